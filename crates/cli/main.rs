@@ -1,0 +1,3 @@
+//! The `vm` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Compiles Lox source to Cheney's bytecode.

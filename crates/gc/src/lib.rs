@@ -1,0 +1,1 @@
+//! Cheney's copying garbage collector, plain and generational.

@@ -1,0 +1,1 @@
+//! Collection traces and heap reports for the Cheney virtual machine.

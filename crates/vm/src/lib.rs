@@ -1,0 +1,1 @@
+//! A fast, embeddable Lox virtual machine with limits that hold.
