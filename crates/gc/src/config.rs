@@ -1,0 +1,83 @@
+//! How a heap is set up, and how it says no.
+
+use std::fmt;
+
+/// Which collector manages a heap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collector {
+    /// A nursery that empties into an old space of two halves. Large objects never move.
+    #[default]
+    Generational,
+    /// Two halves that grow and shrink with the live data.
+    Semispace,
+    /// Two halves that share this many bytes, and never change size.
+    Fixed(usize),
+}
+
+/// The order in which a collection copies objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CopyOrder {
+    /// Cheney's order, which needs no memory beyond to-space.
+    #[default]
+    BreadthFirst,
+    /// Fenichel and Yochelson's order, which needs a stack. That stack is outside the memory
+    /// limit, so this is for study only.
+    DepthFirst,
+}
+
+/// The settings of a heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// The collector.
+    pub collector: Collector,
+    /// A cap in bytes on both halves, the nursery, large objects and all tables together.
+    pub max_memory: usize,
+    /// Collect at every Nth allocation. Zero turns this off.
+    pub stress: u32,
+    /// Check the whole heap before and after each collection, and panic if it is damaged.
+    pub verify: bool,
+    /// The order of copying.
+    pub order: CopyOrder,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config {
+            collector: Collector::default(),
+            max_memory: usize::try_from(4u64 << 30).unwrap_or(isize::MAX as usize),
+            stress: 0,
+            verify: false,
+            order: CopyOrder::default(),
+        }
+    }
+}
+
+/// A request did not fit, even after a full collection. The heap is still sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutOfMemory {
+    /// The live data and the request leave too little room under [`Config::max_memory`].
+    Limit,
+    /// The live data and the request don't fit in one half of a [`Collector::Fixed`] heap.
+    HalfFull,
+    /// The system would give no more memory.
+    System,
+    /// No object can be that large.
+    TooLarge,
+}
+
+impl fmt::Display for OutOfMemory {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            OutOfMemory::Limit => "The memory limit has been reached.",
+            OutOfMemory::HalfFull => "The live data does not fit in one half of the heap.",
+            OutOfMemory::System => "The system would give no more memory.",
+            OutOfMemory::TooLarge => "No single object can be that large.",
+        })
+    }
+}
+
+impl std::error::Error for OutOfMemory {}

@@ -1,0 +1,84 @@
+//! What the collector asks of the program whose objects it keeps.
+
+use super::{Cell, Cells, Descriptor, RawHeap, Word};
+use crate::{Collection, Report};
+
+/// The owner of a heap's roots.
+///
+/// # Safety
+/// The words that it shows to a [`Tracer`] are current, and in one collection it shows each slot
+/// and cell at most once. It never again uses a reference that it did not show, and it frees
+/// in [`Client::sweep`] every cell that holds a reference and was not shown.
+pub unsafe trait Client {
+    /// Shows every root. A minor collection needs no cells or descriptors, nor slots that have
+    /// not changed since the last collection.
+    fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer);
+
+    /// Shows what a descriptor keeps alive. A major collection asks once for each that is marked.
+    fn trace_descriptor(&mut self, _: Descriptor, _: &mut dyn Tracer) {}
+
+    /// Frees what the unmarked descriptors held, after a major collection. Gives the number of
+    /// charged bytes that this released.
+    fn sweep(&mut self, _: &Marks, _: &mut Cells) -> usize {
+        0
+    }
+
+    /// Learns that the object which was watched with this token has died.
+    fn died(&mut self, _token: u32) {}
+
+    /// Looks at the heap just before it is collected.
+    fn before_collection(&mut self, _: Collection, _: &RawHeap) {}
+
+    /// Looks at the heap just after it was collected.
+    fn after_collection(&mut self, _: &Report, _: &RawHeap) {}
+}
+
+/// What a client shows its roots to.
+pub trait Tracer {
+    fn slots(&mut self, slots: &mut [Word]);
+
+    fn cell(&mut self, cell: Cell);
+
+    /// Keeps a descriptor alive, as an object that has it does.
+    fn descriptor(&mut self, descriptor: Descriptor);
+}
+
+/// The descriptors that a major collection has met.
+#[derive(Clone, Debug, Default)]
+pub struct Marks {
+    /// Zero if unmarked. Otherwise the next in the chain of those whose client has yet to be
+    /// asked about them, plus two, or one at the end of the chain.
+    links: Vec<u32>,
+    first_unasked: Option<Descriptor>,
+}
+
+impl Marks {
+    /// Descriptors beyond those that the client declared are never freed, so count as marked.
+    #[inline(always)]
+    pub fn is_marked(&self, descriptor: Descriptor) -> bool {
+        self.links.get(descriptor.index()).is_none_or(|&link| link != 0)
+    }
+
+    pub(super) fn mark(&mut self, descriptor: Descriptor) {
+        if !self.is_marked(descriptor) {
+            let next = self.first_unasked.replace(descriptor);
+            self.links[descriptor.index()] = next.map_or(1, |next| next.0 + 2);
+        }
+    }
+
+    pub(super) fn take_unasked(&mut self) -> Option<Descriptor> {
+        let descriptor = self.first_unasked?;
+        self.first_unasked = self.links[descriptor.index()].checked_sub(2).map(Descriptor);
+        Some(descriptor)
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.links.fill(0);
+    }
+
+    pub(super) fn declare(&mut self, count: usize) -> Option<()> {
+        self.links.try_reserve(count.saturating_sub(self.links.len())).ok()?;
+        self.links.resize(count.max(self.links.len()), 0);
+        Some(())
+    }
+}

@@ -1,0 +1,303 @@
+//! The heap, and allocation in it.
+
+use super::barrier::Remembered;
+use super::large::LargeSpace;
+use super::sizing::Sizing;
+use super::space::{Space, objects_between};
+use super::weak::Watchlist;
+use super::{Cells, Client, Layout, Marks, Object, WORD, Word, os};
+use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
+
+/// Under stress, a generational heap makes one collection in this many a major one.
+const STRESS_MAJOR_INTERVAL: u64 = 8;
+
+/// A garbage-collected heap, with nothing to keep its users from holding stale addresses.
+pub struct RawHeap {
+    /// Where the next object goes: in the nursery if there is one, and otherwise in `active`.
+    pub(super) free: usize,
+    /// How far [`RawHeap::bump`] may go. Zero if every allocation must take the slow path.
+    pub(super) limit: usize,
+    /// How far allocation may go before a collection.
+    pub(super) end: usize,
+    pub(super) remembered: Remembered,
+    pub cells: Cells,
+    pub(super) nursery: Space,
+    /// The half in use. It becomes from-space at the next flip.
+    pub(super) active: Space,
+    /// The empty half. It is always large enough for all that `active` and the nursery hold.
+    pub(super) spare: Space,
+    pub(super) large: LargeSpace,
+    pub(super) watchlist: Watchlist,
+    pub(super) marks: Marks,
+    pub(super) sizing: Sizing,
+    pub(super) config: Config,
+    pub(super) observer: Option<Box<dyn Observer + Send>>,
+    pub(super) stats: Stats,
+    /// What objects took after the last collection.
+    pub(super) survived: usize,
+    allocations: u64,
+    /// The allocations and charges left before one is made to fail.
+    failure_countdown: Option<u64>,
+}
+
+impl RawHeap {
+    pub fn new(config: Config) -> Result<RawHeap, OutOfMemory> {
+        RawHeap::with_room_for(config, 0, 0)
+    }
+
+    /// A heap whose active half can take `live` bytes, with `charged` bytes counted already.
+    pub(super) fn with_room_for(
+        config: Config,
+        live: usize,
+        charged: usize,
+    ) -> Result<RawHeap, OutOfMemory> {
+        let mut heap = RawHeap {
+            free: 0,
+            limit: 0,
+            end: 0,
+            remembered: Remembered::default(),
+            cells: Cells::default(),
+            nursery: Space::default(),
+            active: Space::default(),
+            spare: Space::default(),
+            large: LargeSpace::default(),
+            watchlist: Watchlist::default(),
+            marks: Marks::default(),
+            sizing: Sizing::new(&config, charged),
+            config,
+            observer: None,
+            stats: Stats::default(),
+            survived: live,
+            allocations: 0,
+            failure_countdown: None,
+        };
+        heap.map_first_spaces(live)?;
+        heap.resume_allocation();
+        Ok(heap)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub(super) fn is_generational(&self) -> bool {
+        self.config.collector == Collector::Generational
+    }
+
+    /// Has every collection watched. It also makes [`RawHeap::bump`] fail, so that a client sees
+    /// every allocation on its slow path.
+    pub fn set_observer(&mut self, observer: Option<Box<dyn Observer + Send>>) {
+        self.observer = observer;
+        self.set_limit();
+    }
+
+    /// For tests: makes the Nth allocation or charge from now fail, counting from 0.
+    pub fn fail_allocation(&mut self, countdown: Option<u64>) {
+        self.failure_countdown = countdown;
+        self.set_limit();
+    }
+
+    /// Lets the descriptors below `count` be marked, and so be found dead.
+    pub fn declare_descriptors(&mut self, count: usize) -> Result<(), OutOfMemory> {
+        self.marks.declare(count).ok_or(OutOfMemory::System)
+    }
+
+    /// Takes `bytes`, a small multiple of a word, if they are at hand.
+    /// The caller must fill them with whole objects before the heap is used again. Those are
+    /// young, so it may do so without the barrier.
+    #[inline(always)]
+    pub fn bump(&mut self, bytes: usize) -> Option<Object> {
+        let start = self.free;
+        if start + bytes > self.limit {
+            std::hint::cold_path();
+            return None;
+        }
+        self.free = start + bytes;
+        Some(Object::at(start))
+    }
+
+    /// Makes an object, collecting first if need be. Its raw bytes are zero, and its slots hold
+    /// `fill`, which is no reference. Until the next allocation its slots may be written without
+    /// the barrier.
+    #[inline(always)]
+    pub fn allocate(
+        &mut self,
+        layout: Layout,
+        fill: Word,
+        client: &mut dyn Client,
+    ) -> Result<Object, OutOfMemory> {
+        assert!(fill.object().is_none());
+        let small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
+        let at_hand = if small { self.bump(layout.bytes()) } else { None };
+        let (object, zeroed) = match at_hand {
+            Some(object) => (object, false),
+            None => self.allocate_slowly(layout, client)?,
+        };
+        let raw = layout.first_slot() + layout.slots();
+        // SAFETY: `layout.bytes()` were just allocated, and nothing else refers to them.
+        unsafe {
+            object.describe(layout);
+            if self.is_large(layout) {
+                object.set_large(true);
+            }
+            (layout.first_slot()..raw).for_each(|index| object.word(index).write(fill));
+            if !zeroed {
+                object.word(raw).write_bytes(0, layout.words() - raw);
+            }
+        }
+        Ok(object)
+    }
+
+    #[inline(always)]
+    fn is_large(&self, layout: Layout) -> bool {
+        layout.header().is_long() && layout.bytes() >= self.sizing.large_threshold
+    }
+
+    /// Finds room for an object, and tells whether it reads as zeros.
+    #[inline(never)]
+    fn allocate_slowly(
+        &mut self,
+        layout: Layout,
+        client: &mut dyn Client,
+    ) -> Result<(Object, bool), OutOfMemory> {
+        let bytes = layout.bytes();
+        self.provoke(client)?;
+        if self.is_large(layout) {
+            return self.allocate_large(bytes, client);
+        }
+        if bytes > self.end - self.free {
+            self.make_room(bytes, client)?;
+        }
+        let object = Object::at(self.free);
+        self.free += bytes;
+        os::permit(object.address(), bytes);
+        Ok((object, false))
+    }
+
+    fn allocate_large(
+        &mut self,
+        bytes: usize,
+        client: &mut dyn Client,
+    ) -> Result<(Object, bool), OutOfMemory> {
+        self.make_room_outside(LargeSpace::cost(bytes), client)?;
+        if let Some(allocation) = self.large.allocate(bytes) {
+            return Ok(allocation);
+        }
+        self.collect(Collection::Major, client);
+        self.large.allocate(bytes).ok_or(OutOfMemory::System)
+    }
+
+    /// Counts memory that the client is about to take against the limit. It may collect.
+    pub fn charge(&mut self, bytes: usize, client: &mut dyn Client) -> Result<(), OutOfMemory> {
+        self.provoke(client)?;
+        self.make_room_outside(bytes, client)?;
+        self.sizing.charged += bytes;
+        Ok(())
+    }
+
+    /// Like [`RawHeap::charge`], but it refuses rather than collect.
+    #[must_use]
+    pub fn try_charge(&mut self, bytes: usize) -> bool {
+        let fits = self.squeeze(bytes);
+        if fits {
+            self.sizing.charged += bytes;
+        }
+        fits
+    }
+
+    /// Undoes a charge.
+    pub fn refund(&mut self, bytes: usize) {
+        self.sizing.charged -= bytes;
+    }
+
+    /// Does what the testing aids ask for at each point that may collect.
+    fn provoke(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
+        if let Some(countdown) = self.failure_countdown {
+            self.fail_allocation(countdown.checked_sub(1));
+            if countdown == 0 {
+                return Err(OutOfMemory::System);
+            }
+        }
+        let interval = u64::from(self.config.stress);
+        self.allocations += 1;
+        if interval > 0 && self.allocations.is_multiple_of(interval) {
+            let major = self.allocations.is_multiple_of(interval * STRESS_MAJOR_INTERVAL);
+            self.collect(if major { Collection::Major } else { Collection::Minor }, client);
+        }
+        Ok(())
+    }
+
+    /// Hands `free` back to the space that is being allocated in.
+    pub(super) fn pause_allocation(&mut self) {
+        let space = if self.is_generational() { &mut self.nursery } else { &mut self.active };
+        space.free = self.free;
+    }
+
+    /// Lets allocation go on for as long as all the objects are sure to fit in one half.
+    pub(super) fn resume_allocation(&mut self) {
+        let room = (self.sizing.half - self.active.used()) / WORD * WORD;
+        (self.free, self.end) = if self.is_generational() {
+            (self.nursery.free, self.nursery.start() + room.min(self.nursery.capacity()))
+        } else {
+            (self.active.free, self.active.free + room)
+        };
+        debug_assert!(self.free <= self.end);
+        self.set_limit();
+    }
+
+    fn set_limit(&mut self) {
+        let slow =
+            self.config.stress > 0 || self.observer.is_some() || self.failure_countdown.is_some();
+        self.limit = if slow { 0 } else { self.end };
+        if !slow {
+            os::permit(self.free, self.end - self.free);
+        }
+    }
+
+    /// The addresses of the objects in the nursery, and of those in the active half.
+    pub fn ranges(&self) -> [std::ops::Range<usize>; 2] {
+        if self.is_generational() {
+            [self.nursery.start()..self.free, self.active.start()..self.active.free]
+        } else {
+            [0..0, self.active.start()..self.free]
+        }
+    }
+
+    /// What the objects that a major collection may have to copy take.
+    pub(super) fn movable(&self) -> usize {
+        self.ranges().iter().map(ExactSizeIterator::len).sum()
+    }
+
+    /// What all objects take, alive or dead.
+    pub fn in_use(&self) -> usize {
+        self.movable() + self.large.bytes()
+    }
+
+    /// The size of each half.
+    pub fn half(&self) -> usize {
+        self.sizing.half
+    }
+
+    /// The addresses of the slots in the remembered set.
+    pub fn remembered(&self) -> &[usize] {
+        &self.remembered.slots
+    }
+
+    /// Every object, alive or dead: the old, the young, and then the large.
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        let [young, old] = self.ranges();
+        // SAFETY: both ranges are full of objects, and the borrow keeps collections away.
+        let movable = unsafe {
+            objects_between(old.start, old.end).chain(objects_between(young.start, young.end))
+        };
+        movable.chain(self.large.objects())
+    }
+
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.stats.clone();
+        stats.in_use = self.in_use();
+        stats.allocated += (stats.in_use - self.survived) as u64;
+        stats.footprint = self.footprint();
+        stats
+    }
+}

@@ -1,0 +1,114 @@
+//! Images: copies of a heap from which others are started.
+//!
+//! A collection leaves the live objects in one block. An image is that block with its references
+//! made relative, and a list of where they are, so starting a heap is one copy and one pass of
+//! additions. Large objects join the block, and are ordinary objects in the new heap.
+
+use super::weak::{Role, TARGET, Watchlist};
+use super::{Cells, Client, Marks, Object, RawHeap, WORD, Word};
+use crate::{Collection, Config, OutOfMemory};
+
+/// A heap at one moment. It shares nothing with the heap that it came from.
+#[derive(Debug)]
+pub struct Image {
+    config: Config,
+    words: Vec<Word>,
+    /// The indexes in `words` of the references.
+    references: Vec<usize>,
+    cells: Cells,
+    watchlist: Watchlist,
+    marks: Marks,
+    charged: usize,
+}
+
+fn reserved<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(count).map_err(|_| OutOfMemory::System)?;
+    Ok(items)
+}
+
+fn relocate(cells: &mut Cells, watchlist: &mut Watchlist, new_place: impl Fn(Object) -> Object) {
+    for word in &mut cells.words {
+        *word = word.object().map_or(*word, |object| Word::reference(new_place(object)));
+    }
+    for (object, _) in &mut watchlist.entries {
+        *object = new_place(*object);
+    }
+}
+
+impl RawHeap {
+    /// Collects, and copies what is left. Of the roots, only the cells are carried over.
+    pub fn image(&mut self, client: &mut dyn Client) -> Result<Image, OutOfMemory> {
+        self.collect(Collection::Major, client);
+        let mut words = reserved(self.in_use() / WORD)?;
+        // The address and the offset in the image of the active half and each large object.
+        let mut blocks = vec![(self.active.start(), 0)];
+        let mut references = Vec::new();
+        for object in self.objects() {
+            let first = words.len();
+            // SAFETY: the heap gives current objects, and the copy is whole before it is changed.
+            unsafe {
+                let layout = object.layout();
+                words.extend_from_slice(std::slice::from_raw_parts(object.word(0), layout.words()));
+                if object.is_large() {
+                    blocks.push((object.address(), first * WORD));
+                    Object::at(words.as_mut_ptr().add(first).expose_provenance()).set_large(false);
+                }
+                references.try_reserve(layout.slots()).map_err(|_| OutOfMemory::System)?;
+                let slots = (0..layout.slots()).map(|slot| first + layout.first_slot() + slot);
+                references.extend(slots.filter(|&index| words[index].object().is_some()));
+            }
+        }
+        blocks.sort_unstable();
+        let offset_of = |object: Object| {
+            let (start, offset) = blocks[blocks.partition_point(|b| b.0 <= object.address()) - 1];
+            Object::at(object.address() - start + offset)
+        };
+
+        let (mut cells, mut watchlist) = (self.cells.clone(), self.watchlist.clone());
+        relocate(&mut cells, &mut watchlist, offset_of);
+        for &(object, role) in &watchlist.entries {
+            let target = object.address() / WORD + TARGET;
+            if matches!(role, Role::Weak { .. }) && words[target].object().is_some() {
+                references.push(target);
+            }
+        }
+        for &index in &references {
+            words[index] =
+                words[index].object().map_or(words[index], |o| Word::reference(offset_of(o)));
+        }
+        let (config, marks, charged) = (self.config, self.marks.clone(), self.sizing.charged);
+        Ok(Image { config, words, references, cells, watchlist, marks, charged })
+    }
+}
+
+impl Image {
+    /// What the objects take.
+    pub fn bytes(&self) -> usize {
+        self.words.len() * WORD
+    }
+
+    /// Makes a heap with the same objects, cells, settings and charges.
+    pub fn start(&self) -> Result<RawHeap, OutOfMemory> {
+        let mut heap = RawHeap::with_room_for(self.config, self.bytes(), self.charged)?;
+        let base = heap.active.start();
+        let first = Object::at(base);
+        // SAFETY: the new half has room for the words, and each listed index is among them.
+        unsafe {
+            if !self.words.is_empty() {
+                first.word(0).copy_from_nonoverlapping(self.words.as_ptr(), self.words.len());
+            }
+            for &index in &self.references {
+                (*first.word(index)).0 += base as u64;
+            }
+        }
+        heap.active.free = base + self.bytes();
+        heap.marks = self.marks.clone();
+        (heap.cells, heap.watchlist) = (self.cells.clone(), self.watchlist.clone());
+        relocate(&mut heap.cells, &mut heap.watchlist, |object| {
+            Object::at(base + object.address())
+        });
+        heap.resume_allocation();
+        Ok(heap)
+    }
+}

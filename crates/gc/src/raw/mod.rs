@@ -1,0 +1,30 @@
+//! The raw layer: bare addresses, for an interpreter's hot paths.
+//!
+//! It is outside the compatibility promise. Start reading at `cheney.rs`.
+//!
+//! Throughout, an object or a word is *current* if it was allocated, or read from a root or from
+//! a current object, since the heap last collected.
+
+mod barrier;
+mod cells;
+mod cheney;
+mod client;
+mod collect;
+mod depth_first;
+mod heap;
+mod image;
+mod large;
+mod object;
+mod os;
+mod sizing;
+mod space;
+mod verify;
+mod weak;
+mod word;
+
+pub use cells::{Cell, Cells};
+pub use client::{Client, Marks, Tracer};
+pub use heap::RawHeap;
+pub use image::Image;
+pub use object::{Descriptor, Header, Layout, Object};
+pub use word::{WORD, Word};

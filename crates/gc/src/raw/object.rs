@@ -1,0 +1,279 @@
+//! The layout of objects, which is all that the collector knows of them.
+//!
+//! ```text
+//! short:  header | slots...
+//! long:   header | extent | slots... | raw bytes...
+//!
+//! header: hash:32 | descriptor:24 | slots:7 | 1     127 slots means "long"
+//! extent: large:1 | slots:31 | raw bytes:32
+//! broken heart: the address of the copy, whose low bit is 0
+//! ```
+
+use std::ptr;
+
+use super::{WORD, Word};
+
+const LONG: u32 = 127;
+const LARGE: u64 = 1 << 63;
+
+/// The client's name for a type of object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Descriptor(pub u32);
+
+impl Descriptor {
+    /// The number of descriptors that a header can tell apart.
+    pub const LIMIT: usize = 1 << 24;
+
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The half of a header word that never changes. It is never zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Header(pub u32);
+
+impl Header {
+    /// The most slots that a short object has.
+    pub const MAX_SLOTS: usize = LONG as usize - 1;
+
+    #[inline(always)]
+    pub const fn short(descriptor: Descriptor, slots: usize) -> Header {
+        debug_assert!(slots <= Header::MAX_SLOTS);
+        Header(descriptor.0 << 8 | (slots as u32) << 1 | 1)
+    }
+
+    #[inline(always)]
+    pub const fn long(descriptor: Descriptor) -> Header {
+        Header(descriptor.0 << 8 | LONG << 1 | 1)
+    }
+
+    #[inline(always)]
+    pub const fn descriptor(self) -> Descriptor {
+        Descriptor(self.0 >> 8)
+    }
+
+    #[inline(always)]
+    pub const fn is_long(self) -> bool {
+        self.short_slots() == LONG as usize
+    }
+
+    /// The number of slots, if the object is short.
+    #[inline(always)]
+    pub const fn short_slots(self) -> usize {
+        (self.0 as u8 >> 1) as usize
+    }
+}
+
+/// What to allocate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    header: Header,
+    slots: u32,
+    raw: u32,
+}
+
+impl Layout {
+    /// The short object that a header describes.
+    #[inline(always)]
+    pub const fn short(header: Header) -> Layout {
+        debug_assert!(!header.is_long());
+        Layout { header, slots: header.short_slots() as u32, raw: 0 }
+    }
+
+    /// A long object, unless it is too large to describe.
+    #[inline(always)]
+    pub fn long(descriptor: Descriptor, slots: usize, raw: usize) -> Option<Layout> {
+        let slots = i32::try_from(slots).ok()? as u32;
+        let raw = u32::try_from(raw).ok()?;
+        isize::try_from((u64::from(slots) + 3) * WORD as u64 + u64::from(raw)).ok()?;
+        Some(Layout { header: Header::long(descriptor), slots, raw })
+    }
+
+    /// A short object if one will do, and otherwise a long one.
+    #[inline]
+    pub fn new(descriptor: Descriptor, slots: usize, raw: usize) -> Option<Layout> {
+        if raw == 0 && slots <= Header::MAX_SLOTS {
+            Some(Layout::short(Header::short(descriptor, slots)))
+        } else {
+            Layout::long(descriptor, slots, raw)
+        }
+    }
+
+    #[inline(always)]
+    pub fn header(self) -> Header {
+        self.header
+    }
+
+    #[inline(always)]
+    pub fn slots(self) -> usize {
+        self.slots as usize
+    }
+
+    /// The number of raw bytes.
+    #[inline(always)]
+    pub fn raw(self) -> usize {
+        self.raw as usize
+    }
+
+    /// The index of the word that holds the first slot.
+    #[inline(always)]
+    pub fn first_slot(self) -> usize {
+        1 + usize::from(self.header.is_long())
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> usize {
+        self.first_slot() + self.slots() + self.raw().div_ceil(WORD)
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> usize {
+        self.words() * WORD
+    }
+}
+
+/// The address of an object. A collection leaves it dangling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Object(usize);
+
+impl Object {
+    #[inline(always)]
+    pub const fn at(address: usize) -> Object {
+        Object(address)
+    }
+
+    #[inline(always)]
+    pub const fn address(self) -> usize {
+        self.0
+    }
+
+    /// The address of a word of the object. Word 0 is the header.
+    #[inline(always)]
+    pub fn word(self, index: usize) -> *mut Word {
+        ptr::with_exposed_provenance_mut(self.0.wrapping_add(index.wrapping_mul(WORD)))
+    }
+
+    /// One half of the header word.
+    #[inline(always)]
+    fn half(self, high: bool) -> *mut u32 {
+        self.word(0).cast::<u32>().wrapping_add(usize::from(high == cfg!(target_endian = "little")))
+    }
+
+    /// Writes the header, and the extent of a long object.
+    ///
+    /// # Safety
+    /// `layout.bytes()` were just allocated here.
+    #[inline(always)]
+    pub unsafe fn describe(self, layout: Layout) {
+        // SAFETY: both words lie within the layout's bytes.
+        unsafe {
+            self.word(0).write(Word(layout.header.0.into()));
+            if layout.header.is_long() {
+                self.word(1).write(Word(u64::from(layout.slots) << 32 | u64::from(layout.raw)));
+            }
+        }
+    }
+
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn header(self) -> Header {
+        // SAFETY: every object has a header.
+        let header = Header(unsafe { *self.half(false) });
+        debug_assert!(header.0 & 1 == 1, "a stale reference was followed");
+        header
+    }
+
+    /// # Safety
+    /// The object is current, and the new header gives it the same size.
+    #[inline(always)]
+    pub unsafe fn set_header(self, header: Header) {
+        // SAFETY: every object has a header.
+        unsafe {
+            debug_assert_eq!(self.header().short_slots(), header.short_slots());
+            *self.half(false) = header.0;
+        }
+    }
+
+    /// The hash bits, which travel with the object. They are zero until they are set.
+    ///
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn hash(self) -> u32 {
+        // SAFETY: every object has a header.
+        unsafe { *self.half(true) }
+    }
+
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn set_hash(self, hash: u32) {
+        // SAFETY: every object has a header.
+        unsafe { *self.half(true) = hash }
+    }
+
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn layout(self) -> Layout {
+        // SAFETY: the extent is read only if the header says that there is one.
+        unsafe {
+            let header = self.header();
+            if header.is_long() { self.long_layout() } else { Layout::short(header) }
+        }
+    }
+
+    /// # Safety
+    /// The object is current and long.
+    #[inline(always)]
+    pub unsafe fn long_layout(self) -> Layout {
+        // SAFETY: a long object has an extent.
+        let (header, extent) = unsafe { (self.header(), (*self.word(1)).0 & !LARGE) };
+        debug_assert!(header.is_long());
+        let header = Header::long(header.descriptor());
+        Layout { header, slots: (extent >> 32) as u32, raw: extent as u32 }
+    }
+
+    /// The addresses of the slots.
+    ///
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn slots(self) -> impl Iterator<Item = *mut Word> {
+        // SAFETY: as the caller promises.
+        let layout = unsafe { self.layout() };
+        (0..layout.slots()).map(move |index| self.word(layout.first_slot() + index))
+    }
+
+    /// Whether the object lives outside the spaces, and is never moved.
+    #[inline(always)]
+    pub(super) unsafe fn is_large(self) -> bool {
+        // SAFETY: the caller's object is current, and a long one has an extent.
+        unsafe { self.header().is_long() && (*self.word(1)).0 & LARGE != 0 }
+    }
+
+    pub(super) unsafe fn set_large(self, large: bool) {
+        // SAFETY: the caller's object is current and long.
+        let extent = unsafe { &mut (*self.word(1)).0 };
+        *extent = if large { *extent | LARGE } else { *extent & !LARGE };
+    }
+
+    /// The copy, if the header is a broken heart.
+    #[inline(always)]
+    pub(super) unsafe fn broken_heart(self) -> Option<Object> {
+        // SAFETY: the caller's object is in from-space, which stays mapped while it collects.
+        let header = unsafe { (*self.word(0)).0 };
+        (header & 1 == 0).then_some(Object(header as usize))
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn leave_broken_heart(self, copy: Object) {
+        // SAFETY: the caller's object is in from-space, and has been copied.
+        unsafe { self.word(0).write(Word(copy.0 as u64)) }
+    }
+}

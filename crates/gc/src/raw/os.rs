@@ -1,0 +1,182 @@
+//! Memory from the system. Every call to the operating system is in this file.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+
+use super::WORD;
+
+/// Smaller blocks come from the allocator: it is quicker, and a process may have only so many
+/// mappings.
+const SMALLEST_MAPPING: usize = 256 << 10;
+
+/// The size of a huge page where they are used.
+pub(super) const HUGE_PAGE: usize = 2 << 20;
+
+/// A run of memory whose addresses fit in a reference.
+#[derive(Debug, Default)]
+pub(super) struct Block {
+    start: usize,
+    bytes: usize,
+    mapped: bool,
+}
+
+impl Block {
+    /// Takes memory whose contents are undefined, or gives `None` if the system refuses.
+    pub(super) fn new(bytes: usize, huge_pages: bool) -> Option<Block> {
+        if bytes == 0 {
+            return Some(Block::default());
+        }
+        let layout = Layout::from_size_align(bytes, WORD).ok()?;
+        let mapped = pages::AVAILABLE && bytes >= SMALLEST_MAPPING;
+        let start = if mapped {
+            pages::map(bytes, huge_pages && bytes >= 2 * HUGE_PAGE)?
+        } else {
+            // SAFETY: the layout's size is not zero.
+            ptr::NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr().expose_provenance()
+        };
+        let block = Block { start, bytes, mapped };
+        ((start as u64 + bytes as u64) >> 48 == 0).then_some(block)
+    }
+
+    pub(super) fn start(&self) -> usize {
+        self.start
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Whether a new block reads as zeros.
+    pub(super) fn starts_zeroed(&self) -> bool {
+        self.mapped
+    }
+
+    /// Hands back the pages from `offset` on, where that can be done. They stay usable.
+    ///
+    /// # Safety
+    /// Nothing there is still needed.
+    pub(super) unsafe fn release(&mut self, offset: usize) {
+        if self.mapped {
+            // SAFETY: the range lies in this block's mapping, and the caller is done with it.
+            unsafe { pages::release(self.start + offset, self.start + self.bytes) }
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        permit(self.start, self.bytes);
+        if self.mapped {
+            // SAFETY: `new` mapped this range, and nothing else unmaps it.
+            unsafe { pages::unmap(self.start, self.bytes) }
+        } else if self.bytes > 0 {
+            // SAFETY: `new` checked this layout, and allocated with it.
+            unsafe {
+                let layout = Layout::from_size_align_unchecked(self.bytes, WORD);
+                alloc::dealloc(ptr::with_exposed_provenance_mut(self.start), layout);
+            }
+        }
+    }
+}
+
+#[cfg(all(any(target_os = "linux", target_os = "android"), not(feature = "portable"), not(miri)))]
+mod pages {
+    use super::{HUGE_PAGE, ptr};
+
+    pub const AVAILABLE: bool = true;
+
+    fn page_size() -> usize {
+        // SAFETY: `sysconf` has no preconditions, and always knows the page size.
+        unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+    }
+
+    pub fn map(bytes: usize, huge_pages: bool) -> Option<usize> {
+        let bytes = bytes.checked_next_multiple_of(page_size())?;
+        let padded = bytes.checked_add(if huge_pages { HUGE_PAGE } else { 0 })?;
+        let protection = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: an anonymous mapping at an address of the system's choice disturbs nothing.
+        let mapping = unsafe { libc::mmap(ptr::null_mut(), padded, protection, flags, -1, 0) };
+        if mapping == libc::MAP_FAILED {
+            return None;
+        }
+        let first = mapping.expose_provenance();
+        if !huge_pages {
+            return Some(first);
+        }
+        let start = first.next_multiple_of(HUGE_PAGE);
+        // SAFETY: the padding on each side is whole pages of the new mapping. The advice changes
+        // no contents, and a system without huge pages just refuses it.
+        unsafe {
+            unmap(first, start - first);
+            unmap(start + bytes, first + padded - (start + bytes));
+            libc::madvise(ptr::with_exposed_provenance_mut(start), bytes, libc::MADV_HUGEPAGE);
+        }
+        Some(start)
+    }
+
+    pub unsafe fn unmap(start: usize, bytes: usize) {
+        if bytes > 0 {
+            // SAFETY: the caller owns every page that the range touches.
+            unsafe { libc::munmap(ptr::with_exposed_provenance_mut(start), bytes) };
+        }
+    }
+
+    pub unsafe fn release(start: usize, end: usize) {
+        let start = start.next_multiple_of(page_size());
+        if start < end {
+            let address = ptr::with_exposed_provenance_mut(start);
+            // SAFETY: the caller owns these pages up to the end of its mapping, and is done with
+            // their contents. If the system refuses, they merely stay resident.
+            unsafe { libc::madvise(address, end - start, libc::MADV_DONTNEED) };
+        }
+    }
+}
+
+#[cfg(not(all(
+    any(target_os = "linux", target_os = "android"),
+    not(feature = "portable"),
+    not(miri)
+)))]
+mod pages {
+    pub const AVAILABLE: bool = false;
+
+    pub fn map(_: usize, _: bool) -> Option<usize> {
+        None
+    }
+
+    pub unsafe fn unmap(_: usize, _: usize) {}
+
+    pub unsafe fn release(_: usize, _: usize) {}
+}
+
+/// Asks the processor to start loading an address, which need not be valid.
+#[inline(always)]
+pub(super) fn prefetch(_address: usize) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has the instruction.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(_address));
+    }
+}
+
+#[cfg(cheney_asan)]
+unsafe extern "C" {
+    safe fn __asan_poison_memory_region(start: usize, bytes: usize);
+    safe fn __asan_unpoison_memory_region(start: usize, bytes: usize);
+}
+
+/// Makes AddressSanitizer report any use of a range, in a build with `--cfg cheney_asan`.
+#[inline(always)]
+pub(super) fn forbid(_start: usize, _bytes: usize) {
+    #[cfg(cheney_asan)]
+    __asan_poison_memory_region(_start, _bytes);
+}
+
+/// Undoes [`forbid`].
+#[inline(always)]
+pub(super) fn permit(_start: usize, _bytes: usize) {
+    #[cfg(cheney_asan)]
+    __asan_unpoison_memory_region(_start, _bytes);
+}

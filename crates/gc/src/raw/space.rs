@@ -1,0 +1,98 @@
+//! A space: a block that fills with objects from its start.
+
+use super::os::{self, Block};
+use super::{Object, WORD, Word};
+
+/// A range of addresses. It is kept as references, so that one
+/// comparison tells both that a word is a reference and that it points into the range.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Region {
+    first: u64,
+    bytes: u64,
+}
+
+impl Region {
+    pub(super) const EVERYWHERE: Region = Region { first: Word::TAG, bytes: 1 << 48 };
+
+    #[inline(always)]
+    pub(super) fn is_target_of(self, word: Word) -> bool {
+        word.0.wrapping_sub(self.first) < self.bytes
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(self, slot: *mut Word) -> bool {
+        (slot.addr() as u64).wrapping_add(Word::TAG).wrapping_sub(self.first) < self.bytes
+    }
+}
+
+/// One half of the heap, or the nursery.
+#[derive(Debug, Default)]
+pub(super) struct Space {
+    block: Block,
+    /// The end of the objects. While the space is being allocated in, `RawHeap` keeps this.
+    pub(super) free: usize,
+    /// How much has been written, and so is resident.
+    touched: usize,
+}
+
+impl Space {
+    pub(super) fn new(capacity: usize, huge_pages: bool) -> Option<Space> {
+        let block = Block::new(capacity, huge_pages)?;
+        Some(Space { free: block.start(), block, touched: 0 })
+    }
+
+    pub(super) fn start(&self) -> usize {
+        self.block.start()
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.block.bytes()
+    }
+
+    pub(super) fn used(&self) -> usize {
+        self.free - self.start()
+    }
+
+    pub(super) fn region(&self) -> Region {
+        Region { first: self.start() as u64 | Word::TAG, bytes: self.capacity() as u64 }
+    }
+
+    /// Drops every object at once.
+    ///
+    /// # Safety
+    /// Nothing refers to them.
+    pub(super) unsafe fn clear(&mut self, poison: bool) {
+        if poison {
+            let first = Object::at(self.start());
+            // SAFETY: the used part lies in the block, and the caller is done with it.
+            (0..self.used() / WORD).for_each(|at| unsafe { first.word(at).write(Word::POISON) });
+            os::forbid(self.start(), self.used());
+        }
+        self.touched = self.touched.max(self.used());
+        self.free = self.start();
+    }
+
+    /// Hands back the resident pages beyond the objects and the first `keep` bytes.
+    pub(super) fn release_beyond(&mut self, keep: usize) {
+        let keep = keep.max(self.used());
+        if self.touched > keep {
+            // SAFETY: every object lies below `used`.
+            unsafe { self.block.release(keep) };
+            self.touched = keep;
+        }
+    }
+}
+
+/// The objects that lie end to end in a range of addresses.
+///
+/// # Safety
+/// The range is filled with current objects, for as long as the iterator is used.
+pub(super) unsafe fn objects_between(start: usize, end: usize) -> impl Iterator<Item = Object> {
+    let mut next = start;
+    std::iter::from_fn(move || {
+        let object = (next < end).then_some(Object::at(next))?;
+        // SAFETY: each object ends where the next begins.
+        next += unsafe { object.layout().bytes() };
+        Some(object)
+    })
+}

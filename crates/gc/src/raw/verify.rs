@@ -1,0 +1,124 @@
+//! The heap verifier, which finds a missed root or barrier at the first collection it affects.
+
+use std::collections::HashSet;
+
+use super::weak::{Role, TARGET};
+use super::{Cell, Client, Descriptor, Object, RawHeap, Tracer, WORD, Word};
+use crate::Collection;
+
+impl RawHeap {
+    pub(super) fn verify_if_asked(&self, client: &mut dyn Client) {
+        if self.config.verify
+            && let Err(fault) = self.verify(client)
+        {
+            panic!("the heap is damaged: {fault}");
+        }
+    }
+
+    /// Checks that the spaces hold whole objects, that every reference names one, and that the
+    /// remembered set has every old slot that refers to a young object.
+    pub fn verify(&self, client: &mut dyn Client) -> Result<(), String> {
+        let mut verifier = Verifier::new(self)?;
+        let fresh: HashSet<Object> = self.large.fresh().collect();
+        for object in self.objects() {
+            // SAFETY: `Verifier::new` found each object whole.
+            for slot in unsafe { object.slots() } {
+                // SAFETY: as above.
+                verifier.check_slot(slot, unsafe { *slot }, !fresh.contains(&object))?;
+            }
+        }
+        for word in &self.cells.words {
+            verifier.check_slot(std::ptr::from_ref(word).cast_mut(), *word, true)?;
+        }
+        for &(object, role) in &self.watchlist.entries {
+            verifier.check(Word::reference(object), "the watchlist")?;
+            if let Role::Weak { .. } = role {
+                // SAFETY: the object is whole, and `make_weak` checked its layout.
+                verifier.check(unsafe { *object.word(TARGET) }, "a weak reference")?;
+            }
+        }
+        client.trace_roots(Collection::Major, &mut verifier);
+        verifier.root_fault.map_or(Ok(()), Err)
+    }
+}
+
+struct Verifier<'a> {
+    heap: &'a RawHeap,
+    /// For the nursery and the active half, whether an object starts at each word.
+    starts: [Vec<bool>; 2],
+    large: HashSet<Object>,
+    remembered: HashSet<usize>,
+    root_fault: Option<String>,
+}
+
+impl<'a> Verifier<'a> {
+    fn new(heap: &'a RawHeap) -> Result<Verifier<'a>, String> {
+        let [young, old] = heap.ranges();
+        Ok(Verifier {
+            heap,
+            starts: [object_starts(young)?, object_starts(old)?],
+            large: heap.large.objects().collect(),
+            remembered: heap.remembered.slots.iter().copied().collect(),
+            root_fault: None,
+        })
+    }
+
+    fn check(&self, word: Word, holder: &str) -> Result<(), String> {
+        let Some(object) = word.object() else { return Ok(()) };
+        let address = object.address();
+        let in_a_space = self.heap.ranges().into_iter().zip(&self.starts).any(|(range, starts)| {
+            range.contains(&address)
+                && address % WORD == 0
+                && starts[(address - range.start) / WORD]
+        });
+        if in_a_space || self.large.contains(&object) {
+            Ok(())
+        } else {
+            Err(format!("{holder} refers to {address:#x}, where there is no object"))
+        }
+    }
+
+    fn check_slot(&self, slot: *mut Word, word: Word, barred: bool) -> Result<(), String> {
+        self.check(word, "a field or cell")?;
+        let set = &self.heap.remembered;
+        let crosses = barred && set.young.is_target_of(word) && !set.young.holds(slot);
+        if crosses && !set.overflowed && !self.remembered.contains(&slot.addr()) {
+            return Err(format!("the store to {slot:p} went round the write barrier"));
+        }
+        Ok(())
+    }
+}
+
+/// Walks a range of a space, trusting no header.
+fn object_starts(range: std::ops::Range<usize>) -> Result<Vec<bool>, String> {
+    let mut starts = vec![false; range.len() / WORD];
+    let mut index = 0;
+    while index < starts.len() {
+        let object = Object::at(range.start + index * WORD);
+        let room = starts.len() - index;
+        // SAFETY: the header lies in the range, and so does the extent if it is read.
+        let words = unsafe {
+            let described =
+                object.broken_heart().is_none() && (room > 1 || !object.header().is_long());
+            described.then(|| object.layout().words())
+        };
+        starts[index] = true;
+        index += words
+            .filter(|&words| words <= room)
+            .ok_or_else(|| format!("the object at {:#x} has a bad header", object.address()))?;
+    }
+    Ok(starts)
+}
+
+impl Tracer for Verifier<'_> {
+    fn slots(&mut self, slots: &mut [Word]) {
+        if let Err(fault) = slots.iter().try_for_each(|&word| self.check(word, "a root")) {
+            self.root_fault = Some(fault);
+        }
+    }
+
+    // Every cell has been checked already, whoever holds it.
+    fn cell(&mut self, _: Cell) {}
+
+    fn descriptor(&mut self, _: Descriptor) {}
+}

@@ -1,0 +1,91 @@
+//! What collections cost.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// The kind of a collection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collection {
+    /// Empties the nursery into the old space.
+    Minor,
+    /// Flips the halves and copies all that is alive.
+    Major,
+}
+
+/// The figures of one collection. Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Its kind.
+    pub kind: Collection,
+    /// What all objects, alive or dead, took before it.
+    pub before: usize,
+    /// What they took after it.
+    pub after: usize,
+    /// What it copied.
+    pub copied: usize,
+    /// What it moved out of the nursery. A major collection counts what the old space gained.
+    pub promoted: usize,
+    /// What counts against the memory limit after it.
+    pub footprint: usize,
+    /// How long it took.
+    pub pause: Duration,
+}
+
+/// Totals over a heap's life. Sizes are in bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The number of minor collections.
+    pub minor_collections: u64,
+    /// The number of major collections.
+    pub major_collections: u64,
+    /// All that has been allocated.
+    pub allocated: u64,
+    /// All that collections have copied.
+    pub copied: u64,
+    /// All that has moved out of the nursery.
+    pub promoted: u64,
+    /// What objects take now, alive or dead.
+    pub in_use: usize,
+    /// What counts against the memory limit now.
+    pub footprint: usize,
+    /// The time spent collecting.
+    pub total_pause: Duration,
+    /// The longest pause.
+    pub longest_pause: Duration,
+    /// Counts of pauses by their nanoseconds, rounded up to six significant bits so that the
+    /// table stays small however long the heap lives.
+    pauses: BTreeMap<u64, u64>,
+}
+
+impl Stats {
+    /// The pause that `fraction` of all pauses did not exceed, to within about 3%: 0.5 gives
+    /// the median. Zero if there has been no collection.
+    pub fn pause_quantile(&self, fraction: f64) -> Duration {
+        let rank = (fraction * (self.minor_collections + self.major_collections) as f64).ceil();
+        let mut seen = 0;
+        for (&nanoseconds, &count) in &self.pauses {
+            seen += count;
+            if seen as f64 >= rank {
+                return Duration::from_nanos(nanoseconds).min(self.longest_pause);
+            }
+        }
+        self.longest_pause
+    }
+
+    pub(crate) fn record(&mut self, report: &Report) {
+        match report.kind {
+            Collection::Minor => self.minor_collections += 1,
+            Collection::Major => self.major_collections += 1,
+        }
+        self.copied += report.copied as u64;
+        self.promoted += report.promoted as u64;
+        self.total_pause += report.pause;
+        self.longest_pause = self.longest_pause.max(report.pause);
+        let nanoseconds = report.pause.as_nanos() as u64;
+        let dropped_bits = (nanoseconds >> 6).checked_ilog2().map_or(0, |top| top + 1);
+        *self.pauses.entry(nanoseconds | ((1 << dropped_bits) - 1)).or_default() += 1;
+    }
+}
