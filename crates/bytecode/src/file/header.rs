@@ -1,0 +1,83 @@
+//! The header, which tells a sound file from a foreign, newer, truncated or damaged one.
+
+use std::fmt::Display;
+
+use crate::Error;
+
+/// The first bytes of a `.bc` file. No UTF-8 text, and no byte order mark, starts with them.
+pub const MAGIC: [u8; 4] = *b"\x89Lox";
+
+/// The version of the format that [`encode`](crate::encode) writes, and the newest that
+/// [`decode`](crate::decode) reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Whether `bytes` are meant as a `.bc` file rather than as source: they start with [`MAGIC`], or
+/// were cut off within it.
+pub fn is_bytecode(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && (bytes.starts_with(&MAGIC) || MAGIC.starts_with(bytes))
+}
+
+/// Makes a file of its sections.
+pub(super) fn wrap(sections: &[u8]) -> Vec<u8> {
+    [
+        &MAGIC[..],
+        &FORMAT_VERSION.to_le_bytes(),
+        &(sections.len() as u64).to_le_bytes(),
+        &crc32fast::hash(sections).to_le_bytes(),
+        sections,
+    ]
+    .concat()
+}
+
+/// Checks a file's header, and gives the offset of its sections.
+pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
+    if !is_bytecode(file) {
+        return Err(Error::new(
+            "This is not a bytecode file: it doesn't start with the magic number.",
+        ));
+    }
+    let mut rest = file;
+    field::<{ MAGIC.len() }>(&mut rest)?;
+    // The version comes first, since a later format may lay out the rest differently.
+    match u32::from_le_bytes(field(&mut rest)?) {
+        FORMAT_VERSION => {}
+        0 => return Err(damaged("there is no format version 0")),
+        version => {
+            return Err(Error::new(format!(
+                "The bytecode file has format version {version}, which is newer than this \
+                 release reads (version {FORMAT_VERSION}). Upgrade, or compile the program again."
+            )));
+        }
+    }
+    let length = u64::from_le_bytes(field(&mut rest)?);
+    let checksum = u32::from_le_bytes(field(&mut rest)?);
+    let present = rest.len() as u64;
+    if present > length {
+        return Err(damaged("it is longer than its header says"));
+    }
+    // No program has no sections, so a checksum of nothing vouches for nothing.
+    let intact = present > 0 && crc32fast::hash(rest) == checksum;
+    match (present == length, intact) {
+        (true, true) => Ok(file.len() - rest.len()),
+        (true, false) => Err(damaged("its checksum doesn't match")),
+        (false, true) => Err(damaged("the length in its header is wrong")),
+        (false, false) => Err(truncated(format_args!(
+            "it has {present} of the {length} bytes that follow the header"
+        ))),
+    }
+}
+
+fn field<const SIZE: usize>(bytes: &mut &[u8]) -> Result<[u8; SIZE], Error> {
+    let (field, rest) =
+        (bytes.split_first_chunk()).ok_or_else(|| truncated("it ends within its header"))?;
+    *bytes = rest;
+    Ok(*field)
+}
+
+fn truncated(cause: impl Display) -> Error {
+    Error::new(format!("The bytecode file is truncated: {cause}."))
+}
+
+pub(super) fn damaged(cause: impl Display) -> Error {
+    Error::new(format!("The bytecode file is damaged: {cause}."))
+}

@@ -1,0 +1,29 @@
+//! The `.bc` file: a header, then sections.
+
+mod decode;
+mod encode;
+mod header;
+mod reader;
+
+pub use decode::decode;
+pub use encode::encode;
+pub use header::{FORMAT_VERSION, MAGIC, is_bytecode};
+
+use crate::{FunctionKind, TryKind};
+
+/// Set in the tag of a section that a program can run without.
+const SKIPPABLE: u8 = 0x80;
+
+const MODULE_SECTION: u8 = 0x01;
+const POSITIONS_SECTION: u8 = SKIPPABLE | 0x01;
+const NAMES_SECTION: u8 = SKIPPABLE | 0x02;
+
+/// A file holds a kind as its index here.
+const FUNCTION_KINDS: [FunctionKind; 3] = [
+    FunctionKind::Script,
+    FunctionKind::Function,
+    FunctionKind::Method,
+];
+
+/// A file holds a kind as its index here.
+const TRY_KINDS: [TryKind; 2] = [TryKind::Catch, TryKind::Finally];

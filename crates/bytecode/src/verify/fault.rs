@@ -1,0 +1,89 @@
+//! A broken rule, and where in a module it was found.
+
+use std::fmt::Write;
+
+use crate::error::excerpt;
+use crate::{Error, Program};
+
+/// What a fault is about, within its function or, if it has none, its module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    Whole,
+    Class(usize),
+    Instruction(usize),
+    Try(usize),
+    Variable(usize),
+}
+
+/// A broken rule.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) function: Option<usize>,
+    pub(crate) part: Part,
+    cause: String,
+}
+
+impl Part {
+    /// Blames this part for a cause.
+    pub(super) fn blame(self, cause: impl Into<String>) -> Fault {
+        Fault {
+            function: None,
+            part: self,
+            cause: cause.into(),
+        }
+    }
+}
+
+impl Fault {
+    pub(super) fn in_function(mut self, function: usize) -> Fault {
+        self.function = Some(function);
+        self
+    }
+
+    pub(super) fn to_error(&self, program: &Program, index: usize) -> Error {
+        let module = &program.modules[index];
+        // The name may be the very thing that is out of range.
+        let name = |name: u32| match module.strings.get(name as usize) {
+            Some(name) if !name.is_empty() => format!(" {}", excerpt(name)),
+            _ => String::new(),
+        };
+        let mut place = format!("module {index} {}", excerpt(&module.name));
+        let mut code = &[][..];
+        if let Some(index) = self.function {
+            let function = &module.functions[index];
+            code = &function.code;
+            _ = write!(place, ", function {index}{}", name(function.name));
+        }
+        place += &match self.part {
+            Part::Whole => String::new(),
+            Part::Class(index) => format!(", class {index}{}", name(module.classes[index].name)),
+            Part::Instruction(index) => {
+                let mnemonic = code[index].definition().mnemonic;
+                format!(", instruction {index} ({mnemonic})")
+            }
+            Part::Try(index) => format!(", try range {index}"),
+            Part::Variable(index) => format!(", variable {index}"),
+        };
+        Error::new(format!("Invalid bytecode in {place}: {}.", self.cause))
+    }
+}
+
+/// Returns the formatted cause as an error unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($cause:tt)+) => {
+        if !$condition {
+            return Err(format!($($cause)+));
+        }
+    };
+}
+pub(super) use require;
+
+/// Checks an index into a table of `count` things.
+#[inline]
+pub(super) fn in_range(what: &str, index: u32, count: usize) -> Result<(), String> {
+    require!(
+        (index as usize) < count,
+        "{what} {index} is out of range (there are {count})"
+    );
+    Ok(())
+}
