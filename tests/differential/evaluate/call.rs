@@ -1,0 +1,96 @@
+//! Calls, closures and method lookup.
+
+use std::rc::Rc;
+
+use super::value::{Class, Closure, Instance, Value};
+use super::{Exit, Flow, Scope, require};
+use crate::tree::{Function, Name, Word};
+
+/// Deeper than this, a generated program is most likely recursing without end.
+const DEPTH_LIMIT: u32 = 60;
+
+impl Scope {
+    pub fn close_over(&self, function: &Rc<Function>) -> Value {
+        Value::Closure(Rc::new(Closure { function: Rc::clone(function), scope: self.clone() }))
+    }
+
+    pub async fn call(&self, callee: Value, arguments: Vec<Value>) -> Flow {
+        match callee {
+            Value::Closure(closure) => self.enter(&closure, arguments).await,
+            Value::Class(class) => {
+                let instance = Value::Instance(Rc::new(Instance {
+                    class: Rc::clone(&class),
+                    fields: Default::default(),
+                }));
+                let initialiser =
+                    bind(&class, "init", &instance).expect("every generated class has init");
+                Box::pin(self.call(initialiser, arguments)).await?;
+                Ok(instance)
+            }
+            _ => self.fail("Can only call functions and classes."),
+        }
+    }
+
+    async fn enter(&self, closure: &Closure, arguments: Vec<Value>) -> Flow {
+        let Function { parameters, body } = &*closure.function;
+        if parameters.len() != arguments.len() {
+            return self.fail(format!(
+                "Expected {} arguments but got {}.",
+                parameters.len(),
+                arguments.len()
+            ));
+        }
+        require(self.depth < DEPTH_LIMIT)?;
+        let mut scope = Self { depth: self.depth + 1, ..closure.scope.clone() };
+        for (name, value) in parameters.iter().zip(arguments) {
+            scope.declare(*name, value);
+        }
+        match scope.block(body).await {
+            Ok(()) => Ok(Value::Nil),
+            Err(Exit::Return(value)) => Ok(value),
+            Err(exit) => Err(exit),
+        }
+    }
+
+    pub fn get_property(&self, object: &Value, name: Word) -> Flow {
+        let Value::Instance(instance) = object else {
+            return self.fail("Only instances have properties.");
+        };
+        let field = instance.fields.borrow().get(name).cloned();
+        match field.or_else(|| bind(&instance.class, name, object)) {
+            Some(value) => Ok(value),
+            None => self.fail(format!("Undefined property '{name}'.")),
+        }
+    }
+
+    pub fn super_method(&self, name: Word) -> Flow {
+        let Value::Class(superclass) = self.variable(Name::SUPER)?.borrow().clone() else {
+            unreachable!("a superclass is a class");
+        };
+        bind(&superclass, name, &self.variable(Name::THIS)?.borrow()).ok_or(Exit::Unsuitable)
+    }
+
+    /// The text that `str` and templates make of a value.
+    pub async fn stringify(&self, value: Value) -> Flow<String> {
+        if let Value::Instance(instance) = &value
+            && let Some(method) = bind(&instance.class, "toString", &value)
+        {
+            return self.call(method, Vec::new()).await?.show();
+        }
+        value.show()
+    }
+}
+
+/// The method that `class` has or inherits, as a closure in which `this` is `receiver`.
+fn bind(class: &Class, name: Word, receiver: &Value) -> Option<Value> {
+    let methods = &class.declaration.methods;
+    let Some((_, function)) = methods.iter().find(|(method, _)| *method == name) else {
+        return bind(class.superclass.as_ref()?, name, receiver);
+    };
+    let mut scope = class.scope.clone();
+    scope.declare(Name::THIS, receiver.clone());
+    if let Some(superclass) = &class.superclass {
+        scope.declare(Name::SUPER, Value::Class(Rc::clone(superclass)));
+    }
+    Some(scope.close_over(function))
+}

@@ -1,0 +1,100 @@
+//! Runs seeded random programs through the `vm` binary in every configuration, and compares each
+//! run with an independent evaluator. `tests/README.md` says how to run more seeds.
+
+#[path = "../language/configuration.rs"]
+mod configuration;
+#[path = "../language/difference.rs"]
+mod difference;
+mod evaluate;
+mod generate;
+#[path = "../language/process.rs"]
+mod process;
+mod source;
+mod tree;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs, thread};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::configuration::CONFIGURATIONS;
+use crate::difference::first_difference;
+use crate::evaluate::Behaviour;
+use crate::process::{Inputs, Outcome};
+
+/// The evaluator recurses, and its frames are large in a debug build.
+const EVALUATOR_STACK: usize = 256 << 20;
+/// A program that prints less than this failed too early to show much.
+const FEWEST_LINES: usize = 20;
+const ATTEMPTS: usize = 200;
+
+fn main() -> ExitCode {
+    let first = setting("CHENEY_FIRST_SEED", 0);
+    let seeds = first..first + setting("CHENEY_SEEDS", 150);
+    let trials = seeds.map(|seed| Trial::test(format!("seed_{seed}"), move || check(seed)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| {
+        text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number"))
+    })
+}
+
+/// The first program from this seed that the evaluator can vouch for, and what it must do.
+fn suitable_program(seed: u64) -> Option<(String, Behaviour)> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..ATTEMPTS).find_map(|_| {
+        let program = generate::program(&mut random);
+        let text = source::write(&program);
+        let behaviour = evaluate::run(&program)?;
+        (behaviour.output.len() >= FEWEST_LINES).then_some((text, behaviour))
+    })
+}
+
+fn check(seed: u64) -> Result<(), Failed> {
+    let evaluator =
+        thread::Builder::new().stack_size(EVALUATOR_STACK).spawn(move || suitable_program(seed))?;
+    let found = evaluator.join().map_err(|_| "the generator or the evaluator panicked")?;
+    let (text, expected) = found.ok_or("the seed gave no suitable program")?;
+
+    let folder = tempfile::tempdir()?;
+    let program = folder.path().join("program.lox");
+    fs::write(&program, &text)?;
+    let mut faults = Vec::new();
+    for configuration in CONFIGURATIONS {
+        let fault = match process::run(&program, &configuration, &Inputs::default(), "short") {
+            Ok(outcome) => disagreement(&expected, &outcome),
+            Err(error) => Some(error.to_string()),
+        };
+        faults.extend(fault.map(|fault| format!("{}: {fault}", configuration.name)));
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+
+    let failures = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential");
+    fs::create_dir_all(&failures)?;
+    let saved = failures.join(format!("seed_{seed}.lox"));
+    fs::write(&saved, text)?;
+    fs::write(saved.with_extension("out"), expected.output.join("\n") + "\n")?;
+    Err(format!("seed {seed}, saved as {}\n{}", saved.display(), faults.join("\n")).into())
+}
+
+fn disagreement(expected: &Behaviour, outcome: &Outcome) -> Option<String> {
+    let Outcome { status, stdout, stderr } = outcome;
+    let ends_alike = match &expected.error {
+        Some((message, line)) => {
+            *status == 70 && stderr.starts_with(&format!("{message}\n[line {line}] in "))
+        }
+        None => *status == 0 && stderr.is_empty(),
+    };
+    let ending = (!ends_alike).then(|| {
+        format!("expected the error {:?}, got status {status} and {stderr:?}", expected.error)
+    });
+    let faults = Vec::from_iter(
+        first_difference("stdout", &expected.output, stdout).into_iter().chain(ending),
+    );
+    (!faults.is_empty()).then(|| faults.join("\n"))
+}

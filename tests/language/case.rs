@@ -1,0 +1,90 @@
+//! One program under test: puts it on disk, runs it and reports its faults.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::Failed;
+
+use crate::configuration::{Configuration, DEFAULT};
+use crate::expectations::Expectations;
+use crate::judge;
+use crate::process::{self, Outcome};
+
+/// Stress collects at every allocation, so a few are as good as a full nursery.
+const LOW_CHURN: &str = "var CHURN = 12;";
+
+/// A program with expectations in its comments.
+pub struct Case {
+    pub name: String,
+    pub source: String,
+    pub location: Location,
+}
+
+/// Where a program runs.
+pub enum Location {
+    /// Where it lies, at this path.
+    InPlace(PathBuf),
+    /// In a temporary folder, so that it can be altered and can write files.
+    Copied { file_name: PathBuf, helpers: Vec<Helper> },
+}
+
+/// A file that a program may import or read.
+#[derive(Clone)]
+pub struct Helper {
+    /// Relative to the program's folder.
+    pub path: PathBuf,
+    pub contents: Vec<u8>,
+}
+
+impl Case {
+    /// Runs the program and fails with all that it did wrong.
+    pub fn check(&self, configuration: &Configuration) -> Result<(), Failed> {
+        let expected = Expectations::parse(&self.source)?;
+        let outcome = self.run(configuration, &expected, "short")?;
+        verdict(&judge::short_faults(&expected, &outcome), &outcome)?;
+        if configuration.name == DEFAULT.name && !expected.rich_fragments.is_empty() {
+            let outcome = self.run(configuration, &expected, "rich")?;
+            verdict(&judge::rich_faults(&expected, &outcome), &outcome)?;
+        }
+        Ok(())
+    }
+
+    fn run(
+        &self,
+        configuration: &Configuration,
+        expected: &Expectations,
+        error_format: &str,
+    ) -> io::Result<Outcome> {
+        let run =
+            |program: &Path| process::run(program, configuration, &expected.inputs, error_format);
+        let (file_name, helpers) = match &self.location {
+            Location::InPlace(path) => return run(path),
+            Location::Copied { file_name, helpers } => (file_name, helpers),
+        };
+        let folder = tempfile::tempdir()?;
+        for helper in helpers {
+            let path = folder.path().join(&helper.path);
+            fs::create_dir_all(path.parent().expect("a helper is in a folder"))?;
+            fs::write(path, &helper.contents)?;
+        }
+        let program = folder.path().join(file_name);
+        let lowered = configuration.stressed.then(|| lower_churn(&self.source)).flatten();
+        fs::write(&program, lowered.as_ref().unwrap_or(&self.source))?;
+        run(&program)
+    }
+}
+
+fn lower_churn(source: &str) -> Option<String> {
+    let (before, rest) = source.split_once("var CHURN = ")?;
+    let (_, after) = rest.split_once(';')?;
+    Some([before, LOW_CHURN, after].concat())
+}
+
+fn verdict(faults: &[String], outcome: &Outcome) -> Result<(), Failed> {
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let stderr: Vec<&str> = outcome.stderr.lines().take(20).collect();
+    Err(format!("{}\nstderr:\n{}", faults.join("\n"), stderr.join("\n")).into())
+}

@@ -1,0 +1,64 @@
+//! The ways to run a program. None may change what the program does.
+
+/// One way to run a program.
+#[derive(Clone, Copy)]
+pub struct Configuration {
+    /// The first part of each test's name.
+    pub name: &'static str,
+    /// Whether the program goes through `vm compile` and runs from the `.bc` file.
+    pub precompiled: bool,
+    /// Whether allocations force collections, with the heap verified around each.
+    pub stressed: bool,
+    collector: Option<&'static str>,
+    flags: &'static [&'static str],
+}
+
+/// `vm run` with no options.
+pub const DEFAULT: Configuration = Configuration {
+    name: "default",
+    precompiled: false,
+    stressed: false,
+    collector: None,
+    flags: &[],
+};
+
+/// Every configuration.
+pub const CONFIGURATIONS: [Configuration; 7] = [
+    DEFAULT,
+    Configuration { name: "bytecode", precompiled: true, ..DEFAULT },
+    Configuration { name: "semispace", collector: Some("semispace"), ..DEFAULT },
+    Configuration {
+        name: "stress_generational",
+        stressed: true,
+        collector: Some("generational"),
+        ..DEFAULT
+    },
+    Configuration {
+        name: "stress_semispace",
+        stressed: true,
+        collector: Some("semispace"),
+        ..DEFAULT
+    },
+    Configuration { name: "match_dispatch", flags: &["--dispatch", "match"], ..DEFAULT },
+    Configuration { name: "unoptimised", flags: &["--no-fusion", "--no-caches"], ..DEFAULT },
+];
+
+impl Configuration {
+    /// The options for `vm run`. A program whose own flags choose a collector keeps its choice.
+    pub fn options(&self, own_flags: &[String], stress_interval: u32) -> Vec<String> {
+        let mut options = own_flags.to_vec();
+        options.extend(self.flags.iter().map(ToString::to_string));
+        let chooses_collector = own_flags.iter().any(|flag| flag == "--gc" || flag == "--heap");
+        if let Some(collector) = self.collector.filter(|_| !chooses_collector) {
+            options.extend(["--gc".into(), collector.into()]);
+        }
+        if self.stressed {
+            options.extend([
+                "--gc-stress".into(),
+                stress_interval.to_string(),
+                "--gc-verify".into(),
+            ]);
+        }
+        options
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs `.lox` programs through the `vm` binary in every configuration, and checks each against
+//! the expectations in its comments. `tests/README.md` describes them.
+
+mod case;
+mod configuration;
+mod difference;
+mod discovery;
+mod expectations;
+mod judge;
+mod process;
+
+use std::env;
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Trial};
+
+use crate::case::Case;
+use crate::configuration::CONFIGURATIONS;
+
+const MANUAL_PAGES: [&str; 2] = ["docs/language.md", "docs/library.md"];
+const SUITE: &str = "../shared/lox-suite";
+
+fn main() -> ExitCode {
+    let project = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut trials = trials_of("tests/lox", discovery::own_cases(&project.join("tests/lox")));
+    for page in MANUAL_PAGES {
+        trials.extend(trials_of(page, discovery::example_cases(project, page)));
+    }
+    let suite = project.join(SUITE);
+    if suite.is_dir() || env::var("CI").is_ok_and(|value| value == "true") {
+        trials.extend(trials_of(SUITE, discovery::suite_cases(&suite)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// A test for each case in each configuration, or one failing test if `origin` gave no cases.
+fn trials_of(origin: &str, cases: io::Result<Vec<Case>>) -> Vec<Trial> {
+    let problem = match cases {
+        Ok(cases) if !cases.is_empty() => return cases.into_iter().flat_map(configured).collect(),
+        Ok(_) => format!("{origin} has no programs"),
+        Err(error) => format!("can't read {origin}: {error}"),
+    };
+    vec![Trial::test(format!("find::{origin}"), || Err(problem.into()))]
+}
+
+fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
+    let case = Arc::new(case);
+    CONFIGURATIONS.map(|configuration| {
+        let case = Arc::clone(&case);
+        let name = format!("{}::{}", configuration.name, case.name);
+        Trial::test(name, move || case.check(&configuration))
+    })
+}

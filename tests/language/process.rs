@@ -1,0 +1,98 @@
+//! Runs the `vm` binary on one program and collects what it did.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+use crate::configuration::Configuration;
+
+/// Only a hung run comes near this, even in a debug build on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// What a program is given besides its source.
+pub struct Inputs {
+    /// All of standard input.
+    pub stdin: String,
+    /// The script's arguments.
+    pub arguments: Vec<String>,
+    /// More options for `vm run`.
+    pub flags: Vec<String>,
+    /// How many allocations pass between collections under stress.
+    pub stress_interval: u32,
+}
+
+impl Default for Inputs {
+    fn default() -> Self {
+        Self { stdin: String::new(), arguments: Vec::new(), flags: Vec::new(), stress_interval: 1 }
+    }
+}
+
+/// What a run did.
+pub struct Outcome {
+    /// The exit status.
+    pub status: i32,
+    /// All of standard output.
+    pub stdout: String,
+    /// All of standard error.
+    pub stderr: String,
+}
+
+/// Runs `program` from its own folder, so that messages name it and its modules by short paths.
+pub fn run(
+    program: &Path,
+    configuration: &Configuration,
+    inputs: &Inputs,
+    error_format: &str,
+) -> io::Result<Outcome> {
+    let scratch = tempfile::tempdir()?;
+    let folder = program.parent().expect("a program is in a folder");
+    let mut file = Path::new(program.file_name().expect("a program has a name"));
+    let vm = |subcommand: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_vm"));
+        command.current_dir(folder).env("NO_COLOR", "1");
+        command.args([subcommand, "--error-format", error_format]);
+        command
+    };
+
+    let bytecode = scratch.path().join("program.bc");
+    if configuration.precompiled {
+        let compiled =
+            finish(vm("compile").arg(file).arg("-o").arg(&bytecode), "", scratch.path())?;
+        if compiled.status != 0 {
+            return Ok(compiled);
+        }
+        file = &bytecode;
+    }
+
+    let mut command = vm("run");
+    command.args(configuration.options(&inputs.flags, inputs.stress_interval)).arg(file);
+    if !inputs.arguments.is_empty() {
+        command.arg("--").args(&inputs.arguments);
+    }
+    finish(&mut command, &inputs.stdin, scratch.path())
+}
+
+/// The streams are files, which unlike pipes never fill up and block the child.
+fn finish(command: &mut Command, input: &str, scratch: &Path) -> io::Result<Outcome> {
+    let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| scratch.join(name));
+    fs::write(&stdin, input)?;
+    let mut child = command
+        .stdin(File::open(&stdin)?)
+        .stdout(File::create(&stdout)?)
+        .stderr(File::create(&stderr)?)
+        .spawn()?;
+    let Some(status) = child.wait_timeout(PATIENCE)? else {
+        child.kill()?;
+        child.wait()?;
+        return Err(io::Error::other(format!("hung, and was killed: {command:?}")));
+    };
+    let stderr = fs::read_to_string(stderr)?;
+    let Some(status) = status.code() else {
+        return Err(io::Error::other(format!("crashed with {status}: {command:?}\n{stderr}")));
+    };
+    Ok(Outcome { status, stdout: fs::read_to_string(stdout)?, stderr })
+}
