@@ -36,6 +36,6 @@ for (let day = 0; day < 9500; day++) {
 
 console.log(x);
 console.log(y);
-console.log(turns);
-console.log(energy);
+console.log(turns % 999983);
+console.log(energy % 999983);
 console.log(`${facing} in the ${weather}`);

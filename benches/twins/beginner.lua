@@ -36,6 +36,6 @@ end
 
 print(x)
 print(y)
-print(turns)
-print(energy)
+print(turns % 999983)
+print(energy % 999983)
 print(facing .. " in the " .. weather)
