@@ -1,0 +1,97 @@
+//! The benchmark programs, the groups that they are averaged in, and where their files are.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::engine::Language;
+
+const ALLOCATING: &[&str] = &["trees", "cons", "closures", "vectors", "rbmap"];
+const COMPUTING: &[&str] = &["fib", "dispatch", "mandel"];
+const LARGE_HEAP: &[&str] = &["biglive"];
+const GENERAL: &[&str] = &[
+    "nbody",
+    "fannkuch",
+    "spectral",
+    "sieve",
+    "sort",
+    "nummap",
+    "wordfreq",
+    "strings",
+    "jsonparse",
+    "fibers",
+    "treewalk",
+    "richards",
+    "beginner",
+];
+
+pub fn programs() -> Vec<&'static str> {
+    [ALLOCATING, COMPUTING, LARGE_HEAP, GENERAL].concat()
+}
+
+/// The label and members of each group that has a geometric mean.
+pub fn groups() -> [(&'static str, Vec<&'static str>); 4] {
+    [
+        ("allocating (trees to rbmap)", ALLOCATING.to_vec()),
+        ("computing (fib to mandel)", COMPUTING.to_vec()),
+        ("both (trees to mandel)", [ALLOCATING, COMPUTING].concat()),
+        ("general (nbody to beginner)", GENERAL.to_vec()),
+    ]
+}
+
+pub fn workspace_root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+/// The program's source in `language`, if it has one.
+pub fn source(program: &str, language: Language) -> Option<PathBuf> {
+    let needs_extensions = GENERAL.contains(&program) && program != "beginner";
+    let folder = match language {
+        Language::PlainLox if needs_extensions => return None,
+        Language::Lox | Language::PlainLox => "programs",
+        Language::Lua | Language::JavaScript => "benches/twins",
+    };
+    Some(workspace_root().join(format!("{folder}/{program}.{}", language.extension())))
+}
+
+pub fn expected_output(program: &str) -> PathBuf {
+    workspace_root().join(format!("programs/expected/{program}.out"))
+}
+
+/// Those of `known` that are `wanted`, or all of them if none is.
+pub fn select(mut known: Vec<&'static str>, wanted: &[String]) -> Result<Vec<&'static str>> {
+    if let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
+        bail!("nothing is named '{unknown}'; choose from {}", known.join(", "));
+    }
+    known.retain(|name| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name));
+    Ok(known)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_program_has_its_twins_and_its_expected_output() {
+        for program in programs() {
+            assert!(expected_output(program).is_file(), "{program}");
+            for language in [Language::Lox, Language::Lua, Language::JavaScript] {
+                assert!(source(program, language).unwrap().is_file(), "{program}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_lox_interpreters_get_only_plain_lox() {
+        assert!(source("beginner", Language::PlainLox).is_some());
+        assert!(source("fibers", Language::PlainLox).is_none());
+    }
+
+    #[test]
+    fn selection_refuses_an_unknown_name() {
+        assert_eq!(select(vec!["a", "b"], &[]).unwrap(), ["a", "b"]);
+        assert_eq!(select(vec!["a", "b"], &["b".into()]).unwrap(), ["b"]);
+        let error = select(vec!["a", "b"], &["c".into()]).unwrap_err();
+        assert_eq!(error.to_string(), "nothing is named 'c'; choose from a, b");
+    }
+}

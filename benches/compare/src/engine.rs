@@ -1,0 +1,195 @@
+//! The interpreters under comparison, and how to find and start each.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use crate::catalogue::workspace_root;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Language {
+    Lox,
+    /// Lox as *Crafting Interpreters* defines it, with no additions.
+    PlainLox,
+    Lua,
+    JavaScript,
+}
+
+impl Language {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Lox | Self::PlainLox => "lox",
+            Self::Lua => "lua",
+            Self::JavaScript => "js",
+        }
+    }
+}
+
+/// A command that takes a script as its next argument.
+#[derive(Clone, Debug)]
+pub struct Engine {
+    pub label: String,
+    pub language: Language,
+    /// The version that it reports, or failing that the command that it was given as.
+    pub description: String,
+    executable: OsString,
+    flags: Vec<String>,
+}
+
+impl Engine {
+    pub fn vm(path: &Path) -> Result<Self> {
+        Self::vm_subcommand("vm", path, "run")
+    }
+
+    pub fn vm_check(path: &Path) -> Result<Self> {
+        Self::vm_subcommand("vm check", path, "check")
+    }
+
+    fn vm_subcommand(label: &str, path: &Path, subcommand: &str) -> Result<Self> {
+        Ok(Self {
+            label: label.into(),
+            language: Language::Lox,
+            description: version(path, "--version")?,
+            executable: path.into(),
+            flags: vec![subcommand.into()],
+        })
+    }
+
+    pub fn plain_lox(path: &Path) -> Self {
+        Self {
+            label: path.file_name().unwrap_or_default().display().to_string(),
+            language: Language::PlainLox,
+            description: format!("`{}`", path.display()),
+            executable: path.into(),
+            flags: Vec::new(),
+        }
+    }
+
+    pub fn luac() -> Option<Self> {
+        Self::installed("luac5.4 -p", Language::Lua).ok()
+    }
+
+    /// Reads `LABEL=COMMAND`, where the command is quoted as in a shell.
+    pub fn parse_variant(text: &str) -> Result<Self> {
+        let (label, command) = text.split_once('=').context("expected LABEL=COMMAND")?;
+        Self::from_command(label, command, Language::Lox)
+    }
+
+    fn from_command(label: &str, command: &str, language: Language) -> Result<Self> {
+        let words = shlex::split(command).context("the command has an unclosed quote")?;
+        let (executable, flags) = words.split_first().context("the command is empty")?;
+        Ok(Self {
+            label: label.into(),
+            language,
+            description: format!("`{command}`"),
+            executable: executable.into(),
+            flags: flags.to_vec(),
+        })
+    }
+
+    fn installed(command: &str, language: Language) -> Result<Self> {
+        let mut engine = Self::from_command(command, command, language)?;
+        engine.description = version(engine.executable.as_ref(), "-v")?;
+        Ok(engine)
+    }
+
+    pub fn command(&self, script: &Path) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.args(&self.flags).arg(script);
+        command
+    }
+}
+
+/// Another language's interpreter, which runs the programs' twins.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Peer {
+    LuajitJoff,
+    Luajit,
+    #[value(name = "lua5.4")]
+    Lua,
+    NodeJitless,
+    Node,
+}
+
+impl Peer {
+    /// The peers asked for, which must be installed; or else all that are.
+    pub fn find(wanted: &[Self]) -> Result<Vec<Engine>> {
+        if wanted.is_empty() {
+            let all = Self::value_variants().iter();
+            return Ok(all.filter_map(|peer| peer.installed()).collect());
+        }
+        wanted.iter().map(|peer| peer.engine()).collect()
+    }
+
+    pub fn installed(self) -> Option<Engine> {
+        self.engine().ok()
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::LuajitJoff => "luajit -joff",
+            Self::Luajit => "luajit",
+            Self::Lua => "lua5.4",
+            Self::NodeJitless => "node --jitless",
+            Self::Node => "node",
+        }
+    }
+
+    fn engine(self) -> Result<Engine> {
+        let language = match self {
+            Self::LuajitJoff | Self::Luajit | Self::Lua => Language::Lua,
+            Self::NodeJitless | Self::Node => Language::JavaScript,
+        };
+        Engine::installed(self.label(), language)
+    }
+}
+
+/// What `executable` says of its version, without the copyright notice that Lua adds.
+fn version(executable: &Path, flag: &str) -> Result<String> {
+    let output = Command::new(executable)
+        .arg(flag)
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run {}", executable.display()))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let version = text.split("Copyright").next().unwrap_or_default();
+    Ok(version.trim_end_matches([' ', '-', '\r', '\n']).into())
+}
+
+/// Builds the release `vm` in the target directory that holds this program.
+pub fn build_vm() -> Result<PathBuf> {
+    let this = std::env::current_exe()?;
+    let target = this.ancestors().nth(2).context("cannot find the target directory; pass --vm")?;
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--package", "cheney", "--bin", "vm", "--target-dir"])
+        .arg(target)
+        .current_dir(workspace_root())
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), "cannot build vm");
+    Ok(target.join(format!("release/vm{}", std::env::consts::EXE_SUFFIX)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variant_is_split_at_the_first_equals_sign_and_unquoted() {
+        let engine = Engine::parse_variant("small='my builds/vm' run --heap=1M").unwrap();
+        let command = engine.command(Path::new("a.lox"));
+        assert_eq!(engine.label, "small");
+        assert_eq!(command.get_program(), "my builds/vm");
+        assert!(command.get_args().eq(["run", "--heap=1M", "a.lox"]));
+    }
+
+    #[test]
+    fn a_malformed_variant_is_refused() {
+        for text in ["vm run", "empty=", "open='vm run"] {
+            assert!(Engine::parse_variant(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Measures `vm` beside other interpreters, and prints the results as Markdown.
+//!
+//! Every run's output is checked. The exit status is 1 if any run failed or printed the wrong thing.
+
+#![forbid(unsafe_code)]
+
+mod catalogue;
+mod compiling;
+mod engine;
+mod machine;
+mod measure;
+mod programs;
+mod scaling;
+mod startup;
+mod table;
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use engine::{Engine, Peer};
+use measure::Bench;
+
+/// Runs the benchmark programs on vm and on whichever peers are installed.
+#[derive(Parser)]
+struct Options {
+    #[command(subcommand)]
+    subject: Option<Subject>,
+
+    /// The programs to run [default: all]
+    names: Vec<String>,
+
+    /// The vm to measure [default: build it in release mode]
+    #[arg(long, global = true, value_name = "PATH")]
+    vm: Option<PathBuf>,
+
+    /// Another build of vm, or other flags: "semispace=target/release/vm run --gc semispace"
+    #[arg(long, global = true, value_name = "LABEL=COMMAND", value_parser = Engine::parse_variant)]
+    also: Vec<Engine>,
+
+    /// Another Lox interpreter, to run the programs that are plain Lox
+    #[arg(long, value_name = "PATH")]
+    lox: Vec<PathBuf>,
+
+    /// The peers to run, separated by commas [default: all that are installed]
+    #[arg(long, value_delimiter = ',', conflicts_with = "no_peers")]
+    peers: Vec<Peer>,
+
+    /// Run no Lua or JavaScript peer
+    #[arg(long)]
+    no_peers: bool,
+
+    /// How often to run each command; the least time counts [default: 5, or 200 for startup]
+    #[arg(long, global = true, value_name = "N")]
+    runs: Option<NonZeroU32>,
+}
+
+#[derive(Subcommand)]
+enum Subject {
+    /// Time an empty script, beside lua5.4
+    Startup,
+    /// Time `vm check` on 10,000 and 100,000 generated lines, beside `luac5.4 -p`
+    Compile,
+    /// Run workloads at sizes n and 10n
+    Scaling {
+        /// The workloads to run [default: all]
+        names: Vec<String>,
+
+        /// Divide each n by this, for a quick look or a small machine
+        #[arg(long, value_name = "DIVISOR", default_value = "1")]
+        shrink: NonZeroU32,
+    },
+}
+
+fn main() -> Result<ExitCode> {
+    let options = Options::parse();
+    let usual_runs = match options.subject {
+        Some(Subject::Startup) => 200,
+        _ => 5,
+    };
+    let mut bench = Bench::new(options.runs.map_or(usual_runs, NonZeroU32::get));
+    let vm = match options.vm {
+        Some(path) => path,
+        None => engine::build_vm()?,
+    };
+    let mut engines = vec![Engine::vm(&vm)?];
+    engines.extend(options.also);
+
+    let report = match options.subject {
+        None => {
+            engines.extend(options.lox.iter().map(|path| Engine::plain_lox(path)));
+            if !options.no_peers {
+                engines.extend(Peer::find(&options.peers)?);
+            }
+            programs::report(&mut bench, &engines, &options.names)?
+        }
+        Some(Subject::Startup) => {
+            engines.extend(Peer::Lua.installed());
+            startup::report(&mut bench, &engines)?
+        }
+        Some(Subject::Compile) => {
+            engines = vec![Engine::vm_check(&vm)?];
+            engines.extend(Engine::luac());
+            compiling::report(&mut bench, &engines)?
+        }
+        Some(Subject::Scaling { names, shrink }) => {
+            scaling::report(&mut bench, &engines, &names, shrink.get())?
+        }
+    };
+    print!("{report}\n{}", machine::describe(&engines, bench.runs()));
+    Ok(ExitCode::from(u8::from(bench.any_failed())))
+}

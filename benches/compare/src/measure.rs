@@ -1,0 +1,162 @@
+//! Runs commands in turn, checks what they print, and keeps the least that each cost.
+
+use std::io::{Read, Seek};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+/// What a run cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// User and system time together.
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub peak_bytes: u64,
+}
+
+impl Cost {
+    /// Interference only adds time, so the least is the truest. Memory is given at its worst.
+    fn merge(self, other: Self) -> Self {
+        Self {
+            cpu: self.cpu.min(other.cpu),
+            wall: self.wall.min(other.wall),
+            peak_bytes: self.peak_bytes.max(other.peak_bytes),
+        }
+    }
+}
+
+/// What came of all the runs of one command.
+#[derive(Clone, Copy, Debug)]
+pub enum Outcome {
+    NotRun,
+    Failed,
+    Measured(Cost),
+}
+
+impl Outcome {
+    /// The text of a table's cell.
+    pub fn show(self, format: impl FnOnce(Cost) -> String) -> String {
+        match self {
+            Self::NotRun => String::new(),
+            Self::Failed => "failed".into(),
+            Self::Measured(cost) => format(cost),
+        }
+    }
+
+    /// One figure of this outcome as a multiple of the same figure of `other`.
+    pub fn ratio(self, other: Self, figure: impl Fn(Cost) -> f64) -> Option<f64> {
+        match (self, other) {
+            (Self::Measured(this), Self::Measured(other)) => Some(figure(this) / figure(other)),
+            _ => None,
+        }
+    }
+
+    pub fn cpu_ratio(self, other: Self) -> Option<f64> {
+        self.ratio(other, |cost| cost.cpu.as_secs_f64())
+    }
+}
+
+pub struct Bench {
+    runs: u32,
+    any_failed: bool,
+}
+
+impl Bench {
+    pub fn new(runs: u32) -> Self {
+        Self { runs, any_failed: false }
+    }
+
+    pub fn runs(&self) -> u32 {
+        self.runs
+    }
+
+    pub fn any_failed(&self) -> bool {
+        self.any_failed
+    }
+
+    /// Runs the commands in rotation, so that a slow spell of the machine falls on them all alike.
+    /// One that fails, or doesn't print `expected`, is reported and not run again.
+    pub fn interleave(
+        &mut self,
+        commands: impl IntoIterator<Item = Option<Command>>,
+        expected: &str,
+    ) -> Vec<Outcome> {
+        let mut commands: Vec<_> = commands.into_iter().collect();
+        let mut outcomes = vec![Outcome::NotRun; commands.len()];
+        for _ in 0..self.runs {
+            for (slot, outcome) in commands.iter_mut().zip(&mut outcomes) {
+                let Some(command) = slot else { continue };
+                *outcome = match (run(command, expected), *outcome) {
+                    (Ok(cost), Outcome::Measured(best)) => Outcome::Measured(best.merge(cost)),
+                    (Ok(cost), _) => Outcome::Measured(cost),
+                    (Err(error), _) => {
+                        eprintln!("{command:?} {error:#}");
+                        self.any_failed = true;
+                        *slot = None;
+                        Outcome::Failed
+                    }
+                };
+            }
+        }
+        outcomes
+    }
+}
+
+fn run(command: &mut Command, expected: &str) -> Result<Cost> {
+    // Files, unlike pipes, can't fill up and stall the child while we wait for it.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+
+    let start = Instant::now();
+    let ended = command.spawn().context("did not start")?.wait4()?;
+    let wall = start.elapsed();
+
+    ensure!(ended.status.success(), "ended with {}\n{}", ended.status, read_back(stderr)?);
+    let printed = read_back(stdout)?;
+    ensure!(printed.lines().eq(expected.lines()), "printed {printed:?}, not {expected:?}");
+    Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall, peak_bytes: ended.rusage.maxrss })
+}
+
+fn read_back(mut file: std::fs::File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Option<Command> {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        Some(command)
+    }
+
+    #[test]
+    fn only_a_clean_exit_with_the_right_output_is_measured() {
+        let mut bench = Bench::new(2);
+        let commands = [shell("echo 1"), shell("echo 2"), shell("echo 1; exit 3"), None];
+        let outcomes = bench.interleave(commands, "1\n");
+        let cells: Vec<_> = outcomes.iter().map(|outcome| outcome.show(|_| "ok".into())).collect();
+        assert_eq!(cells, ["ok", "failed", "failed", ""]);
+        assert!(bench.any_failed());
+    }
+
+    #[test]
+    fn commands_take_turns() {
+        let folder = tempfile::tempdir().unwrap();
+        let commands = ["printf a >> log", "printf b >> log"].map(|script| {
+            let mut command = shell(script)?;
+            command.current_dir(&folder);
+            Some(command)
+        });
+        let mut bench = Bench::new(3);
+        bench.interleave(commands, "");
+        assert_eq!(std::fs::read_to_string(folder.path().join("log")).unwrap(), "ababab");
+        assert!(!bench.any_failed());
+    }
+}
