@@ -64,6 +64,8 @@ pub(crate) struct Definition {
     pub(crate) mnemonic: &'static str,
     pub(crate) operands: &'static [Operand],
     pub(crate) flow: Flow,
+    #[cfg(test)]
+    pub(crate) description: &'static str,
     /// Makes the instruction from values no larger than [`Operand::largest`].
     pub(crate) build: fn(Operands) -> Instruction,
 }
@@ -80,7 +82,7 @@ macro_rules! operand_type {
 /// Makes [`Instruction`], and the few methods that have a case for each variant.
 macro_rules! instructions {
     ($(
-        #[$doc:meta]
+        #[doc = $doc:literal]
         $opcode:literal $mnemonic:literal $variant:ident $(($($operand:ident: $kind:ident),+))?
         [$pops:expr => $pushes:literal] $flow:ident $(($extra:literal))?;
     )+) => {
@@ -88,7 +90,7 @@ macro_rules! instructions {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Instruction {
-            $(#[$doc] $variant $(($(operand_type!($kind)),+))?,)+
+            $(#[doc = $doc] $variant $(($(operand_type!($kind)),+))?,)+
         }
 
         /// Numbers the rows of [`DEFINITIONS`].
@@ -102,6 +104,8 @@ macro_rules! instructions {
             mnemonic: $mnemonic,
             operands: &[$($(Operand::$kind),+)?],
             flow: Flow::$flow $(($extra))?,
+            #[cfg(test)]
+            description: $doc,
             build: |[$($($operand,)+)? ..]| Instruction::$variant $(($($operand as _),+))?,
         },)+];
 

@@ -13,10 +13,12 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Error {
-        Error {
-            message: message.into(),
-            position: None,
-        }
+        Error { message: message.into(), position: None }
+    }
+
+    pub(crate) fn at(mut self, position: Position) -> Error {
+        self.position = Some(position);
+        self
     }
 
     /// The cause, as a sentence.
@@ -24,7 +26,7 @@ impl Error {
         &self.message
     }
 
-    /// The place in the text, for an error from the assembler.
+    /// The place in the text, for an error from [`assemble`](crate::assemble).
     pub fn position(&self) -> Option<Position> {
         self.position
     }

@@ -142,8 +142,7 @@ impl Instruction {
     /// The index of the instruction that this one may jump to.
     #[inline]
     pub fn target(&self) -> Option<u32> {
-        self.operands()
-            .find_map(|(kind, value)| (kind == Operand::Target).then_some(value))
+        self.operands().find_map(|(kind, value)| (kind == Operand::Target).then_some(value))
     }
 
     /// This instruction, jumping to `target` instead. One that doesn't jump stays as it is.

@@ -1,4 +1,19 @@
 //! The instruction set, file format, verifier and text form of Cheney's bytecode.
+//!
+//! A compiler fills in a [`Program`], and [`verify`] turns it into the [`Verified`] that the VM
+//! loads. [`encode`] and [`decode`] carry that to and from a `.bc` file, and [`disassemble`] and
+//! [`assemble`] to and from text. Both ways in verify what they read.
+//!
+//! ```
+//! use cheney_bytecode::{Instruction, assemble, decode, encode};
+//!
+//! let program = assemble("number 6 \n number 7 \n multiply \n return")?;
+//! let program = decode(&encode(&program))?;
+//! let script = &program.program().modules[0].functions[0];
+//! assert_eq!(script.code[2], Instruction::Multiply);
+//! assert_eq!(program.depths(0, 0), [1, 2, 3, 2]);
+//! # Ok::<(), cheney_bytecode::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
@@ -7,6 +22,9 @@ mod error;
 mod file;
 mod instruction;
 mod program;
+#[cfg(test)]
+mod tests;
+mod text;
 mod verify;
 
 pub use error::Error;
@@ -16,4 +34,5 @@ pub use program::{
     Class, Function, FunctionKind, MAX_CAPTURES, MAX_STACK, Module, Position, Program, TryKind,
     TryRange, Variable,
 };
+pub use text::{assemble, disassemble};
 pub use verify::{Verified, verify};

@@ -113,10 +113,7 @@ fn debug_tables(reader: &mut Reader, tag: u8, module: &mut Module) -> Result<(),
 }
 
 fn position(reader: &mut Reader) -> Result<Position, Error> {
-    Ok(Position {
-        line: reader.integer()?,
-        column: reader.integer()?,
-    })
+    Ok(Position { line: reader.integer()?, column: reader.integer()? })
 }
 
 fn variable(reader: &mut Reader) -> Result<Variable, Error> {

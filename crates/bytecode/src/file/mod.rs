@@ -19,11 +19,8 @@ const POSITIONS_SECTION: u8 = SKIPPABLE | 0x01;
 const NAMES_SECTION: u8 = SKIPPABLE | 0x02;
 
 /// A file holds a kind as its index here.
-const FUNCTION_KINDS: [FunctionKind; 3] = [
-    FunctionKind::Script,
-    FunctionKind::Function,
-    FunctionKind::Method,
-];
+const FUNCTION_KINDS: [FunctionKind; 3] =
+    [FunctionKind::Script, FunctionKind::Function, FunctionKind::Method];
 
 /// A file holds a kind as its index here.
 const TRY_KINDS: [TryKind; 2] = [TryKind::Catch, TryKind::Finally];

@@ -75,9 +75,7 @@ impl<'a> Reader<'a> {
     pub(super) fn string(&mut self) -> Result<Arc<str>, Error> {
         let Reader { bytes, offset } = self.part()?;
         let text = str::from_utf8(&bytes[offset..]);
-        Ok(text
-            .map_err(|_| self.error("a string is not UTF-8"))?
-            .into())
+        Ok(text.map_err(|_| self.error("a string is not UTF-8"))?.into())
     }
 
     /// One of `kinds`, by its index.

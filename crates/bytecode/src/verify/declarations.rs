@@ -30,10 +30,7 @@ fn check_class(module: &Module, class: &Class, has_class: &mut [bool]) -> Result
     for &index in &class.methods {
         in_range("function", index, module.functions.len())?;
         let method = &module.functions[index as usize];
-        require!(
-            method.kind == FunctionKind::Method,
-            "function {index} is not a method"
-        );
+        require!(method.kind == FunctionKind::Method, "function {index} is not a method");
         require!(
             method.captures == class.captures,
             "the class has {} captures, but its method, function {index}, has {}",
@@ -57,10 +54,7 @@ fn check_kind(function: &Function, index: usize, has_class: bool) -> Result<(), 
         index > 0 || (function.arity == 0 && function.captures == 0),
         "a script can't have parameters or captures"
     );
-    require!(
-        function.kind != FunctionKind::Method || has_class,
-        "no class lists this method"
-    );
+    require!(function.kind != FunctionKind::Method || has_class, "no class lists this method");
     Ok(())
 }
 
@@ -68,10 +62,7 @@ fn check_function(module: &Module, function: &Function) -> Result<(), String> {
     check_name_and_captures(module, function.name, function.captures)?;
     let length = function.code.len();
     require!(length > 0, "it has no instructions");
-    require!(
-        u32::try_from(length).is_ok(),
-        "it has too many instructions"
-    );
+    require!(u32::try_from(length).is_ok(), "it has too many instructions");
     let positions = function.positions.len();
     require!(
         positions == 0 || positions == length,

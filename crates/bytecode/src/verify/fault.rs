@@ -6,7 +6,7 @@ use crate::error::excerpt;
 use crate::{Error, Program};
 
 /// What a fault is about, within its function or, if it has none, its module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Whole,
     Class(usize),
@@ -26,11 +26,7 @@ pub(crate) struct Fault {
 impl Part {
     /// Blames this part for a cause.
     pub(super) fn blame(self, cause: impl Into<String>) -> Fault {
-        Fault {
-            function: None,
-            part: self,
-            cause: cause.into(),
-        }
+        Fault { function: None, part: self, cause: cause.into() }
     }
 }
 
@@ -81,9 +77,6 @@ pub(super) use require;
 /// Checks an index into a table of `count` things.
 #[inline]
 pub(super) fn in_range(what: &str, index: u32, count: usize) -> Result<(), String> {
-    require!(
-        (index as usize) < count,
-        "{what} {index} is out of range (there are {count})"
-    );
+    require!((index as usize) < count, "{what} {index} is out of range (there are {count})");
     Ok(())
 }

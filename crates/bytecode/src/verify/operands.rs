@@ -34,10 +34,7 @@ fn check_instruction(
             Operand::Target => in_range("instruction", value, function.code.len())?,
             Operand::Slot | Operand::AssignedSlot => {
                 in_range("slot", value, MAX_STACK as usize)?;
-                require!(
-                    kind == Operand::Slot || value > 0,
-                    "slot 0 can't be assigned"
-                );
+                require!(kind == Operand::Slot || value > 0, "slot 0 can't be assigned");
             }
             Operand::Function => {
                 in_range("function", value, module.functions.len())?;
@@ -62,10 +59,7 @@ fn check_instruction(
                     value as usize >= later_modules.start,
                     "module {value} doesn't come after this one"
                 );
-                require!(
-                    function.kind == FunctionKind::Script,
-                    "only a script can import"
-                );
+                require!(function.kind == FunctionKind::Script, "only a script can import");
             }
         }
     }

@@ -22,8 +22,7 @@ pub(super) fn check(function: &Function, floors: &[u32]) -> Result<Frame, Fault>
         depths: vec![UNREACHED; function.code.len()],
         pending: Vec::new(),
     };
-    walk.reach(0, 1 + u32::from(function.arity))
-        .map_err(|cause| Part::Whole.blame(cause))?;
+    walk.reach(0, 1 + u32::from(function.arity)).map_err(|cause| Part::Whole.blame(cause))?;
     walk.finish_pending()?;
     for (index, range) in function.tries.iter().enumerate() {
         walk.reach(range.handler as usize, range.depth + 1)
@@ -46,8 +45,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn finish_pending(&mut self) -> Result<(), Fault> {
         while let Some(index) = self.pending.pop() {
-            self.step(index)
-                .map_err(|cause| Part::Instruction(index).blame(cause))?;
+            self.step(index).map_err(|cause| Part::Instruction(index).blame(cause))?;
         }
         Ok(())
     }
@@ -83,10 +81,7 @@ impl Walk<'_> {
             }
         }
         if instruction.falls_through() {
-            require!(
-                index + 1 < self.depths.len(),
-                "control runs off the end of the function"
-            );
+            require!(index + 1 < self.depths.len(), "control runs off the end of the function");
             self.reach(index + 1, after)?;
         }
         Ok(())
@@ -94,10 +89,7 @@ impl Walk<'_> {
 
     #[inline]
     fn reach(&mut self, index: usize, depth: u32) -> Result<(), String> {
-        require!(
-            depth <= MAX_STACK,
-            "the frame needs more than {MAX_STACK} slots"
-        );
+        require!(depth <= MAX_STACK, "the frame needs more than {MAX_STACK} slots");
         let known = self.depths[index];
         if known == UNREACHED {
             self.depths[index] = depth as u16;

@@ -42,14 +42,9 @@ pub(super) fn floors(function: &Function) -> Result<Vec<u32>, Fault> {
 }
 
 fn check_bounds(range: &TryRange, length: usize) -> Result<(), String> {
-    let TryRange {
-        start, end, depth, ..
-    } = *range;
+    let TryRange { start, end, depth, .. } = *range;
     require!(start < end, "{start}..{end} is empty");
-    require!(
-        end as usize <= length,
-        "{start}..{end} runs past the last instruction"
-    );
+    require!(end as usize <= length, "{start}..{end} runs past the last instruction");
     require!(
         (1..MAX_STACK).contains(&depth),
         "its depth is {depth}, and must be from 1 to {}",
