@@ -1,1 +1,37 @@
 //! Compiles Lox source to Cheney's bytecode.
+//!
+//! ```
+//! use cheney_compiler::{Mode, NoImports, compile};
+//!
+//! assert!(compile("hello.lox", "print 1 + 2;", Mode::Script, &mut NoImports).is_ok());
+//!
+//! let errors = compile("hello.lox", "print 1 +;", Mode::Script, &mut NoImports).unwrap_err();
+//! assert_eq!(errors[0].to_string(), "[line 1] Error at ';': Expect expression.");
+//! ```
+//!
+//! Each file goes through three passes, all linear. The lexer makes a list of tokens. The parser
+//! makes a tree, and has the resolver tie each name to its variable on the way. The code generator
+//! walks the tree. The linker does this for every file that is imported, and orders the modules.
+//!
+//! Only the parser recurses, and only into brackets and bodies, as far as [`MAX_NESTING`].
+
+#![forbid(unsafe_code)]
+
+mod arena;
+mod codegen;
+mod decode;
+mod diagnostic;
+mod lexer;
+mod limits;
+mod linker;
+mod loader;
+mod parser;
+mod resolver;
+mod symbols;
+mod tree;
+
+pub use decode::decode;
+pub use diagnostic::Diagnostic;
+pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
+pub use linker::{Mode, compile};
+pub use loader::{Loader, NoImports};

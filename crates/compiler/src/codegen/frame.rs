@@ -1,0 +1,113 @@
+//! The code of one function while it is being written.
+
+use cheney_bytecode::{Function, Instruction, Position, Variable};
+use smallvec::SmallVec;
+
+use super::exits::Control;
+use crate::tree::Role;
+
+/// A place in the code. Until the function is finished, a jump's operand is a label.
+pub type Label = u32;
+
+struct Target {
+    instruction: u32,
+    depth: u32,
+    reached: bool,
+}
+
+pub struct Frame {
+    /// `None` for the top level.
+    pub role: Option<Role>,
+    pub function: Function,
+    /// The slots in use.
+    pub depth: u32,
+    /// Whether control can get here. If not, instructions are counted but not kept.
+    pub reachable: bool,
+    /// The loops and `try` bodies that are open, innermost last.
+    pub controls: Vec<Control>,
+    labels: SmallVec<[Target; 8]>,
+    /// The indexes of the instructions that jump.
+    jumps: SmallVec<[u32; 8]>,
+    /// The variables in scope, by slot.
+    named: Vec<Variable>,
+}
+
+impl Frame {
+    pub fn new(role: Option<Role>, depth: u32) -> Self {
+        Self {
+            role,
+            function: Function::default(),
+            depth,
+            reachable: true,
+            controls: Vec::new(),
+            labels: SmallVec::new(),
+            jumps: SmallVec::new(),
+            named: Vec::new(),
+        }
+    }
+
+    /// The index of the next instruction.
+    pub fn next(&self) -> u32 {
+        self.function.code.len() as u32
+    }
+
+    pub fn emit(&mut self, instruction: Instruction, position: Position) {
+        self.depth = self.depth - instruction.pops() + instruction.pushes();
+        if !self.reachable {
+            return;
+        }
+        if let Some(label) = instruction.target() {
+            self.labels[label as usize].reached = true;
+            self.jumps.push(self.next());
+        }
+        self.reachable = instruction.falls_through();
+        self.function.code.push(instruction);
+        self.function.positions.push(position);
+    }
+
+    /// A label for a place where the stack has `extra` more values than it has now.
+    pub fn label(&mut self, extra: u32) -> Label {
+        self.label_at_depth(self.depth + extra)
+    }
+
+    pub fn label_at_depth(&mut self, depth: u32) -> Label {
+        self.labels.push(Target { instruction: 0, depth, reached: false });
+        self.labels.len() as Label - 1
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        let instruction = self.next();
+        let target = &mut self.labels[label as usize];
+        target.instruction = instruction;
+        self.depth = target.depth;
+        self.reachable |= target.reached;
+    }
+
+    pub fn bind_body(&mut self, body: Label, test: Label) {
+        self.bind(body);
+        self.reachable |= self.labels[test as usize].reached;
+    }
+
+    pub fn name_slot(&mut self, slot: u32, name: u32) {
+        let start = self.next();
+        self.named.push(Variable { name, slot, start, end: start });
+    }
+
+    /// Ends the names of the slots from `depth` up.
+    pub fn end_names(&mut self, depth: u32) {
+        let end = self.next();
+        let kept = self.named.partition_point(|variable| variable.slot < depth);
+        let ended = self.named.drain(kept..).map(|variable| Variable { end, ..variable });
+        self.function.variables.extend(ended.filter(|variable| variable.start < end));
+    }
+
+    pub fn finish(mut self) -> Function {
+        self.end_names(0);
+        for &jump in &self.jumps {
+            let jump = &mut self.function.code[jump as usize];
+            let label = jump.target().expect("only jumps are listed");
+            *jump = jump.with_target(self.labels[label as usize].instruction);
+        }
+        self.function
+    }
+}

@@ -1,0 +1,143 @@
+//! Code for statements.
+
+use cheney_bytecode::{Instruction, TryKind};
+
+use super::Step::{Bind, BindBody, Branch, Emit, EmitAt, Value};
+use super::exits::Exit;
+use super::{Generator, Step};
+use crate::arena::List;
+use crate::lexer::TokenId;
+use crate::tree::{
+    ClassId, Expression, ExpressionId, Local, Loop, Node, Statement, StatementId, Variable,
+};
+
+/// The slots that `IterStart` fills.
+const ITERATOR_SLOTS: u32 = 3;
+
+impl Generator<'_> {
+    pub(super) fn statements(&mut self, list: List<StatementId>) {
+        if let Some((first, rest)) = list.split_first() {
+            self.schedule([Step::Statements(rest)]);
+            self.statement(self.tree.statement_lists[first]);
+        }
+    }
+
+    pub(super) fn statement(&mut self, statement: StatementId) {
+        let Node { kind, token } = self.tree.statements[statement];
+        let at = |instruction| EmitAt(instruction, token);
+        self.token = token;
+        match kind {
+            Statement::Expression(value) => self.schedule([Value(value), Emit(Instruction::Pop)]),
+            Statement::Print(value) => self.schedule([Value(value), at(Instruction::Print)]),
+            Statement::Throw(value) => self.schedule([Value(value), at(Instruction::Throw)]),
+            Statement::Define(variable, value) => {
+                let is_function =
+                    matches!(self.tree.expressions[value].kind, Expression::Function(_));
+                self.prepare(variable, is_function);
+                self.schedule([Value(value), Step::Define(variable, token)]);
+            }
+            Statement::Class(class) => self.class(class, token),
+            Statement::Import(import, name) => {
+                self.emit(Instruction::Import(import));
+                self.define(Variable::Global(name), token);
+            }
+            Statement::Block(list) => {
+                self.schedule([Step::Statements(list), Step::EndScope(self.frame.depth)]);
+            }
+            Statement::If { test, then, otherwise } => self.if_statement(test, then, otherwise),
+            Statement::Loop(parts) => self.test_loop(parts),
+            Statement::ForIn { variables, iterable, body } => {
+                self.for_in(statement, variables, iterable, body);
+            }
+            Statement::Break => self.exit(Exit::Break),
+            Statement::Continue => self.exit(Exit::Continue),
+            Statement::Return(Some(value)) => self.schedule([Value(value), Step::Return(token)]),
+            Statement::Return(None) => self.return_nothing(token),
+            Statement::Catch { body, .. } => self.begin_try(TryKind::Catch, statement, body),
+            Statement::Finally { body, .. } => self.begin_try(TryKind::Finally, statement, body),
+        }
+    }
+
+    fn class(&mut self, id: ClassId, token: TokenId) {
+        let class = self.tree.classes[id];
+        self.prepare(class.variable, false);
+        self.schedule([
+            Step::Class(id),
+            Step::EndClass(id, token),
+            Step::Define(class.variable, token),
+        ]);
+        self.steps.extend(class.superclass.map(|(superclass, _)| Value(superclass)));
+    }
+
+    fn if_statement(
+        &mut self,
+        test: ExpressionId,
+        then: StatementId,
+        otherwise: Option<StatementId>,
+    ) {
+        let then = Step::Statement(then);
+        if let Some(otherwise) = otherwise {
+            return self.choose(test, then, Step::Statement(otherwise), 0);
+        }
+        let end = self.frame.label(0);
+        self.schedule([Branch(test, false, end), then, Bind(end)]);
+    }
+
+    /// The test is at the bottom, so that each pass takes one jump. The first pass uses a copy of
+    /// a short test, and jumps to a long one.
+    fn test_loop(&mut self, parts: Loop) {
+        let [top, next, test, end] = [0; 4].map(|extra| self.frame.label(extra));
+        self.begin_loop(self.frame.depth, next, end);
+        self.schedule([Bind(test), Branch(parts.test, true, top), Bind(end)]);
+        if let Some(increment) = parts.increment {
+            self.schedule([Value(increment), Emit(Instruction::Pop)]);
+        }
+        self.schedule([Step::Statement(parts.body), Step::EndLoop, Bind(next)]);
+        if parts.repeat_test {
+            self.schedule([Branch(parts.test, false, end), Bind(top)]);
+        } else {
+            self.schedule([Emit(Instruction::Jump(test)), BindBody(top, test)]);
+        }
+    }
+
+    fn for_in(
+        &mut self,
+        statement: StatementId,
+        variables: List<Local>,
+        iterable: ExpressionId,
+        body: StatementId,
+    ) {
+        let (outside, token) = (self.frame.depth, self.tree.statements[statement].token);
+        let top = self.frame.label(ITERATOR_SLOTS + variables.len() as u32);
+        let [test, end] = [ITERATOR_SLOTS; 2].map(|extra| self.frame.label(extra));
+        let next = match variables.len() {
+            1 => Instruction::IterNext(top),
+            _ => Instruction::IterNextPair(top),
+        };
+        self.begin_loop(outside + ITERATOR_SLOTS, test, end);
+        self.schedule([
+            Value(iterable),
+            EmitAt(Instruction::IterStart, token),
+            Emit(Instruction::Jump(test)),
+            BindBody(top, test),
+            Step::LoopVariables(statement),
+            Step::Statement(body),
+            Step::EndScope(outside + ITERATOR_SLOTS),
+            Step::EndLoop,
+            Bind(test),
+            EmitAt(next, token),
+            Bind(end),
+            Step::EndScope(outside),
+        ]);
+    }
+
+    pub(super) fn loop_variables(&mut self, statement: StatementId) {
+        self.check_depth();
+        if let Statement::ForIn { variables, .. } = self.tree.statements[statement].kind {
+            let first = self.frame.depth - variables.len() as u32;
+            for (slot, variable) in (first..).zip(variables.ids()) {
+                self.adopt(variable, slot);
+            }
+        }
+    }
+}

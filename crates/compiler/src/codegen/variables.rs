@@ -1,0 +1,126 @@
+//! Where variables are kept, and how they are read and written.
+//!
+//! A closure copies the variables that it captures. One that may change afterwards lives in a cell,
+//! and it is the cell that is copied.
+
+use cheney_bytecode::Instruction;
+
+use super::Generator;
+use crate::lexer::TokenId;
+use crate::tree::{LocalId, Variable};
+
+#[derive(Clone, Copy, Default)]
+pub struct Home {
+    /// How many functions enclose the one that has the slot.
+    level: usize,
+    slot: u32,
+    in_cell: bool,
+}
+
+impl Generator<'_> {
+    pub(super) fn read(&mut self, variable: Variable) -> Instruction {
+        let local = match variable {
+            Variable::Global(name) => return Instruction::GetGlobal(self.constants.string(name)),
+            Variable::Local(local) => local,
+        };
+        match (self.read_as_is(local), self.homes[local.index()].in_cell) {
+            (Instruction::GetLocal(slot), true) => Instruction::GetCell(slot),
+            (Instruction::GetCapture(index), true) => Instruction::GetCaptureCell(index),
+            (plain, _) => plain,
+        }
+    }
+
+    /// Reads a local without opening its cell.
+    pub(super) fn read_as_is(&mut self, local: LocalId) -> Instruction {
+        let home = self.homes[local.index()];
+        if home.level == self.enclosing.len() {
+            Instruction::GetLocal(home.slot)
+        } else {
+            Instruction::GetCapture(self.capture(local))
+        }
+    }
+
+    pub(super) fn write(&mut self, variable: Variable) -> Instruction {
+        match self.read(variable) {
+            Instruction::GetGlobal(name) => Instruction::SetGlobal(name),
+            Instruction::GetLocal(slot) => Instruction::SetLocal(slot),
+            Instruction::GetCell(slot) => Instruction::SetCell(slot),
+            Instruction::GetCaptureCell(index) => Instruction::SetCaptureCell(index),
+            _ => unreachable!("a variable that is captured and assigned is in a cell"),
+        }
+    }
+
+    /// Gives a home to a variable that its own initialiser captures.
+    pub(super) fn prepare(&mut self, variable: Variable, is_function: bool) {
+        let Variable::Local(local) = variable else {
+            return;
+        };
+        let uses = self.tree.locals[local];
+        if !uses.captured_early {
+            return;
+        }
+        if is_function && !uses.assigned {
+            // The function finds itself in its own slot 0.
+            self.homes[local.index()] =
+                Home { level: self.enclosing.len() + 1, slot: 0, in_cell: false };
+        } else {
+            self.emit_at(Instruction::Nil, uses.token);
+            self.emit(Instruction::NewCell);
+            self.settle(local, self.frame.depth - 1, true);
+        }
+    }
+
+    pub(super) fn define(&mut self, variable: Variable, token: TokenId) {
+        self.token = token;
+        match variable {
+            Variable::Global(name) => {
+                let name = self.constants.string(name);
+                self.emit(Instruction::DefineGlobal(name));
+            }
+            Variable::Local(local) if self.homes[local.index()].in_cell => {
+                self.emit(Instruction::SetCell(self.homes[local.index()].slot));
+                self.emit(Instruction::Pop);
+            }
+            Variable::Local(local) => self.adopt(local, self.frame.depth - 1),
+        }
+    }
+
+    /// Makes a slot that already holds a value the home of a variable.
+    pub(super) fn adopt(&mut self, local: LocalId, slot: u32) {
+        let uses = self.tree.locals[local];
+        let in_cell = uses.captured && uses.assigned;
+        if in_cell && slot == self.frame.depth - 1 {
+            self.emit_at(Instruction::NewCell, uses.token);
+        } else if in_cell {
+            self.emit_at(Instruction::GetLocal(slot), uses.token);
+            self.emit(Instruction::NewCell);
+            self.store(slot);
+        }
+        self.settle(local, slot, in_cell);
+    }
+
+    fn settle(&mut self, local: LocalId, slot: u32, in_cell: bool) {
+        let level = self.enclosing.len();
+        self.homes[local.index()] = Home { level, slot, in_cell };
+        let name = self.constants.string(self.tree.locals[local].name);
+        self.frame.name_slot(slot, name);
+    }
+
+    /// Moves the top of the stack into a slot.
+    pub(super) fn store(&mut self, slot: u32) {
+        self.emit(Instruction::SetLocal(slot));
+        self.emit(Instruction::Pop);
+    }
+
+    pub(super) fn end_scope(&mut self, depth: u32) {
+        self.frame.end_names(depth);
+        self.pop_to(depth);
+    }
+
+    pub(super) fn pop_to(&mut self, depth: u32) {
+        while self.frame.reachable && self.frame.depth > depth {
+            self.emit(Instruction::Pop);
+        }
+        self.frame.depth = depth;
+    }
+}

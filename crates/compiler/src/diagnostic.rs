@@ -1,0 +1,144 @@
+//! Compile errors.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cheney_bytecode::Position;
+
+/// How the short form names an error's place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// `Error:`
+    Text,
+    /// `Error at 'x':`
+    Token,
+    /// `Error at end:`
+    End,
+}
+
+/// An error, before it is tied to its file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Problem {
+    pub subject: Subject,
+    pub position: Position,
+    pub bytes: Range<usize>,
+    pub message: Cow<'static, str>,
+    pub hint: Option<&'static str>,
+    pub incomplete: bool,
+}
+
+impl Problem {
+    pub fn in_text(
+        position: Position,
+        bytes: Range<usize>,
+        message: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        Self {
+            subject: Subject::Text,
+            position,
+            bytes,
+            message: message.into(),
+            hint: None,
+            incomplete: false,
+        }
+    }
+}
+
+/// A compile error.
+///
+/// It displays in the short form of *Crafting Interpreters*, such as
+/// `[line 3] Error at ';': Expect expression.` The accessors give what a richer form needs.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Diagnostic {
+    file: Arc<str>,
+    source: Option<Arc<str>>,
+    problem: Problem,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(file: Arc<str>, source: Option<Arc<str>>, problem: Problem) -> Self {
+        Self { file, source, problem }
+    }
+
+    /// An error about a file as a whole.
+    pub(crate) fn in_file(file: Arc<str>, message: String) -> Self {
+        let start = Position { line: 1, column: 1 };
+        Self::new(file, None, Problem::in_text(start, 0..0, message))
+    }
+
+    /// Replaces what is said about this place.
+    pub(crate) fn reword(&mut self, message: String) {
+        self.problem = Problem::in_text(self.position(), self.problem.bytes.clone(), message);
+    }
+
+    /// The name of the file that holds the error.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The file's text, unless the error is about the file as a whole.
+    ///
+    /// For a file that can't be decoded, this is the text as far as the error.
+    pub fn source(&self) -> Option<&Arc<str>> {
+        self.source.as_ref()
+    }
+
+    /// Where the error starts.
+    pub fn position(&self) -> Position {
+        self.problem.position
+    }
+
+    /// How many code points the error covers. It is 0 at the end of the input.
+    pub fn length(&self) -> u32 {
+        self.text().chars().count() as u32
+    }
+
+    /// What is wrong. Errors that plain Lox has are in the book's words.
+    pub fn message(&self) -> &str {
+        &self.problem.message
+    }
+
+    /// Advice on what was probably meant.
+    pub fn hint(&self) -> Option<&str> {
+        self.problem.hint
+    }
+
+    /// Whether the error is only that the input ended early, so that more input might mend it.
+    pub fn is_incomplete(&self) -> bool {
+        self.problem.incomplete
+    }
+
+    fn text(&self) -> &str {
+        let source = self.source.as_deref().unwrap_or_default();
+        source.get(self.problem.bytes.clone()).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "[line {}] Error", self.position().line)?;
+        match self.problem.subject {
+            Subject::Text => {}
+            Subject::Token => write!(formatter, " at '{}'", self.text())?,
+            Subject::End => formatter.write_str(" at end")?,
+        }
+        write!(formatter, ": {}", self.message())
+    }
+}
+
+/// Leaves out the source, which may be huge.
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Diagnostic")
+            .field("file", &self.file)
+            .field("position", &self.position())
+            .field("message", &self.message())
+            .field("hint", &self.hint())
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::error::Error for Diagnostic {}

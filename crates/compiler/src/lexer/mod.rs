@@ -1,0 +1,153 @@
+//! Source text to tokens.
+
+mod cursor;
+mod stray;
+mod template;
+mod token;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use logos::Logos;
+
+pub use cursor::Cursor;
+pub use token::{Kind, Token, TokenId, Tokens};
+
+use crate::diagnostic::Problem;
+use crate::limits::MAX_ERRORS;
+use crate::symbols::{Symbol, Symbols};
+
+pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
+    let mut lexer = Lexer {
+        source,
+        matcher: Kind::lexer(source),
+        cursor: Cursor::default(),
+        tokens: Vec::new(),
+        symbols: Symbols::new(),
+        holes: Vec::new(),
+        problems: Vec::new(),
+    };
+    if source.starts_with("#!") {
+        lexer.seek(lexer.line_end(0));
+    }
+    while let Some(kind) = lexer.matcher.next()
+        && lexer.problems.len() <= MAX_ERRORS
+    {
+        lexer.token(kind.unwrap_or(Kind::Invalid), lexer.matcher.span());
+    }
+    lexer.push(Kind::End, source.len()..source.len(), Symbol::EMPTY);
+    let tokens = Tokens { source, list: lexer.tokens, symbols: lexer.symbols };
+    (tokens, lexer.problems)
+}
+
+struct Lexer<'source> {
+    source: &'source str,
+    matcher: logos::Lexer<'source, Kind>,
+    cursor: Cursor,
+    tokens: Vec<Token>,
+    symbols: Symbols<'source>,
+    /// For each template hole that is open, how many braces are open inside it.
+    holes: Vec<u32>,
+    problems: Vec<Problem>,
+}
+
+impl Lexer<'_> {
+    fn token(&mut self, kind: Kind, bytes: Range<usize>) {
+        let start = bytes.start;
+        match (kind, self.holes.last_mut()) {
+            (Kind::Identifier, _) => return self.word(kind, bytes),
+            (Kind::String, _) => return self.string(start),
+            (Kind::LineComment, _) => return self.seek(self.line_end(start)),
+            (Kind::BlockComment, _) => return self.block_comment(start),
+            (Kind::Invalid, _) => return self.stray(start),
+            (Kind::TemplateStart, _) => return self.template_start(start),
+            (Kind::RightBrace, Some(0)) => return self.template_rest(start),
+            (Kind::RightBrace, Some(braces)) => *braces -= 1,
+            (Kind::LeftBrace | Kind::HashBrace, Some(braces)) => *braces += 1,
+            _ => {}
+        }
+        if self.source.as_bytes()[start].is_ascii_alphabetic() {
+            return self.word(kind, bytes);
+        }
+        self.push(kind, bytes, Symbol::EMPTY);
+    }
+
+    fn push(&mut self, kind: Kind, bytes: Range<usize>, symbol: Symbol) {
+        self.tokens.push(Token {
+            kind,
+            symbol,
+            start: bytes.start as u32,
+            end: bytes.end as u32,
+            position: self.cursor.advance(self.source, bytes.start),
+        });
+    }
+
+    /// Makes the next token start at or after `offset`.
+    fn seek(&mut self, offset: usize) {
+        self.matcher = Kind::lexer(self.source);
+        self.matcher.bump(offset);
+    }
+
+    fn line_end(&self, offset: usize) -> usize {
+        let length = self.source[offset..].find('\n');
+        length.map_or(self.source.len(), |length| offset + length)
+    }
+
+    /// Where a name ends, given where the matcher, which knows only ASCII, stopped.
+    fn name_end(&self, offset: usize) -> usize {
+        if self.source.as_bytes().get(offset).is_none_or(u8::is_ascii) {
+            return offset;
+        }
+        let rest = self.source[offset..].trim_start_matches(continues_name);
+        self.source.len() - rest.len()
+    }
+
+    /// An identifier or a keyword. What looked like a keyword may start a name, as in `forêt`.
+    fn word(&mut self, mut kind: Kind, bytes: Range<usize>) {
+        let end = self.name_end(bytes.end);
+        if end > bytes.end {
+            kind = Kind::Identifier;
+            self.seek(end);
+        }
+        let symbol = self.symbols.intern(self.source[bytes.start..end].into());
+        self.push(kind, bytes.start..end, symbol);
+    }
+
+    fn string(&mut self, start: usize) {
+        let Some((text, _)) = self.source[start + 1..].split_once('"') else {
+            return self.unterminated(start..start + 1, "Unterminated string.");
+        };
+        let end = start + text.len() + 2;
+        let symbol = self.symbols.intern(text.into());
+        self.push(Kind::String, start..end, symbol);
+        self.seek(end);
+    }
+
+    fn block_comment(&mut self, start: usize) {
+        match self.source[start + 2..].find("*/") {
+            Some(length) => self.seek(start + length + 4),
+            None => self.unterminated(start..start + 2, "Unterminated comment."),
+        }
+    }
+
+    fn unterminated(&mut self, opening: Range<usize>, message: &'static str) {
+        self.reject(opening, message.into()).incomplete = true;
+        self.seek(self.source.len());
+    }
+
+    /// Reports some text, and leaves a token in its place so that the parser says no more of it.
+    fn reject(&mut self, bytes: Range<usize>, message: Cow<'static, str>) -> &mut Problem {
+        self.push(Kind::Invalid, bytes.clone(), Symbol::EMPTY);
+        let position = self.cursor.advance(self.source, bytes.start);
+        self.seek(bytes.end);
+        self.problems.push_mut(Problem::in_text(position, bytes, message))
+    }
+}
+
+fn starts_name(character: char) -> bool {
+    unicode_ident::is_xid_start(character) && stray::confusing_name(character).is_none()
+}
+
+fn continues_name(character: char) -> bool {
+    unicode_ident::is_xid_continue(character) && stray::confusing_name(character).is_none()
+}

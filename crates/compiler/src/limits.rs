@@ -1,0 +1,16 @@
+//! The limits that the compiler sets. The bytecode sets those on locals and captures.
+
+/// How deeply brackets, blocks and bodies may nest.
+///
+/// Compiling at this depth fits a native stack of 256 KiB, even in an unoptimised build. Chains
+/// of operators, calls or `else if` are not nesting, and have no limit.
+pub const MAX_NESTING: usize = 220;
+
+/// The most errors that are reported. If there are more, one last diagnostic says so.
+pub const MAX_ERRORS: usize = 100;
+
+/// The most modules in a program, counting the entry.
+pub const MAX_MODULES: usize = 10_000;
+
+/// The size of the largest source file, as UTF-8.
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;

@@ -1,0 +1,205 @@
+//! Compiles an entry and all that it imports into one program.
+
+use std::sync::Arc;
+
+use cheney_bytecode::{Instruction, Module, Program, Verified, verify};
+use foldhash::HashMap;
+
+use crate::codegen::generate;
+use crate::decode::{normalize, too_large};
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::lexer::{Token, lex};
+use crate::limits::{MAX_ERRORS, MAX_MODULES, MAX_SOURCE_BYTES};
+use crate::loader::Loader;
+use crate::parser::parse;
+
+/// How the entry's top level ends. An imported module is always a [`Mode::Script`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// The top level gives `nil`.
+    #[default]
+    Script,
+    /// If the last statement is an expression, its value is the result and its `;` is optional.
+    Eval,
+}
+
+/// Compiles `source`, and every module that it imports, into one program.
+///
+/// Errors call the entry `name`, and its imports are resolved against that name. A byte order
+/// mark is dropped, and CRLF reads as LF.
+///
+/// # Errors
+///
+/// Gives every error, up to [`MAX_ERRORS`]: the entry's first, and each file's in order.
+pub fn compile(
+    name: &str,
+    source: &str,
+    mode: Mode,
+    loader: &mut dyn Loader,
+) -> Result<Verified, Vec<Diagnostic>> {
+    let identity = loader.identity(name);
+    let mut linker = Linker {
+        loader,
+        units: Vec::new(),
+        by_identity: HashMap::default(),
+        chain: Vec::new(),
+        finished: Vec::new(),
+        errors: Vec::new(),
+    };
+    linker.add(name, identity, source, mode);
+    linker.follow_imports();
+    if !linker.errors.is_empty() {
+        return Err(linker.into_diagnostics());
+    }
+    verify(linker.into_program()).map_err(|error| {
+        let message = format!("The compiler made invalid code, which is a bug in it: {error}");
+        vec![Diagnostic::in_file(name.into(), message)]
+    })
+}
+
+/// A module whose `Import` instructions still count its own imports.
+#[derive(Default)]
+struct Unit {
+    module: Module,
+    /// The path of each import, and the token that gave it.
+    imports: Vec<(String, Token)>,
+    /// The units that the imports followed so far have led to.
+    targets: Vec<usize>,
+}
+
+struct Linker<'a> {
+    loader: &'a mut dyn Loader,
+    units: Vec<Unit>,
+    /// The unit that each identity names, or why it could not be loaded.
+    by_identity: HashMap<String, Result<usize, String>>,
+    /// The units whose imports are being followed. Each imports the next.
+    chain: Vec<usize>,
+    /// The other units, each after all that it imports.
+    finished: Vec<usize>,
+    errors: Vec<(usize, Diagnostic)>,
+}
+
+impl Linker<'_> {
+    fn add(&mut self, name: &str, identity: String, source: &str, mode: Mode) -> usize {
+        let index = self.units.len();
+        let name: Arc<str> = name.into();
+        let mut unit = Unit::default();
+        if source.len() > MAX_SOURCE_BYTES {
+            self.errors.push((index, too_large(name.clone())));
+        } else {
+            let source = normalize(source);
+            for problem in unit.compile(&source, mode) {
+                let error = Diagnostic::new(name.clone(), Some(source.clone()), problem);
+                self.errors.push((index, error));
+            }
+            unit.module.source = Some(source);
+        }
+        unit.module.name = name;
+        self.units.push(unit);
+        self.by_identity.insert(identity, Ok(index));
+        self.chain.push(index);
+        index
+    }
+
+    fn follow_imports(&mut self) {
+        while let Some(&importer) = self.chain.last()
+            && self.errors.len() <= MAX_ERRORS
+        {
+            let unit = &self.units[importer];
+            let Some((path, token)) = unit.imports.get(unit.targets.len()).cloned() else {
+                self.finished.extend(self.chain.pop());
+                continue;
+            };
+            let target = self.import(importer, &path).unwrap_or_else(|cause| {
+                let module = &self.units[importer].module;
+                let cause = cause.trim_end_matches('.');
+                let problem = token.problem(format!("Can't import \"{path}\": {cause}."));
+                let error = Diagnostic::new(module.name.clone(), module.source.clone(), problem);
+                self.errors.push((importer, error));
+                importer
+            });
+            self.units[importer].targets.push(target);
+        }
+    }
+
+    fn import(&mut self, importer: usize, path: &str) -> Result<usize, String> {
+        let importer = &self.units[importer].module.name;
+        let name = self.loader.resolve(importer, path)?;
+        let identity = self.loader.identity(&name);
+        if let Some(known) = self.by_identity.get(&identity) {
+            return self.refuse_cycle(known.clone()?);
+        }
+        if self.units.len() == MAX_MODULES {
+            return Err(format!("a program can have at most {MAX_MODULES} modules"));
+        }
+        match self.loader.load(&name) {
+            Ok(source) => Ok(self.add(&name, identity, &source, Mode::Script)),
+            Err(cause) => {
+                self.by_identity.insert(identity, Err(cause.clone()));
+                Err(cause)
+            }
+        }
+    }
+
+    fn refuse_cycle(&self, target: usize) -> Result<usize, String> {
+        // Units are numbered as they join the chain, so it is sorted.
+        let Ok(start) = self.chain.binary_search(&target) else {
+            return Ok(target);
+        };
+        let cycle = self.chain[start..].iter().chain([&target]);
+        let names: Vec<&str> = cycle.map(|&unit| &*self.units[unit].module.name).collect();
+        Err(format!("it makes an import cycle, {}", names.join(" -> ")))
+    }
+
+    fn into_diagnostics(mut self) -> Vec<Diagnostic> {
+        self.errors.sort_by_key(|(unit, error)| {
+            let position = error.position();
+            (*unit, position.line, position.column)
+        });
+        self.errors.truncate(MAX_ERRORS + 1);
+        if let Some((_, extra)) = self.errors.get_mut(MAX_ERRORS) {
+            extra.reword(format!("Too many errors: only the first {MAX_ERRORS} are shown."));
+        }
+        self.errors.into_iter().map(|(_, error)| error).collect()
+    }
+
+    fn into_program(mut self) -> Program {
+        self.finished.reverse();
+        let mut places = vec![0; self.units.len()];
+        for (place, &unit) in (0..).zip(&self.finished) {
+            places[unit] = place;
+        }
+        let mut program = Program::default();
+        for &unit in &self.finished {
+            let mut unit = std::mem::take(&mut self.units[unit]);
+            for instruction in &mut unit.module.functions[0].code {
+                if let Instruction::Import(import) = instruction {
+                    *import = places[unit.targets[*import as usize]];
+                }
+            }
+            program.modules.push(unit.module);
+        }
+        program
+    }
+}
+
+impl Unit {
+    fn compile(&mut self, source: &str, mode: Mode) -> Vec<Problem> {
+        let (tokens, mut problems) = lex(source);
+        let (tree, syntax_problems) = parse(&tokens, mode);
+        problems.extend(syntax_problems);
+        for &path in &tree.imports {
+            let token = tokens[path];
+            let path = tokens.symbols.text(token.symbol).to_owned();
+            self.imports.push((path, token));
+        }
+        if problems.is_empty() {
+            match generate(&tokens, &tree) {
+                Ok(module) => self.module = module,
+                Err(problem) => problems.push(problem),
+            }
+        }
+        problems
+    }
+}

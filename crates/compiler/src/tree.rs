@@ -1,0 +1,178 @@
+//! The syntax tree, with its names resolved.
+
+use cheney_bytecode::Instruction;
+
+use crate::arena::{Arena, Id, List};
+use crate::lexer::TokenId;
+use crate::symbols::Symbol;
+
+pub type ExpressionId = Id<Node<Expression>>;
+pub type StatementId = Id<Node<Statement>>;
+pub type FunctionId = Id<Function>;
+pub type ClassId = Id<Class>;
+pub type LocalId = Id<Local>;
+
+#[derive(Default)]
+pub struct Tree {
+    pub expressions: Arena<Node<Expression>>,
+    pub expression_lists: Arena<ExpressionId>,
+    pub statements: Arena<Node<Statement>>,
+    pub statement_lists: Arena<StatementId>,
+    pub functions: Arena<Function>,
+    pub function_lists: Arena<FunctionId>,
+    pub classes: Arena<Class>,
+    pub locals: Arena<Local>,
+    /// The path of each `import`.
+    pub imports: Vec<TokenId>,
+    pub top_level: Vec<StatementId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<T> {
+    pub kind: T,
+    /// The token that a runtime error points at.
+    pub token: TokenId,
+}
+
+/// A local variable, and all that the file does with it.
+#[derive(Clone, Copy)]
+pub struct Local {
+    pub name: Symbol,
+    pub token: TokenId,
+    pub assigned: bool,
+    /// An inner function names it.
+    pub captured: bool,
+    /// A function in its own initialiser names it, before it has a value to copy.
+    pub captured_early: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Variable {
+    Global(Symbol),
+    Local(LocalId),
+}
+
+#[derive(Clone, Copy)]
+pub enum Expression {
+    Nil,
+    Bool(bool),
+    /// The node's token has the digits.
+    Number {
+        negated: bool,
+    },
+    String(Symbol),
+    Variable(Variable),
+    Group(ExpressionId),
+    Negate(ExpressionId),
+    Not(ExpressionId),
+    Binary(Instruction, ExpressionId, ExpressionId),
+    /// `or` if the left operand decides by being true, and `and` if by being false.
+    Logical {
+        decider: bool,
+        left: ExpressionId,
+        right: ExpressionId,
+    },
+    Conditional {
+        test: ExpressionId,
+        then: ExpressionId,
+        otherwise: ExpressionId,
+    },
+    /// The target is a `Variable`, a `Property` or an `Index`.
+    Assign {
+        target: ExpressionId,
+        operator: Option<Instruction>,
+        value: ExpressionId,
+    },
+    Property(ExpressionId, Symbol),
+    Index(ExpressionId, ExpressionId),
+    Call(ExpressionId, List<ExpressionId>),
+    Super {
+        this: Variable,
+        superclass: Variable,
+        method: Symbol,
+    },
+    Function(FunctionId),
+    List(List<ExpressionId>),
+    /// Keys and values, in turn.
+    Map(List<ExpressionId>),
+    /// Strings and holes.
+    Template(List<ExpressionId>),
+    /// `at_once` makes it text before a later hole can change what it shows.
+    Hole {
+        value: ExpressionId,
+        at_once: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Statement {
+    Expression(ExpressionId),
+    Print(ExpressionId),
+    /// A `var` or `fun` declaration.
+    Define(Variable, ExpressionId),
+    Class(ClassId),
+    /// An index into the tree's imports, and the global that it defines.
+    Import(u32, Symbol),
+    Block(List<StatementId>),
+    If {
+        test: ExpressionId,
+        then: StatementId,
+        otherwise: Option<StatementId>,
+    },
+    Loop(Loop),
+    /// There are one or two variables.
+    ForIn {
+        variables: List<Local>,
+        iterable: ExpressionId,
+        body: StatementId,
+    },
+    Break,
+    Continue,
+    Return(Option<ExpressionId>),
+    Throw(ExpressionId),
+    Catch {
+        body: StatementId,
+        variable: Option<LocalId>,
+        handler: StatementId,
+    },
+    Finally {
+        body: StatementId,
+        cleanup: StatementId,
+    },
+}
+
+/// A `while` loop, or a `for` loop without its initialiser.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub test: ExpressionId,
+    /// The test is short and holds no function, so its code can be written twice.
+    pub repeat_test: bool,
+    pub increment: Option<ExpressionId>,
+    pub body: StatementId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Function,
+    Method,
+    Initializer,
+}
+
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub name: Symbol,
+    pub role: Role,
+    /// A method's first is `this`.
+    pub parameters: List<Local>,
+    pub body: List<StatementId>,
+    pub end: TokenId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Class {
+    pub name: Symbol,
+    pub variable: Variable,
+    /// The superclass, and the variable that `super` names.
+    pub superclass: Option<(ExpressionId, LocalId)>,
+    pub methods: List<FunctionId>,
+}
