@@ -123,7 +123,9 @@ impl Generator<'_> {
                 .item(self.random.u32(..2).into())
                 .read(),
             _ => Expression::Template(
-                (0..self.random.u32(1..5)).map(|_| self.anything(depth)).collect(),
+                (0..self.random.u32(1..5))
+                    .map(|_| if self.one_in(8) { self.list(0) } else { self.anything(depth) })
+                    .collect(),
             ),
         }
     }
