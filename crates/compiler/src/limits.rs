@@ -4,7 +4,7 @@
 ///
 /// Compiling at this depth fits a native stack of 256 KiB, even in an unoptimised build. Chains
 /// of operators, calls or `else if` are not nesting, and have no limit.
-pub const MAX_NESTING: usize = 220;
+pub const MAX_NESTING: usize = 256;
 
 /// The most errors that are reported. If there are more, one last diagnostic says so.
 pub const MAX_ERRORS: usize = 100;

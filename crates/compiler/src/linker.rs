@@ -89,7 +89,9 @@ impl Linker<'_> {
             self.errors.push((index, too_large(name.clone())));
         } else {
             let source = normalize(source);
-            for problem in unit.compile(&source, mode) {
+            for mut problem in unit.compile(&source, mode) {
+                // More input can be added only to the entry.
+                problem.incomplete &= index == 0;
                 let error = Diagnostic::new(name.clone(), Some(source.clone()), problem);
                 self.errors.push((index, error));
             }

@@ -54,9 +54,9 @@ impl Generator<'_> {
         self.module.functions[0] = self.leave_frame(Frame::new(None, 1), Symbol::EMPTY);
     }
 
-    fn enter_frame(&mut self, role: Role, arity: usize) {
-        let mut frame = Frame::new(Some(role), 1 + arity as u32);
-        frame.function.arity = arity as u8;
+    fn enter_frame(&mut self, role: Role, depth: u32) {
+        let mut frame = Frame::new(Some(role), depth);
+        frame.function.arity = (depth - 1) as u8;
         frame.function.kind = match role {
             Role::Function => FunctionKind::Function,
             Role::Method | Role::Initializer => FunctionKind::Method,
@@ -77,12 +77,16 @@ impl Generator<'_> {
 
     pub(super) fn begin_function(&mut self, id: FunctionId) {
         let function = self.tree.functions[id];
-        let is_method = function.role != Role::Function;
-        if !is_method {
-            self.captures.push(Captures::default());
-        }
-        self.enter_frame(function.role, function.parameters.len() - usize::from(is_method));
-        for (slot, parameter) in (u32::from(!is_method)..).zip(function.parameters.ids()) {
+        // A method's first parameter is `this`, and its captures are its class's.
+        let first_slot = match function.role {
+            Role::Function => {
+                self.captures.push(Captures::default());
+                1
+            }
+            Role::Method | Role::Initializer => 0,
+        };
+        self.enter_frame(function.role, first_slot + function.parameters.len() as u32);
+        for (slot, parameter) in (first_slot..).zip(function.parameters.ids()) {
             self.adopt(parameter, slot);
         }
         self.schedule([Step::Statements(function.body), Step::EndFunction(id)]);
@@ -184,7 +188,7 @@ impl Generator<'_> {
     }
 
     fn unpacker(&mut self, make: Instruction) -> u32 {
-        self.enter_frame(Role::Function, 1);
+        self.enter_frame(Role::Function, 2);
         for index in 0..make.pops() {
             self.emit(Instruction::GetLocal(1));
             self.emit_number(index.into());

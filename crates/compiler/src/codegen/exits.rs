@@ -30,6 +30,9 @@ pub type Completions = [bool; 3];
 
 const HIDDEN_SLOTS: u32 = 2;
 
+/// An exit with more to pop shares its pops, or many exits past many variables would be quadratic.
+const MOST_OWN_POPS: u32 = 32;
+
 /// A statement that an exit may have to leave.
 pub enum Control {
     Loop { depth: u32, next: Label, end: Label },
@@ -60,8 +63,13 @@ impl Generator<'_> {
         }
         let depth_here = self.frame.depth;
         let (depth, label) = self.next_stop(exit);
-        self.pop_to(depth);
-        self.emit(Instruction::Jump(label));
+        if depth_here - depth > MOST_OWN_POPS {
+            let feeder = self.frame.feeder(label);
+            self.emit(Instruction::Jump(feeder));
+        } else {
+            self.frame.pop_to(depth);
+            self.emit(Instruction::Jump(label));
+        }
         self.frame.depth = depth_here;
     }
 
@@ -202,6 +210,6 @@ impl Generator<'_> {
         self.emit(Instruction::GetLocal(value));
         self.emit(Instruction::Rethrow);
         self.frame.bind(end);
-        self.pop_to(value);
+        self.frame.pop_to(value);
     }
 }

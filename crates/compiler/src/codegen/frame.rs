@@ -1,5 +1,7 @@
 //! The code of one function while it is being written.
 
+use std::cmp::Reverse;
+
 use cheney_bytecode::{Function, Instruction, Position, Variable};
 use smallvec::SmallVec;
 
@@ -13,6 +15,8 @@ struct Target {
     instruction: u32,
     depth: u32,
     reached: bool,
+    /// Labels that lead here once the stack has been popped down from their depths.
+    feeders: Vec<Label>,
 }
 
 pub struct Frame {
@@ -71,11 +75,45 @@ impl Frame {
     }
 
     pub fn label_at_depth(&mut self, depth: u32) -> Label {
-        self.labels.push(Target { instruction: 0, depth, reached: false });
+        self.labels.push(Target { instruction: 0, depth, reached: false, feeders: Vec::new() });
         self.labels.len() as Label - 1
     }
 
+    /// A label that leads to `target` from the present depth, by pops that other exits share.
+    pub fn feeder(&mut self, target: Label) -> Label {
+        let feeder = self.label(0);
+        self.labels[target as usize].feeders.push(feeder);
+        feeder
+    }
+
+    pub fn pop_to(&mut self, depth: u32) {
+        while self.reachable && self.depth > depth {
+            self.emit(Instruction::Pop, self.last_position());
+        }
+        self.depth = depth;
+    }
+
+    fn last_position(&self) -> Position {
+        let start = Position { line: 1, column: 1 };
+        self.function.positions.last().copied().unwrap_or(start)
+    }
+
+    /// Writes one run of pops that ends at `label`, for each feeder to join at its own depth.
+    fn bind_feeders(&mut self, label: Label) {
+        let mut feeders = std::mem::take(&mut self.labels[label as usize].feeders);
+        feeders.sort_by_key(|&feeder| Reverse(self.labels[feeder as usize].depth));
+        self.emit(Instruction::Jump(label), self.last_position());
+        for feeder in feeders {
+            self.pop_to(self.labels[feeder as usize].depth);
+            self.bind(feeder);
+        }
+        self.pop_to(self.labels[label as usize].depth);
+    }
+
     pub fn bind(&mut self, label: Label) {
+        if !self.labels[label as usize].feeders.is_empty() {
+            self.bind_feeders(label);
+        }
         let instruction = self.next();
         let target = &mut self.labels[label as usize];
         target.instruction = instruction;

@@ -114,13 +114,6 @@ impl Generator<'_> {
 
     pub(super) fn end_scope(&mut self, depth: u32) {
         self.frame.end_names(depth);
-        self.pop_to(depth);
-    }
-
-    pub(super) fn pop_to(&mut self, depth: u32) {
-        while self.frame.reachable && self.frame.depth > depth {
-            self.emit(Instruction::Pop);
-        }
-        self.frame.depth = depth;
+        self.frame.pop_to(depth);
     }
 }

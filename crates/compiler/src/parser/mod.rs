@@ -126,19 +126,27 @@ impl<'a> Parser<'a> {
 
     fn advance(&mut self) -> TokenId {
         let token = self.here();
-        self.next += usize::from(!self.at(Kind::End));
+        if !self.at(Kind::End) {
+            self.next += 1;
+        }
         token
     }
 
+    // Don't shorten this to `next += usize::from(found)`. Rust 1.95.0's optimiser drops a comparison
+    // that is both cast and branched on.
     fn take(&mut self, kind: Kind) -> bool {
         let found = self.at(kind);
-        self.next += usize::from(found);
+        if found {
+            self.next += 1;
+        }
         found
     }
 
     fn take_word(&mut self, word: Symbol) -> bool {
         let found = self.current().is_word(word);
-        self.next += usize::from(found);
+        if found {
+            self.next += 1;
+        }
         found
     }
 

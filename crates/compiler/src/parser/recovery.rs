@@ -43,6 +43,7 @@ impl Parser<'_> {
         self.nesting = start.nesting.into();
         self.resolver.abandon(start.scopes.into());
         let mut open_braces = self.braces_open_since(start);
+        let mut in_braces = false;
         // A keyword in the middle of a line is more likely the error than a fresh start.
         let mut may_stop = self.next > start.token as usize && self.at_line_start();
         while !(may_stop && open_braces == 0 && at_start(self)) {
@@ -54,7 +55,13 @@ impl Parser<'_> {
                 }
                 Kind::RightBrace if open_braces == 0 && start.scopes > 0 => return,
                 Kind::LeftBrace if self.at_body() => self.check_body(start),
+                // Only maps are open, so one of them has lost its brace.
+                Kind::Semicolon if !in_braces && self.peek(1).kind != Kind::RightBrace => {
+                    self.advance();
+                    return;
+                }
                 _ => {
+                    in_braces |= self.at(Kind::LeftBrace);
                     open_braces = count_brace(open_braces, kind);
                     self.advance();
                 }
@@ -68,9 +75,7 @@ impl Parser<'_> {
 
     fn braces_open_since(&self, start: Checkpoint) -> usize {
         let read = &self.tokens.list[start.token as usize..self.next];
-        let open = read.iter().fold(0, |open, token| count_brace(open, token.kind));
-        // A map that runs into a semicolon has lost its brace.
-        if self.at(Kind::Semicolon) && self.peek(1).kind != Kind::RightBrace { 0 } else { open }
+        read.iter().fold(0, |open, token| count_brace(open, token.kind))
     }
 
     fn at_line_start(&self) -> bool {
