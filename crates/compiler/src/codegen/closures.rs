@@ -56,6 +56,7 @@ impl Generator<'_> {
 
     fn enter_frame(&mut self, role: Role, depth: u32) {
         let mut frame = Frame::new(Some(role), depth);
+        frame.reuse(self.spare_buffers.pop().unwrap_or_default());
         frame.function.arity = (depth - 1) as u8;
         frame.function.kind = match role {
             Role::Function => FunctionKind::Function,
@@ -65,7 +66,8 @@ impl Generator<'_> {
     }
 
     fn leave_frame(&mut self, next: Frame, name: Symbol) -> Function {
-        let mut function = mem::replace(&mut self.frame, next).finish();
+        let (mut function, buffers) = mem::replace(&mut self.frame, next).finish();
+        self.spare_buffers.push(buffers);
         function.name = self.constants.string(name);
         function
     }

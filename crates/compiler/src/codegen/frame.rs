@@ -1,6 +1,7 @@
 //! The code of one function while it is being written.
 
 use std::cmp::Reverse;
+use std::mem;
 
 use cheney_bytecode::{Function, Instruction, Position, Variable};
 use smallvec::SmallVec;
@@ -10,6 +11,8 @@ use crate::tree::Role;
 
 /// A place in the code. Until the function is finished, a jump's operand is a label.
 pub type Label = u32;
+
+pub type Buffers = (Vec<Instruction>, Vec<Position>);
 
 struct Target {
     instruction: u32,
@@ -100,7 +103,7 @@ impl Frame {
 
     /// Writes one run of pops that ends at `label`, for each feeder to join at its own depth.
     fn bind_feeders(&mut self, label: Label) {
-        let mut feeders = std::mem::take(&mut self.labels[label as usize].feeders);
+        let mut feeders = mem::take(&mut self.labels[label as usize].feeders);
         feeders.sort_by_key(|&feeder| Reverse(self.labels[feeder as usize].depth));
         self.emit(Instruction::Jump(label), self.last_position());
         for feeder in feeders {
@@ -139,13 +142,23 @@ impl Frame {
         self.function.variables.extend(ended.filter(|variable| variable.start < end));
     }
 
-    pub fn finish(mut self) -> Function {
+    /// Takes the buffers that an earlier function was written in.
+    pub fn reuse(&mut self, spare: Buffers) {
+        (self.function.code, self.function.positions) = spare;
+    }
+
+    /// The function gets copies of exactly the right size, and the buffers are emptied for reuse.
+    pub fn finish(mut self) -> (Function, Buffers) {
         self.end_names(0);
         for &jump in &self.jumps {
             let jump = &mut self.function.code[jump as usize];
             let label = jump.target().expect("only jumps are listed");
             *jump = jump.with_target(self.labels[label as usize].instruction);
         }
-        self.function
+        let mut code = mem::take(&mut self.function.code);
+        let mut positions = mem::take(&mut self.function.positions);
+        self.function.code.append(&mut code);
+        self.function.positions.append(&mut positions);
+        (self.function, (code, positions))
     }
 }

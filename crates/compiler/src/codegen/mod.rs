@@ -21,7 +21,7 @@ use closures::Captures;
 use constants::Constants;
 use exits::Completions;
 use expressions::Literal;
-use frame::{Frame, Label};
+use frame::{Buffers, Frame, Label};
 use variables::Home;
 
 /// An `Import` in the result holds an index into the tree's imports, for the linker to replace.
@@ -34,6 +34,7 @@ pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
         constants: Constants::new(&tokens.symbols),
         frame: Frame::new(None, 1),
         enclosing: Vec::new(),
+        spare_buffers: Vec::new(),
         captures: Vec::new(),
         homes: vec![Home::default(); tree.locals.len()],
         token: TokenId::new(0),
@@ -85,6 +86,7 @@ struct Generator<'a> {
     constants: Constants<'a>,
     frame: Frame,
     enclosing: Vec<Frame>,
+    spare_buffers: Vec<Buffers>,
     /// One for each function or class that is open.
     captures: Vec<Captures>,
     /// Where each of the tree's locals is kept.
