@@ -11,7 +11,7 @@ pub enum Collector {
     Generational,
     /// Two halves that grow and shrink with the live data.
     Semispace,
-    /// Two halves that share this many bytes, and never change size.
+    /// Two halves that share this many bytes, and don't follow the live data.
     Fixed(usize),
 }
 

@@ -15,8 +15,16 @@ const LEAST_TO_PREFETCH: usize = 4 << 20;
 impl RawHeap {
     /// Collects now. A minor collection becomes a major one if it would not do.
     pub fn collect(&mut self, kind: Collection, client: &mut dyn Client) {
+        // A program may fill the remembered set every time, and so never fill the nursery.
+        let asked = self.wants_collection();
+        if asked {
+            self.sizing.lengthen_stride(0);
+        }
         let kind = if self.minor_will_do() { kind } else { Collection::Major };
         self.collect_for(kind, 0, client);
+        if asked && kind == Collection::Major {
+            self.fail_soon_if_full();
+        }
     }
 
     /// Collects, and sizes the halves for a request that is waiting.
@@ -26,10 +34,10 @@ impl RawHeap {
         request: usize,
         client: &mut dyn Client,
     ) {
-        // Half a collection is no heap at all, so nothing may run after one.
-        let unwinding = AbortOnDrop;
         self.verify_if_asked(client);
         client.before_collection(kind, self);
+        // Half a collection is no heap at all, so nothing may run after one.
+        let unwinding = AbortOnDrop;
         let started = Instant::now();
         let before = self.in_use();
         self.stats.allocated += (before - self.survived) as u64;
@@ -54,8 +62,8 @@ impl RawHeap {
             pause: started.elapsed(),
         };
         self.stats.record(&report);
-        self.verify_if_asked(client);
         std::mem::forget(unwinding);
+        self.verify_if_asked(client);
         client.after_collection(&report, self);
     }
 

@@ -183,7 +183,7 @@ impl RawHeap {
         if let Some(allocation) = self.large.allocate(bytes) {
             return Ok(allocation);
         }
-        self.collect(Collection::Major, client);
+        self.collect_for_outside(LargeSpace::cost(bytes), client)?;
         self.large.allocate(bytes).ok_or(OutOfMemory::System)
     }
 
@@ -208,6 +208,7 @@ impl RawHeap {
     /// Undoes a charge.
     pub fn refund(&mut self, bytes: usize) {
         self.sizing.charged -= bytes;
+        self.close_reserve();
     }
 
     /// Does what the testing aids ask for at each point that may collect.
@@ -245,7 +246,7 @@ impl RawHeap {
         self.set_limit();
     }
 
-    fn set_limit(&mut self) {
+    pub(super) fn set_limit(&mut self) {
         let slow =
             self.config.stress > 0 || self.observer.is_some() || self.failure_countdown.is_some();
         self.limit = if slow { 0 } else { self.end };

@@ -8,6 +8,8 @@ use super::{Object, WORD, Word};
 
 const UNMARKED: Word = Word(0);
 const END_OF_CHAIN: usize = 1;
+/// What an object takes beyond its size: the rest of its last page, and a little to keep track.
+const OVERHEAD: usize = 4096 + 64;
 
 fn link(object: Object) -> *mut Word {
     object.word(0).wrapping_sub(1)
@@ -27,13 +29,19 @@ pub(super) struct LargeSpace {
 }
 
 impl LargeSpace {
-    /// The memory that an object of this size takes: whole pages, and a little to keep track.
+    /// The memory that an object of this size takes.
     pub(super) fn cost(bytes: usize) -> usize {
-        bytes.saturating_add(4096 + 64)
+        bytes.saturating_add(OVERHEAD)
     }
 
+    /// The sum of the objects' sizes.
     pub(super) fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// The sum of their costs.
+    pub(super) fn footprint(&self) -> usize {
+        self.bytes + self.blocks.len() * OVERHEAD
     }
 
     /// Takes room for an object, and tells whether it reads as zeros.
@@ -43,7 +51,7 @@ impl LargeSpace {
         let allocation = (object_in(&block), block.starts_zeroed());
         // SAFETY: the link is the block's first word.
         unsafe { link(allocation.0).write(UNMARKED) };
-        self.bytes += LargeSpace::cost(bytes);
+        self.bytes += bytes;
         self.blocks.push(block);
         Some(allocation)
     }
@@ -66,7 +74,7 @@ impl LargeSpace {
     pub(super) fn sweep(&mut self) {
         // SAFETY: the link is the block's first word.
         self.blocks.retain(|block| unsafe { link(object_in(block)).replace(UNMARKED) } != UNMARKED);
-        self.bytes = self.blocks.iter().map(|block| LargeSpace::cost(block.bytes() - WORD)).sum();
+        self.bytes = self.blocks.iter().map(|block| block.bytes() - WORD).sum();
     }
 }
 

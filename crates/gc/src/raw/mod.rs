@@ -14,6 +14,7 @@ mod depth_first;
 mod heap;
 mod image;
 mod large;
+mod limit;
 mod object;
 mod os;
 mod sizing;
