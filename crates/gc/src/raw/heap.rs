@@ -87,7 +87,8 @@ impl RawHeap {
     /// Has every collection watched. It also makes [`RawHeap::bump`] fail, so that a client sees
     /// every allocation on its slow path.
     pub fn set_observer(&mut self, observer: Option<Box<dyn Observer + Send>>) {
-        self.observer = observer;
+        // The old one is dropped last, in case that panics.
+        let _old = std::mem::replace(&mut self.observer, observer);
         self.set_limit();
     }
 

@@ -1,0 +1,315 @@
+//! The heap that safe code uses.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::fmt;
+use std::sync::mpsc::Receiver;
+
+use super::hosts::{self, Hosts};
+use super::roots::Roots;
+use super::shield::{Panic, Shield};
+use super::value::{NIL, pack};
+use super::view::Kind;
+use super::{Error, Root, Value, View};
+use crate::raw::{Cells, Client, Layout, Marks, Object, RawHeap, Tracer, WORD, Word};
+use crate::{Collection, Config, Observer, OutOfMemory, Report, Stats};
+
+/// A garbage-collected heap. It and its roots stay on the thread that made them.
+///
+/// A method that takes a [`Root`] fails with [`Error::ForeignRoot`] if another heap made it, and
+/// one that allocates may fail with [`Error::OutOfMemory`].
+///
+/// # Panics
+/// If an observer or a host value's destructor panics, so does the method that collected, once
+/// the collection is over. The heap can still be used.
+pub struct Heap {
+    raw: RawHeap,
+    pub(super) holdings: Holdings,
+    observer_panics: Option<Receiver<Panic>>,
+    last_hash: Cell<u32>,
+}
+
+/// What a heap keeps beside its objects.
+pub(super) struct Holdings {
+    pub(super) roots: Roots,
+    pub(super) hosts: Hosts,
+}
+
+// SAFETY: each root is in one list, once, and holds a current word. Every other reference is in
+// a `View`, and none of those outlives a borrow of the heap. There are no cells.
+unsafe impl Client for Holdings {
+    fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
+        self.roots.trace(kind, tracer);
+    }
+
+    fn sweep(&mut self, _: &Marks, _: &mut Cells) -> usize {
+        self.hosts.take_released()
+    }
+
+    fn died(&mut self, token: u32) {
+        self.hosts.note_death(token);
+    }
+
+    fn after_collection(&mut self, _: &Report, _: &RawHeap) {
+        self.roots.settle();
+    }
+}
+
+impl Heap {
+    /// Makes an empty heap.
+    ///
+    /// ```
+    /// # use cheney_gc::{Collector, Config, Heap};
+    /// let mut config = Config::default();
+    /// config.collector = Collector::Semispace;
+    /// config.max_memory = 1 << 20;
+    /// let heap = Heap::new(config)?;
+    /// assert!(heap.stats().footprint <= 1 << 20);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn new(config: Config) -> Result<Heap, Error> {
+        Ok(Heap {
+            raw: RawHeap::new(config)?,
+            holdings: Holdings { roots: Roots::new(), hosts: Hosts::default() },
+            observer_panics: None,
+            last_hash: Cell::new(0),
+        })
+    }
+
+    /// Makes an object with these slots and bytes. The tag means what you want it to.
+    pub fn allocate(
+        &mut self,
+        tag: u16,
+        slots: &[Value<&Root>],
+        bytes: &[u8],
+    ) -> Result<Root, Error> {
+        let mut roots = slots.iter().filter_map(|value| value.object());
+        roots.try_for_each(|root| self.holdings.roots.check(root))?;
+        self.make(|heap| {
+            let object = heap.blank(Kind::Plain, tag, slots.len(), bytes.len())?;
+            let view = View { heap, object };
+            // SAFETY: the object is new, so it needs no barrier and can't overlap `bytes`.
+            unsafe {
+                for (slot, &value) in object.slots().zip(slots) {
+                    *slot = heap.word(value)?;
+                }
+                (*view.raw_bytes()).copy_from_slice(bytes);
+            }
+            Ok(object)
+        })
+    }
+
+    /// Makes an object with this many slots, all nil, and this many bytes, all zero.
+    ///
+    /// ```
+    /// # use cheney_gc::{Config, Heap, Value};
+    /// # let mut heap = Heap::new(Config::default())?;
+    /// let table = heap.allocate_blank(0, 1000, 2)?;
+    /// heap.set(&table, 999, Value::Object(&table))?;
+    /// heap.bytes_mut(&table)?[1] = 5;
+    ///
+    /// let table = heap.view(&table)?;
+    /// assert_eq!((table.get(0)?, table.get(999)?), (Value::Nil, Value::Object(table)));
+    /// assert_eq!(table.bytes(), [0, 5]);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn allocate_blank(&mut self, tag: u16, slots: usize, bytes: usize) -> Result<Root, Error> {
+        self.make(|heap| heap.blank(Kind::Plain, tag, slots, bytes))
+    }
+
+    /// Makes an object that refers to `target` without keeping it alive.
+    ///
+    /// ```
+    /// # use cheney_gc::{Collection, Config, Heap};
+    /// # let mut heap = Heap::new(Config::default())?;
+    /// let target = heap.allocate(0, &[], &[])?;
+    /// let weak = heap.allocate_weak(1, &target)?;
+    /// assert_eq!(heap.view(&weak)?.target(), Some(heap.view(&target)?));
+    ///
+    /// drop(target);
+    /// heap.collect(Collection::Major);
+    /// assert_eq!(heap.view(&weak)?.target(), None);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn allocate_weak(&mut self, tag: u16, target: &Root) -> Result<Root, Error> {
+        self.holdings.roots.check(target)?;
+        self.make(|heap| {
+            let object = heap.watchable(Kind::Weak, tag)?;
+            let target = heap.word(Value::Object(target))?;
+            // SAFETY: the object is new and has a weak reference's layout, and the target was
+            // read from its root since.
+            unsafe { heap.raw.make_weak(object, target, NIL) };
+            Ok(object)
+        })
+    }
+
+    /// Makes an object that owns a Rust value. The value is dropped once: after the collection
+    /// that finds the object dead, or with the heap, or at once if this fails.
+    ///
+    /// `owned_bytes` is the memory that the value owns beyond its own size. Both count against
+    /// the limit. A [`Root`] inside the value is a root like any other, so a cycle through one
+    /// lasts as long as the heap.
+    ///
+    /// ```
+    /// # use cheney_gc::{Config, Heap};
+    /// # let mut heap = Heap::new(Config::default())?;
+    /// let name = heap.allocate_host(0, String::with_capacity(64), 64)?;
+    /// heap.host_mut::<String>(&name)?.unwrap().push_str("Ada");
+    /// assert_eq!(heap.view(&name)?.host::<String>().unwrap(), "Ada");
+    /// assert_eq!(heap.view(&name)?.host::<i32>(), None);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn allocate_host<T: Any>(
+        &mut self,
+        tag: u16,
+        value: T,
+        owned_bytes: usize,
+    ) -> Result<Root, Error> {
+        let charge = owned_bytes.saturating_add(size_of::<T>() + hosts::ENTRY_COST);
+        // If there is no room, the value is dropped last, so that its panic interrupts nothing.
+        let mut value = Some(value);
+        self.make(|heap| {
+            let token = heap.holdings.hosts.reserve()?;
+            heap.raw.charge(charge, &mut heap.holdings)?;
+            let object =
+                heap.watchable(Kind::Host, tag).inspect_err(|_| heap.raw.refund(charge))?;
+            heap.holdings.hosts.fill(token, Box::new(value.take().expect("it runs once")), charge);
+            // SAFETY: the object is new, and has one raw word.
+            unsafe {
+                *View { heap, object }.first_raw_word() = Word(token.into());
+                heap.raw.watch(object, token);
+            }
+            Ok(object)
+        })
+    }
+
+    /// Looks at a root's object.
+    pub fn view(&self, root: &Root) -> Result<View<'_>, Error> {
+        Ok(View { heap: self, object: self.holdings.roots.object(root)? })
+    }
+
+    /// Writes a slot, or fails with [`Error::NoSuchSlot`]. It never needs memory, but it may
+    /// collect.
+    pub fn set(&mut self, root: &Root, index: usize, value: Value<&Root>) -> Result<(), Error> {
+        let (slot, word) = (self.view(root)?.slot(index)?, self.word(value)?);
+        // SAFETY: both were just read from roots.
+        unsafe { self.raw.store(slot, word) };
+        if self.raw.wants_collection() {
+            self.collect(Collection::Minor);
+        }
+        Ok(())
+    }
+
+    /// An object's bytes, for writing.
+    pub fn bytes_mut(&mut self, root: &Root) -> Result<&mut [u8], Error> {
+        let bytes = self.view(root)?.raw_bytes();
+        // SAFETY: the borrow of the heap keeps out every other view, and collections.
+        Ok(unsafe { &mut *bytes })
+    }
+
+    /// The value, for writing, if the object was made by [`Heap::allocate_host`] from a `T`.
+    pub fn host_mut<T: Any>(&mut self, root: &Root) -> Result<Option<&mut T>, Error> {
+        let token = self.view(root)?.host_token();
+        Ok(token.and_then(|token| self.holdings.hosts.get_mut(token)?.downcast_mut()))
+    }
+
+    /// Collects now. A minor collection becomes a major one if there is no nursery, or if the old
+    /// space is nearly full.
+    pub fn collect(&mut self, kind: Collection) {
+        self.raw.collect(kind, &mut self.holdings);
+        self.finish_collections();
+    }
+
+    /// The totals so far.
+    pub fn stats(&self) -> Stats {
+        self.raw.stats()
+    }
+
+    /// Tells an observer each act of every collection, in place of any earlier observer. One that
+    /// panics is removed.
+    ///
+    /// ```
+    /// # use cheney_gc::{Collection, Config, Event, Heap, Observer};
+    /// use std::sync::mpsc::{Sender, channel};
+    ///
+    /// struct CopySizes(Sender<usize>);
+    ///
+    /// impl Observer for CopySizes {
+    ///     fn observe(&mut self, event: Event) {
+    ///         if let Event::Copy { bytes, .. } = event {
+    ///             self.0.send(bytes).unwrap();
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// # let mut heap = Heap::new(Config::default())?;
+    /// let (sender, sizes) = channel();
+    /// heap.set_observer(CopySizes(sender));
+    /// let _kept = heap.allocate_blank(0, 2, 0)?;
+    /// heap.allocate_blank(0, 100, 0)?;
+    /// heap.collect(Collection::Major);
+    /// assert_eq!(Vec::from_iter(sizes.try_iter()), [24]);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn set_observer(&mut self, observer: impl Observer + Send + 'static) {
+        self.remove_observer();
+        let (shield, panics) = Shield::new(observer);
+        self.observer_panics = Some(panics);
+        self.raw.set_observer(Some(Box::new(shield)));
+    }
+
+    /// Drops the observer, if there is one, so that collections run at full speed again.
+    pub fn remove_observer(&mut self) {
+        self.observer_panics = None;
+        self.raw.set_observer(None);
+    }
+
+    /// Steps through all 32-bit numbers by the golden ratio, which spreads them evenly.
+    pub(super) fn next_hash(&self) -> u32 {
+        self.last_hash.update(|hash| hash.wrapping_add(0x9E37_79B9));
+        self.last_hash.get()
+    }
+
+    /// Builds an object and roots it, and only then lets the user's code run.
+    fn make(
+        &mut self,
+        build: impl FnOnce(&mut Heap) -> Result<Object, Error>,
+    ) -> Result<Root, Error> {
+        let root = build(self).map(|object| self.holdings.roots.add(object));
+        self.finish_collections();
+        root
+    }
+
+    fn blank(&mut self, kind: Kind, tag: u16, slots: usize, bytes: usize) -> Result<Object, Error> {
+        let layout = Layout::new(kind.with_tag(tag), slots, bytes).ok_or(OutOfMemory::TooLarge)?;
+        Ok(self.raw.allocate(layout, NIL, &mut self.holdings)?)
+    }
+
+    /// Makes an object of one raw word, with room for it on the watchlist.
+    fn watchable(&mut self, kind: Kind, tag: u16) -> Result<Object, Error> {
+        self.raw.reserve_watch(&mut self.holdings)?;
+        self.blank(kind, tag, 0, WORD).inspect_err(|_| self.raw.cancel_watch())
+    }
+
+    fn word(&self, value: Value<&Root>) -> Result<Word, Error> {
+        let object = value.object().map(|root| self.holdings.roots.object(root)).transpose()?;
+        Ok(pack(value.map(|_| object.expect("the value is an object"))))
+    }
+
+    /// Does what had to wait for the heap to be whole.
+    fn finish_collections(&mut self) {
+        self.raw.refund(self.holdings.hosts.take_released());
+        self.holdings.hosts.drop_dead();
+        if let Some(panic) = self.observer_panics.as_ref().and_then(|panics| panics.try_recv().ok())
+        {
+            self.remove_observer();
+            std::panic::resume_unwind(panic);
+        }
+    }
+}
+
+impl fmt::Debug for Heap {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Heap").field("config", self.raw.config()).finish_non_exhaustive()
+    }
+}

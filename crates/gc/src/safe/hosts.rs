@@ -1,0 +1,78 @@
+//! The side table of host values, which stay where they are and have destructors.
+//!
+//! A collection only notes which have died. They are dropped afterwards, when the heap is whole
+//! again, so a destructor may panic without harm.
+
+use std::any::Any;
+
+use crate::OutOfMemory;
+
+/// What an entry is charged beyond its value, allowing for the table's spare room.
+pub(super) const ENTRY_COST: usize = 2 * size_of::<Entry>();
+
+#[derive(Default)]
+struct Entry {
+    value: Option<Box<dyn Any>>,
+    charge: usize,
+    /// The next in the chain of the dead or of the free, so that dying takes no memory.
+    next: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Hosts {
+    entries: Vec<Entry>,
+    first_dead: Option<u32>,
+    first_free: Option<u32>,
+    /// The charges of those that have died, until they are refunded.
+    released: usize,
+}
+
+impl Hosts {
+    /// Gives the token of a free entry, which stays free until [`Hosts::fill`].
+    pub(super) fn reserve(&mut self) -> Result<u32, OutOfMemory> {
+        if let Some(token) = self.first_free {
+            return Ok(token);
+        }
+        let token = u32::try_from(self.entries.len()).map_err(|_| OutOfMemory::TooLarge)?;
+        self.entries.try_reserve(1).map_err(|_| OutOfMemory::System)?;
+        self.entries.push(Entry::default());
+        Ok(*self.first_free.insert(token))
+    }
+
+    /// Fills the entry that was just reserved.
+    pub(super) fn fill(&mut self, token: u32, value: Box<dyn Any>, charge: usize) {
+        debug_assert_eq!(self.first_free, Some(token));
+        let entry = &mut self.entries[token as usize];
+        self.first_free = entry.next;
+        *entry = Entry { value: Some(value), charge, next: None };
+    }
+
+    pub(super) fn get(&self, token: u32) -> Option<&dyn Any> {
+        self.entries[token as usize].value.as_deref()
+    }
+
+    pub(super) fn get_mut(&mut self, token: u32) -> Option<&mut dyn Any> {
+        self.entries[token as usize].value.as_deref_mut()
+    }
+
+    pub(super) fn note_death(&mut self, token: u32) {
+        let entry = &mut self.entries[token as usize];
+        entry.next = self.first_dead.replace(token);
+        self.released += entry.charge;
+    }
+
+    /// The charges that have ended since this was last called.
+    pub(super) fn take_released(&mut self) -> usize {
+        std::mem::take(&mut self.released)
+    }
+
+    /// Drops the dead. If one panics, the rest wait for the next call.
+    pub(super) fn drop_dead(&mut self) {
+        while let Some(token) = self.first_dead {
+            let entry = &mut self.entries[token as usize];
+            self.first_dead = entry.next;
+            entry.next = self.first_free.replace(token);
+            drop(entry.value.take());
+        }
+    }
+}
