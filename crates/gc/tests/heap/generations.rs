@@ -1,0 +1,152 @@
+//! The nursery, the write barrier and large objects.
+
+use cheney_gc::raw::{Object, Word};
+use cheney_gc::{Collection, Collector, Event, Value};
+
+use crate::fixture::*;
+
+const GENERATIONAL: Collector = Collector::Generational;
+
+#[test]
+fn a_minor_collections_work_does_not_grow_with_old_data() {
+    let work = |old: usize| {
+        let mut heap = heap(config(GENERATIONAL));
+        let table = heap.allocate_blank(0, old, 0).unwrap();
+        let mut handles = Vec::new();
+        for index in 0..old {
+            handles.push(node(&mut heap, &[&table]));
+            heap.set(&table, index, Value::Object(&handles[index])).unwrap();
+        }
+        heap.collect(Collection::Major);
+        let young = list(&mut heap, 50);
+        heap.set(&table, old / 2, Value::Object(&young)).unwrap();
+        drop(young);
+        let minors = heap.stats().minor_collections;
+        let events = events_of(&mut heap, Collection::Minor).len();
+        assert_eq!(heap.stats().minor_collections, minors + 1);
+        events
+    };
+    assert_eq!([work(10), work(1000), work(200_000)], [4 * 50 + 2; 3]);
+}
+
+#[test]
+fn large_objects_stay_put_and_are_freed() {
+    let mut heap = heap(verified(GENERATIONAL));
+    let child = heap.allocate(7, &[], &[]).unwrap();
+    let large = heap.allocate(0, &[Value::Object(&child)], &vec![9; MIB]).unwrap();
+    drop(child);
+    let address = heap.view(&large).unwrap().bytes().as_ptr();
+
+    assert_eq!(copies(&events_of(&mut heap, Collection::Minor)), [8]);
+    let events = events_of(&mut heap, Collection::Major);
+    assert_eq!(copies(&events), [8]);
+    assert!(events.iter().any(|event| matches!(event, Event::KeepLarge { .. })));
+    let view = heap.view(&large).unwrap();
+    assert_eq!((view.bytes().as_ptr(), view.bytes()), (address, &vec![9; MIB][..]));
+    assert_eq!(view.get(0).unwrap().object().unwrap().tag(), 7);
+
+    drop(large);
+    heap.collect(Collection::Major);
+    assert_eq!(heap.stats().in_use, 0);
+}
+
+#[test]
+fn large_garbage_does_not_pile_up() {
+    let mut machine = Machine::new(config(GENERATIONAL));
+    for _ in 0..500 {
+        machine.allocate(0, MIB).unwrap();
+        assert!(machine.heap.footprint() < 16 * MIB);
+    }
+}
+
+#[test]
+fn objects_of_every_size_fit_a_new_heap() {
+    for collector in COLLECTORS {
+        for bytes in (0..21).flat_map(|bits| [(1 << bits) - 24, 1 << bits]) {
+            let mut heap = heap(verified(collector));
+            let bytes = usize::try_from(bytes).unwrap_or(0);
+            let object = heap.allocate_blank(0, 0, bytes).unwrap();
+            assert_eq!(heap.view(&object).unwrap().bytes(), vec![0; bytes]);
+        }
+    }
+}
+
+/// A machine with an old table of `slots` slots in stack slot 1, and a young object.
+fn old_table_and_young_object(slots: usize) -> (Machine, Object, Word) {
+    let mut machine = Machine::new(verified(GENERATIONAL));
+    machine.push(slots, 0);
+    machine.collect(Collection::Major);
+    let young = Word::reference(machine.allocate(1, 0).unwrap());
+    let table = machine.at(1);
+    (machine, table, young)
+}
+
+#[test]
+fn a_slot_is_remembered_once() {
+    let (mut machine, table, young) = old_table_and_young_object(2);
+    // SAFETY: both objects are current, and the table has this slot.
+    (0..10_000).for_each(|_| unsafe { machine.heap.store(table.word(1), young) });
+    assert_eq!(machine.heap.remembered(), [table.word(1).addr()]);
+}
+
+#[test]
+fn a_remembered_set_that_overflows_forces_a_major_collection() {
+    let (mut machine, table, young) = old_table_and_young_object(100_000);
+    // SAFETY: both objects are current.
+    unsafe { table.slots().for_each(|slot| machine.heap.store(slot, young)) };
+    assert!(machine.heap.wants_collection() && machine.heap.remembered().len() < 100_000);
+
+    let majors = machine.heap.stats().major_collections;
+    machine.collect(Collection::Minor);
+    assert_eq!(machine.heap.stats().major_collections, majors + 1);
+    let survivor = Word::reference(machine.heap.objects().next().unwrap());
+    // SAFETY: the table is rooted.
+    assert!(unsafe { machine.at(1).slots().all(|slot| *slot == survivor) });
+    assert!(!machine.heap.wants_collection());
+}
+
+#[test]
+fn try_store_stops_short_of_overflow() {
+    let (mut machine, table, young) = old_table_and_young_object(100_000);
+    // SAFETY: both objects are current.
+    let refused = unsafe { table.slots().find(|&slot| !machine.heap.try_store(slot, young)) };
+    // SAFETY: it is one of the table's slots.
+    assert_eq!(unsafe { *refused.unwrap() }, Word(0));
+    assert!(machine.heap.wants_collection());
+    machine.collect(Collection::Minor);
+    assert_eq!(machine.heap.stats().minor_collections, 1);
+}
+
+#[test]
+fn the_nursery_grows_even_if_the_remembered_set_always_fills_first() {
+    let mut heap = heap(config(GENERATIONAL));
+    let table = heap.allocate_blank(0, 200_000, 0).unwrap();
+    for index in 0..200_000 {
+        let young = node(&mut heap, &[]);
+        heap.set(&table, index, Value::Object(&young)).unwrap();
+    }
+    let stats = heap.stats();
+    assert!(stats.minor_collections + stats.major_collections < 20, "{stats:?}");
+}
+
+#[test]
+fn cells_are_remembered_while_their_table_moves() {
+    let mut machine = Machine::new(verified(GENERATIONAL));
+    for _ in 0..300 {
+        let young = Word::reference(machine.allocate(1, 0).unwrap());
+        // SAFETY: the object is new.
+        machine.roots.cells.push(unsafe { machine.heap.new_cell(young) }.unwrap());
+    }
+    machine.collect(Collection::Minor);
+    let stats = machine.heap.stats();
+    assert_eq!((stats.minor_collections, stats.promoted), (1, 300 * 16));
+}
+
+#[test]
+fn dead_old_data_is_noticed_by_a_program_that_makes_only_garbage() {
+    let mut machine = Machine::new(config(GENERATIONAL));
+    (0..8 * KIB).for_each(|_| machine.hold(KIB).unwrap());
+    machine.let_go();
+    (0..400 * KIB).for_each(|_| _ = machine.allocate(0, KIB).unwrap());
+    assert!(machine.heap.footprint() < 8 * MIB);
+}

@@ -1,0 +1,11 @@
+//! Tests of the collector alone. Run them with `--features portable` too.
+
+mod copying;
+mod fixture;
+mod generations;
+mod handles;
+mod images;
+mod limit;
+mod model;
+mod verifier;
+mod weak;
