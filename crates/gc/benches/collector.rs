@@ -176,5 +176,10 @@ fn major(criterion: &mut Criterion) {
     }
 }
 
-criterion::criterion_group!(benches, allocation, minor, major);
-criterion::criterion_main!(benches);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    allocation(&mut criterion);
+    minor(&mut criterion);
+    major(&mut criterion);
+    criterion.final_summary();
+}

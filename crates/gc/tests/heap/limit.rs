@@ -219,8 +219,14 @@ fn random_requests_fail_only_near_the_limit() {
         for _ in 0..3000 {
             let bytes = random.usize(..limit) >> random.u32(1..20);
             let outcome = match random.u32(..100) {
-                0 => Ok(machine.let_go()),
-                1 => Ok(machine.heap.refund(std::mem::take(&mut charged))),
+                0 => {
+                    machine.let_go();
+                    continue;
+                }
+                1 => {
+                    machine.heap.refund(std::mem::take(&mut charged));
+                    continue;
+                }
                 2..10 => machine.charge(bytes).map(|()| charged += bytes),
                 10..30 => machine.hold(bytes),
                 _ => machine.allocate(1, bytes).map(drop),
