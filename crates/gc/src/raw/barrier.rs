@@ -92,6 +92,26 @@ impl RawHeap {
         true
     }
 
+    /// Moves a run of slots within one object, through the write barrier.
+    ///
+    /// # Safety
+    /// Both runs are slots of one current object.
+    pub unsafe fn move_slots(&mut self, from: *mut Word, to: *mut Word, count: usize) {
+        let set = &self.remembered;
+        // With nothing remembered, an old object holds nothing young that the barrier must follow.
+        let needs_barrier = !set.slots.is_empty() && !set.young.holds(to);
+        // SAFETY: as the caller promises. Each slot is read before it is overwritten.
+        unsafe {
+            if !needs_barrier {
+                to.copy_from(from, count);
+            } else if to < from {
+                (0..count).for_each(|index| self.store(to.add(index), *from.add(index)));
+            } else {
+                (0..count).rev().for_each(|index| self.store(to.add(index), *from.add(index)));
+            }
+        }
+    }
+
     /// Whether the client should collect at its next safe point, as the set is nearly full.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {

@@ -121,7 +121,8 @@ impl Layout {
     /// The index of the word that holds the first slot.
     #[inline(always)]
     pub fn first_slot(self) -> usize {
-        1 + usize::from(self.header.is_long())
+        // Not a cast: rustc 1.95 can drop a comparison that is both cast and branched on.
+        if self.header.is_long() { 2 } else { 1 }
     }
 
     #[inline(always)]

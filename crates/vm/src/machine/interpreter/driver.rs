@@ -1,0 +1,173 @@
+//! The driver, which runs handlers and slow paths in turn, and the host's ways into it.
+
+use std::any::Any;
+
+use cheney_gc::Collection;
+
+use super::Ip;
+use crate::machine::object::fiber::State;
+use crate::machine::stack::{Boundary, Starter};
+use crate::machine::{Cause, Fault, Machine, Result, Slot};
+
+/// How deeply the host's functions may call back into script. Each such call nests the driver on
+/// the native stack.
+const MOST_HOST_CALLS: usize = 64;
+
+/// How a task stopped.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outcome {
+    /// It returned what is in this slot.
+    Done(Slot),
+    /// It used the fuel that it was given.
+    Paused,
+    /// A native function suspended it, and it waits for that function's result.
+    Suspended,
+}
+
+/// What a slow path leaves the driver to do.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    Continue,
+    /// The run that the host started is over.
+    Stop(Outcome),
+}
+
+impl Machine {
+    /// Calls what is in a slot, with the arguments above it, which must be the topmost slots.
+    /// Those are popped, and on success the result is left in the callee's slot.
+    pub fn call(&mut self, callee: Slot, count: u8, state: &mut dyn Any) -> Result<Slot> {
+        self.call_from_host(callee, count, state, |machine, state| {
+            machine.call_value(callee, count, state)
+        })
+    }
+
+    /// Like [`Machine::call`], for a method of the receiver in a slot.
+    pub fn invoke(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        self.call_from_host(receiver, count, state, |machine, state| {
+            machine.invoke_named(receiver, name, count, state)
+        })
+    }
+
+    fn call_from_host(
+        &mut self,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+    ) -> Result<Slot> {
+        assert_eq!(base + 1 + usize::from(count), self.top());
+        self.admit_host(base, 0).inspect_err(|_| self.pop_to(base))?;
+        self.enter_boundary(Starter::Host, base);
+        match self.run_for_host(None, state, start)? {
+            Outcome::Done(result) => Ok(result),
+            Outcome::Paused | Outcome::Suspended => unreachable!("only a task stops early"),
+        }
+    }
+
+    /// Runs the task in a slot for so much fuel. If a native function suspended it, `answer` is
+    /// that function's result, and by default `nil`. If it fails before it starts, it is unchanged.
+    pub fn run_task(
+        &mut self,
+        task: Slot,
+        fuel: Option<u64>,
+        answer: Option<Result<Slot>>,
+        state: &mut dyn Any,
+    ) -> Result<Outcome> {
+        let saved =
+            self.get(task).as_task().ok_or_else(|| Fault::runtime("This is not a task."))?;
+        match saved.state() {
+            State::Done => return Err(Fault::runtime("Can't resume a finished task.")),
+            State::Running => return Err(Fault::runtime("Can't resume a running task.")),
+            _ => {}
+        }
+        let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
+        let answer = answer.unwrap_or_else(|| Ok(self.nil()));
+        let task = self.get(task).push();
+        self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
+        self.enter_boundary(Starter::Task, task + 1);
+        let pause = fuel.map(|fuel| self.fuel.after(fuel));
+        self.run_for_host(pause, state, |machine, state| machine.continue_task(task, answer, state))
+    }
+
+    /// Checks that the host may start a run whose top frame is at `base`, and makes room for it.
+    fn admit_host(&mut self, base: Slot, calls: usize) -> Result<()> {
+        self.check_halted()?;
+        self.poll_interrupt()?;
+        if self.host_calls >= MOST_HOST_CALLS {
+            let message = format!(
+                "Stack overflow. Native functions may call back into script only {MOST_HOST_CALLS} deep."
+            );
+            return Err(self.halt(Fault::new(Cause::StackOverflow, message)));
+        }
+        self.reserve_stack(base, calls + 1)
+    }
+
+    /// Starts a run of frames at a slot. There must be room for one return address.
+    #[inline]
+    pub(super) fn enter_boundary(&mut self, starter: Starter, base: Slot) {
+        let stack = &mut self.roots.stack;
+        stack.calls.push(stack.ip);
+        stack.boundaries.push(Boundary {
+            starter,
+            base,
+            depth: stack.calls.len(),
+            outer: stack.base,
+        });
+        (stack.ip, stack.base) = (Ip::launch(), base);
+    }
+
+    #[inline]
+    fn run_for_host(
+        &mut self,
+        pause: Option<i64>,
+        state: &mut dyn Any,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+    ) -> Result<Outcome> {
+        let outer_pause = self.fuel.replace_pause(pause);
+        self.host_calls += 1;
+        let first = start(self, state);
+        let outcome = self.drive(first, state);
+        self.host_calls -= 1;
+        self.fuel.replace_pause(outer_pause);
+        if self.host_calls == 0 {
+            self.halted = None;
+        }
+        outcome
+    }
+
+    /// Runs until the innermost run of frames that the host started is over, one way or another.
+    fn drive(&mut self, mut step: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
+        loop {
+            match step {
+                Ok(Step::Continue) => {}
+                Ok(Step::Stop(outcome)) => return Ok(outcome),
+                Err(fault) => self.unwind(fault)?,
+            }
+            if self.fuel.slice < 0 || self.heap.wants_collection() {
+                std::hint::cold_path();
+                self.find_top();
+                if self.fuel.slice < 0 {
+                    step = self.stop_task(self.top(), Outcome::Paused);
+                    continue;
+                }
+                self.collect(Collection::Minor);
+            }
+            self.run_handlers();
+            self.find_top();
+            step = self.slow_path(state);
+        }
+    }
+
+    /// Sets the top of the stack to the end of the slots that the current operation needs.
+    #[inline(always)]
+    fn find_top(&self) {
+        let stack = &self.roots.stack;
+        stack.set_top(stack.base + usize::from(stack.ip.operation().depth));
+    }
+}

@@ -1,0 +1,196 @@
+//! Calls and returns.
+
+use cheney_gc::raw::{Header, Object, Word};
+
+use super::fields::look_up;
+use super::variables::{fill_words, new_record};
+use super::*;
+use crate::machine::interpreter::{Callee, Ip};
+use crate::machine::object::{class, kind};
+use crate::machine::value::{Bits, NIL};
+
+/// The base of the new frame, if there is stack, depth and fuel for a call.
+#[inline(always)]
+unsafe fn room_to_call(registers: &Registers) -> Option<*mut Word> {
+    // SAFETY: the contract.
+    let (base, bounds) =
+        unsafe { (registers.slot(registers.operation().right), &registers.machine().bounds) };
+    require(base < bounds.frames_end)?;
+    require(registers.calls < bounds.calls_end)?;
+    registers.require_fuel()?;
+    Some(base)
+}
+
+/// Enters a frame for which there is room, with `first` in its slot 0.
+#[inline(always)]
+unsafe fn enter(
+    registers: &mut Registers,
+    base: *mut Word,
+    first: Word,
+    entry: Ip,
+) -> Option<Flow> {
+    // SAFETY: the caller has checked the room.
+    unsafe {
+        *base = first;
+        registers.calls.write(registers.ip);
+        registers.calls = registers.calls.add(1);
+    }
+    (registers.ip, registers.frame) = (entry, base);
+    registers.fuel -= 1;
+    Some(Flow::Jumped)
+}
+
+/// Calls the code that a cache has found.
+#[inline(always)]
+unsafe fn call_cached(registers: &mut Registers, first: Word, entry: Word) -> Option<Flow> {
+    // SAFETY: the contract.
+    unsafe { enter(registers, room_to_call(registers)?, first, Ip::from_word(entry)) }
+}
+
+/// One of the headers that a class keeps for its instances, unless it has yet to be worked out.
+#[inline(always)]
+unsafe fn instance_header(class: Object, word: usize) -> Option<Header> {
+    // SAFETY: the caller has checked that it is a class.
+    let header = unsafe { *class.word(word) };
+    require(header != NIL)?;
+    Some(Header(header.0 as u32))
+}
+
+/// Makes an instance with no fields, and enters `init`.
+#[inline(always)]
+unsafe fn construct(registers: &mut Registers, class: Object, entry: Ip) -> Option<Flow> {
+    // SAFETY: the contract, and the caller has checked that it is a class.
+    unsafe {
+        let (base, header) = (room_to_call(registers)?, instance_header(class, class::NEW_HEADER)?);
+        let instance = registers.allocate(header)?;
+        fill_words(instance.word(1), header.short_slots(), NIL);
+        enter(registers, base, Word::reference(instance), entry)
+    }
+}
+
+/// Calls any function or class that has been called before.
+#[inline(always)]
+unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
+    // SAFETY: the contract. There is a `Callee` for every descriptor.
+    unsafe {
+        let callees = &registers.machine().roots.descriptors.callees;
+        let callee = *callees.get_unchecked(object(value)?.header().descriptor().index());
+        let count = u32::from(registers.operation().count);
+        if callee.signature == count {
+            return enter(registers, room_to_call(registers)?, value, callee.entry);
+        }
+        std::hint::cold_path();
+        require(callee.signature == Callee::CLASS + count)?;
+        construct(registers, object(value)?, callee.entry)
+    }
+}
+
+/// Building an instance without calling `init` still counts as a call.
+#[inline(always)]
+unsafe fn room_to_build(registers: &Registers) -> Option<()> {
+    // SAFETY: the contract.
+    require(registers.calls < unsafe { registers.machine() }.bounds.calls_end)?;
+    registers.require_fuel()
+}
+
+handlers! {
+    fn Call(r) {
+        r.cached::<F>()?;
+        call_cached(r, r.left::<F>(), r.operation().constant)
+    }
+
+    fn CallAny(r) {
+        call_any(r, r.left::<F>())
+    }
+
+    fn Construct(r) {
+        construct(r, r.cached::<F>()?, Ip::from_word(r.operation().constant))
+    }
+
+    /// For an `init` that only stores. The constant is the address of its plan.
+    fn Build(r) {
+        let header = instance_header(r.cached::<F>()?, class::BUILT_HEADER)?;
+        room_to_build(r)?;
+        let instance = r.allocate(header)?;
+        let plan = std::ptr::with_exposed_provenance::<Word>(r.operation().constant.0 as usize);
+        let (arguments, fields) = (r.slot(r.operation().right), (*plan).count());
+        for field in 1..=fields {
+            let source = *plan.add(field);
+            *instance.word(field) = source.object().map_or(source, |slot| *arguments.add(slot.address()));
+        }
+        fill_words(instance.word(1 + fields), header.short_slots() - fields, NIL);
+        r.fuel -= 1;
+        r.give(Word::reference(instance))
+    }
+
+    /// For an `init` that only stores its arguments in order, in an instance with no other slots.
+    /// The constant is the header to give it.
+    fn BuildFromArguments<const N: usize>(r) {
+        let header = r.operation().constant;
+        require(*r.cached::<F>()?.word(class::BUILT_HEADER) == header)?;
+        room_to_build(r)?;
+        // One at a time: a wider load could not be forwarded from the stores just before it.
+        let arguments = r.slot(r.operation().right).add(1);
+        let fields: [Word; N] = std::array::from_fn(|index| arguments.add(index).read_volatile());
+        let instance = new_record(r, Header(header.0 as u32), fields)?;
+        r.fuel -= 1;
+        r.give(Word::reference(instance))
+    }
+
+    fn Invoke(r) {
+        Call::<F>::run(r)
+    }
+
+    fn InvokeAny(r) {
+        let receiver = r.left::<F>();
+        call_cached(r, receiver, look_up(r, object(receiver)?)?)
+    }
+
+    /// Calls what a field holds. The constant is its word.
+    fn InvokeField(r) {
+        call_any(r, *r.cached::<F>()?.word(r.operation().constant.count()))
+    }
+
+    /// Calls what a module's global holds. The constant is its cell.
+    fn InvokeMember(r) {
+        r.cached::<F>()?;
+        call_any(r, *r.cell(r.operation().constant.0 as u32))
+    }
+
+    /// The left operand is the running method's class, and the receiver is its `this`.
+    fn InvokeSuper(r) {
+        r.cached::<F>()?;
+        call_cached(r, *r.frame, r.operation().constant)
+    }
+
+    /// A thunk, which gives a method the class that has its captures.
+    fn EnterMethod(r) {
+        r.give(*r.cell(r.operation().left));
+        r.ip = Ip::from_word(r.operation().constant);
+        Some(Flow::Jumped)
+    }
+
+    /// Passes on anything but an instance, whose `toString()` the slow path calls.
+    fn ToString(r) {
+        let value = r.left::<F>();
+        require(value.object().is_none_or(|it| it.header().descriptor().index() < kind::COUNT))?;
+        r.give(value)
+    }
+
+    fn Return(r) {
+        let result = r.left::<F>();
+        require(r.calls != r.machine().bounds.watermark)?;
+        r.calls = r.calls.sub(1);
+        r.ip = *r.calls;
+        r.frame = r.frame.sub(r.operation().right as usize);
+        r.give(result);
+        Some(Flow::Returned)
+    }
+}
+
+pub(in crate::machine::interpreter) type Build1<F> = BuildFromArguments<F, 1>;
+pub(in crate::machine::interpreter) type Build2<F> = BuildFromArguments<F, 2>;
+pub(in crate::machine::interpreter) type Build3<F> = BuildFromArguments<F, 3>;
+pub(in crate::machine::interpreter) type Build4<F> = BuildFromArguments<F, 4>;
+pub(in crate::machine::interpreter) type Build5<F> = BuildFromArguments<F, 5>;
+pub(in crate::machine::interpreter) type Build6<F> = BuildFromArguments<F, 6>;

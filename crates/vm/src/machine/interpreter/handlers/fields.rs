@@ -1,0 +1,98 @@
+//! Fields.
+//!
+//! A cache's constant has two halves. The low one is the word of the instance to use. The high one
+//! is zero; or the word of the overflow array, doubled; or the header that adding the field gives
+//! the instance, which is odd.
+
+use cheney_gc::raw::{Header, Object, Word};
+
+use super::*;
+use crate::machine::interpreter::Operation;
+use crate::machine::interpreter::code::Way;
+use crate::machine::object::array::follow;
+
+/// What the operation's table holds for an object.
+#[inline(always)]
+pub(super) unsafe fn look_up(registers: &Registers, object: Object) -> Option<Word> {
+    let operation = registers.operation();
+    let table = std::ptr::with_exposed_provenance::<Way>(operation.constant.0 as usize);
+    // SAFETY: the contract. The mask is less than the table's length.
+    let (header, way) = unsafe {
+        (object.header(), *table.add(Way::index(object.header(), operation.key, operation.extra)))
+    };
+    require(way.key == header.0)?;
+    Some(way.constant)
+}
+
+#[inline(always)]
+unsafe fn overflow_slot(instance: Object, constant: Word) -> *mut Word {
+    let (word, doubled) = Operation::halves(constant);
+    // SAFETY: the contract. An instance of this shape has an array there.
+    unsafe { follow(instance, word).word(doubled as usize / 2) }
+}
+
+#[inline(always)]
+unsafe fn add_field(
+    registers: &mut Registers,
+    instance: Object,
+    constant: Word,
+    value: Word,
+) -> Option<Flow> {
+    let (word, header) = Operation::halves(constant);
+    // SAFETY: the contract. A shape has the same capacity as its parent.
+    unsafe {
+        registers.store(instance.word(word), value)?;
+        instance.set_header(Header(header));
+    }
+    Some(Flow::Next)
+}
+
+handlers! {
+    fn GetField(r) {
+        r.give(*r.cached::<F>()?.word(Operation::halves(r.operation().constant).0))
+    }
+
+    fn GetOverflow(r) {
+        r.give(*overflow_slot(r.cached::<F>()?, r.operation().constant))
+    }
+
+    /// Of a module. The constant is a cell.
+    fn GetMember(r) {
+        r.cached::<F>()?;
+        r.give(*r.cell(r.operation().constant.0 as u32))
+    }
+
+    fn GetAnyField(r) {
+        let instance = object(r.left::<F>())?;
+        let constant = look_up(r, instance)?;
+        match Operation::halves(constant) {
+            (word, 0) => r.give(*instance.word(word)),
+            _ => {
+                std::hint::cold_path();
+                r.give(*overflow_slot(instance, constant))
+            }
+        }
+    }
+
+    fn SetField(r) {
+        r.store(r.cached::<F>()?.word(Operation::halves(r.operation().constant).0), r.right::<F>())
+    }
+
+    fn SetOverflow(r) {
+        r.store(overflow_slot(r.cached::<F>()?, r.operation().constant), r.right::<F>())
+    }
+
+    fn AddField(r) {
+        add_field(r, r.cached::<F>()?, r.operation().constant, r.right::<F>())
+    }
+
+    fn SetAnyField(r) {
+        let (instance, value) = (object(r.left::<F>())?, r.right::<F>());
+        let constant = look_up(r, instance)?;
+        match Operation::halves(constant) {
+            (word, 0) => r.store(instance.word(word), value),
+            (_, header) if header % 2 == 1 => add_field(r, instance, constant, value),
+            _ => r.store(overflow_slot(instance, constant), value),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Indexing of lists, maps and strings. A store finds its value in the target slot.
+
+use cheney_gc::raw::{Object, WORD, Word};
+
+use super::variables::{copy_words, fill_words};
+use super::*;
+use crate::machine::Machine;
+use crate::machine::interpreter::Source;
+use crate::machine::object::array::{FIRST, follow};
+use crate::machine::object::{kind, list, map, text};
+use crate::machine::value::{ABSENT, Bits, NIL, whole};
+
+/// The right operand as an index below a length. A negative one counts from the end.
+#[inline(always)]
+unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usize> {
+    if F::FORM.right == Source::Constant && (registers.operation().key as usize) < length {
+        return Some(registers.operation().key as usize);
+    }
+    // SAFETY: the contract.
+    let index = whole(unsafe { registers.numbers::<F>() }.1)? as u64;
+    if index < length as u64 {
+        return Some(index as usize);
+    }
+    std::hint::cold_path();
+    let index = index.wrapping_add(length as u64);
+    ((index as i64) >= 0 && index < length as u64).then_some(index as usize)
+}
+
+#[inline(always)]
+unsafe fn item<F: Operands>(registers: &Registers, list: Object) -> Option<*mut Word> {
+    // SAFETY: the caller has checked that it is a list, whose array is at least as long as it is.
+    unsafe {
+        let index = index::<F>(registers, (*list.word(list::LENGTH)).count())?;
+        Some(follow(list, list::ARRAY).word(FIRST + index))
+    }
+}
+
+/// The string of one character of an ASCII string, once that has been made.
+#[inline(always)]
+pub(super) unsafe fn character(
+    registers: &Registers,
+    string: Object,
+    index: usize,
+) -> Option<Word> {
+    // SAFETY: the caller has checked the string and the index, and the code is checked here.
+    unsafe {
+        let code = *text::bytes(string).get_unchecked(index);
+        require(code.is_ascii())?;
+        Some(*registers.cell(code.into())).filter(|&character| character != ABSENT)
+    }
+}
+
+#[inline(always)]
+unsafe fn get_character<F: Operands>(registers: &mut Registers, string: Object) -> Option<Flow> {
+    // SAFETY: the contract, and the header is checked.
+    unsafe {
+        require(kind::is_text(string.header()) && text::size(string).is_ascii())?;
+        let index = index::<F>(registers, text::size(string).bytes)?;
+        registers.give(character(registers, string, index)?)
+    }
+}
+
+/// A key in its canonical form, unless it is NaN or using it would cost fuel.
+#[inline(always)]
+unsafe fn cheap_key(key: Word) -> Option<Word> {
+    match key.object() {
+        // SAFETY: the contract, and the size is read only if it is a string.
+        Some(object) => unsafe {
+            (!kind::is_text(object.header()) || text::size(object).bytes < text::SHORT)
+                .then_some(key)
+        },
+        None => map::canonical(key),
+    }
+}
+
+/// The value for a key, or `missing`, or [`ABSENT`] for the slow path. It is a call, so that the
+/// handlers which use it stay small.
+#[inline(never)]
+pub(super) unsafe fn get_entry(machine: &Machine, map: Object, key: Word, missing: Word) -> Word {
+    // SAFETY: the contract, and the caller has checked that it is a map.
+    unsafe {
+        let Some(key) = cheap_key(key) else { return ABSENT };
+        map::find(map, key, &machine.hasher).map_or(missing, |found| *found.value())
+    }
+}
+
+/// Stores an entry, and tells whether it could.
+#[inline(never)]
+unsafe fn set_entry(machine: &mut Machine, map: Object, key: Word, value: Word) -> bool {
+    // SAFETY: the contract, and the caller has checked that it is a map.
+    unsafe {
+        let Some(key) = cheap_key(key).filter(|_| !machine.heap.wants_collection()) else {
+            return false;
+        };
+        match map::find(map, key, &machine.hasher) {
+            Some(found) => machine.heap.try_store(found.value(), value),
+            None => map::add(map, [key, value], &mut machine.hasher, &mut machine.heap).is_some(),
+        }
+    }
+}
+
+handlers! {
+    fn GetItem(r) {
+        r.give(*item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?)
+    }
+
+    fn GetEntry(r) {
+        let value = get_entry(r.machine(), object_with(r.left::<F>(), kind::MAP)?, r.right::<F>(), NIL);
+        require(value != ABSENT)?;
+        r.give(value)
+    }
+
+    fn GetCharacter(r) {
+        get_character::<F>(r, object(r.left::<F>())?)
+    }
+
+    fn GetAnyIndex(r) {
+        match object(r.left::<F>())?.header() {
+            kind::LIST => GetItem::<F>::run(r),
+            kind::MAP => GetEntry::<F>::run(r),
+            _ => GetCharacter::<F>::run(r),
+        }
+    }
+
+    fn SetItem(r) {
+        let slot = item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?;
+        r.store(slot, *r.slot(r.operation().target))
+    }
+
+    fn SetEntry(r) {
+        let map = object_with(r.left::<F>(), kind::MAP)?;
+        set_entry(r.machine(), map, r.right::<F>(), *r.slot(r.operation().target)).then_some(Flow::Next)
+    }
+
+    fn SetAnyIndex(r) {
+        match object(r.left::<F>())?.header() {
+            kind::LIST => SetItem::<F>::run(r),
+            _ => SetEntry::<F>::run(r),
+        }
+    }
+
+    /// The items are in a row, from the right operand on.
+    fn NewList(r) {
+        let count = usize::from(r.operation().count);
+        require(count <= list::MOST_INLINE_ITEMS)?;
+        let (outer, inner) = list::layouts(r.operation().count)?;
+        let list = r.heap().bump(outer.bytes() + inner.bytes())?;
+        let array = Object::at(list.address() + outer.words() * WORD);
+        list.describe(outer);
+        list.word(list::ARRAY).write(Word::reference(array));
+        list.word(list::LENGTH).write(Word::from_count(count));
+        array.describe(inner);
+        copy_words(r.slot(r.operation().right), array.word(FIRST), count);
+        fill_words(array.word(FIRST + count), inner.slots() - count, NIL);
+        r.give(Word::reference(list))
+    }
+}

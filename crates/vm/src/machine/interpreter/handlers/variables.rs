@@ -1,0 +1,128 @@
+//! Slots, globals, cells and captures, and the closures that hold those.
+
+use cheney_gc::raw::{Header, Object, Word};
+
+use super::*;
+use crate::machine::object::{closure, kind};
+use crate::machine::value::ABSENT;
+
+/// The capture that the operation names. Its left slot always holds the closure or the class.
+#[inline(always)]
+unsafe fn capture(registers: &Registers) -> Word {
+    let operation = registers.operation();
+    // SAFETY: the contract. No code can store to that slot, and the verifier checked the index.
+    unsafe {
+        *(*registers.slot(operation.left)).object().unwrap_unchecked().word(operation.key as usize)
+    }
+}
+
+/// Finishes with a new short object that holds some values.
+#[inline(always)]
+unsafe fn give_record<const N: usize>(
+    registers: &mut Registers,
+    header: Header,
+    values: [Word; N],
+) -> Option<Flow> {
+    // SAFETY: the contract. The header has `N` slots, and they are all filled.
+    unsafe {
+        let object = new_record(registers, header, values)?;
+        registers.give(Word::reference(object))
+    }
+}
+
+/// Makes a short object whose header has just so many slots.
+#[inline(always)]
+pub(super) unsafe fn new_record<const N: usize>(
+    registers: &mut Registers,
+    header: Header,
+    values: [Word; N],
+) -> Option<Object> {
+    debug_assert_eq!(header.short_slots(), N);
+    // SAFETY: the contract. The bytes that are taken are all filled.
+    unsafe {
+        let object = registers.heap().bump((1 + N) * size_of::<Word>())?;
+        object.word(0).write(Word(header.0.into()));
+        object.word(1).cast::<[Word; N]>().write(values);
+        Some(object)
+    }
+}
+
+handlers! {
+    fn Move(r) {
+        r.give(r.left::<F>())
+    }
+
+    /// For a global that may not have been defined.
+    fn GetGlobal(r) {
+        let value = *r.cell(r.operation().left);
+        require(value != ABSENT)?;
+        r.give(value)
+    }
+
+    fn SetGlobal(r) {
+        let cell = r.cell(r.operation().target);
+        require(*cell != ABSENT)?;
+        r.store(cell, r.left::<F>())
+    }
+
+    fn NewCell(r) {
+        give_record(r, kind::CELL, [r.left::<F>()])
+    }
+
+    fn GetCell(r) {
+        r.give(*object_with(r.left::<F>(), kind::CELL)?.word(closure::VALUE))
+    }
+
+    fn SetCell(r) {
+        r.store(object_with(r.left::<F>(), kind::CELL)?.word(closure::VALUE), r.right::<F>())
+    }
+
+    fn GetCapture(r) {
+        r.give(capture(r))
+    }
+
+    fn GetCaptureCell(r) {
+        r.give(*object_with(capture(r), kind::CELL)?.word(closure::VALUE))
+    }
+
+    fn SetCaptureCell(r) {
+        r.store(object_with(capture(r), kind::CELL)?.word(closure::VALUE), r.right::<F>())
+    }
+
+    fn NewClosureOfOne(r) {
+        give_record(r, Header(r.operation().key), [r.left::<F>()])
+    }
+
+    fn NewClosureOfTwo(r) {
+        give_record(r, Header(r.operation().key), [r.left::<F>(), r.right::<F>()])
+    }
+
+    /// The captures are in a row, from the right operand on.
+    fn NewClosure(r) {
+        let header = Header(r.operation().key);
+        require(!header.is_long())?;
+        let closure = r.allocate(header)?;
+        copy_words(r.slot(r.operation().right), closure.word(1), header.short_slots());
+        r.give(Word::reference(closure))
+    }
+}
+
+/// Copies a few words, without the call or the vector code that the compiler would choose.
+#[inline(always)]
+pub(super) unsafe fn copy_words(source: *const Word, target: *mut Word, count: usize) {
+    for index in 0..count {
+        // SAFETY: the caller has that many words at each address.
+        unsafe { target.add(index).write(*source.add(index)) };
+        crate::machine::interpreter::registers::keep_branch();
+    }
+}
+
+/// Fills a few words, likewise.
+#[inline(always)]
+pub(super) unsafe fn fill_words(target: *mut Word, count: usize, value: Word) {
+    for index in 0..count {
+        // SAFETY: the caller has that many words there.
+        unsafe { target.add(index).write(value) };
+        crate::machine::interpreter::registers::keep_branch();
+    }
+}

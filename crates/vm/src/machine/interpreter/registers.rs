@@ -1,0 +1,270 @@
+//! What handlers work with.
+//!
+//! # The contract
+//!
+//! Every unsafe function here and in `handlers` needs the same things, which the translator and
+//! the driver provide between them:
+//!
+//! - `ip` is an operation of the handler's own op, in live code that never runs off its end.
+//! - Each slot that the operation names is in the frame, and each cell is in use. A frame whose
+//!   base is below `Bounds::frames_end` is wholly within the stack.
+//! - Every slot and cell holds a current value, and nothing collects while handlers run.
+//! - What a cache holds is true of any object with the header in its key.
+
+use std::marker::PhantomData;
+use std::ptr;
+
+use cheney_gc::raw::{Cell, Header, Object, RawHeap, Word};
+
+use super::form::Operands;
+use super::{Ip, Operation, Source};
+use crate::machine::Machine;
+use crate::machine::value::Bits;
+
+/// The limits that handlers check, and the registers as they last left them.
+#[derive(Debug)]
+pub(in crate::machine) struct Bounds {
+    /// A new frame must start below this.
+    pub(super) frames_end: *mut Word,
+    /// A return address must go below this.
+    pub(super) calls_end: *mut Ip,
+    /// A return from here must first lower the watermark.
+    pub(super) watermark: *mut Ip,
+    pub(super) left_frame: *mut Word,
+    pub(super) left_calls: *mut Ip,
+    /// The native stack pointer.
+    pub(super) left_from: usize,
+}
+
+// SAFETY: these point into the machine's own stacks, and are set afresh whenever handlers start.
+unsafe impl Send for Bounds {}
+
+impl Default for Bounds {
+    fn default() -> Bounds {
+        let (slot, call) = (ptr::null_mut(), ptr::null_mut());
+        Bounds {
+            frames_end: slot,
+            calls_end: call,
+            watermark: call,
+            left_frame: slot,
+            left_calls: call,
+            left_from: 0,
+        }
+    }
+}
+
+/// The interpreter's state, which is small enough to stay in the processor's registers.
+pub(super) struct Registers {
+    pub ip: Ip,
+    pub frame: *mut Word,
+    pub machine: *mut Machine,
+    pub fuel: i64,
+    /// Where the next return address goes.
+    pub calls: *mut Ip,
+    pub accumulator: f64,
+}
+
+/// Where a handler that has finished goes on.
+pub(super) enum Flow {
+    /// At the operation after `ip`.
+    Next,
+    /// At `ip`, which it has set.
+    Jumped,
+    /// After the call at `ip`, to which it has returned.
+    Returned,
+}
+
+pub(super) trait Handler {
+    /// Does the operation, or gives `None` having changed nothing that its slow path reads.
+    unsafe fn run(registers: &mut Registers) -> Option<Flow>;
+}
+
+/// One handler and then another, unless the first jumps.
+pub(super) struct Then<A, B>(PhantomData<(A, B)>);
+
+impl<A: Handler, B: Handler> Handler for Then<A, B> {
+    #[inline(always)]
+    unsafe fn run(registers: &mut Registers) -> Option<Flow> {
+        // SAFETY: a run is chosen only where its ops follow one another.
+        unsafe {
+            match A::run(registers)? {
+                Flow::Next => registers.ip = registers.ip.add(1),
+                elsewhere => return Some(elsewhere),
+            }
+            B::run(registers)
+        }
+    }
+}
+
+/// Leaves for the slow path unless a condition holds.
+#[inline(always)]
+pub(super) fn require(condition: bool) -> Option<()> {
+    if condition {
+        Some(())
+    } else {
+        std::hint::cold_path();
+        keep_branch();
+        None
+    }
+}
+
+/// Stops the compiler from merging a branch with another, or turning it into a conditional move.
+/// Each branch that stays has its own history in the processor's predictor.
+#[inline(always)]
+pub(super) fn keep_branch() {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
+/// The object that a word refers to, or else the slow path.
+#[inline(always)]
+pub(super) fn object(word: Word) -> Option<Object> {
+    require(word.object().is_some())?;
+    word.object()
+}
+
+/// The object that a word refers to if it has this header, or else the slow path.
+#[inline(always)]
+pub(super) unsafe fn object_with(word: Word, header: Header) -> Option<Object> {
+    let object = object(word)?;
+    // SAFETY: the contract.
+    require(unsafe { object.header() } == header)?;
+    Some(object)
+}
+
+impl Registers {
+    #[inline(always)]
+    pub fn operation<'a>(&self) -> &'a Operation {
+        self.ip.operation()
+    }
+
+    #[inline(always)]
+    pub unsafe fn machine<'a>(&self) -> &'a mut Machine {
+        // SAFETY: the contract. The driver lends the machine, and no caller keeps two of these.
+        unsafe { &mut *self.machine }
+    }
+
+    #[inline(always)]
+    pub unsafe fn heap<'a>(&self) -> &'a mut RawHeap {
+        // SAFETY: the contract.
+        unsafe { &mut (*self.machine).heap }
+    }
+
+    #[inline(always)]
+    pub unsafe fn slot(&self, index: u32) -> *mut Word {
+        // SAFETY: the contract.
+        unsafe {
+            let slot = self.frame.add(index as usize);
+            let end =
+                self.machine().bounds.frames_end.wrapping_add(self.machine().roots.stack.margin);
+            debug_assert!(slot < end);
+            slot
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn cell(&self, index: u32) -> *mut Word {
+        // SAFETY: the contract.
+        unsafe { self.heap().cells.slot(Cell(index)) }
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, source: Source, field: u32) -> Word {
+        // SAFETY: the contract.
+        unsafe {
+            match source {
+                Source::Slot | Source::Accumulator => *self.slot(field),
+                Source::Constant => self.operation().constant,
+                Source::Global => *self.cell(field),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn left<F: Operands>(&self) -> Word {
+        // SAFETY: the contract.
+        unsafe { self.read(F::FORM.left, self.operation().left) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn right<F: Operands>(&self) -> Word {
+        // SAFETY: the contract.
+        unsafe { self.read(F::FORM.right, self.operation().right) }
+    }
+
+    /// Both operands as numbers. One that is not a number reads as NaN, and so may one that is.
+    #[inline(always)]
+    pub unsafe fn numbers<F: Operands>(&self) -> (f64, f64) {
+        let number = |source, word: Word| match source {
+            Source::Accumulator => self.accumulator,
+            _ => word.float(),
+        };
+        // SAFETY: the contract.
+        unsafe {
+            (number(F::FORM.left, self.left::<F>()), number(F::FORM.right, self.right::<F>()))
+        }
+    }
+
+    /// The left operand, if the cache holds for it.
+    #[inline(always)]
+    pub unsafe fn cached<F: Operands>(&self) -> Option<Object> {
+        // SAFETY: the contract.
+        unsafe { object_with(self.left::<F>(), Header(self.operation().key)) }
+    }
+
+    /// Finishes with a result for the target slot.
+    #[inline(always)]
+    pub unsafe fn give(&mut self, result: Word) -> Option<Flow> {
+        // SAFETY: the contract.
+        unsafe { *self.slot(self.operation().target) = result };
+        Some(Flow::Next)
+    }
+
+    /// Finishes with a store to a cell or to an object's slot, through the write barrier.
+    #[inline(always)]
+    pub unsafe fn store(&mut self, slot: *mut Word, value: Word) -> Option<Flow> {
+        // SAFETY: the contract.
+        unsafe { self.heap().try_store(slot, value) }.then_some(Flow::Next)
+    }
+
+    /// Starts a short object, whose slots the caller must fill.
+    #[inline(always)]
+    pub unsafe fn allocate(&mut self, header: Header) -> Option<Object> {
+        let layout = cheney_gc::raw::Layout::short(header);
+        // SAFETY: the contract. A short object's first word is just its header.
+        unsafe {
+            let object = self.heap().bump(layout.bytes())?;
+            object.word(0).write(Word(header.0.into()));
+            Some(object)
+        }
+    }
+
+    /// Goes to the slow path unless a unit of fuel is at hand.
+    #[inline(always)]
+    pub fn require_fuel(&self) -> Option<()> {
+        require(self.fuel > 0)
+    }
+
+    /// Spends a unit of fuel. Nothing after this may leave for the slow path.
+    #[inline(always)]
+    pub fn spend(&mut self) -> Option<()> {
+        self.require_fuel()?;
+        self.fuel -= 1;
+        Some(())
+    }
+
+    /// Finishes with the operation's jump, which costs fuel if it is backward.
+    #[inline(always)]
+    pub unsafe fn jump<const BACKWARD: bool>(&mut self) -> Option<Flow> {
+        keep_branch();
+        if BACKWARD {
+            self.spend()?;
+        }
+        // SAFETY: the contract.
+        self.ip = unsafe { self.ip.jump_target() };
+        Some(Flow::Jumped)
+    }
+}

@@ -1,0 +1,183 @@
+//! Throwing, catching and unwinding.
+
+use cheney_bytecode::TryKind;
+use cheney_gc::raw::Layout;
+
+use crate::library;
+use crate::machine::interpreter::Ip;
+use crate::machine::interpreter::driver::Step;
+use crate::machine::object::kind;
+use crate::machine::stack::{Frame, Starter};
+use crate::machine::{Cause, Fault, HostData, Machine, Result, Slot, TraceFrame};
+
+/// The field of an `Error` that says where it was first thrown. No script can spell it.
+const ORIGIN: &str = "<origin>";
+
+/// What an origin object holds: the trace and hint, and the host's own error if there is one.
+impl HostData for Fault {
+    fn duplicate(&self) -> Result<Box<dyn HostData>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+/// A handler, and the frame that it belongs to.
+#[derive(Clone, Copy)]
+struct Catcher {
+    frame: Frame,
+    handler: Ip,
+    slot: usize,
+    kind: TryKind,
+}
+
+impl Machine {
+    /// The frames of the innermost run that the host started, and of the fibers above it.
+    fn frames_above_host(&self) -> impl Iterator<Item = Frame> {
+        let stack = &self.roots.stack;
+        let mut within = stack.boundaries.len();
+        stack.frames().take_while(move |frame| {
+            let has_left = std::mem::replace(&mut within, frame.boundaries) > frame.boundaries;
+            !has_left || stack.boundaries[frame.boundaries].starter == Starter::Fiber
+        })
+    }
+
+    fn find_catcher(&self) -> Option<Catcher> {
+        let descriptors = &self.roots.descriptors;
+        self.frames_above_host().find_map(|frame| {
+            let (function, index) = descriptors.locate(frame.ip)?;
+            let code = descriptors.function(function).code();
+            let catch =
+                code.catches.iter().find(|it| it.origins.contains(&code.sites[index].origin))?;
+            Some(Catcher {
+                frame,
+                handler: code.at(catch.handler),
+                slot: catch.slot,
+                kind: catch.kind,
+            })
+        })
+    }
+
+    /// Ends the fibers and tasks whose boundaries are about to be dropped.
+    fn finish_fibers_from(&self, first: usize) {
+        let dropped = self.roots.stack.boundaries[first..].iter();
+        for boundary in dropped.filter(|boundary| boundary.starter != Starter::Host) {
+            self.fiber_at(Slot(boundary.base.0 - 1)).finish();
+        }
+    }
+
+    /// Goes to the handler for a fault. If there is none, it drops the frames of the run that the
+    /// host started, and gives the fault back.
+    #[cold]
+    pub(in crate::machine::interpreter) fn unwind(&mut self, mut fault: Fault) -> Result<()> {
+        fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
+            let Err(worse) = self.throw_fault(&fault) else { return Ok(()) };
+            fault = worse;
+            fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        }
+        let bottom = self.frames_above_host().last().expect("something is running");
+        self.finish_fibers_from(bottom.boundaries - 1);
+        self.roots.stack.return_to(bottom);
+        self.leave_boundary();
+        Err(self.halt(fault))
+    }
+
+    /// Throws what a script threw beneath a native function, or else a new `Error`.
+    fn throw_fault(&mut self, fault: &Fault) -> Result<Step> {
+        let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
+            Some(thrown) => thrown.push(),
+            None => {
+                let class = self.prelude_item("Error")?;
+                let error = self.push_instance(self.superclass_in(class)?)?;
+                let message = self.text(&fault.message)?;
+                self.set_field(error, &"message".into(), message)?;
+                error
+            }
+        };
+        let origin = self.push_origin(fault.clone())?;
+        self.throw(value, Some(origin))
+    }
+
+    fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
+        // A handle is a root, so this one would keep its own holder alive.
+        fault.thrown = None;
+        let frames = fault.trace.as_ref().map_or(0, |trace| trace.frames.len());
+        let bytes = 192 + fault.message.len() + frames * size_of::<TraceFrame>();
+        self.push_with_data(Some(Layout::short(kind::ORIGIN)), Box::new(fault), bytes)
+    }
+
+    fn origin_here(&mut self) -> Result<Slot> {
+        let mut fault = Fault::runtime("");
+        fault.trace = Some(self.trace());
+        self.push_origin(fault)
+    }
+
+    fn fault_in(&self, origin: Slot) -> Option<&Fault> {
+        self.get(origin).host_data()
+    }
+
+    /// Whether a value is an instance of `Error`.
+    pub fn is_error(&mut self, value: Slot) -> Result<bool> {
+        if self.get(value).as_instance().is_none() {
+            return Ok(false);
+        }
+        let class = self.prelude_item("Error")?;
+        let is_error = self
+            .get(class)
+            .as_class()
+            .is_some_and(|it| self.instance_at(value).class().inherits(it));
+        self.pop_to(class);
+        Ok(is_error)
+    }
+
+    /// Where an `Error` was first thrown. If that is now, it is given its trace.
+    fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
+        if let Some(first) = self.instance_at(error).field(ORIGIN) {
+            return Ok(first.push());
+        }
+        let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
+        let trace = self.fault_in(origin).and_then(|fault| fault.trace.as_ref());
+        let trace = self.text(&trace.map(ToString::to_string).unwrap_or_default())?;
+        self.set_field(error, &"trace".into(), trace)?;
+        self.set_field(error, &ORIGIN.into(), origin)?;
+        Ok(origin)
+    }
+
+    /// Throws a value. If nothing catches it, it becomes a fault.
+    pub(super) fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Step> {
+        if self.is_error(value)? {
+            origin = Some(self.origin_of_error(value, origin)?);
+        }
+        let Some(catcher) = self.find_catcher() else {
+            let mut fault = origin
+                .and_then(|origin| self.fault_in(origin))
+                .cloned()
+                .unwrap_or_else(|| Fault::runtime(""));
+            fault.message = library::uncaught_message(self, value)?;
+            fault.thrown = Some(self.hold(value)?);
+            return Err(fault);
+        };
+        let caught = match catcher.kind {
+            TryKind::Catch => value,
+            TryKind::Finally => {
+                let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
+                self.push_record(kind::PENDING, &[value, origin])?
+            }
+        };
+        self.spend(1)?;
+        self.finish_fibers_from(catcher.frame.boundaries);
+        self.roots.stack.return_to(Frame { ip: catcher.handler, ..catcher.frame });
+        self.get(caught).store(catcher.frame.base + catcher.slot);
+        Ok(Step::Continue)
+    }
+
+    pub(super) fn rethrow(&mut self) -> Result<Step> {
+        let pending = self.get(self.left_operand());
+        if pending.object_with(kind::PENDING).is_none() {
+            return Err(Fault::runtime(format!(
+                "Expected a pending throw, not {}.",
+                pending.described()
+            )));
+        }
+        self.throw(pending.part(0).push(), Some(pending.part(1).push()))
+    }
+}

@@ -1,0 +1,147 @@
+//! Switching between fibers, and stopping and continuing tasks.
+
+use std::any::Any;
+
+use crate::machine::descriptors::Entry;
+use crate::machine::interpreter::driver::{Outcome, Step};
+use crate::machine::object::bound::Bound;
+use crate::machine::object::fiber::State;
+use crate::machine::stack::{Boundary, Starter};
+use crate::machine::{Body, Fault, Machine, Result, Slot};
+
+impl Machine {
+    fn innermost_boundary(&self) -> Boundary {
+        *self.roots.stack.boundaries.last().expect("something is running")
+    }
+
+    /// Puts the frames of the fiber in a slot back on the stack, above that slot.
+    #[inline]
+    fn enter_fiber(&mut self, fiber: Slot, value: Option<Slot>) -> Result<Slot> {
+        let (slots, calls) =
+            (self.fiber_at(fiber).saved_slots(), self.fiber_at(fiber).saved_calls());
+        let above = fiber + 1 + slots;
+        self.reserve_stack(above, calls.max(1))?;
+        if let Some(value) = value {
+            self.get(value).store(above);
+        }
+        self.enter_boundary(Starter::Fiber, fiber + 1);
+        self.restore_frames(fiber);
+        Ok(above)
+    }
+
+    #[inline]
+    pub(super) fn resume_fiber(
+        &mut self,
+        fiber: Slot,
+        value: Slot,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        match self.fiber_at(fiber).state() {
+            State::Waiting => {
+                let value = self.enter_fiber(fiber, Some(value))?;
+                self.deliver(value)
+            }
+            State::New => self.start_fiber(fiber, value, state),
+            State::Done => Err(Fault::runtime("Can't resume a finished fiber.")),
+            _ => Err(Fault::runtime("Can't resume a running fiber.")),
+        }
+    }
+
+    fn start_fiber(&mut self, fiber: Slot, value: Slot, state: &mut dyn Any) -> Result<Step> {
+        // A chain of those would nest this function on the native stack.
+        if let Some(Bound::Native(native)) = self.fiber_at(fiber).slot(0).as_bound()
+            && matches!(native.entry(), Some(Entry::Native(native)) if matches!(native.body, Body::Resume))
+        {
+            return Err(Fault::runtime(
+                "A fiber can't start with another's resume; wrap that in a function.",
+            ));
+        }
+        let value = self.enter_fiber(fiber, Some(value))?;
+        self.get(value).push();
+        self.call_value(fiber + 1, self.takes_one_argument(fiber + 1).into(), state)
+    }
+
+    #[inline]
+    pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Step> {
+        let (boundary, depth) = (self.innermost_boundary(), self.roots.stack.calls.len());
+        if boundary.starter != Starter::Fiber {
+            return Err(Fault::runtime(match self.host_calls {
+                1 => "Can't yield outside a fiber.",
+                _ => "Can't yield beneath a native function's call back into script.",
+            }));
+        }
+        self.spend_on_values(base.0 - boundary.base.0 + depth - boundary.depth)?;
+        self.reserve_frames(boundary, base, depth)?;
+        self.save_frames(base, State::Waiting);
+        self.deliver(value)
+    }
+
+    /// The bottom frame of a run has returned.
+    pub(super) fn finish_run(&mut self) -> Result<Step> {
+        let Boundary { starter, base, .. } = self.innermost_boundary();
+        if starter != Starter::Host {
+            self.fiber_at(Slot(base.0 - 1)).finish();
+        }
+        self.leave_boundary();
+        match starter {
+            Starter::Fiber => self.deliver(base),
+            Starter::Host | Starter::Task => Ok(Step::Stop(Outcome::Done(self.get(base).push()))),
+        }
+    }
+
+    /// Moves the running task into the heap, with its slots up to `top`, and with it each fiber
+    /// that it is in the middle of resuming.
+    pub(in crate::machine::interpreter) fn stop_task(
+        &mut self,
+        top: Slot,
+        outcome: Outcome,
+    ) -> Result<Step> {
+        let boundaries = &self.roots.stack.boundaries;
+        let task = boundaries.iter().rposition(|boundary| boundary.starter != Starter::Fiber);
+        let Some(task) = task.filter(|&task| boundaries[task].starter == Starter::Task) else {
+            return Err(Fault::runtime(match self.host_calls {
+                1 => "Can't suspend outside a task.",
+                _ => "Can't suspend beneath a native function's call back into script.",
+            }));
+        };
+        let runs = (task..boundaries.len()).rev();
+        // All that can fail comes first, so that a failure leaves every frame on the stack.
+        let (mut end, mut depth) = (top, self.roots.stack.calls.len());
+        for run in runs.clone() {
+            let boundary = self.roots.stack.boundaries[run];
+            self.reserve_frames(boundary, end, depth)?;
+            (end, depth) = (boundary.base, boundary.depth - 1);
+        }
+        let (mut end, mut states) = match outcome {
+            Outcome::Suspended => (top, [State::Waiting, State::HeldWaiting]),
+            _ => (top, [State::Paused, State::HeldPaused]),
+        };
+        for run in runs {
+            let base = self.innermost_boundary().base;
+            self.save_frames(end, states[usize::from(run != task)]);
+            (end, states) = (base, [State::Resuming, State::HeldResuming]);
+        }
+        Ok(Step::Stop(outcome))
+    }
+
+    /// Undoes [`Machine::stop_task`], once the task's own boundary has been made.
+    pub(in crate::machine::interpreter) fn continue_task(
+        &mut self,
+        task: Slot,
+        answer: Result<Slot>,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        let mut stopped = self.fiber_at(task).state();
+        self.restore_frames(task);
+        while matches!(stopped, State::Resuming | State::HeldResuming) {
+            let fiber = Slot(self.top().0 - 1);
+            stopped = self.fiber_at(fiber).state();
+            self.enter_fiber(fiber, None)?;
+        }
+        match stopped {
+            State::New => self.call_value(task + 1, (self.top().0 - task.0 - 2) as u8, state),
+            State::Waiting | State::HeldWaiting => self.deliver(answer?),
+            _ => Ok(Step::Continue),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The slow paths: the whole meaning of each operation, whatever its operands.
+//!
+//! They work on slots, so they may collect at any point. One that succeeds leaves the machine at
+//! the next operation to run. One that fails leaves it at its own, for the error to point at.
+
+mod caches;
+mod calls;
+mod errors;
+mod fibers;
+mod indexes;
+mod iteration;
+mod members;
+mod operators;
+mod site;
+mod variables;
+
+use std::any::Any;
+
+use super::Family;
+use super::driver::Step;
+use crate::library;
+use crate::machine::{Machine, Result};
+
+impl Machine {
+    #[inline(always)]
+    pub(super) fn slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
+        use Family::*;
+        let family = self.operation().family();
+        match family {
+            InvokeNative | Length | Push | Pop | Has | Sqrt | Floor | Abs | Min | Max | BitAnd
+            | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
+            Invoke | InvokeAny | InvokeField | InvokeMember => self.invoke_member(state),
+            Call | CallAny | CallNative | Construct | Ord | Build | Build1 | Build2 | Build3
+            | Build4 | Build5 | Build6 => self.call_operand(state),
+            InvokeSuper => self.invoke_own_super(),
+            InvokeAnySuper => self.invoke_any_super(),
+            ToString => self.call_to_string(state),
+            Return => self.return_below_watermark(),
+            Finish => self.finish_run(),
+
+            Add => self.add(),
+            Subtract => self.arithmetic(|left, right| left - right),
+            Multiply => self.arithmetic(|left, right| left * right),
+            Divide => self.arithmetic(|left, right| left / right),
+            Modulo => self.arithmetic(crate::machine::value::modulo),
+            Negate => self.negate(),
+            Less | LessEqual | Equal | NotEqual => self.compare(family),
+            JumpIfLess | JumpIfLessEqual | JumpIfEqual | JumpIfNotEqual => {
+                self.branch(family, false)
+            }
+            LoopIfLess | LoopIfLessEqual | LoopIfEqual | LoopIfNotEqual => {
+                self.branch(family, true)
+            }
+            // These leave only when they have decided to jump, and lack the fuel.
+            Loop | LoopIfTrue | LoopIfFalse | LoopIfSame | LoopIfNotSame => self.jump(true),
+
+            GetGlobal | SetGlobal | DefineGlobal => self.use_global(family),
+            NewCell => self.new_cell_object(),
+            GetCell | SetCell | GetCaptureCell | SetCaptureCell => self.use_cell(family),
+            NewClosure | NewClosureOfOne | NewClosureOfTwo => self.new_closure(family),
+            NewClass => self.new_class(),
+            RunModule => self.run_module(state),
+            GetModule => self.get_module(),
+
+            GetField | GetOverflow | GetMember | GetAnyField => self.get_member(state),
+            SetField | SetOverflow | AddField | SetAnyField => self.set_member(state),
+            GetSuper => self.get_super(),
+            GetItem | GetEntry | GetCharacter | GetAnyIndex => self.get_indexed(),
+            SetItem | SetEntry | SetAnyIndex => self.set_indexed(),
+            NewList | AppendList => self.fill_list(family == NewList),
+            NewMap | AppendMap => self.fill_map(family == NewMap),
+
+            Iterable => self.call_iterator(state),
+            StartIteration => Err(self.not_iterable(self.left_operand())),
+            NextInList | NextInRange | NextInMap | NextInText => self.next_item(),
+            NextInFiber => self.next_in_fiber(state),
+            TakeYielded => self.take_yielded(),
+
+            Concat => {
+                let result =
+                    library::concat(self, self.right_operand(), self.operation().count.into())?;
+                self.deliver(result)
+            }
+            Print => {
+                library::print(self, self.left_operand())?;
+                self.advance()
+            }
+            Throw => self.throw(self.left_operand(), None),
+            Rethrow => self.rethrow(),
+
+            Move | GetCapture | Not | EnterMethod | Jump | JumpIfTrue | JumpIfFalse
+            | JumpIfSame | JumpIfNotSame => unreachable!("this handler always finishes"),
+        }
+    }
+}

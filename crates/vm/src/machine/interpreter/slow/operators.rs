@@ -1,0 +1,106 @@
+//! Arithmetic and comparison.
+
+use std::cmp::Ordering;
+
+use cheney_gc::raw::Cell;
+
+use crate::machine::interpreter::driver::Step;
+use crate::machine::interpreter::{Family, Source};
+use crate::machine::{Fault, Machine, Result, Slot};
+
+fn not_numbers() -> Fault {
+    Fault::runtime("Operands must be numbers.")
+}
+
+impl Machine {
+    /// Like `deliver`, for an operation whose target may be a global.
+    #[inline]
+    fn deliver_anywhere(&mut self, result: Slot) -> Result<Step> {
+        if self.operation().op.form().target != Source::Global {
+            return self.deliver(result);
+        }
+        self.set_cell(Cell(self.operation().target), result);
+        self.advance()
+    }
+
+    fn numbers(&self, left: Slot, right: Slot) -> Option<(f64, f64)> {
+        self.get(left).as_number().zip(self.get(right).as_number())
+    }
+
+    pub(super) fn add(&mut self) -> Result<Step> {
+        let (left, right) = (self.left_operand(), self.right_operand());
+        let result = if self.get(left).as_text().is_some() && self.get(right).as_text().is_some() {
+            self.join_texts(left, right)?
+        } else if let Some((left, right)) = self.numbers(left, right) {
+            self.number(left + right)
+        } else {
+            let mut fault = Fault::runtime("Operands must be two numbers or two strings.");
+            if [left, right].iter().any(|&operand| self.get(operand).as_text().is_some()) {
+                fault.hint = Some("To put a value in a string, use str(x) or `${x}`.".to_owned());
+            }
+            return Err(fault);
+        };
+        self.deliver_anywhere(result)
+    }
+
+    pub(super) fn arithmetic(&mut self, operator: fn(f64, f64) -> f64) -> Result<Step> {
+        let (left, right) =
+            self.numbers(self.left_operand(), self.right_operand()).ok_or_else(not_numbers)?;
+        self.deliver_anywhere(self.number(operator(left, right)))
+    }
+
+    pub(super) fn negate(&mut self) -> Result<Step> {
+        let operand = self.get(self.left_operand()).as_number();
+        self.deliver(
+            self.number(-operand.ok_or_else(|| Fault::runtime("Operand must be a number."))?),
+        )
+    }
+
+    /// The order of two numbers or two strings. NaN has none.
+    pub fn order(&mut self, left: Slot, right: Slot) -> Result<Option<Ordering>> {
+        if let Some((left, right)) = self.numbers(left, right) {
+            return Ok(left.partial_cmp(&right));
+        }
+        let (left, right) =
+            self.get(left).as_text().zip(self.get(right).as_text()).ok_or_else(not_numbers)?;
+        let (order, compared) =
+            (left.as_str().cmp(right.as_str()), left.size().bytes.min(right.size().bytes));
+        self.spend_on_bytes(compared)?;
+        Ok(Some(order))
+    }
+
+    /// The language's `==`, paid for.
+    pub fn are_equal(&mut self, left: Slot, right: Slot) -> Result<bool> {
+        if let Some((first, second)) = self.get(left).as_text().zip(self.get(right).as_text())
+            && first.size() == second.size()
+            && self.word(left) != self.word(right)
+        {
+            self.spend_on_bytes(first.size().bytes)?;
+        }
+        Ok(self.get(left).equals(self.get(right)))
+    }
+
+    /// Whether the comparison of a family holds, or `None` if it met a NaN where it needs an order.
+    fn holds(&mut self, family: Family) -> Result<Option<bool>> {
+        use Family::*;
+        let (left, right) = (self.left_operand(), self.right_operand());
+        Ok(match family {
+            Less | JumpIfLess | LoopIfLess => self.order(left, right)?.map(Ordering::is_lt),
+            LessEqual | JumpIfLessEqual | LoopIfLessEqual => {
+                self.order(left, right)?.map(Ordering::is_le)
+            }
+            Equal | JumpIfEqual | LoopIfEqual => Some(self.are_equal(left, right)?),
+            _ => Some(!self.are_equal(left, right)?),
+        })
+    }
+
+    pub(super) fn compare(&mut self, family: Family) -> Result<Step> {
+        let holds = self.holds(family)?.unwrap_or(false);
+        self.deliver(self.boolean(holds))
+    }
+
+    pub(super) fn branch(&mut self, family: Family, is_backward: bool) -> Result<Step> {
+        let jumps = self.holds(family)?.unwrap_or(self.operation().extra != 0);
+        if jumps { self.jump(is_backward) } else { self.advance() }
+    }
+}

@@ -1,0 +1,183 @@
+//! The builtins: what the host has registered, and the library, whose objects are made on first use.
+
+use std::any::TypeId;
+use std::borrow::Cow;
+use std::ptr;
+use std::sync::Arc;
+
+use cheney_bytecode::FunctionKind;
+use cheney_gc::raw::{Cell, Cells, Descriptor, Layout, Tracer};
+use foldhash::HashMap;
+
+use super::Globals;
+use crate::library;
+use crate::machine::descriptors::Entry;
+use crate::machine::object::Method;
+use crate::machine::{Body, Builtin, Definition, Fault, Machine, Name, Native, Result, Slot};
+
+const ENTRY_COST: usize = Cells::COST + 64;
+
+/// A part of the library that scripts see as an object, such as `math`.
+#[derive(Clone, Copy)]
+pub(in crate::machine) struct Namespace {
+    pub name: &'static str,
+    pub members: &'static [Definition],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// The address of a [`Definition`], or of a host type's [`Native`].
+    Address(usize),
+    /// A function or class of the prelude.
+    Prelude(&'static str),
+}
+
+/// All of these are roots.
+#[derive(Clone, Default)]
+pub(in crate::machine) struct Builtins {
+    registered: HashMap<Name, Cell>,
+    made: HashMap<Key, Cell>,
+    pub host_types: HashMap<TypeId, Descriptor>,
+    prelude: Option<Descriptor>,
+}
+
+impl Builtins {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.registered.values().chain(self.made.values()).copied()
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.cells().for_each(|cell| tracer.cell(cell));
+        self.host_types.values().chain(&self.prelude).for_each(|&kept| tracer.descriptor(kept));
+    }
+}
+
+impl Machine {
+    /// Gives every module a builtin of the host's, which hides any of the library's of that name.
+    pub fn register(&mut self, name: &str, value: Slot) -> Result<()> {
+        let cell = match self.roots.builtins.registered.get(name) {
+            Some(&cell) => cell,
+            None => self.new_cell(ENTRY_COST + name.len())?,
+        };
+        self.roots.builtins.registered.insert(name.into(), cell);
+        self.set_cell(cell, value);
+        self.update_stand_in(name, value);
+        Ok(())
+    }
+
+    /// The names of the builtins, in no order.
+    pub fn builtin_names(&self) -> impl Iterator<Item = &str> {
+        let registered = self.roots.builtins.registered.keys().map(|name| &**name);
+        library::globals(false).map(|definition| definition.name).chain(registered)
+    }
+
+    /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
+    pub(super) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
+        let cell = match self.roots.builtins.registered.get(name) {
+            Some(&cell) if !for_library => cell,
+            _ => match library::globals(for_library).find(|definition| definition.name == name) {
+                Some(definition) => self.defined(None, definition)?,
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(self.cell(cell).push()))
+    }
+
+    /// The cell for a key, filled the first time with what `make` pushes.
+    fn made(&mut self, key: Key, make: impl FnOnce(&mut Machine) -> Result<Slot>) -> Result<Cell> {
+        if let Some(&cell) = self.roots.builtins.made.get(&key) {
+            return Ok(cell);
+        }
+        let top = self.top();
+        let value = make(self)?;
+        let cell = self.new_cell(ENTRY_COST)?;
+        self.set_cell(cell, value);
+        self.roots.builtins.made.insert(key, cell);
+        self.pop_to(top);
+        Ok(cell)
+    }
+
+    /// The cell of what a definition names: a global, or a member of `owner`.
+    pub(in crate::machine) fn defined(
+        &mut self,
+        owner: Option<&str>,
+        definition: &'static Definition,
+    ) -> Result<Cell> {
+        let name = definition.name;
+        let native = |machine: &mut Machine, arity, body| {
+            let name = owner.map_or(Cow::Borrowed(name), |owner| format!("{owner}.{name}").into());
+            machine.push_native(Arc::new(Native { name, arity, body }))
+        };
+        self.made(Key::Address(ptr::from_ref(definition).addr()), |machine| {
+            match definition.builtin {
+                Builtin::Native(least, most, body) => {
+                    native(machine, (least, most), Body::Library(body))
+                }
+                Builtin::Resume => native(machine, (0, 1), Body::Resume),
+                Builtin::Yield => native(machine, (0, 1), Body::Yield),
+                Builtin::Number(number) => Ok(machine.number(number)),
+                Builtin::Namespace(members) => {
+                    let entry = Entry::Namespace(Namespace { name, members });
+                    let layout = |descriptor| Layout::new(descriptor, 0, 0);
+                    Ok(machine.push_unique(layout, 0, |_, _, _| Ok(entry))?.0)
+                }
+                Builtin::Prelude => machine.prelude_item(name),
+                Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
+            }
+        })
+    }
+
+    /// The cell of a method, getter or setter of a host type.
+    pub(in crate::machine) fn host_member(&mut self, native: Arc<Native>) -> Result<Cell> {
+        self.made(Key::Address(Arc::as_ptr(&native).addr()), |machine| machine.push_native(native))
+    }
+
+    /// Pushes a function or class of the prelude. The prelude's top level never runs, so using the
+    /// library costs no fuel, and its functions and classes can capture nothing.
+    pub fn prelude_item(&mut self, name: &'static str) -> Result<Slot> {
+        let cell = self.made(Key::Prelude(name), |machine| {
+            let module = machine.prelude()?;
+            let source = &library::prelude().program().modules[0];
+            let is_named = |index: u32| &*source.strings[index as usize] == name;
+            if let Some(class) = source.classes.iter().position(|class| is_named(class.name)) {
+                return machine.push_class(module, class, None, machine.top());
+            }
+            let mut functions = source.functions.iter();
+            let index =
+                functions.position(|it| it.kind == FunctionKind::Function && is_named(it.name));
+            let function =
+                machine.link_function(module, index.expect("the prelude has it") as u32)?;
+            machine.push_closure(function, machine.top())
+        })?;
+        Ok(self.cell(cell).push())
+    }
+
+    /// The method that a [`Builtin::PreludeMethod`] uses for a count of arguments.
+    pub(in crate::machine) fn prelude_method(
+        &mut self,
+        definition: &Definition,
+        count: u8,
+    ) -> Result<Method> {
+        let Builtin::PreludeMethod(class, least, most) = definition.builtin else {
+            unreachable!("the definition was known to be a prelude method");
+        };
+        Fault::check_arity((least, most), count)?;
+        let class = self.prelude_item(class)?;
+        let name = format!("{}{count}", definition.name);
+        let method = self.get(class).as_class().and_then(|class| class.method(&name));
+        self.pop_to(class);
+        Ok(method.expect("the prelude has it"))
+    }
+
+    fn prelude(&mut self) -> Result<Descriptor> {
+        if let Some(module) = self.roots.builtins.prelude {
+            return Ok(module);
+        }
+        let (object, module) = self.push_module(library::prelude(), 0, None, 0)?;
+        let loaded = self.roots.descriptors.module_mut(module);
+        (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
+        self.roots.builtins.prelude = Some(module);
+        self.pop_to(object);
+        Ok(module)
+    }
+}

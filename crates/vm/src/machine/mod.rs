@@ -1,0 +1,42 @@
+//! The core of the VM: values, objects, the loader and the interpreter.
+//!
+//! What it shows the rest of the crate is safe, by two types. A [`Val`] is a look at a value, and
+//! borrows the [`Machine`]; anything that may collect needs `&mut Machine`, so no `Val` outlives
+//! a collection. A [`Slot`] is a place on the operand stack, which is a root, and so is how a
+//! value is kept across one.
+
+mod descriptors;
+mod fault;
+mod fuel;
+mod handles;
+#[allow(unsafe_code)]
+mod interpreter;
+mod load;
+#[allow(unsafe_code)]
+mod memory;
+mod native;
+#[allow(unsafe_code)]
+mod object;
+#[allow(unsafe_code)]
+mod roots;
+mod snapshot;
+#[allow(unsafe_code)]
+mod stack;
+mod state;
+mod trace;
+mod translate;
+#[allow(unsafe_code)]
+mod value;
+
+pub(crate) use fault::{Cause, Fault, Result};
+pub(crate) use handles::Handle;
+pub(crate) use interpreter::{Outcome, uses_sibling_calls};
+pub(crate) use native::{Arguments, Body, Builtin, Definition, Native};
+pub(crate) use object::{
+    Class, Fiber, HostData, HostType, Instance, List, MAX_TEXT, Map, Range, Text, TextSize,
+};
+pub(crate) use snapshot::Snapshot;
+pub(crate) use stack::Slot;
+pub(crate) use state::{Machine, Name, Options};
+pub(crate) use trace::{Trace, TraceFrame};
+pub(crate) use value::{Val, View};

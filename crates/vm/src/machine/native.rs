@@ -1,0 +1,94 @@
+//! Native functions, and how the library describes itself to the machine.
+
+use std::any::Any;
+use std::borrow::Cow;
+
+use cheney_gc::raw::Descriptor;
+
+use super::{Machine, Result, Slot};
+
+/// A function of the library. It gives the slot of its result.
+pub(crate) type LibraryFunction = fn(&mut Machine, Arguments) -> Result<Slot>;
+
+/// A function of the host, which also gets the state that the host lent to the call.
+pub(crate) type HostFunction =
+    dyn Fn(&mut Machine, &mut dyn Any, Arguments) -> Result<Slot> + Send + Sync;
+
+/// A function written in Rust.
+pub(crate) struct Native {
+    pub name: Cow<'static, str>,
+    /// The fewest arguments that it takes, and the most.
+    pub arity: (u8, u8),
+    pub body: Body,
+}
+
+pub(crate) enum Body {
+    Library(LibraryFunction),
+    /// It may call back into script. It must not unwind.
+    Host(Box<HostFunction>),
+    /// `fiber.resume`, which the interpreter does itself.
+    Resume,
+    /// `yield`, likewise.
+    Yield,
+}
+
+/// The slots of a native function's arguments.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Arguments {
+    pub(super) base: Slot,
+    pub(super) count: usize,
+    pub(super) native: Descriptor,
+}
+
+impl Machine {
+    /// The name of the function that was given these arguments, such as `list.push`.
+    pub fn native_name(&self, arguments: Arguments) -> &str {
+        &self.roots.descriptors.native(arguments.native).name
+    }
+}
+
+impl Arguments {
+    /// The receiver, if the function was called as a method.
+    #[inline]
+    pub fn this(self) -> Slot {
+        self.base
+    }
+
+    #[inline]
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    /// An argument that the function's arity guarantees.
+    #[inline]
+    pub fn at(self, index: usize) -> Slot {
+        self.optional(index).expect("the arity has been checked")
+    }
+
+    #[inline]
+    pub fn optional(self, index: usize) -> Option<Slot> {
+        (index < self.count).then(|| self.base + 1 + index)
+    }
+}
+
+/// One name in a table of the library. What it names is made on first use.
+pub(crate) struct Definition {
+    pub name: &'static str,
+    pub builtin: Builtin,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Builtin {
+    /// A native function, with the fewest and the most arguments that it takes.
+    Native(u8, u8, LibraryFunction),
+    Resume,
+    Yield,
+    Number(f64),
+    /// An object such as `math`, with these members.
+    Namespace(&'static [Definition]),
+    /// The prelude's function or class of this name.
+    Prelude,
+    /// A method of the prelude's class `.0`. Each count of arguments that it takes, from `.1` to
+    /// `.2`, has a method of its own there, whose name ends in that count.
+    PreludeMethod(&'static str, u8, u8),
+}

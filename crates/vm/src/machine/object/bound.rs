@@ -1,0 +1,84 @@
+//! Bound methods.
+//!
+//! ```text
+//! header | receiver | what to call | the class that defines it
+//! ```
+//!
+//! What to call is a native function, or the descriptor of a method as a count, or the index of
+//! a prelude method in the receiver's table. The receiver's class keeps those descriptors alive.
+
+use cheney_gc::raw::{Descriptor, Word};
+
+use super::{Method, kind};
+use crate::library;
+use crate::machine::value::{Bits, NIL};
+use crate::machine::{Definition, Machine, Result, Slot, Val, View};
+
+pub const RECEIVER: usize = 1;
+pub const FUNCTION: usize = 2;
+pub const OWNER: usize = 3;
+
+/// What a bound method calls.
+#[derive(Clone, Copy)]
+pub(in crate::machine) enum Bound<'m> {
+    Method(Method),
+    Native(Val<'m>),
+    Prelude(&'static Definition),
+}
+
+impl<'m> Bound<'m> {
+    pub(in crate::machine) fn view(self, bound: Val<'m>) -> View<'m> {
+        match self {
+            Bound::Method(method) => bound.view_function(method.function),
+            Bound::Native(native) => native.view(),
+            Bound::Prelude(definition) => View::Native(definition.name),
+        }
+    }
+}
+
+impl<'m> Val<'m> {
+    pub(in crate::machine) fn as_bound(self) -> Option<Bound<'m>> {
+        self.object_with(kind::BOUND)?;
+        let (function, owner) = (self.part(FUNCTION - 1), self.part(OWNER - 1));
+        Some(if function.word.object().is_some() {
+            Bound::Native(function)
+        } else if owner.is_nil() {
+            Bound::Prelude(&library::methods(self.receiver())[function.word.count()])
+        } else {
+            let descriptor = |part: Val| Descriptor(part.word.count() as u32);
+            Bound::Method(Method { function: descriptor(function), owner: descriptor(owner) })
+        })
+    }
+
+    /// The receiver of a bound method.
+    pub(in crate::machine) fn receiver(self) -> Val<'m> {
+        self.part(RECEIVER - 1)
+    }
+}
+
+impl Machine {
+    /// Binds a method of the receiver's class, or of one of its ancestors.
+    pub(in crate::machine) fn bind_method(
+        &mut self,
+        receiver: Slot,
+        method: Method,
+    ) -> Result<Slot> {
+        let [function, owner] = [method.function, method.owner]
+            .map(|descriptor| self.immediate(Word::from_count(descriptor.index())));
+        self.push_record(kind::BOUND, &[receiver, function, owner])
+    }
+
+    pub(in crate::machine) fn bind_native(&mut self, receiver: Slot, native: Slot) -> Result<Slot> {
+        self.push_record(kind::BOUND, &[receiver, native, self.immediate(NIL)])
+    }
+
+    /// Binds the prelude method at an index in the receiver's table.
+    pub(in crate::machine) fn bind_prelude(
+        &mut self,
+        receiver: Slot,
+        index: usize,
+    ) -> Result<Slot> {
+        let index = self.immediate(Word::from_count(index));
+        self.push_record(kind::BOUND, &[receiver, index, self.immediate(NIL)])
+    }
+}

@@ -1,0 +1,225 @@
+//! Classes, which never change once they are made.
+//!
+//! ```text
+//! header | extent | header of a new instance | header of a built one | captures...
+//! ```
+//!
+//! Each class has a descriptor of its own, which holds its methods and leads back to this object.
+//! The two headers are `nil` until an instance is wanted, and again whenever instances turn out to
+//! need more slots.
+
+use std::sync::Arc;
+
+use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, Tracer, Word};
+use foldhash::HashMap;
+
+use crate::machine::descriptors::Entry;
+use crate::machine::interpreter::Thunks;
+use crate::machine::load::Initializer;
+use crate::machine::roots::Roots;
+use crate::machine::value::{Bits, NIL};
+use crate::machine::{Machine, Name, Result, Slot, Val};
+
+use super::array::FIRST;
+
+pub const NEW_HEADER: usize = FIRST;
+pub const BUILT_HEADER: usize = FIRST + 1;
+pub const CAPTURES: usize = FIRST + 2;
+
+/// One instance with many fields makes the later ones larger, but by no more than this.
+const MOST_LEARNED_SLOTS: usize = 32;
+/// What a method in a class's table is charged.
+const METHOD_COST: usize = 64;
+
+/// A method, and the class that defines it, whose captures it uses.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::machine) struct Method {
+    pub function: Descriptor,
+    pub owner: Descriptor,
+}
+
+#[derive(Clone)]
+pub(in crate::machine) struct ClassInfo {
+    pub descriptor: Descriptor,
+    name: Name,
+    module: Descriptor,
+    pub object: Cell,
+    superclass: Option<Descriptor>,
+    /// How many ancestors it has, and one of them, chosen so that any is a logarithmic number of
+    /// steps away (Myers' skew-binary jump pointers).
+    generation: usize,
+    jump: Descriptor,
+    /// Its own methods and those that it inherits.
+    pub methods: HashMap<Name, Method>,
+    pub initializer: Arc<Initializer>,
+    /// The slots that its instances get.
+    capacity: usize,
+    /// The shapes behind the two headers.
+    shapes: Option<[Descriptor; 2]>,
+    pub thunks: Thunks,
+}
+
+impl ClassInfo {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        [self.object].into_iter()
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        tracer.cell(self.object);
+        let kept = [self.module].into_iter().chain(self.superclass);
+        kept.chain(self.shapes.into_iter().flatten()).for_each(|kept| tracer.descriptor(kept));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Class<'m> {
+    roots: &'m Roots,
+    pub(in crate::machine) info: &'m ClassInfo,
+}
+
+impl<'m> Class<'m> {
+    pub(in crate::machine) fn new(roots: &'m Roots, info: &'m ClassInfo) -> Class<'m> {
+        Class { roots, info }
+    }
+
+    pub fn name(self) -> &'m str {
+        &self.info.name
+    }
+
+    pub fn method_names(self) -> impl Iterator<Item = &'m str> {
+        self.info.methods.keys().map(|name| &**name)
+    }
+
+    pub(in crate::machine) fn method(self, name: &str) -> Option<Method> {
+        self.info.methods.get(name).copied()
+    }
+
+    /// Whether it is the other class, or descends from it.
+    pub fn inherits(self, ancestor: Class<'_>) -> bool {
+        let (classes, wanted) = (&self.roots.descriptors, ancestor.info.generation);
+        let mut class = self.info;
+        while let Some(superclass) = class.superclass.filter(|_| class.generation > wanted) {
+            let far = classes.class(class.jump);
+            class = if far.generation >= wanted { far } else { classes.class(superclass) };
+        }
+        class.descriptor == ancestor.info.descriptor
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline]
+    pub fn as_class(self) -> Option<Class<'m>> {
+        match self.entry()? {
+            Entry::Class(info) => Some(Class::new(self.roots, info)),
+            _ => None,
+        }
+    }
+}
+
+impl Machine {
+    /// Pushes a class of a module, with the captures from a slot on. The module and the
+    /// superclass must be reachable.
+    pub(in crate::machine) fn push_class(
+        &mut self,
+        module: Descriptor,
+        index: usize,
+        superclass: Option<Descriptor>,
+        captures: Slot,
+    ) -> Result<Slot> {
+        let (name, count, own) = self.link_class(module, index)?;
+        let inherited =
+            superclass.map_or(0, |class| self.roots.descriptors.class(class).methods.len());
+        let initializer = self.initializer_of(&own, superclass);
+        let bytes = size_of::<ClassInfo>()
+            + Cells::COST
+            + (own.len() + inherited + 2) * METHOD_COST
+            + initializer.bytes();
+
+        let layout = |descriptor| Layout::long(descriptor, CAPTURES - FIRST + count, 0);
+        let (class, _) = self.push_unique(layout, bytes, |machine, descriptor, class| {
+            let object = machine.new_prepaid_cell()?;
+            machine.set_cell(object, class);
+            let classes = &machine.roots.descriptors;
+            let parent = superclass.map(|superclass| classes.class(superclass));
+            let mut methods = parent.map(|parent| parent.methods.clone()).unwrap_or_default();
+            let own = own.into_iter();
+            methods
+                .extend(own.map(|(name, function)| (name, Method { function, owner: descriptor })));
+            let jump = parent.map_or(descriptor, |parent| {
+                let far = classes.class(parent.jump);
+                let farther = classes.class(far.jump);
+                let is_even =
+                    parent.generation - far.generation == far.generation - farther.generation;
+                if is_even { farther.descriptor } else { parent.descriptor }
+            });
+            Ok(Entry::Class(Box::new(ClassInfo {
+                descriptor,
+                name,
+                module,
+                object,
+                superclass,
+                generation: parent.map_or(0, |parent| parent.generation + 1),
+                jump,
+                methods,
+                capacity: initializer.fields.len(),
+                initializer,
+                shapes: None,
+                thunks: Thunks::default(),
+            })))
+        })?;
+        (0..count)
+            .for_each(|index| self.set_part(class, CAPTURES - FIRST + index, captures + index));
+        Ok(class)
+    }
+
+    /// The header of a new instance of a reachable class.
+    pub(in crate::machine) fn instance_header(&mut self, class: Descriptor) -> Result<Header> {
+        if self.class_header(class, NEW_HEADER).is_none() {
+            self.make_shapes(class)?;
+        }
+        Ok(self.class_header(class, NEW_HEADER).expect("it was just set"))
+    }
+
+    /// One of the two headers in a class object.
+    pub(in crate::machine) fn class_header(
+        &self,
+        class: Descriptor,
+        word: usize,
+    ) -> Option<Header> {
+        let header = self.cell(self.roots.descriptors.class(class).object).part(word - FIRST);
+        (!header.is_nil()).then_some(Header(header.word.0 as u32))
+    }
+
+    fn make_shapes(&mut self, class: Descriptor) -> Result<()> {
+        let info = self.roots.descriptors.class(class);
+        let initializer = info.initializer.clone();
+        let new = self.root_shape(class, info.capacity)?;
+        let mut built = new;
+        self.roots.descriptors.class_mut(class).shapes = Some([new, built]);
+        for name in initializer.fields.iter().filter(|_| initializer.plan.is_some()) {
+            built = self.shape_with(built, name)?;
+            self.roots.descriptors.class_mut(class).shapes = Some([new, built]);
+        }
+        let header =
+            |shape| Word::from_count(self.roots.descriptors.shape(shape).header.0 as usize);
+        self.set_class_headers(class, [header(new), header(built)]);
+        Ok(())
+    }
+
+    fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
+        let object = self.cell(self.roots.descriptors.class(class).object).push();
+        for (slot, header) in headers.into_iter().enumerate() {
+            self.set_part(object, slot, self.immediate(header));
+        }
+        self.pop_to(object);
+    }
+
+    /// Learns that an instance has outgrown its slots, so that later ones need not.
+    pub(super) fn expect_fields(&mut self, class: Descriptor, fields: usize) {
+        let info = self.roots.descriptors.class_mut(class);
+        if fields > info.capacity && fields <= MOST_LEARNED_SLOTS {
+            info.capacity = fields;
+            self.set_class_headers(class, [NIL; 2]);
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! Fibers, and the host's tasks, which have the same layout.
+//!
+//! ```text
+//! fiber:   header | state | saved frames | slots | return addresses | base of the top frame
+//! frames:  header | extent | slots... | return addresses...
+//! ```
+//!
+//! A running fiber's frames are on the one operand stack. To suspend it is to copy them into the
+//! heap, where they are as plain as any other object: no destructor, and no stack of their own.
+
+use cheney_gc::raw::{Descriptor, Header, Layout, Object, WORD, Word};
+
+use super::array::{FIRST, follow};
+use super::kind;
+use crate::machine::interpreter::Ip;
+use crate::machine::stack::{Boundary, Frame};
+use crate::machine::value::{Bits, NIL};
+use crate::machine::{Machine, Result, Slot, Val};
+
+pub const STATE: usize = 1;
+pub const FRAMES: usize = 2;
+pub const SLOTS: usize = 3;
+pub const CALLS: usize = 4;
+pub const BASE: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::machine) enum State {
+    /// Its slots are a callee and its arguments.
+    New,
+    /// It stopped in a call, which waits for a result.
+    Waiting,
+    /// It is on the stack.
+    Running,
+    Done,
+    /// A task that stopped between two operations.
+    Paused,
+    /// A task that stopped while it was resuming the fiber in its last slot.
+    Resuming,
+    /// The same three ways of stopping, for a fiber that stopped along with its task. To scripts
+    /// it is still running.
+    HeldWaiting,
+    HeldPaused,
+    HeldResuming,
+}
+
+impl State {
+    const ALL: [State; 9] = {
+        use State::*;
+        [New, Waiting, Running, Done, Paused, Resuming, HeldWaiting, HeldPaused, HeldResuming]
+    };
+
+    #[inline(always)]
+    pub fn word(self) -> Word {
+        Word::from_count(self as usize)
+    }
+}
+
+/// A return address that means the same in a fork: its function, its index there, and a low bit
+/// that no address has.
+fn portable(function: Descriptor, index: usize) -> Word {
+    Word(u64::from(function.0) << 32 | (index as u64) << 1 | 1)
+}
+
+/// Where a frames object keeps its return addresses, the running operation's being the last.
+///
+/// # Safety
+/// The object is current, and holds frames.
+#[inline(always)]
+pub unsafe fn return_addresses(frames: Object) -> *mut Word {
+    // SAFETY: as the caller promises.
+    frames.word(FIRST + unsafe { frames.long_layout().slots() })
+}
+
+/// A fiber or a task.
+#[derive(Clone, Copy)]
+pub(crate) struct Fiber<'m> {
+    val: Val<'m>,
+    object: Object,
+}
+
+impl<'m> Fiber<'m> {
+    #[inline(always)]
+    fn count(self, word: usize) -> usize {
+        // SAFETY: a fiber has each of these words.
+        unsafe { (*self.object.word(word)).count() }
+    }
+
+    #[inline(always)]
+    pub(in crate::machine) fn state(self) -> State {
+        State::ALL[self.count(STATE)]
+    }
+
+    pub fn is_done(self) -> bool {
+        self.state() == State::Done
+    }
+
+    /// The slots that restoring it puts on the stack.
+    pub(in crate::machine) fn saved_slots(self) -> usize {
+        self.count(SLOTS)
+    }
+
+    /// The return addresses that restoring it puts on the stack.
+    pub(in crate::machine) fn saved_calls(self) -> usize {
+        self.count(CALLS)
+    }
+
+    /// A saved slot.
+    pub(in crate::machine) fn slot(self, index: usize) -> Val<'m> {
+        self.val.part(FRAMES - 1).part(index)
+    }
+
+    #[inline(always)]
+    pub(in crate::machine) fn set_state(self, state: State) {
+        // SAFETY: a fiber has this word, and a state is no reference.
+        unsafe { self.object.word(STATE).write(state.word()) }
+    }
+
+    /// Marks it done, and lets go of its frames.
+    pub(in crate::machine) fn finish(self) {
+        self.set_state(State::Done);
+        // SAFETY: a fiber has these words, and neither value is a reference.
+        unsafe {
+            self.object.word(FRAMES).write(NIL);
+            (SLOTS..=BASE).for_each(|word| self.object.word(word).write(Word::from_count(0)));
+        }
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_fiber(self) -> Option<Fiber<'m>> {
+        self.object_with(kind::FIBER).map(|object| Fiber { val: self, object })
+    }
+
+    #[inline(always)]
+    pub fn as_task(self) -> Option<Fiber<'m>> {
+        self.object_with(kind::TASK).map(|object| Fiber { val: self, object })
+    }
+}
+
+impl Machine {
+    #[inline(always)]
+    pub(in crate::machine) fn fiber_at(&self, slot: Slot) -> Fiber<'_> {
+        let value = self.get(slot);
+        value.as_fiber().or_else(|| value.as_task()).expect("the slot was known to hold a fiber")
+    }
+
+    /// Pushes a fiber that will call what is in a slot.
+    pub fn fiber(&mut self, callee: Slot) -> Result<Slot> {
+        self.push_unstarted(kind::FIBER, callee, 1)
+    }
+
+    /// Pushes a task that will call what is in a slot, with the arguments above it.
+    pub fn task(&mut self, callee: Slot, arguments: u8) -> Result<Slot> {
+        self.push_unstarted(kind::TASK, callee, 1 + usize::from(arguments))
+    }
+
+    fn push_unstarted(&mut self, header: Header, first: Slot, count: usize) -> Result<Slot> {
+        let frames = self.push_object(Layout::long(kind::FRAMES.descriptor(), count, 0))?;
+        (0..count).for_each(|index| self.set_part(frames, index, first + index));
+        let [state, slots, zero] =
+            [State::New as usize, count, 0].map(|count| self.immediate(Word::from_count(count)));
+        let fiber = self.push_record(header, &[state, frames, slots, zero, zero])?;
+        Ok(self.collapse(frames, fiber))
+    }
+
+    /// Makes sure that the fiber below a boundary can save its slots up to `top`, and its frames
+    /// up to the one at `depth`.
+    #[inline]
+    pub(in crate::machine) fn reserve_frames(
+        &mut self,
+        boundary: Boundary,
+        top: Slot,
+        depth: usize,
+    ) -> Result<()> {
+        let fiber = Slot(boundary.base.0 - 1);
+        let (slots, calls) = (top.0 - boundary.base.0, depth - boundary.depth + 1);
+        // SAFETY: a fiber that is not done has a frames object.
+        let room = unsafe { follow(self.fiber_at(fiber).object, FRAMES).long_layout() };
+        if slots > room.slots() || calls * WORD > room.raw() {
+            let (slots, calls) = (slots + slots / 2, calls + calls / 2);
+            let frames =
+                self.push_object(Layout::long(kind::FRAMES.descriptor(), slots, calls * WORD))?;
+            self.set_part(fiber, FRAMES - 1, frames);
+            self.pop_to(frames);
+        }
+        Ok(())
+    }
+
+    /// Moves the innermost run of frames, with its slots up to `top`, into its fiber, for which
+    /// room has been reserved. Its starter becomes the running frame.
+    #[inline]
+    pub(in crate::machine) fn save_frames(&mut self, top: Slot, state: State) {
+        let boundary = *self.roots.stack.boundaries.last().expect("a fiber is running");
+        let fiber = self.fiber_at(Slot(boundary.base.0 - 1)).object;
+        let stack = &mut self.roots.stack;
+        let (slots, calls) = (top.0 - boundary.base.0, stack.calls.len() - boundary.depth);
+        // SAFETY: the room is checked, and the values come from roots.
+        unsafe {
+            let frames = follow(fiber, FRAMES);
+            let room = frames.long_layout();
+            assert!(slots <= room.slots() && calls * WORD < room.raw());
+            for (index, &word) in stack.slots()[boundary.base.0..top.0].iter().enumerate() {
+                self.heap.store(frames.word(FIRST + index), word);
+            }
+            for (index, ip) in stack.calls[boundary.depth..].iter().chain([&stack.ip]).enumerate() {
+                return_addresses(frames).add(index).write(ip.word());
+            }
+            fiber.word(STATE).write(state.word());
+            fiber.word(SLOTS).write(Word::from_count(slots));
+            fiber.word(CALLS).write(Word::from_count(calls + 1));
+            fiber.word(BASE).write(Word::from_count(stack.base.0 - boundary.base.0));
+        }
+        self.leave_boundary();
+    }
+
+    /// Drops the innermost run of frames. Its starter becomes the running frame.
+    #[inline]
+    pub(in crate::machine) fn leave_boundary(&mut self) {
+        let stack = &mut self.roots.stack;
+        let boundaries = stack.boundaries.len() - 1;
+        let Boundary { base, depth, outer, .. } = stack.boundaries[boundaries];
+        stack.return_to(Frame {
+            ip: stack.calls[depth - 1],
+            base: outer,
+            depth: depth - 1,
+            boundaries,
+        });
+        stack.set_top(base);
+    }
+
+    /// Moves a fiber's frames onto the stack, above its slot and the boundary just made there.
+    /// The stack must have room for them.
+    #[inline]
+    pub(in crate::machine) fn restore_frames(&mut self, slot: Slot) {
+        let fiber = self.fiber_at(slot);
+        fiber.set_state(State::Running);
+        let (slots, calls, base) = (fiber.count(SLOTS), fiber.count(CALLS), fiber.count(BASE));
+        let (fiber, first) = (fiber.object, slot + 1);
+        // SAFETY: the counts were within the frames object when they were saved. The return
+        // addresses are still good, as each frame's slot 0 has kept its code alive.
+        unsafe {
+            let frames = follow(fiber, FRAMES);
+            for index in 0..slots {
+                // A copy left behind would keep its object alive for as long as the fiber runs.
+                self.roots.stack.write(first + index, frames.word(FIRST + index).replace(NIL));
+            }
+            for index in 0..calls {
+                let ip = self.return_address(*return_addresses(frames).add(index));
+                let stack = &mut self.roots.stack;
+                if index + 1 < calls { stack.calls.push(ip) } else { stack.ip = ip }
+            }
+            fiber.word(CALLS).write(Word::from_count(0));
+        }
+        self.roots.stack.base = first + base;
+        self.roots.stack.set_top(first + slots);
+    }
+
+    #[inline(always)]
+    unsafe fn return_address(&self, saved: Word) -> Ip {
+        if saved.0 & 1 == 0 {
+            // SAFETY: the caller's word was saved from an `Ip` whose code is still alive.
+            return unsafe { Ip::from_word(saved) };
+        }
+        let function = self.roots.descriptors.function(Descriptor((saved.0 >> 32) as u32));
+        function.code().at((saved.0 as u32 >> 1) as usize)
+    }
+
+    /// Rewrites the return addresses of every suspended fiber so that they are good in a fork.
+    /// There must be no dead objects, whose code may be gone.
+    pub(in crate::machine) fn make_fibers_portable(&mut self) {
+        for object in self.heap.objects() {
+            // SAFETY: the heap gives current objects. The counts are within their frames objects,
+            // and an address is only looked up, not followed.
+            unsafe {
+                if !matches!(object.header(), kind::FIBER | kind::TASK) {
+                    continue;
+                }
+                for index in 0..(*object.word(CALLS)).count() {
+                    let saved = &mut *return_addresses(follow(object, FRAMES)).add(index);
+                    let place = self.roots.descriptors.locate(self.return_address(*saved));
+                    *saved = place.map_or(*saved, |(function, index)| portable(function, index));
+                }
+            }
+        }
+    }
+}

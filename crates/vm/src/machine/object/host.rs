@@ -1,0 +1,176 @@
+//! The host's objects, and the side table that holds their Rust values.
+//!
+//! ```text
+//! header | index in the side table | traced slots...
+//! ```
+
+use std::any::Any;
+use std::sync::Arc;
+
+use cheney_gc::OutOfMemory;
+use cheney_gc::raw::{Descriptor, Layout, Word};
+use foldhash::HashMap;
+
+use super::kind;
+use crate::machine::descriptors::Entry;
+use crate::machine::value::Bits;
+use crate::machine::{Fault, Machine, Name, Native, Result, Slot, Val};
+
+/// A Rust value that an object owns. It is dropped once, after the object has died.
+pub(crate) trait HostData: Any + Send {
+    /// A copy for a fork, or an error that says why there can be none.
+    fn duplicate(&self) -> Result<Box<dyn HostData>>;
+}
+
+/// What the host's objects of one type have in common.
+#[derive(Default)]
+pub(crate) struct HostType {
+    pub name: String,
+    /// The number of traced slots in each object.
+    pub slots: usize,
+    pub methods: HashMap<Name, Arc<Native>>,
+    /// Called with the object as the receiver.
+    pub getters: HashMap<Name, Arc<Native>>,
+    /// Called with the object as the receiver, and the new value.
+    pub setters: HashMap<Name, Arc<Native>>,
+}
+
+struct Record {
+    data: Box<dyn HostData>,
+    cost: usize,
+}
+
+#[derive(Default)]
+pub(in crate::machine) struct HostTable {
+    records: Vec<Option<Record>>,
+    free: Vec<u32>,
+    /// What the dead were charged, and have not yet been refunded.
+    released: usize,
+}
+
+impl HostTable {
+    pub fn remove(&mut self, token: u32) -> Option<Box<dyn Any + Send>> {
+        let record = self.records[token as usize].take()?;
+        self.free.push(token);
+        self.released += record.cost;
+        Some(record.data)
+    }
+
+    pub fn take_released(&mut self) -> usize {
+        std::mem::take(&mut self.released)
+    }
+
+    pub fn fork(&self) -> Result<HostTable> {
+        let copy =
+            |record: &Record| Ok(Record { data: record.data.duplicate()?, cost: record.cost });
+        let records = self.records.iter().map(|record| record.as_ref().map(copy).transpose());
+        let records = records.collect::<Result<_>>()?;
+        Ok(HostTable { records, free: self.free.clone(), released: self.released })
+    }
+
+    /// The index that the next record will have.
+    fn spare(&mut self) -> Option<u32> {
+        if self.free.is_empty() {
+            self.records.try_reserve(1).ok()?;
+            self.free.push(u32::try_from(self.records.len()).ok()?);
+            self.records.push(None);
+        }
+        self.free.last().copied()
+    }
+}
+
+impl<'m> Val<'m> {
+    fn token(self) -> Option<usize> {
+        let has_data =
+            self.header()? == kind::ORIGIN || matches!(self.entry(), Some(Entry::Host(_)));
+        has_data.then(|| self.part(0).word.count())
+    }
+
+    /// The Rust value of a host object, if it has this type.
+    pub fn host_data<T: HostData>(self) -> Option<&'m T> {
+        let data: &dyn Any = &*self.roots.hosts.records[self.token()?].as_ref()?.data;
+        data.downcast_ref()
+    }
+
+    /// A traced slot of a host object, if it has that many.
+    pub fn host_slot(self, index: usize) -> Option<Val<'m>> {
+        matches!(self.entry(), Some(Entry::Host(host)) if index < host.slots)
+            .then(|| self.part(1 + index))
+    }
+}
+
+/// A host type that a machine knows. It is good in that machine, and in its later forks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HostTypeId(Descriptor);
+
+impl Machine {
+    /// Makes a host type known under a key, for good.
+    pub fn define_host_type(&mut self, key: std::any::TypeId, host: Arc<HostType>) -> Result<()> {
+        let members = host.methods.len() + host.getters.len() + host.setters.len();
+        let bytes = size_of::<HostType>() + members * 2 * size_of::<Native>();
+        let descriptor = self.new_descriptor(bytes, |_, _| Ok(Entry::Host(host)))?;
+        self.roots.builtins.host_types.insert(key, descriptor);
+        Ok(())
+    }
+
+    /// The host type that was made known under a key.
+    pub fn host_type(&self, key: std::any::TypeId) -> Option<HostTypeId> {
+        self.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
+    }
+
+    /// Pushes a host object, whose Rust value is charged as `bytes`.
+    pub fn push_host(
+        &mut self,
+        of: HostTypeId,
+        data: Box<dyn HostData>,
+        bytes: usize,
+    ) -> Result<Slot> {
+        let Some(Entry::Host(host)) = self.roots.descriptors.get(of.0) else {
+            return Err(Fault::runtime("This type belongs to another VM."));
+        };
+        self.push_with_data(Layout::new(of.0, host.slots.saturating_add(1), 0), data, bytes)
+    }
+
+    pub(in crate::machine) fn push_with_data(
+        &mut self,
+        layout: Option<Layout>,
+        data: Box<dyn HostData>,
+        bytes: usize,
+    ) -> Result<Slot> {
+        let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 24);
+        self.charge(cost)?;
+        self.reserve_watch().inspect_err(|_| self.refund(cost))?;
+        let made = self.allocate_sized(layout).and_then(|object| {
+            let token = self.roots.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
+            Ok((object, token))
+        });
+        let (object, token) = made.inspect_err(|_| {
+            self.refund(cost);
+            self.heap.cancel_watch();
+        })?;
+        self.roots.hosts.free.pop();
+        self.roots.hosts.records[token as usize] = Some(Record { data, cost });
+        // SAFETY: the object was just made, and every layout given here has a slot.
+        unsafe {
+            object.word(object.layout().first_slot()).write(Word::from_count(token as usize));
+            self.heap.watch(object, token);
+            Ok(self.roots.stack.push(Word::reference(object)))
+        }
+    }
+
+    /// The Rust value of a host object, if it has this type.
+    pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
+        let token = self.get(object).token()?;
+        let data: &mut dyn Any = &mut *self.roots.hosts.records[token].as_mut()?.data;
+        data.downcast_mut()
+    }
+
+    /// Stores to a traced slot of a host object, and tells whether it has that many.
+    pub fn set_host_slot(&mut self, object: Slot, index: usize, value: Slot) -> bool {
+        let has_slot = self.get(object).host_slot(index).is_some();
+        if has_slot {
+            self.set_part(object, 1 + index, value);
+        }
+        has_slot
+    }
+}

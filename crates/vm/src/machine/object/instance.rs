@@ -1,0 +1,141 @@
+//! Instances.
+//!
+//! ```text
+//! header | fields...                  the descriptor is the shape's
+//! header | fields... | overflow array
+//! ```
+//!
+//! An instance never grows. When it has more fields than slots, its last slot names an array that
+//! holds the field that was there and all the later ones.
+
+use cheney_gc::raw::{Descriptor, Layout};
+
+use super::{Class, Place, Shape, array};
+use crate::machine::descriptors::Entry;
+use crate::machine::{Machine, Name, Result, Slot, Val};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Instance<'m> {
+    val: Val<'m>,
+    pub(in crate::machine) shape: &'m Shape,
+}
+
+impl<'m> Instance<'m> {
+    pub(in crate::machine) fn new(val: Val<'m>, shape: &'m Shape) -> Instance<'m> {
+        Instance { val, shape }
+    }
+
+    pub fn class(self) -> Class<'m> {
+        Class::new(self.val.roots, self.val.roots.descriptors.class(self.shape.class))
+    }
+
+    pub(in crate::machine) fn find(self, name: &str) -> Option<Place> {
+        self.shape.find(name, &self.val.roots.descriptors)
+    }
+
+    pub(in crate::machine) fn at(self, place: Place) -> Val<'m> {
+        match place {
+            Place::Inline(slot) => self.val.part(slot),
+            Place::Overflow(slot) => self.overflow().part(slot),
+        }
+    }
+
+    fn overflow(self) -> Val<'m> {
+        self.val.part(self.shape.capacity() - 1)
+    }
+
+    pub fn field(self, name: &str) -> Option<Val<'m>> {
+        self.find(name).map(|place| self.at(place))
+    }
+
+    /// The fields in the order in which they were added, without those that the VM adds itself.
+    pub fn fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
+        let names = self.shape.names(&self.val.roots.descriptors).enumerate();
+        names
+            .filter(|(_, name)| !name.starts_with('<'))
+            .map(move |(field, name)| (&**name, self.at(self.shape.place(field))))
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline]
+    pub fn as_instance(self) -> Option<Instance<'m>> {
+        match self.entry()? {
+            Entry::Shape(shape) => Some(Instance::new(self, shape)),
+            _ => None,
+        }
+    }
+}
+
+impl Machine {
+    pub(in crate::machine) fn instance_at(&self, slot: Slot) -> Instance<'_> {
+        self.get(slot).as_instance().expect("the slot was known to hold an instance")
+    }
+
+    /// Pushes an instance with no fields, of a class that is reachable.
+    pub(in crate::machine) fn push_instance(&mut self, class: Descriptor) -> Result<Slot> {
+        let header = self.instance_header(class)?;
+        self.push_object(Some(Layout::short(header)))
+    }
+
+    /// Stores to a field of the instance in a slot, adding it if need be. Gives its place.
+    pub(in crate::machine) fn set_field(
+        &mut self,
+        instance: Slot,
+        name: &Name,
+        value: Slot,
+    ) -> Result<Place> {
+        let place = match self.instance_at(instance).find(name) {
+            Some(place) => place,
+            None => self.add_field(instance, name)?,
+        };
+        match place {
+            Place::Inline(slot) => self.set_part(instance, slot, value),
+            Place::Overflow(slot) => {
+                let overflow = self.instance_at(instance).overflow().push();
+                self.set_part(overflow, slot, value);
+                self.pop_to(overflow);
+            }
+        }
+        Ok(place)
+    }
+
+    fn add_field(&mut self, instance: Slot, name: &Name) -> Result<Place> {
+        let &Shape { class, header, fields, .. } = self.instance_at(instance).shape;
+        let (top, capacity) = (self.top(), header.short_slots());
+        // All that can fail comes first, so that a failure leaves the instance as it was.
+        let overflow = if fields >= capacity { self.roomier_overflow(instance)? } else { None };
+        if fields >= capacity {
+            self.expect_fields(class, fields + 1);
+        }
+        let shape = self.shape_with(header.descriptor(), name)?;
+        if let Some(overflow) = overflow {
+            self.set_part(instance, capacity - 1, overflow);
+        }
+        self.pop_to(top);
+
+        let shape = self.roots.descriptors.shape(shape);
+        let object = self.word(instance).object().expect("it is an instance");
+        // SAFETY: it comes from a root, and a shape has the same capacity as its parent.
+        unsafe { object.set_header(shape.header) };
+        Ok(shape.place(fields))
+    }
+
+    /// Pushes a copy of the overflow with room for one more field, unless it has that already.
+    fn roomier_overflow(&mut self, instance: Slot) -> Result<Option<Slot>> {
+        let shape = self.instance_at(instance).shape;
+        let (first, fields) = (shape.capacity() - 1, shape.fields);
+        let held = fields - first;
+        if !held.is_power_of_two() {
+            return Ok(None);
+        }
+        let overflow = self.push_object(array::layout(2 * held))?;
+        for index in 0..held {
+            let before = self.instance_at(instance);
+            let field = before.at(before.shape.place(first + index)).push();
+            self.set_part(overflow, index, field);
+            self.pop_to(field);
+        }
+        Ok(Some(overflow))
+    }
+}

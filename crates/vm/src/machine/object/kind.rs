@@ -1,0 +1,56 @@
+//! The fixed kinds of object, and their headers.
+
+use cheney_gc::raw::{Descriptor, Header};
+
+// The two kinds of string come first, so that one comparison finds both.
+pub const TEXT: Header = Header::long(Descriptor(0));
+pub const PREFIX: Header = Header::short(Descriptor(1), 2);
+pub const BUFFER: Header = Header::long(Descriptor(2));
+pub const LIST: Header = Header::short(Descriptor(3), 2);
+pub const ARRAY: Header = Header::long(Descriptor(4));
+pub const MAP: Header = Header::short(Descriptor(5), 5);
+pub const TABLE: Header = Header::long(Descriptor(6));
+pub const CELL: Header = Header::short(Descriptor(7), 1);
+pub const BOUND: Header = Header::short(Descriptor(8), 3);
+pub const RANGE: Header = Header::short(Descriptor(9), 4);
+pub const FIBER: Header = Header::short(Descriptor(10), 5);
+pub const TASK: Header = Header::short(Descriptor(11), 5);
+pub const FRAMES: Header = Header::long(Descriptor(12));
+pub const WEAK: Header = Header::long(Descriptor(13));
+/// A thrown value and its origin, while a `finally` block runs.
+pub const PENDING: Header = Header::short(Descriptor(14), 2);
+/// Where an error was first thrown.
+pub const ORIGIN: Header = Header::short(Descriptor(15), 1);
+/// An object that is waiting for a descriptor of its own.
+pub const UNNAMED: Descriptor = Descriptor(16);
+
+const NAMES: [&str; 17] = [
+    "string",
+    "string",
+    "string buffer",
+    "list",
+    "array",
+    "map",
+    "map table",
+    "cell",
+    "bound method",
+    "range",
+    "fiber",
+    "task",
+    "saved frames",
+    "weakref",
+    "pending throw",
+    "error origin",
+    "unfinished object",
+];
+
+pub const COUNT: usize = NAMES.len();
+
+pub fn name(descriptor: Descriptor) -> &'static str {
+    NAMES[descriptor.index()]
+}
+
+#[inline(always)]
+pub fn is_text(header: Header) -> bool {
+    header.0 <= PREFIX.0
+}

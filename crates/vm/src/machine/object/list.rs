@@ -1,0 +1,219 @@
+//! Lists.
+//!
+//! ```text
+//! header | array | length
+//! ```
+//!
+//! A list always has an array, whose slots beyond the length are `nil`.
+
+use std::ops::Range;
+
+use cheney_gc::raw::{Layout, Object, Word};
+
+use super::array::{self, FIRST, follow};
+use super::kind;
+use crate::machine::value::{Bits, NIL};
+use crate::machine::{Machine, Result, Slot, Val};
+
+pub const ARRAY: usize = 1;
+pub const LENGTH: usize = 2;
+
+/// The most items for which a handler makes a list. Its array is then never a large object.
+pub const MOST_INLINE_ITEMS: usize = 64;
+
+/// The room that an empty list starts with.
+pub const FIRST_CAPACITY: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(crate) struct List<'m> {
+    val: Val<'m>,
+    object: Object,
+    array: Object,
+    length: usize,
+}
+
+impl<'m> List<'m> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.length
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<Val<'m>> {
+        // SAFETY: the array has at least `length` slots, and what they hold is current.
+        (index < self.length)
+            .then(|| unsafe { self.val.roots.val(*self.array.word(FIRST + index)) })
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Val<'m>> {
+        (0..self.length).filter_map(move |index| self.get(index))
+    }
+
+    #[inline(always)]
+    fn capacity(self) -> usize {
+        // SAFETY: the array of a current list is current.
+        unsafe { self.array.long_layout().slots() }
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_list(self) -> Option<List<'m>> {
+        let object = self.object_with(kind::LIST)?;
+        // SAFETY: the header says that it is a list.
+        let (array, length) = unsafe { (follow(object, ARRAY), (*object.word(LENGTH)).count()) };
+        Some(List { val: self, object, array, length })
+    }
+}
+
+/// These take slots that must hold lists, and indexes that must be in range. They leave paying
+/// to their callers.
+impl Machine {
+    #[inline(always)]
+    pub fn list_at(&self, slot: Slot) -> List<'_> {
+        self.get(slot).as_list().expect("the slot was known to hold a list")
+    }
+
+    /// Pushes an empty list with room for so many items.
+    pub fn list(&mut self, capacity: usize) -> Result<Slot> {
+        let array = self.push_object(array::layout(capacity))?;
+        let list = self.push_record(kind::LIST, &[array, self.immediate(Word::from_count(0))])?;
+        Ok(self.collapse(array, list))
+    }
+
+    /// Pushes a list of one value, so many times.
+    pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
+        let list = self.list(0)?;
+        self.move_items(list, length)?;
+        let List { object, array, .. } = self.list_at(list);
+        let item = self.word(item);
+        // SAFETY: the array was just made with that many slots, so needs no barrier.
+        unsafe {
+            (0..length).for_each(|index| array.word(FIRST + index).write(item));
+            object.word(LENGTH).write(Word::from_count(length));
+        }
+        Ok(list)
+    }
+
+    /// Gives a list a new array, which is the last thing allocated.
+    fn move_items(&mut self, list: Slot, capacity: usize) -> Result<()> {
+        let new = self.allocate_sized(array::layout(capacity))?;
+        let List { object, array, length, .. } = self.list_at(list);
+        assert!(length <= capacity);
+        // SAFETY: both arrays have `length` slots, and the new one needs no barrier yet.
+        unsafe {
+            new.word(FIRST).copy_from_nonoverlapping(array.word(FIRST), length);
+            self.store(object, ARRAY, Word::reference(new));
+        }
+        Ok(())
+    }
+
+    /// Lengthens a list with `nil`s, and gives its array and its length before.
+    #[inline]
+    fn lengthen(&mut self, list: Slot, more: usize) -> Result<(Object, usize)> {
+        let before = self.list_at(list);
+        let (length, capacity) = (before.length.saturating_add(more), before.capacity());
+        if length > capacity {
+            // Past a few megabytes, memory matters more than the number of moves.
+            let growth = if capacity < 1 << 18 { capacity } else { capacity / 2 };
+            self.move_items(list, length.max(capacity + growth).max(FIRST_CAPACITY))?;
+        }
+        let before = self.list_at(list);
+        // SAFETY: the array now has that many slots.
+        unsafe { before.object.word(LENGTH).write(Word::from_count(length)) };
+        Ok((before.array, before.length))
+    }
+
+    #[inline]
+    pub fn list_push(&mut self, list: Slot, item: Slot) -> Result<()> {
+        let (array, index) = self.lengthen(list, 1)?;
+        // SAFETY: the array is current and has that slot, and the item comes from a root.
+        unsafe { self.store(array, FIRST + index, self.word(item)) };
+        Ok(())
+    }
+
+    /// Adds some of a list's items to the end of another list, or of the same one.
+    pub fn list_extend(&mut self, list: Slot, source: Slot, items: Range<usize>) -> Result<()> {
+        assert!(items.start <= items.end && items.end <= self.list_at(source).length);
+        let (array, end) = self.lengthen(list, items.len())?;
+        let source = self.list_at(source).array;
+        for (target, item) in (end..).zip(items) {
+            // SAFETY: both arrays are current and have those slots.
+            unsafe { self.store(array, FIRST + target, *source.word(FIRST + item)) };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn list_set(&mut self, list: Slot, index: usize, item: Slot) {
+        let List { array, length, .. } = self.list_at(list);
+        assert!(index < length);
+        // SAFETY: the array is current and has that slot, and the item comes from a root.
+        unsafe { self.store(array, FIRST + index, self.word(item)) }
+    }
+
+    pub fn list_insert(&mut self, list: Slot, index: usize, item: Slot) -> Result<()> {
+        assert!(index <= self.list_at(list).length);
+        let (array, end) = self.lengthen(list, 1)?;
+        // SAFETY: the array is current, and has the slots up to `end`.
+        unsafe { self.shift(array, index, index + 1, end - index) };
+        self.list_set(list, index, item);
+        Ok(())
+    }
+
+    /// Takes an item out, and pushes it.
+    pub fn list_remove(&mut self, list: Slot, index: usize) -> Slot {
+        let before = self.list_at(list);
+        let item = before.get(index).expect("the index was known to be in range").push();
+        let List { array, length, .. } = before;
+        // SAFETY: the array is current, and has the slots below `length`.
+        unsafe { self.shift(array, index + 1, index, length - index - 1) };
+        self.list_truncate(list, length - 1);
+        item
+    }
+
+    /// Moves a run of an array's slots.
+    unsafe fn shift(&mut self, array: Object, from: usize, to: usize, count: usize) {
+        // SAFETY: the caller's array is current, and has both runs.
+        unsafe { self.heap.move_slots(array.word(FIRST + from), array.word(FIRST + to), count) }
+    }
+
+    /// Drops the items from an index on.
+    pub fn list_truncate(&mut self, list: Slot, kept: usize) {
+        let List { object, array, length, .. } = self.list_at(list);
+        // SAFETY: the array has the slots below `length`, and `nil` needs no barrier.
+        unsafe {
+            (kept..length).for_each(|index| array.word(FIRST + index).write(NIL));
+            object.word(LENGTH).write(Word::from_count(kept.min(length)));
+        }
+    }
+
+    /// Empties a list, and lets go of its room.
+    pub fn list_clear(&mut self, list: Slot) -> Result<()> {
+        self.list_truncate(list, 0);
+        if self.list_at(list).capacity() > 64 {
+            self.move_items(list, FIRST_CAPACITY)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn list_reverse(&mut self, list: Slot) {
+        let List { array, length, .. } = self.list_at(list);
+        for (low, high) in (FIRST..FIRST + length / 2).zip((FIRST..FIRST + length).rev()) {
+            // SAFETY: the array is current, and has both slots.
+            unsafe {
+                let (first, last) = (*array.word(low), *array.word(high));
+                self.store(array, low, last);
+                self.store(array, high, first);
+            }
+        }
+    }
+}
+
+/// The layouts of a new list and its array, which a handler allocates together.
+#[inline(always)]
+pub fn layouts(items: u8) -> Option<(Layout, Layout)> {
+    let capacity = if items == 0 { FIRST_CAPACITY } else { items.into() };
+    Some((Layout::short(kind::LIST), array::layout(capacity)?))
+}

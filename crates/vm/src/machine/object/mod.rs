@@ -1,0 +1,36 @@
+//! The kinds of object, one to a file: the layout, the safe view, and what makes and changes one.
+//!
+//! Constants such as `list::LENGTH` are indexes of words, the header being word 0. Whoever has
+//! checked an object's header may rely on the layout that its file describes.
+
+pub(super) mod array;
+pub(super) mod bound;
+pub(super) mod class;
+pub(super) mod closure;
+pub(super) mod fiber;
+mod hash;
+mod host;
+mod instance;
+pub(super) mod kind;
+pub(super) mod list;
+pub(super) mod map;
+pub(super) mod range;
+mod shape;
+pub(super) mod table;
+pub(super) mod text;
+mod text_join;
+mod weak;
+
+pub(crate) use class::Class;
+pub(super) use class::{ClassInfo, Method};
+pub(crate) use fiber::Fiber;
+pub(super) use hash::Hasher;
+pub(super) use host::HostTable;
+pub(crate) use host::{HostData, HostType};
+pub(crate) use instance::Instance;
+pub(crate) use list::List;
+pub(crate) use map::Map;
+pub(crate) use range::Range;
+pub(super) use shape::{Place, Shape};
+pub(super) use text::character_cells;
+pub(crate) use text::{MAX_TEXT, Text, TextSize};

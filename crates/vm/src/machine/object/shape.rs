@@ -1,0 +1,119 @@
+//! Shapes: which fields an instance has, and where.
+//!
+//! Adding a field moves an instance to a child of its shape. A child keeps its parent alive, but
+//! not the other way round, so shapes that no instance has any more are freed. Shapes along one
+//! line of descent share a table of names, each seeing only as many as it has fields.
+
+use cheney_gc::raw::{Descriptor, Header, Tracer};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use crate::machine::descriptors::{Descriptors, Entry};
+use crate::machine::{Machine, Name, Result};
+
+/// What a name in a table is charged.
+const NAME_COST: usize = 64;
+
+#[derive(Clone)]
+pub(in crate::machine) struct Shape {
+    pub class: Descriptor,
+    /// The header of its instances, which says how many slots they have.
+    pub header: Header,
+    pub fields: usize,
+    /// The shape before the last field was added, and that field.
+    pub parent: Option<(Descriptor, Name)>,
+    pub transitions: HashMap<Name, Descriptor>,
+    /// This shape, or the ancestor whose `names` it shares.
+    names_owner: Descriptor,
+    names: IndexSet<Name, RandomState>,
+}
+
+/// Where a field is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::machine) enum Place {
+    /// In this slot of the instance.
+    Inline(usize),
+    /// In this slot of the array that the instance's last slot names.
+    Overflow(usize),
+}
+
+impl Shape {
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        tracer.descriptor(self.parent.as_ref().map_or(self.class, |&(parent, _)| parent));
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.header.short_slots()
+    }
+
+    pub fn place(&self, field: usize) -> Place {
+        match field.checked_sub(self.capacity() - 1) {
+            Some(index) if self.fields > self.capacity() => Place::Overflow(index),
+            _ => Place::Inline(field),
+        }
+    }
+
+    /// The names of its fields, in order.
+    pub fn names<'a>(&self, all: &'a Descriptors) -> impl Iterator<Item = &'a Name> + use<'a> {
+        all.shape(self.names_owner).names.iter().take(self.fields)
+    }
+
+    pub fn find(&self, name: &str, all: &Descriptors) -> Option<Place> {
+        let field = all.shape(self.names_owner).names.get_index_of(name)?;
+        (field < self.fields).then(|| self.place(field))
+    }
+}
+
+impl Machine {
+    /// Makes a shape with no fields. It must be given an owner before anything can collect.
+    pub(super) fn root_shape(&mut self, class: Descriptor, capacity: usize) -> Result<Descriptor> {
+        self.new_descriptor(size_of::<Shape>(), |_, descriptor| {
+            Ok(Entry::Shape(Box::new(Shape {
+                class,
+                header: Header::short(descriptor, capacity.max(1)),
+                fields: 0,
+                parent: None,
+                transitions: HashMap::default(),
+                names_owner: descriptor,
+                names: IndexSet::default(),
+            })))
+        })
+    }
+
+    /// The shape that a reachable one becomes when it gains a field that it lacks. The result
+    /// must be given an owner before anything can collect.
+    pub(super) fn shape_with(&mut self, parent: Descriptor, name: &Name) -> Result<Descriptor> {
+        let descriptors = &self.roots.descriptors;
+        let before = descriptors.shape(parent);
+        if let Some(&child) = before.transitions.get(name) {
+            return Ok(child);
+        }
+        let (owner, fields) = (before.names_owner, before.fields);
+        let shared = &descriptors.shape(owner).names;
+        let is_listed = shared.get_index(fields).is_some_and(|next| next == name);
+        let can_share = is_listed || shared.len() == fields;
+        if can_share && !is_listed {
+            self.charge_to(owner, NAME_COST + name.len())?;
+            self.roots.descriptors.shape_mut(owner).names.insert(name.clone());
+        }
+
+        let own_names = if can_share { 0 } else { fields + 1 };
+        let bytes = size_of::<Shape>() + (own_names + 3) * NAME_COST + name.len();
+        let child = self.new_descriptor(bytes, |machine, descriptor| {
+            let descriptors = &machine.roots.descriptors;
+            let before = descriptors.shape(parent);
+            Ok(Entry::Shape(Box::new(Shape {
+                class: before.class,
+                header: Header::short(descriptor, before.capacity()),
+                fields: fields + 1,
+                parent: Some((parent, name.clone())),
+                transitions: HashMap::default(),
+                names_owner: if can_share { owner } else { descriptor },
+                names: before.names(descriptors).chain([name]).take(own_names).cloned().collect(),
+            })))
+        })?;
+        self.roots.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
+        Ok(child)
+    }
+}

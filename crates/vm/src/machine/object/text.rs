@@ -1,0 +1,322 @@
+//! Strings: always contiguous UTF-8, so reading one never allocates.
+//!
+//! ```text
+//! text, buffer:  header | extent | size | bytes... zeros... milestones
+//! prefix:        header | buffer | size
+//! ```
+//!
+//! A *size* is the number of bytes, with the number of characters above it. A *milestone* is the
+//! offset of every 32nd character, which makes indexing take constant time; they run backwards
+//! from the object's end, and a text that is all ASCII has none. A *prefix* is the start of a
+//! buffer that it shares (see `text_join.rs`).
+
+use std::ops;
+
+use cheney_gc::OutOfMemory;
+use cheney_gc::raw::{Cell, Header, Layout, Object, WORD, Word};
+
+use super::array::follow;
+use super::kind;
+use crate::machine::{Machine, Result, Slot, Val};
+
+pub const BUFFER: usize = 1;
+pub const SIZE: usize = 2;
+pub const BYTES: usize = 3;
+
+/// The most bytes in a string. No size is then mistaken for a reference.
+pub(crate) const MAX_TEXT: usize = 2_000_000_000;
+
+/// Work on a string with fewer bytes costs no fuel, so handlers may do it.
+pub const SHORT: usize = crate::machine::fuel::BYTES_PER_UNIT;
+
+const MILESTONE_STEP: usize = 32;
+const ASCII: u32 = 128;
+
+/// The cells of the strings of one ASCII character, which are made once. They are a machine's
+/// first cells, so that a character's code is the number of its cell.
+pub(in crate::machine) fn character_cells() -> impl Iterator<Item = Cell> {
+    (0..ASCII).map(Cell)
+}
+
+/// The length of a string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TextSize {
+    pub bytes: usize,
+    pub characters: usize,
+}
+
+impl TextSize {
+    #[inline]
+    pub fn of(text: &str) -> TextSize {
+        let characters = if text.is_ascii() { text.len() } else { text.chars().count() };
+        TextSize { bytes: text.len(), characters }
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.bytes == self.characters
+    }
+
+    #[inline(always)]
+    pub(in crate::machine) fn word(self) -> Word {
+        Word((self.characters as u64) << 32 | self.bytes as u64)
+    }
+}
+
+impl ops::Add for TextSize {
+    type Output = TextSize;
+
+    #[inline(always)]
+    fn add(self, other: TextSize) -> TextSize {
+        TextSize {
+            bytes: self.bytes.saturating_add(other.bytes),
+            characters: self.characters.saturating_add(other.characters),
+        }
+    }
+}
+
+/// # Safety
+/// The object is a current text, buffer or prefix.
+#[inline(always)]
+pub unsafe fn size(object: Object) -> TextSize {
+    // SAFETY: all three have this word.
+    let word = unsafe { (*object.word(SIZE)).0 };
+    TextSize { bytes: word as u32 as usize, characters: (word >> 32) as usize }
+}
+
+/// The text or buffer that holds a string's bytes.
+///
+/// # Safety
+/// As for [`size`].
+#[inline(always)]
+pub unsafe fn storage(object: Object) -> Object {
+    // SAFETY: a prefix always has its buffer.
+    unsafe { if object.header() == kind::PREFIX { follow(object, BUFFER) } else { object } }
+}
+
+/// # Safety
+/// As for [`size`], for all of `'a`.
+#[inline(always)]
+pub unsafe fn bytes<'a>(object: Object) -> &'a [u8] {
+    // SAFETY: the storage has at least that many bytes, and they never change.
+    unsafe { std::slice::from_raw_parts(storage(object).word(BYTES).cast(), size(object).bytes) }
+}
+
+/// The layout of a text or buffer with room for so many bytes and characters.
+#[inline(always)]
+pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
+    let has_milestones = header == kind::BUFFER || !room.is_ascii();
+    let milestones = if has_milestones { room.characters / MILESTONE_STEP } else { 0 };
+    let raw =
+        (room.bytes <= MAX_TEXT).then(|| WORD + room.bytes.next_multiple_of(WORD) + 4 * milestones);
+    Layout::long(header.descriptor(), 0, raw?)
+}
+
+/// The address of the milestone for character `number * MILESTONE_STEP`, from 1.
+unsafe fn milestone(storage: Object, number: usize) -> *mut u32 {
+    // SAFETY: the caller's object is current and long.
+    let words = unsafe { storage.long_layout().words() };
+    storage.word(words).cast::<u32>().wrapping_sub(number)
+}
+
+/// Records that a text or buffer has grown to `after`, and sets the milestones that it passed.
+///
+/// # Safety
+/// The object is current, was laid out with room for `after`, and has those bytes in place.
+#[inline(always)]
+pub unsafe fn set_size(storage: Object, after: TextSize) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let before = size(storage);
+        storage.word(SIZE).write(after.word());
+        let has_milestones = storage.header() == kind::BUFFER || !after.is_ascii();
+        if has_milestones && before.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
+        {
+            set_milestones(storage, before, after);
+        }
+    }
+}
+
+unsafe fn set_milestones(storage: Object, before: TextSize, after: TextSize) {
+    let numbers = before.characters / MILESTONE_STEP + 1..=after.characters / MILESTONE_STEP;
+    let mut reached = before;
+    // SAFETY: the layout has a milestone for each whole step of `after`, and the bytes are UTF-8.
+    unsafe {
+        let text = str::from_utf8_unchecked(bytes(storage));
+        for number in numbers {
+            let step = number * MILESTONE_STEP - reached.characters;
+            reached.bytes += skip(&text[reached.bytes..], step);
+            reached.characters += step;
+            *milestone(storage, number) = reached.bytes as u32;
+        }
+    }
+}
+
+/// The bytes that the first characters of a text take.
+#[inline]
+fn skip(text: &str, characters: usize) -> usize {
+    if text.as_bytes().get(..characters).is_some_and(<[u8]>::is_ascii) {
+        return characters;
+    }
+    text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset)
+}
+
+/// A string.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'m> {
+    text: &'m str,
+    pub(super) object: Object,
+}
+
+impl<'m> Text<'m> {
+    #[inline(always)]
+    pub fn as_str(self) -> &'m str {
+        self.text
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> TextSize {
+        // SAFETY: a `Text` is a current string.
+        unsafe { size(self.object) }
+    }
+
+    /// The offset in bytes of a character, or of the end if there are not that many.
+    #[inline]
+    pub fn offset(self, character: usize) -> usize {
+        let character = character.min(self.size().characters);
+        if self.size().is_ascii() {
+            return character;
+        }
+        let start = match character / MILESTONE_STEP {
+            0 => 0,
+            // SAFETY: a string that is not ASCII has a milestone for each whole step.
+            number => unsafe { *milestone(storage(self.object), number) as usize },
+        };
+        start + skip(&self.text[start..], character % MILESTONE_STEP)
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_text(self) -> Option<Text<'m>> {
+        let object = self.word.object().filter(|_| self.header().is_some_and(kind::is_text))?;
+        // SAFETY: the header says that it is a string, and strings are made only from `str`s.
+        Some(Text { text: unsafe { str::from_utf8_unchecked(bytes(object)) }, object })
+    }
+}
+
+/// Fills a new string.
+pub(crate) struct TextWriter<'a> {
+    room: &'a mut [u8],
+}
+
+impl TextWriter<'_> {
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        let filled = self.room.split_off_mut(..text.len()).expect("the size was given wrongly");
+        filled.copy_from_slice(text.as_bytes());
+    }
+}
+
+impl Machine {
+    pub(in crate::machine) fn reserve_characters(&mut self) -> Result<()> {
+        character_cells().try_for_each(|_| self.new_prepaid_cell().map(drop))
+    }
+
+    /// The string that must be in a slot.
+    #[inline(always)]
+    pub fn text_at(&self, slot: Slot) -> Text<'_> {
+        self.get(slot).as_text().expect("the slot was known to hold a string")
+    }
+
+    /// Pushes a string.
+    #[inline]
+    pub fn text(&mut self, text: &str) -> Result<Slot> {
+        match text.as_bytes() {
+            &[character] => self.character(character),
+            _ => self.build_text(TextSize::of(text), |_, writer| writer.push(text)),
+        }
+    }
+
+    /// Pushes the string of one ASCII character.
+    #[inline]
+    pub(in crate::machine) fn character(&mut self, code: u8) -> Result<Slot> {
+        assert!(code.is_ascii());
+        let cell = Cell(code.into());
+        if !self.cell(cell).is_absent() {
+            return Ok(self.cell(cell).push());
+        }
+        let size = TextSize { bytes: 1, characters: 1 };
+        let mut buffer = [0; 4];
+        let text = &*char::from(code).encode_utf8(&mut buffer);
+        let slot = self.build_text(size, |_, writer| writer.push(text))?;
+        self.set_cell(cell, slot);
+        Ok(slot)
+    }
+
+    /// Pushes part of a string, given as offsets in bytes.
+    #[inline]
+    pub fn substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
+        let whole = self.text_at(text);
+        let part = &whole.as_str()[range.clone()];
+        let size = match part.as_bytes() {
+            &[character] => return self.character(character),
+            _ if whole.size().is_ascii() => TextSize { bytes: part.len(), characters: part.len() },
+            _ => TextSize::of(part),
+        };
+        self.build_text(size, |machine, writer| writer.push(&machine.text_at(text).as_str()[range]))
+    }
+
+    /// Pushes a string of a known size that `fill` writes straight into the heap, and pays for
+    /// its bytes.
+    #[inline]
+    pub fn build_text(
+        &mut self,
+        size: TextSize,
+        fill: impl FnOnce(&Machine, &mut TextWriter),
+    ) -> Result<Slot> {
+        let layout = layout(kind::TEXT, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
+        self.spend_on_bytes(size.bytes)?;
+        let object = self.allocate(layout)?;
+        // SAFETY: the object was just made with room for `size`. Nothing else refers to it, and
+        // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
+        unsafe {
+            let room = std::slice::from_raw_parts_mut(object.word(BYTES).cast(), size.bytes);
+            let mut writer = TextWriter { room };
+            fill(self, &mut writer);
+            assert!(writer.room.is_empty(), "the size was given wrongly");
+            set_size(object, size);
+            debug_assert_eq!(size, TextSize::of(str::from_utf8_unchecked(bytes(object))));
+            Ok(self.roots.stack.push(Word::reference(object)))
+        }
+    }
+}
+
+/// Whether two strings have the same bytes. It calls nothing if they are short.
+///
+/// # Safety
+/// Both are current strings.
+#[inline(always)]
+pub unsafe fn are_equal(left: Object, right: Object) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let length = size(left).bytes;
+        if *left.word(SIZE) != *right.word(SIZE) {
+            false
+        } else if length < SHORT {
+            are_equal_and_short(left, right)
+        } else {
+            bytes(left) == bytes(right)
+        }
+    }
+}
+
+/// # Safety
+/// Both are current strings of one size, which is under [`SHORT`].
+#[inline(always)]
+pub unsafe fn are_equal_and_short(left: Object, right: Object) -> bool {
+    // SAFETY: a short string is a text, whose bytes are padded to a whole word with zeros.
+    unsafe {
+        (BYTES..BYTES + size(left).bytes.div_ceil(WORD)).all(|at| *left.word(at) == *right.word(at))
+    }
+}

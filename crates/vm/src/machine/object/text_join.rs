@@ -1,0 +1,88 @@
+//! Joining strings, so that `s = s + x` in a loop takes linear time.
+//!
+//! A long result is a prefix of a buffer with room to spare. When a prefix that reaches the end
+//! of its buffer's bytes is added to, the new bytes go in that room, and the result is a longer
+//! prefix of the same buffer. The shorter one still sees just its own bytes.
+
+use cheney_gc::raw::{Layout, Object, WORD, Word};
+
+use super::kind;
+use super::text::{self, BUFFER, BYTES, MAX_TEXT, SIZE, TextSize};
+use crate::machine::{Machine, Result, Slot};
+
+/// A shorter string is copied whole. So every short string is a plain text.
+const SHORTEST_PREFIX: usize = 192;
+
+/// The bytes that a buffer has room for: its raw part is a size, those, and a milestone for each 32.
+unsafe fn capacity(buffer: Object) -> usize {
+    // SAFETY: the caller's buffer is current.
+    (unsafe { buffer.long_layout().raw() } - WORD) / 36 * 32
+}
+
+impl Machine {
+    /// Pushes one string followed by another, and pays for the bytes copied.
+    #[inline]
+    pub fn join_texts(&mut self, left: Slot, right: Slot) -> Result<Slot> {
+        let (first, second) = (self.text_at(left).size(), self.text_at(right).size());
+        if first.bytes == 0 || second.bytes == 0 {
+            return Ok(self.get(if first.bytes == 0 { right } else { left }).push());
+        }
+        let size = first + second;
+        if first.bytes < SHORTEST_PREFIX || first.bytes <= second.bytes || size.bytes > MAX_TEXT {
+            return self.build_text(size, |machine, writer| {
+                writer.push(machine.text_at(left).as_str());
+                writer.push(machine.text_at(right).as_str());
+            });
+        }
+        self.extend_text(left, right, size)
+    }
+
+    fn extend_text(&mut self, left: Slot, right: Slot, size: TextSize) -> Result<Slot> {
+        let first = self.text_at(left);
+        // SAFETY: the string is current, and so is its storage.
+        let (storage, owns_tail, has_room) = unsafe {
+            let storage = text::storage(first.object);
+            let owns_tail = storage.header() == kind::BUFFER && text::size(storage) == first.size();
+            (storage, owns_tail, owns_tail && size.bytes <= capacity(storage))
+        };
+        let buffer = if has_room {
+            // SAFETY: as above.
+            unsafe { self.roots.stack.push(Word::reference(storage)) }
+        } else {
+            // A string that has outgrown one buffer is likely to go on growing.
+            let spare = size.bytes / if owns_tail { 2 } else { 8 };
+            let bytes = (size.bytes + spare).next_multiple_of(32).min(MAX_TEXT);
+            let room = TextSize { bytes, characters: bytes };
+            let buffer = self.push_object(text::layout(kind::BUFFER, room))?;
+            self.append(buffer, left)?;
+            buffer
+        };
+        self.append(buffer, right)?;
+
+        let prefix = self.allocate(Layout::short(kind::PREFIX))?;
+        // SAFETY: the prefix was just made, and the buffer, which has `size` bytes, is in a root.
+        let prefix = unsafe {
+            prefix.word(BUFFER).write(self.word(buffer));
+            prefix.word(SIZE).write(size.word());
+            self.roots.stack.push(Word::reference(prefix))
+        };
+        Ok(self.collapse(buffer, prefix))
+    }
+
+    fn append(&mut self, buffer: Slot, addition: Slot) -> Result<()> {
+        self.spend_on_bytes(self.text_at(addition).size().bytes)?;
+        let buffer = self.get(buffer).object_with(kind::BUFFER).expect("it is a buffer");
+        let addition = self.text_at(addition);
+        // SAFETY: the room is checked. No string reaches past the buffer's bytes, so the addition
+        // does not overlap the room, even if it is a prefix of this buffer.
+        unsafe {
+            let before = text::size(buffer);
+            let after = before + addition.size();
+            assert!(after.bytes <= capacity(buffer));
+            let room = buffer.word(BYTES).cast::<u8>().add(before.bytes);
+            room.copy_from_nonoverlapping(addition.as_str().as_ptr(), addition.size().bytes);
+            text::set_size(buffer, after);
+        }
+        Ok(())
+    }
+}

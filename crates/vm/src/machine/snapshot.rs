@@ -1,0 +1,67 @@
+//! Snapshots, from which independent machines are forked.
+
+use std::sync::{Mutex, PoisonError};
+
+use cheney_gc::Collection;
+use cheney_gc::raw::Image;
+
+use super::object::Hasher;
+use super::roots::Roots;
+use super::{Fault, Machine, Options, Result};
+use crate::library::World;
+
+/// A machine at one moment.
+pub(crate) struct Snapshot {
+    image: Image,
+    /// The host's values need not be `Sync`, so one thread at a time clones them.
+    roots: Mutex<Roots>,
+    hasher: Hasher,
+    options: Options,
+}
+
+impl Roots {
+    fn fork(&self, options: Options) -> Result<Roots> {
+        let mut copy = Roots::new(options);
+        copy.stack.margin = self.stack.margin;
+        copy.stack.charged = self.stack.charged;
+        copy.descriptors = self.descriptors.fork();
+        copy.globals = self.globals.clone();
+        copy.builtins = self.builtins.clone();
+        copy.handles = self.handles.fork();
+        copy.hosts = self.hosts.fork()?;
+        Ok(copy)
+    }
+}
+
+impl Machine {
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        if self.is_running() {
+            return Err(Fault::runtime("Can't take a snapshot while a script is running."));
+        }
+        self.collect(Collection::Major);
+        self.make_fibers_portable();
+        let released = self.roots.descriptors.clear_caches();
+        self.refund(released);
+        let image = self.heap.image(&mut self.roots)?;
+        let roots = Mutex::new(self.roots.fork(self.options)?);
+        Ok(Snapshot { image, roots, hasher: self.hasher.clone(), options: self.options })
+    }
+}
+
+impl Snapshot {
+    /// What the objects in it take.
+    pub fn bytes(&self) -> usize {
+        self.image.bytes()
+    }
+
+    pub fn fork(&self, world: World) -> Result<Machine> {
+        let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork(self.options)?;
+        Ok(Machine::from_parts(
+            self.image.start()?,
+            roots,
+            self.hasher.clone(),
+            self.options,
+            world,
+        ))
+    }
+}

@@ -1,0 +1,356 @@
+//! The operand stack, whose slots are the roots, and the stack of return addresses beside it.
+//!
+//! Frames overlap: a call's callee and arguments become the first slots of the new frame. A
+//! return address is the calling operation itself, which says how far below its frame lies and
+//! where the result goes. Nothing points into the stack, so it can move and be copied freely.
+//!
+//! **Every slot holds a current value**, even one that is dead or not yet written: a collection
+//! forwards all those below the top, and clears the rest.
+
+use std::cell::{Cell, UnsafeCell};
+
+use cheney_gc::raw::{WORD, Word};
+use cheney_gc::{Collection, OutOfMemory};
+
+use super::interpreter::Ip;
+use super::value::{Bits, NIL};
+use super::{Cause, Fault, Machine, Result, Val};
+
+/// How many slots are made ready beyond those asked for.
+const SLACK: usize = 192;
+/// How many frames the watermark keeps below the running one, so that it is seldom met.
+const WATERMARK_STEP: usize = 24;
+/// What a return address is charged. Every other one could have a boundary.
+const CALL_COST: usize = size_of::<Ip>() + size_of::<Boundary>() / 2;
+
+/// A place on the operand stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub(super) usize);
+
+impl std::ops::Add<usize> for Slot {
+    type Output = Slot;
+
+    #[inline(always)]
+    fn add(self, offset: usize) -> Slot {
+        Slot(self.0 + offset)
+    }
+}
+
+/// Who started a run of frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Starter {
+    /// A script, by resuming the fiber in the slot below.
+    Fiber,
+    /// The host, by resuming the task in the slot below.
+    Task,
+    /// The host, which is waiting on the native stack.
+    Host,
+}
+
+/// The bottom of a run of frames.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Boundary {
+    pub starter: Starter,
+    /// The first slot of the run.
+    pub base: Slot,
+    /// The number of return addresses below it. The last of them is the starter's.
+    pub depth: usize,
+    /// The starter's frame.
+    pub outer: Slot,
+}
+
+/// An active call.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame {
+    pub ip: Ip,
+    pub base: Slot,
+    /// The number of return addresses below it.
+    pub depth: usize,
+    /// The number of boundaries below it.
+    pub boundaries: usize,
+}
+
+pub(super) struct Stack {
+    /// No reference into this outlives a method, so a shared borrow may push and write.
+    slots: UnsafeCell<Vec<Word>>,
+    /// The first slot not in use. It is not kept up while handlers run.
+    top: Cell<usize>,
+    /// The running frame, and its operation.
+    pub base: Slot,
+    pub ip: Ip,
+    pub calls: Vec<Ip>,
+    pub boundaries: Vec<Boundary>,
+    /// The size of the largest frame of any translated function. That many slots are ready above
+    /// every frame's base, so a call need not know the size of its callee.
+    pub margin: usize,
+    /// The watermark. The frames of this many return addresses, which end at `clean_slots`, have
+    /// not run since the last collection, so refer to nothing young.
+    pub clean_calls: usize,
+    clean_slots: Cell<usize>,
+    pub charged: usize,
+    is_growing: bool,
+}
+
+impl Default for Stack {
+    fn default() -> Stack {
+        Stack {
+            slots: UnsafeCell::default(),
+            top: Cell::new(0),
+            base: Slot(0),
+            ip: Ip::launch(),
+            calls: Vec::new(),
+            boundaries: Vec::new(),
+            margin: 4,
+            clean_calls: 0,
+            clean_slots: Cell::new(0),
+            charged: 0,
+            is_growing: false,
+        }
+    }
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn read(&self, slot: Slot) -> Word {
+        // SAFETY: no other reference to the slots is alive.
+        unsafe { (&*self.slots.get())[slot.0] }
+    }
+
+    /// # Safety
+    /// The word is current.
+    #[inline(always)]
+    pub unsafe fn write(&self, slot: Slot, word: Word) {
+        if slot.0 < self.clean_slots.get() && word.object().is_some() {
+            self.clean_slots.set(slot.0);
+        }
+        // SAFETY: no other reference to the slots is alive.
+        unsafe { (&mut *self.slots.get())[slot.0] = word }
+    }
+
+    /// # Safety
+    /// The word is current.
+    #[inline(always)]
+    pub unsafe fn push(&self, word: Word) -> Slot {
+        let slot = self.top();
+        // SAFETY: no other reference to the slots is alive, and the caller vouches for the word.
+        unsafe {
+            let slots = &mut *self.slots.get();
+            if slot.0 >= slots.len() {
+                std::hint::cold_path();
+                slots.resize(slot.0 + SLACK, NIL);
+            }
+            self.write(slot, word);
+        }
+        self.top.set(slot.0 + 1);
+        slot
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> Slot {
+        Slot(self.top.get())
+    }
+
+    #[inline(always)]
+    pub fn set_top(&self, top: Slot) {
+        self.top.set(top.0);
+    }
+
+    /// All the slots that are ready.
+    #[inline(always)]
+    pub fn slots(&mut self) -> &mut [Word] {
+        self.slots.get_mut()
+    }
+
+    /// The active calls, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> {
+        let (depth, boundaries) = (self.calls.len(), self.boundaries.len());
+        let running = Frame { ip: self.ip, base: self.base, depth, boundaries };
+        std::iter::successors(Some(running), |inner| {
+            let depth = inner.depth.checked_sub(1)?;
+            let ip = self.calls[depth];
+            Some(match self.boundaries[..inner.boundaries].last() {
+                Some(boundary) if boundary.depth == inner.depth => {
+                    Frame { ip, base: boundary.outer, depth, boundaries: inner.boundaries - 1 }
+                }
+                _ => {
+                    let base = Slot(inner.base.0 - ip.operation().right as usize);
+                    Frame { ip, base, depth, boundaries: inner.boundaries }
+                }
+            })
+        })
+    }
+
+    /// Drops the frames above one, which becomes the running frame.
+    #[inline]
+    pub fn return_to(&mut self, frame: Frame) {
+        self.calls.truncate(frame.depth);
+        self.boundaries.truncate(frame.boundaries);
+        (self.ip, self.base) = (frame.ip, frame.base);
+        if frame.depth < self.clean_calls {
+            self.place_watermark(self.clean_slots.get());
+        }
+    }
+
+    /// After a collection, when no slot refers to anything young.
+    pub fn raise_watermark(&mut self) {
+        self.place_watermark(usize::MAX);
+    }
+
+    #[cold]
+    fn place_watermark(&mut self, clean_slots: usize) {
+        let frame = self.frames().nth(WATERMARK_STEP);
+        self.clean_calls = frame.map_or(0, |frame| frame.depth);
+        self.clean_slots.set(frame.map_or(0, |frame| frame.base.0).min(clean_slots));
+    }
+
+    /// The slots that a collection must forward.
+    pub fn roots(&mut self, kind: Collection) -> &mut [Word] {
+        let top = self.top.get().min(self.slots().len());
+        let first = if kind == Collection::Minor { self.clean_slots.get().min(top) } else { 0 };
+        &mut self.slots()[first..top]
+    }
+
+    /// Clears the dead slots. It keeps few of them ready, so that this stays cheap once a deep
+    /// recursion is over.
+    pub fn clear_above_top(&mut self) {
+        let (top, slots) = (self.top.get(), self.slots.get_mut());
+        slots.truncate(top + self.margin + SLACK);
+        slots.iter_mut().skip(top).for_each(|slot| *slot = NIL);
+    }
+
+    /// Hands back what a deep recursion left unused, and gives the charged bytes released.
+    pub fn shrink(&mut self) -> usize {
+        let slots = self.slots.get_mut();
+        let needed = cost(2 * slots.len(), 2 * self.calls.len() + SLACK);
+        if self.is_growing || self.charged <= 2 * needed {
+            return 0;
+        }
+        slots.shrink_to(2 * slots.len());
+        self.calls.shrink_to(2 * self.calls.len() + SLACK);
+        self.boundaries.shrink_to(self.calls.len() + SLACK);
+        std::mem::replace(&mut self.charged, needed) - needed
+    }
+}
+
+fn cost(slots: usize, calls: usize) -> usize {
+    slots.saturating_mul(WORD).saturating_add(calls.saturating_mul(CALL_COST))
+}
+
+/// The capacity for a vector that must hold so many.
+fn grown(capacity: usize, needed: usize) -> usize {
+    if needed <= capacity { capacity } else { needed.max(capacity + capacity / 2).max(16) }
+}
+
+impl Machine {
+    /// The value in a slot.
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> Val<'_> {
+        // SAFETY: every slot holds a current value, and the borrow keeps collections away.
+        unsafe { self.roots.val(self.word(slot)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn word(&self, slot: Slot) -> Word {
+        self.roots.stack.read(slot)
+    }
+
+    /// Pushes a value that is no reference.
+    #[inline(always)]
+    pub(super) fn immediate(&self, word: Word) -> Slot {
+        assert!(word.object().is_none());
+        // SAFETY: what is no reference is always current.
+        unsafe { self.roots.stack.push(word) }
+    }
+
+    #[inline]
+    pub fn nil(&self) -> Slot {
+        self.immediate(NIL)
+    }
+
+    #[inline]
+    pub fn boolean(&self, value: bool) -> Slot {
+        self.immediate(Word::boolean(value))
+    }
+
+    #[inline]
+    pub fn number(&self, value: f64) -> Slot {
+        self.immediate(Word::number(value))
+    }
+
+    /// The slot that the next push will fill.
+    #[inline(always)]
+    pub fn top(&self) -> Slot {
+        self.roots.stack.top()
+    }
+
+    /// Lets go of a slot and all above it. A loop that pushes must do so on each pass.
+    #[inline(always)]
+    pub fn pop_to(&self, slot: Slot) {
+        self.roots.stack.set_top(slot.min(self.top()));
+    }
+
+    /// Lets go of everything above a slot, and leaves a result in it.
+    #[inline(always)]
+    pub fn collapse(&self, slot: Slot, result: Slot) -> Slot {
+        self.get(result).store(slot);
+        self.pop_to(slot + 1);
+        slot
+    }
+
+    /// Pays for so many more pushes. A few dozen need no paying for.
+    pub fn reserve_slots(&mut self, count: usize) -> Result<()> {
+        self.reserve_stack(self.top() + count, 0)
+    }
+
+    /// Whether a script or a native function is running.
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        !self.roots.stack.boundaries.is_empty()
+    }
+
+    /// The most return addresses that there may be. The host's first call takes two.
+    #[inline(always)]
+    pub(super) fn most_calls(&self) -> usize {
+        self.options.max_depth.saturating_add(1)
+    }
+
+    /// Makes room for a frame at `base`, and for so many more return addresses.
+    #[inline]
+    pub(super) fn reserve_stack(&mut self, base: Slot, calls: usize) -> Result<()> {
+        let most = self.most_calls();
+        let stack = &mut self.roots.stack;
+        let (slots, calls) = (base.0 + stack.margin + 1, stack.calls.len() + calls);
+        if slots <= stack.slots().len() && calls <= stack.calls.capacity().min(most) {
+            return Ok(());
+        }
+        self.grow_stack(slots + SLACK, calls)
+    }
+
+    #[cold]
+    fn grow_stack(&mut self, slots: usize, calls: usize) -> Result<()> {
+        if calls > self.most_calls() {
+            return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
+        }
+        let stack = &mut self.roots.stack;
+        let slot_capacity = grown(stack.slots.get_mut().capacity(), slots);
+        let call_capacity = grown(stack.calls.capacity(), calls);
+        let unpaid = cost(slot_capacity, call_capacity).saturating_sub(stack.charged);
+        if unpaid > 0 {
+            stack.is_growing = true;
+            let charged = self.charge(unpaid);
+            self.roots.stack.is_growing = false;
+            charged?;
+            self.roots.stack.charged += unpaid;
+        }
+        let stack = &mut self.roots.stack;
+        let words = stack.slots.get_mut();
+        let reserved = words
+            .try_reserve_exact(slot_capacity - words.len())
+            .and(stack.calls.try_reserve_exact(call_capacity - stack.calls.len()));
+        if reserved.is_err() {
+            return Err(self.halt(OutOfMemory::System));
+        }
+        words.resize(slots.max(words.len()), NIL);
+        Ok(())
+    }
+}

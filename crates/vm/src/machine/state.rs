@@ -1,0 +1,85 @@
+//! The machine itself.
+
+use std::sync::Arc;
+
+use cheney_gc::Config;
+use cheney_gc::raw::RawHeap;
+
+use super::fuel::Fuel;
+use super::interpreter::Bounds;
+use super::object::Hasher;
+use super::roots::Roots;
+use super::{Fault, Result};
+use crate::library::World;
+
+/// The name of a variable, field or method. Caches keep names off the hot paths, so they are not
+/// interned, and there is no table of them to leak.
+pub(crate) type Name = Arc<str>;
+
+/// The settings of a machine.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    pub heap: Config,
+    /// The most frames that may be active at once.
+    pub max_depth: usize,
+    /// Whether to use the `match` back end even where sibling calls work.
+    pub match_dispatch: bool,
+    /// Whether one handler may run several operations.
+    pub fusion: bool,
+    /// Whether operations remember what they looked up.
+    pub caches: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            heap: Config::default(),
+            max_depth: 200_000,
+            match_dispatch: false,
+            fusion: true,
+            caches: true,
+        }
+    }
+}
+
+/// One heap, and the program state in it.
+pub(crate) struct Machine {
+    pub(super) heap: RawHeap,
+    pub(super) roots: Roots,
+    pub(super) bounds: Bounds,
+    pub(super) fuel: Fuel,
+    pub(super) hasher: Hasher,
+    pub(super) options: Options,
+    /// A fault that no script may catch. It is kept until the outermost call ends, so that a
+    /// native function can't swallow it either.
+    pub(super) halted: Option<Fault>,
+    /// How many calls from the host are under way.
+    pub(super) host_calls: usize,
+    /// What the host has granted.
+    pub world: World,
+}
+
+impl Machine {
+    pub fn new(options: Options, world: World) -> Result<Machine> {
+        let heap = RawHeap::new(options.heap)?;
+        let mut machine =
+            Machine::from_parts(heap, Roots::new(options), Hasher::new(), options, world);
+        machine.reserve_characters()?;
+        Ok(machine)
+    }
+
+    pub(super) fn from_parts(
+        heap: RawHeap,
+        roots: Roots,
+        hasher: Hasher,
+        options: Options,
+        world: World,
+    ) -> Machine {
+        let (bounds, fuel) = (Bounds::default(), Fuel::default());
+        Machine { heap, roots, bounds, fuel, hasher, options, halted: None, host_calls: 0, world }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+}

@@ -1,0 +1,98 @@
+//! NaN boxing.
+//!
+//! ```text
+//! 7FFF aaaa aaaa aaaa    a reference, as the collector defines it
+//! FFFF FFFF FFFF FFFx    nil, false, true and "absent"
+//! anything else          a double
+//! ```
+//!
+//! Whatever is not a number reads as a NaN, so arithmetic can go ahead unchecked and look only at
+//! its result. No real NaN may have those bits, so every NaN that is stored is the canonical one.
+
+use cheney_gc::raw::Word;
+
+// As small negative integers these fit in an instruction, and the two false ones are the largest.
+pub const NIL: Word = Word(u64::MAX);
+pub const FALSE: Word = Word(u64::MAX - 1);
+pub const TRUE: Word = Word(u64::MAX - 2);
+/// What an undefined global or a removed key holds. Scripts never see it.
+pub const ABSENT: Word = Word(u64::MAX - 3);
+
+const CANONICAL_NAN: Word = Word(0x7FF8 << 48);
+
+pub trait Bits {
+    fn number(value: f64) -> Word;
+    fn boolean(value: bool) -> Word;
+    /// A count for the VM's own use. To the collector and to scripts it is a tiny number.
+    fn from_count(count: usize) -> Word;
+    fn count(self) -> usize;
+    /// The number, or some NaN if it is none.
+    fn float(self) -> f64;
+    fn is_number(self) -> bool;
+    fn is_false(self) -> bool;
+}
+
+impl Bits for Word {
+    #[inline(always)]
+    fn number(value: f64) -> Word {
+        if value.is_nan() { CANONICAL_NAN } else { Word(value.to_bits()) }
+    }
+
+    #[inline(always)]
+    fn boolean(value: bool) -> Word {
+        Word(FALSE.0 - u64::from(value))
+    }
+
+    #[inline(always)]
+    fn from_count(count: usize) -> Word {
+        debug_assert!((count as u64) < 1 << 48);
+        Word(count as u64)
+    }
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline(always)]
+    fn float(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+
+    #[inline(always)]
+    fn is_number(self) -> bool {
+        self.object().is_none() && self.0 < ABSENT.0
+    }
+
+    #[inline(always)]
+    fn is_false(self) -> bool {
+        self.0 >= FALSE.0
+    }
+}
+
+/// The integer that a double is, if it is one and fits.
+#[inline(always)]
+pub fn whole(value: f64) -> Option<i64> {
+    // One instruction, where `as` would add several to saturate.
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    // SAFETY: the target has SSE2.
+    let truncated = unsafe {
+        use std::arch::x86_64::{_mm_cvttsd_si64, _mm_set1_pd};
+        _mm_cvttsd_si64(_mm_set1_pd(value))
+    };
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+    let truncated = if value < i64::MAX as f64 { value as i64 } else { 0 };
+    (truncated as f64 == value).then_some(truncated)
+}
+
+/// The remainder that takes the divisor's sign.
+pub fn modulo(dividend: f64, divisor: f64) -> f64 {
+    let remainder = dividend % divisor;
+    if remainder == 0.0 {
+        0.0_f64.copysign(divisor)
+    } else if (remainder < 0.0) != (divisor < 0.0) {
+        remainder + divisor
+    } else {
+        remainder
+    }
+}

@@ -1,0 +1,7 @@
+//! Values: their 64 bits, and the safe look at them.
+
+mod bits;
+mod val;
+
+pub(super) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole};
+pub(crate) use val::{Val, View};
