@@ -16,7 +16,7 @@ const LONGEST_SLICE: i64 = 16_384;
 /// The bytes of text that one unit pays to copy, compare or search.
 pub(super) const BYTES_PER_UNIT: usize = 64;
 /// The values that one unit pays to copy or compare.
-const VALUES_PER_UNIT: usize = 16;
+pub(super) const VALUES_PER_UNIT: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Fuel {

@@ -87,10 +87,20 @@ mod sibling {
         let mut registers = Registers { ip, frame, machine, fuel, calls, accumulator };
         // SAFETY: the contract in `registers.rs`.
         unsafe {
-            if step::<H>(&mut registers) {
-                call(registers.operation().entry.0, registers);
-            } else {
-                leave(registers.ip, registers.frame, machine, registers.fuel, registers.calls);
+            match H::run(&mut registers) {
+                Some(Flow::Next | Flow::Returned) => {
+                    registers.ip = registers.ip.add(1);
+                    call(registers.operation().entry.0, registers);
+                }
+                Some(Flow::Jumped) => {
+                    let next = registers.operation().entry.0;
+                    // The two ways on must not share one indirect jump, which would predict worse.
+                    std::arch::asm!("/* {0} */", in(reg) next, options(nomem, nostack, preserves_flags));
+                    call(next, registers);
+                }
+                None => {
+                    leave(registers.ip, registers.frame, machine, registers.fuel, registers.calls)
+                }
             }
         }
     }
@@ -150,6 +160,7 @@ impl Machine {
         let stack = &mut self.roots.stack;
         let (slots, ready) = (stack.slots().as_mut_ptr(), stack.slots().len());
         let calls = stack.calls.as_mut_ptr();
+        (self.bounds.first_slot, self.bounds.first_call) = (slots, calls);
         // The margin may have grown since the running frame was made, so this may lie below it.
         self.bounds.frames_end = slots.wrapping_add(ready).wrapping_sub(stack.margin);
         self.bounds.calls_end = calls.wrapping_add(stack.calls.capacity().min(most_calls));

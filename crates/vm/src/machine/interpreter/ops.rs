@@ -83,7 +83,8 @@ operations! {
             [SS SK SA SG KS KA KG AS AK AG GS GK GA GG]
         [JumpIfEqual JumpIfNotEqual LoopIfEqual LoopIfNotEqual] [SS SK SG AK GS GK GG]
         [JumpIfSame JumpIfNotSame LoopIfSame LoopIfNotSame] [SS SK GK]
-        [StartIteration NextInList NextInRange NextInMap NextInText NextInFiber TakeYielded] [S]
+        [JumpIfText JumpIfNotText LoopIfText LoopIfNotText] [SS SG GG]
+        [StartIteration NextInList NextInRange NextInMap NextInText NextIsFiber NextInFiber TakeYielded] [S]
         [Iterable ToString] [S G]
 
         [GetField GetOverflow GetMember GetAnyField] [S G]
@@ -91,9 +92,11 @@ operations! {
         [GetItem GetEntry GetCharacter GetAnyIndex SetItem SetEntry SetAnyIndex]
             [SS SK SA SG GS GK GA GG]
 
-        [Call CallAny CallNative Construct Build Build1 Build2 Build3 Build4 Build5 Build6 Ord] [S G]
+        [Call CallAny CallNative Construct Build Build1 Build2 Build3 Build4 Build5 Build6] [S G]
+        [Ord Yield] [S G]
         [Invoke InvokeAny InvokeField InvokeMember InvokeNative] [S G]
-        [Length Push Pop Has Sqrt Floor Abs Min Max BitAnd BitOr BitXor ShiftLeft ShiftRight] [S G]
+        [Length Push Pop Has Get Resume] [S G]
+        [Sqrt Floor Abs Min Max BitAnd BitOr BitXor ShiftLeft ShiftRight] [S G]
         [InvokeSuper EnterMethod] [S]
         [Return] [S K]
 
@@ -152,6 +155,8 @@ impl Family {
             JumpIfEqual => LoopIfEqual,
             JumpIfNotEqual => LoopIfNotEqual,
             JumpIfSame => LoopIfSame,
+            JumpIfText => LoopIfText,
+            JumpIfNotText => LoopIfNotText,
             JumpIfNotSame => LoopIfNotSame,
             _ => unreachable!("only a jump has a direction"),
         }
@@ -172,7 +177,7 @@ impl Family {
         Some(match self {
             GetField | GetOverflow | GetMember | GetAnyField => GetField,
             SetField | SetOverflow | AddField | SetAnyField => SetField,
-            Call | CallAny | CallNative | Construct | Ord => Call,
+            Call | CallAny | CallNative | Construct | Ord | Yield => Call,
             Build | Build1 | Build2 | Build3 | Build4 | Build5 | Build6 => Call,
             Invoke | InvokeAny | InvokeField | InvokeMember => Invoke,
             InvokeSuper => InvokeSuper,
@@ -194,6 +199,9 @@ impl Family {
             "list.push" => Push,
             "list.pop" => Pop,
             "map.has" => Has,
+            "map.get" => Get,
+            "fiber.resume" => Resume,
+            "yield" => Yield,
             "math.sqrt" => Sqrt,
             "math.floor" => Floor,
             "math.abs" => Abs,
@@ -209,13 +217,15 @@ impl Family {
         })
     }
 
-    /// The number of arguments for which the stand-in for a function of the library is made.
-    pub fn native_arity(self) -> u8 {
+    /// The numbers of arguments for which the stand-in for a function of the library is made.
+    pub fn native_arity(self) -> std::ops::RangeInclusive<u8> {
         use Family::*;
         match self {
-            Length | Pop => 0,
-            Push | Has | Sqrt | Floor | Abs | Ord => 1,
-            _ => 2,
+            Length | Pop => 0..=0,
+            Resume | Yield => 0..=1,
+            Push | Has | Sqrt | Floor | Abs | Ord => 1..=1,
+            Get => 1..=2,
+            _ => 2..=2,
         }
     }
 }

@@ -24,6 +24,9 @@ use crate::machine::value::Bits;
 /// The limits that handlers check, and the registers as they last left them.
 #[derive(Debug)]
 pub(in crate::machine) struct Bounds {
+    /// The starts of the two stacks.
+    pub(super) first_slot: *mut Word,
+    pub(super) first_call: *mut Ip,
     /// A new frame must start below this.
     pub(super) frames_end: *mut Word,
     /// A return address must go below this.
@@ -43,6 +46,8 @@ impl Default for Bounds {
     fn default() -> Bounds {
         let (slot, call) = (ptr::null_mut(), ptr::null_mut());
         Bounds {
+            first_slot: slot,
+            first_call: call,
             frames_end: slot,
             calls_end: call,
             watermark: call,
@@ -122,8 +127,9 @@ pub(super) fn keep_branch() {
 /// The object that a word refers to, or else the slow path.
 #[inline(always)]
 pub(super) fn object(word: Word) -> Option<Object> {
-    require(word.object().is_some())?;
-    word.object()
+    let object = word.object();
+    require(object.is_some())?;
+    object
 }
 
 /// The object that a word refers to if it has this header, or else the slow path.

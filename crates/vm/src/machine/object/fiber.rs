@@ -61,6 +61,11 @@ fn portable(function: Descriptor, index: usize) -> Word {
     Word(u64::from(function.0) << 32 | (index as u64) << 1 | 1)
 }
 
+#[inline(always)]
+pub fn is_portable(return_address: Word) -> bool {
+    return_address.0 & 1 == 1
+}
+
 /// Where a frames object keeps its return addresses, the running operation's being the last.
 ///
 /// # Safety
@@ -258,7 +263,7 @@ impl Machine {
 
     #[inline(always)]
     unsafe fn return_address(&self, saved: Word) -> Ip {
-        if saved.0 & 1 == 0 {
+        if !is_portable(saved) {
             // SAFETY: the caller's word was saved from an `Ip` whose code is still alive.
             return unsafe { Ip::from_word(saved) };
         }

@@ -317,6 +317,13 @@ pub unsafe fn are_equal(left: Object, right: Object) -> bool {
 pub unsafe fn are_equal_and_short(left: Object, right: Object) -> bool {
     // SAFETY: a short string is a text, whose bytes are padded to a whole word with zeros.
     unsafe {
-        (BYTES..BYTES + size(left).bytes.div_ceil(WORD)).all(|at| *left.word(at) == *right.word(at))
+        let mut offset = 0;
+        while offset < size(left).bytes {
+            if *left.word(BYTES).byte_add(offset) != *right.word(BYTES).byte_add(offset) {
+                return false;
+            }
+            offset += WORD;
+        }
+        true
     }
 }

@@ -30,7 +30,7 @@ impl Translator<'_> {
     }
 
     pub fn convert_to_string(&mut self) {
-        if !matches!(self.top().operand, Operand::Constant(_) | Operand::Literal(_)) {
+        if !matches!(self.top().operand, Operand::Constant(_) | Operand::Literal { .. }) {
             self.call(Family::ToString, 0);
         }
     }

@@ -5,6 +5,7 @@ use cheney_bytecode::Instruction;
 use super::operands::{Operand, Popped};
 use super::translator::Translator;
 use crate::machine::interpreter::{Family, Op, Operation};
+use crate::machine::value::Bits;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Comparison {
@@ -14,10 +15,16 @@ pub(super) enum Comparison {
     NotEqual,
 }
 
-/// Whether a constant is equal only to its own bits: all but zero and NaN.
-fn compares_by_bits(operand: Operand) -> bool {
-    use crate::machine::value::Bits;
-    matches!(operand, Operand::Constant(word) if !word.is_number() || word.float().abs() > 0.0)
+/// The jumps on being equal to an operand, and on not being.
+fn equality_jumps(operand: Operand) -> [Family; 2] {
+    match operand {
+        // All constants but zero and NaN are equal to just their own bits.
+        Operand::Constant(word) if !word.is_number() || word.float().abs() > 0.0 => {
+            [Family::JumpIfSame, Family::JumpIfNotSame]
+        }
+        Operand::Literal { is_short: true, .. } => [Family::JumpIfText, Family::JumpIfNotText],
+        _ => [Family::JumpIfEqual, Family::JumpIfNotEqual],
+    }
 }
 
 impl Translator<'_> {
@@ -48,7 +55,10 @@ impl Translator<'_> {
     pub fn compare(&mut self, comparison: Comparison, is_swapped: bool) {
         let (mut right, mut left) = (self.pop(), self.pop());
         let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        if is_swapped || (is_equality && matches!(left.operand, Operand::Constant(_))) {
+        if is_swapped
+            || (is_equality
+                && matches!(left.operand, Operand::Constant(_) | Operand::Literal { .. }))
+        {
             (left, right) = (right, left);
         }
         match self.peek() {
@@ -79,7 +89,7 @@ impl Translator<'_> {
         target: u32,
     ) {
         self.next += 1;
-        let by_bits = compares_by_bits(right.operand);
+        let [if_equal, if_not_equal] = equality_jumps(right.operand);
         // Between ordered values, "not less" is "at least". Handlers leave NaN to the slow path,
         // which is told whether to jump on it.
         let (family, left, right) = match (comparison, when) {
@@ -87,11 +97,9 @@ impl Translator<'_> {
             (Comparison::Less, false) => (Family::JumpIfLessEqual, right, left),
             (Comparison::LessEqual, true) => (Family::JumpIfLessEqual, left, right),
             (Comparison::LessEqual, false) => (Family::JumpIfLess, right, left),
-            (Comparison::Equal, true) | (Comparison::NotEqual, false) => {
-                (if by_bits { Family::JumpIfSame } else { Family::JumpIfEqual }, left, right)
-            }
+            (Comparison::Equal, true) | (Comparison::NotEqual, false) => (if_equal, left, right),
             (Comparison::Equal, false) | (Comparison::NotEqual, true) => {
-                (if by_bits { Family::JumpIfNotSame } else { Family::JumpIfNotEqual }, left, right)
+                (if_not_equal, left, right)
             }
         };
         let operation = self.binary(family, left, right);

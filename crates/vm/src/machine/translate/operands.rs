@@ -22,8 +22,8 @@ pub(super) enum Operand {
     Constant(Word),
     /// In a global that is sure to be defined.
     Global(Cell),
-    /// In a cell that never changes.
-    Literal(Cell),
+    /// In a cell that never changes: a string, which may be too short for work on it to cost fuel.
+    Literal { cell: Cell, is_short: bool },
 }
 
 /// An operand that has been popped, and the slot that is its own.
@@ -38,16 +38,16 @@ impl Operand {
         match self {
             Operand::Slot(_) => Source::Slot,
             Operand::Constant(_) => Source::Constant,
-            Operand::Global(_) | Operand::Literal(_) => Source::Global,
+            Operand::Global(_) | Operand::Literal { .. } => Source::Global,
         }
     }
 
     /// Puts the operand in an operation, and gives what goes in its own field.
     fn encode(self, operation: &mut Operation) -> u32 {
         match self {
-            Operand::Slot(index) | Operand::Global(Cell(index)) | Operand::Literal(Cell(index)) => {
-                index
-            }
+            Operand::Slot(index)
+            | Operand::Global(Cell(index))
+            | Operand::Literal { cell: Cell(index), .. } => index,
             Operand::Constant(word) => {
                 operation.constant = word;
                 0

@@ -7,7 +7,7 @@ use super::flow::Comparison;
 use super::operands::{Operand, Popped};
 use super::translator::{Link, Translator};
 use crate::machine::interpreter::{Family, Form, Op, Operation, Source};
-use crate::machine::object::{class, closure};
+use crate::machine::object::{class, closure, text};
 use crate::machine::value::{Bits, FALSE, NIL, TRUE};
 
 impl Translator<'_> {
@@ -20,8 +20,11 @@ impl Translator<'_> {
             I::Number(index) => {
                 self.push(Operand::Constant(Word::number(self.module.numbers[index as usize])));
             }
-            I::String(_) => match self.links[self.origin] {
-                Link::Literal(cell) => self.push(Operand::Literal(cell)),
+            I::String(index) => match self.links[self.origin] {
+                Link::Literal(cell) => {
+                    let is_short = self.module.strings[index as usize].len() < text::SHORT;
+                    self.push(Operand::Literal { cell, is_short });
+                }
                 _ => unreachable!("the loader links every string"),
             },
             I::Pop => self.pop_to(self.depth - 1),

@@ -42,6 +42,9 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
             return ordered::<F>(registers).map(|(left, right)| left == right);
         }
         let (left, right) = (registers.left::<F>(), registers.right::<F>());
+        if !right.float().is_nan() {
+            return Some(left.float() == right.float());
+        }
         if let Some(first) = left.object() {
             let Some(second) = right.object().filter(|&second| second != first) else {
                 return Some(left == right);
@@ -55,7 +58,7 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
             require(text::size(first).bytes < text::SHORT)?;
             return Some(text::are_equal_and_short(first, second));
         }
-        Some(if left.is_number() { left.float() == right.float() } else { left == right })
+        Some(left == right && !left.is_number())
     }
 }
 

@@ -17,11 +17,11 @@ pub(super) unsafe fn look_up(registers: &Registers, object: Object) -> Option<Wo
     let operation = registers.operation();
     let table = std::ptr::with_exposed_provenance::<Way>(operation.constant.0 as usize);
     // SAFETY: the contract. The mask is less than the table's length.
-    let (header, way) = unsafe {
-        (object.header(), *table.add(Way::index(object.header(), operation.key, operation.extra)))
-    };
-    require(way.key == header.0)?;
-    Some(way.constant)
+    unsafe {
+        let way = &*table.add(Way::index(object.header(), operation.key, operation.extra));
+        require(way.key == object.header().0)?;
+        Some(way.constant)
+    }
 }
 
 #[inline(always)]
@@ -49,7 +49,7 @@ unsafe fn add_field(
 
 handlers! {
     fn GetField(r) {
-        r.give(*r.cached::<F>()?.word(Operation::halves(r.operation().constant).0))
+        r.give(*r.cached::<F>()?.word(r.operation().constant.0 as usize))
     }
 
     fn GetOverflow(r) {
@@ -65,17 +65,15 @@ handlers! {
     fn GetAnyField(r) {
         let instance = object(r.left::<F>())?;
         let constant = look_up(r, instance)?;
-        match Operation::halves(constant) {
-            (word, 0) => r.give(*instance.word(word)),
-            _ => {
-                std::hint::cold_path();
-                r.give(*overflow_slot(instance, constant))
-            }
+        if u32::try_from(constant.0).is_ok() {
+            return r.give(*instance.word(constant.0 as usize));
         }
+        std::hint::cold_path();
+        r.give(*overflow_slot(instance, constant))
     }
 
     fn SetField(r) {
-        r.store(r.cached::<F>()?.word(Operation::halves(r.operation().constant).0), r.right::<F>())
+        r.store(r.cached::<F>()?.word(r.operation().constant.0 as usize), r.right::<F>())
     }
 
     fn SetOverflow(r) {
@@ -89,10 +87,16 @@ handlers! {
     fn SetAnyField(r) {
         let (instance, value) = (object(r.left::<F>())?, r.right::<F>());
         let constant = look_up(r, instance)?;
-        match Operation::halves(constant) {
-            (word, 0) => r.store(instance.word(word), value),
-            (_, header) if header % 2 == 1 => add_field(r, instance, constant, value),
-            _ => r.store(overflow_slot(instance, constant), value),
+        let (word, high) = Operation::halves(constant);
+        let mut slot = instance.word(word);
+        if high != 0 && high % 2 == 0 {
+            std::hint::cold_path();
+            slot = overflow_slot(instance, constant);
         }
+        r.store(slot, value)?;
+        if high % 2 == 1 {
+            instance.set_header(Header(high));
+        }
+        Some(Flow::Next)
     }
 }

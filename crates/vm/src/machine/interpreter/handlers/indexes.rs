@@ -23,7 +23,7 @@ unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usi
     }
     std::hint::cold_path();
     let index = index.wrapping_add(length as u64);
-    ((index as i64) >= 0 && index < length as u64).then_some(index as usize)
+    (index < length as u64).then_some(index as usize)
 }
 
 #[inline(always)]

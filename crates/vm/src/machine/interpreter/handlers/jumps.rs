@@ -1,8 +1,29 @@
 //! Jumps. Each comes as `Jump...`, which goes forward, and `Loop...`, which goes backward.
 
+use cheney_gc::raw::Word;
+
 use super::arithmetic::{are_equal, ordered};
 use super::*;
+use crate::machine::object::{kind, text};
 use crate::machine::value::Bits;
+
+/// Whether a value is equal to a short string.
+#[inline(always)]
+unsafe fn is_text(value: Word, short: Word) -> bool {
+    if value == short {
+        return true;
+    }
+    // SAFETY: the contract. The translator saw that the constant is a short string, and only a
+    // text can be as short.
+    unsafe {
+        let (Some(object), constant) = (value.object(), short.object().unwrap_unchecked()) else {
+            return false;
+        };
+        object.header() == kind::TEXT
+            && *object.word(text::SIZE) == *constant.word(text::SIZE)
+            && text::are_equal_and_short(object, constant)
+    }
+}
 
 macro_rules! jumps {
     ($($(#[$doc:meta])* $forward:ident $backward:ident = |$registers:ident| $condition:expr;)+) => {
@@ -30,4 +51,7 @@ jumps! {
     /// For a constant that is equal only to its own bits.
     JumpIfSame LoopIfSame = |r| r.left::<F>() == r.right::<F>();
     JumpIfNotSame LoopIfNotSame = |r| r.left::<F>() != r.right::<F>();
+    /// For a short string constant.
+    JumpIfText LoopIfText = |r| is_text(r.left::<F>(), r.right::<F>());
+    JumpIfNotText LoopIfNotText = |r| !is_text(r.left::<F>(), r.right::<F>());
 }

@@ -22,6 +22,7 @@ macro_rules! handlers {
 
 mod arithmetic;
 mod calls;
+mod fibers;
 mod fields;
 mod indexes;
 mod iteration;
@@ -31,6 +32,7 @@ mod variables;
 
 pub(super) use arithmetic::*;
 pub(super) use calls::*;
+pub(super) use fibers::*;
 pub(super) use fields::*;
 pub(super) use indexes::*;
 pub(super) use iteration::*;
@@ -55,5 +57,5 @@ pub(super) use {
     Leave as AppendList, Leave as AppendMap, Leave as CallNative, Leave as Concat,
     Leave as DefineGlobal, Leave as Finish, Leave as GetModule, Leave as GetSuper,
     Leave as InvokeAnySuper, Leave as InvokeNative, Leave as NewClass, Leave as NewMap,
-    Leave as NextInFiber, Leave as Print, Leave as Rethrow, Leave as RunModule, Leave as Throw,
+    Leave as Print, Leave as Rethrow, Leave as RunModule, Leave as Throw,
 };

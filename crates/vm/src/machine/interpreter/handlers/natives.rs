@@ -17,6 +17,17 @@ unsafe fn argument(registers: &Registers, index: usize) -> Word {
     unsafe { *registers.slot(registers.operation().right).add(1 + index) }
 }
 
+/// An argument, or `nil` if the site has too few.
+#[inline(always)]
+pub(super) unsafe fn optional_argument(registers: &Registers, index: usize) -> Word {
+    // SAFETY: the contract, and the count is checked.
+    if index < registers.operation().count.into() {
+        unsafe { argument(registers, index) }
+    } else {
+        NIL
+    }
+}
+
 /// Pays for the call, and finishes with its result.
 #[inline(always)]
 unsafe fn answer(registers: &mut Registers, result: Word) -> Option<Flow> {
@@ -94,6 +105,13 @@ handlers! {
         let value = get_entry(r.machine(), object_with(r.left::<F>(), kind::MAP)?, argument(r, 0), MISSING);
         require(value != ABSENT)?;
         answer(r, Word::boolean(value != MISSING))
+    }
+
+    fn Get(r) {
+        let map = object_with(r.left::<F>(), kind::MAP)?;
+        let value = get_entry(r.machine(), map, argument(r, 0), optional_argument(r, 1));
+        require(value != ABSENT)?;
+        answer(r, value)
     }
 
     /// Of a string that is one ASCII character.

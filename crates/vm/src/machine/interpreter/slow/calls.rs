@@ -210,9 +210,9 @@ impl Machine {
     fn family_for_native(&self, native: Descriptor, count: u8, plain: Family) -> Family {
         let native = self.roots.descriptors.native(native);
         let family =
-            Family::for_native(&native.name).filter(|_| matches!(native.body, Body::Library(_)));
+            Family::for_native(&native.name).filter(|_| !matches!(native.body, Body::Host(_)));
         let suits = |family: &Family| {
-            family.native_arity() == count && family.uncached() == plain.uncached()
+            family.native_arity().contains(&count) && family.uncached() == plain.uncached()
         };
         family.filter(suits).unwrap_or(plain)
     }

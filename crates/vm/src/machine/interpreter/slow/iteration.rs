@@ -62,7 +62,10 @@ impl Machine {
                 )
             }
             View::Map(_) => (Family::NextInMap, self.next_entry(source, index)?),
-            View::Fiber(_) => return self.advance(),
+            View::Fiber(_) => {
+                self.specialise(Family::NextIsFiber);
+                return self.advance();
+            }
             _ => return Err(self.not_iterable(source)),
         };
         self.specialise(family);
@@ -102,7 +105,7 @@ impl Machine {
         Ok(Step::Continue)
     }
 
-    /// Only [`Machine::next_item`] leads here, and only with a fiber.
+    /// The operation before this one leads here only with a fiber.
     pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Step> {
         let source = self.left_operand();
         let base = self.get(source).push();

@@ -27,11 +27,11 @@ impl Machine {
         use Family::*;
         let family = self.operation().family();
         match family {
-            InvokeNative | Length | Push | Pop | Has | Sqrt | Floor | Abs | Min | Max | BitAnd
-            | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
+            InvokeNative | Length | Push | Pop | Has | Get | Resume | Sqrt | Floor | Abs | Min
+            | Max | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
             Invoke | InvokeAny | InvokeField | InvokeMember => self.invoke_member(state),
-            Call | CallAny | CallNative | Construct | Ord | Build | Build1 | Build2 | Build3
-            | Build4 | Build5 | Build6 => self.call_operand(state),
+            Call | CallAny | CallNative | Construct | Ord | Yield | Build | Build1 | Build2
+            | Build3 | Build4 | Build5 | Build6 => self.call_operand(state),
             InvokeSuper => self.invoke_own_super(),
             InvokeAnySuper => self.invoke_any_super(),
             ToString => self.call_to_string(state),
@@ -52,7 +52,8 @@ impl Machine {
                 self.branch(family, true)
             }
             // These leave only when they have decided to jump, and lack the fuel.
-            Loop | LoopIfTrue | LoopIfFalse | LoopIfSame | LoopIfNotSame => self.jump(true),
+            Loop | LoopIfTrue | LoopIfFalse | LoopIfSame | LoopIfNotSame | LoopIfText
+            | LoopIfNotText => self.jump(true),
 
             GetGlobal | SetGlobal | DefineGlobal => self.use_global(family),
             NewCell => self.new_cell_object(),
@@ -72,7 +73,7 @@ impl Machine {
 
             Iterable => self.call_iterator(state),
             StartIteration => Err(self.not_iterable(self.left_operand())),
-            NextInList | NextInRange | NextInMap | NextInText => self.next_item(),
+            NextInList | NextInRange | NextInMap | NextInText | NextIsFiber => self.next_item(),
             NextInFiber => self.next_in_fiber(state),
             TakeYielded => self.take_yielded(),
 
@@ -89,7 +90,9 @@ impl Machine {
             Rethrow => self.rethrow(),
 
             Move | GetCapture | Not | EnterMethod | Jump | JumpIfTrue | JumpIfFalse
-            | JumpIfSame | JumpIfNotSame => unreachable!("this handler always finishes"),
+            | JumpIfSame | JumpIfNotSame | JumpIfText | JumpIfNotText => {
+                unreachable!("this handler always finishes")
+            }
         }
     }
 }
