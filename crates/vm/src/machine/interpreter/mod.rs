@@ -14,6 +14,7 @@ mod handlers;
 mod operation;
 mod ops;
 mod registers;
+mod runs;
 mod slow;
 
 pub(super) use code::{Callee, Code, Thunks};

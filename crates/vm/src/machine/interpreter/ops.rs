@@ -8,6 +8,7 @@ use super::dispatch::step;
 use super::form::*;
 use super::handlers::*;
 use super::registers::{Registers, Then};
+use super::runs::with_runs;
 
 /// The handler that runs some ops in turn.
 macro_rules! run_of {
@@ -66,7 +67,8 @@ macro_rules! operations {
     }};
 }
 
-operations! {
+with_runs! {
+    operations,
     families {
         [Move] [S K G]
         [GetGlobal NewCell GetCell SetCell GetCapture GetCaptureCell SetCaptureCell] [S]
@@ -105,11 +107,6 @@ operations! {
         // These have only a slow path.
         [DefineGlobal GetSuper InvokeAnySuper NewClass AppendList NewMap AppendMap Concat] [S]
         [Throw Rethrow Print RunModule GetModule Finish] [S]
-    }
-    runs {
-        [MoveS MoveS]
-        [AddSK LoopIfLessAS]
-        [AddSK LoopIfLessAK]
     }
 }
 
