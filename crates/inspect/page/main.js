@@ -1,0 +1,125 @@
+// The controls. The page's only state is the number of the step on show, which the fragment mirrors.
+/* global byId, element, replay, pseudocode, drawHeap, drawChart, markChart */
+
+const PLAY_INTERVAL_MS = 900;
+
+/** @type {Trace} */
+const trace = JSON.parse(byId("trace").textContent ?? "");
+/** Every step of every collection. Steps are numbered from 1 through the whole trace. */
+const timeline = trace.collections.flatMap(({ steps }, collection) => steps.map((_, index) => ({ collection, index })));
+const scrubber = /** @type {HTMLInputElement} */ (byId("scrub"));
+const picker = /** @type {HTMLSelectElement} */ (byId("collection"));
+
+let position = 1;
+/** @type {number | undefined} */
+let player;
+
+function render() {
+  const moment = timeline[position - 1];
+  const state = replay(trace.collections[moment.collection], moment.index);
+  drawHeap(state, trace.order);
+  markChart(state.collection.number);
+  const lines = pseudocode(trace.order).map(([text, act]) => element("div", act === state.step.act ? "active" : "", text));
+  byId("code").replaceChildren(...lines);
+  byId("sentence").textContent = state.step.text;
+  byId("position").textContent = `Step ${position} of ${timeline.length}`;
+  scrubber.value = String(position);
+  picker.selectedIndex = moment.collection;
+  for (const id of ["first", "back"]) byId(id).ariaDisabled = String(position === 1);
+  for (const id of ["next", "last"]) byId(id).ariaDisabled = String(position === timeline.length);
+}
+
+/** @param {number} step */
+function show(step) {
+  position = Math.min(Math.max(step, 1), timeline.length);
+  render();
+  const focus = document.querySelector(".object.active") ?? document.querySelector(".slot.active");
+  focus?.scrollIntoView({ block: "nearest" });
+  history.replaceState(null, "", `#step=${position}`);
+}
+
+/** @param {number} step */
+function goTo(step) {
+  pause();
+  show(step);
+}
+
+/** @param {number} collection An index into the recorded collections. */
+function goToCollection(collection) {
+  const first = timeline.findIndex((moment) => moment.collection === collection);
+  if (first >= 0) goTo(first + 1);
+}
+
+function followFragment() {
+  goTo(Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? 1));
+}
+
+function pause() {
+  clearInterval(player);
+  player = undefined;
+  byId("play").textContent = "Play";
+}
+
+function togglePlay() {
+  if (player !== undefined) return pause();
+  if (position === timeline.length) show(1);
+  byId("play").textContent = "Pause";
+  player = setInterval(() => {
+    show(position + 1);
+    if (position === timeline.length) pause();
+  }, PLAY_INTERVAL_MS);
+}
+
+/** @type {Record<string, () => void>} */
+const KEYS = {
+  ArrowLeft: () => goTo(position - 1),
+  ArrowRight: () => goTo(position + 1),
+  Home: () => goTo(1),
+  End: () => goTo(timeline.length),
+  " ": togglePlay,
+  "[": () => goToCollection(picker.selectedIndex - 1),
+  "]": () => goToCollection(picker.selectedIndex + 1),
+};
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  // Many keyboards type brackets with Alt; the other keys belong to the browser when modified.
+  const isModified = (event.altKey || event.ctrlKey) && !"[]".includes(event.key);
+  const pressesControl = event.key === " " && (event.target instanceof HTMLButtonElement || event.target === picker);
+  if (event.metaKey || isModified || pressesControl || !(event.key in KEYS)) return;
+  event.preventDefault();
+  KEYS[event.key]();
+}
+
+function listen() {
+  const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
+  for (const [id, key] of Object.entries(buttons)) byId(id).addEventListener("click", KEYS[key]);
+  scrubber.addEventListener("input", () => goTo(scrubber.valueAsNumber));
+  picker.addEventListener("change", () => goToCollection(picker.selectedIndex));
+  addEventListener("keydown", onKey);
+  addEventListener("hashchange", followFragment);
+  addEventListener("resize", render);
+}
+
+function start() {
+  document.title = `${trace.program}: collector trace`;
+  byId("program").textContent = trace.program;
+  const author = trace.order === "depth-first" ? "Fenichel and Yochelson" : "Cheney";
+  byId("settings").textContent = `${trace.collector} heap, copied ${trace.order} (${author})`;
+  byId("note").textContent = trace.note;
+  byId("note").hidden = trace.note === null;
+  drawChart(trace, goToCollection);
+  if (timeline.length === 0) {
+    byId("sentence").textContent = "No steps were recorded.";
+    return;
+  }
+  for (const { number, kind, reason } of trace.collections) {
+    const size = trace.collector === "generational" ? ` (${kind})` : "";
+    picker.append(element("option", "", `Collection ${number}${size}: ${reason}`));
+  }
+  scrubber.max = String(timeline.length);
+  listen();
+  followFragment();
+}
+
+start();
