@@ -83,6 +83,7 @@ with_runs! {
         [JumpIfTrue JumpIfFalse LoopIfTrue LoopIfFalse] [S G]
         [JumpIfLess JumpIfLessEqual LoopIfLess LoopIfLessEqual]
             [SS SK SA SG KS KA KG AS AK AG GS GK GA GG]
+        [JumpIfBefore JumpIfNotAfter LoopIfBefore LoopIfNotAfter] [SS SG GS]
         [JumpIfEqual JumpIfNotEqual LoopIfEqual LoopIfNotEqual] [SS SK SG AK GS GK GG]
         [JumpIfSame JumpIfNotSame LoopIfSame LoopIfNotSame] [SS SK GK]
         [JumpIfText JumpIfNotText LoopIfText LoopIfNotText] [SS SG GG]
@@ -157,6 +158,18 @@ impl Family {
             JumpIfNotSame => LoopIfNotSame,
             _ => unreachable!("only a jump has a direction"),
         }
+    }
+
+    /// For a jump on an order, its family for numbers and its family for strings.
+    pub fn by_operand_type(self) -> Option<[Family; 2]> {
+        use Family::*;
+        let pairs = [
+            [JumpIfLess, JumpIfBefore],
+            [JumpIfLessEqual, JumpIfNotAfter],
+            [LoopIfLess, LoopIfBefore],
+            [LoopIfLessEqual, LoopIfNotAfter],
+        ];
+        pairs.into_iter().find(|pair| pair.contains(&self))
     }
 
     /// Whether it is worth reading the accumulator after it: it seldom takes its slow path, and

@@ -112,6 +112,7 @@ impl Translator<'_> {
         let state = iterable.home;
         self.run_other_code(Operation { target: state, right: state, ..operation });
         self.emit(Operation { left: state, ..Operation::plain(Family::StartIteration) });
+        self.depth = state + 3;
         self.push_written_up_to(state + 3);
     }
 

@@ -229,7 +229,8 @@ impl Translator<'_> {
     }
 
     pub fn emit(&mut self, mut operation: Operation) {
-        operation.depth = self.depth as u16;
+        // A write that makes room for a result comes after that result has been made.
+        operation.depth = self.depth.max(self.stack.len() as u32) as u16;
         if !operation.family().keeps_accumulator() {
             self.accumulator = None;
         }

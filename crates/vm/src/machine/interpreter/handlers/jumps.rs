@@ -25,6 +25,23 @@ unsafe fn is_text(value: Word, short: Word) -> bool {
     }
 }
 
+/// Two numbers that are in the same order as two strings, if their first eight bytes settle that.
+#[inline(always)]
+unsafe fn text_ranks<F: Operands>(registers: &Registers) -> Option<(u64, u64)> {
+    // SAFETY: the contract. A text that is not empty has a whole word of bytes, padded with zeros.
+    unsafe {
+        let first_bytes = |word| {
+            let text = object_with(word, kind::TEXT)?;
+            require((1..text::SHORT).contains(&text::size(text).bytes))?;
+            Some(u64::from_be((*text.word(text::BYTES)).0))
+        };
+        let (left, right) = (registers.left::<F>(), registers.right::<F>());
+        let ranks = (first_bytes(left)?, first_bytes(right)?);
+        require(ranks.0 != ranks.1 || left == right)?;
+        Some(ranks)
+    }
+}
+
 macro_rules! jumps {
     ($($(#[$doc:meta])* $forward:ident $backward:ident = |$registers:ident| $condition:expr;)+) => {
         handlers! {$(
@@ -46,6 +63,8 @@ jumps! {
     JumpIfFalse LoopIfFalse = |r| r.left::<F>().is_false();
     JumpIfLess LoopIfLess = |r| ordered::<F>(r).map(|(left, right)| left < right)?;
     JumpIfLessEqual LoopIfLessEqual = |r| ordered::<F>(r).map(|(left, right)| left <= right)?;
+    JumpIfBefore LoopIfBefore = |r| text_ranks::<F>(r).map(|(left, right)| left < right)?;
+    JumpIfNotAfter LoopIfNotAfter = |r| text_ranks::<F>(r).map(|(left, right)| left <= right)?;
     JumpIfEqual LoopIfEqual = |r| are_equal::<F>(r)?;
     JumpIfNotEqual LoopIfNotEqual = |r| !are_equal::<F>(r)?;
     /// For a constant that is equal only to its own bits.

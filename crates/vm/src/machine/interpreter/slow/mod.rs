@@ -45,12 +45,10 @@ impl Machine {
             Modulo => self.arithmetic(crate::machine::value::modulo),
             Negate => self.negate(),
             Less | LessEqual | Equal | NotEqual => self.compare(family),
-            JumpIfLess | JumpIfLessEqual | JumpIfEqual | JumpIfNotEqual => {
-                self.branch(family, false)
-            }
-            LoopIfLess | LoopIfLessEqual | LoopIfEqual | LoopIfNotEqual => {
-                self.branch(family, true)
-            }
+            JumpIfLess | JumpIfLessEqual | JumpIfBefore | JumpIfNotAfter | JumpIfEqual
+            | JumpIfNotEqual => self.branch(family, false),
+            LoopIfLess | LoopIfLessEqual | LoopIfBefore | LoopIfNotAfter | LoopIfEqual
+            | LoopIfNotEqual => self.branch(family, true),
             // These leave only when they have decided to jump, and lack the fuel.
             Loop | LoopIfTrue | LoopIfFalse | LoopIfSame | LoopIfNotSame | LoopIfText
             | LoopIfNotText => self.jump(true),

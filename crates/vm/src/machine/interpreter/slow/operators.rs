@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use cheney_gc::raw::Cell;
 
 use crate::machine::interpreter::driver::Step;
-use crate::machine::interpreter::{Family, Source};
+use crate::machine::interpreter::{Family, Op, Source};
 use crate::machine::{Fault, Machine, Result, Slot};
 
 fn not_numbers() -> Fault {
@@ -100,6 +100,13 @@ impl Machine {
     }
 
     pub(super) fn branch(&mut self, family: Family, is_backward: bool) -> Result<Step> {
+        let mut family = family;
+        if let Some([for_numbers, for_strings]) = family.by_operand_type() {
+            let has_strings = self.get(self.left_operand()).as_text().is_some()
+                && Op::new(for_strings, self.operation().op.form()).is_some();
+            self.specialise(if has_strings { for_strings } else { for_numbers });
+            family = for_numbers;
+        }
         let jumps = self.holds(family)?.unwrap_or(self.operation().extra != 0);
         if jumps { self.jump(is_backward) } else { self.advance() }
     }
