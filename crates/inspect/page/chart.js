@@ -63,7 +63,11 @@ function drawChart(trace, pick) {
     tick(pauseTop + 6, formatPause(longest)),
     tick(pauseTop + 19, "pause"),
     shape("text", { x: left, y: 129 }, `collection ${columns[0].collection}`),
-    shape("text", { x: right, y: 129, "text-anchor": "end" }, total > columns[0].collection ? String(total) : ""),
+    shape(
+      "text",
+      { x: right, y: 129, "text-anchor": "end" },
+      total > columns[0].collection ? String(total) : "",
+    ),
   );
   byId("totals").textContent = count(total, "collection");
 
@@ -73,14 +77,31 @@ function drawChart(trace, pick) {
     const height = Math.max(1, ((pauseBottom - pauseTop) * column.pause_ns) / longest);
     const area = shape("rect", { class: "column", x, y: 0, width, height: pauseBottom });
     const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
-    area.append(shape("title", {}, `Collection ${column.collection} (${column.kind}): ${sizes} in ${formatPause(column.pause_ns)}`));
-    const recorded = trace.collections.findIndex(({ number }) => column.collection <= number && number <= column.last);
+    area.append(
+      shape(
+        "title",
+        {},
+        `Collection ${column.collection} (${column.kind}): ${sizes} in ${formatPause(column.pause_ns)}`,
+      ),
+    );
+    const recorded = trace.collections.findIndex(
+      ({ number }) => column.collection <= number && number <= column.last,
+    );
     if (recorded >= 0) {
       area.classList.add("recorded");
       Object.assign(area.dataset, { first: column.collection, last: column.last });
       area.addEventListener("click", () => pick(recorded));
     }
-    chart.append(shape("rect", { class: column.kind, x: x + (width - bar) / 2, y: pauseBottom - height, width: bar, height }), area);
+    chart.append(
+      shape("rect", {
+        class: column.kind,
+        x: x + (width - bar) / 2,
+        y: pauseBottom - height,
+        width: bar,
+        height,
+      }),
+      area,
+    );
   });
 }
 
@@ -90,6 +111,9 @@ function drawChart(trace, pick) {
  */
 function markChart(number) {
   for (const area of byId("chart").querySelectorAll("rect")) {
-    area.classList.toggle("active", Number(area.dataset.first) <= number && number <= Number(area.dataset.last));
+    area.classList.toggle(
+      "active",
+      Number(area.dataset.first) <= number && number <= Number(area.dataset.last),
+    );
   }
 }

@@ -1,6 +1,6 @@
 // Draws one state of the heap. The browser lays the boxes out; the arrows are then routed between them.
 /* global staysPut, slotKey, formatBytes, count */
-/* exported drawHeap */
+/* exported byId, element, shape, drawHeap */
 
 /**
  * @typedef {"white" | "grey" | "black" | "heart" | "garbage" | "resting"} Shade
@@ -134,7 +134,9 @@ function drawDestination(scene, order) {
   const lookUp = (ids) => [...ids].flatMap((id) => objects.get(id) ?? []);
 
   const copied = lookUp(copies);
-  const cards = copied.map((each) => drawObject(scene, each, scanned.has(each.id) ? "black" : "grey", "destination"));
+  const cards = copied.map((each) =>
+    drawObject(scene, each, scanned.has(each.id) ? "black" : "grey", "destination"),
+  );
   const hasScan = order === "breadth-first";
   cards.push(element("div", "cursor", hasScan && step.scan === step.free ? "▸ scan = free" : "▸ free"));
   if (hasScan && step.scan < step.free) cards.splice(step.scan, 0, element("div", "cursor", "▸ scan"));
@@ -207,7 +209,15 @@ function drawObject(scene, object, shade, column) {
 
   if (shade === "heart") {
     const active = step.object === object.id && (step.act === "heart" || step.act === "follow");
-    scene.references.push({ row: head, card, column, target: object.id, toCopy: true, style: "forwarding", active });
+    scene.references.push({
+      row: head,
+      card,
+      column,
+      target: object.id,
+      toCopy: true,
+      style: "forwarding",
+      active,
+    });
   }
   return card;
 }
@@ -234,7 +244,8 @@ function drawFields(scene, object, shade, card, column) {
   });
   const hidden = object.fields.length - shown.length;
   if (hidden > 0) fields.append(element("div", "slot", `and ${hidden} more`));
-  if (shown.length === 0) fields.append(drawSlot(scene, { name: "", text: object.text, target: null }, "", card, column));
+  if (shown.length === 0)
+    fields.append(drawSlot(scene, { name: "", text: object.text, target: null }, "", card, column));
   return fields;
 }
 
@@ -333,7 +344,9 @@ function assignLanes(arrows) {
   const lanes = [];
   const assigned = new Map();
   for (const [bundle, span] of [...spans].sort(([, a], [, b]) => a.bottom - a.top - (b.bottom - b.top))) {
-    let lane = lanes.findIndex((taken) => taken.every((other) => other.bottom + 4 < span.top || span.bottom + 4 < other.top));
+    let lane = lanes.findIndex((taken) =>
+      taken.every((other) => other.bottom + 4 < span.top || span.bottom + 4 < other.top),
+    );
     if (lane < 0) lane = lanes.push([]) - 1;
     lanes[lane].push(span);
     assigned.set(bundle, lane);
@@ -355,7 +368,7 @@ function drawArrow({ start, end, style, active }, x) {
   const group = shape("g", { class: active ? `${style} active` : style });
   group.append(
     shape("path", { class: "line", d: line }),
-    shape("circle", { cx: start.x, cy: start.y, r: 2.8 }),
+    shape("circle", { cx: start.x, cy: start.y, r: 3.2 }),
     shape("path", { d: `M${end.x},${end.y} l${-inward * 7},-4 v8 z` }),
   );
   return group;

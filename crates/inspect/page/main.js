@@ -6,7 +6,9 @@ const PLAY_INTERVAL_MS = 900;
 /** @type {Trace} */
 const trace = JSON.parse(byId("trace").textContent ?? "");
 /** Every step of every collection. Steps are numbered from 1 through the whole trace. */
-const timeline = trace.collections.flatMap(({ steps }, collection) => steps.map((_, index) => ({ collection, index })));
+const timeline = trace.collections.flatMap(({ steps }, collection) =>
+  steps.map((_, index) => ({ collection, index })),
+);
 const scrubber = /** @type {HTMLInputElement} */ (byId("scrub"));
 const picker = /** @type {HTMLSelectElement} */ (byId("collection"));
 
@@ -19,8 +21,11 @@ function render() {
   const state = replay(trace.collections[moment.collection], moment.index);
   drawHeap(state, trace.order);
   markChart(state.collection.number);
-  const lines = pseudocode(trace.order).map(([text, act]) => element("div", act === state.step.act ? "active" : "", text));
+  const lines = pseudocode(trace.order).map(([text, act]) =>
+    element("div", act === state.step.act ? "active" : "", text),
+  );
   byId("code").replaceChildren(...lines);
+  byId("line").textContent = lines.find((line) => line.matches(".active"))?.textContent ?? "";
   byId("sentence").textContent = state.step.text;
   byId("position").textContent = `Step ${position} of ${timeline.length}`;
   scrubber.value = String(position);
@@ -85,7 +90,8 @@ const KEYS = {
 function onKey(event) {
   // Many keyboards type brackets with Alt; the other keys belong to the browser when modified.
   const isModified = (event.altKey || event.ctrlKey) && !"[]".includes(event.key);
-  const pressesControl = event.key === " " && (event.target instanceof HTMLButtonElement || event.target === picker);
+  const pressesControl =
+    event.key === " " && (event.target instanceof HTMLButtonElement || event.target === picker);
   if (event.metaKey || isModified || pressesControl || !(event.key in KEYS)) return;
   event.preventDefault();
   KEYS[event.key]();
