@@ -6,9 +6,30 @@ use cheney_bytecode::Verified;
 
 use crate::machine::{Builtin, Definition, Machine, Result, Slot, Val, View};
 
-/// What the host has granted.
-#[derive(Default)]
-pub(crate) struct World {}
+mod arguments;
+mod decoding;
+mod number;
+mod output;
+mod random;
+mod scratch;
+mod show;
+mod walk;
+mod world;
+
+pub(crate) use number::number_text;
+pub(crate) use output::{flush, print};
+pub(crate) use random::Random;
+pub(crate) use show::{show, show_quoted, uncaught_message};
+pub(crate) use world::World;
+
+const fn native(
+    name: &'static str,
+    least: u8,
+    most: u8,
+    body: fn(&mut Machine, crate::machine::Arguments) -> Result<Slot>,
+) -> Definition {
+    Definition { name, builtin: Builtin::Native(least, most, body) }
+}
 
 static GLOBALS: [Definition; 4] = [
     Definition { name: "Error", builtin: Builtin::Prelude },
@@ -44,38 +65,10 @@ pub(crate) fn prelude() -> &'static Arc<Verified> {
     PRELUDE.get_or_init(|| Arc::new(cheney_bytecode::decode(bytes).expect("the build made it")))
 }
 
-pub(crate) fn number_text(number: f64) -> String {
-    number.to_string().to_lowercase()
-}
-
-fn show(value: Val) -> String {
-    match value.view() {
-        View::Bool(value) => value.to_string(),
-        View::Number(number) => number_text(number),
-        View::Text(text) => text.as_str().to_owned(),
-        View::Instance(instance) => format!("{} instance", instance.class().name()),
-        View::Class(class) => class.name().to_owned(),
-        View::Function(name) => format!("<fn {name}>"),
-        View::Native(_) => "<native fn>".to_owned(),
-        _ => value.type_name().to_owned(),
-    }
-}
-
-/// The `print` statement.
-pub(crate) fn print(machine: &mut Machine, value: Slot) -> Result<()> {
-    println!("{}", show(machine.get(value)));
-    Ok(())
-}
-
 /// Pushes the values in a row of slots as one string, each as `print` shows it.
 pub(crate) fn concat(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
-    machine.text(&(0..count).map(|part| show(machine.get(first + part))).collect::<String>())
-}
-
-/// The message for a thrown value that nothing caught.
-pub(crate) fn uncaught_message(machine: &mut Machine, value: Slot) -> Result<String> {
-    let is_error = machine.is_error(value)?;
-    let value = machine.get(value);
-    let message = value.as_instance().filter(|_| is_error).and_then(|error| error.field("message"));
-    Ok(show(message.unwrap_or(value)))
+    scratch::with_scratch(machine, |machine, scratch| {
+        (0..count).try_for_each(|part| show::write_value(machine, scratch, first + part))?;
+        scratch.finish(machine)
+    })
 }

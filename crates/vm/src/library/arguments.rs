@@ -1,0 +1,133 @@
+//! Reading a native function's arguments, with errors that say what was wanted.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::number_text;
+use crate::machine::{Arguments, Fault, Machine, Result, Slot, Text, View};
+
+impl Machine {
+    /// The name by which a script knows the function that is running. The prelude's private
+    /// helpers are named after the list methods that they serve.
+    fn public_name(&self, arguments: Arguments) -> Cow<'_, str> {
+        let name = self.native_name(arguments);
+        name.strip_prefix('_').map_or(name.into(), |method| format!("list.{method}").into())
+    }
+
+    /// An error whose message begins with the function's name.
+    #[cold]
+    pub(super) fn complaint(&self, arguments: Arguments, predicate: &str) -> Fault {
+        Fault::runtime(format!("{}() {predicate}.", self.public_name(arguments)))
+    }
+
+    /// The error for a value of the wrong type.
+    #[cold]
+    pub(super) fn wrong_type(&self, arguments: Arguments, wanted: &str, got: Slot) -> Fault {
+        self.complaint(arguments, &format!("expects {wanted}, not {}", self.get(got).described()))
+    }
+
+    /// The error for a value that is not the right kind of number. It shows one that is a number.
+    #[cold]
+    pub(super) fn wrong_number(&self, arguments: Arguments, wanted: &str, got: Slot) -> Fault {
+        match self.get(got).as_number().map(number_text) {
+            Some(number) => self.complaint(arguments, &format!("expects {wanted}, not {number}")),
+            None => self.wrong_type(arguments, wanted, got),
+        }
+    }
+
+    /// The error for a part of the outside world that the host has kept to itself.
+    #[cold]
+    pub(super) fn not_granted(&self, arguments: Arguments, what: &str) -> Fault {
+        self.complaint(arguments, &format!("needs {what}, which the host has not granted"))
+    }
+
+    #[inline]
+    pub(super) fn number_argument(&self, arguments: Arguments, index: usize) -> Result<f64> {
+        self.number_where(arguments, index, "a number", |_| true)
+    }
+
+    /// An argument that is a number, and passes a test.
+    #[inline]
+    pub(super) fn number_where(
+        &self,
+        arguments: Arguments,
+        index: usize,
+        wanted: &str,
+        is_valid: impl FnOnce(f64) -> bool,
+    ) -> Result<f64> {
+        let slot = arguments.at(index);
+        let number = self.get(slot).as_number().filter(|&number| is_valid(number));
+        number.ok_or_else(|| self.wrong_number(arguments, wanted, slot))
+    }
+
+    /// An argument that is a whole number from 0 to `most`.
+    #[inline]
+    pub(super) fn bounded_argument(
+        &self,
+        arguments: Arguments,
+        index: usize,
+        wanted: &str,
+        most: u32,
+    ) -> Result<u32> {
+        let is_valid = |number| number == f64::from((number as u32).min(most));
+        Ok(self.number_where(arguments, index, wanted, is_valid)? as u32)
+    }
+
+    /// An argument that is a whole number, 0 or more. One too large to count becomes the largest.
+    #[inline]
+    pub(super) fn count_argument(&self, arguments: Arguments, index: usize) -> Result<usize> {
+        let is_valid = |number| number >= 0.0 && is_whole(number);
+        Ok(self.number_where(arguments, index, "a whole number, 0 or more", is_valid)? as usize)
+    }
+
+    #[inline]
+    pub(super) fn text_argument(&self, arguments: Arguments, index: usize) -> Result<Text<'_>> {
+        let slot = arguments.at(index);
+        self.get(slot).as_text().ok_or_else(|| self.wrong_type(arguments, "a string", slot))
+    }
+
+    /// An optional position, which counts from the end if it is negative, and is clamped.
+    #[inline]
+    pub(super) fn clamped_argument(
+        &self,
+        arguments: Arguments,
+        index: usize,
+        length: usize,
+    ) -> Result<Option<usize>> {
+        if index >= arguments.count() {
+            return Ok(None);
+        }
+        let is_valid = |number: f64| is_whole(number) || number.is_infinite();
+        let number = self.number_where(arguments, index, "a whole number", is_valid)? as i64;
+        let position = if number < 0 { number + length as i64 } else { number };
+        Ok(Some(position.clamp(0, length as i64) as usize))
+    }
+
+    /// The positions that the arguments of `slice` name.
+    #[inline]
+    pub(super) fn slice_arguments(
+        &self,
+        arguments: Arguments,
+        length: usize,
+    ) -> Result<Range<usize>> {
+        let start = self.clamped_argument(arguments, 0, length)?.unwrap_or(0);
+        let end = self.clamped_argument(arguments, 1, length)?.unwrap_or(length);
+        Ok(start..end.max(start))
+    }
+
+    pub(super) fn is_callable(&self, value: Slot) -> bool {
+        matches!(self.get(value).view(), View::Function(_) | View::Native(_) | View::Class(_))
+    }
+
+    /// Pushes a count, or `nil` for none.
+    #[inline]
+    pub(super) fn count_or_nil(&self, count: Option<usize>) -> Slot {
+        count.map_or_else(|| self.nil(), |count| self.number(count as f64))
+    }
+}
+
+/// The cast settles the usual case, without the call that `fract` may need.
+#[inline]
+pub(super) fn is_whole(number: f64) -> bool {
+    number as i64 as f64 == number || number.fract() == 0.0
+}

@@ -1,0 +1,90 @@
+//! Reading bytes as text: UTF-8, or UTF-16 with a byte order mark. Any mark is dropped.
+
+use std::io::{self, BufRead};
+
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
+
+/// The most bytes that are decoded at once.
+const PIECE_BYTES: usize = 1024;
+
+/// How far a source of bytes has been read.
+pub(super) struct Decoding {
+    decoder: Decoder,
+    /// The latest piece, and how much of it has been used.
+    text: String,
+    used: usize,
+    /// The bytes that have been taken from the source.
+    offset: usize,
+    /// What is wrong with the bytes that follow `text`.
+    flaw: Option<String>,
+    has_ended: bool,
+}
+
+/// The outcome of asking for more text.
+pub(super) enum Progress {
+    /// There is text to use.
+    Ready,
+    /// Some bytes were skipped, for this reason.
+    Undecodable(String),
+    Ended,
+}
+
+impl Default for Decoding {
+    fn default() -> Decoding {
+        let (decoder, text) = (UTF_8.new_decoder(), String::new());
+        Decoding { decoder, text, used: 0, offset: 0, flaw: None, has_ended: false }
+    }
+}
+
+impl Decoding {
+    /// The text that has been decoded but not used.
+    pub fn ready(&self) -> &str {
+        &self.text[self.used..]
+    }
+
+    pub fn consume(&mut self, bytes: usize) {
+        self.used += bytes;
+    }
+
+    /// Reads until there is something to tell. With `by_line`, it takes nothing past the end of a
+    /// line, so that the host can go on from there.
+    pub fn advance(&mut self, source: &mut dyn BufRead, by_line: bool) -> io::Result<Progress> {
+        while self.ready().is_empty() {
+            if let Some(flaw) = self.flaw.take() {
+                return Ok(Progress::Undecodable(flaw));
+            }
+            if self.has_ended {
+                return Ok(Progress::Ended);
+            }
+            let bytes = source.fill_buf()?;
+            let bytes = &bytes[..bytes.len().min(PIECE_BYTES)];
+            let line_end = if by_line { memchr::memchr(b'\n', bytes) } else { None };
+            let read = self.decode(line_end.map_or(bytes, |end| &bytes[..=end]));
+            source.consume(read);
+        }
+        Ok(Progress::Ready)
+    }
+
+    /// Replaces the text with that of some bytes, or of the end if there are none. Gives how many
+    /// it read.
+    fn decode(&mut self, bytes: &[u8]) -> usize {
+        self.text.clear();
+        self.used = 0;
+        let room = self.decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        self.text.reserve(room.expect("a piece is short"));
+        let is_last = bytes.is_empty();
+        let (result, read) =
+            self.decoder.decode_to_string_without_replacement(bytes, &mut self.text, is_last);
+        self.offset += read;
+        match result {
+            DecoderResult::InputEmpty => self.has_ended = is_last,
+            DecoderResult::OutputFull => {}
+            DecoderResult::Malformed(length, after) => {
+                let offset = self.offset.saturating_sub(usize::from(length + after));
+                let encoding = self.decoder.encoding().name();
+                self.flaw = Some(format!("it is not valid {encoding} at byte offset {offset}"));
+            }
+        }
+        read
+    }
+}

@@ -1,0 +1,93 @@
+//! Numbers as text, and back.
+
+use super::native;
+use super::scratch::with_scratch;
+use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+
+pub(super) static METHODS: [Definition; 1] = [native("toFixed", 1, 1, to_fixed)];
+
+/// Up to this, every whole number is exact, so all its digits are needed.
+const MOST_EXACT: u64 = 1 << 53;
+
+/// Room for the text of a number.
+pub(super) struct Digits {
+    whole: itoa::Buffer,
+    shortest: ryu_js::Buffer,
+}
+
+impl Digits {
+    #[inline]
+    pub fn new() -> Digits {
+        Digits { whole: itoa::Buffer::new(), shortest: ryu_js::Buffer::new() }
+    }
+
+    /// The shortest digits that read back exactly, laid out as JavaScript does.
+    #[inline]
+    pub fn of(&mut self, number: f64) -> &str {
+        let whole = number as i64;
+        if (whole as f64).to_bits() == number.to_bits() && whole.unsigned_abs() <= MOST_EXACT {
+            return self.whole.format(whole);
+        }
+        match number {
+            0.0 => "-0",
+            f64::INFINITY => "inf",
+            f64::NEG_INFINITY => "-inf",
+            _ if number.is_nan() => "nan",
+            _ => self.shortest.format_finite(number),
+        }
+    }
+}
+
+/// A number as `print` shows it.
+pub(crate) fn number_text(number: f64) -> String {
+    Digits::new().of(number).to_owned()
+}
+
+fn to_fixed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let digits = machine.bounded_argument(arguments, 0, "a whole number from 0 to 100", 100)?;
+    let number = machine.get(arguments.this()).as_number().expect("it is a method of numbers");
+    if number.is_finite() {
+        machine.text(ryu_js::Buffer::new().format_to_fixed(number, digits as u8))
+    } else {
+        machine.text(Digits::new().of(number))
+    }
+}
+
+/// `num(text)`.
+pub(super) fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.spend_on_bytes(machine.text_argument(arguments, 0)?.size().bytes)?;
+    let text = machine.text_at(arguments.at(0)).as_str();
+    let number = if text.contains('_') {
+        parse_grouped(machine, arguments.at(0))?
+    } else {
+        parse(text.trim())
+    };
+    Ok(number.map_or_else(|| machine.nil(), |number| machine.number(number)))
+}
+
+/// Parses a number that has underscores, each of which must be between two digits.
+fn parse_grouped(machine: &mut Machine, text: Slot) -> Result<Option<f64>> {
+    with_scratch(machine, |machine, scratch| {
+        scratch.reserve_text(machine, machine.text_at(text).size().bytes)?;
+        let text = machine.text_at(text).as_str().trim();
+        let radix = if text.contains(['x', 'X']) { 16 } else { 10 };
+        let is_digit = |character: char| character.is_digit(radix);
+        let is_between_digits =
+            |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+        scratch.text.extend(text.split('_'));
+        Ok(parse(&scratch.text).filter(|_| text.match_indices('_').all(is_between_digits)))
+    })
+}
+
+fn parse(text: &str) -> Option<f64> {
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let magnitude = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', first, ..] if first.is_ascii_hexdigit() => {
+            u128::from_str_radix(&unsigned[2..], 16).ok()? as f64
+        }
+        // The first character rules out a second sign, and the words that Rust would accept.
+        [b'0'..=b'9' | b'.', ..] => unsigned.parse().ok()?,
+        _ => return None,
+    };
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+}

@@ -1,0 +1,139 @@
+//! The text of values, as `print` shows them.
+
+use super::number::{Digits, number_text};
+use super::scratch::{Scratch, with_scratch};
+use super::walk::{Container, Event, walk};
+use crate::machine::{Machine, Range, Result, Slot, View};
+
+/// A value as `print` shows it.
+pub(crate) fn show(machine: &mut Machine, value: Slot) -> Result<String> {
+    with_scratch(machine, |machine, scratch| {
+        write_value(machine, scratch, value)?;
+        Ok(std::mem::take(&mut scratch.text))
+    })
+}
+
+/// A value as `print` shows it inside a list, where a string is quoted.
+pub(crate) fn show_quoted(machine: &mut Machine, value: Slot) -> Result<String> {
+    with_scratch(machine, |machine, scratch| {
+        walk(machine, scratch, value, write_event)?;
+        Ok(std::mem::take(&mut scratch.text))
+    })
+}
+
+/// The message for a thrown value that nothing caught.
+pub(crate) fn uncaught_message(machine: &mut Machine, value: Slot) -> Result<String> {
+    let is_error = machine.is_error(value)?;
+    let error = machine.get(value).as_instance().filter(|_| is_error);
+    let message = error.and_then(|error| error.field("message"));
+    show(machine, message.map_or(value, |message| message.push()))
+}
+
+/// Adds a value to the scratch text, as `print` shows it.
+#[inline]
+pub(super) fn write_value(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Result<()> {
+    let shown = machine.get(value);
+    if let Some(number) = shown.as_number() {
+        scratch.write(machine, Digits::new().of(number))
+    } else if shown.as_text().is_some() {
+        scratch.copy(machine, value)
+    } else if Container::of(shown).is_some() {
+        walk(machine, scratch, value, write_event)
+    } else {
+        write_leaf(machine, scratch, value)
+    }
+}
+
+fn write_event(machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Result<()> {
+    let text = match event {
+        Event::Leaf(value) => return write_leaf(machine, scratch, value),
+        Event::Cycle(Container::List) => "[...]",
+        Event::Cycle(Container::Map) => "#{...}",
+        Event::Open { container: Container::List, .. } => "[",
+        Event::Open { container: Container::Map, .. } => "#{",
+        Event::Item { is_first: true, .. } => "",
+        Event::Item { is_first: false, .. } => ", ",
+        Event::Colon => ": ",
+        Event::Close { container: Container::List, .. } => "]",
+        Event::Close { container: Container::Map, .. } => "}",
+    };
+    scratch.write(machine, text)
+}
+
+fn write_leaf(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Result<()> {
+    let text = match machine.get(value).view() {
+        View::Nil => return scratch.write(machine, "nil"),
+        View::Bool(true) => return scratch.write(machine, "true"),
+        View::Bool(false) => return scratch.write(machine, "false"),
+        View::Number(number) => return scratch.write(machine, Digits::new().of(number)),
+        View::Text(_) => return write_quoted(machine, scratch, value, &SHOWN_ESCAPES),
+        View::Range(range) => range_text(range),
+        View::Instance(instance) => format!("{} instance", instance.class().name()),
+        View::Host(host) => format!("{} instance", host.name),
+        View::Class(class) => class.name().to_owned(),
+        View::Function("") => "<fn>".to_owned(),
+        View::Function(name) => format!("<fn {name}>"),
+        View::Native(_) => "<native fn>".to_owned(),
+        View::Module(name) => format!("<module {name}>"),
+        _ => format!("<{}>", machine.get(value).type_name()),
+    };
+    scratch.write(machine, &text)
+}
+
+fn range_text(range: Range) -> String {
+    let [start, end, step] = [range.start, range.end, range.step].map(number_text);
+    match range.step {
+        1.0 => format!("range({start}, {end})"),
+        _ => format!("range({start}, {end}, {step})"),
+    }
+}
+
+/// What goes around the two hexadecimal digits of a control character that has no short escape.
+pub(super) struct Escapes {
+    pub before: &'static str,
+    pub after: &'static str,
+}
+
+const SHOWN_ESCAPES: Escapes = Escapes { before: "\\u{", after: "}" };
+
+/// Adds the string in a slot to the scratch text, in quotes and with escapes.
+pub(super) fn write_quoted(
+    machine: &mut Machine,
+    scratch: &mut Scratch,
+    text: Slot,
+    escapes: &Escapes,
+) -> Result<()> {
+    const PIECE_BYTES: usize = 256;
+    const LONGEST_ESCAPE: usize = 6;
+
+    scratch.write(machine, "\"")?;
+    let (mut start, length) = (0, machine.text_at(text).size().bytes);
+    while start < length {
+        let end = machine.text_at(text).as_str().ceil_char_boundary(start + PIECE_BYTES);
+        scratch.reserve_text(machine, (end - start) * LONGEST_ESCAPE)?;
+        escape(&machine.text_at(text).as_str()[start..end], escapes, &mut scratch.text);
+        start = end;
+    }
+    scratch.write(machine, "\"")
+}
+
+fn escape(mut text: &str, escapes: &Escapes, output: &mut String) {
+    while let Some(at) = text.bytes().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        output.push_str(&text[..at]);
+        match text.as_bytes()[at] {
+            b'"' => output.push_str("\\\""),
+            b'\\' => output.push_str("\\\\"),
+            b'\n' => output.push_str("\\n"),
+            b'\r' => output.push_str("\\r"),
+            b'\t' => output.push_str("\\t"),
+            byte => {
+                let digits = [byte / 16, byte % 16];
+                output.push_str(escapes.before);
+                output.extend(digits.iter().filter_map(|&it| char::from_digit(it.into(), 16)));
+                output.push_str(escapes.after);
+            }
+        }
+        text = &text[at + 1..];
+    }
+    output.push_str(text);
+}

@@ -1,0 +1,180 @@
+//! Writing out nested lists and maps without recursion, for `print` and for JSON.
+
+use foldhash::HashSet;
+
+use super::scratch::{Scratch, too_large};
+use crate::machine::{Machine, Result, Slot, Val};
+
+/// The most that a level of nesting takes: its `Level`, and its share of a hash table.
+const LEVEL_BYTES: usize = size_of::<Level>() + 3 * size_of::<usize>();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Container {
+    List,
+    Map,
+}
+
+impl Container {
+    pub fn of(value: Val) -> Option<Container> {
+        value.as_list().map(|_| Container::List).or(value.as_map().map(|_| Container::Map))
+    }
+}
+
+/// What a walk meets. A depth counts the containers around it.
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    /// A value that is no container.
+    Leaf(Slot),
+    /// A container that the walk is already inside.
+    Cycle(Container),
+    Open {
+        container: Container,
+        depth: usize,
+    },
+    /// Comes before each item of a list, and each key of a map, which it gives.
+    Item {
+        key: Option<Slot>,
+        is_first: bool,
+        depth: usize,
+    },
+    /// Comes between a key and its value.
+    Colon,
+    Close {
+        container: Container,
+        is_empty: bool,
+        depth: usize,
+    },
+}
+
+/// A container that the walk is inside.
+struct Level {
+    container: Container,
+    /// The position of the next item or entry.
+    position: usize,
+    is_empty: bool,
+    /// Whether the key at `position` has been written, so that its value is next.
+    is_at_value: bool,
+}
+
+/// The containers are in a row of slots, outermost first, where the collector can move them.
+struct Walk<'a, F> {
+    machine: &'a mut Machine,
+    scratch: &'a mut Scratch,
+    write: F,
+    base: Slot,
+    levels: Vec<Level>,
+    addresses: HashSet<Option<usize>>,
+    /// What the scratch had taken when `addresses` was last known to be right.
+    addresses_as_of: usize,
+}
+
+/// Tells `write` of everything in a value, for a unit of fuel each. It may cause a collection only
+/// by way of the scratch.
+pub(super) fn walk(
+    machine: &mut Machine,
+    scratch: &mut Scratch,
+    value: Slot,
+    write: impl FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>,
+) -> Result<()> {
+    let base = machine.get(value).push();
+    let (levels, addresses) = Default::default();
+    let mut walk = Walk { machine, scratch, write, base, levels, addresses, addresses_as_of: 0 };
+    let result = walk.run();
+    machine.pop_to(base);
+    result
+}
+
+impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
+    fn run(&mut self) -> Result<()> {
+        self.visit(self.base)?;
+        while !self.levels.is_empty() {
+            self.machine.spend(1)?;
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    fn emit(&mut self, event: Event) -> Result<()> {
+        (self.write)(self.machine, self.scratch, event)
+    }
+
+    /// Writes or enters the value in the topmost slot.
+    fn visit(&mut self, value: Slot) -> Result<()> {
+        let Some(container) = Container::of(self.machine.get(value)) else {
+            self.emit(Event::Leaf(value))?;
+            self.machine.pop_to(value);
+            return Ok(());
+        };
+        self.make_room()?;
+        self.refresh_addresses();
+        if !self.addresses.insert(self.machine.get(value).address()) {
+            self.machine.pop_to(value);
+            return self.emit(Event::Cycle(container));
+        }
+        let depth = self.levels.len();
+        self.levels.push(Level { container, position: 0, is_empty: true, is_at_value: false });
+        self.emit(Event::Open { container, depth })
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        if self.levels.len() < self.levels.capacity() {
+            return Ok(());
+        }
+        let more = self.levels.len().max(8);
+        self.scratch.take(self.machine, more * LEVEL_BYTES)?;
+        self.machine.reserve_slots(more)?;
+        let has_room =
+            self.levels.try_reserve_exact(more).is_ok() && self.addresses.try_reserve(more).is_ok();
+        if has_room { Ok(()) } else { Err(too_large(self.machine)) }
+    }
+
+    /// The containers may have moved each time that the scratch grew, which it does geometrically.
+    fn refresh_addresses(&mut self) {
+        if self.addresses_as_of != self.scratch.taken() {
+            self.addresses_as_of = self.scratch.taken();
+            self.addresses.clear();
+            let address = |depth| self.machine.get(self.base + depth).address();
+            self.addresses.extend((0..self.levels.len()).map(address));
+        }
+    }
+
+    /// Goes on to what is next in the innermost container.
+    fn step(&mut self) -> Result<()> {
+        let depth = self.levels.len();
+        let (slot, level) = (self.base + (depth - 1), &mut self.levels[depth - 1]);
+        let (is_first, was_at_value) = (level.is_empty, level.is_at_value);
+        let Some(next) = level.advance(self.machine.get(slot)).map(Val::push) else {
+            return self.leave(slot);
+        };
+        let key = level.is_at_value.then_some(next);
+        self.emit(if was_at_value { Event::Colon } else { Event::Item { key, is_first, depth } })?;
+        self.visit(next)
+    }
+
+    fn leave(&mut self, slot: Slot) -> Result<()> {
+        self.refresh_addresses();
+        self.addresses.remove(&self.machine.get(slot).address());
+        self.machine.pop_to(slot);
+        let Level { container, is_empty, .. } = self.levels.pop().expect("the walk is inside it");
+        self.emit(Event::Close { container, is_empty, depth: self.levels.len() })
+    }
+}
+
+impl Level {
+    /// The next item, key or value.
+    fn advance<'m>(&mut self, container: Val<'m>) -> Option<Val<'m>> {
+        let next = match container.as_map() {
+            None => container.as_list()?.get(self.position)?,
+            Some(map) => {
+                let mut rest = self.position.max(map.positions().start)..map.positions().end;
+                let (key, value) = rest.find_map(|position| map.entry(position))?;
+                self.position = rest.start - 1;
+                self.is_at_value = !self.is_at_value;
+                if self.is_at_value { key } else { value }
+            }
+        };
+        self.position = if self.is_at_value { self.position } else { self.position + 1 };
+        self.is_empty = false;
+        Some(next)
+    }
+}

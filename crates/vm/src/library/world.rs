@@ -1,0 +1,27 @@
+//! What the host has granted a machine.
+
+use std::any::Any;
+use std::io::{BufRead, Write};
+
+use super::Random;
+use super::decoding::Decoding;
+
+/// A machine's whole view of the outside. By default it has none.
+#[derive(Default)]
+pub(crate) struct World {
+    /// Without one, what `print` writes is discarded.
+    pub output: Option<Box<dyn Write + Send>>,
+    pub error_output: Option<Box<dyn Write + Send>>,
+    pub input: Option<Box<dyn BufRead + Send>>,
+    pub clock: Option<Box<dyn FnMut() -> f64 + Send>>,
+    pub arguments: Option<Vec<String>>,
+    pub allow_files: bool,
+    pub allow_environment: bool,
+    pub random: Random,
+    /// The embedding layer's own state.
+    pub embedding: Option<Box<dyn Any + Send>>,
+    /// How far `input` has been read. It is made by the first read.
+    pub(super) decoding: Option<Box<Decoding>>,
+    /// A small empty buffer, kept so that making a short string needs no `malloc`.
+    pub(super) spare_text: String,
+}
