@@ -3,8 +3,11 @@
 #![deny(unsafe_code)]
 #![allow(dead_code, unused_imports)]
 
+mod embed;
 mod library;
 mod machine;
+
+pub use embed::*;
 
 #[doc(hidden)]
 pub fn run_for_now(program: cheney_bytecode::Verified, flags: &[String]) -> i32 {

@@ -1,0 +1,239 @@
+//! Calling scripts, and reading and writing their values.
+
+use super::context::on_vm_and_context;
+use super::convert::{expected, text_of};
+use super::{Context, FromValue, IntoArguments, IntoValue, Program, Result, Value};
+use crate::library;
+use crate::machine::{Machine, Result as MachineResult, Slot, View};
+
+on_vm_and_context! {
+    impl Both {
+        /// Runs a program. Its globals stay, for the host and for later programs.
+        ///
+        /// It gives `nil`, unless the program was compiled to give a value.
+        pub fn run(&mut self, program: &Program) -> Result<Value> {
+            self.enter(|context| context.run_program(program))
+        }
+
+        /// Compiles and runs source that imports nothing. If the last statement is an expression,
+        /// its `;` is optional and its value is the result.
+        #[cfg(feature = "compiler")]
+        pub fn eval<R: FromValue>(&mut self, source: &str) -> Result<R> {
+            use cheney_compiler::{Mode, NoImports};
+            let program = Program::compile_as("<eval>", source, Mode::Eval, &mut NoImports)?;
+            self.enter(|context| context.run_program(&program))
+        }
+
+        /// A program's top level as a function of no arguments, to call or to spawn as a task.
+        pub fn load(&mut self, program: &Program) -> Result<Value> {
+            self.produce(|context| Ok(context.machine.load(&program.0)?))
+        }
+
+        /// Calls a function, a bound method or a class.
+        #[inline]
+        pub fn call<R: FromValue>(
+            &mut self,
+            callee: &Value,
+            arguments: impl IntoArguments,
+        ) -> Result<R> {
+            self.produce(|context| {
+                let callee = context.push(callee)?;
+                let count = arguments.push_arguments(context)?.0;
+                Ok(context.machine.call(callee, count, context.state)?)
+            })
+        }
+
+        /// Does `receiver.name(arguments)`.
+        #[inline]
+        pub fn call_method<R: FromValue>(
+            &mut self,
+            receiver: &Value,
+            name: &str,
+            arguments: impl IntoArguments,
+        ) -> Result<R> {
+            self.produce(|context| {
+                let receiver = context.push(receiver)?;
+                let count = arguments.push_arguments(context)?.0;
+                Ok(context.machine.invoke(receiver, name, count, context.state)?)
+            })
+        }
+
+        /// What a name means at a program's top level: a global, or else a builtin.
+        pub fn global<R: FromValue>(&mut self, name: &str) -> Result<R> {
+            self.produce(|context| Ok(context.machine.global(name)?))
+        }
+
+        /// Defines a global, or assigns to it. Imported modules have globals of their own.
+        pub fn set_global(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
+            self.enter(|context| {
+                let value = context.push(value)?;
+                Ok(context.machine.set_global(name, value)?)
+            })
+        }
+
+        /// The names of the globals and the builtins, sorted.
+        pub fn global_names(&self) -> Vec<String> {
+            sorted(self.machine.global_names().chain(self.machine.builtin_names()))
+        }
+
+        /// Gives `object.name`: a field, a property, a bound method or a module's global.
+        pub fn field<R: FromValue>(&mut self, object: &Value, name: &str) -> Result<R> {
+            self.produce(|context| {
+                let object = context.push(object)?;
+                Ok(context.machine.get_property(object, name, context.state)?)
+            })
+        }
+
+        /// Does `object.name = value`.
+        pub fn set_field(
+            &mut self,
+            object: &Value,
+            name: &str,
+            value: impl IntoValue,
+        ) -> Result<()> {
+            self.enter(|context| {
+                let (object, value) = (context.push(object)?, context.push(value)?);
+                Ok(context.machine.set_property(object, &name.into(), value, context.state)?)
+            })
+        }
+
+        /// The names of a value's fields, properties and methods, sorted. A value of another VM
+        /// has none.
+        pub fn member_names(&self, value: &Value) -> Vec<String> {
+            let Ok(slot) = value.push_on(&self.machine) else { return Vec::new() };
+            let names = sorted(self.machine.member_names(slot));
+            self.machine.pop_to(slot);
+            names
+        }
+
+        /// Gives `collection[index]`: a list's item, a map's entry or a string's character.
+        pub fn item<R: FromValue>(
+            &mut self,
+            collection: &Value,
+            index: impl IntoValue,
+        ) -> Result<R> {
+            self.produce(|context| {
+                let (collection, index) = (context.push(collection)?, context.push(index)?);
+                Ok(context.machine.get_index(collection, index)?)
+            })
+        }
+
+        /// Does `collection[index] = value`.
+        pub fn set_item(
+            &mut self,
+            collection: &Value,
+            index: impl IntoValue,
+            value: impl IntoValue,
+        ) -> Result<()> {
+            self.enter(|context| {
+                let (collection, index) = (context.push(collection)?, context.push(index)?);
+                let value = context.push(value)?;
+                Ok(context.machine.set_index(collection, index, value)?)
+            })
+        }
+
+        /// The count of a list's items, a map's entries or a string's characters.
+        pub fn length(&self, collection: &Value) -> Result<usize> {
+            let value = collection.look(&self.machine)?;
+            match value.view() {
+                View::List(list) => Ok(list.len()),
+                View::Map(map) => Ok(map.len()),
+                View::Text(text) => Ok(text.size().characters),
+                _ => Err(expected("a list, a map or a string", value)),
+            }
+        }
+
+        /// Makes a script's value from a Rust one.
+        pub fn value(&mut self, value: impl IntoValue) -> Result<Value> {
+            self.produce(|context| context.push(value))
+        }
+
+        /// Makes a Rust value from a script's.
+        pub fn convert<R: FromValue>(&mut self, value: &Value) -> Result<R> {
+            self.produce(|context| context.push(value))
+        }
+
+        /// Borrows a string where it lies in the heap.
+        ///
+        /// Any allocation may move it, so the borrow must end first:
+        ///
+        /// ```compile_fail,E0502
+        /// # let mut vm = cheney_vm::Vm::new()?;
+        /// let name = vm.value("Ada")?;
+        /// let borrowed = vm.str(&name)?;
+        /// vm.value("Grace")?;
+        /// assert_eq!(borrowed, "Ada");
+        /// # Ok::<(), cheney_vm::Error>(())
+        /// ```
+        pub fn str(&self, value: &Value) -> Result<&str> {
+            text_of(value.look(&self.machine)?)
+        }
+
+        /// What a script's `type` gives.
+        pub fn type_name(&self, value: &Value) -> Result<&str> {
+            Ok(value.look(&self.machine)?.type_name())
+        }
+
+        /// A script's `==`.
+        pub fn equals(&self, left: &Value, right: &Value) -> Result<bool> {
+            Ok(left.look(&self.machine)?.equals(right.look(&self.machine)?))
+        }
+
+        /// A value as `print` shows it.
+        pub fn show(&mut self, value: &Value) -> Result<String> {
+            self.enter(|context| context.show_by(library::show, value))
+        }
+
+        /// A value as it is shown inside a list, where a string has quotes.
+        pub fn show_quoted(&mut self, value: &Value) -> Result<String> {
+            self.enter(|context| context.show_by(library::show_quoted, value))
+        }
+
+        /// Does some work in a context, and then lets go of all that it pushed.
+        #[inline]
+        pub(super) fn enter<T>(
+            &mut self,
+            work: impl FnOnce(&mut Context) -> Result<T>,
+        ) -> Result<T> {
+            self.context().scoped(work)
+        }
+
+        /// Does some work in a context, and converts the slot that it gives.
+        #[inline]
+        pub(super) fn produce<R: FromValue>(
+            &mut self,
+            work: impl FnOnce(&mut Context) -> Result<Slot>,
+        ) -> Result<R> {
+            self.enter(|context| work(context).and_then(|result| context.read(result)))
+        }
+    }
+}
+
+impl Context<'_> {
+    #[inline]
+    fn context(&mut self) -> &mut Self {
+        self
+    }
+
+    fn run_program<R: FromValue>(&mut self, program: &Program) -> Result<R> {
+        let script = self.machine.load(&program.0)?;
+        let result = self.machine.call(script, 0, self.state)?;
+        self.read(result)
+    }
+
+    fn show_by(
+        &mut self,
+        show: fn(&mut Machine, Slot) -> MachineResult<String>,
+        value: &Value,
+    ) -> Result<String> {
+        let value = self.push(value)?;
+        Ok(show(self.machine, value)?)
+    }
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut names: Vec<_> = names.map(str::to_owned).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}

@@ -1,0 +1,184 @@
+//! The limits and grants with which a VM starts.
+
+use std::fmt;
+use std::io::{BufRead, Write};
+
+use cheney_gc::CopyOrder;
+
+use super::guard::{Guarded, catch_panic};
+use super::{CollectionReport, Result, Vm};
+use crate::library::{Random, World};
+use crate::machine::{Machine, Options};
+
+/// Which collector manages a VM's heap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collector {
+    /// A nursery that empties into an old space of two halves.
+    #[default]
+    Generational,
+    /// Two halves that grow and shrink with the live data.
+    Semispace,
+    /// Two halves that share this many bytes.
+    Fixed(usize),
+}
+
+type Listener = Box<dyn FnMut(&CollectionReport) + Send>;
+
+/// Describes a [`Vm`]. It grants nothing of the outside world unless it is told to.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    /// The settings that a fork takes from its snapshot, if any has been given.
+    pub(super) options: Option<Options>,
+    pub(super) fuel: Option<u64>,
+    pub(super) random: Option<Random>,
+    world: World,
+    listener: Option<Listener>,
+}
+
+impl Builder {
+    fn configure(mut self, change: impl FnOnce(&mut Options)) -> Builder {
+        change(self.options.get_or_insert_default());
+        self
+    }
+
+    fn grant(mut self, change: impl FnOnce(&mut World)) -> Builder {
+        change(&mut self.world);
+        self
+    }
+
+    /// Chooses the collector.
+    pub fn collector(self, collector: Collector) -> Builder {
+        self.configure(|options| {
+            options.heap.collector = match collector {
+                Collector::Generational => cheney_gc::Collector::Generational,
+                Collector::Semispace => cheney_gc::Collector::Semispace,
+                Collector::Fixed(bytes) => cheney_gc::Collector::Fixed(bytes),
+            }
+        })
+    }
+
+    /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The
+    /// default is 4 GiB.
+    pub fn max_memory(self, bytes: usize) -> Builder {
+        self.configure(|options| options.heap.max_memory = bytes)
+    }
+
+    /// Caps how many calls may be active at once. The default is 200,000.
+    pub fn max_depth(self, calls: usize) -> Builder {
+        self.configure(|options| options.max_depth = calls)
+    }
+
+    /// Caps the work that scripts may do, until [`Vm::set_fuel`]. By default there is no cap.
+    pub fn fuel(self, fuel: u64) -> Builder {
+        Builder { fuel: Some(fuel), ..self }
+    }
+
+    /// Collects at every Nth allocation, which finds bugs and is very slow. Zero turns it off.
+    pub fn gc_stress(self, interval: u32) -> Builder {
+        self.configure(|options| options.heap.stress = interval)
+    }
+
+    /// Checks the whole heap around each collection, and panics if it is damaged.
+    pub fn gc_verify(self, verify: bool) -> Builder {
+        self.configure(|options| options.heap.verify = verify)
+    }
+
+    /// Takes what `print` and `io.write` write. By default it is discarded.
+    pub fn output(self, output: impl Write + Send + 'static) -> Builder {
+        self.grant(|world| world.output = Some(Box::new(Guarded(output))))
+    }
+
+    /// Takes what `print_error` writes. By default it is discarded.
+    pub fn error_output(self, output: impl Write + Send + 'static) -> Builder {
+        self.grant(|world| world.error_output = Some(Box::new(Guarded(output))))
+    }
+
+    /// Supplies `io.readLine`, `io.readAll` and `getc`.
+    pub fn input(self, input: impl BufRead + Send + 'static) -> Builder {
+        self.grant(|world| world.input = Some(Box::new(Guarded(input))))
+    }
+
+    /// Supplies `clock`, in seconds. If the closure panics, the script gets `nan`.
+    pub fn clock(self, mut clock: impl FnMut() -> f64 + Send + 'static) -> Builder {
+        let guarded = move || catch_panic(&mut clock).unwrap_or(f64::NAN);
+        self.grant(|world| world.clock = Some(Box::new(guarded)))
+    }
+
+    /// Seeds `math.random`. The default is 0, so that every run is the same.
+    pub fn seed(self, seed: u64) -> Builder {
+        Builder { random: Some(Random::new(seed)), ..self }
+    }
+
+    /// Supplies `os.args`.
+    pub fn arguments(self, arguments: Vec<String>) -> Builder {
+        self.grant(|world| world.arguments = Some(arguments))
+    }
+
+    /// Lets `io.readFile` and `io.writeFile` use any file that the process can.
+    pub fn allow_files(self) -> Builder {
+        self.grant(|world| world.allow_files = true)
+    }
+
+    /// Lets `os.env` read the process's environment.
+    pub fn allow_environment(self) -> Builder {
+        self.grant(|world| world.allow_environment = true)
+    }
+
+    /// Calls a closure after each collection. If it panics, the VM carries on.
+    pub fn on_collection(
+        self,
+        listener: impl FnMut(&CollectionReport) + Send + 'static,
+    ) -> Builder {
+        Builder { listener: Some(Box::new(listener)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn match_dispatch(self, is_on: bool) -> Builder {
+        self.configure(|options| options.match_dispatch = is_on)
+    }
+
+    #[doc(hidden)]
+    pub fn fusion(self, is_on: bool) -> Builder {
+        self.configure(|options| options.fusion = is_on)
+    }
+
+    #[doc(hidden)]
+    pub fn caches(self, is_on: bool) -> Builder {
+        self.configure(|options| options.caches = is_on)
+    }
+
+    #[doc(hidden)]
+    pub fn depth_first_copying(self, is_on: bool) -> Builder {
+        let order = if is_on { CopyOrder::DepthFirst } else { CopyOrder::BreadthFirst };
+        self.configure(|options| options.heap.order = order)
+    }
+
+    /// Makes the VM. It fails if the memory limit is too small for an empty one.
+    pub fn build(self) -> Result<Vm> {
+        let options = self.options.unwrap_or_default();
+        self.finish(|world| Ok(Machine::new(options, world)?))
+    }
+
+    pub(super) fn finish(mut self, start: impl FnOnce(World) -> Result<Machine>) -> Result<Vm> {
+        if let Some(random) = self.random {
+            self.world.random = random;
+        }
+        let mut machine = start(self.world)?;
+        machine.set_fuel(self.fuel);
+        if let Some(mut listener) = self.listener {
+            machine.on_collection(move |report| {
+                // The panic hook has reported it, and a collection has no way to fail.
+                let _ = catch_panic(|| listener(&CollectionReport(*report)));
+            });
+        }
+        Ok(Vm::around(machine))
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Builder").field("fuel", &self.fuel).finish_non_exhaustive()
+    }
+}

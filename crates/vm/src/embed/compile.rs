@@ -1,0 +1,126 @@
+//! Programs from source text.
+
+use std::sync::Arc;
+use std::{fs, io};
+
+use cheney_compiler::{Loader, MAX_SOURCE_BYTES, Mode, NoImports};
+
+use super::{Error, Program, Result};
+
+/// Supplies the modules that a program imports, while it is compiled.
+///
+/// An error is a phrase such as `no such file`, which is shown at the `import`. A closure from a
+/// name to its source is a loader.
+pub trait ModuleLoader {
+    /// The name of the module that `importer` means by `path`. Errors and traces show this name.
+    ///
+    /// By default, `path` is joined to the importer's directory, and `.` and `..` are worked out
+    /// from the text alone.
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
+        NoImports.resolve(importer, path)
+    }
+
+    /// Two names with one identity are one module. By default it is the normalised name.
+    fn identity(&mut self, name: &str) -> String {
+        NoImports.identity(name)
+    }
+
+    /// The source of the module with this name. It is asked for at most once for each identity.
+    fn load(&mut self, name: &str) -> Result<String, String>;
+}
+
+impl<F: FnMut(&str) -> Result<String, String>> ModuleLoader for F {
+    fn load(&mut self, name: &str) -> Result<String, String> {
+        self(name)
+    }
+}
+
+/// Reads modules from files, relative to the importing file. A script can name any file that the
+/// process can read, so this is for trusted scripts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FileLoader;
+
+impl ModuleLoader for FileLoader {
+    fn identity(&mut self, name: &str) -> String {
+        fs::canonicalize(name)
+            .map_or_else(|_| NoImports.identity(name), |path| path.to_string_lossy().into_owned())
+    }
+
+    fn load(&mut self, name: &str) -> Result<String, String> {
+        let bytes = read_file(name).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => "no such file".to_owned(),
+            io::ErrorKind::Other => error.to_string(),
+            kind => kind.to_string(),
+        })?;
+        decode_source(name, &bytes).map_err(|error| error.message().trim_end_matches('.').into())
+    }
+}
+
+/// A device or a pipe might never end, so only a plain file is read.
+fn read_file(name: &str) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(name)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a file"));
+    }
+    if metadata.len() > MAX_SOURCE_BYTES as u64 {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    fs::read(name)
+}
+
+struct Adapter<'a>(&'a mut dyn ModuleLoader);
+
+impl Loader for Adapter<'_> {
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
+        self.0.resolve(importer, path)
+    }
+
+    fn identity(&mut self, name: &str) -> String {
+        self.0.identity(name)
+    }
+
+    fn load(&mut self, name: &str) -> Result<String, String> {
+        self.0.load(name)
+    }
+}
+
+/// Turns the bytes of a source file into text. Errors show `name` as its file.
+pub fn decode_source(name: &str, bytes: &[u8]) -> Result<String> {
+    cheney_compiler::decode(name, bytes).map_err(|diagnostic| Error::compile(vec![diagnostic]))
+}
+
+impl Program {
+    /// Compiles a script that imports nothing. Errors and traces show `name` as its file.
+    pub fn compile(name: &str, source: &str) -> Result<Program> {
+        Program::compile_as(name, source, Mode::Script, &mut NoImports)
+    }
+
+    /// Compiles a script, and every module that it imports.
+    pub fn compile_with(
+        name: &str,
+        source: &str,
+        loader: &mut dyn ModuleLoader,
+    ) -> Result<Program> {
+        Program::compile_as(name, source, Mode::Script, &mut Adapter(loader))
+    }
+
+    /// Like [`Program::compile_with`], but if the last statement is an expression, its `;` is
+    /// optional and running the program gives its value.
+    pub fn compile_eval(
+        name: &str,
+        source: &str,
+        loader: &mut dyn ModuleLoader,
+    ) -> Result<Program> {
+        Program::compile_as(name, source, Mode::Eval, &mut Adapter(loader))
+    }
+
+    pub(super) fn compile_as(
+        name: &str,
+        source: &str,
+        mode: Mode,
+        loader: &mut dyn Loader,
+    ) -> Result<Program> {
+        let verified = cheney_compiler::compile(name, source, mode, loader);
+        Ok(Program(Arc::new(verified.map_err(Error::compile)?)))
+    }
+}

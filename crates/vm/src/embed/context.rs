@@ -1,0 +1,84 @@
+//! A VM, together with the state that the host has lent it.
+
+use std::any::{Any, type_name};
+use std::fmt;
+
+use super::{Error, FromValue, IntoValue, Result, Value};
+use crate::machine::{Machine, Slot};
+
+/// A VM as a native function sees it, or as [`Vm::lend`](super::Vm::lend) gives it.
+///
+/// It works with values, calls and tasks just as a [`Vm`](super::Vm) does, and passes the lent
+/// state on to every call that it makes.
+pub struct Context<'a> {
+    pub(super) machine: &'a mut Machine,
+    pub(super) state: &'a mut dyn Any,
+    /// The receiver, while a method runs.
+    pub(super) this: Option<Slot>,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub(super) fn new(machine: &'a mut Machine, state: &'a mut dyn Any) -> Context<'a> {
+        Context { machine, state, this: None }
+    }
+
+    /// The state that the host lent to this call. It is an error if that has another type.
+    pub fn state<S: Any>(&mut self) -> Result<&mut S> {
+        self.state.downcast_mut().ok_or_else(|| {
+            Error::runtime(format!("The host has lent no {} to this call.", type_name::<S>()))
+        })
+    }
+
+    /// The object whose method, getter or setter is running.
+    pub fn this(&mut self) -> Result<Value> {
+        let this = self.this.ok_or_else(|| Error::runtime("No method is running."))?;
+        Value::hold(self.machine, this)
+    }
+
+    /// Charges fuel for a native function's own work. This is also where an interrupt stops it.
+    pub fn spend_fuel(&mut self, units: usize) -> Result<()> {
+        Ok(self.machine.spend(units)?)
+    }
+
+    /// Does some work, and then lets go of all that it pushed.
+    #[inline]
+    pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        let top = self.machine.top();
+        let result = work(self);
+        self.machine.pop_to(top);
+        result
+    }
+
+    /// Pushes exactly one slot.
+    #[inline]
+    pub(super) fn push(&mut self, value: impl IntoValue) -> Result<Slot> {
+        Ok(value.push_value(self)?.0)
+    }
+
+    #[inline]
+    pub(super) fn read<T: FromValue>(&mut self, slot: Slot) -> Result<T> {
+        T::read_value(self, Place(slot))
+    }
+}
+
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+/// A slot, in the hidden methods of public traits. Hosts can neither name nor make one, so those
+/// methods stay ours. They let a value pass to and from a script without a handle.
+#[derive(Clone, Copy, Debug)]
+pub struct Place(pub(super) Slot);
+
+/// Gives the same methods to [`Vm`](super::Vm) and [`Context`]. A trait would have to be imported
+/// by every host, and `Deref` can't give a `Context`, which is made for each use.
+macro_rules! on_vm_and_context {
+    (impl Both { $($method:item)* }) => {
+        impl $crate::Vm { $($method)* }
+        impl $crate::Context<'_> { $($method)* }
+    };
+}
+pub(super) use on_vm_and_context;

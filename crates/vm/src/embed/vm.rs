@@ -1,0 +1,124 @@
+//! The VM, its limits and its heap.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cheney_gc::Collection;
+
+use super::{Builder, Context, GcStats, Result};
+use crate::library;
+use crate::machine::{Machine, uses_sibling_calls};
+
+/// A heap, and the globals of the programs that have run in it.
+///
+/// It can be sent to another thread, and it keeps working after any error.
+pub struct Vm {
+    pub(crate) machine: Machine,
+    /// The state that a call gets when the host lends none.
+    nothing: (),
+}
+
+impl Vm {
+    /// A VM with the default limits, and no access to the outside world.
+    pub fn new() -> Result<Vm> {
+        Vm::builder().build()
+    }
+
+    /// Starts to describe a VM.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(super) fn around(machine: Machine) -> Vm {
+        Vm { machine, nothing: () }
+    }
+
+    /// Lends state to the calls made through the result. Native functions reach it by
+    /// [`Context::state`].
+    #[inline]
+    pub fn lend<'a, S: Any>(&'a mut self, state: &'a mut S) -> Context<'a> {
+        Context::new(&mut self.machine, state)
+    }
+
+    #[inline]
+    pub(super) fn context(&mut self) -> Context<'_> {
+        Context::new(&mut self.machine, &mut self.nothing)
+    }
+
+    /// Writes out whatever scripts have printed that is still in a buffer.
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(library::flush(&mut self.machine)?)
+    }
+
+    /// Allows so much fuel from now on, or with `None` any amount.
+    pub fn set_fuel(&mut self, fuel: Option<u64>) {
+        self.machine.set_fuel(fuel);
+    }
+
+    /// The fuel that is left, if there is a limit.
+    pub fn fuel_left(&self) -> Option<u64> {
+        self.machine.fuel_left()
+    }
+
+    /// All the fuel that this VM has used. It is counted with or without a limit.
+    pub fn fuel_used(&self) -> u64 {
+        self.machine.fuel_used()
+    }
+
+    /// A way to stop this VM from another thread.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.machine.interrupt_flag().clone())
+    }
+
+    /// Collects the whole heap now, and drops the host objects that have died.
+    pub fn collect_garbage(&mut self) {
+        self.machine.collect(Collection::Major);
+    }
+
+    /// What the collector has done so far.
+    pub fn gc_stats(&self) -> GcStats {
+        GcStats(self.machine.gc_stats())
+    }
+
+    /// For this crate's tests: checks the whole heap.
+    #[doc(hidden)]
+    pub fn verify_heap(&mut self) -> Result<(), String> {
+        self.machine.verify_heap()
+    }
+
+    /// For this crate's tests: makes the Nth allocation from now fail.
+    #[doc(hidden)]
+    pub fn fail_allocation(&mut self, countdown: Option<u64>) {
+        self.machine.fail_allocation(countdown);
+    }
+}
+
+impl fmt::Debug for Vm {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Vm").field("fuel_used", &self.fuel_used()).finish_non_exhaustive()
+    }
+}
+
+/// Stops a VM from any thread.
+#[derive(Clone, Debug)]
+pub struct Interrupter(Arc<AtomicBool>);
+
+impl Interrupter {
+    /// Makes the running call fail with [`ErrorKind::Interrupted`](super::ErrorKind::Interrupted),
+    /// or the next call if none is running. It stops one call only.
+    pub fn interrupt(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes back an interrupt that has not yet stopped anything.
+    pub fn clear(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+/// The name of the interpreter's back end in this build: `"tail-call"` or `"match"`.
+pub fn dispatch() -> &'static str {
+    if uses_sibling_calls() { "tail-call" } else { "match" }
+}
