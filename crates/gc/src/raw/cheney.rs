@@ -11,7 +11,7 @@
 
 use super::large::GreyLarge;
 use super::space::Region;
-use super::{Object, WORD, Word, os};
+use super::{Object, Word, os};
 use crate::{Event, Observer};
 
 /// How many words ahead of `scan` a large collection starts to load what they refer to.
@@ -70,19 +70,8 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
     #[inline(always)]
     unsafe fn copy(&mut self, object: Object) -> Object {
         let copy = Object::at(self.free);
-        let (source, target) = (object.word(0), copy.word(0));
         // SAFETY: see `Copier`. The two spaces don't overlap.
-        let bytes = unsafe {
-            let words = object.layout().words();
-            // Most objects are tiny, and a copy of known size is a few moves, not a call.
-            match words {
-                3 => target.copy_from_nonoverlapping(source, 3),
-                2 => target.copy_from_nonoverlapping(source, 2),
-                4 => target.copy_from_nonoverlapping(source, 4),
-                _ => target.copy_from_nonoverlapping(source, words),
-            }
-            words * WORD
-        };
+        let bytes = unsafe { object.copy_to(copy) };
         self.observer.observe(Event::Copy { from: object.address(), to: self.free, bytes });
         self.free += bytes;
         copy
@@ -102,8 +91,8 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
             }
             // SAFETY: see `Copier`. Copies lie end to end from `scan` to `free`.
             unsafe {
-                let bytes = object.layout().bytes();
-                for slot in object.slots() {
+                let (slots, bytes) = object.slots_and_size();
+                for slot in slots {
                     if PREFETCH {
                         self.prefetch(slot.wrapping_add(PREFETCH_DISTANCE));
                     }

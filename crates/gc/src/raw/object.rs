@@ -247,8 +247,52 @@ impl Object {
     #[inline(always)]
     pub unsafe fn slots(self) -> impl Iterator<Item = *mut Word> {
         // SAFETY: as the caller promises.
-        let layout = unsafe { self.layout() };
-        (0..layout.slots()).map(move |index| self.word(layout.first_slot() + index))
+        unsafe { self.slots_and_size().0 }
+    }
+
+    /// The addresses of the slots, and the size in bytes. Short objects are much the commonest, so
+    /// they get a path of their own.
+    #[inline(always)]
+    pub(super) unsafe fn slots_and_size(self) -> (impl Iterator<Item = *mut Word>, usize) {
+        // SAFETY: the caller's object is current.
+        let (mut next, end, bytes) = unsafe {
+            let words = 1 + self.header().short_slots();
+            if self.header().is_long() {
+                std::hint::cold_path();
+                let layout = self.long_layout();
+                (self.word(2), self.word(2 + layout.slots()), layout.bytes())
+            } else {
+                (self.word(1), self.word(words), words * WORD)
+            }
+        };
+        let slots = std::iter::from_fn(move || {
+            let slot = next;
+            next = slot.wrapping_add(1);
+            (slot != end).then_some(slot)
+        });
+        (slots, bytes)
+    }
+
+    /// Copies the object to where there is room for it, and gives its size in bytes.
+    #[inline(always)]
+    pub(super) unsafe fn copy_to(self, copy: Object) -> usize {
+        // SAFETY: the caller's object is current, and does not overlap the room.
+        unsafe {
+            if self.header().is_long() {
+                std::hint::cold_path();
+                let layout = self.long_layout();
+                copy.word(0).copy_from_nonoverlapping(self.word(0), layout.words());
+                return layout.bytes();
+            }
+            // Word by word: the scan soon reads these, and waits longer for part of a wider store.
+            let words = 1 + self.header().short_slots();
+            let mut index = 0;
+            while index < words {
+                copy.word(index).write(self.word(index).read_volatile());
+                index += 1;
+            }
+            words * WORD
+        }
     }
 
     /// Whether the object lives outside the spaces, and is never moved.
