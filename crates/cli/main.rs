@@ -1,13 +1,96 @@
-//! The `vm` command.
+//! The `vm` command. It uses nothing but the public API of `cheney_vm` and `cheney_inspect`.
 
-fn main() {
-    let arguments: Vec<String> = std::env::args().collect();
-    let path = arguments.iter().find(|it| it.ends_with(".lox")).unwrap();
-    let source = std::fs::read_to_string(path).unwrap();
-    let mode = cheney_compiler::Mode::Script;
-    match cheney_compiler::compile(path, &source, mode, &mut cheney_compiler::NoImports) {
-        Ok(program) => std::process::exit(cheney_vm::run_for_now(program, &arguments)),
-        Err(errors) => errors.iter().for_each(|error| eprintln!("{error}")),
+#![forbid(unsafe_code)]
+
+mod files;
+mod gc_log;
+mod gc_stats;
+mod options;
+mod repl;
+mod report;
+mod run;
+mod size;
+mod tools;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand, ValueHint};
+
+use crate::options::RunOptions;
+use crate::report::ErrorFormat;
+use crate::run::Script;
+
+/// Runs Lox on Cheney's copying collector. With no arguments, starts a prompt.
+#[derive(Parser)]
+#[command(name = "vm", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// A program to run, and its arguments. All that follows FILE goes to the program
+    #[arg(value_names = ["FILE", "ARGS"], num_args = 1.., trailing_var_arg = true)]
+    #[arg(value_hint = ValueHint::FilePath)]
+    script: Vec<OsString>,
+
+    /// How errors are shown
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "rich")]
+    error_format: ErrorFormat,
+
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run source or bytecode
+    Run(Script),
+    /// Compile a program and its imports into one bytecode file
+    Compile(tools::Compile),
+    /// Report errors, and run nothing
+    Check(tools::Check),
+    /// Print a program's bytecode as text
+    Disasm(tools::Disasm),
+    /// Turn the text form of bytecode into a bytecode file
+    Asm(tools::Asm),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let format = cli.error_format;
+    match execute(cli) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => ExitCode::from(report::report(&error, format)),
     }
-    std::process::exit(65);
+}
+
+fn execute(cli: Cli) -> Result<()> {
+    let Some(command) = cli.command else {
+        let mut words = cli.script.into_iter();
+        return match words.next() {
+            Some(file) => {
+                Script { file: file.into(), arguments: words.collect(), options: cli.options }.run()
+            }
+            None => repl::start(&cli.options, cli.error_format),
+        };
+    };
+    match command {
+        Command::Run(script) => script.run(),
+        Command::Compile(compile) => compile.run(),
+        Command::Check(check) => check.run(cli.error_format),
+        Command::Disasm(disasm) => disasm.run(),
+        Command::Asm(asm) => asm.run(),
+        Command::Completions { shell } => {
+            // `generate` panics if a write fails, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "vm", &mut script);
+            files::print(&script)
+        }
+    }
 }

@@ -1,0 +1,67 @@
+//! `--gc-log`: a line of JSON for each collection.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use cheney_vm::CollectionReport;
+
+/// The log file, shared between the VM's callback and the command that closes it.
+#[derive(Clone)]
+pub struct GcLog {
+    path: PathBuf,
+    started: Instant,
+    state: Arc<Mutex<State>>,
+}
+
+struct State {
+    file: BufWriter<File>,
+    collections: u64,
+    /// A collection can't fail, so the first failed write waits here for the end of the run.
+    failure: Option<io::Error>,
+}
+
+impl GcLog {
+    /// Starts an empty log, whose times count from `started`.
+    pub fn create(path: &Path, started: Instant) -> Result<GcLog> {
+        let file = File::create(path).with_context(|| format!("can't write {}", path.display()))?;
+        let state = State { file: BufWriter::new(file), collections: 0, failure: None };
+        Ok(GcLog { path: path.to_owned(), started, state: Arc::new(Mutex::new(state)) })
+    }
+
+    /// Adds a collection's line.
+    pub fn record(&self, report: &CollectionReport) {
+        let mut state = self.state();
+        if state.failure.is_some() {
+            return;
+        }
+        state.collections += 1;
+        let (before, after, footprint) = (report.before(), report.after(), report.footprint());
+        let (copied, promoted) = (report.copied(), report.promoted());
+        // One write for each line, so that the buffer is emptied only between lines.
+        let line = format!(
+            "{{\"collection\":{},\"kind\":\"{}\",\"time_ns\":{},\"pause_ns\":{},\
+             \"before\":{before},\"after\":{after},\"copied\":{copied},\
+             \"promoted\":{promoted},\"footprint\":{footprint}}}\n",
+            state.collections,
+            if report.is_major() { "major" } else { "minor" },
+            self.started.elapsed().as_nanos(),
+            report.pause().as_nanos(),
+        );
+        state.failure = state.file.write_all(line.as_bytes()).err();
+    }
+
+    /// Flushes the log, and reports any write that failed.
+    pub fn finish(&self) -> Result<()> {
+        let mut state = self.state();
+        let written = state.failure.take().map_or_else(|| state.file.flush(), Err);
+        written.with_context(|| format!("can't write {}", self.path.display()))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

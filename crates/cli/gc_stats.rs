@@ -1,0 +1,29 @@
+//! `--gc-stats`: a summary of a run's collections.
+
+use std::time::Duration;
+
+use cheney_vm::GcStats;
+
+use crate::{report, size};
+
+/// Prints the summary of a run that took `elapsed`, on standard error.
+pub fn print(stats: &GcStats, elapsed: Duration) {
+    let (minor, major) = (stats.minor_collections(), stats.major_collections());
+    let share = 100.0 * stats.total_pause().div_duration_f64(elapsed.max(Duration::from_nanos(1)));
+    let (total, elapsed) = (milliseconds(stats.total_pause()), milliseconds(elapsed));
+    let rows = [
+        ("collections", format!("{} ({minor} minor, {major} major)", minor + major)),
+        ("allocated", size::show(stats.allocated())),
+        ("copied", size::show(stats.copied())),
+        ("promoted", size::show(stats.promoted())),
+        ("collector time", format!("{total} of {elapsed} ({share:.1}%)")),
+        ("median pause", milliseconds(stats.pause_quantile(0.5))),
+        ("p99 pause", milliseconds(stats.pause_quantile(0.99))),
+        ("longest pause", milliseconds(stats.longest_pause())),
+    ];
+    report::to_stderr(&rows.map(|(name, value)| format!("gc: {name:<15} {value}")).join("\n"));
+}
+
+fn milliseconds(duration: Duration) -> String {
+    format!("{:.3} ms", duration.as_secs_f64() * 1000.0)
+}

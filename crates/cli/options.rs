@@ -1,0 +1,160 @@
+//! The options of every command that runs a program.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufReader, BufWriter, IsTerminal};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use cheney_vm::{Builder, Collector, Vm};
+use clap::{Args, ValueEnum, value_parser};
+
+use crate::gc_log::GcLog;
+use crate::report::Usage;
+use crate::{gc_stats, size};
+
+const OUTPUT_BUFFER: usize = 32 << 10;
+
+/// The choice that `--gc` makes.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Gc {
+    /// A nursery, and an old space of two halves
+    Generational,
+    /// Cheney's two halves and nothing else
+    Semispace,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Dispatch {
+    Auto,
+    Match,
+}
+
+/// How a VM is set up.
+#[derive(Args)]
+#[command(next_help_heading = "Run options")]
+pub struct RunOptions {
+    /// The collector [default: generational]
+    #[arg(long, value_name = "COLLECTOR")]
+    pub gc: Option<Gc>,
+
+    /// Use semispace, with two fixed halves of SIZE/2. Sizes look like 4096, 64K, 16MiB or 1g
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    pub heap: Option<usize>,
+
+    /// A cap on all that the VM holds: both halves, stacks, code and tables
+    #[arg(long, value_name = "SIZE", value_parser = size::parse, default_value = "4GiB")]
+    #[cfg_attr(target_pointer_width = "32", arg(default_value = "1GiB"))]
+    pub max_memory: usize,
+
+    /// How deeply calls may nest
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(default_value = "200000")]
+    pub max_depth: u32,
+
+    /// How many steps the program may take [default: unlimited]
+    #[arg(long, value_name = "N")]
+    pub fuel: Option<u64>,
+
+    /// Print a summary of the collections on standard error
+    #[arg(long)]
+    pub gc_stats: bool,
+
+    /// Write a line of JSON to FILE for each collection
+    #[arg(long, value_name = "FILE")]
+    pub gc_log: Option<PathBuf>,
+
+    /// Collect at every Nth allocation
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub gc_stress: Option<u32>,
+
+    /// Check the heap before and after each collection
+    #[arg(long)]
+    pub gc_verify: bool,
+
+    #[arg(long, hide = true, default_value = "auto")]
+    dispatch: Dispatch,
+
+    #[arg(long, hide = true)]
+    no_fusion: bool,
+
+    #[arg(long, hide = true)]
+    no_caches: bool,
+
+    #[arg(skip)]
+    started: OnceLock<Instant>,
+
+    #[arg(skip)]
+    log: OnceLock<GcLog>,
+}
+
+impl RunOptions {
+    /// The collector that the options ask for.
+    pub fn collector(&self) -> Result<Collector> {
+        Ok(match (self.gc, self.heap) {
+            (Some(Gc::Generational), Some(_)) => bail!(Usage::new(
+                "--heap fixes the halves of the semispace collector, so it can't be used with \
+                 --gc generational; use --max-memory to cap either collector"
+            )),
+            (_, Some(bytes)) => Collector::Fixed(bytes),
+            (Some(Gc::Semispace), None) => Collector::Semispace,
+            (Some(Gc::Generational) | None, None) => Collector::Generational,
+        })
+    }
+
+    /// A builder with these options, which grants the whole outside world. Pair it with
+    /// [`RunOptions::finish`].
+    pub fn builder(&self) -> Result<Builder> {
+        let started = *self.started.get_or_init(Instant::now);
+        let mut builder = outside_world(started)
+            .collector(self.collector()?)
+            .max_memory(self.max_memory)
+            .max_depth(self.max_depth as usize)
+            .gc_verify(self.gc_verify)
+            .match_dispatch(self.dispatch == Dispatch::Match)
+            .fusion(!self.no_fusion)
+            .caches(!self.no_caches);
+        if let Some(fuel) = self.fuel {
+            builder = builder.fuel(fuel);
+        }
+        if let Some(interval) = self.gc_stress {
+            builder = builder.gc_stress(interval);
+        }
+        if let Some(path) = &self.gc_log {
+            let log = GcLog::create(path, started)?;
+            let log = self.log.get_or_init(|| log).clone();
+            builder = builder.on_collection(move |report| log.record(report));
+        }
+        Ok(builder)
+    }
+
+    /// Flushes the program's output and the log, and prints the summary if it was asked for.
+    pub fn finish(&self, vm: &mut Vm) -> Result<()> {
+        let flushed = vm.flush();
+        if self.gc_stats {
+            let elapsed = self.started.get().map_or(Duration::ZERO, Instant::elapsed);
+            gc_stats::print(&vm.gc_stats(), elapsed);
+        }
+        self.log.get().map_or(Ok(()), GcLog::finish)?;
+        Ok(flushed?)
+    }
+}
+
+fn outside_world(started: Instant) -> Builder {
+    let builder = Vm::builder()
+        .error_output(io::stderr())
+        .input(BufReader::new(io::stdin()))
+        .clock(move || started.elapsed().as_secs_f64())
+        // The standard library takes this hasher's keys from the system.
+        .seed(RandomState::new().hash_one(()))
+        .arguments(Vec::new())
+        .allow_files()
+        .allow_environment();
+    if io::stdout().is_terminal() {
+        // `Stdout` is line-buffered already.
+        builder.output(io::stdout())
+    } else {
+        builder.output(BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout()))
+    }
+}

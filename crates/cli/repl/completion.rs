@@ -1,0 +1,95 @@
+//! Completion of globals, members and keywords.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cheney_vm::{FileLoader, Program, Vm};
+use rustyline::completion::Completer;
+use rustyline::highlight::Highlighter;
+use rustyline::hint::Hinter;
+use rustyline::validate::Validator;
+use rustyline::{Context, Helper};
+
+const KEYWORDS: &str = "and as break catch class continue else false finally for fun if import \
+                        in nil or print return super this throw true try var while";
+
+/// Completes from what a VM holds now.
+pub struct Names(pub Rc<RefCell<Vm>>);
+
+impl Names {
+    /// Where the word at the end of `text` starts, and the names that it may become.
+    fn candidates(&self, text: &str) -> (usize, Vec<String>) {
+        let before = text.trim_end_matches(is_name_character);
+        let mut names = match before.strip_suffix('.') {
+            Some(receiver) => self.members(receiver).unwrap_or_default(),
+            None => self.globals(),
+        };
+        names.retain(|name| name.starts_with(&text[before.len()..]));
+        names.sort_unstable();
+        names.dedup();
+        (before.len(), names)
+    }
+
+    fn globals(&self) -> Vec<String> {
+        let mut names = self.0.borrow_mut().global_names();
+        names.extend(KEYWORDS.split(' ').map(str::to_owned));
+        names
+    }
+
+    /// The members of the path, such as `a.b`, at the end of `text`. Reading one has no effects.
+    fn members(&self, text: &str) -> Option<Vec<String>> {
+        let start = text.trim_end_matches(|c| is_name_character(c) || c == '.').len();
+        let program = Program::compile_eval(super::NAME, &text[start..], &mut FileLoader).ok()?;
+        let mut vm = self.0.borrow_mut();
+        let receiver = vm.run(&program).ok()?;
+        Some(vm.member_names(&receiver))
+    }
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+impl Completer for Names {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        Ok(self.candidates(&line[..cursor]))
+    }
+}
+
+impl Hinter for Names {
+    type Hint = String;
+}
+
+impl Highlighter for Names {}
+impl Validator for Names {}
+impl Helper for Names {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn completes_globals_keywords_and_members() {
+        let source = "class Tree { grow() {} } var willow = Tree();
+                      willow.graft = Tree(); willow.graft.girth = 1;";
+        let mut vm = Vm::builder().build().unwrap();
+        vm.run(&Program::compile("test", source).unwrap()).unwrap();
+        let names = Names(Rc::new(RefCell::new(vm)));
+        let complete = |text| {
+            let (start, candidates) = names.candidates(text);
+            (start, candidates.join(" "))
+        };
+        assert_eq!(complete("1 + w"), (4, "while willow".into()));
+        assert_eq!(complete("f(willow.g"), (9, "graft grow".into()));
+        assert_eq!(complete("willow.graft.gi"), (13, "girth".into()));
+        assert_eq!(complete("math.sq"), (5, "sqrt".into()));
+        assert_eq!(complete("missing."), (8, String::new()));
+    }
+}

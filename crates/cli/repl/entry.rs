@@ -1,0 +1,55 @@
+//! Gathering lines until they make something that can run.
+
+use cheney_vm::{Error, FileLoader, Program};
+
+/// An entry up to this many bytes is compiled after every line.
+const SHORT: usize = 4096;
+
+/// The lines typed since the last entry ran.
+#[derive(Default)]
+pub struct Entry {
+    text: String,
+    /// Opening brackets less closing ones. It counts those in strings too, so it is only a guess.
+    open_brackets: isize,
+    /// The length of the text when it was last compiled.
+    tried: usize,
+}
+
+impl Entry {
+    /// Whether no line has been added.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// The lines so far.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Adds a line. Gives the program or its errors, unless more lines are needed.
+    pub fn add(&mut self, line: &str) -> Option<Result<Program, Error>> {
+        if !self.is_empty() {
+            self.text.push('\n');
+        }
+        self.text.push_str(line);
+        self.open_brackets += line.matches(['(', '[', '{']).count() as isize;
+        self.open_brackets -= line.matches([')', ']', '}']).count() as isize;
+
+        // Compiling a long entry after every line would take quadratic time.
+        let length = self.text.len();
+        if length > SHORT && self.open_brackets > 0 && length < 2 * self.tried {
+            return None;
+        }
+        self.tried = length;
+        Some(self.compile()).filter(|compiled| !compiled.as_ref().is_err_and(is_incomplete))
+    }
+
+    /// Compiles the lines so far.
+    pub fn compile(&self) -> Result<Program, Error> {
+        Program::compile_eval(super::NAME, &self.text, &mut FileLoader)
+    }
+}
+
+fn is_incomplete(error: &Error) -> bool {
+    error.diagnostics().first().is_some_and(|diagnostic| diagnostic.is_incomplete())
+}

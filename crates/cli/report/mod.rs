@@ -1,0 +1,113 @@
+//! Showing errors, and choosing the exit status.
+
+mod excerpt;
+mod rich;
+
+use std::fmt;
+use std::io::{self, Write};
+
+use cheney_vm::{Error, ErrorKind};
+use clap::ValueEnum;
+
+const USAGE: u8 = 2;
+// These three are the codes of sysexits.h, which the book uses.
+const BAD_PROGRAM: u8 = 65;
+const RUNTIME_ERROR: u8 = 70;
+const IO_ERROR: u8 = 74;
+
+/// The choice that `--error-format` makes.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ErrorFormat {
+    /// With the file, line, column and source
+    Rich,
+    /// As in Crafting Interpreters
+    Short,
+}
+
+/// Wrong usage that the argument parser can't see.
+#[derive(Debug)]
+pub struct Usage(String);
+
+impl Usage {
+    /// Wrong usage with this explanation.
+    pub fn new(message: impl Into<String>) -> Usage {
+        Usage(message.into())
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// A failure that has been shown already, with its exit status.
+#[derive(Debug)]
+pub struct Reported(pub u8);
+
+impl fmt::Display for Reported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "failed with status {}", self.0)
+    }
+}
+
+impl std::error::Error for Reported {}
+
+/// Shows an error on standard error, and gives the exit status that it calls for.
+pub fn report(error: &anyhow::Error, format: ErrorFormat) -> u8 {
+    if let Some(&Reported(status)) = error.downcast_ref() {
+        return status;
+    }
+    if is_closed_pipe(error) {
+        return 0;
+    }
+    let Some(cause) = error.downcast_ref::<Error>() else {
+        to_stderr(&rich::headline(&format!("{error:#}")));
+        return if error.is::<Usage>() { USAGE } else { IO_ERROR };
+    };
+    let status = match cause.kind() {
+        // The system keeps only the low byte.
+        ErrorKind::Exit(code) => return code as u8,
+        ErrorKind::Compile | ErrorKind::Bytecode => BAD_PROGRAM,
+        ErrorKind::Output => IO_ERROR,
+        _ => RUNTIME_ERROR,
+    };
+    let has_place = cause.location().is_some() || !cause.diagnostics().is_empty();
+    to_stderr(&match format {
+        // Only the context names a bytecode file that was refused.
+        _ if status == BAD_PROGRAM && !has_place => {
+            rich::headline(&format!("{error}: {}", cause.message()))
+        }
+        ErrorFormat::Rich => rich::render(cause),
+        ErrorFormat::Short => short(cause),
+    });
+    status
+}
+
+/// Whether the reader of our output has gone, as `head` does when it has seen enough.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let is_output = error.downcast_ref().is_none_or(|vm: &Error| vm.kind() == ErrorKind::Output);
+    let mut failures = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    is_output && failures.any(|failure| failure.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Writes a line on standard error. If that fails, there is nowhere left to say so.
+pub fn to_stderr(text: &str) {
+    let _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+fn short(error: &Error) -> String {
+    if !error.diagnostics().is_empty() {
+        let lines: Vec<String> = error.diagnostics().iter().map(ToString::to_string).collect();
+        return lines.join("\n");
+    }
+    match error.location() {
+        _ if !error.trace().frames().is_empty() => {
+            format!("{}\n{}", error.message(), error.trace())
+        }
+        Some(location) => format!("[line {}] Error: {}", location.line(), error.message()),
+        None => error.message().to_owned(),
+    }
+}

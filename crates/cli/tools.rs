@@ -1,0 +1,106 @@
+//! The commands that run nothing: `compile`, `check`, `disasm` and `asm`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cheney_vm::{Program, decode_source};
+use clap::Args;
+
+use crate::files;
+use crate::report::{self, ErrorFormat, Reported, Usage};
+
+/// Where a bytecode file goes.
+#[derive(Args)]
+struct Destination {
+    /// The file to write. `-` is standard output [default: FILE, with the extension .bc]
+    #[arg(short, long, value_name = "OUT.bc")]
+    output: Option<PathBuf>,
+}
+
+impl Destination {
+    fn path(&self, input: &Path) -> Result<PathBuf> {
+        match &self.output {
+            Some(output) => Ok(output.clone()),
+            None if files::is_standard_stream(input) => {
+                bail!(Usage::new("standard input has no name, so name the output with -o"))
+            }
+            None => Ok(input.with_extension("bc")),
+        }
+    }
+}
+
+/// `vm compile`.
+#[derive(Args)]
+pub struct Compile {
+    /// The program's main file. `-` is standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Compile {
+    /// Writes the bytecode file, or leaves an old one as it was.
+    pub fn run(&self) -> Result<()> {
+        let output = self.destination.path(&self.file)?;
+        let loaded = files::load(&self.file)?;
+        loaded.protect_from(&output)?;
+        files::write(&output, &loaded.program.to_bytes())
+    }
+}
+
+/// `vm check`.
+#[derive(Args)]
+pub struct Check {
+    /// Source or bytecode. `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Check {
+    /// Reports the errors of every file, and ends with the highest status among them.
+    pub fn run(&self, format: ErrorFormat) -> Result<()> {
+        let errors = self.files.iter().filter_map(|file| files::load(file).err());
+        match errors.map(|error| report::report(&error, format)).max() {
+            Some(status) => bail!(Reported(status)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// `vm disasm`.
+#[derive(Args)]
+pub struct Disasm {
+    /// Source or bytecode. `-` is standard input
+    file: PathBuf,
+}
+
+impl Disasm {
+    /// Prints the text form.
+    pub fn run(&self) -> Result<()> {
+        files::print(files::load(&self.file)?.program.disassemble().as_bytes())
+    }
+}
+
+/// `vm asm`.
+#[derive(Args)]
+pub struct Asm {
+    /// Text such as `vm disasm` prints. `-` is standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Asm {
+    /// Writes the bytecode file, or leaves an old one as it was.
+    pub fn run(&self) -> Result<()> {
+        let output = self.destination.path(&self.file)?;
+        files::protect(&self.file, &output)?;
+        let name = files::name_of(&self.file);
+        let text = decode_source(&name, &files::read(&self.file)?)?;
+        let program =
+            Program::assemble(&name, &text).with_context(|| format!("can't assemble {name}"))?;
+        files::write(&output, &program.to_bytes())
+    }
+}

@@ -1,0 +1,112 @@
+//! `compile`, `disasm` and `asm`.
+
+use std::fs;
+
+use walkdir::WalkDir;
+
+use crate::sandbox::{Sandbox, project};
+
+fn with_import() -> Sandbox {
+    let sandbox = Sandbox::with("import \"part.lox\" as part; print part.answer;");
+    sandbox.write("part.lox", "var answer = 42;");
+    sandbox
+}
+
+#[test]
+fn bytecode_runs_without_its_sources_under_any_name() {
+    let sandbox = with_import();
+    sandbox.vm("compile main.lox -o linked.lox").prints("");
+    fs::remove_file(sandbox.path("main.lox")).unwrap();
+    fs::remove_file(sandbox.path("part.lox")).unwrap();
+    sandbox.vm("run linked.lox").prints("42\n");
+    sandbox.input(sandbox.read("linked.lox")).vm("run -").prints("42\n");
+}
+
+#[test]
+fn a_failure_leaves_the_old_output() {
+    let sandbox = Sandbox::with("print;");
+    sandbox.write("main.bc", "old");
+    sandbox.vm("compile main.lox").ends(65, &["Expect expression."]);
+    sandbox.vm("asm main.lox").ends(65, &["main.lox:1:"]);
+    assert_eq!(sandbox.read("main.bc"), b"old");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_halfway_leaves_the_old_output_and_nothing_else() {
+    let sandbox = Sandbox::with("print 1;".repeat(10_000));
+    sandbox.write("main.bc", "old");
+    let line = "trap '' XFSZ; ulimit -f 1; exec \"$VM\" compile main.lox";
+    sandbox.shell(line).ends(74, &["can't write main.bc"]);
+    assert_eq!(sandbox.read("main.bc"), b"old");
+    sandbox.shell("LC_ALL=C ls -A").prints(".stderr\n.stdin\n.stdout\nmain.bc\nmain.lox\n");
+}
+
+#[test]
+fn no_source_is_overwritten() {
+    let sandbox = with_import();
+    for arguments in [
+        "compile main.lox -o ./main.lox",
+        "compile main.lox -o part.lox",
+        "asm part.lox -o part.lox",
+    ] {
+        sandbox.vm(arguments).ends(2, &["overwrite"]);
+    }
+    sandbox.vm("main.lox").prints("42\n");
+}
+
+#[test]
+fn a_damaged_or_newer_file_is_refused() {
+    let sandbox = with_import();
+    sandbox.vm("compile main.lox").prints("");
+    let good = sandbox.read("main.bc");
+    let changed = |index: usize| {
+        let mut bytes = good.clone();
+        bytes[index] += 1;
+        bytes
+    };
+    let version_offset = 4;
+    for (bytes, cause) in [
+        (changed(good.len() - 1), "damaged"),
+        (good[..good.len() / 2].to_vec(), "damaged"),
+        (changed(version_offset), "version"),
+    ] {
+        sandbox.write("bad.bc", bytes).vm("run bad.bc").ends(65, &["bad.bc", cause]);
+    }
+}
+
+#[test]
+fn asm_turns_every_programs_disassembly_into_the_same_bytes() {
+    let mut programs = 0;
+    for entry in WalkDir::new(project("programs")) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|extension| extension == "lox") {
+            let sandbox = Sandbox::with(fs::read(&path).unwrap());
+            sandbox.vm("compile main.lox").prints("");
+            sandbox.write("again.txt", sandbox.vm("disasm main.bc").output());
+            sandbox.vm("asm again.txt -o again.bc").prints("");
+            assert!(sandbox.read("again.bc") == sandbox.read("main.bc"), "{}", path.display());
+            programs += 1;
+        }
+    }
+    assert!(programs > 30);
+}
+
+#[test]
+fn the_manuals_assembly_runs() {
+    let manual = fs::read_to_string(project("docs/bytecode.md")).unwrap();
+    let blocks = manual.split("```asm").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let [counter, classes, clean_up] = blocks.collect::<Vec<_>>()[..] else {
+        panic!("each of the manual's examples needs a check here");
+    };
+    let run = |text: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("example.txt", text).vm("asm example.txt").prints("");
+        sandbox.vm("example.bc")
+    };
+    run(counter).prints("1: one\n2: two\ndone\n");
+    // This one returns its result, so it is made to print it first.
+    run(&classes.replacen("return ", "print\nnil\nreturn ", 1)).prints("a square!\n");
+    // `work` is undefined, so control reaches the handler, which fails in its turn.
+    run(&format!(".script{clean_up}")).ends(70, &["Undefined variable 'clean_up'."]);
+}

@@ -1,0 +1,11 @@
+//! Tests of the `vm` binary, as its users meet it.
+
+mod bytecode;
+mod errors;
+#[cfg(target_os = "linux")]
+mod memory;
+mod programs;
+mod repl;
+mod running;
+mod sandbox;
+mod text;

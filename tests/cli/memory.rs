@@ -1,0 +1,118 @@
+//! Memory limits, judged by the process's peak resident size.
+
+use wait4::Wait4;
+
+use crate::sandbox::{Outcome, Sandbox};
+
+const MIB: u64 = 1 << 20;
+const NODE: &str = "class Node { init(next) { this.next = next; this.x = 0; } } var list = nil;";
+
+/// Runs a program, and gives its peak in bytes too.
+#[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
+fn measure(source: &str, options: &str) -> (Outcome, u64) {
+    let sandbox = Sandbox::with(format!("{NODE}\n{source}"));
+    let usage = sandbox.start(&format!("run main.lox {options}")).wait4().unwrap();
+    (sandbox.outcome(usage.status.code()), usage.rusage.maxrss)
+}
+
+/// The peak of a script that does next to nothing. The process reports it itself, because the
+/// figure from `wait4` is never less than the size of the parent.
+fn baseline() -> u64 {
+    let status = Sandbox::with("print io.readFile(\"/proc/self/status\");").vm("main.lox").output();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+}
+
+#[test]
+fn an_empty_script_is_small() {
+    // Unoptimised code is several times as large.
+    let limit = if cfg!(debug_assertions) { 12 * MIB } else { 5 * MIB };
+    let peak = baseline();
+    assert!(peak <= limit, "{peak}");
+}
+
+#[test]
+fn a_tiny_heap_takes_gigabytes_of_garbage() {
+    let source = "var piece = \"x\".repeat(4000);
+        for (var i = 0; i < 300000; i += 1) i % 2 == 0 ? piece + piece : \"y\" + piece + piece;";
+    let (outcome, peak) = measure(source, "--heap 64K --gc-stats");
+    let outcome = outcome.ends(0, &[]);
+    let allocated = outcome.stderr.lines().find(|line| line.contains("allocated")).unwrap();
+    assert!(allocated.ends_with("GiB"), "{allocated}");
+    assert!(peak < 32 * MIB, "{peak}");
+}
+
+#[test]
+fn live_data_that_outgrows_a_half_is_out_of_memory() {
+    let (outcome, _) = measure("fun f() { while (true) list = Node(list); } f();", "--heap 64K");
+    outcome.ends(70, &["Out of memory.", "in f()", "in script"]);
+}
+
+#[test]
+fn nothing_takes_the_process_past_the_cap() {
+    let limit = baseline() + (64 + 4) * MIB;
+    for source in [
+        "while (true) list = Node(list);",
+        "list = []; while (true) list.push(1);",
+        "list = #{}; for (var i = 0; ; i += 1) list[i] = i;",
+        "var s = \"x\"; while (true) s = s + s;",
+        "\"x\".repeat(1e9);",
+        "List.filled(1e8, 0);",
+        "fun f(n) { return f(n + 1) + 1; } f(0);",
+        "while (true) { class C {} list = Node(list); list.x = C(); }",
+        "while (true) { list = Node(list); list.x = Fiber(fun () => yield()); list.x.resume(); }",
+    ] {
+        for collector in ["generational", "semispace"] {
+            let options = format!("--max-memory 64M --max-depth 1000000000 --gc {collector}");
+            let (outcome, peak) = measure(source, &options);
+            assert!(peak <= limit, "{peak} under {collector} for {source}");
+            outcome.ends(70, &["Out of memory."]);
+        }
+    }
+}
+
+#[test]
+fn twenty_mebibytes_of_live_data_fit_under_a_cap_of_64() {
+    // A node takes 24 bytes.
+    let source = "for (var i = 0; i < 20 * 1024 * 1024 / 24; i += 1) list = Node(list);
+        for (var i = 0; i < 3000000; i += 1) Node(nil);
+        gc.collect();";
+    for collector in ["generational", "semispace"] {
+        measure(source, &format!("--max-memory 64M --gc {collector}")).0.prints("");
+    }
+}
+
+#[test]
+fn endless_classes_shapes_and_strings_run_in_flat_memory() {
+    for body in ["class C { m() {} } var c = C(); c.a = 1; c.b = 2; c.m();", "`key ${i}`;"] {
+        let [short, long] = [50_000, 500_000].map(|passes| {
+            let (outcome, peak) =
+                measure(&format!("for (var i in range({passes})) {{ {body} }}"), "");
+            outcome.prints("");
+            peak
+        });
+        assert!(long <= short + 8 * MIB, "{short}, then {long}, for {body}");
+    }
+}
+
+#[test]
+fn a_refusal_by_the_system_is_out_of_memory() {
+    for source in ["while (true) list = Node(list);", "var s = \"x\"; while (true) s = s + s;"] {
+        let sandbox = Sandbox::with(format!("{NODE} print 1; {source}"));
+        let outcome = sandbox.shell("ulimit -v 150000; exec \"$VM\" main.lox");
+        assert_eq!(outcome.ends(70, &["Out of memory."]).stdout, "1\n");
+    }
+}
+
+#[test]
+fn a_hundred_thousand_suspended_fibers_fit_in_100_mebibytes() {
+    let source = "list = [];
+        for (var i in range(100000)) {
+          list.push(Fiber(fun (n) { yield(); return n; }));
+          list[i].resume(i);
+        }
+        print list.reduce(fun (sum, fiber) => sum + fiber.resume(), 0);";
+    let (outcome, peak) = measure(source, "");
+    outcome.prints("4999950000\n");
+    assert!(peak <= 100 * MIB, "{peak}");
+}

@@ -1,0 +1,124 @@
+//! A temporary folder in which to run `vm`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use tempfile::TempDir;
+use wait_timeout::ChildExt;
+
+pub const VM: &str = env!("CARGO_BIN_EXE_vm");
+
+/// Only a hung run comes near this.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// A path within the repository.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        let sandbox = Sandbox(TempDir::new().unwrap());
+        sandbox.input("");
+        sandbox
+    }
+
+    /// A sandbox whose `main.lox` holds `source`.
+    pub fn with(source: impl AsRef<[u8]>) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.lox", source);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Sandbox {
+        fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Sets the standard input of later runs.
+    pub fn input(&self, contents: impl AsRef<[u8]>) -> &Sandbox {
+        self.write(".stdin", contents)
+    }
+
+    /// A command that runs here. Its streams are files, which never fill up as pipes do.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).stdin(File::open(self.path(".stdin")).unwrap());
+        command.stdout(File::create(self.path(".stdout")).unwrap());
+        command.stderr(File::create(self.path(".stderr")).unwrap());
+        command
+    }
+
+    /// Starts `vm` with the words of `arguments`.
+    pub fn start(&self, arguments: &str) -> Child {
+        self.command(VM).args(arguments.split_whitespace()).spawn().unwrap()
+    }
+
+    /// Runs `vm` with the words of `arguments`.
+    pub fn vm(&self, arguments: &str) -> Outcome {
+        self.wait(self.start(arguments))
+    }
+
+    /// Runs a shell's command line, in which `$VM` is the binary.
+    #[cfg(unix)]
+    pub fn shell(&self, line: &str) -> Outcome {
+        self.wait(self.command("sh").env("VM", VM).args(["-c", line]).spawn().unwrap())
+    }
+
+    pub fn wait(&self, mut child: Child) -> Outcome {
+        let Some(status) = child.wait_timeout(PATIENCE).unwrap() else {
+            child.kill().unwrap();
+            panic!("hung, and was killed: {}", child.wait().unwrap());
+        };
+        self.outcome(status.code())
+    }
+
+    pub fn outcome(&self, status: Option<i32>) -> Outcome {
+        let text = |name| String::from_utf8(self.read(name)).unwrap();
+        Outcome { status, stdout: text(".stdout"), stderr: text(".stderr") }
+    }
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// `None` if a signal ended the run.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    /// Checks that the run succeeded without complaint, and gives its output.
+    #[track_caller]
+    pub fn output(self) -> String {
+        assert_eq!((self.status, self.stderr.as_str()), (Some(0), ""));
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn prints(self, expected: &str) {
+        assert_eq!(self.output(), expected);
+    }
+
+    /// Checks the status, and that standard error holds each fragment.
+    #[track_caller]
+    pub fn ends(self, status: i32, fragments: &[&str]) -> Outcome {
+        assert_eq!(self.status, Some(status), "{}", self.stderr);
+        for fragment in fragments {
+            assert!(self.stderr.contains(fragment), "no {fragment:?} in:\n{}", self.stderr);
+        }
+        self
+    }
+}
