@@ -68,7 +68,7 @@ fn a_damaged_or_newer_file_is_refused() {
     let version_offset = 4;
     for (bytes, cause) in [
         (changed(good.len() - 1), "damaged"),
-        (good[..good.len() / 2].to_vec(), "damaged"),
+        (good[..good.len() / 2].to_vec(), "truncated"),
         (changed(version_offset), "version"),
     ] {
         sandbox.write("bad.bc", bytes).vm("run bad.bc").ends(65, &["bad.bc", cause]);

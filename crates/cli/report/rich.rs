@@ -31,24 +31,36 @@ pub fn render(error: &Error) -> String {
 }
 
 fn block(message: &str, location: Option<Location>, length: usize, hint: Option<&str>) -> String {
-    let mut heading = Group::with_title(Level::ERROR.primary_title(sanitize(message)));
-    let mut body = Group::with_level(Level::ERROR);
-    if let Some(location) = &location {
-        let (line, column) = (location.line() as usize, location.column() as usize);
-        // The place is given apart from the snippet, whose columns are off if its line was cut.
-        heading =
-            heading.element(Origin::path(sanitize(location.file())).line(line).char_column(column));
-        let excerpt = location.source().and_then(|text| Excerpt::new(text, line, column, length));
-        if let Some(Excerpt { text, span }) = excerpt {
-            let underline = AnnotationKind::Primary.span(span);
-            body = body.element(Snippet::source(text).line_start(line).annotation(underline));
-        }
+    let heading = Group::with_title(Level::ERROR.primary_title(sanitize(message)));
+    let (earlier, last) = match location {
+        Some(location) => with_place(heading, &location, length),
+        None => (None, heading),
+    };
+    let last = last.elements(hint.map(|hint| Level::HELP.message(sanitize(hint))));
+    renderer().render(&earlier.into_iter().chain([last]).collect::<Vec<_>>())
+}
+
+/// Adds the place and the source line, which may take a second group.
+fn with_place<'a>(
+    heading: Group<'a>,
+    location: &Location,
+    length: usize,
+) -> (Option<Group<'a>>, Group<'a>) {
+    let file = sanitize(location.file());
+    let (line, column) = (location.line() as usize, location.column() as usize);
+    let origin = Origin::path(file.clone()).line(line).char_column(column);
+    let excerpt = location.source().and_then(|source| Excerpt::new(source, line, column, length));
+    let Some(Excerpt { text, span }) = excerpt else { return (None, heading.element(origin)) };
+
+    // A snippet works its column out from its text, which is wrong if the line's start was cut.
+    let keeps_column = text[..span.start].chars().count() + 1 == column;
+    let underline = AnnotationKind::Primary.span(span);
+    let snippet = Snippet::source(text).line_start(line).annotation(underline);
+    if keeps_column {
+        (None, heading.element(snippet.path(file)))
+    } else {
+        (Some(heading.element(origin)), Group::with_level(Level::ERROR).element(snippet))
     }
-    if let Some(hint) = hint {
-        body = body.element(Level::HELP.message(sanitize(hint)));
-    }
-    let groups = if body.is_empty() { vec![heading] } else { vec![heading, body] };
-    renderer().render(&groups)
 }
 
 fn trace_lines(trace: &Trace) -> Vec<String> {
