@@ -39,7 +39,7 @@ fn main() {
     for path in paths {
         let name = path.file_stem().expect("it has a name").to_string_lossy();
         let source = fs::read_to_string(&path).expect("it can be read");
-        let program = Program::compile(&*name, &source).expect("it compiles");
+        let program = Program::compile(&name, &source).expect("it compiles");
         for (label, collector) in COLLECTORS {
             group.bench_function(BenchmarkId::new(&*name, label), |timer| {
                 timer.iter(|| run(&program, collector));

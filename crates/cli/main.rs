@@ -16,15 +16,19 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand, ValueHint};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use crate::options::RunOptions;
 use crate::report::ErrorFormat;
 use crate::run::Script;
 
+const USAGE: &str = "vm <COMMAND> ...\n       vm [OPTIONS] [FILE [ARGS]...]";
+
 /// Runs Lox on Cheney's copying collector. With no arguments, starts a prompt.
 #[derive(Parser)]
-#[command(name = "vm", version, args_conflicts_with_subcommands = true)]
+#[command(name = "vm", version, override_usage = USAGE)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -62,12 +66,27 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse_arguments();
     let format = cli.error_format;
     match execute(cli) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => ExitCode::from(report::report(&error, format)),
     }
+}
+
+/// Parses the command line, or exits with the help, the version or a usage error.
+fn parse_arguments() -> Cli {
+    let mut parser = Cli::command();
+    let matches = parser.get_matches_mut();
+    // A run option before a command would be lost, since each command has its own.
+    if let Some(command) = matches.subcommand_name() {
+        let mut given = matches.ids().map(clap::Id::as_str).filter(|&id| id != "error_format");
+        if given.any(|id| matches.value_source(id) == Some(ValueSource::CommandLine)) {
+            let message = format!("put the options after '{command}'");
+            parser.error(ErrorKind::ArgumentConflict, message).exit();
+        }
+    }
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn execute(cli: Cli) -> Result<()> {

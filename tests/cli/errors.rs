@@ -28,6 +28,9 @@ fn a_short_error_is_the_books() {
     let sandbox = Sandbox::with("print;\nvar 1;");
     for command in ["run", "compile", "check", "disasm", ""] {
         let outcome = sandbox.vm(&format!("{command} --error-format short main.lox")).ends(65, &[]);
+        sandbox
+            .vm(&format!("--error-format short {command} main.lox"))
+            .ends(65, &[&outcome.stderr]);
         let expected = "[line 1] Error at ';': Expect expression.\n\
                         [line 2] Error at '1': Expect variable name.\n";
         assert_eq!(outcome.stderr, expected);

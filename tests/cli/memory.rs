@@ -8,7 +8,6 @@ const MIB: u64 = 1 << 20;
 const NODE: &str = "class Node { init(next) { this.next = next; this.x = 0; } } var list = nil;";
 
 /// Runs a program, and gives its peak in bytes too.
-#[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
 fn measure(source: &str, options: &str) -> (Outcome, u64) {
     let sandbox = Sandbox::with(format!("{NODE}\n{source}"));
     let usage = sandbox.start(&format!("run main.lox {options}")).wait4().unwrap();

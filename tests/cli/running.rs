@@ -39,6 +39,7 @@ fn wrong_usage_exits_with_2() {
         ("run main.lox --gc-stress 0", "--gc-stress"),
         ("run main.lox --heap 1M --gc generational", "--max-memory"),
         ("run main.lox --gc-log main.lox", "overwrite"),
+        ("--fuel 5 run main.lox", "after 'run'"),
         ("compile -", "-o"),
     ] {
         assert_eq!(sandbox.vm(arguments).ends(2, &[fragment]).stdout, "");

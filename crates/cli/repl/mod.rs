@@ -90,6 +90,10 @@ impl Session {
                 Err(error.into())
             }
             Err(error) => {
+                if error.kind() == ErrorKind::Interrupted && io::stderr().is_terminal() {
+                    // Leave the line on which the terminal echoed `^C`.
+                    report::to_stderr("");
+                }
                 report::report(&error.into(), self.format);
                 Ok(())
             }
