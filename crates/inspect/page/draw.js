@@ -101,7 +101,11 @@ function drawRoots(scene) {
   const isMinor = scene.state.collection.kind === "minor";
   return [
     ...region("Roots", "the operand stack and the globals", orEmpty(named)),
-    ...region("Remembered set", "old slots that point into the nursery", isMinor ? orEmpty(remembered) : []),
+    ...region(
+      "Remembered set",
+      "slots outside the nursery that point into it",
+      isMinor ? orEmpty(remembered) : [],
+    ),
   ];
 }
 
@@ -236,16 +240,15 @@ function drawFields(scene, object, shade, card, column) {
   const current = object.fields.findIndex((_, index) => slotKey(object.id, index) === scene.state.slot);
   const first = Math.floor(Math.max(current, 0) / FIELDS_SHOWN) * FIELDS_SHOWN;
   const shown = object.fields.slice(first, first + FIELDS_SHOWN);
+  if (object.text) fields.append(element("div", "contents", object.text));
+  if (first > 0) fields.append(element("div", "slot", "…"));
   shown.forEach((field, index) => {
     // A broken heart's fields are dead: they point nowhere, and are never forwarded.
     const slot = shade === "heart" ? { ...field, target: null } : field;
     const key = shade === "heart" ? "" : slotKey(object.id, first + index);
     fields.append(drawSlot(scene, slot, key, card, column));
   });
-  const hidden = object.fields.length - shown.length;
-  if (hidden > 0) fields.append(element("div", "slot", `and ${hidden} more`));
-  if (shown.length === 0)
-    fields.append(drawSlot(scene, { name: "", text: object.text, target: null }, "", card, column));
+  if (first + shown.length < object.fields.length) fields.append(element("div", "slot", "…"));
   return fields;
 }
 

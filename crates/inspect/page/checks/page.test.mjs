@@ -135,7 +135,7 @@ test("a depth-first trace shows its stack and its layout", async () => {
 });
 
 test("a minor collection shows the nursery and the remembered set", async () => {
-  const { collections } = await open(program(CHURN), { options: ["--collector", "generational"] });
+  const { collections } = await open(program(CHURN), { options: ["--gc", "generational"] });
   const index = collections.findIndex(({ roots }) => roots.some((root) => root.group === "remembered"));
   await page.selectOption("#collection", { index });
   assert.match(await page.textContent("#source h2"), /^Nursery/);
