@@ -1,6 +1,6 @@
 //! Numbers as text, and back.
 
-use super::native;
+use super::definitions::native;
 use super::scratch::with_scratch;
 use crate::machine::{Arguments, Definition, Machine, Result, Slot};
 

@@ -45,10 +45,10 @@ pub(super) fn with_scratch<T>(
     result
 }
 
-/// The fault for memory that the system won't give, or that no object could hold.
+/// The fault for memory that the system will not give.
 #[cold]
-pub(super) fn too_large(machine: &mut Machine) -> Fault {
-    machine.halt(OutOfMemory::TooLarge)
+pub(super) fn refused(machine: &mut Machine) -> Fault {
+    machine.halt(OutOfMemory::System)
 }
 
 impl Scratch {
@@ -71,7 +71,7 @@ impl Scratch {
     pub fn vector<T>(&mut self, machine: &mut Machine, capacity: usize) -> Result<Vec<T>> {
         self.take(machine, capacity.saturating_mul(size_of::<T>()))?;
         let mut vector = Vec::new();
-        vector.try_reserve_exact(capacity).map_err(|_| too_large(machine))?;
+        vector.try_reserve_exact(capacity).map_err(|_| refused(machine))?;
         Ok(vector)
     }
 
@@ -97,11 +97,11 @@ impl Scratch {
         let (length, before) = (self.text.len(), self.text.capacity());
         let needed = length.saturating_add(more);
         if needed > MAX_TEXT {
-            return Err(too_large(machine));
+            return Err(machine.halt(OutOfMemory::TooLarge));
         }
         let capacity = needed.max(before + before / 2).clamp(128, MAX_TEXT);
         self.take(machine, capacity - before)?;
-        self.text.try_reserve_exact(capacity - length).map_err(|_| too_large(machine))
+        self.text.try_reserve_exact(capacity - length).map_err(|_| refused(machine))
     }
 
     #[inline]

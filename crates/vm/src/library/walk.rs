@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::scratch::{Scratch, too_large};
+use super::scratch::{Scratch, refused};
 use crate::machine::{Machine, Result, Slot, Val};
 
 /// The most that a level of nesting takes: its `Level`, and its share of a hash table.
@@ -125,7 +125,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         self.machine.reserve_slots(more)?;
         let has_room =
             self.levels.try_reserve_exact(more).is_ok() && self.addresses.try_reserve(more).is_ok();
-        if has_room { Ok(()) } else { Err(too_large(self.machine)) }
+        if has_room { Ok(()) } else { Err(refused(self.machine)) }
     }
 
     /// The containers may have moved each time that the scratch grew, which it does geometrically.

@@ -270,7 +270,7 @@ impl Machine {
         let header =
             self.class_header(class, class::BUILT_HEADER).expect("the shapes were just made");
         let is_exact =
-            header.short_slots() == count.into() && initializer.only_stores_arguments(count);
+            header.short_slots() == usize::from(count) && initializer.only_stores_arguments(count);
         Ok(Some(
             match [Build1, Build2, Build3, Build4, Build5, Build6]
                 .get(usize::from(count).wrapping_sub(1))

@@ -1,0 +1,44 @@
+//! `bits`: operations on unsigned 32-bit values.
+
+use super::arguments::is_whole;
+use super::definitions::native;
+use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+
+pub(super) static MEMBERS: [Definition; 6] = [
+    native("band", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x & y)),
+    native("bor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x | y)),
+    native("bxor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x ^ y)),
+    native("bnot", 1, 1, invert),
+    native("shl", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shl)),
+    native("shr", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shr)),
+];
+
+/// The low 32 bits of a whole number, in two's complement.
+#[inline]
+fn operand(machine: &Machine, arguments: Arguments, index: usize) -> Result<u32> {
+    const MODULUS: f64 = (1_u64 << 32) as f64;
+    let number = machine.number_where(arguments, index, "a whole number", is_whole)?;
+    let in_range = if number.abs() < i64::MAX as f64 { number } else { number % MODULUS };
+    Ok(in_range as i64 as u32)
+}
+
+fn invert(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    Ok(machine.number((!operand(machine, arguments, 0)?).into()))
+}
+
+#[inline]
+fn combine(machine: &Machine, arguments: Arguments, function: fn(u32, u32) -> u32) -> Result<Slot> {
+    let result = function(operand(machine, arguments, 0)?, operand(machine, arguments, 1)?);
+    Ok(machine.number(result.into()))
+}
+
+#[inline]
+fn shift(
+    machine: &Machine,
+    arguments: Arguments,
+    function: fn(u32, u32) -> Option<u32>,
+) -> Result<Slot> {
+    let value = operand(machine, arguments, 0)?;
+    let distance = machine.count_argument(arguments, 1)?.min(32) as u32;
+    Ok(machine.number(function(value, distance).unwrap_or(0).into()))
+}

@@ -1,0 +1,58 @@
+//! Making one string of several values, for templates and `str`.
+
+use super::scratch::with_scratch;
+use super::show::write_value;
+use crate::machine::{Machine, Result, Slot, TextSize};
+
+/// A first part this long may be a string that a loop keeps adding to, which joining keeps linear.
+const LONG_START: usize = 192;
+
+/// With more bytes of strings than this, a result is written straight into the heap.
+const MOST_BUFFERED: usize = 1024;
+
+/// Pushes the values in a row of slots as one string, each as `print` shows it.
+#[inline]
+pub(crate) fn concat(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
+    let start = (count > 0).then(|| machine.get(first).as_text()).flatten();
+    match start.map(|start| start.size().bytes) {
+        Some(_) if count == 1 => Ok(machine.get(first).push()),
+        Some(LONG_START..) => {
+            let rest = concat_afresh(machine, first + 1, count - 1)?;
+            machine.join_texts(first, rest)
+        }
+        _ => concat_afresh(machine, first, count),
+    }
+}
+
+#[inline]
+fn concat_afresh(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
+    let texts = (0..count).filter_map(|part| machine.get(first + part).as_text());
+    if texts.fold(TextSize::default(), |size, text| size + text.size()).bytes <= MOST_BUFFERED {
+        return concat_buffered(machine, first, count);
+    }
+    machine.reserve_slots(count)?;
+    let (parts, mut size) = (machine.top(), TextSize::default());
+    for part in 0..count {
+        let text = text_of(machine, first + part)?;
+        size = size + machine.text_at(machine.collapse(parts + part, text)).size();
+    }
+    machine.build_text(size, |machine, writer| {
+        (0..count).for_each(|part| writer.push(machine.text_at(parts + part).as_str()));
+    })
+}
+
+#[inline]
+fn concat_buffered(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
+    with_scratch(machine, |machine, scratch| {
+        (0..count).try_for_each(|part| write_value(machine, scratch, first + part))?;
+        scratch.finish(machine)
+    })
+}
+
+/// Pushes a value as a string.
+pub(super) fn text_of(machine: &mut Machine, value: Slot) -> Result<Slot> {
+    match machine.get(value).as_text() {
+        Some(_) => Ok(machine.get(value).push()),
+        None => concat_buffered(machine, value, 1),
+    }
+}

@@ -1,0 +1,97 @@
+//! The library's names. Tables of definitions are statics, since the machine knows a definition by
+//! its address.
+
+use std::sync::{Arc, OnceLock};
+
+use cheney_bytecode::Verified;
+
+use super::{
+    bits, gc, general, io, json_parse, json_stringify, list, map, math, number, os, output, sort,
+    string,
+};
+use crate::machine::{Arguments, Builtin, Definition, Machine, Result, Slot, Val, View};
+
+/// A function that takes from `least` to `most` arguments.
+pub(super) const fn native(
+    name: &'static str,
+    least: u8,
+    most: u8,
+    body: fn(&mut Machine, Arguments) -> Result<Slot>,
+) -> Definition {
+    Definition { name, builtin: Builtin::Native(least, most, body) }
+}
+
+const fn namespace(name: &'static str, members: &'static [Definition]) -> Definition {
+    Definition { name, builtin: Builtin::Namespace(members) }
+}
+
+const fn in_prelude(name: &'static str) -> Definition {
+    Definition { name, builtin: Builtin::Prelude }
+}
+
+static GLOBALS: [Definition; 23] = [
+    native("clock", 0, 0, os::clock),
+    in_prelude("str"),
+    native("num", 1, 1, number::num),
+    native("type", 1, 1, general::type_of),
+    native("isInstance", 2, 2, general::is_instance),
+    native("range", 1, 3, general::range),
+    native("assert", 1, 2, general::assert),
+    native("chr", 1, 1, string::chr),
+    native("ord", 1, 1, string::ord),
+    in_prelude("Error"),
+    namespace("List", &list::FUNCTIONS),
+    namespace("math", &math::MEMBERS),
+    namespace("bits", &bits::MEMBERS),
+    namespace("json", &JSON_MEMBERS),
+    native("Fiber", 1, 1, general::fiber),
+    Definition { name: "yield", builtin: Builtin::Yield },
+    namespace("gc", &gc::MEMBERS),
+    native("WeakRef", 1, 1, gc::weak_ref),
+    namespace("io", &io::MEMBERS),
+    namespace("os", &os::MEMBERS),
+    native("exit", 0, 1, os::exit),
+    native("getc", 0, 0, io::getc),
+    native("print_error", 1, 1, output::print_error),
+];
+
+static PRIVATE: [Definition; 8] = [
+    native("_hasIterator", 1, 1, general::has_iterator),
+    native("_expectFunction", 2, 2, list::expect_function),
+    native("_join", 2, 2, list::join),
+    native("_sort", 1, 1, sort::sort),
+    native("_expectVerdict", 1, 1, sort::expect_verdict),
+    native("_overwrite", 2, 2, sort::overwrite),
+    in_prelude("_sortRuns"),
+    in_prelude("_merge"),
+];
+
+static JSON_MEMBERS: [Definition; 2] = [
+    native("parse", 1, 1, json_parse::parse),
+    native("stringify", 1, 2, json_stringify::stringify),
+];
+
+/// The library's globals, with or without those that only the prelude sees.
+pub(crate) fn globals(with_private: bool) -> impl Iterator<Item = &'static Definition> {
+    GLOBALS.iter().chain(PRIVATE.iter().filter(move |_| with_private))
+}
+
+/// The methods of a value that is not an instance, a module or a host object.
+pub(crate) fn methods(value: Val) -> &'static [Definition] {
+    match value.view() {
+        View::List(_) => &list::METHODS,
+        View::Map(_) => &map::METHODS,
+        View::Text(_) => &string::METHODS,
+        View::Number(_) => &number::METHODS,
+        View::Fiber(_) => &general::FIBER_METHODS,
+        View::WeakRef => &gc::WEAK_REF_METHODS,
+        _ => &[],
+    }
+}
+
+/// The part of the library that is written in Lox.
+pub(crate) fn prelude() -> &'static Arc<Verified> {
+    static PRELUDE: OnceLock<Arc<Verified>> = OnceLock::new();
+    let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/prelude.bc"));
+    PRELUDE.get_or_init(|| Arc::new(cheney_bytecode::decode(bytes).expect("the build made it")))
+}

@@ -1,0 +1,65 @@
+//! The global functions that belong to no larger area.
+
+use super::definitions::native;
+use super::scratch::with_scratch;
+use super::show;
+use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Range, Result, Slot};
+
+pub(super) static FIBER_METHODS: [Definition; 2] =
+    [Definition { name: "resume", builtin: Builtin::Resume }, native("done", 0, 0, done)];
+
+pub(super) fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    with_scratch(machine, |machine, scratch| {
+        scratch.text.push_str(machine.get(arguments.at(0)).type_name());
+        scratch.finish(machine)
+    })
+}
+
+pub(super) fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let class = machine.get(arguments.at(1)).as_class();
+    let class = class.ok_or_else(|| machine.wrong_type(arguments, "a class", arguments.at(1)))?;
+    let instance = machine.get(arguments.at(0)).as_instance();
+    Ok(machine.boolean(instance.is_some_and(|instance| instance.class().inherits(class))))
+}
+
+pub(super) fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let end = |index| machine.number_where(arguments, index, "a number", |end| !end.is_nan());
+    let mut range = Range { start: 0.0, end: 0.0, step: 1.0 };
+    if arguments.count() == 1 {
+        range.end = end(0)?;
+    } else {
+        range.start = machine.number_where(arguments, 0, "a finite start", f64::is_finite)?;
+        range.end = end(1)?;
+    }
+    if arguments.count() == 3 {
+        let is_valid = |step: f64| step.is_finite() && step != 0.0;
+        range.step = machine.number_where(arguments, 2, "a finite step other than 0", is_valid)?;
+    }
+    machine.range(range)
+}
+
+pub(super) fn assert(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if machine.get(arguments.at(0)).is_truthy() {
+        return Ok(machine.nil());
+    }
+    Err(match arguments.optional(1) {
+        Some(message) => Fault::runtime(show(machine, message)?),
+        None => Fault::runtime("Assertion failed."),
+    })
+}
+
+pub(super) fn fiber(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if !machine.is_callable(arguments.at(0)) {
+        return Err(machine.wrong_type(arguments, "a function", arguments.at(0)));
+    }
+    machine.fiber(arguments.at(0))
+}
+
+fn done(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let fiber = machine.get(arguments.this()).as_fiber().expect("it is a method of fibers");
+    Ok(machine.boolean(fiber.is_done()))
+}
+
+pub(super) fn has_iterator(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    Ok(machine.boolean(machine.has_member(arguments.at(0), "iterator")))
+}

@@ -1,0 +1,147 @@
+//! `io` and `getc`: standard input, and files.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind};
+
+use super::decoding::{Decoding, Progress};
+use super::definitions::native;
+use super::os::name_argument;
+use super::scratch::with_scratch;
+use super::string_search::without_ending;
+use super::{flush, output};
+use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
+
+pub(super) static MEMBERS: [Definition; 5] = [
+    native("readLine", 0, 0, |machine, arguments| read_input(machine, arguments, read_line)),
+    native("readAll", 0, 0, |machine, arguments| read_input(machine, arguments, read_all)),
+    native("write", 1, 1, output::write),
+    native("readFile", 1, 1, read_file),
+    native("writeFile", 2, 2, write_file),
+];
+
+/// What opening a file costs.
+const FILE_FUEL: usize = 100;
+
+/// Bytes that are being read as text.
+struct Reader<'a> {
+    /// As an error message names it.
+    name: &'a str,
+    source: &'a mut dyn BufRead,
+    decoding: &'a mut Decoding,
+}
+
+fn unreadable(name: &str, reason: impl Display) -> Fault {
+    Fault::runtime(format!("Can't read {name}: {reason}."))
+}
+
+impl Reader<'_> {
+    fn advance(&mut self, machine: &mut Machine, by_line: bool) -> Result<Progress> {
+        loop {
+            match self.decoding.advance(self.source, by_line) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => machine.poll_interrupt()?,
+                progress => return progress.map_err(|error| unreadable(self.name, error)),
+            }
+        }
+    }
+
+    /// Tells whether there is more text, and fails if what comes next can't be decoded.
+    fn has_text(&mut self, machine: &mut Machine, by_line: bool) -> Result<bool> {
+        match self.advance(machine, by_line)? {
+            Progress::Ready => Ok(true),
+            Progress::Ended => Ok(false),
+            Progress::Undecodable(reason) => Err(unreadable(self.name, reason)),
+        }
+    }
+}
+
+/// Lends standard input to a function, once any prompt has been shown.
+fn read_input(
+    machine: &mut Machine,
+    arguments: Arguments,
+    read: fn(&mut Machine, &mut Reader) -> Result<Slot>,
+) -> Result<Slot> {
+    flush(machine)?;
+    let source = machine.world.input.take();
+    let mut source = source.ok_or_else(|| machine.not_granted(arguments, "standard input"))?;
+    let mut decoding = machine.world.decoding.take().unwrap_or_default();
+    let mut reader =
+        Reader { name: "standard input", source: &mut source, decoding: &mut decoding };
+    let result = read(machine, &mut reader);
+    (machine.world.input, machine.world.decoding) = (Some(source), Some(decoding));
+    result
+}
+
+/// A line that can't be decoded is read to its end all the same, so that a script which catches
+/// the error goes on from the next.
+fn read_line(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
+    with_scratch(machine, |machine, scratch| {
+        let mut flaw = None;
+        while !scratch.text.ends_with('\n') {
+            match reader.advance(machine, true)? {
+                Progress::Ended => break,
+                Progress::Undecodable(reason) => {
+                    machine.spend(1)?;
+                    flaw.get_or_insert(reason);
+                }
+                Progress::Ready => {
+                    let ready = reader.decoding.ready();
+                    let length = ready.find('\n').map_or(ready.len(), |end| end + 1);
+                    scratch.write(machine, &ready[..length])?;
+                    reader.decoding.consume(length);
+                }
+            }
+        }
+        scratch.reserve_text(machine, 0)?;
+        match flaw {
+            Some(reason) => Err(unreadable(reader.name, reason)),
+            None if scratch.text.is_empty() => Ok(machine.nil()),
+            None => machine.text(without_ending(&scratch.text)),
+        }
+    })
+}
+
+fn read_all(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
+    with_scratch(machine, |machine, scratch| {
+        while reader.has_text(machine, false)? {
+            scratch.write(machine, reader.decoding.ready())?;
+            reader.decoding.consume(reader.decoding.ready().len());
+        }
+        scratch.finish(machine)
+    })
+}
+
+pub(super) fn getc(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    read_input(machine, arguments, |machine, reader| {
+        reader.has_text(machine, true)?;
+        let next = reader.decoding.ready().chars().next();
+        reader.decoding.consume(next.map_or(0, char::len_utf8));
+        Ok(machine.number(next.map_or(-1.0, |character| u32::from(character).into())))
+    })
+}
+
+/// The path of a file that is about to be opened. That file may be the terminal, so what has been
+/// printed goes out first.
+fn path_argument(machine: &mut Machine, arguments: Arguments) -> Result<String> {
+    if !machine.world.allow_files {
+        return Err(machine.not_granted(arguments, "access to files"));
+    }
+    machine.spend(FILE_FUEL)?;
+    flush(machine)?;
+    name_argument(machine, arguments)
+}
+
+fn read_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let path = path_argument(machine, arguments)?;
+    let name = &format!("'{path}'");
+    let source = &mut BufReader::new(File::open(path).map_err(|error| unreadable(name, error))?);
+    read_all(machine, &mut Reader { name, source, decoding: &mut Decoding::default() })
+}
+
+fn write_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let path = path_argument(machine, arguments)?;
+    machine.spend_on_bytes(machine.text_argument(arguments, 1)?.size().bytes)?;
+    fs::write(&path, machine.text_at(arguments.at(1)).as_str())
+        .map_err(|error| Fault::runtime(format!("Can't write '{path}': {error}.")))?;
+    Ok(machine.nil())
+}

@@ -1,0 +1,123 @@
+//! `json.stringify`.
+
+use super::json_parse::MAX_DEPTH;
+use super::number::Digits;
+use super::scratch::{Scratch, with_scratch};
+use super::show::{Escapes, write_quoted};
+use super::walk::{Container, Event, walk};
+use crate::machine::{Arguments, Fault, Machine, Result, Slot, View};
+
+const ESCAPES: Escapes = Escapes { before: "\\u00", after: "" };
+
+const MOST_INDENT: u32 = 16;
+
+struct Writer {
+    arguments: Arguments,
+    /// What each level is indented by. It is empty for compact text.
+    indent: String,
+    /// Whether the next value is a key.
+    is_at_key: bool,
+}
+
+pub(super) fn stringify(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let mut writer = Writer { arguments, indent: indent(machine, arguments)?, is_at_key: false };
+    with_scratch(machine, |machine, scratch| {
+        walk(machine, scratch, arguments.at(0), |machine, scratch, event| {
+            writer.write(machine, scratch, event)
+        })?;
+        scratch.finish(machine)
+    })
+}
+
+fn indent(machine: &Machine, arguments: Arguments) -> Result<String> {
+    let is_blank = |text: &str| {
+        text.len() <= MOST_INDENT as usize && text.bytes().all(|byte| matches!(byte, b' ' | b'\t'))
+    };
+    Ok(match arguments.optional(1).map(|indent| machine.get(indent).view()) {
+        None | Some(View::Nil) => String::new(),
+        Some(View::Text(text)) if is_blank(text.as_str()) => text.as_str().to_owned(),
+        _ => {
+            let wanted = "an indent of up to 16 spaces or tabs";
+            " ".repeat(machine.bounded_argument(arguments, 1, wanted, MOST_INDENT)? as usize)
+        }
+    })
+}
+
+impl Writer {
+    fn write(&mut self, machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Result<()> {
+        let text = match event {
+            Event::Leaf(value) => return self.write_leaf(machine, scratch, value),
+            Event::Cycle(Container::List) => {
+                return Err(self.refusal(machine, "a list that contains itself"));
+            }
+            Event::Cycle(Container::Map) => {
+                return Err(self.refusal(machine, "a map that contains itself"));
+            }
+            Event::Open { depth: MAX_DEPTH.., .. } => {
+                return Err(
+                    self.refusal(machine, &format!("a value nested more than {MAX_DEPTH} deep"))
+                );
+            }
+            Event::Open { container: Container::List, .. } => "[",
+            Event::Open { container: Container::Map, .. } => "{",
+            Event::Item { key, is_first, depth } => {
+                key.map_or(Ok(()), |key| self.begin_key(machine, key))?;
+                scratch.write(machine, if is_first { "" } else { "," })?;
+                return self.start_line(machine, scratch, depth);
+            }
+            Event::Colon if self.indent.is_empty() => ":",
+            Event::Colon => ": ",
+            Event::Close { container, is_empty, depth } => {
+                if !is_empty {
+                    self.start_line(machine, scratch, depth)?;
+                }
+                if container == Container::List { "]" } else { "}" }
+            }
+        };
+        scratch.write(machine, text)
+    }
+
+    fn begin_key(&mut self, machine: &Machine, key: Slot) -> Result<()> {
+        let key = machine.get(key);
+        if key.as_text().is_none() && key.as_number().is_none() {
+            return Err(self.refusal(machine, &format!("{} as a key", key.described())));
+        }
+        self.is_at_key = true;
+        Ok(())
+    }
+
+    fn start_line(&self, machine: &mut Machine, scratch: &mut Scratch, depth: usize) -> Result<()> {
+        if !self.indent.is_empty() {
+            scratch.reserve_text(machine, 1 + depth * self.indent.len())?;
+            scratch.text.push('\n');
+            (0..depth).for_each(|_| scratch.text.push_str(&self.indent));
+        }
+        Ok(())
+    }
+
+    fn write_leaf(
+        &mut self,
+        machine: &mut Machine,
+        scratch: &mut Scratch,
+        value: Slot,
+    ) -> Result<()> {
+        let is_key = std::mem::take(&mut self.is_at_key);
+        let mut digits = Digits::new();
+        let text = match machine.get(value).view() {
+            View::Nil => "null",
+            View::Bool(true) => "true",
+            View::Bool(false) => "false",
+            View::Number(number) if is_key => &format!("\"{}\"", digits.of(number)),
+            View::Number(number) if number.is_finite() => digits.of(number),
+            View::Number(number) => return Err(self.refusal(machine, digits.of(number))),
+            View::Text(_) => return write_quoted(machine, scratch, value, &ESCAPES),
+            _ => return Err(self.refusal(machine, &machine.get(value).described())),
+        };
+        scratch.write(machine, text)
+    }
+
+    #[cold]
+    fn refusal(&self, machine: &Machine, what: &str) -> Fault {
+        machine.complaint(self.arguments, &format!("can't write {what}"))
+    }
+}

@@ -1,0 +1,67 @@
+//! `os`, `clock` and `exit`.
+
+use std::env::{self, VarError};
+
+use super::definitions::native;
+use super::flush;
+use crate::machine::{Arguments, Cause, Definition, Fault, Machine, Result, Slot};
+
+pub(super) static MEMBERS: [Definition; 2] =
+    [native("args", 0, 0, args), native("env", 1, 1, variable)];
+
+/// No system takes a longer path or variable name, and the call would copy it outside the limit.
+const LONGEST_NAME: usize = 32 << 10;
+
+/// An argument that names a file or a variable.
+pub(super) fn name_argument(machine: &mut Machine, arguments: Arguments) -> Result<String> {
+    let name = machine.text_argument(arguments, 0)?.as_str();
+    if name.len() > LONGEST_NAME {
+        let predicate =
+            format!("expects a name of at most {LONGEST_NAME} bytes, not {}", name.len());
+        return Err(machine.complaint(arguments, &predicate));
+    }
+    let name = name.to_owned();
+    machine.spend_on_bytes(name.len())?;
+    Ok(name)
+}
+
+pub(super) fn clock(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let seconds = machine.world.clock.as_mut().map(|clock| clock());
+    Ok(machine.number(seconds.ok_or_else(|| machine.not_granted(arguments, "a clock"))?))
+}
+
+pub(super) fn exit(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let code = match arguments.count() {
+        0 => 0,
+        _ => machine.bounded_argument(arguments, 0, "a whole number from 0 to 255", 255)? as i32,
+    };
+    flush(machine)?;
+    Err(machine
+        .halt(Fault::new(Cause::Exit(code), format!("The script exited with status {code}."))))
+}
+
+fn args(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let words = machine.world.arguments.clone();
+    let words = words.ok_or_else(|| machine.not_granted(arguments, "the command line"))?;
+    machine.spend_on_values(words.len())?;
+    let list = machine.list(words.len())?;
+    for word in words {
+        let word = machine.text(&word)?;
+        machine.move_to_list(list, word)?;
+    }
+    Ok(list)
+}
+
+fn variable(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if !machine.world.allow_environment {
+        return Err(machine.not_granted(arguments, "the environment"));
+    }
+    let name = name_argument(machine, arguments)?;
+    match env::var(&name) {
+        Ok(value) => machine.text(&value),
+        Err(VarError::NotPresent) => Ok(machine.nil()),
+        Err(VarError::NotUnicode(_)) => Err(Fault::runtime(format!(
+            "Can't read the variable '{name}': it is not valid Unicode."
+        ))),
+    }
+}

@@ -1,0 +1,179 @@
+//! The methods of strings. Those that look for one string in another are in `string_search.rs`.
+
+use super::definitions::native;
+use super::scratch::with_scratch;
+use super::string_search as search;
+use crate::machine::{Arguments, Definition, Machine, Result, Slot, TextSize};
+
+pub(super) static METHODS: [Definition; 15] = [
+    native("len", 0, 0, len),
+    native("slice", 0, 2, slice),
+    native("contains", 1, 1, search::contains),
+    native("indexOf", 1, 2, search::index_of),
+    native("startsWith", 1, 1, search::starts_with),
+    native("endsWith", 1, 1, search::ends_with),
+    native("split", 1, 1, search::split),
+    native("lines", 0, 0, search::lines),
+    native("replace", 2, 2, search::replace),
+    native("trim", 0, 0, trim),
+    native("upper", 0, 0, upper),
+    native("lower", 0, 0, lower),
+    native("repeat", 1, 1, repeat),
+    native("padStart", 1, 2, |machine, arguments| pad(machine, arguments, Side::Start)),
+    native("padEnd", 1, 2, |machine, arguments| pad(machine, arguments, Side::End)),
+];
+
+/// The most bytes whose case is changed at once.
+const PIECE_BYTES: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Start,
+    End,
+}
+
+/// The size of a string, so many times over.
+pub(super) fn repeated(size: TextSize, times: usize) -> TextSize {
+    TextSize {
+        bytes: size.bytes.saturating_mul(times),
+        characters: size.characters.saturating_mul(times),
+    }
+}
+
+pub(super) fn chr(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let wanted = "a code point that is not a surrogate";
+    let code = machine.bounded_argument(arguments, 0, wanted, char::MAX.into())?;
+    let character = char::from_u32(code);
+    let character =
+        character.ok_or_else(|| machine.wrong_number(arguments, wanted, arguments.at(0)))?;
+    machine.text(character.encode_utf8(&mut [0; 4]))
+}
+
+pub(super) fn ord(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let text = machine.text_argument(arguments, 0)?;
+    match (text.as_str().chars().next(), text.size().characters) {
+        (Some(character), 1) => Ok(machine.number(u32::from(character).into())),
+        (_, length) => {
+            let predicate = format!("expects one character, not a string of length {length}");
+            Err(machine.complaint(arguments, &predicate))
+        }
+    }
+}
+
+fn len(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    Ok(machine.number(machine.text_at(arguments.this()).size().characters as f64))
+}
+
+fn slice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let text = machine.text_at(arguments.this());
+    let characters = machine.slice_arguments(arguments, text.size().characters)?;
+    if characters.len() == text.size().characters {
+        return Ok(arguments.this());
+    }
+    machine.substring(arguments.this(), text.offset(characters.start)..text.offset(characters.end))
+}
+
+fn trim(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let text = machine.text_at(arguments.this()).as_str();
+    let from_start = text.trim_start();
+    let (start, kept) = (text.len() - from_start.len(), from_start.trim_end().len());
+    if kept == text.len() {
+        return Ok(arguments.this());
+    }
+    machine.spend_on_bytes(text.len() - kept)?;
+    machine.substring(arguments.this(), start..start + kept)
+}
+
+fn upper(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    change_case(
+        machine,
+        arguments.this(),
+        PIECE_BYTES,
+        str::make_ascii_uppercase,
+        str::to_uppercase,
+    )
+}
+
+fn lower(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    // The small form of a sigma depends on its neighbours, so such a text can't be cut.
+    let text = machine.text_at(arguments.this());
+    let has_sigma = !text.size().is_ascii() && text.as_str().contains('Σ');
+    let piece = if has_sigma { text.size().bytes } else { PIECE_BYTES };
+    change_case(machine, arguments.this(), piece, str::make_ascii_lowercase, str::to_lowercase)
+}
+
+fn change_case(
+    machine: &mut Machine,
+    text: Slot,
+    piece: usize,
+    change_ascii: fn(&mut str),
+    change: fn(&str) -> String,
+) -> Result<Slot> {
+    let size = machine.text_at(text).size();
+    with_scratch(machine, |machine, scratch| {
+        if size.is_ascii() {
+            scratch.copy(machine, text)?;
+            change_ascii(&mut scratch.text);
+            return scratch.finish(machine);
+        }
+        // A character's other case takes at most three times its bytes.
+        scratch.take(machine, 3 * piece)?;
+        let mut start = 0;
+        while start < size.bytes {
+            let text = machine.text_at(text).as_str();
+            let end = text.ceil_char_boundary(start + piece);
+            let changed = change(&text[start..end]);
+            scratch.write(machine, &changed)?;
+            start = end;
+        }
+        scratch.finish(machine)
+    })
+}
+
+fn repeat(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let times = machine.count_argument(arguments, 0)?;
+    let size = repeated(machine.text_at(arguments.this()).size(), times);
+    machine.build_text(size, |machine, writer| {
+        cycle(machine.text_at(arguments.this()).as_str(), size.bytes, |part| writer.push(part));
+    })
+}
+
+/// Writes a text over and over, up to a length that ends on a whole character.
+fn cycle(text: &str, bytes: usize, mut write: impl FnMut(&str)) {
+    const BLOCK_BYTES: usize = 256;
+    if bytes == 0 {
+        return;
+    }
+    // Copying a few bytes at a time is slow, so a long run is made of blocks.
+    let block = (bytes > 4 * BLOCK_BYTES && text.len() < BLOCK_BYTES / 2)
+        .then(|| text.repeat(BLOCK_BYTES / text.len()));
+    let text = block.as_deref().unwrap_or(text);
+    (0..bytes / text.len()).for_each(|_| write(text));
+    write(&text[..bytes % text.len()]);
+}
+
+fn pad(machine: &mut Machine, arguments: Arguments, side: Side) -> Result<Slot> {
+    let size = machine.text_at(arguments.this()).size();
+    let width = machine.number_where(arguments, 0, "a whole number", |it| it.fract() == 0.0)?;
+    let missing = (width as usize).saturating_sub(size.characters);
+    let fill_slot = arguments.optional(1).map_or_else(|| machine.text(" "), Ok)?;
+    let fill = machine.get(fill_slot).as_text();
+    let fill = fill.ok_or_else(|| machine.wrong_type(arguments, "a string", fill_slot))?;
+    let unit = fill.size();
+    if unit.bytes == 0 {
+        return Err(machine.complaint(arguments, "expects a fill, not an empty string"));
+    }
+    if missing == 0 {
+        return Ok(arguments.this());
+    }
+    let characters = missing % unit.characters;
+    let part = TextSize { bytes: fill.offset(characters), characters };
+    let padding = repeated(unit, missing / unit.characters) + part;
+    machine.build_text(size + padding, |machine, writer| {
+        let text = machine.text_at(arguments.this()).as_str();
+        let (before, after) = if side == Side::Start { ("", text) } else { (text, "") };
+        writer.push(before);
+        cycle(machine.text_at(fill_slot).as_str(), padding.bytes, |part| writer.push(part));
+        writer.push(after);
+    })
+}

@@ -1,0 +1,145 @@
+//! The methods of strings that look for one string in another. Each takes linear time.
+
+use std::ops::Range;
+
+use memchr::{memchr, memmem};
+
+use super::string::repeated;
+use crate::machine::{Arguments, Machine, Result, Slot, TextSize};
+
+pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The offset of the first occurrence of `part` from `start` on.
+#[inline]
+fn find(text: &str, part: &str, start: usize) -> Option<usize> {
+    let rest = &text.as_bytes()[start..];
+    let found = match part.as_bytes() {
+        &[byte] => memchr(byte, rest),
+        part if part.len() > rest.len() => None,
+        part => memmem::find(rest, part),
+    };
+    found.map(|offset| start + offset)
+}
+
+/// Finds the first argument in the receiver, and pays for the bytes that it looked at.
+#[inline]
+fn search(machine: &mut Machine, arguments: Arguments, start: usize) -> Result<Option<usize>> {
+    let text = machine.text_at(arguments.this()).as_str();
+    let part = machine.text_argument(arguments, 0)?.as_str();
+    let found = find(text, part, start);
+    machine.spend_on_bytes(found.map_or(text.len(), |offset| offset + part.len()) - start)?;
+    Ok(found)
+}
+
+pub(super) fn contains(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let found = search(machine, arguments, 0)?;
+    Ok(machine.boolean(found.is_some()))
+}
+
+pub(super) fn index_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let text = machine.text_at(arguments.this());
+    let skipped = machine.clamped_argument(arguments, 1, text.size().characters)?.unwrap_or(0);
+    let start = text.offset(skipped);
+    let found = search(machine, arguments, start)?;
+    let text = machine.text_at(arguments.this());
+    let position = |offset| match text.size().is_ascii() {
+        true => offset,
+        false => skipped + text.as_str()[start..offset].chars().count(),
+    };
+    Ok(machine.count_or_nil(found.map(position)))
+}
+
+pub(super) fn starts_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    test_end(machine, arguments, |text, part| text.starts_with(part))
+}
+
+pub(super) fn ends_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    test_end(machine, arguments, |text, part| text.ends_with(part))
+}
+
+fn test_end(
+    machine: &mut Machine,
+    arguments: Arguments,
+    test: impl FnOnce(&str, &str) -> bool,
+) -> Result<Slot> {
+    let part = machine.text_argument(arguments, 0)?.as_str();
+    let holds = test(machine.text_at(arguments.this()).as_str(), part);
+    machine.spend_on_bytes(part.len())?;
+    Ok(machine.boolean(holds))
+}
+
+/// Pushes a list of parts of a string. Given the offset that it has reached, `cut` gives the next
+/// part and the offset to go on from.
+#[inline]
+fn cut_up(
+    machine: &mut Machine,
+    text: Slot,
+    cut: impl Fn(&Machine, &str, usize) -> Option<(Range<usize>, usize)>,
+) -> Result<Slot> {
+    let (parts, mut start) = (machine.list(4)?, 0);
+    machine.spend_on_bytes(machine.text_at(text).size().bytes)?;
+    while let Some((part, next)) = cut(machine, machine.text_at(text).as_str(), start) {
+        machine.spend(1)?;
+        let part = machine.substring(text, part)?;
+        machine.move_to_list(parts, part)?;
+        start = next;
+    }
+    Ok(parts)
+}
+
+pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if machine.text_argument(arguments, 0)?.as_str().is_empty() {
+        return cut_up(machine, arguments.this(), |_, text, start| {
+            let end = start + text[start..].chars().next()?.len_utf8();
+            Some((start..end, end))
+        });
+    }
+    cut_up(machine, arguments.this(), |machine, text, start| {
+        (start <= text.len()).then(|| {
+            let separator = machine.text_at(arguments.at(0)).as_str();
+            let end = find(text, separator, start).unwrap_or(text.len());
+            (start..end, end + separator.len())
+        })
+    })
+}
+
+pub(super) fn lines(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    cut_up(machine, arguments.this(), |_, text, start| {
+        let has_mark = start == 0 && text.starts_with(BYTE_ORDER_MARK);
+        let start = if has_mark { BYTE_ORDER_MARK.len() } else { start };
+        let next = find(text, "\n", start).map_or(text.len(), |end| end + 1);
+        (start < next).then(|| (start..start + without_ending(&text[start..next]).len(), next))
+    })
+}
+
+/// A line without its LF or CRLF.
+pub(super) fn without_ending(line: &str) -> &str {
+    line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
+}
+
+pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let size = machine.text_at(arguments.this()).size();
+    let old = machine.text_argument(arguments, 0)?.size();
+    let new = machine.text_argument(arguments, 1)?.size();
+    if old.bytes > size.bytes {
+        return Ok(arguments.this());
+    }
+    machine.spend_on_bytes(size.bytes)?;
+    let text = machine.text_at(arguments.this()).as_str();
+    let count = text.matches(machine.text_at(arguments.at(0)).as_str()).count();
+    if count == 0 {
+        return Ok(arguments.this());
+    }
+    machine.spend_on_values(count)?;
+    let lost = repeated(old, count);
+    let kept =
+        TextSize { bytes: size.bytes - lost.bytes, characters: size.characters - lost.characters };
+    machine.build_text(kept + repeated(new, count), |machine, writer| {
+        let [text, old, new] = [arguments.this(), arguments.at(0), arguments.at(1)]
+            .map(|slot| machine.text_at(slot).as_str());
+        for (index, part) in text.split(old).enumerate() {
+            writer.push(if index == 0 { "" } else { new });
+            writer.push(part);
+        }
+    })
+}
