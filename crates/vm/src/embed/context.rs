@@ -15,12 +15,14 @@ pub struct Context<'a> {
     pub(super) state: &'a mut dyn Any,
     /// The receiver, while a method runs.
     pub(super) this: Option<Slot>,
+    /// The bytes that the conversion under way has copied out of the heap.
+    pub(super) copied: usize,
 }
 
 impl<'a> Context<'a> {
     #[inline]
     pub(super) fn new(machine: &'a mut Machine, state: &'a mut dyn Any) -> Context<'a> {
-        Context { machine, state, this: None }
+        Context { machine, state, this: None, copied: 0 }
     }
 
     /// The state that the host lent to this call. It is an error if that has another type.
@@ -44,8 +46,9 @@ impl<'a> Context<'a> {
     /// Does some work, and then lets go of all that it pushed.
     #[inline]
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
-        let top = self.machine.top();
+        let (top, copied) = (self.machine.top(), self.copied);
         let result = work(self);
+        self.copied = copied;
         self.machine.pop_to(top);
         result
     }
@@ -78,6 +81,7 @@ pub struct Place(pub(super) Slot);
 macro_rules! on_vm_and_context {
     (impl Both { $($method:item)* }) => {
         impl $crate::Vm { $($method)* }
+        #[allow(clippy::needless_borrow, reason = "a `Vm` owns what a `Context` borrows")]
         impl $crate::Context<'_> { $($method)* }
     };
 }

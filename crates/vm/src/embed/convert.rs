@@ -139,7 +139,7 @@ from_value!([] bool, |context, slot| match context.machine.get(slot).view() {
 });
 from_value!([] String, |context, slot| {
     let text = text_of(context.machine.get(slot))?.to_owned();
-    context.machine.spend_on_bytes(text.len())?;
+    context.pay_to_copy(text.len())?;
     Ok(text)
 });
 from_value!([] char, |context, slot| {

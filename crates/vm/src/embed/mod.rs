@@ -2,26 +2,41 @@
 
 mod access;
 mod builder;
+mod collections;
 #[cfg(feature = "compiler")]
 mod compile;
 mod context;
 mod convert;
 mod error;
+mod function;
+mod future;
 mod guard;
+mod object;
 mod position;
 mod program;
+#[cfg(feature = "serde")]
+mod serde;
+mod signature;
+mod snapshot;
 mod stats;
+mod task;
 mod value;
 mod vm;
 
+#[cfg(feature = "serde")]
+pub use self::serde::Serde;
 pub use builder::{Builder, Collector};
 #[cfg(feature = "compiler")]
 pub use compile::{FileLoader, ModuleLoader, decode_source};
 pub use context::Context;
 pub use convert::{FromValue, IntoArguments, IntoValue};
 pub use error::{Error, ErrorKind, Result};
+pub use function::NativeFunction;
+pub use object::{HostObject, Members};
 pub use position::{Diagnostic, Frame, Location, Trace};
 pub use program::Program;
+pub use snapshot::Snapshot;
 pub use stats::{CollectionReport, GcStats};
+pub use task::{Step, Suspend, Task};
 pub use value::Value;
 pub use vm::{Interrupter, Vm, dispatch};

@@ -14,7 +14,7 @@ const FIRST_SLICE: i64 = 16;
 const LONGEST_SLICE: i64 = 16_384;
 
 /// The bytes of text that one unit pays to copy, compare or search.
-pub(super) const BYTES_PER_UNIT: usize = 64;
+pub(crate) const BYTES_PER_UNIT: usize = 64;
 /// The values that one unit pays to copy or compare.
 pub(super) const VALUES_PER_UNIT: usize = 16;
 

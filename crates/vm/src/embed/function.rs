@@ -1,0 +1,90 @@
+//! Rust closures as native functions.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::context::on_vm_and_context;
+use super::guard::catch_panic;
+use super::signature::{Inputs, Signature};
+use super::{Context, Result, Value};
+use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
+
+/// A closure or function that scripts can call. It has one of four forms:
+///
+/// | Parameters | For |
+/// | --- | --- |
+/// | `(arguments...)` | Plain work |
+/// | `(&mut Context, arguments...)` | Lent state, objects, and calls back into script |
+/// | `(&mut T, arguments...)` | Changing a [`HostObject`](super::HostObject) |
+/// | `(&mut T, &mut Context, arguments...)` | Both |
+///
+/// There may be up to eight arguments, each a [`FromValue`](super::FromValue). Without a context
+/// nothing can move, so an argument may also be a `&str`, or a `&T` of a host object. Scripts may
+/// leave out last arguments that are `Option`s. The result is any [`IntoValue`](super::IntoValue),
+/// which includes a `Result`.
+///
+/// Forks share their functions, so these are `Fn + Send + Sync`. What changes belongs in state
+/// that is [lent](super::Vm::lend) to the call. `Form` is always inferred.
+pub trait NativeFunction<Form>: Signature<Form> + Send + Sync + 'static {}
+
+impl<Form, F: Signature<Form> + Send + Sync + 'static> NativeFunction<Form> for F {}
+
+/// Wraps a closure. If it is a method, its first argument is the receiver.
+pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
+    name: String,
+    function: F,
+) -> Arc<Native> {
+    let body = move |machine: &mut Machine, state: &mut dyn Any, arguments: Arguments| {
+        let mut context = Context::new(machine, state);
+        context.this = IS_METHOD.then(|| arguments.this());
+        let inputs = Inputs { arguments, is_method: IS_METHOD };
+        match catch_panic(|| function.invoke(&mut context, inputs)) {
+            Ok(Ok(result)) => Ok(result.0),
+            Ok(Err(error)) => Err(error.into_fault()),
+            Err(message) => Err(panicked(machine, arguments, &message)),
+        }
+    };
+    let [least, most] = F::ARITY.map(|count| count.saturating_sub(IS_METHOD.into()));
+    Arc::new(Native { name: name.into(), arity: (least, most), body: Body::Host(Box::new(body)) })
+}
+
+#[cold]
+fn panicked(machine: &mut Machine, arguments: Arguments, message: &str) -> Fault {
+    let message = format!("{}() panicked: {message}", machine.native_name(arguments));
+    machine.halt(Fault::new(Cause::Panic, message))
+}
+
+impl Context<'_> {
+    fn push_function<Form>(
+        &mut self,
+        name: &str,
+        function: impl NativeFunction<Form>,
+    ) -> Result<Slot> {
+        Ok(self.machine.push_native(native::<_, _, false>(name.to_owned(), function))?)
+    }
+}
+
+on_vm_and_context! {
+    impl Both {
+        /// Adds a builtin function, which every module sees. It hides the library's of that name.
+        pub fn register<Form>(
+            &mut self,
+            name: &str,
+            function: impl NativeFunction<Form>,
+        ) -> Result<()> {
+            self.enter(|context| {
+                let function = context.push_function(name, function)?;
+                Ok(context.machine.register(name, function)?)
+            })
+        }
+
+        /// Makes a function value, to pass to a script. Its name is only for error messages.
+        pub fn function<Form>(
+            &mut self,
+            name: &str,
+            function: impl NativeFunction<Form>,
+        ) -> Result<Value> {
+            self.produce(|context| context.push_function(name, function))
+        }
+    }
+}

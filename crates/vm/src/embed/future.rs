@@ -1,0 +1,79 @@
+//! Tasks as futures, which need nothing of an executor but its waker.
+
+use std::any::Any;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::Poll;
+
+use super::context::Place;
+use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, Vm};
+
+/// An answer of any type, ready to be pushed.
+type Answer = Box<dyn FnOnce(&mut Context) -> Result<Place> + Send>;
+
+/// The request that [`Vm::drive`] knows how to answer.
+struct Awaited(Pin<Box<dyn Future<Output = Answer> + Send>>);
+
+impl Suspend {
+    /// Asks [`Vm::drive`] to await a future, and to answer with its output.
+    pub fn until(
+        future: impl Future<Output: IntoValue + Send + 'static> + Send + 'static,
+    ) -> Suspend {
+        Suspend::new(Awaited(Box::pin(async {
+            let output = future.await;
+            Box::new(|context: &mut Context| output.push_value(context)) as Answer
+        })))
+    }
+
+    async fn wait(self) -> Answer {
+        match self.downcast() {
+            Ok(Awaited(future)) => future.await,
+            Err(_) => Box::new(|_| Err(Error::runtime("The host can't answer this request."))),
+        }
+    }
+}
+
+impl Vm {
+    /// Runs a task to its end, as a future for any executor.
+    ///
+    /// It gives way to other futures after each `slice` of fuel, and awaits what native functions
+    /// return by [`Suspend::until`]. Any other request is answered with an error. `state` is lent
+    /// to the task; pass `&mut ()` for none.
+    ///
+    /// If the future is dropped the task stays where it stopped, but what it awaited is lost.
+    pub async fn drive<R: FromValue>(
+        &mut self,
+        task: &Task,
+        slice: u64,
+        state: &mut impl Any,
+    ) -> Result<R> {
+        let mut answer: Option<Answer> = None;
+        loop {
+            let request = match self.lend(state).scoped(|context| {
+                let answer = answer.take().map(|push| push(context));
+                context.advance(task, slice, answer)
+            })? {
+                Step::Done(result) => return Ok(result),
+                Step::Paused => None,
+                Step::Suspended(request) => Some(request),
+            };
+            if let Some(request) = request {
+                answer = Some(request.wait().await);
+            }
+            // Even after a wait, since a script may loop over futures that are always ready.
+            give_way().await;
+        }
+    }
+}
+
+async fn give_way() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}

@@ -1,0 +1,230 @@
+//! Rust types as a script's objects.
+
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::context::{Place, on_vm_and_context};
+use super::convert::{expected, into_value};
+use super::function::native;
+use super::guard::catch_panic;
+use super::{Context, Error, FromValue, IntoValue, NativeFunction, Result, Value};
+use crate::machine::{self, Cause, Fault, HostData, HostType, Native, Slot, Val};
+
+/// A Rust type whose values scripts can hold, with methods and properties.
+///
+/// Giving one to a script moves it into the heap. It is dropped once, by the collection after it
+/// dies or else with the VM.
+///
+/// ```
+/// use cheney_vm::{HostObject, Members, Vm};
+///
+/// struct Counter(u32);
+///
+/// impl HostObject for Counter {
+///     const NAME: &str = "Counter";
+///
+///     fn define(members: &mut Members<Self>) {
+///         members.method("add", |counter: &mut Counter, step: u32| counter.0 += step);
+///         members.getter("count", |counter: &Counter| counter.0);
+///     }
+/// }
+///
+/// let mut vm = Vm::new()?;
+/// vm.register("Counter", Counter)?;
+/// # #[cfg(feature = "compiler")]
+/// assert_eq!(vm.eval::<u32>("var c = Counter(40); c.add(2); c.count")?, 42);
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
+pub trait HostObject: Sized + Send + 'static {
+    /// What `type` gives, and error messages show.
+    const NAME: &str;
+
+    /// How many script values each object can keep, by [`Context::set_slot`]. The collector traces
+    /// these, so a cycle through them is freed. A [`Value`] in a field would be a root instead.
+    const SLOTS: usize = 0;
+
+    /// Lists the methods and properties. A VM calls it when it first meets the type.
+    fn define(_members: &mut Members<Self>) {}
+
+    /// A copy for a snapshot or a fork. By default there is none, and the snapshot fails.
+    fn duplicate(&self) -> Option<Self> {
+        None
+    }
+
+    /// The bytes that it owns beyond its own size. They count against the memory limit, as they
+    /// stand when it is given to the VM.
+    fn owned_bytes(&self) -> usize {
+        0
+    }
+}
+
+/// The methods and properties of a [`HostObject`].
+///
+/// Each is a [`NativeFunction`] whose first argument is the object, as `&T`, `&mut T` or a
+/// [`Value`].
+pub struct Members<T> {
+    host: HostType,
+    _of: PhantomData<fn(T)>,
+}
+
+impl<T: HostObject> Members<T> {
+    /// Adds `object.name(...)`. One named `toString` is used by `str` and templates.
+    pub fn method<Form>(&mut self, name: &str, method: impl NativeFunction<Form>) -> &mut Self {
+        self.host.methods.insert(name.into(), Self::wrap(name, method));
+        self
+    }
+
+    /// Adds `object.name`.
+    pub fn getter<Form>(&mut self, name: &str, getter: impl NativeFunction<Form>) -> &mut Self {
+        self.host.getters.insert(name.into(), Self::wrap(name, getter));
+        self
+    }
+
+    /// Adds `object.name = value`.
+    pub fn setter<Form>(&mut self, name: &str, setter: impl NativeFunction<Form>) -> &mut Self {
+        self.host.setters.insert(name.into(), Self::wrap(name, setter));
+        self
+    }
+
+    fn wrap<Form>(name: &str, function: impl NativeFunction<Form>) -> Arc<Native> {
+        native::<_, _, true>(format!("{}.{name}", T::NAME), function)
+    }
+}
+
+impl<T> fmt::Debug for Members<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Members").field("name", &self.host.name).finish_non_exhaustive()
+    }
+}
+
+/// Where an object's Rust value lives. It is empty while a [`Loan`] has the value.
+struct Home<T>(Option<T>);
+
+impl<T: HostObject> HostData for Home<T> {
+    fn duplicate(&self) -> machine::Result<Box<dyn HostData>> {
+        let name = T::NAME;
+        match catch_panic(|| self.0.as_ref().and_then(T::duplicate)) {
+            Ok(Some(copy)) => Ok(Box::new(Home(Some(copy)))),
+            Ok(None) => Err(Fault::runtime(format!(
+                "Can't copy the VM, since it holds an object of type {name}, which can't be cloned."
+            ))),
+            Err(why) => Err(Fault::new(Cause::Panic, format!("Cloning {name} panicked: {why}"))),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn object_in<T: HostObject>(value: Val<'_>) -> Result<&T> {
+    let object = value.host_data::<Home<T>>().and_then(|home| home.0.as_ref());
+    object.ok_or_else(|| unavailable::<T>(value))
+}
+
+#[cold]
+fn unavailable<T: HostObject>(value: Val) -> Error {
+    match value.host_data::<Home<T>>() {
+        Some(_) => Error::runtime(format!("This {} is already mutably borrowed.", T::NAME)),
+        None => expected(&format!("an object of type {}", T::NAME), value),
+    }
+}
+
+/// A Rust value that has been taken from its object, so that a function can have both it and the
+/// VM. Whoever comes for it meanwhile finds it gone. Dropping puts it back, even in a panic.
+pub(super) struct Loan<'a, 'vm, T: HostObject> {
+    context: &'a mut Context<'vm>,
+    object: Slot,
+    value: Option<T>,
+}
+
+impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
+    #[inline]
+    pub(super) fn of<R>(
+        context: &'a mut Context<'vm>,
+        object: Slot,
+        work: impl FnOnce(&mut T, &mut Context) -> Result<R>,
+    ) -> Result<R> {
+        let home = context.machine.host_data_mut::<Home<T>>(object);
+        let Some(value) = home.and_then(|home| home.0.take()) else {
+            return Err(unavailable::<T>(context.machine.get(object)));
+        };
+        let mut loan = Loan { context, object, value: None };
+        work(loan.value.insert(value), loan.context)
+    }
+}
+
+impl<T: HostObject> Drop for Loan<'_, '_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(home) = self.context.machine.host_data_mut::<Home<T>>(self.object) {
+            home.0 = self.value.take();
+        }
+    }
+}
+
+impl Context<'_> {
+    fn push_object<T: HostObject>(&mut self, value: T) -> Result<Slot> {
+        let key = TypeId::of::<T>();
+        let known = loop {
+            if let Some(known) = self.machine.host_type(key) {
+                break known;
+            }
+            let host = HostType { name: T::NAME.into(), slots: T::SLOTS, ..HostType::default() };
+            let mut members = Members { host, _of: PhantomData };
+            T::define(&mut members);
+            self.machine.define_host_type(key, Arc::new(members.host))?;
+        };
+        let bytes = size_of::<Home<T>>().saturating_add(value.owned_bytes());
+        Ok(self.machine.push_host(known, Box::new(Home(Some(value))), bytes)?)
+    }
+}
+
+into_value!([T: HostObject] T, |value, context| context.push_object(value)?);
+
+#[cold]
+fn no_slot(object: Val, index: usize) -> Error {
+    Error::runtime(format!("There is no slot {index} in {}.", object.described()))
+}
+
+on_vm_and_context! {
+    impl Both {
+        /// The Rust value of a host object.
+        pub fn object<T: HostObject>(&self, object: &Value) -> Result<&T> {
+            object_in(object.look(&self.machine)?)
+        }
+
+        /// The Rust value of a host object, to change.
+        pub fn object_mut<T: HostObject>(&mut self, object: &Value) -> Result<&mut T> {
+            self.object::<T>(object)?;
+            let slot = object.push_on(&self.machine)?;
+            self.machine.pop_to(slot);
+            // Nothing has been pushed since, so the slot still holds the object.
+            let home = self.machine.host_data_mut::<Home<T>>(slot);
+            Ok(home.and_then(|home| home.0.as_mut()).expect("it was there just now"))
+        }
+
+        /// What a host object keeps in one of its [traced slots](HostObject::SLOTS).
+        pub fn slot<R: FromValue>(&mut self, object: &Value, index: usize) -> Result<R> {
+            self.produce(|context| {
+                let object = object.look(context.machine)?;
+                Ok(object.host_slot(index).ok_or_else(|| no_slot(object, index))?.push())
+            })
+        }
+
+        /// Keeps a value in one of a host object's [traced slots](HostObject::SLOTS).
+        pub fn set_slot(
+            &mut self,
+            object: &Value,
+            index: usize,
+            value: impl IntoValue,
+        ) -> Result<()> {
+            self.enter(|context| {
+                let (object, value) = (context.push(object)?, context.push(value)?);
+                match context.machine.set_host_slot(object, index, value) {
+                    true => Ok(()),
+                    false => Err(no_slot(context.machine.get(object), index)),
+                }
+            })
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! From a script's data to Rust's. It allocates nothing in the heap, so it reads values in place.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
+
+use super::failure::{Failure, Result};
+use crate::embed::collections::VALUE_BYTES;
+use crate::embed::convert::expected;
+use crate::machine::{BYTES_PER_UNIT, List, Slot, Val, View};
+use crate::{Context, Error};
+
+pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> crate::Result<T> {
+    let machine = &*context.machine;
+    let fuel = machine.fuel_left().filter(|_| machine.is_running()).unwrap_or(u64::MAX);
+    let affordable = usize::try_from(fuel.saturating_add(1)).unwrap_or(usize::MAX);
+    let meter = Meter {
+        copied: Cell::new(0),
+        most: machine.options().heap.max_memory.min(affordable.saturating_mul(BYTES_PER_UNIT)),
+        interrupt: machine.interrupt_flag(),
+    };
+    let data = T::deserialize(Deserializer { value: machine.get(slot), depth: 0, meter: &meter });
+    context.pay_to_copy(meter.copied.get())?;
+    context.machine.poll_interrupt()?;
+    data.map_err(Failure::into_error)
+}
+
+/// Counts the work, and stops it where a limit would. The machine is borrowed meanwhile, so the
+/// limit itself is raised afterwards.
+struct Meter<'m> {
+    copied: Cell<usize>,
+    most: usize,
+    interrupt: &'m AtomicBool,
+}
+
+impl Meter<'_> {
+    fn count(&self, bytes: usize) -> Result<()> {
+        self.copied.set(self.copied.get().saturating_add(bytes));
+        if self.copied.get() > self.most || self.interrupt.load(Ordering::Relaxed) {
+            return Err(Error::runtime("The conversion was stopped.").into());
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Deserializer<'m> {
+    value: Val<'m>,
+    depth: usize,
+    meter: &'m Meter<'m>,
+}
+
+impl<'m> Deserializer<'m> {
+    fn inside(self, value: Val<'m>) -> Result<Deserializer<'m>> {
+        Ok(Deserializer { value, depth: Failure::check_depth(self.depth)?, ..self })
+    }
+
+    fn entries(self) -> Result<Entries<'m>> {
+        let rest: Box<dyn Iterator<Item = _>> = match self.value.view() {
+            View::Map(map) => {
+                self.meter.count(map.positions().len() * 2 * VALUE_BYTES)?;
+                Box::new(map.iter().map(|(key, value)| (Key::Value(key), value)))
+            }
+            View::Instance(instance) => {
+                self.meter.count(instance.fields().count() * VALUE_BYTES)?;
+                Box::new(instance.fields().map(|(name, value)| (Key::Field(name), value)))
+            }
+            _ => return Err(expected("data", self.value).into()),
+        };
+        Ok(Entries { parent: self, rest, current: None })
+    }
+
+    fn visit_list<'de, V: Visitor<'de>>(self, list: List<'m>, visitor: V) -> Result<V::Value> {
+        self.meter.count(list.len() * VALUE_BYTES)?;
+        let mut items = Items { parent: self, list, next: 0 };
+        let data = visitor.visit_seq(&mut items)?;
+        if items.next < list.len() {
+            return Err(de::Error::invalid_length(list.len(), &"fewer items"));
+        }
+        Ok(data)
+    }
+}
+
+/// A whole number goes as an integer, which visitors of floats accept too.
+fn visit_number<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Result<V::Value> {
+    let is_whole = number.fract() == 0.0 && number.to_bits() != (-0.0f64).to_bits();
+    if is_whole && (0.0..u64::MAX as f64).contains(&number) {
+        visitor.visit_u64(number as u64)
+    } else if is_whole && (i64::MIN as f64..0.0).contains(&number) {
+        visitor.visit_i64(number as i64)
+    } else {
+        visitor.visit_f64(number)
+    }
+}
+
+/// Where an integer is asked for, `-0` is one, and so is a whole number beyond 64 bits.
+macro_rules! integers {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            match self.value.as_number() {
+                Some(0.0) => visitor.visit_u64(0),
+                Some(number) if (u64::MAX as f64..u128::MAX as f64).contains(&number) => {
+                    visitor.visit_u128(number as u128)
+                }
+                Some(number) if (i128::MIN as f64..i64::MIN as f64).contains(&number) => {
+                    visitor.visit_i128(number as i128)
+                }
+                _ => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Deserializer<'_> {
+    type Error = Failure;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.value.view() {
+            View::Nil => visitor.visit_unit(),
+            View::Bool(value) => visitor.visit_bool(value),
+            View::Number(number) => visit_number(number, visitor),
+            View::Text(text) => {
+                self.meter.count(text.size().bytes)?;
+                visitor.visit_str(text.as_str())
+            }
+            View::List(list) => self.visit_list(list, visitor),
+            _ => visitor.visit_map(self.entries()?),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.value.is_nil() {
+            true => visitor.visit_none(),
+            false => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self.inside(self.value)?)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        match self.value.view() {
+            View::Text(name) => visitor.visit_enum(StrDeserializer::new(name.as_str())),
+            View::Map(map) if map.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(self.entries()?))
+            }
+            _ => Err(expected("a string or a map of one entry", self.value).into()),
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
+
+    integers! {
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map
+        struct identifier
+    }
+}
+
+struct Items<'m> {
+    parent: Deserializer<'m>,
+    list: List<'m>,
+    next: usize,
+}
+
+impl<'de> de::SeqAccess<'de> for Items<'_> {
+    type Error = Failure;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
+        let index = self.next;
+        let Some(item) = self.list.get(index) else { return Ok(None) };
+        self.next += 1;
+        let item = seed.deserialize(self.parent.inside(item)?);
+        item.map(Some).map_err(|failure| failure.at_index(index))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.list.len() - self.next)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Key<'m> {
+    Field(&'m str),
+    Value(Val<'m>),
+}
+
+/// The entries of a map, or the fields of an instance.
+struct Entries<'m> {
+    parent: Deserializer<'m>,
+    rest: Box<dyn Iterator<Item = (Key<'m>, Val<'m>)> + 'm>,
+    current: Option<(Key<'m>, Val<'m>)>,
+}
+
+impl<'de> de::MapAccess<'de> for Entries<'_> {
+    type Error = Failure;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
+        self.current = self.rest.next();
+        let key = self.current.map(|(key, _)| match key {
+            Key::Field(name) => {
+                self.parent.meter.count(name.len())?;
+                seed.deserialize(StrDeserializer::new(name))
+            }
+            Key::Value(key) => seed.deserialize(self.parent.inside(key)?),
+        });
+        key.transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
+        let (key, value) =
+            self.current.ok_or_else(|| Error::runtime("A map's value has no key."))?;
+        seed.deserialize(self.parent.inside(value)?).map_err(|failure| match key {
+            Key::Field(name) => failure.at_field(name),
+            Key::Value(key) => failure.at_key(key),
+        })
+    }
+}

@@ -1,0 +1,243 @@
+//! From Rust's data to a script's. Serializing anything pushes exactly one slot.
+
+use serde::ser::{self, Serialize};
+
+use super::failure::{Failure, Result};
+use crate::machine::Slot;
+use crate::{Context, Error, IntoValue};
+
+pub(super) fn push(context: &mut Context, data: &impl Serialize) -> crate::Result<Slot> {
+    data.serialize(Serializer { context, depth: 0 }).map_err(Failure::into_error)
+}
+
+struct Serializer<'a, 'vm> {
+    context: &'a mut Context<'vm>,
+    depth: usize,
+}
+
+impl<'a, 'vm> Serializer<'a, 'vm> {
+    fn push(self, value: impl IntoValue) -> Result<Slot> {
+        Ok(self.context.push(value)?)
+    }
+
+    fn open(self, is_map: bool, variant: Option<&'static str>) -> Result<Container<'a, 'vm>> {
+        let (depth, machine) = (Failure::check_depth(self.depth)?, &mut *self.context.machine);
+        let slot = if is_map { machine.map(0)? } else { machine.list(0)? };
+        Ok(Container { context: self.context, depth, slot, key: None, variant })
+    }
+}
+
+macro_rules! primitives {
+    ($($method:ident $type:ty,)*) => {$(
+        fn $method(self, value: $type) -> Result<Slot> {
+            self.push(value)
+        }
+    )*};
+}
+
+impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
+    type Ok = Slot;
+    type Error = Failure;
+    type SerializeSeq = Container<'a, 'vm>;
+    type SerializeTuple = Container<'a, 'vm>;
+    type SerializeTupleStruct = Container<'a, 'vm>;
+    type SerializeTupleVariant = Container<'a, 'vm>;
+    type SerializeMap = Container<'a, 'vm>;
+    type SerializeStruct = Container<'a, 'vm>;
+    type SerializeStructVariant = Container<'a, 'vm>;
+
+    primitives! {
+        serialize_bool bool, serialize_char char, serialize_str &str,
+        serialize_f32 f32, serialize_f64 f64,
+        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64,
+        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
+        serialize_i128 i128, serialize_u128 u128,
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<Slot> {
+        self.collect_seq(bytes)
+    }
+
+    fn serialize_none(self) -> Result<Slot> {
+        self.push(())
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Slot> {
+        value.serialize(self)
+    }
+
+    fn serialize_unit(self) -> Result<Slot> {
+        self.push(())
+    }
+
+    fn serialize_unit_struct(self, _: &'static str) -> Result<Slot> {
+        self.push(())
+    }
+
+    fn serialize_unit_variant(self, _: &'static str, _: u32, name: &'static str) -> Result<Slot> {
+        self.push(name)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Result<Slot> {
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        _: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Result<Slot> {
+        self.collect_map([(name, value)])
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Container<'a, 'vm>> {
+        self.open(false, None)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Container<'a, 'vm>> {
+        self.open(false, None)
+    }
+
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Container<'a, 'vm>> {
+        self.open(false, None)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Container<'a, 'vm>> {
+        self.open(false, Some(name))
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Container<'a, 'vm>> {
+        self.open(true, None)
+    }
+
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Container<'a, 'vm>> {
+        self.open(true, None)
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Container<'a, 'vm>> {
+        self.open(true, Some(name))
+    }
+}
+
+/// A list or a map that is being filled.
+struct Container<'a, 'vm> {
+    context: &'a mut Context<'vm>,
+    depth: usize,
+    slot: Slot,
+    /// The key whose value comes next.
+    key: Option<Slot>,
+    /// The variant of which this is the contents.
+    variant: Option<&'static str>,
+}
+
+impl Container<'_, '_> {
+    fn push(&mut self, part: &(impl Serialize + ?Sized)) -> Result<Slot> {
+        self.context.machine.spend(1)?;
+        part.serialize(Serializer { context: self.context, depth: self.depth })
+    }
+
+    fn locate(&self, failure: Failure) -> Failure {
+        match self.variant {
+            Some(name) => failure.at_field(name),
+            None => failure,
+        }
+    }
+
+    fn add_item(&mut self, item: &(impl Serialize + ?Sized)) -> Result<()> {
+        let item = self.push(item).map_err(|failure| {
+            self.locate(failure.at_index(self.context.machine.list_at(self.slot).len()))
+        })?;
+        self.context.machine.list_push(self.slot, item)?;
+        self.context.machine.pop_to(item);
+        Ok(())
+    }
+
+    fn add_entry(&mut self, key: Slot, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        let value = self.push(value);
+        let value =
+            value.map_err(|failure| self.locate(failure.at_key(self.context.machine.get(key))))?;
+        self.context.machine.map_set(self.slot, key, value)?;
+        self.context.machine.pop_to(key);
+        Ok(())
+    }
+
+    fn add_field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        let key = self.push(name)?;
+        self.add_entry(key, value)
+    }
+
+    fn close(self) -> Result<Slot> {
+        let Some(variant) = self.variant else { return Ok(self.slot) };
+        let machine = &mut *self.context.machine;
+        let (tagged, name) = (machine.map(1)?, machine.text(variant)?);
+        machine.map_set(tagged, name, self.slot)?;
+        Ok(machine.collapse(self.slot, tagged))
+    }
+}
+
+macro_rules! containers {
+    ($($trait:ident::$method:ident($($name:ident)?) by $add:ident,)*) => {$(
+        impl ser::$trait for Container<'_, '_> {
+            type Ok = Slot;
+            type Error = Failure;
+
+            fn $method<T: Serialize + ?Sized>(
+                &mut self,
+                $($name: &'static str,)?
+                value: &T,
+            ) -> Result<()> {
+                self.$add($($name,)? value)
+            }
+
+            fn end(self) -> Result<Slot> {
+                self.close()
+            }
+        }
+    )*};
+}
+
+containers! {
+    SerializeSeq::serialize_element() by add_item,
+    SerializeTuple::serialize_element() by add_item,
+    SerializeTupleStruct::serialize_field() by add_item,
+    SerializeTupleVariant::serialize_field() by add_item,
+    SerializeStruct::serialize_field(name) by add_field,
+    SerializeStructVariant::serialize_field(name) by add_field,
+}
+
+impl ser::SerializeMap for Container<'_, '_> {
+    type Ok = Slot;
+    type Error = Failure;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        self.key = Some(self.push(key)?);
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        let key = self.key.take().ok_or_else(|| Error::runtime("A map's value has no key."))?;
+        self.add_entry(key, value)
+    }
+
+    fn end(self) -> Result<Slot> {
+        self.close()
+    }
+}

@@ -1,0 +1,88 @@
+//! Snapshots, and the VMs that are forked from them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::context::on_vm_and_context;
+use super::{Builder, Error, Result, Task, Value, Vm};
+use crate::library::Random;
+use crate::machine;
+
+/// A VM at one moment: its heap, globals, functions, paused tasks, limits and random state.
+///
+/// It never changes, is cheap to clone, and can be forked on many threads at once.
+#[derive(Clone)]
+pub struct Snapshot(Arc<Contents>);
+
+struct Contents {
+    machine: machine::Snapshot,
+    random: Random,
+    fuel: Option<u64>,
+}
+
+impl Vm {
+    /// Collects garbage, and copies all that is alive.
+    ///
+    /// It fails if a live host object can't be [duplicated](super::HostObject::duplicate).
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        let machine = self.machine.snapshot()?;
+        let (random, fuel) = (self.machine.world.random.clone(), self.fuel_left());
+        Ok(Snapshot(Arc::new(Contents { machine, random, fuel })))
+    }
+}
+
+impl Snapshot {
+    /// Starts an independent VM that has been granted nothing. See also [`Builder::fork`].
+    pub fn fork(&self) -> Result<Vm> {
+        Vm::builder().fork(self)
+    }
+
+    /// The bytes that its objects take, which each fork copies.
+    pub fn bytes(&self) -> usize {
+        self.0.machine.bytes()
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Snapshot").field("bytes", &self.bytes()).finish_non_exhaustive()
+    }
+}
+
+impl Builder {
+    /// Starts an independent VM from a snapshot, with this builder's grants.
+    ///
+    /// The fuel left and the random state are the snapshot's unless they are set here. The
+    /// collector, memory and depth settings are always the snapshot's, so setting one is an error.
+    pub fn fork(mut self, snapshot: &Snapshot) -> Result<Vm> {
+        if self.options.is_some() {
+            let message = "A fork keeps the collector, memory and depth settings of its snapshot.";
+            return Err(Error::runtime(message));
+        }
+        let Contents { machine, random, fuel } = &*snapshot.0;
+        self.fuel = self.fuel.or(*fuel);
+        self.random.get_or_insert_with(|| random.clone());
+        self.finish(|world| Ok(machine.fork(world)?))
+    }
+}
+
+on_vm_and_context! {
+    impl Both {
+        /// In a fork, its own copy of a value that the host held when the snapshot was taken.
+        pub fn adopt(&mut self, value: &Value) -> Result<Value> {
+            let is_foreign = |handle: &_| self.machine.held(handle).is_none();
+            let Some(handle) = value.handle().filter(|handle| is_foreign(handle)) else {
+                return Ok(value.clone());
+            };
+            self.produce(|context| match context.machine.inherited(handle) {
+                Some(copy) => Ok(copy.push()),
+                None => Err(Error::runtime("This value was not held at this VM's snapshot.")),
+            })
+        }
+
+        /// In a fork, its own copy of a task, as that was when the snapshot was taken.
+        pub fn adopt_task(&mut self, task: &Task) -> Result<Task> {
+            self.adopt(&task.0).map(Task)
+        }
+    }
+}

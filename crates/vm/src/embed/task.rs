@@ -1,0 +1,116 @@
+//! Tasks: calls that run a little at a time.
+
+use std::any::Any;
+use std::fmt;
+
+use super::context::{Place, on_vm_and_context};
+use super::{Context, ErrorKind, FromValue, IntoArguments, IntoValue, Result, Value};
+use crate::machine::{self, Cause, Fault, Outcome, Slot};
+
+/// A call that can stop and go on later. It lives in its VM's heap, and dropping it cancels it.
+#[derive(Clone, Debug)]
+pub struct Task(pub(super) Value);
+
+/// Why a task gave control back.
+#[derive(Debug)]
+#[non_exhaustive]
+#[must_use]
+pub enum Step<R> {
+    /// It returned this.
+    Done(R),
+    /// It used the fuel that it was given. Resume it to go on.
+    Paused,
+    /// A native function returned this request. Answer it to go on.
+    Suspended(Suspend),
+}
+
+/// What a native function returns to stop its task until the host has an answer.
+///
+/// It is an error outside a task, in a property, and beneath another native function.
+pub struct Suspend(Box<dyn Any + Send>);
+
+impl Suspend {
+    /// Carries any request to the host.
+    pub fn new(request: impl Any + Send) -> Suspend {
+        Suspend(Box::new(request))
+    }
+
+    /// Takes the request out if it has this type, and otherwise gives the whole back.
+    pub fn downcast<T: Any>(self) -> Result<T, Suspend> {
+        self.0.downcast().map(|request| *request).map_err(Suspend)
+    }
+}
+
+impl fmt::Debug for Suspend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Suspend").finish_non_exhaustive()
+    }
+}
+
+/// It has no value: converting it gives the error by which a native function suspends.
+impl IntoValue for Suspend {
+    fn into_value(self, context: &mut Context) -> Result<Value> {
+        context.machine.world.embedding = Some(self.0);
+        Err(Fault::new(Cause::Suspend, "Only a native function can suspend a task.").into())
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn advance<R: FromValue>(
+        &mut self,
+        task: &Task,
+        fuel: u64,
+        answer: Option<Result<Place>>,
+    ) -> Result<Step<R>> {
+        let answer: Option<machine::Result<Slot>> = match answer {
+            Some(Err(error)) if error.kind() != ErrorKind::Runtime => return Err(error),
+            Some(answer) => Some(answer.map(|place| place.0).map_err(|error| error.into_fault())),
+            None => None,
+        };
+        let task = self.push(&task.0)?;
+        let outcome = self.machine.run_task(task, Some(fuel), answer, self.state);
+        let request = self.machine.world.embedding.take();
+        Ok(match outcome? {
+            Outcome::Done(result) => Step::Done(self.read(result)?),
+            Outcome::Paused => Step::Paused,
+            Outcome::Suspended => Step::Suspended(Suspend(request.unwrap_or_else(|| Box::new(())))),
+        })
+    }
+}
+
+on_vm_and_context! {
+    impl Both {
+        /// Makes a task of a call. Nothing runs until it is resumed.
+        pub fn spawn(&mut self, callee: &Value, arguments: impl IntoArguments) -> Result<Task> {
+            let task = self.produce(|context| {
+                let callee = context.push(callee)?;
+                let count = arguments.push_arguments(context)?.0;
+                Ok(context.machine.task(callee, count)?)
+            });
+            task.map(Task)
+        }
+
+        /// Runs a task until it ends, suspends, or has used more than `fuel`.
+        ///
+        /// It pauses after the operation or native call that passes the amount, so it always gets
+        /// somewhere. The VM's own limits still apply, and an error while it runs ends it. If it
+        /// was suspended, the answer is `nil`.
+        pub fn resume<R: FromValue>(&mut self, task: &Task, fuel: u64) -> Result<Step<R>> {
+            self.enter(|context| context.advance(task, fuel, None))
+        }
+
+        /// Resumes a suspended task, with the result of the native function that suspended it.
+        /// An `Err` is thrown there. A task that is not suspended ignores the answer.
+        pub fn answer<R: FromValue>(
+            &mut self,
+            task: &Task,
+            answer: impl IntoValue,
+            fuel: u64,
+        ) -> Result<Step<R>> {
+            self.enter(|context| {
+                let answer = answer.push_value(context);
+                context.advance(task, fuel, Some(answer))
+            })
+        }
+    }
+}
