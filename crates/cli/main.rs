@@ -5,12 +5,14 @@
 mod files;
 mod gc_log;
 mod gc_stats;
+mod heap;
 mod options;
 mod repl;
 mod report;
 mod run;
 mod size;
 mod tools;
+mod trace;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -58,6 +60,10 @@ enum Command {
     Disasm(tools::Disasm),
     /// Turn the text form of bytecode into a bytecode file
     Asm(tools::Asm),
+    /// Record a program's collections step by step
+    Trace(trace::Trace),
+    /// Report what is alive when a program ends or runs out of memory, and why
+    Heap(heap::Heap),
     /// Print a completion script for a shell
     Completions {
         /// The shell that will read it
@@ -105,6 +111,8 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Check(check) => check.run(cli.error_format),
         Command::Disasm(disasm) => disasm.run(),
         Command::Asm(asm) => asm.run(),
+        Command::Trace(trace) => trace.run(),
+        Command::Heap(heap) => heap.run(),
         Command::Completions { shell } => {
             // `generate` panics if a write fails, so it writes to memory.
             let mut script = Vec::new();

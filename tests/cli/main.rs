@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod errors;
+mod inspecting;
 #[cfg(target_os = "linux")]
 mod memory;
 mod programs;

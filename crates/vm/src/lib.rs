@@ -4,6 +4,8 @@
 #![allow(dead_code, unused_imports)]
 
 mod embed;
+#[doc(hidden)]
+pub mod inspect;
 mod library;
 mod machine;
 

@@ -33,6 +33,11 @@ impl Cells {
         self.words.as_mut_ptr().wrapping_add(cell.0 as usize)
     }
 
+    /// The address of a cell, as an observer is told it.
+    pub fn address(&self, cell: Cell) -> usize {
+        std::ptr::from_ref(&self.words[cell.0 as usize]).addr()
+    }
+
     /// Gives up a cell, which must not be used or freed again.
     pub fn free(&mut self, cell: Cell) {
         let next = self.first_free.replace(cell);

@@ -11,6 +11,9 @@ use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 /// Under stress, a generational heap makes one collection in this many a major one.
 const STRESS_MAJOR_INTERVAL: u64 = 8;
 
+/// The room in a heap that starts small: about twenty objects.
+const SMALL_ROOM: usize = 512;
+
 /// A garbage-collected heap, with nothing to keep its users from holding stale addresses.
 pub struct RawHeap {
     /// Where the next object goes: in the nursery if there is one, and otherwise in `active`.
@@ -36,6 +39,7 @@ pub struct RawHeap {
     /// What objects took after the last collection.
     pub(super) survived: usize,
     allocations: u64,
+    starts_small: bool,
     /// The allocations and charges left before one is made to fail.
     failure_countdown: Option<u64>,
 }
@@ -69,6 +73,7 @@ impl RawHeap {
             stats: Stats::default(),
             survived: live,
             allocations: 0,
+            starts_small: false,
             failure_countdown: None,
         };
         heap.map_first_spaces(live)?;
@@ -90,6 +95,18 @@ impl RawHeap {
         // The old one is dropped last, in case that panics.
         let _old = std::mem::replace(&mut self.observer, observer);
         self.set_limit();
+    }
+
+    /// Makes a heap that has an observer collect as if it had started with room for a few objects,
+    /// and grew slowly, so that there is something to watch even in a small program.
+    pub fn start_small(&mut self, small: bool) {
+        self.starts_small = small;
+    }
+
+    fn outgrows_small_start(&self, bytes: usize) -> bool {
+        let room = SMALL_ROOM as u64 + self.stats.allocated / 8;
+        let taken = self.in_use() - self.survived;
+        taken > 0 && (taken + bytes) as u64 > room
     }
 
     /// For tests: makes the Nth allocation or charge from now fail, counting from 0.
@@ -163,6 +180,9 @@ impl RawHeap {
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
         self.provoke(client)?;
+        if self.starts_small && self.outgrows_small_start(bytes) {
+            self.collect(Collection::Minor, client);
+        }
         if self.is_large(layout) {
             return self.allocate_large(bytes, client);
         }

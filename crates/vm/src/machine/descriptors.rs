@@ -90,6 +90,10 @@ impl Descriptors {
         self.records[descriptor.index()].as_ref().map(|record| &record.entry)
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.records.iter().flatten().map(|record| &record.entry)
+    }
+
     fn record_mut(&mut self, descriptor: Descriptor) -> &mut Record {
         self.records[descriptor.index()].as_mut().expect("a dead descriptor was used")
     }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cheney_gc::raw::{Cell, Cells, Tracer};
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use super::{Machine, Result, Slot, Val};
 
@@ -45,7 +46,7 @@ pub(super) struct Handles {
     /// The length of `issued` at which to look for dropped handles.
     next_search: usize,
     /// In a fork, the cells of the handles that were alive at the snapshot.
-    inherited: Arc<HashMap<(u64, u64), Cell>>,
+    inherited: Arc<IndexMap<(u64, u64), Cell, RandomState>>,
 }
 
 impl Handles {
@@ -71,12 +72,13 @@ impl Handles {
         Handles { inherited, ..Handles::new() }
     }
 
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+        let held = self.issued.iter().filter(|handle| handle.is_held());
+        held.map(|held| held.0.cell).chain(self.inherited.values().copied())
+    }
+
     pub(super) fn trace(&self, tracer: &mut dyn Tracer) {
-        self.issued
-            .iter()
-            .filter(|handle| handle.is_held())
-            .for_each(|held| tracer.cell(held.0.cell));
-        self.inherited.values().for_each(|&cell| tracer.cell(cell));
+        self.cells().for_each(|cell| tracer.cell(cell));
     }
 
     /// Frees the cells that no handle holds, and gives the bytes released.

@@ -3,6 +3,7 @@
 use cheney_gc::raw::{Cell, Layout, Object, Word};
 use cheney_gc::{Collection, OutOfMemory, Stats};
 
+use super::census::Reason;
 use super::value::{ABSENT, NIL};
 use super::{Machine, Result, Slot, Val};
 
@@ -39,6 +40,9 @@ impl Machine {
     }
 
     pub fn collect(&mut self, kind: Collection) {
+        if let Some(probe) = &self.roots.probe {
+            probe.set_reason(Reason::Request);
+        }
         self.heap.collect(kind, &mut self.roots);
     }
 

@@ -5,6 +5,7 @@
 //! a collection. A [`Slot`] is a place on the operand stack, which is a root, and so is how a
 //! value is kept across one.
 
+pub(crate) mod census;
 mod descriptors;
 mod fault;
 mod fuel;

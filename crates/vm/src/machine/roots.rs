@@ -12,6 +12,7 @@ use cheney_gc::raw::{Cells, Client, Descriptor, Marks, Object, RawHeap, Tracer, 
 use cheney_gc::{Collection, Report};
 
 use super::Options;
+use super::census::Probe;
 use super::descriptors::Descriptors;
 use super::handles::Handles;
 use super::load::{Builtins, Globals};
@@ -46,6 +47,8 @@ pub(super) struct Roots {
     /// The host's functions that are running.
     pub running: Vec<Descriptor>,
     pub watchers: Vec<Box<dyn Watcher>>,
+    /// The watcher that inspection tools attach.
+    pub probe: Option<Probe>,
     /// The host's values that died in this collection. Their destructors run once it is over.
     dead: Vec<Box<dyn Any + Send>>,
 }
@@ -61,6 +64,7 @@ impl Roots {
             hosts: HostTable::default(),
             running: Vec::new(),
             watchers: Vec::new(),
+            probe: None,
             dead: Vec::new(),
         }
     }

@@ -87,6 +87,8 @@ pub(super) struct Stack {
     /// not run since the last collection, so refer to nothing young.
     pub clean_calls: usize,
     clean_slots: Cell<usize>,
+    /// The least that `clean_calls` may be, so that a return from there takes the slow path.
+    return_stop: usize,
     pub charged: usize,
     is_growing: bool,
 }
@@ -103,6 +105,7 @@ impl Default for Stack {
             margin: 4,
             clean_calls: 0,
             clean_slots: Cell::new(0),
+            return_stop: 0,
             charged: 0,
             is_growing: false,
         }
@@ -199,8 +202,26 @@ impl Stack {
     #[cold]
     fn place_watermark(&mut self, clean_slots: usize) {
         let frame = self.frames().nth(WATERMARK_STEP);
-        self.clean_calls = frame.map_or(0, |frame| frame.depth);
+        self.clean_calls = frame.map_or(0, |frame| frame.depth).max(self.return_stop);
         self.clean_slots.set(frame.map_or(0, |frame| frame.base.0).min(clean_slots));
+    }
+
+    /// Has the return of a frame with so many return addresses take the slow path, at no cost to
+    /// other returns. Zero turns this off.
+    pub fn stop_returns_at(&mut self, depth: usize) {
+        self.return_stop = depth;
+        self.clean_calls = self.clean_calls.max(depth);
+    }
+
+    pub fn return_stop(&self) -> usize {
+        self.return_stop
+    }
+
+    /// The address of a slot, as a collection's observer is told it, and its value.
+    pub fn look_at(&self, slot: Slot) -> Option<(usize, Word)> {
+        // SAFETY: no other reference to the slots is alive.
+        let word = unsafe { &*self.slots.get() }.get(slot.0)?;
+        Some((std::ptr::from_ref(word).addr(), *word))
     }
 
     /// The slots that a collection must forward.

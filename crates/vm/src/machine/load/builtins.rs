@@ -8,6 +8,8 @@ use std::sync::Arc;
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Cell, Cells, Descriptor, Layout, Tracer};
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use super::Globals;
 use crate::library;
@@ -35,8 +37,8 @@ enum Key {
 /// All of these are roots.
 #[derive(Clone, Default)]
 pub(in crate::machine) struct Builtins {
-    registered: HashMap<Name, Cell>,
-    made: HashMap<Key, Cell>,
+    registered: IndexMap<Name, Cell, RandomState>,
+    made: IndexMap<Key, Cell, RandomState>,
     pub host_types: HashMap<TypeId, Descriptor>,
     prelude: Option<Descriptor>,
 }

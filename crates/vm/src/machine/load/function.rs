@@ -69,7 +69,8 @@ impl Machine {
         self.charge(estimate)?;
         let links = code.iter().map(|&instruction| self.link(module, instruction));
         let translation = links.collect::<Result<Vec<Link>>>().and_then(|links| {
-            translate(source, index, program.depths(module_index, index), &links)
+            let depths = program.depths(module_index, index);
+            translate(source, index, depths, &links, self.roots.probe.is_some())
                 .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
         });
         self.refund(estimate);

@@ -4,7 +4,8 @@
 //! the builtin of that name, if there is one, so redefining a builtin disturbs no other module.
 
 use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use crate::machine::value::ABSENT;
 use crate::machine::{Fault, Machine, Name, Result, Slot};
@@ -22,7 +23,8 @@ struct Variable {
 /// The main globals, or those of an imported module.
 #[derive(Clone, Default)]
 pub(in crate::machine) struct Globals {
-    variables: HashMap<Name, Variable>,
+    /// Ordered, so that collections copy in the same order on every run.
+    variables: IndexMap<Name, Variable, RandomState>,
 }
 
 fn cost(name: &str) -> usize {
@@ -49,6 +51,11 @@ impl Globals {
         declared.map(|(name, variable)| (&**name, variable.cell))
     }
 
+    /// Every global, and whether it has been defined, in the order in which they are traced.
+    pub fn all(&self) -> impl Iterator<Item = (&str, Cell, bool)> {
+        self.variables.iter().map(|(name, variable)| (&**name, variable.cell, variable.is_declared))
+    }
+
     /// Forgets that a dead module awaited some names, and gives the charged bytes released.
     pub fn release(&mut self, awaited: &[Name], cells: &mut Cells) -> usize {
         let mut released = 0;
@@ -57,7 +64,7 @@ impl Globals {
             variable.awaited_by -= 1;
             if variable.awaited_by == 0 && cells.get(variable.cell) == ABSENT {
                 cells.free(variable.cell);
-                self.variables.remove(name);
+                self.variables.swap_remove(name);
                 released += cost(name);
             }
         }

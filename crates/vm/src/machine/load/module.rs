@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use cheney_bytecode::{self as bytecode, Instruction, Position, Variable, Verified};
 use cheney_gc::raw::{Cell, Cells, Descriptor, Layout, Tracer};
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use super::{Function, Globals};
 use crate::machine::descriptors::Entry;
@@ -20,7 +21,7 @@ pub(in crate::machine) struct Module {
     pub object: Cell,
     /// The program's entry module. Only that one fills `imports`.
     entry: Descriptor,
-    imports: HashMap<usize, Descriptor>,
+    imports: IndexMap<usize, Descriptor, RandomState>,
     /// Its globals, unless it uses the machine's main ones.
     pub globals: Option<Globals>,
     /// The main globals that it named before they were defined.
@@ -40,9 +41,13 @@ impl Module {
         &self.source().strings[index as usize]
     }
 
+    pub fn literals(&self) -> impl Iterator<Item = Cell> {
+        self.literals.iter().flatten().copied()
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         let globals = self.globals.iter().flat_map(Globals::cells);
-        self.literals.iter().flatten().copied().chain(globals).chain([self.object])
+        self.literals().chain(globals).chain([self.object])
     }
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
@@ -97,7 +102,7 @@ impl Machine {
                 is_library: false,
                 object,
                 entry: entry.unwrap_or(descriptor),
-                imports: HashMap::default(),
+                imports: IndexMap::default(),
                 globals: entry.map(|_| Globals::default()),
                 awaited: Vec::new(),
                 literals: vec![None; strings],

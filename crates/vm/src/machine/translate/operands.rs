@@ -59,7 +59,8 @@ impl Operand {
 impl Translator<'_> {
     pub fn push(&mut self, operand: Operand) {
         self.stack.push(operand);
-        self.settle_below(self.stack.len().saturating_sub(WINDOW) as u32);
+        let window = if self.writes_every_slot { 0 } else { WINDOW };
+        self.settle_below(self.stack.len().saturating_sub(window) as u32);
     }
 
     /// Records that the slots from the top of the stack up to `end` have been written.

@@ -62,6 +62,8 @@ pub(super) struct Translator<'a> {
     pub function: &'a bytecode::Function,
     pub links: &'a [Link],
     pub depths: &'a [u16],
+    /// Whether no write is put off, so that one who looks at the stack sees each variable's value.
+    pub writes_every_slot: bool,
     /// Whether control can reach each instruction other than from the one before.
     pub is_label: Vec<bool>,
     /// The instruction being translated, and the one to be translated next.
@@ -92,6 +94,7 @@ pub(in crate::machine) fn translate(
     index: usize,
     depths: &[u16],
     links: &[Link],
+    writes_every_slot: bool,
 ) -> Option<Translation> {
     let function = &module.functions[index];
     let mut translator = Translator {
@@ -99,6 +102,7 @@ pub(in crate::machine) fn translate(
         function,
         links,
         depths,
+        writes_every_slot,
         is_label: labels(function),
         origin: 0,
         next: 0,

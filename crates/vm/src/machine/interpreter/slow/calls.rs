@@ -394,6 +394,9 @@ impl Machine {
 
     /// The handler leaves only when the frame below has not run since the last collection.
     pub(super) fn return_below_watermark(&mut self) -> Result<Step> {
+        if self.roots.stack.calls.len() == self.roots.stack.return_stop() {
+            self.collect_at_ending(None);
+        }
         let result = self.left_operand();
         let caller = self.roots.stack.frames().nth(1).expect("every frame was called");
         self.roots.stack.return_to(caller);

@@ -74,6 +74,7 @@ impl Machine {
             fault = worse;
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
+        self.collect_at_ending(Some(&fault));
         let bottom = self.frames_above_host().last().expect("something is running");
         self.finish_fibers_from(bottom.boundaries - 1);
         self.roots.stack.return_to(bottom);

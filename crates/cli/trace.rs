@@ -1,0 +1,101 @@
+//! `vm trace`.
+
+use std::io::{self, LineWriter};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use cheney_inspect::Tracer;
+use clap::{Args, ValueEnum, value_parser};
+
+use crate::options::Gc;
+use crate::run::{Script, conclude};
+use crate::{files, heap, report};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A page that draws each step, and works offline
+    Html,
+    /// A line for each root, object and step
+    Text,
+    /// The same steps as data
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum CopyOrder {
+    /// Cheney's order
+    BreadthFirst,
+    /// The order of Fenichel and Yochelson's collector, which needs a stack
+    DepthFirst,
+}
+
+/// A program whose collections are to be recorded.
+#[derive(Args)]
+#[command(mut_arg("gc", |gc| gc.help("The collector [default: semispace]")))]
+#[command(mut_arg("max_memory", heap::lower_default))]
+pub struct Trace {
+    /// Where to write. `-` is standard output [default: trace.html for a page, otherwise -]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// What to write [default: json or text if OUT ends in .json or .txt, otherwise html]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// The order in which objects are copied
+    #[arg(long, value_name = "ORDER", default_value = "breadth-first")]
+    copy_order: CopyOrder,
+
+    /// The most steps to keep. The first collections get up to half, and the last the rest
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=1_000_000))]
+    #[arg(default_value_t = Tracer::DEFAULT_MAX_STEPS as u32)]
+    max_steps: u32,
+
+    #[command(flatten)]
+    script: Script,
+}
+
+impl Trace {
+    /// Runs the program, and writes its trace even if it fails.
+    pub fn run(mut self) -> Result<()> {
+        self.script.options.gc.get_or_insert(Gc::Semispace);
+        let (format, options) = (self.format(), &self.script.options);
+        let default = Path::new(if format == Format::Html { "trace.html" } else { "-" });
+        let output = self.output.as_deref().unwrap_or(default);
+
+        let (loaded, builder) = self.script.prepare()?;
+        loaded.protect_from(output)?;
+        // A fixed seed makes a program that draws random numbers give the same trace each time.
+        let mut builder =
+            builder.seed(0).depth_first_copying(self.copy_order == CopyOrder::DepthFirst);
+        if files::is_standard_stream(output) {
+            builder = builder.output(LineWriter::new(io::stderr()));
+        }
+        let mut vm = builder.build()?;
+        let (outcome, trace) = Tracer::new(files::name_of(&self.script.file))
+            .max_steps(self.max_steps as usize)
+            .small_heap(options.heap.is_none())
+            .run(&mut vm, &loaded.program);
+        let finished = options.finish(&mut vm);
+
+        let text = match format {
+            Format::Html => trace.to_html(),
+            Format::Text => trace.to_text(),
+            Format::Json => trace.to_json(),
+        };
+        files::write(output, text.as_bytes())?;
+        if self.output.is_none() && format == Format::Html {
+            report::to_stderr(&format!("Wrote {}.\n", output.display()));
+        }
+        conclude(outcome.map(drop).map_err(Into::into), finished)
+    }
+
+    fn format(&self) -> Format {
+        let extension = self.output.as_deref().and_then(Path::extension);
+        self.format.unwrap_or(match extension.and_then(|extension| extension.to_str()) {
+            Some("json") => Format::Json,
+            Some("txt") => Format::Text,
+            _ => Format::Html,
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! Reports on what is alive, and why.
+
+mod path;
+mod report;
+mod snapshot;
+mod usage;
+
+pub use path::Path;
+pub use report::HeapReport;
+pub use usage::Usage;

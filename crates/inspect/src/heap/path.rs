@@ -1,0 +1,149 @@
+//! Why an object is alive: the shortest path to it.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use cheney_vm::inspect::{Census, Group, Kind, Root};
+
+use crate::wording;
+
+/// A printed path shows this many of its first links, and of its last.
+const SHOWN_AT_EACH_END: usize = 10;
+
+/// A chain of references from a root to an object. It prints as a line for each.
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// What holds the root: `the global cache`.
+    root: String,
+    links: Vec<Link>,
+}
+
+#[derive(Clone, Debug)]
+struct Link {
+    /// The root's name, or how the object is reached from the one before: `.next`, `[3]`.
+    access: String,
+    object: String,
+}
+
+impl Path {
+    /// The path in the manner of an expression: `cache["a"].next`.
+    pub fn expression(&self) -> String {
+        self.links.iter().map(|link| &*link.access).collect()
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let hidden = SHOWN_AT_EACH_END..self.links.len().saturating_sub(SHOWN_AT_EACH_END);
+        for (index, Link { access, object }) in self.links.iter().enumerate() {
+            if index == 0 {
+                writeln!(out, "{} holds {object}", self.root)?;
+            } else if !hidden.contains(&index) {
+                writeln!(out, "  {access} holds {object}")?;
+            } else if index == hidden.start {
+                writeln!(out, "  ... {} ...", wording::count(hidden.len(), "more link"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How the search first came to an object.
+#[derive(Clone, Copy)]
+enum Source {
+    Root(usize),
+    Field { holder: usize, field: usize },
+}
+
+pub(super) fn shortest(census: &Census, class: &str) -> Option<Path> {
+    let mut sources = vec![None; census.objects.len()];
+    let tiers: [&[Group]; 3] =
+        [&[Group::Global, Group::Local], &[Group::Host, Group::Temporary], &[Group::Vm]];
+    let found = tiers.iter().find_map(|groups| search(census, class, groups, &mut sources))?;
+    Some(retrace(census, found, &sources))
+}
+
+/// Breadth first. A part, such as a list's items, is no further away than its holder.
+fn search(
+    census: &Census,
+    class: &str,
+    groups: &[Group],
+    sources: &mut [Option<Source>],
+) -> Option<usize> {
+    let mut queue = VecDeque::new();
+    let mut reach = |queue: &mut VecDeque<usize>, object: Option<usize>, source| {
+        let Some(object) = object.filter(|&object| sources[object].is_none()) else { return };
+        sources[object] = Some(source);
+        match census.objects[object].kind {
+            Kind::Part => queue.push_front(object),
+            _ => queue.push_back(object),
+        }
+    };
+    for &group in groups {
+        for (index, root) in census.roots.iter().enumerate().filter(|it| it.1.group == group) {
+            reach(&mut queue, root.value.object(), Source::Root(index));
+        }
+    }
+    while let Some(holder) = queue.pop_front() {
+        if census.class_of(holder) == class {
+            return Some(holder);
+        }
+        for field in census.objects[holder].fields.clone() {
+            reach(&mut queue, census.fields[field].value.object(), Source::Field { holder, field });
+        }
+    }
+    None
+}
+
+fn retrace(census: &Census, mut object: usize, sources: &[Option<Source>]) -> Path {
+    let mut links = Vec::new();
+    let mut target = object;
+    let root = loop {
+        let (holder, field) = match sources[object].expect("the search came this way") {
+            Source::Root(root) => break &census.roots[root],
+            Source::Field { holder, field } => (holder, field),
+        };
+        // A captured variable is named by the link to its cell, and an item by the link from
+        // its list's storage.
+        let is_part = census.objects[object].kind == Kind::Part;
+        let is_silent = is_cell(census, holder) || (is_part && !is_cell(census, object));
+        if !is_silent {
+            let access = wording::access(&wording::field(census, field));
+            links.push(Link { access, object: describe(census, target) });
+        }
+        if census.objects[holder].kind != Kind::Part {
+            target = holder;
+        }
+        object = holder;
+    };
+    links.push(Link { access: root.name.to_string(), object: describe(census, target) });
+    links.reverse();
+    Path { root: describe_root(root), links }
+}
+
+fn is_cell(census: &Census, object: usize) -> bool {
+    census.objects[object].kind == Kind::Part && census.class_of(object) == "cell"
+}
+
+fn describe(census: &Census, object: usize) -> String {
+    let mut text = census.class_of(object).to_owned();
+    let contents = wording::contents(census, object);
+    if !contents.is_empty() {
+        text += &format!(" ({contents})");
+    }
+    if let Some(line) = census.objects[object].line.map(|line| &census.lines[line as usize]) {
+        text += &format!(", allocated at {}:{}", line.file, line.number);
+    }
+    text
+}
+
+fn describe_root(root: &Root) -> String {
+    let place = root.frame.as_ref().map_or(String::new(), |frame| format!(" in {frame}"));
+    match root.group {
+        Group::Global => format!("The global {}{place}", root.name),
+        Group::Local => format!("The local {}{place}", root.name),
+        Group::Host => "A handle of the host's".into(),
+        Group::Temporary => format!("A temporary{place}"),
+        Group::Vm => format!("The VM's root {}", root.name),
+    }
+}

@@ -1,0 +1,110 @@
+//! Taking a report, and printing it.
+
+use std::sync::mpsc::{Sender, channel};
+use std::{fmt, io};
+
+use cheney_gc::Report;
+use cheney_vm::Vm;
+use cheney_vm::inspect::{self, Census, Listener, Moment, Reason};
+
+use super::{Path, Usage, path, snapshot, usage};
+use crate::wording::count;
+
+/// The most rows in a printed table.
+const MOST_ROWS: usize = 20;
+
+/// The live objects of a VM at one moment. It prints as two tables, by class and by line.
+///
+/// It is kept outside the VM's memory limit, and is several times the size of the live data.
+#[derive(Clone)]
+pub struct HeapReport {
+    census: Census,
+    is_out_of_memory: bool,
+}
+
+impl HeapReport {
+    /// Has a VM note the line of each allocation from now on, which makes allocation slower.
+    /// Objects made without this have no line in a report.
+    pub fn track_lines(vm: &mut Vm) {
+        inspect::track_lines(vm);
+    }
+
+    /// Collects, and reports what is left.
+    pub fn now(vm: &mut Vm) -> HeapReport {
+        HeapReport { census: inspect::census(vm), is_out_of_memory: false }
+    }
+
+    /// Reports what is alive as the first call that `run` makes into the VM returns or fails,
+    /// while its variables are still there: so, what filled the heap if it runs out of memory.
+    /// It tracks lines.
+    pub fn at_end_of<R>(vm: &mut Vm, run: impl FnOnce(&mut Vm) -> R) -> (R, HeapReport) {
+        let (sender, receiver) = channel();
+        inspect::listen(vm, Some(Box::new(AtEnding(sender))));
+        let outcome = run(vm);
+        inspect::listen(vm, None);
+        (outcome, receiver.try_recv().unwrap_or_else(|_| HeapReport::now(vm)))
+    }
+
+    /// The objects of each class or built-in type, those with the most bytes first. The storage of
+    /// a list, a map or the like counts towards its bytes.
+    pub fn by_class(&self) -> Vec<Usage> {
+        usage::by_class(&self.census)
+    }
+
+    /// The objects that each line allocated, named `file:line`, those with the most bytes first.
+    pub fn by_line(&self) -> Vec<Usage> {
+        usage::by_line(&self.census)
+    }
+
+    /// The shortest path from a root to an object of a class, unless none is alive. A path from a
+    /// variable is preferred to one from a root that has no name.
+    pub fn why(&self, class: &str) -> Option<Path> {
+        path::shortest(&self.census, class)
+    }
+
+    /// Writes a `.heapsnapshot` file, which the Memory panel of Chrome's DevTools opens.
+    pub fn write_snapshot(&self, out: impl io::Write) -> io::Result<()> {
+        snapshot::write(&self.census, out)
+    }
+}
+
+struct AtEnding(Sender<HeapReport>);
+
+impl Listener for AtEnding {
+    fn after(&mut self, _: &Report, moment: &Moment) {
+        let is_out_of_memory = match moment.reason {
+            Reason::Allocation | Reason::Request => return,
+            Reason::Ending => false,
+            Reason::OutOfMemory => true,
+        };
+        // The receiver is gone only if the host panicked, and then nobody wants the report.
+        let _ = self.0.send(HeapReport { census: moment.census(0), is_out_of_memory });
+    }
+}
+
+impl fmt::Display for HeapReport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let classes = self.by_class();
+        let Usage { objects, bytes, .. } = Usage::total(&classes);
+        let when = if self.is_out_of_memory { " when memory ran out" } else { "" };
+        writeln!(out, "Alive{when}: {}, {}", count(objects, "object"), count(bytes, "byte"))?;
+        write_table(out, "Class", &classes)?;
+        write_table(out, "Allocated at", &self.by_line())
+    }
+}
+
+impl fmt::Debug for HeapReport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("HeapReport").field("by_class", &self.by_class()).finish_non_exhaustive()
+    }
+}
+
+fn write_table(out: &mut fmt::Formatter, heading: &str, rows: &[Usage]) -> fmt::Result {
+    writeln!(out, "\n{:>12}{:>11}  {heading}", "Bytes", "Objects")?;
+    let (first, rest) = rows.split_at(rows.len().min(MOST_ROWS));
+    let others = Usage { name: format!("({})", count(rest.len(), "other")), ..Usage::total(rest) };
+    for row in first.iter().chain((!rest.is_empty()).then_some(&others)) {
+        writeln!(out, "{:>12}{:>11}  {}", row.bytes, row.objects, row.name)?;
+    }
+    Ok(())
+}

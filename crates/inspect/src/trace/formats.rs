@@ -1,0 +1,95 @@
+//! A trace as text, as JSON and as a web page.
+
+use std::fmt;
+
+use super::data::{Collection, Object, Sample, Trace};
+
+const PAGE: &str = include_str!("../../page/index.html");
+const STYLE: &str = include_str!("../../page/style.css");
+const SCRIPT: &str = concat!(
+    include_str!("../../page/model.js"),
+    include_str!("../../page/draw.js"),
+    include_str!("../../page/chart.js"),
+    include_str!("../../page/main.js"),
+);
+
+impl Trace {
+    /// What was left out, or how the program failed.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
+    }
+
+    /// The roots, objects and steps of each collection, a line for each. It is the same on every
+    /// run of the same program.
+    pub fn to_text(&self) -> String {
+        fmt::from_fn(|out| self.write_text(out)).to_string()
+    }
+
+    /// The same as JSON, with the heap's use at each collection. It has no pauses, which vary.
+    pub fn to_json(&self) -> String {
+        let untimed = self.chart.iter().map(|&sample| Sample { pause_ns: None, ..sample });
+        Trace { chart: untimed.collect(), ..self.clone() }.serialize() + "\n"
+    }
+
+    /// A web page that draws the steps, and needs no other file.
+    pub fn to_html(&self) -> String {
+        // With no `<` in it, the data can't end its element. It goes in last, so that a marker
+        // among the program's strings is not replaced.
+        let data = self.serialize().replace('<', "\\u003c");
+        let page = PAGE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
+        page.replacen("/*DATA*/", &data, 1)
+    }
+
+    fn serialize(&self) -> String {
+        serde_json::to_string(self).expect("a trace is plain data")
+    }
+
+    fn write_text(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{}: {}, {}", self.program, self.collector, self.order)?;
+        if let Some(note) = &self.note {
+            writeln!(out, "{note}")?;
+        }
+        let mut first_step = 1;
+        for collection in &self.collections {
+            write_collection(out, collection, first_step)?;
+            first_step += collection.steps.len();
+        }
+        Ok(())
+    }
+}
+
+fn write_collection(
+    out: &mut fmt::Formatter,
+    collection: &Collection,
+    first_step: usize,
+) -> fmt::Result {
+    let Collection { number, kind, reason, .. } = collection;
+    writeln!(out, "\nCollection {number} ({kind}): {reason}\n  Roots")?;
+    for root in &collection.roots {
+        let frame = root.frame.as_ref().map_or(String::new(), |frame| format!(", {frame}"));
+        writeln!(out, "    {} = {}  ({}{frame})", root.name, root.text, root.group)?;
+    }
+    writeln!(out, "  Objects")?;
+    collection.objects.iter().try_for_each(|object| write_object(out, object))?;
+    writeln!(out, "  Step  scan  free")?;
+    for (number, step) in (first_step..).zip(&collection.steps) {
+        writeln!(out, "{number:>6}{:>6}{:>6}  {}", step.scan, step.free, step.text)?;
+    }
+    Ok(())
+}
+
+fn write_object(out: &mut fmt::Formatter, object: &Object) -> fmt::Result {
+    write!(out, "    {} #{}", object.class, object.id)?;
+    if !object.text.is_empty() {
+        write!(out, " {}", object.text)?;
+    }
+    if !object.fields.is_empty() {
+        let fields = object.fields.iter().map(|field| format!("{}: {}", field.name, field.text));
+        write!(out, " {{{}}}", fields.collect::<Vec<_>>().join(", "))?;
+    }
+    write!(out, "  ({}, {} bytes", object.space, object.bytes)?;
+    if let Some(line) = object.line {
+        write!(out, ", line {line}")?;
+    }
+    writeln!(out, ")")
+}

@@ -1,0 +1,16 @@
+//! Recording collections step by step.
+//!
+//! The `recorder` listens to the collector. For each collection it keeps a `log` of acts on a
+//! census of the heap, which `scene` and `sentences` turn into the `data` that `formats` writes.
+
+mod chart;
+mod data;
+mod folding;
+mod formats;
+mod log;
+mod recorder;
+mod scene;
+mod sentences;
+
+pub use data::Trace;
+pub use recorder::Tracer;

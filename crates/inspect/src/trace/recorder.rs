@@ -1,0 +1,254 @@
+//! Listening to a run, and choosing how much of it to keep.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cheney_gc::{Collection, Collector, Config, CopyOrder, Event, Report};
+use cheney_vm::inspect::{self, Listener, Moment, Reason};
+use cheney_vm::{Error, ErrorKind, Program, Value, Vm};
+
+use super::chart::Chart;
+use super::data::{self, Trace, kind_name};
+use super::log::{Log, Slot};
+use super::scene::{MOST_FIELDS, Scene};
+use super::sentences;
+use crate::wording::count;
+
+/// The most objects in a picture of a whole heap.
+const MOST_SHOWN: usize = 1000;
+/// The most objects in all the pictures before the last.
+const MOST_SHOWN_EARLIER: usize = 20 * MOST_SHOWN;
+/// The largest heaps that are looked at, in objects: before the last collection, and for it.
+const MOST_EXAMINED_EARLIER: usize = 10 * MOST_SHOWN;
+const MOST_EXAMINED_LAST: usize = 1_000_000;
+
+/// Records [`Trace`]s.
+///
+/// ```
+/// use cheney_vm::{Collector, Program, Vm};
+///
+/// let program = Program::compile("pair.lox", "class Pair {} var kept = Pair(); Pair();")?;
+/// let mut vm = Vm::builder().collector(Collector::Semispace).build()?;
+/// let (outcome, trace) = cheney_inspect::Tracer::new("pair.lox").run(&mut vm, &program);
+/// outcome?;
+/// assert!(trace.to_text().contains("Forward the root kept, which refers to Pair #1."));
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tracer {
+    title: String,
+    max_steps: usize,
+    small_heap: bool,
+}
+
+impl Tracer {
+    /// The default for [`Tracer::max_steps`].
+    pub const DEFAULT_MAX_STEPS: usize = 5000;
+
+    /// A tracer whose traces bear a title, such as the program's name.
+    pub fn new(title: impl Into<String>) -> Tracer {
+        Tracer { title: title.into(), max_steps: Tracer::DEFAULT_MAX_STEPS, small_heap: true }
+    }
+
+    /// The most steps to keep, which is at least one. The first collections get up to half of
+    /// them, and the last collection the rest.
+    pub fn max_steps(self, steps: usize) -> Tracer {
+        Tracer { max_steps: steps.max(1), ..self }
+    }
+
+    /// Whether the heap starts so small that even a small program collects, as it does by default.
+    pub fn small_heap(self, small_heap: bool) -> Tracer {
+        Tracer { small_heap, ..self }
+    }
+
+    /// Runs a program and records its collections, with a last one just before it ends or fails.
+    /// The VM goes on noting the line of each allocation afterwards.
+    pub fn run(&self, vm: &mut Vm, program: &Program) -> (Result<Value, Error>, Trace) {
+        let recording = Recording { max_steps: self.max_steps, ..Recording::default() };
+        let recorder = Recorder(Arc::new(Mutex::new(recording)));
+        inspect::listen(vm, Some(Box::new(recorder.clone())));
+        inspect::start_small(vm, self.small_heap);
+        let outcome = vm.run(program);
+        inspect::start_small(vm, false);
+        inspect::listen(vm, None);
+
+        let recording = std::mem::take(&mut *recorder.recording());
+        let trace = recording.into_trace(&self.title, &inspect::config(vm), outcome.as_ref().err());
+        (outcome, trace)
+    }
+}
+
+#[derive(Clone)]
+struct Recorder(Arc<Mutex<Recording>>);
+
+impl Recorder {
+    fn recording(&self) -> MutexGuard<'_, Recording> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Listener for Recorder {
+    fn before(&mut self, kind: Collection, moment: &Moment) {
+        self.recording().start(kind, moment);
+    }
+
+    fn observe(&mut self, event: Event) {
+        if let Some(log) = &mut self.recording().log {
+            log.observe(event);
+        }
+    }
+
+    fn after(&mut self, report: &Report, moment: &Moment) {
+        self.recording().finish(report, moment);
+    }
+}
+
+#[derive(Default)]
+struct Recording {
+    max_steps: usize,
+    chart: Chart,
+    collections: Vec<data::Collection>,
+    /// Of the collection under way, if it is being recorded.
+    log: Option<Log>,
+    steps: usize,
+    objects: usize,
+    /// How many collections before the last were left out. After one, all are.
+    skipped: usize,
+    /// What the last collection lacks.
+    notes: Vec<String>,
+    /// The ids of the objects that survived the collection before, by address.
+    ids: HashMap<usize, usize>,
+    last_id: usize,
+}
+
+fn is_last(moment: &Moment) -> bool {
+    matches!(moment.reason, Reason::Ending | Reason::OutOfMemory)
+}
+
+impl Recording {
+    fn start(&mut self, kind: Collection, moment: &Moment) {
+        let (steps, is_affordable) = match is_last(moment) {
+            true => (self.max_steps, moment.has_at_most(MOST_EXAMINED_LAST)),
+            false => {
+                (self.max_steps / 2, self.skipped == 0 && moment.has_at_most(MOST_EXAMINED_EARLIER))
+            }
+        };
+        let limit = steps.saturating_sub(self.steps);
+        self.log = is_affordable.then(|| Log::new(kind, moment.census(MOST_FIELDS), limit));
+    }
+
+    fn finish(&mut self, report: &Report, moment: &Moment) {
+        self.chart.add(report);
+        match self.log.take() {
+            Some(log) if is_last(moment) => {
+                let shown = self.choose_for_last(&log);
+                self.keep(&log, shown, moment);
+            }
+            Some(log) if self.has_room_for(&log) => {
+                self.keep(&log, log.visible_objects().collect(), moment);
+            }
+            None if is_last(moment) => self.notes.push(format!(
+                "The last collection is left out, as the heap held over {MOST_EXAMINED_LAST} objects."
+            )),
+            _ => {
+                self.skipped += 1;
+                self.ids.clear();
+            }
+        }
+    }
+
+    fn has_room_for(&self, log: &Log) -> bool {
+        let objects = log.visible_objects().count();
+        log.omitted == 0 && objects <= MOST_SHOWN && self.objects + objects <= MOST_SHOWN_EARLIER
+    }
+
+    /// Of a large heap, only the objects that the steps name are shown.
+    fn choose_for_last(&mut self, log: &Log) -> BTreeSet<usize> {
+        if log.omitted > 0 {
+            let (kept, all) = (log.entries.len(), log.entries.len() + log.omitted);
+            self.notes.push(format!("The last collection stops after {kept} of its {all} steps."));
+        }
+        let all = log.visible_objects().count();
+        if all <= MOST_SHOWN {
+            return log.visible_objects().collect();
+        }
+        let holders = log.entries.iter().filter_map(|entry| match entry.slot? {
+            Slot::Field { holder, .. } | Slot::Remembered { holder, .. } => Some(holder),
+            Slot::Root(_) => None,
+        });
+        let shown: BTreeSet<usize> =
+            log.entries.iter().filter_map(|entry| entry.object).chain(holders).collect();
+        self.notes.push(format!(
+            "Of the last collection's {all} objects, only the {} in its steps are shown.",
+            shown.len()
+        ));
+        shown
+    }
+
+    fn keep(&mut self, log: &Log, shown: BTreeSet<usize>, moment: &Moment) {
+        let ids = self.identify(log, shown);
+        let (roots, objects, steps) = Scene::new(log, moment.config(), &ids).build();
+        self.steps += steps.len();
+        self.objects += objects.len();
+        self.collections.push(data::Collection {
+            number: self.chart.collections,
+            kind: kind_name(log.kind),
+            reason: sentences::reason(moment.reason, log.kind, moment.config()).into(),
+            roots,
+            objects,
+            steps,
+        });
+    }
+
+    /// Gives each object the id that it had before, or else a new one.
+    fn identify(&mut self, log: &Log, shown: BTreeSet<usize>) -> BTreeMap<usize, usize> {
+        let known = std::mem::take(&mut self.ids);
+        let mut ids = BTreeMap::new();
+        for object in shown {
+            let address = log.census.objects[object].address;
+            let id = known.get(&address).copied().unwrap_or_else(|| {
+                self.last_id += 1;
+                self.last_id
+            });
+            let is_exempt = log.kind == Collection::Minor && log.stays_put(object);
+            let survives_at = log.reached.get(&object).copied().or(is_exempt.then_some(address));
+            self.ids.extend(survives_at.map(|address| (address, id)));
+            ids.insert(object, id);
+        }
+        ids
+    }
+
+    fn into_trace(self, title: &str, config: &Config, failure: Option<&Error>) -> Trace {
+        let mut notes = Vec::new();
+        if let Some(error) = failure.filter(|it| !matches!(it.kind(), ErrorKind::Exit(0))) {
+            notes.push(format!("The program stopped early: {}", error.message()));
+        }
+        if self.skipped > 0 {
+            notes.push(format!(
+                "This trace keeps at most {}, and whole heaps of at most {MOST_SHOWN} objects. It \
+                 leaves out the steps of {} of the run's {}.",
+                count(self.max_steps, "step"),
+                self.skipped,
+                count(self.chart.collections, "collection"),
+            ));
+        }
+        notes.extend(self.notes);
+        if self.chart.stride() > 1 {
+            notes.push(format!("The chart shows one collection in {}.", self.chart.stride()));
+        }
+        Trace {
+            program: title.into(),
+            collector: match config.collector {
+                Collector::Generational => "generational",
+                _ => "semispace",
+            },
+            order: match config.order {
+                CopyOrder::DepthFirst => "depth-first",
+                _ => "breadth-first",
+            },
+            note: (!notes.is_empty()).then(|| notes.join(" ")),
+            chart: self.chart.samples(),
+            collections: self.collections,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! From the log of a collection to the roots, objects and steps that a trace shows.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use cheney_gc::{Collection, Collector, Config};
+use cheney_vm::inspect::{Group, Label, Space, Value};
+
+use super::data::{Field, Object, Root, Step};
+use super::log::{Entry, Log, Slot};
+use crate::wording;
+
+/// Beyond so many, only the fields and roots that a step forwards are shown.
+pub(super) const MOST_FIELDS: usize = 24;
+const MOST_ROOTS: usize = 100;
+
+pub(super) struct Scene<'a> {
+    pub log: &'a Log,
+    pub config: &'a Config,
+    /// The ids of the objects that are shown, by their indexes in the census.
+    ids: &'a BTreeMap<usize, usize>,
+    forwarded: HashSet<Slot>,
+    /// Each shown slot's index among the roots, or among its holder's fields.
+    positions: HashMap<Slot, usize>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(log: &'a Log, config: &'a Config, ids: &'a BTreeMap<usize, usize>) -> Scene<'a> {
+        let forwarded = log.entries.iter().filter_map(|entry| entry.slot).collect();
+        Scene { log, config, ids, forwarded, positions: HashMap::new() }
+    }
+
+    pub fn build(mut self) -> (Vec<Root>, Vec<Object>, Vec<Step>) {
+        let roots = self.roots();
+        let objects = self.ids.iter().map(|(&object, &id)| self.object(object, id)).collect();
+        (roots, objects, self.log.entries.iter().map(|entry| self.step(entry)).collect())
+    }
+
+    fn target(&self, value: Value) -> Option<usize> {
+        self.ids.get(&value.object()?).copied()
+    }
+
+    /// An object as sentences name it: `Node #3`.
+    pub fn name(&self, object: usize) -> String {
+        format!("{} #{}", self.log.census.class_of(object), self.ids[&object])
+    }
+
+    fn text(&self, value: Value) -> String {
+        match value.object().filter(|object| self.ids.contains_key(object)) {
+            Some(object) => self.name(object),
+            None => wording::value(&self.log.census, value),
+        }
+    }
+
+    /// First those that are always there, and then the remembered set in the order of its use.
+    fn roots(&mut self) -> Vec<Root> {
+        let mut slots = Vec::new();
+        for index in 0..self.log.census.roots.len() {
+            let slot = Slot::Root(index);
+            let is_shown = match self.forwarded.contains(&slot) {
+                true => !self.is_remembered(slot),
+                false => slots.len() < MOST_ROOTS && self.shows_idle_root(index),
+            };
+            slots.extend(is_shown.then_some(slot));
+        }
+        let forwarded = self.log.entries.iter().filter_map(|entry| entry.slot);
+        slots.extend(forwarded.filter(|&slot| self.is_remembered(slot)));
+        self.positions.extend(slots.iter().copied().zip(0..));
+        slots.into_iter().map(|slot| self.root(slot)).collect()
+    }
+
+    /// A minor collection finds all but the stack through the remembered set.
+    pub fn is_remembered(&self, slot: Slot) -> bool {
+        match slot {
+            Slot::Root(root) => {
+                let group = self.log.census.roots[root].group;
+                self.log.kind == Collection::Minor
+                    && !matches!(group, Group::Local | Group::Temporary)
+                    && self.forwarded.contains(&slot)
+            }
+            Slot::Remembered { .. } => true,
+            Slot::Field { .. } => false,
+        }
+    }
+
+    /// Whether to show a root that no step forwards.
+    fn shows_idle_root(&self, root: usize) -> bool {
+        let root = &self.log.census.roots[root];
+        let is_variable = matches!(root.group, Group::Global | Group::Local);
+        match root.value.object() {
+            None => is_variable,
+            Some(object) if self.log.visible[object] => {
+                // If neither holds, its module has died, and it is no root after all.
+                self.log.omitted > 0
+                    || (self.log.kind == Collection::Minor && self.log.stays_put(object))
+            }
+            Some(object) => is_variable && self.log.census.class_of(object) == "string",
+        }
+    }
+
+    fn root(&self, slot: Slot) -> Root {
+        let (group, frame, value) = match slot {
+            Slot::Root(root) => {
+                let root = &self.log.census.roots[root];
+                let group = match root.group {
+                    Group::Local | Group::Temporary => "stack",
+                    Group::Global => "global",
+                    Group::Host | Group::Vm => "vm",
+                };
+                (group, root.frame.as_deref().map(str::to_owned), root.value)
+            }
+            Slot::Remembered { field, .. } | Slot::Field { field, .. } => {
+                ("remembered", None, self.log.census.fields[field].value)
+            }
+        };
+        Root {
+            name: self.slot_name(slot),
+            group: if self.is_remembered(slot) { "remembered" } else { group },
+            frame,
+            text: self.text(value),
+            target: self.target(value),
+        }
+    }
+
+    pub fn slot_name(&self, slot: Slot) -> String {
+        match slot {
+            Slot::Root(root) => self.log.census.roots[root].name.to_string(),
+            Slot::Remembered { holder, field } | Slot::Field { holder, field } => {
+                self.name(holder) + &wording::access(&self.field_name(field))
+            }
+        }
+    }
+
+    fn field_name(&self, field: usize) -> String {
+        let fields = &self.log.census.fields;
+        match fields[field].label {
+            Label::Entry => format!("[{}]", self.text(fields[field - 1].value)),
+            _ => wording::field(&self.log.census, field),
+        }
+    }
+
+    fn object(&mut self, index: usize, id: usize) -> Object {
+        let census = &self.log.census;
+        let object = &census.objects[index];
+        let space = match object.space {
+            Space::Nursery => "nursery",
+            Space::Half if self.config.collector == Collector::Generational => "old",
+            Space::Half => "from",
+            Space::Large => "large",
+        };
+        Object {
+            id,
+            space,
+            class: census.class_of(index).into(),
+            text: wording::contents(census, index),
+            bytes: object.bytes,
+            line: object.line.map(|line| census.lines[line as usize].number),
+            fields: self.fields(index),
+        }
+    }
+
+    fn fields(&mut self, holder: usize) -> Vec<Field> {
+        let census = &self.log.census;
+        let (mut fields, mut omitted) = (Vec::new(), census.objects[holder].omitted);
+        for field in census.objects[holder].fields.clone() {
+            let (value, slot) = (census.fields[field].value, Slot::Field { holder, field });
+            let target = self.target(value);
+            if census.fields[field].label == Label::Key && target.is_none() {
+                // The entry's own name shows it.
+                continue;
+            }
+            if fields.len() < MOST_FIELDS || self.forwarded.contains(&slot) {
+                self.positions.insert(slot, fields.len());
+                fields.push(Field { name: self.field_name(field), text: self.text(value), target });
+            } else {
+                omitted += 1;
+            }
+        }
+        if omitted > 0 {
+            fields
+                .push(Field { name: "…".into(), text: format!("{omitted} more"), target: None });
+        }
+        fields
+    }
+
+    fn step(&self, entry: &Entry) -> Step {
+        let position = entry.slot.map(|slot| self.positions[&slot]);
+        let (root, holder, field) = match entry.slot {
+            Some(Slot::Field { holder, .. }) => (None, Some(self.ids[&holder]), position),
+            _ => (position, None, None),
+        };
+        Step {
+            act: entry.act,
+            object: entry.object.map(|object| self.ids[&object]),
+            root,
+            holder,
+            field,
+            scan: entry.scan,
+            free: entry.free,
+            text: self.sentence(entry),
+        }
+    }
+}

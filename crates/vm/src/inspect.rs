@@ -1,0 +1,37 @@
+//! What `cheney-inspect` needs of a VM. It is not part of the stable interface.
+
+use crate::Vm;
+pub use crate::machine::census::{
+    Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Space, Value,
+};
+
+/// From now on, notes the line that allocates each object. Allocation is then slower.
+pub fn track_lines(vm: &mut Vm) {
+    vm.machine.attach_probe();
+}
+
+/// Sets or removes the listener, and tracks lines. A new listener gets a last collection when the
+/// next outermost call ends.
+pub fn listen(vm: &mut Vm, listener: Option<Box<dyn Listener>>) {
+    vm.machine.listen(listener);
+}
+
+/// Whether a VM that tracks lines collects as if its heap had started very small.
+pub fn start_small(vm: &mut Vm, small: bool) {
+    vm.machine.start_small(small);
+}
+
+/// Collects, and describes the objects that are left and the references between them.
+pub fn census(vm: &mut Vm) -> Census {
+    vm.machine.census(0)
+}
+
+/// A number as `print` shows it.
+pub fn number_text(number: f64) -> String {
+    crate::library::number_text(number)
+}
+
+/// The settings of a VM's heap.
+pub fn config(vm: &Vm) -> cheney_gc::Config {
+    vm.machine.options().heap
+}

@@ -1,0 +1,15 @@
+//! Looking at the whole heap, for the tools that trace collections and report on memory.
+//!
+//! A [`Census`] is plain data, so all that is made from one is safe code in another crate.
+
+mod data;
+#[allow(unsafe_code)]
+mod objects;
+mod origins;
+mod probe;
+#[allow(unsafe_code)]
+mod roots;
+
+pub use data::{Census, Field, Group, Kind, Label, Line, Object, Root, Space, Value};
+pub(crate) use probe::Probe;
+pub use probe::{Listener, Moment, Reason};

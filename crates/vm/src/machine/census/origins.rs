@@ -1,0 +1,66 @@
+//! The line that allocated each object, kept in tables beside the heap as objects move.
+
+use std::ops::Range;
+
+use cheney_gc::{Collection, Event};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::Line;
+use crate::machine::roots::Roots;
+
+/// From an object's address to the index of its line.
+type Table = HashMap<usize, u32>;
+
+#[derive(Default)]
+pub(super) struct Origins {
+    pub lines: IndexSet<Line, RandomState>,
+    /// Those made since the last collection. A minor one costs no more than this is long.
+    young: Table,
+    old: Table,
+    /// Those that the current collection has reached, by their new addresses.
+    reached: Table,
+    nursery: Range<usize>,
+}
+
+impl Origins {
+    pub fn line_of(&self, address: usize) -> Option<u32> {
+        self.young.get(&address).or_else(|| self.old.get(&address)).copied()
+    }
+
+    /// What the library allocates is put down to the line that called it.
+    pub fn allocated(&mut self, address: usize, roots: &Roots) {
+        let frame = roots.stack.frames().find_map(|frame| roots.trace_frame(frame.ip));
+        let Some((position, frame)) = frame.and_then(|it| Some((it.position()?, it))) else {
+            return;
+        };
+        let line = Line { file: frame.module().name.clone(), number: position.line };
+        self.young.insert(address, self.lines.insert_full(line).0 as u32);
+    }
+
+    pub fn start(&mut self, nursery: Range<usize>) {
+        self.nursery = nursery;
+    }
+
+    pub fn observe(&mut self, event: Event) {
+        let (from, to) = match event {
+            Event::Copy { from, to, .. } => (from, to),
+            Event::KeepLarge { object } => (object, object),
+            _ => return,
+        };
+        if let Some(line) = self.line_of(from) {
+            self.reached.insert(to, line);
+        }
+    }
+
+    pub fn finish(&mut self, kind: Collection) {
+        let reached = std::mem::take(&mut self.reached);
+        if kind == Collection::Major {
+            (self.old, self.young) = (reached, Table::default());
+        } else {
+            let large = self.young.drain().filter(|(address, _)| !self.nursery.contains(address));
+            self.old.extend(large.chain(reached));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The probe, which follows a machine's allocations and collections, and tells a listener.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cheney_gc::raw::{Object, RawHeap};
+use cheney_gc::{Collection, Config, Event, Observer, Report};
+
+use super::origins::Origins;
+use super::{Census, objects};
+use crate::machine::roots::{Roots, Watcher};
+use crate::machine::{Cause, Fault, Machine};
+
+/// The return addresses below the function that the host calls first.
+const OUTERMOST_DEPTH: usize = 2;
+
+/// Why a collection happens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reason {
+    /// Something needed room, or the stress mode provoked it.
+    #[default]
+    Allocation,
+    /// The script, the host or a full remembered set asked for it.
+    Request,
+    /// The outermost call is about to return or fail, and its variables are still there.
+    Ending,
+    /// The same, because memory has run out.
+    OutOfMemory,
+}
+
+/// The heap, just before or after a collection.
+pub struct Moment<'a> {
+    /// Why the collection happens.
+    pub reason: Reason,
+    roots: &'a Roots,
+    heap: &'a RawHeap,
+    origins: &'a Origins,
+}
+
+impl Moment<'_> {
+    /// The heap's settings.
+    pub fn config(&self) -> &Config {
+        self.heap.config()
+    }
+
+    /// Whether there are at most so many objects, found in no more steps than that.
+    pub fn has_at_most(&self, objects: usize) -> bool {
+        self.heap.objects().nth(objects).is_none()
+    }
+
+    /// Describes the heap, with up to `plain_fields` of each object's values that are no references.
+    pub fn census(&self, plain_fields: usize) -> Census {
+        objects::take_census(self.roots, self.heap, self.origins, plain_fields)
+    }
+}
+
+/// Something that is told of each collection. It must not panic in `observe`.
+pub trait Listener: Send {
+    /// A collection is about to start.
+    fn before(&mut self, _: Collection, _: &Moment) {}
+
+    /// It has done one thing.
+    fn observe(&mut self, _: Event) {}
+
+    /// It is over.
+    fn after(&mut self, _: &Report, _: &Moment) {}
+}
+
+#[derive(Default)]
+struct State {
+    origins: Origins,
+    listener: Option<Box<dyn Listener>>,
+    reason: Reason,
+}
+
+/// The heap's observer and one of the machine's watchers, which share their state.
+#[derive(Clone, Default)]
+pub(crate) struct Probe(Arc<Mutex<State>>);
+
+impl Probe {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(in crate::machine) fn set_reason(&self, reason: Reason) {
+        self.state().reason = reason;
+    }
+
+    fn tell(&self, roots: &Roots, heap: &RawHeap, tell: impl FnOnce(&mut dyn Listener, &Moment)) {
+        let State { origins, listener, reason } = &mut *self.state();
+        if let Some(listener) = listener {
+            tell(&mut **listener, &Moment { reason: *reason, roots, heap, origins });
+        }
+    }
+}
+
+impl Observer for Probe {
+    fn observe(&mut self, event: Event) {
+        let mut state = self.state();
+        state.origins.observe(event);
+        if let Some(listener) = &mut state.listener {
+            listener.observe(event);
+        }
+    }
+}
+
+impl Watcher for Probe {
+    fn allocated(&mut self, object: Object, roots: &Roots) {
+        self.state().origins.allocated(object.address(), roots);
+    }
+
+    fn before_collection(&mut self, kind: Collection, roots: &Roots, heap: &RawHeap) {
+        let [nursery, _] = heap.ranges();
+        self.state().origins.start(nursery);
+        self.tell(roots, heap, |listener, moment| listener.before(kind, moment));
+    }
+
+    fn after_collection(&mut self, report: &Report, roots: &Roots, heap: &RawHeap) {
+        self.state().origins.finish(report.kind);
+        self.tell(roots, heap, |listener, moment| listener.after(report, moment));
+        self.set_reason(Reason::Allocation);
+    }
+}
+
+impl Machine {
+    /// From now on, notes the line of each allocation, which then takes the slow path.
+    pub fn attach_probe(&mut self) -> Probe {
+        let probe = self.roots.probe.get_or_insert_with(|| {
+            let probe = Probe::default();
+            self.heap.set_observer(Some(Box::new(probe.clone())));
+            self.roots.watchers.push(Box::new(probe.clone()));
+            probe
+        });
+        probe.clone()
+    }
+
+    /// Sets or removes the listener. A new one gets a last collection when the next outermost
+    /// call ends.
+    pub fn listen(&mut self, listener: Option<Box<dyn Listener>>) {
+        self.roots.stack.stop_returns_at(if listener.is_some() { OUTERMOST_DEPTH } else { 0 });
+        self.attach_probe().state().listener = listener;
+    }
+
+    /// See [`RawHeap::start_small`].
+    pub fn start_small(&mut self, small: bool) {
+        self.heap.start_small(small);
+    }
+
+    /// Collects, and describes what is left.
+    pub fn census(&mut self, plain_fields: usize) -> Census {
+        self.collect(Collection::Major);
+        let probe = self.roots.probe.clone().unwrap_or_default();
+        objects::take_census(&self.roots, &self.heap, &probe.state().origins, plain_fields)
+    }
+
+    /// Makes the last collection, if a listener still waits for it.
+    #[cold]
+    pub(in crate::machine) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
+        let cause = fault.map(|fault| fault.cause);
+        let host_may_recover = cause == Some(Cause::Runtime) && self.host_calls > 1;
+        let is_awaited = self.roots.stack.return_stop() > 0 && !host_may_recover;
+        let Some(probe) = self.roots.probe.as_ref().filter(|_| is_awaited) else { return };
+        probe.set_reason(match cause {
+            Some(Cause::OutOfMemory) => Reason::OutOfMemory,
+            _ => Reason::Ending,
+        });
+        self.roots.stack.stop_returns_at(0);
+        self.heap.collect(Collection::Major, &mut self.roots);
+    }
+}

@@ -1,0 +1,143 @@
+//! Naming the roots.
+
+use std::sync::Arc;
+
+use cheney_bytecode::FunctionKind;
+use cheney_gc::raw::{Cell, Word};
+
+use super::objects::Taker;
+use super::{Group, Kind, Root, Value};
+use crate::machine::Slot;
+use crate::machine::descriptors::Entry;
+use crate::machine::load::{Globals, Module};
+use crate::machine::object::character_cells;
+use crate::machine::stack::Frame;
+
+/// A frame's function, and the names of its slots.
+#[derive(Default)]
+struct Scope {
+    function: Option<Arc<str>>,
+    variables: Vec<Option<Arc<str>>>,
+}
+
+impl Taker<'_> {
+    pub fn add_roots(&mut self) {
+        let roots = self.roots;
+        self.add_stack();
+        self.add_globals(&roots.globals, None);
+        roots.builtins.cells().for_each(|cell| self.add_cell(cell, "(builtin)", Group::Vm));
+        roots.handles.cells().for_each(|cell| self.add_cell(cell, "(host's handle)", Group::Host));
+        character_cells().for_each(|cell| self.add_constant(cell));
+        for entry in roots.descriptors.entries() {
+            match entry {
+                Entry::Module(module) => self.add_module(module),
+                Entry::Class(class) => self.add_cell(class.object, "(class)", Group::Vm),
+                _ => {}
+            }
+        }
+    }
+
+    fn add_stack(&mut self) {
+        let stack = &self.roots.stack;
+        let frames: Vec<Frame> = stack.frames().collect();
+        let temporary: Arc<str> = "(temporary)".into();
+        for (index, &frame) in frames.iter().enumerate().rev() {
+            let end = index.checked_sub(1).map_or(stack.top(), |inner| frames[inner].base);
+            let slots = frame.base.0..end.min(stack.top()).0;
+            let scope = self.scope(frame, slots.len()).unwrap_or_default();
+            for (offset, slot) in slots.map(Slot).enumerate() {
+                let Some((address, word)) = stack.look_at(slot) else { break };
+                let (name, group) = match scope.variables.get(offset) {
+                    Some(Some(name)) => (name.clone(), Group::Local),
+                    _ if word.object().is_some() => (temporary.clone(), Group::Temporary),
+                    _ => continue,
+                };
+                let (frame, value) = (scope.function.clone(), self.value_in_root(word));
+                self.census.roots.push(Root { name, group, frame, address, value });
+            }
+        }
+    }
+
+    fn scope(&self, frame: Frame, slots: usize) -> Option<Scope> {
+        let descriptors = &self.roots.descriptors;
+        let (function, index) = descriptors.locate(frame.ip)?;
+        let function = descriptors.function(function);
+        let (module, code) = (descriptors.module(function.module), function.code());
+        let (source, site) = (&module.source().functions[function.index], code.sites[index]);
+
+        let mut variables = vec![None; slots];
+        let mut name = |slot: usize, name| variables.get_mut(slot).map(|it| *it = name);
+        let place = |slot: u32| match slot >= code.first_shifted {
+            true => slot as usize + 1,
+            false => slot as usize,
+        };
+        if source.kind == FunctionKind::Method {
+            name(place(0), Some("this".into()));
+        }
+        for variable in &source.variables {
+            if (variable.start..variable.end).contains(&site.origin) {
+                name(place(variable.slot), Some(module.string(variable.name).clone()));
+            }
+        }
+        // These don't hold their variables' values.
+        for slot in site.unwritten_slots(frame.ip.operation().right) {
+            name(slot, None);
+        }
+        let function = match (source.kind, &**module.string(source.name)) {
+            (FunctionKind::Script, _) => "script".into(),
+            (_, "") => "<fn>()".into(),
+            (_, name) => format!("{name}()").into(),
+        };
+        Some(Scope { function: Some(function), variables })
+    }
+
+    /// A module's cells are roots for as long as the module lives.
+    fn add_module(&mut self, module: &Module) {
+        match &module.globals {
+            Some(globals) if module.is_library => {
+                globals.cells().for_each(|cell| self.add_cell(cell, "(library)", Group::Vm));
+            }
+            Some(globals) => self.add_globals(globals, Some(&module.source().name)),
+            None => {}
+        }
+        module.literals().for_each(|cell| self.add_constant(cell));
+        self.add_cell(module.object, "(module)", Group::Vm);
+    }
+
+    fn add_globals(&mut self, globals: &Globals, file: Option<&Arc<str>>) {
+        for (name, cell, is_declared) in globals.all() {
+            if is_declared {
+                let root = Root { frame: file.cloned(), ..self.root(cell, name, Group::Global) };
+                self.census.roots.push(root);
+            } else {
+                self.add_cell(cell, name, Group::Vm);
+            }
+        }
+    }
+
+    /// The line that was running when a constant was made has nothing to do with it.
+    fn add_constant(&mut self, cell: Cell) {
+        if let Some(index) = self.value_in_root(self.heap.cells.get(cell)).object() {
+            let object = &mut self.census.objects[index];
+            (object.kind, object.line) = (Kind::Constant, None);
+            self.add_cell(cell, "(constant)", Group::Vm);
+        }
+    }
+
+    fn add_cell(&mut self, cell: Cell, name: &str, group: Group) {
+        if self.heap.cells.get(cell).object().is_some() {
+            self.census.roots.push(self.root(cell, name, group));
+        }
+    }
+
+    fn root(&self, cell: Cell, name: &str, group: Group) -> Root {
+        let cells = &self.heap.cells;
+        let value = self.value_in_root(cells.get(cell));
+        Root { name: name.into(), group, frame: None, address: cells.address(cell), value }
+    }
+
+    fn value_in_root(&self, word: Word) -> Value {
+        // SAFETY: stack slots and cells that are in use hold current words, and the heap is borrowed.
+        self.value(unsafe { self.roots.val(word) })
+    }
+}
