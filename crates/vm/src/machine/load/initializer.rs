@@ -14,6 +14,9 @@ use crate::machine::{Machine, Name};
 /// A longer `init` is read no further, so that making a class is quick.
 const MOST_INSTRUCTIONS: usize = 2048;
 
+/// The instructions in `this.field = argument;`.
+const STORE_LENGTH: usize = 4;
+
 #[derive(Debug)]
 pub(in crate::machine) struct Initializer {
     /// The fields that it and those of the superclasses store, in order.
@@ -99,7 +102,9 @@ impl Machine {
         let inherited = inherited.filter(|_| values.is_none());
         let mut fields = inherited.map(|inherited| inherited.fields.clone()).unwrap_or_default();
         let depths = module.program.depths(module.index, function.index);
-        for name in stored_fields(&source.code, depths).map(|name| module.string(name)) {
+        // Nor does it run what follows its `return`, whose stores must stay out of the plan.
+        let end = values.as_ref().map_or(source.code.len(), |values| STORE_LENGTH * values.len());
+        for name in stored_fields(&source.code[..end], depths).map(|name| module.string(name)) {
             if fields.len() < Header::MAX_SLOTS && !fields.contains(name) {
                 fields.push(name.clone());
             }
