@@ -10,5 +10,6 @@ mod flow;
 mod operands;
 mod rules;
 mod translator;
+mod tries;
 
 pub(super) use translator::{Catch, Link, Site, Translation, translate};

@@ -5,6 +5,7 @@ use cheney_gc::raw::{Cell, Descriptor};
 use foldhash::HashSet;
 
 use super::operands::Operand;
+use super::tries::innermost_runs;
 use crate::machine::interpreter::Operation;
 
 /// What the loader found for an instruction.
@@ -33,7 +34,7 @@ impl Site {
     }
 }
 
-/// A `try` range.
+/// A run of instructions that have the same innermost `try` range.
 #[derive(Clone, Debug)]
 pub(in crate::machine) struct Catch {
     /// The instructions that it covers.
@@ -49,6 +50,7 @@ pub(in crate::machine) struct Catch {
 pub(in crate::machine) struct Translation {
     pub operations: Vec<Operation>,
     pub sites: Vec<Site>,
+    /// In order, and apart.
     pub catches: Vec<Catch>,
     pub frame_size: usize,
     /// For a method with captures, the slot in which its caller puts the class that has them.
@@ -214,12 +216,13 @@ impl Translator<'_> {
             self.output.operations[jump]
                 .set_jump(starts[target as usize] as isize - jump as isize)?;
         }
-        let catches = self.function.tries.iter().map(|range| Catch {
-            origins: range.start..range.end,
-            handler: starts[range.handler as usize] as usize,
-            slot: self.slot_of(range.depth) as usize,
-            kind: range.kind,
-        });
+        let catches =
+            innermost_runs(&self.function.tries).into_iter().map(|(origins, range)| Catch {
+                origins,
+                handler: starts[range.handler as usize] as usize,
+                slot: self.slot_of(range.depth) as usize,
+                kind: range.kind,
+            });
         self.output.catches = catches.collect();
         // Beyond the stack code's own slots: one for the class, and a few that slow paths use.
         let deepest = self.depths.iter().copied().max().unwrap_or(0);

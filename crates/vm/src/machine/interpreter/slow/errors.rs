@@ -45,8 +45,9 @@ impl Machine {
         self.frames_above_host().find_map(|frame| {
             let (function, index) = descriptors.locate(frame.ip)?;
             let code = descriptors.function(function).code();
-            let catch =
-                code.catches.iter().find(|it| it.origins.contains(&code.sites[index].origin))?;
+            let origin = code.sites[index].origin;
+            let next = code.catches.partition_point(|it| it.origins.end <= origin);
+            let catch = code.catches.get(next).filter(|it| it.origins.contains(&origin))?;
             Some(Catcher {
                 frame,
                 handler: code.at(catch.handler),
