@@ -32,8 +32,7 @@ fn an_empty_script_is_small() {
 
 #[test]
 fn a_tiny_heap_takes_gigabytes_of_garbage() {
-    let source = "var piece = \"x\".repeat(4000);
-        for (var i = 0; i < 300000; i += 1) i % 2 == 0 ? piece + piece : \"y\" + piece + piece;";
+    let source = r#"var piece = "x".repeat(8000); for (var i in range(280000)) "y" + piece;"#;
     let (outcome, peak) = measure(source, "--heap 64K --gc-stats");
     let outcome = outcome.ends(0, &[]);
     let allocated = outcome.stderr.lines().find(|line| line.contains("allocated")).unwrap();
@@ -84,13 +83,13 @@ fn twenty_mebibytes_of_live_data_fit_under_a_cap_of_64() {
 #[test]
 fn endless_classes_shapes_and_strings_run_in_flat_memory() {
     for body in ["class C { m() {} } var c = C(); c.a = 1; c.b = 2; c.m();", "`key ${i}`;"] {
-        let [short, long] = [50_000, 500_000].map(|passes| {
+        let [short, long] = [20_000, 200_000].map(|passes| {
             let (outcome, peak) =
                 measure(&format!("for (var i in range({passes})) {{ {body} }}"), "");
             outcome.prints("");
             peak
         });
-        assert!(long <= short + 8 * MIB, "{short}, then {long}, for {body}");
+        assert!(long <= short + 4 * MIB, "{short}, then {long}, for {body}");
     }
 }
 
