@@ -1,0 +1,91 @@
+//! What errors tell the host.
+
+use std::io::{self, Write};
+use std::num::ParseIntError;
+
+use cheney_vm::{Context, ErrorKind, Program, Value, Vm};
+
+use crate::fixture::{assert_works, eval, failure, program, stressed};
+
+#[test]
+fn a_runtime_error_has_a_position_and_a_trace() {
+    let error = stressed().run(&program("fun f() {\n  return -nil;\n}\nf();")).unwrap_err();
+    assert_eq!((error.kind(), error.message()), (ErrorKind::Runtime, "Operand must be a number."));
+    assert_eq!(error.location().unwrap().to_string(), "test.lox:2:10");
+    assert_eq!(error.trace().to_string(), "[line 2] in f()\n[line 4] in script");
+    assert_eq!(error.trace().frames()[0].function(), Some("f"));
+}
+
+#[test]
+fn a_compile_error_lists_every_mistake() {
+    let error = Program::compile("bad.lox", "print;\nvar 1;").unwrap_err();
+    assert_eq!((error.kind(), error.diagnostics().len()), (ErrorKind::Compile, 2));
+    assert_eq!(error.location().unwrap().to_string(), "bad.lox:1:6");
+    assert!(error.to_string().starts_with("[line 1] Error at ';': Expect expression.\n[line 2]"));
+}
+
+#[test]
+fn the_hosts_error_survives_a_catch_and_a_rethrow() {
+    let mut vm = stressed();
+    vm.register("parse", |text: &str| text.parse::<i32>()).unwrap();
+    let original = "x".parse::<i32>().unwrap_err();
+    let source =
+        r#"var seen; try { parse("x"); } catch (e) { seen = e.message; throw e; } finally {}"#;
+    assert_eq!(failure(&mut vm, source).downcast_ref::<ParseIntError>(), Some(&original));
+    assert_eq!(vm.global::<String>("seen").unwrap(), original.to_string());
+}
+
+#[test]
+fn the_host_gets_what_was_thrown() {
+    let mut vm = stressed();
+    let thrown = failure(&mut vm, "throw [1, 2];").thrown().unwrap();
+    assert_eq!(vm.convert::<Vec<u8>>(&thrown).unwrap(), [1, 2]);
+    assert_eq!(failure(&mut vm, "throw 7;").thrown().unwrap().as_number(), Some(7.0));
+}
+
+#[test]
+fn a_panic_ends_the_call_and_leaves_the_vm_sound() {
+    let mut vm = stressed();
+    vm.register("explode", |context: &mut Context, first: Value| -> f64 {
+        context.call::<()>(&first, ()).unwrap();
+        panic!("boom")
+    })
+    .unwrap();
+    let error =
+        failure(&mut vm, "try { [1].map(fun (n) => explode(fun () => [n])); } catch (e) {}");
+    assert_eq!((error.kind(), error.message()), (ErrorKind::Panic, "explode() panicked: boom"));
+    assert_works(&mut vm);
+}
+
+#[test]
+fn a_panic_in_the_output_is_an_output_error() {
+    struct Broken;
+
+    impl Write for Broken {
+        fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+            panic!("boom")
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut vm = Vm::builder().output(Broken).build().unwrap();
+    let error = failure(&mut vm, "try { print 1; } catch (e) {}");
+    assert_eq!(error.kind(), ErrorKind::Output);
+    assert!(error.downcast_ref::<io::Error>().is_some());
+    assert_works(&mut vm);
+}
+
+#[test]
+fn a_closure_that_escaped_before_an_error_keeps_its_variables() {
+    for ending in ["nil();", "exit(0);", "while (true) {}", "fun g() { g(); } g();"] {
+        let mut vm = Vm::builder().fuel(10_000).max_depth(50).gc_stress(1).build().unwrap();
+        let escape = "var n = [41]; next = fun () { n = [n[0] + 1]; return n[0]; };";
+        failure(&mut vm, &format!("var next; fun f() {{ {escape} {ending} }} f();"));
+        vm.set_fuel(None);
+        assert_works(&mut vm);
+        assert_eq!(eval::<Vec<u8>>(&mut vm, "[next(), next()]"), [42, 43]);
+    }
+}

@@ -1,0 +1,80 @@
+//! What the tests share.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use cheney_vm::{Builder, Error, FromValue, Program, Step, Task, Value, Vm};
+
+/// A VM that moves everything at every allocation, and checks its heap each time.
+pub fn stressed() -> Vm {
+    Vm::builder().gc_stress(1).gc_verify(true).build().unwrap()
+}
+
+pub fn program(source: &str) -> Program {
+    Program::compile("test.lox", source).unwrap()
+}
+
+#[track_caller]
+pub fn eval<R: FromValue>(vm: &mut Vm, source: &str) -> R {
+    vm.eval(source).unwrap()
+}
+
+#[track_caller]
+pub fn failure(vm: &mut Vm, source: &str) -> Error {
+    vm.eval::<()>(source).unwrap_err()
+}
+
+#[track_caller]
+pub fn shown(vm: &mut Vm, source: &str) -> String {
+    let value = eval(vm, source);
+    vm.show(&value).unwrap()
+}
+
+#[track_caller]
+pub fn assert_works(vm: &mut Vm) {
+    vm.verify_heap().unwrap();
+    assert_eq!(shown(vm, "[1, 2].map(fun (n) => `${n}!`)"), r#"["1!", "2!"]"#);
+}
+
+/// A task that calls the function that some source gives.
+pub fn spawn(vm: &mut Vm, source: &str) -> Task {
+    let function: Value = eval(vm, source);
+    vm.spawn(&function, ()).unwrap()
+}
+
+/// Runs a task to its end, and gives its result and the number of its pauses.
+pub fn finish<R: FromValue>(vm: &mut Vm, task: &Task, slice: u64) -> (R, usize) {
+    let mut pauses = 0;
+    loop {
+        match vm.resume(task, slice).unwrap() {
+            Step::Done(result) => return (result, pauses),
+            Step::Paused => pauses += 1,
+            _ => panic!("the task was suspended"),
+        }
+    }
+}
+
+/// Output that the test can read.
+#[derive(Clone, Default)]
+pub struct Capture(Arc<Mutex<Vec<u8>>>);
+
+impl Capture {
+    pub fn of(builder: Builder) -> (Vm, Capture) {
+        let capture = Capture::default();
+        (builder.output(capture.clone()).build().unwrap(), capture)
+    }
+
+    pub fn take(&self) -> String {
+        String::from_utf8(std::mem::take(&mut self.0.lock().unwrap())).unwrap()
+    }
+}
+
+impl Write for Capture {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Conversions by serde.
+
+use std::collections::BTreeMap;
+
+use cheney_vm::{ErrorKind, Serde, Vm};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::fixture::{assert_works, eval, failure, stressed};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Order {
+    items: Vec<Item>,
+    note: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Item {
+    qty: u64,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Shape {
+    Dot,
+    Circle(f64),
+    Line(i8, i128),
+    Named { tags: BTreeMap<u8, char> },
+}
+
+const VAST: &str = "var a = [1]; for (var i in range(60)) a = [a, a];";
+
+#[test]
+fn every_kind_of_data_goes_there_and_back() {
+    let mut vm = stressed();
+    let named = Shape::Named { tags: BTreeMap::from([(1, 'é')]) };
+    let shapes = vec![Shape::Dot, Shape::Circle(2.0), Shape::Line(-1, -(1 << 70)), named];
+    let value = vm.value(Serde(&shapes)).unwrap();
+    assert_eq!(
+        vm.show(&value).unwrap(),
+        r#"["Dot", #{"Circle": 2}, #{"Line": [-1, -1.1805916207174113e+21]}, #{"Named": #{"tags": #{1: "é"}}}]"#
+    );
+    assert_eq!(vm.convert::<Serde<Vec<Shape>>>(&value).unwrap().0, shapes);
+}
+
+#[test]
+fn a_struct_can_be_read_from_an_instance() {
+    let source = "class O { init() { this.items = [#{qty: -0}]; this.extra = fun () {}; } } O()";
+    let Serde::<Order>(order) = eval(&mut stressed(), source);
+    assert_eq!(order, Order { items: vec![Item { qty: 0 }], note: None });
+}
+
+#[test]
+fn errors_give_the_path() {
+    let mut vm = stressed();
+    for qty in ["1.5", "-1", r#""two""#, "fun () {}", "1e30"] {
+        let error = vm.eval::<Serde<Order>>(&format!("#{{items: [#{{qty: {qty}}}]}}")).unwrap_err();
+        assert!(error.message().starts_with("items[0].qty: "), "{error}");
+    }
+    let order = Order { items: vec![Item { qty: 1 }, Item { qty: (1 << 53) + 1 }], note: None };
+    let error = vm.value(Serde(order)).unwrap_err();
+    assert_eq!(error.message(), "items[1].qty: A number can't hold 9007199254740993 exactly.");
+    assert!(vm.eval::<Serde<(u8, u8)>>("[1, 2, 3]").is_err());
+}
+
+#[test]
+fn nesting_is_limited_both_ways() {
+    let mut vm = Vm::new().unwrap();
+    let nested = |depth| (0..depth).fold(Json::Null, |inner, _| Json::Array(vec![inner]));
+    let deepest = vm.value(Serde(nested(128))).unwrap();
+    assert_eq!(vm.convert::<Serde<Json>>(&deepest).unwrap().0, nested(128));
+    assert!(vm.value(Serde(nested(129))).is_err());
+    let error = vm.eval::<Serde<Json>>("var a = []; a.push(a); a").unwrap_err();
+    assert!(error.message().ends_with("nests more than 128 deep."), "{error}");
+}
+
+#[test]
+fn limits_stop_a_vast_conversion() {
+    let mut vm = Vm::builder().max_memory(2 << 20).build().unwrap();
+    let error = vm.eval::<Serde<Json>>(&format!("{VAST} a")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+    assert_works(&mut vm);
+
+    let mut vm = Vm::builder().fuel(1000).build().unwrap();
+    vm.register("take", |_: Serde<Json>| ()).unwrap();
+    assert_eq!(failure(&mut vm, &format!("{VAST} take(a)")).kind(), ErrorKind::OutOfFuel);
+}

@@ -1,0 +1,121 @@
+//! Pausing, suspending and awaiting.
+
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::{self, Poll, Wake, Waker};
+
+use cheney_vm::{Context, ErrorKind, Result, Step, Suspend, Value, Vm};
+
+use crate::fixture::{assert_works, eval, failure, finish, spawn, stressed};
+
+fn asking() -> Vm {
+    let mut vm = stressed();
+    vm.register("ask", |question: String| Suspend::new(question)).unwrap();
+    vm.register("callBack", |context: &mut Context, f: Value| context.call::<Value>(&f, ()))
+        .unwrap();
+    vm
+}
+
+fn question(step: Result<Step<Value>>) -> String {
+    match step.unwrap() {
+        Step::Suspended(request) => request.downcast().unwrap(),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_task_pauses_inside_sort() {
+    let mut vm = stressed();
+    let source = "var compared = 0; fun () {
+        var list = [5, 3, 8, 1, 9, 2];
+        list.sort(fun (a, b) { compared += 1; return a < b; });
+        return list;
+    }";
+    let task = spawn(&mut vm, source);
+    while vm.global::<u32>("compared").unwrap() < 3 {
+        assert!(matches!(vm.resume::<()>(&task, 1), Ok(Step::Paused)));
+        assert_works(&mut vm);
+    }
+    assert_eq!(finish::<Vec<u8>>(&mut vm, &task, 1).0, [1, 2, 3, 5, 8, 9]);
+    assert_eq!(vm.resume::<()>(&task, 1).unwrap_err().message(), "Can't resume a finished task.");
+}
+
+#[test]
+fn a_task_waits_for_answers_even_in_a_fiber() {
+    let mut vm = asking();
+    let source = r#"fun () {
+        var name = Fiber(fun () => ask("name")).resume();
+        try { ask("age"); } catch (e) { return `${name}: ${e.message}`; }
+    }"#;
+    let task = spawn(&mut vm, source);
+    assert_eq!(question(vm.resume(&task, u64::MAX)), "name");
+    assert_eq!(question(vm.answer(&task, "Ada", u64::MAX)), "age");
+    let step = vm.answer::<String>(&task, Err::<(), _>(io::Error::other("private")), u64::MAX);
+    assert!(matches!(&step, Ok(Step::Done(text)) if text == "Ada: private"), "{step:?}");
+}
+
+#[test]
+fn only_a_task_can_be_suspended() {
+    let mut vm = asking();
+    assert_eq!(failure(&mut vm, r#"ask("")"#).message(), "Can't suspend outside a task.");
+    let task = spawn(&mut vm, r#"fun () => callBack(fun () => ask(""))"#);
+    let error = vm.resume::<()>(&task, 1000).unwrap_err();
+    assert!(error.message().starts_with("Can't suspend beneath"), "{error}");
+}
+
+#[test]
+fn a_pause_waits_for_a_native_function_to_return() {
+    let mut vm = asking();
+    let source =
+        "var n = 0; fun () { callBack(fun () { while (n < 500) n += 1; }); while (true) n += 1; }";
+    let task = spawn(&mut vm, source);
+    assert!(matches!(vm.resume::<()>(&task, 10), Ok(Step::Paused)));
+    assert!((500..=501).contains(&eval::<u32>(&mut vm, "n")));
+}
+
+#[test]
+fn the_vms_fuel_limit_ends_a_task() {
+    let mut vm = asking();
+    for source in ["fun () { while (true) {} }", "fun () => callBack(fun () { while (true) {} })"] {
+        vm.set_fuel(Some(100));
+        let task = spawn(&mut vm, source);
+        let error = (0..100).find_map(|_| vm.resume::<()>(&task, 10).err()).unwrap();
+        assert_eq!(error.kind(), ErrorKind::OutOfFuel);
+    }
+}
+
+#[test]
+fn a_driven_task_gives_way_and_wakes_itself() {
+    struct Wakes(AtomicUsize);
+
+    impl Wake for Wakes {
+        fn wake(self: Arc<Self>) {
+            self.0.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    fn sendable<T: Send>(value: T) -> T {
+        value
+    }
+
+    let mut vm = asking();
+    vm.register("double", |n: f64| Suspend::until(async move { 2.0 * n })).unwrap();
+    let source = r#"fun () {
+        for (var i in range(100)) {}
+        try { ask(""); } catch (e) { return double(21); }
+    }"#;
+    let (task, mut state) = (spawn(&mut vm, source), ());
+    let mut future = pin!(sendable(vm.drive::<u8>(&task, 10, &mut state)));
+    let wakes = Arc::new(Wakes(AtomicUsize::new(0)));
+    let waker = Waker::from(wakes.clone());
+    for polls in 0.. {
+        assert_eq!(wakes.0.load(Ordering::Relaxed), polls);
+        if let Poll::Ready(result) = future.as_mut().poll(&mut task::Context::from_waker(&waker)) {
+            assert_eq!(result.unwrap(), 42);
+            assert!(polls >= 10);
+            break;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Programs, grants, handles and conversions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::thread;
+
+use cheney_vm::{
+    Builder, Context, Error, FromValue, Interrupter, IntoValue, Program, Result, Snapshot, Task,
+    Value, Vm,
+};
+
+use crate::fixture::{Capture, eval, failure, program, shown, stressed};
+
+#[test]
+fn types_can_cross_threads() {
+    fn sent<T: Send>() {}
+    fn shared<T: Send + Sync>() {}
+    sent::<(Vm, Builder)>();
+    shared::<(Program, Value, Task, Snapshot, Error, Interrupter)>();
+}
+
+#[test]
+fn one_program_runs_on_many_threads() {
+    let program = program("var square = n * n;");
+    let squares = thread::scope(|scope| {
+        let threads = [1, 2, 3].map(|n| {
+            let (mut vm, program) = (Vm::new().unwrap(), &program);
+            scope.spawn(move || {
+                vm.set_global("n", n)?;
+                vm.run(program)?;
+                vm.global::<u32>("square")
+            })
+        });
+        threads.map(|thread| thread.join().unwrap().unwrap())
+    });
+    assert_eq!(squares, [1, 4, 9]);
+}
+
+#[test]
+fn a_vm_has_no_outside_world_until_it_is_granted() {
+    let mut vm = Vm::new().unwrap();
+    for call in [
+        "clock()",
+        "getc()",
+        "io.readLine()",
+        "io.write(1)",
+        r#"io.readFile("Cargo.toml")"#,
+        "os.args()",
+        r#"os.env("CARGO_PKG_NAME")"#,
+        "print_error(1)",
+    ] {
+        let error = failure(&mut vm, call);
+        assert!(error.message().contains("grant"), "{call}: {error}");
+    }
+    assert!(Program::compile("main.lox", r#"import "a.lox" as a;"#).is_err());
+}
+
+#[test]
+fn the_host_supplies_the_outside_world() {
+    let builder = Vm::builder().clock(|| 7.5).input(&b"line\n"[..]).arguments(vec!["x".into()]);
+    let (mut vm, output) = Capture::of(builder);
+    vm.run(&program("print [clock(), io.readLine(), os.args()];")).unwrap();
+    assert_eq!(output.take(), "[7.5, \"line\", [\"x\"]]\n");
+
+    let draw = |seed| eval::<f64>(&mut Vm::builder().seed(seed).build().unwrap(), "math.random()");
+    assert_eq!(draw(1), draw(1));
+    assert_ne!(draw(1), draw(2));
+}
+
+#[test]
+fn the_host_supplies_modules() {
+    let mut loader = |name: &str| match name {
+        "lib/two.lox" => Ok("var value = two();".to_owned()),
+        _ => Err("no such module".to_owned()),
+    };
+    let source = r#"import "two.lox" as m; m.value"#;
+    let mut vm = stressed();
+    vm.register("two", || 2).unwrap();
+    let program = Program::compile_eval("lib/main.lox", source, &mut loader).unwrap();
+    assert_eq!(vm.run(&program).unwrap().as_number(), Some(2.0));
+    let error = Program::compile_eval("main.lox", source, &mut loader).unwrap_err();
+    assert!(error.message().contains("no such module"), "{error}");
+}
+
+#[test]
+fn handles_survive_moves_and_unroot_on_drop() {
+    let mut vm = stressed();
+    let list: Value =
+        eval(&mut vm, "var weak; fun f() { var l = [`a${1}`]; weak = WeakRef(l); return l; } f()");
+    let copy = list.clone();
+    drop(list);
+    vm.collect_garbage();
+    assert_eq!(vm.item::<String>(&copy, 0).unwrap(), "a1");
+    assert!(eval::<bool>(&mut vm, "weak.get() != nil"));
+    drop(copy);
+    vm.collect_garbage();
+    assert!(eval::<bool>(&mut vm, "weak.get() == nil"));
+}
+
+#[test]
+fn a_handle_is_refused_by_another_vm() {
+    let (mut first, mut second) = (stressed(), stressed());
+    let text = first.value("mine").unwrap();
+    for error in [
+        second.set_global("x", &text).unwrap_err(),
+        second.str(&text).unwrap_err(),
+        second.call::<()>(&text, ()).unwrap_err(),
+    ] {
+        assert_eq!(error.message(), "This value belongs to another VM.");
+    }
+    drop(first);
+    assert!(second.show(&text).is_err());
+    assert_eq!(second.show(&Value::from(1.5)).unwrap(), "1.5");
+}
+
+#[test]
+fn fields_items_entries_and_methods() -> Result<()> {
+    let mut vm = stressed();
+    let class = vm.eval("class P { init(x) { this.x = x; } plus(n) { return this.x + n; } } P")?;
+    let point: Value = vm.call(&class, (1,))?;
+    vm.set_field(&point, "x", 40)?;
+    assert_eq!(vm.field::<u8>(&point, "x")?, 40);
+    assert_eq!(vm.call_method::<u8>(&point, "plus", &[Value::from(2.0)][..])?, 42);
+    assert_eq!(vm.member_names(&point), ["init", "plus", "x"]);
+    assert_eq!(vm.type_name(&point)?, "instance");
+
+    let (list, map) = (vm.value(["a", "b"])?, vm.value(BTreeMap::from([("k", 1)]))?);
+    vm.set_item(&list, -1, &map)?;
+    vm.set_item(&map, 2, [true])?;
+    vm.call_method::<()>(&list, "push", ('é',))?;
+    assert_eq!(vm.show(&list)?, r#"["a", #{"k": 1, 2: [true]}, "é"]"#);
+    assert_eq!((vm.length(&list)?, vm.item::<Option<u8>>(&map, "none")?), (3, None));
+    let second = vm.item(&list, 1)?;
+    assert!(vm.equals(&second, &map)? && !vm.equals(&second, &list)?);
+    assert!(vm.item::<Value>(&list, 3).is_err());
+    Ok(())
+}
+
+#[test]
+fn collections_convert_both_ways() {
+    let mut vm = stressed();
+    let data = HashMap::from([("a".to_owned(), vec![Some(1), None]), ("b".to_owned(), vec![])]);
+    vm.set_global("data", data.clone()).unwrap();
+    assert_eq!(shown(&mut vm, r#"data["a"]"#), "[1, nil]");
+    assert_eq!(vm.global::<HashMap<String, Vec<Option<i32>>>>("data").unwrap(), data);
+    let error = vm.eval::<Vec<f64>>("[1, nil]").unwrap_err();
+    assert_eq!(error.message(), "[1]: Expected a number, not nil.");
+}
+
+#[test]
+fn integers_are_never_rounded() {
+    let mut vm = stressed();
+    assert!(vm.value((1u64 << 53) + 1).is_err() && vm.value(i64::MAX).is_err());
+    assert!(vm.value(u128::MAX).is_err());
+    for exact in [0, 1 << 53, (1 << 53) + 2, i64::MIN] {
+        let value = vm.value(exact).unwrap();
+        assert_eq!(vm.convert::<i64>(&value).unwrap(), exact);
+    }
+    for source in ["0.5", "0 / 0", "1 / 0", "9223372036854775808"] {
+        assert!(vm.eval::<i64>(source).is_err(), "{source}");
+    }
+    assert!(vm.eval::<u8>("256").is_err() && vm.eval::<u8>("-1").is_err());
+}
+
+#[test]
+fn a_host_can_add_conversions() {
+    #[derive(Debug, PartialEq)]
+    struct Pair(f64, f64);
+
+    impl IntoValue for Pair {
+        fn into_value(self, context: &mut Context) -> Result<Value> {
+            context.value([self.0, self.1])
+        }
+    }
+
+    impl FromValue for Pair {
+        fn from_value(value: &Value, context: &mut Context) -> Result<Pair> {
+            Ok(Pair(context.item(value, 0)?, context.item(value, 1)?))
+        }
+    }
+
+    let mut vm = stressed();
+    vm.register("swap", |pair: Pair| Pair(pair.1, pair.0)).unwrap();
+    assert_eq!(eval::<Vec<Pair>>(&mut vm, "[swap([1, 2])]"), [Pair(2.0, 1.0)]);
+}
