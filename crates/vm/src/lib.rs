@@ -1,4 +1,30 @@
 //! A fast, embeddable Lox virtual machine with limits that hold.
+//!
+//! ```
+//! # #[cfg(feature = "compiler")] {
+//! use cheney_vm::{Program, Vm};
+//!
+//! let mut vm = Vm::builder().fuel(10_000).max_memory(8 << 20).build()?;
+//! vm.register("shout", |text: &str| text.to_uppercase())?;
+//! vm.run(&Program::compile("hello.lox", "fun greet(name) { return shout(name); }")?)?;
+//!
+//! let greet = vm.global("greet")?;
+//! assert_eq!(vm.call::<String>(&greet, ("host",))?, "HOST");
+//! # }
+//! # Ok::<(), cheney_vm::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | Compile or load a script | [`Program`] |
+//! | Set limits, and grant the outside world | [`Builder`] |
+//! | Pass values | [`Value`], [`IntoValue`], [`FromValue`] |
+//! | Give scripts functions and types | [`NativeFunction`], [`Context`], [`HostObject`] |
+//! | Pause, suspend or await a call | [`Vm::spawn`], [`Suspend`], [`Vm::drive`] |
+//! | Copy a VM | [`Vm::snapshot`], [`Builder::fork`] |
+//!
+//! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
+//! The `serde` feature adds `Serde`, which converts any data that serde can.
 
 #![deny(unsafe_code)]
 #![allow(dead_code, unused_imports)]
@@ -10,6 +36,11 @@ mod library;
 mod machine;
 
 pub use embed::*;
+
+/// Makes the manual's examples tests.
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct Manual;
 
 #[doc(hidden)]
 pub fn run_for_now(program: cheney_bytecode::Verified, flags: &[String]) -> i32 {

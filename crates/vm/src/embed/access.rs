@@ -155,7 +155,16 @@ on_vm_and_context! {
 
         /// Borrows a string where it lies in the heap.
         ///
-        /// Any allocation may move it, so the borrow must end first:
+        /// ```
+        /// # let mut vm = cheney_vm::Vm::new()?;
+        /// let name = vm.value("Ada")?;
+        /// let borrowed = vm.str(&name)?;
+        /// assert_eq!(borrowed, "Ada");
+        /// vm.value("Grace")?;
+        /// # Ok::<(), cheney_vm::Error>(())
+        /// ```
+        ///
+        /// Any allocation may move it, so holding it across one doesn't compile:
         ///
         /// ```compile_fail,E0502
         /// # let mut vm = cheney_vm::Vm::new()?;

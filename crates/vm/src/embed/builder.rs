@@ -85,12 +85,12 @@ impl Builder {
         self.configure(|options| options.heap.verify = verify)
     }
 
-    /// Takes what `print` and `io.write` write. By default it is discarded.
+    /// Takes what `print` and `io.write` write. Without it, what is printed is discarded.
     pub fn output(self, output: impl Write + Send + 'static) -> Builder {
         self.grant(|world| world.output = Some(Box::new(Guarded(output))))
     }
 
-    /// Takes what `print_error` writes. By default it is discarded.
+    /// Takes what `print_error` writes.
     pub fn error_output(self, output: impl Write + Send + 'static) -> Builder {
         self.grant(|world| world.error_output = Some(Box::new(Guarded(output))))
     }

@@ -50,7 +50,7 @@ impl<'a> Context<'a> {
         let result = work(self);
         self.copied = copied;
         self.machine.pop_to(top);
-        result
+        result.map_err(|error| error.with_thrown_value(self.machine))
     }
 
     /// Pushes exactly one slot.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Diagnostic, Location, Trace, Value};
-use crate::machine::{Cause, Fault};
+use crate::machine::{Cause, Fault, Machine};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -49,6 +49,7 @@ struct Contents {
     trace: Trace,
     location: Option<Location>,
     diagnostics: Vec<Diagnostic>,
+    thrown: Option<Value>,
 }
 
 impl Error {
@@ -122,7 +123,18 @@ impl Error {
 
     /// The value that the script threw, if it did.
     pub fn thrown(&self) -> Option<Value> {
-        self.0.fault.thrown.clone().map(Value::from_handle)
+        self.0.thrown.clone()
+    }
+
+    /// The machine holds even a thrown number by a handle, and a [`Value`] holds one inline.
+    #[cold]
+    pub(super) fn with_thrown_value(mut self, machine: &Machine) -> Error {
+        if let Some(handle) = &self.0.fault.thrown
+            && let Some(value) = machine.held(handle)
+        {
+            self.0.thrown = Value::inline(value).or_else(|| Some(Value::from_handle(handle.clone())));
+        }
+        self
     }
 
     /// The host's own error, if this began as one of that type.
@@ -167,7 +179,7 @@ impl From<Fault> for Error {
         };
         let trace = Trace::new(fault.trace.clone().unwrap_or_default());
         let location = trace.frames().first().and_then(|frame| frame.location());
-        Error(Box::new(Contents { kind, fault, trace, location, diagnostics: Vec::new() }))
+        Error(Box::new(Contents { kind, fault, trace, location, diagnostics: Vec::new(), thrown: None }))
     }
 }
 

@@ -50,17 +50,22 @@ impl Value {
         if let Form::Object(handle) = &self.0 { Some(handle) } else { None }
     }
 
+    /// The value, if it needs no handle.
+    #[inline]
+    pub(super) fn inline(value: Val) -> Option<Value> {
+        value.address().is_none().then(|| match value.view() {
+            View::Bool(value) => value.into(),
+            View::Number(number) => number.into(),
+            _ => Value::default(),
+        })
+    }
+
     #[inline]
     pub(crate) fn hold(machine: &mut Machine, slot: Slot) -> Result<Value> {
-        let value = machine.get(slot);
-        if value.address().is_some() {
-            return Ok(Value::from_handle(machine.hold(slot)?));
+        match Value::inline(machine.get(slot)) {
+            Some(value) => Ok(value),
+            None => Ok(Value::from_handle(machine.hold(slot)?)),
         }
-        Ok(Value(match value.view() {
-            View::Bool(value) => Form::Bool(value),
-            View::Number(number) => Form::Number(number),
-            _ => Form::Nil,
-        }))
     }
 
     #[inline]
