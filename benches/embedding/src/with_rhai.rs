@@ -19,8 +19,8 @@ pub fn call_in() -> Result<Round> {
 pub fn call_out() -> Result<Round> {
     let mut engine = Engine::new();
     engine.register_fn("add", |a: f64, b: f64| a + b);
-    let script =
-        engine.compile("fn run(n) { let sum = 0.0; for i in 0..n { sum = add(sum, 1.0); } sum }")?;
+    let script = engine
+        .compile("fn run(n) { let sum = 0.0; for i in 0..n { sum = add(sum, 1.0); } sum }")?;
     Ok(Box::new(move || {
         Ok(engine.call_fn(&mut Scope::new(), &script, "run", (i64::from(CALLS),))?)
     }))

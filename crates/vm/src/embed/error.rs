@@ -132,7 +132,8 @@ impl Error {
         if let Some(handle) = &self.0.fault.thrown
             && let Some(value) = machine.held(handle)
         {
-            self.0.thrown = Value::inline(value).or_else(|| Some(Value::from_handle(handle.clone())));
+            self.0.thrown =
+                Value::inline(value).or_else(|| Some(Value::from_handle(handle.clone())));
         }
         self
     }
@@ -179,7 +180,14 @@ impl From<Fault> for Error {
         };
         let trace = Trace::new(fault.trace.clone().unwrap_or_default());
         let location = trace.frames().first().and_then(|frame| frame.location());
-        Error(Box::new(Contents { kind, fault, trace, location, diagnostics: Vec::new(), thrown: None }))
+        Error(Box::new(Contents {
+            kind,
+            fault,
+            trace,
+            location,
+            diagnostics: Vec::new(),
+            thrown: None,
+        }))
     }
 }
 
