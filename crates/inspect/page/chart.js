@@ -75,7 +75,7 @@ function drawChart(trace, pick) {
     const x = left + index * width;
     const bar = Math.min(12, width * 0.7);
     const height = Math.max(1, ((pauseBottom - pauseTop) * column.pause_ns) / longest);
-    const area = shape("rect", { class: "column", x, y: 0, width, height: pauseBottom });
+    const area = shape("rect", { class: "column", x, y: 1, width, height: pauseBottom, rx: 3 });
     const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
     area.append(
       shape(

@@ -206,7 +206,7 @@ function drawObject(scene, object, shade, column) {
   const head = element("div", "head");
   head.append(
     element("div", "title", `${SYMBOLS[shade]} ${label(object)}`),
-    element("div", "detail", shade === "heart" ? "moved to to-space" : origin + formatBytes(object.bytes)),
+    element("div", "detail", shade === "heart" ? "broken heart" : origin + formatBytes(object.bytes)),
   );
   card.append(head, drawFields(scene, object, shade, card, column));
   (isCopy ? scene.copies : scene.originals).set(object.id, { head, column });

@@ -130,8 +130,8 @@ test("a depth-first trace shows its stack and its layout", async () => {
   await visit(steps.findIndex((step) => step.act === "advance"));
   await page.getByText("depth 3, top first").waitFor();
   await page.keyboard.press("End");
-  const numbers = await page.locator("#destination .object .slot:first-child .value").allTextContents();
-  assert.deepEqual(numbers, ["1", "2", "4", "5", "3", "6", "7"]);
+  const names = await page.locator("#destination .object .slot:first-child .value").allTextContents();
+  assert.equal(names.join("").replaceAll(`"`, ""), "abdecfg");
 });
 
 test("a minor collection shows the nursery and the remembered set", async () => {
