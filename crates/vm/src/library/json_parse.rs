@@ -28,10 +28,19 @@ pub(super) fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
     })
 }
 
-/// A bound on the parser's own buffer, which holds one long number or one string with escapes, and
-/// grows by doubling. Neither can have a line feed in it.
+/// A bound on the parser's own buffer, which holds one string or number, and grows by doubling.
 fn parser_bytes(text: &str) -> usize {
-    2 * text.split('\n').map(str::len).max().unwrap_or(0)
+    let (mut longest, mut start, mut is_in_string) = (0, 0, false);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((offset, byte)) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b',' if !is_in_string => (longest, start) = (longest.max(offset - start), offset),
+            _ => {}
+        }
+    }
+    2 * longest.max(text.len() - start)
 }
 
 fn invalid(text: &str, error: &serde_json::Error) -> Fault {

@@ -8,6 +8,9 @@ use crate::machine::{Machine, Result, Slot, Val};
 /// The most that a level of nesting takes: its `Level`, and its share of a hash table.
 const LEVEL_BYTES: usize = size_of::<Level>() + 3 * size_of::<usize>();
 
+/// The addresses of so few containers are quicker to find again than to check for a collection.
+const FEW_LEVELS: usize = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Container {
     List,
@@ -63,9 +66,11 @@ struct Walk<'a, F> {
     write: F,
     base: Slot,
     levels: Vec<Level>,
-    addresses: HashSet<Option<usize>>,
+    addresses: HashSet<usize>,
     /// What the scratch had taken when `addresses` was last known to be right.
     addresses_as_of: usize,
+    /// The count of collections when it was last asked for.
+    collections: Option<u64>,
 }
 
 /// Tells `write` of everything in a value, for a unit of fuel each. It may cause a collection only
@@ -77,8 +82,9 @@ pub(super) fn walk(
     write: impl FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>,
 ) -> Result<()> {
     let base = machine.get(value).push();
-    let (levels, addresses) = Default::default();
-    let mut walk = Walk { machine, scratch, write, base, levels, addresses, addresses_as_of: 0 };
+    let (levels, addresses, addresses_as_of, collections) = Default::default();
+    let mut walk =
+        Walk { machine, scratch, write, base, levels, addresses, addresses_as_of, collections };
     let result = walk.run();
     machine.pop_to(base);
     result
@@ -107,13 +113,17 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         };
         self.make_room()?;
         self.refresh_addresses();
-        if !self.addresses.insert(self.machine.get(value).address()) {
+        if !self.addresses.insert(self.address(value)) {
             self.machine.pop_to(value);
             return self.emit(Event::Cycle(container));
         }
         let depth = self.levels.len();
         self.levels.push(Level { container, position: 0, is_empty: true, is_at_value: false });
         self.emit(Event::Open { container, depth })
+    }
+
+    fn address(&self, container: Slot) -> usize {
+        self.machine.get(container).address().expect("a container is an object")
     }
 
     fn make_room(&mut self) -> Result<()> {
@@ -130,12 +140,20 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
 
     /// The containers may have moved each time that the scratch grew, which it does geometrically.
     fn refresh_addresses(&mut self) {
-        if self.addresses_as_of != self.scratch.taken() {
-            self.addresses_as_of = self.scratch.taken();
-            self.addresses.clear();
-            let address = |depth| self.machine.get(self.base + depth).address();
-            self.addresses.extend((0..self.levels.len()).map(address));
+        if self.addresses_as_of == self.scratch.taken() {
+            return;
         }
+        self.addresses_as_of = self.scratch.taken();
+        if self.levels.len() > FEW_LEVELS {
+            let stats = self.machine.gc_stats();
+            let collections = Some(stats.minor_collections + stats.major_collections);
+            if std::mem::replace(&mut self.collections, collections) == collections {
+                return;
+            }
+        }
+        self.addresses.clear();
+        let address = |depth| self.machine.get(self.base + depth).address();
+        self.addresses.extend((0..self.levels.len()).filter_map(address));
     }
 
     /// Goes on to what is next in the innermost container.
@@ -153,7 +171,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
 
     fn leave(&mut self, slot: Slot) -> Result<()> {
         self.refresh_addresses();
-        self.addresses.remove(&self.machine.get(slot).address());
+        self.addresses.remove(&self.address(slot));
         self.machine.pop_to(slot);
         let Level { container, is_empty, .. } = self.levels.pop().expect("the walk is inside it");
         self.emit(Event::Close { container, is_empty, depth: self.levels.len() })
