@@ -1,0 +1,96 @@
+//! Runs a program under limits, in each of the ways that must give the same result.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use cheney_vm::{Builder, Collector, ErrorKind, Program, Vm};
+
+const FUEL: u64 = 4000;
+const MAX_MEMORY: usize = 16 << 20;
+const MAX_DEPTH: usize = 100;
+
+type Configuration = (&'static str, fn(Builder) -> Builder);
+
+/// The ways to run a program, other than the default.
+const CONFIGURATIONS: [Configuration; 6] = [
+    ("no fusion or caches", |it| it.fusion(false).caches(false)),
+    ("match dispatch", |it| it.match_dispatch(true)),
+    ("generational stress", |it| it.gc_stress(1).gc_verify(true)),
+    ("semispace stress", |it| it.collector(Collector::Semispace).gc_stress(1).gc_verify(true)),
+    // When every allocation collects, no handler gets to allocate.
+    ("occasional stress", |it| it.gc_stress(7).gc_verify(true)),
+    ("a tiny heap", |it| it.collector(Collector::Fixed(64 << 10)).gc_verify(true)),
+];
+
+/// All that a run shows of itself.
+#[derive(Debug, PartialEq)]
+pub struct Outcome {
+    pub output: String,
+    /// The result as `print` shows it, or the error's kind and its message with its trace.
+    pub result: Result<String, (ErrorKind, String)>,
+    pub fuel: u64,
+}
+
+#[derive(Clone, Default)]
+struct Output(Arc<Mutex<Vec<u8>>>);
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Outcome {
+    pub fn error_kind(&self) -> Option<ErrorKind> {
+        self.result.as_ref().err().map(|error| error.0)
+    }
+}
+
+/// Runs a program with nothing granted. Panics if the VM does, or is left with a damaged heap.
+pub fn run(program: &Program, configure: impl FnOnce(Builder) -> Builder) -> Outcome {
+    let output = Output::default();
+    let builder = Vm::builder().fuel(FUEL).max_memory(MAX_MEMORY).max_depth(MAX_DEPTH);
+    let mut vm = configure(builder.output(output.clone())).build().expect("an empty VM fits");
+    let result = vm.run(program).and_then(|value| vm.show(&value));
+    let fuel = vm.fuel_used();
+    vm.flush().expect("a vector takes any bytes");
+    vm.collect_garbage();
+    vm.verify_heap().expect("the heap is sound");
+    let output = String::from_utf8(output.0.lock().unwrap().clone()).expect("output is text");
+    let result =
+        result.map_err(|error| (error.kind(), format!("{}\n{}", error.message(), error.trace())));
+    let outcome = Outcome { output, result, fuel };
+    assert_ne!(outcome.error_kind(), Some(ErrorKind::Panic), "{:?}", outcome.result);
+    outcome
+}
+
+/// Runs a program that may look at the collector, and so may differ from one run to the next.
+#[allow(dead_code, reason = "it is for the fuzz targets")]
+pub fn run_under_stress(program: &Program) {
+    for (_, configure) in CONFIGURATIONS {
+        run(program, configure);
+    }
+}
+
+/// Runs a program in every configuration. Panics unless they agree, as far as memory lasts.
+pub fn run_everywhere(program: &Program) -> Outcome {
+    let expected = run(program, |builder| builder);
+    for (name, configure) in CONFIGURATIONS {
+        let actual = run(program, configure);
+        let mut lines = expected.output.lines().zip(actual.output.lines()).enumerate();
+        if [&expected, &actual].iter().any(|it| it.error_kind() == Some(ErrorKind::OutOfMemory)) {
+            let (one, other) = (&expected.output, &actual.output);
+            assert!(one.starts_with(other) || other.starts_with(one), "with {name}");
+        } else if let Some((index, (expected, actual))) = lines.find(|(_, it)| it.0 != it.1) {
+            panic!("with {name}, output line {} is {actual:?}, not {expected:?}", index + 1);
+        } else {
+            let summary = |it: &Outcome| (it.result.clone(), it.fuel, it.output.len());
+            assert_eq!(summary(&actual), summary(&expected), "with {name}");
+        }
+    }
+    expected
+}
