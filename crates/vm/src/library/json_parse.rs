@@ -8,8 +8,9 @@ use super::scratch::with_scratch;
 use super::string_search::BYTE_ORDER_MARK;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot};
 
-/// How deep arrays and objects may nest. The parser recurses, so this bounds the native stack.
-pub(super) const MAX_DEPTH: usize = 256;
+/// How deep arrays and objects may nest. The parser recurses, so this bounds the native stack:
+/// an unoptimised build takes over 1 KiB for each level, and must fit in 256 KiB.
+pub(super) const MAX_DEPTH: usize = 128;
 
 pub(super) fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
