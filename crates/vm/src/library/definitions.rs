@@ -83,7 +83,7 @@ pub(crate) fn methods(value: Val) -> &'static [Definition] {
         View::Map(_) => &map::METHODS,
         View::Text(_) => &string::METHODS,
         View::Number(_) => &number::METHODS,
-        View::Fiber(_) => &general::FIBER_METHODS,
+        View::Fiber => &general::FIBER_METHODS,
         View::WeakRef => &gc::WEAK_REF_METHODS,
         _ => &[],
     }

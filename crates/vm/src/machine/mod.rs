@@ -35,9 +35,9 @@ pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use handles::Handle;
 pub(crate) use interpreter::{Outcome, uses_sibling_calls};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Native};
-pub(crate) use object::{
-    Class, Fiber, HostData, HostType, Instance, List, MAX_TEXT, Map, Range, Text, TextSize,
-};
+#[cfg(feature = "serde")]
+pub(crate) use object::List;
+pub(crate) use object::{HostData, HostType, MAX_TEXT, Range, Text, TextSize};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use stack::Slot;
 pub(crate) use state::{Machine, Name, Options};

@@ -36,6 +36,7 @@ pub(in crate::machine) struct Bounds {
     pub(super) left_frame: *mut Word,
     pub(super) left_calls: *mut Ip,
     /// The native stack pointer.
+    #[cfg_attr(not(sibling_calls), allow(dead_code))]
     pub(super) left_from: usize,
 }
 

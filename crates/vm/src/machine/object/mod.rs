@@ -23,7 +23,6 @@ mod weak;
 
 pub(crate) use class::Class;
 pub(super) use class::{ClassInfo, Method};
-pub(crate) use fiber::Fiber;
 pub(super) use hash::Hasher;
 pub(super) use host::HostTable;
 pub(crate) use host::{HostData, HostType};

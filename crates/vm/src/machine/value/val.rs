@@ -4,7 +4,7 @@ use cheney_gc::raw::{Descriptor, Header, Object, Word};
 
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::machine::descriptors::Entry;
-use crate::machine::object::{Class, Fiber, Instance, List, Map, Range, Text, kind};
+use crate::machine::object::{Class, Instance, List, Map, Range, Text, kind};
 use crate::machine::roots::Roots;
 use crate::machine::{HostType, Slot};
 
@@ -34,7 +34,7 @@ pub(crate) enum View<'m> {
     Native(&'m str),
     /// A module or a part of the library, with its name.
     Module(&'m str),
-    Fiber(Fiber<'m>),
+    Fiber,
     WeakRef,
     Host(&'m HostType),
     /// One of the VM's own objects, with the name of its kind. Only hand-written bytecode can
@@ -162,7 +162,7 @@ impl<'m> Val<'m> {
             kind::LIST => self.as_list().map(View::List),
             kind::MAP => self.as_map().map(View::Map),
             kind::RANGE => self.as_range().map(View::Range),
-            kind::FIBER => self.as_fiber().map(View::Fiber),
+            kind::FIBER => Some(View::Fiber),
             kind::WEAK => Some(View::WeakRef),
             kind::BOUND => self.as_bound().map(|bound| bound.view(self)),
             _ => None,
@@ -192,7 +192,7 @@ impl<'m> Val<'m> {
             View::Class(_) => "class",
             View::Function(_) | View::Native(_) => "function",
             View::Module(_) => "module",
-            View::Fiber(_) => "fiber",
+            View::Fiber => "fiber",
             View::WeakRef => "weakref",
             View::Host(host) => &host.name,
             View::Internal(name) => name,

@@ -62,7 +62,7 @@ impl Machine {
                 )
             }
             View::Map(_) => (Family::NextInMap, self.next_entry(source, index)?),
-            View::Fiber(_) => {
+            View::Fiber => {
                 self.specialise(Family::NextIsFiber);
                 return self.advance();
             }

@@ -115,7 +115,7 @@ impl Machine {
             | View::List(_)
             | View::Map(_)
             | View::Range(_)
-            | View::Fiber(_)
+            | View::Fiber
             | View::WeakRef => undefined_property(name),
             _ => Fault::runtime("Only instances have properties."),
         };
