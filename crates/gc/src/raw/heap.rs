@@ -13,6 +13,8 @@ const STRESS_MAJOR_INTERVAL: u64 = 8;
 
 /// The room in a heap that starts small: about twenty objects.
 const SMALL_ROOM: usize = 512;
+/// Once so much has been allocated, such a heap is sized like any other.
+const END_OF_SMALL_START: u64 = 1 << 20;
 
 /// A garbage-collected heap, with nothing to keep its users from holding stale addresses.
 pub struct RawHeap {
@@ -106,7 +108,7 @@ impl RawHeap {
     fn outgrows_small_start(&self, bytes: usize) -> bool {
         let room = SMALL_ROOM as u64 + self.stats.allocated / 8;
         let taken = self.in_use() - self.survived;
-        taken > 0 && (taken + bytes) as u64 > room
+        self.stats.allocated < END_OF_SMALL_START && taken > 0 && (taken + bytes) as u64 > room
     }
 
     /// For tests: makes the Nth allocation or charge from now fail, counting from 0.

@@ -16,6 +16,8 @@ use crate::wording::count;
 
 /// The most objects in a picture of a whole heap.
 const MOST_SHOWN: usize = 1000;
+/// How many objects of a larger heap are shown even if no step names them.
+const FIRST_SHOWN: usize = 50;
 /// The most objects in all the pictures before the last.
 const MOST_SHOWN_EARLIER: usize = 20 * MOST_SHOWN;
 /// The largest heaps that are looked at, in objects: before the last collection, and for it.
@@ -162,7 +164,7 @@ impl Recording {
         log.omitted == 0 && objects <= MOST_SHOWN && self.objects + objects <= MOST_SHOWN_EARLIER
     }
 
-    /// Of a large heap, only the objects that the steps name are shown.
+    /// Of a large heap, only the first objects and those that the steps name are shown.
     fn choose_for_last(&mut self, log: &Log) -> BTreeSet<usize> {
         if log.omitted > 0 {
             let (kept, all) = (log.entries.len(), log.entries.len() + log.omitted);
@@ -176,12 +178,10 @@ impl Recording {
             Slot::Field { holder, .. } | Slot::Remembered { holder, .. } => Some(holder),
             Slot::Root(_) => None,
         });
-        let shown: BTreeSet<usize> =
-            log.entries.iter().filter_map(|entry| entry.object).chain(holders).collect();
-        self.notes.push(format!(
-            "Of the last collection's {all} objects, only the {} in its steps are shown.",
-            shown.len()
-        ));
+        let named = log.entries.iter().filter_map(|entry| entry.object).chain(holders);
+        let shown: BTreeSet<usize> = named.chain(log.visible_objects().take(FIRST_SHOWN)).collect();
+        self.notes
+            .push(format!("Of the last collection's {all} objects, {} are shown.", shown.len()));
         shown
     }
 

@@ -83,6 +83,14 @@ fn a_large_run_is_bounded_and_says_so() {
 }
 
 #[test]
+fn a_large_heap_of_garbage_shows_some_of_it() {
+    let source = format!("{CHURN} list = nil;");
+    let trace = record(semispace(), Tracer::new(""), &source);
+    assert!(trace.note().unwrap().ends_with("objects, 50 are shown."));
+    assert_eq!(items(&items(&json(&trace)["collections"]).last().unwrap()["objects"]).len(), 50);
+}
+
+#[test]
 fn the_chart_of_a_long_run_is_thinned() {
     let source = "for (var i = 0; i < 5000; i = i + 1) Node(i, nil);";
     let trace = record(semispace().gc_stress(1), Tracer::new("").max_steps(100), source);
