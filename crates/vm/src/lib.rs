@@ -40,3 +40,7 @@ pub use embed::*;
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../../../docs/embedding.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -107,6 +107,7 @@ impl Ip {
         Ip(NonNull::from_ref(&LAUNCH).cast())
     }
 
+    #[allow(clippy::ptr_arg, reason = "a pointer from a slice would not survive a rewrite")]
     pub(super) fn first_of(operations: &Vec<Operation>) -> Ip {
         assert!(!operations.is_empty());
         Ip(NonNull::new(operations.as_ptr().cast_mut()).expect("a vector is never at null"))

@@ -57,6 +57,9 @@ impl Module {
     }
 }
 
+/// The names and functions of a class's own methods.
+type Methods = Vec<(Name, Descriptor)>;
+
 /// About how much memory a module's bytecode takes.
 fn bytecode_bytes(module: &bytecode::Module) -> usize {
     let function = |function: &bytecode::Function| {
@@ -158,7 +161,7 @@ impl Machine {
         &mut self,
         module: Descriptor,
         index: usize,
-    ) -> Result<(Name, usize, Vec<(Name, Descriptor)>)> {
+    ) -> Result<(Name, usize, Methods)> {
         let loaded = self.roots.descriptors.module(module);
         let (program, source) = (loaded.program.clone(), loaded.index);
         let source = &program.program().modules[source];

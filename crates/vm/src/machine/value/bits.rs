@@ -20,7 +20,7 @@ pub const ABSENT: Word = Word(u64::MAX - 3);
 
 const CANONICAL_NAN: Word = Word(0x7FF8 << 48);
 
-pub trait Bits {
+pub trait Bits: Copy {
     fn number(value: f64) -> Word;
     fn boolean(value: bool) -> Word;
     /// A count for the VM's own use. To the collector and to scripts it is a tiny number.

@@ -20,12 +20,11 @@ unsafe fn argument(registers: &Registers, index: usize) -> Word {
 /// An argument, or `nil` if the site has too few.
 #[inline(always)]
 pub(super) unsafe fn optional_argument(registers: &Registers, index: usize) -> Word {
-    // SAFETY: the contract, and the count is checked.
-    if index < registers.operation().count.into() {
-        unsafe { argument(registers, index) }
-    } else {
-        NIL
+    if index >= registers.operation().count.into() {
+        return NIL;
     }
+    // SAFETY: the contract, and the count is checked.
+    unsafe { argument(registers, index) }
 }
 
 /// Pays for the call, and finishes with its result.
