@@ -31,7 +31,9 @@ fn choose_dispatch() {
     if optimised {
         println!("cargo::rustc-cfg=optimised");
     }
-    if optimised && !instrumented && listed && !is_set("CARGO_FEATURE_MATCH_DISPATCH") {
+    // At level 1 some handlers do nest, and the levels for size are as sparing with inlining.
+    let for_speed = matches!(&*variable("OPT_LEVEL"), "2" | "3") && !mentions(&["opt-level"]);
+    if for_speed && !instrumented && listed && !is_set("CARGO_FEATURE_MATCH_DISPATCH") {
         println!("cargo::rustc-cfg=sibling_calls");
     }
 }

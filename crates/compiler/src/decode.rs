@@ -46,10 +46,15 @@ fn malformed(name: &str, before: &str, encoding: &'static Encoding, bytes: &[u8]
     Diagnostic::new(name.into(), Some(source), problem)
 }
 
-/// Drops a byte order mark, and reads CRLF as LF.
+/// Drops a byte order mark, and reads CRLF as LF. In a file with no LF, so is CR.
 pub(crate) fn normalize(source: &str) -> Arc<str> {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    if source.contains('\r') { source.replace("\r\n", "\n").into() } else { source.into() }
+    if !source.contains('\r') {
+        return source.into();
+    }
+    // Otherwise a file whose lines all end in a bare CR would be lost in its first comment.
+    let line_end = if source.contains('\n') { "\r\n" } else { "\r" };
+    source.replace(line_end, "\n").into()
 }
 
 pub(crate) fn too_large(name: Arc<str>) -> Diagnostic {

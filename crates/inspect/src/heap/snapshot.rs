@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::wording;
 
 const NODE_FIELDS: [&str; 6] = ["type", "name", "id", "self_size", "edge_count", "trace_node_id"];
-const NODE_TYPES: [&str; 10] = [
+const NODE_TYPES: [&str; 14] = [
     "hidden",
     "array",
     "string",
@@ -21,6 +21,10 @@ const NODE_TYPES: [&str; 10] = [
     "number",
     "native",
     "synthetic",
+    "concatenated string",
+    "sliced string",
+    "symbol",
+    "bigint",
 ];
 const EDGE_FIELDS: [&str; 3] = ["type", "name_or_index", "to_node"];
 const EDGE_TYPES: [&str; 7] =

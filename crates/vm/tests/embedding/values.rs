@@ -182,3 +182,9 @@ fn a_host_can_add_conversions() {
     vm.register("swap", |pair: Pair| Pair(pair.1, pair.0)).unwrap();
     assert_eq!(eval::<Vec<Pair>>(&mut vm, "[swap([1, 2])]"), [Pair(2.0, 1.0)]);
 }
+
+#[test]
+fn a_file_whose_lines_end_in_a_bare_carriage_return_is_not_one_comment() {
+    let sum: f64 = cheney_vm::Vm::new().unwrap().eval("// A sum.\rvar a = 1;\ra + 2").unwrap();
+    assert_eq!(sum, 3.0);
+}

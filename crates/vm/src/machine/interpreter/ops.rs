@@ -96,7 +96,7 @@ with_runs! {
             [SS SK SA SG GS GK GA GG]
 
         [Call CallAny CallNative Construct Build Build1 Build2 Build3 Build4 Build5 Build6] [S G]
-        [Ord Yield] [S G]
+        [Ord NewRange Yield] [S G]
         [Invoke InvokeAny InvokeField InvokeMember InvokeNative] [S G]
         [Length Push Pop Has Get Resume] [S G]
         [Sqrt Floor Abs Min Max BitAnd BitOr BitXor ShiftLeft ShiftRight] [S G]
@@ -187,7 +187,7 @@ impl Family {
         Some(match self {
             GetField | GetOverflow | GetMember | GetAnyField => GetField,
             SetField | SetOverflow | AddField | SetAnyField => SetField,
-            Call | CallAny | CallNative | Construct | Ord | Yield => Call,
+            Call | CallAny | CallNative | Construct | Ord | NewRange | Yield => Call,
             Build | Build1 | Build2 | Build3 | Build4 | Build5 | Build6 => Call,
             Invoke | InvokeAny | InvokeField | InvokeMember => Invoke,
             InvokeSuper => InvokeSuper,
@@ -223,6 +223,7 @@ impl Family {
             "bits.shl" => ShiftLeft,
             "bits.shr" => ShiftRight,
             "ord" => Ord,
+            "range" => NewRange,
             _ => return None,
         })
     }
@@ -234,7 +235,7 @@ impl Family {
             Length | Pop => 0..=0,
             Resume | Yield => 0..=1,
             Push | Has | Sqrt | Floor | Abs | Ord => 1..=1,
-            Get => 1..=2,
+            Get | NewRange => 1..=2,
             _ => 2..=2,
         }
     }

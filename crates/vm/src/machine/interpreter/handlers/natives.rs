@@ -6,6 +6,7 @@
 use cheney_gc::raw::Word;
 
 use super::indexes::get_entry;
+use super::variables::new_record;
 use super::*;
 use crate::machine::object::array::{FIRST, follow};
 use crate::machine::object::{kind, list, map, text};
@@ -119,6 +120,18 @@ handlers! {
         let string = object_with(argument(r, 0), kind::TEXT)?;
         let &[code] = text::bytes(string) else { return None };
         answer(r, count(code.into()))
+    }
+
+    /// Between small integers, whose difference is exact.
+    fn NewRange(r) {
+        r.cached::<F>()?;
+        let last = usize::from(r.operation().count) - 1;
+        let (start, end) = (if last == 0 { Word(0) } else { argument(r, 0) }, argument(r, last));
+        let small = |bound: Word| i32::try_from(whole(bound.float())?).ok().map(i64::from);
+        let length = (small(end)? - small(start)?).max(0) as f64;
+        r.require_fuel()?;
+        let range = new_record(r, kind::RANGE, [start, end, count(1), Word(length.to_bits())])?;
+        answer(r, Word::reference(range))
     }
 
     fn Sqrt(r) {

@@ -30,8 +30,8 @@ impl Machine {
             InvokeNative | Length | Push | Pop | Has | Get | Resume | Sqrt | Floor | Abs | Min
             | Max | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
             Invoke | InvokeAny | InvokeField | InvokeMember => self.invoke_member(state),
-            Call | CallAny | CallNative | Construct | Ord | Yield | Build | Build1 | Build2
-            | Build3 | Build4 | Build5 | Build6 => self.call_operand(state),
+            Call | CallAny | CallNative | Construct | Ord | NewRange | Yield | Build | Build1
+            | Build2 | Build3 | Build4 | Build5 | Build6 => self.call_operand(state),
             InvokeSuper => self.invoke_own_super(),
             InvokeAnySuper => self.invoke_any_super(),
             ToString => self.call_to_string(state),
