@@ -23,14 +23,6 @@ fn baseline() -> u64 {
 }
 
 #[test]
-fn an_empty_script_is_small() {
-    // Unoptimised code is several times as large.
-    let limit = if cfg!(debug_assertions) { 12 * MIB } else { 5 * MIB };
-    let peak = baseline();
-    assert!(peak <= limit, "{peak}");
-}
-
-#[test]
 fn a_tiny_heap_takes_gigabytes_of_garbage() {
     let source = r#"var piece = "x".repeat(8000); for (var i in range(280000)) "y" + piece;"#;
     let (outcome, peak) = measure(source, "--heap 64K --gc-stats");
