@@ -18,9 +18,10 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Trial};
 
 use crate::case::Case;
-use crate::configuration::CONFIGURATIONS;
+use crate::configuration::{CONFIGURATIONS, DEFAULT};
 
 const MANUAL_PAGES: [&str; 2] = ["docs/language.md", "docs/library.md"];
+const HEAVY_FOLDERS: [&str; 4] = ["cases/", "gc/", "library/", "limits/"];
 const SUITE: &str = "../shared/lox-suite";
 
 fn main() -> ExitCode {
@@ -47,10 +48,14 @@ fn trials_of(origin: &str, cases: io::Result<Vec<Case>>) -> Vec<Trial> {
 }
 
 fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
+    let is_heavy = HEAVY_FOLDERS.iter().any(|folder| case.name.starts_with(folder))
+        || case.source.contains("// stress interval:");
     let case = Arc::new(case);
     CONFIGURATIONS.map(|configuration| {
         let case = Arc::clone(&case);
         let name = format!("{}::{}", configuration.name, case.name);
-        Trial::test(name, move || case.check(&configuration))
+        // A build with debug assertions is slow, and the release build runs everything.
+        let is_skipped = cfg!(debug_assertions) && is_heavy && configuration.name != DEFAULT.name;
+        Trial::test(name, move || case.check(&configuration)).with_ignored_flag(is_skipped)
     })
 }
