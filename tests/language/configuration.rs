@@ -53,6 +53,7 @@ impl Configuration {
             options.extend(["--gc".into(), collector.into()]);
         }
         if self.stressed {
+            options.retain(|option| option != "--gc-verify");
             options.extend([
                 "--gc-stress".into(),
                 stress_interval.to_string(),
