@@ -66,10 +66,15 @@ fn ten_thousand_idle_heaps_are_small() {
     assert!(status("VmRSS") < before + 10_000 * (32 << 10));
 }
 
-fn limit_address_space(bytes: usize) {
-    let limit = libc::rlimit { rlim_cur: bytes as libc::rlim_t, rlim_max: bytes as libc::rlim_t };
+fn with_address_space(bytes: usize, work: impl FnOnce()) {
+    let mut before = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is to a whole `rlimit`.
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut before) }, 0);
+    // SAFETY: as above.
+    let set = |limit| assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    set(libc::rlimit { rlim_cur: bytes as libc::rlim_t, ..before });
+    work();
+    set(before);
 }
 
 fn a_refusal_by_the_system_is_an_error(collector: Collector) {
@@ -94,7 +99,10 @@ fn memory_as_the_system_sees_it() {
         }
     }
     collectors.into_iter().for_each(resident_memory_shrinks_with_the_live_data);
+    with_address_space(status("VmSize") + 160 * MIB, || {
+        collectors.into_iter().for_each(a_refusal_by_the_system_is_an_error);
+    });
+    // This must come last. It leaves the allocator with a gigabyte of address space, which that
+    // gives back when it likes, so no later reading of the process's size can be relied on.
     ten_thousand_idle_heaps_are_small();
-    limit_address_space(status("VmSize") + 160 * MIB);
-    collectors.into_iter().for_each(a_refusal_by_the_system_is_an_error);
 }
