@@ -87,9 +87,15 @@ fn endless_classes_shapes_and_strings_run_in_flat_memory() {
 
 #[test]
 fn a_refusal_by_the_system_is_out_of_memory() {
-    for source in ["while (true) list = Node(list);", "var s = \"x\"; while (true) s = s + s;"] {
+    for source in [
+        "while (true) list = Node(list);",
+        "var s = \"x\"; while (true) s = s + s;",
+        // What these make lies mostly outside the heap.
+        "while (true) { class C { m() {} } list = Node(list); list.x = C(); }",
+        "while (true) try { nil.x; } catch (error) { list = Node(list); list.x = error; }",
+    ] {
         let sandbox = Sandbox::with(format!("{NODE} print 1; {source}"));
-        let outcome = sandbox.shell("ulimit -v 150000; exec \"$VM\" main.lox");
+        let outcome = sandbox.shell("ulimit -v 100000; exec \"$VM\" main.lox");
         assert_eq!(outcome.ends(70, &["Out of memory."]).stdout, "1\n");
     }
 }

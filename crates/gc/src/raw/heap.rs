@@ -221,7 +221,7 @@ impl RawHeap {
     /// Like [`RawHeap::charge`], but it refuses rather than collect.
     #[must_use]
     pub fn try_charge(&mut self, bytes: usize) -> bool {
-        let fits = self.squeeze(bytes);
+        let fits = self.squeeze(bytes) && self.system_allows(bytes);
         if fits {
             self.sizing.charged += bytes;
         }

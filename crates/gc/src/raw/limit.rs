@@ -105,7 +105,10 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
         let due = self.outside().saturating_add(bytes) > self.sizing.outside_trigger;
-        if !due && self.squeeze(bytes) { Ok(()) } else { self.collect_for_outside(bytes, client) }
+        if !due && self.squeeze(bytes) && self.system_allows(bytes) {
+            return Ok(());
+        }
+        self.collect_for_outside(bytes, client)
     }
 
     /// Makes a major collection, so that `bytes` can be taken outside the halves.
@@ -117,6 +120,10 @@ impl RawHeap {
         self.collect_for(Collection::Major, 0, client);
         if !self.is_under_limit(self.movable(), bytes) || !self.squeeze(bytes) {
             return Err(self.refuse(OutOfMemory::Limit));
+        }
+        if !self.system_allows(bytes) {
+            self.allow_last_resort();
+            return Err(OutOfMemory::System);
         }
         self.sizing.outside_trigger = self.sizing.outside_trigger.saturating_add(bytes);
         Ok(())

@@ -11,6 +11,7 @@ mod cheney;
 mod client;
 mod collect;
 mod depth_first;
+mod headroom;
 mod heap;
 mod image;
 mod large;

@@ -1,6 +1,7 @@
 //! How large the spaces are. `limit.rs` says how large they may be.
 
 use super::barrier::Remembered;
+use super::headroom::UNCHECKED;
 use super::limit::HALF_RESERVE;
 use super::space::Space;
 use super::{RawHeap, WORD};
@@ -34,6 +35,8 @@ pub(super) struct Sizing {
     pub(super) full_stride: usize,
     /// The large and charged bytes at which a major collection is due.
     pub(super) outside_trigger: usize,
+    /// The large and charged bytes for which the system is known to have room.
+    pub(super) checked_outside: usize,
     /// All that had been allocated by the last major collection.
     allocated_at_major: u64,
     pub(super) huge_pages: bool,
@@ -54,6 +57,7 @@ impl Sizing {
             stride: FIRST_NURSERY.min(full_stride),
             full_stride,
             outside_trigger: charged.saturating_add(full_stride).saturating_mul(2),
+            checked_outside: charged.saturating_add(UNCHECKED),
             allocated_at_major: 0,
             huge_pages: config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
@@ -119,7 +123,9 @@ impl RawHeap {
         // Ask for more: address space is cheap, and a mapping that is kept has its pages ready.
         let mut growth = wanted.saturating_add(wanted / 2) - capacity;
         while growth > capacity / 16 {
-            if let Some(space) = self.map_half(capacity + growth) {
+            if let Some(space) = self.map_half(capacity + growth)
+                && (space.capacity() < UNCHECKED || self.leaves_headroom(0))
+            {
                 self.spare = space;
                 return;
             }
@@ -153,6 +159,8 @@ impl RawHeap {
 
         let rest = live + 2 * self.sizing.full_stride;
         self.sizing.outside_trigger = self.outside().saturating_mul(2).saturating_add(rest);
+        // The halves may have taken what the dead gave back.
+        self.sizing.checked_outside = self.sizing.checked_outside.min(self.outside() + UNCHECKED);
         self.sizing.allocated_at_major = self.stats.allocated;
         self.sizing.failure_is_due = false;
     }
