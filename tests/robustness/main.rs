@@ -8,3 +8,4 @@ mod handlers;
 mod handwritten;
 mod native_stack;
 mod outcome;
+mod unwinding;

@@ -1,6 +1,7 @@
 //! The driver, which runs handlers and slow paths in turn, and the host's ways into it.
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use cheney_gc::Collection;
 
@@ -130,15 +131,24 @@ impl Machine {
         start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
     ) -> Result<Outcome> {
         let outer_pause = self.fuel.replace_pause(pause);
+        let (boundaries, running) = (self.roots.stack.boundaries.len(), self.roots.running.len());
         self.host_calls += 1;
-        let first = start(self, state);
-        let outcome = self.drive(first, state);
+        // The host's code can panic where nothing expects it, as in the destructor of an error. A
+        // host that catches that must not find frames whose slots are no longer roots.
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let first = start(self, state);
+            self.drive(first, state)
+        }));
         self.host_calls -= 1;
         self.fuel.replace_pause(outer_pause);
         if self.host_calls == 0 {
             self.halted = None;
         }
-        outcome
+        outcome.unwrap_or_else(|panic| {
+            self.roots.running.truncate(running);
+            self.abandon_runs_from(boundaries - 1);
+            resume_unwind(panic)
+        })
     }
 
     /// Runs until the innermost run of frames that the host started is over, one way or another.

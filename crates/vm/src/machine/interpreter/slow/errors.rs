@@ -65,6 +65,16 @@ impl Machine {
         }
     }
 
+    /// Drops the frames above a boundary, if it is still there, and then the boundary itself.
+    #[cold]
+    pub(in crate::machine::interpreter) fn abandon_runs_from(&mut self, first: usize) {
+        if first < self.roots.stack.boundaries.len() {
+            self.finish_fibers_from(first);
+            self.roots.stack.boundaries.truncate(first + 1);
+            self.leave_boundary();
+        }
+    }
+
     /// Goes to the handler for a fault. If there is none, it drops the frames of the run that the
     /// host started, and gives the fault back.
     #[cold]
@@ -76,10 +86,7 @@ impl Machine {
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
         self.collect_at_ending(Some(&fault));
-        let bottom = self.frames_above_host().last().expect("something is running");
-        self.finish_fibers_from(bottom.boundaries - 1);
-        self.roots.stack.return_to(bottom);
-        self.leave_boundary();
+        self.abandon_runs_from(self.innermost_host_boundary());
         Err(self.halt(fault))
     }
 

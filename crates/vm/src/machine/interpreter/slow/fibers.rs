@@ -14,6 +14,12 @@ impl Machine {
         *self.roots.stack.boundaries.last().expect("something is running")
     }
 
+    /// The index of the innermost boundary at which the host started a call or a task.
+    pub(super) fn innermost_host_boundary(&self) -> usize {
+        let mut boundaries = self.roots.stack.boundaries.iter();
+        boundaries.rposition(|it| it.starter != Starter::Fiber).expect("something is running")
+    }
+
     /// Puts the frames of the fiber in a slot back on the stack, above that slot.
     #[inline]
     fn enter_fiber(&mut self, fiber: Slot, value: Option<Slot>) -> Result<Slot> {
@@ -96,14 +102,13 @@ impl Machine {
         top: Slot,
         outcome: Outcome,
     ) -> Result<Step> {
-        let boundaries = &self.roots.stack.boundaries;
-        let task = boundaries.iter().rposition(|boundary| boundary.starter != Starter::Fiber);
-        let Some(task) = task.filter(|&task| boundaries[task].starter == Starter::Task) else {
+        let (task, boundaries) = (self.innermost_host_boundary(), &self.roots.stack.boundaries);
+        if boundaries[task].starter != Starter::Task {
             return Err(Fault::runtime(match self.host_calls {
                 1 => "Can't suspend outside a task.",
                 _ => "Can't suspend beneath a native function's call back into script.",
             }));
-        };
+        }
         let runs = (task..boundaries.len()).rev();
         // All that can fail comes first, so that a failure leaves every frame on the stack.
         let (mut end, mut depth) = (top, self.roots.stack.calls.len());
