@@ -35,8 +35,8 @@ pub(super) unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
 
 #[inline(always)]
 unsafe fn save(registers: Registers) {
-    // SAFETY: the contract in `registers.rs`.
-    let machine = unsafe { registers.machine() };
+    // SAFETY: the contract in `registers.rs`. The handlers are done with the machine.
+    let machine = unsafe { &mut *registers.machine };
     (machine.roots.stack.ip, machine.fuel.slice) = (registers.ip, registers.fuel);
     (machine.bounds.left_frame, machine.bounds.left_calls) = (registers.frame, registers.calls);
 }
@@ -158,7 +158,7 @@ impl Machine {
     pub(super) fn run_handlers(&mut self) {
         let most_calls = self.most_calls();
         let stack = &mut self.roots.stack;
-        let (slots, ready) = (stack.slots().as_mut_ptr(), stack.slots().len());
+        let (ready, slots) = (stack.slots().len(), stack.slots().as_mut_ptr());
         let calls = stack.calls.as_mut_ptr();
         (self.bounds.first_slot, self.bounds.first_call) = (slots, calls);
         // The margin may have grown since the running frame was made, so this may lie below it.
@@ -177,7 +177,7 @@ impl Machine {
         // the stack, and a return address in each place below `calls`.
         unsafe {
             #[cfg(sibling_calls)]
-            if uses_sibling_calls() && !registers.machine().options.match_dispatch {
+            if uses_sibling_calls() && !(*registers.machine).options.match_dispatch {
                 sibling::run(registers);
             } else {
                 run_by_match(&registers);

@@ -10,6 +10,8 @@
 //!   base is below `Bounds::frames_end` is wholly within the stack.
 //! - Every slot and cell holds a current value, and nothing collects while handlers run.
 //! - What a cache holds is true of any object with the header in its key.
+//! - The driver lends the machine as a pointer. Handlers borrow one part of it at a time, never the
+//!   whole, so that no borrow overlaps another.
 
 use std::marker::PhantomData;
 use std::ptr;
@@ -17,8 +19,9 @@ use std::ptr;
 use cheney_gc::raw::{Cell, Header, Object, RawHeap, Word};
 
 use super::form::Operands;
-use super::{Ip, Operation, Source};
+use super::{Callee, Ip, Operation, Source};
 use crate::machine::Machine;
+use crate::machine::stack::Boundary;
 use crate::machine::value::Bits;
 
 /// The limits that handlers check, and the registers as they last left them.
@@ -149,14 +152,26 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub unsafe fn machine<'a>(&self) -> &'a mut Machine {
-        // SAFETY: the contract. The driver lends the machine, and no caller keeps two of these.
-        unsafe { &mut *self.machine }
+    pub unsafe fn bounds<'a>(&self) -> &'a Bounds {
+        // SAFETY: the contract. The bounds change only before and after handlers run.
+        unsafe { &(*self.machine).bounds }
+    }
+
+    #[inline(always)]
+    pub unsafe fn boundaries<'a>(&self) -> &'a mut Vec<Boundary> {
+        // SAFETY: the contract. No handler asks for them twice.
+        unsafe { &mut (*self.machine).roots.stack.boundaries }
+    }
+
+    #[inline(always)]
+    pub unsafe fn callees<'a>(&self) -> &'a [Callee] {
+        // SAFETY: the contract. Only slow paths change them.
+        unsafe { &(*self.machine).roots.descriptors.callees }
     }
 
     #[inline(always)]
     pub unsafe fn heap<'a>(&self) -> &'a mut RawHeap {
-        // SAFETY: the contract.
+        // SAFETY: the contract. Each caller makes one call on it, whose arguments are ready.
         unsafe { &mut (*self.machine).heap }
     }
 
@@ -165,9 +180,9 @@ impl Registers {
         // SAFETY: the contract.
         unsafe {
             let slot = self.frame.add(index as usize);
-            let end =
-                self.machine().bounds.frames_end.wrapping_add(self.machine().roots.stack.margin);
-            debug_assert!(slot < end);
+            debug_assert!(
+                slot < self.bounds().frames_end.wrapping_add((*self.machine).roots.stack.margin)
+            );
             slot
         }
     }

@@ -14,7 +14,7 @@ use crate::machine::value::{Bits, NIL};
 unsafe fn room_to_call(registers: &Registers) -> Option<*mut Word> {
     // SAFETY: the contract.
     let (base, bounds) =
-        unsafe { (registers.slot(registers.operation().right), &registers.machine().bounds) };
+        unsafe { (registers.slot(registers.operation().right), registers.bounds()) };
     require(base < bounds.frames_end)?;
     require(registers.calls < bounds.calls_end)?;
     registers.require_fuel()?;
@@ -73,8 +73,8 @@ unsafe fn construct(registers: &mut Registers, class: Object, entry: Ip) -> Opti
 unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
     // SAFETY: the contract. There is a `Callee` for every descriptor.
     unsafe {
-        let callees = &registers.machine().roots.descriptors.callees;
-        let callee = *callees.get_unchecked(object(value)?.header().descriptor().index());
+        let descriptor = object(value)?.header().descriptor();
+        let callee = *registers.callees().get_unchecked(descriptor.index());
         let count = u32::from(registers.operation().count);
         if callee.signature == count {
             return enter(registers, room_to_call(registers)?, value, callee.entry);
@@ -89,7 +89,7 @@ unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
 #[inline(always)]
 unsafe fn room_to_build(registers: &Registers) -> Option<()> {
     // SAFETY: the contract.
-    require(registers.calls < unsafe { registers.machine() }.bounds.calls_end)?;
+    require(registers.calls < unsafe { registers.bounds() }.calls_end)?;
     registers.require_fuel()
 }
 
@@ -107,7 +107,9 @@ handlers! {
         construct(r, r.cached::<F>()?, Ip::from_word(r.operation().constant))
     }
 
-    /// For an `init` that only stores. The constant is the address of its plan.
+    /// For an `init` that only stores. The constant is the address of its plan, which the cached
+    /// class owns. That names only arguments that the site has, and no more fields than there are
+    /// slots.
     fn Build(r) {
         let header = instance_header(r.cached::<F>()?, class::BUILT_HEADER)?;
         room_to_build(r)?;
@@ -177,9 +179,10 @@ handlers! {
         r.give(value)
     }
 
+    /// Every frame has a return address, whose right operand is how far below its own frame lies.
     fn Return(r) {
         let result = r.left::<F>();
-        require(r.calls != r.machine().bounds.watermark)?;
+        require(r.calls != r.bounds().watermark)?;
         r.calls = r.calls.sub(1);
         r.ip = *r.calls;
         r.frame = r.frame.sub(r.operation().right as usize);

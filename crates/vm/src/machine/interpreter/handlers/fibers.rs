@@ -22,8 +22,8 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
     // one return address; and the room on all three stacks is checked.
     unsafe {
         require(*fiber.word(fiber::STATE) == State::Waiting.word())?;
-        let (machine, frames) = (registers.machine(), follow(fiber, fiber::FRAMES));
-        let (bounds, boundaries) = (&machine.bounds, &mut machine.roots.stack.boundaries);
+        let frames = follow(fiber, fiber::FRAMES);
+        let (bounds, boundaries) = (registers.bounds(), registers.boundaries());
         let (slots, calls) =
             ((*fiber.word(fiber::SLOTS)).count(), (*fiber.word(fiber::CALLS)).count());
         let (base, saved) =
@@ -75,9 +75,11 @@ handlers! {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, NIL)
     }
 
+    /// A fiber's boundary lies just above the fiber's slot and its starter's return address, and a
+    /// running fiber has a frames object, whose room is checked.
     fn Yield(r) {
         r.cached::<F>()?;
-        let (bounds, boundaries) = (&r.machine().bounds, &mut r.machine().roots.stack.boundaries);
+        let (bounds, boundaries) = (r.bounds(), r.boundaries());
         let boundary = *boundaries.last()?;
         require(boundary.starter == Starter::Fiber)?;
         let (base, first_call) = (bounds.first_slot.add(boundary.base.0), bounds.first_call.add(boundary.depth));

@@ -76,25 +76,31 @@ unsafe fn cheap_key(key: Word) -> Option<Word> {
 /// The value for a key, or `missing`, or [`ABSENT`] for the slow path. It is a call, so that the
 /// handlers which use it stay small.
 #[inline(never)]
-pub(super) unsafe fn get_entry(machine: &Machine, map: Object, key: Word, missing: Word) -> Word {
+pub(super) unsafe fn get_entry(
+    machine: *const Machine,
+    map: Object,
+    key: Word,
+    missing: Word,
+) -> Word {
     // SAFETY: the contract, and the caller has checked that it is a map.
     unsafe {
         let Some(key) = cheap_key(key) else { return ABSENT };
-        map::find(map, key, &machine.hasher).map_or(missing, |found| *found.value())
+        map::find(map, key, &(*machine).hasher).map_or(missing, |found| *found.value())
     }
 }
 
 /// Stores an entry, and tells whether it could.
 #[inline(never)]
-unsafe fn set_entry(machine: &mut Machine, map: Object, key: Word, value: Word) -> bool {
+unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) -> bool {
     // SAFETY: the contract, and the caller has checked that it is a map.
     unsafe {
-        let Some(key) = cheap_key(key).filter(|_| !machine.heap.wants_collection()) else {
+        let (heap, hasher) = (&mut (*machine).heap, &mut (*machine).hasher);
+        let Some(key) = cheap_key(key).filter(|_| !heap.wants_collection()) else {
             return false;
         };
-        match map::find(map, key, &machine.hasher) {
-            Some(found) => machine.heap.try_store(found.value(), value),
-            None => map::add(map, [key, value], &mut machine.hasher, &mut machine.heap).is_some(),
+        match map::find(map, key, hasher) {
+            Some(found) => heap.try_store(found.value(), value),
+            None => map::add(map, [key, value], hasher, heap).is_some(),
         }
     }
 }
@@ -105,7 +111,7 @@ handlers! {
     }
 
     fn GetEntry(r) {
-        let value = get_entry(r.machine(), object_with(r.left::<F>(), kind::MAP)?, r.right::<F>(), NIL);
+        let value = get_entry(r.machine, object_with(r.left::<F>(), kind::MAP)?, r.right::<F>(), NIL);
         require(value != ABSENT)?;
         r.give(value)
     }
@@ -129,7 +135,7 @@ handlers! {
 
     fn SetEntry(r) {
         let map = object_with(r.left::<F>(), kind::MAP)?;
-        set_entry(r.machine(), map, r.right::<F>(), *r.slot(r.operation().target)).then_some(Flow::Next)
+        set_entry(r.machine, map, r.right::<F>(), *r.slot(r.operation().target)).then_some(Flow::Next)
     }
 
     fn SetAnyIndex(r) {

@@ -102,14 +102,14 @@ handlers! {
     fn Has(r) {
         // No value has these bits, as they are a NaN that is not the canonical one.
         const MISSING: Word = Word(FALSE.0 - 8);
-        let value = get_entry(r.machine(), object_with(r.left::<F>(), kind::MAP)?, argument(r, 0), MISSING);
+        let value = get_entry(r.machine, object_with(r.left::<F>(), kind::MAP)?, argument(r, 0), MISSING);
         require(value != ABSENT)?;
         answer(r, Word::boolean(value != MISSING))
     }
 
     fn Get(r) {
         let map = object_with(r.left::<F>(), kind::MAP)?;
-        let value = get_entry(r.machine(), map, argument(r, 0), optional_argument(r, 1));
+        let value = get_entry(r.machine, map, argument(r, 0), optional_argument(r, 1));
         require(value != ABSENT)?;
         answer(r, value)
     }
