@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cheney_fuzz::outcome::run_under_stress;
+use cheney_fuzz::outcome::run_briefly;
 use cheney_vm::{ErrorKind, Program};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Ok(program) => {
             let again = Program::assemble("listing", &program.disassemble());
             assert_eq!(again.expect("a listing assembles").to_bytes(), program.to_bytes());
-            run_under_stress(&program);
+            run_briefly(&program, text.len());
         }
         Err(error) => assert_eq!(error.kind(), ErrorKind::Bytecode),
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use cheney_vm::{Builder, Collector, ErrorKind, Program, Vm};
 
 const FUEL: u64 = 4000;
+const BRIEF_FUEL: u64 = 300;
 const MAX_MEMORY: usize = 16 << 20;
 const MAX_DEPTH: usize = 100;
 
@@ -48,6 +49,20 @@ impl Outcome {
     pub fn error_kind(&self) -> Option<ErrorKind> {
         self.result.as_ref().err().map(|error| error.0)
     }
+
+    /// Panics unless it is the same as another, as far as memory lasted.
+    pub fn must_match(&self, expected: &Outcome, configuration: &str) {
+        let mut lines = expected.output.lines().zip(self.output.lines()).enumerate();
+        if [expected, self].iter().any(|it| it.error_kind() == Some(ErrorKind::OutOfMemory)) {
+            let (one, other) = (&expected.output, &self.output);
+            assert!(one.starts_with(other) || other.starts_with(one), "with {configuration}");
+        } else if let Some((index, (expected, actual))) = lines.find(|(_, it)| it.0 != it.1) {
+            panic!("with {configuration}, line {} is {actual:?}, not {expected:?}", index + 1);
+        } else {
+            let summary = |it: &Outcome| (it.result.clone(), it.fuel, it.output.len());
+            assert_eq!(summary(self), summary(expected), "with {configuration}");
+        }
+    }
 }
 
 /// Runs a program with nothing granted. Panics if the VM does, or is left with a damaged heap.
@@ -68,29 +83,19 @@ pub fn run(program: &Program, configure: impl FnOnce(Builder) -> Builder) -> Out
     outcome
 }
 
-/// Runs a program that may look at the collector, and so may differ from one run to the next.
+/// Runs a program briefly, in the one configuration that a number picks. A fuzzer finds more by many
+/// short runs than by a few thorough ones.
 #[allow(dead_code, reason = "it is for the fuzz targets")]
-pub fn run_under_stress(program: &Program) {
-    for (_, configure) in CONFIGURATIONS {
-        run(program, configure);
-    }
+pub fn run_briefly(program: &Program, choice: usize) -> Outcome {
+    let (_, configure) = CONFIGURATIONS[choice % CONFIGURATIONS.len()];
+    run(program, |builder| configure(builder.fuel(BRIEF_FUEL)))
 }
 
-/// Runs a program in every configuration. Panics unless they agree, as far as memory lasts.
+/// Runs a program in every configuration. Panics unless they agree.
 pub fn run_everywhere(program: &Program) -> Outcome {
     let expected = run(program, |builder| builder);
     for (name, configure) in CONFIGURATIONS {
-        let actual = run(program, configure);
-        let mut lines = expected.output.lines().zip(actual.output.lines()).enumerate();
-        if [&expected, &actual].iter().any(|it| it.error_kind() == Some(ErrorKind::OutOfMemory)) {
-            let (one, other) = (&expected.output, &actual.output);
-            assert!(one.starts_with(other) || other.starts_with(one), "with {name}");
-        } else if let Some((index, (expected, actual))) = lines.find(|(_, it)| it.0 != it.1) {
-            panic!("with {name}, output line {} is {actual:?}, not {expected:?}", index + 1);
-        } else {
-            let summary = |it: &Outcome| (it.result.clone(), it.fuel, it.output.len());
-            assert_eq!(summary(&actual), summary(&expected), "with {name}");
-        }
+        run(program, configure).must_match(&expected, name);
     }
     expected
 }
