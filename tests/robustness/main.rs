@@ -1,6 +1,7 @@
 //! Input that no compiler would make, and a native stack with no room to spare.
 
 mod checksum;
+mod costs;
 mod damaged;
 mod generate;
 mod generated;

@@ -10,9 +10,11 @@ use super::{Handle, Machine, Trace};
 pub(crate) type Result<T> = std::result::Result<T, Fault>;
 
 /// The most names that are compared with a misspelt one.
-const MOST_CANDIDATES: usize = 2000;
+pub(super) const MOST_CANDIDATES: usize = 2000;
 /// Longer names get no suggestion, since comparing them takes quadratic time.
 const LONGEST_SUGGESTION: usize = 48;
+/// The pairs of letters that one unit of fuel pays to compare.
+const PAIRS_PER_UNIT: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
@@ -40,6 +42,8 @@ pub(crate) struct Details {
     pub cause: Cause,
     pub message: String,
     pub hint: Option<String>,
+    /// The fuel that finding the hint cost, which is paid if a script catches the error.
+    pub(super) unpaid: usize,
     /// Where it happened. The interpreter fills this in when it first meets the fault.
     pub trace: Option<Trace>,
     /// The host's own error, if it began as one.
@@ -56,6 +60,7 @@ impl Fault {
             cause,
             message,
             hint: None,
+            unpaid: 0,
             trace: None,
             source: None,
             thrown: None,
@@ -82,14 +87,17 @@ impl Fault {
             true => 0,
             false => strsim::osa_distance(name, candidate),
         };
+        let mut count = 0;
         let closest = candidates
             .take(MOST_CANDIDATES)
+            .inspect(|_| count += 1)
             .filter(|&candidate| {
                 candidate != name && candidate.len().abs_diff(name.len()) <= allowed
             })
             .map(|candidate| (distance(candidate), candidate))
             .filter(|&(distance, _)| distance <= allowed)
             .min();
+        self.unpaid = count * name.len().pow(2) / PAIRS_PER_UNIT;
         self.hint = closest.map(|(_, candidate)| format!("Did you mean '{candidate}'?"));
         self
     }

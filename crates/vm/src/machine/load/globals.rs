@@ -7,6 +7,7 @@ use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use crate::machine::fault::MOST_CANDIDATES;
 use crate::machine::value::ABSENT;
 use crate::machine::{Fault, Machine, Name, Result, Slot};
 
@@ -154,7 +155,8 @@ impl Machine {
         name: &str,
         locals: impl Iterator<Item = &'a str>,
     ) -> Fault {
-        let globals = self.globals_of(module).iter().map(|(name, _)| name);
+        let globals = self.globals_of(module).all().take(MOST_CANDIDATES);
+        let globals = globals.filter_map(|(name, _, is_declared)| is_declared.then_some(name));
         Fault::runtime(format!("Undefined variable '{name}'."))
             .suggesting(name, locals.chain(self.builtin_names()).chain(globals))
     }

@@ -11,7 +11,6 @@
 use std::sync::Arc;
 
 use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, Tracer, Word};
-use foldhash::HashMap;
 
 use crate::machine::descriptors::Entry;
 use crate::machine::interpreter::Thunks;
@@ -21,6 +20,7 @@ use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Name, Result, Slot, Val};
 
 use super::array::FIRST;
+use super::methods::{self, Method, Methods};
 
 pub const NEW_HEADER: usize = FIRST;
 pub const BUILT_HEADER: usize = FIRST + 1;
@@ -30,13 +30,6 @@ pub const CAPTURES: usize = FIRST + 2;
 const MOST_LEARNED_SLOTS: usize = 32;
 /// What a method in a class's table is charged.
 const METHOD_COST: usize = 64;
-
-/// A method, and the class that defines it, whose captures it uses.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::machine) struct Method {
-    pub function: Descriptor,
-    pub owner: Descriptor,
-}
 
 #[derive(Clone)]
 pub(in crate::machine) struct ClassInfo {
@@ -49,8 +42,7 @@ pub(in crate::machine) struct ClassInfo {
     /// steps away (Myers' skew-binary jump pointers).
     generation: usize,
     jump: Descriptor,
-    /// Its own methods and those that it inherits.
-    pub methods: HashMap<Name, Method>,
+    pub methods: Arc<Methods>,
     pub initializer: Arc<Initializer>,
     /// The slots that its instances get.
     capacity: usize,
@@ -87,11 +79,11 @@ impl<'m> Class<'m> {
     }
 
     pub fn method_names(self) -> impl Iterator<Item = &'m str> {
-        self.info.methods.keys().map(|name| &**name)
+        self.info.methods.names()
     }
 
     pub(in crate::machine) fn method(self, name: &str) -> Option<Method> {
-        self.info.methods.get(name).copied()
+        self.info.methods.get(name)
     }
 
     /// Whether it is the other class, or descends from it.
@@ -127,12 +119,12 @@ impl Machine {
         captures: Slot,
     ) -> Result<Slot> {
         let (name, count, own) = self.link_class(module, index)?;
-        let inherited =
-            superclass.map_or(0, |class| self.roots.descriptors.class(class).methods.len());
+        let inherited = superclass.map(|class| &*self.roots.descriptors.class(class).methods);
+        let (unshared, _) = methods::plan(own.len(), inherited);
         let initializer = self.initializer_of(&own, superclass);
         let bytes = size_of::<ClassInfo>()
             + Cells::COST
-            + (own.len() + inherited + 2) * METHOD_COST
+            + (unshared + 4) * METHOD_COST
             + initializer.bytes();
 
         let layout = |descriptor| Layout::long(descriptor, CAPTURES - FIRST + count, 0);
@@ -141,10 +133,9 @@ impl Machine {
             machine.set_cell(object, class);
             let classes = &machine.roots.descriptors;
             let parent = superclass.map(|superclass| classes.class(superclass));
-            let mut methods = parent.map(|parent| parent.methods.clone()).unwrap_or_default();
             let own = own.into_iter();
-            methods
-                .extend(own.map(|(name, function)| (name, Method { function, owner: descriptor })));
+            let own = own.map(|(name, function)| (name, Method { function, owner: descriptor }));
+            let methods = Arc::new(Methods::new(own, parent.map(|parent| &parent.methods)));
             let jump = parent.map_or(descriptor, |parent| {
                 let far = classes.class(parent.jump);
                 let farther = classes.class(far.jump);

@@ -116,7 +116,7 @@ impl Machine {
     }
 
     fn construct(&mut self, class: Descriptor, base: Slot, count: u8) -> Result<Step> {
-        let init = self.roots.descriptors.class(class).methods.get("init").copied();
+        let init = self.roots.descriptors.class(class).methods.get("init");
         let instance = self.push_instance(class)?;
         self.get(instance).store(base);
         if let Some(init) = init {
@@ -255,7 +255,7 @@ impl Machine {
         use Family::*;
         self.instance_header(class)?;
         let entry = match self.roots.descriptors.class(class).methods.get("init") {
-            Some(&init) => {
+            Some(init) => {
                 let entry = self.cached_entry(init, count)?;
                 self.roots.descriptors.callees[class.index()] = Callee::class(entry, count);
                 Some(entry)

@@ -81,7 +81,7 @@ impl Machine {
     pub(in crate::machine::interpreter) fn unwind(&mut self, mut fault: Fault) -> Result<()> {
         fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
-            let Err(worse) = self.throw_fault(&fault) else { return Ok(()) };
+            let Err(worse) = self.throw_fault(&mut fault) else { return Ok(()) };
             fault = worse;
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
@@ -91,7 +91,8 @@ impl Machine {
     }
 
     /// Throws what a script threw beneath a native function, or else a new `Error`.
-    fn throw_fault(&mut self, fault: &Fault) -> Result<Step> {
+    fn throw_fault(&mut self, fault: &mut Fault) -> Result<Step> {
+        self.spend(std::mem::take(&mut fault.unpaid))?;
         let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
             Some(thrown) => thrown.push(),
             None => {

@@ -6,6 +6,7 @@ use cheney_bytecode::Instruction;
 use cheney_gc::raw::{Cell, Descriptor, Header};
 
 use super::site::Origin;
+use crate::machine::fault::MOST_CANDIDATES;
 use crate::machine::interpreter::Family;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::{closure, kind};
@@ -41,6 +42,7 @@ impl Machine {
         let locals = function
             .variables
             .iter()
+            .take(MOST_CANDIDATES)
             .filter(move |it| (it.start..it.end).contains(&(origin.index as u32)));
         let names =
             locals.map(|variable| variable.name).chain(function.capture_names.iter().copied());
@@ -110,7 +112,7 @@ impl Machine {
             )?,
             _ => unreachable!("only these make a class"),
         };
-        let methods = self.get(class).as_class().map_or(0, |class| class.info.methods.len());
+        let methods = self.get(class).as_class().map_or(0, |class| class.info.methods.unshared());
         self.spend(1 + methods)?;
         self.deliver(class)
     }

@@ -1,0 +1,50 @@
+//! Work is paid for, and grows with the program. Both are judged by fuel, which repeats exactly.
+
+use cheney_vm::Program;
+
+use crate::outcome::{Outcome, run};
+
+fn outcome_of(source: &str) -> Outcome {
+    let program = Program::compile("costs", source).expect("it compiles");
+    let outcome = run(&program, |builder| builder.fuel(1 << 24));
+    assert_eq!(outcome.error_kind(), None, "{:?}", outcome.result);
+    outcome
+}
+
+fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
+#[test]
+fn a_line_of_classes_shares_its_methods() {
+    // Each class adds a method, and overrides one of an ancestor's that lies in a lower layer.
+    let [short, long] = [200, 2000].map(|count| {
+        let classes = repeated(count, |n| {
+            let (next, half) = (n + 1, n / 2);
+            format!("class C{next} < C{n} {{ m{n}() {{ return 0; }} m{half}() {{ return {n}; }} }}")
+        });
+        let calls = repeated(count, |n| format!("print it.m{n}();"));
+        let outcome = outcome_of(&format!("class C0 {{}} {classes} var it = C{count}(); {calls}"));
+        let expected = |n| format!("{}\n", if n < count / 2 { 2 * n + 1 } else { 0 });
+        assert_eq!(outcome.output, repeated(count, expected));
+        outcome.fuel
+    });
+    assert!(long < 15 * short, "{short}, then {long}");
+}
+
+#[test]
+fn a_subclass_of_a_large_class_is_cheap() {
+    let methods = repeated(1000, |n| format!("m{n}() {{ return {n}; }}"));
+    let outcome = outcome_of(&format!(
+        "class Large {{ {methods} }}
+         for (var i in range(1000)) {{ class Sub < Large {{ m1() {{}} }} }}"
+    ));
+    assert!(outcome.fuel < 5000, "{}", outcome.fuel);
+}
+
+#[test]
+fn a_script_that_catches_an_error_pays_for_its_hint() {
+    let globals = repeated(1000, |n| format!("var a_rather_long_name_{n};"));
+    let outcome = outcome_of(&format!("{globals} try {{ a_rather_long_name; }} catch (e) {{}}"));
+    assert!(outcome.fuel > 1000, "{}", outcome.fuel);
+}
