@@ -9,6 +9,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use cheney_vm::CollectionReport;
 
+use crate::files;
+
 /// The log file, shared between the VM's callback and the command that closes it.
 #[derive(Clone)]
 pub struct GcLog {
@@ -18,16 +20,21 @@ pub struct GcLog {
 }
 
 struct State {
-    file: BufWriter<File>,
+    file: BufWriter<Box<dyn Write + Send>>,
     collections: u64,
     /// A collection can't fail, so the first failed write waits here for the end of the run.
     failure: Option<io::Error>,
 }
 
 impl GcLog {
-    /// Starts an empty log, whose times count from `started`.
+    /// Starts an empty log, whose times count from `started`. `-` is standard output.
     pub fn create(path: &Path, started: Instant) -> Result<GcLog> {
-        let file = File::create(path).with_context(|| format!("can't write {}", path.display()))?;
+        let file: Box<dyn Write + Send> = match files::is_standard_stream(path) {
+            true => Box::new(io::stdout()),
+            false => Box::new(
+                File::create(path).with_context(|| format!("can't write {}", path.display()))?,
+            ),
+        };
         let state = State { file: BufWriter::new(file), collections: 0, failure: None };
         Ok(GcLog { path: path.to_owned(), started, state: Arc::new(Mutex::new(state)) })
     }

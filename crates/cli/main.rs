@@ -17,7 +17,7 @@ mod trace;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
@@ -72,7 +72,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = parse_arguments();
+    let cli = match parse_arguments() {
+        Ok(cli) => cli,
+        Err(answer) => return show_answer(&answer),
+    };
     let format = cli.error_format;
     match execute(cli) {
         Ok(()) => ExitCode::SUCCESS,
@@ -80,19 +83,26 @@ fn main() -> ExitCode {
     }
 }
 
-/// Parses the command line, or exits with the help, the version or a usage error.
-fn parse_arguments() -> Cli {
+/// Shows the help, the version or a usage error, and gives the status that goes with it.
+fn show_answer(answer: &clap::Error) -> ExitCode {
+    ExitCode::from(match answer.print().context("can't write the output") {
+        Err(lost) if !answer.use_stderr() => report::report(&lost, ErrorFormat::Rich),
+        _ => answer.exit_code() as u8,
+    })
+}
+
+fn parse_arguments() -> Result<Cli, clap::Error> {
     let mut parser = Cli::command();
-    let matches = parser.get_matches_mut();
+    let matches = parser.try_get_matches_from_mut(std::env::args_os())?;
     // A run option before a command would be lost, since each command has its own.
     if let Some(command) = matches.subcommand_name() {
         let mut given = matches.ids().map(clap::Id::as_str).filter(|&id| id != "error_format");
         if given.any(|id| matches.value_source(id) == Some(ValueSource::CommandLine)) {
             let message = format!("put the options after '{command}'");
-            parser.error(ErrorKind::ArgumentConflict, message).exit();
+            return Err(parser.error(ErrorKind::ArgumentConflict, message));
         }
     }
-    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    Cli::from_arg_matches(&matches)
 }
 
 fn execute(cli: Cli) -> Result<()> {

@@ -61,7 +61,7 @@ pub struct RunOptions {
     #[arg(long)]
     pub gc_stats: bool,
 
-    /// Write a line of JSON to FILE for each collection
+    /// Write a line of JSON to FILE for each collection. `-` is standard output
     #[arg(long, value_name = "FILE")]
     pub gc_log: Option<PathBuf>,
 
@@ -97,6 +97,11 @@ impl RunOptions {
                 "--heap fixes the halves of the semispace collector, so it can't be used with \
                  --gc generational; use --max-memory to cap either collector"
             )),
+            (_, Some(bytes)) if bytes >= self.max_memory => bail!(Usage::new(format!(
+                "a --heap of {} leaves no room under the --max-memory of {}; raise that too",
+                size::show(bytes as u64),
+                size::show(self.max_memory as u64),
+            ))),
             (_, Some(bytes)) => Collector::Fixed(bytes),
             (Some(Gc::Semispace), None) => Collector::Semispace,
             (Some(Gc::Generational) | None, None) => Collector::Generational,

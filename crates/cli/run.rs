@@ -31,9 +31,10 @@ impl Script {
         // Wrong usage is reported before anything is read or written.
         self.options.collector()?;
         let arguments = self.arguments.iter().map(text_of).collect::<Result<_, _>>()?;
-        let loaded = files::load(&self.file)?;
+        let mut loaded = files::load(&self.file)?;
         if let Some(log) = &self.options.gc_log {
             loaded.protect_from(log)?;
+            loaded.in_use.push(log.clone());
         }
         Ok((loaded, self.options.builder()?.arguments(arguments)))
     }

@@ -98,7 +98,12 @@ impl Asm {
         let output = self.destination.path(&self.file)?;
         files::protect(&self.file, &output)?;
         let name = files::name_of(&self.file);
-        let text = decode_source(&name, &files::read(&self.file)?)?;
+        let bytes = files::read(&self.file)?;
+        if Program::is_bytecode(&bytes) {
+            bail!(Usage::new(format!("{name} is bytecode already; 'vm disasm' gives its text")));
+        }
+        let text = decode_source(&name, &bytes)?;
+        drop(bytes);
         let program =
             Program::assemble(&name, &text).with_context(|| format!("can't assemble {name}"))?;
         files::write(&output, &program.to_bytes())

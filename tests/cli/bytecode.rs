@@ -52,6 +52,8 @@ fn no_source_is_overwritten() {
     ] {
         sandbox.vm(arguments).ends(2, &["overwrite"]);
     }
+    #[cfg(unix)]
+    sandbox.shell("\"$VM\" compile - -o main.lox < main.lox").ends(2, &["overwrite"]);
     sandbox.vm("main.lox").prints("42\n");
 }
 
@@ -109,4 +111,11 @@ fn the_manuals_assembly_runs() {
     run(&classes.replacen("return ", "print\nnil\nreturn ", 1)).prints("a square!\n");
     // `work` is undefined, so control reaches the handler, which fails in its turn.
     run(&format!(".script{clean_up}")).ends(70, &["Undefined variable 'clean_up'."]);
+}
+
+#[test]
+fn asm_says_when_it_is_given_bytecode() {
+    let sandbox = Sandbox::with("");
+    sandbox.vm("compile main.lox").prints("");
+    sandbox.vm("asm main.bc -o other.bc").ends(2, &["main.bc is bytecode already"]);
 }

@@ -64,8 +64,33 @@ fn an_unreadable_file_is_named() {
 #[test]
 fn a_file_past_the_size_limit_is_refused() {
     let sandbox = Sandbox::new();
-    std::fs::File::create(sandbox.path("huge.lox")).unwrap().set_len(600 << 20).unwrap();
-    sandbox.vm("run huge.lox").ends(74, &["512.0 MiB"]);
+    let lengthen = |name, bytes| {
+        let file = std::fs::File::options().write(true).open(sandbox.path(name)).unwrap();
+        file.set_len(bytes).unwrap();
+    };
+    sandbox.write("huge.lox", "").vm("compile huge.lox").prints("");
+    lengthen("huge.lox", (32 << 20) + 1);
+    sandbox.vm("run huge.lox").ends(74, &["huge.lox", "limit of 32 MiB"]);
+    lengthen("huge.bc", (512 << 20) + 1);
+    for command in ["run", "asm -o out.bc"] {
+        sandbox.vm(&format!("{command} huge.bc")).ends(74, &["huge.bc", "limit of 512 MiB"]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn endless_input_is_refused() {
+    for arguments in ["/dev/zero", "- < /dev/zero", "< /dev/zero"] {
+        Sandbox::new().shell(&format!("\"$VM\" {arguments}")).ends(74, &["limit of 32 MiB"]);
+    }
+}
+
+#[test]
+fn a_huge_message_is_whole_only_in_the_short_form() {
+    let sandbox = Sandbox::with("throw `é\\n`.repeat(100000);");
+    let outcome = sandbox.vm("main.lox").ends(70, &["... (290001 more bytes)", "main.lox:1:1"]);
+    assert!(outcome.stderr.len() < 100_000);
+    sandbox.vm("--error-format short main.lox").ends(70, &[&"é\n".repeat(100_000)]);
 }
 
 #[test]

@@ -55,3 +55,21 @@ fn an_interrupt_stops_the_code_and_keeps_what_was_defined() {
     Sandbox::new().shell(&format!("kill -INT {}", child.id())).prints("");
     assert_eq!(sandbox.wait(child).ends(0, &["Interrupted"]).stdout, "5\n");
 }
+
+#[test]
+fn a_long_entry_runs_at_its_last_line_whatever_its_strings_hold() {
+    let (text, sum) = ("a ( line\n".repeat(2000), "1 +\n".repeat(2000));
+    converse(&format!("\"{text}\".len()\n{sum}0\n7\n")).prints("18000\n2000\n7\n");
+}
+
+#[test]
+fn each_entry_reads_its_imports_afresh() {
+    let sandbox = Sandbox::new();
+    sandbox.write("part.lox", "var version = 1;").input(
+        r#"import "part.lox" as a; import "part.lox" as b;
+           io.writeFile("part.lox", "var version = 2;");
+           import "part.lox" as c;
+           [a == b, a.version, c.version]"#,
+    );
+    sandbox.vm("").prints("[true, 1, 2]\n");
+}

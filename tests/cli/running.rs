@@ -39,6 +39,8 @@ fn wrong_usage_exits_with_2() {
         ("run main.lox --gc-stress 0", "--gc-stress"),
         ("run main.lox --heap 1M --gc generational", "--max-memory"),
         ("run main.lox --gc-log main.lox", "overwrite"),
+        ("trace main.lox --gc-log out -o out", "overwrite"),
+        ("run main.lox --heap 64M --max-memory 16M", "--max-memory of 16.0 MiB"),
         ("--fuel 5 run main.lox", "after 'run'"),
         ("compile -", "-o"),
     ] {
@@ -117,4 +119,17 @@ fn version_and_completions() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(sandbox.vm(&format!("completions {shell}")).output().contains("gc-stress"));
     }
+}
+
+#[test]
+fn a_dash_sends_the_log_to_standard_output() {
+    let sandbox = Sandbox::with("gc.collect();");
+    assert!(sandbox.vm("--gc-log - main.lox").output().starts_with("{\"collection\":1,"));
+    assert!(!sandbox.path("-").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn help_that_is_lost_is_an_error() {
+    Sandbox::new().shell("\"$VM\" --help > /dev/full").ends(74, &["can't write the output"]);
 }

@@ -2,6 +2,8 @@
 
 use cheney_vm::{Error, FileLoader, Program};
 
+use super::outline::Outline;
+
 /// An entry up to this many bytes is compiled after every line.
 const SHORT: usize = 4096;
 
@@ -9,8 +11,7 @@ const SHORT: usize = 4096;
 #[derive(Default)]
 pub struct Entry {
     text: String,
-    /// Opening brackets less closing ones. It counts those in strings too, so it is only a guess.
-    open_brackets: isize,
+    outline: Outline,
     /// The length of the text when it was last compiled.
     tried: usize,
 }
@@ -32,12 +33,11 @@ impl Entry {
             self.text.push('\n');
         }
         self.text.push_str(line);
-        self.open_brackets += line.matches(['(', '[', '{']).count() as isize;
-        self.open_brackets -= line.matches([')', ']', '}']).count() as isize;
+        let may_end = self.outline.may_end_with(line);
 
         // Compiling a long entry after every line would take quadratic time.
         let length = self.text.len();
-        if length > SHORT && self.open_brackets > 0 && length < 2 * self.tried {
+        if length > SHORT && !may_end && length < 2 * self.tried {
             return None;
         }
         self.tried = length;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::env;
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -13,7 +13,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
 
 use super::completion::Names;
-use crate::files;
+use crate::files::{self, MOST_SOURCE_BYTES};
 
 const HISTORY_ENTRIES: usize = 1000;
 const GREETING: &str =
@@ -83,13 +83,20 @@ impl Input {
 }
 
 fn read_piped() -> Result<Line> {
-    let mut bytes = Vec::new();
-    if io::stdin().lock().read_until(b'\n', &mut bytes).context("can't read <stdin>")? == 0 {
+    let bytes = read_bounded_line().context("can't read a line of <stdin>")?;
+    if bytes.is_empty() {
         return Ok(Line::End);
     }
     let line = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     Ok(decode_source(super::NAME, line).map_or_else(Line::Undecodable, Line::Text))
+}
+
+fn read_bounded_line() -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut input = io::stdin().lock().take(MOST_SOURCE_BYTES + 1);
+    input.read_until(b'\n', &mut bytes)?;
+    if input.limit() == 0 { Err(files::too_large(MOST_SOURCE_BYTES)) } else { Ok(bytes) }
 }
 
 fn history_path() -> Option<PathBuf> {

@@ -3,6 +3,7 @@
 mod completion;
 mod entry;
 mod input;
+mod outline;
 
 use std::cell::RefCell;
 use std::io::{self, BufReader, IsTerminal};

@@ -11,6 +11,9 @@ use super::excerpt::{Excerpt, printable};
 /// Wider than any excerpt, so that the renderer never cuts one again.
 const WIDTH: usize = 1000;
 
+/// A script chooses its message, and the renderer takes a hundred times the size of a long one.
+const MOST_MESSAGE_BYTES: usize = 10_000;
+
 /// An error that has only a message.
 pub fn headline(message: &str) -> String {
     block(message, None, 0, None)
@@ -31,7 +34,7 @@ pub fn render(error: &Error) -> String {
 }
 
 fn block(message: &str, location: Option<Location>, length: usize, hint: Option<&str>) -> String {
-    let heading = Group::with_title(Level::ERROR.primary_title(sanitize(message)));
+    let heading = Group::with_title(Level::ERROR.primary_title(shorten(message)));
     let (earlier, last) = match location {
         Some(location) => with_place(heading, &location, length),
         None => (None, heading),
@@ -79,6 +82,13 @@ fn trace_lines(trace: &Trace) -> Vec<String> {
         lines.push(sanitize(&format!("  in {function} at {}{place}", frame.file())));
     }
     lines
+}
+
+fn shorten(message: &str) -> String {
+    match message.split_at(message.floor_char_boundary(MOST_MESSAGE_BYTES)) {
+        (whole, "") => sanitize(whole),
+        (start, rest) => format!("{}... ({} more bytes)", sanitize(start), rest.len()),
+    }
 }
 
 fn sanitize(text: &str) -> String {

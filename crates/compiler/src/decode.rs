@@ -6,7 +6,6 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::lexer::Cursor;
-use crate::limits::MAX_SOURCE_BYTES;
 
 /// Decodes a source file: UTF-8, or UTF-16 with a byte order mark. Any mark is dropped.
 ///
@@ -15,15 +14,14 @@ use crate::limits::MAX_SOURCE_BYTES;
 /// Names the first bytes that can't be decoded, and their place.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
     let mut decoder = UTF_8.new_decoder();
-    // ASCII takes twice the room in UTF-16. `compile` applies the exact limit.
-    let capacity = decoder
-        .max_utf8_buffer_length_without_replacement(bytes.len())
-        .filter(|_| bytes.len() <= 2 * MAX_SOURCE_BYTES + 2)
-        .ok_or_else(|| too_large(name.into()))?;
-    let mut text = String::with_capacity(capacity);
+    let mut text = String::new();
+    // The limit on source is left to `compile`, since a listing of bytecode may be far larger.
+    let no_room = || Diagnostic::in_file(name.into(), "The file does not fit in memory.".into());
+    let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    capacity.and_then(|capacity| text.try_reserve_exact(capacity).ok()).ok_or_else(no_room)?;
     match decoder.decode_to_string_without_replacement(bytes, &mut text, true) {
         (DecoderResult::InputEmpty, _) => Ok(text),
-        (DecoderResult::OutputFull, _) => Err(too_large(name.into())),
+        (DecoderResult::OutputFull, _) => Err(no_room()),
         (DecoderResult::Malformed(length, read_after), read) => {
             let end = read - usize::from(read_after);
             let culprit = &bytes[end.saturating_sub(length.into())..end];
@@ -55,9 +53,4 @@ pub(crate) fn normalize(source: &str) -> Arc<str> {
     // Otherwise a file whose lines all end in a bare CR would be lost in its first comment.
     let line_end = if source.contains('\n') { "\r\n" } else { "\r" };
     source.replace(line_end, "\n").into()
-}
-
-pub(crate) fn too_large(name: Arc<str>) -> Diagnostic {
-    let limit = MAX_SOURCE_BYTES >> 20;
-    Diagnostic::in_file(name, format!("Source file is too large: the limit is {limit} MiB."))
 }

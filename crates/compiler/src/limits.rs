@@ -1,4 +1,4 @@
-//! The limits that the compiler sets. The bytecode sets those on locals and captures.
+//! The limits that the compiler sets. The bytecode sets those on one function's locals and captures.
 
 /// How deeply brackets, blocks and bodies may nest.
 ///
@@ -13,4 +13,11 @@ pub const MAX_ERRORS: usize = 100;
 pub const MAX_MODULES: usize = 10_000;
 
 /// The size of the largest source file, as UTF-8.
-pub const MAX_SOURCE_BYTES: usize = 256 << 20;
+///
+/// The densest source takes over 100 times its size to compile.
+pub const MAX_SOURCE_BYTES: usize = 32 << 20;
+
+/// The most captures of all the functions and classes in one file.
+///
+/// Every function between a variable and its use captures it, so one name can cost hundreds.
+pub(crate) const MAX_CAPTURES_IN_FILE: usize = 4_000_000;

@@ -6,7 +6,7 @@ use cheney_bytecode::{Instruction, Module, Program, Verified, verify};
 use foldhash::HashMap;
 
 use crate::codegen::generate;
-use crate::decode::{normalize, too_large};
+use crate::decode::normalize;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::lexer::{Token, lex};
 use crate::limits::{MAX_ERRORS, MAX_MODULES, MAX_SOURCE_BYTES};
@@ -204,4 +204,9 @@ impl Unit {
         }
         problems
     }
+}
+
+fn too_large(name: Arc<str>) -> Diagnostic {
+    let limit = MAX_SOURCE_BYTES >> 20;
+    Diagnostic::in_file(name, format!("Source file is too large: the limit is {limit} MiB."))
 }

@@ -10,6 +10,7 @@ use super::expressions::CHUNK;
 use super::frame::Frame;
 use super::{Generator, Step};
 use crate::lexer::TokenId;
+use crate::limits::MAX_CAPTURES_IN_FILE;
 use crate::symbols::Symbol;
 use crate::tree::{ClassId, FunctionId, LocalId, Role};
 
@@ -17,8 +18,8 @@ use crate::tree::{ClassId, FunctionId, LocalId, Role};
 const CAPTURE_LIMIT: usize = MAX_STACK as usize - 4;
 const _: () = assert!(CAPTURE_LIMIT <= MAX_CAPTURES as usize);
 
-/// In a class with more captures than this, only the first method lists their names.
-const NAMES_FOR_EVERY_METHOD: usize = 256;
+/// The methods of a class list the names of its captures until there are so many copies.
+const MOST_COPIED_NAMES: usize = 4096;
 
 /// The outer variables that a function, or any method of a class, names.
 #[derive(Default)]
@@ -140,13 +141,20 @@ impl Generator<'_> {
     /// Closes the innermost list of captures, and gives it to the functions that share it.
     fn end_captures(&mut self, functions: impl Iterator<Item = usize>) -> SmallVec<[LocalId; 4]> {
         let locals = self.captures.pop().expect("a function or class is open").locals;
+        self.captures_in_file += locals.len();
+        if self.captures_in_file > MAX_CAPTURES_IN_FILE {
+            self.exceed(
+                "Too many closure variables in file.",
+                "A file's functions and classes can capture 4,000,000 variables between them.",
+            );
+        }
         let names = locals.iter().map(|&local| self.tree.locals[local].name);
         let names: SmallVec<[u32; 4]> = names.map(|name| self.constants.string(name)).collect();
         for (count, index) in functions.enumerate() {
             let function = &mut self.module.functions[index];
             function.captures = names.len() as u32;
             // A copy for every method would grow as the square of a huge class's size.
-            if count == 0 || names.len() <= NAMES_FOR_EVERY_METHOD {
+            if count * names.len() <= MOST_COPIED_NAMES {
                 function.capture_names = names.to_vec();
             }
         }

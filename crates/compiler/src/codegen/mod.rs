@@ -36,6 +36,7 @@ pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
         enclosing: Vec::new(),
         spare_buffers: Vec::new(),
         captures: Vec::new(),
+        captures_in_file: 0,
         homes: vec![Home::default(); tree.locals.len()],
         token: TokenId::new(0),
         problem: None,
@@ -89,6 +90,8 @@ struct Generator<'a> {
     spare_buffers: Vec<Buffers>,
     /// One for each function or class that is open.
     captures: Vec<Captures>,
+    /// The captures of those that have been closed.
+    captures_in_file: usize,
     /// Where each of the tree's locals is kept.
     homes: Vec<Home>,
     /// The token whose position new instructions take.

@@ -14,8 +14,11 @@ pub use cursor::Cursor;
 pub use token::{Kind, Token, TokenId, Tokens};
 
 use crate::diagnostic::Problem;
-use crate::limits::MAX_ERRORS;
+use crate::limits::{MAX_ERRORS, MAX_NESTING};
 use crate::symbols::{Symbol, Symbols};
+
+/// No valid program has so many brackets open, so the parser finds an error before it gets there.
+const MOST_OPEN_BRACKETS: usize = 4 * MAX_NESTING;
 
 pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
     let mut lexer = Lexer {
@@ -25,6 +28,7 @@ pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
         tokens: Vec::new(),
         symbols: Symbols::new(),
         holes: Vec::new(),
+        open_brackets: 0,
         problems: Vec::new(),
     };
     if source.starts_with("#!") {
@@ -34,6 +38,9 @@ pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
         && lexer.problems.len() <= MAX_ERRORS
     {
         lexer.token(kind.unwrap_or(Kind::Invalid), lexer.matcher.span());
+        if lexer.open_brackets > MOST_OPEN_BRACKETS {
+            lexer.give_up();
+        }
     }
     lexer.push(Kind::End, source.len()..source.len(), Symbol::EMPTY);
     let tokens = Tokens { source, list: lexer.tokens, symbols: lexer.symbols };
@@ -48,6 +55,8 @@ struct Lexer<'source> {
     symbols: Symbols<'source>,
     /// For each template hole that is open, how many braces are open inside it.
     holes: Vec<u32>,
+    /// Counts those of every kind, and templates.
+    open_brackets: usize,
     problems: Vec<Problem>,
 }
 
@@ -73,6 +82,16 @@ impl Lexer<'_> {
     }
 
     fn push(&mut self, kind: Kind, bytes: Range<usize>, symbol: Symbol) {
+        use Kind::*;
+        match kind {
+            LeftParen | LeftBracket | LeftBrace | HashBrace | TemplateStart => {
+                self.open_brackets += 1;
+            }
+            RightParen | RightBracket | RightBrace | TemplateEnd => {
+                self.open_brackets = self.open_brackets.saturating_sub(1);
+            }
+            _ => {}
+        }
         self.tokens.push(Token {
             kind,
             symbol,
@@ -80,6 +99,13 @@ impl Lexer<'_> {
             end: bytes.end as u32,
             position: self.cursor.advance(self.source, bytes.start),
         });
+    }
+
+    /// Skips the rest of the file, and leaves a token that keeps the parser from blaming its end.
+    fn give_up(&mut self) {
+        let end = self.source.len();
+        self.push(Kind::Invalid, end..end, Symbol::EMPTY);
+        self.seek(end);
     }
 
     /// Makes the next token start at or after `offset`.

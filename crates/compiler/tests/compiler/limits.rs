@@ -1,7 +1,7 @@
 //! What is allowed at each limit, and refused past it.
 
 use cheney_bytecode::Instruction;
-use cheney_compiler::{MAX_ERRORS, MAX_NESTING};
+use cheney_compiler::{MAX_ERRORS, MAX_NESTING, MAX_SOURCE_BYTES};
 
 use crate::{errors, module, numbered, only_error};
 
@@ -136,4 +136,37 @@ fn errors_are_capped() {
         assert_eq!(errors.len(), MAX_ERRORS + 1);
         assert_eq!(errors[MAX_ERRORS].message(), "Too many errors: only the first 100 are shown.");
     }
+}
+
+#[test]
+fn nothing_past_endless_brackets_is_read() {
+    let source = format!("{} @", "(".repeat(5000));
+    assert!(only_error(&source).message().starts_with("Too much nesting"));
+    // Recovery skips these, so the error before them is the only one.
+    let source = format!("a b {} @", "(".repeat(5000));
+    assert_eq!(only_error(&source).message(), "Expect ';' after expression.");
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_refused() {
+    let error = only_error(&" ".repeat(MAX_SOURCE_BYTES + 1));
+    assert_eq!(error.message(), "Source file is too large: the limit is 32 MiB.");
+}
+
+#[test]
+fn the_names_of_captures_are_not_copied_without_end() {
+    let (variables, uses) = (variables(200), numbered(200, |index| format!("a{index};")));
+    let methods = numbered(1000, |index| format!("m{index}() {{}}"));
+    let module = module(&format!("{{ {variables} class A {{ m() {{ {uses} }} {methods} }} }}"));
+    let names = module.functions.iter().map(|function| function.capture_names.len());
+    assert!((200..5000).contains(&names.sum::<usize>()));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without optimisation")]
+fn captures_through_many_functions_count_against_the_file() {
+    let (variables, uses) = (variables(20_000), numbered(20_000, |index| format!("a{index},")));
+    let nest = |depth| format!("{{ {variables} {} [{uses}]; }}", "fun () => ".repeat(depth));
+    module(&nest(200));
+    assert_eq!(only_error(&nest(201)).message(), "Too many closure variables in file.");
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::arguments::is_whole;
 use super::definitions::native;
-
 use super::scratch::with_scratch;
 use super::show::write_value;
 use super::string::repeated;
@@ -100,7 +100,7 @@ fn pop(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 #[inline]
 fn position(machine: &Machine, arguments: Arguments) -> Result<usize> {
     machine.position(arguments.at(0), length(machine, arguments), "List").or_else(|fault| {
-        machine.number_where(arguments, 0, "a whole number", |index| index.fract() == 0.0)?;
+        machine.number_where(arguments, 0, "a whole number", is_whole)?;
         Err(fault)
     })
 }

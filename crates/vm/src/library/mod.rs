@@ -24,6 +24,7 @@ mod scratch;
 mod show;
 mod sort;
 mod string;
+mod string_case;
 mod string_search;
 mod walk;
 mod world;

@@ -82,12 +82,22 @@ fn parse_grouped(machine: &mut Machine, text: Slot) -> Result<Option<f64>> {
 fn parse(text: &str) -> Option<f64> {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let magnitude = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', first, ..] if first.is_ascii_hexdigit() => {
-            u128::from_str_radix(&unsigned[2..], 16).ok()? as f64
-        }
+        [b'0', b'x' | b'X', _, ..] => parse_hexadecimal(&unsigned[2..])?,
         // The first character rules out a second sign, and the words that Rust would accept.
         [b'0'..=b'9' | b'.', ..] => unsigned.parse().ok()?,
         _ => return None,
     };
     Some(if text.starts_with('-') { -magnitude } else { magnitude })
+}
+
+/// Rounds only once, as a literal does: past the first digits, it matters only whether all are zero.
+fn parse_hexadecimal(digits: &str) -> Option<f64> {
+    if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    let digits = digits.trim_start_matches('0');
+    let (first, rest) = digits.split_at(digits.len().min(16));
+    let is_inexact = rest.bytes().any(|digit| digit != b'0');
+    let mantissa = u64::from_str_radix(first, 16).unwrap_or(0) | u64::from(is_inexact);
+    Some(mantissa as f64 * 16_f64.powi(rest.len() as i32))
 }

@@ -1,8 +1,8 @@
-//! The methods of strings. Those that look for one string in another are in `string_search.rs`.
+//! The methods of strings. Searching and changing case have files of their own.
 
+use super::arguments::is_whole;
 use super::definitions::native;
-use super::scratch::with_scratch;
-use super::string_search as search;
+use super::{string_case as case, string_search as search};
 use crate::machine::{Arguments, Definition, Machine, Result, Slot, TextSize};
 
 pub(super) static METHODS: [Definition; 15] = [
@@ -16,15 +16,12 @@ pub(super) static METHODS: [Definition; 15] = [
     native("lines", 0, 0, search::lines),
     native("replace", 2, 2, search::replace),
     native("trim", 0, 0, trim),
-    native("upper", 0, 0, upper),
-    native("lower", 0, 0, lower),
+    native("upper", 0, 0, case::upper),
+    native("lower", 0, 0, case::lower),
     native("repeat", 1, 1, repeat),
     native("padStart", 1, 2, |machine, arguments| pad(machine, arguments, Side::Start)),
     native("padEnd", 1, 2, |machine, arguments| pad(machine, arguments, Side::End)),
 ];
-
-/// The most bytes whose case is changed at once.
-const PIECE_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -84,52 +81,6 @@ fn trim(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.substring(arguments.this(), start..start + kept)
 }
 
-fn upper(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    change_case(
-        machine,
-        arguments.this(),
-        PIECE_BYTES,
-        str::make_ascii_uppercase,
-        str::to_uppercase,
-    )
-}
-
-fn lower(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    // The small form of a sigma depends on its neighbours, so such a text can't be cut.
-    let text = machine.text_at(arguments.this());
-    let has_sigma = !text.size().is_ascii() && text.as_str().contains('Σ');
-    let piece = if has_sigma { text.size().bytes } else { PIECE_BYTES };
-    change_case(machine, arguments.this(), piece, str::make_ascii_lowercase, str::to_lowercase)
-}
-
-fn change_case(
-    machine: &mut Machine,
-    text: Slot,
-    piece: usize,
-    change_ascii: fn(&mut str),
-    change: fn(&str) -> String,
-) -> Result<Slot> {
-    let size = machine.text_at(text).size();
-    with_scratch(machine, |machine, scratch| {
-        if size.is_ascii() {
-            scratch.copy(machine, text)?;
-            change_ascii(&mut scratch.text);
-            return scratch.finish(machine);
-        }
-        // A character's other case takes at most three times its bytes.
-        scratch.take(machine, 3 * piece)?;
-        let mut start = 0;
-        while start < size.bytes {
-            let text = machine.text_at(text).as_str();
-            let end = text.ceil_char_boundary(start + piece);
-            let changed = change(&text[start..end]);
-            scratch.write(machine, &changed)?;
-            start = end;
-        }
-        scratch.finish(machine)
-    })
-}
-
 fn repeat(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let times = machine.count_argument(arguments, 0)?;
     let size = repeated(machine.text_at(arguments.this()).size(), times);
@@ -154,7 +105,7 @@ fn cycle(text: &str, bytes: usize, mut write: impl FnMut(&str)) {
 
 fn pad(machine: &mut Machine, arguments: Arguments, side: Side) -> Result<Slot> {
     let size = machine.text_at(arguments.this()).size();
-    let width = machine.number_where(arguments, 0, "a whole number", |it| it.fract() == 0.0)?;
+    let width = machine.number_where(arguments, 0, "a whole number", is_whole)?;
     let missing = (width as usize).saturating_sub(size.characters);
     let fill_slot = arguments.optional(1).map_or_else(|| machine.text(" "), Ok)?;
     let fill = machine.get(fill_slot).as_text();

@@ -111,6 +111,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
             self.machine.pop_to(value);
             return Ok(());
         };
+        self.pay_for_gaps(value)?;
         self.make_room()?;
         self.refresh_addresses();
         if !self.addresses.insert(self.address(value)) {
@@ -120,6 +121,12 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         let depth = self.levels.len();
         self.levels.push(Level { container, position: 0, is_empty: true, is_at_value: false });
         self.emit(Event::Open { container, depth })
+    }
+
+    /// The walk must step over the entries that a map has had removed.
+    fn pay_for_gaps(&mut self, container: Slot) -> Result<()> {
+        let map = self.machine.get(container).as_map();
+        self.machine.spend_on_values(map.map_or(0, |map| map.positions().len() - map.len()))
     }
 
     fn address(&self, container: Slot) -> usize {

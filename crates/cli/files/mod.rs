@@ -1,0 +1,19 @@
+//! The files that the command line names. `-` stands for a standard stream.
+
+mod read;
+mod write;
+
+use std::path::Path;
+
+pub use read::{Loaded, MOST_SOURCE_BYTES, load, read, too_large};
+pub use write::{print, protect, write};
+
+/// Whether a path is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input file.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}

@@ -1,0 +1,60 @@
+//! Writing results, without losing what is already there.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use same_file::Handle;
+
+use super::is_standard_stream;
+use crate::report::Usage;
+
+/// Refuses an output path that names the same file as `kept`, which may be standard input.
+pub fn protect(kept: &Path, output: &Path) -> Result<()> {
+    let kept = if is_standard_stream(kept) { Handle::stdin().ok() } else { plain_file(kept) };
+    if kept.is_some() && kept == plain_file(output) {
+        bail!(Usage::new(format!(
+            "the output would overwrite {}, which is in use",
+            output.display()
+        )));
+    }
+    Ok(())
+}
+
+/// Nothing else is opened, since that would block on a named pipe.
+fn plain_file(path: &Path) -> Option<Handle> {
+    (!is_standard_stream(path) && path.is_file()).then(|| Handle::from_path(path).ok()).flatten()
+}
+
+/// Writes to standard output.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).context("can't write the output")
+}
+
+/// Writes a file whole or not at all. `-` is standard output.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_standard_stream(path) {
+        return print(bytes);
+    }
+    replace(path, bytes).with_context(|| format!("can't write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // Renaming would replace a device or a pipe, not write to it.
+        return fs::write(path, bytes);
+    }
+    // A symbolic link stays one.
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(&target);
+    let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    temporary.as_file_mut().write_all(bytes)?;
+    if let Some(old) = old {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(target).map(drop).map_err(|failure| failure.error)
+}
