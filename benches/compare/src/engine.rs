@@ -53,7 +53,7 @@ impl Engine {
             label: label.into(),
             language: Language::Lox,
             description: version(path, "--version")?,
-            executable: path.into(),
+            executable: anchored(path)?,
             flags: vec![subcommand.into()],
         })
     }
@@ -85,7 +85,7 @@ impl Engine {
             label: label.into(),
             language,
             description: format!("`{command}`"),
-            executable: executable.into(),
+            executable: anchored(executable.as_ref())?,
             flags: flags.to_vec(),
         })
     }
@@ -96,11 +96,22 @@ impl Engine {
         Ok(engine)
     }
 
+    /// The program alone, without the engine's flags.
+    pub fn bare_command(&self) -> Command {
+        Command::new(&self.executable)
+    }
+
     pub fn command(&self, script: &Path) -> Command {
-        let mut command = Command::new(&self.executable);
+        let mut command = self.bare_command();
         command.args(&self.flags).arg(script);
         command
     }
+}
+
+/// A path that names the same program from any folder. A bare name is left to the search path.
+fn anchored(program: &Path) -> Result<OsString> {
+    let is_bare = program.parent() == Some(Path::new(""));
+    Ok(if is_bare { program.into() } else { std::path::absolute(program)?.into() })
 }
 
 /// Another language's interpreter, which runs the programs' twins.
@@ -182,7 +193,7 @@ mod tests {
         let engine = Engine::parse_variant("small='my builds/vm' run --heap=1M").unwrap();
         let command = engine.command(Path::new("a.lox"));
         assert_eq!(engine.label, "small");
-        assert_eq!(command.get_program(), "my builds/vm");
+        assert_eq!(command.get_program(), std::path::absolute("my builds/vm").unwrap());
         assert!(command.get_args().eq(["run", "--heap=1M", "a.lox"]));
     }
 

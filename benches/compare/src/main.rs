@@ -66,7 +66,7 @@ enum Subject {
     Compile,
     /// Run workloads at sizes n and 10n
     Scaling {
-        /// The workloads to run [default: all]
+        /// The suites in benches/scaling, or single workloads, to run [default: all]
         names: Vec<String>,
 
         /// Divide each n by this, for a quick look or a small machine

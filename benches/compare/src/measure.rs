@@ -1,6 +1,8 @@
 //! Runs commands in turn, checks what they print, and keeps the least that each cost.
 
+use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -83,16 +85,21 @@ impl Bench {
         commands: impl IntoIterator<Item = Option<Command>>,
         expected: &str,
     ) -> Vec<Outcome> {
-        let mut commands: Vec<_> = commands.into_iter().collect();
-        let mut outcomes = vec![Outcome::NotRun; commands.len()];
+        let job = |command| Job { command, input: None, status: 0, output: Some(expected) };
+        self.interleave_jobs(commands.into_iter().map(|command| command.map(job)).collect())
+    }
+
+    /// Like [`Bench::interleave`], for commands that each have their own expectations.
+    pub fn interleave_jobs(&mut self, mut jobs: Vec<Option<Job>>) -> Vec<Outcome> {
+        let mut outcomes = vec![Outcome::NotRun; jobs.len()];
         for _ in 0..self.runs {
-            for (slot, outcome) in commands.iter_mut().zip(&mut outcomes) {
-                let Some(command) = slot else { continue };
-                *outcome = match (run(command, expected), *outcome) {
+            for (slot, outcome) in jobs.iter_mut().zip(&mut outcomes) {
+                let Some(job) = slot else { continue };
+                *outcome = match (job.run(), *outcome) {
                     (Ok(cost), Outcome::Measured(best)) => Outcome::Measured(best.merge(cost)),
                     (Ok(cost), _) => Outcome::Measured(cost),
                     (Err(error), _) => {
-                        eprintln!("{command:?} {error:#}");
+                        eprintln!("{:?} {error:#}", job.command);
                         self.any_failed = true;
                         *slot = None;
                         Outcome::Failed
@@ -104,22 +111,39 @@ impl Bench {
     }
 }
 
-fn run(command: &mut Command, expected: &str) -> Result<Cost> {
-    // Files, unlike pipes, can't fill up and stall the child while we wait for it.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-
-    let start = Instant::now();
-    let ended = command.spawn().context("did not start")?.wait4()?;
-    let wall = start.elapsed();
-
-    ensure!(ended.status.success(), "ended with {}\n{}", ended.status, read_back(stderr)?);
-    let printed = read_back(stdout)?;
-    ensure!(printed.lines().eq(expected.lines()), "printed {printed:?}, not {expected:?}");
-    Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall, peak_bytes: ended.rusage.maxrss })
+/// A command, and what it must do for its run to count.
+pub struct Job<'a> {
+    pub command: Command,
+    /// The file that is its standard input.
+    pub input: Option<PathBuf>,
+    pub status: i32,
+    /// `None` allows any.
+    pub output: Option<&'a str>,
 }
 
-fn read_back(mut file: std::fs::File) -> Result<String> {
+impl Job<'_> {
+    fn run(&mut self) -> Result<Cost> {
+        // Files, unlike pipes, can't fill up and stall the child while we wait for it.
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let stdin = self.input.as_ref().map(File::open).transpose()?;
+        self.command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
+        self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+
+        let start = Instant::now();
+        let ended = self.command.spawn().context("did not start")?.wait4()?;
+        let wall = start.elapsed();
+
+        let (status, usage) = (ended.status, ended.rusage);
+        ensure!(status.code() == Some(self.status), "ended with {status}\n{}", read_back(stderr)?);
+        if let Some(expected) = self.output {
+            let printed = read_back(stdout)?;
+            ensure!(printed.lines().eq(expected.lines()), "printed {printed:?}, not {expected:?}");
+        }
+        Ok(Cost { cpu: usage.utime + usage.stime, wall, peak_bytes: usage.maxrss })
+    }
+}
+
+fn read_back(mut file: File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
