@@ -49,3 +49,12 @@ fn undecodable_data_raises_an_error_that_names_the_cause() {
         sandbox.write("data", b"caf\xe9\n").input(b"caf\xe9\n").vm("main.lox").ends(70, &["UTF-8"]);
     }
 }
+
+#[test]
+fn a_bare_carriage_return_ends_a_line_of_input() {
+    let sandbox = Sandbox::with(
+        r#"for (var i in range(7)) try { print [io.readLine()]; } catch { print "undecodable"; }"#,
+    );
+    let outcome = sandbox.input(b"a\r\r\nb\r\xe9\rc\r\r").vm("main.lox");
+    outcome.prints("[\"a\"]\n[\"\"]\n[\"b\"]\nundecodable\n[\"c\"]\n[\"\"]\n[nil]\n");
+}

@@ -46,6 +46,11 @@ impl Decoding {
         self.used += bytes;
     }
 
+    /// Makes the next [`Decoding::advance`] tell of a flaw again.
+    pub fn put_back(&mut self, flaw: String) {
+        self.flaw = Some(flaw);
+    }
+
     /// Reads until there is something to tell. With `by_line`, it takes nothing past the end of a
     /// line, so that the host can go on from there.
     pub fn advance(&mut self, source: &mut dyn BufRead, by_line: bool) -> io::Result<Progress> {

@@ -8,7 +8,7 @@ use super::decoding::{Decoding, Progress};
 use super::definitions::native;
 use super::os::name_argument;
 use super::scratch::with_scratch;
-use super::string_search::without_ending;
+use super::string_search::line_end;
 use super::{flush, output};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
@@ -45,6 +45,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Takes the LF of a CRLF, if that is what comes next.
+    fn skip_line_feed(&mut self, machine: &mut Machine) -> Result<()> {
+        match self.advance(machine, true)? {
+            Progress::Ready if self.decoding.ready().starts_with('\n') => self.decoding.consume(1),
+            Progress::Undecodable(reason) => self.decoding.put_back(reason),
+            Progress::Ready | Progress::Ended => {}
+        }
+        Ok(())
+    }
+
     /// Tells whether there is more text, and fails if what comes next can't be decoded.
     fn has_text(&mut self, machine: &mut Machine, by_line: bool) -> Result<bool> {
         match self.advance(machine, by_line)? {
@@ -76,8 +86,8 @@ fn read_input(
 /// the error goes on from the next.
 fn read_line(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {
-        let mut flaw = None;
-        while !scratch.text.ends_with('\n') {
+        let (mut flaw, mut ending) = (None, None);
+        while ending.is_none() {
             match reader.advance(machine, true)? {
                 Progress::Ended => break,
                 Progress::Undecodable(reason) => {
@@ -86,17 +96,21 @@ fn read_line(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
                 }
                 Progress::Ready => {
                     let ready = reader.decoding.ready();
-                    let length = ready.find('\n').map_or(ready.len(), |end| end + 1);
+                    let length = line_end(ready).unwrap_or(ready.len());
                     scratch.write(machine, &ready[..length])?;
-                    reader.decoding.consume(length);
+                    ending = ready[length..].chars().next();
+                    reader.decoding.consume(length + ending.map_or(0, char::len_utf8));
                 }
             }
+        }
+        if ending == Some('\r') {
+            reader.skip_line_feed(machine)?;
         }
         scratch.reserve_text(machine, 0)?;
         match flaw {
             Some(reason) => Err(unreadable(reader.name, reason)),
-            None if scratch.text.is_empty() => Ok(machine.nil()),
-            None => machine.text(without_ending(&scratch.text)),
+            None if ending.is_none() && scratch.text.is_empty() => Ok(machine.nil()),
+            None => scratch.finish(machine),
         }
     })
 }

@@ -54,8 +54,24 @@ fn invalid(text: &str, error: &serde_json::Error) -> Fault {
         Some((reason, _)) => reason,
         None => &message,
     };
-    let (line, column) = (error.line(), if error.is_eof() { column + 1 } else { column.max(1) });
-    Fault::runtime(format!("Invalid JSON at line {line}, column {column}: {reason}."))
+    let column = if error.is_eof() { column + 1 } else { column.max(1) };
+    let rest = line.char_indices().nth(column - 1).map_or("", |(offset, _)| &line[offset..]);
+    let habit = habit(rest).map(|habit| format!(" ({habit})")).unwrap_or_default();
+    let line = error.line();
+    Fault::runtime(format!("Invalid JSON at line {line}, column {column}: {reason}{habit}."))
+}
+
+/// What to say of the text at an error, if it is something that other formats allow.
+fn habit(text: &str) -> Option<&'static str> {
+    let habits: [(&[&str], &str); 5] = [
+        (&["//", "/*", "#"], "JSON has no comments"),
+        (&["'", "‘", "“"], "JSON's strings are in straight double quotes"),
+        (&["NaN", "Infinity"], "JSON's numbers are finite"),
+        (&["```"], "this is Markdown"),
+        (&["\u{a0}"], "this is a non-breaking space"),
+    ];
+    let is_here = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    habits.into_iter().find(|(starts, _)| is_here(starts)).map(|(_, habit)| habit)
 }
 
 /// Pushes each value that the parser finds.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr2, memmem};
 
 use super::string::repeated;
 use crate::machine::{Arguments, Machine, Result, Slot, TextSize};
@@ -107,14 +107,15 @@ pub(super) fn lines(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
     cut_up(machine, arguments.this(), |_, text, start| {
         let has_mark = start == 0 && text.starts_with(BYTE_ORDER_MARK);
         let start = if has_mark { BYTE_ORDER_MARK.len() } else { start };
-        let next = find(text, "\n", start).map_or(text.len(), |end| end + 1);
-        (start < next).then(|| (start..start + without_ending(&text[start..next]).len(), next))
+        let end = line_end(&text[start..]).map_or(text.len(), |length| start + length);
+        let ending = if text[end..].starts_with("\r\n") { 2 } else { 1 };
+        (start < text.len()).then(|| (start..end, text.len().min(end + ending)))
     })
 }
 
-/// A line without its LF or CRLF.
-pub(super) fn without_ending(line: &str) -> &str {
-    line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
+/// The offset of the first LF or CR.
+pub(super) fn line_end(text: &str) -> Option<usize> {
+    memchr2(b'\n', b'\r', text.as_bytes())
 }
 
 pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
