@@ -1,14 +1,10 @@
 //! Runs seeded random programs through the `vm` binary in every configuration, and compares each
 //! run with an independent evaluator. `tests/README.md` says how to run more seeds.
 
-#[path = "../language/configuration.rs"]
-mod configuration;
-#[path = "../language/difference.rs"]
-mod difference;
 mod evaluate;
 mod generate;
-#[path = "../language/process.rs"]
-mod process;
+#[path = "../harness/mod.rs"]
+mod harness;
 mod source;
 mod tree;
 
@@ -18,10 +14,8 @@ use std::{env, fs, thread};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use crate::configuration::CONFIGURATIONS;
-use crate::difference::first_difference;
 use crate::evaluate::Behaviour;
-use crate::process::{Inputs, Outcome};
+use crate::harness::{CONFIGURATIONS, Inputs, Outcome, first_difference};
 
 /// The evaluator recurses, and its frames are large in a debug build.
 const EVALUATOR_STACK: usize = 256 << 20;
@@ -64,7 +58,7 @@ fn check(seed: u64) -> Result<(), Failed> {
     fs::write(&program, &text)?;
     let mut faults = Vec::new();
     for configuration in CONFIGURATIONS {
-        let fault = match process::run(&program, &configuration, &Inputs::default(), "short") {
+        let fault = match harness::run(&program, &configuration, &Inputs::default(), "short") {
             Ok(outcome) => disagreement(&expected, &outcome),
             Err(error) => Some(error.to_string()),
         };

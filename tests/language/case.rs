@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::Failed;
 
-use crate::configuration::{Configuration, DEFAULT};
 use crate::expectations::Expectations;
-use crate::judge;
-use crate::process::{self, Outcome};
+use crate::harness::{self, Configuration, Outcome};
+use crate::{DEFAULT, judge};
 
 /// Stress collects at every allocation, so a few are as good as a full nursery.
 const LOW_CHURN: &str = "var CHURN = 12;";
@@ -57,7 +56,7 @@ impl Case {
         error_format: &str,
     ) -> io::Result<Outcome> {
         let run =
-            |program: &Path| process::run(program, configuration, &expected.inputs, error_format);
+            |program: &Path| harness::run(program, configuration, &expected.inputs, error_format);
         let (file_name, helpers) = match &self.location {
             Location::InPlace(path) => return run(path),
             Location::Copied { file_name, helpers } => (file_name, helpers),

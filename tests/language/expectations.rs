@@ -1,6 +1,6 @@
 //! Reads the comments that say what a program is given and what it must do.
 
-use crate::process::Inputs;
+use crate::harness::Inputs;
 
 /// What a program's comments ask for. `tests/README.md` lists them.
 #[derive(Default)]

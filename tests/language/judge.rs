@@ -1,8 +1,7 @@
 //! Compares a run with a program's expectations.
 
-use crate::difference::first_difference;
 use crate::expectations::{Expectations, RuntimeError};
-use crate::process::Outcome;
+use crate::harness::{Outcome, first_difference};
 
 /// A limit's message only begins with these; what follows names the limit's value.
 const LIMITS: [&str; 3] = ["Out of memory.", "Out of fuel.", "Stack overflow."];

@@ -2,12 +2,11 @@
 //! the expectations in its comments. `tests/README.md` describes them.
 
 mod case;
-mod configuration;
-mod difference;
 mod discovery;
 mod expectations;
+#[path = "../harness/mod.rs"]
+mod harness;
 mod judge;
-mod process;
 
 use std::env;
 use std::io;
@@ -18,8 +17,9 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Trial};
 
 use crate::case::Case;
-use crate::configuration::{CONFIGURATIONS, DEFAULT};
+use crate::harness::{CONFIGURATIONS, Configuration};
 
+const DEFAULT: Configuration = CONFIGURATIONS[0];
 const MANUAL_PAGES: [&str; 2] = ["docs/language.md", "docs/library.md"];
 const HEAVY_FOLDERS: [&str; 4] = ["cases/", "gc/", "library/", "limits/"];
 const SUITE: &str = "../shared/lox-suite";
@@ -31,7 +31,10 @@ fn main() -> ExitCode {
         trials.extend(trials_of(page, discovery::example_cases(project, page)));
     }
     let suite = project.join(SUITE);
-    if suite.is_dir() || env::var("CI").is_ok_and(|value| value == "true") {
+    let is_required = env::var("CI").is_ok_and(|value| value == "true");
+    // Cargo adds this file to a package, whose tests must need nothing outside it.
+    let is_package = project.join("Cargo.toml.orig").exists();
+    if !is_package && (is_required || suite.is_dir()) {
         trials.extend(trials_of(SUITE, discovery::suite_cases(&suite)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -1,7 +1,8 @@
 //! The instruction table.
 //!
 //! A row reads `opcode "mnemonic" Variant(operand: Kind) [pops => pushes] Flow`. Files hold the
-//! opcodes, so a row never changes once it has been released.
+//! opcodes, so a row never changes once it has been released, and a new row needs a new format
+//! version.
 
 use crate::definition::{Definition, Flow, Operand, Operands, instructions, operand_type};
 

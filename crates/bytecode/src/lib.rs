@@ -31,8 +31,12 @@ pub use error::Error;
 pub use file::{FORMAT_VERSION, MAGIC, decode, encode, is_bytecode};
 pub use instruction::Instruction;
 pub use program::{
-    Class, Function, FunctionKind, MAX_CAPTURES, MAX_STACK, Module, Position, Program, TryKind,
-    TryRange, Variable,
+    Class, Function, FunctionKind, MAX_CAPTURES, MAX_NAME, MAX_STACK, Module, Position, Program,
+    TryKind, TryRange, Variable,
 };
 pub use text::{assemble, disassemble};
 pub use verify::{Verified, verify};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

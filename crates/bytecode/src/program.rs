@@ -10,6 +10,11 @@ pub const MAX_STACK: u32 = 65_500;
 /// The most captures that a function or class may have.
 pub const MAX_CAPTURES: u32 = 65_535;
 
+/// The most bytes in the name of a variable, property, function, class or module.
+///
+/// Each use of a name takes time in proportion to its length, but only a few bytes of a file.
+pub const MAX_NAME: usize = 4096;
+
 /// A program and all that it imports.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -35,3 +35,7 @@ pub use diagnostic::Diagnostic;
 pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
 pub use linker::{Mode, compile};
 pub use loader::{Loader, NoImports};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -43,3 +43,7 @@ pub use config::{Collector, Config, CopyOrder, OutOfMemory};
 pub use observer::{Event, Observer};
 pub use safe::{Error, Heap, Root, Value, View};
 pub use stats::{Collection, Report, Stats};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -26,3 +26,7 @@ mod wording;
 
 pub use heap::{HeapReport, Path, Usage};
 pub use trace::{Trace, Tracer};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

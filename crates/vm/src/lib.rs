@@ -38,9 +38,13 @@ pub use embed::*;
 
 /// Makes the manual's examples tests.
 #[cfg(all(doctest, feature = "compiler"))]
-#[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../manual/embedding.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "compiler"))]
-#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../manual/README.md")]
+struct ProjectReadme;
+
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../README.md")]
 struct Readme;

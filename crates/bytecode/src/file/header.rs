@@ -55,13 +55,12 @@ pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
     if present > length {
         return Err(damaged("it is longer than its header says"));
     }
-    // No program has no sections, so a checksum of nothing vouches for nothing.
-    let intact = present > 0 && crc32fast::hash(rest) == checksum;
-    match (present == length, intact) {
+    match (present == length, crc32fast::hash(rest) == checksum) {
         (true, true) => Ok(file.len() - rest.len()),
         (true, false) => Err(damaged("its checksum doesn't match")),
-        (false, true) => Err(damaged("the length in its header is wrong")),
-        (false, false) => Err(truncated(format_args!(
+        // A checksum of nothing vouches for nothing.
+        (false, true) if present > 0 => Err(damaged("the length in its header is wrong")),
+        (false, _) => Err(truncated(format_args!(
             "it has {present} of the {length} bytes that follow the header"
         ))),
     }
@@ -78,6 +77,6 @@ fn truncated(cause: impl Display) -> Error {
     Error::new(format!("The bytecode file is truncated: {cause}."))
 }
 
-pub(super) fn damaged(cause: impl Display) -> Error {
+fn damaged(cause: impl Display) -> Error {
     Error::new(format!("The bytecode file is damaged: {cause}."))
 }

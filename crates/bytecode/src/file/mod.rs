@@ -11,7 +11,8 @@ pub use header::{FORMAT_VERSION, MAGIC, is_bytecode};
 
 use crate::{FunctionKind, TryKind};
 
-/// Set in the tag of a section that a program can run without.
+/// Set in the tag of a section that a program can run without. Tags from `0xc0` are left to other
+/// tools, and must never be given a meaning here.
 const SKIPPABLE: u8 = 0x80;
 
 const MODULE_SECTION: u8 = 0x01;

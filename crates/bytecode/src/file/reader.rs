@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::header::damaged;
 use crate::Error;
 
 pub(super) struct Reader<'a> {
@@ -21,10 +20,11 @@ impl<'a> Reader<'a> {
         self.offset == self.bytes.len()
     }
 
-    /// An error in what was just read.
+    /// An error in what was just read. The checksum was right, so the file's writer is at fault.
     #[cold]
     pub(super) fn error(&self, cause: impl Display) -> Error {
-        damaged(format_args!("{cause}, before byte {}", self.offset))
+        let offset = self.offset;
+        Error::new(format!("The bytecode file is malformed: {cause}, before byte {offset}."))
     }
 
     fn array<const SIZE: usize>(&mut self) -> Result<[u8; SIZE], Error> {

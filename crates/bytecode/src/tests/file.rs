@@ -116,7 +116,6 @@ fn names_what_is_wrong_with_a_section() {
     let after_module = |bytes: &[u8]| [&module, bytes].concat();
     let in_module = |bytes: &[u8]| [&[1, bytes.len() as u8], bytes].concat();
     for (sections, cause) in [
-        (vec![0xc0, 0], "no module"),
         (vec![0x81, 0], "out of place"),
         (after_module(&[0x81, 1, 0, 0x81, 1, 0]), "out of place"),
         (after_module(&[0x81, 2, 0, 0]), "stop short"),
@@ -128,6 +127,10 @@ fn names_what_is_wrong_with_a_section() {
         (in_module(&[0, 0, 0, 1, 0, 3]), "3 is not a kind of function"),
         (in_module(&[0, 0, 0, 1, 0, 0, 0, 0, 1, 0xff]), "opcode 0xff"),
     ] {
-        assert_refused(decode(&sealed(&sections)), cause);
+        let error = assert_refused(decode(&sealed(&sections)), cause);
+        assert!(error.message().contains("is malformed"), "{error}");
+    }
+    for sections in [&[][..], &[0xc0, 0]] {
+        assert_refused(decode(&sealed(sections)), "no module");
     }
 }

@@ -5,13 +5,11 @@ use crate::definition::{Definition, Flow, Operand};
 use crate::instruction::DEFINITIONS;
 use crate::{assemble, encode};
 
-fn manual() -> String {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/bytecode.md");
-    std::fs::read_to_string(path).unwrap()
-}
+/// A link to the page, which a package holds as a copy.
+const MANUAL: &str = include_str!("../../manual/bytecode.md");
 
-fn blocks<'a>(manual: &'a str, language: &str) -> Vec<&'a str> {
-    let blocks = manual.split("```").skip(1).step_by(2);
+fn blocks(language: &str) -> Vec<&'static str> {
+    let blocks = MANUAL.split("```").skip(1).step_by(2);
     blocks.filter_map(|block| block.strip_prefix(language)).collect()
 }
 
@@ -26,8 +24,7 @@ fn table_row(definition: &Definition) -> String {
 
 #[test]
 fn the_table_lists_every_instruction() {
-    let manual = manual();
-    let lines = manual.lines().skip_while(|line| !line.starts_with("| Opcode |"));
+    let lines = MANUAL.lines().skip_while(|line| !line.starts_with("| Opcode |"));
     let listed: Vec<&str> = lines.skip(2).take_while(|line| !line.is_empty()).collect();
     let expected: Vec<String> = DEFINITIONS.iter().map(table_row).collect();
     assert!(listed == expected, "it should be:\n{}", expected.join("\n"));
@@ -35,8 +32,7 @@ fn the_table_lists_every_instruction() {
 
 #[test]
 fn the_examples_assemble() {
-    let manual = manual();
-    let examples = blocks(&manual, "asm");
+    let examples = blocks("asm");
     assert_eq!(examples.len(), 3);
     for example in examples {
         assert_round_trips(&assemble(example).unwrap());
@@ -45,8 +41,7 @@ fn the_examples_assemble() {
 
 #[test]
 fn the_example_file_is_exact() {
-    let manual = manual();
-    let bytes: Vec<u8> = (blocks(&manual, "hex")[0].lines())
+    let bytes: Vec<u8> = (blocks("hex")[0].lines())
         .flat_map(|line| line.split(';').next().unwrap().split_whitespace())
         .map(|digits| u8::from_str_radix(digits, 16).unwrap())
         .collect();

@@ -2,7 +2,7 @@
 
 use super::{SAMPLE, assemble_lines, assert_refused, assert_round_trips};
 use crate::Instruction::{Closure, GetGlobal, Jump, Nil, Number, Return};
-use crate::{Position, assemble, disassemble, encode};
+use crate::{MAX_NAME, Position, assemble, disassemble, encode};
 
 #[test]
 fn a_listing_reads_back_as_itself() {
@@ -58,11 +58,11 @@ fn reads_escapes() {
 
 #[test]
 fn a_long_string_is_listed_once() {
-    let long = "x".repeat(100_000);
+    let long = "x".repeat(MAX_NAME);
     let uses = "get_global #0|pop|closure f|pop|".repeat(1000);
     let text = format!(".strings \"{long}\"|{uses}nil|return|.function f name #0|nil|return");
     let program = assemble_lines(&text).unwrap();
-    assert!(disassemble(&program).len() < 3 * long.len());
+    assert!(disassemble(&program).len() < 50 * 2000 + 3 * long.len());
     assert_round_trips(&program);
 }
 
@@ -114,4 +114,12 @@ fn retargets_only_jumps() {
     for other in [Nil, Closure(1, 2)] {
         assert_eq!((other.with_target(7), other.target()), (other, None));
     }
+}
+
+#[test]
+fn lines_may_end_in_a_bare_carriage_return() {
+    assert_eq!(
+        encode(&assemble(&SAMPLE.replace('\n', "\r")).unwrap()),
+        encode(&assemble(SAMPLE).unwrap())
+    );
 }

@@ -2,8 +2,8 @@
 
 use super::{SAMPLE, assemble_lines, assert_refused};
 use crate::{
-    Function, FunctionKind, Instruction, MAX_STACK, Module, Program, TryKind, TryRange, Verified,
-    assemble, verify,
+    Function, FunctionKind, Instruction, MAX_NAME, MAX_STACK, Module, Program, TryKind, TryRange,
+    Verified, assemble, verify,
 };
 
 #[track_caller]
@@ -104,6 +104,24 @@ fn declarations_and_debug_tables_are_in_range() {
     refuses_change("string 8 is out", |module| {
         module.functions[1].capture_names[0] = 8;
     });
+}
+
+#[test]
+fn names_are_limited_but_strings_are_not() {
+    let (longest, too_long) = ("x".repeat(MAX_NAME), "é".repeat(MAX_NAME / 2 + 1));
+    for text in [
+        ".module \"NAME\"|nil|return",
+        "get_global NAME|return",
+        "nil|invoke NAME 0|return",
+        "nil|return|.function f name NAME|nil|return",
+        "nil|return|.class C name NAME",
+        ".variable NAME slot 1 from a to a|a: nil|return",
+        "nil|return|.function f captures 1|.capture_names NAME|nil|return",
+    ] {
+        assemble_lines(&text.replace("NAME", &longest)).unwrap();
+        refuses(&text.replace("NAME", &too_long), "over the limit of 4096 bytes");
+    }
+    assemble_lines(&format!("string \"{too_long}\"|return")).unwrap();
 }
 
 #[test]

@@ -72,7 +72,10 @@ impl<'a> Indexes<'a> {
 pub(super) fn outline(text: &str) -> Result<Vec<ModuleText<'_>>, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut modules: Vec<ModuleText> = Vec::new();
-    for (text, number) in text.lines().zip(1_u64..) {
+    // As in source, a bare CR ends a line only in a text that has no LF.
+    let line_end = if text.contains('\n') { '\n' } else { '\r' };
+    for (text, number) in text.split(line_end).zip(1_u64..) {
+        let text = text.strip_suffix('\r').unwrap_or(text);
         let mut line = Line::new(text, number.try_into().unwrap_or(u32::MAX));
         let position = line.position;
         let declares_module = line.take_if(|word| word == ".module").is_some();

@@ -1,9 +1,12 @@
 //! Checks a module's functions, classes and debug tables, all but their code.
 
-use super::fault::{Fault, Part, in_range, require};
-use crate::{Class, Function, FunctionKind, MAX_CAPTURES, MAX_STACK, Module, Variable};
+use super::fault::{Fault, Part, check_name, in_range, require};
+use crate::{Class, Function, FunctionKind, MAX_CAPTURES, MAX_NAME, MAX_STACK, Module, Variable};
 
 pub(super) fn check(module: &Module) -> Result<(), Fault> {
+    if module.name.len() > MAX_NAME {
+        return Err(Part::Whole.blame(format!("its name is over the limit of {MAX_NAME} bytes")));
+    }
     if module.functions.is_empty() {
         return Err(Part::Whole.blame("it has no script"));
     }
@@ -73,8 +76,7 @@ fn check_function(module: &Module, function: &Function) -> Result<(), String> {
         names == 0 || names == captures as usize,
         "it has {names} names for {captures} captures"
     );
-    (function.capture_names.iter())
-        .try_for_each(|&name| in_range("string", name, module.strings.len()))
+    (function.capture_names.iter()).try_for_each(|&name| check_name(module, name))
 }
 
 fn check_name_and_captures(module: &Module, name: u32, captures: u32) -> Result<(), String> {
@@ -82,7 +84,7 @@ fn check_name_and_captures(module: &Module, name: u32, captures: u32) -> Result<
         captures <= MAX_CAPTURES,
         "it has {captures} captures, and the limit is {MAX_CAPTURES}"
     );
-    in_range("string", name, module.strings.len())
+    check_name(module, name)
 }
 
 fn check_variable(module: &Module, function: &Function, variable: &Variable) -> Result<(), String> {
@@ -92,5 +94,5 @@ fn check_variable(module: &Module, function: &Function, variable: &Variable) -> 
         "{start}..{end} is not a run of the function's instructions"
     );
     in_range("slot", variable.slot, MAX_STACK as usize)?;
-    in_range("string", variable.name, module.strings.len())
+    check_name(module, variable.name)
 }

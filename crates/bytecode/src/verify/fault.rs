@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::error::excerpt;
-use crate::{Error, Program};
+use crate::{Error, MAX_NAME, Module, Program};
 
 /// What a fault is about, within its function or, if it has none, its module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,5 +78,16 @@ pub(super) use require;
 #[inline]
 pub(super) fn in_range(what: &str, index: u32, count: usize) -> Result<(), String> {
     require!((index as usize) < count, "{what} {index} is out of range (there are {count})");
+    Ok(())
+}
+
+/// Checks the index of a string that serves as a name.
+#[inline]
+pub(super) fn check_name(module: &Module, index: u32) -> Result<(), String> {
+    in_range("string", index, module.strings.len())?;
+    require!(
+        module.strings[index as usize].len() <= MAX_NAME,
+        "string {index} is a name, and is over the limit of {MAX_NAME} bytes"
+    );
     Ok(())
 }

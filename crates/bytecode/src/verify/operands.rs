@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fault::{Fault, Part, in_range, require};
+use super::fault::{Fault, Part, check_name, in_range, require};
 use crate::definition::Operand;
 use crate::{Function, FunctionKind, Instruction, MAX_STACK, Module};
 
@@ -29,7 +29,8 @@ fn check_instruction(
         match kind {
             Operand::Count => {}
             Operand::Number => in_range("number", value, module.numbers.len())?,
-            Operand::String | Operand::Name => in_range("string", value, module.strings.len())?,
+            Operand::String => in_range("string", value, module.strings.len())?,
+            Operand::Name => check_name(module, value)?,
             Operand::Capture => in_range("capture", value, function.captures as usize)?,
             Operand::Target => in_range("instruction", value, function.code.len())?,
             Operand::Slot | Operand::AssignedSlot => {

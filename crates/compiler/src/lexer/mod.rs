@@ -8,6 +8,7 @@ mod token;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use cheney_bytecode::MAX_NAME;
 use logos::Logos;
 
 pub use cursor::Cursor;
@@ -134,6 +135,11 @@ impl Lexer<'_> {
         if end > bytes.end {
             kind = Kind::Identifier;
             self.seek(end);
+        }
+        if end - bytes.start > MAX_NAME {
+            let message = format!("A name can't be longer than {MAX_NAME} bytes.");
+            self.reject(bytes.start..end, message.into());
+            return;
         }
         let symbol = self.symbols.intern(self.source[bytes.start..end].into());
         self.push(kind, bytes.start..end, symbol);

@@ -1,6 +1,6 @@
 //! What is allowed at each limit, and refused past it.
 
-use cheney_bytecode::Instruction;
+use cheney_bytecode::{Instruction, MAX_NAME};
 use cheney_compiler::{MAX_ERRORS, MAX_NESTING, MAX_SOURCE_BYTES};
 
 use crate::{errors, module, numbered, only_error};
@@ -8,6 +8,13 @@ use crate::{errors, module, numbered, only_error};
 fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     let thread = std::thread::Builder::new().stack_size(256 << 10);
     thread.spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_name_is_refused_past_the_limit() {
+    module(&format!("var {};", "x".repeat(MAX_NAME)));
+    let error = only_error(&format!("var {};", "é".repeat(MAX_NAME / 2 + 1)));
+    assert!(error.to_string().ends_with("A name can't be longer than 4096 bytes."));
 }
 
 /// An opening, what is innermost, a closing, and what ends the statement.

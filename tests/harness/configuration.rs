@@ -14,7 +14,7 @@ pub struct Configuration {
 }
 
 /// `vm run` with no options.
-pub const DEFAULT: Configuration = Configuration {
+const DEFAULT: Configuration = Configuration {
     name: "default",
     precompiled: false,
     stressed: false,
@@ -22,7 +22,7 @@ pub const DEFAULT: Configuration = Configuration {
     flags: &[],
 };
 
-/// Every configuration.
+/// Every configuration, the default first.
 pub const CONFIGURATIONS: [Configuration; 7] = [
     DEFAULT,
     Configuration { name: "bytecode", precompiled: true, ..DEFAULT },

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
-use crate::configuration::Configuration;
+use super::Configuration;
 
 /// Only a hung run comes near this, even in a debug build on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(300);
