@@ -62,7 +62,7 @@ fn a_long_string_is_listed_once() {
     let uses = "get_global #0|pop|closure f|pop|".repeat(1000);
     let text = format!(".strings \"{long}\"|{uses}nil|return|.function f name #0|nil|return");
     let program = assemble_lines(&text).unwrap();
-    assert!(disassemble(&program).len() < 50 * 2000 + 3 * long.len());
+    assert_eq!(disassemble(&program).matches(&long).count(), 1);
     assert_round_trips(&program);
 }
 
