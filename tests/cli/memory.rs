@@ -50,6 +50,9 @@ fn nothing_takes_the_process_past_the_cap() {
         "List.filled(1e8, 0);",
         "fun f(n) { return f(n + 1) + 1; } f(0);",
         "while (true) { class C {} list = Node(list); list.x = C(); }",
+        // A method that uses a capture is entered by a little code of each class's own.
+        "fun make(c) { class C { a() { c; } b() { c; } d() { c; } e() { c; } } return C(); }
+         while (true) { var x = make(1); x.a(); x.b(); x.d(); x.e(); x.next = list; list = x; }",
         "while (true) { list = Node(list); list.x = Fiber(fun () => yield()); list.x.resume(); }",
     ] {
         for collector in ["generational", "semispace"] {

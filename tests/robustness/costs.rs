@@ -1,6 +1,6 @@
 //! Work is paid for, and grows with the program. Both are judged by fuel, which repeats exactly.
 
-use cheney_vm::Program;
+use cheney_vm::{Context, ErrorKind, Program, Vm};
 
 use crate::outcome::{Outcome, run};
 
@@ -47,4 +47,14 @@ fn a_script_that_catches_an_error_pays_for_its_hint() {
     let globals = repeated(1000, |n| format!("var a_rather_long_name_{n};"));
     let outcome = outcome_of(&format!("{globals} try {{ a_rather_long_name; }} catch (e) {{}}"));
     assert!(outcome.fuel > 1000, "{}", outcome.fuel);
+}
+
+#[test]
+fn an_interrupt_is_noticed_as_soon_as_a_native_function_returns() {
+    let mut vm = Vm::new().unwrap();
+    let interrupter = vm.interrupter();
+    vm.register("interrupt", move |_: &mut Context| interrupter.interrupt()).unwrap();
+    let program = Program::compile("main", "var n = 0; interrupt(); n = 1;").unwrap();
+    assert_eq!(vm.run(&program).unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(vm.global::<f64>("n").unwrap(), 0.0);
 }

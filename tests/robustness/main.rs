@@ -1,4 +1,4 @@
-//! Input that no compiler would make, and a native stack with no room to spare.
+//! Input that no compiler would make, and hosts that misbehave.
 
 mod checksum;
 mod costs;
@@ -7,6 +7,5 @@ mod generate;
 mod generated;
 mod handlers;
 mod handwritten;
-mod native_stack;
 mod outcome;
 mod unwinding;

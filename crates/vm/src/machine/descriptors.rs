@@ -51,6 +51,8 @@ pub(super) struct Descriptors {
     free: Vec<Descriptor>,
     /// The translated functions, by the address of their code.
     by_address: BTreeMap<usize, Descriptor>,
+    /// The most operations that any of those has had.
+    pub longest_code: usize,
     pub fusion: bool,
 }
 
@@ -80,6 +82,7 @@ impl Descriptors {
             callees: vec![Callee::NONE; kind::COUNT],
             free: Vec::new(),
             by_address: BTreeMap::new(),
+            longest_code: 0,
             fusion,
         }
     }
@@ -122,6 +125,7 @@ impl Descriptors {
     pub fn add_code(&mut self, descriptor: Descriptor) {
         let function = self.function(descriptor);
         let (start, callee) = (function.code().entry().address(), function.callee());
+        self.longest_code = self.longest_code.max(function.code().sites.len());
         self.callees[descriptor.index()] = callee;
         self.by_address.insert(start, descriptor);
     }
@@ -208,6 +212,7 @@ impl Descriptors {
             callees: vec![Callee::NONE; self.callees.len()],
             free: self.free.clone(),
             by_address: BTreeMap::new(),
+            longest_code: 0,
             fusion: self.fusion,
         };
         self.by_address.values().for_each(|&function| copy.add_code(function));

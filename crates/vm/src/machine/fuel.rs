@@ -1,8 +1,9 @@
 //! Fuel: the count of a program's work, by which it is stopped, paused and interrupted.
 //!
 //! Calls, backward jumps and entering a handler cost one unit. Other work costs by its size. The
-//! interpreter is handed a slice at a time to keep in a register, and the limits and the interrupt
-//! flag are looked at only when a slice runs out. How it is sliced never changes a count.
+//! interpreter is handed a slice at a time to keep in a register, and the limits are looked at only
+//! when a slice runs out. So is the interrupt flag, and also after each slow path. How fuel is
+//! sliced never changes a count.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,6 +13,9 @@ use super::{Cause, Fault, Machine, Result};
 /// Slices start short, so that the guard on the native stack gets an early look, and double.
 const FIRST_SLICE: i64 = 16;
 const LONGEST_SLICE: i64 = 16_384;
+/// A unit may pay for a pass through a whole function, so a long one makes slices shorter. A slice
+/// then pays for about this many operations at most.
+const OPERATIONS_PER_SLICE: usize = 1 << 24;
 
 /// The bytes of text that one unit pays to copy, compare or search.
 pub(crate) const BYTES_PER_UNIT: usize = 64;
@@ -56,6 +60,11 @@ impl Fuel {
         self.granted = used + self.slice;
     }
 
+    #[inline(always)]
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
     /// Sets the count past which to pause, and gives the one before.
     pub(super) fn replace_pause(&mut self, pause: Option<i64>) -> Option<i64> {
         let before = std::mem::replace(&mut self.pause, pause);
@@ -86,10 +95,17 @@ impl Machine {
         self.spend(values / VALUES_PER_UNIT)
     }
 
+    /// Makes the slice that is under way, and the next, suit the longest function.
+    pub(super) fn fit_slices_to_code(&mut self) {
+        let affordable = OPERATIONS_PER_SLICE / self.roots.descriptors.longest_code.max(1);
+        self.fuel.next_slice = self.fuel.next_slice.min(affordable.max(1) as i64);
+        self.fuel.cut_slice();
+    }
+
     #[cold]
     fn refuel(&mut self) -> Result<()> {
         self.fuel.next_slice = (2 * self.fuel.next_slice).min(LONGEST_SLICE);
-        self.fuel.cut_slice();
+        self.fit_slices_to_code();
         // What the host does on its own account is counted, but is never refused.
         if !self.is_running() {
             return Ok(());
@@ -102,8 +118,7 @@ impl Machine {
 
     /// Fails if another thread has asked for a stop, and clears the request.
     pub fn poll_interrupt(&mut self) -> Result<()> {
-        let flag = &self.fuel.interrupt;
-        if flag.load(Ordering::Relaxed) && flag.swap(false, Ordering::Relaxed) {
+        if self.fuel.is_interrupted() && self.fuel.interrupt.swap(false, Ordering::Relaxed) {
             return Err(self.halt(Fault::new(Cause::Interrupted, "Interrupted.")));
         }
         Ok(())

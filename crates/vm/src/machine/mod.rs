@@ -10,7 +10,6 @@ mod descriptors;
 mod fault;
 mod fuel;
 mod handles;
-#[allow(unsafe_code)]
 mod interpreter;
 mod load;
 #[allow(unsafe_code)]

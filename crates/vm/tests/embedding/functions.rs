@@ -57,12 +57,12 @@ fn state_is_lent_through_nested_calls() {
 }
 
 #[test]
-fn calls_back_into_script_nest_64_deep() {
+fn calls_back_into_script_nest_32_deep() {
     let mut vm = Vm::new().unwrap();
     vm.register("callBack", call_back).unwrap();
     eval::<()>(&mut vm, "fun nest(n) { return n == 1 ? 1 : 1 + callBack(fun () => nest(n - 1)); }");
-    assert_eq!(eval::<u32>(&mut vm, "nest(64)"), 64);
-    let error = failure(&mut vm, "try { nest(65); } catch (e) {}");
+    assert_eq!(eval::<u32>(&mut vm, "nest(32)"), 32);
+    let error = failure(&mut vm, "try { nest(33); } catch (e) {}");
     assert_eq!(error.kind(), ErrorKind::StackOverflow);
     assert_works(&mut vm);
 }

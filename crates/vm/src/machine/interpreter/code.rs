@@ -235,6 +235,14 @@ impl Clone for Thunks {
 }
 
 impl Thunks {
+    /// What one is charged, allowing for the table's spare room.
+    pub(super) const COST: usize =
+        size_of::<Operation>() + 3 * size_of::<(Descriptor, Vec<Operation>)>();
+
+    pub(super) fn has(&self, method: Descriptor) -> bool {
+        self.0.contains_key(&method)
+    }
+
     pub(super) fn entry(&mut self, method: Descriptor, code: Ip, class: Cell, slot: u32) -> Ip {
         Ip::first_of(self.0.entry(method).or_insert_with(|| {
             let enter = Operation::plain(Family::EnterMethod);

@@ -154,7 +154,7 @@ impl Entry {
 
 impl Machine {
     /// Runs handlers until one can't finish its operation, which is then the current one.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn run_handlers(&mut self) {
         let most_calls = self.most_calls();
         let stack = &mut self.roots.stack;

@@ -11,8 +11,8 @@ use crate::machine::stack::{Boundary, Starter};
 use crate::machine::{Cause, Fault, Machine, Result, Slot};
 
 /// How deeply the host's functions may call back into script. Each such call nests the driver on
-/// the native stack.
-const MOST_HOST_CALLS: usize = 64;
+/// the native stack, and so many fit in 256 KiB even in an unoptimised build.
+const MOST_HOST_CALLS: usize = 32;
 
 /// How a task stopped.
 #[derive(Clone, Copy, Debug)]
@@ -159,19 +159,30 @@ impl Machine {
                 Ok(Step::Stop(outcome)) => return Ok(outcome),
                 Err(fault) => self.unwind(fault)?,
             }
-            if self.fuel.slice < 0 || self.heap.wants_collection() {
-                std::hint::cold_path();
-                self.find_top();
-                if self.fuel.slice < 0 {
-                    step = self.stop_task(self.top(), Outcome::Paused);
+            if self.fuel.slice < 0 || self.heap.wants_collection() || self.fuel.is_interrupted() {
+                step = self.attend();
+                if !matches!(step, Ok(Step::Continue)) {
                     continue;
                 }
-                self.collect(Collection::Minor);
             }
             self.run_handlers();
             self.find_top();
             step = self.slow_path(state);
         }
+    }
+
+    /// Between two operations, sees to whatever is due: an interrupt, a pause or a collection.
+    #[cold]
+    fn attend(&mut self) -> Result<Step> {
+        self.find_top();
+        self.poll_interrupt()?;
+        if self.fuel.slice < 0 {
+            return self.stop_task(self.top(), Outcome::Paused);
+        }
+        if self.heap.wants_collection() {
+            self.collect(Collection::Minor);
+        }
+        Ok(Step::Continue)
     }
 
     /// Sets the top of the stack to the end of the slots that the current operation needs.

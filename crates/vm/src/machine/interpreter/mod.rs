@@ -6,13 +6,19 @@
 //! slow path. That does the whole operation, and may rewrite it so that its handler does better
 //! the next time.
 
+#[allow(unsafe_code)]
 mod code;
+#[allow(unsafe_code)]
 mod dispatch;
 mod driver;
 mod form;
+#[allow(unsafe_code)]
 mod handlers;
+#[allow(unsafe_code)]
 mod operation;
+#[allow(unsafe_code)]
 mod ops;
+#[allow(unsafe_code)]
 mod registers;
 mod runs;
 mod slow;

@@ -82,6 +82,7 @@ impl Machine {
         let descriptors = &mut self.roots.descriptors;
         descriptors.function_mut(function).code = Some(Code::new(translation, descriptors.fusion));
         descriptors.add_code(function);
+        self.fit_slices_to_code();
         Ok(())
     }
 

@@ -44,12 +44,12 @@ fn argument(slot: usize) -> Word {
 
 /// The names of the fields that code stores to `this`, with repeats.
 fn stored_fields<'a>(code: &'a [Instruction], depths: &'a [u16]) -> impl Iterator<Item = u32> {
-    // The depths at which `this` has been pushed, and has not yet been used up.
+    // The depths at which `this` has been pushed, and has not yet been used up, in rising order.
     let mut receivers = Vec::new();
     code.iter().zip(depths).take(MOST_INSTRUCTIONS).filter_map(move |(&instruction, &depth)| {
         let first_operand = u32::from(depth).saturating_sub(instruction.pops());
-        let is_on_this = receivers.contains(&first_operand);
-        receivers.retain(|&receiver| receiver < first_operand);
+        let used = std::iter::from_fn(|| receivers.pop_if(|receiver| *receiver >= first_operand));
+        let is_on_this = used.last() == Some(first_operand);
         match instruction {
             Instruction::GetLocal(0) => receivers.push(depth.into()),
             Instruction::SetProperty(name) if is_on_this => return Some(name),

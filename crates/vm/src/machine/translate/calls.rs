@@ -15,7 +15,7 @@ impl Translator<'_> {
 
     /// Emits a call whose operands have been popped, and pushes its result.
     fn finish_call(&mut self, operation: Operation) {
-        let right = self.stack.len() as u32;
+        let right = self.stack.depth();
         let target = self.choose_target();
         self.run_other_code(Operation { target, right, ..operation });
         self.push(Operand::Slot(target));
@@ -39,7 +39,7 @@ impl Translator<'_> {
     /// captures are the receiver and the superclass. Tells whether this is that case.
     pub fn invoke_own_super(&mut self, capture: u32) -> bool {
         let Some(Instruction::InvokeSuper(_, count)) = self.peek() else { return false };
-        let receiver = self.stack[self.stack.len() - 1 - usize::from(count)];
+        let receiver = self.stack.get(self.stack.depth() - 1 - u32::from(count));
         if self.function.kind != FunctionKind::Method
             || receiver != Operand::Slot(0)
             || self.captures_slot == 0

@@ -48,7 +48,7 @@ impl Translator<'_> {
         let value = if keeps { self.top() } else { self.pop() };
         let operation = self.unary(family, value);
         self.jump(operation, target);
-        self.pop_to(value.home);
+        self.stack.pop_to(value.home);
     }
 
     /// Translates a comparison, with the jump that follows it if there is one.

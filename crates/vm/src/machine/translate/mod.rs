@@ -8,6 +8,7 @@
 mod calls;
 mod flow;
 mod operands;
+mod picture;
 mod rules;
 mod translator;
 mod tries;

@@ -1,4 +1,4 @@
-//! The translator's picture of the stack.
+//! Putting off the writing of slots, and choosing where operations read and write.
 //!
 //! A slot whose write has been put off must be written before what it stands for can change: a
 //! local before that local is assigned, and a global before it is assigned or other code runs.
@@ -11,7 +11,7 @@ use crate::machine::interpreter::{Family, Form, Op, Operation, Source};
 
 /// Only this many of the topmost slots may be unwritten. That keeps translation linear, and lets
 /// a call list them in one word.
-const WINDOW: usize = 32;
+const WINDOW: u32 = 32;
 
 /// Where a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,64 +60,55 @@ impl Translator<'_> {
     pub fn push(&mut self, operand: Operand) {
         self.stack.push(operand);
         let window = if self.writes_every_slot { 0 } else { WINDOW };
-        self.settle_below(self.stack.len().saturating_sub(window) as u32);
+        self.settle_below(self.stack.depth().saturating_sub(window));
     }
 
     /// Records that the slots from the top of the stack up to `end` have been written.
     pub fn push_written_up_to(&mut self, end: u32) {
-        (self.stack.len() as u32..end).for_each(|slot| self.push(Operand::Slot(slot)));
+        (self.stack.depth()..end).for_each(|slot| self.push(Operand::Slot(slot)));
     }
 
     pub fn pop(&mut self) -> Popped {
         let popped = self.top();
-        self.pop_to(popped.home);
+        self.stack.pop_to(popped.home);
         popped
     }
 
     pub fn top(&self) -> Popped {
-        let home = self.stack.len() - 1;
-        Popped { operand: self.stack[home], home: home as u32 }
-    }
-
-    pub fn pop_to(&mut self, depth: u32) {
-        self.stack.truncate(depth as usize);
-        self.settled = self.settled.min(depth as usize);
+        let home = self.stack.depth() - 1;
+        Popped { operand: self.stack.get(home), home }
     }
 
     /// Writes the topmost slots and pops them. Gives the first.
     pub fn pop_written(&mut self, count: u32) -> u32 {
-        let end = self.stack.len() as u32;
-        (end - count..end).for_each(|slot| self.settle(slot));
-        self.pop_to(end - count);
+        let end = self.stack.depth();
+        (self.stack.settled().max(end - count)..end).for_each(|slot| self.settle(slot));
+        self.stack.pop_to(end - count);
         end - count
-    }
-
-    pub fn holds_own_value(&self, slot: u32) -> bool {
-        self.stack[slot as usize] == Operand::Slot(slot)
     }
 
     /// Writes a slot, if that has been put off.
     pub fn settle(&mut self, slot: u32) {
-        if !self.holds_own_value(slot) {
-            self.emit_move(slot, self.stack[slot as usize]);
-            self.stack[slot as usize] = Operand::Slot(slot);
+        if !self.stack.holds_own_value(slot) {
+            self.emit_move(slot, self.stack.get(slot));
+            self.stack.written(slot);
         }
     }
 
     pub fn settle_below(&mut self, end: u32) {
-        (self.settled as u32..end).for_each(|slot| self.settle(slot));
-        self.settled = self.settled.max(end as usize);
+        (self.stack.settled()..end).for_each(|slot| self.settle(slot));
+        self.stack.written_below(end);
     }
 
     pub fn settle_all(&mut self) {
-        self.settle_below(self.stack.len() as u32);
+        self.settle_below(self.stack.depth());
     }
 
     /// Writes the slots that stand for something which is about to change.
     pub fn settle_where(&mut self, changes: impl Fn(Operand) -> bool) {
-        for slot in self.settled..self.stack.len() {
-            if changes(self.stack[slot]) {
-                self.settle(slot as u32);
+        for slot in self.stack.settled()..self.stack.depth() {
+            if changes(self.stack.get(slot)) {
+                self.settle(slot);
             }
         }
     }
@@ -178,7 +169,7 @@ impl Translator<'_> {
     /// the next instruction would store it to, or else the top of the stack.
     pub fn choose_target(&mut self) -> u32 {
         let Some(Instruction::SetLocal(local)) = self.peek() else {
-            return self.stack.len() as u32;
+            return self.stack.depth();
         };
         let slot = self.slot_of(local);
         self.next += 1;

@@ -27,11 +27,11 @@ impl Translator<'_> {
                 }
                 _ => unreachable!("the loader links every string"),
             },
-            I::Pop => self.pop_to(self.depth - 1),
+            I::Pop => self.stack.pop_to(self.depth - 1),
             I::Dup => self.push(self.top().operand),
-            I::Dup2 => (0..2).for_each(|_| self.push(self.stack[self.stack.len() - 2])),
+            I::Dup2 => (0..2).for_each(|_| self.push(self.stack.get(self.stack.depth() - 2))),
 
-            I::GetLocal(local) => self.push(self.stack[self.slot_of(local) as usize]),
+            I::GetLocal(local) => self.push(self.local(local).operand),
             I::SetLocal(local) => self.set_local(self.slot_of(local)),
             I::NewCell => self.apply(Family::NewCell),
             I::GetCell(local) => {
@@ -106,7 +106,7 @@ impl Translator<'_> {
 
     fn local(&self, local: u32) -> Popped {
         let home = self.slot_of(local);
-        Popped { operand: self.stack[home as usize], home }
+        Popped { operand: self.stack.get(home), home }
     }
 
     /// `a -> result`
@@ -141,7 +141,7 @@ impl Translator<'_> {
         if value != Operand::Slot(slot) {
             self.settle_where(|operand| operand == Operand::Slot(slot));
             self.emit_move(slot, value);
-            self.stack[slot as usize] = Operand::Slot(slot);
+            self.stack.written(slot);
         }
     }
 
@@ -189,7 +189,7 @@ impl Translator<'_> {
 
     /// Pushes the value of an assignment, which has been popped with the operands below it.
     fn leave_assigned(&mut self, value: Popped) {
-        let result = self.stack.len() as u32;
+        let result = self.stack.depth();
         match value.operand {
             Operand::Slot(slot) if slot > result => {
                 if self.peek() != Some(Instruction::Pop) {

@@ -5,6 +5,7 @@ use cheney_gc::raw::{Cell, Descriptor};
 use foldhash::HashSet;
 
 use super::operands::Operand;
+use super::picture::Picture;
 use super::tries::innermost_runs;
 use crate::machine::interpreter::Operation;
 
@@ -73,10 +74,7 @@ pub(super) struct Translator<'a> {
     pub next: usize,
     /// How many slots were in use before this instruction.
     pub depth: u32,
-    /// Where the value of each slot is.
-    pub stack: Vec<Operand>,
-    /// Every slot below this one holds its own value.
-    pub settled: usize,
+    pub stack: Picture,
     /// The slot whose value is also in the accumulator.
     pub accumulator: Option<u32>,
     /// The slot of the closure or class that has the captures.
@@ -109,8 +107,7 @@ pub(in crate::machine) fn translate(
         origin: 0,
         next: 0,
         depth: 0,
-        stack: Vec::new(),
-        settled: 0,
+        stack: Picture::default(),
         accumulator: None,
         captures_slot: 0,
         defined: HashSet::default(),
@@ -192,7 +189,7 @@ impl Translator<'_> {
                 self.begin_label(self.slot_of(self.depths[index].into()), falls_in);
                 starts[index] = self.output.operations.len() as u32;
             }
-            (self.origin, self.depth) = (index, self.stack.len() as u32);
+            (self.origin, self.depth) = (index, self.stack.depth());
             debug_assert_eq!(self.depth, self.slot_of(self.depths[index].into()));
             self.instruction(instruction);
             falls_in = self.function.code[self.next - 1].falls_through();
@@ -206,9 +203,8 @@ impl Translator<'_> {
             self.depth = depth;
             self.settle_below(depth);
         }
-        self.stack.truncate(self.settled.min(depth as usize));
-        self.stack.extend((self.stack.len() as u32..depth).map(Operand::Slot));
-        (self.settled, self.accumulator) = (depth as usize, None);
+        self.stack.reset(depth);
+        self.accumulator = None;
     }
 
     fn finish(mut self, starts: &[u32]) -> Option<Translation> {
@@ -237,7 +233,7 @@ impl Translator<'_> {
 
     pub fn emit(&mut self, mut operation: Operation) {
         // A write that makes room for a result comes after that result has been made.
-        operation.depth = self.depth.max(self.stack.len() as u32) as u16;
+        operation.depth = self.depth.max(self.stack.depth()) as u16;
         if !operation.family().keeps_accumulator() {
             self.accumulator = None;
         }
@@ -248,8 +244,8 @@ impl Translator<'_> {
     /// Emits an operation that runs other code above `base`, its right operand.
     pub fn emit_call(&mut self, operation: Operation) {
         self.emit(operation);
-        let base = operation.right as usize;
-        let unwritten = (self.settled..base).filter(|&slot| !self.holds_own_value(slot as u32));
+        let (base, stack) = (operation.right, &self.stack);
+        let unwritten = (stack.settled()..base).filter(|&slot| !stack.holds_own_value(slot));
         let unwritten = unwritten.fold(0, |bits, slot| bits | 1 << (base - 1 - slot));
         self.output.sites.last_mut().expect("it was just emitted").unwritten = unwritten;
     }

@@ -13,7 +13,7 @@ use super::site::Origin;
 use crate::library;
 use crate::machine::descriptors::Entry;
 use crate::machine::interpreter::driver::{Outcome, Step};
-use crate::machine::interpreter::{Callee, Family, Ip};
+use crate::machine::interpreter::{Callee, Family, Ip, Thunks};
 use crate::machine::object::bound::Bound;
 use crate::machine::object::{Method, Place, class};
 use crate::machine::value::Bits;
@@ -61,11 +61,14 @@ impl Machine {
     /// Where a cache should lead for a method that is being given so many arguments.
     fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
         let entry = self.checked_entry(method.function, count)?;
-        let descriptors = &mut self.roots.descriptors;
+        let descriptors = &self.roots.descriptors;
         let Some(slot) = descriptors.function(method.function).code().class_slot else {
             return Ok(entry);
         };
-        let class = descriptors.class_mut(method.owner);
+        if !descriptors.class(method.owner).thunks.has(method.function) {
+            self.charge_to(method.owner, Thunks::COST)?;
+        }
+        let class = self.roots.descriptors.class_mut(method.owner);
         Ok(class.thunks.entry(method.function, entry, class.object, slot))
     }
 
@@ -182,6 +185,7 @@ impl Machine {
     }
 
     /// Runs a function of the library or the host, whose arity has been checked.
+    #[allow(unsafe_code)]
     #[inline]
     pub(super) fn run_native(
         &mut self,

@@ -153,7 +153,7 @@ impl Machine {
     }
 
     /// Throws a value. If nothing catches it, it becomes a fault.
-    pub(super) fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Step> {
+    fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Step> {
         if self.is_error(value)? {
             origin = Some(self.origin_of_error(value, origin)?);
         }
@@ -178,6 +178,10 @@ impl Machine {
         self.roots.stack.return_to(Frame { ip: catcher.handler, ..catcher.frame });
         self.get(caught).store(catcher.frame.base + catcher.slot);
         Ok(Step::Continue)
+    }
+
+    pub(super) fn throw_operand(&mut self) -> Result<Step> {
+        self.throw(self.left_operand(), None)
     }
 
     pub(super) fn rethrow(&mut self) -> Result<Step> {

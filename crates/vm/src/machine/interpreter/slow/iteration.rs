@@ -13,7 +13,7 @@ use crate::machine::{Fault, Machine, Result, Slot, View};
 type Found = Option<[Slot; 3]>;
 
 impl Machine {
-    pub(super) fn not_iterable(&self, value: Slot) -> Fault {
+    fn not_iterable(&self, value: Slot) -> Fault {
         let value = self.get(value);
         let mut fault = Fault::runtime(format!("Can't iterate over {}.", value.described()));
         fault.hint = match value.view() {
@@ -23,6 +23,11 @@ impl Machine {
         }
         .map(str::to_owned);
         fault
+    }
+
+    /// The handler that starts a loop leaves only when it can't.
+    pub(super) fn refuse_iteration(&self) -> Result<Step> {
+        Err(self.not_iterable(self.left_operand()))
     }
 
     /// Calls `iterator()`, by way of the prelude, since what that returns may have one too.

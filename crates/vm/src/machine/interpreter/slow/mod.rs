@@ -18,10 +18,11 @@ use std::any::Any;
 
 use super::Family;
 use super::driver::Step;
-use crate::library;
+
 use crate::machine::{Machine, Result};
 
 impl Machine {
+    /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
     #[inline(always)]
     pub(super) fn slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
         use Family::*;
@@ -70,21 +71,14 @@ impl Machine {
             NewMap | AppendMap => self.fill_map(family == NewMap),
 
             Iterable => self.call_iterator(state),
-            StartIteration => Err(self.not_iterable(self.left_operand())),
+            StartIteration => self.refuse_iteration(),
             NextInList | NextInRange | NextInMap | NextInText | NextIsFiber => self.next_item(),
             NextInFiber => self.next_in_fiber(state),
             TakeYielded => self.take_yielded(),
 
-            Concat => {
-                let result =
-                    library::concat(self, self.right_operand(), self.operation().count.into())?;
-                self.deliver(result)
-            }
-            Print => {
-                library::print(self, self.left_operand())?;
-                self.advance()
-            }
-            Throw => self.throw(self.left_operand(), None),
+            Concat => self.concat(),
+            Print => self.print(),
+            Throw => self.throw_operand(),
             Rethrow => self.rethrow(),
 
             Move | GetCapture | Not | EnterMethod | Jump | JumpIfTrue | JumpIfFalse

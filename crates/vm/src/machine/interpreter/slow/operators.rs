@@ -1,9 +1,10 @@
-//! Arithmetic and comparison.
+//! Arithmetic, comparison, and turning values into text.
 
 use std::cmp::Ordering;
 
 use cheney_gc::raw::Cell;
 
+use crate::library;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::interpreter::{Family, Op, Source};
 use crate::machine::{Fault, Machine, Result, Slot};
@@ -54,6 +55,16 @@ impl Machine {
         self.deliver(
             self.number(-operand.ok_or_else(|| Fault::runtime("Operand must be a number."))?),
         )
+    }
+
+    pub(super) fn concat(&mut self) -> Result<Step> {
+        let result = library::concat(self, self.right_operand(), self.operation().count.into())?;
+        self.deliver(result)
+    }
+
+    pub(super) fn print(&mut self) -> Result<Step> {
+        library::print(self, self.left_operand())?;
+        self.advance()
     }
 
     /// The order of two numbers or two strings. NaN has none.

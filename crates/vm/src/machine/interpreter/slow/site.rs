@@ -61,6 +61,7 @@ impl Machine {
     }
 
     /// Goes on to the next operation.
+    #[allow(unsafe_code)]
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Result<Step> {
         let stack = &mut self.roots.stack;
@@ -77,6 +78,7 @@ impl Machine {
     }
 
     /// Takes the operation's jump, which costs fuel if it is backward.
+    #[allow(unsafe_code)]
     pub(super) fn jump(&mut self, is_backward: bool) -> Result<Step> {
         self.spend(is_backward.into())?;
         let stack = &mut self.roots.stack;

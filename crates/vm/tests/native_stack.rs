@@ -1,0 +1,145 @@
+//! Nothing that a script does makes the native stack grow with it.
+
+#![cfg(feature = "compiler")]
+
+use std::{env, thread};
+
+use cheney_vm::{Context, Error, ErrorKind, Program, Value, Vm};
+
+/// Compiles, runs and drops a program on a thread with 256 KiB of stack. Gives its `result`.
+fn on_small_stack(source: &str) -> Result<String, ErrorKind> {
+    let work = || -> Result<String, Error> {
+        let mut vm = Vm::new()?;
+        vm.register("callBack", |context: &mut Context, function: Value| {
+            context.call::<Value>(&function, ())
+        })?;
+        vm.run(&Program::compile("deep", source)?)?;
+        let result = vm.global("result")?;
+        vm.show(&result)
+    };
+    let result = thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work);
+        thread.expect("a thread starts").join().expect("it does not panic")
+    });
+    // A build that chose sibling calls must keep them: the guard on the stack has not tripped.
+    let built = if cfg!(sibling_calls) { "tail-call" } else { "match" };
+    let expected = env::var("CHENEY_EXPECTED_DISPATCH").unwrap_or(built.to_owned());
+    assert_eq!(cheney_vm::dispatch(), expected);
+    result.map_err(|error| error.kind())
+}
+
+fn gives(source: &str, expected: &str) {
+    assert_eq!(on_small_stack(source).as_deref(), Ok(expected));
+}
+
+#[test]
+fn a_long_loop() {
+    gives(
+        r#"class Base { init(n) { this.n = n; } get() { return this.n; } }
+           class Derived < Base { get() { return super.get() + 1; } }
+           fun counter() { var count = 0; return fun () => count += 1; }
+           var next = counter();
+           var fiber = Fiber(fun () { while (true) yield(next()); });
+           var seen = #{};
+           var result = 0;
+           for (var i in range(100000)) {
+             var item = i % 2 == 0 ? Base(i) : Derived(i);
+             var list = [math.sqrt(i), item.get(), fiber.resume()];
+             seen["abc"[i % 3]] = seen.get("a", 0) % 7;
+             result += list.pop() - list.pop();
+           }"#,
+        "50000",
+    );
+}
+
+#[test]
+fn a_long_stretch_that_spends_no_fuel() {
+    gives(&format!("var result = 0; {}", "result += 1;".repeat(30_000)), "30000");
+}
+
+#[test]
+fn deep_recursion() {
+    gives(
+        "fun f(n) { if (n == 0) return 0; return f(n - 1) + 1; } var result = f(150000);",
+        "150000",
+    );
+}
+
+#[test]
+fn an_error_thrown_through_many_frames() {
+    gives(
+        "var result = 0;
+         fun f(d) { if (d == 0) throw 7; try { f(d - 1); } finally { result += 1; } }
+         try { f(20000); } catch (e) { result += e; }",
+        "20007",
+    );
+}
+
+#[test]
+fn fibers_within_fibers() {
+    gives(
+        "fun f(n) { if (n == 0) return 0; return Fiber(f).resume(n - 1) + 1; }
+         var result = f(20000);",
+        "20000",
+    );
+}
+
+#[test]
+fn endless_recursion_by_any_route() {
+    for source in [
+        "fun f() { f(); } f();",
+        "class A { init() { A(); } } A();",
+        "class A { toString() { return `${this}`; } } print `${A()}`;",
+        "class A { toString() { return str(this); } } str(A());",
+        "class A { iterator() { for (var x in this) {} } } for (var x in A()) {}",
+        "fun f(x) { [x].map(f); } f(1);",
+        "fun f(a, b) { [1, 2].sort(f); } f(1, 2);",
+        "fun f() { Fiber(f).resume(); } f();",
+        "fun f() { callBack(f); } f();",
+    ] {
+        assert_eq!(on_small_stack(source), Err(ErrorKind::StackOverflow), "{source}");
+    }
+}
+
+#[test]
+fn the_deepest_json() {
+    gives(
+        r#"var text = "[".repeat(128) + "]".repeat(128);
+           var result = json.stringify(json.parse(text)) == text;"#,
+        "true",
+    );
+}
+
+#[test]
+fn deeply_nested_source() {
+    let nest = |open: &str, inner, close: &str| open.repeat(250) + inner + &close.repeat(250);
+    gives(&format!("var result = {};", nest("(", "1", ")")), "1");
+    gives(&format!("var result = {}.len();", nest("[", "", "]")), "1");
+    gives(&format!("var result; {}", nest("{", "result = 1;", "}")), "1");
+    gives(&format!("var result = 1; {}", nest("fun f() {", "result;", "}")), "1");
+}
+
+#[test]
+fn deeply_nested_data() {
+    gives(
+        r#"var list = [];
+           for (var i in range(100000)) list = [list];
+           gc.collect();
+           var result = 0;
+           for (var it = list; it.len() > 0; it = it[0]) result += 1;
+           try { str(list); json.stringify(list); } catch (e) { result += 1; }
+           try { json.parse("[".repeat(100000)); } catch (e) { result += 1; }"#,
+        "100002",
+    );
+}
+
+#[test]
+fn a_long_line_of_superclasses() {
+    gives(
+        "class Base { m() { return 1; } }
+         var last = Base;
+         for (var i in range(20000)) { class Next < last {} last = Next; }
+         var result = last().m();",
+        "1",
+    );
+}
