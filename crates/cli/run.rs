@@ -30,7 +30,7 @@ impl Script {
     pub fn prepare(&self) -> Result<(Loaded, Builder)> {
         // Wrong usage is reported before anything is read or written.
         self.options.collector()?;
-        let arguments = self.arguments.iter().map(text_of).collect::<Result<_, _>>()?;
+        let arguments = self.arguments.iter().map(text_of).collect::<Result<Vec<_>, _>>()?;
         let mut loaded = files::load(&self.file)?;
         if let Some(log) = &self.options.gc_log {
             loaded.protect_from(log)?;

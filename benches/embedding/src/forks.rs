@@ -25,7 +25,7 @@ pub fn fork_and_copy() -> Result<String> {
         vm.collect_garbage();
     }
     let snapshot = vm.snapshot()?;
-    let bytes = vec![1u8; snapshot.bytes()];
+    let bytes = vec![1u8; snapshot.heap_bytes()];
 
     // Everything is kept until the end, so that each copy goes into fresh memory.
     let (mut forks, mut copies) = (Vec::with_capacity(COPIES), Vec::with_capacity(COPIES));

@@ -87,7 +87,7 @@ macro_rules! instructions {
         [$pops:expr => $pushes:literal] $flow:ident $(($extra:literal))?;
     )+) => {
         /// One instruction of stack code. Stack pictures have the top at the right.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Instruction {
             $(#[doc = $doc] $variant $(($(operand_type!($kind)),+))?,)+

@@ -14,6 +14,27 @@
 //! assert_eq!(program.depths(0, 0), [1, 2, 3, 2]);
 //! # Ok::<(), cheney_bytecode::Error>(())
 //! ```
+//!
+//! A program, its modules and their functions may gain fields, so each starts from its default.
+//! `cheney_vm::Program::from_bytes` takes the bytes that this makes:
+//!
+//! ```
+//! use cheney_bytecode::{Function, Instruction, Module, Program, decode, encode, verify};
+//!
+//! let mut script = Function::default();
+//! script.code = vec![Instruction::String(1), Instruction::Return];
+//! let mut module = Module::default();
+//! module.strings = vec!["".into(), "hello".into()]; // The script's name is string 0.
+//! module.functions.push(script);
+//! let mut program = Program::default();
+//! program.modules.push(module);
+//!
+//! let program = verify(program)?;
+//! let bytes = encode(&program);
+//! assert_eq!(decode(&bytes)?.program(), program.program());
+//! assert_eq!((program.max_depth(0, 0), program.max_depth(0, 1)), (2, 0));
+//! # Ok::<(), cheney_bytecode::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

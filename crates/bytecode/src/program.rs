@@ -42,7 +42,7 @@ pub struct Module {
 }
 
 /// How a function is entered, and so what slot 0 of its frame holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FunctionKind {
     /// A module's top level, with no parameters or captures. Slot 0 holds its closure.
@@ -91,7 +91,7 @@ pub struct Class {
 }
 
 /// What a handler receives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TryKind {
     /// The thrown value.
     Catch,
@@ -100,7 +100,7 @@ pub enum TryKind {
 }
 
 /// Instructions whose errors go to a handler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TryRange {
     /// The first instruction covered.
     pub start: u32,
@@ -115,7 +115,7 @@ pub struct TryRange {
 }
 
 /// A place in a source file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     /// The line, from 1.
     pub line: u32,
@@ -124,7 +124,7 @@ pub struct Position {
 }
 
 /// The name that a slot bears over a run of instructions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {
     /// The name, as an index into the module's strings.
     pub name: u32,

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cheney_vm::{FileLoader, ModuleLoader, Program, decode_source};
+use cheney_vm::{FileLoader, HostError, ModuleLoader, Program, decode_source};
 
 use super::{is_standard_stream, name_of, protect};
 
@@ -37,7 +37,7 @@ impl Loaded {
 struct RecordingLoader(Vec<PathBuf>);
 
 impl ModuleLoader for RecordingLoader {
-    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
         FileLoader.resolve(importer, path)
     }
 
@@ -45,7 +45,7 @@ impl ModuleLoader for RecordingLoader {
         FileLoader.identity(name)
     }
 
-    fn load(&mut self, name: &str) -> Result<String, String> {
+    fn load(&mut self, name: &str) -> Result<String, HostError> {
         self.0.push(name.into());
         FileLoader.load(name)
     }

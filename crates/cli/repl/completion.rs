@@ -39,7 +39,8 @@ impl Names {
     /// The members of the path, such as `a.b`, at the end of `text`. Reading one has no effects.
     fn members(&self, text: &str) -> Option<Vec<String>> {
         let start = text.trim_end_matches(|c| is_name_character(c) || c == '.').len();
-        let program = Program::compile_eval(super::NAME, &text[start..], &mut FileLoader).ok()?;
+        let program =
+            Program::compile_eval_with(super::NAME, &text[start..], &mut FileLoader).ok()?;
         let mut vm = self.0.borrow_mut();
         let receiver = vm.run(&program).ok()?;
         Some(vm.member_names(&receiver))

@@ -46,7 +46,7 @@ impl Entry {
 
     /// Compiles the lines so far.
     pub fn compile(&self) -> Result<Program, Error> {
-        Program::compile_eval(super::NAME, &self.text, &mut FileLoader)
+        Program::compile_eval_with(super::NAME, &self.text, &mut FileLoader)
     }
 }
 

@@ -81,7 +81,7 @@ impl Diagnostic {
     /// The file's text, unless the error is about the file as a whole.
     ///
     /// For a file that can't be decoded, this is the text as far as the error.
-    pub fn source(&self) -> Option<&Arc<str>> {
+    pub fn source_text(&self) -> Option<&Arc<str>> {
         self.source.as_ref()
     }
 

@@ -6,7 +6,8 @@
 //! assert!(compile("hello.lox", "print 1 + 2;", Mode::Script, &mut NoImports).is_ok());
 //!
 //! let errors = compile("hello.lox", "print 1 +;", Mode::Script, &mut NoImports).unwrap_err();
-//! assert_eq!(errors[0].to_string(), "[line 1] Error at ';': Expect expression.");
+//! assert_eq!(errors.to_string(), "[line 1] Error at ';': Expect expression.");
+//! assert_eq!(errors[0].position().column, 10);
 //! ```
 //!
 //! Each file goes through three passes, all linear. The lexer makes a list of tokens. The parser
@@ -21,6 +22,7 @@ mod arena;
 mod codegen;
 mod decode;
 mod diagnostic;
+mod errors;
 mod lexer;
 mod limits;
 mod linker;
@@ -32,6 +34,7 @@ mod tree;
 
 pub use decode::decode;
 pub use diagnostic::Diagnostic;
+pub use errors::Errors;
 pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
 pub use linker::{Mode, compile};
 pub use loader::{Loader, NoImports};

@@ -8,13 +8,14 @@ use foldhash::HashMap;
 use crate::codegen::generate;
 use crate::decode::normalize;
 use crate::diagnostic::{Diagnostic, Problem};
+use crate::errors::Errors;
 use crate::lexer::{Token, lex};
 use crate::limits::{MAX_ERRORS, MAX_MODULES, MAX_SOURCE_BYTES};
 use crate::loader::Loader;
 use crate::parser::parse;
 
 /// How the entry's top level ends. An imported module is always a [`Mode::Script`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
     /// The top level gives `nil`.
@@ -37,7 +38,7 @@ pub fn compile(
     source: &str,
     mode: Mode,
     loader: &mut dyn Loader,
-) -> Result<Verified, Vec<Diagnostic>> {
+) -> Result<Verified, Errors> {
     let identity = loader.identity(name);
     let mut linker = Linker {
         loader,
@@ -50,11 +51,11 @@ pub fn compile(
     linker.add(name, identity, source, mode);
     linker.follow_imports();
     if !linker.errors.is_empty() {
-        return Err(linker.into_diagnostics());
+        return Err(Errors(linker.into_diagnostics()));
     }
     verify(linker.into_program()).map_err(|error| {
         let message = format!("The compiler made invalid code, which is a bug in it: {error}");
-        vec![Diagnostic::in_file(name.into(), message)]
+        Errors(vec![Diagnostic::in_file(name.into(), message)])
     })
 }
 

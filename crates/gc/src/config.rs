@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// Which collector manages a heap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Collector {
     /// A nursery that empties into an old space of two halves. Large objects never move.
@@ -16,7 +16,7 @@ pub enum Collector {
 }
 
 /// The order in which a collection copies objects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CopyOrder {
     /// Cheney's order, which needs no memory beyond to-space.
@@ -27,13 +27,14 @@ pub enum CopyOrder {
     DepthFirst,
 }
 
-/// The settings of a heap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The settings of a heap. Start from the default, and assign to the fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Config {
     /// The collector.
     pub collector: Collector,
-    /// A cap in bytes on both halves, the nursery, large objects and all tables together.
+    /// A cap in bytes on both halves, the nursery, large objects and all tables together. The
+    /// default is 4 GiB.
     pub max_memory: usize,
     /// Collect at every Nth allocation. Zero turns this off.
     pub stress: u32,
@@ -56,7 +57,7 @@ impl Default for Config {
 }
 
 /// A request did not fit, even after a full collection. The heap is still sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OutOfMemory {
     /// The live data and the request leave too little room under [`Config::max_memory`].

@@ -34,6 +34,7 @@
 
 mod config;
 mod observer;
+// For Cheney's own crates, and outside the compatibility promise.
 #[doc(hidden)]
 pub mod raw;
 mod safe;

@@ -5,11 +5,13 @@
 #[non_exhaustive]
 pub enum Event {
     /// Copying begins, with `scan` and `free` at one address in to-space.
+    #[non_exhaustive]
     Flip {
         /// Where `scan` and `free` start.
         start: usize,
     },
     /// A reference is about to be forwarded.
+    #[non_exhaustive]
     Forward {
         /// The address of the root or field that holds it.
         slot: usize,
@@ -17,6 +19,7 @@ pub enum Event {
         object: usize,
     },
     /// An object was copied to `free`, and `free` advanced.
+    #[non_exhaustive]
     Copy {
         /// The original.
         from: usize,
@@ -26,6 +29,7 @@ pub enum Event {
         bytes: usize,
     },
     /// The original's header was replaced by the address of its copy.
+    #[non_exhaustive]
     LeaveBrokenHeart {
         /// The original.
         from: usize,
@@ -33,6 +37,7 @@ pub enum Event {
         to: usize,
     },
     /// The object had been copied already, so the reference took the address in its header.
+    #[non_exhaustive]
     FollowBrokenHeart {
         /// The original.
         from: usize,
@@ -40,12 +45,14 @@ pub enum Event {
         to: usize,
     },
     /// A large object was reached. It stays where it is.
+    #[non_exhaustive]
     KeepLarge {
         /// The object.
         object: usize,
     },
     /// Every reference in an object has been forwarded, so it is black. In Cheney's order
     /// `scan` steps over it, unless it is a large object.
+    #[non_exhaustive]
     Scanned {
         /// The object.
         object: usize,
@@ -54,21 +61,29 @@ pub enum Event {
     },
     /// In depth-first order, a copy went on the stack of unfinished objects. [`Event::Scanned`]
     /// takes it off.
+    #[non_exhaustive]
     Push {
         /// The copy.
         object: usize,
     },
     /// Copying is over.
+    #[non_exhaustive]
     Finish {
         /// Where `scan` and `free` met.
         free: usize,
     },
 }
 
-/// Something that is told each act of a collection.
+/// Something that is told each act of a collection, such as a closure.
 pub trait Observer {
     /// Called as each act happens.
     fn observe(&mut self, event: Event);
+}
+
+impl<F: FnMut(Event)> Observer for F {
+    fn observe(&mut self, event: Event) {
+        self(event);
+    }
 }
 
 /// The observer of ordinary runs, which compiles to nothing.

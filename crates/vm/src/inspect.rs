@@ -1,4 +1,4 @@
-//! What `cheney-inspect` needs of a VM. It is not part of the stable interface.
+//! What `cheney-inspect` needs of a VM. It is outside the compatibility promise.
 
 use crate::Vm;
 pub use crate::machine::census::{

@@ -30,22 +30,20 @@ impl Verified {
     }
 
     /// The depth of the stack before each instruction of a function, counting slot 0 and the
-    /// parameters. It is 0 for an instruction that can't be reached.
-    ///
-    /// # Panics
-    ///
-    /// If there is no such module or function.
+    /// parameters. It is 0 for an instruction that can't be reached. If there is no such module or
+    /// function, there are none.
     pub fn depths(&self, module: usize, function: usize) -> &[u16] {
-        &self.0.frames[module][function].depths
+        self.frame(module, function).map_or(&[], |frame| &frame.depths)
     }
 
-    /// The greatest of a function's [`depths`](Self::depths): the slots that its frame needs.
-    ///
-    /// # Panics
-    ///
-    /// If there is no such module or function.
+    /// The greatest of a function's [`depths`](Self::depths): the slots that its frame needs. If
+    /// there is no such module or function, it is 0.
     pub fn max_depth(&self, module: usize, function: usize) -> u32 {
-        self.0.frames[module][function].max_depth
+        self.frame(module, function).map_or(0, |frame| frame.max_depth)
+    }
+
+    fn frame(&self, module: usize, function: usize) -> Option<&stack::Frame> {
+        self.0.frames.get(module)?.get(function)
     }
 }
 

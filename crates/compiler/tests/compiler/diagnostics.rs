@@ -119,7 +119,7 @@ fn places_count_code_points() {
     let error = only_error(source);
     assert_eq!(place(&error), (2, 15, 5));
     assert_eq!(error.file(), "test.lox");
-    assert_eq!(&**error.source().unwrap(), source);
+    assert_eq!(&**error.source_text().unwrap(), source);
     assert_eq!(place(&only_error("print\n  `a\nb\\q`;")), (3, 2, 2));
 }
 

@@ -9,13 +9,13 @@ mod modules;
 mod random;
 
 use cheney_bytecode::Module;
-use cheney_compiler::{Diagnostic, Mode, NoImports, compile};
+use cheney_compiler::{Diagnostic, Errors, Mode, NoImports, compile};
 
-fn compile_script(source: &str) -> Result<Module, Vec<Diagnostic>> {
+fn compile_script(source: &str) -> Result<Module, Errors> {
     compile_in(Mode::Script, source)
 }
 
-fn compile_in(mode: Mode, source: &str) -> Result<Module, Vec<Diagnostic>> {
+fn compile_in(mode: Mode, source: &str) -> Result<Module, Errors> {
     compile("test.lox", source, mode, &mut NoImports).map(|code| code.program().modules[0].clone())
 }
 
@@ -25,7 +25,7 @@ fn module(source: &str) -> Module {
 }
 
 #[track_caller]
-fn errors(source: &str) -> Vec<Diagnostic> {
+fn errors(source: &str) -> Errors {
     match compile_script(source) {
         Ok(_) => panic!("it should not compile: {source:.200}"),
         Err(errors) => errors,
@@ -34,9 +34,9 @@ fn errors(source: &str) -> Vec<Diagnostic> {
 
 #[track_caller]
 fn only_error(source: &str) -> Diagnostic {
-    let mut errors = errors(source);
+    let errors = errors(source);
     assert_eq!(errors.len(), 1, "{source:.200}: {errors:#?}");
-    errors.remove(0)
+    errors[0].clone()
 }
 
 fn short_forms(errors: &[Diagnostic]) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Following imports and linking them.
 
 use cheney_bytecode::{Instruction, Program};
-use cheney_compiler::{Diagnostic, Loader, MAX_MODULES, Mode, NoImports, compile};
+use cheney_compiler::{Diagnostic, Errors, Loader, MAX_MODULES, Mode, NoImports, compile};
 
 use crate::{only_error, short_forms};
 
@@ -19,7 +19,7 @@ impl Loader for Files<'_> {
 }
 
 /// The first file is the entry. No file may be loaded twice.
-fn link(files: &[(&str, &str)]) -> Result<Program, Vec<Diagnostic>> {
+fn link(files: &[(&str, &str)]) -> Result<Program, Errors> {
     let mut loader = Files { files, loaded: Vec::new() };
     let result = compile(files[0].0, files[0].1, Mode::Script, &mut loader);
     loader.loaded.sort();

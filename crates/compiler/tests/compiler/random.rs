@@ -95,7 +95,10 @@ fn damaged_programs_give_errors_in_order() {
         let source = String::from_iter(text);
         if let Err(errors) = compile_script(&source) {
             refused += 1;
-            assert!(errors.iter().all(|error| error.source().is_some()), "{source}: {errors:?}");
+            assert!(
+                errors.iter().all(|error| error.source_text().is_some()),
+                "{source}: {errors:?}"
+            );
             assert!(
                 errors.is_sorted_by_key(|error| (error.position().line, error.position().column))
             );

@@ -21,7 +21,8 @@ use crate::{Collection, Config, Observer, OutOfMemory, Report, Stats};
 ///
 /// # Panics
 /// If an observer or a host value's destructor panics, so does the method that collected, once
-/// the collection is over. The heap can still be used.
+/// the collection is over. The heap can still be used. Dropping the heap drops every host value
+/// before it passes on such a panic.
 pub struct Heap {
     raw: RawHeap,
     pub(super) holdings: Holdings,
@@ -229,22 +230,14 @@ impl Heap {
     /// panics is removed.
     ///
     /// ```
-    /// # use cheney_gc::{Collection, Config, Event, Heap, Observer};
-    /// use std::sync::mpsc::{Sender, channel};
-    ///
-    /// struct CopySizes(Sender<usize>);
-    ///
-    /// impl Observer for CopySizes {
-    ///     fn observe(&mut self, event: Event) {
-    ///         if let Event::Copy { bytes, .. } = event {
-    ///             self.0.send(bytes).unwrap();
-    ///         }
-    ///     }
-    /// }
-    ///
+    /// # use cheney_gc::{Collection, Config, Event, Heap};
     /// # let mut heap = Heap::new(Config::default())?;
-    /// let (sender, sizes) = channel();
-    /// heap.set_observer(CopySizes(sender));
+    /// let (sender, sizes) = std::sync::mpsc::channel();
+    /// heap.set_observer(move |event| {
+    ///     if let Event::Copy { bytes, .. } = event {
+    ///         sender.send(bytes).unwrap();
+    ///     }
+    /// });
     /// let _kept = heap.allocate_blank(0, 2, 0)?;
     /// heap.allocate_blank(0, 100, 0)?;
     /// heap.collect(Collection::Major);

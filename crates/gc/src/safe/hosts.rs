@@ -4,6 +4,7 @@
 //! again, so a destructor may panic without harm.
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::OutOfMemory;
 
@@ -73,6 +74,20 @@ impl Hosts {
             self.first_dead = entry.next;
             entry.next = self.first_free.replace(token);
             drop(entry.value.take());
+        }
+    }
+}
+
+/// Drops every value, and then resumes the first panic. A second one, while the first unwound,
+/// would abort the process.
+impl Drop for Hosts {
+    fn drop(&mut self) {
+        let mut first_panic = None;
+        for entry in self.entries.drain(..) {
+            first_panic = first_panic.or(catch_unwind(AssertUnwindSafe(|| drop(entry))).err());
+        }
+        if let Some(panic) = first_panic.filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
         }
     }
 }

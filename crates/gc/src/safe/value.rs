@@ -12,6 +12,7 @@ const CANONICAL_NAN: Word = Word(0x7FF8 << 48);
 /// The contents of a slot: an immediate, which takes no memory of its own, or an object.
 ///
 /// Slots are written as `Value<&Root>` and read as `Value<View>`. A `Value<Root>` can be kept.
+/// There will be no more variants, so a runtime can match on them all.
 ///
 /// ```
 /// # use cheney_gc::{Config, Heap, Root, Value, View};

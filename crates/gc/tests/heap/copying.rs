@@ -37,17 +37,17 @@ fn scan_follows_free_until_they_meet() {
     let mut heap = heap(config(Collector::Semispace));
     let _tree = numbered_tree(&mut heap, 1);
     let events = events_of(&mut heap, Collection::Major);
-    let Event::Flip { start } = events[0] else { panic!("a flip comes first") };
+    let Event::Flip { start, .. } = events[0] else { panic!("a flip comes first") };
     let (mut scan, mut free) = (start, start);
     for event in &events {
         match *event {
             Event::Copy { to, bytes, .. } => free = assert_at(free, to) + bytes,
-            Event::Scanned { object, bytes } => scan = assert_at(scan, object) + bytes,
+            Event::Scanned { object, bytes, .. } => scan = assert_at(scan, object) + bytes,
             _ => assert!(scan <= free),
         }
     }
     assert_eq!((scan, free - start), (free, heap.stats().in_use));
-    assert_eq!(events.last(), Some(&Event::Finish { free }));
+    assert!(matches!(events.last(), Some(&Event::Finish { free: end, .. }) if end == free));
 }
 
 fn assert_at(expected: usize, address: usize) -> usize {

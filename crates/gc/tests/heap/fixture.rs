@@ -1,9 +1,9 @@
 //! What the tests share.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, channel};
 
 use cheney_gc::raw::{Cell, Client, Descriptor, Layout, Object, RawHeap, Tracer, Word};
-use cheney_gc::{Collection, Collector, Config, Event, Heap, Observer, OutOfMemory, Root, Value};
+use cheney_gc::{Collection, Collector, Config, Event, Heap, OutOfMemory, Root, Value};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
@@ -44,18 +44,10 @@ pub fn list(heap: &mut Heap, length: usize) -> Root {
     (1..length).fold(node(heap, &[]), |tail, _| node(heap, &[&tail]))
 }
 
-struct Recorder(Sender<Event>);
-
-impl Observer for Recorder {
-    fn observe(&mut self, event: Event) {
-        self.0.send(event).unwrap();
-    }
-}
-
 /// Starts to record a heap's events.
 pub fn record(heap: &mut Heap) -> Receiver<Event> {
     let (sender, events) = channel();
-    heap.set_observer(Recorder(sender));
+    heap.set_observer(move |event| sender.send(event).unwrap());
     events
 }
 

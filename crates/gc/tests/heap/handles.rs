@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 
-use cheney_gc::{Collection, Collector, Error, Event, Observer, Root, Value};
+use cheney_gc::{Collection, Collector, Error, Event, Heap, Root, Value};
 
 use crate::fixture::*;
 
@@ -91,20 +92,12 @@ fn identity_hashes_differ() {
     assert_eq!(HashSet::<u32>::from_iter((0..10_000).map(&mut hash)).len(), 10_000);
 }
 
-struct Calls<F>(F);
-
-impl<F: FnMut(Event)> Observer for Calls<F> {
-    fn observe(&mut self, event: Event) {
-        self.0(event);
-    }
-}
-
 #[test]
 fn an_observers_panic_arrives_after_the_collection() {
     for collector in COLLECTORS {
         let mut heap = heap(verified(collector));
         let kept = list(&mut heap, 100);
-        heap.set_observer(Calls(|event| assert!(!matches!(event, Event::Scanned { .. }), "boom")));
+        heap.set_observer(|event| assert!(!matches!(event, Event::Scanned { .. }), "boom"));
         let panic = catch_unwind(AssertUnwindSafe(|| heap.collect(Collection::Major)));
         assert_eq!(panic.unwrap_err().downcast_ref(), Some(&"boom"));
 
@@ -119,13 +112,55 @@ fn an_observer_may_clone_and_drop_roots_in_mid_collection() {
     thread_local!(static ROOTS: RefCell<Vec<Root>> = RefCell::default());
     let mut heap = heap(verified(Collector::Generational));
     ROOTS.set((0..20).map(|tag| heap.allocate(tag, &[], &[]).unwrap()).collect());
-    heap.set_observer(Calls(|event| {
+    heap.set_observer(|event| {
         if let Event::Copy { .. } = event {
             ROOTS.with_borrow_mut(|roots| *roots = roots[roots.len().min(11) / 11..].to_vec());
         }
-    }));
+    });
     heap.collect(Collection::Major);
     heap.collect(Collection::Major);
     let tags = Vec::from_iter(ROOTS.take().iter().map(|root| heap.view(root).unwrap().tag()));
     assert_eq!((tags, heap.stats().in_use), (Vec::from_iter(10..20), 80));
+}
+
+#[test]
+fn many_destructors_may_panic_as_the_heap_is_dropped() {
+    struct Bomb(Rc<()>);
+
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("{} are left", Rc::strong_count(&self.0) - 1);
+        }
+    }
+
+    let (mut heap, alive) = (heap(verified(Collector::Generational)), Rc::new(()));
+    let roots = [(); 3].map(|()| heap.allocate_host(0, Bomb(alive.clone()), 0).unwrap());
+    let panic = catch_unwind(AssertUnwindSafe(|| drop(heap))).unwrap_err();
+    assert_eq!(panic.downcast_ref::<String>().unwrap(), "3 are left");
+    assert_eq!(Rc::strong_count(&alive), 1);
+    drop(roots.clone());
+}
+
+#[test]
+fn every_extreme_setting_and_size_works_or_is_refused() {
+    const EXTREMES: [usize; 7] = [0, 1, 9, 1 << 20, usize::MAX / 8, usize::MAX / 2, usize::MAX];
+    let mut working = 0;
+    for collector in GROWING.into_iter().chain(EXTREMES.map(Collector::Fixed)) {
+        for max_memory in EXTREMES {
+            let mut config = limited(collector, max_memory);
+            (config.stress, config.verify) = (1, true);
+            let Ok(mut heap) = Heap::new(config) else { continue };
+            let Ok(kept) = heap.allocate(7, &[], &[]) else { continue };
+            for &size in &EXTREMES[4..] {
+                assert!(heap.allocate_blank(0, size, 0).is_err());
+                assert!(heap.allocate_blank(0, 0, size).is_err());
+                drop(heap.allocate_host(0, (), size));
+            }
+            heap.collect(Collection::Minor);
+            assert_eq!(heap.view(&kept).unwrap().tag(), 7);
+            assert!(heap.stats().footprint <= max_memory);
+            working += 1;
+        }
+    }
+    assert!(working >= 8, "{working}");
 }

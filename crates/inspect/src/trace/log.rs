@@ -103,12 +103,12 @@ impl Log {
         let (act, address) = match event {
             Event::Flip { .. } => return self.add(Act::Flip, None, None),
             Event::Finish { .. } => return self.add(Act::Finish, None, None),
-            Event::Forward { slot, object } => return self.forward(slot, object),
+            Event::Forward { slot, object, .. } => return self.forward(slot, object),
             Event::Copy { from, to, .. } => return self.copy(from, to),
             Event::LeaveBrokenHeart { from, .. } => (Act::Heart, from),
             Event::FollowBrokenHeart { from, .. } => (Act::Follow, from),
-            Event::KeepLarge { object } => (Act::Keep, object),
-            Event::Push { object } => (Act::Push, object),
+            Event::KeepLarge { object, .. } => (Act::Keep, object),
+            Event::Push { object, .. } => (Act::Push, object),
             Event::Scanned { object, .. } => (Act::Advance, object),
             _ => return,
         };

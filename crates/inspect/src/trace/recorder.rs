@@ -37,6 +37,7 @@ const MOST_EXAMINED_LAST: usize = 1_000_000;
 /// # Ok::<(), cheney_vm::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Tracer {
     title: String,
     max_steps: usize,

@@ -10,7 +10,8 @@ on_vm_and_context! {
     impl Both {
         /// Runs a program. Its globals stay, for the host and for later programs.
         ///
-        /// It gives `nil`, unless the program was compiled to give a value.
+        /// It gives `nil`, unless the program was compiled to give a value. The modules that it
+        /// imports are its own, and run afresh each time.
         pub fn run(&mut self, program: &Program) -> Result<Value> {
             self.enter(|context| context.run_program(program))
         }
@@ -19,8 +20,11 @@ on_vm_and_context! {
         /// its `;` is optional and its value is the result.
         #[cfg(feature = "compiler")]
         pub fn eval<R: FromValue>(&mut self, source: &str) -> Result<R> {
-            use cheney_compiler::{Mode, NoImports};
-            let program = Program::compile_as("<eval>", source, Mode::Eval, &mut NoImports)?;
+            // A native function may have had the source from a script.
+            if self.machine.is_running() {
+                self.machine.spend(source.len())?;
+            }
+            let program = Program::compile_eval("<eval>", source)?;
             self.enter(|context| context.run_program(&program))
         }
 
@@ -63,7 +67,8 @@ on_vm_and_context! {
             self.produce(|context| Ok(context.machine.global(name)?))
         }
 
-        /// Defines a global, or assigns to it. Imported modules have globals of their own.
+        /// Defines a global, or assigns to it. Imported modules have globals of their own, and see
+        /// only what is [registered](Self::register_value).
         pub fn set_global(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;

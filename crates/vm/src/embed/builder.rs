@@ -11,7 +11,7 @@ use crate::library::{Random, World};
 use crate::machine::{Machine, Options};
 
 /// Which collector manages a VM's heap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Collector {
     /// A nursery that empties into an old space of two halves.
@@ -87,22 +87,23 @@ impl Builder {
 
     /// Takes what `print` and `io.write` write. Without it, what is printed is discarded.
     pub fn output(self, output: impl Write + Send + 'static) -> Builder {
-        self.grant(|world| world.output = Some(Box::new(Guarded(output))))
+        self.grant(|world| world.output = Some(Box::new(Guarded::new(output))))
     }
 
     /// Takes what `print_error` writes.
     pub fn error_output(self, output: impl Write + Send + 'static) -> Builder {
-        self.grant(|world| world.error_output = Some(Box::new(Guarded(output))))
+        self.grant(|world| world.error_output = Some(Box::new(Guarded::new(output))))
     }
 
     /// Supplies `io.readLine`, `io.readAll` and `getc`.
     pub fn input(self, input: impl BufRead + Send + 'static) -> Builder {
-        self.grant(|world| world.input = Some(Box::new(Guarded(input))))
+        self.grant(|world| world.input = Some(Box::new(Guarded::new(input))))
     }
 
     /// Supplies `clock`, in seconds. If the closure panics, the script gets `nan`.
-    pub fn clock(self, mut clock: impl FnMut() -> f64 + Send + 'static) -> Builder {
-        let guarded = move || catch_panic(&mut clock).unwrap_or(f64::NAN);
+    pub fn clock(self, clock: impl FnMut() -> f64 + Send + 'static) -> Builder {
+        let mut clock = Guarded::new(clock);
+        let guarded = move || catch_panic(&mut *clock).unwrap_or(f64::NAN);
         self.grant(|world| world.clock = Some(Box::new(guarded)))
     }
 
@@ -112,8 +113,8 @@ impl Builder {
     }
 
     /// Supplies `os.args`.
-    pub fn arguments(self, arguments: Vec<String>) -> Builder {
-        self.grant(|world| world.arguments = Some(arguments))
+    pub fn arguments(self, arguments: impl IntoIterator<Item = String>) -> Builder {
+        self.grant(|world| world.arguments = Some(arguments.into_iter().collect()))
     }
 
     /// Lets `io.readFile` and `io.writeFile` use any file that the process can.
@@ -134,21 +135,25 @@ impl Builder {
         Builder { listener: Some(Box::new(listener)), ..self }
     }
 
+    /// For the tests: uses the `match` back end.
     #[doc(hidden)]
     pub fn match_dispatch(self, is_on: bool) -> Builder {
         self.configure(|options| options.match_dispatch = is_on)
     }
 
+    /// For the tests: whether one handler may run several operations.
     #[doc(hidden)]
     pub fn fusion(self, is_on: bool) -> Builder {
         self.configure(|options| options.fusion = is_on)
     }
 
+    /// For the tests: whether operations remember what they looked up.
     #[doc(hidden)]
     pub fn caches(self, is_on: bool) -> Builder {
         self.configure(|options| options.caches = is_on)
     }
 
+    /// For the `vm` command: copies in depth-first order.
     #[doc(hidden)]
     pub fn depth_first_copying(self, is_on: bool) -> Builder {
         let order = if is_on { CopyOrder::DepthFirst } else { CopyOrder::BreadthFirst };
@@ -167,7 +172,7 @@ impl Builder {
         }
         let mut machine = start(self.world)?;
         machine.set_fuel(self.fuel);
-        if let Some(mut listener) = self.listener {
+        if let Some(mut listener) = self.listener.map(Guarded::new) {
             machine.on_collection(move |report| {
                 // The panic hook has reported it, and a collection has no way to fail.
                 let _ = catch_panic(|| listener(&CollectionReport(*report)));

@@ -4,36 +4,25 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
 use super::context::Place;
-use super::convert::{expected, from_value, into_value};
-use super::{Context, FromValue, IntoValue, Result};
-use crate::machine::{Cause, Fault, Slot};
-
-/// What a value counts as when it is copied out: what it takes in a list.
-pub(super) const VALUE_BYTES: usize = 8;
+use super::convert::{VALUE_BYTES, expected, from_value, into_value};
+use super::{Context, Error, FromValue, IntoValue, Result};
+use crate::machine::Slot;
 
 impl Context<'_> {
-    /// Pays to copy bytes out of the heap. A script can put one list into another many times
-    /// over, so a small value can stand for a vast one; the memory limit caps the copy too.
-    pub(super) fn pay_to_copy(&mut self, bytes: usize) -> Result<()> {
-        self.copied = self.copied.saturating_add(bytes);
-        self.machine.spend_on_bytes(bytes)?;
-        if self.copied <= self.machine.options().heap.max_memory {
-            return Ok(());
-        }
-        let message = "Out of memory. A copy of this value would pass the memory limit.";
-        Err(self.machine.halt(Fault::new(Cause::OutOfMemory, message)).into())
-    }
-
     fn push_list(&mut self, items: impl ExactSizeIterator<Item: IntoValue>) -> Result<Slot> {
         self.machine.spend_on_values(items.len())?;
         let list = self.machine.list(items.len())?;
-        for item in items {
-            self.scoped(|context| {
-                let item = context.push(item)?;
-                Ok(context.machine.list_push(list, item)?)
-            })?;
+        for (index, item) in items.enumerate() {
+            self.append(list, index, item)?;
         }
         Ok(list)
+    }
+
+    fn append(&mut self, list: Slot, index: usize, item: impl IntoValue) -> Result<()> {
+        let item = self.push(item).map_err(|error| error.at_index(index))?;
+        self.machine.list_push(list, item)?;
+        self.machine.pop_to(item);
+        Ok(())
     }
 
     fn push_map(
@@ -43,25 +32,46 @@ impl Context<'_> {
         self.machine.spend(entries.len())?;
         let map = self.machine.map(entries.len())?;
         for (key, value) in entries {
-            self.scoped(|context| {
-                let (key, value) = (context.push(key)?, context.push(value)?);
-                Ok(context.machine.map_set(map, key, value)?)
-            })?;
+            let key = self.push(key)?;
+            let value = self.push(value).map_err(|error| error.at_key(self.machine.get(key)))?;
+            self.machine.map_set(map, key, value)?;
+            self.machine.pop_to(key);
         }
         Ok(map)
     }
 
-    fn read_list<T: FromValue>(&mut self, list: Slot) -> Result<Vec<T>> {
+    /// Pays to read a list, and gives its length.
+    fn open_list(&mut self, list: Slot) -> Result<usize> {
         let found = self.machine.get(list);
         let length = found.as_list().ok_or_else(|| expected("a list", found))?.len();
         self.pay_to_copy(length * VALUE_BYTES)?;
+        Ok(length)
+    }
+
+    fn open_list_of(&mut self, list: Slot, wanted: usize) -> Result<()> {
+        match self.open_list(list)? {
+            length if length == wanted => Ok(()),
+            length => {
+                Err(Error::runtime(format!("Expected a list of length {wanted}, not {length}.")))
+            }
+        }
+    }
+
+    fn read_item<T: FromValue>(&mut self, list: Slot, index: usize) -> Result<T> {
+        // The host's conversion of an earlier item may have called a script.
+        let Some(item) = self.machine.list_at(list).get(index) else {
+            return Err(Error::runtime("The list shrank while it was being read."));
+        };
+        let item = item.push();
+        let read = self.read(item).map_err(|error| error.at_index(index));
+        self.machine.pop_to(item);
+        read
+    }
+
+    fn read_list<T: FromValue>(&mut self, list: Slot) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        for index in 0..length {
-            // The host's conversion may call a script, which may shorten the list.
-            let Some(item) = self.machine.list_at(list).get(index) else { break };
-            let item = item.push();
-            items.push(self.read(item).map_err(|error| error.within(format_args!("[{index}]")))?);
-            self.machine.pop_to(item);
+        for index in 0..self.open_list(list)? {
+            items.push(self.read_item(list, index)?);
         }
         Ok(items)
     }
@@ -79,7 +89,8 @@ impl Context<'_> {
             let entry = now.positions().contains(&position).then(|| now.entry(position));
             let Some((key, value)) = entry.flatten() else { continue };
             let (key, value) = (key.push(), value.push());
-            entries.extend([(self.read(key)?, self.read(value)?)]);
+            let entry = self.read(key).and_then(|key| Ok((key, self.read(value)?)));
+            entries.extend([entry.map_err(|error| error.at_key(self.machine.get(key)))?]);
             self.machine.pop_to(key);
         }
         Ok(entries)
@@ -90,6 +101,10 @@ into_value!([T: IntoValue] Vec<T>, |items, context| context.push_list(items.into
 into_value!([T: IntoValue, const N: usize] [T; N], |items, context| {
     context.push_list(items.into_iter())?
 });
+into_value!([T: IntoValue + Clone] &[T], |items, context| {
+    context.push_list(items.iter().cloned())?
+});
+into_value!([T: IntoValue + Clone] &Vec<T>, |items, context| context.push(items.as_slice())?);
 into_value!([K: IntoValue, V: IntoValue, S] HashMap<K, V, S>, |entries, context| {
     context.push_map(entries.into_iter())?
 });
@@ -98,6 +113,11 @@ into_value!([K: IntoValue, V: IntoValue] BTreeMap<K, V>, |entries, context| {
 });
 
 from_value!([T: FromValue] Vec<T>, |context, list| context.read_list(list));
+from_value!([T: FromValue, const N: usize] [T; N], |context, list| {
+    context.open_list_of(list, N)?;
+    let items = (0..N).map(|index| context.read_item(list, index)).collect::<Result<Vec<T>>>()?;
+    Ok(items.try_into().ok().expect("there are that many"))
+});
 from_value!(
     [K: FromValue + Eq + Hash, V: FromValue, S: BuildHasher + Default] HashMap<K, V, S>,
     |context, map| context.read_map::<K, V, _>(map)
@@ -105,3 +125,33 @@ from_value!(
 from_value!([K: FromValue + Ord, V: FromValue] BTreeMap<K, V>, |context, map| {
     context.read_map::<K, V, _>(map)
 });
+
+/// Hands a macro the length, types and indexes of each tuple from one value to eight.
+macro_rules! for_tuples {
+    ($callback:ident) => {
+        $callback!(1: A 0);
+        $callback!(2: A 0 B 1);
+        $callback!(3: A 0 B 1 C 2);
+        $callback!(4: A 0 B 1 C 2 D 3);
+        $callback!(5: A 0 B 1 C 2 D 3 E 4);
+        $callback!(6: A 0 B 1 C 2 D 3 E 4 F 5);
+        $callback!(7: A 0 B 1 C 2 D 3 E 4 F 5 G 6);
+        $callback!(8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7);
+    };
+}
+pub(super) use for_tuples;
+
+macro_rules! tuple_as_list {
+    ($length:literal: $($type:ident $index:tt)*) => {
+        into_value!([$($type: IntoValue),*] ($($type,)*), |items, context| {
+            let list = context.machine.list($length)?;
+            $(context.append(list, $index, items.$index)?;)*
+            list
+        });
+        from_value!([$($type: FromValue),*] ($($type,)*), |context, list| {
+            context.open_list_of(list, $length)?;
+            Ok(($(context.read_item(list, $index)?,)*))
+        });
+    };
+}
+for_tuples!(tuple_as_list);

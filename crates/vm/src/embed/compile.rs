@@ -5,19 +5,32 @@ use std::{fs, io};
 
 use cheney_compiler::{Loader, MAX_SOURCE_BYTES, Mode, NoImports};
 
-use super::{Error, Program, Result};
+use super::{Error, HostError, Program, Result};
 
 /// Supplies the modules that a program imports, while it is compiled.
 ///
-/// An error is a phrase such as `no such file`, which is shown at the `import`. A closure from a
-/// name to its source is a loader.
+/// An error should display as a phrase such as `no such file`, which is shown at the `import`. A
+/// closure from a name to its source is a loader.
+///
+/// ```
+/// use cheney_vm::{Program, Vm};
+///
+/// let mut loader = |name: &str| match name {
+///     "answer.lox" => Ok("var value = 42;".to_owned()),
+///     _ => Err("no such module".into()),
+/// };
+/// let source = r#"import "answer.lox" as answer; answer.value"#;
+/// let program = Program::compile_eval_with("main.lox", source, &mut loader)?;
+/// assert_eq!(Vm::new()?.run(&program)?.as_number(), Some(42.0));
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
 pub trait ModuleLoader {
     /// The name of the module that `importer` means by `path`. Errors and traces show this name.
     ///
     /// By default, `path` is joined to the importer's directory, and `.` and `..` are worked out
     /// from the text alone.
-    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
-        NoImports.resolve(importer, path)
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
+        Ok(NoImports.resolve(importer, path)?)
     }
 
     /// Two names with one identity are one module. By default it is the normalised name.
@@ -26,11 +39,11 @@ pub trait ModuleLoader {
     }
 
     /// The source of the module with this name. It is asked for at most once for each identity.
-    fn load(&mut self, name: &str) -> Result<String, String>;
+    fn load(&mut self, name: &str) -> Result<String, HostError>;
 }
 
-impl<F: FnMut(&str) -> Result<String, String>> ModuleLoader for F {
-    fn load(&mut self, name: &str) -> Result<String, String> {
+impl<F: FnMut(&str) -> Result<String, HostError>> ModuleLoader for F {
+    fn load(&mut self, name: &str) -> Result<String, HostError> {
         self(name)
     }
 }
@@ -46,7 +59,7 @@ impl ModuleLoader for FileLoader {
             .map_or_else(|_| NoImports.identity(name), |path| path.to_string_lossy().into_owned())
     }
 
-    fn load(&mut self, name: &str) -> Result<String, String> {
+    fn load(&mut self, name: &str) -> Result<String, HostError> {
         let bytes = read_file(name).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "no such file".to_owned(),
             io::ErrorKind::Other => error.to_string(),
@@ -72,7 +85,7 @@ struct Adapter<'a>(&'a mut dyn ModuleLoader);
 
 impl Loader for Adapter<'_> {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {
-        self.0.resolve(importer, path)
+        self.0.resolve(importer, path).map_err(|error| error.to_string())
     }
 
     fn identity(&mut self, name: &str) -> String {
@@ -80,13 +93,13 @@ impl Loader for Adapter<'_> {
     }
 
     fn load(&mut self, name: &str) -> Result<String, String> {
-        self.0.load(name)
+        self.0.load(name).map_err(|error| error.to_string())
     }
 }
 
 /// Turns the bytes of a source file into text. Errors show `name` as its file.
 pub fn decode_source(name: &str, bytes: &[u8]) -> Result<String> {
-    cheney_compiler::decode(name, bytes).map_err(|diagnostic| Error::compile(vec![diagnostic]))
+    cheney_compiler::decode(name, bytes).map_err(|diagnostic| Error::compile(&[diagnostic]))
 }
 
 impl Program {
@@ -104,9 +117,14 @@ impl Program {
         Program::compile_as(name, source, Mode::Script, &mut Adapter(loader))
     }
 
-    /// Like [`Program::compile_with`], but if the last statement is an expression, its `;` is
-    /// optional and running the program gives its value.
-    pub fn compile_eval(
+    /// Like [`Program::compile`], but if the last statement is an expression, its `;` is optional
+    /// and running the program gives its value.
+    pub fn compile_eval(name: &str, source: &str) -> Result<Program> {
+        Program::compile_as(name, source, Mode::Eval, &mut NoImports)
+    }
+
+    /// Like [`Program::compile_eval`], for a script that imports modules.
+    pub fn compile_eval_with(
         name: &str,
         source: &str,
         loader: &mut dyn ModuleLoader,
@@ -114,13 +132,13 @@ impl Program {
         Program::compile_as(name, source, Mode::Eval, &mut Adapter(loader))
     }
 
-    pub(super) fn compile_as(
+    fn compile_as(
         name: &str,
         source: &str,
         mode: Mode,
         loader: &mut dyn Loader,
     ) -> Result<Program> {
         let verified = cheney_compiler::compile(name, source, mode, loader);
-        Ok(Program(Arc::new(verified.map_err(Error::compile)?)))
+        Ok(Program(Arc::new(verified.map_err(|errors| Error::compile(&errors))?)))
     }
 }

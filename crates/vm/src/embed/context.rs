@@ -3,6 +3,7 @@
 use std::any::{Any, type_name};
 use std::fmt;
 
+use super::convert::{MAX_NESTING, deeper};
 use super::{Error, FromValue, IntoValue, Result, Value};
 use crate::machine::{Machine, Slot};
 
@@ -17,12 +18,14 @@ pub struct Context<'a> {
     pub(super) this: Option<Slot>,
     /// The bytes that the conversion under way has copied out of the heap.
     pub(super) copied: usize,
+    /// How many of the host's own conversions are under way.
+    nesting: usize,
 }
 
 impl<'a> Context<'a> {
     #[inline]
     pub(super) fn new(machine: &'a mut Machine, state: &'a mut dyn Any) -> Context<'a> {
-        Context { machine, state, this: None, copied: 0 }
+        Context { machine, state, this: None, copied: 0, nesting: 0 }
     }
 
     /// The state that the host lent to this call. It is an error if that has another type.
@@ -39,18 +42,39 @@ impl<'a> Context<'a> {
     }
 
     /// Charges fuel for a native function's own work. This is also where an interrupt stops it.
-    pub fn spend_fuel(&mut self, units: usize) -> Result<()> {
-        Ok(self.machine.spend(units)?)
+    pub fn spend_fuel(&mut self, units: u64) -> Result<()> {
+        Ok(self.machine.spend(usize::try_from(units).unwrap_or(usize::MAX))?)
     }
 
     /// Does some work, and then lets go of all that it pushed.
     #[inline]
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
-        let (top, copied) = (self.machine.top(), self.copied);
-        let result = work(self);
-        self.copied = copied;
-        self.machine.pop_to(top);
-        result.map_err(|error| error.with_thrown_value(self.machine))
+        // The steps of the host's own conversion share one allowance.
+        if self.nesting == 0 {
+            self.copied = 0;
+        }
+        let scope = Scope { top: self.machine.top(), context: self };
+        work(scope.context).map_err(|error| error.with_thrown_value(scope.context.machine))
+    }
+
+    /// Gives the host's code a context of its own. It could put another VM's in that one's place,
+    /// and this one's slots would mean nothing there.
+    #[inline(always)]
+    pub(super) fn hand_over<T>(&mut self, work: impl FnOnce(&mut Context) -> T) -> T {
+        let mut own = Context { machine: self.machine, state: self.state, ..*self };
+        let result = work(&mut own);
+        self.copied = own.copied;
+        result
+    }
+
+    /// Runs a conversion of the host's. It may be recursive, over data that a script has shaped.
+    #[inline]
+    pub(super) fn nested<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        let nesting = deeper(self.nesting, MAX_NESTING)?;
+        self.hand_over(|own| {
+            own.nesting = nesting;
+            work(own)
+        })
     }
 
     /// Pushes exactly one slot.
@@ -62,6 +86,19 @@ impl<'a> Context<'a> {
     #[inline]
     pub(super) fn read<T: FromValue>(&mut self, slot: Slot) -> Result<T> {
         T::read_value(self, Place(slot))
+    }
+}
+
+/// Lets go of the slots above `top` when it is dropped, even by a panic in a host's conversion.
+struct Scope<'a, 'vm> {
+    context: &'a mut Context<'vm>,
+    top: Slot,
+}
+
+impl Drop for Scope<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.context.machine.pop_to(self.top);
     }
 }
 

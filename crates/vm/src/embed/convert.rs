@@ -1,9 +1,20 @@
 //! Conversions between Rust's values and a script's.
 
+use std::borrow::Cow;
+
 use super::context::Place;
-use super::{Context, Error, Result, Value};
+use super::{Context, Error, HostError, Result, Value};
 use crate::library::number_text;
-use crate::machine::{Slot, Val, View};
+use crate::machine::{Cause, Fault, Slot, Val, View};
+
+/// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
+pub(super) const MAX_NESTING: usize = 128;
+
+/// What a value counts as when it is copied out: what it takes in a list.
+pub(super) const VALUE_BYTES: usize = 8;
+
+/// A copy of fewer bytes leaves an interrupt to the call that it was meant for.
+pub(super) const LONG_COPY: usize = 64 << 10;
 
 /// A Rust value that can be given to a script.
 ///
@@ -13,10 +24,40 @@ use crate::machine::{Slot, Val, View};
 /// | `bool` | A boolean |
 /// | Floats and integers | A number. An integer that a double can't hold is an error |
 /// | `&str`, `String`, `char` | A string |
-/// | `Vec`, arrays | A new list |
-/// | `HashMap`, `BTreeMap` | A new map |
+/// | `Vec`, slices, arrays, tuples | A new list |
+/// | `HashMap`, `BTreeMap` | A new map, in the order of their iterators |
 /// | A [`HostObject`](super::HostObject) | A new object that owns it |
 /// | `Err` | A thrown error, as by [`Error::host`] |
+///
+/// Implement it for a type of your own by converting to one of those:
+///
+/// ```
+/// use cheney_vm::{Context, FromValue, IntoValue, Result, Value, Vm};
+///
+/// struct Point(f64, f64);
+///
+/// impl IntoValue for Point {
+///     fn into_value(self, context: &mut Context) -> Result<Value> {
+///         context.value((self.0, self.1))
+///     }
+/// }
+///
+/// impl FromValue for Point {
+///     fn from_value(value: &Value, context: &mut Context) -> Result<Point> {
+///         context.convert(value).map(|(x, y)| Point(x, y))
+///     }
+/// }
+///
+/// let mut vm = Vm::new()?;
+/// let flip = vm.function("flip", |point: Point| Point(point.1, point.0))?;
+/// let flipped = vm.call(&flip, ([1, 2],))?;
+/// assert_eq!(vm.show(&flipped)?, "[2, 1]");
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be given to a script",
+    note = "implement `IntoValue` or `HostObject` for it, or wrap it in `Serde`"
+)]
 pub trait IntoValue: Sized {
     /// Makes the script's value.
     fn into_value(self, context: &mut Context) -> Result<Value>;
@@ -24,7 +65,7 @@ pub trait IntoValue: Sized {
     #[doc(hidden)]
     #[inline]
     fn push_value(self, context: &mut Context) -> Result<Place> {
-        self.into_value(context)?.push_on(context.machine).map(Place)
+        context.nested(|context| self.into_value(context))?.push_on(context.machine).map(Place)
     }
 }
 
@@ -32,6 +73,14 @@ pub trait IntoValue: Sized {
 ///
 /// It reverses [`IntoValue`] for the types that own their data, and coerces nothing: a number with
 /// a fraction is no integer, and `nil` is no `bool`. `()` accepts anything.
+///
+/// An implementation should read the parts of a value through the context's methods. Those stop
+/// with an error 128 levels down, so that a recursive type is safe from a script's cyclic data.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be made from a script's value",
+    note = "implement `FromValue` for it, or wrap it in `Serde`",
+    note = "a host object is taken as a `Value`, and read by `Vm::object`"
+)]
 pub trait FromValue: Sized {
     /// Makes the Rust value.
     fn from_value(value: &Value, context: &mut Context) -> Result<Self>;
@@ -43,7 +92,9 @@ pub trait FromValue: Sized {
     #[doc(hidden)]
     #[inline]
     fn read_value(context: &mut Context, place: Place) -> Result<Self> {
-        Self::from_value(&Value::hold(context.machine, place.0)?, context)
+        context.pay_to_copy(VALUE_BYTES)?;
+        let value = Value::hold(context.machine, place.0)?;
+        context.nested(|context| Self::from_value(&value, context))
     }
 }
 
@@ -94,6 +145,17 @@ pub(super) fn expected(wanted: &str, found: Val) -> Error {
     Error::runtime(format!("Expected {wanted}, not {}.", found.described()))
 }
 
+/// The depth one level down, if that is within `most`.
+#[inline]
+pub(super) fn deeper(depth: usize, most: usize) -> Result<usize> {
+    if depth < most { Ok(depth + 1) } else { Err(too_deep()) }
+}
+
+#[cold]
+fn too_deep() -> Error {
+    Error::runtime(format!("The data contains itself, or nests more than {MAX_NESTING} deep."))
+}
+
 #[inline]
 pub(super) fn text_of(value: Val<'_>) -> Result<&str> {
     value.as_text().map(|text| text.as_str()).ok_or_else(|| expected("a string", value))
@@ -105,6 +167,21 @@ fn number_of(value: Val) -> Result<f64> {
 }
 
 impl Context<'_> {
+    /// Pays to copy bytes out of the heap. A script can put one list into another many times
+    /// over, so a small value can stand for a vast one; the memory limit caps the copy too.
+    pub(super) fn pay_to_copy(&mut self, bytes: usize) -> Result<()> {
+        self.copied = self.copied.saturating_add(bytes);
+        self.machine.spend_on_bytes(bytes)?;
+        if self.copied >= LONG_COPY {
+            self.machine.poll_interrupt()?;
+        }
+        if self.copied <= self.machine.options().heap.max_memory {
+            return Ok(());
+        }
+        let message = "Out of memory. A copy of this value would pass the memory limit.";
+        Err(self.machine.halt(Fault::new(Cause::OutOfMemory, message)).into())
+    }
+
     fn push_text(&mut self, text: &str) -> Result<Slot> {
         Ok(self.machine.text(text)?)
     }
@@ -119,13 +196,14 @@ into_value!([] f32, |number, context| context.machine.number(number.into()));
 into_value!([] & str, |text, context| context.push_text(text)?);
 into_value!([] & String, |text, context| context.push_text(text)?);
 into_value!([] String, |text, context| context.push_text(&text)?);
+into_value!([] Cow<'_, str>, |text, context| context.push_text(&text)?);
 into_value!([] char, |letter, context| context.push_text(letter.encode_utf8(&mut [0; 4]))?);
 into_value!([T: IntoValue] Option<T>, |option, context| match option {
     Some(value) => context.push(value)?,
     None => context.machine.nil(),
 });
 into_value!(
-    [T: IntoValue, E: Into<Box<dyn std::error::Error + Send + Sync>>] Result<T, E>,
+    [T: IntoValue, E: Into<HostError>] Result<T, E>,
     |result, context| context.push(result.map_err(Error::host)?)?
 );
 
@@ -190,46 +268,3 @@ macro_rules! integers {
     )*};
 }
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
-
-/// The arguments of a call: a tuple of up to eight values, or a slice of [`Value`]s.
-pub trait IntoArguments {
-    #[doc(hidden)]
-    fn push_arguments(self, context: &mut Context) -> Result<Count>;
-}
-
-/// How many arguments were pushed. Hosts can't name it, which seals [`IntoArguments`].
-#[derive(Debug)]
-pub struct Count(pub(super) u8);
-
-impl IntoArguments for &[Value] {
-    fn push_arguments(self, context: &mut Context) -> Result<Count> {
-        let count = u8::try_from(self.len())
-            .map_err(|_| Error::runtime("Can't have more than 255 arguments."))?;
-        context.machine.reserve_slots(self.len())?;
-        self.iter().try_for_each(|value| context.push(value).map(drop))?;
-        Ok(Count(count))
-    }
-}
-
-macro_rules! tuples {
-    ($($count:literal: ($($type:ident $index:tt)*))*) => {$(
-        impl<$($type: IntoValue),*> IntoArguments for ($($type,)*) {
-            #[inline]
-            fn push_arguments(self, _context: &mut Context) -> Result<Count> {
-                $(_context.push(self.$index)?;)*
-                Ok(Count($count))
-            }
-        }
-    )*};
-}
-tuples! {
-    0: ()
-    1: (A 0)
-    2: (A 0 B 1)
-    3: (A 0 B 1 C 2)
-    4: (A 0 B 1 C 2 D 3)
-    5: (A 0 B 1 C 2 D 3 E 4)
-    6: (A 0 B 1 C 2 D 3 E 4 F 5)
-    7: (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
-    8: (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
-}

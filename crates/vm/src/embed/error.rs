@@ -4,14 +4,15 @@ use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Diagnostic, Location, Trace, Value};
+use super::host_error::Held;
+use super::{Diagnostic, HostError, Location, Trace, Value};
 use crate::machine::{Cause, Fault, Machine};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Scripts can catch only [`ErrorKind::Runtime`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The source has mistakes, which [`Error::diagnostics`] lists.
@@ -38,7 +39,8 @@ pub enum ErrorKind {
 
 /// Why compiling, loading, running or converting failed.
 ///
-/// It displays as its message or, for a compile error, as a line for each diagnostic.
+/// It displays as its message or, for a compile error, as a line for each diagnostic. The alternate
+/// form, `{:#}`, is a whole report, with the location, the hint and the trace.
 #[derive(Clone)]
 pub struct Error(Box<Contents>);
 
@@ -50,6 +52,8 @@ struct Contents {
     location: Option<Location>,
     diagnostics: Vec<Diagnostic>,
     thrown: Option<Value>,
+    /// Whether the message starts with the path to where a conversion failed.
+    has_path: bool,
 }
 
 impl Error {
@@ -62,11 +66,11 @@ impl Error {
     /// Wraps the host's own error. A script can catch it, and if it doesn't or throws it again,
     /// [`Error::downcast_ref`] gives it back. An [`Error`] is returned as it is.
     #[cold]
-    pub fn host(error: impl Into<Box<dyn StdError + Send + Sync>>) -> Error {
+    pub fn host(error: impl Into<HostError>) -> Error {
         error.into().downcast::<Error>().map_or_else(
             |error| {
                 let mut fault = Fault::runtime(error.to_string());
-                fault.source = Some(Arc::from(error));
+                fault.source = Some(Arc::new(Held::new(error)));
                 fault.into()
             },
             |own| *own,
@@ -74,7 +78,7 @@ impl Error {
     }
 
     #[cfg(feature = "compiler")]
-    pub(super) fn compile(diagnostics: Vec<cheney_compiler::Diagnostic>) -> Error {
+    pub(super) fn compile(diagnostics: &[cheney_compiler::Diagnostic]) -> Error {
         let diagnostics: Vec<_> = diagnostics.iter().map(Diagnostic::new).collect();
         let first = diagnostics.first();
         let mut error = Error::runtime(first.map_or("", Diagnostic::message));
@@ -143,11 +147,25 @@ impl Error {
         self.source()?.downcast_ref()
     }
 
-    /// Says where in a larger thing a conversion failed. Limits are left as they are.
+    /// Says whose conversion failed. Limits are left as they are.
     #[cold]
-    pub(super) fn within(mut self, place: fmt::Arguments<'_>) -> Error {
+    pub(super) fn within(mut self, whole: fmt::Arguments<'_>) -> Error {
+        self.0.has_path = false;
+        let mut error = self.beneath(whole);
+        error.0.has_path = false;
+        error
+    }
+
+    /// Adds a step to the start of the path. Limits are left as they are.
+    #[cold]
+    pub(super) fn beneath(mut self, step: fmt::Arguments<'_>) -> Error {
         if self.kind() == ErrorKind::Runtime {
-            self.0.fault.message = format!("{place}: {}", self.message());
+            let joint = match std::mem::replace(&mut self.0.has_path, true) {
+                false => ": ",
+                true if self.message().starts_with('[') => "",
+                true => ".",
+            };
+            self.0.fault.message = format!("{step}{joint}{}", self.message());
         }
         self
     }
@@ -187,33 +205,49 @@ impl From<Fault> for Error {
             location,
             diagnostics: Vec::new(),
             thrown: None,
+            has_path: false,
         }))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((first, rest)) = self.diagnostics().split_first() else {
-            return formatter.write_str(self.message());
-        };
-        first.fmt(formatter)?;
-        rest.iter().try_for_each(|diagnostic| write!(formatter, "\n{diagnostic}"))
+        let mut lines = Vec::new();
+        match (self.diagnostics(), formatter.alternate()) {
+            ([], false) => return formatter.write_str(self.message()),
+            ([], true) => {
+                lines.push(entry(self.location(), self.message(), self.hint()));
+                lines.extend(self.trace().frames().first().map(|_| self.trace().to_string()));
+            }
+            (all, false) => lines.extend(all.iter().map(Diagnostic::to_string)),
+            (all, true) => {
+                lines.extend(
+                    all.iter().map(|it| entry(Some(it.location()), it.message(), it.hint())),
+                );
+            }
+        }
+        formatter.write_str(&lines.join("\n"))
     }
+}
+
+/// `file:line:column: Message. Hint.`
+fn entry(location: Option<Location>, message: &str, hint: Option<&str>) -> String {
+    let location = location.map(|location| format!("{location}: ")).unwrap_or_default();
+    let hint = hint.map(|hint| format!(" {hint}")).unwrap_or_default();
+    format!("{location}{message}{hint}")
 }
 
 /// For people, since this is what `unwrap` and a failing `main` print.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:?}: {self}", self.kind())?;
-        match self.trace().frames() {
-            [] => Ok(()),
-            _ => write!(formatter, "\n{}", self.trace()),
-        }
+        write!(formatter, "{:?}: {self:#}", self.kind())
     }
 }
 
+/// The source is the host's own error, or the failure to write the output.
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        self.0.fault.source.as_deref().map(|source| source as _)
+        let source = self.0.fault.source.as_deref()?;
+        Some(source.downcast_ref().map_or(source, Held::error))
     }
 }

@@ -4,9 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::context::on_vm_and_context;
-use super::guard::catch_panic;
-use super::signature::{Inputs, Signature};
-use super::{Context, Result, Value};
+use super::guard::{Guarded, catch_panic};
+use super::parameter::Inputs;
+use super::signature::Signature;
+use super::{Context, IntoValue, Result, Value};
 use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
 
 /// A closure or function that scripts can call. It has one of four forms:
@@ -18,13 +19,14 @@ use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
 /// | `(&mut T, arguments...)` | Changing a [`HostObject`](super::HostObject) |
 /// | `(&mut T, &mut Context, arguments...)` | Both |
 ///
-/// There may be up to eight arguments, each a [`FromValue`](super::FromValue). Without a context
-/// nothing can move, so an argument may also be a `&str`, or a `&T` of a host object. Scripts may
-/// leave out last arguments that are `Option`s. The result is any [`IntoValue`](super::IntoValue),
-/// which includes a `Result`.
+/// There may be up to eight arguments. Each is a [`FromValue`](super::FromValue) or a `&str`, and
+/// the last may be a [`Rest`](super::Rest). Scripts may leave out last arguments that are
+/// `Option`s. Without a context nothing can move, so a `&str` is no copy, and an argument may also
+/// be a `&T` of a host object. The result is any [`IntoValue`], which includes a `Result`.
 ///
 /// Forks share their functions, so these are `Fn + Send + Sync`. What changes belongs in state
-/// that is [lent](super::Vm::lend) to the call. `Form` is always inferred.
+/// that is [lent](super::Vm::lend) to the call. `Form` is always inferred, and the trait can't be
+/// implemented outside this crate.
 pub trait NativeFunction<Form>: Signature<Form> + Send + Sync + 'static {}
 
 impl<Form, F: Signature<Form> + Send + Sync + 'static> NativeFunction<Form> for F {}
@@ -34,17 +36,20 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
     name: String,
     function: F,
 ) -> Arc<Native> {
+    let function = Guarded::new(function);
     let body = move |machine: &mut Machine, state: &mut dyn Any, arguments: Arguments| {
         let mut context = Context::new(machine, state);
         context.this = IS_METHOD.then(|| arguments.this());
         let inputs = Inputs { arguments, is_method: IS_METHOD };
-        match catch_panic(|| function.invoke(&mut context, inputs)) {
+        match catch_panic(|| F::invoke(&function, &mut context, inputs)) {
             Ok(Ok(result)) => Ok(result.0),
             Ok(Err(error)) => Err(error.into_fault()),
             Err(message) => Err(panicked(machine, arguments, &message)),
         }
     };
-    let [least, most] = F::ARITY.map(|count| count.saturating_sub(IS_METHOD.into()));
+    // Any number of arguments is still any number without the receiver.
+    let [least, most] = F::ARITY
+        .map(|count| if count == u8::MAX { count } else { count.saturating_sub(IS_METHOD.into()) });
     Arc::new(Native { name: name.into(), arity: (least, most), body: Body::Host(Box::new(body)) })
 }
 
@@ -75,6 +80,14 @@ on_vm_and_context! {
             self.enter(|context| {
                 let function = context.push_function(name, function)?;
                 Ok(context.machine.register(name, function)?)
+            })
+        }
+
+        /// Adds a builtin value. Unlike a global, every module sees it.
+        pub fn register_value(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
+            self.enter(|context| {
+                let value = context.push(value)?;
+                Ok(context.machine.register(name, value)?)
             })
         }
 

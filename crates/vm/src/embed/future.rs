@@ -28,7 +28,7 @@ impl Suspend {
     async fn wait(self) -> Answer {
         match self.downcast() {
             Ok(Awaited(future)) => future.await,
-            Err(_) => Box::new(|_| Err(Error::runtime("The host can't answer this request."))),
+            Err(_) => refusal("The host can't answer this request."),
         }
     }
 }
@@ -40,14 +40,16 @@ impl Vm {
     /// return by [`Suspend::until`]. Any other request is answered with an error. `state` is lent
     /// to the task; pass `&mut ()` for none.
     ///
-    /// If the future is dropped the task stays where it stopped, but what it awaited is lost.
+    /// If the future is dropped, the task stays where it stopped and can be driven again. What it
+    /// was awaiting is lost, so it then gets an error in place of the answer.
     pub async fn drive<R: FromValue>(
         &mut self,
         task: &Task,
         slice: u64,
         state: &mut impl Any,
     ) -> Result<R> {
-        let mut answer: Option<Answer> = None;
+        // A task that is not suspended ignores this.
+        let mut answer = Some(refusal("The host stopped waiting for this request."));
         loop {
             let request = match self.lend(state).scoped(|context| {
                 let answer = answer.take().map(|push| push(context));
@@ -64,6 +66,10 @@ impl Vm {
             give_way().await;
         }
     }
+}
+
+fn refusal(message: &'static str) -> Answer {
+    Box::new(move |_| Err(Error::runtime(message)))
 }
 
 async fn give_way() {

@@ -1,6 +1,7 @@
 //! The public API, in safe Rust over the core.
 
 mod access;
+mod arguments;
 mod builder;
 mod collections;
 #[cfg(feature = "compiler")]
@@ -11,7 +12,10 @@ mod error;
 mod function;
 mod future;
 mod guard;
+mod host_error;
 mod object;
+mod parameter;
+mod path;
 mod position;
 mod program;
 #[cfg(feature = "serde")]
@@ -25,13 +29,15 @@ mod vm;
 
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
+pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
 #[cfg(feature = "compiler")]
 pub use compile::{FileLoader, ModuleLoader, decode_source};
 pub use context::Context;
-pub use convert::{FromValue, IntoArguments, IntoValue};
+pub use convert::{FromValue, IntoValue};
 pub use error::{Error, ErrorKind, Result};
 pub use function::NativeFunction;
+pub use host_error::HostError;
 pub use object::{HostObject, Members};
 pub use position::{Diagnostic, Frame, Location, Trace};
 pub use program::Program;

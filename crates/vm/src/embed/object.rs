@@ -8,14 +8,15 @@ use std::sync::Arc;
 use super::context::{Place, on_vm_and_context};
 use super::convert::{expected, into_value};
 use super::function::native;
-use super::guard::catch_panic;
+use super::guard::{catch_panic, discard};
+use super::parameter::Input;
 use super::{Context, Error, FromValue, IntoValue, NativeFunction, Result, Value};
 use crate::machine::{self, Cause, Fault, HostData, HostType, Native, Slot, Val};
 
 /// A Rust type whose values scripts can hold, with methods and properties.
 ///
 /// Giving one to a script moves it into the heap. It is dropped once, by the collection after it
-/// dies or else with the VM.
+/// dies or else with the VM. A panic in its `Drop` goes no further than the panic hook.
 ///
 /// ```
 /// use cheney_vm::{HostObject, Members, Vm};
@@ -53,8 +54,10 @@ pub trait HostObject: Sized + Send + 'static {
         None
     }
 
-    /// The bytes that it owns beyond its own size. They count against the memory limit, as they
-    /// stand when it is given to the VM.
+    /// The bytes that it owns beyond its own size. They count against the memory limit.
+    ///
+    /// It is asked when the value is given to the VM, and after each native function that takes
+    /// it as `&mut`, so it should be quick.
     fn owned_bytes(&self) -> usize {
         0
     }
@@ -99,14 +102,25 @@ impl<T> fmt::Debug for Members<T> {
     }
 }
 
-/// Where an object's Rust value lives. It is empty while a [`Loan`] has the value.
-struct Home<T>(Option<T>);
+/// Where an object's Rust value lives.
+struct Home<T> {
+    /// It is empty while a [`Loan`] has the value.
+    value: Option<T>,
+    /// The bytes that it was last charged for owning.
+    owned: usize,
+}
+
+impl<T> Drop for Home<T> {
+    fn drop(&mut self) {
+        discard(self.value.take());
+    }
+}
 
 impl<T: HostObject> HostData for Home<T> {
     fn duplicate(&self) -> machine::Result<Box<dyn HostData>> {
         let name = T::NAME;
-        match catch_panic(|| self.0.as_ref().and_then(T::duplicate)) {
-            Ok(Some(copy)) => Ok(Box::new(Home(Some(copy)))),
+        match catch_panic(|| self.value.as_ref().and_then(T::duplicate)) {
+            Ok(Some(copy)) => Ok(Box::new(Home { value: Some(copy), owned: self.owned })),
             Ok(None) => Err(Fault::runtime(format!(
                 "Can't copy the VM, since it holds an object of type {name}, which can't be cloned."
             ))),
@@ -117,7 +131,7 @@ impl<T: HostObject> HostData for Home<T> {
 
 #[inline]
 pub(super) fn object_in<T: HostObject>(value: Val<'_>) -> Result<&T> {
-    let object = value.host_data::<Home<T>>().and_then(|home| home.0.as_ref());
+    let object = value.host_data::<Home<T>>().and_then(|home| home.value.as_ref());
     object.ok_or_else(|| unavailable::<T>(value))
 }
 
@@ -135,21 +149,31 @@ pub(super) struct Loan<'a, 'vm, T: HostObject> {
     context: &'a mut Context<'vm>,
     object: Slot,
     value: Option<T>,
+    owned: usize,
 }
 
 impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
     #[inline]
     pub(super) fn of<R>(
         context: &'a mut Context<'vm>,
-        object: Slot,
+        input: Input,
         work: impl FnOnce(&mut T, &mut Context) -> Result<R>,
     ) -> Result<R> {
+        let object = input.slot(context);
         let home = context.machine.host_data_mut::<Home<T>>(object);
-        let Some(value) = home.and_then(|home| home.0.take()) else {
-            return Err(unavailable::<T>(context.machine.get(object)));
+        let Some((value, owned)) = home.and_then(|home| Some((home.value.take()?, home.owned)))
+        else {
+            return Err(input.blame(context, unavailable::<T>(context.machine.get(object))));
         };
-        let mut loan = Loan { context, object, value: None };
-        work(loan.value.insert(value), loan.context)
+        let mut loan = Loan { context, object, value: None, owned };
+        let value = loan.value.insert(value);
+        let result = work(value, loan.context);
+        let now_owned = value.owned_bytes();
+        if now_owned != owned {
+            loan.context.machine.recharge_host(object, owned, now_owned)?;
+            loan.owned = now_owned;
+        }
+        result
     }
 }
 
@@ -157,7 +181,7 @@ impl<T: HostObject> Drop for Loan<'_, '_, T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(home) = self.context.machine.host_data_mut::<Home<T>>(self.object) {
-            home.0 = self.value.take();
+            (home.value, home.owned) = (self.value.take(), self.owned);
         }
     }
 }
@@ -174,8 +198,9 @@ impl Context<'_> {
             T::define(&mut members);
             self.machine.define_host_type(key, Arc::new(members.host))?;
         };
-        let bytes = size_of::<Home<T>>().saturating_add(value.owned_bytes());
-        Ok(self.machine.push_host(known, Box::new(Home(Some(value))), bytes)?)
+        let owned = value.owned_bytes();
+        let bytes = size_of::<Home<T>>().saturating_add(owned);
+        Ok(self.machine.push_host(known, Box::new(Home { value: Some(value), owned }), bytes)?)
     }
 }
 
@@ -200,7 +225,7 @@ on_vm_and_context! {
             self.machine.pop_to(slot);
             // Nothing has been pushed since, so the slot still holds the object.
             let home = self.machine.host_data_mut::<Home<T>>(slot);
-            Ok(home.and_then(|home| home.0.as_mut()).expect("it was there just now"))
+            Ok(home.and_then(|home| home.value.as_mut()).expect("it was there just now"))
         }
 
         /// What a host object keeps in one of its [traced slots](HostObject::SLOTS).

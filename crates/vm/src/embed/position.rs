@@ -118,7 +118,7 @@ impl fmt::Display for Frame {
 }
 
 /// One mistake in source text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     message: String,
     hint: Option<String>,
@@ -134,7 +134,7 @@ impl Diagnostic {
         Diagnostic {
             message: found.message().to_owned(),
             hint: found.hint().map(str::to_owned),
-            location: Location::new(found.file(), found.position(), found.source().cloned()),
+            location: Location::new(found.file(), found.position(), found.source_text().cloned()),
             length: found.length(),
             is_incomplete: found.is_incomplete(),
             line: found.to_string(),

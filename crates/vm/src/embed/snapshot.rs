@@ -38,14 +38,17 @@ impl Snapshot {
     }
 
     /// The bytes that its objects take, which each fork copies.
-    pub fn bytes(&self) -> usize {
+    pub fn heap_bytes(&self) -> usize {
         self.0.machine.bytes()
     }
 }
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Snapshot").field("bytes", &self.bytes()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Snapshot")
+            .field("heap_bytes", &self.heap_bytes())
+            .finish_non_exhaustive()
     }
 }
 

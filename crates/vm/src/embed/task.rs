@@ -7,7 +7,9 @@ use super::context::{Place, on_vm_and_context};
 use super::{Context, ErrorKind, FromValue, IntoArguments, IntoValue, Result, Value};
 use crate::machine::{self, Cause, Fault, Outcome, Slot};
 
-/// A call that can stop and go on later. It lives in its VM's heap, and dropping it cancels it.
+/// A call that can stop and go on later. It lives in its VM's heap.
+///
+/// Clones are the same task. Dropping the last cancels it, and its `finally` blocks don't run.
 #[derive(Clone, Debug)]
 pub struct Task(pub(super) Value);
 

@@ -22,6 +22,9 @@ enum Form {
 }
 
 impl Value {
+    /// `nil`.
+    pub const NIL: Value = Value(Form::Nil);
+
     /// Whether it is `nil`.
     pub fn is_nil(&self) -> bool {
         matches!(self.0, Form::Nil)
@@ -56,7 +59,7 @@ impl Value {
         value.address().is_none().then(|| match value.view() {
             View::Bool(value) => value.into(),
             View::Number(number) => number.into(),
-            _ => Value::default(),
+            _ => Value::NIL,
         })
     }
 
@@ -101,6 +104,12 @@ impl From<bool> for Value {
 impl From<f64> for Value {
     fn from(number: f64) -> Value {
         Value(Form::Number(number))
+    }
+}
+
+impl From<i32> for Value {
+    fn from(number: i32) -> Value {
+        f64::from(number).into()
     }
 }
 

@@ -36,14 +36,16 @@ impl Vm {
     }
 
     /// Lends state to the calls made through the result. Native functions reach it by
-    /// [`Context::state`].
+    /// [`Context::state`], which knows it by its type, so that type can hold no borrows.
     #[inline]
     pub fn lend<'a, S: Any>(&'a mut self, state: &'a mut S) -> Context<'a> {
         Context::new(&mut self.machine, state)
     }
 
+    /// The VM as a native function sees it, with no state lent. A function of the host's that takes
+    /// a `&mut Context` can so be used both outside a call and within one.
     #[inline]
-    pub(super) fn context(&mut self) -> Context<'_> {
+    pub fn context(&mut self) -> Context<'_> {
         Context::new(&mut self.machine, &mut self.nothing)
     }
 
@@ -82,13 +84,13 @@ impl Vm {
         GcStats(self.machine.gc_stats())
     }
 
-    /// For this crate's tests: checks the whole heap.
+    /// For the tests: checks the whole heap.
     #[doc(hidden)]
     pub fn verify_heap(&mut self) -> Result<(), String> {
         self.machine.verify_heap()
     }
 
-    /// For this crate's tests: makes the Nth allocation from now fail.
+    /// For the tests: makes the Nth allocation from now fail.
     #[doc(hidden)]
     pub fn fail_allocation(&mut self, countdown: Option<u64>) {
         self.machine.fail_allocation(countdown);
@@ -118,7 +120,8 @@ impl Interrupter {
     }
 }
 
-/// The name of the interpreter's back end in this build: `"tail-call"` or `"match"`.
+/// For the tests: the name of the interpreter's back end, `"tail-call"` or `"match"`.
+#[doc(hidden)]
 pub fn dispatch() -> &'static str {
     if uses_sibling_calls() { "tail-call" } else { "match" }
 }

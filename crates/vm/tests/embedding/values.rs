@@ -70,14 +70,14 @@ fn the_host_supplies_the_outside_world() {
 fn the_host_supplies_modules() {
     let mut loader = |name: &str| match name {
         "lib/two.lox" => Ok("var value = two();".to_owned()),
-        _ => Err("no such module".to_owned()),
+        _ => Err("no such module".into()),
     };
     let source = r#"import "two.lox" as m; m.value"#;
     let mut vm = stressed();
     vm.register("two", || 2).unwrap();
-    let program = Program::compile_eval("lib/main.lox", source, &mut loader).unwrap();
+    let program = Program::compile_eval_with("lib/main.lox", source, &mut loader).unwrap();
     assert_eq!(vm.run(&program).unwrap().as_number(), Some(2.0));
-    let error = Program::compile_eval("main.lox", source, &mut loader).unwrap_err();
+    let error = Program::compile_eval_with("main.lox", source, &mut loader).unwrap_err();
     assert!(error.message().contains("no such module"), "{error}");
 }
 

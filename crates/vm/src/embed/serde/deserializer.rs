@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
+use super::depth::Depth;
 use super::failure::{Failure, Result};
-use crate::embed::collections::VALUE_BYTES;
-use crate::embed::convert::expected;
+use crate::embed::convert::{LONG_COPY, VALUE_BYTES, expected};
 use crate::machine::{BYTES_PER_UNIT, List, Slot, Val, View};
 use crate::{Context, Error};
 
@@ -16,15 +16,19 @@ pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> cr
     let machine = &*context.machine;
     let fuel = machine.fuel_left().filter(|_| machine.is_running()).unwrap_or(u64::MAX);
     let affordable = usize::try_from(fuel.saturating_add(1)).unwrap_or(usize::MAX);
+    let allowance = machine.options().heap.max_memory.saturating_sub(context.copied);
     let meter = Meter {
         copied: Cell::new(0),
-        most: machine.options().heap.max_memory.min(affordable.saturating_mul(BYTES_PER_UNIT)),
+        most: allowance.min(affordable.saturating_mul(BYTES_PER_UNIT)),
         interrupt: machine.interrupt_flag(),
     };
-    let data = T::deserialize(Deserializer { value: machine.get(slot), depth: 0, meter: &meter });
+    let data = T::deserialize(Deserializer {
+        value: machine.get(slot),
+        depth: Depth::default(),
+        meter: &meter,
+    });
     context.pay_to_copy(meter.copied.get())?;
-    context.machine.poll_interrupt()?;
-    data.map_err(Failure::into_error)
+    data.map_err(|failure| failure.0)
 }
 
 /// Counts the work, and stops it where a limit would. The machine is borrowed meanwhile, so the
@@ -38,7 +42,9 @@ struct Meter<'m> {
 impl Meter<'_> {
     fn count(&self, bytes: usize) -> Result<()> {
         self.copied.set(self.copied.get().saturating_add(bytes));
-        if self.copied.get() > self.most || self.interrupt.load(Ordering::Relaxed) {
+        let is_interrupted =
+            self.copied.get() >= LONG_COPY && self.interrupt.load(Ordering::Relaxed);
+        if self.copied.get() > self.most || is_interrupted {
             return Err(Error::runtime("The conversion was stopped.").into());
         }
         Ok(())
@@ -48,13 +54,17 @@ impl Meter<'_> {
 #[derive(Clone, Copy)]
 struct Deserializer<'m> {
     value: Val<'m>,
-    depth: usize,
+    depth: Depth,
     meter: &'m Meter<'m>,
 }
 
 impl<'m> Deserializer<'m> {
     fn inside(self, value: Val<'m>) -> Result<Deserializer<'m>> {
-        Ok(Deserializer { value, depth: Failure::check_depth(self.depth)?, ..self })
+        Ok(Deserializer { value, depth: self.depth.in_container()?, ..self })
+    }
+
+    fn unwrapped(self) -> Result<Deserializer<'m>> {
+        Ok(Deserializer { depth: self.depth.in_wrapper()?, ..self })
     }
 
     fn entries(self) -> Result<Entries<'m>> {
@@ -133,7 +143,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.is_nil() {
             true => visitor.visit_none(),
-            false => visitor.visit_some(self),
+            false => visitor.visit_some(self.unwrapped()?),
         }
     }
 
@@ -142,7 +152,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_newtype_struct(self.inside(self.value)?)
+        visitor.visit_newtype_struct(self.unwrapped()?)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -152,7 +162,10 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         visitor: V,
     ) -> Result<V::Value> {
         match self.value.view() {
-            View::Text(name) => visitor.visit_enum(StrDeserializer::new(name.as_str())),
+            View::Text(name) => {
+                self.meter.count(name.size().bytes)?;
+                visitor.visit_enum(StrDeserializer::new(name.as_str()))
+            }
             View::Map(map) if map.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(self.entries()?))
             }
@@ -189,7 +202,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
         let Some(item) = self.list.get(index) else { return Ok(None) };
         self.next += 1;
         let item = seed.deserialize(self.parent.inside(item)?);
-        item.map(Some).map_err(|failure| failure.at_index(index))
+        item.map(Some).map_err(|Failure(error)| error.at_index(index).into())
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -228,9 +241,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
         let (key, value) =
             self.current.ok_or_else(|| Error::runtime("A map's value has no key."))?;
-        seed.deserialize(self.parent.inside(value)?).map_err(|failure| match key {
-            Key::Field(name) => failure.at_field(name),
-            Key::Value(key) => failure.at_key(key),
+        seed.deserialize(self.parent.inside(value)?).map_err(|Failure(error)| match key {
+            Key::Field(name) => error.at_field(name).into(),
+            Key::Value(key) => error.at_key(key).into(),
         })
     }
 }

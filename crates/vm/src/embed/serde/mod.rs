@@ -1,5 +1,6 @@
 //! Conversions by serde.
 
+mod depth;
 mod deserializer;
 mod failure;
 mod serializer;
@@ -9,9 +10,6 @@ use serde::de::DeserializeOwned;
 
 use super::context::Place;
 use super::convert::{from_value, into_value};
-
-/// How deeply data may nest. Both directions recurse, and this is what stops a cycle.
-const MAX_DEPTH: usize = 128;
 
 /// Converts what it wraps by serde, wherever an [`IntoValue`](super::IntoValue) or a
 /// [`FromValue`](super::FromValue) is wanted.

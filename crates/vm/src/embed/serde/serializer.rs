@@ -1,30 +1,48 @@
-//! From Rust's data to a script's. Serializing anything pushes exactly one slot.
+//! From Rust's data to a script's. Serializing anything gives a new slot.
 
 use serde::ser::{self, Serialize};
 
+use super::depth::Depth;
 use super::failure::{Failure, Result};
 use crate::machine::Slot;
 use crate::{Context, Error, IntoValue};
 
 pub(super) fn push(context: &mut Context, data: &impl Serialize) -> crate::Result<Slot> {
-    data.serialize(Serializer { context, depth: 0 }).map_err(Failure::into_error)
+    let first = context.machine.top();
+    let slot = data.serialize(Serializer { context, depth: Depth::default() });
+    let slot = slot.map_err(|failure| failure.0)?;
+    // An implementation that discards an error, or gives a key no value, leaves more slots.
+    Ok(context.machine.collapse(first, slot))
 }
 
 struct Serializer<'a, 'vm> {
     context: &'a mut Context<'vm>,
-    depth: usize,
+    depth: Depth,
 }
 
-impl<'a, 'vm> Serializer<'a, 'vm> {
+impl Serializer<'_, '_> {
     fn push(self, value: impl IntoValue) -> Result<Slot> {
         Ok(self.context.push(value)?)
     }
 
-    fn open(self, is_map: bool, variant: Option<&'static str>) -> Result<Container<'a, 'vm>> {
-        let (depth, machine) = (Failure::check_depth(self.depth)?, &mut *self.context.machine);
-        let slot = if is_map { machine.map(0)? } else { machine.list(0)? };
-        Ok(Container { context: self.context, depth, slot, key: None, variant })
+    fn push_wrapped(self, value: &(impl Serialize + ?Sized)) -> Result<Slot> {
+        value.serialize(Serializer { depth: self.depth.in_wrapper()?, ..self })
     }
+}
+
+/// Implements the methods that start a list or a map, which may be the contents of a variant.
+macro_rules! openers {
+    ($($method:ident($($ignored:ty),* $(; $variant:ident, $length:ty)?) => $make:ident,)*) => {$(
+        fn $method(
+            self,
+            $(_: $ignored,)*
+            $($variant: &'static str, _: $length)?
+        ) -> Result<Container<'a, 'vm>> {
+            let (depth, slot) = (self.depth.in_container()?, self.context.machine.$make(0)?);
+            let variant = None$(.or(Some($variant)))?;
+            Ok(Container { context: self.context, depth, slot, key: None, variant })
+        }
+    )*};
 }
 
 macro_rules! primitives {
@@ -63,7 +81,7 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Slot> {
-        value.serialize(self)
+        self.push_wrapped(value)
     }
 
     fn serialize_unit(self) -> Result<Slot> {
@@ -83,7 +101,7 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
         _: &'static str,
         value: &T,
     ) -> Result<Slot> {
-        value.serialize(self)
+        self.push_wrapped(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -96,51 +114,21 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
         self.collect_map([(name, value)])
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Container<'a, 'vm>> {
-        self.open(false, None)
-    }
-
-    fn serialize_tuple(self, _: usize) -> Result<Container<'a, 'vm>> {
-        self.open(false, None)
-    }
-
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Container<'a, 'vm>> {
-        self.open(false, None)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Result<Container<'a, 'vm>> {
-        self.open(false, Some(name))
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Result<Container<'a, 'vm>> {
-        self.open(true, None)
-    }
-
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Container<'a, 'vm>> {
-        self.open(true, None)
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Result<Container<'a, 'vm>> {
-        self.open(true, Some(name))
+    openers! {
+        serialize_seq(Option<usize>) => list,
+        serialize_tuple(usize) => list,
+        serialize_tuple_struct(&'static str, usize) => list,
+        serialize_tuple_variant(&'static str, u32; name, usize) => list,
+        serialize_map(Option<usize>) => map,
+        serialize_struct(&'static str, usize) => map,
+        serialize_struct_variant(&'static str, u32; name, usize) => map,
     }
 }
 
 /// A list or a map that is being filled.
 struct Container<'a, 'vm> {
     context: &'a mut Context<'vm>,
-    depth: usize,
+    depth: Depth,
     slot: Slot,
     /// The key whose value comes next.
     key: Option<Slot>,
@@ -154,16 +142,16 @@ impl Container<'_, '_> {
         part.serialize(Serializer { context: self.context, depth: self.depth })
     }
 
-    fn locate(&self, failure: Failure) -> Failure {
+    fn locate(&self, error: Error) -> Error {
         match self.variant {
-            Some(name) => failure.at_field(name),
-            None => failure,
+            Some(name) => error.at_field(name),
+            None => error,
         }
     }
 
     fn add_item(&mut self, item: &(impl Serialize + ?Sized)) -> Result<()> {
-        let item = self.push(item).map_err(|failure| {
-            self.locate(failure.at_index(self.context.machine.list_at(self.slot).len()))
+        let item = self.push(item).map_err(|Failure(error)| {
+            self.locate(error.at_index(self.context.machine.list_at(self.slot).len()))
         })?;
         self.context.machine.list_push(self.slot, item)?;
         self.context.machine.pop_to(item);
@@ -172,8 +160,8 @@ impl Container<'_, '_> {
 
     fn add_entry(&mut self, key: Slot, value: &(impl Serialize + ?Sized)) -> Result<()> {
         let value = self.push(value);
-        let value =
-            value.map_err(|failure| self.locate(failure.at_key(self.context.machine.get(key))))?;
+        let value = value
+            .map_err(|Failure(error)| self.locate(error.at_key(self.context.machine.get(key))))?;
         self.context.machine.map_set(self.slot, key, value)?;
         self.context.machine.pop_to(key);
         Ok(())

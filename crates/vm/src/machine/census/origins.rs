@@ -46,7 +46,7 @@ impl Origins {
     pub fn observe(&mut self, event: Event) {
         let (from, to) = match event {
             Event::Copy { from, to, .. } => (from, to),
-            Event::KeepLarge { object } => (object, object),
+            Event::KeepLarge { object, .. } => (object, object),
             _ => return,
         };
         if let Some(line) = self.line_of(from) {

@@ -158,6 +158,19 @@ impl Machine {
         }
     }
 
+    /// Charges a host object for `now` bytes in place of `before`.
+    pub fn recharge_host(&mut self, object: Slot, before: usize, now: usize) -> Result<()> {
+        match now.checked_sub(before) {
+            Some(more) => self.charge(more)?,
+            None => self.refund(before - now),
+        }
+        let token = self.get(object).token();
+        let record = token.and_then(|token| self.roots.hosts.records[token].as_mut());
+        let record = record.expect("it is a live host object");
+        record.cost = record.cost - before + now;
+        Ok(())
+    }
+
     /// The Rust value of a host object, if it has this type.
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;
