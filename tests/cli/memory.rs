@@ -50,6 +50,11 @@ fn nothing_takes_the_process_past_the_cap() {
         "List.filled(1e8, 0);",
         "fun f(n) { return f(n + 1) + 1; } f(0);",
         "while (true) { class C {} list = Node(list); list.x = C(); }",
+        // The hint repeats the name.
+        &format!(
+            "while (true) try {{ #{{}}.{}; }} catch (e) {{ e.next = list; list = e; }}",
+            "x".repeat(4000)
+        ),
         // A method that uses a capture is entered by a little code of each class's own.
         "fun make(c) { class C { a() { c; } b() { c; } d() { c; } e() { c; } } return C(); }
          while (true) { var x = make(1); x.a(); x.b(); x.d(); x.e(); x.next = list; list = x; }",

@@ -1,6 +1,6 @@
 //! Work is paid for, and grows with the program. Both are judged by fuel, which repeats exactly.
 
-use cheney_vm::{Context, ErrorKind, Program, Vm};
+use cheney_vm::{Context, ErrorKind, Program, Step, Suspend, Vm};
 
 use crate::outcome::{Outcome, run};
 
@@ -57,4 +57,19 @@ fn an_interrupt_is_noticed_as_soon_as_a_native_function_returns() {
     let program = Program::compile("main", "var n = 0; interrupt(); n = 1;").unwrap();
     assert_eq!(vm.run(&program).unwrap_err().kind(), ErrorKind::Interrupted);
     assert_eq!(vm.global::<f64>("n").unwrap(), 0.0);
+}
+
+#[test]
+fn a_task_pays_for_the_frames_that_suspending_it_copies() {
+    let mut vm = Vm::new().unwrap();
+    vm.register("wait", || Suspend::new(())).unwrap();
+    let source = "fun f(n) { if (n > 0) f(n - 1); else while (true) wait(); }";
+    vm.run(&Program::compile("main", source).unwrap()).unwrap();
+    let function = vm.global("f").unwrap();
+    let task = vm.spawn(&function, (16_000,)).unwrap();
+    let [first, second] = [(); 2].map(|()| {
+        assert!(matches!(vm.resume::<()>(&task, u64::MAX), Ok(Step::Suspended(_))));
+        vm.fuel_used()
+    });
+    assert!(second - first > 1000, "{first}, then {second}");
 }

@@ -123,10 +123,12 @@ impl RawHeap {
     }
 
     /// Takes `bytes`, a small multiple of a word, if they are at hand.
-    /// The caller must fill them with whole objects before the heap is used again. Those are
-    /// young, so it may do so without the barrier.
+    ///
+    /// # Safety
+    /// The caller fills them with whole objects before the heap is used again. Those are young, so
+    /// it may do so without the barrier.
     #[inline(always)]
-    pub fn bump(&mut self, bytes: usize) -> Option<Object> {
+    pub unsafe fn bump(&mut self, bytes: usize) -> Option<Object> {
         let start = self.free;
         if start + bytes > self.limit {
             std::hint::cold_path();
@@ -148,7 +150,8 @@ impl RawHeap {
     ) -> Result<Object, OutOfMemory> {
         assert!(fill.object().is_none());
         let small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
-        let at_hand = if small { self.bump(layout.bytes()) } else { None };
+        // SAFETY: the bytes are filled below.
+        let at_hand = if small { unsafe { self.bump(layout.bytes()) } } else { None };
         let (object, zeroed) = match at_hand {
             Some(object) => (object, false),
             None => self.allocate_slowly(layout, client)?,

@@ -16,7 +16,7 @@ use crate::machine::object::{Place, Shape, kind};
 use crate::machine::roots::Roots;
 use crate::machine::{Val, View};
 
-/// How many characters of a string are kept.
+/// How many characters of a string or a name are kept, as each object and frame has a copy.
 const MOST_CHARACTERS: usize = 60;
 
 /// A census in the making.
@@ -244,7 +244,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
             (Kind::Part, class, String::new())
         }
         (kind::BOUND, View::Function(name) | View::Native(name)) => {
-            (Kind::Data, "bound method", name.into())
+            (Kind::Data, "bound method", start_of(name))
         }
         (_, View::Instance(instance)) => (Kind::Data, instance.class().name(), String::new()),
         (_, View::Text(text)) => (Kind::Text, class, start_of(text.as_str())),
@@ -254,16 +254,16 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
             let [start, end] = [range.start, range.end].map(number_text);
             (Kind::Data, class, format!("{start} to {end}"))
         }
-        (_, View::Class(it)) => (Kind::Code, class, it.name().into()),
+        (_, View::Class(it)) => (Kind::Code, class, start_of(it.name())),
         (_, View::Function(name) | View::Native(name) | View::Module(name)) => {
-            (Kind::Code, class, name.into())
+            (Kind::Code, class, start_of(name))
         }
         _ if header.descriptor() == kind::UNNAMED => (Kind::Code, class, String::new()),
         _ => (Kind::Data, class, String::new()),
     }
 }
 
-fn start_of(text: &str) -> String {
+pub(super) fn start_of(text: &str) -> String {
     match text.char_indices().nth(MOST_CHARACTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Cell, Word};
 
-use super::objects::Taker;
+use super::objects::{Taker, start_of};
 use super::{Group, Kind, Root, Value};
 use crate::machine::Slot;
 use crate::machine::descriptors::Entry;
@@ -86,7 +86,7 @@ impl Taker<'_> {
         let function = match (source.kind, &**module.string(source.name)) {
             (FunctionKind::Script, _) => "script".into(),
             (_, "") => "<fn>()".into(),
-            (_, name) => format!("{name}()").into(),
+            (_, name) => format!("{}()", start_of(name)).into(),
         };
         Some(Scope { function: Some(function), variables })
     }

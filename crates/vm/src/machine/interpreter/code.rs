@@ -59,7 +59,7 @@ pub(in crate::machine) struct Code {
     /// Never resized, since frames and caches point into it.
     operations: Vec<Operation>,
     pub sites: Arc<[Site]>,
-    /// Inner ranges come first.
+    /// In order, and apart.
     pub catches: Arc<[Catch]>,
     /// See [`Translation`].
     pub class_slot: Option<u32>,

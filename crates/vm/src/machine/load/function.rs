@@ -10,7 +10,13 @@ use crate::machine::{Machine, Result};
 
 /// The most operations that one instruction is expected to become. Room for that is charged
 /// before a function is translated, and what was not needed is refunded.
-const EXPECTED_OPERATIONS: usize = 2;
+fn expected_operations(instruction: &Instruction) -> usize {
+    if matches!(instruction, Instruction::IterNext(_) | Instruction::IterNextPair(_)) {
+        3
+    } else {
+        2
+    }
+}
 
 #[derive(Clone)]
 pub(in crate::machine) struct Function {
@@ -65,7 +71,7 @@ impl Machine {
         let source = &program.program().modules[module_index];
         let code = &source.functions[index].code;
 
-        let estimate = Code::cost(EXPECTED_OPERATIONS * code.len());
+        let estimate = Code::cost(code.iter().map(expected_operations).sum());
         self.charge(estimate)?;
         let links = code.iter().map(|&instruction| self.link(module, instruction));
         let translation = links.collect::<Result<Vec<Link>>>().and_then(|links| {

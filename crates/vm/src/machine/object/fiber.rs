@@ -261,6 +261,8 @@ impl Machine {
         self.roots.stack.set_top(first + slots);
     }
 
+    /// # Safety
+    /// The word is a saved return address, of a frame whose slots are still traced.
     #[inline(always)]
     unsafe fn return_address(&self, saved: Word) -> Ip {
         if !is_portable(saved) {

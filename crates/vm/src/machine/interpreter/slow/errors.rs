@@ -110,8 +110,9 @@ impl Machine {
     fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
         // A handle is a root, so this one would keep its own holder alive.
         fault.thrown = None;
-        let frames = fault.trace.as_ref().map_or(0, |trace| trace.frames.len());
-        let bytes = 192 + fault.message.len() + frames * size_of::<TraceFrame>();
+        let frames = fault.trace.as_ref().map_or(0, |trace| trace.frames.capacity());
+        let text = fault.message.capacity() + fault.hint.as_ref().map_or(0, String::capacity);
+        let bytes = 192 + text + frames * size_of::<TraceFrame>();
         self.push_with_data(Some(Layout::short(kind::ORIGIN)), Box::new(fault), bytes)
     }
 

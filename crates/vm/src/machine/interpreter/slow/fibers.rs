@@ -76,10 +76,17 @@ impl Machine {
                 _ => "Can't yield beneath a native function's call back into script.",
             }));
         }
-        self.spend_on_values(base.0 - boundary.base.0 + depth - boundary.depth)?;
+        self.spend_on_frames(boundary, base)?;
         self.reserve_frames(boundary, base, depth)?;
         self.save_frames(base, State::Waiting);
         self.deliver(value)
+    }
+
+    /// Pays to copy the frames above a boundary, with their slots up to `top`.
+    fn spend_on_frames(&mut self, boundary: Boundary, top: Slot) -> Result<()> {
+        self.spend_on_values(
+            top.0 - boundary.base.0 + self.roots.stack.calls.len() - boundary.depth,
+        )
     }
 
     /// The bottom frame of a run has returned.
@@ -109,7 +116,11 @@ impl Machine {
                 _ => "Can't suspend beneath a native function's call back into script.",
             }));
         }
-        let runs = (task..boundaries.len()).rev();
+        let (runs, bottom) = ((task..boundaries.len()).rev(), boundaries[task]);
+        // A pause is the host's doing, so must not change the count of fuel.
+        if matches!(outcome, Outcome::Suspended) {
+            self.spend_on_frames(bottom, top)?;
+        }
         // All that can fail comes first, so that a failure leaves every frame on the stack.
         let (mut end, mut depth) = (top, self.roots.stack.calls.len());
         for run in runs.clone() {
