@@ -25,12 +25,12 @@ pub enum Location {
     /// Where it lies, at this path.
     InPlace(PathBuf),
     /// In a temporary folder, so that it can be altered and can write files.
-    Copied { file_name: PathBuf, helpers: Vec<Helper> },
+    Copied { file_name: PathBuf, companions: Vec<Companion> },
 }
 
 /// A file that a program may import or read.
 #[derive(Clone)]
-pub struct Helper {
+pub struct Companion {
     /// Relative to the program's folder.
     pub path: PathBuf,
     pub contents: Vec<u8>,
@@ -57,15 +57,15 @@ impl Case {
     ) -> io::Result<Outcome> {
         let run =
             |program: &Path| harness::run(program, configuration, &expected.inputs, error_format);
-        let (file_name, helpers) = match &self.location {
+        let (file_name, companions) = match &self.location {
             Location::InPlace(path) => return run(path),
-            Location::Copied { file_name, helpers } => (file_name, helpers),
+            Location::Copied { file_name, companions } => (file_name, companions),
         };
         let folder = tempfile::tempdir()?;
-        for helper in helpers {
-            let path = folder.path().join(&helper.path);
-            fs::create_dir_all(path.parent().expect("a helper is in a folder"))?;
-            fs::write(path, &helper.contents)?;
+        for companion in companions {
+            let path = folder.path().join(&companion.path);
+            fs::create_dir_all(path.parent().expect("a companion is in a folder"))?;
+            fs::write(path, &companion.contents)?;
         }
         let program = folder.path().join(file_name);
         let lowered = configuration.stressed.then(|| lower_churn(&self.source)).flatten();

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::case::{Case, Helper, Location};
+use crate::case::{Case, Companion, Location};
 
 /// The programs under `root`, named by their paths.
 pub fn own_cases(root: &Path) -> io::Result<Vec<Case>> {
     cases_under(root, "", |path| {
         Ok(Location::Copied {
             file_name: path.file_name().expect("a program has a name").into(),
-            helpers: helpers_in(path.parent().expect("a program is in a folder"))?,
+            companions: companions_in(path.parent().expect("a program is in a folder"))?,
         })
     })
 }
@@ -27,21 +27,21 @@ pub fn suite_cases(root: &Path) -> io::Result<Vec<Case>> {
 pub fn example_cases(project: &Path, page: &str) -> io::Result<Vec<Case>> {
     let text = fs::read_to_string(project.join(page))?;
     let mut lines = text.lines().zip(1..);
-    let mut helpers = Vec::new();
+    let mut companions = Vec::new();
     let mut cases = Vec::new();
     while let Some((_, start)) = lines.find(|(line, _)| *line == "```lox") {
         let block = lines.by_ref().take_while(|(line, _)| *line != "```");
         let source: String = block.flat_map(|(line, _)| [line, "\n"]).collect();
         match source.lines().next().and_then(|line| line.strip_prefix("// file: ")) {
             Some(path) => {
-                helpers.push(Helper { path: path.into(), contents: source.clone().into() })
+                companions.push(Companion { path: path.into(), contents: source.clone().into() })
             }
             None => cases.push(Case {
                 name: format!("{page}:{start}"),
                 source,
                 location: Location::Copied {
                     file_name: "example.lox".into(),
-                    helpers: helpers.clone(),
+                    companions: companions.clone(),
                 },
             }),
         }
@@ -56,8 +56,8 @@ fn cases_under(
 ) -> io::Result<Vec<Case>> {
     let mut cases = Vec::new();
     for relative in files_under(root, |_| true)? {
-        let is_helper = relative.iter().any(|part| part.as_encoded_bytes().starts_with(b"_"));
-        if is_helper || relative.extension().is_none_or(|extension| extension != "lox") {
+        let is_companion = relative.iter().any(|part| part.as_encoded_bytes().starts_with(b"_"));
+        if is_companion || relative.extension().is_none_or(|extension| extension != "lox") {
             continue;
         }
         let path = root.join(&relative);
@@ -71,10 +71,10 @@ fn cases_under(
     Ok(cases)
 }
 
-fn helpers_in(folder: &Path) -> io::Result<Vec<Helper>> {
+fn companions_in(folder: &Path) -> io::Result<Vec<Companion>> {
     files_under(folder, |name| name.starts_with('_'))?
         .into_iter()
-        .map(|path| Ok(Helper { contents: fs::read(folder.join(&path))?, path }))
+        .map(|path| Ok(Companion { contents: fs::read(folder.join(&path))?, path }))
         .collect()
 }
 

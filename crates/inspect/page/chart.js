@@ -75,23 +75,6 @@ function drawChart(trace, pick) {
     const x = left + index * width;
     const bar = Math.min(12, width * 0.7);
     const height = Math.max(1, ((pauseBottom - pauseTop) * column.pause_ns) / longest);
-    const area = shape("rect", { class: "column", x, y: 1, width, height: pauseBottom, rx: 3 });
-    const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
-    area.append(
-      shape(
-        "title",
-        {},
-        `Collection ${column.collection} (${column.kind}): ${sizes} in ${formatPause(column.pause_ns)}`,
-      ),
-    );
-    const recorded = trace.collections.findIndex(
-      ({ number }) => column.collection <= number && number <= column.last,
-    );
-    if (recorded >= 0) {
-      area.classList.add("recorded");
-      Object.assign(area.dataset, { first: column.collection, last: column.last });
-      area.addEventListener("click", () => pick(recorded));
-    }
     chart.append(
       shape("rect", {
         class: column.kind,
@@ -100,9 +83,39 @@ function drawChart(trace, pick) {
         width: bar,
         height,
       }),
-      area,
+      columnArea(trace, column, x, width, pick),
     );
   });
+}
+
+/**
+ * The part of the chart that describes a column when pointed at, and picks it if it was recorded.
+ * @param {Trace} trace
+ * @param {Sample & {last: number}} column
+ * @param {number} x
+ * @param {number} width
+ * @param {(index: number) => void} pick
+ * @returns {SVGElement}
+ */
+function columnArea(trace, column, x, width, pick) {
+  const area = shape("rect", { class: "column", x, y: 1, width, height: PLOT.pauseBottom, rx: 3 });
+  const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
+  area.append(
+    shape(
+      "title",
+      {},
+      `Collection ${column.collection} (${column.kind}): ${sizes} in ${formatPause(column.pause_ns)}`,
+    ),
+  );
+  const recorded = trace.collections.findIndex(
+    ({ number }) => column.collection <= number && number <= column.last,
+  );
+  if (recorded >= 0) {
+    area.classList.add("recorded");
+    Object.assign(area.dataset, { first: column.collection, last: column.last });
+    area.addEventListener("click", () => pick(recorded));
+  }
+  return area;
 }
 
 /**

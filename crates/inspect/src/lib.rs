@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 mod heap;
+mod names;
 mod trace;
 mod wording;
 

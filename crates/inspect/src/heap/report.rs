@@ -8,6 +8,7 @@ use cheney_vm::Vm;
 use cheney_vm::inspect::{self, Census, Listener, Moment, Reason};
 
 use super::{Path, Usage, path, snapshot, usage};
+use crate::names;
 use crate::wording::count;
 
 /// The most rows in a printed table.
@@ -31,7 +32,7 @@ impl HeapReport {
 
     /// Collects, and reports what is left.
     pub fn now(vm: &mut Vm) -> HeapReport {
-        HeapReport { census: inspect::census(vm), is_out_of_memory: false }
+        HeapReport { census: names::tidy(inspect::census(vm)), is_out_of_memory: false }
     }
 
     /// Reports what is alive as the first call that `run` makes into the VM returns or fails,
@@ -59,7 +60,7 @@ impl HeapReport {
     /// The shortest path from a root to an object of a class, unless none is alive. A path from a
     /// variable is preferred to one from a root that has no name.
     pub fn why(&self, class: &str) -> Option<Path> {
-        path::shortest(&self.census, class)
+        path::shortest(&self.census, &names::shown(class))
     }
 
     /// Writes a `.heapsnapshot` file, which the Memory panel of Chrome's DevTools opens.
@@ -78,7 +79,7 @@ impl Listener for AtEnding {
             Reason::OutOfMemory => true,
         };
         // The receiver is gone only if the host panicked, and then nobody wants the report.
-        let _ = self.0.send(HeapReport { census: moment.census(0), is_out_of_memory });
+        let _ = self.0.send(HeapReport { census: names::tidy(moment.census(0)), is_out_of_memory });
     }
 }
 

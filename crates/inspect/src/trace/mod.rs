@@ -8,9 +8,10 @@ mod data;
 mod folding;
 mod formats;
 mod log;
-mod recorder;
+mod recording;
 mod scene;
 mod sentences;
+mod tracer;
 
 pub use data::Trace;
-pub use recorder::Tracer;
+pub use tracer::Tracer;

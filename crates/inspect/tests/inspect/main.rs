@@ -2,6 +2,7 @@
 
 mod heap;
 mod model;
+mod names;
 mod replay;
 mod trace;
 

@@ -1,17 +1,17 @@
-//! Listening to a run, and choosing how much of it to keep.
+//! Choosing how much of a run to keep.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cheney_gc::{Collection, Collector, Config, CopyOrder, Event, Report};
-use cheney_vm::inspect::{self, Listener, Moment, Reason};
-use cheney_vm::{Error, ErrorKind, Program, Value, Vm};
+use cheney_vm::inspect::{Moment, Reason};
+use cheney_vm::{Error, ErrorKind};
 
 use super::chart::Chart;
 use super::data::{self, Trace, kind_name};
 use super::log::{Log, Slot};
 use super::scene::{MOST_FIELDS, Scene};
 use super::sentences;
+use crate::names;
 use crate::wording::count;
 
 /// The most objects in a picture of a whole heap.
@@ -23,91 +23,11 @@ const MOST_SHOWN_EARLIER: usize = 20 * MOST_SHOWN;
 /// The largest heaps that are looked at, in objects: before the last collection, and for it.
 const MOST_EXAMINED_EARLIER: usize = 10 * MOST_SHOWN;
 const MOST_EXAMINED_LAST: usize = 1_000_000;
-
-/// Records [`Trace`]s.
-///
-/// ```
-/// use cheney_vm::{Collector, Program, Vm};
-///
-/// let program = Program::compile("pair.lox", "class Pair {} var kept = Pair(); Pair();")?;
-/// let mut vm = Vm::builder().collector(Collector::Semispace).build()?;
-/// let (outcome, trace) = cheney_inspect::Tracer::new("pair.lox").run(&mut vm, &program);
-/// outcome?;
-/// assert!(trace.to_text().contains("Forward the root kept, which refers to Pair #1."));
-/// # Ok::<(), cheney_vm::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Tracer {
-    title: String,
-    max_steps: usize,
-    small_heap: bool,
-}
-
-impl Tracer {
-    /// The default for [`Tracer::max_steps`].
-    pub const DEFAULT_MAX_STEPS: usize = 5000;
-
-    /// A tracer whose traces bear a title, such as the program's name.
-    pub fn new(title: impl Into<String>) -> Tracer {
-        Tracer { title: title.into(), max_steps: Tracer::DEFAULT_MAX_STEPS, small_heap: true }
-    }
-
-    /// The most steps to keep, which is at least one. The first collections get up to half of
-    /// them, and the last collection the rest.
-    pub fn max_steps(self, steps: usize) -> Tracer {
-        Tracer { max_steps: steps.max(1), ..self }
-    }
-
-    /// Whether the heap starts so small that even a small program collects, as it does by default.
-    pub fn small_heap(self, small_heap: bool) -> Tracer {
-        Tracer { small_heap, ..self }
-    }
-
-    /// Runs a program and records its collections, with a last one just before it ends or fails.
-    /// The VM goes on noting the line of each allocation afterwards.
-    pub fn run(&self, vm: &mut Vm, program: &Program) -> (Result<Value, Error>, Trace) {
-        let recording = Recording { max_steps: self.max_steps, ..Recording::default() };
-        let recorder = Recorder(Arc::new(Mutex::new(recording)));
-        inspect::listen(vm, Some(Box::new(recorder.clone())));
-        inspect::start_small(vm, self.small_heap);
-        let outcome = vm.run(program);
-        inspect::start_small(vm, false);
-        inspect::listen(vm, None);
-
-        let recording = std::mem::take(&mut *recorder.recording());
-        let trace = recording.into_trace(&self.title, &inspect::config(vm), outcome.as_ref().err());
-        (outcome, trace)
-    }
-}
-
-#[derive(Clone)]
-struct Recorder(Arc<Mutex<Recording>>);
-
-impl Recorder {
-    fn recording(&self) -> MutexGuard<'_, Recording> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Listener for Recorder {
-    fn before(&mut self, kind: Collection, moment: &Moment) {
-        self.recording().start(kind, moment);
-    }
-
-    fn observe(&mut self, event: Event) {
-        if let Some(log) = &mut self.recording().log {
-            log.observe(event);
-        }
-    }
-
-    fn after(&mut self, report: &Report, moment: &Moment) {
-        self.recording().finish(report, moment);
-    }
-}
+/// How many characters of an error a note quotes.
+const LONGEST_MESSAGE: usize = 500;
 
 #[derive(Default)]
-struct Recording {
+pub(super) struct Recording {
     max_steps: usize,
     chart: Chart,
     collections: Vec<data::Collection>,
@@ -129,7 +49,11 @@ fn is_last(moment: &Moment) -> bool {
 }
 
 impl Recording {
-    fn start(&mut self, kind: Collection, moment: &Moment) {
+    pub fn new(max_steps: usize) -> Recording {
+        Recording { max_steps, ..Recording::default() }
+    }
+
+    pub fn start(&mut self, kind: Collection, moment: &Moment) {
         let (steps, is_affordable) = match is_last(moment) {
             true => (self.max_steps, moment.has_at_most(MOST_EXAMINED_LAST)),
             false => {
@@ -137,10 +61,17 @@ impl Recording {
             }
         };
         let limit = steps.saturating_sub(self.steps);
-        self.log = is_affordable.then(|| Log::new(kind, moment.census(MOST_FIELDS), limit));
+        self.log =
+            is_affordable.then(|| Log::new(kind, names::tidy(moment.census(MOST_FIELDS)), limit));
     }
 
-    fn finish(&mut self, report: &Report, moment: &Moment) {
+    pub fn observe(&mut self, event: Event) {
+        if let Some(log) = &mut self.log {
+            log.observe(event);
+        }
+    }
+
+    pub fn finish(&mut self, report: &Report, moment: &Moment) {
         self.chart.add(report);
         match self.log.take() {
             Some(log) if is_last(moment) => {
@@ -219,10 +150,11 @@ impl Recording {
         ids
     }
 
-    fn into_trace(self, title: &str, config: &Config, failure: Option<&Error>) -> Trace {
+    pub fn into_trace(self, title: &str, config: &Config, failure: Option<&Error>) -> Trace {
         let mut notes = Vec::new();
         if let Some(error) = failure.filter(|it| !matches!(it.kind(), ErrorKind::Exit(0))) {
-            notes.push(format!("The program stopped early: {}", error.message()));
+            let message = names::one_line(error.message(), LONGEST_MESSAGE);
+            notes.push(format!("The program stopped early: {message}"));
         }
         if self.skipped > 0 {
             notes.push(format!(

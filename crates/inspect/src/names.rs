@@ -1,0 +1,52 @@
+//! Makes a program's names fit to show.
+//!
+//! A report repeats a name for each object or step, so a long one would multiply its size. And in
+//! bytecode a name may hold anything, even what would forge a line or disturb a terminal.
+
+use cheney_vm::inspect::{Census, Kind};
+
+const MOST_CHARACTERS: usize = 100;
+
+/// The census, with each name as it is to be shown.
+pub fn tidy(mut census: Census) -> Census {
+    let of_roots = (census.roots.iter_mut())
+        .flat_map(|root| std::iter::once(&mut root.name).chain(&mut root.frame));
+    for name in census.names.iter_mut().chain(of_roots).filter(|name| !is_fit(name)) {
+        *name = shown(name).into();
+    }
+    // Strings have been cut already, and are escaped where they are quoted.
+    for object in &mut census.objects {
+        if !matches!(object.kind, Kind::Text | Kind::Constant) && !is_fit(&object.text) {
+            object.text = shown(&object.text).into();
+        }
+    }
+    // The end of a path is what tells files apart, so none is cut.
+    for line in census.lines.iter_mut().filter(|line| line.file.contains(char::is_control)) {
+        line.file = one_line(&line.file, usize::MAX).into();
+    }
+    census
+}
+
+fn is_fit(name: &str) -> bool {
+    name.len() <= MOST_CHARACTERS && !name.contains(char::is_control)
+}
+
+/// A name as [`tidy`] leaves it.
+pub fn shown(name: &str) -> String {
+    one_line(name, MOST_CHARACTERS)
+}
+
+/// The first characters of a text, with escapes for control characters.
+pub fn one_line(text: &str, most_characters: usize) -> String {
+    let mut line = String::new();
+    let mut characters = text.chars();
+    for character in characters.by_ref().take(most_characters) {
+        if character.is_control() {
+            line.extend(character.escape_debug());
+        } else {
+            line.push(character);
+        }
+    }
+    line.extend(characters.next().map(|_| '…'));
+    line
+}
