@@ -70,6 +70,16 @@ fn nothing_takes_the_process_past_the_cap() {
 }
 
 #[test]
+fn a_huge_message_is_not_copied_past_the_cap() {
+    for source in ["try { assert(false, s); } catch (e) { throw e; }", "throw s;"] {
+        let source = format!("var s = \"x\".repeat(24e6); {source}");
+        let (outcome, peak) = measure(&source, "--max-memory 64M");
+        outcome.ends(70, &["xxx..."]);
+        assert!(peak <= baseline() + 64 * MIB, "{peak} for {source}");
+    }
+}
+
+#[test]
 fn twenty_mebibytes_of_live_data_fit_under_a_cap_of_64() {
     // A node takes 24 bytes.
     let source = "for (var i = 0; i < 20 * 1024 * 1024 / 24; i += 1) list = Node(list);

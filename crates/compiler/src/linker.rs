@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cheney_bytecode::{Instruction, Module, Program, Verified, verify};
+use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
 use foldhash::HashMap;
 
 use crate::codegen::generate;
@@ -39,6 +39,10 @@ pub fn compile(
     mode: Mode,
     loader: &mut dyn Loader,
 ) -> Result<Verified, Errors> {
+    if name.len() > MAX_NAME {
+        let message = format!("A module's name can't be longer than {MAX_NAME} bytes.");
+        return Err(Errors(vec![Diagnostic::in_file(name.into(), message)]));
+    }
     let identity = loader.identity(name);
     let mut linker = Linker {
         loader,
@@ -129,6 +133,9 @@ impl Linker<'_> {
     fn import(&mut self, importer: usize, path: &str) -> Result<usize, String> {
         let importer = &self.units[importer].module.name;
         let name = self.loader.resolve(importer, path)?;
+        if name.len() > MAX_NAME {
+            return Err(format!("a module's name can't be longer than {MAX_NAME} bytes"));
+        }
         let identity = self.loader.identity(&name);
         if let Some(known) = self.by_identity.get(&identity) {
             return self.refuse_cycle(known.clone()?);

@@ -1,6 +1,6 @@
 //! Following imports and linking them.
 
-use cheney_bytecode::{Instruction, Program};
+use cheney_bytecode::{Instruction, MAX_NAME, Program};
 use cheney_compiler::{Diagnostic, Errors, Loader, MAX_MODULES, Mode, NoImports, compile};
 
 use crate::{only_error, short_forms};
@@ -121,4 +121,17 @@ fn a_chain_of_imports_may_reach_the_limit() {
     assert_eq!(link(MAX_MODULES).unwrap().program().modules.len(), MAX_MODULES);
     let errors = link(MAX_MODULES + 1).unwrap_err();
     assert!(errors[0].message().ends_with("at most 10000 modules."));
+}
+
+#[test]
+fn a_modules_name_is_refused_past_the_limit() {
+    for length in [MAX_NAME, MAX_NAME + 1] {
+        let name = "m".repeat(length);
+        let import = format!("import \"{name}\" as m;");
+        for linked in [link(&[(&name, "")]), link(&[("main", &import), (&name, "")])] {
+            let refusal = linked.err().map(|errors| errors[0].message().to_owned());
+            let is_too_long = refusal.map(|it| it.ends_with("can't be longer than 4096 bytes."));
+            assert_eq!(is_too_long, (length > MAX_NAME).then_some(true));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::definitions::native;
 use super::scratch::with_scratch;
-use super::show;
+use super::show::message_of;
 use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Range, Result, Slot};
 
 pub(super) static FIBER_METHODS: [Definition; 2] =
@@ -43,7 +43,7 @@ pub(super) fn assert(machine: &mut Machine, arguments: Arguments) -> Result<Slot
         return Ok(machine.nil());
     }
     Err(match arguments.optional(1) {
-        Some(message) => Fault::runtime(show(machine, message)?),
+        Some(message) => Fault::runtime(message_of(machine, message)?),
         None => Fault::runtime("Assertion failed."),
     })
 }

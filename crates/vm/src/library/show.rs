@@ -5,6 +5,8 @@ use super::scratch::{Scratch, with_scratch};
 use super::walk::{Container, Event, walk};
 use crate::machine::{Machine, Range, Result, Slot, View};
 
+const MOST_MESSAGE_BYTES: usize = 1 << 20;
+
 /// A value as `print` shows it.
 pub(crate) fn show(machine: &mut Machine, value: Slot) -> Result<String> {
     with_scratch(machine, |machine, scratch| {
@@ -21,12 +23,26 @@ pub(crate) fn show_quoted(machine: &mut Machine, value: Slot) -> Result<String> 
     })
 }
 
+/// A value as an error's message. That is kept outside the memory limit, so a long one is cut.
+pub(super) fn message_of(machine: &mut Machine, value: Slot) -> Result<String> {
+    with_scratch(machine, |machine, scratch| {
+        let whole = match machine.get(value).as_text() {
+            Some(_) => machine.text_at(value).as_str(),
+            None => write_value(machine, scratch, value).map(|()| scratch.text.as_str())?,
+        };
+        let (kept, rest) = whole.split_at(whole.floor_char_boundary(MOST_MESSAGE_BYTES));
+        let message = [kept, if rest.is_empty() { "" } else { "..." }].concat();
+        machine.spend_on_bytes(message.len())?;
+        Ok(message)
+    })
+}
+
 /// The message for a thrown value that nothing caught.
 pub(crate) fn uncaught_message(machine: &mut Machine, value: Slot) -> Result<String> {
     let is_error = machine.is_error(value)?;
     let error = machine.get(value).as_instance().filter(|_| is_error);
     let message = error.and_then(|error| error.field("message"));
-    show(machine, message.map_or(value, |message| message.push()))
+    message_of(machine, message.map_or(value, |message| message.push()))
 }
 
 /// Adds a value to the scratch text, as `print` shows it.
