@@ -25,6 +25,9 @@
 //!
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
 //! The `serde` feature adds `Serde`, which converts any data that serde can.
+//!
+//! All that is documented here keeps working in later versions. Hidden items are for Cheney's own
+//! crates, and may change.
 
 #![deny(unsafe_code)]
 

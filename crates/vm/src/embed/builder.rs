@@ -135,19 +135,19 @@ impl Builder {
         Builder { listener: Some(Box::new(listener)), ..self }
     }
 
-    /// For the tests: uses the `match` back end.
+    /// For the `vm` command: uses the `match` back end.
     #[doc(hidden)]
     pub fn match_dispatch(self, is_on: bool) -> Builder {
         self.configure(|options| options.match_dispatch = is_on)
     }
 
-    /// For the tests: whether one handler may run several operations.
+    /// For the `vm` command: whether one handler may run several operations.
     #[doc(hidden)]
     pub fn fusion(self, is_on: bool) -> Builder {
         self.configure(|options| options.fusion = is_on)
     }
 
-    /// For the tests: whether operations remember what they looked up.
+    /// For the `vm` command: whether operations remember what they looked up.
     #[doc(hidden)]
     pub fn caches(self, is_on: bool) -> Builder {
         self.configure(|options| options.caches = is_on)

@@ -27,6 +27,12 @@ use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
 /// Forks share their functions, so these are `Fn + Send + Sync`. What changes belongs in state
 /// that is [lent](super::Vm::lend) to the call. `Form` is always inferred, and the trait can't be
 /// implemented outside this crate.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be a native function",
+    note = "its parameters are `&mut T`, `&mut Context` and arguments, in that order, and each needs its type written",
+    note = "an argument is a `FromValue`, `&str`, `Rest` or, if there is no context, `&T`",
+    note = "its result is an `IntoValue` that borrows nothing from its parameters"
+)]
 pub trait NativeFunction<Form>: Signature<Form> + Send + Sync + 'static {}
 
 impl<Form, F: Signature<Form> + Send + Sync + 'static> NativeFunction<Form> for F {}

@@ -7,12 +7,6 @@ use super::{Context, HostObject, IntoValue, Result};
 
 /// A closure that can be given a script's arguments. `Form` spells out its parameters, which
 /// keeps the implementations from overlapping.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` can't be a native function",
-    note = "its parameters are `&mut T`, `&mut Context` and arguments, in that order, and each needs its type written",
-    note = "an argument is a `FromValue`, `&str`, `Rest` or, if there is no context, `&T`",
-    note = "its result is an `IntoValue` that borrows nothing from its parameters"
-)]
 pub trait Signature<Form> {
     /// The fewest arguments that it takes and the most, counting any receiver.
     const ARITY: [u8; 2];

@@ -102,7 +102,8 @@ on_vm_and_context! {
         }
 
         /// Resumes a suspended task, with the result of the native function that suspended it.
-        /// An `Err` is thrown there. A task that is not suspended ignores the answer.
+        /// An `Err` is thrown there, and so is a failure to convert the answer. A task that is not
+        /// suspended ignores the answer.
         pub fn answer<R: FromValue>(
             &mut self,
             task: &Task,

@@ -1,9 +1,9 @@
 //! What errors tell the host.
 
-use std::io::{self, Write};
 use std::num::ParseIntError;
+use std::{fmt, thread};
 
-use cheney_vm::{Context, ErrorKind, Program, Value, Vm};
+use cheney_vm::{Context, Error, ErrorKind, Program, Value, Vm};
 
 use crate::fixture::{assert_works, eval, failure, program, stressed};
 
@@ -44,41 +44,6 @@ fn the_host_gets_what_was_thrown() {
 }
 
 #[test]
-fn a_panic_ends_the_call_and_leaves_the_vm_sound() {
-    let mut vm = stressed();
-    vm.register("explode", |context: &mut Context, first: Value| -> f64 {
-        context.call::<()>(&first, ()).unwrap();
-        panic!("boom")
-    })
-    .unwrap();
-    let error =
-        failure(&mut vm, "try { [1].map(fun (n) => explode(fun () => [n])); } catch (e) {}");
-    assert_eq!((error.kind(), error.message()), (ErrorKind::Panic, "explode() panicked: boom"));
-    assert_works(&mut vm);
-}
-
-#[test]
-fn a_panic_in_the_output_is_an_output_error() {
-    struct Broken;
-
-    impl Write for Broken {
-        fn write(&mut self, _: &[u8]) -> io::Result<usize> {
-            panic!("boom")
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-
-    let mut vm = Vm::builder().output(Broken).build().unwrap();
-    let error = failure(&mut vm, "try { print 1; } catch (e) {}");
-    assert_eq!(error.kind(), ErrorKind::Output);
-    assert!(error.downcast_ref::<io::Error>().is_some());
-    assert_works(&mut vm);
-}
-
-#[test]
 fn a_closure_that_escaped_before_an_error_keeps_its_variables() {
     for ending in ["nil();", "exit(0);", "while (true) {}", "fun g() { g(); } g();"] {
         let mut vm = Vm::builder().fuel(10_000).max_depth(50).gc_stress(1).build().unwrap();
@@ -88,4 +53,46 @@ fn a_closure_that_escaped_before_an_error_keeps_its_variables() {
         assert_works(&mut vm);
         assert_eq!(eval::<Vec<u8>>(&mut vm, "[next(), next()]"), [42, 43]);
     }
+}
+
+#[test]
+fn the_alternate_form_is_a_whole_report() {
+    let error = stressed().run(&program("var count;\nprint cuont;")).unwrap_err();
+    assert_eq!(error.to_string(), "Undefined variable 'cuont'.");
+    assert_eq!(
+        format!("{error:#}"),
+        "test.lox:2:7: Undefined variable 'cuont'. Did you mean 'count'?\n[line 2] in script"
+    );
+    let error = Program::compile("bad.lox", "print;\nvar 1;").unwrap_err();
+    assert_eq!(
+        format!("{error:#}"),
+        "bad.lox:1:6: Expect expression.\nbad.lox:2:5: Expect variable name."
+    );
+}
+
+#[test]
+fn a_long_chain_of_wrapped_errors_is_dropped_without_recursion() {
+    #[derive(Debug)]
+    struct Wrapper(#[expect(dead_code, reason = "it is only dropped")] Option<Error>);
+
+    impl fmt::Display for Wrapper {
+        fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("It failed.")
+        }
+    }
+
+    impl std::error::Error for Wrapper {}
+
+    let mut vm = Vm::new().unwrap();
+    vm.register("wrap", |context: &mut Context, function: Value| {
+        Err::<(), _>(Wrapper(context.call::<()>(&function, ()).err()))
+    })
+    .unwrap();
+    let source = "var last;
+        for (var i in range(5000)) try { wrap(fun () { throw last; }); } catch (e) { last = e; }
+        throw last;";
+    let error = failure(&mut vm, source);
+    assert!(error.downcast_ref::<Wrapper>().is_some());
+    let dropping = thread::Builder::new().stack_size(64 << 10).spawn(|| drop((vm, error)));
+    dropping.unwrap().join().unwrap();
 }

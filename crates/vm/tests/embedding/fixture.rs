@@ -5,6 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use cheney_vm::{Builder, Error, FromValue, Program, Step, Task, Value, Vm};
 
+/// Makes `a` a small list that stands for 2⁶⁰ empty ones.
+pub const VAST: &str = "var a = []; for (var i in range(60)) a = [a, a];";
+
 /// A VM that moves everything at every allocation, and checks its heap each time.
 pub fn stressed() -> Vm {
     Vm::builder().gc_stress(1).gc_verify(true).build().unwrap()

@@ -1,6 +1,6 @@
 //! Native functions, and their calls back into script.
 
-use cheney_vm::{Context, ErrorKind, Result, Value, Vm};
+use cheney_vm::{Context, ErrorKind, Rest, Result, Value, Vm};
 
 use crate::fixture::{assert_works, eval, failure, shown, stressed};
 
@@ -103,4 +103,34 @@ fn a_limit_stays_raised_when_a_native_function_discards_it() {
         vm.set_fuel(None);
         assert_works(&mut vm);
     }
+}
+
+#[test]
+fn the_last_parameter_can_take_the_rest() {
+    let mut vm = stressed();
+    vm.register("sum", |first: u32, Rest(more): Rest<u32>| first + more.iter().sum::<u32>())
+        .unwrap();
+    vm.register("apply", |context: &mut Context, name: &str, Rest(arguments): Rest<Value>| {
+        let function = context.global(name)?;
+        context.call::<Value>(&function, arguments)
+    })
+    .unwrap();
+    assert_eq!(shown(&mut vm, r#"[sum(1), sum(1, 2), apply("su" + "m", 1, 2, 3)]"#), "[1, 3, 6]");
+    assert_eq!(
+        failure(&mut vm, "sum(1, 2, nil)").message(),
+        "Argument 3 of sum(): Expected a number, not nil."
+    );
+    assert_eq!(failure(&mut vm, "sum()").message(), "Expected at least 1 arguments but got 0.");
+    let sum = vm.global("sum").unwrap();
+    assert_eq!(vm.call::<u32>(&sum, vec![1; 255]).unwrap(), 255);
+    assert!(vm.call::<u32>(&sum, vec![1; 256]).is_err());
+}
+
+#[test]
+fn compiling_for_a_script_costs_fuel() {
+    let mut vm = Vm::builder().fuel(10_000).build().unwrap();
+    vm.register("eval", |context: &mut Context, source: &str| context.eval::<Value>(source))
+        .unwrap();
+    assert_eq!(eval::<u8>(&mut vm, r#"eval("1 + 2")"#), 3);
+    assert_eq!(failure(&mut vm, r#"eval("1;".repeat(10000))"#).kind(), ErrorKind::OutOfFuel);
 }

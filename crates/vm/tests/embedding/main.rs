@@ -1,13 +1,17 @@
 //! The embedding API, as a host uses it.
 
+mod careless;
+mod conversions;
 mod errors;
 mod fixture;
 mod forks;
 mod functions;
 mod limits;
 mod objects;
+mod panics;
 #[cfg(feature = "serde")]
 mod serde;
+mod shuffles;
 mod sweeps;
 mod tasks;
 mod values;

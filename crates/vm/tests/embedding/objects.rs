@@ -129,3 +129,27 @@ fn what_an_object_owns_counts_against_the_limit() {
     assert_eq!(error.kind(), ErrorKind::OutOfMemory);
     assert_works(&mut vm);
 }
+
+#[test]
+fn an_object_is_charged_as_it_grows_and_shrinks() {
+    struct Pages(usize);
+
+    impl HostObject for Pages {
+        const NAME: &str = "Pages";
+
+        fn define(members: &mut Members<Self>) {
+            members.setter("count", |pages: &mut Pages, count: usize| pages.0 = count);
+        }
+
+        fn owned_bytes(&self) -> usize {
+            self.0 << 12
+        }
+    }
+
+    let mut vm = Vm::builder().max_memory(4 << 20).build().unwrap();
+    vm.register("Pages", Pages).unwrap();
+    eval::<()>(&mut vm, "for (var i in range(20)) Pages(0).count = 500;");
+    eval::<()>(&mut vm, "var a = Pages(0); var b = Pages(0); a.count = 600;");
+    assert_eq!(failure(&mut vm, "b.count = 600;").kind(), ErrorKind::OutOfMemory);
+    eval::<()>(&mut vm, "a.count = 0; b.count = 600;");
+}

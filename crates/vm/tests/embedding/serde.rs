@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use cheney_vm::{ErrorKind, Serde, Vm};
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 
-use crate::fixture::{assert_works, eval, failure, stressed};
+use crate::fixture::{VAST, assert_works, eval, failure, stressed};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Order {
@@ -26,8 +27,6 @@ enum Shape {
     Line(i8, i128),
     Named { tags: BTreeMap<u8, char> },
 }
-
-const VAST: &str = "var a = [1]; for (var i in range(60)) a = [a, a];";
 
 #[test]
 fn every_kind_of_data_goes_there_and_back() {
@@ -83,4 +82,49 @@ fn limits_stop_a_vast_conversion() {
     let mut vm = Vm::builder().fuel(1000).build().unwrap();
     vm.register("take", |_: Serde<Json>| ()).unwrap();
     assert_eq!(failure(&mut vm, &format!("{VAST} take(a)")).kind(), ErrorKind::OutOfFuel);
+}
+
+#[test]
+fn a_type_that_wraps_itself_is_limited_too() {
+    #[derive(Debug, Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Onion(Option<Box<Onion>>);
+
+    #[derive(Debug, Serialize, Deserialize)]
+    struct Link {
+        next: Option<Box<Next>>,
+    }
+
+    #[derive(Debug, Serialize, Deserialize)]
+    struct Next(Link);
+
+    let mut vm = Vm::new().unwrap();
+    let onion = (0..300).fold(Onion(None), |inner, _| Onion(Some(inner.into())));
+    for error in [vm.value(Serde(onion)).unwrap_err(), vm.eval::<Serde<Onion>>("1").unwrap_err()] {
+        assert!(error.message().ends_with("nests more than 128 deep."), "{error}");
+    }
+    let chain =
+        (1..128).fold(Link { next: None }, |next, _| Link { next: Some(Next(next).into()) });
+    let chain = vm.value(Serde(chain)).unwrap();
+    vm.convert::<Serde<Link>>(&chain).unwrap();
+}
+
+#[test]
+fn a_careless_implementation_still_makes_one_value() {
+    struct Careless;
+
+    impl Serialize for Careless {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut map = serializer.serialize_map(Some(usize::MAX))?;
+            assert!(map.serialize_value("no key").is_err());
+            assert!(map.serialize_entry("inexact", &[u64::MAX]).is_err());
+            map.serialize_entry("a", &1)?;
+            map.serialize_key("no value")?;
+            map.end()
+        }
+    }
+
+    let mut vm = stressed();
+    let pair = eval(&mut vm, "fun (a, b) => str([a, b])");
+    assert_eq!(vm.call::<String>(&pair, (Serde(Careless), 2)).unwrap(), r#"[#{"a": 1}, 2]"#);
 }

@@ -1,14 +1,11 @@
 //! Programs, grants, handles and conversions.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::thread;
 
-use cheney_vm::{
-    Builder, Context, Error, FromValue, Interrupter, IntoValue, Program, Result, Snapshot, Task,
-    Value, Vm,
-};
+use cheney_vm::{Builder, Error, Interrupter, Program, Result, Snapshot, Task, Value, Vm};
 
-use crate::fixture::{Capture, eval, failure, program, shown, stressed};
+use crate::fixture::{Capture, eval, failure, program, stressed};
 
 #[test]
 fn types_can_cross_threads() {
@@ -136,55 +133,18 @@ fn fields_items_entries_and_methods() -> Result<()> {
 }
 
 #[test]
-fn collections_convert_both_ways() {
-    let mut vm = stressed();
-    let data = HashMap::from([("a".to_owned(), vec![Some(1), None]), ("b".to_owned(), vec![])]);
-    vm.set_global("data", data.clone()).unwrap();
-    assert_eq!(shown(&mut vm, r#"data["a"]"#), "[1, nil]");
-    assert_eq!(vm.global::<HashMap<String, Vec<Option<i32>>>>("data").unwrap(), data);
-    let error = vm.eval::<Vec<f64>>("[1, nil]").unwrap_err();
-    assert_eq!(error.message(), "[1]: Expected a number, not nil.");
-}
-
-#[test]
-fn integers_are_never_rounded() {
-    let mut vm = stressed();
-    assert!(vm.value((1u64 << 53) + 1).is_err() && vm.value(i64::MAX).is_err());
-    assert!(vm.value(u128::MAX).is_err());
-    for exact in [0, 1 << 53, (1 << 53) + 2, i64::MIN] {
-        let value = vm.value(exact).unwrap();
-        assert_eq!(vm.convert::<i64>(&value).unwrap(), exact);
-    }
-    for source in ["0.5", "0 / 0", "1 / 0", "9223372036854775808"] {
-        assert!(vm.eval::<i64>(source).is_err(), "{source}");
-    }
-    assert!(vm.eval::<u8>("256").is_err() && vm.eval::<u8>("-1").is_err());
-}
-
-#[test]
-fn a_host_can_add_conversions() {
-    #[derive(Debug, PartialEq)]
-    struct Pair(f64, f64);
-
-    impl IntoValue for Pair {
-        fn into_value(self, context: &mut Context) -> Result<Value> {
-            context.value([self.0, self.1])
-        }
-    }
-
-    impl FromValue for Pair {
-        fn from_value(value: &Value, context: &mut Context) -> Result<Pair> {
-            Ok(Pair(context.item(value, 0)?, context.item(value, 1)?))
-        }
-    }
-
-    let mut vm = stressed();
-    vm.register("swap", |pair: Pair| Pair(pair.1, pair.0)).unwrap();
-    assert_eq!(eval::<Vec<Pair>>(&mut vm, "[swap([1, 2])]"), [Pair(2.0, 1.0)]);
-}
-
-#[test]
 fn a_file_whose_lines_end_in_a_bare_carriage_return_is_not_one_comment() {
     let sum: f64 = cheney_vm::Vm::new().unwrap().eval("// A sum.\rvar a = 1;\ra + 2").unwrap();
     assert_eq!(sum, 3.0);
+}
+
+#[test]
+fn each_run_has_its_own_modules_which_see_what_is_registered() {
+    let mut loader = |_: &str| Ok("runs.push(1); var count = runs.len();".to_owned());
+    let source = r#"import "m.lox" as a; import "m.lox" as b; b.count"#;
+    let program = Program::compile_eval_with("main.lox", source, &mut loader).unwrap();
+    let mut vm = stressed();
+    vm.register_value("runs", Vec::<u8>::new()).unwrap();
+    let counts = [(); 2].map(|()| vm.run(&program).unwrap().as_number());
+    assert_eq!(counts, [Some(1.0), Some(2.0)]);
 }
