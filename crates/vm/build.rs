@@ -28,7 +28,8 @@ fn choose_dispatch() {
     let listed = matches!(&*variable("CARGO_CFG_TARGET_ARCH"), "x86_64" | "aarch64")
         && matches!(&*variable("CARGO_CFG_TARGET_OS"), "linux" | "macos");
 
-    if optimised {
+    // This puts every handler in the one `match`. With their assertions, that takes minutes to compile.
+    if optimised && !is_set("CARGO_CFG_DEBUG_ASSERTIONS") {
         println!("cargo::rustc-cfg=optimised");
     }
     // At level 1 some handlers do nest, and the levels for size are as sparing with inlining.
