@@ -73,3 +73,16 @@ fn a_task_pays_for_the_frames_that_suspending_it_copies() {
     });
     assert!(second - first > 1000, "{first}, then {second}");
 }
+
+#[test]
+fn a_host_may_charge_any_amount() {
+    let mut vm = Vm::new().unwrap();
+    vm.register("spend", |context: &mut Context, units: f64| context.spend_fuel(units as u64))
+        .unwrap();
+    let compile = |source| Program::compile("main", source).unwrap();
+    vm.set_fuel(Some(10_000_000_000));
+    assert_eq!(vm.run(&compile("spend(1e12);")).unwrap_err().kind(), ErrorKind::OutOfFuel);
+    vm.set_fuel(None);
+    vm.run(&compile("for (var i in range(100)) spend(1e30);")).unwrap();
+    assert_eq!(vm.fuel_used(), 1 << 62);
+}

@@ -17,6 +17,10 @@ const LONGEST_SLICE: i64 = 16_384;
 /// then pays for about this many operations at most.
 const OPERATIONS_PER_SLICE: usize = 1 << 24;
 
+/// Counts stop here, so that nothing a host charges can make them overflow.
+const GREATEST_COUNT: i64 = 1 << 62;
+const GREATEST_CHARGE: u64 = 1 << 61;
+
 /// The bytes of text that one unit pays to copy, compare or search.
 pub(crate) const BYTES_PER_UNIT: usize = 64;
 /// The values that one unit pays to copy or compare.
@@ -54,8 +58,8 @@ impl Fuel {
     }
 
     fn cut_slice(&mut self) {
-        let used = self.used();
-        let nearest = self.end.unwrap_or(i64::MAX).max(used).min(self.pause.unwrap_or(i64::MAX));
+        let used = self.used().min(GREATEST_COUNT);
+ let nearest = self.end.unwrap_or(i64::MAX).max(used).min(self.pause.unwrap_or(i64::MAX));
         self.slice = self.next_slice.min(nearest - used);
         self.granted = used + self.slice;
     }
@@ -79,7 +83,7 @@ impl Machine {
     /// Pays for work. A long operation calls this as it goes, which lets an interrupt stop it.
     #[inline]
     pub fn spend(&mut self, units: usize) -> Result<()> {
-        self.fuel.slice -= units.min(u32::MAX as usize) as i64;
+        self.fuel.slice -= (units as u64).min(GREATEST_CHARGE) as i64;
         if self.fuel.slice < 0 && units > 0 { self.refuel() } else { Ok(()) }
     }
 
