@@ -14,7 +14,7 @@ use cheney_gc::raw::{Cell, Cells, Descriptor, Marks, Tracer};
 use super::interpreter::{Callee, Ip};
 use super::load::{Function, Globals, Module, Namespace};
 use super::object::{ClassInfo, HostType, Shape, kind};
-use super::{Machine, Native, Result};
+use super::{Cause, Fault, Machine, Native, Result};
 
 /// What an entry is charged before what it holds, allowing for the tables' spare room.
 const ENTRY_COST: usize = 2 * (size_of::<Option<Record>>() + size_of::<Callee>() + 8) + 32;
@@ -246,7 +246,8 @@ impl Machine {
         }
         let index = descriptors.records.len();
         if index == Descriptor::LIMIT {
-            return Err(self.halt(OutOfMemory::Limit));
+            let message = "Out of memory. There are too many functions, classes and shapes.";
+            return Err(self.halt(Fault::new(Cause::OutOfMemory, message)));
         }
         let reserved = descriptors.records.try_reserve(1).and(descriptors.callees.try_reserve(1));
         if reserved.is_err() || self.heap.declare_descriptors(index + 1).is_err() {

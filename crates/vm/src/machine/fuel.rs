@@ -59,7 +59,7 @@ impl Fuel {
 
     fn cut_slice(&mut self) {
         let used = self.used().min(GREATEST_COUNT);
- let nearest = self.end.unwrap_or(i64::MAX).max(used).min(self.pause.unwrap_or(i64::MAX));
+        let nearest = self.end.unwrap_or(i64::MAX).max(used).min(self.pause.unwrap_or(i64::MAX));
         self.slice = self.next_slice.min(nearest - used);
         self.granted = used + self.slice;
     }
