@@ -1,23 +1,18 @@
-//! Calls of every kind.
+//! Calls of a value, and returns.
 //!
 //! Each takes the base of the new frame, which holds the callee or the receiver with the arguments
 //! above it, and costs one unit of fuel.
 
 use std::any::Any;
 
-use cheney_bytecode::Instruction;
 use cheney_gc::raw::{Descriptor, Header, Word};
 
-use super::members::Member;
-use super::site::Origin;
-use crate::library;
 use crate::machine::descriptors::Entry;
-use crate::machine::interpreter::driver::{Outcome, Step};
+use crate::machine::interpreter::driver::Step;
 use crate::machine::interpreter::{Callee, Family, Ip, Thunks};
 use crate::machine::object::bound::Bound;
-use crate::machine::object::{Method, Place, class};
-use crate::machine::value::Bits;
-use crate::machine::{Arguments, Body, Builtin, Cause, Fault, Machine, Native, Result, Slot};
+use crate::machine::object::{Method, class};
+use crate::machine::{Builtin, Fault, Machine, Result, Slot};
 
 impl Fault {
     /// Fails unless a count of arguments is between the fewest and the most.
@@ -59,7 +54,7 @@ impl Machine {
     }
 
     /// Where a cache should lead for a method that is being given so many arguments.
-    fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
+    pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
         let entry = self.checked_entry(method.function, count)?;
         let descriptors = &self.roots.descriptors;
         let Some(slot) = descriptors.function(method.function).code().class_slot else {
@@ -72,7 +67,7 @@ impl Machine {
         Ok(class.thunks.entry(method.function, entry, class.object, slot))
     }
 
-    fn enter_method(&mut self, base: Slot, method: Method, count: u8) -> Result<Step> {
+    pub(super) fn enter_method(&mut self, base: Slot, method: Method, count: u8) -> Result<Step> {
         let entry = self.checked_entry(method.function, count)?;
         self.enter(base, entry)?;
         let descriptors = &self.roots.descriptors;
@@ -154,74 +149,6 @@ impl Machine {
     }
 
     #[inline]
-    fn call_native(
-        &mut self,
-        native: Descriptor,
-        base: Slot,
-        count: u8,
-        state: &mut dyn Any,
-    ) -> Result<Step> {
-        let function = self.roots.descriptors.native(native);
-        let (is_resume, is_yield) =
-            (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
-        Fault::check_arity(function.arity, count).map_err(|mut fault| {
-            fault.hint = Some(format!("This is a call of {}().", function.name));
-            fault
-        })?;
-        self.spend(1)?;
-        if is_resume || is_yield {
-            let value = if count == 0 { self.nil() } else { base + 1 };
-            return if is_resume {
-                self.resume_fiber(base, value, state)
-            } else {
-                self.yield_fiber(base, value)
-            };
-        }
-        match self.run_native(native, base, count, state) {
-            Ok(result) => self.deliver(result),
-            Err(fault) if fault.cause == Cause::Suspend => self.stop_task(base, Outcome::Suspended),
-            Err(fault) => Err(fault),
-        }
-    }
-
-    /// Runs a function of the library or the host, whose arity has been checked.
-    #[allow(unsafe_code)]
-    #[inline]
-    pub(super) fn run_native(
-        &mut self,
-        native: Descriptor,
-        base: Slot,
-        count: u8,
-        state: &mut dyn Any,
-    ) -> Result<Slot> {
-        let arguments = Arguments { base, count: count.into(), native };
-        let function: *const Native = self.roots.descriptors.native(native);
-        // SAFETY: the function is behind an `Arc` that its descriptor holds, and that is kept alive
-        // while it runs: the library's always are, and the host's are listed as running.
-        match unsafe { &(*function).body } {
-            &Body::Library(body) => body(self, arguments),
-            Body::Host(body) => {
-                self.roots.running.push(native);
-                let result = body(self, state, arguments);
-                self.roots.running.pop();
-                self.check_halted().and(result)
-            }
-            Body::Resume | Body::Yield => unreachable!("the interpreter does these itself"),
-        }
-    }
-
-    /// The family for a site that calls a native function with so many arguments.
-    fn family_for_native(&self, native: Descriptor, count: u8, plain: Family) -> Family {
-        let native = self.roots.descriptors.native(native);
-        let family =
-            Family::for_native(&native.name).filter(|_| !matches!(native.body, Body::Host(_)));
-        let suits = |family: &Family| {
-            family.native_arity().contains(&count) && family.uncached() == plain.uncached()
-        };
-        family.filter(suits).unwrap_or(plain)
-    }
-
-    #[inline]
     pub(super) fn call_operand(&mut self, state: &mut dyn Any) -> Result<Step> {
         let (base, count) = (self.place_callee(), self.operation().count);
         let key = self.cache_key(base);
@@ -255,7 +182,11 @@ impl Machine {
     }
 
     /// How a handler can make an instance of a reachable class from so many arguments.
-    fn construction(&mut self, class: Descriptor, count: u8) -> Result<Option<(Family, Word)>> {
+    pub(super) fn construction(
+        &mut self,
+        class: Descriptor,
+        count: u8,
+    ) -> Result<Option<(Family, Word)>> {
         use Family::*;
         self.instance_header(class)?;
         let entry = match self.roots.descriptors.class(class).methods.get("init") {
@@ -283,117 +214,6 @@ impl Machine {
                 _ => (Build, Word(plan.as_ptr().expose_provenance() as u64)),
             },
         ))
-    }
-
-    #[inline]
-    pub(super) fn invoke_native(&mut self, state: &mut dyn Any) -> Result<Step> {
-        let (base, operation) = (self.place_callee(), self.operation());
-        if self.cache_key(base).0 != operation.key {
-            return self.invoke_member(state);
-        }
-        self.call_native(Descriptor(operation.constant.0 as u32), base, operation.count, state)
-    }
-
-    pub(super) fn invoke_member(&mut self, state: &mut dyn Any) -> Result<Step> {
-        self.invoke_named(self.place_callee(), &self.name(), self.operation().count, state)
-    }
-
-    /// Invokes a member, and caches it if the current operation is a script's invocation.
-    pub(in crate::machine::interpreter) fn invoke_named(
-        &mut self,
-        base: Slot,
-        name: &str,
-        count: u8,
-        state: &mut dyn Any,
-    ) -> Result<Step> {
-        let member = self.find_member(base, name)?;
-        let key = self.cache_key(base);
-        let method = match member {
-            Member::Method(method) => method,
-            Member::Prelude(index) => {
-                self.prelude_method(&library::methods(self.get(base))[index], count)?
-            }
-            Member::Native(cell) | Member::Constant(cell)
-                if matches!(self.cell(cell).entry(), Some(Entry::Native(_))) =>
-            {
-                let native = self.native_in(cell);
-                let family = self.family_for_native(native, count, Family::InvokeNative);
-                self.remember(family, key, Word(native.0.into()));
-                return self.call_native(native, base, count, state);
-            }
-            _ => return self.invoke_value(base, member, count, state),
-        };
-        let entry = self.cached_entry(method, count)?;
-        self.remember_among(Family::Invoke, Family::InvokeAny, key, entry.word());
-        self.enter_method(base, method, count)
-    }
-
-    /// Calls what a field, a module's global or a property holds.
-    fn invoke_value(
-        &mut self,
-        base: Slot,
-        member: Member,
-        count: u8,
-        state: &mut dyn Any,
-    ) -> Result<Step> {
-        let key = self.cache_key(base);
-        match member {
-            Member::Field(Place::Inline(slot)) => {
-                self.remember(Family::InvokeField, key, Word::from_count(1 + slot))
-            }
-            Member::Global(cell) => self.remember(Family::InvokeMember, key, Word(cell.0.into())),
-            _ => {}
-        }
-        let callee = self.push_member(base, member, state)?;
-        self.get(callee).store(base);
-        if let Some(class) = self.get(base).as_class() {
-            self.construction(class.info.descriptor, count)?;
-        }
-        self.call_value(base, count, state)
-    }
-
-    /// For `super.name(...)` on a method's own `this`.
-    pub(super) fn invoke_own_super(&mut self) -> Result<Step> {
-        let (base, count, origin) = (self.right_operand(), self.operation().count, self.origin());
-        let Instruction::GetCapture(index) =
-            self.instruction(Origin { index: origin.index - 1, ..origin })
-        else {
-            unreachable!("the translator saw the superclass come from a capture");
-        };
-        self.get(self.local(0)).store(base);
-        let superclass = self.capture(class::CAPTURES + index as usize).push();
-        let method = self.find_super(base, superclass)?;
-        let entry = self.cached_entry(method, count)?;
-        // Then every `this` that the running method can have descends from the superclass too.
-        let classes = self.get(self.left_operand()).as_class().zip(self.get(superclass).as_class());
-        if classes.is_some_and(|(class, superclass)| class.inherits(superclass)) {
-            self.remember(Family::InvokeSuper, self.cache_key(self.left_operand()), entry.word());
-        }
-        self.enter_method(base, method, count)
-    }
-
-    pub(super) fn invoke_any_super(&mut self) -> Result<Step> {
-        let (base, count) = (self.right_operand(), self.operation().count);
-        self.enter_method(base, self.find_super(base, base + 1 + count.into())?, count)
-    }
-
-    pub(super) fn call_to_string(&mut self, state: &mut dyn Any) -> Result<Step> {
-        let base = self.place_callee();
-        if !self.has_member(base, "toString") {
-            return self.deliver(base);
-        }
-        let member = self.find_member(base, "toString")?;
-        let method = self.push_member(base, member, state)?;
-        self.call_value(self.collapse(base, method), 0, state)
-    }
-
-    /// Whether an instance or a host object has a field or a method.
-    pub fn has_member(&self, receiver: Slot, name: &str) -> bool {
-        let value = self.get(receiver);
-        matches!(value.entry(), Some(Entry::Host(host)) if host.methods.contains_key(name))
-            || value
-                .as_instance()
-                .is_some_and(|it| it.find(name).is_some() || it.class().method(name).is_some())
     }
 
     /// The handler leaves only when the frame below has not run since the last collection.

@@ -1,0 +1,88 @@
+//! Calls of the library's functions and the host's.
+
+use std::any::Any;
+
+use cheney_gc::raw::Descriptor;
+
+use crate::machine::interpreter::Family;
+use crate::machine::interpreter::driver::{Outcome, Step};
+use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Result, Slot};
+
+impl Machine {
+    #[inline]
+    pub(super) fn call_native(
+        &mut self,
+        native: Descriptor,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        let function = self.roots.descriptors.native(native);
+        let (is_resume, is_yield) =
+            (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
+        Fault::check_arity(function.arity, count).map_err(|mut fault| {
+            fault.hint = Some(format!("This is a call of {}().", function.name));
+            fault
+        })?;
+        self.spend(1)?;
+        if is_resume || is_yield {
+            let value = if count == 0 { self.nil() } else { base + 1 };
+            return if is_resume {
+                self.resume_fiber(base, value, state)
+            } else {
+                self.yield_fiber(base, value)
+            };
+        }
+        match self.run_native(native, base, count, state) {
+            Ok(result) => self.deliver(result),
+            Err(fault) if fault.cause == Cause::Suspend => self.stop_task(base, Outcome::Suspended),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// Runs a function of the library or the host, whose arity has been checked.
+    #[allow(unsafe_code)]
+    #[inline]
+    pub(super) fn run_native(
+        &mut self,
+        native: Descriptor,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        let arguments = Arguments { base, count: count.into(), native };
+        let function: *const Native = self.roots.descriptors.native(native);
+        // SAFETY: the function is behind an `Arc` that its descriptor holds, and that is kept alive
+        // while it runs: the library's always are, and the host's are listed as running.
+        match unsafe { &(*function).body } {
+            &Body::Library(body) => body(self, arguments),
+            Body::Host(body) => {
+                self.roots.running.push(native);
+                let result = body(self, state, arguments);
+                self.roots.running.pop();
+                self.check_halted().and(result)
+            }
+            Body::Resume | Body::Yield => unreachable!("the interpreter does these itself"),
+        }
+    }
+
+    /// The family for a site that calls a native function with so many arguments.
+    pub(super) fn family_for_native(&self, native: Descriptor, count: u8, plain: Family) -> Family {
+        let native = self.roots.descriptors.native(native);
+        let family =
+            Family::for_native(&native.name).filter(|_| !matches!(native.body, Body::Host(_)));
+        let suits = |family: &Family| {
+            family.native_arity().contains(&count) && family.uncached() == plain.uncached()
+        };
+        family.filter(suits).unwrap_or(plain)
+    }
+
+    #[inline]
+    pub(super) fn invoke_native(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let (base, operation) = (self.place_callee(), self.operation());
+        if self.cache_key(base).0 != operation.key {
+            return self.invoke_member(state);
+        }
+        self.call_native(Descriptor(operation.constant.0 as u32), base, operation.count, state)
+    }
+}
