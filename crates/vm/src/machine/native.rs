@@ -32,22 +32,27 @@ pub(crate) enum Body {
     Yield,
 }
 
-/// The slots of a native function's arguments.
+/// The slots of a native function's arguments. With just two fields, it is passed in registers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Arguments {
-    pub(super) base: Slot,
-    pub(super) count: usize,
-    pub(super) native: Descriptor,
+    base: Slot,
+    /// The function's descriptor, above a byte that counts the arguments.
+    native_and_count: u32,
 }
 
 impl Machine {
     /// The name of the function that was given these arguments, such as `list.push`.
     pub fn native_name(&self, arguments: Arguments) -> &str {
-        &self.roots.descriptors.native(arguments.native).name
+        &self.roots.descriptors.native(Descriptor(arguments.native_and_count >> 8)).name
     }
 }
 
 impl Arguments {
+    #[inline]
+    pub(super) fn new(base: Slot, count: u8, native: Descriptor) -> Arguments {
+        Arguments { base, native_and_count: native.0 << 8 | u32::from(count) }
+    }
+
     /// The receiver, if the function was called as a method.
     #[inline]
     pub fn this(self) -> Slot {
@@ -56,7 +61,7 @@ impl Arguments {
 
     #[inline]
     pub fn count(self) -> usize {
-        self.count
+        usize::from(self.native_and_count as u8)
     }
 
     /// An argument that the function's arity guarantees.
@@ -67,7 +72,7 @@ impl Arguments {
 
     #[inline]
     pub fn optional(self, index: usize) -> Option<Slot> {
-        (index < self.count).then(|| self.base + 1 + index)
+        (index < self.count()).then(|| self.base + 1 + index)
     }
 }
 

@@ -152,22 +152,33 @@ impl Machine {
     }
 
     /// Runs until the innermost run of frames that the host started is over, one way or another.
-    fn drive(&mut self, mut step: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
+    fn drive(&mut self, first: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
+        if let Some(outcome) = self.outcome_of(first)? {
+            return Ok(outcome);
+        }
         loop {
-            match step {
-                Ok(Step::Continue) => {}
-                Ok(Step::Stop(outcome)) => return Ok(outcome),
-                Err(fault) => self.unwind(fault)?,
+            let is_due =
+                self.fuel.slice < 0 || self.heap.wants_collection() || self.fuel.is_interrupted();
+            let step = if is_due {
+                self.attend()
+            } else {
+                self.run_handlers();
+                self.find_top();
+                self.slow_path(state)
+            };
+            if let Some(outcome) = self.outcome_of(step)? {
+                return Ok(outcome);
             }
-            if self.fuel.slice < 0 || self.heap.wants_collection() || self.fuel.is_interrupted() {
-                step = self.attend();
-                if !matches!(step, Ok(Step::Continue)) {
-                    continue;
-                }
-            }
-            self.run_handlers();
-            self.find_top();
-            step = self.slow_path(state);
+        }
+    }
+
+    /// How the run ended, unless it goes on after a step.
+    #[inline(always)]
+    fn outcome_of(&mut self, step: Result<Step>) -> Result<Option<Outcome>> {
+        match step {
+            Ok(Step::Continue) => Ok(None),
+            Ok(Step::Stop(outcome)) => Ok(Some(outcome)),
+            Err(fault) => self.unwind(fault).map(|()| None),
         }
     }
 

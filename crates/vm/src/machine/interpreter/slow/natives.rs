@@ -50,7 +50,7 @@ impl Machine {
         count: u8,
         state: &mut dyn Any,
     ) -> Result<Slot> {
-        let arguments = Arguments { base, count: count.into(), native };
+        let arguments = Arguments::new(base, count, native);
         let function: *const Native = self.roots.descriptors.native(native);
         // SAFETY: the function is behind an `Arc` that its descriptor holds, and that is kept alive
         // while it runs: the library's always are, and the host's are listed as running.
