@@ -134,3 +134,24 @@ fn compiling_for_a_script_costs_fuel() {
     assert_eq!(eval::<u8>(&mut vm, r#"eval("1 + 2")"#), 3);
     assert_eq!(failure(&mut vm, r#"eval("1;".repeat(10000))"#).kind(), ErrorKind::OutOfFuel);
 }
+
+#[test]
+fn a_name_that_is_registered_again_changes_in_every_module() {
+    let mut loader = |name: &str| match name {
+        "own" => Ok("var USER = \"own\"; fun who() { return USER; }".to_owned()),
+        _ => Ok("fun who() { return [USER, str(1), [2].map(fun (n) => `${n}`)[0]]; }".to_owned()),
+    };
+    let source = r#"import "user" as user; import "own" as own;"#;
+    let mut vm = stressed();
+    vm.register_value("USER", "alice").unwrap();
+    vm.run(&cheney_vm::Program::compile_with("main", source, &mut loader).unwrap()).unwrap();
+    assert_eq!(eval::<Vec<String>>(&mut vm, "user.who()"), ["alice", "1", "2"]);
+
+    let mut fork = vm.snapshot().unwrap().fork().unwrap();
+    for (vm, name) in [(&mut vm, "bob"), (&mut fork, "carol")] {
+        vm.register_value("USER", name).unwrap();
+        vm.register("str", |_: f64| "hidden").unwrap();
+        assert_eq!(eval::<Vec<String>>(vm, "user.who()"), [name, "hidden", "2"]);
+        assert_eq!(eval::<Vec<String>>(vm, "[own.who(), USER]"), ["own", name]);
+    }
+}

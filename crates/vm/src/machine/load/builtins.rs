@@ -63,7 +63,7 @@ impl Machine {
         };
         self.roots.builtins.registered.insert(name.into(), cell);
         self.set_cell(cell, value);
-        self.update_stand_in(name, value);
+        self.update_stand_ins(name, value);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use crate::machine::descriptors::Entry;
 use crate::machine::fault::MOST_CANDIDATES;
 use crate::machine::value::ABSENT;
 use crate::machine::{Fault, Machine, Name, Result, Slot};
@@ -181,11 +182,14 @@ impl Machine {
         self.roots.globals.iter().map(|(name, _)| name)
     }
 
-    /// Makes a main global that only stood in for a builtin take a new builtin's value.
-    pub(super) fn update_stand_in(&mut self, name: &str, value: Slot) {
-        if let Some(variable) = self.roots.globals.variables.get(name).filter(|it| !it.is_declared)
-        {
-            self.set_cell(variable.cell, value);
-        }
+    /// Makes every global that only stood in for a builtin take a new builtin's value.
+    pub(super) fn update_stand_ins(&mut self, name: &str, value: Slot) {
+        let imported = self.roots.descriptors.entries().filter_map(|entry| match entry {
+            Entry::Module(module) if !module.is_library => module.globals.as_ref(),
+            _ => None,
+        });
+        let named = imported.chain([&self.roots.globals]).filter_map(|it| it.variables.get(name));
+        let stand_ins: Vec<Cell> = named.filter(|it| !it.is_declared).map(|it| it.cell).collect();
+        stand_ins.into_iter().for_each(|cell| self.set_cell(cell, value));
     }
 }
