@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
 
     /// Charges fuel for a native function's own work. This is also where an interrupt stops it.
     pub fn spend_fuel(&mut self, units: u64) -> Result<()> {
-        Ok(self.machine.spend(usize::try_from(units).unwrap_or(usize::MAX))?)
+        Ok(self.machine.spend_any(units)?)
     }
 
     /// Does some work, and then lets go of all that it pushed.

@@ -64,7 +64,7 @@ impl Vm {
         self.machine.fuel_left()
     }
 
-    /// All the fuel that this VM has used. It is counted with or without a limit.
+    /// All the fuel that this VM has used. It is counted with or without a limit, up to `u64::MAX`.
     pub fn fuel_used(&self) -> u64 {
         self.machine.fuel_used()
     }

@@ -17,9 +17,8 @@ const LONGEST_SLICE: i64 = 16_384;
 /// then pays for about this many operations at most.
 const OPERATIONS_PER_SLICE: usize = 1 << 24;
 
-/// Counts stop here, so that nothing a host charges can make them overflow.
-const GREATEST_COUNT: i64 = 1 << 62;
-const GREATEST_CHARGE: u64 = 1 << 61;
+/// A count of all the fuel used. It is so wide that no run of a host's charges can overflow it.
+pub(super) type Count = i128;
 
 /// The bytes of text that one unit pays to copy, compare or search.
 pub(crate) const BYTES_PER_UNIT: usize = 64;
@@ -31,12 +30,12 @@ pub(super) struct Fuel {
     /// What is left of the slice. It is negative only while a pause is due.
     pub(super) slice: i64,
     /// All that has been handed out in slices.
-    granted: i64,
+    granted: Count,
     next_slice: i64,
     /// The count past which the program fails.
-    end: Option<i64>,
+    end: Option<Count>,
     /// The count past which the innermost task pauses, if it can just now.
-    pause: Option<i64>,
+    pause: Option<Count>,
     interrupt: Arc<AtomicBool>,
 }
 
@@ -48,20 +47,21 @@ impl Default for Fuel {
 }
 
 impl Fuel {
-    fn used(&self) -> i64 {
-        self.granted - self.slice
+    fn used(&self) -> Count {
+        self.granted - Count::from(self.slice)
     }
 
     /// The count after so much more.
-    pub(super) fn after(&self, amount: u64) -> i64 {
-        self.used().saturating_add_unsigned(amount)
+    pub(super) fn after(&self, amount: u64) -> Count {
+        self.used() + Count::from(amount)
     }
 
     fn cut_slice(&mut self) {
-        let used = self.used().min(GREATEST_COUNT);
-        let nearest = self.end.unwrap_or(i64::MAX).max(used).min(self.pause.unwrap_or(i64::MAX));
-        self.slice = self.next_slice.min(nearest - used);
-        self.granted = used + self.slice;
+        let used = self.used();
+        let to_end = self.end.map_or(Count::MAX, |end| (end - used).max(0));
+        let to_pause = self.pause.map_or(Count::MAX, |pause| (pause - used).max(-1));
+        self.slice = to_end.min(to_pause).min(self.next_slice.into()) as i64;
+        self.granted = used + Count::from(self.slice);
     }
 
     #[inline(always)]
@@ -70,7 +70,7 @@ impl Fuel {
     }
 
     /// Sets the count past which to pause, and gives the one before.
-    pub(super) fn replace_pause(&mut self, pause: Option<i64>) -> Option<i64> {
+    pub(super) fn replace_pause(&mut self, pause: Option<Count>) -> Option<Count> {
         let before = std::mem::replace(&mut self.pause, pause);
         if before != pause {
             self.cut_slice();
@@ -83,8 +83,17 @@ impl Machine {
     /// Pays for work. A long operation calls this as it goes, which lets an interrupt stop it.
     #[inline]
     pub fn spend(&mut self, units: usize) -> Result<()> {
-        self.fuel.slice -= (units as u64).min(GREATEST_CHARGE) as i64;
-        if self.fuel.slice < 0 && units > 0 { self.refuel() } else { Ok(()) }
+        self.spend_any(units as u64)
+    }
+
+    /// Like [`Machine::spend`], for an amount that the host chose.
+    #[inline]
+    pub fn spend_any(&mut self, units: u64) -> Result<()> {
+        if units > self.fuel.slice.max(0) as u64 {
+            return self.refuel(units);
+        }
+        self.fuel.slice -= units as i64;
+        Ok(())
     }
 
     /// Pays to copy, compare or search text. Short text is free.
@@ -106,8 +115,10 @@ impl Machine {
         self.fuel.cut_slice();
     }
 
+    /// Pays more than the slice has left, and starts the next.
     #[cold]
-    fn refuel(&mut self) -> Result<()> {
+    fn refuel(&mut self, units: u64) -> Result<()> {
+        self.fuel.granted += Count::from(units);
         self.fuel.next_slice = (2 * self.fuel.next_slice).min(LONGEST_SLICE);
         self.fit_slices_to_code();
         // What the host does on its own account is counted, but is never refused.
@@ -144,6 +155,6 @@ impl Machine {
     }
 
     pub fn fuel_used(&self) -> u64 {
-        self.fuel.used() as u64
+        self.fuel.used().try_into().unwrap_or(u64::MAX)
     }
 }

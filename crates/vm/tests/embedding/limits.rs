@@ -5,7 +5,7 @@ use std::thread;
 
 use cheney_vm::{Context, ErrorKind, Vm};
 
-use crate::fixture::{assert_works, eval, failure};
+use crate::fixture::{assert_works, eval, failure, finish, spawn};
 
 /// Runs code under a handler for everything, which must not get its turn.
 #[track_caller]
@@ -67,6 +67,25 @@ fn a_native_function_can_charge_fuel() {
     eval::<()>(&mut vm, "work();");
     assert_eq!(vm.fuel_left(), Some(1000 - vm.fuel_used()));
     assert_stops(&mut vm, "work();", ErrorKind::OutOfFuel);
+}
+
+#[test]
+fn no_charge_is_so_great_that_it_switches_fuel_off() {
+    let mut vm = Vm::new().unwrap();
+    vm.register("work", |context: &mut Context, units: f64| context.spend_fuel(units as u64))
+        .unwrap();
+    for limit in [1000, 1000, 5 << 60, 1000] {
+        vm.set_fuel(Some(limit));
+        assert_stops(&mut vm, "work(1e19);", ErrorKind::OutOfFuel);
+    }
+    eval::<()>(&mut vm, "for (var i in range(100)) work(1e300);");
+    assert_eq!(vm.fuel_used(), u64::MAX);
+
+    let task = spawn(&mut vm, "fun () { work(1e19); for (var i in range(25)) {} }");
+    assert_eq!(finish(&mut vm, &task, 10), ((), 3));
+    vm.set_fuel(Some(1000));
+    assert_eq!(vm.fuel_left(), Some(1000));
+    assert_stops(&mut vm, "for (var i in range(2000)) {}", ErrorKind::OutOfFuel);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use cheney_gc::Collection;
 
 use super::Ip;
+use crate::machine::fuel::Count;
 use crate::machine::object::fiber::State;
 use crate::machine::stack::{Boundary, Starter};
 use crate::machine::{Cause, Fault, Machine, Result, Slot};
@@ -126,7 +127,7 @@ impl Machine {
     #[inline]
     fn run_for_host(
         &mut self,
-        pause: Option<i64>,
+        pause: Option<Count>,
         state: &mut dyn Any,
         start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
     ) -> Result<Outcome> {
