@@ -1,6 +1,5 @@
 //! `--gc-log`: a line of JSON for each collection.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use cheney_vm::CollectionReport;
+use cheney_vm::inspect::create_file;
 
 use crate::files;
 
@@ -32,7 +32,7 @@ impl GcLog {
         let file: Box<dyn Write + Send> = match files::is_standard_stream(path) {
             true => Box::new(io::stdout()),
             false => Box::new(
-                File::create(path).with_context(|| format!("can't write {}", path.display()))?,
+                create_file(path).with_context(|| format!("can't write {}", path.display()))?,
             ),
         };
         let state = State { file: BufWriter::new(file), collections: 0, failure: None };

@@ -10,3 +10,5 @@ mod repl;
 mod running;
 mod sandbox;
 mod text;
+#[cfg(unix)]
+mod writing;

@@ -1,10 +1,10 @@
 //! Writing results, without losing what is already there.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use cheney_vm::inspect::write_file;
 use same_file::Handle;
 
 use super::is_standard_stream;
@@ -38,23 +38,5 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
         return print(bytes);
     }
-    replace(path, bytes).with_context(|| format!("can't write {}", path.display()))
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        // Renaming would replace a device or a pipe, not write to it.
-        return fs::write(path, bytes);
-    }
-    // A symbolic link stays one.
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    temporary.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    temporary.as_file().sync_all()?;
-    temporary.persist(target).map(drop).map_err(|failure| failure.error)
+    write_file(path, bytes).with_context(|| format!("can't write {}", path.display()))
 }

@@ -1,6 +1,11 @@
-//! What `cheney-inspect` needs of a VM. It is outside the compatibility promise.
+//! What `cheney-inspect` and the `vm` command need. It is outside the compatibility promise.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
 
 use crate::Vm;
+use crate::library::files;
 pub use crate::machine::census::{
     Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Space, Value,
 };
@@ -34,4 +39,15 @@ pub fn number_text(number: f64) -> String {
 /// The settings of a VM's heap.
 pub fn config(vm: &Vm) -> cheney_gc::Config {
     vm.machine.options().heap
+}
+
+/// Writes a file as `io.writeFile` does, so that a failure leaves the old one whole.
+pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    files::write(&files::Root::Whole, path, bytes)
+}
+
+/// Opens and empties a file that is to be written bit by bit. It refuses what [`write_file`] does,
+/// and likewise goes on with a stream such as `/dev/stdout`.
+pub fn create_file(path: &Path) -> io::Result<File> {
+    files::create(&files::Root::Whole, path)
 }

@@ -1,11 +1,12 @@
 //! `io` and `getc`: standard input, and files.
 
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind};
 
 use super::decoding::{Decoding, Progress};
 use super::definitions::native;
+use super::files::{self, Root};
 use super::os::name_argument;
 use super::scratch::with_scratch;
 use super::string_search::line_end;
@@ -155,7 +156,7 @@ fn read_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 fn write_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let path = path_argument(machine, arguments)?;
     machine.spend_on_bytes(machine.text_argument(arguments, 1)?.size().bytes)?;
-    fs::write(&path, machine.text_at(arguments.at(1)).as_str())
+    files::write(&Root::Whole, path.as_ref(), machine.text_at(arguments.at(1)).as_str().as_bytes())
         .map_err(|error| Fault::runtime(format!("Can't write '{path}': {error}.")))?;
     Ok(machine.nil())
 }

@@ -8,6 +8,7 @@ mod bits;
 mod concat;
 mod decoding;
 mod definitions;
+pub(crate) mod files;
 mod gc;
 mod general;
 mod io;
