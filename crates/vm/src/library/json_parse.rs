@@ -51,6 +51,10 @@ fn invalid(text: &str, error: &serde_json::Error) -> Fault {
     let message = error.to_string();
     let reason = match message.rsplit_once(" at line ") {
         _ if error.is_eof() => "the text ends too soon",
+        // Both of the parser's messages about surrogates end so, and neither tells the cause.
+        Some((reason, _)) if reason.ends_with("hex escape") => {
+            "a \\u escape gives half of a surrogate pair, without the other half"
+        }
         Some((reason, _)) => reason,
         None => &message,
     };

@@ -1,7 +1,7 @@
 //! `json.stringify`.
 
 use super::json_parse::MAX_DEPTH;
-use super::number::Digits;
+use super::number::{Digits, number_text};
 use super::scratch::{Scratch, with_scratch};
 use super::show::{Escapes, write_quoted};
 use super::walk::{Container, Event, walk};
@@ -43,6 +43,14 @@ fn indent(machine: &Machine, arguments: Arguments) -> Result<String> {
     })
 }
 
+/// The number which, as a key, is written just as this string is.
+fn number_written_as(key: &str) -> Option<f64> {
+    const LONGEST_NUMBER: usize = 32;
+    let may_be_number = key.len() <= LONGEST_NUMBER && key != "-0" && key != "nan";
+    let number = may_be_number.then(|| key.parse().ok()).flatten()?;
+    (Digits::new().of(number) == key).then_some(number)
+}
+
 impl Writer {
     fn write(&mut self, machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Result<()> {
         let text = match event {
@@ -60,8 +68,8 @@ impl Writer {
             }
             Event::Open { container: Container::List, .. } => "[",
             Event::Open { container: Container::Map, .. } => "{",
-            Event::Item { key, is_first, depth } => {
-                key.map_or(Ok(()), |key| self.begin_key(machine, key))?;
+            Event::Item { of, key, is_first, depth } => {
+                key.map_or(Ok(()), |key| self.begin_key(machine, of, key))?;
                 scratch.write(machine, if is_first { "" } else { "," })?;
                 return self.start_line(machine, scratch, depth);
             }
@@ -77,12 +85,26 @@ impl Writer {
         scratch.write(machine, text)
     }
 
-    fn begin_key(&mut self, machine: &Machine, key: Slot) -> Result<()> {
-        let key = machine.get(key);
-        if key.as_text().is_none() && key.as_number().is_none() {
-            return Err(self.refusal(machine, &format!("{} as a key", key.described())));
-        }
+    fn begin_key(&mut self, machine: &mut Machine, map: Slot, key: Slot) -> Result<()> {
         self.is_at_key = true;
+        let number = match machine.get(key).view() {
+            View::Text(text) => number_written_as(text.as_str()),
+            View::Number(_) => None,
+            _ => {
+                let what = format!("{} as a key", machine.get(key).described());
+                return Err(self.refusal(machine, &what));
+            }
+        };
+        let Some(number) = number else { return Ok(()) };
+        let twin = machine.number(number);
+        let has_twin = machine.map_get(map, twin)?.is_some();
+        machine.pop_to(twin);
+        if has_twin {
+            let key = number_text(number);
+            return Err(
+                self.refusal(machine, &format!("both {key} and \"{key}\" as keys of one map"))
+            );
+        }
         Ok(())
     }
 

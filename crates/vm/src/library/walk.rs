@@ -36,6 +36,7 @@ pub(super) enum Event {
     },
     /// Comes before each item of a list, and each key of a map, which it gives.
     Item {
+        of: Slot,
         key: Option<Slot>,
         is_first: bool,
         depth: usize,
@@ -172,7 +173,8 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
             return self.leave(slot);
         };
         let key = level.is_at_value.then_some(next);
-        self.emit(if was_at_value { Event::Colon } else { Event::Item { key, is_first, depth } })?;
+        let item = Event::Item { of: slot, key, is_first, depth };
+        self.emit(if was_at_value { Event::Colon } else { item })?;
         self.visit(next)
     }
 
