@@ -55,13 +55,14 @@ static GLOBALS: [Definition; 23] = [
     native("print_error", 1, 1, output::print_error),
 ];
 
-static PRIVATE: [Definition; 8] = [
+static PRIVATE: [Definition; 9] = [
     native("_hasIterator", 1, 1, general::has_iterator),
     native("_expectFunction", 2, 2, list::expect_function),
     native("_join", 2, 2, list::join),
     native("_sort", 1, 1, sort::sort),
     native("_expectVerdict", 1, 1, sort::expect_verdict),
     native("_overwrite", 2, 2, sort::overwrite),
+    native("_copyItems", 5, 5, sort::copy_run),
     in_prelude("_sortRuns"),
     in_prelude("_merge"),
 ];

@@ -1,13 +1,15 @@
 //! Sorting numbers or strings by their own order, and the natives that the prelude's sort needs.
 
+use std::ops::Range;
+
 use super::scratch::with_scratch;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val};
 
 /// The most keys that are sorted between looks at the fuel and the interrupt.
 const PIECE: usize = 1 << 16;
 
-/// An item, as integers that order it without a look at the heap. The index keeps the sort stable.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// An item, with an integer that orders it without a look at the heap.
+#[derive(Clone, Copy)]
 struct Key {
     /// All of a number, or the first bytes of a string.
     prefix: u64,
@@ -26,21 +28,47 @@ pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
         keys.extend(items.map(|(index, item)| Key { prefix: prefix(item), index }));
         for piece in keys.chunks_mut(PIECE) {
             machine.spend_on_values(piece.len() * piece.len().ilog2() as usize)?;
-            piece.sort_unstable();
+            // The stable sort makes use of runs that are in order. Its buffer takes no more than
+            // was charged for `spare`, which has not been touched yet.
+            piece.sort_by_key(|key| key.prefix);
         }
-        merge_runs(machine, &mut keys, &mut spare, PIECE, |_, left, right| Ok(left < right))?;
+        let less = |_: &mut Machine, left: Key, right: Key| Ok(left.prefix < right.prefix);
+        merge_runs(machine, &mut keys, &mut spare, PIECE, less)?;
         if has_strings {
             for ties in keys.chunk_by_mut(|left, right| left.prefix == right.prefix) {
                 let less = |machine: &mut Machine, left, right| is_less(machine, list, left, right);
                 merge_runs(machine, ties, &mut spare, 1, less)?;
             }
         }
-        let unsorted = machine.copy_items(list, 0..count)?;
-        for (index, key) in keys.iter().enumerate() {
-            copy_item(machine, (unsorted, key.index), (list, index));
-        }
+        rearrange(machine, list, &keys)?;
         Ok(machine.nil())
     })
+}
+
+/// Puts a list's items in the order of their keys. Those at either end that are in place stay.
+fn rearrange(machine: &mut Machine, list: Slot, keys: &[Key]) -> Result<()> {
+    let mut moved = (0..keys.len()).filter(|&place| keys[place].index != place);
+    let (Some(first), Some(last)) = (moved.next(), moved.next_back()) else { return Ok(()) };
+    let unsorted = machine.copy_items(list, first..last + 1)?;
+    let mut place = first;
+    for run in keys[first..=last].chunk_by(|left, right| left.index + 1 == right.index) {
+        let start = run[0].index - first;
+        machine.list_copy(list, place, unsorted, start..start + run.len());
+        place += run.len();
+    }
+    Ok(())
+}
+
+impl Machine {
+    /// Copies a run of one list's items over those of another, from a place on.
+    #[inline]
+    fn list_copy(&mut self, list: Slot, place: usize, source: Slot, items: Range<usize>) {
+        for (place, index) in (place..).zip(items) {
+            let item = self.push_item(source, index);
+            self.list_set(list, place, item);
+            self.pop_to(item);
+        }
+    }
 }
 
 /// Tells whether the items are all strings, rather than all numbers.
@@ -76,10 +104,12 @@ fn prefix(item: Val) -> u64 {
 }
 
 fn is_less(machine: &mut Machine, list: Slot, left: Key, right: Key) -> Result<bool> {
-    let (left, right) = (machine.push_item(list, left.index), machine.push_item(list, right.index));
-    let order = machine.order(left, right)?;
-    machine.pop_to(left);
-    Ok(order.is_some_and(|order| order.is_lt()))
+    let list = machine.list_at(list);
+    let [left, right] = [left, right]
+        .map(|key| list.get(key.index).and_then(Val::as_text).map_or("", |text| text.as_str()));
+    let (is_less, compared) = (left < right, left.len().min(right.len()));
+    machine.spend_on_bytes(compared)?;
+    Ok(is_less)
 }
 
 /// Merges sorted runs of some width until there is one.
@@ -113,10 +143,13 @@ fn merge_runs(
     Ok(())
 }
 
-fn copy_item(machine: &mut Machine, from: (Slot, usize), to: (Slot, usize)) {
-    let item = machine.push_item(from.0, from.1);
-    machine.list_set(to.0, to.1, item);
-    machine.pop_to(item);
+/// `_copyItems(from, start, end, to, place)` copies a run of one list over items of another.
+pub(super) fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let [start, end, place] = [1, 2, 4].map(|index| machine.count_argument(arguments, index));
+    let (items, place) = (start?..end?, place?);
+    machine.spend_on_values(items.len())?;
+    machine.list_copy(arguments.at(3), place, arguments.at(0), items);
+    Ok(machine.nil())
 }
 
 /// `_overwrite(list, items)` puts the items at the start of a list, whatever its length is by now.
@@ -126,7 +159,7 @@ pub(super) fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<S
     let shared = machine.list_argument(arguments, 0)?.min(count);
     machine.spend_on_values(count)?;
     machine.list_extend(list, items, shared..count)?;
-    (0..shared).for_each(|index| copy_item(machine, (items, index), (list, index)));
+    machine.list_copy(list, 0, items, 0..shared);
     Ok(machine.nil())
 }
 
