@@ -24,18 +24,23 @@ const GENERAL: &[&str] = &[
     "richards",
     "beginner",
 ];
+const ALGORITHMS: &[&str] = &[
+    "paths", "editdist", "matrix", "checksum", "stackvm", "records", "solver", "life", "lzw",
+    "bignum",
+];
 
 pub fn programs() -> Vec<&'static str> {
-    [ALLOCATING, COMPUTING, LARGE_HEAP, GENERAL].concat()
+    [ALLOCATING, COMPUTING, LARGE_HEAP, GENERAL, ALGORITHMS].concat()
 }
 
 /// The label and members of each group that has a geometric mean.
-pub fn groups() -> [(&'static str, Vec<&'static str>); 4] {
+pub fn groups() -> [(&'static str, Vec<&'static str>); 5] {
     [
         ("allocating (trees to rbmap)", ALLOCATING.to_vec()),
         ("computing (fib to mandel)", COMPUTING.to_vec()),
         ("both (trees to mandel)", [ALLOCATING, COMPUTING].concat()),
         ("general (nbody to beginner)", GENERAL.to_vec()),
+        ("algorithms (paths to bignum)", ALGORITHMS.to_vec()),
     ]
 }
 
@@ -45,13 +50,15 @@ pub fn workspace_root() -> &'static Path {
 
 /// The program's source in `language`, if it has one.
 pub fn source(program: &str, language: Language) -> Option<PathBuf> {
-    let needs_extensions = GENERAL.contains(&program) && program != "beginner";
-    let folder = match language {
-        Language::PlainLox if needs_extensions => return None,
-        Language::Lox | Language::PlainLox => "programs",
-        Language::Lua | Language::JavaScript => "benches/twins",
+    let is_plain = [ALLOCATING, COMPUTING, LARGE_HEAP, &["beginner"]].concat().contains(&program);
+    let (folder, extension) = match language {
+        Language::PlainLox if !is_plain => return None,
+        Language::Lox | Language::PlainLox => ("programs", "lox"),
+        // The two dialects of Lua write operations on bits differently.
+        Language::LuaJit if program == "checksum" => ("benches/twins", "luajit.lua"),
+        _ => ("benches/twins", language.extension()),
     };
-    Some(workspace_root().join(format!("{folder}/{program}.{}", language.extension())))
+    Some(workspace_root().join(format!("{folder}/{program}.{extension}")))
 }
 
 pub fn expected_output(program: &str) -> PathBuf {
@@ -75,7 +82,7 @@ mod tests {
     fn every_program_has_its_twins_and_its_expected_output() {
         for program in programs() {
             assert!(expected_output(program).is_file(), "{program}");
-            for language in [Language::Lox, Language::Lua, Language::JavaScript] {
+            for language in [Language::Lox, Language::Lua, Language::LuaJit, Language::JavaScript] {
                 assert!(source(program, language).unwrap().is_file(), "{program}");
             }
         }

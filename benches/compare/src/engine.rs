@@ -15,6 +15,7 @@ pub enum Language {
     /// Lox as *Crafting Interpreters* defines it, with no additions.
     PlainLox,
     Lua,
+    LuaJit,
     JavaScript,
 }
 
@@ -22,7 +23,7 @@ impl Language {
     pub fn extension(self) -> &'static str {
         match self {
             Self::Lox | Self::PlainLox => "lox",
-            Self::Lua => "lua",
+            Self::Lua | Self::LuaJit => "lua",
             Self::JavaScript => "js",
         }
     }
@@ -151,7 +152,8 @@ impl Peer {
 
     fn engine(self) -> Result<Engine> {
         let language = match self {
-            Self::LuajitJoff | Self::Luajit | Self::Lua => Language::Lua,
+            Self::LuajitJoff | Self::Luajit => Language::LuaJit,
+            Self::Lua => Language::Lua,
             Self::NodeJitless | Self::Node => Language::JavaScript,
         };
         Engine::installed(self.label(), language)
