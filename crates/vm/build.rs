@@ -1,9 +1,14 @@
 //! Picks the dispatch back end, and compiles the part of the library that is written in Lox.
 
+#[path = "build/flags.rs"]
+mod flags;
+
 use std::path::Path;
 use std::{env, fs};
 
 use cheney_compiler::{Mode, NoImports};
+
+use crate::flags::Flags;
 
 const PRELUDE: &str = "src/library/prelude.lox";
 
@@ -18,22 +23,25 @@ fn main() {
 fn choose_dispatch() {
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let is_set = |name: &str| env::var_os(name).is_some();
-    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
-    let mentions = |words: &[&str]| words.iter().any(|word| flags.contains(word));
+    let flags = Flags::new(&variable("CARGO_ENCODED_RUSTFLAGS"));
 
-    let optimised = variable("OPT_LEVEL") != "0" && !mentions(&["opt-level=0"]);
-    let instrumented = is_set("CARGO_CFG_DEBUG_ASSERTIONS")
-        || is_set("CARGO_CFG_MIRI")
-        || mentions(&["instrument", "sanitizer", "profile-generate", "debug-assertions", "passes"]);
+    let level = flags.value("opt-level").map_or_else(|| variable("OPT_LEVEL"), str::to_owned);
+    let asserts = match flags.value("debug-assertions") {
+        Some(_) => flags.turns_on("debug-assertions"),
+        None => is_set("CARGO_CFG_DEBUG_ASSERTIONS"),
+    };
+    let instruments = ["instrument", "sanitizer", "profile-generate", "passes", "no-prepopulate"];
+    let instrumented =
+        asserts || is_set("CARGO_CFG_MIRI") || instruments.iter().any(|it| flags.turns_on(it));
     let listed = matches!(&*variable("CARGO_CFG_TARGET_ARCH"), "x86_64" | "aarch64")
         && matches!(&*variable("CARGO_CFG_TARGET_OS"), "linux" | "macos");
 
     // This puts every handler in the one `match`. With their assertions, that takes minutes to compile.
-    if optimised && !is_set("CARGO_CFG_DEBUG_ASSERTIONS") {
+    if level != "0" && !asserts {
         println!("cargo::rustc-cfg=optimised");
     }
     // At level 1 some handlers do nest, and the levels for size are as sparing with inlining.
-    let for_speed = matches!(&*variable("OPT_LEVEL"), "2" | "3") && !mentions(&["opt-level"]);
+    let for_speed = matches!(&*level, "2" | "3");
     if for_speed && !instrumented && listed && !is_set("CARGO_FEATURE_MATCH_DISPATCH") {
         println!("cargo::rustc-cfg=sibling_calls");
     }
