@@ -12,6 +12,7 @@ use cheney_bytecode::MAX_NAME;
 use logos::Logos;
 
 pub use cursor::Cursor;
+pub use stray::escaped_quote_hint;
 pub use token::{Kind, Token, TokenId, Tokens};
 
 use crate::diagnostic::Problem;
@@ -169,10 +170,11 @@ impl Lexer<'_> {
 
     /// Reports some text, and leaves a token in its place so that the parser says no more of it.
     fn reject(&mut self, bytes: Range<usize>, message: Cow<'static, str>) -> &mut Problem {
+        let hint = escaped_quote_hint(self.source, self.tokens.last(), bytes.start);
         self.push(Kind::Invalid, bytes.clone(), Symbol::EMPTY);
         let position = self.cursor.advance(self.source, bytes.start);
         self.seek(bytes.end);
-        self.problems.push_mut(Problem::in_text(position, bytes, message))
+        self.problems.push_mut(Problem { hint, ..Problem::in_text(position, bytes, message) })
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::{Kind, Lexer, starts_name};
+use super::{Kind, Lexer, Token, starts_name};
 
 const NUL: &str = "Unexpected NUL character (U+0000): the file may be binary, or UTF-16 \
                    without a byte order mark.";
 const STRAIGHT_QUOTES: &str = "Strings are written between straight double quotes: \"text\".";
+const NO_ESCAPES: &str = "A \"...\" string has no escapes, so '\\\"' ends it. Write a template \
+                          instead, as in `say \"hi\"`.";
 
 impl Lexer<'_> {
     pub(super) fn stray(&mut self, start: usize) {
@@ -25,8 +27,12 @@ impl Lexer<'_> {
             '#' => self.line_end(start),
             _ => self.source.len() - rest.trim_start_matches(character).len(),
         };
-        let hint = hint(character, &self.source[start..end]);
-        self.reject(start..end, message(character)).hint = hint;
+        let hint = match character {
+            '\\' if self.source[end..].starts_with('"') => Some(NO_ESCAPES),
+            _ => hint(character, &self.source[start..end]),
+        };
+        let problem = self.reject(start..end, message(character));
+        problem.hint = problem.hint.or(hint);
     }
 
     /// Nothing else that could be said of such a file would be true or of use.
@@ -44,6 +50,19 @@ impl Lexer<'_> {
         let closer = line.find(closers);
         closer.map_or(opened, |length| self.source.ceil_char_boundary(opened + length + 1))
     }
+}
+
+/// Advice for an error at `offset`, if the string before it was meant to go on past a `\"`.
+pub fn escaped_quote_hint(
+    source: &str,
+    previous: Option<&Token>,
+    offset: usize,
+) -> Option<&'static str> {
+    let string = previous.filter(|token| token.kind == Kind::String)?;
+    let is_cut_short = source[string.bytes()].ends_with("\\\"")
+        && !source[string.end as usize..offset].contains('\n')
+        && source[offset..].lines().next()?.contains('"');
+    is_cut_short.then_some(NO_ESCAPES)
 }
 
 fn message(character: char) -> Cow<'static, str> {

@@ -1,6 +1,6 @@
 //! Advice for syntax errors that habits from other languages cause.
 
-use crate::lexer::{Kind, Token, Tokens};
+use crate::lexer::{Kind, Token, Tokens, escaped_quote_hint};
 
 /// How far back to look for the word before a pair of parentheses.
 const LOOK_BACK: usize = 100;
@@ -10,11 +10,29 @@ pub fn hint(tokens: &Tokens<'_>, index: usize, message: &str) -> Option<&'static
     let (before, after) = tokens.list.split_at(index);
     let current = &after[0];
     let word_before = leading_word(before).map(|word| tokens.text(word));
-    word_before
-        .filter(|_| current.kind != Kind::End)
-        .and_then(after_word)
+    escaped_quote_hint(tokens.source, before.last(), current.start as usize)
+        .or_else(|| membership(tokens, before, after))
+        .or_else(|| word_before.filter(|_| current.kind != Kind::End).and_then(after_word))
         .or_else(|| at_word(tokens.text(current), message))
         .or_else(|| punctuation(before, after, message))
+}
+
+/// Advice on `x in xs` and `x not in xs`, and on a loop that is written in that way.
+fn membership(tokens: &Tokens<'_>, before: &[Token], after: &[Token]) -> Option<&'static str> {
+    let word = |index: usize| after.get(index).map_or("", |token| tokens.text(token));
+    let is_for = |token: &Token| matches!(tokens.text(token), "for" | "foreach");
+    match (word(0), word(1)) {
+        ("in", _) => {
+            // Only the variables, a declaring word and a parenthesis stand between the two.
+            let heading = before.iter().rev().take(6);
+            let mut heading =
+                heading.take_while(|it| !matches!(it.kind, Kind::RightParen | Kind::Semicolon));
+            Some(if heading.any(is_for) { FOR_IN } else { CONTAINS })
+        }
+        ("not", "in") => Some("Write '!items.contains(x)', or '!map.has(key)' for a map."),
+        (_, "in") if before.last().is_some_and(is_for) => Some(FOR_IN),
+        _ => None,
+    }
 }
 
 /// The name just before the error, or before the parentheses that end there.
@@ -53,11 +71,19 @@ fn after_word(word: &str) -> Option<&'static str> {
 }
 
 const FOR_IN: &str = "Loop over a collection with 'for (var item in items)'.";
+const CONTAINS: &str = "There is no 'in' operator: write 'items.contains(x)' for a list or a \
+                        string, or 'map.has(key)' for a map.";
 const MAP: &str = "A map starts with '#{', as in '#{\"a\": 1}'.";
 
 fn at_word(word: &str, message: &str) -> Option<&'static str> {
     Some(match (word, message) {
-        ("in" | "of", _) => FOR_IN,
+        ("of", _) => FOR_IN,
+        ("for", "Expect ']' after list items.") => {
+            "There are no comprehensions: use 'items.map(f)' and 'items.filter(f)'."
+        }
+        ("is" | "instanceof", _) => {
+            "Compare with '==', or test a class with 'isInstance(x, Class)'."
+        }
         ("extends", _) => "Inherit with '<', as in 'class Dog < Animal'.",
         ("fun", "Expect method name.") => "A method is written without 'fun'.",
         ("var", "Expect method name.") => "Fields aren't declared: assign 'this.name' in 'init'.",

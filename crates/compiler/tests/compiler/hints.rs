@@ -1,6 +1,6 @@
 //! Advice for habits from other languages, and for characters that can't be seen.
 
-use crate::{only_error, place};
+use crate::{errors, only_error, place};
 
 #[test]
 fn a_habit_gets_one_error_with_a_hint() {
@@ -27,6 +27,15 @@ fn a_habit_gets_one_error_with_a_hint() {
         ("class A { fun m() { return this; } }", "without 'fun'"),
         ("for (a in b) {}", "for (var item in"),
         ("for (var a of b) {}", "for (var item in"),
+        ("for a in b {}", "for (var item in"),
+        ("if (a in b) {}", "contains"),
+        ("var found = val in b;", "contains"),
+        ("for (var a in b) if (a in c) {}", "contains"),
+        ("for (;a in b;) {}", "contains"),
+        ("while (\"a\" not in b) {}", "!items.contains"),
+        ("print [f(a) for a in b];", "map"),
+        ("print a is nil;", "'=='"),
+        ("print a instanceof B;", "isInstance"),
         ("f(a => a);", "fun (a) =>"),
         ("# it's a comment", "'//'"),
         ("import util;", "as util"),
@@ -41,8 +50,24 @@ fn a_habit_gets_one_error_with_a_hint() {
 }
 
 #[test]
+fn an_escaped_quote_points_to_templates() {
+    for source in [
+        r#"print "say \"hi\"";"#,
+        r#"print "5\"";"#,
+        "print \"5\\\"\";\nprint \"next\";",
+        r#"print "\"" + a + "\"";"#,
+        r#"f("{\"a\": 1}");"#,
+        r#"f("a\", \"b");"#,
+        r#"print "\"'\"";"#,
+    ] {
+        let errors = errors(source);
+        assert!(errors[0].hint().is_some_and(|hint| hint.contains("template")), "{errors:?}");
+    }
+}
+
+#[test]
 fn an_ordinary_error_has_no_hint() {
-    for source in ["print;", "a b;", "@"] {
+    for source in ["print;", "a b;", "@", r#"print "C:\" b;"#, r#"f("C:\"); a "b";"#] {
         assert_eq!(only_error(source).hint(), None, "{source}");
     }
 }
