@@ -2,6 +2,8 @@
 
 mod bytecode;
 mod errors;
+#[cfg(unix)]
+mod imports;
 mod inspecting;
 #[cfg(target_os = "linux")]
 mod memory;

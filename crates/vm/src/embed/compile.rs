@@ -1,9 +1,8 @@
 //! Programs from source text.
 
 use std::sync::Arc;
-use std::{fs, io};
 
-use cheney_compiler::{Loader, MAX_SOURCE_BYTES, Mode, NoImports};
+use cheney_compiler::{Loader, Mode, NoImports};
 
 use super::{Error, HostError, Program, Result};
 
@@ -46,39 +45,6 @@ impl<F: FnMut(&str) -> Result<String, HostError>> ModuleLoader for F {
     fn load(&mut self, name: &str) -> Result<String, HostError> {
         self(name)
     }
-}
-
-/// Reads modules from files, relative to the importing file. A script can name any file that the
-/// process can read, so this is for trusted scripts.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct FileLoader;
-
-impl ModuleLoader for FileLoader {
-    fn identity(&mut self, name: &str) -> String {
-        fs::canonicalize(name)
-            .map_or_else(|_| NoImports.identity(name), |path| path.to_string_lossy().into_owned())
-    }
-
-    fn load(&mut self, name: &str) -> Result<String, HostError> {
-        let bytes = read_file(name).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "no such file".to_owned(),
-            io::ErrorKind::Other => error.to_string(),
-            kind => kind.to_string(),
-        })?;
-        decode_source(name, &bytes).map_err(|error| error.message().trim_end_matches('.').into())
-    }
-}
-
-/// A device or a pipe might never end, so only a plain file is read.
-fn read_file(name: &str) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(name)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a file"));
-    }
-    if metadata.len() > MAX_SOURCE_BYTES as u64 {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    fs::read(name)
 }
 
 struct Adapter<'a>(&'a mut dyn ModuleLoader);

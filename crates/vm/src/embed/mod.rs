@@ -13,6 +13,8 @@ mod function;
 mod future;
 mod guard;
 mod host_error;
+#[cfg(feature = "compiler")]
+mod loader;
 mod object;
 mod parameter;
 mod path;
@@ -32,12 +34,14 @@ pub use self::serde::Serde;
 pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
 #[cfg(feature = "compiler")]
-pub use compile::{FileLoader, ModuleLoader, decode_source};
+pub use compile::{ModuleLoader, decode_source};
 pub use context::Context;
 pub use convert::{FromValue, IntoValue};
 pub use error::{Error, ErrorKind, Result};
 pub use function::NativeFunction;
 pub use host_error::HostError;
+#[cfg(feature = "compiler")]
+pub use loader::FileLoader;
 pub use object::{HostObject, Members};
 pub use position::{Diagnostic, Frame, Location, Trace};
 pub use program::Program;
