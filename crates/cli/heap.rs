@@ -7,7 +7,8 @@ use cheney_inspect::HeapReport;
 use clap::{Arg, Args};
 
 use crate::files;
-use crate::run::{Script, conclude};
+use crate::run::{self, Script, conclude};
+use crate::streams::ErrorStream;
 
 /// A program whose live objects are to be reported.
 #[derive(Args)]
@@ -37,24 +38,20 @@ impl Heap {
         self.snapshot.iter().try_for_each(|snapshot| loaded.protect_from(snapshot))?;
         let prints_snapshot = self.snapshot.as_deref().is_some_and(files::is_standard_stream);
         if prints_snapshot {
-            builder = builder.output(std::io::stderr());
+            builder = builder.output(ErrorStream);
         }
-        let mut vm = builder.build()?;
+        let mut vm = run::start(builder)?;
         let (outcome, report) = HeapReport::at_end_of(&mut vm, |vm| vm.run(&loaded.program));
         let finished = self.script.options.finish(&mut vm);
         drop(vm);
 
-        if let Some(path) = &self.snapshot {
+        let written = self.snapshot.iter().try_for_each(|path| {
             let mut snapshot = Vec::new();
             report.write_snapshot(&mut snapshot)?;
-            files::write(path, &snapshot)?;
-        }
-        if prints_snapshot {
-            crate::report::to_stderr(&self.describe(&report));
-        } else {
-            files::print(self.describe(&report).as_bytes())?;
-        }
-        conclude(outcome.map(drop).map_err(Into::into), finished)
+            files::write(path, &snapshot)
+        });
+        let shown = files::print_beside(self.snapshot.as_deref(), &self.describe(&report));
+        conclude([written, shown, outcome.map(drop).map_err(Into::into), finished])
     }
 
     fn describe(&self, report: &HeapReport) -> String {

@@ -1,6 +1,6 @@
 //! The `vm` command. It uses nothing but the public API of `cheney_vm` and `cheney_inspect`.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod files;
 mod gc_log;
@@ -10,7 +10,10 @@ mod options;
 mod repl;
 mod report;
 mod run;
+mod signals;
 mod size;
+mod snippet;
+mod streams;
 mod tools;
 mod trace;
 
@@ -77,10 +80,9 @@ fn main() -> ExitCode {
         Err(answer) => return show_answer(&answer),
     };
     let format = cli.error_format;
-    match execute(cli) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => ExitCode::from(report::report(&error, format)),
-    }
+    let status = execute(cli).map_or_else(|error| report::report(&error, format), |()| 0);
+    signals::pass_on();
+    ExitCode::from(status)
 }
 
 /// Shows the help, the version or a usage error, and gives the status that goes with it.

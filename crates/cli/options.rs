@@ -1,7 +1,7 @@
 //! The options of every command that runs a program.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufReader, BufWriter, IsTerminal};
+use std::io::{self, BufReader};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -12,9 +12,8 @@ use clap::{Args, ValueEnum, value_parser};
 
 use crate::gc_log::GcLog;
 use crate::report::Usage;
-use crate::{gc_stats, size};
-
-const OUTPUT_BUFFER: usize = 32 << 10;
+use crate::streams::{self, ErrorStream};
+use crate::{gc_stats, run, size};
 
 /// The choice that `--gc` makes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -141,25 +140,19 @@ impl RunOptions {
             let elapsed = self.started.get().map_or(Duration::ZERO, Instant::elapsed);
             gc_stats::print(&vm.gc_stats(), elapsed);
         }
-        self.log.get().map_or(Ok(()), GcLog::finish)?;
-        Ok(flushed?)
+        run::conclude([flushed.map_err(Into::into), self.log.get().map_or(Ok(()), GcLog::finish)])
     }
 }
 
 fn outside_world(started: Instant) -> Builder {
-    let builder = Vm::builder()
-        .error_output(io::stderr())
+    Vm::builder()
+        .output(streams::output())
+        .error_output(ErrorStream)
         .input(BufReader::new(io::stdin()))
         .clock(move || started.elapsed().as_secs_f64())
         // The standard library takes this hasher's keys from the system.
         .seed(RandomState::new().hash_one(()))
         .arguments(Vec::new())
         .allow_files()
-        .allow_environment();
-    if io::stdout().is_terminal() {
-        // `Stdout` is line-buffered already.
-        builder.output(io::stdout())
-    } else {
-        builder.output(BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout()))
-    }
+        .allow_environment()
 }

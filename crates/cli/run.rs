@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cheney_vm::{Builder, ErrorKind};
+use cheney_vm::{Builder, ErrorKind, Vm};
 use clap::Args;
 
 use crate::files::{self, Loaded};
 use crate::options::RunOptions;
 use crate::report::{self, Usage};
+use crate::signals;
 
 /// A program, and how to run it.
 #[derive(Args)]
@@ -42,20 +43,26 @@ impl Script {
     /// Runs the program to its end.
     pub fn run(&self) -> Result<()> {
         let (loaded, builder) = self.prepare()?;
-        let mut vm = builder.build()?;
+        let mut vm = start(builder)?;
         let outcome = vm.run(&loaded.program).map(drop);
-        conclude(outcome.map_err(Into::into), self.options.finish(&mut vm))
+        conclude([outcome.map_err(Into::into), self.options.finish(&mut vm)])
     }
 }
 
-/// Chooses what to report, when both a run and the flush after it may have failed.
-pub fn conclude(outcome: Result<()>, finished: Result<()>) -> Result<()> {
-    let Err(error) = outcome else { return finished };
-    match (error.downcast_ref().map(cheney_vm::Error::kind), finished) {
-        // A script's own status must not hide that its output was lost.
-        (Some(ErrorKind::Exit(_)), Err(lost)) if !report::is_closed_pipe(&lost) => Err(lost),
-        _ => Err(error),
-    }
+/// Makes a VM that a signal interrupts.
+pub fn start(builder: Builder) -> Result<Vm> {
+    Ok(builder.build().inspect(signals::watch)?)
+}
+
+/// Chooses what to report of a command's steps: the first real failure. Neither a reader that has
+/// left nor a script's own status may hide that something was lost.
+pub fn conclude(steps: impl IntoIterator<Item = Result<()>>) -> Result<()> {
+    let rank = |error: &anyhow::Error| match error.downcast_ref().map(cheney_vm::Error::kind) {
+        _ if report::is_closed_pipe(error) => 2,
+        Some(ErrorKind::Exit(_)) => 1,
+        _ => 0,
+    };
+    steps.into_iter().filter_map(Result::err).min_by_key(rank).map_or(Ok(()), Err)
 }
 
 fn text_of(argument: &OsString) -> Result<String, Usage> {

@@ -1,6 +1,6 @@
 //! `vm trace`.
 
-use std::io::{self, LineWriter};
+use std::io::LineWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,7 +8,8 @@ use cheney_inspect::Tracer;
 use clap::{Args, ValueEnum, value_parser};
 
 use crate::options::Gc;
-use crate::run::{Script, conclude};
+use crate::run::{self, Script, conclude};
+use crate::streams::ErrorStream;
 use crate::{files, heap, report};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -69,9 +70,9 @@ impl Trace {
         let mut builder =
             builder.seed(0).depth_first_copying(self.copy_order == CopyOrder::DepthFirst);
         if files::is_standard_stream(output) {
-            builder = builder.output(LineWriter::new(io::stderr()));
+            builder = builder.output(LineWriter::new(ErrorStream));
         }
-        let mut vm = builder.build()?;
+        let mut vm = run::start(builder)?;
         let (outcome, trace) = Tracer::new(files::name_of(&self.script.file))
             .max_steps(self.max_steps as usize)
             .small_heap(options.heap.is_none())
@@ -83,11 +84,11 @@ impl Trace {
             Format::Text => trace.to_text(),
             Format::Json => trace.to_json(),
         };
-        files::write(output, text.as_bytes())?;
-        if self.output.is_none() && format == Format::Html {
+        let written = files::write(output, text.as_bytes());
+        if written.is_ok() && self.output.is_none() && format == Format::Html {
             report::to_stderr(&format!("Wrote {}.\n", output.display()));
         }
-        conclude(outcome.map(drop).map_err(Into::into), finished)
+        conclude([written, outcome.map(drop).map_err(Into::into), finished])
     }
 
     fn format(&self) -> Format {

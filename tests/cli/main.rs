@@ -11,6 +11,10 @@ mod programs;
 mod repl;
 mod running;
 mod sandbox;
+#[cfg(unix)]
+mod signals;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod text;
 #[cfg(unix)]
 mod writing;

@@ -47,12 +47,10 @@ fn a_script_reads_the_lines_after_its_entry() {
 #[cfg(unix)]
 fn an_interrupt_stops_the_code_and_keeps_what_was_defined() {
     let sandbox = Sandbox::new();
-    sandbox.input("var a = 5;\nio.writeFile(\"running\", \"\"); while (true) {}\na\n");
+    sandbox.input("var a = 5;\nio.writeFile(\"running\", \"!\"); while (true) {}\na\n");
     let mut child = sandbox.start("");
-    while !sandbox.path("running").exists() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    Sandbox::new().shell(&format!("kill -INT {}", child.id())).prints("");
+    sandbox.await_file(&mut child, "running");
+    crate::sandbox::signal(&child, libc::SIGINT);
     assert_eq!(sandbox.wait(child).ends(0, &["Interrupted"]).stdout, "5\n");
 }
 
@@ -72,4 +70,35 @@ fn each_entry_reads_its_imports_afresh() {
            [a == b, a.version, c.version]"#,
     );
     sandbox.vm("").prints("[true, 1, 2]\n");
+}
+
+#[test]
+fn the_last_semicolon_is_optional() {
+    let input = "var a = 1\nvar b // none\nvar f = fun (x) {\nreturn x\n+ 1;\n}\nprint [f(a), b]\n\
+                 if (a > 0)\nprint \"yes\"\nfor (var i = 0\n; i < 1; i += 1) print i";
+    converse(input).prints("[2, nil]\nyes\n0\n");
+    converse("import \"missing.lox\" as part\n7").ends(0, &["no such file"]);
+}
+
+#[test]
+fn an_underscore_is_the_last_value_unless_it_is_declared() {
+    converse("6\nfun twice() { return 2 * _; }\n_ * 7\nnil\n-nil\ntwice()\nvar _ = 1\n5\n_")
+        .ends(0, &["must be a number"])
+        .shows("6\n42\n84\n5\n1\n");
+}
+
+#[test]
+fn utf_16_is_read_to_its_end_by_the_prompt_and_by_scripts() {
+    // Each of these letters has a byte 10.
+    let input = "\u{feff}1\r\n\r\n\"\u{10a}\u{a05}\u{100}\u{a0a}\"\nio.readLine()\nlíne\r\n2";
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = input.encode_utf16().flat_map(order).collect();
+        let expected = "1\n\"\u{10a}\u{a05}\u{100}\u{a0a}\"\n\"líne\"\n2\n";
+        Sandbox::new().input(bytes).vm("").prints(expected);
+    }
+}
+
+#[test]
+fn a_line_that_is_not_text_is_reported_and_skipped() {
+    Sandbox::new().input(b"1\n\"caf\xe9\"\n2\n").vm("").ends(0, &["0xE9"]).shows("1\n2\n");
 }

@@ -11,17 +11,43 @@ use wait_timeout::ChildExt;
 pub const VM: &str = env!("CARGO_BIN_EXE_vm");
 
 /// Only a hung run comes near this.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A path within the repository.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Sends a signal to a run that has not been waited for.
+#[cfg(unix)]
+pub fn signal(child: &Child, number: i32) {
+    Sandbox::new().shell(&format!("kill -{number} {}", child.id())).prints("");
+}
+
+/// The tests may have been started with signals ignored, as in the background. A child inherits
+/// that, but it doesn't inherit a handler that does nothing.
+#[cfg(unix)]
+fn pass_on_no_ignored_signals() {
+    extern "C" fn nothing(_: i32) {}
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        for number in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: a handler that does nothing is safe to run at any moment.
+            unsafe {
+                if libc::signal(number, nothing as *const () as usize) != libc::SIG_IGN {
+                    libc::signal(number, libc::SIG_DFL);
+                }
+            }
+        }
+    });
+}
+
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
     pub fn new() -> Sandbox {
+        #[cfg(unix)]
+        pass_on_no_ignored_signals();
         let sandbox = Sandbox(TempDir::new().unwrap());
         sandbox.input("");
         sandbox
@@ -78,6 +104,15 @@ impl Sandbox {
         self.wait(self.command("sh").env("VM", VM).args(["-c", line]).spawn().unwrap())
     }
 
+    /// Waits until a run has put something in a file.
+    #[cfg(unix)]
+    pub fn await_file(&self, child: &mut Child, name: &str) {
+        while !fs::metadata(self.path(name)).is_ok_and(|file| file.len() > 0) {
+            assert_eq!(child.try_wait().unwrap(), None, "{:?}", self.outcome(None));
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
     pub fn wait(&self, mut child: Child) -> Outcome {
         let Some(status) = child.wait_timeout(PATIENCE).unwrap() else {
             child.kill().unwrap();
@@ -111,6 +146,12 @@ impl Outcome {
     #[track_caller]
     pub fn prints(self, expected: &str) {
         assert_eq!(self.output(), expected);
+    }
+
+    /// Checks the output alone.
+    #[track_caller]
+    pub fn shows(self, expected: &str) {
+        assert_eq!(self.stdout, expected, "{}", self.stderr);
     }
 
     /// Checks the status, and that standard error holds each fragment.

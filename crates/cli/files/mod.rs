@@ -6,7 +6,7 @@ mod write;
 use std::path::Path;
 
 pub use read::{Loaded, MOST_SOURCE_BYTES, load, read, too_large};
-pub use write::{print, protect, write};
+pub use write::{print, print_beside, protect, write};
 
 /// Whether a path is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {

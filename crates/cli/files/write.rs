@@ -9,6 +9,8 @@ use same_file::Handle;
 
 use super::is_standard_stream;
 use crate::report::Usage;
+use crate::signals;
+use crate::streams::ErrorStream;
 
 /// Refuses an output path that names the same file as `kept`, which may be standard input.
 pub fn protect(kept: &Path, output: &Path) -> Result<()> {
@@ -33,10 +35,22 @@ pub fn print(bytes: &[u8]) -> Result<()> {
     stdout.write_all(bytes).and_then(|()| stdout.flush()).context("can't write the output")
 }
 
+/// Prints a report: on standard error, if the command's other output goes to standard output.
+pub fn print_beside(other: Option<&Path>, report: &str) -> Result<()> {
+    match other.is_some_and(is_standard_stream) {
+        true => ErrorStream.write_all(report.as_bytes()).context("can't write the report"),
+        false => print(report.as_bytes()),
+    }
+}
+
 /// Writes a file whole or not at all. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
         return print(bytes);
+    }
+    // A signal waits for the write, so that no part of a file is left. A pipe might never take it.
+    if path.is_file() || !path.exists() {
+        signals::catch();
     }
     write_file(path, bytes).with_context(|| format!("can't write {}", path.display()))
 }

@@ -1,9 +1,8 @@
 //! Completion of globals, members and keywords.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Mutex, Weak};
 
-use cheney_vm::{FileLoader, Program, Vm};
+use cheney_vm::{Program, Vm};
 use rustyline::completion::Completer;
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
@@ -14,37 +13,38 @@ const KEYWORDS: &str = "and as break catch class continue else false finally for
                         in nil or print return super this throw true try var while";
 
 /// Completes from what a VM holds now.
-pub struct Names(pub Rc<RefCell<Vm>>);
+pub struct Names(pub Weak<Mutex<Vm>>);
 
 impl Names {
     /// Where the word at the end of `text` starts, and the names that it may become.
     fn candidates(&self, text: &str) -> (usize, Vec<String>) {
         let before = text.trim_end_matches(is_name_character);
-        let mut names = match before.strip_suffix('.') {
-            Some(receiver) => self.members(receiver).unwrap_or_default(),
-            None => self.globals(),
-        };
+        let mut names = self.after(before).unwrap_or_default();
         names.retain(|name| name.starts_with(&text[before.len()..]));
         names.sort_unstable();
         names.dedup();
         (before.len(), names)
     }
 
-    fn globals(&self) -> Vec<String> {
-        let mut names = self.0.borrow_mut().global_names();
-        names.extend(KEYWORDS.split(' ').map(str::to_owned));
-        names
+    /// The names that may follow some text. There are none while the VM is running, since the line
+    /// is then a script's input.
+    fn after(&self, text: &str) -> Option<Vec<String>> {
+        let vm = self.0.upgrade()?;
+        let vm = &mut *vm.try_lock().ok()?;
+        match text.strip_suffix('.') {
+            Some(receiver) => members(vm, receiver),
+            None => {
+                Some([vm.global_names(), KEYWORDS.split(' ').map(str::to_owned).collect()].concat())
+            }
+        }
     }
+}
 
-    /// The members of the path, such as `a.b`, at the end of `text`. Reading one has no effects.
-    fn members(&self, text: &str) -> Option<Vec<String>> {
-        let start = text.trim_end_matches(|c| is_name_character(c) || c == '.').len();
-        let program =
-            Program::compile_eval_with(super::NAME, &text[start..], &mut FileLoader).ok()?;
-        let mut vm = self.0.borrow_mut();
-        let receiver = vm.run(&program).ok()?;
-        Some(vm.member_names(&receiver))
-    }
+/// The members of the path, such as `a.b`, at the end of `text`. Reading one has no effects.
+fn members(vm: &mut Vm, text: &str) -> Option<Vec<String>> {
+    let start = text.trim_end_matches(|c| is_name_character(c) || c == '.').len();
+    let receiver = vm.run(&Program::compile_eval(super::NAME, &text[start..]).ok()?).ok()?;
+    Some(vm.member_names(&receiver))
 }
 
 fn is_name_character(character: char) -> bool {
@@ -82,7 +82,8 @@ mod tests {
                       willow.graft = Tree(); willow.graft.girth = 1;";
         let mut vm = Vm::builder().build().unwrap();
         vm.run(&Program::compile("test", source).unwrap()).unwrap();
-        let names = Names(Rc::new(RefCell::new(vm)));
+        let vm = std::sync::Arc::new(Mutex::new(vm));
+        let names = Names(std::sync::Arc::downgrade(&vm));
         let complete = |text| {
             let (start, candidates) = names.candidates(text);
             (start, candidates.join(" "))

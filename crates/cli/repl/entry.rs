@@ -3,6 +3,7 @@
 use cheney_vm::{Error, FileLoader, Program};
 
 use super::outline::Outline;
+use crate::snippet::{self, is_incomplete};
 
 /// An entry up to this many bytes is compiled after every line.
 const SHORT: usize = 4096;
@@ -46,10 +47,6 @@ impl Entry {
 
     /// Compiles the lines so far.
     pub fn compile(&self) -> Result<Program, Error> {
-        Program::compile_eval_with(super::NAME, &self.text, &mut FileLoader)
+        snippet::compile(super::NAME, &self.text, &mut FileLoader)
     }
-}
-
-fn is_incomplete(error: &Error) -> bool {
-    error.diagnostics().first().is_some_and(|diagnostic| diagnostic.is_incomplete())
 }

@@ -1,107 +1,93 @@
-//! Where the prompt's lines come from: a line editor, or a pipe.
+//! Standard input, which the prompt shares with the code that it runs. Both take it through one
+//! reader, so that each line goes to whichever of them asks next.
 
-use std::cell::RefCell;
-use std::env;
-use std::io::{self, BufRead, IsTerminal, Read};
-use std::path::PathBuf;
-use std::rc::Rc;
+use std::io::{self, BufRead, Cursor, IsTerminal, Read};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
-use cheney_vm::{Error, Vm, decode_source};
-use rustyline::error::ReadlineError;
-use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, Editor};
+use anyhow::Result;
 
-use super::completion::Names;
-use crate::files::{self, MOST_SOURCE_BYTES};
-
-const HISTORY_ENTRIES: usize = 1000;
-const GREETING: &str =
-    concat!("Cheney ", env!("CARGO_PKG_VERSION"), ". Tab completes names, and Ctrl-D leaves.\n");
+use super::pipe::Pipe;
+use super::terminal::Terminal;
 
 /// What asking for a line gave.
 pub enum Line {
     /// A line, without its ending.
     Text(String),
     /// A line that is not text.
-    Undecodable(Error),
-    /// Ctrl-C.
+    Undecodable(anyhow::Error),
+    /// Ctrl-C, or a signal.
     Cancelled,
     /// The end of the input.
     End,
 }
 
 /// A source of lines.
-pub enum Input {
-    /// A person, with the file that keeps their history.
-    Terminal(Box<Editor<Names, FileHistory>>, Option<PathBuf>),
+pub enum Source {
+    /// A person.
+    Terminal(Box<Terminal>),
     /// A pipe or a file, which gets no prompts and leaves no history.
-    Piped,
+    Pipe(Pipe),
+}
+
+/// One user's way to the source.
+#[derive(Clone)]
+pub struct Input {
+    source: Arc<Mutex<Source>>,
+    /// What a script has been given and has not yet read.
+    piece: Cursor<Vec<u8>>,
 }
 
 impl Input {
-    /// Opens standard input. Completion looks names up in `vm`.
-    pub fn open(vm: &Rc<RefCell<Vm>>) -> Result<Input> {
-        if !io::stdin().is_terminal() {
-            return Ok(Input::Piped);
-        }
-        let config = Config::builder()
-            .completion_type(CompletionType::List)
-            .max_history_size(HISTORY_ENTRIES)?
-            .build();
-        let mut editor = Editor::with_config(config).context("can't use the terminal")?;
-        editor.set_helper(Some(Names(vm.clone())));
-        let history = history_path();
-        if let Some(path) = &history {
-            // There is none on the first run.
-            let _ = editor.load_history(path);
-        }
-        files::print(GREETING.as_bytes())?;
-        Ok(Input::Terminal(Box::new(editor), history))
+    /// Opens standard input.
+    pub fn open() -> Result<Input> {
+        let source = match io::stdin().is_terminal() {
+            true => Source::Terminal(Box::new(Terminal::open()?)),
+            false => Source::Pipe(Pipe::default()),
+        };
+        Ok(Input { source: Arc::new(Mutex::new(source)), piece: Cursor::default() })
     }
 
     /// Reads the first line of an entry, or a later one.
-    pub fn read(&mut self, is_first: bool) -> Result<Line> {
-        let Input::Terminal(editor, _) = self else { return read_piped() };
-        match editor.readline(if is_first { "> " } else { ". " }) {
-            Ok(line) => Ok(Line::Text(line)),
-            Err(ReadlineError::Interrupted) => Ok(Line::Cancelled),
-            Err(ReadlineError::Eof) => Ok(Line::End),
-            Err(error) => Err(error).context("can't read the terminal"),
+    pub fn read_line(&self, is_first: bool) -> Result<Line> {
+        match &mut *self.source() {
+            Source::Terminal(terminal) => terminal.read_line(if is_first { "> " } else { ". " }),
+            Source::Pipe(pipe) => pipe.read_line(),
         }
     }
 
-    /// Adds a whole entry to the history. A history that can't be saved doesn't stop the work.
-    pub fn remember(&mut self, entry: &str) {
-        if let Input::Terminal(editor, history) = self
-            && editor.add_history_entry(entry).unwrap_or(false)
-            && let Some(path) = history
-        {
-            let _ = editor.append_history(path);
+    /// Does something with the terminal, if that is the source.
+    pub fn with_terminal<T>(&self, action: impl FnOnce(&mut Terminal) -> T) -> Option<T> {
+        match &mut *self.source() {
+            Source::Terminal(terminal) => Some(action(terminal)),
+            Source::Pipe(_) => None,
         }
     }
-}
 
-fn read_piped() -> Result<Line> {
-    let bytes = read_bounded_line().context("can't read a line of <stdin>")?;
-    if bytes.is_empty() {
-        return Ok(Line::End);
+    fn source(&self) -> MutexGuard<'_, Source> {
+        self.source.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    let line = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
-    let line = line.strip_suffix(b"\r").unwrap_or(line);
-    Ok(decode_source(super::NAME, line).map_or_else(Line::Undecodable, Line::Text))
 }
 
-fn read_bounded_line() -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut input = io::stdin().lock().take(MOST_SOURCE_BYTES + 1);
-    input.read_until(b'\n', &mut bytes)?;
-    if input.limit() == 0 { Err(files::too_large(MOST_SOURCE_BYTES)) } else { Ok(bytes) }
+impl BufRead for Input {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.piece.fill_buf()?.is_empty() {
+            let piece = match &mut *self.source() {
+                Source::Terminal(terminal) => terminal.read_for_script()?,
+                Source::Pipe(pipe) => pipe.read_for_script()?,
+            };
+            self.piece = Cursor::new(piece);
+        }
+        self.piece.fill_buf()
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.piece.consume(bytes);
+    }
 }
 
-fn history_path() -> Option<PathBuf> {
-    match env::var_os("CHENEY_HISTORY") {
-        Some(path) => (!path.is_empty()).then(|| path.into()),
-        None => env::home_dir().map(|home| home.join(".cheney_history")),
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.piece.read(buffer)
     }
 }

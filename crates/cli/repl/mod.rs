@@ -4,113 +4,119 @@ mod completion;
 mod entry;
 mod input;
 mod outline;
+mod pipe;
+mod terminal;
 
-use std::cell::RefCell;
-use std::io::{self, BufReader, IsTerminal};
-use std::process;
-use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cheney_vm::{Error, ErrorKind, Program, Vm};
 
 use self::entry::Entry;
 use self::input::{Input, Line};
+use self::terminal::Terminal;
 use crate::options::RunOptions;
 use crate::report::{self, ErrorFormat};
+use crate::signals::{self, Signal};
 use crate::{files, run};
 
 /// What errors call the text typed at the prompt.
 const NAME: &str = "<repl>";
 
-/// The status of a process that SIGINT ended.
-const INTERRUPTED: i32 = 130;
+/// The name of the last value that was shown. It is a builtin, so a global of this name hides it.
+const LAST_VALUE: &str = "_";
 
-struct Session {
+struct Session<'a> {
     /// Shared with completion, which looks up names while a line is edited.
-    vm: Rc<RefCell<Vm>>,
-    fuel: Option<u64>,
+    vm: Arc<Mutex<Vm>>,
+    input: Input,
+    options: &'a RunOptions,
     format: ErrorFormat,
-    is_running: Arc<AtomicBool>,
 }
 
 /// Reads and runs entries until the input ends or one of them calls `exit`.
 pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
-    // The prompt and the script share standard input, so the script must not read ahead.
-    let vm = options.builder()?.input(BufReader::with_capacity(1, io::stdin())).build()?;
-    let vm = Rc::new(RefCell::new(vm));
-    let session = Session { vm, fuel: options.fuel, format, is_running: Arc::default() };
-    session.catch_interrupts()?;
-    let outcome = session.converse(&mut Input::open(&session.vm)?);
-    run::conclude(outcome, options.finish(&mut session.vm.borrow_mut()))
+    let builder = options.builder()?;
+    let input = Input::open()?;
+    let mut builder = builder.input(input.clone());
+    if let Some(screen) = input.with_terminal(|terminal| terminal.screen()) {
+        builder = builder.output(screen);
+    }
+    let vm = Arc::new(Mutex::new(builder.build()?));
+    input.with_terminal(|terminal| terminal.serve(&vm));
+    signals::watch(&lock(&vm));
+    let session = Session { vm, input, options, format };
+    let outcome = session.converse();
+    run::conclude([outcome, options.finish(&mut lock(&session.vm))])
 }
 
-impl Session {
-    fn catch_interrupts(&self) -> Result<()> {
-        let interrupter = self.vm.borrow().interrupter();
-        let is_running = self.is_running.clone();
-        ctrlc::set_handler(move || {
-            if is_running.load(Ordering::SeqCst) {
-                interrupter.interrupt();
-            } else if !io::stdin().is_terminal() {
-                process::exit(INTERRUPTED);
-            }
-        })
-        .context("can't handle Ctrl-C")
-    }
+fn lock(vm: &Mutex<Vm>) -> MutexGuard<'_, Vm> {
+    vm.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    fn converse(&self, input: &mut Input) -> Result<()> {
+impl Session<'_> {
+    fn converse(&self) -> Result<()> {
         let mut entry = Entry::default();
-        loop {
-            let compiled = match input.read(entry.is_empty())? {
-                Line::Text(line) => match entry.add(&line) {
-                    Some(compiled) => compiled,
-                    None => continue,
-                },
-                Line::Undecodable(error) => Err(error),
+        while signals::received().is_none() {
+            let compiled = match self.input.read_line(entry.is_empty())? {
+                Line::Text(line) => entry.add(&line),
+                Line::Undecodable(error) => {
+                    report::report(&error, self.format);
+                    entry = Entry::default();
+                    None
+                }
                 Line::Cancelled => {
                     entry = Entry::default();
-                    continue;
+                    None
                 }
-                Line::End if entry.is_empty() => return Ok(()),
+                Line::End if entry.is_empty() => break,
                 Line::End => return self.respond(entry.compile()),
             };
-            input.remember(entry.text());
+            let Some(compiled) = compiled else { continue };
+            self.input.with_terminal(|terminal| terminal.remember(entry.text()));
             entry = Entry::default();
             self.respond(compiled)?;
         }
+        Ok(())
     }
 
     /// Runs an entry, and shows its value or its error. Fails only if the session must end.
     fn respond(&self, compiled: Result<Program, Error>) -> Result<()> {
-        match compiled.and_then(|program| self.evaluate(&program)) {
-            Ok(None) => Ok(()),
-            Ok(Some(value)) => files::print(format!("{value}\n").as_bytes()),
+        let outcome = compiled.and_then(|program| self.evaluate(&program));
+        let was_signalled = signals::received().is_some();
+        // A late Ctrl-C must not affect completion or the next entry.
+        signals::forget(Signal::Interrupt);
+        lock(&self.vm).interrupter().clear();
+        self.input.with_terminal(Terminal::finish_line).transpose()?;
+        match outcome {
+            Ok(None) => {}
+            Ok(Some(value)) => files::print(format!("{value}\n").as_bytes())?,
             Err(error) if matches!(error.kind(), ErrorKind::Exit(_) | ErrorKind::Output) => {
-                Err(error.into())
+                return Err(error.into());
             }
             Err(error) => {
-                if error.kind() == ErrorKind::Interrupted && io::stderr().is_terminal() {
+                if was_signalled && io::stderr().is_terminal() {
                     // Leave the line on which the terminal echoed `^C`.
                     report::to_stderr("");
                 }
                 report::report(&error.into(), self.format);
-                Ok(())
             }
         }
+        Ok(())
     }
 
     fn evaluate(&self, program: &Program) -> Result<Option<String>, Error> {
-        let vm = &mut *self.vm.borrow_mut();
-        vm.set_fuel(self.fuel);
-        self.is_running.store(true, Ordering::SeqCst);
-        let shown = vm
-            .run(program)
-            .and_then(|value| (!value.is_nil()).then(|| vm.show_quoted(&value)).transpose());
-        self.is_running.store(false, Ordering::SeqCst);
-        // Neither a late Ctrl-C nor an empty tank may affect completion or the next entry.
-        vm.interrupter().clear();
+        let vm = &mut *lock(&self.vm);
+        vm.set_fuel(self.options.fuel);
+        let shown = vm.run(program).and_then(|value| {
+            if value.is_nil() {
+                return Ok(None);
+            }
+            vm.register_value(LAST_VALUE, &value)?;
+            vm.show_quoted(&value).map(Some)
+        });
+        // Nor must an empty tank affect completion.
         vm.set_fuel(None);
         vm.flush()?;
         shown
