@@ -1,0 +1,56 @@
+//! Jumps, comparisons and loops.
+
+use cheney_bytecode::Instruction;
+
+use super::translator::Translator;
+use crate::{Call, Comparison, Jump, Operand, Operation, OperationIndex, Slot, Step};
+
+impl Translator<'_> {
+    /// A jump to an instruction, for which the slots that stay are written.
+    pub fn jump_to(&mut self, target: u32) -> Jump {
+        self.settle_all();
+        self.furthest_target = self.furthest_target.max(target as usize);
+        Jump { to: OperationIndex(target), costs_fuel: target as usize <= self.offset }
+    }
+
+    /// Jumps on the truth of the top value, which the jump may keep.
+    pub fn test(&mut self, when: bool, target: u32, keeps: bool) {
+        if keeps {
+            self.settle_all();
+        }
+        let (subject, jump) = (self.pop_subject(), self.jump_to(target));
+        self.emit(Operation::Test { subject, when, jump });
+    }
+
+    /// Translates a comparison, with the jump that follows it if there is one.
+    pub fn compare(&mut self, operator: Comparison) {
+        let (left, right) = self.pop_pair();
+        let (when, target) = match self.peek() {
+            Some(Instruction::JumpIfTrue(target)) => (true, target),
+            Some(Instruction::JumpIfFalse(target)) => (false, target),
+            _ => {
+                return self.produce(|target| Operation::Compare { operator, target, left, right });
+            }
+        };
+        self.next += 1;
+        let jump = self.jump_to(target);
+        self.emit(Operation::Branch { operator, left, right, when, jump });
+    }
+
+    pub fn start_iteration(&mut self) {
+        let (subject, state) = (self.pop_subject(), self.stack.end());
+        self.settle_globals();
+        let call = Call { target: state, base: state, count: 0 };
+        self.emit(Operation::Iterable { call, subject });
+        self.emit(Operation::StartIteration { state });
+        (0..3).for_each(|offset| self.stack.push(Operand::Slot(state + offset)));
+    }
+
+    pub fn iterate(&mut self, target: u32, is_pair: bool) {
+        let body = Jump { costs_fuel: true, ..self.jump_to(target) };
+        let step = Step { state: Slot(self.stack.end().0 - 3), is_pair };
+        self.emit(Operation::Next { step, body });
+        self.emit(Operation::ResumeFiber { step });
+        self.emit(Operation::TakeYielded { step, body });
+    }
+}

@@ -1,0 +1,70 @@
+//! Where the value of each slot of the stack is, at one point of the translation.
+
+use crate::{Operand, PutOff, Slot};
+
+/// Only the topmost slots are listed, so nothing here takes longer on a deep stack.
+#[derive(Default)]
+pub(super) struct Picture {
+    /// Every slot below this one holds its own value.
+    settled: u32,
+    above: Vec<Operand>,
+}
+
+impl Picture {
+    /// The slot that the next push will fill.
+    pub fn end(&self) -> Slot {
+        Slot(self.settled + self.above.len() as u32)
+    }
+
+    /// The first slot that may not hold its own value.
+    pub fn settled(&self) -> Slot {
+        Slot(self.settled)
+    }
+
+    pub fn get(&self, slot: Slot) -> Operand {
+        slot.0.checked_sub(self.settled).map_or(Operand::Slot(slot), |at| self.above[at as usize])
+    }
+
+    /// The slots that don't hold their own values.
+    pub fn put_off(&self) -> impl Iterator<Item = PutOff> {
+        let all = (self.settled..).map(Slot).zip(&self.above);
+        all.map(|(slot, &value)| PutOff { slot, value })
+            .filter(|it| it.value != Operand::Slot(it.slot))
+    }
+
+    pub fn push(&mut self, operand: Operand) {
+        self.above.push(operand);
+    }
+
+    pub fn pop_to(&mut self, end: Slot) {
+        self.settled = self.settled.min(end.0);
+        self.above.truncate((end.0 - self.settled) as usize);
+    }
+
+    /// Records that a slot has been written. It may be the one just past the top.
+    pub fn written(&mut self, slot: Slot) {
+        if slot == self.end() {
+            self.push(Operand::Slot(slot));
+        } else if let Some(at) = slot.0.checked_sub(self.settled) {
+            self.above[at as usize] = Operand::Slot(slot);
+        }
+    }
+
+    /// Records that every slot below one has been written.
+    pub fn written_below(&mut self, end: Slot) {
+        self.above.drain(..end.0.saturating_sub(self.settled) as usize);
+        self.settled = self.settled.max(end.0);
+    }
+
+    /// Starts afresh with all the slots below one written.
+    pub fn reset(&mut self, end: Slot) {
+        self.above.clear();
+        self.settled = end.0;
+    }
+
+    /// Becomes a copy of another, without allocating.
+    pub fn copy_from(&mut self, other: &Picture) {
+        self.settled = other.settled;
+        self.above.clone_from(&other.above);
+    }
+}
