@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
 use super::context::Place;
-use super::convert::{VALUE_BYTES, expected, from_value, into_value};
+use super::convert::{BLOCK_BYTES, VALUE_BYTES, entry_bytes, expected, from_value, into_value};
 use super::{Context, Error, FromValue, IntoValue, Result};
 use crate::machine::Slot;
 
@@ -69,8 +69,11 @@ impl Context<'_> {
     }
 
     fn read_list<T: FromValue>(&mut self, list: Slot) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        for index in 0..self.open_list(list)? {
+        let length = self.open_list(list)?;
+        let wider = size_of::<T>().saturating_sub(VALUE_BYTES);
+        self.pay_to_copy(length.saturating_mul(wider).saturating_add(BLOCK_BYTES))?;
+        let mut items = Vec::with_capacity(length);
+        for index in 0..length {
             items.push(self.read_item(list, index)?);
         }
         Ok(items)
@@ -83,12 +86,14 @@ impl Context<'_> {
         let found = self.machine.get(map);
         let positions = found.as_map().ok_or_else(|| expected("a map", found))?.positions();
         self.pay_to_copy(positions.len() * 2 * VALUE_BYTES)?;
-        let mut entries = M::default();
+        let (mut entries, mut count) = (M::default(), 0);
         for position in positions {
             let now = self.machine.map_at(map);
             let entry = now.positions().contains(&position).then(|| now.entry(position));
             let Some((key, value)) = entry.flatten() else { continue };
             let (key, value) = (key.push(), value.push());
+            self.pay_to_copy(entry_bytes::<(K, V)>(count))?;
+            count += 1;
             let entry = self.read(key).and_then(|key| Ok((key, self.read(value)?)));
             entries.extend([entry.map_err(|error| error.at_key(self.machine.get(key)))?]);
             self.machine.pop_to(key);

@@ -53,6 +53,7 @@ impl<'a> Context<'a> {
         if self.nesting == 0 {
             self.copied = 0;
         }
+        self.machine.settle_hosts()?;
         let scope = Scope { top: self.machine.top(), context: self };
         work(scope.context).map_err(|error| error.with_thrown_value(scope.context.machine))
     }

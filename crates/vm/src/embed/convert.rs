@@ -10,11 +10,20 @@ use crate::machine::{Cause, Fault, Slot, Val, View};
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
 pub(super) const MAX_NESTING: usize = 128;
 
-/// What a value counts as when it is copied out: what it takes in a list.
+/// The least that a value counts as when it is copied out: what it takes in a list.
 pub(super) const VALUE_BYTES: usize = 8;
+
+/// About what the allocator adds to each block.
+pub(super) const BLOCK_BYTES: usize = 16;
 
 /// A copy of fewer bytes leaves an interrupt to the call that it was meant for.
 pub(super) const LONG_COPY: usize = 64 << 10;
+
+/// About what the nth key or value that is put in a Rust map takes. The first makes a B-tree's node,
+/// which has room for eleven, and either kind of map may be half empty.
+pub(super) const fn entry_bytes<T>(nth: usize) -> usize {
+    VALUE_BYTES + size_of::<T>() * if nth == 0 { 11 } else { 2 }
+}
 
 /// A Rust value that can be given to a script.
 ///
@@ -217,7 +226,7 @@ from_value!([] bool, |context, slot| match context.machine.get(slot).view() {
 });
 from_value!([] String, |context, slot| {
     let text = text_of(context.machine.get(slot))?.to_owned();
-    context.pay_to_copy(text.len())?;
+    context.pay_to_copy(BLOCK_BYTES + text.len())?;
     Ok(text)
 });
 from_value!([] char, |context, slot| {

@@ -4,6 +4,7 @@ use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 
+use super::convert::MAX_NESTING;
 use super::host_error::Held;
 use super::{Diagnostic, HostError, Location, Trace, Value};
 use crate::machine::{Cause, Fault, Machine};
@@ -70,6 +71,7 @@ impl Error {
         error.into().downcast::<Error>().map_or_else(
             |error| {
                 let mut fault = Fault::runtime(error.to_string());
+                fault.source_bytes = host_error_bytes(&*error, fault.message.len());
                 fault.source = Some(Arc::new(Held::new(error)));
                 fault.into()
             },
@@ -175,11 +177,35 @@ impl Error {
     pub(super) fn into_fault(self) -> Fault {
         if matches!(self.kind(), ErrorKind::Compile | ErrorKind::Bytecode) {
             let mut fault = Fault::runtime(self.to_string());
+            fault.source_bytes = self.held_bytes();
             fault.source = Some(Arc::new(self));
             return fault;
         }
         self.0.fault
     }
+
+    /// About how much memory it keeps alive, which a script that catches it must pay for.
+    fn held_bytes(&self) -> usize {
+        let Contents { fault, trace, location, diagnostics, .. } = &*self.0;
+        // The diagnostics of one file come together, and share its source.
+        let places: Vec<_> = diagnostics.iter().map(Diagnostic::location).collect();
+        let places = if places.is_empty() { location.as_slice() } else { &places };
+        let files = places.chunk_by(|first, second| first.file() == second.file());
+        size_of::<Contents>()
+            + fault.message.len()
+            + fault.source_bytes
+            + 2 * size_of_val(trace.frames())
+            + diagnostics.iter().map(Diagnostic::bytes).sum::<usize>()
+            + files.filter_map(|file| file[0].source()).map(str::len).sum::<usize>()
+    }
+}
+
+/// A guess at what a host's error holds: the text of its message, and any of our own errors that
+/// is among its sources.
+fn host_error_bytes(error: &(dyn StdError + 'static), message: usize) -> usize {
+    let sources = std::iter::successors(Some(error), |&error| error.source());
+    let own = sources.take(MAX_NESTING).find_map(|source| source.downcast_ref::<Error>());
+    size_of_val(error) + message + own.map_or(0, Error::held_bytes)
 }
 
 #[doc(hidden)]
@@ -217,7 +243,7 @@ impl fmt::Display for Error {
             ([], false) => return formatter.write_str(self.message()),
             ([], true) => {
                 lines.push(entry(self.location(), self.message(), self.hint()));
-                lines.extend(self.trace().frames().first().map(|_| self.trace().to_string()));
+                lines.extend(self.trace().frames().first().map(|_| self.trace().report()));
             }
             (all, false) => lines.extend(all.iter().map(Diagnostic::to_string)),
             (all, true) => {

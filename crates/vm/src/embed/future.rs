@@ -6,34 +6,47 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::context::Place;
+use super::guard::{Guarded, catch_panic};
 use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, Vm};
+use crate::machine::{Cause, Fault};
 
 /// An answer of any type, ready to be pushed.
 type Answer = Box<dyn FnOnce(&mut Context) -> Result<Place> + Send>;
 
 /// The request that [`Vm::drive`] knows how to answer.
-struct Awaited(Pin<Box<dyn Future<Output = Answer> + Send>>);
+struct Awaited(Guarded<Pin<Box<dyn Future<Output = Answer> + Send>>>);
 
 impl Suspend {
     /// Asks [`Vm::drive`] to await a future, and to answer with its output.
     pub fn until(
         future: impl Future<Output: IntoValue + Send + 'static> + Send + 'static,
     ) -> Suspend {
-        Suspend::new(Awaited(Box::pin(async {
+        Suspend::new(Awaited(Guarded::new(Box::pin(async {
             let output = future.await;
-            Box::new(|context: &mut Context| output.push_value(context)) as Answer
-        })))
-    }
-
-    async fn wait(self) -> Answer {
-        match self.downcast() {
-            Ok(Awaited(future)) => future.await,
-            Err(_) => refusal("The host can't answer this request."),
-        }
+            Box::new(|context: &mut Context| {
+                catch_panic(|| output.push_value(context)).map_err(panicked)?
+            }) as Answer
+        }))))
     }
 }
 
 impl Vm {
+    /// Waits for the answer to a request, or for an interrupt.
+    async fn wait(&mut self, request: Suspend) -> Result<Answer> {
+        let Awaited(mut future) = match request.downcast().map_err(Guarded::new) {
+            Ok(awaited) => awaited,
+            Err(_) => return Ok(refusal("The host can't answer this request.")),
+        };
+        let answer = poll_fn(|context| {
+            self.waker.register(context.waker());
+            self.machine.poll_interrupt()?;
+            catch_panic(|| future.as_mut().poll(context)).map_err(panicked)?.map(Ok)
+        });
+        let answer = answer.await;
+        self.waker.take();
+        answer
+    }
+
     /// Runs a task to its end, as a future for any executor.
     ///
     /// It gives way to other futures after each `slice` of fuel, and awaits what native functions
@@ -41,7 +54,9 @@ impl Vm {
     /// to the task; pass `&mut ()` for none.
     ///
     /// If the future is dropped, the task stays where it stopped and can be driven again. What it
-    /// was awaiting is lost, so it then gets an error in place of the answer.
+    /// was awaiting is lost, so it then gets an error in place of the answer. So it does
+    /// after an interrupt while it waits, and after a panic in what it awaits, which is
+    /// [`ErrorKind::Panic`](super::ErrorKind::Panic).
     pub async fn drive<R: FromValue>(
         &mut self,
         task: &Task,
@@ -60,12 +75,17 @@ impl Vm {
                 Step::Suspended(request) => Some(request),
             };
             if let Some(request) = request {
-                answer = Some(request.wait().await);
+                answer = Some(self.wait(request).await?);
             }
             // Even after a wait, since a script may loop over futures that are always ready.
             give_way().await;
         }
     }
+}
+
+#[cold]
+fn panicked(message: String) -> Error {
+    Fault::new(Cause::Panic, format!("A native function's future panicked: {message}")).into()
 }
 
 fn refusal(message: &'static str) -> Answer {

@@ -9,6 +9,7 @@ mod compile;
 mod context;
 mod convert;
 mod error;
+mod fuel;
 mod function;
 mod future;
 mod guard;

@@ -56,8 +56,8 @@ pub trait HostObject: Sized + Send + 'static {
 
     /// The bytes that it owns beyond its own size. They count against the memory limit.
     ///
-    /// It is asked when the value is given to the VM, and after each native function that takes
-    /// it as `&mut`, so it should be quick.
+    /// It is asked when the value is given to the VM, after each native function that takes it as
+    /// `&mut`, and at the VM's next use after [`Context::object_mut`], so it should be quick.
     fn owned_bytes(&self) -> usize {
         0
     }
@@ -106,8 +106,6 @@ impl<T> fmt::Debug for Members<T> {
 struct Home<T> {
     /// It is empty while a [`Loan`] has the value.
     value: Option<T>,
-    /// The bytes that it was last charged for owning.
-    owned: usize,
 }
 
 impl<T> Drop for Home<T> {
@@ -120,12 +118,16 @@ impl<T: HostObject> HostData for Home<T> {
     fn duplicate(&self) -> machine::Result<Box<dyn HostData>> {
         let name = T::NAME;
         match catch_panic(|| self.value.as_ref().and_then(T::duplicate)) {
-            Ok(Some(copy)) => Ok(Box::new(Home { value: Some(copy), owned: self.owned })),
+            Ok(Some(copy)) => Ok(Box::new(Home { value: Some(copy) })),
             Ok(None) => Err(Fault::runtime(format!(
                 "Can't copy the VM, since it holds an object of type {name}, which can't be cloned."
             ))),
             Err(why) => Err(Fault::new(Cause::Panic, format!("Cloning {name} panicked: {why}"))),
         }
+    }
+
+    fn owned_bytes(&self) -> Option<usize> {
+        self.value.as_ref().map(T::owned_bytes)
     }
 }
 
@@ -149,7 +151,8 @@ pub(super) struct Loan<'a, 'vm, T: HostObject> {
     context: &'a mut Context<'vm>,
     object: Slot,
     value: Option<T>,
-    owned: usize,
+    /// Whether what it owns may have changed.
+    has_changed: bool,
 }
 
 impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
@@ -160,19 +163,18 @@ impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
         work: impl FnOnce(&mut T, &mut Context) -> Result<R>,
     ) -> Result<R> {
         let object = input.slot(context);
+        context.machine.admit_host_change()?;
         let home = context.machine.host_data_mut::<Home<T>>(object);
-        let Some((value, owned)) = home.and_then(|home| Some((home.value.take()?, home.owned)))
-        else {
+        let Some(value) = home.and_then(|home| home.value.take()) else {
             return Err(input.blame(context, unavailable::<T>(context.machine.get(object))));
         };
-        let mut loan = Loan { context, object, value: None, owned };
+        let mut loan = Loan { context, object, value: None, has_changed: true };
         let value = loan.value.insert(value);
+        let owned = value.owned_bytes();
         let result = work(value, loan.context);
-        let now_owned = value.owned_bytes();
-        if now_owned != owned {
-            loan.context.machine.recharge_host(object, owned, now_owned)?;
-            loan.owned = now_owned;
-        }
+        loan.has_changed = value.owned_bytes() != owned;
+        drop(loan);
+        context.machine.settle_hosts()?;
         result
     }
 }
@@ -181,7 +183,10 @@ impl<T: HostObject> Drop for Loan<'_, '_, T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(home) = self.context.machine.host_data_mut::<Home<T>>(self.object) {
-            (home.value, home.owned) = (self.value.take(), self.owned);
+            home.value = self.value.take();
+        }
+        if self.has_changed {
+            self.context.machine.note_host_change(self.object);
         }
     }
 }
@@ -199,8 +204,8 @@ impl Context<'_> {
             self.machine.define_host_type(key, Arc::new(members.host))?;
         };
         let owned = value.owned_bytes();
-        let bytes = size_of::<Home<T>>().saturating_add(owned);
-        Ok(self.machine.push_host(known, Box::new(Home { value: Some(value), owned }), bytes)?)
+        let home = Box::new(Home { value: Some(value) });
+        Ok(self.machine.push_host(known, home, size_of::<Home<T>>(), owned)?)
     }
 }
 
@@ -219,9 +224,17 @@ on_vm_and_context! {
         }
 
         /// The Rust value of a host object, to change.
+        ///
+        /// What it then [owns](HostObject::owned_bytes) is charged at the VM's next use, which
+        /// fails if that passes the memory limit.
         pub fn object_mut<T: HostObject>(&mut self, object: &Value) -> Result<&mut T> {
             self.object::<T>(object)?;
+            self.machine.settle_hosts()?;
+            if self.machine.is_running() {
+                self.machine.admit_host_change()?;
+            }
             let slot = object.push_on(&self.machine)?;
+            self.machine.note_host_change(slot);
             self.machine.pop_to(slot);
             // Nothing has been pushed since, so the slot still holds the object.
             let home = self.machine.host_data_mut::<Home<T>>(slot);

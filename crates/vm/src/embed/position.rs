@@ -80,6 +80,19 @@ impl Trace {
     pub fn gap(&self) -> usize {
         self.whole.gap
     }
+
+    /// As it displays, but if the calls are in several files, each line ends with its own.
+    pub(super) fn report(&self) -> String {
+        if self.frames.windows(2).all(|pair| pair[0].file() == pair[1].file()) {
+            return self.to_string();
+        }
+        let mut lines: Vec<_> =
+            self.frames.iter().map(|frame| format!("{frame} of {}", frame.file())).collect();
+        if self.omitted() > 0 {
+            lines.insert(self.gap(), format!("... {} more calls ...", self.omitted()));
+        }
+        lines.join("\n")
+    }
 }
 
 /// A line for each frame, such as `[line 3] in f()`.
@@ -139,6 +152,14 @@ impl Diagnostic {
             is_incomplete: found.is_incomplete(),
             line: found.to_string(),
         }
+    }
+
+    /// What it holds, besides its file's source.
+    pub(super) fn bytes(&self) -> usize {
+        let texts = [&self.message, &self.line].into_iter().chain(&self.hint);
+        size_of::<Diagnostic>()
+            + self.location.file.len()
+            + texts.map(String::capacity).sum::<usize>()
     }
 
     /// The message, without a position.

@@ -25,6 +25,7 @@ impl Vm {
     ///
     /// It fails if a live host object can't be [duplicated](super::HostObject::duplicate).
     pub fn snapshot(&mut self) -> Result<Snapshot> {
+        self.machine.settle_hosts()?;
         let machine = self.machine.snapshot()?;
         let (random, fuel) = (self.machine.world.random.clone(), self.fuel_left());
         Ok(Snapshot(Arc::new(Contents { machine, random, fuel })))
@@ -72,6 +73,8 @@ impl Builder {
 on_vm_and_context! {
     impl Both {
         /// In a fork, its own copy of a value that the host held when the snapshot was taken.
+        ///
+        /// The fork keeps that copy for as long as the host keeps the original.
         pub fn adopt(&mut self, value: &Value) -> Result<Value> {
             let is_foreign = |handle: &_| self.machine.held(handle).is_none();
             let Some(handle) = value.handle().filter(|handle| is_foreign(handle)) else {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use atomic_waker::AtomicWaker;
 use cheney_gc::Collection;
 
 use super::{Builder, Context, GcStats, Result};
@@ -18,6 +19,8 @@ pub struct Vm {
     pub(crate) machine: Machine,
     /// The state that a call gets when the host lends none.
     nothing: (),
+    /// How an interrupt wakes [`Vm::drive`] while that awaits a native function's future.
+    pub(super) waker: Arc<AtomicWaker>,
 }
 
 impl Vm {
@@ -32,7 +35,7 @@ impl Vm {
     }
 
     pub(super) fn around(machine: Machine) -> Vm {
-        Vm { machine, nothing: () }
+        Vm { machine, nothing: (), waker: Arc::default() }
     }
 
     /// Lends state to the calls made through the result. Native functions reach it by
@@ -71,7 +74,7 @@ impl Vm {
 
     /// A way to stop this VM from another thread.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter(self.machine.interrupt_flag().clone())
+        Interrupter { flag: self.machine.interrupt_flag().clone(), waker: self.waker.clone() }
     }
 
     /// Collects the whole heap now, and drops the host objects that have died.
@@ -105,18 +108,25 @@ impl fmt::Debug for Vm {
 
 /// Stops a VM from any thread.
 #[derive(Clone, Debug)]
-pub struct Interrupter(Arc<AtomicBool>);
+pub struct Interrupter {
+    flag: Arc<AtomicBool>,
+    waker: Arc<AtomicWaker>,
+}
 
 impl Interrupter {
     /// Makes the running call fail with [`ErrorKind::Interrupted`](super::ErrorKind::Interrupted),
     /// or the next call if none is running. It stops one call only.
+    ///
+    /// It wakes a [`Vm::drive`] that is waiting. Otherwise it takes no lock and allocates nothing,
+    /// so a signal handler may call it.
     pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
+        self.waker.wake();
     }
 
     /// Takes back an interrupt that has not yet stopped anything.
     pub fn clear(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.flag.store(false, Ordering::Relaxed);
     }
 }
 

@@ -48,6 +48,8 @@ pub(crate) struct Details {
     pub trace: Option<Trace>,
     /// The host's own error, if it began as one.
     pub source: Option<Arc<dyn Error + Send + Sync>>,
+    /// About how much memory that holds.
+    pub source_bytes: usize,
     /// What the script threw, if it began with `throw`.
     pub thrown: Option<Handle>,
 }
@@ -63,6 +65,7 @@ impl Fault {
             unpaid: 0,
             trace: None,
             source: None,
+            source_bytes: 0,
             thrown: None,
         }))
     }

@@ -39,6 +39,12 @@ pub(super) struct Fuel {
     interrupt: Arc<AtomicBool>,
 }
 
+/// What a limit for one piece of work has displaced.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    outer_end: Option<Count>,
+}
+
 impl Default for Fuel {
     fn default() -> Fuel {
         let interrupt = Arc::default();
@@ -148,6 +154,23 @@ impl Machine {
     pub fn set_fuel(&mut self, fuel: Option<u64>) {
         self.fuel.end = fuel.map(|fuel| self.fuel.after(fuel));
         self.fuel.cut_slice();
+    }
+
+    /// Allows no more than so much fuel until [`Machine::end_budget`].
+    pub fn begin_budget(&mut self, fuel: u64) -> Budget {
+        let outer_end = self.fuel.end;
+        self.fuel.end = Some(self.fuel.after(fuel).min(outer_end.unwrap_or(Count::MAX)));
+        self.fuel.cut_slice();
+        Budget { outer_end }
+    }
+
+    /// Goes back to the limit before a budget. A script that only the budget halted may carry on.
+    pub fn end_budget(&mut self, budget: Budget) {
+        self.fuel.end = budget.outer_end;
+        self.fuel.cut_slice();
+        if budget.outer_end.is_none_or(|end| self.fuel.used() <= end) {
+            self.halted.take_if(|fault| fault.cause == Cause::OutOfFuel);
+        }
     }
 
     pub fn fuel_left(&self) -> Option<u64> {

@@ -3,9 +3,12 @@
 //! A handle and the machine share a ticket for a cell. Once the machine's reference is the only
 //! one left, nobody can make another, and the cell is free. So dropping a handle takes no lock and
 //! needs no machine.
+//!
+//! A fork inherits the cells of the handles that were held at its snapshot. It watches their
+//! tickets by weak references, and lets go of each cell once the host has dropped the handle.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
+use std::sync::{Arc, Weak};
 
 use cheney_gc::raw::{Cell, Cells, Tracer};
 use foldhash::fast::RandomState;
@@ -19,8 +22,6 @@ const TICKET_COST: usize = Cells::COST + 64;
 struct Ticket {
     machine: u64,
     cell: Cell,
-    /// Tells apart the handles that use this ticket one after another.
-    serial: AtomicU64,
 }
 
 /// A value that is kept alive, wherever it moves.
@@ -28,8 +29,9 @@ struct Ticket {
 pub(crate) struct Handle(Arc<Ticket>);
 
 impl Handle {
-    fn identity(&self) -> (u64, u64) {
-        (self.0.machine, self.0.serial.load(Ordering::Relaxed))
+    /// No other ticket has this address while a fork watches this one.
+    fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     fn is_held(&self) -> bool {
@@ -37,16 +39,40 @@ impl Handle {
     }
 }
 
+/// A ticket of one of a fork's ancestors.
+#[derive(Clone, Debug)]
+struct Heirloom {
+    cell: Cell,
+    ticket: Weak<Ticket>,
+    /// It is alive for as long as the ancestor has its own reference to the ticket.
+    ancestor: Weak<()>,
+    /// Once it has been left untraced, it must never again seem to be held.
+    is_dropped: std::cell::Cell<bool>,
+}
+
+impl Heirloom {
+    /// While another thread drops the ancestor, it may be wrong, but only by saying yes.
+    fn is_held(&self) -> bool {
+        let references = self.ticket.strong_count();
+        fence(Ordering::Acquire);
+        if references <= self.ancestor.strong_count() {
+            self.is_dropped.set(true);
+        }
+        !self.is_dropped.get()
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Handles {
     machine: u64,
-    serial: u64,
+    /// It comes before the tickets, so that it is dropped before them.
+    life: Arc<()>,
     issued: Vec<Handle>,
     idle: Vec<Handle>,
     /// The length of `issued` at which to look for dropped handles.
     next_search: usize,
-    /// In a fork, the cells of the handles that were alive at the snapshot.
-    inherited: Arc<IndexMap<(u64, u64), Cell, RandomState>>,
+    /// In a fork, the handles that were held at the snapshot, by their identities.
+    inherited: IndexMap<usize, Heirloom, RandomState>,
 }
 
 impl Handles {
@@ -54,27 +80,29 @@ impl Handles {
         static MACHINES: AtomicU64 = AtomicU64::new(0);
         Handles {
             machine: MACHINES.fetch_add(1, Ordering::Relaxed),
-            serial: 0,
+            life: Arc::default(),
             issued: Vec::new(),
             idle: Vec::new(),
             next_search: 0,
-            inherited: Arc::default(),
+            inherited: IndexMap::default(),
         }
     }
 
     /// The table for a copy of the heap, in which the handles that are held can be adopted.
     pub(super) fn fork(&self) -> Handles {
         let mut inherited = self.inherited.clone();
-        if !self.issued.is_empty() {
-            let issued = self.issued.iter().map(|handle| (handle.identity(), handle.0.cell));
-            Arc::make_mut(&mut inherited).extend(issued);
-        }
+        inherited.extend(self.issued.iter().map(|handle| {
+            let (ticket, ancestor) = (Arc::downgrade(&handle.0), Arc::downgrade(&self.life));
+            let is_dropped = Default::default();
+            (handle.identity(), Heirloom { cell: handle.0.cell, ticket, ancestor, is_dropped })
+        }));
         Handles { inherited, ..Handles::new() }
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
         let held = self.issued.iter().filter(|handle| handle.is_held());
-        held.map(|held| held.0.cell).chain(self.inherited.values().copied())
+        let inherited = self.inherited.values().filter(|heirloom| heirloom.is_held());
+        held.map(|held| held.0.cell).chain(inherited.map(|heirloom| heirloom.cell))
     }
 
     pub(super) fn trace(&self, tracer: &mut dyn Tracer) {
@@ -84,11 +112,15 @@ impl Handles {
     /// Frees the cells that no handle holds, and gives the bytes released.
     pub(super) fn sweep(&mut self, cells: &mut Cells) -> usize {
         self.idle.extend(self.issued.extract_if(.., |handle| !handle.is_held()));
-        let released = self.idle.len() * TICKET_COST;
+        let mut freed = self.idle.len();
+        for (_, dropped) in self.inherited.extract_if(.., |_, heirloom| !heirloom.is_held()) {
+            cells.free(dropped.cell);
+            freed += 1;
+        }
         std::mem::take(&mut self.idle).into_iter().for_each(|idle| cells.free(idle.0.cell));
         self.next_search = self.next_search.min(2 * self.issued.len() + 32);
         self.issued.shrink_to(self.next_search);
-        released
+        freed * TICKET_COST
     }
 }
 
@@ -100,18 +132,16 @@ impl Machine {
             self.reclaim_tickets();
         }
         let handle = match self.roots.handles.idle.pop() {
-            Some(idle) => idle,
+            Some(idle) if Arc::weak_count(&idle.0) == 0 => idle,
+            // A fork knows that ticket as another handle's, so only its cell is used again.
+            Some(watched) => Handle(Arc::new(Ticket { ..*watched.0 })),
             None => {
                 let cell = self.new_cell(TICKET_COST)?;
-                let machine = self.roots.handles.machine;
-                Handle(Arc::new(Ticket { machine, cell, serial: AtomicU64::new(0) }))
+                Handle(Arc::new(Ticket { machine: self.roots.handles.machine, cell }))
             }
         };
         self.set_cell(handle.0.cell, slot);
-        let handles = &mut self.roots.handles;
-        handles.serial += 1;
-        handle.0.serial.store(handles.serial, Ordering::Relaxed);
-        handles.issued.push(handle.clone());
+        self.roots.handles.issued.push(handle.clone());
         Ok(handle)
     }
 
@@ -132,6 +162,6 @@ impl Machine {
 
     /// In a fork, the value that a handle had at the snapshot, if it was alive then.
     pub fn inherited(&self, handle: &Handle) -> Option<Val<'_>> {
-        self.roots.handles.inherited.get(&handle.identity()).map(|&cell| self.cell(cell))
+        self.roots.handles.inherited.get(&handle.identity()).map(|found| self.cell(found.cell))
     }
 }

@@ -26,7 +26,12 @@ impl Machine {
 
     /// Counts memory that is about to be taken outside the heap against the limit.
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.heap.charge(bytes, &mut self.roots).map_err(|why| self.halt(why))
+        self.try_charge(bytes).map_err(|why| self.halt(why))
+    }
+
+    /// Like [`Machine::charge`], but a refusal does not halt the script.
+    pub(super) fn try_charge(&mut self, bytes: usize) -> std::result::Result<(), OutOfMemory> {
+        self.heap.charge(bytes, &mut self.roots)
     }
 
     /// Undoes a charge.

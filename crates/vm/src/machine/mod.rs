@@ -31,6 +31,7 @@ mod value;
 pub(crate) use fault::{Cause, Fault, Result};
 #[cfg(feature = "serde")]
 pub(crate) use fuel::BYTES_PER_UNIT;
+pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
 pub(crate) use interpreter::{Outcome, uses_sibling_calls};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Native};

@@ -96,3 +96,20 @@ fn a_long_chain_of_wrapped_errors_is_dropped_without_recursion() {
     let dropping = thread::Builder::new().stack_size(64 << 10).spawn(|| drop((vm, error)));
     dropping.unwrap().join().unwrap();
 }
+
+#[test]
+fn a_report_names_the_file_of_each_call() {
+    let mut loader = |_: &str| Ok("fun f(n) {\n  return n == 0 ? -nil : f(n - 1);\n}".to_owned());
+    let mut report = |depth: u32| {
+        let source = format!("import \"deep.lox\" as deep;\n\ndeep.f({depth});");
+        let program = Program::compile_with("main.lox", &source, &mut loader).unwrap();
+        format!("{:#}", Vm::new().unwrap().run(&program).unwrap_err())
+    };
+    let calls = "\n[line 2] in f() of deep.lox\n[line 3] in script of main.lox";
+    assert!(report(0).ends_with(calls));
+    let deep = report(100);
+    assert!(
+        deep.ends_with(calls) && deep.contains("of deep.lox\n... 60 more calls ...\n"),
+        "{deep}"
+    );
+}

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::thread;
 
-use cheney_vm::{Context, ErrorKind, Vm};
+use cheney_vm::{Context, ErrorKind, Value, Vm};
 
 use crate::fixture::{assert_works, eval, failure, finish, spawn};
 
@@ -86,6 +86,27 @@ fn no_charge_is_so_great_that_it_switches_fuel_off() {
     vm.set_fuel(Some(1000));
     assert_eq!(vm.fuel_left(), Some(1000));
     assert_stops(&mut vm, "for (var i in range(2000)) {}", ErrorKind::OutOfFuel);
+}
+
+#[test]
+fn a_call_can_have_a_budget_of_its_own() {
+    let mut vm = Vm::builder().fuel(10_000).build().unwrap();
+    let spin: Value = eval(&mut vm, "fun () { while (true) try { while (true) {} } finally {} }");
+    let before = vm.fuel_left().unwrap();
+    let error = vm.with_fuel(1000, |vm| vm.call::<()>(&spin, ())).unwrap_err();
+    assert_eq!((error.kind(), vm.fuel_left()), (ErrorKind::OutOfFuel, Some(before - 1001)));
+    assert_eq!(vm.with_fuel(1000, |vm| vm.eval::<u8>("1 + 1")).unwrap(), 2);
+
+    // A native function may outlive its callback's budget, but not the VM's limit.
+    vm.register("finishes", |context: &mut Context, function: Value, fuel: u64| {
+        context.with_fuel(fuel, |context| context.call::<()>(&function, ())).is_ok()
+    })
+    .unwrap();
+    vm.set_global("spin", &spin).unwrap();
+    let source = "[finishes(spin, 100), finishes(fun () => finishes(spin, 1e9), 100), finishes(fun () {}, 9)]";
+    assert_eq!(eval::<Vec<bool>>(&mut vm, source), [false, false, true]);
+    assert_stops(&mut vm, "finishes(spin, 1e9);", ErrorKind::OutOfFuel);
+    assert!(vm.fuel_used() < 10_100);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod fixture;
 mod forks;
 mod functions;
 mod limits;
+mod memory;
 mod objects;
 mod panics;
 #[cfg(feature = "serde")]

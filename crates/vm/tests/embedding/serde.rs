@@ -128,3 +128,26 @@ fn a_careless_implementation_still_makes_one_value() {
     let pair = eval(&mut vm, "fun (a, b) => str([a, b])");
     assert_eq!(vm.call::<String>(&pair, (Serde(Careless), 2)).unwrap(), r#"[#{"a": 1}, 2]"#);
 }
+
+#[test]
+fn a_copy_is_measured_by_what_it_takes_in_rust() {
+    let mut vm = cheney_vm::Vm::builder().max_memory(8 << 20).build().unwrap();
+    let mut copy = |rows: usize, item: &str| {
+        let source = format!("List.filled({rows}, List.filled(1000, {item}))");
+        vm.eval::<Serde<serde_json::Value>>(&source).map(drop).map_err(|error| error.kind())
+    };
+    for (item, too_many) in [("#{a: 1}", 15), ("[1]", 70), ("nil", 300)] {
+        assert_eq!(copy(too_many, item), Err(cheney_vm::ErrorKind::OutOfMemory), "{item}");
+        assert_eq!(copy(too_many / 3, item), Ok(()), "{item}");
+    }
+}
+
+#[test]
+fn an_error_quotes_only_the_ends_of_a_long_string() {
+    let mut vm = cheney_vm::Vm::new().unwrap();
+    let long = vm.value("é".repeat(1 << 20)).unwrap();
+    let wrong_type = vm.convert::<Serde<u32>>(&long).unwrap_err();
+    let wrong_variant = vm.convert::<Serde<Result<u8, u8>>>(&long).unwrap_err();
+    assert!(wrong_type.message().ends_with("é\", expected u32"));
+    assert!(wrong_type.message().len() < 1000 && wrong_variant.message().len() < 1000);
+}

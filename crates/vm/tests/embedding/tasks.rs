@@ -10,6 +10,14 @@ use cheney_vm::{Context, ErrorKind, Result, Step, Suspend, Value, Vm};
 
 use crate::fixture::{assert_works, eval, failure, finish, spawn, stressed};
 
+struct Wakes(AtomicUsize);
+
+impl Wake for Wakes {
+    fn wake(self: Arc<Self>) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
 fn asking() -> Vm {
     let mut vm = stressed();
     vm.register("ask", |question: String| Suspend::new(question)).unwrap();
@@ -88,14 +96,6 @@ fn the_vms_fuel_limit_ends_a_task() {
 
 #[test]
 fn a_driven_task_gives_way_and_wakes_itself() {
-    struct Wakes(AtomicUsize);
-
-    impl Wake for Wakes {
-        fn wake(self: Arc<Self>) {
-            self.0.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
     fn sendable<T: Send>(value: T) -> T {
         value
     }
@@ -117,5 +117,51 @@ fn a_driven_task_gives_way_and_wakes_itself() {
             assert!(polls >= 10);
             break;
         }
+    }
+}
+
+#[test]
+fn an_interrupt_wakes_a_task_that_is_waiting() {
+    let mut vm = asking();
+    vm.register("never", || Suspend::until(std::future::pending::<()>())).unwrap();
+    let task = spawn(&mut vm, "fun () { try { never(); } catch (e) { return e.message; } }");
+    let (interrupter, mut state) = (vm.interrupter(), ());
+    let wakes = Arc::new(Wakes(AtomicUsize::new(0)));
+    {
+        let waker = Waker::from(wakes.clone());
+        let mut future = pin!(vm.drive::<String>(&task, 1000, &mut state));
+        let mut poll = || future.as_mut().poll(&mut task::Context::from_waker(&waker));
+        assert!(poll().is_pending());
+        assert_eq!(wakes.0.load(Ordering::Relaxed), 0);
+        interrupter.interrupt();
+        assert_eq!(wakes.0.load(Ordering::Relaxed), 1);
+        assert!(matches!(poll(), Poll::Ready(Err(it)) if it.kind() == ErrorKind::Interrupted));
+    }
+    let message = pollster::block_on(vm.drive::<String>(&task, 1000, &mut state)).unwrap();
+    assert_eq!(message, "The host stopped waiting for this request.");
+}
+
+#[test]
+fn a_panic_in_what_a_task_awaits_is_an_error() {
+    struct Unconvertible;
+
+    impl cheney_vm::IntoValue for Unconvertible {
+        fn into_value(self, _: &mut Context) -> Result<Value> {
+            panic!("boom")
+        }
+    }
+
+    let mut vm = asking();
+    vm.register("polled", || {
+        Suspend::until(std::future::poll_fn(|_| -> Poll<()> { panic!("boom") }))
+    })
+    .unwrap();
+    vm.register("converted", || Suspend::until(async { Unconvertible })).unwrap();
+    for name in ["polled", "converted"] {
+        let task = spawn(&mut vm, &format!("fun () {{ try {{ {name}(); }} catch (e) {{}} }}"));
+        let error = pollster::block_on(vm.drive::<()>(&task, 1000, &mut ())).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Panic);
+        assert_eq!(error.message(), "A native function's future panicked: boom");
+        assert_works(&mut vm);
     }
 }

@@ -8,7 +8,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
 use super::depth::Depth;
 use super::failure::{Failure, Result};
-use crate::embed::convert::{LONG_COPY, VALUE_BYTES, expected};
+use crate::embed::convert::{BLOCK_BYTES, LONG_COPY, VALUE_BYTES, entry_bytes, expected};
 use crate::machine::{BYTES_PER_UNIT, List, Slot, Val, View};
 use crate::{Context, Error};
 
@@ -51,6 +51,15 @@ impl Meter<'_> {
     }
 }
 
+/// Where Rust keeps the parts of a value.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// In the value itself, whose size has been counted by whatever holds it.
+    Fixed,
+    /// In memory of their own, which is counted as they are read.
+    Collection,
+}
+
 #[derive(Clone, Copy)]
 struct Deserializer<'m> {
     value: Val<'m>,
@@ -67,7 +76,7 @@ impl<'m> Deserializer<'m> {
         Ok(Deserializer { depth: self.depth.in_wrapper()?, ..self })
     }
 
-    fn entries(self) -> Result<Entries<'m>> {
+    fn entries(self, shape: Shape) -> Result<Entries<'m>> {
         let rest: Box<dyn Iterator<Item = _>> = match self.value.view() {
             View::Map(map) => {
                 self.meter.count(map.positions().len() * 2 * VALUE_BYTES)?;
@@ -79,12 +88,31 @@ impl<'m> Deserializer<'m> {
             }
             _ => return Err(expected("data", self.value).into()),
         };
-        Ok(Entries { parent: self, rest, current: None })
+        Ok(Entries { parent: self, rest, current: None, shape, count: 0 })
     }
 
-    fn visit_list<'de, V: Visitor<'de>>(self, list: List<'m>, visitor: V) -> Result<V::Value> {
+    fn visit<'de, V: Visitor<'de>>(self, shape: Shape, visitor: V) -> Result<V::Value> {
+        match self.value.view() {
+            View::Nil => visitor.visit_unit(),
+            View::Bool(value) => visitor.visit_bool(value),
+            View::Number(number) => visit_number(number, visitor),
+            View::Text(text) => {
+                self.meter.count(BLOCK_BYTES + text.size().bytes)?;
+                visitor.visit_str(text.as_str())
+            }
+            View::List(list) => self.visit_list(list, shape, visitor),
+            _ => visitor.visit_map(self.entries(shape)?),
+        }
+    }
+
+    fn visit_list<'de, V: Visitor<'de>>(
+        self,
+        list: List<'m>,
+        shape: Shape,
+        visitor: V,
+    ) -> Result<V::Value> {
         self.meter.count(list.len() * VALUE_BYTES)?;
-        let mut items = Items { parent: self, list, next: 0 };
+        let mut items = Items { parent: self, list, next: 0, shape };
         let data = visitor.visit_seq(&mut items)?;
         if items.next < list.len() {
             return Err(de::Error::invalid_length(list.len(), &"fewer items"));
@@ -127,17 +155,27 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     type Error = Failure;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.view() {
-            View::Nil => visitor.visit_unit(),
-            View::Bool(value) => visitor.visit_bool(value),
-            View::Number(number) => visit_number(number, visitor),
-            View::Text(text) => {
-                self.meter.count(text.size().bytes)?;
-                visitor.visit_str(text.as_str())
-            }
-            View::List(list) => self.visit_list(list, visitor),
-            _ => visitor.visit_map(self.entries()?),
-        }
+        self.visit(Shape::Collection, visitor)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
+        self.visit(Shape::Fixed, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.visit(Shape::Fixed, visitor)
+    }
+
+    /// A field's name is only compared, not kept.
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Some(name) = self.value.as_text() else { return self.deserialize_any(visitor) };
+        self.meter.count(name.size().bytes)?;
+        visitor.visit_str(name.as_str())
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -167,7 +205,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
                 visitor.visit_enum(StrDeserializer::new(name.as_str()))
             }
             View::Map(map) if map.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(self.entries()?))
+                visitor.visit_enum(MapAccessDeserializer::new(self.entries(Shape::Fixed)?))
             }
             _ => Err(expected("a string or a map of one entry", self.value).into()),
         }
@@ -183,8 +221,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map
-        struct identifier
+        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple_struct map
     }
 }
 
@@ -192,6 +229,7 @@ struct Items<'m> {
     parent: Deserializer<'m>,
     list: List<'m>,
     next: usize,
+    shape: Shape,
 }
 
 impl<'de> de::SeqAccess<'de> for Items<'_> {
@@ -201,6 +239,17 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
         let index = self.next;
         let Some(item) = self.list.get(index) else { return Ok(None) };
         self.next += 1;
+        if self.shape == Shape::Collection {
+            // A vector starts with room for four, and doubles whenever it is full.
+            let room = if index == 0 {
+                4
+            } else if index >= 4 && index.is_power_of_two() {
+                index
+            } else {
+                0
+            };
+            self.parent.meter.count(room * size_of::<T::Value>().saturating_sub(VALUE_BYTES))?;
+        }
         let item = seed.deserialize(self.parent.inside(item)?);
         item.map(Some).map_err(|Failure(error)| error.at_index(index).into())
     }
@@ -221,6 +270,18 @@ struct Entries<'m> {
     parent: Deserializer<'m>,
     rest: Box<dyn Iterator<Item = (Key<'m>, Val<'m>)> + 'm>,
     current: Option<(Key<'m>, Val<'m>)>,
+    shape: Shape,
+    /// How many entries have been read.
+    count: usize,
+}
+
+impl Entries<'_> {
+    fn count_part<T>(&self) -> Result<()> {
+        match self.shape {
+            Shape::Fixed => Ok(()),
+            Shape::Collection => self.parent.meter.count(entry_bytes::<T>(self.count)),
+        }
+    }
 }
 
 impl<'de> de::MapAccess<'de> for Entries<'_> {
@@ -228,19 +289,23 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
         self.current = self.rest.next();
-        let key = self.current.map(|(key, _)| match key {
+        let Some((key, _)) = self.current else { return Ok(None) };
+        self.count_part::<K::Value>()?;
+        let key = match key {
             Key::Field(name) => {
                 self.parent.meter.count(name.len())?;
                 seed.deserialize(StrDeserializer::new(name))
             }
             Key::Value(key) => seed.deserialize(self.parent.inside(key)?),
-        });
-        key.transpose()
+        };
+        key.map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
         let (key, value) =
             self.current.ok_or_else(|| Error::runtime("A map's value has no key."))?;
+        self.count_part::<V::Value>()?;
+        self.count += 1;
         seed.deserialize(self.parent.inside(value)?).map_err(|Failure(error)| match key {
             Key::Field(name) => error.at_field(name).into(),
             Key::Value(key) => error.at_key(key).into(),

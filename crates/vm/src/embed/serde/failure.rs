@@ -5,6 +5,9 @@ use std::fmt;
 use crate::Error;
 use crate::machine::Fault;
 
+/// How much of each end of a long message is kept.
+const KEPT_BYTES: usize = 300;
+
 pub(super) type Result<T> = std::result::Result<T, Failure>;
 
 #[derive(Debug)]
@@ -32,7 +35,14 @@ impl std::error::Error for Failure {}
 
 impl serde::ser::Error for Failure {
     fn custom<T: fmt::Display>(message: T) -> Failure {
-        Error::runtime(message.to_string()).into()
+        let mut message = message.to_string();
+        // Serde quotes a wrong string whole, and then says what it expected.
+        if message.len() > 3 * KEPT_BYTES {
+            let end = message.ceil_char_boundary(message.len() - KEPT_BYTES);
+            let start = &message[..message.floor_char_boundary(KEPT_BYTES)];
+            message = format!("{start}...{}", &message[end..]);
+        }
+        Error::runtime(message).into()
     }
 }
 

@@ -12,6 +12,7 @@ use cheney_gc::raw::{Descriptor, Layout, Word};
 use foldhash::HashMap;
 
 use super::kind;
+use super::owned::{Owned, Unsettled};
 use crate::machine::descriptors::Entry;
 use crate::machine::value::Bits;
 use crate::machine::{Fault, Machine, Name, Native, Result, Slot, Val};
@@ -20,6 +21,11 @@ use crate::machine::{Fault, Machine, Name, Native, Result, Slot, Val};
 pub(crate) trait HostData: Any + Send {
     /// A copy for a fork, or an error that says why there can be none.
     fn duplicate(&self) -> Result<Box<dyn HostData>>;
+
+    /// What it owns now, if that can change and it can say.
+    fn owned_bytes(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// What the host's objects of one type have in common.
@@ -35,9 +41,11 @@ pub(crate) struct HostType {
     pub setters: HashMap<Name, Arc<Native>>,
 }
 
-struct Record {
-    data: Box<dyn HostData>,
+pub(super) struct Record {
+    pub data: Box<dyn HostData>,
+    /// What it is charged besides what it owns.
     cost: usize,
+    pub owned: Owned,
 }
 
 #[derive(Default)]
@@ -46,13 +54,18 @@ pub(in crate::machine) struct HostTable {
     free: Vec<u32>,
     /// What the dead were charged, and have not yet been refunded.
     released: usize,
+    pub(super) unsettled: Unsettled,
 }
 
 impl HostTable {
+    pub(super) fn record_mut(&mut self, token: usize) -> Option<&mut Record> {
+        self.records[token].as_mut()
+    }
+
     pub fn remove(&mut self, token: u32) -> Option<Box<dyn Any + Send>> {
         let record = self.records[token as usize].take()?;
         self.free.push(token);
-        self.released += record.cost;
+        self.released += record.cost + record.owned.charged;
         Some(record.data)
     }
 
@@ -61,11 +74,15 @@ impl HostTable {
     }
 
     pub fn fork(&self) -> Result<HostTable> {
-        let copy =
-            |record: &Record| Ok(Record { data: record.data.duplicate()?, cost: record.cost });
+        let copy = |record: &Record| Ok(Record { data: record.data.duplicate()?, ..*record });
         let records = self.records.iter().map(|record| record.as_ref().map(copy).transpose());
         let records = records.collect::<Result<_>>()?;
-        Ok(HostTable { records, free: self.free.clone(), released: self.released })
+        Ok(HostTable {
+            records,
+            free: self.free.clone(),
+            released: self.released,
+            unsettled: self.unsettled.clone(),
+        })
     }
 
     /// The index that the next record will have.
@@ -80,7 +97,7 @@ impl HostTable {
 }
 
 impl<'m> Val<'m> {
-    fn token(self) -> Option<usize> {
+    pub(super) fn token(self) -> Option<usize> {
         let has_data =
             self.header()? == kind::ORIGIN || matches!(self.entry(), Some(Entry::Host(_)));
         has_data.then(|| self.part(0).word.count())
@@ -118,17 +135,26 @@ impl Machine {
         self.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
     }
 
-    /// Pushes a host object, whose Rust value is charged as `bytes`.
+    /// Pushes a host object, whose Rust value takes `size` bytes and owns `owned` more.
     pub fn push_host(
         &mut self,
         of: HostTypeId,
         data: Box<dyn HostData>,
-        bytes: usize,
+        size: usize,
+        owned: usize,
     ) -> Result<Slot> {
         let Some(Entry::Host(host)) = self.roots.descriptors.get(of.0) else {
             return Err(Fault::runtime("This type belongs to another VM."));
         };
-        self.push_with_data(Layout::new(of.0, host.slots.saturating_add(1), 0), data, bytes)
+        let layout = Layout::new(of.0, host.slots.saturating_add(1), 0);
+        let object = self.push_with_data(layout, data, size.saturating_add(owned))?;
+        if owned > 0 {
+            let token = self.get(object).token();
+            let record = token.and_then(|token| self.roots.hosts.record_mut(token));
+            let record = record.expect("it was just made");
+            (record.cost, record.owned) = (record.cost - owned, Owned::paid(owned));
+        }
+        Ok(object)
     }
 
     pub(in crate::machine) fn push_with_data(
@@ -149,26 +175,14 @@ impl Machine {
             self.heap.cancel_watch();
         })?;
         self.roots.hosts.free.pop();
-        self.roots.hosts.records[token as usize] = Some(Record { data, cost });
+        self.roots.hosts.records[token as usize] =
+            Some(Record { data, cost, owned: Owned::default() });
         // SAFETY: the object was just made, and every layout given here has a slot.
         unsafe {
             object.word(object.layout().first_slot()).write(Word::from_count(token as usize));
             self.heap.watch(object, token);
             Ok(self.roots.stack.push(Word::reference(object)))
         }
-    }
-
-    /// Charges a host object for `now` bytes in place of `before`.
-    pub fn recharge_host(&mut self, object: Slot, before: usize, now: usize) -> Result<()> {
-        match now.checked_sub(before) {
-            Some(more) => self.charge(more)?,
-            None => self.refund(before - now),
-        }
-        let token = self.get(object).token();
-        let record = token.and_then(|token| self.roots.hosts.records[token].as_mut());
-        let record = record.expect("it is a live host object");
-        record.cost = record.cost - before + now;
-        Ok(())
     }
 
     /// The Rust value of a host object, if it has this type.

@@ -15,6 +15,7 @@ pub(super) mod kind;
 pub(super) mod list;
 pub(super) mod map;
 mod methods;
+mod owned;
 pub(super) mod range;
 mod shape;
 pub(super) mod table;

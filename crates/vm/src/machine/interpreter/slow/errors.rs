@@ -112,7 +112,7 @@ impl Machine {
         fault.thrown = None;
         let frames = fault.trace.as_ref().map_or(0, |trace| trace.frames.capacity());
         let text = fault.message.capacity() + fault.hint.as_ref().map_or(0, String::capacity);
-        let bytes = 192 + text + frames * size_of::<TraceFrame>();
+        let bytes = 192 + text + fault.source_bytes + frames * size_of::<TraceFrame>();
         self.push_with_data(Some(Layout::short(kind::ORIGIN)), Box::new(fault), bytes)
     }
 
