@@ -3,7 +3,9 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use cheney_gc::raw::{Client, Descriptor, Header, Layout, Object, RawHeap, Tracer, Word};
+use cheney_gc::raw::{
+    Client, Descriptor, Header, Layout, Object, RawHeap, Tracer, Word, WordIndex,
+};
 use cheney_gc::{Collection, Collector, Config, Heap, Report, Value};
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 
@@ -39,8 +41,8 @@ fn extend_list(heap: &mut RawHeap, roots: &mut Roots, root: usize, count: usize)
     for _ in 0..count {
         let pair = heap.allocate(PAIR, Word(0), roots).unwrap();
         // SAFETY: the pair is new.
-        unsafe { *pair.word(2) = roots.slots[root] };
-        roots.slots[root] = Word::reference(pair);
+        unsafe { pair.set(WordIndex(2), roots.slots[root]) };
+        roots.slots[root] = pair.reference();
     }
 }
 
@@ -132,7 +134,7 @@ impl Graph {
         let word = |at| if at < LIVE { Word::reference(pair(at)) } else { Word(0) };
         for (at, edges) in self.edges.iter().enumerate() {
             // SAFETY: the half holds just these pairs, and a semispace heap needs no barrier.
-            unsafe { [*pair(at).word(1), *pair(at).word(2)] = edges.map(word) };
+            unsafe { *pair(at).word(WordIndex(1)).cast_mut().cast() = edges.map(word) };
         }
         word(self.root)
     }

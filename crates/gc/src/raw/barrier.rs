@@ -1,22 +1,27 @@
-//! The write barrier and its remembered set.
+//! The generational barrier and its remembered set.
 //!
 //! A minor collection does not look at old objects, so it must be told where they refer to young
 //! ones. The invariant: every slot outside the nursery that refers into it is in the set, or in
 //! a fresh large object. The set holds slots, not objects, so one store into a huge list is cheap.
 
+use super::buffer::Buffer;
+use super::log::Span;
 use super::space::Region;
-use super::{Cell, RawHeap, WORD, Word};
-use crate::OutOfMemory;
+use super::{RawHeap, WORD, Word};
 
-/// The addresses of slots outside the nursery that may refer into it.
+/// A write of fewer slots is remembered slot by slot.
+const SHORTEST_SPAN: usize = 16;
+const MOST_SPANS: usize = 32;
+
+/// The slots outside the nursery that may refer into it.
 #[derive(Debug, Default)]
 pub(super) struct Remembered {
     /// The nursery. Empty for a semispace heap, whose barrier therefore does nothing.
     pub(super) young: Region,
-    /// It never grows between collections, so the barrier never allocates.
-    pub(super) slots: Vec<usize>,
-    /// The length at which the set asks for a collection.
-    nearly_full: usize,
+    /// The addresses of single slots.
+    pub(super) slots: Buffer<usize>,
+    /// Slots that were written together, as when a list's items move along.
+    pub(super) spans: Vec<Span>,
     /// A slot did not fit. Only a major collection, which needs no set, is then safe.
     pub(super) overflowed: bool,
 }
@@ -28,9 +33,25 @@ impl Remembered {
     }
 
     pub(super) fn new(young: Region, nursery: usize) -> Option<Remembered> {
-        let mut slots = Vec::new();
-        slots.try_reserve_exact(Remembered::cost(nursery) / WORD).ok()?;
-        Some(Remembered { young, nearly_full: slots.capacity() * 3 / 4, slots, overflowed: false })
+        let capacity = Remembered::cost(nursery) / WORD;
+        let slots = Buffer::new(capacity * 3 / 4, capacity)?;
+        Some(Remembered { young, slots, spans: Vec::new(), overflowed: false })
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.slots.truncate(0);
+        self.spans.clear();
+        self.overflowed = false;
+    }
+
+    /// The addresses of all the slots. Some may come more than once.
+    pub(super) fn all(&self) -> impl Iterator<Item = *mut Word> {
+        let single = self.slots.entries().iter().copied();
+        let spanned = |span: &Span| {
+            let object = span.object;
+            span.words().map(move |index| object.place(index))
+        };
+        single.map(std::ptr::with_exposed_provenance_mut).chain(self.spans.iter().flat_map(spanned))
     }
 
     /// Whether a store would make a reference from old to young that the set doesn't know of.
@@ -42,107 +63,84 @@ impl Remembered {
         young.is_target_of(value) && !young.holds(slot) && !young.is_target_of(unsafe { *slot })
     }
 
-    fn learn(&mut self, slot: *mut Word) {
-        if self.slots.len() < self.slots.capacity() {
-            self.slots.push(slot.expose_provenance());
-        } else {
-            self.overflowed = true;
-        }
-    }
-}
-
-impl RawHeap {
-    /// Stores through the write barrier. It never collects or fails.
+    /// Stores, unless that would add to a set that is nearly full. Tells whether it stored.
     ///
     /// # Safety
     /// The slot is a cell or belongs to a current object, and the value is current.
     #[inline(always)]
-    pub unsafe fn store(&mut self, slot: *mut Word, value: Word) {
-        // SAFETY: as the caller promises.
+    pub(super) unsafe fn try_store(&mut self, slot: *mut Word, value: Word) -> bool {
+        // SAFETY: as the caller promises. Only a heap with a nursery has anything to learn, and
+        // its set has room.
         unsafe {
-            if self.remembered.must_learn(slot, value) {
-                self.remembered.learn(slot);
-            }
-            *slot = value;
-        }
-    }
-
-    /// Like [`RawHeap::store`], but it calls nothing, and does nothing if it would add to a set
-    /// that is nearly full. Tells whether it stored.
-    ///
-    /// # Safety
-    /// As for [`RawHeap::store`].
-    #[inline(always)]
-    #[must_use]
-    pub unsafe fn try_store(&mut self, slot: *mut Word, value: Word) -> bool {
-        let set = &mut self.remembered;
-        // SAFETY: as the caller promises. `nearly_full` is within the set's capacity.
-        unsafe {
-            if set.must_learn(slot, value) {
-                let length = set.slots.len();
-                if length >= set.nearly_full {
-                    std::hint::cold_path();
-                    return false;
-                }
-                set.slots.as_mut_ptr().add(length).write(slot.expose_provenance());
-                set.slots.set_len(length + 1);
+            if self.must_learn(slot, value) && !self.slots.try_push(slot.expose_provenance()) {
+                return false;
             }
             *slot = value;
         }
         true
     }
+}
 
-    /// Moves a run of slots within one object, through the write barrier.
+impl RawHeap {
+    /// Stores, even if the set is nearly full.
     ///
     /// # Safety
-    /// Both runs are slots of one current object.
-    pub unsafe fn move_slots(&mut self, from: *mut Word, to: *mut Word, count: usize) {
-        let set = &self.remembered;
-        // With nothing remembered, an old object holds nothing young that the barrier must follow.
-        let needs_barrier = !set.slots.is_empty() && !set.young.holds(to);
-        // SAFETY: as the caller promises. Each slot is read before it is overwritten.
+    /// As for [`Remembered::try_store`].
+    #[inline(always)]
+    pub(super) unsafe fn store_and_remember(&mut self, slot: *mut Word, value: Word) {
+        // SAFETY: as the caller promises.
         unsafe {
-            if !needs_barrier {
-                to.copy_from(from, count);
-            } else if to < from {
-                (0..count).for_each(|index| self.store(to.add(index), *from.add(index)));
-            } else {
-                (0..count).rev().for_each(|index| self.store(to.add(index), *from.add(index)));
+            if !self.remembered.try_store(slot, value) {
+                self.remember(slot);
+                *slot = value;
             }
         }
     }
 
-    /// Whether the client should collect at its next safe point, as the set is nearly full.
+    #[inline(never)]
+    fn remember(&mut self, slot: *mut Word) {
+        self.remembered.overflowed |= !self.remembered.slots.push(slot.expose_provenance());
+        self.set_limit();
+    }
+
+    /// Remembers slots that have been written together, whatever they now hold.
+    ///
+    /// # Safety
+    /// They are slots of a current object.
+    pub(super) unsafe fn remember_span(&mut self, span: Span) {
+        let Remembered { young, spans, .. } = &mut self.remembered;
+        let young = *young;
+        if young.is_empty() || young.holds(span.object.place(0)) {
+            return;
+        }
+        if span.words().len() >= SHORTEST_SPAN {
+            if span.merge_into(spans) {
+                return;
+            }
+            if spans.len() < MOST_SPANS && spans.try_reserve(1).is_ok() {
+                return spans.push(span);
+            }
+        }
+        for slot in span.words().map(|index| span.object.place(index)) {
+            // SAFETY: as the caller promises.
+            if young.is_target_of(unsafe { *slot }) {
+                self.remember(slot);
+            }
+        }
+    }
+
+    /// Whether a current object is sure to refer to nothing young.
+    pub(super) fn is_clean(&self, object: super::Object) -> bool {
+        let set = &self.remembered;
+        set.slots.entries().is_empty()
+            && set.spans.is_empty()
+            && !set.young.holds(object.place(0))
+            && self.large.fresh().next().is_none()
+    }
+
+    /// Whether the client should collect at its next safe point, as a buffer is nearly full.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
-        self.remembered.slots.len() >= self.remembered.nearly_full.max(1)
-    }
-
-    /// Makes a cell. It never collects: the client charges [`super::Cells::COST`] beforehand.
-    ///
-    /// # Safety
-    /// The value is current.
-    pub unsafe fn new_cell(&mut self, value: Word) -> Result<Cell, OutOfMemory> {
-        let before = self.cells.words.as_ptr_range();
-        let before = before.start.addr()..before.end.addr();
-        let cell = self.cells.take().ok_or(OutOfMemory::System)?;
-        let start = self.cells.words.as_mut_ptr().expose_provenance();
-        if start != before.start {
-            for slot in self.remembered.slots.iter_mut().filter(|slot| before.contains(slot)) {
-                *slot = *slot - before.start + start;
-            }
-        }
-        // SAFETY: as the caller promises.
-        unsafe { self.set_cell(cell, value) };
-        Ok(cell)
-    }
-
-    /// # Safety
-    /// The cell is in use, and the value is current.
-    #[inline]
-    pub unsafe fn set_cell(&mut self, cell: Cell, value: Word) {
-        let slot = self.cells.slot(cell);
-        // SAFETY: as the caller promises.
-        unsafe { self.store(slot, value) }
+        self.remembered.slots.is_nearly_full() || self.log.spans.is_nearly_full()
     }
 }

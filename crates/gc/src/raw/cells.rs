@@ -1,20 +1,42 @@
 //! Cells: numbered slots outside the spaces, by which a client's tables refer to objects.
 //!
 //! To a minor collection a cell is like a field of an old object: the write barrier tells it
-//! which to look at. A major collection forwards only those that the client names, so what a
-//! dead table entry held can die too.
+//! which to look at. A major collection forwards only those that the client shows, so what a
+//! dead table entry held can die too. It empties the others, so **every cell holds a current
+//! word**, whatever the client does.
 
-use super::Word;
+use super::{RawHeap, WORD, Word};
+use crate::OutOfMemory;
 
 /// The number of a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell(pub u32);
 
+#[derive(Clone, Copy, Debug, Default)]
+struct State {
+    /// It is in use, and has not been sealed.
+    is_writable: bool,
+    is_free: bool,
+    /// The major collection under way has been shown it.
+    is_shown: bool,
+}
+
 /// All the cells. A free one holds the number of the next free one, plus one.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Cells {
+    /// The address of `words`, for machine code.
+    pub(super) start: usize,
     pub(super) words: Vec<Word>,
+    states: Vec<State>,
     first_free: Option<Cell>,
+}
+
+impl Clone for Cells {
+    fn clone(&self) -> Cells {
+        let mut words = self.words.clone();
+        let start = words.as_mut_ptr().expose_provenance();
+        Cells { start, words, states: self.states.clone(), first_free: self.first_free }
+    }
 }
 
 impl Cells {
@@ -26,33 +48,118 @@ impl Cells {
         self.words[cell.0 as usize]
     }
 
-    /// The address of a cell, which holds until another cell is made.
-    #[inline(always)]
-    pub fn slot(&mut self, cell: Cell) -> *mut Word {
-        debug_assert!((cell.0 as usize) < self.words.len());
-        self.words.as_mut_ptr().wrapping_add(cell.0 as usize)
-    }
-
-    /// The address of a cell, as an observer is told it.
-    pub fn address(&self, cell: Cell) -> usize {
-        std::ptr::from_ref(&self.words[cell.0 as usize]).addr()
-    }
-
-    /// Gives up a cell, which must not be used or freed again.
+    /// Gives up a cell.
     pub fn free(&mut self, cell: Cell) {
+        let state = &mut self.states[cell.0 as usize];
+        assert!(!state.is_free, "a cell was freed twice");
+        *state = State { is_free: true, ..State::default() };
         let next = self.first_free.replace(cell);
         self.words[cell.0 as usize] = Word(next.map_or(0, |next| u64::from(next.0) + 1));
     }
 
+    /// The address of a cell, which holds until another cell is made.
+    #[inline(always)]
+    pub(super) fn slot(&self, cell: Cell) -> *mut Word {
+        debug_assert!((cell.0 as usize) < self.words.len());
+        std::ptr::with_exposed_provenance_mut(self.start + cell.0 as usize * WORD)
+    }
+
+    /// Notes that a major collection was shown a cell, and tells whether that is news.
+    pub(super) fn show(&mut self, cell: Cell) -> bool {
+        !std::mem::replace(&mut self.states[cell.0 as usize].is_shown, true)
+    }
+
+    /// At the end of a major collection, empties the cells that it did not forward.
+    pub(super) fn empty_unshown(&mut self) {
+        for (word, state) in self.words.iter_mut().zip(&mut self.states) {
+            if !std::mem::take(&mut state.is_shown) && word.object().is_some() {
+                *word = Word(0);
+            }
+        }
+    }
+
     /// Takes a cell that holds no reference. This may move the table.
-    pub(super) fn take(&mut self) -> Option<Cell> {
+    fn take(&mut self) -> Option<Cell> {
+        let taken = State { is_writable: true, ..State::default() };
         if let Some(cell) = self.first_free {
             self.first_free = self.get(cell).0.checked_sub(1).map(|next| Cell(next as u32));
+            self.states[cell.0 as usize] = taken;
             return Some(cell);
         }
         let cell = Cell(u32::try_from(self.words.len()).ok()?);
-        self.words.try_reserve(1).ok()?;
+        self.states.try_reserve(1).and_then(|()| self.words.try_reserve(1)).ok()?;
         self.words.push(Word(0));
+        self.states.push(taken);
+        self.start = self.words.as_mut_ptr().expose_provenance();
         Some(cell)
+    }
+}
+
+impl RawHeap {
+    /// Makes a cell. It never collects: the client charges [`Cells::COST`] beforehand.
+    ///
+    /// # Safety
+    /// The value is current.
+    pub unsafe fn new_cell(&mut self, value: Word) -> Result<Cell, OutOfMemory> {
+        let before = self.cells.start..self.cells.start + self.cells.words.len() * WORD;
+        let cell = self.cells.take().ok_or(OutOfMemory::System)?;
+        if self.cells.start != before.start {
+            let remembered = self.remembered.slots.entries_mut();
+            for slot in remembered.iter_mut().filter(|slot| before.contains(slot)) {
+                *slot = *slot - before.start + self.cells.start;
+            }
+        }
+        // SAFETY: as the caller promises.
+        unsafe { self.set_cell(cell, value) };
+        Ok(cell)
+    }
+
+    /// What a cell holds, which is current.
+    #[inline(always)]
+    pub fn cell(&self, cell: Cell) -> Word {
+        self.cells.get(cell)
+    }
+
+    /// The address of a cell, which holds until another cell is made.
+    #[inline(always)]
+    pub fn cell_address(&self, cell: Cell) -> *const Word {
+        self.cells.slot(cell)
+    }
+
+    /// Makes [`RawHeap::set_cell`] refuse a cell, so that the client can rely on what it holds.
+    pub fn seal_cell(&mut self, cell: Cell) {
+        self.cells.states[cell.0 as usize].is_writable = false;
+    }
+
+    /// Panics if the cell is free or sealed.
+    ///
+    /// # Safety
+    /// The value is current.
+    #[inline]
+    pub unsafe fn set_cell(&mut self, cell: Cell, value: Word) {
+        assert!(self.cells.states[cell.0 as usize].is_writable, "this cell is free or sealed");
+        // SAFETY: the cell is in the table, and the caller vouches for the value.
+        unsafe { self.store_and_remember(self.cells.slot(cell), value) }
+    }
+
+    /// Stores unless the remembered set is nearly full, and tells whether it did.
+    ///
+    /// # Safety
+    /// The cell is in use and not sealed, and the value is current.
+    #[inline(always)]
+    #[must_use]
+    pub unsafe fn try_set_cell(&mut self, cell: Cell, value: Word) -> bool {
+        debug_assert!(self.cells.states[cell.0 as usize].is_writable);
+        // SAFETY: as the caller promises.
+        unsafe { self.remembered.try_store(self.cells.slot(cell), value) }
+    }
+
+    /// # Safety
+    /// The cell is in use and not sealed, and the value is no reference.
+    #[inline(always)]
+    pub unsafe fn set_cell_plain(&mut self, cell: Cell, value: Word) {
+        debug_assert!(self.cells.states[cell.0 as usize].is_writable && value.object().is_none());
+        // SAFETY: as the caller promises.
+        unsafe { *self.cells.slot(cell) = value }
     }
 }

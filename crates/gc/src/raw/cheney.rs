@@ -1,4 +1,8 @@
-//! Cheney's algorithm (1970). Both collectors run this one loop.
+//! Cheney's algorithm (1970). Every collector here runs this one loop.
+//!
+//! A collection copies what is alive from *from-space* to *to-space*, and then drops from-space
+//! whole. [`RawHeap::copy_live`] is the algorithm, and [`Copier`] has its three small parts:
+//! `forward`, `copy` and `scan`.
 //!
 //! ```text
 //! to-space:  | black: done | grey: copied, not yet scanned | empty
@@ -8,14 +12,71 @@
 //! The grey objects are the queue of a breadth-first search, so the search needs no recursion
 //! and no memory of its own. What is never copied stays white: it is the garbage, and is never
 //! even looked at.
+//!
+//! Several references may lead to one object, and all must end up at one copy. So once an object
+//! is copied, the original's header is overwritten with the address of the copy. That is a *broken
+//! heart*. Whoever comes to the original later finds it, and takes the address. It is also why a
+//! cycle of references doesn't make the search go round for ever.
 
+use super::edges::Pass;
 use super::large::GreyLarge;
 use super::space::Region;
-use super::{Object, Word, os};
-use crate::{Event, Observer};
+use super::{Client, Object, RawHeap, Word, os};
+use crate::{Collection, Event, Observer};
 
+/// Prefetching slows down a copy that fits in cache.
+const LEAST_TO_PREFETCH: usize = 4 << 20;
 /// How many words ahead of `scan` a large collection starts to load what they refer to.
 const PREFETCH_DISTANCE: usize = 64;
+
+impl RawHeap {
+    /// Flips, forwards the roots, and scans until `scan` meets `free`.
+    pub(super) fn copy_live<O: Observer + ?Sized>(
+        &mut self,
+        kind: Collection,
+        client: &mut dyn Client,
+        observer: &mut O,
+    ) {
+        self.flip(kind);
+
+        let mut pass = Pass {
+            copier: Copier::new(self.condemned(kind), self.active.free, observer),
+            kind,
+            order: self.config.order,
+            prefetches: self.spare.used() >= LEAST_TO_PREFETCH,
+            cells: &mut self.cells,
+            marks: &mut self.marks,
+        };
+        // SAFETY: `flip` checked the room in to-space. The client answers for its roots, and the
+        // barrier for the remembered slots.
+        unsafe {
+            pass.forward_roots(client, self.remembered.all(), self.large.fresh());
+            pass.scan();
+            while pass.follow_an_outside_edge(client) {
+                pass.scan();
+            }
+        }
+
+        self.active.free = pass.copier.free;
+        observer.observe(Event::Finish { free: self.active.free });
+    }
+
+    /// Makes `active` the to-space. A major collection swaps the halves for that. A minor one has
+    /// the nursery as its from-space, and copies to the end of the half that is in use.
+    fn flip(&mut self, kind: Collection) {
+        if kind == Collection::Major {
+            std::mem::swap(&mut self.active, &mut self.spare);
+        }
+        let worst_case = self.spare.used() + self.nursery.used();
+        assert!(worst_case <= self.active.capacity() - self.active.used());
+        os::permit(self.active.free, worst_case);
+    }
+
+    /// Where the objects are that a collection copies or drops.
+    pub(super) fn condemned(&self, kind: Collection) -> Region {
+        if kind == Collection::Major { Region::EVERYWHERE } else { self.nursery.region() }
+    }
+}
 
 /// The state of one collection.
 ///
@@ -34,7 +95,7 @@ pub(super) struct Copier<'a, O: ?Sized = ()> {
 
 impl<'a, O: Observer + ?Sized> Copier<'a, O> {
     /// Starts to copy into to-space at `start`.
-    pub(super) fn flip(condemned: Region, start: usize, observer: &'a mut O) -> Self {
+    fn new(condemned: Region, start: usize, observer: &'a mut O) -> Self {
         observer.observe(Event::Flip { start });
         Copier { scan: start, free: start, condemned, large: GreyLarge::default(), observer }
     }
@@ -78,16 +139,13 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
     }
 
     /// Scans the grey objects, and those that this makes grey, until `scan` catches up with
-    /// `free`. It stops early, and gives the object at `scan`, if that one is not `familiar`.
+    /// `free`. It stops early at an object that is not `familiar`.
     #[inline(never)]
-    pub(super) unsafe fn scan<const PREFETCH: bool>(
-        &mut self,
-        familiar: impl Fn(Object) -> bool,
-    ) -> Option<Object> {
+    pub(super) unsafe fn scan<const PREFETCH: bool>(&mut self, familiar: impl Fn(Object) -> bool) {
         while self.scan < self.free {
             let object = Object::at(self.scan);
             if !familiar(object) {
-                return Some(object);
+                return;
             }
             // SAFETY: see `Copier`. Copies lie end to end from `scan` to `free`.
             unsafe {
@@ -102,7 +160,6 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
                 self.scan += bytes;
             }
         }
-        None
     }
 
     /// Starts to load the object that a word further on in to-space may refer to.

@@ -7,8 +7,7 @@ use crate::{Collection, Report};
 ///
 /// # Safety
 /// The words that it shows to a [`Tracer`] are current, and in one collection it shows each slot
-/// and cell at most once. It never again uses a reference that it did not show, and it frees
-/// in [`Client::sweep`] every cell that holds a reference and was not shown.
+/// at most once. It never again uses a reference that it did not show.
 pub unsafe trait Client {
     /// Shows every root. A minor collection needs no cells or descriptors, nor slots that have
     /// not changed since the last collection.
@@ -26,7 +25,18 @@ pub unsafe trait Client {
     /// Learns that the object which was watched with this token has died.
     fn died(&mut self, _token: u32) {}
 
-    /// Looks at the heap just before it is collected.
+    /// Gives the number of charged bytes that deaths have released since it was last asked.
+    fn take_released(&mut self) -> usize {
+        0
+    }
+
+    /// Makes the roots ready. This counts as part of the pause.
+    fn prepare(&mut self, _: Collection) {}
+
+    /// Does what had to wait for the heap to be whole again. This too counts as part of the pause.
+    fn finish(&mut self) {}
+
+    /// Looks at the heap just before it is collected. Looking is not counted.
     fn before_collection(&mut self, _: Collection, _: &RawHeap) {}
 
     /// Looks at the heap just after it was collected.

@@ -2,10 +2,11 @@
 
 use super::barrier::Remembered;
 use super::large::LargeSpace;
+use super::log::Log;
 use super::sizing::Sizing;
 use super::space::{Space, objects_between};
 use super::weak::Watchlist;
-use super::{Cells, Client, Layout, Marks, Object, WORD, Word, os};
+use super::{Cells, Client, Fresh, Layout, Marks, Object, WORD, Word, os};
 use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 
 /// Under stress, a generational heap makes one collection in this many a major one.
@@ -25,7 +26,8 @@ pub struct RawHeap {
     /// How far allocation may go before a collection.
     pub(super) end: usize,
     pub(super) remembered: Remembered,
-    pub cells: Cells,
+    pub(super) log: Log,
+    pub(super) cells: Cells,
     pub(super) nursery: Space,
     /// The half in use. It becomes from-space at the next flip.
     pub(super) active: Space,
@@ -62,6 +64,7 @@ impl RawHeap {
             limit: 0,
             end: 0,
             remembered: Remembered::default(),
+            log: Log::default(),
             cells: Cells::default(),
             nursery: Space::default(),
             active: Space::default(),
@@ -125,50 +128,48 @@ impl RawHeap {
     /// Takes `bytes`, a small multiple of a word, if they are at hand.
     ///
     /// # Safety
-    /// The caller fills them with whole objects before the heap is used again. Those are young, so
-    /// it may do so without the barrier.
+    /// The caller fills them with whole objects before the heap is used again.
     #[inline(always)]
-    pub unsafe fn bump(&mut self, bytes: usize) -> Option<Object> {
+    pub unsafe fn bump(&mut self, bytes: usize) -> Option<Fresh> {
         let start = self.free;
         if start + bytes > self.limit {
             std::hint::cold_path();
             return None;
         }
         self.free = start + bytes;
-        Some(Object::at(start))
+        Some(Fresh(Object::at(start)))
     }
 
     /// Makes an object, collecting first if need be. Its raw bytes are zero, and its slots hold
-    /// `fill`, which is no reference. Until the next allocation its slots may be written without
-    /// the barrier.
+    /// `fill`, which is no reference.
     #[inline(always)]
     pub fn allocate(
         &mut self,
         layout: Layout,
         fill: Word,
         client: &mut dyn Client,
-    ) -> Result<Object, OutOfMemory> {
+    ) -> Result<Fresh, OutOfMemory> {
         assert!(fill.object().is_none());
         let small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
         // SAFETY: the bytes are filled below.
         let at_hand = if small { unsafe { self.bump(layout.bytes()) } } else { None };
         let (object, zeroed) = match at_hand {
-            Some(object) => (object, false),
+            Some(fresh) => (fresh.object(), false),
             None => self.allocate_slowly(layout, client)?,
         };
-        let raw = layout.first_slot() + layout.slots();
+        let raw = layout.first_raw().0;
         // SAFETY: `layout.bytes()` were just allocated, and nothing else refers to them.
         unsafe {
             object.describe(layout);
             if self.is_large(layout) {
                 object.set_large(true);
             }
-            (layout.first_slot()..raw).for_each(|index| object.word(index).write(fill));
+            (layout.first_slot().0..raw).for_each(|index| object.place(index).write(fill));
             if !zeroed {
-                object.word(raw).write_bytes(0, layout.words() - raw);
+                object.place(raw).write_bytes(0, layout.words() - raw);
             }
         }
-        Ok(object)
+        Ok(Fresh(object))
     }
 
     #[inline(always)]
@@ -185,7 +186,7 @@ impl RawHeap {
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
         self.provoke(client)?;
-        if self.starts_small && self.outgrows_small_start(bytes) {
+        if self.wants_collection() || self.starts_small && self.outgrows_small_start(bytes) {
             self.collect(Collection::Minor, client);
         }
         if self.is_large(layout) {
@@ -273,8 +274,10 @@ impl RawHeap {
     }
 
     pub(super) fn set_limit(&mut self) {
-        let slow =
-            self.config.stress > 0 || self.observer.is_some() || self.failure_countdown.is_some();
+        let slow = self.config.stress > 0
+            || self.observer.is_some()
+            || self.failure_countdown.is_some()
+            || self.wants_collection();
         self.limit = if slow { 0 } else { self.end };
         if !slow {
             os::permit(self.free, self.end - self.free);
@@ -307,7 +310,7 @@ impl RawHeap {
 
     /// The addresses of the slots in the remembered set.
     pub fn remembered(&self) -> &[usize] {
-        &self.remembered.slots
+        self.remembered.slots.entries()
     }
 
     /// Every object, alive or dead: the old, the young, and then the large.

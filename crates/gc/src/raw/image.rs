@@ -49,13 +49,14 @@ impl RawHeap {
             // SAFETY: the heap gives current objects, and the copy is whole before it is changed.
             unsafe {
                 let layout = object.layout();
-                words.extend_from_slice(std::slice::from_raw_parts(object.word(0), layout.words()));
+                words
+                    .extend_from_slice(std::slice::from_raw_parts(object.place(0), layout.words()));
                 if object.is_large() {
                     blocks.push((object.address(), first * WORD));
                     Object::at(words.as_mut_ptr().add(first).expose_provenance()).set_large(false);
                 }
                 references.try_reserve(layout.slots()).map_err(|_| OutOfMemory::System)?;
-                let slots = (0..layout.slots()).map(|slot| first + layout.first_slot() + slot);
+                let slots = (0..layout.slots()).map(|slot| first + layout.first_slot().0 + slot);
                 references.extend(slots.filter(|&index| words[index].object().is_some()));
             }
         }
@@ -96,10 +97,10 @@ impl Image {
         // SAFETY: the new half has room for the words, and each listed index is among them.
         unsafe {
             if !self.words.is_empty() {
-                first.word(0).copy_from_nonoverlapping(self.words.as_ptr(), self.words.len());
+                first.place(0).copy_from_nonoverlapping(self.words.as_ptr(), self.words.len());
             }
             for &index in &self.references {
-                (*first.word(index)).0 += base as u64;
+                (*first.place(index)).0 += base as u64;
             }
         }
         heap.active.free = base + self.bytes();

@@ -12,7 +12,7 @@ const END_OF_CHAIN: usize = 1;
 const OVERHEAD: usize = 4096 + 64;
 
 fn link(object: Object) -> *mut Word {
-    object.word(0).wrapping_sub(1)
+    object.place(0).wrapping_sub(1)
 }
 
 fn object_in(block: &Block) -> Object {

@@ -6,16 +6,21 @@
 //! a current object, since the heap last collected.
 
 mod barrier;
+mod buffer;
 mod cells;
 mod cheney;
 mod client;
 mod collect;
 mod depth_first;
+mod edges;
 mod headroom;
 mod heap;
 mod image;
+mod index;
+pub mod inline;
 mod large;
 mod limit;
+mod log;
 mod object;
 mod os;
 mod sizing;
@@ -23,10 +28,13 @@ mod space;
 mod verify;
 mod weak;
 mod word;
+mod write;
 
 pub use cells::{Cell, Cells};
 pub use client::{Client, Marks, Tracer};
 pub use heap::RawHeap;
 pub use image::Image;
+pub use index::{SlotIndex, WordIndex};
 pub use object::{Descriptor, Header, Layout, Object};
 pub use word::{WORD, Word};
+pub use write::{Edit, Fresh};

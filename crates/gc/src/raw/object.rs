@@ -11,7 +11,7 @@
 
 use std::ptr;
 
-use super::{WORD, Word};
+use super::{SlotIndex, WORD, Word, WordIndex};
 
 const LONG: u32 = 127;
 const LARGE: u64 = 1 << 63;
@@ -30,7 +30,7 @@ impl Descriptor {
     }
 }
 
-/// The half of a header word that never changes. It is never zero.
+/// The lower half of a header word. It is never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Header(pub u32);
@@ -118,16 +118,33 @@ impl Layout {
         self.raw as usize
     }
 
-    /// The index of the word that holds the first slot.
+    /// The word that holds the first slot.
     #[inline(always)]
-    pub fn first_slot(self) -> usize {
+    pub fn first_slot(self) -> WordIndex {
         // Not a cast: rustc 1.95 can drop a comparison that is both cast and branched on.
-        if self.header.is_long() { 2 } else { 1 }
+        WordIndex(if self.header.is_long() { 2 } else { 1 })
+    }
+
+    /// The word that holds a slot, if there is such a slot.
+    #[inline(always)]
+    pub fn word_of(self, slot: SlotIndex) -> Option<WordIndex> {
+        (slot.0 < self.slots()).then(|| self.first_slot() + slot.0)
+    }
+
+    #[inline(always)]
+    pub fn has_slot_at(self, index: WordIndex) -> bool {
+        (self.first_slot()..self.first_raw()).contains(&index)
+    }
+
+    /// The word where the raw bytes start.
+    #[inline(always)]
+    pub fn first_raw(self) -> WordIndex {
+        self.first_slot() + self.slots()
     }
 
     #[inline(always)]
     pub fn words(self) -> usize {
-        self.first_slot() + self.slots() + self.raw().div_ceil(WORD)
+        self.first_raw().0 + self.raw().div_ceil(WORD)
     }
 
     #[inline(always)]
@@ -136,7 +153,7 @@ impl Layout {
     }
 }
 
-/// The address of an object. A collection leaves it dangling.
+/// The address of an object, through which it can be read. A collection leaves it dangling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Object(usize);
@@ -152,16 +169,32 @@ impl Object {
         self.0
     }
 
-    /// The address of a word of the object. Word 0 is the header.
+    /// The address of a word, for reading. `write.rs` has the ways to write.
     #[inline(always)]
-    pub fn word(self, index: usize) -> *mut Word {
+    pub fn word(self, index: WordIndex) -> *const Word {
+        self.place(index.0)
+    }
+
+    /// # Safety
+    /// The object is current, and has that word.
+    #[inline(always)]
+    pub unsafe fn get(self, index: WordIndex) -> Word {
+        // SAFETY: as the caller promises.
+        unsafe { *self.word(index) }
+    }
+
+    /// The address of a word, for the collector's own use.
+    #[inline(always)]
+    pub(super) fn place(self, index: usize) -> *mut Word {
         ptr::with_exposed_provenance_mut(self.0.wrapping_add(index.wrapping_mul(WORD)))
     }
 
     /// One half of the header word.
     #[inline(always)]
     fn half(self, high: bool) -> *mut u32 {
-        self.word(0).cast::<u32>().wrapping_add(usize::from(high == cfg!(target_endian = "little")))
+        self.place(0)
+            .cast::<u32>()
+            .wrapping_add(usize::from(high == cfg!(target_endian = "little")))
     }
 
     /// Writes the header, and the extent of a long object.
@@ -169,12 +202,12 @@ impl Object {
     /// # Safety
     /// `layout.bytes()` were just allocated here.
     #[inline(always)]
-    pub unsafe fn describe(self, layout: Layout) {
+    pub(super) unsafe fn describe(self, layout: Layout) {
         // SAFETY: both words lie within the layout's bytes.
         unsafe {
-            self.word(0).write(Word(layout.header.0.into()));
+            self.place(0).write(Word(layout.header.0.into()));
             if layout.header.is_long() {
-                self.word(1).write(Word(u64::from(layout.slots) << 32 | u64::from(layout.raw)));
+                self.place(1).write(Word(u64::from(layout.slots) << 32 | u64::from(layout.raw)));
             }
         }
     }
@@ -192,7 +225,7 @@ impl Object {
     /// # Safety
     /// The object is current, and the new header gives it the same size.
     #[inline(always)]
-    pub unsafe fn set_header(self, header: Header) {
+    pub(super) unsafe fn set_header(self, header: Header) {
         // SAFETY: every object has a header.
         unsafe {
             debug_assert_eq!(self.header().short_slots(), header.short_slots());
@@ -200,22 +233,17 @@ impl Object {
         }
     }
 
-    /// The hash bits, which travel with the object. They are zero until they are set.
-    ///
-    /// # Safety
-    /// The object is current.
+    /// The half of the header word that holds zero, or a hash, whose top bit is set, or else the
+    /// number of a replica.
     #[inline(always)]
-    pub unsafe fn hash(self) -> u32 {
-        // SAFETY: every object has a header.
-        unsafe { *self.half(true) }
+    pub(super) fn upper_half(self) -> *mut u32 {
+        self.half(true)
     }
 
-    /// # Safety
-    /// The object is current.
     #[inline(always)]
-    pub unsafe fn set_hash(self, hash: u32) {
-        // SAFETY: every object has a header.
-        unsafe { *self.half(true) = hash }
+    pub(super) unsafe fn has_replica(self) -> bool {
+        // SAFETY: the caller's object is current, and every object has a header.
+        unsafe { *self.upper_half() as i32 > 0 }
     }
 
     /// # Safety
@@ -234,7 +262,7 @@ impl Object {
     #[inline(always)]
     pub unsafe fn long_layout(self) -> Layout {
         // SAFETY: a long object has an extent.
-        let (header, extent) = unsafe { (self.header(), (*self.word(1)).0 & !LARGE) };
+        let (header, extent) = unsafe { (self.header(), (*self.place(1)).0 & !LARGE) };
         debug_assert!(header.is_long());
         let header = Header::long(header.descriptor());
         Layout { header, slots: (extent >> 32) as u32, raw: extent as u32 }
@@ -245,7 +273,7 @@ impl Object {
     /// # Safety
     /// The object is current.
     #[inline(always)]
-    pub unsafe fn slots(self) -> impl Iterator<Item = *mut Word> {
+    pub(super) unsafe fn slots(self) -> impl Iterator<Item = *mut Word> {
         // SAFETY: as the caller promises.
         unsafe { self.slots_and_size().0 }
     }
@@ -260,9 +288,9 @@ impl Object {
             if self.header().is_long() {
                 std::hint::cold_path();
                 let layout = self.long_layout();
-                (self.word(2), self.word(2 + layout.slots()), layout.bytes())
+                (self.place(2), self.place(2 + layout.slots()), layout.bytes())
             } else {
-                (self.word(1), self.word(words), words * WORD)
+                (self.place(1), self.place(words), words * WORD)
             }
         };
         let slots = std::iter::from_fn(move || {
@@ -281,14 +309,14 @@ impl Object {
             if self.header().is_long() {
                 std::hint::cold_path();
                 let layout = self.long_layout();
-                copy.word(0).copy_from_nonoverlapping(self.word(0), layout.words());
+                copy.place(0).copy_from_nonoverlapping(self.place(0), layout.words());
                 return layout.bytes();
             }
             // Word by word: the scan soon reads these, and waits longer for part of a wider store.
             let words = 1 + self.header().short_slots();
             let mut index = 0;
             while index < words {
-                copy.word(index).write(self.word(index).read_volatile());
+                copy.place(index).write(self.place(index).read_volatile());
                 index += 1;
             }
             words * WORD
@@ -299,12 +327,12 @@ impl Object {
     #[inline(always)]
     pub(super) unsafe fn is_large(self) -> bool {
         // SAFETY: the caller's object is current, and a long one has an extent.
-        unsafe { self.header().is_long() && (*self.word(1)).0 & LARGE != 0 }
+        unsafe { self.header().is_long() && (*self.place(1)).0 & LARGE != 0 }
     }
 
     pub(super) unsafe fn set_large(self, large: bool) {
         // SAFETY: the caller's object is current and long.
-        let extent = unsafe { &mut (*self.word(1)).0 };
+        let extent = unsafe { &mut (*self.place(1)).0 };
         *extent = if large { *extent | LARGE } else { *extent & !LARGE };
     }
 
@@ -312,13 +340,13 @@ impl Object {
     #[inline(always)]
     pub(super) unsafe fn broken_heart(self) -> Option<Object> {
         // SAFETY: the caller's object is in from-space, which stays mapped while it collects.
-        let header = unsafe { (*self.word(0)).0 };
+        let header = unsafe { (*self.place(0)).0 };
         (header & 1 == 0).then_some(Object(header as usize))
     }
 
     #[inline(always)]
     pub(super) unsafe fn leave_broken_heart(self, copy: Object) {
         // SAFETY: the caller's object is in from-space, and has been copied.
-        unsafe { self.word(0).write(Word(copy.0 as u64)) }
+        unsafe { self.place(0).write(Word(copy.0 as u64)) }
     }
 }

@@ -7,12 +7,16 @@ use super::{Object, WORD, Word};
 /// comparison tells both that a word is a reference and that it points into the range.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Region {
-    first: u64,
-    bytes: u64,
+    pub(super) first: u64,
+    pub(super) bytes: u64,
 }
 
 impl Region {
     pub(super) const EVERYWHERE: Region = Region { first: Word::TAG, bytes: 1 << 48 };
+
+    pub(super) fn is_empty(self) -> bool {
+        self.bytes == 0
+    }
 
     #[inline(always)]
     pub(super) fn is_target_of(self, word: Word) -> bool {
@@ -65,7 +69,7 @@ impl Space {
         if poison {
             let first = Object::at(self.start());
             // SAFETY: the used part lies in the block, and the caller is done with it.
-            (0..self.used() / WORD).for_each(|at| unsafe { first.word(at).write(Word::POISON) });
+            (0..self.used() / WORD).for_each(|at| unsafe { first.place(at).write(Word::POISON) });
             os::forbid(self.start(), self.used());
         }
         self.touched = self.touched.max(self.used());

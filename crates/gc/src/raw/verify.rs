@@ -34,7 +34,7 @@ impl RawHeap {
             verifier.check(Word::reference(object), "the watchlist")?;
             if let Role::Weak { .. } = role {
                 // SAFETY: the object is whole, and `make_weak` checked its layout.
-                verifier.check(unsafe { *object.word(TARGET) }, "a weak reference")?;
+                verifier.check(unsafe { *object.place(TARGET) }, "a weak reference")?;
             }
         }
         client.trace_roots(Collection::Major, &mut verifier);
@@ -58,7 +58,7 @@ impl<'a> Verifier<'a> {
             heap,
             starts: [object_starts(young)?, object_starts(old)?],
             large: heap.large.objects().collect(),
-            remembered: heap.remembered.slots.iter().copied().collect(),
+            remembered: heap.remembered.all().map(|slot| slot.addr()).collect(),
             root_fault: None,
         })
     }

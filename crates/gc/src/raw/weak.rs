@@ -4,7 +4,7 @@
 //! object lived. The list has its old entries first, so a minor collection can skip them.
 
 use super::space::Region;
-use super::{Client, Descriptor, Layout, Object, RawHeap, WORD, Word, large};
+use super::{Client, Descriptor, Fresh, Layout, Object, RawHeap, WORD, Word, large};
 use crate::{Collection, OutOfMemory};
 
 /// The word of a weak reference that holds its target. It is raw, so the collector passes it by.
@@ -61,7 +61,7 @@ impl Watchlist {
             };
             if let Role::Weak { cleared } = role {
                 // SAFETY: `make_weak` checked that the object has this word.
-                let target = unsafe { &mut *object.word(TARGET) };
+                let target = unsafe { &mut *object.place(TARGET) };
                 if let Some(before) = target.object() {
                     *target = survivor(before).map_or(cleared, Word::reference);
                 }
@@ -101,20 +101,21 @@ impl RawHeap {
     /// # Safety
     /// The object was just allocated with [`RawHeap::weak_layout`], the target is current, and
     /// `cleared` is no reference.
-    pub unsafe fn make_weak(&mut self, object: Object, target: Word, cleared: Word) {
+    pub unsafe fn make_weak(&mut self, fresh: Fresh, target: Word, cleared: Word) {
+        let object = fresh.object();
         // SAFETY: that layout has this word.
         unsafe {
             debug_assert_eq!(object.layout(), RawHeap::weak_layout(object.header().descriptor()));
-            object.word(TARGET).write(target);
+            object.place(TARGET).write(target);
         }
         self.watchlist.entries.push((object, Role::Weak { cleared }));
     }
 
     /// # Safety
     /// The object is current, and a weak reference.
-    pub unsafe fn weak_target(object: Object) -> Word {
+    pub unsafe fn weak_target(&self, object: Object) -> Word {
         // SAFETY: a weak reference has this word.
-        unsafe { *object.word(TARGET) }
+        unsafe { *object.place(TARGET) }
     }
 
     /// Has [`Client::died`] called once, after the collection that finds the object dead.

@@ -11,8 +11,8 @@ use super::shield::{Panic, Shield};
 use super::value::{NIL, pack};
 use super::view::Kind;
 use super::{Error, Root, Value, View};
-use crate::raw::{Cells, Client, Layout, Marks, Object, RawHeap, Tracer, WORD, Word};
-use crate::{Collection, Config, Observer, OutOfMemory, Report, Stats};
+use crate::raw::{Client, Fresh, Layout, RawHeap, Tracer, WORD, Word};
+use crate::{Collection, Config, Observer, OutOfMemory, Stats};
 
 /// A garbage-collected heap. It and its roots stay on the thread that made them.
 ///
@@ -24,10 +24,10 @@ use crate::{Collection, Config, Observer, OutOfMemory, Report, Stats};
 /// the collection is over. The heap can still be used. Dropping the heap drops every host value
 /// before it passes on such a panic.
 pub struct Heap {
-    raw: RawHeap,
+    pub(super) raw: RawHeap,
     pub(super) holdings: Holdings,
     observer_panics: Option<Receiver<Panic>>,
-    last_hash: Cell<u32>,
+    last_serial: Cell<u32>,
 }
 
 /// What a heap keeps beside its objects.
@@ -43,7 +43,7 @@ unsafe impl Client for Holdings {
         self.roots.trace(kind, tracer);
     }
 
-    fn sweep(&mut self, _: &Marks, _: &mut Cells) -> usize {
+    fn take_released(&mut self) -> usize {
         self.hosts.take_released()
     }
 
@@ -51,7 +51,7 @@ unsafe impl Client for Holdings {
         self.hosts.note_death(token);
     }
 
-    fn after_collection(&mut self, _: &Report, _: &RawHeap) {
+    fn finish(&mut self) {
         self.roots.settle();
     }
 }
@@ -73,7 +73,7 @@ impl Heap {
             raw: RawHeap::new(config)?,
             holdings: Holdings { roots: Roots::new(), hosts: Hosts::default() },
             observer_panics: None,
-            last_hash: Cell::new(0),
+            last_serial: Cell::new(0),
         })
     }
 
@@ -87,16 +87,17 @@ impl Heap {
         let mut roots = slots.iter().filter_map(|value| value.object());
         roots.try_for_each(|root| self.holdings.roots.check(root))?;
         self.make(|heap| {
-            let object = heap.blank(Kind::Plain, tag, slots.len(), bytes.len())?;
-            let view = View { heap, object };
-            // SAFETY: the object is new, so it needs no barrier and can't overlap `bytes`.
+            let fresh = heap.blank(Kind::Plain, tag, slots.len(), bytes.len())?;
+            // SAFETY: the object is new, so it can't overlap `bytes`, and it has room for all this.
             unsafe {
-                for (slot, &value) in object.slots().zip(slots) {
-                    *slot = heap.word(value)?;
+                let layout = fresh.object().layout();
+                for (index, &value) in slots.iter().enumerate() {
+                    fresh.set(layout.first_slot() + index, heap.word(value)?);
                 }
-                (*view.raw_bytes()).copy_from_slice(bytes);
+                let room = fresh.word(layout.first_raw()).cast::<u8>();
+                room.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             }
-            Ok(object)
+            Ok(fresh)
         })
     }
 
@@ -135,12 +136,12 @@ impl Heap {
     pub fn allocate_weak(&mut self, tag: u16, target: &Root) -> Result<Root, Error> {
         self.holdings.roots.check(target)?;
         self.make(|heap| {
-            let object = heap.watchable(Kind::Weak, tag)?;
+            let fresh = heap.watchable(Kind::Weak, tag)?;
             let target = heap.word(Value::Object(target))?;
             // SAFETY: the object is new and has a weak reference's layout, and the target was
             // read from its root since.
-            unsafe { heap.raw.make_weak(object, target, NIL) };
-            Ok(object)
+            unsafe { heap.raw.make_weak(fresh, target, NIL) };
+            Ok(fresh)
         })
     }
 
@@ -172,15 +173,14 @@ impl Heap {
         self.make(|heap| {
             let token = heap.holdings.hosts.reserve()?;
             heap.raw.charge(charge, &mut heap.holdings)?;
-            let object =
-                heap.watchable(Kind::Host, tag).inspect_err(|_| heap.raw.refund(charge))?;
+            let fresh = heap.watchable(Kind::Host, tag).inspect_err(|_| heap.raw.refund(charge))?;
             heap.holdings.hosts.fill(token, Box::new(value.take().expect("it runs once")), charge);
             // SAFETY: the object is new, and has one raw word.
             unsafe {
-                *View { heap, object }.first_raw_word() = Word(token.into());
-                heap.raw.watch(object, token);
+                fresh.set(fresh.object().layout().first_raw(), Word(token.into()));
+                heap.raw.watch(fresh.object(), token);
             }
-            Ok(object)
+            Ok(fresh)
         })
     }
 
@@ -192,9 +192,10 @@ impl Heap {
     /// Writes a slot, or fails with [`Error::NoSuchSlot`]. It never needs memory, but it may
     /// collect.
     pub fn set(&mut self, root: &Root, index: usize, value: Value<&Root>) -> Result<(), Error> {
-        let (slot, word) = (self.view(root)?.slot(index)?, self.word(value)?);
+        let view = self.view(root)?;
+        let (object, index, value) = (view.object, view.word_of(index)?, self.word(value)?);
         // SAFETY: both were just read from roots.
-        unsafe { self.raw.store(slot, word) };
+        unsafe { self.raw.store(object, index, value) };
         if self.raw.wants_collection() {
             self.collect(Collection::Minor);
         }
@@ -203,9 +204,10 @@ impl Heap {
 
     /// An object's bytes, for writing.
     pub fn bytes_mut(&mut self, root: &Root) -> Result<&mut [u8], Error> {
-        let bytes = self.view(root)?.raw_bytes();
+        let view = self.view(root)?;
+        let (object, bytes) = (view.object, view.byte_range());
         // SAFETY: the borrow of the heap keeps out every other view, and collections.
-        Ok(unsafe { &mut *bytes })
+        Ok(unsafe { self.raw.bytes_mut(object, bytes) })
     }
 
     /// The value, for writing, if the object was made by [`Heap::allocate_host`] from a `T`.
@@ -257,29 +259,28 @@ impl Heap {
         self.raw.set_observer(None);
     }
 
-    /// Steps through all 32-bit numbers by the golden ratio, which spreads them evenly.
-    pub(super) fn next_hash(&self) -> u32 {
-        self.last_hash.update(|hash| hash.wrapping_add(0x9E37_79B9));
-        self.last_hash.get()
+    pub(super) fn next_serial(&self) -> u32 {
+        self.last_serial.update(|serial| serial.wrapping_add(1));
+        self.last_serial.get()
     }
 
     /// Builds an object and roots it, and only then lets the user's code run.
     fn make(
         &mut self,
-        build: impl FnOnce(&mut Heap) -> Result<Object, Error>,
+        build: impl FnOnce(&mut Heap) -> Result<Fresh, Error>,
     ) -> Result<Root, Error> {
-        let root = build(self).map(|object| self.holdings.roots.add(object));
+        let root = build(self).map(|fresh| self.holdings.roots.add(fresh.object()));
         self.finish_collections();
         root
     }
 
-    fn blank(&mut self, kind: Kind, tag: u16, slots: usize, bytes: usize) -> Result<Object, Error> {
+    fn blank(&mut self, kind: Kind, tag: u16, slots: usize, bytes: usize) -> Result<Fresh, Error> {
         let layout = Layout::new(kind.with_tag(tag), slots, bytes).ok_or(OutOfMemory::TooLarge)?;
         Ok(self.raw.allocate(layout, NIL, &mut self.holdings)?)
     }
 
     /// Makes an object of one raw word, with room for it on the watchlist.
-    fn watchable(&mut self, kind: Kind, tag: u16) -> Result<Object, Error> {
+    fn watchable(&mut self, kind: Kind, tag: u16) -> Result<Fresh, Error> {
         self.raw.reserve_watch(&mut self.holdings)?;
         self.blank(kind, tag, 0, WORD).inspect_err(|_| self.raw.cancel_watch())
     }
@@ -291,7 +292,6 @@ impl Heap {
 
     /// Does what had to wait for the heap to be whole.
     fn finish_collections(&mut self) {
-        self.raw.refund(self.holdings.hosts.take_released());
         self.holdings.hosts.drop_dead();
         if let Some(panic) = self.observer_panics.as_ref().and_then(|panics| panics.try_recv().ok())
         {

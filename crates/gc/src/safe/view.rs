@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::value::unpack;
 use super::{Error, Heap, Root, Value};
-use crate::raw::{Descriptor, Layout, Object, RawHeap, Word};
+use crate::raw::{Descriptor, Layout, Object, SlotIndex, WORD, Word, WordIndex};
 
 /// What an object is to this layer. It lies above the tag in the descriptor.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,9 +66,9 @@ impl<'heap> View<'heap> {
     /// # Errors
     /// [`Error::NoSuchSlot`].
     pub fn get(self, index: usize) -> Result<Value<View<'heap>>, Error> {
-        let slot = self.slot(index)?;
+        let word = self.word_of(index)?;
         // SAFETY: the slot is one of a current object's.
-        Ok(self.see(unsafe { *slot }))
+        Ok(self.see(unsafe { self.object.get(word) }))
     }
 
     /// What all the slots hold. Its `len` is their number.
@@ -78,8 +78,9 @@ impl<'heap> View<'heap> {
 
     /// The object's bytes. A weak reference or a host object has none.
     pub fn bytes(self) -> &'heap [u8] {
+        let first = self.object.word(self.layout().first_raw());
         // SAFETY: bytes are set when they are allocated, and change only through `&mut Heap`.
-        unsafe { &*self.raw_bytes() }
+        unsafe { std::slice::from_raw_parts(first.cast(), self.byte_range().len()) }
     }
 
     /// Keeps the object alive beyond this borrow of the heap.
@@ -100,21 +101,26 @@ impl<'heap> View<'heap> {
     /// # Ok::<(), cheney_gc::Error>(())
     /// ```
     pub fn identity_hash(self) -> u32 {
-        // SAFETY: the object is current, no Rust reference ever covers a header, and a heap is
-        // not shared between threads.
-        unsafe {
-            while self.object.hash() == 0 {
-                self.object.set_hash(self.heap.next_hash());
+        // The heap keeps a serial number, whose top bit it needs.
+        const TOP: u32 = 1 << 31;
+        let raw = &self.heap.raw;
+        // SAFETY: the object is current, and a heap is not shared between threads.
+        let serial = unsafe {
+            if raw.hash(self.object) == 0 {
+                raw.set_hash(self.object, self.heap.next_serial() | TOP);
             }
-            self.object.hash()
-        }
+            raw.hash(self.object) & !TOP
+        };
+        // Steps of the golden ratio spread evenly over all 32-bit numbers.
+        serial.wrapping_mul(0x9E37_79B9)
     }
 
     /// The target, if this was made by [`Heap::allocate_weak`] and no collection has found the
     /// target dead.
     pub fn target(self) -> Option<View<'heap>> {
         // SAFETY: the object is current, and only `allocate_weak` makes this kind.
-        let word = self.is(Kind::Weak).then(|| unsafe { RawHeap::weak_target(self.object) })?;
+        let word =
+            self.is(Kind::Weak).then(|| unsafe { self.heap.raw.weak_target(self.object) })?;
         self.see(word).object()
     }
 
@@ -125,24 +131,18 @@ impl<'heap> View<'heap> {
 
     pub(super) fn host_token(self) -> Option<u32> {
         // SAFETY: the object is current, and this kind has a raw word.
-        self.is(Kind::Host).then(|| unsafe { (*self.first_raw_word()).0 as u32 })
+        self.is(Kind::Host).then(|| unsafe { self.object.get(self.layout().first_raw()).0 as u32 })
     }
 
-    pub(super) fn slot(self, index: usize) -> Result<*mut Word, Error> {
+    pub(super) fn word_of(self, index: usize) -> Result<WordIndex, Error> {
         let layout = self.layout();
-        if index >= layout.slots() {
-            return Err(Error::NoSuchSlot { index, slots: layout.slots() });
-        }
-        Ok(self.object.word(layout.first_slot() + index))
+        layout.word_of(SlotIndex(index)).ok_or(Error::NoSuchSlot { index, slots: layout.slots() })
     }
 
-    pub(super) fn raw_bytes(self) -> *mut [u8] {
-        let length = if self.is(Kind::Plain) { self.layout().raw() } else { 0 };
-        std::ptr::slice_from_raw_parts_mut(self.first_raw_word().cast(), length)
-    }
-
-    pub(super) fn first_raw_word(self) -> *mut Word {
-        self.object.word(self.layout().first_slot() + self.layout().slots())
+    /// Where its bytes are, counted from its start.
+    pub(super) fn byte_range(self) -> std::ops::Range<usize> {
+        let start = self.layout().first_raw().0 * WORD;
+        start..start + if self.is(Kind::Plain) { self.layout().raw() } else { 0 }
     }
 
     fn is(self, kind: Kind) -> bool {

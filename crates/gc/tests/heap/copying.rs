@@ -112,10 +112,10 @@ fn bytes_that_look_like_references_are_left_alone() {
     (0..200_000).for_each(|_| machine.hold(8).unwrap());
     let decoy = Word::reference(machine.allocate(1, 0).unwrap());
     // SAFETY: the head of the list has an extent, two slots and then a raw word.
-    unsafe { *machine.at(0).word(4) = decoy };
+    unsafe { *back_door(machine.at(0), 4) = decoy };
     machine.collect(Collection::Major);
     // SAFETY: as above.
-    assert_eq!(unsafe { *machine.at(0).word(4) }, decoy);
+    assert_eq!(unsafe { *back_door(machine.at(0), 4) }, decoy);
     assert_eq!(machine.heap.in_use(), 200_000 * 40);
 }
 
@@ -181,12 +181,12 @@ fn a_descriptor_keeps_its_cell_alive_for_as_long_as_it_is_used() {
         // The cell of descriptor N holds an object with descriptor N - 1, and one of them is large.
         for (descriptor, raw) in [(0, 0), (0, 0), (1, MIB), (2, 0), (3, 0)] {
             let layout = Layout::new(Descriptor(descriptor), 0, raw).unwrap();
-            let object = Word::reference(heap.allocate(layout, Word(0), &mut client).unwrap());
+            let object = heap.allocate(layout, Word(0), &mut client).unwrap().reference();
             // SAFETY: the object is new.
             client.cells.push(Some(unsafe { heap.new_cell(object) }.unwrap()));
         }
         heap.collect(Collection::Minor, &mut client);
-        client.root = [heap.cells.get(client.cells[3].unwrap())];
+        client.root = [heap.cell(client.cells[3].unwrap())];
         heap.collect(Collection::Major, &mut client);
         let alive: Vec<bool> = client.cells.iter().map(Option::is_some).collect();
         assert_eq!(alive, [true, true, true, false, false]);

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
-use cheney_gc::raw::{Cell, Client, Descriptor, Layout, Object, RawHeap, Tracer, Word};
+use cheney_gc::raw::{Cell, Client, Descriptor, Layout, Object, RawHeap, Tracer, Word, WordIndex};
 use cheney_gc::{Collection, Collector, Config, Event, Heap, OutOfMemory, Root, Value};
 
 pub const KIB: usize = 1 << 10;
@@ -66,6 +66,18 @@ pub fn copies(events: &[Event]) -> Vec<usize> {
     events.iter().filter_map(size).collect()
 }
 
+/// The words of a current object that are slots.
+pub unsafe fn slots(object: Object) -> impl Iterator<Item = WordIndex> {
+    // SAFETY: as the caller promises.
+    let layout = unsafe { object.layout() };
+    (0..layout.slots()).map(move |slot| layout.first_slot() + slot)
+}
+
+/// The address of a word, to write to it behind the heap's back.
+pub fn back_door(object: Object, word: usize) -> *mut Word {
+    object.word(WordIndex(word)).cast_mut()
+}
+
 /// A client of the raw layer.
 #[derive(Clone, Default)]
 pub struct Roots {
@@ -106,7 +118,7 @@ impl Machine {
         let layout = Layout::new(Descriptor(0), slots, raw).unwrap();
         let object = self.heap.allocate(layout, Word(0), &mut self.roots);
         assert!(self.heap.footprint() <= self.heap.config().max_memory);
-        object
+        object.map(|fresh| fresh.object())
     }
 
     /// Charges, and checks the limit whether that works or not.
@@ -120,7 +132,7 @@ impl Machine {
     pub fn hold(&mut self, raw: usize) -> Result<(), OutOfMemory> {
         let object = self.allocate(2, raw)?;
         // SAFETY: the object is new, and has two slots.
-        unsafe { *object.slots().next().unwrap() = self.roots.stack[0] };
+        unsafe { self.heap.store(object, object.layout().first_slot(), self.roots.stack[0]) };
         self.roots.stack[0] = Word::reference(object);
         Ok(())
     }
@@ -132,7 +144,7 @@ impl Machine {
     /// The length of the list.
     pub fn held(&self) -> usize {
         // SAFETY: the list is rooted, and each of its objects has two slots.
-        let next = |object: &Object| unsafe { *object.slots().next().unwrap() }.object();
+        let next = |object: &Object| unsafe { object.get(object.layout().first_slot()) }.object();
         std::iter::successors(self.roots.stack[0].object(), next).count()
     }
 

@@ -1,6 +1,6 @@
 //! The nursery, the write barrier and large objects.
 
-use cheney_gc::raw::{Object, Word};
+use cheney_gc::raw::{Object, Word, WordIndex};
 use cheney_gc::{Collection, Collector, Event, Value};
 
 use crate::fixture::*;
@@ -85,15 +85,15 @@ fn old_table_and_young_object(slots: usize) -> (Machine, Object, Word) {
 fn a_slot_is_remembered_once() {
     let (mut machine, table, young) = old_table_and_young_object(2);
     // SAFETY: both objects are current, and the table has this slot.
-    (0..10_000).for_each(|_| unsafe { machine.heap.store(table.word(1), young) });
-    assert_eq!(machine.heap.remembered(), [table.word(1).addr()]);
+    (0..10_000).for_each(|_| unsafe { machine.heap.store(table, WordIndex(1), young) });
+    assert_eq!(machine.heap.remembered(), [back_door(table, 1).addr()]);
 }
 
 #[test]
 fn a_remembered_set_that_overflows_forces_a_major_collection() {
     let (mut machine, table, young) = old_table_and_young_object(100_000);
     // SAFETY: both objects are current.
-    unsafe { table.slots().for_each(|slot| machine.heap.store(slot, young)) };
+    unsafe { slots(table).for_each(|slot| machine.heap.store(table, slot, young)) };
     assert!(machine.heap.wants_collection() && machine.heap.remembered().len() < 100_000);
 
     let majors = machine.heap.stats().major_collections;
@@ -101,7 +101,7 @@ fn a_remembered_set_that_overflows_forces_a_major_collection() {
     assert_eq!(machine.heap.stats().major_collections, majors + 1);
     let survivor = Word::reference(machine.heap.objects().next().unwrap());
     // SAFETY: the table is rooted.
-    assert!(unsafe { machine.at(1).slots().all(|slot| *slot == survivor) });
+    assert!(unsafe { slots(machine.at(1)).all(|slot| machine.at(1).get(slot) == survivor) });
     assert!(!machine.heap.wants_collection());
 }
 
@@ -109,9 +109,9 @@ fn a_remembered_set_that_overflows_forces_a_major_collection() {
 fn try_store_stops_short_of_overflow() {
     let (mut machine, table, young) = old_table_and_young_object(100_000);
     // SAFETY: both objects are current.
-    let refused = unsafe { table.slots().find(|&slot| !machine.heap.try_store(slot, young)) };
+    let refused = unsafe { slots(table).find(|&slot| !machine.heap.try_store(table, slot, young)) };
     // SAFETY: it is one of the table's slots.
-    assert_eq!(unsafe { *refused.unwrap() }, Word(0));
+    assert_eq!(unsafe { table.get(refused.unwrap()) }, Word(0));
     assert!(machine.heap.wants_collection());
     machine.collect(Collection::Minor);
     assert_eq!(machine.heap.stats().minor_collections, 1);

@@ -1,10 +1,11 @@
 //! Starting heaps from an image.
 
-use cheney_gc::raw::{Descriptor, Object, RawHeap, Word};
+use cheney_gc::raw::{Descriptor, Object, RawHeap, Word, WordIndex};
 use cheney_gc::{Collection, Collector};
 
 use crate::fixture::*;
 
+const HASH: u32 = 1 << 31 | 77;
 const CLEARED: Word = Word(1);
 
 /// One cell holds a pair of a large object and a weak reference to it. The large one has a hash,
@@ -22,10 +23,10 @@ fn original(collector: Collector) -> Machine {
     unsafe {
         machine.heap.make_weak(weak, Word::reference(large), CLEARED);
         machine.heap.watch(large, 5);
-        large.set_hash(77);
-        machine.heap.store(large.word(2), Word::reference(pair));
-        machine.heap.store(pair.word(1), Word::reference(large));
-        machine.heap.store(pair.word(2), Word::reference(weak));
+        machine.heap.set_hash(large, HASH);
+        machine.heap.store(large, WordIndex(2), Word::reference(pair));
+        machine.heap.store(pair, WordIndex(1), Word::reference(large));
+        machine.heap.store(pair, WordIndex(2), weak.reference());
         machine.roots.cells.push(machine.heap.new_cell(Word::reference(pair)).unwrap());
     }
     machine.roots.stack.truncate(1);
@@ -33,21 +34,21 @@ fn original(collector: Collector) -> Machine {
 }
 
 fn pair(machine: &Machine) -> Object {
-    machine.heap.cells.get(machine.roots.cells[0]).object().unwrap()
+    machine.heap.cell(machine.roots.cells[0]).object().unwrap()
 }
 
 fn weak_target(machine: &Machine) -> Word {
     // SAFETY: the pair's second slot holds the weak reference.
-    unsafe { RawHeap::weak_target((*pair(machine).word(2)).object().unwrap()) }
+    unsafe { machine.heap.weak_target((*back_door(pair(machine), 2)).object().unwrap()) }
 }
 
 fn assert_whole(machine: &mut Machine) {
     assert_eq!(machine.verify(), Ok(()));
     // SAFETY: the verifier has passed these objects, which have the words that `original` wrote.
     unsafe {
-        let large = (*pair(machine).word(1)).object().unwrap();
-        assert_eq!((large.hash(), large.layout().raw()), (77, 300 * KIB));
-        assert_eq!(*large.word(2), Word::reference(pair(machine)));
+        let large = (*back_door(pair(machine), 1)).object().unwrap();
+        assert_eq!((machine.heap.hash(large), large.layout().raw()), (HASH, 300 * KIB));
+        assert_eq!(*back_door(large, 2), Word::reference(pair(machine)));
         assert_eq!(weak_target(machine), Word::reference(large));
     }
 }
@@ -67,7 +68,7 @@ fn heaps_from_one_image_are_whole_and_independent() {
 
         let young = Word::reference(changed.allocate(0, 0).unwrap());
         // SAFETY: both objects are current.
-        unsafe { changed.heap.store(pair(&changed).word(1), young) };
+        unsafe { changed.heap.store(pair(&changed), WordIndex(1), young) };
         changed.collect(Collection::Minor);
         changed.collect(Collection::Major);
         assert_eq!((weak_target(&changed), &changed.roots.deaths[..]), (CLEARED, &[5][..]));

@@ -121,9 +121,10 @@ fn collections_that_the_remembered_set_asks_for_do_not_hide_a_full_heap() {
         machine.hold(400)?;
         // SAFETY: the table and the list are rooted.
         unsafe {
-            machine.at(1).slots().for_each(|slot| machine.heap.store(slot, machine.roots.stack[0]));
+            slots(machine.at(1))
+                .for_each(|slot| machine.heap.store(machine.at(1), slot, machine.roots.stack[0]));
             machine.collect(Collection::Minor);
-            machine.at(1).slots().for_each(|slot| *slot = Word(0));
+            slots(machine.at(1)).for_each(|slot| machine.heap.store(machine.at(1), slot, Word(0)));
         }
         Ok(())
     });

@@ -1,6 +1,6 @@
 //! The verifier catches a client's mistakes.
 
-use cheney_gc::raw::{Object, Word};
+use cheney_gc::raw::{Object, Word, WordIndex};
 use cheney_gc::{Collection, Collector};
 
 use crate::fixture::*;
@@ -16,9 +16,11 @@ fn after_a_store(with_barrier: bool) -> Machine {
     machine.push(1, 0);
     machine.collect(Collection::Minor);
     let young = Word::reference(machine.allocate(0, 0).unwrap());
-    let slot = machine.at(1).word(1);
+    let (old, slot) = (machine.at(1), back_door(machine.at(1), 1));
     // SAFETY: both objects are current, and the verifier runs before the next collection does.
-    unsafe { if with_barrier { machine.heap.store(slot, young) } else { *slot = young } }
+    unsafe {
+        if with_barrier { machine.heap.store(old, WordIndex(1), young) } else { *slot = young }
+    }
     machine
 }
 
@@ -47,7 +49,7 @@ fn a_missed_root_is_caught_wherever_it_is_put() {
         assert_fault(&mut machine, "a root refers to");
         machine.let_go();
         // SAFETY: the object is rooted and has a slot, and the heap never collects again.
-        unsafe { *machine.at(1).word(1) = missed };
+        unsafe { *back_door(machine.at(1), 1) = missed };
         assert_fault(&mut machine, "a field or cell refers to");
     }
 }
@@ -55,7 +57,7 @@ fn a_missed_root_is_caught_wherever_it_is_put() {
 #[test]
 fn a_reference_into_an_object_is_caught() {
     let mut machine = Machine::new(config(Collector::Semispace));
-    let inside = machine.push(2, 0).word(1).addr();
+    let inside = back_door(machine.push(2, 0), 1).addr();
     machine.roots.stack[0] = Word::reference(Object::at(inside));
     assert_fault(&mut machine, "where there is no object");
 }
@@ -67,7 +69,7 @@ fn a_damaged_header_is_caught() {
         let mut machine = Machine::new(config(Collector::Semispace));
         let object = machine.push(0, 0);
         // SAFETY: every object has a header, and only the verifier reads this one again.
-        unsafe { *object.word(0) = Word(header) };
+        unsafe { *back_door(object, 0) = Word(header) };
         assert_fault(&mut machine, "has a bad header");
     }
 }
@@ -79,6 +81,6 @@ fn from_space_is_poisoned() {
     let original = machine.push(1, 0);
     machine.collect(Collection::Major);
     // SAFETY: a fixed heap keeps both halves mapped.
-    let left_behind = unsafe { [*original.word(0), *original.word(1)] };
+    let left_behind = unsafe { [*back_door(original, 0), *back_door(original, 1)] };
     assert!(left_behind.iter().all(|word| word.object().is_some_and(|to| to.address() < 4096)));
 }

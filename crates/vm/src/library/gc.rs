@@ -47,9 +47,5 @@ pub(super) fn weak_ref(machine: &mut Machine, arguments: Arguments) -> Result<Sl
 }
 
 fn get(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    Ok(machine
-        .get(arguments.this())
-        .weak_target()
-        .expect("it is a method of weak references")
-        .push())
+    Ok(machine.weak_target(arguments.this()).expect("it is a method of weak references").push())
 }

@@ -1,25 +1,35 @@
 //! The machine's dealings with its heap. Every point at which it may collect is in this file.
 
-use cheney_gc::raw::{Cell, Layout, Object, Word};
-use cheney_gc::{Collection, OutOfMemory, Stats};
+use cheney_gc::raw::{Cell, Fresh, Layout, RawHeap};
+use cheney_gc::{Collection, OutOfMemory, Report, Stats};
 
-use super::census::Reason;
+use super::client::HeapClient;
 use super::value::{ABSENT, NIL};
 use super::{Machine, Result, Slot, Val};
 
 impl Machine {
-    /// Makes an object whose slots are `nil`. They need no barrier until the next allocation.
+    /// Does something with the heap that may make it collect.
     #[inline(always)]
-    pub(super) fn allocate(&mut self, layout: Layout) -> Result<Object> {
-        let object =
-            self.heap.allocate(layout, NIL, &mut self.roots).map_err(|why| self.halt(why))?;
-        self.roots.allocated(object);
-        Ok(object)
+    pub(super) fn with_heap<T>(
+        &mut self,
+        work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
+    ) -> T {
+        let Machine { heap, roots, watchers, dead, .. } = self;
+        work(heap, &mut HeapClient { roots, watchers, dead })
+    }
+
+    /// Makes an object whose slots are `nil`.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
+        let fresh = self.with_heap(|heap, client| heap.allocate(layout, NIL, client));
+        let fresh = fresh.map_err(|why| self.halt(why))?;
+        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.roots));
+        Ok(fresh)
     }
 
     /// Like [`Machine::allocate`], for a layout that may have been too large to describe.
     #[inline(always)]
-    pub(super) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Object> {
+    pub(super) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Fresh> {
         let layout = layout.ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
         self.allocate(layout)
     }
@@ -31,7 +41,7 @@ impl Machine {
 
     /// Like [`Machine::charge`], but a refusal does not halt the script.
     pub(super) fn try_charge(&mut self, bytes: usize) -> std::result::Result<(), OutOfMemory> {
-        self.heap.charge(bytes, &mut self.roots)
+        self.with_heap(|heap, client| heap.charge(bytes, client))
     }
 
     /// Undoes a charge.
@@ -41,14 +51,17 @@ impl Machine {
 
     /// Makes room for the collector to keep watch on one more object.
     pub(super) fn reserve_watch(&mut self) -> Result<()> {
-        self.heap.reserve_watch(&mut self.roots).map_err(|why| self.halt(why))
+        self.with_heap(|heap, client| heap.reserve_watch(client)).map_err(|why| self.halt(why))
     }
 
     pub fn collect(&mut self, kind: Collection) {
-        if let Some(probe) = &self.roots.probe {
-            probe.set_reason(Reason::Request);
-        }
-        self.heap.collect(kind, &mut self.roots);
+        self.watchers.tell(|watcher| watcher.requested());
+        self.with_heap(|heap, client| heap.collect(kind, client));
+    }
+
+    /// Has a function told of each collection once it is over.
+    pub fn on_collection(&mut self, listener: impl FnMut(&Report) + Send + 'static) {
+        self.watchers.add(listener);
     }
 
     pub fn gc_stats(&self) -> Stats {
@@ -57,7 +70,7 @@ impl Machine {
 
     /// Runs the heap verifier now.
     pub fn verify_heap(&mut self) -> std::result::Result<(), String> {
-        self.heap.verify(&mut self.roots)
+        self.with_heap(|heap, client| heap.verify(client))
     }
 
     /// For tests: makes the Nth allocation from now fail.
@@ -77,34 +90,30 @@ impl Machine {
         unsafe { self.heap.new_cell(ABSENT) }.map_err(|why| self.halt(why))
     }
 
-    #[inline]
-    pub(super) fn cell(&self, cell: Cell) -> Val<'_> {
-        // SAFETY: a cell is traced by its owner, or else freed, so what it holds is current.
-        unsafe { self.roots.val(self.heap.cells.get(cell)) }
+    /// Like [`Machine::new_prepaid_cell`], for a value that can never be changed.
+    pub(super) fn new_sealed_cell(&mut self, value: Slot) -> Result<Cell> {
+        let cell = self.new_prepaid_cell()?;
+        self.set_cell(cell, value);
+        self.heap.seal_cell(cell);
+        Ok(cell)
     }
 
     #[inline]
+    pub(super) fn cell(&self, cell: Cell) -> Val<'_> {
+        // SAFETY: every cell holds a current word.
+        unsafe { self.roots.val(self.heap.cell(cell)) }
+    }
+
+    /// Panics if the cell is free or sealed.
+    #[inline]
     pub(super) fn set_cell(&mut self, cell: Cell, value: Slot) {
         let value = self.word(value);
-        // SAFETY: only the owner of a cell has its number, and the value comes from a root.
+        // SAFETY: the value comes from a root.
         unsafe { self.heap.set_cell(cell, value) }
     }
 
     pub(super) fn clear_cell(&mut self, cell: Cell) {
-        // SAFETY: only the owner of a cell has its number, and the value is no reference.
+        // SAFETY: the value is no reference.
         unsafe { self.heap.set_cell(cell, ABSENT) }
-    }
-
-    /// Stores to a word of an object, through the write barrier.
-    ///
-    /// # Safety
-    /// The object and the value are current, and that word is one of the object's slots.
-    #[inline(always)]
-    pub(super) unsafe fn store(&mut self, object: Object, index: usize, value: Word) {
-        // SAFETY: as the caller promises.
-        unsafe {
-            debug_assert!(index - object.layout().first_slot() < object.layout().slots());
-            self.heap.store(object.word(index), value);
-        }
     }
 }

@@ -6,6 +6,8 @@
 //! value is kept across one.
 
 pub(crate) mod census;
+#[allow(unsafe_code)]
+mod client;
 mod descriptors;
 mod fault;
 mod fuel;
@@ -27,6 +29,7 @@ mod trace;
 mod translate;
 #[allow(unsafe_code)]
 mod value;
+mod watchers;
 
 pub(crate) use fault::{Cause, Fault, Result};
 #[cfg(feature = "serde")]

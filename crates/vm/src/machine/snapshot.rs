@@ -42,7 +42,7 @@ impl Machine {
         self.make_fibers_portable();
         let released = self.roots.descriptors.clear_caches();
         self.refund(released);
-        let image = self.heap.image(&mut self.roots)?;
+        let image = self.with_heap(|heap, client| heap.image(client))?;
         let roots = Mutex::new(self.roots.fork(self.options)?);
         Ok(Snapshot { image, roots, hasher: self.hasher.clone(), options: self.options })
     }

@@ -9,7 +9,7 @@
 
 use std::cell::{Cell, UnsafeCell};
 
-use cheney_gc::raw::{WORD, Word};
+use cheney_gc::raw::{Tracer, WORD, Word};
 use cheney_gc::{Collection, OutOfMemory};
 
 use super::interpreter::Ip;
@@ -160,8 +160,15 @@ impl Stack {
 
     /// All the slots that are ready.
     #[inline(always)]
-    pub fn slots(&mut self) -> &mut [Word] {
+    pub fn slots(&mut self) -> &[Word] {
         self.slots.get_mut()
+    }
+
+    /// The address of the first slot. Whoever writes through it must put only current words there,
+    /// and only above the watermark.
+    #[inline(always)]
+    pub fn first_slot(&mut self) -> *mut Word {
+        self.slots.get_mut().as_mut_ptr()
     }
 
     /// The active calls, innermost first.
@@ -224,11 +231,11 @@ impl Stack {
         Some((std::ptr::from_ref(word).addr(), *word))
     }
 
-    /// The slots that a collection must forward.
-    pub fn roots(&mut self, kind: Collection) -> &mut [Word] {
+    /// Shows the slots that a collection must forward.
+    pub fn trace(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         let top = self.top.get().min(self.slots().len());
         let first = if kind == Collection::Minor { self.clean_slots.get().min(top) } else { 0 };
-        &mut self.slots()[first..top]
+        tracer.slots(&mut self.slots.get_mut()[first..top]);
     }
 
     /// Clears the dead slots. It keeps few of them ready, so that this stays cheap once a deep

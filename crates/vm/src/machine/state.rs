@@ -5,10 +5,13 @@ use std::sync::Arc;
 use cheney_gc::Config;
 use cheney_gc::raw::RawHeap;
 
+use super::census::Probe;
+use super::client::Dead;
 use super::fuel::Fuel;
 use super::interpreter::Bounds;
 use super::object::Hasher;
 use super::roots::Roots;
+use super::watchers::Watchers;
 use super::{Fault, Result};
 use crate::library::World;
 
@@ -46,6 +49,10 @@ impl Default for Options {
 pub(crate) struct Machine {
     pub(super) heap: RawHeap,
     pub(super) roots: Roots,
+    pub(super) watchers: Watchers,
+    /// The watcher that inspection tools attach.
+    pub(super) probe: Option<Probe>,
+    pub(super) dead: Dead,
     pub(super) bounds: Bounds,
     pub(super) fuel: Fuel,
     pub(super) hasher: Hasher,
@@ -76,7 +83,20 @@ impl Machine {
         world: World,
     ) -> Machine {
         let (bounds, fuel) = (Bounds::default(), Fuel::default());
-        Machine { heap, roots, bounds, fuel, hasher, options, halted: None, host_calls: 0, world }
+        Machine {
+            heap,
+            roots,
+            watchers: Watchers::default(),
+            probe: None,
+            dead: Dead::new(),
+            bounds,
+            fuel,
+            hasher,
+            options,
+            halted: None,
+            host_calls: 0,
+            world,
+        }
     }
 
     pub fn options(&self) -> &Options {

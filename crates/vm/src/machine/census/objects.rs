@@ -95,7 +95,7 @@ impl<'m> Taker<'m> {
         let val = self.subject(object).val;
         if let Some(Entry::Shape(shape)) = val.entry()
             && shape.fields > shape.capacity()
-            && let Some(array) = val.part(shape.capacity() - 1).address()
+            && let Some(array) = val.part(raw::SlotIndex(shape.capacity() - 1)).address()
         {
             self.overflows.insert(array, shape);
         }
@@ -176,7 +176,8 @@ impl<'m> Taker<'m> {
 
     /// The spare room at the end of an array is `nil`, and is left out.
     fn add_items(&mut self, subject: &mut Subject) {
-        let last = (0..subject.layout.slots()).rfind(|&slot| !subject.val.part(slot).is_nil());
+        let last = (0..subject.layout.slots())
+            .rfind(|&slot| !subject.val.part(raw::SlotIndex(slot)).is_nil());
         for slot in 0..last.map_or(0, |last| last + 1) {
             if subject.admits(&[slot]) {
                 self.add_field(subject, slot, Label::Index(slot as u32));
@@ -186,7 +187,10 @@ impl<'m> Taker<'m> {
 
     fn add_entries(&mut self, subject: &mut Subject) {
         for slot in (0..subject.layout.slots()).step_by(2) {
-            let (key, value) = (subject.val.part(slot), subject.val.part(slot + 1));
+            let (key, value) = (
+                subject.val.part(raw::SlotIndex(slot)),
+                subject.val.part(raw::SlotIndex(slot + 1)),
+            );
             let is_unused = (key.is_absent() || key.is_nil()) && value.is_nil();
             if !is_unused && subject.admits(&[slot, slot + 1]) {
                 self.add_field(subject, slot, Label::Key);
@@ -198,7 +202,7 @@ impl<'m> Taker<'m> {
     /// For objects whose other slots mean something only to the VM.
     fn add_references(&mut self, subject: &mut Subject, names: &[&str]) {
         for slot in 0..subject.layout.slots() {
-            match (subject.val.part(slot).address(), names.get(slot)) {
+            match (subject.val.part(raw::SlotIndex(slot)).address(), names.get(slot)) {
                 (None, _) => {}
                 (_, Some(name)) => self.add_named(subject, slot, name),
                 (_, None) => self.add_field(subject, slot, Label::Index(slot as u32)),
@@ -214,8 +218,8 @@ impl<'m> Taker<'m> {
     }
 
     fn add_field(&mut self, subject: &Subject, slot: usize, label: Label) {
-        let word = (subject.layout.first_slot() + slot) as u32;
-        let value = self.value(subject.val.part(slot));
+        let word = (subject.layout.first_slot() + slot).0 as u32;
+        let value = self.value(subject.val.part(raw::SlotIndex(slot)));
         self.census.fields.push(Field { label, word, value });
     }
 }
@@ -223,7 +227,7 @@ impl<'m> Taker<'m> {
 impl Subject<'_> {
     /// Whether slots that belong together are to be described. If not, they count as left out.
     fn admits(&mut self, slots: &[usize]) -> bool {
-        if slots.iter().any(|&slot| self.val.part(slot).address().is_some()) {
+        if slots.iter().any(|&slot| self.val.part(raw::SlotIndex(slot)).address().is_some()) {
             return true;
         }
         let Some(left) = self.plain_fields.checked_sub(slots.len()) else {

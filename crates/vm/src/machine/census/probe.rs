@@ -7,7 +7,8 @@ use cheney_gc::{Collection, Config, Event, Observer, Report};
 
 use super::origins::Origins;
 use super::{Census, objects};
-use crate::machine::roots::{Roots, Watcher};
+use crate::machine::roots::Roots;
+use crate::machine::watchers::Watcher;
 use crate::machine::{Cause, Fault, Machine};
 
 /// The return addresses below the function that the host calls first.
@@ -81,7 +82,7 @@ impl Probe {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(in crate::machine) fn set_reason(&self, reason: Reason) {
+    fn set_reason(&self, reason: Reason) {
         self.state().reason = reason;
     }
 
@@ -108,6 +109,10 @@ impl Watcher for Probe {
         self.state().origins.allocated(object.address(), roots);
     }
 
+    fn requested(&mut self) {
+        self.set_reason(Reason::Request);
+    }
+
     fn before_collection(&mut self, kind: Collection, roots: &Roots, heap: &RawHeap) {
         let [nursery, _] = heap.ranges();
         self.state().origins.start(nursery);
@@ -124,10 +129,10 @@ impl Watcher for Probe {
 impl Machine {
     /// From now on, notes the line of each allocation, which then takes the slow path.
     pub fn attach_probe(&mut self) -> Probe {
-        let probe = self.roots.probe.get_or_insert_with(|| {
+        let probe = self.probe.get_or_insert_with(|| {
             let probe = Probe::default();
             self.heap.set_observer(Some(Box::new(probe.clone())));
-            self.roots.watchers.push(Box::new(probe.clone()));
+            self.watchers.add(probe.clone());
             probe
         });
         probe.clone()
@@ -148,7 +153,7 @@ impl Machine {
     /// Collects, and describes what is left.
     pub fn census(&mut self, plain_fields: usize) -> Census {
         self.collect(Collection::Major);
-        let probe = self.roots.probe.clone().unwrap_or_default();
+        let probe = self.probe.clone().unwrap_or_default();
         objects::take_census(&self.roots, &self.heap, &probe.state().origins, plain_fields)
     }
 
@@ -158,12 +163,12 @@ impl Machine {
         let cause = fault.map(|fault| fault.cause);
         let host_may_recover = cause == Some(Cause::Runtime) && self.host_calls > 1;
         let is_awaited = self.roots.stack.return_stop() > 0 && !host_may_recover;
-        let Some(probe) = self.roots.probe.as_ref().filter(|_| is_awaited) else { return };
+        let Some(probe) = self.probe.as_ref().filter(|_| is_awaited) else { return };
         probe.set_reason(match cause {
             Some(Cause::OutOfMemory) => Reason::OutOfMemory,
             _ => Reason::Ending,
         });
         self.roots.stack.stop_returns_at(0);
-        self.heap.collect(Collection::Major, &mut self.roots);
+        self.with_heap(|heap, client| heap.collect(Collection::Major, client));
     }
 }

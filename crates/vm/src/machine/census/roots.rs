@@ -117,7 +117,7 @@ impl Taker<'_> {
 
     /// The line that was running when a constant was made has nothing to do with it.
     fn add_constant(&mut self, cell: Cell) {
-        if let Some(index) = self.value_in_root(self.heap.cells.get(cell)).object() {
+        if let Some(index) = self.value_in_root(self.heap.cell(cell)).object() {
             let object = &mut self.census.objects[index];
             (object.kind, object.line) = (Kind::Constant, None);
             self.add_cell(cell, "(constant)", Group::Vm);
@@ -125,15 +125,20 @@ impl Taker<'_> {
     }
 
     fn add_cell(&mut self, cell: Cell, name: &str, group: Group) {
-        if self.heap.cells.get(cell).object().is_some() {
+        if self.heap.cell(cell).object().is_some() {
             self.census.roots.push(self.root(cell, name, group));
         }
     }
 
     fn root(&self, cell: Cell, name: &str, group: Group) -> Root {
-        let cells = &self.heap.cells;
-        let value = self.value_in_root(cells.get(cell));
-        Root { name: name.into(), group, frame: None, address: cells.address(cell), value }
+        let value = self.value_in_root(self.heap.cell(cell));
+        Root {
+            name: name.into(),
+            group,
+            frame: None,
+            address: self.heap.cell_address(cell).addr(),
+            value,
+        }
     }
 
     fn value_in_root(&self, word: Word) -> Value {

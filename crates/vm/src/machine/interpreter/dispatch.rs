@@ -158,7 +158,7 @@ impl Machine {
     pub(super) fn run_handlers(&mut self) {
         let most_calls = self.most_calls();
         let stack = &mut self.roots.stack;
-        let (ready, slots) = (stack.slots().len(), stack.slots().as_mut_ptr());
+        let (ready, slots) = (stack.slots().len(), stack.first_slot());
         let calls = stack.calls.as_mut_ptr();
         (self.bounds.first_slot, self.bounds.first_call) = (slots, calls);
         // The margin may have grown since the running frame was made, so this may lie below it.

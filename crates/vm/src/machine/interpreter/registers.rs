@@ -16,7 +16,7 @@
 use std::marker::PhantomData;
 use std::ptr;
 
-use cheney_gc::raw::{Cell, Header, Object, RawHeap, Word};
+use cheney_gc::raw::{Cell, Fresh, Header, Object, RawHeap, Word, WordIndex};
 
 use super::form::Operands;
 use super::{Callee, Ip, Operation, Source};
@@ -188,9 +188,9 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub unsafe fn cell(&self, index: u32) -> *mut Word {
+    pub unsafe fn cell(&self, index: u32) -> *const Word {
         // SAFETY: the contract.
-        unsafe { self.heap().cells.slot(Cell(index)) }
+        unsafe { self.heap().cell_address(Cell(index)) }
     }
 
     #[inline(always)]
@@ -245,22 +245,22 @@ impl Registers {
         Some(Flow::Next)
     }
 
-    /// Finishes with a store to a cell or to an object's slot, through the write barrier.
+    /// Finishes with a store to an object's slot.
     #[inline(always)]
-    pub unsafe fn store(&mut self, slot: *mut Word, value: Word) -> Option<Flow> {
+    pub unsafe fn store(&mut self, object: Object, index: WordIndex, value: Word) -> Option<Flow> {
         // SAFETY: the contract.
-        unsafe { self.heap().try_store(slot, value) }.then_some(Flow::Next)
+        unsafe { self.heap().try_store(object, index, value) }.then_some(Flow::Next)
     }
 
     /// Starts a short object, whose slots the caller must fill.
     #[inline(always)]
-    pub unsafe fn allocate(&mut self, header: Header) -> Option<Object> {
+    pub unsafe fn allocate(&mut self, header: Header) -> Option<Fresh> {
         let layout = cheney_gc::raw::Layout::short(header);
         // SAFETY: the contract. A short object's first word is just its header.
         unsafe {
-            let object = self.heap().bump(layout.bytes())?;
-            object.word(0).write(Word(header.0.into()));
-            Some(object)
+            let fresh = self.heap().bump(layout.bytes())?;
+            fresh.set(WordIndex::HEADER, Word(header.0.into()));
+            Some(fresh)
         }
     }
 

@@ -76,7 +76,7 @@ impl Machine {
         let links = code.iter().map(|&instruction| self.link(module, instruction));
         let translation = links.collect::<Result<Vec<Link>>>().and_then(|links| {
             let depths = program.depths(module_index, index);
-            translate(source, index, depths, &links, self.roots.probe.is_some())
+            translate(source, index, depths, &links, self.probe.is_some())
                 .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
         });
         self.refund(estimate);

@@ -1,13 +1,13 @@
 //! Arrays, which hold a list's items and an instance's overflow, and other plain runs of slots.
 
-use cheney_gc::raw::{Descriptor, Header, Layout, Object, Word};
+use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WordIndex};
 
 use super::kind;
 use crate::machine::descriptors::Entry;
 use crate::machine::{Machine, Result, Slot};
 
 /// The first slot of an array, or of any long object.
-pub const FIRST: usize = 2;
+pub const FIRST: WordIndex = WordIndex(2);
 
 #[inline(always)]
 pub fn layout(capacity: usize) -> Option<Layout> {
@@ -19,48 +19,56 @@ pub fn layout(capacity: usize) -> Option<Layout> {
 /// # Safety
 /// The holder is current, and that word of it is a reference.
 #[inline(always)]
-pub unsafe fn follow(holder: Object, index: usize) -> Object {
+pub unsafe fn follow(holder: Object, index: WordIndex) -> Object {
     // SAFETY: as the caller promises.
-    unsafe { (*holder.word(index)).object().unwrap_unchecked() }
+    unsafe { holder.get(index).object().unwrap_unchecked() }
 }
 
 impl Machine {
     /// Pushes a new object whose slots are `nil`.
     #[inline]
     pub(in crate::machine) fn push_object(&mut self, layout: Option<Layout>) -> Result<Slot> {
-        let object = self.allocate_sized(layout)?;
+        let fresh = self.allocate_sized(layout)?;
         // SAFETY: the object was just made.
-        Ok(unsafe { self.roots.stack.push(Word::reference(object)) })
+        Ok(unsafe { self.roots.stack.push(fresh.reference()) })
     }
 
     /// Pushes a new short object with the values in some slots.
+    ///
+    /// # Safety
+    /// The values are what the layout of that kind of object calls for.
     #[inline]
-    pub(in crate::machine) fn push_record(
-        &mut self,
-        header: Header,
-        parts: &[Slot],
-    ) -> Result<Slot> {
+    pub(super) unsafe fn push_record(&mut self, header: Header, parts: &[Slot]) -> Result<Slot> {
         assert_eq!(header.short_slots(), parts.len());
-        let object = self.allocate(Layout::short(header))?;
+        let layout = Layout::short(header);
+        let fresh = self.allocate(layout)?;
         // SAFETY: the object was just made with that many slots, and they are filled from roots.
         unsafe {
             for (index, &part) in parts.iter().enumerate() {
-                object.word(1 + index).write(self.word(part));
+                fresh.set(layout.first_slot() + index, self.word(part));
             }
-            Ok(self.roots.stack.push(Word::reference(object)))
+            Ok(self.roots.stack.push(fresh.reference()))
         }
     }
 
-    /// Stores to a slot of an object, through the write barrier.
+    /// Stores to a slot of an object.
+    ///
+    /// # Safety
+    /// The value is one that the object's layout allows there.
     #[inline]
-    pub(in crate::machine) fn set_part(&mut self, holder: Slot, slot: usize, value: Slot) {
+    pub(super) unsafe fn set_part(&mut self, holder: Slot, slot: SlotIndex, value: Slot) {
         let object = self.word(holder).object().expect("only objects have slots");
         // SAFETY: both come from roots, and the slot is checked against the layout.
         unsafe {
-            let layout = object.layout();
-            assert!(slot < layout.slots());
-            self.store(object, layout.first_slot() + slot, self.word(value));
+            let index = object.layout().word_of(slot).expect("the object has no such slot");
+            self.heap.store(object, index, self.word(value));
         }
+    }
+
+    /// Pushes a thrown value and where it was thrown, to be kept while a `finally` block runs.
+    pub(in crate::machine) fn push_pending(&mut self, thrown: Slot, place: Slot) -> Result<Slot> {
+        // SAFETY: whoever reads them checks what they are.
+        unsafe { self.push_record(kind::PENDING, &[thrown, place]) }
     }
 
     /// Pushes a new object that has a new descriptor to itself. `make` is given that descriptor
@@ -77,10 +85,13 @@ impl Machine {
         // SAFETY: the object comes from a root, and only its descriptor changes.
         unsafe {
             let unnamed = object.header();
-            object.set_header(match unnamed.is_long() {
-                true => Header::long(descriptor),
-                false => Header::short(descriptor, unnamed.short_slots()),
-            });
+            self.heap.set_header(
+                object,
+                match unnamed.is_long() {
+                    true => Header::long(descriptor),
+                    false => Header::short(descriptor, unnamed.short_slots()),
+                },
+            );
         }
         Ok((slot, descriptor))
     }

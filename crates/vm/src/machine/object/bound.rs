@@ -7,16 +7,16 @@
 //! What to call is a native function, or the descriptor of a method as a count, or the index of
 //! a prelude method in the receiver's table. The receiver's class keeps those descriptors alive.
 
-use cheney_gc::raw::{Descriptor, Word};
+use cheney_gc::raw::{Descriptor, Word, WordIndex};
 
 use super::{Method, kind};
 use crate::library;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Definition, Machine, Result, Slot, Val, View};
 
-pub const RECEIVER: usize = 1;
-pub const FUNCTION: usize = 2;
-pub const OWNER: usize = 3;
+pub const RECEIVER: WordIndex = WordIndex(1);
+pub const FUNCTION: WordIndex = WordIndex(2);
+pub const OWNER: WordIndex = WordIndex(3);
 
 /// What a bound method calls.
 #[derive(Clone, Copy)]
@@ -39,20 +39,20 @@ impl<'m> Bound<'m> {
 impl<'m> Val<'m> {
     pub(in crate::machine) fn as_bound(self) -> Option<Bound<'m>> {
         self.object_with(kind::BOUND)?;
-        let (function, owner) = (self.part(FUNCTION - 1), self.part(OWNER - 1));
-        Some(if function.word.object().is_some() {
+        let (function, owner) = (self.part_at(FUNCTION), self.part_at(OWNER));
+        Some(if function.word().object().is_some() {
             Bound::Native(function)
         } else if owner.is_nil() {
-            Bound::Prelude(&library::methods(self.receiver())[function.word.count()])
+            Bound::Prelude(&library::methods(self.receiver())[function.word().count()])
         } else {
-            let descriptor = |part: Val| Descriptor(part.word.count() as u32);
+            let descriptor = |part: Val| Descriptor(part.word().count() as u32);
             Bound::Method(Method { function: descriptor(function), owner: descriptor(owner) })
         })
     }
 
     /// The receiver of a bound method.
     pub(in crate::machine) fn receiver(self) -> Val<'m> {
-        self.part(RECEIVER - 1)
+        self.part_at(RECEIVER)
     }
 }
 
@@ -65,11 +65,13 @@ impl Machine {
     ) -> Result<Slot> {
         let [function, owner] = [method.function, method.owner]
             .map(|descriptor| self.immediate(Word::from_count(descriptor.index())));
-        self.push_record(kind::BOUND, &[receiver, function, owner])
+        // SAFETY: those are a method's two descriptors.
+        unsafe { self.push_record(kind::BOUND, &[receiver, function, owner]) }
     }
 
     pub(in crate::machine) fn bind_native(&mut self, receiver: Slot, native: Slot) -> Result<Slot> {
-        self.push_record(kind::BOUND, &[receiver, native, self.immediate(NIL)])
+        // SAFETY: whoever calls it checks what the function is.
+        unsafe { self.push_record(kind::BOUND, &[receiver, native, self.immediate(NIL)]) }
     }
 
     /// Binds the prelude method at an index in the receiver's table.
@@ -79,6 +81,7 @@ impl Machine {
         index: usize,
     ) -> Result<Slot> {
         let index = self.immediate(Word::from_count(index));
-        self.push_record(kind::BOUND, &[receiver, index, self.immediate(NIL)])
+        // SAFETY: the index is checked when it is used.
+        unsafe { self.push_record(kind::BOUND, &[receiver, index, self.immediate(NIL)]) }
     }
 }

@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, Tracer, Word};
+use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer, Word, WordIndex};
 
 use crate::machine::descriptors::Entry;
 use crate::machine::interpreter::Thunks;
@@ -22,9 +22,9 @@ use crate::machine::{Machine, Name, Result, Slot, Val};
 use super::array::FIRST;
 use super::methods::{self, Method, Methods};
 
-pub const NEW_HEADER: usize = FIRST;
-pub const BUILT_HEADER: usize = FIRST + 1;
-pub const CAPTURES: usize = FIRST + 2;
+pub const NEW_HEADER: WordIndex = FIRST;
+pub const BUILT_HEADER: WordIndex = WordIndex(FIRST.0 + 1);
+pub const CAPTURES: WordIndex = WordIndex(FIRST.0 + 2);
 
 /// One instance with many fields makes the later ones larger, but by no more than this.
 const MOST_LEARNED_SLOTS: usize = 32;
@@ -102,7 +102,7 @@ impl<'m> Val<'m> {
     #[inline]
     pub fn as_class(self) -> Option<Class<'m>> {
         match self.entry()? {
-            Entry::Class(info) => Some(Class::new(self.roots, info)),
+            Entry::Class(info) => Some(Class::new(self.roots(), info)),
             _ => None,
         }
     }
@@ -127,10 +127,9 @@ impl Machine {
             + (unshared + 4) * METHOD_COST
             + initializer.bytes();
 
-        let layout = |descriptor| Layout::long(descriptor, CAPTURES - FIRST + count, 0);
+        let layout = |descriptor| Layout::long(descriptor, CAPTURES.0 - FIRST.0 + count, 0);
         let (class, _) = self.push_unique(layout, bytes, |machine, descriptor, class| {
-            let object = machine.new_prepaid_cell()?;
-            machine.set_cell(object, class);
+            let object = machine.new_sealed_cell(class)?;
             let classes = &machine.roots.descriptors;
             let parent = superclass.map(|superclass| classes.class(superclass));
             let own = own.into_iter();
@@ -158,8 +157,12 @@ impl Machine {
                 thunks: Thunks::default(),
             })))
         })?;
-        (0..count)
-            .for_each(|index| self.set_part(class, CAPTURES - FIRST + index, captures + index));
+        for index in 0..count {
+            // SAFETY: a capture may be any value.
+            unsafe {
+                self.set_part(class, SlotIndex(CAPTURES.0 - FIRST.0 + index), captures + index)
+            };
+        }
         Ok(class)
     }
 
@@ -175,10 +178,10 @@ impl Machine {
     pub(in crate::machine) fn class_header(
         &self,
         class: Descriptor,
-        word: usize,
+        word: WordIndex,
     ) -> Option<Header> {
-        let header = self.cell(self.roots.descriptors.class(class).object).part(word - FIRST);
-        (!header.is_nil()).then_some(Header(header.word.0 as u32))
+        let header = self.cell(self.roots.descriptors.class(class).object).part_at(word);
+        (!header.is_nil()).then_some(Header(header.word().0 as u32))
     }
 
     fn make_shapes(&mut self, class: Descriptor) -> Result<()> {
@@ -200,7 +203,8 @@ impl Machine {
     fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
         let object = self.cell(self.roots.descriptors.class(class).object).push();
         for (slot, header) in headers.into_iter().enumerate() {
-            self.set_part(object, slot, self.immediate(header));
+            // SAFETY: both callers give `nil`, or the header of a shape that the class keeps alive.
+            unsafe { self.set_part(object, SlotIndex(slot), self.immediate(header)) };
         }
         self.pop_to(object);
     }

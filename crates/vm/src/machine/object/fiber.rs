@@ -8,7 +8,7 @@
 //! A running fiber's frames are on the one operand stack. To suspend it is to copy them into the
 //! heap, where they are as plain as any other object: no destructor, and no stack of their own.
 
-use cheney_gc::raw::{Descriptor, Header, Layout, Object, WORD, Word};
+use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WORD, Word, WordIndex};
 
 use super::array::{FIRST, follow};
 use super::kind;
@@ -17,11 +17,13 @@ use crate::machine::stack::{Boundary, Frame};
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const STATE: usize = 1;
-pub const FRAMES: usize = 2;
-pub const SLOTS: usize = 3;
-pub const CALLS: usize = 4;
-pub const BASE: usize = 5;
+pub const STATE: WordIndex = WordIndex(1);
+pub const FRAMES: WordIndex = WordIndex(2);
+pub const SLOTS: WordIndex = WordIndex(3);
+pub const CALLS: WordIndex = WordIndex(4);
+pub const BASE: WordIndex = WordIndex(5);
+/// The words from `STATE` on.
+pub const WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::machine) enum State {
@@ -71,9 +73,9 @@ pub fn is_portable(return_address: Word) -> bool {
 /// # Safety
 /// The object is current, and holds frames.
 #[inline(always)]
-pub unsafe fn return_addresses(frames: Object) -> *mut Word {
+pub unsafe fn return_addresses(frames: Object) -> WordIndex {
     // SAFETY: as the caller promises.
-    frames.word(FIRST + unsafe { frames.long_layout().slots() })
+    FIRST + unsafe { frames.long_layout().slots() }
 }
 
 /// A fiber or a task.
@@ -85,7 +87,7 @@ pub(crate) struct Fiber<'m> {
 
 impl<'m> Fiber<'m> {
     #[inline(always)]
-    fn count(self, word: usize) -> usize {
+    fn count(self, word: WordIndex) -> usize {
         // SAFETY: a fiber has each of these words.
         unsafe { (*self.object.word(word)).count() }
     }
@@ -111,23 +113,7 @@ impl<'m> Fiber<'m> {
 
     /// A saved slot.
     pub(in crate::machine) fn slot(self, index: usize) -> Val<'m> {
-        self.val.part(FRAMES - 1).part(index)
-    }
-
-    #[inline(always)]
-    pub(in crate::machine) fn set_state(self, state: State) {
-        // SAFETY: a fiber has this word, and a state is no reference.
-        unsafe { self.object.word(STATE).write(state.word()) }
-    }
-
-    /// Marks it done, and lets go of its frames.
-    pub(in crate::machine) fn finish(self) {
-        self.set_state(State::Done);
-        // SAFETY: a fiber has these words, and neither value is a reference.
-        unsafe {
-            self.object.word(FRAMES).write(NIL);
-            (SLOTS..=BASE).for_each(|word| self.object.word(word).write(Word::from_count(0)));
-        }
+        self.val.part_at(FRAMES).part(SlotIndex(index))
     }
 }
 
@@ -162,11 +148,25 @@ impl Machine {
 
     fn push_unstarted(&mut self, header: Header, first: Slot, count: usize) -> Result<Slot> {
         let frames = self.push_object(Layout::long(kind::FRAMES.descriptor(), count, 0))?;
-        (0..count).for_each(|index| self.set_part(frames, index, first + index));
+        // SAFETY: a saved slot may hold any value.
+        (0..count)
+            .for_each(|index| unsafe { self.set_part(frames, SlotIndex(index), first + index) });
         let [state, slots, zero] =
             [State::New as usize, count, 0].map(|count| self.immediate(Word::from_count(count)));
-        let fiber = self.push_record(header, &[state, frames, slots, zero, zero])?;
+        // SAFETY: the frames have that many slots, and there are no return addresses.
+        let fiber = unsafe { self.push_record(header, &[state, frames, slots, zero, zero]) }?;
         Ok(self.collapse(frames, fiber))
+    }
+
+    /// Marks the fiber in a slot done, and lets go of its frames.
+    pub(in crate::machine) fn finish_fiber(&mut self, slot: Slot) {
+        // SAFETY: a fiber has these words, and none of the values is a reference.
+        unsafe {
+            let fiber = self.heap.edit(self.fiber_at(slot).object, STATE, WORDS);
+            fiber.set(STATE, State::Done.word());
+            fiber.set(FRAMES, NIL);
+            [SLOTS, CALLS, BASE].into_iter().for_each(|word| fiber.set(word, Word::from_count(0)));
+        }
     }
 
     /// Makes sure that the fiber below a boundary can save its slots up to `top`, and its frames
@@ -186,7 +186,9 @@ impl Machine {
             let (slots, calls) = (slots + slots / 2, calls + calls / 2);
             let frames =
                 self.push_object(Layout::long(kind::FRAMES.descriptor(), slots, calls * WORD))?;
-            self.set_part(fiber, FRAMES - 1, frames);
+            let fiber = self.fiber_at(fiber).object;
+            // SAFETY: both come from roots, and a running fiber has nothing in its frames object.
+            unsafe { self.heap.store(fiber, FRAMES, self.word(frames)) };
             self.pop_to(frames);
         }
         Ok(())
@@ -205,16 +207,18 @@ impl Machine {
             let frames = follow(fiber, FRAMES);
             let room = frames.long_layout();
             assert!(slots <= room.slots() && calls * WORD < room.raw());
-            for (index, &word) in stack.slots()[boundary.base.0..top.0].iter().enumerate() {
-                self.heap.store(frames.word(FIRST + index), word);
-            }
+            let saved = &stack.slots()[boundary.base.0..top.0];
+            self.heap.write_slots(frames, FIRST, slots, |room| room.copy_from_slice(saved));
+            let first = return_addresses(frames);
+            let addresses = self.heap.edit(frames, first, calls + 1);
             for (index, ip) in stack.calls[boundary.depth..].iter().chain([&stack.ip]).enumerate() {
-                return_addresses(frames).add(index).write(ip.word());
+                addresses.set(first + index, ip.word());
             }
-            fiber.word(STATE).write(state.word());
-            fiber.word(SLOTS).write(Word::from_count(slots));
-            fiber.word(CALLS).write(Word::from_count(calls + 1));
-            fiber.word(BASE).write(Word::from_count(stack.base.0 - boundary.base.0));
+            let fiber = self.heap.edit(fiber, STATE, WORDS);
+            fiber.set(STATE, state.word());
+            fiber.set(SLOTS, Word::from_count(slots));
+            fiber.set(CALLS, Word::from_count(calls + 1));
+            fiber.set(BASE, Word::from_count(stack.base.0 - boundary.base.0));
         }
         self.leave_boundary();
     }
@@ -239,7 +243,6 @@ impl Machine {
     #[inline]
     pub(in crate::machine) fn restore_frames(&mut self, slot: Slot) {
         let fiber = self.fiber_at(slot);
-        fiber.set_state(State::Running);
         let (slots, calls, base) = (fiber.count(SLOTS), fiber.count(CALLS), fiber.count(BASE));
         let (fiber, first) = (fiber.object, slot + 1);
         // SAFETY: the counts were within the frames object when they were saved. The return
@@ -247,15 +250,18 @@ impl Machine {
         unsafe {
             let frames = follow(fiber, FRAMES);
             for index in 0..slots {
-                // A copy left behind would keep its object alive for as long as the fiber runs.
-                self.roots.stack.write(first + index, frames.word(FIRST + index).replace(NIL));
+                self.roots.stack.write(first + index, frames.get(FIRST + index));
             }
+            // A copy left behind would keep its object alive for as long as the fiber runs.
+            self.heap.fill_slots(frames, FIRST, slots, NIL);
             for index in 0..calls {
-                let ip = self.return_address(*return_addresses(frames).add(index));
+                let ip = self.return_address(frames.get(return_addresses(frames) + index));
                 let stack = &mut self.roots.stack;
                 if index + 1 < calls { stack.calls.push(ip) } else { stack.ip = ip }
             }
-            fiber.word(CALLS).write(Word::from_count(0));
+            let fiber = self.heap.edit(fiber, STATE, WORDS);
+            fiber.set(STATE, State::Running.word());
+            fiber.set(CALLS, Word::from_count(0));
         }
         self.roots.stack.base = first + base;
         self.roots.stack.set_top(first + slots);
@@ -276,17 +282,18 @@ impl Machine {
     /// Rewrites the return addresses of every suspended fiber so that they are good in a fork.
     /// There must be no dead objects, whose code may be gone.
     pub(in crate::machine) fn make_fibers_portable(&mut self) {
-        for object in self.heap.objects() {
-            // SAFETY: the heap gives current objects. The counts are within their frames objects,
-            // and an address is only looked up, not followed.
-            unsafe {
-                if !matches!(object.header(), kind::FIBER | kind::TASK) {
-                    continue;
-                }
-                for index in 0..(*object.word(CALLS)).count() {
-                    let saved = &mut *return_addresses(follow(object, FRAMES)).add(index);
-                    let place = self.roots.descriptors.locate(self.return_address(*saved));
-                    *saved = place.map_or(*saved, |(function, index)| portable(function, index));
+        // SAFETY: the heap gives current objects, and nothing collects here. The counts are within
+        // their frames objects, and an address is only looked up, not followed.
+        unsafe {
+            let is_fiber = |object: &Object| matches!(object.header(), kind::FIBER | kind::TASK);
+            for fiber in Vec::from_iter(self.heap.objects().filter(is_fiber)) {
+                for index in 0..fiber.get(CALLS).count() {
+                    let frames = follow(fiber, FRAMES);
+                    let word = return_addresses(frames) + index;
+                    let ip = self.return_address(frames.get(word));
+                    if let Some((function, index)) = self.roots.descriptors.locate(ip) {
+                        self.heap.store_plain(frames, word, portable(function, index));
+                    }
                 }
             }
         }

@@ -3,12 +3,12 @@
 
 use std::hash::{BuildHasher, Hasher as _};
 
-use cheney_gc::raw::{Object, Word};
+use cheney_gc::raw::{Object, RawHeap, Word};
 use foldhash::fast::{FixedState, RandomState};
 
 use super::{kind, text};
 
-/// Set in every hash, so that none is zero, which in a header means "not yet hashed".
+/// Set in every hash, as the heap requires. Zero means "not yet hashed".
 const PRESENT: u32 = 1 << 31;
 
 #[derive(Clone, Debug)]
@@ -47,13 +47,13 @@ impl Hasher {
     /// # Safety
     /// The object is current.
     #[inline(always)]
-    pub unsafe fn known(&self, object: Object) -> u32 {
+    pub unsafe fn known(&self, heap: &RawHeap, object: Object) -> u32 {
         // SAFETY: as the caller promises.
         unsafe {
-            if object.hash() == 0 && kind::is_text(object.header()) {
-                object.set_hash(self.bytes(text::bytes(object)));
+            if heap.hash(object) == 0 && kind::is_text(object.header()) {
+                heap.set_hash(object, self.bytes(text::bytes(object)));
             }
-            object.hash()
+            heap.hash(object)
         }
     }
 
@@ -62,15 +62,15 @@ impl Hasher {
     /// # Safety
     /// The key is current.
     #[inline(always)]
-    pub unsafe fn assign(&mut self, key: Word) -> u32 {
+    pub unsafe fn assign(&mut self, heap: &RawHeap, key: Word) -> u32 {
         let Some(object) = key.object() else { return self.immediate(key) };
         // SAFETY: as the caller promises.
         unsafe {
-            if self.known(object) == 0 {
+            if self.known(heap, object) == 0 {
                 self.identities += 1;
-                object.set_hash(self.immediate(Word(self.identities)));
+                heap.set_hash(object, self.immediate(Word(self.identities)));
             }
-            object.hash()
+            heap.hash(object)
         }
     }
 }

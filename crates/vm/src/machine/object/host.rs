@@ -8,7 +8,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Descriptor, Layout, Word};
+use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word};
 use foldhash::HashMap;
 
 use super::kind;
@@ -100,19 +100,19 @@ impl<'m> Val<'m> {
     pub(super) fn token(self) -> Option<usize> {
         let has_data =
             self.header()? == kind::ORIGIN || matches!(self.entry(), Some(Entry::Host(_)));
-        has_data.then(|| self.part(0).word.count())
+        has_data.then(|| self.part(SlotIndex(0)).word().count())
     }
 
     /// The Rust value of a host object, if it has this type.
     pub fn host_data<T: HostData>(self) -> Option<&'m T> {
-        let data: &dyn Any = &*self.roots.hosts.records[self.token()?].as_ref()?.data;
+        let data: &dyn Any = &*self.roots().hosts.records[self.token()?].as_ref()?.data;
         data.downcast_ref()
     }
 
     /// A traced slot of a host object, if it has that many.
     pub fn host_slot(self, index: usize) -> Option<Val<'m>> {
         matches!(self.entry(), Some(Entry::Host(host)) if index < host.slots)
-            .then(|| self.part(1 + index))
+            .then(|| self.part(SlotIndex(1 + index)))
     }
 }
 
@@ -166,11 +166,11 @@ impl Machine {
         let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 24);
         self.charge(cost)?;
         self.reserve_watch().inspect_err(|_| self.refund(cost))?;
-        let made = self.allocate_sized(layout).and_then(|object| {
+        let made = self.allocate_sized(layout).and_then(|fresh| {
             let token = self.roots.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
-            Ok((object, token))
+            Ok((fresh, token))
         });
-        let (object, token) = made.inspect_err(|_| {
+        let (fresh, token) = made.inspect_err(|_| {
             self.refund(cost);
             self.heap.cancel_watch();
         })?;
@@ -179,9 +179,9 @@ impl Machine {
             Some(Record { data, cost, owned: Owned::default() });
         // SAFETY: the object was just made, and every layout given here has a slot.
         unsafe {
-            object.word(object.layout().first_slot()).write(Word::from_count(token as usize));
-            self.heap.watch(object, token);
-            Ok(self.roots.stack.push(Word::reference(object)))
+            fresh.set(fresh.object().layout().first_slot(), Word::from_count(token as usize));
+            self.heap.watch(fresh.object(), token);
+            Ok(self.roots.stack.push(fresh.reference()))
         }
     }
 
@@ -196,7 +196,8 @@ impl Machine {
     pub fn set_host_slot(&mut self, object: Slot, index: usize, value: Slot) -> bool {
         let has_slot = self.get(object).host_slot(index).is_some();
         if has_slot {
-            self.set_part(object, 1 + index, value);
+            // SAFETY: a traced slot may hold any value.
+            unsafe { self.set_part(object, SlotIndex(1 + index), value) };
         }
         has_slot
     }

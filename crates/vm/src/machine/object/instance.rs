@@ -8,7 +8,7 @@
 //! An instance never grows. When it has more fields than slots, its last slot names an array that
 //! holds the field that was there and all the later ones.
 
-use cheney_gc::raw::{Descriptor, Layout};
+use cheney_gc::raw::{Descriptor, Layout, SlotIndex};
 
 use super::{Class, Place, Shape, array};
 use crate::machine::descriptors::Entry;
@@ -26,22 +26,22 @@ impl<'m> Instance<'m> {
     }
 
     pub fn class(self) -> Class<'m> {
-        Class::new(self.val.roots, self.val.roots.descriptors.class(self.shape.class))
+        Class::new(self.val.roots(), self.val.roots().descriptors.class(self.shape.class))
     }
 
     pub(in crate::machine) fn find(self, name: &str) -> Option<Place> {
-        self.shape.find(name, &self.val.roots.descriptors)
+        self.shape.find(name, &self.val.roots().descriptors)
     }
 
     pub(in crate::machine) fn at(self, place: Place) -> Val<'m> {
         match place {
-            Place::Inline(slot) => self.val.part(slot),
-            Place::Overflow(slot) => self.overflow().part(slot),
+            Place::Inline(slot) => self.val.part(SlotIndex(slot)),
+            Place::Overflow(slot) => self.overflow().part(SlotIndex(slot)),
         }
     }
 
     fn overflow(self) -> Val<'m> {
-        self.val.part(self.shape.capacity() - 1)
+        self.val.part(SlotIndex(self.shape.capacity() - 1))
     }
 
     pub fn field(self, name: &str) -> Option<Val<'m>> {
@@ -50,7 +50,7 @@ impl<'m> Instance<'m> {
 
     /// The fields in the order in which they were added, without those that the VM adds itself.
     pub fn fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        let names = self.shape.names(&self.val.roots.descriptors).enumerate();
+        let names = self.shape.names(&self.val.roots().descriptors).enumerate();
         names
             .filter(|(_, name)| !name.starts_with('<'))
             .map(move |(field, name)| (&**name, self.at(self.shape.place(field))))
@@ -90,10 +90,12 @@ impl Machine {
             None => self.add_field(instance, name)?,
         };
         match place {
-            Place::Inline(slot) => self.set_part(instance, slot, value),
+            // SAFETY: the shape has a field there, which may be any value.
+            Place::Inline(slot) => unsafe { self.set_part(instance, SlotIndex(slot), value) },
             Place::Overflow(slot) => {
                 let overflow = self.instance_at(instance).overflow().push();
-                self.set_part(overflow, slot, value);
+                // SAFETY: an array may hold any value.
+                unsafe { self.set_part(overflow, SlotIndex(slot), value) };
                 self.pop_to(overflow);
             }
         }
@@ -110,14 +112,15 @@ impl Machine {
         }
         let shape = self.shape_with(header.descriptor(), name)?;
         if let Some(overflow) = overflow {
-            self.set_part(instance, capacity - 1, overflow);
+            // SAFETY: the new shape has its overflow array there.
+            unsafe { self.set_part(instance, SlotIndex(capacity - 1), overflow) };
         }
         self.pop_to(top);
 
         let shape = self.roots.descriptors.shape(shape);
         let object = self.word(instance).object().expect("it is an instance");
         // SAFETY: it comes from a root, and a shape has the same capacity as its parent.
-        unsafe { object.set_header(shape.header) };
+        unsafe { self.heap.set_header(object, shape.header) };
         Ok(shape.place(fields))
     }
 
@@ -133,7 +136,8 @@ impl Machine {
         for index in 0..held {
             let before = self.instance_at(instance);
             let field = before.at(before.shape.place(first + index)).push();
-            self.set_part(overflow, index, field);
+            // SAFETY: an array may hold any value.
+            unsafe { self.set_part(overflow, SlotIndex(index), field) };
             self.pop_to(field);
         }
         Ok(Some(overflow))

@@ -8,15 +8,15 @@
 
 use std::ops::Range;
 
-use cheney_gc::raw::{Layout, Object, Word};
+use cheney_gc::raw::{Fresh, Layout, Object, Word, WordIndex};
 
 use super::array::{self, FIRST, follow};
 use super::kind;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const ARRAY: usize = 1;
-pub const LENGTH: usize = 2;
+pub const ARRAY: WordIndex = WordIndex(1);
+pub const LENGTH: WordIndex = WordIndex(2);
 
 /// The most items for which a handler makes a list. Its array is then never a large object.
 pub const MOST_INLINE_ITEMS: usize = 64;
@@ -42,7 +42,7 @@ impl<'m> List<'m> {
     pub fn get(self, index: usize) -> Option<Val<'m>> {
         // SAFETY: the array has at least `length` slots, and what they hold is current.
         (index < self.length)
-            .then(|| unsafe { self.val.roots.val(*self.array.word(FIRST + index)) })
+            .then(|| unsafe { self.val.roots().val(*self.array.word(FIRST + index)) })
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Val<'m>> {
@@ -77,35 +77,36 @@ impl Machine {
     /// Pushes an empty list with room for so many items.
     pub fn list(&mut self, capacity: usize) -> Result<Slot> {
         let array = self.push_object(array::layout(capacity))?;
-        let list = self.push_record(kind::LIST, &[array, self.immediate(Word::from_count(0))])?;
+        let length = self.immediate(Word::from_count(0));
+        // SAFETY: those are an array, and a length that it has room for.
+        let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
         Ok(self.collapse(array, list))
     }
 
     /// Pushes a list of one value, so many times.
     pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
         let list = self.list(0)?;
-        self.move_items(list, length)?;
-        let List { object, array, .. } = self.list_at(list);
-        let item = self.word(item);
-        // SAFETY: the array was just made with that many slots, so needs no barrier.
+        let array = self.move_items(list, length)?;
+        let (object, item) = (self.list_at(list).object, self.word(item));
+        // SAFETY: the array was just made with that many slots.
         unsafe {
-            (0..length).for_each(|index| array.word(FIRST + index).write(item));
-            object.word(LENGTH).write(Word::from_count(length));
+            (0..length).for_each(|index| array.set(FIRST + index, item));
+            self.heap.store_plain(object, LENGTH, Word::from_count(length));
         }
         Ok(list)
     }
 
-    /// Gives a list a new array, which is the last thing allocated.
-    fn move_items(&mut self, list: Slot, capacity: usize) -> Result<()> {
+    /// Gives a list a new array.
+    fn move_items(&mut self, list: Slot, capacity: usize) -> Result<Fresh> {
         let new = self.allocate_sized(array::layout(capacity))?;
         let List { object, array, length, .. } = self.list_at(list);
         assert!(length <= capacity);
-        // SAFETY: both arrays have `length` slots, and the new one needs no barrier yet.
+        // SAFETY: both arrays have `length` slots.
         unsafe {
             new.word(FIRST).copy_from_nonoverlapping(array.word(FIRST), length);
-            self.store(object, ARRAY, Word::reference(new));
+            self.heap.store(object, ARRAY, new.reference());
         }
-        Ok(())
+        Ok(new)
     }
 
     /// Lengthens a list with `nil`s, and gives its array and its length before.
@@ -118,17 +119,17 @@ impl Machine {
             let growth = if capacity < 1 << 18 { capacity } else { capacity / 2 };
             self.move_items(list, length.max(capacity + growth).max(FIRST_CAPACITY))?;
         }
-        let before = self.list_at(list);
+        let List { object, array, length: before, .. } = self.list_at(list);
         // SAFETY: the array now has that many slots.
-        unsafe { before.object.word(LENGTH).write(Word::from_count(length)) };
-        Ok((before.array, before.length))
+        unsafe { self.heap.store_plain(object, LENGTH, Word::from_count(length)) };
+        Ok((array, before))
     }
 
     #[inline]
     pub fn list_push(&mut self, list: Slot, item: Slot) -> Result<()> {
         let (array, index) = self.lengthen(list, 1)?;
         // SAFETY: the array is current and has that slot, and the item comes from a root.
-        unsafe { self.store(array, FIRST + index, self.word(item)) };
+        unsafe { self.heap.store(array, FIRST + index, self.word(item)) };
         Ok(())
     }
 
@@ -137,10 +138,9 @@ impl Machine {
         assert!(items.start <= items.end && items.end <= self.list_at(source).length);
         let (array, end) = self.lengthen(list, items.len())?;
         let source = self.list_at(source).array;
-        for (target, item) in (end..).zip(items) {
-            // SAFETY: both arrays are current and have those slots.
-            unsafe { self.store(array, FIRST + target, *source.word(FIRST + item)) };
-        }
+        let (from, to) = ((source, FIRST + items.start), (array, FIRST + end));
+        // SAFETY: both arrays are current and have those slots.
+        unsafe { self.heap.copy_slots(from, to, items.len()) };
         Ok(())
     }
 
@@ -149,7 +149,7 @@ impl Machine {
         let List { array, length, .. } = self.list_at(list);
         assert!(index < length);
         // SAFETY: the array is current and has that slot, and the item comes from a root.
-        unsafe { self.store(array, FIRST + index, self.word(item)) }
+        unsafe { self.heap.store(array, FIRST + index, self.word(item)) }
     }
 
     pub fn list_insert(&mut self, list: Slot, index: usize, item: Slot) -> Result<()> {
@@ -175,16 +175,17 @@ impl Machine {
     /// Moves a run of an array's slots.
     unsafe fn shift(&mut self, array: Object, from: usize, to: usize, count: usize) {
         // SAFETY: the caller's array is current, and has both runs.
-        unsafe { self.heap.move_slots(array.word(FIRST + from), array.word(FIRST + to), count) }
+        unsafe { self.heap.copy_slots((array, FIRST + from), (array, FIRST + to), count) }
     }
 
     /// Drops the items from an index on.
     pub fn list_truncate(&mut self, list: Slot, kept: usize) {
         let List { object, array, length, .. } = self.list_at(list);
-        // SAFETY: the array has the slots below `length`, and `nil` needs no barrier.
+        let kept = kept.min(length);
+        // SAFETY: the array has the slots below `length`.
         unsafe {
-            (kept..length).for_each(|index| array.word(FIRST + index).write(NIL));
-            object.word(LENGTH).write(Word::from_count(kept.min(length)));
+            self.heap.fill_slots(array, FIRST + kept, length - kept, NIL);
+            self.heap.store_plain(object, LENGTH, Word::from_count(kept));
         }
     }
 
@@ -192,22 +193,15 @@ impl Machine {
     pub fn list_clear(&mut self, list: Slot) -> Result<()> {
         self.list_truncate(list, 0);
         if self.list_at(list).capacity() > 64 {
-            self.move_items(list, FIRST_CAPACITY)
-        } else {
-            Ok(())
+            self.move_items(list, FIRST_CAPACITY)?;
         }
+        Ok(())
     }
 
     pub fn list_reverse(&mut self, list: Slot) {
         let List { array, length, .. } = self.list_at(list);
-        for (low, high) in (FIRST..FIRST + length / 2).zip((FIRST..FIRST + length).rev()) {
-            // SAFETY: the array is current, and has both slots.
-            unsafe {
-                let (first, last) = (*array.word(low), *array.word(high));
-                self.store(array, low, last);
-                self.store(array, high, first);
-            }
-        }
+        // SAFETY: the array is current, and has the slots below `length`.
+        unsafe { self.heap.write_slots(array, FIRST, length, <[Word]>::reverse) }
     }
 }
 

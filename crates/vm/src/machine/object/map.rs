@@ -7,19 +7,20 @@
 //! Entries move only when a key is added, so removing keys does not disturb an iteration, and the
 //! last word lets an iteration notice an addition.
 
-use cheney_gc::raw::{Layout, Object, Word};
+use cheney_gc::raw::{Layout, Object, RawHeap, Word, WordIndex};
 
-use super::table::{self, Found, Table};
+use super::table::{self, Found, Table, word_of_key};
 use super::{Hasher, kind, text};
 use crate::machine::value::{ABSENT, Bits, NIL};
 use crate::machine::{Fault, Machine, Result, Slot, Val};
-use cheney_gc::raw::RawHeap;
 
-const TABLE: usize = 1;
-pub const LENGTH: usize = 2;
-pub const USED: usize = 3;
-pub const FIRST_LIVE: usize = 4;
-pub const ADDITIONS: usize = 5;
+const TABLE: WordIndex = WordIndex(1);
+pub const LENGTH: WordIndex = WordIndex(2);
+pub const USED: WordIndex = WordIndex(3);
+pub const FIRST_LIVE: WordIndex = WordIndex(4);
+pub const ADDITIONS: WordIndex = WordIndex(5);
+/// The words from `LENGTH` on.
+const COUNTS: usize = 4;
 
 const LEAST_CAPACITY: usize = 4;
 
@@ -43,9 +44,9 @@ pub unsafe fn table_of(map: Object) -> Option<Table> {
 /// # Safety
 /// The object is a current map, and the key is current and canonical.
 #[inline(always)]
-pub unsafe fn find(map: Object, key: Word, hasher: &Hasher) -> Option<Found> {
+pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
     // SAFETY: as the caller promises.
-    unsafe { table_of(map)?.find(key, hasher) }
+    unsafe { table_of(map)?.find(key, hasher, heap) }
 }
 
 /// Adds a key that the map lacks, unless its table is full.
@@ -63,12 +64,13 @@ pub unsafe fn add(
     unsafe {
         let entry = (*map.word(USED)).count();
         let table = table_of(map).filter(|table| entry < table.capacity())?;
-        table.index(entry, hasher.assign(key));
-        heap.store(table.key(entry), key);
-        heap.store(table.key(entry).add(1), value);
-        (*map.word(USED)).0 += 1;
-        (*map.word(LENGTH)).0 += 1;
-        *map.word(ADDITIONS) = Word(((*map.word(ADDITIONS)).0 + 1) % (1 << 48));
+        table.index(heap, entry, hasher.assign(heap, key));
+        heap.store(table.object(), word_of_key(entry), key);
+        heap.store(table.object(), word_of_key(entry) + 1, value);
+        let counts = heap.edit(map, LENGTH, COUNTS);
+        counts.set(USED, Word::from_count(entry + 1));
+        counts.set(LENGTH, Word(map.get(LENGTH).0 + 1));
+        counts.set(ADDITIONS, Word((map.get(ADDITIONS).0 + 1) % (1 << 48)));
     }
     Some(())
 }
@@ -81,8 +83,8 @@ pub(crate) struct Map<'m> {
 
 impl<'m> Map<'m> {
     #[inline(always)]
-    fn count(self, word: usize) -> usize {
-        self.val.part(word - 1).word.count()
+    fn count(self, word: WordIndex) -> usize {
+        self.val.part_at(word).word().count()
     }
 
     #[inline]
@@ -103,7 +105,8 @@ impl<'m> Map<'m> {
         // SAFETY: the map is current, and its table has the entries that are used.
         unsafe {
             let key = table_of(self.object).filter(|_| position < self.count(USED))?.key(position);
-            (*key != ABSENT).then(|| (self.val.roots.val(*key), self.val.roots.val(*key.add(1))))
+            (*key != ABSENT)
+                .then(|| (self.val.roots().val(*key), self.val.roots().val(*key.add(1))))
         }
     }
 
@@ -114,7 +117,7 @@ impl<'m> Map<'m> {
 
     /// Changes whenever a key is added.
     pub(in crate::machine) fn additions(self) -> Word {
-        self.val.part(ADDITIONS - 1).word
+        self.val.part_at(ADDITIONS).word()
     }
 }
 
@@ -134,11 +137,11 @@ impl Machine {
 
     /// Pushes an empty map with room for so many entries.
     pub fn map(&mut self, capacity: usize) -> Result<Slot> {
-        let object = self.allocate(Layout::short(kind::MAP))?;
+        let fresh = self.allocate(Layout::short(kind::MAP))?;
         // SAFETY: the map was just made with these slots.
         let map = unsafe {
-            (LENGTH..=ADDITIONS).for_each(|word| object.word(word).write(Word::from_count(0)));
-            self.roots.stack.push(Word::reference(object))
+            (0..COUNTS).for_each(|count| fresh.set(LENGTH + count, Word::from_count(0)));
+            self.roots.stack.push(fresh.reference())
         };
         if capacity > 0 {
             self.rebuild_table(map, capacity)?;
@@ -154,21 +157,21 @@ impl Machine {
         let key =
             canonical(self.word(key)).ok_or_else(|| Fault::runtime("A map key can't be NaN."))?;
         // SAFETY: both come from roots.
-        Ok(unsafe { find(self.map_at(map).object, key, &self.hasher) })
+        Ok(unsafe { find(self.map_at(map).object, key, &self.hasher, &self.heap) })
     }
 
     /// Pushes the value for a key, if there is one.
     #[inline]
     pub fn map_get(&mut self, map: Slot, key: Slot) -> Result<Option<Slot>> {
         // SAFETY: what was found is in a current table.
-        Ok(self.find_key(map, key)?.map(|found| unsafe { self.roots.stack.push(*found.value()) }))
+        Ok(self.find_key(map, key)?.map(|found| unsafe { self.roots.stack.push(found.value()) }))
     }
 
     pub fn map_set(&mut self, map: Slot, key: Slot, value: Slot) -> Result<()> {
         if let Some(found) = self.find_key(map, key)? {
-            let value = self.word(value);
+            let (table, index) = found.place_of_value();
             // SAFETY: what was found is in a current table, and the value comes from a root.
-            unsafe { self.heap.store(found.value(), value) };
+            unsafe { self.heap.store(table, index, self.word(value)) };
             return Ok(());
         }
         loop {
@@ -189,19 +192,19 @@ impl Machine {
         let new = self.allocate_sized(capacity.and_then(table::layout))?;
         let before = self.map_at(map);
         let (object, positions) = (before.object, before.positions());
-        // SAFETY: the new table has room for the live entries, and needs no barrier yet.
+        // SAFETY: the new table has room for the live entries.
         unsafe {
-            let (table, mut used) = (Table::new(new), 0);
+            let (table, heap, mut used) = (Table::new(new.object()), &mut self.heap, 0);
             if let Some(old) = table_of(object) {
                 for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
-                    table.index(used, self.hasher.assign(*key));
-                    table.key(used).copy_from_nonoverlapping(key, 2);
+                    table.index(heap, used, self.hasher.assign(heap, *key));
+                    new.word(word_of_key(used)).copy_from_nonoverlapping(key, 2);
                     used += 1;
                 }
             }
-            self.store(object, TABLE, Word::reference(new));
-            object.word(USED).write(Word::from_count(used));
-            object.word(FIRST_LIVE).write(Word::from_count(0));
+            heap.store(object, TABLE, new.reference());
+            heap.store_plain(object, USED, Word::from_count(used));
+            heap.store_plain(object, FIRST_LIVE, Word::from_count(0));
         }
         Ok(())
     }
@@ -209,18 +212,18 @@ impl Machine {
     /// Takes a key out, and pushes the value that it had, if any.
     pub fn map_remove(&mut self, map: Slot, key: Slot) -> Result<Option<Slot>> {
         let Some(found) = self.find_key(map, key)? else { return Ok(None) };
-        let map = self.map_at(map);
         // SAFETY: what was found is in the map's table, and nothing stored here is a reference.
         unsafe {
-            found.free_bucket();
-            found.key.write(ABSENT);
-            (*map.object.word(LENGTH)).0 -= 1;
+            let value = self.roots.stack.push(found.value());
+            found.remove(&mut self.heap);
+            let map = self.map_at(map);
             // So that a map which is used as a queue finds its first key at once.
             let first = map.positions().find(|&position| map.entry(position).is_some());
-            map.object
-                .word(FIRST_LIVE)
-                .write(Word::from_count(first.unwrap_or(map.positions().end)));
-            Ok(Some(self.roots.stack.push(found.value().replace(NIL))))
+            let (first, length) = (first.unwrap_or(map.positions().end), map.len() - 1);
+            let counts = self.heap.edit(map.object, LENGTH, COUNTS);
+            counts.set(LENGTH, Word::from_count(length));
+            counts.set(FIRST_LIVE, Word::from_count(first));
+            Ok(Some(value))
         }
     }
 
@@ -228,8 +231,11 @@ impl Machine {
         let Map { object, .. } = self.map_at(map);
         // SAFETY: a map has these slots, and nothing stored here is a reference.
         unsafe {
-            object.word(TABLE).write(NIL);
-            (LENGTH..=FIRST_LIVE).for_each(|word| object.word(word).write(Word::from_count(0)));
+            let edit = self.heap.edit(object, TABLE, 1 + COUNTS);
+            edit.set(TABLE, NIL);
+            for word in [LENGTH, USED, FIRST_LIVE] {
+                edit.set(word, Word::from_count(0));
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The kinds of object, one to a file: the layout, the safe view, and what makes and changes one.
 //!
 //! Constants such as `list::LENGTH` are indexes of words, the header being word 0. Whoever has
-//! checked an object's header may rely on the layout that its file describes.
+//! checked an object's header may rely on the layout that its file describes, so whatever could
+//! break a layout is `unsafe`.
 
 pub(super) mod array;
 pub(super) mod bound;

@@ -4,13 +4,16 @@
 //! header | start | end | step | how many numbers there are
 //! ```
 
+use cheney_gc::raw::WordIndex;
+
 use super::kind;
 use crate::machine::value::Bits;
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const START: usize = 1;
-pub const STEP: usize = 3;
-pub const LENGTH: usize = 4;
+pub const START: WordIndex = WordIndex(1);
+const END: WordIndex = WordIndex(2);
+pub const STEP: WordIndex = WordIndex(3);
+pub const LENGTH: WordIndex = WordIndex(4);
 
 /// The numbers `start + n * step` that come before `end`. Only `end` may be infinite.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +42,7 @@ impl Range {
 impl Val<'_> {
     pub fn as_range(self) -> Option<Range> {
         self.object_with(kind::RANGE)?;
-        let [start, end, step] = [0, 1, 2].map(|slot| self.part(slot).word.float());
+        let [start, end, step] = [START, END, STEP].map(|word| self.part_at(word).word().float());
         Some(Range { start, end, step })
     }
 }
@@ -48,7 +51,8 @@ impl Machine {
     pub fn range(&mut self, range: Range) -> Result<Slot> {
         let parts = [range.start, range.end, range.step, range.length()];
         let parts = parts.map(|part| self.number(part));
-        let range = self.push_record(kind::RANGE, &parts)?;
+        // SAFETY: all four are numbers, and the length is zero unless the others are valid.
+        let range = unsafe { self.push_record(kind::RANGE, &parts) }?;
         Ok(self.collapse(parts[0], range))
     }
 }

@@ -9,11 +9,13 @@
 //! index in its low bits, and the top bits of the key's hash above that, so a probe seldom reads
 //! a key that is not the one it wants.
 
-use cheney_gc::raw::{Layout, Object, Word};
+use cheney_gc::raw::{Layout, Object, RawHeap, WORD, Word, WordIndex};
 
 use super::array::FIRST;
 use super::{Hasher, kind, text};
+use crate::machine::value::{ABSENT, NIL};
 
+const BUCKET: usize = size_of::<u32>();
 const EMPTY: u32 = 0;
 /// Unlike a full bucket's, its top bit is clear.
 const REMOVED: u32 = 1;
@@ -31,26 +33,43 @@ pub struct Table {
     mask: u32,
 }
 
-/// Where a key was found.
+/// Where a key was found. Its methods need the table to be current.
 #[derive(Clone, Copy)]
 pub struct Found {
-    bucket: *mut u32,
-    /// The slot of the key. The value's is the next.
-    pub key: *mut Word,
+    table: Table,
+    position: u32,
+    entry: usize,
 }
 
 impl Found {
     #[inline(always)]
-    pub fn value(self) -> *mut Word {
-        self.key.wrapping_add(1)
+    pub unsafe fn value(self) -> Word {
+        // SAFETY: the entry is one of the table's.
+        unsafe { *self.table.key(self.entry).add(1) }
     }
 
-    /// # Safety
-    /// The table is current.
-    pub unsafe fn free_bucket(self) {
-        // SAFETY: the bucket is one of the table's.
-        unsafe { *self.bucket = REMOVED }
+    /// The object and the word that hold the value.
+    #[inline(always)]
+    pub fn place_of_value(self) -> (Object, WordIndex) {
+        (self.table.object, word_of_key(self.entry) + 1)
     }
+
+    pub unsafe fn remove(self, heap: &mut RawHeap) {
+        let key = word_of_key(self.entry);
+        // SAFETY: the bucket and the entry are the table's, and neither value is a reference.
+        unsafe {
+            self.table.set_bucket(heap, self.position, REMOVED);
+            let edit = heap.edit(self.table.object, key, 2);
+            edit.set(key, ABSENT);
+            edit.set(key + 1, NIL);
+        }
+    }
+}
+
+/// The slot of an entry's key. The value's is the next.
+#[inline(always)]
+pub fn word_of_key(entry: usize) -> WordIndex {
+    FIRST + 2 * entry
 }
 
 impl Table {
@@ -63,20 +82,40 @@ impl Table {
     }
 
     #[inline(always)]
+    pub fn object(self) -> Object {
+        self.object
+    }
+
+    #[inline(always)]
     pub fn capacity(self) -> usize {
         (self.mask as usize).div_ceil(2)
     }
 
-    /// The slot of an entry's key. The value's is the next.
+    /// The address of an entry's key. The value's is the next.
     #[inline(always)]
-    pub fn key(self, entry: usize) -> *mut Word {
-        self.object.word(FIRST + 2 * entry)
+    pub fn key(self, entry: usize) -> *const Word {
+        self.object.word(word_of_key(entry))
+    }
+
+    /// Where a bucket is, in bytes from the table's start.
+    #[inline(always)]
+    fn offset_of_bucket(self, position: u32) -> usize {
+        (FIRST.0 + self.mask as usize + 1) * WORD + (position & self.mask) as usize * BUCKET
     }
 
     #[inline(always)]
-    fn bucket(self, position: u32) -> *mut u32 {
-        let buckets = self.object.word(FIRST + self.mask as usize + 1).cast::<u32>();
-        buckets.wrapping_add((position & self.mask) as usize)
+    unsafe fn bucket(self, position: u32) -> u32 {
+        let start = self.object.word(WordIndex::HEADER).cast::<u32>();
+        // SAFETY: the caller's table is current, and any position is masked to one of its buckets.
+        unsafe { *start.byte_add(self.offset_of_bucket(position)) }
+    }
+
+    #[inline(always)]
+    unsafe fn set_bucket(self, heap: &mut RawHeap, position: u32, bucket: u32) {
+        let offset = self.offset_of_bucket(position);
+        // SAFETY: as for `bucket`.
+        let bytes = unsafe { heap.bytes_mut(self.object, offset..offset + BUCKET) };
+        bytes.copy_from_slice(&bucket.to_ne_bytes());
     }
 
     /// # Safety
@@ -89,12 +128,12 @@ impl Table {
         unsafe {
             loop {
                 let bucket = self.bucket(position);
-                if *bucket ^ hash <= self.mask {
-                    let key = self.key((*bucket & self.mask) as usize);
-                    if matches(*key) {
-                        return Some(Found { bucket, key });
+                if bucket ^ hash <= self.mask {
+                    let entry = (bucket & self.mask) as usize;
+                    if matches(*self.key(entry)) {
+                        return Some(Found { table: self, position, entry });
                     }
-                } else if *bucket == EMPTY {
+                } else if bucket == EMPTY {
                     return None;
                 }
                 position = position.wrapping_add(1);
@@ -107,13 +146,13 @@ impl Table {
     /// # Safety
     /// The table and the key are current.
     #[inline(always)]
-    pub unsafe fn find(self, key: Word, hasher: &Hasher) -> Option<Found> {
+    pub unsafe fn find(self, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
         // SAFETY: as the caller promises; and the table's keys are current too.
         unsafe {
             let Some(object) = key.object() else {
                 return self.probe(hasher.immediate(key), |other| other == key);
             };
-            let hash = Some(hasher.known(object)).filter(|&hash| hash != 0)?;
+            let hash = Some(hasher.known(heap, object)).filter(|&hash| hash != 0)?;
             let same_text = |other: Object| {
                 kind::is_text(object.header())
                     && kind::is_text(other.header())
@@ -128,14 +167,14 @@ impl Table {
     /// # Safety
     /// The table is current, and the entry is within its capacity and has never had a bucket.
     #[inline(always)]
-    pub unsafe fn index(self, entry: usize, hash: u32) {
+    pub unsafe fn index(self, heap: &mut RawHeap, entry: usize, hash: u32) {
         let mut position = hash;
         // SAFETY: each entry fills one bucket at most, so at least half of them are empty.
         unsafe {
-            while *self.bucket(position) > REMOVED {
+            while self.bucket(position) > REMOVED {
                 position = position.wrapping_add(1);
             }
-            *self.bucket(position) = hash & !self.mask | entry as u32;
+            self.set_bucket(heap, position, hash & !self.mask | entry as u32);
         }
     }
 }

@@ -13,15 +13,15 @@
 use std::ops;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Cell, Header, Layout, Object, WORD, Word};
+use cheney_gc::raw::{Cell, Header, Layout, Object, RawHeap, WORD, Word, WordIndex};
 
 use super::array::follow;
 use super::kind;
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const BUFFER: usize = 1;
-pub const SIZE: usize = 2;
-pub const BYTES: usize = 3;
+pub const BUFFER: WordIndex = WordIndex(1);
+pub const SIZE: WordIndex = WordIndex(2);
+pub const BYTES: WordIndex = WordIndex(3);
 
 /// The most bytes in a string. No size is then mistaken for a reference.
 pub(crate) const MAX_TEXT: usize = 2_000_000_000;
@@ -112,11 +112,12 @@ pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
     Layout::long(header.descriptor(), 0, raw?)
 }
 
-/// The address of the milestone for character `number * MILESTONE_STEP`, from 1.
-unsafe fn milestone(storage: Object, number: usize) -> *mut u32 {
+/// Where the milestone for character `number * MILESTONE_STEP` is, from 1, in bytes from the
+/// object's start.
+unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
     // SAFETY: the caller's object is current and long.
-    let words = unsafe { storage.long_layout().words() };
-    storage.word(words).cast::<u32>().wrapping_sub(number)
+    let start = unsafe { storage.long_layout().bytes() } - number * size_of::<u32>();
+    start..start + size_of::<u32>()
 }
 
 /// Records that a text or buffer has grown to `after`, and sets the milestones that it passed.
@@ -124,20 +125,20 @@ unsafe fn milestone(storage: Object, number: usize) -> *mut u32 {
 /// # Safety
 /// The object is current, was laid out with room for `after`, and has those bytes in place.
 #[inline(always)]
-pub unsafe fn set_size(storage: Object, after: TextSize) {
+pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
     // SAFETY: as the caller promises.
     unsafe {
         let before = size(storage);
-        storage.word(SIZE).write(after.word());
+        heap.store_plain(storage, SIZE, after.word());
         let has_milestones = storage.header() == kind::BUFFER || !after.is_ascii();
         if has_milestones && before.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
         {
-            set_milestones(storage, before, after);
+            set_milestones(heap, storage, before, after);
         }
     }
 }
 
-unsafe fn set_milestones(storage: Object, before: TextSize, after: TextSize) {
+unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, after: TextSize) {
     let numbers = before.characters / MILESTONE_STEP + 1..=after.characters / MILESTONE_STEP;
     let mut reached = before;
     // SAFETY: the layout has a milestone for each whole step of `after`, and the bytes are UTF-8.
@@ -147,7 +148,8 @@ unsafe fn set_milestones(storage: Object, before: TextSize, after: TextSize) {
             let step = number * MILESTONE_STEP - reached.characters;
             reached.bytes += skip(&text[reached.bytes..], step);
             reached.characters += step;
-            *milestone(storage, number) = reached.bytes as u32;
+            let offset = (reached.bytes as u32).to_ne_bytes();
+            heap.bytes_mut(storage, milestone(storage, number)).copy_from_slice(&offset);
         }
     }
 }
@@ -190,7 +192,11 @@ impl<'m> Text<'m> {
         let start = match character / MILESTONE_STEP {
             0 => 0,
             // SAFETY: a string that is not ASCII has a milestone for each whole step.
-            number => unsafe { *milestone(storage(self.object), number) as usize },
+            number => unsafe {
+                let storage = storage(self.object);
+                let start = storage.word(WordIndex::HEADER).cast::<u32>();
+                *start.byte_add(milestone(storage, number).start) as usize
+            },
         };
         start + skip(&self.text[start..], character % MILESTONE_STEP)
     }
@@ -199,7 +205,7 @@ impl<'m> Text<'m> {
 impl<'m> Val<'m> {
     #[inline(always)]
     pub fn as_text(self) -> Option<Text<'m>> {
-        let object = self.word.object().filter(|_| self.header().is_some_and(kind::is_text))?;
+        let object = self.word().object().filter(|_| self.header().is_some_and(kind::is_text))?;
         // SAFETY: the header says that it is a string, and strings are made only from `str`s.
         Some(Text { text: unsafe { str::from_utf8_unchecked(bytes(object)) }, object })
     }
@@ -277,15 +283,16 @@ impl Machine {
     ) -> Result<Slot> {
         let layout = layout(kind::TEXT, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
         self.spend_on_bytes(size.bytes)?;
-        let object = self.allocate(layout)?;
+        let fresh = self.allocate(layout)?;
+        let object = fresh.object();
         // SAFETY: the object was just made with room for `size`. Nothing else refers to it, and
         // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
         unsafe {
-            let room = std::slice::from_raw_parts_mut(object.word(BYTES).cast(), size.bytes);
+            let room = std::slice::from_raw_parts_mut(fresh.word(BYTES).cast(), size.bytes);
             let mut writer = TextWriter { room };
             fill(self, &mut writer);
             assert!(writer.room.is_empty(), "the size was given wrongly");
-            set_size(object, size);
+            set_size(&mut self.heap, object, size);
             debug_assert_eq!(size, TextSize::of(str::from_utf8_unchecked(bytes(object))));
             Ok(self.roots.stack.push(Word::reference(object)))
         }

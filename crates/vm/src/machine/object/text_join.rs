@@ -62,9 +62,9 @@ impl Machine {
         let prefix = self.allocate(Layout::short(kind::PREFIX))?;
         // SAFETY: the prefix was just made, and the buffer, which has `size` bytes, is in a root.
         let prefix = unsafe {
-            prefix.word(BUFFER).write(self.word(buffer));
-            prefix.word(SIZE).write(size.word());
-            self.roots.stack.push(Word::reference(prefix))
+            prefix.set(BUFFER, self.word(buffer));
+            prefix.set(SIZE, size.word());
+            self.roots.stack.push(prefix.reference())
         };
         Ok(self.collapse(buffer, prefix))
     }
@@ -72,16 +72,16 @@ impl Machine {
     fn append(&mut self, buffer: Slot, addition: Slot) -> Result<()> {
         self.spend_on_bytes(self.text_at(addition).size().bytes)?;
         let buffer = self.get(buffer).object_with(kind::BUFFER).expect("it is a buffer");
-        let addition = self.text_at(addition);
+        let addition = self.text_at(addition).object;
         // SAFETY: the room is checked. No string reaches past the buffer's bytes, so the addition
         // does not overlap the room, even if it is a prefix of this buffer.
         unsafe {
             let before = text::size(buffer);
-            let after = before + addition.size();
+            let after = before + text::size(addition);
             assert!(after.bytes <= capacity(buffer));
-            let room = buffer.word(BYTES).cast::<u8>().add(before.bytes);
-            room.copy_from_nonoverlapping(addition.as_str().as_ptr(), addition.size().bytes);
-            text::set_size(buffer, after);
+            let room = BYTES.0 * WORD + before.bytes..BYTES.0 * WORD + after.bytes;
+            self.heap.bytes_mut(buffer, room).copy_from_slice(text::bytes(addition));
+            text::set_size(&mut self.heap, buffer, after);
         }
         Ok(())
     }

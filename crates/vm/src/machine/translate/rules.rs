@@ -147,8 +147,8 @@ impl Translator<'_> {
 
     pub fn on_capture(&self, family: Family, index: u32) -> Operation {
         let first = match self.function.kind {
-            FunctionKind::Method => class::CAPTURES,
-            _ => closure::first_capture(self.function.captures),
+            FunctionKind::Method => class::CAPTURES.0,
+            _ => closure::first_capture(self.function.captures).0,
         };
         Operation {
             left: self.captures_slot,

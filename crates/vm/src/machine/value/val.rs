@@ -1,6 +1,6 @@
 //! A look at a value, which can't outlive the next collection.
 
-use cheney_gc::raw::{Descriptor, Header, Object, Word};
+use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
 
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::machine::descriptors::Entry;
@@ -11,9 +11,8 @@ use crate::machine::{HostType, Slot};
 /// A value. It borrows its machine, so whatever it refers to stays where it is.
 #[derive(Clone, Copy)]
 pub(crate) struct Val<'m> {
-    pub(in crate::machine) word: Word,
-    pub(in crate::machine) roots: &'m Roots,
-    _made_only_here: (),
+    word: Word,
+    roots: &'m Roots,
 }
 
 /// A value, by its type.
@@ -47,7 +46,17 @@ impl<'m> Val<'m> {
     /// The word is current, and stays so for `'m`.
     #[inline(always)]
     pub(in crate::machine) unsafe fn new(word: Word, roots: &'m Roots) -> Val<'m> {
-        Val { word, roots, _made_only_here: () }
+        Val { word, roots }
+    }
+
+    #[inline(always)]
+    pub(in crate::machine) fn word(self) -> Word {
+        self.word
+    }
+
+    #[inline(always)]
+    pub(in crate::machine) fn roots(self) -> &'m Roots {
+        self.roots
     }
 
     /// Pushes the value, so that it can be kept across a collection.
@@ -88,14 +97,21 @@ impl<'m> Val<'m> {
 
     /// The value in a slot of the object.
     #[inline(always)]
-    pub(in crate::machine) fn part(self, slot: usize) -> Val<'m> {
+    pub(in crate::machine) fn part(self, slot: SlotIndex) -> Val<'m> {
         let object = self.word.object().expect("only objects have slots");
-        // SAFETY: the slot is checked against the layout, and what a current object holds is
+        // SAFETY: a `Val` is current.
+        self.part_at(unsafe { object.layout() }.first_slot() + slot.0)
+    }
+
+    /// The value in a word of the object, which must be a slot.
+    #[inline(always)]
+    pub(in crate::machine) fn part_at(self, index: WordIndex) -> Val<'m> {
+        let object = self.word.object().expect("only objects have slots");
+        // SAFETY: the word is checked against the layout, and what a current object holds is
         // current.
         unsafe {
-            let layout = object.layout();
-            assert!(slot < layout.slots());
-            Val::new(*object.word(layout.first_slot() + slot), self.roots)
+            assert!(object.layout().has_slot_at(index));
+            Val::new(object.get(index), self.roots)
         }
     }
 

@@ -1,6 +1,6 @@
 //! Arithmetic, and comparisons whose result is a value.
 
-use cheney_gc::raw::Word;
+use cheney_gc::raw::{Cell, Word};
 
 use super::*;
 use crate::machine::interpreter::Source;
@@ -17,7 +17,7 @@ unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Op
     // SAFETY: the contract. A number needs no barrier.
     unsafe {
         match F::FORM.target {
-            Source::Global => *registers.cell(target) = word,
+            Source::Global => registers.heap().set_cell_plain(Cell(target), word),
             _ => *registers.slot(target) = word,
         }
     }

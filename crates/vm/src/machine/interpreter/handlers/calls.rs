@@ -1,6 +1,6 @@
 //! Calls and returns.
 
-use cheney_gc::raw::{Header, Object, Word};
+use cheney_gc::raw::{Header, Object, Word, WordIndex};
 
 use super::fields::look_up;
 use super::variables::{fill_words, new_record};
@@ -49,7 +49,7 @@ unsafe fn call_cached(registers: &mut Registers, first: Word, entry: Word) -> Op
 
 /// One of the headers that a class keeps for its instances, unless it has yet to be worked out.
 #[inline(always)]
-unsafe fn instance_header(class: Object, word: usize) -> Option<Header> {
+unsafe fn instance_header(class: Object, word: WordIndex) -> Option<Header> {
     // SAFETY: the caller has checked that it is a class.
     let header = unsafe { *class.word(word) };
     require(header != NIL)?;
@@ -63,8 +63,8 @@ unsafe fn construct(registers: &mut Registers, class: Object, entry: Ip) -> Opti
     unsafe {
         let (base, header) = (room_to_call(registers)?, instance_header(class, class::NEW_HEADER)?);
         let instance = registers.allocate(header)?;
-        fill_words(instance.word(1), header.short_slots(), NIL);
-        enter(registers, base, Word::reference(instance), entry)
+        fill_words(instance.word(WordIndex(1)), header.short_slots(), NIL);
+        enter(registers, base, instance.reference(), entry)
     }
 }
 
@@ -118,11 +118,11 @@ handlers! {
         let (arguments, fields) = (r.slot(r.operation().right), (*plan).count());
         for field in 1..=fields {
             let source = *plan.add(field);
-            *instance.word(field) = source.object().map_or(source, |slot| *arguments.add(slot.address()));
+            *instance.word(WordIndex(field)) = source.object().map_or(source, |slot| *arguments.add(slot.address()));
         }
-        fill_words(instance.word(1 + fields), header.short_slots() - fields, NIL);
+        fill_words(instance.word(WordIndex(1 + fields)), header.short_slots() - fields, NIL);
         r.fuel -= 1;
-        r.give(Word::reference(instance))
+        r.give(instance.reference())
     }
 
     /// For an `init` that only stores its arguments in order, in an instance with no other slots.
@@ -136,7 +136,7 @@ handlers! {
         let fields: [Word; N] = std::array::from_fn(|index| arguments.add(index).read_volatile());
         let instance = new_record(r, Header(header.0 as u32), fields)?;
         r.fuel -= 1;
-        r.give(Word::reference(instance))
+        r.give(instance.reference())
     }
 
     fn Invoke(r) {
@@ -150,7 +150,7 @@ handlers! {
 
     /// Calls what a field holds. The constant is its word.
     fn InvokeField(r) {
-        call_any(r, *r.cached::<F>()?.word(r.operation().constant.count()))
+        call_any(r, *r.cached::<F>()?.word(WordIndex(r.operation().constant.count())))
     }
 
     /// Calls what a module's global holds. The constant is its cell.

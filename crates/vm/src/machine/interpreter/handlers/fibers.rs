@@ -26,12 +26,16 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
         let (bounds, boundaries) = (registers.bounds(), registers.boundaries());
         let (slots, calls) =
             ((*fiber.word(fiber::SLOTS)).count(), (*fiber.word(fiber::CALLS)).count());
-        let (base, saved) =
-            (registers.slot(registers.operation().right).add(1), fiber::return_addresses(frames));
+        let (base, saved) = (
+            registers.slot(registers.operation().right).add(1),
+            frames.word(fiber::return_addresses(frames)),
+        );
         require(base.wrapping_add(slots) < bounds.frames_end)?;
         require(registers.calls.wrapping_add(calls) <= bounds.calls_end)?;
         require(boundaries.len() < boundaries.capacity())?;
         require(!fiber::is_portable(*saved.add(calls - 1)))?;
+        let counts = registers.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
+        let emptied = registers.heap().try_edit(frames, FIRST, slots)?;
         registers.spend()?;
 
         *base.sub(1) = Word::reference(fiber);
@@ -44,7 +48,7 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
         });
         boundaries.set_len(boundaries.len() + 1);
         for index in 0..slots {
-            *base.add(index) = frames.word(FIRST + index).replace(NIL);
+            *base.add(index) = emptied.word(FIRST + index).replace(NIL);
             keep_branch();
         }
         for index in 1..calls {
@@ -54,8 +58,8 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
         registers.calls = registers.calls.add(calls);
         registers.ip = Ip::from_word(*saved.add(calls - 1));
         registers.frame = base.add((*fiber.word(fiber::BASE)).count());
-        *fiber.word(fiber::STATE) = State::Running.word();
-        *fiber.word(fiber::CALLS) = Word::from_count(0);
+        counts.set(fiber::STATE, State::Running.word());
+        counts.set(fiber::CALLS, Word::from_count(0));
         registers.give(value);
     }
     Some(Flow::Returned)
@@ -92,20 +96,23 @@ handlers! {
         let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
         require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
         require(cost <= r.fuel)?;
+        let saved = fiber::return_addresses(frames);
+        let counts = r.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
+        let values = r.heap().try_edit(frames, FIRST, slots)?;
+        let addresses = r.heap().try_edit(frames, saved, calls + 1)?;
         for index in 0..slots {
             // Nothing reads these while the fiber runs, so it does no harm to stop half way.
-            r.store(frames.word(FIRST + index), *base.add(index))?;
+            require(r.heap().try_store_in(values, FIRST + index, *base.add(index)))?;
         }
-        let saved = fiber::return_addresses(frames);
         for index in 0..calls {
-            *saved.add(index) = (*first_call.add(index)).word();
+            addresses.set(saved + index, (*first_call.add(index)).word());
             keep_branch();
         }
-        *saved.add(calls) = r.ip.word();
-        *fiber.word(fiber::STATE) = State::Waiting.word();
-        *fiber.word(fiber::SLOTS) = Word::from_count(slots);
-        *fiber.word(fiber::CALLS) = Word::from_count(calls + 1);
-        *fiber.word(fiber::BASE) = Word::from_count(r.frame.offset_from_unsigned(base));
+        addresses.set(saved + calls, r.ip.word());
+        counts.set(fiber::STATE, State::Waiting.word());
+        counts.set(fiber::SLOTS, Word::from_count(slots));
+        counts.set(fiber::CALLS, Word::from_count(calls + 1));
+        counts.set(fiber::BASE, Word::from_count(r.frame.offset_from_unsigned(base)));
 
         let value = optional_argument(r, 0);
         boundaries.pop();

@@ -4,7 +4,7 @@
 //! is zero; or the word of the overflow array, doubled; or the header that adding the field gives
 //! the instance, which is odd.
 
-use cheney_gc::raw::{Header, Object, Word};
+use cheney_gc::raw::{Header, Object, Word, WordIndex};
 
 use super::*;
 use crate::machine::interpreter::Operation;
@@ -24,11 +24,21 @@ pub(super) unsafe fn look_up(registers: &Registers, object: Object) -> Option<Wo
     }
 }
 
+/// The array and the word of a field in the overflow.
 #[inline(always)]
-unsafe fn overflow_slot(instance: Object, constant: Word) -> *mut Word {
+unsafe fn overflow_place(instance: Object, constant: Word) -> (Object, WordIndex) {
     let (word, doubled) = Operation::halves(constant);
     // SAFETY: the contract. An instance of this shape has an array there.
-    unsafe { follow(instance, word).word(doubled as usize / 2) }
+    (unsafe { follow(instance, WordIndex(word)) }, WordIndex(doubled as usize / 2))
+}
+
+#[inline(always)]
+unsafe fn get_overflow(instance: Object, constant: Word) -> Word {
+    // SAFETY: the contract. The array has that word.
+    unsafe {
+        let (array, index) = overflow_place(instance, constant);
+        array.get(index)
+    }
 }
 
 #[inline(always)]
@@ -41,19 +51,20 @@ unsafe fn add_field(
     let (word, header) = Operation::halves(constant);
     // SAFETY: the contract. A shape has the same capacity as its parent.
     unsafe {
-        registers.store(instance.word(word), value)?;
-        instance.set_header(Header(header));
+        let edit = registers.heap().try_edit(instance, WordIndex::HEADER, word + 1)?;
+        require(registers.heap().try_store_in(edit, WordIndex(word), value))?;
+        edit.set_header(Header(header));
     }
     Some(Flow::Next)
 }
 
 handlers! {
     fn GetField(r) {
-        r.give(*r.cached::<F>()?.word(r.operation().constant.0 as usize))
+        r.give(r.cached::<F>()?.get(WordIndex(r.operation().constant.0 as usize)))
     }
 
     fn GetOverflow(r) {
-        r.give(*overflow_slot(r.cached::<F>()?, r.operation().constant))
+        r.give(get_overflow(r.cached::<F>()?, r.operation().constant))
     }
 
     /// Of a module. The constant is a cell.
@@ -66,18 +77,19 @@ handlers! {
         let instance = object(r.left::<F>())?;
         let constant = look_up(r, instance)?;
         if u32::try_from(constant.0).is_ok() {
-            return r.give(*instance.word(constant.0 as usize));
+            return r.give(instance.get(WordIndex(constant.0 as usize)));
         }
         std::hint::cold_path();
-        r.give(*overflow_slot(instance, constant))
+        r.give(get_overflow(instance, constant))
     }
 
     fn SetField(r) {
-        r.store(r.cached::<F>()?.word(r.operation().constant.0 as usize), r.right::<F>())
+        r.store(r.cached::<F>()?, WordIndex(r.operation().constant.0 as usize), r.right::<F>())
     }
 
     fn SetOverflow(r) {
-        r.store(overflow_slot(r.cached::<F>()?, r.operation().constant), r.right::<F>())
+        let (array, index) = overflow_place(r.cached::<F>()?, r.operation().constant);
+        r.store(array, index, r.right::<F>())
     }
 
     fn AddField(r) {
@@ -88,15 +100,14 @@ handlers! {
         let (instance, value) = (object(r.left::<F>())?, r.right::<F>());
         let constant = look_up(r, instance)?;
         let (word, high) = Operation::halves(constant);
-        let mut slot = instance.word(word);
-        if high != 0 && high % 2 == 0 {
-            std::hint::cold_path();
-            slot = overflow_slot(instance, constant);
-        }
-        r.store(slot, value)?;
         if high % 2 == 1 {
-            instance.set_header(Header(high));
+            return add_field(r, instance, constant, value);
         }
-        Some(Flow::Next)
+        let mut place = (instance, WordIndex(word));
+        if high != 0 {
+            std::hint::cold_path();
+            place = overflow_place(instance, constant);
+        }
+        r.store(place.0, place.1, value)
     }
 }

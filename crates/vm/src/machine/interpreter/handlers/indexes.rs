@@ -1,6 +1,6 @@
 //! Indexing of lists, maps and strings. A store finds its value in the target slot.
 
-use cheney_gc::raw::{Object, WORD, Word};
+use cheney_gc::raw::{Object, Word, WordIndex};
 
 use super::variables::{copy_words, fill_words};
 use super::*;
@@ -27,11 +27,11 @@ unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usi
 }
 
 #[inline(always)]
-unsafe fn item<F: Operands>(registers: &Registers, list: Object) -> Option<*mut Word> {
+unsafe fn item<F: Operands>(registers: &Registers, list: Object) -> Option<(Object, WordIndex)> {
     // SAFETY: the caller has checked that it is a list, whose array is at least as long as it is.
     unsafe {
         let index = index::<F>(registers, (*list.word(list::LENGTH)).count())?;
-        Some(follow(list, list::ARRAY).word(FIRST + index))
+        Some((follow(list, list::ARRAY), FIRST + index))
     }
 }
 
@@ -85,7 +85,8 @@ pub(super) unsafe fn get_entry(
     // SAFETY: the contract, and the caller has checked that it is a map.
     unsafe {
         let Some(key) = cheap_key(key) else { return ABSENT };
-        map::find(map, key, &(*machine).hasher).map_or(missing, |found| *found.value())
+        map::find(map, key, &(*machine).hasher, &(*machine).heap)
+            .map_or(missing, |found| found.value())
     }
 }
 
@@ -98,8 +99,8 @@ unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) 
         let Some(key) = cheap_key(key).filter(|_| !heap.wants_collection()) else {
             return false;
         };
-        match map::find(map, key, hasher) {
-            Some(found) => heap.try_store(found.value(), value),
+        match map::find(map, key, hasher, heap).map(|found| found.place_of_value()) {
+            Some((table, index)) => heap.try_store(table, index, value),
             None => map::add(map, [key, value], hasher, heap).is_some(),
         }
     }
@@ -107,7 +108,8 @@ unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) 
 
 handlers! {
     fn GetItem(r) {
-        r.give(*item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?)
+        let (array, index) = item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?;
+        r.give(array.get(index))
     }
 
     fn GetEntry(r) {
@@ -129,8 +131,8 @@ handlers! {
     }
 
     fn SetItem(r) {
-        let slot = item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?;
-        r.store(slot, *r.slot(r.operation().target))
+        let (array, index) = item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?;
+        r.store(array, index, *r.slot(r.operation().target))
     }
 
     fn SetEntry(r) {
@@ -151,13 +153,13 @@ handlers! {
         require(count <= list::MOST_INLINE_ITEMS)?;
         let (outer, inner) = list::layouts(r.operation().count)?;
         let list = r.heap().bump(outer.bytes() + inner.bytes())?;
-        let array = Object::at(list.address() + outer.words() * WORD);
+        let array = list.after(outer);
         list.describe(outer);
-        list.word(list::ARRAY).write(Word::reference(array));
-        list.word(list::LENGTH).write(Word::from_count(count));
+        list.set(list::ARRAY, array.reference());
+        list.set(list::LENGTH, Word::from_count(count));
         array.describe(inner);
         copy_words(r.slot(r.operation().right), array.word(FIRST), count);
         fill_words(array.word(FIRST + count), inner.slots() - count, NIL);
-        r.give(Word::reference(list))
+        r.give(list.reference())
     }
 }

@@ -86,8 +86,9 @@ handlers! {
         let (array, length) = (follow(list, list::ARRAY), (*list.word(list::LENGTH)).count());
         require(length < array.long_layout().slots())?;
         r.require_fuel()?;
-        r.store(array.word(FIRST + length), argument(r, 0))?;
-        list.word(list::LENGTH).write(Word::from_count(length + 1));
+        let edit = r.heap().try_edit(list, list::LENGTH, 1)?;
+        r.store(array, FIRST + length, argument(r, 0))?;
+        edit.set(list::LENGTH, Word::from_count(length + 1));
         answer(r, NIL)
     }
 
@@ -95,8 +96,9 @@ handlers! {
         let list = object_with(r.left::<F>(), kind::LIST)?;
         let last = (*list.word(list::LENGTH)).count().checked_sub(1)?;
         r.require_fuel()?;
-        list.word(list::LENGTH).write(Word::from_count(last));
-        answer(r, follow(list, list::ARRAY).word(FIRST + last).replace(NIL))
+        let items = r.heap().try_edit(follow(list, list::ARRAY), FIRST + last, 1)?;
+        r.heap().try_edit(list, list::LENGTH, 1)?.set(list::LENGTH, Word::from_count(last));
+        answer(r, items.word(FIRST + last).replace(NIL))
     }
 
     fn Has(r) {
@@ -131,7 +133,7 @@ handlers! {
         let length = (small(end)? - small(start)?).max(0) as f64;
         r.require_fuel()?;
         let range = new_record(r, kind::RANGE, [start, end, count(1), Word(length.to_bits())])?;
-        answer(r, Word::reference(range))
+        answer(r, range.reference())
     }
 
     fn Sqrt(r) {

@@ -1,6 +1,6 @@
 //! Slots, globals, cells and captures, and the closures that hold those.
 
-use cheney_gc::raw::{Header, Object, Word};
+use cheney_gc::raw::{Cell, Fresh, Header, Word, WordIndex};
 
 use super::*;
 use crate::machine::object::{closure, kind};
@@ -12,7 +12,10 @@ unsafe fn capture(registers: &Registers) -> Word {
     let operation = registers.operation();
     // SAFETY: the contract. No code can store to that slot, and the verifier checked the index.
     unsafe {
-        *(*registers.slot(operation.left)).object().unwrap_unchecked().word(operation.key as usize)
+        *(*registers.slot(operation.left))
+            .object()
+            .unwrap_unchecked()
+            .word(WordIndex(operation.key as usize))
     }
 }
 
@@ -25,8 +28,8 @@ unsafe fn give_record<const N: usize>(
 ) -> Option<Flow> {
     // SAFETY: the contract. The header has `N` slots, and they are all filled.
     unsafe {
-        let object = new_record(registers, header, values)?;
-        registers.give(Word::reference(object))
+        let fresh = new_record(registers, header, values)?;
+        registers.give(fresh.reference())
     }
 }
 
@@ -36,14 +39,14 @@ pub(super) unsafe fn new_record<const N: usize>(
     registers: &mut Registers,
     header: Header,
     values: [Word; N],
-) -> Option<Object> {
+) -> Option<Fresh> {
     debug_assert_eq!(header.short_slots(), N);
     // SAFETY: the contract. The bytes that are taken are all filled.
     unsafe {
-        let object = registers.heap().bump((1 + N) * size_of::<Word>())?;
-        object.word(0).write(Word(header.0.into()));
-        object.word(1).cast::<[Word; N]>().write(values);
-        Some(object)
+        let fresh = registers.heap().bump((1 + N) * size_of::<Word>())?;
+        fresh.set(WordIndex::HEADER, Word(header.0.into()));
+        fresh.word(WordIndex(1)).cast::<[Word; N]>().write(values);
+        Some(fresh)
     }
 }
 
@@ -60,9 +63,9 @@ handlers! {
     }
 
     fn SetGlobal(r) {
-        let cell = r.cell(r.operation().target);
-        require(*cell != ABSENT)?;
-        r.store(cell, r.left::<F>())
+        let (cell, value) = (r.operation().target, r.left::<F>());
+        require(*r.cell(cell) != ABSENT)?;
+        r.heap().try_set_cell(Cell(cell), value).then_some(Flow::Next)
     }
 
     fn NewCell(r) {
@@ -74,7 +77,7 @@ handlers! {
     }
 
     fn SetCell(r) {
-        r.store(object_with(r.left::<F>(), kind::CELL)?.word(closure::VALUE), r.right::<F>())
+        r.store(object_with(r.left::<F>(), kind::CELL)?, closure::VALUE, r.right::<F>())
     }
 
     fn GetCapture(r) {
@@ -86,7 +89,7 @@ handlers! {
     }
 
     fn SetCaptureCell(r) {
-        r.store(object_with(capture(r), kind::CELL)?.word(closure::VALUE), r.right::<F>())
+        r.store(object_with(capture(r), kind::CELL)?, closure::VALUE, r.right::<F>())
     }
 
     fn NewClosureOfOne(r) {
@@ -102,8 +105,8 @@ handlers! {
         let header = Header(r.operation().key);
         require(!header.is_long())?;
         let closure = r.allocate(header)?;
-        copy_words(r.slot(r.operation().right), closure.word(1), header.short_slots());
-        r.give(Word::reference(closure))
+        copy_words(r.slot(r.operation().right), closure.word(WordIndex(1)), header.short_slots());
+        r.give(closure.reference())
     }
 }
 

@@ -58,10 +58,12 @@ impl Machine {
     }
 
     /// Ends the fibers and tasks whose boundaries are about to be dropped.
-    fn finish_fibers_from(&self, first: usize) {
-        let dropped = self.roots.stack.boundaries[first..].iter();
-        for boundary in dropped.filter(|boundary| boundary.starter != Starter::Host) {
-            self.fiber_at(Slot(boundary.base.0 - 1)).finish();
+    fn finish_fibers_from(&mut self, first: usize) {
+        for index in first..self.roots.stack.boundaries.len() {
+            let boundary = self.roots.stack.boundaries[index];
+            if boundary.starter != Starter::Host {
+                self.finish_fiber(Slot(boundary.base.0 - 1));
+            }
         }
     }
 
@@ -171,7 +173,7 @@ impl Machine {
             TryKind::Catch => value,
             TryKind::Finally => {
                 let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
-                self.push_record(kind::PENDING, &[value, origin])?
+                self.push_pending(value, origin)?
             }
         };
         self.spend(1)?;
@@ -193,6 +195,8 @@ impl Machine {
                 pending.described()
             )));
         }
-        self.throw(pending.part(0).push(), Some(pending.part(1).push()))
+        let [thrown, origin] =
+            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        self.throw(thrown, Some(origin))
     }
 }

@@ -93,7 +93,7 @@ impl Machine {
     pub(super) fn finish_run(&mut self) -> Result<Step> {
         let Boundary { starter, base, .. } = self.innermost_boundary();
         if starter != Starter::Host {
-            self.fiber_at(Slot(base.0 - 1)).finish();
+            self.finish_fiber(Slot(base.0 - 1));
         }
         self.leave_boundary();
         match starter {

@@ -223,7 +223,7 @@ impl Machine {
             Place::Inline(slot) => (Word::from_count(1 + slot), true),
             Place::Overflow(slot) => {
                 let last = self.instance_at(instance).shape.capacity();
-                (Operation::from_halves(last, 2 * (FIRST + slot) as u32), false)
+                (Operation::from_halves(last, 2 * (FIRST + slot).0 as u32), false)
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use cheney_bytecode::Instruction;
-use cheney_gc::raw::{Cell, Descriptor, Header};
+use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
 
 use super::site::Origin;
 use crate::machine::fault::MOST_CANDIDATES;
@@ -50,20 +50,19 @@ impl Machine {
     }
 
     pub(super) fn new_cell_object(&mut self) -> Result<Step> {
-        let cell = self.push_record(kind::CELL, &[self.left_operand()])?;
+        let cell = self.push_cell_object(self.left_operand())?;
         self.deliver(cell)
     }
 
     /// The capture in a word of the closure or class that the left operand names.
-    pub(super) fn capture(&self, word: usize) -> Val<'_> {
-        let holder = self.get(self.left_operand());
-        holder.part(word - if holder.header().is_some_and(Header::is_long) { 2 } else { 1 })
+    pub(super) fn capture(&self, word: WordIndex) -> Val<'_> {
+        self.get(self.left_operand()).part_at(word)
     }
 
     pub(super) fn use_cell(&mut self, family: Family) -> Result<Step> {
         let cell = match family {
             Family::GetCell | Family::SetCell => self.left_operand(),
-            _ => self.capture(self.operation().key as usize).push(),
+            _ => self.capture(WordIndex(self.operation().key as usize)).push(),
         };
         if self.get(cell).object_with(kind::CELL).is_none() {
             return Err(Fault::runtime(format!(
@@ -72,21 +71,25 @@ impl Machine {
             )));
         }
         if matches!(family, Family::GetCell | Family::GetCaptureCell) {
-            return self.deliver(self.get(cell).part(closure::VALUE - 1).push());
+            return self.deliver(self.get(cell).part_at(closure::VALUE).push());
         }
-        self.set_part(cell, closure::VALUE - 1, self.right_operand());
+        self.set_cell_object(cell, self.right_operand());
         self.advance()
     }
 
     pub(super) fn new_closure(&mut self, family: Family) -> Result<Step> {
         let header = Header(self.operation().key);
-        let closure = match family {
-            Family::NewClosureOfOne => self.push_record(header, &[self.left_operand()])?,
+        let captures = match family {
+            Family::NewClosureOfOne => self.left_operand(),
             Family::NewClosureOfTwo => {
-                self.push_record(header, &[self.left_operand(), self.right_operand()])?
+                let second = self.right_operand();
+                let first = self.get(self.left_operand()).push();
+                self.get(second).push();
+                first
             }
-            _ => self.push_closure(header.descriptor(), self.right_operand())?,
+            _ => self.right_operand(),
         };
+        let closure = self.push_closure(header.descriptor(), captures)?;
         self.deliver(closure)
     }
 

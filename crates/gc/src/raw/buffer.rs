@@ -1,0 +1,86 @@
+//! The buffers that the barriers push on.
+
+use std::marker::PhantomData;
+use std::ptr;
+
+use super::os::Block;
+
+/// A list that never grows, kept as plain addresses so that machine code can push on it.
+#[derive(Debug)]
+pub(super) struct Buffer<T> {
+    /// Where the next entry goes.
+    pub(super) next: usize,
+    /// Once `next` is here, [`Buffer::try_push`] refuses. The rest is for those who can't stop.
+    pub(super) nearly_full: usize,
+    block: Block,
+    entries: PhantomData<T>,
+}
+
+/// One with no room, which is never nearly full and must never be pushed on.
+impl<T> Default for Buffer<T> {
+    fn default() -> Buffer<T> {
+        Buffer { next: 0, nearly_full: 1, block: Block::default(), entries: PhantomData }
+    }
+}
+
+impl<T: Copy> Buffer<T> {
+    /// One with room for `capacity` entries, which is nearly full at `usual`.
+    pub(super) fn new(usual: usize, capacity: usize) -> Option<Buffer<T>> {
+        assert!(0 < usual && usual <= capacity);
+        let block = Block::new(capacity * size_of::<T>(), false)?;
+        let (next, nearly_full) = (block.start(), block.start() + usual * size_of::<T>());
+        Some(Buffer { next, nearly_full, block, entries: PhantomData })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_nearly_full(&self) -> bool {
+        self.next >= self.nearly_full
+    }
+
+    /// Pushes unless it is nearly full, and tells whether it did.
+    ///
+    /// # Safety
+    /// It was made by [`Buffer::new`].
+    #[inline(always)]
+    pub(super) unsafe fn try_push(&mut self, entry: T) -> bool {
+        if self.is_nearly_full() {
+            std::hint::cold_path();
+            return false;
+        }
+        // SAFETY: `nearly_full` is within the block.
+        unsafe { ptr::with_exposed_provenance_mut::<T>(self.next).write(entry) };
+        self.next += size_of::<T>();
+        true
+    }
+
+    /// Pushes unless it is full, and tells whether it did.
+    pub(super) fn push(&mut self, entry: T) -> bool {
+        let has_room = self.next < self.block.start() + self.block.bytes();
+        if has_room {
+            // SAFETY: the block is a whole number of entries.
+            unsafe { ptr::with_exposed_provenance_mut::<T>(self.next).write(entry) };
+            self.next += size_of::<T>();
+        }
+        has_room
+    }
+
+    fn raw_entries(&self) -> *mut [T] {
+        let first = ptr::NonNull::new(ptr::with_exposed_provenance_mut(self.block.start()));
+        let length = (self.next - self.block.start()) / size_of::<T>();
+        ptr::slice_from_raw_parts_mut(first.unwrap_or(ptr::NonNull::dangling()).as_ptr(), length)
+    }
+
+    pub(super) fn entries(&self) -> &[T] {
+        // SAFETY: every entry below `next` has been written.
+        unsafe { &*self.raw_entries() }
+    }
+
+    pub(super) fn entries_mut(&mut self) -> &mut [T] {
+        // SAFETY: every entry below `next` has been written, and the block is this buffer's own.
+        unsafe { &mut *self.raw_entries() }
+    }
+
+    pub(super) fn truncate(&mut self, length: usize) {
+        self.next = self.next.min(self.block.start() + length * size_of::<T>());
+    }
+}

@@ -1,0 +1,138 @@
+//! The references that Cheney's loop does not find by itself, as they lie outside to-space: in
+//! the roots, in cells, in large objects, and in what the client keeps for a descriptor.
+
+use super::cheney::Copier;
+use super::depth_first::forward_deeply;
+use super::space::objects_between;
+use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, Word};
+use crate::{Collection, CopyOrder, Event, Observer};
+
+/// One collection: a [`Copier`], and the tables that lead it to more objects.
+///
+/// Its methods are unsafe for the copier's reason.
+pub(super) struct Pass<'a, O: ?Sized> {
+    pub(super) copier: Copier<'a, O>,
+    pub(super) kind: Collection,
+    pub(super) order: CopyOrder,
+    /// Whether there is so much to copy that it won't stay in cache.
+    pub(super) prefetches: bool,
+    pub(super) cells: &'a mut Cells,
+    pub(super) marks: &'a mut Marks,
+}
+
+impl<O: Observer + ?Sized> Pass<'_, O> {
+    /// Forwards the client's roots. A minor collection has two more kinds: the remembered slots,
+    /// and the large objects that were filled without the barrier.
+    pub(super) unsafe fn forward_roots(
+        &mut self,
+        client: &mut dyn Client,
+        remembered: impl Iterator<Item = *mut Word>,
+        fresh: impl Iterator<Item = Object>,
+    ) {
+        client.trace_roots(self.kind, self);
+        if self.kind == Collection::Minor {
+            // SAFETY: see `Copier`. Those are all still there, as old objects don't move.
+            unsafe {
+                remembered.for_each(|slot| self.forward(slot));
+                fresh.for_each(|object| self.scan_large(object));
+            }
+        }
+        self.ask_about_descriptors(client);
+    }
+
+    /// Runs Cheney's loop. In a major collection it stops early at an object whose descriptor is
+    /// not yet marked.
+    pub(super) unsafe fn scan(&mut self) {
+        let marks = &*self.marks;
+        // SAFETY: see `Copier`. The loop gives only whole copies.
+        unsafe {
+            let is_marked = |object: Object| marks.is_marked(object.header().descriptor());
+            match (self.kind, self.prefetches) {
+                (Collection::Minor, _) => self.copier.scan::<false>(|_| true),
+                (_, false) => self.copier.scan::<false>(is_marked),
+                (_, true) => self.copier.scan::<true>(is_marked),
+            }
+        }
+    }
+
+    /// When the loop has stopped, follows the descriptor that it stopped at, or else a large object
+    /// that it has reached. Tells whether there was either.
+    pub(super) unsafe fn follow_an_outside_edge(&mut self, client: &mut dyn Client) -> bool {
+        // SAFETY: see `Copier`. There is a whole copy at `scan` unless it has met `free`.
+        unsafe {
+            if self.copier.scan < self.copier.free {
+                self.descriptor(Object::at(self.copier.scan).header().descriptor());
+            } else if let Some(object) = self.copier.large.take() {
+                self.scan_large(object);
+            } else {
+                return false;
+            }
+        }
+        self.ask_about_descriptors(client);
+        true
+    }
+
+    fn ask_about_descriptors(&mut self, client: &mut dyn Client) {
+        while self.kind == Collection::Major
+            && let Some(descriptor) = self.marks.take_unasked()
+        {
+            client.trace_descriptor(descriptor, self);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn forward(&mut self, slot: *mut Word) {
+        // SAFETY: the caller's slot holds a word that was current before the flip.
+        unsafe {
+            match self.order {
+                CopyOrder::BreadthFirst => self.copier.forward(slot),
+                CopyOrder::DepthFirst => self.forward_deeply(slot),
+            }
+        }
+    }
+
+    #[cold]
+    unsafe fn forward_deeply(&mut self, slot: *mut Word) {
+        // SAFETY: as for `forward`. It leaves whole copies from `scan` to `free`, all black.
+        unsafe {
+            forward_deeply(&mut self.copier, slot);
+            for object in objects_between(self.copier.scan, self.copier.free) {
+                self.descriptor(object.header().descriptor());
+            }
+        }
+        self.copier.scan = self.copier.free;
+    }
+
+    unsafe fn scan_large(&mut self, object: Object) {
+        // SAFETY: the caller's object is large and not yet swept, so it is still in place.
+        let layout = unsafe {
+            object.slots().for_each(|slot| self.forward(slot));
+            object.layout()
+        };
+        self.descriptor(layout.header().descriptor());
+        let (object, bytes) = (object.address(), layout.bytes());
+        self.copier.observer.observe(Event::Scanned { object, bytes });
+    }
+}
+
+impl<O: Observer + ?Sized> Tracer for Pass<'_, O> {
+    fn slots(&mut self, slots: &mut [Word]) {
+        for slot in slots {
+            // SAFETY: a `Client` shows only current words, and each slot once.
+            unsafe { self.forward(slot) }
+        }
+    }
+
+    fn cell(&mut self, cell: Cell) {
+        if self.kind == Collection::Major && self.cells.show(cell) {
+            // SAFETY: cells hold only current words, and this one has not been forwarded.
+            unsafe { self.forward(self.cells.slot(cell)) }
+        }
+    }
+
+    fn descriptor(&mut self, descriptor: Descriptor) {
+        if self.kind == Collection::Major {
+            self.marks.mark(descriptor);
+        }
+    }
+}

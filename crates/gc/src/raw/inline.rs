@@ -1,0 +1,77 @@
+//! What machine code may do to a heap without calling it.
+//!
+//! The constants are offsets in bytes from the start of a [`RawHeap`], each of one 64-bit word on
+//! a 64-bit machine. All those words may change in any call that can collect, and `CELLS` also in
+//! one that makes a cell. Nothing else moves an object. Below, `object` and `slot` are addresses,
+//! comparisons are unsigned, and *leave* means: change nothing more, and take the slow path.
+//!
+//! # Allocating
+//!
+//! ```text
+//! object = heap[FREE]
+//! if object + bytes > heap[LIMIT]: leave
+//! heap[FREE] = object + bytes
+//! ```
+//!
+//! `bytes` is at most [`MOST_INLINE_BYTES`] for each object. Write every word before the heap is
+//! next called, with zero in the header's upper half. Until then, writes to it need nothing below.
+//!
+//! # Writing to an object
+//!
+//! In an incremental heap only, this comes before *every* write: of a reference, a number, raw
+//! bytes, or the header's lower half (word 0). One entry covers `count` words from word `first`.
+//!
+//! ```text
+//! if (upper half of the header, as an i32) > 0:        it has a replica
+//!     entry = heap[LOG_NEXT]
+//!     if entry >= heap[LOG_END]: leave
+//!     entry[0] = object: u64, entry[8] = first: u32, entry[12] = count: u32
+//!     heap[LOG_NEXT] = entry + 16
+//! ```
+//!
+//! An entry for a word that is then not written does no harm, and the order of an entry and its
+//! write does not matter. So an operation logs all its writes before it makes the first. Only a
+//! collection makes a replica, so the test can be hoisted as far as the last call that can collect.
+//!
+//! In every heap, this comes before a write of what may be a reference. A semispace heap has
+//! `YOUNG_BYTES` zero.
+//!
+//! ```text
+//! young(word) = word - heap[YOUNG_FIRST] < heap[YOUNG_BYTES]        wrapping
+//!
+//! if young(value) and not young(slot | TAG) and not young(*slot):
+//!     entry = heap[REMEMBERED_NEXT]
+//!     if entry >= heap[REMEMBERED_END]: leave
+//!     *entry = slot
+//!     heap[REMEMBERED_NEXT] = entry + 8
+//! ```
+//!
+//! # Cells
+//!
+//! Cell `n` is at `heap[CELLS] + 8 * n`. A write to one is never logged. A reference needs the
+//! test for `young` above, and anything else needs nothing.
+//!
+//! # Hashes
+//!
+//! If the upper half of the header is negative as an `i32`, it is the object's hash. Otherwise the
+//! object has no hash yet, or its replica has it: call [`RawHeap::hash`]. Never write that half.
+
+use std::mem::offset_of;
+
+use super::{RawHeap, Word};
+
+pub const FREE: usize = offset_of!(RawHeap, free);
+pub const LIMIT: usize = offset_of!(RawHeap, limit);
+pub const YOUNG_FIRST: usize = offset_of!(RawHeap, remembered.young.first);
+pub const YOUNG_BYTES: usize = offset_of!(RawHeap, remembered.young.bytes);
+pub const REMEMBERED_NEXT: usize = offset_of!(RawHeap, remembered.slots.next);
+pub const REMEMBERED_END: usize = offset_of!(RawHeap, remembered.slots.nearly_full);
+pub const LOG_NEXT: usize = offset_of!(RawHeap, log.spans.next);
+pub const LOG_END: usize = offset_of!(RawHeap, log.spans.nearly_full);
+pub const CELLS: usize = offset_of!(RawHeap, cells.start);
+
+/// What a reference has above its address.
+pub const TAG: u64 = Word::TAG;
+
+/// No object of this size is a large one, however low the memory limit.
+pub const MOST_INLINE_BYTES: usize = 1016;

@@ -1,0 +1,70 @@
+//! What the machine does for the collector: it shows its roots, and frees what the dead held.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cheney_gc::raw::{Cells, Client, Descriptor, Marks, RawHeap, Tracer};
+use cheney_gc::{Collection, Report};
+
+use super::roots::Roots;
+use super::watchers::Watchers;
+
+/// The host's values that died in this collection. Their destructors run once it is over.
+pub(super) type Dead = Vec<Box<dyn Any + Send>>;
+
+/// The parts of a machine that a collection deals with.
+pub(super) struct HeapClient<'a> {
+    pub roots: &'a mut Roots,
+    pub watchers: &'a mut Watchers,
+    pub dead: &'a mut Dead,
+}
+
+// SAFETY: the stack's slots hold only current words, since those above the top are cleared at
+// each collection. Every other reference that the machine keeps is in a cell.
+unsafe impl Client for HeapClient<'_> {
+    fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
+        self.roots.trace(kind, tracer);
+    }
+
+    fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
+        self.roots.descriptors.trace(descriptor, tracer);
+    }
+
+    fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
+        let roots = &mut *self.roots;
+        roots.descriptors.sweep(marks, cells, &mut roots.globals, self.dead)
+            + roots.handles.sweep(cells)
+            + roots.stack.shrink()
+    }
+
+    fn died(&mut self, token: u32) {
+        self.dead.extend(self.roots.hosts.remove(token));
+    }
+
+    fn take_released(&mut self) -> usize {
+        self.roots.hosts.take_released()
+    }
+
+    fn prepare(&mut self, kind: Collection) {
+        self.roots.stack.clear_above_top();
+        if kind == Collection::Major {
+            self.roots.clear_unwritten_slots();
+        }
+    }
+
+    fn finish(&mut self) {
+        self.roots.stack.raise_watermark();
+        for value in std::mem::take(self.dead) {
+            // The panic hook has reported it, and there is no caller to whom it could belong.
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
+        }
+    }
+
+    fn before_collection(&mut self, kind: Collection, heap: &RawHeap) {
+        self.watchers.tell(|watcher| watcher.before_collection(kind, self.roots, heap));
+    }
+
+    fn after_collection(&mut self, report: &Report, heap: &RawHeap) {
+        self.watchers.tell(|watcher| watcher.after_collection(report, self.roots, heap));
+    }
+}

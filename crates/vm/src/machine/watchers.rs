@@ -1,0 +1,50 @@
+//! Those who follow the machine's use of memory: tools, and the host's listeners.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cheney_gc::raw::{Object, RawHeap};
+use cheney_gc::{Collection, Report};
+
+use super::roots::Roots;
+
+pub(super) trait Watcher: Send {
+    /// An object was made. Its contents are not yet there. Unless the heap has an observer, most
+    /// objects are made without this being called.
+    fn allocated(&mut self, _: Object, _: &Roots) {}
+
+    /// The next collection is one that was asked for.
+    fn requested(&mut self) {}
+
+    fn before_collection(&mut self, _: Collection, _: &Roots, _: &RawHeap) {}
+
+    fn after_collection(&mut self, _: &Report, _: &Roots, _: &RawHeap) {}
+}
+
+impl<F: FnMut(&Report) + Send> Watcher for F {
+    fn after_collection(&mut self, report: &Report, _: &Roots, _: &RawHeap) {
+        self(report);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Watchers(Vec<Box<dyn Watcher>>);
+
+impl Watchers {
+    pub fn add(&mut self, watcher: impl Watcher + 'static) {
+        self.0.push(Box::new(watcher));
+    }
+
+    #[inline(always)]
+    pub fn tell(&mut self, tell: impl Fn(&mut dyn Watcher)) {
+        if !self.0.is_empty() {
+            self.tell_each(&tell);
+        }
+    }
+
+    /// A watcher that panics is dropped: the machine is in no state to unwind.
+    #[cold]
+    fn tell_each(&mut self, tell: &dyn Fn(&mut dyn Watcher)) {
+        self.0
+            .retain_mut(|watcher| catch_unwind(AssertUnwindSafe(|| tell(&mut **watcher))).is_ok());
+    }
+}
