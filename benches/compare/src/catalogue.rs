@@ -33,15 +33,22 @@ pub fn programs() -> Vec<&'static str> {
     [ALLOCATING, COMPUTING, LARGE_HEAP, GENERAL, ALGORITHMS].concat()
 }
 
-/// The label and members of each group that has a geometric mean.
-pub fn groups() -> [(&'static str, Vec<&'static str>); 5] {
-    [
-        ("allocating (trees to rbmap)", ALLOCATING.to_vec()),
-        ("computing (fib to mandel)", COMPUTING.to_vec()),
-        ("both (trees to mandel)", [ALLOCATING, COMPUTING].concat()),
-        ("general (nbody to beginner)", GENERAL.to_vec()),
-        ("algorithms (paths to bignum)", ALGORITHMS.to_vec()),
-    ]
+/// The name and members of each group that has a geometric mean.
+pub const GROUPS: [(&str, &[&str]); 4] = [
+    ("allocating", ALLOCATING),
+    ("computing", COMPUTING),
+    ("general", GENERAL),
+    ("algorithms", ALGORITHMS),
+];
+
+/// The programs that are named, alone or by their group, or all of them if none is.
+pub fn select_programs(names: &[String]) -> Result<Vec<&'static str>> {
+    let groups = GROUPS.iter().map(|&(name, _)| name);
+    let chosen = select(programs().into_iter().chain(groups).collect(), names)?;
+    let is_in_chosen_group = |program| {
+        GROUPS.iter().any(|(name, members)| chosen.contains(name) && members.contains(&program))
+    };
+    Ok(programs().into_iter().filter(|it| chosen.contains(it) || is_in_chosen_group(*it)).collect())
 }
 
 pub fn workspace_root() -> &'static Path {
@@ -92,6 +99,13 @@ mod tests {
     fn other_lox_interpreters_get_only_plain_lox() {
         assert!(source("beginner", Language::PlainLox).is_some());
         assert!(source("fibers", Language::PlainLox).is_none());
+    }
+
+    #[test]
+    fn a_group_stands_for_its_programs() {
+        let chosen = select_programs(&["lzw".into(), "computing".into(), "fib".into()]).unwrap();
+        assert_eq!(chosen, ["fib", "dispatch", "mandel", "lzw"]);
+        assert_eq!(select_programs(&[]).unwrap(), programs());
     }
 
     #[test]

@@ -9,6 +9,10 @@ use clap::ValueEnum;
 
 use crate::catalogue::workspace_root;
 
+/// These give a peer work to do as it starts. Node parses every certificate that the first names.
+const START_UP_VARIABLES: [&str; 4] =
+    ["NODE_EXTRA_CA_CERTS", "NODE_OPTIONS", "LUA_INIT", "LUA_INIT_5_4"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
     Lox,
@@ -99,7 +103,11 @@ impl Engine {
 
     /// The program alone, without the engine's flags.
     pub fn bare_command(&self) -> Command {
-        Command::new(&self.executable)
+        let mut command = Command::new(&self.executable);
+        for variable in START_UP_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
     }
 
     pub fn command(&self, script: &Path) -> Command {
@@ -136,8 +144,13 @@ impl Peer {
         wanted.iter().map(|peer| peer.engine()).collect()
     }
 
-    pub fn installed(self) -> Option<Engine> {
+    fn installed(self) -> Option<Engine> {
         self.engine().ok()
+    }
+
+    /// Its position among `engines`.
+    pub fn among(self, engines: &[Engine]) -> Option<usize> {
+        engines.iter().position(|engine| engine.label == self.label())
     }
 
     pub fn label(self) -> &'static str {
@@ -197,6 +210,12 @@ mod tests {
         assert_eq!(engine.label, "small");
         assert_eq!(command.get_program(), std::path::absolute("my builds/vm").unwrap());
         assert!(command.get_args().eq(["run", "--heap=1M", "a.lox"]));
+    }
+
+    #[test]
+    fn no_engine_loads_extra_certificates() {
+        let command = Engine::parse_variant("node=node").unwrap().command(Path::new("a.js"));
+        assert!(command.get_envs().any(|pair| pair == ("NODE_EXTRA_CA_CERTS".as_ref(), None)));
     }
 
     #[test]

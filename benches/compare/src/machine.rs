@@ -17,6 +17,7 @@ pub fn describe(engines: &[Engine], runs: u32) -> String {
 
     let mut note = format!(
         "- Method: the least time and the greatest resident memory of {runs} interleaved run(s). \
+         CPU time is user and system time, of all threads. \
          Memory never reads below that of the measuring process, a few MiB.\n\
          - Machine: {}.\n",
         hardware.join(", ")

@@ -30,7 +30,7 @@ struct Options {
     #[command(subcommand)]
     subject: Option<Subject>,
 
-    /// The programs to run [default: all]
+    /// The programs to run, or groups: allocating, computing, general, algorithms [default: all]
     names: Vec<String>,
 
     /// The vm to measure [default: build it in release mode]
@@ -46,11 +46,11 @@ struct Options {
     lox: Vec<PathBuf>,
 
     /// The peers to run, separated by commas [default: all that are installed]
-    #[arg(long, value_delimiter = ',', conflicts_with = "no_peers")]
+    #[arg(long, global = true, value_delimiter = ',', conflicts_with = "no_peers")]
     peers: Vec<Peer>,
 
     /// Run no Lua or JavaScript peer
-    #[arg(long)]
+    #[arg(long, global = true)]
     no_peers: bool,
 
     /// How often to run each command; the least time counts [default: 5, or 200 for startup]
@@ -60,7 +60,7 @@ struct Options {
 
 #[derive(Subcommand)]
 enum Subject {
-    /// Time an empty script, beside lua5.4
+    /// Time an empty script, beside the peers
     Startup,
     /// Time `vm check` on 10,000 and 100,000 generated lines, beside `luac5.4 -p`
     Compile,
@@ -88,17 +88,16 @@ fn main() -> Result<ExitCode> {
     };
     let mut engines = vec![Engine::vm(&vm)?];
     engines.extend(options.also);
+    let peers = || if options.no_peers { Ok(Vec::new()) } else { Peer::find(&options.peers) };
 
     let report = match options.subject {
         None => {
             engines.extend(options.lox.iter().map(|path| Engine::plain_lox(path)));
-            if !options.no_peers {
-                engines.extend(Peer::find(&options.peers)?);
-            }
+            engines.extend(peers()?);
             programs::report(&mut bench, &engines, &options.names)?
         }
         Some(Subject::Startup) => {
-            engines.extend(Peer::Lua.installed());
+            engines.extend(peers()?);
             startup::report(&mut bench, &engines)?
         }
         Some(Subject::Compile) => {

@@ -12,7 +12,7 @@ use wait4::Wait4;
 /// What a run cost.
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
-    /// User and system time together.
+    /// User and system time together, of all the threads.
     pub cpu: Duration,
     pub wall: Duration,
     pub peak_bytes: u64,
@@ -52,6 +52,17 @@ impl Outcome {
         match (self, other) {
             (Self::Measured(this), Self::Measured(other)) => Some(figure(this) / figure(other)),
             _ => None,
+        }
+    }
+
+    /// This outcome without the CPU time of `part`.
+    pub fn less(self, part: Self) -> Self {
+        match (self, part) {
+            (Self::Measured(cost), Self::Measured(part)) => {
+                Self::Measured(Cost { cpu: cost.cpu.saturating_sub(part.cpu), ..cost })
+            }
+            (Self::Measured(_), unknown) => unknown,
+            _ => self,
         }
     }
 

@@ -4,26 +4,31 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::engine::{Engine, Language};
+use crate::engine::{Engine, Peer};
 use crate::measure::{Bench, Outcome};
 use crate::table::{Table, mebibytes, milliseconds, times};
 
 pub fn report(bench: &mut Bench, engines: &[Engine]) -> Result<String> {
+    Ok(table(engines, &measure(bench, engines)?).to_string())
+}
+
+/// An outcome for each engine, and then one for a command that does nothing.
+pub fn measure(bench: &mut Bench, engines: &[Engine]) -> Result<Vec<Outcome>> {
     let script = tempfile::NamedTempFile::new()?;
-    let mut labels: Vec<_> = engines.iter().map(|engine| engine.label.as_str()).collect();
-    let mut commands: Vec<_> = engines.iter().map(|engine| engine.command(script.path())).collect();
-    if cfg!(unix) {
-        // A child's peak memory starts from its parent's, so show what doing nothing measures.
-        labels.push("true (the least that can be measured)");
-        commands.push(Command::new("true"));
-    }
-    let outcomes = bench.interleave(commands.into_iter().map(Some), "");
-    let lua = engines.iter().position(|engine| engine.language == Language::Lua);
-    let lua = lua.map_or(Outcome::NotRun, |lua| outcomes[lua]);
+    let commands = engines.iter().map(|engine| Some(engine.command(script.path())));
+    // A child's peak memory starts from its parent's, so show what doing nothing measures.
+    let nothing = cfg!(unix).then(|| Command::new("true"));
+    Ok(bench.interleave(commands.chain([nothing]), ""))
+}
+
+pub fn table(engines: &[Engine], outcomes: &[Outcome]) -> Table {
+    let labels = engines.iter().map(|engine| engine.label.as_str());
+    let labels = labels.chain(["true (the least that can be measured)"]);
+    let lua = Peer::Lua.among(engines).map_or(Outcome::NotRun, |lua| outcomes[lua]);
 
     let headings = ["wall ms", "CPU ms", "CPU time over lua5.4's", "peak MiB"];
     let mut table = Table::new("Running an empty script.", "command", headings);
-    for (label, outcome) in labels.into_iter().zip(outcomes) {
+    for (label, outcome) in labels.zip(outcomes) {
         let cells = [
             outcome.show(|cost| milliseconds(cost.wall)),
             outcome.show(|cost| milliseconds(cost.cpu)),
@@ -32,5 +37,5 @@ pub fn report(bench: &mut Bench, engines: &[Engine]) -> Result<String> {
         ];
         table.push(label, cells);
     }
-    Ok(table.to_string())
+    table
 }
