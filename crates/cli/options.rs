@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufReader};
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use cheney_vm::{Builder, Collector, Vm};
@@ -154,5 +154,7 @@ fn outside_world(started: Instant) -> Builder {
         .seed(RandomState::new().hash_one(()))
         .arguments(Vec::new())
         .allow_files()
+        .allow_fs()
+        .time_of_day(|| UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs_f64()))
         .allow_environment()
 }

@@ -61,12 +61,16 @@ impl Library<'_> {
         let base = self.items("");
         let mut lines = base.clone();
         for (feature, enabled) in self.package["features"].as_object().unwrap() {
-            lines.push(format!("\n[feature {feature} = {enabled}]"));
-            if feature != "default" {
-                let with_feature = self.items(feature);
-                lines.extend(only_in(&with_feature, &base).cloned());
-                lines.extend(only_in(&base, &with_feature).map(|item| format!("without {item}")));
+            if feature == "default" {
+                // A line for each, so that one more default only adds to the listing.
+                let defaults = enabled.as_array().unwrap().iter();
+                lines.extend(defaults.map(|name| format!("\n[feature default = [{name}]]")));
+                continue;
             }
+            lines.push(format!("\n[feature {feature} = {enabled}]"));
+            let with_feature = self.items(feature);
+            lines.extend(only_in(&with_feature, &base).cloned());
+            lines.extend(only_in(&base, &with_feature).map(|item| format!("without {item}")));
         }
         lines.join("\n") + "\n"
     }

@@ -43,7 +43,7 @@ impl Builder {
         self
     }
 
-    fn grant(mut self, change: impl FnOnce(&mut World)) -> Builder {
+    pub(super) fn grant(mut self, change: impl FnOnce(&mut World)) -> Builder {
         change(&mut self.world);
         self
     }
@@ -117,9 +117,10 @@ impl Builder {
         self.grant(|world| world.arguments = Some(arguments.into_iter().collect()))
     }
 
-    /// Lets `io.readFile` and `io.writeFile` use any file that the process can.
+    /// Lets the functions of `io` read and write any file that the process can. It does not grant
+    /// [`fs`](Builder::allow_fs).
     pub fn allow_files(self) -> Builder {
-        self.grant(|world| world.allow_files = true)
+        self.grant(|world| world.files.anywhere = true)
     }
 
     /// Lets `os.env` read the process's environment.

@@ -12,6 +12,7 @@ mod error;
 mod fuel;
 mod function;
 mod future;
+mod grants;
 mod guard;
 mod host_error;
 #[cfg(feature = "compiler")]
@@ -40,6 +41,8 @@ pub use context::Context;
 pub use convert::{FromValue, IntoValue};
 pub use error::{Error, ErrorKind, Result};
 pub use function::NativeFunction;
+#[cfg(feature = "folders")]
+pub use grants::Folder;
 pub use host_error::HostError;
 #[cfg(feature = "compiler")]
 pub use loader::FileLoader;

@@ -4,13 +4,15 @@ use super::arguments::is_whole;
 use super::definitions::native;
 use crate::machine::{Arguments, Definition, Machine, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 6] = [
+pub(super) static MEMBERS: [Definition; 8] = [
     native("band", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x & y)),
     native("bor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x | y)),
     native("bxor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x ^ y)),
     native("bnot", 1, 1, invert),
     native("shl", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shl)),
     native("shr", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shr)),
+    native("sar", 2, 2, shift_signed),
+    native("mul", 2, 2, |machine, arguments| combine(machine, arguments, u32::wrapping_mul)),
 ];
 
 /// The low 32 bits of a whole number, in two's complement.
@@ -41,4 +43,10 @@ fn shift(
     let value = operand(machine, arguments, 0)?;
     let distance = machine.count_argument(arguments, 1)?.min(32) as u32;
     Ok(machine.number(function(value, distance).unwrap_or(0).into()))
+}
+
+/// The one function here that takes the top bit for a sign, and so may give a negative number.
+fn shift_signed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let value = operand(machine, arguments, 0)?.cast_signed();
+    Ok(machine.number((value >> machine.count_argument(arguments, 1)?.min(31)).into()))
 }

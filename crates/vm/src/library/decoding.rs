@@ -1,8 +1,11 @@
-//! Reading bytes as text: UTF-8, or UTF-16 with a byte order mark. Any mark is dropped.
+//! Reading bytes as text, in UTF-8 or a named encoding. A byte order mark overrules both, and is
+//! dropped.
 
 use std::io::{self, BufRead};
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use crate::machine::{Arguments, Machine, Result};
 
 /// The most bytes that are decoded at once.
 const PIECE_BYTES: usize = 1024;
@@ -29,14 +32,36 @@ pub(super) enum Progress {
     Ended,
 }
 
+/// The encoding that an optional argument names.
+pub(super) fn encoding_argument(
+    machine: &Machine,
+    arguments: Arguments,
+    index: usize,
+) -> Result<&'static Encoding> {
+    const LONGEST_LABEL: usize = 40;
+    if index >= arguments.count() {
+        return Ok(UTF_8);
+    }
+    let label = machine.text_argument(arguments, index)?.as_str();
+    let label = &label[..label.floor_char_boundary(LONGEST_LABEL)];
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let predicate =
+            format!("expects an encoding such as \"latin1\" or \"shift_jis\", not {label:?}");
+        machine.complaint(arguments, &predicate)
+    })
+}
+
 impl Default for Decoding {
     fn default() -> Decoding {
-        let (decoder, text) = (UTF_8.new_decoder(), String::new());
-        Decoding { decoder, text, used: 0, offset: 0, flaw: None, has_ended: false }
+        Decoding::new(UTF_8.new_decoder())
     }
 }
 
 impl Decoding {
+    pub fn new(decoder: Decoder) -> Decoding {
+        Decoding { decoder, text: String::new(), used: 0, offset: 0, flaw: None, has_ended: false }
+    }
+
     /// The text that has been decoded but not used.
     pub fn ready(&self) -> &str {
         &self.text[self.used..]

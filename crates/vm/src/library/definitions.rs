@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use cheney_bytecode::Verified;
 
 use super::{
-    bits, gc, general, io, json_parse, json_stringify, list, map, math, number, os, output, sort,
-    string,
+    bits, fs, gc, general, io, json_parse, json_stringify, list, map, math, number, os, output,
+    sort, string,
 };
 use crate::machine::{Arguments, Builtin, Definition, Machine, Result, Slot, Val, View};
 
@@ -29,7 +29,7 @@ const fn in_prelude(name: &'static str) -> Definition {
     Definition { name, builtin: Builtin::Prelude }
 }
 
-static GLOBALS: [Definition; 23] = [
+static GLOBALS: &[Definition] = &[
     native("clock", 0, 0, os::clock),
     in_prelude("str"),
     native("num", 1, 1, number::num),
@@ -53,13 +53,17 @@ static GLOBALS: [Definition; 23] = [
     native("exit", 0, 1, os::exit),
     native("getc", 0, 0, io::getc),
     native("print_error", 1, 1, output::print_error),
+    namespace("fs", &fs::MEMBERS),
+    #[cfg(feature = "time")]
+    namespace("time", &super::time::MEMBERS),
 ];
 
-static PRIVATE: [Definition; 9] = [
+static PRIVATE: &[Definition] = &[
     native("_hasIterator", 1, 1, general::has_iterator),
     native("_expectFunction", 2, 2, list::expect_function),
     native("_join", 2, 2, list::join),
     native("_sort", 1, 1, sort::sort),
+    native("_sortBy", 2, 2, sort::sort),
     native("_expectVerdict", 1, 1, sort::expect_verdict),
     native("_overwrite", 2, 2, sort::overwrite),
     native("_copyItems", 5, 5, sort::copy_run),

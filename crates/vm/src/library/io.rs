@@ -1,28 +1,26 @@
 //! `io` and `getc`: standard input, and files.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::path::Path;
 
-use super::decoding::{Decoding, Progress};
+use super::decoding::{Decoding, Progress, encoding_argument};
 use super::definitions::native;
-use super::files::{self, Root};
-use super::os::name_argument;
+use super::files::{self, Access, Mode, Root};
+use super::path::Place;
 use super::scratch::with_scratch;
 use super::string_search::line_end;
 use super::{flush, output};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 5] = [
+pub(super) static MEMBERS: [Definition; 6] = [
     native("readLine", 0, 0, |machine, arguments| read_input(machine, arguments, read_line)),
     native("readAll", 0, 0, |machine, arguments| read_input(machine, arguments, read_all)),
     native("write", 1, 1, output::write),
-    native("readFile", 1, 1, read_file),
-    native("writeFile", 2, 2, write_file),
+    native("readFile", 1, 2, read_file),
+    native("writeFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::write)),
+    native("appendFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::append)),
 ];
-
-/// What opening a file costs.
-const FILE_FUEL: usize = 100;
 
 /// Bytes that are being read as text.
 struct Reader<'a> {
@@ -135,28 +133,23 @@ pub(super) fn getc(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     })
 }
 
-/// The path of a file that is about to be opened. That file may be the terminal, so what has been
-/// printed goes out first.
-fn path_argument(machine: &mut Machine, arguments: Arguments) -> Result<String> {
-    if !machine.world.allow_files {
-        return Err(machine.not_granted(arguments, "access to files"));
-    }
-    machine.spend(FILE_FUEL)?;
-    flush(machine)?;
-    name_argument(machine, arguments)
-}
-
 fn read_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let path = path_argument(machine, arguments)?;
-    let name = &format!("'{path}'");
-    let source = &mut BufReader::new(File::open(path).map_err(|error| unreadable(name, error))?);
-    read_all(machine, &mut Reader { name, source, decoding: &mut Decoding::default() })
+    let place = Place::from_argument(machine, arguments, 0, "read", Access::Read)?;
+    let decoding = &mut Decoding::new(encoding_argument(machine, arguments, 1)?.new_decoder());
+    let file = place.open(machine, |_, root, path| root.open(path, Mode::Read))?;
+    let (name, source) = (&format!("'{}'", place.name), &mut BufReader::new(file));
+    read_all(machine, &mut Reader { name, source, decoding })
 }
 
-fn write_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let path = path_argument(machine, arguments)?;
+fn write_file(
+    machine: &mut Machine,
+    arguments: Arguments,
+    write: fn(&Root, &Path, &[u8]) -> io::Result<()>,
+) -> Result<Slot> {
+    let place = Place::from_argument(machine, arguments, 0, "write", Access::Write)?;
     machine.spend_on_bytes(machine.text_argument(arguments, 1)?.size().bytes)?;
-    files::write(&Root::Whole, path.as_ref(), machine.text_at(arguments.at(1)).as_str().as_bytes())
-        .map_err(|error| Fault::runtime(format!("Can't write '{path}': {error}.")))?;
+    place.open(machine, |machine, root, path| {
+        write(root, path, machine.text_at(arguments.at(1)).as_str().as_bytes())
+    })?;
     Ok(machine.nil())
 }

@@ -1,15 +1,17 @@
 //! The methods of lists. Those that take a function are in `prelude.lox`.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::arguments::is_whole;
 use super::definitions::native;
 use super::scratch::with_scratch;
 use super::show::write_value;
+use super::sort::has_strings;
 use super::string::repeated;
 use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Result, Slot, TextSize};
 
-pub(super) static METHODS: [Definition; 18] = [
+pub(super) static METHODS: [Definition; 24] = [
     native("len", 0, 0, len),
     native("push", 1, 1, push),
     native("pop", 0, 0, pop),
@@ -21,16 +23,23 @@ pub(super) static METHODS: [Definition; 18] = [
     native("slice", 0, 2, slice),
     native("concat", 1, 1, concat),
     native("reverse", 0, 0, reverse),
+    native("sum", 0, 0, sum),
+    native("min", 0, 0, |machine, arguments| extreme(machine, arguments, Ordering::Less)),
+    native("max", 0, 0, |machine, arguments| extreme(machine, arguments, Ordering::Greater)),
     in_prelude("join", 0, 1),
     in_prelude("map", 1, 1),
     in_prelude("filter", 1, 1),
     in_prelude("reduce", 2, 2),
     in_prelude("any", 1, 1),
     in_prelude("all", 1, 1),
+    in_prelude("find", 1, 1),
+    in_prelude("forEach", 1, 1),
     in_prelude("sort", 0, 1),
+    in_prelude("sortBy", 1, 1),
 ];
 
-pub(super) static FUNCTIONS: [Definition; 1] = [native("filled", 2, 2, filled)];
+pub(super) static FUNCTIONS: [Definition; 2] =
+    [native("filled", 2, 2, filled), Definition { name: "from", builtin: Builtin::Prelude }];
 
 /// The most items that are searched between looks at the fuel and the interrupt.
 const PIECE: usize = 4096;
@@ -173,6 +182,36 @@ fn reverse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.spend_on_values(length(machine, arguments))?;
     machine.list_reverse(arguments.this());
     Ok(machine.nil())
+}
+
+fn sum(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.spend_on_values(length(machine, arguments))?;
+    let mut items = machine.list_at(arguments.this()).iter();
+    let sum = items.try_fold(0.0, |sum, item| match item.as_number() {
+        Some(number) => Ok(sum + number),
+        None => Err(machine.wrong_type(arguments, "numbers", item.push())),
+    });
+    Ok(machine.number(sum?))
+}
+
+/// The first item that no other beats, or NaN if any is.
+fn extreme(machine: &mut Machine, arguments: Arguments, better: Ordering) -> Result<Slot> {
+    let (list, length) = (arguments.this(), length(machine, arguments));
+    if length == 0 {
+        return Err(machine.complaint(arguments, "expects a list that is not empty"));
+    }
+    machine.spend_on_values(length)?;
+    has_strings(machine, arguments, list)?;
+    let best = machine.push_item(list, 0);
+    for index in 1..length {
+        let item = machine.push_item(list, index);
+        let is_nan = machine.get(item).as_number().is_some_and(f64::is_nan);
+        if is_nan || machine.order(item, best)? == Some(better) {
+            machine.get(item).store(best);
+        }
+        machine.pop_to(item);
+    }
+    Ok(best)
 }
 
 /// `_expectFunction(value, method)`.

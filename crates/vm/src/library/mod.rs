@@ -9,6 +9,7 @@ mod concat;
 mod decoding;
 mod definitions;
 pub(crate) mod files;
+mod fs;
 mod gc;
 mod general;
 mod io;
@@ -20,13 +21,17 @@ mod math;
 mod number;
 mod os;
 mod output;
+mod path;
 mod random;
 mod scratch;
 mod show;
 mod sort;
 mod string;
 mod string_case;
+mod string_class;
 mod string_search;
+#[cfg(feature = "time")]
+mod time;
 mod walk;
 mod world;
 

@@ -1,10 +1,12 @@
 //! Numbers as text, and back.
 
+use super::arguments::is_whole;
 use super::definitions::native;
 use super::scratch::with_scratch;
 use crate::machine::{Arguments, Definition, Machine, Result, Slot};
 
-pub(super) static METHODS: [Definition; 1] = [native("toFixed", 1, 1, to_fixed)];
+pub(super) static METHODS: [Definition; 2] =
+    [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];
 
 /// Up to this, every whole number is exact, so all its digits are needed.
 const MOST_EXACT: u64 = 1 << 53;
@@ -51,6 +53,40 @@ fn to_fixed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     } else {
         machine.text(Digits::new().of(number))
     }
+}
+
+fn to_radix(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let is_base = |base: f64| is_whole(base) && (2.0..=36.0).contains(&base);
+    let base = machine.number_where(arguments, 0, "a base from 2 to 36", is_base)? as u64;
+    let number = machine.get(arguments.this()).as_number().filter(|&number| is_whole(number));
+    let number = number
+        .ok_or_else(|| machine.wrong_number(arguments, "a whole number", arguments.this()))?;
+    let digits = digits_in(base, number.abs());
+    machine.spend(digits.len().pow(2) / 1024)?;
+    let digits = digits.iter().rev().filter_map(|&digit| char::from_digit(digit as u32, 36));
+    machine.text(&(number < 0.0).then_some('-').into_iter().chain(digits).collect::<String>())
+}
+
+/// The exact digits of a whole number, the least first.
+fn digits_in(base: u64, mut number: f64) -> Vec<u64> {
+    // A large number is an integer of 64 bits, multiplied by this so many times.
+    const STEP: f64 = 256.0;
+    let mut steps = 0;
+    while number >= u64::MAX as f64 {
+        (number, steps) = (number / STEP, steps + 1);
+    }
+    let (mut digits, mut carry) = (Vec::new(), number as u64);
+    for _ in 0..=steps {
+        for digit in &mut digits {
+            carry += *digit * STEP as u64;
+            (*digit, carry) = (carry % base, carry / base);
+        }
+        while carry > 0 || digits.is_empty() {
+            digits.push(carry % base);
+            carry /= base;
+        }
+    }
+    digits
 }
 
 /// `num(text)`.

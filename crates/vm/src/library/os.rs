@@ -13,8 +13,12 @@ pub(super) static MEMBERS: [Definition; 2] =
 const LONGEST_NAME: usize = 32 << 10;
 
 /// An argument that names a file or a variable.
-pub(super) fn name_argument(machine: &mut Machine, arguments: Arguments) -> Result<String> {
-    let name = machine.text_argument(arguments, 0)?.as_str();
+pub(super) fn name_argument(
+    machine: &mut Machine,
+    arguments: Arguments,
+    index: usize,
+) -> Result<String> {
+    let name = machine.text_argument(arguments, index)?.as_str();
     if name.len() > LONGEST_NAME {
         let predicate =
             format!("expects a name of at most {LONGEST_NAME} bytes, not {}", name.len());
@@ -56,7 +60,7 @@ fn variable(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if !machine.world.allow_environment {
         return Err(machine.not_granted(arguments, "the environment"));
     }
-    let name = name_argument(machine, arguments)?;
+    let name = name_argument(machine, arguments, 0)?;
     match env::var(&name) {
         Ok(value) => machine.text(&value),
         Err(VarError::NotPresent) => Ok(machine.nil()),

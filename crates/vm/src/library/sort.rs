@@ -16,16 +16,35 @@ struct Key {
     index: usize,
 }
 
-/// `_sort(list)`.
+/// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items.
 pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let (list, count) = (arguments.at(0), machine.list_argument(arguments, 0)?);
-    machine.spend_on_values(count)?;
-    let has_strings = check_items(machine, arguments)?;
+    let (keys, list) = (arguments.at(0), arguments.optional(1));
+    machine.spend_on_values(machine.list_argument(arguments, 0)?)?;
+    let has_strings = has_strings(machine, arguments, keys).map_err(|mut fault| {
+        let hint = match list {
+            None => "To sort by another order, pass one: sort(fun (a, b) => ...).",
+            Some(_) => "To sort by two keys, sort by the lesser one first.",
+        };
+        fault.hint = Some(hint.to_owned());
+        fault
+    })?;
+    sort_by_keys(machine, list.unwrap_or(keys), keys, has_strings)?;
+    Ok(machine.nil())
+}
+
+/// Sorts `items` by the order of `list`, which holds as many numbers or strings, and may be itself.
+pub(super) fn sort_by_keys(
+    machine: &mut Machine,
+    items: Slot,
+    list: Slot,
+    has_strings: bool,
+) -> Result<()> {
+    let count = machine.list_at(list).len();
     with_scratch(machine, |machine, scratch| {
         let (mut keys, mut spare) =
             (scratch.vector(machine, count)?, scratch.vector(machine, count)?);
-        let items = machine.list_at(list).iter().enumerate();
-        keys.extend(items.map(|(index, item)| Key { prefix: prefix(item), index }));
+        let numbered = machine.list_at(list).iter().enumerate();
+        keys.extend(numbered.map(|(index, item)| Key { prefix: prefix(item), index }));
         for piece in keys.chunks_mut(PIECE) {
             machine.spend_on_values(piece.len() * piece.len().ilog2() as usize)?;
             // The stable sort makes use of runs that are in order. Its buffer takes no more than
@@ -40,8 +59,7 @@ pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
                 merge_runs(machine, ties, &mut spare, 1, less)?;
             }
         }
-        rearrange(machine, list, &keys)?;
-        Ok(machine.nil())
+        rearrange(machine, items, &keys)
     })
 }
 
@@ -72,8 +90,8 @@ impl Machine {
 }
 
 /// Tells whether the items are all strings, rather than all numbers.
-fn check_items(machine: &Machine, arguments: Arguments) -> Result<bool> {
-    let list = machine.list_at(arguments.at(0));
+pub(super) fn has_strings(machine: &Machine, arguments: Arguments, list: Slot) -> Result<bool> {
+    let list = machine.list_at(list);
     let Some(first) = list.get(0) else { return Ok(false) };
     let has_strings = first.as_text().is_some();
     let fits = |item: &Val| match has_strings {
@@ -86,9 +104,7 @@ fn check_items(machine: &Machine, arguments: Arguments) -> Result<bool> {
         false => misfit.described(),
     };
     let predicate = format!("expects all numbers or all strings, not {got}");
-    let mut fault = machine.complaint(arguments, &predicate);
-    fault.hint = Some("To sort by another order, pass one: sort(fun (a, b) => ...).".to_owned());
-    Err(fault)
+    Err(machine.complaint(arguments, &predicate))
 }
 
 fn prefix(item: Val) -> u64 {

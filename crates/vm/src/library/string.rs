@@ -1,21 +1,34 @@
-//! The methods of strings. Searching and changing case have files of their own.
+//! The methods of strings. Searching, classing and changing case have files of their own.
 
 use super::arguments::is_whole;
 use super::definitions::native;
-use super::{string_case as case, string_search as search};
+use super::{string_case as case, string_class as class, string_search as search};
 use crate::machine::{Arguments, Definition, Machine, Result, Slot, TextSize};
 
-pub(super) static METHODS: [Definition; 15] = [
+pub(super) static METHODS: [Definition; 22] = [
     native("len", 0, 0, len),
     native("slice", 0, 2, slice),
     native("contains", 1, 1, search::contains),
     native("indexOf", 1, 2, search::index_of),
+    native("lastIndexOf", 1, 2, search::last_index_of),
+    native("count", 1, 1, search::count),
     native("startsWith", 1, 1, search::starts_with),
     native("endsWith", 1, 1, search::ends_with),
-    native("split", 1, 1, search::split),
+    native("split", 0, 1, search::split),
     native("lines", 0, 0, search::lines),
     native("replace", 2, 2, search::replace),
-    native("trim", 0, 0, trim),
+    native("trim", 0, 0, |machine, arguments| {
+        trim(machine, arguments, str::trim_start, str::trim_end)
+    }),
+    native("trimStart", 0, 0, |machine, arguments| {
+        trim(machine, arguments, str::trim_start, |text| text)
+    }),
+    native("trimEnd", 0, 0, |machine, arguments| {
+        trim(machine, arguments, |text| text, str::trim_end)
+    }),
+    native("isDigit", 0, 0, class::is_digit),
+    native("isAlpha", 0, 0, class::is_alpha),
+    native("isSpace", 0, 0, class::is_space),
     native("upper", 0, 0, case::upper),
     native("lower", 0, 0, case::lower),
     native("repeat", 1, 1, repeat),
@@ -70,10 +83,16 @@ fn slice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.substring(arguments.this(), text.offset(characters.start)..text.offset(characters.end))
 }
 
-fn trim(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+#[inline]
+fn trim(
+    machine: &mut Machine,
+    arguments: Arguments,
+    trim_start: fn(&str) -> &str,
+    trim_end: fn(&str) -> &str,
+) -> Result<Slot> {
     let text = machine.text_at(arguments.this()).as_str();
-    let from_start = text.trim_start();
-    let (start, kept) = (text.len() - from_start.len(), from_start.trim_end().len());
+    let from_start = trim_start(text);
+    let (start, kept) = (text.len() - from_start.len(), trim_end(from_start).len());
     if kept == text.len() {
         return Ok(arguments.this());
     }

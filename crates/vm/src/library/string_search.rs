@@ -49,6 +49,32 @@ pub(super) fn index_of(machine: &mut Machine, arguments: Arguments) -> Result<Sl
     Ok(machine.count_or_nil(found.map(position)))
 }
 
+pub(super) fn last_index_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let text = machine.text_at(arguments.this());
+    let (part, length) = (machine.text_argument(arguments, 0)?.as_str(), text.size().characters);
+    let latest = machine.clamped_argument(arguments, 1, length)?.unwrap_or(length);
+    let (start, whole) = (text.offset(latest), text.as_str());
+    let before = &whole.as_bytes()[..whole.len().min(start + part.len())];
+    let found =
+        (part.len() <= before.len()).then(|| memmem::rfind(before, part.as_bytes())).flatten();
+    let position = found.map(|offset| latest - whole[offset..start].chars().count());
+    machine.spend_on_bytes(before.len() - found.unwrap_or(0))?;
+    Ok(machine.count_or_nil(position))
+}
+
+pub(super) fn count(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.spend_on_bytes(machine.text_at(arguments.this()).size().bytes)?;
+    let text = machine.text_at(arguments.this());
+    let count = match machine.text_argument(arguments, 0)?.as_str().as_bytes() {
+        [] => text.size().characters + 1,
+        part if part.len() > text.size().bytes => 0,
+        &[byte] => memchr::memchr_iter(byte, text.as_str().as_bytes()).count(),
+        part => memmem::find_iter(text.as_str().as_bytes(), part).count(),
+    };
+    machine.spend_on_values(count)?;
+    Ok(machine.number(count as f64))
+}
+
 pub(super) fn starts_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     test_end(machine, arguments, |text, part| text.starts_with(part))
 }
@@ -88,6 +114,13 @@ fn cut_up(
 }
 
 pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if arguments.count() == 0 {
+        return cut_up(machine, arguments.this(), |_, text, start| {
+            let start = start + text[start..].find(|it: char| !it.is_whitespace())?;
+            let end = text[start..].find(char::is_whitespace).map_or(text.len(), |at| start + at);
+            Some((start..end, end))
+        });
+    }
     if machine.text_argument(arguments, 0)?.as_str().is_empty() {
         return cut_up(machine, arguments.this(), |_, text, start| {
             let end = start + text[start..].chars().next()?.len_utf8();

@@ -5,6 +5,7 @@ use std::io::{BufRead, Write};
 
 use super::Random;
 use super::decoding::Decoding;
+use super::files::Grants;
 
 /// A machine's whole view of the outside. By default it has none.
 #[derive(Default)]
@@ -14,8 +15,10 @@ pub(crate) struct World {
     pub error_output: Option<Box<dyn Write + Send>>,
     pub input: Option<Box<dyn BufRead + Send>>,
     pub clock: Option<Box<dyn FnMut() -> f64 + Send>>,
+    #[cfg_attr(not(feature = "time"), allow(dead_code))]
+    pub time_of_day: Option<Box<dyn FnMut() -> f64 + Send>>,
     pub arguments: Option<Vec<String>>,
-    pub allow_files: bool,
+    pub files: Grants,
     pub allow_environment: bool,
     pub random: Random,
     /// The embedding layer's own state.

@@ -6,6 +6,8 @@ mod errors;
 mod fixture;
 mod forks;
 mod functions;
+#[cfg(all(feature = "folders", feature = "time", unix))]
+mod grants;
 mod limits;
 mod memory;
 mod objects;

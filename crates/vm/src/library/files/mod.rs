@@ -1,8 +1,14 @@
 //! The system's files, as scripts and the `vm` command reach them. Nothing here knows of the heap.
 
+#[cfg(feature = "folders")]
+mod folder;
+mod grants;
 mod root;
 mod stream;
 mod write;
 
-pub(crate) use root::Root;
-pub(crate) use write::{create, write};
+#[cfg(feature = "folders")]
+pub use folder::Folder;
+pub(crate) use grants::{Access, Grants};
+pub(crate) use root::{Kind, Mode, Root};
+pub(crate) use write::{append, create, write};

@@ -1,19 +1,27 @@
 //! The operations on paths from which all use of files is built.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+
+#[cfg(feature = "folders")]
+use super::folder::reworded;
 
 /// Where a path is looked up.
 #[derive(Clone)]
 pub(crate) enum Root {
     /// Anywhere that the process can reach.
     Whole,
+    /// In a folder, which the path can't leave.
+    #[cfg(feature = "folders")]
+    Folder(std::sync::Arc<cap_std::fs::Dir>),
 }
 
 /// How a file is opened.
 #[derive(Clone, Copy)]
 pub(crate) enum Mode {
+    Read,
     /// To write to a file that exists, which is left as it is.
     Change,
     /// To write to the end of a file, which is made if need be.
@@ -21,35 +29,139 @@ pub(crate) enum Mode {
     /// To write to a file that is emptied or made.
     Create,
     /// To write to a file that must not exist yet. No other user can open a private one.
-    New { is_private: bool },
+    New {
+        is_private: bool,
+    },
 }
 
-impl Root {
-    pub fn open(&self, path: &Path, mode: Mode) -> io::Result<File> {
-        let mut options = File::options();
-        match mode {
+/// What a path leads to, once links have been followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File {
+        size: u64,
+    },
+    Folder,
+    /// A device, a pipe or a socket.
+    Other,
+}
+
+impl Kind {
+    fn new(is_file: bool, is_folder: bool, size: u64) -> Kind {
+        match (is_file, is_folder) {
+            (true, _) => Kind::File { size },
+            (_, true) => Kind::Folder,
+            _ => Kind::Other,
+        }
+    }
+}
+
+/// The options for a mode. `std` and cap-std have the same methods for them, but share no trait.
+macro_rules! options {
+    ($options:ty, $unix:path, $mode:expr) => {{
+        let mut options = <$options>::new();
+        match $mode {
+            Mode::Read => options.read(true),
             Mode::Change => options.write(true),
             Mode::Append => options.append(true).create(true),
             Mode::Create => options.write(true).create(true).truncate(true),
             Mode::New { .. } => options.write(true).create_new(true),
         };
         #[cfg(unix)]
-        if let Mode::New { is_private: true } = mode {
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        if let Mode::New { is_private: true } = $mode {
+            <$options as $unix>::mode(&mut options, 0o600);
         }
-        options.open(path)
+        options
+    }};
+}
+
+impl Root {
+    pub fn open(&self, path: &Path, mode: Mode) -> io::Result<File> {
+        match self {
+            // Opening a pipe waits for its other end, and `std` would go on waiting after a signal.
+            #[cfg(unix)]
+            Root::Whole if matches!(mode, Mode::Read | Mode::Change) => {
+                use rustix::fs::OFlags;
+                let flags =
+                    if matches!(mode, Mode::Read) { OFlags::RDONLY } else { OFlags::WRONLY };
+                Ok(rustix::fs::open(path, flags | OFlags::CLOEXEC, rustix::fs::Mode::empty())?
+                    .into())
+            }
+            Root::Whole => {
+                options!(fs::OpenOptions, std::os::unix::fs::OpenOptionsExt, mode).open(path)
+            }
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => {
+                let options = options!(cap_std::fs::OpenOptions, cap_std::fs::OpenOptionsExt, mode);
+                folder.open_with(path, &options).map(cap_std::fs::File::into_std).map_err(reworded)
+            }
+        }
     }
 
-    /// What a symbolic link holds, if the path names one.
-    pub fn link(&self, path: &Path) -> Option<PathBuf> {
-        fs::read_link(path).ok()
+    pub fn look(&self, path: &Path) -> io::Result<Kind> {
+        match self {
+            Root::Whole => {
+                fs::metadata(path).map(|it| Kind::new(it.is_file(), it.is_dir(), it.len()))
+            }
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => {
+                let about = folder.metadata(path).map_err(reworded)?;
+                Ok(Kind::new(about.is_file(), about.is_dir(), about.len()))
+            }
+        }
     }
 
-    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)
+    /// What a symbolic link holds. For anything else, the error's kind is `InvalidInput`.
+    pub fn link(&self, path: &Path) -> io::Result<PathBuf> {
+        match self {
+            Root::Whole => fs::read_link(path),
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => folder.read_link_contents(path).map_err(reworded),
+        }
+    }
+
+    /// The names in a folder, in no order.
+    pub fn names(&self, path: &Path) -> io::Result<Box<dyn Iterator<Item = io::Result<OsString>>>> {
+        Ok(match self {
+            Root::Whole => Box::new(fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()))),
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => {
+                let entries = folder.read_dir(path).map_err(reworded)?;
+                Box::new(entries.map(|entry| Ok(entry?.file_name())))
+            }
+        })
+    }
+
+    pub fn make_folder(&self, path: &Path) -> io::Result<()> {
+        match self {
+            Root::Whole => fs::create_dir(path),
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => folder.create_dir(path).map_err(reworded),
+        }
+    }
+
+    pub fn rename(&self, from: &Path, root: &Root, to: &Path) -> io::Result<()> {
+        match (self, root) {
+            (Root::Whole, Root::Whole) => fs::rename(from, to),
+            #[cfg(feature = "folders")]
+            (Root::Folder(old), Root::Folder(new)) => old.rename(from, new, to).map_err(reworded),
+            #[cfg(feature = "folders")]
+            _ => Err(io::ErrorKind::CrossesDevices.into()),
+        }
     }
 
     pub fn remove_file(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(path)
+        match self {
+            Root::Whole => fs::remove_file(path),
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => folder.remove_file(path).map_err(reworded),
+        }
+    }
+
+    pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        match self {
+            Root::Whole => fs::remove_dir(path),
+            #[cfg(feature = "folders")]
+            Root::Folder(folder) => folder.remove_dir(path).map_err(reworded),
+        }
     }
 }

@@ -31,7 +31,7 @@ fn find(root: &Root, path: &Path) -> io::Result<Target> {
         if let Some(stream) = matches!(root, Root::Whole).then(|| stream::open(&end)).flatten() {
             return stream.map(Target::Stream);
         }
-        let Some(link) = root.link(&end) else { break };
+        let Ok(link) = root.link(&end) else { break };
         end.pop();
         end.push(link);
     }
@@ -58,6 +58,15 @@ pub(crate) fn create(root: &Root, path: &Path) -> io::Result<File> {
         Target::Stream(stream) => Ok(stream),
         Target::Old(file, _) if !is_plain(&file) => Ok(file),
         _ => root.open(path, Mode::Create),
+    }
+}
+
+/// Adds bytes to the end of a file, which is made if need be.
+pub(crate) fn append(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match find(root, path)? {
+        Target::Stream(mut stream) => stream.write_all(bytes),
+        Target::Old(mut file, _) if !is_plain(&file) => file.write_all(bytes),
+        _ => root.open(path, Mode::Append)?.write_all(bytes),
     }
 }
 
@@ -96,7 +105,7 @@ fn replace(
         Err(error) => return give_up(error),
     };
     let outcome = fill(file, old, bytes).and_then(|is_ready| match is_ready {
-        true => root.rename(&draft, path).map(|()| true).or_else(give_up),
+        true => root.rename(&draft, root, path).map(|()| true).or_else(give_up),
         false => Ok(false),
     });
     if !matches!(outcome, Ok(true)) {

@@ -1,0 +1,47 @@
+//! Which files a script may use.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[cfg(feature = "folders")]
+use super::folder::{self, Folder};
+use super::root::Root;
+
+/// What the host has granted of the system's files.
+#[derive(Default)]
+pub(crate) struct Grants {
+    /// Whether scripts may read and write any file that the process can.
+    pub anywhere: bool,
+    #[cfg(feature = "folders")]
+    pub folders: Vec<Folder>,
+    /// Whether scripts may use `fs`, wherever the other grants reach.
+    pub fs: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Grants {
+    pub fn reach_any_file(&self) -> bool {
+        #[cfg(feature = "folders")]
+        if !self.folders.is_empty() {
+            return true;
+        }
+        self.anywhere
+    }
+
+    /// Where to look a script's path up, and what to look up there.
+    #[cfg_attr(not(feature = "folders"), allow(unused_variables))]
+    pub fn reach(&self, path: &Path, access: Access) -> io::Result<(Root, PathBuf)> {
+        if self.anywhere {
+            return Ok((Root::Whole, path.to_owned()));
+        }
+        #[cfg(feature = "folders")]
+        return folder::reach(&self.folders, path, access);
+        #[cfg(not(feature = "folders"))]
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+}

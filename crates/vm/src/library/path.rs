@@ -1,0 +1,85 @@
+//! The paths that scripts give to `io` and `fs`.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cheney_gc::Collection;
+
+use super::files::{Access, Root};
+use super::flush;
+use super::os::name_argument;
+use crate::machine::{Arguments, Fault, Machine, Result};
+
+/// What one use of a path costs.
+pub(super) const PATH_FUEL: usize = 100;
+
+/// A path that the host's grants cover, as far as its text shows.
+pub(super) struct Place {
+    /// As the script gave it.
+    pub name: String,
+    /// What the script is doing, as in "Can't read".
+    verb: &'static str,
+    pub root: Root,
+    /// The path from the root.
+    pub path: PathBuf,
+}
+
+impl Place {
+    pub fn from_argument(
+        machine: &mut Machine,
+        arguments: Arguments,
+        index: usize,
+        verb: &'static str,
+        access: Access,
+    ) -> Result<Place> {
+        if !machine.world.files.reach_any_file() {
+            return Err(machine.not_granted(arguments, "access to files"));
+        }
+        machine.spend(PATH_FUEL)?;
+        // The file may be the terminal, so what has been printed goes out first.
+        flush(machine)?;
+        let name = name_argument(machine, arguments, index)?;
+        if name.contains('\0') {
+            return Err(failure(verb, &name, "file name contained an unexpected NUL byte"));
+        }
+        let reached = machine.world.files.reach(name.as_ref(), access);
+        let (root, path) = reached.map_err(|error| failure(verb, &name, error))?;
+        Ok(Place { name, verb, root, path })
+    }
+
+    #[cold]
+    pub fn failure(&self, reason: impl Display) -> Fault {
+        failure(self.verb, &self.name, reason)
+    }
+
+    /// Does something that opens a file. If too many are open, it closes those that the script has
+    /// let go of, and tries once more.
+    pub fn open<T>(
+        &self,
+        machine: &mut Machine,
+        action: impl Fn(&Machine, &Root, &Path) -> io::Result<T>,
+    ) -> Result<T> {
+        let mut has_collected = false;
+        loop {
+            match action(machine, &self.root, &self.path) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) if is_out_of_files(&error) && !has_collected => {
+                    machine.collect(Collection::Major);
+                    has_collected = true;
+                }
+                outcome => return outcome.map_err(|error| self.failure(error)),
+            }
+            machine.poll_interrupt()?;
+        }
+    }
+}
+
+fn failure(verb: &str, name: &str, reason: impl Display) -> Fault {
+    Fault::runtime(format!("Can't {verb} '{name}': {reason}."))
+}
+
+fn is_out_of_files(error: &io::Error) -> bool {
+    const TOO_MANY_OPEN_FILES: i32 = if cfg!(windows) { 4 } else { 24 };
+    error.raw_os_error() == Some(TOO_MANY_OPEN_FILES)
+}
