@@ -164,7 +164,7 @@ impl Builder {
     /// Makes the VM. It fails if the memory limit is too small for an empty one.
     pub fn build(self) -> Result<Vm> {
         let options = self.options.unwrap_or_default();
-        self.finish(|world| Ok(Machine::new(options, world)?))
+        self.finish(|world| Ok(Machine::new(options, &crate::library::LIBRARY, world)?))
     }
 
     pub(super) fn finish(mut self, start: impl FnOnce(World) -> Result<Machine>) -> Result<Vm> {

@@ -9,7 +9,7 @@ use super::{
     bits, fs, gc, general, io, json_parse, json_stringify, list, map, math, number, os, output,
     sort, string,
 };
-use crate::machine::{Arguments, Builtin, Definition, Machine, Result, Slot, Val, View};
+use crate::machine::{Arguments, Builtin, Definition, Library, Machine, Result, Slot, Val, View};
 
 /// A function that takes from `least` to `most` arguments.
 pub(super) const fn native(
@@ -76,13 +76,20 @@ static JSON_MEMBERS: [Definition; 2] = [
     native("stringify", 1, 2, json_stringify::stringify),
 ];
 
-/// The library's globals, with or without those that only the prelude sees.
-pub(crate) fn globals(with_private: bool) -> impl Iterator<Item = &'static Definition> {
-    GLOBALS.iter().chain(PRIVATE.iter().filter(move |_| with_private))
-}
+/// What a machine is handed.
+pub(crate) static LIBRARY: Library = Library {
+    globals: GLOBALS,
+    private: PRIVATE,
+    methods,
+    prelude,
+    print: output::print,
+    concat: super::concat::concat,
+    uncaught_message: super::show::uncaught_message,
+    number_text: number::number_text,
+};
 
 /// The methods of a value that is not an instance, a module or a host object.
-pub(crate) fn methods(value: Val) -> &'static [Definition] {
+fn methods(value: Val) -> &'static [Definition] {
     match value.view() {
         View::List(_) => &list::METHODS,
         View::Map(_) => &map::METHODS,
@@ -95,7 +102,7 @@ pub(crate) fn methods(value: Val) -> &'static [Definition] {
 }
 
 /// The part of the library that is written in Lox.
-pub(crate) fn prelude() -> &'static Arc<Verified> {
+fn prelude() -> &'static Arc<Verified> {
     static PRELUDE: OnceLock<Arc<Verified>> = OnceLock::new();
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/prelude.bc"));
     PRELUDE.get_or_init(|| Arc::new(cheney_bytecode::decode(bytes).expect("the build made it")))

@@ -35,10 +35,9 @@ mod time;
 mod walk;
 mod world;
 
-pub(crate) use concat::concat;
-pub(crate) use definitions::{globals, methods, prelude};
+pub(crate) use definitions::LIBRARY;
 pub(crate) use number::number_text;
-pub(crate) use output::{flush, print};
+pub(crate) use output::flush;
 pub(crate) use random::Random;
-pub(crate) use show::{show, show_quoted, uncaught_message};
+pub(crate) use show::{show, show_quoted};
 pub(crate) use world::World;

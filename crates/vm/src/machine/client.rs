@@ -45,11 +45,9 @@ unsafe impl Client for HeapClient<'_> {
         self.roots.hosts.take_released()
     }
 
-    fn prepare(&mut self, kind: Collection) {
+    fn prepare(&mut self, _: Collection) {
         self.roots.stack.clear_above_top();
-        if kind == Collection::Major {
-            self.roots.clear_unwritten_slots();
-        }
+        self.roots.clear_dead_slots();
     }
 
     fn finish(&mut self) {

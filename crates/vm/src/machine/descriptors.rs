@@ -11,9 +11,9 @@ use std::sync::Arc;
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::{Cell, Cells, Descriptor, Marks, Tracer};
 
-use super::interpreter::{Callee, Ip};
-use super::load::{Function, Globals, Module, Namespace};
+use super::code::{Callee, Ip};
 use super::object::{ClassInfo, HostType, Shape, kind};
+use super::program::{Function, Globals, Located, Module, Namespace};
 use super::{Cause, Fault, Machine, Native, Result};
 
 /// What an entry is charged before what it holds, allowing for the tables' spare room.
@@ -53,7 +53,6 @@ pub(super) struct Descriptors {
     by_address: BTreeMap<usize, Descriptor>,
     /// The most operations that any of those has had.
     pub longest_code: usize,
-    pub fusion: bool,
 }
 
 macro_rules! accessors {
@@ -76,14 +75,13 @@ macro_rules! accessors {
 }
 
 impl Descriptors {
-    pub fn new(fusion: bool) -> Descriptors {
+    pub fn new() -> Descriptors {
         Descriptors {
             records: vec![None; kind::COUNT],
             callees: vec![Callee::NONE; kind::COUNT],
             free: Vec::new(),
             by_address: BTreeMap::new(),
             longest_code: 0,
-            fusion,
         }
     }
 
@@ -125,15 +123,17 @@ impl Descriptors {
     pub fn add_code(&mut self, descriptor: Descriptor) {
         let function = self.function(descriptor);
         let (start, callee) = (function.code().entry().address(), function.callee());
-        self.longest_code = self.longest_code.max(function.code().sites.len());
+        self.longest_code = self.longest_code.max(function.code().len());
         self.callees[descriptor.index()] = callee;
         self.by_address.insert(start, descriptor);
     }
 
-    /// The function that an operation belongs to, and the operation's index there.
-    pub fn locate(&self, ip: Ip) -> Option<(Descriptor, usize)> {
-        let (_, &function) = self.by_address.range(..=ip.address()).next_back()?;
-        Some((function, self.function(function).code().index_of(ip)?))
+    /// Where an operation is, unless it is in no function.
+    pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
+        let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
+        let function = self.function(descriptor);
+        let index = function.code().index_of(ip)?;
+        Some(Located { descriptor, function, module: self.module(function.module), index })
     }
 
     pub fn trace(&self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
@@ -199,7 +199,7 @@ impl Descriptors {
             if let Some(Record { entry: Entry::Function(function), .. }) =
                 &mut self.records[function.index()]
             {
-                released += function.code_mut().clear_caches(self.fusion);
+                released += function.code_mut().clear_caches();
             }
         }
         released
@@ -213,7 +213,6 @@ impl Descriptors {
             free: self.free.clone(),
             by_address: BTreeMap::new(),
             longest_code: 0,
-            fusion: self.fusion,
         };
         self.by_address.values().for_each(|&function| copy.add_code(function));
         copy

@@ -1,6 +1,6 @@
 //! Fuel: the count of a program's work, by which it is stopped, paused and interrupted.
 //!
-//! Calls, backward jumps and entering a handler cost one unit. Other work costs by its size. The
+//! Calls, backward jumps and entering a `catch` cost one unit. Other work costs by its size. The
 //! interpreter is handed a slice at a time to keep in a register, and the limits are looked at only
 //! when a slice runs out. So is the interrupt flag, and also after each slow path. How fuel is
 //! sliced never changes a count.

@@ -8,6 +8,7 @@
 pub(crate) mod census;
 #[allow(unsafe_code)]
 mod client;
+mod code;
 mod descriptors;
 mod fault;
 mod fuel;
@@ -19,6 +20,7 @@ mod memory;
 mod native;
 #[allow(unsafe_code)]
 mod object;
+mod program;
 #[allow(unsafe_code)]
 mod roots;
 mod snapshot;
@@ -26,7 +28,6 @@ mod snapshot;
 mod stack;
 mod state;
 mod trace;
-mod translate;
 #[allow(unsafe_code)]
 mod value;
 mod watchers;
@@ -37,7 +38,7 @@ pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
 pub(crate) use interpreter::{Outcome, uses_sibling_calls};
-pub(crate) use native::{Arguments, Body, Builtin, Definition, Native};
+pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;
 pub(crate) use object::{HostData, HostType, MAX_TEXT, Range, Text, TextSize};

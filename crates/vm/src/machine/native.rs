@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 
-use super::{Machine, Result, Slot};
+use super::{Machine, Result, Slot, Val};
 
 /// A function of the library. It gives the slot of its result.
 pub(crate) type LibraryFunction = fn(&mut Machine, Arguments) -> Result<Slot>;
@@ -73,6 +75,49 @@ impl Arguments {
     #[inline]
     pub fn optional(self, index: usize) -> Option<Slot> {
         (index < self.count()).then(|| self.base + 1 + index)
+    }
+}
+
+/// All that the machine knows of the library, which is handed to it when it is made.
+pub(crate) struct Library {
+    pub globals: &'static [Definition],
+    /// The globals that only the prelude sees.
+    pub private: &'static [Definition],
+    /// The methods of a value that is not an instance, a module or a host object.
+    pub methods: fn(Val) -> &'static [Definition],
+    /// The part of the library that is written in Lox.
+    pub prelude: fn() -> &'static Arc<Verified>,
+    /// Does the `print` statement.
+    pub print: fn(&mut Machine, Slot) -> Result<()>,
+    /// Pushes the string that a template makes of so many values from a slot on.
+    pub concat: fn(&mut Machine, Slot, usize) -> Result<Slot>,
+    /// The message for a thrown value that nothing catches.
+    pub uncaught_message: fn(&mut Machine, Slot) -> Result<String>,
+    /// A number as `print` shows it.
+    pub number_text: fn(f64) -> String,
+}
+
+impl Library {
+    /// The globals, with or without the private ones.
+    pub(super) fn globals(
+        &self,
+        with_private: bool,
+    ) -> impl Iterator<Item = &'static Definition> + use<> {
+        self.globals.iter().chain(if with_private { self.private } else { &[] })
+    }
+}
+
+impl Machine {
+    #[inline]
+    pub(super) fn library(&self) -> &'static Library {
+        self.roots.builtins.library
+    }
+}
+
+impl Val<'_> {
+    /// The methods that the library gives it.
+    pub(super) fn library_methods(self) -> &'static [Definition] {
+        (self.roots().builtins.library.methods)(self)
     }
 }
 

@@ -8,13 +8,13 @@
 use cheney_gc::Collection;
 use cheney_gc::raw::{Descriptor, Tracer, Word};
 
-use super::Options;
+use super::Library;
 use super::descriptors::Descriptors;
 use super::handles::Handles;
-use super::load::{Builtins, Globals};
 use super::object::{HostTable, character_cells};
+use super::program::{Builtins, Globals};
 use super::stack::Stack;
-use super::value::{NIL, Val};
+use super::value::Val;
 
 pub(super) struct Roots {
     pub stack: Stack,
@@ -28,12 +28,12 @@ pub(super) struct Roots {
 }
 
 impl Roots {
-    pub fn new(options: Options) -> Roots {
+    pub fn new(library: &'static Library) -> Roots {
         Roots {
             stack: Stack::default(),
-            descriptors: Descriptors::new(options.fusion),
+            descriptors: Descriptors::new(),
             globals: Globals::default(),
-            builtins: Builtins::default(),
+            builtins: Builtins::new(library),
             handles: Handles::new(),
             hosts: HostTable::default(),
             running: Vec::new(),
@@ -60,16 +60,32 @@ impl Roots {
         }
     }
 
-    /// Empties the slots that the translator has put off writing. What an earlier value left in
-    /// them is always safe to trace, but must not be kept alive for long.
-    pub fn clear_unwritten_slots(&mut self) {
-        for frame in self.stack.frames() {
-            let Some((function, index)) = self.descriptors.locate(frame.ip) else { continue };
-            let site = self.descriptors.function(function).code().sites[index];
-            for slot in site.unwritten_slots(frame.ip.operation().right) {
-                // SAFETY: the value is no reference.
-                unsafe { self.stack.write(frame.base + slot, NIL) };
+    /// Empties the dead slots of the frames that have run since the last collection. What an earlier
+    /// value left in one is always safe to trace, but must not be kept alive.
+    pub fn clear_dead_slots(&self) {
+        self.clear_dead_slots_from(self.stack.clean_calls);
+    }
+
+    /// The same, for the frames with at least so many return addresses below them.
+    pub fn clear_dead_slots_from(&self, depth: usize) {
+        let mut boundaries = None;
+        for frame in self.stack.frames().take_while(|frame| frame.depth >= depth) {
+            // A frame that called the one above it is at a call, which lists its own dead slots.
+            if boundaries.replace(frame.boundaries) == Some(frame.boundaries) {
+                self.stack.clear_below_call(frame);
+            } else if let Some(located) = self.descriptors.locate(frame.ip) {
+                // A call that is under way has already put its callee in its base.
+                let base = located.operation().call().map(|call| call.base);
+                let dead = located.site().put_off.iter().map(|it| it.slot);
+                self.stack.clear(frame.base, dead.filter(|&slot| Some(slot) != base));
             }
+        }
+    }
+
+    /// Empties every dead slot of the running frame, whose operation has not started.
+    pub fn clear_before_operation(&self) {
+        if let Some(located) = self.descriptors.locate(self.stack.ip) {
+            self.stack.clear(self.stack.base, located.site().put_off.iter().map(|it| it.slot));
         }
     }
 }

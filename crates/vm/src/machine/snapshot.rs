@@ -20,8 +20,8 @@ pub(crate) struct Snapshot {
 }
 
 impl Roots {
-    fn fork(&self, options: Options) -> Result<Roots> {
-        let mut copy = Roots::new(options);
+    fn fork(&self) -> Result<Roots> {
+        let mut copy = Roots::new(self.builtins.library);
         copy.stack.margin = self.stack.margin;
         copy.stack.charged = self.stack.charged;
         copy.descriptors = self.descriptors.fork();
@@ -43,7 +43,7 @@ impl Machine {
         let released = self.roots.descriptors.clear_caches();
         self.refund(released);
         let image = self.with_heap(|heap, client| heap.image(client))?;
-        let roots = Mutex::new(self.roots.fork(self.options)?);
+        let roots = Mutex::new(self.roots.fork()?);
         Ok(Snapshot { image, roots, hasher: self.hasher.clone(), options: self.options })
     }
 }
@@ -55,7 +55,7 @@ impl Snapshot {
     }
 
     pub fn fork(&self, world: World) -> Result<Machine> {
-        let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork(self.options)?;
+        let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
         Ok(Machine::from_parts(
             self.image.start()?,
             roots,

@@ -1,8 +1,10 @@
 //! The operand stack, whose slots are the roots, and the stack of return addresses beside it.
 //!
 //! Frames overlap: a call's callee and arguments become the first slots of the new frame. A
-//! return address is the calling operation itself, which says how far below its frame lies and
-//! where the result goes. Nothing points into the stack, so it can move and be copied freely.
+//! return address points at the call, which records the size of the caller's frame and the slot for
+//! the result. Nothing points into the stack, so it can move and be copied freely.
+//!
+//! The frames of one fiber, task or call from the host are a *segment*, above a [`Boundary`].
 //!
 //! **Every slot holds a current value**, even one that is dead or not yet written: a collection
 //! forwards all those below the top, and clears the rest.
@@ -11,8 +13,9 @@ use std::cell::{Cell, UnsafeCell};
 
 use cheney_gc::raw::{Tracer, WORD, Word};
 use cheney_gc::{Collection, OutOfMemory};
+use cheney_slots as slots;
 
-use super::interpreter::Ip;
+use super::code::{Ip, Operation};
 use super::value::{Bits, NIL};
 use super::{Cause, Fault, Machine, Result, Val};
 
@@ -36,7 +39,15 @@ impl std::ops::Add<usize> for Slot {
     }
 }
 
-/// Who started a run of frames.
+impl Slot {
+    /// A slot of the frame that starts at this one.
+    #[inline(always)]
+    pub(super) fn plus(self, slot: slots::Slot) -> Slot {
+        self + slot.0 as usize
+    }
+}
+
+/// Who started a segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Starter {
     /// A script, by resuming the fiber in the slot below.
@@ -47,11 +58,11 @@ pub(super) enum Starter {
     Host,
 }
 
-/// The bottom of a run of frames.
+/// The bottom of a segment.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Boundary {
     pub starter: Starter,
-    /// The first slot of the run.
+    /// The first slot of the segment.
     pub base: Slot,
     /// The number of return addresses below it. The last of them is the starter's.
     pub depth: usize,
@@ -99,7 +110,7 @@ impl Default for Stack {
             slots: UnsafeCell::default(),
             top: Cell::new(0),
             base: Slot(0),
-            ip: Ip::launch(),
+            ip: Ip::idle(),
             calls: Vec::new(),
             boundaries: Vec::new(),
             margin: 4,
@@ -183,11 +194,69 @@ impl Stack {
                     Frame { ip, base: boundary.outer, depth, boundaries: inner.boundaries - 1 }
                 }
                 _ => {
-                    let base = Slot(inner.base.0 - ip.operation().right as usize);
+                    // SAFETY: a frame's slot 0 keeps its code alive.
+                    let size = unsafe { ip.operation() }.base();
+                    let base = Slot(inner.base.0 - size.0 as usize);
                     Frame { ip, base, depth, boundaries: inner.boundaries }
                 }
             })
         })
+    }
+
+    /// The frames that an error can unwind: those above the host's innermost call or task.
+    pub fn frames_above_host(&self) -> impl Iterator<Item = Frame> {
+        let mut within = self.boundaries.len();
+        self.frames().take_while(move |frame| {
+            let has_left = std::mem::replace(&mut within, frame.boundaries) > frame.boundaries;
+            !has_left || self.boundaries[frame.boundaries].starter == Starter::Fiber
+        })
+    }
+
+    #[inline]
+    pub fn innermost_boundary(&self) -> Boundary {
+        *self.boundaries.last().expect("something is running")
+    }
+
+    /// The index of the innermost boundary at which the host started a call or a task.
+    pub fn innermost_host_boundary(&self) -> usize {
+        let mut boundaries = self.boundaries.iter();
+        boundaries.rposition(|it| it.starter != Starter::Fiber).expect("something is running")
+    }
+
+    /// Enters a frame. There must be room for one return address.
+    #[inline]
+    pub fn enter(&mut self, base: Slot, entry: Ip) {
+        self.calls.push(self.ip);
+        (self.ip, self.base) = (entry, base);
+    }
+
+    /// Like [`Stack::enter`], for a frame that starts a segment.
+    #[inline]
+    pub fn enter_segment(&mut self, starter: Starter, base: Slot, entry: Ip) {
+        let (depth, outer) = (self.calls.len() + 1, self.base);
+        self.boundaries.push(Boundary { starter, base, depth, outer });
+        self.enter(base, entry);
+    }
+
+    /// Drops the innermost segment. Its starter becomes the running frame.
+    #[inline]
+    pub fn leave_segment(&mut self) {
+        let Boundary { base, depth, outer, .. } = self.innermost_boundary();
+        let (depth, boundaries) = (depth - 1, self.boundaries.len() - 1);
+        self.return_to(Frame { ip: self.calls[depth], base: outer, depth, boundaries });
+        self.set_top(base);
+    }
+
+    /// Empties some slots of a frame.
+    pub fn clear(&self, base: Slot, slots: impl Iterator<Item = slots::Slot>) {
+        // SAFETY: the value is no reference.
+        slots.for_each(|slot| unsafe { self.write(base.plus(slot), NIL) });
+    }
+
+    /// Empties the dead slots of a frame that is at a call.
+    pub fn clear_below_call(&self, frame: Frame) {
+        // SAFETY: a frame's slot 0 keeps its code alive.
+        self.clear(frame.base, unsafe { frame.ip.operation() }.dead_slots());
     }
 
     /// Drops the frames above one, which becomes the running frame.
@@ -270,6 +339,14 @@ fn grown(capacity: usize, needed: usize) -> usize {
 }
 
 impl Machine {
+    /// The running frame's current operation.
+    #[inline(always)]
+    pub(super) fn operation(&self) -> &Operation {
+        // SAFETY: the frame's slot 0 keeps its code alive. To rewrite or free that code takes a
+        // unique borrow of the machine.
+        unsafe { self.roots.stack.ip.operation() }
+    }
+
     /// The value in a slot.
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Val<'_> {

@@ -7,12 +7,13 @@ use cheney_gc::raw::RawHeap;
 
 use super::census::Probe;
 use super::client::Dead;
+use super::code::Dispatch;
 use super::fuel::Fuel;
-use super::interpreter::Bounds;
+use super::interpreter::{self, Bounds};
 use super::object::Hasher;
 use super::roots::Roots;
 use super::watchers::Watchers;
-use super::{Fault, Result};
+use super::{Fault, Library, Result};
 use crate::library::World;
 
 /// The name of a variable, field or method. Caches keep names off the hot paths, so they are not
@@ -54,6 +55,7 @@ pub(crate) struct Machine {
     pub(super) probe: Option<Probe>,
     pub(super) dead: Dead,
     pub(super) bounds: Bounds,
+    pub(super) dispatch: &'static Dispatch,
     pub(super) fuel: Fuel,
     pub(super) hasher: Hasher,
     pub(super) options: Options,
@@ -67,10 +69,10 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub fn new(options: Options, world: World) -> Result<Machine> {
+    pub fn new(options: Options, library: &'static Library, world: World) -> Result<Machine> {
         let heap = RawHeap::new(options.heap)?;
         let mut machine =
-            Machine::from_parts(heap, Roots::new(options), Hasher::new(), options, world);
+            Machine::from_parts(heap, Roots::new(library), Hasher::new(), options, world);
         machine.reserve_characters()?;
         Ok(machine)
     }
@@ -90,6 +92,7 @@ impl Machine {
             probe: None,
             dead: Dead::new(),
             bounds,
+            dispatch: interpreter::dispatch_for(&options),
             fuel,
             hasher,
             options,

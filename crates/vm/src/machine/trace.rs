@@ -6,7 +6,8 @@ use std::sync::Arc;
 use cheney_bytecode::{FunctionKind, Module, Position, Verified};
 
 use super::Machine;
-use super::interpreter::Ip;
+use super::code::Ip;
+use super::program::Located;
 use super::roots::Roots;
 
 /// A deep trace keeps this many of the innermost frames, and of the outermost.
@@ -90,14 +91,12 @@ impl fmt::Display for Trace {
 impl Roots {
     /// The instruction that an operation came from, unless it is the library's.
     pub(super) fn trace_frame(&self, ip: Ip) -> Option<TraceFrame> {
-        let (function, index) = self.descriptors.locate(ip)?;
-        let function = self.descriptors.function(function);
-        let module = self.descriptors.module(function.module);
+        let at @ Located { function, module, .. } = self.descriptors.locate(ip)?;
         (!module.is_library).then(|| TraceFrame {
             program: module.program.clone(),
             module: module.index,
             function: function.index,
-            instruction: function.code().sites[index].origin as usize,
+            instruction: at.site().offset as usize,
         })
     }
 }

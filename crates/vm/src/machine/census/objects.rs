@@ -9,10 +9,9 @@ use indexmap::IndexSet;
 
 use super::origins::Origins;
 use super::{Census, Field, Kind, Label, Object, Space, Value};
-use crate::library::number_text;
 use crate::machine::descriptors::Entry;
-use crate::machine::load::Function;
 use crate::machine::object::{Place, Shape, kind};
+use crate::machine::program::Function;
 use crate::machine::roots::Roots;
 use crate::machine::{Val, View};
 
@@ -137,7 +136,7 @@ impl<'m> Taker<'m> {
             (Some(Entry::Function(function)), _) => self.add_captures(subject, function),
             (_, kind::ARRAY) => self.add_items(subject),
             (_, kind::TABLE) => self.add_entries(subject),
-            (_, kind::CELL) => self.add_named(subject, 0, "value"),
+            (_, kind::BOX) => self.add_named(subject, 0, "value"),
             (_, kind::LIST) => self.add_references(subject, &["items"]),
             (_, kind::MAP) => self.add_references(subject, &["table"]),
             (_, kind::PREFIX) => self.add_references(subject, &["buffer"]),
@@ -244,7 +243,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
     let class = val.type_name();
     match (header, val.view()) {
         (kind::ARRAY, _) => (Kind::Part, "list items", String::new()),
-        (kind::TABLE | kind::BUFFER | kind::FRAMES | kind::CELL, _) => {
+        (kind::TABLE | kind::BUFFER | kind::FRAMES | kind::BOX, _) => {
             (Kind::Part, class, String::new())
         }
         (kind::BOUND, View::Function(name) | View::Native(name)) => {
@@ -255,7 +254,8 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
         (_, View::List(list)) => (Kind::Data, class, format!("length {}", list.len())),
         (_, View::Map(map)) => (Kind::Data, class, format!("length {}", map.len())),
         (_, View::Range(range)) => {
-            let [start, end] = [range.start, range.end].map(number_text);
+            let [start, end] =
+                [range.start, range.end].map(val.roots().builtins.library.number_text);
             (Kind::Data, class, format!("{start} to {end}"))
         }
         (_, View::Class(it)) => (Kind::Code, class, start_of(it.name())),

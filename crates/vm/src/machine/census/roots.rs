@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Cell, Word};
+use cheney_slots::{self as slots, Operand};
 
 use super::objects::{Taker, start_of};
 use super::{Group, Kind, Root, Value};
 use crate::machine::Slot;
+use crate::machine::code::word_of;
 use crate::machine::descriptors::Entry;
-use crate::machine::load::{Globals, Module};
 use crate::machine::object::character_cells;
+use crate::machine::program::{Globals, Located, Module};
 use crate::machine::stack::Frame;
 
 /// A frame's function, and the names of its slots.
@@ -59,29 +61,24 @@ impl Taker<'_> {
     }
 
     fn scope(&self, frame: Frame, slots: usize) -> Option<Scope> {
-        let descriptors = &self.roots.descriptors;
-        let (function, index) = descriptors.locate(frame.ip)?;
-        let function = descriptors.function(function);
-        let (module, code) = (descriptors.module(function.module), function.code());
-        let (source, site) = (&module.source().functions[function.index], code.sites[index]);
+        let at = self.roots.descriptors.locate(frame.ip)?;
+        let (module, source, site) = (at.module, at.source(), at.site());
 
         let mut variables = vec![None; slots];
-        let mut name = |slot: usize, name| variables.get_mut(slot).map(|it| *it = name);
-        let place = |slot: u32| match slot >= code.first_shifted {
-            true => slot as usize + 1,
-            false => slot as usize,
+        let mut name = |local: u32, name: Arc<str>| {
+            let slot = at.slot_code().slot_of(local);
+            if let Some(variable) = variables.get_mut(slot.0 as usize) {
+                *variable = Some(name);
+                self.fill_if_put_off(frame, at, slot);
+            }
         };
         if source.kind == FunctionKind::Method {
-            name(place(0), Some("this".into()));
+            name(0, "this".into());
         }
-        for variable in &source.variables {
-            if (variable.start..variable.end).contains(&site.origin) {
-                name(place(variable.slot), Some(module.string(variable.name).clone()));
-            }
-        }
-        // These don't hold their variables' values.
-        for slot in site.unwritten_slots(frame.ip.operation().right) {
-            name(slot, None);
+        for variable in
+            source.variables.iter().filter(|it| (it.start..it.end).contains(&site.offset))
+        {
+            name(variable.slot, module.string(variable.name).clone());
         }
         let function = match (source.kind, &**module.string(source.name)) {
             (FunctionKind::Script, _) => "script".into(),
@@ -89,6 +86,23 @@ impl Taker<'_> {
             (_, name) => format!("{}()", start_of(name)).into(),
         };
         Some(Scope { function: Some(function), variables })
+    }
+
+    /// Gives a variable's slot its value, if that write has been put off. The value is alive
+    /// anyway, so this changes nothing but that the variable can be watched like any other root.
+    fn fill_if_put_off(&self, frame: Frame, at: Located, slot: slots::Slot) {
+        let is_callee = at.operation().call().is_some_and(|call| slot >= call.base);
+        let Some(value) = at.site().value_of(slot).filter(|_| !is_callee) else { return };
+        let in_cell = |cell: Option<Cell>| self.heap.cell(cell.expect("its function is linked"));
+        let word = match value {
+            Operand::Slot(other) if other == slot => return,
+            Operand::Slot(other) => self.roots.stack.read(frame.base.plus(other)),
+            Operand::Constant(constant) => word_of(constant),
+            Operand::Global(name) => in_cell(at.module.global_cell(name)),
+            Operand::String(index) => in_cell(at.module.string_cell(index)),
+        };
+        // SAFETY: the word comes from a root, or is no reference.
+        unsafe { self.roots.stack.write(frame.base.plus(slot), word) }
     }
 
     /// A module's cells are roots for as long as the module lives.

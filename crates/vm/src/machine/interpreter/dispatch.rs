@@ -7,8 +7,71 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::registers::{Flow, Handler, Registers};
-use super::{Op, ops};
-use crate::machine::{Machine, Slot};
+use crate::machine::code::{Dispatch, Entry, Family, Ip, Op, Operation};
+use crate::machine::{Machine, Options, Slot};
+
+/// The handler of each op, made from the list of ops.
+mod table {
+    use super::super::handlers::*;
+    use super::super::registers::{Registers, Then};
+    use super::step;
+    use crate::machine::code::form::*;
+    use crate::machine::code::{Entry, Op, with_ops};
+
+    /// The handler that runs some ops in turn.
+    macro_rules! fusion_of {
+        ($last:ident) => { $last };
+        ($first:ident $($rest:ident)+) => { Then<$first, fusion_of!($($rest)+)> };
+    }
+
+    macro_rules! declare_handlers {
+        ({ $($family:ident [$($form:ident)+])+ } { $([$first:ident $($rest:ident)+])* }) => { pastey::paste! {
+            $($(type [<$family $form>] = $family<$form>;)+)+
+
+            /// Each as a function that ends by calling the next.
+            #[cfg(sibling_calls)]
+            pub(super) const ENTRIES: &[Entry] = &[
+                $($(Entry(Some(super::sibling::threaded::<[<$family $form>]>)),)+)+
+                $(Entry(Some(super::sibling::threaded::<fusion_of!($first $($rest)+)>)),)*
+            ];
+
+            /// Runs the handler of an op, which must suit the current operation. Tells whether it
+            /// finished.
+            #[inline(always)]
+            pub(super) unsafe fn step_by_match(op: Op, registers: &mut Registers) -> bool {
+                // SAFETY: each op gets its own handler, and the caller answers for the registers.
+                unsafe {
+                    match op {
+                        $($(Op::[<$family $form>] => step::<[<$family $form>]>(registers),)+)+
+                        $(Op::[<$first $($rest)+>] => step::<fusion_of!($first $($rest)+)>(registers),)*
+                    }
+                }
+            }
+        }};
+    }
+
+    with_ops!(declare_handlers);
+
+    #[cfg(not(sibling_calls))]
+    pub(super) const ENTRIES: &[Entry] = &[];
+}
+
+/// The handlers that a machine gives to its code.
+pub(in crate::machine) fn dispatch_for(options: &Options) -> &'static Dispatch {
+    static FUSED: Dispatch = Dispatch { entries: table::ENTRIES, fuses: true };
+    static SINGLE: Dispatch = Dispatch { entries: table::ENTRIES, fuses: false };
+    if options.fusion { &FUSED } else { &SINGLE }
+}
+
+/// What the bottom frame of a segment seems to have been called by. The first operation never
+/// runs: it is the call, whose result goes to slot 0.
+pub(super) fn launch() -> Ip {
+    const FINISH: Operation = Operation::of(Family::Finish).with_depth(1);
+    const ENTRY: Entry = Entry::of(Op::FinishS, table::ENTRIES);
+    static LAUNCH: [Operation; 2] =
+        [Operation::of(Family::Finish), FINISH.with_handler(Op::FinishS, ENTRY)];
+    Ip::first_in(&LAUNCH)
+}
 
 /// Set if sibling calls have been seen to use up the native stack. Rust does not promise that they
 /// won't, so this is a guard against a future compiler.
@@ -21,7 +84,7 @@ pub(crate) fn uses_sibling_calls() -> bool {
 
 /// Runs a handler and moves on, or tells that it could not finish.
 #[cfg_attr(optimised, inline(always))]
-pub(super) unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
+unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
     // SAFETY: the contract in `registers.rs`.
     unsafe {
         match H::run(registers) {
@@ -47,26 +110,28 @@ unsafe fn run_by_match(registers: &Registers) {
     let mut registers = Registers { ..*registers };
     // SAFETY: the contract in `registers.rs`.
     unsafe {
-        while ops::step_by_match(&mut registers) {}
+        while table::step_by_match(registers.operation().fused(), &mut registers) {}
         save(registers);
     }
 }
-
-#[cfg(sibling_calls)]
-pub(super) use sibling::{Function, threaded};
 
 #[cfg(sibling_calls)]
 mod sibling {
     use cheney_gc::raw::Word;
 
     use super::*;
-    use crate::machine::interpreter::Ip;
 
     /// How far below their caller's frame handlers may leave from.
     const MOST_NATIVE_STACK: usize = 1024;
 
-    pub(in crate::machine::interpreter) type Function =
-        unsafe extern "C" fn(Ip, *mut Word, *mut Machine, i64, *mut Ip, f64);
+    type Function = unsafe extern "C" fn(Ip, *mut Word, *mut Machine, i64, *mut Ip, f64);
+
+    /// The handler of the current operation.
+    #[inline(always)]
+    unsafe fn handler(registers: &Registers) -> Function {
+        // SAFETY: the contract in `registers.rs`. Every operation that can run has been given one.
+        unsafe { registers.operation().entry().0.unwrap_unchecked() }
+    }
 
     #[inline(always)]
     unsafe fn call(function: Function, registers: Registers) {
@@ -76,7 +141,7 @@ mod sibling {
     }
 
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    pub(in crate::machine::interpreter) unsafe extern "C" fn threaded<H: Handler>(
+    pub(super) unsafe extern "C" fn threaded<H: Handler>(
         ip: Ip,
         frame: *mut Word,
         machine: *mut Machine,
@@ -90,10 +155,10 @@ mod sibling {
             match H::run(&mut registers) {
                 Some(Flow::Next | Flow::Returned) => {
                     registers.ip = registers.ip.add(1);
-                    call(registers.operation().entry.0, registers);
+                    call(handler(&registers), registers);
                 }
                 Some(Flow::Jumped) => {
-                    let next = registers.operation().entry.0;
+                    let next = handler(&registers);
                     // The two ways on must not share one indirect jump, which would predict worse.
                     std::arch::asm!("/* {0} */", in(reg) next, options(nomem, nostack, preserves_flags));
                     call(next, registers);
@@ -129,26 +194,13 @@ mod sibling {
         let (machine, marker) = (registers.machine, 0_u8);
         // SAFETY: the contract in `registers.rs`.
         unsafe {
-            call(registers.operation().entry.0, registers);
+            call(handler(&registers), registers);
             if (&raw const marker).addr().abs_diff((*machine).bounds.left_from) > MOST_NATIVE_STACK
             {
                 std::hint::cold_path();
                 CALLS_NEST.store(true, Ordering::Relaxed);
             }
         }
-    }
-}
-
-/// The function for an op, in a build that has such things.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::machine) struct Entry(#[cfg(sibling_calls)] Function);
-
-impl Entry {
-    pub(super) const fn of(_op: Op) -> Entry {
-        Entry(
-            #[cfg(sibling_calls)]
-            ops::ENTRIES[_op as usize],
-        )
     }
 }
 

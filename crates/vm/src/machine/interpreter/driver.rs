@@ -5,10 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use cheney_gc::Collection;
 
-use super::Ip;
+use super::dispatch::launch;
 use crate::machine::fuel::Count;
 use crate::machine::object::fiber::State;
-use crate::machine::stack::{Boundary, Starter};
+use crate::machine::stack::Starter;
 use crate::machine::{Cause, Fault, Machine, Result, Slot};
 
 /// How deeply the host's functions may call back into script. Each such call nests the driver on
@@ -30,7 +30,7 @@ pub(crate) enum Outcome {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
     Continue,
-    /// The run that the host started is over.
+    /// The call or task that the host started has stopped.
     Stop(Outcome),
 }
 
@@ -65,7 +65,7 @@ impl Machine {
     ) -> Result<Slot> {
         assert_eq!(base + 1 + usize::from(count), self.top());
         self.admit_host(base, 0).inspect_err(|_| self.pop_to(base))?;
-        self.enter_boundary(Starter::Host, base);
+        self.roots.stack.enter_segment(Starter::Host, base, launch());
         match self.run_for_host(None, state, start)? {
             Outcome::Done(result) => Ok(result),
             Outcome::Paused | Outcome::Suspended => unreachable!("only a task stops early"),
@@ -92,12 +92,12 @@ impl Machine {
         let answer = answer.unwrap_or_else(|| Ok(self.nil()));
         let task = self.get(task).push();
         self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
-        self.enter_boundary(Starter::Task, task + 1);
+        self.roots.stack.enter_segment(Starter::Task, task + 1, launch());
         let pause = fuel.map(|fuel| self.fuel.after(fuel));
         self.run_for_host(pause, state, |machine, state| machine.continue_task(task, answer, state))
     }
 
-    /// Checks that the host may start a run whose top frame is at `base`, and makes room for it.
+    /// Checks that the host may start a segment whose top frame is at `base`, and makes room for it.
     fn admit_host(&mut self, base: Slot, calls: usize) -> Result<()> {
         self.check_halted()?;
         self.poll_interrupt()?;
@@ -108,20 +108,6 @@ impl Machine {
             return Err(self.halt(Fault::new(Cause::StackOverflow, message)));
         }
         self.reserve_stack(base, calls + 1)
-    }
-
-    /// Starts a run of frames at a slot. There must be room for one return address.
-    #[inline]
-    pub(super) fn enter_boundary(&mut self, starter: Starter, base: Slot) {
-        let stack = &mut self.roots.stack;
-        stack.calls.push(stack.ip);
-        stack.boundaries.push(Boundary {
-            starter,
-            base,
-            depth: stack.calls.len(),
-            outer: stack.base,
-        });
-        (stack.ip, stack.base) = (Ip::launch(), base);
     }
 
     #[inline]
@@ -147,12 +133,12 @@ impl Machine {
         }
         outcome.unwrap_or_else(|panic| {
             self.roots.running.truncate(running);
-            self.abandon_runs_from(boundaries - 1);
+            self.abandon_segments_from(boundaries - 1);
             resume_unwind(panic)
         })
     }
 
-    /// Runs until the innermost run of frames that the host started is over, one way or another.
+    /// Runs until the innermost segment that the host started is over, one way or another.
     fn drive(&mut self, first: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
         if let Some(outcome) = self.outcome_of(first)? {
             return Ok(outcome);
@@ -173,7 +159,7 @@ impl Machine {
         }
     }
 
-    /// How the run ended, unless it goes on after a step.
+    /// How the host's call ended, unless it goes on after a step.
     #[inline(always)]
     fn outcome_of(&mut self, step: Result<Step>) -> Result<Option<Outcome>> {
         match step {
@@ -187,6 +173,7 @@ impl Machine {
     #[cold]
     fn attend(&mut self) -> Result<Step> {
         self.find_top();
+        self.roots.clear_before_operation();
         self.poll_interrupt()?;
         if self.fuel.slice < 0 {
             return self.stop_task(self.top(), Outcome::Paused);
@@ -201,6 +188,6 @@ impl Machine {
     #[inline(always)]
     fn find_top(&self) {
         let stack = &self.roots.stack;
-        stack.set_top(stack.base + usize::from(stack.ip.operation().depth));
+        stack.set_top(stack.base + self.operation().depth());
     }
 }

@@ -7,26 +7,15 @@
 //! the next time.
 
 #[allow(unsafe_code)]
-mod code;
-#[allow(unsafe_code)]
 mod dispatch;
 mod driver;
-mod form;
 #[allow(unsafe_code)]
 mod handlers;
 #[allow(unsafe_code)]
-mod operation;
-#[allow(unsafe_code)]
-mod ops;
-#[allow(unsafe_code)]
 mod registers;
-mod runs;
 mod slow;
 
-pub(super) use code::{Callee, Code, Thunks};
+pub(super) use dispatch::dispatch_for;
 pub(crate) use dispatch::uses_sibling_calls;
 pub(crate) use driver::Outcome;
-pub(super) use form::{Form, Source};
-pub(super) use operation::{Ip, Operation};
-pub(super) use ops::{Family, Op};
 pub(super) use registers::Bounds;

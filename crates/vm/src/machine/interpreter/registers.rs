@@ -17,10 +17,11 @@ use std::marker::PhantomData;
 use std::ptr;
 
 use cheney_gc::raw::{Cell, Fresh, Header, Object, RawHeap, Word, WordIndex};
+use cheney_slots::Slot;
 
-use super::form::Operands;
-use super::{Callee, Ip, Operation, Source};
 use crate::machine::Machine;
+use crate::machine::code::form::Operands;
+use crate::machine::code::{Callee, Found, Ip, Location, Operation, Source};
 use crate::machine::stack::Boundary;
 use crate::machine::value::Bits;
 
@@ -94,7 +95,7 @@ pub(super) struct Then<A, B>(PhantomData<(A, B)>);
 impl<A: Handler, B: Handler> Handler for Then<A, B> {
     #[inline(always)]
     unsafe fn run(registers: &mut Registers) -> Option<Flow> {
-        // SAFETY: a run is chosen only where its ops follow one another.
+        // SAFETY: a fusion is chosen only where its ops follow one another.
         unsafe {
             match A::run(registers)? {
                 Flow::Next => registers.ip = registers.ip.add(1),
@@ -147,8 +148,9 @@ pub(super) unsafe fn object_with(word: Word, header: Header) -> Option<Object> {
 
 impl Registers {
     #[inline(always)]
-    pub fn operation<'a>(&self) -> &'a Operation {
-        self.ip.operation()
+    pub unsafe fn operation<'a>(&self) -> &'a Operation {
+        // SAFETY: the contract. Only slow paths rewrite code.
+        unsafe { self.ip.operation() }
     }
 
     #[inline(always)]
@@ -176,7 +178,7 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub unsafe fn slot(&self, index: u32) -> *mut Word {
+    pub unsafe fn slot(&self, Slot(index): Slot) -> *mut Word {
         // SAFETY: the contract.
         unsafe {
             let slot = self.frame.add(index as usize);
@@ -188,19 +190,33 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub unsafe fn cell(&self, index: u32) -> *const Word {
+    pub unsafe fn cell(&self, cell: Cell) -> *const Word {
         // SAFETY: the contract.
-        unsafe { self.heap().cell_address(Cell(index)) }
+        unsafe { self.heap().cell_address(cell) }
+    }
+
+    /// The base of the operation's call, or the first slot of its row.
+    #[inline(always)]
+    pub unsafe fn base(&self) -> *mut Word {
+        // SAFETY: the contract.
+        unsafe { self.slot(self.operation().base()) }
+    }
+
+    /// What the operation's cache holds.
+    #[inline(always)]
+    pub unsafe fn found(&self) -> Found {
+        // SAFETY: the contract.
+        unsafe { self.operation().found() }
     }
 
     #[inline(always)]
-    unsafe fn read(&self, source: Source, field: u32) -> Word {
+    unsafe fn read(&self, location: Location) -> Word {
         // SAFETY: the contract.
         unsafe {
-            match source {
-                Source::Slot | Source::Accumulator => *self.slot(field),
-                Source::Constant => self.operation().constant,
-                Source::Global => *self.cell(field),
+            match location {
+                Location::Slot(slot) => *self.slot(slot),
+                Location::Constant(word) => word,
+                Location::Cell(cell) => *self.cell(cell),
             }
         }
     }
@@ -208,13 +224,13 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn left<F: Operands>(&self) -> Word {
         // SAFETY: the contract.
-        unsafe { self.read(F::FORM.left, self.operation().left) }
+        unsafe { self.read(self.operation().left(F::FORM)) }
     }
 
     #[inline(always)]
     pub unsafe fn right<F: Operands>(&self) -> Word {
         // SAFETY: the contract.
-        unsafe { self.read(F::FORM.right, self.operation().right) }
+        unsafe { self.read(self.operation().right(F::FORM)) }
     }
 
     /// Both operands as numbers. One that is not a number reads as NaN, and so may one that is.
@@ -234,14 +250,14 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn cached<F: Operands>(&self) -> Option<Object> {
         // SAFETY: the contract.
-        unsafe { object_with(self.left::<F>(), Header(self.operation().key)) }
+        unsafe { object_with(self.left::<F>(), self.operation().key()) }
     }
 
     /// Finishes with a result for the target slot.
     #[inline(always)]
     pub unsafe fn give(&mut self, result: Word) -> Option<Flow> {
         // SAFETY: the contract.
-        unsafe { *self.slot(self.operation().target) = result };
+        unsafe { *self.slot(self.operation().target()) = result };
         Some(Flow::Next)
     }
 

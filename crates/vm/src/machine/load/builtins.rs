@@ -1,58 +1,18 @@
 //! The builtins: what the host has registered, and the library, whose objects are made on first use.
 
-use std::any::TypeId;
 use std::borrow::Cow;
-use std::ptr;
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::{Cell, Cells, Descriptor, Layout, Tracer};
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use cheney_gc::raw::{Cell, Cells, Descriptor, Layout};
+use cheney_slots::ClassIndex;
 
-use super::Globals;
-use crate::library;
 use crate::machine::descriptors::Entry;
 use crate::machine::object::Method;
-use crate::machine::{Body, Builtin, Definition, Fault, Machine, Name, Native, Result, Slot};
+use crate::machine::program::{Globals, Key, Namespace};
+use crate::machine::{Body, Builtin, Definition, Fault, Machine, Native, Result, Slot};
 
 const ENTRY_COST: usize = Cells::COST + 64;
-
-/// A part of the library that scripts see as an object, such as `math`.
-#[derive(Clone, Copy)]
-pub(in crate::machine) struct Namespace {
-    pub name: &'static str,
-    pub members: &'static [Definition],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
-    /// The address of a [`Definition`], or of a host type's [`Native`].
-    Address(usize),
-    /// A function or class of the prelude.
-    Prelude(&'static str),
-}
-
-/// All of these are roots.
-#[derive(Clone, Default)]
-pub(in crate::machine) struct Builtins {
-    registered: IndexMap<Name, Cell, RandomState>,
-    made: IndexMap<Key, Cell, RandomState>,
-    pub host_types: HashMap<TypeId, Descriptor>,
-    prelude: Option<Descriptor>,
-}
-
-impl Builtins {
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.registered.values().chain(self.made.values()).copied()
-    }
-
-    pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
-        self.host_types.values().chain(&self.prelude).for_each(|&kept| tracer.descriptor(kept));
-    }
-}
 
 impl Machine {
     /// Gives every module a builtin of the host's, which hides any of the library's of that name.
@@ -70,17 +30,20 @@ impl Machine {
     /// The names of the builtins, in no order.
     pub fn builtin_names(&self) -> impl Iterator<Item = &str> {
         let registered = self.roots.builtins.registered.keys().map(|name| &**name);
-        library::globals(false).map(|definition| definition.name).chain(registered)
+        self.library().globals(false).map(|definition| definition.name).chain(registered)
     }
 
     /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
     pub(super) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
         let cell = match self.roots.builtins.registered.get(name) {
             Some(&cell) if !for_library => cell,
-            _ => match library::globals(for_library).find(|definition| definition.name == name) {
-                Some(definition) => self.defined(None, definition)?,
-                None => return Ok(None),
-            },
+            _ => {
+                match self.library().globals(for_library).find(|definition| definition.name == name)
+                {
+                    Some(definition) => self.defined(None, definition)?,
+                    None => return Ok(None),
+                }
+            }
         };
         Ok(Some(self.cell(cell).push()))
     }
@@ -110,22 +73,20 @@ impl Machine {
             let name = owner.map_or(Cow::Borrowed(name), |owner| format!("{owner}.{name}").into());
             machine.push_native(Arc::new(Native { name, arity, body }))
         };
-        self.made(Key::Address(ptr::from_ref(definition).addr()), |machine| {
-            match definition.builtin {
-                Builtin::Native(least, most, body) => {
-                    native(machine, (least, most), Body::Library(body))
-                }
-                Builtin::Resume => native(machine, (0, 1), Body::Resume),
-                Builtin::Yield => native(machine, (0, 1), Body::Yield),
-                Builtin::Number(number) => Ok(machine.number(number)),
-                Builtin::Namespace(members) => {
-                    let entry = Entry::Namespace(Namespace { name, members });
-                    let layout = |descriptor| Layout::new(descriptor, 0, 0);
-                    Ok(machine.push_unique(layout, 0, |_, _, _| Ok(entry))?.0)
-                }
-                Builtin::Prelude => machine.prelude_item(name),
-                Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
+        self.made(Key::of(definition), |machine| match definition.builtin {
+            Builtin::Native(least, most, body) => {
+                native(machine, (least, most), Body::Library(body))
             }
+            Builtin::Resume => native(machine, (0, 1), Body::Resume),
+            Builtin::Yield => native(machine, (0, 1), Body::Yield),
+            Builtin::Number(number) => Ok(machine.number(number)),
+            Builtin::Namespace(members) => {
+                let entry = Entry::Namespace(Namespace { name, members });
+                let layout = |descriptor| Layout::new(descriptor, 0, 0);
+                Ok(machine.push_unique(layout, 0, |_, _, _| Ok(entry))?.0)
+            }
+            Builtin::Prelude => machine.prelude_item(name),
+            Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
         })
     }
 
@@ -139,10 +100,10 @@ impl Machine {
     pub fn prelude_item(&mut self, name: &'static str) -> Result<Slot> {
         let cell = self.made(Key::Prelude(name), |machine| {
             let module = machine.prelude()?;
-            let source = &library::prelude().program().modules[0];
+            let source = &(machine.library().prelude)().program().modules[0];
             let is_named = |index: u32| &*source.strings[index as usize] == name;
             if let Some(class) = source.classes.iter().position(|class| is_named(class.name)) {
-                return machine.push_class(module, class, None, machine.top());
+                return machine.load_class(module, ClassIndex(class as u32), None, machine.top());
             }
             let mut functions = source.functions.iter();
             let index =
@@ -175,7 +136,7 @@ impl Machine {
         if let Some(module) = self.roots.builtins.prelude {
             return Ok(module);
         }
-        let (object, module) = self.push_module(library::prelude(), 0, None, 0)?;
+        let (object, module) = self.push_module((self.library().prelude)(), 0, None, 0)?;
         let loaded = self.roots.descriptors.module_mut(module);
         (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
         self.roots.builtins.prelude = Some(module);

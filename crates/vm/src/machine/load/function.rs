@@ -1,55 +1,59 @@
-//! Functions, and making them ready to run.
+//! Making a function ready to run: linking, translating and packing it.
 
-use cheney_bytecode::{self as bytecode, Instruction};
+use cheney_bytecode::{FunctionKind, Instruction};
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::Descriptor;
+use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
+use cheney_slots::{CaptureIndex, FunctionIndex, StringIndex, translate};
 
-use crate::machine::interpreter::{Callee, Code, Ip};
-use crate::machine::translate::{Link, translate};
+use crate::machine::code::{Code, Ip, Links};
+use crate::machine::object::{class, closure, text};
+use crate::machine::program::{Function, Module};
 use crate::machine::{Machine, Result};
+
+/// The slots above a frame that slow paths may push to without making room.
+const SPARE_SLOTS: usize = 4;
 
 /// The most operations that one instruction is expected to become. Room for that is charged
 /// before a function is translated, and what was not needed is refunded.
 fn expected_operations(instruction: &Instruction) -> usize {
-    if matches!(instruction, Instruction::IterNext(_) | Instruction::IterNextPair(_)) {
-        3
-    } else {
-        2
+    match instruction {
+        Instruction::IterNext(_) | Instruction::IterNextPair(_) => 3,
+        _ => 1,
     }
 }
 
-#[derive(Clone)]
-pub(in crate::machine) struct Function {
-    pub module: Descriptor,
-    pub index: usize,
-    pub arity: u8,
-    pub captures: usize,
-    /// Its slot code, once it has been called.
-    pub code: Option<Code>,
+/// What a function names, once all of that has been linked.
+struct Linked<'m> {
+    module: &'m Module,
+    function: usize,
 }
 
-impl Function {
-    pub(super) fn new(module: Descriptor, index: usize, source: &bytecode::Function) -> Function {
-        Function {
-            module,
-            index,
-            arity: source.arity,
-            captures: source.captures as usize,
-            code: None,
+const LINKED: &str = "all that a function names is linked before it is translated";
+
+impl Links for Linked<'_> {
+    fn global(&self, name: StringIndex) -> Cell {
+        self.module.global_cell(name).expect(LINKED)
+    }
+
+    fn string(&self, index: StringIndex) -> Cell {
+        self.module.string_cell(index).expect(LINKED)
+    }
+
+    fn is_short(&self, index: StringIndex) -> bool {
+        self.module.string(index.0).len() < text::SHORT
+    }
+
+    fn closure_header(&self, function: FunctionIndex) -> Header {
+        let captures = self.module.source().functions[function.get()].captures;
+        closure::header(self.module.functions[function.get()].expect(LINKED), captures)
+    }
+
+    fn capture(&self, index: CaptureIndex) -> WordIndex {
+        let function = &self.module.source().functions[self.function];
+        match function.kind {
+            FunctionKind::Method => class::CAPTURES + index.get(),
+            _ => closure::first_capture(function.captures) + index.get(),
         }
-    }
-
-    #[inline]
-    pub fn code(&self) -> &Code {
-        self.code.as_ref().expect("a function that has run has code")
-    }
-
-    pub fn code_mut(&mut self) -> &mut Code {
-        self.code.as_mut().expect("a function that has run has code")
-    }
-
-    pub fn callee(&self) -> Callee {
-        Callee::function(self.code().entry(), self.arity)
     }
 }
 
@@ -68,41 +72,38 @@ impl Machine {
         let &Function { module, index, .. } = self.roots.descriptors.function(function);
         let loaded = self.roots.descriptors.module(module);
         let (program, module_index) = (loaded.program.clone(), loaded.index);
-        let source = &program.program().modules[module_index];
-        let code = &source.functions[index].code;
+        let instructions = &program.program().modules[module_index].functions[index].code;
 
-        let estimate = Code::cost(code.iter().map(expected_operations).sum());
+        let estimate = Code::expected_bytes(instructions.iter().map(expected_operations).sum());
         self.charge(estimate)?;
-        let links = code.iter().map(|&instruction| self.link(module, instruction));
-        let translation = links.collect::<Result<Vec<Link>>>().and_then(|links| {
-            let depths = program.depths(module_index, index);
-            translate(source, index, depths, &links, self.probe.is_some())
-                .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
+        let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
+            let links = Linked { module: self.roots.descriptors.module(module), function: index };
+            let is_defined = |name| !self.cell(links.global(name)).is_absent();
+            let slots = translate(&program, module_index, index, is_defined);
+            Code::new(slots, &links, self.dispatch).ok_or_else(|| self.halt(OutOfMemory::TooLarge))
         });
         self.refund(estimate);
-        let translation = translation?;
-        self.charge_to(function, Code::cost(translation.operations.len()))?;
+        let code = code?;
+        self.charge_to(function, code.bytes())?;
 
         let stack = &mut self.roots.stack;
-        stack.margin = stack.margin.max(translation.frame_size);
-        let descriptors = &mut self.roots.descriptors;
-        descriptors.function_mut(function).code = Some(Code::new(translation, descriptors.fusion));
-        descriptors.add_code(function);
+        stack.margin = stack.margin.max(code.slots.slots() as usize + SPARE_SLOTS);
+        self.roots.descriptors.function_mut(function).code = Some(code);
+        self.roots.descriptors.add_code(function);
         self.fit_slices_to_code();
         Ok(())
     }
 
     /// Finds or makes what an instruction names.
-    fn link(&mut self, module: Descriptor, instruction: Instruction) -> Result<Link> {
+    fn link(&mut self, module: Descriptor, instruction: Instruction) -> Result<()> {
         use Instruction::*;
-        Ok(match instruction {
-            String(index) => Link::Literal(self.link_literal(module, index)?),
+        match instruction {
+            String(index) => self.link_literal(module, index),
             GetGlobal(name) | SetGlobal(name) | DefineGlobal(name) => {
-                let cell = self.link_global(module, name)?;
-                Link::Global { cell, is_defined: !self.cell(cell).is_absent() }
+                self.link_global(module, name)
             }
-            Closure(function, _) => Link::Function(self.link_function(module, function)?),
-            _ => Link::None,
-        })
+            Closure(function, _) => self.link_function(module, function).map(drop),
+            _ => Ok(()),
+        }
     }
 }

@@ -4,13 +4,7 @@
 //! when it is first called, and a part of the library is made when it is first named.
 
 mod builtins;
+mod class;
 mod function;
 mod globals;
-mod initializer;
 mod module;
-
-pub(super) use builtins::{Builtins, Namespace};
-pub(super) use function::Function;
-pub(super) use globals::Globals;
-pub(super) use initializer::Initializer;
-pub(super) use module::Module;

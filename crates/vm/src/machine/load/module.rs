@@ -1,64 +1,14 @@
-//! Loaded modules.
+//! Loading modules, and linking their functions and strings.
 
 use std::sync::Arc;
 
 use cheney_bytecode::{self as bytecode, Instruction, Position, Variable, Verified};
-use cheney_gc::raw::{Cell, Cells, Descriptor, Layout, Tracer};
-use foldhash::fast::RandomState;
+use cheney_gc::raw::{Cells, Descriptor, Layout};
 use indexmap::IndexMap;
 
-use super::{Function, Globals};
 use crate::machine::descriptors::Entry;
-use crate::machine::{Machine, Name, Result, Slot};
-
-/// One module of one loading of a program. The modules of a loading live and die together, with
-/// all their functions.
-#[derive(Clone)]
-pub(in crate::machine) struct Module {
-    pub program: Arc<Verified>,
-    pub index: usize,
-    pub is_library: bool,
-    pub object: Cell,
-    /// The program's entry module. Only that one fills `imports`.
-    entry: Descriptor,
-    imports: IndexMap<usize, Descriptor, RandomState>,
-    /// Its globals, unless it uses the machine's main ones.
-    pub globals: Option<Globals>,
-    /// The main globals that it named before they were defined.
-    pub awaited: Vec<Name>,
-    /// By the index of a string: its copy in the heap, and the global of that name.
-    literals: Vec<Option<Cell>>,
-    pub(super) variables: Vec<Option<Cell>>,
-    functions: Vec<Option<Descriptor>>,
-}
-
-impl Module {
-    pub fn source(&self) -> &bytecode::Module {
-        &self.program.program().modules[self.index]
-    }
-
-    pub fn string(&self, index: u32) -> &Name {
-        &self.source().strings[index as usize]
-    }
-
-    pub fn literals(&self) -> impl Iterator<Item = Cell> {
-        self.literals.iter().flatten().copied()
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        let globals = self.globals.iter().flat_map(Globals::cells);
-        self.literals().chain(globals).chain([self.object])
-    }
-
-    pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
-        let kept = self.functions.iter().flatten().chain(self.imports.values());
-        kept.chain([&self.entry]).for_each(|&kept| tracer.descriptor(kept));
-    }
-}
-
-/// The names and functions of a class's own methods.
-type Methods = Vec<(Name, Descriptor)>;
+use crate::machine::program::{Function, Globals, Module};
+use crate::machine::{Machine, Result, Slot};
 
 /// About how much memory a module's bytecode takes.
 fn bytecode_bytes(module: &bytecode::Module) -> usize {
@@ -156,42 +106,20 @@ impl Machine {
         Ok(function)
     }
 
-    /// The name of a class of a reachable module, its number of captures, and its methods.
-    pub(in crate::machine) fn link_class(
-        &mut self,
-        module: Descriptor,
-        index: usize,
-    ) -> Result<(Name, usize, Methods)> {
+    /// Puts a string constant of a reachable module in a cell.
+    pub(super) fn link_literal(&mut self, module: Descriptor, index: u32) -> Result<()> {
         let loaded = self.roots.descriptors.module(module);
-        let (program, source) = (loaded.program.clone(), loaded.index);
-        let source = &program.program().modules[source];
-        let class = &source.classes[index];
-        let name = |index: u32| source.strings[index as usize].clone();
-        let methods = class.methods.iter().map(|&method| {
-            Ok((name(source.functions[method as usize].name), self.link_function(module, method)?))
-        });
-        Ok((name(class.name), class.captures as usize, methods.collect::<Result<_>>()?))
-    }
-
-    /// The cell that holds a string constant of a reachable module.
-    pub(super) fn link_literal(&mut self, module: Descriptor, index: u32) -> Result<Cell> {
-        let loaded = self.roots.descriptors.module(module);
-        if let Some(cell) = loaded.literals[index as usize] {
-            return Ok(cell);
+        if loaded.literals[index as usize].is_some() {
+            return Ok(());
         }
         let text = loaded.string(index).clone();
         let value = self.text(&text)?;
-        let cell = match *text.as_bytes() {
-            [character] => Cell(character.into()),
-            _ => {
-                self.charge_to(module, Cells::COST)?;
-                let cell = self.new_prepaid_cell()?;
-                self.set_cell(cell, value);
-                self.roots.descriptors.module_mut(module).literals[index as usize] = Some(cell);
-                cell
-            }
-        };
+        if text.len() != 1 {
+            self.charge_to(module, Cells::COST)?;
+            let cell = self.new_sealed_cell(value)?;
+            self.roots.descriptors.module_mut(module).literals[index as usize] = Some(cell);
+        }
         self.pop_to(value);
-        Ok(cell)
+        Ok(())
     }
 }

@@ -10,7 +10,6 @@
 use cheney_gc::raw::{Descriptor, Word, WordIndex};
 
 use super::{Method, kind};
-use crate::library;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Definition, Machine, Result, Slot, Val, View};
 
@@ -43,7 +42,7 @@ impl<'m> Val<'m> {
         Some(if function.word().object().is_some() {
             Bound::Native(function)
         } else if owner.is_nil() {
-            Bound::Prelude(&library::methods(self.receiver())[function.word().count()])
+            Bound::Prelude(&self.receiver().library_methods()[function.word().count()])
         } else {
             let descriptor = |part: Val| Descriptor(part.word().count() as u32);
             Bound::Method(Method { function: descriptor(function), owner: descriptor(owner) })

@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer, Word, WordIndex};
 
+use crate::machine::code::Thunks;
 use crate::machine::descriptors::Entry;
-use crate::machine::interpreter::Thunks;
-use crate::machine::load::Initializer;
 use crate::machine::roots::Roots;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Name, Result, Slot, Val};
 
 use super::array::FIRST;
+use super::initializer::Initializer;
 use super::methods::{self, Method, Methods};
 
 pub const NEW_HEADER: WordIndex = FIRST;
@@ -30,6 +30,16 @@ pub const CAPTURES: WordIndex = WordIndex(FIRST.0 + 2);
 const MOST_LEARNED_SLOTS: usize = 32;
 /// What a method in a class's table is charged.
 const METHOD_COST: usize = 64;
+
+/// What a class is made from. Its descriptors must be reachable.
+pub(in crate::machine) struct Declaration {
+    pub name: Name,
+    pub module: Descriptor,
+    pub superclass: Option<Descriptor>,
+    pub captures: usize,
+    /// The names and functions of its own methods.
+    pub methods: Vec<(Name, Descriptor)>,
+}
 
 #[derive(Clone)]
 pub(in crate::machine) struct ClassInfo {
@@ -109,19 +119,16 @@ impl<'m> Val<'m> {
 }
 
 impl Machine {
-    /// Pushes a class of a module, with the captures from a slot on. The module and the
-    /// superclass must be reachable.
+    /// Pushes a class, with the captures from a slot on.
     pub(in crate::machine) fn push_class(
         &mut self,
-        module: Descriptor,
-        index: usize,
-        superclass: Option<Descriptor>,
+        declaration: Declaration,
         captures: Slot,
     ) -> Result<Slot> {
-        let (name, count, own) = self.link_class(module, index)?;
+        let Declaration { name, module, superclass, captures: count, methods: own } = declaration;
         let inherited = superclass.map(|class| &*self.roots.descriptors.class(class).methods);
         let (unshared, _) = methods::plan(own.len(), inherited);
-        let initializer = self.initializer_of(&own, superclass);
+        let initializer = self.roots.descriptors.initializer_of(&own, superclass);
         let bytes = size_of::<ClassInfo>()
             + Cells::COST
             + (unshared + 4) * METHOD_COST

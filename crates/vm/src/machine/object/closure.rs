@@ -1,21 +1,26 @@
-//! Closures, the cells that they share, and the objects that stand for native functions.
+//! Closures, the boxes that they share, and the objects that stand for native functions.
 //!
 //! ```text
 //! closure:  header | captures...     the descriptor is the function's
-//! cell:     header | value
+//! box:      header | value
 //! native:   header                   the descriptor is the native function's
 //! ```
 
 use std::sync::Arc;
 
-use cheney_gc::raw::{Descriptor, Layout, SlotIndex, WordIndex};
+use cheney_gc::raw::{Descriptor, Header, Layout, SlotIndex, WordIndex};
 
 use super::kind;
 use crate::machine::descriptors::Entry;
 use crate::machine::{Machine, Native, Result, Slot};
 
-/// The word of a cell that holds its value.
+/// The word of a box that holds its value.
 pub const VALUE: WordIndex = WordIndex(1);
+
+/// The header of a function's closures.
+pub fn header(function: Descriptor, captures: u32) -> Header {
+    Layout::new(function, captures as usize, 0).map_or(Header::long(function), Layout::header)
+}
 
 /// The word of a closure that holds its first capture.
 pub fn first_capture(captures: u32) -> WordIndex {
@@ -38,17 +43,17 @@ impl Machine {
         Ok(closure)
     }
 
-    /// Pushes a cell that holds a value.
-    pub(in crate::machine) fn push_cell_object(&mut self, value: Slot) -> Result<Slot> {
-        // SAFETY: a cell may hold any value.
-        unsafe { self.push_record(kind::CELL, &[value]) }
+    /// Pushes a box that holds a value.
+    pub(in crate::machine) fn push_box(&mut self, value: Slot) -> Result<Slot> {
+        // SAFETY: a box may hold any value.
+        unsafe { self.push_record(kind::BOX, &[value]) }
     }
 
-    /// Stores to the cell that must be in a slot.
-    pub(in crate::machine) fn set_cell_object(&mut self, cell: Slot, value: Slot) {
-        let cell = self.get(cell).object_with(kind::CELL).expect("the slot holds a cell");
-        // SAFETY: both come from roots, and a cell may hold any value.
-        unsafe { self.heap.store(cell, VALUE, self.word(value)) }
+    /// Stores to the box that must be in a slot.
+    pub(in crate::machine) fn set_box(&mut self, holder: Slot, value: Slot) {
+        let holder = self.get(holder).object_with(kind::BOX).expect("the slot holds a box");
+        // SAFETY: both come from roots, and a box may hold any value.
+        unsafe { self.heap.store(holder, VALUE, self.word(value)) }
     }
 
     /// Pushes a native function.

@@ -9,11 +9,12 @@
 //! heap, where they are as plain as any other object: no destructor, and no stack of their own.
 
 use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WORD, Word, WordIndex};
+use cheney_slots::OperationIndex;
 
 use super::array::{FIRST, follow};
 use super::kind;
-use crate::machine::interpreter::Ip;
-use crate::machine::stack::{Boundary, Frame};
+use crate::machine::code::Ip;
+use crate::machine::stack::Boundary;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Result, Slot, Val};
 
@@ -59,8 +60,8 @@ impl State {
 
 /// A return address that means the same in a fork: its function, its index there, and a low bit
 /// that no address has.
-fn portable(function: Descriptor, index: usize) -> Word {
-    Word(u64::from(function.0) << 32 | (index as u64) << 1 | 1)
+fn portable(function: Descriptor, index: OperationIndex) -> Word {
+    Word(u64::from(function.0) << 32 | u64::from(index.0) << 1 | 1)
 }
 
 #[inline(always)]
@@ -194,11 +195,12 @@ impl Machine {
         Ok(())
     }
 
-    /// Moves the innermost run of frames, with its slots up to `top`, into its fiber, for which
+    /// Moves the innermost segment, with its slots up to `top`, into its fiber, for which
     /// room has been reserved. Its starter becomes the running frame.
     #[inline]
     pub(in crate::machine) fn save_frames(&mut self, top: Slot, state: State) {
-        let boundary = *self.roots.stack.boundaries.last().expect("a fiber is running");
+        let boundary = self.roots.stack.innermost_boundary();
+        self.roots.clear_dead_slots_from(boundary.depth);
         let fiber = self.fiber_at(Slot(boundary.base.0 - 1)).object;
         let stack = &mut self.roots.stack;
         let (slots, calls) = (top.0 - boundary.base.0, stack.calls.len() - boundary.depth);
@@ -220,22 +222,7 @@ impl Machine {
             fiber.set(CALLS, Word::from_count(calls + 1));
             fiber.set(BASE, Word::from_count(stack.base.0 - boundary.base.0));
         }
-        self.leave_boundary();
-    }
-
-    /// Drops the innermost run of frames. Its starter becomes the running frame.
-    #[inline]
-    pub(in crate::machine) fn leave_boundary(&mut self) {
-        let stack = &mut self.roots.stack;
-        let boundaries = stack.boundaries.len() - 1;
-        let Boundary { base, depth, outer, .. } = stack.boundaries[boundaries];
-        stack.return_to(Frame {
-            ip: stack.calls[depth - 1],
-            base: outer,
-            depth: depth - 1,
-            boundaries,
-        });
-        stack.set_top(base);
+        self.roots.stack.leave_segment();
     }
 
     /// Moves a fiber's frames onto the stack, above its slot and the boundary just made there.
@@ -276,7 +263,7 @@ impl Machine {
             return unsafe { Ip::from_word(saved) };
         }
         let function = self.roots.descriptors.function(Descriptor((saved.0 >> 32) as u32));
-        function.code().at((saved.0 as u32 >> 1) as usize)
+        function.code().at(OperationIndex(saved.0 as u32 >> 1))
     }
 
     /// Rewrites the return addresses of every suspended fiber so that they are good in a fork.
@@ -291,8 +278,8 @@ impl Machine {
                     let frames = follow(fiber, FRAMES);
                     let word = return_addresses(frames) + index;
                     let ip = self.return_address(frames.get(word));
-                    if let Some((function, index)) = self.roots.descriptors.locate(ip) {
-                        self.heap.store_plain(frames, word, portable(function, index));
+                    if let Some(at) = self.roots.descriptors.locate(ip) {
+                        self.heap.store_plain(frames, word, portable(at.descriptor, at.index));
                     }
                 }
             }

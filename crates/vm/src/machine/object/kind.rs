@@ -10,7 +10,8 @@ pub const LIST: Header = Header::short(Descriptor(3), 2);
 pub const ARRAY: Header = Header::long(Descriptor(4));
 pub const MAP: Header = Header::short(Descriptor(5), 5);
 pub const TABLE: Header = Header::long(Descriptor(6));
-pub const CELL: Header = Header::short(Descriptor(7), 1);
+/// Holds a variable that is both captured and assigned. Bytecode and messages call it a cell.
+pub const BOX: Header = Header::short(Descriptor(7), 1);
 pub const BOUND: Header = Header::short(Descriptor(8), 3);
 pub const RANGE: Header = Header::short(Descriptor(9), 4);
 pub const FIBER: Header = Header::short(Descriptor(10), 5);

@@ -4,11 +4,13 @@
 //! not the other way round, so shapes that no instance has any more are freed. Shapes along one
 //! line of descent share a table of names, each seeing only as many as it has fields.
 
-use cheney_gc::raw::{Descriptor, Header, Tracer};
+use cheney_gc::raw::{Descriptor, Header, Tracer, WordIndex};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+use super::array::FIRST;
+use crate::machine::code::Field;
 use crate::machine::descriptors::{Descriptors, Entry};
 use crate::machine::{Machine, Name, Result};
 
@@ -51,6 +53,16 @@ impl Shape {
         match field.checked_sub(self.capacity() - 1) {
             Some(index) if self.fields > self.capacity() => Place::Overflow(index),
             _ => Place::Inline(field),
+        }
+    }
+
+    /// A place as a cache holds it.
+    pub fn field_at(&self, place: Place) -> Field {
+        match place {
+            Place::Inline(slot) => Field::Inline(WordIndex(1 + slot)),
+            Place::Overflow(slot) => {
+                Field::Overflow { array: WordIndex(self.capacity()), item: FIRST + slot }
+            }
         }
     }
 

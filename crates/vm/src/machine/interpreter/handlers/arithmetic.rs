@@ -1,9 +1,9 @@
 //! Arithmetic, and comparisons whose result is a value.
 
-use cheney_gc::raw::{Cell, Word};
+use cheney_gc::raw::Word;
 
 use super::*;
-use crate::machine::interpreter::Source;
+use crate::machine::code::Source;
 use crate::machine::object::{kind, text};
 use crate::machine::value::{Bits, whole};
 
@@ -13,12 +13,13 @@ use crate::machine::value::{Bits, whole};
 unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Option<Flow> {
     require(!result.is_nan())?;
     registers.accumulator = result;
-    let (word, target) = (Word(result.to_bits()), registers.operation().target);
+    let word = Word(result.to_bits());
     // SAFETY: the contract. A number needs no barrier.
     unsafe {
+        let operation = registers.operation();
         match F::FORM.target {
-            Source::Global => registers.heap().set_cell_plain(Cell(target), word),
-            _ => *registers.slot(target) = word,
+            Source::Global => registers.heap().set_cell_plain(operation.assigned_global(), word),
+            _ => *registers.slot(operation.target()) = word,
         }
     }
     Some(Flow::Next)

@@ -5,7 +5,7 @@ use cheney_gc::raw::{Header, Object, Word, WordIndex};
 use super::fields::look_up;
 use super::variables::{fill_words, new_record};
 use super::*;
-use crate::machine::interpreter::{Callee, Ip};
+use crate::machine::code::{Callee, Found, Ip};
 use crate::machine::object::{class, kind};
 use crate::machine::value::{Bits, NIL};
 
@@ -13,8 +13,7 @@ use crate::machine::value::{Bits, NIL};
 #[inline(always)]
 unsafe fn room_to_call(registers: &Registers) -> Option<*mut Word> {
     // SAFETY: the contract.
-    let (base, bounds) =
-        unsafe { (registers.slot(registers.operation().right), registers.bounds()) };
+    let (base, bounds) = unsafe { (registers.base(), registers.bounds()) };
     require(base < bounds.frames_end)?;
     require(registers.calls < bounds.calls_end)?;
     registers.require_fuel()?;
@@ -42,9 +41,9 @@ unsafe fn enter(
 
 /// Calls the code that a cache has found.
 #[inline(always)]
-unsafe fn call_cached(registers: &mut Registers, first: Word, entry: Word) -> Option<Flow> {
+unsafe fn call_cached(registers: &mut Registers, first: Word, found: Found) -> Option<Flow> {
     // SAFETY: the contract.
-    unsafe { enter(registers, room_to_call(registers)?, first, Ip::from_word(entry)) }
+    unsafe { enter(registers, room_to_call(registers)?, first, found.entry()) }
 }
 
 /// One of the headers that a class keeps for its instances, unless it has yet to be worked out.
@@ -75,7 +74,7 @@ unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
     unsafe {
         let descriptor = object(value)?.header().descriptor();
         let callee = *registers.callees().get_unchecked(descriptor.index());
-        let count = u32::from(registers.operation().count);
+        let count = u32::from(registers.operation().count());
         if callee.signature == count {
             return enter(registers, room_to_call(registers)?, value, callee.entry);
         }
@@ -96,7 +95,7 @@ unsafe fn room_to_build(registers: &Registers) -> Option<()> {
 handlers! {
     fn Call(r) {
         r.cached::<F>()?;
-        call_cached(r, r.left::<F>(), r.operation().constant)
+        call_cached(r, r.left::<F>(), r.found())
     }
 
     fn CallAny(r) {
@@ -104,18 +103,17 @@ handlers! {
     }
 
     fn Construct(r) {
-        construct(r, r.cached::<F>()?, Ip::from_word(r.operation().constant))
+        construct(r, r.cached::<F>()?, r.found().entry())
     }
 
-    /// For an `init` that only stores. The constant is the address of its plan, which the cached
-    /// class owns. That names only arguments that the site has, and no more fields than there are
-    /// slots.
+    /// For an `init` that only stores. Its plan names only arguments that the site has, and no more
+    /// fields than there are slots.
     fn Build(r) {
         let header = instance_header(r.cached::<F>()?, class::BUILT_HEADER)?;
         room_to_build(r)?;
         let instance = r.allocate(header)?;
-        let plan = std::ptr::with_exposed_provenance::<Word>(r.operation().constant.0 as usize);
-        let (arguments, fields) = (r.slot(r.operation().right), (*plan).count());
+        let plan = r.found().plan();
+        let (arguments, fields) = (r.base(), (*plan).count());
         for field in 1..=fields {
             let source = *plan.add(field);
             *instance.word(WordIndex(field)) = source.object().map_or(source, |slot| *arguments.add(slot.address()));
@@ -126,13 +124,12 @@ handlers! {
     }
 
     /// For an `init` that only stores its arguments in order, in an instance with no other slots.
-    /// The constant is the header to give it.
     fn BuildFromArguments<const N: usize>(r) {
-        let header = r.operation().constant;
+        let header = r.found().header_word();
         require(*r.cached::<F>()?.word(class::BUILT_HEADER) == header)?;
         room_to_build(r)?;
         // One at a time: a wider load could not be forwarded from the stores just before it.
-        let arguments = r.slot(r.operation().right).add(1);
+        let arguments = r.base().add(1);
         let fields: [Word; N] = std::array::from_fn(|index| arguments.add(index).read_volatile());
         let instance = new_record(r, Header(header.0 as u32), fields)?;
         r.fuel -= 1;
@@ -148,27 +145,27 @@ handlers! {
         call_cached(r, receiver, look_up(r, object(receiver)?)?)
     }
 
-    /// Calls what a field holds. The constant is its word.
+    /// Calls what a field holds.
     fn InvokeField(r) {
-        call_any(r, *r.cached::<F>()?.word(WordIndex(r.operation().constant.count())))
+        call_any(r, *r.cached::<F>()?.word(r.found().word()))
     }
 
-    /// Calls what a module's global holds. The constant is its cell.
+    /// Calls what a module's global holds.
     fn InvokeMember(r) {
         r.cached::<F>()?;
-        call_any(r, *r.cell(r.operation().constant.0 as u32))
+        call_any(r, *r.cell(r.found().cell()))
     }
 
     /// The left operand is the running method's class, and the receiver is its `this`.
     fn InvokeSuper(r) {
         r.cached::<F>()?;
-        call_cached(r, *r.frame, r.operation().constant)
+        call_cached(r, *r.frame, r.found())
     }
 
     /// A thunk, which gives a method the class that has its captures.
     fn EnterMethod(r) {
-        r.give(*r.cell(r.operation().left));
-        r.ip = Ip::from_word(r.operation().constant);
+        r.give(r.left::<F>());
+        r.ip = r.found().entry();
         Some(Flow::Jumped)
     }
 
@@ -179,13 +176,13 @@ handlers! {
         r.give(value)
     }
 
-    /// Every frame has a return address, whose right operand is how far below its own frame lies.
+    /// Every frame has a return address. The base of that call is the size of the caller's frame.
     fn Return(r) {
         let result = r.left::<F>();
         require(r.calls != r.bounds().watermark)?;
         r.calls = r.calls.sub(1);
         r.ip = *r.calls;
-        r.frame = r.frame.sub(r.operation().right as usize);
+        r.frame = r.frame.sub(r.operation().base().0 as usize);
         r.give(result);
         Some(Flow::Returned)
     }

@@ -6,8 +6,8 @@ use cheney_gc::raw::{Object, WORD, Word};
 use super::natives::optional_argument;
 use super::*;
 use crate::machine::Slot;
+use crate::machine::code::Ip;
 use crate::machine::fuel::VALUES_PER_UNIT;
-use crate::machine::interpreter::Ip;
 use crate::machine::interpreter::registers::keep_branch;
 use crate::machine::object::array::{FIRST, follow};
 use crate::machine::object::fiber::{self, State};
@@ -26,10 +26,7 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
         let (bounds, boundaries) = (registers.bounds(), registers.boundaries());
         let (slots, calls) =
             ((*fiber.word(fiber::SLOTS)).count(), (*fiber.word(fiber::CALLS)).count());
-        let (base, saved) = (
-            registers.slot(registers.operation().right).add(1),
-            frames.word(fiber::return_addresses(frames)),
-        );
+        let (base, saved) = (registers.base().add(1), frames.word(fiber::return_addresses(frames)));
         require(base.wrapping_add(slots) < bounds.frames_end)?;
         require(registers.calls.wrapping_add(calls) <= bounds.calls_end)?;
         require(boundaries.len() < boundaries.capacity())?;
@@ -65,6 +62,21 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
     Some(Flow::Returned)
 }
 
+/// Empties the dead slots of the running frame, and of its callers down to a return address.
+#[inline(always)]
+unsafe fn clear_dead_slots(registers: &Registers, first_call: *mut Ip) {
+    let (mut ip, mut frame, mut calls) = (registers.ip, registers.frame, registers.calls);
+    // SAFETY: the contract. Each of those frames is at a call, which lists its dead slots.
+    unsafe {
+        while calls > first_call {
+            ip.operation().dead_slots().for_each(|slot| *frame.add(slot.0 as usize) = NIL);
+            calls = calls.sub(1);
+            ip = *calls;
+            frame = frame.sub(ip.operation().base().0 as usize);
+        }
+    }
+}
+
 handlers! {
     fn Resume(r) {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, optional_argument(r, 0))
@@ -91,7 +103,7 @@ handlers! {
 
         let fiber = object(*base.sub(1))?;
         let frames = follow(fiber, fiber::FRAMES);
-        let slots = r.slot(r.operation().right).offset_from_unsigned(base);
+        let slots = r.base().offset_from_unsigned(base);
         let calls = r.calls.offset_from_unsigned(first_call);
         let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
         require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
@@ -100,6 +112,7 @@ handlers! {
         let counts = r.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
         let values = r.heap().try_edit(frames, FIRST, slots)?;
         let addresses = r.heap().try_edit(frames, saved, calls + 1)?;
+        clear_dead_slots(r, first_call);
         for index in 0..slots {
             // Nothing reads these while the fiber runs, so it does no harm to stop half way.
             require(r.heap().try_store_in(values, FIRST + index, *base.add(index)))?;

@@ -1,11 +1,11 @@
-//! Indexing of lists, maps and strings. A store finds its value in the target slot.
+//! Indexing of lists, maps and strings.
 
-use cheney_gc::raw::{Object, Word, WordIndex};
+use cheney_gc::raw::{Cell, Object, Word, WordIndex};
 
 use super::variables::{copy_words, fill_words};
 use super::*;
 use crate::machine::Machine;
-use crate::machine::interpreter::Source;
+use crate::machine::code::Source;
 use crate::machine::object::array::{FIRST, follow};
 use crate::machine::object::{kind, list, map, text};
 use crate::machine::value::{ABSENT, Bits, NIL, whole};
@@ -13,8 +13,10 @@ use crate::machine::value::{ABSENT, Bits, NIL, whole};
 /// The right operand as an index below a length. A negative one counts from the end.
 #[inline(always)]
 unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usize> {
-    if F::FORM.right == Source::Constant && (registers.operation().key as usize) < length {
-        return Some(registers.operation().key as usize);
+    // SAFETY: the contract.
+    let constant = unsafe { registers.operation() }.constant_index();
+    if F::FORM.right == Source::Constant && constant < length {
+        return Some(constant);
     }
     // SAFETY: the contract.
     let index = whole(unsafe { registers.numbers::<F>() }.1)? as u64;
@@ -46,7 +48,7 @@ pub(super) unsafe fn character(
     unsafe {
         let code = *text::bytes(string).get_unchecked(index);
         require(code.is_ascii())?;
-        Some(*registers.cell(code.into())).filter(|&character| character != ABSENT)
+        Some(*registers.cell(Cell(code.into()))).filter(|&character| character != ABSENT)
     }
 }
 
@@ -132,12 +134,12 @@ handlers! {
 
     fn SetItem(r) {
         let (array, index) = item::<F>(r, object_with(r.left::<F>(), kind::LIST)?)?;
-        r.store(array, index, *r.slot(r.operation().target))
+        r.store(array, index, *r.slot(r.operation().stored()))
     }
 
     fn SetEntry(r) {
         let map = object_with(r.left::<F>(), kind::MAP)?;
-        set_entry(r.machine, map, r.right::<F>(), *r.slot(r.operation().target)).then_some(Flow::Next)
+        set_entry(r.machine, map, r.right::<F>(), *r.slot(r.operation().stored())).then_some(Flow::Next)
     }
 
     fn SetAnyIndex(r) {
@@ -147,18 +149,18 @@ handlers! {
         }
     }
 
-    /// The items are in a row, from the right operand on.
+    /// The items are in a row, from the base on.
     fn NewList(r) {
-        let count = usize::from(r.operation().count);
+        let count = usize::from(r.operation().count());
         require(count <= list::MOST_INLINE_ITEMS)?;
-        let (outer, inner) = list::layouts(r.operation().count)?;
+        let (outer, inner) = list::layouts(r.operation().count())?;
         let list = r.heap().bump(outer.bytes() + inner.bytes())?;
         let array = list.after(outer);
         list.describe(outer);
         list.set(list::ARRAY, array.reference());
         list.set(list::LENGTH, Word::from_count(count));
         array.describe(inner);
-        copy_words(r.slot(r.operation().right), array.word(FIRST), count);
+        copy_words(r.base(), array.word(FIRST), count);
         fill_words(array.word(FIRST + count), inner.slots() - count, NIL);
         r.give(list.reference())
     }

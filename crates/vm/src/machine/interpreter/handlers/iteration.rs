@@ -22,14 +22,14 @@ unsafe fn advance(
     key: impl FnOnce() -> Word,
     item: Word,
 ) -> Option<Flow> {
-    let operation = registers.operation();
     // SAFETY: the contract.
     unsafe {
-        let state = registers.slot(operation.left);
+        let operation = registers.operation();
+        let state = registers.slot(operation.left_slot());
         registers.jump::<true>()?;
         *state.add(1) = cursor;
         *state.add(3) = item;
-        if operation.count == 2 {
+        if operation.count() == 2 {
             (*state.add(3), *state.add(4)) = (key(), item);
         }
     }
@@ -47,7 +47,7 @@ unsafe fn finish(registers: &mut Registers) -> Option<Flow> {
 #[inline(always)]
 unsafe fn cursor(registers: &Registers) -> Word {
     // SAFETY: the contract.
-    unsafe { *registers.slot(registers.operation().left).add(1) }
+    unsafe { *registers.slot(registers.operation().left_slot()).add(1) }
 }
 
 fn position(index: u64) -> Word {
@@ -63,7 +63,7 @@ handlers! {
     }
 
     fn StartIteration(r) {
-        let (state, source) = (r.slot(r.operation().left), object(r.left::<F>())?);
+        let (state, source) = (r.slot(r.operation().left_slot()), object(r.left::<F>())?);
         (*state.add(1), *state.add(2)) = match source.header() {
             kind::LIST | kind::RANGE | kind::TEXT | kind::PREFIX | kind::FIBER => (Word(0), Word(0)),
             kind::MAP => (*source.word(map::FIRST_LIVE), *source.word(map::ADDITIONS)),
@@ -95,13 +95,13 @@ handlers! {
 
     fn NextInMap(r) {
         let (map, Word(index)) = (object_with(r.left::<F>(), kind::MAP)?, cursor(r));
-        require(*map.word(map::ADDITIONS) == *r.slot(r.operation().left).add(2))?;
+        require(*map.word(map::ADDITIONS) == *r.slot(r.operation().left_slot()).add(2))?;
         if index >= (*map.word(map::USED)).0 {
             return finish(r);
         }
         let entry = map::table_of(map)?.key(index as usize);
         require(*entry != ABSENT)?;
-        let item = *entry.add(usize::from(r.operation().count) - 1);
+        let item = *entry.add(usize::from(r.operation().count()) - 1);
         advance(r, Word(index + 1), || *entry, item)
     }
 
@@ -122,7 +122,7 @@ handlers! {
         if *fiber.word(fiber::STATE) == State::Done.word() {
             return Some(Flow::Next);
         }
-        let item = *r.slot(r.operation().right);
+        let item = *r.base();
         advance(r, Word::number(steps + 1.0), || Word::number(steps), item)
     }
 }

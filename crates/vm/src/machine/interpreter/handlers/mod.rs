@@ -40,8 +40,8 @@ pub(super) use jumps::*;
 pub(super) use natives::*;
 pub(super) use variables::*;
 
-use super::form::Operands;
 use super::registers::{Flow, Handler, Registers, object, object_with, require};
+use crate::machine::code::form::Operands;
 
 /// The handler of an operation that has only a slow path.
 pub(super) struct Leave<F>(std::marker::PhantomData<F>);

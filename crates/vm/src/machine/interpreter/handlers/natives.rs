@@ -15,17 +15,16 @@ use crate::machine::value::{ABSENT, Bits, FALSE, NIL, whole};
 #[inline(always)]
 unsafe fn argument(registers: &Registers, index: usize) -> Word {
     // SAFETY: the contract. The op was chosen for a site with that many arguments.
-    unsafe { *registers.slot(registers.operation().right).add(1 + index) }
+    unsafe { *registers.base().add(1 + index) }
 }
 
 /// An argument, or `nil` if the site has too few.
 #[inline(always)]
 pub(super) unsafe fn optional_argument(registers: &Registers, index: usize) -> Word {
-    if index >= registers.operation().count.into() {
-        return NIL;
-    }
     // SAFETY: the contract, and the count is checked.
-    unsafe { argument(registers, index) }
+    unsafe {
+        if index < registers.operation().count().into() { argument(registers, index) } else { NIL }
+    }
 }
 
 /// Pays for the call, and finishes with its result.
@@ -127,7 +126,7 @@ handlers! {
     /// Between small integers, whose difference is exact.
     fn NewRange(r) {
         r.cached::<F>()?;
-        let last = usize::from(r.operation().count) - 1;
+        let last = usize::from(r.operation().count()) - 1;
         let (start, end) = (if last == 0 { Word(0) } else { argument(r, 0) }, argument(r, last));
         let small = |bound: Word| i32::try_from(whole(bound.float())?).ok().map(i64::from);
         let length = (small(end)? - small(start)?).max(0) as f64;

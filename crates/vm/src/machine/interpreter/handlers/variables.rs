@@ -1,6 +1,6 @@
-//! Slots, globals, cells and captures, and the closures that hold those.
+//! Slots, globals, boxes and captures, and the closures that hold those.
 
-use cheney_gc::raw::{Cell, Fresh, Header, Word, WordIndex};
+use cheney_gc::raw::{Fresh, Header, Word, WordIndex};
 
 use super::*;
 use crate::machine::object::{closure, kind};
@@ -9,13 +9,13 @@ use crate::machine::value::ABSENT;
 /// The capture that the operation names. Its left slot always holds the closure or the class.
 #[inline(always)]
 unsafe fn capture(registers: &Registers) -> Word {
-    let operation = registers.operation();
     // SAFETY: the contract. No code can store to that slot, and the verifier checked the index.
     unsafe {
-        *(*registers.slot(operation.left))
+        let operation = registers.operation();
+        (*registers.slot(operation.left_slot()))
             .object()
             .unwrap_unchecked()
-            .word(WordIndex(operation.key as usize))
+            .get(operation.capture())
     }
 }
 
@@ -57,55 +57,55 @@ handlers! {
 
     /// For a global that may not have been defined.
     fn GetGlobal(r) {
-        let value = *r.cell(r.operation().left);
+        let value = r.left::<F>();
         require(value != ABSENT)?;
         r.give(value)
     }
 
     fn SetGlobal(r) {
-        let (cell, value) = (r.operation().target, r.left::<F>());
+        let (cell, value) = (r.operation().assigned_global(), r.left::<F>());
         require(*r.cell(cell) != ABSENT)?;
-        r.heap().try_set_cell(Cell(cell), value).then_some(Flow::Next)
+        r.heap().try_set_cell(cell, value).then_some(Flow::Next)
     }
 
-    fn NewCell(r) {
-        give_record(r, kind::CELL, [r.left::<F>()])
+    fn NewBox(r) {
+        give_record(r, kind::BOX, [r.left::<F>()])
     }
 
-    fn GetCell(r) {
-        r.give(*object_with(r.left::<F>(), kind::CELL)?.word(closure::VALUE))
+    fn GetBox(r) {
+        r.give(*object_with(r.left::<F>(), kind::BOX)?.word(closure::VALUE))
     }
 
-    fn SetCell(r) {
-        r.store(object_with(r.left::<F>(), kind::CELL)?, closure::VALUE, r.right::<F>())
+    fn SetBox(r) {
+        r.store(object_with(r.left::<F>(), kind::BOX)?, closure::VALUE, r.right::<F>())
     }
 
     fn GetCapture(r) {
         r.give(capture(r))
     }
 
-    fn GetCaptureCell(r) {
-        r.give(*object_with(capture(r), kind::CELL)?.word(closure::VALUE))
+    fn GetCapturedBox(r) {
+        r.give(*object_with(capture(r), kind::BOX)?.word(closure::VALUE))
     }
 
-    fn SetCaptureCell(r) {
-        r.store(object_with(capture(r), kind::CELL)?, closure::VALUE, r.right::<F>())
+    fn SetCapturedBox(r) {
+        r.store(object_with(capture(r), kind::BOX)?, closure::VALUE, r.right::<F>())
     }
 
     fn NewClosureOfOne(r) {
-        give_record(r, Header(r.operation().key), [r.left::<F>()])
+        give_record(r, r.operation().closure_header(), [r.left::<F>()])
     }
 
     fn NewClosureOfTwo(r) {
-        give_record(r, Header(r.operation().key), [r.left::<F>(), r.right::<F>()])
+        give_record(r, r.operation().closure_header(), [r.left::<F>(), r.right::<F>()])
     }
 
-    /// The captures are in a row, from the right operand on.
+    /// The captures are in a row, from the base on.
     fn NewClosure(r) {
-        let header = Header(r.operation().key);
+        let header = r.operation().closure_header();
         require(!header.is_long())?;
         let closure = r.allocate(header)?;
-        copy_words(r.slot(r.operation().right), closure.word(WordIndex(1)), header.short_slots());
+        copy_words(r.base(), closure.word(WordIndex(1)), header.short_slots());
         r.give(closure.reference())
     }
 }

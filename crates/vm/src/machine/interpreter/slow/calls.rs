@@ -5,11 +5,11 @@
 
 use std::any::Any;
 
-use cheney_gc::raw::{Descriptor, Header, Word};
+use cheney_gc::raw::{Descriptor, Header};
 
+use crate::machine::code::{Cache, Callee, Family, Ip, Thunks};
 use crate::machine::descriptors::Entry;
 use crate::machine::interpreter::driver::Step;
-use crate::machine::interpreter::{Callee, Family, Ip, Thunks};
 use crate::machine::object::bound::Bound;
 use crate::machine::object::{Method, class};
 use crate::machine::{Builtin, Fault, Machine, Result, Slot};
@@ -39,9 +39,7 @@ impl Machine {
     fn enter(&mut self, base: Slot, entry: Ip) -> Result<Step> {
         self.spend(1)?;
         self.reserve_stack(base, 1)?;
-        let stack = &mut self.roots.stack;
-        stack.calls.push(stack.ip);
-        (stack.ip, stack.base) = (entry, base);
+        self.roots.stack.enter(base, entry);
         Ok(Step::Continue)
     }
 
@@ -57,21 +55,22 @@ impl Machine {
     pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
         let entry = self.checked_entry(method.function, count)?;
         let descriptors = &self.roots.descriptors;
-        let Some(slot) = descriptors.function(method.function).code().class_slot else {
-            return Ok(entry);
-        };
-        if !descriptors.class(method.owner).thunks.has(method.function) {
-            self.charge_to(method.owner, Thunks::COST)?;
+        let (code, class) =
+            (descriptors.function(method.function).code(), descriptors.class(method.owner));
+        let Some(slot) = code.slots.class_slot() else { return Ok(entry) };
+        if let Some(thunk) = class.thunks.get(method.function) {
+            return Ok(thunk);
         }
-        let class = self.roots.descriptors.class_mut(method.owner);
-        Ok(class.thunks.entry(method.function, entry, class.object, slot))
+        let thunk = code.thunk(class.object, slot);
+        self.charge_to(method.owner, Thunks::COST)?;
+        Ok(self.roots.descriptors.class_mut(method.owner).thunks.insert(method.function, thunk))
     }
 
     pub(super) fn enter_method(&mut self, base: Slot, method: Method, count: u8) -> Result<Step> {
         let entry = self.checked_entry(method.function, count)?;
         self.enter(base, entry)?;
         let descriptors = &self.roots.descriptors;
-        if let Some(slot) = descriptors.function(method.function).code().class_slot {
+        if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
             self.cell(descriptors.class(method.owner).object).store(self.local(slot));
         }
         Ok(Step::Continue)
@@ -150,9 +149,9 @@ impl Machine {
 
     #[inline]
     pub(super) fn call_operand(&mut self, state: &mut dyn Any) -> Result<Step> {
-        let (base, count) = (self.place_callee(), self.operation().count);
+        let (base, count) = (self.place_callee(), self.operation().count());
         let key = self.cache_key(base);
-        if self.operation().family() == Family::CallNative && self.operation().key == key.0 {
+        if self.operation().family() == Family::CallNative && self.operation().key() == key {
             return self.call_native(key.descriptor(), base, count, state);
         }
         self.cache_call(base, key, count)?;
@@ -160,34 +159,23 @@ impl Machine {
     }
 
     fn cache_call(&mut self, base: Slot, key: Header, count: u8) -> Result<()> {
-        let (family, constant) = match self.get(base).entry() {
-            Some(Entry::Function(_)) => {
-                (Family::Call, self.checked_entry(key.descriptor(), count)?.word())
+        let callee = key.descriptor();
+        let cache = match self.get(base).entry() {
+            Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, count)?)),
+            Some(Entry::Class(_)) => self.construction(callee, count)?,
+            Some(Entry::Native(native)) => {
+                Some(Cache::CallNative(native.stand_in(Family::Call, count)))
             }
-            Some(Entry::Class(_)) => match self.construction(key.descriptor(), count)? {
-                Some(construction) => construction,
-                None => return Ok(()),
-            },
-            Some(Entry::Native(_)) => {
-                (self.family_for_native(key.descriptor(), count, Family::CallNative), Word(0))
-            }
-            _ => return Ok(()),
+            _ => None,
         };
-        if self.operation().family() == Family::CallAny || self.is_polymorphic(key) {
-            self.specialise(Family::CallAny);
-        } else {
-            self.remember(family, key, constant);
+        if let Some(cache) = cache {
+            self.remember(key, cache);
         }
         Ok(())
     }
 
     /// How a handler can make an instance of a reachable class from so many arguments.
-    pub(super) fn construction(
-        &mut self,
-        class: Descriptor,
-        count: u8,
-    ) -> Result<Option<(Family, Word)>> {
-        use Family::*;
+    pub(super) fn construction(&mut self, class: Descriptor, count: u8) -> Result<Option<Cache>> {
         self.instance_header(class)?;
         let entry = match self.roots.descriptors.class(class).methods.get("init") {
             Some(init) => {
@@ -200,20 +188,18 @@ impl Machine {
         };
         let initializer = &self.roots.descriptors.class(class).initializer;
         let Some(plan) = &initializer.plan else {
-            return Ok(entry.map(|entry| (Construct, entry.word())));
+            return Ok(entry.map(Cache::Construct));
         };
         let header =
             self.class_header(class, class::BUILT_HEADER).expect("the shapes were just made");
-        let is_exact =
-            header.short_slots() == usize::from(count) && initializer.only_stores_arguments(count);
-        Ok(Some(
-            match [Build1, Build2, Build3, Build4, Build5, Build6]
-                .get(usize::from(count).wrapping_sub(1))
-            {
-                Some(&family) if is_exact => (family, Word(header.0.into())),
-                _ => (Build, Word(plan.as_ptr().expose_provenance() as u64)),
-            },
-        ))
+        let is_exact = header.short_slots() == usize::from(count)
+            && header.short_slots() <= Cache::MOST_BUILT_ARGUMENTS
+            && initializer.only_stores_arguments(count);
+        Ok(Some(if is_exact {
+            Cache::BuildFromArguments(header)
+        } else {
+            Cache::Build(plan.as_ptr())
+        }))
     }
 
     /// The handler leaves only when the frame below has not run since the last collection.

@@ -3,8 +3,6 @@
 use cheney_bytecode::TryKind;
 use cheney_gc::raw::Layout;
 
-use crate::library;
-use crate::machine::interpreter::Ip;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::kind;
 use crate::machine::stack::{Frame, Starter};
@@ -20,40 +18,22 @@ impl HostData for Fault {
     }
 }
 
-/// A handler, and the frame that it belongs to.
+/// Where a throw goes.
 #[derive(Clone, Copy)]
 struct Catcher {
+    /// The frame, at the first operation of its `catch` or `finally`.
     frame: Frame,
-    handler: Ip,
-    slot: usize,
+    slot: Slot,
     kind: TryKind,
 }
 
 impl Machine {
-    /// The frames of the innermost run that the host started, and of the fibers above it.
-    fn frames_above_host(&self) -> impl Iterator<Item = Frame> {
-        let stack = &self.roots.stack;
-        let mut within = stack.boundaries.len();
-        stack.frames().take_while(move |frame| {
-            let has_left = std::mem::replace(&mut within, frame.boundaries) > frame.boundaries;
-            !has_left || stack.boundaries[frame.boundaries].starter == Starter::Fiber
-        })
-    }
-
     fn find_catcher(&self) -> Option<Catcher> {
-        let descriptors = &self.roots.descriptors;
-        self.frames_above_host().find_map(|frame| {
-            let (function, index) = descriptors.locate(frame.ip)?;
-            let code = descriptors.function(function).code();
-            let origin = code.sites[index].origin;
-            let next = code.catches.partition_point(|it| it.origins.end <= origin);
-            let catch = code.catches.get(next).filter(|it| it.origins.contains(&origin))?;
-            Some(Catcher {
-                frame,
-                handler: code.at(catch.handler),
-                slot: catch.slot,
-                kind: catch.kind,
-            })
+        self.roots.stack.frames_above_host().find_map(|frame| {
+            let at = self.roots.descriptors.locate(frame.ip)?;
+            let catch = at.slot_code().catch_for(at.index)?;
+            let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
+            Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind: catch.kind })
         })
     }
 
@@ -69,16 +49,16 @@ impl Machine {
 
     /// Drops the frames above a boundary, if it is still there, and then the boundary itself.
     #[cold]
-    pub(in crate::machine::interpreter) fn abandon_runs_from(&mut self, first: usize) {
+    pub(in crate::machine::interpreter) fn abandon_segments_from(&mut self, first: usize) {
         if first < self.roots.stack.boundaries.len() {
             self.finish_fibers_from(first);
             self.roots.stack.boundaries.truncate(first + 1);
-            self.leave_boundary();
+            self.roots.stack.leave_segment();
         }
     }
 
-    /// Goes to the handler for a fault. If there is none, it drops the frames of the run that the
-    /// host started, and gives the fault back.
+    /// Goes to the `catch` or `finally` for a fault. If there is none, it drops the frames of the
+    /// host's call, and gives the fault back.
     #[cold]
     pub(in crate::machine::interpreter) fn unwind(&mut self, mut fault: Fault) -> Result<()> {
         fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
@@ -88,7 +68,7 @@ impl Machine {
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
         self.collect_at_ending(Some(&fault));
-        self.abandon_runs_from(self.innermost_host_boundary());
+        self.abandon_segments_from(self.roots.stack.innermost_host_boundary());
         Err(self.halt(fault))
     }
 
@@ -165,7 +145,7 @@ impl Machine {
                 .and_then(|origin| self.fault_in(origin))
                 .cloned()
                 .unwrap_or_else(|| Fault::runtime(""));
-            fault.message = library::uncaught_message(self, value)?;
+            fault.message = (self.library().uncaught_message)(self, value)?;
             fault.thrown = Some(self.hold(value)?);
             return Err(fault);
         };
@@ -178,8 +158,8 @@ impl Machine {
         };
         self.spend(1)?;
         self.finish_fibers_from(catcher.frame.boundaries);
-        self.roots.stack.return_to(Frame { ip: catcher.handler, ..catcher.frame });
-        self.get(caught).store(catcher.frame.base + catcher.slot);
+        self.roots.stack.return_to(catcher.frame);
+        self.get(caught).store(catcher.slot);
         Ok(Step::Continue)
     }
 

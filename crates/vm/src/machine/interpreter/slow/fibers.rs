@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use crate::machine::descriptors::Entry;
+use crate::machine::interpreter::dispatch::launch;
 use crate::machine::interpreter::driver::{Outcome, Step};
 use crate::machine::object::bound::Bound;
 use crate::machine::object::fiber::State;
@@ -10,16 +11,6 @@ use crate::machine::stack::{Boundary, Starter};
 use crate::machine::{Body, Fault, Machine, Result, Slot};
 
 impl Machine {
-    fn innermost_boundary(&self) -> Boundary {
-        *self.roots.stack.boundaries.last().expect("something is running")
-    }
-
-    /// The index of the innermost boundary at which the host started a call or a task.
-    pub(super) fn innermost_host_boundary(&self) -> usize {
-        let mut boundaries = self.roots.stack.boundaries.iter();
-        boundaries.rposition(|it| it.starter != Starter::Fiber).expect("something is running")
-    }
-
     /// Puts the frames of the fiber in a slot back on the stack, above that slot.
     #[inline]
     fn enter_fiber(&mut self, fiber: Slot, value: Option<Slot>) -> Result<Slot> {
@@ -30,7 +21,7 @@ impl Machine {
         if let Some(value) = value {
             self.get(value).store(above);
         }
-        self.enter_boundary(Starter::Fiber, fiber + 1);
+        self.roots.stack.enter_segment(Starter::Fiber, fiber + 1, launch());
         self.restore_frames(fiber);
         Ok(above)
     }
@@ -69,7 +60,8 @@ impl Machine {
 
     #[inline]
     pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Step> {
-        let (boundary, depth) = (self.innermost_boundary(), self.roots.stack.calls.len());
+        let (boundary, depth) =
+            (self.roots.stack.innermost_boundary(), self.roots.stack.calls.len());
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime(match self.host_calls {
                 1 => "Can't yield outside a fiber.",
@@ -89,13 +81,13 @@ impl Machine {
         )
     }
 
-    /// The bottom frame of a run has returned.
-    pub(super) fn finish_run(&mut self) -> Result<Step> {
-        let Boundary { starter, base, .. } = self.innermost_boundary();
+    /// The bottom frame of a segment has returned.
+    pub(super) fn finish_segment(&mut self) -> Result<Step> {
+        let Boundary { starter, base, .. } = self.roots.stack.innermost_boundary();
         if starter != Starter::Host {
             self.finish_fiber(Slot(base.0 - 1));
         }
-        self.leave_boundary();
+        self.roots.stack.leave_segment();
         match starter {
             Starter::Fiber => self.deliver(base),
             Starter::Host | Starter::Task => Ok(Step::Stop(Outcome::Done(self.get(base).push()))),
@@ -109,22 +101,23 @@ impl Machine {
         top: Slot,
         outcome: Outcome,
     ) -> Result<Step> {
-        let (task, boundaries) = (self.innermost_host_boundary(), &self.roots.stack.boundaries);
+        let (task, boundaries) =
+            (self.roots.stack.innermost_host_boundary(), &self.roots.stack.boundaries);
         if boundaries[task].starter != Starter::Task {
             return Err(Fault::runtime(match self.host_calls {
                 1 => "Can't suspend outside a task.",
                 _ => "Can't suspend beneath a native function's call back into script.",
             }));
         }
-        let (runs, bottom) = ((task..boundaries.len()).rev(), boundaries[task]);
+        let (segments, bottom) = ((task..boundaries.len()).rev(), boundaries[task]);
         // A pause is the host's doing, so must not change the count of fuel.
         if matches!(outcome, Outcome::Suspended) {
             self.spend_on_frames(bottom, top)?;
         }
         // All that can fail comes first, so that a failure leaves every frame on the stack.
         let (mut end, mut depth) = (top, self.roots.stack.calls.len());
-        for run in runs.clone() {
-            let boundary = self.roots.stack.boundaries[run];
+        for segment in segments.clone() {
+            let boundary = self.roots.stack.boundaries[segment];
             self.reserve_frames(boundary, end, depth)?;
             (end, depth) = (boundary.base, boundary.depth - 1);
         }
@@ -132,9 +125,9 @@ impl Machine {
             Outcome::Suspended => (top, [State::Waiting, State::HeldWaiting]),
             _ => (top, [State::Paused, State::HeldPaused]),
         };
-        for run in runs {
-            let base = self.innermost_boundary().base;
-            self.save_frames(end, states[usize::from(run != task)]);
+        for segment in segments {
+            let base = self.roots.stack.innermost_boundary().base;
+            self.save_frames(end, states[usize::from(segment != task)]);
             (end, states) = (base, [State::Resuming, State::HeldResuming]);
         }
         Ok(Step::Stop(outcome))

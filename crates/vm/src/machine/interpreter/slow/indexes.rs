@@ -1,7 +1,6 @@
 //! Indexing, and list and map literals.
 
-use crate::library;
-use crate::machine::interpreter::Family;
+use crate::machine::code::Family;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::list;
 use crate::machine::value::whole;
@@ -13,13 +12,14 @@ impl Machine {
     pub fn position(&self, index: Slot, length: usize, of: &str) -> Result<usize> {
         let index = self.get(index);
         let Some(number) = index.as_number().filter(|number| number.fract() == 0.0) else {
-            let got = index.as_number().map_or_else(|| index.described(), library::number_text);
+            let got =
+                index.as_number().map_or_else(|| index.described(), self.library().number_text);
             return Err(Fault::runtime(format!("{of} index must be a whole number, not {got}.")));
         };
         let position = whole(if number < 0.0 { number + length as f64 } else { number });
         position.and_then(|it| usize::try_from(it).ok()).filter(|&it| it < length).ok_or_else(
             || {
-                let index = library::number_text(number);
+                let index = (self.library().number_text)(number);
                 Fault::runtime(format!("{of} index {index} is out of range for length {length}."))
             },
         )
@@ -92,7 +92,7 @@ impl Machine {
             Family::SetItem
         };
         self.adapt_index([Family::SetItem, Family::SetAnyIndex], wanted);
-        self.set_index(collection, self.right_operand(), self.local(self.operation().target))?;
+        self.set_index(collection, self.right_operand(), self.local(self.operation().stored()))?;
         self.advance()
     }
 
@@ -102,11 +102,12 @@ impl Machine {
 
     /// Adds items to a new list, or to the one in the slot before them.
     pub(super) fn fill_list(&mut self, is_new: bool) -> Result<Step> {
-        let (first, count) = (self.right_operand(), usize::from(self.operation().count));
-        let (list, first) = match is_new {
-            true => (self.list(if count == 0 { list::FIRST_CAPACITY } else { count })?, first),
-            false if self.get(first).as_list().is_some() => (first, first + 1),
-            false => return Err(self.expected("a list", first)),
+        let (first, count) = (self.operation_base(), usize::from(self.operation().count()));
+        let below = Slot(first.0 - 1);
+        let list = match is_new {
+            true => self.list(if count == 0 { list::FIRST_CAPACITY } else { count })?,
+            false if self.get(below).as_list().is_some() => below,
+            false => return Err(self.expected("a list", below)),
         };
         (0..count).try_for_each(|item| self.list_push(list, first + item))?;
         self.deliver(list)
@@ -114,11 +115,12 @@ impl Machine {
 
     /// Adds entries to a new map, or to the one in the slot before them.
     pub(super) fn fill_map(&mut self, is_new: bool) -> Result<Step> {
-        let (first, count) = (self.right_operand(), usize::from(self.operation().count));
-        let (map, first) = match is_new {
-            true => (self.map(count)?, first),
-            false if self.get(first).as_map().is_some() => (first, first + 1),
-            false => return Err(self.expected("a map", first)),
+        let (first, count) = (self.operation_base(), usize::from(self.operation().count()));
+        let below = Slot(first.0 - 1);
+        let map = match is_new {
+            true => self.map(count)?,
+            false if self.get(below).as_map().is_some() => below,
+            false => return Err(self.expected("a map", below)),
         };
         (0..count)
             .try_for_each(|entry| self.map_set(map, first + 2 * entry, first + 2 * entry + 1))?;

@@ -2,22 +2,18 @@
 
 use std::any::Any;
 
-use cheney_bytecode::Instruction;
-use cheney_gc::raw::Word;
+use cheney_slots::{self as slots, Operation};
 
-use super::members::Member;
-use super::site::Origin;
-use crate::library;
+use crate::machine::code::{Cache, Family, Field};
 use crate::machine::descriptors::Entry;
-use crate::machine::interpreter::Family;
 use crate::machine::interpreter::driver::Step;
-use crate::machine::object::{Place, class};
-use crate::machine::value::Bits;
+use crate::machine::object::{Member, class};
 use crate::machine::{Machine, Result, Slot};
 
 impl Machine {
     pub(super) fn invoke_member(&mut self, state: &mut dyn Any) -> Result<Step> {
-        self.invoke_named(self.place_callee(), &self.name(), self.operation().count, state)
+        let name = self.here().name().clone();
+        self.invoke_named(self.place_callee(), &name, self.operation().count(), state)
     }
 
     /// Invokes a member, and caches it if the current operation is a script's invocation.
@@ -33,20 +29,21 @@ impl Machine {
         let method = match member {
             Member::Method(method) => method,
             Member::Prelude(index) => {
-                self.prelude_method(&library::methods(self.get(base))[index], count)?
+                self.prelude_method(&self.get(base).library_methods()[index], count)?
             }
             Member::Native(cell) | Member::Constant(cell)
                 if matches!(self.cell(cell).entry(), Some(Entry::Native(_))) =>
             {
                 let native = self.native_in(cell);
-                let family = self.family_for_native(native, count, Family::InvokeNative);
-                self.remember(family, key, Word(native.0.into()));
+                let stand_in =
+                    self.roots.descriptors.native(native).stand_in(Family::Invoke, count);
+                self.remember(key, Cache::InvokeNative(native, stand_in));
                 return self.call_native(native, base, count, state);
             }
             _ => return self.invoke_value(base, member, count, state),
         };
         let entry = self.cached_entry(method, count)?;
-        self.remember_among(Family::Invoke, Family::InvokeAny, key, entry.word());
+        self.remember(key, Cache::Invoke(entry));
         self.enter_method(base, method, count)
     }
 
@@ -60,10 +57,12 @@ impl Machine {
     ) -> Result<Step> {
         let key = self.cache_key(base);
         match member {
-            Member::Field(Place::Inline(slot)) => {
-                self.remember(Family::InvokeField, key, Word::from_count(1 + slot))
+            Member::Field(place) => {
+                if let Field::Inline(word) = self.instance_at(base).shape.field_at(place) {
+                    self.remember(key, Cache::InvokeField(word));
+                }
             }
-            Member::Global(cell) => self.remember(Family::InvokeMember, key, Word(cell.0.into())),
+            Member::Global(cell) => self.remember(key, Cache::InvokeMember(cell)),
             _ => {}
         }
         let callee = self.push_member(base, member, state)?;
@@ -76,26 +75,24 @@ impl Machine {
 
     /// For `super.name(...)` on a method's own `this`.
     pub(super) fn invoke_own_super(&mut self) -> Result<Step> {
-        let (base, count, origin) = (self.right_operand(), self.operation().count, self.origin());
-        let Instruction::GetCapture(index) =
-            self.instruction(Origin { index: origin.index - 1, ..origin })
-        else {
-            unreachable!("the translator saw the superclass come from a capture");
+        let (base, count) = (self.operation_base(), self.operation().count());
+        let Operation::InvokeSuper { capture, .. } = self.here().operation() else {
+            unreachable!("only that is packed in this family");
         };
-        self.get(self.local(0)).store(base);
-        let superclass = self.capture(class::CAPTURES + index as usize).push();
+        self.get(self.local(slots::Slot(0))).store(base);
+        let superclass = self.capture(class::CAPTURES + capture.get()).push();
         let method = self.find_super(base, superclass)?;
         let entry = self.cached_entry(method, count)?;
         // Then every `this` that the running method can have descends from the superclass too.
         let classes = self.get(self.left_operand()).as_class().zip(self.get(superclass).as_class());
         if classes.is_some_and(|(class, superclass)| class.inherits(superclass)) {
-            self.remember(Family::InvokeSuper, self.cache_key(self.left_operand()), entry.word());
+            self.remember(self.cache_key(self.left_operand()), Cache::InvokeSuper(entry));
         }
         self.enter_method(base, method, count)
     }
 
     pub(super) fn invoke_any_super(&mut self) -> Result<Step> {
-        let (base, count) = (self.right_operand(), self.operation().count);
+        let (base, count) = (self.operation_base(), self.operation().count());
         self.enter_method(base, self.find_super(base, base + 1 + count.into())?, count)
     }
 
@@ -107,14 +104,5 @@ impl Machine {
         let member = self.find_member(base, "toString")?;
         let method = self.push_member(base, member, state)?;
         self.call_value(self.collapse(base, method), 0, state)
-    }
-
-    /// Whether an instance or a host object has a field or a method.
-    pub fn has_member(&self, receiver: Slot, name: &str) -> bool {
-        let value = self.get(receiver);
-        matches!(value.entry(), Some(Entry::Host(host)) if host.methods.contains_key(name))
-            || value
-                .as_instance()
-                .is_some_and(|it| it.find(name).is_some() || it.class().method(name).is_some())
     }
 }

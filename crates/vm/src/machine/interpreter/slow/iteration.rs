@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::Word;
 
-use crate::machine::interpreter::Family;
+use crate::machine::code::Family;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::value::Bits;
 use crate::machine::{Fault, Machine, Result, Slot, View};
@@ -92,7 +92,7 @@ impl Machine {
         let end = map.positions().end;
         let next = (cursor..end).find_map(|position| Some((position, map.entry(position)?)));
         let found = next.map(|(position, (key, value))| {
-            let item = if self.operation().count == 2 { value } else { key };
+            let item = if self.operation().count() == 2 { value } else { key };
             [self.counted(position + 1), key.push(), item.push()]
         });
         self.spend_on_values(next.map_or(end, |(position, _)| position).saturating_sub(cursor))?;
@@ -100,7 +100,7 @@ impl Machine {
     }
 
     fn take_item(&mut self, [cursor, key, item]: [Slot; 3]) -> Result<Step> {
-        let (source, count) = (self.left_operand(), usize::from(self.operation().count));
+        let (source, count) = (self.left_operand(), usize::from(self.operation().count()));
         self.jump(true)?;
         // They may be in the very slots that they go to, so all are read first.
         let [cursor, key, item] = [cursor, key, item].map(|slot| self.get(slot));
@@ -124,6 +124,6 @@ impl Machine {
     /// The handler leaves only when it has an item, and lacks the fuel.
     pub(super) fn take_yielded(&mut self) -> Result<Step> {
         let steps = self.word(self.left_operand() + 1).float();
-        self.take_item([self.number(steps + 1.0), self.number(steps), self.right_operand()])
+        self.take_item([self.number(steps + 1.0), self.number(steps), self.operation_base()])
     }
 }

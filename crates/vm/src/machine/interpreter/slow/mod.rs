@@ -7,20 +7,22 @@ mod caches;
 mod calls;
 mod errors;
 mod fibers;
+mod fields;
+mod hints;
 mod indexes;
 mod invocations;
 mod iteration;
 mod members;
 mod natives;
 mod operators;
+mod properties;
 mod site;
 mod variables;
 
 use std::any::Any;
 
-use super::Family;
 use super::driver::Step;
-
+use crate::machine::code::Family;
 use crate::machine::{Machine, Result};
 
 impl Machine {
@@ -39,7 +41,7 @@ impl Machine {
             InvokeAnySuper => self.invoke_any_super(),
             ToString => self.call_to_string(state),
             Return => self.return_below_watermark(),
-            Finish => self.finish_run(),
+            Finish => self.finish_segment(),
 
             Add => self.add(),
             Subtract => self.arithmetic(|left, right| left - right),
@@ -57,8 +59,8 @@ impl Machine {
             | LoopIfNotText => self.jump(true),
 
             GetGlobal | SetGlobal | DefineGlobal => self.use_global(family),
-            NewCell => self.new_cell_object(),
-            GetCell | SetCell | GetCaptureCell | SetCaptureCell => self.use_cell(family),
+            NewBox => self.new_box(),
+            GetBox | SetBox | GetCapturedBox | SetCapturedBox => self.use_box(family),
             NewClosure | NewClosureOfOne | NewClosureOfTwo => self.new_closure(family),
             NewClass => self.new_class(),
             RunModule => self.run_module(state),

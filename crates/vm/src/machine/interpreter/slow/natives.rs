@@ -4,9 +4,17 @@ use std::any::Any;
 
 use cheney_gc::raw::Descriptor;
 
-use crate::machine::interpreter::Family;
+use crate::machine::code::Family;
 use crate::machine::interpreter::driver::{Outcome, Step};
 use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Result, Slot};
+
+impl Native {
+    /// The family whose handler stands in for it, at a `Call` or an `Invoke` of so many arguments.
+    pub(super) fn stand_in(&self, site: Family, count: u8) -> Option<Family> {
+        let family = Family::for_native(&self.name).filter(|_| !matches!(self.body, Body::Host(_)));
+        family.filter(|it| it.native_arity().contains(&count) && it.uncached() == Some(site))
+    }
+}
 
 impl Machine {
     #[inline]
@@ -66,23 +74,12 @@ impl Machine {
         }
     }
 
-    /// The family for a site that calls a native function with so many arguments.
-    pub(super) fn family_for_native(&self, native: Descriptor, count: u8, plain: Family) -> Family {
-        let native = self.roots.descriptors.native(native);
-        let family =
-            Family::for_native(&native.name).filter(|_| !matches!(native.body, Body::Host(_)));
-        let suits = |family: &Family| {
-            family.native_arity().contains(&count) && family.uncached() == plain.uncached()
-        };
-        family.filter(suits).unwrap_or(plain)
-    }
-
     #[inline]
     pub(super) fn invoke_native(&mut self, state: &mut dyn Any) -> Result<Step> {
         let (base, operation) = (self.place_callee(), self.operation());
-        if self.cache_key(base).0 != operation.key {
+        if self.cache_key(base) != operation.key() {
             return self.invoke_member(state);
         }
-        self.call_native(Descriptor(operation.constant.0 as u32), base, operation.count, state)
+        self.call_native(operation.found().native(), base, operation.count(), state)
     }
 }

@@ -2,11 +2,8 @@
 
 use std::cmp::Ordering;
 
-use cheney_gc::raw::Cell;
-
-use crate::library;
+use crate::machine::code::{Family, Op, Source};
 use crate::machine::interpreter::driver::Step;
-use crate::machine::interpreter::{Family, Op, Source};
 use crate::machine::{Fault, Machine, Result, Slot};
 
 fn not_numbers() -> Fault {
@@ -17,10 +14,10 @@ impl Machine {
     /// Like `deliver`, for an operation whose target may be a global.
     #[inline]
     fn deliver_anywhere(&mut self, result: Slot) -> Result<Step> {
-        if self.operation().op.form().target != Source::Global {
+        if self.operation().op().form().target != Source::Global {
             return self.deliver(result);
         }
-        self.set_cell(Cell(self.operation().target), result);
+        self.assign_global(self.operation().assigned_global(), result);
         self.advance()
     }
 
@@ -58,12 +55,13 @@ impl Machine {
     }
 
     pub(super) fn concat(&mut self) -> Result<Step> {
-        let result = library::concat(self, self.right_operand(), self.operation().count.into())?;
+        let result =
+            (self.library().concat)(self, self.operation_base(), self.operation().count().into())?;
         self.deliver(result)
     }
 
     pub(super) fn print(&mut self) -> Result<Step> {
-        library::print(self, self.left_operand())?;
+        (self.library().print)(self, self.left_operand())?;
         self.advance()
     }
 
@@ -114,11 +112,11 @@ impl Machine {
         let mut family = family;
         if let Some([for_numbers, for_strings]) = family.by_operand_type() {
             let has_strings = self.get(self.left_operand()).as_text().is_some()
-                && Op::new(for_strings, self.operation().op.form()).is_some();
+                && Op::new(for_strings, self.operation().op().form()).is_some();
             self.specialise(if has_strings { for_strings } else { for_numbers });
             family = for_numbers;
         }
-        let jumps = self.holds(family)?.unwrap_or(self.operation().extra != 0);
+        let jumps = self.holds(family)?.unwrap_or(self.operation().jumps_on_nan());
         if jumps { self.jump(is_backward) } else { self.advance() }
     }
 }

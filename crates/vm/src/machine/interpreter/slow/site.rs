@@ -1,61 +1,57 @@
-//! The current operation: its operands, where it came from, and moving on from it.
+//! The current operation: its operands, where it is, and moving on from it.
 
-use cheney_bytecode::Instruction;
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_slots as slots;
 
+use crate::machine::code::Location;
 use crate::machine::interpreter::driver::Step;
-use crate::machine::interpreter::{Operation, Source};
-use crate::machine::{Machine, Name, Result, Slot};
-
-/// Where the current operation came from.
-#[derive(Clone, Copy)]
-pub(super) struct Origin {
-    pub module: Descriptor,
-    /// The index of the function in its module, and of the instruction in that.
-    pub function: usize,
-    pub index: usize,
-}
+use crate::machine::program::Located;
+use crate::machine::{Machine, Result, Slot};
 
 impl Machine {
-    #[inline(always)]
-    pub(super) fn operation(&self) -> &Operation {
-        self.roots.stack.ip.operation()
+    /// Where the current operation is. Finding out is too slow for the busiest slow paths.
+    pub(super) fn here(&self) -> Located<'_> {
+        self.roots.descriptors.locate(self.roots.stack.ip).expect("a script is running")
     }
 
     /// A slot of the running frame.
     #[inline(always)]
-    pub(super) fn local(&self, index: u32) -> Slot {
-        self.roots.stack.base + index as usize
+    pub(super) fn local(&self, slot: slots::Slot) -> Slot {
+        self.roots.stack.base.plus(slot)
     }
 
     /// A slot that holds an operand, which is pushed if it is in none.
     #[inline(always)]
-    fn operand(&self, source: Source, field: u32) -> Slot {
-        match source {
-            Source::Slot | Source::Accumulator => self.local(field),
-            Source::Constant => self.immediate(self.operation().constant),
-            Source::Global => self.cell(Cell(field)).push(),
+    fn operand(&self, location: Location) -> Slot {
+        match location {
+            Location::Slot(slot) => self.local(slot),
+            Location::Constant(word) => self.immediate(word),
+            Location::Cell(cell) => self.cell(cell).push(),
         }
     }
 
     #[inline(always)]
     pub(super) fn left_operand(&self) -> Slot {
-        self.operand(self.operation().op.form().left, self.operation().left)
+        self.operand(self.operation().left(self.operation().op().form()))
     }
 
     #[inline(always)]
     pub(super) fn right_operand(&self) -> Slot {
-        self.operand(self.operation().op.form().right, self.operation().right)
+        self.operand(self.operation().right(self.operation().op().form()))
+    }
+
+    /// The base of the operation's call, or the first slot of its row.
+    #[inline(always)]
+    pub(super) fn operation_base(&self) -> Slot {
+        self.local(self.operation().base())
     }
 
     /// Moves a call's callee or receiver to the base of the new frame, and gives that.
     #[inline(always)]
     pub(super) fn place_callee(&self) -> Slot {
-        let operation = self.operation();
-        let base = self.local(operation.right);
-        match operation.op.form().left {
-            Source::Global => self.cell(Cell(operation.left)).store(base),
-            _ => self.get(self.local(operation.left)).store(base),
+        let (operation, base) = (self.operation(), self.operation_base());
+        match operation.left(operation.op().form()) {
+            Location::Cell(cell) => self.cell(cell).store(base),
+            _ => self.get(self.local(operation.left_slot())).store(base),
         }
         base
     }
@@ -73,7 +69,7 @@ impl Machine {
     /// Puts a result in the target slot, and goes on.
     #[inline(always)]
     pub(super) fn deliver(&mut self, result: Slot) -> Result<Step> {
-        self.get(result).store(self.local(self.operation().target));
+        self.get(result).store(self.local(self.operation().target()));
         self.advance()
     }
 
@@ -85,38 +81,5 @@ impl Machine {
         // SAFETY: only the slow paths of jumps come here.
         stack.ip = unsafe { stack.ip.jump_target() };
         Ok(Step::Continue)
-    }
-
-    pub(super) fn origin(&self) -> Origin {
-        let descriptors = &self.roots.descriptors;
-        let (function, index) =
-            descriptors.locate(self.roots.stack.ip).expect("a script is running");
-        let function = descriptors.function(function);
-        let index = function.code().sites[index].origin as usize;
-        Origin { module: function.module, function: function.index, index }
-    }
-
-    pub(super) fn instruction(&self, origin: Origin) -> Instruction {
-        self.roots.descriptors.module(origin.module).source().functions[origin.function].code
-            [origin.index]
-    }
-
-    /// The name that the current operation's instruction uses.
-    pub(super) fn name(&self) -> Name {
-        use Instruction::*;
-        let origin = self.origin();
-        match self.instruction(origin) {
-            GetGlobal(name)
-            | SetGlobal(name)
-            | DefineGlobal(name)
-            | GetProperty(name)
-            | SetProperty(name)
-            | GetSuper(name)
-            | Invoke(name, _)
-            | InvokeSuper(name, _) => {
-                self.roots.descriptors.module(origin.module).string(name).clone()
-            }
-            _ => unreachable!("this instruction has no name"),
-        }
     }
 }

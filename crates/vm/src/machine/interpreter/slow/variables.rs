@@ -1,57 +1,48 @@
-//! Globals and cells, and the making of closures, classes and modules.
+//! Globals and boxes, and the making of closures, classes and modules.
 
 use std::any::Any;
 
-use cheney_bytecode::Instruction;
-use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
+use cheney_gc::raw::{Descriptor, WordIndex};
+use cheney_slots::Operation;
 
-use super::site::Origin;
+use crate::machine::code::Family;
 use crate::machine::fault::MOST_CANDIDATES;
-use crate::machine::interpreter::Family;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::{closure, kind};
+use crate::machine::program::Located;
 use crate::machine::{Fault, Machine, Result, Slot, Val};
+
+/// The locals and captures that an operation can see, as far as the program knows them.
+fn names_in_scope<'m>(at: Located<'m>) -> impl Iterator<Item = &'m str> {
+    let (source, offset) = (at.source(), at.site().offset);
+    let locals = source.variables.iter().take(MOST_CANDIDATES);
+    let locals = locals.filter(move |it| (it.start..it.end).contains(&offset)).map(|it| it.name);
+    locals.chain(source.capture_names.iter().copied()).map(move |name| &**at.module.string(name))
+}
 
 impl Machine {
     pub(super) fn use_global(&mut self, family: Family) -> Result<Step> {
-        let (origin, name, operation) = (self.origin(), self.name(), *self.operation());
+        let at = self.here();
+        let (module, name) = (at.function.module, at.name().clone());
         if family == Family::DefineGlobal {
-            self.declare(Some(origin.module), &name, self.left_operand())?;
+            self.declare(Some(module), &name, self.left_operand())?;
             return self.advance();
         }
-        let cell =
-            Cell(if family == Family::GetGlobal { operation.left } else { operation.target });
-        if !self.fall_back_on_builtin(origin.module, &name, cell)? {
-            return Err(self.undefined_variable(
-                Some(origin.module),
-                &name,
-                self.names_in_scope(origin),
-            ));
+        let cell = at.operation().name().and_then(|name| at.module.global_cell(name));
+        let cell = cell.expect("the function is linked");
+        if !self.fall_back_on_builtin(module, &name, cell)? {
+            return Err(self.undefined_variable(Some(module), &name, names_in_scope(self.here())));
         }
         if family == Family::GetGlobal {
             return self.deliver(self.cell(cell).push());
         }
-        self.set_cell(cell, self.left_operand());
+        self.assign_global(cell, self.left_operand());
         self.advance()
     }
 
-    /// The locals and captures that an instruction can see, as far as the program knows them.
-    fn names_in_scope(&self, origin: Origin) -> impl Iterator<Item = &str> {
-        let module = self.roots.descriptors.module(origin.module);
-        let function = &module.source().functions[origin.function];
-        let locals = function
-            .variables
-            .iter()
-            .take(MOST_CANDIDATES)
-            .filter(move |it| (it.start..it.end).contains(&(origin.index as u32)));
-        let names =
-            locals.map(|variable| variable.name).chain(function.capture_names.iter().copied());
-        names.map(|name| &**module.string(name))
-    }
-
-    pub(super) fn new_cell_object(&mut self) -> Result<Step> {
-        let cell = self.push_cell_object(self.left_operand())?;
-        self.deliver(cell)
+    pub(super) fn new_box(&mut self) -> Result<Step> {
+        let holder = self.push_box(self.left_operand())?;
+        self.deliver(holder)
     }
 
     /// The capture in a word of the closure or class that the left operand names.
@@ -59,37 +50,34 @@ impl Machine {
         self.get(self.left_operand()).part_at(word)
     }
 
-    pub(super) fn use_cell(&mut self, family: Family) -> Result<Step> {
-        let cell = match family {
-            Family::GetCell | Family::SetCell => self.left_operand(),
-            _ => self.capture(WordIndex(self.operation().key as usize)).push(),
+    pub(super) fn use_box(&mut self, family: Family) -> Result<Step> {
+        let holder = match family {
+            Family::GetBox | Family::SetBox => self.left_operand(),
+            _ => self.capture(self.operation().capture()).push(),
         };
-        if self.get(cell).object_with(kind::CELL).is_none() {
-            return Err(Fault::runtime(format!(
-                "Expected a cell, not {}.",
-                self.get(cell).described()
-            )));
+        if self.get(holder).object_with(kind::BOX).is_none() {
+            let got = self.get(holder).described();
+            return Err(Fault::runtime(format!("Expected a cell, not {got}.")));
         }
-        if matches!(family, Family::GetCell | Family::GetCaptureCell) {
-            return self.deliver(self.get(cell).part_at(closure::VALUE).push());
+        if matches!(family, Family::GetBox | Family::GetCapturedBox) {
+            return self.deliver(self.get(holder).part_at(closure::VALUE).push());
         }
-        self.set_cell_object(cell, self.right_operand());
+        self.set_box(holder, self.right_operand());
         self.advance()
     }
 
     pub(super) fn new_closure(&mut self, family: Family) -> Result<Step> {
-        let header = Header(self.operation().key);
         let captures = match family {
             Family::NewClosureOfOne => self.left_operand(),
             Family::NewClosureOfTwo => {
-                let second = self.right_operand();
                 let first = self.get(self.left_operand()).push();
-                self.get(second).push();
+                self.get(self.right_operand()).push();
                 first
             }
-            _ => self.right_operand(),
+            _ => self.operation_base(),
         };
-        let closure = self.push_closure(header.descriptor(), captures)?;
+        let closure =
+            self.push_closure(self.operation().closure_header().descriptor(), captures)?;
         self.deliver(closure)
     }
 
@@ -102,30 +90,29 @@ impl Machine {
     }
 
     pub(super) fn new_class(&mut self) -> Result<Step> {
-        let (origin, first) = (self.origin(), self.right_operand());
-        let class = match self.instruction(origin) {
-            Instruction::Class(index, _) => {
-                self.push_class(origin.module, index as usize, None, first)?
-            }
-            Instruction::Subclass(index, _) => self.push_class(
-                origin.module,
-                index as usize,
-                Some(self.superclass_in(first)?),
-                first + 1,
-            )?,
-            _ => unreachable!("only these make a class"),
+        let at = self.here();
+        let Operation::NewClass { class, inherits, parts, .. } = at.operation() else {
+            unreachable!("only that makes a class");
         };
+        let first = self.local(parts.first);
+        let (superclass, captures) = match inherits {
+            true => (Some(self.superclass_in(first)?), first + 1),
+            false => (None, first),
+        };
+        let class = self.load_class(at.function.module, class, superclass, captures)?;
         let methods = self.get(class).as_class().map_or(0, |class| class.info.methods.unshared());
         self.spend(1 + methods)?;
         self.deliver(class)
     }
 
     fn imported(&mut self) -> Result<(Descriptor, bool)> {
-        let origin = self.origin();
-        let Instruction::Import(index) = self.instruction(origin) else {
+        let at = self.here();
+        let (Operation::RunModule { module, .. } | Operation::GetModule { module, .. }) =
+            at.operation()
+        else {
             unreachable!("only an import names a module");
         };
-        self.import(origin.module, index as usize)
+        self.import(at.function.module, module.get())
     }
 
     pub(super) fn run_module(&mut self, state: &mut dyn Any) -> Result<Step> {
@@ -133,7 +120,7 @@ impl Machine {
         if !is_new {
             return self.advance();
         }
-        let (base, script) = (self.right_operand(), self.push_script(module)?);
+        let (base, script) = (self.operation_base(), self.push_script(module)?);
         self.call_value(self.collapse(base, script), 0, state)
     }
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use cheney_bytecode::{self as bytecode, Instruction};
 use cheney_gc::raw::{Descriptor, Header, Object, Word};
 
+use crate::machine::Name;
+use crate::machine::descriptors::Descriptors;
 use crate::machine::value::{Bits, FALSE, NIL, TRUE};
-use crate::machine::{Machine, Name};
 
 /// A longer `init` is read no further, so that making a class is quick.
 const MOST_INSTRUCTIONS: usize = 2048;
@@ -80,21 +81,20 @@ fn stored_values(function: &bytecode::Function, numbers: &[f64]) -> Option<Vec<W
     matches!(code, [GetLocal(0), Return, ..]).then_some(values)
 }
 
-impl Machine {
+impl Descriptors {
     /// The initializer of a class with these methods of its own.
     pub(in crate::machine) fn initializer_of(
         &self,
         methods: &[(Name, Descriptor)],
         superclass: Option<Descriptor>,
     ) -> Arc<Initializer> {
-        let descriptors = &self.roots.descriptors;
-        let inherited = superclass.map(|class| &descriptors.class(class).initializer);
+        let inherited = superclass.map(|class| &self.class(class).initializer);
         let Some(&(_, init)) = methods.iter().rfind(|(name, _)| &**name == "init") else {
             let empty = || Initializer { fields: Vec::new(), plan: Some([Word(0)].into()) };
             return inherited.cloned().unwrap_or_else(|| Arc::new(empty()));
         };
-        let function = descriptors.function(init);
-        let module = descriptors.module(function.module);
+        let function = self.function(init);
+        let module = self.module(function.module);
         let source = &module.source().functions[function.index];
         let values = stored_values(source, &module.source().numbers);
 

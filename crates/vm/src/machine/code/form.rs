@@ -41,13 +41,13 @@ impl Form {
 }
 
 /// A form as a type.
-pub(super) trait Operands {
+pub(in crate::machine) trait Operands {
     const FORM: Form;
 }
 
 macro_rules! forms {
     ($($name:ident = $left:ident $right:ident $target:ident;)*) => {$(
-        pub(super) struct $name;
+        pub(in crate::machine) struct $name;
 
         impl Operands for $name {
             const FORM: Form = Form { left: Source::$left, right: Source::$right, target: Source::$target };
@@ -70,6 +70,11 @@ forms! {
     GK = Global Constant Slot;
     GA = Global Accumulator Slot;
     GG = Global Global Slot;
+    SSG = Slot Slot Global;
+    SKG = Slot Constant Global;
+    SGG = Slot Global Global;
+    KSG = Constant Slot Global;
+    KGG = Constant Global Global;
     ASG = Accumulator Slot Global;
     AKG = Accumulator Constant Global;
     AGG = Accumulator Global Global;
@@ -81,6 +86,6 @@ forms! {
 }
 
 // For operations with one operand, or none.
-pub(super) type S = SS;
-pub(super) type K = KS;
-pub(super) type G = GS;
+pub(in crate::machine) type S = SS;
+pub(in crate::machine) type K = KS;
+pub(in crate::machine) type G = GS;

@@ -1,13 +1,13 @@
-//! The runs of ops that one handler does in a single dispatch.
+//! Fusions: the sequences of ops that one handler does in a single dispatch.
 //!
 //! Any ops may be listed, so this is a matter of speed alone. These are the sequences that ran
 //! most often over 21 of the programs in `programs/`, each counting equally, and some of their
 //! obvious relatives. A run of three had to occur in at least two programs. The first that
 //! matches is used, so the longer ones come first.
 
-/// Hands a macro its own arguments, followed by the runs.
-macro_rules! with_runs {
-    ($callback:ident, $($arguments:tt)*) => { $callback! { $($arguments)* runs {
+/// Hands a macro its own arguments, followed by the fusions.
+macro_rules! with_fusions {
+    ($callback:ident, $($arguments:tt)*) => { $callback! { $($arguments)* fusions {
         [GetFieldS MultiplySS AddSA SetFieldS]
         [GetFieldS MultiplySS SubtractSA SetFieldS]
         [NewRangeG IterableS StartIterationS JumpS]
@@ -79,7 +79,7 @@ macro_rules! with_runs {
         [GetAnyFieldS JumpIfLessEqualSS]
         [GetAnyFieldS NotS]
         [GetAnyFieldS ReturnS]
-        [GetCaptureCellS ReturnS]
+        [GetCapturedBoxS ReturnS]
         [GetCaptureS AddSS]
         [GetCaptureS GetCaptureS]
         [GetCaptureS ModuloSS]
@@ -198,4 +198,4 @@ macro_rules! with_runs {
     } } };
 }
 
-pub(super) use with_runs;
+pub(in crate::machine) use with_fusions;

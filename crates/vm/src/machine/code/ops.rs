@@ -1,83 +1,28 @@
-//! The list of operations. Everything that must know them all is made from it.
+//! The list of ops. Everything that must know them all is made from it.
 //!
 //! A *family* is a handler, generic over its operands. An *op* is a family in one form, such as
-//! `AddSK`, or a run of those that one handler does in a single dispatch.
+//! `AddSK`, or a fusion of several of those, which one handler runs in a single dispatch.
 
-use super::code::LONGEST_RUN;
-use super::dispatch::step;
 use super::form::*;
-use super::handlers::*;
-use super::registers::{Registers, Then};
-use super::runs::with_runs;
+use super::function::LONGEST_FUSION;
 
-/// The handler that runs some ops in turn.
-macro_rules! run_of {
-    ($last:ident) => { $last };
-    ($first:ident $($rest:ident)+) => { Then<$first, run_of!($($rest)+)> };
-}
-
-macro_rules! operations {
-    (families { $([$($family:ident)+] $forms:tt)+ } runs $runs:tt) => {
-        operations! { @each { $($($family $forms)+)+ } $runs }
+/// Hands a macro each family with its forms, and then the fusions.
+macro_rules! with_ops {
+    (@spread $callback:ident { $([$($family:ident)+] $forms:tt)+ } fusions $fusions:tt) => {
+        $callback! { { $($($family $forms)+)+ } $fusions }
     };
-    (@each { $($family:ident [$($form:ident)+])+ } { $([$first:ident $($rest:ident)+])* }) => { pastey::paste! {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(in crate::machine) enum Family { $($family,)+ }
-
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(u16)]
-        pub(in crate::machine) enum Op { $($([<$family $form>],)+)+ $([<$first $($rest)+>],)* }
-
-        $($(type [<$family $form>] = $family<$form>;)+)+
-
-        const FAMILIES: usize = [$(Family::$family),+].len();
-
-        /// What each op is, other than the runs.
-        const SINGLES: &[(Op, Family, Form)] =
-            &[$($((Op::[<$family $form>], Family::$family, $form::FORM),)+)+];
-
-        /// The handler of each op, as a function that ends by calling the next.
-        #[cfg(sibling_calls)]
-        pub(super) const ENTRIES: &[super::dispatch::Function] = &[
-            $($(super::dispatch::threaded::<[<$family $form>]>,)+)+
-            $(super::dispatch::threaded::<run_of!($first $($rest)+)>,)*
-        ];
-
-        impl Op {
-            /// The first listed run that some ops start with, or else the first op alone.
-            pub(super) fn fuse(ops: [Op; LONGEST_RUN]) -> Op {
-                match ops {
-                    $([Op::$first, $(Op::$rest,)+ ..] => Op::[<$first $($rest)+>],)*
-                    [alone, ..] => alone,
-                }
-            }
-        }
-
-        /// Runs the handler of the current op, and tells whether it finished.
-        #[inline(always)]
-        pub(super) unsafe fn step_by_match(registers: &mut Registers) -> bool {
-            // SAFETY: each op gets its own handler, and the caller answers for the registers.
-            unsafe {
-                match registers.operation().fused {
-                    $($(Op::[<$family $form>] => step::<[<$family $form>]>(registers),)+)+
-                    $(Op::[<$first $($rest)+>] => step::<run_of!($first $($rest)+)>(registers),)*
-                }
-            }
-        }
-    }};
-}
-
-with_runs! {
-    operations,
-    families {
+    ($callback:ident) => { $crate::machine::code::with_fusions! { with_ops, @spread $callback {
         [Move] [S K G]
-        [GetGlobal NewCell GetCell SetCell GetCapture GetCaptureCell SetCaptureCell] [S]
-        [SetGlobal] [S K]
+        [GetGlobal] [G]
+        [NewBox GetBox SetBox GetCapture GetCapturedBox SetCapturedBox] [S]
+        [SetGlobal] [S K G]
 
         [Add Subtract Multiply Divide Modulo]
-            [SS SK SA SG KS KA KG AS AK AG GS GK GA GG ASG AKG AGG SAG GSG GKG GAG GGG]
+            [SS SK SA SG KS KA KG AS AK AG GS GK GA GG
+                SSG SKG SGG KSG KGG ASG AKG AGG SAG GSG GKG GAG GGG]
         [Negate Not] [S]
-        [Less LessEqual Equal NotEqual] [SS SK]
+        [Less LessEqual] [SS SK SG KS KG GS GK GG]
+        [Equal NotEqual] [SS SK SG GS GK GG]
 
         [Jump Loop] [S]
         [JumpIfTrue JumpIfFalse LoopIfTrue LoopIfFalse] [S G]
@@ -85,8 +30,8 @@ with_runs! {
             [SS SK SA SG KS KA KG AS AK AG GS GK GA GG]
         [JumpIfBefore JumpIfNotAfter LoopIfBefore LoopIfNotAfter] [SS SG GS]
         [JumpIfEqual JumpIfNotEqual LoopIfEqual LoopIfNotEqual] [SS SK SG AK GS GK GG]
-        [JumpIfSame JumpIfNotSame LoopIfSame LoopIfNotSame] [SS SK GK]
-        [JumpIfText JumpIfNotText LoopIfText LoopIfNotText] [SS SG GG]
+        [JumpIfSame JumpIfNotSame LoopIfSame LoopIfNotSame] [SK GK]
+        [JumpIfText JumpIfNotText LoopIfText LoopIfNotText] [SG GG]
         [StartIteration NextInList NextInRange NextInMap NextInText NextIsFiber NextInFiber TakeYielded] [S]
         [Iterable ToString] [S G]
 
@@ -100,16 +45,49 @@ with_runs! {
         [Invoke InvokeAny InvokeField InvokeMember InvokeNative] [S G]
         [Length Push Pop Has Get Resume] [S G]
         [Sqrt Floor Abs Min Max BitAnd BitOr BitXor ShiftLeft ShiftRight] [S G]
-        [InvokeSuper EnterMethod] [S]
-        [Return] [S K]
+        [InvokeSuper] [S]
+        [EnterMethod] [G]
+        [Return] [S K G]
 
         [NewClosure NewClosureOfOne NewClosureOfTwo NewList] [S]
 
         // These have only a slow path.
-        [DefineGlobal GetSuper InvokeAnySuper NewClass AppendList NewMap AppendMap Concat] [S]
+        [DefineGlobal] [S K G]
+        [GetSuper InvokeAnySuper NewClass AppendList NewMap AppendMap Concat] [S]
         [Throw Rethrow Print RunModule GetModule Finish] [S]
-    }
+    } } };
 }
+
+pub(in crate::machine) use with_ops;
+
+macro_rules! declare_ops {
+    ({ $($family:ident [$($form:ident)+])+ } { $([$first:ident $($rest:ident)+])* }) => { pastey::paste! {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(in crate::machine) enum Family { $($family,)+ }
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u16)]
+        pub(in crate::machine) enum Op { $($([<$family $form>],)+)+ $([<$first $($rest)+>],)* }
+
+        const FAMILIES: usize = [$(Family::$family),+].len();
+
+        /// What each op is, other than the fusions.
+        const SINGLES: &[(Op, Family, Form)] =
+            &[$($((Op::[<$family $form>], Family::$family, $form::FORM),)+)+];
+
+        impl Op {
+            /// The first listed fusion that some ops start with, or else the first op alone.
+            pub(super) fn fuse(ops: [Op; LONGEST_FUSION]) -> Op {
+                match ops {
+                    $([Op::$first, $(Op::$rest,)+ ..] => Op::[<$first $($rest)+>],)*
+                    [alone, ..] => alone,
+                }
+            }
+        }
+    }};
+}
+
+with_ops!(declare_ops);
 
 const BY_FORM: [[Option<Op>; Form::COUNT]; FAMILIES] = {
     let mut table = [[None; Form::COUNT]; FAMILIES];
@@ -176,12 +154,12 @@ impl Family {
     /// writes no slot but its target.
     pub fn keeps_accumulator(self) -> bool {
         use Family::*;
-        matches!(self, Move | GetGlobal | SetGlobal | GetCell | GetCapture | GetCaptureCell)
+        matches!(self, Move | GetGlobal | SetGlobal | GetBox | GetCapture | GetCapturedBox)
             || matches!(self, GetField | SetField | GetItem | SetItem | Negate)
             || matches!(self, JumpIfLess | JumpIfLessEqual | JumpIfSame | JumpIfNotSame)
     }
 
-    /// For a family that caches descriptors, the one that the translator emits in its place.
+    /// For a family that caches descriptors, the one that is packed in its place.
     pub fn uncached(self) -> Option<Family> {
         use Family::*;
         Some(match self {

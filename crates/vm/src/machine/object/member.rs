@@ -1,0 +1,38 @@
+//! Members: what a name can mean on a value.
+
+use cheney_gc::raw::{Cell, Descriptor};
+
+use super::{Method, Place};
+use crate::machine::descriptors::{Descriptors, Entry};
+
+/// What a name was found to be.
+#[derive(Clone, Copy)]
+pub(in crate::machine) enum Member {
+    Field(Place),
+    Method(Method),
+    /// A module's global.
+    Global(Cell),
+    /// A member of a part of the library, which never changes.
+    Constant(Cell),
+    /// A native method.
+    Native(Cell),
+    /// A method of the prelude, by its index in the receiver's table.
+    Prelude(usize),
+    /// A host type's function that gives the property.
+    Getter(Cell),
+}
+
+impl Descriptors {
+    /// What a name means for every instance of a shape, or for a module. That never changes once
+    /// it means something.
+    pub(in crate::machine) fn member(&self, owner: Descriptor, name: &str) -> Option<Member> {
+        match self.get(owner)? {
+            Entry::Shape(shape) => {
+                let method = || self.class(shape.class).methods.get(name).map(Member::Method);
+                shape.find(name, self).map(Member::Field).or_else(method)
+            }
+            Entry::Module(module) => module.member(name).map(Member::Global),
+            _ => None,
+        }
+    }
+}

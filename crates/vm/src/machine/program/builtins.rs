@@ -1,0 +1,57 @@
+//! The builtins: what the host has registered, and what has been made of the library.
+
+use std::any::TypeId;
+
+use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::machine::{Definition, Library, Name};
+
+/// A part of the library that scripts see as an object, such as `math`.
+#[derive(Clone, Copy)]
+pub(in crate::machine) struct Namespace {
+    pub name: &'static str,
+    pub members: &'static [Definition],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::machine) enum Key {
+    /// The address of a [`Definition`], or of a host type's function.
+    Address(usize),
+    /// A function or class of the prelude.
+    Prelude(&'static str),
+}
+
+impl Key {
+    pub fn of(definition: &'static Definition) -> Key {
+        Key::Address(std::ptr::from_ref(definition).addr())
+    }
+}
+
+/// All of these are roots.
+#[derive(Clone)]
+pub(in crate::machine) struct Builtins {
+    pub library: &'static Library,
+    pub registered: IndexMap<Name, Cell, RandomState>,
+    pub made: IndexMap<Key, Cell, RandomState>,
+    pub host_types: HashMap<TypeId, Descriptor>,
+    pub prelude: Option<Descriptor>,
+}
+
+impl Builtins {
+    pub fn new(library: &'static Library) -> Builtins {
+        let (registered, made, host_types) = Default::default();
+        Builtins { library, registered, made, host_types, prelude: None }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.registered.values().chain(self.made.values()).copied()
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.cells().for_each(|cell| tracer.cell(cell));
+        self.host_types.values().chain(&self.prelude).for_each(|&kept| tracer.descriptor(kept));
+    }
+}

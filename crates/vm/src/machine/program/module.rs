@@ -1,0 +1,76 @@
+//! Loaded modules.
+
+use std::sync::Arc;
+
+use cheney_bytecode::{self as bytecode, Verified};
+use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use cheney_slots::StringIndex;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::Globals;
+use crate::machine::Name;
+
+/// One module of one loading of a program. The modules of a loading live and die together, with
+/// all their functions.
+#[derive(Clone)]
+pub(in crate::machine) struct Module {
+    pub program: Arc<Verified>,
+    pub index: usize,
+    pub is_library: bool,
+    pub object: Cell,
+    /// The program's entry module. Only that one fills `imports`.
+    pub entry: Descriptor,
+    pub imports: IndexMap<usize, Descriptor, RandomState>,
+    /// Its globals, unless it uses the machine's main ones.
+    pub globals: Option<Globals>,
+    /// The main globals that it named before they were defined.
+    pub awaited: Vec<Name>,
+    /// By the index of a string: its copy in the heap, and the global of that name.
+    pub literals: Vec<Option<Cell>>,
+    pub variables: Vec<Option<Cell>>,
+    pub functions: Vec<Option<Descriptor>>,
+}
+
+impl Module {
+    pub fn source(&self) -> &bytecode::Module {
+        &self.program.program().modules[self.index]
+    }
+
+    pub fn string(&self, index: u32) -> &Name {
+        &self.source().strings[index as usize]
+    }
+
+    /// The cell of a global, once a function that names it has been translated.
+    pub fn global_cell(&self, name: StringIndex) -> Option<Cell> {
+        self.variables[name.get()]
+    }
+
+    /// The cell of a string constant, likewise. That of a single character is the machine's.
+    pub fn string_cell(&self, index: StringIndex) -> Option<Cell> {
+        match *self.string(index.0).as_bytes() {
+            [character] => Some(Cell(character.into())),
+            _ => self.literals[index.get()],
+        }
+    }
+
+    /// The cell of a global that other modules can see.
+    pub fn member(&self, name: &str) -> Option<Cell> {
+        self.globals.as_ref().filter(|_| !name.starts_with('_'))?.declared(name)
+    }
+
+    pub fn literals(&self) -> impl Iterator<Item = Cell> {
+        self.literals.iter().flatten().copied()
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        let globals = self.globals.iter().flat_map(Globals::cells);
+        self.literals().chain(globals).chain([self.object])
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.cells().for_each(|cell| tracer.cell(cell));
+        let kept = self.functions.iter().flatten().chain(self.imports.values());
+        kept.chain([&self.entry]).for_each(|&kept| tracer.descriptor(kept));
+    }
+}
