@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -74,7 +75,10 @@ impl Vm {
 
     /// A way to stop this VM from another thread.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter { flag: self.machine.interrupt_flag().clone(), waker: self.waker.clone() }
+        Interrupter(Wires {
+            flag: self.machine.interrupt_flag().clone(),
+            waker: self.waker.clone(),
+        })
     }
 
     /// Collects the whole heap now, and drops the host objects that have died.
@@ -108,10 +112,17 @@ impl fmt::Debug for Vm {
 
 /// Stops a VM from any thread.
 #[derive(Clone, Debug)]
-pub struct Interrupter {
+pub struct Interrupter(Wires);
+
+#[derive(Clone, Debug)]
+struct Wires {
     flag: Arc<AtomicBool>,
     waker: Arc<AtomicWaker>,
 }
+
+// A waker is taken out before it is woken, so its panic leaves nothing half done.
+impl UnwindSafe for Interrupter {}
+impl RefUnwindSafe for Interrupter {}
 
 impl Interrupter {
     /// Makes the running call fail with [`ErrorKind::Interrupted`](super::ErrorKind::Interrupted),
@@ -120,13 +131,13 @@ impl Interrupter {
     /// It wakes a [`Vm::drive`] that is waiting. Otherwise it takes no lock and allocates nothing,
     /// so a signal handler may call it.
     pub fn interrupt(&self) {
-        self.flag.store(true, Ordering::Relaxed);
-        self.waker.wake();
+        self.0.flag.store(true, Ordering::Relaxed);
+        self.0.waker.wake();
     }
 
     /// Takes back an interrupt that has not yet stopped anything.
     pub fn clear(&self) {
-        self.flag.store(false, Ordering::Relaxed);
+        self.0.flag.store(false, Ordering::Relaxed);
     }
 }
 
