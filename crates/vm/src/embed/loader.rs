@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use cheney_compiler::{Loader, MAX_SOURCE_BYTES, NoImports};
 
-use super::{HostError, ModuleLoader, decode_source};
+use super::{HostError, ModuleLoader, Result, decode_source};
 
 /// Reads modules from files. A script can name any file that the process can read, so this is for
 /// trusted scripts.

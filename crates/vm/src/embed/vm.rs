@@ -68,7 +68,7 @@ impl Vm {
         self.machine.fuel_left()
     }
 
-    /// All the fuel that this VM has used. It is counted with or without a limit, up to `u64::MAX`.
+    /// All the fuel that this VM has used. It is counted with or without a limit, up to 2⁶².
     pub fn fuel_used(&self) -> u64 {
         self.machine.fuel_used()
     }

@@ -178,6 +178,6 @@ impl Machine {
     }
 
     pub fn fuel_used(&self) -> u64 {
-        self.fuel.used().try_into().unwrap_or(u64::MAX)
+        self.fuel.used().min(1 << 62) as u64
     }
 }
