@@ -44,7 +44,7 @@ pub struct RunOptions {
 
     /// A cap on all that the VM holds: both halves, stacks, code and tables
     #[arg(long, value_name = "SIZE", value_parser = size::parse, default_value = "4GiB")]
-    #[cfg_attr(target_pointer_width = "32", arg(default_value = "1GiB"))]
+    #[cfg_attr(target_pointer_width = "32", arg(default_value = "2GiB"))]
     pub max_memory: usize,
 
     /// How deeply calls may nest

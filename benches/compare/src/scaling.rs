@@ -13,10 +13,11 @@ use crate::measure::{Bench, Job, Outcome};
 use crate::table::{Table, mebibytes, milliseconds, times};
 
 /// The scripts in `benches/scaling`, and what is measured for each of their workloads.
-const SUITES: [(&str, &[Action]); 7] = [
+const SUITES: [(&str, &[Action]); 8] = [
     ("large", &[Action::Work]),
     ("text", &[Action::Work]),
     ("collections", &[Action::Work]),
+    ("heap", &[Action::Work]),
     ("control", &[Action::Work]),
     ("sources", &[Action::Run, Action::Compile, Action::Disasm, Action::Asm]),
     ("mistakes", &[Action::Check]),

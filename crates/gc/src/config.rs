@@ -34,7 +34,7 @@ pub struct Config {
     /// The collector.
     pub collector: Collector,
     /// A cap in bytes on both halves, the nursery, large objects and all tables together. The
-    /// default is 4 GiB.
+    /// default is 4 GiB, or 2 GiB on a 32-bit machine.
     pub max_memory: usize,
     /// Collect at every Nth allocation. Zero turns this off.
     pub stress: u32,
@@ -48,7 +48,7 @@ impl Default for Config {
     fn default() -> Self {
         Config {
             collector: Collector::default(),
-            max_memory: usize::try_from(4u64 << 30).unwrap_or(isize::MAX as usize),
+            max_memory: usize::try_from(4u64 << 30).unwrap_or(2 << 30),
             stress: 0,
             verify: false,
             order: CopyOrder::default(),

@@ -39,6 +39,7 @@ mod observer;
 pub mod raw;
 mod safe;
 mod stats;
+mod timer;
 
 pub use config::{Collector, Config, CopyOrder, OutOfMemory};
 pub use observer::{Event, Observer};

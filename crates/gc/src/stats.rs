@@ -29,7 +29,7 @@ pub struct Report {
     pub promoted: usize,
     /// What counts against the memory limit after it.
     pub footprint: usize,
-    /// How long it took.
+    /// How long it took, with the destructors that it ran, but not the verifier.
     pub pause: Duration,
 }
 
@@ -58,6 +58,7 @@ pub struct Stats {
     /// Counts of pauses by their nanoseconds, rounded up to six significant bits so that the
     /// table stays small however long the heap lives.
     pauses: BTreeMap<u64, u64>,
+    last_pause: Duration,
 }
 
 impl Stats {
@@ -82,10 +83,27 @@ impl Stats {
         }
         self.copied += report.copied as u64;
         self.promoted += report.promoted as u64;
-        self.total_pause += report.pause;
-        self.longest_pause = self.longest_pause.max(report.pause);
-        let nanoseconds = report.pause.as_nanos() as u64;
-        let dropped_bits = (nanoseconds >> 6).checked_ilog2().map_or(0, |top| top + 1);
-        *self.pauses.entry(nanoseconds | ((1 << dropped_bits) - 1)).or_default() += 1;
+        self.add_pause(report.pause);
     }
+
+    fn add_pause(&mut self, pause: Duration) {
+        self.last_pause = pause;
+        self.total_pause += pause;
+        self.longest_pause = self.longest_pause.max(pause);
+        *self.pauses.entry(rounded(pause)).or_default() += 1;
+    }
+
+    pub(crate) fn prolong_last(&mut self, more: Duration) {
+        if let Some(count) = self.pauses.get_mut(&rounded(self.last_pause)) {
+            *count -= 1;
+            self.total_pause -= self.last_pause;
+            self.add_pause(self.last_pause + more);
+        }
+    }
+}
+
+fn rounded(pause: Duration) -> u64 {
+    let nanoseconds = pause.as_nanos() as u64;
+    let dropped_bits = (nanoseconds >> 6).checked_ilog2().map_or(0, |top| top + 1);
+    nanoseconds | ((1 << dropped_bits) - 1)
 }

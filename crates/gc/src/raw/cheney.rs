@@ -19,7 +19,7 @@
 //! cycle of references doesn't make the search go round for ever.
 
 use super::edges::Pass;
-use super::large::GreyLarge;
+use super::large::LargeSpace;
 use super::space::Region;
 use super::{Client, Object, RawHeap, Word, os};
 use crate::{Collection, Event, Observer};
@@ -40,7 +40,7 @@ impl RawHeap {
         self.flip(kind);
 
         let mut pass = Pass {
-            copier: Copier::new(self.condemned(kind), self.active.free, observer),
+            copier: Copier::new(self.condemned(kind), self.active.free, &mut self.large, observer),
             kind,
             order: self.config.order,
             prefetches: self.spare.used() >= LEAST_TO_PREFETCH,
@@ -50,7 +50,7 @@ impl RawHeap {
         // SAFETY: `flip` checked the room in to-space. The client answers for its roots, and the
         // barrier for the remembered slots.
         unsafe {
-            pass.forward_roots(client, self.remembered.all(), self.large.fresh());
+            pass.forward_roots(client, self.remembered.all());
             pass.scan();
             while pass.follow_an_outside_edge(client) {
                 pass.scan();
@@ -89,15 +89,20 @@ pub(super) struct Copier<'a, O: ?Sized = ()> {
     pub(super) free: usize,
     /// What is being collected: the nursery, or everything.
     pub(super) condemned: Region,
-    pub(super) large: GreyLarge,
+    pub(super) large: &'a mut LargeSpace,
     pub(super) observer: &'a mut O,
 }
 
 impl<'a, O: Observer + ?Sized> Copier<'a, O> {
     /// Starts to copy into to-space at `start`.
-    fn new(condemned: Region, start: usize, observer: &'a mut O) -> Self {
+    fn new(
+        condemned: Region,
+        start: usize,
+        large: &'a mut LargeSpace,
+        observer: &'a mut O,
+    ) -> Self {
         observer.observe(Event::Flip { start });
-        Copier { scan: start, free: start, condemned, large: GreyLarge::default(), observer }
+        Copier { scan: start, free: start, condemned, large, observer }
     }
 
     /// Makes the reference in a slot name the one copy of its object.

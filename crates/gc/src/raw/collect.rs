@@ -1,9 +1,29 @@
 //! Minor and major collections: what surrounds Cheney's loop.
 
-use std::time::Instant;
+use std::time::Duration;
 
 use super::{Client, RawHeap};
 use crate::{Collection, Report};
+
+/// What a collection is to make room for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Request {
+    /// An object of this size.
+    Halves(usize),
+    /// A large object or a charge.
+    Outside,
+}
+
+impl Request {
+    pub(super) const NONE: Request = Request::Halves(0);
+
+    fn in_halves(self) -> usize {
+        match self {
+            Request::Halves(bytes) => bytes,
+            Request::Outside => 0,
+        }
+    }
+}
 
 impl RawHeap {
     /// Collects now. A minor collection becomes a major one if it would not do.
@@ -14,7 +34,7 @@ impl RawHeap {
             self.sizing.lengthen_stride(0);
         }
         let kind = if self.minor_will_do() { kind } else { Collection::Major };
-        self.collect_for(kind, 0, client);
+        self.collect_for(kind, Request::NONE, client);
         if asked && kind == Collection::Major {
             self.fail_soon_if_full();
         }
@@ -24,17 +44,17 @@ impl RawHeap {
     pub(super) fn collect_for(
         &mut self,
         kind: Collection,
-        request: usize,
+        request: Request,
         client: &mut dyn Client,
     ) {
         self.verify_if_asked(client);
-        let started = Instant::now();
+        let started = (self.timer)();
         client.prepare(kind);
-        let preparing = started.elapsed();
+        let preparing = self.time_since(started);
         client.before_collection(kind, self);
         // Half a collection is no heap at all, so nothing may run after one.
         let unwinding = AbortOnDrop;
-        let started = Instant::now();
+        let started = (self.timer)();
         let before = self.in_use();
         self.stats.allocated += (before - self.survived) as u64;
         self.pause_allocation();
@@ -56,12 +76,23 @@ impl RawHeap {
             copied,
             promoted: if self.is_generational() { gained } else { 0 },
             footprint: self.footprint(),
-            pause: preparing + started.elapsed(),
+            pause: preparing + self.time_since(started),
         };
         self.stats.record(&report);
         std::mem::forget(unwinding);
         self.verify_if_asked(client);
         client.after_collection(&report, self);
+    }
+
+    fn time_since(&self, start: Duration) -> Duration {
+        (self.timer)().saturating_sub(start)
+    }
+
+    /// Does work that the last collection left, and counts it as part of that pause.
+    pub fn prolong_pause(&mut self, work: impl FnOnce()) {
+        let started = (self.timer)();
+        work();
+        self.stats.prolong_last(self.time_since(started));
     }
 
     /// Copies what lives in the nursery to the end of the active half.
@@ -72,8 +103,10 @@ impl RawHeap {
     }
 
     /// Flips the halves, and copies all that lives.
-    fn major(&mut self, request: usize, client: &mut dyn Client) -> usize {
-        self.prepare_to_space(request);
+    fn major(&mut self, request: Request, client: &mut dyn Client) -> usize {
+        self.large.keep_dead(0);
+        self.large.age();
+        self.prepare_to_space(request.in_halves());
         self.marks.clear();
         let copied = self.evacuate(Collection::Major, client);
 
@@ -84,7 +117,13 @@ impl RawHeap {
         // SAFETY: every reference to from-space that will be used again has been forwarded.
         unsafe { self.spare.clear(poison) };
         self.empty_nursery();
-        self.resize_halves(request);
+        self.resize_halves(request.in_halves());
+        // A program that makes large objects is likely to go on, up to the next major collection.
+        let expected = match request {
+            Request::Outside => self.sizing.outside_trigger - self.outside(),
+            Request::Halves(_) => 0,
+        };
+        self.large.keep_dead(expected.min(self.slack(0)));
         copied
     }
 
@@ -113,7 +152,8 @@ impl RawHeap {
         }
         let condemned = self.condemned(kind);
         // SAFETY: copying is over, and nothing has been freed yet.
-        self.sizing.charged -= unsafe { self.watchlist.sweep(kind, condemned, client) };
+        self.sizing.charged -=
+            unsafe { self.watchlist.sweep(kind, condemned, &self.large, client) };
         self.sizing.charged -= client.take_released();
         self.active.free - start
     }

@@ -27,14 +27,16 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
         &mut self,
         client: &mut dyn Client,
         remembered: impl Iterator<Item = *mut Word>,
-        fresh: impl Iterator<Item = Object>,
     ) {
         client.trace_roots(self.kind, self);
         if self.kind == Collection::Minor {
             // SAFETY: see `Copier`. Those are all still there, as old objects don't move.
             unsafe {
                 remembered.for_each(|slot| self.forward(slot));
-                fresh.for_each(|object| self.scan_large(object));
+                for index in 0.. {
+                    let Some(object) = self.copier.large.fresh().nth(index) else { break };
+                    self.scan_large(object);
+                }
             }
         }
         self.ask_about_descriptors(client);
@@ -62,7 +64,7 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
         unsafe {
             if self.copier.scan < self.copier.free {
                 self.descriptor(Object::at(self.copier.scan).header().descriptor());
-            } else if let Some(object) = self.copier.large.take() {
+            } else if let Some(object) = self.copier.large.take_grey() {
                 self.scan_large(object);
             } else {
                 return false;

@@ -1,21 +1,17 @@
 //! The heap, and allocation in it.
 
+use std::time::Duration;
+
 use super::barrier::Remembered;
 use super::large::LargeSpace;
 use super::log::Log;
 use super::sizing::Sizing;
 use super::space::{Space, objects_between};
+use super::stress::Aids;
 use super::weak::Watchlist;
 use super::{Cells, Client, Fresh, Layout, Marks, Object, WORD, Word, os};
+use crate::timer::{Timer, system_timer};
 use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
-
-/// Under stress, a generational heap makes one collection in this many a major one.
-const STRESS_MAJOR_INTERVAL: u64 = 8;
-
-/// The room in a heap that starts small: about twenty objects.
-const SMALL_ROOM: usize = 512;
-/// Once so much has been allocated, such a heap is sized like any other.
-const END_OF_SMALL_START: u64 = 1 << 20;
 
 /// A garbage-collected heap, with nothing to keep its users from holding stale addresses.
 pub struct RawHeap {
@@ -42,10 +38,8 @@ pub struct RawHeap {
     pub(super) stats: Stats,
     /// What objects took after the last collection.
     pub(super) survived: usize,
-    allocations: u64,
-    starts_small: bool,
-    /// The allocations and charges left before one is made to fail.
-    failure_countdown: Option<u64>,
+    pub(super) aids: Aids,
+    pub(super) timer: Timer,
 }
 
 impl RawHeap {
@@ -77,9 +71,8 @@ impl RawHeap {
             observer: None,
             stats: Stats::default(),
             survived: live,
-            allocations: 0,
-            starts_small: false,
-            failure_countdown: None,
+            aids: Aids::default(),
+            timer: system_timer,
         };
         heap.map_first_spaces(live)?;
         heap.resume_allocation();
@@ -102,22 +95,17 @@ impl RawHeap {
         self.set_limit();
     }
 
-    /// Makes a heap that has an observer collect as if it had started with room for a few objects,
-    /// and grew slowly, so that there is something to watch even in a small program.
-    pub fn start_small(&mut self, small: bool) {
-        self.starts_small = small;
+    /// Sets what measures pauses: a function that gives the time since some fixed moment.
+    pub fn set_timer(&mut self, timer: fn() -> Duration) {
+        self.timer = timer;
     }
 
-    fn outgrows_small_start(&self, bytes: usize) -> bool {
-        let room = SMALL_ROOM as u64 + self.stats.allocated / 8;
-        let taken = self.in_use() - self.survived;
-        self.stats.allocated < END_OF_SMALL_START && taken > 0 && (taken + bytes) as u64 > room
-    }
-
-    /// For tests: makes the Nth allocation or charge from now fail, counting from 0.
-    pub fn fail_allocation(&mut self, countdown: Option<u64>) {
-        self.failure_countdown = countdown;
-        self.set_limit();
+    /// Makes [`RawHeap::bump`] fail after so many more bytes, so that a client can sample its
+    /// allocations. It changes no collection, and holds until the heap's next slow path.
+    pub fn stop_bumping_after(&mut self, bytes: usize) {
+        if self.config.stress == 0 {
+            self.limit = self.limit.min(self.free.saturating_add(bytes));
+        }
     }
 
     /// Lets the descriptors below `count` be marked, and so be found dead.
@@ -151,8 +139,9 @@ impl RawHeap {
     ) -> Result<Fresh, OutOfMemory> {
         assert!(fill.object().is_none());
         let small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
+        let may_bump = small && self.config.stress == 0;
         // SAFETY: the bytes are filled below.
-        let at_hand = if small { unsafe { self.bump(layout.bytes()) } } else { None };
+        let at_hand = if may_bump { unsafe { self.bump(layout.bytes()) } } else { None };
         let (object, zeroed) = match at_hand {
             Some(fresh) => (fresh.object(), false),
             None => self.allocate_slowly(layout, client)?,
@@ -186,7 +175,7 @@ impl RawHeap {
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
         self.provoke(client)?;
-        if self.wants_collection() || self.starts_small && self.outgrows_small_start(bytes) {
+        if self.wants_collection() || self.outgrows_small_start(bytes) {
             self.collect(Collection::Minor, client);
         }
         if self.is_large(layout) {
@@ -198,6 +187,10 @@ impl RawHeap {
         let object = Object::at(self.free);
         self.free += bytes;
         os::permit(object.address(), bytes);
+        self.set_limit();
+        if self.config.stress > 0 {
+            self.open_stress_window();
+        }
         Ok((object, false))
     }
 
@@ -207,11 +200,12 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(Object, bool), OutOfMemory> {
         self.make_room_outside(LargeSpace::cost(bytes), client)?;
-        if let Some(allocation) = self.large.allocate(bytes) {
+        if let Some(allocation) = self.large.allocate(bytes, true) {
             return Ok(allocation);
         }
         self.collect_for_outside(LargeSpace::cost(bytes), client)?;
-        self.large.allocate(bytes).ok_or(OutOfMemory::System)
+        self.large.keep_dead(0);
+        self.large.allocate(bytes, true).ok_or(OutOfMemory::System)
     }
 
     /// Counts memory that the client is about to take against the limit. It may collect.
@@ -238,23 +232,6 @@ impl RawHeap {
         self.close_reserve();
     }
 
-    /// Does what the testing aids ask for at each point that may collect.
-    fn provoke(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
-        if let Some(countdown) = self.failure_countdown {
-            self.fail_allocation(countdown.checked_sub(1));
-            if countdown == 0 {
-                return Err(OutOfMemory::System);
-            }
-        }
-        let interval = u64::from(self.config.stress);
-        self.allocations += 1;
-        if interval > 0 && self.allocations.is_multiple_of(interval) {
-            let major = self.allocations.is_multiple_of(interval * STRESS_MAJOR_INTERVAL);
-            self.collect(if major { Collection::Major } else { Collection::Minor }, client);
-        }
-        Ok(())
-    }
-
     /// Hands `free` back to the space that is being allocated in.
     pub(super) fn pause_allocation(&mut self) {
         let space = if self.is_generational() { &mut self.nursery } else { &mut self.active };
@@ -274,10 +251,7 @@ impl RawHeap {
     }
 
     pub(super) fn set_limit(&mut self) {
-        let slow = self.config.stress > 0
-            || self.observer.is_some()
-            || self.failure_countdown.is_some()
-            || self.wants_collection();
+        let slow = self.config.stress > 0 || self.is_watched() || self.wants_collection();
         self.limit = if slow { 0 } else { self.end };
         if !slow {
             os::permit(self.free, self.end - self.free);
@@ -323,10 +297,15 @@ impl RawHeap {
         movable.chain(self.large.objects())
     }
 
+    /// All that has been allocated, in bytes.
+    pub fn allocated(&self) -> u64 {
+        self.stats.allocated + (self.in_use() - self.survived) as u64
+    }
+
     pub fn stats(&self) -> Stats {
         let mut stats = self.stats.clone();
         stats.in_use = self.in_use();
-        stats.allocated += (stats.in_use - self.survived) as u64;
+        stats.allocated = self.allocated();
         stats.footprint = self.footprint();
         stats
     }

@@ -8,6 +8,7 @@
 //! failure and run something that lets go of memory.
 
 use super::barrier::Remembered;
+use super::collect::Request;
 use super::os::HUGE_PAGE;
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
@@ -25,7 +26,11 @@ impl RawHeap {
     /// What counts against the memory limit.
     pub fn footprint(&self) -> usize {
         let nursery = self.nursery.capacity();
-        2 * self.sizing.half + nursery + Remembered::cost(nursery) + self.outside()
+        2 * self.sizing.half
+            + nursery
+            + Remembered::cost(nursery)
+            + self.outside()
+            + self.large.dead_footprint()
     }
 
     /// The large and the charged bytes.
@@ -44,6 +49,11 @@ impl RawHeap {
         let overhead = held_back + rounding + nursery + Remembered::cost(nursery);
         let left = limit.checked_sub(overhead)?.checked_sub(self.outside())?.checked_sub(extra)?;
         Some(left / 2 / WORD * WORD)
+    }
+
+    /// What the limit leaves unused, with the halves as they are and `extra` more bytes beside them.
+    pub(super) fn slack(&self, extra: usize) -> usize {
+        2 * self.affordable_half(extra, false).unwrap_or(0).saturating_sub(self.sizing.half)
     }
 
     /// The largest that their mappings let the halves be.
@@ -79,12 +89,12 @@ impl RawHeap {
     ) -> Result<(), OutOfMemory> {
         self.sizing.lengthen_stride(bytes);
         if self.minor_will_do() && !self.major_is_due() {
-            self.collect_for(Collection::Minor, 0, client);
+            self.collect_for(Collection::Minor, Request::NONE, client);
             if bytes <= self.end - self.free {
                 return Ok(());
             }
         }
-        self.collect_for(Collection::Major, bytes, client);
+        self.collect_for(Collection::Major, Request::Halves(bytes), client);
         let (live, fits) = (self.movable(), bytes <= self.end - self.free);
         if self.fixed_half().is_some() {
             if fits { Ok(()) } else { Err(self.refuse(OutOfMemory::HalfFull)) }
@@ -117,9 +127,12 @@ impl RawHeap {
         bytes: usize,
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
-        self.collect_for(Collection::Major, 0, client);
+        self.collect_for(Collection::Major, Request::Outside, client);
         if !self.is_under_limit(self.movable(), bytes) || !self.squeeze(bytes) {
             return Err(self.refuse(OutOfMemory::Limit));
+        }
+        if !self.system_allows(bytes) {
+            self.large.keep_dead(0);
         }
         if !self.system_allows(bytes) {
             self.allow_last_resort();
@@ -131,6 +144,9 @@ impl RawHeap {
 
     /// Shrinks the halves, if need be and they can, so that `bytes` fit beside them.
     pub(super) fn squeeze(&mut self, bytes: usize) -> bool {
+        if self.large.dead_footprint() > 0 {
+            self.large.keep_dead(self.slack(bytes));
+        }
         let Some(greatest) = self.greatest_half(bytes) else { return false };
         if greatest >= self.sizing.half {
             return true;
@@ -149,6 +165,7 @@ impl RawHeap {
 
     /// After a major collection that did not help: opens the reserve if it will be needed.
     fn refuse(&mut self, cause: OutOfMemory) -> OutOfMemory {
+        self.large.keep_dead(0);
         if !self.sizing.reserve_is_open && self.is_crowded(self.movable()) {
             self.sizing.reserve_is_open = true;
             self.pause_allocation();

@@ -25,6 +25,7 @@ mod object;
 mod os;
 mod sizing;
 mod space;
+mod stress;
 mod verify;
 mod weak;
 mod word;

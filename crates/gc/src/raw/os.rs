@@ -51,6 +51,21 @@ impl Block {
         self.mapped
     }
 
+    /// Gives the block another size, keeping the pages that both sizes have, and tells whether that
+    /// could be done. A block that grows may move.
+    pub(super) fn resize(&mut self, bytes: usize) -> bool {
+        if !self.mapped || bytes == 0 {
+            return false;
+        }
+        permit(self.start, self.bytes);
+        // SAFETY: the range is this block's mapping.
+        let Some(start) = (unsafe { pages::remap(self.start, self.bytes, bytes) }) else {
+            return false;
+        };
+        (self.start, self.bytes) = (start, bytes);
+        (start as u64 + bytes as u64) >> 48 == 0
+    }
+
     /// Hands back the pages from `offset` on, where that can be done. They stay usable.
     ///
     /// # Safety
@@ -115,6 +130,16 @@ mod pages {
         Some(start)
     }
 
+    pub unsafe fn remap(start: usize, before: usize, after: usize) -> Option<usize> {
+        if before.div_ceil(page_size()) == after.div_ceil(page_size()) {
+            return Some(start);
+        }
+        let old = ptr::with_exposed_provenance_mut(start);
+        // SAFETY: the caller owns the mapping, and takes the new one in its place.
+        let new = unsafe { libc::mremap(old, before, after, libc::MREMAP_MAYMOVE) };
+        (new != libc::MAP_FAILED).then(|| new.expose_provenance())
+    }
+
     pub unsafe fn unmap(start: usize, bytes: usize) {
         if bytes > 0 {
             // SAFETY: the caller owns every page that the range touches.
@@ -142,6 +167,10 @@ mod pages {
     pub const AVAILABLE: bool = false;
 
     pub fn map(_: usize, _: bool) -> Option<usize> {
+        None
+    }
+
+    pub unsafe fn remap(_: usize, _: usize, _: usize) -> Option<usize> {
         None
     }
 

@@ -39,6 +39,8 @@ pub(super) struct Sizing {
     pub(super) checked_outside: usize,
     /// All that had been allocated by the last major collection.
     allocated_at_major: u64,
+    /// What the last major collection left free in the half.
+    room_at_major: usize,
     pub(super) huge_pages: bool,
     /// A request has failed, and the heap has been crowded ever since.
     pub(super) reserve_is_open: bool,
@@ -59,6 +61,7 @@ impl Sizing {
             outside_trigger: charged.saturating_add(full_stride).saturating_mul(2),
             checked_outside: charged.saturating_add(UNCHECKED),
             allocated_at_major: 0,
+            room_at_major: usize::MAX,
             huge_pages: config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
@@ -162,6 +165,7 @@ impl RawHeap {
         // The halves may have taken what the dead gave back.
         self.sizing.checked_outside = self.sizing.checked_outside.min(self.outside() + UNCHECKED);
         self.sizing.allocated_at_major = self.stats.allocated;
+        self.sizing.room_at_major = self.sizing.half - live;
         self.sizing.failure_is_due = false;
     }
 
@@ -186,11 +190,12 @@ impl RawHeap {
         }
     }
 
-    /// Whether a minor collection is sure to leave the old space room for a full nursery.
+    /// Whether a minor collection is sure to leave the old space room for a full nursery. Near the
+    /// limit there may never be that much, so one also does until half of what there was is gone.
     pub(super) fn minor_will_do(&self) -> bool {
-        self.is_generational()
-            && !self.remembered.overflowed
-            && self.movable() + self.sizing.stride <= self.sizing.half
+        let is_roomy = self.movable() + self.sizing.stride <= self.sizing.half;
+        let is_no_tighter = self.sizing.half - self.active.used() > self.sizing.room_at_major / 2;
+        self.is_generational() && !self.remembered.overflowed && (is_roomy || is_no_tighter)
     }
 
     /// Whether to make a major collection even though a minor one would do.

@@ -3,8 +3,9 @@
 //! Both are on one list that is gone through once copying is over, when a broken heart tells that an
 //! object lived. The list has its old entries first, so a minor collection can skip them.
 
+use super::large::LargeSpace;
 use super::space::Region;
-use super::{Client, Descriptor, Fresh, Layout, Object, RawHeap, WORD, Word, large};
+use super::{Client, Descriptor, Fresh, Layout, Object, RawHeap, WORD, Word};
 use crate::{Collection, OutOfMemory};
 
 /// The word of a weak reference that holds its target. It is raw, so the collector passes it by.
@@ -38,6 +39,7 @@ impl Watchlist {
         &mut self,
         kind: Collection,
         condemned: Region,
+        large: &LargeSpace,
         client: &mut dyn Client,
     ) -> usize {
         // SAFETY: the entries, and the targets of those that live, were current before the flip.
@@ -45,7 +47,7 @@ impl Watchlist {
             if !condemned.is_target_of(Word::reference(object)) {
                 return Some(object);
             }
-            let stays = || (object.is_large() && large::is_reached(object)).then_some(object);
+            let stays = || (object.is_large() && large.is_reached(object)).then_some(object);
             object.broken_heart().or_else(stays)
         };
         // A weak reference is younger than its target, so an old one has an old target.

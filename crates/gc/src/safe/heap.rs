@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
 use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 use super::hosts::{self, Hosts};
 use super::roots::Roots;
@@ -228,6 +229,12 @@ impl Heap {
         self.raw.stats()
     }
 
+    /// Has pauses measured by a function that gives the time since some fixed moment, in place of
+    /// the system's clock. On `wasm32-unknown-unknown`, which has none, they are otherwise zero.
+    pub fn set_timer(&mut self, timer: fn() -> Duration) {
+        self.raw.set_timer(timer);
+    }
+
     /// Tells an observer each act of every collection, in place of any earlier observer. One that
     /// panics is removed.
     ///
@@ -292,7 +299,9 @@ impl Heap {
 
     /// Does what had to wait for the heap to be whole.
     fn finish_collections(&mut self) {
-        self.holdings.hosts.drop_dead();
+        if self.holdings.hosts.has_dead() {
+            self.raw.prolong_pause(|| self.holdings.hosts.drop_dead());
+        }
         if let Some(panic) = self.observer_panics.as_ref().and_then(|panics| panics.try_recv().ok())
         {
             self.remove_observer();

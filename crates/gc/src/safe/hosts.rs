@@ -67,6 +67,10 @@ impl Hosts {
         std::mem::take(&mut self.released)
     }
 
+    pub(super) fn has_dead(&self) -> bool {
+        self.first_dead.is_some()
+    }
+
     /// Drops the dead. If one panics, the rest wait for the next call.
     pub(super) fn drop_dead(&mut self) {
         while let Some(token) = self.first_dead {

@@ -1,6 +1,8 @@
 //! The nursery, the write barrier and large objects.
 
-use cheney_gc::raw::{Object, Word, WordIndex};
+use std::time::Duration;
+
+use cheney_gc::raw::{Descriptor, Layout, Object, Word, WordIndex};
 use cheney_gc::{Collection, Collector, Event, Value};
 
 use crate::fixture::*;
@@ -149,4 +151,65 @@ fn dead_old_data_is_noticed_by_a_program_that_makes_only_garbage() {
     machine.let_go();
     (0..400 * KIB).for_each(|_| _ = machine.allocate(0, KIB).unwrap());
     assert!(machine.heap.footprint() < 8 * MIB);
+}
+
+#[test]
+fn slots_that_are_written_together_are_remembered_together() {
+    let (mut machine, table, young) = old_table_and_young_object(100_000);
+    let first = WordIndex(2);
+    // SAFETY: both objects are current, and the table has these slots.
+    unsafe {
+        machine.heap.fill_slots(table, first, 60_000, young);
+        machine.heap.copy_slots((table, first + 50_000), (table, first + 70_000), 30_000);
+    }
+    assert!(!machine.heap.wants_collection());
+    machine.collect(Collection::Minor);
+    assert_eq!(machine.heap.stats().minor_collections, 1);
+    // SAFETY: the table is rooted.
+    let references = unsafe { slots(table).filter_map(|slot| table.get(slot).object()).count() };
+    assert_eq!(references, 70_000);
+}
+
+#[test]
+fn a_large_object_that_takes_over_a_dead_ones_block_starts_blank() {
+    let mut heap = heap(verified(GENERATIONAL));
+    for turn in 0..60 {
+        let object = heap.allocate_blank(0, 0, 300 * KIB + turn % 7 * 20 * KIB).unwrap();
+        let bytes = heap.bytes_mut(&object).unwrap();
+        assert!(bytes.iter().step_by(509).all(|&byte| byte == 0));
+        bytes.fill(1);
+    }
+}
+
+#[test]
+fn stress_leaves_room_to_bump_now_and_then() {
+    let mut config = verified(GENERATIONAL);
+    config.stress = 1;
+    let mut machine = Machine::new(config);
+    let layout = Layout::new(Descriptor(0), 0, 0).unwrap();
+    let bumped = (0..100).filter(|_| {
+        machine.allocate(0, 0).unwrap();
+        // SAFETY: the room is filled with an object at once.
+        unsafe { machine.heap.bump(layout.bytes()).map(|fresh| fresh.describe(layout)).is_some() }
+    });
+    assert!((25..75).contains(&bumped.count()));
+    let stats = machine.heap.stats();
+    assert_eq!(stats.minor_collections + stats.major_collections, 100);
+}
+
+#[test]
+fn a_pause_includes_the_destructors_that_it_runs() {
+    thread_local!(static NOW: std::cell::Cell<Duration> = const { std::cell::Cell::new(Duration::ZERO) });
+    struct Slow;
+    impl Drop for Slow {
+        fn drop(&mut self) {
+            NOW.set(NOW.get() + Duration::from_secs(5));
+        }
+    }
+    let mut heap = heap(config(GENERATIONAL));
+    heap.set_timer(|| NOW.get());
+    heap.allocate_host(0, Slow, 0).unwrap();
+    heap.collect(Collection::Minor);
+    let stats = heap.stats();
+    assert_eq!([stats.total_pause, stats.pause_quantile(0.5)], [Duration::from_secs(5); 2]);
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{BufRead, Write};
+use std::time::Duration;
 
 use cheney_gc::CopyOrder;
 
@@ -60,7 +61,7 @@ impl Builder {
     }
 
     /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The
-    /// default is 4 GiB.
+    /// default is 4 GiB, or 2 GiB on a 32-bit machine.
     pub fn max_memory(self, bytes: usize) -> Builder {
         self.configure(|options| options.heap.max_memory = bytes)
     }
@@ -73,6 +74,18 @@ impl Builder {
     /// Caps the work that scripts may do, until [`Vm::set_fuel`]. By default there is no cap.
     pub fn fuel(self, fuel: u64) -> Builder {
         Builder { fuel: Some(fuel), ..self }
+    }
+
+    /// Has the collector's pauses measured by a function that gives the time since some fixed
+    /// moment. On `wasm32-unknown-unknown`, which has no clock, they are otherwise zero.
+    pub fn gc_timer(self, timer: fn() -> Duration) -> Builder {
+        self.configure(|options| options.timer = Some(timer))
+    }
+
+    /// Seeds the hashes of map keys. No script can tell the seed, but one that knew it could make
+    /// a map slow. By default it is random, except on `wasm32-unknown-unknown`.
+    pub fn hash_seed(self, seed: u64) -> Builder {
+        self.configure(|options| options.hash_seed = Some(seed))
     }
 
     /// Collects at every Nth allocation, which finds bugs and is very slow. Zero turns it off.

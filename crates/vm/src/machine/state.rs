@@ -32,6 +32,10 @@ pub(crate) struct Options {
     pub fusion: bool,
     /// Whether operations remember what they looked up.
     pub caches: bool,
+    /// What measures pauses, if not the system's clock.
+    pub timer: Option<fn() -> std::time::Duration>,
+    /// The seed for the hashes of map keys, if not a random one.
+    pub hash_seed: Option<u64>,
 }
 
 impl Default for Options {
@@ -42,6 +46,8 @@ impl Default for Options {
             match_dispatch: false,
             fusion: true,
             caches: true,
+            timer: None,
+            hash_seed: None,
         }
     }
 }
@@ -71,19 +77,27 @@ pub(crate) struct Machine {
 impl Machine {
     pub fn new(options: Options, library: &'static Library, world: World) -> Result<Machine> {
         let heap = RawHeap::new(options.heap)?;
-        let mut machine =
-            Machine::from_parts(heap, Roots::new(library), Hasher::new(), options, world);
+        let mut machine = Machine::from_parts(
+            heap,
+            Roots::new(library),
+            Hasher::new(options.hash_seed),
+            options,
+            world,
+        );
         machine.reserve_characters()?;
         Ok(machine)
     }
 
     pub(super) fn from_parts(
-        heap: RawHeap,
+        mut heap: RawHeap,
         roots: Roots,
         hasher: Hasher,
         options: Options,
         world: World,
     ) -> Machine {
+        if let Some(timer) = options.timer {
+            heap.set_timer(timer);
+        }
         let (bounds, fuel) = (Bounds::default(), Fuel::default());
         Machine {
             heap,

@@ -19,8 +19,8 @@ pub(in crate::machine) struct Hasher {
 }
 
 impl Hasher {
-    pub fn new() -> Hasher {
-        Hasher { seed: RandomState::default().hash_one(0), identities: 0 }
+    pub fn new(seed: Option<u64>) -> Hasher {
+        Hasher { seed: seed.unwrap_or_else(|| RandomState::default().hash_one(0)), identities: 0 }
     }
 
     /// The hash of a value that is no reference.
