@@ -98,7 +98,7 @@ impl RawHeap {
     }
 
     #[inline(never)]
-    fn remember(&mut self, slot: *mut Word) {
+    pub(super) fn remember(&mut self, slot: *mut Word) {
         self.remembered.overflowed |= !self.remembered.slots.push(slot.expose_provenance());
         self.set_limit();
     }

@@ -120,10 +120,11 @@ impl RawHeap {
         self.resize_halves(request.in_halves());
         // A program that makes large objects is likely to go on, up to the next major collection.
         let expected = match request {
-            Request::Outside => self.sizing.outside_trigger - self.outside(),
+            Request::Outside => 2 * (self.sizing.outside_trigger - self.outside()),
             Request::Halves(_) => 0,
         };
         self.large.keep_dead(expected.min(self.slack(0)));
+        self.trim_allocator();
         copied
     }
 

@@ -212,7 +212,7 @@ impl RawHeap {
     pub fn charge(&mut self, bytes: usize, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         self.provoke(client)?;
         self.make_room_outside(bytes, client)?;
-        self.sizing.charged += bytes;
+        self.sizing.add_charge(bytes);
         Ok(())
     }
 
@@ -221,7 +221,7 @@ impl RawHeap {
     pub fn try_charge(&mut self, bytes: usize) -> bool {
         let fits = self.squeeze(bytes) && self.system_allows(bytes);
         if fits {
-            self.sizing.charged += bytes;
+            self.sizing.add_charge(bytes);
         }
         fits
     }

@@ -58,7 +58,8 @@
 
 use std::mem::offset_of;
 
-use super::{RawHeap, Word};
+use super::{Client, RawHeap, Word, os};
+use crate::Collection;
 
 pub const FREE: usize = offset_of!(RawHeap, free);
 pub const LIMIT: usize = offset_of!(RawHeap, limit);
@@ -75,3 +76,45 @@ pub const TAG: u64 = Word::TAG;
 
 /// No object of this size is a large one, however low the memory limit.
 pub const MOST_INLINE_BYTES: usize = 1016;
+
+/// What machine code calls in place of leaving.
+impl RawHeap {
+    pub fn has_room_to_bump(&self, bytes: usize) -> bool {
+        self.free + bytes <= self.limit
+    }
+
+    /// Collects if need be, so that a few kilobytes can be bumped and no collection is wanted. If
+    /// it can't, nothing is refused: that is left to the next [`RawHeap::allocate`].
+    #[must_use]
+    pub fn make_room_to_bump(&mut self, bytes: usize, client: &mut dyn Client) -> bool {
+        if self.is_watched() || self.provoke(client).is_err() {
+            return false;
+        }
+        if self.wants_collection() {
+            self.collect(Collection::Minor, client);
+        }
+        if bytes > self.end - self.free && self.collect_to_bump(bytes, client).is_err() {
+            self.fail_soon_if_full();
+            return false;
+        }
+        self.set_limit();
+        if self.config.stress > 0 {
+            self.limit = self.free + bytes;
+            os::permit(self.free, bytes);
+        }
+        self.has_room_to_bump(bytes)
+    }
+
+    /// Adds a slot to the remembered set, even if that is nearly full.
+    ///
+    /// # Safety
+    /// It is a cell, or a slot of a current object that is not young.
+    pub unsafe fn remember_slot(&mut self, slot: *mut Word) {
+        self.remember(slot);
+    }
+
+    /// What `heap[CELLS]` holds.
+    pub fn cells_address(&self) -> usize {
+        self.cells.start
+    }
+}

@@ -9,7 +9,7 @@
 
 use super::barrier::Remembered;
 use super::collect::Request;
-use super::os::HUGE_PAGE;
+use super::os::{self, HUGE_PAGE};
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
 
@@ -87,6 +87,15 @@ impl RawHeap {
         bytes: usize,
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
+        self.collect_to_bump(bytes, client).map_err(|cause| self.refuse(cause))
+    }
+
+    /// Like [`RawHeap::make_room`], but a failure leaves the reserve shut.
+    pub(super) fn collect_to_bump(
+        &mut self,
+        bytes: usize,
+        client: &mut dyn Client,
+    ) -> Result<(), OutOfMemory> {
         self.sizing.lengthen_stride(bytes);
         if self.minor_will_do() && !self.major_is_due() {
             self.collect_for(Collection::Minor, Request::NONE, client);
@@ -97,12 +106,12 @@ impl RawHeap {
         self.collect_for(Collection::Major, Request::Halves(bytes), client);
         let (live, fits) = (self.movable(), bytes <= self.end - self.free);
         if self.fixed_half().is_some() {
-            if fits { Ok(()) } else { Err(self.refuse(OutOfMemory::HalfFull)) }
+            if fits { Ok(()) } else { Err(OutOfMemory::HalfFull) }
         } else if !self.is_under_limit(live.saturating_add(bytes), 0) {
-            Err(self.refuse(OutOfMemory::Limit))
+            Err(OutOfMemory::Limit)
         } else if !fits || self.sizing.half - live < live / LEAST_FREE_SHARE / 2 {
             // The limit would have allowed more, so a mapping must have failed.
-            Err(self.refuse(OutOfMemory::System))
+            Err(OutOfMemory::System)
         } else {
             Ok(())
         }
@@ -163,6 +172,16 @@ impl RawHeap {
         true
     }
 
+    /// Once much of the limit has been refunded, has the allocator hand that memory back. It would
+    /// otherwise keep it, while the heap spends the same allowance on mappings.
+    pub(super) fn trim_allocator(&mut self) {
+        let refunded = self.sizing.most_charged - self.sizing.charged;
+        if refunded > (self.config.max_memory / 16).max(HUGE_PAGE) {
+            os::trim_allocator();
+            self.sizing.most_charged = self.sizing.charged;
+        }
+    }
+
     /// After a major collection that did not help: opens the reserve if it will be needed.
     fn refuse(&mut self, cause: OutOfMemory) -> OutOfMemory {
         self.large.keep_dead(0);
@@ -183,7 +202,7 @@ impl RawHeap {
         }
     }
 
-    /// After a major collection that the remembered set asked for. Nothing can fail there, so if
+    /// After a major collection at a point where nothing can fail, as for the remembered set. If
     /// the heap is at its limit the next allocation does, or such collections might never end.
     pub(super) fn fail_soon_if_full(&mut self) {
         if !self.sizing.reserve_is_open && !self.is_under_limit(self.movable(), 0) {

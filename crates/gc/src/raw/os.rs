@@ -179,6 +179,15 @@ mod pages {
     pub unsafe fn release(_: usize, _: usize) {}
 }
 
+/// Has the C library's allocator hand back the free pages that it keeps, where it can.
+pub(super) fn trim_allocator() {
+    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+    // SAFETY: it has no preconditions, and touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Asks the processor to start loading an address, which need not be valid.
 #[inline(always)]
 pub(super) fn prefetch(_address: usize) {

@@ -27,6 +27,8 @@ pub(super) struct Sizing {
     pub(super) half: usize,
     /// What the client holds outside the heap.
     pub(super) charged: usize,
+    /// The most that it has held since the allocator was last asked to hand back what it keeps.
+    pub(super) most_charged: usize,
     /// The size from which an object is large.
     pub(super) large_threshold: usize,
     /// How much is allocated between collections at least: the size that the nursery aims for.
@@ -55,6 +57,7 @@ impl Sizing {
         Sizing {
             half: 0,
             charged,
+            most_charged: charged,
             large_threshold: if generational { full_stride / 4 } else { usize::MAX },
             stride: FIRST_NURSERY.min(full_stride),
             full_stride,
@@ -66,6 +69,11 @@ impl Sizing {
             reserve_is_open: false,
             failure_is_due: false,
         }
+    }
+
+    pub(super) fn add_charge(&mut self, bytes: usize) {
+        self.charged += bytes;
+        self.most_charged = self.most_charged.max(self.charged);
     }
 
     /// Aims for a larger nursery, and for one that takes an object of `bytes`.

@@ -66,7 +66,8 @@ impl RawHeap {
         if self.config.stress == 0 {
             return Ok(());
         }
-        let bumped = if self.limit == 0 { 0 } else { self.free + STRESS_WINDOW - self.limit };
+        let left = self.limit.checked_sub(self.free).unwrap_or(STRESS_WINDOW);
+        let bumped = STRESS_WINDOW.saturating_sub(left);
         self.limit = 0;
         let (interval, before) = (u64::from(self.config.stress), self.aids.allocations);
         self.aids.allocations += 1 + (bumped / TYPICAL_OBJECT) as u64;

@@ -266,20 +266,28 @@ impl Stack {
         self.boundaries.truncate(frame.boundaries);
         (self.ip, self.base) = (frame.ip, frame.base);
         if frame.depth < self.clean_calls {
-            self.place_watermark(self.clean_slots.get());
+            let (depth, base) = self.frame_for_watermark();
+            self.lower_watermark_to(depth, base);
         }
     }
 
     /// After a collection, when no slot refers to anything young.
     pub fn raise_watermark(&mut self) {
-        self.place_watermark(usize::MAX);
+        let (depth, base) = self.frame_for_watermark();
+        self.clean_calls = depth.max(self.return_stop);
+        self.clean_slots.set(base.0);
     }
 
+    /// Lowers the watermark as a return to a frame would, without dropping any frame.
+    pub fn lower_watermark_to(&mut self, depth: usize, base: Slot) {
+        self.clean_calls = self.clean_calls.min(depth).max(self.return_stop);
+        self.clean_slots.set(self.clean_slots.get().min(base.0));
+    }
+
+    /// The depth and the base of the frame at which the watermark belongs.
     #[cold]
-    fn place_watermark(&mut self, clean_slots: usize) {
-        let frame = self.frames().nth(WATERMARK_STEP);
-        self.clean_calls = frame.map_or(0, |frame| frame.depth).max(self.return_stop);
-        self.clean_slots.set(frame.map_or(0, |frame| frame.base.0).min(clean_slots));
+    fn frame_for_watermark(&self) -> (usize, Slot) {
+        self.frames().nth(WATERMARK_STEP).map_or((0, Slot(0)), |frame| (frame.depth, frame.base))
     }
 
     /// Has the return of a frame with so many return addresses take the slow path, at no cost to
