@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread;
 
-use cheney_vm::{ErrorKind, Program, Result, Serde, Snapshot, Vm};
+use cheney_vm::{ErrorKind, Program, Record, Result, Serde, Snapshot, Vm};
 use serde::{Deserialize, Serialize};
 
 const THREADS: usize = 3;
@@ -12,7 +12,7 @@ const THREADS: usize = 3;
 const HELPERS: &str = r#"
 var prices = #{tea: 4, pot: 30};
 fun total(order) {
-  return order["items"].reduce(fun (sum, item) => sum + prices[item["name"]] * item["qty"], 0);
+  return order.items.reduce(fun (sum, item) => sum + prices[item.name] * item.qty, 0);
 }
 "#;
 
@@ -44,13 +44,13 @@ struct Verdict {
 
 fn judge(snapshot: &Snapshot, rule: &str) -> Result<Verdict> {
     let order = Order { items: vec![Item { name: "tea", qty: 3 }, Item { name: "pot", qty: 1 }] };
-    let mut vm = Vm::builder().fuel(1_000_000).fork(snapshot)?;
-    vm.set_global("order", Serde(order))?;
+    let mut vm = Vm::builder().fuel(1_000_000).max_memory(4 << 20).fork(snapshot)?;
+    vm.set_global("order", Record(order))?;
     vm.eval(rule).map(|Serde(verdict)| verdict)
 }
 
 fn main() -> Result<()> {
-    let mut vm = Vm::builder().max_memory(4 << 20).max_depth(200).build()?;
+    let mut vm = Vm::builder().max_depth(200).build()?;
     vm.run(&Program::compile("helpers.lox", HELPERS)?)?;
     let snapshot = vm.snapshot()?;
 

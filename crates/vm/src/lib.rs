@@ -19,7 +19,9 @@
 //! | Compile or load a script | [`Program`] |
 //! | Set limits, and grant the outside world | [`Builder`] |
 //! | Pass values | [`Value`], [`IntoValue`], [`FromValue`] |
-//! | Give scripts functions and types | [`NativeFunction`], [`Context`], [`HostObject`] |
+//! | Give scripts functions and types | [`NativeFunction`], [`Context`], [`HostObject`], [`Members`] |
+//! | Call back into script, within its budget | [`Call`] |
+//! | Give scripts a module, or each its own globals | [`Vm::register_in`], [`Vm::run_module`] |
 //! | Pause, suspend or await a call | [`Vm::spawn`], [`Suspend`], [`Vm::drive`] |
 //! | Copy a VM | [`Vm::snapshot`], [`Builder::fork`] |
 //!

@@ -91,7 +91,13 @@ impl Image {
 
     /// Makes a heap with the same objects, cells, settings and charges.
     pub fn start(&self) -> Result<RawHeap, OutOfMemory> {
-        let mut heap = RawHeap::with_room_for(self.config, self.bytes(), self.charged)?;
+        self.start_within(self.config.max_memory)
+    }
+
+    /// Like [`Image::start`], with another memory limit.
+    pub fn start_within(&self, max_memory: usize) -> Result<RawHeap, OutOfMemory> {
+        let config = Config { max_memory, ..self.config };
+        let mut heap = RawHeap::with_room_for(config, self.bytes(), self.charged)?;
         let base = heap.active.start();
         let first = Object::at(base);
         // SAFETY: the new half has room for the words, and each listed index is among them.

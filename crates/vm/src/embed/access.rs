@@ -67,6 +67,14 @@ on_vm_and_context! {
             self.produce(|context| Ok(context.machine.global(name)?))
         }
 
+        /// Like [`global`](Self::global), but `None` if the name means nothing.
+        pub fn optional_global<R: FromValue>(&mut self, name: &str) -> Result<Option<R>> {
+            self.enter(|context| {
+                let global = context.machine.optional_global(name)?;
+                global.map(|global| context.read(global)).transpose()
+            })
+        }
+
         /// Defines a global, or assigns to it. Imported modules have globals of their own, and see
         /// only what is [registered](Self::register_value).
         pub fn set_global(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
@@ -89,7 +97,21 @@ on_vm_and_context! {
             })
         }
 
-        /// Does `object.name = value`.
+        /// Like [`field`](Self::field), but `None` if the object has no such member. Whatever a
+        /// getter or a [fallback](super::Operator::Property) fails with is still an error.
+        pub fn optional_field<R: FromValue>(
+            &mut self,
+            object: &Value,
+            name: &str,
+        ) -> Result<Option<R>> {
+            self.enter(|context| {
+                let object = context.push(object)?;
+                let field = context.machine.optional_property(object, name, context.state)?;
+                field.map(|field| context.read(field)).transpose()
+            })
+        }
+
+        /// Does `object.name = value`. Unlike a script, it can also define a module's global.
         pub fn set_field(
             &mut self,
             object: &Value,
@@ -98,6 +120,9 @@ on_vm_and_context! {
         ) -> Result<()> {
             self.enter(|context| {
                 let (object, value) = (context.push(object)?, context.push(value)?);
+                if context.machine.set_module_global(object, name, value)? {
+                    return Ok(());
+                }
                 Ok(context.machine.set_property(object, &name.into(), value, context.state)?)
             })
         }
@@ -119,7 +144,7 @@ on_vm_and_context! {
         ) -> Result<R> {
             self.produce(|context| {
                 let (collection, index) = (context.push(collection)?, context.push(index)?);
-                Ok(context.machine.get_index(collection, index)?)
+                Ok(context.machine.get_index(collection, index, context.state)?)
             })
         }
 
@@ -133,7 +158,7 @@ on_vm_and_context! {
             self.enter(|context| {
                 let (collection, index) = (context.push(collection)?, context.push(index)?);
                 let value = context.push(value)?;
-                Ok(context.machine.set_index(collection, index, value)?)
+                Ok(context.machine.set_index(collection, index, value, context.state)?)
             })
         }
 
@@ -190,7 +215,8 @@ on_vm_and_context! {
 
         /// A script's `==`.
         pub fn equals(&self, left: &Value, right: &Value) -> Result<bool> {
-            Ok(left.look(&self.machine)?.equals(right.look(&self.machine)?))
+            let (left, right) = (left.look(&self.machine)?, right.look(&self.machine)?);
+            Ok(left.equals(right) || left.equals_as_host(right)?)
         }
 
         /// A value as `print` shows it.

@@ -32,6 +32,7 @@ type Listener = Box<dyn FnMut(&CollectionReport) + Send>;
 pub struct Builder {
     /// The settings that a fork takes from its snapshot, if any has been given.
     pub(super) options: Option<Options>,
+    pub(super) max_memory: Option<usize>,
     pub(super) fuel: Option<u64>,
     pub(super) random: Option<Random>,
     world: World,
@@ -63,7 +64,7 @@ impl Builder {
     /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The
     /// default is 4 GiB, or 2 GiB on a 32-bit machine.
     pub fn max_memory(self, bytes: usize) -> Builder {
-        self.configure(|options| options.heap.max_memory = bytes)
+        Builder { max_memory: Some(bytes), ..self }
     }
 
     /// Caps how many calls may be active at once. The default is 200,000.
@@ -176,7 +177,8 @@ impl Builder {
 
     /// Makes the VM. It fails if the memory limit is too small for an empty one.
     pub fn build(self) -> Result<Vm> {
-        let options = self.options.unwrap_or_default();
+        let mut options = self.options.unwrap_or_default();
+        options.heap.max_memory = self.max_memory.unwrap_or(options.heap.max_memory);
         self.finish(|world| Ok(Machine::new(options, &crate::library::LIBRARY, world)?))
     }
 

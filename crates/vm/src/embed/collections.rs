@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use super::context::Place;
 use super::convert::{BLOCK_BYTES, VALUE_BYTES, entry_bytes, expected, from_value, into_value};
 use super::{Context, Error, FromValue, IntoValue, Result};
-use crate::machine::Slot;
+use crate::machine::{Slot, Wanted};
 
 impl Context<'_> {
     fn push_list(&mut self, items: impl ExactSizeIterator<Item: IntoValue>) -> Result<Slot> {
@@ -117,17 +117,18 @@ into_value!([K: IntoValue, V: IntoValue] BTreeMap<K, V>, |entries, context| {
     context.push_map(entries.into_iter())?
 });
 
-from_value!([T: FromValue] Vec<T>, |context, list| context.read_list(list));
-from_value!([T: FromValue, const N: usize] [T; N], |context, list| {
+from_value!([T: FromValue] Vec<T>, Wanted::List, |context, list| context.read_list(list));
+from_value!([T: FromValue, const N: usize] [T; N], Wanted::List, |context, list| {
     context.open_list_of(list, N)?;
     let items = (0..N).map(|index| context.read_item(list, index)).collect::<Result<Vec<T>>>()?;
     Ok(items.try_into().ok().expect("there are that many"))
 });
 from_value!(
     [K: FromValue + Eq + Hash, V: FromValue, S: BuildHasher + Default] HashMap<K, V, S>,
+    Wanted::Map,
     |context, map| context.read_map::<K, V, _>(map)
 );
-from_value!([K: FromValue + Ord, V: FromValue] BTreeMap<K, V>, |context, map| {
+from_value!([K: FromValue + Ord, V: FromValue] BTreeMap<K, V>, Wanted::Map, |context, map| {
     context.read_map::<K, V, _>(map)
 });
 
@@ -153,7 +154,7 @@ macro_rules! tuple_as_list {
             $(context.append(list, $index, items.$index)?;)*
             list
         });
-        from_value!([$($type: FromValue),*] ($($type,)*), |context, list| {
+        from_value!([$($type: FromValue),*] ($($type,)*), Wanted::List, |context, list| {
             context.open_list_of(list, $length)?;
             Ok(($(context.read_item(list, $index)?,)*))
         });

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::callback::Continuation;
 use super::context::Place;
 use super::{Context, Error, HostError, Result, Value};
 use crate::library::number_text;
-use crate::machine::{Cause, Fault, Slot, Val, View};
+use crate::machine::{Cause, Fault, Slot, Val, View, Wanted};
 
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
 pub(super) const MAX_NESTING: usize = 128;
@@ -76,6 +77,22 @@ pub trait IntoValue: Sized {
     fn push_value(self, context: &mut Context) -> Result<Place> {
         context.nested(|context| self.into_value(context))?.push_on(context.machine).map(Place)
     }
+
+    /// Pushes it as a native function's result, which need not be a value.
+    #[doc(hidden)]
+    #[inline]
+    fn push_result(self, context: &mut Context) -> Result<Returned> {
+        self.push_value(context).map(Returned::Value)
+    }
+}
+
+/// What a native function has returned. Hosts can't name it.
+pub enum Returned {
+    Value(Place),
+    /// A callee, whose arguments are all the slots above it.
+    Call(Place),
+    /// The same, and what to do with its result.
+    CallThen(Place, Continuation),
 }
 
 /// A Rust value that can be made from a script's.
@@ -98,6 +115,10 @@ pub trait FromValue: Sized {
     #[doc(hidden)]
     const OPTIONAL: bool = false;
 
+    /// The operands for which an operator's function with this parameter is chosen.
+    #[doc(hidden)]
+    const WANTED: Wanted = Wanted::Any;
+
     #[doc(hidden)]
     #[inline]
     fn read_value(context: &mut Context, place: Place) -> Result<Self> {
@@ -109,7 +130,7 @@ pub trait FromValue: Sized {
 
 /// Implements [`IntoValue`] by an expression that pushes one slot.
 macro_rules! into_value {
-    ([$($generics:tt)*] $type:ty, |$value:pat_param, $context:ident| $push:expr) => {
+    ([$($generics:tt)*] $type:ty, |$value:pat_param, $context:ident| $push:expr $(, $more:item)?) => {
         impl<$($generics)*> $crate::IntoValue for $type {
             fn into_value(self, context: &mut $crate::Context) -> $crate::Result<$crate::Value> {
                 context.value(self)
@@ -120,14 +141,18 @@ macro_rules! into_value {
                 let $value = self;
                 Ok(Place($push))
             }
+
+            $($more)?
         }
     };
 }
 
 /// Implements [`FromValue`] by an expression that reads a slot.
 macro_rules! from_value {
-    ([$($generics:tt)*] $type:ty, |$context:ident, $slot:ident| $read:expr $(, $more:item)?) => {
+    ([$($generics:tt)*] $type:ty, $wanted:expr, |$context:ident, $slot:ident| $read:expr $(, $more:item)?) => {
         impl<$($generics)*> $crate::FromValue for $type {
+            const WANTED: $crate::machine::Wanted = $wanted;
+
             fn from_value(
                 value: &$crate::Value,
                 context: &mut $crate::Context,
@@ -207,34 +232,49 @@ into_value!([] & String, |text, context| context.push_text(text)?);
 into_value!([] String, |text, context| context.push_text(&text)?);
 into_value!([] Cow<'_, str>, |text, context| context.push_text(&text)?);
 into_value!([] char, |letter, context| context.push_text(letter.encode_utf8(&mut [0; 4]))?);
-into_value!([T: IntoValue] Option<T>, |option, context| match option {
-    Some(value) => context.push(value)?,
-    None => context.machine.nil(),
-});
+into_value!(
+    [T: IntoValue] Option<T>,
+    |option, context| match option {
+        Some(value) => context.push(value)?,
+        None => context.machine.nil(),
+    },
+    #[inline]
+    fn push_result(self, context: &mut Context) -> Result<Returned> {
+        match self {
+            Some(result) => result.push_result(context),
+            None => ().push_result(context),
+        }
+    }
+);
 into_value!(
     [T: IntoValue, E: Into<HostError>] Result<T, E>,
-    |result, context| context.push(result.map_err(Error::host)?)?
+    |result, context| context.push(result.map_err(Error::host)?)?,
+    #[inline]
+    fn push_result(self, context: &mut Context) -> Result<Returned> {
+        self.map_err(Error::host)?.push_result(context)
+    }
 );
 
-from_value!([] Value, |context, slot| Value::hold(context.machine, slot));
-from_value!([](), |_context, _slot| Ok(()));
-from_value!([] f64, |context, slot| number_of(context.machine.get(slot)));
-from_value!([] f32, |context, slot| Ok(number_of(context.machine.get(slot))? as f32));
-from_value!([] bool, |context, slot| match context.machine.get(slot).view() {
+from_value!([] Value, Wanted::Any, |context, slot| Value::hold(context.machine, slot));
+from_value!([](), Wanted::Any, |_context, _slot| Ok(()));
+from_value!([] f64, Wanted::Number, |context, slot| number_of(context.machine.get(slot)));
+from_value!([] f32, Wanted::Number, |context, slot| Ok(number_of(context.machine.get(slot))? as f32));
+from_value!([] bool, Wanted::Bool, |context, slot| match context.machine.get(slot).view() {
     View::Bool(value) => Ok(value),
     _ => Err(expected("a bool", context.machine.get(slot))),
 });
-from_value!([] String, |context, slot| {
+from_value!([] String, Wanted::Text, |context, slot| {
     let text = text_of(context.machine.get(slot))?.to_owned();
     context.pay_to_copy(BLOCK_BYTES + text.len())?;
     Ok(text)
 });
-from_value!([] char, |context, slot| {
+from_value!([] char, Wanted::Text, |context, slot| {
     let text = text_of(context.machine.get(slot))?;
     text.parse().map_err(|_| Error::runtime("Expected a string of one character."))
 });
 from_value!(
     [T: FromValue] Option<T>,
+    Wanted::Any,
     |context, slot| match context.machine.get(slot).is_nil() {
         true => Ok(None),
         false => context.read(slot).map(Some),
@@ -265,7 +305,7 @@ macro_rules! integers {
             true => context.machine.number(integer as f64),
             false => return Err(inexact(integer)),
         });
-        from_value!([] $type, |context, slot| {
+        from_value!([] $type, Wanted::Number, |context, slot| {
             let number = number_of(context.machine.get(slot))?;
             let integer = number as $type;
             // The cast saturates, and the largest 64-bit integers round back up to what saturated.

@@ -149,6 +149,11 @@ impl Error {
         self.source()?.downcast_ref()
     }
 
+    /// Whether a script could catch it. A request to suspend is not such an error.
+    pub(super) fn is_catchable(&self) -> bool {
+        self.0.fault.cause == Cause::Runtime
+    }
+
     /// Says whose conversion failed. Limits are left as they are.
     #[cold]
     pub(super) fn within(mut self, whole: fmt::Arguments<'_>) -> Error {

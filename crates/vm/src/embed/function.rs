@@ -22,7 +22,8 @@ use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
 /// There may be up to eight arguments. Each is a [`FromValue`](super::FromValue) or a `&str`, and
 /// the last may be a [`Rest`](super::Rest). Scripts may leave out last arguments that are
 /// `Option`s. Without a context nothing can move, so a `&str` is no copy, and an argument may also
-/// be a `&T` of a host object. The result is any [`IntoValue`], which includes a `Result`.
+/// be a `&T` of a host object. The result is any [`IntoValue`], which includes a `Result`,
+/// a [`Call`](super::Call) and a [`Suspend`](super::Suspend).
 ///
 /// Forks share their functions, so these are `Fn + Send + Sync`. What changes belongs in state
 /// that is [lent](super::Vm::lend) to the call. `Form` is always inferred, and the trait can't be
@@ -47,8 +48,10 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
         let mut context = Context::new(machine, state);
         context.this = IS_METHOD.then(|| arguments.this());
         let inputs = Inputs { arguments, is_method: IS_METHOD };
-        match catch_panic(|| F::invoke(&function, &mut context, inputs)) {
-            Ok(Ok(result)) => Ok(result.0),
+        let invoke =
+            || F::invoke(&function, &mut context, inputs)?.deliver(&mut context, arguments.this());
+        match catch_panic(invoke) {
+            Ok(Ok(result)) => Ok(result),
             Ok(Err(error)) => Err(error.into_fault()),
             Err(message) => Err(panicked(machine, arguments, &message)),
         }
@@ -66,7 +69,7 @@ fn panicked(machine: &mut Machine, arguments: Arguments, message: &str) -> Fault
 }
 
 impl Context<'_> {
-    fn push_function<Form>(
+    pub(super) fn push_function<Form>(
         &mut self,
         name: &str,
         function: impl NativeFunction<Form>,

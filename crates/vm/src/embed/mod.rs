@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod builder;
+mod callback;
 mod collections;
 #[cfg(feature = "compiler")]
 mod compile;
@@ -15,8 +16,11 @@ mod future;
 mod grants;
 mod guard;
 mod host_error;
+mod id;
 #[cfg(feature = "compiler")]
 mod loader;
+mod members;
+mod module;
 mod object;
 mod parameter;
 mod path;
@@ -32,9 +36,11 @@ mod value;
 mod vm;
 
 #[cfg(feature = "serde")]
-pub use self::serde::Serde;
+pub use self::serde::{Record, Serde};
+pub use crate::machine::Operator;
 pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
+pub use callback::Call;
 #[cfg(feature = "compiler")]
 pub use compile::{ModuleLoader, decode_source};
 pub use context::Context;
@@ -44,9 +50,11 @@ pub use function::NativeFunction;
 #[cfg(feature = "folders")]
 pub use grants::Folder;
 pub use host_error::HostError;
+pub use id::Id;
 #[cfg(feature = "compiler")]
 pub use loader::FileLoader;
-pub use object::{HostObject, Members};
+pub use members::Members;
+pub use object::HostObject;
 pub use position::{Diagnostic, Frame, Location, Trace};
 pub use program::Program;
 pub use snapshot::Snapshot;

@@ -1,19 +1,13 @@
 //! Rust types as a script's objects.
 
-use std::any::TypeId;
-use std::fmt;
-use std::marker::PhantomData;
-use std::sync::Arc;
-
 use super::context::{Place, on_vm_and_context};
 use super::convert::{expected, into_value};
-use super::function::native;
 use super::guard::{catch_panic, discard};
 use super::parameter::Input;
-use super::{Context, Error, FromValue, IntoValue, NativeFunction, Result, Value};
-use crate::machine::{self, Cause, Fault, HostData, HostType, Native, Slot, Val};
+use super::{Context, Error, FromValue, IntoValue, Members, Result, Value};
+use crate::machine::{self, Cause, Fault, HostData, Slot, Val};
 
-/// A Rust type whose values scripts can hold, with methods and properties.
+/// A Rust type whose values scripts can hold, with methods, properties and operators.
 ///
 /// Giving one to a script moves it into the heap. It is dropped once, by the collection after it
 /// dies or else with the VM. A panic in its `Drop` goes no further than the panic hook.
@@ -46,7 +40,7 @@ pub trait HostObject: Sized + Send + 'static {
     /// these, so a cycle through them is freed. A [`Value`] in a field would be a root instead.
     const SLOTS: usize = 0;
 
-    /// Lists the methods and properties. A VM calls it when it first meets the type.
+    /// Lists the methods, properties and operators. A VM calls it when it first meets the type.
     fn define(_members: &mut Members<Self>) {}
 
     /// A copy for a snapshot or a fork. By default there is none, and the snapshot fails.
@@ -60,45 +54,6 @@ pub trait HostObject: Sized + Send + 'static {
     /// `&mut`, and at the VM's next use after [`Context::object_mut`], so it should be quick.
     fn owned_bytes(&self) -> usize {
         0
-    }
-}
-
-/// The methods and properties of a [`HostObject`].
-///
-/// Each is a [`NativeFunction`] whose first argument is the object, as `&T`, `&mut T` or a
-/// [`Value`].
-pub struct Members<T> {
-    host: HostType,
-    _of: PhantomData<fn(T)>,
-}
-
-impl<T: HostObject> Members<T> {
-    /// Adds `object.name(...)`. One named `toString` is used by `str` and templates.
-    pub fn method<Form>(&mut self, name: &str, method: impl NativeFunction<Form>) -> &mut Self {
-        self.host.methods.insert(name.into(), Self::wrap(name, method));
-        self
-    }
-
-    /// Adds `object.name`.
-    pub fn getter<Form>(&mut self, name: &str, getter: impl NativeFunction<Form>) -> &mut Self {
-        self.host.getters.insert(name.into(), Self::wrap(name, getter));
-        self
-    }
-
-    /// Adds `object.name = value`.
-    pub fn setter<Form>(&mut self, name: &str, setter: impl NativeFunction<Form>) -> &mut Self {
-        self.host.setters.insert(name.into(), Self::wrap(name, setter));
-        self
-    }
-
-    fn wrap<Form>(name: &str, function: impl NativeFunction<Form>) -> Arc<Native> {
-        native::<_, _, true>(format!("{}.{name}", T::NAME), function)
-    }
-}
-
-impl<T> fmt::Debug for Members<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Members").field("name", &self.host.name).finish_non_exhaustive()
     }
 }
 
@@ -192,17 +147,13 @@ impl<T: HostObject> Drop for Loan<'_, '_, T> {
 }
 
 impl Context<'_> {
+    /// The Rust value of the host object in a slot, for a change that leaves its size as it is.
+    pub(super) fn object_at<T: HostObject>(&mut self, object: Slot) -> Option<&mut T> {
+        self.machine.host_data_mut::<Home<T>>(object)?.value.as_mut()
+    }
+
     fn push_object<T: HostObject>(&mut self, value: T) -> Result<Slot> {
-        let key = TypeId::of::<T>();
-        let known = loop {
-            if let Some(known) = self.machine.host_type(key) {
-                break known;
-            }
-            let host = HostType { name: T::NAME.into(), slots: T::SLOTS, ..HostType::default() };
-            let mut members = Members { host, _of: PhantomData };
-            T::define(&mut members);
-            self.machine.define_host_type(key, Arc::new(members.host))?;
-        };
+        let known = self.host_type::<T>()?;
         let owned = value.owned_bytes();
         let home = Box::new(Home { value: Some(value) });
         Ok(self.machine.push_host(known, home, size_of::<Home<T>>(), owned)?)

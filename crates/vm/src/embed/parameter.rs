@@ -1,9 +1,11 @@
 //! How each type of parameter gets its argument. Nothing here can be named by a host.
 
+use std::any::TypeId;
+
 use super::convert::text_of;
 use super::object::object_in;
 use super::{Context, Error, FromValue, HostObject, Rest, Result};
-use crate::machine::{Arguments, Slot};
+use crate::machine::{Arguments, Slot, Wanted};
 
 /// The slots from which a closure's parameters come.
 #[derive(Clone, Copy)]
@@ -83,6 +85,7 @@ pub(super) const fn arity(needs: &[Need]) -> [u8; 2] {
 /// borrowed. `Kind` keeps the implementations from overlapping.
 pub trait Parameter<Kind> {
     const NEED: Need = Need::One;
+    const WANTED: Wanted;
     type Prepared;
     type Passed<'a>;
 
@@ -102,6 +105,7 @@ pub trait Detached<Kind>: Parameter<Kind> {
 /// A parameter that owns its data.
 pub trait Own<Kind>: Sized {
     const NEED: Need;
+    const WANTED: Wanted;
 
     fn take(context: &mut Context, input: Input) -> Result<Self>;
 }
@@ -113,6 +117,7 @@ pub struct Borrowed;
 
 impl<T: FromValue> Own<Single> for T {
     const NEED: Need = if T::OPTIONAL { Need::Optional } else { Need::One };
+    const WANTED: Wanted = T::WANTED;
 
     #[inline(always)]
     fn take(context: &mut Context, input: Input) -> Result<T> {
@@ -122,6 +127,7 @@ impl<T: FromValue> Own<Single> for T {
 
 impl<T: FromValue> Own<Variadic> for Rest<T> {
     const NEED: Need = Need::Rest;
+    const WANTED: Wanted = T::WANTED;
 
     fn take(context: &mut Context, input: Input) -> Result<Rest<T>> {
         let indexes = (input.index.unwrap_or(0)..input.arguments.count()).map(Some);
@@ -132,6 +138,7 @@ impl<T: FromValue> Own<Variadic> for Rest<T> {
 
 impl<Kind, T: Own<Kind>> Parameter<Owned<Kind>> for T {
     const NEED: Need = T::NEED;
+    const WANTED: Wanted = T::WANTED;
     type Prepared = T;
     type Passed<'a> = T;
 
@@ -154,6 +161,7 @@ impl<Kind, T: Own<Kind>> Detached<Owned<Kind>> for T {
 }
 
 impl Parameter<Borrowed> for &str {
+    const WANTED: Wanted = Wanted::Text;
     type Prepared = Input;
     type Passed<'a> = &'a str;
 
@@ -180,6 +188,7 @@ impl Detached<Borrowed> for &str {
 }
 
 impl<T: HostObject> Parameter<Borrowed> for &T {
+    const WANTED: Wanted = Wanted::Host(TypeId::of::<T>());
     type Prepared = Input;
     type Passed<'a> = &'a T;
 

@@ -1,17 +1,19 @@
 //! How each form of closure gets its arguments. Nothing here can be named by a host.
 
-use super::context::Place;
+use super::convert::Returned;
 use super::object::Loan;
-use super::parameter::{Detached, Inputs, Need, Parameter, arity};
+use super::parameter::{Borrowed, Detached, Inputs, Need, Parameter, arity};
 use super::{Context, HostObject, IntoValue, Result};
+use crate::machine::Wanted;
 
 /// A closure that can be given a script's arguments. `Form` spells out its parameters, which
 /// keeps the implementations from overlapping.
 pub trait Signature<Form> {
     /// The fewest arguments that it takes and the most, counting any receiver.
     const ARITY: [u8; 2];
+    const WANTED: &[Wanted];
 
-    fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Place>;
+    fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned>;
 }
 
 pub struct Plain;
@@ -45,12 +47,13 @@ macro_rules! signatures {
             Body: Fn($($type),*) -> R + for<'a> Fn($($type::Passed<'a>),*) -> R,
         {
             const ARITY: [u8; 2] = arity(&[$($type::NEED),*]);
+            const WANTED: &[Wanted] = &[$($type::WANTED),*];
 
             #[inline(always)]
-            fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Place> {
+            fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Returned> {
                 $(let $name = $type::prepare(context, _inputs.at($index))?;)*
                 $(let $name = $type::pass(context, $name)?;)*
-                apply!(self, (), $($name: $type),*).push_value(context)
+                apply!(self, (), $($name: $type),*).push_result(context)
             }
         }
 
@@ -61,15 +64,16 @@ macro_rules! signatures {
                 + for<'a> Fn(&mut Context, $($type::Passed<'a>),*) -> R,
         {
             const ARITY: [u8; 2] = arity(&[$($type::NEED),*]);
+            const WANTED: &[Wanted] = &[$($type::WANTED),*];
 
             #[inline(always)]
-            fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Place> {
+            fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Returned> {
                 $(let $name = &mut String::new();)*
                 $(let $name = $type::detach(context, _inputs.at($index), $name)?;)*
                 let result = context
                     .hand_over(|context| apply!(self, (context: &mut Context), $($name: $type),*));
                 context.machine.settle_hosts()?;
-                result.push_value(context)
+                result.push_result(context)
             }
         }
 
@@ -79,15 +83,16 @@ macro_rules! signatures {
             Body: Fn(&mut T, $($type),*) -> R + for<'a> Fn(&mut T, $($type::Passed<'a>),*) -> R,
         {
             const ARITY: [u8; 2] = arity(&[Need::One, $($type::NEED),*]);
+            const WANTED: &[Wanted] = &[<&T as Parameter<Borrowed>>::WANTED, $($type::WANTED),*];
 
             #[inline(always)]
-            fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Place> {
+            fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned> {
                 $(let $name = $type::prepare(context, inputs.at($index + 1))?;)*
                 let result = Loan::of(context, inputs.at(0), |object, _context| {
                     $(let $name = $type::pass(_context, $name)?;)*
                     Ok(apply!(self, <T>(object: &mut T), $($name: $type),*))
                 });
-                result?.push_value(context)
+                result?.push_result(context)
             }
         }
 
@@ -98,9 +103,10 @@ macro_rules! signatures {
                 + for<'a> Fn(&mut T, &mut Context, $($type::Passed<'a>),*) -> R,
         {
             const ARITY: [u8; 2] = arity(&[Need::One, $($type::NEED),*]);
+            const WANTED: &[Wanted] = &[<&T as Parameter<Borrowed>>::WANTED, $($type::WANTED),*];
 
             #[inline(always)]
-            fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Place> {
+            fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned> {
                 $(let $name = &mut String::new();)*
                 $(let $name = $type::detach(context, inputs.at($index + 1), $name)?;)*
                 let result = Loan::of(context, inputs.at(0), |object, context| {
@@ -108,7 +114,7 @@ macro_rules! signatures {
                         apply!(self, <T>(object: &mut T, context: &mut Context), $($name: $type),*)
                     }))
                 });
-                result?.push_value(context)
+                result?.push_result(context)
             }
         }
     };

@@ -56,17 +56,18 @@ impl fmt::Debug for Snapshot {
 impl Builder {
     /// Starts an independent VM from a snapshot, with this builder's grants.
     ///
-    /// The fuel left and the random state are the snapshot's unless they are set here. The
-    /// collector, memory and depth settings are always the snapshot's, so setting one is an error.
+    /// The memory limit, the fuel left and the random state are the snapshot's unless they are set
+    /// here. The collector and depth settings are always the snapshot's, so setting one is an error.
     pub fn fork(mut self, snapshot: &Snapshot) -> Result<Vm> {
         if self.options.is_some() {
-            let message = "A fork keeps the collector, memory and depth settings of its snapshot.";
+            let message = "A fork keeps the collector and depth settings of its snapshot.";
             return Err(Error::runtime(message));
         }
         let Contents { machine, random, fuel } = &*snapshot.0;
         self.fuel = self.fuel.or(*fuel);
         self.random.get_or_insert_with(|| random.clone());
-        self.finish(|world| Ok(machine.fork(world)?))
+        let max_memory = self.max_memory;
+        self.finish(|world| Ok(machine.fork(world, max_memory)?))
     }
 }
 

@@ -116,7 +116,9 @@ impl Machine {
     }
 
     pub(super) fn is_callable(&self, value: Slot) -> bool {
-        matches!(self.get(value).view(), View::Function(_) | View::Native(_) | View::Class(_))
+        let value = self.get(value);
+        matches!(value.view(), View::Function(_) | View::Native(_) | View::Class(_))
+            || value.host_arities().next().is_some()
     }
 
     /// Pushes a count, or `nil` for none.

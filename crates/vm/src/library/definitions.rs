@@ -59,6 +59,7 @@ static GLOBALS: &[Definition] = &[
 ];
 
 static PRIVATE: &[Definition] = &[
+    native("_apply", 1, 1, Machine::apply),
     native("_hasIterator", 1, 1, general::has_iterator),
     native("_expectFunction", 2, 2, list::expect_function),
     native("_join", 2, 2, list::join),

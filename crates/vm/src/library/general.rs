@@ -16,6 +16,10 @@ pub(super) fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slo
 }
 
 pub(super) fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if let Some(class) = machine.get(arguments.at(1)).as_host_class() {
+        let host = machine.get(arguments.at(0)).as_host();
+        return Ok(machine.boolean(host.is_some_and(|host| host.key == class.key)));
+    }
     let class = machine.get(arguments.at(1)).as_class();
     let class = class.ok_or_else(|| machine.wrong_type(arguments, "a class", arguments.at(1)))?;
     let instance = machine.get(arguments.at(0)).as_instance();

@@ -145,9 +145,30 @@ fn index_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.count_or_nil(found))
 }
 
+/// Finds a host object by its type's own equality.
+fn find_equal(
+    machine: &mut Machine,
+    list: Slot,
+    wanted: Slot,
+    among: std::ops::Range<usize>,
+) -> Result<Option<usize>> {
+    for index in among {
+        machine.spend(1)?;
+        let item = machine.push_item(list, index);
+        if machine.are_equal(wanted, item)? {
+            return Ok(Some(index));
+        }
+        machine.pop_to(item);
+    }
+    Ok(None)
+}
+
 fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
     let (length, wanted) = (length(machine, arguments), arguments.at(0));
     let start = machine.clamped_argument(arguments, 1, length)?.unwrap_or(0);
+    if machine.get(wanted).as_host().is_some_and(|host| host.equality.is_some()) {
+        return find_equal(machine, arguments.this(), wanted, start..length);
+    }
     // Each comparison with a long string may cost as much as many others.
     let bytes = machine.get(wanted).as_text().map_or(0, |text| text.size().bytes);
     let weight = 1 + bytes / 16;

@@ -90,6 +90,7 @@ fn write_leaf(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Resu
         View::Function("") => "<fn>".to_owned(),
         View::Function(name) => format!("<fn {name}>"),
         View::Native(_) => "<native fn>".to_owned(),
+        View::Module(name) if machine.get(value).as_host_class().is_some() => name.to_owned(),
         View::Module(name) => format!("<module {name}>"),
         _ => format!("<{}>", machine.get(value).type_name()),
     };

@@ -16,10 +16,15 @@ struct Key {
     index: usize,
 }
 
-/// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items.
+/// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items. `_sort` leaves
+/// host objects that have an order to the prelude, and then gives `true`.
 pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (keys, list) = (arguments.at(0), arguments.optional(1));
     machine.spend_on_values(machine.list_argument(arguments, 0)?)?;
+    let first = machine.list_at(keys).get(0).and_then(Val::as_host);
+    if list.is_none() && first.is_some_and(|host| host.ordering.is_some()) {
+        return Ok(machine.boolean(true));
+    }
     let has_strings = has_strings(machine, arguments, keys).map_err(|mut fault| {
         let hint = match list {
             None => "To sort by another order, pass one: sort(fun (a, b) => ...).",

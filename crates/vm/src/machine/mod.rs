@@ -41,7 +41,8 @@ pub(crate) use interpreter::{Outcome, uses_sibling_calls};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;
-pub(crate) use object::{HostData, HostType, MAX_TEXT, Range, Text, TextSize};
+pub(crate) use object::{HostData, HostType, HostTypeId, MAX_TEXT, Range, Text, TextSize, Use};
+pub use object::{Operator, Wanted};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use stack::Slot;
 pub(crate) use state::{Machine, Name, Options};

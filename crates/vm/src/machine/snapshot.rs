@@ -54,13 +54,15 @@ impl Snapshot {
         self.image.bytes()
     }
 
-    pub fn fork(&self, world: World) -> Result<Machine> {
+    pub fn fork(&self, world: World, max_memory: Option<usize>) -> Result<Machine> {
+        let mut options = self.options;
+        options.heap.max_memory = max_memory.unwrap_or(options.heap.max_memory);
         let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
         Ok(Machine::from_parts(
-            self.image.start()?,
+            self.image.start_within(options.heap.max_memory)?,
             roots,
             self.hasher.clone(),
-            self.options,
+            options,
             world,
         ))
     }

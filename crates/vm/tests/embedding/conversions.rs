@@ -169,3 +169,17 @@ fn the_bits_of_a_nan_never_pass_for_another_value() {
     }
     assert!(vm.call::<bool>(&check, (f32::from_bits(u32::MAX >> 1), [f32::NAN])).unwrap());
 }
+
+#[test]
+fn an_id_crosses_whole() {
+    use cheney_vm::Id;
+
+    let mut vm = crate::fixture::stressed();
+    vm.register("next", |Id(id): Id| Id(id + 1)).unwrap();
+    vm.set_global("id", Id(u64::MAX - 1)).unwrap();
+    let source = "var seen = #{[next(id)]: id}; [seen[next(id)], next(id)]";
+    assert_eq!(vm.eval::<Vec<Id>>(source).unwrap(), [Id(u64::MAX - 1), Id(u64::MAX)]);
+    let mut message = |source| vm.eval::<()>(source).unwrap_err().to_string();
+    assert_eq!(message("next(7)"), "Argument 1 of next(): Expected a string, not a number.");
+    assert!(message(r#"next("-1")"#).starts_with("Argument 1 of next(): This is not an id: "));
+}

@@ -104,7 +104,21 @@ fn a_fork_keeps_the_limits_and_the_random_state_but_no_grants() {
     assert_eq!(fork.fuel_left(), Some(7));
     eval::<()>(&mut fork, "print 2;");
     assert_eq!(output.take(), "2\n");
-    assert!(Vm::builder().max_memory(1 << 20).fork(&snapshot).is_err());
+    assert!(Vm::builder().max_depth(10).fork(&snapshot).is_err());
+}
+
+#[test]
+fn a_fork_can_have_its_own_memory_limit() {
+    let mut vm = Vm::builder().max_memory(8 << 20).build().unwrap();
+    eval::<()>(&mut vm, "var kept = List.filled(2e4, 0);");
+    let snapshot = vm.snapshot().unwrap();
+    let fork = |limit| Vm::builder().max_memory(limit).fork(&snapshot);
+    let holds = |mut vm: Vm, items: f64| vm.eval::<()>(&format!("List.filled({items}, 0)")).is_ok();
+    assert!(holds(snapshot.fork().unwrap(), 3e5) && !holds(snapshot.fork().unwrap(), 3e6));
+    assert!(holds(fork(2 << 20).unwrap(), 3e4) && !holds(fork(2 << 20).unwrap(), 3e5));
+    assert!(holds(fork(64 << 20).unwrap(), 3e6));
+    assert!(holds(fork(64 << 20).unwrap().snapshot().unwrap().fork().unwrap(), 3e6));
+    assert_eq!(fork(200_000).unwrap_err().kind(), ErrorKind::OutOfMemory);
 }
 
 #[test]

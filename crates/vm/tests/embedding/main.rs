@@ -1,5 +1,6 @@
 //! The embedding API, as a host uses it.
 
+mod callbacks;
 mod careless;
 mod conversions;
 mod errors;
@@ -10,7 +11,9 @@ mod functions;
 mod grants;
 mod limits;
 mod memory;
+mod modules;
 mod objects;
+mod operators;
 mod panics;
 #[cfg(feature = "serde")]
 mod serde;

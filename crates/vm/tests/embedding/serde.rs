@@ -151,3 +151,42 @@ fn an_error_quotes_only_the_ends_of_a_long_string() {
     assert!(wrong_type.message().ends_with("é\", expected u32"));
     assert!(wrong_type.message().len() < 1000 && wrong_variant.message().len() < 1000);
 }
+
+#[test]
+fn structs_can_arrive_as_records() {
+    use cheney_vm::{Id, Record};
+    use std::collections::BTreeMap;
+
+    #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Delivery {
+        Post { days: u64 },
+    }
+
+    #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Parcel {
+        id: Id,
+        parts: Vec<Parcel>,
+        tags: BTreeMap<String, u8>,
+        by: Option<Delivery>,
+    }
+
+    let part = Parcel { id: Id(u64::MAX), parts: vec![], tags: BTreeMap::new(), by: None };
+    let (tags, by) = ([("a".to_owned(), 1)].into(), Some(Delivery::Post { days: 2 }));
+    let mut parcel = Parcel { id: Id((1 << 53) + 1), parts: vec![part], tags, by };
+    let mut vm = crate::fixture::stressed();
+    vm.set_global("parcel", Record(&parcel)).unwrap();
+    let source =
+        r#"[parcel, parcel.id, parcel.parts[0].by, parcel.tags, parcel.by["Post"].days += 1]"#;
+    assert_eq!(
+        crate::fixture::shown(&mut vm, source),
+        r#"[Parcel instance, "9007199254740993", nil, #{"a": 1}, 3]"#
+    );
+    assert_eq!(vm.eval::<()>("parcel.prats").unwrap_err().hint(), Some("Did you mean 'parts'?"));
+
+    parcel.by = Some(Delivery::Post { days: 3 });
+    let mut fork = vm.snapshot().unwrap().fork().unwrap();
+    assert_eq!(fork.global::<Serde<Parcel>>("parcel").unwrap().0, parcel);
+    parcel.parts[0].by = Some(Delivery::Post { days: u64::MAX });
+    let error = fork.value(Record(&parcel)).unwrap_err();
+    assert!(error.message().starts_with("parts[0].by.Post.days: "), "{error}");
+}

@@ -5,11 +5,17 @@ mod deserializer;
 mod failure;
 mod serializer;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use std::fmt::Display;
+use std::str::FromStr;
 
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use self::serializer::Structs;
+use super::Id;
 use super::context::Place;
 use super::convert::{from_value, into_value};
+use crate::machine::Wanted;
 
 /// Converts what it wraps by serde, wherever an [`IntoValue`](super::IntoValue) or a
 /// [`FromValue`](super::FromValue) is wanted.
@@ -30,7 +36,46 @@ use super::convert::{from_value, into_value};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Serde<T>(pub T);
 
-into_value!([T: Serialize] Serde<T>, |Serde(data), context| serializer::push(context, &data)?);
-from_value!([T: DeserializeOwned] Serde<T>, |context, slot| {
+/// Like [`Serde`] on the way to a script, but each struct is a record that reads with a dot.
+///
+/// A record is an instance of a class that has the struct's name and no methods. Maps stay maps,
+/// and so does a struct with a flattened field. [`Serde`] reads records back.
+///
+/// ```
+/// use cheney_vm::{Record, Vm};
+///
+/// #[derive(serde::Serialize)]
+/// struct Order {
+///     qty: u32,
+/// }
+///
+/// let mut vm = Vm::new()?;
+/// vm.set_global("order", Record(Order { qty: 3 }))?;
+/// # #[cfg(feature = "compiler")]
+/// assert_eq!(vm.eval::<u32>("order.qty")?, 3);
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record<T>(pub T);
+
+into_value!([T: Serialize] Record<T>, |Record(data), context| {
+    serializer::push(context, &data, Structs::Records)?
+});
+into_value!([T: Serialize] Serde<T>, |Serde(data), context| {
+    serializer::push(context, &data, Structs::Maps)?
+});
+from_value!([T: DeserializeOwned] Serde<T>, Wanted::Any, |context, slot| {
     deserializer::read(context, slot).map(Serde)
 });
+
+impl<T: Display> Serialize for Id<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Id<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Id<T>, D::Error> {
+        Id::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

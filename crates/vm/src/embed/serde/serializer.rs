@@ -7,9 +7,20 @@ use super::failure::{Failure, Result};
 use crate::machine::Slot;
 use crate::{Context, Error, IntoValue};
 
-pub(super) fn push(context: &mut Context, data: &impl Serialize) -> crate::Result<Slot> {
+/// What structs become.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Structs {
+    Maps,
+    Records,
+}
+
+pub(super) fn push(
+    context: &mut Context,
+    data: &impl Serialize,
+    structs: Structs,
+) -> crate::Result<Slot> {
     let first = context.machine.top();
-    let slot = data.serialize(Serializer { context, depth: Depth::default() });
+    let slot = data.serialize(Serializer { context, depth: Depth::default(), structs });
     let slot = slot.map_err(|failure| failure.0)?;
     // An implementation that discards an error, or gives a key no value, leaves more slots.
     Ok(context.machine.collapse(first, slot))
@@ -18,9 +29,22 @@ pub(super) fn push(context: &mut Context, data: &impl Serialize) -> crate::Resul
 struct Serializer<'a, 'vm> {
     context: &'a mut Context<'vm>,
     depth: Depth,
+    structs: Structs,
 }
 
-impl Serializer<'_, '_> {
+impl<'a, 'vm> Serializer<'a, 'vm> {
+    fn open(self, slot: Slot, variant: Option<&'static str>) -> Result<Container<'a, 'vm>> {
+        let Serializer { context, depth, structs } = self;
+        Ok(Container { context, depth: depth.in_container()?, structs, slot, key: None, variant })
+    }
+
+    fn push_struct(&mut self, name: &'static str) -> Result<Slot> {
+        Ok(match self.structs {
+            Structs::Maps => self.context.machine.map(0)?,
+            Structs::Records => self.context.machine.record(name)?,
+        })
+    }
+
     fn push(self, value: impl IntoValue) -> Result<Slot> {
         Ok(self.context.push(value)?)
     }
@@ -38,9 +62,8 @@ macro_rules! openers {
             $(_: $ignored,)*
             $($variant: &'static str, _: $length)?
         ) -> Result<Container<'a, 'vm>> {
-            let (depth, slot) = (self.depth.in_container()?, self.context.machine.$make(0)?);
-            let variant = None$(.or(Some($variant)))?;
-            Ok(Container { context: self.context, depth, slot, key: None, variant })
+            let slot = self.context.machine.$make(0)?;
+            self.open(slot, None$(.or(Some($variant)))?)
         }
     )*};
 }
@@ -120,15 +143,30 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
         serialize_tuple_struct(&'static str, usize) => list,
         serialize_tuple_variant(&'static str, u32; name, usize) => list,
         serialize_map(Option<usize>) => map,
-        serialize_struct(&'static str, usize) => map,
-        serialize_struct_variant(&'static str, u32; name, usize) => map,
+    }
+
+    fn serialize_struct(mut self, name: &'static str, _: usize) -> Result<Container<'a, 'vm>> {
+        let slot = self.push_struct(name)?;
+        self.open(slot, None)
+    }
+
+    fn serialize_struct_variant(
+        mut self,
+        _: &'static str,
+        _: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Container<'a, 'vm>> {
+        let slot = self.push_struct(name)?;
+        self.open(slot, Some(name))
     }
 }
 
-/// A list or a map that is being filled.
+/// A list, a map or a record that is being filled.
 struct Container<'a, 'vm> {
     context: &'a mut Context<'vm>,
     depth: Depth,
+    structs: Structs,
     slot: Slot,
     /// The key whose value comes next.
     key: Option<Slot>,
@@ -139,7 +177,11 @@ struct Container<'a, 'vm> {
 impl Container<'_, '_> {
     fn push(&mut self, part: &(impl Serialize + ?Sized)) -> Result<Slot> {
         self.context.machine.spend(1)?;
-        part.serialize(Serializer { context: self.context, depth: self.depth })
+        part.serialize(Serializer {
+            context: self.context,
+            depth: self.depth,
+            structs: self.structs,
+        })
     }
 
     fn locate(&self, error: Error) -> Error {
@@ -168,8 +210,14 @@ impl Container<'_, '_> {
     }
 
     fn add_field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
-        let key = self.push(name)?;
-        self.add_entry(key, value)
+        if self.structs == Structs::Maps {
+            let key = self.push(name)?;
+            return self.add_entry(key, value);
+        }
+        let value = self.push(value).map_err(|Failure(error)| self.locate(error.at_field(name)))?;
+        self.context.machine.set_property(self.slot, &name.into(), value, self.context.state)?;
+        self.context.machine.pop_to(value);
+        Ok(())
     }
 
     fn close(self) -> Result<Slot> {

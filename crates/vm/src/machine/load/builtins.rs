@@ -49,7 +49,11 @@ impl Machine {
     }
 
     /// The cell for a key, filled the first time with what `make` pushes.
-    fn made(&mut self, key: Key, make: impl FnOnce(&mut Machine) -> Result<Slot>) -> Result<Cell> {
+    pub(super) fn made(
+        &mut self,
+        key: Key,
+        make: impl FnOnce(&mut Machine) -> Result<Slot>,
+    ) -> Result<Cell> {
         if let Some(&cell) = self.roots.builtins.made.get(&key) {
             return Ok(cell);
         }

@@ -110,12 +110,16 @@ impl Machine {
 
     /// Pushes what a name means at the top level of a program: a main global, or a builtin.
     pub fn global(&mut self, name: &str) -> Result<Slot> {
+        self.optional_global(name)?
+            .ok_or_else(|| self.undefined_variable(None, name, [].into_iter()))
+    }
+
+    pub fn optional_global(&mut self, name: &str) -> Result<Option<Slot>> {
         let variable = self.roots.globals.variables.get(name).map(|found| self.cell(found.cell));
         if let Some(value) = variable.filter(|value| !value.is_absent()) {
-            return Ok(value.push());
+            return Ok(Some(value.push()));
         }
-        self.builtin(name, false)?
-            .ok_or_else(|| self.undefined_variable(None, name, [].into_iter()))
+        self.builtin(name, false)
     }
 
     /// The names of the main globals that have been defined, in no order.

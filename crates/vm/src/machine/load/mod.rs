@@ -4,7 +4,9 @@
 //! when it is first called, and a part of the library is made when it is first named.
 
 mod builtins;
+mod callback;
 mod class;
 mod function;
 mod globals;
+mod host;
 mod module;

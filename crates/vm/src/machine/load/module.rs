@@ -28,10 +28,33 @@ fn bytecode_bytes(module: &bytecode::Module) -> usize {
 impl Machine {
     /// Pushes the top level of a program, as a function of no arguments. It uses the main globals.
     pub fn load(&mut self, program: &Arc<Verified>) -> Result<Slot> {
-        let held = program.program().modules.iter().map(bytecode_bytes).sum();
-        let (object, module) = self.push_module(program, 0, None, held)?;
+        let (object, module) = self.push_entry_module(program)?;
         let script = self.push_script(module)?;
         Ok(self.collapse(object, script))
+    }
+
+    /// Pushes a program's entry module, with globals of its own, and then its top level.
+    pub fn load_as_module(&mut self, program: &Arc<Verified>) -> Result<(Slot, Slot)> {
+        let (object, module) = self.push_own_module(program)?;
+        Ok((object, self.push_script(module)?))
+    }
+
+    /// Pushes a program's entry module, with globals of its own.
+    pub(super) fn push_own_module(
+        &mut self,
+        program: &Arc<Verified>,
+    ) -> Result<(Slot, Descriptor)> {
+        let (object, module) = self.push_entry_module(program)?;
+        self.roots.descriptors.module_mut(module).globals = Some(Globals::default());
+        Ok((object, module))
+    }
+
+    pub(in crate::machine) fn push_entry_module(
+        &mut self,
+        program: &Arc<Verified>,
+    ) -> Result<(Slot, Descriptor)> {
+        let held = program.program().modules.iter().map(bytecode_bytes).sum();
+        self.push_module(program, 0, None, held)
     }
 
     /// Pushes the object of a new module, which is charged for `held` bytes besides its tables.
@@ -54,6 +77,7 @@ impl Machine {
                 index,
                 is_library: false,
                 object,
+                host_type: None,
                 entry: entry.unwrap_or(descriptor),
                 imports: IndexMap::default(),
                 globals: entry.map(|_| Globals::default()),

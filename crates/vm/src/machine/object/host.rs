@@ -4,15 +4,16 @@
 //! header | index in the side table | traced slots...
 //! ```
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word};
 use foldhash::HashMap;
 
-use super::kind;
 use super::owned::{Owned, Unsettled};
+use super::{Overload, kind};
 use crate::machine::descriptors::Entry;
 use crate::machine::value::Bits;
 use crate::machine::{Fault, Machine, Name, Native, Result, Slot, Val};
@@ -29,8 +30,8 @@ pub(crate) trait HostData: Any + Send {
 }
 
 /// What the host's objects of one type have in common.
-#[derive(Default)]
 pub(crate) struct HostType {
+    pub key: TypeId,
     pub name: String,
     /// The number of traced slots in each object.
     pub slots: usize,
@@ -39,6 +40,20 @@ pub(crate) struct HostType {
     pub getters: HashMap<Name, Arc<Native>>,
     /// Called with the object as the receiver, and the new value.
     pub setters: HashMap<Name, Arc<Native>>,
+    pub overloads: Vec<Overload>,
+    pub equality: Option<Comparison<bool>>,
+    pub ordering: Option<Comparison<Option<Ordering>>>,
+}
+
+/// Compares the Rust values of two objects of one type.
+type Comparison<T> = fn(Val, Val) -> Result<T>;
+
+impl HostType {
+    pub fn new(key: TypeId, name: &str, slots: usize) -> HostType {
+        let (methods, getters, setters, overloads) = Default::default();
+        let (name, equality, ordering) = (name.to_owned(), None, None);
+        HostType { key, name, slots, methods, getters, setters, overloads, equality, ordering }
+    }
 }
 
 pub(super) struct Record {
@@ -118,20 +133,21 @@ impl<'m> Val<'m> {
 
 /// A host type that a machine knows. It is good in that machine, and in its later forks.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct HostTypeId(Descriptor);
+pub(crate) struct HostTypeId(pub(in crate::machine) Descriptor);
 
 impl Machine {
-    /// Makes a host type known under a key, for good.
-    pub fn define_host_type(&mut self, key: std::any::TypeId, host: Arc<HostType>) -> Result<()> {
+    /// Makes a host type known under its key, for good.
+    pub fn define_host_type(&mut self, host: HostType) -> Result<HostTypeId> {
+        let (key, host) = (host.key, Arc::new(host));
         let members = host.methods.len() + host.getters.len() + host.setters.len();
         let bytes = size_of::<HostType>() + members * 2 * size_of::<Native>();
         let descriptor = self.new_descriptor(bytes, |_, _| Ok(Entry::Host(host)))?;
         self.roots.builtins.host_types.insert(key, descriptor);
-        Ok(())
+        Ok(HostTypeId(descriptor))
     }
 
     /// The host type that was made known under a key.
-    pub fn host_type(&self, key: std::any::TypeId) -> Option<HostTypeId> {
+    pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
         self.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
     }
 
@@ -146,7 +162,9 @@ impl Machine {
         let Some(Entry::Host(host)) = self.roots.descriptors.get(of.0) else {
             return Err(Fault::runtime("This type belongs to another VM."));
         };
-        let layout = Layout::new(of.0, host.slots.saturating_add(1), 0);
+        // `==` looks further than the addresses only if both objects have the same long header.
+        let layout = if host.equality.is_some() { Layout::long } else { Layout::new };
+        let layout = layout(of.0, host.slots.saturating_add(1), 0);
         let object = self.push_with_data(layout, data, size.saturating_add(owned))?;
         if owned > 0 {
             let token = self.get(object).token();

@@ -20,6 +20,8 @@ pub(in crate::machine) enum Member {
     Prelude(usize),
     /// A host type's function that gives the property.
     Getter(Cell),
+    /// A name that is left to a host type's fallback. The slot holds it as a string.
+    Unknown(crate::machine::Slot),
 }
 
 impl Descriptors {

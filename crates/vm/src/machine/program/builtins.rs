@@ -22,6 +22,8 @@ pub(in crate::machine) enum Key {
     Address(usize),
     /// A function or class of the prelude.
     Prelude(&'static str),
+    /// The class of the host's records of a name.
+    Record(&'static str),
 }
 
 impl Key {

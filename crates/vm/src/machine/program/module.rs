@@ -19,6 +19,8 @@ pub(in crate::machine) struct Module {
     pub index: usize,
     pub is_library: bool,
     pub object: Cell,
+    /// The host type whose class it stands for, which the builtins keep alive.
+    pub host_type: Option<Descriptor>,
     /// The program's entry module. Only that one fills `imports`.
     pub entry: Descriptor,
     pub imports: IndexMap<usize, Descriptor, RandomState>,

@@ -207,6 +207,7 @@ impl<'m> Val<'m> {
             View::Instance(_) => "instance",
             View::Class(_) => "class",
             View::Function(_) | View::Native(_) => "function",
+            View::Module(_) if self.as_host_class().is_some() => "class",
             View::Module(_) => "module",
             View::Fiber => "fiber",
             View::WeakRef => "weakref",

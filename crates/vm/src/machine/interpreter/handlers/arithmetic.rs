@@ -51,6 +51,8 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
                 return Some(left == right);
             };
             if !kind::is_text(first.header()) || !kind::is_text(second.header()) {
+                // The objects of a host type with an equality of its own are long.
+                require(first.header() != second.header() || !first.header().is_long())?;
                 return Some(false);
             }
             if *first.word(text::SIZE) != *second.word(text::SIZE) {

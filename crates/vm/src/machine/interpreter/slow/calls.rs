@@ -97,9 +97,7 @@ impl Machine {
 
     fn call_bound(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Step> {
         let callee = self.get(base);
-        let bound = callee
-            .as_bound()
-            .ok_or_else(|| Fault::runtime("Can only call functions and classes."))?;
+        let Some(bound) = callee.as_bound() else { return self.call_host(base, count, state) };
         callee.receiver().store(base);
         let method = match bound {
             Bound::Method(method) => method,
@@ -143,7 +141,7 @@ impl Machine {
             (_, Some(Bound::Prelude(it))) => {
                 matches!(it.builtin, Builtin::PreludeMethod(_, least, most) if allows_one((least, most)))
             }
-            _ => false,
+            _ => callee.host_arities().any(allows_one),
         }
     }
 

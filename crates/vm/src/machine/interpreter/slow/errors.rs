@@ -33,7 +33,11 @@ impl Machine {
             let at = self.roots.descriptors.locate(frame.ip)?;
             let catch = at.slot_code().catch_for(at.index)?;
             let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
-            Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind: catch.kind })
+            // The prelude's `_then` hands a throw on to the host, with its origin.
+            let is_for_host =
+                at.module.is_library && &**at.module.string(at.source().name) == "_then";
+            let kind = if is_for_host { TryKind::Finally } else { catch.kind };
+            Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind })
         })
     }
 
@@ -140,15 +144,7 @@ impl Machine {
         if self.is_error(value)? {
             origin = Some(self.origin_of_error(value, origin)?);
         }
-        let Some(catcher) = self.find_catcher() else {
-            let mut fault = origin
-                .and_then(|origin| self.fault_in(origin))
-                .cloned()
-                .unwrap_or_else(|| Fault::runtime(""));
-            fault.message = (self.library().uncaught_message)(self, value)?;
-            fault.thrown = Some(self.hold(value)?);
-            return Err(fault);
-        };
+        let Some(catcher) = self.find_catcher() else { return Err(self.uncaught(value, origin)?) };
         let caught = match catcher.kind {
             TryKind::Catch => value,
             TryKind::Finally => {
@@ -161,6 +157,26 @@ impl Machine {
         self.roots.stack.return_to(catcher.frame);
         self.get(caught).store(catcher.slot);
         Ok(Step::Continue)
+    }
+
+    /// The fault by which a thrown value reaches the host.
+    fn uncaught(&mut self, value: Slot, origin: Option<Slot>) -> Result<Fault> {
+        let first = origin.and_then(|origin| self.fault_in(origin)).cloned();
+        let mut fault = first.unwrap_or_else(|| Fault::runtime(""));
+        fault.message = (self.library().uncaught_message)(self, value)?;
+        fault.thrown = Some(self.hold(value)?);
+        Ok(fault)
+    }
+
+    /// The fault for what is in a slot, if that is a pending throw.
+    pub fn fault_if_thrown(&mut self, outcome: Slot) -> Result<Option<Fault>> {
+        let pending = self.get(outcome);
+        if pending.object_with(kind::PENDING).is_none() {
+            return Ok(None);
+        }
+        let [thrown, origin] =
+            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        self.uncaught(thrown, Some(origin)).map(Some)
     }
 
     pub(super) fn throw_operand(&mut self) -> Result<Step> {

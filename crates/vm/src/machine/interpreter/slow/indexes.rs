@@ -1,10 +1,12 @@
 //! Indexing, and list and map literals.
 
+use std::any::Any;
+
 use crate::machine::code::Family;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::list;
 use crate::machine::value::whole;
-use crate::machine::{Fault, Machine, Result, Slot, View};
+use crate::machine::{Fault, Machine, Operator, Result, Slot, View};
 
 impl Machine {
     /// The position that an index names in a `List` or a `String` of some length. A negative one
@@ -31,7 +33,12 @@ impl Machine {
     }
 
     /// Pushes `collection[index]`.
-    pub fn get_index(&mut self, collection: Slot, index: Slot) -> Result<Slot> {
+    pub fn get_index(
+        &mut self,
+        collection: Slot,
+        index: Slot,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
         match self.get(collection).view() {
             View::List(list) => {
                 let item = list.get(self.position(index, list.len(), "List")?);
@@ -40,7 +47,9 @@ impl Machine {
             View::Map(_) => Ok(self.map_get(collection, index)?.unwrap_or_else(|| self.nil())),
             View::Text(text) => self
                 .character_at(collection, self.position(index, text.size().characters, "String")?),
-            _ => Err(self.not_indexable(collection)),
+            _ => self
+                .host_operator(Operator::Index, &[collection, index], state)?
+                .ok_or_else(|| self.not_indexable(collection)),
         }
     }
 
@@ -52,7 +61,13 @@ impl Machine {
     }
 
     /// Does `collection[index] = value`.
-    pub fn set_index(&mut self, collection: Slot, index: Slot, value: Slot) -> Result<()> {
+    pub fn set_index(
+        &mut self,
+        collection: Slot,
+        index: Slot,
+        value: Slot,
+        state: &mut dyn Any,
+    ) -> Result<()> {
         match self.get(collection).view() {
             View::List(list) => {
                 self.list_set(collection, self.position(index, list.len(), "List")?, value);
@@ -60,6 +75,13 @@ impl Machine {
             }
             View::Map(_) => self.map_set(collection, index, value),
             View::Text(_) => Err(Fault::runtime("Strings are immutable.")),
+            View::Host(host) if host.has(Operator::SetIndex) => {
+                self.host_operator(Operator::SetIndex, &[collection, index, value], state).map(drop)
+            }
+            View::Host(host) if host.has(Operator::Index) => Err(Fault::runtime(format!(
+                "Can't assign to an item of {}.",
+                self.get(collection).described()
+            ))),
             _ => Err(self.not_indexable(collection)),
         }
     }
@@ -72,7 +94,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn get_indexed(&mut self) -> Result<Step> {
+    pub(super) fn get_indexed(&mut self, state: &mut dyn Any) -> Result<Step> {
         let collection = self.left_operand();
         let wanted = match self.get(collection).view() {
             View::Map(_) => Family::GetEntry,
@@ -80,11 +102,11 @@ impl Machine {
             _ => Family::GetItem,
         };
         self.adapt_index([Family::GetItem, Family::GetAnyIndex], wanted);
-        let value = self.get_index(collection, self.right_operand())?;
+        let value = self.get_index(collection, self.right_operand(), state)?;
         self.deliver(value)
     }
 
-    pub(super) fn set_indexed(&mut self) -> Result<Step> {
+    pub(super) fn set_indexed(&mut self, state: &mut dyn Any) -> Result<Step> {
         let collection = self.left_operand();
         let wanted = if self.get(collection).as_map().is_some() {
             Family::SetEntry
@@ -92,7 +114,12 @@ impl Machine {
             Family::SetItem
         };
         self.adapt_index([Family::SetItem, Family::SetAnyIndex], wanted);
-        self.set_index(collection, self.right_operand(), self.local(self.operation().stored()))?;
+        self.set_index(
+            collection,
+            self.right_operand(),
+            self.local(self.operation().stored()),
+            state,
+        )?;
         self.advance()
     }
 

@@ -16,6 +16,19 @@ impl Machine {
         self.invoke_named(self.place_callee(), &name, self.operation().count(), state)
     }
 
+    /// For a site that has met a module. Its handler leaves whenever the global is a native function.
+    pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let (base, operation) = (self.place_callee(), self.operation());
+        if self.cache_key(base) == operation.key() {
+            let callee = self.cell(operation.found().cell());
+            if let Some((native, Entry::Native(_))) = callee.descriptor().zip(callee.entry()) {
+                callee.store(base);
+                return self.call_native(native, base, operation.count(), state);
+            }
+        }
+        self.invoke_member(state)
+    }
+
     /// Invokes a member, and caches it if the current operation is a script's invocation.
     pub(in crate::machine::interpreter) fn invoke_named(
         &mut self,

@@ -3,12 +3,16 @@
 use super::hints::undefined_property;
 use crate::machine::descriptors::Entry;
 use crate::machine::object::{Member, Method};
-use crate::machine::{Builtin, Fault, Machine, Result, Slot};
+use crate::machine::{Builtin, Fault, Machine, Operator, Result, Slot};
 
 impl Machine {
     pub(super) fn find_member(&mut self, receiver: Slot, name: &str) -> Result<Member> {
+        self.optional_member(receiver, name)?.ok_or_else(|| self.missing_member(receiver, name))
+    }
+
+    pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
         let value = self.get(receiver);
-        let found = match value.entry() {
+        Ok(match value.entry() {
             Some(Entry::Shape(_) | Entry::Module(_)) => {
                 value.descriptor().and_then(|it| self.roots.descriptors.member(it, name))
             }
@@ -22,11 +26,13 @@ impl Machine {
             Some(Entry::Host(host)) => match (host.methods.get(name), host.getters.get(name)) {
                 (Some(method), _) => Some(Member::Native(self.host_member(method.clone())?)),
                 (None, Some(getter)) => Some(Member::Getter(self.host_member(getter.clone())?)),
+                (None, None) if host.has(Operator::Property) => {
+                    Some(Member::Unknown(self.text(name)?))
+                }
                 (None, None) => None,
             },
             _ => self.find_library_method(receiver, name)?,
-        };
-        found.ok_or_else(|| self.missing_member(receiver, name))
+        })
     }
 
     fn find_library_method(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {

@@ -9,6 +9,7 @@ mod errors;
 mod fibers;
 mod fields;
 mod hints;
+mod hosts;
 mod indexes;
 mod invocations;
 mod iteration;
@@ -23,7 +24,7 @@ use std::any::Any;
 
 use super::driver::Step;
 use crate::machine::code::Family;
-use crate::machine::{Machine, Result};
+use crate::machine::{Machine, Operator, Result};
 
 impl Machine {
     /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
@@ -34,7 +35,8 @@ impl Machine {
         match family {
             InvokeNative | Length | Push | Pop | Has | Get | Resume | Sqrt | Floor | Abs | Min
             | Max | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
-            Invoke | InvokeAny | InvokeField | InvokeMember => self.invoke_member(state),
+            Invoke | InvokeAny | InvokeField => self.invoke_member(state),
+            InvokeMember => self.invoke_global(state),
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield | Build | Build1
             | Build2 | Build3 | Build4 | Build5 | Build6 => self.call_operand(state),
             InvokeSuper => self.invoke_own_super(),
@@ -43,12 +45,12 @@ impl Machine {
             Return => self.return_below_watermark(),
             Finish => self.finish_segment(),
 
-            Add => self.add(),
-            Subtract => self.arithmetic(|left, right| left - right),
-            Multiply => self.arithmetic(|left, right| left * right),
-            Divide => self.arithmetic(|left, right| left / right),
-            Modulo => self.arithmetic(crate::machine::value::modulo),
-            Negate => self.negate(),
+            Add => self.add(state),
+            Subtract => self.arithmetic(Operator::Subtract, state),
+            Multiply => self.arithmetic(Operator::Multiply, state),
+            Divide => self.arithmetic(Operator::Divide, state),
+            Modulo => self.arithmetic(Operator::Modulo, state),
+            Negate => self.negate(state),
             Less | LessEqual | Equal | NotEqual => self.compare(family),
             JumpIfLess | JumpIfLessEqual | JumpIfBefore | JumpIfNotAfter | JumpIfEqual
             | JumpIfNotEqual => self.branch(family, false),
@@ -69,8 +71,8 @@ impl Machine {
             GetField | GetOverflow | GetMember | GetAnyField => self.get_member(state),
             SetField | SetOverflow | AddField | SetAnyField => self.set_member(state),
             GetSuper => self.get_super(),
-            GetItem | GetEntry | GetCharacter | GetAnyIndex => self.get_indexed(),
-            SetItem | SetEntry | SetAnyIndex => self.set_indexed(),
+            GetItem | GetEntry | GetCharacter | GetAnyIndex => self.get_indexed(state),
+            SetItem | SetEntry | SetAnyIndex => self.set_indexed(state),
             NewList | AppendList => self.fill_list(family == NewList),
             NewMap | AppendMap => self.fill_map(family == NewMap),
 

@@ -42,10 +42,17 @@ impl Machine {
             };
         }
         match self.run_native(native, base, count, state) {
+            Ok(Slot::CALL_INSTEAD) => self.call_replacement(base, state),
             Ok(result) => self.deliver(result),
             Err(fault) if fault.cause == Cause::Suspend => self.stop_task(base, Outcome::Suspended),
             Err(fault) => Err(fault),
         }
+    }
+
+    /// Makes the call that a native function has left in its frame.
+    #[inline(never)]
+    fn call_replacement(&mut self, base: Slot, state: &mut dyn Any) -> Result<Step> {
+        self.call_value(base, (self.top().0 - base.0 - 1) as u8, state)
     }
 
     /// Runs a function of the library or the host, whose arity has been checked.

@@ -1,10 +1,12 @@
 //! Arithmetic, comparison, and turning values into text.
 
+use std::any::Any;
 use std::cmp::Ordering;
 
 use crate::machine::code::{Family, Op, Source};
 use crate::machine::interpreter::driver::Step;
-use crate::machine::{Fault, Machine, Result, Slot};
+use crate::machine::value::modulo;
+use crate::machine::{Fault, Machine, Operator, Result, Slot};
 
 fn not_numbers() -> Fault {
     Fault::runtime("Operands must be numbers.")
@@ -25,12 +27,14 @@ impl Machine {
         self.get(left).as_number().zip(self.get(right).as_number())
     }
 
-    pub(super) fn add(&mut self) -> Result<Step> {
+    pub(super) fn add(&mut self, state: &mut dyn Any) -> Result<Step> {
         let (left, right) = (self.left_operand(), self.right_operand());
         let result = if self.get(left).as_text().is_some() && self.get(right).as_text().is_some() {
             self.join_texts(left, right)?
         } else if let Some((left, right)) = self.numbers(left, right) {
             self.number(left + right)
+        } else if let Some(result) = self.host_arithmetic(Operator::Add, [left, right], state)? {
+            result
         } else {
             let mut fault = Fault::runtime("Operands must be two numbers or two strings.");
             if [left, right].iter().any(|&operand| self.get(operand).as_text().is_some()) {
@@ -41,17 +45,29 @@ impl Machine {
         self.deliver_anywhere(result)
     }
 
-    pub(super) fn arithmetic(&mut self, operator: fn(f64, f64) -> f64) -> Result<Step> {
-        let (left, right) =
-            self.numbers(self.left_operand(), self.right_operand()).ok_or_else(not_numbers)?;
-        self.deliver_anywhere(self.number(operator(left, right)))
+    pub(super) fn arithmetic(&mut self, operator: Operator, state: &mut dyn Any) -> Result<Step> {
+        let (left, right) = (self.left_operand(), self.right_operand());
+        let result = match self.numbers(left, right) {
+            Some((left, right)) => self.number(match operator {
+                Operator::Subtract => left - right,
+                Operator::Multiply => left * right,
+                Operator::Divide => left / right,
+                _ => modulo(left, right),
+            }),
+            None => {
+                self.host_arithmetic(operator, [left, right], state)?.ok_or_else(not_numbers)?
+            }
+        };
+        self.deliver_anywhere(result)
     }
 
-    pub(super) fn negate(&mut self) -> Result<Step> {
-        let operand = self.get(self.left_operand()).as_number();
-        self.deliver(
-            self.number(-operand.ok_or_else(|| Fault::runtime("Operand must be a number."))?),
-        )
+    pub(super) fn negate(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let operand = self.left_operand();
+        let result = match self.get(operand).as_number() {
+            Some(number) => Some(self.number(-number)),
+            None => self.host_operator(Operator::Negate, &[operand], state)?,
+        };
+        self.deliver(result.ok_or_else(|| Fault::runtime("Operand must be a number."))?)
     }
 
     pub(super) fn concat(&mut self) -> Result<Step> {
@@ -65,10 +81,13 @@ impl Machine {
         self.advance()
     }
 
-    /// The order of two numbers or two strings. NaN has none.
+    /// The order of two numbers, two strings or two host objects. NaN has none.
     pub fn order(&mut self, left: Slot, right: Slot) -> Result<Option<Ordering>> {
         if let Some((left, right)) = self.numbers(left, right) {
             return Ok(left.partial_cmp(&right));
+        }
+        if let Some(order) = self.get(left).order_as_host(self.get(right)) {
+            return order.map_err(|fault| self.halt(fault));
         }
         let (left, right) =
             self.get(left).as_text().zip(self.get(right).as_text()).ok_or_else(not_numbers)?;
@@ -86,7 +105,12 @@ impl Machine {
         {
             self.spend_on_bytes(first.size().bytes)?;
         }
-        Ok(self.get(left).equals(self.get(right)))
+        let (left, right) = (self.get(left), self.get(right));
+        if left.equals(right) {
+            Ok(true)
+        } else {
+            left.equals_as_host(right).map_err(|it| self.halt(it))
+        }
     }
 
     /// Whether the comparison of a family holds, or `None` if it met a NaN where it needs an order.

@@ -6,7 +6,7 @@ use cheney_gc::raw::{Cell, Descriptor};
 
 use crate::machine::descriptors::Entry;
 use crate::machine::object::Member;
-use crate::machine::{Cause, Fault, Machine, Name, Result, Slot};
+use crate::machine::{Fault, Machine, Name, Operator, Result, Slot};
 
 impl Machine {
     /// Pushes the value of a member, binding it if it is a method.
@@ -23,6 +23,10 @@ impl Machine {
             Member::Native(cell) => self.bind_native(receiver, self.cell(cell).push()),
             Member::Prelude(index) => self.bind_prelude(receiver, index),
             Member::Getter(cell) => self.run_accessor(cell, receiver, None, state),
+            Member::Unknown(name) => {
+                let value = self.host_operator(Operator::Property, &[receiver, name], state)?;
+                Ok(value.expect("the type has a fallback"))
+            }
         }
     }
 
@@ -36,13 +40,7 @@ impl Machine {
     ) -> Result<Slot> {
         let base = self.get(receiver).push();
         let count = value.map(|value| self.get(value).push()).map_or(0, |_| 1);
-        self.spend(1)?;
-        self.run_native(self.native_in(cell), base, count, state).map_err(|fault| {
-            match fault.cause {
-                Cause::Suspend => Fault::runtime("A property can't suspend a task."),
-                _ => fault,
-            }
-        })
+        self.run_in_place("A property", self.native_in(cell), base, count, state)
     }
 
     pub(super) fn native_in(&self, cell: Cell) -> Descriptor {
@@ -60,6 +58,17 @@ impl Machine {
         self.push_member(receiver, member, state)
     }
 
+    /// Pushes `receiver.name`, if there is such a member.
+    pub fn optional_property(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        state: &mut dyn Any,
+    ) -> Result<Option<Slot>> {
+        let member = self.optional_member(receiver, name)?;
+        member.map(|member| self.push_member(receiver, member, state)).transpose()
+    }
+
     /// Does `receiver.name = value`.
     pub fn set_property(
         &mut self,
@@ -70,6 +79,15 @@ impl Machine {
     ) -> Result<()> {
         match self.get(receiver).entry() {
             Some(Entry::Shape(_)) => self.set_field(receiver, name, value).map(drop),
+            Some(Entry::Host(host))
+                if host.has(Operator::SetProperty)
+                    && !host.setters.contains_key(name)
+                    && !host.getters.contains_key(name)
+                    && !host.methods.contains_key(name) =>
+            {
+                let name = self.text(name)?;
+                self.host_operator(Operator::SetProperty, &[receiver, name, value], state).map(drop)
+            }
             Some(Entry::Host(host)) => {
                 let Some(setter) = host.setters.get(name) else {
                     let fault = Fault::runtime(format!(

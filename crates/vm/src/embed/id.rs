@@ -1,0 +1,37 @@
+//! Identifiers that a number can't hold.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use super::context::Place;
+use super::convert::{from_value, into_value};
+use super::{Error, Result};
+use crate::machine::Wanted;
+
+/// An identifier that crosses as a string, so that all 64 bits of it, or more, come back.
+///
+/// Scripts can compare it, print it and use it as a key, and can't do sums with it. Any type that
+/// can be displayed and parsed will do. With the `serde` feature, it may be a field of a struct.
+///
+/// ```
+/// use cheney_vm::{Id, Vm};
+///
+/// let mut vm = Vm::new()?;
+/// let id = vm.value(Id(u64::MAX))?;
+/// assert_eq!(vm.str(&id)?, "18446744073709551615");
+/// assert_eq!(vm.convert::<Id>(&id)?, Id(u64::MAX));
+/// # Ok::<(), cheney_vm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id<T = u64>(pub T);
+
+impl<T: FromStr<Err: Display>> Id<T> {
+    pub(super) fn parse(text: &str) -> Result<Id<T>> {
+        text.parse().map(Id).map_err(|why| Error::runtime(format!("This is not an id: {why}.")))
+    }
+}
+
+into_value!([T: Display] Id<T>, |Id(id), context| context.push(id.to_string())?);
+from_value!([T: FromStr<Err: Display>] Id<T>, Wanted::Text, |context, slot| {
+    Id::parse(&context.read::<String>(slot)?)
+});

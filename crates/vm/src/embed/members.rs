@@ -1,0 +1,150 @@
+//! What scripts can do with a host type.
+
+use std::any::TypeId;
+use std::cmp::Ordering;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::function::native;
+use super::guard::catch_panic;
+use super::object::object_in;
+use super::{Context, HostObject, NativeFunction, Operator, Result};
+use crate::machine::{self, Cause, Fault, HostType, HostTypeId, Native, Use, Val, Wanted};
+
+/// The methods, properties and operators of a [`HostObject`].
+///
+/// Each is a [`NativeFunction`] whose first argument is the object, as `&T`, `&mut T` or a
+/// [`Value`](super::Value).
+pub struct Members<T> {
+    host: HostType,
+    overloads: Vec<(Use, &'static [Wanted], Arc<Native>)>,
+    _of: PhantomData<fn(T)>,
+}
+
+impl<T: HostObject> Members<T> {
+    /// Adds `object.name(...)`. One named `toString` is used by `str` and templates, and one named
+    /// `iterator` by `for`.
+    pub fn method<Form>(&mut self, name: &str, method: impl NativeFunction<Form>) -> &mut Self {
+        self.host.methods.insert(name.into(), Self::wrap(name, method));
+        self
+    }
+
+    /// Adds `object.name`.
+    pub fn getter<Form>(&mut self, name: &str, getter: impl NativeFunction<Form>) -> &mut Self {
+        self.host.getters.insert(name.into(), Self::wrap(name, getter));
+        self
+    }
+
+    /// Adds `object.name = value`.
+    pub fn setter<Form>(&mut self, name: &str, setter: impl NativeFunction<Form>) -> &mut Self {
+        self.host.setters.insert(name.into(), Self::wrap(name, setter));
+        self
+    }
+
+    /// Adds an operator, whose function takes the operands in the order in which they are written.
+    ///
+    /// An operator may be given several functions. The first whose parameters suit the number and
+    /// the types of the operands is called, and the left operand's come before the right's.
+    ///
+    /// ```
+    /// use cheney_vm::{HostObject, Members, Operator, Vm};
+    ///
+    /// #[derive(PartialEq, PartialOrd)]
+    /// struct Cents(i64);
+    ///
+    /// impl HostObject for Cents {
+    ///     const NAME: &str = "Cents";
+    ///
+    ///     fn define(members: &mut Members<Self>) {
+    ///         members.constructor(Cents).equality().ordering();
+    ///         members.operator(Operator::Multiply, |price: &Cents, n: i64| Cents(price.0 * n));
+    ///         members.operator(Operator::Multiply, |n: i64, price: &Cents| Cents(n * price.0));
+    ///     }
+    /// }
+    ///
+    /// let mut vm = Vm::new()?;
+    /// vm.register_type::<Cents>()?;
+    /// # #[cfg(feature = "compiler")]
+    /// assert!(vm.eval::<bool>("2 * Cents(3) == Cents(2) * 3 and Cents(1) < Cents(2)")?);
+    /// # Ok::<(), cheney_vm::Error>(())
+    /// ```
+    pub fn operator<Form, F: NativeFunction<Form>>(
+        &mut self,
+        operator: Operator,
+        function: F,
+    ) -> &mut Self {
+        let native = match operator.is_binary_arithmetic() {
+            true => native::<_, _, false>(format!("{}.{}", T::NAME, operator.name()), function),
+            false => Self::wrap(operator.name(), function),
+        };
+        self.overloads.push((Use::Operator(operator), F::WANTED, native));
+        self
+    }
+
+    /// Adds what calling the [registered type](Context::register_type) does. There may be several,
+    /// as for an [operator](Self::operator). Its first argument is the script's first.
+    pub fn constructor<Form, F: NativeFunction<Form>>(&mut self, function: F) -> &mut Self {
+        let native = native::<_, _, false>(T::NAME.to_owned(), function);
+        self.overloads.push((Use::Construction, F::WANTED, native));
+        self
+    }
+
+    /// Has `==`, `!=` and a list's searches compare two objects of this type by their values.
+    ///
+    /// An object is always equal to itself, and as a map's key only to itself.
+    pub fn equality(&mut self) -> &mut Self
+    where
+        T: PartialEq,
+    {
+        self.host.equality = Some(|left, right| compare(left, right, T::eq));
+        self
+    }
+
+    /// Has `<`, `<=`, `>`, `>=` and `sort` order two objects of this type.
+    pub fn ordering(&mut self) -> &mut Self
+    where
+        T: PartialOrd,
+    {
+        self.host.ordering =
+            Some(|left, right| compare::<T, Option<Ordering>>(left, right, T::partial_cmp));
+        self
+    }
+
+    fn wrap<Form>(name: &str, function: impl NativeFunction<Form>) -> Arc<Native> {
+        native::<_, _, true>(format!("{}.{name}", T::NAME), function)
+    }
+}
+
+fn compare<T: HostObject, R>(left: Val, right: Val, by: fn(&T, &T) -> R) -> machine::Result<R> {
+    let object = |value| object_in::<T>(value).map_err(|error| error.into_fault());
+    let (left, right) = (object(left)?, object(right)?);
+    catch_panic(|| by(left, right))
+        .map_err(|why| Fault::new(Cause::Panic, format!("Comparing {} panicked: {why}", T::NAME)))
+}
+
+impl<T> fmt::Debug for Members<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Members").field("name", &self.host.name).finish_non_exhaustive()
+    }
+}
+
+impl Context<'_> {
+    /// The machine's record of a type, which is made when it is first wanted.
+    #[inline]
+    pub(super) fn host_type<T: HostObject>(&mut self) -> Result<HostTypeId> {
+        self.machine.host_type(TypeId::of::<T>()).map_or_else(|| self.define_type::<T>(), Ok)
+    }
+
+    #[cold]
+    fn define_type<T: HostObject>(&mut self) -> Result<HostTypeId> {
+        let host = HostType::new(TypeId::of::<T>(), T::NAME, T::SLOTS);
+        let mut members = Members { host, overloads: Vec::new(), _of: PhantomData };
+        T::define(&mut members);
+        let Members { mut host, overloads, .. } = members;
+        for (used_for, wanted, native) in overloads {
+            host.overloads.push(self.machine.overload(used_for, wanted, native)?);
+        }
+        Ok(self.machine.define_host_type(host)?)
+    }
+}

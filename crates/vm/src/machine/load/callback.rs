@@ -1,0 +1,51 @@
+//! How a native function has something else called in its place.
+
+use std::ops::Range;
+
+use crate::machine::descriptors::Entry;
+use crate::machine::{Arguments, Machine, Result, Slot};
+
+impl Slot {
+    /// What a native function gives in place of a result, once it has replaced its own frame by a
+    /// callee and that one's arguments.
+    pub(in crate::machine) const CALL_INSTEAD: Slot = Slot(usize::MAX);
+}
+
+impl Machine {
+    /// Ends the native function whose frame is at `base`, by a call of what is in a slot, with all
+    /// the slots above that as its arguments.
+    pub fn call_instead(&mut self, base: Slot, mut callee: Slot) -> Result<Slot> {
+        // A native function that was called at once could do the same, and so nest for ever on the
+        // native stack. A frame of the prelude in between makes that an ordinary recursion.
+        if !matches!(self.get(callee).entry(), Some(Entry::Function(_))) {
+            let call = self.list_of_slots(callee)?;
+            callee = self.prelude_item("_call")?;
+            self.get(call).push();
+        }
+        let count = self.top().0 - callee.0;
+        (0..count).for_each(|index| self.get(callee + index).store(base + index));
+        self.pop_to(base + count);
+        Ok(Slot::CALL_INSTEAD)
+    }
+
+    /// The prelude's `_apply(call)`, for a list of a callee and its arguments.
+    pub fn apply(&mut self, arguments: Arguments) -> Result<Slot> {
+        self.reserve_slots(self.list_at(arguments.at(0)).len())?;
+        let call = self.list_at(arguments.at(0));
+        self.pop_to(arguments.this());
+        for value in call.iter() {
+            value.push();
+        }
+        Ok(Slot::CALL_INSTEAD)
+    }
+
+    /// Pushes a list of a slot and all those above it.
+    pub fn list_of_slots(&mut self, first: Slot) -> Result<Slot> {
+        let list = self.list(self.top().0 - first.0)?;
+        self.push_slots_onto(list, first..list).map(|()| list)
+    }
+
+    pub fn push_slots_onto(&mut self, list: Slot, slots: Range<Slot>) -> Result<()> {
+        (slots.start.0..slots.end.0).try_for_each(|slot| self.list_push(list, Slot(slot)))
+    }
+}
