@@ -73,12 +73,21 @@ impl Check {
 pub struct Disasm {
     /// Source or bytecode. `-` is standard input
     file: PathBuf,
+    /// Print the slot code that the VM would run, instead of the bytecode
+    #[arg(long)]
+    slots: bool,
 }
 
 impl Disasm {
     /// Prints the text form.
     pub fn run(&self) -> Result<()> {
-        files::print(files::load(&self.file)?.program.disassemble().as_bytes())
+        let program = files::load(&self.file)?.program;
+        let text = if self.slots {
+            cheney_vm::inspect::slot_code(&program)
+        } else {
+            program.disassemble()
+        };
+        files::print(text.as_bytes())
     }
 }
 

@@ -81,9 +81,10 @@ fn only_in<'a>(items: &'a [String], others: &'a [String]) -> impl Iterator<Item 
     items.iter().filter(move |item| !others.contains(item))
 }
 
+/// One that is marked `internal` is published only for the others' sake, and promises nothing.
 fn is_published_library(package: &Value) -> bool {
     let targets = package["targets"].as_array().unwrap();
-    package["publish"].is_null() && targets.iter().any(|target| target["kind"][0] == "lib")
+    package["publish"].is_null() && package["metadata"]["internal"].is_null() && targets.iter().any(|target| target["kind"][0] == "lib")
 }
 
 #[test]

@@ -119,3 +119,13 @@ fn asm_says_when_it_is_given_bytecode() {
     sandbox.vm("compile main.lox").prints("");
     sandbox.vm("asm main.bc -o other.bc").ends(2, &["main.bc is bytecode already"]);
 }
+
+#[test]
+fn disasm_prints_slot_code_from_source_and_from_bytecode() {
+    let sandbox = Sandbox::with("fun scaled(x) { return 2 * x; }");
+    sandbox.vm("compile main.lox").output();
+    let text = sandbox.vm("disasm --slots main.lox").output();
+    assert!(text.contains("function 1 scaled\n   0  s2 = 2 * s1 "), "{text}");
+    assert!(text.contains("; at 2, live 0-1, s2 is 2, s3 is s1\n"), "{text}");
+    assert_eq!(sandbox.vm("disasm --slots main.bc").output(), text);
+}

@@ -31,6 +31,11 @@ pub fn census(vm: &mut Vm) -> Census {
     vm.machine.census(0)
 }
 
+/// The slot code of a program, as text.
+pub fn slot_code(program: &crate::Program) -> String {
+    cheney_slots::disassemble(&program.0)
+}
+
 /// A number as `print` shows it.
 pub fn number_text(number: f64) -> String {
     crate::library::number_text(number)

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::context::{Place, on_vm_and_context};
 use super::{Context, ErrorKind, FromValue, IntoArguments, IntoValue, Result, Value};
-use crate::machine::{self, Cause, Fault, Outcome, Slot};
+use crate::machine::{self, Outcome, Request, Slot};
 
 /// A call that can stop and go on later. It lives in its VM's heap.
 ///
@@ -52,8 +52,7 @@ impl fmt::Debug for Suspend {
 /// It has no value: converting it gives the error by which a native function suspends.
 impl IntoValue for Suspend {
     fn into_value(self, context: &mut Context) -> Result<Value> {
-        context.machine.world.embedding = Some(self.0);
-        Err(Fault::new(Cause::Suspend, "Only a native function can suspend a task.").into())
+        Err(context.machine.suspend(Request(self.0)).into())
     }
 }
 
@@ -70,12 +69,13 @@ impl Context<'_> {
             None => None,
         };
         let task = self.push(&task.0)?;
-        let outcome = self.machine.run_task(task, Some(fuel), answer, self.state);
-        let request = self.machine.world.embedding.take();
-        Ok(match outcome? {
+        let (outcome, request) = self.machine.run_task(task, Some(fuel), answer, self.state)?;
+        Ok(match outcome {
             Outcome::Done(result) => Step::Done(self.read(result)?),
             Outcome::Paused => Step::Paused,
-            Outcome::Suspended => Step::Suspended(Suspend(request.unwrap_or_else(|| Box::new(())))),
+            Outcome::Suspended => {
+                Step::Suspended(Suspend(request.map_or_else(|| Box::new(()) as _, |it| it.0)))
+            }
         })
     }
 }

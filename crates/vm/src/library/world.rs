@@ -1,6 +1,5 @@
 //! What the host has granted a machine.
 
-use std::any::Any;
 use std::io::{BufRead, Write};
 
 use super::Random;
@@ -21,8 +20,6 @@ pub(crate) struct World {
     pub files: Grants,
     pub allow_environment: bool,
     pub random: Random,
-    /// The embedding layer's own state.
-    pub embedding: Option<Box<dyn Any + Send>>,
     /// How far `input` has been read. It is made by the first read.
     pub(super) decoding: Option<Box<Decoding>>,
     /// A small empty buffer, kept so that making a short string needs no `malloc`.

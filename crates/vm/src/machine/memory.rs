@@ -5,7 +5,7 @@ use cheney_gc::{Collection, OutOfMemory, Report, Stats};
 
 use super::client::HeapClient;
 use super::value::{ABSENT, NIL};
-use super::{Machine, Result, Slot, Val};
+use super::{Cause, Fault, Machine, Result, Slot, Val};
 
 impl Machine {
     /// Does something with the heap that may make it collect.
@@ -57,6 +57,18 @@ impl Machine {
     pub fn collect(&mut self, kind: Collection) {
         self.watchers.tell(|watcher| watcher.requested());
         self.with_heap(|heap, client| heap.collect(kind, client));
+    }
+
+    /// Makes a last collection before the outermost call ends, if a watcher has asked for one.
+    #[cold]
+    pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
+        let cause = fault.map(|fault| fault.cause);
+        let host_may_recover = cause == Some(Cause::Runtime) && self.host_calls > 1;
+        if self.roots.stack.return_stop() > 0 && !host_may_recover {
+            self.watchers.tell(|watcher| watcher.ending(cause == Some(Cause::OutOfMemory)));
+            self.roots.stack.stop_returns_at(0);
+            self.with_heap(|heap, client| heap.collect(Collection::Major, client));
+        }
     }
 
     /// Has a function told of each collection once it is over.

@@ -37,7 +37,7 @@ pub(crate) use fault::{Cause, Fault, Result};
 pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
-pub(crate) use interpreter::{Outcome, uses_sibling_calls};
+pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;

@@ -7,8 +7,8 @@ use cheney_gc::raw::Image;
 
 use super::object::Hasher;
 use super::roots::Roots;
+use super::state::World;
 use super::{Fault, Machine, Options, Result};
-use crate::library::World;
 
 /// A machine at one moment.
 pub(crate) struct Snapshot {

@@ -1,4 +1,4 @@
-//! The machine itself.
+//! The machine itself. As the one place that puts the layers together, it names them all.
 
 use std::sync::Arc;
 
@@ -9,12 +9,12 @@ use super::census::Probe;
 use super::client::Dead;
 use super::code::Dispatch;
 use super::fuel::Fuel;
-use super::interpreter::{self, Bounds};
+use super::interpreter::{self, Bounds, Request};
 use super::object::Hasher;
 use super::roots::Roots;
 use super::watchers::Watchers;
 use super::{Fault, Library, Result};
-use crate::library::World;
+pub(super) use crate::library::World;
 
 /// The name of a variable, field or method. Caches keep names off the hot paths, so they are not
 /// interned, and there is no table of them to leak.
@@ -68,6 +68,8 @@ pub(crate) struct Machine {
     /// A fault that no script may catch. It is kept until the outermost call ends, so that a
     /// native function can't swallow it either.
     pub(super) halted: Option<Fault>,
+    /// What the native function that is suspending its task has asked for.
+    pub(super) request: Option<Request>,
     /// How many calls from the host are under way.
     pub(super) host_calls: usize,
     /// What the host has granted.
@@ -111,6 +113,7 @@ impl Machine {
             hasher,
             options,
             halted: None,
+            request: None,
             host_calls: 0,
             world,
         }

@@ -15,6 +15,9 @@ pub(super) trait Watcher: Send {
     /// The next collection is one that was asked for.
     fn requested(&mut self) {}
 
+    /// The next collection is the last, as the outermost call is about to return or fail.
+    fn ending(&mut self, _is_out_of_memory: bool) {}
+
     fn before_collection(&mut self, _: Collection, _: &Roots, _: &RawHeap) {}
 
     fn after_collection(&mut self, _: &Report, _: &Roots, _: &RawHeap) {}

@@ -2,10 +2,10 @@
 //!
 //! A [`Census`] is plain data, so all that is made from one is safe code in another crate.
 
+mod births;
 mod data;
 #[allow(unsafe_code)]
 mod objects;
-mod origins;
 mod probe;
 #[allow(unsafe_code)]
 mod roots;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::origins::Origins;
+use super::births::Births;
 use super::{Census, Field, Kind, Label, Object, Space, Value};
 use crate::machine::descriptors::Entry;
 use crate::machine::object::{Place, Shape, kind};
@@ -42,7 +42,7 @@ struct Subject<'m> {
 pub(super) fn take_census(
     roots: &Roots,
     heap: &RawHeap,
-    origins: &Origins,
+    births: &Births,
     plain_fields: usize,
 ) -> Census {
     let mut indexes: Vec<_> = heap.objects().map(raw::Object::address).zip(0..).collect();
@@ -51,11 +51,11 @@ pub(super) fn take_census(
     let mut taker = Taker { roots, heap, census, indexes, names, overflows, plain_fields };
     taker.census.objects.reserve_exact(taker.indexes.len());
     heap.objects().for_each(|object| taker.note_overflow(object));
-    heap.objects().for_each(|object| taker.add_object(object, origins.line_of(object.address())));
+    heap.objects().for_each(|object| taker.add_object(object, births.line_of(object.address())));
     taker.add_roots();
     Census {
         names: taker.names.into_iter().collect(),
-        lines: origins.lines.iter().cloned().collect(),
+        lines: births.lines.iter().cloned().collect(),
         remembered: heap.remembered().to_vec(),
         ..taker.census
     }

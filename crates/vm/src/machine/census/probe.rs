@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cheney_gc::raw::{Object, RawHeap};
 use cheney_gc::{Collection, Config, Event, Observer, Report};
 
-use super::origins::Origins;
+use super::births::Births;
 use super::{Census, objects};
+use crate::machine::Machine;
 use crate::machine::roots::Roots;
 use crate::machine::watchers::Watcher;
-use crate::machine::{Cause, Fault, Machine};
 
 /// The return addresses below the function that the host calls first.
 const OUTERMOST_DEPTH: usize = 2;
@@ -34,7 +34,7 @@ pub struct Moment<'a> {
     pub reason: Reason,
     roots: &'a Roots,
     heap: &'a RawHeap,
-    origins: &'a Origins,
+    births: &'a Births,
 }
 
 impl Moment<'_> {
@@ -50,7 +50,7 @@ impl Moment<'_> {
 
     /// Describes the heap, with up to `plain_fields` of each object's values that are no references.
     pub fn census(&self, plain_fields: usize) -> Census {
-        objects::take_census(self.roots, self.heap, self.origins, plain_fields)
+        objects::take_census(self.roots, self.heap, self.births, plain_fields)
     }
 }
 
@@ -68,7 +68,7 @@ pub trait Listener: Send {
 
 #[derive(Default)]
 struct State {
-    origins: Origins,
+    births: Births,
     listener: Option<Box<dyn Listener>>,
     reason: Reason,
 }
@@ -87,9 +87,9 @@ impl Probe {
     }
 
     fn tell(&self, roots: &Roots, heap: &RawHeap, tell: impl FnOnce(&mut dyn Listener, &Moment)) {
-        let State { origins, listener, reason } = &mut *self.state();
+        let State { births, listener, reason } = &mut *self.state();
         if let Some(listener) = listener {
-            tell(&mut **listener, &Moment { reason: *reason, roots, heap, origins });
+            tell(&mut **listener, &Moment { reason: *reason, roots, heap, births });
         }
     }
 }
@@ -97,7 +97,7 @@ impl Probe {
 impl Observer for Probe {
     fn observe(&mut self, event: Event) {
         let mut state = self.state();
-        state.origins.observe(event);
+        state.births.observe(event);
         if let Some(listener) = &mut state.listener {
             listener.observe(event);
         }
@@ -106,21 +106,25 @@ impl Observer for Probe {
 
 impl Watcher for Probe {
     fn allocated(&mut self, object: Object, roots: &Roots) {
-        self.state().origins.allocated(object.address(), roots);
+        self.state().births.allocated(object.address(), roots);
     }
 
     fn requested(&mut self) {
         self.set_reason(Reason::Request);
     }
 
+    fn ending(&mut self, is_out_of_memory: bool) {
+        self.set_reason(if is_out_of_memory { Reason::OutOfMemory } else { Reason::Ending });
+    }
+
     fn before_collection(&mut self, kind: Collection, roots: &Roots, heap: &RawHeap) {
         let [nursery, _] = heap.ranges();
-        self.state().origins.start(nursery);
+        self.state().births.start(nursery);
         self.tell(roots, heap, |listener, moment| listener.before(kind, moment));
     }
 
     fn after_collection(&mut self, report: &Report, roots: &Roots, heap: &RawHeap) {
-        self.state().origins.finish(report.kind);
+        self.state().births.finish(report.kind);
         self.tell(roots, heap, |listener, moment| listener.after(report, moment));
         self.set_reason(Reason::Allocation);
     }
@@ -154,21 +158,6 @@ impl Machine {
     pub fn census(&mut self, plain_fields: usize) -> Census {
         self.collect(Collection::Major);
         let probe = self.probe.clone().unwrap_or_default();
-        objects::take_census(&self.roots, &self.heap, &probe.state().origins, plain_fields)
-    }
-
-    /// Makes the last collection, if a listener still waits for it.
-    #[cold]
-    pub(in crate::machine) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
-        let cause = fault.map(|fault| fault.cause);
-        let host_may_recover = cause == Some(Cause::Runtime) && self.host_calls > 1;
-        let is_awaited = self.roots.stack.return_stop() > 0 && !host_may_recover;
-        let Some(probe) = self.probe.as_ref().filter(|_| is_awaited) else { return };
-        probe.set_reason(match cause {
-            Some(Cause::OutOfMemory) => Reason::OutOfMemory,
-            _ => Reason::Ending,
-        });
-        self.roots.stack.stop_returns_at(0);
-        self.with_heap(|heap, client| heap.collect(Collection::Major, client));
+        objects::take_census(&self.roots, &self.heap, &probe.state().births, plain_fields)
     }
 }

@@ -7,7 +7,7 @@ use cheney_slots::{
 };
 
 use super::{Family, Form, Location, Op, Operation, Source};
-use crate::machine::value::{Bits, NIL, whole};
+use crate::machine::value::bits::{Bits, NIL, whole};
 
 /// What the names in a function's slot code stand for in this machine.
 pub(in crate::machine) trait Links {

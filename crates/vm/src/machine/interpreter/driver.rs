@@ -26,6 +26,9 @@ pub(crate) enum Outcome {
     Suspended,
 }
 
+/// What a native function asks of the host when it suspends its task. Only the host can read it.
+pub(crate) struct Request(pub Box<dyn Any + Send>);
+
 /// What a slow path leaves the driver to do.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -72,15 +75,22 @@ impl Machine {
         }
     }
 
+    /// The fault that a native function gives in order to suspend its task.
+    pub fn suspend(&mut self, request: Request) -> Fault {
+        self.request = Some(request);
+        Fault::new(Cause::Suspend, "Only a native function can suspend a task.")
+    }
+
     /// Runs the task in a slot for so much fuel. If a native function suspended it, `answer` is
     /// that function's result, and by default `nil`. If it fails before it starts, it is unchanged.
+    /// If it is suspended now, the request comes with the outcome.
     pub fn run_task(
         &mut self,
         task: Slot,
         fuel: Option<u64>,
         answer: Option<Result<Slot>>,
         state: &mut dyn Any,
-    ) -> Result<Outcome> {
+    ) -> Result<(Outcome, Option<Request>)> {
         let saved =
             self.get(task).as_task().ok_or_else(|| Fault::runtime("This is not a task."))?;
         match saved.state() {
@@ -94,7 +104,11 @@ impl Machine {
         self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
         self.roots.stack.enter_segment(Starter::Task, task + 1, launch());
         let pause = fuel.map(|fuel| self.fuel.after(fuel));
-        self.run_for_host(pause, state, |machine, state| machine.continue_task(task, answer, state))
+        let outcome = self.run_for_host(pause, state, |machine, state| {
+            machine.continue_task(task, answer, state)
+        });
+        let request = self.request.take();
+        Ok((outcome?, request))
     }
 
     /// Checks that the host may start a segment whose top frame is at `base`, and makes room for it.

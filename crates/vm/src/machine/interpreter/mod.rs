@@ -17,5 +17,5 @@ mod slow;
 
 pub(super) use dispatch::dispatch_for;
 pub(crate) use dispatch::uses_sibling_calls;
-pub(crate) use driver::Outcome;
+pub(crate) use driver::{Outcome, Request};
 pub(super) use registers::Bounds;

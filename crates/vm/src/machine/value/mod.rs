@@ -1,6 +1,6 @@
 //! Values: their 64 bits, and the safe look at them.
 
-mod bits;
+pub(super) mod bits;
 mod val;
 
 pub(super) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole};

@@ -14,7 +14,7 @@ use crate::machine::roots::Roots;
 type Table = HashMap<usize, u32>;
 
 #[derive(Default)]
-pub(super) struct Origins {
+pub(super) struct Births {
     pub lines: IndexSet<Line, RandomState>,
     /// Those made since the last collection. A minor one costs no more than this is long.
     young: Table,
@@ -24,7 +24,7 @@ pub(super) struct Origins {
     nursery: Range<usize>,
 }
 
-impl Origins {
+impl Births {
     pub fn line_of(&self, address: usize) -> Option<u32> {
         self.young.get(&address).or_else(|| self.old.get(&address)).copied()
     }
