@@ -72,6 +72,13 @@ pub struct Catch {
     pub kind: TryKind,
 }
 
+impl Catch {
+    fn covering(catches: &[Catch], index: OperationIndex) -> Option<&Catch> {
+        let next = catches.partition_point(|catch| catch.covers.end <= index);
+        catches.get(next).filter(|catch| catch.covers.contains(&index))
+    }
+}
+
 /// The slot code of one function. It never runs off its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
@@ -79,6 +86,8 @@ pub struct Code {
     pub(crate) sites: Box<[StoredSite]>,
     pub(crate) put_off: Box<[PutOff]>,
     pub(crate) catches: Box<[Catch]>,
+    /// The same, as if there were only `finally` blocks.
+    pub(crate) finallies: Box<[Catch]>,
     pub(crate) slots: u32,
     pub(crate) class_slot: Option<Slot>,
     pub(crate) first_shifted: u32,
@@ -117,15 +126,19 @@ impl Code {
 
     /// Where an error in an operation goes, unless it leaves the function.
     pub fn catch_for(&self, index: OperationIndex) -> Option<&Catch> {
-        let next = self.catches.partition_point(|catch| catch.covers.end <= index);
-        self.catches.get(next).filter(|catch| catch.covers.contains(&index))
+        Catch::covering(&self.catches, index)
+    }
+
+    /// The innermost `finally` around an operation, to which closing a fiber goes.
+    pub fn finally_for(&self, index: OperationIndex) -> Option<&Catch> {
+        Catch::covering(&self.finallies, index)
     }
 
     /// For each operation, whether control can reach it other than from the one before.
     pub fn labels(&self) -> Vec<bool> {
         let mut is_label = vec![false; self.operations.len()];
         let jumps = self.iter().flat_map(|(index, operation)| operation.jumps_from(index));
-        let catches = self.catches.iter().map(|catch| catch.to);
+        let catches = self.catches.iter().chain(&self.finallies).map(|catch| catch.to);
         jumps.chain(catches).for_each(|index| is_label[index.get()] = true);
         is_label[0] = true;
         is_label
@@ -155,5 +168,6 @@ impl Code {
             + size_of_val(&*self.sites)
             + size_of_val(&*self.put_off)
             + size_of_val(&*self.catches)
+            + size_of_val(&*self.finallies)
     }
 }

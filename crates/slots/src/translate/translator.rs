@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cheney_bytecode::{Function, FunctionKind, Instruction, Module, Verified};
+use cheney_bytecode::{Function, FunctionKind, Instruction, Module, TryKind, TryRange, Verified};
 
 use super::picture::Picture;
 use super::tries::innermost_stretches;
@@ -174,17 +174,24 @@ impl Translator<'_> {
         for jump in self.operations.iter_mut().filter_map(Operation::jump_mut) {
             jump.to = starts[jump.to.get()];
         }
-        let stretches = innermost_stretches(&self.function.tries).into_iter();
-        let catches = stretches.map(|(offsets, range)| Catch {
-            covers: starts[offsets.start as usize]..starts[offsets.end as usize],
-            to: starts[range.handler as usize],
-            slot: self.slot_of(range.depth),
-            kind: range.kind,
-        });
+        let flatten = |tries: &[TryRange]| {
+            let catches = innermost_stretches(tries).into_iter().map(|(offsets, range)| Catch {
+                covers: starts[offsets.start as usize]..starts[offsets.end as usize],
+                to: starts[range.handler as usize],
+                slot: self.slot_of(range.depth),
+                kind: range.kind,
+            });
+            catches.filter(|catch| !catch.covers.is_empty()).collect()
+        };
+        let tries = &self.function.tries;
+        let finallies: Vec<_> =
+            tries.iter().filter(|it| it.kind == TryKind::Finally).cloned().collect();
+        let (catches, finallies) = (flatten(tries), flatten(&finallies));
         // Beyond the stack code's own slots: one for the class, and one for a fiber's item.
         let deepest = self.depths.iter().copied().max().unwrap_or(0);
         Code {
-            catches: catches.filter(|catch| !catch.covers.is_empty()).collect(),
+            catches,
+            finallies,
             operations: self.operations.into(),
             sites: self.sites.into(),
             put_off: self.put_off.into(),

@@ -229,6 +229,11 @@ on_vm_and_context! {
             self.enter(|context| context.show_by(library::show_quoted, value))
         }
 
+        /// A value as a script's `inspect` shows it: with its fields, and cut where it is long.
+        pub fn inspect(&mut self, value: &Value) -> Result<String> {
+            self.enter(|context| context.show_by(library::inspected, value))
+        }
+
         /// Does some work in a context, and then lets go of all that it pushed.
         #[inline]
         pub(super) fn enter<T>(

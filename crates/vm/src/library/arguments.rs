@@ -8,10 +8,12 @@ use crate::machine::{Arguments, Fault, Machine, Result, Slot, Text, View};
 
 impl Machine {
     /// The name by which a script knows the function that is running. The prelude's private
-    /// helpers are named after the list methods that they serve.
+    /// helpers are named after the methods that they serve.
     fn public_name(&self, arguments: Arguments) -> Cow<'_, str> {
-        let name = self.native_name(arguments);
-        name.strip_prefix('_').map_or(name.into(), |method| format!("list.{method}").into())
+        match self.native_name(arguments) {
+            "_replace" => "regex.replace".into(),
+            name => name.strip_prefix('_').map_or(name.into(), |it| format!("list.{it}").into()),
+        }
     }
 
     /// An error whose message begins with the function's name.

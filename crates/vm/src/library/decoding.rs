@@ -8,7 +8,10 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use crate::machine::{Arguments, Machine, Result};
 
 /// The most bytes that are decoded at once.
-const PIECE_BYTES: usize = 1024;
+const PIECE_BYTES: usize = 8 << 10;
+
+/// The most room that a piece's text takes: a byte may become three, and room doubles.
+pub(super) const MOST_TEXT_BYTES: usize = 2 * 3 * PIECE_BYTES;
 
 /// How far a source of bytes has been read.
 pub(super) struct Decoding {
@@ -65,6 +68,12 @@ impl Decoding {
     /// The text that has been decoded but not used.
     pub fn ready(&self) -> &str {
         &self.text[self.used..]
+    }
+
+    /// Whether it has taken bytes from the source that come after the last whole line used.
+    pub fn is_within_line(&self) -> bool {
+        let is_at_start = self.offset == 0 || self.text.ends_with('\n');
+        !self.ready().is_empty() || self.flaw.is_some() || !(is_at_start || self.has_ended)
     }
 
     pub fn consume(&mut self, bytes: usize) {

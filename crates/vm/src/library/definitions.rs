@@ -6,10 +6,12 @@ use std::sync::{Arc, OnceLock};
 use cheney_bytecode::Verified;
 
 use super::{
-    bits, fs, gc, general, io, json_parse, json_stringify, list, map, math, number, os, output,
-    sort, string,
+    bits, bytes, equal, fs, gc, general, inspect, io, json_parse, json_stringify, lines, list, map,
+    math, number, os, output, reflect, sort, string,
 };
-use crate::machine::{Arguments, Builtin, Definition, Library, Machine, Result, Slot, Val, View};
+use crate::machine::{
+    Arguments, Builtin, Definition, Library, Machine, OpaqueKind, Result, Slot, Val, View,
+};
 
 /// A function that takes from `least` to `most` arguments.
 pub(super) const fn native(
@@ -53,6 +55,17 @@ static GLOBALS: &[Definition] = &[
     native("exit", 0, 1, os::exit),
     native("getc", 0, 0, io::getc),
     native("print_error", 1, 1, output::print_error),
+    // The first release had the names above.
+    native("Bytes", 0, 1, bytes::new),
+    native("fields", 1, 1, reflect::fields),
+    native("hasField", 2, 2, reflect::has_field),
+    native("classOf", 1, 1, reflect::class_of),
+    native("callsOf", 1, 1, reflect::calls_of),
+    native("inspect", 1, 1, inspect::inspect),
+    native("equal", 2, 2, equal::equal),
+    native("assertEqual", 2, 2, equal::assert_equal),
+    #[cfg(feature = "regex")]
+    native("Regex", 1, 1, super::regex::new),
     namespace("fs", &fs::MEMBERS),
     #[cfg(feature = "time")]
     namespace("time", &super::time::MEMBERS),
@@ -68,6 +81,11 @@ static PRIVATE: &[Definition] = &[
     native("_expectVerdict", 1, 1, sort::expect_verdict),
     native("_overwrite", 2, 2, sort::overwrite),
     native("_copyItems", 5, 5, sort::copy_run),
+    #[cfg(feature = "regex")]
+    native("_replace", 3, 3, super::regex::replace),
+    #[cfg(feature = "regex")]
+    native("_splice", 3, 3, super::regex::splice),
+    Definition { name: "_close", builtin: Builtin::Close },
     in_prelude("_sortRuns"),
     in_prelude("_merge"),
 ];
@@ -80,6 +98,7 @@ static JSON_MEMBERS: [Definition; 2] = [
 /// What a machine is handed.
 pub(crate) static LIBRARY: Library = Library {
     globals: GLOBALS,
+    first_globals: 23,
     private: PRIVATE,
     methods,
     prelude,
@@ -96,6 +115,16 @@ fn methods(value: Val) -> &'static [Definition] {
         View::Map(_) => &map::METHODS,
         View::Text(_) => &string::METHODS,
         View::Number(_) => &number::METHODS,
+        View::Bytes(_) => &bytes::METHODS,
+        View::Opaque(opaque) => match opaque.kind {
+            #[cfg(feature = "regex")]
+            OpaqueKind::Regex => &super::regex::METHODS,
+            #[cfg(feature = "regex")]
+            OpaqueKind::Match => &super::regex::found::MEMBERS,
+            OpaqueKind::OpenFile => &lines::METHODS,
+            #[cfg(not(feature = "regex"))]
+            _ => &[],
+        },
         View::Fiber => &general::FIBER_METHODS,
         View::WeakRef => &gc::WEAK_REF_METHODS,
         _ => &[],

@@ -5,8 +5,11 @@ use super::scratch::with_scratch;
 use super::show::message_of;
 use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Range, Result, Slot};
 
-pub(super) static FIBER_METHODS: [Definition; 2] =
-    [Definition { name: "resume", builtin: Builtin::Resume }, native("done", 0, 0, done)];
+pub(super) static FIBER_METHODS: [Definition; 3] = [
+    Definition { name: "resume", builtin: Builtin::Resume },
+    Definition { name: "close", builtin: Builtin::PreludeMethod("FiberMethods", 0, 0) },
+    native("done", 0, 0, done),
+];
 
 pub(super) fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {

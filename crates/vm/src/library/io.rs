@@ -1,144 +1,93 @@
-//! `io` and `getc`: standard input, and files.
+//! `io` and `getc`: standard input, and whole files.
 
-use std::fmt::Display;
-use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::io::{self, BufReader};
 use std::path::Path;
 
-use super::decoding::{Decoding, Progress, encoding_argument};
+use super::decoding::{Decoding, encoding_argument};
 use super::definitions::native;
 use super::files::{self, Access, Mode, Root};
 use super::path::Place;
-use super::scratch::with_scratch;
-use super::string_search::line_end;
-use super::{flush, output};
+use super::reader::Reader;
+use super::{flush, lines, output};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 6] = [
-    native("readLine", 0, 0, |machine, arguments| read_input(machine, arguments, read_line)),
-    native("readAll", 0, 0, |machine, arguments| read_input(machine, arguments, read_all)),
+pub(super) static MEMBERS: [Definition; 9] = [
+    native("readLine", 0, 0, |machine, arguments| {
+        read_input(machine, arguments, |reader, machine| reader.line(machine))
+    }),
+    native("readAll", 0, 0, |machine, arguments| {
+        read_input(machine, arguments, |reader, machine| reader.all(machine))
+    }),
     native("write", 1, 1, output::write),
     native("readFile", 1, 2, read_file),
+    native("readBytes", 0, 1, read_bytes),
+    native("lines", 1, 2, lines::open),
     native("writeFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::write)),
+    native("writeBytes", 2, 2, |machine, arguments| {
+        machine.bytes_argument(arguments, 1)?;
+        write_file(machine, arguments, files::write)
+    }),
     native("appendFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::append)),
 ];
 
-/// Bytes that are being read as text.
-struct Reader<'a> {
-    /// As an error message names it.
-    name: &'a str,
-    source: &'a mut dyn BufRead,
-    decoding: &'a mut Decoding,
-}
-
-fn unreadable(name: &str, reason: impl Display) -> Fault {
-    Fault::runtime(format!("Can't read {name}: {reason}."))
-}
-
-impl Reader<'_> {
-    fn advance(&mut self, machine: &mut Machine, by_line: bool) -> Result<Progress> {
-        loop {
-            match self.decoding.advance(self.source, by_line) {
-                Err(error) if error.kind() == ErrorKind::Interrupted => machine.poll_interrupt()?,
-                progress => return progress.map_err(|error| unreadable(self.name, error)),
-            }
-        }
-    }
-
-    /// Takes the LF of a CRLF, if that is what comes next.
-    fn skip_line_feed(&mut self, machine: &mut Machine) -> Result<()> {
-        match self.advance(machine, true)? {
-            Progress::Ready if self.decoding.ready().starts_with('\n') => self.decoding.consume(1),
-            Progress::Undecodable(reason) => self.decoding.put_back(reason),
-            Progress::Ready | Progress::Ended => {}
-        }
-        Ok(())
-    }
-
-    /// Tells whether there is more text, and fails if what comes next can't be decoded.
-    fn has_text(&mut self, machine: &mut Machine, by_line: bool) -> Result<bool> {
-        match self.advance(machine, by_line)? {
-            Progress::Ready => Ok(true),
-            Progress::Ended => Ok(false),
-            Progress::Undecodable(reason) => Err(unreadable(self.name, reason)),
-        }
-    }
-}
+/// How much of a file is asked for at once.
+pub(super) const BUFFER_BYTES: usize = 32 << 10;
 
 /// Lends standard input to a function, once any prompt has been shown.
 fn read_input(
     machine: &mut Machine,
     arguments: Arguments,
-    read: fn(&mut Machine, &mut Reader) -> Result<Slot>,
+    read: fn(&mut Reader, &mut Machine) -> Result<Slot>,
 ) -> Result<Slot> {
     flush(machine)?;
     let source = machine.world.input.take();
     let mut source = source.ok_or_else(|| machine.not_granted(arguments, "standard input"))?;
     let mut decoding = machine.world.decoding.take().unwrap_or_default();
+    let advise = |fault: &mut Fault| {
+        let hint = "An encoding can be named, as in io.readBytes().decode(\"latin1\").";
+        fault.hint = Some(hint.to_owned());
+    };
+    let (name, is_shared) = ("standard input", true);
     let mut reader =
-        Reader { name: "standard input", source: &mut source, decoding: &mut decoding };
-    let result = read(machine, &mut reader);
+        Reader { name, source: &mut source, decoding: &mut decoding, advise, is_shared };
+    let result = read(&mut reader, machine);
     (machine.world.input, machine.world.decoding) = (Some(source), Some(decoding));
     result
 }
 
-/// A line that can't be decoded is read to its end all the same, so that a script which catches
-/// the error goes on from the next.
-fn read_line(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
-    with_scratch(machine, |machine, scratch| {
-        let (mut flaw, mut ending) = (None, None);
-        while ending.is_none() {
-            match reader.advance(machine, true)? {
-                Progress::Ended => break,
-                Progress::Undecodable(reason) => {
-                    machine.spend(1)?;
-                    flaw.get_or_insert(reason);
-                }
-                Progress::Ready => {
-                    let ready = reader.decoding.ready();
-                    let length = line_end(ready).unwrap_or(ready.len());
-                    scratch.write(machine, &ready[..length])?;
-                    ending = ready[length..].chars().next();
-                    reader.decoding.consume(length + ending.map_or(0, char::len_utf8));
-                }
-            }
-        }
-        if ending == Some('\r') {
-            reader.skip_line_feed(machine)?;
-        }
-        scratch.reserve_text(machine, 0)?;
-        match flaw {
-            Some(reason) => Err(unreadable(reader.name, reason)),
-            None if ending.is_none() && scratch.text.is_empty() => Ok(machine.nil()),
-            None => scratch.finish(machine),
-        }
-    })
-}
-
-fn read_all(machine: &mut Machine, reader: &mut Reader) -> Result<Slot> {
-    with_scratch(machine, |machine, scratch| {
-        while reader.has_text(machine, false)? {
-            scratch.write(machine, reader.decoding.ready())?;
-            reader.decoding.consume(reader.decoding.ready().len());
-        }
-        scratch.finish(machine)
-    })
-}
-
 pub(super) fn getc(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    read_input(machine, arguments, |machine, reader| {
-        reader.has_text(machine, true)?;
-        let next = reader.decoding.ready().chars().next();
-        reader.decoding.consume(next.map_or(0, char::len_utf8));
-        Ok(machine.number(next.map_or(-1.0, |character| u32::from(character).into())))
-    })
+    read_input(machine, arguments, |reader, machine| reader.code_point(machine))
 }
 
-fn read_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+/// Lends a file to a function, which is also told its size.
+fn read_path(
+    machine: &mut Machine,
+    arguments: Arguments,
+    read: fn(&mut Reader, &mut Machine, usize) -> Result<Slot>,
+) -> Result<Slot> {
     let place = Place::from_argument(machine, arguments, 0, "read", Access::Read)?;
     let decoding = &mut Decoding::new(encoding_argument(machine, arguments, 1)?.new_decoder());
     let file = place.open(machine, |_, root, path| root.open(path, Mode::Read))?;
-    let (name, source) = (&format!("'{}'", place.name), &mut BufReader::new(file));
-    read_all(machine, &mut Reader { name, source, decoding })
+    let size = file.metadata().ok().filter(|about| about.is_file()).map_or(0, |about| about.len());
+    let name = &format!("'{}'", place.name);
+    let source = &mut BufReader::with_capacity(BUFFER_BYTES, file);
+    let advise = |fault: &mut Fault| {
+        let hint = "An encoding can be named, as in io.readFile(path, \"latin1\").";
+        fault.hint = Some(hint.to_owned());
+    };
+    let mut reader = Reader { name, source, decoding, advise, is_shared: false };
+    read(&mut reader, machine, usize::try_from(size).unwrap_or(usize::MAX))
+}
+
+fn read_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    read_path(machine, arguments, |reader, machine, _| reader.all(machine))
+}
+
+fn read_bytes(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    match arguments.count() {
+        0 => read_input(machine, arguments, |reader, machine| reader.bytes(machine, 0)),
+        _ => read_path(machine, arguments, |reader, machine, size| reader.bytes(machine, size)),
+    }
 }
 
 fn write_file(
@@ -147,9 +96,13 @@ fn write_file(
     write: fn(&Root, &Path, &[u8]) -> io::Result<()>,
 ) -> Result<Slot> {
     let place = Place::from_argument(machine, arguments, 0, "write", Access::Write)?;
-    machine.spend_on_bytes(machine.text_argument(arguments, 1)?.size().bytes)?;
+    let contents = arguments.at(1);
+    let length = machine.get(contents).as_bytes_or_text().map(<[u8]>::len);
+    machine.spend_on_bytes(
+        length.ok_or_else(|| machine.wrong_type(arguments, "a string", contents))?,
+    )?;
     place.open(machine, |machine, root, path| {
-        write(root, path, machine.text_at(arguments.at(1)).as_str().as_bytes())
+        write(root, path, machine.get(contents).as_bytes_or_text().unwrap_or_default())
     })?;
     Ok(machine.nil())
 }

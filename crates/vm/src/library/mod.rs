@@ -5,16 +5,21 @@
 
 mod arguments;
 mod bits;
+mod bytes;
+mod bytes_number;
 mod concat;
 mod decoding;
 mod definitions;
+mod equal;
 pub(crate) mod files;
 mod fs;
 mod gc;
 mod general;
+mod inspect;
 mod io;
 mod json_parse;
 mod json_stringify;
+mod lines;
 mod list;
 mod map;
 mod math;
@@ -23,6 +28,10 @@ mod os;
 mod output;
 mod path;
 mod random;
+mod reader;
+mod reflect;
+#[cfg(feature = "regex")]
+mod regex;
 mod scratch;
 mod show;
 mod sort;
@@ -36,6 +45,7 @@ mod walk;
 mod world;
 
 pub(crate) use definitions::LIBRARY;
+pub(crate) use inspect::inspected;
 pub(crate) use number::number_text;
 pub(crate) use output::flush;
 pub(crate) use random::Random;

@@ -31,8 +31,21 @@ pub(super) fn write(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
     if machine.world.output.is_none() {
         return Err(machine.not_granted(arguments, "standard output"));
     }
-    send(machine, OUTPUT, arguments.at(0), "")?;
+    match machine.get(arguments.at(0)).as_bytes() {
+        Some(_) => send_bytes(machine, arguments.at(0))?,
+        None => send(machine, OUTPUT, arguments.at(0), "")?,
+    }
     Ok(machine.nil())
+}
+
+fn send_bytes(machine: &mut Machine, bytes: Slot) -> Result<()> {
+    let length = machine.bytes_at(bytes).len();
+    for start in (0..length).step_by(PIECE_BYTES) {
+        let piece = machine.bytes_at(bytes)[start..length.min(start + PIECE_BYTES)].to_vec();
+        machine.spend_on_bytes(piece.len())?;
+        attempt(machine, OUTPUT, |output| output.write_all(&piece))?;
+    }
+    Ok(())
 }
 
 pub(super) fn print_error(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

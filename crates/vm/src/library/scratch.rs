@@ -13,7 +13,7 @@ const FREE_BYTES: usize = 4096;
 const MOST_SPARE_BYTES: usize = 1024;
 
 /// Text is paid for each time that it has grown by so much.
-const PAYMENT_BYTES: usize = 1024;
+pub(super) const PAYMENT_BYTES: usize = 1024;
 
 /// The account of one operation's working memory, and a text that it may build.
 ///

@@ -3,7 +3,7 @@
 use super::number::{Digits, number_text};
 use super::scratch::{Scratch, with_scratch};
 use super::walk::{Container, Event, walk};
-use crate::machine::{Machine, Range, Result, Slot, View};
+use crate::machine::{Machine, Range, Result, Slot, Val, View};
 
 const MOST_MESSAGE_BYTES: usize = 1 << 20;
 
@@ -77,12 +77,40 @@ fn write_event(machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Re
 }
 
 fn write_leaf(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Result<()> {
-    let text = match machine.get(value).view() {
-        View::Nil => return scratch.write(machine, "nil"),
-        View::Bool(true) => return scratch.write(machine, "true"),
-        View::Bool(false) => return scratch.write(machine, "false"),
-        View::Number(number) => return scratch.write(machine, Digits::new().of(number)),
-        View::Text(_) => return write_quoted(machine, scratch, value, &SHOWN_ESCAPES),
+    match machine.get(value).view() {
+        View::Nil => scratch.write(machine, "nil"),
+        View::Bool(truth) => scratch.write(machine, if truth { "true" } else { "false" }),
+        View::Number(number) => scratch.write(machine, Digits::new().of(number)),
+        View::Text(_) => write_quoted(machine, scratch, value, &SHOWN_ESCAPES),
+        View::Bytes(_) => write_bytes(machine, scratch, value),
+        _ => scratch.write(machine, &leaf_text(machine.get(value))),
+    }
+}
+
+fn write_bytes(machine: &mut Machine, scratch: &mut Scratch, bytes: Slot) -> Result<()> {
+    scratch.write(machine, "Bytes([")?;
+    for index in 0..machine.bytes_at(bytes).len() {
+        let byte = machine.bytes_at(bytes)[index];
+        scratch.write(machine, if index == 0 { "" } else { ", " })?;
+        scratch.write(machine, Digits::new().of(byte.into()))?;
+    }
+    scratch.write(machine, "])")
+}
+
+/// The text of a value that holds nothing long: not of a string, a list, a map or bytes.
+pub(super) fn leaf_text(value: Val) -> String {
+    match value.view() {
+        View::Nil => "nil".to_owned(),
+        View::Bool(truth) => truth.to_string(),
+        View::Number(number) => number_text(number),
+        #[cfg(feature = "regex")]
+        View::Opaque(opaque) if let Some(part) = super::regex::shown_part(opaque) => {
+            const MOST_BYTES: usize = 200;
+            let (kept, rest) = part.split_at(part.floor_char_boundary(MOST_BYTES));
+            let mut text = format!("<{} \"", opaque.kind.name());
+            escape(kept, &SHOWN_ESCAPES, &mut text);
+            text + if rest.is_empty() { "\">" } else { "\"...>" }
+        }
         View::Range(range) => range_text(range),
         View::Instance(instance) => format!("{} instance", instance.class().name()),
         View::Host(host) => format!("{} instance", host.name),
@@ -90,11 +118,10 @@ fn write_leaf(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Resu
         View::Function("") => "<fn>".to_owned(),
         View::Function(name) => format!("<fn {name}>"),
         View::Native(_) => "<native fn>".to_owned(),
-        View::Module(name) if machine.get(value).as_host_class().is_some() => name.to_owned(),
+        View::Module(name) if value.as_host_class().is_some() => name.to_owned(),
         View::Module(name) => format!("<module {name}>"),
-        _ => format!("<{}>", machine.get(value).type_name()),
-    };
-    scratch.write(machine, &text)
+        _ => format!("<{}>", value.type_name()),
+    }
 }
 
 fn range_text(range: Range) -> String {
@@ -111,7 +138,7 @@ pub(super) struct Escapes {
     pub after: &'static str,
 }
 
-const SHOWN_ESCAPES: Escapes = Escapes { before: "\\u{", after: "}" };
+pub(super) const SHOWN_ESCAPES: Escapes = Escapes { before: "\\u{", after: "}" };
 
 /// Adds the string in a slot to the scratch text, in quotes and with escapes.
 pub(super) fn write_quoted(
@@ -134,7 +161,7 @@ pub(super) fn write_quoted(
     scratch.write(machine, "\"")
 }
 
-fn escape(mut text: &str, escapes: &Escapes, output: &mut String) {
+pub(super) fn escape(mut text: &str, escapes: &Escapes, output: &mut String) {
     while let Some(at) = text.bytes().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
         output.push_str(&text[..at]);
         match text.as_bytes()[at] {

@@ -5,7 +5,7 @@ use super::definitions::native;
 use super::{string_case as case, string_class as class, string_search as search};
 use crate::machine::{Arguments, Definition, Machine, Result, Slot, TextSize};
 
-pub(super) static METHODS: [Definition; 22] = [
+pub(super) static METHODS: [Definition; 23] = [
     native("len", 0, 0, len),
     native("slice", 0, 2, slice),
     native("contains", 1, 1, search::contains),
@@ -31,6 +31,7 @@ pub(super) static METHODS: [Definition; 22] = [
     native("isSpace", 0, 0, class::is_space),
     native("upper", 0, 0, case::upper),
     native("lower", 0, 0, case::lower),
+    native("encode", 0, 0, super::bytes::encode),
     native("repeat", 1, 1, repeat),
     native("padStart", 1, 2, |machine, arguments| pad(machine, arguments, Side::Start)),
     native("padEnd", 1, 2, |machine, arguments| pad(machine, arguments, Side::End)),

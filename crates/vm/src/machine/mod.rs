@@ -33,7 +33,6 @@ mod value;
 mod watchers;
 
 pub(crate) use fault::{Cause, Fault, Result};
-#[cfg(feature = "serde")]
 pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
@@ -41,7 +40,10 @@ pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;
-pub(crate) use object::{HostData, HostType, HostTypeId, MAX_TEXT, Range, Text, TextSize, Use};
+pub(crate) use object::{
+    HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Text, TextSize,
+    Use,
+};
 pub use object::{Operator, Wanted};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use stack::Slot;

@@ -32,6 +32,8 @@ pub(crate) enum Body {
     Resume,
     /// `yield`, likewise.
     Yield,
+    /// The start of `fiber.close`, likewise.
+    Close,
 }
 
 /// The slots of a native function's arguments. With just two fields, it is passed in registers.
@@ -81,6 +83,8 @@ impl Arguments {
 /// All that the machine knows of the library, which is handed to it when it is made.
 pub(crate) struct Library {
     pub globals: &'static [Definition],
+    /// How many of those, from the start, the first release had.
+    pub first_globals: usize,
     /// The globals that only the prelude sees.
     pub private: &'static [Definition],
     /// The methods of a value that is not an instance, a module or a host object.
@@ -133,6 +137,10 @@ pub(crate) enum Builtin {
     Native(u8, u8, LibraryFunction),
     Resume,
     Yield,
+    Close,
+    /// A property, which a function of the receiver gives. It may also be called as a method.
+    #[cfg_attr(not(feature = "regex"), allow(dead_code))]
+    Getter(LibraryFunction),
     Number(f64),
     /// An object such as `math`, with these members.
     Namespace(&'static [Definition]),

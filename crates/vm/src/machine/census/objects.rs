@@ -138,6 +138,9 @@ impl<'m> Taker<'m> {
             (_, kind::TABLE) => self.add_entries(subject),
             (_, kind::BOX) => self.add_named(subject, 0, "value"),
             (_, kind::LIST) => self.add_references(subject, &["items"]),
+            (_, kind::BYTES) => self.add_references(subject, &["store"]),
+            (_, kind::REGEX) => self.add_references(subject, &["pattern", "compiled"]),
+            (_, kind::MATCH) => self.add_references(subject, &["regex", "text"]),
             (_, kind::MAP) => self.add_references(subject, &["table"]),
             (_, kind::PREFIX) => self.add_references(subject, &["buffer"]),
             (_, kind::BOUND) => self.add_references(subject, &["this", "function", "class"]),
@@ -243,7 +246,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
     let class = val.type_name();
     match (header, val.view()) {
         (kind::ARRAY, _) => (Kind::Part, "list items", String::new()),
-        (kind::TABLE | kind::BUFFER | kind::FRAMES | kind::BOX, _) => {
+        (kind::TABLE | kind::BUFFER | kind::BYTE_STORE | kind::FRAMES | kind::BOX, _) => {
             (Kind::Part, class, String::new())
         }
         (kind::BOUND, View::Function(name) | View::Native(name)) => {
@@ -252,6 +255,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
         (_, View::Instance(instance)) => (Kind::Data, instance.class().name(), String::new()),
         (_, View::Text(text)) => (Kind::Text, class, start_of(text.as_str())),
         (_, View::List(list)) => (Kind::Data, class, format!("length {}", list.len())),
+        (_, View::Bytes(bytes)) => (Kind::Data, class, format!("length {}", bytes.len())),
         (_, View::Map(map)) => (Kind::Data, class, format!("length {}", map.len())),
         (_, View::Range(range)) => {
             let [start, end] =

@@ -83,6 +83,8 @@ impl Machine {
             }
             Builtin::Resume => native(machine, (0, 1), Body::Resume),
             Builtin::Yield => native(machine, (0, 1), Body::Yield),
+            Builtin::Close => native(machine, (1, 1), Body::Close),
+            Builtin::Getter(body) => native(machine, (0, 0), Body::Library(body)),
             Builtin::Number(number) => Ok(machine.number(number)),
             Builtin::Namespace(members) => {
                 let entry = Entry::Namespace(Namespace { name, members });
@@ -92,6 +94,17 @@ impl Machine {
             Builtin::Prelude => machine.prelude_item(name),
             Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
         })
+    }
+
+    /// Pushes a value that the library keeps under a name, and that `make` pushes the first time.
+    #[cfg(feature = "regex")]
+    pub fn library_value(
+        &mut self,
+        name: &'static str,
+        make: impl FnOnce(&mut Machine) -> Result<Slot>,
+    ) -> Result<Slot> {
+        let cell = self.made(Key::Prelude(name), make)?;
+        Ok(self.cell(cell).push())
     }
 
     /// The cell of a method, getter or setter of a host type.

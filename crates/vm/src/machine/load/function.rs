@@ -99,9 +99,8 @@ impl Machine {
         use Instruction::*;
         match instruction {
             String(index) => self.link_literal(module, index),
-            GetGlobal(name) | SetGlobal(name) | DefineGlobal(name) => {
-                self.link_global(module, name)
-            }
+            GetGlobal(name) => self.link_global(module, name, true),
+            SetGlobal(name) | DefineGlobal(name) => self.link_global(module, name, false),
             Closure(function, _) => self.link_function(module, function).map(drop),
             _ => Ok(()),
         }

@@ -79,6 +79,12 @@ pub(crate) struct Class<'m> {
     pub(in crate::machine) info: &'m ClassInfo,
 }
 
+impl PartialEq for Class<'_> {
+    fn eq(&self, other: &Class) -> bool {
+        self.info.descriptor == other.info.descriptor
+    }
+}
+
 impl<'m> Class<'m> {
     pub(in crate::machine) fn new(roots: &'m Roots, info: &'m ClassInfo) -> Class<'m> {
         Class { roots, info }
@@ -119,6 +125,11 @@ impl<'m> Val<'m> {
 }
 
 impl Machine {
+    /// The value by which scripts know a class.
+    pub fn class_value(&self, class: Class) -> Val<'_> {
+        self.cell(class.info.object)
+    }
+
     /// Pushes a class, with the captures from a slot on.
     pub(in crate::machine) fn push_class(
         &mut self,

@@ -113,8 +113,8 @@ impl HostTable {
 
 impl<'m> Val<'m> {
     pub(super) fn token(self) -> Option<usize> {
-        let has_data =
-            self.header()? == kind::ORIGIN || matches!(self.entry(), Some(Entry::Host(_)));
+        let has_data = matches!(self.header()?, kind::ORIGIN | kind::DATA)
+            || matches!(self.entry(), Some(Entry::Host(_)));
         has_data.then(|| self.part(SlotIndex(0)).word().count())
     }
 
@@ -165,6 +165,17 @@ impl Machine {
         // `==` looks further than the addresses only if both objects have the same long header.
         let layout = if host.equality.is_some() { Layout::long } else { Layout::new };
         let layout = layout(of.0, host.slots.saturating_add(1), 0);
+        self.push_owner(layout, data, size, owned)
+    }
+
+    /// Pushes an object with a Rust value whose [`HostData::owned_bytes`] may change.
+    pub(super) fn push_owner(
+        &mut self,
+        layout: Option<Layout>,
+        data: Box<dyn HostData>,
+        size: usize,
+        owned: usize,
+    ) -> Result<Slot> {
         let object = self.push_with_data(layout, data, size.saturating_add(owned))?;
         if owned > 0 {
             let token = self.get(object).token();

@@ -52,8 +52,21 @@ impl<'m> Instance<'m> {
     pub fn fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
         let names = self.shape.names(&self.val.roots().descriptors).enumerate();
         names
-            .filter(|(_, name)| !name.starts_with('<'))
+            .filter(|(_, name)| !Instance::is_hidden(name))
             .map(move |(field, name)| (&**name, self.at(self.shape.place(field))))
+    }
+
+    /// The first of those fields from a position on, in constant time. It moves the position there.
+    pub fn field_from(self, position: &mut usize) -> Option<(&'m str, Val<'m>)> {
+        let names = self.shape.names(&self.val.roots().descriptors).enumerate();
+        let (field, name) = names.skip(*position).find(|(_, name)| !Instance::is_hidden(name))?;
+        *position = field;
+        Some((name, self.at(self.shape.place(field))))
+    }
+
+    /// Whether a field is one that the VM adds itself.
+    pub fn is_hidden(name: &str) -> bool {
+        name.starts_with('<')
     }
 }
 

@@ -24,8 +24,15 @@ pub const PENDING: Header = Header::short(Descriptor(14), 2);
 pub const ORIGIN: Header = Header::short(Descriptor(15), 1);
 /// An object that is waiting for a descriptor of its own.
 pub const UNNAMED: Descriptor = Descriptor(16);
+pub const BYTES: Header = Header::short(Descriptor(17), 2);
+pub const BYTE_STORE: Header = Header::long(Descriptor(18));
+pub const REGEX: Header = Header::long(Descriptor(19));
+pub const MATCH: Header = Header::long(Descriptor(20));
+pub const OPEN_FILE: Header = Header::long(Descriptor(21));
+/// A Rust value of the library's.
+pub const DATA: Header = Header::short(Descriptor(22), 1);
 
-const NAMES: [&str; 17] = [
+const NAMES: [&str; 23] = [
     "string",
     "string",
     "string buffer",
@@ -43,6 +50,12 @@ const NAMES: [&str; 17] = [
     "pending throw",
     "error origin",
     "unfinished object",
+    "bytes",
+    "byte store",
+    "regex",
+    "match",
+    "open file",
+    "library data",
 ];
 
 pub const COUNT: usize = NAMES.len();

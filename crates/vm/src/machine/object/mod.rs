@@ -6,6 +6,7 @@
 
 pub(super) mod array;
 pub(super) mod bound;
+pub(super) mod bytes;
 pub(super) mod class;
 pub(super) mod closure;
 pub(super) mod fiber;
@@ -18,6 +19,7 @@ pub(super) mod list;
 pub(super) mod map;
 mod member;
 mod methods;
+mod opaque;
 mod operator;
 mod owned;
 pub(super) mod range;
@@ -37,6 +39,7 @@ pub(crate) use list::List;
 pub(crate) use map::Map;
 pub(super) use member::Member;
 pub(super) use methods::Method;
+pub(crate) use opaque::{Opaque, OpaqueKind};
 pub use operator::{Operator, Wanted};
 pub(crate) use operator::{Overload, Use};
 pub(crate) use range::Range;

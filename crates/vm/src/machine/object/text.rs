@@ -200,6 +200,21 @@ impl<'m> Text<'m> {
         };
         start + skip(&self.text[start..], character % MILESTONE_STEP)
     }
+
+    /// The character that starts at an offset in bytes.
+    pub fn position(self, offset: usize) -> usize {
+        if self.size().is_ascii() {
+            return offset;
+        }
+        let (mut low, mut high) = (0, self.size().characters / MILESTONE_STEP);
+        while low < high {
+            let middle = (low + high).div_ceil(2);
+            let is_before = self.offset(middle * MILESTONE_STEP) <= offset;
+            (low, high) = if is_before { (middle, high) } else { (low, middle - 1) };
+        }
+        let passed = low * MILESTONE_STEP;
+        passed + self.text[self.offset(passed)..offset].chars().count()
+    }
 }
 
 impl<'m> Val<'m> {

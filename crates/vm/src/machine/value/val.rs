@@ -4,7 +4,7 @@ use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
 
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::machine::descriptors::Entry;
-use crate::machine::object::{Class, Instance, List, Map, Range, Text, kind};
+use crate::machine::object::{Class, Instance, List, Map, Opaque, Range, Text, kind};
 use crate::machine::roots::Roots;
 use crate::machine::{HostType, Slot};
 
@@ -25,6 +25,8 @@ pub(crate) enum View<'m> {
     List(List<'m>),
     Map(Map<'m>),
     Range(Range),
+    Bytes(&'m [u8]),
+    Opaque(Opaque<'m>),
     Instance(Instance<'m>),
     Class(Class<'m>),
     /// A function or bound method of a script, with its name, which may be empty.
@@ -178,10 +180,11 @@ impl<'m> Val<'m> {
             kind::LIST => self.as_list().map(View::List),
             kind::MAP => self.as_map().map(View::Map),
             kind::RANGE => self.as_range().map(View::Range),
+            kind::BYTES => self.as_bytes().map(View::Bytes),
             kind::FIBER => Some(View::Fiber),
             kind::WEAK => Some(View::WeakRef),
             kind::BOUND => self.as_bound().map(|bound| bound.view(self)),
-            _ => None,
+            _ => self.as_opaque().map(View::Opaque),
         };
         view.unwrap_or_else(|| View::Internal(kind::name(header.descriptor())))
     }
@@ -204,6 +207,8 @@ impl<'m> Val<'m> {
             View::List(_) => "list",
             View::Map(_) => "map",
             View::Range(_) => "range",
+            View::Bytes(_) => "bytes",
+            View::Opaque(opaque) => opaque.kind.name(),
             View::Instance(_) => "instance",
             View::Class(_) => "class",
             View::Function(_) | View::Native(_) => "function",
@@ -219,7 +224,7 @@ impl<'m> Val<'m> {
     /// The type as an error message names it: `nil`, `a number`, `an instance`.
     pub fn described(self) -> String {
         match self.type_name() {
-            "nil" => "nil".to_owned(),
+            name @ ("nil" | "bytes") => name.to_owned(),
             name if name.starts_with(|first| "aeiouAEIOU".contains(first)) => format!("an {name}"),
             name => format!("a {name}"),
         }

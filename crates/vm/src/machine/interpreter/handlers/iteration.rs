@@ -66,6 +66,7 @@ handlers! {
         let (state, source) = (r.slot(r.operation().left_slot()), object(r.left::<F>())?);
         (*state.add(1), *state.add(2)) = match source.header() {
             kind::LIST | kind::RANGE | kind::TEXT | kind::PREFIX | kind::FIBER => (Word(0), Word(0)),
+            kind::BYTES => (Word(0), Word(0)),
             kind::MAP => (*source.word(map::FIRST_LIVE), *source.word(map::ADDITIONS)),
             _ => return None,
         };

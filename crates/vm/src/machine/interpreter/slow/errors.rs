@@ -6,7 +6,7 @@ use cheney_gc::raw::Layout;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::kind;
 use crate::machine::stack::{Frame, Starter};
-use crate::machine::{Cause, Fault, HostData, Machine, Result, Slot, TraceFrame};
+use crate::machine::{Cause, Fault, HostData, Machine, Result, Slot, Trace, TraceFrame};
 
 /// The field of an `Error` that says where it was first thrown. No script can spell it.
 const ORIGIN: &str = "<origin>";
@@ -126,6 +126,11 @@ impl Machine {
         Ok(is_error)
     }
 
+    /// The calls that were active when an `Error` was first thrown, if it has been.
+    pub fn trace_of(&self, error: Slot) -> Option<Trace> {
+        self.instance_at(error).field(ORIGIN)?.host_data::<Fault>()?.trace.clone()
+    }
+
     /// Where an `Error` was first thrown. If that is now, it is given its trace.
     fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
         if let Some(first) = self.instance_at(error).field(ORIGIN) {
@@ -193,6 +198,9 @@ impl Machine {
         }
         let [thrown, origin] =
             [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        if self.get(origin).as_fiber().is_some() {
+            return self.go_on_closing();
+        }
         self.throw(thrown, Some(origin))
     }
 }

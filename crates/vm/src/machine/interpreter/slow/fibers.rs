@@ -7,7 +7,7 @@ use crate::machine::interpreter::dispatch::launch;
 use crate::machine::interpreter::driver::{Outcome, Step};
 use crate::machine::object::bound::Bound;
 use crate::machine::object::fiber::State;
-use crate::machine::stack::{Boundary, Starter};
+use crate::machine::stack::{Boundary, Frame, Starter};
 use crate::machine::{Body, Fault, Machine, Result, Slot};
 
 impl Machine {
@@ -72,6 +72,48 @@ impl Machine {
         self.reserve_frames(boundary, base, depth)?;
         self.save_frames(base, State::Waiting);
         self.deliver(value)
+    }
+
+    /// Closes the fiber in the slot after `base`. The prelude has checked that it is one.
+    pub(super) fn close_fiber(&mut self, base: Slot) -> Result<Step> {
+        self.get(base + 1).store(base);
+        match self.fiber_at(base).state() {
+            State::Waiting => {
+                self.enter_fiber(base, None)?;
+                self.go_on_closing()
+            }
+            State::New | State::Done => {
+                self.finish_fiber(base);
+                self.deliver(self.nil())
+            }
+            _ => Err(Fault::runtime("Can't close a running fiber.")),
+        }
+    }
+
+    /// Goes to the running fiber's innermost `finally`, or ends the fiber if it is within none.
+    /// That block is left a pending throw whose origin is the fiber, and comes back here with it.
+    pub(super) fn go_on_closing(&mut self) -> Result<Step> {
+        let (stack, boundary) = (&self.roots.stack, self.roots.stack.innermost_boundary());
+        if boundary.starter != Starter::Fiber {
+            return Err(Fault::runtime("Can't close a fiber from outside it."));
+        }
+        let mut frames = stack.frames().take_while(|it| it.boundaries == stack.boundaries.len());
+        let finally = frames.find_map(|frame| {
+            let at = self.roots.descriptors.locate(frame.ip)?;
+            let finally = at.slot_code().finally_for(at.index)?;
+            let frame = Frame { ip: at.function.code().at(finally.to), ..frame };
+            Some((frame, frame.base.plus(finally.slot)))
+        });
+        drop(frames);
+        let Some((frame, slot)) = finally else {
+            self.get(self.nil()).store(boundary.base);
+            return self.finish_segment();
+        };
+        let pending = self.push_pending(self.nil(), Slot(boundary.base.0 - 1))?;
+        self.spend(1)?;
+        self.roots.stack.return_to(frame);
+        self.get(pending).store(slot);
+        Ok(Step::Continue)
     }
 
     /// Pays to copy the frames above a boundary, with their slots up to `top`.

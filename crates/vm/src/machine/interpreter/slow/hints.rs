@@ -22,6 +22,8 @@ impl Machine {
             | View::List(_)
             | View::Map(_)
             | View::Range(_)
+            | View::Bytes(_)
+            | View::Opaque(_)
             | View::Fiber
             | View::WeakRef => undefined_property(name),
             _ => Fault::runtime("Only instances have properties."),

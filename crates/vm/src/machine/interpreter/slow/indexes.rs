@@ -27,6 +27,17 @@ impl Machine {
         )
     }
 
+    /// A value that is to be stored in bytes.
+    #[inline]
+    pub fn byte(&self, value: Slot) -> Result<u8> {
+        let value = self.get(value);
+        value.as_byte().ok_or_else(|| {
+            let got =
+                value.as_number().map_or_else(|| value.described(), self.library().number_text);
+            Fault::runtime(format!("A byte must be a whole number from 0 to 255, not {got}."))
+        })
+    }
+
     fn not_indexable(&self, collection: Slot) -> Fault {
         let got = self.get(collection).described();
         Fault::runtime(format!("Only lists, maps and strings can be indexed, not {got}."))
@@ -43,6 +54,9 @@ impl Machine {
             View::List(list) => {
                 let item = list.get(self.position(index, list.len(), "List")?);
                 Ok(item.expect("the position is in range").push())
+            }
+            View::Bytes(bytes) => {
+                Ok(self.number(bytes[self.position(index, bytes.len(), "Bytes")?].into()))
             }
             View::Map(_) => Ok(self.map_get(collection, index)?.unwrap_or_else(|| self.nil())),
             View::Text(text) => self
@@ -71,6 +85,12 @@ impl Machine {
         match self.get(collection).view() {
             View::List(list) => {
                 self.list_set(collection, self.position(index, list.len(), "List")?, value);
+                Ok(())
+            }
+            View::Bytes(bytes) => {
+                let (position, byte) =
+                    (self.position(index, bytes.len(), "Bytes")?, self.byte(value)?);
+                self.bytes_mut(collection, position..position + 1)[0] = byte;
                 Ok(())
             }
             View::Map(_) => self.map_set(collection, index, value),

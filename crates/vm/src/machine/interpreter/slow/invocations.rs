@@ -37,7 +37,10 @@ impl Machine {
         count: u8,
         state: &mut dyn Any,
     ) -> Result<Step> {
-        let member = self.find_member(base, name)?;
+        let member = match self.find_member(base, name)? {
+            Member::Getter(cell) if self.get(base).as_opaque().is_some() => Member::Native(cell),
+            member => member,
+        };
         let key = self.cache_key(base);
         let method = match member {
             Member::Method(method) => method,

@@ -53,6 +53,10 @@ impl Machine {
             View::List(list) => {
                 (Family::NextInList, list.get(index).map(|item| counted(self, item.push())))
             }
+            View::Bytes(bytes) => {
+                let item = bytes.get(index).map(|&byte| self.number(byte.into()));
+                (Family::NextInList, item.map(|item| counted(self, item)))
+            }
             View::Text(text) if index < text.size().characters => {
                 let item = self.character_at(source, index)?;
                 (Family::NextInText, Some(counted(self, item)))

@@ -44,7 +44,11 @@ impl Machine {
             return Ok(Some(Member::Prelude(index)));
         }
         let owner = self.get(receiver).type_name().to_owned();
-        Ok(Some(Member::Native(self.defined(Some(&owner), &methods[index])?)))
+        let cell = self.defined(Some(&owner), &methods[index])?;
+        Ok(Some(match methods[index].builtin {
+            Builtin::Getter(_) => Member::Getter(cell),
+            _ => Member::Native(cell),
+        }))
     }
 
     /// Whether an instance or a host object has a field or a method.

@@ -28,11 +28,15 @@ impl Machine {
         let function = self.roots.descriptors.native(native);
         let (is_resume, is_yield) =
             (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
+        let is_close = matches!(function.body, Body::Close);
         Fault::check_arity(function.arity, count).map_err(|mut fault| {
             fault.hint = Some(format!("This is a call of {}().", function.name));
             fault
         })?;
         self.spend(1)?;
+        if is_close {
+            return self.close_fiber(base);
+        }
         if is_resume || is_yield {
             let value = if count == 0 { self.nil() } else { base + 1 };
             return if is_resume {
@@ -77,7 +81,9 @@ impl Machine {
                 self.roots.running.pop();
                 self.check_halted().and(result)
             }
-            Body::Resume | Body::Yield => unreachable!("the interpreter does these itself"),
+            Body::Resume | Body::Yield | Body::Close => {
+                unreachable!("the interpreter does these itself")
+            }
         }
     }
 

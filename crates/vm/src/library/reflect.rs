@@ -1,0 +1,62 @@
+//! The global functions that look into instances and errors.
+
+use crate::machine::{Arguments, Instance, Machine, Result, Slot};
+
+fn instance_argument(machine: &Machine, arguments: Arguments) -> Result<Instance<'_>> {
+    let slot = arguments.at(0);
+    machine
+        .get(slot)
+        .as_instance()
+        .ok_or_else(|| machine.wrong_type(arguments, "an instance", slot))
+}
+
+pub(super) fn fields(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let count = instance_argument(machine, arguments)?.fields().count();
+    machine.spend(count)?;
+    let (map, mut position) = (machine.map(count)?, 0);
+    while let Some((name, value)) = instance_argument(machine, arguments)?.field_from(&mut position)
+    {
+        let (name, value) = (name.to_owned(), value.push());
+        let name = machine.text(&name)?;
+        machine.map_set(map, name, value)?;
+        machine.pop_to(value);
+        position += 1;
+    }
+    Ok(map)
+}
+
+pub(super) fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let instance = instance_argument(machine, arguments)?;
+    let name = machine.text_argument(arguments, 1)?.as_str();
+    let has_it = !Instance::is_hidden(name) && instance.field(name).is_some();
+    machine.spend_on_bytes(name.len())?;
+    Ok(machine.boolean(has_it))
+}
+
+pub(super) fn class_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    Ok(machine.class_value(instance_argument(machine, arguments)?.class()).push())
+}
+
+pub(super) fn calls_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    if !machine.is_error(arguments.at(0))? {
+        return Err(machine.wrong_type(arguments, "an Error", arguments.at(0)));
+    }
+    let frames = machine.trace_of(arguments.at(0)).map(|trace| trace.frames).unwrap_or_default();
+    machine.spend(3 * frames.len())?;
+    let calls = machine.list(frames.len())?;
+    for frame in frames {
+        let call = machine.map(3)?;
+        let file = machine.text(&frame.module().name)?;
+        let line = machine.count_or_nil(frame.position().map(|position| position.line as usize));
+        let function = match frame.function() {
+            Some(name) => machine.text(name)?,
+            None => machine.nil(),
+        };
+        for (key, value) in [("file", file), ("line", line), ("function", function)] {
+            let key = machine.text(key)?;
+            machine.map_set(call, key, value)?;
+        }
+        machine.move_to_list(calls, call)?;
+    }
+    Ok(calls)
+}

@@ -1,0 +1,217 @@
+//! Compiling a pattern. The crates can't be stopped, so each stage is paid for before it begins.
+
+use std::fmt::Display;
+
+use regex_automata::nfa::thompson::{Compiler, Config, NFA, WhichCaptures};
+use regex_syntax::ast::{self, Ast, ClassSetBinaryOp, ClassSetItem, Flag, Flags, Span};
+use regex_syntax::hir::Hir;
+use regex_syntax::hir::translate::Translator;
+
+use super::matcher::Matcher;
+use super::threads::Threads;
+use crate::library::scratch::{Scratch, with_scratch};
+use crate::machine::{Fault, Machine, Result, Slot};
+
+const LONGEST_PATTERN: usize = 64 << 10;
+
+/// The NFA's compiler recurses, so this bounds the native stack.
+const MOST_NESTING: u32 = 50;
+
+/// The most bytes in an NFA, as in the regex crate, and in its threads.
+const LARGEST_NFA: usize = 10 << 20;
+const LARGEST_THREADS: usize = 64 << 20;
+
+/// The most fuel that a pattern's classes may cost. It bounds the wait for an interrupt.
+const MOST_CLASS_FUEL: usize = 1 << 21;
+
+/// The most that a byte of a pattern takes in its syntax trees.
+const TREE_BYTES: usize = 400;
+
+/// The most ranges in one of Unicode's classes, and the bytes that each may take.
+const UNICODE_RANGES: usize = 1000;
+const RANGE_BYTES: usize = 16;
+
+/// The size of the first NFA that is tried for, and its bytes that a unit of fuel pays to build.
+const FIRST_NFA_BYTES: usize = 2560;
+const NFA_BYTES_PER_UNIT: usize = 32;
+
+/// The compiler's tables for turning Unicode's classes into bytes.
+const COMPILER_BYTES: usize = 400 << 10;
+
+pub(super) fn compile(machine: &mut Machine, pattern: Slot) -> Result<Matcher> {
+    let length = machine.text_at(pattern).size().bytes;
+    if length > LONGEST_PATTERN {
+        return Err(too_large(&format!("it has more than {LONGEST_PATTERN} bytes")));
+    }
+    machine.spend(length)?;
+    with_scratch(machine, |machine, scratch| {
+        scratch.take(machine, length * TREE_BYTES)?;
+        let pattern = machine.text_at(pattern).as_str().to_owned();
+        let meaning = parse(machine, scratch, &pattern)?;
+        let nfa = build(machine, scratch, &meaning, Config::new())?;
+        if Threads::bytes(&nfa) > LARGEST_THREADS {
+            return Err(too_large("it has too many groups for its length"));
+        }
+        let reverse = Config::new().reverse(true).which_captures(WhichCaptures::None);
+        let reverse = build(machine, scratch, &meaning, reverse)?;
+        Ok(Matcher::new(nfa, reverse))
+    })
+}
+
+fn too_large(reason: &str) -> Fault {
+    Fault::runtime(format!("The pattern is too large: {reason}."))
+}
+
+/// The error for a bad pattern, with the part of its line that is near the fault.
+fn invalid(pattern: &str, span: &Span, reason: impl Display) -> Fault {
+    const AROUND: usize = 40;
+    let (before, after) = pattern.split_at(span.start.offset);
+    let position = before.chars().count();
+    let is_shown = |character: &char| !matches!(character, '\n' | '\r');
+    let before: Vec<char> = before.chars().rev().take(AROUND).take_while(is_shown).collect();
+    let after = after.chars().take(AROUND).take_while(is_shown);
+    let shown: String = before.iter().rev().copied().chain(after).collect();
+    let (shown, indent) = (shown.replace(char::is_control, " "), " ".repeat(before.len()));
+    Fault::runtime(format!(
+        "Invalid pattern at position {position}: {reason}.\n    {shown}\n    {indent}^"
+    ))
+}
+
+fn parse(machine: &mut Machine, scratch: &mut Scratch, pattern: &str) -> Result<Hir> {
+    let tree = ast::parse::ParserBuilder::new().nest_limit(MOST_NESTING).build().parse(pattern);
+    let tree = tree.map_err(|error| invalid(pattern, error.span(), error.kind()))?;
+    let Ok(classes) = ast::visit(&tree, Classes::default());
+    if classes.fuel > MOST_CLASS_FUEL {
+        return Err(too_large("its classes hold too many characters"));
+    }
+    machine.spend(classes.fuel)?;
+    scratch.take(machine, classes.bytes)?;
+    let meaning = Translator::new().translate(pattern, &tree);
+    meaning.map_err(|error| invalid(pattern, error.span(), error.kind()))
+}
+
+/// An NFA's size can't be told beforehand, so this pays for a larger one each time until it fits.
+fn build(
+    machine: &mut Machine,
+    scratch: &mut Scratch,
+    meaning: &Hir,
+    config: Config,
+) -> Result<NFA> {
+    let mut limit = FIRST_NFA_BYTES;
+    while limit <= LARGEST_NFA {
+        machine.spend(limit / NFA_BYTES_PER_UNIT)?;
+        // The compiler's own vectors grow by doubling, and the NFA is then made from them.
+        let working = 3 * limit + COMPILER_BYTES;
+        machine.charge(working)?;
+        let config = config.clone().nfa_size_limit(Some(limit));
+        let built = Compiler::new().configure(config).build_from_hir(meaning);
+        machine.refund(working);
+        match built {
+            Ok(nfa) => return scratch.take(machine, nfa.memory_usage()).map(|()| nfa),
+            Err(error) if error.size_limit().is_some() => limit *= 4,
+            Err(error) => return Err(too_large(&error.to_string())),
+        }
+    }
+    Err(too_large(&format!("it compiles to more than {} MiB", LARGEST_NFA >> 20)))
+}
+
+/// A bound on what working out a pattern's classes costs. A few bytes such as `\pL` stand for
+/// hundreds of ranges, and ignoring case visits each character of a class.
+#[derive(Default)]
+struct Classes {
+    fuel: usize,
+    bytes: usize,
+    /// Whether `i` has been turned on anywhere so far.
+    may_ignore_case: bool,
+    /// The ranges, and the characters, in the brackets that are being visited.
+    ranges: usize,
+    characters: usize,
+}
+
+const ALL_CHARACTERS: usize = char::MAX as usize;
+
+impl Classes {
+    fn note_flags(&mut self, flags: Option<&Flags>) {
+        self.may_ignore_case |=
+            flags.and_then(|it| it.flag_state(Flag::CaseInsensitive)) == Some(true);
+    }
+
+    /// Adding to a class sorts all that it has.
+    fn add(&mut self, ranges: usize, characters: usize) {
+        self.ranges += ranges;
+        self.characters = ALL_CHARACTERS.min(self.characters + characters);
+        self.fuel = self.fuel.saturating_add(self.ranges / 64 + ranges / 8);
+        self.bytes = self.bytes.saturating_add(ranges * RANGE_BYTES);
+    }
+
+    /// Pays to add the other case of each character so far.
+    fn fold(&mut self) {
+        if self.may_ignore_case {
+            self.fuel = self.fuel.saturating_add(self.characters / 64);
+            self.add(self.characters.min(3 * UNICODE_RANGES), 0);
+        }
+    }
+}
+
+impl ast::Visitor for Classes {
+    type Output = Classes;
+    type Err = std::convert::Infallible;
+
+    fn finish(self) -> std::result::Result<Classes, Self::Err> {
+        Ok(self)
+    }
+
+    fn visit_pre(&mut self, tree: &Ast) -> std::result::Result<(), Self::Err> {
+        (self.ranges, self.characters) = (0, 0);
+        match tree {
+            Ast::Flags(set) => self.note_flags(Some(&set.flags)),
+            Ast::Group(group) => self.note_flags(group.flags()),
+            Ast::ClassPerl(_) => self.add(UNICODE_RANGES, 0),
+            Ast::ClassUnicode(_) => self.add(UNICODE_RANGES, ALL_CHARACTERS),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn visit_post(&mut self, tree: &Ast) -> std::result::Result<(), Self::Err> {
+        if matches!(tree, Ast::ClassUnicode(_) | Ast::ClassBracketed(_)) {
+            self.fold();
+        }
+        Ok(())
+    }
+
+    fn visit_class_set_item_post(
+        &mut self,
+        item: &ClassSetItem,
+    ) -> std::result::Result<(), Self::Err> {
+        match item {
+            ClassSetItem::Empty(_) | ClassSetItem::Union(_) => {}
+            ClassSetItem::Literal(_) => self.add(1, 1),
+            ClassSetItem::Range(range) => {
+                self.add(1, range.end.c as usize - range.start.c as usize + 1)
+            }
+            ClassSetItem::Ascii(class) => {
+                self.add(4, if class.negated { ALL_CHARACTERS } else { 128 })
+            }
+            ClassSetItem::Perl(_) => self.add(UNICODE_RANGES, ALL_CHARACTERS),
+            ClassSetItem::Unicode(_) => {
+                self.add(UNICODE_RANGES, ALL_CHARACTERS);
+                self.fold();
+            }
+            ClassSetItem::Bracketed(inner) => {
+                self.fold();
+                self.add(0, if inner.negated { ALL_CHARACTERS } else { 0 });
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_class_set_binary_op_post(
+        &mut self,
+        _: &ClassSetBinaryOp,
+    ) -> std::result::Result<(), Self::Err> {
+        self.add(0, 0);
+        (0..2).for_each(|_| self.fold());
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! `Regex`, and its methods.
+//!
+//! The regex crate's own parts read a pattern and compile it. The searching is done here, because
+//! it must stop when the fuel does: one search can take as long as the pattern times the text.
+//!
+//! A regex is an opaque object of its pattern and its compiled data. Those with one pattern
+//! share the data.
+
+mod automaton;
+mod backtracker;
+mod byte_set;
+mod compile;
+pub(super) mod found;
+mod matcher;
+mod meter;
+mod nfa;
+mod store;
+mod threads;
+
+use std::iter;
+use std::ops::Range;
+
+use self::found::{bounds_of, push_match};
+use self::store::{compiled_for, search};
+use super::definitions::native;
+use super::scratch::{Scratch, with_scratch};
+use crate::machine::{Arguments, Builtin, Definition, Machine, Opaque, OpaqueKind, Result, Slot};
+
+pub(super) static METHODS: [Definition; 5] = [
+    native("test", 1, 1, test),
+    native("find", 1, 2, find),
+    native("findAll", 1, 1, find_all),
+    native("split", 1, 1, split),
+    Definition { name: "replace", builtin: Builtin::PreludeMethod("RegexMethods", 2, 2) },
+];
+
+/// The slots of a regex.
+const PATTERN: usize = 0;
+const COMPILED: usize = 1;
+
+/// `Regex(pattern)`.
+pub(super) fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.text_argument(arguments, 0)?;
+    let compiled = compiled_for(machine, arguments.at(0))?;
+    machine.opaque(OpaqueKind::Regex, &[arguments.at(0), compiled], iter::empty())
+}
+
+/// What `print` shows of a regex or a match.
+pub(super) fn shown_part(opaque: Opaque<'_>) -> Option<&str> {
+    match opaque.kind {
+        OpaqueKind::Regex => opaque.get(PATTERN).as_text().map(|pattern| pattern.as_str()),
+        OpaqueKind::Match => Some(found::matched(opaque)),
+        OpaqueKind::OpenFile => None,
+    }
+}
+
+/// A regex, and the text that it is to search.
+#[derive(Clone, Copy)]
+struct Subject {
+    regex: Slot,
+    text: Slot,
+}
+
+impl Subject {
+    /// The receiver, and the first argument.
+    fn of(machine: &Machine, arguments: Arguments) -> Result<Subject> {
+        machine.text_argument(arguments, 0)?;
+        Ok(Subject { regex: arguments.this(), text: arguments.at(0) })
+    }
+
+    /// The bounds of the first match from an offset on. Its groups are left in the compiled data.
+    fn find(
+        self,
+        machine: &mut Machine,
+        start: usize,
+        with_groups: bool,
+    ) -> Result<Option<Range<usize>>> {
+        search(machine, self.regex, self.text, |matcher, text, offsets, meter| {
+            let is_found = matcher.find(text, start, with_groups, offsets, meter)?;
+            Ok(is_found.then(|| offsets[0] as usize..offsets[1] as usize))
+        })
+    }
+
+    /// Visits each match in turn. An empty one is skipped where the one before it has just ended.
+    fn for_each(
+        self,
+        machine: &mut Machine,
+        with_groups: bool,
+        mut visit: impl FnMut(&mut Machine, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut start, mut last_end) = (0, None);
+        while let Some(bounds) = self.find(machine, start, with_groups)? {
+            machine.spend(1)?;
+            let (end, is_empty) = (bounds.end, bounds.is_empty());
+            if last_end.replace(end) != Some(end) {
+                visit(machine, bounds)?;
+            }
+            let text = machine.text_at(self.text).as_str();
+            if is_empty && end == text.len() {
+                break;
+            }
+            start = if is_empty { text.ceil_char_boundary(end + 1) } else { end };
+        }
+        Ok(())
+    }
+}
+
+fn test(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let Subject { regex, text } = Subject::of(machine, arguments)?;
+    let is_found = search(machine, regex, text, matcher::Matcher::test)?;
+    Ok(machine.boolean(is_found))
+}
+
+fn find(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let subject = Subject::of(machine, arguments)?;
+    let text = machine.text_at(subject.text);
+    let start = machine.clamped_argument(arguments, 1, text.size().characters)?.unwrap_or(0);
+    match subject.find(machine, text.offset(start), true)? {
+        Some(_) => push_match(machine, subject),
+        None => Ok(machine.nil()),
+    }
+}
+
+fn find_all(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let (subject, matches) = (Subject::of(machine, arguments)?, machine.list(4)?);
+    subject.for_each(machine, true, |machine, _| {
+        let found = push_match(machine, subject)?;
+        machine.move_to_list(matches, found)
+    })?;
+    Ok(matches)
+}
+
+fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let (subject, parts, mut start) = (Subject::of(machine, arguments)?, machine.list(4)?, 0);
+    let mut cut = |machine: &mut Machine, gap: Range<usize>| {
+        let part = machine.substring(subject.text, start..gap.start)?;
+        start = gap.end;
+        machine.move_to_list(parts, part)
+    };
+    subject.for_each(machine, false, &mut cut)?;
+    let end = machine.text_at(subject.text).size().bytes;
+    cut(machine, end..end)?;
+    Ok(parts)
+}
+
+/// A copy of a text, in which parts are being replaced.
+struct Splice<'s> {
+    scratch: &'s mut Scratch,
+    text: Slot,
+    /// How much of the text has been dealt with.
+    done: usize,
+}
+
+impl Splice<'_> {
+    fn run(
+        machine: &mut Machine,
+        text: Slot,
+        work: impl FnOnce(&mut Machine, &mut Splice) -> Result<()>,
+    ) -> Result<Slot> {
+        with_scratch(machine, |machine, scratch| {
+            let mut splice = Splice { scratch, text, done: 0 };
+            work(machine, &mut splice)?;
+            if splice.done == 0 && splice.scratch.text.is_empty() {
+                return Ok(text);
+            }
+            splice.keep_to(machine, machine.text_at(text).size().bytes)?;
+            scratch.finish(machine)
+        })
+    }
+
+    fn keep_to(&mut self, machine: &mut Machine, end: usize) -> Result<()> {
+        self.scratch.reserve_text(machine, end - self.done)?;
+        self.scratch.text.push_str(&machine.text_at(self.text).as_str()[self.done..end]);
+        Ok(())
+    }
+
+    fn replace(&mut self, machine: &mut Machine, part: Range<usize>, with: Slot) -> Result<()> {
+        self.keep_to(machine, part.start)?;
+        self.done = part.end;
+        self.scratch.copy(machine, with)
+    }
+}
+
+/// `_replace(regex, text, with)`. It gives `nil` if `with` is a function, which it can't call.
+pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.text_argument(arguments, 1)?;
+    let (subject, with) =
+        (Subject { regex: arguments.at(0), text: arguments.at(1) }, arguments.at(2));
+    if machine.is_callable(with) {
+        return Ok(machine.nil());
+    }
+    if machine.get(with).as_text().is_none() {
+        return Err(machine.wrong_type(arguments, "a string or a function", with));
+    }
+    Splice::run(machine, subject.text, |machine, splice| {
+        subject.for_each(machine, false, |machine, bounds| splice.replace(machine, bounds, with))
+    })
+}
+
+/// `_splice(text, matches, strings)` puts each string in the place of its match.
+pub(super) fn splice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    Splice::run(machine, arguments.at(0), |machine, splice| {
+        for index in 0..machine.list_argument(arguments, 1)? {
+            machine.spend(1)?;
+            let [found, with] = [1, 2].map(|list| machine.push_item(arguments.at(list), index));
+            let bounds = bounds_of(machine.opaque_at(found), 0).unwrap_or_default();
+            splice.replace(machine, bounds, with)?;
+            machine.pop_to(found);
+        }
+        Ok(())
+    })
+}
