@@ -3,18 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cheney_inspect::HeapReport;
+use cheney_inspect::{HeapReport, Path};
 use clap::{Arg, Args};
 
 use crate::files;
 use crate::run::{self, Script, conclude};
 use crate::streams::ErrorStream;
 
+/// How many paths `--why` shows.
+const MOST_PATHS: usize = 5;
+
 /// A program whose live objects are to be reported.
 #[derive(Args)]
 #[command(mut_arg("max_memory", lower_default))]
 pub struct Heap {
-    /// Also print the shortest path from a root to an object of CLASS, such as Node or list
+    /// Also print the paths that hold the most objects of CLASS, such as Node or list
     #[arg(long, value_name = "CLASS")]
     why: Vec<String>,
 
@@ -55,10 +58,23 @@ impl Heap {
     }
 
     fn describe(&self, report: &HeapReport) -> String {
-        let paths = self.why.iter().map(|class| match report.why(class) {
-            Some(path) => format!("\nWhy {class} is alive:\n{path}"),
-            None => format!("\nNo {class} is alive.\n"),
-        });
+        let paths = self.why.iter().map(|class| explain(report, class));
         std::iter::once(report.to_string()).chain(paths).collect()
     }
+}
+
+fn explain(report: &HeapReport, class: &str) -> String {
+    let paths = report.paths(class, MOST_PATHS);
+    let total = report.by_class().iter().find(|row| row.name == class).map_or(0, |row| row.objects);
+    if paths.is_empty() {
+        return format!("\nNo {class} is alive.\n");
+    }
+    let shown: usize = paths.iter().map(Path::objects).sum();
+    let (total, others) = (total.max(shown), total.saturating_sub(shown));
+    let paths = paths.iter().map(|path| match path.objects() {
+        1 => format!("1 of {total} is held like this:\n{path}"),
+        count => format!("{count} of {total} are held like this:\n{path}"),
+    });
+    let rest = (others > 0).then(|| format!("Other paths hold the remaining {others}.\n"));
+    format!("\nWhy {class} is alive:\n{}", paths.chain(rest).collect::<Vec<_>>().join("\n"))
 }

@@ -63,3 +63,16 @@ fn running_out_of_memory_gives_the_report_and_the_error() {
     assert!(worst_line.unwrap().ends_with("main.lox:4"), "{report}");
     assert!(sandbox.read("leak.heapsnapshot").starts_with(b"{\"snapshot\":"));
 }
+
+#[test]
+fn why_puts_the_path_that_holds_the_most_first() {
+    let singles: String = (0..6).map(|index| format!("var one{index} = Leak();")).collect();
+    let leak = "var all = []; for (var i in range(3000)) all.push(Leak());";
+    let report =
+        Sandbox::with(format!("class Leak {{}} {singles} {leak}")).vm("heap main.lox --why Leak");
+    let report = report.output();
+    let start = "Why Leak is alive:\n3000 of 3006 are held like this:\nThe global all holds list";
+    assert!(report.contains(start), "{report}");
+    assert!(report.contains("\n\n1 of 3006 is held like this:\nThe global one0 holds"), "{report}");
+    assert!(report.ends_with("Other paths hold the remaining 2.\n"), "{report}");
+}

@@ -2,6 +2,8 @@
 
 mod path;
 mod report;
+mod routes;
+mod search;
 mod snapshot;
 mod usage;
 

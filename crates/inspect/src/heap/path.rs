@@ -1,10 +1,10 @@
 //! Why an object is alive: the shortest path to it.
 
-use std::collections::VecDeque;
 use std::fmt;
 
 use cheney_vm::inspect::{Census, Group, Kind, Root};
 
+use super::search::{Search, Source};
 use crate::wording;
 
 /// A printed path shows this many of its first links, and of its last.
@@ -16,6 +16,7 @@ pub struct Path {
     /// What holds the root: `the global cache`.
     root: String,
     links: Vec<Link>,
+    objects: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,12 @@ struct Link {
 }
 
 impl Path {
+    /// How many objects are held in this way, as [`HeapReport::paths`](crate::HeapReport::paths)
+    /// counts them.
+    pub fn objects(&self) -> usize {
+        self.objects
+    }
+
     /// The path in the manner of an expression: `cache["a"].next`.
     pub fn expression(&self) -> String {
         self.links.iter().map(|link| &*link.access).collect()
@@ -48,58 +55,12 @@ impl fmt::Display for Path {
     }
 }
 
-/// How the search first came to an object.
-#[derive(Clone, Copy)]
-enum Source {
-    Root(usize),
-    Field { holder: usize, field: usize },
-}
-
-pub(super) fn shortest(census: &Census, class: &str) -> Option<Path> {
-    let mut sources = vec![None; census.objects.len()];
-    let tiers: [&[Group]; 3] =
-        [&[Group::Global, Group::Local], &[Group::Host, Group::Temporary], &[Group::Vm]];
-    let found = tiers.iter().find_map(|groups| search(census, class, groups, &mut sources))?;
-    Some(retrace(census, found, &sources))
-}
-
-/// Breadth first. A part, such as a list's items, is no further away than its holder.
-fn search(
-    census: &Census,
-    class: &str,
-    groups: &[Group],
-    sources: &mut [Option<Source>],
-) -> Option<usize> {
-    let mut queue = VecDeque::new();
-    let mut reach = |queue: &mut VecDeque<usize>, object: Option<usize>, source| {
-        let Some(object) = object.filter(|&object| sources[object].is_none()) else { return };
-        sources[object] = Some(source);
-        match census.objects[object].kind {
-            Kind::Part => queue.push_front(object),
-            _ => queue.push_back(object),
-        }
-    };
-    for &group in groups {
-        for (index, root) in census.roots.iter().enumerate().filter(|it| it.1.group == group) {
-            reach(&mut queue, root.value.object(), Source::Root(index));
-        }
-    }
-    while let Some(holder) = queue.pop_front() {
-        if census.class_of(holder) == class {
-            return Some(holder);
-        }
-        for field in census.objects[holder].fields.clone() {
-            reach(&mut queue, census.fields[field].value.object(), Source::Field { holder, field });
-        }
-    }
-    None
-}
-
-fn retrace(census: &Census, mut object: usize, sources: &[Option<Source>]) -> Path {
+/// The path to an object, which stands for so many.
+pub(super) fn retrace(census: &Census, search: &Search, mut object: usize, objects: usize) -> Path {
     let mut links = Vec::new();
     let mut target = object;
     let root = loop {
-        let (holder, field) = match sources[object].expect("the search came this way") {
+        let (holder, field) = match search.source(object) {
             Source::Root(root) => break &census.roots[root],
             Source::Field { holder, field } => (holder, field),
         };
@@ -118,7 +79,7 @@ fn retrace(census: &Census, mut object: usize, sources: &[Option<Source>]) -> Pa
     };
     links.push(Link { access: root.name.to_string(), object: describe(census, target) });
     links.reverse();
-    Path { root: describe_root(root), links }
+    Path { root: describe_root(root), links, objects }
 }
 
 fn is_cell(census: &Census, object: usize) -> bool {
@@ -137,7 +98,7 @@ fn describe(census: &Census, object: usize) -> String {
     text
 }
 
-fn describe_root(root: &Root) -> String {
+pub(super) fn describe_root(root: &Root) -> String {
     let place = root.frame.as_ref().map_or(String::new(), |frame| format!(" in {frame}"));
     match root.group {
         Group::Global => format!("The global {}{place}", root.name),

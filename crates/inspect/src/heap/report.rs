@@ -1,5 +1,6 @@
 //! Taking a report, and printing it.
 
+use std::collections::HashMap;
 use std::sync::mpsc::{Sender, channel};
 use std::{fmt, io};
 
@@ -7,7 +8,8 @@ use cheney_gc::Report;
 use cheney_vm::Vm;
 use cheney_vm::inspect::{self, Census, Listener, Moment, Reason};
 
-use super::{Path, Usage, path, snapshot, usage};
+use super::search::Search;
+use super::{Path, Usage, path, routes, snapshot, usage};
 use crate::names;
 use crate::wording::count;
 
@@ -60,7 +62,22 @@ impl HeapReport {
     /// The shortest path from a root to an object of a class, unless none is alive. A path from a
     /// variable is preferred to one from a root that has no name.
     pub fn why(&self, class: &str) -> Option<Path> {
-        path::shortest(&self.census, &names::shown(class))
+        let search = Search::new(&self.census);
+        let groups = routes::group(&self.census, &search, &names::shown(class));
+        let counts: HashMap<_, _> =
+            groups.into_iter().map(|(count, first)| (first, count)).collect();
+        let nearest = *search.order.iter().find(|object| counts.contains_key(object))?;
+        Some(path::retrace(&self.census, &search, nearest, counts[&nearest]))
+    }
+
+    /// Groups the objects of a class by their shortest paths, and gives a path from each of the
+    /// `most` largest groups, largest first. The items of one collection are one group, and so are
+    /// the links of a chain and the nodes of a tree.
+    pub fn paths(&self, class: &str, most: usize) -> Vec<Path> {
+        let search = Search::new(&self.census);
+        let groups =
+            routes::group(&self.census, &search, &names::shown(class)).into_iter().take(most);
+        groups.map(|(count, first)| path::retrace(&self.census, &search, first, count)).collect()
     }
 
     /// Writes a `.heapsnapshot` file, which the Memory panel of Chrome's DevTools opens.

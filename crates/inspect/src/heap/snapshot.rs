@@ -30,8 +30,8 @@ const EDGE_FIELDS: [&str; 3] = ["type", "name_or_index", "to_node"];
 const EDGE_TYPES: [&str; 7] =
     ["context", "element", "property", "internal", "hidden", "shortcut", "weak"];
 
-/// The nodes between the root and the objects. DevTools measures distances from those that are
-/// not synthetic.
+/// The nodes between the root and the objects. Those that are not synthetic are the user's roots,
+/// from which DevTools measures distances. It knows them by a `shortcut` edge.
 const GROUPS: [(Group, &str, &str); 5] = [
     (Group::Global, "object", "(globals)"),
     (Group::Local, "object", "(locals)"),
@@ -73,7 +73,13 @@ fn position(types: &[&str], name: &str) -> usize {
 impl Snapshot {
     fn add_roots(&mut self, census: &Census) {
         self.add_node("synthetic", "", 0);
-        (1..FIRST_OBJECT).for_each(|node| self.add_edge("element", node, node));
+        for (node, (_, kind, name)) in (1..).zip(GROUPS) {
+            let (kind, name) = match kind {
+                "synthetic" => ("element", node),
+                _ => ("shortcut", self.string(name)),
+            };
+            self.add_edge(kind, name, node);
+        }
         for (group, kind, name) in GROUPS {
             self.add_node(kind, name, 0);
             for root in census.roots.iter().filter(|root| root.group == group) {
@@ -102,6 +108,10 @@ impl Snapshot {
                 _ => ("property", self.string(&wording::field(census, field))),
             };
             self.add_edge(kind, name, FIRST_OBJECT + target);
+        }
+        if let Ok(found) = census.weak.binary_search_by_key(&index, |&(weak, _)| weak) {
+            let name = self.string("target");
+            self.add_edge("weak", name, FIRST_OBJECT + census.weak[found].1);
         }
     }
 

@@ -51,6 +51,37 @@ fn why_gives_the_shortest_path() {
 }
 
 #[test]
+fn paths_are_grouped_by_how_many_objects_they_hold() {
+    let fill = "fun fill(n) { return List.filled(n, 0).map(fun (_) => Leak()); }";
+    for (source, expected) in [
+        ("var one = Leak(); var many = fill(3000);", "3000 many[0], 1 one"),
+        ("var m = #{few: fill(2), more: fill(30)};", "30 m[\"more\"][0], 2 m[\"few\"][0]"),
+        (
+            "var m = #{}; for (var i in range(50)) m[`k${i}`] = Node(Leak(), nil);",
+            "50 m[\"k0\"].value",
+        ),
+        ("var one = Leak(); one.rest = fill(9);", "9 one.rest[0], 1 one"),
+        ("var head; for (var i in range(99)) head = Node(Leak(), head);", "99 head.value"),
+        (
+            "fun grow(n) { var it = Leak(); if (n > 0) { it.a = grow(n - 1); it.b = grow(n - 1); }
+             return it; } var tree = grow(5);",
+            "63 tree",
+        ),
+        (
+            "fun grow(n) { var it = Leak(); it.all = List.filled(n, n - 1).map(grow); return it; }
+             var tree = grow(4);",
+            "64 tree.all[0], 1 tree",
+        ),
+        ("var a = fill(1); var b = fill(3); var c = fill(2);", "3 b[0], 2 c[0]"),
+    ] {
+        let paths = report(&format!("class Leak {{}} {fill} {source}")).paths("Leak", 2);
+        let paths: Vec<_> =
+            paths.iter().map(|it| format!("{} {}", it.objects(), it.expression())).collect();
+        assert_eq!(paths.join(", "), expected);
+    }
+}
+
+#[test]
 fn a_long_path_prints_its_ends() {
     let source = "var list = []; for (var i = 0; i < 1000; i = i + 1) list = Node(i, list);";
     let path = report(source).why("list").unwrap().to_string();
@@ -86,4 +117,23 @@ fn a_snapshot_has_every_object_and_edge() {
     let name = |index: usize| &snapshot["strings"][index];
     let next = edges.chunks(3).find(|edge| edge[0] == 2 && name(edge[1]) == "next").unwrap();
     assert_eq!(name(nodes[next[2] + 1]), "Node");
+}
+
+#[test]
+fn a_snapshot_marks_the_users_roots_and_weak_references() {
+    let report =
+        report("var kept = Node(1, nil); var weak = WeakRef(kept); var gone = WeakRef([]);");
+    let mut bytes = Vec::new();
+    report.write_snapshot(&mut bytes).unwrap();
+    let snapshot: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    let numbers = |name| items(&snapshot[name]).iter().map(|it| it.as_u64().unwrap() as usize);
+    let (nodes, edges): (Vec<_>, Vec<_>) = (numbers("nodes").collect(), numbers("edges").collect());
+    let targets = |edges: &[usize], kind: &str| -> Vec<&str> {
+        let kinds = &snapshot["snapshot"]["meta"]["edge_types"][0];
+        let edges = edges.chunks(3).filter(|edge| kinds[edge[0]] == kind);
+        edges.map(|edge| snapshot["strings"][nodes[edge[2] + 1]].as_str().unwrap()).collect()
+    };
+    let of_root = &edges[..3 * nodes[4]];
+    assert_eq!(targets(of_root, "shortcut"), ["(globals)", "(locals)", "(host)"]);
+    assert_eq!(targets(&edges, "weak"), ["Node"]);
 }

@@ -10,6 +10,8 @@ pub struct Census {
     pub objects: Vec<Object>,
     /// The fields of all the objects.
     pub fields: Vec<Field>,
+    /// Each weak reference that has a target, and that target, as indexes into the objects, in order.
+    pub weak: Vec<(usize, usize)>,
     /// In the order in which a major collection starts on them.
     pub roots: Vec<Root>,
     /// The names of classes and fields.

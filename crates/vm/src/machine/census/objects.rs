@@ -113,6 +113,13 @@ impl<'m> Taker<'m> {
         };
         let first = self.census.fields.len();
         self.add_fields(&mut subject, address);
+        if subject.layout.header() == kind::WEAK {
+            // SAFETY: the header says that it is a weak reference, and the collector keeps its
+            // target current for as long as the heap lists it.
+            let target = unsafe { self.roots.val(self.heap.weak_target(object)) };
+            let (weak, target) = (self.census.objects.len(), self.value(target).object());
+            self.census.weak.extend(target.map(|target| (weak, target)));
+        }
         let object = Object {
             address,
             bytes: subject.layout.bytes(),
