@@ -38,7 +38,7 @@ fn malformed(name: &str, before: &str, encoding: &'static Encoding, bytes: &[u8]
         format!("The file is not valid {}: can't decode {}.", encoding.name(), shown.join(" "));
     let position = Cursor::default().advance(&source, start);
     let problem = Problem {
-        hint: Some("Save the file as UTF-8."),
+        hint: Some("Save the file as UTF-8.".into()),
         ..Problem::in_text(position, start..source.len(), message)
     };
     Diagnostic::new(name.into(), Some(source), problem)

@@ -1,4 +1,4 @@
-//! Compile errors.
+//! Compile errors, and warnings.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -25,8 +25,9 @@ pub(crate) struct Problem {
     pub position: Position,
     pub bytes: Range<usize>,
     pub message: Cow<'static, str>,
-    pub hint: Option<&'static str>,
+    pub hint: Option<Cow<'static, str>>,
     pub incomplete: bool,
+    pub is_warning: bool,
 }
 
 impl Problem {
@@ -42,6 +43,7 @@ impl Problem {
             message: message.into(),
             hint: None,
             incomplete: false,
+            is_warning: false,
         }
     }
 }
@@ -70,7 +72,8 @@ impl Diagnostic {
 
     /// Replaces what is said about this place.
     pub(crate) fn reword(&mut self, message: String) {
-        self.problem = Problem::in_text(self.position(), self.problem.bytes.clone(), message);
+        let problem = Problem::in_text(self.position(), self.problem.bytes.clone(), message);
+        self.problem = Problem { is_warning: self.problem.is_warning, ..problem };
     }
 
     /// The name of the file that holds the error.
@@ -102,7 +105,7 @@ impl Diagnostic {
 
     /// Advice on what was probably meant.
     pub fn hint(&self) -> Option<&str> {
-        self.problem.hint
+        self.problem.hint.as_deref()
     }
 
     /// Whether the error is only that the input ended early, so that more input might mend it.
@@ -118,7 +121,8 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "[line {}] Error", self.position().line)?;
+        let level = if self.problem.is_warning { "Warning" } else { "Error" };
+        write!(formatter, "[line {}] {level}", self.position().line)?;
         match self.problem.subject {
             Subject::Text => {}
             Subject::Token => write!(formatter, " at '{}'", self.text())?,

@@ -13,12 +13,14 @@
 //! Each file goes through three passes, all linear. The lexer makes a list of tokens. The parser
 //! makes a tree, and has the resolver tie each name to its variable on the way. The code generator
 //! walks the tree. The linker does this for every file that is imported, and orders the modules.
+//! Warnings are found only when asked for, by a pass of their own over the trees.
 //!
 //! Only the parser recurses, and only into brackets and bodies, as far as [`MAX_NESTING`].
 
 #![forbid(unsafe_code)]
 
 mod arena;
+mod check;
 mod codegen;
 mod decode;
 mod diagnostic;
@@ -32,10 +34,14 @@ mod resolver;
 mod symbols;
 mod tree;
 
+#[doc(hidden)]
+pub use check::{Meaning, Members, Surroundings};
 pub use decode::decode;
 pub use diagnostic::Diagnostic;
 pub use errors::Errors;
 pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
+#[doc(hidden)]
+pub use linker::check;
 pub use linker::{Mode, compile};
 pub use loader::{Loader, NoImports};
 

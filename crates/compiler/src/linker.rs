@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
 use foldhash::HashMap;
 
+use crate::check::{Source, Surroundings, warnings};
 use crate::codegen::generate;
 use crate::decode::normalize;
 use crate::diagnostic::{Diagnostic, Problem};
@@ -39,6 +40,37 @@ pub fn compile(
     mode: Mode,
     loader: &mut dyn Loader,
 ) -> Result<Verified, Errors> {
+    verify(link(name, source, mode, loader)?.into_program()).map_err(|error| {
+        let message = format!("The compiler made invalid code, which is a bug in it: {error}");
+        Errors(vec![Diagnostic::in_file(name.into(), message)])
+    })
+}
+
+/// For `cheney-vm`: finds the errors that [`compile`] would, or if there are none, the warnings.
+pub fn check(
+    name: &str,
+    source: &str,
+    loader: &mut dyn Loader,
+    surroundings: &Surroundings,
+) -> Result<Vec<Diagnostic>, Errors> {
+    let linker = link(name, source, Mode::Script, loader)?;
+    let mut places = vec![0; linker.units.len()];
+    let sources = linker.finished.iter().enumerate().map(|(place, &unit)| {
+        places[unit] = place;
+        let Unit { module, targets, .. } = &linker.units[unit];
+        let (name, text) = (module.name.clone(), module.source.clone().unwrap_or_default());
+        Source { name, text, imports: targets.iter().map(|&target| places[target]).collect() }
+    });
+    Ok(warnings(&sources.collect::<Vec<_>>(), surroundings))
+}
+
+/// Compiles each module.
+fn link<'a>(
+    name: &str,
+    source: &str,
+    mode: Mode,
+    loader: &'a mut dyn Loader,
+) -> Result<Linker<'a>, Errors> {
     if name.len() > MAX_NAME {
         let message = format!("A module's name can't be longer than {MAX_NAME} bytes.");
         return Err(Errors(vec![Diagnostic::in_file(name.into(), message)]));
@@ -57,10 +89,7 @@ pub fn compile(
     if !linker.errors.is_empty() {
         return Err(Errors(linker.into_diagnostics()));
     }
-    verify(linker.into_program()).map_err(|error| {
-        let message = format!("The compiler made invalid code, which is a bug in it: {error}");
-        Errors(vec![Diagnostic::in_file(name.into(), message)])
-    })
+    Ok(linker)
 }
 
 /// A module whose `Import` instructions still count its own imports.

@@ -91,18 +91,22 @@ impl Resolver {
         }
     }
 
-    pub fn end(&mut self) {
+    /// Closes the innermost scope, before the token `next`.
+    pub fn end(&mut self, next: TokenId) {
         let (outside, context) = self.scopes.pop().expect("a scope is open");
         self.context = context;
         for declaration in self.declarations.drain(outside..).rev() {
-            self.innermost[self.locals[declaration.local].name.index()] = declaration.shadows;
+            let local = &mut self.locals[declaration.local];
+            local.end = next;
+            self.innermost[local.name.index()] = declaration.shadows;
         }
     }
 
     /// Closes the scopes of a statement that had an error, and keeps what it was declaring.
     pub fn abandon(&mut self, depth: usize) {
         while self.depth() > depth {
-            self.end();
+            // Nothing reads the scopes of a file that has an error.
+            self.end(TokenId::new(0));
         }
         if self.is_in_scope(self.declarations.len().checked_sub(1)) {
             self.initialize();
@@ -124,6 +128,7 @@ impl Resolver {
         let local = self.locals.add(Local {
             name,
             token,
+            end: token,
             assigned: false,
             captured: false,
             captured_early: false,

@@ -62,6 +62,10 @@ impl<'source> Symbols<'source> {
         symbol
     }
 
+    pub fn find(&self, text: &str) -> Option<Symbol> {
+        self.by_text.get(text).copied()
+    }
+
     pub fn text(&self, symbol: Symbol) -> &str {
         &self.texts[symbol.index()]
     }

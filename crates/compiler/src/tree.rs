@@ -39,6 +39,8 @@ pub struct Node<T> {
 pub struct Local {
     pub name: Symbol,
     pub token: TokenId,
+    /// The first token after its scope.
+    pub end: TokenId,
     pub assigned: bool,
     /// An inner function names it.
     pub captured: bool,
@@ -165,6 +167,8 @@ pub struct Function {
     /// A method's first is `this`.
     pub parameters: List<Local>,
     pub body: List<StatementId>,
+    /// The token before its parameters, and its last.
+    pub start: TokenId,
     pub end: TokenId,
 }
 

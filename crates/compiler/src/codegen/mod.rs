@@ -173,7 +173,7 @@ impl Generator<'_> {
     #[cold]
     fn exceed(&mut self, message: &'static str, hint: &'static str) {
         self.problem.get_or_insert_with(|| Problem {
-            hint: Some(hint),
+            hint: Some(hint.into()),
             ..self.tokens[self.token].problem(message)
         });
     }

@@ -170,7 +170,8 @@ impl Lexer<'_> {
 
     /// Reports some text, and leaves a token in its place so that the parser says no more of it.
     fn reject(&mut self, bytes: Range<usize>, message: Cow<'static, str>) -> &mut Problem {
-        let hint = escaped_quote_hint(self.source, self.tokens.last(), bytes.start);
+        let hint =
+            escaped_quote_hint(self.source, self.tokens.last(), bytes.start).map(Cow::Borrowed);
         self.push(Kind::Invalid, bytes.clone(), Symbol::EMPTY);
         let position = self.cursor.advance(self.source, bytes.start);
         self.seek(bytes.end);

@@ -32,14 +32,14 @@ impl Lexer<'_> {
             _ => hint(character, &self.source[start..end]),
         };
         let problem = self.reject(start..end, message(character));
-        problem.hint = problem.hint.or(hint);
+        problem.hint = problem.hint.take().or(hint.map(Cow::Borrowed));
     }
 
     /// Nothing else that could be said of such a file would be true or of use.
     fn refuse_file(&mut self, nul: usize) {
         self.tokens.clear();
         self.problems.clear();
-        self.reject(nul..nul + 1, NUL.into()).hint = Some("Save the file as UTF-8.");
+        self.reject(nul..nul + 1, NUL.into()).hint = Some("Save the file as UTF-8.".into());
         self.seek(self.source.len());
     }
 

@@ -64,7 +64,7 @@ impl Lexer<'_> {
         } else {
             ("Invalid escape sequence.", ESCAPES)
         };
-        self.reject(start..end, message.into()).hint = Some(hint);
+        self.reject(start..end, message.into()).hint = Some(hint.into());
     }
 }
 

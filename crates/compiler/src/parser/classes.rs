@@ -86,7 +86,7 @@ impl Parser<'_> {
 
     fn close_class(&mut self, statement: Option<StatementId>, start: usize) -> Parsed<StatementId> {
         let end = self.expect(Kind::RightBrace, "Expect '}' after class body.")?;
-        self.resolver.end();
+        self.resolver.end(self.here());
         self.resolver.initialize();
         let methods = self.tree.function_lists.add_tail(&mut self.methods, start);
         let Some(statement) = statement else {

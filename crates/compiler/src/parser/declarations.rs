@@ -115,7 +115,7 @@ impl Parser<'_> {
     }
 
     fn function_heading(&mut self, role: Role) -> Parsed<FunctionId> {
-        let start = self.resolver.locals.len();
+        let (start, first_local) = (self.previous(), self.resolver.locals.len());
         self.resolver.begin(Scope::Function(role));
         let name = if role == Role::Function {
             Symbol::EMPTY
@@ -128,8 +128,9 @@ impl Parser<'_> {
         Ok(self.tree.functions.add(Function {
             name,
             role,
-            parameters: self.resolver.locals.since(start),
+            parameters: self.resolver.locals.since(first_local),
             body: List::default(),
+            start,
             end: self.here(),
         }))
     }
@@ -159,7 +160,7 @@ impl Parser<'_> {
     }
 
     fn close_function(&mut self, id: FunctionId, body: List<StatementId>) -> FunctionId {
-        self.resolver.end();
+        self.resolver.end(self.here());
         let end = self.previous();
         let function = &mut self.tree.functions[id];
         function.body = body;

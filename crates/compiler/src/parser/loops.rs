@@ -22,7 +22,7 @@ impl Parser<'_> {
     fn loop_body(&mut self) -> Parsed<StatementId> {
         self.resolver.begin(Scope::Loop);
         let body = self.body()?;
-        self.resolver.end();
+        self.resolver.end(self.here());
         Ok(body)
     }
 
@@ -61,7 +61,7 @@ impl Parser<'_> {
             *body = parsed_body;
         }
         self.statements.push(statement);
-        self.resolver.end();
+        self.resolver.end(self.here());
     }
 
     /// Stands in for a loop's body until that has been read.

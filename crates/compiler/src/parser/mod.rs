@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
         let repeated = self.last_failure.replace(self.next) == Some(self.next);
         if !repeated && !self.at(Kind::Invalid) {
             self.record(Problem {
-                hint: hints::hint(self.tokens, self.next, message),
+                hint: hints::hint(self.tokens, self.next, message).map(Into::into),
                 ..self.current().problem(message)
             });
         }

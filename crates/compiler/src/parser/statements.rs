@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         let token = self.here();
         self.resolver.begin(Scope::Block);
         let statements = self.braces("Expect '{' before block.")?;
-        self.resolver.end();
+        self.resolver.end(self.here());
         Ok(self.add_statement(token, Statement::Block(statements)))
     }
 
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
         self.resolver.begin(Scope::Block);
         let variable = self.catch_variable()?;
         let handler = self.block()?;
-        self.resolver.end();
+        self.resolver.end(self.here());
         Ok(self.add_statement(keyword, Statement::Catch { body, variable, handler }))
     }
 

@@ -47,7 +47,7 @@ impl<F: FnMut(&str) -> Result<String, HostError>> ModuleLoader for F {
     }
 }
 
-struct Adapter<'a>(&'a mut dyn ModuleLoader);
+pub(super) struct Adapter<'a>(pub &'a mut dyn ModuleLoader);
 
 impl Loader for Adapter<'_> {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, String> {

@@ -1,10 +1,13 @@
 //! Modules from files.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
 
 use cheney_compiler::{Loader, MAX_SOURCE_BYTES, NoImports};
 
+#[cfg(feature = "folders")]
+use super::Folder;
 use super::{HostError, ModuleLoader, Result, decode_source};
 
 /// Reads modules from files. A script can name any file that the process can read, so this is for
@@ -17,46 +20,129 @@ pub struct FileLoader;
 
 impl ModuleLoader for FileLoader {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
-        let written = NoImports.resolve(importer, path)?;
-        let importer = fs::canonicalize(importer).unwrap_or_else(|_| importer.into());
-        let real = fs::canonicalize(importer.parent().unwrap_or(Path::new("")).join(path));
-        match real.ok().filter(|real| real.is_file()) {
-            // Errors show the name as it was written, for as long as that leads to the right file.
-            Some(real) if fs::canonicalize(&written).ok().as_ref() != Some(&real) => name_of(real),
-            _ => Ok(written),
-        }
+        resolve(importer, path, |path| fs::canonicalize(path).ok())
     }
 
     fn identity(&mut self, name: &str) -> String {
-        fs::canonicalize(name)
-            .map_or_else(|_| NoImports.identity(name), |path| path.to_string_lossy().into_owned())
+        identity(name, fs::canonicalize(name).ok())
     }
 
     fn load(&mut self, name: &str) -> Result<String, HostError> {
-        let bytes = read_file(name).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "no such file".to_owned(),
-            io::ErrorKind::Other => error.to_string(),
-            kind => kind.to_string(),
-        })?;
-        decode_source(name, &bytes).map_err(|error| error.message().trim_end_matches('.').into())
+        // A device or a pipe might never end, so only a plain file is opened.
+        let file = fs::metadata(name).and_then(|metadata| match metadata.is_file() {
+            true => File::open(name),
+            false => Err(io::Error::other("not a file")),
+        });
+        read(name, file)
     }
+}
+
+/// Reads modules as [`FileLoader`] does, but only from some folders, which neither `..` nor a link
+/// can leave. Of a path outside them, it doesn't even tell whether it exists.
+///
+/// ```
+/// use cheney_vm::{Folder, FolderLoader, Program};
+///
+/// let mut loader = FolderLoader::new([Folder::read_only("src")?]);
+/// let source = r#"import "../secret.lox" as secret;"#;
+/// let error = Program::compile_with("src/main.lox", source, &mut loader).unwrap_err();
+/// assert!(error.message().contains("outside the folders"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[cfg(feature = "folders")]
+#[derive(Clone, Debug)]
+pub struct FolderLoader(Vec<Folder>);
+
+#[cfg(feature = "folders")]
+impl FolderLoader {
+    /// A loader for these folders, and all that is beneath them.
+    pub fn new(folders: impl IntoIterator<Item = Folder>) -> FolderLoader {
+        FolderLoader(folders.into_iter().collect())
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.0.iter().find_map(|folder| folder.canonical(path).ok())
+    }
+}
+
+#[cfg(feature = "folders")]
+impl ModuleLoader for FolderLoader {
+    fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
+        let name = resolve(importer, path, |path| self.real_path(path))?;
+        // A missing file is not outside, just because the importer was named through a link.
+        let beside = real_target(importer, path);
+        let is_inside = |path: &Path| self.0.iter().any(|folder| folder.contains(path));
+        if !is_inside(name.as_ref()) && is_inside(&beside) { name_of(&beside) } else { Ok(name) }
+    }
+
+    fn identity(&mut self, name: &str) -> String {
+        identity(name, self.real_path(name.as_ref()))
+    }
+
+    fn load(&mut self, name: &str) -> Result<String, HostError> {
+        let path = Path::new(name);
+        let attempts = self.0.iter().filter(|it| it.contains(path)).map(|it| it.open(path));
+        let file = attempts.reduce(io::Result::or);
+        read(name, file.ok_or("it is outside the folders that the host has granted")?)
+    }
+}
+
+/// `real_path` follows every link in a path, if it may.
+fn resolve(
+    importer: &str,
+    path: &str,
+    real_path: impl Fn(&Path) -> Option<PathBuf>,
+) -> Result<String, HostError> {
+    let written = NoImports.resolve(importer, path)?;
+    match real_path(&real_target(importer, path)).filter(|real| real.is_file()) {
+        // Errors show the name as it was written, for as long as that leads to the right file.
+        Some(real) if real_path(written.as_ref()).as_ref() != Some(&real) => name_of(&real),
+        _ => Ok(written),
+    }
+}
+
+/// Joins a path to the folder in which the importer really is. That folder's own path has no links,
+/// so each `..` at the start can be taken off it.
+fn real_target(importer: &str, path: &str) -> PathBuf {
+    let Ok(mut target) = fs::canonicalize(importer) else {
+        return Path::new(importer).parent().unwrap_or(Path::new("")).join(path);
+    };
+    target.pop();
+    let mut steps = Path::new(path).components().filter(|&it| it != Component::CurDir).peekable();
+    while steps.next_if_eq(&Component::ParentDir).is_some() {
+        target.pop();
+    }
+    target.extend(steps);
+    target
 }
 
 /// The name of a file with no links in its path: from the current folder, if it lies there.
-fn name_of(real: PathBuf) -> Result<String, HostError> {
-    let current = env::current_dir().and_then(fs::canonicalize).unwrap_or_default();
-    let name = real.strip_prefix(current).unwrap_or(&real).to_str();
+fn name_of(real: &Path) -> Result<String, HostError> {
+    let current = fs::canonicalize(".").unwrap_or_default();
+    let name = real.strip_prefix(current).unwrap_or(real).to_str();
     Ok(name.ok_or("the path that its link leads to is not valid Unicode")?.to_owned())
 }
 
-/// A device or a pipe might never end, so only a plain file is read.
-fn read_file(name: &str) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(name)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a file"));
-    }
-    if metadata.len() > MAX_SOURCE_BYTES as u64 {
+fn identity(name: &str, real: Option<PathBuf>) -> String {
+    real.map_or_else(|| NoImports.identity(name), |path| path.to_string_lossy().into_owned())
+}
+
+fn read(name: &str, file: io::Result<File>) -> Result<String, HostError> {
+    let bytes = file.and_then(read_bytes).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => "no such file".to_owned(),
+        _ if error.get_ref().is_some() => error.to_string(),
+        kind => kind.to_string(),
+    })?;
+    decode_source(name, &bytes).map_err(|error| error.message().trim_end_matches('.').into())
+}
+
+fn read_bytes(file: File) -> io::Result<Vec<u8>> {
+    let (mut bytes, limit) = (Vec::new(), MAX_SOURCE_BYTES as u64);
+    // A file may hold more than its size says.
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+    {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    fs::read(name)
+    Ok(bytes)
 }

@@ -4,6 +4,8 @@ mod access;
 mod arguments;
 mod builder;
 mod callback;
+#[cfg(feature = "compiler")]
+mod check;
 mod collections;
 #[cfg(feature = "compiler")]
 mod compile;
@@ -42,6 +44,8 @@ pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
 pub use callback::Call;
 #[cfg(feature = "compiler")]
+pub use check::Checker;
+#[cfg(feature = "compiler")]
 pub use compile::{ModuleLoader, decode_source};
 pub use context::Context;
 pub use convert::{FromValue, IntoValue};
@@ -53,6 +57,8 @@ pub use host_error::HostError;
 pub use id::Id;
 #[cfg(feature = "compiler")]
 pub use loader::FileLoader;
+#[cfg(all(feature = "compiler", feature = "folders"))]
+pub use loader::FolderLoader;
 pub use members::Members;
 pub use object::HostObject;
 pub use position::{Diagnostic, Frame, Location, Trace};

@@ -130,7 +130,7 @@ impl fmt::Display for Frame {
     }
 }
 
-/// One mistake in source text.
+/// One mistake in source text: an error, or a warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     message: String,

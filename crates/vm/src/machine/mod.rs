@@ -37,6 +37,8 @@ pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
 pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
+#[cfg(feature = "compiler")]
+pub(crate) use load::outline::Registered;
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;

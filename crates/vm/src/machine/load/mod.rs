@@ -10,3 +10,5 @@ mod function;
 mod globals;
 mod host;
 mod module;
+#[cfg(feature = "compiler")]
+pub(crate) mod outline;

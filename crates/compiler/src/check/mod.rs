@@ -1,0 +1,114 @@
+//! Warnings about code that compiles, but can't be what its writer meant.
+//!
+//! A false alarm is worse than a miss, so a rule speaks only of what is certain. Each one scans the
+//! tree's flat storage, and none recurses with the program.
+
+mod bindings;
+mod comparisons;
+mod flow;
+mod meaning;
+mod names;
+mod strings;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use self::bindings::Bindings;
+pub use self::meaning::{Meaning, Members, Surroundings};
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::lexer::{TokenId, Tokens, lex};
+use crate::limits::MAX_ERRORS;
+use crate::linker::Mode;
+use crate::parser::parse;
+use crate::tree::{Expression, Tree};
+
+/// A module that has compiled.
+pub struct Source {
+    pub name: Arc<str>,
+    pub text: Arc<str>,
+    /// For each of its imports, the index of an earlier source.
+    pub imports: Vec<usize>,
+}
+
+/// The warnings of a program whose entry is the last source: the entry's first, each file's in order.
+pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnostic> {
+    let tokens: Vec<Tokens> = sources.iter().map(|source| lex(&source.text).0).collect();
+    let trees: Vec<Tree> = tokens.iter().map(|tokens| parse(tokens, Mode::Script).0).collect();
+    let mut own = OwnMembers::default();
+    if surroundings.has_host {
+        own.fields.extend(["len", "indexOf", "lastIndexOf"]);
+    }
+    tokens.iter().zip(&trees).for_each(|(tokens, tree)| own.add(tokens, tree));
+
+    let (mut modules, mut found) = (Vec::<Meaning>::new(), Vec::new());
+    for (index, source) in sources.iter().enumerate() {
+        let (tokens, tree, is_entry) = (&tokens[index], &trees[index], index + 1 == sources.len());
+        let imports: Vec<_> = source.imports.iter().map(|&it| modules[it].clone()).collect();
+        let bindings = Bindings::new(tokens, tree, surroundings, &own, &imports, is_entry);
+        let mut file = File { tokens, tree, bindings, problems: Vec::new(), room: MAX_ERRORS + 1 };
+        file.room = file.room.saturating_sub(found.len());
+        file.check_names();
+        file.check_unused_locals();
+        file.check_flow();
+        file.check_strings();
+        file.check_comparisons();
+        modules.push(file.bindings.as_module(&source.name));
+        file.problems.sort_by_key(|problem| problem.bytes.start);
+        let place = |it| Diagnostic::new(source.name.clone(), Some(source.text.clone()), it);
+        found.splice(..0, file.problems.into_iter().map(place));
+    }
+    if let Some(extra) = found.get_mut(MAX_ERRORS) {
+        extra.reword(format!("Too many warnings: only {MAX_ERRORS} are shown."));
+    }
+    found
+}
+
+/// The names that any instance in the program may have. Until a receiver is known to be the
+/// library's, such a name may mean anything.
+#[derive(Default)]
+struct OwnMembers<'a> {
+    fields: HashSet<&'a str>,
+    methods: HashSet<&'a str>,
+}
+
+impl<'a> OwnMembers<'a> {
+    fn add(&mut self, tokens: &'a Tokens<'a>, tree: &Tree) {
+        for node in tree.expressions.iter() {
+            if let Expression::Assign { target, .. } = node.kind
+                && let Expression::Property(_, name) = tree.expressions[target].kind
+            {
+                self.fields.insert(tokens.symbols.text(name));
+            }
+        }
+        self.methods.extend(tree.functions.iter().map(|it| tokens.symbols.text(it.name)));
+        // A module is a receiver too.
+        let globals = tree.top_level.iter().filter_map(|&it| bindings::defined_global(tree, it));
+        self.fields.extend(globals.map(|name| tokens.symbols.text(name)));
+    }
+}
+
+/// The file that is being checked.
+struct File<'a> {
+    tokens: &'a Tokens<'a>,
+    tree: &'a Tree,
+    bindings: Bindings<'a>,
+    problems: Vec<Problem>,
+    /// How many more warnings may be given.
+    room: usize,
+}
+
+impl File<'_> {
+    /// Adds a warning. `words` gives its message and hint, which may be slow to find.
+    fn warn(&mut self, token: TokenId, words: impl FnOnce(&Self) -> (String, Option<String>)) {
+        let Some(room) = self.room.checked_sub(1) else { return };
+        let (message, hint) = words(self);
+        let problem = self.tokens[token].problem(message);
+        self.problems.push(Problem { hint: hint.map(Into::into), is_warning: true, ..problem });
+        self.room = room;
+    }
+
+    fn text(&self, token: TokenId) -> &str {
+        self.tokens.text(&self.tokens[token])
+    }
+}
