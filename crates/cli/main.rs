@@ -2,9 +2,11 @@
 
 #![deny(unsafe_code)]
 
+mod check;
 mod files;
 mod gc_log;
 mod gc_stats;
+mod grants;
 mod heap;
 mod options;
 mod repl;
@@ -14,10 +16,12 @@ mod signals;
 mod size;
 mod snippet;
 mod streams;
+mod test;
 mod tools;
 mod trace;
 
 use std::ffi::OsString;
+use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -29,7 +33,11 @@ use crate::options::RunOptions;
 use crate::report::ErrorFormat;
 use crate::run::Script;
 
-const USAGE: &str = "vm <COMMAND> ...\n       vm [OPTIONS] [FILE [ARGS]...]";
+const USAGE: &str =
+    "vm <COMMAND> ...\n       vm [OPTIONS] [FILE [ARGS]...]\n       vm [OPTIONS] -e CODE [ARGS]...";
+
+/// Commands that the first release did not have. A script with such a name ran then, and still does.
+const NEWER_COMMANDS: [&str; 2] = ["test", "profile"];
 
 /// Runs Lox on Cheney's copying collector. With no arguments, starts a prompt.
 #[derive(Parser)]
@@ -38,10 +46,22 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 
+    #[command(flatten)]
+    plain: Plain,
+}
+
+// What may be given without a command.
+#[derive(Parser)]
+#[group(skip)]
+struct Plain {
     /// A program to run, and its arguments. All that follows FILE goes to the program
     #[arg(value_names = ["FILE", "ARGS"], num_args = 1.., trailing_var_arg = true)]
     #[arg(value_hint = ValueHint::FilePath)]
     script: Vec<OsString>,
+
+    /// Run CODE, whose last `;` is optional, instead of a file
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
+    code: Option<String>,
 
     /// How errors are shown
     #[arg(long, global = true, value_name = "FORMAT", default_value = "rich")]
@@ -57,8 +77,10 @@ enum Command {
     Run(Script),
     /// Compile a program and its imports into one bytecode file
     Compile(tools::Compile),
-    /// Report errors, and run nothing
-    Check(tools::Check),
+    /// Report errors and likely mistakes, and run nothing
+    Check(check::Check),
+    /// Run each test...() function of each *_test.lox file
+    Test(test::Test),
     /// Print a program's bytecode as text
     Disasm(tools::Disasm),
     /// Turn the text form of bytecode into a bytecode file
@@ -79,7 +101,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(answer) => return show_answer(&answer),
     };
-    let format = cli.error_format;
+    let format = cli.plain.error_format;
     let status = execute(cli).map_or_else(|error| report::report(&error, format), |()| 0);
     signals::pass_on();
     ExitCode::from(status)
@@ -94,6 +116,9 @@ fn show_answer(answer: &clap::Error) -> ExitCode {
 }
 
 fn parse_arguments() -> Result<Cli, clap::Error> {
+    if let Some(plain) = parse_as_plain() {
+        return Ok(Cli { command: None, plain });
+    }
     let mut parser = Cli::command();
     let matches = parser.try_get_matches_from_mut(std::env::args_os())?;
     // A run option before a command would be lost, since each command has its own.
@@ -107,20 +132,34 @@ fn parse_arguments() -> Result<Cli, clap::Error> {
     Cli::from_arg_matches(&matches)
 }
 
+/// The arguments, if they run some code although one of them may look like a command.
+fn parse_as_plain() -> Option<Plain> {
+    let is_script = |word: &OsString| {
+        NEWER_COMMANDS.iter().any(|name| word == name)
+            && fs::metadata(word).is_ok_and(|file| !file.is_dir())
+    };
+    std::env::args_os().find(|word| word == "-e" || is_script(word))?;
+    let plain = Plain::try_parse().ok()?;
+    (plain.code.is_some() || plain.script.first().is_some_and(is_script)).then_some(plain)
+}
+
 fn execute(cli: Cli) -> Result<()> {
+    let Plain { script, code, error_format, options } = cli.plain;
     let Some(command) = cli.command else {
-        let mut words = cli.script.into_iter();
-        return match words.next() {
+        let mut words = script.into_iter();
+        let file = if code.is_some() { Some(OsString::new()) } else { words.next() };
+        return match file {
             Some(file) => {
-                Script { file: file.into(), arguments: words.collect(), options: cli.options }.run()
+                Script { file: file.into(), arguments: words.collect(), options, code }.run()
             }
-            None => repl::start(&cli.options, cli.error_format),
+            None => repl::start(&options, error_format),
         };
     };
     match command {
         Command::Run(script) => script.run(),
         Command::Compile(compile) => compile.run(),
-        Command::Check(check) => check.run(cli.error_format),
+        Command::Check(check) => check.run(error_format),
+        Command::Test(test) => test.run(error_format),
         Command::Disasm(disasm) => disasm.run(),
         Command::Asm(asm) => asm.run(),
         Command::Trace(trace) => trace.run(),

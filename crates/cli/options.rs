@@ -1,18 +1,17 @@
 //! The options of every command that runs a program.
 
-use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 use cheney_vm::{Builder, Collector, Vm};
 use clap::{Args, ValueEnum, value_parser};
 
+use crate::files::{self, Loaded};
 use crate::gc_log::GcLog;
+use crate::grants::Grants;
 use crate::report::Usage;
-use crate::streams::{self, ErrorStream};
 use crate::{gc_stats, run, size};
 
 /// The choice that `--gc` makes.
@@ -81,6 +80,9 @@ pub struct RunOptions {
     #[arg(long, hide = true)]
     no_caches: bool,
 
+    #[command(flatten)]
+    pub grants: Grants,
+
     #[arg(skip)]
     started: OnceLock<Instant>,
 
@@ -89,8 +91,18 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    /// Refuses options that don't go together.
+    pub fn validate(&self) -> Result<()> {
+        self.collector().map(drop)
+    }
+
+    /// Loads a program, with the imports that it may have.
+    pub fn load(&self, script: &Path) -> Result<Loaded> {
+        files::load(script, &mut *self.grants.loader(Some(script))?)
+    }
+
     /// The collector that the options ask for.
-    pub fn collector(&self) -> Result<Collector> {
+    fn collector(&self) -> Result<Collector> {
         Ok(match (self.gc, self.heap) {
             (Some(Gc::Generational), Some(_)) => bail!(Usage::new(
                 "--heap fixes the halves of the semispace collector, so it can't be used with \
@@ -107,11 +119,10 @@ impl RunOptions {
         })
     }
 
-    /// A builder with these options, which grants the whole outside world. Pair it with
-    /// [`RunOptions::finish`].
+    /// A builder with these options. Pair it with [`RunOptions::finish`].
     pub fn builder(&self) -> Result<Builder> {
-        let started = *self.started.get_or_init(Instant::now);
-        let mut builder = outside_world(started)
+        let mut builder = self
+            .builder_for_fork()?
             .collector(self.collector()?)
             .max_memory(self.max_memory)
             .max_depth(self.max_depth as usize)
@@ -119,42 +130,32 @@ impl RunOptions {
             .match_dispatch(self.dispatch == Dispatch::Match)
             .fusion(!self.no_fusion)
             .caches(!self.no_caches);
-        if let Some(fuel) = self.fuel {
-            builder = builder.fuel(fuel);
-        }
         if let Some(interval) = self.gc_stress {
             builder = builder.gc_stress(interval);
         }
         if let Some(path) = &self.gc_log {
-            let log = GcLog::create(path, started)?;
+            let log = GcLog::create(path, self.started())?;
             let log = self.log.get_or_init(|| log).clone();
             builder = builder.on_collection(move |report| log.record(report));
         }
         Ok(builder)
     }
 
+    /// A builder with just the grants and the fuel, which is all that a fork may be given.
+    pub fn builder_for_fork(&self) -> Result<Builder> {
+        Ok(self.fuel.into_iter().fold(self.grants.builder(self.started())?, Builder::fuel))
+    }
+
+    fn started(&self) -> Instant {
+        *self.started.get_or_init(Instant::now)
+    }
+
     /// Flushes the program's output and the log, and prints the summary if it was asked for.
     pub fn finish(&self, vm: &mut Vm) -> Result<()> {
         let flushed = vm.flush();
         if self.gc_stats {
-            let elapsed = self.started.get().map_or(Duration::ZERO, Instant::elapsed);
-            gc_stats::print(&vm.gc_stats(), elapsed);
+            gc_stats::print(&vm.gc_stats(), self.started().elapsed());
         }
         run::conclude([flushed.map_err(Into::into), self.log.get().map_or(Ok(()), GcLog::finish)])
     }
-}
-
-fn outside_world(started: Instant) -> Builder {
-    Vm::builder()
-        .output(streams::output())
-        .error_output(ErrorStream)
-        .input(BufReader::new(io::stdin()))
-        .clock(move || started.elapsed().as_secs_f64())
-        // The standard library takes this hasher's keys from the system.
-        .seed(RandomState::new().hash_one(()))
-        .arguments(Vec::new())
-        .allow_files()
-        .allow_fs()
-        .time_of_day(|| UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs_f64()))
-        .allow_environment()
 }

@@ -24,20 +24,29 @@ pub struct Script {
 
     #[command(flatten)]
     pub options: RunOptions,
+
+    /// Source to run instead of the file.
+    #[arg(skip)]
+    pub code: Option<String>,
 }
 
 impl Script {
     /// Loads the program, and sets up a builder for it.
     pub fn prepare(&self) -> Result<(Loaded, Builder)> {
         // Wrong usage is reported before anything is read or written.
-        self.options.collector()?;
+        self.options.validate()?;
         let arguments = self.arguments.iter().map(text_of).collect::<Result<Vec<_>, _>>()?;
-        let mut loaded = files::load(&self.file)?;
+        let mut loaded = match &self.code {
+            Some(code) => files::load_code(code, &mut *self.options.grants.loader(None)?)?,
+            None => self.options.load(&self.file)?,
+        };
         if let Some(log) = &self.options.gc_log {
             loaded.protect_from(log)?;
             loaded.in_use.push(log.clone());
         }
-        Ok((loaded, self.options.builder()?.arguments(arguments)))
+        // A sandbox has arguments only if the user gives it some.
+        let builder = self.options.builder()?;
+        Ok((loaded, if arguments.is_empty() { builder } else { builder.arguments(arguments) }))
     }
 
     /// Runs the program to its end.

@@ -1,13 +1,13 @@
-//! The commands that run nothing: `compile`, `check`, `disasm` and `asm`.
+//! The commands that convert a program: `compile`, `disasm` and `asm`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use cheney_vm::{Program, decode_source};
+use cheney_vm::{FileLoader, Program, decode_source};
 use clap::Args;
 
 use crate::files;
-use crate::report::{self, ErrorFormat, Reported, Usage};
+use crate::report::Usage;
 
 /// Where a bytecode file goes.
 #[derive(Args)]
@@ -43,28 +43,9 @@ impl Compile {
     /// Writes the bytecode file, or leaves an old one as it was.
     pub fn run(&self) -> Result<()> {
         let output = self.destination.path(&self.file)?;
-        let loaded = files::load(&self.file)?;
+        let loaded = files::load(&self.file, &mut FileLoader)?;
         loaded.protect_from(&output)?;
         files::write(&output, &loaded.program.to_bytes())
-    }
-}
-
-/// `vm check`.
-#[derive(Args)]
-pub struct Check {
-    /// Source or bytecode. `-` is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
-}
-
-impl Check {
-    /// Reports the errors of every file, and ends with the highest status among them.
-    pub fn run(&self, format: ErrorFormat) -> Result<()> {
-        let errors = self.files.iter().filter_map(|file| files::load(file).err());
-        match errors.map(|error| report::report(&error, format)).max() {
-            Some(status) => bail!(Reported(status)),
-            None => Ok(()),
-        }
     }
 }
 
@@ -81,7 +62,7 @@ pub struct Disasm {
 impl Disasm {
     /// Prints the text form.
     pub fn run(&self) -> Result<()> {
-        let program = files::load(&self.file)?.program;
+        let program = files::load(&self.file, &mut FileLoader)?.program;
         let text = if self.slots {
             cheney_vm::inspect::slot_code(&program)
         } else {

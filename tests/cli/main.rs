@@ -1,7 +1,9 @@
 //! Tests of the `vm` binary, as its users meet it.
 
 mod bytecode;
+mod checking;
 mod errors;
+mod grants;
 #[cfg(unix)]
 mod imports;
 mod inspecting;
@@ -15,6 +17,8 @@ mod sandbox;
 mod signals;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod testing;
 mod text;
+mod warnings;
 #[cfg(unix)]
 mod writing;

@@ -1,6 +1,6 @@
 //! Arguments, options, streams and exit statuses.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, VM};
 
 const GARBAGE: &str = "for (var i = 0; i < 100000; i += 1) [i, i];";
 
@@ -132,4 +132,19 @@ fn a_dash_sends_the_log_to_standard_output() {
 #[cfg(target_os = "linux")]
 fn help_that_is_lost_is_an_error() {
     Sandbox::new().shell("\"$VM\" --help > /dev/full").ends(74, &["can't write the output"]);
+}
+
+#[test]
+fn code_may_be_given_on_the_command_line() {
+    let sandbox = Sandbox::with("var answer = 42;");
+    let run = |words: &[&str]| sandbox.wait(sandbox.command(VM).args(words).spawn().unwrap());
+    run(&["-e", "import \"main.lox\" as m; print m.answer // ends here"]).prints("42\n");
+    run(&["-e", "-1"]).prints("");
+    run(&["-e", "print os.args();", "run", "-x"]).prints("[\"run\", \"-x\"]\n");
+    run(&["-e", "while (true) {}", "--fuel", "10"]).ends(70, &["Out of fuel.", "<code>:1:"]);
+    run(&["-e", "print (1"]).ends(65, &["Expect ')'"]);
+    run(&["-e"]).ends(2, &["CODE"]);
+    sandbox.input("line").write("args.lox", "print os.args();");
+    run(&["-e", "print io.readLine()"]).prints("line\n");
+    run(&["args.lox", "-e", "1"]).prints("[\"-e\", \"1\"]\n");
 }

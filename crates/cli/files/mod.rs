@@ -5,7 +5,9 @@ mod write;
 
 use std::path::Path;
 
-pub use read::{Loaded, MOST_SOURCE_BYTES, load, read, too_large};
+pub use read::{
+    Contents, Loaded, MOST_SOURCE_BYTES, load, load_code, read, read_program, too_large,
+};
 pub use write::{print, print_beside, protect, write};
 
 /// Whether a path is `-`, which stands for standard input or output.

@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cheney_vm::{FileLoader, HostError, ModuleLoader, Program, decode_source};
+use cheney_vm::{HostError, ModuleLoader, Program, decode_source};
 
 use super::{is_standard_stream, name_of, protect};
+use crate::snippet;
 
 /// The compiler's own limit, which is applied here too so that a larger file is never read.
 pub const MOST_SOURCE_BYTES: u64 = 32 << 20;
@@ -34,37 +35,65 @@ impl Loaded {
 }
 
 /// Notes the name of each file that is imported.
-struct RecordingLoader(Vec<PathBuf>);
+struct Recording<'a> {
+    loader: &'a mut dyn ModuleLoader,
+    files: Vec<PathBuf>,
+}
 
-impl ModuleLoader for RecordingLoader {
+impl ModuleLoader for Recording<'_> {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
-        FileLoader.resolve(importer, path)
+        self.loader.resolve(importer, path)
     }
 
     fn identity(&mut self, name: &str) -> String {
-        FileLoader.identity(name)
+        self.loader.identity(name)
     }
 
     fn load(&mut self, name: &str) -> Result<String, HostError> {
-        self.0.push(name.into());
-        FileLoader.load(name)
+        self.files.push(name.into());
+        self.loader.load(name)
     }
 }
 
-/// Loads source or bytecode, told apart by the magic number.
-pub fn load(path: &Path) -> Result<Loaded> {
+/// What a program's file holds.
+pub enum Contents {
+    /// Text, which has not been compiled.
+    Source(String),
+    /// Bytecode, which has been verified.
+    Bytecode(Program),
+}
+
+/// Reads source or bytecode, told apart by the magic number.
+pub fn read_program(path: &Path) -> Result<Contents> {
     let name = name_of(path);
     let bytes = read_within(path, |start| match Program::is_bytecode(start) {
         true => MOST_BYTES,
         false => MOST_SOURCE_BYTES,
     })?;
-    let mut loader = RecordingLoader(vec![path.to_owned()]);
-    let program = if Program::is_bytecode(&bytes) {
-        Program::from_bytes(&bytes).with_context(|| format!("can't load {name}"))?
+    Ok(if Program::is_bytecode(&bytes) {
+        Contents::Bytecode(
+            Program::from_bytes(&bytes).with_context(|| format!("can't load {name}"))?,
+        )
     } else {
-        Program::compile_with(&name, &decode_source(&name, &bytes)?, &mut loader)?
+        Contents::Source(decode_source(&name, &bytes)?)
+    })
+}
+
+/// Loads source and its imports, or bytecode.
+pub fn load(path: &Path, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
+    let mut loader = Recording { loader, files: vec![path.to_owned()] };
+    let program = match read_program(path)? {
+        Contents::Source(source) => Program::compile_with(&name_of(path), &source, &mut loader)?,
+        Contents::Bytecode(program) => program,
     };
-    Ok(Loaded { program, in_use: loader.0 })
+    Ok(Loaded { program, in_use: loader.files })
+}
+
+/// Loads the code of `-e`, and its imports.
+pub fn load_code(code: &str, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
+    let mut loader = Recording { loader, files: Vec::new() };
+    let program = snippet::compile("<code>", code, &mut loader)?;
+    Ok(Loaded { program, in_use: loader.files })
 }
 
 /// Reads a file, or standard input.

@@ -1,6 +1,6 @@
 //! Gathering lines until they make something that can run.
 
-use cheney_vm::{Error, FileLoader, Program};
+use cheney_vm::{Error, ModuleLoader, Program};
 
 use super::outline::Outline;
 use crate::snippet::{self, is_incomplete};
@@ -29,7 +29,11 @@ impl Entry {
     }
 
     /// Adds a line. Gives the program or its errors, unless more lines are needed.
-    pub fn add(&mut self, line: &str) -> Option<Result<Program, Error>> {
+    pub fn add(
+        &mut self,
+        line: &str,
+        loader: &mut dyn ModuleLoader,
+    ) -> Option<Result<Program, Error>> {
         if !self.is_empty() {
             self.text.push('\n');
         }
@@ -42,11 +46,11 @@ impl Entry {
             return None;
         }
         self.tried = length;
-        Some(self.compile()).filter(|compiled| !compiled.as_ref().is_err_and(is_incomplete))
+        Some(self.compile(loader)).filter(|compiled| !compiled.as_ref().is_err_and(is_incomplete))
     }
 
     /// Compiles the lines so far.
-    pub fn compile(&self) -> Result<Program, Error> {
-        snippet::compile(super::NAME, &self.text, &mut FileLoader)
+    pub fn compile(&self, loader: &mut dyn ModuleLoader) -> Result<Program, Error> {
+        snippet::compile(super::NAME, &self.text, loader)
     }
 }

@@ -57,10 +57,10 @@ fn lock(vm: &Mutex<Vm>) -> MutexGuard<'_, Vm> {
 
 impl Session<'_> {
     fn converse(&self) -> Result<()> {
-        let mut entry = Entry::default();
+        let (mut entry, mut loader) = (Entry::default(), self.options.grants.loader(None)?);
         while signals::received().is_none() {
             let compiled = match self.input.read_line(entry.is_empty())? {
-                Line::Text(line) => entry.add(&line),
+                Line::Text(line) => entry.add(&line, &mut *loader),
                 Line::Undecodable(error) => {
                     report::report(&error, self.format);
                     entry = Entry::default();
@@ -71,7 +71,7 @@ impl Session<'_> {
                     None
                 }
                 Line::End if entry.is_empty() => break,
-                Line::End => return self.respond(entry.compile()),
+                Line::End => return self.respond(entry.compile(&mut *loader)),
             };
             let Some(compiled) = compiled else { continue };
             self.input.with_terminal(|terminal| terminal.remember(entry.text()));

@@ -4,14 +4,17 @@ mod excerpt;
 mod rich;
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use cheney_vm::{Error, ErrorKind};
+use cheney_vm::{Diagnostic, Error, ErrorKind};
 use clap::ValueEnum;
+
+use self::rich::Painter;
 
 const USAGE: u8 = 2;
 // These three are the codes of sysexits.h, which the book uses.
-const BAD_PROGRAM: u8 = 65;
+/// The status for a program that doesn't compile or verify.
+pub const BAD_PROGRAM: u8 = 65;
 const RUNTIME_ERROR: u8 = 70;
 const IO_ERROR: u8 = 74;
 
@@ -60,30 +63,45 @@ pub fn report(error: &anyhow::Error, format: ErrorFormat) -> u8 {
     if let Some(&Reported(status)) = error.downcast_ref() {
         return status;
     }
-    if is_closed_pipe(error) {
-        return 0;
-    }
-    let Some(cause) = error.downcast_ref::<Error>() else {
-        to_stderr(&rich::headline(&format!("{error:#}")));
-        return if error.is::<Usage>() { USAGE } else { IO_ERROR };
-    };
-    let status = match cause.kind() {
+    let status = match error.downcast_ref().map(Error::kind) {
+        _ if is_closed_pipe(error) => return 0,
         // The system keeps only the low byte.
-        ErrorKind::Exit(code) => return code as u8,
-        ErrorKind::Compile | ErrorKind::Bytecode => BAD_PROGRAM,
-        ErrorKind::Output => IO_ERROR,
-        _ => RUNTIME_ERROR,
+        Some(ErrorKind::Exit(code)) => return code as u8,
+        Some(ErrorKind::Compile | ErrorKind::Bytecode) => BAD_PROGRAM,
+        None if error.is::<Usage>() => USAGE,
+        None | Some(ErrorKind::Output) => IO_ERROR,
+        Some(_) => RUNTIME_ERROR,
+    };
+    to_stderr(&describe(error, format, io::stderr().is_terminal()));
+    status
+}
+
+/// The text of an error, which may have colours if it is for a terminal.
+pub fn describe(error: &anyhow::Error, format: ErrorFormat, is_for_terminal: bool) -> String {
+    let painter = Painter::for_errors(is_for_terminal);
+    let Some(cause) = error.downcast_ref::<Error>() else {
+        return painter.headline(&format!("{error:#}"));
     };
     let has_place = cause.location().is_some() || !cause.diagnostics().is_empty();
-    to_stderr(&match format {
+    let has_context = error.chain().next().is_some_and(|outermost| !outermost.is::<Error>());
+    match format {
         // Only the context names a bytecode file that was refused.
-        _ if status == BAD_PROGRAM && !has_place => {
-            rich::headline(&format!("{error}: {}", cause.message()))
+        _ if has_context && !has_place => {
+            painter.headline(&format!("{error}: {}", cause.message()))
         }
-        ErrorFormat::Rich => rich::render(cause),
+        ErrorFormat::Rich => painter.error(cause),
         ErrorFormat::Short => short(cause),
+    }
+}
+
+/// Shows a warning on standard error.
+pub fn warn(warning: &Diagnostic, format: ErrorFormat) {
+    to_stderr(&match format {
+        ErrorFormat::Rich => {
+            Painter::for_warnings(io::stderr().is_terminal()).diagnostic(warning) + "\n"
+        }
+        ErrorFormat::Short => format!("{}: warning: {}", warning.location(), warning.message()),
     });
-    status
 }
 
 /// Whether the reader of our output has gone, as `head` does when it has seen enough.

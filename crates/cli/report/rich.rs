@@ -1,10 +1,9 @@
 //! Errors with their place, source line, hint and trace.
 
 use std::env;
-use std::io::{self, IsTerminal};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use cheney_vm::{Error, Location, Trace};
+use cheney_vm::{Diagnostic, Error, Location, Trace};
 
 use super::excerpt::{Excerpt, printable};
 
@@ -14,38 +13,66 @@ const WIDTH: usize = 1000;
 /// A script chooses its message, and the renderer takes a hundred times the size of a long one.
 const MOST_MESSAGE_BYTES: usize = 10_000;
 
-/// An error that has only a message.
-pub fn headline(message: &str) -> String {
-    block(message, None, 0, None)
+/// Draws errors, or warnings.
+pub struct Painter {
+    level: Level<'static>,
+    renderer: Renderer,
 }
 
-/// Every diagnostic of a compile error, or another error with its trace.
-pub fn render(error: &Error) -> String {
-    if error.diagnostics().is_empty() {
-        let mut lines = vec![block(error.message(), error.location(), 1, error.hint())];
-        lines.extend(trace_lines(error.trace()));
-        return lines.join("\n");
+impl Painter {
+    /// One for errors.
+    pub fn for_errors(is_for_terminal: bool) -> Painter {
+        Painter { level: Level::ERROR, renderer: renderer(is_for_terminal) }
     }
-    let blocks = error.diagnostics().iter().map(|diagnostic| {
-        let (location, length) = (diagnostic.location(), diagnostic.length() as usize);
-        block(diagnostic.message(), Some(location), length, diagnostic.hint())
-    });
-    blocks.collect::<Vec<_>>().join("\n\n")
-}
 
-fn block(message: &str, location: Option<Location>, length: usize, hint: Option<&str>) -> String {
-    let heading = Group::with_title(Level::ERROR.primary_title(shorten(message)));
-    let (earlier, last) = match location {
-        Some(location) => with_place(heading, &location, length),
-        None => (None, heading),
-    };
-    let last = last.elements(hint.map(|hint| Level::HELP.message(sanitize(hint))));
-    renderer().render(&earlier.into_iter().chain([last]).collect::<Vec<_>>())
+    /// One for warnings.
+    pub fn for_warnings(is_for_terminal: bool) -> Painter {
+        Painter { level: Level::WARNING, renderer: renderer(is_for_terminal) }
+    }
+
+    /// An error that has only a message.
+    pub fn headline(&self, message: &str) -> String {
+        self.block(message, None, 0, None)
+    }
+
+    /// Every diagnostic of a compile error, or another error with its trace.
+    pub fn error(&self, error: &Error) -> String {
+        if error.diagnostics().is_empty() {
+            let mut lines = vec![self.block(error.message(), error.location(), 1, error.hint())];
+            lines.extend(trace_lines(error.trace()));
+            return lines.join("\n");
+        }
+        let blocks = error.diagnostics().iter().map(|diagnostic| self.diagnostic(diagnostic));
+        blocks.collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// One mistake in source text.
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
+        let (location, length) = (diagnostic.location(), diagnostic.length() as usize);
+        self.block(diagnostic.message(), Some(location), length, diagnostic.hint())
+    }
+
+    fn block(
+        &self,
+        message: &str,
+        location: Option<Location>,
+        length: usize,
+        hint: Option<&str>,
+    ) -> String {
+        let heading = Group::with_title(self.level.clone().primary_title(shorten(message)));
+        let (earlier, last) = match location {
+            Some(location) => with_place(heading, self.level.clone(), &location, length),
+            None => (None, heading),
+        };
+        let last = last.elements(hint.map(|hint| Level::HELP.message(sanitize(hint))));
+        self.renderer.render(&earlier.into_iter().chain([last]).collect::<Vec<_>>())
+    }
 }
 
 /// Adds the place and the source line, which may take a second group.
 fn with_place<'a>(
     heading: Group<'a>,
+    level: Level<'a>,
     location: &Location,
     length: usize,
 ) -> (Option<Group<'a>>, Group<'a>) {
@@ -62,7 +89,7 @@ fn with_place<'a>(
     if keeps_column {
         (None, heading.element(snippet.path(file)))
     } else {
-        (Some(heading.element(origin)), Group::with_level(Level::ERROR).element(snippet))
+        (Some(heading.element(origin)), Group::with_level(level).element(snippet))
     }
 }
 
@@ -95,8 +122,8 @@ fn sanitize(text: &str) -> String {
     text.chars().map(printable).collect()
 }
 
-fn renderer() -> Renderer {
-    let wants_colour = io::stderr().is_terminal()
+fn renderer(is_for_terminal: bool) -> Renderer {
+    let wants_colour = is_for_terminal
         && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && env::var_os("TERM").is_some_and(|terminal| terminal != "dumb");
     if wants_colour { Renderer::styled() } else { Renderer::plain() }.term_width(WIDTH)

@@ -1,0 +1,86 @@
+//! What a script may use of the outside world: all of it, or what a sandbox's options allow.
+
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::{Instant, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use cheney_vm::{Builder, FileLoader, Folder, FolderLoader, ModuleLoader, Vm};
+use clap::{Args, ValueHint};
+
+use crate::files;
+use crate::streams::{self, ErrorStream};
+
+/// The options that take the outside world away, and give parts of it back.
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox options")]
+pub struct Grants {
+    /// Grant only the standard streams, and imports from the script's folder
+    #[arg(long)]
+    sandbox: bool,
+
+    /// Use the sandbox, and let the script read and import what is in DIR
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    allow_read: Vec<PathBuf>,
+
+    /// Use the sandbox, and let the script also change what is in DIR
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    allow_write: Vec<PathBuf>,
+}
+
+impl Grants {
+    /// Whoever names the folders that a script may use means it to have no others.
+    fn is_sandbox(&self) -> bool {
+        self.sandbox || !self.allow_read.is_empty() || !self.allow_write.is_empty()
+    }
+
+    /// A builder with these grants, whose `clock` counts from `started`.
+    pub fn builder(&self, started: Instant) -> Result<Builder> {
+        let builder = Vm::builder()
+            .output(streams::output())
+            .error_output(ErrorStream)
+            .input(BufReader::new(io::stdin()))
+            // The standard library takes this hasher's keys from the system.
+            .seed(RandomState::new().hash_one(()));
+        if self.is_sandbox() {
+            let folders = self.folders()?.into_iter();
+            return Ok(folders.fold(builder, |builder, it| builder.allow_folder(it).allow_fs()));
+        }
+        Ok(builder
+            .clock(move || started.elapsed().as_secs_f64())
+            .time_of_day(|| UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs_f64()))
+            .arguments(Vec::new())
+            .allow_files()
+            .allow_fs()
+            .allow_environment())
+    }
+
+    /// What supplies the imports of a script, or of code that is in no file.
+    pub fn loader(&self, script: Option<&Path>) -> Result<Box<dyn ModuleLoader>> {
+        if !self.is_sandbox() {
+            return Ok(Box::new(FileLoader));
+        }
+        let mut folders = self.folders()?;
+        if let Some(script) = script.filter(|it| !files::is_standard_stream(it)) {
+            folders.extend(own_folder(script));
+        }
+        Ok(Box::new(FolderLoader::new(folders)))
+    }
+
+    fn folders(&self) -> Result<Vec<Folder>> {
+        let readable = self.allow_read.iter().map(|path| (path, Folder::read_only(path)));
+        let writable = self.allow_write.iter().map(|path| (path, Folder::writable(path)));
+        let opened = readable.chain(writable).map(|(path, folder)| {
+            folder.with_context(|| format!("can't open the folder {}", path.display()))
+        });
+        opened.collect()
+    }
+}
+
+/// The folder in which a script really is. A device or a pipe has none.
+fn own_folder(script: &Path) -> Option<Folder> {
+    let real = fs::canonicalize(script).ok().filter(|real| real.is_file())?;
+    Folder::read_only(real.parent()?).ok()
+}

@@ -1,0 +1,36 @@
+//! Finding the files of tests.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use walkdir::{DirEntry, WalkDir};
+
+/// The files that are named, and the `*_test.lox` files beneath the folders that are, each once.
+/// Hidden files and folders are passed over, and so are links to folders.
+pub fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    for path in paths {
+        let walk = WalkDir::new(path).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|it| it.depth() == 0 || !name(it).starts_with(b".")) {
+            let entry = entry.map_err(|error| {
+                let place = error.path().unwrap_or(path).display().to_string();
+                let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                anyhow!("can't read {place}: {cause}")
+            })?;
+            let file = entry.path().strip_prefix(".").unwrap_or(entry.path());
+            if (entry.depth() == 0 || name(&entry).ends_with(b"_test.lox"))
+                && !entry.path().is_dir()
+                && seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.to_owned()))
+            {
+                files.push(file.to_owned());
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn name(entry: &DirEntry) -> &[u8] {
+    entry.file_name().as_encoded_bytes()
+}

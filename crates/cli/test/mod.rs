@@ -1,0 +1,144 @@
+//! `vm test`.
+
+mod capture;
+mod discovery;
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use cheney_vm::{Builder, Snapshot, Value, Vm};
+use clap::Args;
+
+use self::capture::Capture;
+use crate::options::RunOptions;
+use crate::report::{self, ErrorFormat, Reported, Usage};
+use crate::{files, run, signals};
+
+const TESTS_FAILED: u8 = 1;
+
+/// Tests to run, and how.
+#[derive(Args)]
+#[command(mut_arg("gc_stats", |it| it.hide(true)), mut_arg("gc_log", |it| it.hide(true)))]
+#[command(mut_arg("fuel", |it| it.help("How many steps each test may take [default: unlimited]")))]
+pub struct Test {
+    /// Files of tests, or folders to search for *_test.lox
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+
+    /// Run only the functions whose names contain TEXT
+    #[arg(short, long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    filter: String,
+
+    /// Show the output of the tests that pass, too
+    #[arg(long)]
+    show_output: bool,
+
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+/// The tests that have run so far.
+struct Tally {
+    format: ErrorFormat,
+    shows_all_output: bool,
+    passed: usize,
+    failed: usize,
+    /// The tests go on if their report is lost, since the status must still be true.
+    printed: Result<()>,
+}
+
+impl Test {
+    /// Runs every test, and fails if any did.
+    pub fn run(&self, format: ErrorFormat) -> Result<()> {
+        self.options.validate()?;
+        if self.options.gc_stats || self.options.gc_log.is_some() {
+            let message = "--gc-stats and --gc-log describe one VM, and each test has its own";
+            return Err(Usage::new(message).into());
+        }
+        let files = discovery::test_files(&self.paths)?;
+        let shows_all_output = self.show_output;
+        let mut tally = Tally { format, shows_all_output, passed: 0, failed: 0, printed: Ok(()) };
+        for file in files.iter().take_while(|_| signals::received().is_none()) {
+            self.run_file(file, &mut tally);
+        }
+        if tally.passed + tally.failed == 0 {
+            report::to_stderr(
+                "No test was found. A test is a function test...() in a *_test.lox file.",
+            );
+        }
+        tally.print(&format!("{} passed, {} failed\n", tally.passed, tally.failed));
+        let verdict = if tally.failed == 0 { Ok(()) } else { Err(Reported(TESTS_FAILED).into()) };
+        run::conclude([tally.printed, verdict])
+    }
+
+    /// A file that can't get as far as its tests counts as one failure.
+    fn run_file(&self, file: &Path, tally: &mut Tally) {
+        let (name, output) = (files::name_of(file), Capture::default());
+        let (snapshot, tests) = match self.set_up(file, &output) {
+            Ok(ready) => ready,
+            Err(error) => return tally.record(&name, Err(error), &output),
+        };
+        if self.show_output {
+            tally.print(&output.indented());
+        }
+        for test in tests.iter().take_while(|_| signals::received().is_none()) {
+            let output = Capture::default();
+            tally.record(
+                &format!("{name} {test}"),
+                self.run_test(&snapshot, test, &output),
+                &output,
+            );
+        }
+    }
+
+    /// Runs a file's top level, and gives what that leaves, with the names of its tests.
+    fn set_up(&self, file: &Path, output: &Capture) -> Result<(Snapshot, Vec<String>)> {
+        let loaded = self.options.load(file)?;
+        let mut vm = run::start(captured(self.options.builder()?, output))?;
+        vm.run(&loaded.program)?;
+        let mut tests = vm.global_names();
+        tests.retain(|name| name.starts_with("test") && name.contains(&self.filter));
+        tests.retain(|name| is_function(&mut vm, name));
+        Ok((vm.snapshot().context("can't copy the VM for each test")?, tests))
+    }
+
+    fn run_test(&self, snapshot: &Snapshot, name: &str, output: &Capture) -> Result<()> {
+        let mut vm = captured(self.options.builder_for_fork()?, output).fork(snapshot)?;
+        signals::watch(&vm);
+        let test = vm.global(name)?;
+        Ok(vm.call::<Value>(&test, ()).map(drop)?)
+    }
+}
+
+/// A test has no input, so that it never waits for any.
+fn captured(builder: Builder, output: &Capture) -> Builder {
+    builder.input(io::empty()).output(output.clone()).error_output(output.clone())
+}
+
+fn is_function(vm: &mut Vm, name: &str) -> bool {
+    vm.global(name).is_ok_and(|value| vm.type_name(&value).is_ok_and(|it| it == "function"))
+}
+
+impl Tally {
+    fn record(&mut self, name: &str, outcome: Result<()>, output: &Capture) {
+        match outcome {
+            Ok(()) => {
+                self.passed += 1;
+                let output = if self.shows_all_output { output.indented() } else { String::new() };
+                self.print(&format!("ok    {name}\n{output}"));
+            }
+            Err(error) => {
+                self.failed += 1;
+                let error = report::describe(&error, self.format, io::stdout().is_terminal());
+                self.print(&format!("FAIL  {name}\n{}{error}\n\n", output.indented()));
+            }
+        }
+    }
+
+    fn print(&mut self, text: &str) {
+        if self.printed.is_ok() {
+            self.printed = files::print(text.as_bytes());
+        }
+    }
+}

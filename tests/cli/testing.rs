@@ -1,0 +1,95 @@
+//! `vm test`.
+
+use crate::sandbox::Sandbox;
+
+const COUNTER: &str = "import \"counter.lox\" as counter;
+var items = [];
+var testData = 1;
+print \"setting up\";
+fun change() { items.push(1); assert(items.len() == 1 and counter.next() == 1); print \"quiet\"; }
+fun testFirst() { change(); }
+fun testSecond() { change(); }";
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/b/counter.lox", "var count = 0; fun next() { return count += 1; }");
+    sandbox.write("a/b/counter_test.lox", COUNTER).write("a/other.lox", "fun testNamed() {}");
+    sandbox.write(".hidden/skipped_test.lox", "oops");
+    sandbox
+}
+
+#[test]
+fn each_test_starts_from_what_the_top_level_left() {
+    let report = "ok    a/b/counter_test.lox testFirst\nok    a/b/counter_test.lox testSecond\n\
+                  2 passed, 0 failed\n";
+    for paths in ["", "a", "a/b/counter_test.lox ./a", "--gc-stress 1 --gc-verify"] {
+        project()
+            .vm(&format!("test {paths}"))
+            .prints(&report.replace('/', std::path::MAIN_SEPARATOR_STR));
+    }
+}
+
+#[test]
+fn tests_can_be_chosen() {
+    let sandbox = project();
+    sandbox.vm("test a/other.lox").prints("ok    a/other.lox testNamed\n1 passed, 0 failed\n");
+    let report = sandbox.vm("test --filter Sec --show-output").output();
+    assert!(report.starts_with("    setting up\n"), "{report}");
+    assert!(report.ends_with("testSecond\n    quiet\n1 passed, 0 failed\n"), "{report}");
+    sandbox.vm("test -f nothing").ends(0, &["No test was found"]).shows("0 passed, 0 failed\n");
+    sandbox.vm("test missing").ends(74, &["can't read missing: "]).shows("");
+    sandbox.vm("test --gc-stats").ends(2, &["each test has its own"]);
+}
+
+#[test]
+fn a_failure_shows_its_output_and_stops_no_other_test() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a_test.lox", "print;").write("b_test.lox", "print \"early\"; -nil;").write(
+        "c_test.lox",
+        "fun testAssert() { print 1; print_error(2); io.write(3); assert(false, \"wrong\"); }
+         fun testExit() { exit(0); }
+         fun testFlood() { while (true) print \"x\".repeat(1000); }
+         fun testInput() { assert(io.readLine() == nil); }",
+    );
+    let report = sandbox.input("line").vm("test --fuel 100000").ends(1, &[]).stdout;
+    for fragment in [
+        "FAIL  a_test.lox\nerror: Expect expression.",
+        "FAIL  b_test.lox\n    early\nerror: Operand must be a number.",
+        "FAIL  c_test.lox testAssert\n    1\n    2\n    3\nerror: ",
+        "in testAssert() at c_test.lox:1:",
+        "FAIL  c_test.lox testExit\nerror: The script exited with status 0.",
+        " earlier bytes ...\n",
+        "Out of fuel.",
+    ] {
+        assert!(report.contains(fragment), "no {fragment:?} in {report:.2000}");
+    }
+    assert!(report.ends_with("ok    c_test.lox testInput\n1 passed, 5 failed\n"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_names_the_test_that_was_running() {
+    let sandbox = Sandbox::new();
+    let hang = "fun testA() { io.writeFile(\"running\", \"!\"); while (true) {} } fun testB() {}";
+    let mut child = sandbox.write("a_test.lox", hang).start("test");
+    sandbox.await_file(&mut child, "running");
+    crate::sandbox::signal(&child, libc::SIGINT);
+    let outcome = sandbox.wait(child);
+    assert_eq!(outcome.status, None);
+    assert!(outcome.stdout.starts_with("FAIL  a_test.lox testA\nerror: Interrupted."));
+    assert!(outcome.stdout.ends_with("0 passed, 1 failed\n"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_script_with_a_newer_commands_name_still_runs() {
+    for name in ["test", "profile"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, "print os.args();");
+        sandbox.vm(name).prints("[]\n");
+        sandbox.vm(&format!("--fuel 100 {name} a --help")).prints("[\"a\", \"--help\"]\n");
+        sandbox.vm(&format!("check {name}")).prints("");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("test/a_test.lox", "fun testA() {}");
+    assert!(sandbox.vm("test").output().ends_with("1 passed, 0 failed\n"));
+}

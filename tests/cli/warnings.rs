@@ -1,0 +1,234 @@
+//! What `Checker` warns of, and what it must leave alone.
+
+use cheney_vm::{Checker, Diagnostic, ErrorKind, Vm};
+
+const SHAPES: &str = "var _secret = 1; var scale = 2; fun grow() { scale += 1; }
+                      fun area(w, h) {} class Shape { init(name) {} }";
+
+fn check(checker: &Checker, source: &str) -> Vec<Diagnostic> {
+    let source = format!("import \"shapes.lox\" as shapes; {source}");
+    checker.check_with("main.lox", &source, &mut |_: &str| Ok(SHAPES.to_owned())).unwrap()
+}
+
+/// Each source gives one warning, whose message or hint holds the fragment.
+#[track_caller]
+fn warns(cases: &[(&str, &str)]) {
+    for (source, fragment) in cases {
+        let warnings = check(&Checker::new(), source);
+        let [warning] = &warnings[..] else { panic!("{source}: {warnings:#?}") };
+        let text = format!("{} {}", warning.message(), warning.hint().unwrap_or_default());
+        assert!(text.contains(fragment), "{source}: {text}");
+    }
+}
+
+#[track_caller]
+fn allows(sources: &[&str]) {
+    for source in sources {
+        assert_eq!(check(&Checker::new(), source), [], "{source}");
+    }
+}
+
+#[test]
+fn undefined_names() {
+    warns(&[
+        ("fun f(total) { return totl; }", "Nothing defines 'totl'. Did you mean 'total'?"),
+        ("cuont = 1; var count;", "Did you mean 'count'?"),
+        ("print `${rnage(3)}`;", "Did you mean 'range'?"),
+        ("for (var item in []) {} print item;", "Nothing defines 'item'"),
+        ("class A < Missing {}", "Nothing defines 'Missing'"),
+        ("print area;", "Nothing defines 'area'"),
+        ("_sort([]);", "Nothing defines '_sort'"),
+        ("main();\nfun main() {}", "only on line 2"),
+    ]);
+    allows(&[
+        "fun f() { return later; } var g = fun () => later; class A { m() { later = 1; } } var later;",
+        "var old = clock; fun clock() {}",
+        "var x = 1; print x; var x = 2;",
+    ]);
+}
+
+#[test]
+fn counts_of_arguments() {
+    warns(&[
+        ("fun f(a) {} f(1, 2);", "'f' takes 1 argument, but is given 2."),
+        ("fun g() { f(); } fun f(a, b) {}", "takes 2 arguments, but is given 0"),
+        ("{ var f = fun (a) => a; f(); }", "'f' takes 1 argument"),
+        ("fun f() {} fun f(a) {} f();", "'f' takes 1 argument"),
+        ("class A {} A(1);", "'A' takes no arguments"),
+        ("class A { init(a) {} } class B < A {} B();", "'B' takes 1 argument"),
+        ("class B < shapes.Shape { init() { super.init(); } }", "'init' takes 1 argument"),
+        ("class Oops < Error {} throw Oops();", "'Oops' takes 1 argument"),
+        ("shapes.area(1);", "'area' takes 2 arguments"),
+        ("range();", "1 to 3 arguments"),
+        ("str(1, 2);", "'str' takes 1 argument"),
+        ("var root = math.sqrt; root();", "'root' takes 1 argument"),
+        ("var m = #{}; m.get();", "1 or 2 arguments"),
+        ("[].reduce(fun (a, b) => a);", "'reduce' takes 2 arguments"),
+        ("(fun (a) {})();", "This function takes"),
+    ]);
+    allows(&[
+        "fun f(a) {} fun swap() { f = fun () {}; } f();",
+        "fun f() {} f(); fun g() { f(); } fun f(a) {} f(1);",
+        "str(1); fun str(a, b) {} str(1, 2);",
+        "fun g(f) { f(1, 2); } fun f() {}",
+        "{ fun f(a) {} f = clock; f(); }",
+        "class A { m(a) { this.m(); } } class B < A { m() {} }",
+        "class A { init(a) {} init() {} } A();",
+        "fun make(Base) { class B < Base {} return B(1, 2); }",
+    ]);
+}
+
+#[test]
+fn missing_members() {
+    warns(&[
+        ("shapes.aera(1, 2);", "Module 'shapes.lox' has no member 'aera'. Did you mean 'area'?"),
+        ("print shapes._secret;", "private"),
+        ("print math.sqr(2);", "Module 'math' has no member 'sqr'"),
+        ("var xs = []; fun f() { xs.append(1); }", "A list has no method 'append'"),
+        ("var m = #{name: 1}; print m.name;", "[\"name\"]"),
+        ("print `a${1}`.length;", "A string has no method 'length'"),
+    ]);
+    allows(&[
+        "print shapes.scale + math.pi;",
+        "fun f(math) { return math.anything; }",
+        "var xs = []; xs = Error(1); print xs.message;",
+    ]);
+}
+
+#[test]
+fn unused_locals() {
+    warns(&[
+        ("fun f() { var a = 1; }", "'a' is never used"),
+        ("fun f() { var a; a = 1; }", "'a' is never read"),
+        ("{ fun helper() {} }", "'helper' is never used"),
+        ("{ class A {} }", "'A' is never used"),
+        ("fun f() { var a = 1; { var a = 2; print a; } }", "'a' is never used"),
+    ]);
+    allows(&[
+        "var global; fun f(parameter) { var _kept = []; }",
+        "for (var i, x in range(3)) try {} catch (e) {}",
+        "fun f() { var a = 1; return fun () => a += 1; }",
+        "fun f() { var held = []; gc.collect(); held = nil; }",
+    ]);
+}
+
+#[test]
+fn code_that_cannot_be_reached() {
+    warns(&[
+        ("fun f() {\nreturn;\nprint 1; print 2; }", "past the statement on line 2"),
+        ("for (var x in []) { continue; print x; }", "can't be reached"),
+        ("fun f(a) { if (a) return; else if (!a) throw 1; else { return; } f(a); }", "reached"),
+        ("while (true) { while (true) break; } print 1;", "reached"),
+        ("fun f() { try { return; } catch { throw 1; } print 1; }", "reached"),
+        ("fun f() { try { f(); } finally { return; } print 1; }", "reached"),
+    ]);
+    allows(&[
+        "fun f(a) { if (a) return; else if (!a) return; print 1; }",
+        "for (;;) { try { if (clock()) break; } finally {} } print 1;",
+        "while (true) { try { throw 1; } finally { break; } } print 1;",
+        "fun f() { try { throw 1; } catch {} while (f()) return; for (var x in []) return; f(); }",
+        "if (false) print 1;",
+    ]);
+}
+
+#[test]
+fn escapes_and_holes_in_plain_strings() {
+    warns(&[
+        (r#"fun f(line) { return line.split("\t"); }"#, "`\\t`"),
+        (r#"[].join(",\n");"#, "\\n is two characters"),
+        (r#""a".replace("\r\n", " ");"#, "no escapes"),
+        (r#"io.write("done\n");"#, "no escapes"),
+        (r#"print "a" + "\t" + "b";"#, "no escapes"),
+        (r#"var x; print "x is ${x}";"#, "'x' is not filled in"),
+        (r#"class A { m() { return "${HOME} ${ this.size }"; } }"#, "'this' is not filled in"),
+    ]);
+    allows(&[
+        r#""a".split(`\t`); "a".split("\"); "a".split(`\\n`);"#,
+        r#"print "C:\new\n"; print "use \n to end a line"; io.readFile("C:\temp");"#,
+        r#""a".replace("\n", `\n`).replace(`\t`, "\t").contains("\n");"#,
+        r#"fun f(x) { return x; } print "${x} ${HOME} ${} ${f"; print `\${f}`;"#,
+        r#"var name = "Ada"; print "Dear ${name}".replace("${name}", name);"#,
+    ]);
+}
+
+#[test]
+fn functions_that_are_not_called() {
+    warns(&[
+        ("fun f(xs) { return xs.len == 0; }", "Write 'len()'"),
+        ("fun f(a, i) { return i < a.items.len; }", "Write 'len()'"),
+        ("class A { init() { this.len = 0; } } var xs = []; print xs.len - 1;", "Write 'len()'"),
+        ("print math.random < 0.5;", "Write 'random()'"),
+    ]);
+    allows(&[
+        "fun f(xs) { return xs.len() == 0 or xs.len == nil or xs.size > 0; }",
+        "class Rope { init() { this.len = 0; } } fun f(rope) { return rope.len == 0; }",
+        "fun f(g) { return g == clock; }",
+    ]);
+}
+
+#[test]
+fn index_of_never_gives_minus_one() {
+    for test in ["!= -1", "== -1", "> -1", ">= 0", "< 0"] {
+        warns(&[(&format!("fun f(xs) {{ return xs.indexOf(1) {test}; }}"), "never -1")]);
+    }
+    warns(&[
+        ("fun f(xs) { return 0 <= xs.indexOf(1); }", "never -1"),
+        ("fun f(s) { var at = s.indexOf(1); return at == -1; }", "never -1"),
+    ]);
+    allows(&[
+        "fun f(xs) { return xs.indexOf(1) != nil and xs.indexOf(1) > 0 or xs.indexOf(1) == 0; }",
+        "fun f(xs) { return (xs.indexOf(1) or -1) == -1; }",
+        "fun f(xs) { var at = xs.indexOf(1); while (at >= 0) at -= 1; }",
+        "class Deck { indexOf(card) { return -1; } } fun f(deck) { return deck.indexOf(1) == -1; }",
+    ]);
+}
+
+#[test]
+fn a_hosts_names_can_be_declared() {
+    let mut vm = Vm::new().unwrap();
+    vm.register("range", |a: f64, b: f64, c: f64, d: f64| a + b + c + d).unwrap();
+    vm.set_global("level", 3).unwrap();
+    let checker = Checker::new().declare_from(&vm).declare("world").declare_function("find", 1..=2);
+    let source = "range(1, 2, 3, level); print world.rows.len == find(1).indexOf(2) < 0;
+                  var row = find(1, 2); print row.len > 0; fun f(it) { return it.len > 0; }";
+    assert_eq!(check(&checker, source), []);
+    let messages: Vec<_> =
+        check(&checker, "range(1); find();").iter().map(|it| it.to_string()).collect();
+    assert_eq!(
+        messages,
+        [
+            "[line 1] Warning at 'range': 'range' takes 4 arguments, but is given 1.",
+            "[line 1] Warning at 'find': 'find' takes 1 or 2 arguments, but is given 0.",
+        ]
+    );
+    vm.register_in("math", "twice", |x: f64| 2.0 * x).unwrap();
+    let extended =
+        check(&Checker::new().declare_from(&vm), "math.twice(math.pi); math.twice(); math.twic;");
+    let messages: Vec<_> = extended.iter().map(Diagnostic::message).collect();
+    assert_eq!(
+        messages,
+        ["'twice' takes 1 argument, but is given 0.", "Module 'math' has no member 'twic'."]
+    );
+    // A module sees what is registered, and not the globals.
+    let loader = &mut |_: &str| Ok("print world + level;".to_owned());
+    let warnings = checker.check_with("main.lox", "import \"a.lox\" as a;", loader).unwrap();
+    assert_eq!((warnings.len(), warnings[0].location().to_string()), (1, "a.lox:1:15".into()));
+    assert_eq!(checker.check("main.lox", "print;").unwrap_err().kind(), ErrorKind::Compile);
+}
+
+#[test]
+fn long_chains_need_no_stack_and_warnings_have_a_limit() {
+    let chains = format!(
+        "fun f(a) {{ {} return; {} print a{}; print a{}; }}",
+        "if (a) return; else ".repeat(20_000),
+        "{".repeat(250) + &"}".repeat(250),
+        ".indexOf(1)".repeat(20_000),
+        " + a".repeat(20_000),
+    );
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    let warnings = thread.spawn(move || check(&Checker::new(), &chains)).unwrap().join().unwrap();
+    assert_eq!(warnings.len(), 1);
+    let warnings = check(&Checker::new(), &"missing;".repeat(20_000));
+    assert_eq!(warnings.len(), 101);
+    assert!(warnings[100].to_string().contains("Warning: Too many warnings"));
+}
