@@ -149,7 +149,8 @@ fn meaning(definition: &Definition) -> Meaning {
             Meaning::Function(least, most)
         }
         Builtin::Resume | Builtin::Yield => Meaning::Function(0, 1),
-        Builtin::Number(_) => Meaning::Unknown,
+        Builtin::Close => Meaning::Function(0, 0),
+        Builtin::Number(_) | Builtin::Getter(_) => Meaning::Unknown,
         Builtin::Namespace(members) => {
             object(format!("Module '{}'", definition.name), true, members)
         }
