@@ -8,6 +8,7 @@ mod gc_log;
 mod gc_stats;
 mod grants;
 mod heap;
+mod jit;
 mod options;
 mod repl;
 mod report;

@@ -11,6 +11,7 @@ use clap::{Args, ValueEnum, value_parser};
 use crate::files::{self, Loaded};
 use crate::gc_log::GcLog;
 use crate::grants::Grants;
+use crate::jit::JitOptions;
 use crate::report::Usage;
 use crate::{gc_stats, run, size};
 
@@ -70,6 +71,9 @@ pub struct RunOptions {
     /// Check the heap before and after each collection
     #[arg(long)]
     pub gc_verify: bool,
+
+    #[command(flatten)]
+    jit: JitOptions,
 
     #[arg(long, hide = true, default_value = "auto")]
     dispatch: Dispatch,
@@ -138,7 +142,7 @@ impl RunOptions {
             let log = self.log.get_or_init(|| log).clone();
             builder = builder.on_collection(move |report| log.record(report));
         }
-        Ok(builder)
+        self.jit.configure(builder)
     }
 
     /// A builder with just the grants and the fuel, which is all that a fork may be given.
@@ -156,6 +160,7 @@ impl RunOptions {
         if self.gc_stats {
             gc_stats::print(&vm.gc_stats(), self.started().elapsed());
         }
+        self.jit.finish(vm);
         run::conclude([flushed.map_err(Into::into), self.log.get().map_or(Ok(()), GcLog::finish)])
     }
 }

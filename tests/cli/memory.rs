@@ -16,8 +16,10 @@ fn measure(source: &str, options: &str) -> (Outcome, u64) {
 
 /// The peak of a script that does next to nothing. The process reports it itself, because the
 /// figure from `wait4` is never less than the size of the parent.
+/// Its loop brings in the compiler, which is a part of the process and not of any VM.
 fn baseline() -> u64 {
-    let status = Sandbox::with("print io.readFile(\"/proc/self/status\");").vm("main.lox").output();
+    let source = "for (var i in range(3)) [i][0] % 2; print io.readFile(\"/proc/self/status\");";
+    let status = Sandbox::with(source).vm("main.lox --jit eager").output();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
 }
@@ -92,10 +94,12 @@ fn twenty_mebibytes_of_live_data_fit_under_a_cap_of_64() {
 
 #[test]
 fn endless_classes_shapes_and_strings_run_in_flat_memory() {
-    for body in ["class C { m() {} } var c = C(); c.a = 1; c.b = 2; c.m();", "`key ${i}`;"] {
+    let bodies = ["class C { m() {} } var c = C(); c.a = 1; c.b = 2; c.m();", "`key ${i}`;"];
+    // With the JIT merely on, only the longer run might bring in the compiler.
+    for (body, jit) in bodies.into_iter().flat_map(|it| [(it, "--jit off"), (it, "--jit eager")]) {
         let [short, long] = [20_000, 200_000].map(|passes| {
             let (outcome, peak) =
-                measure(&format!("for (var i in range({passes})) {{ {body} }}"), "");
+                measure(&format!("for (var i in range({passes})) {{ {body} }}"), jit);
             outcome.prints("");
             peak
         });

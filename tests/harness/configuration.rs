@@ -23,7 +23,7 @@ const DEFAULT: Configuration = Configuration {
 };
 
 /// Every configuration, the default first.
-pub const CONFIGURATIONS: [Configuration; 7] = [
+pub const CONFIGURATIONS: [Configuration; 10] = [
     DEFAULT,
     Configuration { name: "bytecode", precompiled: true, ..DEFAULT },
     Configuration { name: "semispace", collector: Some("semispace"), ..DEFAULT },
@@ -40,7 +40,26 @@ pub const CONFIGURATIONS: [Configuration; 7] = [
         ..DEFAULT
     },
     Configuration { name: "match_dispatch", flags: &["--dispatch", "match"], ..DEFAULT },
-    Configuration { name: "unoptimised", flags: &["--no-fusion", "--no-caches"], ..DEFAULT },
+    Configuration {
+        name: "unoptimised",
+        flags: &["--no-fusion", "--no-caches", "--jit", "off"],
+        ..DEFAULT
+    },
+    Configuration { name: "eager", flags: &["--jit", "eager"], ..DEFAULT },
+    Configuration {
+        name: "eager_stress_generational",
+        stressed: true,
+        collector: Some("generational"),
+        flags: &["--jit", "eager", "--jit-stress", "7"],
+        ..DEFAULT
+    },
+    Configuration {
+        name: "eager_stress_semispace",
+        stressed: true,
+        collector: Some("semispace"),
+        flags: &["--jit", "eager"],
+        ..DEFAULT
+    },
 ];
 
 impl Configuration {

@@ -37,10 +37,12 @@ pub struct Builder {
     pub(super) random: Option<Random>,
     world: World,
     listener: Option<Listener>,
+    #[cfg(feature = "jit")]
+    pub(super) jit_listener: Option<crate::machine::JitListener>,
 }
 
 impl Builder {
-    fn configure(mut self, change: impl FnOnce(&mut Options)) -> Builder {
+    pub(super) fn configure(mut self, change: impl FnOnce(&mut Options)) -> Builder {
         change(self.options.get_or_insert_default());
         self
     }
@@ -193,6 +195,10 @@ impl Builder {
                 // The panic hook has reported it, and a collection has no way to fail.
                 let _ = catch_panic(|| listener(&CollectionReport(*report)));
             });
+        }
+        #[cfg(feature = "jit")]
+        if let Some(listener) = self.jit_listener {
+            machine.on_jit_event(listener);
         }
         Ok(Vm::around(machine))
     }

@@ -19,6 +19,8 @@ mod grants;
 mod guard;
 mod host_error;
 mod id;
+#[cfg(feature = "jit")]
+mod jit;
 #[cfg(feature = "compiler")]
 mod loader;
 mod members;
@@ -55,6 +57,8 @@ pub use function::NativeFunction;
 pub use grants::Folder;
 pub use host_error::HostError;
 pub use id::Id;
+#[cfg(feature = "jit")]
+pub use jit::{Jit, JitEvent, JitStats};
 #[cfg(feature = "compiler")]
 pub use loader::FileLoader;
 #[cfg(all(feature = "compiler", feature = "folders"))]

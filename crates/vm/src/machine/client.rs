@@ -17,6 +17,8 @@ pub(super) struct HeapClient<'a> {
     pub roots: &'a mut Roots,
     pub watchers: &'a mut Watchers,
     pub dead: &'a mut Dead,
+    #[cfg(feature = "jit")]
+    pub jit: &'a mut super::jit::Jit,
 }
 
 // SAFETY: the stack's slots hold only current words, since those above the top are cleared at
@@ -28,13 +30,18 @@ unsafe impl Client for HeapClient<'_> {
 
     fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
         self.roots.descriptors.trace(descriptor, tracer);
+        #[cfg(feature = "jit")]
+        self.jit.trace(descriptor, tracer);
     }
 
     fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
         let roots = &mut *self.roots;
-        roots.descriptors.sweep(marks, cells, &mut roots.globals, self.dead)
+        let released = roots.descriptors.sweep(marks, cells, &mut roots.globals, self.dead)
             + roots.handles.sweep(cells)
-            + roots.stack.shrink()
+            + roots.stack.shrink();
+        #[cfg(feature = "jit")]
+        let released = released + self.jit.sweep(marks);
+        released
     }
 
     fn died(&mut self, token: u32) {

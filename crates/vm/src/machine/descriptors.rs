@@ -91,6 +91,12 @@ impl Descriptors {
         self.records[descriptor.index()].as_ref().map(|record| &record.entry)
     }
 
+    /// Like [`Descriptors::get`], for a descriptor that may be long dead.
+    #[cfg(feature = "jit")]
+    pub fn find(&self, descriptor: Descriptor) -> Option<&Entry> {
+        self.records.get(descriptor.index())?.as_ref().map(|record| &record.entry)
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.records.iter().flatten().map(|record| &record.entry)
     }

@@ -17,6 +17,10 @@ const LONGEST_SLICE: i64 = 16_384;
 /// then pays for about this many operations at most.
 const OPERATIONS_PER_SLICE: usize = 1 << 24;
 
+/// The JIT looks at what the interpreter is running each time that it has used so much.
+#[cfg(feature = "jit")]
+pub(super) const SAMPLE_INTERVAL: i64 = LONGEST_SLICE;
+
 /// A count of all the fuel used. It is so wide that no run of a host's charges can overflow it.
 pub(super) type Count = i128;
 
@@ -37,6 +41,9 @@ pub(super) struct Fuel {
     /// The count past which the innermost task pauses, if it can just now.
     pause: Option<Count>,
     interrupt: Arc<AtomicBool>,
+    /// The count past which the JIT wants a sample, and whether that has been passed.
+    #[cfg(feature = "jit")]
+    sample: (Option<Count>, bool),
 }
 
 /// What a limit for one piece of work has displaced.
@@ -48,12 +55,21 @@ pub(crate) struct Budget {
 impl Default for Fuel {
     fn default() -> Fuel {
         let interrupt = Arc::default();
-        Fuel { slice: 0, granted: 0, next_slice: FIRST_SLICE, end: None, pause: None, interrupt }
+        Fuel {
+            slice: 0,
+            granted: 0,
+            next_slice: FIRST_SLICE,
+            end: None,
+            pause: None,
+            interrupt,
+            #[cfg(feature = "jit")]
+            sample: (None, false),
+        }
     }
 }
 
 impl Fuel {
-    fn used(&self) -> Count {
+    pub(super) fn used(&self) -> Count {
         self.granted - Count::from(self.slice)
     }
 
@@ -66,6 +82,8 @@ impl Fuel {
         let used = self.used();
         let to_end = self.end.map_or(Count::MAX, |end| (end - used).max(0));
         let to_pause = self.pause.map_or(Count::MAX, |pause| (pause - used).max(-1));
+        #[cfg(feature = "jit")]
+        let to_end = self.sample.0.map_or(to_end, |sample| to_end.min((sample - used).max(0)));
         self.slice = to_end.min(to_pause).min(self.next_slice.into()) as i64;
         self.granted = used + Count::from(self.slice);
     }
@@ -82,6 +100,31 @@ impl Fuel {
             self.cut_slice();
         }
         before
+    }
+}
+
+#[cfg(feature = "jit")]
+impl Fuel {
+    pub(super) fn with_samples(self) -> Fuel {
+        Fuel { sample: (Some(SAMPLE_INTERVAL.into()), false), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_sample_due(&self) -> bool {
+        self.sample.1
+    }
+
+    pub(super) fn put_off_sample(&mut self) {
+        self.sample = (self.sample.0.map(|_| self.after(SAMPLE_INTERVAL as u64)), false);
+    }
+
+    /// Starts a whole slice for machine code, as far as the limits allow. No unit is long enough to
+    /// need a shorter one.
+    pub(super) fn top_up(&mut self) {
+        self.put_off_sample();
+        let usual = std::mem::replace(&mut self.next_slice, LONGEST_SLICE);
+        self.cut_slice();
+        self.next_slice = usual;
     }
 }
 
@@ -125,6 +168,10 @@ impl Machine {
     #[cold]
     fn refuel(&mut self, units: u64) -> Result<()> {
         self.fuel.granted += Count::from(units);
+        #[cfg(feature = "jit")]
+        if self.fuel.sample.0.is_some_and(|sample| self.fuel.used() > sample) {
+            self.fuel.sample = (Some(self.fuel.after(SAMPLE_INTERVAL as u64)), true);
+        }
         self.fuel.next_slice = (2 * self.fuel.next_slice).min(LONGEST_SLICE);
         self.fit_slices_to_code();
         // What the host does on its own account is counted, but is never refused.

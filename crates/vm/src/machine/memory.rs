@@ -15,13 +15,44 @@ impl Machine {
         work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
     ) -> T {
         let Machine { heap, roots, watchers, dead, .. } = self;
-        work(heap, &mut HeapClient { roots, watchers, dead })
+        let mut client = HeapClient {
+            roots,
+            watchers,
+            dead,
+            #[cfg(feature = "jit")]
+            jit: &mut self.jit,
+        };
+        work(heap, &mut client)
+    }
+
+    /// Asks the heap for memory. Machine code gives way before the program is refused any.
+    #[inline(always)]
+    fn request<T>(
+        &mut self,
+        ask: impl Fn(&mut RawHeap, &mut HeapClient) -> std::result::Result<T, OutOfMemory>,
+    ) -> std::result::Result<T, OutOfMemory> {
+        let answer = self.with_heap(&ask);
+        #[cfg(feature = "jit")]
+        if matches!(answer, Err(OutOfMemory::Limit)) && self.forget_machine_code("memory is short")
+        {
+            return self.with_heap(ask);
+        }
+        answer
+    }
+
+    /// Drops all that the JIT holds, and tells whether that was anything.
+    #[cfg(feature = "jit")]
+    #[cold]
+    pub(super) fn forget_machine_code(&mut self, why: &str) -> bool {
+        let released = self.jit.forget(why);
+        self.refund(released);
+        released > 0
     }
 
     /// Makes an object whose slots are `nil`.
     #[inline(always)]
     pub(super) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
-        let fresh = self.with_heap(|heap, client| heap.allocate(layout, NIL, client));
+        let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
         let fresh = fresh.map_err(|why| self.halt(why))?;
         self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.roots));
         Ok(fresh)
@@ -41,7 +72,7 @@ impl Machine {
 
     /// Like [`Machine::charge`], but a refusal does not halt the script.
     pub(super) fn try_charge(&mut self, bytes: usize) -> std::result::Result<(), OutOfMemory> {
-        self.with_heap(|heap, client| heap.charge(bytes, client))
+        self.request(|heap, client| heap.charge(bytes, client))
     }
 
     /// Undoes a charge.
@@ -51,7 +82,7 @@ impl Machine {
 
     /// Makes room for the collector to keep watch on one more object.
     pub(super) fn reserve_watch(&mut self) -> Result<()> {
-        self.with_heap(|heap, client| heap.reserve_watch(client)).map_err(|why| self.halt(why))
+        self.request(|heap, client| heap.reserve_watch(client)).map_err(|why| self.halt(why))
     }
 
     pub fn collect(&mut self, kind: Collection) {

@@ -14,6 +14,8 @@ mod fault;
 mod fuel;
 mod handles;
 mod interpreter;
+#[cfg(feature = "jit")]
+mod jit;
 mod load;
 #[allow(unsafe_code)]
 mod memory;
@@ -37,6 +39,10 @@ pub(crate) use fuel::BYTES_PER_UNIT;
 pub(crate) use fuel::Budget;
 pub(crate) use handles::Handle;
 pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
+#[cfg(feature = "jit")]
+pub use jit::{JitEvent, JitStats};
+#[cfg(feature = "jit")]
+pub(crate) use jit::{JitListener, JitMode};
 #[cfg(feature = "compiler")]
 pub(crate) use load::outline::Registered;
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};

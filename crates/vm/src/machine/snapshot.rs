@@ -16,6 +16,8 @@ pub(crate) struct Snapshot {
     /// The host's values need not be `Sync`, so one thread at a time clones them.
     roots: Mutex<Roots>,
     hasher: Hasher,
+    #[cfg(feature = "jit")]
+    lessons: super::jit::Lessons,
     options: Options,
 }
 
@@ -39,12 +41,21 @@ impl Machine {
             return Err(Fault::runtime("Can't take a snapshot while a script is running."));
         }
         self.collect(Collection::Major);
+        #[cfg(feature = "jit")]
+        self.forget_machine_code("a snapshot is being taken");
         self.make_fibers_portable();
         let released = self.roots.descriptors.clear_caches();
         self.refund(released);
         let image = self.with_heap(|heap, client| heap.image(client))?;
         let roots = Mutex::new(self.roots.fork()?);
-        Ok(Snapshot { image, roots, hasher: self.hasher.clone(), options: self.options })
+        Ok(Snapshot {
+            image,
+            roots,
+            hasher: self.hasher.clone(),
+            options: self.options,
+            #[cfg(feature = "jit")]
+            lessons: self.jit.lessons(),
+        })
     }
 }
 
@@ -58,12 +69,16 @@ impl Snapshot {
         let mut options = self.options;
         options.heap.max_memory = max_memory.unwrap_or(options.heap.max_memory);
         let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
-        Ok(Machine::from_parts(
+        #[allow(unused_mut, reason = "only the JIT needs more")]
+        let mut machine = Machine::from_parts(
             self.image.start_within(options.heap.max_memory)?,
             roots,
             self.hasher.clone(),
             options,
             world,
-        ))
+        );
+        #[cfg(feature = "jit")]
+        machine.jit.take_lessons(&self.lessons);
+        Ok(machine)
     }
 }

@@ -100,6 +100,9 @@ pub(super) struct Stack {
     clean_slots: Cell<usize>,
     /// The least that `clean_calls` may be, so that a return from there takes the slow path.
     return_stop: usize,
+    /// A frame with fewer return addresses is waiting in machine code, so handlers must not go back
+    /// to it. It is zero if there is none.
+    pub floor: usize,
     pub charged: usize,
     is_growing: bool,
 }
@@ -117,6 +120,7 @@ impl Default for Stack {
             clean_calls: 0,
             clean_slots: Cell::new(0),
             return_stop: 0,
+            floor: 0,
             charged: 0,
             is_growing: false,
         }

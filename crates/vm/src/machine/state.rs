@@ -10,6 +10,8 @@ use super::client::Dead;
 use super::code::Dispatch;
 use super::fuel::Fuel;
 use super::interpreter::{self, Bounds, Request};
+#[cfg(feature = "jit")]
+use super::jit::{Jit, JitOptions};
 use super::object::Hasher;
 use super::roots::Roots;
 use super::watchers::Watchers;
@@ -36,6 +38,8 @@ pub(crate) struct Options {
     pub timer: Option<fn() -> std::time::Duration>,
     /// The seed for the hashes of map keys, if not a random one.
     pub hash_seed: Option<u64>,
+    #[cfg(feature = "jit")]
+    pub jit: JitOptions,
 }
 
 impl Default for Options {
@@ -48,6 +52,8 @@ impl Default for Options {
             caches: true,
             timer: None,
             hash_seed: None,
+            #[cfg(feature = "jit")]
+            jit: JitOptions::default(),
         }
     }
 }
@@ -63,6 +69,8 @@ pub(crate) struct Machine {
     pub(super) bounds: Bounds,
     pub(super) dispatch: &'static Dispatch,
     pub(super) fuel: Fuel,
+    #[cfg(feature = "jit")]
+    pub(super) jit: Jit,
     pub(super) hasher: Hasher,
     pub(super) options: Options,
     /// A fault that no script may catch. It is kept until the outermost call ends, so that a
@@ -101,6 +109,10 @@ impl Machine {
             heap.set_timer(timer);
         }
         let (bounds, fuel) = (Bounds::default(), Fuel::default());
+        #[cfg(feature = "jit")]
+        let jit = Jit::new(options.jit);
+        #[cfg(feature = "jit")]
+        let fuel = if jit.takes_samples() { fuel.with_samples() } else { fuel };
         Machine {
             heap,
             roots,
@@ -110,6 +122,8 @@ impl Machine {
             bounds,
             dispatch: interpreter::dispatch_for(&options),
             fuel,
+            #[cfg(feature = "jit")]
+            jit,
             hasher,
             options,
             halted: None,

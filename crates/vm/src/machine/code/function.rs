@@ -102,7 +102,8 @@ impl Code {
     /// Chooses the handler for an operation, which may run the next few too. Those keep handlers
     /// of their own, so a jump or a slow path can go to any of them.
     fn choose_handler(&mut self, index: usize) {
-        let op_at = |index| self.operations.get(index).map_or(Op::FinishS, Operation::op);
+        let dispatched = |it: &Operation| if it.is_trapped() { Op::TrapS } else { it.op() };
+        let op_at = |index| self.operations.get(index).map_or(Op::FinishS, dispatched);
         let fused = match self.dispatch.fuses {
             true => Op::fuse(std::array::from_fn(|ahead| op_at(index + ahead))),
             false => op_at(index),
@@ -112,11 +113,23 @@ impl Code {
 
     /// Replaces an operation, and chooses again every handler that might run it.
     fn rewrite(&mut self, index: usize, operation: Operation) {
-        let is_same_op = self.read(index).op() == operation.op();
+        let before = self.read(index);
+        let is_same_op =
+            (before.op(), before.is_trapped()) == (operation.op(), operation.is_trapped());
         self.write(index, operation);
         if !is_same_op {
             let first = index.saturating_sub(LONGEST_FUSION - 1);
             (first..=index).for_each(|index| self.choose_handler(index));
+        }
+    }
+
+    /// Sends an operation to the JIT instead of to its handler, or stops doing so.
+    #[cfg(feature = "jit")]
+    pub fn set_trap(&mut self, index: OperationIndex, is_on: bool) {
+        let before = self.read(index.get());
+        if before.is_trapped() != is_on {
+            let op = if is_on { Op::TrapS } else { before.op() };
+            self.rewrite(index.get(), before.with_handler(op, self.dispatch.entry(op)));
         }
     }
 

@@ -130,6 +130,12 @@ impl Operation {
         Operation { fused, entry, ..self }
     }
 
+    /// Whether it goes to the JIT, instead of to its handler.
+    #[inline(always)]
+    pub fn is_trapped(&self) -> bool {
+        cfg!(feature = "jit") && self.fused == Op::TrapS
+    }
+
     /// How many of the frame's slots are in use before it runs.
     #[inline(always)]
     pub fn depth(&self) -> usize {

@@ -55,6 +55,8 @@ macro_rules! with_ops {
         [DefineGlobal] [S K G]
         [GetSuper InvokeAnySuper NewClass AppendList NewMap AppendMap Concat] [S]
         [Throw Rethrow Print RunModule GetModule Finish] [S]
+        // No operation is of this family. Its handler takes the place of that of one which is trapped.
+        [Trap] [S]
     } } };
 }
 
@@ -119,6 +121,12 @@ impl Op {
 }
 
 impl Family {
+    /// Whether it is one of the busiest families that have only a slow path.
+    #[cfg(feature = "jit")]
+    pub fn has_no_handler(self) -> bool {
+        matches!(self, Family::InvokeNative | Family::CallNative | Family::Concat | Family::NewMap)
+    }
+
     /// The jump that goes backward, and so costs fuel.
     pub fn backward(self) -> Family {
         use Family::*;

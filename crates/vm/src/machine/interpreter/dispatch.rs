@@ -104,14 +104,26 @@ unsafe fn save(registers: Registers) {
     (machine.bounds.left_frame, machine.bounds.left_calls) = (registers.frame, registers.calls);
 }
 
+/// Tells whether the last handler finished, as it can have only if the JIT asks for just one.
 #[inline(never)]
-unsafe fn run_by_match(registers: &Registers) {
+unsafe fn run_by_match(registers: &Registers, is_single: bool) -> bool {
     // A copy whose address is never taken, so that it can live in the processor's registers.
-    let mut registers = Registers { ..*registers };
+    let (mut registers, is_single) =
+        (Registers { ..*registers }, cfg!(feature = "jit") && is_single);
     // SAFETY: the contract in `registers.rs`.
     unsafe {
-        while table::step_by_match(registers.operation().fused(), &mut registers) {}
+        let mut op =
+            if is_single { registers.operation().op() } else { registers.operation().fused() };
+        let has_finished = loop {
+            let has_finished = table::step_by_match(op, &mut registers);
+            op = registers.operation().fused();
+            // Nothing may stop at a thunk, which is in no function.
+            if !has_finished || (is_single && op != Op::EnterMethodG) {
+                break has_finished;
+            }
+        };
         save(registers);
+        has_finished
     }
 }
 
@@ -205,9 +217,9 @@ mod sibling {
 }
 
 impl Machine {
-    /// Runs handlers until one can't finish its operation, which is then the current one.
-    #[cfg_attr(optimised, inline(always))]
-    pub(super) fn run_handlers(&mut self) {
+    /// Works out the limits that handlers and machine code check.
+    #[inline(always)]
+    pub(in crate::machine) fn set_bounds(&mut self) {
         let most_calls = self.most_calls();
         let stack = &mut self.roots.stack;
         let (ready, slots) = (stack.slots().len(), stack.first_slot());
@@ -216,30 +228,52 @@ impl Machine {
         // The margin may have grown since the running frame was made, so this may lie below it.
         self.bounds.frames_end = slots.wrapping_add(ready).wrapping_sub(stack.margin);
         self.bounds.calls_end = calls.wrapping_add(stack.calls.capacity().min(most_calls));
-        self.bounds.watermark = calls.wrapping_add(stack.clean_calls);
-        let registers = Registers {
+        self.bounds.watermark = calls.wrapping_add(stack.clean_calls.max(stack.floor));
+    }
+
+    /// Lends the machine to a back end, with the registers for the current operation.
+    #[cfg_attr(optimised, inline(always))]
+    fn with_registers<T>(&mut self, run: impl FnOnce(Registers) -> T) -> T {
+        self.set_bounds();
+        let (slots, calls, stack) =
+            (self.bounds.first_slot, self.bounds.first_call, &self.roots.stack);
+        let result = run(Registers {
             ip: stack.ip,
             frame: slots.wrapping_add(stack.base.0),
             calls: calls.wrapping_add(stack.calls.len()),
             fuel: self.fuel.slice,
             accumulator: f64::NAN,
             machine: self,
-        };
-        // SAFETY: the driver keeps the contract in `registers.rs`. Handlers leave the frame within
-        // the stack, and a return address in each place below `calls`.
+        });
+        // SAFETY: handlers leave the frame within the stack, and a return address in each place
+        // below `calls`.
         unsafe {
-            #[cfg(sibling_calls)]
-            if uses_sibling_calls() && !(*registers.machine).options.match_dispatch {
-                sibling::run(registers);
-            } else {
-                run_by_match(&registers);
-            }
-            #[cfg(not(sibling_calls))]
-            run_by_match(&registers);
-
             let stack = &mut self.roots.stack;
             stack.base = Slot(self.bounds.left_frame.offset_from_unsigned(slots));
             stack.calls.set_len(self.bounds.left_calls.offset_from_unsigned(calls));
         }
+        result
+    }
+
+    /// Runs handlers until one can't finish its operation, which is then the current one.
+    #[cfg_attr(optimised, inline(always))]
+    pub(in crate::machine) fn run_handlers(&mut self) {
+        // SAFETY: the driver keeps the contract in `registers.rs`.
+        self.with_registers(|registers| unsafe {
+            #[cfg(sibling_calls)]
+            if uses_sibling_calls() && !(*registers.machine).options.match_dispatch {
+                return sibling::run(registers);
+            }
+            run_by_match(&registers, false);
+        });
+    }
+
+    /// Runs the current operation's own handler, and tells whether it finished.
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub(super) fn run_one_handler(&mut self) -> bool {
+        // SAFETY: the driver keeps the contract in `registers.rs`.
+        !self.operation().family().has_no_handler()
+            && self.with_registers(|registers| unsafe { run_by_match(&registers, true) })
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Request(pub Box<dyn Any + Send>);
 
 /// What a slow path leaves the driver to do.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
+pub(in crate::machine) enum Step {
     Continue,
     /// The call or task that the host started has stopped.
     Stop(Outcome),
@@ -158,19 +158,45 @@ impl Machine {
             return Ok(outcome);
         }
         loop {
-            let is_due =
-                self.fuel.slice < 0 || self.heap.wants_collection() || self.fuel.is_interrupted();
-            let step = if is_due {
+            let step = if self.is_due() {
                 self.attend()
             } else {
                 self.run_handlers();
                 self.find_top();
-                self.slow_path(state)
+                match self.operation().is_trapped() {
+                    #[cfg(feature = "jit")]
+                    true => self.trap(state),
+                    _ => self.slow_path(state),
+                }
             };
             if let Some(outcome) = self.outcome_of(step)? {
                 return Ok(outcome);
             }
         }
+    }
+
+    /// Whether there is something to [attend](Machine::attend) to.
+    #[inline(always)]
+    pub(in crate::machine) fn is_due(&self) -> bool {
+        let is_due =
+            self.fuel.slice < 0 || self.heap.wants_collection() || self.fuel.is_interrupted();
+        #[cfg(feature = "jit")]
+        let is_due = is_due || self.fuel.is_sample_due();
+        is_due
+    }
+
+    /// Does the current operation and no more, whether or not it is trapped. The top must be set.
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub(in crate::machine) fn step(&mut self, state: &mut dyn Any) -> Result<Step> {
+        if self.run_one_handler() { Ok(Step::Continue) } else { self.slow_path_apart(state) }
+    }
+
+    /// The slow paths, in a function of their own.
+    #[cfg(feature = "jit")]
+    #[inline(never)]
+    pub(in crate::machine) fn slow_path_apart(&mut self, state: &mut dyn Any) -> Result<Step> {
+        self.slow_path(state)
     }
 
     /// How the host's call ended, unless it goes on after a step.
@@ -185,10 +211,14 @@ impl Machine {
 
     /// Between two operations, sees to whatever is due: an interrupt, a pause or a collection.
     #[cold]
-    fn attend(&mut self) -> Result<Step> {
+    pub(in crate::machine) fn attend(&mut self) -> Result<Step> {
         self.find_top();
         self.roots.clear_before_operation();
         self.poll_interrupt()?;
+        #[cfg(feature = "jit")]
+        if self.fuel.is_sample_due() {
+            self.sample();
+        }
         if self.fuel.slice < 0 {
             return self.stop_task(self.top(), Outcome::Paused);
         }
@@ -200,7 +230,7 @@ impl Machine {
 
     /// Sets the top of the stack to the end of the slots that the current operation needs.
     #[inline(always)]
-    fn find_top(&self) {
+    pub(in crate::machine) fn find_top(&self) {
         let stack = &self.roots.stack;
         stack.set_top(stack.base + self.operation().depth());
     }

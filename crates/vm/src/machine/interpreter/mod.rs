@@ -19,3 +19,8 @@ pub(super) use dispatch::dispatch_for;
 pub(crate) use dispatch::uses_sibling_calls;
 pub(crate) use driver::{Outcome, Request};
 pub(super) use registers::Bounds;
+#[cfg(feature = "jit")]
+pub(super) use {
+    driver::Step,
+    handlers::{get_entry, set_entry},
+};

@@ -32,9 +32,9 @@ pub(in crate::machine) struct Bounds {
     pub(super) first_slot: *mut Word,
     pub(super) first_call: *mut Ip,
     /// A new frame must start below this.
-    pub(super) frames_end: *mut Word,
+    pub frames_end: *mut Word,
     /// A return address must go below this.
-    pub(super) calls_end: *mut Ip,
+    pub calls_end: *mut Ip,
     /// A return from here must first lower the watermark.
     pub(super) watermark: *mut Ip,
     pub(super) left_frame: *mut Word,

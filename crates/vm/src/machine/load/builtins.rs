@@ -73,6 +73,10 @@ impl Machine {
         definition: &'static Definition,
     ) -> Result<Cell> {
         let name = definition.name;
+        #[cfg(feature = "jit")]
+        if owner.is_none() && matches!(name, "gc" | "WeakRef") {
+            self.jit.note_interest_in_objects();
+        }
         let native = |machine: &mut Machine, arity, body| {
             let name = owner.map_or(Cow::Borrowed(name), |owner| format!("{owner}.{name}").into());
             machine.push_native(Arc::new(Native { name, arity, body }))

@@ -63,6 +63,8 @@ impl Machine {
     /// Every store to a global comes here, but for those that the handlers make.
     #[inline]
     pub(in crate::machine) fn assign_global(&mut self, cell: Cell, value: Slot) {
+        #[cfg(feature = "jit")]
+        self.jit.note_definition(cell);
         self.set_cell(cell, value);
     }
 

@@ -109,6 +109,12 @@ impl Machine {
         Ok(new)
     }
 
+    /// Makes sure that an item can be added.
+    #[cfg(feature = "jit")]
+    pub(in crate::machine) fn list_make_room(&mut self, list: Slot) -> Result<()> {
+        self.lengthen(list, 1).map(|(_, length)| self.list_truncate(list, length))
+    }
+
     /// Lengthens a list with `nil`s, and gives its array and its length before.
     #[inline]
     fn lengthen(&mut self, list: Slot, more: usize) -> Result<(Object, usize)> {

@@ -14,7 +14,7 @@ use super::{Hasher, kind, text};
 use crate::machine::value::{ABSENT, Bits, NIL};
 use crate::machine::{Fault, Machine, Result, Slot, Val};
 
-const TABLE: WordIndex = WordIndex(1);
+pub const TABLE: WordIndex = WordIndex(1);
 pub const LENGTH: WordIndex = WordIndex(2);
 pub const USED: WordIndex = WordIndex(3);
 pub const FIRST_LIVE: WordIndex = WordIndex(4);
@@ -23,6 +23,11 @@ pub const ADDITIONS: WordIndex = WordIndex(5);
 const COUNTS: usize = 4;
 
 const LEAST_CAPACITY: usize = 4;
+
+/// The capacity of a table with room for so many entries.
+pub fn capacity_for(room: usize) -> Option<usize> {
+    room.max(LEAST_CAPACITY).checked_next_power_of_two()
+}
 
 /// The one form of a key, which makes `0` and `-0` the same. A NaN has none.
 #[inline(always)]
@@ -181,15 +186,24 @@ impl Machine {
             if unsafe { add(object, entry, &mut self.hasher, &mut self.heap) }.is_some() {
                 return Ok(());
             }
-            let length = self.map_at(map).len();
-            self.rebuild_table(map, length + length / 2 + 1)?;
+            self.map_make_room(map)?;
         }
+    }
+
+    /// Makes sure that a key can be added.
+    pub(in crate::machine) fn map_make_room(&mut self, map: Slot) -> Result<()> {
+        let before = self.map_at(map);
+        // SAFETY: the map comes from a root.
+        let capacity = unsafe { table_of(before.object) }.map_or(0, Table::capacity);
+        if before.count(USED) < capacity {
+            return Ok(());
+        }
+        self.rebuild_table(map, before.len() + before.len() / 2 + 1)
     }
 
     /// Moves the live entries to a new table with room for so many.
     fn rebuild_table(&mut self, map: Slot, room: usize) -> Result<()> {
-        let capacity = room.max(LEAST_CAPACITY).checked_next_power_of_two();
-        let new = self.allocate_sized(capacity.and_then(table::layout))?;
+        let new = self.allocate_sized(capacity_for(room).and_then(table::layout))?;
         let before = self.map_at(map);
         let (object, positions) = (before.object, before.positions());
         // SAFETY: the new table has room for the live entries.

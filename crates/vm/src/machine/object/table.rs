@@ -25,6 +25,18 @@ pub fn layout(capacity: usize) -> Option<Layout> {
     Layout::long(kind::TABLE.descriptor(), capacity.checked_mul(2)?, capacity.checked_mul(8)?)
 }
 
+/// The raw words of a new table whose entries have these hashes, as [`Table::index`] would leave them.
+#[cfg(feature = "jit")]
+pub fn buckets(hashes: impl Iterator<Item = u32>, capacity: usize) -> Option<Vec<u64>> {
+    let (mut buckets, mask) = (vec![EMPTY; 2 * capacity], u32::try_from(2 * capacity - 1).ok()?);
+    for (entry, hash) in (0..).zip(hashes) {
+        let mut positions = (0..=mask).map(|step| (hash.wrapping_add(step) & mask) as usize);
+        let free = positions.find(|&position| buckets[position] == EMPTY)?;
+        buckets[free] = hash & !mask | entry;
+    }
+    Some(buckets.chunks(2).map(|pair| u64::from(pair[1]) << 32 | u64::from(pair[0])).collect())
+}
+
 /// A table. Its methods need it to be current.
 #[derive(Clone, Copy)]
 pub struct Table {

@@ -349,3 +349,42 @@ pub unsafe fn are_equal_and_short(left: Object, right: Object) -> bool {
         true
     }
 }
+
+/// Joins two ASCII strings whose sum is short, if there is room at hand. It costs no fuel.
+///
+/// # Safety
+/// Both values are current.
+#[cfg(feature = "jit")]
+#[inline(always)]
+pub unsafe fn join_short(
+    heap: &mut cheney_gc::raw::RawHeap,
+    left: Word,
+    right: Word,
+) -> Option<Object> {
+    // SAFETY: both are checked to be texts, whose bytes are padded to a whole word with zeros. The
+    // new one has a word for each that is written, and its last is padded likewise.
+    unsafe {
+        let [first, second] =
+            [left, right].map(|word| word.object().filter(|it| it.header() == kind::TEXT));
+        let (first, second) = (first?, second?);
+        let (before, sum) = (size(first).bytes, size(first) + size(second));
+        (sum.bytes < SHORT && sum.is_ascii()).then_some(())?;
+        if before == 0 || before == sum.bytes {
+            return Some(if before == 0 { second } else { first });
+        }
+        let layout = layout(kind::TEXT, sum)?;
+        let fresh = heap.bump(layout.bytes())?;
+        fresh.describe(layout);
+        fresh.set(SIZE, sum.word());
+        let (whole, shift) = (before / WORD, before % WORD * 8);
+        (0..whole).for_each(|word| fresh.set(BYTES + word, first.get(BYTES + word)));
+        let mut carried = if shift == 0 { 0 } else { first.get(BYTES + whole).0 };
+        for word in 0..sum.bytes.div_ceil(WORD) - whole {
+            let next =
+                if word * WORD < sum.bytes - before { second.get(BYTES + word).0 } else { 0 };
+            fresh.set(BYTES + whole + word, Word(carried | next << shift));
+            carried = next >> 1 >> (63 - shift);
+        }
+        Some(fresh.object())
+    }
+}

@@ -135,7 +135,9 @@ impl<'m> Val<'m> {
 
     #[inline]
     pub fn as_number(self) -> Option<f64> {
-        self.word.is_number().then(|| self.word.float())
+        // Machine code stores the NaN that the processor gives it, whose sign nothing may show.
+        let number = self.word.float();
+        if number.is_nan() { self.word.is_number().then_some(f64::NAN) } else { Some(number) }
     }
 
     /// Tells objects apart until the next collection. Values that are no objects have none.

@@ -78,7 +78,7 @@ unsafe fn cheap_key(key: Word) -> Option<Word> {
 /// The value for a key, or `missing`, or [`ABSENT`] for the slow path. It is a call, so that the
 /// handlers which use it stay small.
 #[inline(never)]
-pub(super) unsafe fn get_entry(
+pub(in crate::machine) unsafe fn get_entry(
     machine: *const Machine,
     map: Object,
     key: Word,
@@ -94,7 +94,12 @@ pub(super) unsafe fn get_entry(
 
 /// Stores an entry, and tells whether it could.
 #[inline(never)]
-unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) -> bool {
+pub(in crate::machine) unsafe fn set_entry(
+    machine: *mut Machine,
+    map: Object,
+    key: Word,
+    value: Word,
+) -> bool {
     // SAFETY: the contract, and the caller has checked that it is a map.
     unsafe {
         let (heap, hasher) = (&mut (*machine).heap, &mut (*machine).hasher);

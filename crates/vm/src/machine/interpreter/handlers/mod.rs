@@ -35,6 +35,8 @@ pub(super) use calls::*;
 pub(super) use fibers::*;
 pub(super) use fields::*;
 pub(super) use indexes::*;
+#[cfg(feature = "jit")]
+pub(in crate::machine) use indexes::{get_entry, set_entry};
 pub(super) use iteration::*;
 pub(super) use jumps::*;
 pub(super) use natives::*;
@@ -57,5 +59,5 @@ pub(super) use {
     Leave as AppendList, Leave as AppendMap, Leave as CallNative, Leave as Concat,
     Leave as DefineGlobal, Leave as Finish, Leave as GetModule, Leave as GetSuper,
     Leave as InvokeAnySuper, Leave as InvokeNative, Leave as NewClass, Leave as NewMap,
-    Leave as Print, Leave as Rethrow, Leave as RunModule, Leave as Throw,
+    Leave as Print, Leave as Rethrow, Leave as RunModule, Leave as Throw, Leave as Trap,
 };

@@ -48,6 +48,11 @@ impl Machine {
     fn checked_entry(&mut self, function: Descriptor, count: u8) -> Result<Ip> {
         let arity = self.roots.descriptors.function(function).arity;
         Fault::check_arity((arity, arity), count)?;
+        #[cfg(feature = "jit")]
+        if self.roots.descriptors.function(function).code.is_none() {
+            self.entry_of(function)?;
+            self.note_translation(function);
+        }
         self.entry_of(function)
     }
 
@@ -205,7 +210,12 @@ impl Machine {
         if self.roots.stack.calls.len() == self.roots.stack.return_stop() {
             self.collect_at_ending(None);
         }
-        let result = self.left_operand();
+        self.return_with(self.left_operand())
+    }
+
+    /// Ends the running frame.
+    #[inline]
+    pub(in crate::machine) fn return_with(&mut self, result: Slot) -> Result<Step> {
         let caller = self.roots.stack.frames().nth(1).expect("every frame was called");
         self.roots.stack.return_to(caller);
         self.deliver(result)

@@ -88,7 +88,7 @@ impl Machine {
             Rethrow => self.rethrow(),
 
             Move | GetCapture | Not | EnterMethod | Jump | JumpIfTrue | JumpIfFalse
-            | JumpIfSame | JumpIfNotSame | JumpIfText | JumpIfNotText => {
+            | JumpIfSame | JumpIfNotSame | JumpIfText | JumpIfNotText | Trap => {
                 unreachable!("this handler always finishes")
             }
         }

@@ -9,13 +9,13 @@ use crate::machine::{Machine, Result, Slot};
 
 impl Machine {
     /// Where the current operation is. Finding out is too slow for the busiest slow paths.
-    pub(super) fn here(&self) -> Located<'_> {
+    pub(in crate::machine) fn here(&self) -> Located<'_> {
         self.roots.descriptors.locate(self.roots.stack.ip).expect("a script is running")
     }
 
     /// A slot of the running frame.
     #[inline(always)]
-    pub(super) fn local(&self, slot: slots::Slot) -> Slot {
+    pub(in crate::machine) fn local(&self, slot: slots::Slot) -> Slot {
         self.roots.stack.base.plus(slot)
     }
 
@@ -68,7 +68,7 @@ impl Machine {
 
     /// Puts a result in the target slot, and goes on.
     #[inline(always)]
-    pub(super) fn deliver(&mut self, result: Slot) -> Result<Step> {
+    pub(in crate::machine) fn deliver(&mut self, result: Slot) -> Result<Step> {
         self.get(result).store(self.local(self.operation().target()));
         self.advance()
     }

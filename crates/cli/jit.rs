@@ -1,0 +1,125 @@
+//! The options for the JIT, and its log and summary.
+
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use cheney_vm::{Builder, Jit, JitEvent, Vm};
+use clap::{Args, ValueEnum, value_parser};
+
+use crate::size;
+use crate::streams::ErrorStream;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Mode {
+    /// Compile what has run for a while
+    On,
+    /// Interpret everything
+    Off,
+    /// Compile whatever runs twice, and wait for it. For tests
+    Eager,
+}
+
+#[derive(Args)]
+pub struct JitOptions {
+    /// Whether to compile hot code to machine code
+    #[arg(long, value_name = "MODE", default_value = "on")]
+    jit: Mode,
+
+    /// Print a summary of the compiling on standard error
+    #[arg(long)]
+    jit_stats: bool,
+
+    /// Tell on standard error what is compiled or dropped, and why code leaves to the interpreter
+    #[arg(long)]
+    jit_log: bool,
+
+    /// Print the code after a pass on standard error, or after each with `all`
+    #[arg(long, value_name = "PASS", value_parser = PASSES)]
+    jit_dump: Vec<String>,
+
+    /// Name the machine code for `perf`, in /tmp/perf-PID.map
+    #[arg(long)]
+    jit_perf_map: bool,
+
+    /// Make every Nth check in machine code fail
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    jit_stress: Option<u32>,
+}
+
+const PASSES: [&str; 11] = [
+    "all",
+    "build",
+    "phis",
+    "redundancy",
+    "hoist",
+    "integers",
+    "intervals",
+    "dead",
+    "needs",
+    "lower",
+    "cranelift",
+];
+
+impl JitOptions {
+    pub fn configure(&self, builder: Builder) -> Result<Builder> {
+        let jit = match self.jit {
+            Mode::On => Jit::On,
+            Mode::Off => Jit::Off,
+            Mode::Eager => Jit::Eager,
+        };
+        let builder = builder.jit(jit).jit_stress(self.jit_stress.unwrap_or(0));
+        let (logs, passes) = (self.jit_log, self.jit_dump.clone());
+        let mut symbols = self.jit_perf_map.then(perf_map).transpose()?;
+        if !logs && passes.is_empty() && symbols.is_none() {
+            return Ok(builder);
+        }
+        // Nothing here is worth stopping the program for, so what can't be written is let go.
+        Ok(builder.jit_passes(!passes.is_empty()).on_jit_event(move |event| {
+            let _ = ErrorStream.write_all(text_of(event, logs, &passes).as_bytes());
+            if let Some((file, code)) = symbols.as_mut().zip(event.code()) {
+                let name = event.place().replace(char::is_control, " ");
+                let _ = file
+                    .write_all(format!("{:x} {:x} {name}\n", code.start, code.len()).as_bytes());
+            }
+        }))
+    }
+
+    /// Prints the summary, if it was asked for.
+    pub fn finish(&self, vm: &Vm) {
+        if !self.jit_stats {
+            return;
+        }
+        let stats = vm.jit_stats();
+        let mut text = format!(
+            "jit: {} compiled, {} dropped, {} failed\njit: {} of machine code in {:.2?}\n",
+            stats.compiled(),
+            stats.dropped(),
+            stats.failed(),
+            size::show(stats.code_bytes()),
+            stats.compile_time(),
+        );
+        for (reason, count) in stats.exits() {
+            let _ = writeln!(text, "jit: left {count} times for {reason}");
+        }
+        let _ = ErrorStream.write_all(text.as_bytes());
+    }
+}
+
+fn text_of(event: &JitEvent, logs: bool, passes: &[String]) -> String {
+    let mut text = if logs { format!("jit: {event}\n") } else { String::new() };
+    for (pass, code) in event.passes() {
+        if passes.iter().any(|wanted| wanted == pass || wanted == "all") {
+            let _ = writeln!(text, "== {} after {pass}\n{code}", event.place());
+        }
+    }
+    text
+}
+
+/// The file in which `perf` looks. Anyone can write in that folder, so a link there is not followed.
+fn perf_map() -> Result<File> {
+    let path = format!("/tmp/perf-{}.map", std::process::id());
+    let _ = std::fs::remove_file(&path);
+    File::create_new(&path).with_context(|| format!("can't write {path}"))
+}

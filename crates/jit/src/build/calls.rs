@@ -1,0 +1,223 @@
+//! Calls: inlined where that pays, and otherwise made from one unit to another.
+
+use cheney_slots::{Call, Operand, OperationIndex, Slot};
+
+use super::Builder;
+use super::dispatch::Cases;
+use crate::ir::{Interval, Kept, Op, Type, Value, Values};
+use crate::{Callee, Construction, Function, FunctionId, Member, Site, Stored, Target};
+
+/// A callee that has run no more operations than this costs less inlined than called.
+const TINY: usize = 8;
+/// The largest callee to inline where it has company: of other callees, or of itself.
+const SMALL: usize = 32;
+/// The most operations that a function may have run, and still be inlined.
+pub const LARGEST_INLINED: usize = 120;
+/// Once a unit has so many operations, it takes only tiny callees.
+const FULL: usize = 240;
+const DEEPEST: usize = 7;
+/// How often a function may be inlined within itself, if it is small and the unit still is.
+const MOST_UNROLLED: usize = 1;
+
+impl Builder<'_> {
+    pub fn call(&mut self, call: Call, callee: Operand) -> Option<()> {
+        let callee = self.operand(callee)?;
+        let cases =
+            self.cases(callee, |builder, header| builder.program.callee(header, call.count));
+        let headers = self.seen().headers.clone();
+        let meets_closures = headers.iter().any(|&header| self.program.is_closure(header));
+        self.call_by_header(call, callee, cases, meets_closures);
+        Some(())
+    }
+
+    /// Calls what a field or a module's member holds.
+    fn call_member(&mut self, call: Call, callee: Value) {
+        let seen = self.seen().closures.clone();
+        let cases = self.cases_among(callee, &seen, false, |builder, header| {
+            builder.program.callee(header, call.count)
+        });
+        let is_known = self.known_headers(callee).is_some();
+        self.call_by_header(call, callee, cases, !is_known);
+    }
+
+    fn call_by_header(
+        &mut self,
+        call: Call,
+        callee: Value,
+        cases: Cases<Callee>,
+        meets_closures: bool,
+    ) {
+        let is_alone = cases.len() == 1;
+        let known =
+            |builder: &mut Self, object, case| builder.call_known(call, object, case, is_alone);
+        let mut other = |builder: &mut Self, closure, header| {
+            let function = builder.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
+            let takes = builder.emit(Op::Takes(call.count), Type::Bool, &[function]);
+            if builder.when(takes, false, Builder::slow).is_some() {
+                builder.call_unit(call, closure, function, None);
+            }
+        };
+        self.dispatch(callee, cases, known, meets_closures.then_some(&mut other));
+    }
+
+    pub fn invoke(&mut self, call: Call, receiver: Operand) -> Option<()> {
+        let (receiver, site) = (self.operand(receiver)?, self.site());
+        let cases = self.cases(receiver, |builder, header| {
+            let member = builder.program.member(site, header)?;
+            // What the library does depends on the kind of the receiver, so those are kept apart.
+            let is_intrinsic = matches!(member, Member::Method(Callee::Intrinsic(_)));
+            Some((member, is_intrinsic.then_some(header)))
+        });
+        let is_alone = cases.len() == 1;
+        let known = |builder: &mut Self, object, (member, _)| match member {
+            Member::Method(callee) => builder.call_known(call, object, callee, is_alone),
+            Member::Field(field) => {
+                let callee = builder.read_field(object, field);
+                builder.call_member(call, callee);
+            }
+            Member::Global(global) => {
+                let callee = builder.read_global(global);
+                builder.call_member(call, callee);
+            }
+        };
+        let mut other = |builder: &mut Self, object, header| {
+            if let Some(found) = builder.look_up(header) {
+                let [function, cell] = [false, true].map(|is_high| builder.half(found, is_high));
+                let class = builder.emit(Op::Cell, Type::Word, &[cell]);
+                builder.call_unit(call, object, function, Some(class));
+            }
+        };
+        self.dispatch(receiver, cases, known, self.meets_instances().then_some(&mut other));
+        Some(())
+    }
+
+    pub fn invoke_super(&mut self, call: Call, owner: Slot) {
+        let (class, site) = (self.get(owner), self.site());
+        let cases =
+            self.cases(class, |builder, header| match builder.program.member(site, header)? {
+                Member::Method(callee) => Some(callee),
+                _ => None,
+            });
+        let is_alone = cases.len() == 1;
+        let known =
+            |it: &mut Self, _, callee| it.call_known(call, it.get(Slot(0)), callee, is_alone);
+        self.dispatch(class, cases, known, None);
+    }
+
+    /// Calls something with `first` in slot 0 of its frame.
+    fn call_known(&mut self, call: Call, first: Value, callee: Callee, is_alone: bool) {
+        match callee {
+            Callee::Script(target) => self.call_script(call, first, target, is_alone),
+            Callee::Class(Construction::Call(header, init)) => {
+                let instance = self.instance(header, Values::new());
+                self.call_script(call, instance, init, is_alone);
+            }
+            Callee::Class(Construction::Store(header, fields)) => {
+                let fields = fields.into_iter().map(|field| match field {
+                    Stored::Argument(slot) => self.get(call.base + slot),
+                    Stored::Constant(known) => self.known(known),
+                });
+                let fields = fields.collect();
+                let instance = self.instance(header, fields);
+                self.count_call();
+                self.give(call.target, instance);
+            }
+            Callee::Intrinsic(intrinsic) => match self.intrinsic(intrinsic, first, call) {
+                Some(result) => {
+                    self.state.owed += 1;
+                    self.give(call.target, result);
+                }
+                None => self.slow(),
+            },
+        }
+    }
+
+    fn instance(&mut self, header: u32, mut fields: Values) -> Value {
+        fields.resize(crate::layout::short_slots(header), self.nil());
+        self.allocate(header, &fields)
+    }
+
+    /// A call costs a unit of fuel and counts towards the depth, however it is made.
+    fn count_call(&mut self) {
+        self.state.owed += 1;
+        self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
+    }
+
+    fn call_script(&mut self, call: Call, first: Value, target: Target, is_alone: bool) {
+        let class = target.class.map(|class| self.known(class));
+        let function = self.program.function(target.function);
+        let Some(function) =
+            function.filter(|it| self.should_inline(call, target.function, it, is_alone))
+        else {
+            let function = self.int(target.function.0);
+            return self.call_unit(call, first, function, class);
+        };
+        self.start_frame(call, first, class);
+        let start = Site { function: target.function, index: OperationIndex(0) };
+        let base = self.frame().base + call.base.0;
+        self.activate(start, function, base);
+        for (path, result) in self.run() {
+            self.state = path;
+            self.state.slots.truncate(base as usize);
+            self.give(call.target, result);
+        }
+    }
+
+    fn should_inline(
+        &self,
+        call: Call,
+        id: FunctionId,
+        function: &Function,
+        is_alone: bool,
+    ) -> bool {
+        if function.code.operations().len() > 4 * LARGEST_INLINED
+            || self.activations.len() >= DEEPEST
+        {
+            return false;
+        }
+        let has_run =
+            |&(index, _): &_| self.program.observed(Site { function: id, index }).runs > 0;
+        let run = || function.code.iter().filter(has_run).map(|(index, _)| index.0);
+        let (size, has_loop) = (run().count(), run().any(|index| function.flow.is_head(index)));
+        let nested = self.activations.iter().filter(|frame| frame.id == id).count();
+        // Such an argument is likely to be called, or never to need making.
+        let is_given_news = self.row(call.arguments()).iter().any(|&argument| {
+            self.is_virtual(argument) || matches!(self.graph[argument].op, Op::New(_))
+        });
+        // Cases within cases multiply.
+        let has_cases = run().map(OperationIndex).any(|index| {
+            let headers = &self.program.observed(Site { function: id, index }).headers;
+            function.code.operation(index).call().is_some() && headers.len() > 1
+        });
+        let largest = match nested {
+            _ if has_cases && !is_alone => 0,
+            _ if self.seen().is_rare() || self.operations + size > FULL => TINY,
+            0 if is_alone && (is_given_news || !has_loop) => LARGEST_INLINED,
+            0 => SMALL,
+            _ if self.operations <= 2 * SMALL && !has_loop => SMALL / 2,
+            _ => 0,
+        };
+        (1..=largest).contains(&size) && nested <= MOST_UNROLLED
+    }
+
+    /// Fills the slots of a new frame, other than its arguments.
+    fn start_frame(&mut self, call: Call, first: Value, class: Option<Value>) {
+        let end = call.base + 1 + u32::from(call.count);
+        self.state.slots.truncate((self.frame().base + end.0) as usize);
+        self.set(call.base, first);
+        class.into_iter().for_each(|class| self.set(end, class));
+        self.count_call();
+    }
+
+    /// Calls the function that has a descriptor, by way of its entry.
+    fn call_unit(&mut self, call: Call, first: Value, function: Value, class: Option<Value>) {
+        self.start_frame(call, first, class);
+        self.make_all_real();
+        self.take_snapshot(self.frame().at);
+        let (base, target) = (self.frame().base + call.base.0, self.frame().base + call.target.0);
+        let kept = Kept { below: base, target: Some(target) };
+        let result = self.emit(Op::Call { base, kept }, Type::Word, &[function]);
+        self.after_leaving_frames(kept);
+        self.give(call.target, result);
+    }
+}

@@ -1,0 +1,220 @@
+//! Truth, equality and order.
+
+use cheney_slots::{Comparison, Operand};
+
+use super::Builder;
+use crate::ir::{Area, Constant, Interval, Op, Type, Value};
+use crate::layout::NIL;
+use crate::{Kinds, Known, Reason};
+
+/// What ends each path of a comparison, given the truth on that path.
+type Finish<'f, B> = &'f dyn Fn(&mut B, Value);
+
+impl Builder<'_> {
+    pub fn truth(&mut self, value: Value) -> Value {
+        let value = self.refined(value);
+        match (self.graph[value].of_type, self.graph.as_constant(value)) {
+            (Type::Bool, _) => value,
+            (Type::Word, None) => self.emit(Op::Truthy, Type::Bool, &[value]),
+            (_, constant) => self.boolean(constant != Some(Constant::Word(NIL))),
+        }
+    }
+
+    pub fn not(&mut self, truth: Value) -> Value {
+        match self.graph.as_constant(truth) {
+            Some(Constant::Bool(truth)) => self.boolean(!truth),
+            _ => self.emit(Op::Not, Type::Bool, &[truth]),
+        }
+    }
+
+    /// Whether two values have the same bits.
+    pub fn same(&mut self, left: Value, right: Value) -> Value {
+        let (left, right) = (self.refined(left), self.refined(right));
+        let is_immediate = |value| matches!(self.graph.as_constant(value), Some(Constant::Word(_)));
+        let is_boxed = |value: Value| self.graph[value].of_type == Type::Word;
+        let differs = |a: Value, b: Value| {
+            self.is_virtual(a)
+                || (is_immediate(a) && (!is_boxed(b) || self.graph.as_constant(b).is_some()))
+        };
+        if self.graph.origin(left) == self.graph.origin(right) {
+            self.boolean(true)
+        } else if differs(left, right) || differs(right, left) {
+            self.boolean(false)
+        } else {
+            self.emit(Op::Same, Type::Bool, &[left, right])
+        }
+    }
+
+    /// Compares two numbers, or two characters.
+    pub fn compare_plainly(&mut self, operator: Comparison, left: Value, right: Value) -> Value {
+        let number = |value| match self.graph.as_constant(value)? {
+            Constant::Char(code) => Some(f64::from(code)),
+            _ => self.graph.as_number(value),
+        };
+        let (Some(left), Some(right)) = (number(left), number(right)) else {
+            return self.emit(Op::Compare(operator), Type::Bool, &[left, right]);
+        };
+        self.boolean(match operator {
+            Comparison::Equal => left == right,
+            Comparison::NotEqual => left != right,
+            Comparison::Less => left < right,
+            Comparison::LessEqual => left <= right,
+            Comparison::Greater => left > right,
+            Comparison::GreaterEqual => left >= right,
+        })
+    }
+
+    pub fn compare(
+        &mut self,
+        operator: Comparison,
+        left: Operand,
+        right: Operand,
+        finish: Finish<Self>,
+    ) -> Option<()> {
+        let both @ [left, right] = [self.operand(left)?, self.operand(right)?];
+        let kinds = [self.kinds(left, 0), self.kinds(right, 1)];
+        let is_order = !matches!(operator, Comparison::Equal | Comparison::NotEqual);
+        let mixes_numbers = is_order && kinds.iter().all(|it| it.has_any(Kinds::NUMBER));
+        let [left, right] = if self.expects(&both, Kinds::NUMBER) || mixes_numbers {
+            if self.divert_other_than_numbers(&both).is_none() {
+                return Some(());
+            }
+            [0, 1].map(|at| self.number(both[at], kinds[at]))
+        } else if self.expects(&both, Kinds::CHARACTER) {
+            both.map(|value| self.character(value))
+        } else if !is_order {
+            return self.equality(both, &|builder, is_equal| {
+                let truth =
+                    if operator == Comparison::Equal { is_equal } else { builder.not(is_equal) };
+                finish(builder, truth);
+            });
+        } else if self.expects(&both, Kinds::CHEAP_TEXT) {
+            [self.compare_objects(true, left, right), self.int(0)]
+        } else {
+            return None;
+        };
+        let truth = self.compare_plainly(operator, left, right);
+        finish(self, truth);
+        Some(())
+    }
+
+    fn compare_objects(&mut self, is_order: bool, left: Value, right: Value) -> Value {
+        self.emit_int(Op::CompareObjects { is_order }, Interval::SIGNED, &[left, right])
+    }
+
+    /// The text of a constant that is a short string.
+    pub fn short_text(&self, value: Value) -> Option<String> {
+        match (self.graph.as_constant(value), self.known_object(value)) {
+            (Some(Constant::Char(code)), _) => Some(char::from(code).into()),
+            (_, Some(Known::ShortText(_, text))) => Some(text.to_string()),
+            _ => None,
+        }
+    }
+
+    /// Equality of any two values, by the simplest test that one of them allows.
+    fn equality(&mut self, [left, right]: [Value; 2], finish: Finish<Self>) -> Option<()> {
+        for (operand, one, other) in [(0, right, left), (1, left, right)] {
+            let one = self.refined(one);
+            let is_only_itself = self.is_virtual(one)
+                || self.graph[one].of_type == Type::Bool
+                || self.graph.as_constant(one) == Some(Constant::Word(NIL));
+            let truth = if is_only_itself {
+                self.same(one, other)
+            } else if self.graph[one].of_type.is_number() {
+                self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[one, self.refined(other)])
+            } else if let Some(text) = self.short_text(one) {
+                self.equals_text(other, operand, &text, finish);
+                return Some(());
+            } else {
+                continue;
+            };
+            finish(self, truth);
+            return Some(());
+        }
+        let seen = self.seen();
+        let is_costly = seen.operands[..2].iter().all(|kinds| kinds.has_any(Kinds::LONG_TEXT));
+        (!is_costly && !seen.avoids_exits).then(|| {
+            self.equals_anything(left, right, finish);
+        })
+    }
+
+    fn finish_with(&mut self, truth: bool, finish: Finish<Self>) {
+        let truth = self.boolean(truth);
+        finish(self, truth);
+    }
+
+    fn equals_anything(&mut self, left: Value, right: Value, finish: Finish<Self>) -> Option<()> {
+        let is_object = self.is_object(left);
+        let is_same = self.same(left, right);
+        if self.seen().operands[0].is_only(Kinds::REFERENCE) {
+            self.guard(is_object, true, Reason::WrongHeader);
+        } else {
+            self.when(is_object, false, |builder| {
+                let is_immediate = builder.emit(Op::IsImmediate, Type::Bool, &[left]);
+                if builder.when(is_immediate, true, |it| finish(it, is_same)).is_some() {
+                    let equal = Op::Compare(Comparison::Equal);
+                    let is_equal = builder.emit(equal, Type::Bool, &[left, right]);
+                    finish(builder, is_equal);
+                }
+            })?;
+        }
+        let (_, header) = self.object_and_header(left);
+        let is_plain = self.emit(Op::IsPlain, Type::Bool, &[header]);
+        self.when(is_plain, true, |builder| finish(builder, is_same))?;
+        self.when(is_same, true, |builder| builder.finish_with(true, finish))?;
+        let [sign, zero] = [self.compare_objects(false, left, right), self.int(0)];
+        let is_equal = self.compare_plainly(Comparison::Equal, sign, zero);
+        finish(self, is_equal);
+        Some(())
+    }
+
+    /// Compares a string's size and then its words with constants. Only a plain text can be short,
+    /// and its last word is padded with zeros.
+    fn equals_text(
+        &mut self,
+        value: Value,
+        operand: usize,
+        text: &str,
+        finish: Finish<Self>,
+    ) -> Option<()> {
+        let (objects, differs) =
+            (&self.layout.objects, |it: &mut Self| it.finish_with(false, finish));
+        if let Some(other) = self.short_text(value) {
+            self.finish_with(other == text, finish);
+            return None;
+        }
+        let kinds = self.kinds(value, operand);
+        let object = if kinds.is_only(Kinds::CHEAP_TEXT) && !self.seen().avoids_exits {
+            self.object(value, &[objects.text])
+        } else {
+            let is_object = self.is_object(value);
+            self.when(is_object, false, differs)?;
+            let ((object, header), texts) =
+                (self.object_and_header(value), self.header_set(&[objects.text]));
+            let is_text = self.emit(Op::IsIn(texts), Type::Bool, &[header]);
+            self.when(is_text, false, differs)?;
+            self.emit(Op::AssumeObject, Type::Object, &[object])
+        };
+        let size = (text.chars().count() as u64) << 32 | text.len() as u64;
+        let mut is_equal = self.word_is(object, objects.text_size, size);
+        for (word, chunk) in (objects.text_bytes..).zip(text.as_bytes().chunks(8)) {
+            self.when(is_equal, false, differs)?;
+            // Only now is the string known to be long enough to have this word.
+            let object = self.emit(Op::AssumeObject, Type::Object, &[object]);
+            let bytes = chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            is_equal = self.word_is(object, word, bytes);
+        }
+        finish(self, is_equal);
+        Some(())
+    }
+
+    fn word_is(&mut self, object: Value, word: u32, bits: u64) -> Value {
+        let (found, bits) = (self.load_bits(object, word), self.int(bits as i64));
+        self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, bits])
+    }
+
+    /// Reads a word that never changes and is no value, so that no collection may be shown it.
+    pub fn load_bits(&mut self, object: Value, word: u32) -> Value {
+        self.emit(Op::Load(word, Area::Fixed), Type::Int, &[object])
+    }
+}

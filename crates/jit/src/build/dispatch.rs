@@ -1,0 +1,181 @@
+//! Doing one of several things, by an object's header.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Builder;
+use crate::ir::{Headers, Interval, Op, Type, Value};
+use crate::{Kinds, Known, Reason, SeenHeaders};
+
+/// An operation with more cases than this does only what it would for an unknown header.
+const MOST_CASES: usize = 4;
+
+type HeaderList = SmallVec<[u32; 4]>;
+
+/// What an operation does for any other object, given its address and its header.
+type Other<'f, B> = &'f mut dyn FnMut(&mut B, Value, Value);
+
+/// What an operation does for the headers that it expects.
+pub struct Cases<T> {
+    /// Each thing that it does, and for which headers.
+    groups: Vec<(T, HeaderList)>,
+    /// Whether it expects to meet anything else.
+    is_open: bool,
+}
+
+impl<T> Cases<T> {
+    pub fn len(&self) -> usize {
+        self.groups.len()
+    }
+}
+
+impl Builder<'_> {
+    pub fn header_set(&mut self, headers: &[u32]) -> Headers {
+        let may_change = headers.iter().any(|&header| self.program.is_shape(header));
+        self.graph.set(headers, may_change)
+    }
+
+    /// The headers that a value may have, if it is known to be an object with one of a few.
+    pub fn known_headers(&self, value: Value) -> Option<HeaderList> {
+        let value = self.current(value);
+        if self.is_virtual(value) {
+            return Some(smallvec![self.state.virtual_named(value).header]);
+        }
+        if let Some(set) = self.fact_in(&self.state, value).and_then(|fact| fact.headers) {
+            return Some(self.graph[set].into());
+        }
+        let header = match (self.graph[value].op, self.known_object(value)) {
+            (Op::New(header), _) if !self.program.is_shape(header) => header,
+            (_, Some(Known::ShortText(..))) => self.layout.objects.text,
+            (_, Some(&Known::Object(_, header))) => header?,
+            _ => return None,
+        };
+        Some(smallvec![header])
+    }
+
+    /// The address of an object with one of some headers, which is checked unless it is known.
+    pub fn object(&mut self, value: Value, headers: &[u32]) -> Value {
+        if self.known_headers(value).is_some_and(|it| it.iter().all(|it| headers.contains(it))) {
+            return self.address(self.refined(value));
+        }
+        let set = self.header_set(headers);
+        let object = self.emit(Op::Check(set), Type::Object, &[self.refined(value)]);
+        self.learn(object, Some(set))
+    }
+
+    /// Sorts the headers to expect of the first operand by what the operation does for each.
+    pub fn cases<T: PartialEq>(
+        &mut self,
+        value: Value,
+        classify: impl FnMut(&mut Self, u32) -> Option<T>,
+    ) -> Cases<T> {
+        let (seen, is_odd) =
+            (self.seen().headers.clone(), !self.seen().operands[0].is_only(Kinds::REFERENCE));
+        self.cases_among(value, &seen, is_odd, classify)
+    }
+
+    /// Like [`Builder::cases`], for any value. It may have been seen to be no object.
+    pub fn cases_among<T: PartialEq>(
+        &mut self,
+        value: Value,
+        seen: &SeenHeaders,
+        is_odd: bool,
+        classify: impl FnMut(&mut Self, u32) -> Option<T>,
+    ) -> Cases<T> {
+        let is_open = seen.all().is_none() || self.seen().avoids_exits || is_odd;
+        let Some(known) = self.known_headers(value) else {
+            return self.sort_headers(seen.all().unwrap_or_default().into(), is_open, classify);
+        };
+        let mut likely = known.clone();
+        likely.retain(|header| seen.contains(header));
+        self.sort_headers(
+            if likely.is_empty() || is_open { known } else { likely },
+            false,
+            classify,
+        )
+    }
+
+    fn sort_headers<T: PartialEq>(
+        &mut self,
+        headers: HeaderList,
+        is_open: bool,
+        mut classify: impl FnMut(&mut Self, u32) -> Option<T>,
+    ) -> Cases<T> {
+        let mut cases = Cases { groups: Vec::new(), is_open };
+        for header in headers {
+            let Some(case) = classify(self, header) else {
+                cases.is_open = true;
+                continue;
+            };
+            match cases.groups.iter_mut().find(|(other, _)| *other == case) {
+                Some((_, headers)) => headers.push(header),
+                None => cases.groups.push((case, smallvec![header])),
+            }
+        }
+        if cases.groups.is_empty() || cases.groups.len() > MOST_CASES {
+            cases = Cases { groups: Vec::new(), is_open: true };
+        }
+        cases
+    }
+
+    /// Builds each case, for the object's address. Anything else is an exit, unless it is expected:
+    /// then `other` is given its header if it is an object, and otherwise the slow path is called.
+    pub fn dispatch<T>(
+        &mut self,
+        value: Value,
+        Cases { mut groups, is_open }: Cases<T>,
+        mut build: impl FnMut(&mut Self, Value, T),
+        other: Option<Other<Self>>,
+    ) -> Option<()> {
+        if groups.is_empty() && other.is_none() {
+            self.slow();
+            return None;
+        }
+        let last = groups.pop_if(|_| !is_open);
+        if is_open || !groups.is_empty() {
+            if self.known_headers(value).is_none() {
+                let is_object = self.is_object(value);
+                if self.seen().operands[0].is_only(Kinds::REFERENCE) {
+                    self.require(is_object, Reason::WrongHeader)?;
+                } else {
+                    self.when(is_object, false, Builder::slow)?;
+                }
+            }
+            let (object, header) = self.object_and_header(value);
+            for (case, headers) in groups {
+                let set = self.header_set(&headers);
+                let is_in = self.emit(Op::IsIn(set), Type::Bool, &[header]);
+                self.when(is_in, true, |builder| {
+                    let object = builder.emit(Op::AssumeObject, Type::Object, &[object]);
+                    builder.learn(object, Some(set));
+                    build(builder, object, case);
+                })?;
+            }
+            match (is_open, other) {
+                (true, Some(other)) => other(self, object, header),
+                (true, None) => self.slow(),
+                (false, _) => {}
+            }
+        }
+        let (case, headers) = last?;
+        let object = self.object(value, &headers);
+        build(self, object, case);
+        Some(())
+    }
+
+    /// For a value that the branches so far have shown to be an object.
+    pub fn object_and_header(&mut self, value: Value) -> (Value, Value) {
+        let object = self.emit(Op::AssumeObject, Type::Object, &[self.refined(value)]);
+        (object, self.emit_int(Op::Header, Interval::UNSIGNED, &[object]))
+    }
+
+    pub fn is_object(&mut self, value: Value) -> Value {
+        let value = self.refined(value);
+        match self.graph[value].of_type {
+            Type::Word if self.graph.as_constant(value).is_none() => {
+                self.emit(Op::IsObject, Type::Bool, &[value])
+            }
+            Type::Word => self.boolean(self.known_object(value).is_some()),
+            of_type => self.boolean(matches!(of_type, Type::Object | Type::Char)),
+        }
+    }
+}

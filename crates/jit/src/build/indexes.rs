@@ -1,0 +1,205 @@
+//! Indexing of lists, bytes, maps and strings.
+
+use cheney_slots::{Comparison, Operand, Slot};
+
+use super::Builder;
+use crate::ir::{Area, Constant, Interval, Op, Type, Value};
+use crate::{Kinds, Reason};
+
+const BYTE: Interval = Interval { low: 0, high: 255 };
+
+/// The kinds of object that machine code can look into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collection {
+    List,
+    Bytes,
+    Map,
+    /// A string that is all ASCII.
+    Text,
+    Range,
+}
+
+impl Builder<'_> {
+    /// What objects with a header are, as the first operand.
+    pub fn collection(&self, header: u32) -> Option<Collection> {
+        let objects = &self.layout.objects;
+        let is_ascii = !self.seen().operands[0].has_any(Kinds::NOT_ASCII);
+        let kinds = [
+            (objects.list, Collection::List),
+            (objects.bytes, Collection::Bytes),
+            (objects.map, Collection::Map),
+            (objects.range, Collection::Range),
+            (objects.text, Collection::Text),
+            (objects.prefix, Collection::Text),
+        ];
+        let (_, kind) = kinds.into_iter().find(|&(own, _)| own == header)?;
+        (kind != Collection::Text || is_ascii).then_some(kind)
+    }
+
+    /// The length of a list, or of bytes.
+    pub fn length(&mut self, list: Value) -> Value {
+        let length = self.load(list, self.layout.objects.list_length, Area::Lengths);
+        self.count(length)
+    }
+
+    pub fn storage(&mut self, list: Value) -> Value {
+        let storage = self.load(list, self.layout.objects.list_storage, Area::Lengths);
+        self.address(storage)
+    }
+
+    pub fn half(&mut self, bits: Value, is_high: bool) -> Value {
+        self.emit_int(Op::Half { is_high }, Interval::NATURAL, &[bits])
+    }
+
+    /// The number of characters in a string.
+    pub fn characters(&mut self, text: Value) -> Value {
+        let size = self.load_bits(text, self.layout.objects.text_size);
+        self.half(size, true)
+    }
+
+    /// The length of a string, which must be all ASCII.
+    pub fn ascii_length(&mut self, text: Value) -> Value {
+        let (characters, size) =
+            (self.characters(text), self.load_bits(text, self.layout.objects.text_size));
+        let bytes = self.half(size, false);
+        let is_ascii = self.compare_plainly(Comparison::Equal, bytes, characters);
+        self.guard(is_ascii, true, Reason::NotAscii);
+        characters
+    }
+
+    /// The item at a position that is known to be in range.
+    pub fn item(&mut self, kind: Collection, object: Value, position: Value) -> Value {
+        let objects = &self.layout.objects;
+        if kind == Collection::Text {
+            let is_plain = self.known_headers(object).is_some_and(|it| it[..] == [objects.text]);
+            let holder =
+                if is_plain { object } else { self.emit(Op::Storage, Type::Object, &[object]) };
+            let code = self.emit(
+                Op::Byte(objects.text_bytes, Area::Fixed),
+                Type::Char,
+                &[holder, position],
+            );
+            return self.made_character(code);
+        }
+        let storage = self.storage(object);
+        match (kind, self.virtual_word(storage, position)) {
+            (Collection::Bytes, _) => {
+                self.emit_int(Op::Byte(objects.first_item, Area::Bytes), BYTE, &[storage, position])
+            }
+            (_, Some(word)) => self.load(storage, word, Area::Items),
+            _ => self.emit(
+                Op::Item(objects.first_item, Area::Items),
+                Type::Word,
+                &[storage, position],
+            ),
+        }
+    }
+
+    pub fn set_item(&mut self, list: Value, position: Value, value: Value) {
+        let (storage, first) = (self.storage(list), self.layout.objects.first_item);
+        match self.virtual_word(storage, position).filter(|_| !self.is_virtual(self.current(value)))
+        {
+            Some(word) => self.store(storage, word, Area::Items, value),
+            None => drop(self.emit(
+                Op::SetItem(first, Area::Items),
+                Type::None,
+                &[storage, position, value],
+            )),
+        }
+    }
+
+    /// The word for a constant position in an array that has not been made.
+    fn virtual_word(&self, array: Value, position: Value) -> Option<u32> {
+        let Constant::Int(position) = self.graph.as_constant(position)? else { return None };
+        self.is_virtual(array).then(|| self.layout.objects.first_item + position as u32)
+    }
+
+    /// The position that the second operand names, below a length.
+    fn position(&mut self, index: Value, length: Value) -> Value {
+        let kinds = self.kinds(index, 1);
+        let index = self.integer(index, kinds);
+        match (self.graph.as_number(index), self.graph.as_number(length)) {
+            (Some(at), Some(length)) if (0.0..length).contains(&at) => index,
+            _ => self.checked_position(index, length, kinds.has_any(Kinds::NEGATIVE)),
+        }
+    }
+
+    pub fn checked_position(&mut self, index: Value, length: Value, wraps: bool) -> Value {
+        let interval = Interval { low: 0, high: self.graph.interval(length).high.max(1) - 1 };
+        self.emit_int(Op::Index { wraps }, interval, &[index, length])
+    }
+
+    /// What an object is, if the operation's second operand can index it without the slow path.
+    fn indexable(&self, header: u32, index: Value) -> Option<Collection> {
+        let kinds = self.kinds(index, 1);
+        self.collection(header).filter(|kind| match kind {
+            _ if self.seen().avoids_exits => false,
+            Collection::Map => !kinds.has_any(Kinds::LONG_TEXT),
+            Collection::Range => false,
+            _ => kinds.has_any(Kinds::NUMBER),
+        })
+    }
+
+    pub fn entry(&mut self, map: Value, key: Value, missing: Value) -> Value {
+        self.emit(Op::GetEntry(self.likely_entry(key)), Type::Word, &[map, key, missing])
+    }
+
+    fn likely_entry(&self, key: Value) -> Option<u8> {
+        self.seen().entry.filter(|_| self.short_text(key).is_some())
+    }
+
+    pub fn get_index(&mut self, target: Slot, collection: Operand, index: Operand) -> Option<()> {
+        let (collection, index) = (self.operand(collection)?, self.operand(index)?);
+        let cases = self.cases(collection, |builder, header| builder.indexable(header, index));
+        let known = |builder: &mut Self, object, kind| {
+            let result = if kind == Collection::Map {
+                let nil = builder.nil();
+                builder.entry(object, index, nil)
+            } else {
+                let length = match kind {
+                    Collection::Text => builder.ascii_length(object),
+                    _ => builder.length(object),
+                };
+                let position = builder.position(index, length);
+                builder.item(kind, object, position)
+            };
+            builder.give(target, result);
+        };
+        self.dispatch(collection, cases, known, None);
+        Some(())
+    }
+
+    pub fn set_index(&mut self, collection: Operand, index: Operand, value: Slot) -> Option<()> {
+        let (collection, index, value) =
+            (self.operand(collection)?, self.operand(index)?, self.get(value));
+        let cases = self.cases(collection, |builder, header| {
+            builder.indexable(header, index).filter(|&kind| kind != Collection::Text)
+        });
+        let known = |builder: &mut Self, object, kind| {
+            let value = builder.storable(value, 2);
+            if kind == Collection::Map {
+                builder.emit(
+                    Op::SetEntry(builder.likely_entry(index)),
+                    Type::None,
+                    &[object, index, value],
+                );
+                return builder.advance();
+            }
+            let length = builder.length(object);
+            let position = builder.position(index, length);
+            if kind == Collection::List {
+                builder.set_item(object, position, value);
+            } else {
+                let (byte, end) =
+                    (builder.integer(value, builder.kinds(value, 2)), builder.int(256));
+                let (byte, storage) =
+                    (builder.checked_position(byte, end, false), builder.storage(object));
+                let set = Op::SetByte(builder.layout.objects.first_item);
+                builder.emit(set, Type::None, &[storage, position, byte]);
+            }
+            builder.advance();
+        };
+        self.dispatch(collection, cases, known, None);
+        Some(())
+    }
+}

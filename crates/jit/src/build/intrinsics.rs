@@ -1,0 +1,224 @@
+//! The functions of the library that machine code does itself. Each does just what its function
+//! would. For arguments that it does not expect it gives `None`, having had no effect.
+
+use cheney_slots::{Arithmetic, Call, Comparison};
+
+use super::Builder;
+use super::indexes::Collection;
+use crate::ir::{Area, Constant, Interval, Op, Rounding, Type, Value, Values};
+use crate::layout::ABSENT;
+use crate::{BitOperator, Intrinsic, Kinds, Reason};
+
+impl Builder<'_> {
+    /// `this` is the receiver of a method, whose header is known.
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic, this: Value, call: Call) -> Option<Value> {
+        use Intrinsic as I;
+        let (arguments, objects) = (self.row(call.arguments()), &self.layout.objects);
+        let header = self.known_headers(this).map(|headers| headers[0]);
+        let may_exit = !self.seen().avoids_exits;
+        let has_cheap_key = may_exit && !self.seen().operands[1].has_any(Kinds::LONG_TEXT);
+        Some(match (intrinsic, &arguments[..]) {
+            (I::Length, []) if header == Some(objects.map) => {
+                let length = self.load(this, objects.map_length, Area::Maps);
+                self.count(length)
+            }
+            (I::Length, []) if [objects.list, objects.bytes].contains(&header?) => {
+                self.length(this)
+            }
+            (I::Length, []) => self.characters(this),
+            (I::Push, &[item]) => self.push(this, item),
+            (I::Pop, []) if may_exit => self.pop(this),
+            (I::Has, &[key]) if has_cheap_key => {
+                // No value has these bits, as they are a NaN that arithmetic never makes.
+                let missing = self.graph.constant(Constant::Word(ABSENT - 8));
+                let found = self.entry(this, key, missing);
+                let is_missing = self.emit(Op::Same, Type::Bool, &[found, missing]);
+                self.not(is_missing)
+            }
+            (I::Get, &[key, ref missing @ ..]) if has_cheap_key && missing.len() <= 1 => {
+                let missing = missing.first().copied().unwrap_or(self.nil());
+                self.entry(this, key, missing)
+            }
+            (I::Ord, &[text]) if may_exit && self.kinds(text, 1) == Kinds::CHARACTER => {
+                let character = self.character(text);
+                self.emit_int(Op::Ordinal, Interval { low: 0, high: 127 }, &[character])
+            }
+            (I::ExpectFunction, &[function, _]) => {
+                let headers = self.known_headers(function)?;
+                headers.iter().all(|&header| self.program.is_closure(header)).then(|| self.nil())?
+            }
+            (I::Length | I::Push | I::Pop | I::Has | I::Get | I::Ord | I::ExpectFunction, _) => {
+                return None;
+            }
+            _ => self.on_numbers(intrinsic, &arguments)?,
+        })
+    }
+
+    fn push(&mut self, list: Value, item: Value) -> Value {
+        let item = self.storable(item, 1);
+        let length = self.length(list);
+        if !self.has_spare_room(list, length) {
+            self.emit(Op::Grow, Type::None, &[list]);
+        }
+        self.set_item_and_length(list, length, item, length, 1);
+        self.nil()
+    }
+
+    /// Whether a list that has not been made has room past its length.
+    fn has_spare_room(&mut self, list: Value, length: Value) -> bool {
+        let Some(length) =
+            self.graph.as_number(length).filter(|_| self.is_virtual(self.current(list)))
+        else {
+            return false;
+        };
+        let array = self.storage(list);
+        self.is_virtual(array) && (length as usize) < self.state.virtual_named(array).slots.len()
+    }
+
+    fn pop(&mut self, list: Value) -> Value {
+        let (length, last) = (self.length(list), self.int(-1));
+        let last = self.checked_position(last, length, true);
+        let (item, nil) = (self.item(Collection::List, list, last), self.nil());
+        self.set_item_and_length(list, last, nil, length, -1);
+        item
+    }
+
+    fn set_item_and_length(
+        &mut self,
+        list: Value,
+        at: Value,
+        item: Value,
+        before: Value,
+        change: i32,
+    ) {
+        let length = match self.graph.as_constant(before) {
+            Some(Constant::Int(before)) => self.int(before + i64::from(change)),
+            _ => self.offset(before, change),
+        };
+        let length = self.raw(length);
+        self.set_item(list, at, item);
+        self.store(list, self.layout.objects.list_length, Area::Lengths, length);
+    }
+
+    fn on_numbers(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Option<Value> {
+        use Intrinsic as I;
+        let kinds: Vec<Kinds> = (1..).zip(arguments).map(|(at, &it)| self.kinds(it, at)).collect();
+        let are_numbers = kinds.iter().all(|kinds| kinds.is_only(Kinds::NUMBER));
+        (are_numbers && !self.seen().avoids_exits).then_some(())?;
+        let numbers: Values =
+            arguments.iter().zip(&kinds).map(|(&it, &kinds)| self.number(it, kinds)).collect();
+        Some(match (intrinsic, &numbers[..]) {
+            (I::Sqrt, &[x]) => self.function(Op::Sqrt, &[x]),
+            (I::Floor, &[x]) => match self.division(arguments[0]) {
+                Some(parts) => self.function(Op::Quotient, &parts),
+                None => self.function(Op::Round(Rounding::Floor), &[x]),
+            },
+            (I::Ceil, &[x]) => self.function(Op::Round(Rounding::Ceil), &[x]),
+            (I::Trunc, &[x]) => self.function(Op::Round(Rounding::Trunc), &[x]),
+            (I::Abs, &[x]) => self.function(Op::Abs, &[x]),
+            (I::Min | I::Max, &[first, ref rest @ ..]) => {
+                let op = if intrinsic == I::Min { Op::Min } else { Op::Max };
+                rest.iter().fold(first, |best, &other| self.function(op, &[best, other]))
+            }
+            (I::Numeric(address), &[x] | &[x, _]) => {
+                self.function(Op::Numeric(address), &[x, *numbers.last()?])
+            }
+            (I::Bits(operator), &[x, y]) => self.bits(operator, x, y, kinds[1]),
+            (I::BitNot, &[x]) => {
+                let ones = self.float(u32::MAX.into());
+                self.bits(BitOperator::Xor, x, ones, kinds[0])
+            }
+            (I::Range, [_] | [_, _] | [_, _, _]) => self.range(&numbers, &kinds)?,
+            _ => return None,
+        })
+    }
+
+    /// The two whole numbers that a value is the quotient of.
+    fn division(&mut self, value: Value) -> Option<[Value; 2]> {
+        let (op, &[left, right]) = (self.graph[value].op, &self.graph[value].args[..]) else {
+            return None;
+        };
+        let right = match op {
+            Op::Arithmetic(Arithmetic::Divide) => right,
+            // That is what dividing by a power of two became.
+            Op::Arithmetic(Arithmetic::Multiply) => {
+                let factor = self.graph.as_number(right).filter(|it| it.to_bits() << 12 == 0)?;
+                self.float(1.0 / factor)
+            }
+            _ => return None,
+        };
+        let is_positive =
+            self.graph[right].interval?.low >= 0 && self.graph.as_number(right) != Some(0.0);
+        (is_positive && self.graph[left].interval.is_some() && !self.seen().avoids_integers)
+            .then_some([left, right])
+    }
+
+    fn function(&mut self, op: Op, numbers: &[Value]) -> Value {
+        let result = self.emit(op, Type::Float, numbers);
+        let keeps_whole = matches!(op, Op::Round(_) | Op::Quotient | Op::Abs | Op::Min | Op::Max);
+        self.graph[result].interval = keeps_whole.then_some(Interval::EXACT);
+        result
+    }
+
+    fn low_bits(&mut self, number: Value) -> Value {
+        match self.graph.as_number(number).and_then(Interval::of_number) {
+            Some(whole) => self.int(whole.low as u32),
+            None => self.emit(Op::Low32, Type::Int, &[number]),
+        }
+    }
+
+    fn bits(&mut self, operator: BitOperator, x: Value, y: Value, second: Kinds) -> Value {
+        use BitOperator::*;
+        let x = self.low_bits(x);
+        let y = if matches!(operator, ShiftLeft | ShiftRight | ShiftRightSigned) {
+            let (distance, end) = (self.integer(y, second), self.int(u32::BITS));
+            match self.graph.as_number(distance) {
+                Some(0.0..32.0) => distance,
+                _ => self.checked_position(distance, end, false),
+            }
+        } else {
+            self.low_bits(y)
+        };
+        let interval =
+            if operator == ShiftRightSigned { Interval::SIGNED } else { Interval::UNSIGNED };
+        self.emit_int(Op::Bits(operator), interval, &[x, y])
+    }
+
+    /// A range of integers, whose length is exact.
+    fn range(&mut self, numbers: &[Value], kinds: &[Kinds]) -> Option<Value> {
+        kinds.iter().all(|&kinds| self.seen().interval(kinds).is_some()).then_some(())?;
+        let given: Values =
+            numbers.iter().zip(kinds).map(|(&it, &kinds)| self.integer(it, kinds)).collect();
+        let (zero, one) = (self.int(0), self.int(1));
+        let (start, end, step) = match given[..] {
+            [end] => (zero, end, one),
+            [start, end] => (start, end, one),
+            _ => (given[0], given[1], given[2]),
+        };
+        let subtract = Op::Arithmetic(Arithmetic::Subtract);
+        let steps = match self.graph.as_number(step) {
+            Some(1.0) => self.emit_int(subtract, Interval::EXACT, &[end, start]),
+            Some(-1.0) => self.emit_int(subtract, Interval::EXACT, &[start, end]),
+            _ => {
+                // A quotient of such small numbers is never rounded to or across a whole number.
+                let span = self.emit_int(subtract, Interval::EXACT, &[end, start]);
+                let (size, most) =
+                    (self.emit_int(Op::Abs, Interval::EXACT, &[span]), self.int(i32::MAX));
+                for (operator, left, right) in
+                    [(Comparison::Less, size, most), (Comparison::NotEqual, step, zero)]
+                {
+                    let is_usual = self.compare_plainly(operator, left, right);
+                    self.guard(is_usual, true, Reason::Unusual);
+                }
+                let quotient =
+                    self.emit(Op::Arithmetic(Arithmetic::Divide), Type::Float, &[span, step]);
+                let (steps, none) =
+                    (self.function(Op::Round(Rounding::Ceil), &[quotient]), self.float(0.0));
+                let steps = self.function(Op::Max, &[none, steps]);
+                self.emit_int(Op::Integer, Interval::NATURAL, &[steps])
+            }
+        };
+        let length = self.emit_int(Op::Max, Interval::EXACT, &[steps, zero]);
+        Some(self.allocate(self.layout.objects.range, &[start, end, step, length]))
+    }
+}

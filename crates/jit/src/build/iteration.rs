@@ -1,0 +1,131 @@
+//! `for ... in`. The state is three slots: what is iterated over, a cursor, and for a map its count
+//! of additions. Hand-written bytecode may have put anything in them, so each step checks them.
+
+use cheney_slots::{Arithmetic, Comparison, Jump, Operand, Slot, Step};
+
+use super::Builder;
+use super::indexes::Collection;
+use crate::Reason;
+use crate::ir::{Area, Constant, Interval, Op, Type, Value};
+use crate::layout::ABSENT;
+
+impl Builder<'_> {
+    /// Passes on what has no `iterator()`.
+    pub fn iterable(&mut self, target: Slot, subject: Operand) -> Option<()> {
+        let subject = self.operand(subject)?;
+        let cases = self.cases(subject, |builder, header| builder.collection(header).map(drop));
+        self.dispatch(subject, cases, |builder, _, ()| builder.give(target, subject), None);
+        Some(())
+    }
+
+    pub fn start_iteration(&mut self, state: Slot) {
+        let (source, objects) = (self.get(state), &self.layout.objects);
+        let is_map = |it: &mut Self, header| Some(it.collection(header)? == Collection::Map);
+        let cases = self.cases(source, is_map);
+        let known = |builder: &mut Self, object, is_map| {
+            for (offset, word) in [(1, objects.map_first_live), (2, objects.map_additions)] {
+                // The number zero and the count zero have the same bits.
+                let first = if is_map {
+                    builder.load(object, word, Area::Maps)
+                } else {
+                    builder.float(0.0)
+                };
+                builder.set(state + offset, first);
+            }
+            builder.advance();
+        };
+        self.dispatch(source, cases, known, None);
+    }
+
+    pub fn next(&mut self, step: Step, body: Jump) {
+        let source = self.get(step.state);
+        let cases = self.cases(source, |builder, header| {
+            let kind = builder.collection(header)?;
+            (kind == Collection::Map || !builder.seen().avoids_exits).then_some(kind)
+        });
+        let known = |builder: &mut Self, object, kind| {
+            let found = match kind {
+                Collection::Range => builder.next_in_range(step, object),
+                Collection::Map => builder.next_in_map(step, object),
+                _ => builder.next_in_sequence(step, kind, object),
+            };
+            if let Some([cursor, key, item]) = found {
+                builder.set(step.state + 1, cursor);
+                builder.set(step.state + 3, key);
+                builder.set(step.state + 2 + step.items().count, item);
+                builder.go_to(body);
+            }
+        };
+        self.dispatch(source, cases, known, None);
+    }
+
+    /// The position that the cursor names. If it is not below a length, the loop is over.
+    fn cursor_below(&mut self, step: Step, length: Value) -> Option<Value> {
+        let cursor = self.get(step.state + 1);
+        let has_more = self.emit(Op::Below, Type::Bool, &[cursor, length]);
+        self.unless_else(has_more, true, self.ahead(3))?;
+        Some(self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[cursor]))
+    }
+
+    fn next_cursor(&mut self, position: Value) -> Value {
+        let next = self.offset(position, 1);
+        self.raw(next)
+    }
+
+    fn next_in_sequence(
+        &mut self,
+        step: Step,
+        kind: Collection,
+        object: Value,
+    ) -> Option<[Value; 3]> {
+        let length =
+            if kind == Collection::Text { self.ascii_length(object) } else { self.length(object) };
+        let position = self.cursor_below(step, length)?;
+        Some([self.next_cursor(position), position, self.item(kind, object, position)])
+    }
+
+    /// A range's cursor is a number of steps.
+    fn next_in_range(&mut self, step: Step, range: Value) -> Option<[Value; 3]> {
+        let (objects, kinds) = (&self.layout.objects, self.seen().result);
+        let [start, stride, length] =
+            [objects.range_start, objects.range_step, objects.range_length].map(|word| {
+                let part = self.load(range, word, Area::Fixed);
+                self.number(part, kinds)
+            });
+        let steps = self.number(self.get(step.state + 1), self.seen().operands[1]);
+        let has_more = self.compare_plainly(Comparison::Less, steps, length);
+        self.unless_else(has_more, true, self.ahead(3))?;
+        // Taking away a positive product is exactly the same, and never meets `-0`.
+        let (operator, stride) = match self.graph.as_number(stride) {
+            Some(stride) if stride < 0.0 => (Arithmetic::Subtract, self.float(-stride)),
+            _ => (Arithmetic::Add, stride),
+        };
+        let (one, distance) =
+            (self.float(1.0), self.compute(Arithmetic::Multiply, steps, stride, kinds));
+        let item = self.compute(operator, start, distance, kinds);
+        Some([self.compute(Arithmetic::Add, steps, one, self.seen().operands[1]), steps, item])
+    }
+
+    fn next_in_map(&mut self, step: Step, map: Value) -> Option<[Value; 3]> {
+        let objects = &self.layout.objects;
+        let additions = self.load(map, objects.map_additions, Area::Maps);
+        let is_unchanged = self.emit(Op::Same, Type::Bool, &[additions, self.get(step.state + 2)]);
+        self.require(is_unchanged, Reason::Unusual)?;
+        let used = self.load(map, objects.map_used, Area::Maps);
+        let used = self.count(used);
+        let position = self.cursor_below(step, used)?;
+        // A map that has used an entry has a table.
+        let table = self.load(map, objects.map_table, Area::Maps);
+        let table = self.emit(Op::AssumeObject, Type::Object, &[table]);
+        let double = Op::Arithmetic(Arithmetic::Add);
+        let entry = self.emit_int(double, Interval::EXACT, &[position, position]);
+        let [key, value] = [0, 1].map(|part| {
+            self.emit(Op::Item(objects.first_item + part, Area::Maps), Type::Word, &[table, entry])
+        });
+        let absent = self.graph.constant(Constant::Word(ABSENT));
+        let is_removed = self.emit(Op::Same, Type::Bool, &[key, absent]);
+        let is_there = self.not(is_removed);
+        self.require(is_there, Reason::Unusual)?;
+        Some([self.next_cursor(position), key, if step.is_pair { value } else { key }])
+    }
+}

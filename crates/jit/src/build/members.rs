@@ -1,0 +1,96 @@
+//! Reading and writing what a name means for an object.
+
+use cheney_slots::{Comparison, Operand, Slot};
+
+use super::Builder;
+use crate::ir::{Area, Interval, Op, Type, Value};
+use crate::{Field, Member};
+
+impl Builder<'_> {
+    fn field_area(&self) -> Area {
+        Area::Field(self.program.field_name(self.site()))
+    }
+
+    /// The object and the word that hold a field.
+    fn place_of(&mut self, instance: Value, field: Field) -> (Value, u32) {
+        let Some(word) = field.overflow else { return (instance, field.word) };
+        let array = self.load(instance, field.word, Area::Shapes);
+        (self.address(array), word)
+    }
+
+    pub fn read_field(&mut self, instance: Value, field: Field) -> Value {
+        let (holder, word) = self.place_of(instance, field);
+        self.load(holder, word, self.field_area())
+    }
+
+    /// What the operation last found for a header. If nothing, it calls the slow path, which notes
+    /// what it finds for the next time.
+    pub fn look_up(&mut self, header: Value) -> Option<Value> {
+        let Some(key) = self.program.lookup_key(self.site()) else {
+            self.slow();
+            return None;
+        };
+        let (found, nothing) = (self.emit(Op::Lookup(key), Type::Int, &[header]), self.int(0));
+        let is_missing = self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, nothing]);
+        self.when(is_missing, true, |builder| builder.slow_noting(key))?;
+        Some(self.emit_int(Op::AssumeIndex, Interval::EXACT, &[found]))
+    }
+
+    /// Whether the operation meets instances, so that looking up its name is likely to pay.
+    pub fn meets_instances(&self) -> bool {
+        self.seen().headers.iter().any(|&header| self.program.is_shape(header))
+    }
+
+    pub fn get_property(&mut self, target: Slot, object: Operand) -> Option<()> {
+        let (value, site) = (self.operand(object)?, self.site());
+        let cases = self.cases(value, |builder, header| {
+            builder.program.member(site, header).filter(|it| !matches!(it, Member::Method(_)))
+        });
+        let known = |builder: &mut Self, object, member| {
+            let result = match member {
+                Member::Field(field) => builder.read_field(object, field),
+                Member::Global(global) => builder.read_global(global),
+                Member::Method(_) => unreachable!("a method is bound by the slow path"),
+            };
+            builder.give(target, result);
+        };
+        let mut other = |builder: &mut Self, object, header| {
+            if let Some(word) = builder.look_up(header) {
+                let result =
+                    builder.emit(Op::Item(0, builder.field_area()), Type::Word, &[object, word]);
+                builder.give(target, result);
+            }
+        };
+        self.dispatch(value, cases, known, self.meets_instances().then_some(&mut other));
+        Some(())
+    }
+
+    pub fn set_property(&mut self, object: Operand, value: Slot) -> Option<()> {
+        let (receiver, site, area) = (self.operand(object)?, self.site(), self.field_area());
+        let cases =
+            self.cases(receiver, |builder, header| match builder.program.member(site, header)? {
+                Member::Field(field) => Some(field),
+                _ => None,
+            });
+        let value = match self.is_virtual(receiver) {
+            true => self.get(value),
+            false => self.storable(self.get(value), 1),
+        };
+        let known = |builder: &mut Self, instance, field: Field| {
+            let (holder, word) = builder.place_of(instance, field);
+            builder.store(holder, word, area, value);
+            if let Some(header) = field.next_header {
+                builder.set_header(instance, header);
+            }
+            builder.advance();
+        };
+        let mut other = |builder: &mut Self, object, header| {
+            if let Some(word) = builder.look_up(header) {
+                builder.emit(Op::SetItem(0, area), Type::None, &[object, word, value]);
+                builder.advance();
+            }
+        };
+        self.dispatch(receiver, cases, known, self.meets_instances().then_some(&mut other));
+        Some(())
+    }
+}

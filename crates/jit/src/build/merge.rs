@@ -1,0 +1,122 @@
+//! Joining the paths that arrive at one operation.
+
+use std::mem::{swap, take};
+
+use super::Builder;
+use super::state::State;
+use crate::ir::{BlockId, End, Headers, Op, Type, Value};
+
+/// The block at which paths join, and what each of them passes to its phis.
+struct Join {
+    block: BlockId,
+    args: Vec<Vec<Value>>,
+    /// The phis that are objects, with the headers that each may have.
+    objects: Vec<(Value, Headers)>,
+}
+
+impl Builder<'_> {
+    /// Makes the current state the one that holds after any of the paths.
+    pub fn merge(&mut self, mut paths: Vec<State>) {
+        if let [only] = &mut paths[..] {
+            self.state = take(only);
+            return;
+        }
+        while self.make_disputed_virtuals(&mut paths) {}
+        let block = self.graph.add_block();
+        let mut join = Join { block, args: vec![Vec::new(); paths.len()], objects: Vec::new() };
+        let mut merged = paths[0].clone();
+        for (slot, held) in merged.slots.iter_mut().enumerate() {
+            let values: Option<Vec<Value>> = paths.iter().map(|path| path.slots[slot]).collect();
+            *held = values.map(|values| self.join_values(&values, &paths, &mut join));
+        }
+        for (index, object) in merged.virtuals.iter_mut().enumerate() {
+            for (slot, held) in object.slots.iter_mut().enumerate() {
+                let values = paths.iter().map(|path| path.virtuals[index].slots[slot]);
+                *held = self.join_values(&values.collect::<Vec<_>>(), &paths, &mut join);
+            }
+        }
+        merged.facts.retain(|fact| paths.iter().all(|path| path.facts.contains(fact)));
+        merged.owed = paths.iter().map(|path| path.owed).min().unwrap_or(0);
+        let agrees = |path: &State| (path.snapshot, path.owed) == (merged.snapshot, merged.owed);
+        merged.snapshot = merged.snapshot.filter(|_| paths.iter().all(agrees));
+        for (path, args) in paths.iter().zip(join.args) {
+            self.graph[path.block].end =
+                End::Jump { to: block, args, paid: path.owed - merged.owed };
+        }
+        self.graph[block].is_cold = paths.iter().all(|path| self.graph[path.block].is_cold);
+        self.state = State { block, ..merged };
+        for (phi, headers) in join.objects {
+            self.learn(phi, Some(headers));
+        }
+    }
+
+    /// Makes a virtual object that the paths don't all have in the same place, and tells whether
+    /// there was one. When there is none, they list the same ones in the same order.
+    fn make_disputed_virtuals(&mut self, paths: &mut [State]) -> bool {
+        if paths.iter().all(|path| path.virtuals.is_empty()) {
+            return false;
+        }
+        for path in paths.iter_mut() {
+            path.virtuals = self.reachable_virtuals(path);
+        }
+        let Some(disputed) = self.first_dispute(paths) else { return false };
+        for (path, value) in paths.iter_mut().zip(disputed) {
+            swap(&mut self.state, path);
+            value.map(|value| self.real(value));
+            swap(&mut self.state, path);
+        }
+        true
+    }
+
+    /// What each path has in the first place where they differ over a virtual object.
+    fn first_dispute(&self, paths: &[State]) -> Option<Vec<Option<Value>>> {
+        let is_disputed = |values: &Vec<Option<Value>>| {
+            values.iter().any(|&value| value != values[0])
+                && values.iter().flatten().any(|&value| self.is_virtual(value))
+        };
+        let in_slot = |slot: usize| paths.iter().map(|path| path.slots[slot]).collect();
+        (0..paths[0].slots.len()).map(in_slot).find(is_disputed).or_else(|| {
+            // An object comes after those that it names, so this goes from the outside in.
+            paths[0].virtuals.iter().rev().find_map(|object| {
+                let versions = paths.iter().map(|path| path.virtual_named(object.name));
+                if versions.clone().any(|version| version.header != object.header) {
+                    return Some(vec![Some(object.name); paths.len()]);
+                }
+                let inside =
+                    |slot: usize| versions.clone().map(|it| Some(it.slots[slot])).collect();
+                (0..object.slots.len()).map(inside).find(is_disputed)
+            })
+        })
+    }
+
+    /// The value that is one of these, by the path taken. It is held as well as they all allow.
+    fn join_values(&mut self, values: &[Value], paths: &[State], join: &mut Join) -> Value {
+        if values.iter().all(|&value| value == values[0]) {
+            return values[0];
+        }
+        let facts: Vec<_> =
+            values.iter().zip(paths).map(|(&it, on)| self.fact_in(on, it)).collect();
+        let refined = facts.iter().zip(values).map(|(fact, &it)| fact.map_or(it, |f| f.refined));
+        let refined: Vec<Value> = refined.collect();
+        let types = refined.iter().map(|&value| self.graph[value].of_type);
+        let of_type = types.reduce(|a, b| match (a, b) {
+            _ if a.is_number() && b.is_number() => Type::Float,
+            _ if a == b => a,
+            _ => Type::Word,
+        });
+        let of_type = of_type.expect("there are several paths");
+        let phi = self.graph.add(Op::Phi, of_type, &[], self.site());
+        self.graph[join.block].phis.push(phi);
+        let given = if of_type == Type::Word { values } else { &refined };
+        join.args.iter_mut().zip(given).for_each(|(args, &value)| args.push(value));
+        let sets: Option<Vec<Headers>> = facts.iter().map(|&fact| fact?.headers).collect();
+        if let Some(sets) = sets {
+            let mut headers: Vec<u32> =
+                sets.iter().flat_map(|&set| &self.graph[set]).copied().collect();
+            headers.sort_unstable();
+            headers.dedup();
+            join.objects.push((phi, self.header_set(&headers)));
+        }
+        phi
+    }
+}

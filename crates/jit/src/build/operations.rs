@@ -1,0 +1,205 @@
+//! The rule for each operation. A rule that gives `None` has built nothing that matters, and leaves
+//! the operation to its slow path.
+
+use cheney_slots::{CaptureIndex, FunctionIndex, Operand, Operation, Row, Slot, StringIndex};
+
+use super::Builder;
+use crate::ir::{Area, Constant, End, Op, Type, Value, Values};
+use crate::{Global, Kinds};
+
+/// A longer literal is made by its slow path.
+const MOST_ITEMS: u32 = 32;
+/// The word of a box that holds its value.
+const BOXED: u32 = 1;
+
+impl Builder<'_> {
+    pub fn operation_rule(&mut self) {
+        if self.try_rule().is_none() {
+            self.slow();
+        }
+    }
+
+    fn try_rule(&mut self) -> Option<()> {
+        use Operation as O;
+        let operation = self.operation();
+        match operation {
+            O::SetGlobal { name, value } => self.set_global(name, value)?,
+            O::SetBox { holder, value } => self.set_box(self.get(holder), value),
+            O::SetCapturedBox { owner, capture, value } => {
+                let holder = self.capture(owner, capture);
+                self.set_box(holder, value);
+            }
+            O::Arithmetic { operator, target, left, right } => {
+                self.arithmetic(operator, target, left, right)?;
+            }
+            O::Compare { operator, target, left, right } => {
+                self.compare(operator, left, right, &|builder, truth| builder.give(target, truth))?;
+            }
+            O::Jump { jump } => self.go_to(jump),
+            O::Test { subject, when, jump } => {
+                let truth = self.operand(subject).map(|subject| self.truth(subject))?;
+                self.branch(truth, when, jump);
+            }
+            O::Branch { operator, left, right, when, jump } => {
+                let branch = |builder: &mut Self, truth| builder.branch(truth, when, jump);
+                self.compare(operator, left, right, &branch)?;
+            }
+            O::GetProperty { target, object, .. } => self.get_property(target, object)?,
+            O::SetProperty { object, value, .. } => self.set_property(object, value)?,
+            O::GetIndex { target, collection, index } => {
+                self.get_index(target, collection, index)?
+            }
+            O::SetIndex { collection, index, value } => self.set_index(collection, index, value)?,
+            O::Call { call, callee } => self.call(call, callee)?,
+            O::Invoke { call, receiver, .. } => self.invoke(call, receiver)?,
+            O::InvokeSuper { call, owner, .. } => self.invoke_super(call, owner),
+            O::Return { value } => self.operand(value).map(|value| self.leave_function(value))?,
+            O::Iterable { call, subject } => self.iterable(call.target, subject)?,
+            O::StartIteration { state } => self.start_iteration(state),
+            O::Next { step, body } => self.next(step, body),
+            _ => {
+                let result = self.result_of(operation)?;
+                self.give(operation.target()?, result);
+            }
+        }
+        Some(())
+    }
+
+    /// For the operations that only make a value.
+    fn result_of(&mut self, operation: Operation) -> Option<Value> {
+        use Operation as O;
+        Some(match operation {
+            O::Move { value, .. } => self.operand(value)?,
+            O::GetGlobal { name, .. } => self.operand(Operand::Global(name))?,
+            O::NewBox { value, .. } => {
+                self.allocate(self.layout.objects.variable_box, &[self.get(value)])
+            }
+            O::GetBox { holder, .. } => self.get_box(self.get(holder)),
+            O::GetCapture { owner, capture, .. } => self.capture(owner, capture),
+            O::GetCapturedBox { owner, capture, .. } => {
+                let holder = self.capture(owner, capture);
+                self.get_box(holder)
+            }
+            O::Negate { value, .. } => self.negate(self.get(value))?,
+            O::Not { value, .. } => {
+                let truth = self.truth(self.get(value));
+                self.not(truth)
+            }
+            O::ToString { subject, .. } => self.as_it_shows(subject)?,
+            O::NewClosureOfOne { function, first, .. } => {
+                self.closure(function, &[self.get(first)])?
+            }
+            O::NewClosureOfTwo { function, first, second, .. } => {
+                self.closure(function, &[self.get(first), self.get(second)])?
+            }
+            O::NewClosure { function, captures, .. } => {
+                self.closure(function, &self.row(captures))?
+            }
+            O::NewList { items, .. } if items.count <= MOST_ITEMS => self.list(self.row(items)),
+            O::NewMap { entries, .. } if entries.count <= MOST_ITEMS => {
+                self.map(self.row(entries))?
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn row(&self, row: Row) -> Values {
+        row.slots().map(|slot| self.get(slot)).collect()
+    }
+
+    /// The cell of a global that is assigned.
+    pub fn variable(&mut self, name: StringIndex) -> Option<u32> {
+        if let Global::Variable(cell) = self.global(name)? { Some(cell) } else { None }
+    }
+
+    fn set_global(&mut self, name: StringIndex, value: Operand) -> Option<()> {
+        let (cell, value) = (self.variable(name)?, self.operand(value)?);
+        let value = self.storable(value, 0);
+        self.emit(Op::SetGlobal(cell), Type::None, &[value]);
+        self.advance();
+        Some(())
+    }
+
+    fn capture(&mut self, owner: Slot, capture: CaptureIndex) -> Value {
+        // No code can store to that slot, so it has the closure or the class that it was given.
+        let mut owner = self.refined(self.get(owner));
+        if self.graph[owner].of_type != Type::Object {
+            owner = self.address(owner);
+        }
+        self.load(owner, self.frame().function.first_capture + capture.0, Area::Fixed)
+    }
+
+    fn get_box(&mut self, holder: Value) -> Value {
+        let holder = self.object(holder, &[self.layout.objects.variable_box]);
+        self.load(holder, BOXED, Area::Boxes)
+    }
+
+    fn set_box(&mut self, holder: Value, value: Slot) {
+        let holder = self.object(holder, &[self.layout.objects.variable_box]);
+        let value = self.storable(self.get(value), 1);
+        self.store(holder, BOXED, Area::Boxes, value);
+        self.advance();
+    }
+
+    fn closure(&mut self, function: FunctionIndex, captures: &[Value]) -> Option<Value> {
+        let header = self.program.closure(self.frame().id, function)?;
+        Some(self.allocate(header, captures))
+    }
+
+    fn list(&mut self, mut items: Values) -> Value {
+        let (objects, length) = (&self.layout.objects, self.int(items.len() as u32));
+        if items.is_empty() {
+            items.resize(objects.first_capacity as usize, self.nil());
+        }
+        let parts = [self.allocate(objects.array, &items), self.raw(length)];
+        self.allocate(objects.list, &parts)
+    }
+
+    /// A map whose keys are short strings that are known, as a record's are.
+    fn map(&mut self, mut entries: Values) -> Option<Value> {
+        let keys: Option<Vec<String>> =
+            entries.iter().step_by(2).map(|&key| self.short_text(key)).collect();
+        let (keys, nil) = (keys?, self.nil());
+        let table = if keys.is_empty() {
+            nil
+        } else {
+            // A table has a word of buckets for each entry that it has room for.
+            let buckets = self.program.buckets(&keys)?;
+            entries.resize(2 * buckets.len(), nil);
+            entries.extend(buckets.iter().map(|&word| self.graph.constant(Constant::Word(word))));
+            self.emit(Op::NewTable(buckets.len() as u32), Type::Object, &entries)
+        };
+        let (objects, count) =
+            (&self.layout.objects, self.graph.constant(Constant::Word(keys.len() as u64)));
+        let mut parts = [count; 5];
+        parts[objects.map_table as usize - 1] = table;
+        parts[objects.map_first_live as usize - 1] = self.graph.constant(Constant::Word(0));
+        Some(self.allocate(objects.map, &parts))
+    }
+
+    /// A number or a string, neither of which has a `toString()`.
+    fn as_it_shows(&mut self, subject: Operand) -> Option<Value> {
+        let (value, objects) = (self.operand(subject)?, &self.layout.objects);
+        if !self.graph[self.refined(value)].of_type.may_move() {
+            return Some(value);
+        }
+        if self.expects(&[value], Kinds::NUMBER) {
+            self.number(value, self.kinds(value, 0));
+        } else if self.expects(&[value], Kinds::TEXT) {
+            self.object(value, &[objects.text, objects.prefix]);
+        } else {
+            return None;
+        }
+        Some(value)
+    }
+
+    fn leave_function(&mut self, result: Value) {
+        if self.activations.len() == 1 {
+            let value = self.real(result);
+            self.graph[self.state.block].end = End::Return { value, paid: self.state.owed };
+        } else {
+            let path = std::mem::take(&mut self.state);
+            self.frame_mut().returns.push((path, result));
+        }
+    }
+}

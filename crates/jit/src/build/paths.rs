@@ -1,0 +1,161 @@
+//! Ending a path, splitting it, and handing it on to another operation.
+
+use std::mem::take;
+
+use cheney_slots::{Jump, OperationIndex, Slot};
+
+use super::Builder;
+use super::state::Fact;
+use crate::Reason;
+use crate::ir::{Constant, End, Op, Type, Value};
+
+impl Builder<'_> {
+    /// The way on to the operation so many further.
+    pub fn ahead(&self, distance: u32) -> Jump {
+        Jump { to: OperationIndex(self.frame().at.0 + distance), costs_fuel: false }
+    }
+
+    /// Ends the path at the next operation.
+    pub fn advance(&mut self) {
+        self.go_to(self.ahead(1));
+    }
+
+    /// Ends the path at the next operation, with a result.
+    pub fn give(&mut self, target: Slot, value: Value) {
+        self.set(target, value);
+        self.advance();
+    }
+
+    pub fn go_to(&mut self, Jump { to, costs_fuel }: Jump) {
+        self.state.owed += u32::from(costs_fuel);
+        self.drop_dead_slots(to);
+        let flow = &self.frame().function.flow;
+        if let Some(reason) = self.why_not_built(to) {
+            if self.state.snapshot.is_none() {
+                self.take_snapshot(to);
+            }
+            self.exit(reason);
+        } else if flow.rank(to.0) > flow.rank(self.frame().at.0) {
+            self.wait_at(to);
+        } else {
+            self.close_loop(to);
+        }
+    }
+
+    pub fn wait_at(&mut self, to: OperationIndex) {
+        let (rank, path) = (self.frame().function.flow.rank(to.0), take(&mut self.state));
+        self.frame_mut().waiting.entry(rank).or_default().push(path);
+    }
+
+    /// Why going to an operation is an exit, if it is.
+    fn why_not_built(&self, to: OperationIndex) -> Option<Reason> {
+        let frame = self.frame();
+        let (flow, from) = (&frame.function.flow, frame.at.0);
+        if frame.region.is_some_and(|head| !flow.is_within(to.0, head)) {
+            Some(Reason::LoopEnded)
+        } else if self.program.observed(self.site_of(to)).runs == 0 {
+            Some(Reason::NeverRan)
+        } else {
+            let is_backward = flow.rank(to.0) <= flow.rank(from);
+            (is_backward && !flow.is_within(from, to.0)).then_some(Reason::TangledLoop)
+        }
+    }
+
+    /// Ends the path by leaving to the interpreter.
+    pub fn exit(&mut self, reason: Reason) {
+        self.emit(Op::Exit(reason), Type::None, &[]);
+    }
+
+    /// A condition without its negations, and whether it had an even number of them.
+    fn positive(&self, condition: Value) -> (Value, bool) {
+        let (mut condition, mut is_same) = (condition, true);
+        while self.graph[condition].op == Op::Not {
+            (condition, is_same) = (self.graph[condition].args[0], !is_same);
+        }
+        (condition, is_same)
+    }
+
+    pub fn guard(&mut self, condition: Value, expected: bool, reason: Reason) {
+        let (condition, is_same) = self.positive(condition);
+        let expected = expected == is_same;
+        if self.graph.as_constant(condition) != Some(Constant::Bool(expected)) {
+            self.emit(Op::Guard(expected, reason), Type::None, &[condition]);
+            self.assume(condition, expected);
+        }
+    }
+
+    /// Records what a condition turned out to be, if a slot holds it and so it may be tested again.
+    fn assume(&mut self, condition: Value, truth: bool) {
+        if self.state.slots.contains(&Some(condition))
+            && self.graph.as_constant(condition).is_none()
+        {
+            let refined = self.boolean(truth);
+            self.state.facts.push(Fact { about: condition, refined, headers: None });
+        }
+    }
+
+    /// Builds the path on which a condition is as expected, which `build` must end. Then it goes on
+    /// with the other path, unless there is none.
+    #[must_use]
+    pub fn when(
+        &mut self,
+        condition: Value,
+        expected: bool,
+        build: impl FnOnce(&mut Self),
+    ) -> Option<()> {
+        let (condition, is_same) = self.positive(condition);
+        let expected = expected == is_same;
+        if let Some(Constant::Bool(truth)) = self.graph.as_constant(condition) {
+            return (truth != expected).then_some(()).or_else(|| {
+                build(self);
+                None
+            });
+        }
+        let (taken, other) = (self.graph.add_block(), self.graph.add_block());
+        let (yes, no) = if expected { (taken, other) } else { (other, taken) };
+        let is_cold = self.graph[self.state.block].is_cold;
+        (self.graph[taken].is_cold, self.graph[other].is_cold) = (is_cold, is_cold);
+        self.graph[self.state.block].end = End::Branch { condition, yes, no };
+        let mut rest = self.state.clone();
+        (self.state.block, rest.block) = (taken, other);
+        self.assume(condition, expected);
+        build(self);
+        self.state = rest;
+        self.assume(condition, !expected);
+        Some(())
+    }
+
+    /// Goes on where a condition holds. Elsewhere it calls the slow path if the operation is not to
+    /// exit, and exits otherwise.
+    #[must_use]
+    pub fn require(&mut self, condition: Value, reason: Reason) -> Option<()> {
+        if self.seen().avoids_exits {
+            return self.when(condition, false, Builder::slow);
+        }
+        self.guard(condition, true, reason);
+        Some(())
+    }
+
+    /// Goes on where a condition is as expected, and elsewhere takes a jump.
+    #[must_use]
+    pub fn unless_else(&mut self, condition: Value, expected: bool, jump: Jump) -> Option<()> {
+        match self.why_not_built(jump.to) {
+            Some(reason) if self.graph.as_constant(condition).is_none() => {
+                self.guard(condition, expected, reason);
+                Some(())
+            }
+            _ => self.when(condition, !expected, |builder| builder.go_to(jump)),
+        }
+    }
+
+    /// Ends the path with a jump if a condition is as expected, and otherwise at the next operation.
+    pub fn branch(&mut self, condition: Value, expected: bool, jump: Jump) {
+        let (expected, first, second) = match self.why_not_built(jump.to) {
+            Some(_) => (!expected, self.ahead(1), jump),
+            None => (expected, jump, self.ahead(1)),
+        };
+        if self.unless_else(condition, expected, second).is_some() {
+            self.go_to(first);
+        }
+    }
+}

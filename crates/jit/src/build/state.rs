@@ -1,0 +1,124 @@
+//! What the builder knows at one point of one path, and snapshots of that.
+
+use cheney_slots::{OperationIndex, Slot};
+
+use super::Builder;
+use crate::Site;
+use crate::ir::{
+    BlockId, Frame, Headers, Hoisting, Op, Snapshot, SnapshotId, Type, Value, Virtual,
+};
+
+/// Older facts are forgotten, so that looking one up stays quick.
+const MOST_FACTS: usize = 48;
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    /// Where the next instruction goes.
+    pub block: BlockId,
+    /// The slots of all the activations. A dead one holds nothing.
+    pub slots: Vec<Option<Value>>,
+    pub facts: Vec<Fact>,
+    pub virtuals: Vec<Virtual>,
+    /// The virtual objects that this operation has made, each with the object that it became.
+    pub made: Vec<(Value, Value)>,
+    /// The latest snapshot, unless there has been an effect since.
+    pub snapshot: Option<SnapshotId>,
+    /// The fuel that has been used, and not yet taken from the register.
+    pub owed: u32,
+}
+
+/// What a check has shown of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fact {
+    /// The value's origin.
+    pub about: Value,
+    /// The same value as a number, a character, an address or a constant.
+    pub refined: Value,
+    /// For an object, the headers that it may have.
+    pub headers: Option<Headers>,
+}
+
+impl State {
+    /// After something that may have given any instance a new field.
+    pub fn forget_shapes(&mut self) {
+        self.facts.retain(|fact| !fact.headers.is_some_and(|set| set.may_change));
+    }
+
+    pub fn set(&mut self, slot: u32, value: Value) {
+        self.slots.resize(self.slots.len().max(slot as usize + 1), None);
+        self.slots[slot as usize] = Some(value);
+    }
+}
+
+impl Builder<'_> {
+    pub fn get(&self, slot: Slot) -> Value {
+        self.state.slots[(self.frame().base + slot.0) as usize].expect("only live slots are read")
+    }
+
+    pub fn set(&mut self, slot: Slot, value: Value) {
+        let value = self.current(value);
+        self.state.set(self.frame().base + slot.0, value);
+    }
+
+    /// Empties the slots that are dead at an operation.
+    pub fn drop_dead_slots(&mut self, at: OperationIndex) {
+        let frame = self.activations.last().expect("something is being built");
+        let (site, slots) = (frame.function.code.site(at), &mut self.state.slots);
+        slots.resize((frame.base + site.depth) as usize, None);
+        for put_off in site.put_off.iter().filter(|put_off| put_off.slot.0 < site.depth) {
+            slots[(frame.base + put_off.slot.0) as usize] = None;
+        }
+    }
+
+    /// Adds an instruction to the current block. Any virtual object that it uses is made first.
+    pub fn emit(&mut self, op: Op, of_type: Type, args: &[Value]) -> Value {
+        let args: crate::ir::Values = args.iter().map(|&arg| self.real(arg)).collect();
+        let value = self.graph.add(op, of_type, &args, self.site());
+        self.graph[value].snapshot = self.state.snapshot;
+        if self.seen().avoids_hoisting {
+            self.graph[value].hoisting = Hoisting::Refused;
+        }
+        self.graph[self.state.block].body.push(value);
+        if (op.writes().is_some() && op != Op::Grow) || op.leaves_frames() {
+            self.state.snapshot = None;
+        }
+        value
+    }
+
+    /// Makes the current state the place for guards to exit to, at an operation of this activation.
+    pub fn take_snapshot(&mut self, at: OperationIndex) {
+        let frames = self.activations.iter().enumerate().map(|(depth, frame)| {
+            let index = if depth + 1 == self.activations.len() { at } else { frame.at };
+            let site = Site { function: frame.id, index };
+            Frame { site, address: self.program.address(site), base: frame.base }
+        });
+        let slots = (0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?)));
+        let (frames, slots) = (frames.collect(), slots.collect());
+        self.state.virtuals = self.reachable_virtuals(&self.state);
+        let (virtuals, owed) = (self.state.virtuals.clone(), self.state.owed);
+        self.state.snapshot = Some(SnapshotId(self.graph.snapshots.len() as u32));
+        self.graph.snapshots.push(Snapshot { frames, slots, virtuals, owed });
+    }
+
+    /// Records that a value has been checked, and gives its refined form.
+    pub fn learn(&mut self, refined: Value, headers: Option<Headers>) -> Value {
+        let (about, facts) = (self.graph.origin(refined), &mut self.state.facts);
+        facts.retain(|fact| fact.about != about);
+        if facts.len() >= MOST_FACTS {
+            facts.remove(0);
+        }
+        facts.push(Fact { about, refined, headers });
+        refined
+    }
+
+    pub fn fact_in(&self, state: &State, value: Value) -> Option<Fact> {
+        let about = self.graph.origin(value);
+        state.facts.iter().rfind(|fact| fact.about == about).copied()
+    }
+
+    /// The most telling form that a value has on this path.
+    pub fn refined(&self, value: Value) -> Value {
+        let value = self.current(value);
+        self.fact_in(&self.state, value).map_or(value, |fact| fact.refined)
+    }
+}

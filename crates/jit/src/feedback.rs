@@ -1,0 +1,167 @@
+//! What the VM saw when it watched an operation run. Nothing here needs to be true: the code that
+//! is made from it checks whatever it relies on.
+
+use smallvec::SmallVec;
+
+use crate::ir::Interval;
+
+/// A set of kinds of value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Kinds(u16);
+
+impl Kinds {
+    /// A whole number from 0 to 2²⁴, which leaves it room to grow within 31 bits.
+    const SMALL: Kinds = Kinds(1);
+    const UNSIGNED: Kinds = Kinds(1 << 1);
+    const LARGE: Kinds = Kinds(1 << 2);
+    const SMALL_NEGATIVE: Kinds = Kinds(1 << 3);
+    const LARGE_NEGATIVE: Kinds = Kinds(1 << 4);
+    /// Any other number but NaN, which includes `-0` and whatever is past 2⁵³.
+    const FRACTION: Kinds = Kinds(1 << 5);
+    pub(crate) const NAN: Kinds = Kinds(1 << 6);
+    /// `nil`.
+    pub const NIL: Kinds = Kinds(1 << 7);
+    /// `true` or `false`.
+    pub const BOOLEAN: Kinds = Kinds(1 << 8);
+    /// A string of one ASCII character.
+    pub const CHARACTER: Kinds = Kinds(1 << 9);
+    /// Any other string on which work costs no fuel.
+    pub const SHORT_TEXT: Kinds = Kinds(1 << 10);
+    /// A longer string.
+    pub const LONG_TEXT: Kinds = Kinds(1 << 11);
+    /// Goes with the kind of a string that is not all ASCII.
+    pub const NOT_ASCII: Kinds = Kinds(1 << 12);
+    /// Any other object.
+    pub const OBJECT: Kinds = Kinds(1 << 13);
+
+    pub(crate) const NEGATIVE: Kinds = Kinds::SMALL_NEGATIVE.or(Kinds::LARGE_NEGATIVE);
+    const WHOLE: Kinds = Kinds::SMALL.or(Kinds::UNSIGNED).or(Kinds::LARGE).or(Kinds::NEGATIVE);
+    pub(crate) const NUMBER: Kinds = Kinds::WHOLE.or(Kinds::FRACTION).or(Kinds::NAN);
+    pub(crate) const CHEAP_TEXT: Kinds =
+        Kinds::CHARACTER.or(Kinds::SHORT_TEXT).or(Kinds::NOT_ASCII);
+    pub(crate) const TEXT: Kinds = Kinds::CHEAP_TEXT.or(Kinds::LONG_TEXT);
+    pub(crate) const REFERENCE: Kinds = Kinds::TEXT.or(Kinds::OBJECT);
+
+    /// The kind of a number.
+    pub fn of_number(number: f64) -> Kinds {
+        match Interval::of_number(number).map(|it| it.low) {
+            None if number.is_nan() => Kinds::NAN,
+            None => Kinds::FRACTION,
+            Some(0..0x100_0000) => Kinds::SMALL,
+            Some(0x100_0000..0x1_0000_0000) => Kinds::UNSIGNED,
+            Some(0x1_0000_0000..) => Kinds::LARGE,
+            Some(-0x100_0000..0) => Kinds::SMALL_NEGATIVE,
+            Some(_) => Kinds::LARGE_NEGATIVE,
+        }
+    }
+
+    /// The kinds that are in either set.
+    #[must_use]
+    pub const fn or(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
+
+    pub(crate) fn and(self, other: Kinds) -> Kinds {
+        Kinds(self.0 & other.0)
+    }
+
+    /// Adds some kinds, and tells whether any was new.
+    pub fn add(&mut self, other: Kinds) -> bool {
+        std::mem::replace(self, self.or(other)) != *self
+    }
+
+    pub(crate) fn has_any(self, other: Kinds) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// Whether something was seen, and nothing but these.
+    pub(crate) fn is_only(self, other: Kinds) -> bool {
+        self.0 != 0 && self.0 & !other.0 == 0
+    }
+
+    /// The interval to expect, if every number was whole.
+    pub(crate) fn interval(self) -> Option<Interval> {
+        let numbers = self.and(Kinds::NUMBER);
+        let choices = [
+            (Kinds::SMALL, Interval::NATURAL),
+            (Kinds::SMALL.or(Kinds::UNSIGNED), Interval::UNSIGNED),
+            (Kinds::SMALL.or(Kinds::SMALL_NEGATIVE), Interval::SIGNED),
+            (Kinds::SMALL.or(Kinds::UNSIGNED).or(Kinds::LARGE), Interval::EXACT_NATURAL),
+            (Kinds::WHOLE, Interval::EXACT),
+        ];
+        choices.into_iter().find(|&(kinds, _)| numbers.is_only(kinds)).map(|(_, found)| found)
+    }
+}
+
+/// The first few headers that some objects had.
+#[derive(Clone, Debug, Default)]
+pub struct SeenHeaders {
+    first: SmallVec<[u32; 4]>,
+    is_crowded: bool,
+}
+
+impl SeenHeaders {
+    const MOST: usize = 8;
+
+    /// Records a header, and tells whether that changed anything.
+    pub fn add(&mut self, header: u32) -> bool {
+        if self.is_crowded || self.first.contains(&header) {
+            return false;
+        }
+        self.is_crowded = self.first.len() == SeenHeaders::MOST;
+        if !self.is_crowded {
+            self.first.push(header);
+        }
+        true
+    }
+
+    /// All of them, unless there were too many.
+    pub(crate) fn all(&self) -> Option<&[u32]> {
+        (!self.is_crowded).then_some(&self.first)
+    }
+}
+
+impl std::ops::Deref for SeenHeaders {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        &self.first
+    }
+}
+
+/// What one operation was seen to do, and what went wrong with the code that was made for it.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    /// How many times it was seen to run. The VM stops counting after a few dozen.
+    pub runs: u8,
+    /// Its first two operands, and then all the rest together.
+    pub operands: [Kinds; 3],
+    /// The result of arithmetic, or the numbers that make up the range which a loop is over.
+    pub result: Kinds,
+    /// The object that decides what it does.
+    pub headers: SeenHeaders,
+    /// What it has called, where that was in a field or in a module.
+    pub closures: SeenHeaders,
+    /// Which entry of a map had its key, if that key was the very same object each time.
+    pub entry: Option<u8>,
+    /// At the head of a loop, the frame's slots.
+    pub slots: Box<[Kinds]>,
+    /// Its numbers did not stay whole, or within 2⁵³.
+    pub avoids_integers: bool,
+    /// Its checks failed when they were made before its loop.
+    pub avoids_hoisting: bool,
+    /// Its checks kept failing with nothing new to learn, so it must call its slow path instead.
+    pub avoids_exits: bool,
+}
+
+impl Observed {
+    /// Whether it ran too seldom to be worth inlining or hoisting.
+    pub(crate) fn is_rare(&self) -> bool {
+        self.runs < 2
+    }
+
+    /// The interval to expect of some of its numbers, if they can be integers.
+    pub(crate) fn interval(&self, kinds: Kinds) -> Option<Interval> {
+        kinds.interval().filter(|_| !self.avoids_integers)
+    }
+}

@@ -1,0 +1,50 @@
+//! Checks that a graph is well formed. Builds with debug assertions do so after each pass.
+
+use super::{BlockId, End, Graph, Op, Type, Value};
+
+/// Gives the first fault that it finds.
+pub fn verify(graph: &Graph) -> Result<(), String> {
+    let flow = graph.flow();
+    let mut defined_in: Vec<Option<u32>> = vec![None; graph.instructions.len()];
+    for &id in flow.order() {
+        let block = &graph[BlockId(id)];
+        let check = |value: Value, defined_in: &[Option<u32>]| {
+            let is_everywhere = matches!(graph[value].op, Op::Constant(_) | Op::Virtual);
+            let is_here = defined_in[value.0 as usize].is_some_and(|at| flow.dominates(at, id));
+            (is_everywhere || is_here)
+                .then_some(())
+                .ok_or_else(|| format!("b{id} uses v{} where it may not have been made", value.0))
+        };
+        for &value in block.phis.iter().chain(&block.body) {
+            let saved = graph.snapshot_used_by(value).into_iter().flat_map(|it| it.values());
+            let mut used = graph[value].args.iter().copied().chain(saved);
+            used.try_for_each(|used| check(used, &defined_in))?;
+            if graph[value].args.iter().any(|&arg| graph[arg].op == Op::Virtual) {
+                return Err(format!("v{} uses an object that has not been made", value.0));
+            }
+            defined_in[value.0 as usize] = Some(id);
+        }
+        block.end.args().iter().try_for_each(|&used| check(used, &defined_in))?;
+        if !ends_well(graph, BlockId(id)) {
+            return Err(format!("b{id} ends wrongly"));
+        }
+    }
+    Ok(())
+}
+
+fn ends_well(graph: &Graph, block: BlockId) -> bool {
+    let fits = |(&phi, &arg): (&Value, &Value)| match (graph[phi].of_type, graph[arg].of_type) {
+        (Type::Word, _) | (Type::Float, Type::Int) => true,
+        (wanted, given) => wanted == given,
+    };
+    match &graph[block].end {
+        End::Jump { to, args, .. } => {
+            graph[*to].phis.len() == args.len() && graph[*to].phis.iter().zip(args).all(fits)
+        }
+        End::Branch { condition, .. } => graph[*condition].of_type == Type::Bool,
+        End::Return { .. } => true,
+        End::Left => {
+            graph[block].body.last().is_some_and(|&it| matches!(graph[it].op, Op::Exit(_)))
+        }
+    }
+}

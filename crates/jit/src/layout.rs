@@ -1,0 +1,182 @@
+//! Where machine code finds things: the VM describes itself with a [`Layout`].
+//!
+//! # Calling a unit
+//!
+//! Each unit is a function `(machine, frame, calls, fuel, descriptor) -> (result, fuel)`, by the
+//! System V convention on x86-64 and the standard one on AArch64. `frame` is the address of slot 0,
+//! and `calls` is where the next return address goes. A result of [`LEFT`] means that the function
+//! has not returned: its state is in the machine, for the interpreter to go on from.
+
+/// What a reference has above its address.
+pub const TAG: u64 = 0x7FFF << 48;
+/// The word for `nil`.
+pub const NIL: u64 = u64::MAX;
+/// The word for `false`. That for `true` is one less.
+pub const FALSE: u64 = u64::MAX - 1;
+/// A word that is no value. It marks a removed key, and what a helper could not do.
+pub const ABSENT: u64 = u64::MAX - 3;
+/// What a unit gives when it has left its frame to the interpreter.
+pub const LEFT: u64 = ABSENT;
+/// What the helper that stores in a map gives when the map is full.
+pub const FULL: u64 = ABSENT - 1;
+
+/// The most that the helper which joins two strings allocates.
+pub const MOST_JOINED_BYTES: u32 = 88;
+
+/// The number of slots that a short object's header gives it.
+pub(crate) fn short_slots(header: u32) -> usize {
+    usize::from(header as u8 >> 1)
+}
+
+pub(crate) fn is_long(header: u32) -> bool {
+    header as u8 == u8::MAX
+}
+
+/// The number of lookups in the VM's table.
+pub const LOOKUPS: usize = 1 << LOOKUP_BITS;
+pub(crate) const LOOKUP_BITS: u32 = 11;
+pub(crate) const LOOKUP_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// What an operation found for a header: the word of a field, or the descriptor of a method with
+/// the cell of its class above that.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Lookup {
+    tag: u64,
+    found: u64,
+}
+
+impl Lookup {
+    /// A lookup, and its place in the table.
+    pub fn new(key: u32, header: u32, found: u64) -> (usize, Lookup) {
+        let tag = u64::from(key) << 32 | u64::from(header);
+        let place = tag.wrapping_mul(LOOKUP_MULTIPLIER) >> (u64::BITS - LOOKUP_BITS);
+        (place as usize, Lookup { tag, found })
+    }
+}
+
+/// How machine code calls the function that has some descriptor.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Entry {
+    /// The address of a unit, or of something that is called in the same way.
+    pub code: usize,
+    /// Its number of parameters, if its closures may be called through this entry.
+    pub arity: u64,
+}
+
+/// All that machine code knows of the VM.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs, reason = "each type explains itself")]
+pub struct Layout {
+    pub machine: MachineLayout,
+    pub objects: ObjectLayout,
+    pub helpers: Helpers,
+}
+
+/// What differs from one VM to another.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Whether a store of a reference needs the generational barrier.
+    pub has_nursery: bool,
+    /// Whether every write to an object must be logged if the object has a replica.
+    pub has_replicas: bool,
+    /// For tests: each guard also counts down [`MachineLayout::countdown`], and fails at zero.
+    pub forces_exits: bool,
+    /// Whether to keep the text of the code after each pass.
+    pub shows_passes: bool,
+}
+
+/// Offsets in bytes from the start of the machine, each of a 64-bit word.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs, reason = "the collector documents its own")]
+pub struct MachineLayout {
+    pub free: i32,
+    pub limit: i32,
+    pub young_first: i32,
+    pub young_bytes: i32,
+    pub remembered_next: i32,
+    pub remembered_end: i32,
+    pub log_next: i32,
+    pub log_end: i32,
+    pub cells: i32,
+    /// A frame must start below this.
+    pub frames_end: i32,
+    /// A return address must go below this.
+    pub calls_end: i32,
+    /// A unit that calls must start with the native stack above this.
+    pub native_end: i32,
+    /// The address of an [`Entry`] for each descriptor, and how many there are.
+    pub entries: i32,
+    pub entry_count: i32,
+    /// The address of the table of [`Lookup`]s.
+    pub lookups: i32,
+    /// Where a service leaves the fuel, which is negative if the unit must return [`LEFT`].
+    pub answer: i32,
+    pub countdown: i32,
+}
+
+/// The headers of the fixed kinds, and the indexes of their words.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs, reason = "the VM's file for each kind documents it")]
+pub struct ObjectLayout {
+    pub text: u32,
+    pub prefix: u32,
+    pub list: u32,
+    pub array: u32,
+    pub bytes: u32,
+    pub map: u32,
+    pub table: u32,
+    pub variable_box: u32,
+    pub range: u32,
+    /// The first slot of a long object.
+    pub first_item: u32,
+    pub prefix_buffer: u32,
+    pub text_size: u32,
+    pub text_bytes: u32,
+    /// Lists and bytes both have these two.
+    pub list_storage: u32,
+    pub list_length: u32,
+    /// The room that an empty list starts with.
+    pub first_capacity: u32,
+    pub map_table: u32,
+    pub map_length: u32,
+    pub map_used: u32,
+    pub map_first_live: u32,
+    pub map_additions: u32,
+    pub range_start: u32,
+    pub range_step: u32,
+    pub range_length: u32,
+}
+
+/// The addresses of the VM's functions that machine code calls.
+///
+/// The first four take `(machine, frame, calls, fuel, point)`. A *point* is the unit's number, above
+/// 32 bits that hold the index of one of its guards, services or calls.
+#[derive(Clone, Debug, Default)]
+pub struct Helpers {
+    /// Takes a guard's exit.
+    pub exit: usize,
+    /// Does a service, and leaves its answer in the machine.
+    pub serve: usize,
+    /// Runs an operation, and gives the index of the next one or [`LEFT`], and the fuel.
+    pub slow: usize,
+    /// Also takes what a callee gave. Gives the call's result or [`LEFT`], and the fuel.
+    pub finish_call: usize,
+    /// `(machine, map, key, missing)`. Gives the value, or [`ABSENT`].
+    pub get_entry: usize,
+    /// `(machine, map, key, value)`. Gives zero, [`FULL`] or [`ABSENT`].
+    pub set_entry: usize,
+    /// `(left, right, is_order)`. Gives -1, 0 or 1, or [`ABSENT`].
+    pub compare_objects: usize,
+    /// `(machine, left, right)`. Gives the address of a short string, or zero.
+    pub join: usize,
+    /// `(x, y, function)`. Calls a function of two doubles.
+    pub numeric: usize,
+    /// The language's `%`, as such a function.
+    pub modulo: usize,
+    /// `(machine, slot)`. Adds a slot to a remembered set that is nearly full.
+    pub remember: usize,
+    /// `(machine, object, word)`. Adds a write to a log that is nearly full.
+    pub log: usize,
+}

@@ -1,0 +1,121 @@
+//! Comparisons, and tests of what a value is.
+
+use cheney_slots::Comparison;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+
+use super::Lowering;
+use crate::Reason;
+use crate::ir::{Op, Type, Value};
+use crate::layout::{ABSENT, FALSE, TAG};
+
+/// The low byte of the header of every long object.
+const LONG: i64 = 0xFF;
+
+impl Lowering<'_> {
+    pub fn test(&mut self, op: Op, args: &[Value]) -> clif::Value {
+        let (first, last) = (args[0], args[args.len() - 1]);
+        match op {
+            Op::Compare(comparison) => self.compare(comparison, first, last),
+            Op::Same => {
+                let are_addresses = args.iter().all(|&arg| self.graph[arg].of_type == Type::Object);
+                let [x, y] = [first, last]
+                    .map(|it| if are_addresses { self.get(it) } else { self.word(it) });
+                self.out.ins().icmp(IntCC::Equal, x, y)
+            }
+            Op::Below => {
+                let (count, length) = (self.word(first), self.get(last));
+                self.out.ins().icmp(IntCC::UnsignedLessThan, count, length)
+            }
+            Op::Truthy => self.word_is(first, IntCC::UnsignedLessThan, FALSE),
+            Op::IsObject => self.word_is(first, IntCC::SignedGreaterThanOrEqual, TAG),
+            Op::IsImmediate => self.word_is(first, IntCC::UnsignedGreaterThan, ABSENT),
+            Op::IsNumber => {
+                let double = self.double(first);
+                self.out.ins().fcmp(FloatCC::Ordered, double, double)
+            }
+            Op::Not => {
+                let truth = self.get(first);
+                self.out.ins().bxor_imm_u(truth, 1)
+            }
+            Op::Both => {
+                let (x, y) = (self.get(first), self.get(last));
+                self.out.ins().band(x, y)
+            }
+            Op::IsIn(set) => {
+                let header = self.get(first);
+                let header = self.out.ins().ireduce(I32, header);
+                self.is_in(header, &self.graph[set])
+            }
+            Op::IsPlain => {
+                let header = self.get(first);
+                let size = self.out.ins().band_imm_u(header, LONG);
+                let is_short = self.out.ins().icmp_imm_u(IntCC::NotEqual, size, LONG);
+                let is_no_text = self.out.ins().icmp_imm_u(
+                    IntCC::NotEqual,
+                    header,
+                    i64::from(self.layout.objects.prefix),
+                );
+                self.out.ins().band(is_short, is_no_text)
+            }
+            Op::CompareObjects { is_order } => {
+                let args = [self.word(first), self.word(last), self.int(is_order.into())];
+                let sign = self.call_helper(self.layout.helpers.compare_objects, &args, &[I64])[0];
+                self.guard_compared(IntCC::NotEqual, sign, ABSENT as i64, Reason::Unusual);
+                sign
+            }
+            _ => unreachable!("it is no such instruction"),
+        }
+    }
+
+    fn word_is(&mut self, value: Value, order: IntCC, other: u64) -> clif::Value {
+        let word = self.word(value);
+        self.out.ins().icmp_imm_s(order, word, other as i64)
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> clif::Value {
+        let (of_integers, of_doubles) = match comparison {
+            Comparison::Equal => (IntCC::Equal, FloatCC::Equal),
+            Comparison::NotEqual => (IntCC::NotEqual, FloatCC::NotEqual),
+            Comparison::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
+            Comparison::LessEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+            Comparison::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+            Comparison::GreaterEqual => {
+                (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual)
+            }
+        };
+        if let (Type::Int, Type::Int) | (Type::Char, Type::Char) =
+            (self.graph[left].of_type, self.graph[right].of_type)
+        {
+            let (x, y) = (self.get(left), self.get(right));
+            return self.out.ins().icmp(of_integers, x, y);
+        }
+        let (x, y) = (self.double(left), self.double(right));
+        self.out.ins().fcmp(of_doubles, x, y)
+    }
+
+    /// Whether a 32-bit header is among some, which are in rising order. It never branches.
+    pub fn is_in(&mut self, header: clif::Value, headers: &[u32]) -> clif::Value {
+        // A descriptor goes with one header, and those of related shapes are usually close together.
+        let (first, last) = (headers[0] >> 8, headers[headers.len() - 1] >> 8);
+        if headers.len() > 2 && last - first < 63 {
+            let members =
+                headers.iter().fold(0, |bits, header| bits | 1 << ((header >> 8) - first));
+            let (header, members, past) =
+                (self.out.ins().uextend(I64, header), self.int(members), self.int(63));
+            let descriptor = self.out.ins().ushr_imm_u(header, 8);
+            let distance = self.out.ins().iadd_imm_s(descriptor, -i64::from(first));
+            let distance = self.out.ins().umin(distance, past);
+            let shifted = self.out.ins().ushr(members, distance);
+            let bit = self.out.ins().band_imm_u(shifted, 1);
+            return self.out.ins().icmp_imm_u(IntCC::NotEqual, bit, 0);
+        }
+        let mut any = None;
+        for &wanted in headers {
+            let is_it = self.out.ins().icmp_imm_u(IntCC::Equal, header, i64::from(wanted));
+            any = Some(any.map_or(is_it, |any| self.out.ins().bor(any, is_it)));
+        }
+        any.expect("a set is never empty")
+    }
+}

@@ -1,0 +1,232 @@
+//! Guards, and the exits that they lead to.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
+
+use super::Lowering;
+use super::values::{TRUSTED, offset};
+use crate::ir::{Hoisting, Interval, Op, Type, Value};
+use crate::layout::{ABSENT, LEFT, TAG};
+use crate::{Guard, Reason};
+
+/// Adding this to a small whole double leaves that integer in the low bits of the sum.
+const ALIGNER: f64 = (3_u64 << 51) as f64;
+
+impl Lowering<'_> {
+    /// The block that a guard of the instruction in hand goes to when it fails.
+    pub fn failure(&mut self, reason: Reason) -> clif::Block {
+        let (instruction, plan) = (&self.graph[self.current], &self.input.plans.of[&self.current]);
+        let (exit, code) = *self.exits.entry((&plan.exit, &plan.saved)).or_insert_with(|| {
+            self.compiled.exits.push(plan.exit.clone());
+            (self.compiled.exits.len() as u32 - 1, self.out.create_block())
+        });
+        let is_hoisted = instruction.hoisting == Hoisting::Done;
+        self.compiled.guards.push(Guard { site: instruction.site, reason, is_hoisted, exit });
+        let failure = self.cold_block();
+        self.failures.push((failure, code));
+        failure
+    }
+
+    pub fn guard_that(&mut self, condition: clif::Value, expected: bool, reason: Reason) {
+        let failure = self.failure(reason);
+        self.go_on_if(condition, expected, failure);
+    }
+
+    pub fn guard(&mut self, condition: clif::Value, reason: Reason) {
+        self.guard_that(condition, true, reason);
+    }
+
+    pub fn guard_compared(&mut self, order: IntCC, value: clif::Value, with: i64, reason: Reason) {
+        let condition = self.out.ins().icmp_imm_s(order, value, with);
+        self.guard(condition, reason);
+    }
+
+    /// Guards that an integer which lies in one interval also lies in another.
+    pub fn guard_within(
+        &mut self,
+        value: clif::Value,
+        known: Interval,
+        wanted: Interval,
+        reason: Reason,
+    ) {
+        match (known.low < wanted.low, known.high > wanted.high) {
+            (false, false) => {}
+            (true, false) => {
+                self.guard_compared(IntCC::SignedGreaterThanOrEqual, value, wanted.low, reason)
+            }
+            (false, true) => {
+                self.guard_compared(IntCC::SignedLessThanOrEqual, value, wanted.high, reason)
+            }
+            (true, true) => {
+                let above = self.out.ins().iadd_imm_s(value, -wanted.low);
+                self.guard_compared(
+                    IntCC::UnsignedLessThanOrEqual,
+                    above,
+                    wanted.high - wanted.low,
+                    reason,
+                );
+            }
+        }
+    }
+
+    /// For tests, fails before the instruction in hand when the countdown ends, if it can exit.
+    pub fn force_exit(&mut self) {
+        let has_exit =
+            self.input.plans.of.get(&self.current).is_some_and(|it| !it.exit.frames.is_empty());
+        let is_entry = self.graph[self.current].op == Op::Poll { is_entry: true };
+        if self.input.options.forces_exits && has_exit && !is_entry {
+            let before = self.field(self.layout.machine.countdown);
+            let after = self.out.ins().iadd_imm_s(before, -1);
+            self.out.ins().store(TRUSTED, after, self.machine, self.layout.machine.countdown);
+            self.guard_compared(IntCC::NotEqual, after, 0, Reason::Forced);
+        }
+    }
+
+    /// Saves values just above the unit's frames, as they are held.
+    pub fn save(&mut self, values: &[Value]) {
+        for (slot, &value) in (self.graph.extent..).zip(values) {
+            let held = self.get(value);
+            let held =
+                if self.register(value) == I8 { self.out.ins().uextend(I64, held) } else { held };
+            self.out.ins().store(TRUSTED, held, self.frame, offset(slot));
+            self.compiled.slots = self.compiled.slots.max(slot + 1);
+        }
+    }
+
+    /// The block that returns [`LEFT`].
+    pub fn left(&mut self) -> clif::Block {
+        let left = self.left.unwrap_or_else(|| self.cold_block());
+        *self.left.insert(left)
+    }
+
+    /// Each failure names its guard, each exit saves its values, and then all make one call.
+    pub fn finish_exits(&mut self) {
+        let mut exits: Vec<_> = std::mem::take(&mut self.exits).into_iter().collect();
+        exits.sort_unstable_by_key(|&(_, (index, _))| index);
+        let guards: Vec<_> =
+            exits.iter().map(|&(_, (_, code))| self.out.append_block_param(code, I64)).collect();
+        for (guard, (failure, code)) in std::mem::take(&mut self.failures).into_iter().enumerate() {
+            self.enter(failure);
+            let point = self.point(guard);
+            self.out.ins().jump(code, &[BlockArg::Value(point)]);
+        }
+        if !exits.is_empty() {
+            let common = self.cold_block();
+            let point = self.out.append_block_param(common, I64);
+            for (((_, saved), (_, code)), guard) in exits.into_iter().zip(guards) {
+                self.enter(code);
+                self.out.set_cold_block(code);
+                self.save(saved);
+                self.out.ins().jump(common, &[BlockArg::Value(guard)]);
+            }
+            self.enter(common);
+            let (args, left) = (self.helper_args(point), self.left());
+            self.call_helper(self.layout.helpers.exit, &args, &[]);
+            self.out.ins().jump(left, &[]);
+        }
+        if let Some(left) = self.left {
+            self.enter(left);
+            let nothing = self.int(LEFT as i64);
+            self.out.ins().return_(&[nothing, nothing]);
+        }
+    }
+
+    /// The instructions that check a value and give it in another form.
+    pub fn checked(&mut self, op: Op, args: &[Value]) -> clif::Value {
+        match op {
+            Op::Number { allows_nan } => self.number(args[0], allows_nan),
+            Op::Integer => self.integer(args[0], self.graph.interval(self.current)),
+            Op::Low32 => {
+                let double = self.double(args[0]);
+                let whole = self.out.ins().fcvt_to_sint_sat(I64, double);
+                let back = self.out.ins().fcvt_from_sint(F64, whole);
+                let is_whole = self.out.ins().fcmp(FloatCC::Equal, back, double);
+                self.guard(is_whole, Reason::Unusual);
+                self.guard_compared(IntCC::NotEqual, whole, i64::MAX, Reason::Unusual);
+                self.low_half(whole)
+            }
+            Op::Character => {
+                let objects = &self.layout.objects;
+                let text = self.object_with(args[0], &[objects.text], Reason::NotCharacter);
+                let size = self.load(text, offset(objects.text_size));
+                self.guard_compared(IntCC::Equal, size, 1 << 32 | 1, Reason::NotCharacter);
+                self.out.ins().uload8(I64, TRUSTED, text, offset(objects.text_bytes))
+            }
+            Op::Check(set) => self.object_with(args[0], &self.graph[set], Reason::WrongHeader),
+            Op::Index { wraps } => {
+                let (mut index, length) = (self.get(args[0]), self.get(args[1]));
+                if wraps && self.graph.interval(args[0]).low < 0 {
+                    let sign = self.out.ins().sshr_imm_u(index, 63);
+                    let extra = self.out.ins().band(sign, length);
+                    index = self.out.ins().iadd(index, extra);
+                }
+                let is_below = self.out.ins().icmp(IntCC::UnsignedLessThan, index, length);
+                self.guard(is_below, Reason::OutOfRange);
+                index
+            }
+            _ => unreachable!("it is no such instruction"),
+        }
+    }
+
+    fn number(&mut self, value: Value, allows_nan: bool) -> clif::Value {
+        let double = self.double(value);
+        if allows_nan {
+            let word = self.word(value);
+            self.guard_compared(IntCC::SignedLessThan, word, TAG as i64, Reason::NotNumber);
+            self.guard_compared(IntCC::UnsignedLessThan, word, ABSENT as i64, Reason::NotNumber);
+        } else {
+            let is_number = self.out.ins().fcmp(FloatCC::Ordered, double, double);
+            self.guard(is_number, Reason::NotNumber);
+        }
+        double
+    }
+
+    /// Converts, converts back, and compares the bits. That refuses fractions, `-0` and whatever is
+    /// no number all at once, and also what is out of bounds if only the low bits were taken.
+    fn integer(&mut self, value: Value, wanted: Interval) -> clif::Value {
+        let (double, word) = (self.double(value), self.word(value));
+        let is_narrow = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED].contains(&wanted);
+        let whole = if is_narrow {
+            let aligner = self.out.ins().f64const(ALIGNER);
+            let sum = self.out.ins().fadd(double, aligner);
+            let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), sum);
+            let low = self.out.ins().ireduce(I32, bits);
+            match wanted {
+                Interval::SIGNED => self.out.ins().sextend(I64, low),
+                Interval::UNSIGNED => self.out.ins().uextend(I64, low),
+                _ => self.out.ins().band_imm_u(bits, wanted.high),
+            }
+        } else {
+            self.out.ins().fcvt_to_sint_sat(I64, double)
+        };
+        let back = self.out.ins().fcvt_from_sint(F64, whole);
+        let back = self.out.ins().bitcast(I64, MemFlagsData::new(), back);
+        let is_same = self.out.ins().icmp(IntCC::Equal, back, word);
+        self.guard(is_same, Reason::NotInteger);
+        if !is_narrow {
+            self.guard_within(
+                whole,
+                Interval { low: i64::MIN, high: i64::MAX },
+                wanted,
+                Reason::NotInteger,
+            );
+        }
+        whole
+    }
+
+    fn object_with(&mut self, value: Value, headers: &[u32], reason: Reason) -> clif::Value {
+        let object = if self.graph[value].of_type == Type::Object {
+            self.get(value)
+        } else {
+            let (word, tag) = (self.word(value), self.int(TAG as i64));
+            let is_object = self.out.ins().icmp(IntCC::SignedGreaterThanOrEqual, word, tag);
+            self.guard(is_object, reason);
+            self.out.ins().isub(word, tag)
+        };
+        let header = self.out.ins().load(I32, TRUSTED, object, 0);
+        let is_in = self.is_in(header, headers);
+        self.guard(is_in, reason);
+        object
+    }
+}

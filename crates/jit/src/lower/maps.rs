@@ -1,0 +1,81 @@
+//! Maps. A helper does the hashing, unless the key is found where it was when it was watched, as the
+//! keys of maps that serve as records are.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
+
+use super::Lowering;
+use super::values::{TRUSTED, offset};
+use crate::ir::Value;
+use crate::layout::{ABSENT, FULL, TAG};
+use crate::{Reason, Request};
+
+impl Lowering<'_> {
+    /// Goes on if an entry's key has the very bits of a value, and otherwise to another block. Gives
+    /// the map's table and the word of it that holds that entry's value.
+    fn at_entry(
+        &mut self,
+        map: Value,
+        key: Value,
+        entry: u8,
+        other: clif::Block,
+    ) -> (clif::Value, u32) {
+        let (objects, map) = (&self.layout.objects, self.address(map));
+        let used = self.load(map, offset(objects.map_used));
+        let is_used = self.out.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, used, i64::from(entry));
+        self.go_on_if(is_used, true, other);
+        let (table, word) =
+            (self.load(map, offset(objects.map_table)), objects.first_item + 2 * u32::from(entry));
+        let table = self.out.ins().iadd_imm_s(table, (TAG as i64).wrapping_neg());
+        let (own, key) = (self.load(table, offset(word)), self.word(key));
+        let is_same = self.out.ins().icmp(IntCC::Equal, own, key);
+        self.go_on_if(is_same, true, other);
+        (table, word + 1)
+    }
+
+    fn call_on_map(&mut self, helper: usize, args: &[Value]) -> clif::Value {
+        let args = [self.machine, self.address(args[0]), self.word(args[1]), self.word(args[2])];
+        self.call_helper(helper, &args, &[I64])[0]
+    }
+
+    pub fn get_entry(&mut self, entry: Option<u8>, args: &[Value]) -> clif::Value {
+        let done = self.out.create_block();
+        if let Some(entry) = entry {
+            let hashing = self.cold_block();
+            let (table, word) = self.at_entry(args[0], args[1], entry, hashing);
+            let found = self.out.ins().load(I64, TRUSTED, table, offset(word));
+            self.out.ins().jump(done, &[BlockArg::Value(found)]);
+            self.enter(hashing);
+        }
+        let found = self.call_on_map(self.layout.helpers.get_entry, args);
+        self.guard_compared(IntCC::NotEqual, found, ABSENT as i64, Reason::Unusual);
+        self.out.ins().jump(done, &[BlockArg::Value(found)]);
+        let found = self.out.append_block_param(done, I64);
+        self.enter(done);
+        found
+    }
+
+    pub fn set_entry(&mut self, entry: Option<u8>, args: &[Value]) {
+        let (hashing, refused, done) =
+            (self.out.create_block(), self.cold_block(), self.out.create_block());
+        match entry {
+            Some(entry) => {
+                self.out.set_cold_block(hashing);
+                let (table, word) = self.at_entry(args[0], args[1], entry, hashing);
+                self.log(table, |it| it.int(word.into()));
+                self.store(table, offset(word), args[2]);
+                self.out.ins().jump(done, &[]);
+            }
+            None => drop(self.out.ins().jump(hashing, &[])),
+        }
+        self.out.switch_to_block(hashing);
+        let answer = self.call_on_map(self.layout.helpers.set_entry, args);
+        self.out.ins().brif(answer, refused, &[], done, &[]);
+        self.enter(refused);
+        self.guard_compared(IntCC::Equal, answer, FULL as i64, Reason::Unusual);
+        self.ask(Request::GrowMap(self.saved_slot(args[0])), hashing);
+        self.out.seal_block(hashing);
+        self.enter(done);
+    }
+}

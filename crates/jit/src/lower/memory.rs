@@ -1,0 +1,202 @@
+//! Reading, writing and making objects, by the protocols that the collector sets out.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+
+use super::Lowering;
+use super::values::{TRUSTED, WORD, offset};
+use crate::Reason;
+use crate::ir::{Op, Value};
+use crate::layout::{LOOKUP_BITS, LOOKUP_MULTIPLIER, TAG};
+
+/// The offset of the half of a header word that holds a hash, or names a replica.
+const UPPER_HALF: i32 = 4;
+/// The bytes in an entry of the VM's table of functions, and of lookups, as a shift.
+const PAIR: i64 = 4;
+
+impl Lowering<'_> {
+    pub fn read(&mut self, op: Op, args: &[Value]) -> clif::Value {
+        let (register, fields) = (self.register(self.current), &self.layout.machine);
+        let (base, word) = match op {
+            Op::Slot(slot) => (self.frame, slot),
+            Op::Global(cell) => (self.cells(), cell),
+            Op::Load(word, _) => (self.address(args[0]), word),
+            Op::Item(word, _) => (self.indexed(args), word),
+            Op::Cell => {
+                let (cells, cell) = (self.cells(), self.get(args[0]));
+                (self.word_at(cells, cell), 0)
+            }
+            Op::Header => {
+                let object = self.address(args[0]);
+                return self.out.ins().uload32(TRUSTED, object, 0);
+            }
+            Op::Byte(word, _) => {
+                let (object, index) = (self.address(args[0]), self.get(args[1]));
+                let byte = self.out.ins().iadd(object, index);
+                return self.out.ins().uload8(I64, TRUSTED, byte, offset(word));
+            }
+            Op::Storage => {
+                // A text has an extent where a prefix has its buffer, so both have a word to read.
+                let (text, objects) = (self.address(args[0]), &self.layout.objects);
+                let (header, buffer) = (
+                    self.out.ins().load(I32, TRUSTED, text, 0),
+                    self.load(text, offset(objects.prefix_buffer)),
+                );
+                let (is_prefix, buffer) =
+                    (self.is_in(header, &[objects.prefix]), self.untagged(buffer));
+                return self.out.ins().select(is_prefix, buffer, text);
+            }
+            Op::Lookup(key) => {
+                let header = self.get(args[0]);
+                let tag = self.out.ins().bor_imm_u(header, i64::from(key) << 32);
+                let mixed = self.out.ins().imul_imm_s(tag, LOOKUP_MULTIPLIER as i64);
+                let place = self.out.ins().ushr_imm_u(mixed, i64::from(u64::BITS - LOOKUP_BITS));
+                let lookup = self.pair(fields.lookups, place);
+                let (own, found, nothing) =
+                    (self.load(lookup, 0), self.load(lookup, WORD), self.int(0));
+                let is_it = self.out.ins().icmp(IntCC::Equal, own, tag);
+                return self.out.ins().select(is_it, found, nothing);
+            }
+            Op::Takes(count) => {
+                // Descriptor 0 is no function's, so it stands in for any that is past the table.
+                let (function, end, none) =
+                    (self.get(args[0]), self.field(fields.entry_count), self.int(0));
+                let is_listed = self.out.ins().icmp(IntCC::UnsignedLessThan, function, end);
+                let function = self.out.ins().select(is_listed, function, none);
+                let entry = self.pair(fields.entries, function);
+                let arity = self.load(entry, WORD);
+                return self.out.ins().icmp_imm_u(IntCC::Equal, arity, i64::from(count));
+            }
+            _ => unreachable!("it is no such instruction"),
+        };
+        self.out.ins().load(register, TRUSTED, base, offset(word))
+    }
+
+    /// The address of an entry of two words, in the table that a word of the machine points at.
+    pub fn pair(&mut self, table: i32, index: clif::Value) -> clif::Value {
+        let (table, distance) = (self.field(table), self.out.ins().ishl_imm_u(index, PAIR));
+        self.out.ins().iadd(table, distance)
+    }
+
+    /// The address of an object, plus as many words as an index says.
+    fn indexed(&mut self, args: &[Value]) -> clif::Value {
+        let object = self.address(args[0]);
+        match self.graph.as_number(args[1]) {
+            Some(index) => {
+                self.out.ins().iadd_imm_s(object, (index as i64).wrapping_mul(WORD.into()))
+            }
+            None => {
+                let index = self.get(args[1]);
+                self.word_at(object, index)
+            }
+        }
+    }
+
+    pub fn write(&mut self, op: Op, args: &[Value]) {
+        let value = args[args.len() - 1];
+        match op {
+            Op::SetGlobal(cell) => {
+                let cells = self.cells();
+                self.store(cells, offset(cell), value);
+            }
+            Op::Store(word, _) => {
+                let object = self.address(args[0]);
+                self.log(object, |it| it.int(word.into()));
+                self.store(object, offset(word), value);
+            }
+            Op::SetItem(word, _) => {
+                let (object, index) = (self.address(args[0]), self.get(args[1]));
+                self.log(object, |it| it.out.ins().iadd_imm_u(index, i64::from(word)));
+                let item = self.indexed(args);
+                self.store(item, offset(word), value);
+            }
+            Op::SetByte(word) => {
+                let (object, index, byte) =
+                    (self.address(args[0]), self.get(args[1]), self.get(value));
+                self.log(object, |it| {
+                    let whole_words = it.out.ins().ushr_imm_u(index, 3);
+                    it.out.ins().iadd_imm_u(whole_words, i64::from(word))
+                });
+                let place = self.out.ins().iadd(object, index);
+                self.out.ins().istore8(TRUSTED, byte, place, offset(word));
+            }
+            Op::SetHeader(header) => {
+                let (object, header) =
+                    (self.address(args[0]), self.out.ins().iconst(I32, i64::from(header)));
+                self.log(object, |it| it.int(0));
+                self.out.ins().store(TRUSTED, header, object, 0);
+            }
+            _ => unreachable!("it is no such instruction"),
+        }
+    }
+
+    /// Logs a write to a word of an object, if that has a replica.
+    pub fn log(&mut self, object: clif::Value, word: impl FnOnce(&mut Self) -> clif::Value) {
+        if !self.input.options.has_replicas {
+            return;
+        }
+        let (logging, done) = (self.cold_block(), self.out.create_block());
+        let half = self.out.ins().load(I32, TRUSTED, object, UPPER_HALF);
+        let has_replica = self.out.ins().icmp_imm_s(IntCC::SignedGreaterThan, half, 0);
+        self.out.ins().brif(has_replica, logging, &[], done, &[]);
+        self.enter(logging);
+        let args = [self.machine, object, word(self)];
+        self.call_routine(self.input.routines.log, &args);
+        self.out.ins().jump(done, &[]);
+        self.enter(done);
+    }
+
+    /// Writes a slot or a cell, through the generational barrier.
+    pub fn store(&mut self, base: clif::Value, offset: i32, value: Value) {
+        if !self.input.options.has_nursery || !self.graph.may_be_reference(value) {
+            let boxed = self.boxed(value);
+            self.out.ins().store(TRUSTED, boxed, base, offset);
+            return;
+        }
+        let (word, fields, done) =
+            (self.word(value), &self.layout.machine, self.out.create_block());
+        let (first, bytes) = (self.field(fields.young_first), self.field(fields.young_bytes));
+        let distance = self.out.ins().isub(word, first);
+        let is_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
+        self.go_on_if(is_young, true, done);
+        let slot = self.out.ins().iadd_imm_s(base, i64::from(offset));
+        let tagged = self.out.ins().iadd_imm_s(slot, TAG as i64);
+        let distance = self.out.ins().isub(tagged, first);
+        let is_in_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
+        self.go_on_if(is_in_young, false, done);
+        self.call_routine(self.input.routines.remember, &[self.machine, slot]);
+        self.out.ins().jump(done, &[]);
+        self.enter(done);
+        self.out.ins().store(TRUSTED, word, base, offset);
+    }
+
+    pub fn join(&mut self, args: &[Value]) -> clif::Value {
+        let args = [self.machine, self.word(args[0]), self.word(args[1])];
+        let text = self.call_helper(self.layout.helpers.join, &args, &[I64])[0];
+        self.guard(text, Reason::Unusual);
+        self.free = None;
+        text
+    }
+
+    /// The last poll or call has made sure of the room. A new object needs no barrier.
+    pub fn new_object(&mut self, header: u32, slots: &[Value], raw: u32) -> clif::Value {
+        let object = self.free.unwrap_or_else(|| self.field(self.layout.machine.free));
+        let extent = (slots.len() as i64 - i64::from(raw)) << 32 | i64::from(offset(raw));
+        let extent = crate::layout::is_long(header).then(|| self.int(extent));
+        let mut words = vec![self.int(header.into())];
+        words.extend(extent);
+        let end = offset((words.len() + slots.len()) as u32);
+        for (index, &word) in (0..).zip(&words) {
+            self.out.ins().store(TRUSTED, word, object, offset(index));
+        }
+        for (index, &slot) in (words.len() as u32..).zip(slots) {
+            let boxed = self.boxed(slot);
+            self.out.ins().store(TRUSTED, boxed, object, offset(index));
+        }
+        let free = self.out.ins().iadd_imm_s(object, i64::from(end));
+        self.out.ins().store(TRUSTED, free, self.machine, self.layout.machine.free);
+        self.free = Some(free);
+        object
+    }
+}

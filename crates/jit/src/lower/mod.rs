@@ -1,0 +1,327 @@
+//! From the IR to Cranelift's, one rule for each instruction.
+
+mod calls;
+mod conditions;
+mod guards;
+mod maps;
+mod memory;
+mod numbers;
+mod routines;
+mod values;
+
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
+use cranelift_frontend::{FunctionBuilder, Variable};
+use foldhash::HashMap;
+
+pub use self::calls::signature;
+pub use self::routines::{Routine, Routines};
+use crate::frames::Plans;
+use crate::ir::{BlockId, End, Graph, Op, Type, Value};
+use crate::{Compiled, Exit, Flow, Layout, Options};
+
+/// All that lowering reads.
+pub struct Input<'a> {
+    pub graph: &'a Graph,
+    pub flow: &'a Flow,
+    pub plans: &'a Plans,
+    pub layout: &'a Layout,
+    pub routines: Routines,
+    pub options: Options,
+    pub number: u32,
+}
+
+/// Where the Cranelift value for one of ours is.
+#[derive(Clone, Copy)]
+enum Binding {
+    Unmade,
+    Fixed(clif::Value),
+    /// It is read again after a collection, so it has several definitions.
+    Reloaded(Variable),
+}
+
+struct Lowering<'a> {
+    input: &'a Input<'a>,
+    graph: &'a Graph,
+    layout: &'a Layout,
+    out: FunctionBuilder<'a>,
+    compiled: Compiled,
+    blocks: Vec<clif::Block>,
+    bindings: Vec<Binding>,
+    /// The words that are only ever checked to be numbers, and so are loaded as doubles.
+    is_double: Vec<bool>,
+    machine: clif::Value,
+    frame: clif::Value,
+    calls: clif::Value,
+    fuel: Variable,
+    /// The address of the cells, if it can't change while the unit runs.
+    cells: Option<clif::Value>,
+    /// Where the next object goes, if this block has just made one.
+    free: Option<clif::Value>,
+    /// The instruction in hand.
+    current: Value,
+    /// The code of the guards and the exits, which is made last.
+    failures: Vec<(clif::Block, clif::Block)>,
+    exits: HashMap<(&'a Exit, &'a [Value]), (u32, clif::Block)>,
+    left: Option<clif::Block>,
+    signatures: HashMap<clif::Signature, clif::SigRef>,
+}
+
+/// Fills a function that has the [`signature`] of a unit. Gives all but its machine code.
+pub fn lower<'a>(
+    input: &'a Input<'a>,
+    mut out: FunctionBuilder<'a>,
+) -> (FunctionBuilder<'a>, Compiled) {
+    let graph = input.graph;
+    let blocks: Vec<clif::Block> = graph.blocks.iter().map(|_| out.create_block()).collect();
+    let start = out.create_block();
+    out.append_block_params_for_function_params(start);
+    out.switch_to_block(start);
+    out.seal_block(start);
+    let &[machine, frame, calls, given, _] = out.block_params(start) else {
+        unreachable!("a unit has five parameters");
+    };
+    let fuel = out.declare_var(I64);
+    out.def_var(fuel, given);
+    let compiled = Compiled {
+        extent: graph.extent,
+        slots: graph.extent,
+        depth: graph.depth,
+        ..Compiled::default()
+    };
+    let mut lowering = Lowering {
+        input,
+        graph,
+        layout: input.layout,
+        out,
+        compiled,
+        blocks,
+        bindings: vec![Binding::Unmade; graph.instructions.len()],
+        is_double: doubles(graph),
+        machine,
+        frame,
+        calls,
+        fuel,
+        cells: None,
+        free: None,
+        current: Value(0),
+        failures: Vec::new(),
+        exits: HashMap::default(),
+        left: None,
+        signatures: HashMap::default(),
+    };
+    lowering.unit();
+    (lowering.out, lowering.compiled)
+}
+
+fn doubles(graph: &Graph) -> Vec<bool> {
+    let mut is_double: Vec<Option<bool>> = vec![None; graph.instructions.len()];
+    for block in &graph.blocks {
+        block.end.args().iter().for_each(|arg| is_double[arg.0 as usize] = Some(false));
+        for user in block.body.iter().map(|&value| &graph[value]) {
+            let is_check = user.op == Op::Number { allows_nan: false };
+            user.args
+                .iter()
+                .for_each(|arg| *is_double[arg.0 as usize].get_or_insert(true) &= is_check);
+        }
+    }
+    let is_load = |op| matches!(op, Op::Slot(_) | Op::Load(..) | Op::Item(..) | Op::Global(_));
+    let found = is_double.into_iter().zip(&graph.instructions);
+    found
+        .map(|(flag, it)| flag == Some(true) && is_load(it.op) && it.of_type == Type::Word)
+        .collect()
+}
+
+impl Lowering<'_> {
+    fn unit(&mut self) {
+        let (graph, flow) = (self.graph, self.input.flow);
+        for &(value, _) in self.input.plans.of.values().flat_map(|plan| &plan.reloads) {
+            if let Binding::Unmade = self.bindings[value.0 as usize] {
+                self.bindings[value.0 as usize] =
+                    Binding::Reloaded(self.out.declare_var(self.register(value)));
+            }
+        }
+        for (index, block) in graph.blocks.iter().enumerate() {
+            for &phi in &block.phis {
+                self.out.append_block_param(self.blocks[index], self.register(phi));
+            }
+        }
+        let ops =
+            || graph.blocks.iter().flat_map(|block| &block.body).map(|&value| graph[value].op);
+        if !ops().any(Op::leaves_frames)
+            && ops().filter(|op| matches!(op, Op::Global(_))).count() > 2
+        {
+            self.cells = Some(self.field(self.layout.machine.cells));
+        }
+        self.out.ins().jump(self.blocks[0], &[]);
+        for &id in flow.order() {
+            self.block(BlockId(id));
+        }
+        self.finish_exits();
+        self.out.seal_all_blocks();
+    }
+
+    fn block(&mut self, id: BlockId) {
+        let (block, own) = (&self.graph[id], self.blocks[id.0 as usize]);
+        self.out.switch_to_block(own);
+        if !self.input.flow.is_head(id.0) {
+            self.out.seal_block(own);
+        }
+        if block.is_cold && id.0 != 0 {
+            self.out.set_cold_block(own);
+        }
+        self.free = None;
+        for (index, &phi) in block.phis.iter().enumerate() {
+            self.bind(phi, self.out.block_params(own)[index]);
+        }
+        for &value in block.body.iter().filter(|value| !self.input.plans.unread[value.0 as usize]) {
+            self.current = value;
+            self.force_exit();
+            if let Some(result) = self.instruction(self.graph[value].op, &self.graph[value].args) {
+                self.bind(value, result);
+            }
+        }
+        self.end(&block.end);
+    }
+
+    fn instruction(&mut self, op: Op, args: &[Value]) -> Option<clif::Value> {
+        Some(match op {
+            Op::Constant(_) | Op::Virtual | Op::Phi => unreachable!("it is in no block's body"),
+            Op::Number { .. }
+            | Op::Integer
+            | Op::Low32
+            | Op::Character
+            | Op::Check(_)
+            | Op::Index { .. } => self.checked(op, args),
+            Op::Address | Op::AssumeObject => self.address(args[0]),
+            Op::AssumeIndex | Op::Count | Op::Raw | Op::Ordinal => self.bits(args[0]),
+            Op::ToFloat => self.double(args[0]),
+            Op::Half { .. } | Op::Descriptor | Op::Bits(_) => self.on_bits(op, args),
+            Op::Arithmetic(_)
+            | Op::Quotient
+            | Op::Negate
+            | Op::Abs
+            | Op::Min
+            | Op::Max
+            | Op::Sqrt
+            | Op::Round(_)
+            | Op::Numeric(_) => self.on_numbers(op, args),
+            Op::Compare(_)
+            | Op::Same
+            | Op::Below
+            | Op::Truthy
+            | Op::Not
+            | Op::Both
+            | Op::IsNumber
+            | Op::IsObject
+            | Op::IsImmediate
+            | Op::IsIn(_)
+            | Op::IsPlain
+            | Op::CompareObjects { .. } => self.test(op, args),
+            Op::Slot(_)
+            | Op::Header
+            | Op::Load(..)
+            | Op::Item(..)
+            | Op::Byte(..)
+            | Op::Storage
+            | Op::Global(_)
+            | Op::Cell
+            | Op::Lookup(_)
+            | Op::Takes(_) => self.read(op, args),
+            Op::New(header) => self.new_object(header, args, 0),
+            Op::NewTable(raw) => self.new_object(self.layout.objects.table, args, raw),
+            Op::Join => self.join(args),
+            Op::GetEntry(entry) => self.get_entry(entry, args),
+            Op::Call { base, .. } => self.call_unit(base, args[0]),
+            Op::Slow { lookup, .. } => self.call_slow_path(lookup),
+            _ => {
+                self.effect(op, args);
+                return None;
+            }
+        })
+    }
+
+    fn effect(&mut self, op: Op, args: &[Value]) {
+        match op {
+            Op::Guard(expected, reason) => {
+                let condition = self.get(args[0]);
+                self.guard_that(condition, expected, reason);
+            }
+            Op::Exit(reason) => {
+                let failure = self.failure(reason);
+                self.out.ins().jump(failure, &[]);
+            }
+            Op::Poll { is_entry } => self.poll(is_entry),
+            Op::BeforeLoop => self.write_frames(),
+            Op::Grow => self.grow(args[0]),
+            Op::SetEntry(entry) => self.set_entry(entry, args),
+            _ => self.write(op, args),
+        }
+    }
+
+    fn end(&mut self, end: &End) {
+        match *end {
+            End::Jump { to, ref args, paid } => {
+                self.pay(paid);
+                let given = self.graph[to].phis.iter().zip(args).map(|(&phi, &arg)| {
+                    BlockArg::Value(match self.graph[phi].of_type {
+                        Type::Word => self.word(arg),
+                        Type::Float => self.double(arg),
+                        _ => self.get(arg),
+                    })
+                });
+                let given: Vec<BlockArg> = given.collect();
+                self.out.ins().jump(self.blocks[to.0 as usize], &given);
+            }
+            End::Branch { condition, yes, no } => {
+                let condition = self.get(condition);
+                self.out.ins().brif(
+                    condition,
+                    self.blocks[yes.0 as usize],
+                    &[],
+                    self.blocks[no.0 as usize],
+                    &[],
+                );
+            }
+            End::Return { value, paid } => {
+                let results = [self.word(value), self.pay(paid)];
+                self.out.ins().return_(&results);
+            }
+            End::Left => {}
+        }
+    }
+
+    /// The kind of register that holds a value.
+    fn register(&self, value: Value) -> clif::Type {
+        match self.graph[value].of_type {
+            Type::Float => F64,
+            Type::Bool => clif::types::I8,
+            _ if self.is_double[value.0 as usize] => F64,
+            _ => I64,
+        }
+    }
+
+    /// Goes on in a new block if a condition is as expected, and otherwise to another.
+    fn go_on_if(&mut self, condition: clif::Value, expected: bool, other: clif::Block) {
+        let next = self.out.create_block();
+        let (yes, no) = if expected { (next, other) } else { (other, next) };
+        let is_cold = self.out.current_block().is_some_and(|it| self.out.func.layout.is_cold(it));
+        self.out.ins().brif(condition, yes, &[], no, &[]);
+        self.enter(next);
+        if is_cold {
+            self.out.set_cold_block(next);
+        }
+    }
+
+    /// Starts to fill a block to which nothing more will lead.
+    fn enter(&mut self, block: clif::Block) {
+        self.out.switch_to_block(block);
+        self.out.seal_block(block);
+    }
+
+    fn cold_block(&mut self) -> clif::Block {
+        let block = self.out.create_block();
+        self.out.set_cold_block(block);
+        block
+    }
+}

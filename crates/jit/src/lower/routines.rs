@@ -1,0 +1,113 @@
+//! The few pieces of machine code that all units share. Each preserves every register.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder, Signature};
+use cranelift_codegen::isa::CallConv;
+use cranelift_frontend::FunctionBuilder;
+
+use super::calls::{CONVENTION, signature_of};
+use super::values::{TRUSTED, WORD};
+use crate::Layout;
+
+/// Their addresses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Routines {
+    pub preserving: usize,
+    pub remember: usize,
+    pub log: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Routine {
+    /// Calls its sixth argument with the other five.
+    Preserving,
+    /// `(machine, slot)`: the rest of the generational barrier, for an old slot and a young value.
+    Remember,
+    /// `(machine, object, word)`: logs a write to an object that has a replica.
+    Log,
+}
+
+impl Routine {
+    pub fn signature(self) -> Signature {
+        let count = match self {
+            Routine::Preserving => 6,
+            Routine::Remember => 2,
+            Routine::Log => 3,
+        };
+        signature_of(CallConv::PreserveAll, vec![I64; count], &[])
+    }
+
+    /// Fills a function that has its signature. The other two call the first, at `preserving`.
+    pub fn build(self, out: &mut FunctionBuilder, layout: &Layout, preserving: usize) {
+        let (start, done, fields) = (out.create_block(), out.create_block(), &layout.machine);
+        out.append_block_params_for_function_params(start);
+        out.switch_to_block(start);
+        let args = out.block_params(start).to_vec();
+        let machine = args[0];
+        match self {
+            Routine::Preserving => {
+                let helper = out.import_signature(signature_of(CONVENTION, [I64; 5], &[]));
+                out.ins().call_indirect(helper, args[5], &args[..5]);
+            }
+            Routine::Remember => {
+                // A slot that holds a young reference is in the set already.
+                let (before, first) =
+                    (load(out, args[1], 0), load(out, machine, fields.young_first));
+                let (distance, bytes) =
+                    (out.ins().isub(before, first), load(out, machine, fields.young_bytes));
+                let (is_known, unknown) =
+                    (out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes), out.create_block());
+                out.ins().brif(is_known, done, &[], unknown, &[]);
+                out.switch_to_block(unknown);
+                let buffer = (fields.remembered_next, fields.remembered_end, WORD);
+                let entry = push(out, &args, buffer, [layout.helpers.remember, preserving], done);
+                out.ins().store(TRUSTED, args[1], entry, 0);
+            }
+            Routine::Log => {
+                let buffer = (fields.log_next, fields.log_end, 2 * WORD);
+                let entry = push(out, &args, buffer, [layout.helpers.log, preserving], done);
+                let count = out.ins().iconst(I32, 1);
+                out.ins().store(TRUSTED, args[1], entry, 0);
+                out.ins().istore32(TRUSTED, args[2], entry, WORD);
+                out.ins().store(TRUSTED, count, entry, WORD + 4);
+            }
+        }
+        out.ins().jump(done, &[]);
+        out.switch_to_block(done);
+        out.ins().return_(&[]);
+        out.seal_all_blocks();
+    }
+}
+
+fn load(out: &mut FunctionBuilder, address: clif::Value, offset: i32) -> clif::Value {
+    out.ins().load(I64, TRUSTED, address, offset)
+}
+
+/// Takes the next entry of a buffer. If that is nearly full, it has a helper do the whole job.
+fn push(
+    out: &mut FunctionBuilder,
+    args: &[clif::Value],
+    (next, end, bytes): (i32, i32, i32),
+    addresses: [usize; 2],
+    done: clif::Block,
+) -> clif::Value {
+    let (machine, roomy, full) = (args[0], out.create_block(), out.create_block());
+    let (entry, end) = (load(out, machine, next), load(out, machine, end));
+    let has_room = out.ins().icmp(IntCC::UnsignedLessThan, entry, end);
+    out.ins().brif(has_room, roomy, &[], full, &[]);
+
+    out.switch_to_block(full);
+    out.set_cold_block(full);
+    let [helper, preserving] = addresses.map(|address| out.ins().iconst(I64, address as i64));
+    let mut given = args.to_vec();
+    given.resize(6, helper);
+    let signature = out.import_signature(Routine::Preserving.signature());
+    out.ins().call_indirect(signature, preserving, &given);
+    out.ins().jump(done, &[]);
+
+    out.switch_to_block(roomy);
+    let after = out.ins().iadd_imm_s(entry, i64::from(bytes));
+    out.ins().store(TRUSTED, after, machine, next);
+    entry
+}

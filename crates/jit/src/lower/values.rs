@@ -1,0 +1,153 @@
+//! Getting a value in the form that a rule needs. Any value can be had in any form: one that makes
+//! no sense for it is one that a guard refuses.
+
+use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
+
+use super::{Binding, Lowering};
+use crate::frames::Home;
+use crate::ir::{Constant, Type, Value};
+use crate::layout::{FALSE, TAG};
+
+pub const WORD: i32 = 8;
+/// Every access is aligned, and to memory that is there.
+pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// The offset of a word. No frame or short object comes near the limit.
+pub fn offset(word: u32) -> i32 {
+    i32::try_from(u64::from(word) * WORD as u64).expect("the offset is within 2 GiB")
+}
+
+impl Lowering<'_> {
+    pub fn int(&mut self, number: i64) -> clif::Value {
+        self.out.ins().iconst(I64, number)
+    }
+
+    pub fn load(&mut self, address: clif::Value, offset: i32) -> clif::Value {
+        self.out.ins().load(I64, TRUSTED, address, offset)
+    }
+
+    /// Reads a word of the machine.
+    pub fn field(&mut self, offset: i32) -> clif::Value {
+        self.load(self.machine, offset)
+    }
+
+    pub fn cells(&mut self) -> clif::Value {
+        self.cells.unwrap_or_else(|| self.field(self.layout.machine.cells))
+    }
+
+    /// The address of the word that is so many past another.
+    pub fn word_at(&mut self, first: clif::Value, index: clif::Value) -> clif::Value {
+        let distance = self.out.ins().ishl_imm_u(index, 3);
+        self.out.ins().iadd(first, distance)
+    }
+
+    pub fn bind(&mut self, value: Value, made: clif::Value) {
+        match self.bindings[value.0 as usize] {
+            Binding::Reloaded(variable) => self.out.def_var(variable, made),
+            _ => self.bindings[value.0 as usize] = Binding::Fixed(made),
+        }
+    }
+
+    /// A value as it is held.
+    pub fn get(&mut self, value: Value) -> clif::Value {
+        match (self.graph.as_constant(value), self.bindings[value.0 as usize]) {
+            (Some(Constant::Word(bits)), _) => self.int(bits as i64),
+            (Some(Constant::Float(bits)), _) => self.out.ins().f64const(f64::from_bits(bits)),
+            (Some(Constant::Int(number)), _) => self.int(number),
+            (Some(Constant::Bool(truth)), _) => self.out.ins().iconst(I8, i64::from(truth)),
+            (Some(Constant::Char(code)), _) => self.int(code.into()),
+            (Some(Constant::Cell(cell)), _) => {
+                let cells = self.cells();
+                self.load(cells, offset(cell))
+            }
+            (None, Binding::Fixed(made)) => made,
+            (None, Binding::Reloaded(variable)) => self.out.use_var(variable),
+            (None, Binding::Unmade) => unreachable!("v{} is used before it is made", value.0),
+        }
+    }
+
+    /// A value's word, in whichever kind of register is nearest.
+    pub fn boxed(&mut self, value: Value) -> clif::Value {
+        if let Some(number) = self.graph.as_number(value) {
+            return self.int(number.to_bits() as i64);
+        }
+        if let Some(Constant::Bool(truth)) = self.graph.as_constant(value) {
+            return self.int((FALSE - u64::from(truth)) as i64);
+        }
+        let held = self.get(value);
+        match self.graph[value].of_type {
+            Type::Object => self.out.ins().iadd_imm_s(held, TAG as i64),
+            Type::Int => self.out.ins().fcvt_from_sint(F64, held),
+            Type::Bool => {
+                let (bit, falsity) = (self.out.ins().uextend(I64, held), self.int(FALSE as i64));
+                self.out.ins().isub(falsity, bit)
+            }
+            // A character's code is the number of its cell.
+            Type::Char => {
+                let cells = self.cells();
+                let cell = self.word_at(cells, held);
+                self.load(cell, 0)
+            }
+            Type::Word | Type::Float | Type::None => held,
+        }
+    }
+
+    fn in_register(&mut self, held: clif::Value, wanted: clif::Type) -> clif::Value {
+        match self.out.func.dfg.value_type(held) == wanted {
+            true => held,
+            false => self.out.ins().bitcast(wanted, MemFlagsData::new(), held),
+        }
+    }
+
+    pub fn word(&mut self, value: Value) -> clif::Value {
+        let boxed = self.boxed(value);
+        self.in_register(boxed, I64)
+    }
+
+    /// A value's word as a double, which is a NaN unless it is a number.
+    pub fn double(&mut self, value: Value) -> clif::Value {
+        if let Some(number) = self.graph.as_number(value) {
+            return self.out.ins().f64const(number);
+        }
+        let boxed = self.boxed(value);
+        self.in_register(boxed, F64)
+    }
+
+    /// An integer or a character as it is held, or else the bits of a word.
+    pub fn bits(&mut self, value: Value) -> clif::Value {
+        match self.graph[value].of_type {
+            Type::Int | Type::Char => self.get(value),
+            _ => self.word(value),
+        }
+    }
+
+    /// The address of a value that is an object.
+    pub fn address(&mut self, value: Value) -> clif::Value {
+        if self.graph[value].of_type == Type::Object {
+            return self.get(value);
+        }
+        let word = self.word(value);
+        self.untagged(word)
+    }
+
+    pub fn untagged(&mut self, reference: clif::Value) -> clif::Value {
+        self.out.ins().iadd_imm_s(reference, (TAG as i64).wrapping_neg())
+    }
+
+    /// Reads again what a collection may have moved.
+    pub fn reload(&mut self) {
+        self.free = None;
+        for &(value, home) in &self.input.plans.of[&self.current].reloads {
+            let (base, index) = match home {
+                Home::Slot(slot) => (self.frame, slot),
+                Home::Cell(cell) => (self.cells(), cell),
+            };
+            let register = self.register(value);
+            let word = self.out.ins().load(register, TRUSTED, base, offset(index));
+            let held =
+                if self.graph[value].of_type == Type::Object { self.untagged(word) } else { word };
+            self.bind(value, held);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Removes each instruction and phi whose result nothing needs, not even an exit.
+
+use crate::ir::{End, Graph, Value};
+use crate::{Flow, Options};
+
+pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
+    let (inputs, mut is_needed) = (graph.phi_inputs(), vec![false; graph.instructions.len()]);
+    let mut waiting: Vec<Value> = Vec::new();
+    for block in &graph.blocks {
+        waiting.extend(block.body.iter().filter(|&&value| graph[value].op.is_required()));
+        if !matches!(block.end, End::Jump { .. }) {
+            waiting.extend(block.end.args());
+        }
+    }
+    while let Some(value) = waiting.pop() {
+        if !std::mem::replace(&mut is_needed[value.0 as usize], true) {
+            waiting.extend(graph[value].args.iter().chain(&inputs[value.0 as usize]));
+            waiting.extend(graph.snapshot_used_by(value).into_iter().flat_map(|it| it.values()));
+        }
+    }
+    graph.retain(|value| is_needed[value.0 as usize]);
+}

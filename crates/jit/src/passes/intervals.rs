@@ -1,0 +1,77 @@
+//! Works out where each integer lies, so that most arithmetic needs no guard.
+//!
+//! A result has the interval that its operands give it, as long as that is within 2⁵³. Otherwise,
+//! and wherever it may go round a loop and grow, it is held to a limit, which its code then guards.
+
+use cheney_slots::Arithmetic;
+
+use crate::ir::{BlockId, Graph, Interval, Op, Type, Value, Values};
+use crate::{BitOperator, Flow, Options};
+
+pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
+    let inputs = graph.phi_inputs();
+    let blocks = flow.order().iter().map(|&id| &graph[BlockId(id)]);
+    let placed = blocks.flat_map(|block| block.phis.iter().chain(&block.body)).copied();
+    let integers: Vec<Value> = placed.filter(|&value| graph[value].of_type == Type::Int).collect();
+    let mut feeds_a_phi = vec![false; graph.instructions.len()];
+    inputs.iter().flatten().for_each(|input| feeds_a_phi[input.0 as usize] = true);
+    let expected: Vec<Interval> = integers.iter().map(|&value| graph.interval(value)).collect();
+
+    // What is not yet known of a phi's input is left out, and added on the next round.
+    integers.iter().for_each(|&value| graph[value].interval = None);
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for (&value, &expected) in integers.iter().zip(&expected) {
+            let found = match graph[value].op {
+                Op::Phi => of_phi(graph, value, &inputs[value.0 as usize]),
+                _ => of_result(graph, value, expected, feeds_a_phi[value.0 as usize]),
+            };
+            has_changed |= graph[value].interval.replace(found) != Some(found);
+        }
+    }
+}
+
+/// It only grows, and by a few large steps, so the rounds soon end.
+fn of_phi(graph: &Graph, phi: Value, inputs: &Values) -> Interval {
+    let known = inputs.iter().chain([&phi]).filter_map(|&input| graph[input].interval);
+    let all = known.reduce(Interval::union).expect("some input comes before the phi");
+    let steps = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED, Interval::EXACT_NATURAL];
+    steps.into_iter().find(|step| step.contains(all)).unwrap_or(Interval::EXACT)
+}
+
+fn of_result(graph: &Graph, value: Value, expected: Interval, feeds_a_phi: bool) -> Interval {
+    let args = &graph[value].args;
+    let (Some(&first), Some(&last)) = (args.first(), args.last()) else { return expected };
+    let (left, right) = (graph.interval(first), graph.interval(last));
+    match graph[value].op {
+        Op::Arithmetic(operator) => {
+            let natural = left.apply(operator, right);
+            if operator == Arithmetic::Modulo || (Interval::EXACT.contains(natural) && !feeds_a_phi)
+            {
+                return natural;
+            }
+            // A total grows without bound, however small it was when it was watched.
+            let is_total = operator != Arithmetic::Multiply
+                && args.iter().all(|&arg| graph.as_constant(arg).is_none());
+            let is_narrow = Interval::SIGNED.contains(expected) && !is_total;
+            natural.within(if is_narrow { Interval::SIGNED } else { Interval::EXACT })
+        }
+        Op::Quotient => {
+            let least = right.low.max(1);
+            Interval { low: left.low.min(0).div_euclid(least), high: left.high.max(0) / least }
+        }
+        Op::Negate => Interval { low: -left.high, high: -left.low },
+        Op::Abs => Interval { low: 0, high: left.high.max(-left.low) },
+        Op::Min => Interval { low: left.low.min(right.low), high: left.high.min(right.high) },
+        Op::Max => Interval { low: left.low.max(right.low), high: left.high.max(right.high) },
+        Op::Index { .. } => Interval { low: 0, high: (right.high - 1).max(0) },
+        Op::Bits(BitOperator::And) => {
+            let masks = [left, right].into_iter().filter(|&it| Interval::UNSIGNED.contains(it));
+            Interval { low: 0, high: masks.map(|it| it.high).min().unwrap_or(expected.high) }
+        }
+        Op::Bits(BitOperator::ShiftRight) => {
+            Interval { low: 0, high: Interval::UNSIGNED.high >> right.low.clamp(0, 31) }
+        }
+        _ => expected,
+    }
+}

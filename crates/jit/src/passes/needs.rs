@@ -1,0 +1,61 @@
+//! Works out what each poll and each call must make sure of.
+//!
+//! Between two such points, code takes fuel and allocates without looking. So each point checks for
+//! the most that any path from it can use. If that is not there, the interpreter goes on instead, and
+//! stops or collects exactly where it always would.
+
+use crate::ir::{BlockId, End, Graph, Op, Value};
+use crate::layout::MOST_JOINED_BYTES;
+use crate::{Flow, Need, Options};
+
+pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
+    let mut at_start = vec![Need::default(); graph.blocks.len()];
+    // A poll ends every path round a loop, so the second round sees each head's need.
+    for &id in [flow.order(), flow.order()].into_iter().flat_map(|order| order.iter().rev()) {
+        let block = &graph.blocks[id as usize];
+        let later = block.end.successors().into_iter().map(|BlockId(to)| at_start[to as usize]);
+        let mut need = later.fold(Need::default(), |a, b| Need {
+            fuel: a.fuel.max(b.fuel),
+            bytes: a.bytes.max(b.bytes),
+            writes: a.writes || b.writes,
+        });
+        if let End::Jump { paid, .. } | End::Return { paid, .. } = block.end {
+            need.fuel += paid;
+        }
+        for &value in block.body.iter().rev() {
+            let op = graph[value].op;
+            if op.leaves_frames() || op.may_ask() {
+                graph.needs.insert(value, need);
+            }
+            match op {
+                Op::Poll { .. } | Op::Call { .. } | Op::Slow { .. } => need = Need::default(),
+                // At most, a header, an extent and the slots.
+                Op::Join => need.bytes += MOST_JOINED_BYTES,
+                Op::New(_) | Op::NewTable(_) => {
+                    need.bytes += 8 * (2 + graph[value].args.len() as u32)
+                }
+                _ => need.writes |= meets_a_barrier(graph, value, options),
+            }
+            need.fuel = need.fuel.max(graph.snapshot_used_by(value).map_or(0, |it| it.owed));
+        }
+        at_start[id as usize] = need;
+    }
+}
+
+fn meets_a_barrier(graph: &Graph, value: Value, options: Options) -> bool {
+    let instruction = &graph[value];
+    let stores_a_reference = instruction
+        .args
+        .iter()
+        .skip(1)
+        .chain(instruction.args.last())
+        .any(|&it| graph.may_be_reference(it));
+    match instruction.op {
+        Op::SetGlobal(_) => options.has_nursery && stores_a_reference,
+        Op::Store(..) | Op::SetItem(..) | Op::SetEntry(_) => {
+            options.has_replicas || (options.has_nursery && stores_a_reference)
+        }
+        Op::SetHeader(_) | Op::SetByte(_) => options.has_replicas,
+        _ => false,
+    }
+}

@@ -1,0 +1,142 @@
+//! Removes each instruction whose result is already at hand: a check or a sum that has been done, a
+//! load of what has been loaded or stored, or a conversion of what needs none.
+//!
+//! Each part of memory has a *version*, which changes whenever it may have been written. A load is
+//! the same as an earlier one if they read the same version.
+
+use cheney_slots::Arithmetic;
+use foldhash::HashMap;
+
+use super::loop_writes;
+use crate::ir::{Area, BlockId, Constant, Graph, Interval, Op, Replacements, Type, Value, Values};
+use crate::{Flow, Options};
+
+#[derive(Clone, Default, PartialEq)]
+struct Versions {
+    /// That of each area which is not listed.
+    rest: u32,
+    written: Vec<(Area, u32)>,
+}
+
+impl Versions {
+    fn of(&self, area: Area) -> u32 {
+        self.written.iter().find(|(own, _)| *own == area).map_or(self.rest, |&(_, version)| version)
+    }
+
+    fn set(&mut self, area: Area, version: u32) {
+        self.written.retain(|(own, _)| *own != area);
+        self.written.push((area, version));
+    }
+}
+
+/// All that an instruction's result depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(Op, Type, Values, Option<Interval>, u32);
+
+pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
+    let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
+    let mut at_end: Vec<Option<Versions>> = vec![None; graph.blocks.len()];
+    let mut known: HashMap<Key, (Value, u32)> = HashMap::default();
+    let (mut replacements, mut last_version) = (Replacements::default(), 0);
+    let mut fresh = || {
+        last_version += 1;
+        last_version
+    };
+    for &block in flow.order() {
+        let before =
+            predecessors[block as usize].iter().filter_map(|from| at_end[from.0 as usize].as_ref());
+        let mut versions = join(before, fresh());
+        if writes[block as usize].leaves_frames {
+            versions = Versions { rest: fresh(), written: Vec::new() };
+        }
+        writes[block as usize].areas.iter().for_each(|&area| versions.set(area, fresh()));
+
+        for value in graph[BlockId(block)].body.clone() {
+            graph[value].args.iter_mut().for_each(|arg| *arg = replacements.of(*arg));
+            let op = graph[value].op;
+            if op.leaves_frames() {
+                versions = Versions { rest: fresh(), written: Vec::new() };
+            } else if let Some(area) = op.writes() {
+                versions.set(area, fresh());
+                known.extend(
+                    stored(graph, value, versions.of(area)).map(|(key, it)| (key, (it, block))),
+                );
+            } else if let Some(simpler) = simplify(graph, value) {
+                replacements.add(value, simpler);
+            } else if !op.is_pinned() {
+                let key = key_of(graph, value, &versions);
+                match known.get(&key).filter(|&&(_, at)| flow.dominates(at, block)) {
+                    Some(&(earlier, _)) => replacements.add(value, earlier),
+                    None => drop(known.insert(key, (value, block))),
+                }
+            }
+        }
+        at_end[block as usize] = Some(versions);
+    }
+    graph.replace(&replacements);
+}
+
+/// The versions where paths meet. An area on which they differ gets a new one.
+fn join<'a>(mut paths: impl Iterator<Item = &'a Versions>, new: u32) -> Versions {
+    let mut joined = paths.next().cloned().unwrap_or_default();
+    for path in paths {
+        if path.rest != joined.rest {
+            return Versions { rest: new, written: Vec::new() };
+        }
+        let areas: Vec<Area> = joined.written.iter().chain(&path.written).map(|it| it.0).collect();
+        for area in areas {
+            if joined.of(area) != path.of(area) {
+                joined.set(area, new);
+            }
+        }
+    }
+    joined
+}
+
+fn key_of(graph: &Graph, value: Value, versions: &Versions) -> Key {
+    let instruction = &graph[value];
+    let op = instruction.op;
+    // After a call, only the words that are in slots, and conversions of them, are still current.
+    let lasts_until_a_call = instruction.of_type.may_move() && !op.is_conversion();
+    let area = op.reads().or(lasts_until_a_call.then_some(Area::Fixed));
+    let checked = instruction.interval.filter(|_| op == Op::Integer);
+    Key(
+        op,
+        instruction.of_type,
+        instruction.args.clone(),
+        checked,
+        area.map_or(0, |it| versions.of(it)),
+    )
+}
+
+/// The load that would find what a store has just stored, and that value.
+fn stored(graph: &Graph, store: Value, version: u32) -> Option<(Key, Value)> {
+    let load = match graph[store].op {
+        Op::Store(word, area) => Op::Load(word, area),
+        Op::SetItem(word, area) => Op::Item(word, area),
+        Op::SetGlobal(cell) => Op::Global(cell),
+        _ => return None,
+    };
+    let (&value, place) = graph[store].args.split_last()?;
+    Some((Key(load, Type::Word, place.into(), None, version), value))
+}
+
+/// A value that is the same as an instruction's result, and needs no work.
+fn simplify(graph: &Graph, value: Value) -> Option<Value> {
+    let (instruction, &first) = (&graph[value], graph[value].args.first()?);
+    let is_int = |value, number| graph.as_constant(value) == Some(Constant::Int(number));
+    match (instruction.op, graph[first].of_type, &instruction.args[..]) {
+        (Op::Character, Type::Char, _) | (Op::Address, Type::Object, _) => Some(first),
+        (Op::Check(set), ..) if !set.may_change => match graph[first].op {
+            Op::New(header) => graph[set].contains(&header).then_some(first),
+            other => (other == instruction.op).then_some(first),
+        },
+        (Op::Count, ..) if graph[first].op == Op::Raw => Some(graph[first].args[0]),
+        (Op::Arithmetic(Arithmetic::Add), Type::Int, &[zero, other] | &[other, zero])
+            if instruction.of_type == Type::Int && is_int(zero, 0) =>
+        {
+            Some(other)
+        }
+        _ => None,
+    }
+}

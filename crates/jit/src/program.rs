@@ -1,0 +1,205 @@
+//! The questions that the builder asks about the running program.
+//!
+//! Unlike feedback, the answers are facts. The VM notes what each one rests on, and drops the code
+//! when that changes.
+
+use std::sync::Arc;
+
+use cheney_slots::{Code, FunctionIndex, OperationIndex, StringIndex};
+
+use crate::{Flow, Observed};
+
+/// A function, by its descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub u32);
+
+/// An operation of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct Site {
+    pub function: FunctionId,
+    pub index: OperationIndex,
+}
+
+/// A function that has been watched.
+#[derive(Clone)]
+pub struct Function {
+    /// Its slot code.
+    pub code: Arc<Code>,
+    /// The flow of that code.
+    pub flow: Arc<Flow>,
+    /// The word of its closure, or of its class, that holds the first capture.
+    pub first_capture: u32,
+}
+
+/// A value that will not change.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Known {
+    /// `nil`.
+    Nil,
+    /// `true` or `false`.
+    Boolean(bool),
+    /// A number.
+    Number(f64),
+    /// A string on which work costs no fuel, and the cell that holds it.
+    ShortText(u32, Arc<str>),
+    /// Any other object: the cell that holds it, and its header unless that can change.
+    Object(u32, Option<u32>),
+}
+
+/// A global, or a member of a module.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Global {
+    /// Nothing assigns it.
+    Constant(Known),
+    /// It is in this cell.
+    Variable(u32),
+}
+
+/// Where an instance has a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// The word of the instance that holds the field, or the array with the field.
+    pub word: u32,
+    /// The word of that array.
+    pub overflow: Option<u32>,
+    /// The header that the instance gets, if a store adds the field.
+    pub next_header: Option<u32>,
+}
+
+/// A function or method that takes as many arguments as it is being given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// Its code.
+    pub function: FunctionId,
+    /// The class that a method needs for its captures.
+    pub class: Option<Known>,
+}
+
+/// How the instances of a class start.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Construction {
+    /// With this header and no fields, and then by a call of `init`.
+    Call(u32, Target),
+    /// With this header and these fields, since `init` does nothing else.
+    Store(u32, Vec<Stored>),
+}
+
+/// What an `init` stores in a field.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stored {
+    /// What is in this slot of its frame.
+    Argument(u32),
+    /// This value.
+    Constant(Known),
+}
+
+/// A function of the library that machine code does itself, for one unit of fuel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is named for its function")]
+pub enum Intrinsic {
+    Length,
+    Push,
+    Pop,
+    Has,
+    Get,
+    Ord,
+    Range,
+    ExpectFunction,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Abs,
+    Min,
+    Max,
+    Bits(BitOperator),
+    BitNot,
+    /// A function of one or two doubles, as the helper for those knows it.
+    Numeric(usize),
+}
+
+/// A function of `bits` with two arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum BitOperator {
+    And,
+    Or,
+    Xor,
+    Multiply,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+}
+
+/// What calling an object does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Callee {
+    /// It runs code.
+    Script(Target),
+    /// It makes an instance.
+    Class(Construction),
+    /// It is a function of the library.
+    Intrinsic(Intrinsic),
+}
+
+/// What a name means for an object.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Member {
+    /// A field of an instance.
+    Field(Field),
+    /// A member of a module, or of a part of the library.
+    Global(Global),
+    /// A method, which takes as many arguments as the operation has.
+    Method(Callee),
+}
+
+/// The running program. Wherever an answer is `None`, the operation calls its slow path.
+pub trait Program {
+    /// A function, if it has been watched.
+    fn function(&mut self, function: FunctionId) -> Option<Function>;
+
+    /// What an operation of such a function was seen to do.
+    fn observed(&self, site: Site) -> &Observed;
+
+    /// The return address of a call.
+    fn address(&self, site: Site) -> u64;
+
+    /// A global that a function names, if it is defined.
+    fn global(&mut self, function: FunctionId, name: StringIndex) -> Option<Global>;
+
+    /// A string constant of a function.
+    fn string(&mut self, function: FunctionId, index: StringIndex) -> Known;
+
+    /// A number that is the same for any two operations that name the same field.
+    fn field_name(&self, site: Site) -> u32;
+
+    /// The header of the closures that a function makes of another, if they are short objects.
+    fn closure(&mut self, function: FunctionId, index: FunctionIndex) -> Option<u32>;
+
+    /// What the name in an operation means for an object with this header. For `super.name(...)`
+    /// the object is the running method's class.
+    fn member(&mut self, site: Site, header: u32) -> Option<Member>;
+
+    /// What an object with this header does when it is called with so many arguments.
+    fn callee(&mut self, header: u32, count: u8) -> Option<Callee>;
+
+    /// The raw words of the table of a map that has these keys in this order, unless two are the same.
+    fn buckets(&self, keys: &[String]) -> Option<Vec<u64>>;
+
+    /// Whether objects with this header are closures.
+    fn is_closure(&mut self, header: u32) -> bool;
+
+    /// Whether an object with this header can get another, as an instance does with a new field.
+    fn is_shape(&self, header: u32) -> bool;
+
+    /// The number, never zero, under which the VM's table of lookups has what an operation finds.
+    fn lookup_key(&mut self, site: Site) -> Option<u32>;
+
+    /// Whether the program can tell that an object was never made, so that each must be.
+    fn needs_every_object(&self) -> bool;
+}
+
+impl Site {
+    pub(crate) const NOWHERE: Site = Site { function: FunctionId(0), index: OperationIndex(0) };
+}

@@ -1,0 +1,307 @@
+//! Answers the compiler's questions about the program, and notes what the answers rest on.
+
+use std::hash::BuildHasher;
+
+use cheney_gc::raw::{Cell, Descriptor, Header, Word};
+use cheney_jit::{
+    Callee, Construction, Field, Function, FunctionId, Global, Known, Member, Observed, Program,
+    Site, Stored, Target,
+};
+use cheney_slots::{FunctionIndex, Operation, OperationIndex, StringIndex};
+use foldhash::fast::FixedState;
+
+use super::intrinsics;
+use super::profile::Watched;
+use super::units::Assumptions;
+use crate::machine::descriptors::Entry;
+use crate::machine::object::{self, Method, Shape, class, closure, kind, map, table, text};
+use crate::machine::program::{Key, Located, Module};
+use crate::machine::{Machine, Val, View, code};
+
+pub(super) struct Answers<'m> {
+    pub machine: &'m mut Machine,
+    pub assumptions: Assumptions,
+}
+
+impl Answers<'_> {
+    fn locate(&self, site: Site) -> Located<'_> {
+        let (descriptor, descriptors) =
+            (Descriptor(site.function.0), &self.machine.roots.descriptors);
+        let function = descriptors.function(descriptor);
+        Located {
+            descriptor,
+            function,
+            module: descriptors.module(function.module),
+            index: site.index,
+        }
+    }
+
+    fn module(&self, function: FunctionId) -> &Module {
+        let descriptors = &self.machine.roots.descriptors;
+        descriptors.module(descriptors.function(Descriptor(function.0)).module)
+    }
+
+    fn watched(&self, site: Site) -> &Watched {
+        &self.machine.jit.profiles[&Descriptor(site.function.0)].operations[site.index.get()]
+    }
+
+    /// What a header's descriptor stands for now. It may have meant something else when it was seen,
+    /// and then the header may be one that no object has, which does no harm unless it is a shape's.
+    fn entry(&mut self, header: u32) -> Option<&Entry> {
+        let descriptor = Header(header).descriptor();
+        let entry = self.machine.roots.descriptors.find(descriptor)?;
+        self.assumptions.descriptors.insert(descriptor);
+        Some(entry)
+            .filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header.0 != header))
+    }
+
+    /// What is in a cell that does not change.
+    fn known(&mut self, cell: Cell) -> Known {
+        let value = self.machine.cell(cell);
+        // Code reads the string of one character from that character's own cell.
+        let is_made = |text: &str| match *text.as_bytes() {
+            [code] => !self.machine.cell(Cell(code.into())).is_absent(),
+            _ => true,
+        };
+        match (value.view(), value.header()) {
+            (View::Text(text), _) if text.size().bytes < text::SHORT && is_made(text.as_str()) => {
+                Known::ShortText(cell.0, text.as_str().into())
+            }
+            (View::Instance(_), _) => Known::Object(cell.0, None),
+            (_, Some(header)) => {
+                self.assumptions.descriptors.insert(header.descriptor());
+                Known::Object(cell.0, Some(header.0))
+            }
+            (_, None) => immediate(value),
+        }
+    }
+
+    fn global_in(&mut self, cell: Cell) -> Option<Global> {
+        if self.machine.cell(cell).is_absent() {
+            return None;
+        }
+        if self.machine.jit.assigned.contains(&cell) {
+            return Some(Global::Variable(cell.0));
+        }
+        self.assumptions.cells.insert(cell);
+        Some(Global::Constant(self.known(cell)))
+    }
+
+    /// A function that has been translated, and takes so many arguments.
+    fn target(
+        &mut self,
+        function: Descriptor,
+        owner: Option<Descriptor>,
+        count: u8,
+    ) -> Option<Target> {
+        let record = self.machine.roots.descriptors.function(function);
+        let wants_class =
+            record.code.as_ref().filter(|_| record.arity == count)?.slots.class_slot().is_some();
+        self.assumptions.descriptors.extend([function].into_iter().chain(owner));
+        let class = match wants_class {
+            true => Some(self.known(self.machine.roots.descriptors.class(owner?).object)),
+            false => None,
+        };
+        self.machine
+            .list_function(function, None)
+            .then_some(Target { function: FunctionId(function.0), class })
+    }
+
+    fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
+        self.target(method.function, Some(method.owner), count?)
+            .map(|it| Member::Method(Callee::Script(it)))
+    }
+
+    fn construction(&mut self, class: Descriptor, count: u8) -> Option<Construction> {
+        let machine = &*self.machine;
+        let (info, new) = (
+            machine.roots.descriptors.class(class),
+            machine.class_header(class, class::NEW_HEADER)?,
+        );
+        let (built, init) =
+            (machine.class_header(class, class::BUILT_HEADER)?, info.methods.get("init"));
+        let arity = init.map_or(0, |init| machine.roots.descriptors.function(init.function).arity);
+        (arity == count).then_some(())?;
+        let Some(plan) = &info.initializer.plan else {
+            self.assumptions.descriptors.insert(new.descriptor());
+            return Some(Construction::Call(
+                new.0,
+                self.target(init?.function, Some(init?.owner), count)?,
+            ));
+        };
+        let stored = |&word: &Word| match word.object() {
+            Some(slot) => Stored::Argument(slot.address() as u32),
+            None => Stored::Constant(immediate(machine.look_at_immediate(word))),
+        };
+        let fields = plan[1..].iter().map(stored).collect();
+        self.assumptions.descriptors.insert(built.descriptor());
+        Some(Construction::Store(built.0, fields))
+    }
+
+    /// Whether a class has a function as a method of its own, and so has that method's captures.
+    fn defines(&self, class: Descriptor, function: FunctionId) -> bool {
+        let here = self.locate(Site { function, index: OperationIndex(0) });
+        let method = self
+            .machine
+            .roots
+            .descriptors
+            .class(class)
+            .methods
+            .get(here.module.string(here.source().name));
+        method == Some(Method { function: here.descriptor, owner: class })
+    }
+
+    /// The method that `super.name` means in a method of a class, whatever `this` is.
+    fn inherited(&self, class: Descriptor, capture: usize, name: &str) -> Option<Method> {
+        let object = self.machine.cell(self.machine.roots.descriptors.class(class).object);
+        let (class, superclass) =
+            (object.as_class()?, object.part_at(class::CAPTURES + capture).as_class()?);
+        class.inherits(superclass).then(|| superclass.method(name))?
+    }
+
+    /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
+    fn added(&mut self, header: u32, name: &str) -> Option<Member> {
+        let descriptors = &self.machine.roots.descriptors;
+        let child = *descriptors.shape(Header(header).descriptor()).transitions.get(name)?;
+        let shape = descriptors.shape(child);
+        let field = field_of(shape, shape.find(name, descriptors)?)?;
+        self.assumptions.descriptors.insert(child);
+        field
+            .overflow
+            .is_none()
+            .then_some(Member::Field(Field { next_header: Some(shape.header.0), ..field }))
+    }
+}
+
+fn immediate(value: Val) -> Known {
+    match value.view() {
+        View::Number(number) => Known::Number(number),
+        View::Bool(truth) => Known::Boolean(truth),
+        _ => Known::Nil,
+    }
+}
+
+pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
+    let (word, overflow) = match shape.field_at(place) {
+        code::Field::Inline(word) => (word, None),
+        code::Field::Overflow { array, item } => (array, Some(u16::try_from(item.0).ok()?.into())),
+        code::Field::Added { .. } => return None,
+    };
+    Some(Field { word: word.0 as u32, overflow, next_header: None })
+}
+
+impl Program for Answers<'_> {
+    fn function(&mut self, function: FunctionId) -> Option<Function> {
+        let profile = self.machine.jit.profiles.get(&Descriptor(function.0))?;
+        self.assumptions.descriptors.insert(Descriptor(function.0));
+        Some(profile.function.clone())
+    }
+
+    fn observed(&self, site: Site) -> &Observed {
+        &self.watched(site).observed
+    }
+
+    fn address(&self, site: Site) -> u64 {
+        self.locate(site).function.code().at(site.index).word().0
+    }
+
+    fn global(&mut self, function: FunctionId, name: StringIndex) -> Option<Global> {
+        self.global_in(self.module(function).global_cell(name)?)
+    }
+
+    fn string(&mut self, function: FunctionId, index: StringIndex) -> Known {
+        self.known(self.module(function).string_cell(index).expect("it was linked before it ran"))
+    }
+
+    fn field_name(&self, site: Site) -> u32 {
+        FixedState::default().hash_one(self.locate(site).name()) as u32
+    }
+
+    fn closure(&mut self, function: FunctionId, index: FunctionIndex) -> Option<u32> {
+        let module = self.module(function);
+        let header = closure::header(
+            module.functions[index.get()]?,
+            module.source().functions[index.get()].captures,
+        );
+        (!header.is_long()).then_some(header.0)
+    }
+
+    fn member(&mut self, site: Site, header: u32) -> Option<Member> {
+        let (operation, name) = (self.locate(site).operation(), self.locate(site).name().clone());
+        let (descriptor, count) =
+            (Header(header).descriptor(), operation.call().map(|call| call.count));
+        if descriptor.index() < kind::COUNT {
+            let profile = &self.machine.jit.profiles[&Descriptor(site.function.0)];
+            let callee = match profile.prelude_method(site.index, Header(header)) {
+                Some(method) => Callee::Script(self.target(method, None, count?)?),
+                None => Callee::Intrinsic(intrinsics::method(Header(header), &name, count?)?),
+            };
+            return Some(Member::Method(callee));
+        }
+        match (self.entry(header)?, operation) {
+            (Entry::Class(_), Operation::InvokeSuper { capture, .. }) => {
+                self.defines(descriptor, site.function).then_some(())?;
+                self.method(self.inherited(descriptor, capture.get(), &name)?, count)
+            }
+            (_, Operation::InvokeSuper { .. }) => None,
+            (&Entry::Namespace(namespace), _) => {
+                let definition = namespace.members.iter().find(|it| it.name == &*name)?;
+                let cell = *self.machine.roots.builtins.made.get(&Key::of(definition))?;
+                Some(Member::Global(Global::Constant(self.known(cell))))
+            }
+            _ => match (self.machine.roots.descriptors.member(descriptor, &name), operation) {
+                (Some(object::Member::Field(place)), _) => {
+                    field_of(self.machine.roots.descriptors.shape(descriptor), place)
+                        .map(Member::Field)
+                }
+                (_, Operation::SetProperty { .. }) => {
+                    self.is_shape(header).then(|| self.added(header, &name))?
+                }
+                (Some(object::Member::Method(method)), _) => self.method(method, count),
+                (Some(object::Member::Global(cell)), _) => self.global_in(cell).map(Member::Global),
+                _ => None,
+            },
+        }
+    }
+
+    fn callee(&mut self, header: u32, count: u8) -> Option<Callee> {
+        let descriptor = Header(header).descriptor();
+        match self.entry(header)? {
+            Entry::Function(_) => self.target(descriptor, None, count).map(Callee::Script),
+            Entry::Class(_) => self.construction(descriptor, count).map(Callee::Class),
+            Entry::Native(native) => intrinsics::function(native, count).map(Callee::Intrinsic),
+            _ => None,
+        }
+    }
+
+    fn buckets(&self, keys: &[String]) -> Option<Vec<u64>> {
+        let are_distinct = keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key));
+        let hashes = keys.iter().map(|key| self.machine.hasher.bytes(key.as_bytes()));
+        are_distinct.then(|| table::buckets(hashes, map::capacity_for(keys.len())?))?
+    }
+
+    fn is_closure(&mut self, header: u32) -> bool {
+        matches!(self.entry(header), Some(Entry::Function(_)))
+    }
+
+    fn is_shape(&self, header: u32) -> bool {
+        matches!(
+            self.machine.roots.descriptors.find(Header(header).descriptor()),
+            Some(Entry::Shape(_))
+        )
+    }
+
+    fn lookup_key(&mut self, site: Site) -> Option<u32> {
+        if self.watched(site).lookup_key == 0 {
+            let jit = &mut self.machine.jit;
+            jit.lookup_keys = jit.lookup_keys.checked_add(1)?;
+            let key = jit.lookup_keys;
+            jit.profile_mut(site)?.operations[site.index.get()].lookup_key = key;
+        }
+        self.machine.make_lookups().then(|| self.watched(site).lookup_key)
+    }
+
+    fn needs_every_object(&self) -> bool {
+        self.machine.jit.needs_every_object
+    }
+}

@@ -1,0 +1,193 @@
+//! Taking an exit: from what machine code has saved, to the frames that the interpreter would have.
+
+use cheney_gc::raw::{Cell, Descriptor, Header, Layout, Object, Word};
+use cheney_jit::{Compiled, Exit, Held, Reason, Site, Source};
+
+use super::helpers::Place;
+use super::jobs::MOST_COMPILES;
+use super::report::event;
+use crate::machine::code::Ip;
+use crate::machine::object::array;
+use crate::machine::value::Bits;
+use crate::machine::{Machine, Result, Slot};
+
+/// An exit costs as much as the interpreter takes for this much fuel.
+const EXIT_HEAT: u64 = 32;
+const EXITS_PER_SAMPLE: u32 = 64;
+
+impl Machine {
+    pub(super) fn ip_of(&self, site: Site) -> Ip {
+        self.roots.descriptors.function(Descriptor(site.function.0)).code().at(site.index)
+    }
+
+    pub(super) fn fail_guard(&mut self, number: u32, index: usize, place: Place) {
+        let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
+        let (guard, exit) = (maps.guards[index], &maps.exits[maps.guards[index].exit as usize]);
+        *self.jit.stats.exits.entry(guard.reason.words()).or_default() += 1;
+        match guard.reason {
+            Reason::Forced => self.jit.running.countdown = self.jit.options.exit_interval.into(),
+            Reason::LoopEnded
+            | Reason::Throw
+            | Reason::TooLarge
+            | Reason::TangledLoop
+            | Reason::NewCharacter => {}
+            _ => self.count_failure(number, index, guard.site, guard.reason),
+        }
+        self.take_saved(&maps, exit, place);
+        self.take_exit(number, exit, place);
+        if self.jit.units[number].failures[index].is_multiple_of(EXITS_PER_SAMPLE)
+            || self.jit.is_eager()
+        {
+            self.reconsider(number, index);
+        }
+        self.can_go_back(anchors);
+    }
+
+    /// Counts a failure that compiling again could mend, and watches what the operation is given.
+    fn count_failure(&mut self, number: u32, guard: usize, site: Site, reason: Reason) {
+        let count = &mut self.jit.units[number].failures[guard];
+        *count = count.saturating_add(1);
+        let count = *count;
+        if count.is_power_of_two() {
+            self.watch_again(site);
+        }
+        // One thing that has changed is seldom the only one, and each compiling is to learn them all.
+        if count == EXITS_PER_SAMPLE {
+            for function in self.jit.units[number].assumptions.descriptors.clone() {
+                let rounds = self.jit.profiles.get(&function).map(|profile| profile.rounds);
+                rounds
+                    .into_iter()
+                    .for_each(|rounds| self.watch_function(function, rounds.saturating_add(1)));
+            }
+        }
+        if count == 1 {
+            let (place, unit) = (
+                self.jit.place(&self.roots.descriptors, site),
+                self.jit.units[number].place.clone(),
+            );
+            self.jit.tell(|| event(place, format!("left the code for {unit}: {reason}")));
+        }
+    }
+
+    /// Gives a unit heat for its failures.
+    fn reconsider(&mut self, number: u32, guard: usize) {
+        let unit = &self.jit.units[number];
+        let (site, failures) = (unit.start, unit.failures[guard]);
+        if failures < 2 || unit.is_dropped {
+            return;
+        }
+        if !self.jit.is_eager() {
+            self.install_finished();
+            self.heat(site, EXIT_HEAT * u64::from(EXITS_PER_SAMPLE));
+        } else if self.jit.start_mut(site).is_some_and(|start| start.compiles < MOST_COMPILES) {
+            self.compile(site);
+        }
+    }
+
+    /// Turns what code has saved into values, and makes them the top of the stack. Until an exit
+    /// is taken, the unit's frames are one frame that is at no operation.
+    pub(super) fn take_saved(&mut self, maps: &Compiled, exit: &Exit, place: Place) {
+        let first = place.base + maps.extent as usize;
+        for (index, held) in exit.saved.iter().enumerate() {
+            let Word(bits) = self.word(first + index);
+            let word = match held {
+                Held::Word => Word(bits),
+                Held::Object => Word::reference(Object::at(bits as usize)),
+                Held::Int => Word::number(bits as i64 as f64),
+                Held::Bool => Word::boolean(bits != 0),
+                Held::Char => self.cell(Cell(bits as u32)).word(),
+            };
+            // SAFETY: the code held a current value in that way.
+            unsafe { self.roots.stack.write(first + index, word) };
+        }
+        self.roots.stack.ip = Ip::idle();
+        self.roots.stack.set_top(first + exit.saved.len());
+    }
+
+    /// Empties the slots that hold what the code once had there, so that they keep nothing alive.
+    pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, place: Place) {
+        let dead = (0..extent).filter(|slot| kept.binary_search(slot).is_err());
+        self.roots.stack.clear(place.base, dead.map(cheney_slots::Slot));
+    }
+
+    /// Does some work with all that a unit assumes kept alive, if the work may collect. An inlined
+    /// call's closure or instance may not exist, so nothing else may keep its function or its shape.
+    pub(super) fn keeping_assumptions<T>(
+        &mut self,
+        number: u32,
+        may_collect: bool,
+        work: impl FnOnce(&mut Machine) -> T,
+    ) -> T {
+        let before = self.roots.running.len();
+        if may_collect {
+            self.roots.running.extend(&self.jit.units[number].assumptions.descriptors);
+        }
+        let result = work(self);
+        self.roots.running.truncate(before);
+        result
+    }
+
+    /// Follows an exit's map, once the saved values have been taken.
+    pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, place: Place) {
+        let objects = self.top();
+        let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
+            exit.objects.iter().try_for_each(|(header, slots)| {
+                machine.make(Header(*header), slots, place, objects)
+            })
+        });
+        if let Err(fault) = made {
+            // No script can catch this, so the frames are wanted only for their trace.
+            (self.top().0..objects.0 + exit.objects.len()).for_each(|_| _ = self.nil());
+            self.stop(Err(fault));
+        }
+        // One slot's new value may be another's old one, so all are read before any is written.
+        let values = self.top();
+        for &(_, source) in &exit.slots {
+            // SAFETY: a source names a current value.
+            unsafe { self.roots.stack.push(self.word_from(source, place, objects)) };
+        }
+        for (index, &(slot, _)) in exit.slots.iter().enumerate() {
+            self.get(values + index).store(place.base + slot as usize);
+        }
+        self.roots.stack.ip = self.ip_of(exit.frames[0].0);
+        for &(site, base) in &exit.frames[1..] {
+            self.roots.stack.enter(place.base + base as usize, self.ip_of(site));
+        }
+        self.fuel.slice -= i64::from(exit.owed);
+        self.jit.running.has_just_left = self.operation().is_trapped();
+        self.find_top();
+    }
+
+    fn word_from(&self, source: Source, place: Place, objects: Slot) -> Word {
+        match source {
+            Source::Word(bits) => Word(bits),
+            Source::Cell(cell) => self.cell(Cell(cell)).word(),
+            Source::Slot(slot) => self.word(place.base + slot as usize),
+            Source::Object(index) => self.word(objects + index as usize),
+        }
+    }
+
+    /// Pushes an object that the code had not made.
+    fn make(
+        &mut self,
+        header: Header,
+        slots: &[Source],
+        place: Place,
+        objects: Slot,
+    ) -> Result<()> {
+        let layout =
+            if header.is_long() { array::layout(slots.len()) } else { Some(Layout::short(header)) };
+        let layout =
+            layout.filter(|layout| layout.slots() == slots.len()).expect("it has every slot");
+        let fresh = self.allocate(layout)?;
+        // SAFETY: the object was just made with these slots, and they are given what the code would
+        // have given them, read from roots.
+        unsafe {
+            for (index, &source) in slots.iter().enumerate() {
+                fresh.set(layout.first_slot() + index, self.word_from(source, place, objects));
+            }
+            self.roots.stack.push(fresh.reference());
+        }
+        Ok(())
+    }
+}

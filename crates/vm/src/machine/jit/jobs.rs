@@ -1,0 +1,243 @@
+//! Starting to compile a unit, and installing the result.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use cheney_gc::Collector;
+use cheney_gc::raw::Descriptor;
+use cheney_jit::{CallPoint, Compiled, Job, Options, Reason, Site};
+use cheney_slots::OperationIndex;
+
+use super::answers::Answers;
+use super::executable::{Executable, synchronise};
+use super::heat::cost;
+use super::layout::layout;
+use super::report::{JitEvent, event};
+use super::units::{Assumptions, Call, Unit};
+use super::worker::{self, Finished, Order};
+use crate::machine::Machine;
+use crate::machine::descriptors::Entry;
+
+/// No start is compiled more often than this, whatever happens to its code.
+pub(super) const MOST_COMPILES: u8 = 12;
+/// The most jobs that one machine has waiting.
+const MOST_WAITING: usize = 8;
+/// Building a job takes native stack, of which nested calls from the host have used the most.
+const MOST_HOST_CALLS: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Mailbox {
+    channel: Option<(Sender<Finished>, Receiver<Finished>)>,
+    waiting: usize,
+}
+
+impl Machine {
+    /// Starts to compile what starts at an operation, if that is allowed and is worth its cost. In
+    /// eager mode it waits for the result, and tells whether there is one.
+    pub(super) fn compile(&mut self, site: Site) -> bool {
+        let Some(&mut start) = self.jit.start_mut(site) else { return false };
+        let is_busy =
+            self.jit.units.mailbox.waiting >= MOST_WAITING || self.host_calls > MOST_HOST_CALLS;
+        if start.is_compiling || start.is_refused || is_busy {
+            return false;
+        }
+        if let Some(unit) = start.unit {
+            self.learn_from_failures(unit);
+        }
+        let started = Instant::now();
+        let mut answers = Answers { machine: self, assumptions: Assumptions::default() };
+        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, layout(), site)));
+        let assumptions = answers.assumptions;
+        self.jit.stats.compile_time += started.elapsed();
+        let Ok(Some(job)) = job else {
+            self.refuse(site, "it could not be built");
+            return false;
+        };
+
+        let (due, is_eager) = (cost(job.operations(), start.compiles), self.jit.is_eager());
+        let profile = self.jit.profile_mut(site).expect("building drops nothing");
+        let start = profile.starts.entry(site.index).or_default();
+        if profile.heat < due && !is_eager {
+            start.due = due;
+            return false;
+        }
+        (profile.heat, start.due, start.is_compiling, start.compiles) =
+            (0, 0, true, start.compiles + 1);
+        start.is_refused = start.compiles == MOST_COMPILES;
+        self.submit(site, job, assumptions);
+        self.install_finished();
+        is_eager && self.jit.start_mut(site).is_some_and(|start| start.unit.is_some())
+    }
+
+    fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions) {
+        let (jit, heap) = (&mut self.jit, &self.heap);
+        jit.jobs += 1;
+        jit.units.constants.extend(&assumptions.cells);
+        for &descriptor in &assumptions.descriptors {
+            if let Some(Entry::Shape(shape)) = self.roots.descriptors.get(descriptor) {
+                jit.units.shapes.entry(shape.class).or_default().insert(descriptor);
+            }
+        }
+        let number = jit.units.add(Unit {
+            start,
+            place: jit.place(&self.roots.descriptors, start),
+            assumptions,
+            job: jit.jobs,
+            operations: job.operations(),
+            code: None,
+            maps: Arc::default(),
+            calls: Vec::new(),
+            failures: Vec::new(),
+            entries: 0,
+            charged: 0,
+            is_dropped: false,
+        });
+        let options = Options {
+            has_nursery: !matches!(
+                heap.config().collector,
+                Collector::Semispace | Collector::Fixed(_)
+            ),
+            has_replicas: false,
+            forces_exits: jit.options.exit_interval > 0,
+            shows_passes: jit.options.shows_passes,
+        };
+        let reply = jit.units.mailbox.channel.get_or_insert_with(mpsc::channel).0.clone();
+        if worker::submit(Order { job, number, options, reply }) {
+            jit.units.mailbox.waiting += 1;
+        } else {
+            jit.units.remove(number);
+            self.refuse(start, "there is no thread to compile on");
+        }
+    }
+
+    /// A guard that kept failing, where watching again showed nothing new, assumed too much.
+    fn learn_from_failures(&mut self, number: u32) {
+        let unit = &self.jit.units[number];
+        let (job, most) = (unit.job, unit.failures.iter().copied().max().unwrap_or(0));
+        let guards = unit.maps.guards.iter().zip(&unit.failures);
+        let failed: Vec<_> =
+            guards.filter(|&(_, &count)| count > most / 8).map(|(&guard, _)| guard).collect();
+        for guard in failed {
+            let Some(profile) = self.jit.profile_mut(guard.site) else { continue };
+            let watched = &mut profile.operations[guard.site.index.get()];
+            if watched.news >= job {
+                continue;
+            }
+            let observed = &mut watched.observed;
+            match guard.reason {
+                _ if guard.is_hoisted && !observed.avoids_hoisting => {
+                    observed.avoids_hoisting = true
+                }
+                Reason::NeverRan => {}
+                Reason::NotInteger | Reason::Overflow if !observed.avoids_integers => {
+                    observed.avoids_integers = true
+                }
+                _ => observed.avoids_exits = true,
+            }
+            watched.news = job;
+        }
+    }
+
+    fn refuse(&mut self, site: Site, why: &str) {
+        debug_assert!(
+            why.starts_with("no ") || why.starts_with("there is no"),
+            "compiling failed: {why}"
+        );
+        if let Some(start) = self.jit.start_mut(site) {
+            (start.is_refused, start.is_compiling) = (true, false);
+        }
+        self.jit.stats.failed += 1;
+        let place = self.jit.place(&self.roots.descriptors, site);
+        self.jit.tell(|| event(place, format!("left to the interpreter: {why}")));
+    }
+
+    /// Installs whatever has been compiled. It never collects.
+    pub(super) fn install_finished(&mut self) {
+        while self.jit.units.mailbox.waiting > 0 {
+            let (_, finished) = self.jit.units.mailbox.channel.as_ref().expect("a job was sent");
+            let finished =
+                if self.jit.is_eager() { finished.recv().ok() } else { finished.try_recv().ok() };
+            let Some(Finished { number, result, time }) = finished else { return };
+            self.jit.units.mailbox.waiting -= 1;
+            self.jit.stats.compile_time += time;
+            let (site, is_dropped) =
+                (self.jit.units[number].start, self.jit.units[number].is_dropped);
+            let installed = result.and_then(|(code, maps)| match is_dropped {
+                true => Err(String::new()),
+                false => self.install(number, code, maps, time),
+            });
+            if let Err(why) = installed {
+                self.jit.units.remove(number);
+                if !is_dropped {
+                    self.refuse(site, &why);
+                }
+            }
+        }
+    }
+
+    fn install(
+        &mut self,
+        number: u32,
+        code: Executable,
+        mut maps: Compiled,
+        time: Duration,
+    ) -> Result<(), String> {
+        let (charged, addresses) =
+            (code.cost() + maps.bytes() + maps.calls.len() * size_of::<Call>(), code.addresses());
+        if !self.charge_for_jit(charged) {
+            return Err("no room under the memory limit".to_owned());
+        }
+        synchronise();
+        let site = self.jit.units[number].start;
+        if let Some(older) = self.jit.start_mut(site).and_then(|start| start.unit) {
+            self.jit.drop_unit(older, "it has been compiled again");
+        }
+        let stack = &mut self.roots.stack;
+        stack.margin = stack.margin.max(maps.slots as usize);
+        let (calls, passes) = (
+            maps.calls.iter().map(|&point| self.call_at(point)).collect(),
+            std::mem::take(&mut maps.passes),
+        );
+        let unit = &mut self.jit.units[number];
+        (unit.code, unit.calls, unit.charged) = (Some(code), calls, charged);
+        (unit.failures, unit.maps) = (vec![0; maps.guards.len()], Arc::new(maps));
+        let (place, operations) = (unit.place.clone(), unit.operations);
+
+        let start = self.jit.start_mut(site).expect("a unit is dropped with its profile");
+        (start.unit, start.is_compiling, start.debt) = (Some(number), false, 0);
+        self.set_trap(site, true);
+        if site.index.0 == 0 {
+            self.jit.units.tables.set_code(Descriptor(site.function.0), Some(addresses.start));
+        }
+        self.jit.stats.compiled += 1;
+        self.jit.stats.code_bytes += addresses.len() as u64;
+        self.jit.tell(|| {
+            let (what, bytes) =
+                (if site.index.0 == 0 { "function" } else { "loop" }, addresses.len());
+            let what =
+                format!("compiled this {what}: {operations} operations, {bytes} bytes, {time:.2?}");
+            JitEvent { place, what, code: Some(addresses), passes }
+        });
+        Ok(())
+    }
+
+    fn call_at(&self, point: CallPoint) -> Call {
+        let (code, index) = (
+            self.roots.descriptors.function(Descriptor(point.site.function.0)).code(),
+            point.site.index,
+        );
+        let operation = code.slots.operation(index);
+        let next = operation.falls_through().then_some(OperationIndex(index.0 + 1));
+        let mut ways =
+            next.into_iter().chain(operation.jumps_from(index)).map(|to| (code.at(to), to.0));
+        let first = ways.next().expect("code goes on after a call");
+        Call {
+            point,
+            ip: code.at(index),
+            target: operation.target(),
+            ways_on: [first, ways.next().unwrap_or(first), ways.next().unwrap_or(first)],
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The machine's side of the JIT: what is hot, what it does, and running the code made for it.
+//!
+//! Machine code is a bigger handler. It keeps its frames on the operand stack, never collects, fails
+//! or unwinds, and calls the slow paths for what it does not do itself. The interpreter knows only
+//! one thing of it: an operation can be *trapped*, which sends it to [`Machine::trap`]. That is how
+//! operations are watched, and how machine code is entered.
+
+mod answers;
+#[allow(unsafe_code)]
+mod enter;
+#[allow(unsafe_code)]
+mod executable;
+#[allow(unsafe_code)]
+mod exits;
+mod heat;
+#[allow(unsafe_code)]
+mod helpers;
+mod intrinsics;
+mod jobs;
+mod layout;
+mod profile;
+mod report;
+mod services;
+mod tables;
+mod units;
+mod watch;
+mod worker;
+
+use cheney_gc::raw::{Cell, Descriptor};
+use foldhash::{HashMap, HashSet};
+
+use self::enter::Running;
+use self::profile::Profile;
+pub(crate) use self::report::JitListener;
+pub use self::report::{JitEvent, JitStats};
+use self::units::Units;
+
+/// Whether there is a code generator for this processor.
+const IS_SUPPORTED: bool =
+    cfg!(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_endian = "little"))
+        && cfg!(target_pointer_width = "64")
+        && !cfg!(miri);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum JitMode {
+    #[default]
+    Off,
+    On,
+    /// Compiles whatever runs twice, and waits for the result.
+    Eager,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct JitOptions {
+    pub mode: JitMode,
+    /// For tests: every so many guards, one fails. Zero turns it off.
+    pub exit_interval: u32,
+    /// Whether events have the text of the code after each pass.
+    pub shows_passes: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Jit {
+    options: JitOptions,
+    running: Running,
+    units: Units,
+    profiles: HashMap<Descriptor, Profile>,
+    /// How often each function that has no profile has been found running.
+    sightings: HashMap<Descriptor, u8>,
+    /// The globals that are known to change, and so are no constants.
+    assigned: HashSet<Cell>,
+    /// Whether the program has used `gc` or `WeakRef`, by which it can tell what has been made.
+    needs_every_object: bool,
+    /// How many jobs have been started, which dates what has been seen.
+    jobs: u32,
+    lookup_keys: u32,
+    stats: JitStats,
+    listener: Option<JitListener>,
+}
+
+impl Jit {
+    pub fn new(options: JitOptions) -> Jit {
+        let mode = if IS_SUPPORTED { options.mode } else { JitMode::Off };
+        Jit { options: JitOptions { mode, ..options }, ..Jit::default() }
+    }
+
+    #[inline]
+    pub fn is_on(&self) -> bool {
+        self.options.mode != JitMode::Off
+    }
+
+    /// Whether it finds hot code by seeing what is running now and then.
+    pub fn takes_samples(&self) -> bool {
+        self.options.mode == JitMode::On
+    }
+
+    fn is_eager(&self) -> bool {
+        self.options.mode == JitMode::Eager
+    }
+
+    /// What a fork must know. It has no profiles or code of its own at first.
+    pub fn lessons(&self) -> Lessons {
+        Lessons { assigned: self.assigned.clone(), needs_every_object: self.needs_every_object }
+    }
+
+    pub fn take_lessons(&mut self, lessons: &Lessons) {
+        (self.assigned, self.needs_every_object) =
+            (lessons.assigned.clone(), lessons.needs_every_object);
+    }
+}
+
+/// See [`Jit::lessons`].
+pub(super) struct Lessons {
+    assigned: HashSet<Cell>,
+    needs_every_object: bool,
+}

@@ -1,0 +1,106 @@
+//! The two tables that machine code reads: how to call each function, and what names have meant.
+
+use cheney_gc::raw::{Descriptor, Header};
+use cheney_jit::layout::{Entry, LOOKUPS, Lookup};
+use cheney_slots::Operation;
+
+use super::answers::field_of;
+use super::helpers;
+use crate::machine::object::Member;
+use crate::machine::{Machine, descriptors};
+
+#[derive(Default)]
+pub(super) struct Tables {
+    /// The addresses of the two vectors, and the length of the first.
+    pub entries: usize,
+    pub entry_count: usize,
+    pub lookups: usize,
+    entry_list: Vec<Entry>,
+    lookup_list: Vec<Lookup>,
+}
+
+/// The entry of a function that has no machine code, and whose closures are not known.
+fn unlisted() -> Entry {
+    Entry { code: helpers::interpreted(), arity: u64::MAX }
+}
+
+impl Tables {
+    /// Has calls of a function go to some machine code, or else to the interpreter.
+    pub fn set_code(&mut self, function: Descriptor, code: Option<usize>) {
+        self.entry_list[function.index()].code = code.unwrap_or(unlisted().code);
+    }
+
+    pub fn unlist(&mut self, function: Descriptor) {
+        self.entry_list[function.index()] = unlisted();
+    }
+
+    pub fn clear_lookups(&mut self) {
+        self.lookup_list.fill(Lookup::default());
+    }
+
+    /// What they have been charged.
+    pub fn cost(&self) -> usize {
+        size_of_val(&*self.entry_list) + size_of_val(&*self.lookup_list)
+    }
+}
+
+impl Machine {
+    /// Gives a translated function an entry, and tells whether it could. With an arity, code may
+    /// then call any closure of it.
+    pub(super) fn list_function(&mut self, function: Descriptor, arity: Option<u8>) -> bool {
+        let (before, wanted) =
+            (self.jit.units.tables.entry_count, (function.index() + 1).next_power_of_two());
+        if before < wanted {
+            if !self.charge_for_jit((wanted - before) * size_of::<Entry>()) {
+                return false;
+            }
+            let tables = &mut self.jit.units.tables;
+            tables.entry_list.resize(wanted, unlisted());
+            (tables.entries, tables.entry_count) =
+                (tables.entry_list.as_ptr().expose_provenance(), wanted);
+        }
+        if let Some(arity) = arity {
+            self.jit.units.tables.entry_list[function.index()].arity = arity.into();
+        }
+        true
+    }
+
+    /// Makes the table of lookups if there is none, and tells whether there is one.
+    pub(super) fn make_lookups(&mut self) -> bool {
+        if self.jit.units.tables.lookups == 0 && self.charge_for_jit(LOOKUPS * size_of::<Lookup>())
+        {
+            let tables = &mut self.jit.units.tables;
+            tables.lookup_list = vec![Lookup::default(); LOOKUPS];
+            tables.lookups = tables.lookup_list.as_ptr().expose_provenance();
+        }
+        self.jit.units.tables.lookups != 0
+    }
+
+    /// Notes what the current operation's name means for its object, if that is a field in the
+    /// instance itself or a method that it can call.
+    pub(super) fn note_lookup(&mut self, key: u32) -> Option<()> {
+        let (here, descriptors) = (self.here(), &self.roots.descriptors);
+        let header: Header = self.value_of(here, here.operation().operands().next()?).header()?;
+        let descriptors::Entry::Shape(shape) = descriptors.get(header.descriptor())? else {
+            return None;
+        };
+        let found = match (descriptors.member(header.descriptor(), here.name())?, here.operation())
+        {
+            (
+                Member::Field(place),
+                Operation::GetProperty { .. } | Operation::SetProperty { .. },
+            ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.into(),
+            (Member::Method(method), Operation::Invoke { call, .. }) => {
+                let (function, class) =
+                    (descriptors.function(method.function), descriptors.class(method.owner).object);
+                (function.arity == call.count && function.code.is_some()).then_some(())?;
+                self.list_function(method.function, None).then_some(())?;
+                u64::from(class.0) << 32 | u64::from(method.function.0)
+            }
+            _ => return None,
+        };
+        let (place, lookup) = Lookup::new(key, header.0, found);
+        *self.jit.units.tables.lookup_list.get_mut(place)? = lookup;
+        Some(())
+    }
+}

@@ -1,0 +1,261 @@
+//! The machine's units of machine code, what each assumes, and dropping those that are outdated.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cheney_gc::raw::{Cell, Descriptor, Marks, Tracer};
+use cheney_jit::{CallPoint, Compiled, Site};
+use cheney_slots::{Operation, Place, Slot};
+use foldhash::{HashMap, HashSet};
+
+use super::Jit;
+use super::executable::Executable;
+use super::jobs::Mailbox;
+use super::profile::Profile;
+use super::report::event;
+use super::tables::Tables;
+use crate::machine::Machine;
+use crate::machine::code::Ip;
+
+/// What must stay true for a unit to be right.
+#[derive(Default)]
+pub(super) struct Assumptions {
+    /// These mean what they did.
+    pub descriptors: HashSet<Descriptor>,
+    /// These globals hold what they did.
+    pub cells: HashSet<Cell>,
+}
+
+/// A call as the helpers need it.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    pub point: CallPoint,
+    pub ip: Ip,
+    pub target: Option<Slot>,
+    /// The operations that the code can go on at, each with its index.
+    pub ways_on: [(Ip, u32); 3],
+}
+
+pub(super) struct Unit {
+    pub start: Site,
+    pub place: String,
+    pub assumptions: Assumptions,
+    /// The number of jobs that had been started, with its own.
+    pub job: u32,
+    pub operations: usize,
+    /// There is none while it is being compiled.
+    pub code: Option<Executable>,
+    pub maps: Arc<Compiled>,
+    pub calls: Vec<Call>,
+    /// How often each guard has failed in a way that compiling again could mend.
+    pub failures: Vec<u32>,
+    pub entries: u32,
+    pub charged: usize,
+    /// It will never be entered again, and is kept only while it may be on the native stack.
+    pub is_dropped: bool,
+}
+
+impl Unit {
+    pub fn has_more_to_learn(&self) -> bool {
+        self.failures.iter().any(|&count| count > 0)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Units {
+    /// By number.
+    list: Vec<Option<Box<Unit>>>,
+    pub tables: Tables,
+    pub mailbox: Mailbox,
+    /// Every cell that some unit takes to be constant.
+    pub constants: HashSet<Cell>,
+    /// By class, the shapes that units have been compiled for.
+    pub shapes: HashMap<Descriptor, HashSet<Descriptor>>,
+    /// Changes whenever code is dropped, which any that is running must notice.
+    pub epoch: u64,
+    has_dropped: bool,
+    /// All that the JIT has been charged, and what of that it no longer holds.
+    charged: usize,
+    released: usize,
+}
+
+impl Units {
+    pub fn add(&mut self, unit: Unit) -> u32 {
+        let number = self.list.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.list.push(None);
+            self.list.len() - 1
+        });
+        self.list[number] = Some(Box::new(unit));
+        number as u32
+    }
+
+    /// Forgets a unit that never had code.
+    pub fn remove(&mut self, number: u32) {
+        self.list[number as usize] = None;
+    }
+
+    /// Frees the code that has been dropped. None may be running.
+    pub fn free_dropped(&mut self) {
+        if std::mem::take(&mut self.has_dropped) {
+            self.list
+                .iter_mut()
+                .for_each(|unit| drop(unit.take_if(|it| it.is_dropped && it.code.is_some())));
+        }
+    }
+}
+
+impl Index<u32> for Units {
+    type Output = Unit;
+
+    #[inline]
+    fn index(&self, number: u32) -> &Unit {
+        self.list[number as usize].as_ref().expect("a unit is kept while anything names it")
+    }
+}
+
+impl IndexMut<u32> for Units {
+    fn index_mut(&mut self, number: u32) -> &mut Unit {
+        self.list[number as usize].as_mut().expect("a unit is kept while anything names it")
+    }
+}
+
+impl Jit {
+    /// Sees that a unit is never entered again. Its operation stays trapped until it next runs.
+    pub(super) fn drop_unit(&mut self, number: u32, why: &str) {
+        let unit = &mut self.units[number];
+        unit.is_dropped = true;
+        let (site, place, has_code) = (unit.start, unit.place.clone(), unit.code.is_some());
+        self.units.released += std::mem::take(&mut self.units[number].charged);
+        if let Some(start) = self.start_mut(site) {
+            start.is_compiling &= has_code;
+            start.unit = start.unit.filter(|_| !has_code);
+        }
+        if has_code {
+            if site.index.0 == 0 {
+                self.units.tables.set_code(Descriptor(site.function.0), None);
+            }
+            (self.units.epoch, self.units.has_dropped) = (self.units.epoch + 1, true);
+            self.stats.dropped += 1;
+            self.tell(|| event(place, format!("dropped, as {why}")));
+            if !self.running.is_active() {
+                self.units.free_dropped();
+            }
+        }
+    }
+
+    fn drop_units(&mut self, why: &str, is_outdated: impl Fn(&Unit) -> bool) {
+        for number in 0..self.units.list.len() {
+            if self.units.list[number].as_ref().is_some_and(|it| !it.is_dropped && is_outdated(it))
+            {
+                self.drop_unit(number as u32, why);
+            }
+        }
+    }
+
+    fn drop_profiles(&mut self, is_outdated: impl Fn(Descriptor) -> bool) {
+        for (function, profile) in self.profiles.extract_if(|&function, _| is_outdated(function)) {
+            self.units.released += Profile::cost(profile.operations.len());
+            self.units.tables.unlist(function);
+        }
+        self.sightings.retain(|&function, _| !is_outdated(function));
+        self.units.tables.clear_lookups();
+    }
+
+    fn take_released(&mut self) -> usize {
+        self.units.charged -= self.units.released;
+        std::mem::take(&mut self.units.released)
+    }
+}
+
+/// What the lower layers tell the JIT. Those that give a number give the charged bytes released.
+impl Jit {
+    /// Keeps alive the shapes of a live class that code has been compiled for. Instances of a shape
+    /// often all die, and are then made again.
+    pub fn trace(&self, class: Descriptor, tracer: &mut dyn Tracer) {
+        let shapes = self.units.shapes.get(&class).into_iter().flatten();
+        shapes.for_each(|&shape| tracer.descriptor(shape));
+    }
+
+    /// Forgets all that rests on the descriptors that have died.
+    pub fn sweep(&mut self, marks: &Marks) -> usize {
+        let is_dead = |descriptor: Descriptor| !marks.is_marked(descriptor);
+        let rests_on_the_dead =
+            |unit: &Unit| unit.assumptions.descriptors.iter().copied().any(is_dead);
+        self.drop_units("something that it used has been collected", rests_on_the_dead);
+        self.drop_profiles(is_dead);
+        self.units.shapes.retain(|&class, shapes| {
+            shapes.retain(|&shape| !is_dead(shape));
+            !is_dead(class)
+        });
+        self.take_released()
+    }
+
+    /// Drops all machine code, and all that has been seen.
+    pub fn forget(&mut self, why: &str) -> usize {
+        self.drop_units(why, |_| true);
+        self.drop_profiles(|_| true);
+        (self.units.constants, self.units.shapes) = Default::default();
+        // Code that is running reads nothing more of these: it only returns.
+        self.units.released += std::mem::take(&mut self.units.tables).cost();
+        self.take_released()
+    }
+
+    /// A global is being given a value other than by an assignment, as it is when it is defined.
+    /// That alone is no reason to think that it will change again.
+    #[inline]
+    pub fn note_definition(&mut self, cell: Cell) {
+        if self.units.constants.contains(&cell) {
+            self.note_assignment(cell);
+        }
+    }
+
+    /// A global does not keep its value, or will not.
+    fn note_assignment(&mut self, cell: Cell) {
+        if self.assigned.insert(cell) && self.units.constants.remove(&cell) {
+            let why = "a global that it took to be constant has changed";
+            self.drop_units(why, |unit| unit.assumptions.cells.contains(&cell));
+        }
+    }
+
+    /// The program can now tell which objects have been made.
+    pub fn note_interest_in_objects(&mut self) {
+        if !std::mem::replace(&mut self.needs_every_object, true) {
+            self.drop_units("the program looks at the collector", |_| true);
+        }
+    }
+}
+
+impl Machine {
+    /// It never collects, and takes no more than a quarter of the memory.
+    pub(super) fn charge_for_jit(&mut self, bytes: usize) -> bool {
+        let released = self.jit.take_released();
+        self.refund(released);
+        let is_charged = self.jit.units.charged + bytes <= self.options.heap.max_memory / 4
+            && self.heap.try_charge(bytes);
+        if is_charged {
+            self.jit.units.charged += bytes;
+        }
+        is_charged
+    }
+
+    /// Learns that a function has been translated, and so which globals it may assign.
+    #[cold]
+    pub(in crate::machine) fn note_translation(&mut self, function: Descriptor) {
+        if !self.jit.is_on() {
+            return;
+        }
+        let (descriptors, record) =
+            (&self.roots.descriptors, self.roots.descriptors.function(function));
+        for &operation in record.code().slots.operations() {
+            if let Operation::SetGlobal { name, .. }
+            | Operation::Arithmetic { target: Place::Global(name), .. } = operation
+            {
+                let cell = descriptors.module(record.module).global_cell(name);
+                self.jit.note_assignment(cell.expect("it has been linked"));
+            }
+        }
+        if self.jit.is_eager() {
+            self.watch_function(function, 1);
+        }
+    }
+}
