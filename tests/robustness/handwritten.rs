@@ -53,3 +53,17 @@ fn the_innermost_range_takes_an_error() {
         assert_eq!(output_of(&text), format!("{expected} "), "thrown at {place}");
     }
 }
+
+#[test]
+fn no_field_can_pass_for_a_bag() {
+    let text = r#"
+        .class C methods C.init
+        .method C.init
+            get_local 0 \n number 1 \n set_property "<VM bag 0>" \n pop \n get_local 0 \n return
+        .script
+            class C \n call 0 \n return"#;
+    let program =
+        Program::assemble("handwritten", &text.replace("\\n", "\n")).expect("it is valid");
+    let (_, message) = run_everywhere(&program).result.unwrap_err();
+    assert!(message.starts_with("A field can't be named '<VM bag 0>'."), "{message}");
+}

@@ -7,5 +7,7 @@ mod generate;
 mod generated;
 mod handlers;
 mod handwritten;
+mod hints;
 mod outcome;
+mod retention;
 mod unwinding;

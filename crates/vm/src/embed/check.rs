@@ -120,7 +120,9 @@ impl Checker {
 }
 
 fn nearest(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> {
-    Fault::runtime("").suggesting(name, names).hint.take()
+    let mut fault = Fault::runtime("").suggesting(name, names);
+    fault.finish_hint();
+    fault.hint.take()
 }
 
 fn foreign(name: &str, registered: Registered) -> Meaning {

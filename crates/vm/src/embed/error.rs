@@ -216,7 +216,8 @@ fn host_error_bytes(error: &(dyn StdError + 'static), message: usize) -> usize {
 #[doc(hidden)]
 impl From<Fault> for Error {
     #[cold]
-    fn from(fault: Fault) -> Error {
+    fn from(mut fault: Fault) -> Error {
+        fault.finish_hint();
         let kind = match fault.cause {
             Cause::Runtime | Cause::Suspend => ErrorKind::Runtime,
             Cause::OutOfMemory => ErrorKind::OutOfMemory,

@@ -63,7 +63,7 @@ pub struct Trace {
 
 impl Trace {
     pub(super) fn new(whole: machine::Trace) -> Trace {
-        Trace { frames: whole.frames.iter().cloned().map(Frame).collect(), whole }
+        Trace { frames: whole.frames().map(Frame).collect(), whole }
     }
 
     /// The calls, innermost first.

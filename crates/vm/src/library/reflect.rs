@@ -41,7 +41,7 @@ pub(super) fn calls_of(machine: &mut Machine, arguments: Arguments) -> Result<Sl
     if !machine.is_error(arguments.at(0))? {
         return Err(machine.wrong_type(arguments, "an Error", arguments.at(0)));
     }
-    let frames = machine.trace_of(arguments.at(0)).map(|trace| trace.frames).unwrap_or_default();
+    let frames = Vec::from_iter(machine.trace_of(arguments.at(0)).unwrap_or_default().frames());
     machine.spend(3 * frames.len())?;
     let calls = machine.list(frames.len())?;
     for frame in frames {

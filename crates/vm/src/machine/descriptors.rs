@@ -53,6 +53,8 @@ pub(super) struct Descriptors {
     by_address: BTreeMap<usize, Descriptor>,
     /// The most operations that any of those has had.
     pub longest_code: usize,
+    /// What has been charged for the tables of sites since they were last emptied.
+    pub table_bytes: usize,
 }
 
 macro_rules! accessors {
@@ -82,6 +84,7 @@ impl Descriptors {
             free: Vec::new(),
             by_address: BTreeMap::new(),
             longest_code: 0,
+            table_bytes: 0,
         }
     }
 
@@ -91,8 +94,7 @@ impl Descriptors {
         self.records[descriptor.index()].as_ref().map(|record| &record.entry)
     }
 
-    /// Like [`Descriptors::get`], for a descriptor that may be long dead.
-    #[cfg(feature = "jit")]
+    /// Like [`Descriptors::get`], for a descriptor that may be long dead, or another machine's.
     pub fn find(&self, descriptor: Descriptor) -> Option<&Entry> {
         self.records.get(descriptor.index())?.as_ref().map(|record| &record.entry)
     }
@@ -178,7 +180,7 @@ impl Descriptors {
                     }
                 }
                 Entry::Class(class) => class.cells().for_each(free),
-                Entry::Shape(shape) => self.forget_transition(&shape, marks),
+                Entry::Shape(shape) => self.forget_shape(&shape, marks),
                 Entry::Module(module) => {
                     module.cells().for_each(free);
                     released += globals.release(&module.awaited, cells);
@@ -191,15 +193,10 @@ impl Descriptors {
         if released > 0 { released + self.clear_caches() } else { 0 }
     }
 
-    fn forget_transition(&mut self, dead: &Shape, marks: &Marks) {
-        if let Some((parent, name)) = dead.parent.as_ref().filter(|edge| marks.is_marked(edge.0)) {
-            self.shape_mut(*parent).transitions.remove(name);
-        }
-    }
-
     /// Empties every inline cache, as a descriptor that one holds may soon mean something else.
     /// Gives the charged bytes released.
     pub fn clear_caches(&mut self) -> usize {
+        self.table_bytes = 0;
         let mut released = 0;
         for function in self.by_address.values() {
             if let Some(Record { entry: Entry::Function(function), .. }) =
@@ -219,6 +216,7 @@ impl Descriptors {
             free: self.free.clone(),
             by_address: BTreeMap::new(),
             longest_code: 0,
+            table_bytes: 0,
         };
         self.by_address.values().for_each(|&function| copy.add_code(function));
         copy

@@ -5,16 +5,10 @@ use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
 
+use super::suggestion::Suggestion;
 use super::{Handle, Machine, Trace};
 
 pub(crate) type Result<T> = std::result::Result<T, Fault>;
-
-/// The most names that are compared with a misspelt one.
-pub(super) const MOST_CANDIDATES: usize = 2000;
-/// Longer names get no suggestion, since comparing them takes quadratic time.
-const LONGEST_SUGGESTION: usize = 48;
-/// The pairs of letters that one unit of fuel pays to compare.
-const PAIRS_PER_UNIT: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
@@ -42,7 +36,9 @@ pub(crate) struct Details {
     pub cause: Cause,
     pub message: String,
     pub hint: Option<String>,
-    /// The fuel that finding the hint cost, which is paid if a script catches the error.
+    /// What may be added to the hint, once somebody wants to read that.
+    suggestion: Option<Suggestion>,
+    /// The fuel for the suggestion, which is paid if a script catches the error.
     pub(super) unpaid: usize,
     /// Where it happened. The interpreter fills this in when it first meets the fault.
     pub trace: Option<Trace>,
@@ -62,6 +58,7 @@ impl Fault {
             cause,
             message,
             hint: None,
+            suggestion: None,
             unpaid: 0,
             trace: None,
             source: None,
@@ -76,33 +73,39 @@ impl Fault {
         Fault::new(Cause::Runtime, message)
     }
 
-    /// Adds a hint at the candidate that is closest to a name, if one is close.
-    pub fn suggesting<'a>(
-        mut self,
-        name: &str,
-        candidates: impl Iterator<Item = &'a str>,
-    ) -> Fault {
-        if name.len() > LONGEST_SUGGESTION {
-            return self;
-        }
-        let allowed = name.len().div_ceil(3).min(name.len().saturating_sub(1));
-        let distance = |candidate: &str| match candidate.eq_ignore_ascii_case(name) {
-            true => 0,
-            false => strsim::osa_distance(name, candidate),
-        };
-        let mut count = 0;
-        let closest = candidates
-            .take(MOST_CANDIDATES)
-            .inspect(|_| count += 1)
-            .filter(|&candidate| {
-                candidate != name && candidate.len().abs_diff(name.len()) <= allowed
-            })
-            .map(|candidate| (distance(candidate), candidate))
-            .filter(|&(distance, _)| distance <= allowed)
-            .min();
-        self.unpaid = count * name.len().pow(2) / PAIRS_PER_UNIT;
-        self.hint = closest.map(|(_, candidate)| format!("Did you mean '{candidate}'?"));
+    /// Gives it a hint.
+    pub fn hinting(mut self, hint: impl Into<String>) -> Fault {
+        self.hint = Some(hint.into());
         self
+    }
+
+    /// Has its hint offer the candidate that is closest to a name, if one is close.
+    pub fn suggesting<'a>(self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Fault {
+        self.with_suggestion(Suggestion::close_to(name, candidates))
+    }
+
+    pub(super) fn with_suggestion(mut self, suggestion: Option<Suggestion>) -> Fault {
+        self.unpaid = suggestion.as_ref().map_or(0, Suggestion::fuel);
+        self.suggestion = suggestion;
+        self
+    }
+
+    /// Works out the suggestion, and adds it to the hint. Most errors are caught by a script, which
+    /// can't read hints, so this waits until one reaches the host.
+    pub fn finish_hint(&mut self) {
+        if let Some(offer) = self.suggestion.take().and_then(|it| it.offer()) {
+            self.hint = Some(self.hint.iter().fold(offer, |offer, hint| format!("{hint} {offer}")));
+        }
+    }
+
+    /// About how much memory it holds, but for the programs in its trace.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Details>()
+            + self.message.capacity()
+            + self.hint.as_ref().map_or(0, String::capacity)
+            + self.suggestion.as_ref().map_or(0, Suggestion::bytes)
+            + self.trace.as_ref().map_or(0, Trace::bytes)
+            + self.source_bytes
     }
 }
 

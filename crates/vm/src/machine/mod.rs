@@ -29,6 +29,7 @@ mod snapshot;
 #[allow(unsafe_code)]
 mod stack;
 mod state;
+mod suggestion;
 mod trace;
 #[allow(unsafe_code)]
 mod value;

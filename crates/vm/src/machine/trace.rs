@@ -1,12 +1,14 @@
 //! Stack traces.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use cheney_bytecode::{FunctionKind, Module, Position, Verified};
+use cheney_gc::raw::Descriptor;
 
 use super::Machine;
 use super::code::Ip;
+use super::descriptors::Descriptors;
 use super::program::Located;
 use super::roots::Roots;
 
@@ -15,13 +17,33 @@ const INNERMOST: usize = 32;
 const OUTERMOST: usize = 10;
 
 /// The active calls at some moment, innermost first. The library's own frames are left out.
-#[derive(Clone, Debug, Default)]
+///
+/// Every error that is thrown has one, so making and showing it are kept cheap.
+#[derive(Clone, Default)]
 pub(crate) struct Trace {
-    pub frames: Vec<TraceFrame>,
+    calls: Vec<Call>,
+    /// The modules that those are in, each once.
+    pub(super) modules: Vec<TracedModule>,
     /// How many frames were left out of the middle.
     pub omitted: usize,
-    /// The index in `frames` of the first after the gap.
+    /// How many frames come before the gap.
     pub gap: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Call {
+    /// An index into the trace's modules.
+    module: u32,
+    function: u32,
+    offset: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct TracedModule {
+    pub program: Arc<Verified>,
+    index: usize,
+    /// What it had when the trace was made. It may have died since.
+    pub descriptor: Descriptor,
 }
 
 /// An instruction of a program.
@@ -51,18 +73,26 @@ impl TraceFrame {
     }
 }
 
-/// The book's form: `[line 3] in f()`.
+/// Writes a frame in the book's form: `[line 3] in f()`.
+fn write_frame(
+    out: &mut impl Write,
+    module: &Module,
+    function: usize,
+    offset: usize,
+) -> fmt::Result {
+    let (function, mut digits) = (&module.functions[function], itoa::Buffer::new());
+    let line = function.positions.get(offset).map_or("?", |it| digits.format(it.line));
+    let name = match (function.kind, &*module.strings[function.name as usize]) {
+        (FunctionKind::Script, _) => ["script", ""],
+        (_, "") => ["<fn>", "()"],
+        (_, name) => [name, "()"],
+    };
+    ["[line ", line, "] in ", name[0], name[1]].into_iter().try_for_each(|it| out.write_str(it))
+}
+
 impl fmt::Display for TraceFrame {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.position() {
-            Some(position) => write!(formatter, "[line {}] in ", position.line)?,
-            None => formatter.write_str("[line ?] in ")?,
-        }
-        match self.function() {
-            None => formatter.write_str("script"),
-            Some("") => formatter.write_str("<fn>()"),
-            Some(name) => write!(formatter, "{name}()"),
-        }
+        write_frame(formatter, self.module(), self.function, self.instruction)
     }
 }
 
@@ -72,19 +102,91 @@ impl fmt::Debug for TraceFrame {
     }
 }
 
-/// One line for each frame.
+impl Trace {
+    pub fn frames(&self) -> impl Iterator<Item = TraceFrame> {
+        self.calls.iter().map(|call| {
+            let module = &self.modules[call.module as usize];
+            TraceFrame {
+                program: module.program.clone(),
+                module: module.index,
+                function: call.function as usize,
+                instruction: call.offset as usize,
+            }
+        })
+    }
+
+    /// The memory that it holds, but for its programs.
+    pub(super) fn bytes(&self) -> usize {
+        self.calls.capacity() * size_of::<Call>()
+            + self.modules.capacity() * size_of::<TracedModule>()
+    }
+
+    /// One line for each frame.
+    pub fn text(&self) -> String {
+        let mut text = String::with_capacity(32 * self.calls.len());
+        let mut last: Option<(Call, std::ops::Range<usize>)> = None;
+        for (index, &call) in self.calls.iter().enumerate() {
+            if self.omitted > 0 && index == self.gap {
+                text.extend([
+                    "... ",
+                    itoa::Buffer::new().format(self.omitted),
+                    " more calls ...\n",
+                ]);
+            }
+            let start = text.len();
+            match last {
+                Some((repeated, line)) if repeated == call => text.extend_from_within(line),
+                _ => {
+                    let TracedModule { program, index, .. } = &self.modules[call.module as usize];
+                    let module = &program.program().modules[*index];
+                    write_frame(&mut text, module, call.function as usize, call.offset as usize)
+                        .expect("a string takes any text");
+                    text.push('\n');
+                }
+            }
+            last = Some((call, start..text.len()));
+        }
+        text.pop();
+        text
+    }
+
+    /// Adds the frames at some operations. In a recursion, each is often the same as the last.
+    fn extend(&mut self, descriptors: &Descriptors, operations: impl Iterator<Item = Ip>) {
+        let mut last = None;
+        for ip in operations {
+            let call = match last {
+                Some((repeated, call)) if repeated == ip => call,
+                _ => descriptors
+                    .locate(ip)
+                    .filter(|at| !at.module.is_library)
+                    .map(|at| self.call_at(at)),
+            };
+            self.calls.extend(call);
+            last = Some((ip, call));
+        }
+    }
+
+    fn call_at(&mut self, at: Located) -> Call {
+        let descriptor = at.function.module;
+        let known = self.modules.iter().rposition(|it| it.descriptor == descriptor);
+        let module = known.unwrap_or_else(|| {
+            let (program, index) = (at.module.program.clone(), at.module.index);
+            self.modules.push(TracedModule { program, index, descriptor });
+            self.modules.len() - 1
+        });
+        Call { module: module as u32, function: at.function.index as u32, offset: at.site().offset }
+    }
+}
+
 impl fmt::Display for Trace {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, frame) in self.frames.iter().enumerate() {
-            if index > 0 {
-                formatter.write_str("\n")?;
-            }
-            if self.omitted > 0 && index == self.gap {
-                writeln!(formatter, "... {} more calls ...", self.omitted)?;
-            }
-            frame.fmt(formatter)?;
-        }
-        Ok(())
+        formatter.write_str(&self.text())
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.frames()).finish()
     }
 }
 
@@ -105,18 +207,17 @@ impl Machine {
     /// The active calls. It takes the same time however deep they are.
     pub fn trace(&self) -> Trace {
         let stack = &self.roots.stack;
-        let frames = |ips: &[Ip]| -> Vec<TraceFrame> {
-            ips.iter().rev().filter_map(|&ip| self.roots.trace_frame(ip)).collect()
-        };
         // The two outermost return addresses are the host's, not a script's.
         let (outer, inner) = (OUTERMOST + 2, INNERMOST - 1);
         let omitted = stack.calls.len().saturating_sub(outer + inner);
         let outer = outer.min(stack.calls.len());
 
-        let mut trace = Trace { frames: frames(&[stack.ip]), omitted, gap: 0 };
-        trace.frames.extend(frames(&stack.calls[outer + omitted..]));
-        trace.gap = trace.frames.len();
-        trace.frames.extend(frames(&stack.calls[..outer]));
+        let calls = Vec::with_capacity(stack.calls.len() + 1 - omitted);
+        let mut trace = Trace { calls, omitted, ..Trace::default() };
+        let innermost = stack.calls[outer + omitted..].iter().chain([&stack.ip]);
+        trace.extend(&self.roots.descriptors, innermost.rev().copied());
+        trace.gap = trace.calls.len();
+        trace.extend(&self.roots.descriptors, stack.calls[..outer].iter().rev().copied());
         trace
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Taker<'m> {
     names: IndexSet<Arc<str>, RandomState>,
     /// The shape of the instance that owns each overflow array, by the array's address.
     overflows: HashMap<usize, &'m Shape>,
+    /// The same for each bag.
+    bags: HashMap<usize, &'m Shape>,
     plain_fields: usize,
 }
 
@@ -47,8 +49,8 @@ pub(super) fn take_census(
 ) -> Census {
     let mut indexes: Vec<_> = heap.objects().map(raw::Object::address).zip(0..).collect();
     indexes.sort_unstable();
-    let (census, names, overflows) = Default::default();
-    let mut taker = Taker { roots, heap, census, indexes, names, overflows, plain_fields };
+    let (census, names, overflows, bags) = Default::default();
+    let mut taker = Taker { roots, heap, census, indexes, names, overflows, bags, plain_fields };
     taker.census.objects.reserve_exact(taker.indexes.len());
     heap.objects().for_each(|object| taker.note_overflow(object));
     heap.objects().for_each(|object| taker.add_object(object, births.line_of(object.address())));
@@ -98,14 +100,20 @@ impl<'m> Taker<'m> {
         {
             self.overflows.insert(array, shape);
         }
+        if let Some(instance) = val.as_instance()
+            && let Some(bag) = instance.shape.bag_place().and_then(|it| instance.at(it).address())
+        {
+            self.bags.insert(bag, instance.shape);
+        }
     }
 
     fn add_object(&mut self, object: raw::Object, line: Option<u32>) {
         let (address, mut subject) = (object.address(), self.subject(object));
-        let (kind, class, text) = match self.overflows.contains_key(&address) {
-            true => (Kind::Part, "more fields", String::new()),
-            false => describe(subject.val, subject.layout.header()),
-        };
+        let (kind, class, text) =
+            match self.overflows.contains_key(&address) || self.bags.contains_key(&address) {
+                true => (Kind::Part, "more fields", String::new()),
+                false => describe(subject.val, subject.layout.header()),
+            };
         let space = match self.heap.ranges().map(|range| range.contains(&address)) {
             [true, _] => Space::Nursery,
             [_, true] => Space::Half,
@@ -137,6 +145,15 @@ impl<'m> Taker<'m> {
     fn add_fields(&mut self, subject: &mut Subject<'m>, address: usize) {
         if let Some(shape) = self.overflows.get(&address) {
             return self.add_named_fields(subject, shape, true);
+        }
+        if let Some(names) = self.bags.get(&address).and_then(|shape| shape.bagged.as_ref()) {
+            for slot in (0..subject.layout.slots()).step_by(2) {
+                let number = subject.val.part(raw::SlotIndex(slot));
+                if !number.is_nil() {
+                    self.add_named(subject, slot + 1, &names[number.word().0 as usize]);
+                }
+            }
+            return;
         }
         match (subject.val.entry(), subject.layout.header()) {
             (Some(Entry::Shape(shape)), _) => self.add_named_fields(subject, shape, false),

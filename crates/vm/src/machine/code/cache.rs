@@ -13,6 +13,9 @@ pub(in crate::machine) enum Field {
     Overflow { array: WordIndex, item: WordIndex },
     /// Not there yet. Storing it in a word gives the instance a new header.
     Added { word: WordIndex, header: Header },
+    /// Under a number in the bag that the instance's word `bag` names, if it is there at all. Only
+    /// a table holds one of these.
+    Bagged { bag: WordIndex, number: usize },
 }
 
 /// What a slow path has learned, which holds for every object with the same header.
@@ -54,6 +57,8 @@ impl Cache {
     pub(super) fn family(self) -> Family {
         use Family::*;
         match self {
+            Cache::GetField(Field::Bagged { .. }) => GetAnyField,
+            Cache::SetField(Field::Bagged { .. }) => SetAnyField,
             Cache::GetField(Field::Inline(_)) => GetField,
             Cache::GetField(_) => GetOverflow,
             Cache::SetField(Field::Inline(_)) => SetField,
@@ -91,7 +96,8 @@ impl Cache {
         Found(match self {
             Cache::GetField(field) | Cache::SetField(field) => match field {
                 Field::Inline(word) => pair(word, 0),
-                Field::Overflow { array, item } => pair(array, 2 * item.0 as u32),
+                Field::Overflow { array, item } => pair(array, 4 * item.0 as u32),
+                Field::Bagged { bag, number } => pair(bag, 4 * number as u32 + 2),
                 Field::Added { word, header } => pair(word, header.0),
             },
             Cache::InvokeField(word) => pair(word, 0),
@@ -113,7 +119,7 @@ impl Cache {
 pub(in crate::machine) struct Found(pub(super) u64);
 
 impl Found {
-    /// A field of any kind. A header is odd, which tells the two that are not inline apart.
+    /// A field of any kind. The two low bits of the upper half say which, as a header is odd.
     #[inline(always)]
     pub fn field(self) -> Field {
         match self.0 >> 32 {
@@ -122,6 +128,7 @@ impl Found {
                 let (word, header) = self.added();
                 Field::Added { word, header }
             }
+            high if high % 4 == 2 => Field::Bagged { bag: self.word(), number: high as usize / 4 },
             _ => {
                 let (array, item) = self.overflow();
                 Field::Overflow { array, item }
@@ -138,7 +145,7 @@ impl Found {
     /// Of [`Field::Overflow`].
     #[inline(always)]
     pub fn overflow(self) -> (WordIndex, WordIndex) {
-        (self.word(), WordIndex((self.0 >> 33) as usize))
+        (self.word(), WordIndex((self.0 >> 34) as usize))
     }
 
     /// Of [`Field::Added`].

@@ -149,7 +149,8 @@ impl Code {
     ) {
         let (before, has_table) = (self.read(index.get()), self.tables.contains_key(&index));
         let is_new = before.key() != key;
-        let is_varied = has_table || (is_new && before.misses() >= PATIENCE);
+        let needs_table = cache.family_for_many() == Some(cache.family());
+        let is_varied = has_table || needs_table || (is_new && before.misses() >= PATIENCE);
         let after = match cache.family_for_many().filter(|_| is_varied) {
             Some(Family::CallAny) => before.with_family(Family::CallAny),
             Some(family) => {

@@ -32,19 +32,23 @@ macro_rules! with_ops {
         [JumpIfEqual JumpIfNotEqual LoopIfEqual LoopIfNotEqual] [SS SK SG AK GS GK GG]
         [JumpIfSame JumpIfNotSame LoopIfSame LoopIfNotSame] [SK GK]
         [JumpIfText JumpIfNotText LoopIfText LoopIfNotText] [SG GG]
-        [StartIteration NextInList NextInRange NextInMap NextInText NextIsFiber NextInFiber TakeYielded] [S]
+        [StartIteration NextInList NextInRange NextInMap NextInText NextInBytes] [S]
+        [NextIsFiber NextInFiber TakeYielded] [S]
         [Iterable ToString] [S G]
 
         [GetField GetOverflow GetMember GetAnyField] [S G]
         [SetField SetOverflow AddField SetAnyField] [S G]
-        [GetItem GetEntry GetCharacter GetAnyIndex SetItem SetEntry SetAnyIndex]
+        [GetItem GetEntry GetCharacter GetWideCharacter GetByte GetAnyIndex]
+            [SS SK SA SG GS GK GA GG]
+        [SetItem SetEntry SetByte SetAnyIndex]
             [SS SK SA SG GS GK GA GG]
 
         [Call CallAny CallNative Construct Build Build1 Build2 Build3 Build4 Build5 Build6] [S G]
         [Ord NewRange Yield] [S G]
         [Invoke InvokeAny InvokeField InvokeMember InvokeNative] [S G]
-        [Length Push Pop Has Get Resume] [S G]
-        [Sqrt Floor Abs Min Max BitAnd BitOr BitXor ShiftLeft ShiftRight] [S G]
+        [Length Push PushByte Pop Has Get Resume] [S G]
+        [Sqrt Floor Ceil Round Trunc Abs Min Max] [S G]
+        [BitAnd BitOr BitXor BitNot BitMultiply ShiftLeft ShiftSigned ShiftRight] [S G]
         [InvokeSuper] [S]
         [EnterMethod] [G]
         [Return] [S K G]
@@ -191,8 +195,9 @@ impl Family {
     pub fn for_native(name: &str) -> Option<Family> {
         use Family::*;
         Some(match name {
-            "list.len" | "string.len" | "map.len" => Length,
+            "list.len" | "string.len" | "map.len" | "bytes.len" => Length,
             "list.push" => Push,
+            "bytes.push" => PushByte,
             "list.pop" => Pop,
             "map.has" => Has,
             "map.get" => Get,
@@ -200,12 +205,18 @@ impl Family {
             "yield" => Yield,
             "math.sqrt" => Sqrt,
             "math.floor" => Floor,
+            "math.ceil" => Ceil,
+            "math.round" => Round,
+            "math.trunc" => Trunc,
             "math.abs" => Abs,
             "math.min" => Min,
             "math.max" => Max,
             "bits.band" => BitAnd,
             "bits.bor" => BitOr,
             "bits.bxor" => BitXor,
+            "bits.bnot" => BitNot,
+            "bits.mul" => BitMultiply,
+            "bits.sar" => ShiftSigned,
             "bits.shl" => ShiftLeft,
             "bits.shr" => ShiftRight,
             "ord" => Ord,
@@ -220,7 +231,10 @@ impl Family {
         match self {
             Length | Pop => 0..=0,
             Resume | Yield => 0..=1,
-            Push | Has | Sqrt | Floor | Abs | Ord => 1..=1,
+            Push | PushByte | Has | Sqrt | Floor | Ceil | Round | Trunc | Abs | BitNot | Ord => {
+                1..=1
+            }
+            Min | Max => 2..=u8::MAX,
             Get | NewRange => 1..=2,
             _ => 2..=2,
         }

@@ -185,7 +185,7 @@ pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
     let (word, overflow) = match shape.field_at(place) {
         code::Field::Inline(word) => (word, None),
         code::Field::Overflow { array, item } => (array, Some(u16::try_from(item.0).ok()?.into())),
-        code::Field::Added { .. } => return None,
+        code::Field::Added { .. } | code::Field::Bagged { .. } => return None,
     };
     Some(Field { word: word.0 as u32, overflow, next_header: None })
 }

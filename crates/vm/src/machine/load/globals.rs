@@ -6,9 +6,20 @@
 use cheney_gc::raw::{Cell, Descriptor};
 
 use crate::machine::descriptors::Entry;
-use crate::machine::fault::MOST_CANDIDATES;
 use crate::machine::program::{Globals, Variable};
+use crate::machine::suggestion::MOST_CANDIDATES;
 use crate::machine::{Fault, Machine, Result, Slot};
+
+/// What Lox calls something for which other languages have this name.
+fn word_for(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "null" | "Null" | "NULL" | "None" | "none" | "Nil" | "nullptr" | "undefined" => "nil",
+        "True" | "TRUE" => "true",
+        "False" | "FALSE" => "false",
+        "self" => "this",
+        _ => return None,
+    })
+}
 
 impl Machine {
     /// The globals that a module uses, or the main ones.
@@ -117,8 +128,11 @@ impl Machine {
     ) -> Fault {
         let globals = self.globals_of(module).all().take(MOST_CANDIDATES);
         let globals = globals.filter_map(|(name, _, is_declared)| is_declared.then_some(name));
-        Fault::runtime(format!("Undefined variable '{name}'."))
-            .suggesting(name, locals.chain(self.builtin_names()).chain(globals))
+        let fault = Fault::runtime(format!("Undefined variable '{name}'."));
+        if let Some(word) = word_for(name) {
+            return fault.hinting(format!("Did you mean '{word}'?"));
+        }
+        fault.suggesting(name, locals.chain(self.builtin_names()).chain(globals))
     }
 
     /// Defines a main global.

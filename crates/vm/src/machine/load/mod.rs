@@ -12,3 +12,5 @@ mod host;
 mod module;
 #[cfg(feature = "compiler")]
 pub(crate) mod outline;
+
+pub(super) use module::program_bytes;

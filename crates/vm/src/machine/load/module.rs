@@ -10,6 +10,11 @@ use crate::machine::descriptors::Entry;
 use crate::machine::program::{Function, Globals, Module};
 use crate::machine::{Machine, Result, Slot};
 
+/// About how much memory a program takes.
+pub(in crate::machine) fn program_bytes(program: &Verified) -> usize {
+    program.program().modules.iter().map(bytecode_bytes).sum()
+}
+
 /// About how much memory a module's bytecode takes.
 fn bytecode_bytes(module: &bytecode::Module) -> usize {
     let function = |function: &bytecode::Function| {
@@ -53,7 +58,7 @@ impl Machine {
         &mut self,
         program: &Arc<Verified>,
     ) -> Result<(Slot, Descriptor)> {
-        let held = program.program().modules.iter().map(bytecode_bytes).sum();
+        let held = program_bytes(program);
         self.push_module(program, 0, None, held)
     }
 

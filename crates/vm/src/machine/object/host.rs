@@ -214,6 +214,19 @@ impl Machine {
         }
     }
 
+    /// Pushes an origin, which owns a Rust value and keeps another value alive.
+    pub(in crate::machine) fn push_origin_object(
+        &mut self,
+        data: Box<dyn HostData>,
+        bytes: usize,
+        kept: Slot,
+    ) -> Result<Slot> {
+        let origin = self.push_with_data(Some(Layout::short(kind::ORIGIN)), data, bytes)?;
+        // SAFETY: nothing but the collector reads that slot.
+        unsafe { self.set_part(origin, SlotIndex(1), kept) };
+        Ok(origin)
+    }
+
     /// The Rust value of a host object, if it has this type.
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use cheney_bytecode::{self as bytecode, Instruction};
 use cheney_gc::raw::{Descriptor, Header, Object, Word};
 
+use super::bag::is_reserved;
 use crate::machine::Name;
 use crate::machine::descriptors::Descriptors;
 use crate::machine::value::{Bits, FALSE, NIL, TRUE};
@@ -105,7 +106,7 @@ impl Descriptors {
         // Nor does it run what follows its `return`, whose stores must stay out of the plan.
         let end = values.as_ref().map_or(source.code.len(), |values| STORE_LENGTH * values.len());
         for name in stored_fields(&source.code[..end], depths).map(|name| module.string(name)) {
-            if fields.len() < Header::MAX_SLOTS && !fields.contains(name) {
+            if fields.len() < Header::MAX_SLOTS && !fields.contains(name) && !is_reserved(name) {
                 fields.push(name.clone());
             }
         }

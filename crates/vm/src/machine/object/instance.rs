@@ -10,9 +10,9 @@
 
 use cheney_gc::raw::{Descriptor, Layout, SlotIndex};
 
-use super::{Class, Place, Shape, array};
+use super::{Class, Place, Shape, array, bag};
 use crate::machine::descriptors::Entry;
-use crate::machine::{Machine, Name, Result, Slot, Val};
+use crate::machine::{Fault, Machine, Name, Result, Slot, Val};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Instance<'m> {
@@ -45,23 +45,33 @@ impl<'m> Instance<'m> {
     }
 
     pub fn field(self, name: &str) -> Option<Val<'m>> {
-        self.find(name).map(|place| self.at(place))
+        let bagged = || self.bagged(self.shape.number_in_bag(name)?);
+        self.find(name).map(|place| self.at(place)).or_else(bagged)
     }
 
     /// The fields in the order in which they were added, without those that the VM adds itself.
     pub fn fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        let names = self.shape.names(&self.val.roots().descriptors).enumerate();
-        names
-            .filter(|(_, name)| !Instance::is_hidden(name))
-            .map(move |(field, name)| (&**name, self.at(self.shape.place(field))))
+        self.fields_from(0).map(|(_, field)| field)
+    }
+
+    /// Those from a position on, each with its position.
+    fn fields_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
+        let names = self.shape.names(&self.val.roots().descriptors).enumerate().skip(first);
+        let placed =
+            names.map(move |(field, name)| (field, (name, self.at(self.shape.place(field)))));
+        let bagged = (first.max(self.shape.fields)..).map_while(move |position| {
+            Some((position, self.bagged_at(position - self.shape.fields)?))
+        });
+        let all =
+            placed.chain(bagged).map(|(position, (name, value))| (position, (&**name, value)));
+        all.filter(|(_, (name, _))| !Instance::is_hidden(name))
     }
 
     /// The first of those fields from a position on, in constant time. It moves the position there.
     pub fn field_from(self, position: &mut usize) -> Option<(&'m str, Val<'m>)> {
-        let names = self.shape.names(&self.val.roots().descriptors).enumerate();
-        let (field, name) = names.skip(*position).find(|(_, name)| !Instance::is_hidden(name))?;
-        *position = field;
-        Some((name, self.at(self.shape.place(field))))
+        let (found, field) = self.fields_from(*position).next()?;
+        *position = found;
+        Some(field)
     }
 
     /// Whether a field is one that the VM adds itself.
@@ -91,17 +101,32 @@ impl Machine {
         self.push_object(Some(Layout::short(header)))
     }
 
-    /// Stores to a field of the instance in a slot, adding it if need be. Gives its place.
+    /// Stores to a field of the instance in a slot, adding it if need be. Gives its place, unless it
+    /// is in the instance's bag.
     pub(in crate::machine) fn set_field(
         &mut self,
         instance: Slot,
         name: &Name,
         value: Slot,
-    ) -> Result<Place> {
+    ) -> Result<Option<Place>> {
         let place = match self.instance_at(instance).find(name) {
             Some(place) => place,
-            None => self.add_field(instance, name)?,
+            None if bag::is_reserved(name) => {
+                return Err(Fault::runtime(format!("A field can't be named '{name}'.")));
+            }
+            None if self.set_in_bag(instance, name, value)? => return Ok(None),
+            None => match self.instance_at(instance).find(name) {
+                // It has come out of a bag that was spilt.
+                Some(place) => place,
+                None => self.add_field(instance, Some(name))?,
+            },
         };
+        self.store_field(instance, place, value);
+        Ok(Some(place))
+    }
+
+    /// Stores to a place that the instance's shape gave.
+    pub(super) fn store_field(&mut self, instance: Slot, place: Place, value: Slot) {
         match place {
             // SAFETY: the shape has a field there, which may be any value.
             Place::Inline(slot) => unsafe { self.set_part(instance, SlotIndex(slot), value) },
@@ -112,10 +137,10 @@ impl Machine {
                 self.pop_to(overflow);
             }
         }
-        Ok(place)
     }
 
-    fn add_field(&mut self, instance: Slot, name: &Name) -> Result<Place> {
+    /// Adds a field that an instance lacks. One with no name is its bag.
+    pub(super) fn add_field(&mut self, instance: Slot, name: Option<&Name>) -> Result<Place> {
         let &Shape { class, header, fields, .. } = self.instance_at(instance).shape;
         let (top, capacity) = (self.top(), header.short_slots());
         // All that can fail comes first, so that a failure leaves the instance as it was.
@@ -123,7 +148,10 @@ impl Machine {
         if fields >= capacity {
             self.expect_fields(class, fields + 1);
         }
-        let shape = self.shape_with(header.descriptor(), name)?;
+        let shape = match name {
+            Some(name) => self.shape_with(header.descriptor(), name)?,
+            None => self.shape_with_bag(header.descriptor())?,
+        };
         if let Some(overflow) = overflow {
             // SAFETY: the new shape has its overflow array there.
             unsafe { self.set_part(instance, SlotIndex(capacity - 1), overflow) };

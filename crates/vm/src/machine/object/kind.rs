@@ -20,8 +20,8 @@ pub const FRAMES: Header = Header::long(Descriptor(12));
 pub const WEAK: Header = Header::long(Descriptor(13));
 /// A thrown value and its origin, while a `finally` block runs.
 pub const PENDING: Header = Header::short(Descriptor(14), 2);
-/// Where an error was first thrown.
-pub const ORIGIN: Header = Header::short(Descriptor(15), 1);
+/// Where an error was first thrown: its Rust value, and the modules in its trace.
+pub const ORIGIN: Header = Header::short(Descriptor(15), 2);
 /// An object that is waiting for a descriptor of its own.
 pub const UNNAMED: Descriptor = Descriptor(16);
 pub const BYTES: Header = Header::short(Descriptor(17), 2);

@@ -9,6 +9,8 @@ use crate::machine::descriptors::{Descriptors, Entry};
 #[derive(Clone, Copy)]
 pub(in crate::machine) enum Member {
     Field(Place),
+    /// The field in an instance's bag whose name has this number.
+    Bagged(usize),
     Method(Method),
     /// A module's global.
     Global(Cell),
@@ -31,7 +33,12 @@ impl Descriptors {
         match self.get(owner)? {
             Entry::Shape(shape) => {
                 let method = || self.class(shape.class).methods.get(name).map(Member::Method);
-                shape.find(name, self).map(Member::Field).or_else(method)
+                // Some instances have that name in their bags, and others may not.
+                let is_uncertain = shape.number_in_bag(name).is_some();
+                shape
+                    .find(name, self)
+                    .map(Member::Field)
+                    .or_else(|| method().filter(|_| !is_uncertain))
             }
             Entry::Module(module) => module.member(name).map(Member::Global),
             _ => None,

@@ -5,6 +5,7 @@
 //! break a layout is `unsafe`.
 
 pub(super) mod array;
+pub(super) mod bag;
 pub(super) mod bound;
 pub(super) mod bytes;
 pub(super) mod class;

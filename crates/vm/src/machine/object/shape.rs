@@ -4,18 +4,21 @@
 //! not the other way round, so shapes that no instance has any more are freed. Shapes along one
 //! line of descent share a table of names, each seeing only as many as it has fields.
 
-use cheney_gc::raw::{Descriptor, Header, Tracer, WordIndex};
+use cheney_gc::raw::{Descriptor, Header, Marks, Tracer, WordIndex};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::array::FIRST;
+use super::bag;
 use crate::machine::code::Field;
 use crate::machine::descriptors::{Descriptors, Entry};
 use crate::machine::{Machine, Name, Result};
 
 /// What a name in a table is charged.
 const NAME_COST: usize = 64;
+/// The most branches in a tree of shapes before new fields go in bags (see `bag.rs`).
+const MOST_BRANCHES: usize = 256;
 
 #[derive(Clone)]
 pub(in crate::machine) struct Shape {
@@ -29,6 +32,12 @@ pub(in crate::machine) struct Shape {
     /// This shape, or the ancestor whose `names` it shares.
     names_owner: Descriptor,
     names: IndexSet<Name, RandomState>,
+    /// The ancestor that has no fields. It counts the shapes that were not their parent's only child.
+    root: Descriptor,
+    branches: usize,
+    is_branch: bool,
+    /// If its last field is a bag, the names that bags have been given.
+    pub bagged: Option<Box<IndexSet<Name, RandomState>>>,
 }
 
 /// Where a field is.
@@ -71,9 +80,28 @@ impl Shape {
         all.shape(self.names_owner).names.iter().take(self.fields)
     }
 
+    /// Whether a field of this name would need a new shape, in a tree that has enough.
+    pub fn is_crowded_for(&self, name: &str, all: &Descriptors) -> bool {
+        all.shape(self.root).branches >= MOST_BRANCHES && !self.transitions.contains_key(name)
+    }
+
+    pub fn bag_place(&self) -> Option<Place> {
+        self.bagged.as_ref().map(|_| self.place(self.fields - 1))
+    }
+
+    pub fn number_in_bag(&self, name: &str) -> Option<usize> {
+        self.bagged.as_ref()?.get_index_of(name)
+    }
+
+    /// Where a cache would find a field in the bag, if that is inline.
+    pub fn field_in_bag(&self, name: &str) -> Option<Field> {
+        let Field::Inline(bag) = self.field_at(self.bag_place()?) else { return None };
+        Some(Field::Bagged { bag, number: self.number_in_bag(name)? })
+    }
+
     pub fn find(&self, name: &str, all: &Descriptors) -> Option<Place> {
         let field = all.shape(self.names_owner).names.get_index_of(name)?;
-        (field < self.fields).then(|| self.place(field))
+        (field < self.fields && !bag::is_reserved(name)).then(|| self.place(field))
     }
 }
 
@@ -89,6 +117,10 @@ impl Machine {
                 transitions: HashMap::default(),
                 names_owner: descriptor,
                 names: IndexSet::default(),
+                root: descriptor,
+                branches: 0,
+                is_branch: false,
+                bagged: None,
             })))
         })
     }
@@ -101,7 +133,8 @@ impl Machine {
         if let Some(&child) = before.transitions.get(name) {
             return Ok(child);
         }
-        let (owner, fields) = (before.names_owner, before.fields);
+        let (owner, fields, root) = (before.names_owner, before.fields, before.root);
+        let is_branch = !before.transitions.is_empty();
         let shared = &descriptors.shape(owner).names;
         let is_listed = shared.get_index(fields).is_some_and(|next| next == name);
         let can_share = is_listed || shared.len() == fields;
@@ -123,9 +156,46 @@ impl Machine {
                 transitions: HashMap::default(),
                 names_owner: if can_share { owner } else { descriptor },
                 names: before.names(descriptors).chain([name]).take(own_names).cloned().collect(),
+                root,
+                branches: 0,
+                is_branch,
+                bagged: None,
             })))
         })?;
         self.roots.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
+        if is_branch {
+            self.roots.descriptors.shape_mut(root).branches += 1;
+        }
         Ok(child)
+    }
+
+    /// Like [`Machine::shape_with`], for a field that is a bag.
+    pub(super) fn shape_with_bag(&mut self, parent: Descriptor) -> Result<Descriptor> {
+        let name = bag::reserved_name("bag", self.roots.descriptors.shape(parent).fields);
+        let child = self.shape_with(parent, &name)?;
+        self.roots.descriptors.shape_mut(child).bagged.get_or_insert_default();
+        Ok(child)
+    }
+
+    /// The number of a name in the bags of a reachable shape.
+    pub(super) fn number_in_bag(&mut self, shape: Descriptor, name: &Name) -> Result<usize> {
+        if let Some(number) = self.roots.descriptors.shape(shape).number_in_bag(name) {
+            return Ok(number);
+        }
+        self.charge_to(shape, NAME_COST + name.len())?;
+        let names = self.roots.descriptors.shape_mut(shape).bagged.as_mut();
+        Ok(names.expect("the shape has a bag").insert_full(name.clone()).0)
+    }
+}
+
+impl Descriptors {
+    /// Takes a shape that has died out of its tree, as far as that is still alive.
+    pub(in crate::machine) fn forget_shape(&mut self, dead: &Shape, marks: &Marks) {
+        if let Some((parent, name)) = dead.parent.as_ref().filter(|edge| marks.is_marked(edge.0)) {
+            self.shape_mut(*parent).transitions.remove(name);
+        }
+        if dead.is_branch && marks.is_marked(dead.root) {
+            self.shape_mut(dead.root).branches -= 1;
+        }
     }
 }

@@ -102,6 +102,42 @@ pub unsafe fn bytes<'a>(object: Object) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(storage(object).word(BYTES).cast(), size(object).bytes) }
 }
 
+/// # Safety
+/// As for [`bytes`].
+#[inline(always)]
+pub unsafe fn as_str<'a>(object: Object) -> &'a str {
+    // SAFETY: strings are made only from `str`s.
+    unsafe { str::from_utf8_unchecked(bytes(object)) }
+}
+
+/// The offset in bytes of a character of a string, which has at least that many.
+///
+/// # Safety
+/// As for [`size`]. The string is not all ASCII.
+#[inline]
+pub unsafe fn offset_of(string: Object, character: usize) -> usize {
+    let (number, rest) = (character / MILESTONE_STEP, character % MILESTONE_STEP);
+    // SAFETY: a string that is not ASCII has a milestone for each whole step.
+    unsafe {
+        let storage = storage(string);
+        let offset_at = |number| match number {
+            0 => 0,
+            _ => *storage
+                .word(WordIndex::HEADER)
+                .cast::<u32>()
+                .byte_add(milestone(storage, number).start) as usize,
+        };
+        let start = offset_at(number);
+        // Mostly, all the characters between two milestones are ASCII.
+        if number < size(string).characters / MILESTONE_STEP
+            && offset_at(number + 1) - start == MILESTONE_STEP
+        {
+            return start + rest;
+        }
+        start + skip(as_str(string).get_unchecked(start..), rest)
+    }
+}
+
 /// The layout of a text or buffer with room for so many bytes and characters.
 #[inline(always)]
 pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
@@ -157,10 +193,19 @@ unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, 
 /// The bytes that the first characters of a text take.
 #[inline]
 fn skip(text: &str, characters: usize) -> usize {
-    if text.as_bytes().get(..characters).is_some_and(<[u8]>::is_ascii) {
-        return characters;
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let (mut offset, mut left) = (0, characters);
+    // Eight bytes at a time, it counts those that start a character: all but `10xxxxxx`.
+    for chunk in text.as_bytes().as_chunks::<8>().0 {
+        let word = u64::from_ne_bytes(*chunk);
+        let starts = (((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS) >> 56) as usize;
+        if starts > left {
+            break;
+        }
+        (offset, left) = (offset + 8, left - starts);
     }
-    text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset)
+    let mut starts = (offset..text.len()).filter(|&offset| text.is_char_boundary(offset));
+    starts.nth(left).unwrap_or(text.len())
 }
 
 /// A string.
@@ -189,16 +234,8 @@ impl<'m> Text<'m> {
         if self.size().is_ascii() {
             return character;
         }
-        let start = match character / MILESTONE_STEP {
-            0 => 0,
-            // SAFETY: a string that is not ASCII has a milestone for each whole step.
-            number => unsafe {
-                let storage = storage(self.object);
-                let start = storage.word(WordIndex::HEADER).cast::<u32>();
-                *start.byte_add(milestone(storage, number).start) as usize
-            },
-        };
-        start + skip(&self.text[start..], character % MILESTONE_STEP)
+        // SAFETY: a `Text` is a current string.
+        unsafe { offset_of(self.object, character) }
     }
 
     /// The character that starts at an offset in bytes.

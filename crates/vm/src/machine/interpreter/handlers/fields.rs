@@ -5,6 +5,8 @@ use cheney_gc::raw::{Header, Object, Word, WordIndex};
 use super::*;
 use crate::machine::code::{Field, Found};
 use crate::machine::object::array::follow;
+use crate::machine::object::bag::search;
+use crate::machine::value::Bits;
 
 /// What the operation's table holds for an object.
 #[inline(always)]
@@ -51,8 +53,15 @@ handlers! {
             return r.give(instance.get(word));
         }
         std::hint::cold_path();
-        let Field::Overflow { array, item } = field else { return None };
-        r.give(follow(instance, array).get(item))
+        match field {
+            Field::Overflow { array, item } => r.give(follow(instance, array).get(item)),
+            Field::Bagged { bag, number } => {
+                let bag = follow(instance, bag);
+                let (word, _) = search(bag, number).filter(|&(_, is_there)| is_there)?;
+                r.give(bag.get(word + 1))
+            }
+            Field::Inline(_) | Field::Added { .. } => None,
+        }
     }
 
     fn SetField(r) {
@@ -76,6 +85,15 @@ handlers! {
             Field::Overflow { array, item } => {
                 std::hint::cold_path();
                 r.store(follow(instance, array), item, value)
+            }
+            Field::Bagged { bag, number } => {
+                std::hint::cold_path();
+                let bag = follow(instance, bag);
+                let (word, _) = search(bag, number)?;
+                let edit = r.heap().try_edit(bag, word, 2)?;
+                require(r.heap().try_store_in(edit, word + 1, value))?;
+                edit.set(word, Word::from_count(number));
+                Some(Flow::Next)
             }
         }
     }

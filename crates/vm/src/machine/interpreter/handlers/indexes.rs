@@ -4,15 +4,15 @@ use cheney_gc::raw::{Cell, Object, Word, WordIndex};
 
 use super::variables::{copy_words, fill_words};
 use super::*;
-use crate::machine::Machine;
 use crate::machine::code::Source;
 use crate::machine::object::array::{FIRST, follow};
 use crate::machine::object::{kind, list, map, text};
 use crate::machine::value::{ABSENT, Bits, NIL, whole};
+use crate::machine::{Machine, TextSize};
 
 /// The right operand as an index below a length. A negative one counts from the end.
 #[inline(always)]
-unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usize> {
+pub(super) unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usize> {
     // SAFETY: the contract.
     let constant = unsafe { registers.operation() }.constant_index();
     if F::FORM.right == Source::Constant && constant < length {
@@ -37,7 +37,7 @@ unsafe fn item<F: Operands>(registers: &Registers, list: Object) -> Option<(Obje
     }
 }
 
-/// The string of one character of an ASCII string, once that has been made.
+/// The string of the character at an offset in bytes, once that has been made, if it is ASCII.
 #[inline(always)]
 pub(super) unsafe fn character(
     registers: &Registers,
@@ -52,6 +52,28 @@ pub(super) unsafe fn character(
     }
 }
 
+/// A new string of the character that starts at an offset in bytes, and its size in bytes.
+#[inline(always)]
+pub(super) unsafe fn wide_character(
+    registers: &Registers,
+    string: Object,
+    offset: usize,
+) -> Option<(Word, usize)> {
+    // SAFETY: the caller has checked that it is a string. The new one has room for a word of bytes.
+    unsafe {
+        let character = text::as_str(string).get(offset..)?.chars().next()?;
+        let mut bytes = [0; size_of::<Word>()];
+        let size = TextSize { bytes: character.encode_utf8(&mut bytes).len(), characters: 1 };
+        require(!size.is_ascii())?;
+        let layout = text::layout(kind::TEXT, TextSize { bytes: bytes.len(), characters: 1 })?;
+        let fresh = registers.heap().bump(layout.bytes())?;
+        fresh.describe(layout);
+        fresh.set(text::SIZE, size.word());
+        fresh.set(text::BYTES, Word(u64::from_ne_bytes(bytes)));
+        Some((fresh.reference(), size.bytes))
+    }
+}
+
 #[inline(always)]
 unsafe fn get_character<F: Operands>(registers: &mut Registers, string: Object) -> Option<Flow> {
     // SAFETY: the contract, and the header is checked.
@@ -60,6 +82,13 @@ unsafe fn get_character<F: Operands>(registers: &mut Registers, string: Object) 
         let index = index::<F>(registers, text::size(string).bytes)?;
         registers.give(character(registers, string, index)?)
     }
+}
+
+/// [`text::offset_of`] as a call, so that the handlers which use it stay small.
+#[inline(never)]
+unsafe fn offset_of(string: Object, character: usize) -> usize {
+    // SAFETY: the caller has checked that it is a string, and not ASCII.
+    unsafe { text::offset_of(string, character) }
 }
 
 /// A key in its canonical form, unless it is NaN or using it would cost fuel.
@@ -129,11 +158,25 @@ handlers! {
         get_character::<F>(r, object(r.left::<F>())?)
     }
 
+    /// Of any string. Finding the character takes a call, which [`GetCharacter`] does without.
+    fn GetWideCharacter(r) {
+        let string = object(r.left::<F>())?;
+        require(kind::is_text(string.header()))?;
+        let size = text::size(string);
+        let index = index::<F>(r, size.characters)?;
+        let offset = if size.is_ascii() { index } else { offset_of(string, index) };
+        if text::bytes(string).get_unchecked(offset).is_ascii() {
+            return r.give(character(r, string, offset)?);
+        }
+        r.give(wide_character(r, string, offset)?.0)
+    }
+
     fn GetAnyIndex(r) {
         match object(r.left::<F>())?.header() {
             kind::LIST => GetItem::<F>::run(r),
             kind::MAP => GetEntry::<F>::run(r),
-            _ => GetCharacter::<F>::run(r),
+            kind::BYTES => GetByte::<F>::run(r),
+            _ => GetWideCharacter::<F>::run(r),
         }
     }
 
@@ -150,6 +193,7 @@ handlers! {
     fn SetAnyIndex(r) {
         match object(r.left::<F>())?.header() {
             kind::LIST => SetItem::<F>::run(r),
+            kind::BYTES => SetByte::<F>::run(r),
             _ => SetEntry::<F>::run(r),
         }
     }

@@ -1,17 +1,18 @@
 //! `for ... in`.
 //!
 //! The state is three slots, from the left operand on: what is iterated over, a cursor, and a
-//! position (for a map, its count of additions). The cursor is checked at each step, since
-//! hand-written bytecode may have put anything there. The item, or the key and the item, go in the
-//! slots after those.
+//! mark. A map's mark is its count of additions, and that of a string which is not all ASCII is the
+//! cursor's offset in bytes. Both are checked at each step, since hand-written bytecode may have put
+//! anything there. The item, or the key and the item, go in the slots after those.
 
-use cheney_gc::raw::Word;
+use cheney_gc::raw::{Object, Word};
 
-use super::indexes::character;
+use super::bytes::byte_at;
+use super::indexes::{character, wide_character};
 use super::*;
 use crate::machine::object::array::{FIRST, follow};
 use crate::machine::object::fiber::{self, State};
-use crate::machine::object::{kind, list, map, range, text};
+use crate::machine::object::{bytes, kind, list, map, range, text};
 use crate::machine::value::{ABSENT, Bits};
 
 /// Finishes a step that has found an item.
@@ -54,6 +55,26 @@ fn position(index: u64) -> Word {
     Word((index as i64 as f64).to_bits())
 }
 
+/// Takes a step through a string that is not all ASCII.
+#[inline(always)]
+unsafe fn next_in_wide_text(registers: &mut Registers, string: Object, index: u64) -> Option<Flow> {
+    // SAFETY: the contract, and the caller has checked that it is a string.
+    unsafe {
+        if index >= text::size(string).characters as u64 {
+            return finish(registers);
+        }
+        let mark = registers.slot(registers.operation().left_slot()).add(2);
+        let offset = usize::try_from((*mark).0).ok()?;
+        registers.require_fuel()?;
+        let (item, bytes) = match text::bytes(string).get(offset)?.is_ascii() {
+            true => (character(registers, string, offset)?, 1),
+            false => wide_character(registers, string, offset)?,
+        };
+        *mark = Word::from_count(offset + bytes);
+        advance(registers, Word(index + 1), || position(index), item)
+    }
+}
+
 handlers! {
     /// Passes on anything but an instance, whose `iterator()` the slow path calls.
     fn Iterable(r) {
@@ -80,6 +101,14 @@ handlers! {
         }
         let item = *follow(list, list::ARRAY).word(FIRST + index as usize);
         advance(r, Word(index + 1), || position(index), item)
+    }
+
+    fn NextInBytes(r) {
+        let (source, Word(index)) = (object_with(r.left::<F>(), kind::BYTES)?, cursor(r));
+        if index >= source.get(bytes::LENGTH).0 {
+            return finish(r);
+        }
+        advance(r, Word(index + 1), || position(index), byte_at(source, index as usize))
     }
 
     /// The cursor is a count of steps, as a number.
@@ -109,7 +138,10 @@ handlers! {
     /// The cursor counts characters.
     fn NextInText(r) {
         let (string, Word(index)) = (object(r.left::<F>())?, cursor(r));
-        require(kind::is_text(string.header()) && text::size(string).is_ascii())?;
+        require(kind::is_text(string.header()))?;
+        if !text::size(string).is_ascii() {
+            return next_in_wide_text(r, string, index);
+        }
         if index >= text::size(string).bytes as u64 {
             return finish(r);
         }

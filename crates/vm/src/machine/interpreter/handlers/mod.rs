@@ -21,6 +21,7 @@ macro_rules! handlers {
 }
 
 mod arithmetic;
+mod bytes;
 mod calls;
 mod fibers;
 mod fields;
@@ -31,6 +32,7 @@ mod natives;
 mod variables;
 
 pub(super) use arithmetic::*;
+pub(super) use bytes::*;
 pub(super) use calls::*;
 pub(super) use fibers::*;
 pub(super) use fields::*;

@@ -9,7 +9,7 @@ use super::indexes::get_entry;
 use super::variables::new_record;
 use super::*;
 use crate::machine::object::array::{FIRST, follow};
-use crate::machine::object::{kind, list, map, text};
+use crate::machine::object::{bytes, kind, list, map, text};
 use crate::machine::value::{ABSENT, Bits, FALSE, NIL, whole};
 
 #[inline(always)]
@@ -50,17 +50,64 @@ unsafe fn compute<F: Operands, const N: usize>(
     }
 }
 
-/// A function of `bits` on integers that are in range.
+/// The low 32 bits of an integer, in two's complement.
+#[inline(always)]
+fn low_bits(number: f64) -> Option<u32> {
+    whole(number).map(|integer| integer as u32)
+}
+
+/// A function of `bits` on two integers.
 #[inline(always)]
 unsafe fn compute_bits<F: Operands>(
     registers: &mut Registers,
-    function: impl FnOnce(u32, u32) -> Option<u32>,
+    function: impl FnOnce(u32, u32) -> u32,
 ) -> Option<Flow> {
-    let unsigned = |number| u32::try_from(whole(number)?).ok();
     // SAFETY: the contract.
     unsafe {
-        compute::<F, 2>(registers, |[a, b]| function(unsigned(a)?, unsigned(b)?).map(f64::from))
+        compute::<F, 2>(registers, |[a, b]| Some(function(low_bits(a)?, low_bits(b)?).into()))
     }
+}
+
+/// A shift of `bits`. It is done in 64 bits, so that any distance past 32 can be taken for 32.
+#[inline(always)]
+unsafe fn shift<F: Operands>(
+    registers: &mut Registers,
+    function: impl FnOnce(u32, u64) -> f64,
+) -> Option<Flow> {
+    let distance = |number| u64::try_from(whole(number)?).ok().map(|it| it.min(32));
+    // SAFETY: the contract.
+    unsafe { compute::<F, 2>(registers, |[a, b]| Some(function(low_bits(a)?, distance(b)?))) }
+}
+
+/// The first argument that no other beats, if all are numbers other than NaN.
+#[inline(always)]
+unsafe fn extreme<F: Operands>(
+    registers: &mut Registers,
+    beats: impl Fn(f64, f64) -> bool,
+) -> Option<Flow> {
+    let better = |best, number| if beats(number, best) { number } else { best };
+    // SAFETY: the contract. The site has that many arguments, and at least two.
+    unsafe {
+        let (arguments, count) = (registers.base().add(1), registers.operation().count());
+        compute::<F, 2>(registers, |[first, second]| {
+            (2..count.into()).try_fold(better(first, second), |best, index| {
+                let number = (*arguments.add(index)).float();
+                require(!number.is_nan()).map(|()| better(best, number))
+            })
+        })
+    }
+}
+
+/// Not every processor has an instruction for it, so it adds and takes away 2^52, which rounds.
+#[inline(always)]
+fn floor(x: f64) -> f64 {
+    const ROUNDER: f64 = (1_u64 << 52) as f64;
+    if x.abs() >= ROUNDER {
+        std::hint::cold_path();
+        return x;
+    }
+    let nearest = (x.abs() + ROUNDER - ROUNDER).copysign(x);
+    nearest - f64::from(nearest > x)
 }
 
 fn count(count: usize) -> Word {
@@ -68,12 +115,13 @@ fn count(count: usize) -> Word {
 }
 
 handlers! {
-    /// Of a list, a map or a string, whichever the cache is for.
+    /// Of a list, a map, a string or bytes, whichever the cache is for.
     fn Length(r) {
         let object = object(r.left::<F>())?;
         let length = match object.header() {
             kind::LIST => (*object.word(list::LENGTH)).count(),
             kind::TEXT | kind::PREFIX => text::size(object).characters,
+            kind::BYTES => object.get(bytes::LENGTH).count(),
             kind::MAP => (*object.word(map::LENGTH)).count(),
             _ => return None,
         };
@@ -115,12 +163,12 @@ handlers! {
         answer(r, value)
     }
 
-    /// Of a string that is one ASCII character.
+    /// Of a string that is one character.
     fn Ord(r) {
         r.cached::<F>()?;
         let string = object_with(argument(r, 0), kind::TEXT)?;
-        let &[code] = text::bytes(string) else { return None };
-        answer(r, count(code.into()))
+        require(text::size(string).characters == 1)?;
+        answer(r, count(text::as_str(string).chars().next()? as usize))
     }
 
     /// Between small integers, whose difference is exact.
@@ -139,13 +187,24 @@ handlers! {
         compute::<F, 1>(r, |[x]| (x >= 0.0).then(|| x.sqrt()))
     }
 
-    /// Not every processor has an instruction for it, so it adds and takes away 2^52, which rounds.
     fn Floor(r) {
-        const ROUNDER: f64 = (1_u64 << 52) as f64;
+        compute::<F, 1>(r, |[x]| Some(floor(x)))
+    }
+
+    fn Ceil(r) {
+        compute::<F, 1>(r, |[x]| Some((-floor(-x)).copysign(x)))
+    }
+
+    /// Halves go away from zero.
+    fn Round(r) {
         compute::<F, 1>(r, |[x]| {
-            let nearest = (x.abs() + ROUNDER - ROUNDER).copysign(x);
-            (x.abs() < ROUNDER).then_some(nearest - f64::from(nearest > x))
+            let below = floor(x.abs());
+            Some((below + f64::from(x.abs() - below >= 0.5)).copysign(x))
         })
+    }
+
+    fn Trunc(r) {
+        compute::<F, 1>(r, |[x]| Some(floor(x.abs()).copysign(x)))
     }
 
     fn Abs(r) {
@@ -153,30 +212,42 @@ handlers! {
     }
 
     fn Min(r) {
-        compute::<F, 2>(r, |[x, y]| Some(if y < x { y } else { x }))
+        extreme::<F>(r, |x, y| x < y)
     }
 
     fn Max(r) {
-        compute::<F, 2>(r, |[x, y]| Some(if y > x { y } else { x }))
+        extreme::<F>(r, |x, y| x > y)
     }
 
     fn BitAnd(r) {
-        compute_bits::<F>(r, |x, y| Some(x & y))
+        compute_bits::<F>(r, |x, y| x & y)
     }
 
     fn BitOr(r) {
-        compute_bits::<F>(r, |x, y| Some(x | y))
+        compute_bits::<F>(r, |x, y| x | y)
     }
 
     fn BitXor(r) {
-        compute_bits::<F>(r, |x, y| Some(x ^ y))
+        compute_bits::<F>(r, |x, y| x ^ y)
+    }
+
+    fn BitNot(r) {
+        compute::<F, 1>(r, |[x]| Some((!low_bits(x)?).into()))
+    }
+
+    fn BitMultiply(r) {
+        compute_bits::<F>(r, u32::wrapping_mul)
     }
 
     fn ShiftLeft(r) {
-        compute_bits::<F>(r, u32::checked_shl)
+        shift::<F>(r, |x, distance| ((u64::from(x) << distance) as u32).into())
+    }
+
+    fn ShiftSigned(r) {
+        shift::<F>(r, |x, distance| (i64::from(x.cast_signed()) >> distance) as f64)
     }
 
     fn ShiftRight(r) {
-        compute_bits::<F>(r, u32::checked_shr)
+        shift::<F>(r, |x, distance| ((u64::from(x) >> distance) as u32).into())
     }
 }

@@ -9,6 +9,9 @@ use crate::machine::code::{Cache, Family};
 use crate::machine::object::kind;
 use crate::machine::{Machine, Slot};
 
+/// The tables of all sites together take at most this fraction of the memory limit.
+const TABLES_SHARE: usize = 8;
+
 /// The key for a number, which no header has.
 const NUMBER: Header = Header(2);
 
@@ -47,8 +50,15 @@ impl Machine {
         if !self.operation().knows(key, cache)
             && let Some((function, index)) = self.rewritable()
         {
-            let code = self.roots.descriptors.function_mut(function).code_mut();
-            code.remember(index, key, cache, |bytes| self.heap.try_charge(bytes));
+            let descriptors = &mut self.roots.descriptors;
+            let (mut total, most) =
+                (descriptors.table_bytes, self.heap.config().max_memory / TABLES_SHARE);
+            descriptors.function_mut(function).code_mut().remember(index, key, cache, |bytes| {
+                let is_paid = total + bytes <= most && self.heap.try_charge(bytes);
+                total += if is_paid { bytes } else { 0 };
+                is_paid
+            });
+            descriptors.table_bytes = total;
         }
     }
 }

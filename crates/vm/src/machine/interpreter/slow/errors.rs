@@ -1,22 +1,11 @@
 //! Throwing, catching and unwinding.
 
 use cheney_bytecode::TryKind;
-use cheney_gc::raw::Layout;
 
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::kind;
 use crate::machine::stack::{Frame, Starter};
-use crate::machine::{Cause, Fault, HostData, Machine, Result, Slot, Trace, TraceFrame};
-
-/// The field of an `Error` that says where it was first thrown. No script can spell it.
-const ORIGIN: &str = "<origin>";
-
-/// What an origin object holds: the trace and hint, and the host's own error if there is one.
-impl HostData for Fault {
-    fn duplicate(&self) -> Result<Box<dyn HostData>> {
-        Ok(Box::new(self.clone()))
-    }
-}
+use crate::machine::{Cause, Fault, Machine, Result, Slot};
 
 /// Where a throw goes.
 #[derive(Clone, Copy)]
@@ -93,25 +82,6 @@ impl Machine {
         self.throw(value, Some(origin))
     }
 
-    fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
-        // A handle is a root, so this one would keep its own holder alive.
-        fault.thrown = None;
-        let frames = fault.trace.as_ref().map_or(0, |trace| trace.frames.capacity());
-        let text = fault.message.capacity() + fault.hint.as_ref().map_or(0, String::capacity);
-        let bytes = 192 + text + fault.source_bytes + frames * size_of::<TraceFrame>();
-        self.push_with_data(Some(Layout::short(kind::ORIGIN)), Box::new(fault), bytes)
-    }
-
-    fn origin_here(&mut self) -> Result<Slot> {
-        let mut fault = Fault::runtime("");
-        fault.trace = Some(self.trace());
-        self.push_origin(fault)
-    }
-
-    fn fault_in(&self, origin: Slot) -> Option<&Fault> {
-        self.get(origin).host_data()
-    }
-
     /// Whether a value is an instance of `Error`.
     pub fn is_error(&mut self, value: Slot) -> Result<bool> {
         if self.get(value).as_instance().is_none() {
@@ -124,24 +94,6 @@ impl Machine {
             .is_some_and(|it| self.instance_at(value).class().inherits(it));
         self.pop_to(class);
         Ok(is_error)
-    }
-
-    /// The calls that were active when an `Error` was first thrown, if it has been.
-    pub fn trace_of(&self, error: Slot) -> Option<Trace> {
-        self.instance_at(error).field(ORIGIN)?.host_data::<Fault>()?.trace.clone()
-    }
-
-    /// Where an `Error` was first thrown. If that is now, it is given its trace.
-    fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
-        if let Some(first) = self.instance_at(error).field(ORIGIN) {
-            return Ok(first.push());
-        }
-        let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
-        let trace = self.fault_in(origin).and_then(|fault| fault.trace.as_ref());
-        let trace = self.text(&trace.map(ToString::to_string).unwrap_or_default())?;
-        self.set_field(error, &"trace".into(), trace)?;
-        self.set_field(error, &ORIGIN.into(), origin)?;
-        Ok(origin)
     }
 
     /// Throws a value. If nothing catches it, it becomes a fault.

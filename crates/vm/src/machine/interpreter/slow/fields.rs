@@ -17,6 +17,11 @@ impl Machine {
                 let field = self.instance_at(receiver).shape.field_at(place);
                 self.remember(key, Cache::GetField(field));
             }
+            Member::Bagged(_) => {
+                if let Some(field) = self.instance_at(receiver).shape.field_in_bag(&name) {
+                    self.remember(key, Cache::GetField(field));
+                }
+            }
             Member::Global(cell) | Member::Constant(cell) => {
                 self.remember(key, Cache::GetMember(cell))
             }
@@ -37,12 +42,18 @@ impl Machine {
         let before = self.cache_key(receiver);
         let place = self.set_field(receiver, &name, value)?;
         let shape = self.instance_at(receiver).shape;
-        let field = match shape.field_at(place) {
-            field if shape.header == before => field,
-            Field::Inline(word) => Field::Added { word, header: shape.header },
-            _ => return self.advance(),
+        let is_child =
+            shape.parent.as_ref().is_some_and(|(parent, _)| *parent == before.descriptor());
+        let field = match place.map(|place| shape.field_at(place)) {
+            field if shape.header == before => field.or_else(|| shape.field_in_bag(&name)),
+            Some(Field::Inline(word)) if is_child => {
+                Some(Field::Added { word, header: shape.header })
+            }
+            _ => None,
         };
-        self.remember(before, Cache::SetField(field));
+        if let Some(field) = field {
+            self.remember(before, Cache::SetField(field));
+        }
         self.advance()
     }
 

@@ -1,16 +1,85 @@
-//! The errors for members that are missing, and their hints.
+//! Errors for values of the wrong kind and members that are missing. Scripts can read a message, so
+//! it never changes, and what the VM saw goes in the hint.
 
+use cheney_slots::{Comparison, Operand, Operation};
+
+use crate::machine::code::Family;
+use crate::machine::suggestion::Suggestion;
 use crate::machine::{Fault, Machine, Slot, View};
 
 pub(super) fn undefined_property(name: &str) -> Fault {
     Fault::runtime(format!("Undefined property '{name}'."))
 }
 
+/// How far back an operand is followed to the operation that made it.
+const MOST_STEPS_BACK: usize = 32;
+
+/// The method for which other languages have this name.
+fn method_for(view: View, name: &str) -> Option<&'static str> {
+    Some(match (view, name) {
+        (View::List(_) | View::Map(_) | View::Text(_), "length" | "size" | "count") => "len()",
+        (View::List(_), "append" | "add") => "push",
+        (View::List(_) | View::Text(_), "includes" | "has") => "contains",
+        (View::Text(_), "match" | "matches" | "test") => "contains",
+        (View::Text(_), "find" | "search" | "index") => "indexOf",
+        (View::Text(_), "substring" | "substr") => "slice",
+        (View::Text(_), "strip") => "trim",
+        (View::Text(_), "toUpperCase") => "upper",
+        (View::Text(_), "toLowerCase") => "lower",
+        _ => return None,
+    })
+}
+
 impl Machine {
+    /// An error whose message does not say what the value in a slot is.
+    #[cold]
+    pub(in crate::machine) fn wrong_value(&self, message: &str, value: Slot) -> Fault {
+        Fault::runtime(message).hinting(format!("The value is {}.", self.get(value).described()))
+    }
+
+    /// An error in comparing or combining two values.
+    #[cold]
+    pub(super) fn wrong_operands(&self, message: &str, [left, right]: [Slot; 2]) -> Fault {
+        let [left, right] = [left, right].map(|slot| self.get(slot).described());
+        Fault::runtime(message).hinting(format!("The operands are {left} and {right}."))
+    }
+
+    /// The same for the current operation's operands, which packing may have swapped.
+    #[cold]
+    pub(super) fn operator_failed(&self, message: &str) -> Fault {
+        let (at, mut operands) = (self.here(), [self.left_operand(), self.right_operand()]);
+        let is_greater = |it| matches!(it, Comparison::Greater | Comparison::GreaterEqual);
+        let is_swapped = match at.operation() {
+            Operation::Compare { operator, .. } => is_greater(operator),
+            Operation::Branch { operator, when, .. } => is_greater(operator) == when,
+            _ => false,
+        };
+        if is_swapped {
+            operands.reverse();
+        }
+        let mut fault = self.wrong_operands(message, operands);
+        let is_text = |&operand: &Slot| self.get(operand).as_text().is_some();
+        let is_missing_entry = |(operand, slot): (Operand, Slot)| {
+            let mut earlier =
+                at.slot_code().operations()[..at.index.get()].iter().rev().take(MOST_STEPS_BACK);
+            let maker = earlier.find(|it| it.target().map(Operand::Slot) == Some(operand));
+            self.get(slot).is_nil() && matches!(maker, Some(Operation::GetIndex { .. }))
+        };
+        let advice = if at.operation().operands().zip(operands).any(is_missing_entry) {
+            " A map gives nil for a key that it lacks; to give something else, use get(key, default)."
+        } else if self.operation().family() == Family::Add && operands.iter().any(is_text) {
+            " To put a value in a string, use str(x) or `${x}`."
+        } else {
+            ""
+        };
+        fault.hint.iter_mut().for_each(|hint| *hint += advice);
+        fault
+    }
+
     #[cold]
     pub(super) fn missing_member(&self, receiver: Slot, name: &str) -> Fault {
         let view = self.get(receiver).view();
-        let mut fault = match view {
+        let fault = match view {
             View::Module(module) if name.starts_with('_') => {
                 Fault::runtime(format!("'{name}' is private to module '{module}'."))
             }
@@ -28,19 +97,29 @@ impl Machine {
             | View::WeakRef => undefined_property(name),
             _ => Fault::runtime("Only instances have properties."),
         };
-        fault = fault.suggesting(name, self.member_names(receiver));
-        let habit = || match (view, name) {
-            (View::List(_) | View::Map(_) | View::Text(_), "length" | "size" | "count") => {
-                Some("Did you mean 'len()'?".to_owned())
+        let names = self.member_names(receiver);
+        let offer = method_for(view, name).map(|method| format!("Did you mean '{method}'?"));
+        match (view, offer) {
+            // For these, the message speaks only of instances.
+            (View::Text(_) | View::Number(_), offer) => {
+                let kind = if matches!(view, View::Text(_)) { "Strings" } else { "Numbers" };
+                let hint = format!("{kind} have no method '{name}'.");
+                match offer {
+                    Some(offer) => fault.hinting(format!("{hint} {offer}")),
+                    None => {
+                        fault.hinting(hint).with_suggestion(Suggestion::nearest_to(name, names))
+                    }
+                }
             }
-            (View::List(_), "append" | "add") => Some("Did you mean 'push'?".to_owned()),
-            (View::Map(_), _) => Some(format!("To read an entry, write [\"{name}\"].")),
-            (View::Nil | View::Bool(_), _) => {
-                Some(format!("The value is {}.", self.get(receiver).described()))
-            }
-            _ => None,
-        };
-        fault.hint = fault.hint.take().or_else(habit);
-        fault
+            (
+                View::Nil | View::Bool(_) | View::Function(_) | View::Native(_) | View::Class(_),
+                _,
+            ) => self.wrong_value(&fault.message, receiver),
+            (_, Some(offer)) => fault.hinting(offer),
+            (View::Map(_), None) => fault
+                .hinting(format!("To read an entry, write [\"{name}\"]."))
+                .suggesting(name, names),
+            (_, None) => fault.suggesting(name, names),
+        }
     }
 }

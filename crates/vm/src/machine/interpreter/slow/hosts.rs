@@ -61,7 +61,7 @@ impl Machine {
 
     /// Calls what is no function or class of a script's, and no bound method.
     pub(super) fn call_host(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Step> {
-        let uncallable = || Fault::runtime("Can only call functions and classes.");
+        let uncallable = || self.wrong_value("Can only call functions and classes.", base);
         let (host, used_for) = self.get(base).as_host_callee().ok_or_else(uncallable)?;
         match self.choose_overload(host, used_for, base, count)? {
             Some(native) => self.call_native(native, base, count, state),

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use crate::machine::code::Family;
 use crate::machine::interpreter::driver::Step;
-use crate::machine::object::list;
+use crate::machine::object::{kind, list};
 use crate::machine::value::whole;
 use crate::machine::{Fault, Machine, Operator, Result, Slot, View};
 
@@ -118,7 +118,9 @@ impl Machine {
         let collection = self.left_operand();
         let wanted = match self.get(collection).view() {
             View::Map(_) => Family::GetEntry,
-            View::Text(_) => Family::GetCharacter,
+            View::Text(text) if text.size().is_ascii() => Family::GetCharacter,
+            View::Text(_) => Family::GetWideCharacter,
+            View::Bytes(_) => Family::GetByte,
             _ => Family::GetItem,
         };
         self.adapt_index([Family::GetItem, Family::GetAnyIndex], wanted);
@@ -128,10 +130,10 @@ impl Machine {
 
     pub(super) fn set_indexed(&mut self, state: &mut dyn Any) -> Result<Step> {
         let collection = self.left_operand();
-        let wanted = if self.get(collection).as_map().is_some() {
-            Family::SetEntry
-        } else {
-            Family::SetItem
+        let wanted = match self.get(collection).header() {
+            Some(kind::MAP) => Family::SetEntry,
+            Some(kind::BYTES) => Family::SetByte,
+            _ => Family::SetItem,
         };
         self.adapt_index([Family::SetItem, Family::SetAnyIndex], wanted);
         self.set_index(

@@ -59,7 +59,10 @@ impl Machine {
             _ => return self.invoke_value(base, member, count, state),
         };
         let entry = self.cached_entry(method, count)?;
-        self.remember(key, Cache::Invoke(entry));
+        // A method that a reload has added may be hidden by what some instances have in their bags.
+        if self.get(base).as_instance().is_none_or(|it| it.shape.number_in_bag(name).is_none()) {
+            self.remember(key, Cache::Invoke(entry));
+        }
         self.enter_method(base, method, count)
     }
 

@@ -55,13 +55,12 @@ impl Machine {
             }
             View::Bytes(bytes) => {
                 let item = bytes.get(index).map(|&byte| self.number(byte.into()));
-                (Family::NextInList, item.map(|item| counted(self, item)))
+                (Family::NextInBytes, item.map(|item| counted(self, item)))
             }
-            View::Text(text) if index < text.size().characters => {
-                let item = self.character_at(source, index)?;
-                (Family::NextInText, Some(counted(self, item)))
+            View::Text(_) => {
+                let item = self.next_character(source, index)?;
+                (Family::NextInText, item.map(|item| counted(self, item)))
             }
-            View::Text(_) => (Family::NextInText, None),
             View::Range(range) => {
                 let steps = cursor.float();
                 let found = [steps + 1.0, steps, range.start + steps * range.step];
@@ -86,6 +85,22 @@ impl Machine {
 
     fn counted(&self, count: usize) -> Slot {
         self.immediate(Word::from_count(count))
+    }
+
+    fn next_character(&mut self, source: Slot, cursor: usize) -> Result<Option<Slot>> {
+        let text = self.text_at(source);
+        if cursor >= text.size().characters {
+            return Ok(None);
+        }
+        if text.size().is_ascii() {
+            return self.character_at(source, cursor).map(Some);
+        }
+        let start = usize::try_from(self.word(source + 2).0).unwrap_or(usize::MAX);
+        let character = text.as_str().get(start..).and_then(|rest| rest.chars().next());
+        let Some(end) = character.map(|it| start + it.len_utf8()) else { return Ok(None) };
+        let item = self.substring(source, start..end)?;
+        self.get(self.counted(end)).store(source + 2);
+        Ok(Some(item))
     }
 
     fn next_entry(&mut self, source: Slot, cursor: usize) -> Result<Found> {

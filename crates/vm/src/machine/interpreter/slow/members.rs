@@ -13,6 +13,11 @@ impl Machine {
     pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
         let value = self.get(receiver);
         Ok(match value.entry() {
+            Some(Entry::Shape(shape)) if let Some(number) = shape.number_in_bag(name) => {
+                let instance = self.instance_at(receiver);
+                let method = || instance.class().method(name).map(Member::Method);
+                instance.bagged(number).map(|_| Member::Bagged(number)).or_else(method)
+            }
             Some(Entry::Shape(_) | Entry::Module(_)) => {
                 value.descriptor().and_then(|it| self.roots.descriptors.member(it, name))
             }
@@ -57,7 +62,7 @@ impl Machine {
         matches!(value.entry(), Some(Entry::Host(host)) if host.methods.contains_key(name))
             || value
                 .as_instance()
-                .is_some_and(|it| it.find(name).is_some() || it.class().method(name).is_some())
+                .is_some_and(|it| it.field(name).is_some() || it.class().method(name).is_some())
     }
 
     /// The names of a value's fields, methods and members, in no order.
@@ -90,7 +95,7 @@ impl Machine {
         let class = self
             .get(superclass)
             .as_class()
-            .ok_or_else(|| Fault::runtime("Superclass must be a class."))?;
+            .ok_or_else(|| self.wrong_value("Superclass must be a class.", superclass))?;
         if !self
             .get(receiver)
             .as_instance()

@@ -16,6 +16,7 @@ mod iteration;
 mod members;
 mod natives;
 mod operators;
+mod origins;
 mod properties;
 mod site;
 mod variables;
@@ -33,8 +34,9 @@ impl Machine {
         use Family::*;
         let family = self.operation().family();
         match family {
-            InvokeNative | Length | Push | Pop | Has | Get | Resume | Sqrt | Floor | Abs | Min
-            | Max | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => self.invoke_native(state),
+            InvokeNative | Length | Push | PushByte | Pop | Has | Get | Resume | Sqrt | Floor
+            | Ceil | Round | Trunc | Abs | Min | Max | BitAnd | BitOr | BitXor | BitNot
+            | BitMultiply | ShiftLeft | ShiftSigned | ShiftRight => self.invoke_native(state),
             Invoke | InvokeAny | InvokeField => self.invoke_member(state),
             InvokeMember => self.invoke_global(state),
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield | Build | Build1
@@ -71,14 +73,18 @@ impl Machine {
             GetField | GetOverflow | GetMember | GetAnyField => self.get_member(state),
             SetField | SetOverflow | AddField | SetAnyField => self.set_member(state),
             GetSuper => self.get_super(),
-            GetItem | GetEntry | GetCharacter | GetAnyIndex => self.get_indexed(state),
-            SetItem | SetEntry | SetAnyIndex => self.set_indexed(state),
+            GetItem | GetEntry | GetCharacter | GetWideCharacter | GetByte | GetAnyIndex => {
+                self.get_indexed(state)
+            }
+            SetItem | SetEntry | SetByte | SetAnyIndex => self.set_indexed(state),
             NewList | AppendList => self.fill_list(family == NewList),
             NewMap | AppendMap => self.fill_map(family == NewMap),
 
             Iterable => self.call_iterator(state),
             StartIteration => self.refuse_iteration(),
-            NextInList | NextInRange | NextInMap | NextInText | NextIsFiber => self.next_item(),
+            NextInList | NextInRange | NextInMap | NextInText | NextInBytes | NextIsFiber => {
+                self.next_item()
+            }
             NextInFiber => self.next_in_fiber(state),
             TakeYielded => self.take_yielded(),
 

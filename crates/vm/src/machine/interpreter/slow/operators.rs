@@ -8,9 +8,7 @@ use crate::machine::interpreter::driver::Step;
 use crate::machine::value::modulo;
 use crate::machine::{Fault, Machine, Operator, Result, Slot};
 
-fn not_numbers() -> Fault {
-    Fault::runtime("Operands must be numbers.")
-}
+const NOT_NUMBERS: &str = "Operands must be numbers.";
 
 impl Machine {
     /// Like `deliver`, for an operation whose target may be a global.
@@ -36,11 +34,7 @@ impl Machine {
         } else if let Some(result) = self.host_arithmetic(Operator::Add, [left, right], state)? {
             result
         } else {
-            let mut fault = Fault::runtime("Operands must be two numbers or two strings.");
-            if [left, right].iter().any(|&operand| self.get(operand).as_text().is_some()) {
-                fault.hint = Some("To put a value in a string, use str(x) or `${x}`.".to_owned());
-            }
-            return Err(fault);
+            return Err(self.operator_failed("Operands must be two numbers or two strings."));
         };
         self.deliver_anywhere(result)
     }
@@ -55,7 +49,8 @@ impl Machine {
                 _ => modulo(left, right),
             }),
             None => {
-                self.host_arithmetic(operator, [left, right], state)?.ok_or_else(not_numbers)?
+                let result = self.host_arithmetic(operator, [left, right], state)?;
+                result.ok_or_else(|| self.operator_failed(NOT_NUMBERS))?
             }
         };
         self.deliver_anywhere(result)
@@ -67,7 +62,7 @@ impl Machine {
             Some(number) => Some(self.number(-number)),
             None => self.host_operator(Operator::Negate, &[operand], state)?,
         };
-        self.deliver(result.ok_or_else(|| Fault::runtime("Operand must be a number."))?)
+        self.deliver(result.ok_or_else(|| self.wrong_value("Operand must be a number.", operand))?)
     }
 
     pub(super) fn concat(&mut self) -> Result<Step> {
@@ -83,6 +78,16 @@ impl Machine {
 
     /// The order of two numbers, two strings or two host objects. NaN has none.
     pub fn order(&mut self, left: Slot, right: Slot) -> Result<Option<Ordering>> {
+        self.order_or([left, right], |machine| machine.wrong_operands(NOT_NUMBERS, [left, right]))
+    }
+
+    /// The same, with the error for values that have no order.
+    #[inline]
+    fn order_or(
+        &mut self,
+        [left, right]: [Slot; 2],
+        failure: impl FnOnce(&Machine) -> Fault,
+    ) -> Result<Option<Ordering>> {
         if let Some((left, right)) = self.numbers(left, right) {
             return Ok(left.partial_cmp(&right));
         }
@@ -90,7 +95,7 @@ impl Machine {
             return order.map_err(|fault| self.halt(fault));
         }
         let (left, right) =
-            self.get(left).as_text().zip(self.get(right).as_text()).ok_or_else(not_numbers)?;
+            self.get(left).as_text().zip(self.get(right).as_text()).ok_or_else(|| failure(self))?;
         let (order, compared) =
             (left.as_str().cmp(right.as_str()), left.size().bytes.min(right.size().bytes));
         self.spend_on_bytes(compared)?;
@@ -117,10 +122,13 @@ impl Machine {
     fn holds(&mut self, family: Family) -> Result<Option<bool>> {
         use Family::*;
         let (left, right) = (self.left_operand(), self.right_operand());
+        let failure = |machine: &Machine| machine.operator_failed(NOT_NUMBERS);
         Ok(match family {
-            Less | JumpIfLess | LoopIfLess => self.order(left, right)?.map(Ordering::is_lt),
+            Less | JumpIfLess | LoopIfLess => {
+                self.order_or([left, right], failure)?.map(Ordering::is_lt)
+            }
             LessEqual | JumpIfLessEqual | LoopIfLessEqual => {
-                self.order(left, right)?.map(Ordering::is_le)
+                self.order_or([left, right], failure)?.map(Ordering::is_le)
             }
             Equal | JumpIfEqual | LoopIfEqual => Some(self.are_equal(left, right)?),
             _ => Some(!self.are_equal(left, right)?),

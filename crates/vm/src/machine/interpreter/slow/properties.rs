@@ -18,6 +18,11 @@ impl Machine {
     ) -> Result<Slot> {
         match member {
             Member::Field(place) => Ok(self.instance_at(receiver).at(place).push()),
+            Member::Bagged(number) => Ok(self
+                .instance_at(receiver)
+                .bagged(number)
+                .expect("it has just been found")
+                .push()),
             Member::Global(cell) | Member::Constant(cell) => Ok(self.cell(cell).push()),
             Member::Method(method) => self.bind_method(receiver, method),
             Member::Native(cell) => self.bind_native(receiver, self.cell(cell).push()),
@@ -100,11 +105,13 @@ impl Machine {
                 self.run_accessor(cell, receiver, Some(value), state).map(drop)
             }
             _ => {
-                let mut fault = Fault::runtime("Only instances have fields.");
-                let is_map = self.get(receiver).as_map().is_some();
-                fault.hint =
-                    is_map.then(|| format!("To store an entry, write [\"{name}\"] = value."));
-                Err(fault)
+                let fault = self.wrong_value("Only instances have fields.", receiver);
+                Err(match self.get(receiver).as_map() {
+                    Some(_) => {
+                        fault.hinting(format!("To store an entry, write [\"{name}\"] = value."))
+                    }
+                    None => fault,
+                })
             }
         }
     }

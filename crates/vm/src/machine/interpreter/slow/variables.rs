@@ -6,10 +6,10 @@ use cheney_gc::raw::{Descriptor, WordIndex};
 use cheney_slots::Operation;
 
 use crate::machine::code::Family;
-use crate::machine::fault::MOST_CANDIDATES;
 use crate::machine::interpreter::driver::Step;
 use crate::machine::object::{closure, kind};
 use crate::machine::program::Located;
+use crate::machine::suggestion::MOST_CANDIDATES;
 use crate::machine::{Fault, Machine, Result, Slot, Val};
 
 /// The locals and captures that an operation can see, as far as the program knows them.
@@ -85,7 +85,7 @@ impl Machine {
         let class = self
             .get(slot)
             .as_class()
-            .ok_or_else(|| Fault::runtime("Superclass must be a class."))?;
+            .ok_or_else(|| self.wrong_value("Superclass must be a class.", slot))?;
         Ok(class.info.descriptor)
     }
 
