@@ -7,7 +7,7 @@ use cheney_bytecode::{FunctionKind, Module, Position, Verified};
 use cheney_gc::raw::Descriptor;
 
 use super::Machine;
-use super::code::Ip;
+use super::code::{Ip, Operation};
 use super::descriptors::Descriptors;
 use super::program::Located;
 use super::roots::Roots;
@@ -15,6 +15,8 @@ use super::roots::Roots;
 /// A deep trace keeps this many of the innermost frames, and of the outermost.
 const INNERMOST: usize = 32;
 const OUTERMOST: usize = 10;
+/// In a recursion the same few calls come up again and again, so the work on so many is reused.
+const REUSED: usize = 16;
 
 /// The active calls at some moment, innermost first. The library's own frames are left out.
 ///
@@ -124,7 +126,7 @@ impl Trace {
     /// One line for each frame.
     pub fn text(&self) -> String {
         let mut text = String::with_capacity(32 * self.calls.len());
-        let mut last: Option<(Call, std::ops::Range<usize>)> = None;
+        let mut written = [None; REUSED];
         for (index, &call) in self.calls.iter().enumerate() {
             if self.omitted > 0 && index == self.gap {
                 text.extend([
@@ -134,8 +136,9 @@ impl Trace {
                 ]);
             }
             let start = text.len();
-            match last {
-                Some((repeated, line)) if repeated == call => text.extend_from_within(line),
+            let known = &mut written[(7 * call.function as usize + call.offset as usize) % REUSED];
+            match *known {
+                Some((same, from, to)) if same == call => text.extend_from_within(from..to),
                 _ => {
                     let TracedModule { program, index, .. } = &self.modules[call.module as usize];
                     let module = &program.program().modules[*index];
@@ -144,25 +147,26 @@ impl Trace {
                     text.push('\n');
                 }
             }
-            last = Some((call, start..text.len()));
+            *known = Some((call, start, text.len()));
         }
         text.pop();
         text
     }
 
-    /// Adds the frames at some operations. In a recursion, each is often the same as the last.
+    /// Adds the frames at some operations.
     fn extend(&mut self, descriptors: &Descriptors, operations: impl Iterator<Item = Ip>) {
-        let mut last = None;
+        let mut located = [None; REUSED];
         for ip in operations {
-            let call = match last {
-                Some((repeated, call)) if repeated == ip => call,
+            let known = &mut located[ip.address() / size_of::<Operation>() % REUSED];
+            let call = match *known {
+                Some((same, call)) if same == ip => call,
                 _ => descriptors
                     .locate(ip)
                     .filter(|at| !at.module.is_library)
                     .map(|at| self.call_at(at)),
             };
             self.calls.extend(call);
-            last = Some((ip, call));
+            *known = Some((ip, call));
         }
     }
 

@@ -86,7 +86,8 @@ impl Cache {
         match self {
             Cache::GetField(_) => Some(Family::GetAnyField),
             Cache::SetField(_) => Some(Family::SetAnyField),
-            Cache::Invoke(_) => Some(Family::InvokeAny),
+            Cache::Invoke(_) | Cache::InvokeField(_) => Some(Family::InvokeAny),
+            Cache::InvokeSuper(_) => Some(Family::InvokeSuperOfAny),
             _ => (self.family().uncached() == Some(Family::Call)).then_some(Family::CallAny),
         }
     }
@@ -100,7 +101,7 @@ impl Cache {
                 Field::Bagged { bag, number } => pair(bag, 4 * number as u32 + 2),
                 Field::Added { word, header } => pair(word, header.0),
             },
-            Cache::InvokeField(word) => pair(word, 0),
+            Cache::InvokeField(word) => pair(WordIndex(1), word.0 as u32),
             Cache::GetMember(cell) | Cache::InvokeMember(cell) => cell.0.into(),
             Cache::Call(entry)
             | Cache::Construct(entry)
@@ -136,7 +137,7 @@ impl Found {
         }
     }
 
-    /// Of [`Field::Inline`] or [`Cache::InvokeField`].
+    /// Of [`Field::Inline`].
     #[inline(always)]
     pub fn word(self) -> WordIndex {
         WordIndex(self.0 as u32 as usize)
@@ -152,6 +153,17 @@ impl Found {
     #[inline(always)]
     pub fn added(self) -> (WordIndex, Header) {
         (self.word(), Header((self.0 >> 32) as u32))
+    }
+
+    /// Whether it is of [`Cache::InvokeField`], rather than the start of a method, which is even.
+    #[inline(always)]
+    pub fn is_invoked_field(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    #[inline(always)]
+    pub fn invoked_field(self) -> WordIndex {
+        WordIndex((self.0 >> 32) as usize)
     }
 
     #[inline(always)]

@@ -49,7 +49,7 @@ macro_rules! with_ops {
         [Length Push PushByte Pop Has Get Resume] [S G]
         [Sqrt Floor Ceil Round Trunc Abs Min Max] [S G]
         [BitAnd BitOr BitXor BitNot BitMultiply ShiftLeft ShiftSigned ShiftRight] [S G]
-        [InvokeSuper] [S]
+        [InvokeSuper InvokeSuperOfAny] [S]
         [EnterMethod] [G]
         [Return] [S K G]
 
@@ -180,7 +180,7 @@ impl Family {
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield => Call,
             Build | Build1 | Build2 | Build3 | Build4 | Build5 | Build6 => Call,
             Invoke | InvokeAny | InvokeField | InvokeMember => Invoke,
-            InvokeSuper => InvokeSuper,
+            InvokeSuper | InvokeSuperOfAny => InvokeSuper,
             _ if self.invokes_native() => Invoke,
             _ => return None,
         })

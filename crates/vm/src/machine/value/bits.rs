@@ -87,7 +87,12 @@ pub fn whole(value: f64) -> Option<i64> {
 
 /// The remainder that takes the divisor's sign.
 pub fn modulo(dividend: f64, divisor: f64) -> f64 {
-    let remainder = dividend % divisor;
+    with_sign_of(dividend % divisor, divisor)
+}
+
+/// Turns a remainder that has the dividend's sign into the one that has the divisor's.
+#[inline(always)]
+pub fn with_sign_of(remainder: f64, divisor: f64) -> f64 {
     if remainder == 0.0 {
         0.0_f64.copysign(divisor)
     } else if (remainder < 0.0) != (divisor < 0.0) {

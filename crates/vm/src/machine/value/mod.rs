@@ -3,5 +3,5 @@
 pub(super) mod bits;
 mod val;
 
-pub(super) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole};
+pub(super) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole, with_sign_of};
 pub(crate) use val::{Val, View};

@@ -5,7 +5,7 @@ use cheney_gc::raw::Word;
 use super::*;
 use crate::machine::code::Source;
 use crate::machine::object::{kind, text};
-use crate::machine::value::{Bits, whole};
+use crate::machine::value::{Bits, whole, with_sign_of};
 
 /// Finishes with a result that was computed from unchecked operands. If either was not a number
 /// it is NaN, so one test covers both; the slow path tells a real NaN from a type error.
@@ -65,6 +65,25 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
     }
 }
 
+/// The remainder of an integer by a positive one.
+#[inline(always)]
+fn floored(dividend: i64, divisor: i64) -> i64 {
+    match u64::try_from(dividend) {
+        Ok(dividend) => (dividend % divisor as u64) as i64,
+        Err(_) => divisor - 1 - (!dividend as u64 % divisor as u64) as i64,
+    }
+}
+
+/// What `modulo` gives for a fraction or a negative divisor, with no call of the C library. Taking
+/// a multiple of the divisor from the dividend is exact, as both then have fewer than 53 bits.
+#[inline(always)]
+fn unusual_modulo(dividend: f64, divisor: i64) -> Option<f64> {
+    const EXACT: f64 = (1_u64 << 52) as f64;
+    require(divisor != 0 && dividend.abs() < EXACT)?;
+    let multiple = dividend as i64 - (dividend as i64).checked_rem(divisor)?;
+    Some(with_sign_of(dividend - multiple as f64, divisor as f64))
+}
+
 handlers! {
     fn Add(r) {
         let (left, right) = r.numbers::<F>();
@@ -86,16 +105,15 @@ handlers! {
         give_number::<F>(r, left / right)
     }
 
-    /// Only for integers and a positive divisor.
+    /// Only for a divisor that is an integer.
     fn Modulo(r) {
         let (left, right) = r.numbers::<F>();
-        let (left, right) = (whole(left)?, whole(right)?);
-        require(right > 0)?;
-        let remainder = match u64::try_from(left) {
-            Ok(left) => (left % right as u64) as i64,
-            Err(_) => right - 1 - (!left as u64 % right as u64) as i64,
-        };
-        give_number::<F>(r, remainder as f64)
+        let divisor = whole(right)?;
+        if let Some(dividend) = whole(left) && divisor > 0 {
+            return give_number::<F>(r, floored(dividend, divisor) as f64);
+        }
+        std::hint::cold_path();
+        give_number::<F>(r, unusual_modulo(left, divisor)?)
     }
 
     fn Negate(r) {

@@ -142,12 +142,17 @@ handlers! {
 
     fn InvokeAny(r) {
         let receiver = r.left::<F>();
-        call_cached(r, receiver, look_up(r, object(receiver)?)?)
+        let found = look_up(r, object(receiver)?)?;
+        if found.is_invoked_field() {
+            std::hint::cold_path();
+            return call_any(r, object(receiver)?.get(found.invoked_field()));
+        }
+        call_cached(r, receiver, found)
     }
 
     /// Calls what a field holds.
     fn InvokeField(r) {
-        call_any(r, *r.cached::<F>()?.word(r.found().word()))
+        call_any(r, *r.cached::<F>()?.word(r.found().invoked_field()))
     }
 
     /// Calls what a module's global holds.
@@ -160,6 +165,11 @@ handlers! {
     fn InvokeSuper(r) {
         r.cached::<F>()?;
         call_cached(r, *r.frame, r.found())
+    }
+
+    /// For a method that several classes have, as their declaration is in a function.
+    fn InvokeSuperOfAny(r) {
+        call_cached(r, *r.frame, look_up(r, object(r.left::<F>())?)?)
     }
 
     /// A thunk, which gives a method the class that has its captures.

@@ -41,7 +41,7 @@ impl Machine {
             InvokeMember => self.invoke_global(state),
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield | Build | Build1
             | Build2 | Build3 | Build4 | Build5 | Build6 => self.call_operand(state),
-            InvokeSuper => self.invoke_own_super(),
+            InvokeSuper | InvokeSuperOfAny => self.invoke_own_super(),
             InvokeAnySuper => self.invoke_any_super(),
             ToString => self.call_to_string(state),
             Return => self.return_below_watermark(),
