@@ -1,10 +1,15 @@
 //! Runs seeded random programs through the `vm` binary in every configuration, and compares each
-//! run with an independent evaluator. `tests/README.md` says how to run more seeds.
+//! run with an independent evaluator. Those that are made for the JIT are compared with the
+//! interpreter. `tests/README.md` says how to run more seeds.
 
+#[path = "../robustness/generate/mod.rs"]
+mod bytecode;
+mod compiled;
 mod evaluate;
 mod generate;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod hot;
 mod source;
 mod tree;
 
@@ -23,10 +28,21 @@ const EVALUATOR_STACK: usize = 256 << 20;
 const FEWEST_LINES: usize = 20;
 const ATTEMPTS: usize = 200;
 
+type Check = fn(u64) -> Result<(), Failed>;
+
+/// Each kind of program, with how many are run by default. A debug build is slow to compile.
+const KINDS: [(&str, u64, Check); 3] = [
+    ("seed", 150, check),
+    ("hot", if cfg!(debug_assertions) { 3 } else { 160 }, compiled::check_source),
+    ("bytecode", if cfg!(debug_assertions) { 2 } else { 60 }, compiled::check_bytecode),
+];
+
 fn main() -> ExitCode {
     let first = setting("CHENEY_FIRST_SEED", 0);
-    let seeds = first..first + setting("CHENEY_SEEDS", 150);
-    let trials = seeds.map(|seed| Trial::test(format!("seed_{seed}"), move || check(seed)));
+    let trials = KINDS.into_iter().flat_map(|(kind, count, check)| {
+        let seeds = first..first + setting("CHENEY_SEEDS", count);
+        seeds.map(move |seed| Trial::test(format!("{kind}_{seed}"), move || check(seed)))
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 

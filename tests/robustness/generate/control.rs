@@ -10,6 +10,7 @@ impl Generator<'_> {
             5..8 => self.iterate(),
             8 => self.detour(),
             9 => self.leave(),
+            10 => self.hot_loop(),
             _ => self.attempt(),
         }
     }
@@ -65,16 +66,16 @@ impl Generator<'_> {
 
     fn repeat(&mut self) {
         let shape = self.stack.clone();
-        self.counted(3, |generator| generator.block(&shape));
+        self.counted(3, |generator, _| generator.block(&shape));
     }
 
-    /// Counts in a global, since the body may overwrite any slot.
-    pub(super) fn counted(&mut self, passes: usize, body: impl FnOnce(&mut Self)) {
+    /// Counts in a global, since the body may overwrite any slot. The body is given its name.
+    pub(super) fn counted(&mut self, passes: usize, body: impl FnOnce(&mut Self, &str)) {
         let (again, number) = (self.label(), &[Kind::Number]);
         self.emit(format_args!("number {passes}"), 0, number);
         self.emit(format_args!("define_global {again}"), 1, &[]);
         self.place(&again);
-        body(self);
+        body(self, &again);
         self.emit(format_args!("get_global {again}"), 0, number);
         self.emit("number 1", 0, number);
         self.emit("subtract", 2, number);

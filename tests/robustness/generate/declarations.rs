@@ -145,7 +145,7 @@ impl Generator<'_> {
             self.value(kind);
             self.nesting -= 5;
         }
-        self.counted(passes, |generator| {
+        self.counted(passes, |generator, _| {
             if imports {
                 generator.import();
             }
@@ -154,6 +154,8 @@ impl Generator<'_> {
                 generator.attempt();
             }
         });
+        self.budget = 12;
+        self.hot_loop();
         self.steps(3);
         self.value(Kind::Any);
         self.emit("return", 1, &[]);
@@ -186,6 +188,7 @@ impl Generator<'_> {
             Kind::Class => "get_global class0".to_owned(),
             _ => format!("get_global {kind:?}0"),
         };
+        self.define(&["get_global math", "number 1", "invoke seed 1"], "Any0");
         for (kind, code) in PLAIN.iter().zip(FIRST_VALUES) {
             (0..2).for_each(|copy| self.define(code, &format!("{kind:?}{copy}")));
         }

@@ -6,6 +6,7 @@
 mod control;
 mod declarations;
 mod dice;
+mod hot;
 mod steps;
 mod values;
 

@@ -113,7 +113,8 @@ impl Generator<'_> {
     }
 
     fn make_number(&mut self) {
-        match self.dice.below(12) {
+        match self.dice.below(13) {
+            12 => self.make_integer(),
             0..4 => self.constant_of(&["0", "1", "2", "3", "1", "0.5"], "number ", Kind::Number),
             4 => self.read_cell(),
             5 => {

@@ -1,0 +1,295 @@
+//! What hot programs are made of, as patterns of source. To test something new, add a pattern.
+//!
+//! | In a pattern | Becomes |
+//! | --- | --- |
+//! | `$number`, `$text`... | An expression of that kind |
+//! | `$=number` | A variable of that kind, which may be assigned |
+//! | `$x`, `$y`, `$z` | A new name, the same throughout the pattern |
+//! | `$x:number` | Nothing, but the rest of the pattern may use `$x` as a number |
+//! | `$block`, `$loop`, `$body`, `$fiber` | Statements: plain, or of a loop, a function or a fiber |
+//! | `$class`, `$moment` | A class, and a number that the hot loop's `i` reaches midway |
+
+/// A kind of expression.
+pub struct Kind {
+    pub name: &'static str,
+    /// The patterns that hold no expression.
+    pub leaves: &'static [&'static str],
+    pub patterns: &'static [&'static str],
+    /// Families of values. A loop is fed from one family for a while, and then from another. The
+    /// first is the plainest.
+    pub families: &'static [&'static [&'static str]],
+}
+
+pub const KINDS: [&Kind; 11] =
+    [&NUMBER, &WHOLE, &INDEX, &TRUTH, &TEXT, &LIST, &MAP, &OBJECT, &FUNCTION, &RANGE, &ANY];
+
+#[rustfmt::skip]
+const NUMBER: Kind = Kind {
+    name: "number",
+    leaves: &["0", "1", "2", "3", "7", "-1", "-4", "0.5", "1000", "65536", "2147483647"],
+    patterns: &[
+        "($number + $number)", "($number - $number)", "($number * $number)", "($number / $number)",
+        "($number + 1)", "($number - 1)", "($number * 2)", "($number * -3)", "($number / 4)",
+        "($number % $number)", "($number % 8)", "($number % 1000003)", "($number % -3)",
+        "(-($number))", "$whole", "$whole", "$whole", "$index",
+        "math.floor($number / $number)", "math.floor($number)", "math.ceil($number / 2)",
+        "math.trunc($number)", "math.round($number)", "math.abs($number)", "math.sqrt($number)",
+        "math.min($number, $number)", "math.max($number, $number)", "math.max($number, 0, $number)",
+        "math.pow($number, 2)", "math.sin($number)", "math.inf",
+        "$list[$index]", "$list[$index]", "[$number, $number, $number][$index]",
+        "($map[$text] or $number)", "$map.get($any, $number)", "#{\"a\": $number, \"b\": 2}[\"a\"]",
+        "$object.x", "$object.y", "$object.a($number)", "$object.b($number)", "$object.f($number)",
+        "$function($number)", "$function($number)", "down($number, $index)",
+        "($truth ? $number : $number)", "($truth and $number or $number)",
+        "($=number = $number)", "($=number += $number)", "($object.x += $number)",
+        "$list.reduce(fun ($x, $y) => $x:number$y:number$number, $number)",
+        "(yield($number) or 1)",
+    ],
+    families: &[
+        &["0", "1", "2", "3", "5", "10", "100"],
+        &["1", "2", "3", "9"],
+        &["-1", "-2", "-7", "0", "4"],
+        &["2147483646", "2147483647", "2147483648", "-2147483648", "-2147483649", "4294967296"],
+        &["9007199254740991", "9007199254740992", "-9007199254740991", "4503599627370497"],
+        &["0.5", "-0.5", "2.25", "0.1", "1e-320"],
+        &["0", "-0"],
+        &["0 / 0", "1 / 0", "-1 / 0", "1e300", "9223372036854775808", "-9223372036854775808"],
+    ],
+};
+
+#[rustfmt::skip]
+const WHOLE: Kind = Kind {
+    name: "whole",
+    leaves: &["0", "1", "2", "5", "31", "255", "-2", "2147483647", "4294967295"],
+    patterns: &[
+        "($whole + $whole)", "($whole - $whole)", "($whole * $whole)", "($whole * 1103515245)",
+        "($whole % $whole)", "($whole % 2147483648)", "($whole % 7)", "(-($whole))", "$index",
+        "math.floor($whole / $whole)", "math.floor($whole / 2)", "math.floor($whole / 10)",
+        "math.abs($whole)", "math.min($whole, $whole)", "math.max($whole, $whole)",
+        "bits.band($whole, $whole)", "bits.bor($whole, $whole)", "bits.bxor($whole, $whole)",
+        "bits.bnot($whole)", "bits.mul($whole, $whole)", "bits.shl($whole, math.abs($index) * 11)",
+        "bits.shr($whole, 3)", "bits.sar($whole, $index + 3)", "bits.shl(1, $whole)",
+        "$list.len()", "$text.len()", "$map.len()", "ord(($text + \"z\")[0])", "octets[$index]",
+        "($=whole += $whole)", "($truth ? $whole : $whole)",
+    ],
+    families: &[
+        &["1", "2", "3", "12", "40"],
+        &["0", "1", "6"],
+        &["-1", "-5", "0", "-0", "8"],
+        &["46341", "65536", "94906267", "2147483647", "2147483648", "4294967295", "-2147483648"],
+        &["4503599627370495", "9007199254740991", "-9007199254740991", "9007199254740994"],
+    ],
+};
+
+#[rustfmt::skip]
+const INDEX: Kind = Kind {
+    name: "index",
+    leaves: &["0", "1", "2", "-1"],
+    patterns: &["($whole % 3)", "(-1 - $whole % 3)", "bits.band($whole, 1)", "($truth ? 0 : -2)"],
+    families: &[&["0", "1", "2"], &["-1", "-2", "-3", "0"], &["1", "3", "-4", "-0", "0.5"]],
+};
+
+#[rustfmt::skip]
+const TRUTH: Kind = Kind {
+    name: "truth",
+    leaves: &["true", "false"],
+    patterns: &[
+        "($number < $number)", "($number >= $number)", "($number == $number)", "($whole > $whole)",
+        "($whole <= $number)", "($whole != $whole)", "($whole % 2 == 0)", "($text < $text)",
+        "($text == $text)", "($text[0] >= \"b\")", "($any == $any)", "($any != nil)", "!$any",
+        "($object == $object)", "!$truth", "($truth and $truth)", "($truth or $truth)",
+        "$map.has($any)", "isInstance($any, $class)",
+    ],
+    families: &[&["true"], &["false"], &["true", "false"], &["nil", "0", "\"\""]],
+};
+
+#[rustfmt::skip]
+const TEXT: Kind = Kind {
+    name: "text",
+    leaves: &["\"a\"", "\"b\"", "\"key\"", "\"hello\""],
+    patterns: &[
+        "($text + $text)", "($text + \"b\")", "$text[0]", "$text[-1]", "($text + \"xyz\")[$index]",
+        "\"lookup\"[$index]", "chr(97 + $whole % 26)", "str($number)", "`${$whole}:${$text}`",
+        "$text.slice(0, 2)", "($truth ? $text : $text)", "type($any)",
+    ],
+    families: &[
+        &["\"a\"", "\"b\"", "\"c\""],
+        &["\"key\"", "\"ab\"", "\"hello\"", "\"k\" + \"ey\"", "\"Q~\""],
+        &["\"\"", "\"a\""],
+        &["\"é\"", "\"aé😀\"", "\"b\""],
+        &["\"long \".repeat(7)", "\"long \".repeat(60)", "\"long \".repeat(60) + \"tail\""],
+    ],
+};
+
+#[rustfmt::skip]
+const LIST: Kind = Kind {
+    name: "list",
+    leaves: &["[1, 2, 3]", "[0.5, -1, 4, 9]"],
+    patterns: &[
+        "[$number, $number, $number]", "[$whole, $whole, 1, 2]", "$list.map($function)",
+        "$list.filter(fun ($x) => $x:number$truth).concat([1, 2, 3])", "List.filled(3, $number)",
+        "($truth ? $list : $list)",
+    ],
+    families: &[
+        &["[1, 2, 3]", "[4, 5, 6, 7]"],
+        &["[0.5, -0, 1e300]", "[2147483648, -1, 0 / 0]"],
+        &["[]", "[1]", "[1, nil, \"a\"]"],
+        &["\"abc\"", "#{0: 1, 1: 2, 2: 3}", "octets", "range(3)"],
+    ],
+};
+
+#[rustfmt::skip]
+const MAP: Kind = Kind {
+    name: "map",
+    leaves: &["#{}", "#{\"a\": 1, \"key\": 2}"],
+    patterns: &[
+        "#{\"a\": $number, \"key\": $number}", "#{[$text]: $number, \"a\": 1}", "#{[$whole]: 1, 2: $number}",
+        "#{\"a\": 1, \"b\": $number, \"a\": $number}", "($truth ? $map : $map)",
+    ],
+    families: &[
+        &["#{\"a\": 1, \"b\": 2, \"key\": 3}"],
+        &["#{\"key\": 4, \"b\": 5, \"a\": 6}", "#{\"b\": 0.5}", "#{}"],
+        &["#{0: 1, 1: 2, 2.5: 3}", "#{true: 1, [\"k\" + \"ey\"]: 2}"],
+    ],
+};
+
+#[rustfmt::skip]
+const OBJECT: Kind = Kind {
+    name: "object",
+    leaves: &["C0(1, 2)"],
+    patterns: &[
+        "$class($number, $number)", "$class($whole, $number)", "$object.moved($number)",
+        "($truth ? $object : $object)",
+    ],
+    families: &[
+        &["C0(1, 2)", "C0(3, 4)"],
+        &["C1(5, 6)"],
+        &["C0(0.5, -0)", "C1(7, 8)", "C2(9, 1)"],
+        &["widened(C0(1, 2), 0)", "widened(C1(3, 4), 1)", "shadowed(C0(5, 6))"],
+        &[
+            "$class(1, 2)", "widened($class(2, 3), 0)", "widened($class(3, 4), 1)",
+            "widened($class(4, 5), 2)", "shadowed($class(5, 6))", "stranger(6)",
+        ],
+    ],
+};
+
+#[rustfmt::skip]
+const FUNCTION: Kind = Kind {
+    name: "function",
+    leaves: &["math.abs", "twice"],
+    patterns: &[
+        "(fun ($x) => $x:number$number)", "(fun ($x) => $x:number$number)", "adder($number)",
+        "$object.a", "($truth ? $function : $function)",
+    ],
+    families: &[
+        &["twice"],
+        &["adder(1)", "adder(0.5)"],
+        &["fun (n) => n - 1", "fun (n) => -n", "fun (n) => n % 5", "twice", "adder(2)", "fun (n) => 0"],
+        &["math.abs", "math.floor", "C0(1, 2).a", "C1(3, 4).a"],
+        &["fun () => 1", "C0", "fun (n) { throw n; }", "fun (n) => nil"],
+    ],
+};
+
+#[rustfmt::skip]
+const RANGE: Kind = Kind {
+    name: "range",
+    leaves: &["range(3)", "range(4, 0, -1)"],
+    patterns: &[
+        "range($index + 2)", "range($whole, $whole)", "range($whole, $whole, -1)",
+        "range($whole, $whole, $whole)", "range($index, 9, 3)", "range(5, $index, -2)",
+        "range($number, $number, $number)", "range(0, 1, 0.25)",
+    ],
+    families: &[
+        &["range(3)", "range(1, 5)"],
+        &["range(0)", "range(3, -3, -2)", "range(-0, 2)", "range(0, -2, -1)"],
+        &["range(0.5, 2, 0.5)", "range(2147483646, 2147483650)", "range(0, 1 / 0)"],
+        &["[1, 2]", "#{1: 2}"],
+    ],
+};
+
+#[rustfmt::skip]
+const ANY: Kind = Kind {
+    name: "any",
+    leaves: &["nil", "true", "1", "\"a\""],
+    patterns: &["$number", "$whole", "$text", "$text", "$truth", "$object", "$list", "$map[$any]"],
+    families: &[
+        &["1", "2"],
+        &["nil", "true", "false"],
+        &["\"a\"", "\"key\"", "\"k\" + \"ey\"", "\"long \".repeat(60)"],
+        &["0", "-0", "0 / 0", "0.5"],
+        &["C0(1, 2)", "[1]", "twice", "C0", "range(2)", "C0(1, 2).a"],
+    ],
+};
+
+#[rustfmt::skip]
+pub const STATEMENTS: &[&str] = &[
+    "seen.push($number);", "seen.push($number);", "seen.push($whole);", "seen.push($whole);",
+    "seen.push($text);", "seen.push($truth);", "seen.push(1 / $whole);", "print $any;",
+    "$=number = $number;", "$=number += $number;", "$=number *= $number;", "$=whole += $whole;",
+    "$=whole = $whole;", "$=whole = ($whole * 31 + $whole) % 1000003;", "$=object = $object;",
+    "$=text = $text.slice(0, 30);", "$=text += $text[0];", "$=list = $list;", "$=map = $map;",
+    "$=any = $any;", "$=truth = $truth;",
+    "$object.x = $number;", "$object.y += $number;", "$object.z = $any;", "$list[$index] = $number;",
+    "$list[$index] += 1;", "$map[$text] = $number;", "$map[$any] = $number;", "$map.remove($text);",
+    "octets[$index] = $whole % 256;", "octets[$index] = $index + 3;",
+    "{ var $x = $list; $x.push($number); $x.push(1); seen.push($x.pop() - $x.pop()); }",
+    "{ var $x = []; $x.push($any); if ($truth) $x.push($any); seen.push($x[-1]); }",
+    "{ var $x = $map; var $y = $text; $x[$y] = $x.get($y, 0) + 1; seen.push($x[$y]); }",
+    "{ var $x = $list; $x.sort(fun ($y, $z) => $y > $z); seen.push($x[0]); }",
+    "{ var $x = $number; $x:number$block seen.push($x); }",
+    "{ var $x = $whole; $x:whole$block seen.push($x); }",
+    "{ var $x = $object; $x:object$block seen.push($x.x); }",
+    "{ var $x = $class($number, 1); var $y = $x; $y:object$block if ($truth) kept = $x; seen.push($x.x); }",
+    "{ var $x = $class(1, 2); var $y = $class($x, 3); $x.y = $y; $block seen.push($y.x.y == $y); }",
+    "{ var $x = [$number, 2, 3]; $x:list$block seen.push($x[$index]); }",
+    "{ var $x = $map; $x:map$block seen.push($x.len()); }",
+    "{ var $x = $number; $x:number var $y = fun ($z) => $x += $z; $y:function$block seen.push($y(1)); }",
+    "{ fun $x($y) { $y:number$body return $number; } seen.push($x($number)); }",
+    "if ($truth) { $block }", "if ($truth) { $block } else { $block }",
+    "if ($truth) break;", "if ($truth) continue;", "if ($truth) return $number;",
+    "if ($whole % 5 == 0) throw $any;",
+    "for (var $x = 0; $x < 3; $x += 1) { var $y = $x; $y:index$loop }",
+    "for (var $x = 2; $x >= -2; $x -= 2) { var $y = $x; $y:whole$loop }",
+    "for (var $y, $x in $range) { if ($y > 3) break; seen.push($x); $x:number$loop }",
+    "for (var $y, $x in $list) { if ($y > 3) break; $x:number$loop }",
+    "for (var $y, $x in $text) { if ($y > 3) break; $x:text$loop }",
+    "for (var $x, $y in $map) { seen.push($y); $x:any$loop }",
+    "try { $block } catch ($x) { seen.push(told($x)); }",
+    "try { $block } finally { seen.push($number); }",
+    "try { $block } catch ($x) { $block } finally { $block }",
+    "for (var $x in Fiber(fun () { for (var $y in range(3)) { $fiber yield($y); } })) seen.push($x);",
+    "seen.push(ticker.resume($number));",
+];
+
+/// What a loop does once, midway, to outdate its machine code.
+#[rustfmt::skip]
+pub const CHANGES: &[&str] = &[
+    "$=number = $any;", "$=number = 0.5;", "$=number = -0;", "$=whole = 2147483640;",
+    "$=whole = 9007199254740980;", "$=object = widened($object, 1);", "$=text = \"é\";",
+    "$=function = fun (n) => n * n;", "$=function = math.floor;", "swapFunction();", "swapClass();",
+    "swapConstant();", "swapLibrary();", "widened($object, 2);", "shadowed($object);", "$list.clear();",
+    "$map.clear();", "gc.collect();", "seen.push(WeakRef(seen).get() == seen);",
+];
+
+/// What every program starts with, after its classes.
+pub const PRELUDE: &str = r#"fun twice(n) { return n * 2; }
+fun adder(n) { return fun (m) => n + m; }
+fun down(n, depth) { if (!(depth > -3 and depth < 9)) return n; return down(n + 1, depth - 1) - depth; }
+fun told(e) { return isInstance(e, Error) ? [e.message, e.trace] : e; }
+fun widened(it, way) { if (way > 0) it.p = 1; if (way > 1) it.q = 2; it.r = 3; return it; }
+fun shadowed(it) { it.a = fun (n) => n + 100; return it; }
+fun stranger(n) { class Stranger < C0 { a(m) { return m + n; } } return Stranger(n, n); }
+fun swapFunction() { twice = fun (n) => n * 3; }
+fun swapClass() { C1 = C2; }
+fun swapConstant() { fixed = 0.25; }
+fun swapLibrary() { range = fun (n) => [n]; }
+var ticker = Fiber(fun (n) { var sum = 0; while (true) { sum += 1; n = yield([sum, n]); } });
+"#;
+
+/// The ways to write `init`, which give different shapes.
+pub const INITIALIZERS: &[&str] = &[
+    "this.x = x; this.y = y; this.f = math.abs;",
+    "this.y = y; this.f = twice; this.x = x;",
+    "this.w = 0; this.x = x; this.y = y; this.f = fun (n) => n + this.x;",
+    "if (x == 1) this.w = x; this.f = twice; this.x = x; this.y = y;",
+];
