@@ -1,17 +1,10 @@
-// The chart of heap use and pauses, with a column for each collection of the run.
+// The chart of heap use and bytes copied, with a column for each collection of the run. It has no
+// pauses: under the tracer they are many times the collector's own.
 /* global byId, shape, formatBytes, count */
 /* exported drawChart, markChart */
 
-const PLOT = { left: 56, right: 356, useTop: 6, useBottom: 72, pauseTop: 84, pauseBottom: 116 };
+const PLOT = { left: 56, right: 356, useTop: 6, useBottom: 72, copiedTop: 84, copiedBottom: 116 };
 const MOST_COLUMNS = 300;
-
-/**
- * @param {number} nanoseconds
- * @returns {string}
- */
-function formatPause(nanoseconds) {
-  return nanoseconds < 1e6 ? `${(nanoseconds / 1e3).toFixed(0)} µs` : `${(nanoseconds / 1e6).toFixed(1)} ms`;
-}
 
 /**
  * Merges neighbours until each has a column wide enough to see. Peaks survive the merging.
@@ -25,11 +18,12 @@ function columnsOf(samples) {
     const last = group[group.length - 1];
     return {
       collection: group[0].collection,
-      last: last.collection,
+      // A long run has samples of only some collections, and each stands for those up to the next.
+      last: (samples[(index + 1) * size]?.collection ?? last.collection + 1) - 1,
       kind: group.some((sample) => sample.kind === "major") ? "major" : "minor",
       before: group.reduce((most, sample) => Math.max(most, sample.before), 0),
       after: last.after,
-      pause_ns: group.reduce((most, sample) => Math.max(most, sample.pause_ns), 0),
+      copied: group.reduce((most, sample) => Math.max(most, sample.copied), 0),
     };
   });
 }
@@ -40,11 +34,11 @@ function columnsOf(samples) {
  */
 function drawChart(trace, pick) {
   if (trace.chart.length === 0) return;
-  const { left, right, useTop, useBottom, pauseTop, pauseBottom } = PLOT;
+  const { left, right, useTop, useBottom, copiedTop, copiedBottom } = PLOT;
   const columns = columnsOf(trace.chart);
   const width = (right - left) / columns.length;
   const mostBytes = Math.max(1, ...columns.map((column) => Math.max(column.before, column.after)));
-  const longest = Math.max(1, ...columns.map((column) => column.pause_ns));
+  const mostCopied = Math.max(1, ...columns.map((column) => column.copied));
   const total = columns[columns.length - 1].last;
   /** @type {(bytes: number) => number} */
   const heightOf = (bytes) => useBottom - ((useBottom - useTop) * bytes) / mostBytes;
@@ -57,11 +51,11 @@ function drawChart(trace, pick) {
   const chart = byId("chart");
   chart.append(
     shape("path", { class: "use", d: `M${left},${useBottom} ${teeth.join(" ")} H${right} V${useBottom}` }),
-    shape("path", { class: "axis", d: `M${left},${useBottom} H${right} M${left},${pauseBottom} H${right}` }),
+    shape("path", { class: "axis", d: `M${left},${useBottom} H${right} M${left},${copiedBottom} H${right}` }),
     tick(useTop + 6, formatBytes(mostBytes)),
     tick(useTop + 19, "in use"),
-    tick(pauseTop + 6, formatPause(longest)),
-    tick(pauseTop + 19, "pause"),
+    tick(copiedTop + 6, formatBytes(mostCopied)),
+    tick(copiedTop + 19, "copied"),
     shape("text", { x: left, y: 129 }, `collection ${columns[0].collection}`),
     shape(
       "text",
@@ -71,15 +65,17 @@ function drawChart(trace, pick) {
   );
   byId("totals").textContent = count(total, "collection");
 
+  byId("kinds").hidden = columns.every(({ kind }) => kind === "major");
+
   columns.forEach((column, index) => {
     const x = left + index * width;
     const bar = Math.min(12, width * 0.7);
-    const height = Math.max(1, ((pauseBottom - pauseTop) * column.pause_ns) / longest);
+    const height = Math.max(1, ((copiedBottom - copiedTop) * column.copied) / mostCopied);
     chart.append(
       shape("rect", {
         class: column.kind,
         x: x + (width - bar) / 2,
-        y: pauseBottom - height,
+        y: copiedBottom - height,
         width: bar,
         height,
       }),
@@ -89,7 +85,7 @@ function drawChart(trace, pick) {
 }
 
 /**
- * The part of the chart that describes a column when pointed at, and picks it if it was recorded.
+ * The part of the chart that describes a column when pointed at, and picks it or says why it can't.
  * @param {Trace} trace
  * @param {Sample & {last: number}} column
  * @param {number} x
@@ -98,15 +94,10 @@ function drawChart(trace, pick) {
  * @returns {SVGElement}
  */
 function columnArea(trace, column, x, width, pick) {
-  const area = shape("rect", { class: "column", x, y: 1, width, height: PLOT.pauseBottom, rx: 3 });
+  const area = shape("rect", { class: "column", x, y: 1, width, height: PLOT.copiedBottom });
   const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
-  area.append(
-    shape(
-      "title",
-      {},
-      `Collection ${column.collection} (${column.kind}): ${sizes} in ${formatPause(column.pause_ns)}`,
-    ),
-  );
+  const summary = `Collection ${column.collection} (${column.kind}): ${sizes}, copying ${formatBytes(column.copied)}.`;
+  area.append(shape("title", {}, summary));
   const recorded = trace.collections.findIndex(
     ({ number }) => column.collection <= number && number <= column.last,
   );
@@ -114,6 +105,11 @@ function columnArea(trace, column, x, width, pick) {
     area.classList.add("recorded");
     Object.assign(area.dataset, { first: column.collection, last: column.last });
     area.addEventListener("click", () => pick(recorded));
+  } else {
+    area.classList.add("unrecorded");
+    area.addEventListener("click", () => {
+      byId("caption").textContent = `${summary} Its steps were not recorded. ${trace.unrecorded}`;
+    });
   }
   return area;
 }
@@ -123,6 +119,8 @@ function columnArea(trace, column, x, width, pick) {
  * @param {number} number
  */
 function markChart(number) {
+  const hasGaps = byId("chart").querySelector(".unrecorded") !== null;
+  byId("caption").textContent = hasGaps ? "The steps of the faded collections were not recorded." : "";
   for (const area of byId("chart").querySelectorAll("rect")) {
     area.classList.toggle(
       "active",

@@ -1,9 +1,10 @@
-#!/bin/sh
-# Lints the trace page's script, steps through real traces in Chromium, and reads a heap snapshot
-# with an independent parser. Run it from the repository's root.
+#!/usr/bin/env bash
+# Lints the trace page's script, steps through real traces in Chromium and Firefox, and reads a heap
+# snapshot with an independent parser. Run it from the repository's root.
 #
 #   VM        the binary to check (default: target/release/vm)
-#   CHROMIUM  the browser (default: chromium on PATH, installed from Debian if it is missing)
+#   CHROMIUM  a browser (default: chromium on PATH, installed from Debian if it is missing)
+#   FIREFOX   the other (default: firefox-esr, likewise)
 set -eu
 
 VM=$(realpath "${VM:-target/release/vm}")
@@ -12,12 +13,9 @@ if [ ! -x "$VM" ]; then
     exit 1
 fi
 
-if [ -z "${CHROMIUM:-}" ] && ! command -v chromium >/dev/null; then
-    if [ "$(id -u)" = 0 ]; then sudo=; else sudo=sudo; fi
-    $sudo apt-get update -qq
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium
-fi
-CHROMIUM=${CHROMIUM:-$(command -v chromium)}
+source .ci/toolchain.sh
+CHROMIUM=${CHROMIUM:-$(find_or_install chromium)}
+firefox=${FIREFOX:-$(find_or_install firefox-esr)}
 export VM CHROMIUM
 
 cd "$(dirname "$0")"
@@ -25,4 +23,5 @@ npm ci --no-audit --no-fund
 npx prettier --check "**/*.{js,mjs}"
 npx eslint --max-warnings 0 .
 npx tsc
-node --test checks/*.test.mjs
+FIREFOX= node --test checks/*.test.mjs
+FIREFOX=$firefox node --test checks/page.test.mjs

@@ -7,7 +7,7 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUns
 export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-eval": "error", "no-var": "error", "prefer-const": "error" } },
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
     files: ["*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },

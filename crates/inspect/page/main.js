@@ -1,7 +1,9 @@
 // The controls. The page's only state is the number of the step on show, which the fragment mirrors.
-/* global byId, element, replay, pseudocode, drawHeap, drawChart, markChart */
+/* global byId, element, replay, pseudocode, showState, redraw, drawChart, markChart */
 
 const PLAY_INTERVAL_MS = 900;
+/** Browsers refuse to change the address as often as a held key or the scrubber would ask. */
+const ADDRESS_DELAY_MS = 150;
 
 /** @type {Trace} */
 const trace = JSON.parse(byId("trace").textContent ?? "");
@@ -15,32 +17,36 @@ const picker = /** @type {HTMLSelectElement} */ (byId("collection"));
 let position = 1;
 /** @type {number | undefined} */
 let player;
+/** @type {number | undefined} */
+let addressTimer;
 
 function render() {
   const moment = timeline[position - 1];
   const state = replay(trace.collections[moment.collection], moment.index);
-  drawHeap(state, trace.order);
   markChart(state.collection.number);
-  const lines = pseudocode(trace.order).map(([text, act]) =>
+  const lines = pseudocode(state.collection.kind, trace.order).map(([text, act]) =>
     element("div", act === state.step.act ? "active" : "", text),
   );
   byId("code").replaceChildren(...lines);
-  byId("line").textContent = lines.find((line) => line.matches(".active"))?.textContent ?? "";
+  byId("line").textContent = lines.find((line) => line.matches(".active"))?.textContent?.trim() ?? "";
   byId("sentence").textContent = state.step.text;
   byId("position").textContent = `Step ${position} of ${timeline.length}`;
   scrubber.value = String(position);
   picker.selectedIndex = moment.collection;
   for (const id of ["first", "back"]) byId(id).ariaDisabled = String(position === 1);
   for (const id of ["next", "last"]) byId(id).ariaDisabled = String(position === timeline.length);
+  byId("picture").dataset.kind = state.collection.kind;
+  showState(state, trace.order);
 }
 
 /** @param {number} step */
 function show(step) {
   position = Math.min(Math.max(step, 1), timeline.length);
   render();
-  const focus = document.querySelector(".object.active") ?? document.querySelector(".slot.active");
-  focus?.scrollIntoView({ block: "nearest" });
-  history.replaceState(null, "", `#step=${position}`);
+  clearTimeout(addressTimer);
+  // The address is given whole, since in a frame a relative one would mean the parent's.
+  const address = `${location.href.split("#")[0]}#step=${position}`;
+  addressTimer = setTimeout(() => history.replaceState(null, "", address), ADDRESS_DELAY_MS);
 }
 
 /** @param {number} step */
@@ -102,9 +108,13 @@ function listen() {
   for (const [id, key] of Object.entries(buttons)) byId(id).addEventListener("click", KEYS[key]);
   scrubber.addEventListener("input", () => goTo(scrubber.valueAsNumber));
   picker.addEventListener("change", () => goToCollection(picker.selectedIndex));
+  // A button that kept the focus after a click would take the next Space for itself.
+  addEventListener("click", ({ target, detail }) => {
+    if (target instanceof HTMLButtonElement && detail > 0) target.blur();
+  });
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followFragment);
-  addEventListener("resize", render);
+  addEventListener("resize", redraw);
 }
 
 function start() {
@@ -117,6 +127,7 @@ function start() {
   drawChart(trace, goToCollection);
   if (timeline.length === 0) {
     byId("sentence").textContent = "No steps were recorded.";
+    byId("picture").hidden = true;
     return;
   }
   for (const { number, kind, reason } of trace.collections) {

@@ -1,9 +1,10 @@
 // The recorded trace, and the state of the heap after any of its steps. Nothing here touches the page.
-/* exported replay, staysPut, slotKey, pseudocode, formatBytes, count */
+/* exported replay, staysPut, slotKey, rootKey, formatBytes, count */
 
 /**
  * @typedef {{name: string, text: string, target: number | null}} Slot
- * @typedef {Slot & {group: "stack" | "global" | "remembered" | "vm", frame: string | null}} Root
+ * @typedef {Slot & {group: "stack" | "global" | "remembered" | "vm", frame: string | null,
+ *   holder: number | null, field: number | null}} Root
  * @typedef {"minor" | "major"} Kind
  * @typedef {"breadth-first" | "depth-first"} Order
  * @typedef {"flip" | "root" | "field" | "copy" | "heart" | "follow" | "keep" | "push" | "advance"
@@ -14,9 +15,9 @@
  *   field: number | null, scan: number, free: number, text: string}} Step
  * @typedef {{number: number, kind: Kind, reason: string, roots: Root[], objects: HeapObject[],
  *   steps: Step[]}} Collection
- * @typedef {{collection: number, kind: Kind, before: number, after: number, pause_ns: number}} Sample
+ * @typedef {{collection: number, kind: Kind, before: number, after: number, copied: number}} Sample
  * @typedef {{program: string, collector: "semispace" | "generational", order: Order,
- *   note: string | null, chart: Sample[], collections: Collection[]}} Trace
+ *   note: string | null, unrecorded: string | null, chart: Sample[], collections: Collection[]}} Trace
  */
 
 /**
@@ -24,12 +25,13 @@
  * @property {Collection} collection
  * @property {Step} step The step just taken.
  * @property {string | null} slot The key of the slot being forwarded.
- * @property {Set<number>} copies The objects in to-space, in address order.
+ * @property {number | null} holder The object that has that slot.
+ * @property {Map<number, HeapObject>} copies The objects in to-space, in address order.
  * @property {Set<number>} hearts The originals that hold a forwarding address.
  * @property {Set<number>} kept The objects that were reached and left where they are.
  * @property {Set<number>} scanned The black objects.
  * @property {Set<string>} updated The keys of the slots that point into to-space.
- * @property {number[]} stack The objects that a depth-first copy has yet to finish.
+ * @property {HeapObject[]} stack The objects that a depth-first copy has yet to finish.
  */
 
 /**
@@ -40,6 +42,16 @@
  */
 function slotKey(holder, index) {
   return `${holder ?? "root"}.${index}`;
+}
+
+/**
+ * An entry of the remembered set is an old object's field, and goes by that field's key.
+ * @param {Root} root
+ * @param {number} index
+ * @returns {string}
+ */
+function rootKey(root, index) {
+  return slotKey(root.holder, root.field ?? index);
 }
 
 /**
@@ -64,14 +76,20 @@ function replay(collection, index) {
     collection,
     step: collection.steps[index],
     slot: null,
-    copies: new Set(),
+    holder: null,
+    copies: new Map(),
     hearts: new Set(),
     kept: new Set(),
     scanned: new Set(),
     updated: new Set(),
     stack: [],
   };
-  for (const step of collection.steps.slice(0, index + 1)) apply(state, step);
+  const objects = new Map(collection.objects.map((object) => [object.id, object]));
+  for (const step of collection.steps.slice(0, index + 1)) {
+    takeSlot(state, step);
+    const object = objects.get(step.object ?? NaN);
+    if (object) apply(state, step.act, object);
+  }
   return state;
 }
 
@@ -79,72 +97,43 @@ function replay(collection, index) {
  * @param {State} state
  * @param {Step} step
  */
-function apply(state, step) {
-  if (step.root !== null) state.slot = slotKey(null, step.root);
-  else if (step.holder !== null && step.field !== null) state.slot = slotKey(step.holder, step.field);
-  else if (["root", "field", "advance", "finish"].includes(step.act)) state.slot = null;
-  if (step.object === null) return;
-
-  switch (step.act) {
-    case "copy":
-      state.copies.add(step.object);
-      break;
-    case "heart":
-    case "follow":
-      state.hearts.add(step.object);
-      if (state.slot !== null) state.updated.add(state.slot);
-      break;
-    case "keep":
-      state.kept.add(step.object);
-      break;
-    case "push":
-      state.stack.push(step.object);
-      break;
-    case "advance":
-      state.scanned.add(step.object);
-      state.stack = state.stack.filter((id) => id !== step.object);
-      break;
+function takeSlot(state, step) {
+  if (step.root !== null) {
+    const root = state.collection.roots[step.root];
+    [state.slot, state.holder] = [rootKey(root, step.root), root.holder];
+  } else if (step.field !== null) {
+    [state.slot, state.holder] = [slotKey(step.holder, step.field), step.holder];
+  } else if (["root", "field", "advance", "finish"].includes(step.act)) {
+    [state.slot, state.holder] = [null, null];
   }
 }
 
 /**
- * The algorithm's lines, each with the act that it performs.
- * @param {Order} order
- * @returns {[string, Act?][]}
+ * @param {State} state
+ * @param {Act} act
+ * @param {HeapObject} object
  */
-function pseudocode(order) {
-  /** @type {[string, Act?][]} */
-  const forward = [
-    ["forward(slot):"],
-    ["  if its object does not move: keep it", "keep"],
-    ["  else if it is a broken heart:"],
-    ["    slot = the forwarding address", "follow"],
-    ["  else:"],
-    ["    copy the object to free; advance free", "copy"],
-    ["    leave a broken heart; slot = the copy", "heart"],
-  ];
-  if (order === "depth-first") {
-    return [
-      ["flip the spaces", "flip"],
-      ["for each root: forward(root)", "root"],
-      ["finish: what was not copied is garbage", "finish"],
-      [" "],
-      ...forward,
-      ["    push the copy on the stack", "push"],
-      ["    for each field: forward(field)", "field"],
-      ["    pop the copy", "advance"],
-    ];
+function apply(state, act, object) {
+  switch (act) {
+    case "copy":
+      state.copies.set(object.id, object);
+      break;
+    case "heart":
+    case "follow":
+      state.hearts.add(object.id);
+      if (state.slot !== null) state.updated.add(state.slot);
+      break;
+    case "keep":
+      state.kept.add(object.id);
+      break;
+    case "push":
+      state.stack.push(object);
+      break;
+    case "advance":
+      state.scanned.add(object.id);
+      state.stack = state.stack.filter((each) => each !== object);
+      break;
   }
-  return [
-    ["flip the spaces; scan = free", "flip"],
-    ["for each root: forward(root)", "root"],
-    ["while scan < free:"],
-    ["  for each field at scan: forward(field)", "field"],
-    ["  advance scan past the object", "advance"],
-    ["finish: what was not copied is garbage", "finish"],
-    [" "],
-    ...forward,
-  ];
 }
 
 /**

@@ -36,6 +36,14 @@ pub fn shown(name: &str) -> String {
     one_line(name, MOST_CHARACTERS)
 }
 
+/// The end of a file's name, which is what tells files apart, for where it shares a line.
+pub fn file(name: &str) -> String {
+    match name.char_indices().rev().nth(MOST_CHARACTERS) {
+        Some((start, cut)) => format!("…{}", shown(&name[start + cut.len_utf8()..])),
+        None => shown(name),
+    }
+}
+
 /// The first characters of a text, with escapes for control characters.
 pub fn one_line(text: &str, most_characters: usize) -> String {
     let mut line = String::new();

@@ -2,6 +2,8 @@
 
 use cheney_vm::inspect::{Census, Kind, Label, Value, number_text};
 
+use crate::names;
+
 /// A value in a word or two: `3`, `"abc"`, `<class Node>`, `Node`.
 pub fn value(census: &Census, value: Value) -> String {
     let index = match value {
@@ -19,11 +21,12 @@ pub fn value(census: &Census, value: Value) -> String {
     }
 }
 
-/// What an object holds besides its fields. A string is quoted, with control characters escaped.
+/// What an object holds besides its fields. A string is in quotes, and as `print` shows it but
+/// for control characters, which are escaped.
 pub fn contents(census: &Census, index: usize) -> String {
     let object = &census.objects[index];
     match object.kind {
-        Kind::Text | Kind::Constant => format!("{:?}", object.text),
+        Kind::Text | Kind::Constant => format!("\"{}\"", names::one_line(&object.text, usize::MAX)),
         _ => object.text.to_string(),
     }
 }

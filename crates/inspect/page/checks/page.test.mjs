@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { after, afterEach, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { program, scratch, vm, watching } from "./vm.mjs";
+import { test } from "node:test";
+import { expectStep, open, page, shown, visit } from "./browser.mjs";
+import { program, sample, watching } from "./vm.mjs";
 
 const CHURN = `
   class Node { init(next) { this.next = next; } }
@@ -10,45 +9,6 @@ const CHURN = `
   gc.collect();
   old.next = Node(nil);
   for (var i = 0; i < 20000; i += 1) Node(nil);`;
-
-let browser;
-let page;
-const problems = [];
-
-before(async () => {
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
-  page = await browser.newPage({ offline: true });
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on(
-    "request",
-    (request) => /^(file:.*\.html|data:)/.test(request.url()) || problems.push(request.url()),
-  );
-  page.on("dialog", (dialog) => {
-    problems.push(`dialog: ${dialog.message()}`);
-    dialog.dismiss();
-  });
-});
-afterEach(() => assert.deepEqual(problems.splice(0), []));
-after(() => browser.close());
-
-/** Opens the program's page, and returns the trace that it holds. */
-async function open(path, { options = [], fragment = "", width = 1280 } = {}) {
-  const output = scratch("html");
-  vm("trace", path, "-o", output, ...options);
-  await page.setViewportSize({ width, height: 800 });
-  await page.goto(pathToFileURL(output) + fragment);
-  const trace = JSON.parse(await page.textContent("#trace"));
-  return { ...trace, steps: trace.collections.flatMap((collection) => collection.steps) };
-}
-
-const shown = (selector) => page.locator(selector).count();
-const visit = (step) => page.goto(`${page.url().split("#")[0]}#step=${step}`);
-
-async function expectStep(steps, number) {
-  await page.getByText(`Step ${number} of ${steps.length}`, { exact: true }).waitFor();
-  assert.equal(await page.textContent("#sentence"), steps[number - 1].text);
-  assert.equal(await page.evaluate("location.hash"), `#step=${number}`);
-}
 
 for (const [name, live, garbage] of [
   ["list", 3, 1],
@@ -59,7 +19,8 @@ for (const [name, live, garbage] of [
   test(`every step of ${name} is drawn as the collector recorded it`, async () => {
     const { steps } = await open(watching(name));
     for (const [index, step] of steps.entries()) {
-      await expectStep(steps, index + 1);
+      assert.equal(await page.textContent("#position"), `Step ${index + 1} of ${steps.length}`);
+      assert.equal(await page.textContent("#sentence"), step.text);
       assert.equal(await shown("#code .active"), 1);
       assert.equal(await shown("#destination .black"), step.scan);
       assert.equal(await shown("#destination .grey"), step.free - step.scan);
@@ -160,5 +121,150 @@ test("a script's markup stays text", async () => {
 
 test("the page fits a phone", async () => {
   await open(watching("tree"), { fragment: "#step=20", width: 360 });
-  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
+  assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= 360);
 });
+
+const LAPTOP = { width: 1280, height: 720 };
+const PHONE = { width: 390, height: 720 };
+const SIDEWAYS = { width: 740, height: 360 };
+const GENERATIONAL = ["--gc", "generational"];
+const TREES = `
+  class Node { init(left, right) { this.left = left; this.right = right; } }
+  fun build(depth) { return depth == 0 ? Node(nil, nil) : Node(build(depth - 1), build(depth - 1)); }
+  var kept = build(8);
+  build(7);`;
+
+const boxOf = (selector) =>
+  page.evaluate((selector) => document.querySelector(selector).getBoundingClientRect().toJSON(), selector);
+
+test("strings read as print shows them", async () => {
+  await open(sample("text"));
+  const text = await page.textContent("#roots");
+  for (const string of ["I ❤️ Lox", "⚠️ careful", "שָׁלוֹם", "C:\\new"]) assert.ok(text.includes(string), text);
+});
+
+test("a long error wraps on a phone, and says where it happened", async () => {
+  await open(sample("long_error"), { ...PHONE, status: 70 });
+  assert.match(await page.textContent("#note"), /long_error\.lox:2\)$/);
+  assert.equal(await page.evaluate("scrollX + document.body.scrollWidth - document.body.clientWidth"), 0);
+});
+
+for (const [name, screen] of Object.entries({ LAPTOP, PHONE, SIDEWAYS })) {
+  test(`on a ${name.toLowerCase()} screen, the buttons stay put and the collector stays in view`, async () => {
+    for (const options of [[], GENERATIONAL]) {
+      await open(program(TREES), { ...screen, options });
+      const faults = await page.evaluate(() => {
+        const box = (node) => node.getBoundingClientRect();
+        const [scrub, next, controls] = ["scrub", "next", "console"].map((id) => document.getElementById(id));
+        const place = JSON.stringify(box(next));
+        const faults = [];
+        for (let step = Number(scrub.max); step > 0; step -= 131) {
+          scrub.value = step;
+          scrub.dispatchEvent(new Event("input"));
+          if (JSON.stringify(box(next)) !== place) faults.push(`${step}: Next moved`);
+          const foot = box(controls).left < 20 ? box(controls).top : innerHeight;
+          for (const mark of document.querySelectorAll(".slot.active, .cursor")) {
+            if (box(mark).top < 0 || box(mark).bottom > foot) faults.push(`${step}: ${mark.textContent}`);
+          }
+          // The time that a step takes follows this count.
+          if (document.querySelectorAll("#heap *").length > 2000) faults.push(`${step}: too much is drawn`);
+        }
+        return faults;
+      });
+      assert.deepEqual(faults, []);
+    }
+  });
+}
+
+test("the controls leave the picture its full height on a phone held sideways", async () => {
+  await open(watching("tree"), SIDEWAYS);
+  assert.ok((await boxOf("#picture")).right <= (await boxOf("#console")).left);
+  assert.ok((await boxOf("#sentence")).bottom <= SIDEWAYS.height);
+});
+
+test("a remembered slot and its field point at one place", async () => {
+  const { steps } = await open(sample("remembered"), { options: GENERATIONAL });
+  const first = steps.findIndex(({ text }) => text.includes("remembered slot Box #1.v")) + 1;
+  // Each of the two slots has an arrow from its row and from its field.
+  for (const [offset, updated] of [0, 0, 2, 2, 4].entries()) {
+    await visit(first + offset);
+    await expectStep(steps, first + offset);
+    assert.equal(await shown("#arrows .updated"), updated);
+    assert.equal(await shown(".slot.active"), 2);
+  }
+});
+
+test("a minor collection has its own order of spaces, legend and pseudocode", async () => {
+  await open(watching("generations"), { options: GENERATIONAL });
+  await page.keyboard.press("]");
+  assert.match(await page.textContent("#destination"), /^Old generation.*To-space/);
+  assert.ok(await page.isVisible(".legend .resting"));
+  assert.match(await page.textContent("#code .active"), /end of the old generation/);
+  await page.keyboard.press("End");
+  assert.match(await page.textContent("#code"), /^flip the spaces/);
+});
+
+test("a card with a long name shows its number, and a long list opens", async () => {
+  await open(sample("long_names"), PHONE);
+  const isCut = (node) => node.scrollWidth > node.clientWidth || !/#\d+$/.test(node.textContent);
+  for (const title of await page.locator(".title").all()) assert.equal(await title.evaluate(isCut), false);
+
+  await open(program("var many = List.filled(100, 7);"));
+  await page.keyboard.press("End");
+  const list = page.locator("#source .object", { hasText: "[0]" });
+  while (await list.locator(".fold").count()) await list.locator(".fold").click();
+  assert.equal(await list.locator(".slot").count(), 100);
+});
+
+test("a fold of objects opens", async () => {
+  await open(program(TREES));
+  await page.keyboard.press("End");
+  const before = await shown("#source .object");
+  await page.locator("#source section > .fold").first().click();
+  assert.equal(await shown("#source .object"), before + 40);
+});
+
+test("a column that was not recorded looks different, and says why", async () => {
+  const { unrecorded } = await open(program(CHURN));
+  const fill = (selector) =>
+    page
+      .locator(selector)
+      .last()
+      .evaluate((node) => getComputedStyle(node).fill);
+  assert.notEqual(await fill("#chart .unrecorded"), await fill("#chart .recorded"));
+  await page.locator("#chart .unrecorded").last().dispatchEvent("click");
+  assert.ok((await page.textContent("#caption")).endsWith(`not recorded. ${unrecorded}`));
+});
+
+test("Space plays after a click on Next", async () => {
+  await open(watching("tree"));
+  await page.click("#next");
+  await page.keyboard.press("Space");
+  assert.equal(await page.textContent("#play"), "Pause");
+});
+
+// Firefox can't yet be told which theme to prefer.
+for (const colorScheme of process.env.FIREFOX ? ["light"] : ["light", "dark"]) {
+  test(`text has enough contrast in the ${colorScheme} theme`, async () => {
+    if (colorScheme === "dark") await page.emulateMedia({ colorScheme });
+    await open(sample("remembered"), { options: GENERATIONAL, fragment: "#step=15" });
+    const { paper, faint } = await page.evaluate(() => {
+      const luminance = (colour) => {
+        const parts = colour.match(/[\d.]+/g).map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * parts[0] + 0.7152 * parts[1] + 0.0722 * parts[2];
+      };
+      const ground = (node) => {
+        const colour = getComputedStyle(node).backgroundColor;
+        return colour === "rgba(0, 0, 0, 0)" ? ground(node.parentElement) : luminance(colour);
+      };
+      const faint = [...document.querySelectorAll("main *, #notes div, #next")].filter((node) => {
+        const [ink, behind] = [luminance(getComputedStyle(node).color) + 0.05, ground(node) + 0.05];
+        const isFaint = Math.max(ink / behind, behind / ink) < 4.5 || getComputedStyle(node).opacity < 1;
+        return node.textContent && isFaint;
+      });
+      return { paper: ground(document.body), faint: faint.map((node) => node.textContent) };
+    });
+    assert.deepEqual(faint, []);
+    assert.equal(paper < 0.1, colorScheme === "dark");
+  });
+}

@@ -10,7 +10,8 @@ process.on("exit", () => rmSync(directory, { recursive: true }));
 let files = 0;
 
 /** @type {(...args: string[]) => string} */
-export const vm = (...args) => execFileSync(process.env.VM, args, { encoding: "utf8", maxBuffer: 1 << 28 });
+export const vm = (...args) =>
+  execFileSync(process.env.VM, args, { stdio: "pipe", encoding: "utf8", maxBuffer: 1 << 28 });
 
 /** @type {(extension: string) => string} */
 export const scratch = (extension) => join(directory, `${++files}.${extension}`);
@@ -18,6 +19,9 @@ export const scratch = (extension) => join(directory, `${++files}.${extension}`)
 /** @type {(name: string) => string} */
 export const watching = (name) =>
   fileURLToPath(new URL(`../../../../programs/watching/${name}.lox`, import.meta.url));
+
+/** @type {(name: string) => string} */
+export const sample = (name) => fileURLToPath(new URL(`programs/${name}.lox`, import.meta.url));
 
 /** @type {(source: string) => string} */
 export function program(source) {

@@ -1,4 +1,6 @@
-//! Heap use and pauses over a whole run, in bounded room.
+//! Heap use and copying over a whole run, in bounded room.
+//!
+//! Pauses are left out: they would be mostly the tracer's own work.
 
 use cheney_gc::Report;
 
@@ -31,7 +33,7 @@ impl Chart {
             kind: kind_name(report.kind),
             before: report.before,
             after: report.after,
-            pause_ns: Some(report.pause.as_nanos() as u64),
+            copied: report.copied,
         });
     }
 

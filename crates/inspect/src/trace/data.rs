@@ -9,6 +9,8 @@ pub struct Trace {
     pub(super) collector: &'static str,
     pub(super) order: &'static str,
     pub(super) note: Option<String>,
+    /// Why the collections that have no steps were left out.
+    pub(super) unrecorded: Option<String>,
     pub(super) chart: Vec<Sample>,
     pub(super) collections: Vec<Collection>,
 }
@@ -19,8 +21,7 @@ pub(super) struct Sample {
     pub kind: &'static str,
     pub before: usize,
     pub after: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pause_ns: Option<u64>,
+    pub copied: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +39,9 @@ pub(super) struct Root {
     pub name: String,
     pub group: &'static str,
     pub frame: Option<String>,
+    /// For a remembered field: its object, and its index among that object's fields.
+    pub holder: Option<usize>,
+    pub field: Option<usize>,
     pub text: String,
     pub target: Option<usize>,
 }

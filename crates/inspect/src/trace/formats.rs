@@ -2,13 +2,19 @@
 
 use std::fmt;
 
-use super::data::{Collection, Object, Sample, Trace};
+use super::data::{Collection, Object, Trace};
 
 const PAGE: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("../../page/model.js"),
+    include_str!("../../page/pseudocode.js"),
+    include_str!("../../page/nodes.js"),
+    include_str!("../../page/folds.js"),
+    include_str!("../../page/cards.js"),
     include_str!("../../page/draw.js"),
+    include_str!("../../page/arrows.js"),
+    include_str!("../../page/picture.js"),
     include_str!("../../page/chart.js"),
     include_str!("../../page/main.js"),
 );
@@ -25,10 +31,9 @@ impl Trace {
         fmt::from_fn(|out| self.write_text(out)).to_string()
     }
 
-    /// The same as JSON, with the heap's use at each collection. It has no pauses, which vary.
+    /// The same as JSON, with the heap's use at each collection.
     pub fn to_json(&self) -> String {
-        let untimed = self.chart.iter().map(|&sample| Sample { pause_ns: None, ..sample });
-        Trace { chart: untimed.collect(), ..self.clone() }.serialize() + "\n"
+        self.serialize() + "\n"
     }
 
     /// A web page that draws the steps, and needs no other file.

@@ -9,7 +9,7 @@ use cheney_vm::{Error, ErrorKind};
 use super::chart::Chart;
 use super::data::{self, Trace, kind_name};
 use super::log::{Log, Slot};
-use super::scene::{MOST_FIELDS, Scene};
+use super::scene::{FIELD_SHARE, Scene};
 use super::sentences;
 use crate::names;
 use crate::wording::count;
@@ -37,6 +37,8 @@ pub(super) struct Recording {
     objects: usize,
     /// How many collections before the last were left out. After one, all are.
     skipped: usize,
+    /// Why the first collection to be left out was.
+    unrecorded: Option<String>,
     /// What the last collection lacks.
     notes: Vec<String>,
     /// The ids of the objects that survived the collection before, by address.
@@ -61,8 +63,11 @@ impl Recording {
             }
         };
         let limit = steps.saturating_sub(self.steps);
-        self.log =
-            is_affordable.then(|| Log::new(kind, names::tidy(moment.census(MOST_FIELDS)), limit));
+        self.log = is_affordable.then(|| {
+            let is_small = moment.has_at_most(MOST_EXAMINED_EARLIER);
+            let fields = if is_small { FIELD_SHARE.end() } else { FIELD_SHARE.start() };
+            Log::new(kind, names::tidy(moment.census(*fields)), limit)
+        });
     }
 
     pub fn observe(&mut self, event: Event) {
@@ -81,10 +86,17 @@ impl Recording {
             Some(log) if self.has_room_for(&log) => {
                 self.keep(&log, log.visible_objects().collect(), moment);
             }
-            None if is_last(moment) => self.notes.push(format!(
-                "The last collection is left out, as the heap held over {MOST_EXAMINED_LAST} objects."
-            )),
-            _ => {
+            None if is_last(moment) => {
+                let note = format!(
+                    "The last collection is left out, as the heap held over {MOST_EXAMINED_LAST} objects."
+                );
+                self.unrecorded.get_or_insert_with(|| note.clone());
+                self.notes.push(note);
+            }
+            log => {
+                if self.skipped == 0 {
+                    self.unrecorded = Some(self.why_unrecorded(log.as_ref()));
+                }
                 self.skipped += 1;
                 self.ids.clear();
             }
@@ -94,6 +106,20 @@ impl Recording {
     fn has_room_for(&self, log: &Log) -> bool {
         let objects = log.visible_objects().count();
         log.omitted == 0 && objects <= MOST_SHOWN && self.objects + objects <= MOST_SHOWN_EARLIER
+    }
+
+    fn why_unrecorded(&self, log: Option<&Log>) -> String {
+        let cause = match log.filter(|log| log.visible_objects().count() <= MOST_SHOWN) {
+            None => format!("the heap held over {MOST_SHOWN} objects"),
+            Some(log) if log.omitted > 0 => {
+                format!("the steps passed half of the {} that it may keep", self.max_steps)
+            }
+            Some(_) => format!("the pictures came to over {MOST_SHOWN_EARLIER} objects"),
+        };
+        format!(
+            "The trace skips to the end from collection {}, where {cause}.",
+            self.chart.collections
+        )
     }
 
     /// Of a large heap, only the first objects and those that the steps name are shown.
@@ -154,7 +180,10 @@ impl Recording {
         let mut notes = Vec::new();
         if let Some(error) = failure.filter(|it| !matches!(it.kind(), ErrorKind::Exit(0))) {
             let message = names::one_line(error.message(), LONGEST_MESSAGE);
-            notes.push(format!("The program stopped early: {message}"));
+            let place = error.location().map_or(String::new(), |place| {
+                format!(" ({}:{})", names::file(place.file()), place.line())
+            });
+            notes.push(format!("The program stopped early: {message}{place}"));
         }
         if self.skipped > 0 {
             notes.push(format!(
@@ -180,6 +209,7 @@ impl Recording {
                 _ => "breadth-first",
             },
             note: (!notes.is_empty()).then(|| notes.join(" ")),
+            unrecorded: self.unrecorded,
             chart: self.chart.samples(),
             collections: self.collections,
         }

@@ -1,6 +1,7 @@
 //! From the log of a collection to the roots, objects and steps that a trace shows.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use cheney_gc::{Collection, Collector, Config};
 use cheney_vm::inspect::{Group, Label, Space, Value};
@@ -9,8 +10,11 @@ use super::data::{Field, Object, Root, Step};
 use super::log::{Entry, Log, Slot};
 use crate::wording;
 
-/// Beyond so many, only the fields and roots that a step forwards are shown.
-pub(super) const MOST_FIELDS: usize = 24;
+/// Beyond its share of these, an object shows only the fields that a step forwards.
+const MOST_FIELDS: usize = 5000;
+/// The least and the most that the share can be.
+pub(super) const FIELD_SHARE: RangeInclusive<usize> = 24..=500;
+/// Beyond so many, only the roots that a step forwards are shown.
 const MOST_ROOTS: usize = 100;
 
 pub(super) struct Scene<'a> {
@@ -30,8 +34,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn build(mut self) -> (Vec<Root>, Vec<Object>, Vec<Step>) {
-        let roots = self.roots();
         let objects = self.ids.iter().map(|(&object, &id)| self.object(object, id)).collect();
+        let roots = self.roots();
         (roots, objects, self.log.entries.iter().map(|entry| self.step(entry)).collect())
     }
 
@@ -112,10 +116,18 @@ impl<'a> Scene<'a> {
                 ("remembered", None, self.log.census.fields[field].value)
             }
         };
+        let (holder, field) = match slot {
+            Slot::Remembered { holder, field } => {
+                (Some(self.ids[&holder]), Some(self.positions[&Slot::Field { holder, field }]))
+            }
+            _ => (None, None),
+        };
         Root {
             name: self.slot_name(slot),
             group: if self.is_remembered(slot) { "remembered" } else { group },
             frame,
+            holder,
+            field,
             text: self.text(value),
             target: self.target(value),
         }
@@ -160,6 +172,7 @@ impl<'a> Scene<'a> {
 
     fn fields(&mut self, holder: usize) -> Vec<Field> {
         let census = &self.log.census;
+        let share = (MOST_FIELDS / self.ids.len()).clamp(*FIELD_SHARE.start(), *FIELD_SHARE.end());
         let (mut fields, mut omitted) = (Vec::new(), census.objects[holder].omitted);
         for field in census.objects[holder].fields.clone() {
             let (value, slot) = (census.fields[field].value, Slot::Field { holder, field });
@@ -168,7 +181,10 @@ impl<'a> Scene<'a> {
                 // The entry's own name shows it.
                 continue;
             }
-            if fields.len() < MOST_FIELDS || self.forwarded.contains(&slot) {
+            let is_forwarded = [slot, Slot::Remembered { holder, field }]
+                .iter()
+                .any(|it| self.forwarded.contains(it));
+            if fields.len() < share || is_forwarded {
                 self.positions.insert(slot, fields.len());
                 fields.push(Field { name: self.field_name(field), text: self.text(value), target });
             } else {

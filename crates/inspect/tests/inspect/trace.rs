@@ -110,5 +110,56 @@ fn a_scripts_text_stays_data_in_the_page() {
     assert!(!data.contains('<'));
     let data: serde_json::Value = serde_json::from_str(data).unwrap();
     assert_eq!(data["collections"][0]["objects"][0]["fields"][0]["text"], format!("\"{attack}\""));
-    assert!(data["chart"][0]["pause_ns"].is_u64());
+}
+
+/// They would be mostly the tracer's own time.
+#[test]
+fn the_chart_has_the_bytes_copied_and_no_pauses() {
+    let trace = record(semispace(), Tracer::new(""), "var a = Node(1, nil); Node(2, nil);");
+    assert!(!trace.to_html().contains("pause_ns"));
+    let sample = &json(&trace)["chart"][0];
+    assert_eq!(sample["copied"], sample["after"]);
+    assert_ne!(sample["copied"], sample["before"]);
+}
+
+#[test]
+fn strings_are_as_print_shows_them() {
+    for text in ["I ❤️ Lox", "שָׁלוֹם", "مَرْحَبًا", "नमस्ते", "สวัสดี", "👩‍👩‍👧", r"C:\new", "it's"]
+    {
+        let trace = record(semispace(), Tracer::new(""), &format!("var a = \"{text}\";"));
+        assert_eq!(json(&trace)["collections"][0]["roots"][0]["text"], format!("\"{text}\""));
+    }
+    let trace = record(semispace(), Tracer::new(""), r"var a = `1\n2\u{1b}`;");
+    assert!(trace.to_text().contains(r#"a = "1\n2\u{1b}""#));
+}
+
+#[test]
+fn the_note_says_where_the_program_stopped() {
+    let trace = record(semispace(), Tracer::new(""), "var a = 1;\nthrow \"No.\";");
+    assert_eq!(trace.note(), Some("The program stopped early: No. (test.lox:3)"));
+}
+
+#[test]
+fn a_remembered_slot_names_its_field_however_late_that_is() {
+    let source = "var old = List.filled(600, nil); gc.collect(); old[599] = Node(1, nil);
+                  for (var i = 0; i < 999; i += 1) Node(i, nil);";
+    let trace = json(&record(Vm::builder(), Tracer::new(""), source));
+    let (collection, root) = items(&trace["collections"])
+        .iter()
+        .flat_map(|it| items(&it["roots"]).iter().map(move |root| (it, root)))
+        .find(|(_, root)| root["name"].as_str().unwrap().ends_with("[599]"))
+        .unwrap();
+    let holder = items(&collection["objects"]).iter().find(|it| it["id"] == root["holder"]);
+    let field = &holder.unwrap()["fields"][root["field"].as_u64().unwrap() as usize];
+    assert_eq!((&field["name"], &field["target"]), (&"[599]".into(), &root["target"]));
+}
+
+#[test]
+fn a_trace_says_why_it_skips_collections() {
+    let why = |steps| {
+        json(&record(semispace(), Tracer::new("").max_steps(steps), CHURN))["unrecorded"]
+            .to_string()
+    };
+    assert!(why(600).contains("the steps passed half of the 600"));
+    assert!(why(100_000).contains("the heap held over 1000 objects"));
 }
