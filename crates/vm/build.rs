@@ -1,4 +1,5 @@
-//! Picks the dispatch back end, and compiles the part of the library that is written in Lox.
+//! Picks the dispatch back end, compiles the part of the library that is written in Lox, and finds
+//! the manuals.
 
 #[path = "build/flags.rs"]
 mod flags;
@@ -16,6 +17,7 @@ fn main() {
     println!("cargo::rerun-if-changed={PRELUDE}");
     choose_dispatch();
     compile_prelude();
+    find_manuals();
 }
 
 /// Rust does not promise that a call in tail position becomes a jump, so sibling calls are used
@@ -45,6 +47,17 @@ fn choose_dispatch() {
     if for_speed && !instrumented && listed && !is_set("CARGO_FEATURE_MATCH_DISPATCH") {
         println!("cargo::rustc-cfg=sibling_calls");
     }
+}
+
+/// A package has copies of the manuals, which cargo made from the links in `manual/`. A checkout
+/// may have no links, as on Windows, and so goes to the manuals themselves.
+fn find_manuals() {
+    let [embedding, readme] = match Path::new("Cargo.toml.orig").exists() {
+        true => ["../manual/embedding.md", "../manual/README.md"],
+        false => ["../../../docs/embedding.md", "../../../README.md"],
+    };
+    println!("cargo::rustc-env=CHENEY_EMBEDDING_MANUAL={embedding}");
+    println!("cargo::rustc-env=CHENEY_PROJECT_README={readme}");
 }
 
 fn compile_prelude() {

@@ -43,11 +43,11 @@ pub use embed::*;
 
 /// Makes the manual's examples tests.
 #[cfg(all(doctest, feature = "compiler"))]
-#[doc = include_str!("../manual/embedding.md")]
+#[doc = include_str!(env!("CHENEY_EMBEDDING_MANUAL"))]
 struct Manual;
 
 #[cfg(all(doctest, feature = "compiler"))]
-#[doc = include_str!("../manual/README.md")]
+#[doc = include_str!(env!("CHENEY_PROJECT_README"))]
 struct ProjectReadme;
 
 #[cfg(all(doctest, feature = "compiler"))]

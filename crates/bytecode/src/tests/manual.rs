@@ -1,12 +1,20 @@
 //! Keeps `docs/bytecode.md`, the instructions' descriptions and the code in step.
 
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
 use super::{assemble_lines, assert_round_trips};
 use crate::definition::{Definition, Flow, Operand};
 use crate::instruction::DEFINITIONS;
 use crate::{assemble, encode};
 
-/// A link to the page, which a package holds as a copy.
-const MANUAL: &str = include_str!("../../manual/bytecode.md");
+/// A package has a copy, which cargo made from the link in `manual/`. A checkout may have no links.
+static MANUAL: LazyLock<String> = LazyLock::new(|| {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folder = if root.join("Cargo.toml.orig").exists() { "manual" } else { "../../docs" };
+    fs::read_to_string(root.join(folder).join("bytecode.md")).unwrap()
+});
 
 fn blocks(language: &str) -> Vec<&'static str> {
     let blocks = MANUAL.split("```").skip(1).step_by(2);
