@@ -1,5 +1,6 @@
 //! Runs the `vm` binary on one program and collects what it did.
 
+use std::env;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -52,7 +53,7 @@ pub fn run(
     let folder = program.parent().expect("a program is in a folder");
     let mut file = Path::new(program.file_name().expect("a program has a name"));
     let vm = |subcommand: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_vm"));
+        let mut command = vm_command();
         command.current_dir(folder).env("NO_COLOR", "1");
         command.args([subcommand, "--error-format", error_format]);
         command
@@ -74,6 +75,15 @@ pub fn run(
         command.arg("--").args(&inputs.arguments);
     }
     finish(&mut command, &inputs.stdin, scratch.path())
+}
+
+/// The `vm` that was built with the tests, or the command in `CHENEY_VM`, a word to a line.
+fn vm_command() -> Command {
+    let words = env::var("CHENEY_VM").unwrap_or(env!("CARGO_BIN_EXE_vm").into());
+    let mut words = words.lines();
+    let mut command = Command::new(words.next().expect("CHENEY_VM names a command"));
+    command.args(words);
+    command
 }
 
 /// The streams are files, which unlike pipes never fill up and block the child.

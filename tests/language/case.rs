@@ -1,10 +1,11 @@
 //! One program under test: puts it on disk, runs it and reports its faults.
 
+use std::env;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use libtest_mimic::Failed;
+use libtest_mimic::{Completion, Failed};
 
 use crate::expectations::Expectations;
 use crate::harness::{self, Configuration, Outcome};
@@ -12,6 +13,9 @@ use crate::{DEFAULT, judge};
 
 /// Stress collects at every allocation, so a few are as good as a full nursery.
 const LOW_CHURN: &str = "var CHURN = 12;";
+
+/// With this status, a stand-in for `vm` says that its platform lacks what the test needs.
+const UNSUPPORTED: i32 = 77;
 
 /// A program with expectations in its comments.
 pub struct Case {
@@ -38,15 +42,20 @@ pub struct Companion {
 
 impl Case {
     /// Runs the program and fails with all that it did wrong.
-    pub fn check(&self, configuration: &Configuration) -> Result<(), Failed> {
+    pub fn check(&self, configuration: &Configuration) -> Result<Completion, Failed> {
         let expected = Expectations::parse(&self.source)?;
         let outcome = self.run(configuration, &expected, "short")?;
+        if is_unsupported(&outcome) {
+            return Ok(Completion::ignored_with("not on this platform"));
+        }
         verdict(&judge::short_faults(&expected, &outcome), &outcome)?;
         if configuration.name == DEFAULT.name && !expected.rich_fragments.is_empty() {
             let outcome = self.run(configuration, &expected, "rich")?;
-            verdict(&judge::rich_faults(&expected, &outcome), &outcome)?;
+            if !is_unsupported(&outcome) {
+                verdict(&judge::rich_faults(&expected, &outcome), &outcome)?;
+            }
         }
-        Ok(())
+        Ok(Completion::Completed)
     }
 
     fn run(
@@ -72,6 +81,10 @@ impl Case {
         fs::write(&program, lowered.as_ref().unwrap_or(&self.source))?;
         run(&program)
     }
+}
+
+fn is_unsupported(outcome: &Outcome) -> bool {
+    outcome.status == UNSUPPORTED && env::var_os("CHENEY_VM").is_some()
 }
 
 fn lower_churn(source: &str) -> Option<String> {

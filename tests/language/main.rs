@@ -59,6 +59,7 @@ fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
         let is_skipped = cfg!(debug_assertions) && is_heavy && configuration.name != DEFAULT.name;
-        Trial::test(name, move || case.check(&configuration)).with_ignored_flag(is_skipped)
+        Trial::ignorable_test(name, move || case.check(&configuration))
+            .with_ignored_flag(is_skipped)
     })
 }

@@ -1,0 +1,4 @@
+declare module "*.lox" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,84 @@
+//! What came of a request.
+
+use cheney_vm::{Diagnostic, Error, ErrorKind, Location, Result};
+use serde::Serialize;
+
+// The `vm` command's exit statuses.
+const USAGE: i32 = 2;
+const BAD_PROGRAM: i32 = 65;
+const RUNTIME_ERROR: i32 = 70;
+
+#[derive(Serialize)]
+pub struct Reply {
+    status: i32,
+    problems: Vec<Problem>,
+    /// The bytecode as text, or the trace's page.
+    document: Option<String>,
+}
+
+/// A compile error, or the error that ended a run.
+#[derive(Serialize)]
+struct Problem {
+    message: String,
+    hint: Option<String>,
+    /// As `--error-format short` has it.
+    report: String,
+    place: Option<Place>,
+}
+
+/// Columns and lengths count code points.
+#[derive(Serialize)]
+struct Place {
+    line: u32,
+    column: u32,
+    length: u32,
+}
+
+impl Reply {
+    pub fn new(outcome: Result<()>, document: Option<String>) -> Reply {
+        let Err(error) = outcome else { return Reply { status: 0, problems: vec![], document } };
+        let (status, problems) = match error.kind() {
+            ErrorKind::Exit(status) => (status, vec![]),
+            ErrorKind::Compile => {
+                (BAD_PROGRAM, error.diagnostics().iter().map(Problem::compiling).collect())
+            }
+            _ => (RUNTIME_ERROR, vec![Problem::running(&error)]),
+        };
+        Reply { status, problems, document }
+    }
+
+    pub fn wrong_usage(error: &serde_json::Error) -> Reply {
+        let message = format!("Bad request: {error}.");
+        let problem = Problem { report: message.clone(), message, hint: None, place: None };
+        Reply { status: USAGE, problems: vec![problem], document: None }
+    }
+}
+
+impl Problem {
+    fn compiling(diagnostic: &Diagnostic) -> Problem {
+        Problem {
+            message: diagnostic.message().into(),
+            hint: diagnostic.hint().map(Into::into),
+            report: diagnostic.to_string(),
+            place: Some(Place::new(&diagnostic.location(), diagnostic.length())),
+        }
+    }
+
+    fn running(error: &Error) -> Problem {
+        Problem {
+            message: error.message().into(),
+            hint: error.hint().map(Into::into),
+            report: match error.trace().frames() {
+                [] => error.message().into(),
+                _ => format!("{}\n{}", error.message(), error.trace()),
+            },
+            place: error.location().map(|location| Place::new(&location, 0)),
+        }
+    }
+}
+
+impl Place {
+    fn new(location: &Location, length: u32) -> Place {
+        Place { line: location.line(), column: location.column(), length }
+    }
+}

@@ -1,0 +1,115 @@
+//! What the host may ask for, and doing it.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use cheney_inspect::Tracer;
+use cheney_vm::{Collector, Program, Result, Vm};
+use serde::Deserialize;
+
+use crate::host::{self, Channel};
+use crate::reply::Reply;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    task: Task,
+    name: String,
+    source: String,
+    /// The sources that the program may import, by name.
+    #[serde(default)]
+    modules: BTreeMap<String, String>,
+    #[serde(default)]
+    input: String,
+    #[serde(default)]
+    arguments: Vec<String>,
+    /// Two seeds, since a script can work out the one of `math.random`.
+    random_seed: u64,
+    hash_seed: u64,
+    #[serde(default)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Task {
+    Check,
+    Disassemble,
+    Run,
+    Trace,
+}
+
+/// Each means what the `vm` command's option of that name does.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    gc: Gc,
+    heap: Option<usize>,
+    max_memory: Option<usize>,
+    max_depth: Option<usize>,
+    fuel: Option<u64>,
+    gc_stress: u32,
+    gc_verify: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Gc {
+    #[default]
+    Generational,
+    Semispace,
+}
+
+impl Request {
+    pub fn serve(&self) -> Reply {
+        self.try_to_serve().unwrap_or_else(|error| Reply::new(Err(error), None))
+    }
+
+    fn try_to_serve(&self) -> Result<Reply> {
+        let mut load = |name: &str| self.modules.get(name).cloned().ok_or("no such file".into());
+        let program = Program::compile_with(&self.name, &self.source, &mut load)?;
+        Ok(match self.task {
+            Task::Check => Reply::new(Ok(()), None),
+            Task::Disassemble => Reply::new(Ok(()), Some(program.disassemble())),
+            Task::Run => Reply::new(self.vm()?.run(&program).map(drop), None),
+            Task::Trace => {
+                let tracer = Tracer::new(&self.name).small_heap(self.options.heap.is_none());
+                let (outcome, trace) = tracer.run(&mut self.vm()?, &program);
+                Reply::new(outcome.map(drop), Some(trace.to_html()))
+            }
+        })
+    }
+
+    fn vm(&self) -> Result<Vm> {
+        let options = &self.options;
+        let collector = match (options.heap, options.gc) {
+            (Some(bytes), _) => Collector::Fixed(bytes),
+            (None, Gc::Generational) => Collector::Generational,
+            (None, Gc::Semispace) => Collector::Semispace,
+        };
+        let mut builder = Vm::builder()
+            .collector(collector)
+            .gc_timer(host::elapsed)
+            .hash_seed(self.hash_seed)
+            .gc_stress(options.gc_stress)
+            .gc_verify(options.gc_verify)
+            .output(Channel::Output)
+            .error_output(Channel::Errors)
+            .input(Cursor::new(self.input.clone()))
+            .arguments(self.arguments.clone())
+            .clock(|| host::elapsed().as_secs_f64())
+            .time_of_day(host::time_of_day)
+            // As in `vm trace`, a program that draws random numbers gives the same trace each time.
+            .seed(if self.task == Task::Trace { 0 } else { self.random_seed });
+        if let Some(bytes) = options.max_memory {
+            builder = builder.max_memory(bytes);
+        }
+        if let Some(calls) = options.max_depth {
+            builder = builder.max_depth(calls);
+        }
+        if let Some(fuel) = options.fuel {
+            builder = builder.fuel(fuel);
+        }
+        builder.build()
+    }
+}
