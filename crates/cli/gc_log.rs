@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use cheney_vm::CollectionReport;
 use cheney_vm::inspect::create_file;
+use cheney_vm::{CollectionReport, Stage};
 
 use crate::files;
 
@@ -48,13 +48,21 @@ impl GcLog {
         state.collections += 1;
         let (before, after, footprint) = (report.before(), report.after(), report.footprint());
         let (copied, promoted) = (report.copied(), report.promoted());
+        let (kind, note) = match report.stage() {
+            Some(Stage::Start) => ("step", ",\"stage\":\"start\""),
+            Some(Stage::Flip) => ("major", ",\"stage\":\"flip\""),
+            Some(Stage::Sweep) => ("step", ",\"stage\":\"sweep\""),
+            Some(_) => ("step", ",\"stage\":\"copy\""),
+            None if report.is_forced() => ("major", ",\"forced\":true"),
+            None => (if report.is_major() { "major" } else { "minor" }, ""),
+        };
         // One write for each line, so that the buffer is emptied only between lines.
         let line = format!(
             "{{\"collection\":{},\"kind\":\"{}\",\"time_ns\":{},\"pause_ns\":{},\
              \"before\":{before},\"after\":{after},\"copied\":{copied},\
-             \"promoted\":{promoted},\"footprint\":{footprint}}}\n",
+             \"promoted\":{promoted},\"footprint\":{footprint}{note}}}\n",
             state.collections,
-            if report.is_major() { "major" } else { "minor" },
+            kind,
             self.started.elapsed().as_nanos(),
             report.pause().as_nanos(),
         );

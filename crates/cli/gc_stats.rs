@@ -11,8 +11,13 @@ pub fn print(stats: &GcStats, elapsed: Duration) {
     let (minor, major) = (stats.minor_collections(), stats.major_collections());
     let share = 100.0 * stats.total_pause().div_duration_f64(elapsed.max(Duration::from_nanos(1)));
     let (total, elapsed) = (milliseconds(stats.total_pause()), milliseconds(elapsed));
+    let (steps, forced) = (stats.steps(), stats.forced_collections());
+    let mut kinds = format!("{minor} minor, {major} major");
+    if steps > 0 || forced > 0 {
+        kinds += &format!(", {steps} steps");
+    }
     let rows = [
-        ("collections", format!("{} ({minor} minor, {major} major)", minor + major)),
+        ("collections", format!("{} ({kinds})", minor + major + steps)),
         ("allocated", size::show(stats.allocated())),
         ("copied", size::show(stats.copied())),
         ("promoted", size::show(stats.promoted())),
@@ -22,6 +27,12 @@ pub fn print(stats: &GcStats, elapsed: Duration) {
         ("longest pause", milliseconds(stats.longest_pause())),
     ];
     report::to_stderr(&rows.map(|(name, value)| format!("gc: {name:<15} {value}")).join("\n"));
+    if forced > 0 {
+        report::to_stderr(&format!(
+            "gc: {forced} of the major collections had to be done at once, as the program outran \
+             the steps or came near its --max-memory"
+        ));
+    }
 }
 
 fn milliseconds(duration: Duration) -> String {

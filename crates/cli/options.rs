@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use cheney_vm::{Builder, Collector, Vm};
@@ -22,12 +22,27 @@ pub enum Gc {
     Generational,
     /// Cheney's two halves and nothing else
     Semispace,
+    /// Generational, with major collections done in small steps
+    Incremental,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Dispatch {
     Auto,
     Match,
+}
+
+/// Reads a time such as `1ms`, `0.5 ms` or `250us`.
+fn parse_pause(text: &str) -> Result<Duration, String> {
+    let units = [("ms", 1e-3), ("us", 1e-6), ("µs", 1e-6), ("μs", 1e-6), ("s", 1.0)];
+    let text = text.trim().to_lowercase();
+    let seconds = units.iter().find_map(|(unit, seconds)| {
+        Some(text.strip_suffix(unit)?.trim_end().parse::<f64>().ok()? * seconds)
+    });
+    let pause = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    pause
+        .filter(|pause| !pause.is_zero())
+        .ok_or_else(|| "expected a time above zero with its unit, such as 500us or 2ms".to_owned())
 }
 
 /// How a VM is set up.
@@ -37,6 +52,10 @@ pub struct RunOptions {
     /// The collector [default: generational]
     #[arg(long, value_name = "COLLECTOR")]
     pub gc: Option<Gc>,
+
+    /// The goal for the incremental collector's pauses, such as 500us or 2ms [default: 1ms]
+    #[arg(long, value_name = "TIME", value_parser = parse_pause)]
+    max_pause: Option<Duration>,
 
     /// Use semispace, with two fixed halves of SIZE/2. Sizes look like 4096, 64K, 16MiB or 1g
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
@@ -107,7 +126,15 @@ impl RunOptions {
 
     /// The collector that the options ask for.
     fn collector(&self) -> Result<Collector> {
+        if self.max_pause.is_some() && self.gc != Some(Gc::Incremental) {
+            bail!(Usage::new("only --gc incremental can keep to a --max-pause; add that too"));
+        }
         Ok(match (self.gc, self.heap) {
+            (Some(Gc::Incremental), Some(_)) => bail!(Usage::new(
+                "--heap fixes the halves of the semispace collector, so it can't be used with \
+                 --gc incremental; use --max-memory to cap any collector"
+            )),
+            (Some(Gc::Incremental), None) => Collector::Incremental,
             (Some(Gc::Generational), Some(_)) => bail!(Usage::new(
                 "--heap fixes the halves of the semispace collector, so it can't be used with \
                  --gc generational; use --max-memory to cap either collector"
@@ -134,6 +161,9 @@ impl RunOptions {
             .match_dispatch(self.dispatch == Dispatch::Match)
             .fusion(!self.no_fusion)
             .caches(!self.no_caches);
+        if let Some(pause) = self.max_pause {
+            builder = builder.max_pause(pause);
+        }
         if let Some(interval) = self.gc_stress {
             builder = builder.gc_stress(interval);
         }

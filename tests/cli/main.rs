@@ -6,6 +6,7 @@ mod errors;
 mod grants;
 #[cfg(unix)]
 mod imports;
+mod incremental;
 mod inspecting;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -23,7 +23,7 @@ const DEFAULT: Configuration = Configuration {
 };
 
 /// Every configuration, the default first.
-pub const CONFIGURATIONS: [Configuration; 10] = [
+pub const CONFIGURATIONS: [Configuration; 13] = [
     DEFAULT,
     Configuration { name: "bytecode", precompiled: true, ..DEFAULT },
     Configuration { name: "semispace", collector: Some("semispace"), ..DEFAULT },
@@ -37,6 +37,13 @@ pub const CONFIGURATIONS: [Configuration; 10] = [
         name: "stress_semispace",
         stressed: true,
         collector: Some("semispace"),
+        ..DEFAULT
+    },
+    Configuration { name: "incremental", collector: Some("incremental"), ..DEFAULT },
+    Configuration {
+        name: "stress_incremental",
+        stressed: true,
+        collector: Some("incremental"),
         ..DEFAULT
     },
     Configuration { name: "match_dispatch", flags: &["--dispatch", "match"], ..DEFAULT },
@@ -57,6 +64,13 @@ pub const CONFIGURATIONS: [Configuration; 10] = [
         name: "eager_stress_semispace",
         stressed: true,
         collector: Some("semispace"),
+        flags: &["--jit", "eager"],
+        ..DEFAULT
+    },
+    Configuration {
+        name: "eager_stress_incremental",
+        stressed: true,
+        collector: Some("incremental"),
         flags: &["--jit", "eager"],
         ..DEFAULT
     },

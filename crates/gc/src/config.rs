@@ -1,6 +1,7 @@
 //! How a heap is set up, and how it says no.
 
 use std::fmt;
+use std::time::Duration;
 
 /// Which collector manages a heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -13,6 +14,9 @@ pub enum Collector {
     Semispace,
     /// Two halves that share this many bytes, and don't follow the live data.
     Fixed(usize),
+    /// The generational collector, with its major collections done in small steps. See
+    /// [`Config::max_pause`].
+    Incremental,
 }
 
 /// The order in which a collection copies objects.
@@ -40,8 +44,11 @@ pub struct Config {
     pub stress: u32,
     /// Check the whole heap before and after each collection, and panic if it is damaged.
     pub verify: bool,
-    /// The order of copying.
+    /// The order of copying. The steps of an incremental heap are always in Cheney's.
     pub order: CopyOrder,
+    /// The goal for the pauses of [`Collector::Incremental`]. It sets how many bytes a step copies,
+    /// and no clock is looked at, so a slow machine may miss it. The default is a millisecond.
+    pub max_pause: Duration,
 }
 
 impl Default for Config {
@@ -52,6 +59,7 @@ impl Default for Config {
             stress: 0,
             verify: false,
             order: CopyOrder::default(),
+            max_pause: Duration::from_millis(1),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Cheney's copying garbage collector, plain and generational, for a language's runtime.
+//! Cheney's copying garbage collector, plain, generational and incremental, for a language's runtime.
 //!
 //! An object in a [`Heap`] has a *tag* that says what it is, *slots* that hold [`Value`]s, and
 //! *bytes* that the collector doesn't look at. Objects move, so there are two ways to name one:
@@ -44,7 +44,7 @@ mod timer;
 pub use config::{Collector, Config, CopyOrder, OutOfMemory};
 pub use observer::{Event, Observer};
 pub use safe::{Error, Heap, Root, Value, View};
-pub use stats::{Collection, Report, Stats};
+pub use stats::{Collection, Report, Stage, Stats};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -72,6 +72,33 @@ pub enum Event {
         /// Where `scan` and `free` met.
         free: usize,
     },
+    /// A step of an incremental cycle goes on with the copying, in place of [`Event::Flip`] and
+    /// [`Event::Finish`]. In a step each copy is a replica, and its original stays in use. A root
+    /// is forwarded as a scratch copy, and changes only at [`Event::FlipToReplicas`].
+    #[non_exhaustive]
+    Step {
+        /// The start of to-space.
+        start: usize,
+        /// Where the last step left `scan`.
+        scan: usize,
+        /// Where it left `free`.
+        free: usize,
+    },
+    /// Words that the program has written are about to be copied from an original to its replica.
+    /// A large object is copied this way too. What the step has no time for is replayed later.
+    #[non_exhaustive]
+    Replay {
+        /// The original.
+        object: usize,
+        /// The replica.
+        replica: usize,
+        /// The first of the words, counted from the header.
+        first_word: usize,
+        /// How many there are.
+        words: usize,
+    },
+    /// The replicas are complete, and the roots now name them.
+    FlipToReplicas,
 }
 
 /// Something that is told each act of a collection, such as a closure.

@@ -11,6 +11,23 @@ pub enum Collection {
     Minor,
     /// Flips the halves and copies all that is alive.
     Major,
+    /// Empties the nursery, and does a part of a major collection. Only an incremental heap takes
+    /// steps. It starts a *cycle* of them if none is under way.
+    Step,
+}
+
+/// What a step did for its cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It began to copy.
+    Start,
+    /// It went on copying.
+    Copy,
+    /// It finished copying, and flipped the halves. It may also have been the first.
+    Flip,
+    /// After the flip, it saw to weak references and the dead, or handed back memory.
+    Sweep,
 }
 
 /// The figures of one collection. Sizes are in bytes.
@@ -31,6 +48,11 @@ pub struct Report {
     pub footprint: usize,
     /// How long it took, with the destructors that it ran, but not the verifier.
     pub pause: Duration,
+    /// What it did, if it was a step.
+    pub stage: Option<Stage>,
+    /// Whether it was a major collection that an incremental heap had to make all at once, because
+    /// the program outran the steps or memory ran short.
+    pub is_forced: bool,
 }
 
 /// Totals over a heap's life. Sizes are in bytes.
@@ -39,8 +61,12 @@ pub struct Report {
 pub struct Stats {
     /// The number of minor collections.
     pub minor_collections: u64,
-    /// The number of major collections.
+    /// The number of major collections. A cycle counts as one, at its flip.
     pub major_collections: u64,
+    /// The number of steps, other than those that flipped.
+    pub steps: u64,
+    /// How many of the major collections were forced. See [`Report::is_forced`].
+    pub forced_collections: u64,
     /// All that has been allocated.
     pub allocated: u64,
     /// All that collections have copied.
@@ -65,7 +91,9 @@ impl Stats {
     /// The pause that `fraction` of all pauses did not exceed, to within about 3%: 0.5 gives
     /// the median. Zero if there has been no collection.
     pub fn pause_quantile(&self, fraction: f64) -> Duration {
-        let rank = (fraction * (self.minor_collections + self.major_collections) as f64).ceil();
+        let rank = (fraction
+            * (self.minor_collections + self.major_collections + self.steps) as f64)
+            .ceil();
         let mut seen = 0;
         for (&nanoseconds, &count) in &self.pauses {
             seen += count;
@@ -79,8 +107,10 @@ impl Stats {
     pub(crate) fn record(&mut self, report: &Report) {
         match report.kind {
             Collection::Minor => self.minor_collections += 1,
-            Collection::Major => self.major_collections += 1,
+            Collection::Step if report.stage != Some(Stage::Flip) => self.steps += 1,
+            Collection::Major | Collection::Step => self.major_collections += 1,
         }
+        self.forced_collections += u64::from(report.is_forced);
         self.copied += report.copied as u64;
         self.promoted += report.promoted as u64;
         self.add_pause(report.pause);

@@ -39,7 +39,7 @@ fn fill(heap: &mut Heap, bytes: usize, total: usize) -> (Value<Root>, Option<Err
 fn resident_memory_stays_under_the_limit(collector: Collector, baseline: usize) {
     let mut heap = heap(collector, 64 * MIB);
     for bytes in [1000, MIB, 1000, 5 * MIB, 100_000] {
-        assert_eq!(fill(&mut heap, bytes, 64 * MIB).1, Some(OutOfMemory::Limit.into()));
+        assert_eq!(fill(&mut heap, bytes, 128 * MIB).1, Some(OutOfMemory::Limit.into()));
     }
     let peak = status("VmHWM") - baseline;
     assert!(peak <= 65 * MIB, "{collector:?} took {peak}");
@@ -90,7 +90,7 @@ fn a_refusal_by_the_system_is_an_error(collector: Collector) {
 
 #[test]
 fn memory_as_the_system_sees_it() {
-    let collectors = [Collector::Generational, Collector::Semispace];
+    let collectors = [Collector::Generational, Collector::Semispace, Collector::Incremental];
     // Without `mmap`, pages that a half no longer needs stay resident until it is replaced.
     if !cfg!(feature = "portable") {
         let baseline = status("VmRSS");

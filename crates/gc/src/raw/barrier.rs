@@ -27,14 +27,15 @@ pub(super) struct Remembered {
 }
 
 impl Remembered {
-    /// The bytes that the set for a nursery takes.
+    /// The bytes that the set for a nursery takes. In an incremental heap, the log has half of them.
     pub(super) const fn cost(nursery: usize) -> usize {
         nursery / 4
     }
 
-    pub(super) fn new(young: Region, nursery: usize) -> Option<Remembered> {
-        let capacity = Remembered::cost(nursery) / WORD;
-        let slots = Buffer::new(capacity * 3 / 4, capacity)?;
+    /// A set that takes `bytes`, and is nearly full at `most_usual` slots or sooner.
+    pub(super) fn new(young: Region, bytes: usize, most_usual: usize) -> Option<Remembered> {
+        let capacity = bytes / WORD;
+        let slots = Buffer::new((capacity * 3 / 4).min(most_usual), capacity)?;
         Some(Remembered { young, slots, spans: Vec::new(), overflowed: false })
     }
 
@@ -114,7 +115,7 @@ impl RawHeap {
             return;
         }
         if span.words().len() >= SHORTEST_SPAN {
-            if span.merge_into(spans) {
+            if span.merge_into(spans).is_some() {
                 return;
             }
             if spans.len() < MOST_SPANS && spans.try_reserve(1).is_ok() {
@@ -138,9 +139,12 @@ impl RawHeap {
             && self.large.fresh().next().is_none()
     }
 
-    /// Whether the client should collect at its next safe point, as a buffer is nearly full.
+    /// Whether the client should collect at its next safe point, as a buffer is nearly full or
+    /// a step is due.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
-        self.remembered.slots.is_nearly_full() || self.log.spans.is_nearly_full()
+        self.remembered.slots.is_nearly_full()
+            || self.log.spans.is_nearly_full()
+            || self.pace.is_step_due
     }
 }

@@ -53,9 +53,14 @@ impl<T: Copy> Buffer<T> {
         true
     }
 
+    /// How many more entries fit.
+    pub(super) fn room(&self) -> usize {
+        (self.block.start() + self.block.bytes() - self.next) / size_of::<T>()
+    }
+
     /// Pushes unless it is full, and tells whether it did.
     pub(super) fn push(&mut self, entry: T) -> bool {
-        let has_room = self.next < self.block.start() + self.block.bytes();
+        let has_room = self.room() > 0;
         if has_room {
             // SAFETY: the block is a whole number of entries.
             unsafe { ptr::with_exposed_provenance_mut::<T>(self.next).write(entry) };

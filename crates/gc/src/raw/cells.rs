@@ -69,6 +69,14 @@ impl Cells {
         !std::mem::replace(&mut self.states[cell.0 as usize].is_shown, true)
     }
 
+    pub(super) fn is_shown(&self, index: usize) -> bool {
+        self.states[index].is_shown
+    }
+
+    pub(super) fn forget_shown(&mut self) {
+        self.states.iter_mut().for_each(|state| state.is_shown = false);
+    }
+
     /// At the end of a major collection, empties the cells that it did not forward.
     pub(super) fn empty_unshown(&mut self) {
         for (word, state) in self.words.iter_mut().zip(&mut self.states) {

@@ -19,7 +19,7 @@
 //! cycle of references doesn't make the search go round for ever.
 
 use super::edges::Pass;
-use super::large::LargeSpace;
+use super::from_space::{Condemned, FromSpace};
 use super::space::Region;
 use super::{Client, Object, RawHeap, Word, os};
 use crate::{Collection, Event, Observer};
@@ -27,7 +27,7 @@ use crate::{Collection, Event, Observer};
 /// Prefetching slows down a copy that fits in cache.
 const LEAST_TO_PREFETCH: usize = 4 << 20;
 /// How many words ahead of `scan` a large collection starts to load what they refer to.
-const PREFETCH_DISTANCE: usize = 64;
+pub(super) const PREFETCH_DISTANCE: usize = 64;
 
 impl RawHeap {
     /// Flips, forwards the roots, and scans until `scan` meets `free`.
@@ -37,10 +37,12 @@ impl RawHeap {
         client: &mut dyn Client,
         observer: &mut O,
     ) {
-        self.flip(kind);
+        let start = self.flip(kind);
+        observer.observe(Event::Flip { start });
 
+        let from = Condemned { region: self.condemned(kind), large: &mut self.large };
         let mut pass = Pass {
-            copier: Copier::new(self.condemned(kind), self.active.free, &mut self.large, observer),
+            copier: Copier { scan: start, free: start, from, observer },
             kind,
             order: self.config.order,
             prefetches: self.spare.used() >= LEAST_TO_PREFETCH,
@@ -63,13 +65,16 @@ impl RawHeap {
 
     /// Makes `active` the to-space. A major collection swaps the halves for that. A minor one has
     /// the nursery as its from-space, and copies to the end of the half that is in use.
-    fn flip(&mut self, kind: Collection) {
+    /// Gives the address at which copying starts.
+    fn flip(&mut self, kind: Collection) -> usize {
+        let mut worst_case = self.nursery.used();
         if kind == Collection::Major {
+            worst_case += self.active.used();
             std::mem::swap(&mut self.active, &mut self.spare);
         }
-        let worst_case = self.spare.used() + self.nursery.used();
         assert!(worst_case <= self.active.capacity() - self.active.used());
         os::permit(self.active.free, worst_case);
+        self.active.free
     }
 
     /// Where the objects are that a collection copies or drops.
@@ -78,54 +83,41 @@ impl RawHeap {
     }
 }
 
-/// The state of one collection.
+/// The state of one collection, or of one step.
 ///
 /// Its methods are unsafe for one reason: every reference that they meet must name an object
-/// or a broken heart, and to-space must have room for all the condemned objects.
-pub(super) struct Copier<'a, O: ?Sized = ()> {
+/// or a broken heart, and to-space must have room for all that from-space holds.
+pub(super) struct Copier<'a, F, O: ?Sized> {
     /// The first object whose references have not been forwarded.
     pub(super) scan: usize,
     /// Where the next copy goes.
     pub(super) free: usize,
-    /// What is being collected: the nursery, or everything.
-    pub(super) condemned: Region,
-    pub(super) large: &'a mut LargeSpace,
+    pub(super) from: F,
     pub(super) observer: &'a mut O,
 }
 
-impl<'a, O: Observer + ?Sized> Copier<'a, O> {
-    /// Starts to copy into to-space at `start`.
-    fn new(
-        condemned: Region,
-        start: usize,
-        large: &'a mut LargeSpace,
-        observer: &'a mut O,
-    ) -> Self {
-        observer.observe(Event::Flip { start });
-        Copier { scan: start, free: start, condemned, large, observer }
-    }
-
+impl<F: FromSpace, O: Observer + ?Sized> Copier<'_, F, O> {
     /// Makes the reference in a slot name the one copy of its object.
     #[inline(always)]
     pub(super) unsafe fn forward(&mut self, slot: *mut Word) {
-        // SAFETY: see `Copier`. Only references pass the test against `condemned`.
+        // SAFETY: see `Copier`. From-space holds only references.
         unsafe {
-            if !self.condemned.is_target_of(*slot) {
+            if !self.from.holds(*slot) {
                 return;
             }
             let object = Object::at(((*slot).0 - Word::TAG) as usize);
             let from = object.address();
             self.observer.observe(Event::Forward { slot: slot.addr(), object: from });
 
-            if let Some(copy) = object.broken_heart() {
+            if let Some(copy) = self.from.broken_heart(object) {
                 self.observer.observe(Event::FollowBrokenHeart { from, to: copy.address() });
                 *slot = Word::reference(copy);
-            } else if object.is_large() {
+            } else if self.from.is_large(object) {
                 self.observer.observe(Event::KeepLarge { object: from });
-                self.large.reach(object);
+                *slot = Word::reference(self.from.keep_large(object));
             } else {
                 let copy = self.copy(object);
-                object.leave_broken_heart(copy);
+                self.from.leave_broken_heart(object, copy, self.free - copy.address());
                 self.observer.observe(Event::LeaveBrokenHeart { from, to: copy.address() });
                 *slot = Word::reference(copy);
             }
@@ -144,12 +136,12 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
     }
 
     /// Scans the grey objects, and those that this makes grey, until `scan` catches up with
-    /// `free`. It stops early at an object that is not `familiar`.
+    /// `free`. It stops early at an object that is not `familiar`, or when a step is over.
     #[inline(never)]
     pub(super) unsafe fn scan<const PREFETCH: bool>(&mut self, familiar: impl Fn(Object) -> bool) {
         while self.scan < self.free {
             let object = Object::at(self.scan);
-            if !familiar(object) {
+            if !familiar(object) || self.from.must_stop(self.scan, self.free) {
                 return;
             }
             // SAFETY: see `Copier`. Copies lie end to end from `scan` to `free`.
@@ -160,7 +152,11 @@ impl<'a, O: Observer + ?Sized> Copier<'a, O> {
                         self.prefetch(slot.wrapping_add(PREFETCH_DISTANCE));
                     }
                     self.forward(slot);
+                    if self.from.is_spent() {
+                        return;
+                    }
                 }
+                self.from.scanned(bytes);
                 self.observer.observe(Event::Scanned { object: self.scan, bytes });
                 self.scan += bytes;
             }

@@ -10,11 +10,25 @@ use crate::{Collection, Report};
 /// at most once. It never again uses a reference that it did not show.
 pub unsafe trait Client {
     /// Shows every root. A minor collection needs no cells or descriptors, nor slots that have
-    /// not changed since the last collection.
+    /// not changed since the last collection. A step needs only cells and descriptors.
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer);
 
-    /// Shows what a descriptor keeps alive. A major collection asks once for each that is marked.
+    /// Shows what a descriptor keeps alive. A major collection asks once for each that is marked,
+    /// and a cycle asks again before it flips.
     fn trace_descriptor(&mut self, _: Descriptor, _: &mut dyn Tracer) {}
+
+    /// In a cycle: copies a few more root slots into replicas that the client keeps, and shows it
+    /// those. Gives how many of them had not changed since the last collection, or else `None` if
+    /// every root slot has a replica that is up to date.
+    fn replicate_roots(&mut self, _: &mut dyn Tracer) -> Option<usize> {
+        unimplemented!("this client can't have an incremental heap");
+    }
+
+    /// At a cycle's flip: puts the replicas in place of the root slots.
+    fn adopt_replicas(&mut self) {}
+
+    /// Drops the replicas of the root slots.
+    fn forget_replicas(&mut self) {}
 
     /// Frees what the unmarked descriptors held, after a major collection. Gives the number of
     /// charged bytes that this released.
@@ -84,6 +98,11 @@ impl Marks {
 
     pub(super) fn clear(&mut self) {
         self.links.fill(0);
+        self.first_unasked = None;
+    }
+
+    pub(super) fn declared(&self) -> u32 {
+        self.links.len() as u32
     }
 
     pub(super) fn declare(&mut self, count: usize) -> Option<()> {

@@ -12,6 +12,8 @@ pub(super) enum Request {
     Halves(usize),
     /// A large object or a charge.
     Outside,
+    /// Nothing: the client asked for it.
+    Asked,
 }
 
 impl Request {
@@ -20,33 +22,45 @@ impl Request {
     fn in_halves(self) -> usize {
         match self {
             Request::Halves(bytes) => bytes,
-            Request::Outside => 0,
+            Request::Outside | Request::Asked => 0,
         }
     }
 }
 
 impl RawHeap {
-    /// Collects now. A minor collection becomes a major one if it would not do.
+    /// Collects now. A minor collection or a step becomes a major one if it would not do.
     pub fn collect(&mut self, kind: Collection, client: &mut dyn Client) {
         // A program may fill the remembered set every time, and so never fill the nursery.
         let asked = self.wants_collection();
         if asked {
             self.sizing.lengthen_stride(0);
         }
+        let request = if kind == Collection::Major { Request::Asked } else { Request::NONE };
         let kind = if self.minor_will_do() { kind } else { Collection::Major };
-        self.collect_for(kind, Request::NONE, client);
+        self.collect_for(kind, request, client);
         if asked && kind == Collection::Major {
             self.fail_soon_if_full();
         }
     }
 
-    /// Collects, and sizes the halves for a request that is waiting.
+    /// Collects, and sizes the halves for a request that is waiting. A minor collection brings a
+    /// step with it if one is due.
     pub(super) fn collect_for(
         &mut self,
         kind: Collection,
         request: Request,
         client: &mut dyn Client,
     ) {
+        let kind = if kind == Collection::Major { kind } else { self.minor_or_step(kind) };
+        // An observer is shown the two parts of such a pause apart.
+        if kind == Collection::Step && self.observer.is_some() && !self.ranges()[0].is_empty() {
+            self.pause(Collection::Minor, request, client);
+        }
+        self.pause(kind, request, client);
+    }
+
+    /// Stops the program for one collection, and reports it.
+    fn pause(&mut self, kind: Collection, request: Request, client: &mut dyn Client) {
         self.verify_if_asked(client);
         let started = (self.timer)();
         client.prepare(kind);
@@ -60,15 +74,22 @@ impl RawHeap {
         self.pause_allocation();
 
         let old = self.active.used();
-        let copied = match kind {
-            Collection::Minor => self.minor(client),
-            Collection::Major => self.major(request, client),
-        };
+        let is_major = kind == Collection::Major;
+        let mut copied = if is_major { self.major(request, client) } else { self.minor(client) };
+        let gained = self.active.used().saturating_sub(old);
+        let mut stage = None;
+        if kind == Collection::Step {
+            self.resume_allocation();
+            let (reached, bytes) = self.step(client);
+            (stage, copied) = (Some(reached), copied + bytes);
+        }
+        if self.is_incremental() {
+            self.make_room_for_steps(request.in_halves());
+        }
         self.resume_allocation();
 
         self.survived = self.in_use();
         client.finish();
-        let gained = self.active.used().saturating_sub(old);
         let report = Report {
             kind,
             before,
@@ -77,6 +98,8 @@ impl RawHeap {
             promoted: if self.is_generational() { gained } else { 0 },
             footprint: self.footprint(),
             pause: preparing + self.time_since(started),
+            stage,
+            is_forced: is_major && self.is_incremental() && !matches!(request, Request::Asked),
         };
         self.stats.record(&report);
         std::mem::forget(unwinding);
@@ -84,7 +107,7 @@ impl RawHeap {
         client.after_collection(&report, self);
     }
 
-    fn time_since(&self, start: Duration) -> Duration {
+    pub(super) fn time_since(&self, start: Duration) -> Duration {
         (self.timer)().saturating_sub(start)
     }
 
@@ -97,13 +120,23 @@ impl RawHeap {
 
     /// Copies what lives in the nursery to the end of the active half.
     fn minor(&mut self, client: &mut dyn Client) -> usize {
-        let copied = self.evacuate(Collection::Minor, client);
+        let allocated = self.nursery.used();
+        if self.is_incremental() {
+            self.active.prepare(allocated);
+        }
+        let is_needless = allocated == 0 && self.is_incremental();
+        let copied = if is_needless { 0 } else { self.evacuate(Collection::Minor, client) };
         self.empty_nursery();
+        if self.is_incremental() {
+            self.pace_after_minor(allocated, copied);
+        }
         copied
     }
 
     /// Flips the halves, and copies all that lives.
     fn major(&mut self, request: Request, client: &mut dyn Client) -> usize {
+        self.abandon_cycle(client);
+        self.pace.is_step_due = false;
         self.large.keep_dead(0);
         self.large.age();
         self.prepare_to_space(request.in_halves());
@@ -117,11 +150,11 @@ impl RawHeap {
         // SAFETY: every reference to from-space that will be used again has been forwarded.
         unsafe { self.spare.clear(poison) };
         self.empty_nursery();
-        self.resize_halves(request.in_halves());
+        self.resize_halves(self.active.used(), request.in_halves());
         // A program that makes large objects is likely to go on, up to the next major collection.
         let expected = match request {
             Request::Outside => 2 * (self.sizing.outside_trigger - self.outside()),
-            Request::Halves(_) => 0,
+            Request::Halves(_) | Request::Asked => 0,
         };
         self.large.keep_dead(expected.min(self.slack(0)));
         self.trim_allocator();
@@ -137,7 +170,7 @@ impl RawHeap {
         self.resize_nursery();
     }
 
-    fn poisons(&self) -> bool {
+    pub(super) fn poisons(&self) -> bool {
         cfg!(debug_assertions) || self.config.verify || self.config.stress > 0
     }
 

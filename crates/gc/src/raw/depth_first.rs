@@ -5,6 +5,7 @@
 //! That stack can be as deep as the longest list, and it is what Cheney did away with.
 
 use super::cheney::Copier;
+use super::from_space::Condemned;
 use super::{Object, Word};
 use crate::{Event, Observer};
 
@@ -12,7 +13,10 @@ use crate::{Event, Observer};
 ///
 /// # Safety
 /// As for [`Copier`].
-pub(super) unsafe fn forward_deeply<O: Observer + ?Sized>(copier: &mut Copier<O>, root: *mut Word) {
+pub(super) unsafe fn forward_deeply<O: Observer + ?Sized>(
+    copier: &mut Copier<Condemned, O>,
+    root: *mut Word,
+) {
     let mut unfinished = Vec::new();
     let mut next = Some(root);
     // SAFETY: as the caller promises. A slot that makes `free` advance has left a copy there.

@@ -3,6 +3,7 @@
 
 use super::cheney::Copier;
 use super::depth_first::forward_deeply;
+use super::from_space::Condemned;
 use super::space::objects_between;
 use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, Word};
 use crate::{Collection, CopyOrder, Event, Observer};
@@ -11,7 +12,7 @@ use crate::{Collection, CopyOrder, Event, Observer};
 ///
 /// Its methods are unsafe for the copier's reason.
 pub(super) struct Pass<'a, O: ?Sized> {
-    pub(super) copier: Copier<'a, O>,
+    pub(super) copier: Copier<'a, Condemned<'a>, O>,
     pub(super) kind: Collection,
     pub(super) order: CopyOrder,
     /// Whether there is so much to copy that it won't stay in cache.
@@ -34,7 +35,7 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
             unsafe {
                 remembered.for_each(|slot| self.forward(slot));
                 for index in 0.. {
-                    let Some(object) = self.copier.large.fresh().nth(index) else { break };
+                    let Some(object) = self.copier.from.large.fresh().nth(index) else { break };
                     self.scan_large(object);
                 }
             }
@@ -60,11 +61,15 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
     /// When the loop has stopped, follows the descriptor that it stopped at, or else a large object
     /// that it has reached. Tells whether there was either.
     pub(super) unsafe fn follow_an_outside_edge(&mut self, client: &mut dyn Client) -> bool {
+        if self.kind == Collection::Minor {
+            // Any large object that is waiting belongs to an incremental cycle.
+            return false;
+        }
         // SAFETY: see `Copier`. There is a whole copy at `scan` unless it has met `free`.
         unsafe {
             if self.copier.scan < self.copier.free {
                 self.descriptor(Object::at(self.copier.scan).header().descriptor());
-            } else if let Some(object) = self.copier.large.take_grey() {
+            } else if let Some(object) = self.copier.from.large.take_grey() {
                 self.scan_large(object);
             } else {
                 return false;

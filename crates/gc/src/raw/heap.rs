@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::barrier::Remembered;
+use super::cycle::Cycle;
 use super::large::LargeSpace;
 use super::log::Log;
+use super::pace::Pace;
 use super::sizing::Sizing;
 use super::space::{Space, objects_between};
 use super::stress::Aids;
@@ -27,12 +29,14 @@ pub struct RawHeap {
     pub(super) nursery: Space,
     /// The half in use. It becomes from-space at the next flip.
     pub(super) active: Space,
-    /// The empty half. It is always large enough for all that `active` and the nursery hold.
+    /// The half that is empty, except in a cycle. It is always large enough for all that `active` and the nursery hold.
     pub(super) spare: Space,
     pub(super) large: LargeSpace,
     pub(super) watchlist: Watchlist,
     pub(super) marks: Marks,
     pub(super) sizing: Sizing,
+    pub(super) cycle: Cycle,
+    pub(super) pace: Pace,
     pub(super) config: Config,
     pub(super) observer: Option<Box<dyn Observer + Send>>,
     pub(super) stats: Stats,
@@ -67,6 +71,8 @@ impl RawHeap {
             watchlist: Watchlist::default(),
             marks: Marks::default(),
             sizing: Sizing::new(&config, charged),
+            cycle: Cycle::default(),
+            pace: Pace::new(&config),
             config,
             observer: None,
             stats: Stats::default(),
@@ -84,7 +90,13 @@ impl RawHeap {
     }
 
     pub(super) fn is_generational(&self) -> bool {
-        self.config.collector == Collector::Generational
+        matches!(self.config.collector, Collector::Generational | Collector::Incremental)
+    }
+
+    /// Whether objects may have replicas, so that writes must be logged.
+    #[inline]
+    pub fn is_incremental(&self) -> bool {
+        self.config.collector == Collector::Incremental
     }
 
     /// Has every collection watched. It also makes [`RawHeap::bump`] fail, so that a client sees
@@ -179,7 +191,7 @@ impl RawHeap {
             self.collect(Collection::Minor, client);
         }
         if self.is_large(layout) {
-            return self.allocate_large(bytes, client);
+            return self.allocate_large(layout, client);
         }
         if bytes > self.end - self.free {
             self.make_room(bytes, client)?;
@@ -196,16 +208,25 @@ impl RawHeap {
 
     fn allocate_large(
         &mut self,
-        bytes: usize,
+        layout: Layout,
         client: &mut dyn Client,
     ) -> Result<(Object, bool), OutOfMemory> {
-        self.make_room_outside(LargeSpace::cost(bytes), client)?;
-        if let Some(allocation) = self.large.allocate(bytes, true) {
-            return Ok(allocation);
+        let (bytes, is_incremental) = (layout.bytes(), self.is_incremental());
+        // With nothing young to be put in it, no pause need scan the new object whole.
+        if is_incremental && layout.slots() > 0 && !self.ranges()[0].is_empty() {
+            self.collect(Collection::Minor, client);
         }
-        self.collect_for_outside(LargeSpace::cost(bytes), client)?;
-        self.large.keep_dead(0);
-        self.large.allocate(bytes, true).ok_or(OutOfMemory::System)
+        self.make_room_outside(LargeSpace::cost(bytes), client)?;
+        let mut allocation = self.large.allocate(bytes, !is_incremental);
+        if allocation.is_none() {
+            self.collect_for_outside(LargeSpace::cost(bytes), client)?;
+            self.large.keep_dead(0);
+            allocation = self.large.allocate(bytes, !is_incremental);
+        }
+        if is_incremental {
+            self.large.age();
+        }
+        allocation.ok_or(OutOfMemory::System)
     }
 
     /// Counts memory that the client is about to take against the limit. It may collect.
@@ -242,7 +263,8 @@ impl RawHeap {
     pub(super) fn resume_allocation(&mut self) {
         let room = (self.sizing.half - self.active.used()) / WORD * WORD;
         (self.free, self.end) = if self.is_generational() {
-            (self.nursery.free, self.nursery.start() + room.min(self.nursery.capacity()))
+            let length = room.min(self.nursery.capacity()).min(self.sizing.nursery_in_use);
+            (self.nursery.free, self.nursery.start() + length)
         } else {
             (self.active.free, self.active.free + room)
         };

@@ -47,10 +47,15 @@ pub(super) struct LargeSpace {
     fresh: usize,
     bytes: usize,
     reached_bytes: usize,
+    /// Which of `reached` are replicas, which the program can't see, and the sum of their sizes.
+    is_replica: Vec<bool>,
+    replica_bytes: usize,
     /// The blocks of the dead. A new object may take one over, with its pages, which is several
     /// times quicker than getting new pages from the system.
     dead: Vec<Block>,
     dead_bytes: usize,
+    /// The dead must stay as they are, as the watchlist may still refer to them.
+    holds_dead: bool,
 }
 
 impl LargeSpace {
@@ -59,31 +64,63 @@ impl LargeSpace {
         bytes.saturating_add(OVERHEAD)
     }
 
-    /// The sum of the objects' sizes.
+    /// The sum of the objects' sizes, without the replicas.
     pub(super) fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes - self.replica_bytes
+    }
+
+    pub(super) fn replica_bytes(&self) -> usize {
+        self.replica_bytes
     }
 
     fn count(&self) -> usize {
         self.unreached.len() + self.reached.len()
     }
 
-    /// The sum of their costs.
+    /// The cost of all the blocks that can't be handed back.
     pub(super) fn footprint(&self) -> usize {
-        self.bytes + self.count() * OVERHEAD
+        let held = if self.holds_dead { self.dead_cost() } else { 0 };
+        self.bytes + self.count() * OVERHEAD + held
     }
 
-    /// What the blocks of the dead take.
+    /// The cost of those that can.
     pub(super) fn dead_footprint(&self) -> usize {
-        self.dead_bytes + self.dead.len() * OVERHEAD
+        if self.holds_dead { 0 } else { self.dead_cost() }
+    }
+
+    fn dead_cost(&self) -> usize {
+        self.dead_bytes + self.dead.len() * (OVERHEAD - WORD)
+    }
+
+    pub(super) fn hold_dead(&mut self, hold: bool) {
+        self.holds_dead = hold;
+    }
+
+    /// Makes room in every list for one more block.
+    fn reserve(&mut self) -> Option<()> {
+        let count = self.count() + 1;
+        self.unreached.try_reserve(count - self.unreached.len()).ok()?;
+        self.reached.try_reserve(count - self.reached.len()).ok()?;
+        self.is_replica.try_reserve(count - self.reached.len()).ok()?;
+        self.dead.try_reserve(count).ok()
+    }
+
+    /// Takes room for a replica, which counts as reached.
+    pub(super) fn allocate_replica(&mut self, bytes: usize) -> Option<Object> {
+        self.reserve()?;
+        let block = Block::new(bytes + WORD, false)?;
+        let replica = object_in(&block);
+        push(&mut self.reached, block);
+        self.is_replica.push(true);
+        self.bytes += bytes;
+        self.reached_bytes += bytes;
+        self.replica_bytes += bytes;
+        Some(replica)
     }
 
     /// Takes room for an object, and tells whether it reads as zeros.
     pub(super) fn allocate(&mut self, bytes: usize, huge_pages: bool) -> Option<(Object, bool)> {
-        let count = self.count() + 1;
-        self.unreached.try_reserve(count - self.unreached.len()).ok()?;
-        self.reached.try_reserve(count - self.reached.len()).ok()?;
-        self.dead.try_reserve(count).ok()?;
+        self.reserve()?;
         let (block, is_zeroed) = match self.reuse(bytes + WORD) {
             Some(block) => (block, false),
             None => {
@@ -105,7 +142,8 @@ impl LargeSpace {
     fn reuse(&mut self, bytes: usize) -> Option<Block> {
         let misfit = |index: &usize| self.dead[*index].bytes().abs_diff(bytes);
         let best = (0..self.dead.len()).rev().take(CANDIDATES).min_by_key(misfit);
-        let mut block = self.dead.swap_remove(best.filter(|best| misfit(best) <= bytes)?);
+        let mut block =
+            self.dead.swap_remove(best.filter(|best| !self.holds_dead && misfit(best) <= bytes)?);
         self.dead_bytes -= block.bytes();
         block.resize(bytes).then_some(block)
     }
@@ -113,6 +151,7 @@ impl LargeSpace {
     /// Hands back so many bytes of the dead blocks, or all of them.
     pub(super) fn hand_back(&mut self, mut bytes: usize) {
         while bytes > 0
+            && !self.holds_dead
             && let Some(mut block) = self.dead.pop()
         {
             let had = block.bytes();
@@ -121,7 +160,7 @@ impl LargeSpace {
                 self.dead_bytes += block.bytes();
                 self.dead.push(block);
             }
-            bytes = bytes.saturating_sub(had + OVERHEAD);
+            bytes = bytes.saturating_sub(had + OVERHEAD - WORD);
         }
     }
 
@@ -131,7 +170,9 @@ impl LargeSpace {
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = Object> {
-        self.reached.iter().chain(&self.unreached).map(object_in)
+        let reached =
+            self.reached.iter().zip(&self.is_replica).filter(|(_, is_replica)| !**is_replica);
+        reached.map(|(block, _)| block).chain(&self.unreached).map(object_in)
     }
 
     /// Those made since the last collection. They were filled without the write barrier, so a
@@ -162,6 +203,24 @@ impl LargeSpace {
         }
         self.reached_bytes += block.bytes() - WORD;
         push(&mut self.reached, block);
+        self.is_replica.push(false);
+    }
+
+    /// After [`LargeSpace::sweep`], whether a large object lived or has been made since.
+    pub(super) unsafe fn is_alive(&self, object: Object) -> bool {
+        // SAFETY: the caller's object is large, and alive or among the dead that are held.
+        unsafe { position(&self.unreached, object) }.is_some()
+    }
+
+    /// Undoes what a cycle has done so far.
+    pub(super) fn forget_reached(&mut self) {
+        for (block, is_replica) in self.reached.drain(..).zip(self.is_replica.drain(..)) {
+            if !is_replica {
+                push(&mut self.unreached, block);
+            }
+        }
+        self.bytes -= self.replica_bytes;
+        (self.reached_bytes, self.replica_bytes, self.taken) = (0, 0, 0);
     }
 
     /// The next that has been reached but not scanned.
@@ -177,6 +236,7 @@ impl LargeSpace {
         self.dead.append(&mut self.unreached);
         std::mem::swap(&mut self.unreached, &mut self.reached);
         (self.bytes, self.reached_bytes) = (self.reached_bytes, 0);
-        (self.taken, self.fresh) = (0, 0);
+        (self.replica_bytes, self.taken, self.fresh) = (0, 0, 0);
+        self.is_replica.clear();
     }
 }

@@ -56,6 +56,12 @@ impl RawHeap {
         2 * self.affordable_half(extra, false).unwrap_or(0).saturating_sub(self.sizing.half)
     }
 
+    /// What the limit leaves for replicas of large objects, if the halves shrink as far as they can.
+    pub(super) fn room_for_replicas(&self) -> usize {
+        let least = self.movable() + self.sizing.full_stride;
+        2 * self.affordable_half(0, false).unwrap_or(0).saturating_sub(least)
+    }
+
     /// The largest that their mappings let the halves be.
     fn mapped_half(&self, with_reserve: bool) -> usize {
         let held_back = if with_reserve { 0 } else { HALF_RESERVE };
@@ -98,7 +104,7 @@ impl RawHeap {
     ) -> Result<(), OutOfMemory> {
         self.sizing.lengthen_stride(bytes);
         if self.minor_will_do() && !self.major_is_due() {
-            self.collect_for(Collection::Minor, Request::NONE, client);
+            self.collect_for(Collection::Minor, Request::Halves(bytes), client);
             if bytes <= self.end - self.free {
                 return Ok(());
             }
@@ -123,7 +129,11 @@ impl RawHeap {
         bytes: usize,
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
-        let due = self.outside().saturating_add(bytes) > self.sizing.outside_trigger;
+        let mut due = self.outside().saturating_add(bytes) > self.sizing.outside_trigger;
+        if self.takes_steps() {
+            self.pace_outside(bytes, client);
+            due = false;
+        }
         if !due && self.squeeze(bytes) && self.system_allows(bytes) {
             return Ok(());
         }
@@ -188,7 +198,7 @@ impl RawHeap {
         if !self.sizing.reserve_is_open && self.is_crowded(self.movable()) {
             self.sizing.reserve_is_open = true;
             self.pause_allocation();
-            self.resize_halves(0);
+            self.resize_halves(self.active.used(), 0);
             self.resume_allocation();
         }
         cause

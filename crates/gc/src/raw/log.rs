@@ -1,7 +1,7 @@
 //! The log of writes to objects that have a replica.
 
 use super::buffer::Buffer;
-use super::{Object, WordIndex};
+use super::{Object, WORD, WordIndex};
 
 /// Some neighbouring words of one object. Machine code writes these, so the layout is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,39 +23,42 @@ impl Span {
         self.first as usize..self.first as usize + self.count as usize
     }
 
-    /// Widens the last of some spans that is of the same object, to cover this one too. Tells
-    /// whether there was one.
-    pub(super) fn merge_into(self, spans: &mut [Span]) -> bool {
-        let Some(span) = spans.iter_mut().rfind(|span| span.object == self.object) else {
-            return false;
-        };
+    /// Widens the last of some spans that is of the same object, to cover this one too. If there
+    /// was one, gives the words that it gained.
+    pub(super) fn merge_into(self, spans: &mut [Span]) -> Option<usize> {
+        let span = spans.iter_mut().rfind(|span| span.object == self.object)?;
         let end = (span.first + span.count).max(self.first + self.count);
         span.first = span.first.min(self.first);
-        span.count = end - span.first;
-        true
+        let before = std::mem::replace(&mut span.count, end - span.first);
+        Some((span.count - before) as usize)
+    }
+
+    /// What replaying so many words counts as, in bytes of copying.
+    pub(super) fn work(words: usize) -> usize {
+        (words + 4) * WORD
     }
 }
 
-/// How far back a log that is nearly full looks for a span to widen.
+/// How far back a log that has almost no room looks for a span to widen.
 const MERGE_DISTANCE: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Log {
     /// It has room only while there are replicas.
     pub(super) spans: Buffer<Span>,
-    /// A write did not fit, so the replicas can't be trusted.
+    /// A write did not fit, or a step lacked memory, so the replicas can't be trusted.
     pub(super) overflowed: bool,
 }
 
 impl Log {
     /// Logs a write that can't wait for a collection. A long loop of those is over a few objects,
-    /// so once the log is nearly full it widens their spans.
+    /// so once the log has almost no room it widens their spans.
     #[cold]
     pub(super) fn add(&mut self, span: Span) {
-        if self.spans.is_nearly_full() {
+        if self.spans.room() < 2 * MERGE_DISTANCE {
             let spans = self.spans.entries_mut();
             let first = spans.len().saturating_sub(MERGE_DISTANCE);
-            if span.merge_into(&mut spans[first..]) {
+            if span.merge_into(&mut spans[first..]).is_some() {
                 return;
             }
         }

@@ -3,7 +3,8 @@
 //! It is outside the compatibility promise. Start reading at `cheney.rs`.
 //!
 //! Throughout, an object or a word is *current* if it was allocated, or read from a root or from
-//! a current object, since the heap last collected.
+//! a current object, since the heap last collected. A step of an incremental heap counts as a
+//! collection.
 
 mod barrier;
 mod buffer;
@@ -11,8 +12,10 @@ mod cells;
 mod cheney;
 mod client;
 mod collect;
+mod cycle;
 mod depth_first;
 mod edges;
+mod from_space;
 mod headroom;
 mod heap;
 mod image;
@@ -23,8 +26,11 @@ mod limit;
 mod log;
 mod object;
 mod os;
+mod pace;
+mod replica;
 mod sizing;
 mod space;
+mod step;
 mod stress;
 mod verify;
 mod weak;
@@ -37,5 +43,6 @@ pub use heap::RawHeap;
 pub use image::Image;
 pub use index::{SlotIndex, WordIndex};
 pub use object::{Descriptor, Header, Layout, Object};
+pub use pace::IdleTime;
 pub use word::{WORD, Word};
 pub use write::{Edit, Fresh};

@@ -12,6 +12,12 @@ const SMALLEST_MAPPING: usize = 256 << 10;
 /// The size of a huge page where they are used.
 pub(super) const HUGE_PAGE: usize = 2 << 20;
 
+/// A multiple of every page size, in which pages are handed back a few at a time.
+pub(super) const LEAST_RELEASE: usize = 64 << 10;
+
+/// Whether memory costs nothing until it is touched.
+pub(super) const HAS_MAPPINGS: bool = pages::AVAILABLE;
+
 /// A run of memory whose addresses fit in a reference.
 #[derive(Debug, Default)]
 pub(super) struct Block {
@@ -66,14 +72,21 @@ impl Block {
         (start as u64 + bytes as u64) >> 48 == 0
     }
 
-    /// Hands back the pages from `offset` on, where that can be done. They stay usable.
+    /// Has the system supply the pages between two offsets now, which is quicker than one by one.
+    pub(super) fn populate(&mut self, offsets: std::ops::Range<usize>) {
+        if self.mapped {
+            pages::populate(self.start + offsets.start, self.start + offsets.end.min(self.bytes));
+        }
+    }
+
+    /// Hands back the pages between two offsets, where that can be done. They stay usable.
     ///
     /// # Safety
     /// Nothing there is still needed.
-    pub(super) unsafe fn release(&mut self, offset: usize) {
+    pub(super) unsafe fn release(&mut self, offsets: std::ops::Range<usize>) {
         if self.mapped {
             // SAFETY: the range lies in this block's mapping, and the caller is done with it.
-            unsafe { pages::release(self.start + offset, self.start + self.bytes) }
+            unsafe { pages::release(self.start + offsets.start, self.start + offsets.end) }
         }
     }
 }
@@ -147,11 +160,23 @@ mod pages {
         }
     }
 
+    pub fn populate(start: usize, end: usize) {
+        /// `MADV_POPULATE_WRITE`, which Linux has had since 5.14.
+        const POPULATE: libc::c_int = 23;
+        let start = start.next_multiple_of(page_size());
+        if start < end {
+            // SAFETY: it changes no contents, and an older system just refuses it.
+            unsafe {
+                libc::madvise(ptr::with_exposed_provenance_mut(start), end - start, POPULATE)
+            };
+        }
+    }
+
     pub unsafe fn release(start: usize, end: usize) {
         let start = start.next_multiple_of(page_size());
         if start < end {
             let address = ptr::with_exposed_provenance_mut(start);
-            // SAFETY: the caller owns these pages up to the end of its mapping, and is done with
+            // SAFETY: the caller owns these pages up to the end of the last, and is done with
             // their contents. If the system refuses, they merely stay resident.
             unsafe { libc::madvise(address, end - start, libc::MADV_DONTNEED) };
         }
@@ -175,6 +200,8 @@ mod pages {
     }
 
     pub unsafe fn unmap(_: usize, _: usize) {}
+
+    pub fn populate(_: usize, _: usize) {}
 
     pub unsafe fn release(_: usize, _: usize) {}
 }

@@ -3,8 +3,10 @@
 use super::barrier::Remembered;
 use super::headroom::UNCHECKED;
 use super::limit::HALF_RESERVE;
+use super::log::Span;
+use super::replica::LARGEST_TO_SPACE;
 use super::space::Space;
-use super::{RawHeap, WORD};
+use super::{RawHeap, WORD, os};
 use crate::{Collector, Config, OutOfMemory};
 
 /// Small enough for ten thousand idle heaps.
@@ -14,7 +16,7 @@ const FULL_NURSERY: usize = 1 << 20;
 /// Enough for the largest short object to be a small one.
 const LEAST_NURSERY: usize = 4 << 10;
 /// A small heap gets up to this much room beyond twice its live data, as that is cheap.
-const GENEROUS_ROOM: usize = 16 << 20;
+pub(super) const GENEROUS_ROOM: usize = 16 << 20;
 /// Under a lower limit, rounding up to huge pages would waste too much of it.
 const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 32 << 20;
 /// Minor collections never notice that old data has died. So once a program has allocated this
@@ -42,7 +44,9 @@ pub(super) struct Sizing {
     /// All that had been allocated by the last major collection.
     allocated_at_major: u64,
     /// What the last major collection left free in the half.
-    room_at_major: usize,
+    pub(super) room_at_major: usize,
+    /// How much of the nursery is used before it is collected, if not all.
+    pub(super) nursery_in_use: usize,
     pub(super) huge_pages: bool,
     /// A request has failed, and the heap has been crowded ever since.
     pub(super) reserve_is_open: bool,
@@ -53,7 +57,8 @@ pub(super) struct Sizing {
 impl Sizing {
     pub(super) fn new(config: &Config, charged: usize) -> Sizing {
         let full_stride = (config.max_memory / 16).clamp(LEAST_NURSERY, FULL_NURSERY) / WORD * WORD;
-        let generational = config.collector == Collector::Generational;
+        let incremental = config.collector == Collector::Incremental;
+        let generational = incremental || config.collector == Collector::Generational;
         Sizing {
             half: 0,
             charged,
@@ -65,7 +70,9 @@ impl Sizing {
             checked_outside: charged.saturating_add(UNCHECKED),
             allocated_at_major: 0,
             room_at_major: usize::MAX,
-            huge_pages: config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
+            nursery_in_use: usize::MAX,
+            // The first touch of a huge page can take longer than a whole step.
+            huge_pages: !incremental && config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
         }
@@ -106,6 +113,37 @@ impl RawHeap {
         Space::new(half.checked_add(HALF_RESERVE)? / WORD * WORD, self.sizing.huge_pages)
     }
 
+    /// The addresses that an incremental heap maps for each half at once, since it can't replace
+    /// either during a cycle: all that it could ever use, if the system can easily spare them.
+    fn reservation(&self) -> usize {
+        if !self.is_incremental() || !os::HAS_MAPPINGS {
+            return 0;
+        }
+        let most = (self.config.max_memory as u64 / 2).min(LARGEST_TO_SPACE) as usize;
+        let mut sizes = std::iter::successors(Some(most), |&size| (size > 0).then_some(size / 2));
+        sizes.find(|&size| self.leaves_headroom(size.saturating_mul(4))).unwrap_or(0)
+    }
+
+    /// After each collection of an incremental heap: lets the halves grow as far as a cycle could
+    /// need, and sets the nursery's length.
+    pub(super) fn make_room_for_steps(&mut self, request: usize) {
+        let used = self.active.used();
+        let needed = (used + 2 * self.sizing.stride).saturating_add(used / 2) / WORD * WORD;
+        if self.greatest_half(self.large.dead_footprint()) < Some(used + self.sizing.stride) {
+            self.large.keep_dead(0);
+        }
+        let greatest = self.greatest_half(self.large.dead_footprint()).unwrap_or(0);
+        let half = needed.min(greatest);
+        self.sizing.half = self.sizing.half.max(half);
+        self.sizing.nursery_in_use = self.pace.nursery.max(request);
+    }
+
+    /// The entries at which the log is nearly full, and those that it has room for.
+    pub(super) fn log_size(&self) -> (usize, usize) {
+        let capacity = Remembered::cost(self.nursery.capacity()) / 2 / size_of::<Span>();
+        ((capacity * 3 / 4).min(self.pace.most_writes()), capacity)
+    }
+
     pub(super) fn map_first_spaces(&mut self, live: usize) -> Result<(), OutOfMemory> {
         let affordable = self.affordable_half(0, false).ok_or(OutOfMemory::Limit)?;
         if affordable < self.fixed_half().unwrap_or(live) {
@@ -116,10 +154,15 @@ impl RawHeap {
         if half < live {
             return Err(OutOfMemory::HalfFull);
         }
-        self.active = self.map_half(half).ok_or(OutOfMemory::System)?;
-        self.spare = self.map_half(half).ok_or(OutOfMemory::System)?;
+        let capacity = half.max(self.reservation());
+        self.active = self.map_half(capacity).ok_or(OutOfMemory::System)?;
+        self.spare = self.map_half(capacity).ok_or(OutOfMemory::System)?;
+        self.pace.trigger = self.wanted_half(live) / 4 * 3 + 2 * self.sizing.full_stride;
         self.sizing.half = half;
         self.resize_nursery();
+        if self.is_incremental() {
+            self.sizing.nursery_in_use = self.pace.nursery;
+        }
         let missing = self.is_generational() && self.nursery.capacity() == 0;
         if missing { Err(OutOfMemory::System) } else { Ok(()) }
     }
@@ -150,36 +193,62 @@ impl RawHeap {
         self.grow_spare(self.wanted_half(self.movable().saturating_add(request)));
     }
 
-    /// After a flip: fits the spaces to the live data and a request that is waiting.
-    pub(super) fn resize_halves(&mut self, request: usize) {
-        let live = self.active.used();
+    /// The size of half that suits some live data and a request that is waiting.
+    fn suitable_half(&self, live: usize, request: usize) -> usize {
         let needed = live.saturating_add(request);
         // A request that is going to be refused must not leave the halves swollen.
-        let wanted = self.wanted_half(if self.is_under_limit(needed, 0) { needed } else { live });
-        if self.fixed_half().is_none() {
-            self.remap_spare(wanted.min(self.affordable_half(0, true).unwrap_or(0)).max(live));
-        }
-        self.sizing.reserve_is_open &= self.is_crowded(live);
-        let greatest = self.greatest_half(0).unwrap_or(0);
-        let half = if self.fixed_half().is_some() { greatest } else { greatest.min(wanted) };
-        self.sizing.half = half.max(live);
+        self.wanted_half(if self.is_under_limit(needed, 0) { needed } else { live })
+    }
 
-        self.active.release_beyond(self.sizing.half);
-        // The next copy will need about as much as this one. A small half keeps all its pages.
-        self.spare.release_beyond(self.sizing.half.min(live + GENEROUS_ROOM));
+    /// The same, as far as the limit and the mappings allow.
+    pub(super) fn half_for(&self, live: usize, request: usize) -> usize {
+        let greatest = self.greatest_half(0).unwrap_or(0);
+        let wanted = self.fixed_half().map_or(self.suitable_half(live, request), |_| greatest);
+        wanted.min(greatest).max(self.active.used())
+    }
+
+    /// How much of the active and the spare half should stay resident. The next copy will need
+    /// about as much as the last, and a small half keeps all its pages.
+    pub(super) fn pages_to_keep(&self, half: usize) -> [usize; 2] {
+        // The old space goes on growing during a cycle.
+        let active = if self.is_incremental() { half.saturating_add(half / 4) } else { half };
+        let greatest = self.greatest_half(0).unwrap_or(0).max(half);
+        [active.min(greatest), half.min(self.active.used() + GENEROUS_ROOM)]
+    }
+
+    /// After a flip: fits the spaces to the live data and a request that is waiting.
+    pub(super) fn resize_halves(&mut self, live: usize, request: usize) {
+        let used = self.active.used();
+        if self.fixed_half().is_none() {
+            let wanted = self.suitable_half(live, request);
+            // Without mappings, an incremental heap must have the room for its next cycle now.
+            let wanted = if self.is_incremental() { wanted.saturating_mul(2) } else { wanted };
+            self.remap_spare(wanted.min(self.affordable_half(0, true).unwrap_or(0)).max(used));
+        }
+        self.sizing.reserve_is_open &= self.is_crowded(used);
+        self.sizing.half = self.half_for(live, request);
+        let [active, spare] = self.pages_to_keep(self.sizing.half);
+        self.active.release_beyond(active);
+        self.spare.release_beyond(spare);
 
         let rest = live + 2 * self.sizing.full_stride;
         self.sizing.outside_trigger = self.outside().saturating_mul(2).saturating_add(rest);
         // The halves may have taken what the dead gave back.
         self.sizing.checked_outside = self.sizing.checked_outside.min(self.outside() + UNCHECKED);
         self.sizing.allocated_at_major = self.stats.allocated;
-        self.sizing.room_at_major = self.sizing.half - live;
+        self.sizing.room_at_major = self.sizing.half - used;
         self.sizing.failure_is_due = false;
+        if self.is_incremental() {
+            self.sizing.room_at_major = self.greatest_half(0).unwrap_or(0).saturating_sub(used);
+            let least = used + used / 8 + self.sizing.full_stride;
+            self.pace.trigger = (self.wanted_half(live) / 4 * 3).max(least);
+        }
     }
 
     fn remap_spare(&mut self, half: usize) {
         self.grow_spare(half);
         if (self.spare.capacity() - HALF_RESERVE) / 8 > half
+            && !(self.is_incremental() && os::HAS_MAPPINGS)
             && let Some(smaller) = self.map_half(2 * half)
         {
             self.spare = smaller;
@@ -189,10 +258,14 @@ impl RawHeap {
     /// While the nursery is empty: grows it to the stride. The limit has always allowed for that.
     pub(super) fn resize_nursery(&mut self) {
         let size = self.sizing.stride;
+        let (bytes, most_usual) = match self.is_incremental() {
+            true => (Remembered::cost(size) / 2, 2 * self.pace.most_writes()),
+            false => (Remembered::cost(size), usize::MAX),
+        };
         if self.is_generational()
             && size > self.nursery.capacity()
             && let Some(nursery) = Space::new(size, false)
-            && let Some(remembered) = Remembered::new(nursery.region(), size)
+            && let Some(remembered) = Remembered::new(nursery.region(), bytes, most_usual)
         {
             (self.nursery, self.remembered) = (nursery, remembered);
         }
@@ -201,15 +274,23 @@ impl RawHeap {
     /// Whether a minor collection is sure to leave the old space room for a full nursery. Near the
     /// limit there may never be that much, so one also does until half of what there was is gone.
     pub(super) fn minor_will_do(&self) -> bool {
-        let is_roomy = self.movable() + self.sizing.stride <= self.sizing.half;
-        let is_no_tighter = self.sizing.half - self.active.used() > self.sizing.room_at_major / 2;
-        self.is_generational() && !self.remembered.overflowed && (is_roomy || is_no_tighter)
+        // The halves of an incremental heap grow without a major collection.
+        let reach = if self.is_incremental() { self.room_to_grow() } else { 0 };
+        let half = self.sizing.half.max(self.movable() + reach);
+        let is_roomy = self.movable() + self.sizing.stride <= half;
+        let is_no_tighter = half - self.active.used() > self.sizing.room_at_major / 2;
+        let has_overflowed = self.remembered.overflowed || self.log.overflowed;
+        self.is_generational() && !has_overflowed && (is_roomy || is_no_tighter)
     }
 
     /// Whether to make a major collection even though a minor one would do.
     pub(super) fn major_is_due(&self) -> bool {
+        self.sizing.failure_is_due || self.has_turned_over() && !self.takes_steps()
+    }
+
+    pub(super) fn has_turned_over(&self) -> bool {
         let held = (self.movable() + self.outside()).max(4 * FULL_NURSERY) as u64;
         let allocated = self.stats.allocated - self.sizing.allocated_at_major;
-        self.sizing.failure_is_due || allocated / TURNOVERS_BETWEEN_MAJORS > held
+        allocated / TURNOVERS_BETWEEN_MAJORS > held
     }
 }

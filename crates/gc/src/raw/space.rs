@@ -76,14 +76,35 @@ impl Space {
         self.free = self.start();
     }
 
+    /// Makes the next `bytes` resident, but not in a space that is still small.
+    pub(super) fn prepare(&mut self, bytes: usize) {
+        let (from, to) = (self.touched.max(self.used()), self.used().saturating_add(bytes));
+        if from < to && bytes < self.used() / 16 {
+            self.touched = to.min(self.capacity());
+            self.block.populate(from..to);
+        }
+    }
+
     /// Hands back the resident pages beyond the objects and the first `keep` bytes.
     pub(super) fn release_beyond(&mut self, keep: usize) {
         let keep = keep.max(self.used());
         if self.touched > keep {
             // SAFETY: every object lies below `used`.
-            unsafe { self.block.release(keep) };
+            unsafe { self.block.release(keep..self.capacity()) };
             self.touched = keep;
         }
+    }
+
+    /// Like [`Space::release_beyond`], for about `most` bytes. Tells whether there were any.
+    pub(super) fn release_some(&mut self, keep: usize, most: usize) -> bool {
+        let lowest = self.touched.saturating_sub(most) / os::LEAST_RELEASE * os::LEAST_RELEASE;
+        let (from, to) = (keep.max(self.used()).max(lowest), self.touched);
+        if from < to {
+            // SAFETY: every object lies below `used`, and nothing is resident beyond `touched`.
+            unsafe { self.block.release(from..to) };
+            self.touched = from;
+        }
+        from < to
     }
 }
 

@@ -5,6 +5,8 @@ use crate::{Collection, OutOfMemory};
 
 /// Under stress, a generational heap makes one collection in this many a major one.
 const STRESS_MAJOR_INTERVAL: u64 = 8;
+/// An incremental heap does so more seldom, as each abandons a cycle. The rest are steps.
+const STRESS_ABANDON_INTERVAL: u64 = 509;
 /// Under stress, the room that [`RawHeap::bump`] is sometimes given, and how much of it counts as
 /// one allocation.
 const STRESS_WINDOW: usize = 128;
@@ -39,6 +41,8 @@ impl RawHeap {
     pub(super) fn outgrows_small_start(&self, bytes: usize) -> bool {
         self.is_still_small() && {
             let room = SMALL_ROOM as u64 + self.stats.allocated / 8;
+            // Steps come closer together, so that the program is seen to run between many.
+            let room = if self.is_in_cycle() { room / 4 } else { room };
             let taken = self.in_use() - self.survived;
             taken > 0 && (taken + bytes) as u64 > room
         }
@@ -73,7 +77,10 @@ impl RawHeap {
         self.aids.allocations += 1 + (bumped / TYPICAL_OBJECT) as u64;
         if self.aids.allocations / interval > before / interval {
             self.aids.collections += 1;
-            let major = self.aids.collections.is_multiple_of(STRESS_MAJOR_INTERVAL);
+            let major = self.aids.collections.is_multiple_of(match self.is_incremental() {
+                true => STRESS_ABANDON_INTERVAL,
+                false => STRESS_MAJOR_INTERVAL,
+            });
             self.collect(if major { Collection::Major } else { Collection::Minor }, client);
         }
         Ok(())

@@ -2,17 +2,47 @@
 
 use std::collections::HashSet;
 
+use super::space::objects_between;
 use super::weak::{Role, TARGET};
-use super::{Cell, Client, Descriptor, Object, RawHeap, Tracer, WORD, Word};
+use super::{Cell, Client, Descriptor, Object, RawHeap, Tracer, WORD, Word, WordIndex};
 use crate::Collection;
 
 impl RawHeap {
-    pub(super) fn verify_if_asked(&self, client: &mut dyn Client) {
+    pub(super) fn verify_if_asked(&mut self, client: &mut dyn Client) {
         if self.config.verify
-            && let Err(fault) = self.verify(client)
+            && let Some(fault) = self.cycle.fault.take().or_else(|| self.verify(client).err())
         {
             panic!("the heap is damaged: {fault}");
         }
+    }
+
+    /// At a cycle's flip: checks that each replica is the same as its original, which finds a
+    /// write that was not logged.
+    pub(super) fn compare_replicas(&self) -> Result<(), String> {
+        // SAFETY: the originals are still whole, and each replica has its original's size.
+        unsafe {
+            let replica_of = |object| self.cycle.replicas.of(object);
+            let old = objects_between(self.active.start(), self.active.free);
+            for object in old.chain(self.large.objects()) {
+                let Some(replica) = replica_of(object) else { continue };
+                let layout = object.layout();
+                let differs = |&index: &usize| {
+                    let word = *object.place(index);
+                    let target = word.object().filter(|_| layout.has_slot_at(WordIndex(index)));
+                    *replica.place(index)
+                        != target.and_then(replica_of).map_or(word, Word::reference)
+                };
+                let header = (object.header() != replica.header()).then_some(0);
+                if let Some(word) = header.or((layout.first_slot().0..layout.words()).find(differs))
+                {
+                    let descriptor = layout.header().descriptor().0;
+                    return Err(format!(
+                        "a write to word {word} of an object with descriptor {descriptor} was not logged"
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Checks that the spaces hold whole objects, that every reference names one, and that the
@@ -30,7 +60,7 @@ impl RawHeap {
         for word in &self.cells.words {
             verifier.check_slot(std::ptr::from_ref(word).cast_mut(), *word, true)?;
         }
-        for &(object, role) in &self.watchlist.entries {
+        for &(object, role) in self.watchlist.settled() {
             verifier.check(Word::reference(object), "the watchlist")?;
             if let Role::Weak { .. } = role {
                 // SAFETY: the object is whole, and `make_weak` checked its layout.

@@ -2,6 +2,11 @@
 //!
 //! Both are on one list that is gone through once copying is over, when a broken heart tells that an
 //! object lived. The list has its old entries first, so a minor collection can skip them.
+//!
+//! A cycle goes through the list in steps, after its flip. Until then a weak reference may name an
+//! original, so reading one looks for the replica.
+
+use std::ops::Range;
 
 use super::large::LargeSpace;
 use super::space::Region;
@@ -28,6 +33,8 @@ pub(super) struct Watchlist {
     pub(super) entries: Vec<(Object, Role)>,
     /// How many entries were there at the last collection.
     old: usize,
+    /// After a cycle's flip, what lies between the entries that have been swept and the rest.
+    gap: Option<Range<usize>>,
 }
 
 impl Watchlist {
@@ -52,9 +59,26 @@ impl Watchlist {
         };
         // A weak reference is younger than its target, so an old one has an old target.
         let first = if kind == Collection::Minor { self.old } else { 0 };
-        let mut kept = first;
-        for index in first..self.entries.len() {
-            let (object, role) = self.entries[index];
+        let mut gap = first..first;
+        // SAFETY: as the caller promises.
+        unsafe { self.sweep_some(&mut gap, survivor, client, || true) };
+        self.close(gap) * ENTRY_COST
+    }
+
+    /// Goes through the entries after a gap, and moves those that live to before it.
+    ///
+    /// # Safety
+    /// `survivor` gives the current address of an entry or a target, unless it has died.
+    unsafe fn sweep_some(
+        &mut self,
+        gap: &mut Range<usize>,
+        survivor: impl Fn(Object) -> Option<Object>,
+        client: &mut dyn Client,
+        mut may_go_on: impl FnMut() -> bool,
+    ) {
+        while gap.end < self.entries.len() && may_go_on() {
+            let (object, role) = self.entries[gap.end];
+            gap.end += 1;
             let Some(object) = survivor(object) else {
                 if let Role::Watched { token } = role {
                     client.died(token);
@@ -68,18 +92,66 @@ impl Watchlist {
                     *target = survivor(before).map_or(cleared, Word::reference);
                 }
             }
-            self.entries[kept] = (object, role);
-            kept += 1;
+            self.entries[gap.start] = (object, role);
+            gap.start += 1;
         }
-        let released = (self.entries.len() - kept) * ENTRY_COST;
-        self.entries.truncate(kept);
-        self.entries.shrink_to(2 * kept + 16);
-        self.old = kept;
-        released
+    }
+
+    /// Drops a gap that has reached the end, and gives its length.
+    fn close(&mut self, gap: Range<usize>) -> usize {
+        self.entries.truncate(gap.start);
+        self.entries.shrink_to(2 * gap.start + 16);
+        self.old = gap.start;
+        gap.len()
+    }
+
+    /// At a cycle's flip, which leaves every entry stale.
+    pub(super) fn start_sweep(&mut self) {
+        self.gap = Some(0..0);
+        self.old = self.entries.len();
+    }
+
+    /// The entries that are known to be current.
+    pub(super) fn settled(&self) -> &[(Object, Role)] {
+        &self.entries[..self.gap.as_ref().map_or(self.entries.len(), |gap| gap.start)]
     }
 }
 
 impl RawHeap {
+    /// While a cycle sweeps: where an object is now, unless it died at the flip.
+    ///
+    /// # Safety
+    /// The object is current, or was so just before the flip.
+    unsafe fn survivor_of_flip(&self, object: Object) -> Option<Object> {
+        // SAFETY: from-space and the dead large objects are kept until the sweep is over.
+        unsafe {
+            let is_stale = self.spare.region().is_target_of(Word::reference(object))
+                || object.is_large() && !self.large.is_alive(object);
+            if is_stale { self.cycle.replicas.of(object) } else { Some(object) }
+        }
+    }
+
+    /// Goes on with a cycle's sweep for as long as `may_go_on` says. Tells whether it is over.
+    pub(super) fn sweep_watchlist_after_flip(
+        &mut self,
+        client: &mut dyn Client,
+        may_go_on: impl FnMut() -> bool,
+    ) -> bool {
+        let mut list = std::mem::take(&mut self.watchlist);
+        let mut gap = list.gap.take().expect("a cycle is sweeping");
+        // SAFETY: each entry and target is current, or was so just before the flip.
+        unsafe { list.sweep_some(&mut gap, |it| self.survivor_of_flip(it), client, may_go_on) };
+        let is_over = gap.end == list.entries.len();
+        if is_over {
+            self.sizing.charged -= list.close(gap) * ENTRY_COST;
+        } else {
+            (list.old, list.gap) = (list.entries.len(), Some(gap));
+        }
+        self.watchlist = list;
+        self.sizing.charged -= client.take_released();
+        is_over
+    }
+
     /// The layout of a weak reference.
     pub fn weak_layout(descriptor: Descriptor) -> Layout {
         Layout::long(descriptor, 0, WORD).expect("one word is not too large")
@@ -113,11 +185,19 @@ impl RawHeap {
         self.watchlist.entries.push((object, Role::Weak { cleared }));
     }
 
+    /// The target, which is current, or else `cleared`.
+    ///
     /// # Safety
-    /// The object is current, and a weak reference.
-    pub unsafe fn weak_target(&self, object: Object) -> Word {
-        // SAFETY: a weak reference has this word.
-        unsafe { *object.place(TARGET) }
+    /// The object is current, and was made a weak reference with the same `cleared`.
+    pub unsafe fn weak_target(&self, object: Object, cleared: Word) -> Word {
+        // SAFETY: a weak reference has this word, and only a sweep leaves it stale.
+        unsafe {
+            let target = *object.place(TARGET);
+            match target.object().filter(|_| self.watchlist.gap.is_some()) {
+                Some(before) => self.survivor_of_flip(before).map_or(cleared, Word::reference),
+                None => target,
+            }
+        }
     }
 
     /// Has [`Client::died`] called once, after the collection that finds the object dead.

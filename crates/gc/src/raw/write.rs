@@ -83,7 +83,8 @@ impl Edit {
     }
 
     /// # Safety
-    /// The edit covers the header, and the new one gives the object the same size.
+    /// The edit covers the header, and the new one gives the object the same size. The object
+    /// is short or has a slot, since writes to large objects of bytes alone are not logged.
     #[inline(always)]
     pub unsafe fn set_header(self, header: Header) {
         debug_assert_eq!(self.0.first, 0);
@@ -173,7 +174,7 @@ impl RawHeap {
         unsafe { self.edit(object, index, 1).set(index, value) }
     }
 
-    /// The new header must give the object the same size.
+    /// See [`Edit::set_header`] for what this needs.
     #[inline(always)]
     pub unsafe fn set_header(&mut self, object: Object, header: Header) {
         // SAFETY: as the caller promises.
@@ -248,7 +249,7 @@ impl RawHeap {
     #[inline(always)]
     pub unsafe fn hash(&self, object: Object) -> u32 {
         // SAFETY: the object is current.
-        unsafe { *object.upper_half() }
+        unsafe { *self.keeper_of_hash(object).upper_half() }
     }
 
     /// The hash must have its top bit set.
@@ -256,6 +257,6 @@ impl RawHeap {
     pub unsafe fn set_hash(&self, object: Object, hash: u32) {
         debug_assert!((hash as i32) < 0);
         // SAFETY: the object is current, and no Rust reference ever covers a header.
-        unsafe { *object.upper_half() = hash }
+        unsafe { *self.keeper_of_hash(object).upper_half() = hash }
     }
 }

@@ -13,7 +13,7 @@ use super::value::{NIL, pack};
 use super::view::Kind;
 use super::{Error, Root, Value, View};
 use crate::raw::{Client, Fresh, Layout, RawHeap, Tracer, WORD, Word};
-use crate::{Collection, Config, Observer, OutOfMemory, Stats};
+use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 
 /// A garbage-collected heap. It and its roots stay on the thread that made them.
 ///
@@ -44,6 +44,18 @@ unsafe impl Client for Holdings {
         self.roots.trace(kind, tracer);
     }
 
+    fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        self.roots.replicate_next(tracer)
+    }
+
+    fn adopt_replicas(&mut self) {
+        self.roots.adopt_replicas();
+    }
+
+    fn forget_replicas(&mut self) {
+        self.roots.forget_replicas();
+    }
+
     fn take_released(&mut self) -> usize {
         self.hosts.take_released()
     }
@@ -72,7 +84,10 @@ impl Heap {
     pub fn new(config: Config) -> Result<Heap, Error> {
         Ok(Heap {
             raw: RawHeap::new(config)?,
-            holdings: Holdings { roots: Roots::new(), hosts: Hosts::default() },
+            holdings: Holdings {
+                roots: Roots::new(config.collector == Collector::Incremental),
+                hosts: Hosts::default(),
+            },
             observer_panics: None,
             last_serial: Cell::new(0),
         })
@@ -203,8 +218,11 @@ impl Heap {
         Ok(())
     }
 
-    /// An object's bytes, for writing.
+    /// An object's bytes, for writing. An incremental heap may collect first.
     pub fn bytes_mut(&mut self, root: &Root) -> Result<&mut [u8], Error> {
+        if self.raw.wants_collection() {
+            self.collect(Collection::Minor);
+        }
         let view = self.view(root)?;
         let (object, bytes) = (view.object, view.byte_range());
         // SAFETY: the borrow of the heap keeps out every other view, and collections.
@@ -218,10 +236,34 @@ impl Heap {
     }
 
     /// Collects now. A minor collection becomes a major one if there is no nursery, or if the old
-    /// space is nearly full.
+    /// space is nearly full. So does a step. In a heap that is not incremental, a step is a minor
+    /// collection.
     pub fn collect(&mut self, kind: Collection) {
         self.raw.collect(kind, &mut self.holdings);
         self.finish_collections();
+    }
+
+    /// Lets an incremental heap work for about so long at most, as at the end of a frame. That work
+    /// is then spared the pauses to come. Tells whether there is more of it. Other heaps have none.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use cheney_gc::{Collection, Collector, Config, Heap};
+    /// let mut config = Config::default();
+    /// config.collector = Collector::Incremental;
+    /// let mut heap = Heap::new(config)?;
+    /// let _table = heap.allocate_blank(0, 200_000, 0)?;
+    /// heap.collect(Collection::Step);
+    /// while heap.collect_while_idle(Duration::from_millis(2)) {}
+    /// assert_eq!(heap.stats().major_collections, 1);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn collect_while_idle(&mut self, time: Duration) -> bool {
+        let mut allowance = self.raw.allow_idle(time);
+        while self.raw.take_idle_step(&mut allowance, &mut self.holdings) {
+            self.finish_collections();
+        }
+        self.raw.has_idle_work()
     }
 
     /// The totals so far.

@@ -30,8 +30,9 @@ pub struct Root(Rc<Slot>);
 
 struct Slot {
     owner: u64,
-    /// Always a reference, and always current.
-    word: Cell<Word>,
+    /// One is a current reference. In a cycle the other is its replica, so that a flip need only
+    /// change which is which.
+    words: [Cell<Word>; 2],
 }
 
 impl fmt::Debug for Root {
@@ -47,19 +48,32 @@ pub(super) struct Roots {
     /// Those made since the last collection, which are all that a minor one must see.
     recent: RefCell<Vec<Root>>,
     settled: Vec<Root>,
+    /// Which word of each slot is the current one.
+    current: usize,
+    /// How many of `settled` have replicas.
+    replicated: usize,
+    /// Where the search for dropped roots goes on, if it is done a little at a time.
+    search: Option<usize>,
 }
 
 impl Roots {
-    pub(super) fn new() -> Roots {
+    pub(super) fn new(is_incremental: bool) -> Roots {
         static NEXT_OWNER: AtomicU64 = AtomicU64::new(0);
         let owner = NEXT_OWNER.fetch_add(1, Ordering::Relaxed);
-        Roots { owner, recent: RefCell::default(), settled: Vec::new() }
+        Roots {
+            owner,
+            recent: RefCell::default(),
+            settled: Vec::new(),
+            current: 0,
+            replicated: 0,
+            search: is_incremental.then_some(0),
+        }
     }
 
     /// Roots a current object.
     pub(super) fn add(&self, object: Object) -> Root {
-        let word = Cell::new(Word::reference(object));
-        let root = Root(Rc::new(Slot { owner: self.owner, word }));
+        let words = [Word::reference(object); 2].map(Cell::new);
+        let root = Root(Rc::new(Slot { owner: self.owner, words }));
         let mut recent = self.recent.borrow_mut();
         // A program can make roots without end and never collect.
         if recent.len() == recent.capacity() {
@@ -78,34 +92,88 @@ impl Roots {
     /// Where a root's object is now.
     pub(super) fn object(&self, root: &Root) -> Result<Object, Error> {
         self.check(root)?;
-        Ok(root.0.word.get().object().expect("a root holds a reference"))
+        Ok(root.0.words[self.current].get().object().expect("a root holds a reference"))
     }
 
     pub(super) fn trace(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         if kind == Collection::Major {
-            trace_all(&mut self.settled, tracer);
+            // In a cycle only the verifier asks for this, and it must leave the order as it is.
+            if self.replicated == 0 {
+                forget_dropped(&mut self.settled);
+            }
+            self.settled.iter().for_each(|root| root.show(self.current, tracer));
         }
-        trace_all(self.recent.get_mut(), tracer);
+        if kind != Collection::Step {
+            forget_dropped(self.recent.get_mut());
+            self.recent.get_mut().iter().for_each(|root| root.show(self.current, tracer));
+        }
     }
 
     /// After a collection, when no root refers to the nursery.
     pub(super) fn settle(&mut self) {
-        if self.settled.len() + self.recent.get_mut().len() > self.settled.capacity() {
+        let count = self.recent.get_mut().len();
+        if let Some(search) = self.search {
+            self.search =
+                Some((0..2 * count).fold(search, |index, _| self.look_for_dropped(index)));
+        } else if self.settled.len() + count > self.settled.capacity() {
             forget_dropped(&mut self.settled);
             self.settled.reserve(self.settled.len());
         }
         self.settled.append(self.recent.get_mut());
     }
+
+    /// Forgets one settled root if it has been dropped, and gives the next to look at.
+    fn look_for_dropped(&mut self, mut index: usize) -> usize {
+        match self.settled.get(index) {
+            None => 0,
+            Some(root) if root.is_held() => index + 1,
+            Some(_) => {
+                let next = index;
+                if index < self.replicated {
+                    self.replicated -= 1;
+                    self.settled.swap(index, self.replicated);
+                    index = self.replicated;
+                }
+                self.settled.swap_remove(index);
+                next
+            }
+        }
+    }
+
+    /// Gives one more root a replica, unless all have one.
+    pub(super) fn replicate_next(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        self.settle();
+        let root = self.settled.get(self.replicated)?;
+        if root.is_held() {
+            root.0.words[1 - self.current].set(root.0.words[self.current].get());
+            root.show(1 - self.current, tracer);
+            self.replicated += 1;
+        } else {
+            self.settled.swap_remove(self.replicated);
+        }
+        Some(1)
+    }
+
+    pub(super) fn adopt_replicas(&mut self) {
+        (self.current, self.replicated) = (1 - self.current, 0);
+    }
+
+    pub(super) fn forget_replicas(&mut self) {
+        self.replicated = 0;
+    }
+}
+
+impl Root {
+    fn is_held(&self) -> bool {
+        Rc::strong_count(&self.0) > 1
+    }
+
+    fn show(&self, word: usize, tracer: &mut dyn Tracer) {
+        // SAFETY: only the owner's `Roots` reads or writes the words, and that is borrowed here.
+        tracer.slots(std::slice::from_mut(unsafe { &mut *self.0.words[word].as_ptr() }));
+    }
 }
 
 fn forget_dropped(roots: &mut Vec<Root>) {
-    roots.retain(|root| Rc::strong_count(&root.0) > 1);
-}
-
-fn trace_all(roots: &mut Vec<Root>, tracer: &mut dyn Tracer) {
-    forget_dropped(roots);
-    for root in roots {
-        // SAFETY: only the owner's `Roots` reads or writes the word, and that is borrowed here.
-        tracer.slots(std::slice::from_mut(unsafe { &mut *root.0.word.as_ptr() }));
-    }
+    roots.retain(Root::is_held);
 }

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
-use super::value::unpack;
+use super::value::{NIL, unpack};
 use super::{Error, Heap, Root, Value};
 use crate::raw::{Descriptor, Layout, Object, SlotIndex, WORD, Word, WordIndex};
 
@@ -120,7 +120,7 @@ impl<'heap> View<'heap> {
     pub fn target(self) -> Option<View<'heap>> {
         // SAFETY: the object is current, and only `allocate_weak` makes this kind.
         let word =
-            self.is(Kind::Weak).then(|| unsafe { self.heap.raw.weak_target(self.object) })?;
+            self.is(Kind::Weak).then(|| unsafe { self.heap.raw.weak_target(self.object, NIL) })?;
         self.see(word).object()
     }
 

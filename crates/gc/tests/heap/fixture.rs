@@ -7,9 +7,14 @@ use cheney_gc::{Collection, Collector, Config, Event, Heap, OutOfMemory, Root, V
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
-pub const GROWING: [Collector; 2] = [Collector::Generational, Collector::Semispace];
-pub const COLLECTORS: [Collector; 3] =
-    [Collector::Generational, Collector::Semispace, Collector::Fixed(4 * MIB)];
+pub const GROWING: [Collector; 3] =
+    [Collector::Generational, Collector::Semispace, Collector::Incremental];
+pub const COLLECTORS: [Collector; 4] = [
+    Collector::Generational,
+    Collector::Semispace,
+    Collector::Fixed(4 * MIB),
+    Collector::Incremental,
+];
 
 pub fn config(collector: Collector) -> Config {
     let mut config = Config::default();
@@ -84,16 +89,35 @@ pub struct Roots {
     pub stack: Vec<Word>,
     pub cells: Vec<Cell>,
     pub deaths: Vec<u32>,
+    /// The replica of the stack, if this step has made one.
+    replica: Option<Vec<Word>>,
 }
 
 // SAFETY: it shows each root once, and the tests keep no other reference across a collection,
 // except to see the verifier refuse it.
 unsafe impl Client for Roots {
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
-        tracer.slots(&mut self.stack);
-        if kind == Collection::Major {
+        if kind != Collection::Step {
+            tracer.slots(&mut self.stack);
+        }
+        if kind != Collection::Minor {
             self.cells.iter().for_each(|&cell| tracer.cell(cell));
         }
+    }
+
+    fn prepare(&mut self, _: Collection) {
+        self.replica = None;
+    }
+
+    fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        self.replica.is_none().then(|| {
+            tracer.slots(self.replica.insert(self.stack.clone()));
+            0
+        })
+    }
+
+    fn adopt_replicas(&mut self) {
+        self.stack = self.replica.take().unwrap();
     }
 
     fn died(&mut self, token: u32) {
@@ -117,7 +141,8 @@ impl Machine {
     pub fn allocate(&mut self, slots: usize, raw: usize) -> Result<Object, OutOfMemory> {
         let layout = Layout::new(Descriptor(0), slots, raw).unwrap();
         let object = self.heap.allocate(layout, Word(0), &mut self.roots);
-        assert!(self.heap.footprint() <= self.heap.config().max_memory);
+        let (footprint, config) = (self.heap.footprint(), self.heap.config());
+        assert!(footprint <= config.max_memory, "{footprint} after {raw} bytes, with {config:?}");
         object.map(|fresh| fresh.object())
     }
 

@@ -39,7 +39,7 @@ fn pair(machine: &Machine) -> Object {
 
 fn weak_target(machine: &Machine) -> Word {
     // SAFETY: the pair's second slot holds the weak reference.
-    unsafe { machine.heap.weak_target((*back_door(pair(machine), 2)).object().unwrap()) }
+    unsafe { machine.heap.weak_target((*back_door(pair(machine), 2)).object().unwrap(), CLEARED) }
 }
 
 fn assert_whole(machine: &mut Machine) {

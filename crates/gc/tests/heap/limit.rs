@@ -211,10 +211,10 @@ fn an_injected_failure_happens_once() {
 
 #[test]
 fn random_requests_fail_only_near_the_limit() {
-    for seed in 0..60 {
+    for seed in 0..90 {
         let mut random = fastrand::Rng::with_seed(seed);
         let limit = random.usize(64 * KIB..4 * MIB);
-        let mut config = limited(GROWING[seed as usize % 2], limit);
+        let mut config = limited(GROWING[if seed < 60 { seed as usize % 2 } else { 2 }], limit);
         config.stress = [0, 0, 50][seed as usize % 3];
         let (mut machine, mut charged) = (Machine::new(config), 0);
         for _ in 0..3000 {

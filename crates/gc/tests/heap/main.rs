@@ -5,6 +5,7 @@ mod fixture;
 mod generations;
 mod handles;
 mod images;
+mod incremental;
 mod limit;
 mod model;
 mod verifier;

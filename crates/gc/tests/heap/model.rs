@@ -34,6 +34,7 @@ enum Step {
         slot: Index,
     },
     Hash(Index),
+    Scribble(Index, u8),
     Unroot(Index),
     Collect(Collection),
 }
@@ -54,8 +55,9 @@ fn steps() -> impl Strategy<Value = Step> {
             .prop_map(|(holder, slot, number)| Step::Number { holder, slot, number }),
         2 => (index(), index()).prop_map(|(holder, slot)| Step::Load { holder, slot }),
         1 => index().prop_map(Step::Hash),
+        1 => (index(), any::<u8>()).prop_map(|(object, byte)| Step::Scribble(object, byte)),
         7 => index().prop_map(Step::Unroot),
-        1 => select(&[Collection::Minor, Collection::Major][..]).prop_map(Step::Collect),
+        2 => select(&[Collection::Minor, Collection::Major, Collection::Step, Collection::Step][..]).prop_map(Step::Collect),
     ]
 }
 
@@ -124,6 +126,11 @@ impl Twins {
                 let (root, number) = object.get(&self.roots);
                 let hash = self.heap.view(root).unwrap().identity_hash();
                 self.nodes[usize::from(*number)].hash.get_or_insert(hash);
+            }
+            Step::Scribble(object, byte) => {
+                let (root, number) = object.get(&self.roots);
+                self.heap.bytes_mut(root).unwrap().fill(byte);
+                self.nodes[usize::from(*number)].bytes.fill(byte);
             }
             Step::Unroot(_) if self.roots.len() == 1 => {}
             Step::Unroot(root) => drop(self.roots.swap_remove(root.index(self.roots.len()))),
@@ -207,11 +214,12 @@ proptest! {
 
     #[test]
     fn every_kind_of_heap_agrees_with_the_model(program in prop::collection::vec(steps(), 0..250)) {
-        for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(3 * MIB)] {
+        for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(3 * MIB), Collector::Incremental] {
             for order in [CopyOrder::BreadthFirst, CopyOrder::DepthFirst] {
                 for (stress, verify) in [(0, false), (0, true), (1, false), (3, true)] {
                     let mut config = limited(collector, 4 * MIB);
                     (config.order, config.stress, config.verify) = (order, stress, verify);
+                    config.max_pause = std::time::Duration::ZERO;
                     let mut twins = Twins::new(config);
                     program.iter().for_each(|step| twins.run(step.clone()));
                     twins.compare(false);

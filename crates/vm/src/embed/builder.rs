@@ -22,6 +22,9 @@ pub enum Collector {
     Semispace,
     /// Two halves that share this many bytes.
     Fixed(usize),
+    /// The generational collector, with its major collections done in small steps, so that no
+    /// pause grows with the heap. See [`Builder::max_pause`].
+    Incremental,
 }
 
 type Listener = Box<dyn FnMut(&CollectionReport) + Send>;
@@ -58,9 +61,16 @@ impl Builder {
             options.heap.collector = match collector {
                 Collector::Generational => cheney_gc::Collector::Generational,
                 Collector::Semispace => cheney_gc::Collector::Semispace,
+                Collector::Incremental => cheney_gc::Collector::Incremental,
                 Collector::Fixed(bytes) => cheney_gc::Collector::Fixed(bytes),
             }
         })
+    }
+
+    /// Sets the goal for the pauses of [`Collector::Incremental`]. It decides how many bytes a step
+    /// copies. No clock is looked at, so a slow machine may miss it. The default is a millisecond.
+    pub fn max_pause(self, pause: Duration) -> Builder {
+        self.configure(|options| options.heap.max_pause = pause)
     }
 
     /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The

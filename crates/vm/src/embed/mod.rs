@@ -47,6 +47,7 @@ pub use builder::{Builder, Collector};
 pub use callback::Call;
 #[cfg(feature = "compiler")]
 pub use check::Checker;
+pub use cheney_gc::Stage;
 #[cfg(feature = "compiler")]
 pub use compile::{ModuleLoader, decode_source};
 pub use context::Context;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cheney_gc::{Collection, Report, Stats};
+use cheney_gc::{Collection, Report, Stage, Stats};
 
 /// The collector's totals over a VM's life. Sizes are in bytes.
 #[derive(Clone, Debug)]
@@ -14,9 +14,20 @@ impl GcStats {
         self.0.minor_collections
     }
 
-    /// How many collections have covered the whole heap.
+    /// How many collections have covered the whole heap. An incremental cycle counts as one.
     pub fn major_collections(&self) -> u64 {
         self.0.major_collections
+    }
+
+    /// How many steps the incremental collector has taken, other than the one of each cycle that
+    /// counts as a major collection.
+    pub fn steps(&self) -> u64 {
+        self.0.steps
+    }
+
+    /// How many of the major collections were [forced](CollectionReport::is_forced).
+    pub fn forced_collections(&self) -> u64 {
+        self.0.forced_collections
     }
 
     /// All that has been allocated.
@@ -66,9 +77,21 @@ impl GcStats {
 pub struct CollectionReport(pub(super) Report);
 
 impl CollectionReport {
-    /// Whether it covered the whole heap, and not only the nursery.
+    /// Whether it covered the whole heap, and not only the nursery. Of an incremental cycle's steps,
+    /// the one that flips counts as that.
     pub fn is_major(&self) -> bool {
-        self.0.kind == Collection::Major
+        self.0.kind == Collection::Major || self.0.stage == Some(Stage::Flip)
+    }
+
+    /// What it did for its cycle, if it was a step of the incremental collector.
+    pub fn stage(&self) -> Option<Stage> {
+        self.0.stage
+    }
+
+    /// Whether the incremental collector had to collect the whole heap at once, because the program
+    /// outran it or memory ran short.
+    pub fn is_forced(&self) -> bool {
+        self.0.is_forced
     }
 
     /// What all objects, alive or dead, took before it.

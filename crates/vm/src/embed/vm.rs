@@ -86,6 +86,13 @@ impl Vm {
         self.machine.collect(Collection::Major);
     }
 
+    /// Lets [`Collector::Incremental`](super::Collector::Incremental) work for about so long at
+    /// most, as at the end of a frame. That work is then spared the pauses to come. It returns early
+    /// if there is nothing to do, and tells whether there is more. Other collectors have none.
+    pub fn collect_while_idle(&mut self, time: std::time::Duration) -> bool {
+        self.machine.collect_while_idle(time)
+    }
+
     /// What the collector has done so far.
     pub fn gc_stats(&self) -> GcStats {
         GcStats(self.machine.gc_stats())

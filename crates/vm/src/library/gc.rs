@@ -24,7 +24,7 @@ fn collect(machine: &mut Machine, _: Arguments) -> Result<Slot> {
 fn stats(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     let stats = machine.gc_stats();
     let figures = [
-        ("collections", stats.minor_collections + stats.major_collections),
+        ("collections", stats.minor_collections + stats.major_collections + stats.steps),
         ("minorCollections", stats.minor_collections),
         ("majorCollections", stats.major_collections),
         ("allocated", stats.allocated),

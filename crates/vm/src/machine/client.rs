@@ -34,6 +34,18 @@ unsafe impl Client for HeapClient<'_> {
         self.jit.trace(descriptor, tracer);
     }
 
+    fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        self.roots.stack.replicate_some(tracer)
+    }
+
+    fn adopt_replicas(&mut self) {
+        self.roots.stack.adopt_replica();
+    }
+
+    fn forget_replicas(&mut self) {
+        self.roots.stack.forget_replica();
+    }
+
     fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
         let roots = &mut *self.roots;
         let released = roots.descriptors.sweep(marks, cells, &mut roots.globals, self.dead)
@@ -55,6 +67,7 @@ unsafe impl Client for HeapClient<'_> {
     fn prepare(&mut self, _: Collection) {
         self.roots.stack.clear_above_top();
         self.roots.clear_dead_slots();
+        self.roots.stack.trim_replica();
     }
 
     fn finish(&mut self) {

@@ -174,6 +174,7 @@ impl Machine {
         }
         self.fuel.next_slice = (2 * self.fuel.next_slice).min(LONGEST_SLICE);
         self.fit_slices_to_code();
+        self.heap.tick();
         // What the host does on its own account is counted, but is never refused.
         if !self.is_running() {
             return Ok(());

@@ -1,5 +1,7 @@
 //! The machine's dealings with its heap. Every point at which it may collect is in this file.
 
+use std::time::Duration;
+
 use cheney_gc::raw::{Cell, Fresh, Layout, RawHeap};
 use cheney_gc::{Collection, OutOfMemory, Report, Stats};
 
@@ -100,6 +102,13 @@ impl Machine {
             self.roots.stack.stop_returns_at(0);
             self.with_heap(|heap, client| heap.collect(Collection::Major, client));
         }
+    }
+
+    /// Lets an incremental heap work for about so long. Tells whether it has more to do.
+    pub fn collect_while_idle(&mut self, time: Duration) -> bool {
+        let mut idle = self.heap.allow_idle(time);
+        while self.with_heap(|heap, client| heap.take_idle_step(&mut idle, client)) {}
+        self.heap.has_idle_work()
     }
 
     /// Has a function told of each collection once it is over.

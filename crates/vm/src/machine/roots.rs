@@ -48,10 +48,13 @@ impl Roots {
         unsafe { Val::new(word, self) }
     }
 
-    /// Shows the roots. The barrier tells a minor collection of the cells that it needs.
+    /// Shows the roots. The barrier tells a minor collection of the cells that it needs, and a
+    /// step is shown the stack's replica instead of the stack.
     pub fn trace(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
-        self.stack.trace(kind, tracer);
-        if kind == Collection::Major {
+        if kind != Collection::Step {
+            self.stack.trace(kind, tracer);
+        }
+        if kind != Collection::Minor {
             self.globals.trace(tracer);
             self.builtins.trace(tracer);
             self.handles.trace(tracer);

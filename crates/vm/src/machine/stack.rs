@@ -23,6 +23,11 @@ use super::{Cause, Fault, Machine, Result, Val};
 const SLACK: usize = 192;
 /// How many frames the watermark keeps below the running one, so that it is seldom met.
 const WATERMARK_STEP: usize = 24;
+/// In an incremental heap, a recursion that has filled so many slots collects, even if it has
+/// allocated nothing. One pause would otherwise have to go through them all.
+const MOST_CHANGED_SLOTS: usize = 8192;
+/// How many slots are given replicas at a time. Each may lead to a large copy.
+const SLOTS_PER_TURN: usize = 8;
 /// What a return address is charged. Every other one could have a boundary.
 const CALL_COST: usize = size_of::<Ip>() + size_of::<Boundary>() / 2;
 
@@ -95,7 +100,7 @@ pub(super) struct Stack {
     /// every frame's base, so a call need not know the size of its callee.
     pub margin: usize,
     /// The watermark. The frames of this many return addresses, which end at `clean_slots`, have
-    /// not run since the last collection, so refer to nothing young.
+    /// not run since the last collection, so are unchanged and refer to nothing young.
     pub clean_calls: usize,
     clean_slots: Cell<usize>,
     /// The least that `clean_calls` may be, so that a return from there takes the slow path.
@@ -103,6 +108,10 @@ pub(super) struct Stack {
     /// A frame with fewer return addresses is waiting in machine code, so handlers must not go back
     /// to it. It is zero if there is none.
     pub floor: usize,
+    /// In a cycle, a copy of the lowest slots that names the objects' replicas. The flip swaps it
+    /// for `slots`, so that no pause has to go through a deep stack. Only an incremental heap's
+    /// stack has one.
+    replica: Option<Vec<Word>>,
     pub charged: usize,
     is_growing: bool,
 }
@@ -121,6 +130,7 @@ impl Default for Stack {
             clean_slots: Cell::new(0),
             return_stop: 0,
             floor: 0,
+            replica: None,
             charged: 0,
             is_growing: false,
         }
@@ -138,7 +148,7 @@ impl Stack {
     /// The word is current.
     #[inline(always)]
     pub unsafe fn write(&self, slot: Slot, word: Word) {
-        if slot.0 < self.clean_slots.get() && word.object().is_some() {
+        if slot.0 < self.clean_slots.get() {
             self.clean_slots.set(slot.0);
         }
         // SAFETY: no other reference to the slots is alive.
@@ -319,6 +329,49 @@ impl Stack {
         tracer.slots(&mut self.slots.get_mut()[first..top]);
     }
 
+    /// Makes it keep a replica in each cycle of an incremental heap.
+    pub fn allow_replica(&mut self) {
+        self.replica = Some(Vec::new());
+    }
+
+    /// The watermark moves only past whole frames, so a few huge ones are left as they are.
+    fn is_too_much_for_one_step(&self) -> bool {
+        self.replica.is_some()
+            && self.top.get() > self.clean_slots.get() + MOST_CHANGED_SLOTS
+            && self.calls.len() > self.clean_calls + 2 * WATERMARK_STEP
+    }
+
+    /// Before a collection: drops the replicas of the slots that may have changed.
+    pub fn trim_replica(&mut self) {
+        let unchanged = self.clean_slots.get().min(self.top.get());
+        self.replica.iter_mut().for_each(|replica| replica.truncate(unchanged));
+    }
+
+    /// See [`cheney_gc::raw::Client::replicate_roots`].
+    pub fn replicate_some(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        let (slots, replica) = (self.slots.get_mut(), self.replica.as_mut()?);
+        let (first, top) = (replica.len(), self.top.get().min(slots.len()));
+        let more = slots.get(first..top.min(first + SLOTS_PER_TURN)).filter(|it| !it.is_empty())?;
+        replica.reserve_exact(slots.capacity() - first);
+        replica.extend_from_slice(more);
+        tracer.slots(&mut replica[first..]);
+        Some(self.clean_slots.get().saturating_sub(first).min(more.len()))
+    }
+
+    pub fn adopt_replica(&mut self) {
+        let (slots, Some(replica)) = (self.slots.get_mut(), &mut self.replica) else { return };
+        let is_alike = |(a, b): (&Word, &Word)| a == b || a.object().and(b.object()).is_some();
+        debug_assert!(replica.iter().zip(&*slots).all(is_alike), "a slot changed unnoticed");
+        replica.reserve_exact(slots.capacity() - replica.len());
+        replica.resize(slots.len(), NIL);
+        std::mem::swap(slots, replica);
+        replica.clear();
+    }
+
+    pub fn forget_replica(&mut self) {
+        self.replica.iter_mut().for_each(Vec::clear);
+    }
+
     /// Clears the dead slots. It keeps few of them ready, so that this stays cheap once a deep
     /// recursion is over.
     pub fn clear_above_top(&mut self) {
@@ -330,11 +383,13 @@ impl Stack {
     /// Hands back what a deep recursion left unused, and gives the charged bytes released.
     pub fn shrink(&mut self) -> usize {
         let slots = self.slots.get_mut();
-        let needed = cost(2 * slots.len(), 2 * self.calls.len() + SLACK);
+        let copies = if self.replica.is_some() { 2 } else { 1 };
+        let needed = cost(copies * 2 * slots.len(), 2 * self.calls.len() + SLACK);
         if self.is_growing || self.charged <= 2 * needed {
             return 0;
         }
         slots.shrink_to(2 * slots.len());
+        self.replica.iter_mut().for_each(|replica| replica.shrink_to(2 * slots.len()));
         self.calls.shrink_to(2 * self.calls.len() + SLACK);
         self.boundaries.shrink_to(self.calls.len() + SLACK);
         std::mem::replace(&mut self.charged, needed) - needed
@@ -448,10 +503,16 @@ impl Machine {
         if calls > self.most_calls() {
             return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
         }
+        // The verifier goes through the whole stack at each collection, so this would only slow it.
+        if self.roots.stack.is_too_much_for_one_step() && !self.options.heap.verify {
+            self.collect(Collection::Minor);
+        }
         let stack = &mut self.roots.stack;
         let slot_capacity = grown(stack.slots.get_mut().capacity(), slots);
         let call_capacity = grown(stack.calls.capacity(), calls);
-        let unpaid = cost(slot_capacity, call_capacity).saturating_sub(stack.charged);
+        let copies = if stack.replica.is_some() { 2 } else { 1 };
+        let unpaid =
+            cost(slot_capacity.saturating_mul(copies), call_capacity).saturating_sub(stack.charged);
         if unpaid > 0 {
             stack.is_growing = true;
             let charged = self.charge(unpaid);

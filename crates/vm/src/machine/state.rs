@@ -100,11 +100,14 @@ impl Machine {
 
     pub(super) fn from_parts(
         mut heap: RawHeap,
-        roots: Roots,
+        mut roots: Roots,
         hasher: Hasher,
         options: Options,
         world: World,
     ) -> Machine {
+        if heap.is_incremental() {
+            roots.stack.allow_replica();
+        }
         if let Some(timer) = options.timer {
             heap.set_timer(timer);
         }

@@ -90,7 +90,7 @@ fn a_task_whose_future_was_dropped_gets_an_error_and_not_nil() {
 #[test]
 fn every_extreme_setting_works_or_is_refused() {
     const SIZES: [usize; 6] = [0, 1, 4096, 1 << 20, usize::MAX / 2, usize::MAX];
-    let collectors = [Collector::Generational, Collector::Semispace];
+    let collectors = [Collector::Generational, Collector::Semispace, Collector::Incremental];
     let mut builders = Vec::new();
     for collector in collectors.into_iter().chain(SIZES.map(Collector::Fixed)) {
         builders.extend(SIZES.map(|size| Vm::builder().collector(collector).max_memory(size)));
@@ -98,6 +98,8 @@ fn every_extreme_setting_works_or_is_refused() {
     builders.extend(SIZES.map(|size| Vm::builder().max_depth(size)));
     builders.extend(SIZES.map(|size| Vm::builder().fuel(size as u64).seed(size as u64)));
     builders.push(Vm::builder().gc_stress(u32::MAX));
+    let pauses = [std::time::Duration::ZERO, std::time::Duration::MAX];
+    builders.extend(pauses.map(|it| Vm::builder().collector(Collector::Incremental).max_pause(it)));
 
     let work = |vm: &mut Vm| -> Result<u8> {
         let function = vm.eval("fun (n) => [n].map(fun (n) => n + 1)[0]")?;

@@ -3,14 +3,17 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use cheney_vm::{Builder, Error, FromValue, Program, Step, Task, Value, Vm};
+use cheney_vm::{Builder, Collector, Error, FromValue, Program, Step, Task, Value, Vm};
 
 /// Makes `a` a small list that stands for 2⁶⁰ empty ones.
 pub const VAST: &str = "var a = []; for (var i in range(60)) a = [a, a];";
 
-/// A VM that moves everything at every allocation, and checks its heap each time.
+/// A VM that moves everything at every allocation, and checks its heap each time. With
+/// `CHENEY_INCREMENTAL` set, it takes a step of the incremental collector each time instead.
 pub fn stressed() -> Vm {
-    Vm::builder().gc_stress(1).gc_verify(true).build().unwrap()
+    let is_incremental = std::env::var_os("CHENEY_INCREMENTAL").is_some();
+    let collector = if is_incremental { Collector::Incremental } else { Collector::Generational };
+    Vm::builder().collector(collector).gc_stress(1).gc_verify(true).build().unwrap()
 }
 
 pub fn program(source: &str) -> Program {

@@ -26,7 +26,12 @@ impl HostObject for Tally {
 
 #[test]
 fn forks_are_independent_on_any_thread() {
-    for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(1 << 20)] {
+    for collector in [
+        Collector::Generational,
+        Collector::Semispace,
+        Collector::Fixed(1 << 20),
+        Collector::Incremental,
+    ] {
         let mut vm = Vm::builder().collector(collector).gc_verify(true).build().unwrap();
         vm.register("twice", |n: u32| 2 * n).unwrap();
         vm.set_global("tally", Tally(10)).unwrap();

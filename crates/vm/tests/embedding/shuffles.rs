@@ -96,7 +96,8 @@ fn fork(vm: &mut Vm, pool: &mut Pool) -> Vm {
 }
 
 fn shuffle(seed: u64) {
-    let collector = [Collector::Generational, Collector::Semispace][seed as usize % 2];
+    let collector =
+        [Collector::Generational, Collector::Semispace, Collector::Incremental][seed as usize % 3];
     let mut vm = Vm::builder().collector(collector).gc_stress(1).gc_verify(true).build().unwrap();
     vm.register("meddle", |context: &mut Context, _: Rest<()>| operate(context)).unwrap();
     vm.register("ask", |_: Rest<()>| Suspend::new(())).unwrap();

@@ -57,8 +57,12 @@ fn fuel_is_the_same_in_every_configuration() {
     for source in PROGRAMS {
         let expected = run(Vm::builder(), source);
         assert!(!expected.0.is_empty() && expected.1 > 0);
-        for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(1 << 20)]
-        {
+        for collector in [
+            Collector::Generational,
+            Collector::Semispace,
+            Collector::Fixed(1 << 20),
+            Collector::Incremental,
+        ] {
             for flags in 0..16 {
                 let builder = Vm::builder().collector(collector).gc_stress(flags & 1);
                 let builder = builder.match_dispatch(flags & 2 != 0).fusion(flags & 4 != 0);
@@ -112,7 +116,7 @@ fn running_out_of_fuel_at_any_step_is_clean() {
 fn failing_any_allocation_is_clean() {
     for source in PROGRAMS {
         let (expected, script) = (run(Vm::builder(), source).0, program(source));
-        for collector in [Collector::Generational, Collector::Semispace] {
+        for collector in [Collector::Generational, Collector::Semispace, Collector::Incremental] {
             for nth in 1.. {
                 let (mut vm, output) = start(Vm::builder().collector(collector).gc_verify(true));
                 vm.fail_allocation(Some(nth));

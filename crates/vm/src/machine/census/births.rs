@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cheney_gc::{Collection, Event};
+use cheney_gc::{Collection, Event, Report, Stage};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -21,6 +21,8 @@ pub(super) struct Births {
     old: Table,
     /// Those that the current collection has reached, by their new addresses.
     reached: Table,
+    /// The replicas that a cycle has made so far.
+    replicas: Table,
     nursery: Range<usize>,
 }
 
@@ -46,6 +48,7 @@ impl Births {
     pub fn observe(&mut self, event: Event) {
         let (from, to) = match event {
             Event::Copy { from, to, .. } => (from, to),
+            Event::Replay { object, replica, .. } => (object, replica),
             Event::KeepLarge { object, .. } => (object, object),
             _ => return,
         };
@@ -54,13 +57,18 @@ impl Births {
         }
     }
 
-    pub fn finish(&mut self, kind: Collection) {
+    pub fn finish(&mut self, report: &Report) {
         let reached = std::mem::take(&mut self.reached);
-        if kind == Collection::Major {
-            (self.old, self.young) = (reached, Table::default());
-        } else {
-            let large = self.young.drain().filter(|(address, _)| !self.nursery.contains(address));
-            self.old.extend(large.chain(reached));
+        if report.kind == Collection::Major {
+            (self.old, self.young, self.replicas) = (reached, Table::default(), Table::default());
+            return;
+        }
+        let large = self.young.drain().filter(|(address, _)| !self.nursery.contains(address));
+        self.old.extend(large);
+        // With an observer, a step finds the nursery empty, so all that it copies are replicas.
+        if report.stage.is_some() { &mut self.replicas } else { &mut self.old }.extend(reached);
+        if report.stage == Some(Stage::Flip) {
+            self.old = std::mem::take(&mut self.replicas);
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::machine::descriptors::Entry;
 use crate::machine::object::{Place, Shape, kind};
 use crate::machine::program::Function;
 use crate::machine::roots::Roots;
+use crate::machine::value::NIL;
 use crate::machine::{Val, View};
 
 /// How many characters of a string or a name are kept, as each object and frame has a copy.
@@ -124,7 +125,7 @@ impl<'m> Taker<'m> {
         if subject.layout.header() == kind::WEAK {
             // SAFETY: the header says that it is a weak reference, and the collector keeps its
             // target current for as long as the heap lists it.
-            let target = unsafe { self.roots.val(self.heap.weak_target(object)) };
+            let target = unsafe { self.roots.val(self.heap.weak_target(object, NIL)) };
             let (weak, target) = (self.census.objects.len(), self.value(target).object());
             self.census.weak.extend(target.map(|target| (weak, target)));
         }

@@ -124,7 +124,7 @@ impl Watcher for Probe {
     }
 
     fn after_collection(&mut self, report: &Report, roots: &Roots, heap: &RawHeap) {
-        self.state().births.finish(report.kind);
+        self.state().births.finish(report);
         self.tell(roots, heap, |listener, moment| listener.after(report, moment));
         self.set_reason(Reason::Allocation);
     }

@@ -99,7 +99,7 @@ impl Machine {
                 heap.config().collector,
                 Collector::Semispace | Collector::Fixed(_)
             ),
-            has_replicas: false,
+            has_replicas: self.heap.is_incremental(),
             forces_exits: jit.options.exit_interval > 0,
             shows_passes: jit.options.shows_passes,
         };

@@ -11,7 +11,7 @@ impl Machine {
     pub fn weak_target(&self, weak: Slot) -> Option<Val<'_>> {
         let object = self.get(weak).object_with(kind::WEAK)?;
         // SAFETY: the header says that it is one, and the heap gives a current word.
-        Some(unsafe { self.roots.val(self.heap.weak_target(object)) })
+        Some(unsafe { self.roots.val(self.heap.weak_target(object, NIL)) })
     }
 
     pub fn weak_ref(&mut self, target: Slot) -> Result<Slot> {

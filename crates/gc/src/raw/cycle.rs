@@ -1,0 +1,281 @@
+//! A *cycle*: a major collection that is done in steps, while the program runs between them.
+//!
+//! This is Nettles and O'Toole's replicating collection (1993).
+//!
+//! 1. **Copying.** Cheney's loop builds a replica of the live objects in to-space. The program
+//!    keeps using the originals, so its reads need no barrier. Its writes to originals that have
+//!    a replica are logged, and each step replays them.
+//! 2. **The flip.** When `scan` has met `free` and nothing is left to replay, the roots are made
+//!    to name the replicas, and the halves are swapped.
+//! 3. **Sweeping.** From-space still tells which objects lived. Weak references are updated from
+//!    it, the dead are reported, and then its pages are handed back.
+//!
+//! Until the flip from-space is the truth, so a cycle can be abandoned at any time.
+
+use super::buffer::Buffer;
+use super::cheney::Copier;
+use super::log::{Log, Span};
+use super::replica::{Budget, LARGEST_TO_SPACE, Originals, Replicas};
+use super::sizing::GENEROUS_ROOM;
+use super::step::Step;
+use super::{Cell, Client, RawHeap, os};
+use crate::{Event, Observer, Stage};
+
+/// What seeing to one weak reference or watched object costs, with a plain destructor.
+const ENTRY_COST: usize = 256;
+/// The bytes that can be handed back for the cost of copying one.
+const RELEASED_PER_COST: usize = 6;
+/// Long spans of one object are joined if they are this near each other in the list.
+const MERGE_DISTANCE: usize = 16;
+const SHORTEST_TO_MERGE: u32 = 128;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Phase {
+    #[default]
+    Idle,
+    Copying,
+    /// Going through the watchlist.
+    Sweeping,
+    /// Handing back memory.
+    Releasing,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Cycle {
+    pub(super) phase: Phase,
+    pub(super) replicas: Replicas,
+    /// Cheney's `scan`. His `free` is that of the spare half.
+    scan: usize,
+    /// What has been taken from the log, or is the rest of a large object, and is yet to be copied.
+    stale: Vec<Span>,
+    grey_cells: Vec<Cell>,
+    /// What the half held when the cycle began.
+    used_at_start: usize,
+    /// After the flip, a guess at the live data. What was promoted meanwhile is nearly all copied,
+    /// dead or not, so it is left out.
+    live: usize,
+    /// What the verifier found wrong at the flip.
+    pub(super) fault: Option<String>,
+}
+
+impl RawHeap {
+    /// Whether the heap collects in steps, which it can't once its halves are too large to number.
+    pub(super) fn takes_steps(&self) -> bool {
+        self.is_incremental() && self.sizing.half as u64 <= LARGEST_TO_SPACE
+    }
+
+    /// Does the next part of a cycle, starting one if need be. The nursery is empty. Gives what the
+    /// step did, and the bytes that it copied.
+    pub(super) fn step(&mut self, client: &mut dyn Client) -> (Stage, usize) {
+        let is_first = self.cycle.phase == Phase::Idle;
+        if is_first {
+            self.start_cycle(client);
+        }
+        if self.cycle.phase != Phase::Copying {
+            self.tidy(client);
+            return (Stage::Sweep, 0);
+        }
+        self.drain_log();
+        self.log.overflowed |= !self.takes_steps();
+        if self.log.overflowed {
+            return (Stage::Copy, 0);
+        }
+        let before = self.spare.used() + self.large.replica_bytes();
+        let is_complete = match self.observer.take() {
+            None => self.copy_some(client, &mut ()),
+            Some(mut observer) => {
+                let is_complete = self.copy_some(client, &mut *observer);
+                self.observer = Some(observer);
+                is_complete
+            }
+        };
+        let copied = self.spare.used() + self.large.replica_bytes() - before;
+        if is_complete {
+            self.flip_to_replicas(client);
+            return (Stage::Flip, copied);
+        }
+        (if is_first { Stage::Start } else { Stage::Copy }, copied)
+    }
+
+    fn start_cycle(&mut self, client: &mut dyn Client) {
+        let (usual, capacity) = self.log_size();
+        let spans = Buffer::new(usual, capacity);
+        self.log = Log { overflowed: spans.is_none(), spans: spans.unwrap_or_default() };
+        self.marks.clear();
+        client.forget_replicas();
+        let start = self.spare.start();
+        self.cycle = Cycle {
+            phase: Phase::Copying,
+            replicas: Replicas::new(start),
+            scan: start,
+            used_at_start: self.active.used(),
+            ..Cycle::default()
+        };
+        self.set_ratio();
+    }
+
+    /// Empties the log into the list of what is stale.
+    fn drain_log(&mut self) {
+        let (logged, stale) = (self.log.spans.entries(), &mut self.cycle.stale);
+        if stale.try_reserve(logged.len()).is_err() {
+            self.log.overflowed = true;
+            return;
+        }
+        let mut work = 0;
+        for &span in logged {
+            let near = stale.len().saturating_sub(MERGE_DISTANCE);
+            let merged =
+                (span.count >= SHORTEST_TO_MERGE).then(|| span.merge_into(&mut stale[near..]));
+            work += Span::work(merged.flatten().unwrap_or_else(|| {
+                stale.push(span);
+                span.words().len()
+            }));
+        }
+        self.pace.owe_for_writes(logged.len(), work);
+        self.log.spans.truncate(0);
+    }
+
+    /// Runs the loop for a while, and tells whether the replica is complete.
+    fn copy_some<O: Observer + ?Sized>(
+        &mut self,
+        client: &mut dyn Client,
+        observer: &mut O,
+    ) -> bool {
+        let (start, scan, free) = (self.spare.start(), self.cycle.scan, self.spare.free);
+        // No object is copied twice, so there is room for whatever this step copies.
+        assert!(self.active.used() <= self.spare.capacity());
+        os::permit(start, self.active.used());
+        observer.observe(Event::Step { start, scan, free });
+
+        let (cost, progress) = self.plan_step();
+        self.spare.prepare(progress);
+        let position = (scan - start + (free - start)) as isize;
+        let goal = position.saturating_add_unsigned(progress.saturating_mul(2));
+        let (replica_bytes, allowance) = (self.large.replica_bytes(), self.room_for_replicas());
+        let from = Originals {
+            to_space: self.spare.region(),
+            replicas: &mut self.cycle.replicas,
+            stale: &mut self.cycle.stale,
+            large: &mut self.large,
+            large_threshold: self.sizing.large_threshold,
+            allowance,
+            budget: Budget { cost: cost as isize, goal },
+            has_failed: false,
+        };
+        let mut step = Step {
+            copier: Copier { scan, free, from, observer },
+            marks: &mut self.marks,
+            cells: &mut self.cells,
+            grey_cells: &mut self.cycle.grey_cells,
+            has_asked: false,
+        };
+        // SAFETY: the nursery is empty, and the room in to-space has been checked.
+        let is_complete = unsafe { step.run(client) };
+        if is_complete {
+            // SAFETY: as above.
+            unsafe { step.forward_cells() };
+            step.copier.observer.observe(Event::FlipToReplicas);
+        }
+
+        let Copier { scan, free, from: Originals { budget, has_failed, .. }, .. } = step.copier;
+        let outside = if step.has_asked { 0 } else { goal - budget.goal };
+        (self.cycle.scan, self.spare.free) = (scan, free);
+        self.pace.pay(((scan - start + (free - start)) as isize - position + outside) as usize / 2);
+        self.log.overflowed |= has_failed;
+        if self.large.replica_bytes() > replica_bytes {
+            self.log.overflowed |= !(self.squeeze(0) && self.system_allows(0));
+        }
+        is_complete
+    }
+
+    /// Ends the copying. The cells name the replicas already.
+    fn flip_to_replicas(&mut self, client: &mut dyn Client) {
+        if self.config.verify {
+            self.cycle.fault = self.compare_replicas().err();
+        }
+        client.adopt_replicas();
+        let promoted = self.active.used() - self.cycle.used_at_start;
+        std::mem::swap(&mut self.active, &mut self.spare);
+        self.cycle.live = self.active.used() - promoted.min(self.active.used() / 2);
+        self.cycle.phase = Phase::Sweeping;
+        self.log = Log::default();
+
+        self.large.sweep();
+        self.large.hold_dead(true);
+        self.watchlist.start_sweep();
+        self.cells.empty_unshown();
+        self.sizing.charged -= client.sweep(&self.marks, &mut self.cells);
+        self.pace.start_afresh();
+    }
+
+    /// A step after the flip.
+    fn tidy(&mut self, client: &mut dyn Client) {
+        let (cost, progress) = self.plan_step();
+        let cost = cost.min(progress.saturating_mul(2));
+        self.pace.pay(cost / 2);
+        if self.cycle.phase == Phase::Sweeping {
+            let mut left = cost;
+            self.sweep_watchlist(client, || {
+                left.checked_sub(1).inspect(|_| left = left.saturating_sub(ENTRY_COST)).is_some()
+            });
+            if left < cost / 2 {
+                return;
+            }
+        }
+        if self.cycle.phase == Phase::Releasing
+            && self.release(cost.saturating_mul(RELEASED_PER_COST))
+        {
+            self.resize_halves(self.cycle.live, 0);
+            self.large.keep_dead(self.slack(0));
+            self.end_cycle();
+        }
+    }
+
+    /// Goes on through the watchlist for as long as `may_go_on` says, and then drops from-space
+    /// if it has got to the end.
+    fn sweep_watchlist(&mut self, client: &mut dyn Client, may_go_on: impl FnMut() -> bool) {
+        if self.sweep_watchlist_after_flip(client, may_go_on) {
+            let poison = self.poisons();
+            // SAFETY: the watchlist was the last to refer to from-space.
+            unsafe { self.spare.clear(poison) };
+            self.large.hold_dead(false);
+            self.cycle.phase = Phase::Releasing;
+        }
+    }
+
+    /// Hands back some of the pages that won't soon be needed, and tells whether that is done.
+    fn release(&mut self, bytes: usize) -> bool {
+        let bytes = bytes.max(os::LEAST_RELEASE);
+        let surplus = self.large.dead_footprint().saturating_sub(GENEROUS_ROOM.min(self.slack(0)));
+        self.large.hand_back(surplus.min(bytes));
+        let [active, spare] = self.pages_to_keep(self.half_for(self.cycle.live, 0));
+        surplus == 0
+            && !self.spare.release_some(spare, bytes)
+            && !self.active.release_some(active, bytes)
+    }
+
+    fn end_cycle(&mut self) {
+        self.cycle = Cycle::default();
+        self.log = Log::default();
+        self.pace.start_afresh();
+    }
+
+    /// Makes way for an ordinary major collection.
+    pub(super) fn abandon_cycle(&mut self, client: &mut dyn Client) {
+        match self.cycle.phase {
+            Phase::Idle => return,
+            Phase::Copying => {
+                self.disown_replicas();
+                self.large.forget_reached();
+                self.cells.forget_shown();
+                client.forget_replicas();
+                let poison = self.poisons();
+                // SAFETY: only other replicas refer to replicas.
+                unsafe { self.spare.clear(poison) };
+            }
+            Phase::Sweeping => self.sweep_watchlist(client, || true),
+            Phase::Releasing => {}
+        }
+        self.end_cycle();
+    }
+}

@@ -1,0 +1,79 @@
+//! What Cheney's loop needs to know of from-space.
+
+use super::large::LargeSpace;
+use super::space::Region;
+use super::{Object, Word};
+
+/// The objects that are being collected. [`Condemned`] is the textbook's kind. `replica.rs` has
+/// the other, whose objects stay in use while they are copied.
+///
+/// Each object that a method is given is one that [`FromSpace::holds`].
+pub(super) trait FromSpace {
+    /// Whether a word is a reference to one of them.
+    fn holds(&self, word: Word) -> bool;
+
+    /// An object's copy, if it has one.
+    unsafe fn broken_heart(&mut self, object: Object) -> Option<Object>;
+
+    unsafe fn leave_broken_heart(&mut self, object: Object, copy: Object, bytes: usize);
+
+    /// Whether an object is not to be copied to to-space.
+    unsafe fn is_large(&self, object: Object) -> bool;
+
+    /// Keeps a large object alive, and gives what references to it should name.
+    unsafe fn keep_large(&mut self, object: Object) -> Object;
+
+    /// Whether the loop has done enough for now.
+    #[inline(always)]
+    fn must_stop(&self, _scan: usize, _free: usize) -> bool {
+        false
+    }
+
+    /// Whether it must stop even in the middle of an object, which is then scanned again.
+    #[inline(always)]
+    fn is_spent(&self) -> bool {
+        false
+    }
+
+    /// Learns that the loop has stepped over an object.
+    #[inline(always)]
+    fn scanned(&mut self, _bytes: usize) {}
+}
+
+/// The nursery, or everything, while the program is stopped.
+pub(super) struct Condemned<'a> {
+    pub(super) region: Region,
+    pub(super) large: &'a mut LargeSpace,
+}
+
+impl FromSpace for Condemned<'_> {
+    #[inline(always)]
+    fn holds(&self, word: Word) -> bool {
+        self.region.is_target_of(word)
+    }
+
+    #[inline(always)]
+    unsafe fn broken_heart(&mut self, object: Object) -> Option<Object> {
+        // SAFETY: from-space stays mapped until the collection is over.
+        unsafe { object.broken_heart() }
+    }
+
+    #[inline(always)]
+    unsafe fn leave_broken_heart(&mut self, object: Object, copy: Object, _: usize) {
+        // SAFETY: nothing but the collector reads the original again.
+        unsafe { object.leave_broken_heart(copy) }
+    }
+
+    #[inline(always)]
+    unsafe fn is_large(&self, object: Object) -> bool {
+        // SAFETY: the loop asks only of an object that has no broken heart.
+        unsafe { object.is_large() }
+    }
+
+    #[inline(always)]
+    unsafe fn keep_large(&mut self, object: Object) -> Object {
+        // SAFETY: the loop asks only of a large object.
+        unsafe { self.large.reach(object) };
+        object
+    }
+}

@@ -1,0 +1,251 @@
+//! When an incremental heap takes a step, and how long the step is.
+//!
+//! All is counted in bytes, not by the clock, so that runs repeat. What the program allocates,
+//! promotes and writes adds to a *debt* of copying, which each step pays as far as its budget goes.
+//! The nursery is shortened until the steps come often enough to keep up.
+
+use std::time::Duration;
+
+use super::cycle::Phase;
+use super::{Client, RawHeap, WORD};
+use crate::{Collection, Config};
+
+/// What a step copies for each millisecond that it may take, if it meets few references. That
+/// leaves time for the minor collection before it, and for the system to supply fresh pages.
+const BYTES_PER_MILLISECOND: u128 = 256 << 10;
+const LEAST_STEP: usize = 4 << 10;
+const GREATEST_STEP: usize = 1 << 26;
+/// The bytes to copy for each that is promoted. What is promoted during a cycle is copied too, so
+/// at 4 the old space grows by a third. Near the limit it must be higher.
+const LEAST_RATIO: usize = 4;
+const GREATEST_RATIO: usize = 32;
+/// The bytes that are allocated for each that must be copied, so that a cycle ends even if nothing
+/// is promoted.
+const ALLOCATED_PER_COPIED: usize = 4;
+/// Likewise, the bytes to copy for each logged write, beyond replaying it.
+const COPIED_PER_WRITE: usize = 16;
+/// Steps get longer than their budget only once the debt is this share of the heap.
+const TOLERATED_SHARE: usize = 8;
+
+#[derive(Debug)]
+pub(super) struct Pace {
+    /// What a step copies at most.
+    step: usize,
+    ratio: usize,
+    /// It is negative if idle time has paid in advance.
+    debt: isize,
+    /// What is owed for the largest recent request outside the halves. It makes no step longer and
+    /// no nursery shorter, so that one huge list does not bring on a burst of work.
+    deferred: usize,
+    /// What has been taken outside the halves since the last collection.
+    taken_outside: usize,
+    /// How much of the nursery is used before it is collected.
+    pub(super) nursery: usize,
+    /// What the old space may hold before a cycle starts.
+    pub(super) trigger: usize,
+    /// The size of the next step, if the client asked for that step.
+    asked: Option<usize>,
+    /// Time has passed with work owing.
+    pub(super) is_step_due: bool,
+}
+
+/// What is left of the time that a host has given to the collector.
+#[derive(Debug)]
+pub struct IdleTime {
+    left: Duration,
+    counted_to: Duration,
+}
+
+fn step_for(pause: Duration) -> usize {
+    let bytes = pause.as_nanos() * BYTES_PER_MILLISECOND / 1_000_000;
+    bytes.clamp(LEAST_STEP as u128, GREATEST_STEP as u128) as usize
+}
+
+impl Pace {
+    pub(super) fn new(config: &Config) -> Pace {
+        let step = step_for(config.max_pause);
+        Pace {
+            step,
+            ratio: LEAST_RATIO,
+            debt: 0,
+            deferred: 0,
+            taken_outside: 0,
+            nursery: step / WORD * WORD,
+            trigger: 0,
+            asked: None,
+            is_step_due: false,
+        }
+    }
+
+    /// How many remembered slots or logged writes one pause has time for.
+    pub(super) fn most_writes(&self) -> usize {
+        self.step / 128
+    }
+
+    pub(super) fn start_afresh(&mut self) {
+        (self.debt, self.deferred) = (0, 0);
+    }
+
+    fn owe(&mut self, bytes: usize) {
+        self.debt = self.debt.saturating_add_unsigned(bytes);
+    }
+
+    pub(super) fn owe_for_writes(&mut self, writes: usize, replaying: usize) {
+        self.owe(replaying.saturating_add(writes * COPIED_PER_WRITE));
+    }
+
+    pub(super) fn pay(&mut self, bytes: usize) {
+        let early = bytes.saturating_sub(self.debt.max(0) as usize).min(self.deferred);
+        self.deferred -= early;
+        self.debt = self.debt.saturating_sub_unsigned(bytes - early);
+    }
+
+    fn owed(&self) -> isize {
+        self.debt.saturating_add_unsigned(self.deferred)
+    }
+}
+
+impl RawHeap {
+    /// Whether a cycle has been started and is not yet over.
+    pub fn is_in_cycle(&self) -> bool {
+        self.cycle.phase != Phase::Idle
+    }
+
+    /// The kind of collection to make when a minor one or a step is asked for.
+    pub(super) fn minor_or_step(&mut self, asked: Collection) -> Collection {
+        if !self.is_in_cycle() && !self.takes_steps() {
+            return Collection::Minor;
+        }
+        let is_due = if asked == Collection::Step {
+            self.pace.asked.get_or_insert(self.pace.step);
+            true
+        } else if self.is_in_cycle() {
+            self.pace.owed() >= 0 || self.log.spans.is_nearly_full()
+        } else {
+            self.cycle_is_due()
+        };
+        if is_due || self.takes_tiny_steps() { Collection::Step } else { Collection::Minor }
+    }
+
+    /// Under stress, and for someone to watch, cycles follow each other without a break.
+    fn takes_tiny_steps(&self) -> bool {
+        self.config.stress > 0 || self.is_still_small()
+    }
+
+    fn cycle_is_due(&self) -> bool {
+        let room = self.room_to_grow();
+        // Near the limit, start while there is still room to finish, but not if nothing has changed.
+        let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.full_stride
+            && room < self.sizing.room_at_major / 4 * 3;
+        self.movable() >= self.pace.trigger
+            || self.outside() > self.sizing.outside_trigger
+            || self.has_turned_over()
+            || is_tight
+    }
+
+    /// What the old space can gain before the limit stops it.
+    pub(super) fn room_to_grow(&self) -> usize {
+        self.greatest_half(0).unwrap_or(0).saturating_sub(self.movable())
+    }
+
+    /// At the start of a cycle: chooses a pace that ends it before the room does.
+    pub(super) fn set_ratio(&mut self) {
+        let needed = self.in_use().div_ceil((self.room_to_grow() / 5 * 4).max(1)).saturating_add(1);
+        self.pace.ratio = needed.clamp(LEAST_RATIO, GREATEST_RATIO);
+    }
+
+    /// The cost that the next step may have, and the bytes that it should copy.
+    pub(super) fn plan_step(&mut self) -> (usize, usize) {
+        let (held, tiny) = (self.in_use(), self.takes_tiny_steps());
+        let pace = &mut self.pace;
+        let (debt, asked) = (pace.debt.max(0) as usize, pace.asked.take());
+        let bytes = if self.config.stress > 0 {
+            (held / 16).max(debt).max(64)
+        } else if tiny {
+            (held / 4).max(debt.saturating_sub(held)).max(64)
+        } else {
+            let overdue = debt.saturating_sub(held / TOLERATED_SHARE + 8 * pace.step);
+            asked.unwrap_or(pace.step.max(overdue))
+        };
+        let wanted = if tiny || asked.is_some() { bytes } else { pace.owed().max(0) as usize };
+        (bytes.saturating_mul(2).min(isize::MAX as usize), wanted.max(LEAST_STEP).min(bytes))
+    }
+
+    /// After the nursery has been emptied: adds to the debt, and fits the nursery to how much of
+    /// it survives.
+    pub(super) fn pace_after_minor(&mut self, allocated: usize, promoted: usize) {
+        let is_in_cycle = self.is_in_cycle();
+        let pace = &mut self.pace;
+        let is_behind = pace.debt > pace.step as isize / 4;
+        let work = match is_in_cycle {
+            true => promoted * pace.ratio + allocated / ALLOCATED_PER_COPIED,
+            false => promoted * 2,
+        };
+        if is_in_cycle {
+            pace.owe(work);
+        }
+        (pace.taken_outside, pace.is_step_due) = (0, false);
+
+        // A collection that came early says little about the next.
+        if allocated >= pace.nursery / 4 {
+            let suited = (allocated as u64 * pace.step as u64 / (work + work / 4 + 1) as u64)
+                .min(2 * pace.step as u64) as usize;
+            let most = if is_behind { pace.nursery / 4 * 3 } else { pace.nursery / 4 * 5 };
+            pace.nursery = suited.min(most).max(pace.step / GREATEST_RATIO).max(1 << 10);
+            pace.nursery = pace.nursery.next_multiple_of(WORD);
+        }
+    }
+
+    /// Before `bytes` are taken outside the halves: starts a cycle or takes a step, if one is due.
+    pub(super) fn pace_outside(&mut self, bytes: usize, client: &mut dyn Client) {
+        if !self.is_in_cycle() {
+            if self.outside().saturating_add(bytes) > self.sizing.outside_trigger {
+                self.collect(Collection::Step, client);
+            }
+            if !self.is_in_cycle() {
+                return;
+            }
+        }
+        let pace = &mut self.pace;
+        pace.owe(bytes.min(pace.deferred));
+        pace.deferred = bytes.max(pace.deferred).min(self.config.max_memory);
+        pace.taken_outside = pace.taken_outside.saturating_add(bytes);
+        if pace.taken_outside >= pace.step / 2 {
+            self.collect(Collection::Minor, client);
+        }
+    }
+
+    /// Tells the heap that the program has run for a while. If a whole step is owing, it then wants
+    /// a collection, so that a cycle goes on even if nothing is allocated.
+    pub fn tick(&mut self) {
+        self.pace.is_step_due = self.pace.owed() >= self.pace.step as isize;
+    }
+
+    /// Starts to count idle time.
+    pub fn allow_idle(&self, time: Duration) -> IdleTime {
+        IdleTime { left: time, counted_to: (self.timer)() }
+    }
+
+    /// Takes a step, if there is idle time for it and a cycle is under way or will soon be due.
+    /// That work is then spared the pauses to come. Tells whether it did.
+    pub fn take_idle_step(&mut self, idle: &mut IdleTime, client: &mut dyn Client) -> bool {
+        let now = (self.timer)();
+        idle.left = idle.left.saturating_sub(now.saturating_sub(idle.counted_to));
+        if !self.has_idle_work() || step_for(idle.left) == LEAST_STEP {
+            return false;
+        }
+        // Some time is counted at once, so that a timer which stands still can't make this endless.
+        let planned = idle.left.min(self.config.max_pause);
+        let least = (planned / 16).max(Duration::from_micros(1));
+        *idle = IdleTime { left: idle.left - least, counted_to: now + least };
+        self.pace.asked = Some(step_for(planned));
+        self.collect(Collection::Step, client);
+        self.pace.asked = None;
+        true
+    }
+
+    pub fn has_idle_work(&self) -> bool {
+        let is_near = self.movable() >= self.pace.trigger / 8 * 7;
+        self.is_in_cycle() || self.takes_steps() && (is_near || self.cycle_is_due())
+    }
+}

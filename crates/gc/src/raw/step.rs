@@ -1,0 +1,215 @@
+//! One step of a cycle's copying: Cheney's loop, until the budget is spent.
+
+use super::cheney::{Copier, PREFETCH_DISTANCE};
+use super::from_space::FromSpace;
+use super::log::Span;
+use super::replica::{Originals, REFERENCE_COST};
+use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, WORD, Word, os};
+use crate::{Collection, Event, Observer};
+
+/// What asking the client about a descriptor costs.
+const DESCRIPTOR_COST: usize = 128;
+/// What finding an original and its replica costs, to copy a span between them.
+const SPAN_COST: usize = 3 * REFERENCE_COST;
+/// How many spans ahead to start loading.
+const SPANS_AHEAD: usize = 8;
+
+/// A [`Copier`] that makes replicas, and the tables that lead it to more objects.
+///
+/// Its methods are unsafe for the copier's reason. The nursery must also be empty.
+pub(super) struct Step<'a, O: ?Sized> {
+    pub(super) copier: Copier<'a, Originals<'a>, O>,
+    pub(super) marks: &'a mut Marks,
+    pub(super) cells: &'a mut Cells,
+    /// Cells that the client has shown, whose objects may have no replicas yet.
+    pub(super) grey_cells: &'a mut Vec<Cell>,
+    /// Whether this step has asked the client for all its cells and descriptors.
+    pub(super) has_asked: bool,
+}
+
+impl<O: Observer + ?Sized> Step<'_, O> {
+    /// Works until the budget is spent, or else until every root and all that it leads to has a
+    /// replica that is up to date. Tells whether it got that far.
+    pub(super) unsafe fn run(&mut self, client: &mut dyn Client) -> bool {
+        // SAFETY: see `Step`.
+        unsafe {
+            while !self.must_stop() {
+                if let Some(span) = self.copier.from.stale.pop() {
+                    self.replay(span);
+                } else if self.copier.scan < self.copier.free {
+                    self.scan();
+                } else if !self.follow_an_outside_edge(client) && !self.follow_roots(client) {
+                    return !self.copier.from.has_failed;
+                }
+            }
+        }
+        false
+    }
+
+    fn must_stop(&self) -> bool {
+        self.copier.from.must_stop(self.copier.scan, self.copier.free)
+    }
+
+    unsafe fn scan(&mut self) {
+        // SAFETY: see `Step`. There is a whole copy at `scan`.
+        unsafe {
+            self.marks.mark(Object::at(self.copier.scan).header().descriptor());
+            let marks = &*self.marks;
+            self.copier.scan::<true>(|object| marks.is_marked(object.header().descriptor()));
+        }
+    }
+
+    /// Copies a span from an original to its replica, or as much of it as the budget allows.
+    unsafe fn replay(&mut self, span: Span) {
+        let (object, words) = (span.object, span.words());
+        let from = &mut self.copier.from;
+        if let Some(ahead) = from.stale.len().checked_sub(SPANS_AHEAD) {
+            let Span { object, first, .. } = from.stale[ahead];
+            os::prefetch(object.address());
+            os::prefetch(object.place(first as usize).addr());
+        }
+        from.budget.spend(SPAN_COST);
+        // SAFETY: see `Step`. A span is of an original that has a replica, and lies within both.
+        let reached = unsafe {
+            let replica = from.replicas.of(object).expect("only these are logged");
+            self.copier.observer.observe(Event::Replay {
+                object: object.address(),
+                replica: replica.address(),
+                first_word: words.start,
+                words: words.len(),
+            });
+            self.copy_words(object, replica, words.clone())
+        };
+        let from = &mut self.copier.from;
+        from.budget.goal -= 2 * Span::work(reached.min(words.end) - words.start) as isize;
+        if reached < words.end {
+            let rest = Span { first: reached as u32, count: (words.end - reached) as u32, object };
+            from.has_failed |= from.stale.try_reserve(1).map(|()| from.stale.push(rest)).is_err();
+        }
+    }
+
+    /// Copies at least one of some words, and gives the index of the first that it left.
+    unsafe fn copy_words(
+        &mut self,
+        object: Object,
+        replica: Object,
+        words: std::ops::Range<usize>,
+    ) -> usize {
+        // SAFETY: see `replay`. An original's slots are current, and so are old or large.
+        unsafe {
+            let layout = object.layout();
+            if words.start == 0 {
+                replica.set_header(layout.header());
+                self.marks.mark(layout.header().descriptor());
+            }
+            let mut index = words.start.max(layout.first_slot().0);
+            let slots_end = words.end.min(layout.first_raw().0);
+            while index < slots_end {
+                if index + PREFETCH_DISTANCE < slots_end
+                    && let Some(ahead) = (*object.place(index + PREFETCH_DISTANCE)).object()
+                {
+                    os::prefetch(ahead.address());
+                }
+                *replica.place(index) = *object.place(index);
+                self.copier.forward(replica.place(index));
+                index += 1;
+                self.copier.from.budget.spend(WORD + 2);
+                if self.copier.from.is_spent() {
+                    return index;
+                }
+            }
+            let budget = &mut self.copier.from.budget;
+            let count = words.end.saturating_sub(index).min(budget.cost.max(0) as usize / WORD + 1);
+            replica.place(index).copy_from_nonoverlapping(object.place(index), count);
+            budget.spend(count * WORD);
+            index + count
+        }
+    }
+
+    /// Follows one descriptor, large object or cell that has been met. Tells whether there was one.
+    unsafe fn follow_an_outside_edge(&mut self, client: &mut dyn Client) -> bool {
+        if let Some(descriptor) = self.marks.take_unasked() {
+            self.copier.from.budget.spend(DESCRIPTOR_COST);
+            client.trace_descriptor(descriptor, self);
+        } else if let Some(object) = self.copier.from.large.take_grey() {
+            // SAFETY: it is current, or a replica that has its header.
+            self.marks.mark(unsafe { object.header() }.descriptor());
+            self.copier.from.budget.spend(REFERENCE_COST);
+        } else if let Some(cell) = self.grey_cells.pop() {
+            // SAFETY: every cell holds a current word. The cell itself changes only at the flip.
+            unsafe { self.copier.forward(&mut self.cells.get(cell)) };
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// When nothing else is left, looks for more from the roots. Tells whether there may be more.
+    ///
+    /// No barrier watches the roots, so the cycle can end only in a step that has seen them all.
+    unsafe fn follow_roots(&mut self, client: &mut dyn Client) -> bool {
+        if let Some(slots) = client.replicate_roots(self) {
+            let budget = &mut self.copier.from.budget;
+            budget.spend(slots * REFERENCE_COST);
+            budget.goal -= (2 * slots * WORD) as isize;
+            return true;
+        }
+        if std::mem::replace(&mut self.has_asked, true) {
+            return false;
+        }
+        // The end may be near, so it is worth the whole budget.
+        self.copier.from.budget.goal = isize::MAX;
+        for index in 0..self.cells.words.len() {
+            if self.cells.is_shown(index) && !self.must_stop() {
+                self.slots(&mut [self.cells.words[index]]);
+            }
+        }
+        for descriptor in (0..self.marks.declared()).map(Descriptor) {
+            if self.marks.is_marked(descriptor) {
+                client.trace_descriptor(descriptor, self);
+            }
+        }
+        client.trace_roots(Collection::Step, self);
+        true
+    }
+
+    /// Once [`Step::run`] has got to the end: makes the cells that were shown name the replicas.
+    pub(super) unsafe fn forward_cells(&mut self) {
+        for index in 0..self.cells.words.len() {
+            if self.cells.is_shown(index) {
+                // SAFETY: see `Step`. What it holds has a replica, so nothing is copied.
+                unsafe { self.copier.forward(self.cells.slot(Cell(index as u32))) }
+            }
+        }
+    }
+}
+
+impl<O: Observer + ?Sized> Tracer for Step<'_, O> {
+    /// Only what this copies is paid for. Roots are seen again and again, and a step that spent
+    /// its budget on that would get nowhere.
+    fn slots(&mut self, slots: &mut [Word]) {
+        for slot in slots {
+            let from = &self.copier.from;
+            // SAFETY: a `Client` shows only current words, in a step as copies of its roots.
+            unsafe {
+                let is_known =
+                    from.holds(*slot) && slot.object().is_some_and(|object| object.has_replica());
+                self.copier.forward(slot);
+                if is_known {
+                    self.copier.from.budget.cost += REFERENCE_COST as isize;
+                }
+            }
+        }
+    }
+
+    fn cell(&mut self, cell: Cell) {
+        if self.cells.show(cell) {
+            let grey = &mut *self.grey_cells;
+            self.copier.from.has_failed |= grey.try_reserve(1).map(|()| grey.push(cell)).is_err();
+        }
+    }
+
+    fn descriptor(&mut self, descriptor: Descriptor) {
+        self.marks.mark(descriptor);
+    }
+}
