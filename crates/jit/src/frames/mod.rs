@@ -56,3 +56,41 @@ pub fn plan(graph: &Graph, flow: &Flow) -> Result<Plans, String> {
     let unread = liveness::add_reloads(graph, flow, &mut of)?;
     Ok(Plans { of, unread })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+    use crate::ir::{Area, Kept, Op, Type};
+
+    const SLOW: Op = Op::Slow { kept: Kept { below: 2, target: None }, lookup: 0 };
+
+    #[test]
+    fn a_slot_is_written_once_and_its_reference_is_read_again_after_each_call() {
+        let (mut unit, first, _) = Fixture::new();
+        let list = unit.list(first);
+        let item = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        unit.snapshot(&[first, item], 0);
+        let calls = [(); 2].map(|()| unit.add(SLOW, Type::None, &[]));
+        unit.finish(list);
+        let plans = plan(&unit.graph, &unit.graph.flow()).unwrap();
+        assert_eq!(calls.map(|call| plans.of[&call].writes.clone()), [vec![(1, item)], vec![]]);
+        assert_eq!(
+            calls.map(|call| plans.of[&call].reloads.clone()),
+            [vec![], vec![(list, Home::Slot(0))]]
+        );
+    }
+
+    #[test]
+    fn a_reference_with_no_home_is_refused() {
+        let (mut unit, first, _) = Fixture::new();
+        let list = unit.list(first);
+        let item = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        unit.add(SLOW, Type::None, &[]);
+        unit.finish(item);
+        assert_eq!(
+            plan(&unit.graph, &unit.graph.flow()).err().unwrap(),
+            "v3 has no home during v4"
+        );
+    }
+}

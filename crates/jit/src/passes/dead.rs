@@ -20,3 +20,30 @@ pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
     }
     graph.retain(|value| is_needed[value.0 as usize]);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+    use crate::ir::{Area, Op, Type};
+
+    #[test]
+    fn a_check_stays_and_so_does_what_only_its_exit_needs() {
+        let (mut unit, first, second) = Fixture::new();
+        let list = unit.list(first);
+        let [kept, _] =
+            [1, 2].map(|word| unit.add(Op::Load(word, Area::Fixed), Type::Word, &[list]));
+        unit.snapshot(&[kept], 0);
+        unit.list(second);
+        unit.finish(first);
+        unit.expect(
+            run,
+            &[
+                "v2: Object = Check[305] v0 @s0",
+                "v3: Word = Load(1, Fixed) v2",
+                "v5: Object = Check[305] v1 @s1",
+                "return v0",
+            ],
+        );
+    }
+}

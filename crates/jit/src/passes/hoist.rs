@@ -45,3 +45,58 @@ fn may_move(graph: &Graph, value: Value) -> bool {
     let ends_a_loop = matches!(instruction.op, Op::Guard(_, Reason::LoopEnded));
     !instruction.op.is_pinned() && instruction.hoisting != Hoisting::Refused && !ends_a_loop
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+    use crate::ir::{Area, Type};
+
+    #[test]
+    fn what_is_the_same_on_every_pass_moves_and_exits_to_the_start() {
+        let (mut unit, first, second) = Fixture::new();
+        unit.repeat(second, |unit, phi| {
+            unit.snapshot(&[first, phi], 0);
+            let list = unit.list(first);
+            unit.add(Op::Load(2, Area::Lengths), Type::Word, &[list]);
+            unit.add(Op::Store(1, Area::Boxes), Type::None, &[list, phi]);
+            unit.add(Op::Load(1, Area::Boxes), Type::Word, &[list])
+        });
+        unit.expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "v4: Object = Check[305] v0 @s0",
+                "v5: Word = Load(2, Lengths) v4",
+                "jump b1(v1)",
+                "b1(v3: Word):",
+                "Store(1, Boxes) v4, v3",
+                "v7: Word = Load(1, Boxes) v4",
+                "jump b1(v7)",
+            ],
+        );
+    }
+
+    #[test]
+    fn what_rests_on_a_branch_or_has_failed_stays() {
+        let (mut unit, first, second) = Fixture::new();
+        unit.repeat(second, |unit, _| {
+            let refused = unit.list(second);
+            unit.graph[refused].hoisting = Hoisting::Refused;
+            let object = unit.add(Op::AssumeObject, Type::Object, &[first]);
+            unit.add(Op::Load(1, Area::Fixed), Type::Word, &[object])
+        });
+        unit.expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "jump b1(v1)",
+                "b1(v3: Word):",
+                "v4: Object = Check[305] v1 @s0",
+                "v5: Object = AssumeObject v0",
+                "v6: Word = Load(1, Fixed) v5",
+                "jump b1(v6)",
+            ],
+        );
+    }
+}

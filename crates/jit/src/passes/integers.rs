@@ -194,3 +194,66 @@ fn as_double(graph: &mut Graph, value: Value, user: Value, block: BlockId) -> Va
     graph[block].body.push(double);
     double
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+
+    #[test]
+    fn a_counter_is_free() {
+        let (mut unit, ..) = Fixture::new();
+        let [zero, one] = [0.0, 1.0].map(|number| unit.float(number));
+        unit.repeat(zero, |unit, phi| {
+            let count = unit.number(phi);
+            unit.sum(Type::Float, count, one)
+        });
+        unit.expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "jump b1(0)",
+                "b1(v5: Int):",
+                "v7: Int 0..=2147483647 = Arithmetic(Add) v5, 1 @s0",
+                "jump b1(v7)",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_sum_of_what_is_in_memory_stays_a_double() {
+        let (mut unit, first, second) = Fixture::new();
+        let (left, right) = (unit.number(first), unit.number(second));
+        let sum = unit.sum(Type::Float, left, right);
+        unit.finish(sum);
+        unit.expect(
+            run,
+            &[
+                "v2: Float = Number v0 @s0",
+                "v3: Float = Number v1 @s0",
+                "v4: Float = Arithmetic(Add) v2, v3",
+                "return v4",
+            ],
+        );
+    }
+
+    #[test]
+    fn an_index_wants_integers_all_the_way_back() {
+        let (mut unit, first, _) = Fixture::new();
+        let (number, one, half) = (unit.number(first), unit.float(1.0), unit.float(0.5));
+        let sum = unit.sum(Type::Float, number, one);
+        unit.whole(Op::Integer, Type::Int, &[sum]);
+        let product = unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Float, &[sum, half]);
+        unit.finish(product);
+        unit.expect(
+            run,
+            &[
+                "v2: Int 0..=2147483647 = Integer v0 @s0",
+                "v5: Int 0..=2147483647 = Arithmetic(Add) v2, 1 @s0",
+                "v9: Float = ToFloat v5",
+                "v7: Float = Arithmetic(Multiply) v9, 0.5",
+                "return v7",
+            ],
+        );
+    }
+}

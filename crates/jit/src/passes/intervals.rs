@@ -75,3 +75,32 @@ fn of_result(graph: &Graph, value: Value, expected: Interval, feeds_a_phi: bool)
         _ => expected,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+
+    #[test]
+    fn only_what_goes_round_a_loop_or_may_pass_two_to_the_53_is_guarded() {
+        let (mut unit, ..) = Fixture::new();
+        let [zero, one] = [0, 1].map(|number| unit.int(number));
+        unit.repeat(zero, |unit, count| {
+            let double = unit.sum(Type::Int, count, count);
+            unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Int, &[double, double]);
+            unit.sum(Type::Int, count, one)
+        });
+        unit.expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "jump b1(0)",
+                "b1(v5: Int 0..=2147483647):",
+                "v6: Int 0..=4294967294 = Arithmetic(Add) v5, v5",
+                "v7: Int 0..=9007199254740992 = Arithmetic(Multiply) v6, v6 @s0",
+                "v8: Int 1..=2147483647 = Arithmetic(Add) v5, 1 @s0",
+                "jump b1(v8)",
+            ],
+        );
+    }
+}

@@ -14,7 +14,7 @@ use crate::ir::{Area, BlockId, Graph};
 use crate::{Flow, Options};
 
 /// No pass changes which blocks lead to which, so they all share one flow.
-type Pass = fn(&mut Graph, &Flow, Options);
+pub type Pass = fn(&mut Graph, &Flow, Options);
 
 /// In the order in which they run. Loads are forwarded and hoisted before integers are chosen, since
 /// that choice follows values from where they are made to where they are used.

@@ -59,3 +59,38 @@ fn meets_a_barrier(graph: &Graph, value: Value, options: Options) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+    use crate::ir::{Area, Type};
+
+    #[test]
+    fn each_poll_makes_sure_of_a_whole_pass() {
+        let (mut unit, first, second) = Fixture::new();
+        unit.add(Op::Poll { is_entry: true }, Type::None, &[]);
+        let list = unit.list(first);
+        unit.repeat(second, |unit, phi| {
+            let made = unit.add(Op::New(0x703), Type::Object, &[phi]);
+            unit.add(Op::Store(1, Area::Boxes), Type::None, &[list, made]);
+            unit.snapshot(&[first, made], 3);
+            unit.add(Op::Poll { is_entry: false }, Type::None, &[]);
+            made
+        });
+        unit.expect(
+            run,
+            &[
+                "Poll [3 fuel, 24 bytes, writes] @s0",
+                "v3: Object = Check[305] v0 @s0",
+                "BeforeLoop @s0",
+                "jump b1(v1)",
+                "b1(v5: Word):",
+                "v6: Object = New(1795) v5",
+                "Store(1, Boxes) v3, v6",
+                "Poll [3 fuel, 24 bytes, writes] @s1",
+                "jump b1(v6)",
+            ],
+        );
+    }
+}

@@ -24,3 +24,35 @@ pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+
+    #[test]
+    fn a_slot_that_the_loop_leaves_alone_needs_no_phi() {
+        let (mut unit, first, _) = Fixture::new();
+        unit.repeat(first, |unit, phi| {
+            unit.list(phi);
+            phi
+        });
+        unit.expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "jump b1()",
+                "b1():",
+                "v4: Object = Check[305] v0 @s0",
+                "jump b1()",
+            ],
+        );
+    }
+
+    #[test]
+    fn one_that_it_changes_keeps_its_phi() {
+        let (mut unit, first, second) = Fixture::new();
+        unit.repeat(first, |_, _| second);
+        unit.expect(run, &["BeforeLoop @s0", "jump b1(v0)", "b1(v3: Word):", "jump b1(v1)"]);
+    }
+}

@@ -140,3 +140,71 @@ fn simplify(graph: &Graph, value: Value) -> Option<Value> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Kept;
+    use crate::ir::fixture::Fixture;
+
+    #[test]
+    fn a_check_is_made_once_and_a_load_finds_what_was_stored() {
+        let (mut unit, first, second) = Fixture::new();
+        let list = unit.list(first);
+        unit.add(Op::Store(1, Area::Field(1)), Type::None, &[list, second]);
+        unit.add(Op::Store(2, Area::Field(2)), Type::None, &[list, first]);
+        let again = unit.list(first);
+        let found = unit.add(Op::Load(1, Area::Field(1)), Type::Word, &[again]);
+        unit.finish(found);
+        unit.expect(
+            run,
+            &[
+                "v2: Object = Check[305] v0 @s0",
+                "Store(1, Field(1)) v2, v1",
+                "Store(2, Field(2)) v2, v0",
+                "return v1",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_store_to_another_object_may_be_to_the_same_one() {
+        let (mut unit, first, second) = Fixture::new();
+        let (one, other) = (unit.list(first), unit.list(second));
+        unit.add(Op::Load(1, Area::Boxes), Type::Word, &[one]);
+        unit.add(Op::Store(1, Area::Boxes), Type::None, &[other, first]);
+        let found = unit.add(Op::Load(1, Area::Boxes), Type::Word, &[one]);
+        unit.finish(found);
+        unit.expect(
+            run,
+            &[
+                "v2: Object = Check[305] v0 @s0",
+                "v3: Object = Check[305] v1 @s0",
+                "v4: Word = Load(1, Boxes) v2",
+                "Store(1, Boxes) v3, v0",
+                "v6: Word = Load(1, Boxes) v2",
+                "return v6",
+            ],
+        );
+    }
+
+    #[test]
+    fn after_a_call_even_what_never_changes_is_read_again() {
+        let (mut unit, first, _) = Fixture::new();
+        let list = unit.list(first);
+        unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        unit.add(Op::Slow { kept: Kept { below: 2, target: None }, lookup: 0 }, Type::None, &[]);
+        let found = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        unit.finish(found);
+        unit.expect(
+            run,
+            &[
+                "v2: Object = Check[305] v0 @s0",
+                "v3: Word = Load(1, Fixed) v2",
+                "Slow @s0",
+                "v5: Word = Load(1, Fixed) v2",
+                "return v5",
+            ],
+        );
+    }
+}
