@@ -10,25 +10,24 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use crate::ir::{Graph, verify};
 use crate::lower::{self, Input, Routine, Routines};
 use crate::passes::PASSES;
-use crate::{Compiled, Layout, Options, Program, Site, build, frames};
+use crate::{Compiled, Layout, Options, Program, Site, Size, build, frames};
 
 /// A unit that is ready to compile. It is plain data, so any thread can do that.
 #[derive(Debug)]
 pub struct Job {
     graph: Graph,
-    operations: usize,
+    size: Size,
 }
 
 impl Job {
     /// Reads what is needed for a whole function if `start` is its first operation, and otherwise
     /// for the loop with that head. It takes a small part of the time that compiling does.
     pub fn new(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<Job> {
-        build::build(program, layout, start).map(|(graph, operations)| Job { graph, operations })
+        build::build(program, layout, start).map(|(graph, size)| Job { graph, size })
     }
 
-    /// How many operations it has, with those that are inlined.
-    pub fn operations(&self) -> usize {
-        self.operations
+    pub fn size(&self) -> Size {
+        self.size
     }
 }
 

@@ -19,7 +19,7 @@ mod output;
 mod passes;
 mod program;
 
-pub use build::LARGEST_INLINED;
+pub use build::{LARGEST_INLINED, Size};
 pub use compiler::{Compiler, Job};
 pub use feedback::{Kinds, Observed, SeenHeaders};
 pub use flow::Flow;

@@ -172,7 +172,8 @@ pub struct Service {
     pub request: Request,
     /// What must be at hand afterwards.
     pub need: Need,
-    /// Every reference that the code holds is among its saved values, or in a kept slot.
+    /// Every reference that the code holds is among its saved values, or in a kept slot. Those
+    /// are in order, each once.
     pub exit: Exit,
     /// The slots of the unit's frames that hold something alive, in rising order.
     pub kept: Vec<u32>,

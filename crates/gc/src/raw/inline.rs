@@ -79,6 +79,7 @@ pub const MOST_INLINE_BYTES: usize = 1016;
 
 /// What machine code calls in place of leaving.
 impl RawHeap {
+    #[inline]
     pub fn has_room_to_bump(&self, bytes: usize) -> bool {
         self.free + bytes <= self.limit
     }
@@ -114,6 +115,7 @@ impl RawHeap {
     }
 
     /// What `heap[CELLS]` holds.
+    #[inline]
     pub fn cells_address(&self) -> usize {
         self.cells.start
     }

@@ -81,6 +81,7 @@ impl Builder<'_> {
             (Multiply, Some(left), Some(right)) => return self.float(left * right),
             (Divide, Some(left), Some(right)) => return self.float(left / right),
             (Multiply | Divide, _, Some(1.0)) => return left,
+            (Subtract, _, Some(zero)) if zero.to_bits() == 0 => return left,
             (Divide, _, Some(divisor)) if is_power_of_two(divisor) => {
                 (operator, right) = (Multiply, self.float(1.0 / divisor));
             }

@@ -124,7 +124,7 @@ impl Builder<'_> {
             }
             Callee::Intrinsic(intrinsic) => match self.intrinsic(intrinsic, first, call) {
                 Some(result) => {
-                    self.state.owed += 1;
+                    self.charge();
                     self.give(call.target, result);
                 }
                 None => self.slow(),
@@ -139,7 +139,7 @@ impl Builder<'_> {
 
     /// A call costs a unit of fuel and counts towards the depth, however it is made.
     fn count_call(&mut self) {
-        self.state.owed += 1;
+        self.charge();
         self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
     }
 
@@ -191,10 +191,10 @@ impl Builder<'_> {
         });
         let largest = match nested {
             _ if has_cases && !is_alone => 0,
-            _ if self.seen().is_rare() || self.operations + size > FULL => TINY,
+            _ if self.seen().is_rare() || self.size.operations + size > FULL => TINY,
             0 if is_alone && (is_given_news || !has_loop) => LARGEST_INLINED,
             0 => SMALL,
-            _ if self.operations <= 2 * SMALL && !has_loop => SMALL / 2,
+            _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,
             _ => 0,
         };
         (1..=largest).contains(&size) && nested <= MOST_UNROLLED

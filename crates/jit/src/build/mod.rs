@@ -68,12 +68,19 @@ struct Builder<'a> {
     cells: HashMap<u32, Known>,
     /// Where each virtual object came from.
     births: HashMap<Value, Site>,
-    operations: usize,
+    size: Size,
+}
+
+/// How much a unit holds, with what is inlined in it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    pub operations: usize,
+    /// Those of them that cost fuel.
+    pub charges: usize,
 }
 
 /// Builds a whole function if `start` is its first operation, and otherwise the loop with that head.
-/// Gives the graph and the number of operations in it.
-pub fn build(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<(Graph, usize)> {
+pub fn build(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<(Graph, Size)> {
     let mut lessons = Lessons::default();
     loop {
         let function = program.function(start.function)?;
@@ -86,10 +93,10 @@ pub fn build(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<
             activations: Vec::new(),
             cells: HashMap::default(),
             births: HashMap::default(),
-            operations: 0,
+            size: Size::default(),
         };
         builder.build_unit(start, function);
-        let built = (builder.graph, builder.operations);
+        let built = (builder.graph, builder.size);
         if !lessons.start_again() {
             return Some(built);
         }
@@ -152,7 +159,7 @@ impl Builder<'_> {
     }
 
     fn build_operation(&mut self) {
-        self.operations += 1;
+        self.size.operations += 1;
         self.graph[self.state.block].is_cold |=
             self.graph[self.state.block].body.is_empty() && self.seen().is_rare();
         self.state.made.clear();
@@ -161,7 +168,7 @@ impl Builder<'_> {
         }
         match self.seen().runs {
             0 => self.exit(Reason::NeverRan),
-            _ if self.operations > MOST_OPERATIONS => self.exit(Reason::TooLarge),
+            _ if self.size.operations > MOST_OPERATIONS => self.exit(Reason::TooLarge),
             _ => self.operation_rule(),
         }
     }

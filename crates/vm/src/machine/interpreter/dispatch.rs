@@ -271,7 +271,7 @@ impl Machine {
     /// Runs the current operation's own handler, and tells whether it finished.
     #[cfg(feature = "jit")]
     #[inline]
-    pub(super) fn run_one_handler(&mut self) -> bool {
+    pub(in crate::machine) fn run_one_handler(&mut self) -> bool {
         // SAFETY: the driver keeps the contract in `registers.rs`.
         !self.operation().family().has_no_handler()
             && self.with_registers(|registers| unsafe { run_by_match(&registers, true) })

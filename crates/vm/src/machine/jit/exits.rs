@@ -106,7 +106,8 @@ impl Machine {
 
     /// Empties the slots that hold what the code once had there, so that they keep nothing alive.
     pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, place: Place) {
-        let dead = (0..extent).filter(|slot| kept.binary_search(slot).is_err());
+        let mut kept = kept.iter().peekable();
+        let dead = (0..extent).filter(|slot| kept.next_if_eq(&slot).is_none());
         self.roots.stack.clear(place.base, dead.map(cheney_slots::Slot));
     }
 

@@ -11,7 +11,7 @@ use cheney_slots::OperationIndex;
 use super::profile::Profile;
 use super::watch::site_of;
 use crate::machine::Machine;
-use crate::machine::fuel::SAMPLE_INTERVAL;
+use crate::machine::fuel::{Count, SAMPLE_INTERVAL};
 
 /// Compiling costs as much as using this much fuel, and so much more for each operation.
 const LEAST_COST: u64 = 40_000;
@@ -22,6 +22,13 @@ pub(super) const ROUNDS: u8 = 2;
 const MOST_CLIMBED: usize = 5;
 /// Machine code is left and entered at each switch of fiber, which so many operations make up for.
 const OPERATIONS_PER_SWITCH: usize = 40;
+/// A *detour* is a call from machine code to a handler. It loses what so many operations gain.
+const DETOUR_COST: u64 = 16;
+const DETOURS_PER_SAMPLE: u32 = 1 << 13;
+
+/// The detours since they were last weighed, and the fuel that had been used then.
+#[derive(Default)]
+pub(super) struct Detours(u32, Count);
 
 /// The heat at which so many operations are worth compiling. It grows with each attempt.
 pub(super) fn cost(operations: usize, compiles: u8) -> u64 {
@@ -85,6 +92,31 @@ impl Machine {
             self.compile(Site { function: FunctionId(function.0), index });
         }
         true
+    }
+
+    #[inline]
+    pub(super) fn count_detour(&mut self, unit: u32) {
+        self.jit.detours.0 += 1;
+        if self.jit.detours.0 == DETOURS_PER_SAMPLE {
+            self.weigh_detours(unit);
+        }
+    }
+
+    /// If detours lose more than machine code gains, the unit that has just made one is given back
+    /// to the interpreter. The loops within it may still be compiled, each on its own.
+    #[cold]
+    fn weigh_detours(&mut self, number: u32) {
+        let (used, unit) = (self.fuel.used(), &self.jit.units[number]);
+        let Detours(count, since) = std::mem::replace(&mut self.jit.detours, Detours(0, used));
+        let operations =
+            (used - since) * (unit.size.operations / unit.size.charges.max(1)) as Count;
+        let loses = operations < Count::from(u64::from(count) * DETOUR_COST);
+        if loses && !unit.is_dropped && !self.jit.is_eager() {
+            if let Some(start) = self.jit.start_mut(unit.start) {
+                start.is_refused = true;
+            }
+            self.jit.drop_unit(number, "the interpreter does most of its work");
+        }
     }
 
     /// The widest region around an operation that has been entered lately, and that lacks good code.

@@ -128,7 +128,7 @@ for_machine_code! {
         help(machine, (frame, calls, fuel), |machine, place| {
             let call = machine.jit.units[unit].calls[index];
             machine.go_to_call(&call, place);
-            machine.run_slowly(&call)
+            machine.run_slowly(unit, &call)
         })
     }
 

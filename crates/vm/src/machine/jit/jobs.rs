@@ -56,7 +56,7 @@ impl Machine {
             return false;
         };
 
-        let (due, is_eager) = (cost(job.operations(), start.compiles), self.jit.is_eager());
+        let (due, is_eager) = (cost(job.size().operations, start.compiles), self.jit.is_eager());
         let profile = self.jit.profile_mut(site).expect("building drops nothing");
         let start = profile.starts.entry(site.index).or_default();
         if profile.heat < due && !is_eager {
@@ -85,7 +85,7 @@ impl Machine {
             place: jit.place(&self.roots.descriptors, start),
             assumptions,
             job: jit.jobs,
-            operations: job.operations(),
+            size: job.size(),
             code: None,
             maps: Arc::default(),
             calls: Vec::new(),
@@ -203,9 +203,12 @@ impl Machine {
         let unit = &mut self.jit.units[number];
         (unit.code, unit.calls, unit.charged) = (Some(code), calls, charged);
         (unit.failures, unit.maps) = (vec![0; maps.guards.len()], Arc::new(maps));
-        let (place, operations) = (unit.place.clone(), unit.operations);
+        let (place, operations) = (unit.place.clone(), unit.size.operations);
 
-        let start = self.jit.start_mut(site).expect("a unit is dropped with its profile");
+        let profile = self.jit.profile_mut(site).expect("a unit is dropped with its profile");
+        // What it has gained while it waited for this code is no reason to compile more.
+        profile.heat = 0;
+        let start = profile.starts.entry(site.index).or_default();
         (start.unit, start.is_compiling, start.debt) = (Some(number), false, 0);
         self.set_trap(site, true);
         if site.index.0 == 0 {

@@ -74,6 +74,7 @@ pub(super) struct Jit {
     /// How many jobs have been started, which dates what has been seen.
     jobs: u32,
     lookup_keys: u32,
+    detours: heat::Detours,
     stats: JitStats,
     listener: Option<JitListener>,
 }

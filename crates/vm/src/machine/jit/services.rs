@@ -21,12 +21,16 @@ const CALLS_PER_SAMPLE: u32 = 16;
 impl Machine {
     /// Runs the current operation, with all that it calls. Gives the index of the next.
     #[inline]
-    pub(super) fn run_slowly(&mut self, call: &Call) -> Option<u64> {
+    pub(super) fn run_slowly(&mut self, unit: u32, call: &Call) -> Option<u64> {
         let (anchors, depth) = (self.anchors(), self.roots.stack.calls.len());
         if call.point.lookup != 0 {
             self.note_lookup(call.point.lookup);
         }
-        self.run_for_code(Machine::step);
+        if self.run_one_handler() {
+            self.count_detour(unit);
+        } else {
+            self.run_for_code(Machine::slow_path_apart);
+        }
         self.go_on_after(call, depth, anchors).map(u64::from)
     }
 

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cheney_gc::raw::{Cell, Descriptor, Marks, Tracer};
-use cheney_jit::{CallPoint, Compiled, Site};
+use cheney_jit::{CallPoint, Compiled, Site, Size};
 use cheney_slots::{Operation, Place, Slot};
 use foldhash::{HashMap, HashSet};
 
@@ -42,7 +42,7 @@ pub(super) struct Unit {
     pub assumptions: Assumptions,
     /// The number of jobs that had been started, with its own.
     pub job: u32,
-    pub operations: usize,
+    pub size: Size,
     /// There is none while it is being compiled.
     pub code: Option<Executable>,
     pub maps: Arc<Compiled>,
