@@ -26,6 +26,7 @@ impl Job {
         build::build(program, layout, start).map(|(graph, size)| Job { graph, size })
     }
 
+    /// How much it holds.
     pub fn size(&self) -> Size {
         self.size
     }

@@ -26,7 +26,8 @@
 //! | Copy a VM | [`Vm::snapshot`], [`Builder::fork`] |
 //!
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
-//! The `serde` feature adds `Serde`, which converts any data that serde can.
+//! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds
+//! `Builder::jit`, which compiles hot code to machine code.
 //!
 //! All that is documented here keeps working in later versions. Hidden items are for Cheney's own
 //! crates, and may change.

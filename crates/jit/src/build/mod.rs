@@ -74,6 +74,7 @@ struct Builder<'a> {
 /// How much a unit holds, with what is inlined in it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
+    /// Its operations that have run.
     pub operations: usize,
     /// Those of them that cost fuel.
     pub charges: usize,
@@ -105,6 +106,7 @@ pub fn build(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<
 
 impl Builder<'_> {
     fn build_unit(&mut self, start: Site, function: Function) {
+        self.graph.needs_every_object = self.program.needs_every_object();
         self.state.block = self.graph.add_block();
         self.activate(start, function.clone(), 0);
         self.frame_mut().region = Some(start.index.0).filter(|&head| head != 0);

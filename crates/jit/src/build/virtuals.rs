@@ -32,8 +32,7 @@ impl Builder<'_> {
         let slots = slots.iter().map(|&slot| self.current(slot)).collect();
         self.births.insert(name, self.site());
         self.state.virtuals.push(Virtual { name, header, slots });
-        let must_exist =
-            self.program.needs_every_object() || self.state.virtuals.len() > MOST_VIRTUALS;
+        let must_exist = self.graph.needs_every_object || self.state.virtuals.len() > MOST_VIRTUALS;
         if must_exist { self.real(name) } else { name }
     }
 

@@ -144,6 +144,8 @@ impl Snapshot {
 /// Block 0 is the entry. Each loop is entered from one block, which ends in [`Op::BeforeLoop`].
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
+    /// Whether the program can tell that an object was made, though nothing uses it.
+    pub needs_every_object: bool,
     pub instructions: Vec<Instruction>,
     pub blocks: Vec<Block>,
     pub snapshots: Vec<Snapshot>,

@@ -1,13 +1,15 @@
 //! Removes each instruction and phi whose result nothing needs, not even an exit.
 
-use crate::ir::{End, Graph, Value};
+use crate::ir::{End, Graph, Op, Value};
 use crate::{Flow, Options};
 
 pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
     let (inputs, mut is_needed) = (graph.phi_inputs(), vec![false; graph.instructions.len()]);
     let mut waiting: Vec<Value> = Vec::new();
+    let is_required =
+        |op: Op| op.is_required() || (graph.needs_every_object && matches!(op, Op::New(_)));
     for block in &graph.blocks {
-        waiting.extend(block.body.iter().filter(|&&value| graph[value].op.is_required()));
+        waiting.extend(block.body.iter().filter(|&&value| is_required(graph[value].op)));
         if !matches!(block.end, End::Jump { .. }) {
             waiting.extend(block.end.args());
         }
@@ -25,7 +27,7 @@ pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
 mod tests {
     use super::*;
     use crate::ir::fixture::Fixture;
-    use crate::ir::{Area, Op, Type};
+    use crate::ir::{Area, Type};
 
     #[test]
     fn a_check_stays_and_so_does_what_only_its_exit_needs() {
