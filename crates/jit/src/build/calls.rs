@@ -124,7 +124,7 @@ impl Builder<'_> {
             }
             Callee::Intrinsic(intrinsic) => match self.intrinsic(intrinsic, first, call) {
                 Some(result) => {
-                    self.charge();
+                    self.state.owed += 1;
                     self.give(call.target, result);
                 }
                 None => self.slow(),
@@ -139,7 +139,7 @@ impl Builder<'_> {
 
     /// A call costs a unit of fuel and counts towards the depth, however it is made.
     fn count_call(&mut self) {
-        self.charge();
+        self.state.owed += 1;
         self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
     }
 

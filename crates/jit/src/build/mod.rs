@@ -161,7 +161,11 @@ impl Builder<'_> {
     }
 
     fn build_operation(&mut self) {
+        let operation = self.frame().function.code.operation(self.frame().at);
+        let costs_fuel =
+            operation.call().is_some() || operation.jump().is_some_and(|jump| jump.costs_fuel);
         self.size.operations += 1;
+        self.size.charges += usize::from(costs_fuel);
         self.graph[self.state.block].is_cold |=
             self.graph[self.state.block].body.is_empty() && self.seen().is_rare();
         self.state.made.clear();

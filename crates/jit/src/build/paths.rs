@@ -27,9 +27,7 @@ impl Builder<'_> {
     }
 
     pub fn go_to(&mut self, Jump { to, costs_fuel }: Jump) {
-        if costs_fuel {
-            self.charge();
-        }
+        self.state.owed += u32::from(costs_fuel);
         self.drop_dead_slots(to);
         let flow = &self.frame().function.flow;
         if let Some(reason) = self.why_not_built(to) {

@@ -51,12 +51,6 @@ impl State {
 }
 
 impl Builder<'_> {
-    /// Owes a unit of fuel.
-    pub fn charge(&mut self) {
-        self.state.owed += 1;
-        self.size.charges += 1;
-    }
-
     pub fn get(&self, slot: Slot) -> Value {
         self.state.slots[(self.frame().base + slot.0) as usize].expect("only live slots are read")
     }

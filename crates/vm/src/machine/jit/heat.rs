@@ -22,11 +22,14 @@ pub(super) const ROUNDS: u8 = 2;
 const MOST_CLIMBED: usize = 5;
 /// Machine code is left and entered at each switch of fiber, which so many operations make up for.
 const OPERATIONS_PER_SWITCH: usize = 40;
-/// A *detour* is a call from machine code to a handler. It loses what so many operations gain.
-const DETOUR_COST: u64 = 16;
-const DETOURS_PER_SAMPLE: u32 = 1 << 13;
+/// A *detour* is a call from machine code to a handler. It loses what so many operations gain,
+/// and more if it looks up a name.
+const DETOUR_COST: u32 = 16;
+const LOOKUP_COST: u32 = 60;
+/// They are weighed when they have cost this much, which is more than it takes to fill the lookups.
+const COST_PER_WEIGHING: u32 = 200_000;
 
-/// The detours since they were last weighed, and the fuel that had been used then.
+/// What detours have cost since they were last weighed, and the fuel that had been used then.
 #[derive(Default)]
 pub(super) struct Detours(u32, Count);
 
@@ -95,9 +98,9 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn count_detour(&mut self, unit: u32) {
-        self.jit.detours.0 += 1;
-        if self.jit.detours.0 == DETOURS_PER_SAMPLE {
+    pub(super) fn count_detour(&mut self, unit: u32, is_lookup: bool) {
+        self.jit.detours.0 += if is_lookup { LOOKUP_COST } else { DETOUR_COST };
+        if self.jit.detours.0 >= COST_PER_WEIGHING {
             self.weigh_detours(unit);
         }
     }
@@ -107,11 +110,10 @@ impl Machine {
     #[cold]
     fn weigh_detours(&mut self, number: u32) {
         let (used, unit) = (self.fuel.used(), &self.jit.units[number]);
-        let Detours(count, since) = std::mem::replace(&mut self.jit.detours, Detours(0, used));
+        let Detours(lost, since) = std::mem::replace(&mut self.jit.detours, Detours(0, used));
         let operations =
             (used - since) * (unit.size.operations / unit.size.charges.max(1)) as Count;
-        let loses = operations < Count::from(u64::from(count) * DETOUR_COST);
-        if loses && !unit.is_dropped && !self.jit.is_eager() {
+        if operations < lost.into() && !unit.is_dropped && !self.jit.is_eager() {
             if let Some(start) = self.jit.start_mut(unit.start) {
                 start.is_refused = true;
             }

@@ -27,7 +27,7 @@ impl Machine {
             self.note_lookup(call.point.lookup);
         }
         if self.run_one_handler() {
-            self.count_detour(unit);
+            self.count_detour(unit, call.point.lookup != 0);
         } else {
             self.run_for_code(Machine::slow_path_apart);
         }
