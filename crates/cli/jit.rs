@@ -63,6 +63,11 @@ const PASSES: [&str; 11] = [
 ];
 
 impl JitOptions {
+    /// Whether any report on the compiling has been asked for.
+    pub fn reports(&self) -> bool {
+        self.jit_stats || self.jit_log || self.jit_perf_map || !self.jit_dump.is_empty()
+    }
+
     pub fn configure(&self, builder: Builder) -> Result<Builder> {
         let jit = match self.jit {
             Mode::On => Jit::On,

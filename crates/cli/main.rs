@@ -10,6 +10,7 @@ mod grants;
 mod heap;
 mod jit;
 mod options;
+mod profile;
 mod repl;
 mod report;
 mod run;
@@ -90,6 +91,8 @@ enum Command {
     Trace(trace::Trace),
     /// Report what is alive when a program ends or runs out of memory, and why
     Heap(heap::Heap),
+    /// Show where a program spends its time and allocates
+    Profile(profile::Profile),
     /// Print a completion script for a shell
     Completions {
         /// The shell that will read it
@@ -164,6 +167,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Disasm(disasm) => disasm.run(),
         Command::Asm(asm) => asm.run(),
         Command::Trace(trace) => trace.run(),
+        Command::Profile(profile) => profile.run(),
         Command::Heap(heap) => heap.run(),
         Command::Completions { shell } => {
             // `generate` panics if a write fails, so it writes to memory.

@@ -119,6 +119,11 @@ impl RunOptions {
         self.collector().map(drop)
     }
 
+    /// Whether any report on a VM has been asked for.
+    pub fn reports(&self) -> bool {
+        self.gc_stats || self.gc_log.is_some() || self.jit.reports()
+    }
+
     /// Loads a program, with the imports that it may have.
     pub fn load(&self, script: &Path) -> Result<Loaded> {
         files::load(script, &mut *self.grants.loader(Some(script))?)

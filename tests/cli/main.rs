@@ -10,6 +10,7 @@ mod incremental;
 mod inspecting;
 #[cfg(target_os = "linux")]
 mod memory;
+mod profiling;
 mod programs;
 mod repl;
 mod running;

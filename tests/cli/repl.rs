@@ -102,3 +102,11 @@ fn utf_16_is_read_to_its_end_by_the_prompt_and_by_scripts() {
 fn a_line_that_is_not_text_is_reported_and_skipped() {
     Sandbox::new().input(b"1\n\"caf\xe9\"\n2\n").vm("").ends(0, &["0xE9"]).shows("1\n2\n");
 }
+
+#[test]
+fn an_instance_is_shown_with_its_fields() {
+    let shown =
+        converse("class Point { init(x) { this.x = x; } }\nPoint(7)\nprint inspect(_)").output();
+    let lines: Vec<_> = shown.lines().collect();
+    assert!(lines[0].contains("x: 7") && lines[0] == lines[1], "{shown}");
+}

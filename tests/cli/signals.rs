@@ -41,7 +41,7 @@ fn a_signal_flushes_shows_the_place_and_reports() {
 }
 
 #[test]
-fn heap_and_trace_report_after_a_signal() {
+fn heap_trace_and_profile_report_after_a_signal() {
     let sandbox = Sandbox::with(BUSY);
     let child = sandbox.start("heap main.lox --why Node --gc-log a");
     let report = stop(&sandbox, child, "a", SIGTERM).stdout;
@@ -49,6 +49,8 @@ fn heap_and_trace_report_after_a_signal() {
     let child = sandbox.start("trace main.lox --format text --gc-log b");
     let trace = stop(&sandbox, child, "b", SIGINT).ends(0, &["so far", "Interrupted."]).stdout;
     assert!(trace.contains("Copy Node"), "{trace}");
+    let child = sandbox.start("profile main.lox --gc-log c");
+    assert!(stop(&sandbox, child, "c", SIGINT).stdout.contains("script main.lox"));
 }
 
 #[test]

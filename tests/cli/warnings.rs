@@ -36,6 +36,7 @@ fn undefined_names() {
         ("print `${rnage(3)}`;", "Did you mean 'range'?"),
         ("for (var item in []) {} print item;", "Nothing defines 'item'"),
         ("class A < Missing {}", "Nothing defines 'Missing'"),
+        ("var a = null;", "Did you mean 'nil'?"),
         ("print area;", "Nothing defines 'area'"),
         ("_sort([]);", "Nothing defines '_sort'"),
         ("main();\nfun main() {}", "only on line 2"),
@@ -84,7 +85,7 @@ fn missing_members() {
         ("shapes.aera(1, 2);", "Module 'shapes.lox' has no member 'aera'. Did you mean 'area'?"),
         ("print shapes._secret;", "private"),
         ("print math.sqr(2);", "Module 'math' has no member 'sqr'"),
-        ("var xs = []; fun f() { xs.append(1); }", "A list has no method 'append'"),
+        ("var xs = []; fun f() { xs.append(1); }", "no method 'append'. Did you mean 'push'?"),
         ("var m = #{name: 1}; print m.name;", "[\"name\"]"),
         ("print `a${1}`.length;", "A string has no method 'length'"),
     ]);

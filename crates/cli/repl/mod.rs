@@ -114,7 +114,7 @@ impl Session<'_> {
                 return Ok(None);
             }
             vm.register_value(LAST_VALUE, &value)?;
-            vm.show_quoted(&value).map(Some)
+            vm.inspect(&value).map(Some)
         });
         // Nor must an empty tank affect completion.
         vm.set_fuel(None);

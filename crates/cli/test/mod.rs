@@ -52,8 +52,9 @@ impl Test {
     /// Runs every test, and fails if any did.
     pub fn run(&self, format: ErrorFormat) -> Result<()> {
         self.options.validate()?;
-        if self.options.gc_stats || self.options.gc_log.is_some() {
-            let message = "--gc-stats and --gc-log describe one VM, and each test has its own";
+        if self.options.reports() {
+            let message =
+                "a report on the collector or the JIT is of one VM, and each test has its own";
             return Err(Usage::new(message).into());
         }
         let files = discovery::test_files(&self.paths)?;

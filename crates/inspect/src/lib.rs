@@ -1,8 +1,8 @@
-//! Collection traces and heap reports for the Cheney virtual machine.
+//! Collection traces, heap reports and profiles for the Cheney virtual machine.
 //!
 //! A [`Trace`] is the real collector's work on a program, one act at a time. A [`HeapReport`] says
-//! what is alive, which lines allocated it, and why it can't be collected. A VM pays nothing for
-//! either until one is asked for.
+//! what is alive, which lines allocated it, and why it can't be collected. A [`Profile`] says
+//! where the time goes. A VM pays for none of them until one is asked for.
 //!
 //! ```
 //! use cheney_inspect::HeapReport;
@@ -22,10 +22,12 @@
 
 mod heap;
 mod names;
+mod profile;
 mod trace;
 mod wording;
 
 pub use heap::{HeapReport, Path, Usage};
+pub use profile::Profile;
 pub use trace::{Trace, Tracer};
 
 #[cfg(doctest)]

@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use crate::Vm;
 use crate::library::files;
 pub use crate::machine::census::{
     Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Space, Value,
 };
+pub use crate::machine::samples::{Cost, Place, Samples};
 
 /// From now on, notes the line that allocates each object. Allocation is then slower.
 pub fn track_lines(vm: &mut Vm) {
@@ -29,6 +32,16 @@ pub fn start_small(vm: &mut Vm, small: bool) {
 /// Collects, and describes the objects that are left and the references between them.
 pub fn census(vm: &mut Vm) -> Census {
     vm.machine.census(0)
+}
+
+/// Starts to sample a VM's time and allocation. Whoever keeps time adds to `ticks` at a steady rate.
+pub fn start_sampling(vm: &mut Vm, ticks: Arc<AtomicU32>) {
+    vm.machine.start_sampling(ticks);
+}
+
+/// Stops sampling, and gives what was found.
+pub fn stop_sampling(vm: &mut Vm) -> Samples {
+    vm.machine.stop_sampling()
 }
 
 /// The slot code of a program, as text.

@@ -14,10 +14,7 @@ const LAYERS: [(&[&str], &[&str]); 7] = [
     ),
     (&["machine/load/"], &["load::"]),
     (&["machine/interpreter/", "machine/jit/"], &["interpreter::"]),
-    (
-        &["machine/census/", "machine/snapshot.rs", "machine/sampler.rs"],
-        &["census::", "snapshot::"],
-    ),
+    (&["machine/census/", "machine/snapshot.rs"], &["census::", "snapshot::"]),
     (&["library/"], &["library::", "crate::library"]),
     (&[""], &["embed::", "crate::embed", "crate::inspect", "crate::Vm"]),
 ];

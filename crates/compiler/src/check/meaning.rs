@@ -53,5 +53,5 @@ pub struct Surroundings {
     /// The hint for a variable that doesn't exist.
     pub variable_advice: Advice,
     /// The hint for a member that doesn't exist.
-    pub member_advice: Advice,
+    pub member_advice: fn(&str, &Members) -> Option<String>,
 }

@@ -64,7 +64,7 @@ impl File<'_> {
                     Some("A name that starts with '_' is private to its module.".to_owned())
                 }
                 false if is_map => Some(format!("An entry is written 'map[\"{name}\"]'.")),
-                _ => (surroundings.member_advice)(name, &mut members.names.keys().map(|it| &**it)),
+                _ => (surroundings.member_advice)(name, &members),
             };
             let noun = if members.is_module { "member" } else { "method" };
             (format!("{} has no {noun} '{name}'.", members.owner), hint)

@@ -3,6 +3,7 @@
 mod heap;
 mod model;
 mod names;
+mod profile;
 mod replay;
 mod trace;
 

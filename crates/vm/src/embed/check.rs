@@ -10,7 +10,7 @@ use cheney_compiler::{Loader, Meaning, Members, NoImports, Surroundings};
 use super::compile::Adapter;
 use super::{Diagnostic, Error, ModuleLoader, Result, Vm};
 use crate::library::LIBRARY;
-use crate::machine::{Builtin, Definition, Fault, Registered};
+use crate::machine::{Builtin, Definition, Fault, Registered, method_for, word_for};
 
 type Names = BTreeMap<String, Meaning>;
 
@@ -113,10 +113,20 @@ impl Checker {
             list,
             map,
             string,
-            variable_advice: nearest,
-            member_advice: nearest,
+            variable_advice,
+            member_advice,
         })
     }
+}
+
+fn variable_advice(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> {
+    word_for(name).map(|word| format!("Did you mean '{word}'?")).or_else(|| nearest(name, names))
+}
+
+fn member_advice(name: &str, members: &Members) -> Option<String> {
+    let method = members.owner.strip_prefix("A ").and_then(|type_name| method_for(type_name, name));
+    let offer = method.map(|method| format!("Did you mean '{method}'?"));
+    offer.or_else(|| nearest(name, &mut members.names.keys().map(String::as_str)))
 }
 
 fn nearest(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> {

@@ -8,6 +8,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::stops::Stops;
 use super::{Cause, Fault, Machine, Result};
 
 /// Slices start short, so that the guard on the native stack gets an early look, and double.
@@ -31,7 +32,7 @@ pub(super) const VALUES_PER_UNIT: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Fuel {
-    /// What is left of the slice. It is negative only while a pause is due.
+    /// What is left of the slice. It is negative only while a pause or a stop is due.
     pub(super) slice: i64,
     /// All that has been handed out in slices.
     granted: Count,
@@ -40,6 +41,8 @@ pub(super) struct Fuel {
     end: Option<Count>,
     /// The count past which the innermost task pauses, if it can just now.
     pause: Option<Count>,
+    /// Where a profiler wants the program to stop.
+    stops: Option<Box<Stops>>,
     interrupt: Arc<AtomicBool>,
     /// The count past which the JIT wants a sample, and whether that has been passed.
     #[cfg(feature = "jit")]
@@ -61,6 +64,7 @@ impl Default for Fuel {
             next_slice: FIRST_SLICE,
             end: None,
             pause: None,
+            stops: None,
             interrupt,
             #[cfg(feature = "jit")]
             sample: (None, false),
@@ -84,7 +88,8 @@ impl Fuel {
         let to_pause = self.pause.map_or(Count::MAX, |pause| (pause - used).max(-1));
         #[cfg(feature = "jit")]
         let to_end = self.sample.0.map_or(to_end, |sample| to_end.min((sample - used).max(0)));
-        self.slice = to_end.min(to_pause).min(self.next_slice.into()) as i64;
+        let to_stop = self.stops.as_mut().map_or(Count::MAX, |stops| stops.longest_slice(used));
+        self.slice = to_end.min(to_pause).min(to_stop).min(self.next_slice.into()) as i64;
         self.granted = used + Count::from(self.slice);
     }
 
@@ -227,5 +232,29 @@ impl Machine {
 
     pub fn fuel_used(&self) -> u64 {
         self.fuel.used().min(1 << 62) as u64
+    }
+}
+
+/// For the profiler.
+impl Fuel {
+    pub(super) fn set_stops(&mut self, stops: Option<Stops>) {
+        self.stops = stops.map(Box::new);
+        self.cut_slice();
+    }
+
+    pub(super) fn is_stop_due(&self) -> bool {
+        self.stops.as_ref().and_then(|stops| stops.next).is_some_and(|next| self.used() > next)
+    }
+
+    /// Makes a stop due at once, or else forgets the one that was planned.
+    pub(super) fn set_stop_due(&mut self, is_due: bool) {
+        let next = is_due.then(|| self.used() - 1);
+        self.stops.iter_mut().for_each(|stops| stops.next = next);
+        self.cut_slice();
+    }
+
+    /// A random number below a small bound.
+    pub(super) fn draw(&mut self, bound: u64) -> u64 {
+        self.stops.as_mut().map_or(0, |stops| stops.draw(bound))
     }
 }

@@ -25,10 +25,12 @@ mod object;
 mod program;
 #[allow(unsafe_code)]
 mod roots;
+pub(crate) mod samples;
 mod snapshot;
 #[allow(unsafe_code)]
 mod stack;
 mod state;
+mod stops;
 mod suggestion;
 mod trace;
 #[allow(unsafe_code)]
@@ -44,8 +46,6 @@ pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
 pub use jit::{JitEvent, JitStats};
 #[cfg(feature = "jit")]
 pub(crate) use jit::{JitListener, JitMode};
-#[cfg(feature = "compiler")]
-pub(crate) use load::outline::Registered;
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 #[cfg(feature = "serde")]
 pub(crate) use object::List;
@@ -59,3 +59,5 @@ pub(crate) use stack::Slot;
 pub(crate) use state::{Machine, Name, Options};
 pub(crate) use trace::{Trace, TraceFrame};
 pub(crate) use value::{Val, View};
+#[cfg(feature = "compiler")]
+pub(crate) use {interpreter::method_for, load::globals::word_for, load::outline::Registered};

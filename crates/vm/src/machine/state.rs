@@ -65,6 +65,7 @@ pub(crate) struct Machine {
     pub(super) watchers: Watchers,
     /// The watcher that inspection tools attach.
     pub(super) probe: Option<Probe>,
+    pub(super) sampler: Option<Box<interpreter::Sampler>>,
     pub(super) dead: Dead,
     pub(super) bounds: Bounds,
     pub(super) dispatch: &'static Dispatch,
@@ -121,6 +122,7 @@ impl Machine {
             roots,
             watchers: Watchers::default(),
             probe: None,
+            sampler: None,
             dead: Dead::new(),
             bounds,
             dispatch: interpreter::dispatch_for(&options),

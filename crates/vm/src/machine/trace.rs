@@ -62,6 +62,11 @@ impl TraceFrame {
         &self.program.program().modules[self.module]
     }
 
+    /// The address of its module, and the indexes of its function and its instruction.
+    pub(super) fn identity(&self) -> (usize, usize, usize) {
+        (std::ptr::from_ref(self.module()).addr(), self.function, self.instruction)
+    }
+
     /// The function's name, which may be empty, or `None` at the top level.
     pub fn function(&self) -> Option<&str> {
         let function = &self.module().functions[self.function];

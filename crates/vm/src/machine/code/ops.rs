@@ -126,7 +126,6 @@ impl Op {
 
 impl Family {
     /// Whether it is one of the busiest families that have only a slow path.
-    #[cfg(feature = "jit")]
     pub fn has_no_handler(self) -> bool {
         matches!(self, Family::InvokeNative | Family::CallNative | Family::Concat | Family::NewMap)
     }

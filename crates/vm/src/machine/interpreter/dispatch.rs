@@ -104,12 +104,11 @@ unsafe fn save(registers: Registers) {
     (machine.bounds.left_frame, machine.bounds.left_calls) = (registers.frame, registers.calls);
 }
 
-/// Tells whether the last handler finished, as it can have only if the JIT asks for just one.
+/// Tells whether the last handler finished, as it can have only if just one is asked for.
 #[inline(never)]
 unsafe fn run_by_match(registers: &Registers, is_single: bool) -> bool {
     // A copy whose address is never taken, so that it can live in the processor's registers.
-    let (mut registers, is_single) =
-        (Registers { ..*registers }, cfg!(feature = "jit") && is_single);
+    let mut registers = Registers { ..*registers };
     // SAFETY: the contract in `registers.rs`.
     unsafe {
         let mut op =
@@ -269,7 +268,6 @@ impl Machine {
     }
 
     /// Runs the current operation's own handler, and tells whether it finished.
-    #[cfg(feature = "jit")]
     #[inline]
     pub(in crate::machine) fn run_one_handler(&mut self) -> bool {
         // SAFETY: the driver keeps the contract in `registers.rs`.

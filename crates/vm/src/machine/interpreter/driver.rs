@@ -219,6 +219,10 @@ impl Machine {
         if self.fuel.is_sample_due() {
             self.sample();
         }
+        if self.fuel.is_stop_due() {
+            self.walk();
+            return Ok(Step::Continue);
+        }
         if self.fuel.slice < 0 {
             return self.stop_task(self.top(), Outcome::Paused);
         }

@@ -13,12 +13,16 @@ mod driver;
 mod handlers;
 #[allow(unsafe_code)]
 mod registers;
+mod sampler;
 mod slow;
 
 pub(super) use dispatch::dispatch_for;
 pub(crate) use dispatch::uses_sibling_calls;
 pub(crate) use driver::{Outcome, Request};
 pub(super) use registers::Bounds;
+pub(super) use sampler::Sampler;
+#[cfg(feature = "compiler")]
+pub(crate) use slow::hints::method_for;
 #[cfg(feature = "jit")]
 pub(super) use {
     driver::Step,

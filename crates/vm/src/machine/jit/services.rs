@@ -78,6 +78,9 @@ impl Machine {
         if self.fuel.slice < need.fuel.into() && !self.top_up(need) {
             return false;
         }
+        if self.sampler.is_some() && self.leaves_for_sample(need.bytes) {
+            return false;
+        }
         let lacks_room = need.bytes > 0 && !self.heap.has_room_to_bump(need.bytes as usize);
         !may_collect || !(lacks_room || self.heap.wants_collection()) || self.make_room(need)
     }
@@ -92,11 +95,14 @@ impl Machine {
     #[cold]
     fn make_room(&mut self, need: Need) -> bool {
         self.roots.clear_before_operation();
-        if need.bytes == 0 {
+        let has_room = if need.bytes == 0 {
             self.collect(Collection::Minor);
-            return true;
-        }
-        self.with_heap(|heap, client| heap.make_room_to_bump(need.bytes as usize, client))
+            true
+        } else {
+            self.with_heap(|heap, client| heap.make_room_to_bump(need.bytes as usize, client))
+        };
+        self.aim_at_next_allocation(need.bytes);
+        has_room
     }
 
     /// Machine code has made a frame for a function that has none of its own.

@@ -11,7 +11,7 @@ use crate::machine::suggestion::MOST_CANDIDATES;
 use crate::machine::{Fault, Machine, Result, Slot};
 
 /// What Lox calls something for which other languages have this name.
-fn word_for(name: &str) -> Option<&'static str> {
+pub(crate) fn word_for(name: &str) -> Option<&'static str> {
     Some(match name {
         "null" | "Null" | "NULL" | "None" | "none" | "Nil" | "nullptr" | "undefined" => "nil",
         "True" | "TRUE" => "true",

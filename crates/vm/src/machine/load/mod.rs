@@ -7,7 +7,7 @@ mod builtins;
 mod callback;
 mod class;
 mod function;
-mod globals;
+pub(super) mod globals;
 mod host;
 mod module;
 #[cfg(feature = "compiler")]

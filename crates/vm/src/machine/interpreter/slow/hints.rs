@@ -15,17 +15,17 @@ pub(super) fn undefined_property(name: &str) -> Fault {
 const MOST_STEPS_BACK: usize = 32;
 
 /// The method for which other languages have this name.
-fn method_for(view: View, name: &str) -> Option<&'static str> {
-    Some(match (view, name) {
-        (View::List(_) | View::Map(_) | View::Text(_), "length" | "size" | "count") => "len()",
-        (View::List(_), "append" | "add") => "push",
-        (View::List(_) | View::Text(_), "includes" | "has") => "contains",
-        (View::Text(_), "match" | "matches" | "test") => "contains",
-        (View::Text(_), "find" | "search" | "index") => "indexOf",
-        (View::Text(_), "substring" | "substr") => "slice",
-        (View::Text(_), "strip") => "trim",
-        (View::Text(_), "toUpperCase") => "upper",
-        (View::Text(_), "toLowerCase") => "lower",
+pub(crate) fn method_for(type_name: &str, name: &str) -> Option<&'static str> {
+    Some(match (type_name, name) {
+        ("list" | "map" | "string", "length" | "size" | "count") => "len()",
+        ("list", "append" | "add") => "push",
+        ("list" | "string", "includes" | "has") => "contains",
+        ("string", "match" | "matches" | "test") => "contains",
+        ("string", "find" | "search" | "index") => "indexOf",
+        ("string", "substring" | "substr") => "slice",
+        ("string", "strip") => "trim",
+        ("string", "toUpperCase") => "upper",
+        ("string", "toLowerCase") => "lower",
         _ => return None,
     })
 }
@@ -98,7 +98,8 @@ impl Machine {
             _ => Fault::runtime("Only instances have properties."),
         };
         let names = self.member_names(receiver);
-        let offer = method_for(view, name).map(|method| format!("Did you mean '{method}'?"));
+        let offer = method_for(self.get(receiver).type_name(), name)
+            .map(|method| format!("Did you mean '{method}'?"));
         match (view, offer) {
             // For these, the message speaks only of instances.
             (View::Text(_) | View::Number(_), offer) => {

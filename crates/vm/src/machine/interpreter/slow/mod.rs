@@ -8,7 +8,7 @@ mod calls;
 mod errors;
 mod fibers;
 mod fields;
-mod hints;
+pub(super) mod hints;
 mod hosts;
 mod indexes;
 mod invocations;
@@ -28,9 +28,18 @@ use crate::machine::code::Family;
 use crate::machine::{Machine, Operator, Result};
 
 impl Machine {
-    /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
+    /// Does the whole of the current operation.
     #[inline(always)]
     pub(super) fn slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
+        match self.sampler {
+            None => self.unsampled_slow_path(state),
+            Some(_) => self.sampled_slow_path(state),
+        }
+    }
+
+    /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
+    #[inline(always)]
+    pub(super) fn unsampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
         use Family::*;
         let family = self.operation().family();
         match family {
