@@ -25,9 +25,9 @@ fn the_log_has_each_stage_and_a_shorter_goal_makes_more_steps() {
 #[test]
 fn a_cycle_goes_on_while_nothing_is_allocated() {
     let source = "var xs = List.filled(500000, 0); var ys = xs.slice(); var zs = ys.slice();
-        var before = gc.stats()[\"majorCollections\"];
+        var before = gc.stats()[\"collections\"];
         for (var i = 0; i < 2000000; i += 1) {}
-        print gc.stats()[\"majorCollections\"] > before;";
+        print gc.stats()[\"collections\"] > before + 5;";
     Sandbox::with(source).vm("run main.lox --gc incremental --max-pause 1ms").prints("true\n");
 }
 
@@ -49,8 +49,8 @@ fn a_goal_needs_its_unit_and_its_collector() {
     }
     for goal in ["5", "0ms", "fast", "1e400s", "nanms"] {
         let outcome = sandbox.vm(&format!("run main.lox --gc incremental --max-pause {goal}"));
-        outcome.ends(64, &["such as 500us or 2ms"]);
+        outcome.ends(2, &["such as 500us or 2ms"]);
     }
-    sandbox.vm("run main.lox --max-pause 1ms").ends(64, &["--gc incremental"]);
-    sandbox.vm("run main.lox --gc incremental --heap 1M").ends(64, &["--gc incremental"]);
+    sandbox.vm("run main.lox --max-pause 1ms").ends(2, &["--gc incremental"]);
+    sandbox.vm("run main.lox --gc incremental --heap 1M").ends(2, &["--gc incremental"]);
 }
