@@ -166,11 +166,33 @@ pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
     unsafe {
         let before = size(storage);
         heap.store_plain(storage, SIZE, after.word());
-        let has_milestones = storage.header() == kind::BUFFER || !after.is_ascii();
-        if has_milestones && before.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
+        // A buffer has room for milestones, but needs none while it is all ASCII.
+        let marked = if before.is_ascii() { TextSize::default() } else { before };
+        if !after.is_ascii()
+            && marked.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
         {
-            set_milestones(heap, storage, before, after);
+            set_milestones(heap, storage, marked, after);
         }
+    }
+}
+
+/// Gives an empty buffer a string's bytes, and its milestones, which are slow to find again.
+///
+/// # Safety
+/// Both are current, and the buffer was laid out with room for the string.
+pub unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
+    // SAFETY: as the caller promises. The storage of a string that is not ASCII has a milestone for
+    // each of its whole steps, and the buffer has room for as many.
+    unsafe {
+        let size = size(string);
+        let room = BYTES.0 * WORD..BYTES.0 * WORD + size.bytes;
+        heap.bytes_mut(buffer, room).copy_from_slice(bytes(string));
+        heap.store_plain(buffer, SIZE, size.word());
+        let count = if size.is_ascii() { 0 } else { size.characters / MILESTONE_STEP };
+        let (from, to) = (milestone(storage(string), count).start, milestone(buffer, count).start);
+        let length = count * size_of::<u32>();
+        let from = storage(string).word(WordIndex::HEADER).cast::<u8>().add(from);
+        heap.bytes_mut(buffer, to..to + length).as_mut_ptr().copy_from_nonoverlapping(from, length);
     }
 }
 

@@ -3,6 +3,9 @@
 //! A long result is a prefix of a buffer with room to spare. When a prefix that reaches the end
 //! of its buffer's bytes is added to, the new bytes go in that room, and the result is a longer
 //! prefix of the same buffer. The shorter one still sees just its own bytes.
+//!
+//! If the buffer's bytes already go on as the addition does, they are used again. So a loop may try
+//! `s + x` before it does `s += x`. Any other addition to the shorter prefix copies it.
 
 use cheney_gc::raw::{Layout, Object, WORD, Word};
 
@@ -38,26 +41,25 @@ impl Machine {
     }
 
     fn extend_text(&mut self, left: Slot, right: Slot, size: TextSize) -> Result<Slot> {
-        let first = self.text_at(left);
+        let (first, second) = (self.text_at(left), self.text_at(right));
         // SAFETY: the string is current, and so is its storage.
-        let (storage, owns_tail, has_room) = unsafe {
+        let (storage, fits, has_room) = unsafe {
             let storage = text::storage(first.object);
-            let owns_tail = storage.header() == kind::BUFFER && text::size(storage) == first.size();
-            (storage, owns_tail, owns_tail && size.bytes <= capacity(storage))
+            let tail = &text::bytes(storage)[first.size().bytes..];
+            let known = tail.len().min(second.size().bytes);
+            let fits = storage.header() == kind::BUFFER
+                && tail[..known] == second.as_str().as_bytes()[..known];
+            (storage, fits, fits && size.bytes <= capacity(storage))
         };
         let buffer = if has_room {
             // SAFETY: as above.
             unsafe { self.roots.stack.push(Word::reference(storage)) }
         } else {
             // A string that has outgrown one buffer is likely to go on growing.
-            let spare = size.bytes / if owns_tail { 2 } else { 8 };
-            let bytes = (size.bytes + spare).next_multiple_of(32).min(MAX_TEXT);
-            let room = TextSize { bytes, characters: bytes };
-            let buffer = self.push_object(text::layout(kind::BUFFER, room))?;
-            self.append(buffer, left)?;
-            buffer
+            self.new_buffer(left, size.bytes + size.bytes / if fits { 2 } else { 8 })?
         };
-        self.append(buffer, right)?;
+        self.spend_on_bytes(self.text_at(right).size().bytes)?;
+        self.fill_buffer(buffer, right, size);
 
         let prefix = self.allocate(Layout::short(kind::PREFIX))?;
         // SAFETY: the prefix was just made, and the buffer, which has `size` bytes, is in a root.
@@ -69,20 +71,37 @@ impl Machine {
         Ok(self.collapse(buffer, prefix))
     }
 
-    fn append(&mut self, buffer: Slot, addition: Slot) -> Result<()> {
-        self.spend_on_bytes(self.text_at(addition).size().bytes)?;
+    /// Pushes a buffer that starts with a string, and has room for more bytes than that.
+    fn new_buffer(&mut self, string: Slot, bytes: usize) -> Result<Slot> {
+        let (length, bytes) =
+            (self.text_at(string).size().bytes, bytes.next_multiple_of(32).min(MAX_TEXT));
+        assert!(length <= bytes);
+        self.spend_on_bytes(length)?;
+        let buffer =
+            self.allocate_sized(text::layout(kind::BUFFER, TextSize { bytes, characters: bytes }))?;
+        let string = self.text_at(string).object;
+        // SAFETY: the buffer was just made, with room for the string.
+        unsafe {
+            text::copy_into(&mut self.heap, buffer.object(), string);
+            Ok(self.roots.stack.push(buffer.reference()))
+        }
+    }
+
+    /// Brings a buffer up to a size, with as much of the end of an addition as it lacks.
+    fn fill_buffer(&mut self, buffer: Slot, addition: Slot, after: TextSize) {
         let buffer = self.get(buffer).object_with(kind::BUFFER).expect("it is a buffer");
         let addition = self.text_at(addition).object;
         // SAFETY: the room is checked. No string reaches past the buffer's bytes, so the addition
         // does not overlap the room, even if it is a prefix of this buffer.
         unsafe {
-            let before = text::size(buffer);
-            let after = before + text::size(addition);
-            assert!(after.bytes <= capacity(buffer));
-            let room = BYTES.0 * WORD + before.bytes..BYTES.0 * WORD + after.bytes;
-            self.heap.bytes_mut(buffer, room).copy_from_slice(text::bytes(addition));
-            text::set_size(&mut self.heap, buffer, after);
+            let (before, addition) = (text::size(buffer), text::bytes(addition));
+            if before.bytes < after.bytes {
+                assert!(after.bytes <= capacity(buffer));
+                let lacking = &addition[addition.len() - (after.bytes - before.bytes)..];
+                let room = BYTES.0 * WORD + before.bytes..BYTES.0 * WORD + after.bytes;
+                self.heap.bytes_mut(buffer, room).copy_from_slice(lacking);
+                text::set_size(&mut self.heap, buffer, after);
+            }
         }
-        Ok(())
     }
 }
