@@ -1,7 +1,5 @@
 //! Sorting numbers or strings by their own order, and the natives that the prelude's sort needs.
 
-use std::ops::Range;
-
 use super::scratch::with_scratch;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val};
 
@@ -80,18 +78,6 @@ fn rearrange(machine: &mut Machine, list: Slot, keys: &[Key]) -> Result<()> {
         place += run.len();
     }
     Ok(())
-}
-
-impl Machine {
-    /// Copies a run of one list's items over those of another, from a place on.
-    #[inline]
-    fn list_copy(&mut self, list: Slot, place: usize, source: Slot, items: Range<usize>) {
-        for (place, index) in (place..).zip(items) {
-            let item = self.push_item(source, index);
-            self.list_set(list, place, item);
-            self.pop_to(item);
-        }
-    }
 }
 
 /// Tells whether the items are all strings, rather than all numbers.

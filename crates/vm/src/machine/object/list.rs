@@ -150,6 +150,22 @@ impl Machine {
         Ok(())
     }
 
+    /// Copies some of a list's items over those of another, from a place on.
+    #[inline]
+    pub fn list_copy(&mut self, list: Slot, place: usize, source: Slot, items: Range<usize>) {
+        let (list, source) = (self.list_at(list), self.list_at(source));
+        assert!(items.start <= items.end && items.end <= source.length);
+        assert!(place <= list.length && items.len() <= list.length - place);
+        let (from, to) = ((source.array, FIRST + items.start), (list.array, FIRST + place));
+        // SAFETY: both arrays are current and have those slots.
+        unsafe {
+            match items.len() {
+                1 => self.heap.store(to.0, to.1, from.0.get(from.1)),
+                count => self.heap.copy_slots(from, to, count),
+            }
+        }
+    }
+
     #[inline]
     pub fn list_set(&mut self, list: Slot, index: usize, item: Slot) {
         let List { array, length, .. } = self.list_at(list);
