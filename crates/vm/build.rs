@@ -15,9 +15,20 @@ const PRELUDE: &str = "src/library/prelude.lox";
 
 fn main() {
     println!("cargo::rerun-if-changed={PRELUDE}");
+    allow_folders();
     choose_dispatch();
     compile_prelude();
     find_manuals();
+}
+
+/// cap-std builds only where there is a file system, so elsewhere the feature does nothing.
+fn allow_folders() {
+    println!("cargo::rustc-check-cfg=cfg(folders)");
+    let is_set = |name: &str| env::var_os(name).is_some();
+    if is_set("CARGO_FEATURE_FOLDERS") && (is_set("CARGO_CFG_UNIX") || is_set("CARGO_CFG_WINDOWS"))
+    {
+        println!("cargo::rustc-cfg=folders");
+    }
 }
 
 /// Rust does not promise that a call in tail position becomes a jump, so sibling calls are used

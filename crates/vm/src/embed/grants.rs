@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::guard::{Guarded, catch_panic};
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 pub use crate::library::files::Folder;
 
 impl Builder {
@@ -18,7 +18,7 @@ impl Builder {
     /// # }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    #[cfg(feature = "folders")]
+    #[cfg(folders)]
     pub fn allow_folder(self, folder: Folder) -> Builder {
         self.grant(|world| world.files.folders.push(folder))
     }

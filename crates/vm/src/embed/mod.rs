@@ -54,7 +54,7 @@ pub use context::Context;
 pub use convert::{FromValue, IntoValue};
 pub use error::{Error, ErrorKind, Result};
 pub use function::NativeFunction;
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 pub use grants::Folder;
 pub use host_error::HostError;
 pub use id::Id;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 use super::folder::{self, Folder};
 use super::root::Root;
 
@@ -12,7 +12,7 @@ use super::root::Root;
 pub(crate) struct Grants {
     /// Whether scripts may read and write any file that the process can.
     pub anywhere: bool,
-    #[cfg(feature = "folders")]
+    #[cfg(folders)]
     pub folders: Vec<Folder>,
     /// Whether scripts may use `fs`, wherever the other grants reach.
     pub fs: bool,
@@ -26,7 +26,7 @@ pub(crate) enum Access {
 
 impl Grants {
     pub fn reach_any_file(&self) -> bool {
-        #[cfg(feature = "folders")]
+        #[cfg(folders)]
         if !self.folders.is_empty() {
             return true;
         }
@@ -34,14 +34,14 @@ impl Grants {
     }
 
     /// Where to look a script's path up, and what to look up there.
-    #[cfg_attr(not(feature = "folders"), allow(unused_variables))]
+    #[cfg_attr(not(folders), allow(unused_variables))]
     pub fn reach(&self, path: &Path, access: Access) -> io::Result<(Root, PathBuf)> {
         if self.anywhere {
             return Ok((Root::Whole, path.to_owned()));
         }
-        #[cfg(feature = "folders")]
+        #[cfg(folders)]
         return folder::reach(&self.folders, path, access);
-        #[cfg(not(feature = "folders"))]
+        #[cfg(not(folders))]
         Err(io::ErrorKind::PermissionDenied.into())
     }
 }

@@ -1,13 +1,13 @@
 //! The system's files, as scripts and the `vm` command reach them. Nothing here knows of the heap.
 
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 mod folder;
 mod grants;
 mod root;
 mod stream;
 mod write;
 
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 pub use folder::Folder;
 pub(crate) use grants::{Access, Grants};
 pub(crate) use root::{Kind, Mode, Root};

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-#[cfg(feature = "folders")]
+#[cfg(folders)]
 use super::folder::reworded;
 
 /// Where a path is looked up.
@@ -14,7 +14,7 @@ pub(crate) enum Root {
     /// Anywhere that the process can reach.
     Whole,
     /// In a folder, which the path can't leave.
-    #[cfg(feature = "folders")]
+    #[cfg(folders)]
     Folder(std::sync::Arc<cap_std::fs::Dir>),
 }
 
@@ -30,6 +30,7 @@ pub(crate) enum Mode {
     Create,
     /// To write to a file that must not exist yet. No other user can open a private one.
     New {
+        #[cfg_attr(not(unix), allow(dead_code))]
         is_private: bool,
     },
 }
@@ -89,7 +90,7 @@ impl Root {
             Root::Whole => {
                 options!(fs::OpenOptions, std::os::unix::fs::OpenOptionsExt, mode).open(path)
             }
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => {
                 let options = options!(cap_std::fs::OpenOptions, cap_std::fs::OpenOptionsExt, mode);
                 folder.open_with(path, &options).map(cap_std::fs::File::into_std).map_err(reworded)
@@ -102,7 +103,7 @@ impl Root {
             Root::Whole => {
                 fs::metadata(path).map(|it| Kind::new(it.is_file(), it.is_dir(), it.len()))
             }
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => {
                 let about = folder.metadata(path).map_err(reworded)?;
                 Ok(Kind::new(about.is_file(), about.is_dir(), about.len()))
@@ -114,7 +115,7 @@ impl Root {
     pub fn link(&self, path: &Path) -> io::Result<PathBuf> {
         match self {
             Root::Whole => fs::read_link(path),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => folder.read_link_contents(path).map_err(reworded),
         }
     }
@@ -123,7 +124,7 @@ impl Root {
     pub fn names(&self, path: &Path) -> io::Result<Box<dyn Iterator<Item = io::Result<OsString>>>> {
         Ok(match self {
             Root::Whole => Box::new(fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()))),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => {
                 let entries = folder.read_dir(path).map_err(reworded)?;
                 Box::new(entries.map(|entry| Ok(entry?.file_name())))
@@ -134,7 +135,7 @@ impl Root {
     pub fn make_folder(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::create_dir(path),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => folder.create_dir(path).map_err(reworded),
         }
     }
@@ -142,9 +143,9 @@ impl Root {
     pub fn rename(&self, from: &Path, root: &Root, to: &Path) -> io::Result<()> {
         match (self, root) {
             (Root::Whole, Root::Whole) => fs::rename(from, to),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             (Root::Folder(old), Root::Folder(new)) => old.rename(from, new, to).map_err(reworded),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             _ => Err(io::ErrorKind::CrossesDevices.into()),
         }
     }
@@ -152,7 +153,7 @@ impl Root {
     pub fn remove_file(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::remove_file(path),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => folder.remove_file(path).map_err(reworded),
         }
     }
@@ -160,7 +161,7 @@ impl Root {
     pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::remove_dir(path),
-            #[cfg(feature = "folders")]
+            #[cfg(folders)]
             Root::Folder(folder) => folder.remove_dir(path).map_err(reworded),
         }
     }
