@@ -3,6 +3,8 @@
 mod bytecode;
 mod checking;
 mod errors;
+#[cfg(target_os = "linux")]
+mod files;
 mod grants;
 #[cfg(unix)]
 mod imports;

@@ -21,10 +21,68 @@ fn examples_print_what_is_expected() {
 }
 
 #[test]
+fn the_examples_pass_their_own_tests() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(crate::sandbox::VM);
+    let child = command.arg("test").arg(project("programs/examples")).spawn().unwrap();
+    let outcome = sandbox.wait(child).ends(0, &[]);
+    assert!(outcome.stdout.ends_with(" passed, 0 failed\n"), "{}", outcome.stdout);
+    assert!(!outcome.stdout.contains("\n0 passed"), "{}", outcome.stdout);
+}
+
+#[test]
 fn the_word_counter_ranks_words() {
     let output = sandbox_for("examples/word_count").input("b a\nB c b a").vm("main.lox").output();
     let words: Vec<&str> = output.split_whitespace().collect();
     assert!(words.windows(6).any(|rows| rows == ["3", "b", "2", "a", "1", "c"]), "{output}");
+}
+
+#[test]
+fn the_word_counter_keeps_combining_accents_in_their_words() {
+    let sandbox = sandbox_for("examples/word_count");
+    let output =
+        sandbox.input("re\u{301}sume\u{301}, Re\u{301}sume\u{301}").vm("main.lox").output();
+    assert_eq!(output, "      2 re\u{301}sume\u{301}\n2 words, 1 different\n");
+}
+
+#[test]
+fn the_log_summary_reads_a_log_however_it_was_saved() {
+    let log = fs::read_to_string(project("programs/examples/access.log")).unwrap();
+    let expected = project("programs/expected/examples/log_summary.out");
+    let (expected, sandbox) =
+        (fs::read_to_string(expected).unwrap(), sandbox_for("examples/log_summary"));
+    for saved in [&log, &log.replace('\n', "\r\n"), &format!("\u{feff}{log}"), log.trim_end()] {
+        sandbox.write("log", saved).vm("main.lox log").prints(&expected);
+    }
+    let latin1: Vec<u8> = log.chars().map(|character| character as u8).collect();
+    sandbox.write("log", latin1).vm("main.lox log latin1").prints(&expected);
+}
+
+#[test]
+fn an_independent_decoder_reads_the_png() {
+    // At this size the pixels take two blocks.
+    let sandbox = sandbox_for("examples/png");
+    sandbox.vm("main.lox wheel.png 150").prints("");
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(sandbox.read("wheel.png")));
+    decoder.ignore_checksums(false);
+    let mut reader = decoder.read_info().unwrap();
+    let mut pixels = vec![0; 150 * 150 * 3];
+    let frame = reader.next_frame(&mut pixels).unwrap();
+    reader.finish().unwrap();
+    assert_eq!((frame.width, frame.height, frame.color_type), (150, 150, png::ColorType::Rgb));
+    let at = |x: usize, y: usize| &pixels[(y * 150 + x) * 3..][..3];
+    assert_eq!([at(0, 75), at(75, 75), at(149, 149)], [[0, 191, 191], [255; 3], [255; 3]]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_folder_walker_does_not_follow_links() {
+    let sandbox = sandbox_for("examples/folder_sizes");
+    let line =
+        "mkdir -p top/sub; printf abc > top/sub/a.txt; ln -s .. top/sub/up; $VM main.lox top";
+    let output = sandbox.shell(line).output();
+    assert!(output.starts_with("top: 1 files, 3 bytes\n"), "{output}");
+    assert!(output.ends_with(" 3 top/sub/a.txt\n"), "{output}");
 }
 
 #[test]
