@@ -61,7 +61,7 @@ pub fn config(vm: &Vm) -> cheney_gc::Config {
 
 /// Writes a file as `io.writeFile` does, so that a failure leaves the old one whole.
 pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    files::write(&files::Root::Whole, path, bytes)
+    files::write_durably(&files::Root::Whole, path, bytes)
 }
 
 /// Opens and empties a file that is to be written bit by bit. It refuses what [`write_file`] does,

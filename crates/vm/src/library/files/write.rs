@@ -74,19 +74,36 @@ fn is_plain(file: &File) -> bool {
     file.metadata().is_ok_and(|about| about.is_file())
 }
 
-/// Makes a file hold these bytes.
+/// Makes a file hold these bytes. It does not wait for the disk, which can take a hundred times as
+/// long as the rest, since a script may write in a loop.
 pub(crate) fn write(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    store(root, path, Contents { bytes, must_reach_disk: false })
+}
+
+/// The same, but the bytes reach the disk before they replace a file's.
+pub(crate) fn write_durably(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    store(root, path, Contents { bytes, must_reach_disk: true })
+}
+
+#[derive(Clone, Copy)]
+struct Contents<'a> {
+    bytes: &'a [u8],
+    must_reach_disk: bool,
+}
+
+fn store(root: &Root, path: &Path, contents: Contents) -> io::Result<()> {
+    let bytes = contents.bytes;
     match find(root, path)? {
         Target::Stream(mut stream) => stream.write_all(bytes),
         Target::Old(mut file, _) if !is_plain(&file) => file.write_all(bytes),
         Target::Old(file, end) => {
             let about = file.metadata()?;
-            if stream::is_shared(&about) || !replace(root, &end, Some((&file, &about)), bytes)? {
+            if stream::is_shared(&about) || !replace(root, &end, Some((&file, &about)), contents)? {
                 overwrite(file, about.len(), bytes)?;
             }
             Ok(())
         }
-        Target::Vacant(end) if replace(root, &end, None, bytes)? => Ok(()),
+        Target::Vacant(end) if replace(root, &end, None, contents)? => Ok(()),
         Target::Vacant(_) => root.open(path, Mode::Create)?.write_all(bytes),
     }
 }
@@ -96,7 +113,7 @@ fn replace(
     root: &Root,
     path: &Path,
     old: Option<(&File, &Metadata)>,
-    bytes: &[u8],
+    contents: Contents,
 ) -> io::Result<bool> {
     let random = foldhash::quality::RandomState::default().hash_one(path);
     let draft = path.with_file_name(format!(".{random:016x}.tmp"));
@@ -104,7 +121,7 @@ fn replace(
         Ok(file) => file,
         Err(error) => return give_up(error),
     };
-    let outcome = fill(file, old, bytes).and_then(|is_ready| match is_ready {
+    let outcome = fill(file, old, contents).and_then(|is_ready| match is_ready {
         true => root.rename(&draft, root, path).map(|()| true).or_else(give_up),
         false => Ok(false),
     });
@@ -124,8 +141,8 @@ fn give_up(error: io::Error) -> io::Result<bool> {
 }
 
 /// Writes the new file, and tells whether it can stand for the old.
-fn fill(mut file: File, old: Option<(&File, &Metadata)>, bytes: &[u8]) -> io::Result<bool> {
-    file.write_all(bytes)?;
+fn fill(mut file: File, old: Option<(&File, &Metadata)>, contents: Contents) -> io::Result<bool> {
+    file.write_all(contents.bytes)?;
     let Some((old, about)) = old else { return Ok(true) };
     // A change of owner clears some bits of the mode, so it comes first.
     let copied = copy_attributes(old, about, &file);
@@ -133,7 +150,7 @@ fn fill(mut file: File, old: Option<(&File, &Metadata)>, bytes: &[u8]) -> io::Re
         return give_up(error);
     }
     // Otherwise a power cut could leave the name on a file whose bytes were never stored.
-    match file.sync_data() {
+    match if contents.must_reach_disk { file.sync_data() } else { Ok(()) } {
         Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => {}
         synced => synced?,
     }
