@@ -21,6 +21,7 @@ mod streams;
 mod test;
 mod tools;
 mod trace;
+mod watch;
 
 use std::ffi::OsString;
 use std::fs;
@@ -76,7 +77,7 @@ struct Plain {
 #[derive(Subcommand)]
 enum Command {
     /// Run source or bytecode
-    Run(Script),
+    Run(watch::Run),
     /// Compile a program and its imports into one bytecode file
     Compile(tools::Compile),
     /// Report errors and likely mistakes, and run nothing
@@ -160,7 +161,7 @@ fn execute(cli: Cli) -> Result<()> {
         };
     };
     match command {
-        Command::Run(script) => script.run(),
+        Command::Run(run) => run.run(error_format),
         Command::Compile(compile) => compile.run(),
         Command::Check(check) => check.run(error_format),
         Command::Test(test) => test.run(error_format),

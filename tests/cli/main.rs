@@ -24,5 +24,6 @@ mod terminal;
 mod testing;
 mod text;
 mod warnings;
+mod watching;
 #[cfg(unix)]
 mod writing;

@@ -23,6 +23,7 @@
 //! | Call back into script, within its budget | [`Call`] |
 //! | Give scripts a module, or each its own globals | [`Vm::register_in`], [`Vm::run_module`] |
 //! | Pause, suspend or await a call | [`Vm::spawn`], [`Suspend`], [`Vm::drive`] |
+//! | Give a running VM edited source | [`Vm::reload`] |
 //! | Copy a VM | [`Vm::snapshot`], [`Builder::fork`] |
 //!
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.

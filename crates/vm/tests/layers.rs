@@ -14,7 +14,10 @@ const LAYERS: [(&[&str], &[&str]); 7] = [
     ),
     (&["machine/load/"], &["load::"]),
     (&["machine/interpreter/", "machine/jit/"], &["interpreter::"]),
-    (&["machine/census/", "machine/snapshot.rs"], &["census::", "snapshot::"]),
+    (
+        &["machine/census/", "machine/reload/", "machine/snapshot.rs"],
+        &["census::", "reload::", "snapshot::"],
+    ),
     (&["library/"], &["library::", "crate::library"]),
     (&[""], &["embed::", "crate::embed", "crate::inspect", "crate::Vm"]),
 ];

@@ -40,11 +40,12 @@ impl Context<'_> {
         Ok(map)
     }
 
-    /// Pays to read a list, and gives its length.
+    /// Pays to read a list, or bytes as a list of numbers, and gives its length.
     fn open_list(&mut self, list: Slot) -> Result<usize> {
         let found = self.machine.get(list);
-        let length = found.as_list().ok_or_else(|| expected("a list", found))?.len();
-        self.pay_to_copy(length * VALUE_BYTES)?;
+        let length = found.as_list().map(|list| list.len()).or(found.as_bytes().map(<[u8]>::len));
+        let length = length.ok_or_else(|| expected("a list", found))?;
+        self.pay_to_copy(length.saturating_mul(VALUE_BYTES))?;
         Ok(length)
     }
 
@@ -59,10 +60,13 @@ impl Context<'_> {
 
     fn read_item<T: FromValue>(&mut self, list: Slot, index: usize) -> Result<T> {
         // The host's conversion of an earlier item may have called a script.
-        let Some(item) = self.machine.list_at(list).get(index) else {
+        let item = match self.machine.get(list).as_bytes() {
+            Some(bytes) => bytes.get(index).map(|&byte| self.machine.number(byte.into())),
+            None => self.machine.list_at(list).get(index).map(|item| item.push()),
+        };
+        let Some(item) = item else {
             return Err(Error::runtime("The list shrank while it was being read."));
         };
-        let item = item.push();
         let read = self.read(item).map_err(|error| error.at_index(index));
         self.machine.pop_to(item);
         read

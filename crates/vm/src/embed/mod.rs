@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod builder;
+mod bytes;
 mod callback;
 #[cfg(feature = "compiler")]
 mod check;
@@ -30,6 +31,7 @@ mod parameter;
 mod path;
 mod position;
 mod program;
+mod reload;
 #[cfg(feature = "serde")]
 mod serde;
 mod signature;
@@ -44,6 +46,7 @@ pub use self::serde::{Record, Serde};
 pub use crate::machine::Operator;
 pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
+pub use bytes::Bytes;
 pub use callback::Call;
 #[cfg(feature = "compiler")]
 pub use check::Checker;
@@ -68,6 +71,7 @@ pub use members::Members;
 pub use object::HostObject;
 pub use position::{Diagnostic, Frame, Location, Trace};
 pub use program::Program;
+pub use reload::Reload;
 pub use snapshot::Snapshot;
 pub use stats::{CollectionReport, GcStats};
 pub use task::{Step, Suspend, Task};

@@ -81,6 +81,13 @@ impl Vm {
         })
     }
 
+    /// For the `vm` command: a flag that another thread sets to make the running task pause. It is
+    /// cleared when it is seen, even if no task can pause just then.
+    #[doc(hidden)]
+    pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
+        self.machine.pause_flag()
+    }
+
     /// Collects the whole heap now, and drops the host objects that have died.
     pub fn collect_garbage(&mut self) {
         self.machine.collect(Collection::Major);

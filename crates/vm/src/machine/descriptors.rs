@@ -103,6 +103,12 @@ impl Descriptors {
         self.records.iter().flatten().map(|record| &record.entry)
     }
 
+    /// The descriptors of those entries.
+    pub fn all(&self) -> impl Iterator<Item = Descriptor> {
+        let made = (0..).zip(&self.records).filter(|(_, record)| record.is_some());
+        made.map(|(index, _)| Descriptor(index))
+    }
+
     fn record_mut(&mut self, descriptor: Descriptor) -> &mut Record {
         self.records[descriptor.index()].as_mut().expect("a dead descriptor was used")
     }
@@ -224,6 +230,22 @@ impl Descriptors {
 }
 
 impl Machine {
+    /// Forgets all that has been remembered of which code a function, a class or a global leads to.
+    /// A reload calls it after each change to those, before any script runs.
+    pub(super) fn forget_caches(&mut self) {
+        let descriptors = &mut self.roots.descriptors;
+        let mut released = descriptors.clear_caches();
+        for (record, callee) in descriptors.records.iter_mut().zip(&mut descriptors.callees) {
+            if let Some(Record { entry: Entry::Class(class), cost }) = record {
+                let thunks = std::mem::take(&mut class.thunks).bytes();
+                (*callee, *cost, released) = (Callee::NONE, *cost - thunks, released + thunks);
+            }
+        }
+        self.refund(released);
+        #[cfg(feature = "jit")]
+        self.forget_machine_code("the program was reloaded");
+    }
+
     /// Charges for an entry that holds `bytes`, and then makes it. Nothing marks the new
     /// descriptor yet: it must be given to an object or an owner before anything can collect.
     pub(super) fn new_descriptor(

@@ -44,6 +44,8 @@ pub(super) struct Fuel {
     /// Where a profiler wants the program to stop.
     stops: Option<Box<Stops>>,
     interrupt: Arc<AtomicBool>,
+    /// If the host has asked for one, a flag by which another thread makes the task pause.
+    pause_flag: Option<Arc<AtomicBool>>,
     /// The count past which the JIT wants a sample, and whether that has been passed.
     #[cfg(feature = "jit")]
     sample: (Option<Count>, bool),
@@ -66,6 +68,7 @@ impl Default for Fuel {
             pause: None,
             stops: None,
             interrupt,
+            pause_flag: None,
             #[cfg(feature = "jit")]
             sample: (None, false),
         }
@@ -96,6 +99,7 @@ impl Fuel {
     #[inline(always)]
     pub(super) fn is_interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
+            || self.pause_flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Sets the count past which to pause, and gives the one before.
@@ -192,10 +196,22 @@ impl Machine {
 
     /// Fails if another thread has asked for a stop, and clears the request.
     pub fn poll_interrupt(&mut self) -> Result<()> {
-        if self.fuel.is_interrupted() && self.fuel.interrupt.swap(false, Ordering::Relaxed) {
+        if self.fuel.is_interrupted() { self.heed_flags() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn heed_flags(&mut self) -> Result<()> {
+        if self.fuel.interrupt.swap(false, Ordering::Relaxed) {
             return Err(self.halt(Fault::new(Cause::Interrupted, "Interrupted.")));
         }
+        if self.fuel.pause_flag.as_ref().is_some_and(|flag| flag.swap(false, Ordering::Relaxed)) {
+            self.fuel.replace_pause(self.fuel.pause.map(|_| self.fuel.used() - 1));
+        }
         Ok(())
+    }
+
+    pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
+        self.fuel.pause_flag.get_or_insert_default().clone()
     }
 
     /// The flag that another thread sets to stop the program.

@@ -23,6 +23,7 @@ mod native;
 #[allow(unsafe_code)]
 mod object;
 mod program;
+mod reload;
 #[allow(unsafe_code)]
 mod roots;
 pub(crate) mod samples;
@@ -47,13 +48,12 @@ pub use jit::{JitEvent, JitStats};
 #[cfg(feature = "jit")]
 pub(crate) use jit::{JitListener, JitMode};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
-#[cfg(feature = "serde")]
-pub(crate) use object::List;
 pub(crate) use object::{
     HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Text, TextSize,
     Use,
 };
 pub use object::{Operator, Wanted};
+pub(crate) use reload::Changes;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use stack::Slot;
 pub(crate) use state::{Machine, Name, Options};

@@ -25,6 +25,8 @@ pub(super) struct Roots {
     pub hosts: HostTable,
     /// The host's functions that are running.
     pub running: Vec<Descriptor>,
+    /// What a reload that is under way may have to put back.
+    pub pinned: Vec<Descriptor>,
 }
 
 impl Roots {
@@ -37,6 +39,7 @@ impl Roots {
             handles: Handles::new(),
             hosts: HostTable::default(),
             running: Vec::new(),
+            pinned: Vec::new(),
         }
     }
 
@@ -59,7 +62,7 @@ impl Roots {
             self.builtins.trace(tracer);
             self.handles.trace(tracer);
             character_cells().for_each(|cell| tracer.cell(cell));
-            self.running.iter().for_each(|&native| tracer.descriptor(native));
+            self.running.iter().chain(&self.pinned).for_each(|&kept| tracer.descriptor(kept));
         }
     }
 

@@ -79,6 +79,8 @@ pub(crate) struct Machine {
     pub(super) halted: Option<Fault>,
     /// What the native function that is suspending its task has asked for.
     pub(super) request: Option<Request>,
+    /// While a reload is under way, the globals that will lose their values if it fails.
+    pub(super) provisional: Option<foldhash::HashSet<cheney_gc::raw::Cell>>,
     /// How many calls from the host are under way.
     pub(super) host_calls: usize,
     /// What the host has granted.
@@ -132,6 +134,7 @@ impl Machine {
             hasher,
             options,
             halted: None,
+            provisional: None,
             request: None,
             host_calls: 0,
             world,

@@ -183,3 +183,20 @@ fn an_id_crosses_whole() {
     assert_eq!(message("next(7)"), "Argument 1 of next(): Expected a string, not a number.");
     assert!(message(r#"next("-1")"#).starts_with("Argument 1 of next(): This is not an id: "));
 }
+
+#[test]
+fn bytes_cross_as_bytes_by_the_hosts_choice() {
+    use cheney_vm::Bytes;
+
+    let mut vm = crate::fixture::stressed();
+    vm.register("twice", |Bytes(data): Bytes| Bytes(data.repeat(2))).unwrap();
+    vm.register("asList", |data: Vec<u8>| data).unwrap();
+    let source =
+        "var b = twice(Bytes([1, 255])); [type(b), b.hex(), asList(b), twice(Bytes(0)).len()]";
+    assert_eq!(
+        crate::fixture::shown(&mut vm, source),
+        r#"["bytes", "01ff01ff", [1, 255, 1, 255], 0]"#
+    );
+    let error = vm.eval::<()>("twice([1])").unwrap_err();
+    assert_eq!(error.message(), "Argument 1 of twice(): Expected bytes, not a list.");
+}

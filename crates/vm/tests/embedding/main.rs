@@ -15,6 +15,7 @@ mod modules;
 mod objects;
 mod operators;
 mod panics;
+mod reloads;
 #[cfg(feature = "serde")]
 mod serde;
 mod shuffles;

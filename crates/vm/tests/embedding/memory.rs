@@ -98,7 +98,7 @@ fn a_script_pays_for_the_errors_that_it_keeps() {
         }
     }
 
-    for (call, mistake) in [("run", "print;"), ("wrap", "print;")] {
+    for (call, mistake) in [("run", "print;"), ("wrap", "print;"), ("run", "nil();")] {
         let (mut vm, _) = limited();
         vm.register("run", |context: &mut Context, source: &str| context.eval::<()>(source))
             .unwrap();

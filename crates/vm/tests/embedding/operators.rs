@@ -119,7 +119,10 @@ fn arithmetic_gets_its_operands_as_they_are_written() {
 
 #[test]
 fn code_that_has_met_only_numbers_takes_host_objects() {
-    let mut vm = equip(Vm::new().unwrap());
+    let builder = Vm::builder();
+    #[cfg(feature = "jit")]
+    let builder = builder.jit(cheney_vm::Jit::Eager);
+    let mut vm = equip(builder.build().unwrap());
     let source = "fun f(a, b) { return a == b ? nil : 2 * a - -b / 4; }
                   var sum = 0; for (var i in range(1e5)) sum += f(i, -4);
                   [sum, str(f(x, y)), f(x, Term(`x`))]";

@@ -190,3 +190,24 @@ fn structs_can_arrive_as_records() {
     let error = fork.value(Record(&parcel)).unwrap_err();
     assert!(error.message().starts_with("parts[0].by.Post.days: "), "{error}");
 }
+
+#[test]
+fn a_field_can_be_bytes() {
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Packet {
+        body: cheney_vm::Bytes,
+        plain: Vec<u8>,
+    }
+
+    let packet = Packet { body: cheney_vm::Bytes(vec![1, 2]), plain: vec![3] };
+    let mut vm = crate::fixture::stressed();
+    vm.set_global("map", Serde(&packet)).unwrap();
+    vm.set_global("record", cheney_vm::Record(&packet)).unwrap();
+    let source = r#"[map["body"], map["plain"], record.body, record.plain].map(type)"#;
+    assert_eq!(vm.eval::<Vec<String>>(source).unwrap(), ["bytes", "list", "bytes", "list"]);
+    for source in ["map", "record", "#{body: [1, 2], plain: Bytes([3])}"] {
+        assert_eq!(vm.eval::<Serde<Packet>>(source).unwrap().0, packet);
+    }
+    let json = vm.eval::<Serde<serde_json::Value>>("record").unwrap().0;
+    assert_eq!(json, serde_json::to_value(&packet).unwrap());
+}

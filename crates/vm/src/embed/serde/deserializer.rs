@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer, U8Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
 use super::depth::Depth;
 use super::failure::{Failure, Result};
 use crate::embed::convert::{BLOCK_BYTES, LONG_COPY, VALUE_BYTES, entry_bytes, expected};
-use crate::machine::{BYTES_PER_UNIT, List, Slot, Val, View};
+use crate::machine::{BYTES_PER_UNIT, Slot, Val, View};
 use crate::{Context, Error};
 
 pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> crate::Result<T> {
@@ -100,22 +100,23 @@ impl<'m> Deserializer<'m> {
                 self.meter.count(BLOCK_BYTES + text.size().bytes)?;
                 visitor.visit_str(text.as_str())
             }
-            View::List(list) => self.visit_list(list, shape, visitor),
+            View::List(list) => self.visit_list(list.len(), shape, visitor),
+            View::Bytes(bytes) => self.visit_list(bytes.len(), shape, visitor),
             _ => visitor.visit_map(self.entries(shape)?),
         }
     }
 
     fn visit_list<'de, V: Visitor<'de>>(
         self,
-        list: List<'m>,
+        length: usize,
         shape: Shape,
         visitor: V,
     ) -> Result<V::Value> {
-        self.meter.count(list.len() * VALUE_BYTES)?;
-        let mut items = Items { parent: self, list, next: 0, shape };
+        self.meter.count(length.saturating_mul(VALUE_BYTES))?;
+        let mut items = Items { parent: self, length, next: 0, shape };
         let data = visitor.visit_seq(&mut items)?;
-        if items.next < list.len() {
-            return Err(de::Error::invalid_length(list.len(), &"fewer items"));
+        if items.next < length {
+            return Err(de::Error::invalid_length(length, &"fewer items"));
         }
         Ok(data)
     }
@@ -171,6 +172,16 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         self.visit(Shape::Fixed, visitor)
     }
 
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Some(bytes) = self.value.as_bytes() else { return self.deserialize_any(visitor) };
+        self.meter.count(BLOCK_BYTES + bytes.len())?;
+        visitor.visit_bytes(bytes)
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_bytes(visitor)
+    }
+
     /// A field's name is only compared, not kept.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let Some(name) = self.value.as_text() else { return self.deserialize_any(visitor) };
@@ -221,13 +232,14 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool f32 f64 char str string bytes byte_buf unit unit_struct seq tuple_struct map
+        bool f32 f64 char str string unit unit_struct seq tuple_struct map
     }
 }
 
 struct Items<'m> {
+    /// That of a list, or of bytes.
     parent: Deserializer<'m>,
-    list: List<'m>,
+    length: usize,
     next: usize,
     shape: Shape,
 }
@@ -237,7 +249,9 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         let index = self.next;
-        let Some(item) = self.list.get(index) else { return Ok(None) };
+        if index == self.length {
+            return Ok(None);
+        }
         self.next += 1;
         if self.shape == Shape::Collection {
             // A vector starts with room for four, and doubles whenever it is full.
@@ -250,12 +264,18 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
             };
             self.parent.meter.count(room * size_of::<T::Value>().saturating_sub(VALUE_BYTES))?;
         }
-        let item = seed.deserialize(self.parent.inside(item)?);
+        let list = self.parent.value;
+        let item = match list.as_list().and_then(|list| list.get(index)) {
+            Some(item) => seed.deserialize(self.parent.inside(item)?),
+            None => {
+                seed.deserialize(U8Deserializer::new(list.as_bytes().unwrap_or_default()[index]))
+            }
+        };
         item.map(Some).map_err(|Failure(error)| error.at_index(index).into())
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.list.len() - self.next)
+        Some(self.length - self.next)
     }
 }
 

@@ -5,16 +5,16 @@ mod deserializer;
 mod failure;
 mod serializer;
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::serializer::Structs;
-use super::Id;
 use super::context::Place;
 use super::convert::{from_value, into_value};
+use super::{Bytes, Id};
 use crate::machine::Wanted;
 
 /// Converts what it wraps by serde, wherever an [`IntoValue`](super::IntoValue) or a
@@ -39,7 +39,8 @@ pub struct Serde<T>(pub T);
 /// Like [`Serde`] on the way to a script, but each struct is a record that reads with a dot.
 ///
 /// A record is an instance of a class that has the struct's name and no methods. Maps stay maps,
-/// and so does a struct with a flattened field. [`Serde`] reads records back.
+/// and so does a struct with a flattened field. What serde takes for bytes becomes bytes.
+/// [`Serde`] reads records back.
 ///
 /// ```
 /// use cheney_vm::{Record, Vm};
@@ -77,5 +78,47 @@ impl<T: Display> Serialize for Id<T> {
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Id<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Id<T>, D::Error> {
         Id::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+/// The name of the newtype by which the serializer knows [`Bytes`] from other bytes.
+const BYTES: &str = "cheney_vm::Bytes";
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Raw<'a>(&'a [u8]);
+
+        impl Serialize for Raw<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_bytes(self.0)
+            }
+        }
+
+        serializer.serialize_newtype_struct(BYTES, &Raw(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+        deserializer.deserialize_byte_buf(BytesVisitor)
+    }
+}
+
+struct BytesVisitor;
+
+impl<'de> de::Visitor<'de> for BytesVisitor {
+    type Value = Bytes;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("bytes")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Bytes, E> {
+        Ok(Bytes(bytes.to_vec()))
+    }
+
+    /// Formats such as JSON write bytes as a list.
+    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Bytes, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Bytes)
     }
 }

@@ -7,7 +7,7 @@ use super::failure::{Failure, Result};
 use crate::machine::Slot;
 use crate::{Context, Error, IntoValue};
 
-/// What structs become.
+/// What structs become. Beside maps, bytes are lists; beside records, they are bytes.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Structs {
     Maps,
@@ -96,7 +96,10 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Slot> {
-        self.collect_seq(bytes)
+        match self.structs {
+            Structs::Maps => self.collect_seq(bytes),
+            Structs::Records => Ok(self.context.push_bytes(bytes)?),
+        }
     }
 
     fn serialize_none(self) -> Result<Slot> {
@@ -121,10 +124,11 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        _: &'static str,
+        name: &'static str,
         value: &T,
     ) -> Result<Slot> {
-        self.push_wrapped(value)
+        let structs = if name == super::BYTES { Structs::Records } else { self.structs };
+        Serializer { structs, ..self }.push_wrapped(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(

@@ -43,6 +43,10 @@ impl Thunks {
     /// What one is charged, allowing for the table's spare room.
     pub const COST: usize = size_of::<Operation>() + 3 * size_of::<(Descriptor, Vec<Operation>)>();
 
+    pub fn bytes(&self) -> usize {
+        self.0.len() * Thunks::COST
+    }
+
     pub fn get(&self, method: Descriptor) -> Option<Ip> {
         self.0.get(&method).map(Ip::first_of)
     }

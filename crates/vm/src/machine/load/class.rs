@@ -4,7 +4,7 @@ use cheney_gc::raw::Descriptor;
 use cheney_slots::ClassIndex;
 
 use crate::machine::object::class::Declaration;
-use crate::machine::{Machine, Result, Slot};
+use crate::machine::{Machine, Name, Result, Slot};
 
 impl Machine {
     /// Pushes a class of a module, with the captures from a slot on. The module and the
@@ -16,22 +16,33 @@ impl Machine {
         superclass: Option<Descriptor>,
         captures: Slot,
     ) -> Result<Slot> {
+        let methods = self.link_methods(module, index.get())?;
         let loaded = self.roots.descriptors.module(module);
-        let (program, source) = (loaded.program.clone(), loaded.index);
-        let source = &program.program().modules[source];
-        let class = &source.classes[index.get()];
-        let name = |index: u32| source.strings[index as usize].clone();
-        let methods = class.methods.iter().map(|&method| {
-            Ok((name(source.functions[method as usize].name), self.link_function(module, method)?))
-        });
-        let methods = methods.collect::<Result<Vec<_>>>()?;
+        let class = &loaded.source().classes[index.get()];
         let declaration = Declaration {
-            name: name(class.name),
+            name: loaded.string(class.name).clone(),
             module,
+            index: index.get(),
             superclass,
             captures: class.captures as usize,
             methods,
         };
         self.push_class(declaration, captures)
+    }
+
+    /// The names and functions of a class's own methods.
+    pub(in crate::machine) fn link_methods(
+        &mut self,
+        module: Descriptor,
+        class: usize,
+    ) -> Result<Vec<(Name, Descriptor)>> {
+        let loaded = self.roots.descriptors.module(module);
+        let (program, source) = (loaded.program.clone(), loaded.index);
+        let source = &program.program().modules[source];
+        let methods = source.classes[class].methods.iter().map(|&method| {
+            let name = source.strings[source.functions[method as usize].name as usize].clone();
+            Ok((name, self.link_function(module, method)?))
+        });
+        methods.collect()
     }
 }

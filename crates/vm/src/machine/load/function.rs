@@ -78,7 +78,7 @@ impl Machine {
         self.charge(estimate)?;
         let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
             let links = Linked { module: self.roots.descriptors.module(module), function: index };
-            let is_defined = |name| !self.cell(links.global(name)).is_absent();
+            let is_defined = |name| self.is_surely_defined(links.global(name));
             let slots = translate(&program, module_index, index, is_defined);
             Code::new(slots, &links, self.dispatch).ok_or_else(|| self.halt(OutOfMemory::TooLarge))
         });

@@ -22,13 +22,27 @@ pub(crate) fn word_for(name: &str) -> Option<&'static str> {
 }
 
 impl Machine {
+    /// The module that owns the globals that a module uses, unless those are the main ones.
+    pub(in crate::machine) fn home_of(&self, module: Descriptor) -> Option<Descriptor> {
+        let loaded = self.roots.descriptors.module(module);
+        if loaded.globals.is_some() { Some(module) } else { loaded.home }
+    }
+
+    /// Whether a global has a value, and will never be without one.
+    pub(in crate::machine) fn is_surely_defined(&self, cell: Cell) -> bool {
+        !self.cell(cell).is_absent()
+            && self.provisional.as_ref().is_none_or(|it| !it.contains(&cell))
+    }
+
     /// The globals that a module uses, or the main ones.
     pub(in crate::machine) fn globals_of(&self, module: Option<Descriptor>) -> &Globals {
+        let module = module.and_then(|module| self.home_of(module));
         let own = module.and_then(|module| self.roots.descriptors.module(module).globals.as_ref());
         own.unwrap_or(&self.roots.globals)
     }
 
-    fn globals_mut(&mut self, module: Option<Descriptor>) -> &mut Globals {
+    pub(in crate::machine) fn globals_mut(&mut self, module: Option<Descriptor>) -> &mut Globals {
+        let module = module.and_then(|module| self.home_of(module));
         let descriptors = &mut self.roots.descriptors;
         let own = module.and_then(|module| descriptors.module_mut(module).globals.as_mut());
         own.unwrap_or(&mut self.roots.globals)
@@ -41,9 +55,7 @@ impl Machine {
             let cell = self.new_cell(Variable::cost(name))?;
             let variable = Variable { cell, is_declared: false, awaited_by: 0 };
             self.globals_mut(module).variables.insert(name.into(), variable);
-            if let Some(module) =
-                module.filter(|&it| self.roots.descriptors.module(it).globals.is_some())
-            {
+            if let Some(module) = module.and_then(|module| self.home_of(module)) {
                 self.roots.descriptors.add_cost(module, Variable::cost(name));
             }
         }
@@ -51,7 +63,7 @@ impl Machine {
     }
 
     /// Finds or makes the cell of a global that a reachable module names.
-    pub(super) fn link_global(
+    pub(in crate::machine) fn link_global(
         &mut self,
         module: Descriptor,
         index: u32,
@@ -61,9 +73,9 @@ impl Machine {
         if loaded.variables[index as usize].is_some() {
             return Ok(());
         }
-        let (name, uses_main) = (loaded.string(index).clone(), loaded.globals.is_none());
+        let (name, uses_main) = (loaded.string(index).clone(), self.home_of(module).is_none());
         let cell = self.variable(Some(module), &name)?.cell;
-        if uses_main && self.cell(cell).is_absent() {
+        if uses_main && !self.is_surely_defined(cell) {
             self.variable(None, &name)?.awaited_by += 1;
             self.roots.descriptors.module_mut(module).awaited.push(name.clone());
         }

@@ -83,6 +83,8 @@ impl Machine {
                 is_library: false,
                 object,
                 host_type: None,
+                home: None,
+                version: 0,
                 entry: entry.unwrap_or(descriptor),
                 imports: IndexMap::default(),
                 globals: entry.map(|_| Globals::default()),

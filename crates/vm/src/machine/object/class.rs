@@ -1,4 +1,4 @@
-//! Classes, which never change once they are made.
+//! Classes, which only a reload changes once they are made.
 //!
 //! ```text
 //! header | extent | header of a new instance | header of a built one | captures...
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer, Word, WordIndex};
 
 use crate::machine::code::Thunks;
-use crate::machine::descriptors::Entry;
+use crate::machine::descriptors::{Descriptors, Entry};
 use crate::machine::roots::Roots;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Name, Result, Slot, Val};
@@ -35,6 +35,7 @@ const METHOD_COST: usize = 64;
 pub(in crate::machine) struct Declaration {
     pub name: Name,
     pub module: Descriptor,
+    pub index: usize,
     pub superclass: Option<Descriptor>,
     pub captures: usize,
     /// The names and functions of its own methods.
@@ -45,17 +46,23 @@ pub(in crate::machine) struct Declaration {
 pub(in crate::machine) struct ClassInfo {
     pub descriptor: Descriptor,
     name: Name,
-    module: Descriptor,
+    /// Where it was declared.
+    pub(super) module: Descriptor,
+    pub(super) index: usize,
     pub object: Cell,
-    superclass: Option<Descriptor>,
+    pub(super) superclass: Option<Descriptor>,
+    /// The class whose captures its own methods use. Until it is reloaded, that is itself.
+    pub(super) owner: Descriptor,
+    /// The superclasses that reloads have taken from it, whose methods may still be running.
+    pub former: Vec<Descriptor>,
     /// How many ancestors it has, and one of them, chosen so that any is a logarithmic number of
     /// steps away (Myers' skew-binary jump pointers).
-    generation: usize,
-    jump: Descriptor,
+    pub(super) generation: usize,
+    pub(super) jump: Descriptor,
     pub methods: Arc<Methods>,
     pub initializer: Arc<Initializer>,
     /// The slots that its instances get.
-    capacity: usize,
+    pub(super) capacity: usize,
     /// The shapes behind the two headers.
     shapes: Option<[Descriptor; 2]>,
     pub thunks: Thunks,
@@ -68,7 +75,10 @@ impl ClassInfo {
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
         tracer.cell(self.object);
-        let kept = [self.module].into_iter().chain(self.superclass);
+        let kept = [self.module, self.owner]
+            .into_iter()
+            .chain(self.superclass)
+            .chain(self.former.iter().copied());
         kept.chain(self.shapes.into_iter().flatten()).for_each(|kept| tracer.descriptor(kept));
     }
 }
@@ -124,6 +134,21 @@ impl<'m> Val<'m> {
     }
 }
 
+impl Descriptors {
+    /// The generation and the jump of a class with this superclass.
+    pub(super) fn ancestry(
+        &self,
+        class: Descriptor,
+        superclass: Option<Descriptor>,
+    ) -> (usize, Descriptor) {
+        let Some(parent) = superclass.map(|it| self.class(it)) else { return (0, class) };
+        let far = self.class(parent.jump);
+        let farther = self.class(far.jump);
+        let is_even = parent.generation - far.generation == far.generation - farther.generation;
+        (parent.generation + 1, if is_even { farther.descriptor } else { parent.descriptor })
+    }
+}
+
 impl Machine {
     /// The value by which scripts know a class.
     pub fn class_value(&self, class: Class) -> Val<'_> {
@@ -136,7 +161,8 @@ impl Machine {
         declaration: Declaration,
         captures: Slot,
     ) -> Result<Slot> {
-        let Declaration { name, module, superclass, captures: count, methods: own } = declaration;
+        let Declaration { name, module, index, superclass, captures: count, methods: own } =
+            declaration;
         let inherited = superclass.map(|class| &*self.roots.descriptors.class(class).methods);
         let (unshared, _) = methods::plan(own.len(), inherited);
         let initializer = self.roots.descriptors.initializer_of(&own, superclass);
@@ -153,20 +179,17 @@ impl Machine {
             let own = own.into_iter();
             let own = own.map(|(name, function)| (name, Method { function, owner: descriptor }));
             let methods = Arc::new(Methods::new(own, parent.map(|parent| &parent.methods)));
-            let jump = parent.map_or(descriptor, |parent| {
-                let far = classes.class(parent.jump);
-                let farther = classes.class(far.jump);
-                let is_even =
-                    parent.generation - far.generation == far.generation - farther.generation;
-                if is_even { farther.descriptor } else { parent.descriptor }
-            });
+            let (generation, jump) = classes.ancestry(descriptor, superclass);
             Ok(Entry::Class(Box::new(ClassInfo {
                 descriptor,
                 name,
                 module,
+                index,
                 object,
                 superclass,
-                generation: parent.map_or(0, |parent| parent.generation + 1),
+                owner: descriptor,
+                former: Vec::new(),
+                generation,
                 jump,
                 methods,
                 capacity: initializer.fields.len(),
@@ -218,10 +241,10 @@ impl Machine {
         Ok(())
     }
 
-    fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
+    pub(super) fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
         let object = self.cell(self.roots.descriptors.class(class).object).push();
         for (slot, header) in headers.into_iter().enumerate() {
-            // SAFETY: both callers give `nil`, or the header of a shape that the class keeps alive.
+            // SAFETY: all callers give `nil`, or the header of a shape that the class keeps alive.
             unsafe { self.set_part(object, SlotIndex(slot), self.immediate(header)) };
         }
         self.pop_to(object);

@@ -266,6 +266,20 @@ impl Machine {
         function.code().at(OperationIndex(saved.0 as u32 >> 1))
     }
 
+    /// Where each of a suspended fiber's frames is.
+    ///
+    /// # Safety
+    /// The object is a current fiber or task, whose code is alive.
+    pub(super) unsafe fn saved_addresses(&self, fiber: Object) -> impl Iterator<Item = Ip> {
+        // SAFETY: as the caller promises. The count is within the frames object.
+        unsafe {
+            (0..fiber.get(CALLS).count()).map(move |index| {
+                let frames = follow(fiber, FRAMES);
+                self.return_address(frames.get(return_addresses(frames) + index))
+            })
+        }
+    }
+
     /// Rewrites the return addresses of every suspended fiber so that they are good in a fork.
     /// There must be no dead objects, whose code may be gone.
     pub(in crate::machine) fn make_fibers_portable(&mut self) {

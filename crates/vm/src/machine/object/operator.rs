@@ -79,7 +79,9 @@ pub enum Wanted {
     Bool,
     Number,
     Text,
+    /// A list, or bytes.
     List,
+    Bytes,
     Map,
     Host(TypeId),
 }
@@ -92,7 +94,8 @@ impl Wanted {
             Wanted::Bool => matches!(value.view(), View::Bool(_)),
             Wanted::Number => value.as_number().is_some(),
             Wanted::Text => value.as_text().is_some(),
-            Wanted::List => value.as_list().is_some(),
+            Wanted::List => value.as_list().is_some() || value.as_bytes().is_some(),
+            Wanted::Bytes => value.as_bytes().is_some(),
             Wanted::Map => value.as_map().is_some(),
             Wanted::Host(key) => value.as_host().is_some_and(|host| host.key == key),
         }

@@ -1,6 +1,6 @@
 //! Global variables. Each is a cell, which code names by number.
 
-use cheney_gc::raw::{Cell, Cells, Tracer};
+use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -22,6 +22,8 @@ pub(in crate::machine) struct Variable {
 pub(in crate::machine) struct Globals {
     /// Ordered, so that collections copy in the same order on every run.
     pub variables: IndexMap<Name, Variable, RandomState>,
+    /// The modules and classes whose code a reload has replaced, and that were still in use then.
+    pub retired: Vec<Descriptor>,
 }
 
 impl Variable {
@@ -38,6 +40,7 @@ impl Globals {
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
         self.cells().for_each(|cell| tracer.cell(cell));
+        self.retired.iter().for_each(|&retired| tracer.descriptor(retired));
     }
 
     /// The cell of a global that has been defined.

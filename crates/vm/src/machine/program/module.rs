@@ -24,8 +24,12 @@ pub(in crate::machine) struct Module {
     /// The program's entry module. Only that one fills `imports`.
     pub entry: Descriptor,
     pub imports: IndexMap<usize, Descriptor, RandomState>,
-    /// Its globals, unless it uses the machine's main ones.
+    /// Its globals, unless it uses those of `home`, or else the machine's main ones.
     pub globals: Option<Globals>,
+    /// If a reload loaded it, its first version, which scripts still have as the module.
+    pub home: Option<Descriptor>,
+    /// It is greater for each reload.
+    pub version: i64,
     /// The main globals that it named before they were defined.
     pub awaited: Vec<Name>,
     /// By the index of a string: its copy in the heap, and the global of that name.
@@ -35,6 +39,9 @@ pub(in crate::machine) struct Module {
 }
 
 impl Module {
+    /// The version of one whose reload failed.
+    pub const ABANDONED: i64 = -1;
+
     pub fn source(&self) -> &bytecode::Module {
         &self.program.program().modules[self.index]
     }
@@ -87,8 +94,9 @@ impl Module {
     }
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
+        self.literals().chain([self.object]).for_each(|cell| tracer.cell(cell));
+        self.globals.iter().for_each(|globals| globals.trace(tracer));
         let kept = self.functions.iter().flatten().chain(self.imports.values());
-        kept.chain([&self.entry]).for_each(|&kept| tracer.descriptor(kept));
+        kept.chain([&self.entry]).chain(&self.home).for_each(|&kept| tracer.descriptor(kept));
     }
 }

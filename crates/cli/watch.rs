@@ -1,0 +1,160 @@
+//! `vm run --watch`.
+//!
+//! The program runs as a task. A second thread watches its files and compiles them, and has the
+//! task pause when there is something to reload.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, bail};
+use cheney_vm::{ErrorKind, Program, Reload, Step, Value, Vm};
+use clap::Args;
+
+use crate::files;
+use crate::report::{self, ErrorFormat, Usage};
+use crate::run::{self, Script, conclude};
+
+const INTERVAL: Duration = Duration::from_millis(50);
+
+/// Source that doesn't compile is tried again after so many intervals, since what is wrong may be
+/// an import that is not among the files that are watched.
+const RETRY_INTERVALS: u32 = 10;
+
+/// The arguments of `vm run`.
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    script: Script,
+
+    /// Reload the running program whenever one of its files changes
+    #[arg(long)]
+    watch: bool,
+}
+
+impl Run {
+    /// Runs the program to its end.
+    pub fn run(&self, format: ErrorFormat) -> Result<()> {
+        if !self.watch {
+            return self.script.run();
+        }
+        let file = &self.script.file;
+        if files::is_standard_stream(file) || fs::metadata(file).is_ok_and(|it| !it.is_file()) {
+            bail!(Usage::new("--watch needs a file that can be read again"));
+        }
+        let (loaded, builder) = self.script.prepare()?;
+        let mut vm = run::start(builder)?;
+        let mut files = loaded.in_use;
+        files.retain(|file| Some(file) != self.script.options.gc_log.as_ref());
+        let (stamps, pause) = (stamps(&files), vm.pause_flag());
+        let mut watcher = Watcher { script: &self.script, files, stamps, failure: None };
+
+        let outcome = thread::scope(|scope| {
+            let ((send, edits), (_alive, ended)) = (mpsc::sync_channel(0), mpsc::channel());
+            scope.spawn(move || watcher.watch(&send, &pause, &ended));
+            run_with_edits(&mut vm, &loaded.program, &edits, format)
+        });
+        conclude([outcome, self.script.options.finish(&mut vm)])
+    }
+}
+
+fn run_with_edits(
+    vm: &mut Vm,
+    program: &Program,
+    edits: &Receiver<Result<Program>>,
+    format: ErrorFormat,
+) -> Result<()> {
+    let top_level: Value = vm.load(program)?;
+    let task = vm.spawn(&top_level, ())?;
+    while let Step::Paused = vm.resume::<()>(&task, u64::MAX)? {
+        let Ok(edit) = edits.recv_timeout(2 * INTERVAL) else { continue };
+        let outcome = edit.and_then(|program| Ok(vm.reload(&program)?));
+        vm.flush()?;
+        match outcome {
+            Ok(reload) => report::to_stderr(&summary(&reload)),
+            Err(error) if ends_the_run(&error) => return Err(error),
+            Err(error) => {
+                report::report(&error, format);
+                report::to_stderr("watch: not reloaded; the program goes on as it was");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn ends_the_run(error: &anyhow::Error) -> bool {
+    use ErrorKind::{Exit, Interrupted, OutOfFuel, Output};
+    let kind = error.downcast_ref().map(cheney_vm::Error::kind);
+    matches!(kind, Some(Exit(_) | Interrupted | OutOfFuel | Output))
+}
+
+fn summary(reload: &Reload) -> String {
+    let lists =
+        [("added", reload.added()), ("changed", reload.changed()), ("removed", reload.removed())];
+    let lists = lists.iter().filter(|(_, names)| !names.is_empty());
+    let lists: String =
+        lists.map(|(what, names)| format!("; {what} {}", names.join(", "))).collect();
+    format!("watch: reloaded{}", if lists.is_empty() { "; no code has changed" } else { &lists })
+}
+
+/// What tells that a file has changed. One that can't be found has none.
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
+    let stamp = |file| fs::metadata(file).and_then(|it| Ok((it.modified()?, it.len()))).ok();
+    files.iter().map(stamp).collect()
+}
+
+struct Watcher<'a> {
+    script: &'a Script,
+    files: Vec<PathBuf>,
+    /// The files' stamps when they were last read.
+    stamps: Vec<Stamp>,
+    /// Why they could not then be loaded.
+    failure: Option<String>,
+}
+
+impl Watcher<'_> {
+    /// Hands over each edit, until the sender of `ended` is dropped.
+    fn watch(
+        &mut self,
+        send: &SyncSender<Result<Program>>,
+        pause: &AtomicBool,
+        ended: &Receiver<()>,
+    ) {
+        let (mut seen, mut edit, mut intervals) = (self.stamps.clone(), None, 0);
+        let mut wait = INTERVAL;
+        while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+            let before = std::mem::replace(&mut seen, stamps(&self.files));
+            intervals += 1;
+            let is_retry = self.failure.is_some() && intervals % RETRY_INTERVALS == 0;
+            // A file that is still changing may be half written.
+            if seen == before && (seen != self.stamps || is_retry) {
+                edit = self.load(seen.clone()).or(edit);
+            }
+            edit = edit.and_then(|edit| match send.try_send(edit) {
+                Err(TrySendError::Full(edit)) => Some(edit),
+                _ => None,
+            });
+            pause.store(edit.is_some(), Ordering::Relaxed);
+            wait = if edit.is_some() { INTERVAL / 5 } else { INTERVAL };
+        }
+    }
+
+    /// Gives nothing if the same files fail in the same way as before.
+    fn load(&mut self, now: Vec<Stamp>) -> Option<Result<Program>> {
+        let has_changed = std::mem::replace(&mut self.stamps, now) != self.stamps;
+        let loaded = self.script.options.load(&self.script.file);
+        let failure = loaded.as_ref().err().map(|error| format!("{error:#}"));
+        let is_new = std::mem::replace(&mut self.failure, failure) != self.failure;
+        (has_changed || is_new).then_some(loaded.map(|loaded| {
+            if loaded.in_use != self.files {
+                (self.stamps, self.files) = (stamps(&loaded.in_use), loaded.in_use);
+            }
+            loaded.program
+        }))
+    }
+}

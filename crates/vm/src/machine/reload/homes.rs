@@ -1,0 +1,53 @@
+//! Finding the loaded modules that a program's are to replace.
+
+use cheney_bytecode::Verified;
+use cheney_gc::raw::Descriptor;
+use foldhash::{HashMap, HashSet};
+
+use super::declarations::{Kind, declarations};
+use crate::machine::descriptors::Entry;
+use crate::machine::{Machine, Name};
+
+/// The module that owns some globals, or `None` for the main ones. It is the first version of a
+/// module, and the one that scripts have as a value.
+pub(super) type Home = Option<Descriptor>;
+
+impl Machine {
+    /// The home of each module of a program, unless it is new. They are found by following imports
+    /// from the entry's home, and known by their files' names.
+    pub(super) fn homes(&self, entry: Home, program: &Verified) -> Vec<Option<Home>> {
+        let (descriptors, modules) = (&self.roots.descriptors, &program.program().modules);
+        let imports = declarations(program, 0).into_iter();
+        let imports = imports.filter(|it| matches!(it.kind, Kind::Import(_)));
+        let imports: HashSet<Name> = imports.map(|it| it.name).collect();
+
+        let mut found = HashMap::<&Name, Descriptor>::default();
+        let mut importers = vec![entry];
+        while let Some(importer) = importers.pop() {
+            for (name, cell) in self.globals_of(importer).iter() {
+                let value = self.cell(cell);
+                let Some((home, Entry::Module(module))) = value.descriptor().zip(value.entry())
+                else {
+                    continue;
+                };
+                // The main globals also hold what other programs have imported, and any may hold a
+                // module that the host has given it.
+                let program = descriptors.module(module.entry);
+                let is_own = self.home_of(module.entry) == entry
+                    && (entry.is_some() || program.source().name == modules[0].name)
+                    || importer != entry
+                    || imports.contains(name);
+                if is_own
+                    && module.index > 0
+                    && Some(home) != entry
+                    && !found.contains_key(&module.source().name)
+                {
+                    found.insert(&module.source().name, home);
+                    importers.push(Some(home));
+                }
+            }
+        }
+        let imported = modules[1..].iter().map(|module| found.remove(&module.name).map(Some));
+        [Some(entry)].into_iter().chain(imported).collect()
+    }
+}
