@@ -89,6 +89,7 @@ impl Machine {
     fn top_up(&mut self, need: Need) -> bool {
         self.install_finished();
         self.fuel.top_up();
+        self.heap.tick();
         self.fuel.slice >= need.fuel.into()
     }
 
