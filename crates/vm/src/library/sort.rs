@@ -1,5 +1,7 @@
 //! Sorting numbers or strings by their own order, and the natives that the prelude's sort needs.
 
+use std::ops::Range;
+
 use super::scratch::with_scratch;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val};
 
@@ -43,6 +45,9 @@ pub(super) fn sort_by_keys(
     has_strings: bool,
 ) -> Result<()> {
     let count = machine.list_at(list).len();
+    if let Some(pieces) = interleave_runs(machine, list, has_strings)? {
+        return rearrange(machine, items, pieces.into_iter());
+    }
     with_scratch(machine, |machine, scratch| {
         let (mut keys, mut spare) =
             (scratch.vector(machine, count)?, scratch.vector(machine, count)?);
@@ -58,26 +63,105 @@ pub(super) fn sort_by_keys(
         merge_runs(machine, &mut keys, &mut spare, PIECE, less)?;
         if has_strings {
             for ties in keys.chunk_by_mut(|left, right| left.prefix == right.prefix) {
-                let less = |machine: &mut Machine, left, right| is_less(machine, list, left, right);
+                let less = |machine: &mut Machine, left: Key, right: Key| {
+                    is_less(machine, list, left.index, right.index)
+                };
                 merge_runs(machine, ties, &mut spare, 1, less)?;
             }
         }
-        rearrange(machine, items, &keys)
+        let pieces = keys.chunk_by(|left, right| left.index + 1 == right.index);
+        rearrange(machine, items, pieces.map(|piece| piece[0].index..piece[0].index + piece.len()))
     })
 }
 
-/// Puts a list's items in the order of their keys. Those at either end that are in place stay.
-fn rearrange(machine: &mut Machine, list: Slot, keys: &[Key]) -> Result<()> {
-    let mut moved = (0..keys.len()).filter(|&place| keys[place].index != place);
-    let (Some(first), Some(last)) = (moved.next(), moved.next_back()) else { return Ok(()) };
-    let unsorted = machine.copy_items(list, first..last + 1)?;
-    let mut place = first;
-    for run in keys[first..=last].chunk_by(|left, right| left.index + 1 == right.index) {
-        let start = run[0].index - first;
-        machine.list_copy(list, place, unsorted, start..start + run.len());
-        place += run.len();
+/// Makes a list of its own pieces, in this order. Those at either end that are in place stay.
+fn rearrange(
+    machine: &mut Machine,
+    list: Slot,
+    pieces: impl DoubleEndedIterator<Item = Range<usize>>,
+) -> Result<()> {
+    let (mut pieces, mut moved) = (pieces.peekable(), 0..machine.list_at(list).len());
+    while let Some(piece) = pieces.next_if(|piece| piece.start == moved.start) {
+        moved.start = piece.end;
+    }
+    let last = pieces.rfind(|piece| {
+        let stays = piece.end == moved.end;
+        moved.end = if stays { piece.start } else { moved.end };
+        !stays
+    });
+    let (unsorted, mut place) = (machine.copy_items(list, moved.clone())?, moved.start);
+    for piece in pieces.chain(last) {
+        let length = piece.len();
+        machine.list_copy(
+            list,
+            place,
+            unsorted,
+            piece.start - moved.start..piece.end - moved.start,
+        );
+        place += length;
     }
     Ok(())
+}
+
+/// Sorts a long list that is a few runs in order, which overlap little, without making keys. Gives
+/// its pieces in their new order, or nothing if it is not of that kind.
+fn interleave_runs(
+    machine: &mut Machine,
+    list: Slot,
+    has_strings: bool,
+) -> Result<Option<Vec<Range<usize>>>> {
+    const SHORTEST_LIST: usize = 512;
+    const MOST_RUNS: usize = 64;
+    const MOST_PIECES: usize = 256;
+
+    let count = machine.list_at(list).len();
+    if count < SHORTEST_LIST {
+        return Ok(None);
+    }
+    // Equal items keep their order.
+    let is_before = |machine: &mut Machine, left: usize, right: usize| {
+        let (first, second) = (left.min(right), left.max(right));
+        let is_swapped = match has_strings {
+            true => is_less(machine, list, second, first)?,
+            false => {
+                let [first, second] =
+                    [first, second].map(|it| machine.list_at(list).get(it).map(prefix));
+                second < first
+            }
+        };
+        Result::Ok(is_swapped == (right < left))
+    };
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for index in 1..=count {
+        if index == count || !is_before(machine, index - 1, index)? {
+            runs.push(std::mem::replace(&mut start, index)..index);
+            if runs.len() > MOST_RUNS {
+                return Ok(None);
+            }
+        }
+    }
+    let mut pieces = Vec::new();
+    while runs.len() > 1 && pieces.len() < MOST_PIECES {
+        machine.spend(runs.len())?;
+        // The run with the least head comes to the front, and the next least after it.
+        for place in 0..2 {
+            for other in place + 1..runs.len() {
+                if is_before(machine, runs[other].start, runs[place].start)? {
+                    runs.swap(place, other);
+                }
+            }
+        }
+        let (mut low, mut high) = (runs[0].start + 1, runs[0].end);
+        while low < high {
+            let middle = low.midpoint(high);
+            let goes_first = is_before(machine, middle, runs[1].start)?;
+            (low, high) = if goes_first { (middle + 1, high) } else { (low, middle) };
+        }
+        pieces.push(std::mem::replace(&mut runs[0].start, low)..low);
+        runs.retain(|run| !run.is_empty());
+    }
+    pieces.extend(runs.first().cloned());
+    Ok((runs.len() == 1).then_some(pieces))
 }
 
 /// Tells whether the items are all strings, rather than all numbers.
@@ -98,6 +182,7 @@ pub(super) fn has_strings(machine: &Machine, arguments: Arguments, list: Slot) -
     Err(machine.complaint(arguments, &predicate))
 }
 
+#[inline]
 fn prefix(item: Val) -> u64 {
     if let Some(text) = item.as_text() {
         let mut bytes = [0; 8];
@@ -110,10 +195,10 @@ fn prefix(item: Val) -> u64 {
     if number < 0.0 { !bits } else { bits | 1 << 63 }
 }
 
-fn is_less(machine: &mut Machine, list: Slot, left: Key, right: Key) -> Result<bool> {
+fn is_less(machine: &mut Machine, list: Slot, left: usize, right: usize) -> Result<bool> {
     let list = machine.list_at(list);
     let [left, right] = [left, right]
-        .map(|key| list.get(key.index).and_then(Val::as_text).map_or("", |text| text.as_str()));
+        .map(|index| list.get(index).and_then(Val::as_text).map_or("", |text| text.as_str()));
     let (is_less, compared) = (left < right, left.len().min(right.len()));
     machine.spend_on_bytes(compared)?;
     Ok(is_less)
