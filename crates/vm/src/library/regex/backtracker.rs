@@ -22,7 +22,7 @@ const FREE_BYTES: usize = 16;
 /// It gives up rather than have more than this to come back to.
 const MOST_PENDING: usize = 1 << 13;
 
-/// The most bytes of a loop that are scanned between looks at the meter.
+/// The most bytes that are read between looks at the meter.
 const PIECE_BYTES: usize = 4096;
 
 /// What is known of a state beforehand.
@@ -30,8 +30,9 @@ const PIECE_BYTES: usize = 4096;
 struct Guide {
     /// No path from it can start with any other byte.
     first: ByteSet,
-    /// For a fork, the bytes after which the only path is back at the fork.
-    staying: ByteSet,
+    /// The bytes for which its only path just reads the byte, and then is at `next`.
+    plain: ByteSet,
+    next: StateID,
 }
 
 pub(super) struct Backtracker {
@@ -74,17 +75,24 @@ impl Backtracker {
             return None;
         }
         let first = first_bytes(nfa);
-        let guide = |(index, state): (usize, &State)| {
-            let State::BinaryUnion { alt1, alt2 } = *state else { return ByteSet::default() };
-            let staying = |path: StateID, other: StateID| {
-                let ranges = transitions(nfa.state(path)).iter();
-                let back = ranges.filter(|range| range.next.as_usize() == index);
-                ByteSet::of(back.map(|range| range.start..=range.end)).without(first[other])
-            };
-            staying(alt1, alt2) | staying(alt2, alt1)
+        let leading = |from: StateID, to: StateID| {
+            let ranges = transitions(nfa.state(from)).iter().filter(|range| range.next == to);
+            ByteSet::of(ranges.map(|range| range.start..=range.end))
         };
-        let staying = nfa.states().iter().enumerate().map(guide);
-        let guides = staying.zip(&first).map(|(staying, &first)| Guide { first, staying });
+        let guides = (0..first.len()).map(StateID::must).map(|id| {
+            // For a fork, the path that matters is the one around its loop.
+            let (plain, next) = match *nfa.state(id) {
+                State::BinaryUnion { alt1, alt2 } => {
+                    let around = |path, other: StateID| leading(path, id).without(first[other]);
+                    (around(alt1, alt2) | around(alt2, alt1), id)
+                }
+                ref state => {
+                    let next = transitions(state).first().map_or(id, |range| range.next);
+                    (leading(id, next), next)
+                }
+            };
+            Guide { first: first[id], plain, next }
+        });
         Some(Backtracker { guides: guides.collect() })
     }
 
@@ -135,7 +143,9 @@ impl Backtracker {
     ) -> Metered<Verdict> {
         let (nfa, text) = (search.nfa, search.text.as_bytes());
         loop {
-            let mut steps = STATE_STEPS;
+            let from = at;
+            (state, at) = self.read_plainly(state, &text[..text.len().min(at + PIECE_BYTES)], at);
+            let mut steps = STATE_STEPS + (at - from);
             let next = match *nfa.state(state) {
                 State::Match { .. } => return Ok(Verdict::Found),
                 State::Look { look, next } => {
@@ -148,10 +158,6 @@ impl Backtracker {
                     Some(next)
                 }
                 State::BinaryUnion { alt1, alt2 } => {
-                    let staying = &self.guides[state.as_usize()].staying;
-                    let piece = &text[at..text.len().min(at + PIECE_BYTES)];
-                    let run = piece.iter().take_while(|&&byte| staying.has(byte)).count();
-                    (at, steps) = (at + run, steps + run);
                     self.fork(search.pending, &[alt1, alt2], text.get(at), at)
                 }
                 State::Union { ref alternates } => {
@@ -171,6 +177,25 @@ impl Backtracker {
             }
             let Some(next) = next else { return Ok(Verdict::Absent) };
             state = next;
+        }
+    }
+
+    /// Reads on for as long as there is no choice to make, and nothing to note.
+    #[inline(always)]
+    fn read_plainly(&self, mut state: StateID, text: &[u8], mut at: usize) -> (StateID, usize) {
+        loop {
+            let guide = &self.guides[state.as_usize()];
+            let is_plain = |at: usize| text.get(at).is_some_and(|&byte| guide.plain.has(byte));
+            if guide.next == state {
+                while is_plain(at) {
+                    at += 1;
+                }
+                return (state, at);
+            }
+            if !is_plain(at) {
+                return (state, at);
+            }
+            (state, at) = (guide.next, at + 1);
         }
     }
 
