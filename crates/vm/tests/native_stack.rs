@@ -143,3 +143,31 @@ fn a_long_line_of_superclasses() {
         "1",
     );
 }
+
+#[test]
+fn deep_values_are_compared_and_inspected() {
+    gives(
+        "fun nest() { var x = []; for (var i in range(20000)) x = [#{k: x}]; return x; }
+         var result = equal(nest(), nest()) and inspect(nest()).len() < 100;",
+        "true",
+    );
+}
+
+#[cfg(feature = "regex")]
+#[test]
+fn the_deepest_patterns() {
+    gives(
+        r#"var result = 0;
+           var repeated = "[é-語]" + "{1,}".repeat(8);
+           for (var parts in [
+             ["(", repeated, ")"], ["(b|c", repeated, ")"], ["(?:", "é", ")*"], ["[b", "é", "]"], ["", "é", "{1,2}"],
+           ]) {
+             try {
+               for (var n in range(1, 99)) Regex(parts[0].repeat(n) + parts[1] + parts[2].repeat(n));
+             } catch (error) {
+               if (error.message.contains("nested")) result += 1;
+             }
+           }"#,
+        "5",
+    );
+}

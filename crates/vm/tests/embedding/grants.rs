@@ -80,6 +80,9 @@ fn nothing_leads_out_of_a_folder() {
     for path in through_the_path.iter().chain(&at_the_end) {
         for call in [
             "io.readFile(@)",
+            "io.readBytes(@)",
+            "io.lines(@)",
+            "io.writeBytes(@, Bytes(1))",
             "io.writeFile(@, `x`)",
             "io.appendFile(@, `x`)",
             "fs.exists(@)",
@@ -158,4 +161,14 @@ fn replacing_a_file_keeps_its_extended_attributes() {
     shown(&mut vm_in(&top, Vm::builder().allow_files()), "io.writeFile(top + `in/file`, `new`)");
     assert_eq!(fs::read(&file).unwrap(), b"new");
     assert_eq!(xattr::get(&file, "user.tag").ok().flatten(), before);
+}
+
+#[test]
+fn a_fork_does_not_inherit_an_open_file() {
+    let top = tree();
+    let mut vm = vm_in(&top, Vm::builder().allow_files());
+    shown(&mut vm, "var lines = io.lines(top + `secret`);");
+    let mut fork = vm.snapshot().unwrap().fork().unwrap();
+    assert_refused(&mut fork, "lines.resume()", "it was opened in another VM");
+    assert_eq!(shown(&mut vm, "List.from(lines)"), r#"["secret"]"#);
 }

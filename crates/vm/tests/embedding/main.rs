@@ -1,5 +1,7 @@
 //! The embedding API, as a host uses it.
 
+#[cfg(all(folders, feature = "regex", feature = "time"))]
+mod arguments;
 mod callbacks;
 mod careless;
 mod conversions;
@@ -15,6 +17,8 @@ mod modules;
 mod objects;
 mod operators;
 mod panics;
+#[cfg(feature = "regex")]
+mod patterns;
 mod reloads;
 #[cfg(feature = "serde")]
 mod serde;

@@ -14,8 +14,10 @@ use crate::machine::{Fault, Machine, Result, Slot};
 
 const LONGEST_PATTERN: usize = 64 << 10;
 
-/// The NFA's compiler recurses, so this bounds the native stack.
-const MOST_NESTING: u32 = 50;
+/// The NFA's compiler recurses, so these bound the native stack. Without optimisation it takes
+/// about 12 KiB for each repetition, and 4 KiB for anything else, and must fit in 256 KiB.
+const MOST_NESTING: u32 = 32;
+const MOST_REPETITIONS: usize = 8;
 
 /// The most bytes in an NFA, as in the regex crate, and in its threads.
 const LARGEST_NFA: usize = 10 << 20;
@@ -81,6 +83,11 @@ fn parse(machine: &mut Machine, scratch: &mut Scratch, pattern: &str) -> Result<
     let tree = ast::parse::ParserBuilder::new().nest_limit(MOST_NESTING).build().parse(pattern);
     let tree = tree.map_err(|error| invalid(pattern, error.span(), error.kind()))?;
     let Ok(classes) = ast::visit(&tree, Classes::default());
+    if classes.most_repetitions > MOST_REPETITIONS {
+        return Err(too_large(&format!(
+            "repetitions are nested more than {MOST_REPETITIONS} deep"
+        )));
+    }
     if classes.fuel > MOST_CLASS_FUEL {
         return Err(too_large("its classes hold too many characters"));
     }
@@ -126,6 +133,9 @@ struct Classes {
     /// The ranges, and the characters, in the brackets that are being visited.
     ranges: usize,
     characters: usize,
+    /// The same walk counts the repetitions that it is inside, and the most that there have been.
+    repetitions: usize,
+    most_repetitions: usize,
 }
 
 const ALL_CHARACTERS: usize = char::MAX as usize;
@@ -166,6 +176,10 @@ impl ast::Visitor for Classes {
         match tree {
             Ast::Flags(set) => self.note_flags(Some(&set.flags)),
             Ast::Group(group) => self.note_flags(group.flags()),
+            Ast::Repetition(_) => {
+                self.repetitions += 1;
+                self.most_repetitions = self.most_repetitions.max(self.repetitions);
+            }
             Ast::ClassPerl(_) => self.add(UNICODE_RANGES, 0),
             Ast::ClassUnicode(_) => self.add(UNICODE_RANGES, ALL_CHARACTERS),
             _ => {}
@@ -174,8 +188,10 @@ impl ast::Visitor for Classes {
     }
 
     fn visit_post(&mut self, tree: &Ast) -> std::result::Result<(), Self::Err> {
-        if matches!(tree, Ast::ClassUnicode(_) | Ast::ClassBracketed(_)) {
-            self.fold();
+        match tree {
+            Ast::ClassUnicode(_) | Ast::ClassBracketed(_) => self.fold(),
+            Ast::Repetition(_) => self.repetitions -= 1,
+            _ => {}
         }
         Ok(())
     }
