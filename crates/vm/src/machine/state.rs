@@ -118,7 +118,7 @@ impl Machine {
         #[cfg(feature = "jit")]
         let jit = Jit::new(options.jit);
         #[cfg(feature = "jit")]
-        let fuel = if jit.takes_samples() { fuel.with_samples() } else { fuel };
+        let fuel = if jit.is_on() { fuel.with_samples() } else { fuel };
         Machine {
             heap,
             roots,

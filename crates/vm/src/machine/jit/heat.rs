@@ -43,7 +43,12 @@ impl Machine {
     pub(in crate::machine) fn sample(&mut self) {
         self.fuel.put_off_sample();
         self.install_finished();
-        self.heat_frames(SAMPLE_INTERVAL as u64);
+        if !self.jit.is_eager() {
+            self.heat_frames(SAMPLE_INTERVAL as u64);
+        } else if let Some(located) = self.roots.descriptors.locate(self.roots.stack.ip) {
+            // It has been watched since it was translated, unless that was before a fork.
+            self.watch_function(located.descriptor, 1);
+        }
     }
 
     /// Gives heat to the running frame, or to one of its callers. It never collects.

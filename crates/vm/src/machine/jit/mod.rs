@@ -90,11 +90,6 @@ impl Jit {
         self.options.mode != JitMode::Off
     }
 
-    /// Whether it finds hot code by seeing what is running now and then.
-    pub fn takes_samples(&self) -> bool {
-        self.options.mode == JitMode::On
-    }
-
     fn is_eager(&self) -> bool {
         self.options.mode == JitMode::Eager
     }
