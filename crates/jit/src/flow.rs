@@ -135,6 +135,11 @@ impl Flow {
         self.loops_around(node).any(|it| it == head)
     }
 
+    /// Whether any loop is inside so many others.
+    pub fn nests_past(&self, most: usize) -> bool {
+        self.order.iter().any(|&node| self.loops_around(node).nth(most).is_some())
+    }
+
     /// How much memory it takes for each node.
     pub const BYTES_PER_NODE: usize = 5 * size_of::<u32>();
 }

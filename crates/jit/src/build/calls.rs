@@ -214,10 +214,13 @@ impl Builder<'_> {
         self.start_frame(call, first, class);
         self.make_all_real();
         self.take_snapshot(self.frame().at);
-        let (base, target) = (self.frame().base + call.base.0, self.frame().base + call.target.0);
-        let kept = Kept { below: base, target: Some(target) };
-        let result = self.emit(Op::Call { base, kept }, Type::Word, &[function]);
+        let (next, frame) = (self.ahead(1).to, self.frame().base);
+        let first = self.first_to_die(&[next]).map_or(call.base, |slot| slot.min(call.base));
+        let kept = Kept { below: frame + first.0, target: Some(frame + call.target.0) };
+        let result =
+            self.emit(Op::Call { base: frame + call.base.0, kept }, Type::Word, &[function]);
         self.after_leaving_frames(kept);
+        self.read_again(next, |slot| slot >= first && slot != call.target);
         self.give(call.target, result);
     }
 }

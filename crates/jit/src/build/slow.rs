@@ -26,7 +26,6 @@ impl Builder<'_> {
 
         // The slots from this one up may be written, or die and be cleared.
         let (before, target) = (code.site(at), operation.target());
-        let dies = |slot: &Slot| ways.iter().any(|&to| !code.site(to).is_live(*slot));
         let written = match operation {
             Operation::StartIteration { state } => Some(state + 1),
             Operation::Next { step, .. } | Operation::TakeYielded { step, .. } => {
@@ -34,7 +33,7 @@ impl Builder<'_> {
             }
             _ => operation.call().map(|call| call.base),
         };
-        let first = before.live().find(dies).into_iter().chain(written).min();
+        let first = self.first_to_die(&ways).into_iter().chain(written).min();
         let first = first.unwrap_or(Slot(before.depth));
         let base = self.frame().base;
         let kept = Kept { below: base + first.0, target: target.map(|target| base + target.0) };
@@ -42,10 +41,7 @@ impl Builder<'_> {
         self.after_leaving_frames(kept);
 
         let arrive = |builder: &mut Self, to: OperationIndex| {
-            for slot in code.site(to).live().filter(|&slot| slot >= first || Some(slot) == target) {
-                let value = builder.emit(Op::Slot(base + slot.0), Type::Word, &[]);
-                builder.set(slot, value);
-            }
+            builder.read_again(to, |slot| slot >= first || Some(slot) == target);
             builder.go_to(Jump { to, costs_fuel: false });
         };
         let (&last, others) = ways.split_last().expect("there is a way on");
@@ -55,6 +51,23 @@ impl Builder<'_> {
             let _ = self.when(is_next, true, |builder| arrive(builder, to));
         }
         arrive(self, last);
+    }
+
+    /// The lowest slot that is live now, and dead at one of some operations. A collection there
+    /// clears it.
+    pub fn first_to_die(&self, ways: &[OperationIndex]) -> Option<Slot> {
+        let code = &self.frame().function.code;
+        let dies = |&slot: &Slot| ways.iter().any(|&to| !code.site(to).is_live(slot));
+        code.site(self.frame().at).live().find(dies)
+    }
+
+    /// Reads from the stack some of the slots that are live at an operation.
+    pub fn read_again(&mut self, at: OperationIndex, is_wanted: impl Fn(Slot) -> bool) {
+        let (code, base) = (self.frame().function.code.clone(), self.frame().base);
+        for slot in code.site(at).live().filter(|&slot| is_wanted(slot)) {
+            let value = self.emit(Op::Slot(base + slot.0), Type::Word, &[]);
+            self.set(slot, value);
+        }
     }
 
     fn ways_on(&self, operation: Operation) -> SmallVec<[OperationIndex; 3]> {

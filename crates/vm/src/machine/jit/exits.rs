@@ -23,14 +23,13 @@ impl Machine {
     pub(super) fn fail_guard(&mut self, number: u32, index: usize, place: Place) {
         let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
         let (guard, exit) = (maps.guards[index], &maps.exits[maps.guards[index].exit as usize]);
-        *self.jit.stats.exits.entry(guard.reason.words()).or_default() += 1;
+        let count = self.jit.stats.exits.entry(guard.reason.words()).or_default();
+        *count += 1;
         match guard.reason {
             Reason::Forced => self.jit.running.countdown = self.jit.options.exit_interval.into(),
-            Reason::LoopEnded
-            | Reason::Throw
-            | Reason::TooLarge
-            | Reason::TangledLoop
-            | Reason::NewCharacter => {}
+            Reason::LoopEnded | Reason::Throw | Reason::TooLarge | Reason::TangledLoop => {}
+            // The interpreter makes each character once, as a rule, and there are only so many.
+            Reason::NewCharacter if *count <= u8::MAX.into() => {}
             _ => self.count_failure(number, index, guard.site, guard.reason),
         }
         self.take_saved(&maps, exit, place);

@@ -67,6 +67,8 @@ pub(super) struct Jit {
     profiles: HashMap<Descriptor, Profile>,
     /// How often each function that has no profile has been found running.
     sightings: HashMap<Descriptor, u8>,
+    /// The functions whose loops nest too deeply to compile.
+    too_deep: HashSet<Descriptor>,
     /// The globals that are known to change, and so are no constants.
     assigned: HashSet<Cell>,
     /// Whether the program has used `gc` or `WeakRef`, by which it can tell what has been made.

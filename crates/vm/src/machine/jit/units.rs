@@ -158,6 +158,7 @@ impl Jit {
             self.units.tables.unlist(function);
         }
         self.sightings.retain(|&function, _| !is_outdated(function));
+        self.too_deep.retain(|&function| !is_outdated(function));
         self.units.tables.clear_lookups();
     }
 

@@ -27,6 +27,7 @@ const SAMPLES: u8 = 8;
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
 const MOST_OPERATIONS: usize = 16_384;
 const MOST_SLOTS: u32 = 512;
+const DEEPEST_LOOP: usize = 16;
 /// The entries of a map that are searched for a key, to see whether the map serves as a record.
 const MOST_ENTRIES: usize = 32;
 
@@ -104,11 +105,15 @@ impl Machine {
         // The tools that look at every object and slot would not find those that code leaves out.
         let suits = count <= MOST_OPERATIONS && code.slots() <= MOST_SLOTS && self.probe.is_none();
         let arity = (source.kind != FunctionKind::Method).then_some(record.arity);
-        (suits
-            && self.list_function(descriptor, arity)
-            && self.charge_for_jit(Profile::cost(count)))
-        .then_some(())?;
+        (suits && !self.jit.too_deep.contains(&descriptor)).then_some(())?;
         let flow = Arc::new(Flow::of(&code));
+        if flow.nests_past(DEEPEST_LOOP) {
+            self.jit.too_deep.insert(descriptor);
+            return None;
+        }
+        // An arity is unlisted with its function's profile, so there must never be one without.
+        (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
+            .then(|| self.list_function(descriptor, arity))?;
         let profile = Profile {
             function: Function { code, flow, first_capture: first_capture.0 as u32 },
             operations: vec![Watched::default(); count].into(),
