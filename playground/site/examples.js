@@ -2,6 +2,7 @@
 import cycle from "../../programs/watching/cycle.lox";
 import generations from "../../programs/watching/generations.lox";
 import list from "../../programs/watching/list.lox";
+import replicas from "../../programs/watching/replicas.lox";
 import shared from "../../programs/watching/shared.lox";
 import tree from "../../programs/watching/tree.lox";
 import derivative from "../../programs/examples/derivative.lox";
@@ -17,6 +18,7 @@ export const EXAMPLES = [
   { title: "Cycles", source: cycle },
   { title: "A tree", source: tree },
   { title: "Young and old", source: generations, gc: "generational" },
+  { title: "Copying in steps", source: replicas, gc: "incremental" },
   { title: "Towers of Hanoi", source: hanoi },
   { title: "A stream of primes", source: primes },
   { title: "Derivatives", source: derivative },

@@ -58,6 +58,7 @@ enum Gc {
     #[default]
     Generational,
     Semispace,
+    Incremental,
 }
 
 impl Request {
@@ -86,6 +87,7 @@ impl Request {
             (Some(bytes), _) => Collector::Fixed(bytes),
             (None, Gc::Generational) => Collector::Generational,
             (None, Gc::Semispace) => Collector::Semispace,
+            (None, Gc::Incremental) => Collector::Incremental,
         };
         let mut builder = Vm::builder()
             .collector(collector)

@@ -1,9 +1,9 @@
 // Draws an object or a slot, and notes the references that will need arrows.
-/* global element, nameElement, foldList, slotKey, formatBytes */
+/* global element, nameElement, foldList, isStale, slotKey, formatBytes */
 /* exported label, drawObject, drawSlot */
 
 /** @type {Record<Shade, string>} */
-const SYMBOLS = { white: "○", grey: "◐", black: "●", heart: "♡", garbage: "×", resting: "■" };
+const SYMBOLS = { white: "○", grey: "◐", black: "●", heart: "♡", garbage: "×", resting: "■", original: "♥" };
 
 /**
  * @param {HeapObject} object
@@ -24,21 +24,24 @@ function drawObject(scene, object, shade, column) {
   const { step } = scene.state;
   const isCopy = column === "destination" && shade !== "resting";
   const card = element("div", `object ${shade}`);
-  const actsOnCopy = ["copy", "push", "advance"].includes(step.act) && scene.state.copies.has(object.id);
+  const actsOnCopy =
+    ["copy", "push", "advance", "replay"].includes(step.act) && scene.state.copies.has(object.id);
   card.classList.toggle("active", step.object === object.id && isCopy === actsOnCopy);
 
   const origin = object.line === null ? "" : `line ${object.line} · `;
   const title = nameElement("div", "title", `${SYMBOLS[shade]}\u00a0${object.class} `);
   title.append(element("span", "number", `#${object.id}`));
+  const isOutOfDate = isStale(scene.state, object.id);
+  let detail = origin + formatBytes(object.bytes);
+  if (shade === "heart") detail = "broken heart";
+  else if (shade === "original") detail = isOutOfDate ? "written since copied" : "has a replica";
+  else if (isOutOfDate) detail = "out of date";
   const head = element("div", "head");
-  head.append(
-    title,
-    element("div", "detail", shade === "heart" ? "broken heart" : origin + formatBytes(object.bytes)),
-  );
+  head.append(title, element("div", "detail", detail));
   card.append(head, drawFields(scene, object, shade, card, column));
 
-  if (shade === "heart") {
-    const active = step.object === object.id && (step.act === "heart" || step.act === "follow");
+  if (shade === "heart" || shade === "original") {
+    const active = step.object === object.id && ["heart", "follow", "replay"].includes(step.act);
     const target = object.id;
     scene.references.push({ row: head, card, column, target, toCopy: true, style: "forwarding", active });
   }
@@ -56,16 +59,23 @@ function drawObject(scene, object, shade, column) {
 function drawFields(scene, object, shade, card, column) {
   // A broken heart's fields are dead: they point nowhere, and are never forwarded.
   const isDead = shade === "heart";
+  // Nor are an original's, but it is where a replay reads from.
+  const { state } = scene;
   /** @type {(index: number) => string} */
-  const keyOf = (index) => (isDead ? "" : slotKey(object.id, index));
+  const keyOf = (index) => (isDead || shade === "original" ? "" : slotKey(object.id, index));
+  const inHand = object.fields.findIndex((_, index) => slotKey(object.id, index) === state.slot);
+  const isRead = shade === "original" && state.step.act === "replay";
   const rows = foldList(scene.view, {
     key: `${column} ${object.id}`,
     noun: "slot",
     length: object.fields.length,
-    inHand: [object.fields.findIndex((_, index) => keyOf(index) === scene.state.slot)],
+    inHand: [isDead ? -1 : inHand, object.fields.findIndex((_, index) => isStale(state, object.id, index))],
     draw: (index) => {
       const field = object.fields[index];
-      return drawSlot(scene, isDead ? { ...field, target: null } : field, keyOf(index), card, column);
+      const row = drawSlot(scene, isDead ? { ...field, target: null } : field, keyOf(index), card, column);
+      if (isStale(state, object.id, index)) row.classList.add("stale");
+      if (isRead && index === inHand) row.classList.add("active");
+      return row;
     },
   });
   const fields = element("div", "fields");
@@ -90,9 +100,10 @@ function drawSlot(scene, { name, text, target }, key, card, column) {
   row.append(nameElement("span", "value", text));
   if (target === null) return row;
 
-  // Some slots are forwarded without a step of their own, such as a weak reference.
-  const isOver = state.step.act === "finish" && (column === "roots" || card.matches(".resting"));
-  const toCopy = state.updated.has(key) || ((isOver || card.matches(".black")) && state.hearts.has(target));
+  // Some slots change without a step of their own, such as the roots at a cycle's flip.
+  const isOver = ["finish", "adopt"].includes(state.step.act);
+  const isSettled = isOver && (column === "roots" || card.matches(".resting, .black"));
+  const toCopy = state.hearts.has(target) && (state.updated.has(key) || isSettled);
   const style = card.matches(".garbage") ? "dead" : toCopy ? "updated" : "";
   scene.references.push({ row, card, column, target, toCopy, style, active });
   return row;

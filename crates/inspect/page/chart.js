@@ -5,6 +5,8 @@
 
 const PLOT = { left: 56, right: 356, useTop: 6, useBottom: 72, copiedTop: 84, copiedBottom: 116 };
 const MOST_COLUMNS = 300;
+/** @type {Kind[]} A column that merges several has the first of these that is among them. */
+const KINDS = ["major", "step", "minor"];
 
 /**
  * Merges neighbours until each has a column wide enough to see. Peaks survive the merging.
@@ -20,7 +22,7 @@ function columnsOf(samples) {
       collection: group[0].collection,
       // A long run has samples of only some collections, and each stands for those up to the next.
       last: (samples[(index + 1) * size]?.collection ?? last.collection + 1) - 1,
-      kind: group.some((sample) => sample.kind === "major") ? "major" : "minor",
+      kind: KINDS.find((kind) => group.some((sample) => sample.kind === kind)) ?? "minor",
       before: group.reduce((most, sample) => Math.max(most, sample.before), 0),
       after: last.after,
       copied: group.reduce((most, sample) => Math.max(most, sample.copied), 0),
@@ -66,6 +68,7 @@ function drawChart(trace, pick) {
   byId("totals").textContent = count(total, "collection");
 
   byId("kinds").hidden = columns.every(({ kind }) => kind === "major");
+  byId("step-kind").hidden = trace.collector !== "incremental";
 
   columns.forEach((column, index) => {
     const x = left + index * width;

@@ -1,9 +1,9 @@
 // Draws one state of the heap: the roots, and the spaces in two columns.
-/* global byId, element, foldList, label, drawObject, drawSlot, staysPut, rootKey, formatBytes, count */
+/* global byId, element, foldList, label, drawObject, drawSlot, staysPut, isStale, rootKey, formatBytes, count */
 /* exported drawHeap */
 
 /**
- * @typedef {"white" | "grey" | "black" | "heart" | "garbage" | "resting"} Shade
+ * @typedef {"white" | "grey" | "black" | "heart" | "garbage" | "resting" | "original"} Shade
  * @typedef {"source" | "destination"} Column
  * @typedef {{card: Element, column: Column}} Box An object's card, or the fold that hides it.
  * @typedef {{row: Element, card: Element, column: Column | "roots", target: number, toCopy: boolean,
@@ -107,6 +107,7 @@ function drawSpace(scene, objects, { key, column, boxes, shade, cursors }) {
     inHand: [
       objects.findIndex(({ id }) => id === step.object),
       objects.findIndex((object) => object.id === holder && shade(object) !== "heart"),
+      step.act === "resume" ? objects.findIndex(({ id }) => isStale(scene.state, id)) : -1,
     ],
     cursors,
     draw: (index) => {
@@ -131,7 +132,8 @@ function drawSource(scene) {
     /** @type {(object: HeapObject) => Shade} */
     const shade = (object) => originalShade(scene.state, object);
     const cards = drawSpace(scene, objects, { key, column: "source", boxes: scene.originals, shade });
-    return region(title, describe(objects), cards);
+    const isInUse = collection.cycle !== null && scene.state.step.act !== "adopt";
+    return region(title, isInUse ? "the program uses these" : describe(objects), cards);
   });
   if (regions.length > 0) return regions;
   const title = collection.kind === "minor" ? SPACES.nursery : SPACES.from;
@@ -145,11 +147,13 @@ function drawSource(scene) {
  * @returns {HTMLElement[]}
  */
 function drawDestination(scene, order) {
+  if (scene.state.step.act === "sweep") return [];
   return [
     ...drawResting(scene, "old"),
     ...drawToSpace(scene, order),
-    ...(order === "depth-first" ? drawStack(scene) : []),
+    ...(order === "depth-first" && !scene.state.collection.cycle ? drawStack(scene) : []),
     ...drawResting(scene, "large"),
+    ...region("Large replicas", "", drawCopies(scene, "large")),
   ];
 }
 
@@ -172,19 +176,37 @@ function drawResting(scene, key) {
  * @returns {HTMLElement[]}
  */
 function drawToSpace(scene, order) {
-  const { collection, copies, scanned, step } = scene.state;
-  const objects = [...copies.values()];
+  const { collection, copies, step } = scene.state;
   const names = new Map([[step.free, "free"]]);
-  if (order === "breadth-first") names.set(step.scan, step.scan === step.free ? "scan = free" : "scan");
-  const cards = drawSpace(scene, objects, {
-    key: "to",
+  if (order === "breadth-first" || collection.cycle) {
+    names.set(step.scan, step.scan === step.free ? "scan = free" : "scan");
+  }
+  const cursors = new Map([...names].map(([index, name]) => [index, element("div", "cursor", `▸ ${name}`)]));
+  const remarks = {
+    minor: "the old generation's free end",
+    major: describe([...copies.values()]),
+    step: step.act === "adopt" ? "the program now uses these" : "the replicas",
+  };
+  const cards = [...drawCopies(scene, "to", cursors), element("div", "unused", "unused")];
+  return region("To-space", remarks[collection.kind], cards);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {"to" | "large"} space
+ * @param {Map<number, HTMLElement>} [cursors]
+ * @returns {HTMLElement[]}
+ */
+function drawCopies(scene, space, cursors) {
+  const { copies, scanned, step } = scene.state;
+  const objects = [...copies.values()].filter((each) => (each.space === "large") === (space === "large"));
+  return drawSpace(scene, objects, {
+    key: `${space} copies`,
     column: "destination",
     boxes: scene.copies,
-    shade: ({ id }) => (scanned.has(id) ? "black" : "grey"),
-    cursors: new Map([...names].map(([index, name]) => [index, element("div", "cursor", `▸ ${name}`)])),
+    shade: ({ id }) => (scanned.has(id) || step.act === "adopt" ? "black" : "grey"),
+    cursors,
   });
-  const remark = collection.kind === "minor" ? "the old generation's free end" : describe(objects);
-  return region("To-space", remark, [...cards, element("div", "unused", "unused")]);
 }
 
 /**
@@ -214,8 +236,9 @@ function describe(objects) {
  * @returns {Shade}
  */
 function originalShade(state, { id }) {
-  const finished = state.step.act === "finish";
-  if (state.hearts.has(id)) return "heart";
+  const finished = state.step.act === "finish" || state.step.act === "adopt";
+  if (state.step.act === "sweep") return "resting";
+  if (state.hearts.has(id)) return state.collection.cycle && !finished ? "original" : "heart";
   if (state.kept.has(id)) return finished || state.scanned.has(id) ? "black" : "grey";
   return finished ? "garbage" : "white";
 }

@@ -35,7 +35,7 @@ function render() {
   picker.selectedIndex = moment.collection;
   for (const id of ["first", "back"]) byId(id).ariaDisabled = String(position === 1);
   for (const id of ["next", "last"]) byId(id).ariaDisabled = String(position === timeline.length);
-  byId("picture").dataset.kind = state.collection.kind;
+  byId("picture").dataset.kind = state.step.act === "sweep" ? "sweep" : state.collection.kind;
   showState(state, trace.order);
 }
 
@@ -131,7 +131,7 @@ function start() {
     return;
   }
   for (const { number, kind, reason } of trace.collections) {
-    const size = trace.collector === "generational" ? ` (${kind})` : "";
+    const size = trace.collector === "semispace" ? "" : ` (${kind})`;
     picker.append(element("option", "", `Collection ${number}${size}: ${reason}`));
   }
   scrubber.max = String(timeline.length);

@@ -3,12 +3,32 @@
 
 /** @typedef {[string, Act?]} Line A line, with the act that it performs. */
 
+/** @type {Line[]} */
+const CYCLE = [
+  ["after the program has run a little:", "resume"],
+  ["  replay each logged write", "replay"],
+  ["  while scan < free:"],
+  ["    for each field: forward(field)", "field"],
+  ["    advance scan past the replica", "advance"],
+  ["  forward a copy of each root", "root"],
+  ["  if out of time: let the program run", "pause"],
+  ["  if nothing is left to do: flip", "adopt"],
+  ["in later steps: tidy up", "sweep"],
+  [" "],
+  ["forward(slot):"],
+  ["  if its object is large: set it aside", "keep"],
+  ["  else if it has a replica: slot = that", "follow"],
+  ["  else: copy it to free; advance free", "copy"],
+  ["    note the replica; slot = the replica", "heart"],
+];
+
 /**
  * @param {Kind} kind
  * @param {Order} order
  * @returns {Line[]}
  */
 function pseudocode(kind, order) {
+  if (kind === "step") return CYCLE;
   const [isMinor, hasScan] = [kind === "minor", order === "breadth-first"];
   const start = isMinor
     ? `${hasScan ? "scan = " : ""}free = end of the old generation`

@@ -24,10 +24,14 @@ pub fn value(census: &Census, value: Value) -> String {
 /// What an object holds besides its fields. A string is in quotes, and as `print` shows it but
 /// for control characters, which are escaped.
 pub fn contents(census: &Census, index: usize) -> String {
-    let object = &census.objects[index];
-    match object.kind {
-        Kind::Text | Kind::Constant => format!("\"{}\"", names::one_line(&object.text, usize::MAX)),
-        _ => object.text.to_string(),
+    contents_as(census.objects[index].kind, &census.objects[index].text)
+}
+
+/// The same, for an object of this kind with this text.
+pub fn contents_as(kind: Kind, text: &str) -> String {
+    match kind {
+        Kind::Text | Kind::Constant => format!("\"{}\"", names::one_line(text, usize::MAX)),
+        _ => text.into(),
     }
 }
 

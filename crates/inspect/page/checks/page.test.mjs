@@ -236,6 +236,22 @@ test("a column that was not recorded looks different, and says why", async () =>
   assert.ok((await page.textContent("#caption")).endsWith(`not recorded. ${unrecorded}`));
 });
 
+test("a cycle shows an original with its replica, a write being replayed, and the flip", async () => {
+  const { steps } = await open(watching("replicas"), { options: ["--gc", "incremental"] });
+  const replay = steps.findIndex(({ text }) => /^Replay.*value/.test(text)) + 1;
+  const flip = steps.findIndex(({ act }) => act === "adopt") + 1;
+  for (const [step, stale, isFlipped] of [
+    [replay - 1, 2, false],
+    [replay, 0, false],
+    [flip, 0, true],
+  ]) {
+    await visit(step);
+    await expectStep(steps, step);
+    assert.equal(await shown("#heap .stale"), stale);
+    assert.equal((await shown("#source .original")) === 0, isFlipped);
+  }
+});
+
 test("Space plays after a click on Next", async () => {
   await open(watching("tree"));
   await page.click("#next");

@@ -1,5 +1,6 @@
 //! A trace, in the shape of its JSON.
 
+use cheney_gc::Stage;
 use serde::Serialize;
 
 /// The collections of one run, step by step. A [`Tracer`](super::Tracer) records it.
@@ -31,7 +32,35 @@ pub(super) struct Collection {
     pub reason: String,
     pub roots: Vec<Root>,
     pub objects: Vec<Object>,
+    /// If it is a step of an incremental cycle.
+    pub cycle: Option<Cycle>,
     pub steps: Vec<Step>,
+}
+
+/// What the earlier steps of a cycle have left.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Cycle {
+    pub stage: &'static str,
+    /// In the order of to-space, and then the large ones.
+    pub replicas: Vec<Replica>,
+    /// The large objects that have been reached.
+    pub kept: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Replica {
+    pub object: usize,
+    pub scanned: bool,
+    pub text: String,
+    /// One for each of the original's.
+    pub fields: Vec<ReplicaField>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct ReplicaField {
+    #[serde(flatten)]
+    pub field: Field,
+    pub forwarded: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -72,6 +101,8 @@ pub(super) struct Step {
     pub root: Option<usize>,
     pub holder: Option<usize>,
     pub field: Option<usize>,
+    /// The indexes of the fields that a replay copies.
+    pub replayed: Option<Vec<usize>>,
     /// The shown objects in to-space that are black, and that are there at all, after the step.
     pub scan: usize,
     pub free: usize,
@@ -91,8 +122,27 @@ pub(super) enum Act {
     Push,
     Advance,
     Finish,
+    // The rest belong to the steps of a cycle.
+    Resume,
+    Replay,
+    Pause,
+    Adopt,
+    Sweep,
 }
 
 pub(super) fn kind_name(kind: cheney_gc::Collection) -> &'static str {
-    if kind == cheney_gc::Collection::Minor { "minor" } else { "major" }
+    match kind {
+        cheney_gc::Collection::Minor => "minor",
+        cheney_gc::Collection::Step => "step",
+        _ => "major",
+    }
+}
+
+pub(super) fn stage_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Start => "start",
+        Stage::Flip => "flip",
+        Stage::Sweep => "sweep",
+        _ => "copy",
+    }
 }

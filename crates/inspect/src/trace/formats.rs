@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::data::{Collection, Object, Trace};
+use super::data::{Collection, Field, Object, Replica, Trace};
 
 const PAGE: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
@@ -76,6 +76,10 @@ fn write_collection(
     }
     writeln!(out, "  Objects")?;
     collection.objects.iter().try_for_each(|object| write_object(out, object))?;
+    for cycle in collection.cycle.iter().filter(|cycle| !cycle.replicas.is_empty()) {
+        writeln!(out, "  Replicas")?;
+        cycle.replicas.iter().try_for_each(|replica| write_replica(out, replica))?;
+    }
     writeln!(out, "  Step  scan  free")?;
     for (number, step) in (first_step..).zip(&collection.steps) {
         writeln!(out, "{number:>6}{:>6}{:>6}  {}", step.scan, step.free, step.text)?;
@@ -83,15 +87,27 @@ fn write_collection(
     Ok(())
 }
 
+fn write_replica(out: &mut fmt::Formatter, replica: &Replica) -> fmt::Result {
+    write!(out, "    #{}", replica.object)?;
+    write_contents(out, &replica.text, replica.fields.iter().map(|it| &it.field))?;
+    writeln!(out, "  ({})", if replica.scanned { "black" } else { "grey" })
+}
+
+fn write_contents<'a>(
+    out: &mut fmt::Formatter,
+    text: &str,
+    fields: impl Iterator<Item = &'a Field>,
+) -> fmt::Result {
+    if !text.is_empty() {
+        write!(out, " {text}")?;
+    }
+    let fields: Vec<_> = fields.map(|field| format!("{}: {}", field.name, field.text)).collect();
+    if fields.is_empty() { Ok(()) } else { write!(out, " {{{}}}", fields.join(", ")) }
+}
+
 fn write_object(out: &mut fmt::Formatter, object: &Object) -> fmt::Result {
     write!(out, "    {} #{}", object.class, object.id)?;
-    if !object.text.is_empty() {
-        write!(out, " {}", object.text)?;
-    }
-    if !object.fields.is_empty() {
-        let fields = object.fields.iter().map(|field| format!("{}: {}", field.name, field.text));
-        write!(out, " {{{}}}", fields.collect::<Vec<_>>().join(", "))?;
-    }
+    write_contents(out, &object.text, object.fields.iter())?;
     write!(out, "  ({}, {} bytes", object.space, object.bytes)?;
     if let Some(line) = object.line {
         write!(out, ", line {line}")?;

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use cheney_gc::raw::WORD;
-use cheney_gc::{Collection, Event};
-use cheney_vm::inspect::{Census, Space};
+use cheney_gc::{Collection, Event, Stage};
+use cheney_vm::inspect::{Census, Space, Value};
 
 use super::data::Act;
 use super::folding::visible_objects;
+use super::replicas::Replicas;
 
 /// A slot that holds a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +27,8 @@ pub(super) struct Entry {
     pub object: Option<usize>,
     /// The slot that a `Root` or `Field` act forwards.
     pub slot: Option<Slot>,
+    /// The first word that a `Replay` act copies, and the one after its last.
+    pub words: (usize, usize),
     pub scan: usize,
     pub free: usize,
 }
@@ -39,6 +42,16 @@ pub(super) struct Log {
     pub omitted: usize,
     /// The new address of each visible object that was reached.
     pub reached: HashMap<usize, usize>,
+    /// For a step of a cycle: what it did, which is known once it is over.
+    pub stage: Option<Stage>,
+    /// For a step that goes on with a cycle: the replicas as it found them.
+    pub earlier: Option<Replicas>,
+    /// The replicas as they are now, if the cycle has been followed from its start.
+    replicas: Option<Replicas>,
+    /// All the objects, by address.
+    indexes: HashMap<usize, usize>,
+    /// Whether the slot in hand is a root that a step looks at, and finds nothing to do for.
+    is_idle: bool,
     limit: usize,
     /// The visible objects, by the addresses of both the originals and the copies.
     objects: HashMap<usize, usize>,
@@ -61,6 +74,11 @@ impl Log {
             entries: Vec::new(),
             omitted: 0,
             reached: HashMap::new(),
+            stage: None,
+            earlier: None,
+            replicas: None,
+            indexes: HashMap::new(),
+            is_idle: false,
             limit,
             scan: 0,
             free: 0,
@@ -74,6 +92,52 @@ impl Log {
             log.mark_remembered();
         }
         log
+    }
+
+    /// Takes up a cycle where the step before left it, if there was one.
+    pub fn begin_step(&mut self, replicas: Option<Replicas>) {
+        self.indexes = self.census.objects.iter().map(|object| object.address).zip(0..).collect();
+        let Some(mut replicas) = replicas else { return };
+        replicas.renumber(|address| self.indexes[&address]);
+        for &object in replicas.kept.iter().filter(|&&object| self.visible[object]) {
+            self.reached.insert(object, self.census.objects[object].address);
+        }
+        for (&address, replica) in &replicas.by_address {
+            if self.visible[replica.original] {
+                self.place_copy(replica.original, address);
+                self.scan += usize::from(replica.is_scanned);
+            }
+        }
+        (self.earlier, self.replicas) = (Some(replicas.clone()), Some(replicas));
+    }
+
+    /// Gives the replicas for the next step, if the copying goes on.
+    pub fn end_step(&mut self, stage: Stage) -> Option<Replicas> {
+        self.stage = Some(stage);
+        let act = match stage {
+            Stage::Flip => Act::Adopt,
+            Stage::Sweep => Act::Sweep,
+            _ => Act::Pause,
+        };
+        self.add(act, None, None);
+        let mut replicas = self.replicas.clone().filter(|_| act == Act::Pause)?;
+        replicas.renumber(|object| self.census.objects[object].address);
+        Some(replicas)
+    }
+
+    /// Whether this step copies for a cycle that began before the trace did.
+    pub fn lacks_replicas(&self) -> bool {
+        self.replicas.is_none() && self.stage.is_some_and(|stage| stage != Stage::Sweep)
+    }
+
+    /// Where an object is once the collection is over, if it is still anywhere.
+    pub fn address_after(&self, object: usize) -> Option<usize> {
+        let is_exempt = match self.stage {
+            Some(stage) => stage != Stage::Flip,
+            None => self.kind == Collection::Minor && self.stays_put(object),
+        };
+        let address = self.census.objects[object].address;
+        if is_exempt { Some(address) } else { self.reached.get(&object).copied() }
     }
 
     pub fn stays_put(&self, object: usize) -> bool {
@@ -100,7 +164,20 @@ impl Log {
     }
 
     pub fn observe(&mut self, event: Event) {
+        if let Some(replicas) = &mut self.replicas {
+            replicas.observe(event, &self.census, &self.indexes);
+        }
         let (act, address) = match event {
+            Event::Step { start, free, .. } => {
+                if free == start {
+                    self.replicas.get_or_insert_default();
+                }
+                return self.add(Act::Resume, None, None);
+            }
+            Event::Replay { object, replica, first_word, words, .. } => {
+                return self.replay(object, replica, (first_word, first_word + words));
+            }
+            Event::FollowBrokenHeart { .. } | Event::KeepLarge { .. } if self.is_idle => return,
             Event::Flip { .. } => return self.add(Act::Flip, None, None),
             Event::Finish { .. } => return self.add(Act::Finish, None, None),
             Event::Forward { slot, object, .. } => return self.forward(slot, object),
@@ -114,7 +191,7 @@ impl Log {
         };
         let Some(&object) = self.objects.get(&address) else { return };
         if self.stays_put(object) {
-            self.reached.insert(object, address);
+            self.reached.entry(object).or_insert(address);
         } else if act == Act::Advance {
             self.scan += 1;
         }
@@ -123,25 +200,62 @@ impl Log {
 
     fn forward(&mut self, slot: usize, address: usize) {
         let Some(&object) = self.objects.get(&address) else { return };
-        let slot = self.slots.get(&slot).copied();
+        let mut slot = self.slots.get(&slot).copied();
+        // A step forwards scratch copies of the roots, and does so again and again.
+        let is_scratch = self.kind == Collection::Step && !matches!(slot, Some(Slot::Field { .. }));
+        self.is_idle = is_scratch && self.reached.contains_key(&object);
+        if self.is_idle {
+            return;
+        } else if is_scratch {
+            let root = self.census.roots.iter().position(|it| it.value == Value::Object(object));
+            slot = root.map(Slot::Root);
+        }
         let act = if matches!(slot, Some(Slot::Field { .. })) { Act::Field } else { Act::Root };
         self.add(act, Some(object), slot);
     }
 
     fn copy(&mut self, from: usize, to: usize) {
         let Some(&object) = self.objects.get(&from) else { return };
-        self.objects.insert(to, object);
-        self.reached.insert(object, to);
-        if self.omitted == 0 {
-            self.place_fields(object, to);
-        }
-        self.free += 1;
+        self.place_copy(object, to);
         self.add(Act::Copy, Some(object), None);
+    }
+
+    fn place_copy(&mut self, object: usize, address: usize) {
+        self.objects.insert(address, object);
+        self.reached.insert(object, address);
+        if self.omitted == 0 {
+            self.place_fields(object, address);
+        }
+        self.free += usize::from(!self.stays_put(object));
+    }
+
+    fn replay(&mut self, original: usize, replica: usize, words: (usize, usize)) {
+        let Some(&object) = self.objects.get(&original) else { return };
+        // This is the first that is heard of a large object's replica.
+        if !self.objects.contains_key(&replica) && self.stays_put(object) {
+            self.place_copy(object, replica);
+        }
+        // A loop that writes to one field logs it each time round.
+        let is_same = |it: &Entry| it.object == Some(object) && it.words == words;
+        if self.entries.last().is_some_and(is_same) {
+            return;
+        }
+        self.add(Act::Replay, Some(object), None);
+        if let Some(entry) = self.entries.last_mut().filter(|_| self.omitted == 0) {
+            entry.words = words;
+        }
     }
 
     fn add(&mut self, act: Act, object: Option<usize>, slot: Option<Slot>) {
         if self.entries.len() < self.limit {
-            self.entries.push(Entry { act, object, slot, scan: self.scan, free: self.free });
+            self.entries.push(Entry {
+                act,
+                object,
+                slot,
+                words: (0, 0),
+                scan: self.scan,
+                free: self.free,
+            });
         } else {
             self.omitted += 1;
         }

@@ -2,13 +2,16 @@
 //!
 //! The `recorder` listens to the collector. For each collection it keeps a `log` of acts on a
 //! census of the heap, which `scene` and `sentences` turn into the `data` that `formats` writes.
+//! Each step of an incremental cycle counts as a collection, and hands its `replicas` to the next.
 
 mod chart;
+mod cycle_sentences;
 mod data;
 mod folding;
 mod formats;
 mod log;
 mod recording;
+mod replicas;
 mod scene;
 mod sentences;
 mod tracer;

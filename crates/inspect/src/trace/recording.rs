@@ -7,8 +7,9 @@ use cheney_vm::inspect::{Moment, Reason};
 use cheney_vm::{Error, ErrorKind};
 
 use super::chart::Chart;
-use super::data::{self, Trace, kind_name};
+use super::data::{self, Trace};
 use super::log::{Log, Slot};
+use super::replicas::Replicas;
 use super::scene::{FIELD_SHARE, Scene};
 use super::sentences;
 use crate::names;
@@ -44,6 +45,8 @@ pub(super) struct Recording {
     /// The ids of the objects that survived the collection before, by address.
     ids: HashMap<usize, usize>,
     last_id: usize,
+    /// What the last step left, while a cycle is copying.
+    replicas: Option<Replicas>,
 }
 
 fn is_last(moment: &Moment) -> bool {
@@ -66,7 +69,11 @@ impl Recording {
         self.log = is_affordable.then(|| {
             let is_small = moment.has_at_most(MOST_EXAMINED_EARLIER);
             let fields = if is_small { FIELD_SHARE.end() } else { FIELD_SHARE.start() };
-            Log::new(kind, names::tidy(moment.census(*fields)), limit)
+            let mut log = Log::new(kind, names::tidy(moment.census(*fields)), limit);
+            if kind == Collection::Step {
+                log.begin_step(self.replicas.take());
+            }
+            log
         });
     }
 
@@ -78,7 +85,14 @@ impl Recording {
 
     pub fn finish(&mut self, report: &Report, moment: &Moment) {
         self.chart.add(report);
+        if let (Some(log), Some(stage)) = (&mut self.log, report.stage) {
+            self.replicas = log.end_step(stage);
+        }
         match self.log.take() {
+            Some(log) if log.lacks_replicas() => {
+                self.unrecorded = Some("Its cycle began before the trace did.".into());
+                self.ids.clear();
+            }
             Some(log) if is_last(moment) => {
                 let shown = self.choose_for_last(&log);
                 self.keep(&log, shown, moment);
@@ -100,6 +114,9 @@ impl Recording {
                 self.skipped += 1;
                 self.ids.clear();
             }
+        }
+        if report.kind == Collection::Major || self.skipped > 0 {
+            self.replicas = None;
         }
     }
 
@@ -145,17 +162,15 @@ impl Recording {
 
     fn keep(&mut self, log: &Log, shown: BTreeSet<usize>, moment: &Moment) {
         let ids = self.identify(log, shown);
-        let (roots, objects, steps) = Scene::new(log, moment.config(), &ids).build();
-        self.steps += steps.len();
-        self.objects += objects.len();
-        self.collections.push(data::Collection {
-            number: self.chart.collections,
-            kind: kind_name(log.kind),
-            reason: sentences::reason(moment.reason, log.kind, moment.config()).into(),
-            roots,
-            objects,
-            steps,
-        });
+        let mut reason = sentences::reason(moment.reason, log, moment.config()).to_owned();
+        if log.kind == Collection::Major && self.replicas.is_some() {
+            reason += ", so the cycle is abandoned";
+        }
+        let scene = Scene::new(log, moment.config(), &ids);
+        let collection = scene.build(self.chart.collections, reason);
+        self.steps += collection.steps.len();
+        self.objects += collection.objects.len();
+        self.collections.push(collection);
     }
 
     /// Gives each object the id that it had before, or else a new one.
@@ -168,9 +183,7 @@ impl Recording {
                 self.last_id += 1;
                 self.last_id
             });
-            let is_exempt = log.kind == Collection::Minor && log.stays_put(object);
-            let survives_at = log.reached.get(&object).copied().or(is_exempt.then_some(address));
-            self.ids.extend(survives_at.map(|address| (address, id)));
+            self.ids.extend(log.address_after(object).map(|address| (address, id)));
             ids.insert(object, id);
         }
         ids
@@ -202,6 +215,7 @@ impl Recording {
             program: title.into(),
             collector: match config.collector {
                 Collector::Generational => "generational",
+                Collector::Incremental => "incremental",
                 _ => "semispace",
             },
             order: match config.order {

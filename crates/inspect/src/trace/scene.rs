@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use cheney_gc::{Collection, Collector, Config};
+use cheney_gc::{Collection, Collector, Config, Stage};
 use cheney_vm::inspect::{Group, Label, Space, Value};
 
-use super::data::{Field, Object, Root, Step};
+use super::data::{self, Act, Cycle, Field, Object, Replica, ReplicaField, Root, Step};
 use super::log::{Entry, Log, Slot};
+use super::replicas;
 use crate::wording;
 
 /// Beyond its share of these, an object shows only the fields that a step forwards.
@@ -33,10 +34,70 @@ impl<'a> Scene<'a> {
         Scene { log, config, ids, forwarded, positions: HashMap::new() }
     }
 
-    pub fn build(mut self) -> (Vec<Root>, Vec<Object>, Vec<Step>) {
+    pub fn build(mut self, number: usize, reason: String) -> data::Collection {
         let objects = self.ids.iter().map(|(&object, &id)| self.object(object, id)).collect();
-        let roots = self.roots();
-        (roots, objects, self.log.entries.iter().map(|entry| self.step(entry)).collect())
+        data::Collection {
+            number,
+            kind: data::kind_name(self.log.kind),
+            reason,
+            roots: self.roots(),
+            objects,
+            cycle: self.log.stage.map(|stage| self.cycle(stage)),
+            steps: self.log.entries.iter().map(|entry| self.step(entry)).collect(),
+        }
+    }
+
+    fn cycle(&self, stage: Stage) -> Cycle {
+        let kept = self.log.earlier.iter().flat_map(|earlier| &earlier.kept);
+        Cycle {
+            stage: data::stage_name(stage),
+            replicas: self.replicas().into_iter().map(|replica| self.replica(replica)).collect(),
+            kept: kept.filter_map(|object| self.ids.get(object).copied()).collect(),
+        }
+    }
+
+    /// Those that the step found, and that are shown.
+    pub fn replicas(&self) -> Vec<&replicas::Replica> {
+        let all = self.log.earlier.iter().flat_map(|earlier| earlier.by_address.values());
+        let mut shown: Vec<_> = all.filter(|it| self.ids.contains_key(&it.original)).collect();
+        // The addresses of large ones differ from run to run.
+        shown.sort_by_key(|it| self.log.stays_put(it.original).then_some(it.original));
+        shown
+    }
+
+    fn replica(&self, replica: &replicas::Replica) -> Replica {
+        let census = &self.log.census;
+        let field = |(field, _): (usize, usize)| {
+            let held = replica.fields.get(&census.fields[field].word);
+            let field = Field {
+                name: self.field_name(field),
+                text: held.map_or("(not copied yet)".into(), |held| self.text(held.value)),
+                target: held.and_then(|held| self.target(held.value)),
+            };
+            ReplicaField { field, forwarded: held.is_some_and(|held| held.is_forwarded) }
+        };
+        Replica {
+            object: self.ids[&replica.original],
+            scanned: replica.is_scanned,
+            text: wording::contents_as(census.objects[replica.original].kind, &replica.text),
+            fields: self.shown_fields(replica.original).map(field).collect(),
+        }
+    }
+
+    /// An object's fields that are shown: their indexes in the census, and their positions.
+    pub fn shown_fields(&self, holder: usize) -> impl Iterator<Item = (usize, usize)> {
+        let fields = self.log.census.objects[holder].fields.clone();
+        fields.filter_map(move |field| {
+            Some((field, *self.positions.get(&Slot::Field { holder, field })?))
+        })
+    }
+
+    /// Those of them that a replay copies.
+    pub fn replayed(&self, entry: &Entry) -> Option<Vec<(usize, usize)>> {
+        let fields = self.shown_fields(entry.object.filter(|_| entry.act == Act::Replay)?);
+        let words = entry.words.0..entry.words.1;
+        let word = |field: usize| self.log.census.fields[field].word as usize;
+        Some(fields.filter(|&(field, _)| words.contains(&word(field))).collect())
     }
 
     fn target(&self, value: Value) -> Option<usize> {
@@ -48,7 +109,7 @@ impl<'a> Scene<'a> {
         format!("{} #{}", self.log.census.class_of(object), self.ids[&object])
     }
 
-    fn text(&self, value: Value) -> String {
+    pub fn text(&self, value: Value) -> String {
         match value.object().filter(|object| self.ids.contains_key(object)) {
             Some(object) => self.name(object),
             None => wording::value(&self.log.census, value),
@@ -95,6 +156,7 @@ impl<'a> Scene<'a> {
             Some(object) if self.log.visible[object] => {
                 // If neither holds, its module has died, and it is no root after all.
                 self.log.omitted > 0
+                    || self.log.kind == Collection::Step
                     || (self.log.kind == Collection::Minor && self.log.stays_put(object))
             }
             Some(object) => is_variable && self.log.census.class_of(object) == "string",
@@ -155,7 +217,14 @@ impl<'a> Scene<'a> {
         let object = &census.objects[index];
         let space = match object.space {
             Space::Nursery => "nursery",
-            Space::Half if self.config.collector == Collector::Generational => "old",
+            Space::Half
+                if matches!(
+                    self.config.collector,
+                    Collector::Generational | Collector::Incremental
+                ) =>
+            {
+                "old"
+            }
             Space::Half => "from",
             Space::Large => "large",
         };
@@ -210,6 +279,7 @@ impl<'a> Scene<'a> {
             root,
             holder,
             field,
+            replayed: self.replayed(entry).map(|fields| fields.iter().map(|it| it.1).collect()),
             scan: entry.scan,
             free: entry.free,
             text: self.sentence(entry),

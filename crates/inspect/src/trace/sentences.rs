@@ -1,15 +1,21 @@
 //! Each step, and the reason for each collection, in a sentence.
 
-use cheney_gc::{Collection, Config, CopyOrder};
+use cheney_gc::{Collection, Config, CopyOrder, Stage};
 use cheney_vm::inspect::Reason;
 
 use super::data::Act;
-use super::log::{Entry, Slot};
+use super::log::{Entry, Log, Slot};
 use super::scene::Scene;
 use crate::wording::count;
 
-pub(super) fn reason(reason: Reason, kind: Collection, config: &Config) -> &'static str {
-    match (reason, kind) {
+pub(super) fn reason(reason: Reason, log: &Log, config: &Config) -> &'static str {
+    match (reason, log.kind) {
+        (_, Collection::Step) => match log.stage {
+            Some(Stage::Start) => "a cycle starts",
+            Some(Stage::Flip) => "the cycle flips",
+            Some(Stage::Sweep) => "the cycle tidies up",
+            _ => "the cycle goes on",
+        },
         (Reason::Ending, _) => "the program is ending",
         (Reason::OutOfMemory, _) => "the program has run out of memory",
         (Reason::Request, Collection::Minor) => "the remembered set is full",
@@ -22,6 +28,9 @@ pub(super) fn reason(reason: Reason, kind: Collection, config: &Config) -> &'sta
 
 impl Scene<'_> {
     pub fn sentence(&self, entry: &Entry) -> String {
+        if let Some(sentence) = self.sentence_in_cycle(entry) {
+            return sentence;
+        }
         let Some(object) = entry.object else {
             return if entry.act == Act::Flip { self.flip() } else { self.finish(entry) };
         };
@@ -52,7 +61,7 @@ impl Scene<'_> {
         self.config.order == CopyOrder::DepthFirst
     }
 
-    fn slot(&self, slot: Option<Slot>) -> String {
+    pub fn slot(&self, slot: Option<Slot>) -> String {
         let Some(slot) = slot else { return "one of the VM's own roots".into() };
         let role = match slot {
             _ if self.is_remembered(slot) => "remembered slot",

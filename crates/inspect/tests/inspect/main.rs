@@ -1,5 +1,6 @@
 //! Traces and heap reports, through the public interface.
 
+mod cycle;
 mod heap;
 mod model;
 mod names;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::model::{Graph, Step, items};
 use crate::{json, record};
 
-const PROGRAMS: [&str; 7] = [
+pub const PROGRAMS: [&str; 7] = [
     "var list; for (var i = 0; i < 30; i = i + 1) { list = Node(i, list); Node(i, list); }",
     "var a = Node(1, nil); a.next = Node(2, Node(3, a)); var b = Node(4, nil); b.next = b; b = nil;",
     "fun tree(n) { if (n == 0) return nil; var left = tree(n - 1); return Node(left, tree(n - 1)); }
