@@ -4,12 +4,24 @@
 
 use std::{env, thread};
 
-use cheney_vm::{Context, Error, ErrorKind, Program, Value, Vm};
+#[cfg(feature = "jit")]
+use cheney_vm::Jit;
+use cheney_vm::{Builder, Context, Error, ErrorKind, Program, Value, Vm};
 
-/// Compiles, runs and drops a program on a thread with 256 KiB of stack. Gives its `result`.
+/// Gives a program's `result`, which must be the same with the JIT, if that is built.
 fn on_small_stack(source: &str) -> Result<String, ErrorKind> {
+    let result = built_by(Vm::builder, source);
+    #[cfg(feature = "jit")]
+    for jit in [Jit::On, Jit::Eager] {
+        assert_eq!(built_by(|| Vm::builder().jit(jit), source), result, "{jit:?}");
+    }
+    result
+}
+
+/// Compiles, runs and drops a program on a thread with 256 KiB of stack.
+fn built_by(builder: impl Fn() -> Builder + Sync, source: &str) -> Result<String, ErrorKind> {
     let work = || -> Result<String, Error> {
-        let mut vm = Vm::new()?;
+        let mut vm = builder().build()?;
         vm.register("callBack", |context: &mut Context, function: Value| {
             context.call::<Value>(&function, ())
         })?;
@@ -156,7 +168,8 @@ fn deep_values_are_compared_and_inspected() {
 #[cfg(feature = "regex")]
 #[test]
 fn the_deepest_patterns() {
-    gives(
+    let result = built_by(
+        Vm::builder,
         r#"var result = 0;
            var repeated = "[é-語]" + "{1,}".repeat(8);
            for (var parts in [
@@ -168,6 +181,23 @@ fn the_deepest_patterns() {
                if (error.message.contains("nested")) result += 1;
              }
            }"#,
-        "5",
+    );
+    assert_eq!(result.as_deref(), Ok("5"));
+}
+
+#[test]
+fn compiling_below_deep_calls_and_callbacks() {
+    // Each of these is first hot at the bottom, with machine code and the host's frames above it.
+    let chain: String =
+        (1..10).map(|n| format!("fun f{n}(x) {{ return f{}(x) + 1; }}", n - 1)).collect();
+    gives(
+        &format!(
+            "fun f0(x) {{ return x; }} {chain}
+             fun bottom() {{ var sum = 0; for (var i in range(50000)) sum += f9(0); return sum; }}
+             fun dive(n, then) {{ if (n == 0) return then(); return dive(n - 1, then) + 0; }}
+             fun nest(n) {{ return dive(2000, n == 0 ? bottom : fun () => callBack(fun () => nest(n - 1))); }}
+             var result = nest(7);"
+        ),
+        "450000",
     );
 }

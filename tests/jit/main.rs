@@ -1,0 +1,16 @@
+//! What a host is promised holds while machine code runs. `tests/README.md` describes these tests.
+
+#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+
+mod bounds;
+#[path = "../robustness/generate/mod.rs"]
+mod bytecode;
+mod command;
+mod generated;
+mod guards;
+mod hosts;
+#[path = "../differential/hot/mod.rs"]
+mod hot;
+mod limits;
+mod subject;
+mod switches;
