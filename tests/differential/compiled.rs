@@ -44,6 +44,8 @@ fn eager_ways(seed: u64) -> [String; 3] {
         "--gc-stress 7",
         "--gc-stress 1 --gc semispace",
         "--gc-stress 13 --jit-stress 29",
+        "--gc-stress 1 --gc incremental",
+        "--gc-stress 5 --gc incremental",
         "--heap 256K",
     ];
     let collector = collectors[random.usize(..collectors.len())];
