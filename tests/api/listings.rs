@@ -84,7 +84,9 @@ fn only_in<'a>(items: &'a [String], others: &'a [String]) -> impl Iterator<Item 
 /// One that is marked `internal` is published only for the others' sake, and promises nothing.
 fn is_published_library(package: &Value) -> bool {
     let targets = package["targets"].as_array().unwrap();
-    package["publish"].is_null() && package["metadata"]["internal"].is_null() && targets.iter().any(|target| target["kind"][0] == "lib")
+    package["publish"].is_null()
+        && package["metadata"]["internal"].is_null()
+        && targets.iter().any(|target| target["kind"][0] == "lib")
 }
 
 #[test]
