@@ -48,9 +48,10 @@ pub use jit::{JitEvent, JitStats};
 #[cfg(feature = "jit")]
 pub(crate) use jit::{JitListener, JitMode};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
+#[cfg(feature = "regex")]
+pub(crate) use object::Opaque;
 pub(crate) use object::{
-    HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Text, TextSize,
-    Use,
+    HostData, HostType, HostTypeId, Instance, MAX_TEXT, OpaqueKind, Range, Text, TextSize, Use,
 };
 pub use object::{Operator, Wanted};
 pub(crate) use reload::Changes;
