@@ -83,8 +83,11 @@ fn asm_turns_every_programs_disassembly_into_the_same_bytes() {
     for entry in WalkDir::new(project("programs")) {
         let path = entry.unwrap().into_path();
         if path.extension().is_some_and(|extension| extension == "lox") {
-            let sandbox = Sandbox::with(fs::read(&path).unwrap());
-            sandbox.vm("compile main.lox").prints("");
+            // It is compiled where it is, since it may import its neighbours.
+            let sandbox = Sandbox::new();
+            let mut compile = sandbox.command(env!("CARGO_BIN_EXE_vm"));
+            compile.arg("compile").arg(&path).args(["-o", "main.bc"]);
+            sandbox.wait(compile.spawn().unwrap()).prints("");
             sandbox.write("again.txt", sandbox.vm("disasm main.bc").output());
             sandbox.vm("asm again.txt -o again.bc").prints("");
             assert!(sandbox.read("again.bc") == sandbox.read("main.bc"), "{}", path.display());

@@ -19,7 +19,7 @@ fn measure(source: &str, options: &str) -> (Outcome, u64) {
 /// Its loop brings in the compiler, which is a part of the process and not of any VM.
 fn baseline() -> u64 {
     let source = "for (var i in range(3)) [i][0] % 2; print io.readFile(\"/proc/self/status\");";
-    let status = Sandbox::with(source).vm("main.lox --jit eager").output();
+    let status = Sandbox::with(source).vm("run main.lox --jit eager").output();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
 }
