@@ -40,7 +40,7 @@ fn undecodable_text_says_that_an_encoding_can_be_named() {
     for call in ["io.readFile(`old`)", "List.from(io.lines(`old`))", "io.readAll()"] {
         let sandbox = Sandbox::with(format!("{call};"));
         sandbox.write("old", b"caf\xe9\n").input(b"caf\xe9\n");
-        sandbox.vm("main.lox --error-format rich").ends(70, &["An encoding can be named"]);
+        sandbox.vm("run main.lox --error-format rich").ends(70, &["An encoding can be named"]);
     }
 }
 
@@ -49,7 +49,7 @@ fn lines_are_read_in_constant_memory() {
     let sandbox =
         Sandbox::with("var n = 0; for (var line in io.lines(`big`)) n += line.len(); print n;");
     sandbox.write("big", format!("{}\r\n", "x".repeat(400)).repeat(25_000));
-    sandbox.vm("main.lox --max-memory 2M").prints("10000000\n");
+    sandbox.vm("run main.lox --max-memory 2M").prints("10000000\n");
 }
 
 #[test]
