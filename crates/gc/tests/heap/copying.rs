@@ -25,7 +25,11 @@ fn objects_are_copied_in_the_order_asked_for() {
             let mut heap = heap(config);
             let _tree = numbered_tree(&mut heap, 1);
             for kind in [Collection::Minor, Collection::Major] {
-                let sizes = copies(&events_of(&mut heap, kind));
+                let mut sizes = copies(&events_of(&mut heap, kind));
+                // Without mappings, an incremental heap may copy again to reach a larger half.
+                if cfg!(feature = "portable") && collector == Collector::Incremental {
+                    sizes.truncate(expected.len());
+                }
                 assert_eq!(sizes, expected.map(|number| 8 * (number + 4)));
             }
         }

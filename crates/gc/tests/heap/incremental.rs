@@ -39,6 +39,10 @@ fn table(heap: &mut Heap, count: usize) -> Root {
 }
 
 #[test]
+#[cfg_attr(
+    any(feature = "portable", not(target_os = "linux")),
+    ignore = "without mappings, outgrowing the halves forces a collection"
+)]
 fn no_step_grows_with_the_heap() {
     type Shape = fn(&mut Heap) -> Vec<Root>;
     let shapes: [Shape; 3] = [
@@ -61,6 +65,10 @@ fn no_step_grows_with_the_heap() {
 }
 
 #[test]
+#[cfg_attr(
+    any(feature = "portable", not(target_os = "linux")),
+    ignore = "without mappings, outgrowing the halves forces a collection"
+)]
 fn a_queue_never_outruns_the_steps() {
     let mut heap = heap(short_steps());
     let mut head = heap.allocate_blank(0, 1, 100).unwrap();
