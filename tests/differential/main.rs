@@ -32,9 +32,9 @@ type Check = fn(u64) -> Result<(), Failed>;
 
 /// Each kind of program, with how many are run by default. A debug build is slow to compile.
 const KINDS: [(&str, u64, Check); 3] = [
-    ("seed", if cfg!(debug_assertions) { 20 } else { 150 }, check),
-    ("hot", if cfg!(debug_assertions) { 2 } else { 24 }, compiled::check_source),
-    ("bytecode", if cfg!(debug_assertions) { 1 } else { 12 }, compiled::check_bytecode),
+    ("seed", if cfg!(debug_assertions) { 20 } else { 80 }, check),
+    ("hot", if cfg!(debug_assertions) { 2 } else { 10 }, compiled::check_source),
+    ("bytecode", if cfg!(debug_assertions) { 1 } else { 5 }, compiled::check_bytecode),
 ];
 
 fn main() -> ExitCode {

@@ -50,6 +50,11 @@ fn trials_of(origin: &str, cases: io::Result<Vec<Case>>) -> Vec<Trial> {
     vec![Trial::test(format!("find::{origin}"), || Err(problem.into()))]
 }
 
+fn asks_for_rare_stress(line: &str) -> bool {
+    let interval = line.strip_prefix("// stress interval: ");
+    interval.and_then(|text| text.parse::<u32>().ok()).is_some_and(|interval| interval >= 100_000)
+}
+
 fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
     let is_heavy = HEAVY_FOLDERS.iter().any(|folder| case.name.starts_with(folder))
         || case.source.contains("// stress interval:");
@@ -59,7 +64,10 @@ fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
         let is_skipped = cfg!(debug_assertions) && is_heavy && configuration.name != DEFAULT.name;
+        // Verifying a huge heap at each of many steps takes minutes. `--include-ignored` does it.
+        let is_too_slow = configuration.name.ends_with("stress_incremental")
+            && case.source.lines().any(asks_for_rare_stress);
         Trial::ignorable_test(name, move || case.check(&configuration))
-            .with_ignored_flag(is_skipped)
+            .with_ignored_flag(is_skipped || is_too_slow)
     })
 }
