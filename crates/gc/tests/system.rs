@@ -38,8 +38,10 @@ fn fill(heap: &mut Heap, bytes: usize, total: usize) -> (Value<Root>, Option<Err
 
 fn resident_memory_stays_under_the_limit(collector: Collector, baseline: usize) {
     let mut heap = heap(collector, 64 * MIB);
+    // An incremental heap can hold all twelve of the largest objects.
+    let total = if collector == Collector::Incremental { 128 * MIB } else { 64 * MIB };
     for bytes in [1000, MIB, 1000, 5 * MIB, 100_000] {
-        assert_eq!(fill(&mut heap, bytes, 128 * MIB).1, Some(OutOfMemory::Limit.into()));
+        assert_eq!(fill(&mut heap, bytes, total).1, Some(OutOfMemory::Limit.into()));
     }
     let peak = status("VmHWM") - baseline;
     assert!(peak <= 65 * MIB, "{collector:?} took {peak}");
