@@ -27,6 +27,7 @@ mod code;
 mod effects;
 mod operand;
 mod operation;
+mod stop;
 mod text;
 mod translate;
 
@@ -36,5 +37,6 @@ pub use operand::{
     OperationIndex, Place, Row, Slot, StringIndex,
 };
 pub use operation::{Arithmetic, Call, Comparison, Jump, Operation, Step};
+pub use stop::{Phase, Resumption, Stop, Stopped};
 pub use text::{Text, disassemble};
-pub use translate::translate;
+pub use translate::{translate, translate_to_resume};

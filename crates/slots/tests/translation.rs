@@ -2,15 +2,15 @@
 //! `CHENEY_BLESS=1` rewrites those files.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use cheney_bytecode::Verified;
 use cheney_compiler::{Mode, NoImports, compile};
-use cheney_slots::{Slot, WINDOW, disassemble, translate};
+use cheney_slots::{Phase, Slot, Stop, WINDOW, disassemble, translate, translate_to_resume};
 
-#[test]
-fn each_case_translates_to_its_listing() {
+fn cases() -> Vec<(PathBuf, Verified)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let mut cases = 0;
+    let mut cases = Vec::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let text = fs::read_to_string(&path).unwrap();
         let program = match path.extension().and_then(|it| it.to_str()) {
@@ -18,15 +18,50 @@ fn each_case_translates_to_its_listing() {
             Some("asm") => cheney_bytecode::assemble(&text).unwrap(),
             _ => continue,
         };
+        cases.push((path, program));
+    }
+    assert!(!cases.is_empty());
+    cases
+}
+
+#[test]
+fn each_case_translates_to_its_listing() {
+    for (path, program) in cases() {
         let (actual, listing) = (disassemble(&program), path.with_extension("slots"));
         if std::env::var_os("CHENEY_BLESS").is_some() {
             fs::write(&listing, &actual).unwrap();
         }
         let expected = fs::read_to_string(listing).unwrap();
         assert!(actual.lines().eq(expected.lines()), "{path:?} now gives:\n{actual}");
-        cases += 1;
     }
-    assert!(cases > 0);
+}
+
+#[test]
+fn a_frame_at_any_operation_can_go_on_in_another_translation() {
+    for (path, program) in cases() {
+        for function in 0..program.program().modules[0].functions.len() {
+            for is_defined in [false, true] {
+                let code = translate(&program, 0, function, |_| is_defined);
+                let paused = code.iter().map(|(index, _)| code.stopped_before(index));
+                let calling = code.iter().filter_map(|(index, _)| code.stopped_in_call(index));
+                for frame in paused.chain(calling) {
+                    let (_, resumptions) =
+                        translate_to_resume(&program, 0, function, |_| !is_defined, &[frame.stop]);
+                    let slots = frame.values.len() + usize::from(frame.class.is_some());
+                    let wanted = resumptions[0].map(|it| it.slots as usize);
+                    assert_eq!(wanted, Some(slots), "{path:?}, function {function}: {frame:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn no_frame_goes_on_where_none_can_stop() {
+    let program = cheney_bytecode::assemble("get_global f \n call 0 \n return \n nil").unwrap();
+    let stops = [(0, Phase::Calling), (1, Phase::Returned), (3, Phase::Before), (4, Phase::Before)];
+    let stops = stops.map(|(offset, phase)| Stop { offset, phase });
+    assert_eq!(translate_to_resume(&program, 0, 0, |_| true, &stops).1, [None; 4]);
 }
 
 #[test]

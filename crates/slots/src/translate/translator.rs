@@ -8,7 +8,10 @@ use super::picture::Picture;
 use super::tries::innermost_stretches;
 use crate::check::check;
 use crate::code::StoredSite;
-use crate::{Catch, Code, Operand, Operation, OperationIndex, PutOff, Slot, StringIndex, WINDOW};
+use crate::{
+    Catch, Code, Operand, Operation, OperationIndex, Phase, PutOff, Resumption, Slot, Stop,
+    StringIndex, WINDOW,
+};
 
 pub(super) struct Translator<'a> {
     pub module: &'a Module,
@@ -54,6 +57,18 @@ pub fn translate(
     function: usize,
     is_defined: impl Fn(StringIndex) -> bool,
 ) -> Code {
+    translate_to_resume(program, module, function, is_defined, &[]).0
+}
+
+/// Like [`translate`], for a function that frames have stopped in. It also tells how each goes on,
+/// or gives `None` for a stop at which no frame can be.
+pub fn translate_to_resume(
+    program: &Verified,
+    module: usize,
+    function: usize,
+    is_defined: impl Fn(StringIndex) -> bool,
+    stops: &[Stop],
+) -> (Code, Vec<Option<Resumption>>) {
     let depths = program.depths(module, function);
     let module = &program.program().modules[module];
     let function = &module.functions[function];
@@ -77,11 +92,25 @@ pub fn translate(
         sites: Vec::with_capacity(expected),
         put_off: Vec::new(),
     };
+    let depth_at = |stop: Stop| depths.get(stop.offset as usize).filter(|&&depth| depth > 0);
+    // A frame comes in at its stop as a jump would, so nothing before it is sure to have run.
+    for &stop in stops.iter().filter(|&&stop| depth_at(stop).is_some()) {
+        translator.furthest_target = translator.furthest_target.max(stop.offset as usize);
+        translator.is_label[stop.offset as usize] |= stop.phase == Phase::Before;
+    }
     translator.make_room_for_class();
     let starts = translator.translate_all();
     let code = translator.finish(&starts);
     debug_assert_eq!(check(&code), Ok(()));
-    code
+    let resumptions = stops.iter().map(|&stop| match (stop.phase, depth_at(stop)?) {
+        (Phase::Before, &depth) => {
+            let (index, slots) = (starts[stop.offset as usize], code.slot_of(depth.into()).0);
+            Some(Resumption { index, slots })
+        }
+        _ => code.resumption_of_call(stop),
+    });
+    let resumptions = resumptions.collect();
+    (code, resumptions)
 }
 
 /// The ends of a `try` range count too: a catch finds the slots below it written.
