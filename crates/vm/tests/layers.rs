@@ -10,7 +10,16 @@ const LAYERS: [(&[&str], &[&str]); 7] = [
     (&["machine/code/", "machine/value/bits.rs"], &[]),
     (
         &["machine/"],
-        &["object::", "descriptors::", "program::", "roots::", "stack::", "value::{", "Val"],
+        &[
+            "object::",
+            "descriptors::",
+            "program::",
+            "realm::",
+            "roots::",
+            "stack::",
+            "value::{",
+            "Val",
+        ],
     ),
     (&["machine/load/"], &["load::"]),
     (&["machine/interpreter/", "machine/jit/"], &["interpreter::"]),

@@ -199,7 +199,7 @@ impl Builder {
             self.world.random = random;
         }
         let mut machine = start(self.world)?;
-        machine.set_fuel(self.fuel);
+        machine.fuel.allow(self.fuel);
         if let Some(mut listener) = self.listener.map(Guarded::new) {
             machine.on_collection(move |report| {
                 // The panic hook has reported it, and a collection has no way to fail.

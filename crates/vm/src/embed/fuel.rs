@@ -41,7 +41,7 @@ on_vm_and_context! {
             work: impl FnOnce(&mut Context) -> Result<T>,
         ) -> Result<T> {
             self.enter(|context| {
-                let budgeted = Budgeted { budget: context.machine.begin_budget(fuel), context };
+                let budgeted = Budgeted { budget: context.machine.fuel.begin_budget(fuel), context };
                 budgeted.context.hand_over(work)
             })
         }

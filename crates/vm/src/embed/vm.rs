@@ -60,23 +60,23 @@ impl Vm {
 
     /// Allows so much fuel from now on, or with `None` any amount.
     pub fn set_fuel(&mut self, fuel: Option<u64>) {
-        self.machine.set_fuel(fuel);
+        self.machine.fuel.allow(fuel);
     }
 
     /// The fuel that is left, if there is a limit.
     pub fn fuel_left(&self) -> Option<u64> {
-        self.machine.fuel_left()
+        self.machine.fuel.left()
     }
 
     /// All the fuel that this VM has used. It is counted with or without a limit, up to 2⁶².
     pub fn fuel_used(&self) -> u64 {
-        self.machine.fuel_used()
+        self.machine.fuel.spent()
     }
 
     /// A way to stop this VM from another thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(Wires {
-            flag: self.machine.interrupt_flag().clone(),
+            flag: self.machine.fuel.interrupt_flag().clone(),
             waker: self.waker.clone(),
         })
     }
@@ -85,7 +85,7 @@ impl Vm {
     /// cleared when it is seen, even if no task can pause just then.
     #[doc(hidden)]
     pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
-        self.machine.pause_flag()
+        self.machine.fuel.pause_flag()
     }
 
     /// Collects the whole heap now, and drops the host objects that have died.

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cheney_gc::raw::{Cells, Client, Descriptor, Marks, RawHeap, Tracer};
 use cheney_gc::{Collection, Report};
 
-use super::roots::Roots;
+use super::realm::Realm;
 use super::watchers::Watchers;
 
 /// The host's values that died in this collection. Their destructors run once it is over.
@@ -14,7 +14,7 @@ pub(super) type Dead = Vec<Box<dyn Any + Send>>;
 
 /// The parts of a machine that a collection deals with.
 pub(super) struct HeapClient<'a> {
-    pub roots: &'a mut Roots,
+    pub realm: &'a mut Realm,
     pub watchers: &'a mut Watchers,
     pub dead: &'a mut Dead,
     #[cfg(feature = "jit")]
@@ -25,53 +25,53 @@ pub(super) struct HeapClient<'a> {
 // each collection. Every other reference that the machine keeps is in a cell.
 unsafe impl Client for HeapClient<'_> {
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
-        self.roots.trace(kind, tracer);
+        self.realm.trace_roots(kind, tracer);
     }
 
     fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
-        self.roots.descriptors.trace(descriptor, tracer);
+        self.realm.descriptors.trace(descriptor, tracer);
         #[cfg(feature = "jit")]
         self.jit.trace(descriptor, tracer);
     }
 
     fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
-        self.roots.stack.replicate_some(tracer)
+        self.realm.stack.replicate_some(tracer)
     }
 
     fn adopt_replicas(&mut self) {
-        self.roots.stack.adopt_replica();
+        self.realm.stack.adopt_replica();
     }
 
     fn forget_replicas(&mut self) {
-        self.roots.stack.forget_replica();
+        self.realm.stack.forget_replica();
     }
 
     fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
-        let roots = &mut *self.roots;
-        let released = roots.descriptors.sweep(marks, cells, &mut roots.globals, self.dead)
-            + roots.handles.sweep(cells)
-            + roots.stack.shrink();
+        let realm = &mut *self.realm;
+        let released = realm.descriptors.sweep(marks, cells, &mut realm.roots.globals, self.dead)
+            + realm.roots.handles.sweep(cells)
+            + realm.stack.shrink();
         #[cfg(feature = "jit")]
         let released = released + self.jit.sweep(marks);
         released
     }
 
     fn died(&mut self, token: u32) {
-        self.dead.extend(self.roots.hosts.remove(token));
+        self.dead.extend(self.realm.hosts.remove(token));
     }
 
     fn take_released(&mut self) -> usize {
-        self.roots.hosts.take_released()
+        self.realm.hosts.take_released()
     }
 
     fn prepare(&mut self, _: Collection) {
-        self.roots.stack.clear_above_top();
-        self.roots.clear_dead_slots();
-        self.roots.stack.trim_replica();
+        self.realm.stack.clear_above_top();
+        self.realm.clear_dead_slots();
+        self.realm.stack.trim_replica();
     }
 
     fn finish(&mut self) {
-        self.roots.stack.raise_watermark();
+        self.realm.stack.raise_watermark();
         for value in std::mem::take(self.dead) {
             // The panic hook has reported it, and there is no caller to whom it could belong.
             let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
@@ -79,10 +79,10 @@ unsafe impl Client for HeapClient<'_> {
     }
 
     fn before_collection(&mut self, kind: Collection, heap: &RawHeap) {
-        self.watchers.tell(|watcher| watcher.before_collection(kind, self.roots, heap));
+        self.watchers.tell(|watcher| watcher.before_collection(kind, self.realm, heap));
     }
 
     fn after_collection(&mut self, report: &Report, heap: &RawHeap) {
-        self.watchers.tell(|watcher| watcher.after_collection(report, self.roots, heap));
+        self.watchers.tell(|watcher| watcher.after_collection(report, self.realm, heap));
     }
 }

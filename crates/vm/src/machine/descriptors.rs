@@ -233,7 +233,7 @@ impl Machine {
     /// Forgets all that has been remembered of which code a function, a class or a global leads to.
     /// A reload calls it after each change to those, before any script runs.
     pub(super) fn forget_caches(&mut self) {
-        let descriptors = &mut self.roots.descriptors;
+        let descriptors = &mut self.realm.descriptors;
         let mut released = descriptors.clear_caches();
         for (record, callee) in descriptors.records.iter_mut().zip(&mut descriptors.callees) {
             if let Some(Record { entry: Entry::Class(class), cost }) = record {
@@ -257,7 +257,7 @@ impl Machine {
         self.charge(cost)?;
         let made = self.spare_descriptor().and_then(|spare| Ok((spare, make(self, spare)?)));
         let (descriptor, entry) = made.inspect_err(|_| self.refund(cost))?;
-        let descriptors = &mut self.roots.descriptors;
+        let descriptors = &mut self.realm.descriptors;
         descriptors.free.pop();
         descriptors.records[descriptor.index()] = Some(Record { entry, cost });
         Ok(descriptor)
@@ -265,7 +265,7 @@ impl Machine {
 
     /// The last on the free list, which is lengthened if it is empty.
     fn spare_descriptor(&mut self) -> Result<Descriptor> {
-        let descriptors = &mut self.roots.descriptors;
+        let descriptors = &mut self.realm.descriptors;
         if let Some(&spare) = descriptors.free.last() {
             return Ok(spare);
         }
@@ -287,7 +287,7 @@ impl Machine {
     /// Charges for bytes that go with a descriptor, which must be reachable.
     pub(super) fn charge_to(&mut self, descriptor: Descriptor, bytes: usize) -> Result<()> {
         self.charge(bytes)?;
-        self.roots.descriptors.add_cost(descriptor, bytes);
+        self.realm.descriptors.add_cost(descriptor, bytes);
         Ok(())
     }
 }

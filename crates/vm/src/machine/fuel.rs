@@ -31,7 +31,7 @@ pub(crate) const BYTES_PER_UNIT: usize = 64;
 pub(super) const VALUES_PER_UNIT: usize = 16;
 
 #[derive(Debug)]
-pub(super) struct Fuel {
+pub(crate) struct Fuel {
     /// What is left of the slice. It is negative only while a pause or a stop is due.
     pub(super) slice: i64,
     /// All that has been handed out in slices.
@@ -168,7 +168,7 @@ impl Machine {
 
     /// Makes the slice that is under way, and the next, suit the longest function.
     pub(super) fn fit_slices_to_code(&mut self) {
-        let affordable = OPERATIONS_PER_SLICE / self.roots.descriptors.longest_code.max(1);
+        let affordable = OPERATIONS_PER_SLICE / self.realm.descriptors.longest_code.max(1);
         self.fuel.next_slice = self.fuel.next_slice.min(affordable.max(1) as i64);
         self.fuel.cut_slice();
     }
@@ -210,29 +210,6 @@ impl Machine {
         Ok(())
     }
 
-    pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
-        self.fuel.pause_flag.get_or_insert_default().clone()
-    }
-
-    /// The flag that another thread sets to stop the program.
-    pub fn interrupt_flag(&self) -> &Arc<AtomicBool> {
-        &self.fuel.interrupt
-    }
-
-    /// Allows so much more fuel from now on, or any amount.
-    pub fn set_fuel(&mut self, fuel: Option<u64>) {
-        self.fuel.end = fuel.map(|fuel| self.fuel.after(fuel));
-        self.fuel.cut_slice();
-    }
-
-    /// Allows no more than so much fuel until [`Machine::end_budget`].
-    pub fn begin_budget(&mut self, fuel: u64) -> Budget {
-        let outer_end = self.fuel.end;
-        self.fuel.end = Some(self.fuel.after(fuel).min(outer_end.unwrap_or(Count::MAX)));
-        self.fuel.cut_slice();
-        Budget { outer_end }
-    }
-
     /// Goes back to the limit before a budget. A script that only the budget halted may carry on.
     pub fn end_budget(&mut self, budget: Budget) {
         self.fuel.end = budget.outer_end;
@@ -241,13 +218,40 @@ impl Machine {
             self.halted.take_if(|fault| fault.cause == Cause::OutOfFuel);
         }
     }
+}
 
-    pub fn fuel_left(&self) -> Option<u64> {
-        self.fuel.end.map(|end| (end - self.fuel.used()).max(0) as u64)
+/// For the host.
+impl Fuel {
+    pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
+        self.pause_flag.get_or_insert_default().clone()
     }
 
-    pub fn fuel_used(&self) -> u64 {
-        self.fuel.used().min(1 << 62) as u64
+    /// The flag that another thread sets to stop the program.
+    pub fn interrupt_flag(&self) -> &Arc<AtomicBool> {
+        &self.interrupt
+    }
+
+    /// Allows so much more fuel from now on, or any amount.
+    pub fn allow(&mut self, fuel: Option<u64>) {
+        self.end = fuel.map(|fuel| self.after(fuel));
+        self.cut_slice();
+    }
+
+    /// Allows no more than so much fuel until [`Machine::end_budget`].
+    pub fn begin_budget(&mut self, fuel: u64) -> Budget {
+        let outer_end = self.end;
+        self.end = Some(self.after(fuel).min(outer_end.unwrap_or(Count::MAX)));
+        self.cut_slice();
+        Budget { outer_end }
+    }
+
+    pub fn left(&self) -> Option<u64> {
+        self.end.map(|end| (end - self.used()).max(0) as u64)
+    }
+
+    /// The count, as the host is told it.
+    pub fn spent(&self) -> u64 {
+        self.used().min(1 << 62) as u64
     }
 }
 

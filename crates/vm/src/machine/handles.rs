@@ -127,41 +127,46 @@ impl Handles {
 impl Machine {
     /// Makes a handle to the value in a slot.
     pub fn hold(&mut self, slot: Slot) -> Result<Handle> {
-        let handles = &mut self.roots.handles;
+        let handles = &mut self.realm.roots.handles;
         if handles.idle.is_empty() && handles.issued.len() >= handles.next_search {
             self.reclaim_tickets();
         }
-        let handle = match self.roots.handles.idle.pop() {
+        let handle = match self.realm.roots.handles.idle.pop() {
             Some(idle) if Arc::weak_count(&idle.0) == 0 => idle,
             // A fork knows that ticket as another handle's, so only its cell is used again.
             Some(watched) => Handle(Arc::new(Ticket { ..*watched.0 })),
             None => {
                 let cell = self.new_cell(TICKET_COST)?;
-                Handle(Arc::new(Ticket { machine: self.roots.handles.machine, cell }))
+                Handle(Arc::new(Ticket { machine: self.realm.roots.handles.machine, cell }))
             }
         };
         self.set_cell(handle.0.cell, slot);
-        self.roots.handles.issued.push(handle.clone());
+        self.realm.roots.handles.issued.push(handle.clone());
         Ok(handle)
     }
 
     fn reclaim_tickets(&mut self) {
-        let handles = &mut self.roots.handles;
+        let handles = &mut self.realm.roots.handles;
         handles.idle.extend(handles.issued.extract_if(.., |handle| !handle.is_held()));
         handles.next_search = 2 * handles.issued.len() + 32;
         for index in 0..handles.idle.len() {
-            self.clear_cell(self.roots.handles.idle[index].0.cell);
+            self.clear_cell(self.realm.roots.handles.idle[index].0.cell);
         }
     }
 
     /// The value of a handle, unless it belongs to another machine.
     #[inline]
     pub fn held(&self, handle: &Handle) -> Option<Val<'_>> {
-        (handle.0.machine == self.roots.handles.machine).then(|| self.cell(handle.0.cell))
+        (handle.0.machine == self.realm.roots.handles.machine).then(|| self.cell(handle.0.cell))
     }
 
     /// In a fork, the value that a handle had at the snapshot, if it was alive then.
     pub fn inherited(&self, handle: &Handle) -> Option<Val<'_>> {
-        self.roots.handles.inherited.get(&handle.identity()).map(|found| self.cell(found.cell))
+        self.realm
+            .roots
+            .handles
+            .inherited
+            .get(&handle.identity())
+            .map(|found| self.cell(found.cell))
     }
 }

@@ -16,9 +16,9 @@ impl Machine {
         &mut self,
         work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
     ) -> T {
-        let Machine { heap, roots, watchers, dead, .. } = self;
+        let Machine { heap, realm, watchers, dead, .. } = self;
         let mut client = HeapClient {
-            roots,
+            realm,
             watchers,
             dead,
             #[cfg(feature = "jit")]
@@ -56,7 +56,7 @@ impl Machine {
     pub(super) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
         let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
         let fresh = fresh.map_err(|why| self.halt(why))?;
-        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.roots));
+        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
         Ok(fresh)
     }
 
@@ -97,9 +97,9 @@ impl Machine {
     pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
         let cause = fault.map(|fault| fault.cause);
         let host_may_recover = cause == Some(Cause::Runtime) && self.host_calls > 1;
-        if self.roots.stack.return_stop() > 0 && !host_may_recover {
+        if self.realm.stack.return_stop() > 0 && !host_may_recover {
             self.watchers.tell(|watcher| watcher.ending(cause == Some(Cause::OutOfMemory)));
-            self.roots.stack.stop_returns_at(0);
+            self.realm.stack.stop_returns_at(0);
             self.with_heap(|heap, client| heap.collect(Collection::Major, client));
         }
     }
@@ -153,7 +153,7 @@ impl Machine {
     #[inline]
     pub(super) fn cell(&self, cell: Cell) -> Val<'_> {
         // SAFETY: every cell holds a current word.
-        unsafe { self.roots.val(self.heap.cell(cell)) }
+        unsafe { self.realm.val(self.heap.cell(cell)) }
     }
 
     /// Panics if the cell is free or sealed.

@@ -23,8 +23,9 @@ mod native;
 #[allow(unsafe_code)]
 mod object;
 mod program;
-mod reload;
 #[allow(unsafe_code)]
+mod realm;
+mod reload;
 mod roots;
 pub(crate) mod samples;
 mod snapshot;

@@ -47,7 +47,7 @@ pub(crate) struct Arguments {
 impl Machine {
     /// The name of the function that was given these arguments, such as `list.push`.
     pub fn native_name(&self, arguments: Arguments) -> &str {
-        &self.roots.descriptors.native(Descriptor(arguments.native_and_count >> 8)).name
+        &self.realm.descriptors.native(Descriptor(arguments.native_and_count >> 8)).name
     }
 }
 
@@ -114,14 +114,14 @@ impl Library {
 impl Machine {
     #[inline]
     pub(super) fn library(&self) -> &'static Library {
-        self.roots.builtins.library
+        self.realm.roots.builtins.library
     }
 }
 
 impl Val<'_> {
     /// The methods that the library gives it.
     pub(super) fn library_methods(self) -> &'static [Definition] {
-        (self.roots().builtins.library.methods)(self)
+        (self.realm().roots.builtins.library.methods)(self)
     }
 }
 

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use super::TraceFrame;
 use super::code::Ip;
-use super::roots::Roots;
+use super::realm::Realm;
 use super::watchers::Watcher;
 
 /// A deep stack keeps this many of its innermost calls, and as many of its outermost.
@@ -81,13 +81,13 @@ impl Recorder {
 
     /// Adds to the cost of some running operations, beneath so many return addresses. What the
     /// library does is put down to the line that called it.
-    pub fn add(&self, roots: &Roots, running: &[Ip], depth: usize, cost: Cost) {
+    pub fn add(&self, realm: &Realm, running: &[Ip], depth: usize, cost: Cost) {
         let Record { frames, stacks, unplaced } = &mut *self.record();
-        let calls = &roots.stack.calls[..depth];
+        let calls = &realm.stack.calls[..depth];
         let (outer, rest) = calls.split_at(depth.min(CALLS_AT_EACH_END));
         let inner = &rest[rest.len().saturating_sub(CALLS_AT_EACH_END)..];
         let stack = outer.iter().chain(inner).chain(running).filter_map(|&ip| {
-            let frame = roots.trace_frame(ip)?;
+            let frame = realm.trace_frame(ip)?;
             let entry = frames.entry(frame.identity());
             let index = entry.index() as u32;
             entry.or_insert(frame);
@@ -114,18 +114,18 @@ impl Recorder {
 
 /// A collection is timed exactly, so the ticks that come during it are dropped.
 impl Watcher for Recorder {
-    fn before_collection(&mut self, _: Collection, _: &Roots, _: &RawHeap) {
+    fn before_collection(&mut self, _: Collection, _: &Realm, _: &RawHeap) {
         self.ticks_before_collection = self.ticks.load(Ordering::Relaxed);
     }
 
-    fn after_collection(&mut self, report: &Report, roots: &Roots, _: &RawHeap) {
+    fn after_collection(&mut self, report: &Report, realm: &Realm, _: &RawHeap) {
         // Once the sampler has gone, nothing else has the record.
         if Arc::strong_count(&self.record) == 1 {
             return;
         }
-        if roots.descriptors.locate(roots.stack.ip).is_some() {
+        if realm.descriptors.locate(realm.stack.ip).is_some() {
             let cost = Cost { collecting: report.pause, ..Cost::default() };
-            self.add(roots, &[roots.stack.ip], roots.stack.calls.len(), cost);
+            self.add(realm, &[realm.stack.ip], realm.stack.calls.len(), cost);
         } else {
             self.record().unplaced += report.pause;
         }

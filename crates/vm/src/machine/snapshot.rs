@@ -6,7 +6,7 @@ use cheney_gc::Collection;
 use cheney_gc::raw::Image;
 
 use super::object::Hasher;
-use super::roots::Roots;
+use super::realm::Realm;
 use super::state::World;
 use super::{Fault, Machine, Options, Result};
 
@@ -14,25 +14,11 @@ use super::{Fault, Machine, Options, Result};
 pub(crate) struct Snapshot {
     image: Image,
     /// The host's values need not be `Sync`, so one thread at a time clones them.
-    roots: Mutex<Roots>,
+    realm: Mutex<Realm>,
     hasher: Hasher,
     #[cfg(feature = "jit")]
     lessons: super::jit::Lessons,
     options: Options,
-}
-
-impl Roots {
-    fn fork(&self) -> Result<Roots> {
-        let mut copy = Roots::new(self.builtins.library);
-        copy.stack.margin = self.stack.margin;
-        copy.stack.charged = self.stack.charged;
-        copy.descriptors = self.descriptors.fork();
-        copy.globals = self.globals.clone();
-        copy.builtins = self.builtins.clone();
-        copy.handles = self.handles.fork();
-        copy.hosts = self.hosts.fork()?;
-        Ok(copy)
-    }
 }
 
 impl Machine {
@@ -44,13 +30,13 @@ impl Machine {
         #[cfg(feature = "jit")]
         self.forget_machine_code("a snapshot is being taken");
         self.make_fibers_portable();
-        let released = self.roots.descriptors.clear_caches();
+        let released = self.realm.descriptors.clear_caches();
         self.refund(released);
         let image = self.with_heap(|heap, client| heap.image(client))?;
-        let roots = Mutex::new(self.roots.fork()?);
+        let realm = Mutex::new(self.realm.fork()?);
         Ok(Snapshot {
             image,
-            roots,
+            realm,
             hasher: self.hasher.clone(),
             options: self.options,
             #[cfg(feature = "jit")]
@@ -68,11 +54,11 @@ impl Snapshot {
     pub fn fork(&self, world: World, max_memory: Option<usize>) -> Result<Machine> {
         let mut options = self.options;
         options.heap.max_memory = max_memory.unwrap_or(options.heap.max_memory);
-        let roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
+        let realm = self.realm.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
         #[allow(unused_mut, reason = "only the JIT needs more")]
         let mut machine = Machine::from_parts(
             self.image.start_within(options.heap.max_memory)?,
-            roots,
+            realm,
             self.hasher.clone(),
             options,
             world,

@@ -411,19 +411,19 @@ impl Machine {
     pub(super) fn operation(&self) -> &Operation {
         // SAFETY: the frame's slot 0 keeps its code alive. To rewrite or free that code takes a
         // unique borrow of the machine.
-        unsafe { self.roots.stack.ip.operation() }
+        unsafe { self.realm.stack.ip.operation() }
     }
 
     /// The value in a slot.
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Val<'_> {
         // SAFETY: every slot holds a current value, and the borrow keeps collections away.
-        unsafe { self.roots.val(self.word(slot)) }
+        unsafe { self.realm.val(self.word(slot)) }
     }
 
     #[inline(always)]
     pub(super) fn word(&self, slot: Slot) -> Word {
-        self.roots.stack.read(slot)
+        self.realm.stack.read(slot)
     }
 
     /// Pushes a value that is no reference.
@@ -431,7 +431,7 @@ impl Machine {
     pub(super) fn immediate(&self, word: Word) -> Slot {
         assert!(word.object().is_none());
         // SAFETY: what is no reference is always current.
-        unsafe { self.roots.stack.push(word) }
+        unsafe { self.realm.stack.push(word) }
     }
 
     #[inline]
@@ -452,13 +452,13 @@ impl Machine {
     /// The slot that the next push will fill.
     #[inline(always)]
     pub fn top(&self) -> Slot {
-        self.roots.stack.top()
+        self.realm.stack.top()
     }
 
     /// Lets go of a slot and all above it. A loop that pushes must do so on each pass.
     #[inline(always)]
     pub fn pop_to(&self, slot: Slot) {
-        self.roots.stack.set_top(slot.min(self.top()));
+        self.realm.stack.set_top(slot.min(self.top()));
     }
 
     /// Lets go of everything above a slot, and leaves a result in it.
@@ -477,7 +477,7 @@ impl Machine {
     /// Whether a script or a native function is running.
     #[inline]
     pub fn is_running(&self) -> bool {
-        !self.roots.stack.boundaries.is_empty()
+        !self.realm.stack.boundaries.is_empty()
     }
 
     /// The most return addresses that there may be. The host's first call takes two.
@@ -490,7 +490,7 @@ impl Machine {
     #[inline]
     pub(super) fn reserve_stack(&mut self, base: Slot, calls: usize) -> Result<()> {
         let most = self.most_calls();
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let (slots, calls) = (base.0 + stack.margin + 1, stack.calls.len() + calls);
         if slots <= stack.slots().len() && calls <= stack.calls.capacity().min(most) {
             return Ok(());
@@ -504,10 +504,10 @@ impl Machine {
             return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
         }
         // The verifier goes through the whole stack at each collection, so this would only slow it.
-        if self.roots.stack.is_too_much_for_one_step() && !self.options.heap.verify {
+        if self.realm.stack.is_too_much_for_one_step() && !self.options.heap.verify {
             self.collect(Collection::Minor);
         }
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let slot_capacity = grown(stack.slots.get_mut().capacity(), slots);
         let call_capacity = grown(stack.calls.capacity(), calls);
         let copies = if stack.replica.is_some() { 2 } else { 1 };
@@ -516,11 +516,11 @@ impl Machine {
         if unpaid > 0 {
             stack.is_growing = true;
             let charged = self.charge(unpaid);
-            self.roots.stack.is_growing = false;
+            self.realm.stack.is_growing = false;
             charged?;
-            self.roots.stack.charged += unpaid;
+            self.realm.stack.charged += unpaid;
         }
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let words = stack.slots.get_mut();
         let reserved = words
             .try_reserve_exact(slot_capacity - words.len())

@@ -13,7 +13,7 @@ use super::interpreter::{self, Bounds, Request};
 #[cfg(feature = "jit")]
 use super::jit::{Jit, JitOptions};
 use super::object::Hasher;
-use super::roots::Roots;
+use super::realm::Realm;
 use super::watchers::Watchers;
 use super::{Fault, Library, Result};
 pub(super) use crate::library::World;
@@ -61,7 +61,7 @@ impl Default for Options {
 /// One heap, and the program state in it.
 pub(crate) struct Machine {
     pub(super) heap: RawHeap,
-    pub(super) roots: Roots,
+    pub(super) realm: Realm,
     pub(super) watchers: Watchers,
     /// The watcher that inspection tools attach.
     pub(super) probe: Option<Probe>,
@@ -69,7 +69,7 @@ pub(crate) struct Machine {
     pub(super) dead: Dead,
     pub(super) bounds: Bounds,
     pub(super) dispatch: &'static Dispatch,
-    pub(super) fuel: Fuel,
+    pub fuel: Fuel,
     #[cfg(feature = "jit")]
     pub(super) jit: Jit,
     pub(super) hasher: Hasher,
@@ -92,7 +92,7 @@ impl Machine {
         let heap = RawHeap::new(options.heap)?;
         let mut machine = Machine::from_parts(
             heap,
-            Roots::new(library),
+            Realm::new(library),
             Hasher::new(options.hash_seed),
             options,
             world,
@@ -103,13 +103,13 @@ impl Machine {
 
     pub(super) fn from_parts(
         mut heap: RawHeap,
-        mut roots: Roots,
+        mut realm: Realm,
         hasher: Hasher,
         options: Options,
         world: World,
     ) -> Machine {
         if heap.is_incremental() {
-            roots.stack.allow_replica();
+            realm.stack.allow_replica();
         }
         if let Some(timer) = options.timer {
             heap.set_timer(timer);
@@ -121,7 +121,7 @@ impl Machine {
         let fuel = if jit.is_on() { fuel.with_samples() } else { fuel };
         Machine {
             heap,
-            roots,
+            realm,
             watchers: Watchers::default(),
             probe: None,
             sampler: None,

@@ -10,7 +10,7 @@ use super::Machine;
 use super::code::{Ip, Operation};
 use super::descriptors::Descriptors;
 use super::program::Located;
-use super::roots::Roots;
+use super::realm::Realm;
 
 /// A deep trace keeps this many of the innermost frames, and of the outermost.
 const INNERMOST: usize = 32;
@@ -199,7 +199,7 @@ impl fmt::Debug for Trace {
     }
 }
 
-impl Roots {
+impl Realm {
     /// The instruction that an operation came from, unless it is the library's.
     pub(super) fn trace_frame(&self, ip: Ip) -> Option<TraceFrame> {
         let at @ Located { function, module, .. } = self.descriptors.locate(ip)?;
@@ -215,7 +215,7 @@ impl Roots {
 impl Machine {
     /// The active calls. It takes the same time however deep they are.
     pub fn trace(&self) -> Trace {
-        let stack = &self.roots.stack;
+        let stack = &self.realm.stack;
         // The two outermost return addresses are the host's, not a script's.
         let (outer, inner) = (OUTERMOST + 2, INNERMOST - 1);
         let omitted = stack.calls.len().saturating_sub(outer + inner);
@@ -224,9 +224,9 @@ impl Machine {
         let calls = Vec::with_capacity(stack.calls.len() + 1 - omitted);
         let mut trace = Trace { calls, omitted, ..Trace::default() };
         let innermost = stack.calls[outer + omitted..].iter().chain([&stack.ip]);
-        trace.extend(&self.roots.descriptors, innermost.rev().copied());
+        trace.extend(&self.realm.descriptors, innermost.rev().copied());
         trace.gap = trace.calls.len();
-        trace.extend(&self.roots.descriptors, stack.calls[..outer].iter().rev().copied());
+        trace.extend(&self.realm.descriptors, stack.calls[..outer].iter().rev().copied());
         trace
     }
 }

@@ -5,12 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cheney_gc::raw::{Object, RawHeap};
 use cheney_gc::{Collection, Report};
 
-use super::roots::Roots;
+use super::realm::Realm;
 
 pub(super) trait Watcher: Send {
     /// An object was made. Its contents are not yet there. Unless the heap has an observer, most
     /// objects are made without this being called.
-    fn allocated(&mut self, _: Object, _: &Roots) {}
+    fn allocated(&mut self, _: Object, _: &Realm) {}
 
     /// The next collection is one that was asked for.
     fn requested(&mut self) {}
@@ -18,13 +18,13 @@ pub(super) trait Watcher: Send {
     /// The next collection is the last, as the outermost call is about to return or fail.
     fn ending(&mut self, _is_out_of_memory: bool) {}
 
-    fn before_collection(&mut self, _: Collection, _: &Roots, _: &RawHeap) {}
+    fn before_collection(&mut self, _: Collection, _: &Realm, _: &RawHeap) {}
 
-    fn after_collection(&mut self, _: &Report, _: &Roots, _: &RawHeap) {}
+    fn after_collection(&mut self, _: &Report, _: &Realm, _: &RawHeap) {}
 }
 
 impl<F: FnMut(&Report) + Send> Watcher for F {
-    fn after_collection(&mut self, report: &Report, _: &Roots, _: &RawHeap) {
+    fn after_collection(&mut self, report: &Report, _: &Realm, _: &RawHeap) {
         self(report);
     }
 }

@@ -14,13 +14,13 @@ use crate::{Context, Error};
 
 pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> crate::Result<T> {
     let machine = &*context.machine;
-    let fuel = machine.fuel_left().filter(|_| machine.is_running()).unwrap_or(u64::MAX);
+    let fuel = machine.fuel.left().filter(|_| machine.is_running()).unwrap_or(u64::MAX);
     let affordable = usize::try_from(fuel.saturating_add(1)).unwrap_or(usize::MAX);
     let allowance = machine.options().heap.max_memory.saturating_sub(context.copied);
     let meter = Meter {
         copied: Cell::new(0),
         most: allowance.min(affordable.saturating_mul(BYTES_PER_UNIT)),
-        interrupt: machine.interrupt_flag(),
+        interrupt: machine.fuel.interrupt_flag(),
     };
     let data = T::deserialize(Deserializer {
         value: machine.get(slot),

@@ -85,7 +85,7 @@ pub(super) fn search<T>(
     work: impl Fn(&mut Matcher, &str, &mut Offsets, &mut Meter) -> Metered<T>,
 ) -> Result<T> {
     loop {
-        let mut meter = Meter::new(machine.fuel_left(), machine.interrupt_flag());
+        let mut meter = Meter::new(machine.fuel.left(), machine.fuel.interrupt_flag());
         let mut compiled = compiled_of(machine.opaque_at(regex));
         let Compiled { matcher, offsets, bytes } = &mut *compiled;
         let outcome = work(matcher, machine.text_at(text).as_str(), offsets, &mut meter);

@@ -8,7 +8,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::Line;
-use crate::machine::roots::Roots;
+use crate::machine::realm::Realm;
 
 /// From an object's address to the index of its line.
 type Table = HashMap<usize, u32>;
@@ -32,8 +32,8 @@ impl Births {
     }
 
     /// What the library allocates is put down to the line that called it.
-    pub fn allocated(&mut self, address: usize, roots: &Roots) {
-        let frame = roots.stack.frames().find_map(|frame| roots.trace_frame(frame.ip));
+    pub fn allocated(&mut self, address: usize, realm: &Realm) {
+        let frame = realm.stack.frames().find_map(|frame| realm.trace_frame(frame.ip));
         let Some((position, frame)) = frame.and_then(|it| Some((it.position()?, it))) else {
             return;
         };

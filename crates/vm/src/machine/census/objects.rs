@@ -12,7 +12,7 @@ use super::{Census, Field, Kind, Label, Object, Space, Value};
 use crate::machine::descriptors::Entry;
 use crate::machine::object::{Place, Shape, kind};
 use crate::machine::program::Function;
-use crate::machine::roots::Roots;
+use crate::machine::realm::Realm;
 use crate::machine::value::NIL;
 use crate::machine::{Val, View};
 
@@ -21,7 +21,7 @@ const MOST_CHARACTERS: usize = 60;
 
 /// A census in the making.
 pub(super) struct Taker<'m> {
-    pub roots: &'m Roots,
+    pub realm: &'m Realm,
     pub heap: &'m RawHeap,
     pub census: Census,
     /// Each object's address and index, in the order of the addresses.
@@ -43,7 +43,7 @@ struct Subject<'m> {
 }
 
 pub(super) fn take_census(
-    roots: &Roots,
+    realm: &Realm,
     heap: &RawHeap,
     births: &Births,
     plain_fields: usize,
@@ -51,7 +51,7 @@ pub(super) fn take_census(
     let mut indexes: Vec<_> = heap.objects().map(raw::Object::address).zip(0..).collect();
     indexes.sort_unstable();
     let (census, names, overflows, bags) = Default::default();
-    let mut taker = Taker { roots, heap, census, indexes, names, overflows, bags, plain_fields };
+    let mut taker = Taker { realm, heap, census, indexes, names, overflows, bags, plain_fields };
     taker.census.objects.reserve_exact(taker.indexes.len());
     heap.objects().for_each(|object| taker.note_overflow(object));
     heap.objects().for_each(|object| taker.add_object(object, births.line_of(object.address())));
@@ -70,7 +70,7 @@ impl<'m> Taker<'m> {
         // objects and descriptors that are still there: a major collection removes it along with
         // them, and to a minor one its remembered slots are roots.
         let (val, layout) =
-            unsafe { (self.roots.val(raw::Word::reference(object)), object.layout()) };
+            unsafe { (self.realm.val(raw::Word::reference(object)), object.layout()) };
         Subject { val, layout, plain_fields: self.plain_fields, omitted: 0 }
     }
 
@@ -125,7 +125,7 @@ impl<'m> Taker<'m> {
         if subject.layout.header() == kind::WEAK {
             // SAFETY: the header says that it is a weak reference, and the collector keeps its
             // target current for as long as the heap lists it.
-            let target = unsafe { self.roots.val(self.heap.weak_target(object, NIL)) };
+            let target = unsafe { self.realm.val(self.heap.weak_target(object, NIL)) };
             let (weak, target) = (self.census.objects.len(), self.value(target).object());
             self.census.weak.extend(target.map(|target| (weak, target)));
         }
@@ -176,7 +176,7 @@ impl<'m> Taker<'m> {
     }
 
     fn add_named_fields(&mut self, subject: &mut Subject, shape: &Shape, is_overflow: bool) {
-        for (field, name) in shape.names(&self.roots.descriptors).enumerate() {
+        for (field, name) in shape.names(&self.realm.descriptors).enumerate() {
             match (shape.place(field), is_overflow) {
                 (Place::Inline(slot), false) | (Place::Overflow(slot), true) => {
                     self.add_named(subject, slot, name);
@@ -190,7 +190,7 @@ impl<'m> Taker<'m> {
     }
 
     fn add_captures(&mut self, subject: &mut Subject, function: &Function) {
-        let module = self.roots.descriptors.module(function.module);
+        let module = self.realm.descriptors.module(function.module);
         let names = &module.source().functions[function.index].capture_names;
         for slot in 0..subject.layout.slots() {
             self.add_named(
@@ -284,7 +284,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
         (_, View::Map(map)) => (Kind::Data, class, format!("length {}", map.len())),
         (_, View::Range(range)) => {
             let [start, end] =
-                [range.start, range.end].map(val.roots().builtins.library.number_text);
+                [range.start, range.end].map(val.realm().roots.builtins.library.number_text);
             (Kind::Data, class, format!("{start} to {end}"))
         }
         (_, View::Class(it)) => (Kind::Code, class, start_of(it.name())),

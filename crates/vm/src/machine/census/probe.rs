@@ -8,7 +8,7 @@ use cheney_gc::{Collection, Config, Event, Observer, Report};
 use super::births::Births;
 use super::{Census, objects};
 use crate::machine::Machine;
-use crate::machine::roots::Roots;
+use crate::machine::realm::Realm;
 use crate::machine::watchers::Watcher;
 
 /// The return addresses below the function that the host calls first.
@@ -32,7 +32,7 @@ pub enum Reason {
 pub struct Moment<'a> {
     /// Why the collection happens.
     pub reason: Reason,
-    roots: &'a Roots,
+    realm: &'a Realm,
     heap: &'a RawHeap,
     births: &'a Births,
 }
@@ -50,7 +50,7 @@ impl Moment<'_> {
 
     /// Describes the heap, with up to `plain_fields` of each object's values that are no references.
     pub fn census(&self, plain_fields: usize) -> Census {
-        objects::take_census(self.roots, self.heap, self.births, plain_fields)
+        objects::take_census(self.realm, self.heap, self.births, plain_fields)
     }
 }
 
@@ -86,10 +86,10 @@ impl Probe {
         self.state().reason = reason;
     }
 
-    fn tell(&self, roots: &Roots, heap: &RawHeap, tell: impl FnOnce(&mut dyn Listener, &Moment)) {
+    fn tell(&self, realm: &Realm, heap: &RawHeap, tell: impl FnOnce(&mut dyn Listener, &Moment)) {
         let State { births, listener, reason } = &mut *self.state();
         if let Some(listener) = listener {
-            tell(&mut **listener, &Moment { reason: *reason, roots, heap, births });
+            tell(&mut **listener, &Moment { reason: *reason, realm, heap, births });
         }
     }
 }
@@ -105,8 +105,8 @@ impl Observer for Probe {
 }
 
 impl Watcher for Probe {
-    fn allocated(&mut self, object: Object, roots: &Roots) {
-        self.state().births.allocated(object.address(), roots);
+    fn allocated(&mut self, object: Object, realm: &Realm) {
+        self.state().births.allocated(object.address(), realm);
     }
 
     fn requested(&mut self) {
@@ -117,15 +117,15 @@ impl Watcher for Probe {
         self.set_reason(if is_out_of_memory { Reason::OutOfMemory } else { Reason::Ending });
     }
 
-    fn before_collection(&mut self, kind: Collection, roots: &Roots, heap: &RawHeap) {
+    fn before_collection(&mut self, kind: Collection, realm: &Realm, heap: &RawHeap) {
         let [nursery, _] = heap.ranges();
         self.state().births.start(nursery);
-        self.tell(roots, heap, |listener, moment| listener.before(kind, moment));
+        self.tell(realm, heap, |listener, moment| listener.before(kind, moment));
     }
 
-    fn after_collection(&mut self, report: &Report, roots: &Roots, heap: &RawHeap) {
+    fn after_collection(&mut self, report: &Report, realm: &Realm, heap: &RawHeap) {
         self.state().births.finish(report);
-        self.tell(roots, heap, |listener, moment| listener.after(report, moment));
+        self.tell(realm, heap, |listener, moment| listener.after(report, moment));
         self.set_reason(Reason::Allocation);
     }
 }
@@ -145,7 +145,7 @@ impl Machine {
     /// Sets or removes the listener. A new one gets a last collection when the next outermost
     /// call ends.
     pub fn listen(&mut self, listener: Option<Box<dyn Listener>>) {
-        self.roots.stack.stop_returns_at(if listener.is_some() { OUTERMOST_DEPTH } else { 0 });
+        self.realm.stack.stop_returns_at(if listener.is_some() { OUTERMOST_DEPTH } else { 0 });
         self.attach_probe().state().listener = listener;
     }
 
@@ -158,6 +158,6 @@ impl Machine {
     pub fn census(&mut self, plain_fields: usize) -> Census {
         self.collect(Collection::Major);
         let probe = self.probe.clone().unwrap_or_default();
-        objects::take_census(&self.roots, &self.heap, &probe.state().births, plain_fields)
+        objects::take_census(&self.realm, &self.heap, &probe.state().births, plain_fields)
     }
 }

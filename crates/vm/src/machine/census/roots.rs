@@ -24,13 +24,17 @@ struct Scope {
 
 impl Taker<'_> {
     pub fn add_roots(&mut self) {
-        let roots = self.roots;
+        let realm = self.realm;
         self.add_stack();
-        self.add_globals(&roots.globals, None);
-        roots.builtins.cells().for_each(|cell| self.add_cell(cell, "(builtin)", Group::Vm));
-        roots.handles.cells().for_each(|cell| self.add_cell(cell, "(host's handle)", Group::Host));
+        self.add_globals(&realm.roots.globals, None);
+        realm.roots.builtins.cells().for_each(|cell| self.add_cell(cell, "(builtin)", Group::Vm));
+        realm
+            .roots
+            .handles
+            .cells()
+            .for_each(|cell| self.add_cell(cell, "(host's handle)", Group::Host));
         character_cells().for_each(|cell| self.add_constant(cell));
-        for entry in roots.descriptors.entries() {
+        for entry in realm.descriptors.entries() {
             match entry {
                 Entry::Module(module) => self.add_module(module),
                 Entry::Class(class) => self.add_cell(class.object, "(class)", Group::Vm),
@@ -40,7 +44,7 @@ impl Taker<'_> {
     }
 
     fn add_stack(&mut self) {
-        let stack = &self.roots.stack;
+        let stack = &self.realm.stack;
         let frames: Vec<Frame> = stack.frames().collect();
         let temporary: Arc<str> = "(temporary)".into();
         for (index, &frame) in frames.iter().enumerate().rev() {
@@ -61,7 +65,7 @@ impl Taker<'_> {
     }
 
     fn scope(&self, frame: Frame, slots: usize) -> Option<Scope> {
-        let at = self.roots.descriptors.locate(frame.ip)?;
+        let at = self.realm.descriptors.locate(frame.ip)?;
         let (module, source, site) = (at.module, at.source(), at.site());
 
         let mut variables = vec![None; slots];
@@ -96,13 +100,13 @@ impl Taker<'_> {
         let in_cell = |cell: Option<Cell>| self.heap.cell(cell.expect("its function is linked"));
         let word = match value {
             Operand::Slot(other) if other == slot => return,
-            Operand::Slot(other) => self.roots.stack.read(frame.base.plus(other)),
+            Operand::Slot(other) => self.realm.stack.read(frame.base.plus(other)),
             Operand::Constant(constant) => word_of(constant),
             Operand::Global(name) => in_cell(at.module.global_cell(name)),
             Operand::String(index) => in_cell(at.module.string_cell(index)),
         };
         // SAFETY: the word comes from a root, or is no reference.
-        unsafe { self.roots.stack.write(frame.base.plus(slot), word) }
+        unsafe { self.realm.stack.write(frame.base.plus(slot), word) }
     }
 
     /// A module's cells are roots for as long as the module lives.
@@ -157,6 +161,6 @@ impl Taker<'_> {
 
     fn value_in_root(&self, word: Word) -> Value {
         // SAFETY: stack slots and cells that are in use hold current words, and the heap is borrowed.
-        self.value(unsafe { self.roots.val(word) })
+        self.value(unsafe { self.realm.val(word) })
     }
 }

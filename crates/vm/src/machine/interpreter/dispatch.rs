@@ -100,7 +100,7 @@ unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
 unsafe fn save(registers: Registers) {
     // SAFETY: the contract in `registers.rs`. The handlers are done with the machine.
     let machine = unsafe { &mut *registers.machine };
-    (machine.roots.stack.ip, machine.fuel.slice) = (registers.ip, registers.fuel);
+    (machine.realm.stack.ip, machine.fuel.slice) = (registers.ip, registers.fuel);
     (machine.bounds.left_frame, machine.bounds.left_calls) = (registers.frame, registers.calls);
 }
 
@@ -220,7 +220,7 @@ impl Machine {
     #[inline(always)]
     pub(in crate::machine) fn set_bounds(&mut self) {
         let most_calls = self.most_calls();
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let (ready, slots) = (stack.slots().len(), stack.first_slot());
         let calls = stack.calls.as_mut_ptr();
         (self.bounds.first_slot, self.bounds.first_call) = (slots, calls);
@@ -235,7 +235,7 @@ impl Machine {
     fn with_registers<T>(&mut self, run: impl FnOnce(Registers) -> T) -> T {
         self.set_bounds();
         let (slots, calls, stack) =
-            (self.bounds.first_slot, self.bounds.first_call, &self.roots.stack);
+            (self.bounds.first_slot, self.bounds.first_call, &self.realm.stack);
         let result = run(Registers {
             ip: stack.ip,
             frame: slots.wrapping_add(stack.base.0),
@@ -247,7 +247,7 @@ impl Machine {
         // SAFETY: handlers leave the frame within the stack, and a return address in each place
         // below `calls`.
         unsafe {
-            let stack = &mut self.roots.stack;
+            let stack = &mut self.realm.stack;
             stack.base = Slot(self.bounds.left_frame.offset_from_unsigned(slots));
             stack.calls.set_len(self.bounds.left_calls.offset_from_unsigned(calls));
         }

@@ -68,7 +68,7 @@ impl Machine {
     ) -> Result<Slot> {
         assert_eq!(base + 1 + usize::from(count), self.top());
         self.admit_host(base, 0).inspect_err(|_| self.pop_to(base))?;
-        self.roots.stack.enter_segment(Starter::Host, base, launch());
+        self.realm.stack.enter_segment(Starter::Host, base, launch());
         match self.run_for_host(None, state, start)? {
             Outcome::Done(result) => Ok(result),
             Outcome::Paused | Outcome::Suspended => unreachable!("only a task stops early"),
@@ -102,7 +102,7 @@ impl Machine {
         let answer = answer.unwrap_or_else(|| Ok(self.nil()));
         let task = self.get(task).push();
         self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
-        self.roots.stack.enter_segment(Starter::Task, task + 1, launch());
+        self.realm.stack.enter_segment(Starter::Task, task + 1, launch());
         let pause = fuel.map(|fuel| self.fuel.after(fuel));
         let outcome = self.run_for_host(pause, state, |machine, state| {
             machine.continue_task(task, answer, state)
@@ -132,7 +132,8 @@ impl Machine {
         start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
     ) -> Result<Outcome> {
         let outer_pause = self.fuel.replace_pause(pause);
-        let (boundaries, running) = (self.roots.stack.boundaries.len(), self.roots.running.len());
+        let (boundaries, running) =
+            (self.realm.stack.boundaries.len(), self.realm.roots.running.len());
         self.host_calls += 1;
         // The host's code can panic where nothing expects it, as in the destructor of an error. A
         // host that catches that must not find frames whose slots are no longer roots.
@@ -146,7 +147,7 @@ impl Machine {
             self.halted = None;
         }
         outcome.unwrap_or_else(|panic| {
-            self.roots.running.truncate(running);
+            self.realm.roots.running.truncate(running);
             self.abandon_segments_from(boundaries - 1);
             resume_unwind(panic)
         })
@@ -213,7 +214,7 @@ impl Machine {
     #[cold]
     pub(in crate::machine) fn attend(&mut self) -> Result<Step> {
         self.find_top();
-        self.roots.clear_before_operation();
+        self.realm.clear_before_operation();
         self.poll_interrupt()?;
         #[cfg(feature = "jit")]
         if self.fuel.is_sample_due() {
@@ -235,7 +236,7 @@ impl Machine {
     /// Sets the top of the stack to the end of the slots that the current operation needs.
     #[inline(always)]
     pub(in crate::machine) fn find_top(&self) {
-        let stack = &self.roots.stack;
+        let stack = &self.realm.stack;
         stack.set_top(stack.base + self.operation().depth());
     }
 }

@@ -162,13 +162,13 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn boundaries<'a>(&self) -> &'a mut Vec<Boundary> {
         // SAFETY: the contract. No handler asks for them twice.
-        unsafe { &mut (*self.machine).roots.stack.boundaries }
+        unsafe { &mut (*self.machine).realm.stack.boundaries }
     }
 
     #[inline(always)]
     pub unsafe fn callees<'a>(&self) -> &'a [Callee] {
         // SAFETY: the contract. Only slow paths change them.
-        unsafe { &(*self.machine).roots.descriptors.callees }
+        unsafe { &(*self.machine).realm.descriptors.callees }
     }
 
     #[inline(always)]
@@ -183,7 +183,7 @@ impl Registers {
         unsafe {
             let slot = self.frame.add(index as usize);
             debug_assert!(
-                slot < self.bounds().frames_end.wrapping_add((*self.machine).roots.stack.margin)
+                slot < self.bounds().frames_end.wrapping_add((*self.machine).realm.stack.margin)
             );
             slot
         }

@@ -80,7 +80,7 @@ impl Machine {
     /// Runs a slow path, and puts down to its operation the ticks and the bytes that fall within it.
     #[inline(never)]
     pub(super) fn sampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
-        let (ip, depth) = (self.roots.stack.ip, self.roots.stack.calls.len());
+        let (ip, depth) = (self.realm.stack.ip, self.realm.stack.calls.len());
         let before = self.unclaimed_ticks();
         let step = self.unsampled_slow_path(state);
         let (ticks, allocated) =
@@ -101,14 +101,14 @@ impl Machine {
     /// Samples the operation that has just run beneath so many return addresses.
     #[cold]
     fn sample_operation(&mut self, ip: Ip, depth: usize, ticks: u32) {
-        let (Some(sampler), stack) = (&mut self.sampler, &self.roots.stack) else { return };
+        let (Some(sampler), stack) = (&mut self.sampler, &self.realm.stack) else { return };
         let bytes = sampler.take_bytes(self.heap.allocated(), &mut self.fuel);
         if ticks > 0 || bytes > 0 {
             // After a return or a yield, what is running now is the caller.
             let running = if stack.calls.len() < depth { &[stack.ip, ip][..] } else { &[ip] };
             let cost = Cost { ticks: ticks.into(), bytes, ..Cost::default() };
             sampler.recorder.ticks.fetch_sub(ticks, Ordering::Relaxed);
-            sampler.recorder.add(&self.roots, running, depth.min(stack.calls.len()), cost);
+            sampler.recorder.add(&self.realm, running, depth.min(stack.calls.len()), cost);
         }
         if sampler.walk.is_some() {
             self.fuel.set_stop_due(true);
@@ -157,8 +157,8 @@ impl Machine {
             (sampler.recorder.ticks.swap(0, Ordering::Relaxed), sampler.recorder.clone());
         let bytes = sampler.take_bytes(self.heap.allocated(), &mut self.fuel);
         if bytes > 0 {
-            let (stack, cost) = (&self.roots.stack, Cost { bytes, ..Cost::default() });
-            recorder.add(&self.roots, &[stack.ip], stack.calls.len(), cost);
+            let (stack, cost) = (&self.realm.stack, Cost { bytes, ..Cost::default() });
+            recorder.add(&self.realm, &[stack.ip], stack.calls.len(), cost);
         }
         self.aim_at_next_allocation(0);
         // With no ticks waiting, the slice that starts now has no stop in it.
@@ -168,8 +168,8 @@ impl Machine {
         }
         if left == 0 {
             let (stack, cost) =
-                (&self.roots.stack, Cost { ticks: ticks.into(), ..Cost::default() });
-            recorder.add(&self.roots, &[stack.ip], stack.calls.len(), cost);
+                (&self.realm.stack, Cost { ticks: ticks.into(), ..Cost::default() });
+            recorder.add(&self.realm, &[stack.ip], stack.calls.len(), cost);
         } else if let Some(sampler) = &mut self.sampler {
             recorder.ticks.fetch_add(ticks, Ordering::Relaxed);
             sampler.walk = Some(left - 1);

@@ -26,7 +26,7 @@ pub(super) struct Answers<'m> {
 impl Answers<'_> {
     fn locate(&self, site: Site) -> Located<'_> {
         let (descriptor, descriptors) =
-            (Descriptor(site.function.0), &self.machine.roots.descriptors);
+            (Descriptor(site.function.0), &self.machine.realm.descriptors);
         let function = descriptors.function(descriptor);
         Located {
             descriptor,
@@ -37,7 +37,7 @@ impl Answers<'_> {
     }
 
     fn module(&self, function: FunctionId) -> &Module {
-        let descriptors = &self.machine.roots.descriptors;
+        let descriptors = &self.machine.realm.descriptors;
         descriptors.module(descriptors.function(Descriptor(function.0)).module)
     }
 
@@ -49,7 +49,7 @@ impl Answers<'_> {
     /// and then the header may be one that no object has, which does no harm unless it is a shape's.
     fn entry(&mut self, header: u32) -> Option<&Entry> {
         let descriptor = Header(header).descriptor();
-        let entry = self.machine.roots.descriptors.find(descriptor)?;
+        let entry = self.machine.realm.descriptors.find(descriptor)?;
         self.assumptions.descriptors.insert(descriptor);
         Some(entry)
             .filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header.0 != header))
@@ -94,12 +94,12 @@ impl Answers<'_> {
         owner: Option<Descriptor>,
         count: u8,
     ) -> Option<Target> {
-        let record = self.machine.roots.descriptors.function(function);
+        let record = self.machine.realm.descriptors.function(function);
         let wants_class =
             record.code.as_ref().filter(|_| record.arity == count)?.slots.class_slot().is_some();
         self.assumptions.descriptors.extend([function].into_iter().chain(owner));
         let class = match wants_class {
-            true => Some(self.known(self.machine.roots.descriptors.class(owner?).object)),
+            true => Some(self.known(self.machine.realm.descriptors.class(owner?).object)),
             false => None,
         };
         self.machine
@@ -115,12 +115,12 @@ impl Answers<'_> {
     fn construction(&mut self, class: Descriptor, count: u8) -> Option<Construction> {
         let machine = &*self.machine;
         let (info, new) = (
-            machine.roots.descriptors.class(class),
+            machine.realm.descriptors.class(class),
             machine.class_header(class, class::NEW_HEADER)?,
         );
         let (built, init) =
             (machine.class_header(class, class::BUILT_HEADER)?, info.methods.get("init"));
-        let arity = init.map_or(0, |init| machine.roots.descriptors.function(init.function).arity);
+        let arity = init.map_or(0, |init| machine.realm.descriptors.function(init.function).arity);
         (arity == count).then_some(())?;
         let Some(plan) = &info.initializer.plan else {
             self.assumptions.descriptors.insert(new.descriptor());
@@ -143,7 +143,7 @@ impl Answers<'_> {
         let here = self.locate(Site { function, index: OperationIndex(0) });
         let method = self
             .machine
-            .roots
+            .realm
             .descriptors
             .class(class)
             .methods
@@ -153,7 +153,7 @@ impl Answers<'_> {
 
     /// The method that `super.name` means in a method of a class, whatever `this` is.
     fn inherited(&self, class: Descriptor, capture: usize, name: &str) -> Option<Method> {
-        let object = self.machine.cell(self.machine.roots.descriptors.class(class).object);
+        let object = self.machine.cell(self.machine.realm.descriptors.class(class).object);
         let (class, superclass) =
             (object.as_class()?, object.part_at(class::CAPTURES + capture).as_class()?);
         class.inherits(superclass).then(|| superclass.method(name))?
@@ -161,7 +161,7 @@ impl Answers<'_> {
 
     /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
     fn added(&mut self, header: u32, name: &str) -> Option<Member> {
-        let descriptors = &self.machine.roots.descriptors;
+        let descriptors = &self.machine.realm.descriptors;
         let child = *descriptors.shape(Header(header).descriptor()).transitions.get(name)?;
         let shape = descriptors.shape(child);
         let field = field_of(shape, shape.find(name, descriptors)?)?;
@@ -246,12 +246,12 @@ impl Program for Answers<'_> {
             (_, Operation::InvokeSuper { .. }) => None,
             (&Entry::Namespace(namespace), _) => {
                 let definition = namespace.members.iter().find(|it| it.name == &*name)?;
-                let cell = *self.machine.roots.builtins.made.get(&Key::of(definition))?;
+                let cell = *self.machine.realm.roots.builtins.made.get(&Key::of(definition))?;
                 Some(Member::Global(Global::Constant(self.known(cell))))
             }
-            _ => match (self.machine.roots.descriptors.member(descriptor, &name), operation) {
+            _ => match (self.machine.realm.descriptors.member(descriptor, &name), operation) {
                 (Some(object::Member::Field(place)), _) => {
-                    field_of(self.machine.roots.descriptors.shape(descriptor), place)
+                    field_of(self.machine.realm.descriptors.shape(descriptor), place)
                         .map(Member::Field)
                 }
                 (_, Operation::SetProperty { .. }) => {
@@ -286,7 +286,7 @@ impl Program for Answers<'_> {
 
     fn is_shape(&self, header: u32) -> bool {
         matches!(
-            self.machine.roots.descriptors.find(Header(header).descriptor()),
+            self.machine.realm.descriptors.find(Header(header).descriptor()),
             Some(Entry::Shape(_))
         )
     }

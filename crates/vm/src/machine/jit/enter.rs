@@ -83,7 +83,7 @@ impl Machine {
         number: u32,
         state: &mut dyn Any,
     ) -> Result<Step> {
-        let (marker, stack) = (0_u8, &self.roots.stack);
+        let (marker, stack) = (0_u8, &self.realm.stack);
         let (here, running) = ((&raw const marker).addr(), &mut self.jit.running);
         if running.is_active() && here < running.native_end {
             running.is_unwinding = true;
@@ -102,8 +102,8 @@ impl Machine {
         self.set_bounds();
         let code = self.jit.units[number].code.as_ref().expect("it is installed").addresses().start;
         let (frame, calls) = (
-            self.roots.stack.first_slot().wrapping_add(base.0),
-            self.roots.stack.calls.as_mut_ptr().wrapping_add(depth),
+            self.realm.stack.first_slot().wrapping_add(base.0),
+            self.realm.stack.calls.as_mut_ptr().wrapping_add(depth),
         );
         let slice = self.fuel.slice;
         // SAFETY: the code is a unit that starts at this operation, and the contract holds. It is
@@ -119,10 +119,10 @@ impl Machine {
             self.fuel.slice = left;
             // SAFETY: the return addresses below its own are as they were, and its result is current.
             let result = unsafe {
-                self.roots.stack.calls.set_len(depth);
-                self.roots.stack.base = base;
-                self.roots.stack.set_top(base + 1);
-                self.roots.stack.push(Word(value))
+                self.realm.stack.calls.set_len(depth);
+                self.realm.stack.base = base;
+                self.realm.stack.set_top(base + 1);
+                self.realm.stack.push(Word(value))
             };
             self.jit.running.stopped = Some(self.return_with(result));
         }
@@ -186,8 +186,8 @@ impl Machine {
     /// Interprets the frames above the one with so many return addresses, until they have gone.
     #[inline(never)]
     pub(super) fn interpret_down_to(&mut self, depth: usize) {
-        let outer_floor = std::mem::replace(&mut self.roots.stack.floor, depth + 1);
-        while self.roots.stack.calls.len() > depth && !self.jit.running.is_unwinding {
+        let outer_floor = std::mem::replace(&mut self.realm.stack.floor, depth + 1);
+        while self.realm.stack.calls.len() > depth && !self.jit.running.is_unwinding {
             self.run_for_code(|machine, state| {
                 if machine.is_due() {
                     return machine.attend();
@@ -205,12 +205,12 @@ impl Machine {
                 step
             });
         }
-        self.roots.stack.floor = outer_floor;
+        self.realm.stack.floor = outer_floor;
     }
 
     #[inline]
     pub(super) fn anchors(&mut self) -> Anchors {
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let addresses =
             [stack.first_slot().addr(), stack.calls.as_ptr().addr(), self.heap.cells_address()];
         Anchors(addresses, self.jit.units.epoch)
@@ -221,8 +221,8 @@ impl Machine {
     pub(super) fn can_go_back(&mut self, before: Anchors) -> bool {
         self.jit.running.is_unwinding |= self.anchors() != before;
         let (depth, base) = self.jit.running.lowest.expect("machine code is running");
-        if self.roots.stack.clean_calls > depth {
-            self.roots.stack.lower_watermark_to(depth, base);
+        if self.realm.stack.clean_calls > depth {
+            self.realm.stack.lower_watermark_to(depth, base);
         }
         self.set_bounds();
         !self.jit.running.is_unwinding

@@ -17,7 +17,7 @@ const EXITS_PER_SAMPLE: u32 = 64;
 
 impl Machine {
     pub(super) fn ip_of(&self, site: Site) -> Ip {
-        self.roots.descriptors.function(Descriptor(site.function.0)).code().at(site.index)
+        self.realm.descriptors.function(Descriptor(site.function.0)).code().at(site.index)
     }
 
     pub(super) fn fail_guard(&mut self, number: u32, index: usize, place: Place) {
@@ -61,7 +61,7 @@ impl Machine {
         }
         if count == 1 {
             let (place, unit) = (
-                self.jit.place(&self.roots.descriptors, site),
+                self.jit.place(&self.realm.descriptors, site),
                 self.jit.units[number].place.clone(),
             );
             self.jit.tell(|| event(place, format!("left the code for {unit}: {reason}")));
@@ -97,17 +97,17 @@ impl Machine {
                 Held::Char => self.cell(Cell(bits as u32)).word(),
             };
             // SAFETY: the code held a current value in that way.
-            unsafe { self.roots.stack.write(first + index, word) };
+            unsafe { self.realm.stack.write(first + index, word) };
         }
-        self.roots.stack.ip = Ip::idle();
-        self.roots.stack.set_top(first + exit.saved.len());
+        self.realm.stack.ip = Ip::idle();
+        self.realm.stack.set_top(first + exit.saved.len());
     }
 
     /// Empties the slots that hold what the code once had there, so that they keep nothing alive.
     pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, place: Place) {
         let mut kept = kept.iter().peekable();
         let dead = (0..extent).filter(|slot| kept.next_if_eq(&slot).is_none());
-        self.roots.stack.clear(place.base, dead.map(cheney_slots::Slot));
+        self.realm.stack.clear(place.base, dead.map(cheney_slots::Slot));
     }
 
     /// Does some work with all that a unit assumes kept alive, if the work may collect. An inlined
@@ -118,12 +118,12 @@ impl Machine {
         may_collect: bool,
         work: impl FnOnce(&mut Machine) -> T,
     ) -> T {
-        let before = self.roots.running.len();
+        let before = self.realm.roots.running.len();
         if may_collect {
-            self.roots.running.extend(&self.jit.units[number].assumptions.descriptors);
+            self.realm.roots.running.extend(&self.jit.units[number].assumptions.descriptors);
         }
         let result = work(self);
-        self.roots.running.truncate(before);
+        self.realm.roots.running.truncate(before);
         result
     }
 
@@ -144,14 +144,14 @@ impl Machine {
         let values = self.top();
         for &(_, source) in &exit.slots {
             // SAFETY: a source names a current value.
-            unsafe { self.roots.stack.push(self.word_from(source, place, objects)) };
+            unsafe { self.realm.stack.push(self.word_from(source, place, objects)) };
         }
         for (index, &(slot, _)) in exit.slots.iter().enumerate() {
             self.get(values + index).store(place.base + slot as usize);
         }
-        self.roots.stack.ip = self.ip_of(exit.frames[0].0);
+        self.realm.stack.ip = self.ip_of(exit.frames[0].0);
         for &(site, base) in &exit.frames[1..] {
-            self.roots.stack.enter(place.base + base as usize, self.ip_of(site));
+            self.realm.stack.enter(place.base + base as usize, self.ip_of(site));
         }
         self.fuel.slice -= i64::from(exit.owed);
         self.jit.running.has_just_left = self.operation().is_trapped();
@@ -186,7 +186,7 @@ impl Machine {
             for (index, &source) in slots.iter().enumerate() {
                 fresh.set(layout.first_slot() + index, self.word_from(source, place, objects));
             }
-            self.roots.stack.push(fresh.reference());
+            self.realm.stack.push(fresh.reference());
         }
         Ok(())
     }

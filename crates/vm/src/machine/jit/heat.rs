@@ -45,7 +45,7 @@ impl Machine {
         self.install_finished();
         if !self.jit.is_eager() {
             self.heat_frames(SAMPLE_INTERVAL as u64);
-        } else if let Some(located) = self.roots.descriptors.locate(self.roots.stack.ip) {
+        } else if let Some(located) = self.realm.descriptors.locate(self.realm.stack.ip) {
             // It has been watched since it was translated, unless that was before a fork.
             self.watch_function(located.descriptor, 1);
         }
@@ -53,12 +53,12 @@ impl Machine {
 
     /// Gives heat to the running frame, or to one of its callers. It never collects.
     pub(super) fn heat_frames(&mut self, heat: u64) {
-        let (stack, mut sites) = (&self.roots.stack, Vec::<Site>::new());
+        let (stack, mut sites) = (&self.realm.stack, Vec::<Site>::new());
         let frames = stack.frames().take(MOST_CLIMBED);
         // Those below the floor are in machine code already.
         let frames = frames
             .take_while(|it| it.boundaries == stack.boundaries.len() && it.depth >= stack.floor);
-        for located in frames.map_while(|frame| self.roots.descriptors.locate(frame.ip)) {
+        for located in frames.map_while(|frame| self.realm.descriptors.locate(frame.ip)) {
             let site = site_of(located);
             if let Some(first) = sites.iter().position(|inner| inner.function == site.function) {
                 sites.truncate(first + 1);

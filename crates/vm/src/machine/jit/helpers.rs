@@ -82,21 +82,21 @@ unsafe fn help(
 ) -> Answer {
     // SAFETY: the unit has the only use of the machine, and both addresses are within its stacks.
     let (machine, place) = unsafe {
-        let stack = &mut (*machine).roots.stack;
+        let stack = &mut (*machine).realm.stack;
         let base = Slot(frame.offset_from_unsigned(stack.first_slot()));
         let depth = calls.offset_from_unsigned(stack.calls.as_ptr());
         stack.calls.set_len(depth);
         (&mut *machine, Place { base, depth })
     };
-    (machine.roots.stack.base, machine.fuel.slice) = (place.base, fuel);
+    (machine.realm.stack.base, machine.fuel.slice) = (place.base, fuel);
     finish(machine, |machine| work(machine, place))
 }
 
 #[inline(always)]
 fn finish(machine: &mut Machine, work: impl FnOnce(&mut Machine) -> Option<u64>) -> Answer {
-    let floor = machine.roots.stack.floor;
+    let floor = machine.realm.stack.floor;
     let value = catch_unwind(AssertUnwindSafe(|| work(machine))).unwrap_or_else(|panic| {
-        machine.roots.stack.floor = floor;
+        machine.realm.stack.floor = floor;
         (machine.jit.running.panic, machine.jit.running.is_unwinding) = (Some(panic), true);
         None
     });
@@ -133,12 +133,12 @@ for_machine_code! {
     }
 
     fn finish_call(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, point: u64, result: Word) -> Answer {
-        let ((unit, index), stack) = (split(point), &mut (*machine).roots.stack);
+        let ((unit, index), stack) = (split(point), &mut (*machine).realm.stack);
         if result.0 != LEFT {
             return help(machine, (frame, calls, fuel), |machine, place| {
                 let call = machine.jit.units[unit].calls[index];
                 machine.go_to_call(&call, place);
-                machine.finish_returned_call(&call, machine.roots.stack.push(result))
+                machine.finish_returned_call(&call, machine.realm.stack.push(result))
             });
         }
         // The machine has the state, and while frames unwind the stacks may be somewhere else.
@@ -211,7 +211,7 @@ impl Machine {
     /// The unit is at that call, so has written the return addresses of its inlined frames.
     #[inline(always)]
     unsafe fn go_to_call(&mut self, call: &super::units::Call, place: Place) {
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         // SAFETY: as the caller promises. The unit checked their room when it started.
         unsafe { stack.calls.set_len(place.depth + call.point.depth as usize) };
         (stack.base, stack.ip) = (place.base + call.point.base as usize, call.ip);

@@ -76,13 +76,13 @@ impl Machine {
         jit.jobs += 1;
         jit.units.constants.extend(&assumptions.cells);
         for &descriptor in &assumptions.descriptors {
-            if let Some(Entry::Shape(shape)) = self.roots.descriptors.get(descriptor) {
+            if let Some(Entry::Shape(shape)) = self.realm.descriptors.get(descriptor) {
                 jit.units.shapes.entry(shape.class).or_default().insert(descriptor);
             }
         }
         let number = jit.units.add(Unit {
             start,
-            place: jit.place(&self.roots.descriptors, start),
+            place: jit.place(&self.realm.descriptors, start),
             assumptions,
             job: jit.jobs,
             size: job.size(),
@@ -149,7 +149,7 @@ impl Machine {
             (start.is_refused, start.is_compiling) = (true, false);
         }
         self.jit.stats.failed += 1;
-        let place = self.jit.place(&self.roots.descriptors, site);
+        let place = self.jit.place(&self.realm.descriptors, site);
         self.jit.tell(|| event(place, format!("left to the interpreter: {why}")));
     }
 
@@ -194,7 +194,7 @@ impl Machine {
         if let Some(older) = self.jit.start_mut(site).and_then(|start| start.unit) {
             self.jit.drop_unit(older, "it has been compiled again");
         }
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         stack.margin = stack.margin.max(maps.slots as usize);
         let (calls, passes) = (
             maps.calls.iter().map(|&point| self.call_at(point)).collect(),
@@ -228,7 +228,7 @@ impl Machine {
 
     fn call_at(&self, point: CallPoint) -> Call {
         let (code, index) = (
-            self.roots.descriptors.function(Descriptor(point.site.function.0)).code(),
+            self.realm.descriptors.function(Descriptor(point.site.function.0)).code(),
             point.site.index,
         );
         let operation = code.slots.operation(index);

@@ -22,7 +22,7 @@ impl Machine {
     /// Runs the current operation, with all that it calls. Gives the index of the next.
     #[inline]
     pub(super) fn run_slowly(&mut self, unit: u32, call: &Call) -> Option<u64> {
-        let (anchors, depth) = (self.anchors(), self.roots.stack.calls.len());
+        let (anchors, depth) = (self.anchors(), self.realm.stack.calls.len());
         if call.point.lookup != 0 {
             self.note_lookup(call.point.lookup);
         }
@@ -44,7 +44,7 @@ impl Machine {
     /// The callee has returned, but the code lacks something that it needs next.
     pub(super) fn finish_returned_call(&mut self, call: &Call, result: Slot) -> Option<u64> {
         self.run_for_code(|machine, _| machine.deliver(result));
-        self.finish_interpreted_call(call, self.roots.stack.calls.len())
+        self.finish_interpreted_call(call, self.realm.stack.calls.len())
     }
 
     fn target_of(&self, call: &Call) -> cheney_slots::Slot {
@@ -53,10 +53,10 @@ impl Machine {
 
     #[inline(always)]
     fn go_on_after(&mut self, call: &Call, depth: usize, anchors: Anchors) -> Option<u32> {
-        if self.roots.stack.calls.len() > depth {
+        if self.realm.stack.calls.len() > depth {
             self.interpret_down_to(depth);
         }
-        let (stack, is_unwinding) = (&self.roots.stack, self.jit.running.is_unwinding);
+        let (stack, is_unwinding) = (&self.realm.stack, self.jit.running.is_unwinding);
         let way = call
             .ways_on
             .iter()
@@ -95,7 +95,7 @@ impl Machine {
 
     #[cold]
     fn make_room(&mut self, need: Need) -> bool {
-        self.roots.clear_before_operation();
+        self.realm.clear_before_operation();
         let has_room = if need.bytes == 0 {
             self.collect(Collection::Minor);
             true
@@ -108,7 +108,7 @@ impl Machine {
 
     /// Machine code has made a frame for a function that has none of its own.
     pub(super) fn start_interpreting(&mut self, function: Descriptor) {
-        self.roots.stack.ip = self.roots.descriptors.function(function).code().entry();
+        self.realm.stack.ip = self.realm.descriptors.function(function).code().entry();
         let (anchors, running) = (self.anchors(), &mut self.jit.running);
         running.interpreted_calls = running.interpreted_calls.wrapping_add(1);
         // Calls that come in a fixed cycle must not always be sampled at the same point of it.
@@ -129,13 +129,13 @@ impl Machine {
         // Only its arguments are sure to be within the stack, so no collection may look for more.
         self.find_top();
         let (ip, ready) = (
-            std::mem::replace(&mut self.roots.stack.ip, Ip::idle()),
-            self.roots.stack.slots().len(),
+            std::mem::replace(&mut self.realm.stack.ip, Ip::idle()),
+            self.realm.stack.slots().len(),
         );
         self.pop_to(Slot(ready));
-        let fits = self.roots.stack.calls.len() + calls <= self.most_calls();
-        let reserved = self.reserve_stack(self.roots.stack.base, if fits { calls } else { 0 });
-        self.roots.stack.ip = ip;
+        let fits = self.realm.stack.calls.len() + calls <= self.most_calls();
+        let reserved = self.reserve_stack(self.realm.stack.base, if fits { calls } else { 0 });
+        self.realm.stack.ip = ip;
         self.find_top();
         reserved.map_err(|fault| self.stop(Err(fault))).is_ok() && fits
     }
@@ -144,7 +144,7 @@ impl Machine {
         let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
         let service = &maps.services[index];
         if service.request == Request::Enter {
-            self.roots.stack.ip = self.ip_of(service.exit.frames[0].0);
+            self.realm.stack.ip = self.ip_of(service.exit.frames[0].0);
             let marker = 0_u8;
             self.jit.running.is_unwinding |=
                 (&raw const marker).addr() <= self.jit.running.native_end;

@@ -79,7 +79,7 @@ impl Machine {
     /// Notes what the current operation's name means for its object, if that is a field in the
     /// instance itself or a method that it can call.
     pub(super) fn note_lookup(&mut self, key: u32) -> Option<()> {
-        let (here, descriptors) = (self.here(), &self.roots.descriptors);
+        let (here, descriptors) = (self.here(), &self.realm.descriptors);
         let header: Header = self.value_of(here, here.operation().operands().next()?).header()?;
         let descriptors::Entry::Shape(shape) = descriptors.get(header.descriptor())? else {
             return None;

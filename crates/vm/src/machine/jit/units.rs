@@ -246,7 +246,7 @@ impl Machine {
             return;
         }
         let (descriptors, record) =
-            (&self.roots.descriptors, self.roots.descriptors.function(function));
+            (&self.realm.descriptors, self.realm.descriptors.function(function));
         for &operation in record.code().slots.operations() {
             if let Operation::SetGlobal { name, .. }
             | Operation::Arithmetic { target: Place::Global(name), .. } = operation

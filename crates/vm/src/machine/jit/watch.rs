@@ -68,7 +68,7 @@ impl Machine {
     }
 
     pub(super) fn set_trap(&mut self, site: Site, is_on: bool) {
-        let function = self.roots.descriptors.function_mut(Descriptor(site.function.0));
+        let function = self.realm.descriptors.function_mut(Descriptor(site.function.0));
         function.code_mut().set_trap(site.index, is_on);
     }
 
@@ -95,8 +95,8 @@ impl Machine {
     }
 
     fn start_profile(&mut self, descriptor: Descriptor) -> Option<()> {
-        let record = self.roots.descriptors.function(descriptor);
-        let source = &self.roots.descriptors.module(record.module).source().functions[record.index];
+        let record = self.realm.descriptors.function(descriptor);
+        let source = &self.realm.descriptors.module(record.module).source().functions[record.index];
         let first_capture = match source.kind {
             FunctionKind::Method => class::CAPTURES,
             _ => closure::first_capture(source.captures),
@@ -140,15 +140,15 @@ impl Machine {
             watched.news = jobs;
         }
 
-        let depths = |it: &Machine| (it.roots.stack.calls.len(), it.roots.stack.boundaries.len());
+        let depths = |it: &Machine| (it.realm.stack.calls.len(), it.realm.stack.boundaries.len());
         let (before, is_invoke) =
             (depths(self), matches!(self.here().operation(), Operation::Invoke { .. }));
         let step = self.step(state)?;
         let after = depths(self);
         let callee = self
-            .roots
+            .realm
             .descriptors
-            .locate(self.roots.stack.ip)
+            .locate(self.realm.stack.ip)
             .filter(|_| after == (before.0 + 1, before.1));
         let callee = callee.map(|callee| (callee.descriptor, callee.module.is_library));
         let first = callee.filter(|_| is_invoke).map(|_| self.get(self.local(Slot(0))));

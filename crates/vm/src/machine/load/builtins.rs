@@ -17,11 +17,11 @@ const ENTRY_COST: usize = Cells::COST + 64;
 impl Machine {
     /// Gives every module a builtin of the host's, which hides any of the library's of that name.
     pub fn register(&mut self, name: &str, value: Slot) -> Result<()> {
-        let cell = match self.roots.builtins.registered.get(name) {
+        let cell = match self.realm.roots.builtins.registered.get(name) {
             Some(&cell) => cell,
             None => self.new_cell(ENTRY_COST + name.len())?,
         };
-        self.roots.builtins.registered.insert(name.into(), cell);
+        self.realm.roots.builtins.registered.insert(name.into(), cell);
         self.set_cell(cell, value);
         self.update_stand_ins(name, value);
         Ok(())
@@ -29,13 +29,13 @@ impl Machine {
 
     /// The names of the builtins, in no order.
     pub fn builtin_names(&self) -> impl Iterator<Item = &str> {
-        let registered = self.roots.builtins.registered.keys().map(|name| &**name);
+        let registered = self.realm.roots.builtins.registered.keys().map(|name| &**name);
         self.library().globals(false).map(|definition| definition.name).chain(registered)
     }
 
     /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
     pub(super) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
-        let cell = match self.roots.builtins.registered.get(name) {
+        let cell = match self.realm.roots.builtins.registered.get(name) {
             Some(&cell) if !for_library => cell,
             _ => {
                 match self.library().globals(for_library).find(|definition| definition.name == name)
@@ -54,14 +54,14 @@ impl Machine {
         key: Key,
         make: impl FnOnce(&mut Machine) -> Result<Slot>,
     ) -> Result<Cell> {
-        if let Some(&cell) = self.roots.builtins.made.get(&key) {
+        if let Some(&cell) = self.realm.roots.builtins.made.get(&key) {
             return Ok(cell);
         }
         let top = self.top();
         let value = make(self)?;
         let cell = self.new_cell(ENTRY_COST)?;
         self.set_cell(cell, value);
-        self.roots.builtins.made.insert(key, cell);
+        self.realm.roots.builtins.made.insert(key, cell);
         self.pop_to(top);
         Ok(cell)
     }
@@ -154,13 +154,13 @@ impl Machine {
     }
 
     fn prelude(&mut self) -> Result<Descriptor> {
-        if let Some(module) = self.roots.builtins.prelude {
+        if let Some(module) = self.realm.roots.builtins.prelude {
             return Ok(module);
         }
         let (object, module) = self.push_module((self.library().prelude)(), 0, None, 0)?;
-        let loaded = self.roots.descriptors.module_mut(module);
+        let loaded = self.realm.descriptors.module_mut(module);
         (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
-        self.roots.builtins.prelude = Some(module);
+        self.realm.roots.builtins.prelude = Some(module);
         self.pop_to(object);
         Ok(module)
     }

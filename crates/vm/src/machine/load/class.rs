@@ -17,7 +17,7 @@ impl Machine {
         captures: Slot,
     ) -> Result<Slot> {
         let methods = self.link_methods(module, index.get())?;
-        let loaded = self.roots.descriptors.module(module);
+        let loaded = self.realm.descriptors.module(module);
         let class = &loaded.source().classes[index.get()];
         let declaration = Declaration {
             name: loaded.string(class.name).clone(),
@@ -36,7 +36,7 @@ impl Machine {
         module: Descriptor,
         class: usize,
     ) -> Result<Vec<(Name, Descriptor)>> {
-        let loaded = self.roots.descriptors.module(module);
+        let loaded = self.realm.descriptors.module(module);
         let (program, source) = (loaded.program.clone(), loaded.index);
         let source = &program.program().modules[source];
         let methods = source.classes[class].methods.iter().map(|&method| {

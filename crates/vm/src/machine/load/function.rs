@@ -61,23 +61,23 @@ impl Machine {
     /// The first operation of a reachable function, which is translated if it has not been.
     #[inline]
     pub(in crate::machine) fn entry_of(&mut self, function: Descriptor) -> Result<Ip> {
-        if self.roots.descriptors.function(function).code.is_none() {
+        if self.realm.descriptors.function(function).code.is_none() {
             self.translate_function(function)?;
         }
-        Ok(self.roots.descriptors.function(function).code().entry())
+        Ok(self.realm.descriptors.function(function).code().entry())
     }
 
     #[cold]
     fn translate_function(&mut self, function: Descriptor) -> Result<()> {
-        let &Function { module, index, .. } = self.roots.descriptors.function(function);
-        let loaded = self.roots.descriptors.module(module);
+        let &Function { module, index, .. } = self.realm.descriptors.function(function);
+        let loaded = self.realm.descriptors.module(module);
         let (program, module_index) = (loaded.program.clone(), loaded.index);
         let instructions = &program.program().modules[module_index].functions[index].code;
 
         let estimate = Code::expected_bytes(instructions.iter().map(expected_operations).sum());
         self.charge(estimate)?;
         let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
-            let links = Linked { module: self.roots.descriptors.module(module), function: index };
+            let links = Linked { module: self.realm.descriptors.module(module), function: index };
             let is_defined = |name| self.is_surely_defined(links.global(name));
             let slots = translate(&program, module_index, index, is_defined);
             Code::new(slots, &links, self.dispatch).ok_or_else(|| self.halt(OutOfMemory::TooLarge))
@@ -86,10 +86,10 @@ impl Machine {
         let code = code?;
         self.charge_to(function, code.bytes())?;
 
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         stack.margin = stack.margin.max(code.slots.slots() as usize + SPARE_SLOTS);
-        self.roots.descriptors.function_mut(function).code = Some(code);
-        self.roots.descriptors.add_code(function);
+        self.realm.descriptors.function_mut(function).code = Some(code);
+        self.realm.descriptors.add_code(function);
         self.fit_slices_to_code();
         Ok(())
     }

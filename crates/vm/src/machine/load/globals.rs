@@ -24,7 +24,7 @@ pub(crate) fn word_for(name: &str) -> Option<&'static str> {
 impl Machine {
     /// The module that owns the globals that a module uses, unless those are the main ones.
     pub(in crate::machine) fn home_of(&self, module: Descriptor) -> Option<Descriptor> {
-        let loaded = self.roots.descriptors.module(module);
+        let loaded = self.realm.descriptors.module(module);
         if loaded.globals.is_some() { Some(module) } else { loaded.home }
     }
 
@@ -37,15 +37,15 @@ impl Machine {
     /// The globals that a module uses, or the main ones.
     pub(in crate::machine) fn globals_of(&self, module: Option<Descriptor>) -> &Globals {
         let module = module.and_then(|module| self.home_of(module));
-        let own = module.and_then(|module| self.roots.descriptors.module(module).globals.as_ref());
-        own.unwrap_or(&self.roots.globals)
+        let own = module.and_then(|module| self.realm.descriptors.module(module).globals.as_ref());
+        own.unwrap_or(&self.realm.roots.globals)
     }
 
     pub(in crate::machine) fn globals_mut(&mut self, module: Option<Descriptor>) -> &mut Globals {
         let module = module.and_then(|module| self.home_of(module));
-        let descriptors = &mut self.roots.descriptors;
+        let descriptors = &mut self.realm.descriptors;
         let own = module.and_then(|module| descriptors.module_mut(module).globals.as_mut());
-        own.unwrap_or(&mut self.roots.globals)
+        own.unwrap_or(&mut self.realm.roots.globals)
     }
 
     /// Finds or makes a global. If it has no value, it must be given one or be awaited before
@@ -56,7 +56,7 @@ impl Machine {
             let variable = Variable { cell, is_declared: false, awaited_by: 0 };
             self.globals_mut(module).variables.insert(name.into(), variable);
             if let Some(module) = module.and_then(|module| self.home_of(module)) {
-                self.roots.descriptors.add_cost(module, Variable::cost(name));
+                self.realm.descriptors.add_cost(module, Variable::cost(name));
             }
         }
         Ok(self.globals_mut(module).variables.get_mut(name).expect("it was just made"))
@@ -69,7 +69,7 @@ impl Machine {
         index: u32,
         is_read: bool,
     ) -> Result<()> {
-        let loaded = self.roots.descriptors.module(module);
+        let loaded = self.realm.descriptors.module(module);
         if loaded.variables[index as usize].is_some() {
             return Ok(());
         }
@@ -77,9 +77,9 @@ impl Machine {
         let cell = self.variable(Some(module), &name)?.cell;
         if uses_main && !self.is_surely_defined(cell) {
             self.variable(None, &name)?.awaited_by += 1;
-            self.roots.descriptors.module_mut(module).awaited.push(name.clone());
+            self.realm.descriptors.module_mut(module).awaited.push(name.clone());
         }
-        self.roots.descriptors.module_mut(module).variables[index as usize] = Some(cell);
+        self.realm.descriptors.module_mut(module).variables[index as usize] = Some(cell);
         self.fall_back_on_builtin(module, &name, cell, is_read).map(drop)
     }
 
@@ -99,7 +99,7 @@ impl Machine {
         cell: Cell,
         is_read: bool,
     ) -> Result<bool> {
-        let for_library = self.roots.descriptors.module(module).is_library;
+        let for_library = self.realm.descriptors.module(module).is_library;
         if self.cell(cell).is_absent()
             && (for_library || !self.withholds(module, name, is_read))
             && let Some(builtin) = self.builtin(name, for_library)?
@@ -115,8 +115,8 @@ impl Machine {
     fn withholds(&self, module: Descriptor, name: &str, is_read: bool) -> bool {
         let newer = &self.library().globals[self.library().first_globals..];
         newer.iter().any(|definition| definition.name == name)
-            && !self.roots.builtins.registered.contains_key(name)
-            && (!is_read || self.roots.descriptors.module(module).has_its_own(name))
+            && !self.realm.roots.builtins.registered.contains_key(name)
+            && (!is_read || self.realm.descriptors.module(module).has_its_own(name))
     }
 
     pub(in crate::machine) fn declare(
@@ -159,7 +159,8 @@ impl Machine {
     }
 
     pub fn optional_global(&mut self, name: &str) -> Result<Option<Slot>> {
-        let variable = self.roots.globals.variables.get(name).map(|found| self.cell(found.cell));
+        let variable =
+            self.realm.roots.globals.variables.get(name).map(|found| self.cell(found.cell));
         if let Some(value) = variable.filter(|value| !value.is_absent()) {
             return Ok(Some(value.push()));
         }
@@ -168,16 +169,17 @@ impl Machine {
 
     /// The names of the main globals that have been defined, in no order.
     pub fn global_names(&self) -> impl Iterator<Item = &str> {
-        self.roots.globals.iter().map(|(name, _)| name)
+        self.realm.roots.globals.iter().map(|(name, _)| name)
     }
 
     /// Makes every global that only stood in for a builtin take a new builtin's value.
     pub(super) fn update_stand_ins(&mut self, name: &str, value: Slot) {
-        let imported = self.roots.descriptors.entries().filter_map(|entry| match entry {
+        let imported = self.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Module(module) if !module.is_library => module.globals.as_ref(),
             _ => None,
         });
-        let named = imported.chain([&self.roots.globals]).filter_map(|it| it.variables.get(name));
+        let named =
+            imported.chain([&self.realm.roots.globals]).filter_map(|it| it.variables.get(name));
         let stand_ins: Vec<Cell> = named.filter(|it| !it.is_declared).map(|it| it.cell).collect();
         stand_ins.into_iter().for_each(|cell| self.assign_global(cell, value));
     }

@@ -35,7 +35,7 @@ impl Machine {
     /// Makes the builtin module of a name stand for a host type too.
     pub fn register_type(&mut self, name: &str, of: HostTypeId) -> Result<()> {
         let module = self.builtin_module(name)?;
-        self.roots.descriptors.module_mut(module).host_type = Some(of.0);
+        self.realm.descriptors.module_mut(module).host_type = Some(of.0);
         Ok(())
     }
 

@@ -50,7 +50,7 @@ impl Machine {
         program: &Arc<Verified>,
     ) -> Result<(Slot, Descriptor)> {
         let (object, module) = self.push_entry_module(program)?;
-        self.roots.descriptors.module_mut(module).globals = Some(Globals::default());
+        self.realm.descriptors.module_mut(module).globals = Some(Globals::default());
         Ok((object, module))
     }
 
@@ -108,14 +108,14 @@ impl Machine {
         importer: Descriptor,
         index: usize,
     ) -> Result<(Descriptor, bool)> {
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         let entry = descriptors.module(importer).entry;
         if let Some(&module) = descriptors.module(entry).imports.get(&index) {
             return Ok((module, false));
         }
         let program = descriptors.module(entry).program.clone();
         let (object, module) = self.push_module(&program, index, Some(entry), 0)?;
-        self.roots.descriptors.module_mut(entry).imports.insert(index, module);
+        self.realm.descriptors.module_mut(entry).imports.insert(index, module);
         self.pop_to(object);
         Ok((module, true))
     }
@@ -126,20 +126,20 @@ impl Machine {
         module: Descriptor,
         index: u32,
     ) -> Result<Descriptor> {
-        let (loaded, index) = (self.roots.descriptors.module(module), index as usize);
+        let (loaded, index) = (self.realm.descriptors.module(module), index as usize);
         if let Some(function) = loaded.functions[index] {
             return Ok(function);
         }
         let function = Function::new(module, index, &loaded.source().functions[index]);
         let entry = |_: &mut Machine, _| Ok(Entry::Function(Box::new(function)));
         let function = self.new_descriptor(size_of::<Function>(), entry)?;
-        self.roots.descriptors.module_mut(module).functions[index] = Some(function);
+        self.realm.descriptors.module_mut(module).functions[index] = Some(function);
         Ok(function)
     }
 
     /// Puts a string constant of a reachable module in a cell.
     pub(super) fn link_literal(&mut self, module: Descriptor, index: u32) -> Result<()> {
-        let loaded = self.roots.descriptors.module(module);
+        let loaded = self.realm.descriptors.module(module);
         if loaded.literals[index as usize].is_some() {
             return Ok(());
         }
@@ -148,7 +148,7 @@ impl Machine {
         if text.len() != 1 {
             self.charge_to(module, Cells::COST)?;
             let cell = self.new_sealed_cell(value)?;
-            self.roots.descriptors.module_mut(module).literals[index as usize] = Some(cell);
+            self.realm.descriptors.module_mut(module).literals[index as usize] = Some(cell);
         }
         self.pop_to(value);
         Ok(())

@@ -17,7 +17,7 @@ pub(crate) enum Registered<'m> {
 impl Machine {
     /// What the host has registered.
     pub fn registered(&self) -> impl Iterator<Item = (&str, Registered<'_>)> {
-        let registered = self.roots.builtins.registered.iter();
+        let registered = self.realm.roots.builtins.registered.iter();
         registered.map(|(name, &cell)| (&**name, self.outline(cell, true)))
     }
 

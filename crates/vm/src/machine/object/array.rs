@@ -30,7 +30,7 @@ impl Machine {
     pub(in crate::machine) fn push_object(&mut self, layout: Option<Layout>) -> Result<Slot> {
         let fresh = self.allocate_sized(layout)?;
         // SAFETY: the object was just made.
-        Ok(unsafe { self.roots.stack.push(fresh.reference()) })
+        Ok(unsafe { self.realm.stack.push(fresh.reference()) })
     }
 
     /// Pushes a new short object with the values in some slots.
@@ -47,7 +47,7 @@ impl Machine {
             for (index, &part) in parts.iter().enumerate() {
                 fresh.set(layout.first_slot() + index, self.word(part));
             }
-            Ok(self.roots.stack.push(fresh.reference()))
+            Ok(self.realm.stack.push(fresh.reference()))
         }
     }
 

@@ -84,7 +84,7 @@ impl Machine {
     pub(super) fn set_in_bag(&mut self, instance: Slot, name: &Name, value: Slot) -> Result<bool> {
         let (top, before) = (self.top(), self.instance_at(instance));
         let names = before.shape.bagged.as_ref();
-        if names.is_none() && !before.shape.is_crowded_for(name, &self.roots.descriptors) {
+        if names.is_none() && !before.shape.is_crowded_for(name, &self.realm.descriptors) {
             return Ok(false);
         }
         let is_listed = names.is_some_and(|names| names.len() < MOST_NAMES || names.contains(name));

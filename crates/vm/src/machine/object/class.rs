@@ -14,7 +14,7 @@ use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer,
 
 use crate::machine::code::Thunks;
 use crate::machine::descriptors::{Descriptors, Entry};
-use crate::machine::roots::Roots;
+use crate::machine::realm::Realm;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Name, Result, Slot, Val};
 
@@ -85,7 +85,7 @@ impl ClassInfo {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Class<'m> {
-    roots: &'m Roots,
+    realm: &'m Realm,
     pub(in crate::machine) info: &'m ClassInfo,
 }
 
@@ -96,8 +96,8 @@ impl PartialEq for Class<'_> {
 }
 
 impl<'m> Class<'m> {
-    pub(in crate::machine) fn new(roots: &'m Roots, info: &'m ClassInfo) -> Class<'m> {
-        Class { roots, info }
+    pub(in crate::machine) fn new(realm: &'m Realm, info: &'m ClassInfo) -> Class<'m> {
+        Class { realm, info }
     }
 
     pub fn name(self) -> &'m str {
@@ -114,7 +114,7 @@ impl<'m> Class<'m> {
 
     /// Whether it is the other class, or descends from it.
     pub fn inherits(self, ancestor: Class<'_>) -> bool {
-        let (classes, wanted) = (&self.roots.descriptors, ancestor.info.generation);
+        let (classes, wanted) = (&self.realm.descriptors, ancestor.info.generation);
         let mut class = self.info;
         while let Some(superclass) = class.superclass.filter(|_| class.generation > wanted) {
             let far = classes.class(class.jump);
@@ -128,7 +128,7 @@ impl<'m> Val<'m> {
     #[inline]
     pub fn as_class(self) -> Option<Class<'m>> {
         match self.entry()? {
-            Entry::Class(info) => Some(Class::new(self.roots(), info)),
+            Entry::Class(info) => Some(Class::new(self.realm(), info)),
             _ => None,
         }
     }
@@ -163,9 +163,9 @@ impl Machine {
     ) -> Result<Slot> {
         let Declaration { name, module, index, superclass, captures: count, methods: own } =
             declaration;
-        let inherited = superclass.map(|class| &*self.roots.descriptors.class(class).methods);
+        let inherited = superclass.map(|class| &*self.realm.descriptors.class(class).methods);
         let (unshared, _) = methods::plan(own.len(), inherited);
-        let initializer = self.roots.descriptors.initializer_of(&own, superclass);
+        let initializer = self.realm.descriptors.initializer_of(&own, superclass);
         let bytes = size_of::<ClassInfo>()
             + Cells::COST
             + (unshared + 4) * METHOD_COST
@@ -174,7 +174,7 @@ impl Machine {
         let layout = |descriptor| Layout::long(descriptor, CAPTURES.0 - FIRST.0 + count, 0);
         let (class, _) = self.push_unique(layout, bytes, |machine, descriptor, class| {
             let object = machine.new_sealed_cell(class)?;
-            let classes = &machine.roots.descriptors;
+            let classes = &machine.realm.descriptors;
             let parent = superclass.map(|superclass| classes.class(superclass));
             let own = own.into_iter();
             let own = own.map(|(name, function)| (name, Method { function, owner: descriptor }));
@@ -221,28 +221,28 @@ impl Machine {
         class: Descriptor,
         word: WordIndex,
     ) -> Option<Header> {
-        let header = self.cell(self.roots.descriptors.class(class).object).part_at(word);
+        let header = self.cell(self.realm.descriptors.class(class).object).part_at(word);
         (!header.is_nil()).then_some(Header(header.word().0 as u32))
     }
 
     fn make_shapes(&mut self, class: Descriptor) -> Result<()> {
-        let info = self.roots.descriptors.class(class);
+        let info = self.realm.descriptors.class(class);
         let initializer = info.initializer.clone();
         let new = self.root_shape(class, info.capacity)?;
         let mut built = new;
-        self.roots.descriptors.class_mut(class).shapes = Some([new, built]);
+        self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
         for name in initializer.fields.iter().filter(|_| initializer.plan.is_some()) {
             built = self.shape_with(built, name)?;
-            self.roots.descriptors.class_mut(class).shapes = Some([new, built]);
+            self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
         }
         let header =
-            |shape| Word::from_count(self.roots.descriptors.shape(shape).header.0 as usize);
+            |shape| Word::from_count(self.realm.descriptors.shape(shape).header.0 as usize);
         self.set_class_headers(class, [header(new), header(built)]);
         Ok(())
     }
 
     pub(super) fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
-        let object = self.cell(self.roots.descriptors.class(class).object).push();
+        let object = self.cell(self.realm.descriptors.class(class).object).push();
         for (slot, header) in headers.into_iter().enumerate() {
             // SAFETY: all callers give `nil`, or the header of a shape that the class keeps alive.
             unsafe { self.set_part(object, SlotIndex(slot), self.immediate(header)) };
@@ -252,7 +252,7 @@ impl Machine {
 
     /// Learns that an instance has outgrown its slots, so that later ones need not.
     pub(super) fn expect_fields(&mut self, class: Descriptor, fields: usize) {
-        let info = self.roots.descriptors.class_mut(class);
+        let info = self.realm.descriptors.class_mut(class);
         if fields > info.capacity && fields <= MOST_LEARNED_SLOTS {
             info.capacity = fields;
             self.set_class_headers(class, [NIL; 2]);

@@ -34,7 +34,7 @@ impl Machine {
         function: Descriptor,
         captures: Slot,
     ) -> Result<Slot> {
-        let count = self.roots.descriptors.function(function).captures;
+        let count = self.realm.descriptors.function(function).captures;
         let closure = self.push_object(Layout::new(function, count, 0))?;
         for index in 0..count {
             // SAFETY: a capture may be any value.

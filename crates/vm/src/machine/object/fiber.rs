@@ -199,10 +199,10 @@ impl Machine {
     /// room has been reserved. Its starter becomes the running frame.
     #[inline]
     pub(in crate::machine) fn save_frames(&mut self, top: Slot, state: State) {
-        let boundary = self.roots.stack.innermost_boundary();
-        self.roots.clear_dead_slots_from(boundary.depth);
+        let boundary = self.realm.stack.innermost_boundary();
+        self.realm.clear_dead_slots_from(boundary.depth);
         let fiber = self.fiber_at(Slot(boundary.base.0 - 1)).object;
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         let (slots, calls) = (top.0 - boundary.base.0, stack.calls.len() - boundary.depth);
         // SAFETY: the room is checked, and the values come from roots.
         unsafe {
@@ -222,7 +222,7 @@ impl Machine {
             fiber.set(CALLS, Word::from_count(calls + 1));
             fiber.set(BASE, Word::from_count(stack.base.0 - boundary.base.0));
         }
-        self.roots.stack.leave_segment();
+        self.realm.stack.leave_segment();
     }
 
     /// Moves a fiber's frames onto the stack, above its slot and the boundary just made there.
@@ -237,21 +237,21 @@ impl Machine {
         unsafe {
             let frames = follow(fiber, FRAMES);
             for index in 0..slots {
-                self.roots.stack.write(first + index, frames.get(FIRST + index));
+                self.realm.stack.write(first + index, frames.get(FIRST + index));
             }
             // A copy left behind would keep its object alive for as long as the fiber runs.
             self.heap.fill_slots(frames, FIRST, slots, NIL);
             for index in 0..calls {
                 let ip = self.return_address(frames.get(return_addresses(frames) + index));
-                let stack = &mut self.roots.stack;
+                let stack = &mut self.realm.stack;
                 if index + 1 < calls { stack.calls.push(ip) } else { stack.ip = ip }
             }
             let fiber = self.heap.edit(fiber, STATE, WORDS);
             fiber.set(STATE, State::Running.word());
             fiber.set(CALLS, Word::from_count(0));
         }
-        self.roots.stack.base = first + base;
-        self.roots.stack.set_top(first + slots);
+        self.realm.stack.base = first + base;
+        self.realm.stack.set_top(first + slots);
     }
 
     /// # Safety
@@ -262,7 +262,7 @@ impl Machine {
             // SAFETY: the caller's word was saved from an `Ip` whose code is still alive.
             return unsafe { Ip::from_word(saved) };
         }
-        let function = self.roots.descriptors.function(Descriptor((saved.0 >> 32) as u32));
+        let function = self.realm.descriptors.function(Descriptor((saved.0 >> 32) as u32));
         function.code().at(OperationIndex(saved.0 as u32 >> 1))
     }
 
@@ -292,7 +292,7 @@ impl Machine {
                     let frames = follow(fiber, FRAMES);
                     let word = return_addresses(frames) + index;
                     let ip = self.return_address(frames.get(word));
-                    if let Some(at) = self.roots.descriptors.locate(ip) {
+                    if let Some(at) = self.realm.descriptors.locate(ip) {
                         self.heap.store_plain(frames, word, portable(at.descriptor, at.index));
                     }
                 }

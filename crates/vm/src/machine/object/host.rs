@@ -120,7 +120,7 @@ impl<'m> Val<'m> {
 
     /// The Rust value of a host object, if it has this type.
     pub fn host_data<T: HostData>(self) -> Option<&'m T> {
-        let data: &dyn Any = &*self.roots().hosts.records[self.token()?].as_ref()?.data;
+        let data: &dyn Any = &*self.realm().hosts.records[self.token()?].as_ref()?.data;
         data.downcast_ref()
     }
 
@@ -142,13 +142,13 @@ impl Machine {
         let members = host.methods.len() + host.getters.len() + host.setters.len();
         let bytes = size_of::<HostType>() + members * 2 * size_of::<Native>();
         let descriptor = self.new_descriptor(bytes, |_, _| Ok(Entry::Host(host)))?;
-        self.roots.builtins.host_types.insert(key, descriptor);
+        self.realm.roots.builtins.host_types.insert(key, descriptor);
         Ok(HostTypeId(descriptor))
     }
 
     /// The host type that was made known under a key.
     pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
-        self.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
+        self.realm.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
     }
 
     /// Pushes a host object, whose Rust value takes `size` bytes and owns `owned` more.
@@ -159,7 +159,7 @@ impl Machine {
         size: usize,
         owned: usize,
     ) -> Result<Slot> {
-        let Some(Entry::Host(host)) = self.roots.descriptors.get(of.0) else {
+        let Some(Entry::Host(host)) = self.realm.descriptors.get(of.0) else {
             return Err(Fault::runtime("This type belongs to another VM."));
         };
         // `==` looks further than the addresses only if both objects have the same long header.
@@ -179,7 +179,7 @@ impl Machine {
         let object = self.push_with_data(layout, data, size.saturating_add(owned))?;
         if owned > 0 {
             let token = self.get(object).token();
-            let record = token.and_then(|token| self.roots.hosts.record_mut(token));
+            let record = token.and_then(|token| self.realm.hosts.record_mut(token));
             let record = record.expect("it was just made");
             (record.cost, record.owned) = (record.cost - owned, Owned::paid(owned));
         }
@@ -196,21 +196,21 @@ impl Machine {
         self.charge(cost)?;
         self.reserve_watch().inspect_err(|_| self.refund(cost))?;
         let made = self.allocate_sized(layout).and_then(|fresh| {
-            let token = self.roots.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
+            let token = self.realm.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
             Ok((fresh, token))
         });
         let (fresh, token) = made.inspect_err(|_| {
             self.refund(cost);
             self.heap.cancel_watch();
         })?;
-        self.roots.hosts.free.pop();
-        self.roots.hosts.records[token as usize] =
+        self.realm.hosts.free.pop();
+        self.realm.hosts.records[token as usize] =
             Some(Record { data, cost, owned: Owned::default() });
         // SAFETY: the object was just made, and every layout given here has a slot.
         unsafe {
             fresh.set(fresh.object().layout().first_slot(), Word::from_count(token as usize));
             self.heap.watch(fresh.object(), token);
-            Ok(self.roots.stack.push(fresh.reference()))
+            Ok(self.realm.stack.push(fresh.reference()))
         }
     }
 
@@ -230,7 +230,7 @@ impl Machine {
     /// The Rust value of a host object, if it has this type.
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;
-        let data: &mut dyn Any = &mut *self.roots.hosts.records[token].as_mut()?.data;
+        let data: &mut dyn Any = &mut *self.realm.hosts.records[token].as_mut()?.data;
         data.downcast_mut()
     }
 

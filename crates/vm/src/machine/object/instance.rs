@@ -26,11 +26,11 @@ impl<'m> Instance<'m> {
     }
 
     pub fn class(self) -> Class<'m> {
-        Class::new(self.val.roots(), self.val.roots().descriptors.class(self.shape.class))
+        Class::new(self.val.realm(), self.val.realm().descriptors.class(self.shape.class))
     }
 
     pub(in crate::machine) fn find(self, name: &str) -> Option<Place> {
-        self.shape.find(name, &self.val.roots().descriptors)
+        self.shape.find(name, &self.val.realm().descriptors)
     }
 
     pub(in crate::machine) fn at(self, place: Place) -> Val<'m> {
@@ -56,7 +56,7 @@ impl<'m> Instance<'m> {
 
     /// Those from a position on, each with its position.
     fn fields_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
-        let names = self.shape.names(&self.val.roots().descriptors).enumerate().skip(first);
+        let names = self.shape.names(&self.val.realm().descriptors).enumerate().skip(first);
         let placed =
             names.map(move |(field, name)| (field, (name, self.at(self.shape.place(field)))));
         let bagged = (first.max(self.shape.fields)..).map_while(move |position| {
@@ -158,7 +158,7 @@ impl Machine {
         }
         self.pop_to(top);
 
-        let shape = self.roots.descriptors.shape(shape);
+        let shape = self.realm.descriptors.shape(shape);
         let object = self.word(instance).object().expect("it is an instance");
         // SAFETY: it comes from a root, and a shape has the same capacity as its parent.
         unsafe { self.heap.set_header(object, shape.header) };

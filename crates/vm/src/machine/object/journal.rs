@@ -36,7 +36,7 @@ impl Machine {
     /// their slots must not be looked at.
     pub(super) fn objects(&self) -> impl Iterator<Item = (Object, Val<'_>)> {
         // SAFETY: the heap gives current objects, and is borrowed.
-        self.heap.objects().map(|it| (it, unsafe { self.roots.val(Word::reference(it)) }))
+        self.heap.objects().map(|it| (it, unsafe { self.realm.val(Word::reference(it)) }))
     }
 
     /// Copies the objects that a test chooses. It pushes a slot, which must outlive the journal.

@@ -42,7 +42,7 @@ impl<'m> List<'m> {
     pub fn get(self, index: usize) -> Option<Val<'m>> {
         // SAFETY: the array has at least `length` slots, and what they hold is current.
         (index < self.length)
-            .then(|| unsafe { self.val.roots().val(*self.array.word(FIRST + index)) })
+            .then(|| unsafe { self.val.realm().val(*self.array.word(FIRST + index)) })
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Val<'m>> {

@@ -111,7 +111,7 @@ impl<'m> Map<'m> {
         unsafe {
             let key = table_of(self.object).filter(|_| position < self.count(USED))?.key(position);
             (*key != ABSENT)
-                .then(|| (self.val.roots().val(*key), self.val.roots().val(*key.add(1))))
+                .then(|| (self.val.realm().val(*key), self.val.realm().val(*key.add(1))))
         }
     }
 
@@ -146,7 +146,7 @@ impl Machine {
         // SAFETY: the map was just made with these slots.
         let map = unsafe {
             (0..COUNTS).for_each(|count| fresh.set(LENGTH + count, Word::from_count(0)));
-            self.roots.stack.push(fresh.reference())
+            self.realm.stack.push(fresh.reference())
         };
         if capacity > 0 {
             self.rebuild_table(map, capacity)?;
@@ -169,7 +169,7 @@ impl Machine {
     #[inline]
     pub fn map_get(&mut self, map: Slot, key: Slot) -> Result<Option<Slot>> {
         // SAFETY: what was found is in a current table.
-        Ok(self.find_key(map, key)?.map(|found| unsafe { self.roots.stack.push(found.value()) }))
+        Ok(self.find_key(map, key)?.map(|found| unsafe { self.realm.stack.push(found.value()) }))
     }
 
     pub fn map_set(&mut self, map: Slot, key: Slot, value: Slot) -> Result<()> {
@@ -228,7 +228,7 @@ impl Machine {
         let Some(found) = self.find_key(map, key)? else { return Ok(None) };
         // SAFETY: what was found is in the map's table, and nothing stored here is a reference.
         unsafe {
-            let value = self.roots.stack.push(found.value());
+            let value = self.realm.stack.push(found.value());
             found.remove(&mut self.heap);
             let map = self.map_at(map);
             // So that a map which is used as a queue finds its first key at once.

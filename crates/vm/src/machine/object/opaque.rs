@@ -91,7 +91,7 @@ impl Machine {
         // SAFETY: the object was just made with that many slots, which may hold any values.
         unsafe {
             (0..slots).zip(words).for_each(|(index, word)| fresh.set(FIRST + index, word));
-            Ok(self.roots.stack.push(fresh.reference()))
+            Ok(self.realm.stack.push(fresh.reference()))
         }
     }
 

@@ -124,7 +124,7 @@ impl<'m> Val<'m> {
     /// The host type that this is the class of.
     pub fn as_host_class(self) -> Option<&'m HostType> {
         let Entry::Module(module) = self.entry()? else { return None };
-        match self.roots().descriptors.get(module.host_type?)? {
+        match self.realm().descriptors.get(module.host_type?)? {
             Entry::Host(host) => Some(host),
             _ => None,
         }

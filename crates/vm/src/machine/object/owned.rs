@@ -41,19 +41,19 @@ impl Machine {
     /// Has the next [`Machine::settle_hosts`] ask a host object what it owns.
     pub fn note_host_change(&mut self, object: Slot) {
         let token = self.get(object).token();
-        self.roots.hosts.unsettled.changed.extend(token);
+        self.realm.hosts.unsettled.changed.extend(token);
     }
 
     /// Charges or refunds the host objects that have changed.
     #[inline]
     pub fn settle_hosts(&mut self) -> Result<()> {
-        if self.roots.hosts.unsettled.changed.is_empty() { Ok(()) } else { self.settle_changed() }
+        if self.realm.hosts.unsettled.changed.is_empty() { Ok(()) } else { self.settle_changed() }
     }
 
     /// Fails unless a script may change a host object.
     #[inline]
     pub fn admit_host_change(&mut self) -> Result<()> {
-        match self.roots.hosts.unsettled.debtors.len() < MOST_OVERRUNS {
+        match self.realm.hosts.unsettled.debtors.len() < MOST_OVERRUNS {
             true => Ok(()),
             false => self.pay_debts(),
         }
@@ -61,8 +61,8 @@ impl Machine {
 
     #[inline(never)]
     fn settle_changed(&mut self) -> Result<()> {
-        while let Some(token) = self.roots.hosts.unsettled.changed.pop() {
-            let Some(record) = self.roots.hosts.record_mut(token) else { continue };
+        while let Some(token) = self.realm.hosts.unsettled.changed.pop() {
+            let Some(record) = self.realm.hosts.record_mut(token) else { continue };
             let Some(now) = record.data.owned_bytes() else { continue };
             let Owned { reported, charged } = record.owned;
             record.owned = Owned { reported: now, charged: charged.min(now) };
@@ -78,7 +78,7 @@ impl Machine {
     }
 
     fn debt(&mut self, token: usize) -> usize {
-        let record = self.roots.hosts.record_mut(token);
+        let record = self.realm.hosts.record_mut(token);
         record.map_or(0, |record| record.owned.reported - record.owned.charged)
     }
 
@@ -90,7 +90,7 @@ impl Machine {
         spared: usize,
     ) -> std::result::Result<(), OutOfMemory> {
         let charged = self.try_charge(bytes.saturating_add(spared));
-        match self.roots.hosts.record_mut(token) {
+        match self.realm.hosts.record_mut(token) {
             Some(record) if charged.is_ok() => {
                 record.owned.charged += bytes;
                 self.refund(spared);
@@ -111,20 +111,20 @@ impl Machine {
 
     #[cold]
     fn pay_debts(&mut self) -> Result<()> {
-        for token in self.roots.hosts.unsettled.debtors.clone() {
+        for token in self.realm.hosts.unsettled.debtors.clone() {
             self.pay_debt(token).map_err(|why| self.halt(why))?;
         }
-        self.roots.hosts.unsettled.debtors.clear();
+        self.realm.hosts.unsettled.debtors.clear();
         Ok(())
     }
 
     /// Records a debt, and pays what fits. Each refusal costs a collection, so the steps are few.
     #[cold]
     fn overrun(&mut self, token: usize) {
-        let mut debtors = std::mem::take(&mut self.roots.hosts.unsettled.debtors);
+        let mut debtors = std::mem::take(&mut self.realm.hosts.unsettled.debtors);
         debtors.retain(|&debtor| self.debt(debtor) > 0);
         debtors.push(token);
-        self.roots.hosts.unsettled.debtors = debtors;
+        self.realm.hosts.unsettled.debtors = debtors;
 
         let limit = self.options.heap.max_memory;
         for halvings in 1..=SPARED_SHARE.ilog2() {

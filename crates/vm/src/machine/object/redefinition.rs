@@ -31,7 +31,7 @@ impl ClassInfo {
 
 impl Machine {
     pub(in crate::machine) fn classes(&self) -> impl Iterator<Item = &ClassInfo> {
-        self.roots.descriptors.entries().filter_map(|entry| match entry {
+        self.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Class(class) => Some(&**class),
             _ => None,
         })
@@ -45,7 +45,7 @@ impl Machine {
             return;
         }
         for &(class, Definition { module, index, superclass, owner }) in changes {
-            let class = self.roots.descriptors.class_mut(class);
+            let class = self.realm.descriptors.class_mut(class);
             let left = class.superclass.filter(|&it| Some(it) != superclass);
             class.former.extend(left.filter(|left| !class.former.contains(left)));
             (class.module, class.index, class.superclass, class.owner) =
@@ -71,7 +71,7 @@ impl Machine {
 
     /// Those of its superclass must be up to date.
     fn remake_tables(&mut self, class: Descriptor) {
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         let Definition { module, index, superclass, owner } = descriptors.class(class).definition();
         let module = descriptors.module(module);
         let own = module.source().classes[index].methods.iter().map(|&method| {
@@ -85,7 +85,7 @@ impl Machine {
         let methods = Arc::new(Methods::new(own, inherited));
         let (generation, jump) = descriptors.ancestry(class, superclass);
 
-        let info = self.roots.descriptors.class_mut(class);
+        let info = self.realm.descriptors.class_mut(class);
         let before = std::mem::replace(&mut info.initializer, initializer.clone());
         (info.methods, info.generation, info.jump) = (methods, generation, jump);
         if before.fields != initializer.fields

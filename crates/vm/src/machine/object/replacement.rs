@@ -22,7 +22,7 @@ impl Machine {
                 return None;
             };
             let new = replacement(old)?;
-            assert_eq!(before.captures, self.roots.descriptors.function(new).captures);
+            assert_eq!(before.captures, self.realm.descriptors.function(new).captures);
             Some((object, closure::header(new, before.captures as u32)))
         });
         for (object, header) in Vec::from_iter(replaced) {
@@ -39,9 +39,9 @@ impl Machine {
         replacement: impl Fn(&Machine, Method) -> Option<Method>,
     ) -> (HashSet<Descriptor>, Vec<Method>) {
         self.collect(Collection::Major);
-        let function_at = |ip| Some(self.roots.descriptors.locate(ip)?.descriptor);
+        let function_at = |ip| Some(self.realm.descriptors.locate(ip)?.descriptor);
         let mut running: HashSet<_> =
-            self.roots.stack.frames().filter_map(|it| function_at(it.ip)).collect();
+            self.realm.stack.frames().filter_map(|it| function_at(it.ip)).collect();
         let (mut unchanged, mut changed) = (Vec::new(), Vec::new());
         for (object, value) in self.objects() {
             if matches!(value.header(), Some(kind::FIBER | kind::TASK)) {

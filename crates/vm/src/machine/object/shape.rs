@@ -128,7 +128,7 @@ impl Machine {
     /// The shape that a reachable one becomes when it gains a field that it lacks. The result
     /// must be given an owner before anything can collect.
     pub(super) fn shape_with(&mut self, parent: Descriptor, name: &Name) -> Result<Descriptor> {
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         let before = descriptors.shape(parent);
         if let Some(&child) = before.transitions.get(name) {
             return Ok(child);
@@ -140,13 +140,13 @@ impl Machine {
         let can_share = is_listed || shared.len() == fields;
         if can_share && !is_listed {
             self.charge_to(owner, NAME_COST + name.len())?;
-            self.roots.descriptors.shape_mut(owner).names.insert(name.clone());
+            self.realm.descriptors.shape_mut(owner).names.insert(name.clone());
         }
 
         let own_names = if can_share { 0 } else { fields + 1 };
         let bytes = size_of::<Shape>() + (own_names + 3) * NAME_COST + name.len();
         let child = self.new_descriptor(bytes, |machine, descriptor| {
-            let descriptors = &machine.roots.descriptors;
+            let descriptors = &machine.realm.descriptors;
             let before = descriptors.shape(parent);
             Ok(Entry::Shape(Box::new(Shape {
                 class: before.class,
@@ -162,28 +162,28 @@ impl Machine {
                 bagged: None,
             })))
         })?;
-        self.roots.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
+        self.realm.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
         if is_branch {
-            self.roots.descriptors.shape_mut(root).branches += 1;
+            self.realm.descriptors.shape_mut(root).branches += 1;
         }
         Ok(child)
     }
 
     /// Like [`Machine::shape_with`], for a field that is a bag.
     pub(super) fn shape_with_bag(&mut self, parent: Descriptor) -> Result<Descriptor> {
-        let name = bag::reserved_name("bag", self.roots.descriptors.shape(parent).fields);
+        let name = bag::reserved_name("bag", self.realm.descriptors.shape(parent).fields);
         let child = self.shape_with(parent, &name)?;
-        self.roots.descriptors.shape_mut(child).bagged.get_or_insert_default();
+        self.realm.descriptors.shape_mut(child).bagged.get_or_insert_default();
         Ok(child)
     }
 
     /// The number of a name in the bags of a reachable shape.
     pub(super) fn number_in_bag(&mut self, shape: Descriptor, name: &Name) -> Result<usize> {
-        if let Some(number) = self.roots.descriptors.shape(shape).number_in_bag(name) {
+        if let Some(number) = self.realm.descriptors.shape(shape).number_in_bag(name) {
             return Ok(number);
         }
         self.charge_to(shape, NAME_COST + name.len())?;
-        let names = self.roots.descriptors.shape_mut(shape).bagged.as_mut();
+        let names = self.realm.descriptors.shape_mut(shape).bagged.as_mut();
         Ok(names.expect("the shape has a bag").insert_full(name.clone()).0)
     }
 }

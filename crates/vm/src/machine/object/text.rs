@@ -368,7 +368,7 @@ impl Machine {
             assert!(writer.room.is_empty(), "the size was given wrongly");
             set_size(&mut self.heap, object, size);
             debug_assert_eq!(size, TextSize::of(str::from_utf8_unchecked(bytes(object))));
-            Ok(self.roots.stack.push(Word::reference(object)))
+            Ok(self.realm.stack.push(Word::reference(object)))
         }
     }
 }

@@ -53,7 +53,7 @@ impl Machine {
         };
         let buffer = if has_room {
             // SAFETY: as above.
-            unsafe { self.roots.stack.push(Word::reference(storage)) }
+            unsafe { self.realm.stack.push(Word::reference(storage)) }
         } else {
             // A string that has outgrown one buffer is likely to go on growing.
             self.new_buffer(left, size.bytes + size.bytes / if fits { 2 } else { 8 })?
@@ -66,7 +66,7 @@ impl Machine {
         let prefix = unsafe {
             prefix.set(BUFFER, self.word(buffer));
             prefix.set(SIZE, size.word());
-            self.roots.stack.push(prefix.reference())
+            self.realm.stack.push(prefix.reference())
         };
         Ok(self.collapse(buffer, prefix))
     }
@@ -83,7 +83,7 @@ impl Machine {
         // SAFETY: the buffer was just made, with room for the string.
         unsafe {
             text::copy_into(&mut self.heap, buffer.object(), string);
-            Ok(self.roots.stack.push(buffer.reference()))
+            Ok(self.realm.stack.push(buffer.reference()))
         }
     }
 

@@ -11,7 +11,7 @@ impl Machine {
     pub fn weak_target(&self, weak: Slot) -> Option<Val<'_>> {
         let object = self.get(weak).object_with(kind::WEAK)?;
         // SAFETY: the header says that it is one, and the heap gives a current word.
-        Some(unsafe { self.roots.val(self.heap.weak_target(object, NIL)) })
+        Some(unsafe { self.realm.val(self.heap.weak_target(object, NIL)) })
     }
 
     pub fn weak_ref(&mut self, target: Slot) -> Result<Slot> {
@@ -21,7 +21,7 @@ impl Machine {
         // SAFETY: the object was just made with that layout, and the target comes from a root.
         unsafe {
             self.heap.make_weak(fresh, self.word(target), NIL);
-            Ok(self.roots.stack.push(fresh.reference()))
+            Ok(self.realm.stack.push(fresh.reference()))
         }
     }
 }

@@ -16,7 +16,7 @@ impl Machine {
     /// The home of each module of a program, unless it is new. They are found by following imports
     /// from the entry's home, and known by their files' names.
     pub(super) fn homes(&self, entry: Home, program: &Verified) -> Vec<Option<Home>> {
-        let (descriptors, modules) = (&self.roots.descriptors, &program.program().modules);
+        let (descriptors, modules) = (&self.realm.descriptors, &program.program().modules);
         let imports = declarations(program, 0).into_iter();
         let imports = imports.filter(|it| matches!(it.kind, Kind::Import(_)));
         let imports: HashSet<Name> = imports.map(|it| it.name).collect();

@@ -50,8 +50,8 @@ impl Machine {
         let plan = self.plan(home, program)?;
 
         // Until it is over, anything may have to be put back.
-        let (top, pinned) = (self.top(), self.roots.pinned.len());
-        self.roots.pinned.extend(self.roots.descriptors.all());
+        let (top, pinned) = (self.top(), self.realm.roots.pinned.len());
+        self.realm.roots.pinned.extend(self.realm.descriptors.all());
         self.provisional = Some(Default::default());
         let random = self.world.random.clone();
         let mut update = Update::new(&plan);
@@ -63,7 +63,7 @@ impl Machine {
         self.provisional = None;
         self.pop_to(top);
         self.retire(&plan, &aftermath);
-        self.roots.pinned.truncate(pinned);
+        self.realm.roots.pinned.truncate(pinned);
         self.forget_caches();
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(|()| plan.changes)
     }

@@ -77,7 +77,7 @@ impl Source {
                     machine.call(script, 0, state)?;
                 }
                 let home = machine.home_of(imported).unwrap_or(imported);
-                Ok(machine.cell(machine.roots.descriptors.module(home).object).push())
+                Ok(machine.cell(machine.realm.descriptors.module(home).object).push())
             }
         }
     }
@@ -103,7 +103,7 @@ struct Planner<'m> {
 impl Machine {
     /// The heap must just have been collected.
     pub(super) fn plan(&self, entry: Home, program: &Verified) -> Result<Plan> {
-        let (homes, descriptors) = (self.homes(entry, program), &self.roots.descriptors);
+        let (homes, descriptors) = (self.homes(entry, program), &self.realm.descriptors);
         let mut modules: HashMap<Home, Vec<Descriptor>> = HashMap::default();
         for descriptor in descriptors.all() {
             if let Some(Entry::Module(_)) = descriptors.get(descriptor) {
@@ -189,7 +189,7 @@ impl<'m> Planner<'m> {
     ) -> Planner<'m> {
         let (source, mut paths) = (&program.program().modules[index], Paths::default());
         let version = |descriptor| {
-            let module = machine.roots.descriptors.module(descriptor);
+            let module = machine.realm.descriptors.module(descriptor);
             Version {
                 descriptor,
                 module,

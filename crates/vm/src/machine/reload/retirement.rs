@@ -26,7 +26,7 @@ impl Machine {
         let classes: HashMap<_, _> =
             changed.map(|&(class, before)| (before.owner, class)).collect();
         let (running, bound) = self.code_in_use(|machine, Method { function, owner }| {
-            let descriptors = &machine.roots.descriptors;
+            let descriptors = &machine.realm.descriptors;
             let function = descriptors.function(function);
             let module = descriptors.module(function.module);
             let name = module.string(module.source().functions[function.index].name);
@@ -35,8 +35,8 @@ impl Machine {
 
         let (mut needed, mut has_methods) = (HashSet::default(), false);
         for function in running.into_iter().chain(bound.iter().map(|method| method.function)) {
-            let function = self.roots.descriptors.function(function);
-            let module = self.roots.descriptors.module(function.module);
+            let function = self.realm.descriptors.function(function);
+            let module = self.realm.descriptors.module(function.module);
             has_methods |= module.source().functions[function.index].kind == FunctionKind::Method;
             needed.insert(function.module);
         }
@@ -49,7 +49,7 @@ impl Machine {
             .collect();
         for (part, &module) in plan.parts.iter().zip(&aftermath.modules) {
             let is_here = |class: &&Descriptor| {
-                self.home_of(self.roots.descriptors.class(**class).definition().module) == part.home
+                self.home_of(self.realm.descriptors.class(**class).definition().module) == part.home
             };
             // The latest version is what the next reload is compared with.
             let earlier = part.versions.last().copied();
@@ -67,7 +67,7 @@ impl Machine {
             self.globals_mut(part.home).retired = kept;
         }
         for &(class, _) in aftermath.classes.iter().filter(|_| !has_methods) {
-            self.roots.descriptors.class_mut(class).former.clear();
+            self.realm.descriptors.class_mut(class).former.clear();
         }
     }
 }

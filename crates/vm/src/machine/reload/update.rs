@@ -46,7 +46,7 @@ impl<'p> Update<'p> {
             }
             for &(class, index) in &part.inner_classes {
                 machine.link_methods(module, index)?;
-                let before = machine.roots.descriptors.class(class).definition();
+                let before = machine.realm.descriptors.class(class).definition();
                 self.waiting.insert(class, Definition { module, index, ..before });
             }
             for step in part.steps.iter().filter(|step| step.defines) {
@@ -82,11 +82,11 @@ impl<'p> Update<'p> {
     fn load(&mut self, machine: &mut Machine) -> Result<()> {
         let Plan { program, parts, .. } = self.plan;
         let (object, entry) = machine.push_entry_module(program)?;
-        machine.roots.pinned.push(entry);
+        machine.realm.roots.pinned.push(entry);
         machine.pop_to(object);
         for part in parts {
             let module = if part.index == 0 { entry } else { machine.import(entry, part.index)?.0 };
-            let descriptors = &mut machine.roots.descriptors;
+            let descriptors = &mut machine.realm.descriptors;
             let latest = part.versions.iter().map(|&it| descriptors.module(it).version).max();
             let loaded = descriptors.module_mut(module);
             (loaded.globals, loaded.home) = (None, part.home);
@@ -117,11 +117,12 @@ impl<'p> Update<'p> {
     }
 
     fn save_globals(&mut self, machine: &mut Machine) -> Result<()> {
-        let imported = machine.roots.descriptors.entries().filter_map(|entry| match entry {
+        let imported = machine.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Module(module) => module.globals.as_ref(),
             _ => None,
         });
-        let cells = imported.chain([&machine.roots.globals]).flat_map(|globals| globals.cells());
+        let cells =
+            imported.chain([&machine.realm.roots.globals]).flat_map(|globals| globals.cells());
         let cells: Vec<Cell> = cells.filter(|&cell| !machine.cell(cell).is_absent()).collect();
         let values = machine.list(cells.len())?;
         for &cell in &cells {
@@ -145,12 +146,12 @@ impl<'p> Update<'p> {
         let mut value = step.source.push(machine, module, state)?;
         if let Some(made) = machine.get(value).as_class().filter(|_| !step.classes.is_empty()) {
             let definition = made.info.definition();
-            machine.roots.pinned.push(definition.owner);
+            machine.realm.roots.pinned.push(definition.owner);
             self.holders.push(definition.owner);
             for &class in &step.classes {
                 self.refuse_cycle(machine, class, definition, &step.declaration.name)?;
                 self.waiting.insert(class, definition);
-                value = machine.cell(machine.roots.descriptors.class(class).object).push();
+                value = machine.cell(machine.realm.descriptors.class(class).object).push();
             }
         }
         if step.defines {
@@ -167,7 +168,7 @@ impl<'p> Update<'p> {
         name: &str,
     ) -> Result<()> {
         let superclass = |class: &Descriptor| {
-            let now = || machine.roots.descriptors.class(*class).definition();
+            let now = || machine.realm.descriptors.class(*class).definition();
             self.waiting.get(class).copied().unwrap_or_else(now).superclass
         };
         let mut ancestors = std::iter::successors(to_be.superclass, superclass);
@@ -179,7 +180,7 @@ impl<'p> Update<'p> {
 
     fn change_classes(&mut self, machine: &mut Machine) {
         let changes = Vec::from_iter(self.waiting.drain());
-        let before = |&(class, _): &_| (class, machine.roots.descriptors.class(class).definition());
+        let before = |&(class, _): &_| (class, machine.realm.descriptors.class(class).definition());
         self.classes.extend(changes.iter().map(before));
         machine.redefine(&changes);
     }
@@ -215,7 +216,7 @@ impl<'p> Update<'p> {
         }
         machine.provisional.take().into_iter().flatten().for_each(|cell| machine.clear_cell(cell));
         for &module in &self.modules {
-            machine.roots.descriptors.module_mut(module).version = Module::ABANDONED;
+            machine.realm.descriptors.module_mut(module).version = Module::ABANDONED;
         }
     }
 }

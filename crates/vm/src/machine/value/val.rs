@@ -5,14 +5,14 @@ use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::machine::descriptors::Entry;
 use crate::machine::object::{Class, Instance, List, Map, Opaque, Range, Text, kind};
-use crate::machine::roots::Roots;
+use crate::machine::realm::Realm;
 use crate::machine::{HostType, Slot};
 
 /// A value. It borrows its machine, so whatever it refers to stays where it is.
 #[derive(Clone, Copy)]
 pub(crate) struct Val<'m> {
     word: Word,
-    roots: &'m Roots,
+    realm: &'m Realm,
 }
 
 /// A value, by its type.
@@ -47,8 +47,8 @@ impl<'m> Val<'m> {
     /// # Safety
     /// The word is current, and stays so for `'m`.
     #[inline(always)]
-    pub(in crate::machine) unsafe fn new(word: Word, roots: &'m Roots) -> Val<'m> {
-        Val { word, roots }
+    pub(in crate::machine) unsafe fn new(word: Word, realm: &'m Realm) -> Val<'m> {
+        Val { word, realm }
     }
 
     #[inline(always)]
@@ -57,22 +57,22 @@ impl<'m> Val<'m> {
     }
 
     #[inline(always)]
-    pub(in crate::machine) fn roots(self) -> &'m Roots {
-        self.roots
+    pub(in crate::machine) fn realm(self) -> &'m Realm {
+        self.realm
     }
 
     /// Pushes the value, so that it can be kept across a collection.
     #[inline(always)]
     pub fn push(self) -> Slot {
         // SAFETY: a `Val` is current.
-        unsafe { self.roots.stack.push(self.word) }
+        unsafe { self.realm.stack.push(self.word) }
     }
 
     /// Puts the value in a slot that is in use.
     #[inline(always)]
     pub fn store(self, slot: Slot) {
         // SAFETY: a `Val` is current.
-        unsafe { self.roots.stack.write(slot, self.word) }
+        unsafe { self.realm.stack.write(slot, self.word) }
     }
 
     #[inline(always)]
@@ -88,7 +88,7 @@ impl<'m> Val<'m> {
 
     #[inline(always)]
     pub(in crate::machine) fn entry(self) -> Option<&'m Entry> {
-        self.roots.descriptors.get(self.descriptor()?)
+        self.realm.descriptors.get(self.descriptor()?)
     }
 
     /// The object, if it has this header.
@@ -113,7 +113,7 @@ impl<'m> Val<'m> {
         // current.
         unsafe {
             assert!(object.layout().has_slot_at(index));
-            Val::new(object.get(index), self.roots)
+            Val::new(object.get(index), self.realm)
         }
     }
 
@@ -163,10 +163,10 @@ impl<'m> Val<'m> {
                 _ => self.as_number().map_or(View::Nil, View::Number),
             };
         };
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         match descriptors.get(header.descriptor()) {
             Some(Entry::Shape(shape)) => View::Instance(Instance::new(self, shape)),
-            Some(Entry::Class(class)) => View::Class(Class::new(self.roots, class)),
+            Some(Entry::Class(class)) => View::Class(Class::new(self.realm, class)),
             Some(Entry::Function(_)) => self.view_function(header.descriptor()),
             Some(Entry::Native(native)) => View::Native(&native.name),
             Some(Entry::Module(module)) => View::Module(&module.source().name),
@@ -192,7 +192,7 @@ impl<'m> Val<'m> {
     }
 
     pub(in crate::machine) fn view_function(self, function: Descriptor) -> View<'m> {
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         let function = descriptors.function(function);
         let module = descriptors.module(function.module);
         let name = module.string(module.source().functions[function.index].name);

@@ -30,7 +30,7 @@ impl Machine {
 
     /// The current operation's function and index, unless the host made this call or caches are off.
     fn rewritable(&self) -> Option<(Descriptor, OperationIndex)> {
-        let at = self.roots.descriptors.locate(self.roots.stack.ip)?;
+        let at = self.realm.descriptors.locate(self.realm.stack.ip)?;
         self.options.caches.then_some((at.descriptor, at.index))
     }
 
@@ -40,7 +40,7 @@ impl Machine {
         if self.operation().family() != family
             && let Some((function, index)) = self.rewritable()
         {
-            self.roots.descriptors.function_mut(function).code_mut().specialise(index, family);
+            self.realm.descriptors.function_mut(function).code_mut().specialise(index, family);
         }
     }
 
@@ -50,7 +50,7 @@ impl Machine {
         if !self.operation().knows(key, cache)
             && let Some((function, index)) = self.rewritable()
         {
-            let descriptors = &mut self.roots.descriptors;
+            let descriptors = &mut self.realm.descriptors;
             let (mut total, most) =
                 (descriptors.table_bytes, self.heap.config().max_memory / TABLES_SHARE);
             descriptors.function_mut(function).code_mut().remember(index, key, cache, |bytes| {

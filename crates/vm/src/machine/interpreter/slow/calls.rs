@@ -39,17 +39,17 @@ impl Machine {
     fn enter(&mut self, base: Slot, entry: Ip) -> Result<Step> {
         self.spend(1)?;
         self.reserve_stack(base, 1)?;
-        self.roots.stack.enter(base, entry);
+        self.realm.stack.enter(base, entry);
         Ok(Step::Continue)
     }
 
     /// The code of a reachable function that is being given so many arguments.
     #[inline]
     fn checked_entry(&mut self, function: Descriptor, count: u8) -> Result<Ip> {
-        let arity = self.roots.descriptors.function(function).arity;
+        let arity = self.realm.descriptors.function(function).arity;
         Fault::check_arity((arity, arity), count)?;
         #[cfg(feature = "jit")]
-        if self.roots.descriptors.function(function).code.is_none() {
+        if self.realm.descriptors.function(function).code.is_none() {
             self.entry_of(function)?;
             self.note_translation(function);
         }
@@ -59,7 +59,7 @@ impl Machine {
     /// Where a cache should lead for a method that is being given so many arguments.
     pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
         let entry = self.checked_entry(method.function, count)?;
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         let (code, class) =
             (descriptors.function(method.function).code(), descriptors.class(method.owner));
         let Some(slot) = code.slots.class_slot() else { return Ok(entry) };
@@ -68,13 +68,13 @@ impl Machine {
         }
         let thunk = code.thunk(class.object, slot);
         self.charge_to(method.owner, Thunks::COST)?;
-        Ok(self.roots.descriptors.class_mut(method.owner).thunks.insert(method.function, thunk))
+        Ok(self.realm.descriptors.class_mut(method.owner).thunks.insert(method.function, thunk))
     }
 
     pub(super) fn enter_method(&mut self, base: Slot, method: Method, count: u8) -> Result<Step> {
         let entry = self.checked_entry(method.function, count)?;
         self.enter(base, entry)?;
-        let descriptors = &self.roots.descriptors;
+        let descriptors = &self.realm.descriptors;
         if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
             self.cell(descriptors.class(method.owner).object).store(self.local(slot));
         }
@@ -116,7 +116,7 @@ impl Machine {
     }
 
     fn construct(&mut self, class: Descriptor, base: Slot, count: u8) -> Result<Step> {
-        let init = self.roots.descriptors.class(class).methods.get("init");
+        let init = self.realm.descriptors.class(class).methods.get("init");
         let instance = self.push_instance(class)?;
         self.get(instance).store(base);
         if let Some(init) = init {
@@ -130,7 +130,7 @@ impl Machine {
 
     /// Whether the callable in a slot can be given one argument.
     pub(super) fn takes_one_argument(&self, callee: Slot) -> bool {
-        let (callee, descriptors) = (self.get(callee), &self.roots.descriptors);
+        let (callee, descriptors) = (self.get(callee), &self.realm.descriptors);
         let takes_one = |function| descriptors.function(function).arity == 1;
         let allows_one = |(least, most)| (least..=most).contains(&1);
         match (callee.entry(), callee.as_bound()) {
@@ -180,16 +180,16 @@ impl Machine {
     /// How a handler can make an instance of a reachable class from so many arguments.
     pub(super) fn construction(&mut self, class: Descriptor, count: u8) -> Result<Option<Cache>> {
         self.instance_header(class)?;
-        let entry = match self.roots.descriptors.class(class).methods.get("init") {
+        let entry = match self.realm.descriptors.class(class).methods.get("init") {
             Some(init) => {
                 let entry = self.cached_entry(init, count)?;
-                self.roots.descriptors.callees[class.index()] = Callee::class(entry, count);
+                self.realm.descriptors.callees[class.index()] = Callee::class(entry, count);
                 Some(entry)
             }
             None if count == 0 => None,
             None => return Ok(None),
         };
-        let initializer = &self.roots.descriptors.class(class).initializer;
+        let initializer = &self.realm.descriptors.class(class).initializer;
         let Some(plan) = &initializer.plan else {
             return Ok(entry.map(Cache::Construct));
         };
@@ -207,7 +207,7 @@ impl Machine {
 
     /// The handler leaves only when the frame below has not run since the last collection.
     pub(super) fn return_below_watermark(&mut self) -> Result<Step> {
-        if self.roots.stack.calls.len() == self.roots.stack.return_stop() {
+        if self.realm.stack.calls.len() == self.realm.stack.return_stop() {
             self.collect_at_ending(None);
         }
         self.return_with(self.left_operand())
@@ -216,8 +216,8 @@ impl Machine {
     /// Ends the running frame.
     #[inline]
     pub(in crate::machine) fn return_with(&mut self, result: Slot) -> Result<Step> {
-        let caller = self.roots.stack.frames().nth(1).expect("every frame was called");
-        self.roots.stack.return_to(caller);
+        let caller = self.realm.stack.frames().nth(1).expect("every frame was called");
+        self.realm.stack.return_to(caller);
         self.deliver(result)
     }
 }

@@ -18,8 +18,8 @@ struct Catcher {
 
 impl Machine {
     fn find_catcher(&self) -> Option<Catcher> {
-        self.roots.stack.frames_above_host().find_map(|frame| {
-            let at = self.roots.descriptors.locate(frame.ip)?;
+        self.realm.stack.frames_above_host().find_map(|frame| {
+            let at = self.realm.descriptors.locate(frame.ip)?;
             let catch = at.slot_code().catch_for(at.index)?;
             let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
             // The prelude's `_then` hands a throw on to the host, with its origin.
@@ -32,8 +32,8 @@ impl Machine {
 
     /// Ends the fibers and tasks whose boundaries are about to be dropped.
     fn finish_fibers_from(&mut self, first: usize) {
-        for index in first..self.roots.stack.boundaries.len() {
-            let boundary = self.roots.stack.boundaries[index];
+        for index in first..self.realm.stack.boundaries.len() {
+            let boundary = self.realm.stack.boundaries[index];
             if boundary.starter != Starter::Host {
                 self.finish_fiber(Slot(boundary.base.0 - 1));
             }
@@ -43,10 +43,10 @@ impl Machine {
     /// Drops the frames above a boundary, if it is still there, and then the boundary itself.
     #[cold]
     pub(in crate::machine::interpreter) fn abandon_segments_from(&mut self, first: usize) {
-        if first < self.roots.stack.boundaries.len() {
+        if first < self.realm.stack.boundaries.len() {
             self.finish_fibers_from(first);
-            self.roots.stack.boundaries.truncate(first + 1);
-            self.roots.stack.leave_segment();
+            self.realm.stack.boundaries.truncate(first + 1);
+            self.realm.stack.leave_segment();
         }
     }
 
@@ -61,7 +61,7 @@ impl Machine {
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
         self.collect_at_ending(Some(&fault));
-        self.abandon_segments_from(self.roots.stack.innermost_host_boundary());
+        self.abandon_segments_from(self.realm.stack.innermost_host_boundary());
         Err(self.halt(fault))
     }
 
@@ -111,7 +111,7 @@ impl Machine {
         };
         self.spend(1)?;
         self.finish_fibers_from(catcher.frame.boundaries);
-        self.roots.stack.return_to(catcher.frame);
+        self.realm.stack.return_to(catcher.frame);
         self.get(caught).store(catcher.slot);
         Ok(Step::Continue)
     }

@@ -21,7 +21,7 @@ impl Machine {
         if let Some(value) = value {
             self.get(value).store(above);
         }
-        self.roots.stack.enter_segment(Starter::Fiber, fiber + 1, launch());
+        self.realm.stack.enter_segment(Starter::Fiber, fiber + 1, launch());
         self.restore_frames(fiber);
         Ok(above)
     }
@@ -61,7 +61,7 @@ impl Machine {
     #[inline]
     pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Step> {
         let (boundary, depth) =
-            (self.roots.stack.innermost_boundary(), self.roots.stack.calls.len());
+            (self.realm.stack.innermost_boundary(), self.realm.stack.calls.len());
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime(match self.host_calls {
                 1 => "Can't yield outside a fiber.",
@@ -93,13 +93,13 @@ impl Machine {
     /// Goes to the running fiber's innermost `finally`, or ends the fiber if it is within none.
     /// That block is left a pending throw whose origin is the fiber, and comes back here with it.
     pub(super) fn go_on_closing(&mut self) -> Result<Step> {
-        let (stack, boundary) = (&self.roots.stack, self.roots.stack.innermost_boundary());
+        let (stack, boundary) = (&self.realm.stack, self.realm.stack.innermost_boundary());
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime("Can't close a fiber from outside it."));
         }
         let mut frames = stack.frames().take_while(|it| it.boundaries == stack.boundaries.len());
         let finally = frames.find_map(|frame| {
-            let at = self.roots.descriptors.locate(frame.ip)?;
+            let at = self.realm.descriptors.locate(frame.ip)?;
             let finally = at.slot_code().finally_for(at.index)?;
             let frame = Frame { ip: at.function.code().at(finally.to), ..frame };
             Some((frame, frame.base.plus(finally.slot)))
@@ -111,7 +111,7 @@ impl Machine {
         };
         let pending = self.push_pending(self.nil(), Slot(boundary.base.0 - 1))?;
         self.spend(1)?;
-        self.roots.stack.return_to(frame);
+        self.realm.stack.return_to(frame);
         self.get(pending).store(slot);
         Ok(Step::Continue)
     }
@@ -119,17 +119,17 @@ impl Machine {
     /// Pays to copy the frames above a boundary, with their slots up to `top`.
     fn spend_on_frames(&mut self, boundary: Boundary, top: Slot) -> Result<()> {
         self.spend_on_values(
-            top.0 - boundary.base.0 + self.roots.stack.calls.len() - boundary.depth,
+            top.0 - boundary.base.0 + self.realm.stack.calls.len() - boundary.depth,
         )
     }
 
     /// The bottom frame of a segment has returned.
     pub(super) fn finish_segment(&mut self) -> Result<Step> {
-        let Boundary { starter, base, .. } = self.roots.stack.innermost_boundary();
+        let Boundary { starter, base, .. } = self.realm.stack.innermost_boundary();
         if starter != Starter::Host {
             self.finish_fiber(Slot(base.0 - 1));
         }
-        self.roots.stack.leave_segment();
+        self.realm.stack.leave_segment();
         match starter {
             Starter::Fiber => self.deliver(base),
             Starter::Host | Starter::Task => Ok(Step::Stop(Outcome::Done(self.get(base).push()))),
@@ -144,7 +144,7 @@ impl Machine {
         outcome: Outcome,
     ) -> Result<Step> {
         let (task, boundaries) =
-            (self.roots.stack.innermost_host_boundary(), &self.roots.stack.boundaries);
+            (self.realm.stack.innermost_host_boundary(), &self.realm.stack.boundaries);
         if boundaries[task].starter != Starter::Task {
             return Err(Fault::runtime(match self.host_calls {
                 1 => "Can't suspend outside a task.",
@@ -157,9 +157,9 @@ impl Machine {
             self.spend_on_frames(bottom, top)?;
         }
         // All that can fail comes first, so that a failure leaves every frame on the stack.
-        let (mut end, mut depth) = (top, self.roots.stack.calls.len());
+        let (mut end, mut depth) = (top, self.realm.stack.calls.len());
         for segment in segments.clone() {
-            let boundary = self.roots.stack.boundaries[segment];
+            let boundary = self.realm.stack.boundaries[segment];
             self.reserve_frames(boundary, end, depth)?;
             (end, depth) = (boundary.base, boundary.depth - 1);
         }
@@ -168,7 +168,7 @@ impl Machine {
             _ => (top, [State::Paused, State::HeldPaused]),
         };
         for segment in segments {
-            let base = self.roots.stack.innermost_boundary().base;
+            let base = self.realm.stack.innermost_boundary().base;
             self.save_frames(end, states[usize::from(segment != task)]);
             (end, states) = (base, [State::Resuming, State::HeldResuming]);
         }

@@ -55,7 +55,7 @@ impl Machine {
         }
         let native = self.choose_overload(host, Use::Operator(operator), base, count)?;
         let Some(native) = native else { return Ok(None) };
-        Fault::check_arity(self.roots.descriptors.native(native).arity, count)?;
+        Fault::check_arity(self.realm.descriptors.native(native).arity, count)?;
         self.run_in_place("An operator", native, base, count, state).map(Some)
     }
 
@@ -94,7 +94,7 @@ impl Machine {
     fn unsuited(&self, native: Descriptor, base: Slot, count: u8) -> Fault {
         let given: Vec<_> = (1..=count).map(|it| self.get(base + it.into()).described()).collect();
         let given = if count == 0 { "no arguments".to_owned() } else { given.join(" and ") };
-        let name = &self.roots.descriptors.native(native).name;
+        let name = &self.realm.descriptors.native(native).name;
         Fault::runtime(format!("No {name}() takes {given}."))
     }
 

@@ -52,7 +52,7 @@ impl Machine {
             {
                 let native = self.native_in(cell);
                 let stand_in =
-                    self.roots.descriptors.native(native).stand_in(Family::Invoke, count);
+                    self.realm.descriptors.native(native).stand_in(Family::Invoke, count);
                 self.remember(key, Cache::InvokeNative(native, stand_in));
                 return self.call_native(native, base, count, state);
             }

@@ -19,7 +19,7 @@ impl Machine {
                 instance.bagged(number).map(|_| Member::Bagged(number)).or_else(method)
             }
             Some(Entry::Shape(_) | Entry::Module(_)) => {
-                value.descriptor().and_then(|it| self.roots.descriptors.member(it, name))
+                value.descriptor().and_then(|it| self.realm.descriptors.member(it, name))
             }
             Some(&Entry::Namespace(namespace)) => {
                 let definition =

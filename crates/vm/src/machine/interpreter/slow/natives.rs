@@ -25,7 +25,7 @@ impl Machine {
         count: u8,
         state: &mut dyn Any,
     ) -> Result<Step> {
-        let function = self.roots.descriptors.native(native);
+        let function = self.realm.descriptors.native(native);
         let (is_resume, is_yield) =
             (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
         let is_close = matches!(function.body, Body::Close);
@@ -70,15 +70,15 @@ impl Machine {
         state: &mut dyn Any,
     ) -> Result<Slot> {
         let arguments = Arguments::new(base, count, native);
-        let function: *const Native = self.roots.descriptors.native(native);
+        let function: *const Native = self.realm.descriptors.native(native);
         // SAFETY: the function is behind an `Arc` that its descriptor holds, and that is kept alive
         // while it runs: the library's always are, and the host's are listed as running.
         match unsafe { &(*function).body } {
             &Body::Library(body) => body(self, arguments),
             Body::Host(body) => {
-                self.roots.running.push(native);
+                self.realm.roots.running.push(native);
                 let result = body(self, state, arguments);
-                self.roots.running.pop();
+                self.realm.roots.running.pop();
                 self.check_halted().and(result)
             }
             Body::Resume | Body::Yield | Body::Close => {

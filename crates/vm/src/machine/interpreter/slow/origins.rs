@@ -23,7 +23,7 @@ impl Machine {
         // The trace holds its programs. While a module lives, its program stays charged.
         let (first, mut bytes) = (self.top(), fault.bytes());
         for traced in fault.trace.iter().flat_map(|trace| &trace.modules) {
-            match self.roots.descriptors.find(traced.descriptor) {
+            match self.realm.descriptors.find(traced.descriptor) {
                 Some(Entry::Module(module)) if Arc::ptr_eq(&module.program, &traced.program) => {
                     self.cell(module.object).push();
                 }

@@ -10,13 +10,13 @@ use crate::machine::{Machine, Result, Slot};
 impl Machine {
     /// Where the current operation is. Finding out is too slow for the busiest slow paths.
     pub(in crate::machine) fn here(&self) -> Located<'_> {
-        self.roots.descriptors.locate(self.roots.stack.ip).expect("a script is running")
+        self.realm.descriptors.locate(self.realm.stack.ip).expect("a script is running")
     }
 
     /// A slot of the running frame.
     #[inline(always)]
     pub(in crate::machine) fn local(&self, slot: slots::Slot) -> Slot {
-        self.roots.stack.base.plus(slot)
+        self.realm.stack.base.plus(slot)
     }
 
     /// A slot that holds an operand, which is pushed if it is in none.
@@ -60,7 +60,7 @@ impl Machine {
     #[allow(unsafe_code)]
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Result<Step> {
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         // SAFETY: only an operation that falls through is advanced from, and none is the last.
         stack.ip = unsafe { stack.ip.add(1) };
         Ok(Step::Continue)
@@ -77,7 +77,7 @@ impl Machine {
     #[allow(unsafe_code)]
     pub(super) fn jump(&mut self, is_backward: bool) -> Result<Step> {
         self.spend(is_backward.into())?;
-        let stack = &mut self.roots.stack;
+        let stack = &mut self.realm.stack;
         // SAFETY: only the slow paths of jumps come here.
         stack.ip = unsafe { stack.ip.jump_target() };
         Ok(Step::Continue)

@@ -127,6 +127,6 @@ impl Machine {
     pub(super) fn get_module(&mut self) -> Result<Step> {
         let (module, _) = self.imported()?;
         let module = self.home_of(module).unwrap_or(module);
-        self.deliver(self.cell(self.roots.descriptors.module(module).object).push())
+        self.deliver(self.cell(self.realm.descriptors.module(module).object).push())
     }
 }
