@@ -149,28 +149,28 @@ impl RawHeap {
         fill: Word,
         client: &mut dyn Client,
     ) -> Result<Fresh, OutOfMemory> {
-        assert!(fill.object().is_none());
-        let small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
-        let may_bump = small && self.config.stress == 0;
-        // SAFETY: the bytes are filled below.
-        let at_hand = if may_bump { unsafe { self.bump(layout.bytes()) } } else { None };
-        let (object, zeroed) = match at_hand {
-            Some(fresh) => (fresh.object(), false),
-            None => self.allocate_slowly(layout, client)?,
-        };
-        let raw = layout.first_raw().0;
-        // SAFETY: `layout.bytes()` were just allocated, and nothing else refers to them.
+        if let Some(fresh) = self.allocate_at_hand(layout, fill) {
+            return Ok(fresh);
+        }
+        let (object, is_zeroed) = self.allocate_slowly(layout, client)?;
+        // SAFETY: `layout.bytes()` were just allocated, and `fill` has been checked.
         unsafe {
-            object.describe(layout);
+            let fresh = initialise(object, layout, fill, is_zeroed);
             if self.is_large(layout) {
                 object.set_large(true);
             }
-            (layout.first_slot().0..raw).for_each(|index| object.place(index).write(fill));
-            if !zeroed {
-                object.place(raw).write_bytes(0, layout.words() - raw);
-            }
+            Ok(fresh)
         }
-        Ok(Fresh(object))
+    }
+
+    /// Like [`RawHeap::allocate`], if that needs nothing but moving `free`.
+    #[inline(always)]
+    pub fn allocate_at_hand(&mut self, layout: Layout, fill: Word) -> Option<Fresh> {
+        assert!(fill.object().is_none());
+        let is_small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
+        (is_small && self.config.stress == 0).then_some(())?;
+        // SAFETY: the bytes are filled at once.
+        unsafe { Some(initialise(self.bump(layout.bytes())?.object(), layout, fill, false)) }
     }
 
     #[inline(always)]
@@ -331,4 +331,20 @@ impl RawHeap {
         stats.footprint = self.footprint();
         stats
     }
+}
+
+/// # Safety
+/// `layout.bytes()` were just allocated there, and `fill` is no reference.
+#[inline(always)]
+unsafe fn initialise(object: Object, layout: Layout, fill: Word, is_zeroed: bool) -> Fresh {
+    let raw = layout.first_raw().0;
+    // SAFETY: as the caller promises. Nothing else refers to those bytes.
+    unsafe {
+        object.describe(layout);
+        (layout.first_slot().0..raw).for_each(|index| object.place(index).write(fill));
+        if !is_zeroed {
+            object.place(raw).write_bytes(0, layout.words() - raw);
+        }
+    }
+    Fresh(object)
 }

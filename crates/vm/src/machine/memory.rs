@@ -54,10 +54,18 @@ impl Machine {
     /// Makes an object whose slots are `nil`.
     #[inline(always)]
     pub(super) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
-        let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
-        let fresh = fresh.map_err(|why| self.halt(why))?;
+        let fresh = match self.heap.allocate_at_hand(layout, NIL) {
+            Some(fresh) => fresh,
+            None => self.allocate_slowly(layout)?,
+        };
         self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
         Ok(fresh)
+    }
+
+    #[inline(never)]
+    fn allocate_slowly(&mut self, layout: Layout) -> Result<Fresh> {
+        let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
+        fresh.map_err(|why| self.halt(why))
     }
 
     /// Like [`Machine::allocate`], for a layout that may have been too large to describe.
