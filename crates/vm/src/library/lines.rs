@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io::BufReader;
 use std::iter;
+use std::sync::Arc;
 
 use super::decoding::{Decoding, MOST_TEXT_BYTES, encoding_argument};
 use super::definitions::native;
@@ -24,12 +25,13 @@ pub(super) static METHODS: [Definition; 3] = [
 
 struct OpenFile {
     /// In quotes.
-    name: String,
+    name: Arc<str>,
     /// It is taken out while it is being read.
     source: Option<Box<Source>>,
 }
 
 struct Source {
+    name: Arc<str>,
     file: BufReader<File>,
     decoding: Decoding,
 }
@@ -51,8 +53,10 @@ pub(super) fn open(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     let place = Place::from_argument(machine, arguments, 0, "read", Access::Read)?;
     let decoding = Decoding::new(encoding_argument(machine, arguments, 1)?.new_decoder());
     let file = place.open(machine, |_, root, path| root.open(path, Mode::Read))?;
-    let source = Box::new(Source { file: BufReader::with_capacity(BUFFER_BYTES, file), decoding });
-    let file = OpenFile { name: format!("'{}'", place.name), source: Some(source) };
+    let file = BufReader::with_capacity(BUFFER_BYTES, file);
+    let name = Arc::<str>::from(format!("'{}'", place.name));
+    let source = Box::new(Source { name: name.clone(), file, decoding });
+    let file = OpenFile { name, source: Some(source) };
     let owned = file.owned_bytes().unwrap_or(0);
     let data = machine.data(Box::new(file), owned)?;
     let opaque = machine.opaque(OpaqueKind::OpenFile, &[data], iter::empty())?;
@@ -60,6 +64,7 @@ pub(super) fn open(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     machine.fiber(method)
 }
 
+#[inline(always)]
 fn file_in(machine: &mut Machine, data: Slot) -> &mut OpenFile {
     machine.host_data_mut(data).expect("it holds an open file")
 }
@@ -71,14 +76,12 @@ fn next_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         let name = &file.name;
         return Err(Fault::runtime(format!("Can't read {name}: it was opened in another VM.")));
     };
-    let name = std::mem::take(&mut file.name);
     let advise = |fault: &mut Fault| {
         fault.message += " An encoding can be named, as in io.lines(path, \"latin1\").";
     };
-    let Source { file, decoding } = &mut *source;
-    let line =
-        Reader { name: &name, source: file, decoding, advise, is_shared: false }.line(machine);
-    *file_in(machine, data) = OpenFile { name, source: Some(source) };
+    let Source { name, file, decoding } = &mut *source;
+    let line = Reader { name, source: file, decoding, advise, is_shared: false }.line(machine);
+    file_in(machine, data).source = Some(source);
     line
 }
 

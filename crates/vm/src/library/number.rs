@@ -93,12 +93,23 @@ fn digits_in(base: u64, mut number: f64) -> Vec<u64> {
 pub(super) fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.spend_on_bytes(machine.text_argument(arguments, 0)?.size().bytes)?;
     let text = machine.text_at(arguments.at(0)).as_str();
-    let number = if text.contains('_') {
+    let number = if let Some(whole) = parse_small_whole(text) {
+        Some(whole)
+    } else if text.contains('_') {
         parse_grouped(machine, arguments.at(0))?
     } else {
         parse(text.trim())
     };
     Ok(number.map_or_else(|| machine.nil(), |number| machine.number(number)))
+}
+
+/// The commonest case: nothing but digits, and too few to need rounding.
+#[inline]
+fn parse_small_whole(text: &str) -> Option<f64> {
+    const MOST_DIGITS: usize = MOST_EXACT.ilog10() as usize;
+    (1..=MOST_DIGITS).contains(&text.len()).then_some(())?;
+    let add = |sum: i64, byte: u8| byte.is_ascii_digit().then(|| 10 * sum + i64::from(byte - b'0'));
+    text.bytes().try_fold(0, add).map(|whole| whole as f64)
 }
 
 /// Parses a number that has underscores, each of which must be between two digits.

@@ -105,6 +105,18 @@ fn hard_patterns_match_as_in_the_regex_crate() {
     }
 }
 
+#[test]
+fn a_loop_gives_back_what_the_rest_needs() {
+    let mut vm = Vm::new().unwrap();
+    let search = eval(&mut vm, SEARCH);
+    // A loop is read in chunks of 8 bytes, and in pieces of 4,096.
+    let texts = [0, 7, 8, 9, 4095, 4096, 4097, 9000].map(|n| format!("a=é1={}", "x".repeat(n)));
+    for pattern in ["(.*)=(.*)", "^(.*)(é)", "(.+)(x)$", "^([^=]+)=(.*?)(x*)$", "^(.*)(x{3})(y?)"]
+    {
+        assert_agrees(&mut vm, &search, pattern, &texts);
+    }
+}
+
 fn fuel_of(source: &str) -> u64 {
     let mut vm = Vm::new().unwrap();
     eval::<Value>(&mut vm, source);

@@ -2,8 +2,12 @@
 //!
 //! That can take exponential time, so it gives up once it has done much more work than the text
 //! that it has seen would warrant. It looks a byte ahead at each fork, so most forks leave nothing
-//! to come back to, and a loop such as `[^"]*` is one scan.
+//! to come back to. A loop such as `[^"]*` is one scan, which leaves at most one thing.
 
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use regex_automata::nfa::thompson::{NFA, State, Transition};
 use regex_automata::util::look::Look;
 use regex_automata::util::primitives::StateID;
@@ -22,28 +26,75 @@ const FREE_BYTES: usize = 16;
 /// It gives up rather than have more than this to come back to.
 const MOST_PENDING: usize = 1 << 13;
 
-/// The most bytes that are read between looks at the meter.
-const PIECE_BYTES: usize = 4096;
+/// The most bytes that are read, and about the most steps that are taken, between looks at the meter.
+const PIECE: usize = 4096;
 
 /// What is known of a state beforehand.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Guide {
     /// No path from it can start with any other byte.
     first: ByteSet,
-    /// The bytes for which its only path just reads the byte, and then is at `next`.
-    plain: ByteSet,
-    next: StateID,
+    action: Action,
 }
+
+/// The usual work of a state, in a form that is quicker to follow than the NFA's.
+#[derive(Clone, Copy)]
+enum Action {
+    /// Any of these bytes leads to `next`.
+    Read {
+        plain: ByteSet,
+        next: StateID,
+    },
+    /// A choice of two paths, with the index of the table that tells what each byte does to it. With
+    /// `gives_back`, the second path could start with a byte that goes round the first.
+    Fork {
+        paths: [StateID; 2],
+        table: u32,
+        gives_back: bool,
+    },
+    /// Notes where a group starts or ends.
+    Save {
+        slot: u32,
+        next: StateID,
+    },
+    Other,
+}
+
+/// What a byte does at a fork.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    /// The path to try first reads it, and is then back at the fork.
+    Round,
+    /// Only the second path may start with it.
+    Second,
+    Unknown,
+}
+
+type Table = [Turn; 256];
 
 pub(super) struct Backtracker {
     guides: Box<[Guide]>,
+    /// Forks that are alike share one.
+    tables: Box<[Table]>,
 }
 
 /// What to do when a path fails.
 #[derive(Clone, Copy)]
 pub(super) enum Pending {
-    Try { state: StateID, at: u32 },
-    Restore { slot: u32, offset: u32 },
+    Try {
+        state: StateID,
+        at: u32,
+    },
+    /// A loop has read these bytes, and could have left for `state` before any of them.
+    GiveBack {
+        state: StateID,
+        from: u32,
+        to: u32,
+    },
+    Restore {
+        slot: u32,
+        offset: u32,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +120,17 @@ struct Effort {
     furthest: usize,
 }
 
+impl Search<'_, '_> {
+    /// Pays for some steps that ended at an offset, and tells whether it is time to give up.
+    #[inline(always)]
+    fn tires(&mut self, effort: &mut Effort, steps: usize, at: usize) -> Metered<bool> {
+        self.meter.add(steps)?;
+        (effort.steps, effort.furthest) = (effort.steps + steps, effort.furthest.max(at));
+        Ok(effort.steps / STEPS_PER_BYTE > effort.furthest - effort.start + FREE_BYTES
+            || self.pending.len() > MOST_PENDING)
+    }
+}
+
 impl Backtracker {
     pub fn new(nfa: &NFA) -> Option<Backtracker> {
         if nfa.states().len() > MOST_STATES {
@@ -79,25 +141,42 @@ impl Backtracker {
             let ranges = transitions(nfa.state(from)).iter().filter(|range| range.next == to);
             ByteSet::of(ranges.map(|range| range.start..=range.end))
         };
+        let mut forks = IndexSet::<_, RandomState>::default();
         let guides = (0..first.len()).map(StateID::must).map(|id| {
-            // For a fork, the path that matters is the one around its loop.
-            let (plain, next) = match *nfa.state(id) {
+            let action = match *nfa.state(id) {
                 State::BinaryUnion { alt1, alt2 } => {
-                    let around = |path, other: StateID| leading(path, id).without(first[other]);
-                    (around(alt1, alt2) | around(alt2, alt1), id)
+                    let (greedy, lazy) =
+                        (leading(alt1, id), leading(alt2, id).without(first[alt1]));
+                    let table = forks.insert_full((greedy | lazy, first[alt1])).0 as u32;
+                    Action::Fork {
+                        paths: [alt1, alt2],
+                        table,
+                        gives_back: greedy.meets(first[alt2]),
+                    }
                 }
-                ref state => {
-                    let next = transitions(state).first().map_or(id, |range| range.next);
-                    (leading(id, next), next)
-                }
+                State::Capture { next, slot, .. } => Action::Save { slot: slot.as_u32(), next },
+                ref state => match *transitions(state) {
+                    [Transition { next, .. }, ..] => {
+                        Action::Read { plain: leading(id, next), next }
+                    }
+                    [] => Action::Other,
+                },
             };
-            Guide { first: first[id], plain, next }
+            Guide { first: first[id], action }
         });
-        Some(Backtracker { guides: guides.collect() })
+        let guides = guides.collect();
+        let tables = forks.into_iter().map(|(round, first)| {
+            std::array::from_fn(|byte| match byte as u8 {
+                byte if round.has(byte) => Turn::Round,
+                byte if first.has(byte) => Turn::Unknown,
+                _ => Turn::Second,
+            })
+        });
+        Some(Backtracker { guides, tables: tables.collect() })
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.guides)
+        size_of_val(&*self.guides) + size_of_val(&*self.tables)
     }
 
     /// Looks for a match that starts at `start` or, unless it `is_anchored`, after it.
@@ -113,14 +192,20 @@ impl Backtracker {
             search.pending.clear();
             search.pending.push(Pending::Try { state: first, at: at as u32 });
             while let Some(pending) = search.pending.pop() {
-                match pending {
-                    Pending::Restore { slot, offset } => search.offsets[slot as usize] = offset,
-                    Pending::Try { state, at } => {
-                        match self.follow(search, &mut effort, state, at as usize)? {
-                            Verdict::Absent => {}
-                            verdict => return Ok(verdict),
-                        }
+                let verdict = match pending {
+                    Pending::Restore { slot, offset } => {
+                        search.offsets[slot as usize] = offset;
+                        continue;
                     }
+                    Pending::Try { state, at } => {
+                        self.follow(search, &mut effort, state, at as usize)?
+                    }
+                    Pending::GiveBack { state, from, to } => {
+                        self.give_back(search, &mut effort, state, from as usize..to as usize)?
+                    }
+                };
+                if verdict != Verdict::Absent {
+                    return Ok(verdict);
                 }
             }
         }
@@ -129,11 +214,12 @@ impl Backtracker {
 
     #[inline(always)]
     fn admits(&self, state: StateID, byte: Option<&u8>) -> bool {
-        byte.is_none_or(|&byte| self.guides[state.as_usize()].first.has(byte))
+        let Guide { first, action } = &self.guides[state.as_usize()];
+        byte.map_or(!matches!(action, Action::Read { .. }), |&byte| first.has(byte))
     }
 
     /// Follows one path until it ends.
-    #[inline]
+    #[inline(never)]
     fn follow(
         &self,
         search: &mut Search,
@@ -141,62 +227,78 @@ impl Backtracker {
         mut state: StateID,
         mut at: usize,
     ) -> Metered<Verdict> {
-        let (nfa, text) = (search.nfa, search.text.as_bytes());
-        loop {
-            let from = at;
-            (state, at) = self.read_plainly(state, &text[..text.len().min(at + PIECE_BYTES)], at);
-            let mut steps = STATE_STEPS + (at - from);
-            let next = match *nfa.state(state) {
-                State::Match { .. } => return Ok(Verdict::Found),
-                State::Look { look, next } => {
-                    steps *= 2;
-                    nfa.look_matcher().matches(look, text, at).then_some(next)
-                }
-                State::Capture { next, slot, .. } => {
-                    let offset = std::mem::replace(&mut search.offsets[slot], at as u32);
-                    search.pending.push(Pending::Restore { slot: slot.as_u32(), offset });
-                    Some(next)
-                }
-                State::BinaryUnion { alt1, alt2 } => {
-                    self.fork(search.pending, &[alt1, alt2], text.get(at), at)
-                }
-                State::Union { ref alternates } => {
-                    steps += alternates.len();
-                    self.fork(search.pending, alternates, text.get(at), at)
-                }
-                ref reader => {
-                    text.get(at).and_then(|&byte| after_byte(reader, byte)).inspect(|_| at += 1)
-                }
-            };
-            search.meter.add(steps)?;
-            (effort.steps, effort.furthest) = (effort.steps + steps, effort.furthest.max(at));
-            if effort.steps / STEPS_PER_BYTE > effort.furthest - effort.start + FREE_BYTES
-                || search.pending.len() > MOST_PENDING
+        let (guides, text, mut steps) = (&*self.guides, search.text.as_bytes(), 0);
+        let verdict = loop {
+            let mut action = &guides[state.as_usize()].action;
+            // Reading and saving go round no loop by themselves, so they don't look at the count.
+            while let Action::Read { plain, next } = action
+                && text.get(at).is_some_and(|&byte| plain.has(byte))
             {
+                (state, at, steps) = (*next, at + 1, steps + STATE_STEPS);
+                action = &guides[state.as_usize()].action;
+            }
+            steps += STATE_STEPS;
+            let next = match *action {
+                Action::Save { slot, next } => {
+                    let offset = std::mem::replace(&mut search.offsets[slot as usize], at as u32);
+                    search.pending.push(Pending::Restore { slot, offset });
+                    state = next;
+                    continue;
+                }
+                Action::Fork { ref paths, table, gives_back } => {
+                    let piece = &text[at..text.len().min(at + PIECE)];
+                    let (length, turn) = go_round(&self.tables[table as usize], piece);
+                    if gives_back && length > 0 {
+                        let (from, to) = (at as u32, (at + length) as u32);
+                        search.pending.push(Pending::GiveBack { state: paths[1], from, to });
+                    }
+                    (steps, at) = (steps + length, at + length);
+                    match turn {
+                        Turn::Second => Some(paths[1]),
+                        _ => self.fork(search.pending, paths, text.get(at), at),
+                    }
+                }
+                Action::Read { .. } | Action::Other => match *search.nfa.state(state) {
+                    State::Match { .. } => break Verdict::Found,
+                    State::Look { look, next } => {
+                        steps += STATE_STEPS;
+                        search.nfa.look_matcher().matches(look, text, at).then_some(next)
+                    }
+                    State::Union { ref alternates } => {
+                        steps += alternates.len();
+                        self.fork(search.pending, alternates, text.get(at), at)
+                    }
+                    ref reader => {
+                        text.get(at).and_then(|&byte| after_byte(reader, byte)).inspect(|_| at += 1)
+                    }
+                },
+            };
+            let Some(next) = next else { break Verdict::Absent };
+            if steps >= PIECE && search.tires(effort, std::mem::take(&mut steps), at)? {
                 return Ok(Verdict::GaveUp);
             }
-            let Some(next) = next else { return Ok(Verdict::Absent) };
             state = next;
-        }
+        };
+        let is_tired = search.tires(effort, steps, at)?;
+        Ok(if is_tired && verdict == Verdict::Absent { Verdict::GaveUp } else { verdict })
     }
 
-    /// Reads on for as long as there is no choice to make, and nothing to note.
-    #[inline(always)]
-    fn read_plainly(&self, mut state: StateID, text: &[u8], mut at: usize) -> (StateID, usize) {
-        loop {
-            let guide = &self.guides[state.as_usize()];
-            let is_plain = |at: usize| text.get(at).is_some_and(|&byte| guide.plain.has(byte));
-            if guide.next == state {
-                while is_plain(at) {
-                    at += 1;
-                }
-                return (state, at);
-            }
-            if !is_plain(at) {
-                return (state, at);
-            }
-            (state, at) = (guide.next, at + 1);
+    /// Leaves a loop before the last of its bytes at which the way on may start.
+    fn give_back(
+        &self,
+        search: &mut Search,
+        effort: &mut Effort,
+        state: StateID,
+        read: Range<usize>,
+    ) -> Metered<Verdict> {
+        let text = search.text.as_bytes();
+        let last = read.clone().rfind(|&at| self.admits(state, text.get(at)));
+        if search.tires(effort, STATE_STEPS + read.end - last.unwrap_or(read.start), read.start)? {
+            return Ok(Verdict::GaveUp);
         }
+        let Some(at) = last else { return Ok(Verdict::Absent) };
+        search.pending.push(Pending::GiveBack { state, from: read.start as u32, to: at as u32 });
+        self.follow(search, effort, state, at)
     }
 
     /// Gives the first of some paths that may start with a byte, and leaves the others pending.
@@ -216,6 +318,28 @@ impl Backtracker {
         }
         first
     }
+}
+
+/// How many of a text's first bytes go round a loop, and what the next one does.
+#[inline(always)]
+fn go_round(table: &Table, text: &[u8]) -> (usize, Turn) {
+    const UNROLLED: usize = 8;
+    let mut length = 0;
+    for chunk in text.as_chunks::<UNROLLED>().0 {
+        for &byte in chunk {
+            match table[usize::from(byte)] {
+                Turn::Round => length += 1,
+                turn => return (length, turn),
+            }
+        }
+    }
+    for &byte in &text[length..] {
+        match table[usize::from(byte)] {
+            Turn::Round => length += 1,
+            turn => return (length, turn),
+        }
+    }
+    (length, Turn::Unknown)
 }
 
 fn transitions(state: &State) -> &[Transition] {

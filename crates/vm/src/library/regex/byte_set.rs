@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, RangeInclusive};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct ByteSet([u64; 4]);
 
 impl ByteSet {
@@ -11,6 +11,10 @@ impl ByteSet {
     #[inline(always)]
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
+    }
+
+    pub fn meets(self, other: ByteSet) -> bool {
+        self.0.iter().zip(other.0).any(|(ours, theirs)| ours & theirs != 0)
     }
 
     /// Tells whether the byte is new.

@@ -46,9 +46,11 @@ pub(super) fn push_match(machine: &mut Machine, Subject { regex, text }: Subject
 }
 
 /// Where a group is in bytes, if it took part.
+#[inline(always)]
 pub(super) fn bounds_of(found: Opaque, group: usize) -> Option<Range<usize>> {
-    let [start, end] = [0, 1].map(|side| found.get(OFFSETS + 2 * group + side).as_number());
-    Some(start? as usize..end? as usize)
+    let start = found.get(OFFSETS + 2 * group).as_number()?;
+    let end = found.get(OFFSETS + 2 * group + 1).as_number()?;
+    Some(start as u32 as usize..end as u32 as usize)
 }
 
 fn searched(found: Opaque<'_>) -> Text<'_> {
@@ -122,10 +124,11 @@ fn no_group(name: &str) -> Fault {
 fn groups(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let count = group_count(machine.opaque_at(arguments.this()));
     machine.spend(count - 1)?;
-    let list = machine.list(count - 1)?;
-    for group in 1..count {
-        let part = push_group(machine, arguments.this(), group)?;
-        machine.move_to_list(list, part)?;
-    }
-    Ok(list)
+    let text = machine.opaque_at(arguments.this()).get(TEXT).push();
+    machine.list_of(count - 1, |machine, index| {
+        match bounds_of(machine.opaque_at(arguments.this()), index + 1) {
+            Some(bounds) => machine.substring(text, bounds),
+            None => Ok(machine.nil()),
+        }
+    })
 }

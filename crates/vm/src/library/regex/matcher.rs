@@ -52,6 +52,7 @@ impl Matcher {
     }
 
     /// All the memory that it takes, which grows as it is used.
+    #[inline]
     pub fn bytes(&mut self) -> usize {
         let cached: usize = self.automata.iter_mut().flatten().map(Automaton::cached_bytes).sum();
         let threads = self.threads.as_ref().map_or(0, |_| Threads::bytes(self.nfa()));

@@ -35,10 +35,12 @@ impl HostData for RefCell<Compiled> {
     }
 }
 
+#[inline(always)]
 fn compiled_in(data: Val<'_>) -> RefMut<'_, Compiled> {
     data.host_data::<RefCell<Compiled>>().expect("it holds a compiled pattern").borrow_mut()
 }
 
+#[inline(always)]
 pub(super) fn compiled_of(regex: Opaque<'_>) -> RefMut<'_, Compiled> {
     compiled_in(regex.get(COMPILED))
 }

@@ -5,9 +5,15 @@
 use regex_automata::nfa::thompson::{NFA, State};
 use regex_automata::util::primitives::StateID;
 
-use super::backtracker::Pending;
 use super::meter::{Meter, Metered};
 use super::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
+
+/// What is left to do while a thread follows the paths that read nothing.
+#[derive(Clone, Copy)]
+enum Pending {
+    Try(StateID),
+    Restore { slot: u32, offset: u32 },
+}
 
 /// The paths that have reached one offset, the preferred first.
 #[derive(Clone)]
@@ -113,12 +119,12 @@ impl Frontier {
         at: usize,
     ) -> usize {
         let copying = self.offsets.len() / 4;
-        let (mut steps, then) = (copying, |state| Pending::Try { state, at: at as u32 });
+        let (mut steps, then) = (copying, Pending::Try);
         self.pending.push(then(state));
         while let Some(pending) = self.pending.pop() {
             steps += STATE_STEPS;
             let id = match pending {
-                Pending::Try { state, .. } => state,
+                Pending::Try(state) => state,
                 Pending::Restore { slot, offset } => {
                     self.offsets[slot as usize] = offset;
                     continue;

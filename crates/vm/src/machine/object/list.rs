@@ -83,6 +83,27 @@ impl Machine {
         Ok(self.collapse(array, list))
     }
 
+    /// Pushes a list of so many items, each of which `make` pushes, given its index.
+    #[inline(always)]
+    pub fn list_of(
+        &mut self,
+        length: usize,
+        mut make: impl FnMut(&mut Machine, usize) -> Result<Slot>,
+    ) -> Result<Slot> {
+        let array = self.push_object(array::layout(length))?;
+        for index in 0..length {
+            let item = make(self, index)?;
+            let object = self.word(array).object().expect("it was pushed above");
+            // SAFETY: both come from roots, and the array was made with that slot.
+            unsafe { self.heap.store(object, FIRST + index, self.word(item)) };
+            self.pop_to(array + 1);
+        }
+        let length = self.immediate(Word::from_count(length));
+        // SAFETY: those are an array, and a length that it has room for.
+        let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
+        Ok(self.collapse(array, list))
+    }
+
     /// Pushes a list of one value, so many times.
     pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
         let list = self.list(0)?;

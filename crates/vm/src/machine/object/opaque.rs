@@ -7,10 +7,11 @@
 //!
 //! An opaque object that needs a Rust value keeps a *data* object in one of its slots.
 
-use cheney_gc::raw::{Header, Layout, SlotIndex, Word};
+use cheney_gc::raw::{Header, Layout, Object, Word};
 
 use super::array::FIRST;
 use super::{HostData, kind};
+use crate::machine::realm::Realm;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Result, Slot, Val};
 
@@ -38,22 +39,25 @@ impl OpaqueKind {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Opaque<'m> {
-    val: Val<'m>,
+    realm: &'m Realm,
+    object: Object,
     pub kind: OpaqueKind,
 }
 
 impl<'m> Opaque<'m> {
     /// How many slots it has.
-    #[cfg(feature = "regex")]
+    #[inline(always)]
     pub fn len(self) -> usize {
-        // SAFETY: an opaque object is a current object.
-        self.val.word().object().map_or(0, |object| unsafe { object.layout().slots() })
+        // SAFETY: an opaque object is a current object, and a long one.
+        unsafe { self.object.long_layout().slots() }
     }
 
     /// A slot that it must have.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, index: usize) -> Val<'m> {
-        self.val.part(SlotIndex(index))
+        assert!(index < self.len());
+        // SAFETY: the object is current and has that slot, and what it holds is current.
+        unsafe { self.realm.val(self.object.get(FIRST + index)) }
     }
 }
 
@@ -66,7 +70,7 @@ impl<'m> Val<'m> {
             kind::OPEN_FILE => OpaqueKind::OpenFile,
             _ => return None,
         };
-        Some(Opaque { val: self, kind })
+        Some(Opaque { realm: self.realm(), object: self.word().object()?, kind })
     }
 }
 
@@ -86,11 +90,14 @@ impl Machine {
     ) -> Result<Slot> {
         let slots = parts.len() + numbers.len();
         let fresh = self.allocate_sized(Layout::long(kind.header().descriptor(), slots, 0))?;
-        let numbers = numbers.map(|number| number.map_or(NIL, Word::number));
-        let words = parts.iter().map(|&part| self.word(part)).chain(numbers);
         // SAFETY: the object was just made with that many slots, which may hold any values.
         unsafe {
-            (0..slots).zip(words).for_each(|(index, word)| fresh.set(FIRST + index, word));
+            for (index, &part) in parts.iter().enumerate() {
+                fresh.set(FIRST + index, self.word(part));
+            }
+            for (index, number) in (parts.len()..slots).zip(numbers) {
+                fresh.set(FIRST + index, number.map_or(NIL, Word::number));
+            }
             Ok(self.realm.stack.push(fresh.reference()))
         }
     }

@@ -29,6 +29,9 @@ pub(crate) const MAX_TEXT: usize = 2_000_000_000;
 /// Work on a string with fewer bytes costs no fuel, so handlers may do it.
 pub const SHORT: usize = crate::machine::fuel::BYTES_PER_UNIT;
 
+/// The most bytes of a string that is made by a bump alone. It is then never a large object.
+const MOST_AT_HAND: usize = 8 * super::list::MOST_INLINE_ITEMS - WORD;
+
 const MILESTONE_STEP: usize = 32;
 const ASCII: u32 = 128;
 
@@ -314,7 +317,41 @@ impl Machine {
     pub fn text(&mut self, text: &str) -> Result<Slot> {
         match text.as_bytes() {
             &[character] => self.character(character),
-            _ => self.build_text(TextSize::of(text), |_, writer| writer.push(text)),
+            bytes if bytes.len() <= MOST_AT_HAND && bytes.is_ascii() => {
+                // SAFETY: those are ASCII, and no more than it takes.
+                match unsafe { self.ascii_at_hand(bytes) } {
+                    Some(made) => Ok(made),
+                    None => self.any_text(text),
+                }
+            }
+            _ => self.any_text(text),
+        }
+    }
+
+    #[inline(never)]
+    fn any_text(&mut self, text: &str) -> Result<Slot> {
+        self.build_text(TextSize::of(text), |_, writer| writer.push(text))
+    }
+
+    /// Pushes a string and pays for it, if the room and the fuel are at hand. It never collects.
+    ///
+    /// # Safety
+    /// The bytes can be read, are ASCII, and are no more than [`MOST_AT_HAND`].
+    #[inline(always)]
+    unsafe fn ascii_at_hand(&mut self, bytes: *const [u8]) -> Option<Slot> {
+        let size = TextSize { bytes: bytes.len(), characters: bytes.len() };
+        let (layout, cost) = (layout(kind::TEXT, size)?, (size.bytes / SHORT) as i64);
+        (cost <= self.fuel.slice).then_some(())?;
+        // SAFETY: the object is small, and all its words are filled. The one that is cleared is its
+        // last, which pads the bytes or, if there are none, is their size.
+        unsafe {
+            let fresh = self.heap.bump(layout.bytes())?;
+            self.fuel.slice -= cost;
+            fresh.describe(layout);
+            fresh.set(SIZE + size.bytes.div_ceil(WORD), Word(0));
+            fresh.set(SIZE, size.word());
+            fresh.word(BYTES).cast::<u8>().copy_from_nonoverlapping(bytes.cast(), size.bytes);
+            Some(self.realm.stack.push(fresh.reference()))
         }
     }
 
@@ -337,6 +374,20 @@ impl Machine {
     /// Pushes part of a string, given as offsets in bytes.
     #[inline]
     pub fn substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
+        let whole = self.text_at(text);
+        let part: *const [u8] = &whole.as_str().as_bytes()[range.clone()];
+        if whole.size().is_ascii()
+            && (2..=MOST_AT_HAND).contains(&part.len())
+            // SAFETY: that is what it takes, and the string stays where it is until a collection.
+            && let Some(made) = unsafe { self.ascii_at_hand(part) }
+        {
+            return Ok(made);
+        }
+        self.any_substring(text, range)
+    }
+
+    #[inline(never)]
+    fn any_substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
         let whole = self.text_at(text);
         let part = &whole.as_str()[range.clone()];
         let size = match part.as_bytes() {
