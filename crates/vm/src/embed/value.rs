@@ -71,7 +71,7 @@ impl Value {
         }
     }
 
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub(crate) fn push_on(&self, machine: &Machine) -> Result<Slot> {
         Ok(match &self.0 {
             Form::Nil => machine.nil(),

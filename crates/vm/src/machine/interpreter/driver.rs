@@ -42,7 +42,7 @@ impl Machine {
     /// Those are popped, and on success the result is left in the callee's slot.
     pub fn call(&mut self, callee: Slot, count: u8, state: &mut dyn Any) -> Result<Slot> {
         self.call_from_host(callee, count, state, |machine, state| {
-            machine.call_value(callee, count, state)
+            machine.call_likely_function(callee, count, state)
         })
     }
 
@@ -112,6 +112,7 @@ impl Machine {
     }
 
     /// Checks that the host may start a segment whose top frame is at `base`, and makes room for it.
+    #[cfg_attr(optimised, inline(always))]
     fn admit_host(&mut self, base: Slot, calls: usize) -> Result<()> {
         self.check_halted()?;
         self.poll_interrupt()?;

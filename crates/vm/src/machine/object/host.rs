@@ -9,9 +9,10 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word};
+use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word, WordIndex};
 use foldhash::HashMap;
 
+use super::array::FIRST;
 use super::owned::{Owned, Unsettled};
 use super::{Overload, kind};
 use crate::machine::descriptors::Entry;
@@ -112,13 +113,18 @@ impl HostTable {
 }
 
 impl<'m> Val<'m> {
+    #[inline(always)]
     pub(super) fn token(self) -> Option<usize> {
-        let has_data = matches!(self.header()?, kind::ORIGIN | kind::DATA)
+        let (object, header) = (self.word().object()?, self.header()?);
+        let has_data = matches!(header, kind::ORIGIN | kind::DATA)
             || matches!(self.entry(), Some(Entry::Host(_)));
-        has_data.then(|| self.part(SlotIndex(0)).word().count())
+        let first = if header.is_long() { FIRST } else { WordIndex(1) };
+        // SAFETY: a `Val` is current, and all those objects have a slot.
+        has_data.then(|| unsafe { object.get(first) }.count())
     }
 
     /// The Rust value of a host object, if it has this type.
+    #[inline]
     pub fn host_data<T: HostData>(self) -> Option<&'m T> {
         let data: &dyn Any = &*self.realm().hosts.records[self.token()?].as_ref()?.data;
         data.downcast_ref()
@@ -147,6 +153,7 @@ impl Machine {
     }
 
     /// The host type that was made known under a key.
+    #[inline]
     pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
         self.realm.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
     }
@@ -228,6 +235,7 @@ impl Machine {
     }
 
     /// The Rust value of a host object, if it has this type.
+    #[inline]
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;
         let data: &mut dyn Any = &mut *self.realm.hosts.records[token].as_mut()?.data;

@@ -87,7 +87,7 @@ pub enum Wanted {
 }
 
 impl Wanted {
-    #[inline]
+    #[inline(always)]
     fn accepts(self, value: Val) -> bool {
         match self {
             Wanted::Any => true,
@@ -169,11 +169,18 @@ impl Machine {
         count: u8,
     ) -> Option<Descriptor> {
         let is_method = matches!(used_for, Use::Operator(it) if !it.is_binary_arithmetic());
-        let suits = |overload: &&Overload| {
-            let wanted = overload.wanted.iter().skip(is_method.into()).take(count.into());
-            (overload.arity.0..=overload.arity.1).contains(&count)
-                && wanted.enumerate().all(|(index, it)| it.accepts(self.get(base + 1 + index)))
-        };
-        host.overloads(used_for).find(suits).map(|overload| overload.native)
+        'overloads: for Overload { wanted, arity, native, .. } in host.overloads(used_for) {
+            if !(arity.0..=arity.1).contains(&count) {
+                continue;
+            }
+            let wanted = wanted.get(is_method.into()..).unwrap_or_default();
+            for (index, wanted) in (0..count.into()).zip(wanted) {
+                if !wanted.accepts(self.get(base + 1 + index)) {
+                    continue 'overloads;
+                }
+            }
+            return Some(*native);
+        }
+        None
     }
 }

@@ -35,7 +35,7 @@ fn wrong_arity(least: u8, most: u8, count: u8) -> Fault {
 
 impl Machine {
     /// Enters a frame at some code.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     fn enter(&mut self, base: Slot, entry: Ip) -> Result<Step> {
         self.spend(1)?;
         self.reserve_stack(base, 1)?;
@@ -79,6 +79,24 @@ impl Machine {
             self.cell(descriptors.class(method.owner).object).store(self.local(slot));
         }
         Ok(Step::Continue)
+    }
+
+    /// Like [`Machine::call_value`], but quicker for a function that has been called before.
+    #[cfg_attr(optimised, inline(always))]
+    pub(in crate::machine::interpreter) fn call_likely_function(
+        &mut self,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        match self.get(base).entry() {
+            Some(Entry::Function(function))
+                if function.arity == count && function.code.is_some() =>
+            {
+                self.enter(base, function.code().entry())
+            }
+            _ => self.call_value(base, count, state),
+        }
     }
 
     #[inline]

@@ -17,8 +17,29 @@ impl Native {
 }
 
 impl Machine {
-    #[inline]
+    /// Most calls need no more than this.
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn call_native(
+        &mut self,
+        native: Descriptor,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        let Native { arity, body, .. } = self.realm.descriptors.native(native);
+        let is_plain = matches!(body, Body::Library(_) | Body::Host(_));
+        if !is_plain || !(arity.0..=arity.1).contains(&count) || self.fuel.slice < 1 {
+            return self.call_any_native(native, base, count, state);
+        }
+        self.fuel.slice -= 1;
+        match self.run_native(native, base, count, state) {
+            Ok(result) if result != Slot::CALL_INSTEAD => self.deliver(result),
+            outcome => self.finish_native(outcome, base, state),
+        }
+    }
+
+    #[inline(never)]
+    fn call_any_native(
         &mut self,
         native: Descriptor,
         base: Slot,
@@ -45,23 +66,31 @@ impl Machine {
                 self.yield_fiber(base, value)
             };
         }
-        match self.run_native(native, base, count, state) {
-            Ok(Slot::CALL_INSTEAD) => self.call_replacement(base, state),
+        let outcome = self.run_native(native, base, count, state);
+        self.finish_native(outcome, base, state)
+    }
+
+    #[inline(never)]
+    fn finish_native(
+        &mut self,
+        outcome: Result<Slot>,
+        base: Slot,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        match outcome {
+            // It has left a callee and its arguments in its frame.
+            Ok(Slot::CALL_INSTEAD) => {
+                self.call_value(base, (self.top().0 - base.0 - 1) as u8, state)
+            }
             Ok(result) => self.deliver(result),
             Err(fault) if fault.cause == Cause::Suspend => self.stop_task(base, Outcome::Suspended),
             Err(fault) => Err(fault),
         }
     }
 
-    /// Makes the call that a native function has left in its frame.
-    #[inline(never)]
-    fn call_replacement(&mut self, base: Slot, state: &mut dyn Any) -> Result<Step> {
-        self.call_value(base, (self.top().0 - base.0 - 1) as u8, state)
-    }
-
     /// Runs a function of the library or the host, whose arity has been checked.
     #[allow(unsafe_code)]
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn run_native(
         &mut self,
         native: Descriptor,
