@@ -16,6 +16,9 @@ impl Machine {
         &mut self,
         work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
     ) -> T {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.is_aimed = false;
+        }
         let Machine { heap, realm, watchers, dead, .. } = self;
         let mut client = HeapClient {
             realm,
@@ -54,18 +57,18 @@ impl Machine {
     /// Makes an object whose slots are `nil`.
     #[inline(always)]
     pub(super) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
-        let fresh = match self.heap.allocate_at_hand(layout, NIL) {
-            Some(fresh) => fresh,
-            None => self.allocate_slowly(layout)?,
-        };
-        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
-        Ok(fresh)
+        match self.heap.allocate_at_hand(layout, NIL) {
+            Some(fresh) => Ok(fresh),
+            None => self.allocate_slowly(layout),
+        }
     }
 
     #[inline(never)]
     fn allocate_slowly(&mut self, layout: Layout) -> Result<Fresh> {
         let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
-        fresh.map_err(|why| self.halt(why))
+        let fresh = fresh.map_err(|why| self.halt(why))?;
+        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
+        Ok(fresh)
     }
 
     /// Like [`Machine::allocate`], for a layout that may have been too large to describe.

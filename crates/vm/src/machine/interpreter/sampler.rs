@@ -26,9 +26,9 @@ const LONGEST_WALK: u64 = 512;
 
 /// The mean gap between samples of allocation is this part of all that has been allocated, within
 /// these bounds. So a short run has enough samples, and a long one not too many.
-const GAPS_IN_ALL: u64 = 256;
-const LEAST_GAP: u64 = 256;
-const MOST_GAP: u64 = 1 << 20;
+const GAPS_IN_ALL: u64 = 96;
+const LEAST_GAP: u64 = 1 << 10;
+const MOST_GAP: u64 = 1 << 19;
 
 pub(in crate::machine) struct Sampler {
     recorder: Recorder,
@@ -37,6 +37,8 @@ pub(in crate::machine) struct Sampler {
     /// The count of allocated bytes up to which samples have been taken, and that of the next.
     sampled_bytes: u64,
     next_byte: u64,
+    /// Whether the heap's fast path is known to fail at that byte. Any of its slow paths undoes that.
+    pub is_aimed: bool,
     /// How often machine code has left so that the interpreter could allocate that byte.
     #[cfg_attr(not(feature = "jit"), allow(dead_code))]
     leaves: u8,
@@ -65,6 +67,7 @@ impl Machine {
             walk: None,
             sampled_bytes: bytes,
             next_byte: bytes,
+            is_aimed: false,
             leaves: 0,
         }));
         self.fuel.set_stops(Some(Stops::new(ticks)));
@@ -83,13 +86,10 @@ impl Machine {
         let (ip, depth) = (self.realm.stack.ip, self.realm.stack.calls.len());
         let before = self.unclaimed_ticks();
         let step = self.unsampled_slow_path(state);
-        let (ticks, allocated) =
-            (self.unclaimed_ticks().saturating_sub(before), self.heap.allocated());
-        let Some(sampler) = &self.sampler else { return step };
-        if ticks > 0 || allocated > sampler.next_byte || sampler.walk.is_some() {
+        let ticks = self.unclaimed_ticks().saturating_sub(before);
+        if ticks > 0 || self.sampler.as_ref().is_some_and(|it| !it.is_aimed || it.walk.is_some()) {
             self.sample_operation(ip, depth, ticks);
         }
-        self.aim_at_next_allocation(0);
         step
     }
 
@@ -113,15 +113,17 @@ impl Machine {
         if sampler.walk.is_some() {
             self.fuel.set_stop_due(true);
         }
+        self.aim_at_next_allocation(0);
     }
 
     /// Makes the heap's fast path fail at the next byte that is to be sampled, but not within the
     /// bytes that machine code has been promised.
     #[inline(always)]
     pub(in crate::machine) fn aim_at_next_allocation(&mut self, promised: u32) {
-        if let Some(sampler) = &self.sampler {
+        if let Some(sampler) = &mut self.sampler {
             let gap = sampler.next_byte.saturating_sub(self.heap.allocated());
             self.heap.stop_bumping_after(gap.max(promised.into()) as usize);
+            sampler.is_aimed = gap >= promised.into();
         }
     }
 
@@ -134,6 +136,9 @@ impl Machine {
     pub(in crate::machine) fn leaves_for_sample(&mut self, bytes: u32) -> bool {
         const MOST_LEAVES: u8 = 8;
         let Some(sampler) = &mut self.sampler else { return false };
+        if sampler.is_aimed && self.heap.has_room_to_bump(bytes as usize) {
+            return false;
+        }
         let Some(gap) = sampler.next_byte.checked_sub(self.heap.allocated()) else {
             sampler.walk = Some(0);
             self.fuel.set_stop_due(true);
@@ -143,7 +148,7 @@ impl Machine {
             sampler.leaves += 1;
             return true;
         }
-        self.heap.stop_bumping_after(gap.max(bytes.into()) as usize);
+        self.aim_at_next_allocation(bytes);
         false
     }
 
