@@ -26,10 +26,6 @@ fn errors_name_the_path_and_the_cause() {
         assert_raises(&sandbox, &call("locked"), &["'locked'", "Permission denied"]);
         assert_raises(&sandbox, &call("/dev/full"), &["'/dev/full'", "No space left"]);
     }
-    // The superuser may read anything.
-    if fs::read(sandbox.path("locked")).is_err() {
-        assert_raises(&sandbox, "io.lines(`locked`)", &["'locked'", "Permission denied"]);
-    }
     fs::create_dir(sandbox.path("old")).unwrap();
     fs::write(sandbox.path("old").join(OsStr::from_bytes(b"caf\xe9")), "").unwrap();
     assert_raises(&sandbox, "fs.list(`old`)", &["'old'", r"caf\xE9", "not valid Unicode"]);

@@ -12,6 +12,8 @@ mod incremental;
 mod inspecting;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(target_os = "linux")]
+mod permissions;
 mod profiling;
 mod programs;
 mod repl;
