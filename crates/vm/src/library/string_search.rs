@@ -151,6 +151,11 @@ pub(super) fn line_end(text: &str) -> Option<usize> {
     memchr2(b'\n', b'\r', text.as_bytes())
 }
 
+/// The offsets of those that don't overlap. An empty part occurs around each character.
+fn occurrences<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
+    memmem::find_iter(text.as_bytes(), part).filter(|&offset| text.is_char_boundary(offset))
+}
+
 pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let size = machine.text_at(arguments.this()).size();
     let old = machine.text_argument(arguments, 0)?.size();
@@ -160,7 +165,7 @@ pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slo
     }
     machine.spend_on_bytes(size.bytes)?;
     let text = machine.text_at(arguments.this()).as_str();
-    let count = text.matches(machine.text_at(arguments.at(0)).as_str()).count();
+    let count = occurrences(text, machine.text_at(arguments.at(0)).as_str()).count();
     if count == 0 {
         return Ok(arguments.this());
     }
@@ -171,9 +176,12 @@ pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slo
     machine.build_text(kept + repeated(new, count), |machine, writer| {
         let [text, old, new] = [arguments.this(), arguments.at(0), arguments.at(1)]
             .map(|slot| machine.text_at(slot).as_str());
-        for (index, part) in text.split(old).enumerate() {
-            writer.push(if index == 0 { "" } else { new });
-            writer.push(part);
+        let mut start = 0;
+        for offset in occurrences(text, old) {
+            writer.push(&text[start..offset]);
+            writer.push(new);
+            start = offset + old.len();
         }
+        writer.push(&text[start..]);
     })
 }
