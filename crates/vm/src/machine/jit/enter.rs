@@ -65,7 +65,12 @@ impl Running {
 
 /// What machine code takes to be fixed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Anchors([usize; 3], u64);
+pub(super) struct Anchors {
+    slots: usize,
+    calls: usize,
+    cells: usize,
+    epoch: u64,
+}
 
 impl Machine {
     /// Does the current operation, which is trapped.
@@ -211,9 +216,8 @@ impl Machine {
     #[inline]
     pub(super) fn anchors(&mut self) -> Anchors {
         let stack = &mut self.realm.stack;
-        let addresses =
-            [stack.first_slot().addr(), stack.calls.as_ptr().addr(), self.heap.cells_address()];
-        Anchors(addresses, self.jit.units.epoch)
+        let (slots, calls) = (stack.first_slot().addr(), stack.calls.as_ptr().addr());
+        Anchors { slots, calls, cells: self.heap.cells_address(), epoch: self.jit.units.epoch }
     }
 
     /// Makes the contract true for going back to machine code, and tells whether it could.
