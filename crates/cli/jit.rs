@@ -48,11 +48,12 @@ pub struct JitOptions {
     jit_stress: Option<u32>,
 }
 
-const PASSES: [&str; 11] = [
+const PASSES: [&str; 12] = [
     "all",
     "build",
     "phis",
     "redundancy",
+    "globals",
     "hoist",
     "integers",
     "intervals",

@@ -136,7 +136,7 @@ pub struct Observed {
     pub runs: u8,
     /// Its first two operands, and then all the rest together.
     pub operands: [Kinds; 3],
-    /// The result of arithmetic, or the numbers that make up the range which a loop is over.
+    /// The result of arithmetic or of `slice`, or the numbers that make up the range which a loop is over.
     pub result: Kinds,
     /// The object that decides what it does.
     pub headers: SeenHeaders,

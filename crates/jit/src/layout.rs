@@ -20,8 +20,8 @@ pub const LEFT: u64 = ABSENT;
 /// What the helper that stores in a map gives when the map is full.
 pub const FULL: u64 = ABSENT - 1;
 
-/// The most that the helper which joins two strings allocates.
-pub const MOST_JOINED_BYTES: u32 = 88;
+/// The most that a helper which makes a short string allocates.
+pub const MOST_TEXT_BYTES: u32 = 88;
 
 /// The number of slots that a short object's header gives it.
 pub(crate) fn short_slots(header: u32) -> usize {
@@ -171,6 +171,8 @@ pub struct Helpers {
     pub compare_objects: usize,
     /// `(machine, left, right)`. Gives the address of a short string, or zero.
     pub join: usize,
+    /// `(machine, string, start, end)`. Gives the same.
+    pub slice: usize,
     /// `(x, y, function)`. Calls a function of two doubles.
     pub numeric: usize,
     /// The language's `%`, as such a function.

@@ -103,6 +103,7 @@ pub enum Intrinsic {
     Pop,
     Has,
     Get,
+    Slice,
     Ord,
     Range,
     ExpectFunction,

@@ -22,11 +22,7 @@ impl Builder<'_> {
             && self.expects(&operands, short)
             && self.seen().result.is_only(short)
         {
-            let (text, texts) = (
-                self.emit(Op::Join, Type::Object, &operands),
-                self.header_set(&[self.layout.objects.text]),
-            );
-            self.learn(text, Some(texts))
+            self.new_text(Op::Join, &operands)
         } else {
             kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
             if self.divert_other_than_numbers(&operands).is_none() {

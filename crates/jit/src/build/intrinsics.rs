@@ -39,6 +39,7 @@ impl Builder<'_> {
                 let missing = missing.first().copied().unwrap_or(self.nil());
                 self.entry(this, key, missing)
             }
+            (I::Slice, &[start, end]) if may_exit => self.slice(this, [start, end])?,
             (I::Ord, &[text]) if may_exit && self.kinds(text, 1) == Kinds::CHARACTER => {
                 let character = self.character(text);
                 self.emit_int(Op::Ordinal, Interval { low: 0, high: 127 }, &[character])
@@ -47,11 +48,26 @@ impl Builder<'_> {
                 let headers = self.known_headers(function)?;
                 headers.iter().all(|&header| self.program.is_closure(header)).then(|| self.nil())?
             }
-            (I::Length | I::Push | I::Pop | I::Has | I::Get | I::Ord | I::ExpectFunction, _) => {
-                return None;
-            }
+            (I::Length | I::Push | I::Pop | I::Has | I::Get, _) => return None,
+            (I::Slice | I::Ord | I::ExpectFunction, _) => return None,
             _ => self.on_numbers(intrinsic, &arguments)?,
         })
+    }
+
+    fn slice(&mut self, text: Value, ends: [Value; 2]) -> Option<Value> {
+        let kinds = [1, 2].map(|at| self.kinds(ends[at - 1], at));
+        let is_whole =
+            |&it: &Kinds| it.is_only(Kinds::NUMBER) && self.seen().interval(it).is_some();
+        (kinds.iter().all(is_whole) && self.seen().result == Kinds::SHORT_TEXT).then_some(())?;
+        let [start, end] = [0, 1].map(|at| self.integer(ends[at], kinds[at]));
+        Some(self.new_text(Op::Slice, &[text, start, end]))
+    }
+
+    /// Adds an instruction that makes a short string.
+    pub fn new_text(&mut self, op: Op, args: &[Value]) -> Value {
+        let text = self.emit(op, Type::Object, args);
+        let texts = self.header_set(&[self.layout.objects.text]);
+        self.learn(text, Some(texts))
     }
 
     fn push(&mut self, list: Value, item: Value) -> Value {

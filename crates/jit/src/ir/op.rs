@@ -212,6 +212,8 @@ pub enum Op {
     NewTable(u32),
     /// Guards that two values are ASCII strings whose sum is short, and makes that.
     Join,
+    /// Guards that the part of an ASCII string between two integers is short, and makes that.
+    Slice,
     /// What a map has for a key, or else the third argument. It tries this entry first, and guards
     /// that the key is not NaN and costs no fuel.
     GetEntry(Option<u8>),
@@ -295,6 +297,7 @@ impl Op {
                 | Op::CompareObjects { .. }
                 | Op::GetEntry(_)
                 | Op::Join
+                | Op::Slice
         );
         checks || self.has_effect()
     }
@@ -314,6 +317,7 @@ impl Op {
                 | Op::New(_)
                 | Op::NewTable(_)
                 | Op::Join
+                | Op::Slice
                 | Op::AssumeObject
                 | Op::AssumeIndex
         );

@@ -1,9 +1,9 @@
 //! Comparisons, and tests of what a value is.
 
 use cheney_slots::Comparison;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData};
 
 use super::Lowering;
 use crate::Reason;
@@ -66,6 +66,23 @@ impl Lowering<'_> {
                 sign
             }
             _ => unreachable!("it is no such instruction"),
+        }
+    }
+
+    /// A comparison that holds just when another does not, if that costs the same.
+    pub fn opposite(&mut self, condition: clif::Value) -> Option<clif::Value> {
+        let graph = &self.out.func.dfg;
+        match graph.insts[graph.value_def(condition).inst()?] {
+            InstructionData::IntCompare { cond, args: [x, y], .. } => {
+                Some(self.out.ins().icmp(cond.complement(), x, y))
+            }
+            // On AArch64, Cranelift lacks the orders that hold of NaN.
+            InstructionData::FloatCompare { cond, args: [x, y], .. }
+                if cfg!(target_arch = "x86_64") =>
+            {
+                Some(self.out.ins().fcmp(cond.complement(), x, y))
+            }
+            _ => None,
         }
     }
 

@@ -171,9 +171,15 @@ impl Lowering<'_> {
         self.out.ins().store(TRUSTED, word, base, offset);
     }
 
-    pub fn join(&mut self, args: &[Value]) -> clif::Value {
-        let args = [self.machine, self.word(args[0]), self.word(args[1])];
-        let text = self.call_helper(self.layout.helpers.join, &args, &[I64])[0];
+    pub fn new_text(&mut self, op: Op, args: &[Value]) -> clif::Value {
+        let helpers = &self.layout.helpers;
+        let text = if op == Op::Join {
+            let args = [self.machine, self.word(args[0]), self.word(args[1])];
+            self.call_helper(helpers.join, &args, &[I64])[0]
+        } else {
+            let args = [self.machine, self.address(args[0]), self.get(args[1]), self.get(args[2])];
+            self.call_helper(helpers.slice, &args, &[I64])[0]
+        };
         self.guard(text, Reason::Unusual);
         self.free = None;
         text

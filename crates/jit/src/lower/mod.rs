@@ -230,7 +230,7 @@ impl Lowering<'_> {
             | Op::Takes(_) => self.read(op, args),
             Op::New(header) => self.new_object(header, args, 0),
             Op::NewTable(raw) => self.new_object(self.layout.objects.table, args, raw),
-            Op::Join => self.join(args),
+            Op::Join | Op::Slice => self.new_text(op, args),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
             Op::Slow { lookup, .. } => self.call_slow_path(lookup),
@@ -274,14 +274,15 @@ impl Lowering<'_> {
                 self.out.ins().jump(self.blocks[to.0 as usize], &given);
             }
             End::Branch { condition, yes, no } => {
+                let depth = |block: BlockId| self.input.flow.loops_around(block.0).count();
+                let stays_if_true = depth(yes) > depth(no);
+                let [yes, no] = [yes, no].map(|block| self.blocks[block.0 as usize]);
                 let condition = self.get(condition);
-                self.out.ins().brif(
-                    condition,
-                    self.blocks[yes.0 as usize],
-                    &[],
-                    self.blocks[no.0 as usize],
-                    &[],
-                );
+                // Cranelift lays out the second way first, and a loop should be all of a piece.
+                match stays_if_true.then(|| self.opposite(condition)).flatten() {
+                    Some(opposite) => self.out.ins().brif(opposite, no, &[], yes, &[]),
+                    None => self.out.ins().brif(condition, yes, &[], no, &[]),
+                };
             }
             End::Return { value, paid } => {
                 let results = [self.word(value), self.pay(paid)];

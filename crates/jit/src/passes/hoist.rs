@@ -5,7 +5,7 @@
 //!
 //! Nothing is moved out of a loop that calls, as it would only have to be saved around each call.
 
-use super::loop_writes;
+use super::{entrance, loop_writes};
 use crate::ir::{BlockId, Graph, Hoisting, Op, Value};
 use crate::{Flow, Options, Reason};
 
@@ -13,11 +13,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
     let heads = flow.order().iter().rev().copied().filter(|&block| flow.is_head(block));
     for head in heads.filter(|&head| !writes[head as usize].leaves_frames) {
-        let outside = predecessors[head as usize].iter().find(|from| !flow.is_within(from.0, head));
-        let outside = *outside.expect("a loop is entered");
-        let marker = graph[outside].body.iter().rfind(|&&value| graph[value].op == Op::BeforeLoop);
-        let snapshot = graph[*marker.expect("a loop has a marker")].snapshot;
-
+        let (outside, snapshot) = entrance(graph, flow, &predecessors, head);
         let mut varies = vec![false; graph.instructions.len()];
         for block in flow.body(head).map(BlockId) {
             graph[block].phis.iter().for_each(|phi| varies[phi.0 as usize] = true);

@@ -2,7 +2,8 @@
 //!
 //! Memory holds doubles, and turning one into an integer costs more than a sum does. So a number
 //! that was seen to be whole becomes an integer only if something *wants* one (an index, `%`,
-//! `bits`), or if it is *free*: made only of integers, as a loop's counter is.
+//! `bits`), or if it is *free*: made only of integers, as a loop's counter is. Even a free sum stays
+//! a double unless it is carried, compared or rounded, since doubles need no guard against overflow.
 
 use cheney_slots::Arithmetic;
 
@@ -41,7 +42,11 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         }
     }
     let free = greatest_set(&placed, count, |value, free| choice.is_free(value, free));
-    placed.iter().filter(|value| free[value.0 as usize]).for_each(|&value| choice.choose(value));
+    for &value in placed.iter().filter(|value| free[value.0 as usize]) {
+        if matches!(graph[value].op, Op::Phi | Op::Compare(_) | Op::Quotient | Op::Round(_)) {
+            choice.choose(value);
+        }
+    }
     let chosen = choice.chosen;
     rewrite(graph, flow, &chosen);
 }

@@ -5,7 +5,7 @@
 //! stops or collects exactly where it always would.
 
 use crate::ir::{BlockId, End, Graph, Op, Value};
-use crate::layout::MOST_JOINED_BYTES;
+use crate::layout::MOST_TEXT_BYTES;
 use crate::{Flow, Need, Options};
 
 pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
@@ -29,8 +29,8 @@ pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
             }
             match op {
                 Op::Poll { .. } | Op::Call { .. } | Op::Slow { .. } => need = Need::default(),
+                Op::Join | Op::Slice => need.bytes += MOST_TEXT_BYTES,
                 // At most, a header, an extent and the slots.
-                Op::Join => need.bytes += MOST_JOINED_BYTES,
                 Op::New(_) | Op::NewTable(_) => {
                     need.bytes += 8 * (2 + graph[value].args.len() as u32)
                 }

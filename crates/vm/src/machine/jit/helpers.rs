@@ -10,6 +10,7 @@ use cheney_jit::layout::{self, FULL, Helpers, LEFT};
 
 use crate::machine::code::Ip;
 use crate::machine::interpreter::{get_entry, set_entry};
+use crate::machine::object::short_text::{join_short, slice_short};
 use crate::machine::object::{kind, text};
 use crate::machine::value::{ABSENT, Bits, modulo};
 use crate::machine::{Machine, Slot};
@@ -53,6 +54,7 @@ pub(super) fn addresses() -> Helpers {
         set_entry: address(set as _),
         compare_objects: address(compare_objects as _),
         join: address(join as _),
+        slice: address(slice as _),
         numeric: address(numeric as _),
         modulo: address(modulo as _),
         remember: address(remember as _),
@@ -188,7 +190,11 @@ for_machine_code! {
     }
 
     fn join(machine: *mut Machine, left: Word, right: Word) -> usize {
-        text::join_short(&mut (*machine).heap, left, right).map_or(0, Object::address)
+        join_short(&mut (*machine).heap, left, right).map_or(0, Object::address)
+    }
+
+    fn slice(machine: *mut Machine, string: Object, start: i64, end: i64) -> usize {
+        slice_short(&mut (*machine).heap, string, start, end).map_or(0, Object::address)
     }
 
     fn numeric(x: f64, y: f64, function: *const ()) -> f64 {

@@ -16,6 +16,7 @@ pub(super) fn method(receiver: Header, name: &str, count: u8) -> Option<Intrinsi
         (kind::LIST, "pop", 0) => Intrinsic::Pop,
         (kind::MAP, "has", 1) => Intrinsic::Has,
         (kind::MAP, "get", 1 | 2) => Intrinsic::Get,
+        (kind::TEXT | kind::PREFIX, "slice", 2) => Intrinsic::Slice,
         _ => return None,
     })
 }

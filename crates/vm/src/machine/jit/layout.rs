@@ -20,7 +20,7 @@ const _: () = {
     assert!(
         list::ARRAY.0 == 1 && list::LENGTH.0 == 2 && bytes::STORE.0 == 1 && bytes::LENGTH.0 == 2
     );
-    assert!(kind::MAP.short_slots() == 5 && layout::MOST_JOINED_BYTES as usize == 24 + text::SHORT);
+    assert!(kind::MAP.short_slots() == 5 && layout::MOST_TEXT_BYTES as usize == 24 + text::SHORT);
 };
 
 pub(super) fn layout() -> &'static Layout {

@@ -187,10 +187,7 @@ impl Machine {
         for number in results_of(here.operation(), &values) {
             is_news |= observed.result.add(Kinds::of_number(number));
         }
-        if let (Operation::Arithmetic { .. }, [left, right]) = (here.operation(), &values[..])
-            && let Some((left, right)) = left.as_text().zip(right.as_text())
-        {
-            let is_short = (left.size() + right.size()).bytes < text::SHORT;
+        if let Some(is_short) = makes_short_text(here.operation(), &values) {
             is_news |=
                 observed.result.add(if is_short { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT });
         }
@@ -257,6 +254,22 @@ fn results_of(operation: Operation, values: &[Val]) -> Vec<f64> {
             vec![range.start, range.end, range.step, range.length()]
         }),
         _ => Vec::new(),
+    }
+}
+
+/// If an operation may join or slice strings, whether it looks set to make a short one.
+fn makes_short_text(operation: Operation, values: &[Val]) -> Option<bool> {
+    let size = values.first()?.as_text()?.size();
+    match (operation, values) {
+        (Operation::Arithmetic { .. }, [_, right]) => {
+            Some((size + right.as_text()?.size()).bytes < text::SHORT)
+        }
+        (Operation::Invoke { .. }, [_, start, end]) => {
+            let from_start = |at: f64| if at < 0.0 { at + size.bytes as f64 } else { at };
+            let length = from_start(end.as_number()?) - from_start(start.as_number()?);
+            Some(size.is_ascii() && length.min(size.bytes as f64) < text::SHORT as f64)
+        }
+        _ => None,
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) mod range;
 mod redefinition;
 mod replacement;
 mod shape;
+#[cfg(feature = "jit")]
+pub(super) mod short_text;
 pub(super) mod table;
 pub(super) mod text;
 mod text_join;

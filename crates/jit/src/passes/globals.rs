@@ -1,0 +1,143 @@
+//! Keeps in a register each global to which a loop assigns only numbers, as it would a local.
+//!
+//! The global is read once before the loop, and a phi carries it wherever paths meet. Every
+//! assignment still writes its cell, so an exit has nothing to put back.
+
+use super::{entrance, loop_writes};
+use crate::ir::{Area, BlockId, End, Graph, Hoisting, Interval, Op, Replacements, Type, Value};
+use crate::{Flow, Options, Site};
+
+/// More would not fit in the processor's registers.
+const MOST_PER_LOOP: usize = 8;
+const CHECK: Op = Op::Number { allows_nan: false };
+
+pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
+    let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
+    let heads = flow.order().iter().copied().filter(|&block| flow.is_head(block));
+    for head in heads.filter(|&head| !writes[head as usize].leaves_frames) {
+        let blocks: Vec<BlockId> = flow.body(head).map(BlockId).collect();
+        let (outside, snapshot) = entrance(graph, flow, &predecessors, head);
+        let mut replacements = Replacements::default();
+        for (cell, check) in worth_keeping(graph, &blocks, &writes[head as usize].areas) {
+            let (site, was_whole) = (graph[check].site, graph[check].interval.is_some());
+            let read = graph.add(Op::Global(cell), Type::Word, &[], site);
+            let first = graph.add(CHECK, Type::Float, &[read], site);
+            graph[first].interval = was_whole.then_some(Interval::EXACT);
+            (graph[first].snapshot, graph[first].hoisting) = (snapshot, Hoisting::Done);
+            graph[outside].body.extend([read, first]);
+
+            let mut at_end = vec![None; graph.blocks.len()];
+            at_end[outside.0 as usize] = Some(first);
+            for &block in &blocks {
+                let mut held = match predecessors[block.0 as usize][..] {
+                    [only] => at_end[only.0 as usize].expect("it comes earlier in the loop"),
+                    _ => add_phi(graph, block),
+                };
+                for &value in &graph[block].body {
+                    if graph[value].op == Op::Global(cell) {
+                        replacements.add(value, held);
+                    } else if graph[value].op == Op::SetGlobal(cell) {
+                        held = graph[value].args[0];
+                    }
+                }
+                at_end[block.0 as usize] = Some(held);
+            }
+            for paths in blocks.iter().map(|block| &predecessors[block.0 as usize]) {
+                for &from in paths.iter().filter(|_| paths.len() > 1) {
+                    let End::Jump { args, .. } = &mut graph[from].end else {
+                        unreachable!("only jumps lead to where paths meet");
+                    };
+                    args.push(at_end[from.0 as usize].expect("it is in the loop, or enters it"));
+                }
+            }
+        }
+        graph.replace(&replacements);
+    }
+}
+
+fn add_phi(graph: &mut Graph, block: BlockId) -> Value {
+    let phi = graph.add(Op::Phi, Type::Float, &[], Site::NOWHERE);
+    graph[block].phis.push(phi);
+    phi
+}
+
+/// The cells that a loop assigns only numbers and often reads as one, each with such a check.
+fn worth_keeping(
+    graph: &Graph,
+    blocks: &[BlockId],
+    written: &foldhash::HashSet<Area>,
+) -> Vec<(u32, Value)> {
+    let (mut found, mut refused) = (Vec::<(u32, Value)>::new(), foldhash::HashSet::default());
+    for &block in blocks {
+        for &value in &graph[block].body {
+            let Some(first) = graph[value].args.first().map(|&arg| &graph[arg]) else { continue };
+            match (graph[value].op, first.op) {
+                (Op::SetGlobal(cell), _) if !first.of_type.is_number() => _ = refused.insert(cell),
+                (CHECK, Op::Global(cell)) if graph[value].hoisting == Hoisting::Refused => {
+                    refused.insert(cell);
+                }
+                (CHECK, Op::Global(cell)) if !graph[block].is_cold => found.push((cell, value)),
+                _ => {}
+            }
+        }
+    }
+    found.retain(|&(cell, _)| written.contains(&Area::Global(cell)) && refused.insert(cell));
+    found.truncate(MOST_PER_LOOP);
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::fixture::Fixture;
+
+    fn adding_to_a_global(then: impl FnOnce(&mut Fixture, Value)) -> Fixture {
+        let (mut unit, first, _) = Fixture::new();
+        let one = unit.float(1.0);
+        unit.repeat(first, |unit, phi| {
+            let read = unit.add(Op::Global(9), Type::Word, &[]);
+            let count = unit.number(read);
+            let sum = unit.sum(Type::Float, count, one);
+            unit.add(Op::SetGlobal(9), Type::None, &[sum]);
+            then(unit, phi);
+            phi
+        });
+        unit
+    }
+
+    #[test]
+    fn a_count_is_read_once_and_written_on_each_pass() {
+        adding_to_a_global(|_, _| {}).expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "v9: Word = Global(9)",
+                "v10: Float = Number v9 @s0",
+                "jump b1(v0, v10)",
+                "b1(v4: Word, v11: Float):",
+                "v6: Float = Number v11 @s0",
+                "v7: Float = Arithmetic(Add) v6, 1.0",
+                "SetGlobal(9) v7",
+                "jump b1(v4, v7)",
+            ],
+        );
+    }
+
+    #[test]
+    fn one_that_may_be_given_something_else_stays_in_its_cell() {
+        adding_to_a_global(|unit, any| _ = unit.add(Op::SetGlobal(9), Type::None, &[any])).expect(
+            run,
+            &[
+                "BeforeLoop @s0",
+                "jump b1(v0)",
+                "b1(v4: Word):",
+                "v5: Word = Global(9)",
+                "v6: Float = Number v5 @s0",
+                "v7: Float = Arithmetic(Add) v6, 1.0",
+                "SetGlobal(9) v7",
+                "SetGlobal(9) v4",
+                "jump b1(v4)",
+            ],
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! Making short ASCII strings for machine code, with no collection and no fuel.
+
+use cheney_gc::raw::{Cell, Object, RawHeap, WORD, Word};
+
+use super::kind;
+use super::text::{BYTES, SHORT, SIZE, TextSize, bytes, layout, size};
+
+/// Joins two ASCII strings whose sum is short, if there is room at hand. It costs no fuel.
+///
+/// # Safety
+/// Both values are current.
+#[inline(always)]
+pub unsafe fn join_short(heap: &mut RawHeap, left: Word, right: Word) -> Option<Object> {
+    // SAFETY: both are checked to be texts, whose bytes are padded to a whole word with zeros. The
+    // new one has a word for each that is written, and its last is padded likewise.
+    unsafe {
+        let [first, second] =
+            [left, right].map(|word| word.object().filter(|it| it.header() == kind::TEXT));
+        let (first, second) = (first?, second?);
+        let (before, sum) = (size(first).bytes, size(first) + size(second));
+        (sum.bytes < SHORT && sum.is_ascii()).then_some(())?;
+        if before == 0 || before == sum.bytes {
+            return Some(if before == 0 { second } else { first });
+        }
+        let layout = layout(kind::TEXT, sum)?;
+        let fresh = heap.bump(layout.bytes())?;
+        fresh.describe(layout);
+        fresh.set(SIZE, sum.word());
+        let (whole, shift) = (before / WORD, before % WORD * 8);
+        (0..whole).for_each(|word| fresh.set(BYTES + word, first.get(BYTES + word)));
+        let mut carried = if shift == 0 { 0 } else { first.get(BYTES + whole).0 };
+        for word in 0..sum.bytes.div_ceil(WORD) - whole {
+            let next =
+                if word * WORD < sum.bytes - before { second.get(BYTES + word).0 } else { 0 };
+            fresh.set(BYTES + whole + word, Word(carried | next << shift));
+            carried = next >> 1 >> (63 - shift);
+        }
+        Some(fresh.object())
+    }
+}
+
+/// What `string.slice(start, end)` gives, if the string is ASCII, that part is short, and there is
+/// room at hand.
+///
+/// # Safety
+/// The object is a current string.
+#[inline(always)]
+pub unsafe fn slice_short(
+    heap: &mut RawHeap,
+    string: Object,
+    start: i64,
+    end: i64,
+) -> Option<Object> {
+    // SAFETY: the part is within the string, and a short string is a text. The new one has a word
+    // for each that is written, and its last is padded with zeros.
+    unsafe {
+        let whole = size(string).is_ascii().then(|| bytes(string))?;
+        let length = whole.len() as i64;
+        let [start, end] =
+            [start, end].map(|at| if at < 0 { at + length } else { at }.clamp(0, length) as usize);
+        let part = &whole[start..end.max(start)];
+        match *part {
+            _ if part.len() >= SHORT => return None,
+            _ if part.len() == whole.len() => return Some(string),
+            [code] => return heap.cell(Cell(code.into())).object(),
+            _ => {}
+        }
+        let size = TextSize { bytes: part.len(), characters: part.len() };
+        let layout = layout(kind::TEXT, size)?;
+        let fresh = heap.bump(layout.bytes())?;
+        fresh.describe(layout);
+        fresh.set(SIZE, size.word());
+        for (word, chunk) in part.chunks(WORD).enumerate() {
+            let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            fresh.set(BYTES + word, Word(bits));
+        }
+        Some(fresh.object())
+    }
+}
