@@ -1,6 +1,7 @@
 //! What collections cost.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The kind of a collection.
@@ -82,8 +83,8 @@ pub struct Stats {
     /// The longest pause.
     pub longest_pause: Duration,
     /// Counts of pauses by their nanoseconds, rounded up to six significant bits so that the
-    /// table stays small however long the heap lives.
-    pauses: BTreeMap<u64, u64>,
+    /// table stays small however long the heap lives. It is shared, so that a copy costs little.
+    pauses: Arc<BTreeMap<u64, u64>>,
     last_pause: Duration,
 }
 
@@ -95,7 +96,7 @@ impl Stats {
             * (self.minor_collections + self.major_collections + self.steps) as f64)
             .ceil();
         let mut seen = 0;
-        for (&nanoseconds, &count) in &self.pauses {
+        for (&nanoseconds, &count) in &*self.pauses {
             seen += count;
             if seen as f64 >= rank {
                 return Duration::from_nanos(nanoseconds).min(self.longest_pause);
@@ -120,11 +121,11 @@ impl Stats {
         self.last_pause = pause;
         self.total_pause += pause;
         self.longest_pause = self.longest_pause.max(pause);
-        *self.pauses.entry(rounded(pause)).or_default() += 1;
+        *Arc::make_mut(&mut self.pauses).entry(rounded(pause)).or_default() += 1;
     }
 
     pub(crate) fn prolong_last(&mut self, more: Duration) {
-        if let Some(count) = self.pauses.get_mut(&rounded(self.last_pause)) {
+        if let Some(count) = Arc::make_mut(&mut self.pauses).get_mut(&rounded(self.last_pause)) {
             *count -= 1;
             self.total_pause -= self.last_pause;
             self.add_pause(self.last_pause + more);
