@@ -110,3 +110,21 @@ fn code_outlives_the_instances_that_it_made() {
     assert_eq!(vm.jit_stats().dropped(), before);
     assert_eq!(hot(&mut vm, 7.0).unwrap(), 7.0);
 }
+
+#[test]
+fn code_that_only_calls_handlers_is_given_back_to_the_interpreter() {
+    let (sender, events) = std::sync::mpsc::channel();
+    let builder = Vm::builder().jit(Jit::On);
+    let mut vm =
+        builder.on_jit_event(move |it| sender.send(it.to_string()).unwrap()).build().unwrap();
+    run(
+        &mut vm,
+        "fun hot(n) { var it; for (var i in range(n)) it = \"añb\"[i % 2 * 2]; return n; }",
+    );
+    // The code arrives when the other thread has made it.
+    while !events.try_iter().any(|event| event.contains("the interpreter does most of its work")) {
+        assert_eq!(hot(&mut vm, 50_000.0).unwrap(), 50_000.0);
+        let stats = vm.jit_stats();
+        assert!(vm.fuel_used() < 1 << 31 && stats.failed() == 0, "{stats:?}");
+    }
+}

@@ -3,7 +3,7 @@
 //! Memory holds doubles, and turning one into an integer costs more than a sum does. So a number
 //! that was seen to be whole becomes an integer only if something *wants* one (an index, `%`,
 //! `bits`), or if it is *free*: made only of integers, as a loop's counter is. Even a free sum stays
-//! a double unless it is carried, compared or rounded, since doubles need no guard against overflow.
+//! a double if it only leads to a fraction, since doubles need no guard against overflow.
 
 use cheney_slots::Arithmetic;
 
@@ -42,8 +42,12 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         }
     }
     let free = greatest_set(&placed, count, |value, free| choice.is_free(value, free));
+    let mut is_operand = vec![false; count];
+    for user in placed.iter().map(|&value| &graph[value]).filter(|it| it.of_type == Type::Float) {
+        user.args.iter().for_each(|arg| is_operand[arg.0 as usize] = true);
+    }
     for &value in placed.iter().filter(|value| free[value.0 as usize]) {
-        if matches!(graph[value].op, Op::Phi | Op::Compare(_) | Op::Quotient | Op::Round(_)) {
+        if !is_operand[value.0 as usize] || matches!(graph[value].op, Op::Phi | Op::Quotient) {
             choice.choose(value);
         }
     }
@@ -221,6 +225,26 @@ mod tests {
                 "b1(v5: Int):",
                 "v7: Int 0..=2147483647 = Arithmetic(Add) v5, 1 @s0",
                 "jump b1(v7)",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_free_sum_that_leads_to_a_fraction_stays_a_double() {
+        let (mut unit, first, _) = Fixture::new();
+        let (whole, half) = (unit.whole(Op::Count, Type::Int, &[first]), unit.float(0.5));
+        let sum = unit.sum(Type::Float, whole, whole);
+        let product = unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Float, &[sum, half]);
+        unit.finish(product);
+        unit.expect(
+            run,
+            &[
+                "v2: Int 0..=2147483647 = Count v0",
+                "v6: Float = ToFloat v2",
+                "v7: Float = ToFloat v2",
+                "v4: Float = Arithmetic(Add) v6, v7",
+                "v5: Float = Arithmetic(Multiply) v4, 0.5",
+                "return v5",
             ],
         );
     }

@@ -45,6 +45,8 @@ fn work(orders: &Receiver<Order>) {
         let result = catch_unwind(AssertUnwindSafe(|| {
             let mut own = compiler.take().map_or_else(new_compiler, Ok)?;
             let compiled = own.compile(job, number, options);
+            #[cfg(test)]
+            let compiled = tests::spoil(compiled);
             compiler = Some(own);
             let mut compiled = compiled?;
             Ok((map(&std::mem::take(&mut compiled.code))?, compiled))
@@ -62,4 +64,35 @@ fn map(code: &[u8]) -> Result<Executable, String> {
 fn new_compiler() -> Result<Compiler, String> {
     // Any unit of any machine may call these, so they stay for as long as the process does.
     Compiler::new(layout().clone(), |code| Ok(Box::leak(Box::new(map(code)?)).addresses().start))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::Compiled;
+    use crate::{Jit, Program, Vm};
+
+    /// No input is known that makes Cranelift fail, so the first job is refused and the second panics.
+    pub fn spoil(compiled: Result<Compiled, String>) -> Result<Compiled, String> {
+        static JOBS: AtomicUsize = AtomicUsize::new(0);
+        match JOBS.fetch_add(1, Ordering::Relaxed) {
+            0 => Err("it was refused".to_owned()),
+            1 => panic!("it is broken"),
+            _ => compiled,
+        }
+    }
+
+    #[test]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    fn a_function_whose_compiling_fails_is_interpreted_and_the_next_is_compiled() {
+        let mut vm = Vm::builder().jit(Jit::Eager).build().unwrap();
+        for (step, counts) in [(1, (1, 0)), (2, (2, 0)), (3, (2, 1))] {
+            let source = format!("fun hot(n) {{ return n + {step}; }}");
+            vm.run(&Program::compile("test", &source).unwrap()).unwrap();
+            let hot = vm.global::<crate::Value>("hot").unwrap();
+            (0..9).for_each(|n| assert_eq!(vm.call::<u32>(&hot, (n,)).unwrap(), n + step));
+            assert_eq!((vm.jit_stats().failed(), vm.jit_stats().compiled()), counts);
+        }
+    }
 }
