@@ -25,7 +25,8 @@ use crate::{Event, Observer, Stage};
 const ENTRY_COST: usize = 256;
 /// The bytes that can be handed back for the cost of copying one.
 const RELEASED_PER_COST: usize = 6;
-/// Long spans of one object are joined if they are this near each other in the list.
+/// Long spans of one object are joined if they are this near each other in the list. A short one
+/// joins only the last, and only if it is beside that in the object.
 const MERGE_DISTANCE: usize = 16;
 const SHORTEST_TO_MERGE: u32 = 128;
 
@@ -123,10 +124,13 @@ impl RawHeap {
         }
         let mut work = 0;
         for &span in logged {
-            let near = stale.len().saturating_sub(MERGE_DISTANCE);
-            let merged =
-                (span.count >= SHORTEST_TO_MERGE).then(|| span.merge_into(&mut stale[near..]));
-            work += Span::work(merged.flatten().unwrap_or_else(|| {
+            let candidates = match stale.last() {
+                _ if span.count >= SHORTEST_TO_MERGE => MERGE_DISTANCE,
+                Some(last) => usize::from(last.is_beside(span)),
+                None => 0,
+            };
+            let near = stale.len().saturating_sub(candidates);
+            work += Span::work(span.merge_into(&mut stale[near..]).unwrap_or_else(|| {
                 stale.push(span);
                 span.words().len()
             }));

@@ -23,6 +23,13 @@ impl Span {
         self.first as usize..self.first as usize + self.count as usize
     }
 
+    /// Whether no more than a few words would lie between the two, in one object.
+    pub(super) fn is_beside(self, other: Span) -> bool {
+        const GAP: usize = 4;
+        let (own, others) = (self.words(), other.words());
+        own.start <= others.end + GAP && others.start <= own.end + GAP
+    }
+
     /// Widens the last of some spans that is of the same object, to cover this one too. If there
     /// was one, gives the words that it gained.
     pub(super) fn merge_into(self, spans: &mut [Span]) -> Option<usize> {

@@ -62,12 +62,9 @@ impl<O: Observer + ?Sized> Step<'_, O> {
     /// Copies a span from an original to its replica, or as much of it as the budget allows.
     unsafe fn replay(&mut self, span: Span) {
         let (object, words) = (span.object, span.words());
+        // SAFETY: see `Step`.
+        unsafe { self.prefetch_spans() };
         let from = &mut self.copier.from;
-        if let Some(ahead) = from.stale.len().checked_sub(SPANS_AHEAD) {
-            let Span { object, first, .. } = from.stale[ahead];
-            os::prefetch(object.address());
-            os::prefetch(object.place(first as usize).addr());
-        }
         from.budget.spend(SPAN_COST);
         // SAFETY: see `Step`. A span is of an original that has a replica, and lies within both.
         let reached = unsafe {
@@ -85,6 +82,26 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         if reached < words.end {
             let rest = Span { first: reached as u32, count: (words.end - reached) as u32, object };
             from.has_failed |= from.stale.try_reserve(1).map(|()| from.stale.push(rest)).is_err();
+        }
+    }
+
+    /// Starts to load the original of a later span. That of a nearer one has arrived by now, and
+    /// leads to its replica and to what was written.
+    unsafe fn prefetch_spans(&self) {
+        let from = &self.copier.from;
+        let ahead = |count| from.stale.len().checked_sub(count).map(|at| from.stale[at]);
+        if let Some(Span { object, first, .. }) = ahead(2 * SPANS_AHEAD) {
+            os::prefetch(object.address());
+            os::prefetch(object.place(first as usize).addr());
+        }
+        let Some(span) = ahead(SPANS_AHEAD) else { return };
+        // SAFETY: see `replay`. A raw word may look like a reference, but a prefetch never faults.
+        unsafe {
+            let replica = from.replicas.of(span.object);
+            replica.inspect(|it| os::prefetch(it.place(span.first as usize).addr()));
+            for index in span.words().take(4) {
+                (*span.object.place(index)).object().inspect(|it| os::prefetch(it.address()));
+            }
         }
     }
 
