@@ -16,8 +16,8 @@ const BYTES_PER_MILLISECOND: u128 = 256 << 10;
 const LEAST_STEP: usize = 4 << 10;
 const GREATEST_STEP: usize = 1 << 26;
 /// The bytes to copy for each that is promoted. What is promoted during a cycle is copied too, so
-/// at 4 the old space grows by a third. Near the limit it must be higher.
-const LEAST_RATIO: usize = 4;
+/// at 5 the old space grows by a quarter. Near the limit it must be higher.
+const LEAST_RATIO: usize = 5;
 const GREATEST_RATIO: usize = 32;
 /// The bytes that are allocated for each that must be copied, so that a cycle ends even if nothing
 /// is promoted.

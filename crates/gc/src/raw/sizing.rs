@@ -241,7 +241,7 @@ impl RawHeap {
         if self.is_incremental() {
             self.sizing.room_at_major = self.greatest_half(0).unwrap_or(0).saturating_sub(used);
             let least = used + used / 8 + self.sizing.full_stride;
-            self.pace.trigger = (self.wanted_half(live) / 4 * 3).max(least);
+            self.pace.trigger = (self.wanted_half(live) / 8 * 7).max(least);
         }
     }
 
