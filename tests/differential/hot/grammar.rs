@@ -110,6 +110,7 @@ const TEXT: Kind = Kind {
     patterns: &[
         "($text + $text)", "($text + \"b\")", "$text[0]", "$text[-1]", "($text + \"xyz\")[$index]",
         "\"lookup\"[$index]", "chr(97 + $whole % 26)", "str($number)", "`${$whole}:${$text}`",
+        "$text.slice($index, $whole)", "\"a line of some length\".slice($whole, $whole)",
         "$text.slice(0, 2)", "($truth ? $text : $text)", "type($any)",
     ],
     families: &[
