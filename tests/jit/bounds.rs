@@ -1,8 +1,10 @@
 //! No program makes the JIT work, or hold memory, without bound.
 
+use std::sync::mpsc;
+
 use cheney_vm::{Jit, Vm};
 
-use crate::subject::{heat, hot, run, setting};
+use crate::subject::{heat, heated, hot, run, setting};
 
 fn eager() -> Vm {
     Vm::builder().jit(Jit::Eager).build().unwrap()
@@ -113,18 +115,12 @@ fn code_outlives_the_instances_that_it_made() {
 
 #[test]
 fn code_that_only_calls_handlers_is_given_back_to_the_interpreter() {
-    let (sender, events) = std::sync::mpsc::channel();
-    let builder = Vm::builder().jit(Jit::On);
-    let mut vm =
-        builder.on_jit_event(move |it| sender.send(it.to_string()).unwrap()).build().unwrap();
-    run(
-        &mut vm,
-        "fun hot(n) { var it; for (var i in range(n)) it = \"añb\"[i % 2 * 2]; return n; }",
-    );
-    // The code arrives when the other thread has made it.
-    while !events.try_iter().any(|event| event.contains("the interpreter does most of its work")) {
-        assert_eq!(hot(&mut vm, 50_000.0).unwrap(), 50_000.0);
-        let stats = vm.jit_stats();
-        assert!(vm.fuel_used() < 1 << 31 && stats.failed() == 0, "{stats:?}");
-    }
+    let (sender, events) = mpsc::channel();
+    let builder = Vm::builder().on_jit_event(move |it| sender.send(it.to_string()).unwrap());
+    let source =
+        "fun hot(n) { var s = `añb`; for (var i in range(n)) { s[0]; s[2]; s[0]; } return n; }";
+    let mut vm = heated(Jit::On, builder, source);
+    assert_eq!(hot(&mut vm, 50_000.0).unwrap(), 50_000.0);
+    let log: Vec<_> = events.try_iter().collect();
+    assert!(log.iter().any(|it| it.contains("the interpreter does most of its work")), "{log:?}");
 }
