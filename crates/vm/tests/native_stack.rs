@@ -185,6 +185,20 @@ fn the_deepest_patterns() {
     assert_eq!(result.as_deref(), Ok("5"));
 }
 
+#[cfg(feature = "regex")]
+#[test]
+fn the_deepest_pattern_beneath_machine_code() {
+    gives(
+        r#"fun nested(n) { return Regex("(b|c".repeat(n) + "é{1,}" + ")".repeat(n)); }
+           var most = 0;
+           try { while (nested(most + 1)) most += 1; } catch (error) {}
+           fun dive(n) { if (n == 0) return nested(most) and 1; return dive(n - 1) + 0; }
+           var result = 0;
+           for (var depth in range(0, 1500, 60)) result += dive(depth);"#,
+        "25",
+    );
+}
+
 #[test]
 fn compiling_below_deep_calls_and_callbacks() {
     // Each of these is first hot at the bottom, with machine code and the host's frames above it.
