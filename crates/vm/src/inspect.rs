@@ -34,6 +34,14 @@ pub fn census(vm: &mut Vm) -> Census {
     vm.machine.census(0)
 }
 
+/// Restores a state in order to report on it. Something useless stands in for each function and
+/// type of the host that saved it.
+pub fn restore(builder: crate::Builder, input: &mut dyn io::Read) -> crate::Result<Vm> {
+    let vm = builder.build()?;
+    let body = vm.read_body(input)?;
+    vm.with_state(&body, crate::machine::Lacking::StandIn)
+}
+
 /// Starts to sample a VM's time and allocation. Whoever keeps time adds to `ticks` at a steady rate.
 pub fn start_sampling(vm: &mut Vm, ticks: Arc<AtomicU32>) {
     vm.machine.start_sampling(ticks);

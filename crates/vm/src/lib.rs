@@ -25,6 +25,7 @@
 //! | Pause, suspend or await a call | [`Vm::spawn`], [`Suspend`], [`Vm::drive`] |
 //! | Give a running VM edited source | [`Vm::reload`] |
 //! | Copy a VM | [`Vm::snapshot`], [`Builder::fork`] |
+//! | Save a VM, and go on in another process | [`Vm::save`], [`Builder::restore`], [`Vm::keep`] |
 //!
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
 //! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds

@@ -24,8 +24,8 @@ const LAYERS: [(&[&str], &[&str]); 7] = [
     (&["machine/load/"], &["load::"]),
     (&["machine/interpreter/", "machine/jit/"], &["interpreter::"]),
     (
-        &["machine/census/", "machine/reload/", "machine/snapshot.rs"],
-        &["census::", "reload::", "snapshot::"],
+        &["machine/census/", "machine/reload/", "machine/saved/", "machine/snapshot.rs"],
+        &["census::", "reload::", "saved::", "snapshot::"],
     ),
     (&["library/"], &["library::", "crate::library"]),
     (&[""], &["embed::", "crate::embed", "crate::inspect", "crate::Vm"]),

@@ -215,3 +215,26 @@ fn compiling_below_deep_calls_and_callbacks() {
         "450000",
     );
 }
+
+#[test]
+fn saving_and_restoring_what_is_deep() {
+    let source = "var list = nil; for (var i in range(1000000)) list = [list];
+        var weak = [WeakRef(list)]; for (var i in range(20000)) weak.push(WeakRef(weak[i]));
+        weak.reverse();
+        class Root {} fun extend(parent) { class Child < parent {} return Child; }
+        var last = Root; for (var i in range(20000)) last = extend(last);
+        fun dive(n) { return n == 0 ? yield() : dive(n - 1) + 1; }
+        var fiber = Fiber(dive); fiber.resume(100000);";
+    let check = "var depth = 0; for (var at = list; at != nil; at = at[0]) depth += 1;
+        [depth, weak[0].get() == weak[1], isInstance(last(), Root), fiber.resume(0)]";
+    let work = move || -> Result<String, Error> {
+        let (mut vm, mut state) = (Vm::new()?, Vec::new());
+        vm.run(&Program::compile("deep", source)?)?;
+        vm.save(&mut state)?;
+        let mut vm = Vm::builder().restore(&state[..], |_| Ok(()))?;
+        let result = vm.eval(check)?;
+        vm.show(&result)
+    };
+    let thread = thread::Builder::new().stack_size(256 << 10).spawn(work).expect("a thread starts");
+    assert_eq!(thread.join().unwrap().unwrap(), "[1000000, true, true, 100000]");
+}

@@ -43,6 +43,18 @@ impl RawHeap {
         }
     }
 
+    /// Sizes the halves for about so many more bytes that are all going to live, as far as the limit
+    /// allows. To get there by doubling would copy them twice over, to fresh pages each time.
+    pub fn expect_survivors(&mut self, bytes: usize, client: &mut dyn Client) {
+        if bytes > self.sizing.full_stride && !self.is_incremental() && self.fixed_half().is_none()
+        {
+            self.sizing.lengthen_stride(bytes);
+            self.collect_for(Collection::Major, Request::Halves(bytes), client);
+            self.sizing.outside_trigger =
+                self.sizing.outside_trigger.saturating_add(bytes.saturating_mul(4));
+        }
+    }
+
     /// Collects, and sizes the halves for a request that is waiting. A minor collection brings a
     /// step with it if one is due.
     pub(super) fn collect_for(

@@ -198,6 +198,8 @@ impl HostObject for Continuation {
 
     fn define(members: &mut Members<Self>) {
         members.method("then", carry_on);
+        const REASON: &str = "the closure that a native function gave to Call::then is waiting";
+        members.saving(|_| Err(REASON.into()), |_| Err(REASON.into()));
     }
 
     fn duplicate(&self) -> Option<Self> {

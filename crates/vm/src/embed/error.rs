@@ -36,6 +36,9 @@ pub enum ErrorKind {
     Output,
     /// A native function panicked.
     Panic,
+    /// A state could not be [saved](super::Vm::save) or [restored](super::Builder::restore). If
+    /// writing or reading it failed, the source is the [`std::io::Error`].
+    State,
 }
 
 /// Why compiling, loading, running or converting failed.
@@ -55,6 +58,7 @@ struct Contents {
     thrown: Option<Value>,
     /// Whether the message starts with the path to where a conversion failed.
     has_path: bool,
+    missing: Vec<String>,
 }
 
 impl Error {
@@ -95,6 +99,27 @@ impl Error {
         let mut error = Error::runtime(message);
         (error.0.kind, error.0.location) = (ErrorKind::Bytecode, location);
         error
+    }
+
+    /// Makes a runtime error one of [`ErrorKind::State`].
+    pub(super) fn about_state(mut self) -> Error {
+        if self.kind() == ErrorKind::Runtime {
+            self.0.kind = ErrorKind::State;
+        }
+        self
+    }
+
+    pub(super) fn missing(names: Vec<String>) -> Error {
+        let message = format!("The saved state needs what this VM lacks: {}.", names.join(", "));
+        let mut error = Error::runtime(message).about_state();
+        error.0.missing = names;
+        error
+    }
+
+    /// If a state could not be [restored](super::Builder::restore) for lack of functions, types or
+    /// parts of the library, all their names, sorted. A member's is like `world.area`.
+    pub fn missing_names(&self) -> &[String] {
+        &self.0.missing
     }
 
     /// What went wrong.
@@ -180,7 +205,7 @@ impl Error {
     /// The form in which it passes through a script.
     #[cold]
     pub(super) fn into_fault(self) -> Fault {
-        if matches!(self.kind(), ErrorKind::Compile | ErrorKind::Bytecode) {
+        if matches!(self.kind(), ErrorKind::Compile | ErrorKind::Bytecode | ErrorKind::State) {
             let mut fault = Fault::runtime(self.to_string());
             fault.source_bytes = self.held_bytes();
             fault.source = Some(Arc::new(self));
@@ -238,6 +263,7 @@ impl From<Fault> for Error {
             diagnostics: Vec::new(),
             thrown: None,
             has_path: false,
+            missing: Vec::new(),
         }))
     }
 }

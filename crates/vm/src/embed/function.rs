@@ -100,7 +100,8 @@ on_vm_and_context! {
             })
         }
 
-        /// Makes a function value, to pass to a script. Its name is only for error messages.
+        /// Makes a function value, to pass to a script. Its name is for error messages, and is
+        /// what a [saved](super::Vm::save) state knows it by.
         pub fn function<Form>(
             &mut self,
             name: &str,

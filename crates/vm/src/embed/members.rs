@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::function::native;
 use super::guard::catch_panic;
-use super::object::object_in;
-use super::{Context, HostObject, NativeFunction, Operator, Result};
-use crate::machine::{self, Cause, Fault, HostType, HostTypeId, Native, Use, Val, Wanted};
+use super::object::{object_in, push_as};
+use super::{Context, Error, HostError, HostObject, NativeFunction, Operator, Result};
+use crate::machine::{self, Cause, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted};
 
 /// The methods, properties and operators of a [`HostObject`].
 ///
@@ -111,8 +111,65 @@ impl<T: HostObject> Members<T> {
         self
     }
 
+    /// Lets objects of this type be [saved](super::Vm::save), as bytes of the host's choosing. Their
+    /// [slots](HostObject::SLOTS) are saved for them.
+    ///
+    /// A state knows the type by its [name](HostObject::NAME), so the VM that restores it must have
+    /// [been told of it](Context::declare_type). `restore` may be given what an earlier version of
+    /// the host wrote, or what a damaged file has. `save` may be called more than once in one save.
+    ///
+    /// ```
+    /// use cheney_vm::{HostObject, Members, Value, Vm};
+    ///
+    /// struct Cents(i64);
+    ///
+    /// impl HostObject for Cents {
+    ///     const NAME: &str = "Cents";
+    ///
+    ///     fn define(members: &mut Members<Self>) {
+    ///         members.saving(
+    ///             |cents| Ok(cents.0.to_le_bytes().to_vec()),
+    ///             |bytes| Ok(Cents(i64::from_le_bytes(bytes.try_into()?))),
+    ///         );
+    ///     }
+    /// }
+    ///
+    /// let (mut vm, mut state) = (Vm::new()?, Vec::new());
+    /// vm.set_global("price", Cents(250))?;
+    /// vm.save(&mut state)?;
+    ///
+    /// let mut vm = Vm::builder().restore(&state[..], |vm| vm.declare_type::<Cents>())?;
+    /// let price: Value = vm.global("price")?;
+    /// assert_eq!(vm.object::<Cents>(&price)?.0, 250);
+    /// # Ok::<(), cheney_vm::Error>(())
+    /// ```
+    pub fn saving(
+        &mut self,
+        save: fn(&T) -> Result<Vec<u8>, HostError>,
+        restore: fn(&[u8]) -> Result<T, HostError>,
+    ) -> &mut Self {
+        self.host.saving = Some(Saving {
+            save: Box::new(move |object| {
+                let value = object_in::<T>(object).map_err(Error::into_fault)?;
+                guarded(|| save(value))
+            }),
+            restore: Box::new(move |machine, known, bytes| {
+                push_as(machine, known, guarded(|| restore(bytes))?)
+            }),
+        });
+        self
+    }
+
     fn wrap<Form>(name: &str, function: impl NativeFunction<Form>) -> Arc<Native> {
         native::<_, _, true>(format!("{}.{name}", T::NAME), function)
+    }
+}
+
+/// Runs one of the functions that [`Members::saving`] was given.
+fn guarded<R>(work: impl FnOnce() -> Result<R, HostError>) -> machine::Result<R> {
+    match catch_panic(work) {
+        Ok(outcome) => outcome.map_err(|why| Error::host(why).into_fault()),
+        Err(why) => Err(Fault::new(Cause::Panic, format!("the host panicked: {why}"))),
     }
 }
 

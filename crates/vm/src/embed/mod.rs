@@ -32,6 +32,7 @@ mod path;
 mod position;
 mod program;
 mod reload;
+mod saving;
 #[cfg(feature = "serde")]
 mod serde;
 mod signature;

@@ -5,7 +5,7 @@ use super::convert::{expected, into_value};
 use super::guard::{catch_panic, discard};
 use super::parameter::Input;
 use super::{Context, Error, FromValue, IntoValue, Members, Result, Value};
-use crate::machine::{self, Cause, Fault, HostData, Slot, Val};
+use crate::machine::{self, Cause, Fault, HostData, HostTypeId, Machine, Slot, Val};
 
 /// A Rust type whose values scripts can hold, with methods, properties and operators.
 ///
@@ -154,10 +154,19 @@ impl Context<'_> {
 
     fn push_object<T: HostObject>(&mut self, value: T) -> Result<Slot> {
         let known = self.host_type::<T>()?;
-        let owned = value.owned_bytes();
-        let home = Box::new(Home { value: Some(value) });
-        Ok(self.machine.push_host(known, home, size_of::<Home<T>>(), owned)?)
+        Ok(push_as(self.machine, known, value)?)
     }
+}
+
+/// Pushes an object of a type that the machine knows.
+#[inline]
+pub(super) fn push_as<T: HostObject>(
+    machine: &mut Machine,
+    known: HostTypeId,
+    value: T,
+) -> machine::Result<Slot> {
+    let owned = value.owned_bytes();
+    machine.push_host(known, Box::new(Home { value: Some(value) }), size_of::<Home<T>>(), owned)
 }
 
 into_value!([T: HostObject] T, |value, context| context.push_object(value)?);

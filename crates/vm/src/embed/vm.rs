@@ -88,6 +88,12 @@ impl Vm {
         self.machine.fuel.pause_flag()
     }
 
+    /// For the `vm` command: like an [`Interrupter`], but it sets that flag.
+    #[doc(hidden)]
+    pub fn pauser(&mut self) -> Interrupter {
+        Interrupter(Wires { flag: self.pause_flag(), waker: self.waker.clone() })
+    }
+
     /// Collects the whole heap now, and drops the host objects that have died.
     pub fn collect_garbage(&mut self) {
         self.machine.collect(Collection::Major);

@@ -71,6 +71,8 @@ static GLOBALS: &[Definition] = &[
     namespace("time", &super::time::MEMBERS),
 ];
 
+/// A saved state has its own copy of the prelude, and may have anything in its frames. So none of
+/// these natives may be removed or change its meaning, and each checks its arguments.
 static PRIVATE: &[Definition] = &[
     native("_apply", 1, 1, Machine::apply),
     native("_hasIterator", 1, 1, general::has_iterator),

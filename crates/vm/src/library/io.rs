@@ -7,7 +7,7 @@ use super::decoding::{Decoding, encoding_argument};
 use super::definitions::native;
 use super::files::{self, Access, Mode, Root};
 use super::path::Place;
-use super::reader::Reader;
+use super::reader::{Impatient, Reader};
 use super::{flush, lines, output};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
@@ -48,9 +48,21 @@ fn read_input(
         fault.hint = Some(hint.to_owned());
     };
     let (name, is_shared) = ("standard input", true);
-    let mut reader =
-        Reader { name, source: &mut source, decoding: &mut decoding, advise, is_shared };
-    let result = read(&mut reader, machine);
+    let result = loop {
+        let is_untouched = decoding.ready().is_empty();
+        let source = &mut Impatient { source: &mut source, is_untouched, has_given_up: false };
+        let result =
+            read(&mut Reader { name, source, decoding: &mut decoding, advise, is_shared }, machine);
+        if !source.has_given_up {
+            break result;
+        }
+        // A task that is asked to pause while it waits here does so, and waits again when it goes on.
+        match machine.poll_interrupt() {
+            Ok(()) if machine.fuel.is_pause_due() => break machine.call_again(arguments),
+            Ok(()) => {}
+            Err(fault) => break Err(fault),
+        }
+    };
     (machine.world.input, machine.world.decoding) = (Some(source), Some(decoding));
     result
 }

@@ -32,6 +32,7 @@ mod reader;
 mod reflect;
 #[cfg(feature = "regex")]
 mod regex;
+mod remaker;
 mod scratch;
 mod show;
 mod sort;
@@ -49,5 +50,6 @@ pub(crate) use inspect::inspected;
 pub(crate) use number::number_text;
 pub(crate) use output::flush;
 pub(crate) use random::Random;
+pub(crate) use remaker::REMAKER;
 pub(crate) use show::{show, show_quoted};
 pub(crate) use world::World;

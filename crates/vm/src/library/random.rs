@@ -11,6 +11,11 @@ impl Random {
         Random { state: seed }
     }
 
+    /// The seed that gives the numbers which are yet to come.
+    pub fn state(&self) -> u64 {
+        self.state
+    }
+
     /// A number from 0 up to, but not including, 1.
     pub(super) fn fraction(&mut self) -> f64 {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -1,6 +1,6 @@
 //! Reading text and bytes from standard input or a file.
 
-use std::io::{BufRead, ErrorKind};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use super::decoding::{Decoding, Progress};
 use super::scratch::{PAYMENT_BYTES, with_scratch};
@@ -17,6 +17,38 @@ pub(super) struct Reader<'a> {
     pub advise: fn(&mut Fault),
     /// Whether someone else may go on reading from the end of a line.
     pub is_shared: bool,
+}
+
+/// A source that fails if a signal comes while it is waiting for its first bytes, when to give up
+/// loses nothing.
+pub(super) struct Impatient<'a> {
+    pub source: &'a mut dyn BufRead,
+    pub is_untouched: bool,
+    pub has_given_up: bool,
+}
+
+impl BufRead for Impatient<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        match (self.source.fill_buf(), std::mem::take(&mut self.is_untouched)) {
+            (Err(error), true) if error.kind() == ErrorKind::Interrupted => {
+                self.has_given_up = true;
+                Err(ErrorKind::Other.into())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.source.consume(count);
+    }
+}
+
+impl Read for Impatient<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
 }
 
 impl Reader<'_> {

@@ -20,7 +20,11 @@ struct Key {
 /// host objects that have an order to the prelude, and then gives `true`.
 pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (keys, list) = (arguments.at(0), arguments.optional(1));
-    machine.spend_on_values(machine.list_argument(arguments, 0)?)?;
+    let count = machine.list_argument(arguments, 0)?;
+    if list.is_some() && machine.list_argument(arguments, 1)? != count {
+        return Err(machine.complaint(arguments, "expects a key for each item"));
+    }
+    machine.spend_on_values(count)?;
     let first = machine.list_at(keys).get(0).and_then(Val::as_host);
     if list.is_none() && first.is_some_and(|host| host.ordering.is_some()) {
         return Ok(machine.boolean(true));
@@ -239,6 +243,11 @@ fn merge_runs(
 pub(super) fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let [start, end, place] = [1, 2, 4].map(|index| machine.count_argument(arguments, index));
     let (items, place) = (start?..end?, place?);
+    let (source, target) =
+        (machine.list_argument(arguments, 0)?, machine.list_argument(arguments, 3)?);
+    if items.start > items.end || items.end > source || place.saturating_add(items.len()) > target {
+        return Err(machine.complaint(arguments, "expects runs that are within its lists"));
+    }
     machine.spend_on_values(items.len())?;
     machine.list_copy(arguments.at(3), place, arguments.at(0), items);
     Ok(machine.nil())

@@ -102,6 +102,11 @@ impl Fuel {
             || self.pause_flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
+    /// Whether the task is to pause once this operation is over.
+    pub fn is_pause_due(&self) -> bool {
+        self.pause.is_some_and(|pause| self.used() > pause)
+    }
+
     /// Sets the count past which to pause, and gives the one before.
     pub(super) fn replace_pause(&mut self, pause: Option<Count>) -> Option<Count> {
         let before = std::mem::replace(&mut self.pause, pause);

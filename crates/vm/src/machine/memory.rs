@@ -103,6 +103,11 @@ impl Machine {
         self.with_heap(|heap, client| heap.collect(kind, client));
     }
 
+    /// Makes room for about so many bytes of objects that are all going to live.
+    pub(super) fn expect_survivors(&mut self, bytes: usize) {
+        self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
+    }
+
     /// Makes a last collection before the outermost call ends, if a watcher has asked for one.
     #[cold]
     pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {

@@ -28,6 +28,7 @@ mod realm;
 mod reload;
 mod roots;
 pub(crate) mod samples;
+mod saved;
 mod snapshot;
 #[allow(unsafe_code)]
 mod stack;
@@ -49,13 +50,13 @@ pub use jit::{JitEvent, JitStats};
 #[cfg(feature = "jit")]
 pub(crate) use jit::{JitListener, JitMode};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
-#[cfg(feature = "regex")]
-pub(crate) use object::Opaque;
 pub(crate) use object::{
-    HostData, HostType, HostTypeId, Instance, MAX_TEXT, OpaqueKind, Range, Text, TextSize, Use,
+    HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,
+    TextSize, Use,
 };
 pub use object::{Operator, Wanted};
 pub(crate) use reload::Changes;
+pub(crate) use saved::{HEADER_BYTES, Header, Lacking, Refusal, Remaker, is_saved_state};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use stack::Slot;
 pub(crate) use state::{Machine, Name, Options};

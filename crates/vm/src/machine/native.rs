@@ -47,7 +47,7 @@ pub(crate) struct Arguments {
 impl Machine {
     /// The name of the function that was given these arguments, such as `list.push`.
     pub fn native_name(&self, arguments: Arguments) -> &str {
-        &self.realm.descriptors.native(Descriptor(arguments.native_and_count >> 8)).name
+        &self.realm.descriptors.native(arguments.native()).name
     }
 }
 
@@ -55,6 +55,12 @@ impl Arguments {
     #[inline]
     pub(super) fn new(base: Slot, count: u8, native: Descriptor) -> Arguments {
         Arguments { base, native_and_count: native.0 << 8 | u32::from(count) }
+    }
+
+    /// The function that was given them.
+    #[inline]
+    pub(super) fn native(self) -> Descriptor {
+        Descriptor(self.native_and_count >> 8)
     }
 
     /// The receiver, if the function was called as a method.

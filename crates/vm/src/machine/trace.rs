@@ -43,7 +43,7 @@ struct Call {
 #[derive(Clone)]
 pub(super) struct TracedModule {
     pub program: Arc<Verified>,
-    index: usize,
+    pub index: usize,
     /// What it had when the trace was made. It may have died since.
     pub descriptor: Descriptor,
 }
@@ -120,6 +120,29 @@ impl Trace {
                 instruction: call.offset as usize,
             }
         })
+    }
+
+    /// The module, the function and the instruction of each frame.
+    pub(super) fn calls(&self) -> impl Iterator<Item = (&TracedModule, usize, usize)> {
+        self.calls.iter().map(|call| {
+            (&self.modules[call.module as usize], call.function as usize, call.offset as usize)
+        })
+    }
+
+    /// Adds an outer frame.
+    pub(super) fn add_call(&mut self, module: TracedModule, function: usize, offset: usize) {
+        let is_it = |it: &TracedModule| {
+            Arc::ptr_eq(&it.program, &module.program) && it.index == module.index
+        };
+        let module = self.modules.iter().rposition(is_it).unwrap_or_else(|| {
+            self.modules.push(module);
+            self.modules.len() - 1
+        });
+        self.calls.push(Call {
+            module: module as u32,
+            function: function as u32,
+            offset: offset as u32,
+        });
     }
 
     /// The memory that it holds, but for its programs.

@@ -20,6 +20,8 @@ mod panics;
 #[cfg(feature = "regex")]
 mod patterns;
 mod reloads;
+mod saving;
+mod saving_hosts;
 #[cfg(feature = "serde")]
 mod serde;
 mod shuffles;

@@ -14,14 +14,14 @@ pub(super) mod found;
 mod matcher;
 mod meter;
 mod nfa;
+pub(super) mod remake;
 mod store;
 mod threads;
 
-use std::iter;
 use std::ops::Range;
 
 use self::found::{bounds_of, push_match};
-use self::store::{compiled_for, search};
+use self::store::search;
 use super::definitions::native;
 use super::scratch::{Scratch, with_scratch};
 use crate::machine::{Arguments, Builtin, Definition, Machine, Opaque, OpaqueKind, Result, Slot};
@@ -41,8 +41,7 @@ const COMPILED: usize = 1;
 /// `Regex(pattern)`.
 pub(super) fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
-    let compiled = compiled_for(machine, arguments.at(0))?;
-    machine.opaque(OpaqueKind::Regex, &[arguments.at(0), compiled], iter::empty())
+    remake::regex(machine, arguments.at(0))
 }
 
 /// What `print` shows of a regex or a match.
@@ -184,6 +183,9 @@ impl Splice<'_> {
 /// `_replace(regex, text, with)`. It gives `nil` if `with` is a function, which it can't call.
 pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 1)?;
+    if machine.get(arguments.at(0)).as_opaque().is_none_or(|it| it.kind != OpaqueKind::Regex) {
+        return Err(machine.wrong_type(arguments, "a regex", arguments.at(0)));
+    }
     let (subject, with) =
         (Subject { regex: arguments.at(0), text: arguments.at(1) }, arguments.at(2));
     if machine.is_callable(with) {
@@ -199,11 +201,20 @@ pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slo
 
 /// `_splice(text, matches, strings)` puts each string in the place of its match.
 pub(super) fn splice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.text_argument(arguments, 0)?;
+    let count = machine.list_argument(arguments, 1)?.min(machine.list_argument(arguments, 2)?);
     Splice::run(machine, arguments.at(0), |machine, splice| {
-        for index in 0..machine.list_argument(arguments, 1)? {
+        for index in 0..count {
             machine.spend(1)?;
             let [found, with] = [1, 2].map(|list| machine.push_item(arguments.at(list), index));
-            let bounds = bounds_of(machine.opaque_at(found), 0).unwrap_or_default();
+            let opaque = machine.get(found).as_opaque().filter(|it| it.kind == OpaqueKind::Match);
+            let bounds = opaque.and_then(|found| bounds_of(found, 0)).filter(|bounds| {
+                let text = machine.text_at(splice.text).as_str();
+                let is_next = bounds.start >= splice.done && text.get(bounds.clone()).is_some();
+                is_next && machine.get(with).as_text().is_some()
+            });
+            let misused = || machine.complaint(arguments, "expects matches in order, and strings");
+            let bounds = bounds.ok_or_else(misused)?;
             splice.replace(machine, bounds, with)?;
             machine.pop_to(found);
         }

@@ -65,7 +65,7 @@ pub(in crate::machine) fn dispatch_for(options: &Options) -> &'static Dispatch {
 
 /// What the bottom frame of a segment seems to have been called by. The first operation never
 /// runs: it is the call, whose result goes to slot 0.
-pub(super) fn launch() -> Ip {
+pub(in crate::machine) fn launch() -> Ip {
     const FINISH: Operation = Operation::of(Family::Finish).with_depth(1);
     const ENTRY: Entry = Entry::of(Op::FinishS, table::ENTRIES);
     static LAUNCH: [Operation; 2] =

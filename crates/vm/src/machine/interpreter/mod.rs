@@ -16,8 +16,8 @@ mod registers;
 mod sampler;
 mod slow;
 
-pub(super) use dispatch::dispatch_for;
 pub(crate) use dispatch::uses_sibling_calls;
+pub(super) use dispatch::{dispatch_for, launch};
 pub(crate) use driver::{Outcome, Request};
 pub(super) use registers::Bounds;
 pub(super) use sampler::Sampler;

@@ -21,9 +21,12 @@ impl Machine {
             Some(&cell) => cell,
             None => self.new_cell(ENTRY_COST + name.len())?,
         };
-        self.realm.roots.builtins.registered.insert(name.into(), cell);
+        let earlier = self.realm.roots.builtins.registered.insert(name.into(), cell);
         self.set_cell(cell, value);
-        self.update_stand_ins(name, value);
+        // No global can be standing in for a builtin that there has never been.
+        if earlier.is_some() || self.library().globals(false).any(|it| it.name == name) {
+            self.update_stand_ins(name, value);
+        }
         Ok(())
     }
 
@@ -34,7 +37,11 @@ impl Machine {
     }
 
     /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
-    pub(super) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
+    pub(in crate::machine) fn builtin(
+        &mut self,
+        name: &str,
+        for_library: bool,
+    ) -> Result<Option<Slot>> {
         let cell = match self.realm.roots.builtins.registered.get(name) {
             Some(&cell) if !for_library => cell,
             _ => {
@@ -49,7 +56,7 @@ impl Machine {
     }
 
     /// The cell for a key, filled the first time with what `make` pushes.
-    pub(super) fn made(
+    pub(in crate::machine) fn made(
         &mut self,
         key: Key,
         make: impl FnOnce(&mut Machine) -> Result<Slot>,

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::machine::code::Family;
 use crate::machine::descriptors::Entry;
-use crate::machine::{Arguments, Machine, Result, Slot};
+use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val};
 
 impl Slot {
     /// What a native function gives in place of a result, once it has replaced its own frame by a
@@ -28,9 +29,24 @@ impl Machine {
         Ok(Slot::CALL_INSTEAD)
     }
 
+    /// Ends a function of the library that has no arguments, by having it called again. A task can
+    /// pause in between.
+    pub fn call_again(&mut self, arguments: Arguments) -> Result<Slot> {
+        let mut made = self.realm.roots.builtins.made.values().map(|&cell| self.cell(cell));
+        let itself = made.find(|value| value.descriptor() == Some(arguments.native()));
+        self.call_instead(arguments.this(), itself.expect("the builtins keep it").push())
+    }
+
     /// The prelude's `_apply(call)`, for a list of a callee and its arguments.
     pub fn apply(&mut self, arguments: Arguments) -> Result<Slot> {
-        self.reserve_slots(self.list_at(arguments.at(0)).len())?;
+        // Were it called by itself, or as the start of a fiber, it could nest on the native stack.
+        let is_itself = |callee: Val| callee.descriptor() == Some(arguments.native());
+        let call = self.get(arguments.at(0)).as_list().filter(|call| {
+            call.len() <= 1 + usize::from(u8::MAX) && call.get(0).is_some_and(|it| !is_itself(it))
+        });
+        let call = call.filter(|_| self.operation().family() != Family::Finish);
+        let length = call.ok_or_else(|| Fault::runtime("_apply() is misused."))?.len();
+        self.reserve_slots(length)?;
         let call = self.list_at(arguments.at(0));
         self.pop_to(arguments.this());
         for value in call.iter() {

@@ -3,7 +3,9 @@
 use cheney_bytecode::{FunctionKind, Instruction};
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
-use cheney_slots::{CaptureIndex, FunctionIndex, StringIndex, translate};
+use cheney_slots::{
+    CaptureIndex, FunctionIndex, Resumption, Stop, StringIndex, translate_to_resume,
+};
 
 use crate::machine::code::{Code, Ip, Links};
 use crate::machine::object::{class, closure, text};
@@ -62,13 +64,19 @@ impl Machine {
     #[inline]
     pub(in crate::machine) fn entry_of(&mut self, function: Descriptor) -> Result<Ip> {
         if self.realm.descriptors.function(function).code.is_none() {
-            self.translate_function(function)?;
+            self.translate_function(function, &[])?;
         }
         Ok(self.realm.descriptors.function(function).code().entry())
     }
 
+    /// Translates a function for the first time, and tells how frames go on from some stops in it.
     #[cold]
-    fn translate_function(&mut self, function: Descriptor) -> Result<()> {
+    pub(in crate::machine) fn translate_function(
+        &mut self,
+        function: Descriptor,
+        stops: &[Stop],
+    ) -> Result<Vec<Option<Resumption>>> {
+        assert!(self.realm.descriptors.function(function).code.is_none());
         let &Function { module, index, .. } = self.realm.descriptors.function(function);
         let loaded = self.realm.descriptors.module(module);
         let (program, module_index) = (loaded.program.clone(), loaded.index);
@@ -79,11 +87,14 @@ impl Machine {
         let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
             let links = Linked { module: self.realm.descriptors.module(module), function: index };
             let is_defined = |name| self.is_surely_defined(links.global(name));
-            let slots = translate(&program, module_index, index, is_defined);
-            Code::new(slots, &links, self.dispatch).ok_or_else(|| self.halt(OutOfMemory::TooLarge))
+            let (slots, resumptions) =
+                translate_to_resume(&program, module_index, index, is_defined, stops);
+            Code::new(slots, &links, self.dispatch)
+                .zip(Some(resumptions))
+                .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
         });
         self.refund(estimate);
-        let code = code?;
+        let (code, resumptions) = code?;
         self.charge_to(function, code.bytes())?;
 
         let stack = &mut self.realm.stack;
@@ -91,7 +102,7 @@ impl Machine {
         self.realm.descriptors.function_mut(function).code = Some(code);
         self.realm.descriptors.add_code(function);
         self.fit_slices_to_code();
-        Ok(())
+        Ok(resumptions)
     }
 
     /// Finds or makes what an instruction names.

@@ -125,8 +125,20 @@ impl Machine {
         name: &str,
         value: Slot,
     ) -> Result<()> {
+        self.give_global(module, name, true, value)
+    }
+
+    /// Gives a global a value. A saved state may have one that is not declared: it stood in for a
+    /// builtin, and was assigned.
+    pub(in crate::machine) fn give_global(
+        &mut self,
+        module: Option<Descriptor>,
+        name: &str,
+        is_declared: bool,
+        value: Slot,
+    ) -> Result<()> {
         let variable = self.variable(module, name)?;
-        variable.is_declared = true;
+        variable.is_declared |= is_declared;
         let cell = variable.cell;
         self.assign_global(cell, value);
         Ok(())

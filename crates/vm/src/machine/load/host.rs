@@ -13,6 +13,9 @@ use crate::machine::object::Overload;
 use crate::machine::program::Key;
 use crate::machine::{Fault, HostTypeId, Machine, Native, Result, Slot, Use, Wanted};
 
+/// A map of the classes of records, by their names.
+pub(in crate::machine) const RECORDS: Key = Key::Prelude("<records>");
+
 /// A program whose one module has a name, and declares a class of that name.
 fn empty_program(name: &str) -> Result<Arc<Verified>> {
     let (mut program, mut module) = (bytecode::Program::default(), bytecode::Module::default());
@@ -51,6 +54,7 @@ impl Machine {
             }
         };
         let (object, module) = self.push_own_module(&empty_program(name)?)?;
+        self.realm.descriptors.module_mut(module).is_hosts = true;
         for definition in members {
             let member = self.defined(Some(name), definition)?;
             self.declare(Some(module), definition.name, self.cell(member).push())?;
@@ -85,10 +89,20 @@ impl Machine {
     /// Pushes an instance with no fields, of the class for records of a name.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only serde makes records"))]
     pub fn record(&mut self, name: &'static str) -> Result<Slot> {
-        let class = self.made(Key::Record(name), |machine| {
-            let (_, module) = machine.push_own_module(&empty_program(name)?)?;
-            machine.load_class(module, ClassIndex(0), None, machine.top())
-        })?;
+        let class = self.made(Key::Record(name), |machine| machine.record_class(name))?;
         self.push_instance(self.cell(class).descriptor().expect("it is a class"))
+    }
+
+    /// Pushes the class for records of a name. A saved state may name one before the host does.
+    pub(in crate::machine) fn record_class(&mut self, name: &str) -> Result<Slot> {
+        let classes = self.made(RECORDS, |machine| machine.map(0))?;
+        let (classes, key) = (self.cell(classes).push(), self.text(name)?);
+        if let Some(class) = self.map_get(classes, key)? {
+            return Ok(self.collapse(classes, class));
+        }
+        let (_, module) = self.push_own_module(&empty_program(name)?)?;
+        let class = self.load_class(module, ClassIndex(0), None, self.top())?;
+        self.map_set(classes, key, class)?;
+        Ok(self.collapse(classes, class))
     }
 }

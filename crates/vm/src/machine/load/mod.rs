@@ -13,4 +13,5 @@ mod module;
 #[cfg(feature = "compiler")]
 pub(crate) mod outline;
 
+pub(super) use host::RECORDS;
 pub(super) use module::program_bytes;

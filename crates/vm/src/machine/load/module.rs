@@ -81,6 +81,7 @@ impl Machine {
                 program: program.clone(),
                 index,
                 is_library: false,
+                is_hosts: false,
                 object,
                 host_type: None,
                 home: None,
@@ -138,7 +139,11 @@ impl Machine {
     }
 
     /// Puts a string constant of a reachable module in a cell.
-    pub(super) fn link_literal(&mut self, module: Descriptor, index: u32) -> Result<()> {
+    pub(in crate::machine) fn link_literal(
+        &mut self,
+        module: Descriptor,
+        index: u32,
+    ) -> Result<()> {
         let loaded = self.realm.descriptors.module(module);
         if loaded.literals[index as usize].is_some() {
             return Ok(());

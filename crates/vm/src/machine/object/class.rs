@@ -251,7 +251,7 @@ impl Machine {
     }
 
     /// Learns that an instance has outgrown its slots, so that later ones need not.
-    pub(super) fn expect_fields(&mut self, class: Descriptor, fields: usize) {
+    pub(in crate::machine) fn expect_fields(&mut self, class: Descriptor, fields: usize) {
         let info = self.realm.descriptors.class_mut(class);
         if fields > info.capacity && fields <= MOST_LEARNED_SLOTS {
             info.capacity = fields;

@@ -83,7 +83,7 @@ pub unsafe fn return_addresses(frames: Object) -> WordIndex {
 #[derive(Clone, Copy)]
 pub(crate) struct Fiber<'m> {
     val: Val<'m>,
-    object: Object,
+    pub(super) object: Object,
 }
 
 impl<'m> Fiber<'m> {

@@ -44,7 +44,18 @@ pub(crate) struct HostType {
     pub overloads: Vec<Overload>,
     pub equality: Option<Comparison<bool>>,
     pub ordering: Option<Comparison<Option<Ordering>>>,
+    pub saving: Option<Saving>,
 }
+
+/// How the Rust values of a host type go into a saved state, and come back.
+pub(crate) struct Saving {
+    pub save: Box<Save>,
+    /// It pushes an object of the type.
+    pub restore: Box<Restore>,
+}
+
+type Save = dyn Fn(Val) -> Result<Vec<u8>> + Send + Sync;
+type Restore = dyn Fn(&mut Machine, HostTypeId, &[u8]) -> Result<Slot> + Send + Sync;
 
 /// Compares the Rust values of two objects of one type.
 type Comparison<T> = fn(Val, Val) -> Result<T>;
@@ -52,8 +63,19 @@ type Comparison<T> = fn(Val, Val) -> Result<T>;
 impl HostType {
     pub fn new(key: TypeId, name: &str, slots: usize) -> HostType {
         let (methods, getters, setters, overloads) = Default::default();
-        let (name, equality, ordering) = (name.to_owned(), None, None);
-        HostType { key, name, slots, methods, getters, setters, overloads, equality, ordering }
+        let (name, equality, ordering, saving) = (name.to_owned(), None, None, None);
+        HostType {
+            key,
+            name,
+            slots,
+            methods,
+            getters,
+            setters,
+            overloads,
+            equality,
+            ordering,
+            saving,
+        }
     }
 }
 

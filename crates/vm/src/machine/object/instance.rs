@@ -54,17 +54,26 @@ impl<'m> Instance<'m> {
         self.fields_from(0).map(|(_, field)| field)
     }
 
-    /// Those from a position on, each with its position.
+    /// The same with the hidden ones, but for those that are only a part of its layout.
+    #[inline]
+    pub(in crate::machine) fn stored_fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
+        self.all_from(0).map(|(_, field)| field).filter(|(name, _)| !bag::is_reserved(name))
+    }
+
+    /// The visible fields from a position on, each with its position.
     fn fields_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
+        self.all_from(first).filter(|(_, (name, _))| !Instance::is_hidden(name))
+    }
+
+    #[inline]
+    fn all_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
         let names = self.shape.names(&self.val.realm().descriptors).enumerate().skip(first);
         let placed =
             names.map(move |(field, name)| (field, (name, self.at(self.shape.place(field)))));
         let bagged = (first.max(self.shape.fields)..).map_while(move |position| {
             Some((position, self.bagged_at(position - self.shape.fields)?))
         });
-        let all =
-            placed.chain(bagged).map(|(position, (name, value))| (position, (&**name, value)));
-        all.filter(|(_, (name, _))| !Instance::is_hidden(name))
+        placed.chain(bagged).map(|(position, (name, value))| (position, (&**name, value)))
     }
 
     /// The first of those fields from a position on, in constant time. It moves the position there.

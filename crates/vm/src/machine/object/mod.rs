@@ -27,6 +27,7 @@ mod owned;
 pub(super) mod range;
 mod redefinition;
 mod replacement;
+mod restoration;
 mod shape;
 #[cfg(feature = "jit")]
 pub(super) mod short_text;
@@ -39,7 +40,7 @@ pub(crate) use class::Class;
 pub(super) use class::ClassInfo;
 pub(super) use hash::Hasher;
 pub(super) use host::HostTable;
-pub(crate) use host::{HostData, HostType, HostTypeId};
+pub(crate) use host::{HostData, HostType, HostTypeId, Saving};
 pub(crate) use instance::Instance;
 pub(super) use journal::Journal;
 pub(crate) use list::List;

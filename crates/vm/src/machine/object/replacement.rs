@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use super::bound::{self, Bound};
 use super::{Method, closure, kind};
-use crate::machine::Machine;
 use crate::machine::descriptors::Entry;
 use crate::machine::value::bits::Bits;
+use crate::machine::{Machine, Val};
 
 impl Machine {
     /// Makes closures those of other functions, which must be reachable. Whoever calls it must keep
@@ -32,11 +32,11 @@ impl Machine {
         }
     }
 
-    /// Collects, and offers each bound method another, which must be of the receiver's class. Gives
+    /// Collects, and offers each bound method another, which the caller must keep alive. Gives
     /// the functions that have frames, on the stack or in fibers, and the methods that stayed bound.
     pub(in crate::machine) fn code_in_use(
         &mut self,
-        replacement: impl Fn(&Machine, Method) -> Option<Method>,
+        mut replacement: impl FnMut(&Machine, Val, Method) -> Option<Method>,
     ) -> (HashSet<Descriptor>, Vec<Method>) {
         self.collect(Collection::Major);
         let function_at = |ip| Some(self.realm.descriptors.locate(ip)?.descriptor);
@@ -48,7 +48,7 @@ impl Machine {
                 // SAFETY: it is a fiber, and is alive.
                 running.extend(unsafe { self.saved_addresses(object) }.filter_map(function_at));
             } else if let Some(Bound::Method(method)) = value.as_bound() {
-                match replacement(self, method) {
+                match replacement(self, value.receiver(), method) {
                     Some(method) => changed.push((object, method)),
                     None => unchanged.push(method),
                 }

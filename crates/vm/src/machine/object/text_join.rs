@@ -60,7 +60,36 @@ impl Machine {
         };
         self.spend_on_bytes(self.text_at(right).size().bytes)?;
         self.fill_buffer(buffer, right, size);
+        // SAFETY: it has just been brought up to that size.
+        unsafe { self.prefix_of(buffer, size) }
+    }
 
+    /// Pushes the start of a string, which shares its bytes if it is long. For that the string may
+    /// be replaced by an equal one.
+    pub(in crate::machine) fn text_start(&mut self, string: Slot, bytes: usize) -> Result<Slot> {
+        let whole = self.text_at(string);
+        if bytes < SHORTEST_PREFIX {
+            return self.substring(string, 0..bytes);
+        }
+        assert!(whole.as_str().is_char_boundary(bytes));
+        let (all, size) = (whole.size(), TextSize { bytes, characters: whole.position(bytes) });
+        // SAFETY: the buffer has the whole string, and both sizes end between its characters.
+        unsafe {
+            if self.get(string).header() != Some(kind::PREFIX) {
+                let buffer = self.new_buffer(string, all.bytes)?;
+                self.prefix_of(buffer, all).map(|shared| self.get(shared).store(string))?;
+                self.pop_to(buffer);
+            }
+            self.prefix_of(self.get(string).part_at(BUFFER).push(), size)
+        }
+    }
+
+    /// Replaces the buffer in a slot by a prefix of it.
+    ///
+    /// # Safety
+    /// The size is that of some of its first characters, and is not short.
+    #[inline]
+    unsafe fn prefix_of(&mut self, buffer: Slot, size: TextSize) -> Result<Slot> {
         let prefix = self.allocate(Layout::short(kind::PREFIX))?;
         // SAFETY: the prefix was just made, and the buffer, which has `size` bytes, is in a root.
         let prefix = unsafe {

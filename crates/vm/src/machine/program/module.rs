@@ -18,6 +18,8 @@ pub(in crate::machine) struct Module {
     pub program: Arc<Verified>,
     pub index: usize,
     pub is_library: bool,
+    /// Whether the host made it, by registering members or a type.
+    pub is_hosts: bool,
     pub object: Cell,
     /// The host type whose class it stands for, which the builtins keep alive.
     pub host_type: Option<Descriptor>,

@@ -25,12 +25,19 @@ impl Machine {
         let changed = aftermath.classes.iter().filter(|_| aftermath.has_succeeded);
         let classes: HashMap<_, _> =
             changed.map(|&(class, before)| (before.owner, class)).collect();
-        let (running, bound) = self.code_in_use(|machine, Method { function, owner }| {
+        // The new code of the bound methods whose receivers don't keep it alive.
+        let mut strays = HashSet::default();
+        let (running, bound) = self.code_in_use(|machine, receiver, Method { function, owner }| {
             let descriptors = &machine.realm.descriptors;
             let function = descriptors.function(function);
             let module = descriptors.module(function.module);
             let name = module.string(module.source().functions[function.index].name);
-            descriptors.class(*classes.get(&owner)?).methods.get(name)
+            let class = machine.cell(descriptors.class(*classes.get(&owner)?).object).as_class()?;
+            let method = class.method(name)?;
+            if !receiver.as_instance().is_some_and(|it| it.class().inherits(class)) {
+                strays.extend([method.owner, descriptors.function(method.function).module]);
+            }
+            Some(method)
         });
 
         let (mut needed, mut has_methods) = (HashSet::default(), false);
@@ -66,6 +73,10 @@ impl Machine {
             kept.dedup();
             self.globals_mut(part.home).retired = kept;
         }
+        let retired = &mut self.realm.roots.globals.retired;
+        retired.extend(strays);
+        retired.sort_unstable_by_key(|descriptor| descriptor.index());
+        retired.dedup();
         for &(class, _) in aftermath.classes.iter().filter(|_| !has_methods) {
             self.realm.descriptors.class_mut(class).former.clear();
         }

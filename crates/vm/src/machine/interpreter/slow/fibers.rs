@@ -74,8 +74,11 @@ impl Machine {
         self.deliver(value)
     }
 
-    /// Closes the fiber in the slot after `base`. The prelude has checked that it is one.
+    /// Closes the fiber in the slot after `base`.
     pub(super) fn close_fiber(&mut self, base: Slot) -> Result<Step> {
+        if self.get(base + 1).as_fiber().is_none() {
+            return Err(Fault::runtime("Only a fiber can be closed."));
+        }
         self.get(base + 1).store(base);
         match self.fiber_at(base).state() {
             State::Waiting => {

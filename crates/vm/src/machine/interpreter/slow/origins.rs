@@ -17,7 +17,7 @@ impl HostData for Fault {
 }
 
 impl Machine {
-    pub(super) fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
+    pub(in crate::machine) fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
         // A handle is a root, so this one would keep its own holder alive.
         fault.thrown = None;
         // The trace holds its programs. While a module lives, its program stays charged.

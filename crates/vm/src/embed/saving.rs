@@ -1,0 +1,190 @@
+//! Saving a VM, and restoring it in another process.
+
+use std::io::{self, Read, Write};
+
+use super::context::on_vm_and_context;
+use super::{
+    Builder, Context, Error, FromValue, HostObject, IntoValue, Result, Snapshot, Task, Value, Vm,
+};
+use crate::library::{REMAKER, Random};
+use crate::machine::{Cause, Fault, HEADER_BYTES, Header, Lacking, Refusal, Slot, is_saved_state};
+
+impl Vm {
+    /// Writes all that the globals, the registered values and what is [kept](Self::keep) lead to.
+    /// [`Builder::restore`] reads it back, in this release or any later one.
+    ///
+    /// If something can't be saved, such as an open file, the error gives its path from a root, and
+    /// nothing has been written. Either way the VM is as it was. It flushes `output`, but not what
+    /// scripts have printed.
+    ///
+    /// ```
+    /// # #[cfg(feature = "compiler")] {
+    /// use cheney_vm::{Value, Vm};
+    ///
+    /// let mut vm = Vm::new()?;
+    /// let next: Value = vm.eval("var count = 0; fun () => count += step()")?;
+    /// vm.register("step", || 20)?;
+    /// vm.call::<u32>(&next, ())?;
+    /// vm.keep("next", &next)?;
+    /// let mut state = Vec::new();
+    /// vm.save(&mut state)?;
+    ///
+    /// let mut vm = Vm::builder().restore(&state[..], |vm| vm.register("step", || 22))?;
+    /// let next: Value = vm.kept("next")?;
+    /// assert_eq!(vm.call::<u32>(&next, ())?, 42);
+    /// # }
+    /// # Ok::<(), cheney_vm::Error>(())
+    /// ```
+    pub fn save(&mut self, mut output: impl Write) -> Result<()> {
+        self.write_state(&mut output)
+    }
+
+    fn write_state(&mut self, output: &mut dyn Write) -> Result<()> {
+        let parts = self.machine.saved_state().map_err(refused)?;
+        let written = parts.iter().try_for_each(|part| output.write_all(part));
+        written.and_then(|()| output.flush()).map_err(|why| failed("write", why))
+    }
+
+    /// Whether bytes start as what [`save`](Self::save) writes does.
+    pub fn is_saved_state(bytes: &[u8]) -> bool {
+        is_saved_state(bytes)
+    }
+}
+
+impl Snapshot {
+    /// Writes what [`Vm::save`] would have written when the snapshot was taken. It makes a fork to
+    /// do so, and may run on any thread while the VM goes on.
+    pub fn save(&self, output: impl Write) -> Result<()> {
+        self.fork()?.save(output)
+    }
+}
+
+impl Builder {
+    /// Makes a VM with this builder's limits and grants, and reads a [saved](Vm::save) state into it.
+    ///
+    /// First `prepare` is given the empty VM, to register the functions and types that the state
+    /// names. If any are lacking, [`Error::missing_names`] lists them all. The random state is the
+    /// saved one, whatever [`seed`](Self::seed) says.
+    ///
+    /// It reads no further than the state's end. The bytes need not be trusted, any more than a
+    /// script: they are refused, or run within the VM's limits.
+    pub fn restore(
+        self,
+        mut input: impl Read,
+        prepare: impl FnOnce(&mut Vm) -> Result<()>,
+    ) -> Result<Vm> {
+        let mut vm = self.build()?;
+        let body = vm.read_body(&mut input)?;
+        prepare(&mut vm)?;
+        vm.with_state(&body, Lacking::Refuse)
+    }
+}
+
+impl Vm {
+    /// Reads a state's header, and all that follows it.
+    pub(crate) fn read_body(&self, input: &mut dyn Read) -> Result<Vec<u8>> {
+        let mut read = |length: u64| {
+            let mut bytes = Vec::new();
+            // If the system won't give so much room, that may be because the length is wrong.
+            let _ = bytes.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX));
+            let outcome = (&mut *input).take(length).read_to_end(&mut bytes);
+            outcome.map(|_| bytes).map_err(|why| failed("read", why))
+        };
+        let header = Header::read(&read(HEADER_BYTES as u64)?).map_err(refused)?;
+        // Nothing takes more than twice as much in a file as it does in a VM.
+        let (length, limit) = (header.length, self.machine.options().heap.max_memory);
+        if length / 2 > limit as u64 {
+            let message = format!(
+                "Out of memory. The saved state has {length} bytes by its header, and the limit \
+                 is {limit}."
+            );
+            return Err(Fault::new(Cause::OutOfMemory, message).into());
+        }
+        let body = read(length)?;
+        header.check(&body).map_err(refused).map(|()| body)
+    }
+
+    pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
+        let (fuel, machine) = (self.fuel_left(), &mut self.machine);
+        machine.settle_hosts()?;
+        // Making the objects is no work of a script's.
+        machine.fuel.allow(None);
+        let random = machine.restore_state(body, &REMAKER, lacking).map_err(|it| match it {
+            Refusal::Fault(fault) => refused(fault),
+            Refusal::Missing(names) => Error::missing(names),
+        })?;
+        machine.world.random = Random::new(random);
+        machine.fuel.allow(fuel);
+        Ok(self)
+    }
+}
+
+/// A limit or a panic keeps its own kind.
+fn refused(fault: Fault) -> Error {
+    Error::from(fault).about_state()
+}
+
+fn failed(verb: &str, why: io::Error) -> Error {
+    let mut fault = Fault::runtime(format!("Can't {verb} the saved state: {why}."));
+    fault.source = Some(std::sync::Arc::new(why));
+    refused(fault)
+}
+
+impl Context<'_> {
+    /// Pushes what is kept under a name, which must be a task or must not be.
+    fn push_kept(&mut self, name: &str, is_task: bool) -> Result<Slot> {
+        let kept = self.machine.kept(name)?;
+        let kept = kept.ok_or_else(|| Error::runtime(format!("Nothing is kept as '{name}'.")))?;
+        match (self.machine.get(kept).as_task().is_some(), is_task) {
+            (true, false) => Err(Error::runtime(format!("What is kept as '{name}' is a task."))),
+            (false, true) => Err(Error::runtime(format!("What is kept as '{name}' is no task."))),
+            _ => Ok(kept),
+        }
+    }
+}
+
+on_vm_and_context! {
+    impl Both {
+        /// Tells the VM of a host type without giving scripts a name for it, so that a saved state
+        /// which has its objects can be [restored](Builder::restore). Registering it does too.
+        pub fn declare_type<T: HostObject>(&mut self) -> Result<()> {
+            self.enter(|context| context.host_type::<T>().map(drop))
+        }
+
+        /// Keeps a value alive under a name that scripts can't see, in place of any that had it.
+        ///
+        /// A [`Value`] or a [`Task`] is good in one VM only. This is how a host finds its own again
+        /// in one that has been [restored](Builder::restore) or forked.
+        pub fn keep(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
+            self.enter(|context| {
+                let value = context.push(value)?;
+                Ok(context.machine.keep(name, value)?)
+            })
+        }
+
+        /// Like [`keep`](Self::keep), for a task. One that is not kept is not saved.
+        pub fn keep_task(&mut self, name: &str, task: &Task) -> Result<()> {
+            self.keep(name, &task.0)
+        }
+
+        /// The value that is [kept](Self::keep) under a name. It is an error if there is none.
+        pub fn kept<R: FromValue>(&mut self, name: &str) -> Result<R> {
+            self.produce(|context| context.push_kept(name, false))
+        }
+
+        /// The task that is [kept](Self::keep_task) under a name. It is an error if there is none.
+        pub fn kept_task(&mut self, name: &str) -> Result<Task> {
+            self.produce::<Value>(|context| context.push_kept(name, true)).map(Task)
+        }
+
+        /// The names of the values and tasks that are kept, in the order of their first keeping.
+        pub fn kept_names(&self) -> Vec<String> {
+            self.machine.all_kept().map(|(name, _)| name.to_owned()).collect()
+        }
+
+        /// Lets go of what is kept under a name, and tells whether anything was.
+        pub fn stop_keeping(&mut self, name: &str) -> Result<bool> {
+            self.enter(|context| Ok(context.machine.stop_keeping(name)?))
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Making the library's own kinds of object again, for a saved state.
+
+use crate::machine::Remaker;
+
+#[cfg(feature = "regex")]
+pub(crate) static REMAKER: Remaker =
+    Remaker { regex: super::regex::remake::regex, found: super::regex::remake::found };
+
+/// A sound state that has a regex names `Regex`, and so is refused before it comes to this.
+#[cfg(not(feature = "regex"))]
+pub(crate) static REMAKER: Remaker = {
+    fn refuse() -> crate::machine::Fault {
+        crate::machine::Fault::runtime("This build has no regexes.")
+    }
+    Remaker { regex: |_, _| Err(refuse()), found: |_, _, _| Err(refuse()) }
+};

@@ -1,0 +1,172 @@
+//! The codes of format 1. None may ever change its meaning.
+
+use cheney_slots::Phase;
+
+/// Declares an enum whose variants are stored as one byte.
+macro_rules! codes {
+    ($($(#[$doc:meta])* $name:ident, $what:literal { $($(#[$note:meta])* $variant:ident = $code:literal,)+ })+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(super) enum $name {
+            $($(#[$note])* $variant = $code,)+
+        }
+
+        impl Code for $name {
+            const WHAT: &str = $what;
+
+            #[inline(always)]
+            fn byte(self) -> u8 {
+                self as u8
+            }
+
+            #[inline(always)]
+            fn of(byte: u8) -> Option<$name> {
+                match byte {
+                    $($code => Some($name::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+    )+};
+}
+
+/// What is stored as one byte.
+pub(super) trait Code: Sized {
+    /// What an error calls one.
+    const WHAT: &str;
+
+    fn byte(self) -> u8;
+    fn of(byte: u8) -> Option<Self>;
+}
+
+codes! {
+    /// How a value starts.
+    Tag, "value" {
+        Nil = 0x00,
+        False = 0x01,
+        True = 0x02,
+        Integer = 0x03,
+        NegativeInteger = 0x04,
+        Number = 0x05,
+        /// A number by its bits, which are few. The state of a loop has such.
+        Count = 0x06,
+
+        EarlierString = 0x08,
+        EarlierObject = 0x09,
+        Named = 0x0a,
+        Module = 0x0b,
+        Class = 0x0c,
+        /// A module's own copy of one of its strings.
+        Constant = 0x0d,
+
+        /// A string that starts as an earlier one does.
+        SharedString = 0x0f,
+        String = 0x10,
+        List = 0x11,
+        Map = 0x12,
+        Instance = 0x13,
+        Closure = 0x14,
+        Box = 0x15,
+        Bound = 0x16,
+        Fiber = 0x17,
+        Task = 0x18,
+        Pending = 0x19,
+        Host = 0x1a,
+        Range = 0x1b,
+        Bytes = 0x1c,
+        Weak = 0x1d,
+        Origin = 0x1e,
+        Regex = 0x1f,
+        Match = 0x20,
+
+        /// In place of a key and its value, which have been removed.
+        Gap = 0x30,
+    }
+
+    /// Where a value is held from.
+    Root, "root" {
+        End = 0,
+        Registered = 1,
+        RegisteredMember = 2,
+        Kept = 3,
+        Global = 4,
+        ModuleGlobal = 5,
+        Captures = 6,
+    }
+
+    /// Where a name is looked up.
+    NameKind, "name" {
+        Library = 0,
+        LibraryMember = 1,
+        Registered = 2,
+        RegisteredMember = 3,
+        Function = 4,
+        Type = 5,
+        Method = 6,
+        Record = 7,
+    }
+
+    ModuleKind, "module" {
+        Entry = 0,
+        Imported = 1,
+        Prelude = 2,
+    }
+
+    /// Which globals a module uses.
+    Scope, "scope" {
+        Main = 0,
+        Own = 1,
+        /// Those of its first version.
+        Home = 2,
+    }
+
+    ClassKind, "class" {
+        Declared = 0,
+        Named = 1,
+    }
+
+    BoundKind, "bound method" {
+        Declared = 0,
+        /// A method of the library or of a host type.
+        Named = 1,
+    }
+
+    FiberKind, "fiber" {
+        New = 0,
+        Done = 1,
+        Waiting = 2,
+        Paused = 3,
+        Resuming = 4,
+    }
+}
+
+impl Code for Phase {
+    const WHAT: &str = "frame";
+
+    fn byte(self) -> u8 {
+        match self {
+            Phase::Before => 0,
+            Phase::Calling => 1,
+            Phase::Returned => 2,
+        }
+    }
+
+    fn of(byte: u8) -> Option<Phase> {
+        [Phase::Before, Phase::Calling, Phase::Returned].get(usize::from(byte)).copied()
+    }
+}
+
+impl Code for bool {
+    const WHAT: &str = "flag";
+
+    fn byte(self) -> u8 {
+        self.into()
+    }
+
+    fn of(byte: u8) -> Option<bool> {
+        (byte < 2).then_some(byte == 1)
+    }
+}
+
+/// A count, and a map's count of additions, is below this.
+pub(super) const COUNT_LIMIT: u64 = 1 << 48;

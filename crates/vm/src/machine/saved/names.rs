@@ -1,0 +1,110 @@
+//! What is matched by name rather than stored: all that is the library's or the host's own.
+
+use std::fmt;
+
+use foldhash::HashMap;
+
+use super::format::NameKind;
+use crate::machine::descriptors::Entry;
+use crate::machine::load::RECORDS;
+use crate::machine::program::{Key, Module};
+use crate::machine::{Body, Builtin, Definition, Machine, Val};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Named<'a> {
+    pub kind: NameKind,
+    /// The module or type that it is a member of. It is empty for the other kinds.
+    pub owner: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Named<'a> {
+    pub fn new(kind: NameKind, name: &'a str) -> Named<'a> {
+        Named { kind, owner: "", name }
+    }
+}
+
+impl fmt::Display for Named<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.owner {
+            "" => formatter.write_str(self.name),
+            owner => write!(formatter, "{owner}.{}", self.name),
+        }
+    }
+}
+
+impl<'m> Val<'m> {
+    /// The module, if it is one that the host made by registering members or a type.
+    pub(super) fn as_hosts_module(self) -> Option<&'m Module> {
+        match self.entry()? {
+            Entry::Module(module) if module.is_hosts => Some(module),
+            _ => None,
+        }
+    }
+
+    /// The name of a function of the host's.
+    pub(super) fn hosts_function_name(self) -> Option<&'m str> {
+        match self.entry()? {
+            Entry::Native(native) if matches!(native.body, Body::Host(_)) => Some(&native.name),
+            _ => None,
+        }
+    }
+
+    /// Whether, once registered, it is matched by name. Any other value is stored.
+    pub(super) fn is_hosts_own(self) -> bool {
+        self.hosts_function_name().is_some()
+            || self.as_hosts_module().is_some()
+            || self.as_host().is_some_and(|host| host.saving.is_none())
+    }
+}
+
+impl Machine {
+    /// What the host has registered, each module being followed by its members.
+    pub(super) fn all_registered(&self) -> impl Iterator<Item = (Named<'_>, Val<'_>)> {
+        self.realm.roots.builtins.registered.iter().flat_map(|(owner, &cell)| {
+            let value = self.cell(cell);
+            let globals = value.as_hosts_module().and_then(|module| module.globals.as_ref());
+            let members = globals.into_iter().flat_map(|it| it.iter()).map(|(name, cell)| {
+                (Named { kind: NameKind::RegisteredMember, owner, name }, self.cell(cell))
+            });
+            [(Named::new(NameKind::Registered, owner), value)].into_iter().chain(members)
+        })
+    }
+
+    /// What a definition of the library names, if that has been made.
+    pub(super) fn made_for(&self, definition: &'static Definition) -> Option<Val<'_>> {
+        let key = match definition.builtin {
+            Builtin::Prelude => Key::Prelude(definition.name),
+            _ => Key::of(definition),
+        };
+        self.realm.roots.builtins.made.get(&key).map(|&cell| self.cell(cell))
+    }
+
+    /// The names of objects, by their addresses.
+    pub(super) fn directory(&self) -> HashMap<usize, Named<'_>> {
+        let mut directory = HashMap::default();
+        let mut add = |named, value: Option<Val>| {
+            if let Some(address) = value.and_then(Val::address) {
+                directory.entry(address).or_insert(named);
+            }
+        };
+        for global in self.library().globals(true) {
+            // The prelude's private functions are stored with it, so a later one need not have them.
+            if !(matches!(global.builtin, Builtin::Prelude) && global.name.starts_with('_')) {
+                add(Named::new(NameKind::Library, global.name), self.made_for(global));
+            }
+            let Builtin::Namespace(members) = global.builtin else { continue };
+            for member in members {
+                let (kind, owner) = (NameKind::LibraryMember, global.name);
+                add(Named { kind, owner, name: member.name }, self.made_for(member));
+            }
+        }
+        for (named, value) in self.all_registered().filter(|(_, value)| value.is_hosts_own()) {
+            add(named, Some(value));
+        }
+        for (name, class) in self.entries_made_for(RECORDS) {
+            add(Named::new(NameKind::Record, name), Some(class));
+        }
+        directory
+    }
+}

@@ -1,0 +1,242 @@
+//! Reading a state into a machine. If that fails, the machine must be dropped.
+
+#[allow(unsafe_code)]
+mod frames;
+mod names;
+mod objects;
+mod tables;
+mod values;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use cheney_bytecode::Verified;
+use cheney_gc::raw::Descriptor;
+use foldhash::{HashMap, HashSet};
+
+use self::frames::Fibers;
+use self::names::Found;
+use self::objects::Contents;
+use self::tables::Layout;
+use super::Remaker;
+use super::bytes::Input;
+use super::format::Root;
+use super::names::Named;
+use crate::machine::{Fault, HostTypeId, Machine, Result, Slot, Val};
+
+/// About what a string and an object take in the heap, besides twice what they take in the file.
+const STRING_BYTES: usize = 16;
+const OBJECT_BYTES: usize = 48;
+
+/// What is done about the names that a state needs and the machine lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lacking {
+    Refuse,
+    /// Something useless stands in for each, which is enough to report on the heap.
+    StandIn,
+}
+
+pub(crate) enum Refusal {
+    /// The machine lacks what has these names.
+    Missing(Vec<String>),
+    Fault(Fault),
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Refusal {
+        Refusal::Fault(fault)
+    }
+}
+
+/// A list in the heap, of what the file refers to by number.
+struct Table {
+    list: Slot,
+    /// How many of its items have been read.
+    filled: usize,
+}
+
+struct Reader<'a, 'f> {
+    machine: &'a mut Machine,
+    input: Input<'f>,
+    remaker: &'a Remaker,
+    lacking: Lacking,
+    programs: Vec<Arc<Verified>>,
+    names: Vec<(Named<'f>, Found)>,
+    modules: Vec<Descriptor>,
+    /// A module for each of those in the programs that has been loaded.
+    loadings: HashMap<(usize, usize), Descriptor>,
+    classes: Vec<Descriptor>,
+    layouts: Vec<Layout>,
+    /// A list that keeps the named values, the modules and the classes alive.
+    held: Slot,
+    strings: Table,
+    objects: Table,
+    /// The first object whose contents are yet to be read.
+    scanned: usize,
+    /// For each from there on but the lists and the maps, what its contents will be.
+    queue: VecDeque<Contents>,
+    fibers: Fibers,
+    /// What the main globals have been given to keep alive.
+    retired: HashSet<Descriptor>,
+    /// By the number of a name and a count of slots, the types that stand in for missing ones.
+    stand_ins: HashMap<(usize, usize), HostTypeId>,
+}
+
+impl Machine {
+    /// Reads all that follows a file's header, and gives the state of the random generator.
+    pub fn restore_state(
+        &mut self,
+        body: &[u8],
+        remaker: &Remaker,
+        lacking: Lacking,
+    ) -> std::result::Result<u64, Refusal> {
+        let held = self.list(0)?;
+        let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
+        let (strings, objects, fibers) = (table(self), table(self), Fibers::new(self.list(0)?));
+        let (programs, names, modules, loadings, classes, layouts) = Default::default();
+        let (queue, retired, stand_ins) = Default::default();
+        let mut reader = Reader {
+            machine: self,
+            input: Input::new(body),
+            remaker,
+            lacking,
+            programs,
+            names,
+            modules,
+            loadings,
+            classes,
+            layouts,
+            held,
+            strings,
+            objects,
+            scanned: 0,
+            queue,
+            fibers,
+            retired,
+            stand_ins,
+        };
+        let random = reader.input.bits()?;
+        reader.programs()?;
+        reader.names()?;
+        reader.modules()?;
+        reader.classes()?;
+        reader.layouts()?;
+        reader.roots()?;
+        reader.finish_fibers()?;
+        self.pop_to(held);
+        Ok(random)
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Keeps the topmost slot's value alive, pops it, and gives its index among those held.
+    fn hold(&mut self, value: Slot) -> Result<usize> {
+        self.machine.list_push(self.held, value)?;
+        self.machine.pop_to(value);
+        Ok(self.machine.list_at(self.held).len() - 1)
+    }
+
+    #[inline(always)]
+    fn item(&self, list: Slot, index: usize) -> Val<'_> {
+        self.machine.list_at(list).get(index).expect("the index has been checked")
+    }
+
+    /// Keeps code alive for a frame or a bound method whose own values may not. The next reload
+    /// lets go of it if nothing needs it by then.
+    fn retire(&mut self, code: Descriptor) {
+        if self.retired.insert(code) {
+            self.machine.realm.roots.globals.retired.push(code);
+        }
+    }
+
+    fn roots(&mut self) -> Result<()> {
+        let mut expected = self.input.left().saturating_mul(2);
+        for (list, bytes) in [(self.strings.list, STRING_BYTES), (self.objects.list, OBJECT_BYTES)]
+        {
+            let count = self.input.total()?;
+            let table = self.machine.list_of_nils(count)?;
+            self.machine.get(table).store(list);
+            self.machine.pop_to(table);
+            expected = expected.saturating_add(count.saturating_mul(bytes));
+        }
+        self.machine.expect_survivors(expected);
+        let (top, mut registered) = (self.machine.top(), HashSet::default());
+        loop {
+            match self.input.code()? {
+                Root::End => {
+                    return self.input.require(self.input.left() == 0, "more follows its end");
+                }
+                Root::Registered => {
+                    let name = self.input.text()?;
+                    self.input.require(registered.insert(name), "a name is registered twice")?;
+                    self.registered(name)?;
+                }
+                Root::RegisteredMember => self.registered_member()?,
+                Root::Kept => {
+                    let (name, value) = (self.input.text()?, self.value()?);
+                    self.machine.keep(name, value)?;
+                }
+                Root::Global => self.global(None)?,
+                Root::ModuleGlobal => {
+                    let module = self.module()?;
+                    self.global(Some(module))?;
+                }
+                Root::Captures => self.captures()?,
+            }
+            self.machine.pop_to(top);
+            self.scan()?;
+        }
+    }
+
+    /// Cheney's loop.
+    fn scan(&mut self) -> Result<()> {
+        while self.scanned < self.objects.filled {
+            let object = self.item(self.objects.list, self.scanned).push();
+            self.contents(object)?;
+            self.machine.pop_to(object);
+            self.scanned += 1;
+        }
+        Ok(())
+    }
+
+    fn global(&mut self, module: Option<Descriptor>) -> Result<()> {
+        let (name, is_declared, value) = (self.input.text()?, self.input.code()?, self.value()?);
+        self.machine.give_global(module, name, is_declared, value)
+    }
+
+    /// Whether a stored value gives way to what the host has registered now. No script can have
+    /// changed a number or a string, so the host's is the later one.
+    fn gives_way(&self, value: Slot) -> bool {
+        let value = self.machine.get(value);
+        value.address().is_none() || value.as_text().is_some()
+    }
+
+    fn registered(&mut self, name: &str) -> Result<()> {
+        let value = self.value()?;
+        if self.gives_way(value) && self.machine.realm.roots.builtins.registered.contains_key(name)
+        {
+            return Ok(());
+        }
+        self.machine.register(name, value)
+    }
+
+    fn registered_member(&mut self) -> Result<()> {
+        let (owner, name, value) = (self.input.text()?, self.input.text()?, self.value()?);
+        let Some(module) = self.machine.hosts_module_named(owner) else { return Ok(()) };
+        if self.gives_way(value) && self.machine.globals_of(Some(module)).declared(name).is_some() {
+            return Ok(());
+        }
+        self.machine.declare(Some(module), name, value)
+    }
+
+    fn captures(&mut self) -> Result<()> {
+        let class = self.class()?;
+        let class = self.machine.cell(self.machine.realm.descriptors.class(class).object).push();
+        for index in 0..self.machine.get(class).class_captures().unwrap_or(0) {
+            let value = self.value()?;
+            self.machine.set_capture(class, index, value);
+            self.machine.pop_to(value);
+        }
+        Ok(())
+    }
+}

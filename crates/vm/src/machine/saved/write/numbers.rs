@@ -1,0 +1,39 @@
+//! The number that each object has been given, by its address.
+//!
+//! A collection leaves that in the object's header, but a save must leave the heap as it is. So
+//! there is a table beside each space, which is gone through in much the same order as the space.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+/// Each entry of a table stands for this many bytes. No two objects that have a slot or an extent
+/// can start within them.
+const GRAIN: usize = 16;
+
+pub(super) struct Numbers {
+    spaces: [(Range<usize>, Vec<u32>); 2],
+    /// For large objects, and for those that are only a header.
+    others: HashMap<usize, u32>,
+}
+
+impl Numbers {
+    pub fn new(spaces: [Range<usize>; 2]) -> Numbers {
+        let spaces = spaces.map(|space| (space.clone(), vec![0; space.len().div_ceil(GRAIN)]));
+        Numbers { spaces, others: HashMap::default() }
+    }
+
+    /// The entry of an object: one more than its number, or zero.
+    #[inline(always)]
+    pub fn entry(&mut self, address: usize, is_only_header: bool) -> &mut u32 {
+        match self.spaces.iter_mut().find(|(space, _)| space.contains(&address)) {
+            Some((space, table)) if !is_only_header => &mut table[(address - space.start) / GRAIN],
+            _ => other_entry(&mut self.others, address),
+        }
+    }
+}
+
+#[inline(never)]
+fn other_entry(others: &mut HashMap<usize, u32>, address: usize) -> &mut u32 {
+    others.entry(address).or_default()
+}
