@@ -1,13 +1,16 @@
 //! `vm heap`.
 
+use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use cheney_inspect::{HeapReport, Path};
+use cheney_vm::inspect;
 use clap::{Arg, Args};
 
-use crate::files;
+use crate::files::{self, Input};
 use crate::run::{self, Script, conclude};
+use crate::saving;
 use crate::streams::ErrorStream;
 
 /// How many paths `--why` shows.
@@ -37,7 +40,11 @@ pub fn lower_default(max_memory: Arg) -> Arg {
 impl Heap {
     /// Runs the program, and reports on it even if it fails.
     pub fn run(&self) -> Result<()> {
-        let (loaded, mut builder) = self.script.prepare()?;
+        let loaded = match self.script.open()? {
+            Input::Program(loaded) => loaded,
+            Input::State(state) => return self.report_on(state),
+        };
+        let mut builder = self.script.builder()?;
         self.snapshot.iter().try_for_each(|snapshot| loaded.protect_from(snapshot))?;
         let prints_snapshot = self.snapshot.as_deref().is_some_and(files::is_standard_stream);
         if prints_snapshot {
@@ -47,14 +54,29 @@ impl Heap {
         let (outcome, report) = HeapReport::at_end_of(&mut vm, |vm| vm.run(&loaded.program));
         let finished = self.script.options.finish(&mut vm);
         drop(vm);
+        let [written, shown] = self.deliver(&report);
+        conclude([written, shown, outcome.map(drop).map_err(Into::into), finished])
+    }
 
+    /// Reports on a saved state, and runs none of it.
+    fn report_on(&self, mut state: Box<dyn Read>) -> Result<()> {
+        let file = &self.script.file;
+        self.snapshot.iter().try_for_each(|snapshot| files::protect(file, snapshot))?;
+        let restored = inspect::restore(self.script.builder()?, &mut state);
+        let mut vm = restored.map_err(|error| saving::refusal(file, error))?;
+        let (report, finished) = (HeapReport::now(&mut vm), self.script.options.finish(&mut vm));
+        drop(vm);
+        conclude(self.deliver(&report).into_iter().chain([finished]))
+    }
+
+    /// Writes the snapshot, and prints the report.
+    fn deliver(&self, report: &HeapReport) -> [Result<()>; 2] {
         let written = self.snapshot.iter().try_for_each(|path| {
             let mut snapshot = Vec::new();
             report.write_snapshot(&mut snapshot)?;
             files::write(path, &snapshot)
         });
-        let shown = files::print_beside(self.snapshot.as_deref(), &self.describe(&report));
-        conclude([written, shown, outcome.map(drop).map_err(Into::into), finished])
+        [written, files::print_beside(self.snapshot.as_deref(), &self.describe(report))]
     }
 
     fn describe(&self, report: &HeapReport) -> String {

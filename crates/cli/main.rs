@@ -14,6 +14,7 @@ mod profile;
 mod repl;
 mod report;
 mod run;
+mod saving;
 mod signals;
 mod size;
 mod snippet;
@@ -76,7 +77,7 @@ struct Plain {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run source or bytecode
+    /// Run source or bytecode, or go on from a saved state
     Run(watch::Run),
     /// Compile a program and its imports into one bytecode file
     Compile(tools::Compile),
@@ -90,7 +91,7 @@ enum Command {
     Asm(tools::Asm),
     /// Record a program's collections step by step
     Trace(trace::Trace),
-    /// Report what is alive when a program ends or runs out of memory, and why
+    /// Report what is alive when a program ends or runs out of memory, or in a saved state, and why
     Heap(heap::Heap),
     /// Show where a program spends its time and allocates
     Profile(profile::Profile),

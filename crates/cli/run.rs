@@ -7,15 +7,15 @@ use anyhow::Result;
 use cheney_vm::{Builder, ErrorKind, Vm};
 use clap::Args;
 
-use crate::files::{self, Loaded};
+use crate::files::{self, Input, Loaded};
 use crate::options::RunOptions;
 use crate::report::{self, Usage};
-use crate::signals;
+use crate::{saving, signals};
 
 /// A program, and how to run it.
 #[derive(Args)]
 pub struct Script {
-    /// Source or bytecode. `-` is standard input
+    /// Source, bytecode or a saved state. `-` is standard input
     pub file: PathBuf,
 
     /// The program's arguments. Put `--` before any that look like options
@@ -33,26 +33,49 @@ pub struct Script {
 impl Script {
     /// Loads the program, and sets up a builder for it.
     pub fn prepare(&self) -> Result<(Loaded, Builder)> {
+        let loaded = self.open()?.program(&self.file)?;
+        Ok((loaded, self.builder()?))
+    }
+
+    /// Loads the program, or opens the saved state.
+    pub fn open(&self) -> Result<Input> {
         // Wrong usage is reported before anything is read or written.
         self.options.validate()?;
-        let arguments = self.arguments.iter().map(text_of).collect::<Result<Vec<_>, _>>()?;
-        let mut loaded = match &self.code {
-            Some(code) => files::load_code(code, &mut *self.options.grants.loader(None)?)?,
-            None => self.options.load(&self.file)?,
+        self.arguments()?;
+        let grants = &self.options.grants;
+        let mut input = match &self.code {
+            Some(code) => Input::Program(files::load_code(code, &mut *grants.loader(None)?)?),
+            None => files::open(&self.file, &mut *grants.loader(Some(&self.file))?)?,
         };
-        if let Some(log) = &self.options.gc_log {
-            loaded.protect_from(log)?;
-            loaded.in_use.push(log.clone());
+        match (&mut input, &self.options.gc_log) {
+            (Input::Program(loaded), Some(log)) => {
+                loaded.protect_from(log)?;
+                loaded.in_use.push(log.clone());
+            }
+            (Input::State(_), Some(log)) => files::protect(&self.file, log)?,
+            (_, None) => {}
         }
+        Ok(input)
+    }
+
+    fn arguments(&self) -> Result<Vec<String>, Usage> {
+        self.arguments.iter().map(text_of).collect()
+    }
+
+    /// A builder for what has been opened.
+    pub fn builder(&self) -> Result<Builder> {
         // A sandbox has arguments only if the user gives it some.
-        let builder = self.options.builder()?;
-        Ok((loaded, if arguments.is_empty() { builder } else { builder.arguments(arguments) }))
+        let (builder, arguments) = (self.options.builder()?, self.arguments()?);
+        Ok(if arguments.is_empty() { builder } else { builder.arguments(arguments) })
     }
 
     /// Runs the program to its end.
     pub fn run(&self) -> Result<()> {
-        let (loaded, builder) = self.prepare()?;
-        let mut vm = start(builder)?;
+        let loaded = match self.open()? {
+            Input::Program(loaded) => loaded,
+            state => return saving::run(self, state, None),
+        };
+        let mut vm = start(self.builder()?)?;
         let outcome = vm.run(&loaded.program).map(drop);
         conclude([outcome.map_err(Into::into), self.options.finish(&mut vm)])
     }

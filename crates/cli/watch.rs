@@ -14,9 +14,9 @@ use anyhow::{Result, bail};
 use cheney_vm::{ErrorKind, Program, Reload, Step, Value, Vm};
 use clap::Args;
 
-use crate::files;
 use crate::report::{self, ErrorFormat, Usage};
 use crate::run::{self, Script, conclude};
+use crate::{files, saving};
 
 const INTERVAL: Duration = Duration::from_millis(50);
 
@@ -33,11 +33,18 @@ pub struct Run {
     /// Reload the running program whenever one of its files changes
     #[arg(long)]
     watch: bool,
+
+    /// When the fuel runs out, or on SIGINT or SIGTERM, save the program to STATE and exit with 75
+    #[arg(long, value_name = "STATE", conflicts_with = "watch")]
+    save: Option<PathBuf>,
 }
 
 impl Run {
     /// Runs the program to its end.
     pub fn run(&self, format: ErrorFormat) -> Result<()> {
+        if let Some(state) = &self.save {
+            return saving::run_and_save(&self.script, state);
+        }
         if !self.watch {
             return self.script.run();
         }

@@ -19,6 +19,7 @@ mod programs;
 mod repl;
 mod running;
 mod sandbox;
+mod saving;
 #[cfg(unix)]
 mod signals;
 #[cfg(target_os = "linux")]

@@ -6,7 +6,8 @@ mod write;
 use std::path::Path;
 
 pub use read::{
-    Contents, Loaded, MOST_SOURCE_BYTES, load, load_code, read, read_program, too_large,
+    Contents, Input, Loaded, MOST_SOURCE_BYTES, load, load_code, open, read, read_program,
+    too_large,
 };
 pub use write::{print, print_beside, protect, write};
 

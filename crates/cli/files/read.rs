@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cheney_vm::{HostError, ModuleLoader, Program, decode_source};
+use cheney_vm::{HostError, ModuleLoader, Program, Vm, decode_source};
 
 use super::{is_standard_stream, name_of, protect};
+use crate::report::Usage;
 use crate::snippet;
 
 /// The compiler's own limit, which is applied here too so that a larger file is never read.
@@ -16,7 +17,7 @@ pub const MOST_SOURCE_BYTES: u64 = 32 << 20;
 /// The limit on bytecode, and on its text form.
 const MOST_BYTES: u64 = 512 << 20;
 
-/// Enough of a file to tell whether it is bytecode.
+/// Enough of a file to tell whether it is bytecode or a saved state.
 const START_BYTES: u64 = 64;
 
 /// A program, and the files that it came from.
@@ -63,13 +64,39 @@ pub enum Contents {
     Bytecode(Program),
 }
 
+/// What there is to run.
+pub enum Input {
+    /// A program, from its start.
+    Program(Loaded),
+    /// A saved state, which is yet to be read.
+    State(Box<dyn Read>),
+}
+
+impl Input {
+    /// The program, for a command that has no use for a state.
+    pub fn program(self, path: &Path) -> Result<Loaded> {
+        match self {
+            Input::Program(loaded) => Ok(loaded),
+            Input::State(_) => Err(unwanted_state(path)),
+        }
+    }
+}
+
+fn unwanted_state(path: &Path) -> anyhow::Error {
+    let name = name_of(path);
+    Usage::new(format!("{name} is a saved state, and only a program will do here")).into()
+}
+
 /// Reads source or bytecode, told apart by the magic number.
 pub fn read_program(path: &Path) -> Result<Contents> {
-    let name = name_of(path);
-    let bytes = read_within(path, |start| match Program::is_bytecode(start) {
-        true => MOST_BYTES,
-        false => MOST_SOURCE_BYTES,
-    })?;
+    let file = Opened::new(path)?;
+    if file.is_state() { Err(unwanted_state(path)) } else { contents_of(file) }
+}
+
+fn contents_of(file: Opened) -> Result<Contents> {
+    let name = name_of(file.path);
+    let limit = if Program::is_bytecode(&file.start) { MOST_BYTES } else { MOST_SOURCE_BYTES };
+    let bytes = file.read_within(limit)?;
     Ok(if Program::is_bytecode(&bytes) {
         Contents::Bytecode(
             Program::from_bytes(&bytes).with_context(|| format!("can't load {name}"))?,
@@ -81,12 +108,22 @@ pub fn read_program(path: &Path) -> Result<Contents> {
 
 /// Loads source and its imports, or bytecode.
 pub fn load(path: &Path, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
+    open(path, loader)?.program(path)
+}
+
+/// Like [`load`], for a file that may also be a saved state.
+pub fn open(path: &Path, loader: &mut dyn ModuleLoader) -> Result<Input> {
+    let file = Opened::new(path)?;
+    if file.is_state() {
+        let rest = file.rest.unwrap_or_else(|| Box::new(io::empty()));
+        return Ok(Input::State(Box::new(io::Cursor::new(file.start).chain(rest))));
+    }
     let mut loader = Recording { loader, files: vec![path.to_owned()] };
-    let program = match read_program(path)? {
+    let program = match contents_of(file)? {
         Contents::Source(source) => Program::compile_with(&name_of(path), &source, &mut loader)?,
         Contents::Bytecode(program) => program,
     };
-    Ok(Loaded { program, in_use: loader.files })
+    Ok(Input::Program(Loaded { program, in_use: loader.files }))
 }
 
 /// Loads the code of `-e`, and its imports.
@@ -98,33 +135,60 @@ pub fn load_code(code: &str, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
 
 /// Reads a file, or standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    read_within(path, |_| MOST_BYTES)
+    Opened::new(path)?.read_within(MOST_BYTES)
 }
 
-/// Reads up to a limit, which may depend on how the file starts.
-fn read_within(path: &Path, limit: fn(&[u8]) -> u64) -> Result<Vec<u8>> {
-    let bytes = if is_standard_stream(path) {
-        read_bounded(io::stdin().lock(), 0, limit)
-    } else {
-        File::open(path).and_then(|file| read_bounded(&file, file.metadata()?.len(), limit))
-    };
-    bytes.with_context(|| format!("can't read {}", name_of(path)))
+/// A file whose start has been read.
+struct Opened<'p> {
+    path: &'p Path,
+    start: Vec<u8>,
+    /// There is none after a short start. A terminal that has reported the end once would wait if
+    /// it were asked again.
+    rest: Option<Box<dyn Read>>,
+    /// Its size, as far as that is known.
+    expected: u64,
 }
 
-fn read_bounded(reader: impl Read, expected: u64, limit: fn(&[u8]) -> u64) -> io::Result<Vec<u8>> {
-    let (mut bytes, mut reader) = (Vec::new(), reader.take(START_BYTES));
-    let start = reader.read_to_end(&mut bytes)? as u64;
-    let limit = limit(&bytes);
-    if expected > limit {
-        return Err(too_large(limit));
+impl Opened<'_> {
+    fn new(path: &Path) -> Result<Opened<'_>> {
+        let open = || {
+            let (expected, mut rest): (u64, Box<dyn Read>) = match is_standard_stream(path) {
+                true => (0, Box::new(io::stdin())),
+                false => {
+                    File::open(path).and_then(|it| Ok((it.metadata()?.len(), Box::new(it) as _)))?
+                }
+            };
+            let mut start = Vec::new();
+            let length = rest.by_ref().take(START_BYTES).read_to_end(&mut start)? as u64;
+            io::Result::Ok(Opened {
+                path,
+                start,
+                rest: (length == START_BYTES).then_some(rest),
+                expected,
+            })
+        };
+        open().with_context(|| format!("can't read {}", name_of(path)))
     }
-    // A terminal that has reported the end once would wait if it were asked again.
-    if start == START_BYTES {
-        bytes.try_reserve_exact(expected.saturating_sub(start) as usize)?;
-        reader.set_limit(limit + 1 - start);
-        reader.read_to_end(&mut bytes)?;
+
+    /// One byte could start either kind of file, and has always been taken for bytecode.
+    fn is_state(&self) -> bool {
+        Vm::is_saved_state(&self.start) && !Program::is_bytecode(&self.start)
     }
-    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+
+    fn read_within(self, limit: u64) -> Result<Vec<u8>> {
+        let Opened { path, start: mut bytes, rest, expected } = self;
+        let read = || {
+            if expected > limit {
+                return Err(too_large(limit));
+            }
+            if let Some(rest) = rest {
+                bytes.try_reserve_exact(expected.saturating_sub(START_BYTES) as usize)?;
+                rest.take(limit + 1 - START_BYTES).read_to_end(&mut bytes)?;
+            }
+            if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+        };
+        read().with_context(|| format!("can't read {}", name_of(path)))
+    }
 }
 
 /// The error for input of more than `limit` bytes.

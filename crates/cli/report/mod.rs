@@ -12,11 +12,14 @@ use clap::ValueEnum;
 use self::rich::Painter;
 
 const USAGE: u8 = 2;
-// These three are the codes of sysexits.h, which the book uses.
-/// The status for a program that doesn't compile or verify.
+// These are the codes of sysexits.h, which the book uses.
+/// The status for a program that doesn't compile or verify, or a state that is refused.
 pub const BAD_PROGRAM: u8 = 65;
-const RUNTIME_ERROR: u8 = 70;
+/// The status for a program that fails as it runs.
+pub const RUNTIME_ERROR: u8 = 70;
 const IO_ERROR: u8 = 74;
+/// The status for a program that has been saved, and is to be run again.
+pub const SAVED: u8 = 75;
 
 /// The choice that `--error-format` makes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -67,7 +70,7 @@ pub fn report(error: &anyhow::Error, format: ErrorFormat) -> u8 {
         _ if is_closed_pipe(error) => return 0,
         // The system keeps only the low byte.
         Some(ErrorKind::Exit(code)) => return code as u8,
-        Some(ErrorKind::Compile | ErrorKind::Bytecode) => BAD_PROGRAM,
+        Some(ErrorKind::Compile | ErrorKind::Bytecode | ErrorKind::State) => BAD_PROGRAM,
         None if error.is::<Usage>() => USAGE,
         None | Some(ErrorKind::Output) => IO_ERROR,
         Some(_) => RUNTIME_ERROR,
@@ -85,7 +88,7 @@ pub fn describe(error: &anyhow::Error, format: ErrorFormat, is_for_terminal: boo
     let has_place = cause.location().is_some() || !cause.diagnostics().is_empty();
     let has_context = error.chain().next().is_some_and(|outermost| !outermost.is::<Error>());
     match format {
-        // Only the context names a bytecode file that was refused.
+        // Only the context names a file that was refused.
         _ if has_context && !has_place => {
             painter.headline(&format!("{error}: {}", cause.message()))
         }

@@ -10,7 +10,7 @@ mod system;
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use cheney_vm::Vm;
+use cheney_vm::{Interrupter, Vm};
 
 pub use system::{catch, while_editing};
 
@@ -31,10 +31,15 @@ pub enum Signal {
 
 /// Catches signals, and has them interrupt this VM instead of any that was watched before.
 pub fn watch(vm: &Vm) {
+    direct_to(&vm.interrupter());
+}
+
+/// The same, for any way of stopping a VM.
+pub fn direct_to(interrupter: &Interrupter) {
     catch();
-    system::set_target(vm.interrupter());
+    system::set_target(interrupter.clone());
     if received().is_some() {
-        vm.interrupter().interrupt();
+        interrupter.interrupt();
     }
 }
 
