@@ -6,3 +6,5 @@ pub mod checksum;
 pub mod generate;
 #[path = "../tests/robustness/outcome.rs"]
 pub mod outcome;
+#[path = "../tests/robustness/states.rs"]
+pub mod states;

@@ -10,6 +10,8 @@ mod generate;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod hot;
+#[path = "../robustness/relay.rs"]
+mod relay;
 mod source;
 mod tree;
 
@@ -31,10 +33,11 @@ const ATTEMPTS: usize = 200;
 type Check = fn(u64) -> Result<(), Failed>;
 
 /// Each kind of program, with how many are run by default. A debug build is slow to compile.
-const KINDS: [(&str, u64, Check); 3] = [
+const KINDS: [(&str, u64, Check); 4] = [
     ("seed", if cfg!(debug_assertions) { 20 } else { 80 }, check),
     ("hot", if cfg!(debug_assertions) { 2 } else { 10 }, compiled::check_source),
     ("bytecode", if cfg!(debug_assertions) { 1 } else { 5 }, compiled::check_bytecode),
+    ("saved", if cfg!(debug_assertions) { 2 } else { 20 }, check_saving),
 ];
 
 fn main() -> ExitCode {
@@ -63,12 +66,25 @@ fn suitable_program(seed: u64) -> Option<(String, Behaviour)> {
     })
 }
 
-fn check(seed: u64) -> Result<(), Failed> {
+fn evaluated_program(seed: u64) -> Result<(String, Behaviour), Failed> {
     let evaluator =
         thread::Builder::new().stack_size(EVALUATOR_STACK).spawn(move || suitable_program(seed))?;
     let found = evaluator.join().map_err(|_| "the generator or the evaluator panicked")?;
-    let (text, expected) = found.ok_or("the seed gave no suitable program")?;
+    Ok(found.ok_or("the seed gave no suitable program")?)
+}
 
+/// A program of each kind does the same when it is saved and restored on the way.
+fn check_saving(seed: u64) -> Result<(), Failed> {
+    for text in [evaluated_program(seed)?.0, hot::program(seed, 1, 1)] {
+        let program = cheney_vm::Program::compile("generated", &text)?;
+        let stops = if cfg!(debug_assertions) { 10 } else { 50 };
+        assert!(relay::check(&program, 20_000, stops, seed as usize) > 0, "it never stopped");
+    }
+    Ok(())
+}
+
+fn check(seed: u64) -> Result<(), Failed> {
+    let (text, expected) = evaluated_program(seed)?;
     let folder = tempfile::tempdir()?;
     let program = folder.path().join("program.lox");
     fs::write(&program, &text)?;

@@ -5,11 +5,12 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use cheney_vm::{FileLoader, Program};
 use libtest_mimic::{Completion, Failed};
 
 use crate::expectations::Expectations;
 use crate::harness::{self, Configuration, Outcome};
-use crate::{DEFAULT, judge};
+use crate::{DEFAULT, judge, relay};
 
 /// Stress collects at every allocation, so a few are as good as a full nursery.
 const LOW_CHURN: &str = "var CHURN = 12;";
@@ -64,8 +65,30 @@ impl Case {
         expected: &Expectations,
         error_format: &str,
     ) -> io::Result<Outcome> {
-        let run =
-            |program: &Path| harness::run(program, configuration, &expected.inputs, error_format);
+        self.on_disk(configuration.stressed, |program| {
+            harness::run(program, configuration, &expected.inputs, error_format)
+        })
+    }
+
+    /// Panics unless the program does the same when it is saved and restored on the way.
+    pub fn check_saving(&self) -> Result<(), Failed> {
+        let (most_fuel, stops) = if cfg!(debug_assertions) { (5000, 3) } else { (200_000, 25) };
+        let compile = |path: &Path| {
+            let source = fs::read_to_string(path)?;
+            Ok(Program::compile_with(&path.to_string_lossy(), &source, &mut FileLoader))
+        };
+        // The other configurations see to it that those which should compile do.
+        if let Ok(program) = self.on_disk(true, compile)? {
+            relay::check(&program, most_fuel, stops, self.source.len());
+        }
+        Ok(())
+    }
+
+    fn on_disk<T>(
+        &self,
+        lowers_churn: bool,
+        run: impl Fn(&Path) -> io::Result<T>,
+    ) -> io::Result<T> {
         let (file_name, companions) = match &self.location {
             Location::InPlace(path) => return run(path),
             Location::Copied { file_name, companions } => (file_name, companions),
@@ -77,7 +100,7 @@ impl Case {
             fs::write(path, &companion.contents)?;
         }
         let program = folder.path().join(file_name);
-        let lowered = configuration.stressed.then(|| lower_churn(&self.source)).flatten();
+        let lowered = lowers_churn.then(|| lower_churn(&self.source)).flatten();
         fs::write(&program, lowered.as_ref().unwrap_or(&self.source))?;
         run(&program)
     }

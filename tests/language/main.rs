@@ -7,6 +7,8 @@ mod expectations;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod judge;
+#[path = "../robustness/relay.rs"]
+mod relay;
 
 use std::env;
 use std::io;
@@ -55,11 +57,11 @@ fn asks_for_rare_stress(line: &str) -> bool {
     interval.and_then(|text| text.parse::<u32>().ok()).is_some_and(|interval| interval >= 100_000)
 }
 
-fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
+fn configured(case: Case) -> impl Iterator<Item = Trial> {
     let is_heavy = HEAVY_FOLDERS.iter().any(|folder| case.name.starts_with(folder))
         || case.source.contains("// stress interval:");
     let case = Arc::new(case);
-    CONFIGURATIONS.map(|configuration| {
+    let configured = CONFIGURATIONS.map(|configuration| {
         let case = Arc::clone(&case);
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
@@ -69,5 +71,9 @@ fn configured(case: Case) -> [Trial; CONFIGURATIONS.len()] {
             && case.source.lines().any(asks_for_rare_stress);
         Trial::ignorable_test(name, move || case.check(&configuration))
             .with_ignored_flag(is_skipped || is_too_slow)
-    })
+    });
+    // The figures of a heap start again in each VM.
+    let is_skipped = cfg!(debug_assertions) && is_heavy || case.source.contains("gc.stats");
+    let saved = Trial::test(format!("saved::{}", case.name), move || case.check_saving());
+    configured.into_iter().chain([saved.with_ignored_flag(is_skipped)])
 }

@@ -8,7 +8,7 @@ use cheney_vm::Program;
 use crate::generate::{Dice, program};
 use crate::outcome::run_everywhere;
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().expect("it is a whole number"))
 }
 

@@ -9,5 +9,8 @@ mod handlers;
 mod handwritten;
 mod hints;
 mod outcome;
+mod relay;
 mod retention;
+mod saved;
+mod states;
 mod unwinding;
