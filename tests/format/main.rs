@@ -2,8 +2,10 @@
 //!
 //! When one of these tests fails, mend the VM. Never change or replace a stored file.
 
+mod grammar;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod saved;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -41,29 +43,37 @@ fn transcript(Outcome { status, stdout, stderr }: &Outcome) -> String {
     format!("== stdout\n{stdout}== stderr\n{stderr}== status {status}\n")
 }
 
+/// The files in a folder that have an extension, each with its CRC-32.
+fn checksums(folder: &Path, extension: &str) -> BTreeSet<(PathBuf, u32)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension().is_some_and(|it| it == extension))
+        .map(|path| (path.clone(), crc32fast::hash(&fs::read(path).unwrap())))
+        .collect()
+}
+
+/// Runs a file in every configuration, against the `.expected` file beside it.
+fn check(file: &Path) {
+    let expected = fs::read_to_string(file.with_extension("expected")).unwrap();
+    let expected: Vec<String> = expected.lines().map(str::to_owned).collect();
+    for configuration in CONFIGURATIONS.iter().filter(|it| !it.precompiled) {
+        let outcome = harness::run(file, configuration, &Inputs::default(), "short").unwrap();
+        let name = file.to_string_lossy();
+        if let Some(difference) = first_difference(&name, &expected, &transcript(&outcome)) {
+            panic!("{}: {difference}", configuration.name);
+        }
+    }
+}
+
 #[test]
 fn the_files_are_as_they_were_released() {
-    let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
-    let found: BTreeSet<(PathBuf, u32)> = paths
-        .filter(|path| path.extension().is_some_and(|extension| extension == "bc"))
-        .map(|path| (path.clone(), crc32fast::hash(&fs::read(path).unwrap())))
-        .collect();
-    assert_eq!(found, FILES.iter().map(|&(name, checksum)| (stored(name), checksum)).collect());
+    let wanted = FILES.iter().map(|&(name, checksum)| (stored(name), checksum));
+    assert_eq!(checksums(&folder(), "bc"), wanted.collect());
 }
 
 #[test]
 fn each_file_runs_as_it_did_in_every_configuration() {
-    for (name, _) in FILES {
-        let file = stored(name);
-        let expected = fs::read_to_string(file.with_extension("expected")).unwrap();
-        let expected: Vec<String> = expected.lines().map(str::to_owned).collect();
-        for configuration in CONFIGURATIONS.iter().filter(|it| !it.precompiled) {
-            let outcome = harness::run(&file, configuration, &Inputs::default(), "short").unwrap();
-            if let Some(difference) = first_difference(name, &expected, &transcript(&outcome)) {
-                panic!("{}: {difference}", configuration.name);
-            }
-        }
-    }
+    FILES.iter().for_each(|(name, _)| check(&stored(name)));
 }
 
 #[test]
