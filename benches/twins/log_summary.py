@@ -17,7 +17,7 @@ def report(lines: Iterable[str]) -> None:
     for line in lines:
         request = REQUEST.match(line)
         if request is None:
-            skipped += not line.isspace()
+            skipped += 1
             continue
         hour, path, status, size = request.groups()
         hours[hour] = hours.get(hour, 0) + 1

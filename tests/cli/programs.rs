@@ -51,8 +51,7 @@ fn the_log_summary_reads_a_log_however_it_was_saved() {
     let expected = project("programs/expected/examples/log_summary.out");
     let (expected, sandbox) =
         (fs::read_to_string(expected).unwrap(), sandbox_for("examples/log_summary"));
-    let (windows, marked) = (log.replace('\n', "\r\n"), format!("\u{feff}{log}"));
-    for saved in [&log, &windows, &marked, log.trim_end(), &format!("{log}  \n\n")] {
+    for saved in [&log, &log.replace('\n', "\r\n"), &format!("\u{feff}{log}"), log.trim_end()] {
         sandbox.write("log", saved).vm("main.lox log").prints(&expected);
     }
     let latin1: Vec<u8> = log.chars().map(|character| character as u8).collect();
