@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::barrier::Remembered;
 use super::cycle::Cycle;
 use super::large::LargeSpace;
+use super::linear::why_no_block;
 use super::log::Log;
 use super::pace::Pace;
 use super::sizing::Sizing;
@@ -221,18 +222,24 @@ impl RawHeap {
         if allocation.is_none() {
             self.collect_for_outside(LargeSpace::cost(bytes), client)?;
             self.large.keep_dead(0);
-            allocation = self.large.allocate(bytes, !is_incremental);
+            allocation = match os::IS_LINEAR {
+                true => self.allocate_between_halves(bytes, client),
+                false => self.large.allocate(bytes, !is_incremental),
+            };
         }
         if is_incremental {
             self.large.age();
         }
-        allocation.ok_or(OutOfMemory::System)
+        allocation.ok_or_else(why_no_block)
     }
 
     /// Counts memory that the client is about to take against the limit. It may collect.
     pub fn charge(&mut self, bytes: usize, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         self.provoke(client)?;
         self.make_room_outside(bytes, client)?;
+        if os::IS_LINEAR {
+            self.make_room_in_allocator(bytes, client)?;
+        }
         self.sizing.add_charge(bytes);
         Ok(())
     }
@@ -240,7 +247,9 @@ impl RawHeap {
     /// Like [`RawHeap::charge`], but it refuses rather than collect.
     #[must_use]
     pub fn try_charge(&mut self, bytes: usize) -> bool {
-        let fits = self.squeeze(bytes) && self.system_allows(bytes);
+        let fits = self.squeeze(bytes)
+            && self.system_allows(bytes)
+            && (!os::IS_LINEAR || self.claim_charge(bytes).is_ok());
         if fits {
             self.sizing.add_charge(bytes);
         }

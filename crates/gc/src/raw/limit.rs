@@ -9,6 +9,7 @@
 
 use super::barrier::Remembered;
 use super::collect::Request;
+use super::linear::why_no_block;
 use super::os::{self, HUGE_PAGE};
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
@@ -17,7 +18,7 @@ use crate::{Collection, OutOfMemory};
 /// since the next would follow at once, and the next.
 const LEAST_FREE_SHARE: usize = 32;
 /// The share of the limit that is in the reserve.
-const RESERVE_SHARE: usize = 64;
+pub(super) const RESERVE_SHARE: usize = 64;
 /// What each half has mapped beyond its size. It is the reserve of a heap that can't grow,
 /// because it is fixed or because the system refuses.
 pub(super) const HALF_RESERVE: usize = 4 << 10;
@@ -110,6 +111,9 @@ impl RawHeap {
             }
         }
         self.collect_for(Collection::Major, Request::Halves(bytes), client);
+        if os::IS_LINEAR && self.is_hemmed_in(bytes) {
+            self.collect_for(Collection::Major, Request::Halves(bytes), client);
+        }
         let (live, fits) = (self.movable(), bytes <= self.end - self.free);
         if self.fixed_half().is_some() {
             if fits { Ok(()) } else { Err(OutOfMemory::HalfFull) }
@@ -117,7 +121,7 @@ impl RawHeap {
             Err(OutOfMemory::Limit)
         } else if !fits || self.sizing.half - live < live / LEAST_FREE_SHARE / 2 {
             // The limit would have allowed more, so a mapping must have failed.
-            Err(OutOfMemory::System)
+            Err(why_no_block())
         } else {
             Ok(())
         }

@@ -1,9 +1,12 @@
 //! Memory from the system. Every call to the operating system is in this file.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::WORD;
+use super::pool::{Memory, Pool};
 
 /// Smaller blocks come from the allocator: it is quicker, and a process may have only so many
 /// mappings.
@@ -17,6 +20,9 @@ pub(super) const LEAST_RELEASE: usize = 64 << 10;
 
 /// Whether memory costs nothing until it is touched.
 pub(super) const HAS_MAPPINGS: bool = pages::AVAILABLE;
+
+/// Whether this is WebAssembly, whose memory never shrinks. All blocks then come from [`pool`].
+pub(super) const IS_LINEAR: bool = cfg!(target_arch = "wasm32");
 
 /// A run of memory whose addresses fit in a reference.
 #[derive(Debug, Default)]
@@ -34,7 +40,9 @@ impl Block {
         }
         let layout = Layout::from_size_align(bytes, WORD).ok()?;
         let mapped = pages::AVAILABLE && bytes >= SMALLEST_MAPPING;
-        let start = if mapped {
+        let start = if IS_LINEAR {
+            pool().take(layout.pad_to_align().size())?
+        } else if mapped {
             pages::map(bytes, huge_pages && bytes >= 2 * HUGE_PAGE)?
         } else {
             // SAFETY: the layout's size is not zero.
@@ -52,6 +60,11 @@ impl Block {
         self.bytes
     }
 
+    /// What it takes of the pool.
+    fn run(&self) -> Range<usize> {
+        self.start..self.start + self.bytes.next_multiple_of(WORD)
+    }
+
     /// Whether a new block reads as zeros.
     pub(super) fn starts_zeroed(&self) -> bool {
         self.mapped
@@ -60,6 +73,11 @@ impl Block {
     /// Gives the block another size, keeping the pages that both sizes have, and tells whether that
     /// could be done. A block that grows may move.
     pub(super) fn resize(&mut self, bytes: usize) -> bool {
+        if IS_LINEAR && self.bytes > 0 && bytes > 0 {
+            let has_resized = pool().resize(self.run(), bytes.next_multiple_of(WORD));
+            self.bytes = if has_resized { bytes } else { self.bytes };
+            return has_resized;
+        }
         if !self.mapped || bytes == 0 {
             return false;
         }
@@ -72,8 +90,21 @@ impl Block {
         (start as u64 + bytes as u64) >> 48 == 0
     }
 
+    /// Gives two blocks of the pool one size, in whole words, and tells whether it could. `loose` may
+    /// move and lose its contents. `fixed` stays, and so may not get to grow.
+    pub(super) fn resize_pair(fixed: &mut Block, loose: &mut Block, bytes: usize) -> bool {
+        assert!(IS_LINEAR && fixed.bytes > 0 && loose.bytes > 0 && bytes.is_multiple_of(WORD));
+        let Some(runs) = pool().resize_pair([fixed.run(), loose.run()], bytes) else {
+            return false;
+        };
+        for (block, run) in [fixed, loose].into_iter().zip(runs) {
+            (block.start, block.bytes) = (run.start, run.len());
+        }
+        true
+    }
+
     /// Has the system supply the pages between two offsets now, which is quicker than one by one.
-    pub(super) fn populate(&mut self, offsets: std::ops::Range<usize>) {
+    pub(super) fn populate(&mut self, offsets: Range<usize>) {
         if self.mapped {
             pages::populate(self.start + offsets.start, self.start + offsets.end.min(self.bytes));
         }
@@ -83,7 +114,7 @@ impl Block {
     ///
     /// # Safety
     /// Nothing there is still needed.
-    pub(super) unsafe fn release(&mut self, offsets: std::ops::Range<usize>) {
+    pub(super) unsafe fn release(&mut self, offsets: Range<usize>) {
         if self.mapped {
             // SAFETY: the range lies in this block's mapping, and the caller is done with it.
             unsafe { pages::release(self.start + offsets.start, self.start + offsets.end) }
@@ -94,7 +125,9 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         permit(self.start, self.bytes);
-        if self.mapped {
+        if IS_LINEAR {
+            pool().give(self.run());
+        } else if self.mapped {
             // SAFETY: `new` mapped this range, and nothing else unmaps it.
             unsafe { pages::unmap(self.start, self.bytes) }
         } else if self.bytes > 0 {
@@ -204,6 +237,57 @@ mod pages {
     pub fn populate(_: usize, _: usize) {}
 
     pub unsafe fn release(_: usize, _: usize) {}
+}
+
+/// The instance's linear memory. Other targets have none.
+pub(super) struct Linear;
+
+#[cfg(target_arch = "wasm32")]
+impl Memory for Linear {
+    fn end(&self) -> usize {
+        std::arch::wasm32::memory_size::<0>().saturating_mul(Linear::PAGE)
+    }
+
+    fn grow(&mut self, bytes: usize) -> Option<Range<usize>> {
+        // A failure gives `usize::MAX` as the first page.
+        let pages = bytes.div_ceil(Linear::PAGE);
+        let start = std::arch::wasm32::memory_grow::<0>(pages).checked_mul(Linear::PAGE)?;
+        Some(start..start.checked_add(pages * Linear::PAGE)?)
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+impl Memory for Linear {
+    fn end(&self) -> usize {
+        0
+    }
+
+    fn grow(&mut self, _: usize) -> Option<Range<usize>> {
+        None
+    }
+}
+
+impl Linear {
+    const PAGE: usize = 64 << 10;
+}
+
+pub(super) fn pool() -> MutexGuard<'static, Pool<Linear>> {
+    static POOL: Mutex<Pool<Linear>> = Mutex::new(Pool::new(Linear));
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether so much could be had for now. In linear memory it is Rust's allocator that is asked, and
+/// that keeps it. It is asked a page at a time, or it would grow by all of it, whatever it has free.
+pub(super) fn would_give(bytes: usize) -> bool {
+    if !IS_LINEAR {
+        return Block::new(bytes, false).is_some();
+    }
+    let (count, mut pieces) = (bytes.div_ceil(Linear::PAGE), Vec::<Vec<u8>>::new());
+    pieces.try_reserve_exact(count).is_ok()
+        && (0..count).all(|_| {
+            let piece = pieces.push_mut(Vec::new());
+            std::hint::black_box(piece).try_reserve_exact(Linear::PAGE).is_ok()
+        })
 }
 
 /// Has the C library's allocator hand back the free pages that it keeps, where it can.

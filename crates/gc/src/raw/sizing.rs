@@ -3,6 +3,7 @@
 use super::barrier::Remembered;
 use super::headroom::UNCHECKED;
 use super::limit::HALF_RESERVE;
+use super::linear::Claim;
 use super::log::Span;
 use super::replica::LARGEST_TO_SPACE;
 use super::space::Space;
@@ -52,6 +53,8 @@ pub(super) struct Sizing {
     pub(super) reserve_is_open: bool,
     /// A collection that could not report it found the heap too near the limit to go on.
     pub(super) failure_is_due: bool,
+    /// Only in linear memory.
+    pub(super) claim: Option<Claim>,
 }
 
 impl Sizing {
@@ -75,6 +78,7 @@ impl Sizing {
             huge_pages: !incremental && config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
+            claim: os::IS_LINEAR.then(|| Claim::new(config.max_memory, charged)),
         }
     }
 
@@ -190,7 +194,8 @@ impl RawHeap {
     /// Before a flip: maps a to-space with room to grow even if everything lives.
     pub(super) fn prepare_to_space(&mut self, request: usize) {
         let request = if self.is_under_limit(request, 0) { request } else { 0 };
-        self.grow_spare(self.wanted_half(self.movable().saturating_add(request)));
+        let wanted = self.wanted_half(self.movable().saturating_add(request));
+        if os::IS_LINEAR { self.grow_halves_in_place(wanted) } else { self.grow_spare(wanted) }
     }
 
     /// The size of half that suits some live data and a request that is waiting.
@@ -223,7 +228,8 @@ impl RawHeap {
             let wanted = self.suitable_half(live, request);
             // Without mappings, an incremental heap must have the room for its next cycle now.
             let wanted = if self.is_incremental() { wanted.saturating_mul(2) } else { wanted };
-            self.remap_spare(wanted.min(self.affordable_half(0, true).unwrap_or(0)).max(used));
+            let half = wanted.min(self.affordable_half(0, true).unwrap_or(0)).max(used);
+            if os::IS_LINEAR { self.fit_halves(half) } else { self.remap_spare(half) }
         }
         self.sizing.reserve_is_open &= self.is_crowded(used);
         self.sizing.half = self.half_for(live, request);

@@ -45,6 +45,14 @@ impl Space {
         Some(Space { free: block.start(), block, touched: 0 })
     }
 
+    /// See [`Block::resize_pair`]. The objects of `active` must fit, and `spare` must have none.
+    pub(super) fn resize_pair(active: &mut Space, spare: &mut Space, capacity: usize) -> bool {
+        assert!(active.used() < capacity && spare.used() == 0);
+        let has_resized = Block::resize_pair(&mut active.block, &mut spare.block, capacity);
+        spare.free = spare.start();
+        has_resized
+    }
+
     pub(super) fn start(&self) -> usize {
         self.block.start()
     }
