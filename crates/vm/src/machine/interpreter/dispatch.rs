@@ -126,6 +126,19 @@ unsafe fn run_by_match(registers: &Registers, is_single: bool) -> bool {
     }
 }
 
+/// A second copy of the loop, for WebAssembly. Its engines keep a large loop's variables on the native
+/// stack, and copy them all wherever paths meet. With no test for a single step, each arm leads
+/// straight to the next turn.
+#[inline(never)]
+unsafe fn run_on_by_match(registers: &Registers) {
+    let mut registers = Registers { ..*registers };
+    // SAFETY: the contract in `registers.rs`.
+    unsafe {
+        while table::step_by_match(registers.operation().fused(), &mut registers) {}
+        save(registers);
+    }
+}
+
 #[cfg(sibling_calls)]
 mod sibling {
     use cheney_gc::raw::Word;
@@ -262,6 +275,9 @@ impl Machine {
             #[cfg(sibling_calls)]
             if uses_sibling_calls() && !(*registers.machine).options.match_dispatch {
                 return sibling::run(registers);
+            }
+            if cfg!(target_family = "wasm") {
+                return run_on_by_match(&registers);
             }
             run_by_match(&registers, false);
         });

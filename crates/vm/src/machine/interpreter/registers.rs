@@ -237,7 +237,8 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn numbers<F: Operands>(&self) -> (f64, f64) {
         let number = |source, word: Word| match source {
-            Source::Accumulator => self.accumulator,
+            // V8 would convert the accumulator to an integer before every operation, as many do that.
+            Source::Accumulator if !cfg!(target_family = "wasm") => self.accumulator,
             _ => word.float(),
         };
         // SAFETY: the contract.
