@@ -1,6 +1,8 @@
 //! What the host holds on a script's behalf counts against the memory limit.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use cheney_vm::{Context, ErrorKind, HostObject, Members, Result, Value, Vm};
 
@@ -166,5 +168,18 @@ fn a_fork_keeps_its_copy_of_a_value_as_long_as_the_host_keeps_the_original() {
             assert!(later.iter().all(|value| fork.adopt(value).is_err()));
         }
         assert_works(&mut fork);
+    }
+}
+
+#[test]
+fn pauses_are_measured_by_the_host_s_timer_in_forks_too() {
+    const HOUR: Duration = Duration::from_secs(3600);
+    static READINGS: AtomicU32 = AtomicU32::new(0);
+    let timer = || HOUR * READINGS.fetch_add(1, Ordering::Relaxed);
+    let mut vm = Vm::builder().gc_timer(timer).build().unwrap();
+    let mut fork = vm.snapshot().unwrap().fork().unwrap();
+    for vm in [&mut vm, &mut fork] {
+        vm.collect_garbage();
+        assert!(vm.gc_stats().longest_pause() >= HOUR);
     }
 }

@@ -74,3 +74,18 @@ impl Hasher {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_given_seed_settles_every_hash() {
+        let hashes = |seed| {
+            let hasher = Hasher::new(Some(seed));
+            (hasher.bytes(b"key"), hasher.immediate(Word(7)))
+        };
+        assert_eq!(hashes(1), hashes(1));
+        assert!(hashes(1).0 != hashes(2).0 && hashes(1).1 != hashes(2).1);
+    }
+}
