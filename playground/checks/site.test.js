@@ -72,6 +72,7 @@ test("a runtime error follows the output, and is marked on its line", async () =
   await page.focus(".cm-content");
   await page.keyboard.press("ControlOrMeta+Enter");
   await page.waitForSelector(".cm-line:nth-child(2) .cm-lintRange-error");
+  assert.equal(await page.textContent(".cm-lintRange-error"), "field");
   assert.match(await page.textContent("#output"), /^1\nOnly instances.*\n\[line 2\] in script/);
 });
 
@@ -168,6 +169,8 @@ test("a script's markup stays text", async () => {
 test("it fits a phone", async () => {
   await page.setViewportSize({ width: 360, height: 700 });
   await visit(origin);
+  await press("#run");
+  assert.ok(await page.evaluate("document.documentElement.scrollHeight <= innerHeight"));
   await press("#trace");
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
   const next = await frame().locator("#next").boundingBox();

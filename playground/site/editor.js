@@ -74,7 +74,10 @@ function diagnose(doc, problems) {
     const characters = [...line.text];
     /** @type {(column: number) => number} */
     const offset = (column) => line.from + characters.slice(0, column - 1).join("").length;
-    const [from, to] = [offset(place.column), offset(place.column + Math.max(place.length, 1))];
+    // A runtime error has only a start. One character would be easy to miss, so the word is marked.
+    const length =
+      place.length || (/^\w+/.exec(line.text.slice(offset(place.column) - line.from))?.[0].length ?? 1);
+    const [from, to] = [offset(place.column), offset(place.column + length)];
     return { from, to, severity: "error", message: hint ? `${message}\n${hint}` : message };
   });
 }

@@ -117,6 +117,7 @@ function finish(task, source, { status, problems, document }, milliseconds) {
   showPane(PANES[task]);
   if (task === "disassemble") byId("bytecode").textContent = document;
   else showTrace(document);
+  byId("result").scrollIntoView({ block: "nearest" });
 }
 
 /**

@@ -3,7 +3,7 @@
 /* global byId, shape, formatBytes, count */
 /* exported drawChart, markChart */
 
-const PLOT = { left: 56, right: 356, useTop: 6, useBottom: 72, copiedTop: 84, copiedBottom: 116 };
+const PLOT = { left: 64, right: 356, useTop: 6, useBottom: 72, copiedTop: 84, copiedBottom: 116 };
 const MOST_COLUMNS = 300;
 /** @type {Kind[]} A column that merges several has the first of these that is among them. */
 const KINDS = ["major", "step", "minor"];

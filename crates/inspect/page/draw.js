@@ -185,7 +185,7 @@ function drawToSpace(scene, order) {
   const remarks = {
     minor: "the old generation's free end",
     major: describe([...copies.values()]),
-    step: step.act === "adopt" ? "the program now uses these" : "the replicas",
+    step: step.act === "adopt" ? "now in use" : "the replicas",
   };
   const cards = [...drawCopies(scene, "to", cursors), element("div", "unused", "unused")];
   return region("To-space", remarks[collection.kind], cards);
