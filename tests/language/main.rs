@@ -60,12 +60,13 @@ fn asks_for_rare_stress(line: &str) -> bool {
 fn configured(case: Case) -> impl Iterator<Item = Trial> {
     let is_heavy = HEAVY_FOLDERS.iter().any(|folder| case.name.starts_with(folder))
         || case.source.contains("// stress interval:");
+    let is_debug_build = cfg!(debug_assertions) && env::var_os("CHENEY_VM").is_none();
     let case = Arc::new(case);
     let configured = CONFIGURATIONS.map(|configuration| {
         let case = Arc::clone(&case);
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
-        let is_skipped = cfg!(debug_assertions) && is_heavy && configuration.name != DEFAULT.name;
+        let is_skipped = is_debug_build && is_heavy && configuration.name != DEFAULT.name;
         // Verifying a huge heap at each of many steps takes minutes. `--include-ignored` does it.
         let is_too_slow = configuration.name.ends_with("stress_incremental")
             && case.source.lines().any(asks_for_rare_stress);
