@@ -1,10 +1,29 @@
 //! The workloads on mlua.
 
-use mlua::{Function, Lua, UserData, UserDataRef};
+use std::collections::HashMap;
 
-use crate::{CALLS, Item, Result, Round, count_in_place, creating, keys};
+use mlua::{
+    BorrowedStr, Function, Lua, MetaMethod, UserData, UserDataFields, UserDataMethods, UserDataRef,
+};
+
+use crate::{
+    CALLS, EVENTS, HANDLERS, Item, Result, Round, STEPS, Vec2, count_in_place, creating, keys,
+};
 
 impl UserData for Item {}
+
+impl UserData for Vec2 {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("x", |_, vector| Ok(vector.0));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::Add, |_, a, b: UserDataRef<Vec2>| Ok(a.plus(*b)));
+        methods.add_meta_method(MetaMethod::Mul, |_, vector, factor: f64| Ok(vector.times(factor)));
+    }
+}
+
+type Bus = HashMap<String, Vec<Function>>;
 
 pub fn call_in() -> Result<Round> {
     let lua = Lua::new();
@@ -46,6 +65,41 @@ pub fn sort() -> Result<Round> {
     }))
 }
 
-pub fn create() -> Round {
-    creating(|| Ok(Lua::new()))
+pub fn vectors() -> Result<Round> {
+    let lua = Lua::new();
+    lua.globals().set("Vec2", lua.create_function(|_, (x, y): (f64, f64)| Ok(Vec2(x, y)))?)?;
+    let source = "function run(n)
+        local p, v = Vec2(0.0, 0.0), Vec2(1.0, 2.0)
+        for i = 1, n do p = p + v * 2.0 end
+        return p.x
+    end";
+    lua.load(source).exec()?;
+    Ok(Box::new(move || Ok(lua.globals().get::<Function>("run")?.call(STEPS)?)))
+}
+
+/// These handlers are called on the native stack, so unlike Cheney's they can't yield.
+pub fn events() -> Result<Round> {
+    let lua = Lua::new();
+    lua.set_app_data(Bus::new());
+    let on = lua.create_function(|lua, (name, handler): (String, Function)| {
+        lua.app_data_mut::<Bus>().expect("it was set").entry(name).or_default().push(handler);
+        Ok(())
+    })?;
+    let emit = lua.create_function(|lua, (name, amount): (BorrowedStr, f64)| {
+        let bus = lua.app_data_ref::<Bus>().expect("it was set");
+        bus.get(&*name).into_iter().flatten().try_for_each(|handler| handler.call(amount))
+    })?;
+    lua.globals().set("on", on)?;
+    lua.globals().set("emit", emit)?;
+    let source = format!(
+        r#"local total
+        for i = 1, {HANDLERS} do on("hit", function(amount) total = total + amount end) end
+        function run(n) total = 0.0 for i = 1, n do emit("hit", 1.0) end return total end"#
+    );
+    lua.load(source).exec()?;
+    Ok(Box::new(move || Ok(lua.globals().get::<Function>("run")?.call(EVENTS)?)))
+}
+
+pub fn create() -> Result<Round> {
+    Ok(creating(|| Ok(Lua::new())))
 }

@@ -1,8 +1,14 @@
 //! The workloads on rhai.
 
-use rhai::{Array, CallFnOptions, Dynamic, Engine, Scope};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 
-use crate::{CALLS, Item, Result, Round, count_in_place, creating, keys};
+use rhai::{Array, CallFnOptions, Dynamic, Engine, FnPtr, NativeCallContext, Scope};
+
+use crate::{
+    CALLS, EVENTS, HANDLERS, Item, Result, Round, STEPS, Vec2, count_in_place, creating, keys,
+};
 
 pub fn call_in() -> Result<Round> {
     let engine = Engine::new();
@@ -45,6 +51,48 @@ pub fn sort() -> Result<Round> {
     }))
 }
 
-pub fn create() -> Round {
-    creating(|| Ok(Engine::new()))
+pub fn vectors() -> Result<Round> {
+    let mut engine = Engine::new();
+    engine.register_fn("Vec2", Vec2).register_get("x", |vector: &mut Vec2| vector.0);
+    engine.register_fn("+", Vec2::plus).register_fn("*", Vec2::times);
+    let script = engine.compile(
+        "fn run(n) {
+            let p = Vec2(0.0, 0.0);
+            let v = Vec2(1.0, 2.0);
+            for i in 0..n { p = p + v * 2.0; }
+            p.x
+        }",
+    )?;
+    Ok(Box::new(move || {
+        Ok(engine.call_fn(&mut Scope::new(), &script, "run", (i64::from(STEPS),))?)
+    }))
+}
+
+pub fn events() -> Result<Round> {
+    let (mut engine, bus) = (Engine::new(), Rc::<RefCell<HashMap<String, Vec<FnPtr>>>>::default());
+    let (subscribed, emitting) = (bus.clone(), bus.clone());
+    engine.register_fn("on", move |name: &str, handler: FnPtr| {
+        subscribed.borrow_mut().entry(name.to_owned()).or_default().push(handler);
+    });
+    engine.register_fn("emit", move |context: NativeCallContext, name: &str, amount: f64| {
+        let bus = emitting.borrow();
+        let mut handlers = bus.get(name).into_iter().flatten();
+        handlers.try_for_each(|handler| handler.call_within_context::<()>(&context, (amount,)))
+    });
+    let script = engine.compile(format!(
+        r#"fn run(n) {{
+            let total = 0.0;
+            for i in 0..{HANDLERS} {{ on("hit", |amount| {{ total += amount; }}); }}
+            for i in 0..n {{ emit("hit", 1.0); }}
+            total + 0.0
+        }}"#
+    ))?;
+    Ok(Box::new(move || {
+        bus.borrow_mut().clear();
+        Ok(engine.call_fn(&mut Scope::new(), &script, "run", (i64::from(EVENTS),))?)
+    }))
+}
+
+pub fn create() -> Result<Round> {
+    Ok(creating(|| Ok(Engine::new())))
 }
