@@ -173,6 +173,8 @@ pub struct Helpers {
     pub join: usize,
     /// `(machine, string, start, end)`. Gives the same.
     pub slice: usize,
+    /// `(machine, left, right)`. Gives a string, or [`ABSENT`].
+    pub append: usize,
     /// `(x, y, function)`. Calls a function of two doubles.
     pub numeric: usize,
     /// The language's `%`, as such a function.

@@ -4,7 +4,8 @@ use cheney_slots::{Arithmetic, Operand, Place};
 
 use super::Builder;
 use crate::Kinds;
-use crate::ir::{Interval, Op, Type, Value};
+use crate::ir::{Constant, Interval, Op, Type, Value};
+use crate::layout::ABSENT;
 
 impl Builder<'_> {
     pub fn arithmetic(
@@ -23,6 +24,17 @@ impl Builder<'_> {
             && self.seen().result.is_only(short)
         {
             self.new_text(Op::Join, &operands)
+        } else if operator == Arithmetic::Add
+            && kinds[0].is_only(Kinds::TEXT)
+            && kinds[1].is_only(Kinds::CHEAP_TEXT)
+        {
+            let text = self.emit(Op::Append, Type::Word, &operands);
+            let absent = self.graph.constant(Constant::Word(ABSENT));
+            let is_absent = self.emit(Op::Same, Type::Bool, &[text, absent]);
+            if self.when(is_absent, true, Builder::slow).is_none() {
+                return Some(());
+            }
+            text
         } else {
             kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
             if self.divert_other_than_numbers(&operands).is_none() {

@@ -214,6 +214,9 @@ pub enum Op {
     Join,
     /// Guards that the part of an ASCII string between two integers is short, and makes that.
     Slice,
+    /// The sum of a long string and a short one, if the first has room for the second and it costs no
+    /// fuel. Otherwise it gives the absent word.
+    Append,
     /// What a map has for a key, or else the third argument. It tries this entry first, and guards
     /// that the key is not NaN and costs no fuel.
     GetEntry(Option<u8>),
@@ -298,6 +301,7 @@ impl Op {
                 | Op::GetEntry(_)
                 | Op::Join
                 | Op::Slice
+                | Op::Append
         );
         checks || self.has_effect()
     }
@@ -318,6 +322,7 @@ impl Op {
                 | Op::NewTable(_)
                 | Op::Join
                 | Op::Slice
+                | Op::Append
                 | Op::AssumeObject
                 | Op::AssumeIndex
         );

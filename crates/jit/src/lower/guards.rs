@@ -58,6 +58,12 @@ impl Lowering<'_> {
             (false, true) => {
                 self.guard_compared(IntCC::SignedLessThanOrEqual, value, wanted.high, reason)
             }
+            (true, true) if wanted == Interval::SIGNED => {
+                let low = self.out.ins().ireduce(I32, value);
+                let widened = self.out.ins().sextend(I64, low);
+                let fits = self.out.ins().icmp(IntCC::Equal, widened, value);
+                self.guard(fits, reason);
+            }
             (true, true) => {
                 let above = self.out.ins().iadd_imm_s(value, -wanted.low);
                 self.guard_compared(

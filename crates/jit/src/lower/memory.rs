@@ -185,6 +185,12 @@ impl Lowering<'_> {
         text
     }
 
+    pub fn append(&mut self, args: &[Value]) -> clif::Value {
+        let args = [self.machine, self.word(args[0]), self.word(args[1])];
+        self.free = None;
+        self.call_helper(self.layout.helpers.append, &args, &[I64])[0]
+    }
+
     /// The last poll or call has made sure of the room. A new object needs no barrier.
     pub fn new_object(&mut self, header: u32, slots: &[Value], raw: u32) -> clif::Value {
         let object = self.free.unwrap_or_else(|| self.field(self.layout.machine.free));

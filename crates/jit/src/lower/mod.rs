@@ -231,6 +231,7 @@ impl Lowering<'_> {
             Op::New(header) => self.new_object(header, args, 0),
             Op::NewTable(raw) => self.new_object(self.layout.objects.table, args, raw),
             Op::Join | Op::Slice => self.new_text(op, args),
+            Op::Append => self.append(args),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
             Op::Slow { lookup, .. } => self.call_slow_path(lookup),

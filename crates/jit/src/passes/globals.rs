@@ -19,10 +19,13 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         let (outside, snapshot) = entrance(graph, flow, &predecessors, head);
         let mut replacements = Replacements::default();
         for (cell, check) in worth_keeping(graph, &blocks, &writes[head as usize].areas) {
-            let (site, was_whole) = (graph[check].site, graph[check].interval.is_some());
+            let (site, seen) = (graph[check].site, graph[check].interval);
             let read = graph.add(Op::Global(cell), Type::Word, &[], site);
             let first = graph.add(CHECK, Type::Float, &[read], site);
-            graph[first].interval = was_whole.then_some(Interval::EXACT);
+            graph[first].interval = seen.map(|seen| match Interval::SIGNED.contains(seen) {
+                true => Interval::SIGNED,
+                false => Interval::EXACT,
+            });
             (graph[first].snapshot, graph[first].hoisting) = (snapshot, Hoisting::Done);
             graph[outside].body.extend([read, first]);
 

@@ -30,6 +30,10 @@ pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
             match op {
                 Op::Poll { .. } | Op::Call { .. } | Op::Slow { .. } => need = Need::default(),
                 Op::Join | Op::Slice => need.bytes += MOST_TEXT_BYTES,
+                Op::Append => {
+                    need.bytes += MOST_TEXT_BYTES;
+                    need.writes |= options.has_replicas;
+                }
                 // At most, a header, an extent and the slots.
                 Op::New(_) | Op::NewTable(_) => {
                     need.bytes += 8 * (2 + graph[value].args.len() as u32)

@@ -11,6 +11,7 @@ use cheney_jit::layout::{self, FULL, Helpers, LEFT};
 use crate::machine::code::Ip;
 use crate::machine::interpreter::{get_entry, set_entry};
 use crate::machine::object::short_text::{join_short, slice_short};
+use crate::machine::object::text_join::append_in_place;
 use crate::machine::object::{kind, text};
 use crate::machine::value::{ABSENT, Bits, modulo};
 use crate::machine::{Machine, Slot};
@@ -55,6 +56,7 @@ pub(super) fn addresses() -> Helpers {
         compare_objects: address(compare_objects as _),
         join: address(join as _),
         slice: address(slice as _),
+        append: address(append as _),
         numeric: address(numeric as _),
         modulo: address(modulo as _),
         remember: address(remember as _),
@@ -195,6 +197,10 @@ for_machine_code! {
 
     fn slice(machine: *mut Machine, string: Object, start: i64, end: i64) -> usize {
         slice_short(&mut (*machine).heap, string, start, end).map_or(0, Object::address)
+    }
+
+    fn append(machine: *mut Machine, left: Word, right: Word) -> Word {
+        append_in_place(&mut (*machine).heap, left, right).unwrap_or(ABSENT)
     }
 
     fn numeric(x: f64, y: f64, function: *const ()) -> f64 {

@@ -33,7 +33,7 @@ mod shape;
 pub(super) mod short_text;
 pub(super) mod table;
 pub(super) mod text;
-mod text_join;
+pub(super) mod text_join;
 mod weak;
 
 pub(crate) use class::Class;

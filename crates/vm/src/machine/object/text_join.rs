@@ -22,6 +22,40 @@ unsafe fn capacity(buffer: Object) -> usize {
     (unsafe { buffer.long_layout().raw() } - WORD) / 36 * 32
 }
 
+/// The commonest case of [`Machine::join_texts`], which needs no collection and no fuel: a short
+/// string is added to a prefix that reaches the end of its buffer's bytes, and there is room.
+///
+/// # Safety
+/// Both values are current.
+#[cfg(feature = "jit")]
+#[inline(always)]
+pub unsafe fn append_in_place(
+    heap: &mut cheney_gc::raw::RawHeap,
+    left: Word,
+    right: Word,
+) -> Option<Word> {
+    // SAFETY: both headers and the room are checked. The addition is a text, so it is not in the buffer.
+    unsafe {
+        let first = left.object().filter(|it| it.header() == kind::PREFIX)?;
+        let second = right.object().filter(|it| it.header() == kind::TEXT)?;
+        let (buffer, before, addition) =
+            (text::storage(first), text::size(first), text::bytes(second));
+        let after = before + text::size(second);
+        let is_cheap = (1..text::SHORT).contains(&addition.len());
+        (is_cheap && text::size(buffer) == before && after.bytes <= capacity(buffer))
+            .then_some(())?;
+        let layout = Layout::short(kind::PREFIX);
+        let prefix = heap.bump(layout.bytes())?;
+        prefix.describe(layout);
+        prefix.set(BUFFER, Word::reference(buffer));
+        prefix.set(SIZE, after.word());
+        let room = BYTES.0 * WORD + before.bytes..BYTES.0 * WORD + after.bytes;
+        heap.bytes_mut(buffer, room).copy_from_slice(addition);
+        text::set_size(heap, buffer, after);
+        Some(prefix.reference())
+    }
+}
+
 impl Machine {
     /// Pushes one string followed by another, and pays for the bytes copied.
     #[inline]
