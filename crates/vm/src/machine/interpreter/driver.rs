@@ -101,6 +101,8 @@ impl Machine {
         let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
         let answer = answer.unwrap_or_else(|| Ok(self.nil()));
         let task = self.get(task).push();
+        // The first of a task's return addresses is that of its launch.
+        let calls = calls.saturating_sub(1);
         self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
         self.realm.stack.enter_segment(Starter::Task, task + 1, launch());
         let pause = fuel.map(|fuel| self.fuel.after(fuel));
