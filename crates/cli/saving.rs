@@ -5,7 +5,8 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use cheney_vm::inspect::try_writing_file;
 use cheney_vm::{Step, Task, Value, Vm};
 
 use crate::files::{self, Input};
@@ -33,6 +34,10 @@ pub fn run_and_save(script: &Script, state: &Path) -> Result<()> {
     if state.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
         let why = if state.is_dir() { "it is a folder" } else { "there is no such folder" };
         bail!("can't write {}: {why}", state.display());
+    }
+    // A named pipe would take this for the writer that it waits for.
+    if state.is_file() || !state.exists() {
+        try_writing_file(state).with_context(|| format!("can't write {}", state.display()))?;
     }
     run(script, input, Some(state))
 }

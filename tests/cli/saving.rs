@@ -136,6 +136,15 @@ fn a_place_that_will_not_do_is_refused_before_anything_runs() {
     sandbox.vm("run main.lox --save a --watch").ends(2, &["cannot be used with"]).shows("");
     sandbox.vm("run main.lox --save no/state").ends(74, &["no such folder"]).shows("");
     sandbox.vm("run main.lox --save .").ends(74, &["it is a folder"]).shows("");
+    let mut permissions =
+        sandbox.write("fixed", "").path("fixed").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(sandbox.path("fixed"), permissions).unwrap();
+    for path in ["fixed", "none/", &"x".repeat(300)] {
+        sandbox.vm(&format!("run main.lox --save {path}")).ends(74, &["can't write"]).shows("");
+    }
+    sandbox.write("short.lox", "").vm("run short.lox --save state").prints("");
+    assert!(!sandbox.path("state").exists());
 }
 
 #[test]

@@ -72,6 +72,11 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     files::write_durably(&files::Root::Whole, path, bytes)
 }
 
+/// Fails if [`write_file`] would be refused, and changes nothing.
+pub fn try_writing_file(path: &Path) -> io::Result<()> {
+    files::try_writing(&files::Root::Whole, path)
+}
+
 /// Opens and empties a file that is to be written bit by bit. It refuses what [`write_file`] does,
 /// and likewise goes on with a stream such as `/dev/stdout`.
 pub fn create_file(path: &Path) -> io::Result<File> {

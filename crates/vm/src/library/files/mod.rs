@@ -11,4 +11,4 @@ mod write;
 pub use folder::Folder;
 pub(crate) use grants::{Access, Grants};
 pub(crate) use root::{Kind, Mode, Root};
-pub(crate) use write::{append, create, write, write_durably};
+pub(crate) use write::{append, create, try_writing, write, write_durably};

@@ -61,6 +61,17 @@ pub(crate) fn create(root: &Root, path: &Path) -> io::Result<File> {
     }
 }
 
+/// Fails if [`write`] would be refused, and changes nothing.
+pub(crate) fn try_writing(root: &Root, path: &Path) -> io::Result<()> {
+    match find(root, path)? {
+        Target::Vacant(end) => {
+            root.open(&end, Mode::New { is_private: true })?;
+            root.remove_file(&end)
+        }
+        Target::Stream(_) | Target::Old(..) => Ok(()),
+    }
+}
+
 /// Adds bytes to the end of a file, which is made if need be.
 pub(crate) fn append(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
     match find(root, path)? {
