@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use cheney_vm::{ErrorKind, Program, Vm};
+use cheney_vm::{Builder, Error, ErrorKind, Program, Vm};
 
 use crate::checksum::{HEADER, repaired};
 use crate::generate::{Dice, program};
@@ -132,4 +132,50 @@ fn a_forged_prelude_can_do_no_harm() {
     ];
     let mut vm = Vm::builder().restore(&repaired(state.concat())[..], |_| Ok(())).unwrap();
     assert_eq!(vm.eval::<String>("f()").unwrap(), "unharmed");
+}
+
+fn integer(value: usize) -> Vec<u8> {
+    match value {
+        0..0x80 => vec![value as u8],
+        _ => [vec![value as u8 | 0x80], integer(value >> 7)].concat(),
+    }
+}
+
+/// Restores a state that has these parts after its random state.
+fn forged(builder: Builder, parts: &[&[u8]]) -> Result<Vm, Error> {
+    let state = [&sample()[..HEADER], &[0; 8], &parts.concat()].concat();
+    builder.restore(&repaired(state)[..], |_| Ok(()))
+}
+
+#[test]
+fn the_loaders_own_tables_are_limited() {
+    let with_layouts = |count| {
+        let class = b"\x00\x01\x00\x00\x05Error\x00\x01\x01\x00\x00";
+        let parts = [&class[..], &integer(count), &vec![0; 2 * count], &[0; 3]];
+        forged(Vm::builder().max_memory(2 << 20), &parts)
+    };
+    with_layouts(1000).unwrap();
+    assert_eq!(with_layouts(1_000_000).unwrap_err().kind(), ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn the_preludes_private_functions_have_no_names() {
+    let naming = |name: &[u8; 6]| forged(Vm::builder(), &[&[0, 1, 0, 0, 6], name, &[0; 7]]);
+    naming(b"_apply").unwrap();
+    assert_eq!(naming(b"_merge").unwrap_err().missing_names(), ["_merge"]);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "it hashes gigabytes")]
+fn keys_that_share_their_text_take_only_so_much_fuel() {
+    const LENGTH: usize = 1 << 20;
+    let with_keys = |count| {
+        let first = [&[0x10], &integer(LENGTH)[..], &vec![b'a'; LENGTH], &[0]].concat();
+        let shorter = |by| [&[0x0f, 0], &integer(LENGTH - by)[..], &[0, 0]].concat();
+        let (rest, count) = (Vec::from_iter((1..count).flat_map(shorter)), integer(count));
+        let global = b"\x01\x04\x01g\x01\x12";
+        forged(Vm::builder().fuel(0), &[&[0; 6], &count, global, &count, &[0], &first, &rest, &[0]])
+    };
+    assert_eq!(with_keys(100).unwrap().fuel_left(), Some(0));
+    assert_eq!(with_keys(100_000).unwrap_err().kind(), ErrorKind::OutOfFuel);
 }

@@ -48,8 +48,30 @@ impl RawHeap {
         let rounding = if self.sizing.huge_pages { 2 * HUGE_PAGE } else { 0 };
         let nursery = if self.is_generational() { self.sizing.full_stride } else { 0 };
         let overhead = held_back + rounding + nursery + Remembered::cost(nursery);
-        let left = limit.checked_sub(overhead)?.checked_sub(self.outside())?.checked_sub(extra)?;
-        Some(left / 2 / WORD * WORD)
+        let left = self.present_limit().checked_sub(overhead)?;
+        Some(left.checked_sub(self.outside())?.checked_sub(extra)? / 2 / WORD * WORD)
+    }
+
+    pub(super) fn present_limit(&self) -> usize {
+        self.config.max_memory + self.sizing.overdraft
+    }
+
+    /// Doubles the limit until [`RawHeap::end_overdraft`], for work that needs scaffolding.
+    pub fn begin_overdraft(&mut self) {
+        self.sizing.overdraft = self.config.max_memory.min(usize::MAX - self.config.max_memory);
+    }
+
+    /// Goes back to the limit, collecting if need be. If what lives is too much, the overdraft stays.
+    pub fn end_overdraft(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
+        let overdraft = self.sizing.overdraft;
+        if !self.squeeze(overdraft) {
+            self.collect_for(Collection::Major, Request::Outside, client);
+        }
+        if !self.squeeze(overdraft) {
+            return Err(OutOfMemory::Limit);
+        }
+        self.sizing.overdraft = 0;
+        Ok(())
     }
 
     /// What the limit leaves unused, with the halves as they are and `extra` more bytes beside them.

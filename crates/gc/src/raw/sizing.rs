@@ -53,6 +53,8 @@ pub(super) struct Sizing {
     pub(super) reserve_is_open: bool,
     /// A collection that could not report it found the heap too near the limit to go on.
     pub(super) failure_is_due: bool,
+    /// What is allowed for now beyond the limit.
+    pub(super) overdraft: usize,
     /// Only in linear memory.
     pub(super) claim: Option<Claim>,
 }
@@ -78,6 +80,7 @@ impl Sizing {
             huge_pages: !incremental && config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
+            overdraft: 0,
             claim: os::IS_LINEAR.then(|| Claim::new(config.max_memory, charged)),
         }
     }
@@ -110,7 +113,7 @@ impl RawHeap {
         let room = work.saturating_add(work.saturating_mul(2).min(GENEROUS_ROOM));
         let strides = if self.is_generational() { 3 } else { 1 };
         let wanted = live.saturating_add(room).saturating_add(strides * self.sizing.stride);
-        self.fixed_half().unwrap_or(wanted.min(self.config.max_memory / 2) / WORD * WORD)
+        self.fixed_half().unwrap_or(wanted.min(self.present_limit() / 2) / WORD * WORD)
     }
 
     fn map_half(&self, half: usize) -> Option<Space> {

@@ -66,8 +66,9 @@ impl Builder {
     /// names. If any are lacking, [`Error::missing_names`] lists them all. The random state is the
     /// saved one, whatever [`seed`](Self::seed) says.
     ///
-    /// It reads no further than the state's end. The bytes need not be trusted, any more than a
-    /// script: they are refused, or run within the VM's limits.
+    /// It reads no further than the state's end. Whatever the bytes are, they are refused, or run
+    /// within the VM's limits and grants. They can reach all that `prepare` registers or keeps, and
+    /// the library beneath any name that it registers over.
     pub fn restore(
         self,
         mut input: impl Read,
@@ -105,16 +106,13 @@ impl Vm {
     }
 
     pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
-        let (fuel, machine) = (self.fuel_left(), &mut self.machine);
+        let machine = &mut self.machine;
         machine.settle_hosts()?;
-        // Making the objects is no work of a script's.
-        machine.fuel.allow(None);
         let random = machine.restore_state(body, &REMAKER, lacking).map_err(|it| match it {
             Refusal::Fault(fault) => refused(fault),
             Refusal::Missing(names) => Error::missing(names),
         })?;
         machine.world.random = Random::new(random);
-        machine.fuel.allow(fuel);
         Ok(self)
     }
 }

@@ -41,6 +41,8 @@ pub(crate) struct Fuel {
     end: Option<Count>,
     /// The count past which the innermost task pauses, if it can just now.
     pause: Option<Count>,
+    /// Whether the end holds even while no script is running.
+    pub(super) binds_host: bool,
     /// Where a profiler wants the program to stop.
     stops: Option<Box<Stops>>,
     interrupt: Arc<AtomicBool>,
@@ -66,6 +68,7 @@ impl Default for Fuel {
             next_slice: FIRST_SLICE,
             end: None,
             pause: None,
+            binds_host: false,
             stops: None,
             interrupt,
             pause_flag: None,
@@ -190,7 +193,7 @@ impl Machine {
         self.fit_slices_to_code();
         self.heap.tick();
         // What the host does on its own account is counted, but is never refused.
-        if !self.is_running() {
+        if !self.is_running() && !self.fuel.binds_host {
             return Ok(());
         }
         if self.fuel.end.is_some_and(|end| self.fuel.used() > end) {

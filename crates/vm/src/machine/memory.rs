@@ -108,6 +108,10 @@ impl Machine {
         self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
     }
 
+    pub(super) fn end_overdraft(&mut self) -> Result<()> {
+        self.request(|heap, client| heap.end_overdraft(client)).map_err(|why| self.halt(why))
+    }
+
     /// Makes a last collection before the outermost call ends, if a watcher has asked for one.
     #[cold]
     pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {

@@ -362,6 +362,42 @@ fn the_limits_and_the_grants_are_the_new_vms() {
 }
 
 #[test]
+fn a_state_goes_on_under_the_limits_that_it_was_saved_under() {
+    let source = "class Link { init(next) { this.next = next; } } var chain;
+        fun down(n) { if (n > 0) return 1 + down(n - 1); for (var _ in range(999)) {} return 0; }
+        fun main() { for (var _ in range(50000)) chain = Link(chain); return down(8); }";
+    for collector in [Collector::Generational, Collector::Semispace, Collector::Incremental] {
+        let limited = |bytes| Vm::builder().collector(collector).max_memory(bytes).max_depth(10);
+        let paused = |bytes| -> Result<Vec<u8>, Error> {
+            let mut vm = limited(bytes).build()?;
+            vm.run(&program(source))?;
+            let main: Value = vm.global("main")?;
+            let task = vm.spawn(&main, ())?;
+            assert!(matches!(vm.resume::<u32>(&task, 100_500)?, Step::Paused));
+            vm.keep_task("main", &task).map(|()| state_of(&mut vm))
+        };
+        let mut sizes = (12..).map(|eighths| eighths << 17);
+        let (bytes, state) = sizes.find_map(|it| Some((it, paused(it).ok()?))).unwrap();
+        let mut vm = limited(bytes).restore(&state[..], |_| Ok(())).unwrap();
+        assert!(vm.gc_stats().footprint() <= bytes);
+        let task = kept(&mut vm, "main");
+        assert!(matches!(vm.resume(&task, 9999).unwrap(), Step::Done(8)));
+        let refusal = limited(bytes / 4 * 3).restore(&state[..], |_| Ok(())).unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::OutOfMemory);
+    }
+}
+
+#[test]
+fn a_restore_can_be_interrupted() {
+    let state = state_of(&mut after(r#"var map = #{["key".repeat(9999)]: 1};"#));
+    let interrupted = Vm::builder().restore(&state[..], |vm| {
+        vm.interrupter().interrupt();
+        Ok(())
+    });
+    assert_eq!(interrupted.unwrap_err().kind(), ErrorKind::Interrupted);
+}
+
+#[test]
 fn any_allocation_of_a_restore_may_fail() {
     let source =
         "class A { m() { yield(WeakRef(this)); } } var f = Fiber(A().m); var w = f.resume();

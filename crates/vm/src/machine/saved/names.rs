@@ -33,6 +33,13 @@ impl fmt::Display for Named<'_> {
     }
 }
 
+impl Definition {
+    /// The prelude's private functions are stored with it instead, so a later one need not have them.
+    pub(super) fn is_saved_by_name(&self) -> bool {
+        !(matches!(self.builtin, Builtin::Prelude) && self.name.starts_with('_'))
+    }
+}
+
 impl<'m> Val<'m> {
     /// The module, if it is one that the host made by registering members or a type.
     pub(super) fn as_hosts_module(self) -> Option<&'m Module> {
@@ -89,8 +96,7 @@ impl Machine {
             }
         };
         for global in self.library().globals(true) {
-            // The prelude's private functions are stored with it, so a later one need not have them.
-            if !(matches!(global.builtin, Builtin::Prelude) && global.name.starts_with('_')) {
+            if global.is_saved_by_name() {
                 add(Named::new(NameKind::Library, global.name), self.made_for(global));
             }
             let Builtin::Namespace(members) = global.builtin else { continue };

@@ -70,7 +70,7 @@ impl Reader<'_, '_> {
             (FiberKind::Resuming, true, false) => State::HeldResuming,
             _ => return Err(self.input.error("a fiber is in a state that it can't be in")),
         };
-        let (first, count) = (self.fibers.frames.len(), self.input.count()?);
+        let (first, count) = (self.fibers.frames.len(), self.charged_count(size_of::<Frame>())?);
         for index in 0..count {
             let frame = self.frame()?;
             let is_paused = kind == FiberKind::Paused && index + 1 == count;

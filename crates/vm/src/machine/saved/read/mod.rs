@@ -28,6 +28,11 @@ use crate::machine::{Fault, HostTypeId, Machine, Result, Slot, Val};
 const STRING_BYTES: usize = 16;
 const OBJECT_BYTES: usize = 48;
 
+/// The fuel that a restore may use beyond the machine's: so much, and more for each byte of the file.
+/// Only patterns, and keys that share their text, can cost more than their size.
+const FREE_FUEL: u64 = 1 << 24;
+const FREE_FUEL_PER_BYTE: u64 = 16;
+
 /// What is done about the names that a state needs and the machine lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lacking {
@@ -60,6 +65,8 @@ struct Reader<'a, 'f> {
     input: Input<'f>,
     remaker: &'a Remaker,
     lacking: Lacking,
+    /// What has been charged for the tables below.
+    charged: usize,
     programs: Vec<Arc<Verified>>,
     names: Vec<(Named<'f>, Found)>,
     modules: Vec<Descriptor>,
@@ -90,6 +97,25 @@ impl Machine {
         remaker: &Remaker,
         lacking: Lacking,
     ) -> std::result::Result<u64, Refusal> {
+        let fuel = self.fuel.left();
+        let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
+        self.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
+        self.fuel.binds_host = true;
+        // The reader's tables must not keep out a state that fits.
+        self.heap.begin_overdraft();
+        let random = self.read_state(body, remaker, lacking)?;
+        self.end_overdraft()?;
+        self.fuel.binds_host = false;
+        self.fuel.allow(fuel);
+        Ok(random)
+    }
+
+    fn read_state(
+        &mut self,
+        body: &[u8],
+        remaker: &Remaker,
+        lacking: Lacking,
+    ) -> std::result::Result<u64, Refusal> {
         let held = self.list(0)?;
         let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
         let (strings, objects, fibers) = (table(self), table(self), Fibers::new(self.list(0)?));
@@ -100,6 +126,7 @@ impl Machine {
             input: Input::new(body),
             remaker,
             lacking,
+            charged: 0,
             programs,
             names,
             modules,
@@ -123,12 +150,25 @@ impl Machine {
         reader.layouts()?;
         reader.roots()?;
         reader.finish_fibers()?;
+        let charged = reader.charged;
+        self.refund(charged);
         self.pop_to(held);
         Ok(random)
     }
 }
 
 impl Reader<'_, '_> {
+    /// Counts memory of the reader's own against the limit, until it has finished.
+    fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.machine.charge(bytes).map(|()| self.charged += bytes)
+    }
+
+    /// Reads a count of things, for each of which the reader will take so many bytes.
+    fn charged_count(&mut self, each: usize) -> Result<usize> {
+        let count = self.input.count()?;
+        self.charge(count.saturating_mul(each)).map(|()| count)
+    }
+
     /// Keeps the topmost slot's value alive, pops it, and gives its index among those held.
     fn hold(&mut self, value: Slot) -> Result<usize> {
         self.machine.list_push(self.held, value)?;

@@ -51,7 +51,11 @@ impl Machine {
     /// Pushes the value of a name, if there is one.
     fn named_value(&mut self, Named { kind, owner, name }: Named) -> Result<Option<Slot>> {
         let cell = match kind {
-            NameKind::Library => return self.builtin(name, true),
+            NameKind::Library => {
+                let mut globals = self.library().globals(true);
+                let global = globals.find(|it| it.name == name && it.is_saved_by_name());
+                global.map(|global| self.defined(None, global)).transpose()?
+            }
             NameKind::Record => return self.record_class(name).map(Some),
             NameKind::LibraryMember => {
                 let namespace = self.library().globals(false).find(|it| it.name == owner);
@@ -80,7 +84,7 @@ impl Machine {
 impl Reader<'_, '_> {
     pub(super) fn names(&mut self) -> std::result::Result<(), Refusal> {
         let (functions, mut missing) = (self.hosts_functions()?, Vec::new());
-        for _ in 0..self.input.count()? {
+        for _ in 0..self.charged_count(2 * size_of::<(Named, Found)>())? {
             let (kind, owner, name) = (self.input.code()?, self.input.text()?, self.input.text()?);
             let named = Named { kind, owner, name };
             let found = match self.look_up(named, &functions)? {

@@ -71,6 +71,8 @@ impl Reader<'_, '_> {
                 continue;
             }
             let (key, value) = (self.value()?, self.value()?);
+            let hashed = self.machine.get(key).as_text().map_or(0, |text| text.as_str().len());
+            self.machine.spend_on_bytes(hashed)?;
             let is_new = self.machine.map_add_new(map, key, value);
             self.input.require(is_new, "a map has a key twice, or one that is NaN")?;
             self.machine.pop_to(key);

@@ -11,11 +11,16 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::Reader;
+use crate::machine::load::program_bytes;
 use crate::machine::object::Definition;
 use crate::machine::object::class::Declaration;
 use crate::machine::program::{Globals, Module};
 use crate::machine::saved::format::{ClassKind, ModuleKind, Scope};
 use crate::machine::{Name, Result};
+
+/// About what the reader takes for each, besides its contents.
+const PROGRAM_BYTES: usize = 256;
+const FIELD_NAME_BYTES: usize = 64;
 
 /// What some instances have in common.
 pub(super) struct Layout {
@@ -27,8 +32,9 @@ pub(super) struct Layout {
 
 impl Reader<'_, '_> {
     pub(super) fn programs(&mut self) -> Result<()> {
-        for _ in 0..self.input.count()? {
+        for _ in 0..self.charged_count(PROGRAM_BYTES)? {
             let program = self.program()?;
+            self.charge(program_bytes(&program))?;
             // Then a state that is saved again and again comes to hold no more than one copy.
             let prelude = (self.machine.library().prelude)();
             let is_prelude = program.program() == prelude.program();
@@ -206,12 +212,12 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn layouts(&mut self) -> Result<()> {
-        let count = self.input.count()?;
+        let count = self.charged_count(FIELD_NAME_BYTES)?;
         let names = (0..count).map(|_| self.input.text().map(Name::from));
         let names: IndexSet<Name, RandomState> = names.collect::<Result<_>>()?;
         self.input.require(names.len() == count, "a field's name is repeated")?;
-        for _ in 0..self.input.count()? {
-            let (class, count) = (self.class()?, self.input.count()?);
+        for _ in 0..self.charged_count(2 * size_of::<Layout>())? {
+            let (class, count) = (self.class()?, self.charged_count(size_of::<Name>())?);
             let fields = (0..count).map(|_| self.input.index(names.len(), "field"));
             let fields: IndexSet<usize, RandomState> = fields.collect::<Result<_>>()?;
             self.input.require(fields.len() == count, "an instance has a field twice")?;
