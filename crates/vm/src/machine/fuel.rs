@@ -135,10 +135,16 @@ impl Fuel {
         self.sample = (self.sample.0.map(|_| self.after(SAMPLE_INTERVAL as u64)), false);
     }
 
-    /// Starts a whole slice for machine code, as far as the limits allow. No unit is long enough to
-    /// need a shorter one.
-    pub(super) fn top_up(&mut self) {
-        self.put_off_sample();
+    /// Starts a whole slice for machine code that needs so much, as far as the limits allow. No unit
+    /// is long enough to need a shorter one.
+    ///
+    /// Only a sample that falls in machine code is skipped. If each slice put off the next one, short
+    /// slices would hide what is still interpreted.
+    pub(super) fn top_up(&mut self, needed: u64) {
+        self.sample.1 = false;
+        if self.sample.0.is_some_and(|sample| sample < self.after(needed)) {
+            self.put_off_sample();
+        }
         let usual = std::mem::replace(&mut self.next_slice, LONGEST_SLICE);
         self.cut_slice();
         self.next_slice = usual;
@@ -284,5 +290,21 @@ impl Fuel {
     /// A random number below a small bound.
     pub(super) fn draw(&mut self, bound: u64) -> u64 {
         self.stops.as_mut().map_or(0, |stops| stops.draw(bound))
+    }
+}
+
+#[cfg(all(test, feature = "jit"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn machine_code_skips_only_the_samples_that_fall_in_it() {
+        let (mut fuel, interval) = (Fuel::default().with_samples(), Count::from(SAMPLE_INTERVAL));
+        fuel.granted = 2000;
+        fuel.top_up(10);
+        assert_eq!(fuel.sample.0, Some(interval));
+        fuel.slice = 9;
+        fuel.top_up(10);
+        assert_eq!(fuel.sample.0, Some(2 * interval - 9));
     }
 }

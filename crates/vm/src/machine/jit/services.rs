@@ -88,7 +88,7 @@ impl Machine {
     #[cold]
     fn top_up(&mut self, need: Need) -> bool {
         self.install_finished();
-        self.fuel.top_up();
+        self.fuel.top_up(need.fuel.into());
         self.heap.tick();
         self.fuel.slice >= need.fuel.into()
     }
