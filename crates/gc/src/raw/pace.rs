@@ -10,9 +10,10 @@ use super::cycle::Phase;
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, Config};
 
-/// What a step copies for each millisecond that it may take, if it meets few references. That
-/// leaves time for the minor collection before it, and for the system to supply fresh pages.
-const BYTES_PER_MILLISECOND: u128 = 256 << 10;
+/// What a step copies for each millisecond that it may take, if it meets few references. That leaves
+/// time for the minor collection before it, for the system to supply fresh pages, and for a heap so
+/// large that each reference misses every cache.
+const BYTES_PER_MILLISECOND: u128 = 128 << 10;
 const LEAST_STEP: usize = 4 << 10;
 const GREATEST_STEP: usize = 1 << 26;
 /// The bytes to copy for each that is promoted. What is promoted during a cycle is copied too, so
