@@ -29,10 +29,12 @@ const EVALUATOR_STACK: usize = 256 << 20;
 /// A program that prints less than this failed too early to show much.
 const FEWEST_LINES: usize = 20;
 const ATTEMPTS: usize = 200;
+/// A debug build is slow to compile, so there only one seed in so many runs with the JIT eager.
+const SEEDS_PER_COMPILED: u64 = 10;
 
 type Check = fn(u64) -> Result<(), Failed>;
 
-/// Each kind of program, with how many are run by default. A debug build is slow to compile.
+/// Each kind of program, with how many are run by default.
 const KINDS: [(&str, u64, Check); 4] = [
     ("seed", if cfg!(debug_assertions) { 20 } else { 80 }, check),
     ("hot", if cfg!(debug_assertions) { 2 } else { 10 }, compiled::check_source),
@@ -89,8 +91,9 @@ fn check(seed: u64) -> Result<(), Failed> {
     let program = folder.path().join("program.lox");
     fs::write(&program, &text)?;
     let mut faults = Vec::new();
-    for configuration in CONFIGURATIONS {
-        let fault = match harness::run(&program, &configuration, &Inputs::default(), "short") {
+    let compiles = !cfg!(debug_assertions) || seed.is_multiple_of(SEEDS_PER_COMPILED);
+    for configuration in CONFIGURATIONS.iter().filter(|it| compiles || !it.name.contains("eager")) {
+        let fault = match harness::run(&program, configuration, &Inputs::default(), "short") {
             Ok(outcome) => disagreement(&expected, &outcome),
             Err(error) => Some(error.to_string()),
         };
