@@ -84,6 +84,7 @@ impl Machine {
     }
 
     /// Pushes a list of so many items, each of which `make` pushes, given its index.
+    #[cfg(feature = "regex")]
     #[inline(always)]
     pub fn list_of(
         &mut self,
