@@ -1,10 +1,17 @@
-//! Ctrl-C where there are no signals, as on Windows. The handler runs on a thread of its own.
+//! Ctrl-C on Windows, which runs the handler on a new thread.
+//!
+//! The usual crate starts a thread in advance. Wine sometimes fails if a short script ends while
+//! that thread is still starting.
+
+#![allow(unsafe_code)]
 
 use std::process;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, Once, PoisonError};
 
 use cheney_vm::Interrupter;
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::core::BOOL;
 
 use super::{INTERRUPT, RECEIVED};
 
@@ -16,7 +23,10 @@ static TARGET: Mutex<Option<Interrupter>> = Mutex::new(None);
 /// From now on notes Ctrl-C. If it can't be caught, it goes on ending the process at once.
 pub fn catch() {
     static CATCH: Once = Once::new();
-    CATCH.call_once(|| drop(ctrlc::set_handler(on_ctrl_c)));
+    CATCH.call_once(|| {
+        // SAFETY: the handler is safe code that may run on any thread at any time.
+        unsafe { SetConsoleCtrlHandler(Some(on_ctrl_c), true.into()) };
+    });
 }
 
 pub(super) fn set_target(interrupter: Interrupter) {
@@ -28,13 +38,14 @@ pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
     edit()
 }
 
-fn on_ctrl_c() {
+extern "system" fn on_ctrl_c(_event: u32) -> BOOL {
     if RECEIVED.swap(INTERRUPT, SeqCst) != 0 {
         end_by(INTERRUPT);
     }
     if let Some(interrupter) = &*TARGET.lock().unwrap_or_else(PoisonError::into_inner) {
         interrupter.interrupt();
     }
+    true.into()
 }
 
 pub(super) fn end_by(_: i32) -> ! {

@@ -5,7 +5,7 @@
 //! command that has dealt with the signal in its own way calls [`forget`] first.
 
 #[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(not(unix), path = "console.rs")]
+#[cfg_attr(windows, path = "console.rs")]
 mod system;
 
 use std::sync::atomic::{AtomicI32, Ordering};
