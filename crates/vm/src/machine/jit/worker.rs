@@ -1,6 +1,7 @@
 //! The one thread of the process that compiles. It keeps Cranelift's time, and its deep recursion,
 //! away from the host's threads.
 
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -63,7 +64,7 @@ fn map(code: &[u8]) -> Result<Executable, String> {
 
 fn new_compiler() -> Result<Compiler, String> {
     // Any unit of any machine may call these, so they stay for as long as the process does.
-    Compiler::new(layout().clone(), |code| Ok(Box::leak(Box::new(map(code)?)).addresses().start))
+    Compiler::new(layout().clone(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
 }
 
 #[cfg(test)]
