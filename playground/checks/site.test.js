@@ -117,8 +117,12 @@ test("one click shows the bytecode, and runs nothing", async () => {
 test("another steps through the collections, with the chosen collector and heap", async () => {
   await visit(origin);
   await press("#trace");
+  // The buttons are there before the script that listens to them.
+  await frame().locator("#position", { hasText: "Step 1 of" }).waitFor();
   await frame().locator("#next").click();
-  assert.match(await frame().locator("#sentence").textContent(), /^Forward the root left/);
+  await frame()
+    .locator("#sentence", { hasText: /^Forward the root left/ })
+    .waitFor();
 
   await page.selectOption("#examples", "Young and old");
   await press("#trace");
@@ -144,6 +148,20 @@ test("the address shares the program and its settings, and doesn't run it", asyn
   assert.deepEqual([await page.textContent("#status"), await page.isVisible("#welcome")], ["", true]);
   await press("#run");
   assert.equal(await page.textContent("#output"), "a+b & 100% #שלום 😀\n");
+});
+
+test("a new address wins over a change that the address has yet to show", async () => {
+  await open("print 1;");
+  await page.evaluate(() => {
+    const [original, due] = [setTimeout, []];
+    window.setTimeout = (callback) => due.push(callback);
+    document.getElementById("gc").dispatchEvent(new Event("change"));
+    window.setTimeout = original;
+    location.hash = "#program=print+2;";
+    // A browser may run a timer that is due before it sends `hashchange`.
+    for (const callback of due) callback();
+  });
+  await page.locator(".cm-content", { hasText: "print 2;" }).waitFor();
 });
 
 test("a damaged address still opens", async () => {
@@ -172,6 +190,7 @@ test("it fits a phone", async () => {
   await press("#run");
   assert.ok(await page.evaluate("document.documentElement.scrollHeight <= innerHeight"));
   await press("#trace");
+  await frame().locator("#position", { hasText: "Step 1 of" }).waitFor();
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
   const next = await frame().locator("#next").boundingBox();
   assert.ok(next.y + next.height <= 700);

@@ -33,7 +33,11 @@ function changed() {
   if (heap.disabled) heap.value = "";
   examples.value = EXAMPLES.find(({ source }) => source === editor.source)?.title ?? "";
   clearTimeout(addressTimer);
-  addressTimer = setTimeout(writeAddress, ADDRESS_DELAY_MS);
+  const address = location.href;
+  addressTimer = setTimeout(() => {
+    // Otherwise it is up to date, or is another program's, whose `hashchange` is still to come.
+    if (location.href === address) writeAddress();
+  }, ADDRESS_DELAY_MS);
 }
 
 function writeAddress() {

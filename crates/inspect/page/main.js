@@ -44,9 +44,16 @@ function show(step) {
   position = Math.min(Math.max(step, 1), timeline.length);
   render();
   clearTimeout(addressTimer);
+  const address = location.href;
+  addressTimer = setTimeout(() => {
+    // Otherwise the reader has gone to another fragment, whose `hashchange` is still to come.
+    if (location.href === address) writeAddress();
+  }, ADDRESS_DELAY_MS);
+}
+
+function writeAddress() {
   // The address is given whole, since in a frame a relative one would mean the parent's.
-  const address = `${location.href.split("#")[0]}#step=${position}`;
-  addressTimer = setTimeout(() => history.replaceState(null, "", address), ADDRESS_DELAY_MS);
+  history.replaceState(null, "", `${location.href.split("#")[0]}#step=${position}`);
 }
 
 /** @param {number} step */

@@ -67,6 +67,20 @@ test("the keyboard, the mouse and the fragment all move through the steps", asyn
   }
 });
 
+test("a new fragment wins over a step that the address has yet to show", async () => {
+  const { steps } = await open(watching("tree"));
+  await page.evaluate(() => {
+    const [original, due] = [setTimeout, []];
+    window.setTimeout = (callback) => due.push(callback);
+    document.getElementById("last").click();
+    window.setTimeout = original;
+    location.hash = "#step=5";
+    // A browser may run a timer that is due before it sends `hashchange`.
+    for (const callback of due) callback();
+  });
+  await expectStep(steps, 5);
+});
+
 test("playing runs to the end and stops", async () => {
   const { steps } = await open(watching("list"));
   await page.fill("#scrub", String(steps.length - 2));
