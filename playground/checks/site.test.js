@@ -42,6 +42,12 @@ async function press(button) {
   return page.textContent("#status");
 }
 
+/** Waits for the trace's script too, since its buttons are there before it listens to them. */
+async function showTrace() {
+  await press("#trace");
+  await frame().locator("#position", { hasText: "Step 1 of" }).waitFor();
+}
+
 test("each example runs", async () => {
   await visit(origin);
   const count = await page.locator("#examples option").count();
@@ -116,13 +122,9 @@ test("one click shows the bytecode, and runs nothing", async () => {
 
 test("another steps through the collections, with the chosen collector and heap", async () => {
   await visit(origin);
-  await press("#trace");
-  // The buttons are there before the script that listens to them.
-  await frame().locator("#position", { hasText: "Step 1 of" }).waitFor();
+  await showTrace();
   await frame().locator("#next").click();
-  await frame()
-    .locator("#sentence", { hasText: /^Forward the root left/ })
-    .waitFor();
+  assert.match(await frame().locator("#sentence").textContent(), /^Forward the root left/);
 
   await page.selectOption("#examples", "Young and old");
   await press("#trace");
@@ -189,8 +191,7 @@ test("it fits a phone", async () => {
   await visit(origin);
   await press("#run");
   assert.ok(await page.evaluate("document.documentElement.scrollHeight <= innerHeight"));
-  await press("#trace");
-  await frame().locator("#position", { hasText: "Step 1 of" }).waitFor();
+  await showTrace();
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
   const next = await frame().locator("#next").boundingBox();
   assert.ok(next.y + next.height <= 700);
