@@ -11,7 +11,10 @@ use super::{RawHeap, WORD, Word};
 
 /// A write of fewer slots is remembered slot by slot.
 const SHORTEST_SPAN: usize = 16;
-const MOST_SPANS: usize = 32;
+/// Each new span is looked for among the others, so past this many a write goes slot by slot too.
+const USUAL_SPANS: usize = 32;
+/// The rest are for writes that fill the set, which by then has asked for a collection.
+const MOST_SPANS: usize = 2 * USUAL_SPANS;
 
 /// The slots outside the nursery that may refer into it.
 #[derive(Debug, Default)]
@@ -53,6 +56,21 @@ impl Remembered {
             span.words().map(move |index| object.place(index))
         };
         single.map(std::ptr::with_exposed_provenance_mut).chain(self.spans.iter().flat_map(spanned))
+    }
+
+    /// Remembers a span as one, unless it is short or that would make more than `most`.
+    fn try_add_span(&mut self, span: Span, most: usize) -> bool {
+        if span.words().len() < SHORTEST_SPAN {
+            return false;
+        }
+        if span.merge_into(&mut self.spans).is_some() {
+            return true;
+        }
+        let has_room = self.spans.len() < most && self.spans.try_reserve(1).is_ok();
+        if has_room {
+            self.spans.push(span);
+        }
+        has_room
     }
 
     /// Whether a store would make a reference from old to young that the set doesn't know of.
@@ -109,22 +127,20 @@ impl RawHeap {
     /// # Safety
     /// They are slots of a current object.
     pub(super) unsafe fn remember_span(&mut self, span: Span) {
-        let Remembered { young, spans, .. } = &mut self.remembered;
-        let young = *young;
-        if young.is_empty() || young.holds(span.object.place(0)) {
+        let young = self.remembered.young;
+        if young.is_empty()
+            || young.holds(span.object.place(0))
+            || self.remembered.try_add_span(span, USUAL_SPANS)
+        {
             return;
-        }
-        if span.words().len() >= SHORTEST_SPAN {
-            if span.merge_into(spans).is_some() {
-                return;
-            }
-            if spans.len() < MOST_SPANS && spans.try_reserve(1).is_ok() {
-                return spans.push(span);
-            }
         }
         for slot in span.words().map(|index| span.object.place(index)) {
             // SAFETY: as the caller promises.
             if young.is_target_of(unsafe { *slot }) {
+                let set = &mut self.remembered;
+                if set.slots.room() == 0 && set.try_add_span(span, MOST_SPANS) {
+                    return;
+                }
                 self.remember(slot);
             }
         }

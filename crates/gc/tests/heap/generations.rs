@@ -171,6 +171,27 @@ fn slots_that_are_written_together_are_remembered_together() {
 }
 
 #[test]
+fn long_writes_to_many_objects_need_no_major_collection() {
+    const SLOTS: usize = 40_000;
+    for collector in [GENERATIONAL, Collector::Incremental] {
+        let mut machine = Machine::new(config(collector));
+        let tables = 1..=70;
+        tables.clone().for_each(|_| _ = machine.push(SLOTS, 0));
+        machine.collect(Collection::Major);
+        let majors = machine.heap.stats().major_collections;
+        for index in tables {
+            let young = Word::reference(machine.allocate(0, 0).unwrap());
+            let table = machine.at(index);
+            // SAFETY: both objects are current, and the table has these slots.
+            unsafe { machine.heap.fill_slots(table, table.layout().first_slot(), SLOTS, young) };
+        }
+        machine.collect(Collection::Minor);
+        assert_eq!(machine.heap.stats().major_collections, majors, "{collector:?}");
+        machine.verify().unwrap();
+    }
+}
+
+#[test]
 fn a_large_object_that_takes_over_a_dead_ones_block_starts_blank() {
     let mut heap = heap(verified(GENERATIONAL));
     for turn in 0..60 {
