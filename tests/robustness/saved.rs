@@ -84,7 +84,7 @@ fn a_refusal_says_what_is_wrong() {
         altered[offset] = byte;
         refusal(&altered)
     };
-    assert!(altered(4, 2).contains("format version 2, which is newer than this release reads"));
+    assert!(altered(4, 3).contains("format version 3, which is newer than this release reads"));
     assert!(altered(4, 0).contains("damaged: there is no format version 0"));
     assert!(altered(10, 1).contains("damaged: the length in its header is wrong"));
     assert!(altered(state.len() - 1, 9).contains("damaged: its checksum doesn't match"));

@@ -1,4 +1,4 @@
-//! The codes of format 1. None may ever change its meaning.
+//! The codes of the format. A later format may add codes, but none may ever change its meaning.
 
 use cheney_slots::Phase;
 

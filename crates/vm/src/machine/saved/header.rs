@@ -6,7 +6,8 @@ use crate::machine::{Fault, Result};
 
 /// No text starts with these, and no `.bc` file does.
 const MAGIC: [u8; 4] = *b"\x89Sav";
-const VERSION: u32 = 1;
+/// The format that is written. Every earlier one is read too.
+const VERSION: u32 = 2;
 
 pub(crate) const HEADER_BYTES: usize = 20;
 
@@ -42,7 +43,7 @@ impl Header {
         field::<{ MAGIC.len() }>(&mut bytes)?;
         // The version comes first, since a later format may lay out the rest differently.
         match u32::from_le_bytes(field(&mut bytes)?) {
-            VERSION => {}
+            1..=VERSION => {}
             0 => return Err(damaged("there is no format version 0")),
             version => {
                 return Err(Fault::runtime(format!(
