@@ -56,6 +56,38 @@ fn hard_links_stay_one_file() {
 }
 
 #[test]
+fn a_failure_leaves_no_mix_in_a_file_with_hard_links() {
+    for_each_writer(|sandbox, writer| {
+        fs::hard_link(sandbox.path("out"), sandbox.path("twin")).unwrap();
+        for length in [1000, 5000, 10000, 50000] {
+            let old = "old".repeat(length);
+            fails_for_lack_of_room(sandbox.write("out", &old), writer);
+            assert!(sandbox.read("twin") == old.as_bytes(), "{writer} over {length}");
+        }
+    });
+}
+
+#[test]
+fn a_failed_append_adds_nothing() {
+    let sandbox = Sandbox::with(r#"io.appendFile("out", "new".repeat(10000));"#);
+    fails_for_lack_of_room(sandbox.write("out", "old"), "$VM run main.lox");
+    assert_eq!(sandbox.read("out"), b"old");
+}
+
+#[test]
+fn writers_of_one_file_do_not_disturb_each_other() {
+    let sandbox = Sandbox::with(
+        r#"for (var round in range(100)) {
+             io.writeFile("out", os.args()[0].repeat(5000));
+             var text = io.readFile("out");
+             assertEqual(text.count(text[0]), 5000);
+           }"#,
+    );
+    sandbox.shell("for it in a b c; do $VM run main.lox $it & done; wait").prints("");
+    sandbox.shell("ls -A | grep -c tmp").shows("0\n");
+}
+
+#[test]
 fn symbolic_links_stay_even_if_they_dangle() {
     for_each_writer(|sandbox, writer| {
         sandbox.shell("rm out; mkdir sub; ln -s sub/next out; ln -s ../end sub/next").prints("");

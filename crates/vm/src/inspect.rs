@@ -67,9 +67,15 @@ pub fn config(vm: &Vm) -> cheney_gc::Config {
     vm.machine.options().heap
 }
 
-/// Writes a file as `io.writeFile` does, so that a failure leaves the old one whole.
+/// Writes a file as `io.writeFile` does, so that a failure leaves the old one whole, and waits for
+/// the disk.
 pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    files::write_durably(&files::Root::Whole, path, bytes)
+    files::write_durably(&files::Root::Whole, path, bytes, files::Privacy::Usual)
+}
+
+/// Like [`write_file`], but on Unix only its owner can open a file that is new.
+pub fn write_private_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    files::write_durably(&files::Root::Whole, path, bytes, files::Privacy::OwnerOnly)
 }
 
 /// Fails if [`write_file`] would be refused, and changes nothing.

@@ -1,8 +1,10 @@
 //! The system's files, as scripts and the `vm` command reach them. Nothing here knows of the heap.
 
+mod draft;
 #[cfg(folders)]
 mod folder;
 mod grants;
+mod in_place;
 mod root;
 mod stream;
 mod write;
@@ -10,5 +12,5 @@ mod write;
 #[cfg(folders)]
 pub use folder::Folder;
 pub(crate) use grants::{Access, Grants};
-pub(crate) use root::{Kind, Mode, Root};
+pub(crate) use root::{Kind, Mode, Privacy, Root};
 pub(crate) use write::{append, create, try_writing, write, write_durably};

@@ -28,11 +28,26 @@ pub(crate) enum Mode {
     Append,
     /// To write to a file that is emptied or made.
     Create,
-    /// To write to a file that must not exist yet. No other user can open a private one.
-    New {
-        #[cfg_attr(not(unix), allow(dead_code))]
-        is_private: bool,
-    },
+    /// To write to a file that must not exist yet.
+    New(#[cfg_attr(not(unix), allow(dead_code))] Privacy),
+}
+
+/// Who may open a new file. On Windows its folder decides that.
+#[derive(Clone, Copy)]
+pub(crate) enum Privacy {
+    /// Whoever the umask allows.
+    Usual,
+    OwnerOnly,
+}
+
+impl Privacy {
+    #[cfg(unix)]
+    pub(super) fn unix_mode(self) -> u32 {
+        match self {
+            Privacy::Usual => 0o666,
+            Privacy::OwnerOnly => 0o600,
+        }
+    }
 }
 
 /// What a path leads to, once links have been followed.
@@ -65,11 +80,11 @@ macro_rules! options {
             Mode::Change => options.write(true),
             Mode::Append => options.append(true).create(true),
             Mode::Create => options.write(true).create(true).truncate(true),
-            Mode::New { .. } => options.write(true).create_new(true),
+            Mode::New(_) => options.write(true).create_new(true),
         };
         #[cfg(unix)]
-        if let Mode::New { is_private: true } = $mode {
-            <$options as $unix>::mode(&mut options, 0o600);
+        if let Mode::New(privacy) = $mode {
+            <$options as $unix>::mode(&mut options, privacy.unix_mode());
         }
         options
     }};
@@ -96,6 +111,12 @@ impl Root {
                 folder.open_with(path, &options).map(cap_std::fs::File::into_std).map_err(reworded)
             }
         }
+    }
+
+    /// Opens the folder that holds a path, as Unix can.
+    pub(super) fn open_parent(&self, path: &Path) -> io::Result<File> {
+        // The final `.` keeps anything but a folder from being opened.
+        self.open(&path.parent().unwrap_or(path).join("."), Mode::Read)
     }
 
     pub fn look(&self, path: &Path) -> io::Result<Kind> {

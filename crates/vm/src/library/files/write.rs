@@ -1,16 +1,16 @@
 //! The one way to write a file, which does not lose the old one when it fails.
 //!
-//! The bytes go to a new file beside the old, which is given the old one's owner, mode and
+//! The bytes go to a draft beside the old file, which is given the old one's owner, mode and
 //! attributes and then its name. Where that can't be done, or would change more than the contents,
 //! the old file is written in place.
 
 use std::fs::{File, Metadata};
-use std::hash::BuildHasher;
-use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::root::{Mode, Root};
-use super::stream;
+use super::draft::Draft;
+use super::root::{Mode, Privacy, Root};
+use super::{in_place, stream};
 
 /// No system follows more links than this, so opening a longer chain fails.
 const MOST_LINKS: usize = 64;
@@ -65,7 +65,7 @@ pub(crate) fn create(root: &Root, path: &Path) -> io::Result<File> {
 pub(crate) fn try_writing(root: &Root, path: &Path) -> io::Result<()> {
     match find(root, path)? {
         Target::Vacant(end) => {
-            root.open(&end, Mode::New { is_private: true })?;
+            root.open(&end, Mode::New(Privacy::OwnerOnly))?;
             root.remove_file(&end)
         }
         Target::Stream(_) | Target::Old(..) => Ok(()),
@@ -77,7 +77,10 @@ pub(crate) fn append(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
     match find(root, path)? {
         Target::Stream(mut stream) => stream.write_all(bytes),
         Target::Old(mut file, _) if !is_plain(&file) => file.write_all(bytes),
-        _ => root.open(path, Mode::Append)?.write_all(bytes),
+        // On Windows, a file that was opened for appending can't be cut short.
+        _ => in_place::append(&root.open(path, Mode::Append)?, bytes, |length| {
+            root.open(path, Mode::Change)?.set_len(length)
+        }),
     }
 }
 
@@ -88,59 +91,110 @@ fn is_plain(file: &File) -> bool {
 /// Makes a file hold these bytes. It does not wait for the disk, which can take a hundred times as
 /// long as the rest, since a script may write in a loop.
 pub(crate) fn write(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    store(root, path, Contents { bytes, must_reach_disk: false })
+    Writing { root, bytes, privacy: Privacy::Usual, is_durable: false }.store(path)
 }
 
-/// The same, but the bytes reach the disk before they replace a file's.
-pub(crate) fn write_durably(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    store(root, path, Contents { bytes, must_reach_disk: true })
-}
-
-#[derive(Clone, Copy)]
-struct Contents<'a> {
-    bytes: &'a [u8],
-    must_reach_disk: bool,
-}
-
-fn store(root: &Root, path: &Path, contents: Contents) -> io::Result<()> {
-    let bytes = contents.bytes;
-    match find(root, path)? {
-        Target::Stream(mut stream) => stream.write_all(bytes),
-        Target::Old(mut file, _) if !is_plain(&file) => file.write_all(bytes),
-        Target::Old(file, end) => {
-            let about = file.metadata()?;
-            if stream::is_shared(&about) || !replace(root, &end, Some((&file, &about)), contents)? {
-                overwrite(file, about.len(), bytes)?;
-            }
-            Ok(())
-        }
-        Target::Vacant(end) if replace(root, &end, None, contents)? => Ok(()),
-        Target::Vacant(_) => root.open(path, Mode::Create)?.write_all(bytes),
-    }
-}
-
-/// Puts a new file at a path in one step, and tells whether it could.
-fn replace(
+/// Like [`write`], but the bytes and the file's name are on the disk when it returns. `privacy` is
+/// for a file that is new, since an old one keeps its mode.
+pub(crate) fn write_durably(
     root: &Root,
     path: &Path,
-    old: Option<(&File, &Metadata)>,
-    contents: Contents,
-) -> io::Result<bool> {
-    let random = foldhash::quality::RandomState::default().hash_one(path);
-    let draft = path.with_file_name(format!(".{random:016x}.tmp"));
-    let file = match root.open(&draft, Mode::New { is_private: old.is_some() }) {
-        Ok(file) => file,
-        Err(error) => return give_up(error),
-    };
-    let outcome = fill(file, old, contents).and_then(|is_ready| match is_ready {
-        true => root.rename(&draft, root, path).map(|()| true).or_else(give_up),
-        false => Ok(false),
-    });
-    if !matches!(outcome, Ok(true)) {
-        // The failure that matters is the one before.
-        let _ = root.remove_file(&draft);
+    bytes: &[u8],
+    privacy: Privacy,
+) -> io::Result<()> {
+    Writing { root, bytes, privacy, is_durable: true }.store(path)
+}
+
+/// One write of a whole file.
+struct Writing<'a> {
+    root: &'a Root,
+    bytes: &'a [u8],
+    privacy: Privacy,
+    is_durable: bool,
+}
+
+impl Writing<'_> {
+    fn store(&self, path: &Path) -> io::Result<()> {
+        match find(self.root, path)? {
+            Target::Stream(mut stream) => stream.write_all(self.bytes),
+            Target::Old(mut file, _) if !is_plain(&file) => file.write_all(self.bytes),
+            Target::Old(file, end) => {
+                if !stream::is_shared(&file.metadata()?) && self.replace(&end, Some(&file))? {
+                    return self.sync_folder(&end);
+                }
+                let reader = self.root.open(path, Mode::Read).ok();
+                in_place::overwrite(&file, reader, self.bytes, |file| self.sync(file))
+            }
+            Target::Vacant(end) => {
+                if !self.replace(&end, None)? {
+                    self.create_directly(&end)?;
+                }
+                self.sync_folder(&end)
+            }
+        }
     }
-    outcome
+
+    /// Puts a new file at a path in one step, and tells whether it could.
+    fn replace(&self, path: &Path, old: Option<&File>) -> io::Result<bool> {
+        // Nobody else may open the draft before it has the old file's mode.
+        let privacy = if old.is_some() { Privacy::OwnerOnly } else { self.privacy };
+        if let Some(draft) = Draft::unnamed(self.root, path, privacy)
+            && self.complete(draft, old)?
+        {
+            return Ok(true);
+        }
+        match Draft::named(self.root, path, privacy) {
+            Ok(draft) => self.complete(draft, old),
+            Err(error) => give_up(error),
+        }
+    }
+
+    /// Fills a draft and publishes it, and tells whether it could stand for the old file.
+    fn complete(&self, mut draft: Draft, old: Option<&File>) -> io::Result<bool> {
+        draft.file.write_all(self.bytes)?;
+        if let Some(old) = old {
+            let about = old.metadata()?;
+            // A change of owner clears some bits of the mode, so it comes first.
+            let copied = copy_attributes(old, &about, &draft.file);
+            if let Err(error) =
+                copied.and_then(|()| draft.file.set_permissions(about.permissions()))
+            {
+                return give_up(error);
+            }
+        }
+        // Otherwise a power cut could leave the name on a file whose bytes were never stored.
+        self.sync(&draft.file)?;
+        draft.publish().map(|()| true).or_else(give_up)
+    }
+
+    /// Makes a new file where no draft can be renamed.
+    fn create_directly(&self, path: &Path) -> io::Result<()> {
+        let mut file = self.root.open(path, Mode::New(self.privacy))?;
+        let written = file.write_all(self.bytes).and_then(|()| self.sync(&file));
+        written.inspect_err(|_| _ = self.root.remove_file(path))
+    }
+
+    /// Waits for the disk, if this write must and the file system can.
+    fn sync(&self, file: &File) -> io::Result<()> {
+        if !self.is_durable {
+            return Ok(());
+        }
+        file.sync_all().or_else(|error| match error.kind() {
+            ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
+            _ => Err(error),
+        })
+    }
+
+    /// A file's name is stored in its folder. Only Unix can sync one, and only if it may be read.
+    fn sync_folder(&self, path: &Path) -> io::Result<()> {
+        if !self.is_durable || !cfg!(unix) {
+            return Ok(());
+        }
+        match self.root.open_parent(path) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
+            folder => self.sync(&folder?),
+        }
+    }
 }
 
 /// Writing in place is worth a try after a refusal, but would meet a lack of room again.
@@ -149,23 +203,6 @@ fn give_up(error: io::Error) -> io::Result<bool> {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Err(error),
         _ => Ok(false),
     }
-}
-
-/// Writes the new file, and tells whether it can stand for the old.
-fn fill(mut file: File, old: Option<(&File, &Metadata)>, contents: Contents) -> io::Result<bool> {
-    file.write_all(contents.bytes)?;
-    let Some((old, about)) = old else { return Ok(true) };
-    // A change of owner clears some bits of the mode, so it comes first.
-    let copied = copy_attributes(old, about, &file);
-    if let Err(error) = copied.and_then(|()| file.set_permissions(about.permissions())) {
-        return give_up(error);
-    }
-    // Otherwise a power cut could leave the name on a file whose bytes were never stored.
-    match if contents.must_reach_disk { file.sync_data() } else { Ok(()) } {
-        Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => {}
-        synced => synced?,
-    }
-    Ok(true)
 }
 
 /// Copies the owner and the extended attributes, which hold access lists.
@@ -194,16 +231,4 @@ fn copy_attributes(old: &File, about: &Metadata, new: &File) -> io::Result<()> {
 #[cfg(not(unix))]
 fn copy_attributes(_: &File, _: &Metadata, _: &File) -> io::Result<()> {
     Ok(())
-}
-
-/// Writes in place. What needs new room goes first, so that a full disk leaves the old bytes whole.
-fn overwrite(mut file: File, old_length: u64, bytes: &[u8]) -> io::Result<()> {
-    let (over, beyond) = bytes.split_at(old_length.min(bytes.len() as u64) as usize);
-    if !beyond.is_empty() {
-        file.seek(SeekFrom::Start(old_length))?;
-        file.write_all(beyond).inspect_err(|_| _ = file.set_len(old_length))?;
-        file.rewind()?;
-    }
-    file.write_all(over)?;
-    if old_length > bytes.len() as u64 { file.set_len(bytes.len() as u64) } else { Ok(()) }
 }
