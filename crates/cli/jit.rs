@@ -27,6 +27,10 @@ pub struct JitOptions {
     #[arg(long, value_name = "MODE", default_value = "on")]
     jit: Mode,
 
+    /// Compile by a schedule that N picks, which repeats and mixes compiled and interpreted code. For tests
+    #[arg(long, value_name = "N", conflicts_with = "jit")]
+    jit_seed: Option<u64>,
+
     /// Print a summary of the compiling on standard error
     #[arg(long)]
     jit_stats: bool,
@@ -75,6 +79,7 @@ impl JitOptions {
             Mode::Off => Jit::Off,
             Mode::Eager => Jit::Eager,
         };
+        let jit = self.jit_seed.map_or(jit, Jit::Seeded);
         let builder = builder.jit(jit).jit_stress(self.jit_stress.unwrap_or(0));
         let (logs, passes) = (self.jit_log, self.jit_dump.clone());
         let mut symbols = self.jit_perf_map.then(perf_map).transpose()?;

@@ -14,11 +14,11 @@ libfuzzer_sys::fuzz_target!(|choices: &[u8]| {
     run_briefly(&program, choices.len()).must_match(&expected, "the chosen configuration");
 
     // Compiling takes far longer than running, so only some inputs are compiled, and those run on.
-    if let [.., exits, collections] = *choices
+    if let [.., seed, exits, collections] = *choices
         && choices.len().is_multiple_of(4)
     {
         let compiled = run(&program, |builder| {
-            let builder = builder.jit(Jit::Eager).jit_stress((exits % 32).into());
+            let builder = builder.jit(Jit::Seeded(seed.into())).jit_stress((exits % 32).into());
             builder.gc_stress((collections % 8).into()).gc_verify(true)
         });
         compiled.must_match(&run(&program, |builder| builder), "the JIT");

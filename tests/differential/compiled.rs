@@ -19,28 +19,33 @@ const FUEL_GAUGE: &str = "for (var left = 0;; left += 1) print left;\n";
 pub fn check_source(seed: u64) -> Result<(), Failed> {
     let name = format!("hot_{seed}.lox");
     if seed % LONG_ODDS == LONG_ODDS - 1 {
-        let ways = ["--jit on".to_owned(), "--jit on --gc semispace --jit-stress 1001".to_owned()];
+        let ways = [
+            "--jit on".to_owned(),
+            "--jit on --gc semispace --jit-stress 1001".to_owned(),
+            format!("--jit-seed {seed} --gc incremental"),
+        ];
         let text = hot::program(seed, 2, LONG_STRETCH);
-        return check(&name, text.as_bytes(), &[(20_000_000, &ways)], false);
+        return check(&name, text.as_bytes(), &[(20_000_000, &ways)], true);
     }
-    let (text, ways) = (hot::program(seed, 2, 1) + FUEL_GAUGE, eager_ways(seed));
+    let (text, ways) = (hot::program(seed, 2, 1) + FUEL_GAUGE, ways(seed));
     let little = fastrand::Rng::with_seed(seed).u64(100..1500);
-    check(&name, text.as_bytes(), &[(20_000, &ways), (little, &ways[..1])], true)
+    check(&name, text.as_bytes(), &[(30_000, &ways), (little, &ways[..1])], true)
 }
 
 /// Checks a program from the generator of bytecode.
 pub fn check_bytecode(seed: u64) -> Result<(), Failed> {
     let text = bytecode::program(bytecode::Dice::new(&[], seed));
     let bytes = Program::assemble("generated", &text)?.to_bytes();
-    let (ways, little) = (eager_ways(seed), fastrand::Rng::with_seed(seed).u64(50..600));
+    let (ways, little) = (ways(seed), fastrand::Rng::with_seed(seed).u64(50..600));
     check(&format!("bytecode_{seed}.bc"), &bytes, &[(4000, &ways), (little, &ways[..1])], false)
 }
 
-/// Compiling is most of the cost, so a seed takes only one of the ways to press the collector.
-fn eager_ways(seed: u64) -> [String; 3] {
+/// Compiling is most of the cost, so a seed takes only two of the ways to press the collector.
+fn ways(seed: u64) -> [String; 5] {
     let mut random = fastrand::Rng::with_seed(seed);
     let collectors = [
         "--gc-stress 1",
+        "--gc-stress 3",
         "--gc-stress 7",
         "--gc-stress 1 --gc semispace",
         "--gc-stress 13 --jit-stress 29",
@@ -48,12 +53,15 @@ fn eager_ways(seed: u64) -> [String; 3] {
         "--gc-stress 5 --gc incremental",
         "--heap 256K",
     ];
-    let collector = collectors[random.usize(..collectors.len())];
+    let [one, other] = [(); 2].map(|()| collectors[random.usize(..collectors.len())]);
     let interval = if random.bool() { random.u32(1..12) } else { random.u32(12..200) };
+    let [first, second, third, fourth] = [(); 4].map(|()| random.u32(..));
     [
+        format!("--jit-seed {first}"),
+        format!("--jit-seed {second} --jit-stress {interval}"),
+        format!("--jit-seed {third} --gc-verify {one}"),
+        format!("--jit-seed {fourth} {other}"),
         "--jit eager".to_owned(),
-        format!("--jit eager --jit-stress {interval}"),
-        format!("--jit eager --gc-verify {collector}"),
     ]
 }
 
@@ -85,7 +93,7 @@ fn compare(program: &Path, plan: &[(u64, &[String])], must_compile: bool) -> Res
         for way in ways {
             let options = format!("{limits} {way}");
             let (outcome, count) = run(program, &options)?;
-            compiled += count;
+            compiled += if way.contains("eager") { 0 } else { count };
             if let Some(fault) = difference(&expected, &outcome) {
                 return Err(format!("with {options}: {fault}"));
             }
@@ -96,19 +104,10 @@ fn compare(program: &Path, plan: &[(u64, &[String])], must_compile: bool) -> Res
 
 /// What a run did, and how many times it compiled.
 fn run(program: &Path, options: &str) -> Result<(Outcome, u64), String> {
-    let flags = options.split(' ').chain(["--jit-stats"]).map(String::from).collect();
-    let inputs = Inputs { flags, ..Inputs::default() };
-    let mut outcome =
-        harness::run(program, &CONFIGURATIONS[0], &inputs, "short").map_err(|it| it.to_string())?;
-    let (stats, rest): (Vec<_>, Vec<_>) =
-        outcome.stderr.split_inclusive('\n').partition(|line| line.starts_with("jit: "));
-    let totals = stats.first().unwrap_or(&"");
-    if outcome.status != 65 && !totals.ends_with(" 0 failed\n") {
-        return Err(format!("with {options}, the JIT failed: {}", outcome.stderr));
-    }
-    let compiled = totals.split(' ').nth(1).and_then(|count| count.parse().ok()).unwrap_or(0);
-    outcome.stderr = rest.concat();
-    Ok((outcome, compiled))
+    let inputs =
+        Inputs { flags: options.split(' ').map(String::from).collect(), ..Inputs::default() };
+    harness::run_counting(program, &CONFIGURATIONS[0], &inputs)
+        .map_err(|error| format!("with {options}: {error}"))
 }
 
 fn difference(expected: &Outcome, actual: &Outcome) -> Option<String> {

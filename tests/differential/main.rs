@@ -22,14 +22,14 @@ use std::{env, fs, thread};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::evaluate::Behaviour;
-use crate::harness::{CONFIGURATIONS, Inputs, Outcome, first_difference};
+use crate::harness::{CONFIGURATIONS, Inputs, Outcome, first_difference, setting};
 
 /// The evaluator recurses, and its frames are large in a debug build.
 const EVALUATOR_STACK: usize = 256 << 20;
 /// A program that prints less than this failed too early to show much.
 const FEWEST_LINES: usize = 20;
 const ATTEMPTS: usize = 200;
-/// A debug build is slow to compile, so there only one seed in so many runs with the JIT eager.
+/// A debug build is slow to compile, so there by default only one seed in so many runs in the ways that compile.
 const SEEDS_PER_COMPILED: u64 = 10;
 
 type Check = fn(u64) -> Result<(), Failed>;
@@ -37,7 +37,7 @@ type Check = fn(u64) -> Result<(), Failed>;
 /// Each kind of program, with how many are run by default.
 const KINDS: [(&str, u64, Check); 4] = [
     ("seed", if cfg!(debug_assertions) { 20 } else { 80 }, check),
-    ("hot", if cfg!(debug_assertions) { 2 } else { 10 }, compiled::check_source),
+    ("hot", if cfg!(debug_assertions) { 3 } else { 32 }, compiled::check_source),
     ("bytecode", if cfg!(debug_assertions) { 1 } else { 5 }, compiled::check_bytecode),
     ("saved", if cfg!(debug_assertions) { 2 } else { 20 }, check_saving),
 ];
@@ -49,12 +49,6 @@ fn main() -> ExitCode {
         seeds.map(move |seed| Trial::test(format!("{kind}_{seed}"), move || check(seed)))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |text| {
-        text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number"))
-    })
 }
 
 /// The first program from this seed that the evaluator can vouch for, and what it must do.
@@ -77,12 +71,15 @@ fn evaluated_program(seed: u64) -> Result<(String, Behaviour), Failed> {
 
 /// A program of each kind does the same when it is saved and restored on the way.
 fn check_saving(seed: u64) -> Result<(), Failed> {
+    let mut compiled = 0;
     for text in [evaluated_program(seed)?.0, hot::program(seed, 1, 1)] {
         let program = cheney_vm::Program::compile("generated", &text)?;
         let stops = if cfg!(debug_assertions) { 10 } else { 50 };
-        assert!(relay::check(&program, 20_000, stops, seed as usize) > 0, "it never stopped");
+        let tally = relay::check(&program, 20_000, stops, seed as usize);
+        assert!(tally.stops > 0, "it never stopped");
+        compiled += tally.compiled;
     }
-    Ok(())
+    if compiled == 0 { Err("nothing was compiled".into()) } else { Ok(()) }
 }
 
 fn check(seed: u64) -> Result<(), Failed> {
@@ -90,10 +87,12 @@ fn check(seed: u64) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     let program = folder.path().join("program.lox");
     fs::write(&program, &text)?;
-    let mut faults = Vec::new();
-    let compiles = !cfg!(debug_assertions) || seed.is_multiple_of(SEEDS_PER_COMPILED);
-    for configuration in CONFIGURATIONS.iter().filter(|it| compiles || !it.name.contains("eager")) {
-        let fault = match harness::run(&program, configuration, &Inputs::default(), "short") {
+    let (inputs, mut faults) = (Inputs { jit_seed: seed, ..Inputs::default() }, Vec::new());
+    let compiles = !cfg!(debug_assertions)
+        || env::var_os("CHENEY_SEEDS").is_some()
+        || seed.is_multiple_of(SEEDS_PER_COMPILED);
+    for configuration in CONFIGURATIONS.iter().filter(|it| compiles || !it.compiles()) {
+        let fault = match harness::run(&program, configuration, &inputs, "short") {
             Ok(outcome) => disagreement(&expected, &outcome),
             Err(error) => Some(error.to_string()),
         };

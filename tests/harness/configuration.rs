@@ -1,5 +1,7 @@
 //! The ways to run a program. None may change what the program does.
 
+use super::Inputs;
+
 /// One way to run a program.
 #[derive(Clone, Copy)]
 pub struct Configuration {
@@ -9,6 +11,8 @@ pub struct Configuration {
     pub precompiled: bool,
     /// Whether allocations force collections, with the heap verified around each.
     pub stressed: bool,
+    /// Whether the JIT follows the schedule of a seed.
+    pub seeded: bool,
     collector: Option<&'static str>,
     flags: &'static [&'static str],
 }
@@ -18,12 +22,13 @@ const DEFAULT: Configuration = Configuration {
     name: "default",
     precompiled: false,
     stressed: false,
+    seeded: false,
     collector: None,
     flags: &[],
 };
 
 /// Every configuration, the default first.
-pub const CONFIGURATIONS: [Configuration; 13] = [
+pub const CONFIGURATIONS: [Configuration; 15] = [
     DEFAULT,
     Configuration { name: "bytecode", precompiled: true, ..DEFAULT },
     Configuration { name: "semispace", collector: Some("semispace"), ..DEFAULT },
@@ -61,26 +66,44 @@ pub const CONFIGURATIONS: [Configuration; 13] = [
         ..DEFAULT
     },
     Configuration {
-        name: "eager_stress_semispace",
-        stressed: true,
-        collector: Some("semispace"),
-        flags: &["--jit", "eager"],
-        ..DEFAULT
-    },
-    Configuration {
         name: "eager_stress_incremental",
         stressed: true,
         collector: Some("incremental"),
         flags: &["--jit", "eager"],
         ..DEFAULT
     },
+    Configuration { name: "seeded", seeded: true, ..DEFAULT },
+    Configuration {
+        name: "seeded_stress_generational",
+        stressed: true,
+        seeded: true,
+        collector: Some("generational"),
+        ..DEFAULT
+    },
+    Configuration {
+        name: "seeded_stress_semispace",
+        stressed: true,
+        seeded: true,
+        collector: Some("semispace"),
+        flags: &["--jit-stress", "11"],
+        ..DEFAULT
+    },
 ];
 
 impl Configuration {
+    /// Whether even a short program is likely to be compiled.
+    pub fn compiles(&self) -> bool {
+        self.seeded || self.flags.contains(&"eager")
+    }
+
     /// The options for `vm run`. A program whose own flags choose a collector keeps its choice.
-    pub fn options(&self, own_flags: &[String], stress_interval: u32) -> Vec<String> {
+    pub fn options(&self, inputs: &Inputs) -> Vec<String> {
+        let Inputs { flags: own_flags, stress_interval, jit_seed, .. } = inputs;
         let mut options = own_flags.to_vec();
         options.extend(self.flags.iter().map(ToString::to_string));
+        if self.seeded {
+            options.extend(["--jit-seed".into(), jit_seed.to_string()]);
+        }
         let chooses_collector = own_flags.iter().any(|flag| flag == "--gc" || flag == "--heap");
         if let Some(collector) = self.collector.filter(|_| !chooses_collector) {
             options.extend(["--gc".into(), collector.into()]);

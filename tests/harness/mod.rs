@@ -7,4 +7,5 @@ mod process;
 
 pub use configuration::{CONFIGURATIONS, Configuration};
 pub use difference::first_difference;
-pub use process::{Inputs, Outcome, run};
+#[allow(unused_imports, reason = "each test target uses some")]
+pub use process::{Inputs, Outcome, run, run_counting, setting};

@@ -15,6 +15,7 @@ use super::Configuration;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// What a program is given besides its source.
+#[derive(Clone)]
 pub struct Inputs {
     /// All of standard input.
     pub stdin: String,
@@ -24,11 +25,19 @@ pub struct Inputs {
     pub flags: Vec<String>,
     /// How many allocations pass between collections under stress.
     pub stress_interval: u32,
+    /// The JIT's seed, in a configuration that has one.
+    pub jit_seed: u64,
 }
 
 impl Default for Inputs {
     fn default() -> Self {
-        Self { stdin: String::new(), arguments: Vec::new(), flags: Vec::new(), stress_interval: 1 }
+        Self {
+            stdin: String::new(),
+            arguments: Vec::new(),
+            flags: Vec::new(),
+            stress_interval: 1,
+            jit_seed: 0,
+        }
     }
 }
 
@@ -70,11 +79,40 @@ pub fn run(
     }
 
     let mut command = vm("run");
-    command.args(configuration.options(&inputs.flags, inputs.stress_interval)).arg(file);
+    command.args(configuration.options(inputs)).arg(file);
     if !inputs.arguments.is_empty() {
         command.arg("--").args(&inputs.arguments);
     }
     finish(&mut command, &inputs.stdin, scratch.path())
+}
+
+/// Like [`run`], and also gives how many times the JIT compiled. It is an error if compiling failed.
+#[allow(dead_code, reason = "not every test target counts")]
+pub fn run_counting(
+    program: &Path,
+    configuration: &Configuration,
+    inputs: &Inputs,
+) -> io::Result<(Outcome, u64)> {
+    let mut inputs = inputs.clone();
+    inputs.flags.push("--jit-stats".to_owned());
+    let mut outcome = run(program, configuration, &inputs, "short")?;
+    let (stats, rest): (Vec<_>, Vec<_>) =
+        outcome.stderr.split_inclusive('\n').partition(|line| line.starts_with("jit: "));
+    let totals = stats.first().unwrap_or(&"");
+    if outcome.status != 65 && !totals.ends_with(" 0 failed\n") {
+        return Err(io::Error::other(format!("the JIT failed: {}", outcome.stderr)));
+    }
+    let compiled = totals.split(' ').nth(1).and_then(|count| count.parse().ok()).unwrap_or(0);
+    outcome.stderr = rest.concat();
+    Ok((outcome, compiled))
+}
+
+/// The number in an environment variable.
+#[allow(dead_code, reason = "not every test target has settings")]
+pub fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| {
+        text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number"))
+    })
 }
 
 /// The `vm` that was built with the tests, or the command in `CHENEY_VM`, a word to a line.

@@ -42,12 +42,12 @@ fn run(program: &Program, seed: u64, jit: Jit) -> (Outcome, u64) {
 
 fn agree(program: impl Fn(u64) -> Program) {
     let first = setting("CHENEY_FIRST_SEED", 0);
-    let count = setting("CHENEY_SEEDS", if cfg!(debug_assertions) { 2 } else { 60 });
+    let count = setting("CHENEY_SEEDS", if cfg!(debug_assertions) { 4 } else { 60 });
     let mut compiled = 0;
     for seed in first..first + count {
         let program = program(seed);
         let ((expected, _), (outcome, count)) =
-            (run(&program, seed, Jit::Off), run(&program, seed, Jit::Eager));
+            (run(&program, seed, Jit::Off), run(&program, seed, Jit::Seeded(seed)));
         assert_eq!(outcome, expected, "seed {seed}");
         compiled += count;
     }

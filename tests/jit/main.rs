@@ -2,6 +2,7 @@
 
 #![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 
+mod applications;
 mod bounds;
 #[path = "../robustness/generate/mod.rs"]
 mod bytecode;
@@ -12,5 +13,7 @@ mod hosts;
 #[path = "../differential/hot/mod.rs"]
 mod hot;
 mod limits;
+mod schedules;
 mod subject;
 mod switches;
+mod worker;

@@ -18,6 +18,9 @@ const LOW_CHURN: &str = "var CHURN = 12;";
 /// With this status, a stand-in for `vm` says that its platform lacks what the test needs.
 const UNSUPPORTED: i32 = 77;
 
+/// A test of the JIT runs under at least the first of these many seeds, and under at most the second.
+const SEEDS: std::ops::Range<u64> = 3..24;
+
 /// A program with expectations in its comments.
 pub struct Case {
     pub name: String,
@@ -44,12 +47,17 @@ pub struct Companion {
 impl Case {
     /// Runs the program and fails with all that it did wrong.
     pub fn check(&self, configuration: &Configuration) -> Result<Completion, Failed> {
-        let expected = Expectations::parse(&self.source)?;
+        let mut expected = Expectations::parse(&self.source)?;
+        let own_seed = u64::from(crc32fast::hash(self.name.as_bytes())) << 32;
+        expected.inputs.jit_seed = own_seed + harness::setting("CHENEY_FIRST_SEED", 0);
+        if configuration.compiles() && self.name.starts_with("jit/") {
+            return self.check_compiled(configuration, expected);
+        }
         let outcome = self.run(configuration, &expected, "short")?;
         if is_unsupported(&outcome) {
             return Ok(Completion::ignored_with("not on this platform"));
         }
-        verdict(&judge::short_faults(&expected, &outcome), &outcome)?;
+        short_verdict(configuration, &expected, &outcome)?;
         if configuration.name == DEFAULT.name && !expected.rich_fragments.is_empty() {
             let outcome = self.run(configuration, &expected, "rich")?;
             if !is_unsupported(&outcome) {
@@ -57,6 +65,28 @@ impl Case {
             }
         }
         Ok(Completion::Completed)
+    }
+
+    /// Runs a test of the JIT, which fails unless something is compiled. A seed may compile nothing,
+    /// so it tries several.
+    fn check_compiled(
+        &self,
+        configuration: &Configuration,
+        mut expected: Expectations,
+    ) -> Result<Completion, Failed> {
+        let (mut compiled, runs) = (0, if configuration.seeded { SEEDS } else { 1..1 });
+        for run in 1..=runs.end {
+            let (outcome, count) = self.on_disk(configuration.stressed, |program| {
+                harness::run_counting(program, configuration, &expected.inputs)
+            })?;
+            short_verdict(configuration, &expected, &outcome)?;
+            compiled += count;
+            if compiled > 0 && run >= runs.start {
+                return Ok(Completion::Completed);
+            }
+            expected.inputs.jit_seed += 1;
+        }
+        Err("nothing was compiled".into())
     }
 
     fn run(
@@ -114,6 +144,18 @@ fn lower_churn(source: &str) -> Option<String> {
     let (before, rest) = source.split_once("var CHURN = ")?;
     let (_, after) = rest.split_once(';')?;
     Some([before, LOW_CHURN, after].concat())
+}
+
+fn short_verdict(
+    configuration: &Configuration,
+    expected: &Expectations,
+    outcome: &Outcome,
+) -> Result<(), Failed> {
+    let mut faults = judge::short_faults(expected, outcome);
+    if !faults.is_empty() {
+        faults.push(format!("options: {}", configuration.options(&expected.inputs).join(" ")));
+    }
+    verdict(&faults, outcome)
 }
 
 fn verdict(faults: &[String], outcome: &Outcome) -> Result<(), Failed> {

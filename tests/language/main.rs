@@ -66,7 +66,8 @@ fn configured(case: Case) -> impl Iterator<Item = Trial> {
         let case = Arc::clone(&case);
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
-        let is_skipped = is_debug_build && is_heavy && configuration.name != DEFAULT.name;
+        let is_slow = is_heavy || configuration.seeded && configuration.stressed;
+        let is_skipped = is_debug_build && is_slow && configuration.name != DEFAULT.name;
         // Verifying a huge heap at each of many steps takes minutes. `--include-ignored` does it.
         let is_too_slow = configuration.name.ends_with("stress_incremental")
             && case.source.lines().any(asks_for_rare_stress);

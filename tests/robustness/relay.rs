@@ -11,15 +11,18 @@ const MAX_MEMORY: usize = 256 << 20;
 const MOST_STRESSED_BYTES: usize = 40_000;
 const MOST_STRESSED_FUEL: u64 = 200;
 
-/// The settings of each leg in turn, and how often it collects if it is light enough.
-const LEGS: [(Collector, Jit, u32); 7] = [
+/// The settings of each leg in turn, and how often it collects if it is light enough. Each leg
+/// that has a seed gets one of its own.
+const LEGS: [(Collector, Jit, u32); 9] = [
     (Collector::Generational, Jit::Off, 0),
     (Collector::Semispace, Jit::Eager, 0),
     (Collector::Incremental, Jit::Off, 1),
-    (Collector::Generational, Jit::Eager, 0),
+    (Collector::Generational, Jit::Seeded(0), 0),
     (Collector::Generational, Jit::Off, 1),
     (Collector::Incremental, Jit::On, 0),
+    (Collector::Generational, Jit::Seeded(0), 2),
     (Collector::Semispace, Jit::Off, 3),
+    (Collector::Incremental, Jit::Seeded(0), 0),
 ];
 
 #[derive(Clone, Default)]
@@ -40,7 +43,16 @@ struct Run {
     /// The result or the whole report of the error, unless it ran out of fuel or memory.
     ending: Option<String>,
     fuel: u64,
-    stops: usize,
+    tally: Tally,
+}
+
+/// What happened on the way.
+#[derive(Clone, Copy, Default)]
+#[allow(dead_code, reason = "not every test target looks")]
+pub struct Tally {
+    pub stops: usize,
+    /// How many times the JIT compiled.
+    pub compiled: u64,
 }
 
 fn builder(output: &Output, fuel: u64) -> Builder {
@@ -52,6 +64,10 @@ fn run(program: &Program, stride: u64, most_fuel: u64, first_leg: usize) -> Run 
     let output = Output::default();
     let leg = |number: usize, fuel, state: &[u8]| {
         let (collector, jit, stress) = LEGS[(first_leg + number) % LEGS.len()];
+        let jit = match jit {
+            Jit::Seeded(_) => Jit::Seeded(((first_leg as u64) << 20) + number as u64),
+            other => other,
+        };
         let is_light = state.len() <= MOST_STRESSED_BYTES && stride <= MOST_STRESSED_FUEL;
         let stress = if is_light { stress } else { 0 };
         let builder = builder(&output, fuel).collector(collector).jit(jit);
@@ -63,11 +79,12 @@ fn run(program: &Program, stride: u64, most_fuel: u64, first_leg: usize) -> Run 
     vm.keep_task("main", &task).unwrap();
     drop((script, task));
 
-    let (mut fuel, mut stops) = (0, 0);
+    let (mut fuel, mut stops, mut compiled) = (0, 0, 0);
     let ending = loop {
         let (task, before) = (vm.kept_task("main").unwrap(), vm.fuel_used());
         let step = vm.resume::<Value>(&task, stride);
         fuel += vm.fuel_used() - before;
+        compiled += vm.jit_stats().compiled();
         vm.flush().unwrap();
         match step {
             Ok(Step::Done(value)) => break vm.show(&value).ok(),
@@ -87,12 +104,12 @@ fn run(program: &Program, stride: u64, most_fuel: u64, first_leg: usize) -> Run 
     };
     vm.verify_heap().unwrap();
     let output = output.0.lock().unwrap().clone();
-    Run { output, ending, fuel, stops }
+    Run { output, ending, fuel, tally: Tally { stops, compiled } }
 }
 
 /// Panics unless a program does the same when it is stopped at every Nth unit of its first
-/// `most_fuel`. N gives about so many stops, or as many as `CHENEY_STOPS` says. Gives their count.
-pub fn check(program: &Program, most_fuel: u64, stops: u64, first_leg: usize) -> usize {
+/// `most_fuel`. N gives about so many stops, or as many as `CHENEY_STOPS` says.
+pub fn check(program: &Program, most_fuel: u64, stops: u64, first_leg: usize) -> Tally {
     let stops = env::var("CHENEY_STOPS").map_or(stops, |it| it.parse().expect("it is a number"));
     let expected = run(program, u64::MAX, most_fuel, 0);
     // Each restored VM pays again for long constants and for patterns.
@@ -107,8 +124,8 @@ pub fn check(program: &Program, most_fuel: u64, stops: u64, first_leg: usize) ->
         text.lines().map(str::to_owned).chain(ending).collect::<Vec<_>>()
     });
     for (index, (wanted, got)) in wanted.iter().zip(&got).enumerate() {
-        assert_eq!(got, wanted, "line {}, with {} stops", index + 1, actual.stops);
+        assert_eq!(got, wanted, "line {}, with {} stops", index + 1, actual.tally.stops);
     }
     assert_eq!(got.len(), wanted.len());
-    actual.stops
+    actual.tally
 }

@@ -24,7 +24,7 @@ fn random_bytecode_is_the_same_when_it_is_saved_on_the_way() {
     let stops = (first..first + count).map(|seed| {
         eprintln!("seed {seed}");
         let program = Program::assemble("generated", &program(Dice::new(&[], seed))).unwrap();
-        relay::check(&program, 2000, stops, seed as usize)
+        relay::check(&program, 2000, stops, seed as usize).stops
     });
     let stops: usize = stops.sum();
     eprintln!("{stops} stops");

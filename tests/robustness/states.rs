@@ -102,7 +102,7 @@ pub fn mended(mut state: Vec<u8>) -> Vec<u8> {
 fn builder(choice: usize) -> Builder {
     let builder = Vm::builder().fuel(1500).max_memory(16 << 20).max_depth(100);
     match choice % 16 {
-        0 => builder.jit(Jit::Eager),
+        0 => builder.jit(Jit::Seeded(choice as u64)),
         1 => builder.gc_stress(7).gc_verify(true),
         2 => builder.collector(Collector::Incremental).gc_stress(7).gc_verify(true),
         3..8 => builder.collector(Collector::Semispace),

@@ -44,10 +44,10 @@ pub struct Compiler {
 impl Compiler {
     /// `install` is given each piece of code that all units share. It puts that where it can run
     /// for good, and gives the address.
-    pub fn new(
+    pub fn new<E: From<String>>(
         layout: Layout,
-        mut install: impl FnMut(&[u8]) -> Result<usize, String>,
-    ) -> Result<Compiler, String> {
+        mut install: impl FnMut(&[u8]) -> Result<usize, E>,
+    ) -> Result<Compiler, E> {
         let (context, builder) = (Context::new(), FunctionBuilderContext::new());
         let mut compiler =
             Compiler { isa: isa()?, layout, routines: Routines::default(), context, builder };

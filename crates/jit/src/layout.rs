@@ -7,18 +7,20 @@
 //! and `calls` is where the next return address goes. A result of [`LEFT`] means that the function
 //! has not returned: its state is in the machine, for the interpreter to go on from.
 
+use crate::helpers::Helpers;
+
 /// What a reference has above its address.
 pub const TAG: u64 = 0x7FFF << 48;
 /// The word for `nil`.
 pub const NIL: u64 = u64::MAX;
 /// The word for `false`. That for `true` is one less.
 pub const FALSE: u64 = u64::MAX - 1;
-/// A word that is no value. It marks a removed key, and what a helper could not do.
+/// A word that is no value. It marks a removed key, and a cell that is empty.
 pub const ABSENT: u64 = u64::MAX - 3;
 /// What a unit gives when it has left its frame to the interpreter.
 pub const LEFT: u64 = ABSENT;
-/// What the helper that stores in a map gives when the map is full.
-pub const FULL: u64 = ABSENT - 1;
+/// What a helper gives in place of a value, when the interpreter must do the operation.
+pub const DECLINED: u64 = ABSENT;
 
 /// The most that a helper which makes a short string allocates.
 pub const MOST_TEXT_BYTES: u32 = 88;
@@ -147,40 +149,4 @@ pub struct ObjectLayout {
     pub range_start: u32,
     pub range_step: u32,
     pub range_length: u32,
-}
-
-/// The addresses of the VM's functions that machine code calls.
-///
-/// The first four take `(machine, frame, calls, fuel, point)`. A *point* is the unit's number, above
-/// 32 bits that hold the index of one of its guards, services or calls.
-#[derive(Clone, Debug, Default)]
-pub struct Helpers {
-    /// Takes a guard's exit.
-    pub exit: usize,
-    /// Does a service, and leaves its answer in the machine.
-    pub serve: usize,
-    /// Runs an operation, and gives the index of the next one or [`LEFT`], and the fuel.
-    pub slow: usize,
-    /// Also takes what a callee gave. Gives the call's result or [`LEFT`], and the fuel.
-    pub finish_call: usize,
-    /// `(machine, map, key, missing)`. Gives the value, or [`ABSENT`].
-    pub get_entry: usize,
-    /// `(machine, map, key, value)`. Gives zero, [`FULL`] or [`ABSENT`].
-    pub set_entry: usize,
-    /// `(left, right, is_order)`. Gives -1, 0 or 1, or [`ABSENT`].
-    pub compare_objects: usize,
-    /// `(machine, left, right)`. Gives the address of a short string, or zero.
-    pub join: usize,
-    /// `(machine, string, start, end)`. Gives the same.
-    pub slice: usize,
-    /// `(machine, left, right)`. Gives a string, or [`ABSENT`].
-    pub append: usize,
-    /// `(x, y, function)`. Calls a function of two doubles.
-    pub numeric: usize,
-    /// The language's `%`, as such a function.
-    pub modulo: usize,
-    /// `(machine, slot)`. Adds a slot to a remembered set that is nearly full.
-    pub remember: usize,
-    /// `(machine, object, word)`. Adds a write to a log that is nearly full.
-    pub log: usize,
 }

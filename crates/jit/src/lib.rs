@@ -12,6 +12,7 @@ mod compiler;
 mod feedback;
 mod flow;
 mod frames;
+pub mod helpers;
 mod ir;
 pub mod layout;
 mod lower;

@@ -20,8 +20,8 @@ pub struct Kind {
     pub families: &'static [&'static [&'static str]],
 }
 
-pub const KINDS: [&Kind; 11] =
-    [&NUMBER, &WHOLE, &INDEX, &TRUTH, &TEXT, &LIST, &MAP, &OBJECT, &FUNCTION, &RANGE, &ANY];
+pub const KINDS: [&Kind; 12] =
+    [&NUMBER, &WHOLE, &INDEX, &TRUTH, &TEXT, &LIST, &MAP, &OBJECT, &FUNCTION, &RANGE, &TREE, &ANY];
 
 #[rustfmt::skip]
 const NUMBER: Kind = Kind {
@@ -44,6 +44,11 @@ const NUMBER: Kind = Kind {
         "($=number = $number)", "($=number += $number)", "($object.x += $number)",
         "$list.reduce(fun ($x, $y) => $x:number$y:number$number, $number)",
         "(yield($number) or 1)",
+        "apply($function, $number)", "apply($function, $number)", "total($function, $list)",
+        "ping($function, $number, $index + 2)", "$tree.weigh($function)", "Tagged($number).value",
+        "apply(fun ($x) => $x:number$class($x, $number).x, $number)",
+        "apply(fun ($x) => Tagged($x).value + Blank().count, $number)",
+        "$list.map(fun ($x) => Tagged($x))[$index].value", "(num(str($number)) or 0)",
     ],
     families: &[
         &["0", "1", "2", "3", "5", "10", "100"],
@@ -70,6 +75,7 @@ const WHOLE: Kind = Kind {
         "bits.bnot($whole)", "bits.mul($whole, $whole)", "bits.shl($whole, math.abs($index) * 11)",
         "bits.shr($whole, 3)", "bits.sar($whole, $index + 3)", "bits.shl(1, $whole)",
         "$list.len()", "$text.len()", "$map.len()", "ord(($text + \"z\")[0])", "octets[$index]",
+        "$list.indexOf($number)", "$map.keys().len()", "$text.split($text).len()",
         "($=whole += $whole)", "($truth ? $whole : $whole)",
     ],
     families: &[
@@ -112,6 +118,8 @@ const TEXT: Kind = Kind {
         "\"lookup\"[$index]", "chr(97 + $whole % 26)", "str($number)", "`${$whole}:${$text}`",
         "$text.slice($index, $whole)", "\"a line of some length\".slice($whole, $whole)",
         "$text.slice(0, 2)", "($truth ? $text : $text)", "type($any)",
+        "$text.upper()", "$text.trim()", "$text.replace(\"a\", $text)", "$list.join($text)",
+        "json.stringify($list)",
     ],
     families: &[
         &["\"a\"", "\"b\"", "\"c\""],
@@ -129,7 +137,7 @@ const LIST: Kind = Kind {
     patterns: &[
         "[$number, $number, $number]", "[$whole, $whole, 1, 2]", "$list.map($function)",
         "$list.filter(fun ($x) => $x:number$truth).concat([1, 2, 3])", "List.filled(3, $number)",
-        "($truth ? $list : $list)",
+        "($truth ? $list : $list)", "$map.values().concat([1, 2, 3])", "$list.slice(0, 3)",
     ],
     families: &[
         &["[1, 2, 3]", "[4, 5, 6, 7]"],
@@ -146,11 +154,13 @@ const MAP: Kind = Kind {
     patterns: &[
         "#{\"a\": $number, \"key\": $number}", "#{[$text]: $number, \"a\": 1}", "#{[$whole]: 1, 2: $number}",
         "#{\"a\": 1, \"b\": $number, \"a\": $number}", "($truth ? $map : $map)",
+        "packed(4, $index + 1)", "packed(8, 2)",
     ],
     families: &[
         &["#{\"a\": 1, \"b\": 2, \"key\": 3}"],
         &["#{\"key\": 4, \"b\": 5, \"a\": 6}", "#{\"b\": 0.5}", "#{}"],
         &["#{0: 1, 1: 2, 2.5: 3}", "#{true: 1, [\"k\" + \"ey\"]: 2}"],
+        &["packed(4, 0)", "packed(4, 1)", "packed(8, 3)", "packed(16, 15)"],
     ],
 };
 
@@ -187,6 +197,8 @@ const FUNCTION: Kind = Kind {
         &["adder(1)", "adder(0.5)"],
         &["fun (n) => n - 1", "fun (n) => -n", "fun (n) => n % 5", "twice", "adder(2)", "fun (n) => 0"],
         &["math.abs", "math.floor", "C0(1, 2).a", "C1(3, 4).a"],
+        &["fun (n) => Tagged(n).value", "fun (n) => n + Blank().count", "fun (n) => C2(n, 1).x", "twice"],
+        &["fun (n) => 1", "fun (n) => 2", "fun (n) => 3", "fun (n) => 4", "fun (n) => 5", "fun (n) => [n][0]"],
         &["fun () => 1", "C0", "fun (n) { throw n; }", "fun (n) => nil"],
     ],
 };
@@ -205,6 +217,17 @@ const RANGE: Kind = Kind {
         &["range(0)", "range(3, -3, -2)", "range(-0, 2)", "range(0, -2, -1)"],
         &["range(0.5, 2, 0.5)", "range(2147483646, 2147483650)", "range(0, 1 / 0)"],
         &["[1, 2]", "#{1: 2}"],
+    ],
+};
+
+#[rustfmt::skip]
+const TREE: Kind = Kind {
+    name: "tree",
+    leaves: &["Leaf(1)", "Branch(Leaf(2), Leaf(3))"],
+    patterns: &["Leaf($number)", "Branch($tree, $tree)", "Wrapper($tree)"],
+    families: &[
+        &["Branch(Leaf(1), Leaf(2))"],
+        &["Leaf(0.5)", "Wrapper(Wrapper(Leaf(4)))", "Branch(Wrapper(Leaf(1)), Branch(Leaf(2), Leaf(3)))"],
     ],
 };
 
@@ -260,6 +283,14 @@ pub const STATEMENTS: &[&str] = &[
     "try { $block } catch ($x) { $block } finally { $block }",
     "for (var $x in Fiber(fun () { for (var $y in range(3)) { $fiber yield($y); } })) seen.push($x);",
     "seen.push(ticker.resume($number));",
+    "spill($any);", "spill([$number]);", "wall[$whole % 64] = $object;", "kept = $object;",
+    "{ var $x = $map; for (var $y, $z in $x) { $y:any spill([$z]); $x[$y] = $any; seen.push($y); } }",
+    "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",
+    "{ var $x = $map; for (var $y in $x) { if ($truth) $x.remove($y); $y:any$loop } seen.push($x); }",
+    "{ var $x = packed(8, $index + 1); for (var $y in $x) { spill([$y]); $x[$y] = $any; } seen.push($x); }",
+    "{ var $x = $list; spill([1]); $x.push($any); spill($x); seen.push($x.len()); $x.pop(); }",
+    "for (var $x in callbacks) seen.push(apply($x, $number));",
+    "for (var $x in [$function, $function, $function]) seen.push(total($x, $list));",
 ];
 
 /// What a loop does once, midway, to outdate its machine code.
@@ -284,12 +315,35 @@ fun swapFunction() { twice = fun (n) => n * 3; }
 fun swapClass() { C1 = C2; }
 fun swapConstant() { fixed = 0.25; }
 fun swapLibrary() { range = fun (n) => [n]; }
+class Tagged { init(value) { this.value = value; this.tag = 777; this.mark = nil; } }
+class Blank { init() { this.count = 0; this.isNew = true; } }
+class Leaf { init(n) { this.n = n; this.size = 1; } weigh(f) { return f(this.n); } }
+class Branch { init(a, b) { this.a = a; this.b = b; } weigh(f) { return this.a.weigh(f) - this.b.weigh(f); } }
+class Wrapper { init(a) { this.a = a; } weigh(f) { return this.a.weigh(fun (n) => f(n) + Blank().count); } }
+fun apply(f, n) { return f(n); }
+fun total(f, items) { var sum = 0; for (var item in items) sum += f(item); return sum; }
+fun ping(f, n, depth) { return depth > 0 and depth < 6 ? pong(f, n + 1, depth - 1) + 1 : f(n); }
+fun pong(f, n, depth) { return ping(fun (m) => f(m) * 2, Tagged(n).value, depth); }
+var callbacks = [twice, fun (n) => -n, fun (n) => 1, fun (n) => Tagged(n).value, fun (n) => 2, fun (n) => C1(n, 1).x];
+// A map whose table is exactly full, and has holes at its start.
+fun packed(size, holes) {
+  var map = #{};
+  for (var key in range(size)) map[key] = key;
+  for (var key in range(size)) if (key < holes) map.remove(key);
+  return map;
+}
+// Stores in an old list, so that the barrier's buffer fills just before whatever comes next.
+var wall = List.filled(512, nil);
+var spilt = 0;
+fun spill(it) { wall[spilt] = it; wall[spilt + 1] = it; wall[spilt + 2] = it; spilt = (spilt + 4) % 512; }
 var ticker = Fiber(fun (n) { var sum = 0; while (true) { sum += 1; n = yield([sum, n]); } });
 "#;
 
 /// The ways to write `init`, which give different shapes.
 pub const INITIALIZERS: &[&str] = &[
     "this.x = x; this.y = y; this.f = math.abs;",
+    "this.x = x; this.tag = 777; this.y = y;",
+    "this.w = nil; this.y = y; this.x = x; this.v = 0.5;",
     "this.y = y; this.f = twice; this.x = x;",
     "this.w = 0; this.x = x; this.y = y; this.f = fun (n) => n + this.x;",
     "if (x == 1) this.w = x; this.f = twice; this.x = x; this.y = y;",

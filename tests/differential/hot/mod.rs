@@ -62,7 +62,7 @@ impl Generator {
         };
         let outer = (self.variables.len(), self.banned.len());
         // Whatever could call a method is left out, or else few calls would ever return.
-        self.banned.extend([".a", ".b(", ".f(", "$function"]);
+        self.banned.extend([".a", ".b(", ".f(", "$function", "apply("]);
         self.reveal("this", "object", false);
         self.reveal("n", "number", true);
         let (a, b) = (self.expand("$number", 2), self.expand("$number", 1));
@@ -72,6 +72,7 @@ impl Generator {
         format!(
             "class C{index}{superclass} {{\n  init(x, y) {{ {init} }}\n  a(n) {{ return {a}; }}\n  \
              b(n) {{ return {owner}.a(n) + {b}; }}\n  \
+             f(n) {{ return n - this.y; }}\n  \
              moved(n) {{ return C{index}(this.x + n, this.y); }}\n}}\n"
         )
     }

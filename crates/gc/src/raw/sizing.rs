@@ -148,7 +148,7 @@ impl RawHeap {
     /// The entries at which the log is nearly full, and those that it has room for.
     pub(super) fn log_size(&self) -> (usize, usize) {
         let capacity = Remembered::cost(self.nursery.capacity()) / 2 / size_of::<Span>();
-        ((capacity * 3 / 4).min(self.pace.most_writes()), capacity)
+        (self.usual_writes((capacity * 3 / 4).min(self.pace.most_writes())), capacity)
     }
 
     pub(super) fn map_first_spaces(&mut self, live: usize) -> Result<(), OutOfMemory> {
@@ -274,7 +274,8 @@ impl RawHeap {
         if self.is_generational()
             && size > self.nursery.capacity()
             && let Some(nursery) = Space::new(size, false)
-            && let Some(remembered) = Remembered::new(nursery.region(), bytes, most_usual)
+            && let Some(remembered) =
+                Remembered::new(nursery.region(), bytes, self.usual_writes(most_usual))
         {
             (self.nursery, self.remembered) = (nursery, remembered);
         }

@@ -59,6 +59,15 @@ impl RawHeap {
         self.observer.is_some() || self.aids.failure_countdown.is_some()
     }
 
+    /// The entries at which a barrier's buffer is nearly full. Under stress that is very few, so that
+    /// buffers often fill in the middle of an operation.
+    pub(super) fn usual_writes(&self, unstressed: usize) -> usize {
+        match self.config.stress {
+            0 => unstressed,
+            interval => unstressed.min(interval as usize),
+        }
+    }
+
     /// Does what the aids ask for at each point that may collect.
     pub(super) fn provoke(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         if let Some(countdown) = self.aids.failure_countdown {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::values::{TRUSTED, WORD, offset};
+use crate::helpers::Helper;
 use crate::ir::Value;
 use crate::layout::LEFT;
 use crate::{CallPoint, Need, Request, Service};
@@ -50,14 +51,11 @@ impl Lowering<'_> {
         self.out.inst_results(call).into()
     }
 
-    pub fn call_helper(
-        &mut self,
-        helper: usize,
-        args: &[clif::Value],
-        returns: &[clif::Type],
-    ) -> Results {
-        let code = self.int(helper as i64);
-        self.call(CONVENTION, code, args, returns)
+    pub fn call_helper(&mut self, helper: Helper, args: &[clif::Value]) -> Results {
+        let given = args.iter().map(|&arg| self.out.func.dfg.value_type(arg));
+        assert!(given.eq(helper.parameters.iter().copied()), "a helper was called wrongly");
+        let code = self.int(helper.address as i64);
+        self.call(CONVENTION, code, args, helper.results)
     }
 
     /// Calls code that preserves every register, and so costs the paths around it nothing.
@@ -183,7 +181,8 @@ impl Lowering<'_> {
         self.save(&plan.saved);
         let point = self.point(self.compiled.services.len());
         self.compiled.services.push(Service { request, need, exit, kept: plan.kept() });
-        let (helper, args) = (self.int(self.layout.helpers.serve as i64), self.helper_args(point));
+        let (helper, args) =
+            (self.int(self.layout.helpers.safepoint.address as i64), self.helper_args(point));
         self.call_routine(self.input.routines.preserving, &[&args[..], &[helper]].concat());
         let (fuel, left) = (self.field(self.layout.machine.answer), self.left());
         let must_leave = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, fuel, 0);
@@ -234,7 +233,7 @@ impl Lowering<'_> {
         let (index, _) = self.call_point(lookup);
         let point = self.point(index);
         let (args, left) = (self.helper_args(point), self.left());
-        let results = self.call_helper(self.layout.helpers.slow, &args, &[I64; 2]);
+        let results = self.call_helper(self.layout.helpers.run_operation, &args);
         self.unless_left(&results, left);
         self.reload();
         results[0]
@@ -267,11 +266,8 @@ impl Lowering<'_> {
         self.enter(finishing);
         let point = self.point(index);
         let (args, left) = (self.helper_args(point), self.left());
-        let results = self.call_helper(
-            self.layout.helpers.finish_call,
-            &[&args[..], &results[..1]].concat(),
-            &[I64; 2],
-        );
+        let results =
+            self.call_helper(self.layout.helpers.finish_call, &[&args[..], &results[..1]].concat());
         self.unless_left(&results, left);
         self.out.ins().jump(done, &[BlockArg::Value(results[0])]);
         let result = self.out.append_block_param(done, I64);

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData};
 
 use super::Lowering;
 use crate::Reason;
+use crate::helpers::{Equality, Order};
 use crate::ir::{Op, Type, Value};
 use crate::layout::{ABSENT, FALSE, TAG};
 
@@ -60,9 +61,13 @@ impl Lowering<'_> {
                 self.out.ins().band(is_short, is_no_text)
             }
             Op::CompareObjects { is_order } => {
-                let args = [self.word(first), self.word(last), self.int(is_order.into())];
-                let sign = self.call_helper(self.layout.helpers.compare_objects, &args, &[I64])[0];
-                self.guard_compared(IntCC::NotEqual, sign, ABSENT as i64, Reason::Unusual);
+                let (helper, declined) = match is_order {
+                    true => (self.layout.helpers.order, Order::Declined as i64),
+                    false => (self.layout.helpers.equality, Equality::Declined as i64),
+                };
+                let args = [self.word(first), self.word(last)];
+                let sign = self.call_helper(helper, &args)[0];
+                self.guard_compared(IntCC::NotEqual, sign, declined, Reason::Unusual);
                 sign
             }
             _ => unreachable!("it is no such instruction"),

@@ -128,7 +128,7 @@ impl Lowering<'_> {
             }
             self.enter(common);
             let (args, left) = (self.helper_args(point), self.left());
-            self.call_helper(self.layout.helpers.exit, &args, &[]);
+            self.call_helper(self.layout.helpers.deoptimise, &args);
             self.out.ins().jump(left, &[]);
         }
         if let Some(left) = self.left {

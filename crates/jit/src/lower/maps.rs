@@ -7,8 +7,9 @@ use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
 use super::Lowering;
 use super::values::{TRUSTED, offset};
+use crate::helpers::{Helper, Insertion};
 use crate::ir::Value;
-use crate::layout::{ABSENT, FULL, TAG};
+use crate::layout::{DECLINED, TAG};
 use crate::{Reason, Request};
 
 impl Lowering<'_> {
@@ -34,9 +35,9 @@ impl Lowering<'_> {
         (table, word + 1)
     }
 
-    fn call_on_map(&mut self, helper: usize, args: &[Value]) -> clif::Value {
+    fn call_on_map(&mut self, helper: Helper, args: &[Value]) -> clif::Value {
         let args = [self.machine, self.address(args[0]), self.word(args[1]), self.word(args[2])];
-        self.call_helper(helper, &args, &[I64])[0]
+        self.call_helper(helper, &args)[0]
     }
 
     pub fn get_entry(&mut self, entry: Option<u8>, args: &[Value]) -> clif::Value {
@@ -48,8 +49,8 @@ impl Lowering<'_> {
             self.out.ins().jump(done, &[BlockArg::Value(found)]);
             self.enter(hashing);
         }
-        let found = self.call_on_map(self.layout.helpers.get_entry, args);
-        self.guard_compared(IntCC::NotEqual, found, ABSENT as i64, Reason::Unusual);
+        let found = self.call_on_map(self.layout.helpers.map_get, args);
+        self.guard_compared(IntCC::NotEqual, found, DECLINED as i64, Reason::Unusual);
         self.out.ins().jump(done, &[BlockArg::Value(found)]);
         let found = self.out.append_block_param(done, I64);
         self.enter(done);
@@ -70,10 +71,10 @@ impl Lowering<'_> {
             None => drop(self.out.ins().jump(hashing, &[])),
         }
         self.out.switch_to_block(hashing);
-        let answer = self.call_on_map(self.layout.helpers.set_entry, args);
+        let answer = self.call_on_map(self.layout.helpers.map_set, args);
         self.out.ins().brif(answer, refused, &[], done, &[]);
         self.enter(refused);
-        self.guard_compared(IntCC::Equal, answer, FULL as i64, Reason::Unusual);
+        self.guard_compared(IntCC::Equal, answer, Insertion::Full as i64, Reason::Unusual);
         self.ask(Request::GrowMap(self.saved_slot(args[0])), hashing);
         self.out.seal_block(hashing);
         self.enter(done);

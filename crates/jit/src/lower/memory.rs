@@ -175,10 +175,10 @@ impl Lowering<'_> {
         let helpers = &self.layout.helpers;
         let text = if op == Op::Join {
             let args = [self.machine, self.word(args[0]), self.word(args[1])];
-            self.call_helper(helpers.join, &args, &[I64])[0]
+            self.call_helper(helpers.join, &args)[0]
         } else {
             let args = [self.machine, self.address(args[0]), self.get(args[1]), self.get(args[2])];
-            self.call_helper(helpers.slice, &args, &[I64])[0]
+            self.call_helper(helpers.slice, &args)[0]
         };
         self.guard(text, Reason::Unusual);
         self.free = None;
@@ -188,7 +188,7 @@ impl Lowering<'_> {
     pub fn append(&mut self, args: &[Value]) -> clif::Value {
         let args = [self.machine, self.word(args[0]), self.word(args[1])];
         self.free = None;
-        self.call_helper(self.layout.helpers.append, &args, &[I64])[0]
+        self.call_helper(self.layout.helpers.append, &args)[0]
     }
 
     /// The last poll or call has made sure of the room. A new object needs no barrier.

@@ -2,7 +2,7 @@
 
 use cheney_slots::Arithmetic;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Lowering;
@@ -22,7 +22,9 @@ impl Lowering<'_> {
             Op::Arithmetic(Arithmetic::Subtract) => self.out.ins().fsub(x, y),
             Op::Arithmetic(Arithmetic::Multiply) => self.out.ins().fmul(x, y),
             Op::Arithmetic(Arithmetic::Divide) => self.out.ins().fdiv(x, y),
-            Op::Arithmetic(Arithmetic::Modulo) => self.numeric(self.layout.helpers.modulo, x, y),
+            Op::Arithmetic(Arithmetic::Modulo) => {
+                self.call_helper(self.layout.helpers.modulo, &[x, y])[0]
+            }
             Op::Numeric(function) => self.numeric(function, x, y),
             Op::Quotient => {
                 let quotient = self.out.ins().fdiv(x, y);
@@ -48,7 +50,7 @@ impl Lowering<'_> {
 
     fn numeric(&mut self, function: usize, x: clif::Value, y: clif::Value) -> clif::Value {
         let function = self.int(function as i64);
-        self.call_helper(self.layout.helpers.numeric, &[x, y, function], &[F64])[0]
+        self.call_helper(self.layout.helpers.numeric, &[x, y, function])[0]
     }
 
     fn on_integers(&mut self, op: Op, first: Value, last: Value) -> clif::Value {

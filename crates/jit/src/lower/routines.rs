@@ -61,12 +61,14 @@ impl Routine {
                 out.ins().brif(is_known, done, &[], unknown, &[]);
                 out.switch_to_block(unknown);
                 let buffer = (fields.remembered_next, fields.remembered_end, WORD);
-                let entry = push(out, &args, buffer, [layout.helpers.remember, preserving], done);
+                let entry =
+                    push(out, &args, buffer, [layout.helpers.remember.address, preserving], done);
                 out.ins().store(TRUSTED, args[1], entry, 0);
             }
             Routine::Log => {
                 let buffer = (fields.log_next, fields.log_end, 2 * WORD);
-                let entry = push(out, &args, buffer, [layout.helpers.log, preserving], done);
+                let entry =
+                    push(out, &args, buffer, [layout.helpers.log.address, preserving], done);
                 let count = out.ins().iconst(I32, 1);
                 out.ins().store(TRUSTED, args[1], entry, 0);
                 out.ins().istore32(TRUSTED, args[2], entry, WORD);

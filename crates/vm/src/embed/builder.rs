@@ -41,6 +41,8 @@ pub struct Builder {
     world: World,
     listener: Option<Listener>,
     #[cfg(feature = "jit")]
+    pub(super) jit: Option<crate::machine::JitOptions>,
+    #[cfg(feature = "jit")]
     pub(super) jit_listener: Option<crate::machine::JitListener>,
 }
 
@@ -189,9 +191,18 @@ impl Builder {
 
     /// Makes the VM. It fails if the memory limit is too small for an empty one.
     pub fn build(self) -> Result<Vm> {
-        let mut options = self.options.unwrap_or_default();
-        options.heap.max_memory = self.max_memory.unwrap_or(options.heap.max_memory);
+        let options = self.with_own_settings(self.options.unwrap_or_default());
         self.finish(|world| Ok(Machine::new(options, &crate::library::LIBRARY, world)?))
+    }
+
+    /// Applies the settings that even a fork may choose for itself.
+    pub(super) fn with_own_settings(&self, mut options: Options) -> Options {
+        options.heap.max_memory = self.max_memory.unwrap_or(options.heap.max_memory);
+        #[cfg(feature = "jit")]
+        if let Some(jit) = self.jit {
+            options.jit = jit;
+        }
+        options
     }
 
     pub(super) fn finish(mut self, start: impl FnOnce(World) -> Result<Machine>) -> Result<Vm> {

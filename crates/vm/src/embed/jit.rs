@@ -17,19 +17,23 @@ pub enum Jit {
     On,
     /// Whatever runs twice is compiled, and the VM waits for that. It is for tests.
     Eager,
+    /// The seed picks what is compiled and when it is installed, so compiled and interpreted code
+    /// mix even in a short run, and a run repeats exactly. It is for tests.
+    Seeded(u64),
 }
 
 impl Builder {
     /// Chooses whether to compile to machine code. On processors other than x86-64 and AArch64, and
-    /// where the system gives no executable memory, everything is interpreted anyway.
-    pub fn jit(self, jit: Jit) -> Builder {
-        self.configure(|options| {
-            options.jit.mode = match jit {
-                Jit::Off => JitMode::Off,
-                Jit::On => JitMode::On,
-                Jit::Eager => JitMode::Eager,
-            }
-        })
+    /// where the system gives no executable memory, everything is interpreted anyway. A fork that is
+    /// given no choice has its snapshot's.
+    pub fn jit(mut self, jit: Jit) -> Builder {
+        self.jit.get_or_insert_default().mode = match jit {
+            Jit::Off => JitMode::Off,
+            Jit::On => JitMode::On,
+            Jit::Eager => JitMode::Eager,
+            Jit::Seeded(seed) => JitMode::Seeded(seed),
+        };
+        self
     }
 
     /// Calls a closure when code is compiled or dropped, and when one of its checks first fails. If
@@ -43,14 +47,16 @@ impl Builder {
 
     /// For tests: makes every Nth check in machine code fail. Zero turns it off.
     #[doc(hidden)]
-    pub fn jit_stress(self, interval: u32) -> Builder {
-        self.configure(|options| options.jit.exit_interval = interval)
+    pub fn jit_stress(mut self, interval: u32) -> Builder {
+        self.jit.get_or_insert_default().exit_interval = interval;
+        self
     }
 
     /// For the `vm` command: keeps the text of the code after each pass, for the listener.
     #[doc(hidden)]
-    pub fn jit_passes(self, is_on: bool) -> Builder {
-        self.configure(|options| options.jit.shows_passes = is_on)
+    pub fn jit_passes(mut self, is_on: bool) -> Builder {
+        self.jit.get_or_insert_default().shows_passes = is_on;
+        self
     }
 }
 

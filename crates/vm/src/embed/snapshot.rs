@@ -60,14 +60,15 @@ impl Builder {
     /// here. The collector and depth settings are always the snapshot's, so setting one is an error.
     pub fn fork(mut self, snapshot: &Snapshot) -> Result<Vm> {
         if self.options.is_some() {
-            let message = "A fork keeps the collector and depth settings of its snapshot.";
+            let message =
+                "A fork keeps its snapshot's collector settings, depth limit and hash seed.";
             return Err(Error::runtime(message));
         }
         let Contents { machine, random, fuel } = &*snapshot.0;
         self.fuel = self.fuel.or(*fuel);
         self.random.get_or_insert_with(|| random.clone());
-        let max_memory = self.max_memory;
-        self.finish(|world| Ok(machine.fork(world, max_memory)?))
+        let options = self.with_own_settings(machine.options());
+        self.finish(|world| Ok(machine.fork(world, options)?))
     }
 }
 

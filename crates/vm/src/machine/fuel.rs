@@ -13,14 +13,10 @@ use super::{Cause, Fault, Machine, Result};
 
 /// Slices start short, so that the guard on the native stack gets an early look, and double.
 const FIRST_SLICE: i64 = 16;
-const LONGEST_SLICE: i64 = 16_384;
+pub(super) const LONGEST_SLICE: i64 = 16_384;
 /// A unit may pay for a pass through a whole function, so a long one makes slices shorter. A slice
 /// then pays for about this many operations at most.
 const OPERATIONS_PER_SLICE: usize = 1 << 24;
-
-/// The JIT looks at what the interpreter is running each time that it has used so much.
-#[cfg(feature = "jit")]
-pub(super) const SAMPLE_INTERVAL: i64 = LONGEST_SLICE;
 
 /// A count of all the fuel used. It is so wide that no run of a host's charges can overflow it.
 pub(super) type Count = i128;
@@ -48,9 +44,11 @@ pub(crate) struct Fuel {
     interrupt: Arc<AtomicBool>,
     /// If the host has asked for one, a flag by which another thread makes the task pause.
     pause_flag: Option<Arc<AtomicBool>>,
-    /// The count past which the JIT wants a sample, and whether that has been passed.
+    /// The count past which the JIT wants to see what the interpreter is running.
     #[cfg(feature = "jit")]
-    sample: (Option<Count>, bool),
+    next_sample: Option<Count>,
+    #[cfg(feature = "jit")]
+    is_sample_due: bool,
 }
 
 /// What a limit for one piece of work has displaced.
@@ -73,7 +71,9 @@ impl Default for Fuel {
             interrupt,
             pause_flag: None,
             #[cfg(feature = "jit")]
-            sample: (None, false),
+            next_sample: None,
+            #[cfg(feature = "jit")]
+            is_sample_due: false,
         }
     }
 }
@@ -93,7 +93,7 @@ impl Fuel {
         let to_end = self.end.map_or(Count::MAX, |end| (end - used).max(0));
         let to_pause = self.pause.map_or(Count::MAX, |pause| (pause - used).max(-1));
         #[cfg(feature = "jit")]
-        let to_end = self.sample.0.map_or(to_end, |sample| to_end.min((sample - used).max(0)));
+        let to_end = self.next_sample.map_or(to_end, |sample| to_end.min((sample - used).max(0)));
         let to_stop = self.stops.as_mut().map_or(Count::MAX, |stops| stops.longest_slice(used));
         self.slice = to_end.min(to_pause).min(to_stop).min(self.next_slice.into()) as i64;
         self.granted = used + Count::from(self.slice);
@@ -122,28 +122,27 @@ impl Fuel {
 
 #[cfg(feature = "jit")]
 impl Fuel {
-    pub(super) fn with_samples(self) -> Fuel {
-        Fuel { sample: (Some(SAMPLE_INTERVAL.into()), false), ..self }
-    }
-
     #[inline(always)]
     pub(super) fn is_sample_due(&self) -> bool {
-        self.sample.1
+        self.is_sample_due
     }
 
-    pub(super) fn put_off_sample(&mut self) {
-        self.sample = (self.sample.0.map(|_| self.after(SAMPLE_INTERVAL as u64)), false);
+    /// Makes a sample due once so much more fuel has been used.
+    pub(super) fn plan_sample(&mut self, interval: u64) {
+        self.next_sample = Some(self.after(interval));
+        self.is_sample_due = false;
+        self.cut_slice();
     }
 
     /// Starts a whole slice for machine code that needs so much, as far as the limits allow. No unit
     /// is long enough to need a shorter one.
     ///
-    /// Only a sample that falls in machine code is skipped. If each slice put off the next one, short
-    /// slices would hide what is still interpreted.
-    pub(super) fn top_up(&mut self, needed: u64) {
-        self.sample.1 = false;
-        if self.sample.0.is_some_and(|sample| sample < self.after(needed)) {
-            self.put_off_sample();
+    /// Only a sample that falls in machine code is put off, by `interval`. If each slice put off the
+    /// next one, short slices would hide what is still interpreted.
+    pub(super) fn top_up(&mut self, needed: u64, interval: u64) {
+        self.is_sample_due = false;
+        if self.next_sample.is_none_or(|sample| sample < self.after(needed)) {
+            self.next_sample = Some(self.after(interval.max(needed)));
         }
         let usual = std::mem::replace(&mut self.next_slice, LONGEST_SLICE);
         self.cut_slice();
@@ -192,8 +191,9 @@ impl Machine {
     fn refuel(&mut self, units: u64) -> Result<()> {
         self.fuel.granted += Count::from(units);
         #[cfg(feature = "jit")]
-        if self.fuel.sample.0.is_some_and(|sample| self.fuel.used() > sample) {
-            self.fuel.sample = (Some(self.fuel.after(SAMPLE_INTERVAL as u64)), true);
+        if self.fuel.next_sample.is_some_and(|sample| self.fuel.used() > sample) {
+            self.fuel.next_sample = None;
+            self.fuel.is_sample_due = true;
         }
         self.fuel.next_slice = (2 * self.fuel.next_slice).min(LONGEST_SLICE);
         self.fit_slices_to_code();
@@ -299,12 +299,13 @@ mod tests {
 
     #[test]
     fn machine_code_skips_only_the_samples_that_fall_in_it() {
-        let (mut fuel, interval) = (Fuel::default().with_samples(), Count::from(SAMPLE_INTERVAL));
-        fuel.granted = 2000;
-        fuel.top_up(10);
-        assert_eq!(fuel.sample.0, Some(interval));
+        let mut fuel = Fuel::default();
+        fuel.plan_sample(5000);
+        fuel.granted += 2000;
+        fuel.top_up(10, 5000);
+        assert_eq!(fuel.next_sample, Some(5000));
         fuel.slice = 9;
-        fuel.top_up(10);
-        assert_eq!(fuel.sample.0, Some(2 * interval - 9));
+        fuel.top_up(10, 5000);
+        assert_eq!(fuel.next_sample, Some(2 * 5000 - 9));
     }
 }

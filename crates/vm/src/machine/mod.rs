@@ -48,7 +48,7 @@ pub(crate) use interpreter::{Outcome, Request, uses_sibling_calls};
 #[cfg(feature = "jit")]
 pub use jit::{JitEvent, JitStats};
 #[cfg(feature = "jit")]
-pub(crate) use jit::{JitListener, JitMode};
+pub(crate) use jit::{JitListener, JitMode, JitOptions};
 pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
 pub(crate) use object::{
     HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,

@@ -48,6 +48,14 @@ impl Realm {
         unsafe { Val::new(word, self) }
     }
 
+    /// Looks at a word that is no reference.
+    #[cfg(feature = "jit")]
+    pub fn immediate(&self, word: Word) -> Val<'_> {
+        assert!(word.object().is_none());
+        // SAFETY: what is no reference is always current.
+        unsafe { self.val(word) }
+    }
+
     /// Shows the roots. The barrier tells a minor collection of the cells that it needs, and a
     /// step is shown the stack's replica instead of the stack.
     pub fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {

@@ -40,7 +40,7 @@ impl Machine {
             hasher: self.hasher.clone(),
             options: self.options,
             #[cfg(feature = "jit")]
-            lessons: self.jit.lessons(),
+            lessons: self.lessons(),
         })
     }
 }
@@ -51,9 +51,13 @@ impl Snapshot {
         self.image.bytes()
     }
 
-    pub fn fork(&self, world: World, max_memory: Option<usize>) -> Result<Machine> {
-        let mut options = self.options;
-        options.heap.max_memory = max_memory.unwrap_or(options.heap.max_memory);
+    /// The settings of the machine that it was taken of.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    /// `options` may differ from the snapshot's only in the memory limit and the JIT's settings.
+    pub fn fork(&self, world: World, options: Options) -> Result<Machine> {
         let realm = self.realm.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
         #[allow(unused_mut, reason = "only the JIT needs more")]
         let mut machine = Machine::from_parts(

@@ -31,6 +31,9 @@ const SLOTS_PER_TURN: usize = 8;
 /// What a return address is charged. Every other one could have a boundary.
 const CALL_COST: usize = size_of::<Ip>() + size_of::<Boundary>() / 2;
 
+/// Stands for the top while that is not known.
+const POISONED: usize = usize::MAX;
+
 /// A place on the operand stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Slot(pub(super) usize);
@@ -175,7 +178,19 @@ impl Stack {
 
     #[inline(always)]
     pub fn top(&self) -> Slot {
+        debug_assert_ne!(self.top.get(), POISONED, "the top of the stack is stale");
         Slot(self.top.get())
+    }
+
+    /// In a debug build, makes any use of `ip` or the top fail until they are set again. Machine code
+    /// keeps neither.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn poison_position(&mut self) {
+        if cfg!(debug_assertions) {
+            self.top.set(POISONED);
+            self.ip = Ip::idle();
+        }
     }
 
     #[inline(always)]

@@ -114,11 +114,10 @@ impl Machine {
         if let Some(timer) = options.timer {
             heap.set_timer(timer);
         }
-        let (bounds, fuel) = (Bounds::default(), Fuel::default());
+        #[allow(unused_mut, reason = "only the JIT needs more")]
+        let (bounds, mut fuel) = (Bounds::default(), Fuel::default());
         #[cfg(feature = "jit")]
-        let jit = Jit::new(options.jit);
-        #[cfg(feature = "jit")]
-        let fuel = if jit.is_on() { fuel.with_samples() } else { fuel };
+        let jit = Jit::new(options.jit, &mut fuel);
         Machine {
             heap,
             realm,

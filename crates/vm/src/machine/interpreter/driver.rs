@@ -189,11 +189,17 @@ impl Machine {
         is_due
     }
 
-    /// Does the current operation and no more, whether or not it is trapped. The top must be set.
+    /// Does the current operation and no more, whether or not it is trapped. The top must be set,
+    /// and is set again afterwards.
     #[cfg(feature = "jit")]
     #[inline]
     pub(in crate::machine) fn step(&mut self, state: &mut dyn Any) -> Result<Step> {
-        if self.run_one_handler() { Ok(Step::Continue) } else { self.slow_path_apart(state) }
+        let step =
+            if self.run_one_handler() { Step::Continue } else { self.slow_path_apart(state)? };
+        if let Step::Continue = step {
+            self.find_top();
+        }
+        Ok(step)
     }
 
     /// The slow paths, in a function of their own.

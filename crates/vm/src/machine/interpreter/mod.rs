@@ -18,13 +18,10 @@ mod slow;
 
 pub(crate) use dispatch::uses_sibling_calls;
 pub(super) use dispatch::{dispatch_for, launch};
+#[cfg(feature = "jit")]
+pub(super) use driver::Step;
 pub(crate) use driver::{Outcome, Request};
 pub(super) use registers::Bounds;
 pub(super) use sampler::Sampler;
 #[cfg(feature = "compiler")]
 pub(crate) use slow::hints::method_for;
-#[cfg(feature = "jit")]
-pub(super) use {
-    driver::Step,
-    handlers::{get_entry, set_entry},
-};

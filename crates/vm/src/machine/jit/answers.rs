@@ -18,8 +18,9 @@ use crate::machine::object::{self, Method, Shape, class, closure, kind, map, tab
 use crate::machine::program::{Key, Located, Module};
 use crate::machine::{Machine, Val, View, code};
 
+/// It only reads the machine, so building a graph can't disturb the program that is running.
 pub(super) struct Answers<'m> {
-    pub machine: &'m mut Machine,
+    pub machine: &'m Machine,
     pub assumptions: Assumptions,
 }
 
@@ -102,9 +103,9 @@ impl Answers<'_> {
             true => Some(self.known(self.machine.realm.descriptors.class(owner?).object)),
             false => None,
         };
-        self.machine
-            .list_function(function, None)
-            .then_some(Target { function: FunctionId(function.0), class })
+        let last_callee = &mut self.assumptions.last_callee;
+        *last_callee = Some(last_callee.filter(|last| last.0 > function.0).unwrap_or(function));
+        Some(Target { function: FunctionId(function.0), class })
     }
 
     fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
@@ -113,7 +114,7 @@ impl Answers<'_> {
     }
 
     fn construction(&mut self, class: Descriptor, count: u8) -> Option<Construction> {
-        let machine = &*self.machine;
+        let machine = self.machine;
         let (info, new) = (
             machine.realm.descriptors.class(class),
             machine.class_header(class, class::NEW_HEADER)?,
@@ -131,7 +132,7 @@ impl Answers<'_> {
         };
         let stored = |&word: &Word| match word.object() {
             Some(slot) => Stored::Argument(slot.address() as u32),
-            None => Stored::Constant(immediate(machine.look_at_immediate(word))),
+            None => Stored::Constant(immediate(machine.realm.immediate(word))),
         };
         let fields = plan[1..].iter().map(stored).collect();
         self.assumptions.descriptors.insert(built.descriptor());
@@ -292,13 +293,9 @@ impl Program for Answers<'_> {
     }
 
     fn lookup_key(&mut self, site: Site) -> Option<u32> {
-        if self.watched(site).lookup_key == 0 {
-            let jit = &mut self.machine.jit;
-            jit.lookup_keys = jit.lookup_keys.checked_add(1)?;
-            let key = jit.lookup_keys;
-            jit.profile_mut(site)?.operations[site.index.get()].lookup_key = key;
-        }
-        self.machine.make_lookups().then(|| self.watched(site).lookup_key)
+        let first = self.machine.jit.profiles[&Descriptor(site.function.0)].first_lookup_key?;
+        self.assumptions.has_lookups = true;
+        Some(first + site.index.0)
     }
 
     fn needs_every_object(&self) -> bool {

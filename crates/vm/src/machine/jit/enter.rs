@@ -20,7 +20,8 @@ use cheney_gc::raw::Word;
 use cheney_jit::Site;
 use cheney_jit::layout::LEFT;
 
-use super::helpers::{Answer, UnitFunction};
+use super::crossing::{OpaqueMachine, Reply};
+use super::helpers::UnitFunction;
 use crate::machine::code::Family;
 use crate::machine::interpreter::Step;
 use crate::machine::{Machine, Result, Slot};
@@ -29,9 +30,7 @@ use crate::machine::{Machine, Result, Slot};
 /// interpreter goes on from the innermost. So the native stack never bounds a recursion.
 const NATIVE_STACK: usize = 32 << 10;
 /// Entering and leaving costs as much as the interpreter takes for this much fuel.
-const ENTRY_COST: u32 = 6;
-/// Every so many entries give heat to the code that made them, as it could do without.
-const ENTRIES_PER_SAMPLE: u32 = 512;
+const ENTRY_COST: u64 = 6;
 
 /// What is kept while machine code is on the native stack.
 #[derive(Default)]
@@ -88,6 +87,7 @@ impl Machine {
         number: u32,
         state: &mut dyn Any,
     ) -> Result<Step> {
+        self.assert_position();
         let (marker, stack) = (0_u8, &self.realm.stack);
         let (here, running) = ((&raw const marker).addr(), &mut self.jit.running);
         if running.is_active() && here < running.native_end {
@@ -113,11 +113,11 @@ impl Machine {
         let slice = self.fuel.slice;
         // SAFETY: the code is a unit that starts at this operation, and the contract holds. It is
         // not freed while `lowest` is set. Only it and its helpers use the machine until it returns.
-        let Answer { value, fuel: left } = unsafe {
+        let Reply { value, fuel: left } = unsafe {
             let unit = std::mem::transmute::<*const (), UnitFunction>(
                 std::ptr::with_exposed_provenance(code),
             );
-            unit(self, frame, calls, slice, site.function.0.into())
+            unit(OpaqueMachine::new(self), frame, calls, slice, site.function.0.into())
         };
         (self.jit.running.state, self.jit.running.lowest) = (outer_state, outer_lowest);
         if value != LEFT {
@@ -131,12 +131,11 @@ impl Machine {
             };
             self.jit.running.stopped = Some(self.return_with(result));
         }
-        self.account_for_entry(
-            site,
-            number,
-            (self.fuel.used() - fuel).min(u32::MAX.into()) as u32,
-            value != LEFT,
-        );
+        let running = &self.jit.running;
+        if matches!(running.stopped, None | Some(Ok(Step::Continue))) && running.panic.is_none() {
+            self.find_top();
+            self.account_for_entry(site, number, (self.fuel.used() - fuel) as u64, value != LEFT);
+        }
         if outer_lowest.is_none() {
             self.jit.units.free_dropped();
         }
@@ -147,25 +146,19 @@ impl Machine {
         self.jit.running.stopped.take().unwrap_or(Ok(Step::Continue))
     }
 
-    /// Many short visits to machine code are slower than the interpreter. They heat the code that
-    /// makes them, and if that is not compiled in time, they stop.
-    fn account_for_entry(&mut self, site: Site, number: u32, fuel: u32, has_returned: bool) {
-        let running = &self.jit.running;
-        let has_stopped =
-            matches!(running.stopped, Some(Err(_) | Ok(Step::Stop(_)))) || running.panic.is_some();
-        if self.jit.is_eager() || has_stopped {
-            return;
-        }
+    /// Many short visits to machine code are slower than the interpreter. So now and then one heats
+    /// the code that made it, to get that compiled too. If it is not compiled in time, they stop.
+    fn account_for_entry(&mut self, site: Site, number: u32, fuel: u64, has_returned: bool) {
+        let period = self.jit.schedule.entries_per_sample;
         let unit = &mut self.jit.units[number];
         unit.entries = unit.entries.wrapping_add(1);
-        let is_sampled =
-            unit.entries.is_multiple_of(ENTRIES_PER_SAMPLE) && (has_returned || site.index.0 != 0);
+        let is_sampled = unit.entries.is_multiple_of(period) && (has_returned || site.index.0 != 0);
         if let Some(start) = self.jit.start_mut(site) {
             start.debt = (start.debt + ENTRY_COST).saturating_sub(fuel);
         }
         if is_sampled {
             self.install_finished();
-            self.heat_frames(u64::from(ENTRIES_PER_SAMPLE * ENTRY_COST * 4));
+            self.heat_frames(u64::from(period) * ENTRY_COST * 4);
         }
     }
 

@@ -1,26 +1,24 @@
 //! Taking an exit: from what machine code has saved, to the frames that the interpreter would have.
 
-use cheney_gc::raw::{Cell, Descriptor, Header, Layout, Object, Word};
-use cheney_jit::{Compiled, Exit, Held, Reason, Site, Source};
+use cheney_gc::raw::{Cell, Descriptor, Header, Layout, Word};
+use cheney_jit::{Exit, Reason, Site, Source};
 
-use super::helpers::Place;
-use super::jobs::MOST_COMPILES;
+use super::crossing::{Point, UnitFrame};
 use super::report::event;
 use crate::machine::code::Ip;
 use crate::machine::object::array;
-use crate::machine::value::Bits;
 use crate::machine::{Machine, Result, Slot};
 
 /// An exit costs as much as the interpreter takes for this much fuel.
 const EXIT_HEAT: u64 = 32;
-const EXITS_PER_SAMPLE: u32 = 64;
 
 impl Machine {
     pub(super) fn ip_of(&self, site: Site) -> Ip {
         self.realm.descriptors.function(Descriptor(site.function.0)).code().at(site.index)
     }
 
-    pub(super) fn fail_guard(&mut self, number: u32, index: usize, place: Place) {
+    pub(super) fn fail_guard(&mut self, point: Point, frame: UnitFrame) {
+        let (number, index) = (point.unit(), point.index());
         let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
         let (guard, exit) = (maps.guards[index], &maps.exits[maps.guards[index].exit as usize]);
         let count = self.jit.stats.exits.entry(guard.reason.words()).or_default();
@@ -32,13 +30,8 @@ impl Machine {
             Reason::NewCharacter if *count <= u8::MAX.into() => {}
             _ => self.count_failure(number, index, guard.site, guard.reason),
         }
-        self.take_saved(&maps, exit, place);
-        self.take_exit(number, exit, place);
-        if self.jit.units[number].failures[index].is_multiple_of(EXITS_PER_SAMPLE)
-            || self.jit.is_eager()
-        {
-            self.reconsider(number, index);
-        }
+        self.take_exit(number, exit, frame);
+        self.reconsider(number, index);
         self.can_go_back(anchors);
     }
 
@@ -51,7 +44,7 @@ impl Machine {
             self.watch_again(site);
         }
         // One thing that has changed is seldom the only one, and each compiling is to learn them all.
-        if count == EXITS_PER_SAMPLE {
+        if count == self.jit.schedule.exits_per_sample {
             for function in self.jit.units[number].assumptions.descriptors.clone() {
                 let rounds = self.jit.profiles.get(&function).map(|profile| profile.rounds);
                 rounds
@@ -72,42 +65,18 @@ impl Machine {
     fn reconsider(&mut self, number: u32, guard: usize) {
         let unit = &self.jit.units[number];
         let (site, failures) = (unit.start, unit.failures[guard]);
-        if failures < 2 || unit.is_dropped {
-            return;
-        }
-        if !self.jit.is_eager() {
+        let period = self.jit.schedule.exits_per_sample;
+        if failures > 0 && failures.is_multiple_of(period) && !unit.is_dropped {
             self.install_finished();
-            self.heat(site, EXIT_HEAT * u64::from(EXITS_PER_SAMPLE));
-        } else if self.jit.start_mut(site).is_some_and(|start| start.compiles < MOST_COMPILES) {
-            self.compile(site);
+            self.heat(site, EXIT_HEAT * u64::from(period));
         }
-    }
-
-    /// Turns what code has saved into values, and makes them the top of the stack. Until an exit
-    /// is taken, the unit's frames are one frame that is at no operation.
-    pub(super) fn take_saved(&mut self, maps: &Compiled, exit: &Exit, place: Place) {
-        let first = place.base + maps.extent as usize;
-        for (index, held) in exit.saved.iter().enumerate() {
-            let Word(bits) = self.word(first + index);
-            let word = match held {
-                Held::Word => Word(bits),
-                Held::Object => Word::reference(Object::at(bits as usize)),
-                Held::Int => Word::number(bits as i64 as f64),
-                Held::Bool => Word::boolean(bits != 0),
-                Held::Char => self.cell(Cell(bits as u32)).word(),
-            };
-            // SAFETY: the code held a current value in that way.
-            unsafe { self.realm.stack.write(first + index, word) };
-        }
-        self.realm.stack.ip = Ip::idle();
-        self.realm.stack.set_top(first + exit.saved.len());
     }
 
     /// Empties the slots that hold what the code once had there, so that they keep nothing alive.
-    pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, place: Place) {
+    pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, frame: UnitFrame) {
         let mut kept = kept.iter().peekable();
         let dead = (0..extent).filter(|slot| kept.next_if_eq(&slot).is_none());
-        self.realm.stack.clear(place.base, dead.map(cheney_slots::Slot));
+        self.realm.stack.clear(frame.base, dead.map(cheney_slots::Slot));
     }
 
     /// Does some work with all that a unit assumes kept alive, if the work may collect. An inlined
@@ -127,12 +96,12 @@ impl Machine {
         result
     }
 
-    /// Follows an exit's map, once the saved values have been taken.
-    pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, place: Place) {
+    /// Follows an exit's map, once the unit has crossed with its saved values.
+    pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, frame: UnitFrame) {
         let objects = self.top();
         let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
             exit.objects.iter().try_for_each(|(header, slots)| {
-                machine.make(Header(*header), slots, place, objects)
+                machine.make(Header(*header), slots, frame, objects)
             })
         });
         if let Err(fault) = made {
@@ -144,25 +113,25 @@ impl Machine {
         let values = self.top();
         for &(_, source) in &exit.slots {
             // SAFETY: a source names a current value.
-            unsafe { self.realm.stack.push(self.word_from(source, place, objects)) };
+            unsafe { self.realm.stack.push(self.word_from(source, frame, objects)) };
         }
         for (index, &(slot, _)) in exit.slots.iter().enumerate() {
-            self.get(values + index).store(place.base + slot as usize);
+            self.get(values + index).store(frame.base + slot as usize);
         }
         self.realm.stack.ip = self.ip_of(exit.frames[0].0);
         for &(site, base) in &exit.frames[1..] {
-            self.realm.stack.enter(place.base + base as usize, self.ip_of(site));
+            self.realm.stack.enter(frame.base + base as usize, self.ip_of(site));
         }
         self.fuel.slice -= i64::from(exit.owed);
         self.jit.running.has_just_left = self.operation().is_trapped();
         self.find_top();
     }
 
-    fn word_from(&self, source: Source, place: Place, objects: Slot) -> Word {
+    fn word_from(&self, source: Source, frame: UnitFrame, objects: Slot) -> Word {
         match source {
             Source::Word(bits) => Word(bits),
             Source::Cell(cell) => self.cell(Cell(cell)).word(),
-            Source::Slot(slot) => self.word(place.base + slot as usize),
+            Source::Slot(slot) => self.word(frame.base + slot as usize),
             Source::Object(index) => self.word(objects + index as usize),
         }
     }
@@ -172,7 +141,7 @@ impl Machine {
         &mut self,
         header: Header,
         slots: &[Source],
-        place: Place,
+        frame: UnitFrame,
         objects: Slot,
     ) -> Result<()> {
         let layout =
@@ -184,7 +153,7 @@ impl Machine {
         // have given them, read from roots.
         unsafe {
             for (index, &source) in slots.iter().enumerate() {
-                fresh.set(layout.first_slot() + index, self.word_from(source, place, objects));
+                fresh.set(layout.first_slot() + index, self.word_from(source, frame, objects));
             }
             self.realm.stack.push(fresh.reference());
         }

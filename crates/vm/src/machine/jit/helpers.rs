@@ -1,232 +1,278 @@
-//! The functions that machine code calls.
+//! The bodies of the functions that machine code calls. [`cheney_jit::with_helpers`] lists and
+//! documents them.
 //!
-//! Each is unsafe in the same way: its caller is a unit, running under the contract in `enter.rs`,
-//! which passes what [`cheney_jit::layout::Helpers`] says. No panic leaves any of them.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! # Safety
+//! Each body is unsafe in the same way. Its caller is a unit that runs under the contract in
+//! `enter.rs`, so each `Word` and `Object` that it is given is current, an `Object` is of the kind
+//! that its name says, and a `Point` is where the unit is.
 
 use cheney_gc::raw::{Descriptor, Object, Word, WordIndex};
-use cheney_jit::layout::{self, FULL, Helpers, LEFT};
+use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
+use cheney_jit::layout::{DECLINED, LEFT};
 
+use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
 use crate::machine::code::Ip;
-use crate::machine::interpreter::{get_entry, set_entry};
 use crate::machine::object::short_text::{join_short, slice_short};
 use crate::machine::object::text_join::append_in_place;
-use crate::machine::object::{kind, text};
-use crate::machine::value::{ABSENT, Bits, modulo};
-use crate::machine::{Machine, Slot};
+use crate::machine::object::{kind, map, text};
+use crate::machine::value::{self, Bits};
 
-/// A result, or [`LEFT`], and what is left of the slice of fuel.
-#[repr(C)]
-pub(super) struct Answer {
-    pub value: u64,
-    pub fuel: i64,
+type FramePointer = *mut Word;
+type CallsPointer = *mut Ip;
+type SlotPointer = *mut Word;
+type NumericFunction = fn(f64, f64) -> f64;
+
+/// A value, or [`DECLINED`] if the helper did nothing and the interpreter must do the operation.
+#[repr(transparent)]
+struct MaybeWord(u64);
+
+impl From<Option<Word>> for MaybeWord {
+    #[inline(always)]
+    fn from(word: Option<Word>) -> MaybeWord {
+        MaybeWord(word.map_or(DECLINED, |word| word.0))
+    }
 }
 
-/// Declares functions with the convention that machine code uses on every system.
-macro_rules! for_machine_code {
-    ($($(#[$doc:meta])* fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)+) => {
+/// An object's address, or zero if the helper did nothing and the interpreter must do the operation.
+#[repr(transparent)]
+struct MaybeObject(usize);
+
+impl From<Option<Object>> for MaybeObject {
+    #[inline(always)]
+    fn from(object: Option<Object>) -> MaybeObject {
+        MaybeObject(object.map_or(0, Object::address))
+    }
+}
+
+/// Wraps each body in a function with the calling convention that machine code uses on every system.
+macro_rules! define_functions {
+    (@abi $abi:literal $($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ident),*) $(-> $result:ident)?;)+) => {
+        pub(super) type UnitFunction =
+            unsafe extern $abi fn(OpaqueMachine, FramePointer, CallsPointer, i64, u64) -> Reply;
+
+        mod wrappers {
+            use super::*;
+            $(
+                #[allow(improper_ctypes_definitions, reason = "machine code only passes these on")]
+                pub(super) unsafe extern $abi fn $name($($parameter: $type),*) $(-> $result)? {
+                    // SAFETY: only units are given this address, and they call it by the same table.
+                    unsafe { super::$name($($parameter),*) }
+                }
+            )+
+        }
+
+        pub(super) fn addresses() -> Helpers {
+            Helpers::at([$((wrappers::$name as *const ()).expose_provenance()),+])
+        }
+    };
+    ($($rows:tt)+) => {
         #[cfg(target_arch = "x86_64")]
-        for_machine_code! { @with "sysv64" $($(#[$doc])* fn $name $parameters $(-> $result)? $body)+ }
+        define_functions! { @abi "sysv64" $($rows)+ }
         #[cfg(not(target_arch = "x86_64"))]
-        for_machine_code! { @with "C" $($(#[$doc])* fn $name $parameters $(-> $result)? $body)+ }
-    };
-    (@with $abi:literal $($(#[$doc:meta])* fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)+) => {
-        pub(super) type UnitFunction = unsafe extern $abi fn(*mut Machine, *mut Word, *mut Ip, i64, u64) -> Answer;
-        $(
-            $(#[$doc])*
-            #[allow(improper_ctypes_definitions, reason = "machine code only passes these on")]
-            unsafe extern $abi fn $name $parameters $(-> $result)? {
-                // SAFETY: the caller is a unit, as the top of this file says.
-                unsafe { $body }
-            }
-        )+
+        define_functions! { @abi "C" $($rows)+ }
     };
 }
 
-pub(super) fn addresses() -> Helpers {
-    let address = |function: *const ()| function.expose_provenance();
-    Helpers {
-        exit: address(exit as _),
-        serve: address(serve as _),
-        slow: address(slow as _),
-        finish_call: address(finish_call as _),
-        get_entry: address(get as _),
-        set_entry: address(set as _),
-        compare_objects: address(compare_objects as _),
-        join: address(join as _),
-        slice: address(slice as _),
-        append: address(append as _),
-        numeric: address(numeric as _),
-        modulo: address(modulo as _),
-        remember: address(remember as _),
-        log: address(log as _),
-    }
-}
+cheney_jit::with_helpers!(define_functions);
 
-/// What is called in place of a unit, for a function that has none.
+/// The address that is called in place of a unit, for a function that has none.
 pub(super) fn interpreted() -> usize {
-    (call_interpreted as UnitFunction as *const ()).expose_provenance()
-}
-
-/// The unit's frame, as the helpers are told it.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub base: Slot,
-    pub depth: usize,
-}
-
-/// Takes the unit's registers into the machine, and does some work. Work that gives `None` has left
-/// the frame to the interpreter.
-#[inline(always)]
-unsafe fn help(
-    machine: *mut Machine,
-    (frame, calls, fuel): (*mut Word, *mut Ip, i64),
-    work: impl FnOnce(&mut Machine, Place) -> Option<u64>,
-) -> Answer {
-    // SAFETY: the unit has the only use of the machine, and both addresses are within its stacks.
-    let (machine, place) = unsafe {
-        let stack = &mut (*machine).realm.stack;
-        let base = Slot(frame.offset_from_unsigned(stack.first_slot()));
-        let depth = calls.offset_from_unsigned(stack.calls.as_ptr());
-        stack.calls.set_len(depth);
-        (&mut *machine, Place { base, depth })
-    };
-    (machine.realm.stack.base, machine.fuel.slice) = (place.base, fuel);
-    finish(machine, |machine| work(machine, place))
+    (wrappers::interpret as UnitFunction as *const ()).expose_provenance()
 }
 
 #[inline(always)]
-fn finish(machine: &mut Machine, work: impl FnOnce(&mut Machine) -> Option<u64>) -> Answer {
-    let floor = machine.realm.stack.floor;
-    let value = catch_unwind(AssertUnwindSafe(|| work(machine))).unwrap_or_else(|panic| {
-        machine.realm.stack.floor = floor;
-        (machine.jit.running.panic, machine.jit.running.is_unwinding) = (Some(panic), true);
-        None
-    });
-    Answer { value: value.unwrap_or(LEFT), fuel: machine.fuel.slice }
+unsafe fn deoptimise(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    guard: Point,
+) {
+    // SAFETY: the unit is at that guard.
+    unsafe {
+        machine.cross(
+            Registers { frame, calls, fuel },
+            Position::Guard(guard),
+            |machine, frame| {
+                machine.fail_guard(guard, frame);
+                Resume::Interpreter
+            },
+        );
+    }
 }
 
-/// A unit's number, and the index of one of its guards, services or calls.
-fn split(point: u64) -> (u32, usize) {
-    ((point >> 32) as u32, point as u32 as usize)
+#[inline(always)]
+unsafe fn safepoint(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    point: Point,
+) {
+    let (registers, position) = (Registers { frame, calls, fuel }, Position::Safepoint(point));
+    // SAFETY: the unit is at that safepoint.
+    unsafe {
+        let reply =
+            machine.cross(registers, position, |machine, frame| machine.serve(point, frame));
+        machine.leave_reply(reply);
+    }
 }
 
-for_machine_code! {
-    fn exit(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, point: u64) {
-        let (unit, guard) = split(point);
-        help(machine, (frame, calls, fuel), |machine, place| {
-            machine.fail_guard(unit, guard, place);
-            None
-        });
-    }
+#[inline(always)]
+unsafe fn run_operation(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    call: Point,
+) -> Reply {
+    let registers = Registers { frame, calls, fuel };
+    // SAFETY: the unit is at that call.
+    unsafe { machine.cross(registers, Position::Call(call), |machine, _| machine.run_slowly(call)) }
+}
 
-    fn serve(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, point: u64) {
-        let (unit, service) = split(point);
-        let answer = help(machine, (frame, calls, fuel), |machine, place| machine.serve(unit, service, place));
-        (*machine).jit.running.answer = if answer.value == LEFT { -1 } else { answer.fuel };
-    }
-
-    fn slow(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, point: u64) -> Answer {
-        let (unit, index) = split(point);
-        help(machine, (frame, calls, fuel), |machine, place| {
-            let call = machine.jit.units[unit].calls[index];
-            machine.go_to_call(&call, place);
-            machine.run_slowly(unit, &call)
-        })
-    }
-
-    fn finish_call(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, point: u64, result: Word) -> Answer {
-        let ((unit, index), stack) = (split(point), &mut (*machine).realm.stack);
-        if result.0 != LEFT {
-            return help(machine, (frame, calls, fuel), |machine, place| {
-                let call = machine.jit.units[unit].calls[index];
-                machine.go_to_call(&call, place);
-                machine.finish_returned_call(&call, machine.realm.stack.push(result))
+#[inline(always)]
+unsafe fn finish_call(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    call: Point,
+    returned: u64,
+) -> Reply {
+    let registers = Registers { frame, calls, fuel };
+    // SAFETY: the unit is at that call. Unless its callee left, what that returned is current.
+    unsafe {
+        if returned == LEFT {
+            return machine.follow_callee(registers, |machine, frame| {
+                machine.finish_interpreted_call(call, frame)
             });
         }
-        // The machine has the state, and while frames unwind the stacks may be somewhere else.
-        if (*machine).jit.running.is_unwinding {
-            return Answer { value: LEFT, fuel };
-        }
-        let depth = calls.offset_from_unsigned(stack.calls.as_ptr());
-        finish(&mut *machine, |machine| {
-            let call = machine.jit.units[unit].calls[index];
-            machine.finish_interpreted_call(&call, depth + call.point.depth as usize)
+        machine.cross(registers, Position::Call(call), |machine, frame| {
+            let result = machine.realm.stack.push(Word(returned));
+            machine.finish_returned_call(call, frame, result)
         })
-    }
-
-    fn call_interpreted(machine: *mut Machine, frame: *mut Word, calls: *mut Ip, fuel: i64, function: u64) -> Answer {
-        help(machine, (frame, calls, fuel), |machine, _| {
-            machine.start_interpreting(Descriptor(function as u32));
-            None
-        })
-    }
-
-    fn get(machine: *mut Machine, map: Object, key: Word, missing: Word) -> Word {
-        get_entry(machine, map, key, missing)
-    }
-
-    fn set(machine: *mut Machine, map: Object, key: Word, value: Word) -> u64 {
-        match set_entry(machine, map, key, value) {
-            true => 0,
-            // The map or a buffer is full, unless the key is one that it would refuse anyway.
-            false if get_entry(machine, map, key, Word(0)) == ABSENT => layout::ABSENT,
-            false => FULL,
-        }
-    }
-
-    fn compare_objects(left: Word, right: Word, is_order: u64) -> i64 {
-        let objects = left.object().zip(right.object());
-        let sign = match objects.filter(|(a, b)| kind::is_text(a.header()) && kind::is_text(b.header())) {
-            Some((a, b)) if is_order == 0 && text::size(a) != text::size(b) => Some(1),
-            Some((a, b)) if text::size(a).bytes.min(text::size(b).bytes) >= text::SHORT => None,
-            Some((a, b)) if is_order == 0 => Some((!text::are_equal_and_short(a, b)).into()),
-            Some((a, b)) => Some(text::bytes(a).cmp(text::bytes(b)) as i64),
-            None if is_order != 0 => None,
-            // Two host objects of one type may have an equality of their own.
-            None if left != right && objects.is_some_and(|(a, b)| a.header() == b.header()) => None,
-            None => Some((left != right).into()),
-        };
-        sign.unwrap_or(layout::ABSENT as i64)
-    }
-
-    fn join(machine: *mut Machine, left: Word, right: Word) -> usize {
-        join_short(&mut (*machine).heap, left, right).map_or(0, Object::address)
-    }
-
-    fn slice(machine: *mut Machine, string: Object, start: i64, end: i64) -> usize {
-        slice_short(&mut (*machine).heap, string, start, end).map_or(0, Object::address)
-    }
-
-    fn append(machine: *mut Machine, left: Word, right: Word) -> Word {
-        append_in_place(&mut (*machine).heap, left, right).unwrap_or(ABSENT)
-    }
-
-    fn numeric(x: f64, y: f64, function: *const ()) -> f64 {
-        Word::number(std::mem::transmute::<*const (), fn(f64, f64) -> f64>(function)(x, y)).float()
-    }
-
-    fn remember(machine: *mut Machine, slot: *mut Word) {
-        (*machine).heap.remember_slot(slot);
-    }
-
-    fn log(machine: *mut Machine, object: Object, word: usize) {
-        (*machine).heap.edit(object, WordIndex(word), 1);
     }
 }
 
-impl Machine {
-    /// Makes the operation of a call the current one.
-    ///
-    /// # Safety
-    /// The unit is at that call, so has written the return addresses of its inlined frames.
-    #[inline(always)]
-    unsafe fn go_to_call(&mut self, call: &super::units::Call, place: Place) {
-        let stack = &mut self.realm.stack;
-        // SAFETY: as the caller promises. The unit checked their room when it started.
-        unsafe { stack.calls.set_len(place.depth + call.point.depth as usize) };
-        (stack.base, stack.ip) = (place.base + call.point.base as usize, call.ip);
-        self.find_top();
+#[inline(always)]
+unsafe fn interpret(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    function: u64,
+) -> Reply {
+    let (registers, function) = (Registers { frame, calls, fuel }, Descriptor(function as u32));
+    // SAFETY: the caller has made a frame for that function.
+    unsafe {
+        machine.cross(registers, Position::Entry(function), |machine, _| {
+            machine.start_interpreting(function);
+            Resume::Interpreter
+        })
     }
+}
+
+#[inline(always)]
+unsafe fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word) -> MaybeWord {
+    // SAFETY: the map and the key are current, and `cheap_key` makes the key canonical.
+    unsafe {
+        let (heap, hasher) = machine.heap();
+        let get = |key| map::find(map, key, hasher, heap).map_or(missing, |found| found.value());
+        map::cheap_key(key).map(get).into()
+    }
+}
+
+/// The barriers' buffers may be nearly full, but this stores anyway. The unit's next poll collects.
+#[inline(always)]
+unsafe fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word) -> Insertion {
+    // SAFETY: the map, the key and the value are current, and `cheap_key` makes the key canonical.
+    unsafe {
+        let Some(key) = map::cheap_key(key) else { return Insertion::Declined };
+        let (heap, hasher) = machine.heap();
+        match map::put(map, [key, value], hasher, heap) {
+            Ok(()) => Insertion::Stored,
+            Err(map::Full) => Insertion::Full,
+        }
+    }
+}
+
+/// The two objects, if both values are strings.
+#[inline(always)]
+unsafe fn strings(left: Word, right: Word) -> Option<(Object, Object)> {
+    // SAFETY: both values are current.
+    let is_text = |object: &Object| kind::is_text(unsafe { object.header() });
+    left.object().filter(is_text).zip(right.object().filter(is_text))
+}
+
+#[inline(always)]
+unsafe fn equality(left: Word, right: Word) -> Equality {
+    // SAFETY: both values are current, and only strings are read as strings.
+    let are_equal = unsafe {
+        let are_of_one_kind = |(a, b): (Object, Object)| a.header() == b.header();
+        match strings(left, right) {
+            Some((a, b)) if text::size(a) != text::size(b) => false,
+            Some((a, _)) if text::size(a).bytes >= text::SHORT => return Equality::Declined,
+            Some((a, b)) => text::are_equal_and_short(a, b),
+            None if left == right => true,
+            // Two host objects of one type may have an equality of their own.
+            None if left.object().zip(right.object()).is_some_and(are_of_one_kind) => {
+                return Equality::Declined;
+            }
+            None => false,
+        }
+    };
+    if are_equal { Equality::Equal } else { Equality::Different }
+}
+
+#[inline(always)]
+unsafe fn order(left: Word, right: Word) -> Order {
+    // SAFETY: both values are current, and only strings are read as strings.
+    let bytes = unsafe { strings(left, right).map(|(a, b)| (text::bytes(a), text::bytes(b))) };
+    match bytes.filter(|(a, b)| a.len().min(b.len()) < text::SHORT).map(|(a, b)| a.cmp(b)) {
+        Some(std::cmp::Ordering::Less) => Order::Less,
+        Some(std::cmp::Ordering::Equal) => Order::Equal,
+        Some(std::cmp::Ordering::Greater) => Order::Greater,
+        None => Order::Declined,
+    }
+}
+
+#[inline(always)]
+unsafe fn join(machine: OpaqueMachine, left: Word, right: Word) -> MaybeObject {
+    // SAFETY: both values are current.
+    unsafe { join_short(machine.heap().0, left, right).into() }
+}
+
+#[inline(always)]
+unsafe fn slice(machine: OpaqueMachine, string: Object, start: i64, end: i64) -> MaybeObject {
+    // SAFETY: the string is current.
+    unsafe { slice_short(machine.heap().0, string, start, end).into() }
+}
+
+#[inline(always)]
+unsafe fn append(machine: OpaqueMachine, left: Word, right: Word) -> MaybeWord {
+    // SAFETY: both values are current.
+    unsafe { append_in_place(machine.heap().0, left, right).into() }
+}
+
+#[inline(always)]
+unsafe fn numeric(x: f64, y: f64, function: NumericFunction) -> f64 {
+    Word::number(function(x, y)).float()
+}
+
+#[inline(always)]
+unsafe fn modulo(x: f64, y: f64) -> f64 {
+    Word::number(value::modulo(x, y)).float()
+}
+
+#[inline(always)]
+unsafe fn remember(machine: OpaqueMachine, slot: SlotPointer) {
+    // SAFETY: the barrier has found the slot to be outside the nursery.
+    unsafe { machine.heap().0.remember_slot(slot) }
+}
+
+#[inline(always)]
+unsafe fn log(machine: OpaqueMachine, object: Object, word: usize) {
+    // SAFETY: the object is current, and the unit is about to write that word of it.
+    unsafe { machine.heap().0.edit(object, WordIndex(word), 1) };
 }

@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use cheney_gc::Collector;
@@ -12,63 +11,67 @@ use cheney_slots::OperationIndex;
 
 use super::answers::Answers;
 use super::executable::{Executable, synchronise};
-use super::heat::cost;
 use super::layout::layout;
 use super::report::{JitEvent, event};
+use super::schedule::Installation;
 use super::units::{Assumptions, Call, Unit};
-use super::worker::{self, Finished, Order};
+use super::worker::{self, Failure, Order, Progress, Rejection, Ticket};
 use crate::machine::Machine;
 use crate::machine::descriptors::Entry;
 
 /// No start is compiled more often than this, whatever happens to its code.
-pub(super) const MOST_COMPILES: u8 = 12;
+const MOST_COMPILES: u8 = 12;
 /// The most jobs that one machine has waiting.
 const MOST_WAITING: usize = 8;
 /// Building a job takes native stack, of which nested calls from the host have used the most.
 const MOST_HOST_CALLS: usize = 8;
 
-#[derive(Default)]
-pub(super) struct Mailbox {
-    channel: Option<(Sender<Finished>, Receiver<Finished>)>,
-    waiting: usize,
+/// A unit that is being compiled.
+pub(super) struct Waiting {
+    unit: u32,
+    ticket: Ticket,
+    installation: Installation,
 }
 
 impl Machine {
-    /// Starts to compile what starts at an operation, if that is allowed and is worth its cost. In
-    /// eager mode it waits for the result, and tells whether there is one.
-    pub(super) fn compile(&mut self, site: Site) -> bool {
-        let Some(&mut start) = self.jit.start_mut(site) else { return false };
+    /// Starts to compile what starts at an operation, if that is allowed and is worth its cost.
+    pub(super) fn compile(&mut self, site: Site) {
+        let Some(&mut start) = self.jit.start_mut(site) else { return };
         let is_busy =
-            self.jit.units.mailbox.waiting >= MOST_WAITING || self.host_calls > MOST_HOST_CALLS;
+            self.jit.units.waiting.len() >= MOST_WAITING || self.host_calls > MOST_HOST_CALLS;
         if start.is_compiling || start.is_refused || is_busy {
-            return false;
+            return;
         }
         if let Some(unit) = start.unit {
             self.learn_from_failures(unit);
         }
         let started = Instant::now();
-        let mut answers = Answers { machine: self, assumptions: Assumptions::default() };
-        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, layout(), site)));
-        let assumptions = answers.assumptions;
+        let built = self.build_job(site);
         self.jit.stats.compile_time += started.elapsed();
-        let Ok(Some(job)) = job else {
-            self.refuse(site, "it could not be built");
-            return false;
+        let Some((job, assumptions)) = built else {
+            return self.refuse(site, &Failure::Compiler("it could not be built".to_owned()));
         };
 
-        let (due, is_eager) = (cost(job.size().operations, start.compiles), self.jit.is_eager());
         let profile = self.jit.profile_mut(site).expect("building drops nothing");
+        let due = profile.thresholds.cost(job.size().operations, start.compiles);
         let start = profile.starts.entry(site.index).or_default();
-        if profile.heat < due && !is_eager {
+        if profile.heat < due {
             start.due = due;
-            return false;
+            return;
         }
-        (profile.heat, start.due, start.is_compiling, start.compiles) =
-            (0, 0, true, start.compiles + 1);
-        start.is_refused = start.compiles == MOST_COMPILES;
+        start.due = 0;
+        profile.heat = 0;
+        if !self.make_tables_for(&assumptions) {
+            return self.refuse(site, &Failure::OverMemoryLimit);
+        }
         self.submit(site, job, assumptions);
         self.install_finished();
-        is_eager && self.jit.start_mut(site).is_some_and(|start| start.unit.is_some())
+    }
+
+    fn build_job(&self, site: Site) -> Option<(Job, Assumptions)> {
+        let mut answers = Answers { machine: self, assumptions: Assumptions::default() };
+        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, &layout(), site)));
+        Some((job.ok()??, answers.assumptions))
     }
 
     fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions) {
@@ -103,12 +106,21 @@ impl Machine {
             forces_exits: jit.options.exit_interval > 0,
             shows_passes: jit.options.shows_passes,
         };
-        let reply = jit.units.mailbox.channel.get_or_insert_with(mpsc::channel).0.clone();
-        if worker::submit(Order { job, number, options, reply }) {
-            jit.units.mailbox.waiting += 1;
-        } else {
-            jit.units.remove(number);
-            self.refuse(start, "there is no thread to compile on");
+        let installation = jit.schedule.installation(jit.jobs, self.fuel.used());
+        match worker::submit(Order { job, number, options }, installation.is_awaited()) {
+            Ok(ticket) => {
+                jit.units.waiting.push_back(Waiting { unit: number, ticket, installation });
+                let start = jit.start_mut(start).expect("its job was just built");
+                start.is_compiling = true;
+                start.compiles += 1;
+                start.is_refused = start.compiles == MOST_COMPILES;
+            }
+            // The code is tried again once it has earned its heat anew.
+            Err(Rejection::QueueIsFull) => jit.units.remove(number),
+            Err(Rejection::NoThread) => {
+                jit.units.remove(number);
+                self.refuse(start, &Failure::NoThread);
+            }
         }
     }
 
@@ -140,9 +152,9 @@ impl Machine {
         }
     }
 
-    fn refuse(&mut self, site: Site, why: &str) {
+    fn refuse(&mut self, site: Site, why: &Failure) {
         debug_assert!(
-            cfg!(test) || why.starts_with("no ") || why.starts_with("there is no"),
+            cfg!(test) || !matches!(why, Failure::Compiler(_)),
             "compiling failed: {why}"
         );
         if let Some(start) = self.jit.start_mut(site) {
@@ -153,26 +165,34 @@ impl Machine {
         self.jit.tell(|| event(place, format!("left to the interpreter: {why}")));
     }
 
-    /// Installs whatever has been compiled. It never collects.
+    /// Installs the code that is ready and due. It never collects.
     pub(super) fn install_finished(&mut self) {
-        while self.jit.units.mailbox.waiting > 0 {
-            let (_, finished) = self.jit.units.mailbox.channel.as_ref().expect("a job was sent");
-            let finished =
-                if self.jit.is_eager() { finished.recv().ok() } else { finished.try_recv().ok() };
-            let Some(Finished { number, result, time }) = finished else { return };
-            self.jit.units.mailbox.waiting -= 1;
-            self.jit.stats.compile_time += time;
-            let (site, is_dropped) =
-                (self.jit.units[number].start, self.jit.units[number].is_dropped);
-            let installed = result.and_then(|(code, maps)| match is_dropped {
-                true => Err(String::new()),
-                false => self.install(number, code, maps, time),
-            });
-            if let Err(why) = installed {
+        self.assert_position();
+        let used = self.fuel.used();
+        while let Some(Waiting { unit, ticket, installation }) = self.jit.units.waiting.front()
+            && used >= installation.earliest
+        {
+            let number = *unit;
+            let finished = match ticket.claim(used >= installation.latest) {
+                Progress::Pending => return,
+                Progress::Finished(finished) => Some(finished),
+                Progress::Lost => None,
+            };
+            self.jit.units.waiting.pop_front();
+            if finished.is_none() && !self.jit.units[number].is_dropped {
+                self.jit.drop_unit(number, "the process has forked");
+            }
+            self.jit.stats.compile_time += finished.as_ref().map_or(Duration::ZERO, |it| it.time);
+            let Some(finished) = finished.filter(|_| !self.jit.units[number].is_dropped) else {
                 self.jit.units.remove(number);
-                if !is_dropped {
-                    self.refuse(site, &why);
-                }
+                continue;
+            };
+            let (site, time) = (self.jit.units[number].start, finished.time);
+            let result = finished.result;
+            if let Err(why) = result.and_then(|(code, maps)| self.install(number, code, maps, time))
+            {
+                self.jit.units.remove(number);
+                self.refuse(site, &why);
             }
         }
     }
@@ -183,11 +203,11 @@ impl Machine {
         code: Executable,
         mut maps: Compiled,
         time: Duration,
-    ) -> Result<(), String> {
+    ) -> Result<(), Failure> {
         let (charged, addresses) =
             (code.cost() + maps.bytes() + maps.calls.len() * size_of::<Call>(), code.addresses());
         if !self.charge_for_jit(charged) {
-            return Err("no room under the memory limit".to_owned());
+            return Err(Failure::OverMemoryLimit);
         }
         synchronise();
         let site = self.jit.units[number].start;

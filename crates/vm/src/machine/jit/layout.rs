@@ -1,7 +1,6 @@
 //! The machine, as machine code sees it.
 
 use std::mem::offset_of;
-use std::sync::LazyLock;
 
 use cheney_gc::raw::{WordIndex, inline};
 use cheney_jit::layout::{self, Layout, MachineLayout, ObjectLayout};
@@ -23,13 +22,8 @@ const _: () = {
     assert!(kind::MAP.short_slots() == 5 && layout::MOST_TEXT_BYTES as usize == 24 + text::SHORT);
 };
 
-pub(super) fn layout() -> &'static Layout {
-    static LAYOUT: LazyLock<Layout> = LazyLock::new(|| Layout {
-        machine: machine(),
-        objects: objects(),
-        helpers: helpers::addresses(),
-    });
-    &LAYOUT
+pub(super) fn layout() -> Layout {
+    Layout { machine: machine(), objects: objects(), helpers: helpers::addresses() }
 }
 
 fn machine() -> MachineLayout {

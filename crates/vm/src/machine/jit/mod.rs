@@ -7,6 +7,8 @@
 
 mod answers;
 #[allow(unsafe_code)]
+mod crossing;
+#[allow(unsafe_code)]
 mod enter;
 #[allow(unsafe_code)]
 mod executable;
@@ -20,6 +22,7 @@ mod jobs;
 mod layout;
 mod profile;
 mod report;
+mod schedule;
 mod services;
 mod tables;
 mod units;
@@ -33,7 +36,10 @@ use self::enter::Running;
 use self::profile::Profile;
 pub(crate) use self::report::JitListener;
 pub use self::report::{JitEvent, JitStats};
+use self::schedule::Schedule;
 use self::units::Units;
+use crate::machine::Machine;
+use crate::machine::fuel::Fuel;
 
 /// Whether there is a code generator for this processor.
 const IS_SUPPORTED: bool =
@@ -46,8 +52,8 @@ pub(crate) enum JitMode {
     #[default]
     Off,
     On,
-    /// Compiles whatever runs twice, and waits for the result.
     Eager,
+    Seeded(u64),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,6 +68,7 @@ pub(crate) struct JitOptions {
 #[derive(Default)]
 pub(super) struct Jit {
     options: JitOptions,
+    schedule: Schedule,
     running: Running,
     units: Units,
     profiles: HashMap<Descriptor, Profile>,
@@ -75,30 +82,34 @@ pub(super) struct Jit {
     needs_every_object: bool,
     /// How many jobs have been started, which dates what has been seen.
     jobs: u32,
+    /// How many keys in the table of lookups have been given to profiles.
     lookup_keys: u32,
+    /// The fuel that the next sample stands for.
+    sample_interval: u64,
     detours: heat::Detours,
     stats: JitStats,
     listener: Option<JitListener>,
 }
 
 impl Jit {
-    pub fn new(options: JitOptions) -> Jit {
+    pub fn new(options: JitOptions, fuel: &mut Fuel) -> Jit {
         let mode = if IS_SUPPORTED { options.mode } else { JitMode::Off };
-        Jit { options: JitOptions { mode, ..options }, ..Jit::default() }
+        let (options, schedule) = (JitOptions { mode, ..options }, Schedule::new(mode));
+        let mut jit = Jit { options, schedule, ..Jit::default() };
+        if jit.is_on() {
+            jit.plan_sample(fuel);
+        }
+        jit
+    }
+
+    fn plan_sample(&mut self, fuel: &mut Fuel) {
+        self.sample_interval = self.schedule.sample_interval(fuel.used());
+        fuel.plan_sample(self.sample_interval);
     }
 
     #[inline]
     pub fn is_on(&self) -> bool {
         self.options.mode != JitMode::Off
-    }
-
-    fn is_eager(&self) -> bool {
-        self.options.mode == JitMode::Eager
-    }
-
-    /// What a fork must know. It has no profiles or code of its own at first.
-    pub fn lessons(&self) -> Lessons {
-        Lessons { assigned: self.assigned.clone(), needs_every_object: self.needs_every_object }
     }
 
     pub fn take_lessons(&mut self, lessons: &Lessons) {
@@ -107,7 +118,19 @@ impl Jit {
     }
 }
 
-/// See [`Jit::lessons`].
+impl Machine {
+    /// What a fork's JIT must know, whether or not this machine's is on. A fork has no profiles or
+    /// code of its own at first.
+    pub(super) fn lessons(&self) -> Lessons {
+        let mut assigned = self.jit.assigned.clone();
+        for function in self.realm.descriptors.all() {
+            assigned.extend(units::assigned_globals(&self.realm.descriptors, function));
+        }
+        Lessons { assigned, needs_every_object: self.jit.needs_every_object }
+    }
+}
+
+/// See [`Machine::lessons`].
 pub(super) struct Lessons {
     assigned: HashSet<Cell>,
     needs_every_object: bool,

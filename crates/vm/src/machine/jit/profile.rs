@@ -6,10 +6,14 @@ use cheney_slots::OperationIndex;
 use foldhash::HashMap;
 
 use super::Jit;
+use super::schedule::Thresholds;
 
 pub(super) struct Profile {
     pub function: Function,
     pub operations: Box<[Watched]>,
+    pub thresholds: Thresholds,
+    /// The key of its first operation in the table of lookups, unless the keys have run out.
+    pub first_lookup_key: Option<u32>,
     /// How many times all its operations have been watched.
     pub rounds: u8,
     /// The fuel that it has used in the interpreter since it was last compiled.
@@ -29,7 +33,6 @@ pub(super) struct Watched {
     pub switches: bool,
     /// The number of jobs that had been started when it last showed something new.
     pub news: u32,
-    pub lookup_key: u32,
 }
 
 /// A place at which machine code can be entered.
@@ -43,16 +46,7 @@ pub(super) struct Start {
     /// Whether it is never to be compiled.
     pub is_refused: bool,
     /// What entering it from the interpreter has cost beyond what it gained, in units of fuel.
-    pub debt: u32,
-}
-
-impl Start {
-    /// With so much debt it is not entered any more, though other machine code may call it.
-    const MOST_DEBT: u32 = 20_000;
-
-    pub fn is_benched(self) -> bool {
-        self.debt > Start::MOST_DEBT
-    }
+    pub debt: u64,
 }
 
 impl Profile {

@@ -1,14 +1,14 @@
 //! What the machine does for machine code that means to go on: slow paths, calls that it could not
-//! finish, and making sure of fuel and memory. Each gives `None` if the code must leave instead,
-//! and the machine is then ready for the interpreter.
+//! finish, and making sure of fuel and memory. If the code must leave instead, the machine is
+//! left ready for the interpreter.
 
 use cheney_gc::Collection;
 use cheney_gc::raw::Descriptor;
 use cheney_jit::{FunctionId, Need, Request, Service, Site};
 use cheney_slots::OperationIndex;
 
+use super::crossing::{Point, Resume, UnitFrame};
 use super::enter::Anchors;
-use super::helpers::Place;
 use super::units::Call;
 use crate::machine::code::Ip;
 use crate::machine::{Machine, Result, Slot};
@@ -16,60 +16,67 @@ use crate::machine::{Machine, Result, Slot};
 /// A call from machine code to the interpreter is this much heat. That is more than it costs, but
 /// code that has come this far is likely to go on calling.
 const CALL_HEAT: u64 = 128;
-const CALLS_PER_SAMPLE: u32 = 16;
 
 impl Machine {
     /// Runs the current operation, with all that it calls. Gives the index of the next.
     #[inline]
-    pub(super) fn run_slowly(&mut self, unit: u32, call: &Call) -> Option<u64> {
+    pub(super) fn run_slowly(&mut self, point: Point) -> Resume {
+        let call = self.jit.units[point.unit()].calls[point.index()];
         let (anchors, depth) = (self.anchors(), self.realm.stack.calls.len());
         if call.point.lookup != 0 {
             self.note_lookup(call.point.lookup);
         }
         if self.run_one_handler() {
-            self.count_detour(unit, call.point.lookup != 0);
+            self.count_detour(point.unit(), call.point.lookup != 0);
         } else {
             self.run_for_code(Machine::slow_path_apart);
         }
-        self.go_on_after(call, depth, anchors).map(u64::from)
+        self.go_on_after(&call, depth, anchors)
+            .map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))
     }
 
     /// The callee has left its frame to the interpreter. Gives its result.
-    pub(super) fn finish_interpreted_call(&mut self, call: &Call, depth: usize) -> Option<u64> {
-        let anchors = self.anchors();
-        self.go_on_after(call, depth, anchors)?;
-        Some(self.word(self.local(self.target_of(call))).0)
+    pub(super) fn finish_interpreted_call(&mut self, point: Point, frame: UnitFrame) -> Resume {
+        let call = self.jit.units[point.unit()].calls[point.index()];
+        let (anchors, depth) = (self.anchors(), frame.depth + call.point.depth as usize);
+        match self.go_on_after(&call, depth, anchors) {
+            Some(_) => Resume::Unit(self.word(self.local(call.target.expect("it is a call"))).0),
+            None => Resume::Interpreter,
+        }
     }
 
     /// The callee has returned, but the code lacks something that it needs next.
-    pub(super) fn finish_returned_call(&mut self, call: &Call, result: Slot) -> Option<u64> {
+    pub(super) fn finish_returned_call(
+        &mut self,
+        point: Point,
+        frame: UnitFrame,
+        result: Slot,
+    ) -> Resume {
         self.run_for_code(|machine, _| machine.deliver(result));
-        self.finish_interpreted_call(call, self.realm.stack.calls.len())
+        self.finish_interpreted_call(point, frame)
     }
 
-    fn target_of(&self, call: &Call) -> cheney_slots::Slot {
-        call.target.expect("a call has a target")
-    }
-
+    /// Interprets what a call has started. Gives the index of the operation at which the unit goes
+    /// on, if it can.
     #[inline(always)]
     fn go_on_after(&mut self, call: &Call, depth: usize, anchors: Anchors) -> Option<u32> {
         if self.realm.stack.calls.len() > depth {
             self.interpret_down_to(depth);
         }
-        let (stack, is_unwinding) = (&self.realm.stack, self.jit.running.is_unwinding);
-        let way = call
-            .ways_on
-            .iter()
-            .find(|way| way.0 == stack.ip)
-            .filter(|_| stack.calls.len() == depth);
-        let next = way.filter(|_| !is_unwinding).map(|way| way.1).filter(|_| {
-            self.find_top();
-            self.meet(call.point.need, true)
-        });
-        self.can_go_back(anchors).then_some(next?)
+        if self.jit.running.stopped.is_some() {
+            return None;
+        }
+        self.find_top();
+        let stack = &self.realm.stack;
+        let is_back = stack.calls.len() == depth && !self.jit.running.is_unwinding;
+        let next = call.ways_on.iter().find(|way| is_back && way.0 == stack.ip).map(|way| way.1);
+        let next = next.filter(|_| self.meet(call.point.need, true));
+        let next = self.can_go_back(anchors).then_some(next?);
+        debug_assert!(next.is_none() || self.has(call.point.need));
+        next
     }
 
-    /// Makes sure of what code needs, and tells whether it could. The top of the stack must be set.
+    /// Makes sure of what code needs, and tells whether it could.
     #[inline]
     fn meet(&mut self, need: Need, may_collect: bool) -> bool {
         if self.fuel.slice < 0 || self.fuel.is_interrupted() {
@@ -88,7 +95,7 @@ impl Machine {
     #[cold]
     fn top_up(&mut self, need: Need) -> bool {
         self.install_finished();
-        self.fuel.top_up(need.fuel.into());
+        self.fuel.top_up(need.fuel.into(), self.jit.schedule.sample_interval(self.fuel.used()));
         self.heap.tick();
         self.fuel.slice >= need.fuel.into()
     }
@@ -108,16 +115,14 @@ impl Machine {
 
     /// Machine code has made a frame for a function that has none of its own.
     pub(super) fn start_interpreting(&mut self, function: Descriptor) {
-        self.realm.stack.ip = self.realm.descriptors.function(function).code().entry();
+        let period = self.jit.schedule.calls_per_sample;
         let (anchors, running) = (self.anchors(), &mut self.jit.running);
         running.interpreted_calls = running.interpreted_calls.wrapping_add(1);
         // Calls that come in a fixed cycle must not always be sampled at the same point of it.
-        if running.interpreted_calls.wrapping_mul(0x9E37_79B9) < u32::MAX / CALLS_PER_SAMPLE
-            && !self.jit.is_eager()
-        {
+        if running.interpreted_calls.wrapping_mul(0x9E37_79B9) <= u32::MAX / period {
             self.install_finished();
             let site = Site { function: FunctionId(function.0), index: OperationIndex(0) };
-            self.heat(site, CALL_HEAT * u64::from(CALLS_PER_SAMPLE));
+            self.heat(site, CALL_HEAT * u64::from(period));
         }
         self.make_room_for_frame(0);
         self.can_go_back(anchors);
@@ -127,7 +132,6 @@ impl Machine {
     /// so many more return addresses.
     fn make_room_for_frame(&mut self, calls: usize) -> bool {
         // Only its arguments are sure to be within the stack, so no collection may look for more.
-        self.find_top();
         let (ip, ready) = (
             std::mem::replace(&mut self.realm.stack.ip, Ip::idle()),
             self.realm.stack.slots().len(),
@@ -140,49 +144,52 @@ impl Machine {
         reserved.map_err(|fault| self.stop(Err(fault))).is_ok() && fits
     }
 
-    pub(super) fn serve(&mut self, number: u32, index: usize, place: Place) -> Option<u64> {
+    pub(super) fn serve(&mut self, point: Point, frame: UnitFrame) -> Resume {
+        let number = point.unit();
         let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
-        let service = &maps.services[index];
+        let service = &maps.services[point.index()];
         if service.request == Request::Enter {
-            self.realm.stack.ip = self.ip_of(service.exit.frames[0].0);
-            let marker = 0_u8;
-            self.jit.running.is_unwinding |=
-                (&raw const marker).addr() <= self.jit.running.native_end;
-            let is_ready =
-                self.make_room_for_frame(maps.depth as usize) && self.meet(service.need, true);
-            // Installing other code may have made every frame need more room.
-            let is_ready = is_ready
-                && self.make_room_for_frame(maps.depth as usize)
-                && self.has_room(service.need);
-            self.jit.running.has_just_left = !(self.can_go_back(anchors) && is_ready);
-            return (!self.jit.running.has_just_left).then_some(0);
+            return self.serve_entry(service.need, maps.depth as usize, anchors);
         }
         let may_collect = service.request != Request::Poll || service.need.may_collect();
-        self.take_saved(&maps, &service.exit, place);
         let is_served = self.keeping_assumptions(number, may_collect, |machine| {
             if may_collect {
-                machine.clear_all_but(&service.kept, maps.extent, place);
+                machine.clear_all_but(&service.kept, maps.extent, frame);
             }
-            machine.grant(service, place) && machine.meet(service.need, may_collect)
+            machine.grant(service, frame) && machine.meet(service.need, may_collect)
         });
         if self.can_go_back(anchors) && is_served {
-            return Some(0);
+            debug_assert!(self.has(service.need));
+            return Resume::Unit(0);
         }
-        self.take_exit(number, &service.exit, place);
+        self.take_exit(number, &service.exit, frame);
         self.can_go_back(anchors);
-        None
+        Resume::Interpreter
     }
 
-    fn has_room(&self, need: Need) -> bool {
-        need.bytes == 0 || self.heap.has_room_to_bump(need.bytes as usize)
+    /// Makes room for a unit that has only just started, and that pushes so many return addresses.
+    fn serve_entry(&mut self, need: Need, calls: usize, anchors: Anchors) -> Resume {
+        let marker = 0_u8;
+        self.jit.running.is_unwinding |= (&raw const marker).addr() <= self.jit.running.native_end;
+        let is_ready = self.make_room_for_frame(calls) && self.meet(need, true);
+        // Installing other code may have made every frame need more room.
+        let is_ready = is_ready && self.make_room_for_frame(calls) && self.has(need);
+        self.jit.running.has_just_left = !(self.can_go_back(anchors) && is_ready);
+        if self.jit.running.has_just_left { Resume::Interpreter } else { Resume::Unit(0) }
+    }
+
+    /// Whether the fuel and the memory that code needs are at hand.
+    fn has(&self, need: Need) -> bool {
+        self.fuel.slice >= need.fuel.into()
+            && (need.bytes == 0 || self.heap.has_room_to_bump(need.bytes as usize))
     }
 
     /// A refusal is forgotten, since the interpreter will meet it again at the right operation.
-    fn grant(&mut self, service: &Service, place: Place) -> bool {
+    fn grant(&mut self, service: &Service, frame: UnitFrame) -> bool {
         let (halted, top) = (self.halted.clone(), self.top());
         let granted: Result<()> = match service.request {
-            Request::GrowList(slot) => self.list_make_room(place.base + slot as usize),
-            Request::GrowMap(slot) => self.map_make_room(place.base + slot as usize),
+            Request::GrowList(slot) => self.list_make_room(frame.base + slot as usize),
+            Request::GrowMap(slot) => self.map_make_room(frame.base + slot as usize),
             Request::Enter | Request::Poll => Ok(()),
         };
         self.halted = halted;

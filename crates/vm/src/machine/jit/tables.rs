@@ -6,6 +6,7 @@ use cheney_slots::Operation;
 
 use super::answers::field_of;
 use super::helpers;
+use super::units::Assumptions;
 use crate::machine::object::Member;
 use crate::machine::{Machine, descriptors};
 
@@ -45,6 +46,12 @@ impl Tables {
 }
 
 impl Machine {
+    /// Makes the parts of the tables that a unit is going to read, and tells whether it could.
+    pub(super) fn make_tables_for(&mut self, assumptions: &Assumptions) -> bool {
+        assumptions.last_callee.is_none_or(|function| self.list_function(function, None))
+            && (!assumptions.has_lookups || self.make_lookups())
+    }
+
     /// Gives a translated function an entry, and tells whether it could. With an arity, code may
     /// then call any closure of it.
     pub(super) fn list_function(&mut self, function: Descriptor, arity: Option<u8>) -> bool {
@@ -66,7 +73,7 @@ impl Machine {
     }
 
     /// Makes the table of lookups if there is none, and tells whether there is one.
-    pub(super) fn make_lookups(&mut self) -> bool {
+    fn make_lookups(&mut self) -> bool {
         if self.jit.units.tables.lookups == 0 && self.charge_for_jit(LOOKUPS * size_of::<Lookup>())
         {
             let tables = &mut self.jit.units.tables;

@@ -1,5 +1,6 @@
 //! The machine's units of machine code, what each assumes, and dropping those that are outdated.
 
+use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -10,12 +11,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::Jit;
 use super::executable::Executable;
-use super::jobs::Mailbox;
+use super::jobs::Waiting;
 use super::profile::Profile;
 use super::report::event;
 use super::tables::Tables;
 use crate::machine::Machine;
 use crate::machine::code::Ip;
+use crate::machine::descriptors::{Descriptors, Entry};
 
 /// What must stay true for a unit to be right.
 #[derive(Default)]
@@ -24,6 +26,10 @@ pub(super) struct Assumptions {
     pub descriptors: HashSet<Descriptor>,
     /// These globals hold what they did.
     pub cells: HashSet<Cell>,
+    /// The table of entries has one for each function up to this.
+    pub last_callee: Option<Descriptor>,
+    /// The table of lookups exists.
+    pub has_lookups: bool,
 }
 
 /// A call as the helpers need it.
@@ -56,8 +62,9 @@ pub(super) struct Unit {
 }
 
 impl Unit {
+    /// Whether a guard has failed again, after its operation was watched for the first failure.
     pub fn has_more_to_learn(&self) -> bool {
-        self.failures.iter().any(|&count| count > 0)
+        self.failures.iter().any(|&count| count > 1)
     }
 }
 
@@ -66,7 +73,8 @@ pub(super) struct Units {
     /// By number.
     list: Vec<Option<Box<Unit>>>,
     pub tables: Tables,
-    pub mailbox: Mailbox,
+    /// The units that are being compiled, oldest first.
+    pub waiting: VecDeque<Waiting>,
     /// Every cell that some unit takes to be constant.
     pub constants: HashSet<Cell>,
     /// By class, the shapes that units have been compiled for.
@@ -245,18 +253,30 @@ impl Machine {
         if !self.jit.is_on() {
             return;
         }
-        let (descriptors, record) =
-            (&self.realm.descriptors, self.realm.descriptors.function(function));
-        for &operation in record.code().slots.operations() {
-            if let Operation::SetGlobal { name, .. }
-            | Operation::Arithmetic { target: Place::Global(name), .. } = operation
-            {
-                let cell = descriptors.module(record.module).global_cell(name);
-                self.jit.note_assignment(cell.expect("it has been linked"));
-            }
+        for cell in assigned_globals(&self.realm.descriptors, function) {
+            self.jit.note_assignment(cell);
         }
-        if self.jit.is_eager() {
-            self.watch_function(function, 1);
-        }
+        self.sight(function, 0);
     }
+}
+
+/// The globals that a descriptor's code assigns, if it is a function that has been translated.
+pub(super) fn assigned_globals(
+    descriptors: &Descriptors,
+    function: Descriptor,
+) -> impl Iterator<Item = Cell> {
+    let translated = match descriptors.get(function) {
+        Some(Entry::Function(record)) => record.code.as_ref().map(|code| (record.module, code)),
+        _ => None,
+    };
+    translated.into_iter().flat_map(|(module, code)| {
+        let module = descriptors.module(module);
+        code.slots.operations().iter().filter_map(|operation| match *operation {
+            Operation::SetGlobal { name, .. }
+            | Operation::Arithmetic { target: Place::Global(name), .. } => {
+                Some(module.global_cell(name).expect("it has been linked"))
+            }
+            _ => None,
+        })
+    })
 }

@@ -8,12 +8,11 @@ use std::any::Any;
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::{Descriptor, Word};
+use cheney_gc::raw::Descriptor;
 use cheney_jit::{Flow, Function, FunctionId, Kinds, Observed, Site};
 use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
 
-use super::heat::ROUNDS;
 use super::profile::{Profile, Watched};
 use crate::machine::code::word_of;
 use crate::machine::interpreter::Step;
@@ -22,8 +21,6 @@ use crate::machine::program::Located;
 use crate::machine::value::modulo;
 use crate::machine::{Machine, Result, Val};
 
-/// How many runs of an operation are watched at a time.
-const SAMPLES: u8 = 8;
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
 const MOST_OPERATIONS: usize = 16_384;
 const MOST_SLOTS: u32 = 512;
@@ -42,18 +39,18 @@ impl Machine {
         let site = site_of(self.here());
         // Code that has just left, perhaps at its very start, is not entered again at once.
         let has_just_left = std::mem::take(&mut self.jit.running.has_just_left);
-        let Some(profile) = self.jit.profile_mut(site) else { return self.untrap(site) };
-        let (start, watched) = (profile.start(site.index), &profile.operations[site.index.get()]);
-        let (unit, samples) = (start.unit.filter(|_| !start.is_benched()), watched.samples);
-        let is_start = site.index.0 == 0 || profile.function.flow.is_head(site.index.0);
-        if is_start
-            && watched.observed.runs > 0
-            && unit.is_none()
-            && self.jit.is_eager()
-            && self.compile(site)
-        {
-            return Ok(Step::Continue);
+        let lacks_code = |profile: &mut Profile| {
+            let is_start = site.index.0 == 0 || profile.function.flow.is_head(site.index.0);
+            is_start && profile.start(site.index).unit.is_none()
+        };
+        if self.jit.profile_mut(site).is_some_and(lacks_code) {
+            self.compile_if_hot(site);
         }
+        let most_debt = self.jit.schedule.most_debt;
+        let Some(profile) = self.jit.profile_mut(site) else { return self.untrap(site) };
+        let start = profile.start(site.index);
+        let unit = start.unit.filter(|_| start.debt <= most_debt);
+        let samples = profile.operations[site.index.get()].samples;
         match (unit, samples) {
             (Some(unit), _) if !has_just_left => self.enter_unit(site, unit, state),
             (Some(_), 0) => self.step(state),
@@ -74,8 +71,9 @@ impl Machine {
 
     /// Watches the next few runs of one operation.
     pub(super) fn watch_again(&mut self, site: Site) {
+        let runs = self.jit.schedule.watched_runs;
         if let Some(profile) = self.jit.profile_mut(site) {
-            profile.operations[site.index.get()].samples = SAMPLES;
+            profile.operations[site.index.get()].samples = runs;
             self.set_trap(site, true);
         }
     }
@@ -114,7 +112,11 @@ impl Machine {
         // An arity is unlisted with its function's profile, so there must never be one without.
         (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
             .then(|| self.list_function(descriptor, arity))?;
+        let keys_before = self.jit.lookup_keys;
+        self.jit.lookup_keys = keys_before.saturating_add(count as u32);
         let profile = Profile {
+            thresholds: self.jit.schedule.thresholds(descriptor),
+            first_lookup_key: (self.jit.lookup_keys < u32::MAX).then(|| keys_before + 1),
             function: Function { code, flow, first_capture: first_capture.0 as u32 },
             operations: vec![Watched::default(); count].into(),
             rounds: 0,
@@ -129,7 +131,8 @@ impl Machine {
     /// Notes what the current operation is given, does it, and then watches whatever it has called.
     fn watch_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Step> {
         let profile = self.jit.profile_mut(site).expect("it is being watched");
-        let (rounds, is_head) = (profile.rounds, profile.function.flow.is_head(site.index.0));
+        let rounds = profile.rounds.min(profile.thresholds.rounds);
+        let is_head = profile.function.flow.is_head(site.index.0);
         let mut observed = std::mem::take(&mut profile.operations[site.index.get()].observed);
         let (is_news, header) = self.observe(&mut observed, is_head);
         let jobs = self.jit.jobs;
@@ -167,7 +170,7 @@ impl Machine {
             }
         }
         if let Some((callee, _)) = callee {
-            self.watch_function(callee, rounds.min(ROUNDS));
+            self.watch_function(callee, rounds);
         }
         Ok(step)
     }
@@ -209,17 +212,10 @@ impl Machine {
         const LINKED: &str = "a function is linked before it runs";
         match operand {
             Operand::Slot(slot) => self.get(self.local(slot)),
-            Operand::Constant(constant) => self.look_at_immediate(word_of(constant)),
+            Operand::Constant(constant) => self.realm.immediate(word_of(constant)),
             Operand::Global(name) => self.cell(here.module.global_cell(name).expect(LINKED)),
             Operand::String(index) => self.cell(here.module.string_cell(index).expect(LINKED)),
         }
-    }
-
-    pub(super) fn look_at_immediate(&self, word: Word) -> Val<'_> {
-        let slot = self.immediate(word);
-        let value = self.get(slot);
-        self.pop_to(slot);
-        value
     }
 }
 

@@ -1,46 +1,150 @@
 //! The one thread of the process that compiles. It keeps Cranelift's time, and its deep recursion,
 //! away from the host's threads.
+//!
+//! A VM owns each of its jobs through a [`Ticket`], and the queue holds only weak references. So the
+//! jobs of a VM that is dropped are freed with it, and are never compiled.
 
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
+use std::{fmt, io, process};
 
 use cheney_jit::{Compiled, Compiler, Job, Options};
+use once_cell::race::OnceBox;
 
 use super::executable::Executable;
 use super::layout::layout;
 
 const STACK: usize = 16 << 20;
+/// The most jobs that all the VMs of a process may have waiting.
+const MOST_QUEUED: usize = 64;
 
 pub(super) struct Order {
     pub job: Job,
     pub number: u32,
     pub options: Options,
-    pub reply: Sender<Finished>,
 }
 
 pub(super) struct Finished {
-    pub number: u32,
-    pub result: Result<(Executable, Compiled), String>,
+    pub result: Result<(Executable, Compiled), Failure>,
     pub time: Duration,
 }
 
-/// Hands the thread an order, and tells whether there is such a thread.
-pub(super) fn submit(order: Order) -> bool {
-    static ORDERS: OnceLock<Option<Sender<Order>>> = OnceLock::new();
-    let orders = ORDERS.get_or_init(|| {
-        let (orders, received) = mpsc::channel();
-        let thread = std::thread::Builder::new().name("cheney-jit".into()).stack_size(STACK);
-        thread.spawn(move || work(&received)).ok().map(|_| orders)
-    });
-    orders.as_ref().is_some_and(|orders| orders.send(order).is_ok())
+/// Why some code is left to the interpreter for good.
+#[derive(Debug)]
+pub(super) enum Failure {
+    /// The JIT or Cranelift is at fault, or the processor lacks an instruction.
+    Compiler(String),
+    NoExecutableMemory(io::Error),
+    NoThread,
+    OverMemoryLimit,
 }
 
-fn work(orders: &Receiver<Order>) {
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Failure::Compiler(message) => formatter.write_str(message),
+            Failure::NoExecutableMemory(error) => {
+                write!(formatter, "no executable memory: {error}")
+            }
+            Failure::NoThread => formatter.write_str("there is no thread to compile on"),
+            Failure::OverMemoryLimit => formatter.write_str("no room under the memory limit"),
+        }
+    }
+}
+
+/// What a VM and the thread share for one job.
+#[derive(Default)]
+struct Desk {
+    order: Mutex<Option<Order>>,
+    finished: Mutex<Option<Finished>>,
+    has_finished: Condvar,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A VM's claim on a job that it has submitted.
+pub(super) struct Ticket {
+    desk: Arc<Desk>,
+    process: u32,
+}
+
+pub(super) enum Progress {
+    Pending,
+    Finished(Box<Finished>),
+    /// The process has forked since the job was submitted, and the thread stayed with the parent.
+    Lost,
+}
+
+impl Ticket {
+    /// Takes the result if there is one, or else if `waits`, once there is.
+    pub fn claim(&self, waits: bool) -> Progress {
+        if self.process != process::id() {
+            return Progress::Lost;
+        }
+        let is_awaited = |finished: &mut Option<_>| waits && finished.is_none();
+        let finished = self.desk.has_finished.wait_while(lock(&self.desk.finished), is_awaited);
+        let finished = finished.unwrap_or_else(PoisonError::into_inner).take();
+        finished.map_or(Progress::Pending, |finished| Progress::Finished(Box::new(finished)))
+    }
+}
+
+/// Why a job was not queued.
+pub(super) enum Rejection {
+    QueueIsFull,
+    NoThread,
+}
+
+/// Queues a job. If the queue is full and `waits`, it waits for room.
+pub(super) fn submit(order: Order, waits: bool) -> Result<Ticket, Rejection> {
+    Worker::of_this_process()
+        .submit(Desk { order: Mutex::new(Some(order)), ..Desk::default() }, waits)
+}
+
+struct Worker {
+    process: u32,
+    /// There is none if the system refused a thread.
+    queue: Option<SyncSender<Weak<Desk>>>,
+    /// A child of `fork()` has a copy of its parent's worker but not the thread, so starts its own.
+    successor: OnceBox<Worker>,
+}
+
+impl Worker {
+    /// This takes no lock, since a lock that another thread held at a `fork()` is never released.
+    fn of_this_process() -> &'static Worker {
+        static FIRST: OnceBox<Worker> = OnceBox::new();
+        let mut worker = FIRST.get_or_init(Worker::start);
+        while worker.process != process::id() || worker.successor.get().is_some() {
+            worker = worker.successor.get_or_init(Worker::start);
+        }
+        worker
+    }
+
+    fn submit(&self, desk: Desk, waits: bool) -> Result<Ticket, Rejection> {
+        let (queue, desk) = (self.queue.as_ref().ok_or(Rejection::NoThread)?, Arc::new(desk));
+        let is_queued = match waits {
+            true => queue.send(Arc::downgrade(&desk)).is_ok(),
+            false => queue.try_send(Arc::downgrade(&desk)).is_ok(),
+        };
+        is_queued.then_some(Ticket { desk, process: self.process }).ok_or(Rejection::QueueIsFull)
+    }
+
+    fn start() -> Box<Worker> {
+        let (queue, desks) = mpsc::sync_channel(MOST_QUEUED);
+        let thread = std::thread::Builder::new().name("cheney-jit".into()).stack_size(STACK);
+        let queue = thread.spawn(move || work(&desks)).ok().map(|_| queue);
+        Box::new(Worker { process: process::id(), queue, successor: OnceBox::new() })
+    }
+}
+
+fn work(desks: &Receiver<Weak<Desk>>) {
     let mut compiler = None;
-    for Order { job, number, options, reply } in orders {
+    for desk in desks.iter().filter_map(|desk| desk.upgrade()) {
+        let Order { job, number, options } = lock(&desk.order).take().expect("it is queued once");
         let started = Instant::now();
         // A compiler that has panicked is dropped, and the next order gets a new one.
         let result = catch_unwind(AssertUnwindSafe(|| {
@@ -49,29 +153,36 @@ fn work(orders: &Receiver<Order>) {
             #[cfg(test)]
             let compiled = tests::spoil(compiled);
             compiler = Some(own);
-            let mut compiled = compiled?;
+            let mut compiled = compiled.map_err(Failure::Compiler)?;
             Ok((map(&std::mem::take(&mut compiled.code))?, compiled))
         }));
-        let result = result.unwrap_or_else(|_| Err("the compiler panicked".to_owned()));
-        // The machine may have gone.
-        let _ = reply.send(Finished { number, result, time: started.elapsed() });
+        let result =
+            result.unwrap_or_else(|_| Err(Failure::Compiler("the compiler panicked".to_owned())));
+        *lock(&desk.finished) = Some(Finished { result, time: started.elapsed() });
+        desk.has_finished.notify_one();
     }
 }
 
-fn map(code: &[u8]) -> Result<Executable, String> {
-    Executable::new(code).map_err(|error| format!("no executable memory: {error}"))
+fn map(code: &[u8]) -> Result<Executable, Failure> {
+    Executable::new(code).map_err(Failure::NoExecutableMemory)
 }
 
-fn new_compiler() -> Result<Compiler, String> {
+fn new_compiler() -> Result<Compiler, Failure> {
     // Any unit of any machine may call these, so they stay for as long as the process does.
-    Compiler::new(layout().clone(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
+    Compiler::new(layout(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Failure {
+        Failure::Compiler(message)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
-    use super::Compiled;
+    use super::*;
     use crate::{Jit, Program, Vm};
 
     /// No input is known that makes Cranelift fail, so the first job is refused and the second panics.
@@ -82,6 +193,17 @@ mod tests {
             1 => panic!("it is broken"),
             _ => compiled,
         }
+    }
+
+    #[test]
+    fn the_queue_has_a_bound_and_holds_nothing_for_a_dropped_ticket() {
+        let (queue, desks) = mpsc::sync_channel(MOST_QUEUED);
+        let worker = Worker { process: 0, queue: Some(queue), successor: OnceBox::new() };
+        let submit = |_| worker.submit(Desk::default(), false).ok();
+        let mut tickets = Vec::from_iter((0..2 * MOST_QUEUED).filter_map(submit));
+        assert_eq!(tickets.len(), MOST_QUEUED);
+        tickets.truncate(3);
+        assert_eq!(desks.try_iter().filter_map(|desk| desk.upgrade()).count(), 3);
     }
 
     #[test]

@@ -102,6 +102,8 @@ impl Machine {
         self.realm.descriptors.function_mut(function).code = Some(code);
         self.realm.descriptors.add_code(function);
         self.fit_slices_to_code();
+        #[cfg(feature = "jit")]
+        self.note_translation(function);
         Ok(resumptions)
     }
 

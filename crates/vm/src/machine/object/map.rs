@@ -1,11 +1,12 @@
 //! Maps, which keep their keys in the order of insertion.
 //!
 //! ```text
-//! header | table or nil | length | entries used | first live entry | keys ever added
+//! header | table or nil | length | entries used | first live entry | count of changes
 //! ```
 //!
 //! Entries move only when a key is added, so removing keys does not disturb an iteration, and the
-//! last word lets an iteration notice an addition.
+//! last word lets an iteration notice an addition. Whatever moves entries changes that word too, so
+//! no iteration can go on in silence with a cursor that is out of date.
 
 use cheney_gc::raw::{Layout, Object, RawHeap, Word, WordIndex};
 
@@ -38,6 +39,22 @@ pub fn canonical(key: Word) -> Option<Word> {
     }
 }
 
+/// A key in its canonical form, unless it is NaN or using it would cost fuel.
+///
+/// # Safety
+/// The key is current.
+#[inline(always)]
+pub unsafe fn cheap_key(key: Word) -> Option<Word> {
+    match key.object() {
+        // SAFETY: the object is current, and its size is read only if it is a string.
+        Some(object) => unsafe {
+            (!kind::is_text(object.header()) || text::size(object).bytes < text::SHORT)
+                .then_some(key)
+        },
+        None => canonical(key),
+    }
+}
+
 /// # Safety
 /// The object is a current map.
 #[inline(always)]
@@ -52,6 +69,41 @@ pub unsafe fn table_of(map: Object) -> Option<Table> {
 pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
     // SAFETY: as the caller promises.
     unsafe { table_of(map)?.find(key, hasher, heap) }
+}
+
+/// A key is new, and the map's table has no room for it.
+pub struct Full;
+
+/// Replaces the value for a key, or adds the key.
+///
+/// # Safety
+/// The object is a current map, the key and the value are current, and the key is canonical.
+#[inline(always)]
+pub unsafe fn put(
+    map: Object,
+    [key, value]: [Word; 2],
+    hasher: &mut Hasher,
+    heap: &mut RawHeap,
+) -> std::result::Result<(), Full> {
+    // SAFETY: as the caller promises; and what is found is in the map's table.
+    unsafe {
+        let Some(found) = find(map, key, hasher, heap) else {
+            return add(map, [key, value], hasher, heap).ok_or(Full);
+        };
+        let (table, index) = found.place_of_value();
+        heap.store(table, index, value);
+    }
+    Ok(())
+}
+
+/// The map's count of changes, after one more.
+///
+/// # Safety
+/// The object is a current map.
+#[inline(always)]
+unsafe fn next_count(map: Object) -> Word {
+    // SAFETY: a map has that word.
+    Word((unsafe { map.get(ADDITIONS) }.0 + 1) % (1 << 48))
 }
 
 /// Adds a key that the map lacks, unless its table is full.
@@ -75,7 +127,7 @@ pub unsafe fn add(
         let counts = heap.edit(map, LENGTH, COUNTS);
         counts.set(USED, Word::from_count(entry + 1));
         counts.set(LENGTH, Word(map.get(LENGTH).0 + 1));
-        counts.set(ADDITIONS, Word((map.get(ADDITIONS).0 + 1) % (1 << 48)));
+        counts.set(ADDITIONS, next_count(map));
     }
     Some(())
 }
@@ -215,6 +267,9 @@ impl Machine {
                     new.word(word_of_key(used)).copy_from_nonoverlapping(key, 2);
                     used += 1;
                 }
+            }
+            if used != object.get(USED).count() {
+                heap.store_plain(object, ADDITIONS, next_count(object));
             }
             heap.store(object, TABLE, new.reference());
             heap.store_plain(object, USED, Word::from_count(used));

@@ -91,23 +91,10 @@ unsafe fn offset_of(string: Object, character: usize) -> usize {
     unsafe { text::offset_of(string, character) }
 }
 
-/// A key in its canonical form, unless it is NaN or using it would cost fuel.
-#[inline(always)]
-unsafe fn cheap_key(key: Word) -> Option<Word> {
-    match key.object() {
-        // SAFETY: the contract, and the size is read only if it is a string.
-        Some(object) => unsafe {
-            (!kind::is_text(object.header()) || text::size(object).bytes < text::SHORT)
-                .then_some(key)
-        },
-        None => map::canonical(key),
-    }
-}
-
 /// The value for a key, or `missing`, or [`ABSENT`] for the slow path. It is a call, so that the
 /// handlers which use it stay small.
 #[inline(never)]
-pub(in crate::machine) unsafe fn get_entry(
+pub(super) unsafe fn get_entry(
     machine: *const Machine,
     map: Object,
     key: Word,
@@ -115,30 +102,20 @@ pub(in crate::machine) unsafe fn get_entry(
 ) -> Word {
     // SAFETY: the contract, and the caller has checked that it is a map.
     unsafe {
-        let Some(key) = cheap_key(key) else { return ABSENT };
+        let Some(key) = map::cheap_key(key) else { return ABSENT };
         map::find(map, key, &(*machine).hasher, &(*machine).heap)
             .map_or(missing, |found| found.value())
     }
 }
 
-/// Stores an entry, and tells whether it could.
+/// Stores an entry, and tells whether it could. If not, the slow path collects or grows the map.
 #[inline(never)]
-pub(in crate::machine) unsafe fn set_entry(
-    machine: *mut Machine,
-    map: Object,
-    key: Word,
-    value: Word,
-) -> bool {
-    // SAFETY: the contract, and the caller has checked that it is a map.
+unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) -> bool {
+    // SAFETY: the operands are current, and the caller has checked that the object is a map.
     unsafe {
         let (heap, hasher) = (&mut (*machine).heap, &mut (*machine).hasher);
-        let Some(key) = cheap_key(key).filter(|_| !heap.wants_collection()) else {
-            return false;
-        };
-        match map::find(map, key, hasher, heap).map(|found| found.place_of_value()) {
-            Some((table, index)) => heap.try_store(table, index, value),
-            None => map::add(map, [key, value], hasher, heap).is_some(),
-        }
+        let key = map::cheap_key(key).filter(|_| !heap.wants_collection());
+        key.is_some_and(|key| map::put(map, [key, value], hasher, heap).is_ok())
     }
 }
 

@@ -37,8 +37,6 @@ pub(super) use calls::*;
 pub(super) use fibers::*;
 pub(super) use fields::*;
 pub(super) use indexes::*;
-#[cfg(feature = "jit")]
-pub(in crate::machine) use indexes::{get_entry, set_entry};
 pub(super) use iteration::*;
 pub(super) use jumps::*;
 pub(super) use natives::*;

@@ -48,11 +48,6 @@ impl Machine {
     fn checked_entry(&mut self, function: Descriptor, count: u8) -> Result<Ip> {
         let arity = self.realm.descriptors.function(function).arity;
         Fault::check_arity((arity, arity), count)?;
-        #[cfg(feature = "jit")]
-        if self.realm.descriptors.function(function).code.is_none() {
-            self.entry_of(function)?;
-            self.note_translation(function);
-        }
         self.entry_of(function)
     }
 

@@ -150,8 +150,6 @@ impl Reader<'_, '_> {
             let stops = Vec::from_iter(stops);
             // All the state's modules are new, so none of their functions has been translated.
             let found = self.machine.translate_function(function, &stops)?;
-            #[cfg(feature = "jit")]
-            self.machine.note_translation(function);
             for (stop, resumption) in stops.into_iter().zip(found) {
                 let nowhere = || self.input.error("a frame is where none can stop");
                 resumptions.insert((function, stop), resumption.ok_or_else(nowhere)?);
