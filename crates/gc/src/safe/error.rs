@@ -12,6 +12,8 @@ pub enum Error {
     OutOfMemory(OutOfMemory),
     /// A root was given to a heap that did not make it.
     ForeignRoot,
+    /// An object that owns no Rust value was given where a host object is needed.
+    NotHost,
     /// An index lies beyond an object's slots.
     NoSuchSlot {
         /// The index.
@@ -32,6 +34,7 @@ impl fmt::Display for Error {
         match self {
             Error::OutOfMemory(cause) => write!(formatter, "Out of memory. {cause}"),
             Error::ForeignRoot => formatter.write_str("The root belongs to another heap."),
+            Error::NotHost => formatter.write_str("The object owns no host value."),
             Error::NoSuchSlot { index, slots } => {
                 write!(formatter, "There is no slot {index} in an object of {slots}.")
             }

@@ -152,7 +152,7 @@ impl Heap {
     pub fn allocate_weak(&mut self, tag: u16, target: &Root) -> Result<Root, Error> {
         self.holdings.roots.check(target)?;
         self.make(|heap| {
-            let fresh = heap.watchable(Kind::Weak, tag)?;
+            let fresh = heap.watchable(Kind::Weak, tag, 0)?;
             let target = heap.word(Value::Object(target))?;
             // SAFETY: the object is new and has a weak reference's layout, and the target was
             // read from its root since.
@@ -165,8 +165,8 @@ impl Heap {
     /// that finds the object dead, or with the heap, or at once if this fails.
     ///
     /// `owned_bytes` is the memory that the value owns beyond its own size. Both count against
-    /// the limit. A [`Root`] inside the value is a root like any other, so a cycle through one
-    /// lasts as long as the heap.
+    /// the limit. A [`Root`] inside the value is a root like any other, so keep references to
+    /// other objects in [slots](Heap::allocate_host_with_slots) instead.
     ///
     /// ```
     /// # use cheney_gc::{Config, Heap};
@@ -183,13 +183,40 @@ impl Heap {
         value: T,
         owned_bytes: usize,
     ) -> Result<Root, Error> {
-        let charge = owned_bytes.saturating_add(size_of::<T>() + hosts::ENTRY_COST);
+        self.allocate_host_with_slots(tag, value, owned_bytes, 0)
+    }
+
+    /// Like [`Heap::allocate_host`], for an object that also has `slots` slots, all nil.
+    ///
+    /// They are written by [`Heap::set`] and traced like any others, so a cycle through them is
+    /// collected. For a number of references that varies, keep a plain object in one slot, and
+    /// replace it with a larger one when it is full.
+    ///
+    /// ```
+    /// # use cheney_gc::{Collection, Config, Heap, Value};
+    /// # let mut heap = Heap::new(Config::default())?;
+    /// let node = heap.allocate_host_with_slots(0, String::from("Ada"), 3, 1)?;
+    /// heap.set(&node, 0, Value::Object(&node))?;
+    /// drop(node);
+    /// heap.collect(Collection::Major);
+    /// assert_eq!(heap.stats().in_use, 0);
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn allocate_host_with_slots<T: Any>(
+        &mut self,
+        tag: u16,
+        value: T,
+        owned_bytes: usize,
+        slots: usize,
+    ) -> Result<Root, Error> {
+        let charge = hosts::charge(size_of::<T>(), owned_bytes);
         // If there is no room, the value is dropped last, so that its panic interrupts nothing.
         let mut value = Some(value);
         self.make(|heap| {
             let token = heap.holdings.hosts.reserve()?;
             heap.raw.charge(charge, &mut heap.holdings)?;
-            let fresh = heap.watchable(Kind::Host, tag).inspect_err(|_| heap.raw.refund(charge))?;
+            let fresh =
+                heap.watchable(Kind::Host, tag, slots).inspect_err(|_| heap.raw.refund(charge))?;
             heap.holdings.hosts.fill(token, Box::new(value.take().expect("it runs once")), charge);
             // SAFETY: the object is new, and has one raw word.
             unsafe {
@@ -229,7 +256,42 @@ impl Heap {
         Ok(unsafe { self.raw.bytes_mut(object, bytes) })
     }
 
-    /// The value, for writing, if the object was made by [`Heap::allocate_host`] from a `T`.
+    /// Changes the bytes that a host value is charged for owning. It may collect.
+    ///
+    /// Call it before the value grows, and grow only if it succeeds: if the limit leaves no room, it
+    /// fails with [`Error::OutOfMemory`] and the charge stays as it was. Lowering a charge needs no
+    /// room. For an object that owns no value, it fails with [`Error::NotHost`].
+    ///
+    /// ```
+    /// # use cheney_gc::{Config, Heap};
+    /// let mut config = Config::default();
+    /// config.max_memory = 1 << 20;
+    /// let mut heap = Heap::new(config)?;
+    /// let buffer = heap.allocate_host(0, Vec::<u8>::new(), 0)?;
+    /// heap.set_owned_bytes(&buffer, 4096)?;
+    /// heap.host_mut::<Vec<u8>>(&buffer)?.unwrap().resize(4096, 0);
+    /// assert!(heap.set_owned_bytes(&buffer, 64 << 20).is_err());
+    /// # Ok::<(), cheney_gc::Error>(())
+    /// ```
+    pub fn set_owned_bytes(&mut self, root: &Root, owned_bytes: usize) -> Result<(), Error> {
+        let token = self.view(root)?.host_token().ok_or(Error::NotHost)?;
+        let size = self.holdings.hosts.get(token).map_or(0, size_of_val);
+        let (old, new) = (self.holdings.hosts.charge_of(token), hosts::charge(size, owned_bytes));
+        let outcome = if new > old {
+            self.raw.charge(new - old, &mut self.holdings)
+        } else {
+            self.raw.refund(old - new);
+            Ok(())
+        };
+        if outcome.is_ok() {
+            self.holdings.hosts.set_charge(token, new);
+        }
+        self.finish_collections();
+        Ok(outcome?)
+    }
+
+    /// The value, for writing, if the object was made by [`Heap::allocate_host`] from a `T`. If it
+    /// is to own more memory, charge for that by [`Heap::set_owned_bytes`].
     pub fn host_mut<T: Any>(&mut self, root: &Root) -> Result<Option<&mut T>, Error> {
         let token = self.view(root)?.host_token();
         Ok(token.and_then(|token| self.holdings.hosts.get_mut(token)?.downcast_mut()))
@@ -328,10 +390,10 @@ impl Heap {
         Ok(self.raw.allocate(layout, NIL, &mut self.holdings)?)
     }
 
-    /// Makes an object of one raw word, with room for it on the watchlist.
-    fn watchable(&mut self, kind: Kind, tag: u16) -> Result<Fresh, Error> {
+    /// Makes an object of some slots and one raw word, with room for it on the watchlist.
+    fn watchable(&mut self, kind: Kind, tag: u16, slots: usize) -> Result<Fresh, Error> {
         self.raw.reserve_watch(&mut self.holdings)?;
-        self.blank(kind, tag, 0, WORD).inspect_err(|_| self.raw.cancel_watch())
+        self.blank(kind, tag, slots, WORD).inspect_err(|_| self.raw.cancel_watch())
     }
 
     fn word(&self, value: Value<&Root>) -> Result<Word, Error> {

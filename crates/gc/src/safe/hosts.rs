@@ -9,7 +9,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use crate::OutOfMemory;
 
 /// What an entry is charged beyond its value, allowing for the table's spare room.
-pub(super) const ENTRY_COST: usize = 2 * size_of::<Entry>();
+const ENTRY_COST: usize = 2 * size_of::<Entry>();
+
+/// The charge for a value of `size` bytes that owns `owned_bytes` more.
+pub(super) fn charge(size: usize, owned_bytes: usize) -> usize {
+    owned_bytes.saturating_add(size + ENTRY_COST)
+}
 
 #[derive(Default)]
 struct Entry {
@@ -54,6 +59,14 @@ impl Hosts {
 
     pub(super) fn get_mut(&mut self, token: u32) -> Option<&mut dyn Any> {
         self.entries[token as usize].value.as_deref_mut()
+    }
+
+    pub(super) fn charge_of(&self, token: u32) -> usize {
+        self.entries[token as usize].charge
+    }
+
+    pub(super) fn set_charge(&mut self, token: u32, charge: usize) {
+        self.entries[token as usize].charge = charge;
     }
 
     pub(super) fn note_death(&mut self, token: u32) {

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use cheney_gc::{Collection, Collector, Error, OutOfMemory};
+use cheney_gc::{Collection, Collector, Error, OutOfMemory, Value};
 
 use crate::fixture::*;
 
@@ -110,4 +110,47 @@ fn a_host_value_may_own_a_root() {
     heap.collect(Collection::Major);
     heap.collect(Collection::Major);
     assert_eq!(heap.view(&weak).unwrap().target(), None);
+}
+
+#[test]
+fn a_host_objects_slots_are_traced_and_a_cycle_through_them_is_collected() {
+    for collector in COLLECTORS {
+        for slots in [2, 100_000] {
+            let (mut heap, alive) = (heap(verified(collector)), Rc::new(()));
+            let host = heap.allocate_host_with_slots(0, alive.clone(), 0, slots).unwrap();
+            heap.collect(Collection::Major);
+            let child = heap.allocate(7, &[Value::Object(&host)], &[]).unwrap();
+            heap.set(&host, slots - 1, Value::Object(&child)).unwrap();
+            drop(child);
+            for kind in [Collection::Minor, Collection::Major] {
+                heap.collect(kind);
+                let view = heap.view(&host).unwrap();
+                assert_eq!(view.get(slots - 1).unwrap().object().unwrap().tag(), 7);
+                assert!(Rc::ptr_eq(view.host().unwrap(), &alive));
+            }
+            drop(host);
+            heap.collect(Collection::Major);
+            assert_eq!(Rc::strong_count(&alive), 1);
+        }
+    }
+}
+
+#[test]
+fn a_host_values_charge_can_grow_up_to_the_limit_and_is_refunded() {
+    for collector in COLLECTORS {
+        let mut heap = heap(limited(collector, 16 * MIB));
+        let [first, second] = [(); 2].map(|()| heap.allocate_host(0, (), 0).unwrap());
+        heap.set_owned_bytes(&first, 9 * MIB).unwrap();
+        assert!(heap.stats().footprint >= 9 * MIB);
+        let refusal = Err(Error::OutOfMemory(OutOfMemory::Limit));
+        assert_eq!(heap.set_owned_bytes(&second, 9 * MIB), refusal);
+        assert!(heap.set_owned_bytes(&second, usize::MAX).is_err());
+        heap.set_owned_bytes(&first, 0).unwrap();
+        heap.set_owned_bytes(&second, 9 * MIB).unwrap();
+        drop(second);
+        heap.set_owned_bytes(&first, 9 * MIB).unwrap();
+
+        let plain = heap.allocate_blank(0, 0, 0).unwrap();
+        assert_eq!(heap.set_owned_bytes(&plain, 1), Err(Error::NotHost));
+    }
 }
