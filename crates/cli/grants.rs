@@ -1,7 +1,6 @@
 //! What a script may use of the outside world: all of it, or what a sandbox's options allow.
 
 use std::fs;
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, UNIX_EPOCH};
@@ -42,8 +41,7 @@ impl Grants {
             .output(streams::output())
             .error_output(ErrorStream)
             .input(BufReader::new(io::stdin()))
-            // The standard library takes this hasher's keys from the system.
-            .seed(RandomState::new().hash_one(()));
+            .host_objects(false);
         if self.is_sandbox() {
             let folders = self.folders()?.into_iter();
             return Ok(folders.fold(builder, |builder, it| builder.allow_folder(it).allow_fs()));

@@ -99,8 +99,12 @@ fn ends_the_run(error: &anyhow::Error) -> bool {
 }
 
 fn summary(reload: &Reload) -> String {
-    let lists =
-        [("added", reload.added()), ("changed", reload.changed()), ("removed", reload.removed())];
+    let lists = [
+        ("added", reload.added()),
+        ("changed", reload.changed()),
+        ("removed", reload.removed()),
+        ("edited initialiser not applied to", reload.not_applied()),
+    ];
     let lists = lists.iter().filter(|(_, names)| !names.is_empty());
     let lists: String =
         lists.map(|(what, names)| format!("; {what} {}", names.join(", "))).collect();

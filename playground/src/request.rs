@@ -91,6 +91,7 @@ impl Request {
         };
         let mut builder = Vm::builder()
             .collector(collector)
+            .host_objects(false)
             .gc_timer(host::elapsed)
             .hash_seed(self.hash_seed)
             .gc_stress(options.gc_stress)

@@ -57,6 +57,7 @@ fn a_running_program_takes_edits_and_survives_bad_ones() {
         ("main.lox", main(r#"import "new.lox" as new;"#), "no such file"),
         ("new.lox", "var x = 1;".to_owned(), "reloaded; added new"),
         ("new.lox", "var x = 1; var y = 2;".to_owned(), "reloaded; added new.lox: y"),
+        ("new.lox", "var x = 30; var y = 2;".to_owned(), "initialiser not applied to new.lox: x"),
     ] {
         sandbox.write(file, source);
         await_report(&sandbox, &mut child, report, |_| {});

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cheney_vm::{HostObject, Members, Program, Result, Step, Suspend, Value, Vm};
+use cheney_vm::{HostObject, Members, Program, Result, Step, Suspend, TaskState, Value, Vm};
 
 use crate::grammar;
 
@@ -73,7 +73,11 @@ fn register(vm: &mut Vm) -> Result<()> {
 fn finish(vm: &mut Vm, name: &str) -> Result<String> {
     let task = vm.kept_task(name)?;
     loop {
-        if let Step::Done(result) = vm.answer(&task, 5, 1000)? {
+        let step = match vm.task_state(&task)? {
+            TaskState::Suspended => vm.answer(&task, 5, 1000)?,
+            _ => vm.resume(&task, 1000)?,
+        };
+        if let Step::Done(result) = step {
             return vm.show(&result);
         }
     }

@@ -67,10 +67,10 @@ fn a_task_pays_for_the_frames_that_suspending_it_copies() {
     vm.run(&Program::compile("main", source).unwrap()).unwrap();
     let function = vm.global("f").unwrap();
     let task = vm.spawn(&function, (16_000,)).unwrap();
-    let [first, second] = [(); 2].map(|()| {
-        assert!(matches!(vm.resume::<()>(&task, u64::MAX), Ok(Step::Suspended(_))));
-        vm.fuel_used()
-    });
+    assert!(matches!(vm.resume::<()>(&task, u64::MAX), Ok(Step::Suspended(_))));
+    let first = vm.fuel_used();
+    assert!(matches!(vm.answer::<()>(&task, (), u64::MAX), Ok(Step::Suspended(_))));
+    let second = vm.fuel_used();
     assert!(second - first > 1000, "{first}, then {second}");
 }
 

@@ -27,7 +27,10 @@ fn a_stopped_task_keeps_nothing_alive_in_a_dead_slot() {
     let task = vm.spawn(&work, ()).unwrap();
     let (mut pauses, mut suspensions) = (0, 0);
     for _ in 0..30 {
-        let step = vm.resume::<()>(&task, 0).unwrap();
+        let step = match vm.task_state(&task).unwrap() {
+            cheney_vm::TaskState::Suspended => vm.answer::<()>(&task, (), 0).unwrap(),
+            _ => vm.resume(&task, 0).unwrap(),
+        };
         if vm.global("reached").unwrap() {
             vm.collect_garbage();
             assert!(vm.eval::<bool>("watched.get() == nil").unwrap(), "{step:?}");

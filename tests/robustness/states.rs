@@ -1,7 +1,8 @@
 //! A host, a state that has every kind of object, and all that can be done with a restored VM.
 
 use cheney_vm::{
-    Builder, Collector, ErrorKind, HostObject, Jit, Members, Program, Result, Suspend, Value, Vm,
+    Builder, Collector, ErrorKind, HostObject, Jit, Members, Program, Result, Suspend, TaskState,
+    Value, Vm,
 };
 
 use crate::checksum::{HEADER, repaired};
@@ -136,7 +137,11 @@ pub fn restore_and_use(state: &[u8], choice: usize) -> bool {
     for name in vm.kept_names().iter().take(8) {
         let Ok(task) = vm.kept_task(name) else { continue };
         for _ in 0..4 {
-            check(vm.answer::<Value>(&task, 2, 80).map(drop));
+            let step = match vm.task_state(&task) {
+                Ok(TaskState::Suspended) => vm.answer::<Value>(&task, 2, 80),
+                _ => vm.resume(&task, 80),
+            };
+            check(step.map(drop));
         }
     }
     vm.collect_garbage();

@@ -39,4 +39,4 @@ pub use operand::{
 pub use operation::{Arithmetic, Call, Comparison, Jump, Operation, Step};
 pub use stop::{Phase, Resumption, Stop, Stopped};
 pub use text::{Text, disassemble};
-pub use translate::{translate, translate_to_resume};
+pub use translate::{Operators, translate, translate_to_resume};

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use cheney_bytecode::Verified;
 use cheney_compiler::{Mode, NoImports, compile};
-use cheney_slots::{Phase, Slot, Stop, WINDOW, disassemble, translate, translate_to_resume};
+use cheney_slots::{
+    Operators, Phase, Slot, Stop, WINDOW, disassemble, translate, translate_to_resume,
+};
 
 fn cases() -> Vec<(PathBuf, Verified)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
@@ -40,13 +42,17 @@ fn each_case_translates_to_its_listing() {
 fn a_frame_at_any_operation_can_go_on_in_another_translation() {
     for (path, program) in cases() {
         for function in 0..program.program().modules[0].functions.len() {
-            for is_defined in [false, true] {
-                let code = translate(&program, 0, function, |_| is_defined);
+            for (is_defined, operators) in [false, true].into_iter().flat_map(|is_defined| {
+                [(is_defined, Operators::Plain), (is_defined, Operators::Overloaded)]
+            }) {
+                let translate = |is_defined, stops: &[Stop]| {
+                    translate_to_resume(&program, 0, function, |_| is_defined, operators, stops)
+                };
+                let (code, _) = translate(is_defined, &[]);
                 let paused = code.iter().map(|(index, _)| code.stopped_before(index));
                 let calling = code.iter().filter_map(|(index, _)| code.stopped_in_call(index));
                 for frame in paused.chain(calling) {
-                    let (_, resumptions) =
-                        translate_to_resume(&program, 0, function, |_| !is_defined, &[frame.stop]);
+                    let (_, resumptions) = translate(!is_defined, &[frame.stop]);
                     let slots = frame.values.len() + usize::from(frame.class.is_some());
                     let wanted = resumptions[0].map(|it| it.slots as usize);
                     assert_eq!(wanted, Some(slots), "{path:?}, function {function}: {frame:?}");
@@ -61,7 +67,10 @@ fn no_frame_goes_on_where_none_can_stop() {
     let program = cheney_bytecode::assemble("get_global f \n call 0 \n return \n nil").unwrap();
     let stops = [(0, Phase::Calling), (1, Phase::Returned), (3, Phase::Before), (4, Phase::Before)];
     let stops = stops.map(|(offset, phase)| Stop { offset, phase });
-    assert_eq!(translate_to_resume(&program, 0, 0, |_| true, &stops).1, [None; 4]);
+    assert_eq!(
+        translate_to_resume(&program, 0, 0, |_| true, Operators::Plain, &stops).1,
+        [None; 4]
+    );
 }
 
 #[test]

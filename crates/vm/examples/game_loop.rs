@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use cheney_vm::{
     Call, Collector, Context, HostObject, Members, Operator, Program, Result, Step, Suspend, Task,
-    Value, Vm,
+    TaskState, Value, Vm,
 };
 
 const FUEL_PER_FRAME: u64 = 500;
@@ -113,7 +113,12 @@ impl Game {
             self.entities.append(&mut self.world.newcomers);
             let fuel_before = self.vm.fuel_used();
             for entity in self.entities.iter_mut().filter(|entity| entity.wakes_at <= self.frame) {
-                match self.vm.lend(&mut self.world).resume::<()>(&entity.brain, FUEL_PER_FRAME)? {
+                let mut vm = self.vm.lend(&mut self.world);
+                let step = match vm.task_state(&entity.brain)? {
+                    TaskState::Suspended => vm.answer::<()>(&entity.brain, (), FUEL_PER_FRAME)?,
+                    _ => vm.resume(&entity.brain, FUEL_PER_FRAME)?,
+                };
+                match step {
                     Step::Paused => entity.overruns += 1,
                     Step::Suspended(request) => {
                         entity.wakes_at = self.frame + request.downcast().map_or(1, |Frames(n)| n);

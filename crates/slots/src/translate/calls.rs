@@ -2,13 +2,20 @@
 
 use cheney_bytecode::{FunctionKind, Instruction};
 
-use super::translator::Translator;
+use super::translator::{Operators, Translator};
 use crate::{Call, CaptureIndex, ModuleIndex, Operand, Operation, Slot, StringIndex};
 
 impl Translator<'_> {
     /// Gets ready for other code to run, which may assign any global.
     pub fn settle_globals(&mut self) {
         self.settle_where(|operand| matches!(operand, Operand::Global(_)));
+    }
+
+    /// Gets ready for an operation that a host type may overload, whose operands have been popped.
+    pub fn allow_for_overload(&mut self) {
+        if self.operators == Operators::Overloaded {
+            self.settle_globals();
+        }
     }
 
     /// Emits a call whose operands have been popped, and pushes its result.

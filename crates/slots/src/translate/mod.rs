@@ -12,4 +12,4 @@ mod rules;
 mod translator;
 mod tries;
 
-pub use translator::{translate, translate_to_resume};
+pub use translator::{Operators, translate, translate_to_resume};

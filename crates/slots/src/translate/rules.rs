@@ -3,7 +3,7 @@
 use cheney_bytecode::Instruction;
 
 use super::operands::Popped;
-use super::translator::Translator;
+use super::translator::{Operators, Translator};
 use crate::{
     Arithmetic, CaptureIndex, ClassIndex, Comparison, Constant, FunctionIndex, ModuleIndex, Number,
     Operand, Operation, Place, Row, Slot, StringIndex,
@@ -57,6 +57,7 @@ impl Translator<'_> {
 
             I::GetProperty(name) => {
                 let (object, name) = (self.pop_subject(), StringIndex(name));
+                self.allow_for_overload();
                 self.produce(|target| O::GetProperty { target, object, name });
             }
             I::SetProperty(name) => self.set_property(StringIndex(name)),
@@ -67,6 +68,7 @@ impl Translator<'_> {
             }
             I::GetIndex => {
                 let (index, collection) = (self.pop().operand, self.pop_subject());
+                self.allow_for_overload();
                 self.produce(|target| O::GetIndex { target, collection, index });
             }
             I::SetIndex => self.set_index(),
@@ -76,7 +78,11 @@ impl Translator<'_> {
             I::Multiply => self.arithmetic(Arithmetic::Multiply),
             I::Divide => self.arithmetic(Arithmetic::Divide),
             I::Modulo => self.arithmetic(Arithmetic::Modulo),
-            I::Negate => self.apply(|target, value| O::Negate { target, value }),
+            I::Negate => {
+                let value = self.pop_slot();
+                self.allow_for_overload();
+                self.produce(|target| O::Negate { target, value });
+            }
             I::Not => self.apply(|target, value| O::Not { target, value }),
             I::Equal => self.compare(Comparison::Equal),
             I::NotEqual => self.compare(Comparison::NotEqual),
@@ -220,15 +226,28 @@ impl Translator<'_> {
         self.stack.push(operand);
     }
 
+    /// Pops the value of an assignment to a property or an item. If that is a global, it is read
+    /// now, since the result of the assignment must be what the global was before a setter ran.
+    fn pop_assigned(&mut self) -> Popped {
+        let Popped { operand, home } = self.top();
+        if self.operators == Operators::Overloaded && matches!(operand, Operand::Global(_)) {
+            self.settle(home);
+        }
+        self.pop()
+    }
+
     fn set_property(&mut self, name: StringIndex) {
-        let (assigned, object) = (self.pop(), self.pop_subject());
+        let (assigned, object) = (self.pop_assigned(), self.pop_subject());
+        self.allow_for_overload();
         let value = self.in_slot(assigned);
         self.emit(Operation::SetProperty { object, name, value });
         self.leave_assigned(assigned);
     }
 
     fn set_index(&mut self) {
-        let (assigned, index, collection) = (self.pop(), self.pop().operand, self.pop_subject());
+        let assigned = self.pop_assigned();
+        let (index, collection) = (self.pop().operand, self.pop_subject());
+        self.allow_for_overload();
         let value = self.in_slot(assigned);
         self.emit(Operation::SetIndex { collection, index, value });
         self.leave_assigned(assigned);
@@ -236,6 +255,7 @@ impl Translator<'_> {
 
     fn arithmetic(&mut self, operator: Arithmetic) {
         let (left, right) = self.pop_pair();
+        self.allow_for_overload();
         let operation = |target| Operation::Arithmetic { operator, target, left, right };
         match self.peek() {
             Some(Instruction::SetGlobal(name)) if self.is_defined(StringIndex(name)) => {

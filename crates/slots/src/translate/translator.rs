@@ -19,6 +19,7 @@ pub(super) struct Translator<'a> {
     depths: &'a [u16],
     /// Whether a global was defined before the translation began.
     pub was_defined: &'a dyn Fn(StringIndex) -> bool,
+    pub operators: Operators,
     /// The globals that this function is sure to have defined by now.
     pub defined: HashSet<&'a str>,
     /// Whether control can reach each instruction other than from the one before.
@@ -43,6 +44,15 @@ pub(super) struct Translator<'a> {
     put_off: Vec<PutOff>,
 }
 
+/// What reading or assigning a property or an item, and arithmetic, may do besides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operators {
+    /// They never assign a global, so the read of a global can be deferred past them.
+    Plain,
+    /// They may run a host's code, which may assign any global.
+    Overloaded,
+}
+
 /// Translates a function of a module, in linear time.
 ///
 /// A global never stops being defined. So reading one that `is_defined` now can't fail, and
@@ -57,16 +67,17 @@ pub fn translate(
     function: usize,
     is_defined: impl Fn(StringIndex) -> bool,
 ) -> Code {
-    translate_to_resume(program, module, function, is_defined, &[]).0
+    translate_to_resume(program, module, function, is_defined, Operators::Plain, &[]).0
 }
 
-/// Like [`translate`], for a function that frames have stopped in. It also tells how each goes on,
-/// or gives `None` for a stop at which no frame can be.
+/// Like [`translate`], for any `operators`, and for a function that frames have stopped in. It also
+/// tells how each goes on, or gives `None` for a stop at which no frame can be.
 pub fn translate_to_resume(
     program: &Verified,
     module: usize,
     function: usize,
     is_defined: impl Fn(StringIndex) -> bool,
+    operators: Operators,
     stops: &[Stop],
 ) -> (Code, Vec<Option<Resumption>>) {
     let depths = program.depths(module, function);
@@ -78,6 +89,7 @@ pub fn translate_to_resume(
         function,
         depths,
         was_defined: &is_defined,
+        operators,
         defined: HashSet::new(),
         is_label: labels(function),
         offset: 0,

@@ -38,6 +38,8 @@ pub struct Builder {
     pub(super) max_memory: Option<usize>,
     pub(super) fuel: Option<u64>,
     pub(super) random: Option<Random>,
+    /// Whether a fork is to go on with its snapshot's random numbers.
+    pub(super) replays_random: bool,
     world: World,
     listener: Option<Listener>,
     #[cfg(feature = "jit")]
@@ -135,9 +137,10 @@ impl Builder {
         self.grant(|world| world.clock = Some(Box::new(guarded)))
     }
 
-    /// Seeds `math.random`. The default is 0, so that every run is the same.
+    /// Seeds `math.random`, so that every run is the same. Without a seed, each VM and each fork
+    /// takes its own from the system.
     pub fn seed(self, seed: u64) -> Builder {
-        Builder { random: Some(Random::new(seed)), ..self }
+        Builder { random: Some(Random::with_host_seed(seed)), ..self }
     }
 
     /// Supplies `os.args`.
@@ -162,6 +165,15 @@ impl Builder {
         listener: impl FnMut(&CollectionReport) + Send + 'static,
     ) -> Builder {
         Builder { listener: Some(Box::new(listener)), ..self }
+    }
+
+    /// Whether the VM may be given [host objects](super::HostObject) that have properties,
+    /// operators or constructors. By default it may.
+    ///
+    /// A property or an operator can assign a global in the middle of an expression. A VM
+    /// without them need not allow for that, so its scripts read globals in fewer steps.
+    pub fn host_objects(self, are_allowed: bool) -> Builder {
+        self.configure(|options| options.host_objects = are_allowed)
     }
 
     /// For the `vm` command: uses the `match` back end.

@@ -93,10 +93,13 @@ on_vm_and_context! {
         }
 
         /// Adds a builtin value. Unlike a global, every module sees it.
+        ///
+        /// It is no part of a [saved](super::Vm::save) state: the host that restores one registers
+        /// it again, and that value wins. Keep what scripts change in a global instead.
         pub fn register_value(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
-                Ok(context.machine.register(name, value)?)
+                Ok(context.machine.register_data(None, name, value)?)
             })
         }
 

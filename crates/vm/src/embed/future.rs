@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use super::context::Place;
 use super::guard::{Guarded, catch_panic};
-use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, Vm};
+use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, TaskState, Vm};
 use crate::machine::{Cause, Fault};
 
 /// An answer of any type, ready to be pushed.
@@ -63,8 +63,9 @@ impl Vm {
         slice: u64,
         state: &mut impl Any,
     ) -> Result<R> {
-        // A task that is not suspended ignores this.
-        let mut answer = Some(refusal("The host stopped waiting for this request."));
+        let is_suspended = self.task_state(task)? == TaskState::Suspended;
+        let mut answer =
+            is_suspended.then(|| refusal("The host stopped waiting for this request."));
         loop {
             let request = match self.lend(state).scoped(|context| {
                 let answer = answer.take().map(|push| push(context));

@@ -116,7 +116,8 @@ impl<T: HostObject> Members<T> {
     ///
     /// A state knows the type by its [name](HostObject::NAME), so the VM that restores it must have
     /// [been told of it](Context::declare_type). `restore` may be given what an earlier version of
-    /// the host wrote, or what a damaged file has. `save` may be called more than once in one save.
+    /// the host wrote, or what a damaged file has. `save` may be called more than once in one save,
+    /// and is called when an object is registered, to tell later whether it has changed.
     ///
     /// ```
     /// use cheney_vm::{HostObject, Members, Value, Vm};

@@ -39,7 +39,7 @@ on_vm_and_context! {
         ) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
-                Ok(context.machine.register_in(module, name, value)?)
+                Ok(context.machine.register_data(Some(module), name, value)?)
             })
         }
 

@@ -51,7 +51,7 @@ pub trait HostObject: Sized + Send + 'static {
     /// The bytes that it owns beyond its own size. They count against the memory limit.
     ///
     /// It is asked when the value is given to the VM, after each native function that takes it as
-    /// `&mut`, and at the VM's next use after [`Context::object_mut`], so it should be quick.
+    /// `&T` or `&mut T`, and at the VM's next use after [`Context::object_mut`], so it should be quick.
     fn owned_bytes(&self) -> usize {
         0
     }

@@ -91,6 +91,12 @@ pub trait Parameter<Kind> {
 
     fn prepare(context: &mut Context, input: Input) -> Result<Self::Prepared>;
     fn pass<'a>(context: &'a Context, prepared: Self::Prepared) -> Result<Self::Passed<'a>>;
+
+    /// Does what is due once the function has returned.
+    #[inline(always)]
+    fn finish(_: &mut Context, _: Input) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A parameter that can do without the heap, and so be passed beside a context.
@@ -201,5 +207,17 @@ impl<T: HostObject> Parameter<Borrowed> for &T {
     fn pass<'a>(context: &'a Context, input: Input) -> Result<&'a T> {
         let value = context.machine.get(input.slot(context));
         object_in(value).map_err(|error| input.blame(context, error))
+    }
+
+    /// The object may have grown through a `RefCell` or a lock. A type that owns nothing is
+    /// spared the accounting.
+    #[inline(always)]
+    fn finish(context: &mut Context, input: Input) -> Result<()> {
+        let object = input.slot(context);
+        if context.object_at::<T>(object).is_some_and(|value| value.owned_bytes() > 0) {
+            context.machine.note_host_change(object);
+            context.machine.settle_hosts()?;
+        }
+        Ok(())
     }
 }

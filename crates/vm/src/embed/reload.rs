@@ -27,6 +27,12 @@ impl Reload {
     pub fn removed(&self) -> &[String] {
         &self.0.removed
     }
+
+    /// The variables whose initialisers have been edited. A reload runs none of those, so each
+    /// variable still has its value. Every reload lists it, until the edit is undone.
+    pub fn not_applied(&self) -> &[String] {
+        &self.0.not_applied
+    }
 }
 
 on_vm_and_context! {
@@ -36,6 +42,9 @@ on_vm_and_context! {
         /// Variables keep their values, and new ones are initialised. Named functions and classes
         /// stay the same objects, and get their new code. Calls that are under way finish in the
         /// old. No other statement of a top level is run. If it fails, the VM is as it was.
+        ///
+        /// A program is known by its name. If none of that name has run in the VM's globals, the
+        /// reload is refused.
         ///
         /// ```
         /// # #[cfg(feature = "compiler")] {
@@ -57,7 +66,8 @@ on_vm_and_context! {
             self.enter(|context| Ok(Reload(context.machine.reload(None, &program.0, context.state)?)))
         }
 
-        /// Like [`reload`](Self::reload), for what [`run_module`](Self::run_module) gave.
+        /// Like [`reload`](Self::reload), for what [`run_module`](Self::run_module) gave. The
+        /// program must have the module's name.
         pub fn reload_module(&mut self, module: &Value, program: &Program) -> Result<Reload> {
             self.enter(|context| {
                 let module = context.push(module)?;

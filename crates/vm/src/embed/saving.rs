@@ -6,11 +6,11 @@ use super::context::on_vm_and_context;
 use super::{
     Builder, Context, Error, FromValue, HostObject, IntoValue, Result, Snapshot, Task, Value, Vm,
 };
-use crate::library::{REMAKER, Random};
+use crate::library::REMAKER;
 use crate::machine::{Cause, Fault, HEADER_BYTES, Header, Lacking, Refusal, Slot, is_saved_state};
 
 impl Vm {
-    /// Writes all that the globals, the registered values and what is [kept](Self::keep) lead to.
+    /// Writes all that the globals and what is [kept](Self::keep) lead to.
     /// [`Builder::restore`] reads it back, in this release or any later one.
     ///
     /// If something can't be saved, such as an open file, the error gives its path from a root, and
@@ -55,7 +55,7 @@ impl Snapshot {
     /// Writes what [`Vm::save`] would have written when the snapshot was taken. It makes a fork to
     /// do so, and may run on any thread while the VM goes on.
     pub fn save(&self, output: impl Write) -> Result<()> {
-        self.fork()?.save(output)
+        Vm::builder().replay_random().fork(self)?.save(output)
     }
 }
 
@@ -63,8 +63,11 @@ impl Builder {
     /// Makes a VM with this builder's limits and grants, and reads a [saved](Vm::save) state into it.
     ///
     /// First `prepare` is given the empty VM, to register the functions and types that the state
-    /// names. If any are lacking, [`Error::missing_names`] lists them all. The random state is the
-    /// saved one, whatever [`seed`](Self::seed) says.
+    /// names. If any are lacking, [`Error::missing_names`] lists them all. What it registers
+    /// takes the place of what was registered under that name.
+    ///
+    /// If the saved VM was seeded, its random numbers go on, unless this builder has another
+    /// [`seed`](Self::seed). If neither has a seed, the new VM takes one from the system.
     ///
     /// It reads no further than the state's end. Whatever the bytes are, they are refused, or run
     /// within the VM's limits and grants. They can reach all that `prepare` registers or keeps, and
@@ -108,11 +111,10 @@ impl Vm {
     pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
         let machine = &mut self.machine;
         machine.settle_hosts()?;
-        let random = machine.restore_state(body, &REMAKER, lacking).map_err(|it| match it {
+        machine.restore_state(body, &REMAKER, lacking).map_err(|it| match it {
             Refusal::Fault(fault) => refused(fault),
             Refusal::Missing(names) => Error::missing(names),
         })?;
-        machine.world.random = Random::new(random);
         Ok(self)
     }
 }
@@ -160,7 +162,8 @@ on_vm_and_context! {
             })
         }
 
-        /// Like [`keep`](Self::keep), for a task. One that is not kept is not saved.
+        /// Like [`keep`](Self::keep), for a task. One that is not kept is not saved, and the fibers
+        /// that it was in the middle of are saved as finished.
         pub fn keep_task(&mut self, name: &str, task: &Task) -> Result<()> {
             self.keep(name, &task.0)
         }

@@ -53,7 +53,9 @@ macro_rules! signatures {
             fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Returned> {
                 $(let $name = $type::prepare(context, _inputs.at($index))?;)*
                 $(let $name = $type::pass(context, $name)?;)*
-                apply!(self, (), $($name: $type),*).push_result(context)
+                let result = apply!(self, (), $($name: $type),*);
+                $($type::finish(context, _inputs.at($index))?;)*
+                result.push_result(context)
             }
         }
 
@@ -91,8 +93,9 @@ macro_rules! signatures {
                 let result = Loan::of(context, inputs.at(0), |object, _context| {
                     $(let $name = $type::pass(_context, $name)?;)*
                     Ok(apply!(self, <T>(object: &mut T), $($name: $type),*))
-                });
-                result?.push_result(context)
+                })?;
+                $($type::finish(context, inputs.at($index + 1))?;)*
+                result.push_result(context)
             }
         }
 

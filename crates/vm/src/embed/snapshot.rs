@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::context::on_vm_and_context;
 use super::{Builder, Error, Result, Task, Value, Vm};
@@ -17,6 +18,8 @@ pub struct Snapshot(Arc<Contents>);
 struct Contents {
     machine: machine::Snapshot,
     random: Random,
+    /// How many forks have taken their random numbers from `random`.
+    forks: AtomicU64,
     fuel: Option<u64>,
 }
 
@@ -28,7 +31,7 @@ impl Vm {
         self.machine.settle_hosts()?;
         let machine = self.machine.snapshot()?;
         let (random, fuel) = (self.machine.world.random.clone(), self.fuel_left());
-        Ok(Snapshot(Arc::new(Contents { machine, random, fuel })))
+        Ok(Snapshot(Arc::new(Contents { machine, random, forks: AtomicU64::new(0), fuel })))
     }
 }
 
@@ -54,19 +57,31 @@ impl fmt::Debug for Snapshot {
 }
 
 impl Builder {
+    /// Has a [fork](Self::fork) draw the very numbers that its snapshot's VM would have drawn next,
+    /// as a rollback or a replay needs. A [`seed`](Self::seed) overrides it.
+    pub fn replay_random(mut self) -> Builder {
+        self.replays_random = true;
+        self
+    }
+
     /// Starts an independent VM from a snapshot, with this builder's grants.
     ///
-    /// The memory limit, the fuel left and the random state are the snapshot's unless they are set
-    /// here. The collector and depth settings are always the snapshot's, so setting one is an error.
+    /// The memory limit and the fuel left are the snapshot's unless they are set here. The collector
+    /// and depth settings are always the snapshot's, so setting one is an error.
+    ///
+    /// Each fork draws its own random numbers. If the snapshot's VM was seeded, they are the same on
+    /// every run, and those of the first fork are the ones that the VM would have drawn next.
     pub fn fork(mut self, snapshot: &Snapshot) -> Result<Vm> {
         if self.options.is_some() {
-            let message =
-                "A fork keeps its snapshot's collector settings, depth limit and hash seed.";
+            let message = "A fork keeps its snapshot's collector settings, depth limit, hash seed and host_objects.";
             return Err(Error::runtime(message));
         }
-        let Contents { machine, random, fuel } = &*snapshot.0;
+        let Contents { machine, random, forks, fuel } = &*snapshot.0;
         self.fuel = self.fuel.or(*fuel);
-        self.random.get_or_insert_with(|| random.clone());
+        self.random.get_or_insert_with(|| match self.replays_random {
+            true => random.clone(),
+            false => random.for_fork(forks.fetch_add(1, Ordering::Relaxed)),
+        });
         let options = self.with_own_settings(machine.options());
         self.finish(|world| Ok(machine.fork(world, options)?))
     }

@@ -4,12 +4,15 @@ use std::any::Any;
 use std::fmt;
 
 use super::context::{Place, on_vm_and_context};
-use super::{Context, ErrorKind, FromValue, IntoArguments, IntoValue, Result, Value};
+use super::{
+    Context, Error, ErrorKind, FromValue, IntoArguments, IntoValue, Result, TaskState, Value,
+};
 use crate::machine::{self, Outcome, Request, Slot};
 
 /// A call that can stop and go on later. It lives in its VM's heap.
 ///
-/// Clones are the same task. Dropping the last cancels it, and its `finally` blocks don't run.
+/// Clones are the same task. Dropping the last [cancels](super::Vm::cancel) it, unless it is
+/// [kept](super::Vm::keep_task).
 #[derive(Clone, Debug)]
 pub struct Task(pub(super) Value);
 
@@ -57,6 +60,17 @@ impl IntoValue for Suspend {
 }
 
 impl Context<'_> {
+    /// Fails if a task waits for an answer and none is given, or the other way round.
+    fn check_answer(&self, task: &Task, has_answer: bool) -> Result<()> {
+        let message = match (self.task_state(task)?, has_answer) {
+            (TaskState::Suspended, false) => "Can't resume a suspended task: it needs an answer.",
+            (TaskState::New, true) => "Can't answer a task that has not started: resume it.",
+            (TaskState::Paused, true) => "Can't answer a paused task: resume it.",
+            _ => return Ok(()),
+        };
+        Err(Error::runtime(message))
+    }
+
     pub(super) fn advance<R: FromValue>(
         &mut self,
         task: &Task,
@@ -95,15 +109,18 @@ on_vm_and_context! {
         /// Runs a task until it ends, suspends, or has used more than `fuel`.
         ///
         /// It pauses after the operation or native call that passes the amount, so it always gets
-        /// somewhere. The VM's own limits still apply, and an error while it runs ends it. If it
-        /// was suspended, the answer is `nil`.
+        /// somewhere. The VM's own limits still apply, and an error while it runs ends it. To
+        /// resume a suspended task is an error, which leaves it waiting for its [answer](Self::answer).
         pub fn resume<R: FromValue>(&mut self, task: &Task, fuel: u64) -> Result<Step<R>> {
-            self.enter(|context| context.advance(task, fuel, None))
+            self.enter(|context| {
+                context.check_answer(task, false)?;
+                context.advance(task, fuel, None)
+            })
         }
 
         /// Resumes a suspended task, with the result of the native function that suspended it.
-        /// An `Err` is thrown there, and so is a failure to convert the answer. A task that is not
-        /// suspended ignores the answer.
+        /// An `Err` is thrown there, and so is a failure to convert the answer. To answer a task
+        /// that is not suspended is an error, which leaves it as it was.
         pub fn answer<R: FromValue>(
             &mut self,
             task: &Task,
@@ -111,8 +128,24 @@ on_vm_and_context! {
             fuel: u64,
         ) -> Result<Step<R>> {
             self.enter(|context| {
+                context.check_answer(task, true)?;
                 let answer = answer.push_value(context);
                 context.advance(task, fuel, Some(answer))
+            })
+        }
+
+        /// Where a task has got to, and so whether it wants [`resume`](Self::resume) or
+        /// [`answer`](Self::answer). It fails only for a task of another VM.
+        pub fn task_state(&self, task: &Task) -> Result<TaskState> {
+            Ok(self.machine.task_state(task.0.look(&self.machine)?)?)
+        }
+
+        /// Ends a task where it stands, with the fibers that it was in the middle of. No more of it
+        /// runs, not even its `finally` blocks. It fails if the task is running.
+        pub fn cancel(&mut self, task: &Task) -> Result<()> {
+            self.enter(|context| {
+                let task = context.push(&task.0)?;
+                Ok(context.machine.cancel_task(task)?)
             })
         }
     }

@@ -63,8 +63,8 @@ pub(super) fn fiber(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
 }
 
 fn done(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let fiber = machine.get(arguments.this()).as_fiber().expect("it is a method of fibers");
-    Ok(machine.boolean(fiber.is_done()))
+    let is_done = machine.is_fiber_done(arguments.this());
+    Ok(machine.boolean(is_done))
 }
 
 pub(super) fn has_iterator(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

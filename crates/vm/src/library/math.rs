@@ -2,7 +2,6 @@
 
 use std::f64::consts;
 
-use super::Random;
 use super::definitions::native;
 use crate::machine::{Arguments, Builtin, Definition, Machine, Result, Slot};
 
@@ -67,7 +66,6 @@ fn seed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let number = machine.number_argument(arguments, 0)?;
     // A whole number means what it does as the host's seed.
     let whole = number as u64;
-    machine.world.random =
-        Random::new(if whole as f64 == number { whole } else { number.to_bits() });
+    machine.world.random.restart(if whole as f64 == number { whole } else { number.to_bits() });
     Ok(machine.nil())
 }

@@ -105,6 +105,20 @@ impl Handles {
         held.map(|held| held.0.cell).chain(inherited.map(|heirloom| heirloom.cell))
     }
 
+    /// The number of positions that [`Handles::held_cell`] can be asked about.
+    pub(super) fn positions(&self) -> usize {
+        self.issued.len() + self.inherited.len()
+    }
+
+    /// The cell of the handle at a position, unless the host has dropped that handle.
+    pub(super) fn held_cell(&self, position: usize) -> Option<Cell> {
+        if let Some(handle) = self.issued.get(position) {
+            return handle.is_held().then_some(handle.0.cell);
+        }
+        let heirloom = &self.inherited[position - self.issued.len()];
+        heirloom.is_held().then_some(heirloom.cell)
+    }
+
     pub(super) fn trace(&self, tracer: &mut dyn Tracer) {
         self.cells().for_each(|cell| tracer.cell(cell));
     }

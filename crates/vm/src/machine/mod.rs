@@ -54,7 +54,7 @@ pub(crate) use object::{
     HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,
     TextSize, Use,
 };
-pub use object::{Operator, Wanted};
+pub use object::{Operator, TaskState, Wanted};
 pub(crate) use reload::Changes;
 pub(crate) use saved::{HEADER_BYTES, Header, Lacking, Refusal, Remaker, is_saved_state};
 pub(crate) use snapshot::Snapshot;

@@ -9,11 +9,13 @@ use cheney_gc::raw::{Descriptor, Tracer};
 use super::Library;
 use super::handles::Handles;
 use super::object::character_cells;
-use super::program::{Builtins, Globals};
+use super::program::{Builtins, Globals, History};
 
 pub(super) struct Roots {
     /// The main program's globals.
     pub globals: Globals,
+    /// The programs that have run in those globals.
+    pub programs: History,
     pub builtins: Builtins,
     /// The values that the host holds.
     pub handles: Handles,
@@ -27,6 +29,7 @@ impl Roots {
     pub fn new(library: &'static Library) -> Roots {
         Roots {
             globals: Globals::default(),
+            programs: History::default(),
             builtins: Builtins::new(library),
             handles: Handles::new(),
             running: Vec::new(),
@@ -38,6 +41,7 @@ impl Roots {
     pub fn fork(&self) -> Roots {
         Roots {
             globals: self.globals.clone(),
+            programs: self.programs.clone(),
             builtins: self.builtins.clone(),
             handles: self.handles.fork(),
             running: Vec::new(),

@@ -34,6 +34,8 @@ pub(crate) struct Options {
     pub fusion: bool,
     /// Whether operations remember what they looked up.
     pub caches: bool,
+    /// Whether host types may be defined. If so, a property or an operator may assign any global.
+    pub host_objects: bool,
     /// What measures pauses, if not the system's clock.
     pub timer: Option<fn() -> std::time::Duration>,
     /// The seed for the hashes of map keys, if not a random one.
@@ -50,6 +52,7 @@ impl Default for Options {
             match_dispatch: false,
             fusion: true,
             caches: true,
+            host_objects: true,
             timer: None,
             hash_seed: None,
             #[cfg(feature = "jit")]
@@ -83,6 +86,8 @@ pub(crate) struct Machine {
     pub(super) provisional: Option<foldhash::HashSet<cheney_gc::raw::Cell>>,
     /// How many calls from the host are under way.
     pub(super) host_calls: usize,
+    /// The position among the host's values at which the task of a held fiber was last found.
+    pub(super) last_task_found: usize,
     /// What the host has granted.
     pub world: World,
 }
@@ -136,6 +141,7 @@ impl Machine {
             provisional: None,
             request: None,
             host_calls: 0,
+            last_task_found: 0,
             world,
         }
     }

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use cheney_vm::{Builder, Collector, Error, FromValue, Program, Step, Task, Value, Vm};
+use cheney_vm::{
+    Builder, Collector, Error, FromValue, IntoValue, Program, Step, Task, TaskState, Value, Vm,
+};
 
 /// Makes `a` a small list that stands for 2⁶⁰ empty ones.
 pub const VAST: &str = "var a = []; for (var i in range(60)) a = [a, a];";
@@ -48,11 +50,20 @@ pub fn spawn(vm: &mut Vm, source: &str) -> Task {
     vm.spawn(&function, ()).unwrap()
 }
 
-/// Runs a task to its end, and gives its result and the number of its pauses.
+/// Resumes a task, or gives it `answer` if it is suspended.
+pub fn go_on<R: FromValue>(vm: &mut Vm, task: &Task, answer: impl IntoValue, fuel: u64) -> Step<R> {
+    match vm.task_state(task).unwrap() {
+        TaskState::Suspended => vm.answer(task, answer, fuel).unwrap(),
+        _ => vm.resume(task, fuel).unwrap(),
+    }
+}
+
+/// Runs a task to its end, and gives its result and the number of its pauses. If it is suspended
+/// to start with, the answer is `nil`.
 pub fn finish<R: FromValue>(vm: &mut Vm, task: &Task, slice: u64) -> (R, usize) {
     let mut pauses = 0;
     loop {
-        match vm.resume(task, slice).unwrap() {
+        match go_on(vm, task, (), slice) {
             Step::Done(result) => return (result, pauses),
             Step::Paused => pauses += 1,
             _ => panic!("the task was suspended"),

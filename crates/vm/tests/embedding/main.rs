@@ -3,6 +3,7 @@
 #[cfg(all(folders, feature = "regex", feature = "time"))]
 mod arguments;
 mod callbacks;
+mod cancelling;
 mod careless;
 mod conversions;
 mod errors;
@@ -16,12 +17,15 @@ mod memory;
 mod modules;
 mod objects;
 mod operators;
+mod order;
 mod panics;
 #[cfg(feature = "regex")]
 mod patterns;
+mod random;
 mod reloads;
 mod saving;
 mod saving_hosts;
+mod saving_registered;
 #[cfg(feature = "serde")]
 mod serde;
 mod shuffles;

@@ -183,3 +183,25 @@ fn pauses_are_measured_by_the_host_s_timer_in_forks_too() {
         assert!(vm.gc_stats().longest_pause() >= HOUR);
     }
 }
+
+#[test]
+fn growth_through_a_shared_reference_is_charged() {
+    struct Log(std::cell::RefCell<Vec<u8>>);
+
+    impl cheney_vm::HostObject for Log {
+        const NAME: &str = "Log";
+
+        fn define(members: &mut cheney_vm::Members<Self>) {
+            members.method("grow", |log: &Log| log.0.borrow_mut().extend([0; 1 << 16]));
+        }
+
+        fn owned_bytes(&self) -> usize {
+            self.0.borrow().len()
+        }
+    }
+
+    let mut vm = Vm::builder().max_memory(2 << 20).build().unwrap();
+    vm.set_global("log", Log(Default::default())).unwrap();
+    let error = vm.eval::<()>("for (var i in range(100)) log.grow();").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+}

@@ -5,6 +5,7 @@ use cheney_vm::{Context, ErrorKind, Program, Reload, Result, Step, Suspend, Valu
 use crate::fixture::{
     Capture, assert_works, eval, failure, finish, program, shown, spawn, stressed,
 };
+use crate::saving::again;
 
 fn running(source: &str) -> Vm {
     let mut vm = stressed();
@@ -51,6 +52,57 @@ fn variables_keep_their_values_and_only_declarations_run() {
     );
     assert_eq!(reload(&mut vm, source), ["", "", ""]);
     assert_eq!(output.take(), "1\n");
+}
+
+#[test]
+fn a_program_that_has_not_run_there_is_refused() {
+    let named = |name, result| {
+        Program::compile(name, &format!("fun update() {{ return {result}; }}")).unwrap()
+    };
+    let mut vm = stressed();
+    vm.register_in("world", "update", || 0).unwrap();
+    vm.run(&named("core.lox", 1)).unwrap();
+    let (module, world) =
+        (vm.run_module(&named("mod.lox", 2)).unwrap(), vm.global("world").unwrap());
+    let refusals = [
+        vm.reload(&named("mod.lox", 3)),
+        vm.reload_module(&module, &named("core.lox", 3)),
+        vm.reload_module(&world, &named("world", 3)),
+    ];
+    let messages = [
+        "Can't reload 'mod.lox', which has not run in this VM's globals.",
+        "Can't reload 'core.lox' into the module 'mod.lox', which is another program.",
+        "Can't reload 'world' into 'world', which is the host's module.",
+    ];
+    assert_eq!(refusals.map(|it| it.unwrap_err().message().to_owned()), messages);
+    assert_eq!(shown(&mut vm, "[update(), world.update()]"), "[1, 0]");
+    assert_eq!(vm.call_method::<u32>(&module, "update", ()).unwrap(), 2);
+}
+
+#[test]
+fn an_edited_initialiser_is_reported_even_once_its_program_has_been_freed() {
+    let source = |speed, more| {
+        format!("{more} var speed = {speed}; var same = speed > 0 ? [speed] : `${{speed}}`;")
+    };
+    let not_applied = |vm: &mut Vm, source: String| {
+        vm.reload(&program(&source)).unwrap().not_applied().join(", ")
+    };
+    let mut vm = running(&source("1", ""));
+    eval::<()>(&mut vm, "speed = 7;");
+    vm.collect_garbage();
+    let (mut fork, mut restored) =
+        (vm.snapshot().unwrap().fork().unwrap(), again(&mut vm, |_| Ok(())));
+    for vm in [&mut vm, &mut fork, &mut restored] {
+        assert_eq!(not_applied(vm, source("1", "var f = [fun () => 1];")), "");
+        assert_eq!(not_applied(vm, source("2", "var f = [fun () => 1];")), "speed");
+        assert_eq!(not_applied(vm, source("2", "var f = [fun () => 2];")), "f, speed");
+        assert_eq!(not_applied(vm, source("1", "")), "");
+        assert_eq!(eval::<u32>(vm, "speed"), 7);
+    }
+
+    let game = |rules| with_imports(r#"import "rules" as rules;"#, &[("rules", rules)]);
+    vm.run(&game("var limit = 1;")).unwrap();
+    assert_eq!(vm.reload(&game("var limit = -1;")).unwrap().not_applied(), ["rules: limit"]);
 }
 
 #[test]
@@ -308,7 +360,7 @@ fn a_module_is_reloaded_by_itself() {
     assert_eq!(error.message(), "Expected a script's module, not nil.");
 }
 
-const BEFORE: &str = "var n = 1; var list = [1]; var map = #{a: 1}; var text = `a`;
+const BEFORE: &str = "math.seed(1); var n = 1; var list = [1]; var map = #{a: 1}; var text = `a`;
     class A { m() { return 1; } } class B < A {} var b = B(); var m = b.m;
     fun f() { return 1; }
     var next = (fun () { var k = 0; return fun () => k += 1; })();
@@ -403,8 +455,8 @@ fn reloads_do_not_nest_and_take_bytecode() {
     vm.register("again", |context: &mut Context| context.reload(&program("")).map(drop)).unwrap();
     let error = vm.reload(&program("var x = again();")).unwrap_err();
     assert_eq!(error.message(), "Can't reload in the middle of a reload.");
-    let renamed = Program::compile("v2.lox", "fun f() { return 2; }").unwrap();
-    vm.reload(&Program::from_bytes(&renamed.to_bytes()).unwrap()).unwrap();
+    let edited = program("fun f() { return 2; }");
+    vm.reload(&Program::from_bytes(&edited.to_bytes()).unwrap()).unwrap();
     assert_eq!(eval::<u8>(&mut vm, "held()"), 2);
 }
 

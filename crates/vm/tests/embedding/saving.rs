@@ -2,7 +2,7 @@
 
 use cheney_vm::{Collector, Error, ErrorKind, HostError, Program, Step, Suspend, Task, Value, Vm};
 
-use crate::fixture::{assert_works, eval, failure, finish, program, shown, spawn, stressed};
+use crate::fixture::{assert_works, eval, failure, finish, go_on, program, shown, spawn, stressed};
 
 pub fn state_of(vm: &mut Vm) -> Vec<u8> {
     let mut state = Vec::new();
@@ -124,14 +124,6 @@ fn a_weak_reference_keeps_its_target_only_if_the_state_holds_that() {
 }
 
 #[test]
-fn the_random_numbers_go_on() {
-    let mut vm = Vm::builder().seed(5).build().unwrap();
-    eval::<f64>(&mut vm, "math.random()");
-    let mut restored = Vm::builder().seed(5).restore(&state_of(&mut vm)[..], |_| Ok(())).unwrap();
-    assert_eq!(eval::<f64>(&mut restored, "math.random()"), eval::<f64>(&mut vm, "math.random()"));
-}
-
-#[test]
 fn an_error_keeps_its_class_its_trace_its_hint_and_its_source_line() {
     let source = "var total = 1;\nfun fail() { return totl; }\nvar error;\ntry { fail(); } catch (e) { error = e; }";
     let mut original = Vm::new().unwrap();
@@ -225,7 +217,7 @@ fn tasks_go_on_from_every_state() {
     let mut vm = again(&mut again(&mut vm, asking), asking);
     for (name, wanted) in [("nested", "[42]"), ("native", "41"), ("late", "AB"), ("new", "3")] {
         let task = kept(&mut vm, name);
-        let Step::Done(result) = vm.answer(&task, 41, 100).unwrap() else { panic!("{name}") };
+        let Step::Done(result) = go_on(&mut vm, &task, 41, 100) else { panic!("{name}") };
         assert_eq!(vm.show(&result).unwrap(), wanted);
     }
     let ended = kept(&mut vm, "ended");

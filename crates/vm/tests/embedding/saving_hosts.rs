@@ -109,23 +109,6 @@ fn all_that_is_lacking_is_named_even_if_it_has_yet_to_be_called() {
 }
 
 #[test]
-fn registered_data_is_saved_but_a_constant_is_the_new_hosts() {
-    let data = |version: u32| {
-        move |vm: &mut Vm| {
-            vm.register_value("log", [version]).and(vm.register_value("LIMIT", version))?;
-            vm.register_value_in("game", "seen", [version])?;
-            vm.register_value_in("game", "NAME", format!("v{version}"))
-        }
-    };
-    let mut vm = stressed();
-    data(1)(&mut vm).and(vm.register_value("OLD", true)).unwrap();
-    eval::<()>(&mut vm, "var alias = log; log.push(5); game.seen.push(6);");
-    let mut vm = again(&mut vm, data(2));
-    let checks = "[log, alias == log, LIMIT, game.seen, game.NAME, OLD]";
-    assert_eq!(shown(&mut vm, checks), r#"[[1, 5], true, 2, [1, 6], "v2", true]"#);
-}
-
-#[test]
 fn what_cannot_be_saved_is_given_with_its_path() {
     let at = |source: &str| {
         let mut vm = hosted("");
@@ -180,7 +163,7 @@ fn a_waiting_call_can_be_saved_but_its_continuation_cannot() {
 
     let mut vm = again(&mut vm, calling);
     let task = vm.kept_task("job").unwrap();
-    let _ = vm.resume::<()>(&task, 100).unwrap();
+    let _ = vm.answer::<()>(&task, (), 100).unwrap();
     assert_eq!(eval::<u32>(&mut vm, "n"), 1);
     let message = refusal(&mut vm);
     assert!(

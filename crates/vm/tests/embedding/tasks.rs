@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{self, Poll, Wake, Waker};
 
-use cheney_vm::{Context, ErrorKind, Result, Step, Suspend, Value, Vm};
+use cheney_vm::{Context, ErrorKind, Result, Step, Suspend, TaskState, Value, Vm};
 
 use crate::fixture::{assert_works, eval, failure, finish, spawn, stressed};
 
@@ -62,6 +62,31 @@ fn a_task_waits_for_answers_even_in_a_fiber() {
     assert_eq!(question(vm.answer(&task, "Ada", u64::MAX)), "age");
     let step = vm.answer::<String>(&task, Err::<(), _>(io::Error::other("private")), u64::MAX);
     assert!(matches!(&step, Ok(Step::Done(text)) if text == "Ada: private"), "{step:?}");
+}
+
+#[test]
+fn the_wrong_way_to_go_on_is_an_error_that_leaves_a_task_as_it_was() {
+    let body = r#"for (var i in range(100)) {} return ask("Pay?");"#;
+    for source in
+        [format!("fun () {{ {body} }}"), format!("fun () => Fiber(fun () {{ {body} }}).resume()")]
+    {
+        let mut vm = asking();
+        let task = spawn(&mut vm, &source);
+        for (state, fuel) in [(TaskState::New, 10), (TaskState::Paused, 1000)] {
+            let used = vm.fuel_used();
+            assert!(
+                vm.answer::<()>(&task, true, 1000).unwrap_err().message().ends_with("resume it.")
+            );
+            assert_eq!((vm.task_state(&task).unwrap(), vm.fuel_used()), (state, used));
+            let _ = vm.resume::<()>(&task, fuel).unwrap();
+        }
+        let error = vm.resume::<()>(&task, 1000).unwrap_err();
+        assert_eq!(error.message(), "Can't resume a suspended task: it needs an answer.");
+        assert_eq!(vm.task_state(&task).unwrap(), TaskState::Suspended);
+        assert!(matches!(vm.answer(&task, 7, 1000), Ok(Step::Done(7))));
+        assert_eq!(vm.task_state(&task).unwrap(), TaskState::Done);
+        assert!(asking().task_state(&task).is_err());
+    }
 }
 
 #[test]

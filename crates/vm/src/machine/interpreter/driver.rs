@@ -7,9 +7,8 @@ use cheney_gc::Collection;
 
 use super::dispatch::launch;
 use crate::machine::fuel::Count;
-use crate::machine::object::fiber::State;
 use crate::machine::stack::Starter;
-use crate::machine::{Cause, Fault, Machine, Result, Slot};
+use crate::machine::{Cause, Fault, Machine, Result, Slot, TaskState};
 
 /// How deeply the host's functions may call back into script. Each such call nests the driver on
 /// the native stack, and so many fit in 256 KiB even in an unoptimised build.
@@ -91,13 +90,13 @@ impl Machine {
         answer: Option<Result<Slot>>,
         state: &mut dyn Any,
     ) -> Result<(Outcome, Option<Request>)> {
-        let saved =
-            self.get(task).as_task().ok_or_else(|| Fault::runtime("This is not a task."))?;
-        match saved.state() {
-            State::Done => return Err(Fault::runtime("Can't resume a finished task.")),
-            State::Running => return Err(Fault::runtime("Can't resume a running task.")),
+        // A task that holds a finished fiber counts as finished, so that fiber is never entered.
+        match self.task_state(self.get(task))? {
+            TaskState::Done => return Err(Fault::runtime("Can't resume a finished task.")),
+            TaskState::Running => return Err(Fault::runtime("Can't resume a running task.")),
             _ => {}
         }
+        let saved = self.fiber_at(task);
         let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
         let answer = answer.unwrap_or_else(|| Ok(self.nil()));
         let task = self.get(task).push();

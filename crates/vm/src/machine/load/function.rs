@@ -4,7 +4,7 @@ use cheney_bytecode::{FunctionKind, Instruction};
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
 use cheney_slots::{
-    CaptureIndex, FunctionIndex, Resumption, Stop, StringIndex, translate_to_resume,
+    CaptureIndex, FunctionIndex, Operators, Resumption, Stop, StringIndex, translate_to_resume,
 };
 
 use crate::machine::code::{Code, Ip, Links};
@@ -87,8 +87,10 @@ impl Machine {
         let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
             let links = Linked { module: self.realm.descriptors.module(module), function: index };
             let is_defined = |name| self.is_surely_defined(links.global(name));
+            let operators =
+                if self.options.host_objects { Operators::Overloaded } else { Operators::Plain };
             let (slots, resumptions) =
-                translate_to_resume(&program, module_index, index, is_defined, stops);
+                translate_to_resume(&program, module_index, index, is_defined, operators, stops);
             Code::new(slots, &links, self.dispatch)
                 .zip(Some(resumptions))
                 .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
@@ -96,6 +98,9 @@ impl Machine {
         self.refund(estimate);
         let (code, resumptions) = code?;
         self.charge_to(function, code.bytes())?;
+        if index == 0 {
+            self.note_top_level(module);
+        }
 
         let stack = &mut self.realm.stack;
         stack.margin = stack.margin.max(code.slots.slots() as usize + SPARE_SLOTS);

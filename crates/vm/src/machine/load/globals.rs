@@ -6,6 +6,7 @@
 use cheney_gc::raw::{Cell, Descriptor};
 
 use crate::machine::descriptors::Entry;
+use crate::machine::program::declarations::declarations;
 use crate::machine::program::{Globals, Variable};
 use crate::machine::suggestion::MOST_CANDIDATES;
 use crate::machine::{Fault, Machine, Result, Slot};
@@ -53,7 +54,7 @@ impl Machine {
     fn variable(&mut self, module: Option<Descriptor>, name: &str) -> Result<&mut Variable> {
         if !self.globals_of(module).variables.contains_key(name) {
             let cell = self.new_cell(Variable::cost(name))?;
-            let variable = Variable { cell, is_declared: false, awaited_by: 0 };
+            let variable = Variable { cell, is_declared: false, awaited_by: 0, initializer: None };
             self.globals_mut(module).variables.insert(name.into(), variable);
             if let Some(module) = module.and_then(|module| self.home_of(module)) {
                 self.realm.descriptors.add_cost(module, Variable::cost(name));
@@ -81,6 +82,20 @@ impl Machine {
         }
         self.realm.descriptors.module_mut(module).variables[index as usize] = Some(cell);
         self.fall_back_on_builtin(module, &name, cell, is_read).map(drop)
+    }
+
+    /// Records what a later reload needs to know of a top level that is about to run, since its code
+    /// may have been freed by then. Its globals must have been linked.
+    pub(super) fn note_top_level(&mut self, module: Descriptor) {
+        let loaded = self.realm.descriptors.module(module);
+        let (program, index) = (loaded.program.clone(), loaded.index);
+        let source = &program.program().modules[index];
+        if loaded.uses_main_globals() {
+            self.realm.roots.programs.add(&source.name);
+        }
+        for declaration in declarations(&program, index) {
+            self.globals_mut(Some(module)).note_declaration(source, &declaration);
+        }
     }
 
     /// Every store to a global comes here, but for those that the handlers make.

@@ -98,10 +98,6 @@ impl<'m> Fiber<'m> {
         State::ALL[self.count(STATE)]
     }
 
-    pub fn is_done(self) -> bool {
-        self.state() == State::Done
-    }
-
     /// The slots that restoring it puts on the stack.
     pub(in crate::machine) fn saved_slots(self) -> usize {
         self.count(SLOTS)

@@ -77,6 +77,11 @@ impl HostType {
             saving,
         }
     }
+
+    /// Whether it has functions that an operation other than a call may run.
+    fn has_members_that_run_in_place(&self) -> bool {
+        !(self.getters.is_empty() && self.setters.is_empty() && self.overloads.is_empty())
+    }
 }
 
 pub(super) struct Record {
@@ -157,6 +162,11 @@ impl<'m> Val<'m> {
         matches!(self.entry(), Some(Entry::Host(host)) if index < host.slots)
             .then(|| self.part(SlotIndex(1 + index)))
     }
+
+    /// All the traced slots of a host object. Any other value has none.
+    pub fn host_slots(self) -> impl Iterator<Item = Val<'m>> {
+        (0..).map_while(move |index| self.host_slot(index))
+    }
 }
 
 /// A host type that a machine knows. It is good in that machine, and in its later forks.
@@ -166,6 +176,12 @@ pub(crate) struct HostTypeId(pub(in crate::machine) Descriptor);
 impl Machine {
     /// Makes a host type known under its key, for good.
     pub fn define_host_type(&mut self, host: HostType) -> Result<HostTypeId> {
+        if !self.options.host_objects && host.has_members_that_run_in_place() {
+            let name = &host.name;
+            return Err(Fault::runtime(format!(
+                "Can't use the type {name} in a VM that was built with host_objects(false)."
+            )));
+        }
         let (key, host) = (host.key, Arc::new(host));
         let members = host.methods.len() + host.getters.len() + host.setters.len();
         let bytes = size_of::<HostType>() + members * 2 * size_of::<Native>();

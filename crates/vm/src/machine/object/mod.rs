@@ -32,6 +32,7 @@ mod shape;
 #[cfg(feature = "jit")]
 pub(super) mod short_text;
 pub(super) mod table;
+mod task;
 pub(super) mod text;
 pub(super) mod text_join;
 mod weak;
@@ -53,5 +54,6 @@ pub(crate) use operator::{Overload, Use};
 pub(crate) use range::Range;
 pub(super) use redefinition::Definition;
 pub(super) use shape::{Place, Shape};
+pub use task::TaskState;
 pub(super) use text::character_cells;
 pub(crate) use text::{MAX_TEXT, Text, TextSize};

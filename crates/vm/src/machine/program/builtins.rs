@@ -27,6 +27,9 @@ pub(in crate::machine) enum Key {
 }
 
 impl Key {
+    /// The map of the values that the host keeps by name.
+    pub const KEPT: Key = Key::Prelude("<kept>");
+
     pub fn of(definition: &'static Definition) -> Key {
         Key::Address(std::ptr::from_ref(definition).addr())
     }
@@ -37,6 +40,8 @@ impl Key {
 pub(in crate::machine) struct Builtins {
     pub library: &'static Library,
     pub registered: IndexMap<Name, Cell, RandomState>,
+    /// By its cell, a digest of each piece of data as it was when the host registered it.
+    pub digests: HashMap<Cell, u64>,
     pub made: IndexMap<Key, Cell, RandomState>,
     pub host_types: HashMap<TypeId, Descriptor>,
     pub prelude: Option<Descriptor>,
@@ -44,8 +49,8 @@ pub(in crate::machine) struct Builtins {
 
 impl Builtins {
     pub fn new(library: &'static Library) -> Builtins {
-        let (registered, made, host_types) = Default::default();
-        Builtins { library, registered, made, host_types, prelude: None }
+        let (registered, digests, made, host_types) = Default::default();
+        Builtins { library, registered, digests, made, host_types, prelude: None }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> {

@@ -4,6 +4,7 @@ use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::declarations::{Declaration, Kind};
 use crate::machine::Name;
 use crate::machine::value::ABSENT;
 
@@ -15,6 +16,8 @@ pub(in crate::machine) struct Variable {
     /// How many loaded modules named it before it had a value. When the last of them has gone
     /// and it still has none, it is dropped.
     pub awaited_by: u32,
+    /// The checksum of the initialiser with which a top level declares it. A reload reports an edit.
+    pub initializer: Option<u32>,
 }
 
 /// The main globals, or those of an imported module.
@@ -46,6 +49,18 @@ impl Globals {
     /// The cell of a global that has been defined.
     pub fn declared(&self, name: &str) -> Option<Cell> {
         self.variables.get(name).filter(|found| found.is_declared).map(|found| found.cell)
+    }
+
+    /// Records the initialiser of a declaration in `module`, if its global has been made.
+    pub fn note_declaration(
+        &mut self,
+        module: &cheney_bytecode::Module,
+        declaration: &Declaration,
+    ) {
+        if let Some(variable) = self.variables.get_mut(&declaration.name) {
+            let is_variable = declaration.kind == Kind::Variable;
+            variable.initializer = is_variable.then(|| declaration.checksum(module));
+        }
     }
 
     /// The globals that have been defined, in no order.

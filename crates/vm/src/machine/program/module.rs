@@ -48,6 +48,10 @@ impl Module {
         &self.program.program().modules[self.index]
     }
 
+    pub fn uses_main_globals(&self) -> bool {
+        self.globals.is_none() && self.home.is_none()
+    }
+
     pub fn string(&self, index: u32) -> &Name {
         &self.source().strings[index as usize]
     }

@@ -1,12 +1,12 @@
 //! What differs between two versions of a module.
 
-use cheney_bytecode::{Instruction, Module};
+use cheney_bytecode::Module;
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::declarations::{Declaration, Kind};
 use super::outline::{Item, item_made_by};
+use crate::machine::program::declarations::{Declaration, Kind, split};
 
 /// The names of declarations and methods, in the order of their source.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,8 @@ pub(crate) struct Changes {
     pub added: Vec<String>,
     pub changed: Vec<String>,
     pub removed: Vec<String>,
+    /// The variables whose initialisers are not those that gave them their first values.
+    pub not_applied: Vec<String>,
 }
 
 /// A declaration, and its module.
@@ -55,27 +57,6 @@ fn superclass<'a>((module, declaration): Declared<'a>) -> Vec<&'a str> {
 fn methods(module: &Module, class: usize) -> IndexMap<&str, usize, RandomState> {
     let indexes = module.classes[class].methods.iter().map(|&index| index as usize);
     indexes.map(|index| (&**Item::Function(index).name(module), index)).collect()
-}
-
-/// An instruction without its index into its module, and the string or the bits of the number there.
-fn split(module: &Module, mut instruction: Instruction) -> (Instruction, Option<&str>, u64) {
-    use Instruction::*;
-    let (mut string, mut number) = (None, 0);
-    match &mut instruction {
-        String(index)
-        | GetGlobal(index)
-        | SetGlobal(index)
-        | DefineGlobal(index)
-        | GetProperty(index)
-        | SetProperty(index)
-        | GetSuper(index)
-        | Invoke(index, _)
-        | InvokeSuper(index, _) => string = Some(&*module.strings[std::mem::take(index) as usize]),
-        Number(index) => number = module.numbers[std::mem::take(index) as usize].to_bits(),
-        Closure(index, _) | Class(index, _) | Subclass(index, _) => *index = 0,
-        _ => {}
-    }
-    (instruction, string, number)
 }
 
 /// Whether two items, and all that is in them, differ in no more than their positions.

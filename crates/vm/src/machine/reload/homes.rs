@@ -4,15 +4,43 @@ use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
-use super::declarations::{Kind, declarations};
 use crate::machine::descriptors::Entry;
-use crate::machine::{Machine, Name};
+use crate::machine::program::declarations::{Kind, declarations};
+use crate::machine::{Fault, Machine, Name, Result};
 
 /// The module that owns some globals, or `None` for the main ones. It is the first version of a
 /// module, and the one that scripts have as a value.
 pub(super) type Home = Option<Descriptor>;
 
 impl Machine {
+    /// Fails unless a program of the same name has run in `entry`. Otherwise a reload would give
+    /// one program's code to the functions of another.
+    pub(super) fn check_target(&self, entry: Home, program: &Verified) -> Result<()> {
+        let (descriptors, name) = (&self.realm.descriptors, &program.program().modules[0].name);
+        if let Some(home) = entry {
+            let module = descriptors.module(home);
+            let loaded = &module.source().name;
+            return match (module.is_hosts, loaded == name) {
+                (false, true) => Ok(()),
+                (false, false) => Err(Fault::runtime(format!(
+                    "Can't reload '{name}' into the module '{loaded}', which is another program."
+                ))),
+                (true, _) => Err(Fault::runtime(format!(
+                    "Can't reload '{name}' into '{loaded}', which is the host's module."
+                ))),
+            };
+        }
+        let is_loaded = descriptors.entries().any(|entry| {
+            matches!(entry, Entry::Module(module) if module.uses_main_globals() && module.source().name == *name)
+        });
+        if is_loaded || self.realm.roots.programs.contains(name) {
+            return Ok(());
+        }
+        let message = format!("Can't reload '{name}', which has not run in this VM's globals.");
+        let hint = "Run it first, or use reload_module if run_module ran it.";
+        Err(Fault::runtime(message).hinting(hint.to_owned()))
+    }
+
     /// The home of each module of a program, unless it is new. They are found by following imports
     /// from the entry's home, and known by their files' names.
     pub(super) fn homes(&self, entry: Home, program: &Verified) -> Vec<Option<Home>> {

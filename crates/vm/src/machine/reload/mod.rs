@@ -8,7 +8,6 @@
 //! replaced code that frames and bound methods still have, and has the globals keep it.
 
 mod changes;
-mod declarations;
 mod homes;
 mod outline;
 mod plan;
@@ -22,6 +21,7 @@ use cheney_bytecode::Verified;
 use cheney_gc::Collection;
 
 pub(crate) use changes::Changes;
+use plan::Plan;
 use update::Update;
 
 use super::descriptors::Entry;
@@ -47,6 +47,7 @@ impl Machine {
             None => None,
         };
         self.collect(Collection::Major);
+        self.check_target(home, program)?;
         let plan = self.plan(home, program)?;
 
         // Until it is over, anything may have to be put back.
@@ -57,7 +58,9 @@ impl Machine {
         let mut update = Update::new(&plan);
         let outcome = catch_unwind(AssertUnwindSafe(|| update.apply(self, state)));
         let aftermath = update.finish(self, matches!(outcome, Ok(Ok(()))));
-        if !aftermath.has_succeeded {
+        if aftermath.has_succeeded {
+            self.note_initializers(&plan);
+        } else {
             self.world.random = random;
         }
         self.provisional = None;
@@ -66,5 +69,15 @@ impl Machine {
         self.realm.roots.pinned.truncate(pinned);
         self.forget_caches();
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(|()| plan.changes)
+    }
+
+    /// Records the initialisers that a reload has run, for the next one to compare with.
+    fn note_initializers(&mut self, plan: &Plan) {
+        for part in &plan.parts {
+            let source = &plan.program.program().modules[part.index];
+            for step in part.steps.iter().filter(|step| step.defines) {
+                self.globals_mut(part.home).note_declaration(source, &step.declaration);
+            }
+        }
     }
 }

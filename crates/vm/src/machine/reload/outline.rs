@@ -7,8 +7,8 @@
 use cheney_bytecode::{Instruction, Module, Verified};
 use foldhash::HashMap;
 
-use super::declarations::{Declaration, Kind, declarations};
 use crate::machine::Name;
+use crate::machine::program::declarations::{Declaration, Kind, declarations};
 
 /// A function or a class, by its index in its module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +90,7 @@ impl Item {
 }
 
 impl Declaration {
-    pub fn item(&self) -> Option<Item> {
+    pub(super) fn item(&self) -> Option<Item> {
         match self.kind {
             Kind::Function(index) => Some(Item::Function(index)),
             Kind::Class(index) => Some(Item::Class(index)),

@@ -8,11 +8,11 @@ use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
 use super::changes::{Changes, Declared};
-use super::declarations::{Declaration, Kind};
 use super::homes::Home;
 use super::outline::{Item, Outline, Paths};
 use crate::machine::descriptors::Entry;
 use crate::machine::program::Module;
+use crate::machine::program::declarations::{Declaration, Kind};
 use crate::machine::{Fault, Machine, Result, Slot};
 
 pub(super) struct Plan {
@@ -291,6 +291,14 @@ impl<'m> Planner<'m> {
                     chosen.push((declaration, false));
                 }
                 (_, Kind::Import(_)) => chosen.push((declaration, true)),
+                (_, Kind::Variable) => {
+                    let noted = self.machine.globals_of(self.home).variables[name].initializer;
+                    // A state of format 1 has no checksums.
+                    let ran = noted.or_else(|| old.map(|(module, old)| old.checksum(module)));
+                    if ran.is_some_and(|ran| ran != declaration.checksum(self.source)) {
+                        changes.not_applied.push(label());
+                    }
+                }
                 _ => {}
             }
         }

@@ -92,6 +92,16 @@ codes! {
         Global = 4,
         ModuleGlobal = 5,
         Captures = 6,
+        /// The slots of a registered host object.
+        Slots = 7,
+        /// The checksum of a global's initialiser.
+        Initializer = 8,
+        /// The checksum of the name of a program that has run in the main globals.
+        Program = 9,
+        /// Nothing has seeded `math.random`, so the state's random bytes mean nothing.
+        Unseeded = 10,
+        /// The seed that the host gave.
+        Seed = 11,
     }
 
     /// Where a name is looked up.

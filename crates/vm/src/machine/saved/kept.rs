@@ -5,12 +5,10 @@
 use crate::machine::program::Key;
 use crate::machine::{Machine, Result, Slot, Val};
 
-const KEPT: Key = Key::Prelude("<kept>");
-
 impl Machine {
     /// Pushes the map and a key.
     fn kept_map(&mut self, name: &str) -> Result<(Slot, Slot)> {
-        let cell = self.made(KEPT, |machine| machine.map(0))?;
+        let cell = self.made(Key::KEPT, |machine| machine.map(0))?;
         Ok((self.cell(cell).push(), self.text(name)?))
     }
 
@@ -33,7 +31,7 @@ impl Machine {
 
     /// In the order in which they were first kept.
     pub fn all_kept(&self) -> impl Iterator<Item = (&str, Val<'_>)> {
-        self.entries_made_for(KEPT)
+        self.entries_made_for(Key::KEPT)
     }
 
     /// The entries of a map of the builtins', whose keys are strings.

@@ -15,6 +15,7 @@ mod header;
 mod kept;
 mod names;
 mod read;
+mod registered;
 mod write;
 
 pub(crate) use header::{HEADER_BYTES, Header, is_saved_state};

@@ -5,6 +5,7 @@ use std::fmt;
 use foldhash::HashMap;
 
 use super::format::NameKind;
+use super::registered::Registration;
 use crate::machine::descriptors::Entry;
 use crate::machine::load::RECORDS;
 use crate::machine::program::{Key, Module};
@@ -56,28 +57,9 @@ impl<'m> Val<'m> {
             _ => None,
         }
     }
-
-    /// Whether, once registered, it is matched by name. Any other value is stored.
-    pub(super) fn is_hosts_own(self) -> bool {
-        self.hosts_function_name().is_some()
-            || self.as_hosts_module().is_some()
-            || self.as_host().is_some_and(|host| host.saving.is_none())
-    }
 }
 
 impl Machine {
-    /// What the host has registered, each module being followed by its members.
-    pub(super) fn all_registered(&self) -> impl Iterator<Item = (Named<'_>, Val<'_>)> {
-        self.realm.roots.builtins.registered.iter().flat_map(|(owner, &cell)| {
-            let value = self.cell(cell);
-            let globals = value.as_hosts_module().and_then(|module| module.globals.as_ref());
-            let members = globals.into_iter().flat_map(|it| it.iter()).map(|(name, cell)| {
-                (Named { kind: NameKind::RegisteredMember, owner, name }, self.cell(cell))
-            });
-            [(Named::new(NameKind::Registered, owner), value)].into_iter().chain(members)
-        })
-    }
-
     /// What a definition of the library names, if that has been made.
     pub(super) fn made_for(&self, definition: &'static Definition) -> Option<Val<'_>> {
         let key = match definition.builtin {
@@ -105,8 +87,12 @@ impl Machine {
                 add(Named { kind, owner, name: member.name }, self.made_for(member));
             }
         }
-        for (named, value) in self.all_registered().filter(|(_, value)| value.is_hosts_own()) {
-            add(named, Some(value));
+        for registration in self.all_registered() {
+            let Registration { named, value, .. } = registration;
+            if value.is_hosts_own() || (value.is_container() && !self.has_script_data(registration))
+            {
+                add(named, Some(value));
+            }
         }
         for (name, class) in self.entries_made_for(RECORDS) {
             add(Named::new(NameKind::Record, name), Some(class));

@@ -33,7 +33,7 @@ impl Machine {
         value: Slot,
         state: &mut dyn Any,
     ) -> Result<Step> {
-        match self.fiber_at(fiber).state() {
+        match self.fiber_state(fiber) {
             State::Waiting => {
                 let value = self.enter_fiber(fiber, Some(value))?;
                 self.deliver(value)
@@ -80,7 +80,7 @@ impl Machine {
             return Err(Fault::runtime("Only a fiber can be closed."));
         }
         self.get(base + 1).store(base);
-        match self.fiber_at(base).state() {
+        match self.fiber_state(base) {
             State::Waiting => {
                 self.enter_fiber(base, None)?;
                 self.go_on_closing()

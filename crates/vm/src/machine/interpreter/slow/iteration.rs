@@ -133,7 +133,7 @@ impl Machine {
     pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Step> {
         let source = self.left_operand();
         let base = self.get(source).push();
-        if self.fiber_at(source).is_done() {
+        if self.is_fiber_done(source) {
             return self.advance();
         }
         self.spend(1)?;

@@ -4,6 +4,7 @@
 mod frames;
 mod names;
 mod objects;
+mod registered;
 mod tables;
 mod values;
 
@@ -20,9 +21,9 @@ use self::objects::Contents;
 use self::tables::Layout;
 use super::Remaker;
 use super::bytes::Input;
-use super::format::Root;
+use super::format::{NameKind, Root};
 use super::names::Named;
-use crate::machine::{Fault, HostTypeId, Machine, Result, Slot, Val};
+use crate::machine::{Fault, HostTypeId, Machine, Name, Result, Slot, Val};
 
 /// About what a string and an object take in the heap, besides twice what they take in the file.
 const STRING_BYTES: usize = 16;
@@ -87,27 +88,35 @@ struct Reader<'a, 'f> {
     retired: HashSet<Descriptor>,
     /// By the number of a name and a count of slots, the types that stand in for missing ones.
     stand_ins: HashMap<(usize, usize), HostTypeId>,
+    /// The stored objects in whose place the host has registered others: the number of each, and
+    /// the index of its replacement among those held.
+    replaced: HashMap<usize, usize>,
+    /// All the strings of the programs, once they have been needed.
+    program_strings: Option<HashSet<Name>>,
+    /// The state of the random generator, if it was seeded, and the seed, if the host gave that.
+    random: Option<u64>,
+    seed: Option<u64>,
 }
 
 impl Machine {
-    /// Reads all that follows a file's header, and gives the state of the random generator.
+    /// Reads all that follows a file's header.
     pub fn restore_state(
         &mut self,
         body: &[u8],
         remaker: &Remaker,
         lacking: Lacking,
-    ) -> std::result::Result<u64, Refusal> {
+    ) -> std::result::Result<(), Refusal> {
         let fuel = self.fuel.left();
         let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
         self.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
         self.fuel.binds_host = true;
         // The reader's tables must not keep out a state that fits.
         self.heap.begin_overdraft();
-        let random = self.read_state(body, remaker, lacking)?;
+        self.read_state(body, remaker, lacking)?;
         self.end_overdraft()?;
         self.fuel.binds_host = false;
         self.fuel.allow(fuel);
-        Ok(random)
+        Ok(())
     }
 
     fn read_state(
@@ -115,7 +124,7 @@ impl Machine {
         body: &[u8],
         remaker: &Remaker,
         lacking: Lacking,
-    ) -> std::result::Result<u64, Refusal> {
+    ) -> std::result::Result<(), Refusal> {
         let held = self.list(0)?;
         let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
         let (strings, objects, fibers) = (table(self), table(self), Fibers::new(self.list(0)?));
@@ -141,8 +150,12 @@ impl Machine {
             fibers,
             retired,
             stand_ins,
+            replaced: HashMap::default(),
+            program_strings: None,
+            random: None,
+            seed: None,
         };
-        let random = reader.input.bits()?;
+        reader.random = Some(reader.input.bits()?);
         reader.programs()?;
         reader.names()?;
         reader.modules()?;
@@ -150,10 +163,11 @@ impl Machine {
         reader.layouts()?;
         reader.roots()?;
         reader.finish_fibers()?;
+        reader.finish_random();
         let charged = reader.charged;
         self.refund(charged);
         self.pop_to(held);
-        Ok(random)
+        Ok(())
     }
 }
 
@@ -209,9 +223,12 @@ impl Reader<'_, '_> {
                 Root::Registered => {
                     let name = self.input.text()?;
                     self.input.require(registered.insert(name), "a name is registered twice")?;
-                    self.registered(name)?;
+                    self.registered(Named::new(NameKind::Registered, name))?;
                 }
-                Root::RegisteredMember => self.registered_member()?,
+                Root::RegisteredMember => {
+                    let (owner, name) = (self.input.text()?, self.input.text()?);
+                    self.registered(Named { kind: NameKind::RegisteredMember, owner, name })?;
+                }
                 Root::Kept => {
                     let (name, value) = (self.input.text()?, self.value()?);
                     self.machine.keep(name, value)?;
@@ -222,6 +239,14 @@ impl Reader<'_, '_> {
                     self.global(Some(module))?;
                 }
                 Root::Captures => self.captures()?,
+                Root::Slots => self.registered_slots()?,
+                Root::Initializer => self.initializer()?,
+                Root::Program => {
+                    let checksum = self.input.integer()? as u32;
+                    self.machine.realm.roots.programs.add_checksum(checksum);
+                }
+                Root::Unseeded => self.random = None,
+                Root::Seed => self.seed = Some(self.input.bits()?),
             }
             self.machine.pop_to(top);
             self.scan()?;
@@ -244,29 +269,27 @@ impl Reader<'_, '_> {
         self.machine.give_global(module, name, is_declared, value)
     }
 
-    /// Whether a stored value gives way to what the host has registered now. No script can have
-    /// changed a number or a string, so the host's is the later one.
-    fn gives_way(&self, value: Slot) -> bool {
-        let value = self.machine.get(value);
-        value.address().is_none() || value.as_text().is_some()
+    fn initializer(&mut self) -> Result<()> {
+        let module = self.input.optional()?.map(|number| {
+            self.modules.get(number).copied().ok_or_else(|| self.input.no_such("module", number))
+        });
+        let (module, name, checksum) =
+            (module.transpose()?, self.input.text()?, self.input.integer()?);
+        let variable = self.machine.globals_mut(module).variables.get_mut(name);
+        let variable = variable.ok_or_else(|| self.input.error("an initialiser has no global"))?;
+        variable.initializer = Some(checksum as u32);
+        Ok(())
     }
 
-    fn registered(&mut self, name: &str) -> Result<()> {
-        let value = self.value()?;
-        if self.gives_way(value) && self.machine.realm.roots.builtins.registered.contains_key(name)
-        {
-            return Ok(());
+    /// Goes on with the saved random numbers, unless there are none or the host has another seed.
+    fn finish_random(&mut self) {
+        let random = &mut self.machine.world.random;
+        let has_other_seed = random.host_seed.is_some() && random.host_seed != self.seed;
+        if let Some(state) = self.random.filter(|_| !has_other_seed) {
+            random.state = state;
+            random.is_seeded = true;
+            random.host_seed = self.seed;
         }
-        self.machine.register(name, value)
-    }
-
-    fn registered_member(&mut self) -> Result<()> {
-        let (owner, name, value) = (self.input.text()?, self.input.text()?, self.value()?);
-        let Some(module) = self.machine.hosts_module_named(owner) else { return Ok(()) };
-        if self.gives_way(value) && self.machine.globals_of(Some(module)).declared(name).is_some() {
-            return Ok(());
-        }
-        self.machine.declare(Some(module), name, value)
     }
 
     fn captures(&mut self) -> Result<()> {

@@ -34,7 +34,7 @@ impl HostData for Unread {
 }
 
 impl Machine {
-    pub(super) fn hosts_module_named(&self, name: &str) -> Option<Descriptor> {
+    pub(in crate::machine::saved) fn hosts_module_named(&self, name: &str) -> Option<Descriptor> {
         let module = self.cell(*self.realm.roots.builtins.registered.get(name)?);
         module.as_hosts_module().and(module.descriptor())
     }
@@ -49,7 +49,10 @@ impl Machine {
     }
 
     /// Pushes the value of a name, if there is one.
-    fn named_value(&mut self, Named { kind, owner, name }: Named) -> Result<Option<Slot>> {
+    pub(super) fn named_value(
+        &mut self,
+        Named { kind, owner, name }: Named,
+    ) -> Result<Option<Slot>> {
         let cell = match kind {
             NameKind::Library => {
                 let mut globals = self.library().globals(true);
@@ -81,7 +84,7 @@ impl Machine {
     }
 }
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     pub(super) fn names(&mut self) -> std::result::Result<(), Refusal> {
         let (functions, mut missing) = (self.hosts_functions()?, Vec::new());
         for _ in 0..self.charged_count(2 * size_of::<(Named, Found)>())? {
@@ -110,7 +113,7 @@ impl Reader<'_, '_> {
     fn hosts_functions(&mut self) -> Result<HashMap<String, usize>> {
         let (machine, first) = (&*self.machine, self.machine.top());
         let globals = machine.realm.roots.globals.iter().map(|(_, cell)| machine.cell(cell));
-        let values = machine.all_registered().map(|it| it.1).chain(globals);
+        let values = machine.all_registered().map(|it| it.value).chain(globals);
         let values = values.chain(machine.all_kept().map(|it| it.1));
         let found = values.filter_map(|it| Some((it.hosts_function_name()?.to_owned(), it.push())));
         let (found, mut functions) = (Vec::from_iter(found), HashMap::default());
@@ -152,8 +155,13 @@ impl Reader<'_, '_> {
 
     /// Pushes the value whose name comes next.
     pub(super) fn named(&mut self) -> Result<Slot> {
-        match self.names[self.input.index(self.names.len(), "name")?].1 {
-            Found::Value(index) => Ok(self.item(self.held, index).push()),
+        Ok(self.name_and_value()?.1)
+    }
+
+    /// Like [`Reader::named`], but it gives the name too.
+    pub(super) fn name_and_value(&mut self) -> Result<(Named<'f>, Slot)> {
+        match self.names[self.input.index(self.names.len(), "name")?] {
+            (named, Found::Value(index)) => Ok((named, self.item(self.held, index).push())),
             _ => Err(self.input.error("a name is not that of a value")),
         }
     }

@@ -135,7 +135,10 @@ impl Reader<'_, '_> {
             }
             Tag::EarlierObject => {
                 let number = self.input.index(self.objects.filled, "object")?;
-                Ok(self.item(self.objects.list, number).push())
+                Ok(match self.replaced.get(&number) {
+                    Some(&replacement) => self.item(self.held, replacement).push(),
+                    None => self.item(self.objects.list, number).push(),
+                })
             }
             Tag::SharedString => self.shared_string(),
             Tag::Named => self.named(),

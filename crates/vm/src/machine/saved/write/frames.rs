@@ -13,6 +13,12 @@ use crate::machine::{Result, Val};
 impl<'m> Writer<'m> {
     pub(super) fn fiber(&mut self, object: Val<'m>) -> Result<()> {
         let fiber = object.as_fiber().or_else(|| object.as_task()).expect("nothing else is queued");
+        let has_task = |address| self.held_fibers.contains(&address);
+        if fiber.state().is_held() && !object.address().is_some_and(has_task) {
+            // Its task is left out of the state, so nothing could ever go on with it.
+            self.out.code(FiberKind::Done).code(false).integer(0).integer(0);
+            return Ok(());
+        }
         let (kind, is_held) = match fiber.state() {
             State::New => (FiberKind::New, false),
             State::Done => (FiberKind::Done, false),
@@ -78,14 +84,28 @@ impl<'m> Writer<'m> {
             .integer(at.function.index)
             .wide(stop.offset.into())
             .code(stop.phase);
+        self.runnable.add_function(at.function, stop.offset);
         match class {
-            Some(class) => self.value(value_of(class), || Step::Unseen)?,
+            Some(class) => self.frames_own(value_of(class), Step::Unseen)?,
             None => _ = self.out.code(Tag::Nil),
         }
         self.out.integer(values.len());
         (0..).zip(values).try_for_each(|(slot, operand)| {
-            self.value(value_of(operand), || local(at, stop.offset, slot))
+            let step = || local(at, stop.offset, slot);
+            match (slot, at.source().kind) {
+                (0, FunctionKind::Script) => self.frames_own(value_of(operand), step()),
+                _ => self.value(value_of(operand), step),
+            }
         })
+    }
+
+    /// Writes a value that a frame has and that no script can get at: the class that holds a
+    /// method's captures, or the closure of a top level. Nothing can call its code anew.
+    fn frames_own(&mut self, value: Val<'m>, step: Step<'m>) -> Result<()> {
+        let runnable = std::mem::take(&mut self.runnable);
+        let outcome = self.value(value, || step);
+        self.runnable = runnable;
+        outcome
     }
 }
 

@@ -5,6 +5,7 @@
 mod frames;
 mod numbers;
 mod objects;
+mod runnable;
 mod tables;
 mod trail;
 mod values;
@@ -13,9 +14,10 @@ mod weak;
 use std::collections::VecDeque;
 
 use cheney_gc::raw::{Descriptor, SlotIndex};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use self::numbers::Numbers;
+use self::runnable::Runnable;
 use self::tables::Tables;
 use self::trail::{Step, Trail};
 use self::values::RecentKeys;
@@ -24,6 +26,7 @@ use super::bytes::Output;
 use super::format::{NameKind, Root};
 use super::header::Header;
 use super::names::Named;
+use super::registered::Registration;
 use crate::machine::object::class;
 use crate::machine::program::Globals;
 use crate::machine::{Fault, Machine, Result, Val};
@@ -34,6 +37,9 @@ struct Writer<'m> {
     out: Output,
     tables: Tables<'m>,
     directory: HashMap<usize, Named<'m>>,
+    runnable: Runnable,
+    /// The addresses of the fibers that stopped along with a task which is in the state.
+    held_fibers: HashSet<usize>,
     numbers: Numbers,
     keys: RecentKeys<'m>,
     /// By the address of a buffer: the number and the length of its longest prefix so far.
@@ -55,7 +61,9 @@ impl Machine {
             writer = self.walk_to_save(targets)?;
         }
         let mut front = Output::default();
-        front.bits(self.world.random.state());
+        let random = &self.world.random;
+        front.bits(if random.is_seeded { random.state } else { 0 });
+        writer.name_what_code_reads();
         writer.tables.write(&mut front, &writer.directory);
         front.wide(writer.strings.into()).wide(writer.objects.into());
         let parts = [front.0, writer.out.0];
@@ -77,11 +85,14 @@ impl Machine {
 
 impl<'m> Writer<'m> {
     fn new(machine: &'m Machine, targets: Targets<'m>, trail: Option<Trail<'m>>) -> Writer<'m> {
+        let held_fibers = machine.all_kept().flat_map(|(_, task)| task.held_fibers());
         Writer {
             machine,
             out: Output::default(),
             tables: Tables::new(machine),
             directory: machine.directory(),
+            runnable: Runnable::default(),
+            held_fibers: held_fibers.filter_map(Val::address).collect(),
             numbers: Numbers::new(machine.heap.ranges()),
             keys: RecentKeys::default(),
             buffers: HashMap::default(),
@@ -102,18 +113,8 @@ impl<'m> Writer<'m> {
 
     fn roots(&mut self) -> Result<()> {
         let machine = self.machine;
-        for (named, value) in machine.all_registered() {
-            // A module that adds to a part of the library has the library's members too.
-            let is_named = value.address().is_some_and(|it| self.directory.contains_key(&it));
-            if named.kind == NameKind::Registered && !value.is_hosts_own() {
-                self.out.code(Root::Registered).text(named.name);
-            } else if !is_named {
-                self.out.code(Root::RegisteredMember).text(named.owner).text(named.name);
-            } else {
-                continue;
-            }
-            self.root(value, Step::Registered(named))?;
-        }
+        self.mark_named_data();
+        machine.all_registered().try_for_each(|registration| self.registered(registration))?;
         self.globals(&machine.realm.roots.globals, None)?;
         for (name, value) in machine.all_kept() {
             self.out.code(Root::Kept).text(name);
@@ -134,9 +135,45 @@ impl<'m> Writer<'m> {
                 }
                 modules += 1;
             } else {
+                self.random_and_history();
                 self.out.code(Root::End);
                 return Ok(());
             }
+        }
+    }
+
+    /// Writes what scripts have put in a registered value. The rest is the next host's to give.
+    fn registered(&mut self, registration: Registration<'m>) -> Result<()> {
+        let Registration { named, value, .. } = registration;
+        let known_as = value.address().and_then(|address| self.directory.get(&address));
+        if known_as == Some(&named) && value.host_slots().any(|slot| !slot.is_nil()) {
+            let name = self.tables.name(named);
+            self.out.code(Root::Slots).integer(name).integer(value.host_slots().count());
+            self.trail.iter_mut().for_each(|trail| trail.enter(Step::Registered(named)));
+            self.slots(value)?;
+            return self.scan();
+        }
+        match named.kind {
+            _ if !self.machine.has_script_data(registration) => return Ok(()),
+            NameKind::Registered => self.out.code(Root::Registered),
+            // A module that adds to a part of the library has the library's members too.
+            _ if known_as.is_some() => return Ok(()),
+            _ => self.out.code(Root::RegisteredMember).text(named.owner),
+        };
+        self.out.text(named.name);
+        self.root(value, Step::Registered(named))
+    }
+
+    fn random_and_history(&mut self) {
+        let random = &self.machine.world.random;
+        if !random.is_seeded {
+            self.out.code(Root::Unseeded);
+        }
+        if let Some(seed) = random.host_seed {
+            self.out.code(Root::Seed).bits(seed);
+        }
+        for checksum in self.machine.realm.roots.programs.checksums() {
+            self.out.code(Root::Program).wide(checksum.into());
         }
     }
 
@@ -170,6 +207,10 @@ impl<'m> Writer<'m> {
             };
             self.out.text(name).code(is_declared);
             self.root(value, Step::Global { name, file })?;
+            if let Some(checksum) = globals.variables[name].initializer {
+                let module = of.map(|(_, number)| number);
+                self.out.code(Root::Initializer).optional(module).text(name).wide(checksum.into());
+            }
         }
         Ok(())
     }

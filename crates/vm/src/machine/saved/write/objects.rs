@@ -51,10 +51,7 @@ impl<'m> Writer<'m> {
                     self.value(capture, || Step::Capture(name()))
                 })
             }
-            (Some(Entry::Host(host)), _) => {
-                let slots = (0..host.slots).filter_map(|index| object.host_slot(index));
-                slots.enumerate().try_for_each(|(index, it)| self.value(it, || Step::Slot(index)))
-            }
+            (Some(Entry::Host(_)), _) => self.slots(object),
             (_, Some(kind::BOX)) => {
                 parts(object, 1).try_for_each(|it| self.value(it.1, || Step::Unseen))
             }
@@ -67,11 +64,17 @@ impl<'m> Writer<'m> {
         }
     }
 
+    pub(super) fn slots(&mut self, object: Val<'m>) -> Result<()> {
+        let mut slots = object.host_slots().enumerate();
+        slots.try_for_each(|(index, value)| self.value(value, || Step::Slot(index)))
+    }
+
     fn bound(&mut self, receiver: Val<'m>, bound: Bound<'m>) -> Result<()> {
         self.value(receiver, || Step::Part("its receiver"))?;
         let name = match bound {
             Bound::Method(method) => {
                 let function = self.machine.realm.descriptors.function(method.function);
+                self.runnable.add_function(function, 0);
                 let (module, owner) =
                     (self.tables.module(function.module), self.tables.class(method.owner));
                 self.out.code(BoundKind::Declared).integer(module).integer(function.index);

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use cheney_bytecode::{Instruction, Verified};
+use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::machine::descriptors::Entry;
 use crate::machine::program::{Globals, Module};
 use crate::machine::saved::bytes::Output;
-use crate::machine::saved::format::{ClassKind, ModuleKind, NameKind, Scope};
+use crate::machine::saved::format::{ClassKind, ModuleKind, Scope};
 use crate::machine::saved::names::Named;
 use crate::machine::trace::TracedModule;
 use crate::machine::{Instance, Machine};
@@ -21,7 +21,7 @@ pub(super) struct Tables<'m> {
     machine: &'m Machine,
     /// By their addresses.
     programs: IndexMap<usize, &'m Verified, RandomState>,
-    names: IndexSet<Named<'m>, RandomState>,
+    pub names: IndexSet<Named<'m>, RandomState>,
     /// An entry comes before the modules that it has imported.
     pub modules: IndexSet<Descriptor, RandomState>,
     /// For each prelude, the module that stands for all its copies.
@@ -128,6 +128,11 @@ impl<'m> Tables<'m> {
         self.classes.len() - 1
     }
 
+    /// The classes that have instances.
+    pub fn classes_with_instances(&self) -> impl Iterator<Item = Descriptor> {
+        self.layouts.iter().map(|&(class, _)| self.classes[class])
+    }
+
     #[inline]
     pub fn layout(&mut self, instance: Instance<'m>) -> usize {
         let shape = instance.shape.header.descriptor().index();
@@ -155,7 +160,6 @@ impl<'m> Tables<'m> {
         // These go after the names, and add to them.
         let mut classes = Output::default();
         self.write_classes(&mut classes, directory);
-        self.name_what_code_reads();
 
         out.integer(self.programs.len());
         for program in self.programs.values() {
@@ -215,49 +219,5 @@ impl<'m> Tables<'m> {
             out.integer(definition.index).optional(definition.superclass.map(|it| self.class(it)));
             out.integer(object.class_captures().unwrap_or(0)).integer(self.class(definition.owner));
         }
-    }
-
-    /// Adds the builtins that the programs may yet read, so that the lack of one fails the load
-    /// and not, some time later, the program.
-    fn name_what_code_reads(&mut self) {
-        let machine = self.machine;
-        let entries = self.modules.iter().map(|&module| self.loaded(module));
-        let entries = entries.filter(|module| module.index == 0 && !module.is_library);
-        let entries: HashMap<_, _> = entries.map(|it| (address_of(&it.program), it)).collect();
-
-        let (mut globals, mut members) = (HashSet::default(), HashSet::default());
-        for entry in entries.values() {
-            for (index, module) in entry.program.program().modules.iter().enumerate() {
-                let (mut read, mut defined) = (HashSet::default(), HashSet::default());
-                for instruction in module.functions.iter().flat_map(|function| &function.code) {
-                    let (set, name) = match *instruction {
-                        Instruction::GetGlobal(name) => (&mut read, name),
-                        Instruction::DefineGlobal(name) => (&mut defined, name),
-                        Instruction::GetProperty(name) | Instruction::Invoke(name, _) => {
-                            (&mut members, name)
-                        }
-                        _ => continue,
-                    };
-                    set.insert(&*module.strings[name as usize]);
-                }
-                let own = (index == 0).then(|| machine.globals_of(Some(entry.entry)));
-                let is_declared = |name: &str| own.is_some_and(|own| own.declared(name).is_some());
-                globals
-                    .extend(read.difference(&defined).copied().filter(|name| !is_declared(name)));
-            }
-        }
-        for (named, _) in machine.all_registered().filter(|(_, value)| value.is_hosts_own()) {
-            let owner = Named::new(NameKind::Registered, named.owner);
-            let is_read = match named.kind {
-                NameKind::Registered => globals.contains(named.name),
-                _ => self.names.contains(&owner) && members.contains(named.name),
-            };
-            self.names.extend(is_read.then_some(named));
-        }
-        let library = machine.library().globals(false).map(|definition| definition.name);
-        let read = library.filter(|&name| {
-            globals.contains(name) && !machine.realm.roots.builtins.registered.contains_key(name)
-        });
-        self.names.extend(read.map(|name| Named::new(NameKind::Library, name)));
     }
 }

@@ -52,6 +52,13 @@ impl<'m> Trail<'m> {
         self.steps.push((self.holder, step));
     }
 
+    /// Takes a step from a root to an object whose contents are written at once.
+    #[cold]
+    pub fn enter(&mut self, step: Step<'m>) {
+        self.take(step);
+        self.holder = Some(self.steps.len() - 1);
+    }
+
     /// Takes note that the latest step led to an object that has been queued.
     #[cold]
     pub fn enqueue(&mut self) {

@@ -13,6 +13,10 @@ use crate::machine::{HostType, Opaque, OpaqueKind, Result, Val};
 /// Every whole number below this is a double.
 const INTEGER_LIMIT: u64 = 1 << 53;
 
+/// The entry, in the table of numbers, of registered data that is known by its name. It spares every
+/// other list and map a search of the directory.
+const NAMED: u32 = u32::MAX;
+
 /// Parsed data has the same few keys over and over, each in a string of its own. These are stored
 /// once, which no script can tell.
 pub(super) struct RecentKeys<'m>(Box<[(&'m str, u32); RecentKeys::COUNT]>);
@@ -129,10 +133,19 @@ impl<'m> Writer<'m> {
         self.numbers.entry(object.address().unwrap_or(0), is_only_header)
     }
 
+    pub(super) fn mark_named_data(&mut self) {
+        for value in self.machine.all_registered().map(|it| it.value) {
+            let is_named = value.address().is_some_and(|it| self.directory.contains_key(&it));
+            if is_named && value.is_container() {
+                *self.entry(value) = NAMED;
+            }
+        }
+    }
+
     /// Gives the next number to an object whose shell has been written.
     #[inline(always)]
     pub(super) fn number(&mut self, object: Val) -> Result<()> {
-        self.objects = self.objects.checked_add(1).ok_or_else(too_many)?;
+        self.objects = Some(self.objects + 1).filter(|&it| it < NAMED).ok_or_else(too_many)?;
         *self.entry(object) = self.objects;
         Ok(())
     }
@@ -146,7 +159,10 @@ impl<'m> Writer<'m> {
 
     fn object(&mut self, object: Val<'m>, header: Header) -> Result<()> {
         if let Some(number) = self.entry(object).checked_sub(1) {
-            self.out.code(Tag::EarlierObject).wide(number.into());
+            match number + 1 == NAMED {
+                true => self.named(self.directory[&object.address().unwrap_or(0)]),
+                false => _ = self.out.code(Tag::EarlierObject).wide(number.into()),
+            }
             return Ok(());
         }
         if let Some(list) = object.as_list() {
@@ -169,11 +185,13 @@ impl<'m> Writer<'m> {
         match (entry, self.directory.get(&address)) {
             (_, Some(&named)) => self.named(named),
             (Entry::Function(function), _) => {
+                self.runnable.add_function(function, 0);
                 let module = self.tables.module(function.module);
                 self.out.code(Tag::Closure).integer(module).integer(function.index);
                 return self.enqueue(object);
             }
             (Entry::Class(_), _) => {
+                self.runnable.add_class(descriptor);
                 let class = self.tables.class(descriptor);
                 self.out.code(Tag::Class).integer(class);
             }
