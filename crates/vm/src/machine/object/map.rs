@@ -167,7 +167,6 @@ impl<'m> Map<'m> {
         }
     }
 
-    #[cfg(feature = "serde")]
     pub fn iter(self) -> impl Iterator<Item = (Val<'m>, Val<'m>)> {
         self.positions().filter_map(move |position| self.entry(position))
     }
