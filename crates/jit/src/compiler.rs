@@ -22,8 +22,8 @@ pub struct Job {
 impl Job {
     /// Reads what is needed for a whole function if `start` is its first operation, and otherwise
     /// for the loop with that head. It takes a small part of the time that compiling does.
-    pub fn new(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<Job> {
-        build::build(program, layout, start).map(|(graph, size)| Job { graph, size })
+    pub fn new(program: &mut dyn Program, start: Site) -> Option<Job> {
+        build::build(program, start).map(|(graph, size)| Job { graph, size })
     }
 
     /// How much it holds.

@@ -1,6 +1,7 @@
 //! What the VM saw when it watched an operation run. Nothing here needs to be true: the code that
 //! is made from it checks whatever it relies on.
 
+use cheney_layout::object::Header;
 use smallvec::SmallVec;
 
 use crate::ir::Interval;
@@ -96,7 +97,7 @@ impl Kinds {
 /// The first few headers that some objects had.
 #[derive(Clone, Debug, Default)]
 pub struct SeenHeaders {
-    first: SmallVec<[u32; 4]>,
+    first: SmallVec<[Header; 4]>,
     is_crowded: bool,
 }
 
@@ -104,7 +105,7 @@ impl SeenHeaders {
     const MOST: usize = 8;
 
     /// Records a header, and tells whether that changed anything.
-    pub fn add(&mut self, header: u32) -> bool {
+    pub fn add(&mut self, header: Header) -> bool {
         if self.is_crowded || self.first.contains(&header) {
             return false;
         }
@@ -116,15 +117,15 @@ impl SeenHeaders {
     }
 
     /// All of them, unless there were too many.
-    pub(crate) fn all(&self) -> Option<&[u32]> {
+    pub(crate) fn all(&self) -> Option<&[Header]> {
         (!self.is_crowded).then_some(&self.first)
     }
 }
 
 impl std::ops::Deref for SeenHeaders {
-    type Target = [u32];
+    type Target = [Header];
 
-    fn deref(&self) -> &[u32] {
+    fn deref(&self) -> &[Header] {
         &self.first
     }
 }

@@ -7,32 +7,15 @@
 //! and `calls` is where the next return address goes. A result of [`LEFT`] means that the function
 //! has not returned: its state is in the machine, for the interpreter to go on from.
 
+use cheney_layout::object::Header;
+use cheney_layout::value::ABSENT;
+
 use crate::helpers::Helpers;
 
-/// What a reference has above its address.
-pub const TAG: u64 = 0x7FFF << 48;
-/// The word for `nil`.
-pub const NIL: u64 = u64::MAX;
-/// The word for `false`. That for `true` is one less.
-pub const FALSE: u64 = u64::MAX - 1;
-/// A word that is no value. It marks a removed key, and a cell that is empty.
-pub const ABSENT: u64 = u64::MAX - 3;
 /// What a unit gives when it has left its frame to the interpreter.
 pub const LEFT: u64 = ABSENT;
 /// What a helper gives in place of a value, when the interpreter must do the operation.
 pub const DECLINED: u64 = ABSENT;
-
-/// The most that a helper which makes a short string allocates.
-pub const MOST_TEXT_BYTES: u32 = 88;
-
-/// The number of slots that a short object's header gives it.
-pub(crate) fn short_slots(header: u32) -> usize {
-    usize::from(header as u8 >> 1)
-}
-
-pub(crate) fn is_long(header: u32) -> bool {
-    header as u8 == u8::MAX
-}
 
 /// The number of lookups in the VM's table.
 pub const LOOKUPS: usize = 1 << LOOKUP_BITS;
@@ -44,14 +27,14 @@ pub(crate) const LOOKUP_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Lookup {
-    tag: u64,
-    found: u64,
+    pub(crate) tag: u64,
+    pub(crate) found: u64,
 }
 
 impl Lookup {
     /// A lookup, and its place in the table.
-    pub fn new(key: u32, header: u32, found: u64) -> (usize, Lookup) {
-        let tag = u64::from(key) << 32 | u64::from(header);
+    pub fn new(key: u32, header: Header, found: u64) -> (usize, Lookup) {
+        let tag = u64::from(key) << 32 | u64::from(header.0);
         let place = tag.wrapping_mul(LOOKUP_MULTIPLIER) >> (u64::BITS - LOOKUP_BITS);
         (place as usize, Lookup { tag, found })
     }
@@ -72,7 +55,7 @@ pub struct Entry {
 #[allow(missing_docs, reason = "each type explains itself")]
 pub struct Layout {
     pub machine: MachineLayout,
-    pub objects: ObjectLayout,
+
     pub helpers: Helpers,
 }
 
@@ -116,37 +99,4 @@ pub struct MachineLayout {
     /// Where a service leaves the fuel, which is negative if the unit must return [`LEFT`].
     pub answer: i32,
     pub countdown: i32,
-}
-
-/// The headers of the fixed kinds, and the indexes of their words.
-#[derive(Clone, Debug, Default)]
-#[allow(missing_docs, reason = "the VM's file for each kind documents it")]
-pub struct ObjectLayout {
-    pub text: u32,
-    pub prefix: u32,
-    pub list: u32,
-    pub array: u32,
-    pub bytes: u32,
-    pub map: u32,
-    pub table: u32,
-    pub variable_box: u32,
-    pub range: u32,
-    /// The first slot of a long object.
-    pub first_item: u32,
-    pub prefix_buffer: u32,
-    pub text_size: u32,
-    pub text_bytes: u32,
-    /// Lists and bytes both have these two.
-    pub list_storage: u32,
-    pub list_length: u32,
-    /// The room that an empty list starts with.
-    pub first_capacity: u32,
-    pub map_table: u32,
-    pub map_length: u32,
-    pub map_used: u32,
-    pub map_first_live: u32,
-    pub map_additions: u32,
-    pub range_start: u32,
-    pub range_step: u32,
-    pub range_length: u32,
 }

@@ -27,6 +27,6 @@ pub use flow::Flow;
 pub use layout::{Layout, Options};
 pub use output::{CallPoint, Compiled, Exit, Guard, Held, Need, Reason, Request, Service, Source};
 pub use program::{
-    BitOperator, Callee, Construction, Field, Function, FunctionId, Global, Intrinsic, Known,
-    Member, Program, Site, Stored, Target,
+    BitOperator, Callee, Construction, Field, Function, Global, Intrinsic, Known, Member, Program,
+    Site, Stored, Target,
 };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cheney_layout::object::Header;
+
 use crate::Site;
 
 /// A unit: one function or one loop, with all that is inlined in it.
@@ -112,7 +114,7 @@ pub struct Exit {
     /// How the code held each value that it has saved above its extent.
     pub saved: Vec<Held>,
     /// The objects to make, each after those that it names: a header, and the slots.
-    pub objects: Vec<(u32, Vec<Source>)>,
+    pub objects: Vec<(Header, Vec<Source>)>,
     /// The slots that don't have their values yet.
     pub slots: Vec<(u32, Source)>,
     /// The fuel to take.

@@ -5,19 +5,16 @@
 
 use std::sync::Arc;
 
+use cheney_layout::object::{Descriptor, Header, WordIndex};
 use cheney_slots::{Code, FunctionIndex, OperationIndex, StringIndex};
 
 use crate::{Flow, Observed};
-
-/// A function, by its descriptor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FunctionId(pub u32);
 
 /// An operation of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub struct Site {
-    pub function: FunctionId,
+    pub function: Descriptor,
     pub index: OperationIndex,
 }
 
@@ -29,7 +26,7 @@ pub struct Function {
     /// The flow of that code.
     pub flow: Arc<Flow>,
     /// The word of its closure, or of its class, that holds the first capture.
-    pub first_capture: u32,
+    pub first_capture: WordIndex,
 }
 
 /// A value that will not change.
@@ -44,7 +41,7 @@ pub enum Known {
     /// A string on which work costs no fuel, and the cell that holds it.
     ShortText(u32, Arc<str>),
     /// Any other object: the cell that holds it, and its header unless that can change.
-    Object(u32, Option<u32>),
+    Object(u32, Option<Header>),
 }
 
 /// A global, or a member of a module.
@@ -60,18 +57,18 @@ pub enum Global {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
     /// The word of the instance that holds the field, or the array with the field.
-    pub word: u32,
+    pub word: WordIndex,
     /// The word of that array.
-    pub overflow: Option<u32>,
+    pub overflow: Option<WordIndex>,
     /// The header that the instance gets, if a store adds the field.
-    pub next_header: Option<u32>,
+    pub next_header: Option<Header>,
 }
 
 /// A function or method that takes as many arguments as it is being given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     /// Its code.
-    pub function: FunctionId,
+    pub function: Descriptor,
     /// The class that a method needs for its captures.
     pub class: Option<Known>,
 }
@@ -80,9 +77,9 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Construction {
     /// With this header and no fields, and then by a call of `init`.
-    Call(u32, Target),
+    Call(Header, Target),
     /// With this header and these fields, since `init` does nothing else.
-    Store(u32, Vec<Stored>),
+    Store(Header, Vec<Stored>),
 }
 
 /// What an `init` stores in a field.
@@ -158,7 +155,7 @@ pub enum Member {
 /// The running program. Wherever an answer is `None`, the operation calls its slow path.
 pub trait Program {
     /// A function, if it has been watched.
-    fn function(&mut self, function: FunctionId) -> Option<Function>;
+    fn function(&mut self, function: Descriptor) -> Option<Function>;
 
     /// What an operation of such a function was seen to do.
     fn observed(&self, site: Site) -> &Observed;
@@ -167,32 +164,32 @@ pub trait Program {
     fn address(&self, site: Site) -> u64;
 
     /// A global that a function names, if it is defined.
-    fn global(&mut self, function: FunctionId, name: StringIndex) -> Option<Global>;
+    fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global>;
 
     /// A string constant of a function.
-    fn string(&mut self, function: FunctionId, index: StringIndex) -> Known;
+    fn string(&mut self, function: Descriptor, index: StringIndex) -> Known;
 
     /// A number that is the same for any two operations that name the same field.
     fn field_name(&self, site: Site) -> u32;
 
     /// The header of the closures that a function makes of another, if they are short objects.
-    fn closure(&mut self, function: FunctionId, index: FunctionIndex) -> Option<u32>;
+    fn closure(&mut self, function: Descriptor, index: FunctionIndex) -> Option<Header>;
 
     /// What the name in an operation means for an object with this header. For `super.name(...)`
     /// the object is the running method's class.
-    fn member(&mut self, site: Site, header: u32) -> Option<Member>;
+    fn member(&mut self, site: Site, header: Header) -> Option<Member>;
 
     /// What an object with this header does when it is called with so many arguments.
-    fn callee(&mut self, header: u32, count: u8) -> Option<Callee>;
+    fn callee(&mut self, header: Header, count: u8) -> Option<Callee>;
 
     /// The raw words of the table of a map that has these keys in this order, unless two are the same.
     fn buckets(&self, keys: &[String]) -> Option<Vec<u64>>;
 
     /// Whether objects with this header are closures.
-    fn is_closure(&mut self, header: u32) -> bool;
+    fn is_closure(&mut self, header: Header) -> bool;
 
     /// Whether an object with this header can get another, as an instance does with a new field.
-    fn is_shape(&self, header: u32) -> bool;
+    fn is_shape(&self, header: Header) -> bool;
 
     /// The number, never zero, under which the VM's table of lookups has what an operation finds.
     fn lookup_key(&mut self, site: Site) -> Option<u32>;
@@ -202,5 +199,5 @@ pub trait Program {
 }
 
 impl Site {
-    pub(crate) const NOWHERE: Site = Site { function: FunctionId(0), index: OperationIndex(0) };
+    pub(crate) const NOWHERE: Site = Site { function: Descriptor(0), index: OperationIndex(0) };
 }

@@ -71,9 +71,6 @@ pub const LOG_NEXT: usize = offset_of!(RawHeap, log.spans.next);
 pub const LOG_END: usize = offset_of!(RawHeap, log.spans.nearly_full);
 pub const CELLS: usize = offset_of!(RawHeap, cells.start);
 
-/// What a reference has above its address.
-pub const TAG: u64 = Word::TAG;
-
 /// No object of this size is a large one, however low the memory limit.
 pub const MOST_INLINE_BYTES: usize = 1016;
 

@@ -1,71 +1,12 @@
-//! The layout of objects, which is all that the collector knows of them.
+//! Sizing and reading objects, which [`cheney_layout::object`] lays out.
 //!
-//! ```text
-//! short:  header | slots...
-//! long:   header | extent | slots... | raw bytes...
-//!
-//! header: hash:32 | descriptor:24 | slots:7 | 1     127 slots means "long"
-//! extent: large:1 | slots:31 | raw bytes:32
-//! broken heart: the address of the copy, whose low bit is 0
-//! ```
+//! Once an object has been copied, its header word is a *broken heart*: the address of the copy.
 
 use std::ptr;
 
-use super::{SlotIndex, WORD, Word, WordIndex};
+use cheney_layout::object::Extent;
 
-const LONG: u32 = 127;
-const LARGE: u64 = 1 << 63;
-
-/// The client's name for a type of object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Descriptor(pub u32);
-
-impl Descriptor {
-    /// The number of descriptors that a header can tell apart.
-    pub const LIMIT: usize = 1 << 24;
-
-    #[inline(always)]
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// The lower half of a header word. It is never zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Header(pub u32);
-
-impl Header {
-    /// The most slots that a short object has.
-    pub const MAX_SLOTS: usize = LONG as usize - 1;
-
-    #[inline(always)]
-    pub const fn short(descriptor: Descriptor, slots: usize) -> Header {
-        debug_assert!(slots <= Header::MAX_SLOTS);
-        Header(descriptor.0 << 8 | (slots as u32) << 1 | 1)
-    }
-
-    #[inline(always)]
-    pub const fn long(descriptor: Descriptor) -> Header {
-        Header(descriptor.0 << 8 | LONG << 1 | 1)
-    }
-
-    #[inline(always)]
-    pub const fn descriptor(self) -> Descriptor {
-        Descriptor(self.0 >> 8)
-    }
-
-    #[inline(always)]
-    pub const fn is_long(self) -> bool {
-        self.short_slots() == LONG as usize
-    }
-
-    /// The number of slots, if the object is short.
-    #[inline(always)]
-    pub const fn short_slots(self) -> usize {
-        (self.0 as u8 >> 1) as usize
-    }
-}
+use super::{Descriptor, Header, SlotIndex, WORD, Word, WordIndex};
 
 /// What to allocate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,8 +62,7 @@ impl Layout {
     /// The word that holds the first slot.
     #[inline(always)]
     pub fn first_slot(self) -> WordIndex {
-        // Not a cast: rustc 1.95 can drop a comparison that is both cast and branched on.
-        WordIndex(if self.header.is_long() { 2 } else { 1 })
+        self.header.first_slot()
     }
 
     /// The word that holds a slot, if there is such a slot.
@@ -207,7 +147,7 @@ impl Object {
         unsafe {
             self.place(0).write(Word(layout.header.0.into()));
             if layout.header.is_long() {
-                self.place(1).write(Word(u64::from(layout.slots) << 32 | u64::from(layout.raw)));
+                self.place(1).write(Word(Extent::new(layout.slots, layout.raw).0));
             }
         }
     }
@@ -262,10 +202,10 @@ impl Object {
     #[inline(always)]
     pub unsafe fn long_layout(self) -> Layout {
         // SAFETY: a long object has an extent.
-        let (header, extent) = unsafe { (self.header(), (*self.place(1)).0 & !LARGE) };
+        let (header, extent) = unsafe { (self.header(), Extent((*self.place(1)).0)) };
         debug_assert!(header.is_long());
         let header = Header::long(header.descriptor());
-        Layout { header, slots: (extent >> 32) as u32, raw: extent as u32 }
+        Layout { header, slots: extent.slots(), raw: extent.raw_bytes() }
     }
 
     /// The addresses of the slots.
@@ -327,13 +267,13 @@ impl Object {
     #[inline(always)]
     pub(super) unsafe fn is_large(self) -> bool {
         // SAFETY: the caller's object is current, and a long one has an extent.
-        unsafe { self.header().is_long() && (*self.place(1)).0 & LARGE != 0 }
+        unsafe { self.header().is_long() && (*self.place(1)).0 & Extent::LARGE != 0 }
     }
 
     pub(super) unsafe fn set_large(self, large: bool) {
         // SAFETY: the caller's object is current and long.
         let extent = unsafe { &mut (*self.place(1)).0 };
-        *extent = if large { *extent | LARGE } else { *extent & !LARGE };
+        *extent = if large { *extent | Extent::LARGE } else { *extent & !Extent::LARGE };
     }
 
     /// The copy, if the header is a broken heart.

@@ -2,19 +2,13 @@
 
 use super::Object;
 
-/// The size of a word in bytes.
-pub const WORD: usize = 8;
-
 /// A reference to an object, or 64 bits that the collector leaves alone.
-///
-/// A reference has `0x7FFF` above a 48-bit address. That is a NaN which arithmetic never makes,
-/// so every other double is its own word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Word(pub u64);
 
 impl Word {
-    pub(super) const TAG: u64 = 0x7FFF << 48;
+    pub(super) const TAG: u64 = cheney_layout::object::TAG;
 
     /// What dead memory is filled with. As a header it is a broken heart, and as a slot a
     /// reference, and both lead to an address that is never mapped.

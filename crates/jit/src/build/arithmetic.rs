@@ -1,11 +1,11 @@
 //! Arithmetic. It is all built on doubles, with a note of which results were seen to be whole.
 
+use cheney_layout::value::ABSENT;
 use cheney_slots::{Arithmetic, Operand, Place};
 
 use super::Builder;
 use crate::Kinds;
 use crate::ir::{Constant, Interval, Op, Type, Value};
-use crate::layout::ABSENT;
 
 impl Builder<'_> {
     pub fn arithmetic(

@@ -1,11 +1,12 @@
 //! Calls: inlined where that pays, and otherwise made from one unit to another.
 
+use cheney_layout::object::{Descriptor, Header};
 use cheney_slots::{Call, Operand, OperationIndex, Slot};
 
 use super::Builder;
 use super::dispatch::Cases;
 use crate::ir::{Interval, Kept, Op, Type, Value, Values};
-use crate::{Callee, Construction, Function, FunctionId, Member, Site, Stored, Target};
+use crate::{Callee, Construction, Function, Member, Site, Stored, Target};
 
 /// A callee that has run no more operations than this costs less inlined than called.
 const TINY: usize = 8;
@@ -132,8 +133,8 @@ impl Builder<'_> {
         }
     }
 
-    fn instance(&mut self, header: u32, mut fields: Values) -> Value {
-        fields.resize(crate::layout::short_slots(header), self.nil());
+    fn instance(&mut self, header: Header, mut fields: Values) -> Value {
+        fields.resize(header.short_slots(), self.nil());
         self.allocate(header, &fields)
     }
 
@@ -166,7 +167,7 @@ impl Builder<'_> {
     fn should_inline(
         &self,
         call: Call,
-        id: FunctionId,
+        id: Descriptor,
         function: &Function,
         is_alone: bool,
     ) -> bool {

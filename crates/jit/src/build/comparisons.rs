@@ -1,10 +1,12 @@
 //! Truth, equality and order.
 
+use cheney_layout::object::{WORD, WordIndex};
+use cheney_layout::value::NIL;
+use cheney_layout::{kind, text};
 use cheney_slots::{Comparison, Operand};
 
 use super::Builder;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
-use crate::layout::NIL;
 use crate::{Kinds, Known, Reason};
 
 /// What ends each path of a comparison, given the truth on that path.
@@ -177,44 +179,43 @@ impl Builder<'_> {
         text: &str,
         finish: Finish<Self>,
     ) -> Option<()> {
-        let (objects, differs) =
-            (&self.layout.objects, |it: &mut Self| it.finish_with(false, finish));
+        let differs = |it: &mut Self| it.finish_with(false, finish);
         if let Some(other) = self.short_text(value) {
             self.finish_with(other == text, finish);
             return None;
         }
         let kinds = self.kinds(value, operand);
         let object = if kinds.is_only(Kinds::CHEAP_TEXT) && !self.seen().avoids_exits {
-            self.object(value, &[objects.text])
+            self.object(value, &[kind::TEXT])
         } else {
             let is_object = self.is_object(value);
             self.when(is_object, false, differs)?;
             let ((object, header), texts) =
-                (self.object_and_header(value), self.header_set(&[objects.text]));
+                (self.object_and_header(value), self.header_set(&[kind::TEXT]));
             let is_text = self.emit(Op::IsIn(texts), Type::Bool, &[header]);
             self.when(is_text, false, differs)?;
             self.emit(Op::AssumeObject, Type::Object, &[object])
         };
-        let size = (text.chars().count() as u64) << 32 | text.len() as u64;
-        let mut is_equal = self.word_is(object, objects.text_size, size);
-        for (word, chunk) in (objects.text_bytes..).zip(text.as_bytes().chunks(8)) {
+        let size = text::size_word(text.len(), text.chars().count());
+        let mut is_equal = self.word_is(object, text::SIZE, size);
+        for (index, chunk) in text.as_bytes().chunks(WORD).enumerate() {
             self.when(is_equal, false, differs)?;
             // Only now is the string known to be long enough to have this word.
             let object = self.emit(Op::AssumeObject, Type::Object, &[object]);
             let bytes = chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            is_equal = self.word_is(object, word, bytes);
+            is_equal = self.word_is(object, text::BYTES + index, bytes);
         }
         finish(self, is_equal);
         Some(())
     }
 
-    fn word_is(&mut self, object: Value, word: u32, bits: u64) -> Value {
+    fn word_is(&mut self, object: Value, word: WordIndex, bits: u64) -> Value {
         let (found, bits) = (self.load_bits(object, word), self.int(bits as i64));
         self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, bits])
     }
 
     /// Reads a word that never changes and is no value, so that no collection may be shown it.
-    pub fn load_bits(&mut self, object: Value, word: u32) -> Value {
+    pub fn load_bits(&mut self, object: Value, word: WordIndex) -> Value {
         self.emit(Op::Load(word, Area::Fixed), Type::Int, &[object])
     }
 }

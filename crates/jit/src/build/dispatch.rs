@@ -1,5 +1,7 @@
 //! Doing one of several things, by an object's header.
 
+use cheney_layout::kind;
+use cheney_layout::object::Header;
 use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
@@ -9,7 +11,7 @@ use crate::{Kinds, Known, Reason, SeenHeaders};
 /// An operation with more cases than this does only what it would for an unknown header.
 const MOST_CASES: usize = 4;
 
-type HeaderList = SmallVec<[u32; 4]>;
+type HeaderList = SmallVec<[Header; 4]>;
 
 /// What an operation does for any other object, given its address and its header.
 type Other<'f, B> = &'f mut dyn FnMut(&mut B, Value, Value);
@@ -29,7 +31,7 @@ impl<T> Cases<T> {
 }
 
 impl Builder<'_> {
-    pub fn header_set(&mut self, headers: &[u32]) -> Headers {
+    pub fn header_set(&mut self, headers: &[Header]) -> Headers {
         let may_change = headers.iter().any(|&header| self.program.is_shape(header));
         self.graph.set(headers, may_change)
     }
@@ -45,7 +47,7 @@ impl Builder<'_> {
         }
         let header = match (self.graph[value].op, self.known_object(value)) {
             (Op::New(header), _) if !self.program.is_shape(header) => header,
-            (_, Some(Known::ShortText(..))) => self.layout.objects.text,
+            (_, Some(Known::ShortText(..))) => kind::TEXT,
             (_, Some(&Known::Object(_, header))) => header?,
             _ => return None,
         };
@@ -53,7 +55,7 @@ impl Builder<'_> {
     }
 
     /// The address of an object with one of some headers, which is checked unless it is known.
-    pub fn object(&mut self, value: Value, headers: &[u32]) -> Value {
+    pub fn object(&mut self, value: Value, headers: &[Header]) -> Value {
         if self.known_headers(value).is_some_and(|it| it.iter().all(|it| headers.contains(it))) {
             return self.address(self.refined(value));
         }
@@ -66,7 +68,7 @@ impl Builder<'_> {
     pub fn cases<T: PartialEq>(
         &mut self,
         value: Value,
-        classify: impl FnMut(&mut Self, u32) -> Option<T>,
+        classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
         let (seen, is_odd) =
             (self.seen().headers.clone(), !self.seen().operands[0].is_only(Kinds::REFERENCE));
@@ -79,7 +81,7 @@ impl Builder<'_> {
         value: Value,
         seen: &SeenHeaders,
         is_odd: bool,
-        classify: impl FnMut(&mut Self, u32) -> Option<T>,
+        classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
         let is_open = seen.all().is_none() || self.seen().avoids_exits || is_odd;
         let Some(known) = self.known_headers(value) else {
@@ -98,7 +100,7 @@ impl Builder<'_> {
         &mut self,
         headers: HeaderList,
         is_open: bool,
-        mut classify: impl FnMut(&mut Self, u32) -> Option<T>,
+        mut classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
         let mut cases = Cases { groups: Vec::new(), is_open };
         for header in headers {

@@ -1,5 +1,7 @@
 //! Indexing of lists, bytes, maps and strings.
 
+use cheney_layout::object::{Header, WordIndex};
+use cheney_layout::{array, kind, list, text};
 use cheney_slots::{Comparison, Operand, Slot};
 
 use super::Builder;
@@ -21,16 +23,15 @@ pub enum Collection {
 
 impl Builder<'_> {
     /// What objects with a header are, as the first operand.
-    pub fn collection(&self, header: u32) -> Option<Collection> {
-        let objects = &self.layout.objects;
+    pub fn collection(&self, header: Header) -> Option<Collection> {
         let is_ascii = !self.seen().operands[0].has_any(Kinds::NOT_ASCII);
         let kinds = [
-            (objects.list, Collection::List),
-            (objects.bytes, Collection::Bytes),
-            (objects.map, Collection::Map),
-            (objects.range, Collection::Range),
-            (objects.text, Collection::Text),
-            (objects.prefix, Collection::Text),
+            (kind::LIST, Collection::List),
+            (kind::BYTES, Collection::Bytes),
+            (kind::MAP, Collection::Map),
+            (kind::RANGE, Collection::Range),
+            (kind::TEXT, Collection::Text),
+            (kind::PREFIX, Collection::Text),
         ];
         let (_, kind) = kinds.into_iter().find(|&(own, _)| own == header)?;
         (kind != Collection::Text || is_ascii).then_some(kind)
@@ -38,12 +39,12 @@ impl Builder<'_> {
 
     /// The length of a list, or of bytes.
     pub fn length(&mut self, list: Value) -> Value {
-        let length = self.load(list, self.layout.objects.list_length, Area::Lengths);
+        let length = self.load(list, list::LENGTH, Area::Lengths);
         self.count(length)
     }
 
     pub fn storage(&mut self, list: Value) -> Value {
-        let storage = self.load(list, self.layout.objects.list_storage, Area::Lengths);
+        let storage = self.load(list, list::ARRAY, Area::Lengths);
         self.address(storage)
     }
 
@@ -53,14 +54,13 @@ impl Builder<'_> {
 
     /// The number of characters in a string.
     pub fn characters(&mut self, text: Value) -> Value {
-        let size = self.load_bits(text, self.layout.objects.text_size);
+        let size = self.load_bits(text, text::SIZE);
         self.half(size, true)
     }
 
     /// The length of a string, which must be all ASCII.
     pub fn ascii_length(&mut self, text: Value) -> Value {
-        let (characters, size) =
-            (self.characters(text), self.load_bits(text, self.layout.objects.text_size));
+        let (characters, size) = (self.characters(text), self.load_bits(text, text::SIZE));
         let bytes = self.half(size, false);
         let is_ascii = self.compare_plainly(Comparison::Equal, bytes, characters);
         self.guard(is_ascii, true, Reason::NotAscii);
@@ -69,34 +69,26 @@ impl Builder<'_> {
 
     /// The item at a position that is known to be in range.
     pub fn item(&mut self, kind: Collection, object: Value, position: Value) -> Value {
-        let objects = &self.layout.objects;
         if kind == Collection::Text {
-            let is_plain = self.known_headers(object).is_some_and(|it| it[..] == [objects.text]);
+            let is_plain = self.known_headers(object).is_some_and(|it| it[..] == [kind::TEXT]);
             let holder =
                 if is_plain { object } else { self.emit(Op::Storage, Type::Object, &[object]) };
-            let code = self.emit(
-                Op::Byte(objects.text_bytes, Area::Fixed),
-                Type::Char,
-                &[holder, position],
-            );
+            let code =
+                self.emit(Op::Byte(text::BYTES, Area::Fixed), Type::Char, &[holder, position]);
             return self.made_character(code);
         }
         let storage = self.storage(object);
         match (kind, self.virtual_word(storage, position)) {
             (Collection::Bytes, _) => {
-                self.emit_int(Op::Byte(objects.first_item, Area::Bytes), BYTE, &[storage, position])
+                self.emit_int(Op::Byte(array::FIRST, Area::Bytes), BYTE, &[storage, position])
             }
             (_, Some(word)) => self.load(storage, word, Area::Items),
-            _ => self.emit(
-                Op::Item(objects.first_item, Area::Items),
-                Type::Word,
-                &[storage, position],
-            ),
+            _ => self.emit(Op::Item(array::FIRST, Area::Items), Type::Word, &[storage, position]),
         }
     }
 
     pub fn set_item(&mut self, list: Value, position: Value, value: Value) {
-        let (storage, first) = (self.storage(list), self.layout.objects.first_item);
+        let (storage, first) = (self.storage(list), array::FIRST);
         match self.virtual_word(storage, position).filter(|_| !self.is_virtual(self.current(value)))
         {
             Some(word) => self.store(storage, word, Area::Items, value),
@@ -109,9 +101,9 @@ impl Builder<'_> {
     }
 
     /// The word for a constant position in an array that has not been made.
-    fn virtual_word(&self, array: Value, position: Value) -> Option<u32> {
+    fn virtual_word(&self, array: Value, position: Value) -> Option<WordIndex> {
         let Constant::Int(position) = self.graph.as_constant(position)? else { return None };
-        self.is_virtual(array).then(|| self.layout.objects.first_item + position as u32)
+        self.is_virtual(array).then(|| array::FIRST + position as usize)
     }
 
     /// The position that the second operand names, below a length.
@@ -130,7 +122,7 @@ impl Builder<'_> {
     }
 
     /// What an object is, if the operation's second operand can index it without the slow path.
-    fn indexable(&self, header: u32, index: Value) -> Option<Collection> {
+    fn indexable(&self, header: Header, index: Value) -> Option<Collection> {
         let kinds = self.kinds(index, 1);
         self.collection(header).filter(|kind| match kind {
             _ if self.seen().avoids_exits => false,
@@ -194,7 +186,7 @@ impl Builder<'_> {
                     (builder.integer(value, builder.kinds(value, 2)), builder.int(256));
                 let (byte, storage) =
                     (builder.checked_position(byte, end, false), builder.storage(object));
-                let set = Op::SetByte(builder.layout.objects.first_item);
+                let set = Op::SetByte(array::FIRST);
                 builder.emit(set, Type::None, &[storage, position, byte]);
             }
             builder.advance();

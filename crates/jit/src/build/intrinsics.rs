@@ -1,36 +1,38 @@
 //! The functions of the library that machine code does itself. Each does just what its function
 //! would. For arguments that it does not expect it gives `None`, having had no effect.
 
+use cheney_layout::value::ABSENT;
+use cheney_layout::{kind, list, map};
 use cheney_slots::{Arithmetic, Call, Comparison};
 
 use super::Builder;
 use super::indexes::Collection;
 use crate::ir::{Area, Constant, Interval, Op, Rounding, Type, Value, Values};
-use crate::layout::ABSENT;
 use crate::{BitOperator, Intrinsic, Kinds, Reason};
+
+/// What `has` asks a map to return for a missing key. No value has these bits, since they are a NaN
+/// that arithmetic never produces.
+const NO_ENTRY: u64 = ABSENT - 8;
 
 impl Builder<'_> {
     /// `this` is the receiver of a method, whose header is known.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, this: Value, call: Call) -> Option<Value> {
         use Intrinsic as I;
-        let (arguments, objects) = (self.row(call.arguments()), &self.layout.objects);
+        let arguments = self.row(call.arguments());
         let header = self.known_headers(this).map(|headers| headers[0]);
         let may_exit = !self.seen().avoids_exits;
         let has_cheap_key = may_exit && !self.seen().operands[1].has_any(Kinds::LONG_TEXT);
         Some(match (intrinsic, &arguments[..]) {
-            (I::Length, []) if header == Some(objects.map) => {
-                let length = self.load(this, objects.map_length, Area::Maps);
+            (I::Length, []) if header == Some(kind::MAP) => {
+                let length = self.load(this, map::LENGTH, Area::Maps);
                 self.count(length)
             }
-            (I::Length, []) if [objects.list, objects.bytes].contains(&header?) => {
-                self.length(this)
-            }
+            (I::Length, []) if [kind::LIST, kind::BYTES].contains(&header?) => self.length(this),
             (I::Length, []) => self.characters(this),
             (I::Push, &[item]) => self.push(this, item),
             (I::Pop, []) if may_exit => self.pop(this),
             (I::Has, &[key]) if has_cheap_key => {
-                // No value has these bits, as they are a NaN that arithmetic never makes.
-                let missing = self.graph.constant(Constant::Word(ABSENT - 8));
+                let missing = self.graph.constant(Constant::Word(NO_ENTRY));
                 let found = self.entry(this, key, missing);
                 let is_missing = self.emit(Op::Same, Type::Bool, &[found, missing]);
                 self.not(is_missing)
@@ -66,7 +68,7 @@ impl Builder<'_> {
     /// Adds an instruction that makes a short string.
     pub fn new_text(&mut self, op: Op, args: &[Value]) -> Value {
         let text = self.emit(op, Type::Object, args);
-        let texts = self.header_set(&[self.layout.objects.text]);
+        let texts = self.header_set(&[kind::TEXT]);
         self.learn(text, Some(texts))
     }
 
@@ -113,7 +115,7 @@ impl Builder<'_> {
         };
         let length = self.raw(length);
         self.set_item(list, at, item);
-        self.store(list, self.layout.objects.list_length, Area::Lengths, length);
+        self.store(list, list::LENGTH, Area::Lengths, length);
     }
 
     fn on_numbers(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Option<Value> {
@@ -235,6 +237,6 @@ impl Builder<'_> {
             }
         };
         let length = self.emit_int(Op::Max, Interval::EXACT, &[steps, zero]);
-        Some(self.allocate(self.layout.objects.range, &[start, end, step, length]))
+        Some(self.allocate(kind::RANGE, &[start, end, step, length]))
     }
 }

@@ -1,13 +1,14 @@
 //! `for ... in`. The state is three slots: what is iterated over, a cursor, and for a map its count
 //! of additions. Hand-written bytecode may have put anything in them, so each step checks them.
 
+use cheney_layout::value::ABSENT;
+use cheney_layout::{map, range, table};
 use cheney_slots::{Arithmetic, Comparison, Jump, Operand, Slot, Step};
 
 use super::Builder;
 use super::indexes::Collection;
 use crate::Reason;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
-use crate::layout::ABSENT;
 
 impl Builder<'_> {
     /// Passes on what has no `iterator()`.
@@ -19,11 +20,11 @@ impl Builder<'_> {
     }
 
     pub fn start_iteration(&mut self, state: Slot) {
-        let (source, objects) = (self.get(state), &self.layout.objects);
+        let source = self.get(state);
         let is_map = |it: &mut Self, header| Some(it.collection(header)? == Collection::Map);
         let cases = self.cases(source, is_map);
         let known = |builder: &mut Self, object, is_map| {
-            for (offset, word) in [(1, objects.map_first_live), (2, objects.map_additions)] {
+            for (offset, word) in [(1, map::FIRST_LIVE), (2, map::ADDITIONS)] {
                 // The number zero and the count zero have the same bits.
                 let first = if is_map {
                     builder.load(object, word, Area::Maps)
@@ -86,12 +87,11 @@ impl Builder<'_> {
 
     /// A range's cursor is a number of steps.
     fn next_in_range(&mut self, step: Step, range: Value) -> Option<[Value; 3]> {
-        let (objects, kinds) = (&self.layout.objects, self.seen().result);
-        let [start, stride, length] =
-            [objects.range_start, objects.range_step, objects.range_length].map(|word| {
-                let part = self.load(range, word, Area::Fixed);
-                self.number(part, kinds)
-            });
+        let kinds = self.seen().result;
+        let [start, stride, length] = [range::START, range::STEP, range::LENGTH].map(|word| {
+            let part = self.load(range, word, Area::Fixed);
+            self.number(part, kinds)
+        });
         let steps = self.number(self.get(step.state + 1), self.seen().operands[1]);
         let has_more = self.compare_plainly(Comparison::Less, steps, length);
         self.unless_else(has_more, true, self.ahead(3))?;
@@ -107,21 +107,20 @@ impl Builder<'_> {
     }
 
     fn next_in_map(&mut self, step: Step, map: Value) -> Option<[Value; 3]> {
-        let objects = &self.layout.objects;
-        let additions = self.load(map, objects.map_additions, Area::Maps);
+        let additions = self.load(map, map::ADDITIONS, Area::Maps);
         let is_unchanged = self.emit(Op::Same, Type::Bool, &[additions, self.get(step.state + 2)]);
         self.require(is_unchanged, Reason::Unusual)?;
-        let used = self.load(map, objects.map_used, Area::Maps);
+        let used = self.load(map, map::USED, Area::Maps);
         let used = self.count(used);
         let position = self.cursor_below(step, used)?;
         // A map that has used an entry has a table.
-        let table = self.load(map, objects.map_table, Area::Maps);
+        let table = self.load(map, map::TABLE, Area::Maps);
         let table = self.emit(Op::AssumeObject, Type::Object, &[table]);
+        const { assert!(table::ENTRY_SLOTS == 2) };
         let double = Op::Arithmetic(Arithmetic::Add);
         let entry = self.emit_int(double, Interval::EXACT, &[position, position]);
-        let [key, value] = [0, 1].map(|part| {
-            self.emit(Op::Item(objects.first_item + part, Area::Maps), Type::Word, &[table, entry])
-        });
+        let [key, value] = [table::word_of_key(0), table::word_of_value(0)]
+            .map(|word| self.emit(Op::Item(word, Area::Maps), Type::Word, &[table, entry]));
         let absent = self.graph.constant(Constant::Word(ABSENT));
         let is_removed = self.emit(Op::Same, Type::Bool, &[key, absent]);
         let is_there = self.not(is_removed);

@@ -4,6 +4,7 @@
 //! change and which virtual objects it will leave alone. A wrong guess is noticed on the way back to
 //! the head. It becomes a *lesson*, and the unit is built again.
 
+use cheney_layout::kind;
 use cheney_slots::{Operation, OperationIndex, Slot};
 use foldhash::HashSet;
 
@@ -102,7 +103,7 @@ impl Builder<'_> {
         let kinds = seen.slots.get(slot.0 as usize).copied().unwrap_or_default();
         // Only a range's cursor is a number. The rest of a loop's state is raw counts.
         let is_raw = matches!(self.operation(), Operation::Next { step, .. } if slot == step.state + 2
-            || (slot == step.state + 1 && seen.headers[..] != [self.layout.objects.range]));
+            || (slot == step.state + 1 && seen.headers[..] != [kind::RANGE]));
         let of_type = match self.graph[self.refined(first)].of_type {
             _ if is_raw || seen.avoids_exits => Type::Word,
             Type::Word | Type::Float | Type::Int if kinds.is_only(Kinds::NUMBER) => Type::Float,

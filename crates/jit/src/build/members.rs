@@ -1,5 +1,6 @@
 //! Reading and writing what a name means for an object.
 
+use cheney_layout::object::WordIndex;
 use cheney_slots::{Comparison, Operand, Slot};
 
 use super::Builder;
@@ -12,7 +13,7 @@ impl Builder<'_> {
     }
 
     /// The object and the word that hold a field.
-    fn place_of(&mut self, instance: Value, field: Field) -> (Value, u32) {
+    fn place_of(&mut self, instance: Value, field: Field) -> (Value, WordIndex) {
         let Some(word) = field.overflow else { return (instance, field.word) };
         let array = self.load(instance, field.word, Area::Shapes);
         (self.address(array), word)
@@ -56,8 +57,11 @@ impl Builder<'_> {
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(word) = builder.look_up(header) {
-                let result =
-                    builder.emit(Op::Item(0, builder.field_area()), Type::Word, &[object, word]);
+                let result = builder.emit(
+                    Op::Item(WordIndex::HEADER, builder.field_area()),
+                    Type::Word,
+                    &[object, word],
+                );
                 builder.give(target, result);
             }
         };
@@ -86,7 +90,11 @@ impl Builder<'_> {
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(word) = builder.look_up(header) {
-                builder.emit(Op::SetItem(0, area), Type::None, &[object, word, value]);
+                builder.emit(
+                    Op::SetItem(WordIndex::HEADER, area),
+                    Type::None,
+                    &[object, word, value],
+                );
                 builder.advance();
             }
         };

@@ -2,6 +2,8 @@
 
 use std::mem::{swap, take};
 
+use cheney_layout::object::Header;
+
 use super::Builder;
 use super::state::State;
 use crate::ir::{BlockId, End, Headers, Op, Type, Value};
@@ -111,7 +113,7 @@ impl Builder<'_> {
         join.args.iter_mut().zip(given).for_each(|(args, &value)| args.push(value));
         let sets: Option<Vec<Headers>> = facts.iter().map(|&fact| fact?.headers).collect();
         if let Some(sets) = sets {
-            let mut headers: Vec<u32> =
+            let mut headers: Vec<Header> =
                 sets.iter().flat_map(|&set| &self.graph[set]).copied().collect();
             headers.sort_unstable();
             headers.dedup();

@@ -25,6 +25,7 @@ mod virtuals;
 
 use std::collections::BTreeMap;
 
+use cheney_layout::object::Descriptor;
 use cheney_slots::{Constant as Literal, Operand, Operation, OperationIndex};
 use foldhash::HashMap;
 
@@ -32,7 +33,7 @@ pub use self::calls::LARGEST_INLINED;
 use self::loops::{Lessons, Loop};
 use self::state::State;
 use crate::ir::{Graph, Op, Type, Value};
-use crate::{Function, FunctionId, Known, Layout, Observed, Program, Reason, Site};
+use crate::{Function, Known, Observed, Program, Reason, Site};
 
 /// No unit has more operations than this. Any beyond are exits.
 const MOST_OPERATIONS: usize = 2000;
@@ -41,7 +42,7 @@ const MOST_COPIES: usize = 4;
 
 /// A call whose operations are being built: the unit's own, or one that is inlined.
 struct Activation {
-    id: FunctionId,
+    id: Descriptor,
     function: Function,
     base: u32,
     /// The operation in hand, and what it was seen to do.
@@ -58,7 +59,7 @@ struct Activation {
 
 struct Builder<'a> {
     program: &'a mut dyn Program,
-    layout: &'a Layout,
+
     lessons: &'a mut Lessons,
     graph: Graph,
     state: State,
@@ -81,13 +82,12 @@ pub struct Size {
 }
 
 /// Builds a whole function if `start` is its first operation, and otherwise the loop with that head.
-pub fn build(program: &mut dyn Program, layout: &Layout, start: Site) -> Option<(Graph, Size)> {
+pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
     let mut lessons = Lessons::default();
     loop {
         let function = program.function(start.function)?;
         let mut builder = Builder {
             program,
-            layout,
             lessons: &mut lessons,
             graph: Graph::default(),
             state: State::default(),

@@ -1,6 +1,8 @@
 //! The rule for each operation. A rule that gives `None` has built nothing that matters, and leaves
 //! the operation to its slow path.
 
+use cheney_layout::object::WordIndex;
+use cheney_layout::{kind, list, map, table, variable_box};
 use cheney_slots::{CaptureIndex, FunctionIndex, Operand, Operation, Row, Slot, StringIndex};
 
 use super::Builder;
@@ -9,8 +11,6 @@ use crate::{Global, Kinds};
 
 /// A longer literal is made by its slow path.
 const MOST_ITEMS: u32 = 32;
-/// The word of a box that holds its value.
-const BOXED: u32 = 1;
 
 impl Builder<'_> {
     pub fn operation_rule(&mut self) {
@@ -71,9 +71,7 @@ impl Builder<'_> {
         Some(match operation {
             O::Move { value, .. } => self.operand(value)?,
             O::GetGlobal { name, .. } => self.operand(Operand::Global(name))?,
-            O::NewBox { value, .. } => {
-                self.allocate(self.layout.objects.variable_box, &[self.get(value)])
-            }
+            O::NewBox { value, .. } => self.allocate(kind::BOX, &[self.get(value)]),
             O::GetBox { holder, .. } => self.get_box(self.get(holder)),
             O::GetCapture { owner, capture, .. } => self.capture(owner, capture),
             O::GetCapturedBox { owner, capture, .. } => {
@@ -126,18 +124,18 @@ impl Builder<'_> {
         if self.graph[owner].of_type != Type::Object {
             owner = self.address(owner);
         }
-        self.load(owner, self.frame().function.first_capture + capture.0, Area::Fixed)
+        self.load(owner, self.frame().function.first_capture + capture.get(), Area::Fixed)
     }
 
     fn get_box(&mut self, holder: Value) -> Value {
-        let holder = self.object(holder, &[self.layout.objects.variable_box]);
-        self.load(holder, BOXED, Area::Boxes)
+        let holder = self.object(holder, &[kind::BOX]);
+        self.load(holder, variable_box::VALUE, Area::Boxes)
     }
 
     fn set_box(&mut self, holder: Value, value: Slot) {
-        let holder = self.object(holder, &[self.layout.objects.variable_box]);
+        let holder = self.object(holder, &[kind::BOX]);
         let value = self.storable(self.get(value), 1);
-        self.store(holder, BOXED, Area::Boxes, value);
+        self.store(holder, variable_box::VALUE, Area::Boxes, value);
         self.advance();
     }
 
@@ -147,46 +145,46 @@ impl Builder<'_> {
     }
 
     fn list(&mut self, mut items: Values) -> Value {
-        let (objects, length) = (&self.layout.objects, self.int(items.len() as u32));
+        let length = self.int(items.len() as u32);
         if items.is_empty() {
-            items.resize(objects.first_capacity as usize, self.nil());
+            items.resize(list::FIRST_CAPACITY, self.nil());
         }
-        let parts = [self.allocate(objects.array, &items), self.raw(length)];
-        self.allocate(objects.list, &parts)
+        let parts = [self.allocate(kind::ARRAY, &items), self.raw(length)];
+        self.allocate(kind::LIST, &parts)
     }
 
     /// A map whose keys are short strings that are known, as a record's are.
     fn map(&mut self, mut entries: Values) -> Option<Value> {
         let keys: Option<Vec<String>> =
-            entries.iter().step_by(2).map(|&key| self.short_text(key)).collect();
+            entries.iter().step_by(table::ENTRY_SLOTS).map(|&key| self.short_text(key)).collect();
         let (keys, nil) = (keys?, self.nil());
         let table = if keys.is_empty() {
             nil
         } else {
             // A table has a word of buckets for each entry that it has room for.
             let buckets = self.program.buckets(&keys)?;
-            entries.resize(2 * buckets.len(), nil);
+            entries.resize(table::ENTRY_SLOTS * buckets.len(), nil);
             entries.extend(buckets.iter().map(|&word| self.graph.constant(Constant::Word(word))));
             self.emit(Op::NewTable(buckets.len() as u32), Type::Object, &entries)
         };
-        let (objects, count) =
-            (&self.layout.objects, self.graph.constant(Constant::Word(keys.len() as u64)));
-        let mut parts = [count; 5];
-        parts[objects.map_table as usize - 1] = table;
-        parts[objects.map_first_live as usize - 1] = self.graph.constant(Constant::Word(0));
-        Some(self.allocate(objects.map, &parts))
+        let count = self.graph.constant(Constant::Word(keys.len() as u64));
+        let mut parts = [count; kind::MAP.short_slots()];
+        let slot_of = |word: WordIndex| word.0 - kind::MAP.first_slot().0;
+        parts[slot_of(map::TABLE)] = table;
+        parts[slot_of(map::FIRST_LIVE)] = self.graph.constant(Constant::Word(0));
+        Some(self.allocate(kind::MAP, &parts))
     }
 
     /// A number or a string, neither of which has a `toString()`.
     fn as_it_shows(&mut self, subject: Operand) -> Option<Value> {
-        let (value, objects) = (self.operand(subject)?, &self.layout.objects);
+        let value = self.operand(subject)?;
         if !self.graph[self.refined(value)].of_type.may_move() {
             return Some(value);
         }
         if self.expects(&[value], Kinds::NUMBER) {
             self.number(value, self.kinds(value, 0));
         } else if self.expects(&[value], Kinds::TEXT) {
-            self.object(value, &[objects.text, objects.prefix]);
+            self.object(value, &[kind::TEXT, kind::PREFIX]);
         } else {
             return None;
         }

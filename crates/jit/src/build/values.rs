@@ -1,10 +1,10 @@
 //! Constants, operands, and checking that a value is of the kind that an operation wants.
 
+use cheney_layout::value::{ABSENT, NIL};
 use cheney_slots::{Constant as Literal, Operand, StringIndex};
 
 use super::Builder;
 use crate::ir::{Constant, Interval, Op, Type, Value};
-use crate::layout::{ABSENT, NIL};
 use crate::{Global, Kinds, Known, Reason};
 
 impl Builder<'_> {

@@ -4,6 +4,8 @@
 //! stores use directly. It is made when it is stored in a real object, passed to code that is not
 //! inlined, or the like. Many never are. An exit makes those that its snapshot names.
 
+use cheney_layout::object::{Header, WordIndex};
+
 use super::Builder;
 use super::state::State;
 use crate::ir::{Area, Op, Type, Value, Virtual};
@@ -27,7 +29,7 @@ impl Builder<'_> {
     }
 
     /// Starts a new object.
-    pub fn allocate(&mut self, header: u32, slots: &[Value]) -> Value {
+    pub fn allocate(&mut self, header: Header, slots: &[Value]) -> Value {
         let name = self.graph.add(Op::Virtual, Type::Object, &[], self.site());
         let slots = slots.iter().map(|&slot| self.current(slot)).collect();
         self.births.insert(name, self.site());
@@ -84,19 +86,21 @@ impl Builder<'_> {
     }
 
     /// The index among a virtual object's slots of one of its words.
-    fn slot_index(&self, name: Value, word: u32) -> usize {
-        let is_long = self.state.virtual_named(name).header == self.layout.objects.array;
-        (word - if is_long { self.layout.objects.first_item } else { 1 }) as usize
+    fn slot_index(&self, name: Value, word: WordIndex) -> usize {
+        word.0 - self.state.virtual_named(name).header.first_slot().0
     }
 
     /// Reads a word of an object whose header has been checked.
-    pub fn load(&mut self, object: Value, word: u32, area: Area) -> Value {
+    pub fn load(&mut self, object: Value, word: WordIndex, area: Area) -> Value {
         let object = self.current(object);
         if self.is_virtual(object) {
             return self.state.virtual_named(object).slots[self.slot_index(object, word)];
         }
         let made = &self.graph[self.graph.origin(object)];
-        let first = made.args.get(word as usize - 1).filter(|_| matches!(made.op, Op::New(_)));
+        let first = made
+            .args
+            .get(word.0 - WordIndex::FIRST_SHORT_SLOT.0)
+            .filter(|_| matches!(made.op, Op::New(_)));
         // A reference would have to be kept up to date across calls, so that is read again.
         match first.filter(|&&it| area == Area::Fixed && self.graph[it].of_type.is_number()) {
             Some(&number) => number,
@@ -105,7 +109,7 @@ impl Builder<'_> {
     }
 
     /// Writes a word of an object whose header has been checked.
-    pub fn store(&mut self, object: Value, word: u32, area: Area, value: Value) {
+    pub fn store(&mut self, object: Value, word: WordIndex, area: Area, value: Value) {
         let (object, value, mut inside) = (self.current(object), self.current(value), Vec::new());
         self.gather(&self.state, value, &mut inside);
         // Virtual objects form no cycles, so that there is an order in which to make them.
@@ -117,7 +121,7 @@ impl Builder<'_> {
         }
     }
 
-    pub fn set_header(&mut self, instance: Value, header: u32) {
+    pub fn set_header(&mut self, instance: Value, header: Header) {
         let instance = self.current(instance);
         if self.is_virtual(instance) {
             self.state.virtual_mut(instance).header = header;

@@ -3,8 +3,9 @@
 //! The code of an exit only saves the values that are in registers, just as they are held. Boxing
 //! them, making objects and pushing frames is left to the VM, so exits are small and quick to compile.
 
+use cheney_layout::value;
+
 use crate::ir::{Constant, Graph, Op, Snapshot, Type, Value};
-use crate::layout::FALSE;
 use crate::{Exit, Held, Source};
 
 /// Gives the map, and the values to save.
@@ -52,7 +53,7 @@ pub fn of_constant(constant: Constant) -> Source {
     match constant {
         Constant::Word(bits) | Constant::Float(bits) => Source::Word(bits),
         Constant::Int(number) => Source::Word((number as f64).to_bits()),
-        Constant::Bool(truth) => Source::Word(FALSE - u64::from(truth)),
+        Constant::Bool(truth) => Source::Word(value::boolean(truth)),
         Constant::Char(code) => Source::Cell(code.into()),
         Constant::Cell(cell) => Source::Cell(cell),
     }

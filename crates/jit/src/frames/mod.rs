@@ -59,6 +59,8 @@ pub fn plan(graph: &Graph, flow: &Flow) -> Result<Plans, String> {
 
 #[cfg(test)]
 mod tests {
+    use cheney_layout::object::WordIndex;
+
     use super::*;
     use crate::ir::fixture::Fixture;
     use crate::ir::{Area, Kept, Op, Type};
@@ -69,7 +71,7 @@ mod tests {
     fn a_slot_is_written_once_and_its_reference_is_read_again_after_each_call() {
         let (mut unit, first, _) = Fixture::new();
         let list = unit.list(first);
-        let item = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        let item = unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.snapshot(&[first, item], 0);
         let calls = [(); 2].map(|()| unit.add(SLOW, Type::None, &[]));
         unit.finish(list);
@@ -85,7 +87,7 @@ mod tests {
     fn a_reference_with_no_home_is_refused() {
         let (mut unit, first, _) = Fixture::new();
         let list = unit.list(first);
-        let item = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        let item = unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.add(SLOW, Type::None, &[]);
         unit.finish(item);
         assert_eq!(

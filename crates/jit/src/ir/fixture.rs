@@ -1,5 +1,6 @@
 //! Small graphs for the passes' tests.
 
+use cheney_layout::kind;
 use cheney_slots::Arithmetic;
 
 use super::{
@@ -56,7 +57,7 @@ impl Fixture {
     }
 
     pub fn list(&mut self, value: Value) -> Value {
-        let lists = self.graph.set(&[0x305], false);
+        let lists = self.graph.set(&[kind::LIST], false);
         self.add(Op::Check(lists), Type::Object, &[value])
     }
 

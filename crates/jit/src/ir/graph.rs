@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use cheney_layout::object::Header;
 use cheney_slots::Arithmetic;
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -69,7 +70,7 @@ pub struct Frame {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Virtual {
     pub name: Value,
-    pub header: u32,
+    pub header: Header,
     pub slots: Values,
 }
 
@@ -149,7 +150,7 @@ pub struct Graph {
     pub instructions: Vec<Instruction>,
     pub blocks: Vec<Block>,
     pub snapshots: Vec<Snapshot>,
-    sets: Vec<Vec<u32>>,
+    sets: Vec<Vec<Header>>,
     constants: HashMap<Constant, Value>,
     /// What each poll, call and service must make sure of.
     pub needs: HashMap<Value, Need>,
@@ -213,7 +214,7 @@ impl Graph {
     }
 
     /// The one name for a set of headers.
-    pub fn set(&mut self, headers: &[u32], may_change: bool) -> Headers {
+    pub fn set(&mut self, headers: &[Header], may_change: bool) -> Headers {
         let mut headers = headers.to_vec();
         headers.sort_unstable();
         let index = self.sets.iter().position(|set| *set == headers).unwrap_or_else(|| {
@@ -370,9 +371,9 @@ indexed_by! {
 }
 
 impl Index<Headers> for Graph {
-    type Output = [u32];
+    type Output = [Header];
 
-    fn index(&self, set: Headers) -> &[u32] {
+    fn index(&self, set: Headers) -> &[Header] {
         &self.sets[set.index as usize]
     }
 }

@@ -1,5 +1,6 @@
 //! What instructions do, and what the passes may assume of each.
 
+use cheney_layout::object::{Header, WordIndex};
 use cheney_slots::{Arithmetic, Comparison};
 
 use crate::{BitOperator, Reason};
@@ -190,16 +191,16 @@ pub enum Op {
     },
 
     Header,
-    SetHeader(u32),
+    SetHeader(Header),
     /// Reads a word of an object.
-    Load(u32, Area),
-    Store(u32, Area),
+    Load(WordIndex, Area),
+    Store(WordIndex, Area),
     /// Reads the word that is so many past the one that an index names.
-    Item(u32, Area),
-    SetItem(u32, Area),
+    Item(WordIndex, Area),
+    SetItem(WordIndex, Area),
     /// Reads one of the bytes that start at a word.
-    Byte(u32, Area),
-    SetByte(u32),
+    Byte(WordIndex, Area),
+    SetByte(WordIndex),
     /// The object that has a string's bytes.
     Storage,
     Global(u32),
@@ -207,7 +208,7 @@ pub enum Op {
     /// Reads the cell that has a number, and that never changes.
     Cell,
     /// Makes an object with this header, whose slots are the arguments.
-    New(u32),
+    New(Header),
     /// Makes a map's table. So many of its last arguments are raw words, and the rest are its slots.
     NewTable(u32),
     /// Guards that two values are ASCII strings whose sum is short, and makes that.

@@ -12,7 +12,13 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
+use cheney_layout::object::Header;
+
 use super::{BlockId, Constant, End, Graph, Op, Snapshot, Type, Value};
+
+fn numbers(headers: &[Header]) -> Vec<u32> {
+    headers.iter().map(|header| header.0).collect()
+}
 
 impl Graph {
     fn name(&self, value: Value) -> String {
@@ -46,8 +52,16 @@ impl Graph {
             write!(out, "{} = ", self.declared(value))?;
         }
         match instruction.op {
-            Op::Check(set) => write!(out, "Check{:x?}", &self[set])?,
-            Op::IsIn(set) => write!(out, "IsIn{:x?}", &self[set])?,
+            Op::Check(set) => write!(out, "Check{:x?}", numbers(&self[set]))?,
+            Op::IsIn(set) => write!(out, "IsIn{:x?}", numbers(&self[set]))?,
+            Op::New(header) => write!(out, "New({:x})", header.0)?,
+            Op::SetHeader(header) => write!(out, "SetHeader({:x})", header.0)?,
+            Op::Load(word, area) => write!(out, "Load({}, {area:?})", word.0)?,
+            Op::Store(word, area) => write!(out, "Store({}, {area:?})", word.0)?,
+            Op::Item(word, area) => write!(out, "Item({}, {area:?})", word.0)?,
+            Op::SetItem(word, area) => write!(out, "SetItem({}, {area:?})", word.0)?,
+            Op::Byte(word, area) => write!(out, "Byte({}, {area:?})", word.0)?,
+            Op::SetByte(word) => write!(out, "SetByte({})", word.0)?,
             Op::Number { allows_nan: false } => out.write_str("Number")?,
             Op::Call { base, .. } => write!(out, "Call({base})")?,
             Op::Slow { .. } => out.write_str("Slow")?,
@@ -93,7 +107,7 @@ impl Graph {
         }
         for object in &snapshot.virtuals {
             let slots = self.list(&object.slots, Graph::name);
-            write!(out, " | {} is {:x}({slots})", self.name(object.name), object.header)?;
+            write!(out, " | {} is {:x}({slots})", self.name(object.name), object.header.0)?;
         }
         writeln!(out, " | owes {}", snapshot.owed)
     }

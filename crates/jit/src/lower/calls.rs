@@ -1,5 +1,9 @@
 //! Calls of other units and of the VM, and the polls between them.
 
+use std::mem::offset_of;
+
+use cheney_layout::list;
+use cheney_layout::object::Extent;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, Signature};
@@ -7,10 +11,10 @@ use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::values::{TRUSTED, WORD, offset};
+use super::values::{TRUSTED, offset, word_offset};
 use crate::helpers::Helper;
 use crate::ir::Value;
-use crate::layout::LEFT;
+use crate::layout::{Entry, LEFT};
 use crate::{CallPoint, Need, Request, Service};
 
 /// That of units and of helpers, on every system.
@@ -148,15 +152,15 @@ impl Lowering<'_> {
     }
 
     pub fn grow(&mut self, list: Value) {
-        let (objects, object) = (&self.layout.objects, self.address(list));
+        let object = self.address(list);
         let (length, array) = (
-            self.load(object, offset(objects.list_length)),
-            self.load(object, offset(objects.list_storage)),
+            self.load(object, word_offset(list::LENGTH)),
+            self.load(object, word_offset(list::ARRAY)),
         );
         let array = self.untagged(array);
-        // The upper half of an extent counts the slots, below a flag.
-        let extent = self.out.ins().uload32(TRUSTED, array, WORD + 4);
-        let capacity = self.out.ins().band_imm_u(extent, i64::from(i32::MAX));
+
+        let extent = self.out.ins().uload32(TRUSTED, array, Extent::SLOTS_OFFSET as i32);
+        let capacity = self.out.ins().band_imm_u(extent, i64::from(Extent::MAX_SLOTS));
         let has_room = self.out.ins().icmp(IntCC::UnsignedLessThan, length, capacity);
         let (asking, done) = (self.cold_block(), self.out.create_block());
         self.out.ins().brif(has_room, done, &[], asking, &[]);
@@ -246,11 +250,14 @@ impl Lowering<'_> {
         let code = match self.graph.as_number(function) {
             Some(known) => {
                 let entries = self.field(self.layout.machine.entries);
-                self.load(entries, offset(2 * known as u32))
+                self.load(
+                    entries,
+                    (known as usize * size_of::<Entry>() + offset_of!(Entry, code)) as i32,
+                )
             }
             None => {
-                let entry = self.pair(self.layout.machine.entries, descriptor);
-                self.load(entry, 0)
+                let entry = self.table_entry::<Entry>(self.layout.machine.entries, descriptor);
+                self.load(entry, offset_of!(Entry, code) as i32)
             }
         };
         let frame = self.out.ins().iadd_imm_s(self.frame, i64::from(offset(base)));

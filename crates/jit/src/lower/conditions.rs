@@ -1,5 +1,8 @@
 //! Comparisons, and tests of what a value is.
 
+use cheney_layout::kind;
+use cheney_layout::object::{Header, TAG};
+use cheney_layout::value::{ABSENT, FALSE};
 use cheney_slots::Comparison;
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
@@ -9,10 +12,6 @@ use super::Lowering;
 use crate::Reason;
 use crate::helpers::{Equality, Order};
 use crate::ir::{Op, Type, Value};
-use crate::layout::{ABSENT, FALSE, TAG};
-
-/// The low byte of the header of every long object.
-const LONG: i64 = 0xFF;
 
 impl Lowering<'_> {
     pub fn test(&mut self, op: Op, args: &[Value]) -> clif::Value {
@@ -51,13 +50,11 @@ impl Lowering<'_> {
             }
             Op::IsPlain => {
                 let header = self.get(first);
-                let size = self.out.ins().band_imm_u(header, LONG);
-                let is_short = self.out.ins().icmp_imm_u(IntCC::NotEqual, size, LONG);
-                let is_no_text = self.out.ins().icmp_imm_u(
-                    IntCC::NotEqual,
-                    header,
-                    i64::from(self.layout.objects.prefix),
-                );
+                let long = i64::from(Header::LONG_BITS);
+                let size = self.out.ins().band_imm_u(header, long);
+                let is_short = self.out.ins().icmp_imm_u(IntCC::NotEqual, size, long);
+                let is_no_text =
+                    self.out.ins().icmp_imm_u(IntCC::NotEqual, header, i64::from(kind::PREFIX.0));
                 self.out.ins().band(is_short, is_no_text)
             }
             Op::CompareObjects { is_order } => {
@@ -118,15 +115,15 @@ impl Lowering<'_> {
     }
 
     /// Whether a 32-bit header is among some, which are in rising order. It never branches.
-    pub fn is_in(&mut self, header: clif::Value, headers: &[u32]) -> clif::Value {
+    pub fn is_in(&mut self, header: clif::Value, headers: &[Header]) -> clif::Value {
         // A descriptor goes with one header, and those of related shapes are usually close together.
-        let (first, last) = (headers[0] >> 8, headers[headers.len() - 1] >> 8);
+        let (first, last) = (headers[0].descriptor().0, headers[headers.len() - 1].descriptor().0);
         if headers.len() > 2 && last - first < 63 {
             let members =
-                headers.iter().fold(0, |bits, header| bits | 1 << ((header >> 8) - first));
+                headers.iter().fold(0, |bits, header| bits | 1 << (header.descriptor().0 - first));
             let (header, members, past) =
                 (self.out.ins().uextend(I64, header), self.int(members), self.int(63));
-            let descriptor = self.out.ins().ushr_imm_u(header, 8);
+            let descriptor = self.out.ins().ushr_imm_u(header, i64::from(Header::DESCRIPTOR_SHIFT));
             let distance = self.out.ins().iadd_imm_s(descriptor, -i64::from(first));
             let distance = self.out.ins().umin(distance, past);
             let shifted = self.out.ins().ushr(members, distance);
@@ -135,7 +132,7 @@ impl Lowering<'_> {
         }
         let mut any = None;
         for &wanted in headers {
-            let is_it = self.out.ins().icmp_imm_u(IntCC::Equal, header, i64::from(wanted));
+            let is_it = self.out.ins().icmp_imm_u(IntCC::Equal, header, i64::from(wanted.0));
             any = Some(any.map_or(is_it, |any| self.out.ins().bor(any, is_it)));
         }
         any.expect("a set is never empty")

@@ -1,13 +1,16 @@
 //! Guards, and the exits that they lead to.
 
+use cheney_layout::object::{Header, TAG};
+use cheney_layout::value::ABSENT;
+use cheney_layout::{kind, text};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
 
 use super::Lowering;
-use super::values::{TRUSTED, offset};
+use super::values::{TRUSTED, offset, word_offset};
 use crate::ir::{Hoisting, Interval, Op, Type, Value};
-use crate::layout::{ABSENT, LEFT, TAG};
+use crate::layout::LEFT;
 use crate::{Guard, Reason};
 
 /// Adding this to a small whole double leaves that integer in the low bits of the sum.
@@ -153,11 +156,15 @@ impl Lowering<'_> {
                 self.low_half(whole)
             }
             Op::Character => {
-                let objects = &self.layout.objects;
-                let text = self.object_with(args[0], &[objects.text], Reason::NotCharacter);
-                let size = self.load(text, offset(objects.text_size));
-                self.guard_compared(IntCC::Equal, size, 1 << 32 | 1, Reason::NotCharacter);
-                self.out.ins().uload8(I64, TRUSTED, text, offset(objects.text_bytes))
+                let text = self.object_with(args[0], &[kind::TEXT], Reason::NotCharacter);
+                let size = self.load(text, word_offset(text::SIZE));
+                self.guard_compared(
+                    IntCC::Equal,
+                    size,
+                    text::size_word(1, 1) as i64,
+                    Reason::NotCharacter,
+                );
+                self.out.ins().uload8(I64, TRUSTED, text, word_offset(text::BYTES))
             }
             Op::Check(set) => self.object_with(args[0], &self.graph[set], Reason::WrongHeader),
             Op::Index { wraps } => {
@@ -221,7 +228,7 @@ impl Lowering<'_> {
         whole
     }
 
-    fn object_with(&mut self, value: Value, headers: &[u32], reason: Reason) -> clif::Value {
+    fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> clif::Value {
         let object = if self.graph[value].of_type == Type::Object {
             self.get(value)
         } else {

@@ -1,15 +1,17 @@
 //! Maps. A helper does the hashing, unless the key is found where it was when it was watched, as the
 //! keys of maps that serve as records are.
 
+use cheney_layout::object::WordIndex;
+use cheney_layout::{map, table};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
 use super::Lowering;
-use super::values::{TRUSTED, offset};
+use super::values::{TRUSTED, word_offset};
 use crate::helpers::{Helper, Insertion};
 use crate::ir::Value;
-use crate::layout::{DECLINED, TAG};
+use crate::layout::DECLINED;
 use crate::{Reason, Request};
 
 impl Lowering<'_> {
@@ -21,18 +23,18 @@ impl Lowering<'_> {
         key: Value,
         entry: u8,
         other: clif::Block,
-    ) -> (clif::Value, u32) {
-        let (objects, map) = (&self.layout.objects, self.address(map));
-        let used = self.load(map, offset(objects.map_used));
+    ) -> (clif::Value, WordIndex) {
+        let map = self.address(map);
+        let used = self.load(map, word_offset(map::USED));
         let is_used = self.out.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, used, i64::from(entry));
         self.go_on_if(is_used, true, other);
-        let (table, word) =
-            (self.load(map, offset(objects.map_table)), objects.first_item + 2 * u32::from(entry));
-        let table = self.out.ins().iadd_imm_s(table, (TAG as i64).wrapping_neg());
-        let (own, key) = (self.load(table, offset(word)), self.word(key));
+        let table = self.load(map, word_offset(map::TABLE));
+        let table = self.untagged(table);
+        let (own, key) =
+            (self.load(table, word_offset(table::word_of_key(entry.into()))), self.word(key));
         let is_same = self.out.ins().icmp(IntCC::Equal, own, key);
         self.go_on_if(is_same, true, other);
-        (table, word + 1)
+        (table, table::word_of_value(entry.into()))
     }
 
     fn call_on_map(&mut self, helper: Helper, args: &[Value]) -> clif::Value {
@@ -45,7 +47,7 @@ impl Lowering<'_> {
         if let Some(entry) = entry {
             let hashing = self.cold_block();
             let (table, word) = self.at_entry(args[0], args[1], entry, hashing);
-            let found = self.out.ins().load(I64, TRUSTED, table, offset(word));
+            let found = self.out.ins().load(I64, TRUSTED, table, word_offset(word));
             self.out.ins().jump(done, &[BlockArg::Value(found)]);
             self.enter(hashing);
         }
@@ -64,8 +66,8 @@ impl Lowering<'_> {
             Some(entry) => {
                 self.out.set_cold_block(hashing);
                 let (table, word) = self.at_entry(args[0], args[1], entry, hashing);
-                self.log(table, |it| it.int(word.into()));
-                self.store(table, offset(word), args[2]);
+                self.log(table, |it| it.int(word.0 as i64));
+                self.store(table, word_offset(word), args[2]);
                 self.out.ins().jump(done, &[]);
             }
             None => drop(self.out.ins().jump(hashing, &[])),

@@ -1,28 +1,27 @@
 //! Reading, writing and making objects, by the protocols that the collector sets out.
 
+use std::mem::offset_of;
+
+use cheney_layout::object::{Extent, Header, TAG, WORD};
+use cheney_layout::{kind, text};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Lowering;
-use super::values::{TRUSTED, WORD, offset};
+use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
 use crate::Reason;
 use crate::ir::{Op, Value};
-use crate::layout::{LOOKUP_BITS, LOOKUP_MULTIPLIER, TAG};
-
-/// The offset of the half of a header word that holds a hash, or names a replica.
-const UPPER_HALF: i32 = 4;
-/// The bytes in an entry of the VM's table of functions, and of lookups, as a shift.
-const PAIR: i64 = 4;
+use crate::layout::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
 
 impl Lowering<'_> {
     pub fn read(&mut self, op: Op, args: &[Value]) -> clif::Value {
         let (register, fields) = (self.register(self.current), &self.layout.machine);
-        let (base, word) = match op {
-            Op::Slot(slot) => (self.frame, slot),
-            Op::Global(cell) => (self.cells(), cell),
-            Op::Load(word, _) => (self.address(args[0]), word),
-            Op::Item(word, _) => (self.indexed(args), word),
+        let (base, offset) = match op {
+            Op::Slot(slot) => (self.frame, offset(slot)),
+            Op::Global(cell) => (self.cells(), offset(cell)),
+            Op::Load(word, _) => (self.address(args[0]), word_offset(word)),
+            Op::Item(word, _) => (self.indexed(args), word_offset(word)),
             Op::Cell => {
                 let (cells, cell) = (self.cells(), self.get(args[0]));
                 (self.word_at(cells, cell), 0)
@@ -34,17 +33,17 @@ impl Lowering<'_> {
             Op::Byte(word, _) => {
                 let (object, index) = (self.address(args[0]), self.get(args[1]));
                 let byte = self.out.ins().iadd(object, index);
-                return self.out.ins().uload8(I64, TRUSTED, byte, offset(word));
+                return self.out.ins().uload8(I64, TRUSTED, byte, word_offset(word));
             }
             Op::Storage => {
                 // A text has an extent where a prefix has its buffer, so both have a word to read.
-                let (text, objects) = (self.address(args[0]), &self.layout.objects);
+                let text = self.address(args[0]);
                 let (header, buffer) = (
                     self.out.ins().load(I32, TRUSTED, text, 0),
-                    self.load(text, offset(objects.prefix_buffer)),
+                    self.load(text, word_offset(text::BUFFER)),
                 );
                 let (is_prefix, buffer) =
-                    (self.is_in(header, &[objects.prefix]), self.untagged(buffer));
+                    (self.is_in(header, &[kind::PREFIX]), self.untagged(buffer));
                 return self.out.ins().select(is_prefix, buffer, text);
             }
             Op::Lookup(key) => {
@@ -52,9 +51,12 @@ impl Lowering<'_> {
                 let tag = self.out.ins().bor_imm_u(header, i64::from(key) << 32);
                 let mixed = self.out.ins().imul_imm_s(tag, LOOKUP_MULTIPLIER as i64);
                 let place = self.out.ins().ushr_imm_u(mixed, i64::from(u64::BITS - LOOKUP_BITS));
-                let lookup = self.pair(fields.lookups, place);
-                let (own, found, nothing) =
-                    (self.load(lookup, 0), self.load(lookup, WORD), self.int(0));
+                let lookup = self.table_entry::<Lookup>(fields.lookups, place);
+                let (own, found, nothing) = (
+                    self.load(lookup, offset_of!(Lookup, tag) as i32),
+                    self.load(lookup, offset_of!(Lookup, found) as i32),
+                    self.int(0),
+                );
                 let is_it = self.out.ins().icmp(IntCC::Equal, own, tag);
                 return self.out.ins().select(is_it, found, nothing);
             }
@@ -64,18 +66,20 @@ impl Lowering<'_> {
                     (self.get(args[0]), self.field(fields.entry_count), self.int(0));
                 let is_listed = self.out.ins().icmp(IntCC::UnsignedLessThan, function, end);
                 let function = self.out.ins().select(is_listed, function, none);
-                let entry = self.pair(fields.entries, function);
-                let arity = self.load(entry, WORD);
+                let entry = self.table_entry::<Entry>(fields.entries, function);
+                let arity = self.load(entry, offset_of!(Entry, arity) as i32);
                 return self.out.ins().icmp_imm_u(IntCC::Equal, arity, i64::from(count));
             }
             _ => unreachable!("it is no such instruction"),
         };
-        self.out.ins().load(register, TRUSTED, base, offset(word))
+        self.out.ins().load(register, TRUSTED, base, offset)
     }
 
-    /// The address of an entry of two words, in the table that a word of the machine points at.
-    pub fn pair(&mut self, table: i32, index: clif::Value) -> clif::Value {
-        let (table, distance) = (self.field(table), self.out.ins().ishl_imm_u(index, PAIR));
+    /// The address of an entry in a table of `T`, which the machine's field `table` points at.
+    pub fn table_entry<T>(&mut self, table: i32, index: clif::Value) -> clif::Value {
+        const { assert!(size_of::<T>().is_power_of_two()) };
+        let table = self.field(table);
+        let distance = self.out.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
         self.out.ins().iadd(table, distance)
     }
 
@@ -84,7 +88,7 @@ impl Lowering<'_> {
         let object = self.address(args[0]);
         match self.graph.as_number(args[1]) {
             Some(index) => {
-                self.out.ins().iadd_imm_s(object, (index as i64).wrapping_mul(WORD.into()))
+                self.out.ins().iadd_imm_s(object, (index as i64).wrapping_mul(WORD as i64))
             }
             None => {
                 let index = self.get(args[1]);
@@ -102,28 +106,28 @@ impl Lowering<'_> {
             }
             Op::Store(word, _) => {
                 let object = self.address(args[0]);
-                self.log(object, |it| it.int(word.into()));
-                self.store(object, offset(word), value);
+                self.log(object, |it| it.int(word.0 as i64));
+                self.store(object, word_offset(word), value);
             }
             Op::SetItem(word, _) => {
                 let (object, index) = (self.address(args[0]), self.get(args[1]));
-                self.log(object, |it| it.out.ins().iadd_imm_u(index, i64::from(word)));
+                self.log(object, |it| it.out.ins().iadd_imm_u(index, word.0 as i64));
                 let item = self.indexed(args);
-                self.store(item, offset(word), value);
+                self.store(item, word_offset(word), value);
             }
             Op::SetByte(word) => {
                 let (object, index, byte) =
                     (self.address(args[0]), self.get(args[1]), self.get(value));
                 self.log(object, |it| {
-                    let whole_words = it.out.ins().ushr_imm_u(index, 3);
-                    it.out.ins().iadd_imm_u(whole_words, i64::from(word))
+                    let whole_words = it.out.ins().ushr_imm_u(index, WORD_SHIFT);
+                    it.out.ins().iadd_imm_u(whole_words, word.0 as i64)
                 });
                 let place = self.out.ins().iadd(object, index);
-                self.out.ins().istore8(TRUSTED, byte, place, offset(word));
+                self.out.ins().istore8(TRUSTED, byte, place, word_offset(word));
             }
             Op::SetHeader(header) => {
                 let (object, header) =
-                    (self.address(args[0]), self.out.ins().iconst(I32, i64::from(header)));
+                    (self.address(args[0]), self.out.ins().iconst(I32, i64::from(header.0)));
                 self.log(object, |it| it.int(0));
                 self.out.ins().store(TRUSTED, header, object, 0);
             }
@@ -137,7 +141,7 @@ impl Lowering<'_> {
             return;
         }
         let (logging, done) = (self.cold_block(), self.out.create_block());
-        let half = self.out.ins().load(I32, TRUSTED, object, UPPER_HALF);
+        let half = self.out.ins().load(I32, TRUSTED, object, Header::UPPER_HALF_OFFSET as i32);
         let has_replica = self.out.ins().icmp_imm_s(IntCC::SignedGreaterThan, half, 0);
         self.out.ins().brif(has_replica, logging, &[], done, &[]);
         self.enter(logging);
@@ -192,11 +196,11 @@ impl Lowering<'_> {
     }
 
     /// The last poll or call has made sure of the room. A new object needs no barrier.
-    pub fn new_object(&mut self, header: u32, slots: &[Value], raw: u32) -> clif::Value {
+    pub fn new_object(&mut self, header: Header, slots: &[Value], raw: u32) -> clif::Value {
         let object = self.free.unwrap_or_else(|| self.field(self.layout.machine.free));
-        let extent = (slots.len() as i64 - i64::from(raw)) << 32 | i64::from(offset(raw));
-        let extent = crate::layout::is_long(header).then(|| self.int(extent));
-        let mut words = vec![self.int(header.into())];
+        let extent = Extent::new(slots.len() as u32 - raw, raw * WORD as u32);
+        let extent = header.is_long().then(|| self.int(extent.0 as i64));
+        let mut words = vec![self.int(header.0.into())];
         words.extend(extent);
         let end = offset((words.len() + slots.len()) as u32);
         for (index, &word) in (0..).zip(&words) {

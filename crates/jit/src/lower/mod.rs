@@ -9,6 +9,7 @@ mod numbers;
 mod routines;
 mod values;
 
+use cheney_layout::kind;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 use cranelift_frontend::{FunctionBuilder, Variable};
@@ -229,7 +230,7 @@ impl Lowering<'_> {
             | Op::Lookup(_)
             | Op::Takes(_) => self.read(op, args),
             Op::New(header) => self.new_object(header, args, 0),
-            Op::NewTable(raw) => self.new_object(self.layout.objects.table, args, raw),
+            Op::NewTable(raw) => self.new_object(kind::TABLE, args, raw),
             Op::Join | Op::Slice => self.new_text(op, args),
             Op::Append => self.append(args),
             Op::GetEntry(entry) => self.get_entry(entry, args),

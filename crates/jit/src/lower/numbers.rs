@@ -1,5 +1,6 @@
 //! Arithmetic on doubles, integers and bits.
 
+use cheney_layout::object::Header;
 use cheney_slots::Arithmetic;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
@@ -172,7 +173,7 @@ impl Lowering<'_> {
             Op::Half { is_high: true } => return self.out.ins().ushr_imm_u(x, 32),
             Op::Half { is_high: false } => return self.low_half(x),
             Op::Bits(operator) => operator,
-            _ => return self.out.ins().ushr_imm_u(x, 8),
+            _ => return self.out.ins().ushr_imm_u(x, i64::from(Header::DESCRIPTOR_SHIFT)),
         };
         let x = self.out.ins().ireduce(I32, x);
         let y = match self.graph.as_number(args[1]) {

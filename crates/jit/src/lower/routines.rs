@@ -1,5 +1,6 @@
 //! The few pieces of machine code that all units share. Each preserves every register.
 
+use cheney_layout::object::WORD;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, Signature};
@@ -7,8 +8,13 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
 
 use super::calls::{CONVENTION, signature_of};
-use super::values::{TRUSTED, WORD};
+use super::values::TRUSTED;
 use crate::Layout;
+
+// An entry of the collector's write log is `object: u64, first: u32, count: u32`.
+const LOG_ENTRY_FIRST: i32 = 8;
+const LOG_ENTRY_COUNT: i32 = 12;
+const LOG_ENTRY_BYTES: i32 = 16;
 
 /// Their addresses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,19 +66,19 @@ impl Routine {
                     (out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes), out.create_block());
                 out.ins().brif(is_known, done, &[], unknown, &[]);
                 out.switch_to_block(unknown);
-                let buffer = (fields.remembered_next, fields.remembered_end, WORD);
+                let buffer = (fields.remembered_next, fields.remembered_end, WORD as i32);
                 let entry =
                     push(out, &args, buffer, [layout.helpers.remember.address, preserving], done);
                 out.ins().store(TRUSTED, args[1], entry, 0);
             }
             Routine::Log => {
-                let buffer = (fields.log_next, fields.log_end, 2 * WORD);
+                let buffer = (fields.log_next, fields.log_end, LOG_ENTRY_BYTES);
                 let entry =
                     push(out, &args, buffer, [layout.helpers.log.address, preserving], done);
                 let count = out.ins().iconst(I32, 1);
                 out.ins().store(TRUSTED, args[1], entry, 0);
-                out.ins().istore32(TRUSTED, args[2], entry, WORD);
-                out.ins().store(TRUSTED, count, entry, WORD + 4);
+                out.ins().istore32(TRUSTED, args[2], entry, LOG_ENTRY_FIRST);
+                out.ins().store(TRUSTED, count, entry, LOG_ENTRY_COUNT);
             }
         }
         out.ins().jump(done, &[]);

@@ -1,21 +1,29 @@
 //! Getting a value in the form that a rule needs. Any value can be had in any form: one that makes
 //! no sense for it is one that a guard refuses.
 
+use cheney_layout::object::{TAG, WORD, WordIndex};
+use cheney_layout::value;
+use cheney_layout::value::FALSE;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 
 use super::{Binding, Lowering};
 use crate::frames::Home;
 use crate::ir::{Constant, Type, Value};
-use crate::layout::{FALSE, TAG};
 
-pub const WORD: i32 = 8;
+/// Shifts a number of words to a number of bytes.
+pub const WORD_SHIFT: i64 = WORD.ilog2() as i64;
 /// Every access is aligned, and to memory that is there.
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
-/// The offset of a word. No frame or short object comes near the limit.
-pub fn offset(word: u32) -> i32 {
-    i32::try_from(u64::from(word) * WORD as u64).expect("the offset is within 2 GiB")
+/// The byte offset of an element in a row of words, such as a frame's slots.
+pub fn offset(index: u32) -> i32 {
+    word_offset(WordIndex(index as usize))
+}
+
+/// The byte offset of a word in an object.
+pub fn word_offset(word: WordIndex) -> i32 {
+    i32::try_from(word.0 * WORD).expect("no frame or short object comes near 2 GiB")
 }
 
 impl Lowering<'_> {
@@ -38,7 +46,7 @@ impl Lowering<'_> {
 
     /// The address of the word that is so many past another.
     pub fn word_at(&mut self, first: clif::Value, index: clif::Value) -> clif::Value {
-        let distance = self.out.ins().ishl_imm_u(index, 3);
+        let distance = self.out.ins().ishl_imm_u(index, WORD_SHIFT);
         self.out.ins().iadd(first, distance)
     }
 
@@ -73,7 +81,7 @@ impl Lowering<'_> {
             return self.int(number.to_bits() as i64);
         }
         if let Some(Constant::Bool(truth)) = self.graph.as_constant(value) {
-            return self.int((FALSE - u64::from(truth)) as i64);
+            return self.int(value::boolean(truth) as i64);
         }
         let held = self.get(value);
         match self.graph[value].of_type {

@@ -25,6 +25,8 @@ pub fn run(graph: &mut Graph, _: &Flow, _: Options) {
 
 #[cfg(test)]
 mod tests {
+    use cheney_layout::object::WordIndex;
+
     use super::*;
     use crate::ir::fixture::Fixture;
     use crate::ir::{Area, Type};
@@ -33,8 +35,8 @@ mod tests {
     fn a_check_stays_and_so_does_what_only_its_exit_needs() {
         let (mut unit, first, second) = Fixture::new();
         let list = unit.list(first);
-        let [kept, _] =
-            [1, 2].map(|word| unit.add(Op::Load(word, Area::Fixed), Type::Word, &[list]));
+        let [kept, _] = [1, 2]
+            .map(|word| unit.add(Op::Load(WordIndex(word), Area::Fixed), Type::Word, &[list]));
         unit.snapshot(&[kept], 0);
         unit.list(second);
         unit.finish(first);

@@ -44,6 +44,8 @@ fn may_move(graph: &Graph, value: Value) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use cheney_layout::object::WordIndex;
+
     use super::*;
     use crate::ir::fixture::Fixture;
     use crate::ir::{Area, Type};
@@ -54,9 +56,9 @@ mod tests {
         unit.repeat(second, |unit, phi| {
             unit.snapshot(&[first, phi], 0);
             let list = unit.list(first);
-            unit.add(Op::Load(2, Area::Lengths), Type::Word, &[list]);
-            unit.add(Op::Store(1, Area::Boxes), Type::None, &[list, phi]);
-            unit.add(Op::Load(1, Area::Boxes), Type::Word, &[list])
+            unit.add(Op::Load(WordIndex(2), Area::Lengths), Type::Word, &[list]);
+            unit.add(Op::Store(WordIndex(1), Area::Boxes), Type::None, &[list, phi]);
+            unit.add(Op::Load(WordIndex(1), Area::Boxes), Type::Word, &[list])
         });
         unit.expect(
             run,
@@ -80,7 +82,7 @@ mod tests {
             let refused = unit.list(second);
             unit.graph[refused].hoisting = Hoisting::Refused;
             let object = unit.add(Op::AssumeObject, Type::Object, &[first]);
-            unit.add(Op::Load(1, Area::Fixed), Type::Word, &[object])
+            unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[object])
         });
         unit.expect(
             run,

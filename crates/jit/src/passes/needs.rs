@@ -4,8 +4,11 @@
 //! the most that any path from it can use. If that is not there, the interpreter goes on instead, and
 //! stops or collects exactly where it always would.
 
+use cheney_layout::object::{WORD, WordIndex};
+use cheney_layout::text;
+
 use crate::ir::{BlockId, End, Graph, Op, Value};
-use crate::layout::MOST_TEXT_BYTES;
+
 use crate::{Flow, Need, Options};
 
 pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
@@ -29,14 +32,15 @@ pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
             }
             match op {
                 Op::Poll { .. } | Op::Call { .. } | Op::Slow { .. } => need = Need::default(),
-                Op::Join | Op::Slice => need.bytes += MOST_TEXT_BYTES,
+                Op::Join | Op::Slice => need.bytes += text::MAX_SHORT_ALLOCATION as u32,
                 Op::Append => {
-                    need.bytes += MOST_TEXT_BYTES;
+                    need.bytes += text::MAX_SHORT_ALLOCATION as u32;
                     need.writes |= options.has_replicas;
                 }
                 // At most, a header, an extent and the slots.
                 Op::New(_) | Op::NewTable(_) => {
-                    need.bytes += 8 * (2 + graph[value].args.len() as u32)
+                    need.bytes +=
+                        ((WordIndex::FIRST_LONG_SLOT + graph[value].args.len()).0 * WORD) as u32
                 }
                 _ => need.writes |= meets_a_barrier(graph, value, options),
             }
@@ -66,6 +70,8 @@ fn meets_a_barrier(graph: &Graph, value: Value, options: Options) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use cheney_layout::kind;
+
     use super::*;
     use crate::ir::fixture::Fixture;
     use crate::ir::{Area, Type};
@@ -76,8 +82,8 @@ mod tests {
         unit.add(Op::Poll { is_entry: true }, Type::None, &[]);
         let list = unit.list(first);
         unit.repeat(second, |unit, phi| {
-            let made = unit.add(Op::New(0x703), Type::Object, &[phi]);
-            unit.add(Op::Store(1, Area::Boxes), Type::None, &[list, made]);
+            let made = unit.add(Op::New(kind::BOX), Type::Object, &[phi]);
+            unit.add(Op::Store(WordIndex(1), Area::Boxes), Type::None, &[list, made]);
             unit.snapshot(&[first, made], 3);
             unit.add(Op::Poll { is_entry: false }, Type::None, &[]);
             made
@@ -90,7 +96,7 @@ mod tests {
                 "BeforeLoop @s0",
                 "jump b1(v1)",
                 "b1(v5: Word):",
-                "v6: Object = New(1795) v5",
+                "v6: Object = New(703) v5",
                 "Store(1, Boxes) v3, v6",
                 "Poll [3 fuel, 24 bytes, writes] @s1",
                 "jump b1(v6)",

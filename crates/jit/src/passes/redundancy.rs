@@ -143,6 +143,8 @@ fn simplify(graph: &Graph, value: Value) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
+    use cheney_layout::object::WordIndex;
+
     use super::*;
     use crate::ir::Kept;
     use crate::ir::fixture::Fixture;
@@ -151,10 +153,10 @@ mod tests {
     fn a_check_is_made_once_and_a_load_finds_what_was_stored() {
         let (mut unit, first, second) = Fixture::new();
         let list = unit.list(first);
-        unit.add(Op::Store(1, Area::Field(1)), Type::None, &[list, second]);
-        unit.add(Op::Store(2, Area::Field(2)), Type::None, &[list, first]);
+        unit.add(Op::Store(WordIndex(1), Area::Field(1)), Type::None, &[list, second]);
+        unit.add(Op::Store(WordIndex(2), Area::Field(2)), Type::None, &[list, first]);
         let again = unit.list(first);
-        let found = unit.add(Op::Load(1, Area::Field(1)), Type::Word, &[again]);
+        let found = unit.add(Op::Load(WordIndex(1), Area::Field(1)), Type::Word, &[again]);
         unit.finish(found);
         unit.expect(
             run,
@@ -171,9 +173,9 @@ mod tests {
     fn a_store_to_another_object_may_be_to_the_same_one() {
         let (mut unit, first, second) = Fixture::new();
         let (one, other) = (unit.list(first), unit.list(second));
-        unit.add(Op::Load(1, Area::Boxes), Type::Word, &[one]);
-        unit.add(Op::Store(1, Area::Boxes), Type::None, &[other, first]);
-        let found = unit.add(Op::Load(1, Area::Boxes), Type::Word, &[one]);
+        unit.add(Op::Load(WordIndex(1), Area::Boxes), Type::Word, &[one]);
+        unit.add(Op::Store(WordIndex(1), Area::Boxes), Type::None, &[other, first]);
+        let found = unit.add(Op::Load(WordIndex(1), Area::Boxes), Type::Word, &[one]);
         unit.finish(found);
         unit.expect(
             run,
@@ -192,9 +194,9 @@ mod tests {
     fn after_a_call_even_what_never_changes_is_read_again() {
         let (mut unit, first, _) = Fixture::new();
         let list = unit.list(first);
-        unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.add(Op::Slow { kept: Kept { below: 2, target: None }, lookup: 0 }, Type::None, &[]);
-        let found = unit.add(Op::Load(1, Area::Fixed), Type::Word, &[list]);
+        let found = unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.finish(found);
         unit.expect(
             run,

@@ -22,7 +22,7 @@ const OPERATIONS_PER_SLICE: usize = 1 << 24;
 pub(super) type Count = i128;
 
 /// The bytes of text that one unit pays to copy, compare or search.
-pub(crate) const BYTES_PER_UNIT: usize = 64;
+pub(crate) const BYTES_PER_UNIT: usize = cheney_layout::text::SHORT;
 /// The values that one unit pays to copy or compare.
 pub(super) const VALUES_PER_UNIT: usize = 16;
 

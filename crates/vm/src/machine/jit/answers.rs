@@ -4,8 +4,8 @@ use std::hash::BuildHasher;
 
 use cheney_gc::raw::{Cell, Descriptor, Header, Word};
 use cheney_jit::{
-    Callee, Construction, Field, Function, FunctionId, Global, Known, Member, Observed, Program,
-    Site, Stored, Target,
+    Callee, Construction, Field, Function, Global, Known, Member, Observed, Program, Site, Stored,
+    Target,
 };
 use cheney_slots::{FunctionIndex, Operation, OperationIndex, StringIndex};
 use foldhash::fast::FixedState;
@@ -26,8 +26,7 @@ pub(super) struct Answers<'m> {
 
 impl Answers<'_> {
     fn locate(&self, site: Site) -> Located<'_> {
-        let (descriptor, descriptors) =
-            (Descriptor(site.function.0), &self.machine.realm.descriptors);
+        let (descriptor, descriptors) = (site.function, &self.machine.realm.descriptors);
         let function = descriptors.function(descriptor);
         Located {
             descriptor,
@@ -37,23 +36,22 @@ impl Answers<'_> {
         }
     }
 
-    fn module(&self, function: FunctionId) -> &Module {
+    fn module(&self, function: Descriptor) -> &Module {
         let descriptors = &self.machine.realm.descriptors;
-        descriptors.module(descriptors.function(Descriptor(function.0)).module)
+        descriptors.module(descriptors.function(function).module)
     }
 
     fn watched(&self, site: Site) -> &Watched {
-        &self.machine.jit.profiles[&Descriptor(site.function.0)].operations[site.index.get()]
+        &self.machine.jit.profiles[&site.function].operations[site.index.get()]
     }
 
     /// What a header's descriptor stands for now. It may have meant something else when it was seen,
     /// and then the header may be one that no object has, which does no harm unless it is a shape's.
-    fn entry(&mut self, header: u32) -> Option<&Entry> {
-        let descriptor = Header(header).descriptor();
+    fn entry(&mut self, header: Header) -> Option<&Entry> {
+        let descriptor = header.descriptor();
         let entry = self.machine.realm.descriptors.find(descriptor)?;
         self.assumptions.descriptors.insert(descriptor);
-        Some(entry)
-            .filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header.0 != header))
+        Some(entry).filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header != header))
     }
 
     /// What is in a cell that does not change.
@@ -71,7 +69,7 @@ impl Answers<'_> {
             (View::Instance(_), _) => Known::Object(cell.0, None),
             (_, Some(header)) => {
                 self.assumptions.descriptors.insert(header.descriptor());
-                Known::Object(cell.0, Some(header.0))
+                Known::Object(cell.0, Some(header))
             }
             (_, None) => immediate(value),
         }
@@ -105,7 +103,7 @@ impl Answers<'_> {
         };
         let last_callee = &mut self.assumptions.last_callee;
         *last_callee = Some(last_callee.filter(|last| last.0 > function.0).unwrap_or(function));
-        Some(Target { function: FunctionId(function.0), class })
+        Some(Target { function, class })
     }
 
     fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
@@ -126,7 +124,7 @@ impl Answers<'_> {
         let Some(plan) = &info.initializer.plan else {
             self.assumptions.descriptors.insert(new.descriptor());
             return Some(Construction::Call(
-                new.0,
+                new,
                 self.target(init?.function, Some(init?.owner), count)?,
             ));
         };
@@ -136,11 +134,11 @@ impl Answers<'_> {
         };
         let fields = plan[1..].iter().map(stored).collect();
         self.assumptions.descriptors.insert(built.descriptor());
-        Some(Construction::Store(built.0, fields))
+        Some(Construction::Store(built, fields))
     }
 
     /// Whether a class has a function as a method of its own, and so has that method's captures.
-    fn defines(&self, class: Descriptor, function: FunctionId) -> bool {
+    fn defines(&self, class: Descriptor, function: Descriptor) -> bool {
         let here = self.locate(Site { function, index: OperationIndex(0) });
         let method = self
             .machine
@@ -161,16 +159,16 @@ impl Answers<'_> {
     }
 
     /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
-    fn added(&mut self, header: u32, name: &str) -> Option<Member> {
+    fn added(&mut self, header: Header, name: &str) -> Option<Member> {
         let descriptors = &self.machine.realm.descriptors;
-        let child = *descriptors.shape(Header(header).descriptor()).transitions.get(name)?;
+        let child = *descriptors.shape(header.descriptor()).transitions.get(name)?;
         let shape = descriptors.shape(child);
         let field = field_of(shape, shape.find(name, descriptors)?)?;
         self.assumptions.descriptors.insert(child);
         field
             .overflow
             .is_none()
-            .then_some(Member::Field(Field { next_header: Some(shape.header.0), ..field }))
+            .then_some(Member::Field(Field { next_header: Some(shape.header), ..field }))
     }
 }
 
@@ -185,16 +183,18 @@ fn immediate(value: Val) -> Known {
 pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
     let (word, overflow) = match shape.field_at(place) {
         code::Field::Inline(word) => (word, None),
-        code::Field::Overflow { array, item } => (array, Some(u16::try_from(item.0).ok()?.into())),
+        code::Field::Overflow { array, item } => {
+            (array, Some(u16::try_from(item.0).is_ok().then_some(item)?))
+        }
         code::Field::Added { .. } | code::Field::Bagged { .. } => return None,
     };
-    Some(Field { word: word.0 as u32, overflow, next_header: None })
+    Some(Field { word, overflow, next_header: None })
 }
 
 impl Program for Answers<'_> {
-    fn function(&mut self, function: FunctionId) -> Option<Function> {
-        let profile = self.machine.jit.profiles.get(&Descriptor(function.0))?;
-        self.assumptions.descriptors.insert(Descriptor(function.0));
+    fn function(&mut self, function: Descriptor) -> Option<Function> {
+        let profile = self.machine.jit.profiles.get(&function)?;
+        self.assumptions.descriptors.insert(function);
         Some(profile.function.clone())
     }
 
@@ -206,11 +206,11 @@ impl Program for Answers<'_> {
         self.locate(site).function.code().at(site.index).word().0
     }
 
-    fn global(&mut self, function: FunctionId, name: StringIndex) -> Option<Global> {
+    fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global> {
         self.global_in(self.module(function).global_cell(name)?)
     }
 
-    fn string(&mut self, function: FunctionId, index: StringIndex) -> Known {
+    fn string(&mut self, function: Descriptor, index: StringIndex) -> Known {
         self.known(self.module(function).string_cell(index).expect("it was linked before it ran"))
     }
 
@@ -218,24 +218,23 @@ impl Program for Answers<'_> {
         FixedState::default().hash_one(self.locate(site).name()) as u32
     }
 
-    fn closure(&mut self, function: FunctionId, index: FunctionIndex) -> Option<u32> {
+    fn closure(&mut self, function: Descriptor, index: FunctionIndex) -> Option<Header> {
         let module = self.module(function);
         let header = closure::header(
             module.functions[index.get()]?,
             module.source().functions[index.get()].captures,
         );
-        (!header.is_long()).then_some(header.0)
+        (!header.is_long()).then_some(header)
     }
 
-    fn member(&mut self, site: Site, header: u32) -> Option<Member> {
+    fn member(&mut self, site: Site, header: Header) -> Option<Member> {
         let (operation, name) = (self.locate(site).operation(), self.locate(site).name().clone());
-        let (descriptor, count) =
-            (Header(header).descriptor(), operation.call().map(|call| call.count));
+        let (descriptor, count) = (header.descriptor(), operation.call().map(|call| call.count));
         if descriptor.index() < kind::COUNT {
-            let profile = &self.machine.jit.profiles[&Descriptor(site.function.0)];
-            let callee = match profile.prelude_method(site.index, Header(header)) {
+            let profile = &self.machine.jit.profiles[&site.function];
+            let callee = match profile.prelude_method(site.index, header) {
                 Some(method) => Callee::Script(self.target(method, None, count?)?),
-                None => Callee::Intrinsic(intrinsics::method(Header(header), &name, count?)?),
+                None => Callee::Intrinsic(intrinsics::method(header, &name, count?)?),
             };
             return Some(Member::Method(callee));
         }
@@ -265,8 +264,8 @@ impl Program for Answers<'_> {
         }
     }
 
-    fn callee(&mut self, header: u32, count: u8) -> Option<Callee> {
-        let descriptor = Header(header).descriptor();
+    fn callee(&mut self, header: Header, count: u8) -> Option<Callee> {
+        let descriptor = header.descriptor();
         match self.entry(header)? {
             Entry::Function(_) => self.target(descriptor, None, count).map(Callee::Script),
             Entry::Class(_) => self.construction(descriptor, count).map(Callee::Class),
@@ -281,19 +280,16 @@ impl Program for Answers<'_> {
         are_distinct.then(|| table::buckets(hashes, map::capacity_for(keys.len())?))?
     }
 
-    fn is_closure(&mut self, header: u32) -> bool {
+    fn is_closure(&mut self, header: Header) -> bool {
         matches!(self.entry(header), Some(Entry::Function(_)))
     }
 
-    fn is_shape(&self, header: u32) -> bool {
-        matches!(
-            self.machine.realm.descriptors.find(Header(header).descriptor()),
-            Some(Entry::Shape(_))
-        )
+    fn is_shape(&self, header: Header) -> bool {
+        matches!(self.machine.realm.descriptors.find(header.descriptor()), Some(Entry::Shape(_)))
     }
 
     fn lookup_key(&mut self, site: Site) -> Option<u32> {
-        let first = self.machine.jit.profiles[&Descriptor(site.function.0)].first_lookup_key?;
+        let first = self.machine.jit.profiles[&site.function].first_lookup_key?;
         self.assumptions.has_lookups = true;
         Some(first + site.index.0)
     }

@@ -1,6 +1,6 @@
 //! Taking an exit: from what machine code has saved, to the frames that the interpreter would have.
 
-use cheney_gc::raw::{Cell, Descriptor, Header, Layout, Word};
+use cheney_gc::raw::{Cell, Header, Layout, Word};
 use cheney_jit::{Exit, Reason, Site, Source};
 
 use super::crossing::{Point, UnitFrame};
@@ -14,7 +14,7 @@ const EXIT_HEAT: u64 = 32;
 
 impl Machine {
     pub(super) fn ip_of(&self, site: Site) -> Ip {
-        self.realm.descriptors.function(Descriptor(site.function.0)).code().at(site.index)
+        self.realm.descriptors.function(site.function).code().at(site.index)
     }
 
     pub(super) fn fail_guard(&mut self, point: Point, frame: UnitFrame) {
@@ -100,9 +100,9 @@ impl Machine {
     pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, frame: UnitFrame) {
         let objects = self.top();
         let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
-            exit.objects.iter().try_for_each(|(header, slots)| {
-                machine.make(Header(*header), slots, frame, objects)
-            })
+            exit.objects
+                .iter()
+                .try_for_each(|(header, slots)| machine.make(*header, slots, frame, objects))
         });
         if let Err(fault) = made {
             // No script can catch this, so the frames are wanted only for their trace.

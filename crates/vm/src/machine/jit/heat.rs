@@ -73,7 +73,7 @@ impl Machine {
 
     /// Gives heat to a function that is at some operation. Tells whether it can use it.
     pub(super) fn heat(&mut self, site: Site, heat: u64) -> bool {
-        let function = Descriptor(site.function.0);
+        let function = site.function;
         let rounds = self.jit.profiles.get(&function).map_or(0, |profile| profile.rounds);
         if rounds == 0 && !self.sight(function, 1) {
             return true;
@@ -90,7 +90,7 @@ impl Machine {
     /// Compiles the best region around an operation, if the function has the heat for that. Tells
     /// whether any such region could use code.
     pub(super) fn compile_if_hot(&mut self, site: Site) -> bool {
-        let profile = &self.jit.profiles[&Descriptor(site.function.0)];
+        let profile = &self.jit.profiles[&site.function];
         let Some(index) = self.best_start(profile, site.index) else { return false };
         let start = profile.start(index);
         let size = profile.region(index).filter(|&it| profile.runs(it) > 0).count();

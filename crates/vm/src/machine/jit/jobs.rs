@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cheney_gc::Collector;
-use cheney_gc::raw::Descriptor;
+
 use cheney_jit::{CallPoint, Compiled, Job, Options, Reason, Site};
 use cheney_slots::OperationIndex;
 
 use super::answers::Answers;
 use super::executable::{Executable, synchronise};
-use super::layout::layout;
+
 use super::report::{JitEvent, event};
 use super::schedule::Installation;
 use super::units::{Assumptions, Call, Unit};
@@ -70,7 +70,7 @@ impl Machine {
 
     fn build_job(&self, site: Site) -> Option<(Job, Assumptions)> {
         let mut answers = Answers { machine: self, assumptions: Assumptions::default() };
-        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, &layout(), site)));
+        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, site)));
         Some((job.ok()??, answers.assumptions))
     }
 
@@ -232,7 +232,7 @@ impl Machine {
         (start.unit, start.is_compiling, start.debt) = (Some(number), false, 0);
         self.set_trap(site, true);
         if site.index.0 == 0 {
-            self.jit.units.tables.set_code(Descriptor(site.function.0), Some(addresses.start));
+            self.jit.units.tables.set_code(site.function, Some(addresses.start));
         }
         self.jit.stats.compiled += 1;
         self.jit.stats.code_bytes += addresses.len() as u64;
@@ -247,10 +247,8 @@ impl Machine {
     }
 
     fn call_at(&self, point: CallPoint) -> Call {
-        let (code, index) = (
-            self.realm.descriptors.function(Descriptor(point.site.function.0)).code(),
-            point.site.index,
-        );
+        let (code, index) =
+            (self.realm.descriptors.function(point.site.function).code(), point.site.index);
         let operation = code.slots.operation(index);
         let next = operation.falls_through().then_some(OperationIndex(index.0 + 1));
         let mut ways =

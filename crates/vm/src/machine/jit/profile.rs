@@ -21,7 +21,7 @@ pub(super) struct Profile {
     /// Its first operation and the heads of its loops, once they have been chosen for compiling.
     pub starts: HashMap<OperationIndex, Start>,
     /// The method of the prelude that each operation has called for a header.
-    pub prelude_methods: HashMap<(OperationIndex, u32), Descriptor>,
+    pub prelude_methods: HashMap<(OperationIndex, Header), Descriptor>,
 }
 
 #[derive(Clone, Default)]
@@ -71,13 +71,13 @@ impl Profile {
     }
 
     pub fn prelude_method(&self, index: OperationIndex, header: Header) -> Option<Descriptor> {
-        self.prelude_methods.get(&(index, header.0)).copied()
+        self.prelude_methods.get(&(index, header)).copied()
     }
 }
 
 impl Jit {
     pub(super) fn profile_mut(&mut self, site: Site) -> Option<&mut Profile> {
-        self.profiles.get_mut(&Descriptor(site.function.0))
+        self.profiles.get_mut(&site.function)
     }
 
     pub(super) fn start_mut(&mut self, site: Site) -> Option<&mut Start> {

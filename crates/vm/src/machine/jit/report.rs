@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::Descriptor;
+
 use cheney_jit::Site;
 
 use super::Jit;
@@ -106,7 +106,7 @@ impl Jit {
         if self.listener.is_none() {
             return String::new();
         }
-        let function = descriptors.function(Descriptor(site.function.0));
+        let function = descriptors.function(site.function);
         let module = descriptors.module(function.module);
         let source = &module.source().functions[function.index];
         let name = match &**module.string(source.name) {

@@ -4,7 +4,7 @@
 
 use cheney_gc::Collection;
 use cheney_gc::raw::Descriptor;
-use cheney_jit::{FunctionId, Need, Request, Service, Site};
+use cheney_jit::{Need, Request, Service, Site};
 use cheney_slots::OperationIndex;
 
 use super::crossing::{Point, Resume, UnitFrame};
@@ -121,7 +121,7 @@ impl Machine {
         // Calls that come in a fixed cycle must not always be sampled at the same point of it.
         if running.interpreted_calls.wrapping_mul(0x9E37_79B9) <= u32::MAX / period {
             self.install_finished();
-            let site = Site { function: FunctionId(function.0), index: OperationIndex(0) };
+            let site = Site { function, index: OperationIndex(0) };
             self.heat(site, CALL_HEAT * u64::from(period));
         }
         self.make_room_for_frame(0);

@@ -96,7 +96,7 @@ impl Machine {
             (
                 Member::Field(place),
                 Operation::GetProperty { .. } | Operation::SetProperty { .. },
-            ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.into(),
+            ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.0 as u64,
             (Member::Method(method), Operation::Invoke { call, .. }) => {
                 let (function, class) =
                     (descriptors.function(method.function), descriptors.class(method.owner).object);
@@ -106,7 +106,7 @@ impl Machine {
             }
             _ => return None,
         };
-        let (place, lookup) = Lookup::new(key, header.0, found);
+        let (place, lookup) = Lookup::new(key, header, found);
         *self.jit.units.tables.lookup_list.get_mut(place)? = lookup;
         Some(())
     }

@@ -140,7 +140,7 @@ impl Jit {
         }
         if has_code {
             if site.index.0 == 0 {
-                self.units.tables.set_code(Descriptor(site.function.0), None);
+                self.units.tables.set_code(site.function, None);
             }
             (self.units.epoch, self.units.has_dropped) = (self.units.epoch + 1, true);
             self.stats.dropped += 1;

@@ -8,8 +8,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::Descriptor;
-use cheney_jit::{Flow, Function, FunctionId, Kinds, Observed, Site};
+use cheney_gc::raw::{Descriptor, Header};
+use cheney_jit::{Flow, Function, Kinds, Observed, Site};
 use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
 
@@ -29,7 +29,7 @@ const DEEPEST_LOOP: usize = 16;
 const MOST_ENTRIES: usize = 32;
 
 pub(super) fn site_of(located: Located) -> Site {
-    Site { function: FunctionId(located.descriptor.0), index: located.index }
+    Site { function: located.descriptor, index: located.index }
 }
 
 impl Machine {
@@ -65,7 +65,7 @@ impl Machine {
     }
 
     pub(super) fn set_trap(&mut self, site: Site, is_on: bool) {
-        let function = self.realm.descriptors.function_mut(Descriptor(site.function.0));
+        let function = self.realm.descriptors.function_mut(site.function);
         function.code_mut().set_trap(site.index, is_on);
     }
 
@@ -87,7 +87,7 @@ impl Machine {
         if profile.rounds < rounds {
             profile.rounds = rounds;
             for index in (0..profile.operations.len() as u32).map(OperationIndex) {
-                self.watch_again(Site { function: FunctionId(function.0), index });
+                self.watch_again(Site { function, index });
             }
         }
     }
@@ -117,7 +117,7 @@ impl Machine {
         let profile = Profile {
             thresholds: self.jit.schedule.thresholds(descriptor),
             first_lookup_key: (self.jit.lookup_keys < u32::MAX).then(|| keys_before + 1),
-            function: Function { code, flow, first_capture: first_capture.0 as u32 },
+            function: Function { code, flow, first_capture },
             operations: vec![Watched::default(); count].into(),
             rounds: 0,
             heat: 0,
@@ -160,11 +160,11 @@ impl Machine {
         if let Some(profile) = self.jit.profile_mut(site) {
             let watched = &mut profile.operations[site.index.get()];
             watched.switches |= before.1 != after.1;
-            if closure.is_some_and(|closure| watched.observed.closures.add(closure.0)) {
+            if closure.is_some_and(|closure| watched.observed.closures.add(closure)) {
                 watched.news = jobs;
             }
             let built_in =
-                header.filter(|&header| is_invoke && (header as usize >> 8) < kind::COUNT);
+                header.filter(|&header| is_invoke && header.descriptor().index() < kind::COUNT);
             if let (Some(header), Some((method, true))) = (built_in, callee) {
                 profile.prelude_methods.insert((site.index, header), method);
             }
@@ -176,7 +176,7 @@ impl Machine {
     }
 
     /// Gives whether it saw anything new, and the header that decides what the operation does.
-    fn observe(&self, observed: &mut Observed, is_head: bool) -> (bool, Option<u32>) {
+    fn observe(&self, observed: &mut Observed, is_head: bool) -> (bool, Option<Header>) {
         let (here, mut is_news) = (self.here(), false);
         let values: Vec<Val> =
             here.operation().operands().take(8).map(|it| self.value_of(here, it)).collect();
@@ -184,8 +184,7 @@ impl Machine {
             is_news |= observed.operands[index.min(2)].add(kinds_of(value));
         }
         let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
-        let header =
-            values.get(subject).and_then(|subject| subject.header()).map(|header| header.0);
+        let header = values.get(subject).and_then(|subject| subject.header());
         is_news |= header.is_some_and(|header| observed.headers.add(header));
         for number in results_of(here.operation(), &values) {
             is_news |= observed.result.add(Kinds::of_number(number));

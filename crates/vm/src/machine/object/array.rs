@@ -1,13 +1,11 @@
 //! Arrays, which hold a list's items and an instance's overflow, and other plain runs of slots.
 
 use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WordIndex};
+pub use cheney_layout::array::*;
 
 use super::kind;
 use crate::machine::descriptors::Entry;
 use crate::machine::{Machine, Result, Slot};
-
-/// The first slot of an array, or of any long object.
-pub const FIRST: WordIndex = WordIndex(2);
 
 #[inline(always)]
 pub fn layout(capacity: usize) -> Option<Layout> {

@@ -1,25 +1,15 @@
-//! Bytes.
-//!
-//! ```text
-//! bytes:  header | store | length
-//! store:  header | extent | bytes...
-//! ```
-//!
-//! Bytes always have a store, which has no slots. Its raw size is their capacity, and what it holds
-//! beyond their length means nothing.
+//! Bytes. [`cheney_layout::bytes`] draws their layout.
 
 use std::ops::Range;
 
-use cheney_gc::raw::{Layout, Object, WORD, Word, WordIndex};
+use cheney_gc::raw::{Layout, Object, WORD, Word};
+pub use cheney_layout::bytes::*;
 
 use super::array::{FIRST, follow};
 use super::kind;
 use super::text::MAX_TEXT;
 use crate::machine::value::Bits;
 use crate::machine::{Machine, Result, Slot, Val};
-
-pub const STORE: WordIndex = WordIndex(1);
-pub const LENGTH: WordIndex = WordIndex(2);
 
 /// How far into a store its bytes start.
 pub const START: usize = FIRST.0 * WORD;

@@ -1,21 +1,14 @@
 //! Closures, the boxes that they share, and the objects that stand for native functions.
-//!
-//! ```text
-//! closure:  header | captures...     the descriptor is the function's
-//! box:      header | value
-//! native:   header                   the descriptor is the native function's
-//! ```
+//! [`cheney_layout::closure`] draws their layout.
 
 use std::sync::Arc;
 
 use cheney_gc::raw::{Descriptor, Header, Layout, SlotIndex, WordIndex};
+pub use cheney_layout::variable_box::*;
 
 use super::kind;
 use crate::machine::descriptors::Entry;
 use crate::machine::{Machine, Native, Result, Slot};
-
-/// The word of a box that holds its value.
-pub const VALUE: WordIndex = WordIndex(1);
 
 /// The header of a function's closures.
 pub fn header(function: Descriptor, captures: u32) -> Header {

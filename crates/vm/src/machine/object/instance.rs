@@ -1,12 +1,4 @@
-//! Instances.
-//!
-//! ```text
-//! header | fields...                  the descriptor is the shape's
-//! header | fields... | overflow array
-//! ```
-//!
-//! An instance never grows. When it has more fields than slots, its last slot names an array that
-//! holds the field that was there and all the later ones.
+//! Instances. [`cheney_layout::instance`] draws their layout.
 
 use cheney_gc::raw::{Descriptor, Layout, SlotIndex};
 

@@ -1,28 +1,17 @@
-//! Lists.
-//!
-//! ```text
-//! header | array | length
-//! ```
-//!
-//! A list always has an array, whose slots beyond the length are `nil`.
+//! Lists. [`cheney_layout::list`] draws their layout.
 
 use std::ops::Range;
 
-use cheney_gc::raw::{Fresh, Layout, Object, Word, WordIndex};
+use cheney_gc::raw::{Fresh, Layout, Object, Word};
+pub use cheney_layout::list::*;
 
 use super::array::{self, FIRST, follow};
 use super::kind;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const ARRAY: WordIndex = WordIndex(1);
-pub const LENGTH: WordIndex = WordIndex(2);
-
 /// The most items for which a handler makes a list. Its array is then never a large object.
 pub const MOST_INLINE_ITEMS: usize = 64;
-
-/// The room that an empty list starts with.
-pub const FIRST_CAPACITY: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct List<'m> {

@@ -1,25 +1,13 @@
-//! Maps, which keep their keys in the order of insertion.
-//!
-//! ```text
-//! header | table or nil | length | entries used | first live entry | count of changes
-//! ```
-//!
-//! Entries move only when a key is added, so removing keys does not disturb an iteration, and the
-//! last word lets an iteration notice an addition. Whatever moves entries changes that word too, so
-//! no iteration can go on in silence with a cursor that is out of date.
+//! Maps. [`cheney_layout::map`] draws their layout.
 
 use cheney_gc::raw::{Layout, Object, RawHeap, Word, WordIndex};
+pub use cheney_layout::map::*;
 
 use super::table::{self, Found, Table, word_of_key};
 use super::{Hasher, kind, text};
 use crate::machine::value::{ABSENT, Bits, NIL};
 use crate::machine::{Fault, Machine, Result, Slot, Val};
 
-pub const TABLE: WordIndex = WordIndex(1);
-pub const LENGTH: WordIndex = WordIndex(2);
-pub const USED: WordIndex = WordIndex(3);
-pub const FIRST_LIVE: WordIndex = WordIndex(4);
-pub const ADDITIONS: WordIndex = WordIndex(5);
 /// The words from `LENGTH` on.
 const COUNTS: usize = 4;
 
@@ -123,7 +111,7 @@ pub unsafe fn add(
         let table = table_of(map).filter(|table| entry < table.capacity())?;
         table.index(heap, entry, hasher.assign(heap, key));
         heap.store(table.object(), word_of_key(entry), key);
-        heap.store(table.object(), word_of_key(entry) + 1, value);
+        heap.store(table.object(), table::word_of_value(entry), value);
         let counts = heap.edit(map, LENGTH, COUNTS);
         counts.set(USED, Word::from_count(entry + 1));
         counts.set(LENGTH, Word(map.get(LENGTH).0 + 1));
@@ -263,7 +251,7 @@ impl Machine {
             if let Some(old) = table_of(object) {
                 for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
                     table.index(heap, used, self.hasher.assign(heap, *key));
-                    new.word(word_of_key(used)).copy_from_nonoverlapping(key, 2);
+                    new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);
                     used += 1;
                 }
             }

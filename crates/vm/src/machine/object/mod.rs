@@ -1,8 +1,8 @@
 //! The kinds of object, one to a file: the layout, the safe view, and what makes and changes one.
 //!
 //! Constants such as `list::LENGTH` are indexes of words, the header being word 0. Whoever has
-//! checked an object's header may rely on the layout that its file describes, so whatever could
-//! break a layout is `unsafe`.
+//! checked an object's header may rely on the layout that [`cheney_layout`] or its file draws, so
+//! whatever could break a layout is `unsafe`.
 
 pub(super) mod array;
 pub(super) mod bag;
@@ -16,7 +16,6 @@ mod host;
 mod initializer;
 mod instance;
 mod journal;
-pub(super) mod kind;
 pub(super) mod list;
 pub(super) mod map;
 mod member;
@@ -37,6 +36,7 @@ pub(super) mod text;
 pub(super) mod text_join;
 mod weak;
 
+pub(super) use cheney_layout::kind;
 pub(crate) use class::Class;
 pub(super) use class::ClassInfo;
 pub(super) use hash::Hasher;

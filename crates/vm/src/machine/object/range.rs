@@ -1,19 +1,10 @@
-//! Ranges.
-//!
-//! ```text
-//! header | start | end | step | how many numbers there are
-//! ```
+//! Ranges. [`cheney_layout::range`] draws their layout.
 
-use cheney_gc::raw::WordIndex;
+pub use cheney_layout::range::*;
 
 use super::kind;
 use crate::machine::value::Bits;
 use crate::machine::{Machine, Result, Slot, Val};
-
-pub const START: WordIndex = WordIndex(1);
-const END: WordIndex = WordIndex(2);
-pub const STEP: WordIndex = WordIndex(3);
-pub const LENGTH: WordIndex = WordIndex(4);
 
 /// The numbers `start + n * step` that come before `end`. Only `end` may be infinite.
 #[derive(Clone, Copy, Debug)]

@@ -1,15 +1,11 @@
-//! The hash table behind a map.
+//! The hash table behind a map. [`cheney_layout::table`] draws its layout.
 //!
-//! ```text
-//! header | extent | key value key value ... | buckets
-//! ```
-//!
-//! The entries are in the order in which they were added, and a removed one has an absent key.
 //! There are twice as many buckets as entries, probed linearly. A full bucket holds an entry's
 //! index in its low bits, and the top bits of the key's hash above that, so a probe seldom reads
 //! a key that is not the one it wants.
 
 use cheney_gc::raw::{Layout, Object, RawHeap, WORD, Word, WordIndex};
+pub use cheney_layout::table::*;
 
 use super::array::FIRST;
 use super::{Hasher, kind, text};
@@ -22,7 +18,11 @@ const REMOVED: u32 = 1;
 
 /// The layout for a capacity, which is a power of two.
 pub fn layout(capacity: usize) -> Option<Layout> {
-    Layout::long(kind::TABLE.descriptor(), capacity.checked_mul(2)?, capacity.checked_mul(8)?)
+    Layout::long(
+        kind::TABLE.descriptor(),
+        capacity.checked_mul(ENTRY_SLOTS)?,
+        capacity.checked_mul(WORD)?,
+    )
 }
 
 /// The raw words of a new table whose entries have these hashes, as [`Table::index`] would leave them.
@@ -63,7 +63,7 @@ impl Found {
     /// The object and the word that hold the value.
     #[inline(always)]
     pub fn place_of_value(self) -> (Object, WordIndex) {
-        (self.table.object, word_of_key(self.entry) + 1)
+        (self.table.object, word_of_value(self.entry))
     }
 
     pub unsafe fn remove(self, heap: &mut RawHeap) {
@@ -76,12 +76,6 @@ impl Found {
             edit.set(key + 1, NIL);
         }
     }
-}
-
-/// The slot of an entry's key. The value's is the next.
-#[inline(always)]
-pub fn word_of_key(entry: usize) -> WordIndex {
-    FIRST + 2 * entry
 }
 
 impl Table {

@@ -1,33 +1,17 @@
-//! Strings: always contiguous UTF-8, so reading one never allocates.
-//!
-//! ```text
-//! text, buffer:  header | extent | size | bytes... zeros... milestones
-//! prefix:        header | buffer | size
-//! ```
-//!
-//! A *size* is the number of bytes, with the number of characters above it. A *milestone* is the
-//! offset of every 32nd character, which makes indexing take constant time; they run backwards
-//! from the object's end, and a text that is all ASCII has none. A *prefix* is the start of a
-//! buffer that it shares (see `text_join.rs`).
+//! Strings. [`cheney_layout::text`] draws their layout.
 
 use std::ops;
 
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::{Cell, Header, Layout, Object, RawHeap, WORD, Word, WordIndex};
+pub use cheney_layout::text::*;
 
 use super::array::follow;
 use super::kind;
 use crate::machine::{Machine, Result, Slot, Val};
 
-pub const BUFFER: WordIndex = WordIndex(1);
-pub const SIZE: WordIndex = WordIndex(2);
-pub const BYTES: WordIndex = WordIndex(3);
-
 /// The most bytes in a string. No size is then mistaken for a reference.
 pub(crate) const MAX_TEXT: usize = 2_000_000_000;
-
-/// Work on a string with fewer bytes costs no fuel, so handlers may do it.
-pub const SHORT: usize = crate::machine::fuel::BYTES_PER_UNIT;
 
 /// The most bytes of a string that is made by a bump alone. It is then never a large object.
 const MOST_AT_HAND: usize = 8 * super::list::MOST_INLINE_ITEMS - WORD;
@@ -62,7 +46,7 @@ impl TextSize {
 
     #[inline(always)]
     pub(in crate::machine) fn word(self) -> Word {
-        Word((self.characters as u64) << 32 | self.bytes as u64)
+        Word(size_word(self.bytes, self.characters))
     }
 }
 
@@ -84,7 +68,8 @@ impl ops::Add for TextSize {
 pub unsafe fn size(object: Object) -> TextSize {
     // SAFETY: all three have this word.
     let word = unsafe { (*object.word(SIZE)).0 };
-    TextSize { bytes: word as u32 as usize, characters: (word >> 32) as usize }
+    let (bytes, characters) = split_size_word(word);
+    TextSize { bytes, characters }
 }
 
 /// The text or buffer that holds a string's bytes.

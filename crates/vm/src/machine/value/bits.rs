@@ -1,22 +1,11 @@
-//! NaN boxing.
-//!
-//! ```text
-//! 7FFF aaaa aaaa aaaa    a reference, as the collector defines it
-//! FFFF FFFF FFFF FFFx    nil, false, true and "absent"
-//! anything else          a double
-//! ```
-//!
-//! Whatever is not a number reads as a NaN, so arithmetic can go ahead unchecked and look only at
-//! its result. No real NaN may have those bits, so every NaN that is stored is the canonical one.
+//! Making and reading the words of values. [`cheney_layout::value`] gives their bits.
 
 use cheney_gc::raw::Word;
 
-// As small negative integers these fit in an instruction, and the two false ones are the largest.
-pub const NIL: Word = Word(u64::MAX);
-pub const FALSE: Word = Word(u64::MAX - 1);
-pub const TRUE: Word = Word(u64::MAX - 2);
-/// What an undefined global or a removed key holds. Scripts never see it.
-pub const ABSENT: Word = Word(u64::MAX - 3);
+pub const NIL: Word = Word(cheney_layout::value::NIL);
+pub const FALSE: Word = Word(cheney_layout::value::FALSE);
+pub const TRUE: Word = Word(cheney_layout::value::TRUE);
+pub const ABSENT: Word = Word(cheney_layout::value::ABSENT);
 
 const CANONICAL_NAN: Word = Word(0x7FF8 << 48);
 

@@ -1,6 +1,6 @@
 //! The fixed kinds of object, and their headers.
 
-use cheney_gc::raw::{Descriptor, Header};
+use crate::object::{Descriptor, Header};
 
 // The two kinds of string come first, so that one comparison finds both.
 pub const TEXT: Header = Header::long(Descriptor(0));
