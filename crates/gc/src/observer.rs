@@ -105,6 +105,12 @@ pub enum Event {
 pub trait Observer {
     /// Called as each act happens.
     fn observe(&mut self, event: Event);
+
+    /// Whether the current step of a cycle has yet to do anything that this observer shows. In a
+    /// heap that was made to start small, such a step goes on for longer.
+    fn has_nothing_to_show(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(Event)> Observer for F {

@@ -22,7 +22,7 @@ function drawArrows(scene) {
     [destination.right + 6, frame.right + 2],
   ].map((edges) => edges.map((x) => x - frame.left));
 
-  const arrows = scene.references.flatMap((reference) => route(scene, reference, frame));
+  const arrows = scene.references.flatMap((reference) => route(reference, frame));
   const drawn = document.createDocumentFragment();
   const onTop = document.createDocumentFragment();
   gutters.forEach(([near, far], gutter) => {
@@ -38,13 +38,12 @@ function drawArrows(scene) {
 }
 
 /**
- * @param {Scene} scene
  * @param {Reference} reference
  * @param {DOMRect} frame
  * @returns {Arrow[]} No arrow if the target is not in the picture.
  */
-function route(scene, { row, card, column, target, toCopy, style, active }, frame) {
-  const box = (toCopy ? scene.copies : scene.originals).get(target);
+function route({ row, card, column, target, boxes, style, active }, frame) {
+  const box = boxes.get(target);
   if (!box) return [];
   const crosses = column !== "roots" && column !== box.column;
   const gutter = crosses ? 1 : box.column === "source" ? 0 : 2;

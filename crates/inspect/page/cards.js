@@ -27,14 +27,17 @@ function drawObject(scene, object, shade, column) {
   const actsOnCopy =
     ["copy", "push", "advance", "replay"].includes(step.act) && scene.state.copies.has(object.id);
   card.classList.toggle("active", step.object === object.id && isCopy === actsOnCopy);
+  if (object.line !== null) card.dataset.lines = String(object.line);
 
   const origin = object.line === null ? "" : `line ${object.line} · `;
   const title = nameElement("div", "title", `${SYMBOLS[shade]}\u00a0${object.class} `);
   title.append(element("span", "number", `#${object.id}`));
-  const isOutOfDate = isStale(scene.state, object.id);
+  const cycle = cycleOf(scene.state, shade);
+  const isOutOfDate = isStale(cycle, object.id);
+  const hasReplica = shade === "original" || (shade === "resting" && cycle.hearts.has(object.id));
   let detail = origin + formatBytes(object.bytes);
   if (shade === "heart") detail = "broken heart";
-  else if (shade === "original") detail = isOutOfDate ? "written since copied" : "has a replica";
+  else if (hasReplica) detail = isOutOfDate ? "written since copied" : "has a replica";
   else if (isOutOfDate) detail = "out of date";
   const head = element("div", "head");
   head.append(title, element("div", "detail", detail));
@@ -42,10 +45,21 @@ function drawObject(scene, object, shade, column) {
 
   if (shade === "heart" || shade === "original") {
     const active = step.object === object.id && ["heart", "follow", "replay"].includes(step.act);
-    const target = object.id;
-    scene.references.push({ row: head, card, column, target, toCopy: true, style: "forwarding", active });
+    const [target, boxes] = [object.id, scene.copies];
+    scene.references.push({ row: head, card, column, target, boxes, style: "forwarding", active });
   }
   return card;
+}
+
+/**
+ * The state that holds an object's replica. A minor collection's old objects are the originals of the
+ * cycle that is waiting.
+ * @param {State} state
+ * @param {Shade} shade
+ * @returns {State}
+ */
+function cycleOf(state, shade) {
+  return shade === "resting" && state.waiting ? state.waiting : state;
 }
 
 /**
@@ -65,15 +79,17 @@ function drawFields(scene, object, shade, card, column) {
   const keyOf = (index) => (isDead || shade === "original" ? "" : slotKey(object.id, index));
   const inHand = object.fields.findIndex((_, index) => slotKey(object.id, index) === state.slot);
   const isRead = shade === "original" && state.step.act === "replay";
+  /** @type {(index: number) => boolean} */
+  const differs = (index) => isStale(cycleOf(state, shade), object.id, index);
   const rows = foldList(scene.view, {
     key: `${column} ${object.id}`,
     noun: "slot",
     length: object.fields.length,
-    inHand: [isDead ? -1 : inHand, object.fields.findIndex((_, index) => isStale(state, object.id, index))],
+    inHand: [isDead ? -1 : inHand, object.fields.findIndex((_, index) => differs(index))],
     draw: (index) => {
       const field = object.fields[index];
       const row = drawSlot(scene, isDead ? { ...field, target: null } : field, keyOf(index), card, column);
-      if (isStale(state, object.id, index)) row.classList.add("stale");
+      if (differs(index)) row.classList.add("stale");
       if (isRead && index === inHand) row.classList.add("active");
       return row;
     },
@@ -105,6 +121,7 @@ function drawSlot(scene, { name, text, target }, key, card, column) {
   const isSettled = isOver && (column === "roots" || card.matches(".resting, .black"));
   const toCopy = state.hearts.has(target) && (state.updated.has(key) || isSettled);
   const style = card.matches(".garbage") ? "dead" : toCopy ? "updated" : "";
-  scene.references.push({ row, card, column, target, toCopy, style, active });
+  const boxes = toCopy ? scene.copies : scene.originals;
+  scene.references.push({ row, card, column, target, boxes, style, active });
   return row;
 }

@@ -85,6 +85,29 @@ function drawChart(trace, pick) {
       columnArea(trace, column, x, width, pick),
     );
   });
+  chart.addEventListener("keydown", onChartKey);
+}
+
+/** @returns {SVGElement[]} */
+function columnAreas() {
+  return [...byId("chart").querySelectorAll("rect")].filter((rect) => rect.matches(".column"));
+}
+
+/**
+ * While a column has the focus, the arrow keys go from column to column, and not from step to step.
+ * @param {KeyboardEvent} event
+ */
+function onChartKey(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  const areas = columnAreas();
+  const index = areas.findIndex((area) => area === event.target);
+  /** @type {Record<string, number>} */
+  const moves = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: areas.length - 1 };
+  if (event.key in moves) areas[moves[event.key]]?.focus();
+  else if (event.key === "Enter" || event.key === " ") areas[index]?.dispatchEvent(new MouseEvent("click"));
+  else return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /**
@@ -98,36 +121,42 @@ function drawChart(trace, pick) {
  */
 function columnArea(trace, column, x, width, pick) {
   const area = shape("rect", { class: "column", x, y: 1, width, height: PLOT.copiedBottom });
+  area.setAttribute("role", "button");
+  area.tabIndex = -1;
   const sizes = `${formatBytes(column.before)} to ${formatBytes(column.after)}`;
   const summary = `Collection ${column.collection} (${column.kind}): ${sizes}, copying ${formatBytes(column.copied)}.`;
   area.append(shape("title", {}, summary));
   const recorded = trace.collections.findIndex(
     ({ number }) => column.collection <= number && number <= column.last,
   );
+  const describe = () => {
+    const excuse = recorded < 0 ? ` Its steps were not recorded. ${trace.unrecorded}` : "";
+    byId("caption").textContent = summary + excuse;
+  };
+  area.addEventListener("focus", describe);
   if (recorded >= 0) {
     area.classList.add("recorded");
     Object.assign(area.dataset, { first: column.collection, last: column.last });
     area.addEventListener("click", () => pick(recorded));
   } else {
     area.classList.add("unrecorded");
-    area.addEventListener("click", () => {
-      byId("caption").textContent = `${summary} Its steps were not recorded. ${trace.unrecorded}`;
-    });
+    area.addEventListener("click", describe);
   }
   return area;
 }
 
 /**
- * Highlights the column of the collection that is on show.
+ * Highlights the column of the collection that is on show. Tab stops at that column, and at the first of
+ * each run of faded ones.
  * @param {number} number
  */
 function markChart(number) {
   const hasGaps = byId("chart").querySelector(".unrecorded") !== null;
   byId("caption").textContent = hasGaps ? "The steps of the faded collections were not recorded." : "";
-  for (const area of byId("chart").querySelectorAll("rect")) {
-    area.classList.toggle(
-      "active",
-      Number(area.dataset.first) <= number && number <= Number(area.dataset.last),
-    );
-  }
+  columnAreas().forEach((area, index, areas) => {
+    const isActive = Number(area.dataset.first) <= number && number <= Number(area.dataset.last);
+    const startsGap = area.matches(".unrecorded") && !areas[index - 1]?.matches(".unrecorded");
+    area.classList.toggle("active", isActive);
+    area.tabIndex = isActive || startsGap ? 0 : -1;
+  });
 }

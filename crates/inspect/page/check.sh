@@ -13,15 +13,12 @@ if [ ! -x "$VM" ]; then
     exit 1
 fi
 
-source .ci/toolchain.sh
-CHROMIUM=${CHROMIUM:-$(find_or_install chromium)}
-firefox=${FIREFOX:-$(find_or_install firefox-esr)}
-export VM CHROMIUM
+source crates/inspect/page/checks/browsers.sh
+export VM
 
 cd "$(dirname "$0")"
 npm ci --no-audit --no-fund
 npx prettier --check "**/*.{js,mjs}"
 npx eslint --max-warnings 0 .
 npx tsc
-FIREFOX= node --test checks/*.test.mjs
-FIREFOX=$firefox node --test checks/page.test.mjs
+test_in_both_browsers checks/page.test.mjs checks/snapshot.test.mjs

@@ -6,8 +6,8 @@
  * @typedef {"white" | "grey" | "black" | "heart" | "garbage" | "resting" | "original"} Shade
  * @typedef {"source" | "destination"} Column
  * @typedef {{card: Element, column: Column}} Box An object's card, or the fold that hides it.
- * @typedef {{row: Element, card: Element, column: Column | "roots", target: number, toCopy: boolean,
- *   style: string, active: boolean}} Reference
+ * @typedef {{row: Element, card: Element, column: Column | "roots", target: number,
+ *   boxes: Map<number, Box>, style: string, active: boolean}} Reference Its target is among `boxes`.
  * @typedef {{state: State, view: View, originals: Map<number, Box>, copies: Map<number, Box>,
  *   references: Reference[]}} Scene
  */
@@ -26,7 +26,7 @@ function drawHeap(state, order, view) {
   /** @type {Scene} */
   const scene = { state, view, originals: new Map(), copies: new Map(), references: [] };
   byId("roots").replaceChildren(...drawRoots(scene));
-  byId("source").replaceChildren(...drawSource(scene));
+  byId("source").replaceChildren(...drawWaitingReplicas(scene), ...drawSource(scene));
   byId("destination").replaceChildren(...drawDestination(scene, order));
   return scene;
 }
@@ -116,7 +116,9 @@ function drawSpace(scene, objects, { key, column, boxes, shade, cursors }) {
       return card;
     },
     hide: (start, end, card) => {
-      for (const { id } of objects.slice(start, end)) boxes.set(id, { card, column });
+      const hidden = objects.slice(start, end);
+      for (const { id } of hidden) boxes.set(id, { card, column });
+      card.dataset.lines = [...new Set(hidden.map(({ line }) => line))].join(" ");
     },
   });
 }
@@ -155,6 +157,25 @@ function drawDestination(scene, order) {
     ...drawResting(scene, "large"),
     ...region("Large replicas", "", drawCopies(scene, "large")),
   ];
+}
+
+/**
+ * The replicas of a cycle, while a minor collection runs between two of its steps. They lie beside
+ * their originals, which are in the old generation.
+ * @param {Scene} scene
+ * @returns {HTMLElement[]}
+ */
+function drawWaitingReplicas(scene) {
+  const { waiting } = scene.state;
+  if (!waiting) return [];
+  const boxes = new Map();
+  const cards = drawSpace({ ...scene, state: waiting, copies: boxes }, [...waiting.copies.values()], {
+    key: "replicas",
+    column: "source",
+    boxes,
+    shade: ({ id }) => (waiting.scanned.has(id) ? "black" : "grey"),
+  });
+  return region("Replicas", "wait for the next step", cards);
 }
 
 /**

@@ -1,13 +1,14 @@
 // Long lists of objects and slots are drawn only near where the collector is. So a step costs the same
 // in any heap, and `scan` and `free` share the screen however far apart they are.
-/* global element, count */
-/* exported ZOOMS, foldList */
+/* global byId, element, count */
+/* exported ZOOMS, foldList, focusedItem, focusItem */
 
 /**
  * @typedef {{whole: number, reach: number}} Extent A list up to `whole` long is not folded. Of a longer
  *   one, `reach` items are drawn on each side of a point of interest.
  * @typedef {{objects: Extent, slots: Extent}} Zoom
  * @typedef {{zoom: Zoom, opened: Set<string>, redraw: () => void}} View
+ * @typedef {{list: string, index: number}} Item An item of the list that has that key.
  */
 
 /**
@@ -46,12 +47,11 @@ function foldList(view, list) {
   for (let start = 0, end = 1; start <= list.length; start = end++) {
     if (cursors.has(start)) nodes.push(cursors.get(start));
     if (start === list.length) break;
-    if (isDrawn(start)) {
-      nodes.push(list.draw(start));
-    } else {
-      while (end < list.length && !isDrawn(end) && !cursors.has(end)) end++;
-      nodes.push(drawFold(view, list, start, end));
-    }
+    const isFolded = !isDrawn(start);
+    while (isFolded && end < list.length && !isDrawn(end) && !cursors.has(end)) end++;
+    const node = isFolded ? drawFold(view, list, start, end) : list.draw(start);
+    Object.assign(node.dataset, { list: list.key, start, end });
+    nodes.push(node);
   }
   return nodes;
 }
@@ -90,7 +90,31 @@ function drawFold(view, list, start, end) {
     const last = Math.min(end, first + OPENED_AT_ONCE);
     for (let index = first; index < last; index++) view.opened.add(`${list.key} ${index}`);
     view.redraw();
+    // The focus goes to what is left of the fold, or else to the first item that it held.
+    focusItem({ list: list.key, index: last < end ? last : start });
   });
   list.hide?.(start, end, fold);
   return fold;
+}
+
+/**
+ * The item that has the focus, which drawing the picture again would lose.
+ * @returns {Item | undefined}
+ */
+function focusedItem() {
+  const { list, start } = /** @type {HTMLElement} */ (document.activeElement).dataset;
+  return list !== undefined && document.hasFocus() ? { list, index: Number(start) } : undefined;
+}
+
+/**
+ * Focuses an item, or the fold that hides it, or the whole picture if it is gone.
+ * @param {Item} item
+ */
+function focusItem({ list, index }) {
+  const nodes = [...byId("heap").querySelectorAll("[data-list]")];
+  const node = /** @type {HTMLElement[]} */ (nodes).find(
+    ({ dataset }) => dataset.list === list && Number(dataset.start) <= index && index < Number(dataset.end),
+  );
+  if (node && !node.matches(".fold")) node.tabIndex = -1;
+  (node ?? byId("picture")).focus({ preventScroll: true });
 }

@@ -1,5 +1,5 @@
 // The controls. The page's only state is the number of the step on show, which the fragment mirrors.
-/* global byId, element, replay, pseudocode, showState, redraw, drawChart, markChart */
+/* global byId, element, replay, pseudocode, showState, fitWindow, drawChart, markChart, awaitHost, tellHost */
 
 const PLAY_INTERVAL_MS = 900;
 /** Browsers refuse to change the address as often as a held key or the scrubber would ask. */
@@ -35,8 +35,24 @@ function render() {
   picker.selectedIndex = moment.collection;
   for (const id of ["first", "back"]) byId(id).ariaDisabled = String(position === 1);
   for (const id of ["next", "last"]) byId(id).ariaDisabled = String(position === timeline.length);
+  byId("picture").classList.toggle("waiting", state.waiting !== null);
   byId("picture").dataset.kind = state.step.act === "sweep" ? "sweep" : state.collection.kind;
+  showPlace(state.collection.place);
   showState(state, trace.order);
+  tellHost({ step: position, line: state.collection.place?.line ?? null });
+}
+
+/** @param {Place | null} place */
+function showPlace(place) {
+  const node = byId("place");
+  node.hidden = place === null;
+  if (place === null) return;
+  const file = place.file === trace.program ? "" : ` of ${place.file}`;
+  node.dataset.lines = String(place.line);
+  node.replaceChildren(
+    element("span", "", `Began at line ${place.line}${file}, in ${place.frame}`),
+    element("code", "", place.source ?? ""),
+  );
 }
 
 /** @param {number} step */
@@ -115,26 +131,31 @@ function listen() {
   for (const [id, key] of Object.entries(buttons)) byId(id).addEventListener("click", KEYS[key]);
   scrubber.addEventListener("input", () => goTo(scrubber.valueAsNumber));
   picker.addEventListener("change", () => goToCollection(picker.selectedIndex));
-  // A button that kept the focus after a click would take the next Space for itself.
-  addEventListener("click", ({ target, detail }) => {
-    if (target instanceof HTMLButtonElement && detail > 0) target.blur();
+  // A button or a column that kept the focus after a click would take the next keys for itself.
+  addEventListener("click", ({ detail }) => {
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    if (detail > 0 && focused.matches("button, .column")) focused.blur();
   });
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followFragment);
-  addEventListener("resize", redraw);
+  addEventListener("resize", fitWindow);
+  awaitHost(goTo);
 }
 
 function start() {
   document.title = `${trace.program}: collector trace`;
   byId("program").textContent = trace.program;
   const author = trace.order === "depth-first" ? "Fenichel and Yochelson" : "Cheney";
-  byId("settings").textContent = `${trace.collector} heap, copied ${trace.order} (${author})`;
+  const isMixed = trace.order === "depth-first" && trace.collector === "incremental";
+  const exception = isMixed ? ", but breadth-first in the steps of a cycle" : "";
+  byId("settings").textContent = `${trace.collector} heap, copied ${trace.order} (${author})${exception}`;
   byId("note").textContent = trace.note;
   byId("note").hidden = trace.note === null;
   drawChart(trace, goToCollection);
   if (timeline.length === 0) {
     byId("sentence").textContent = "No steps were recorded.";
     byId("picture").hidden = true;
+    markChart(0);
     return;
   }
   for (const { number, kind, reason } of trace.collections) {

@@ -8,15 +8,16 @@
  * @typedef {"minor" | "major" | "step"} Kind
  * @typedef {"breadth-first" | "depth-first"} Order
  * @typedef {"flip" | "root" | "field" | "copy" | "heart" | "follow" | "keep" | "push" | "advance"
- *   | "finish" | "resume" | "replay" | "pause" | "adopt" | "sweep"} Act
+ *   | "finish" | "resume" | "replay" | "repair" | "pause" | "adopt" | "sweep"} Act
  * @typedef {{id: number, space: "from" | "nursery" | "old" | "large", class: string, text: string,
  *   bytes: number, line: number | null, fields: Slot[]}} HeapObject
  * @typedef {{act: Act, object: number | null, root: number | null, holder: number | null,
  *   field: number | null, replayed: number[] | null, scan: number, free: number, text: string}} Step
  * @typedef {{object: number, scanned: boolean, text: string, fields: (Slot & {forwarded: boolean})[]}} Replica
  * @typedef {{stage: "start" | "copy" | "flip" | "sweep", replicas: Replica[], kept: number[]}} Cycle
- * @typedef {{number: number, kind: Kind, reason: string, roots: Root[], objects: HeapObject[],
- *   cycle: Cycle | null, steps: Step[]}} Collection
+ * @typedef {{file: string, line: number, frame: string, source: string | null}} Place
+ * @typedef {{number: number, kind: Kind, reason: string, place: Place | null, roots: Root[],
+ *   objects: HeapObject[], cycle: Cycle | null, replicas: Replica[] | null, steps: Step[]}} Collection
  * @typedef {{collection: number, kind: Kind, before: number, after: number, copied: number}} Sample
  * @typedef {{program: string, collector: "semispace" | "generational" | "incremental", order: Order,
  *   note: string | null, unrecorded: string | null, chart: Sample[], collections: Collection[]}} Trace
@@ -36,6 +37,7 @@
  * @property {Set<number>} scanned The black objects.
  * @property {Set<string>} updated The keys of the slots that point into to-space.
  * @property {HeapObject[]} stack The objects that a depth-first copy has yet to finish.
+ * @property {State | null} waiting In a minor collection, the state of the cycle that it interrupts.
  */
 
 /**
@@ -90,21 +92,12 @@ function isStale(state, id, field) {
  * @returns {State}
  */
 function replay(collection, index) {
-  /** @type {State} */
-  const state = {
-    collection,
-    objects: new Map(collection.objects.map((object) => [object.id, object])),
-    step: collection.steps[index],
-    slot: null,
-    holder: null,
-    copies: new Map(),
-    hearts: new Set(),
-    kept: new Set(),
-    scanned: new Set(),
-    updated: new Set(),
-    stack: [],
-  };
+  const state = blankState(collection, collection.steps[index]);
   if (collection.cycle) resume(state, collection.cycle);
+  if (collection.replicas) {
+    state.waiting = blankState(collection, { ...state.step, act: "pause", object: null });
+    resume(state.waiting, { replicas: collection.replicas, kept: [] });
+  }
   for (const step of collection.steps.slice(0, index + 1)) {
     takeSlot(state, step);
     const object = state.objects.get(step.object ?? NaN);
@@ -114,9 +107,31 @@ function replay(collection, index) {
 }
 
 /**
+ * @param {Collection} collection
+ * @param {Step} step
+ * @returns {State}
+ */
+function blankState(collection, step) {
+  return {
+    collection,
+    objects: new Map(collection.objects.map((object) => [object.id, object])),
+    step,
+    slot: null,
+    holder: null,
+    copies: new Map(),
+    hearts: new Set(),
+    kept: new Set(),
+    scanned: new Set(),
+    updated: new Set(),
+    stack: [],
+    waiting: null,
+  };
+}
+
+/**
  * Puts in place what the earlier steps of a cycle have left.
  * @param {State} state
- * @param {Cycle} cycle
+ * @param {Pick<Cycle, "replicas" | "kept">} cycle
  */
 function resume(state, { replicas, kept }) {
   for (const { object: id, scanned, text, fields } of replicas) {

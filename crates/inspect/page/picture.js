@@ -1,6 +1,6 @@
 // Chooses how much of the heap to draw, and scrolls to where the collector is.
-/* global byId, ZOOMS, drawHeap, drawArrows */
-/* exported showState, redraw */
+/* global byId, ZOOMS, drawHeap, drawArrows, focusedItem, focusItem */
+/* exported showState, fitWindow, markLine */
 
 /** What must be on the screen together: the slot and the object in hand, `scan` and `free`. */
 const LANDMARKS = "#heap .slot.active, #heap .object.active > .head, #heap .cursor";
@@ -10,10 +10,56 @@ const MARGIN = 12;
 const view = { zoom: ZOOMS[0], opened: new Set(), redraw };
 /** @type {{state: State, order: Order} | undefined} */
 let onShow;
+/** The size of the window for which the zoom was chosen. */
+let fitted = { width: 0, height: 0 };
+/** @type {number | null} The line of source whose objects are marked. */
+let markedLine = null;
 
-/** Draws the same state again, after a fold has opened or the window has changed. */
+/**
+ * @param {State} state
+ * @param {Order} order
+ * @returns {Scene}
+ */
+function drawBoxes(state, order) {
+  const focus = focusedItem();
+  const scene = drawHeap(state, order, view);
+  if (focus) focusItem(focus);
+  applyMarks();
+  return scene;
+}
+
+/** Draws the same state again at the same zoom. */
 function redraw() {
-  if (onShow) drawArrows(drawHeap(onShow.state, onShow.order, view));
+  if (onShow) drawArrows(drawBoxes(onShow.state, onShow.order));
+}
+
+/**
+ * Chooses the zoom again for a new size of window. A frame may get its size only after its script has run.
+ * A small change of height is ignored, since a phone's address bar causes one as the reader scrolls.
+ */
+function fitWindow() {
+  const isSimilar = innerWidth === fitted.width && Math.abs(innerHeight - fitted.height) < innerHeight / 5;
+  if (isSimilar) redraw();
+  else if (onShow) showState(onShow.state, onShow.order);
+}
+
+/**
+ * Marks the objects that a line of source made, and scrolls to the first if none is in view.
+ * @param {number | null} line
+ */
+function markLine(line) {
+  markedLine = line;
+  applyMarks();
+  const boxes = [...document.querySelectorAll(".pointed")].map((node) => node.getBoundingClientRect());
+  const room = clearHeight();
+  if (boxes.length === 0 || boxes.some(({ top, bottom }) => bottom > 0 && top < room)) return;
+  reveal({ top: boxes[0].top - MARGIN, bottom: boxes[0].bottom + MARGIN }, room);
+}
+
+function applyMarks() {
+  for (const node of document.querySelectorAll("[data-lines]")) {
+    node.classList.toggle("pointed", node.matches(`[data-lines~="${markedLine}"]`));
+  }
 }
 
 /**
@@ -24,9 +70,10 @@ function redraw() {
 function showState(state, order) {
   if (state.collection !== onShow?.state.collection) view.opened.clear();
   onShow = { state, order };
+  fitted = { width: innerWidth, height: innerHeight };
   for (const zoom of ZOOMS) {
     view.zoom = zoom;
-    const scene = drawHeap(state, order, view);
+    const scene = drawBoxes(state, order);
     const [needed, room] = [extentOf(LANDMARKS), clearHeight()];
     if (needed.bottom - needed.top <= room || zoom === ZOOMS.at(-1)) {
       drawArrows(scene);

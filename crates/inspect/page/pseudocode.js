@@ -6,7 +6,9 @@
 /** @type {Line[]} */
 const CYCLE = [
   ["after the program has run a little:", "resume"],
-  ["  replay each logged write", "replay"],
+  ["  for each logged write:"],
+  ["    copy the field to the replica", "replay"],
+  ["    if it is a pointer: forward(field)", "repair"],
   ["  while scan < free:"],
   ["    for each field: forward(field)", "field"],
   ["    advance scan past the replica", "advance"],

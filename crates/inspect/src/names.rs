@@ -21,14 +21,20 @@ pub fn tidy(mut census: Census) -> Census {
         }
     }
     // The end of a path is what tells files apart, so none is cut.
-    for line in census.lines.iter_mut().filter(|line| line.file.contains(char::is_control)) {
+    for line in census.lines.iter_mut().filter(|line| line.file.contains(needs_escape)) {
         line.file = one_line(&line.file, usize::MAX).into();
     }
     census
 }
 
 fn is_fit(name: &str) -> bool {
-    name.len() <= MOST_CHARACTERS && !name.contains(char::is_control)
+    name.len() <= MOST_CHARACTERS && !name.contains(needs_escape)
+}
+
+/// Whether a character would affect the text around it: a control character, a separator of lines
+/// or paragraphs, or one that starts or ends a run of text with its own direction.
+fn needs_escape(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A name as [`tidy`] leaves it.
@@ -44,12 +50,12 @@ pub fn file(name: &str) -> String {
     }
 }
 
-/// The first characters of a text, with escapes for control characters.
+/// The first characters of a text, with escapes for those that would affect the text around them.
 pub fn one_line(text: &str, most_characters: usize) -> String {
     let mut line = String::new();
     let mut characters = text.chars();
     for character in characters.by_ref().take(most_characters) {
-        if character.is_control() {
+        if needs_escape(character) {
             line.extend(character.escape_debug());
         } else {
             line.push(character);

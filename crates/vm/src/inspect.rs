@@ -9,7 +9,8 @@ use std::sync::atomic::AtomicU32;
 use crate::Vm;
 use crate::library::files;
 pub use crate::machine::census::{
-    Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Space, Value,
+    Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Running,
+    Space, Value,
 };
 pub use crate::machine::samples::{Cost, Place, Samples};
 

@@ -29,6 +29,8 @@ const RELEASED_PER_COST: usize = 6;
 /// joins only the last, and only if it is beside that in the object.
 const MERGE_DISTANCE: usize = 16;
 const SHORTEST_TO_MERGE: u32 = 128;
+/// How many budgets one step may spend to find something that an observer shows.
+const MOST_ROUNDS_FOR_OBSERVER: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -85,7 +87,7 @@ impl RawHeap {
         let is_complete = match self.observer.take() {
             None => self.copy_some(client, &mut ()),
             Some(mut observer) => {
-                let is_complete = self.copy_some(client, &mut *observer);
+                let is_complete = self.copy_for_observer(client, &mut *observer);
                 self.observer = Some(observer);
                 is_complete
             }
@@ -137,6 +139,20 @@ impl RawHeap {
         }
         self.pace.owe_for_writes(logged.len(), work);
         self.log.spans.truncate(0);
+    }
+
+    /// A small start makes steps so short that many in a row would copy only what the observer
+    /// hides. So the loop runs again until there is something to show.
+    fn copy_for_observer(&mut self, client: &mut dyn Client, observer: &mut dyn Observer) -> bool {
+        for _ in 0..MOST_ROUNDS_FOR_OBSERVER {
+            if self.copy_some(client, observer) {
+                return true;
+            }
+            if !self.is_still_small() || self.log.overflowed || !observer.has_nothing_to_show() {
+                break;
+            }
+        }
+        false
     }
 
     /// Runs the loop for a while, and tells whether the replica is complete.

@@ -142,6 +142,7 @@ const LAPTOP = { width: 1280, height: 720 };
 const PHONE = { width: 390, height: 720 };
 const SIDEWAYS = { width: 740, height: 360 };
 const GENERATIONAL = ["--gc", "generational"];
+const INCREMENTAL = ["--gc", "incremental"];
 const TREES = `
   class Node { init(left, right) { this.left = left; this.right = right; } }
   fun build(depth) { return depth == 0 ? Node(nil, nil) : Node(build(depth - 1), build(depth - 1)); }
@@ -251,7 +252,7 @@ test("a column that was not recorded looks different, and says why", async () =>
 });
 
 test("a cycle shows an original with its replica, a write being replayed, and the flip", async () => {
-  const { steps } = await open(watching("replicas"), { options: ["--gc", "incremental"] });
+  const { steps } = await open(watching("replicas"), { options: INCREMENTAL });
   const replay = steps.findIndex(({ text }) => /^Replay.*value/.test(text)) + 1;
   const flip = steps.findIndex(({ act }) => act === "adopt") + 1;
   for (const [step, stale, isFlipped] of [
@@ -264,6 +265,73 @@ test("a cycle shows an original with its replica, a write being replayed, and th
     assert.equal(await shown("#heap .stale"), stale);
     assert.equal((await shown("#source .original")) === 0, isFlipped);
   }
+});
+
+test("the lesson's first replica is one press away, and stays in view during a minor collection", async () => {
+  await open(watching("replicas"), { options: INCREMENTAL });
+  for (const key of ["]", "ArrowRight", "ArrowRight"]) await page.keyboard.press(key);
+  assert.equal(await shown("#destination .grey"), 1);
+  await page.keyboard.press("]");
+  assert.match(await page.textContent("#source"), /^Replicas.*Nursery/);
+  assert.equal(await shown("#source section:first-child .object"), 2);
+  assert.equal(await shown("#heap .stale"), 2);
+  assert.equal(await shown("#arrows .updated"), 1);
+});
+
+test("a replayed pointer has its own line of pseudocode", async () => {
+  const { steps } = await open(watching("replicas"), { options: INCREMENTAL });
+  const repair = steps.findIndex(({ act }) => act === "repair") + 1;
+  await visit(repair);
+  await expectStep(steps, repair);
+  assert.match(await page.textContent("#code .active"), /if it is a pointer/);
+  assert.match(await page.textContent(".black .slot.active"), /^next/);
+});
+
+test("a depth-first trace has a stack wherever its words and pseudocode have one", async () => {
+  const options = [...INCREMENTAL, "--copy-order", "depth-first"];
+  const { steps } = await open(watching("replicas"), { options });
+  for (const words of [/Pop it/, /Advance scan/]) {
+    const number = steps.findIndex(({ text }) => words.test(text)) + 1;
+    await visit(number);
+    await expectStep(steps, number);
+    const pops = words.test("Pop it");
+    assert.match(await page.textContent("#code .active"), pops ? /pop/ : /advance scan/);
+    assert.equal(await shown("h2:has-text('top first')"), Number(pops));
+  }
+});
+
+test("a collection says where the program was", async () => {
+  await open(program("fun tidy() {\n  gc.collect(); // now\n}\ntidy();"));
+  assert.match(await page.textContent("#place span"), /at line 2, in tidy\(\)$/);
+  assert.equal(await page.textContent("#place code"), "gc.collect(); // now");
+});
+
+test("a string can't turn the text after it round", async () => {
+  await open(program('var text = "ab\u202ecd";'));
+  assert.equal(await page.textContent("#roots .value"), '"ab\\u{202e}cd"');
+  assert.ok(!(await page.innerText("body")).includes("\u202e"));
+});
+
+test("the keyboard reaches the chart's faded columns, and picks a recorded one", async () => {
+  const { unrecorded, steps } = await open(program(CHURN));
+  await page.focus("#chart .active");
+  await page.keyboard.press("Tab");
+  assert.equal(await shown(".unrecorded:focus"), 1);
+  assert.ok((await page.textContent("#caption")).endsWith(unrecorded));
+  for (const key of ["End", "Enter"]) await page.keyboard.press(key);
+  await expectStep(steps, steps.findLastIndex(({ act }) => act === "flip") + 1);
+});
+
+test("a fold keeps the focus as it opens and as the steps go by, and then hands it to what it held", async () => {
+  await open(program("var many = List.filled(70, 7);"));
+  await page.keyboard.press("End");
+  await page.locator("#source .fold").focus();
+  for (const key of ["ArrowLeft", "Enter"]) {
+    await page.keyboard.press(key);
+    assert.equal(await shown("#source .fold:focus"), 1);
+  }
+  await page.keyboard.press("Enter");
+  assert.equal(await shown("#source .slot:focus"), 1);
 });
 
 test("Space plays after a click on Next", async () => {

@@ -1,6 +1,6 @@
 //! The sentences that differ in a step of an incremental cycle.
 
-use cheney_gc::Collection;
+use cheney_gc::{Collection, CopyOrder};
 
 use super::data::Act;
 use super::log::{Entry, Slot};
@@ -19,6 +19,11 @@ impl Scene<'_> {
         Some(match entry.act {
             Act::Resume => self.resume(),
             Act::Replay => self.replay(entry, entry.object?),
+            Act::Repair => format!(
+                "Forward the replayed field {} at once. It refers to the original of {name}, and \
+                 scan never comes back to a replica that is black.",
+                self.slot_name(entry.slot?)
+            ),
             Act::Root => format!(
                 "Look at {}, which refers to {name}. A root changes only at the flip.",
                 self.slot(entry.slot)
@@ -32,7 +37,7 @@ impl Scene<'_> {
             Act::Keep if !self.log.census.objects[entry.object?].fields.is_empty() => format!(
                 "{name} is large, so its replica gets a block of its own, to be filled in pieces."
             ),
-            Act::Pause if self.log.entries.iter().all(|it| it.object.is_none()) => {
+            Act::Pause if self.log.names_no_object() => {
                 "The step went on the VM's own objects, which are not shown. The program runs on."
                     .into()
             }
@@ -55,7 +60,14 @@ impl Scene<'_> {
 
     fn resume(&self) -> String {
         if self.log.earlier.is_none() {
-            return "Start a cycle. To-space is empty, and will fill with replicas, a step at a time.".into();
+            let aside = match self.config.order {
+                CopyOrder::DepthFirst => " A cycle always copies breadth-first, with no stack.",
+                _ => "",
+            };
+            return format!(
+                "Start a cycle. To-space is empty, and will fill with replicas, a step at a \
+                 time.{aside}"
+            );
         }
         let census = &self.log.census;
         let mut written = Vec::new();
@@ -80,9 +92,11 @@ impl Scene<'_> {
     }
 
     fn replay(&self, entry: &Entry, holder: usize) -> String {
-        let fields = self.replayed(entry).unwrap_or_default().into_iter();
-        let names: Vec<_> =
-            fields.map(|(field, _)| self.slot_name(Slot::Field { holder, field })).collect();
+        let fields = self.replayed(entry).unwrap_or_default();
+        let names: Vec<_> = fields
+            .iter()
+            .map(|&(field, _)| self.slot_name(Slot::Field { holder, field }))
+            .collect();
         let part = match names.as_slice() {
             [] => {
                 format!("{} of {}", count(entry.words.1 - entry.words.0, "word"), self.name(holder))
@@ -91,7 +105,13 @@ impl Scene<'_> {
         };
         let cause =
             if self.log.stays_put(holder) { "Fill in a piece" } else { "Replay a logged write" };
-        format!("{cause}: copy {part} from the original to the replica.")
+        let is_reference =
+            |field: usize| self.target(self.log.census.fields[field].value).is_some();
+        let effect = match fields.iter().any(|&(field, _)| is_reference(field)) {
+            true => " For a moment, the replica points into from-space.",
+            false => "",
+        };
+        format!("{cause}: copy {part} from the original to the replica.{effect}")
     }
 }
 

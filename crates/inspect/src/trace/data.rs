@@ -30,11 +30,25 @@ pub(super) struct Collection {
     pub number: usize,
     pub kind: &'static str,
     pub reason: String,
+    /// Where the program was when the collection began.
+    pub place: Option<Place>,
     pub roots: Vec<Root>,
     pub objects: Vec<Object>,
     /// If it is a step of an incremental cycle.
     pub cycle: Option<Cycle>,
+    /// If it is a minor collection in the middle of a cycle: the replicas, which it leaves alone.
+    pub replicas: Option<Vec<Replica>>,
     pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Place {
+    pub file: String,
+    pub line: u32,
+    /// As a root's frame is named: `script`, or `name()`.
+    pub frame: String,
+    /// The text of the line, if the program has kept its source.
+    pub source: Option<String>,
 }
 
 /// What the earlier steps of a cycle have left.
@@ -125,6 +139,8 @@ pub(super) enum Act {
     // The rest belong to the steps of a cycle.
     Resume,
     Replay,
+    /// Forwards a field that a replay has just copied.
+    Repair,
     Pause,
     Adopt,
     Sweep,

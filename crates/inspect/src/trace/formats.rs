@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::data::{Collection, Field, Object, Replica, Trace};
+use super::data::{Collection, Field, Object, Place, Replica, Trace};
 
 const PAGE: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
@@ -16,6 +16,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../page/arrows.js"),
     include_str!("../../page/picture.js"),
     include_str!("../../page/chart.js"),
+    include_str!("../../page/host.js"),
     include_str!("../../page/main.js"),
 );
 
@@ -69,16 +70,21 @@ fn write_collection(
     first_step: usize,
 ) -> fmt::Result {
     let Collection { number, kind, reason, .. } = collection;
-    writeln!(out, "\nCollection {number} ({kind}): {reason}\n  Roots")?;
+    writeln!(out, "\nCollection {number} ({kind}): {reason}")?;
+    if let Some(Place { file, line, frame, .. }) = &collection.place {
+        writeln!(out, "  At {file}:{line}, in {frame}")?;
+    }
+    writeln!(out, "  Roots")?;
     for root in &collection.roots {
         let frame = root.frame.as_ref().map_or(String::new(), |frame| format!(", {frame}"));
         writeln!(out, "    {} = {}  ({}{frame})", root.name, root.text, root.group)?;
     }
     writeln!(out, "  Objects")?;
     collection.objects.iter().try_for_each(|object| write_object(out, object))?;
-    for cycle in collection.cycle.iter().filter(|cycle| !cycle.replicas.is_empty()) {
+    let of_step = collection.cycle.as_ref().map(|cycle| &cycle.replicas);
+    if let Some(replicas) = of_step.or(collection.replicas.as_ref()).filter(|it| !it.is_empty()) {
         writeln!(out, "  Replicas")?;
-        cycle.replicas.iter().try_for_each(|replica| write_replica(out, replica))?;
+        replicas.iter().try_for_each(|replica| write_replica(out, replica))?;
     }
     writeln!(out, "  Step  scan  free")?;
     for (number, step) in (first_step..).zip(&collection.steps) {

@@ -1,6 +1,7 @@
 //! One collection's events, turned from addresses into acts on the visible objects of a census.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use cheney_gc::raw::WORD;
 use cheney_gc::{Collection, Event, Stage};
@@ -25,7 +26,7 @@ pub(super) enum Slot {
 pub(super) struct Entry {
     pub act: Act,
     pub object: Option<usize>,
-    /// The slot that a `Root` or `Field` act forwards.
+    /// The slot that a `Root`, `Field` or `Repair` act forwards.
     pub slot: Option<Slot>,
     /// The first word that a `Replay` act copies, and the one after its last.
     pub words: (usize, usize),
@@ -44,7 +45,7 @@ pub(super) struct Log {
     pub reached: HashMap<usize, usize>,
     /// For a step of a cycle: what it did, which is known once it is over.
     pub stage: Option<Stage>,
-    /// For a step that goes on with a cycle: the replicas as it found them.
+    /// In the middle of a cycle: the replicas as this step or minor collection found them.
     pub earlier: Option<Replicas>,
     /// The replicas as they are now, if the cycle has been followed from its start.
     replicas: Option<Replicas>,
@@ -52,6 +53,8 @@ pub(super) struct Log {
     indexes: HashMap<usize, usize>,
     /// Whether the slot in hand is a root that a step looks at, and finds nothing to do for.
     is_idle: bool,
+    /// The addresses in a replica that the latest replay has yet to forward.
+    replaying: Range<usize>,
     limit: usize,
     /// The visible objects, by the addresses of both the originals and the copies.
     objects: HashMap<usize, usize>,
@@ -67,6 +70,8 @@ impl Log {
         let roots = census.roots.iter().map(|root| root.address).zip((0..).map(Slot::Root));
         let mut log = Log {
             kind,
+            // Only a cycle needs them, and the last collection may be of a very large heap.
+            indexes: objects.clone().filter(|_| kind != Collection::Major).collect(),
             objects: objects.filter(|&(_, index)| visible[index]).collect(),
             slots: roots.collect(),
             census,
@@ -77,8 +82,8 @@ impl Log {
             stage: None,
             earlier: None,
             replicas: None,
-            indexes: HashMap::new(),
             is_idle: false,
+            replaying: 0..0,
             limit,
             scan: 0,
             free: 0,
@@ -96,9 +101,8 @@ impl Log {
 
     /// Takes up a cycle where the step before left it, if there was one.
     pub fn begin_step(&mut self, replicas: Option<Replicas>) {
-        self.indexes = self.census.objects.iter().map(|object| object.address).zip(0..).collect();
-        let Some(mut replicas) = replicas else { return };
-        replicas.renumber(|address| self.indexes[&address]);
+        let Some(replicas) = replicas else { return };
+        let replicas = self.find_replicas(replicas).clone();
         for &object in replicas.kept.iter().filter(|&&object| self.visible[object]) {
             self.reached.insert(object, self.census.objects[object].address);
         }
@@ -108,7 +112,18 @@ impl Log {
                 self.scan += usize::from(replica.is_scanned);
             }
         }
-        (self.earlier, self.replicas) = (Some(replicas.clone()), Some(replicas));
+        self.replicas = Some(replicas);
+    }
+
+    /// Notes the replicas that the last step left, and finds their originals in the census.
+    pub fn find_replicas(&mut self, mut replicas: Replicas) -> &Replicas {
+        replicas.renumber(|address| self.indexes[&address]);
+        self.earlier.insert(replicas)
+    }
+
+    /// Whether none of the acts so far has been on a visible object.
+    pub fn names_no_object(&self) -> bool {
+        self.omitted == 0 && self.entries.iter().all(|entry| entry.object.is_none())
     }
 
     /// Gives the replicas for the next step, if the copying goes on.
@@ -168,6 +183,8 @@ impl Log {
             replicas.observe(event, &self.census, &self.indexes);
         }
         let (act, address) = match event {
+            // A step that has had nothing to show starts its loop again.
+            Event::Step { .. } if !self.entries.is_empty() => return,
             Event::Step { start, free, .. } => {
                 if free == start {
                     self.replicas.get_or_insert_default();
@@ -175,6 +192,7 @@ impl Log {
                 return self.add(Act::Resume, None, None);
             }
             Event::Replay { object, replica, first_word, words, .. } => {
+                self.replaying = replica + first_word * WORD..replica + (first_word + words) * WORD;
                 return self.replay(object, replica, (first_word, first_word + words));
             }
             Event::FollowBrokenHeart { .. } | Event::KeepLarge { .. } if self.is_idle => return,
@@ -199,6 +217,10 @@ impl Log {
     }
 
     fn forward(&mut self, slot: usize, address: usize) {
+        let is_replayed = self.replaying.contains(&slot);
+        if is_replayed {
+            self.replaying.start = slot + WORD;
+        }
         let Some(&object) = self.objects.get(&address) else { return };
         let mut slot = self.slots.get(&slot).copied();
         // A step forwards scratch copies of the roots, and does so again and again.
@@ -210,7 +232,11 @@ impl Log {
             let root = self.census.roots.iter().position(|it| it.value == Value::Object(object));
             slot = root.map(Slot::Root);
         }
-        let act = if matches!(slot, Some(Slot::Field { .. })) { Act::Field } else { Act::Root };
+        let act = match slot {
+            Some(Slot::Field { .. }) if is_replayed => Act::Repair,
+            Some(Slot::Field { .. }) => Act::Field,
+            _ => Act::Root,
+        };
         self.add(act, Some(object), slot);
     }
 

@@ -1,6 +1,6 @@
 //! Recording collections step by step.
 //!
-//! The `recorder` listens to the collector. For each collection it keeps a `log` of acts on a
+//! The `recording` follows the collector. For each collection it keeps a `log` of acts on a
 //! census of the heap, which `scene` and `sentences` turn into the `data` that `formats` writes.
 //! Each step of an incremental cycle counts as a collection, and hands its `replicas` to the next.
 
@@ -10,6 +10,7 @@ mod data;
 mod folding;
 mod formats;
 mod log;
+mod place;
 mod recording;
 mod replicas;
 mod scene;

@@ -11,7 +11,7 @@ use super::data::{self, Trace};
 use super::log::{Log, Slot};
 use super::replicas::Replicas;
 use super::scene::{FIELD_SHARE, Scene};
-use super::sentences;
+use super::{place, sentences};
 use crate::names;
 use crate::wording::count;
 
@@ -34,6 +34,8 @@ pub(super) struct Recording {
     collections: Vec<data::Collection>,
     /// Of the collection under way, if it is being recorded.
     log: Option<Log>,
+    /// Where the program was when that collection began.
+    place: Option<data::Place>,
     steps: usize,
     objects: usize,
     /// How many collections before the last were left out. After one, all are.
@@ -66,12 +68,15 @@ impl Recording {
             }
         };
         let limit = steps.saturating_sub(self.steps);
+        self.place = moment.running().filter(|_| is_affordable).map(place::describe);
         self.log = is_affordable.then(|| {
             let is_small = moment.has_at_most(MOST_EXAMINED_EARLIER);
             let fields = if is_small { FIELD_SHARE.end() } else { FIELD_SHARE.start() };
             let mut log = Log::new(kind, names::tidy(moment.census(*fields)), limit);
             if kind == Collection::Step {
                 log.begin_step(self.replicas.take());
+            } else if let (Collection::Minor, Some(replicas)) = (kind, &self.replicas) {
+                log.find_replicas(replicas.clone());
             }
             log
         });
@@ -81,6 +86,10 @@ impl Recording {
         if let Some(log) = &mut self.log {
             log.observe(event);
         }
+    }
+
+    pub fn has_nothing_to_show(&self) -> bool {
+        self.log.as_ref().is_some_and(Log::names_no_object)
     }
 
     pub fn finish(&mut self, report: &Report, moment: &Moment) {
@@ -167,7 +176,7 @@ impl Recording {
             reason += ", so the cycle is abandoned";
         }
         let scene = Scene::new(log, moment.config(), &ids);
-        let collection = scene.build(self.chart.collections, reason);
+        let collection = scene.build(self.chart.collections, reason, self.place.take());
         self.steps += collection.steps.len();
         self.objects += collection.objects.len();
         self.collections.push(collection);

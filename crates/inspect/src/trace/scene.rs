@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use cheney_gc::{Collection, Collector, Config, Stage};
 use cheney_vm::inspect::{Group, Label, Space, Value};
 
-use super::data::{self, Act, Cycle, Field, Object, Replica, ReplicaField, Root, Step};
+use super::data::{self, Act, Cycle, Field, Object, Place, Replica, ReplicaField, Root, Step};
 use super::log::{Entry, Log, Slot};
 use super::replicas;
 use crate::wording;
@@ -34,15 +34,22 @@ impl<'a> Scene<'a> {
         Scene { log, config, ids, forwarded, positions: HashMap::new() }
     }
 
-    pub fn build(mut self, number: usize, reason: String) -> data::Collection {
+    pub fn build(
+        mut self,
+        number: usize,
+        reason: String,
+        place: Option<Place>,
+    ) -> data::Collection {
         let objects = self.ids.iter().map(|(&object, &id)| self.object(object, id)).collect();
         data::Collection {
             number,
             kind: data::kind_name(self.log.kind),
             reason,
+            place,
             roots: self.roots(),
             objects,
             cycle: self.log.stage.map(|stage| self.cycle(stage)),
+            replicas: self.leaves_replicas_alone().then(|| self.shown_replicas()),
             steps: self.log.entries.iter().map(|entry| self.step(entry)).collect(),
         }
     }
@@ -51,17 +58,27 @@ impl<'a> Scene<'a> {
         let kept = self.log.earlier.iter().flat_map(|earlier| &earlier.kept);
         Cycle {
             stage: data::stage_name(stage),
-            replicas: self.replicas().into_iter().map(|replica| self.replica(replica)).collect(),
+            replicas: self.shown_replicas(),
             kept: kept.filter_map(|object| self.ids.get(object).copied()).collect(),
         }
     }
 
-    /// Those that the step found, and that are shown.
+    /// Whether this is a minor collection between two steps of a cycle that has replicas.
+    pub fn leaves_replicas_alone(&self) -> bool {
+        self.log.kind == Collection::Minor && !self.replicas().is_empty()
+    }
+
+    fn shown_replicas(&self) -> Vec<Replica> {
+        self.replicas().into_iter().map(|replica| self.replica(replica)).collect()
+    }
+
+    /// The replicas that the collection found, and that are shown.
     pub fn replicas(&self) -> Vec<&replicas::Replica> {
         let all = self.log.earlier.iter().flat_map(|earlier| earlier.by_address.values());
         let mut shown: Vec<_> = all.filter(|it| self.ids.contains_key(&it.original)).collect();
         // The addresses of large ones differ from run to run.
-        shown.sort_by_key(|it| self.log.stays_put(it.original).then_some(it.original));
+        let is_large = |object: usize| self.log.census.objects[object].space == Space::Large;
+        shown.sort_by_key(|it| is_large(it.original).then_some(it.original));
         shown
     }
 
@@ -100,7 +117,7 @@ impl<'a> Scene<'a> {
         Some(fields.filter(|&(field, _)| words.contains(&word(field))).collect())
     }
 
-    fn target(&self, value: Value) -> Option<usize> {
+    pub fn target(&self, value: Value) -> Option<usize> {
         self.ids.get(&value.object()?).copied()
     }
 

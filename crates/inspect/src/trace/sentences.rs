@@ -57,8 +57,9 @@ impl Scene<'_> {
         }
     }
 
+    /// The steps of a cycle use Cheney's loop, whatever order was asked for.
     fn is_depth_first(&self) -> bool {
-        self.config.order == CopyOrder::DepthFirst
+        self.config.order == CopyOrder::DepthFirst && self.log.kind != Collection::Step
     }
 
     pub fn slot(&self, slot: Option<Slot>) -> String {
@@ -75,7 +76,11 @@ impl Scene<'_> {
         let pointers = if self.is_depth_first() { "free starts" } else { "scan and free start" };
         match self.log.kind {
             Collection::Minor => {
-                format!("Collect only the nursery: {pointers} at the end of the old space.")
+                let aside = match self.leaves_replicas_alone() {
+                    true => " The replicas wait for the cycle's next step.",
+                    false => "",
+                };
+                format!("Collect only the nursery: {pointers} at the end of the old space.{aside}")
             }
             _ => format!("Flip the spaces. To-space is empty, and {pointers} at its beginning."),
         }

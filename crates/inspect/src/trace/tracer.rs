@@ -84,6 +84,10 @@ impl Listener for Recorder {
         self.recording().observe(event);
     }
 
+    fn has_nothing_to_show(&self) -> bool {
+        self.recording().has_nothing_to_show()
+    }
+
     fn after(&mut self, report: &Report, moment: &Moment) {
         self.recording().finish(report, moment);
     }

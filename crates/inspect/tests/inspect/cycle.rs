@@ -95,3 +95,48 @@ fn a_large_object_gets_its_replica_in_pieces() {
     let text = record(builder, Tracer::new(""), source).to_text();
     assert!(text.contains("gets a block of its own") && text.contains("Fill in a piece"));
 }
+
+#[test]
+fn the_first_step_of_a_cycle_makes_a_replica_however_much_is_hidden() {
+    let functions: String =
+        (0..40).map(|it| format!("fun f{it}() {{ print \"{it}!\"; }}")).collect();
+    let trace = json(&record(incremental(), Tracer::new(""), &format!("{functions}{COUNTING}")));
+    let has_counter = |it: &&Value| items(&it["roots"]).iter().any(|it| it["name"] == "counter");
+    let mut steps = items(&trace["collections"]).iter().filter(has_counter);
+    let start = steps.find(|it| it["cycle"]["stage"] == "start").unwrap();
+    assert!(!play(start).is_empty(), "{start}");
+}
+
+#[test]
+fn a_minor_collection_has_the_replicas_that_the_next_step_finds() {
+    let trace = json(&record(incremental(), Tracer::new(""), COUNTING));
+    let pairs = items(&trace["collections"]).windows(2);
+    let resumed: Vec<_> = pairs.filter(|it| it[1]["cycle"]["replicas"][0].is_object()).collect();
+    assert!(!resumed.is_empty());
+    for pair in resumed {
+        assert_eq!(pair[0]["replicas"], pair[1]["cycle"]["replicas"]);
+    }
+}
+
+#[test]
+fn a_replayed_pointer_is_forwarded_by_an_act_of_its_own() {
+    let source = "var head = Node(0, Node(1, Node(2, Node(3, nil))));
+                  for (var i = 0; i < 60; i += 1) head.value = Node(i, nil);";
+    let trace = json(&record(incremental(), Tracer::new(""), source));
+    let steps = items(&trace["collections"]).iter().flat_map(|it| items(&it["steps"]).windows(2));
+    let replays: Vec<_> = steps.filter(|it| it[0]["act"] == "replay").collect();
+    assert!(!replays.is_empty());
+    for pair in replays {
+        assert!(pair[0]["text"].as_str().unwrap().ends_with("points into from-space."));
+        assert_eq!((&pair[1]["act"], &pair[1]["holder"]), (&"repair".into(), &pair[0]["object"]));
+    }
+}
+
+#[test]
+fn a_cycle_never_speaks_of_a_stack_that_it_does_not_use() {
+    let trace = json(&record(incremental().depth_first_copying(true), Tracer::new(""), COUNTING));
+    for collection in items(&trace["collections"]) {
+        let wrong = if collection["kind"] == "step" { "Pop it" } else { "Advance scan" };
+        assert!(!collection["steps"].to_string().contains(wrong), "{collection}");
+    }
+}

@@ -15,6 +15,7 @@ fn a_small_program_reads_as_a_lesson() {
 small: semispace, breadth-first
 
 Collection 1 (major): the program is ending
+  At test.lox:4, in script
   Roots
     a = Node #1  (global)
   Objects
@@ -131,6 +132,24 @@ fn strings_are_as_print_shows_them() {
     }
     let trace = record(semispace(), Tracer::new(""), r"var a = `1\n2\u{1b}`;");
     assert!(trace.to_text().contains(r#"a = "1\n2\u{1b}""#));
+}
+
+#[test]
+fn a_string_can_not_change_the_direction_of_what_follows_it() {
+    for code in ["202a", "202d", "202e", "2066", "2067", "2069", "2028"] {
+        let source = format!("var a = `x\\u{{{code}}}y`; throw a;");
+        let text = record(semispace(), Tracer::new(""), &source).to_text();
+        assert!(text.contains(&format!("a = \"x\\u{{{code}}}y\"")) && text.is_ascii(), "{text}");
+    }
+}
+
+#[test]
+fn each_collection_says_where_the_program_was() {
+    let source = "fun tidy() {\n  gc.collect();\n}\n[1].map(fun (it) => tidy());\nnil.field;";
+    let trace = json(&record(semispace(), Tracer::new("").small_heap(false), source));
+    let places: Vec<_> = items(&trace["collections"]).iter().map(|it| &it["place"]).collect();
+    let place = |line: u32, frame: &str, source: &str| serde_json::json!({"file": "test.lox", "line": line, "frame": frame, "source": source});
+    assert_eq!(places, [&place(3, "tidy()", "gc.collect();"), &place(6, "script", "nil.field;")]);
 }
 
 #[test]

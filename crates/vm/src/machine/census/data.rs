@@ -43,6 +43,17 @@ pub struct Line {
     pub number: u32,
 }
 
+/// Where a program is.
+#[derive(Clone, Debug)]
+pub struct Running {
+    /// The line that it is on.
+    pub line: Line,
+    /// The function's name, which may be empty, or `None` at the top level.
+    pub function: Option<Arc<str>>,
+    /// The whole text of the line's file, if the program has kept it.
+    pub source: Option<Arc<str>>,
+}
+
 /// An object.
 #[derive(Clone, Debug)]
 pub struct Object {

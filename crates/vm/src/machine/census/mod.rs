@@ -10,6 +10,6 @@ mod probe;
 #[allow(unsafe_code)]
 mod roots;
 
-pub use data::{Census, Field, Group, Kind, Label, Line, Object, Root, Space, Value};
+pub use data::{Census, Field, Group, Kind, Label, Line, Object, Root, Running, Space, Value};
 pub(crate) use probe::Probe;
 pub use probe::{Listener, Moment, Reason};

@@ -6,7 +6,7 @@ use cheney_gc::raw::{Object, RawHeap};
 use cheney_gc::{Collection, Config, Event, Observer, Report};
 
 use super::births::Births;
-use super::{Census, objects};
+use super::{Census, Line, Running, objects};
 use crate::machine::Machine;
 use crate::machine::realm::Realm;
 use crate::machine::watchers::Watcher;
@@ -48,6 +48,18 @@ impl Moment<'_> {
         self.heap.objects().nth(objects).is_none()
     }
 
+    /// The innermost call that is under way, not counting the library's.
+    pub fn running(&self) -> Option<Running> {
+        let realm = self.realm;
+        let frame = realm.stack.frames().find_map(|frame| realm.trace_frame(frame.ip))?;
+        let module = frame.module();
+        Some(Running {
+            line: Line { file: module.name.clone(), number: frame.position()?.line },
+            function: frame.function().map(Into::into),
+            source: module.source.clone(),
+        })
+    }
+
     /// Describes the heap, with up to `plain_fields` of each object's values that are no references.
     pub fn census(&self, plain_fields: usize) -> Census {
         objects::take_census(self.realm, self.heap, self.births, plain_fields)
@@ -61,6 +73,11 @@ pub trait Listener: Send {
 
     /// It has done one thing.
     fn observe(&mut self, _: Event) {}
+
+    /// See [`Observer::has_nothing_to_show`].
+    fn has_nothing_to_show(&self) -> bool {
+        false
+    }
 
     /// It is over.
     fn after(&mut self, _: &Report, _: &Moment) {}
@@ -101,6 +118,10 @@ impl Observer for Probe {
         if let Some(listener) = &mut state.listener {
             listener.observe(event);
         }
+    }
+
+    fn has_nothing_to_show(&self) -> bool {
+        self.state().listener.as_ref().is_some_and(|listener| listener.has_nothing_to_show())
     }
 }
 
