@@ -1,53 +1,80 @@
 // The editor, with the compiler's errors in place as one types, and a failed run's error too.
 import { syntaxHighlighting } from "@codemirror/language";
 import { linter, lintGutter, setDiagnostics } from "@codemirror/lint";
-import { Prec } from "@codemirror/state";
+import { EditorState, Prec } from "@codemirror/state";
 import { keymap } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
+import { lineMarks, markLine } from "./lines.js";
 import { lox } from "./lox.js";
 
 /** @import { Diagnostic } from "@codemirror/lint" */
 /** @import { Text } from "@codemirror/state" */
+/** @import { Mark } from "./lines.js" */
 /** @import { Problem } from "./machine.js" */
+
+/**
+ * @typedef {object} Owner
+ * @property {(source: string) => Promise<Problem[]>} check
+ * @property {(before: string) => void} edited Given the text as it was.
+ * @property {(line: number | null) => void} pointed
+ * @property {() => void} run
+ */
 
 export class Editor {
   /** @type {{doc: Text, problems: Problem[]} | undefined} */
   #lastRun;
+  #extensions;
 
   /**
    * @param {HTMLElement} parent
-   * @param {{check: (source: string) => Promise<Problem[]>, changed: () => void, run: () => void}} owner
+   * @param {Owner} owner
    */
-  constructor(parent, { check, changed, run }) {
+  constructor(parent, { check, edited, pointed, run }) {
     const runKey = { key: "Mod-Enter", run: () => (run(), true) };
-    this.view = new EditorView({
-      parent,
-      extensions: [
-        basicSetup,
-        EditorView.lineWrapping,
-        lox,
-        syntaxHighlighting(classHighlighter),
-        Prec.highest(keymap.of([runKey])),
-        lintGutter(),
-        linter(async ({ state: { doc } }) => {
-          const problems = await check(doc.toString());
-          return diagnose(doc, this.#lastRun?.doc === doc ? this.#lastRun.problems : problems);
-        }),
-        EditorView.updateListener.of((update) => update.docChanged && changed()),
-        EditorView.contentAttributes.of({ "aria-label": "Program" }),
-      ],
-    });
+    this.#extensions = [
+      basicSetup,
+      EditorView.lineWrapping,
+      lox,
+      syntaxHighlighting(classHighlighter),
+      Prec.highest(keymap.of([runKey])),
+      lintGutter(),
+      linter(async ({ state: { doc } }) => {
+        // Without the VM, nothing is marked. A run says why.
+        const problems = await check(doc.toString()).catch(() => []);
+        return diagnose(doc, this.#lastRun?.doc === doc ? this.#lastRun.problems : problems);
+      }),
+      EditorView.updateListener.of(({ docChanged, startState }) => {
+        if (docChanged) edited(startState.doc.toString());
+      }),
+      lineMarks(pointed),
+      EditorView.contentAttributes.of({ "aria-label": "Program" }),
+    ];
+    this.view = new EditorView({ parent, extensions: this.#extensions });
   }
 
   get source() {
     return this.view.state.doc.toString();
   }
 
-  /** Undo brings the old text back. */
-  set source(text) {
-    const changes = { from: 0, to: this.view.state.doc.length, insert: text };
-    this.view.dispatch({ changes, selection: { anchor: 0 }, scrollIntoView: true, userEvent: "replace" });
+  /**
+   * Shows another program. That is not an edit, so there is nothing to undo.
+   * @param {string} source
+   */
+  load(source) {
+    this.view.setState(EditorState.create({ doc: source, extensions: this.#extensions }));
+    this.view.scrollDOM.scrollTop = 0;
+  }
+
+  /** @param {number | null} line */
+  textOf(line) {
+    const { doc } = this.view.state;
+    return line && line <= doc.lines ? doc.line(line).text : "";
+  }
+
+  /** @type {(mark: Mark, line: number | null) => void} */
+  markLine(mark, line) {
+    markLine(this.view, mark, line);
   }
 
   /**
@@ -55,7 +82,7 @@ export class Editor {
    * @param {string} source
    * @param {Problem[]} problems
    */
-  mark(source, problems) {
+  markProblems(source, problems) {
     if (source !== this.source) return;
     const { state } = this.view;
     this.#lastRun = { doc: state.doc, problems };

@@ -23,9 +23,10 @@
  * @param {WebAssembly.Module} module
  * @param {Request} request
  * @param {(stream: Stream, text: string) => void} write
+ * @param {() => void} [heartbeat] Called every few milliseconds of a run, during which no timer can fire.
  * @returns {Promise<Reply>}
  */
-export async function serve(module, request, write) {
+export async function serve(module, request, write, heartbeat = () => {}) {
   const [random_seed, hash_seed] = crypto.getRandomValues(new Uint32Array(2));
   const encoded = new TextEncoder().encode(JSON.stringify({ ...request, random_seed, hash_seed }));
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -43,6 +44,7 @@ export async function serve(module, request, write) {
       if (channel === 0) reply = text;
       else write(channel === 1 ? "output" : "errors", text);
     },
+    heartbeat,
     milliseconds: () => performance.now() - started,
     milliseconds_since_1970: Date.now,
   };

@@ -1,166 +1,265 @@
-// The playground's controls. The address holds the program and its settings, and never starts a run.
+// The playground's controls, which tie the editor, the address and the results together.
+import { flushAddress, pushAddress, readAddress, saveAddress } from "./address.js";
+import { keepDraft, readDrafts } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { EXAMPLES } from "./examples.js";
 import { submit } from "./jobs.js";
+import { Menu } from "./menu.js";
+import { DownloadError, loadModule } from "./module.js";
+import { byId } from "./nodes.js";
+import { Results } from "./results.js";
 
-/** @import { Reply, Request } from "./machine.js" */
-/** @typedef {"run" | "disassemble" | "trace"} Task */
+/** @import { Link } from "./address.js" */
+/** @import { Work } from "./drafts.js" */
+/** @import { Reply } from "./machine.js" */
+/** @import { Task } from "./results.js" */
+
+/**
+ * @typedef {object} Job A task that is running, or whose results are on show.
+ * @property {Task} task
+ * @property {Work} work What it was given.
+ * @property {AbortController} controller
+ * @property {boolean} isRunning
+ * @property {boolean} isLinked Whether the address names its view, so that opening it does the task again.
+ * @property {boolean} hasLines Whether its results know their lines of source.
+ * @property {number} step Of a trace.
+ * @property {number | null} began The line at which that step's collection began.
+ * @property {string} [failure] Why the VM could not do it.
+ */
+
+/** @typedef {"editor" | "results"} Side */
+/** @typedef {{line: number, side: Side}} Pointer The line that the reader is pointing at, and where. */
 
 const NAME = "main.lox";
 const MAX_MEMORY = 256 << 20;
-const ADDRESS_DELAY_MS = 300;
-const PANES = { run: "output", disassemble: "bytecode", trace: "steps" };
+/** @type {Record<Task, string>} What the address calls each task's results. */
+const VIEWS = { run: "output", disassemble: "bytecode", trace: "trace" };
+const TASKS = /** @type {Task[]} */ (Object.keys(VIEWS));
+const SETTINGS = /** @type {const} */ (["gc", "heap", "order"]);
 
-/** @type {(id: string) => HTMLElement} */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const [examples, gc, heap] = /** @type {HTMLSelectElement[]} */ (["examples", "gc", "heap"].map(byId));
+const [examples, gc, heap, order] = /** @type {HTMLSelectElement[]} */ (["examples", ...SETTINGS].map(byId));
 const stopButton = /** @type {HTMLButtonElement} */ (byId("stop"));
 
-/** @type {AbortController | undefined} */
-let running;
-/** @type {number | undefined} */
-let addressTimer;
+/** @type {Job | undefined} */
+let job;
+/** @type {Pointer | undefined} */
+let pointer;
 
 const editor = new Editor(byId("editor"), {
   check: async (source) => (await submit({ task: "check", name: NAME, source })).problems,
-  changed,
+  edited,
+  pointed: (line) => pointed(line, "editor"),
   run: () => start("run"),
 });
+const results = new Results({
+  pointed: (line) => pointed(line, "results"),
+  stepped(step, began) {
+    if (job) Object.assign(job, { step, began });
+    refresh();
+  },
+  // The reader who has moved on since asking for the trace keeps the focus.
+  mayTakeFocus: () => [document.body, byId("trace")].some((node) => node === document.activeElement),
+});
+const menu = new Menu(examples, (choice) => {
+  pushAddress();
+  open({ ...currentWork(), ...choice });
+  flushAddress();
+});
 
-function changed() {
-  // Only the semispace collector has halves to fix.
-  heap.disabled = gc.value !== "semispace";
-  if (heap.disabled) heap.value = "";
-  examples.value = EXAMPLES.find(({ source }) => source === editor.source)?.title ?? "";
-  clearTimeout(addressTimer);
-  const address = location.href;
-  addressTimer = setTimeout(() => {
-    // Otherwise it is up to date, or is another program's, whose `hashchange` is still to come.
-    if (location.href === address) writeAddress();
-  }, ADDRESS_DELAY_MS);
-}
-
-function writeAddress() {
-  const settings = new URLSearchParams({ gc: gc.value, heap: heap.value, program: editor.source });
-  history.replaceState(null, "", `#${settings}`);
-}
-
-function readAddress() {
-  const settings = new URLSearchParams(location.hash.slice(1));
-  for (const select of [gc, heap]) {
-    select.value = settings.get(select.id) ?? "";
-    select.selectedIndex = Math.max(select.selectedIndex, 0);
-  }
-  load(settings.get("program") ?? EXAMPLES[0].source);
-}
-
-/** @param {string} source */
-function load(source) {
-  running?.abort();
-  running = undefined;
-  editor.source = source;
-  changed();
-  showPane("welcome");
-  setStatus("");
-}
-
-/** @param {string} id */
-function showPane(id) {
-  for (const pane of byId("panes").children) pane.toggleAttribute("hidden", pane.id !== id);
-  for (const [task, pane] of Object.entries(PANES)) byId(task).ariaCurrent = String(pane === id);
-}
-
-/** @param {string} text */
-function setStatus(text) {
-  byId("status").textContent = text;
-  stopButton.disabled = running === undefined;
-}
-
-/** @type {(stream: string, text: string) => void} */
-function write(stream, text) {
-  const output = byId("output");
-  let last = output.lastElementChild;
-  if (last?.className !== stream) {
-    last = output.appendChild(Object.assign(document.createElement("span"), { className: stream }));
-    if (stream === "problem" && /[^\n]$/.test(output.textContent ?? "")) last.append("\n");
-  }
-  last.append(text);
-}
-
-/** @param {Task} task */
-async function start(task) {
-  running?.abort();
-  const job = (running = new AbortController());
-  const options = { gc: gc.value, heap: Number(heap.value) || undefined, "max-memory": MAX_MEMORY };
-  /** @type {Request} */
-  const request = { task, name: NAME, source: editor.source, options };
-  byId("output").replaceChildren();
-  showPane("output");
-  setStatus("Running…");
-  byId("result").scrollIntoView({ block: "nearest" });
-
-  const started = performance.now();
-  const outcome = await submit(request, { signal: job.signal, write }).catch(
-    (error) => new Error(error.message),
-  );
-  if (running !== job) return;
-  running = undefined;
-  if (job.signal.aborted) setStatus("Stopped.");
-  else if (outcome instanceof Error) setStatus(`The VM failed: ${outcome.message}`);
-  else finish(task, request.source, outcome, performance.now() - started);
-}
-
-/** @type {(task: Task, source: string, reply: Reply, milliseconds: number) => void} */
-function finish(task, source, { status, problems, document }, milliseconds) {
-  editor.mark(source, problems);
-  for (const { report, hint } of problems) write("problem", `${report}\n${hint ? `Hint: ${hint}\n` : ""}`);
-  const ending = problems.length > 0 ? "Failed" : status === 0 ? "Finished" : `Exited with ${status}`;
-  setStatus(`${ending} in ${(milliseconds / 1000).toFixed(2)} s.`);
-  byId("output").scrollTop = byId("output").scrollHeight;
-  if (document === null) return;
-  showPane(PANES[task]);
-  if (task === "disassemble") byId("bytecode").textContent = document;
-  else showTrace(document);
-  byId("result").scrollIntoView({ block: "nearest" });
+/** @returns {Work} */
+function currentWork() {
+  return { gc: gc.value, heap: heap.value, order: order.value, program: editor.source };
 }
 
 /**
- * A new frame, unlike a new page in the old one, adds nothing to the browser's history.
- * @param {string} page
+ * Says what has changed since a job started, if anything that its results depend on.
+ * @param {Job} job
  */
-function showTrace(page) {
-  const frame = document.createElement("iframe");
-  frame.sandbox.add("allow-scripts");
-  Object.assign(frame, { title: "The collections, step by step", srcdoc: page, onload: () => frame.focus() });
-  byId("steps").replaceChildren(frame);
+function changeSince({ task, work }) {
+  const now = currentWork();
+  if (work.program !== now.program) return "The program has changed";
+  const isAffected = task !== "disassemble" && SETTINGS.some((name) => work[name] !== now[name]);
+  return isAffected ? "The settings have changed" : undefined;
 }
 
-async function share() {
-  writeAddress();
-  try {
-    await navigator.clipboard.writeText(location.href);
-    setStatus("The link is copied.");
-  } catch {
-    setStatus("Copy the address: it holds the program.");
+/** The job, if its results are those of the program and settings as they are now. */
+function currentJob() {
+  return job && !changeSince(job) ? job : undefined;
+}
+
+/** Makes the address, the notice and the marks agree with the editor and the job. */
+function refresh() {
+  const current = currentJob();
+  const view = current?.isLinked ? VIEWS[current.task] : undefined;
+  saveAddress({ ...currentWork(), view, step: view === "trace" ? String(current?.step) : undefined });
+
+  const change = job && changeSince(job);
+  if (job?.failure) results.setNotice({ text: job.failure, action: "Try again" });
+  else if (change) results.setNotice({ text: `${change}, so these results are old.`, action: "Update" });
+  else results.setNotice();
+  editor.markLine("began", current?.began ?? null);
+  if (!current?.hasLines) setPointer(undefined);
+
+  // A button that is disabled would drop the focus.
+  if (job && !job.isRunning && document.activeElement === stopButton) byId(job.task).focus();
+  stopButton.disabled = !job?.isRunning;
+}
+
+/** @type {(line: number | null, side: Side) => void} */
+function pointed(line, side) {
+  // The frame's message that the pointer has left may come after it has reached the editor.
+  if (line === null && side !== pointer?.side) return;
+  setPointer(line !== null && currentJob()?.hasLines ? { line, side } : undefined);
+}
+
+/** @param {Pointer | undefined} latest */
+function setPointer(latest) {
+  const line = latest?.line ?? null;
+  if (latest?.line !== pointer?.line) results.markLine(line, editor.textOf(line));
+  pointer = latest;
+  editor.markLine("pointed", line);
+}
+
+/** @param {string} before The program's text before the edit. */
+function edited(before) {
+  keepDraft(before, currentWork());
+  menu.update(editor.source);
+  refresh();
+}
+
+function settingChanged() {
+  fitHeapToCollector();
+  edited(editor.source);
+  if (job && (job.task === "trace" || (job.task === "run" && job.isRunning))) start(job.task);
+}
+
+/** Only the semispace collector has halves to fix. */
+function fitHeapToCollector() {
+  heap.disabled = gc.value !== "semispace";
+  if (heap.disabled) heap.value = "";
+}
+
+/**
+ * Shows a link's program, or else the last draft. It runs only if the link names a view or a step.
+ * @param {Link} given
+ */
+function open(given) {
+  const fallback = { program: EXAMPLES[0].source, ...(given.program === undefined && readDrafts()[0]) };
+  const link = { ...fallback, ...given };
+  for (const select of [gc, heap, order]) {
+    select.value = link[/** @type {keyof Link} */ (select.id)] ?? "";
+    select.selectedIndex = Math.max(select.selectedIndex, 0);
+  }
+  fitHeapToCollector();
+  if (link.program !== editor.source) editor.load(link.program);
+  menu.update(editor.source);
+
+  const step = Math.max(parseInt(link.step ?? "") || 1, 1);
+  const task = link.step ? "trace" : TASKS.find((task) => VIEWS[task] === link.view);
+  const current = currentJob();
+  if (task === "trace" && current?.task === task && current.hasLines) {
+    results.trace.goTo(step);
+  } else if (task) {
+    start(task, { step, isLinked: true });
+  } else {
+    job?.controller.abort();
+    job = undefined;
+    results.reset();
+    refresh();
   }
 }
 
-examples.append(...EXAMPLES.map(({ title }) => new Option(title)));
-examples.addEventListener("change", () => {
-  const example = EXAMPLES[examples.selectedIndex - 1];
-  gc.value = example.gc ?? gc.value;
-  load(example.source);
+/**
+ * @param {Task} task
+ * @param {{step?: number, isLinked?: boolean}} [from] What a link asks for.
+ */
+async function start(task, { step = 1, isLinked = false } = {}) {
+  job?.controller.abort();
+  const work = currentWork();
+  const controller = new AbortController();
+  /** @type {Job} */
+  const own = { task, work, controller, isRunning: true, isLinked, hasLines: false, step, began: null };
+  job = own;
+  results.reset(task);
+  results.setStatus("Running…");
+  refresh();
+  revealResults();
+
+  const options = {
+    gc: work.gc,
+    heap: Number(work.heap) || undefined,
+    "copy-order": work.order,
+    "max-memory": MAX_MEMORY,
+  };
+  let startedAt = 0;
+  const outcome = await submit(
+    { task, name: NAME, source: work.program, options },
+    {
+      signal: controller.signal,
+      downloading: (progress) => results.setProgress(progress),
+      started() {
+        startedAt = performance.now();
+        results.setStatus("Running…");
+      },
+      write: (stream, text) => results.output.write(stream, text),
+    },
+  ).catch((error) => (error instanceof DownloadError ? error : new Error(`The VM failed: ${error.message}`)));
+  if (job !== own) return;
+  own.isRunning = false;
+  own.isLinked = !controller.signal.aborted;
+  if (controller.signal.aborted) {
+    results.setStatus("Stopped.");
+    results.output.showEnd();
+  } else if (outcome instanceof Error) {
+    own.failure = outcome.message;
+    results.setStatus(
+      outcome instanceof DownloadError ? "The VM could not be downloaded." : "The VM failed.",
+    );
+  } else {
+    finish(own, outcome, performance.now() - startedAt);
+  }
+  refresh();
+}
+
+/** @type {(job: Job, reply: Reply, milliseconds: number) => void} */
+function finish(job, reply, milliseconds) {
+  const { status, problems, document } = reply;
+  editor.markProblems(job.work.program, problems);
+  const ending = problems.length > 0 ? "Failed" : status === 0 ? "Finished" : `Exited with ${status}`;
+  results.setStatus(`${ending} in ${(milliseconds / 1000).toFixed(2)} s.`);
+  results.show(job.task, reply, job.step);
+  job.hasLines = document !== null;
+  if (job.hasLines) revealResults();
+}
+
+/** On a phone the results lie below the editor, which must stay in view for someone who is typing. */
+function revealResults() {
+  if (!byId("editor").contains(document.activeElement)) byId("result").scrollIntoView({ block: "nearest" });
+}
+
+async function share() {
+  if (!flushAddress()) return results.setStatus("The program is too long for a link.");
+  try {
+    await navigator.clipboard.writeText(location.href);
+    results.setStatus("The link is copied.");
+  } catch {
+    results.setStatus("Copy the address: it holds the program.");
+  }
+}
+
+for (const task of TASKS) byId(task).addEventListener("click", () => start(task));
+for (const select of [gc, heap, order]) select.addEventListener("change", settingChanged);
+stopButton.addEventListener("click", () => job?.controller.abort());
+byId("again").addEventListener("click", () => {
+  if (!job) return;
+  // This button is about to be hidden.
+  byId(job.task).focus();
+  start(job.task, { step: job.failure ? job.step : 1 });
 });
-for (const task of /** @type {Task[]} */ (Object.keys(PANES))) {
-  byId(task).addEventListener("click", () => start(task));
-}
-for (const select of [gc, heap]) {
-  select.addEventListener("change", () => {
-    changed();
-    if (!byId("steps").hidden) start("trace");
-  });
-}
-stopButton.addEventListener("click", () => running?.abort());
 byId("share").addEventListener("click", share);
-addEventListener("hashchange", readAddress);
-readAddress();
+addEventListener("popstate", () => open(readAddress()));
+addEventListener("storage", () => menu.update(editor.source));
+addEventListener("pagehide", flushAddress);
+// A failure is reported if a task needs the VM, after another try.
+loadModule().catch(() => {});
+open(readAddress());

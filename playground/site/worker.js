@@ -4,11 +4,17 @@ import { serve } from "./machine.js";
 // Output beyond these would flood the page with messages, and Stop would wait behind them all.
 const MOST_WRITES = 10_000;
 const MOST_CHARACTERS = 200_000;
-/** How much of the end of such output is shown when the program is over. */
+/** How much of the end of such output is shown. */
 const TAIL = 5000;
+/** Stop ends this worker without warning, so the page is sent the tail this often. */
+const TAIL_INTERVAL_MS = 50;
 
-let [writes, characters, tail] = [0, 0, ""];
+let writes = 0;
+let characters = 0;
 let isCut = false;
+let tail = "";
+let isTailNew = false;
+let tailSentAt = -Infinity;
 
 /** @type {(stream: import("./machine.js").Stream, text: string) => void} */
 function write(stream, text) {
@@ -23,14 +29,28 @@ function write(stream, text) {
   }
   tail += text;
   if (tail.length > 2 * TAIL) tail = tail.slice(-TAIL);
+  isTailNew = true;
+  // A `print` writes its newline apart, and the tail should not end before that.
+  if (text.endsWith("\n")) heartbeat();
+}
+
+function heartbeat() {
+  if (isTailNew && performance.now() - tailSentAt >= TAIL_INTERVAL_MS) sendTail();
+}
+
+/** Sends the latest whole lines, which replace those that were sent before. */
+function sendTail() {
+  const lastLine = tail.length < TAIL ? -1 : tail.indexOf("\n", tail.length - TAIL);
+  postMessage({ stream: "tail", text: tail.slice(lastLine === tail.length - 1 ? -TAIL : lastLine + 1) });
+  isTailNew = false;
+  tailSentAt = performance.now();
 }
 
 onmessage = async ({ data: { module, request } }) => {
-  const outcome = await serve(module, request, write).then(
+  const outcome = await serve(module, request, write, heartbeat).then(
     (reply) => ({ reply }),
     (error) => ({ failure: String(error) }),
   );
-  const lastLine = tail.length < TAIL ? -1 : tail.indexOf("\n", tail.length - TAIL);
-  postMessage({ stream: "output", text: tail.slice(lastLine === tail.length - 1 ? -TAIL : lastLine + 1) });
+  if (isTailNew) sendTail();
   postMessage(outcome);
 };

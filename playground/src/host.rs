@@ -10,6 +10,8 @@ unsafe extern "C" {
     fn read_request(start: *mut u8);
     /// Reads `length` bytes.
     fn send(channel: u32, start: *const u8, length: usize);
+    /// Gives the host a turn, as its timers can't run while the program does.
+    pub safe fn heartbeat();
     safe fn milliseconds() -> f64;
     safe fn milliseconds_since_1970() -> f64;
 }

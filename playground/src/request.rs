@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use cheney_inspect::Tracer;
-use cheney_vm::{Collector, Program, Result, Vm};
+use cheney_vm::{Collector, Program, Result, Step, Vm};
 use serde::Deserialize;
 
 use crate::host::{self, Channel};
 use crate::reply::Reply;
+
+/// A few milliseconds of a tight loop.
+const FUEL_PER_SLICE: u64 = 100_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -45,6 +48,7 @@ enum Task {
 struct Options {
     gc: Gc,
     heap: Option<usize>,
+    copy_order: CopyOrder,
     max_memory: Option<usize>,
     max_depth: Option<usize>,
     fuel: Option<u64>,
@@ -61,6 +65,25 @@ enum Gc {
     Incremental,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum CopyOrder {
+    #[default]
+    BreadthFirst,
+    DepthFirst,
+}
+
+/// Runs a program with a heartbeat between slices, so that the host can pass on output that it has
+/// held back, even if the program never writes again.
+fn run_in_slices(vm: &mut Vm, program: &Program) -> Result<()> {
+    let top_level = vm.load(program)?;
+    let task = vm.spawn(&top_level, ())?;
+    while let Step::Paused = vm.resume::<()>(&task, FUEL_PER_SLICE)? {
+        host::heartbeat();
+    }
+    Ok(())
+}
+
 impl Request {
     pub fn serve(&self) -> Reply {
         self.try_to_serve().unwrap_or_else(|error| Reply::new(Err(error), None))
@@ -72,7 +95,7 @@ impl Request {
         Ok(match self.task {
             Task::Check => Reply::new(Ok(()), None),
             Task::Disassemble => Reply::new(Ok(()), Some(program.disassemble())),
-            Task::Run => Reply::new(self.vm()?.run(&program).map(drop), None),
+            Task::Run => Reply::new(run_in_slices(&mut self.vm()?, &program), None),
             Task::Trace => {
                 let tracer = Tracer::new(&self.name).small_heap(self.options.heap.is_none());
                 let (outcome, trace) = tracer.run(&mut self.vm()?, &program);
@@ -92,6 +115,7 @@ impl Request {
         let mut builder = Vm::builder()
             .collector(collector)
             .host_objects(false)
+            .depth_first_copying(options.copy_order == CopyOrder::DepthFirst)
             .gc_timer(host::elapsed)
             .hash_seed(self.hash_seed)
             .gc_stress(options.gc_stress)
