@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
                 self.ints(2);
                 self.strings(1);
             }
-            0x10 => self.strings(1),
+            0x10 | 0x28 => self.strings(1),
             0x11..=0x1a => {
                 let size = self.shell(tag);
                 self.queue.push_back((tag, size));

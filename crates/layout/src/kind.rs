@@ -2,10 +2,10 @@
 
 use crate::object::{Descriptor, Header};
 
-// The two kinds of string come first, so that one comparison finds both.
+// The two kinds of string come first and bigints next, so that one comparison finds either group.
 pub const TEXT: Header = Header::long(Descriptor(0));
 pub const PREFIX: Header = Header::short(Descriptor(1), 2);
-pub const BUFFER: Header = Header::long(Descriptor(2));
+pub const BIGINT: Header = Header::long(Descriptor(2));
 pub const LIST: Header = Header::short(Descriptor(3), 2);
 pub const ARRAY: Header = Header::long(Descriptor(4));
 pub const MAP: Header = Header::short(Descriptor(5), 5);
@@ -31,11 +31,12 @@ pub const MATCH: Header = Header::long(Descriptor(20));
 pub const OPEN_FILE: Header = Header::long(Descriptor(21));
 /// A Rust value of the library's.
 pub const DATA: Header = Header::short(Descriptor(22), 1);
+pub const BUFFER: Header = Header::long(Descriptor(23));
 
-const NAMES: [&str; 23] = [
+const NAMES: [&str; 24] = [
     "string",
     "string",
-    "string buffer",
+    "bigint",
     "list",
     "array",
     "map",
@@ -56,6 +57,7 @@ const NAMES: [&str; 23] = [
     "match",
     "open file",
     "library data",
+    "string buffer",
 ];
 
 pub const COUNT: usize = NAMES.len();
@@ -67,4 +69,10 @@ pub fn name(descriptor: Descriptor) -> &'static str {
 #[inline(always)]
 pub fn is_text(header: Header) -> bool {
     header.0 <= PREFIX.0
+}
+
+/// Whether it is a string or a bigint. The functions of `text.rs` read the size and the bytes of both.
+#[inline(always)]
+pub fn is_compared_by_bytes(header: Header) -> bool {
+    header.0 <= BIGINT.0
 }

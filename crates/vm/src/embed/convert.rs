@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::callback::Continuation;
 use super::context::Place;
 use super::{Context, Error, HostError, Result, Value};
-use crate::library::number_text;
+use crate::library::leaf_text;
 use crate::machine::{Cause, Fault, Slot, Val, View, Wanted};
 
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
@@ -32,7 +32,7 @@ pub(super) const fn entry_bytes<T>(nth: usize) -> usize {
 /// | --- | --- |
 /// | `()`, `None` | `nil` |
 /// | `bool` | A boolean |
-/// | Floats and integers | A number. An integer that a double can't hold is an error |
+/// | Floats and integers | A number, or a bigint for an integer whose digits a number would change |
 /// | `&str`, `String`, `char` | A string |
 /// | `Vec`, slices, arrays, tuples | A new list |
 /// | `HashMap`, `BTreeMap` | A new map, in the order of their iterators |
@@ -197,7 +197,17 @@ pub(super) fn text_of(value: Val<'_>) -> Result<&str> {
 
 #[inline]
 fn number_of(value: Val) -> Result<f64> {
-    value.as_number().ok_or_else(|| expected("a number", value))
+    value.as_number().ok_or_else(|| not_a_number(value))
+}
+
+#[cold]
+pub(super) fn not_a_number(value: Val) -> Error {
+    match value.as_bigint() {
+        Some(_) => {
+            Error::runtime("Expected a number, not a bigint. Use num(x) to round it to a number.")
+        }
+        None => expected("a number", value),
+    }
 }
 
 impl Context<'_> {
@@ -282,37 +292,20 @@ from_value!(
     const OPTIONAL: bool = true;
 );
 
-/// Whether a double holds an integer of this size exactly.
-#[inline]
-fn is_exact(magnitude: u128) -> bool {
-    magnitude.leading_zeros() + magnitude.trailing_zeros() >= u128::BITS - f64::MANTISSA_DIGITS
-}
-
 #[cold]
-fn inexact(integer: impl std::fmt::Display) -> Error {
-    Error::runtime(format!("A number can't hold {integer} exactly."))
-}
-
-#[cold]
-fn out_of_range(number: f64, of: &str) -> Error {
-    let number = number_text(number);
-    Error::runtime(format!("Expected an integer that fits in {of}, not {number}."))
+pub(super) fn out_of_range(value: Val, of: &str) -> Error {
+    if value.as_number().is_none() && value.as_bigint().is_none() {
+        return expected("a number", value);
+    }
+    Error::runtime(format!("Expected an integer that fits in {of}, not {}.", leaf_text(value)))
 }
 
 macro_rules! integers {
     ($($type:ident)*) => {$(
-        into_value!([] $type, |integer, context| match is_exact(integer.abs_diff(0) as u128) {
-            true => context.machine.number(integer as f64),
-            false => return Err(inexact(integer)),
-        });
+        into_value!([] $type, |integer, context| context.machine.integer(integer)?);
         from_value!([] $type, Wanted::Number, |context, slot| {
-            let number = number_of(context.machine.get(slot))?;
-            let integer = number as $type;
-            // The cast saturates, and the largest 64-bit integers round back up to what saturated.
-            match integer as f64 == number && is_exact(integer.abs_diff(0) as u128) {
-                true => Ok(integer),
-                false => Err(out_of_range(number, stringify!($type))),
-            }
+            let value = context.machine.get(slot);
+            value.as_integer().ok_or_else(|| out_of_range(value, stringify!($type)))
         });
     )*};
 }

@@ -1,4 +1,4 @@
-//! Identifiers that a number can't hold.
+//! Identifiers that cross as strings.
 
 use std::fmt::Display;
 use std::str::FromStr;

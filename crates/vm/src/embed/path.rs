@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::Error;
-use crate::library::number_text;
+use crate::library::leaf_text;
 use crate::machine::{Val, View};
 
 /// The most bytes of a key that a path shows.
@@ -28,8 +28,7 @@ impl Error {
     pub(super) fn at_key(self, key: Val) -> Error {
         match key.view() {
             View::Text(name) => self.at_field(name.as_str()),
-            View::Number(number) => self.at_index(number_text(number)),
-            View::Bool(value) => self.at_index(value),
+            View::Number(_) | View::BigInt(_) | View::Bool(_) => self.at_index(leaf_text(key)),
             _ => self.at_index(key.type_name()),
         }
     }

@@ -31,10 +31,12 @@ impl Machine {
     /// The error for a value that is not the right kind of number. It shows one that is a number.
     #[cold]
     pub(super) fn wrong_number(&self, arguments: Arguments, wanted: &str, got: Slot) -> Fault {
-        match self.get(got).as_number().map(number_text) {
-            Some(number) => self.complaint(arguments, &format!("expects {wanted}, not {number}")),
-            None => self.wrong_type(arguments, wanted, got),
-        }
+        let got = match self.get(got).view() {
+            View::Number(number) => number_text(number),
+            View::BigInt(_) => "a bigint. Use num(x) to round it to a number".to_owned(),
+            _ => return self.wrong_type(arguments, wanted, got),
+        };
+        self.complaint(arguments, &format!("expects {wanted}, not {got}"))
     }
 
     /// The error for a part of the outside world that the host has kept to itself.

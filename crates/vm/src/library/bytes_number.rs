@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::arguments::is_whole;
 use super::number_text;
+use super::show::leaf_text;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot};
 
 #[derive(Clone, Copy)]
@@ -65,8 +66,10 @@ impl Kind {
         Ok(start as usize..start as usize + size)
     }
 
+    /// Pushes the number that is at a place in some bytes.
     #[inline]
-    fn decode(self, bytes: &[u8]) -> f64 {
+    fn decode(self, machine: &mut Machine, bytes: Slot, place: Range<usize>) -> Result<Slot> {
+        let bytes = &machine.bytes_at(bytes)[place];
         let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = match self.is_big_endian {
             true => bytes.iter().fold(0, push),
@@ -74,37 +77,61 @@ impl Kind {
         };
         let unused = 64 - 8 * self.size;
         match self.form {
-            Form::Unsigned => bits as f64,
-            Form::Signed => ((bits << unused).cast_signed() >> unused) as f64,
-            Form::Float if self.size == 4 => f32::from_bits(bits as u32).into(),
-            Form::Float => f64::from_bits(bits),
+            Form::Unsigned => machine.integer(bits),
+            Form::Signed => machine.integer((bits << unused).cast_signed() >> unused),
+            Form::Float if self.size == 4 => Ok(machine.number(f32::from_bits(bits as u32).into())),
+            Form::Float => Ok(machine.number(f64::from_bits(bits))),
         }
     }
 
     /// An argument as this kind, in the first of eight bytes.
     #[inline]
     fn encode(self, machine: &Machine, arguments: Arguments, index: usize) -> Result<[u8; 8]> {
-        let number = machine.number_argument(arguments, index)?;
-        let whole = |least: i128| {
-            let most = least + (1 << (8 * self.size)) - 1;
-            if is_whole(number) && (least..=most).contains(&(number as i128)) {
-                return Ok(number as i128 as u64);
-            }
-            let wanted = format!("a whole number from {least} to {most}");
-            Err(machine.wrong_number(arguments, &wanted, arguments.at(index)))
-        };
         let bits = match self.form {
-            Form::Unsigned => whole(0)?,
-            Form::Signed => whole(-1 << (8 * self.size - 1))?,
-            // The bits of a NaN differ from one processor to the next.
-            Form::Float if self.size == 4 && number.is_nan() => 0x7fc0_0000,
-            Form::Float if number.is_nan() => 0x7ff8 << 48,
-            Form::Float if self.size == 4 => (number as f32).to_bits().into(),
-            Form::Float => number.to_bits(),
+            Form::Unsigned => self.integer_bits(machine, arguments, index, 0)?,
+            Form::Signed => {
+                self.integer_bits(machine, arguments, index, -1 << (8 * self.size - 1))?
+            }
+            Form::Float => self.float_bits(machine, arguments, index)?,
         };
         Ok(match self.is_big_endian {
             true => (bits << (64 - 8 * self.size)).to_be_bytes(),
             false => bits.to_le_bytes(),
+        })
+    }
+
+    #[inline]
+    fn integer_bits(
+        self,
+        machine: &Machine,
+        arguments: Arguments,
+        index: usize,
+        least: i128,
+    ) -> Result<u64> {
+        let value = machine.get(arguments.at(index));
+        let most = least + (1 << (8 * self.size)) - 1;
+        if let Some(integer) = value.as_integer().filter(|it| (least..=most).contains(it)) {
+            return Ok(integer as u64);
+        }
+        if value.as_bigint().is_none() {
+            machine.number_argument(arguments, index)?;
+        }
+        let got = leaf_text(value);
+        Err(machine.complaint(
+            arguments,
+            &format!("expects a whole number from {least} to {most}, not {got}"),
+        ))
+    }
+
+    #[inline]
+    fn float_bits(self, machine: &Machine, arguments: Arguments, index: usize) -> Result<u64> {
+        let number = machine.number_argument(arguments, index)?;
+        Ok(match self.size {
+            // The bits of a NaN differ from one processor to the next.
+            4 if number.is_nan() => 0x7fc0_0000,
+            _ if number.is_nan() => 0x7ff8 << 48,
+            4 => (number as f32).to_bits().into(),
+            _ => number.to_bits(),
         })
     }
 }
@@ -112,7 +139,7 @@ impl Kind {
 pub(super) fn get(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let kind = Kind::from_argument(machine, arguments)?;
     let place = kind.place(machine, arguments)?;
-    Ok(machine.number(kind.decode(&machine.bytes_at(arguments.this())[place])))
+    kind.decode(machine, arguments.this(), place)
 }
 
 pub(super) fn set(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

@@ -117,6 +117,7 @@ fn methods(value: Val) -> &'static [Definition] {
         View::Map(_) => &map::METHODS,
         View::Text(_) => &string::METHODS,
         View::Number(_) => &number::METHODS,
+        View::BigInt(_) => &super::bigint::METHODS,
         View::Bytes(_) => &bytes::METHODS,
         View::Opaque(opaque) => match opaque.kind {
             #[cfg(feature = "regex")]

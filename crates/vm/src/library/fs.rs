@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::definitions::native;
 use super::files::{Access, Kind};
 use super::path::{PATH_FUEL, Place};
-use super::sort::sort_by_keys;
+use super::sort::{Keys, sort_by_keys};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 9] = [
@@ -83,7 +83,7 @@ fn list(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         let name = machine.text(&name)?;
         machine.move_to_list(names, name)?;
     }
-    sort_by_keys(machine, names, names, true)?;
+    sort_by_keys(machine, names, names, Keys::Strings)?;
     Ok(names)
 }
 

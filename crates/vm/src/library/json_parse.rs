@@ -1,68 +1,330 @@
 //! `json.parse`, which builds its values straight in the heap.
+//!
+//! It reads the text itself. A JSON crate would round large integers before the VM saw them, or
+//! change its results with the features that some other crate in the host's build turns on.
 
-use std::fmt;
-
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
-
-use super::scratch::with_scratch;
+use super::scratch::{Scratch, refused, with_scratch};
 use super::string_search::BYTE_ORDER_MARK;
 use crate::machine::{Arguments, Fault, Machine, Result, Slot};
 
 /// How deep arrays and objects may nest. The parser recurses, so this bounds the native stack:
-/// an unoptimised build takes over 1 KiB for each level, and must fit in 256 KiB.
+/// an unoptimised build takes up to 1 KiB for each level, and must fit in 256 KiB.
 pub(super) const MAX_DEPTH: usize = 128;
+
+/// An integer with no more digits is below 2^53.
+const MOST_PLAIN_DIGITS: usize = 15;
 
 pub(super) fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
+    parse_json(machine, arguments.at(0))
+}
+
+/// Pushes the value of the JSON in the string that a slot holds.
+pub(crate) fn parse_json(machine: &mut Machine, text: Slot) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {
         // The string may move while values are made, so the parser reads a copy.
-        scratch.copy(machine, arguments.at(0))?;
+        scratch.copy(machine, text)?;
         machine.spend_on_bytes(scratch.text.len())?;
-        scratch.take(machine, parser_bytes(&scratch.text))?;
-        let text = scratch.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&scratch.text);
-
-        let mut parser = serde_json::Deserializer::from_str(text);
-        parser.disable_recursion_limit();
-        let mut builder = Builder { machine, depth: 0, fault: None };
-        let value = builder.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
-        value.map_err(|error| builder.fault.unwrap_or_else(|| invalid(text, &error)))
+        let copy = std::mem::take(&mut scratch.text);
+        let text = copy.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&copy);
+        let unescaped = String::new();
+        let value = Parser { machine, scratch, text, at: 0, depth: 0, unescaped }.document();
+        scratch.text = copy;
+        value
     })
 }
 
-/// A bound on the parser's own buffer, which holds one string or number, and grows by doubling.
-fn parser_bytes(text: &str) -> usize {
-    let (mut longest, mut start, mut is_in_string) = (0, 0, false);
-    let mut bytes = text.bytes().enumerate();
-    while let Some((offset, byte)) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => is_in_string = !is_in_string,
-            b',' if !is_in_string => (longest, start) = (longest.max(offset - start), offset),
-            _ => {}
-        }
-    }
-    2 * longest.max(text.len() - start)
+/// Each method that gives a slot pushes that one value.
+struct Parser<'a> {
+    machine: &'a mut Machine,
+    scratch: &'a mut Scratch,
+    text: &'a str,
+    /// The offset of the next byte.
+    at: usize,
+    depth: usize,
+    /// Room for a string that has escapes.
+    unescaped: String,
 }
 
-fn invalid(text: &str, error: &serde_json::Error) -> Fault {
-    // The parser counts columns in bytes.
-    let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let column = line.char_indices().take_while(|&(offset, _)| offset < error.column()).count();
-    let message = error.to_string();
-    let reason = match message.rsplit_once(" at line ") {
-        _ if error.is_eof() => "the text ends too soon",
-        // Both of the parser's messages about surrogates end so, and neither tells the cause.
-        Some((reason, _)) if reason.ends_with("hex escape") => {
-            "a \\u escape gives half of a surrogate pair, without the other half"
+impl Parser<'_> {
+    fn document(&mut self) -> Result<Slot> {
+        let value = self.value()?;
+        match self.skip_space() {
+            None => Ok(value),
+            Some(_) => Err(self.invalid("trailing characters")),
         }
-        Some((reason, _)) => reason,
-        None => &message,
-    };
-    let column = if error.is_eof() { column + 1 } else { column.max(1) };
-    let rest = line.char_indices().nth(column - 1).map_or("", |(offset, _)| &line[offset..]);
-    let habit = habit(rest).map(|habit| format!(" ({habit})")).unwrap_or_default();
-    let line = error.line();
-    Fault::runtime(format!("Invalid JSON at line {line}, column {column}: {reason}{habit}."))
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    /// Steps over a byte, if it is next.
+    #[inline]
+    fn skip(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        if is_next {
+            self.at += 1;
+        }
+        is_next
+    }
+
+    /// Steps over white space, and gives the byte after it.
+    #[inline]
+    fn skip_space(&mut self) -> Option<u8> {
+        while let Some(b' ' | b'\n' | b'\r' | b'\t') = self.peek() {
+            self.at += 1;
+        }
+        self.peek()
+    }
+
+    fn value(&mut self) -> Result<Slot> {
+        self.machine.spend(1)?;
+        match self.skip_space() {
+            Some(b'"') => self.string(),
+            Some(b'-' | b'0'..=b'9') => self.number(),
+            Some(b'[') => self.array(),
+            Some(b'{') => self.object(),
+            Some(b'n') => self.word("null").map(|()| self.machine.nil()),
+            Some(b't') => self.word("true").map(|()| self.machine.boolean(true)),
+            Some(b'f') => self.word("false").map(|()| self.machine.boolean(false)),
+            _ => Err(self.invalid("expected value")),
+        }
+    }
+
+    fn word(&mut self, word: &str) -> Result<()> {
+        if word.bytes().all(|byte| self.skip(byte)) {
+            Ok(())
+        } else {
+            Err(self.invalid("expected ident"))
+        }
+    }
+
+    fn array(&mut self) -> Result<Slot> {
+        let mut has_more = self.open(b']')?;
+        let list = self.machine.list(0)?;
+        while has_more {
+            let item = self.value()?;
+            self.machine.move_to_list(list, item)?;
+            has_more = self.separator(b']')?;
+        }
+        self.depth -= 1;
+        Ok(list)
+    }
+
+    fn object(&mut self) -> Result<Slot> {
+        let mut has_more = self.open(b'}')?;
+        let map = self.machine.map(0)?;
+        while has_more {
+            let key = self.key()?;
+            let value = self.value()?;
+            self.machine.map_set(map, key, value)?;
+            self.machine.pop_to(key);
+            has_more = self.separator(b'}')?;
+        }
+        self.depth -= 1;
+        Ok(map)
+    }
+
+    /// Steps over an opening bracket, and tells whether an item comes before `closer`.
+    fn open(&mut self, closer: u8) -> Result<bool> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(self.invalid(&format!("nested more than {MAX_DEPTH} deep")));
+        }
+        self.machine.reserve_slots(2)?;
+        self.at += 1;
+        self.skip_space();
+        Ok(!self.skip(closer))
+    }
+
+    /// Steps over the comma or the `closer` after an item, and tells whether another item follows.
+    #[inline]
+    fn separator(&mut self, closer: u8) -> Result<bool> {
+        self.skip_space();
+        if self.skip(closer) {
+            Ok(false)
+        } else if !self.skip(b',') {
+            Err(self.invalid(if closer == b']' {
+                "expected `,` or `]`"
+            } else {
+                "expected `,` or `}`"
+            }))
+        } else if self.skip_space() == Some(closer) {
+            Err(self.invalid("trailing comma"))
+        } else {
+            Ok(true)
+        }
+    }
+
+    /// Reads a key and its colon.
+    fn key(&mut self) -> Result<Slot> {
+        if self.peek() != Some(b'"') {
+            return Err(self.invalid("key must be a string"));
+        }
+        self.machine.spend(1)?;
+        let key = self.string()?;
+        self.skip_space();
+        if self.skip(b':') { Ok(key) } else { Err(self.invalid("expected `:`")) }
+    }
+
+    fn number(&mut self) -> Result<Slot> {
+        let start = self.at;
+        let is_negative = self.skip(b'-');
+        let first_digit = self.at;
+        if !self.skip(b'0') {
+            self.digits()?;
+        } else if let Some(b'0'..=b'9') = self.peek() {
+            return Err(self.invalid("invalid number"));
+        }
+        if let Some(b'.' | b'e' | b'E') = self.peek() {
+            return self.float(start);
+        }
+        let digits = &self.text[first_digit..self.at];
+        if digits.len() > MOST_PLAIN_DIGITS {
+            return self.machine.integer_from_digits(&self.text[start..self.at]);
+        }
+        let size = digits.bytes().fold(0, |sum, digit| 10 * sum + i64::from(digit - b'0')) as f64;
+        Ok(self.machine.number(if is_negative { -size } else { size }))
+    }
+
+    /// Reads the fraction and the exponent of the number that began at `start`.
+    fn float(&mut self, start: usize) -> Result<Slot> {
+        if self.skip(b'.') {
+            self.digits()?;
+        }
+        if self.skip(b'e') || self.skip(b'E') {
+            if !self.skip(b'+') {
+                self.skip(b'-');
+            }
+            self.digits()?;
+        }
+        let number: f64 = self.text[start..self.at].parse().expect("Rust reads all JSON's numbers");
+        if number.is_infinite() {
+            self.at = start;
+            return Err(self.invalid("number out of range"));
+        }
+        Ok(self.machine.number(number))
+    }
+
+    /// Steps over one digit or more.
+    #[inline]
+    fn digits(&mut self) -> Result<()> {
+        let start = self.at;
+        while let Some(b'0'..=b'9') = self.peek() {
+            self.at += 1;
+        }
+        if self.at > start { Ok(()) } else { Err(self.invalid("invalid number")) }
+    }
+
+    fn string(&mut self) -> Result<Slot> {
+        self.at += 1;
+        let start = self.at;
+        self.plain_characters()?;
+        if self.skip(b'"') {
+            return self.machine.text(&self.text[start..self.at - 1]);
+        }
+        self.escaped_string(start)
+    }
+
+    /// Steps over the characters of a string that stand for themselves, to a quote or a backslash.
+    #[inline]
+    fn plain_characters(&mut self) -> Result<()> {
+        let rest = &self.text.as_bytes()[self.at..];
+        let length = memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
+        // Taking the least byte has no early exit, so the compiler can do many bytes at a time.
+        if length < rest.len()
+            && rest[..length].iter().fold(b' ', |least, &it| least.min(it)) == b' '
+        {
+            self.at += length;
+            return Ok(());
+        }
+        self.at += rest.iter().position(|&byte| byte < b' ').unwrap_or(rest.len());
+        Err(self.invalid("control character (\\u0000-\\u001F) found while parsing a string"))
+    }
+
+    /// Goes on from the first backslash of the string whose characters began at `start`.
+    fn escaped_string(&mut self, mut start: usize) -> Result<Slot> {
+        self.unescaped.clear();
+        loop {
+            let plain = &self.text[start..self.at];
+            self.reserve_unescaped(plain.len() + char::MAX.len_utf8())?;
+            self.unescaped.push_str(plain);
+            if self.skip(b'"') {
+                return self.machine.text(&self.unescaped);
+            }
+            let character = self.escape()?;
+            self.unescaped.push(character);
+            start = self.at;
+            self.plain_characters()?;
+        }
+    }
+
+    fn reserve_unescaped(&mut self, more: usize) -> Result<()> {
+        let (length, before) = (self.unescaped.len(), self.unescaped.capacity());
+        if more > before - length {
+            let capacity = (length + more).max(before + before / 2).max(128);
+            self.scratch.take(self.machine, capacity - before)?;
+            self.unescaped
+                .try_reserve_exact(capacity - length)
+                .map_err(|_| refused(self.machine))?;
+        }
+        Ok(())
+    }
+
+    /// Reads an escape, from its backslash.
+    fn escape(&mut self) -> Result<char> {
+        self.at += 1;
+        let character = match self.peek() {
+            Some(byte @ (b'"' | b'\\' | b'/')) => byte.into(),
+            Some(b'b') => '\u{8}',
+            Some(b'f') => '\u{c}',
+            Some(b'n') => '\n',
+            Some(b'r') => '\r',
+            Some(b't') => '\t',
+            Some(b'u') => return self.unicode_escape(),
+            _ => return Err(self.invalid("invalid escape")),
+        };
+        self.at += 1;
+        Ok(character)
+    }
+
+    /// Reads `uXXXX`, and the second half that follows the first half of a surrogate pair.
+    fn unicode_escape(&mut self) -> Result<char> {
+        self.at += 1;
+        let first = self.code_unit()?;
+        let is_pair = (0xD800..0xDC00).contains(&first) && self.skip(b'\\') && self.skip(b'u');
+        let second = if is_pair { Some(self.code_unit()?) } else { None };
+        match char::decode_utf16([first].into_iter().chain(second)).next() {
+            Some(Ok(character)) => Ok(character),
+            _ => {
+                Err(self
+                    .invalid("a \\u escape gives half of a surrogate pair, without the other half"))
+            }
+        }
+    }
+
+    fn code_unit(&mut self) -> Result<u16> {
+        let mut unit = 0;
+        for _ in 0..4 {
+            let digit = self.peek().and_then(|byte| char::from(byte).to_digit(16));
+            unit = unit << 4 | digit.ok_or_else(|| self.invalid("invalid escape"))? as u16;
+            self.at += 1;
+        }
+        Ok(unit)
+    }
+
+    /// The error for what is wrong at the next byte.
+    #[cold]
+    fn invalid(&self, reason: &str) -> Fault {
+        let (before, rest) = self.text.split_at(self.at);
+        let reason = if rest.is_empty() { "the text ends too soon" } else { reason };
+        let line = 1 + before.matches('\n').count();
+        let column = 1 + before.chars().rev().take_while(|&it| it != '\n').count();
+        let habit = habit(rest).map(|habit| format!(" ({habit})")).unwrap_or_default();
+        Fault::runtime(format!("Invalid JSON at line {line}, column {column}: {reason}{habit}."))
+    }
 }
 
 /// What to say of the text at an error, if it is something that other formats allow.
@@ -76,99 +338,4 @@ fn habit(text: &str) -> Option<&'static str> {
     ];
     let is_here = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     habits.into_iter().find(|(starts, _)| is_here(starts)).map(|(_, habit)| habit)
-}
-
-/// Pushes each value that the parser finds.
-struct Builder<'m> {
-    machine: &'m mut Machine,
-    depth: usize,
-    /// Why the machine stopped the parse, if it did.
-    fault: Option<Fault>,
-}
-
-type Parsed<T, E> = std::result::Result<T, E>;
-
-impl Builder<'_> {
-    #[inline]
-    fn attempt<T, E: de::Error>(
-        &mut self,
-        action: impl FnOnce(&mut Machine) -> Result<T>,
-    ) -> Parsed<T, E> {
-        action(self.machine).map_err(|fault| {
-            self.fault = Some(fault);
-            E::custom("stopped")
-        })
-    }
-
-    fn enter<E: de::Error>(
-        &mut self,
-        make: fn(&mut Machine, usize) -> Result<Slot>,
-    ) -> Parsed<Slot, E> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(E::custom(format_args!("nested more than {MAX_DEPTH} deep")));
-        }
-        self.attempt(|machine| machine.reserve_slots(2).and_then(|()| make(machine, 0)))
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
-    type Value = Slot;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Parsed<Slot, D::Error> {
-        self.attempt(|machine| machine.spend(1))?;
-        parser.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Builder<'_> {
-    type Value = Slot;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a value")
-    }
-
-    fn visit_unit<E>(self) -> Parsed<Slot, E> {
-        Ok(self.machine.nil())
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Parsed<Slot, E> {
-        Ok(self.machine.boolean(value))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Parsed<Slot, E> {
-        Ok(self.machine.number(number as f64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Parsed<Slot, E> {
-        Ok(self.machine.number(number as f64))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Parsed<Slot, E> {
-        Ok(self.machine.number(number))
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Parsed<Slot, E> {
-        self.attempt(|machine| machine.text(text))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Parsed<Slot, A::Error> {
-        let list = self.enter(Machine::list)?;
-        while let Some(item) = items.next_element_seed(&mut *self)? {
-            self.attempt(|machine| machine.move_to_list(list, item))?;
-        }
-        self.depth -= 1;
-        Ok(list)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Parsed<Slot, A::Error> {
-        let map = self.enter(Machine::map)?;
-        while let Some(key) = entries.next_key_seed(&mut *self)? {
-            let value = entries.next_value_seed(&mut *self)?;
-            self.attempt(|machine| machine.map_set(map, key, value))?;
-            self.machine.pop_to(key);
-        }
-        self.depth -= 1;
-        Ok(map)
-    }
 }

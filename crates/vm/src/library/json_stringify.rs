@@ -1,9 +1,9 @@
 //! `json.stringify`.
 
 use super::json_parse::MAX_DEPTH;
-use super::number::{Digits, number_text};
+use super::number::Digits;
 use super::scratch::{Scratch, with_scratch};
-use super::show::{Escapes, write_quoted};
+use super::show::{Escapes, leaf_text, write_quoted};
 use super::walk::{Container, Event, walk};
 use crate::machine::{Arguments, Fault, Machine, Result, Slot, View};
 
@@ -87,24 +87,28 @@ impl Writer {
 
     fn begin_key(&mut self, machine: &mut Machine, map: Slot, key: Slot) -> Result<()> {
         self.is_at_key = true;
-        let number = match machine.get(key).view() {
-            View::Text(text) => number_written_as(text.as_str()),
+        let twin = match machine.get(key).view() {
+            View::Text(text) => number_written_as(text.as_str()).map(|it| machine.number(it)),
             View::Number(_) => None,
+            // The bigint looks for the string, so that strings of digits cost no bigints.
+            View::BigInt(_) => Some(with_scratch(machine, |machine, digits| {
+                digits.copy_digits(machine, key)?;
+                digits.finish(machine)
+            })?),
             _ => {
                 let what = format!("{} as a key", machine.get(key).described());
                 return Err(self.refusal(machine, &what));
             }
         };
-        let Some(number) = number else { return Ok(()) };
-        let twin = machine.number(number);
-        let has_twin = machine.map_get(map, twin)?.is_some();
-        machine.pop_to(twin);
-        if has_twin {
-            let key = number_text(number);
+        let Some(twin) = twin else { return Ok(()) };
+        if machine.map_get(map, twin)?.is_some() {
+            let integer = if machine.get(key).as_text().is_some() { twin } else { key };
+            let key = leaf_text(machine.get(integer));
             return Err(
                 self.refusal(machine, &format!("both {key} and \"{key}\" as keys of one map"))
             );
         }
+        machine.pop_to(twin);
         Ok(())
     }
 
@@ -132,6 +136,12 @@ impl Writer {
             View::Number(number) if is_key => &format!("\"{}\"", digits.of(number)),
             View::Number(number) if number.is_finite() => digits.of(number),
             View::Number(number) => return Err(self.refusal(machine, digits.of(number))),
+            View::BigInt(_) => {
+                let quote = if is_key { "\"" } else { "" };
+                scratch.write(machine, quote)?;
+                scratch.copy_digits(machine, value)?;
+                quote
+            }
             View::Text(_) => return write_quoted(machine, scratch, value, &ESCAPES),
             _ => return Err(self.refusal(machine, &machine.get(value).described())),
         };

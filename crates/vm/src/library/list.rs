@@ -7,7 +7,7 @@ use super::arguments::is_whole;
 use super::definitions::native;
 use super::scratch::with_scratch;
 use super::show::write_value;
-use super::sort::has_strings;
+use super::sort::Keys;
 use super::string::repeated;
 use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Result, Slot, TextSize};
 
@@ -170,7 +170,7 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
         return find_equal(machine, arguments.this(), wanted, start..length);
     }
     // Each comparison with a long string may cost as much as many others.
-    let bytes = machine.get(wanted).as_text().map_or(0, |text| text.size().bytes);
+    let bytes = machine.get(wanted).compared_bytes().unwrap_or(0);
     let weight = 1 + bytes / 16;
     let piece = (PIECE / weight).max(1);
     for first in (start..length).step_by(piece) {
@@ -210,7 +210,7 @@ fn sum(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let mut items = machine.list_at(arguments.this()).iter();
     let sum = items.try_fold(0.0, |sum, item| match item.as_number() {
         Some(number) => Ok(sum + number),
-        None => Err(machine.wrong_type(arguments, "numbers", item.push())),
+        None => Err(machine.wrong_number(arguments, "numbers", item.push())),
     });
     Ok(machine.number(sum?))
 }
@@ -222,7 +222,7 @@ fn extreme(machine: &mut Machine, arguments: Arguments, better: Ordering) -> Res
         return Err(machine.complaint(arguments, "expects a list that is not empty"));
     }
     machine.spend_on_values(length)?;
-    has_strings(machine, arguments, list)?;
+    Keys::of(machine, arguments, list)?;
     let best = machine.push_item(list, 0);
     for index in 1..length {
         let item = machine.push_item(list, index);

@@ -4,6 +4,7 @@
 //! spends fuel by the size of its work, and counts any large working memory against the limit.
 
 mod arguments;
+mod bigint;
 mod bits;
 mod bytes;
 mod bytes_number;
@@ -47,9 +48,11 @@ mod world;
 
 pub(crate) use definitions::LIBRARY;
 pub(crate) use inspect::inspected;
+#[cfg(feature = "serde")]
+pub(crate) use json_parse::parse_json;
 pub(crate) use number::number_text;
 pub(crate) use output::flush;
 pub(crate) use random::Random;
 pub(crate) use remaker::REMAKER;
-pub(crate) use show::{show, show_quoted};
+pub(crate) use show::{leaf_text, show, show_quoted};
 pub(crate) use world::World;

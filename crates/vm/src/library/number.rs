@@ -3,7 +3,7 @@
 use super::arguments::is_whole;
 use super::definitions::native;
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+use crate::machine::{Arguments, Definition, Machine, Result, Slot, View};
 
 pub(super) static METHODS: [Definition; 2] =
     [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];
@@ -45,53 +45,86 @@ pub(crate) fn number_text(number: f64) -> String {
     Digits::new().of(number).to_owned()
 }
 
+/// The argument of `toFixed`.
+pub(super) fn places_argument(machine: &Machine, arguments: Arguments) -> Result<u8> {
+    Ok(machine.bounded_argument(arguments, 0, "a whole number from 0 to 100", 100)? as u8)
+}
+
+/// The argument of `toRadix`.
+pub(super) fn base_argument(machine: &Machine, arguments: Arguments) -> Result<u64> {
+    let is_base = |base: f64| is_whole(base) && (2.0..=36.0).contains(&base);
+    Ok(machine.number_where(arguments, 0, "a base from 2 to 36", is_base)? as u64)
+}
+
 fn to_fixed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let digits = machine.bounded_argument(arguments, 0, "a whole number from 0 to 100", 100)?;
+    let places = places_argument(machine, arguments)?;
     let number = machine.get(arguments.this()).as_number().expect("it is a method of numbers");
     if number.is_finite() {
-        machine.text(ryu_js::Buffer::new().format_to_fixed(number, digits as u8))
+        machine.text(ryu_js::Buffer::new().format_to_fixed(number, places))
     } else {
         machine.text(Digits::new().of(number))
     }
 }
 
 fn to_radix(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let is_base = |base: f64| is_whole(base) && (2.0..=36.0).contains(&base);
-    let base = machine.number_where(arguments, 0, "a base from 2 to 36", is_base)? as u64;
+    let base = base_argument(machine, arguments)?;
     let number = machine.get(arguments.this()).as_number().filter(|&number| is_whole(number));
     let number = number
         .ok_or_else(|| machine.wrong_number(arguments, "a whole number", arguments.this()))?;
     let digits = digits_in(base, number.abs());
     machine.spend(digits.len().pow(2) / 1024)?;
-    let digits = digits.iter().rev().filter_map(|&digit| char::from_digit(digit as u32, 36));
-    machine.text(&(number < 0.0).then_some('-').into_iter().chain(digits).collect::<String>())
+    radix_text(machine, number < 0.0, &digits)
+}
+
+/// Pushes the text of an integer whose digits are given with the least first.
+pub(super) fn radix_text(machine: &mut Machine, is_negative: bool, digits: &[u8]) -> Result<Slot> {
+    let digits = digits.iter().rev().filter_map(|&digit| char::from_digit(digit.into(), 36));
+    machine.text(&is_negative.then_some('-').into_iter().chain(digits).collect::<String>())
 }
 
 /// The exact digits of a whole number, the least first.
-fn digits_in(base: u64, mut number: f64) -> Vec<u64> {
+fn digits_in(base: u64, mut number: f64) -> Vec<u8> {
     // A large number is an integer of 64 bits, multiplied by this so many times.
     const STEP: f64 = 256.0;
     let mut steps = 0;
     while number >= u64::MAX as f64 {
         (number, steps) = (number / STEP, steps + 1);
     }
-    let (mut digits, mut carry) = (Vec::new(), number as u64);
-    for _ in 0..=steps {
-        for digit in &mut digits {
-            carry += *digit * STEP as u64;
-            (*digit, carry) = (carry % base, carry / base);
-        }
-        while carry > 0 || digits.is_empty() {
-            digits.push(carry % base);
-            carry /= base;
-        }
+    let mut digits = Vec::new();
+    scale(&mut digits, base, 1, number as u64);
+    for _ in 0..steps {
+        scale(&mut digits, base, STEP as u64, 0);
     }
     digits
 }
 
-/// `num(text)`.
+/// Multiplies an integer by `factor` and adds `carry`. Its digits are in `base`, the least first.
+pub(super) fn scale(digits: &mut Vec<u8>, base: u64, factor: u64, mut carry: u64) {
+    for digit in digits.iter_mut() {
+        carry += u64::from(*digit) * factor;
+        *digit = (carry % base) as u8;
+        carry /= base;
+    }
+    while carry > 0 || digits.is_empty() {
+        digits.push((carry % base) as u8);
+        carry /= base;
+    }
+}
+
+/// `num(x)`. It takes a number too, since an integer from JSON may be a number or a bigint.
 pub(super) fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.spend_on_bytes(machine.text_argument(arguments, 0)?.size().bytes)?;
+    let value = arguments.at(0);
+    machine.spend_on_bytes(machine.get(value).compared_bytes().unwrap_or(0))?;
+    match machine.get(value).view() {
+        View::Text(_) => parse_argument(machine, arguments),
+        View::Number(number) => Ok(machine.number(number)),
+        View::BigInt(bigint) => Ok(machine.number(bigint.rounded())),
+        _ => Err(machine.wrong_type(arguments, "a string", value)),
+    }
+}
+
+#[inline]
+fn parse_argument(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let text = machine.text_at(arguments.at(0)).as_str();
     let number = if let Some(whole) = parse_small_whole(text) {
         Some(whole)

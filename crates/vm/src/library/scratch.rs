@@ -119,6 +119,13 @@ impl Scratch {
         Ok(())
     }
 
+    /// Adds the digits of the bigint that is in a slot.
+    pub fn copy_digits(&mut self, machine: &mut Machine, bigint: Slot) -> Result<()> {
+        self.reserve_text(machine, machine.bigint_at(bigint).digits().len())?;
+        self.text.push_str(machine.bigint_at(bigint).digits());
+        Ok(())
+    }
+
     /// Pushes the text as a string.
     #[inline]
     pub fn finish(&mut self, machine: &mut Machine) -> Result<Slot> {

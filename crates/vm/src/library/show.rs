@@ -81,6 +81,7 @@ fn write_leaf(machine: &mut Machine, scratch: &mut Scratch, value: Slot) -> Resu
         View::Nil => scratch.write(machine, "nil"),
         View::Bool(truth) => scratch.write(machine, if truth { "true" } else { "false" }),
         View::Number(number) => scratch.write(machine, Digits::new().of(number)),
+        View::BigInt(_) => scratch.copy_digits(machine, value),
         View::Text(_) => write_quoted(machine, scratch, value, &SHOWN_ESCAPES),
         View::Bytes(_) => write_bytes(machine, scratch, value),
         _ => scratch.write(machine, &leaf_text(machine.get(value))),
@@ -97,12 +98,18 @@ fn write_bytes(machine: &mut Machine, scratch: &mut Scratch, bytes: Slot) -> Res
     scratch.write(machine, "])")
 }
 
-/// The text of a value that holds nothing long: not of a string, a list, a map or bytes.
-pub(super) fn leaf_text(value: Val) -> String {
+/// The text of a value that holds nothing long: not of a string, a list, a map or bytes. A
+/// very long bigint is cut short.
+pub(crate) fn leaf_text(value: Val) -> String {
+    const MOST_DIGITS: usize = 1000;
     match value.view() {
         View::Nil => "nil".to_owned(),
         View::Bool(truth) => truth.to_string(),
         View::Number(number) => number_text(number),
+        View::BigInt(bigint) => match bigint.digits().split_at_checked(MOST_DIGITS) {
+            Some((kept, rest)) if !rest.is_empty() => format!("{kept}..."),
+            _ => bigint.digits().to_owned(),
+        },
         #[cfg(feature = "regex")]
         View::Opaque(opaque) if let Some(part) = super::regex::shown_part(opaque) => {
             const MOST_BYTES: usize = 200;

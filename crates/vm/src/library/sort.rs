@@ -11,9 +11,19 @@ const PIECE: usize = 1 << 16;
 /// An item, with an integer that orders it without a look at the heap.
 #[derive(Clone, Copy)]
 struct Key {
-    /// All of a number, or the first bytes of a string.
+    /// All of a number, the number nearest to a bigint, or the first bytes of a string.
     prefix: u64,
     index: usize,
+}
+
+/// What a list that has an order holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keys {
+    /// Only numbers, whose prefixes settle their order.
+    Numbers,
+    /// Bigints, and perhaps numbers too.
+    BigInts,
+    Strings,
 }
 
 /// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items. `_sort` leaves
@@ -29,7 +39,7 @@ pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     if list.is_none() && first.is_some_and(|host| host.ordering.is_some()) {
         return Ok(machine.boolean(true));
     }
-    let has_strings = has_strings(machine, arguments, keys).map_err(|mut fault| {
+    let kind = Keys::of(machine, arguments, keys).map_err(|mut fault| {
         let hint = match list {
             None => "To sort by another order, pass one: sort(fun (a, b) => ...).",
             Some(_) => "To sort by two keys, sort by the lesser one first.",
@@ -37,7 +47,7 @@ pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
         fault.hint = Some(hint.to_owned());
         fault
     })?;
-    sort_by_keys(machine, list.unwrap_or(keys), keys, has_strings)?;
+    sort_by_keys(machine, list.unwrap_or(keys), keys, kind)?;
     Ok(machine.nil())
 }
 
@@ -46,10 +56,10 @@ pub(super) fn sort_by_keys(
     machine: &mut Machine,
     items: Slot,
     list: Slot,
-    has_strings: bool,
+    kind: Keys,
 ) -> Result<()> {
     let count = machine.list_at(list).len();
-    if let Some(pieces) = interleave_runs(machine, list, has_strings)? {
+    if let Some(pieces) = interleave_runs(machine, list, kind)? {
         return rearrange(machine, items, pieces.into_iter());
     }
     with_scratch(machine, |machine, scratch| {
@@ -65,7 +75,7 @@ pub(super) fn sort_by_keys(
         }
         let less = |_: &mut Machine, left: Key, right: Key| Ok(left.prefix < right.prefix);
         merge_runs(machine, &mut keys, &mut spare, PIECE, less)?;
-        if has_strings {
+        if kind != Keys::Numbers {
             for ties in keys.chunk_by_mut(|left, right| left.prefix == right.prefix) {
                 let less = |machine: &mut Machine, left: Key, right: Key| {
                     is_less(machine, list, left.index, right.index)
@@ -112,7 +122,7 @@ fn rearrange(
 fn interleave_runs(
     machine: &mut Machine,
     list: Slot,
-    has_strings: bool,
+    kind: Keys,
 ) -> Result<Option<Vec<Range<usize>>>> {
     const SHORTEST_LIST: usize = 512;
     const MOST_RUNS: usize = 64;
@@ -125,9 +135,9 @@ fn interleave_runs(
     // Equal items keep their order.
     let is_before = |machine: &mut Machine, left: usize, right: usize| {
         let (first, second) = (left.min(right), left.max(right));
-        let is_swapped = match has_strings {
-            true => is_less(machine, list, second, first)?,
-            false => {
+        let is_swapped = match kind {
+            Keys::Strings | Keys::BigInts => is_less(machine, list, second, first)?,
+            Keys::Numbers => {
                 let [first, second] =
                     [first, second].map(|it| machine.list_at(list).get(it).map(prefix));
                 second < first
@@ -168,22 +178,37 @@ fn interleave_runs(
     Ok((runs.len() == 1).then_some(pieces))
 }
 
-/// Tells whether the items are all strings, rather than all numbers.
-pub(super) fn has_strings(machine: &Machine, arguments: Arguments, list: Slot) -> Result<bool> {
-    let list = machine.list_at(list);
-    let Some(first) = list.get(0) else { return Ok(false) };
-    let has_strings = first.as_text().is_some();
-    let fits = |item: &Val| match has_strings {
-        true => item.as_text().is_some(),
-        false => item.as_number().is_some(),
-    };
-    let Some(misfit) = list.iter().find(|item| !fits(item)) else { return Ok(has_strings) };
-    let got = match fits(&first) {
-        true => format!("{} and {}", first.described(), misfit.described()),
-        false => misfit.described(),
-    };
-    let predicate = format!("expects all numbers or all strings, not {got}");
-    Err(machine.complaint(arguments, &predicate))
+impl Keys {
+    #[inline]
+    fn of_item(item: Val) -> Option<Keys> {
+        if item.as_number().is_some() {
+            Some(Keys::Numbers)
+        } else if item.as_text().is_some() {
+            Some(Keys::Strings)
+        } else {
+            item.as_bigint().map(|_| Keys::BigInts)
+        }
+    }
+
+    /// What a list holds. It is an error if its items have no order.
+    pub fn of(machine: &Machine, arguments: Arguments, list: Slot) -> Result<Keys> {
+        let list = machine.list_at(list);
+        let Some(first) = list.get(0) else { return Ok(Keys::Numbers) };
+        let refuse = |got: String| {
+            machine.complaint(arguments, &format!("expects all numbers or all strings, not {got}"))
+        };
+        let mut kind = Keys::of_item(first).ok_or_else(|| refuse(first.described()))?;
+        for item in list.iter() {
+            kind = match (kind, Keys::of_item(item)) {
+                (_, Some(other)) if other == kind => kind,
+                (Keys::Numbers | Keys::BigInts, Some(Keys::Numbers | Keys::BigInts)) => {
+                    Keys::BigInts
+                }
+                _ => return Err(refuse(format!("{} and {}", first.described(), item.described()))),
+            };
+        }
+        Ok(kind)
+    }
 }
 
 #[inline]
@@ -193,18 +218,24 @@ fn prefix(item: Val) -> u64 {
         bytes.iter_mut().zip(text.as_str().bytes()).for_each(|(place, byte)| *place = byte);
         return u64::from_be_bytes(bytes);
     }
+    let number = item.as_number().or_else(|| Some(item.as_bigint()?.rounded()));
     // NaN goes last, and adding zero makes -0 the same as 0.
-    let Some(number) = item.as_number().filter(|number| !number.is_nan()) else { return u64::MAX };
+    let Some(number) = number.filter(|number| !number.is_nan()) else { return u64::MAX };
     let bits = (number + 0.0).to_bits();
     if number < 0.0 { !bits } else { bits | 1 << 63 }
 }
 
 fn is_less(machine: &mut Machine, list: Slot, left: usize, right: usize) -> Result<bool> {
     let list = machine.list_at(list);
-    let [left, right] = [left, right]
-        .map(|index| list.get(index).and_then(Val::as_text).map_or("", |text| text.as_str()));
-    let (is_less, compared) = (left < right, left.len().min(right.len()));
-    machine.spend_on_bytes(compared)?;
+    let [left, right] = [left, right].map(|index| list.get(index).expect("the list has that item"));
+    let is_less = if let Some((left, right)) = left.as_text().zip(right.as_text()) {
+        left.as_str() < right.as_str()
+    } else if let Some(Some(order)) = left.order_as_bigint(right) {
+        order.is_lt()
+    } else {
+        prefix(left) < prefix(right)
+    };
+    machine.spend_on_bytes(left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))?;
     Ok(is_less)
 }
 

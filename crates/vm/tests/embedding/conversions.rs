@@ -21,12 +21,22 @@ fn collections_convert_both_ways() {
 #[test]
 fn integers_are_never_rounded() {
     let mut vm = stressed();
-    assert!(vm.value((1u64 << 53) + 1).is_err() && vm.value(i64::MAX).is_err());
-    assert!(vm.value(u128::MAX).is_err());
-    for exact in [0, 1 << 53, (1 << 53) + 2, i64::MIN] {
-        let value = vm.value(exact).unwrap();
-        assert_eq!(vm.convert::<i64>(&value).unwrap(), exact);
+    let mut random = fastrand::Rng::with_seed(1);
+    let edges = [0, 1 << 53, (1 << 53) + 1, 1 << 60, 1_152_921_504_606_847_000, i64::MAX, i64::MIN];
+    for integer in edges.into_iter().chain((0..2000).map(|_| random.i64(..) >> random.u8(..10))) {
+        let value = vm.value(integer).unwrap();
+        assert_eq!(vm.show(&value).unwrap(), integer.to_string());
+        assert_eq!(vm.convert::<i64>(&value).unwrap(), integer);
     }
+    let most = vm.value(u128::MAX).unwrap();
+    assert_eq!(vm.convert::<u128>(&most).unwrap(), u128::MAX);
+    assert_eq!(
+        vm.convert::<u64>(&most).unwrap_err().message(),
+        format!("Expected an integer that fits in u64, not {}.", u128::MAX)
+    );
+    assert!(vm.convert::<f64>(&most).unwrap_err().message().contains("num(x)"));
+    assert_eq!(eval::<u64>(&mut vm, "json.parse(`1234567890123456800`)"), 1234567890123456800);
+    assert_eq!(eval::<u64>(&mut vm, "math.pow(2, 63)"), 1 << 63);
     for source in ["0.5", "0 / 0", "1 / 0", "9223372036854775808"] {
         assert!(vm.eval::<i64>(source).is_err(), "{source}");
     }
@@ -76,8 +86,8 @@ fn errors_give_the_path_in_both_directions() {
         failure(&mut vm, "take([#{}, #{size: [1, nil]}])").message(),
         "Argument 1 of take(): [1].size[1]: Expected a number, not nil."
     );
-    let error = vm.value(BTreeMap::from([("a b", [0, u64::MAX])])).unwrap_err();
-    assert!(error.message().starts_with(r#"["a b"][1]: A number can't hold"#), "{error}");
+    let error = vm.value(BTreeMap::from([("a b", [Ok(0), "x".parse::<u8>()])])).unwrap_err();
+    assert!(error.message().starts_with(r#"["a b"][1]: invalid digit"#), "{error}");
 }
 
 #[derive(Debug)]

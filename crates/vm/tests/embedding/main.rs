@@ -12,6 +12,7 @@ mod forks;
 mod functions;
 #[cfg(all(feature = "folders", feature = "time", unix))]
 mod grants;
+mod json;
 mod limits;
 mod memory;
 mod modules;

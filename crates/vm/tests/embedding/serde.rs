@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cheney_vm::{ErrorKind, Serde, Vm};
-use serde::ser::SerializeMap;
+use serde::ser::{Error as _, SerializeMap};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 
@@ -28,6 +28,51 @@ enum Shape {
     Named { tags: BTreeMap<u8, char> },
 }
 
+struct Unwritable;
+
+impl Serialize for Unwritable {
+    fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        Err(S::Error::custom("unwritable"))
+    }
+}
+
+#[test]
+fn large_integers_keep_their_digits() {
+    let mut vm = stressed();
+    let data = (u64::MAX, i64::MIN, 1_234_567_890_123_456_800_u64, u128::MAX, i128::MIN);
+    let value = vm.value(Serde(data)).unwrap();
+    assert_eq!(vm.show(&value).unwrap(), format!("{data:?}").replace('(', "[").replace(')', "]"));
+    assert_eq!(vm.convert::<Serde<(u64, i64, u64, u128, i128)>>(&value).unwrap().0, data);
+
+    let text = "[9007199254740993,-9007199254740993,1234567890123456800]";
+    let source = format!("json.parse(`{text}`)");
+    assert_eq!(eval::<Serde<Json>>(&mut vm, &source).0.to_string(), text);
+    assert!(vm.eval::<Serde<Vec<f64>>>(&source).unwrap_err().message().contains("num(x)"));
+    let error = vm.eval::<Serde<Json>>("json.parse(`1`.repeat(50))").unwrap_err();
+    assert!(error.message().contains("fits in 128 bits"), "{error}");
+}
+
+#[test]
+fn a_number_of_arbitrary_precision_is_no_map() {
+    /// What serde_json's `Number` serializes as when that feature is on.
+    #[derive(Serialize)]
+    struct Number(#[serde(serialize_with = "as_struct")] &'static str);
+
+    fn as_struct<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        const TOKEN: &str = "$serde_json::private::Number";
+        let mut fields = serializer.serialize_struct(TOKEN, 1)?;
+        fields.serialize_field(TOKEN, text)?;
+        fields.end()
+    }
+
+    let mut vm = stressed();
+    let numbers = [Number("1.5"), Number("9007199254740993")];
+    for value in [vm.value(Serde(&numbers)), vm.value(cheney_vm::Record(&numbers))] {
+        assert_eq!(vm.show(&value.unwrap()).unwrap(), "[1.5, 9007199254740993]");
+    }
+}
+
 #[test]
 fn every_kind_of_data_goes_there_and_back() {
     let mut vm = stressed();
@@ -36,7 +81,7 @@ fn every_kind_of_data_goes_there_and_back() {
     let value = vm.value(Serde(&shapes)).unwrap();
     assert_eq!(
         vm.show(&value).unwrap(),
-        r#"["Dot", #{"Circle": 2}, #{"Line": [-1, -1.1805916207174113e+21]}, #{"Named": #{"tags": #{1: "é"}}}]"#
+        r#"["Dot", #{"Circle": 2}, #{"Line": [-1, -1180591620717411303424]}, #{"Named": #{"tags": #{1: "é"}}}]"#
     );
     assert_eq!(vm.convert::<Serde<Vec<Shape>>>(&value).unwrap().0, shapes);
 }
@@ -55,9 +100,8 @@ fn errors_give_the_path() {
         let error = vm.eval::<Serde<Order>>(&format!("#{{items: [#{{qty: {qty}}}]}}")).unwrap_err();
         assert!(error.message().starts_with("items[0].qty: "), "{error}");
     }
-    let order = Order { items: vec![Item { qty: 1 }, Item { qty: (1 << 53) + 1 }], note: None };
-    let error = vm.value(Serde(order)).unwrap_err();
-    assert_eq!(error.message(), "items[1].qty: A number can't hold 9007199254740993 exactly.");
+    let error = vm.value(Serde(BTreeMap::from([("items", [None, Some(Unwritable)])]))).unwrap_err();
+    assert!(error.message().starts_with("items[1]: unwritable"), "{error}");
     assert!(vm.eval::<Serde<(u8, u8)>>("[1, 2, 3]").is_err());
 }
 
@@ -117,7 +161,7 @@ fn a_careless_implementation_still_makes_one_value() {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let mut map = serializer.serialize_map(Some(usize::MAX))?;
             assert!(map.serialize_value("no key").is_err());
-            assert!(map.serialize_entry("inexact", &[u64::MAX]).is_err());
+            assert!(map.serialize_entry("bad", &[Unwritable]).is_err());
             map.serialize_entry("a", &1)?;
             map.serialize_key("no value")?;
             map.end()
@@ -186,9 +230,13 @@ fn structs_can_arrive_as_records() {
     parcel.by = Some(Delivery::Post { days: 3 });
     let mut fork = vm.snapshot().unwrap().fork().unwrap();
     assert_eq!(fork.global::<Serde<Parcel>>("parcel").unwrap().0, parcel);
-    parcel.parts[0].by = Some(Delivery::Post { days: u64::MAX });
-    let error = fork.value(Record(&parcel)).unwrap_err();
-    assert!(error.message().starts_with("parts[0].by.Post.days: "), "{error}");
+
+    #[derive(Serialize)]
+    enum Lost {
+        Post { days: Unwritable },
+    }
+    let error = fork.value(Record([Lost::Post { days: Unwritable }])).unwrap_err();
+    assert!(error.message().starts_with("[0].Post.days: "), "{error}");
 }
 
 #[test]

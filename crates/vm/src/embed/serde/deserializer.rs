@@ -8,7 +8,9 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
 use super::depth::Depth;
 use super::failure::{Failure, Result};
-use crate::embed::convert::{BLOCK_BYTES, LONG_COPY, VALUE_BYTES, entry_bytes, expected};
+use crate::embed::convert::{
+    BLOCK_BYTES, LONG_COPY, VALUE_BYTES, entry_bytes, expected, not_a_number, out_of_range,
+};
 use crate::machine::{BYTES_PER_UNIT, Slot, Val, View};
 use crate::{Context, Error};
 
@@ -95,7 +97,8 @@ impl<'m> Deserializer<'m> {
         match self.value.view() {
             View::Nil => visitor.visit_unit(),
             View::Bool(value) => visitor.visit_bool(value),
-            View::Number(number) => visit_number(number, visitor),
+            View::Number(number) => visit_number(self.value, number, visitor),
+            View::BigInt(_) => visit_integer(self.value, visitor),
             View::Text(text) => {
                 self.meter.count(BLOCK_BYTES + text.size().bytes)?;
                 visitor.visit_str(text.as_str())
@@ -122,15 +125,30 @@ impl<'m> Deserializer<'m> {
     }
 }
 
-/// A whole number goes as an integer, which visitors of floats accept too.
-fn visit_number<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Result<V::Value> {
+/// A whole number of up to 64 bits goes as an integer, which visitors of floats accept too.
+fn visit_number<'de, V: Visitor<'de>>(value: Val, number: f64, visitor: V) -> Result<V::Value> {
     let is_whole = number.fract() == 0.0 && number.to_bits() != (-0.0f64).to_bits();
-    if is_whole && (0.0..u64::MAX as f64).contains(&number) {
-        visitor.visit_u64(number as u64)
-    } else if is_whole && (i64::MIN as f64..0.0).contains(&number) {
-        visitor.visit_i64(number as i64)
+    if is_whole && (i64::MIN as f64..u64::MAX as f64).contains(&number) {
+        visit_integer(value, visitor)
     } else {
         visitor.visit_f64(number)
+    }
+}
+
+/// Gives a number or a bigint as the first type of integer that holds it.
+fn visit_integer<'de, V: Visitor<'de>>(value: Val, visitor: V) -> Result<V::Value> {
+    if let Some(integer) = value.as_integer() {
+        visitor.visit_u64(integer)
+    } else if let Some(integer) = value.as_integer() {
+        visitor.visit_i64(integer)
+    } else if let Some(integer) = value.as_integer() {
+        visitor.visit_u128(integer)
+    } else if let Some(integer) = value.as_integer() {
+        visitor.visit_i128(integer)
+    } else if let Some(number) = value.as_number() {
+        visitor.visit_f64(number)
+    } else {
+        Err(out_of_range(value, "128 bits").into())
     }
 }
 
@@ -139,14 +157,20 @@ macro_rules! integers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             match self.value.as_number() {
-                Some(0.0) => visitor.visit_u64(0),
-                Some(number) if (u64::MAX as f64..u128::MAX as f64).contains(&number) => {
-                    visitor.visit_u128(number as u128)
-                }
-                Some(number) if (i128::MIN as f64..i64::MIN as f64).contains(&number) => {
-                    visitor.visit_i128(number as i128)
-                }
-                _ => self.deserialize_any(visitor),
+                Some(_) => visit_integer(self.value, visitor),
+                None => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+/// Where a float is asked for, its visitor would round a bigint without a word.
+macro_rules! floats {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            match self.value.as_bigint() {
+                Some(_) => Err(not_a_number(self.value).into()),
+                None => self.deserialize_any(visitor),
             }
         }
     )*};
@@ -231,8 +255,10 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
     }
 
+    floats! { deserialize_f32 deserialize_f64 }
+
     serde::forward_to_deserialize_any! {
-        bool f32 f64 char str string unit unit_struct seq tuple_struct map
+        bool char str string unit unit_struct seq tuple_struct map
     }
 }
 

@@ -4,8 +4,15 @@ use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
 use super::failure::{Failure, Result};
+use crate::embed::convert::text_of;
+use crate::library::parse_json;
 use crate::machine::Slot;
 use crate::{Context, Error, IntoValue};
+
+/// With its feature `arbitrary_precision`, which any crate in a build can turn on, serde_json gives
+/// a number as a struct whose one field holds its text. It gives a `RawValue` likewise.
+const JSON_TEXT_FIELDS: [&str; 2] =
+    ["$serde_json::private::Number", "$serde_json::private::RawValue"];
 
 /// What structs become. Beside maps, bytes are lists; beside records, they are bytes.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +42,15 @@ struct Serializer<'a, 'vm> {
 impl<'a, 'vm> Serializer<'a, 'vm> {
     fn open(self, slot: Slot, variant: Option<&'static str>) -> Result<Container<'a, 'vm>> {
         let Serializer { context, depth, structs } = self;
-        Ok(Container { context, depth: depth.in_container()?, structs, slot, key: None, variant })
+        Ok(Container {
+            context,
+            depth: depth.in_container()?,
+            structs,
+            slot,
+            key: None,
+            variant,
+            json: None,
+        })
     }
 
     fn push_struct(&mut self, name: &'static str) -> Result<Slot> {
@@ -176,6 +191,8 @@ struct Container<'a, 'vm> {
     key: Option<Slot>,
     /// The variant of which this is the contents.
     variant: Option<&'static str>,
+    /// The value that the struct stands for, if it is one of serde_json's.
+    json: Option<Slot>,
 }
 
 impl Container<'_, '_> {
@@ -214,6 +231,9 @@ impl Container<'_, '_> {
     }
 
     fn add_field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        if JSON_TEXT_FIELDS.contains(&name) {
+            return self.become_json(value);
+        }
         if self.structs == Structs::Maps {
             let key = self.push(name)?;
             return self.add_entry(key, value);
@@ -224,7 +244,20 @@ impl Container<'_, '_> {
         Ok(())
     }
 
+    /// Parses a JSON text, whose value takes the container's place when it is closed.
+    fn become_json(&mut self, text: &(impl Serialize + ?Sized)) -> Result<()> {
+        let text = self.push(text)?;
+        let machine = &mut *self.context.machine;
+        text_of(machine.get(text))?;
+        let value = parse_json(machine, text)?;
+        self.json = Some(value);
+        Ok(())
+    }
+
     fn close(self) -> Result<Slot> {
+        if let Some(value) = self.json {
+            return Ok(self.context.machine.collapse(self.slot, value));
+        }
         let Some(variant) = self.variant else { return Ok(self.slot) };
         let machine = &mut *self.context.machine;
         let (tagged, name) = (machine.map(1)?, machine.text(variant)?);

@@ -279,6 +279,7 @@ fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
         }
         (_, View::Instance(instance)) => (Kind::Data, instance.class().name(), String::new()),
         (_, View::Text(text)) => (Kind::Text, class, start_of(text.as_str())),
+        (_, View::BigInt(bigint)) => (Kind::Data, class, start_of(bigint.digits())),
         (_, View::List(list)) => (Kind::Data, class, format!("length {}", list.len())),
         (_, View::Bytes(bytes)) => (Kind::Data, class, format!("length {}", bytes.len())),
         (_, View::Map(map)) => (Kind::Data, class, format!("length {}", map.len())),

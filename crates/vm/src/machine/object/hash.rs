@@ -50,7 +50,7 @@ impl Hasher {
     pub unsafe fn known(&self, heap: &RawHeap, object: Object) -> u32 {
         // SAFETY: as the caller promises.
         unsafe {
-            if heap.hash(object) == 0 && kind::is_text(object.header()) {
+            if heap.hash(object) == 0 && kind::is_compared_by_bytes(object.header()) {
                 heap.set_hash(object, self.bytes(text::bytes(object)));
             }
             heap.hash(object)

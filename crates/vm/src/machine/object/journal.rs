@@ -21,11 +21,10 @@ pub(in crate::machine) struct Journal {
 impl Val<'_> {
     /// Whether a script can change it in a way that a script can see.
     pub(in crate::machine) fn is_mutable(self) -> bool {
-        use kind::{BUFFER, OPEN_FILE, ORIGIN, PENDING, PREFIX, RANGE, TEXT, WEAK};
+        use kind::{BIGINT, BUFFER, OPEN_FILE, ORIGIN, PENDING, PREFIX, RANGE, TEXT, WEAK};
         match (self.entry(), self.header()) {
-            (None, Some(TEXT | PREFIX | BUFFER | RANGE | WEAK | PENDING | ORIGIN | OPEN_FILE)) => {
-                false
-            }
+            (None, Some(TEXT | PREFIX | BUFFER | BIGINT | RANGE)) => false,
+            (None, Some(WEAK | PENDING | ORIGIN | OPEN_FILE)) => false,
             (entry, _) => matches!(entry, None | Some(Entry::Shape(_) | Entry::Host(_))),
         }
     }

@@ -34,9 +34,9 @@ pub fn canonical(key: Word) -> Option<Word> {
 #[inline(always)]
 pub unsafe fn cheap_key(key: Word) -> Option<Word> {
     match key.object() {
-        // SAFETY: the object is current, and its size is read only if it is a string.
+        // SAFETY: the object is current, and its size is read only if it has one.
         Some(object) => unsafe {
-            (!kind::is_text(object.header()) || text::size(object).bytes < text::SHORT)
+            (!kind::is_compared_by_bytes(object.header()) || text::size(object).bytes < text::SHORT)
                 .then_some(key)
         },
         None => canonical(key),
@@ -195,8 +195,8 @@ impl Machine {
 
     #[inline]
     fn find_key(&mut self, map: Slot, key: Slot) -> Result<Option<Found>> {
-        if let Some(text) = self.get(key).as_text().filter(|key| key.size().bytes >= text::SHORT) {
-            self.spend_on_bytes(text.size().bytes)?;
+        if let Some(bytes) = self.get(key).compared_bytes().filter(|&bytes| bytes >= text::SHORT) {
+            self.spend_on_bytes(bytes)?;
         }
         let key =
             canonical(self.word(key)).ok_or_else(|| Fault::runtime("A map key can't be NaN."))?;

@@ -6,6 +6,7 @@
 
 pub(super) mod array;
 pub(super) mod bag;
+mod bigint;
 pub(super) mod bound;
 pub(super) mod bytes;
 pub(super) mod class;
@@ -36,6 +37,7 @@ pub(super) mod text;
 pub(super) mod text_join;
 mod weak;
 
+pub(crate) use bigint::BigInt;
 pub(super) use cheney_layout::kind;
 pub(crate) use class::Class;
 pub(super) use class::ClassInfo;

@@ -77,6 +77,7 @@ pub(crate) enum Use {
 pub enum Wanted {
     Any,
     Bool,
+    /// A number, or a bigint.
     Number,
     Text,
     /// A list, or bytes.
@@ -92,7 +93,7 @@ impl Wanted {
         match self {
             Wanted::Any => true,
             Wanted::Bool => matches!(value.view(), View::Bool(_)),
-            Wanted::Number => value.as_number().is_some(),
+            Wanted::Number => value.as_number().is_some() || value.as_bigint().is_some(),
             Wanted::Text => value.as_text().is_some(),
             Wanted::List => value.as_list().is_some() || value.as_bytes().is_some(),
             Wanted::Bytes => value.as_bytes().is_some(),

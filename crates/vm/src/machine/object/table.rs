@@ -159,12 +159,13 @@ impl Table {
                 return self.probe(hasher.immediate(key), |other| other == key);
             };
             let hash = Some(hasher.known(heap, object)).filter(|&hash| hash != 0)?;
-            let same_text = |other: Object| {
-                kind::is_text(object.header())
-                    && kind::is_text(other.header())
+            let same_bytes = |other: Object| {
+                kind::is_compared_by_bytes(object.header())
+                    && kind::is_compared_by_bytes(other.header())
+                    && kind::is_text(object.header()) == kind::is_text(other.header())
                     && text::are_equal(object, other)
             };
-            self.probe(hash, |other| other == key || other.object().is_some_and(same_text))
+            self.probe(hash, |other| other == key || other.object().is_some_and(same_bytes))
         }
     }
 

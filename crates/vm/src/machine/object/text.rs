@@ -63,10 +63,10 @@ impl ops::Add for TextSize {
 }
 
 /// # Safety
-/// The object is a current text, buffer or prefix.
+/// The object is a current text, buffer, prefix or bigint.
 #[inline(always)]
 pub unsafe fn size(object: Object) -> TextSize {
-    // SAFETY: all three have this word.
+    // SAFETY: they all have this word.
     let word = unsafe { (*object.word(SIZE)).0 };
     let (bytes, characters) = split_size_word(word);
     TextSize { bytes, characters }
@@ -271,6 +271,14 @@ impl<'m> Val<'m> {
         // SAFETY: the header says that it is a string, and strings are made only from `str`s.
         Some(Text { text: unsafe { str::from_utf8_unchecked(bytes(object)) }, object })
     }
+
+    /// How many bytes must be read to hash or compare it, if it is a string or a bigint.
+    #[inline(always)]
+    pub fn compared_bytes(self) -> Option<usize> {
+        let object = self.word().object()?;
+        // SAFETY: a `Val` is current, and its size is read only if it has one.
+        unsafe { kind::is_compared_by_bytes(object.header()).then(|| size(object).bytes) }
+    }
 }
 
 /// Fills a new string.
@@ -391,7 +399,19 @@ impl Machine {
         size: TextSize,
         fill: impl FnOnce(&Machine, &mut TextWriter),
     ) -> Result<Slot> {
-        let layout = layout(kind::TEXT, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
+        self.build_as_text(kind::TEXT, size, fill)
+    }
+
+    /// The same for a text or a bigint, as `header` says.
+    #[inline(always)]
+    pub(super) fn build_as_text(
+        &mut self,
+        header: Header,
+        size: TextSize,
+        fill: impl FnOnce(&Machine, &mut TextWriter),
+    ) -> Result<Slot> {
+        assert!(matches!(header, kind::TEXT | kind::BIGINT));
+        let layout = layout(header, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
         self.spend_on_bytes(size.bytes)?;
         let fresh = self.allocate(layout)?;
         let object = fresh.object();
@@ -412,7 +432,7 @@ impl Machine {
 /// Whether two strings have the same bytes. It calls nothing if they are short.
 ///
 /// # Safety
-/// Both are current strings.
+/// Both are current strings or bigints.
 #[inline(always)]
 pub unsafe fn are_equal(left: Object, right: Object) -> bool {
     // SAFETY: as the caller promises.
@@ -429,7 +449,7 @@ pub unsafe fn are_equal(left: Object, right: Object) -> bool {
 }
 
 /// # Safety
-/// Both are current strings of one size, which is under [`SHORT`].
+/// Both are current strings or bigints of one size, which is under [`SHORT`].
 #[inline(always)]
 pub unsafe fn are_equal_and_short(left: Object, right: Object) -> bool {
     // SAFETY: a short string is a text, whose bytes are padded to a whole word with zeros.

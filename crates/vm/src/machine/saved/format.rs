@@ -78,6 +78,7 @@ codes! {
         Origin = 0x1e,
         Regex = 0x1f,
         Match = 0x20,
+        BigInt = 0x28,
 
         /// In place of a key and its value, which have been removed.
         Gap = 0x30,

@@ -103,6 +103,7 @@ impl Machine {
             match value.view() {
                 View::Bool(value) => value.hash(&mut hasher),
                 View::Number(number) => number.to_bits().hash(&mut hasher),
+                View::BigInt(bigint) => bigint.digits().hash(&mut hasher),
                 View::Text(text) => text.as_str().hash(&mut hasher),
                 View::Bytes(bytes) => bytes.hash(&mut hasher),
                 View::List(list) => pending.extend(list.iter()),

@@ -4,7 +4,7 @@ use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
 
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::machine::descriptors::Entry;
-use crate::machine::object::{Class, Instance, List, Map, Opaque, Range, Text, kind};
+use crate::machine::object::{BigInt, Class, Instance, List, Map, Opaque, Range, Text, kind};
 use crate::machine::realm::Realm;
 use crate::machine::{HostType, Slot};
 
@@ -21,6 +21,7 @@ pub(crate) enum View<'m> {
     Nil,
     Bool(bool),
     Number(f64),
+    BigInt(BigInt<'m>),
     Text(Text<'m>),
     List(List<'m>),
     Map(Map<'m>),
@@ -154,6 +155,7 @@ impl<'m> Val<'m> {
         }
         self.word == other.word
             || self.as_text().zip(other.as_text()).is_some_and(|(a, b)| a.as_str() == b.as_str())
+            || self.as_bigint().is_some_and(|bigint| Some(bigint) == other.as_bigint())
     }
 
     pub fn view(self) -> View<'m> {
@@ -179,6 +181,7 @@ impl<'m> Val<'m> {
     fn view_fixed_kind(self, header: Header) -> View<'m> {
         let view = match header {
             kind::TEXT | kind::PREFIX => self.as_text().map(View::Text),
+            kind::BIGINT => self.as_bigint().map(View::BigInt),
             kind::LIST => self.as_list().map(View::List),
             kind::MAP => self.as_map().map(View::Map),
             kind::RANGE => self.as_range().map(View::Range),
@@ -205,6 +208,7 @@ impl<'m> Val<'m> {
             View::Nil => "nil",
             View::Bool(_) => "bool",
             View::Number(_) => "number",
+            View::BigInt(_) => "bigint",
             View::Text(_) => "string",
             View::List(_) => "list",
             View::Map(_) => "map",

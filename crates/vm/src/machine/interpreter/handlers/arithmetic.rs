@@ -51,7 +51,7 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
                 return Some(left == right);
             };
             if !kind::is_text(first.header()) || !kind::is_text(second.header()) {
-                // The objects of a host type with an equality of its own are long.
+                // Bigints are long, and so are the objects of a host type with an equality of its own.
                 require(first.header() != second.header() || !first.header().is_long())?;
                 return Some(false);
             }

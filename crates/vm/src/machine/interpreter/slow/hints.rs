@@ -11,6 +11,11 @@ pub(super) fn undefined_property(name: &str) -> Fault {
     Fault::runtime(format!("Undefined property '{name}'."))
 }
 
+#[cold]
+pub(super) fn bigint_arithmetic() -> Fault {
+    Fault::runtime("Can't do arithmetic on a bigint. Use num(x) to round it to a number.")
+}
+
 /// How far back an operand is followed to the operation that made it.
 const MOST_STEPS_BACK: usize = 32;
 
@@ -76,6 +81,18 @@ impl Machine {
         fault
     }
 
+    /// The same for an arithmetic operator, which a bigint may be all that is wrong with.
+    #[cold]
+    pub(super) fn arithmetic_failed(&self, message: &str) -> Fault {
+        let operands =
+            [self.left_operand(), self.right_operand()].map(|slot| self.get(slot).view());
+        match operands {
+            [View::BigInt(_), View::BigInt(_) | View::Number(_)]
+            | [View::Number(_), View::BigInt(_)] => bigint_arithmetic(),
+            _ => self.operator_failed(message),
+        }
+    }
+
     #[cold]
     pub(super) fn missing_member(&self, receiver: Slot, name: &str) -> Fault {
         let view = self.get(receiver).view();
@@ -90,6 +107,7 @@ impl Machine {
             | View::Host(_)
             | View::List(_)
             | View::Map(_)
+            | View::BigInt(_)
             | View::Range(_)
             | View::Bytes(_)
             | View::Opaque(_)

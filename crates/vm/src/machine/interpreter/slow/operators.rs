@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cmp::Ordering;
 
+use super::hints::bigint_arithmetic;
 use crate::machine::code::{Family, Op, Source};
 use crate::machine::interpreter::driver::Step;
 use crate::machine::value::modulo;
@@ -34,7 +35,7 @@ impl Machine {
         } else if let Some(result) = self.host_arithmetic(Operator::Add, [left, right], state)? {
             result
         } else {
-            return Err(self.operator_failed("Operands must be two numbers or two strings."));
+            return Err(self.arithmetic_failed("Operands must be two numbers or two strings."));
         };
         self.deliver_anywhere(result)
     }
@@ -50,7 +51,7 @@ impl Machine {
             }),
             None => {
                 let result = self.host_arithmetic(operator, [left, right], state)?;
-                result.ok_or_else(|| self.operator_failed(NOT_NUMBERS))?
+                result.ok_or_else(|| self.arithmetic_failed(NOT_NUMBERS))?
             }
         };
         self.deliver_anywhere(result)
@@ -60,6 +61,7 @@ impl Machine {
         let operand = self.left_operand();
         let result = match self.get(operand).as_number() {
             Some(number) => Some(self.number(-number)),
+            None if self.get(operand).as_bigint().is_some() => return Err(bigint_arithmetic()),
             None => self.host_operator(Operator::Negate, &[operand], state)?,
         };
         self.deliver(result.ok_or_else(|| self.wrong_value("Operand must be a number.", operand))?)
@@ -76,7 +78,7 @@ impl Machine {
         self.advance()
     }
 
-    /// The order of two numbers, two strings or two host objects. NaN has none.
+    /// The order of two numbers or bigints, two strings or two host objects. NaN has none.
     pub fn order(&mut self, left: Slot, right: Slot) -> Result<Option<Ordering>> {
         self.order_or([left, right], |machine| machine.wrong_operands(NOT_NUMBERS, [left, right]))
     }
@@ -94,12 +96,13 @@ impl Machine {
         if let Some(order) = self.get(left).order_as_host(self.get(right)) {
             return order.map_err(|fault| self.halt(fault));
         }
-        let (left, right) =
-            self.get(left).as_text().zip(self.get(right).as_text()).ok_or_else(|| failure(self))?;
-        let (order, compared) =
-            (left.as_str().cmp(right.as_str()), left.size().bytes.min(right.size().bytes));
-        self.spend_on_bytes(compared)?;
-        Ok(Some(order))
+        let (left, right) = (self.get(left), self.get(right));
+        let order = match left.as_text().zip(right.as_text()) {
+            Some((left, right)) => Some(left.as_str().cmp(right.as_str())),
+            None => left.order_as_bigint(right).ok_or_else(|| failure(self))?,
+        };
+        self.spend_on_bytes(left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))?;
+        Ok(order)
     }
 
     /// The language's `==`, paid for.
@@ -109,6 +112,11 @@ impl Machine {
             && self.word(left) != self.word(right)
         {
             self.spend_on_bytes(first.size().bytes)?;
+        } else if let Some(first) = self.get(left).as_bigint()
+            && self.get(right).as_bigint().is_some()
+            && self.word(left) != self.word(right)
+        {
+            self.spend_on_bytes(first.digits().len())?;
         }
         let (left, right) = (self.get(left), self.get(right));
         if left.equals(right) {

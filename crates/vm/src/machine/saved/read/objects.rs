@@ -71,7 +71,7 @@ impl Reader<'_, '_> {
                 continue;
             }
             let (key, value) = (self.value()?, self.value()?);
-            let hashed = self.machine.get(key).as_text().map_or(0, |text| text.as_str().len());
+            let hashed = self.machine.get(key).compared_bytes().unwrap_or(0);
             self.machine.spend_on_bytes(hashed)?;
             let is_new = self.machine.map_add_new(map, key, value);
             self.input.require(is_new, "a map has a key twice, or one that is NaN")?;

@@ -4,6 +4,7 @@ use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::Descriptor;
 
 use super::{Contents, Reader};
+use crate::machine::object::BigInt;
 use crate::machine::saved::format::{COUNT_LIMIT, Tag};
 use crate::machine::trace::TracedModule;
 use crate::machine::{Fault, OpaqueKind, Range, Result, Slot, Trace};
@@ -190,6 +191,11 @@ impl Reader<'_, '_> {
                 let bytes = self.machine.bytes(stored.len())?;
                 self.machine.bytes_append(bytes, stored)?;
                 (bytes, Contents::Nothing)
+            }
+            Tag::BigInt => {
+                let digits = self.input.text()?;
+                self.input.require(BigInt::is_valid(digits), "a bigint is not valid")?;
+                (self.machine.bigint(digits)?, Contents::Nothing)
             }
             Tag::Origin => (self.origin()?, Contents::Nothing),
             Tag::Regex => (self.regex()?, Contents::Nothing),

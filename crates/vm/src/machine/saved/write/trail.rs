@@ -105,6 +105,7 @@ impl fmt::Display for Step<'_> {
                     write!(out, "[{:?}]", &text[..text.floor_char_boundary(LONGEST_KEY)])
                 }
                 View::Number(number) => write!(out, "[{number}]"),
+                View::BigInt(key) => write!(out, "[{:.LONGEST_KEY$}]", key.digits()),
                 View::Bool(key) => write!(out, "[{key}]"),
                 _ => write!(out, "[{}]", key.described()),
             },

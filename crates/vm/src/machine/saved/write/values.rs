@@ -257,6 +257,8 @@ impl<'m> Writer<'m> {
             self.out.code(Tag::Range).bits(start).bits(end).bits(step);
         } else if let Some(bytes) = object.as_bytes() {
             self.out.code(Tag::Bytes).bytes(bytes);
+        } else if let Some(bigint) = object.as_bigint() {
+            self.out.code(Tag::BigInt).text(bigint.digits());
         } else if let Some(opaque) = object.as_opaque() {
             return self.opaque(opaque);
         } else if let Some(fault) = object.host_data() {
