@@ -36,9 +36,46 @@ fn tests_can_be_chosen() {
     let report = sandbox.vm("test --filter Sec --show-output").output();
     assert!(report.starts_with("    setting up\n"), "{report}");
     assert!(report.ends_with("testSecond\n    quiet\n1 passed, 0 failed\n"), "{report}");
-    sandbox.vm("test -f nothing").ends(0, &["No test was found"]).shows("0 passed, 0 failed\n");
     sandbox.vm("test missing").ends(74, &["can't read missing: "]).shows("");
     sandbox.vm("test --gc-stats").ends(2, &["each test has its own"]);
+}
+
+#[test]
+fn finding_no_test_is_a_failure() {
+    let sandbox = project();
+    sandbox.write("empty/notes.txt", "").write("bare_test.lox", "fun checkSum() {}");
+    for arguments in ["empty", "bare_test.lox", "-f nothing"] {
+        let outcome = sandbox.vm(&format!("test {arguments}"));
+        outcome.ends(1, &["No test was found"]).shows("0 passed, 0 failed\n");
+    }
+}
+
+#[test]
+fn a_hidden_test_is_a_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other.lox", "");
+    let others =
+        "var testData = 1; var testData = 2; fun help() {} fun help() {} fun testFine() {}";
+    for (hider, reason) in [
+        ("fun testSum() {}", "declared more than once"),
+        ("var testSum = fun () {};", "declared more than once"),
+        ("var testSum;", "declared more than once"),
+        ("class testSum {}", "declared more than once"),
+        ("import \"other.lox\" as testSum;", "declared more than once"),
+        ("testSum = 0;", "assigned another value"),
+    ] {
+        sandbox.write("a.lox", format!("{others} fun testSum() {{ assert(false); }} {hider}"));
+        sandbox.vm("compile a.lox -o a.bc").ends(0, &[]);
+        for file in ["a.lox", "a.bc"] {
+            let report = sandbox.vm(&format!("test {file}")).ends(1, &[]).stdout;
+            assert!(report.contains(&format!("FAIL  {file} testSum\n")), "{report}");
+            assert!(
+                report.contains(reason) && report.ends_with("1 passed, 1 failed\n"),
+                "{report}"
+            );
+        }
+        sandbox.vm("test a.lox -f Fine").ends(0, &[]);
+    }
 }
 
 #[test]

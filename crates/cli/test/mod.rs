@@ -2,15 +2,17 @@
 
 mod capture;
 mod discovery;
+mod functions;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use cheney_vm::{Builder, Snapshot, Value, Vm};
+use anyhow::{Context, Result, anyhow};
+use cheney_vm::{Builder, Snapshot, Value};
 use clap::Args;
 
 use self::capture::Capture;
+use self::functions::Tests;
 use crate::options::RunOptions;
 use crate::report::{self, ErrorFormat, Reported, Usage};
 use crate::{files, run, signals};
@@ -49,7 +51,7 @@ struct Tally {
 }
 
 impl Test {
-    /// Runs every test, and fails if any did.
+    /// Runs every test, and fails if any did or there is none.
     pub fn run(&self, format: ErrorFormat) -> Result<()> {
         self.options.validate()?;
         if self.options.reports() {
@@ -63,13 +65,17 @@ impl Test {
         for file in files.iter().take_while(|_| signals::received().is_none()) {
             self.run_file(file, &mut tally);
         }
-        if tally.passed + tally.failed == 0 {
+        let is_empty = tally.passed + tally.failed == 0;
+        if is_empty && self.filter.is_empty() {
             report::to_stderr(
                 "No test was found. A test is a function test...() in a *_test.lox file.",
             );
+        } else if is_empty {
+            report::to_stderr(&format!("No test was found with {:?} in its name.", self.filter));
         }
         tally.print(&format!("{} passed, {} failed\n", tally.passed, tally.failed));
-        let verdict = if tally.failed == 0 { Ok(()) } else { Err(Reported(TESTS_FAILED).into()) };
+        let has_passed = tally.failed == 0 && !is_empty;
+        let verdict = if has_passed { Ok(()) } else { Err(Reported(TESTS_FAILED).into()) };
         run::conclude([tally.printed, verdict])
     }
 
@@ -83,24 +89,23 @@ impl Test {
         if self.show_output {
             tally.print(&output.indented());
         }
-        for test in tests.iter().take_while(|_| signals::received().is_none()) {
+        for (test, hidden) in tests.iter().take_while(|_| signals::received().is_none()) {
             let output = Capture::default();
-            tally.record(
-                &format!("{name} {test}"),
-                self.run_test(&snapshot, test, &output),
-                &output,
-            );
+            let outcome = match hidden {
+                Some(hidden) => Err(anyhow!(hidden.message(test))),
+                None => self.run_test(&snapshot, test, &output),
+            };
+            tally.record(&format!("{name} {test}"), outcome, &output);
         }
     }
 
-    /// Runs a file's top level, and gives what that leaves, with the names of its tests.
-    fn set_up(&self, file: &Path, output: &Capture) -> Result<(Snapshot, Vec<String>)> {
+    /// Runs a file's top level, and gives what that leaves, with its tests.
+    fn set_up(&self, file: &Path, output: &Capture) -> Result<(Snapshot, Tests)> {
         let loaded = self.options.load(file)?;
         let mut vm = run::start(captured(self.options.builder()?, output))?;
         vm.run(&loaded.program)?;
-        let mut tests = vm.global_names();
-        tests.retain(|name| name.starts_with("test") && name.contains(&self.filter));
-        tests.retain(|name| is_function(&mut vm, name));
+        let mut tests = functions::tests(&loaded.program, &mut vm);
+        tests.retain(|name, _| name.contains(&self.filter));
         Ok((vm.snapshot().context("can't copy the VM for each test")?, tests))
     }
 
@@ -115,10 +120,6 @@ impl Test {
 /// A test has no input, so that it never waits for any.
 fn captured(builder: Builder, output: &Capture) -> Builder {
     builder.input(io::empty()).output(output.clone()).error_output(output.clone())
-}
-
-fn is_function(vm: &mut Vm, name: &str) -> bool {
-    vm.global(name).is_ok_and(|value| vm.type_name(&value).is_ok_and(|it| it == "function"))
 }
 
 impl Tally {

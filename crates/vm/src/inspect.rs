@@ -89,3 +89,18 @@ pub fn try_writing_file(path: &Path) -> io::Result<()> {
 pub fn create_file(path: &Path) -> io::Result<File> {
     files::create(&files::Root::Whole, path)
 }
+
+/// The globals that a program's own top level declares, in order and with repeats. With each is
+/// whether that declaration writes out a function.
+pub fn declarations(program: &crate::Program) -> Vec<(&str, bool)> {
+    use cheney_bytecode::Instruction::{Closure, DefineGlobal};
+
+    let module = &program.0.program().modules[0];
+    let declared = module.functions[0].code.windows(2).filter_map(|pair| match *pair {
+        [value, DefineGlobal(name)] => {
+            Some((&*module.strings[name as usize], matches!(value, Closure(..))))
+        }
+        _ => None,
+    });
+    declared.collect()
+}
