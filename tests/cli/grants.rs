@@ -113,3 +113,107 @@ fn a_link_leads_no_import_out_of_the_sandbox() {
         }
     }
 }
+
+/// Makes the folders `data` and `out` with links of every kind, beside a `private` one.
+#[cfg(unix)]
+fn plant_tree(top: &std::path::Path) {
+    let _ = std::fs::remove_dir_all(top);
+    for folder in ["data/sub", "data/empty", "out", "private"] {
+        std::fs::create_dir_all(top.join(folder)).unwrap();
+    }
+    for file in ["data/a.txt", "out/b.txt"] {
+        std::fs::write(top.join(file), file).unwrap();
+    }
+    for (link, target) in [
+        ("way", ".".into()),
+        ("data/absolute", top.join("data/a.txt")),
+        ("data/roundabout", top.join("way/out")),
+        ("data/probe", top.join("private/../data/a.txt")),
+        ("data/across", "../out".into()),
+        ("data/near", "a.txt".into()),
+        ("data/folder", "empty".into()),
+        ("data/dangling", "missing".into()),
+        ("data/slashed", "gone/".into()),
+        ("data/loop", "loop".into()),
+    ] {
+        std::os::unix::fs::symlink(target, top.join(link)).unwrap();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_granted_path_behaves_as_it_does_with_no_sandbox() {
+    let paths = "a.txt a.txt/ a.txt/. a.txt/../a.txt new new/ new/. new/../a.txt empty empty/ empty/. \
+        empty// ../data/a.txt .//sub/../a.txt ../out/b.txt ../out/new sub/../../out/new/ absolute \
+        absolute/ across across/ across/b.txt across/../data/a.txt roundabout/b.txt near near/ folder \
+        folder/ folder/. dangling dangling/ dangling/new slashed loop";
+    let sandbox = Sandbox::new();
+    for call in [
+        "[fs.isLink(PATH), fs.exists(PATH), fs.isFile(PATH), fs.isFolder(PATH)]",
+        "io.readFile(PATH)",
+        "fs.list(PATH)",
+        "io.writeFile(PATH, `written`)",
+        "io.appendFile(PATH, `appended`)",
+        "fs.makeFolder(PATH)",
+        "fs.remove(PATH)",
+        "fs.rename(PATH, `TOP/out/moved`)",
+        "fs.rename(`TOP/out/b.txt`, PATH)",
+        "fs.rename(`TOP/data/sub`, PATH)",
+    ] {
+        // Each path has a tree of its own, so that one run can try them all.
+        let [free, granted] = [false, true].map(|is_sandbox| {
+            let (mut script, mut options) = (String::new(), String::new());
+            for (number, path) in paths.split_whitespace().enumerate() {
+                let top = format!("trees/{number}");
+                plant_tree(&sandbox.path(&top));
+                let call = call.replace("PATH", &format!("`TOP/data/{path}`")).replace("TOP", &top);
+                script += &format!(
+                    "try {{ print [{call:?}, {call}]; }} catch (e) {{ print e.message; }}\n"
+                );
+                if is_sandbox {
+                    options += &format!(" --allow-write {top}/data --allow-write {top}/out");
+                }
+            }
+            let listing = "find trees | sort; find trees -type f | sort | xargs grep .";
+            sandbox.write("main.lox", script);
+            sandbox.shell(&format!("$VM run main.lox {options}; {listing}")).output()
+        });
+        let differences: Vec<_> =
+            free.lines().zip(granted.lines()).filter(|(a, b)| a != b).collect();
+        assert!(free == granted, "{call}: {differences:#?}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_path_tells_nothing_of_a_folder_that_is_not_granted() {
+    let sandbox = Sandbox::new();
+    plant_tree(&sandbox.path("top"));
+    for path in [
+        "private/../data/a.txt",
+        "absent/../data/a.txt",
+        "data/probe",
+        "way/data/a.txt",
+        "data/across/b.txt",
+    ] {
+        sandbox.write("main.lox", format!("io.readFile(`top/{path}`);"));
+        sandbox.vm("run main.lox --allow-read top/data").ends(70, &[OUTSIDE]);
+    }
+    sandbox.write("main.lox", "io.writeFile(`top/data/across/b.txt`, ``);");
+    let outcome = sandbox.vm("run main.lox --allow-write top/data --allow-read top/out");
+    outcome.ends(70, &["only for reading"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_import_may_pass_from_one_granted_folder_to_another() {
+    let sandbox = folders();
+    sandbox
+        .shell("ln -s \"$PWD/lib/far.lox\" app/absolute.lox; ln -s ../lib app/across")
+        .prints("");
+    for path in ["absolute.lox", "across/far.lox", "parts/../../lib/far.lox"] {
+        sandbox.write("app/main.lox", format!("import {path:?} as far; print far.name;"));
+        sandbox.vm("run app/main.lox --allow-read lib").prints("far\n");
+        sandbox.vm("run app/main.lox --sandbox").ends(65, &[OUTSIDE]);
+    }
+}

@@ -37,8 +37,8 @@ impl ModuleLoader for FileLoader {
     }
 }
 
-/// Reads modules as [`FileLoader`] does, but only from some folders, which neither `..` nor a link
-/// can leave. Of a path outside them, it doesn't even tell whether it exists.
+/// Reads modules as [`FileLoader`] does, but only from some folders, to which `..` and links
+/// must keep. Of a path outside them, it doesn't even tell whether it exists.
 ///
 /// ```
 /// use cheney_vm::{Folder, FolderLoader, Program};
@@ -61,7 +61,7 @@ impl FolderLoader {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        self.0.iter().find_map(|folder| folder.canonical(path).ok())
+        Folder::canonical_in(&self.0, path).ok()
     }
 }
 
@@ -71,7 +71,7 @@ impl ModuleLoader for FolderLoader {
         let name = resolve(importer, path, |path| self.real_path(path))?;
         // A missing file is not outside, just because the importer was named through a link.
         let beside = real_target(importer, path);
-        let is_inside = |path: &Path| self.0.iter().any(|folder| folder.contains(path));
+        let is_inside = |path: &Path| Folder::any_holds(&self.0, path);
         if !is_inside(name.as_ref()) && is_inside(&beside) { name_of(&beside) } else { Ok(name) }
     }
 
@@ -80,10 +80,7 @@ impl ModuleLoader for FolderLoader {
     }
 
     fn load(&mut self, name: &str) -> Result<String, HostError> {
-        let path = Path::new(name);
-        let attempts = self.0.iter().filter(|it| it.contains(path)).map(|it| it.open(path));
-        let file = attempts.reduce(io::Result::or);
-        read(name, file.ok_or("it is outside the folders that the host has granted")?)
+        read(name, Folder::open_in(&self.0, name.as_ref()))
     }
 }
 

@@ -1,10 +1,10 @@
 //! `fs`: looking at files and folders, and moving them about.
 
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::definitions::native;
-use super::files::{Access, Kind};
+use super::files::{Access, Kind, is_not_granted};
 use super::path::{PATH_FUEL, Place};
 use super::sort::{Keys, sort_by_keys};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
@@ -55,7 +55,7 @@ fn is(machine: &mut Machine, arguments: Arguments, test: fn(Kind) -> bool) -> Re
 }
 
 fn is_link(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let place = place(machine, arguments, "look at", Access::Read)?;
+    let place = place(machine, arguments, "look at", Access::ReadEntry)?;
     match place.root.link(&place.path) {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(place.failure(error)),
         link => Ok(machine.boolean(link.is_ok())),
@@ -88,14 +88,18 @@ fn list(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn make_folder(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let place = place(machine, arguments, "make the folder", Access::Write)?;
-    let mut path = PathBuf::new();
-    for step in place.path.components() {
+    let place = place(machine, arguments, "make the folder", Access::WriteEntry)?;
+    let (mut path, mut steps) = (PathBuf::new(), Path::new(&place.name).components().peekable());
+    while let Some(step) = steps.next() {
         machine.spend(PATH_FUEL)?;
         path.push(step);
-        let made = place.root.make_folder(&path);
+        let reach = |access| machine.world.files.reach(&path, access);
+        let made = reach(Access::WriteEntry).and_then(|(root, path)| root.make_folder(&path));
+        let look = || reach(Access::Read).and_then(|(root, path)| root.look(&path));
+        // The path may pass through folders that are not granted on its way to one that is.
         if let Err(error) = made
-            && !matches!(place.root.look(&path), Ok(Kind::Folder))
+            && !(is_not_granted(&error) && steps.peek().is_some())
+            && !matches!(look(), Ok(Kind::Folder))
         {
             return Err(place.failure(error));
         }
@@ -107,8 +111,8 @@ fn make_folder(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn rename(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let from = place(machine, arguments, "rename", Access::Write)?;
-    let to = Place::from_argument(machine, arguments, 1, "write", Access::Write)?;
+    let from = place(machine, arguments, "rename", Access::WriteEntry)?;
+    let to = Place::from_argument(machine, arguments, 1, "write", Access::WriteEntry)?;
     from.root.rename(&from.path, &to.root, &to.path).map_err(|error| {
         Fault::runtime(format!("Can't rename '{}' to '{}': {error}.", from.name, to.name))
     })?;
@@ -116,7 +120,7 @@ fn rename(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn remove(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let place = place(machine, arguments, "remove", Access::Write)?;
+    let place = place(machine, arguments, "remove", Access::WriteEntry)?;
     let Place { root, path, .. } = &place;
     // This way round, a link to a folder goes as a file does.
     let removed = root.remove_file(path).or_else(|error| match root.look(path) {

@@ -137,7 +137,7 @@ fn a_read_only_folder_is_never_changed() {
     ] {
         assert_refused(&mut vm, source, "only for reading");
     }
-    assert_refused(&mut vm, "io.writeFile(top + `in/sub/within`, `x`)", OUTSIDE);
+    assert_refused(&mut vm, "io.writeFile(top + `in/sub/within`, `x`)", "only for reading");
     let source = "io.writeFile(top + `in/sub/new`, `x`); io.readFile(top + `in/sub/within`)";
     assert_eq!(shown(&mut vm, source), "in/file");
 }

@@ -18,10 +18,27 @@ pub(crate) struct Grants {
     pub fs: bool,
 }
 
+/// What is to be done with a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
     Write,
+    /// To look at the path's last name itself, even if that is a link.
+    ReadEntry,
+    /// To make, rename or remove the path's last name itself, even if that is a link.
+    WriteEntry,
+}
+
+impl Access {
+    #[cfg(folders)]
+    pub(super) fn is_change(self) -> bool {
+        matches!(self, Access::Write | Access::WriteEntry)
+    }
+}
+
+/// Whether an error is a refusal by the grants, which has no code from the system.
+pub(crate) fn is_not_granted(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none()
 }
 
 impl Grants {

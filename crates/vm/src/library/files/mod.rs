@@ -5,12 +5,14 @@ mod draft;
 mod folder;
 mod grants;
 mod in_place;
+#[cfg(folders)]
+mod resolve;
 mod root;
 mod stream;
 mod write;
 
 #[cfg(folders)]
 pub use folder::Folder;
-pub(crate) use grants::{Access, Grants};
+pub(crate) use grants::{Access, Grants, is_not_granted};
 pub(crate) use root::{Kind, Mode, Privacy, Root};
 pub(crate) use write::{append, create, try_writing, write, write_durably};

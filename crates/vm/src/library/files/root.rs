@@ -71,6 +71,47 @@ impl Kind {
     }
 }
 
+/// How a path ends. Rust's `Path` hides this, but the last two can name only a folder.
+#[cfg(folders)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Ending {
+    Name,
+    Slash,
+    /// In `.` or `..`, which can't be renamed or removed.
+    Dot,
+}
+
+#[cfg(folders)]
+impl Ending {
+    pub fn of(path: &Path) -> Ending {
+        let is_separator = |&byte: &u8| std::path::is_separator(byte.into());
+        let bytes = path.as_os_str().as_encoded_bytes();
+        match bytes.rsplit(is_separator).find(|name| !name.is_empty()) {
+            Some(b"." | b"..") => Ending::Dot,
+            _ if bytes.last().is_some_and(is_separator) => Ending::Slash,
+            _ => Ending::Name,
+        }
+    }
+}
+
+/// A path without the slash at its end, which cap-std would take for `/.`.
+#[cfg(folders)]
+fn without_slash(path: &Path) -> &Path {
+    if Ending::of(path) == Ending::Slash { path.components().as_path() } else { path }
+}
+
+/// Fails as the system would, unless a path names a folder that is no link.
+#[cfg(folders)]
+fn require_folder(root: &cap_std::fs::Dir, path: &Path) -> io::Result<()> {
+    if root.symlink_metadata(path).map_err(reworded)?.is_dir() {
+        return Ok(());
+    }
+    #[cfg(unix)]
+    return Err(rustix::io::Errno::NOTDIR.into());
+    #[cfg(not(unix))]
+    Err(io::ErrorKind::NotADirectory.into())
+}
+
 /// The options for a mode. `std` and cap-std have the same methods for them, but share no trait.
 macro_rules! options {
     ($options:ty, $unix:path, $mode:expr) => {{
@@ -165,7 +206,13 @@ impl Root {
         match (self, root) {
             (Root::Whole, Root::Whole) => fs::rename(from, to),
             #[cfg(folders)]
-            (Root::Folder(old), Root::Folder(new)) => old.rename(from, new, to).map_err(reworded),
+            (Root::Folder(old), Root::Folder(new)) => {
+                // cap-std drops a slash at the end, and would give a file the name of a missing folder.
+                if [from, to].into_iter().any(|path| Ending::of(path) == Ending::Slash) {
+                    require_folder(old, without_slash(from))?;
+                }
+                old.rename(from, new, to).map_err(reworded)
+            }
             #[cfg(folders)]
             _ => Err(io::ErrorKind::CrossesDevices.into()),
         }
@@ -175,6 +222,12 @@ impl Root {
         match self {
             Root::Whole => fs::remove_file(path),
             #[cfg(folders)]
+            // cap-std would follow a link before a slash.
+            Root::Folder(folder) if Ending::of(path) == Ending::Slash => {
+                require_folder(folder, without_slash(path))?;
+                Err(io::ErrorKind::IsADirectory.into())
+            }
+            #[cfg(folders)]
             Root::Folder(folder) => folder.remove_file(path).map_err(reworded),
         }
     }
@@ -183,7 +236,7 @@ impl Root {
         match self {
             Root::Whole => fs::remove_dir(path),
             #[cfg(folders)]
-            Root::Folder(folder) => folder.remove_dir(path).map_err(reworded),
+            Root::Folder(folder) => folder.remove_dir(without_slash(path)).map_err(reworded),
         }
     }
 }
