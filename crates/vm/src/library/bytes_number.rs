@@ -130,6 +130,10 @@ impl Kind {
             // The bits of a NaN differ from one processor to the next.
             4 if number.is_nan() => 0x7fc0_0000,
             _ if number.is_nan() => 0x7ff8 << 48,
+            4 if number.is_finite() && (number as f32).is_infinite() => {
+                let wanted = "a number that fits in 32 bits";
+                return Err(machine.wrong_number(arguments, wanted, arguments.at(index)));
+            }
             4 => (number as f32).to_bits().into(),
             _ => number.to_bits(),
         })

@@ -178,19 +178,26 @@ impl Parser<'_> {
         } else if let Some(b'0'..=b'9') = self.peek() {
             return Err(self.invalid("invalid number"));
         }
+        let end = self.at;
+        let digits = &self.text[first_digit..end];
+        let is_long = digits.len() > MOST_PLAIN_DIGITS;
         if let Some(b'.' | b'e' | b'E') = self.peek() {
-            return self.float(start);
+            self.fraction_and_exponent()?;
+            // Some writers put `.0` after every integer.
+            let is_whole =
+                || self.text[end..self.at].bytes().all(|byte| matches!(byte, b'.' | b'0'));
+            if !(is_long && is_whole()) {
+                return self.float(start);
+            }
         }
-        let digits = &self.text[first_digit..self.at];
-        if digits.len() > MOST_PLAIN_DIGITS {
-            return self.machine.integer_from_digits(&self.text[start..self.at]);
+        if is_long {
+            return self.machine.integer_from_digits(&self.text[start..end]);
         }
         let size = digits.bytes().fold(0, |sum, digit| 10 * sum + i64::from(digit - b'0')) as f64;
         Ok(self.machine.number(if is_negative { -size } else { size }))
     }
 
-    /// Reads the fraction and the exponent of the number that began at `start`.
-    fn float(&mut self, start: usize) -> Result<Slot> {
+    fn fraction_and_exponent(&mut self) -> Result<()> {
         if self.skip(b'.') {
             self.digits()?;
         }
@@ -200,6 +207,11 @@ impl Parser<'_> {
             }
             self.digits()?;
         }
+        Ok(())
+    }
+
+    /// Pushes the number nearest to the one that has been stepped over from `start`.
+    fn float(&mut self, start: usize) -> Result<Slot> {
         let number: f64 = self.text[start..self.at].parse().expect("Rust reads all JSON's numbers");
         if number.is_infinite() {
             self.at = start;
