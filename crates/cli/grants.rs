@@ -40,8 +40,7 @@ impl Grants {
         let builder = Vm::builder()
             .output(streams::output())
             .error_output(ErrorStream)
-            .input(BufReader::new(io::stdin()))
-            .host_objects(false);
+            .input(BufReader::new(io::stdin()));
         if self.is_sandbox() {
             let folders = self.folders()?.into_iter();
             return Ok(folders.fold(builder, |builder, it| builder.allow_folder(it).allow_fs()));

@@ -165,7 +165,8 @@ impl RunOptions {
             .gc_verify(self.gc_verify)
             .match_dispatch(self.dispatch == Dispatch::Match)
             .fusion(!self.no_fusion)
-            .caches(!self.no_caches);
+            .caches(!self.no_caches)
+            .host_objects(false);
         if let Some(pause) = self.max_pause {
             builder = builder.max_pause(pause);
         }
