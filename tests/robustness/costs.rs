@@ -16,30 +16,28 @@ fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
-fn a_line_of_classes_shares_its_methods() {
-    // Each class adds a method, and overrides one of an ancestor's that lies in a lower layer.
-    let [short, long] = [200, 2000].map(|count| {
-        let classes = repeated(count, |n| {
-            let (next, half) = (n + 1, n / 2);
-            format!("class C{next} < C{n} {{ m{n}() {{ return 0; }} m{half}() {{ return {n}; }} }}")
-        });
-        let calls = repeated(count, |n| format!("print it.m{n}();"));
-        let outcome = outcome_of(&format!("class C0 {{}} {classes} var it = C{count}(); {calls}"));
-        let expected = |n| format!("{}\n", if n < count / 2 { 2 * n + 1 } else { 0 });
-        assert_eq!(outcome.output, repeated(count, expected));
-        outcome.fuel
-    });
-    assert!(long < 15 * short, "{short}, then {long}");
-}
-
-#[test]
-fn a_subclass_of_a_large_class_is_cheap() {
+fn a_subclass_pays_for_the_methods_that_it_inherits() {
     let methods = repeated(1000, |n| format!("m{n}() {{ return {n}; }}"));
     let outcome = outcome_of(&format!(
         "class Large {{ {methods} }}
-         for (var i in range(1000)) {{ class Sub < Large {{ m1() {{}} }} }}"
+         for (var i in range(10)) {{ class Sub < Large {{ m1() {{}} }} }}"
     ));
-    assert!(outcome.fuel < 5000, "{}", outcome.fuel);
+    assert!(outcome.fuel > 11 * 1000, "{}", outcome.fuel);
+}
+
+#[test]
+fn a_test_of_an_instance_pays_for_the_ancestors_that_it_climbs() {
+    let [near, far] = ["last", "Root"].map(|class| {
+        let outcome = outcome_of(&format!(
+            "class Root {{}}
+             var last = Root;
+             for (var i in range(1600)) {{ class Next < last {{}} last = Next; }}
+             print isInstance(last(), {class});"
+        ));
+        assert_eq!(outcome.output, "true\n");
+        outcome.fuel
+    });
+    assert_eq!(far - near, 100);
 }
 
 #[test]

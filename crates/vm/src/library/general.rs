@@ -23,10 +23,11 @@ pub(super) fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result
         let host = machine.get(arguments.at(0)).as_host();
         return Ok(machine.boolean(host.is_some_and(|host| host.key == class.key)));
     }
-    let class = machine.get(arguments.at(1)).as_class();
-    let class = class.ok_or_else(|| machine.wrong_type(arguments, "a class", arguments.at(1)))?;
-    let instance = machine.get(arguments.at(0)).as_instance();
-    Ok(machine.boolean(instance.is_some_and(|instance| instance.class().inherits(class))))
+    if machine.get(arguments.at(1)).as_class().is_none() {
+        return Err(machine.wrong_type(arguments, "a class", arguments.at(1)));
+    }
+    let is_instance = machine.is_instance(arguments.at(0), arguments.at(1))?;
+    Ok(machine.boolean(is_instance))
 }
 
 pub(super) fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

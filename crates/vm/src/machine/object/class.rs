@@ -13,14 +13,14 @@ use std::sync::Arc;
 use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer, Word, WordIndex};
 
 use crate::machine::code::Thunks;
-use crate::machine::descriptors::{Descriptors, Entry};
+use crate::machine::descriptors::Entry;
 use crate::machine::realm::Realm;
 use crate::machine::value::{Bits, NIL};
 use crate::machine::{Machine, Name, Result, Slot, Val};
 
 use super::array::FIRST;
 use super::initializer::Initializer;
-use super::methods::{self, Method, Methods};
+use super::methods::{Method, Methods};
 
 pub const NEW_HEADER: WordIndex = FIRST;
 pub const BUILT_HEADER: WordIndex = WordIndex(FIRST.0 + 1);
@@ -55,10 +55,8 @@ pub(in crate::machine) struct ClassInfo {
     pub(super) owner: Descriptor,
     /// The superclasses that reloads have taken from it, whose methods may still be running.
     pub former: Vec<Descriptor>,
-    /// How many ancestors it has, and one of them, chosen so that any is a logarithmic number of
-    /// steps away (Myers' skew-binary jump pointers).
-    pub(super) generation: usize,
-    pub(super) jump: Descriptor,
+    /// How many ancestors it has.
+    pub(super) depth: usize,
     pub methods: Arc<Methods>,
     pub initializer: Arc<Initializer>,
     /// The slots that its instances get.
@@ -114,13 +112,15 @@ impl<'m> Class<'m> {
 
     /// Whether it is the other class, or descends from it.
     pub fn inherits(self, ancestor: Class<'_>) -> bool {
-        let (classes, wanted) = (&self.realm.descriptors, ancestor.info.generation);
-        let mut class = self.info;
-        while let Some(superclass) = class.superclass.filter(|_| class.generation > wanted) {
-            let far = classes.class(class.jump);
-            class = if far.generation >= wanted { far } else { classes.class(superclass) };
-        }
-        class.descriptor == ancestor.info.descriptor
+        let superclass = |class: &&ClassInfo| Some(self.realm.descriptors.class(class.superclass?));
+        let mut line = std::iter::successors(Some(self.info), superclass);
+        line.nth(self.distance_to(ancestor))
+            .is_some_and(|class| class.descriptor == ancestor.info.descriptor)
+    }
+
+    /// How many superclasses up another class would be, if it were an ancestor.
+    fn distance_to(self, ancestor: Class<'_>) -> usize {
+        self.info.depth.saturating_sub(ancestor.info.depth)
     }
 }
 
@@ -134,25 +134,20 @@ impl<'m> Val<'m> {
     }
 }
 
-impl Descriptors {
-    /// The generation and the jump of a class with this superclass.
-    pub(super) fn ancestry(
-        &self,
-        class: Descriptor,
-        superclass: Option<Descriptor>,
-    ) -> (usize, Descriptor) {
-        let Some(parent) = superclass.map(|it| self.class(it)) else { return (0, class) };
-        let far = self.class(parent.jump);
-        let farther = self.class(far.jump);
-        let is_even = parent.generation - far.generation == far.generation - farther.generation;
-        (parent.generation + 1, if is_even { farther.descriptor } else { parent.descriptor })
-    }
-}
-
 impl Machine {
     /// The value by which scripts know a class.
     pub fn class_value(&self, class: Class) -> Val<'_> {
         self.cell(class.info.object)
+    }
+
+    /// Whether a value is an instance of a class or of one that descends from it. It pays for the
+    /// ancestors that it climbs.
+    pub fn is_instance(&mut self, value: Slot, class: Slot) -> Result<bool> {
+        let own = self.get(value).as_instance().map(|instance| instance.class());
+        let Some((own, class)) = own.zip(self.get(class).as_class()) else { return Ok(false) };
+        let (distance, inherits) = (own.distance_to(class), own.inherits(class));
+        self.spend_on_values(distance)?;
+        Ok(inherits)
     }
 
     /// Pushes a class, with the captures from a slot on.
@@ -163,12 +158,12 @@ impl Machine {
     ) -> Result<Slot> {
         let Declaration { name, module, index, superclass, captures: count, methods: own } =
             declaration;
-        let inherited = superclass.map(|class| &*self.realm.descriptors.class(class).methods);
-        let (unshared, _) = methods::plan(own.len(), inherited);
+        let inherited =
+            superclass.map_or(0, |class| self.realm.descriptors.class(class).methods.len());
         let initializer = self.realm.descriptors.initializer_of(&own, superclass);
         let bytes = size_of::<ClassInfo>()
             + Cells::COST
-            + (unshared + 4) * METHOD_COST
+            + (own.len() + inherited + 4) * METHOD_COST
             + initializer.bytes();
 
         let layout = |descriptor| Layout::long(descriptor, CAPTURES.0 - FIRST.0 + count, 0);
@@ -178,8 +173,7 @@ impl Machine {
             let parent = superclass.map(|superclass| classes.class(superclass));
             let own = own.into_iter();
             let own = own.map(|(name, function)| (name, Method { function, owner: descriptor }));
-            let methods = Arc::new(Methods::new(own, parent.map(|parent| &parent.methods)));
-            let (generation, jump) = classes.ancestry(descriptor, superclass);
+            let methods = Arc::new(Methods::new(own, parent.map(|parent| &*parent.methods)));
             Ok(Entry::Class(Box::new(ClassInfo {
                 descriptor,
                 name,
@@ -189,8 +183,7 @@ impl Machine {
                 superclass,
                 owner: descriptor,
                 former: Vec::new(),
-                generation,
-                jump,
+                depth: parent.map_or(0, |parent| parent.depth + 1),
                 methods,
                 capacity: initializer.fields.len(),
                 initializer,

@@ -81,13 +81,14 @@ impl Machine {
         let own: Vec<(Name, Descriptor)> = own.collect();
         let initializer = descriptors.initializer_of(&own, superclass);
         let own = own.into_iter().map(|(name, function)| (name, Method { function, owner }));
-        let inherited = superclass.map(|superclass| &descriptors.class(superclass).methods);
-        let methods = Arc::new(Methods::new(own, inherited));
-        let (generation, jump) = descriptors.ancestry(class, superclass);
+        let parent = superclass.map(|superclass| descriptors.class(superclass));
+        let methods = Arc::new(Methods::new(own, parent.map(|parent| &*parent.methods)));
+        let depth = parent.map_or(0, |parent| parent.depth + 1);
 
         let info = self.realm.descriptors.class_mut(class);
         let before = std::mem::replace(&mut info.initializer, initializer.clone());
-        (info.methods, info.generation, info.jump) = (methods, generation, jump);
+        info.methods = methods;
+        info.depth = depth;
         if before.fields != initializer.fields
             || before.plan.is_some() != initializer.plan.is_some()
         {

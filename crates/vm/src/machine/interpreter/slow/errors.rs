@@ -88,10 +88,7 @@ impl Machine {
             return Ok(false);
         }
         let class = self.prelude_item("Error")?;
-        let is_error = self
-            .get(class)
-            .as_class()
-            .is_some_and(|it| self.instance_at(value).class().inherits(it));
+        let is_error = self.is_instance(value, class)?;
         self.pop_to(class);
         Ok(is_error)
     }

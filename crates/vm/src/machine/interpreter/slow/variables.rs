@@ -100,7 +100,7 @@ impl Machine {
             false => (None, first),
         };
         let class = self.load_class(at.function.module, class, superclass, captures)?;
-        let methods = self.get(class).as_class().map_or(0, |class| class.info.methods.unshared());
+        let methods = self.get(class).as_class().map_or(0, |class| class.info.methods.len());
         self.spend(1 + methods)?;
         self.deliver(class)
     }
