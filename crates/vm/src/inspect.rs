@@ -104,3 +104,35 @@ pub fn declarations(program: &crate::Program) -> Vec<(&str, bool)> {
     });
     declared.collect()
 }
+
+/// Gives a VM the process's standard input, and goes on from an [`input_bookmark`] if there is one.
+/// `file` is a copy of the descriptor. If it is a plain file, only [`release_input`] moves it.
+pub fn attach_input(vm: &mut Vm, file: Option<File>, bookmark: Option<&[u8]>) -> io::Result<()> {
+    vm.machine.world.attach_input(file, bookmark)
+}
+
+/// How far the attached input has been read, with what was read ahead, if it has been read at all.
+pub fn input_bookmark(vm: &Vm) -> io::Result<Option<Vec<u8>>> {
+    vm.machine.world.input_bookmark()
+}
+
+/// If the attached input is a file, leaves its descriptor just after what has been read.
+pub fn release_input(vm: &Vm) -> io::Result<()> {
+    vm.machine.world.release_input()
+}
+
+/// Replaces what `os.args` gives.
+pub fn set_arguments(vm: &mut Vm, arguments: Vec<String>) {
+    vm.machine.world.arguments = Some(arguments);
+}
+
+/// What `clock` gives now, if it has been granted.
+pub fn read_clock(vm: &mut Vm) -> Option<f64> {
+    vm.machine.world.clock.as_mut().map(|clock| clock())
+}
+
+/// Adds to what `clock` gives from now on, if it has been granted.
+pub fn advance_clock(vm: &mut Vm, seconds: f64) {
+    let clock = &mut vm.machine.world.clock;
+    *clock = clock.take().map(|mut old| Box::new(move || old() + seconds) as _);
+}

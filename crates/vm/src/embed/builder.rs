@@ -194,6 +194,13 @@ impl Builder {
         self.configure(|options| options.caches = is_on)
     }
 
+    /// For the `vm` command: whether an interrupt or a failure of the output runs `finally` blocks
+    /// before it ends a call. Further interrupts are then ignored until the call has ended.
+    #[doc(hidden)]
+    pub fn cancel_on_stop(self, is_on: bool) -> Builder {
+        self.configure(|options| options.cancels_on_stop = is_on)
+    }
+
     /// For the `vm` command: copies in depth-first order.
     #[doc(hidden)]
     pub fn depth_first_copying(self, is_on: bool) -> Builder {

@@ -108,6 +108,7 @@ pub(crate) static LIBRARY: Library = Library {
     concat: super::concat::concat,
     uncaught_message: super::show::uncaught_message,
     number_text: number::number_text,
+    stored_file: lines::stored,
 };
 
 /// The methods of a value that is not an instance, a module or a host object.

@@ -7,7 +7,7 @@ use super::decoding::{Decoding, encoding_argument};
 use super::definitions::native;
 use super::files::{self, Access, Mode, Root};
 use super::path::Place;
-use super::reader::{Impatient, Reader};
+use super::reader::{Pausing, Reader};
 use super::{flush, lines, output};
 use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
 
@@ -47,23 +47,21 @@ fn read_input(
         let hint = "An encoding can be named, as in io.readBytes().decode(\"latin1\").";
         fault.hint = Some(hint.to_owned());
     };
-    let (name, is_shared) = ("standard input", true);
-    let result = loop {
-        let is_untouched = decoding.ready().is_empty();
-        let source = &mut Impatient { source: &mut source, is_untouched, has_given_up: false };
-        let result =
-            read(&mut Reader { name, source, decoding: &mut decoding, advise, is_shared }, machine);
-        if !source.has_given_up {
-            break result;
-        }
-        // A task that is asked to pause while it waits here does so, and waits again when it goes on.
-        match machine.poll_interrupt() {
-            Ok(()) if machine.fuel.is_pause_due() => break machine.call_again(arguments),
-            Ok(()) => {}
-            Err(fault) => break Err(fault),
-        }
+    let mut reader = Reader {
+        name: "standard input",
+        source: &mut *source,
+        decoding: &mut decoding,
+        advise,
+        is_shared: true,
+        pausing: Pausing::Allowed,
     };
+    let result = read(&mut reader, machine);
+    let has_paused = reader.pausing == Pausing::Happened;
     (machine.world.input, machine.world.decoding) = (Some(source), Some(decoding));
+    if has_paused {
+        machine.pop_to(arguments.this() + 1);
+        return machine.call_again(arguments);
+    }
     result
 }
 
@@ -87,7 +85,8 @@ fn read_path(
         let hint = "An encoding can be named, as in io.readFile(path, \"latin1\").";
         fault.hint = Some(hint.to_owned());
     };
-    let mut reader = Reader { name, source, decoding, advise, is_shared: false };
+    let pausing = Pausing::Refused;
+    let mut reader = Reader { name, source, decoding, advise, is_shared: false, pausing };
     read(&mut reader, machine, usize::try_from(size).unwrap_or(usize::MAX))
 }
 

@@ -6,6 +6,7 @@
 mod arguments;
 mod bigint;
 mod bits;
+mod bookmark;
 mod bytes;
 mod bytes_number;
 mod concat;
@@ -16,6 +17,7 @@ pub(crate) mod files;
 mod fs;
 mod gc;
 mod general;
+mod input;
 mod inspect;
 mod io;
 mod json_parse;

@@ -93,9 +93,9 @@ fn attempt(
     action: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let Some(output) = stream(&mut machine.world) else { return Ok(()) };
-    action(output).map_err(|error| {
+    action(output).or_else(|error| {
         let mut fault = Fault::new(Cause::Output, format!("Can't write the output: {error}."));
         fault.source = Some(Arc::new(error));
-        machine.halt(fault)
+        machine.stop_or_defer(fault)
     })
 }

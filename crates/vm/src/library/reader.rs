@@ -1,11 +1,12 @@
 //! Reading text and bytes from standard input or a file.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use super::decoding::{Decoding, Progress};
-use super::scratch::{PAYMENT_BYTES, with_scratch};
+use super::scratch::{PAYMENT_BYTES, Scratch, with_scratch};
 use super::string_search::line_end;
-use crate::machine::{BYTES_PER_UNIT, Fault, Machine, Result, Slot};
+use crate::machine::{BYTES_PER_UNIT, Cause, Fault, Machine, Result, Slot};
 
 /// Bytes that are being read.
 pub(super) struct Reader<'a> {
@@ -17,24 +18,39 @@ pub(super) struct Reader<'a> {
     pub advise: fn(&mut Fault),
     /// Whether someone else may go on reading from the end of a line.
     pub is_shared: bool,
+    pub pausing: Pausing,
 }
 
-/// A source that fails if a signal comes while it is waiting for its first bytes, when to give up
-/// loses nothing.
-pub(super) struct Impatient<'a> {
-    pub source: &'a mut dyn BufRead,
-    pub is_untouched: bool,
-    pub has_given_up: bool,
+/// What a read does if its task is asked to pause.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pausing {
+    /// It goes on to its end, since it can't be begun again.
+    Refused,
+    /// It puts back what it has taken, and fails.
+    Allowed,
+    /// It has done that, and must be repeated when the task goes on.
+    Happened,
+}
+
+/// A source that gives way to an interrupt or to a request to pause.
+///
+/// Ctrl-C also kills whatever writes to a pipe, and a hang-up ends a terminal's input. So an end or
+/// a failure that comes with such a request is not the input's own, and is not passed on.
+struct Impatient<'a> {
+    source: &'a mut dyn BufRead,
+    machine: &'a Machine,
+    can_pause: bool,
 }
 
 impl BufRead for Impatient<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        match (self.source.fill_buf(), std::mem::take(&mut self.is_untouched)) {
-            (Err(error), true) if error.kind() == ErrorKind::Interrupted => {
-                self.has_given_up = true;
-                Err(ErrorKind::Other.into())
-            }
-            (outcome, _) => outcome,
+        let fuel = &self.machine.fuel;
+        if fuel.is_flagged() || (self.can_pause && fuel.is_pause_requested()) {
+            return Err(ErrorKind::Interrupted.into());
+        }
+        match self.source.fill_buf() {
+            Ok([]) | Err(_) if fuel.is_flagged() => Err(ErrorKind::Interrupted.into()),
+            outcome => outcome,
         }
     }
 
@@ -62,14 +78,36 @@ impl Reader<'_> {
         fault
     }
 
+    /// Deals with a failed read, and succeeds if it is to be tried again.
+    #[cold]
+    fn recover(&mut self, machine: &mut Machine, error: &io::Error) -> Result<()> {
+        if error.kind() != ErrorKind::Interrupted {
+            return Err(self.unreadable(error));
+        }
+        machine.poll_interrupt()?;
+        if self.pausing == Pausing::Allowed && machine.fuel.is_pause_requested() {
+            self.pausing = Pausing::Happened;
+            return Err(self.unreadable(error));
+        }
+        Ok(())
+    }
+
     #[inline]
     fn advance(&mut self, machine: &mut Machine, by_line: bool) -> Result<Progress> {
         loop {
-            match self.decoding.advance(self.source, by_line && self.is_shared) {
-                Err(error) if error.kind() == ErrorKind::Interrupted => machine.poll_interrupt()?,
-                progress => return progress.map_err(|error| self.unreadable(error)),
+            let can_pause = self.pausing == Pausing::Allowed;
+            let source = &mut Impatient { source: self.source, machine, can_pause };
+            match self.decoding.advance(source, by_line && self.is_shared) {
+                Ok(progress) => return Ok(progress),
+                Err(error) => self.recover(machine, &error)?,
             }
         }
+    }
+
+    /// Whether a read has failed only because the program is stopping. What it had gathered must
+    /// then be put back, for a later run or a `finally` block to read.
+    fn is_stopping(&self, fault: &Fault) -> bool {
+        self.pausing == Pausing::Happened || fault.cause == Cause::Interrupted
     }
 
     /// Takes the LF of a CRLF, if that is what comes next.
@@ -101,8 +139,11 @@ impl Reader<'_> {
         let (line, is_return) =
             (machine.text(&ready[..length])?, ready.as_bytes()[length] == b'\r');
         self.decoding.consume(length + 1);
-        if is_return {
-            self.skip_line_feed(machine)?;
+        if is_return && let Err(fault) = self.skip_line_feed(machine) {
+            if self.is_stopping(&fault) {
+                self.decoding.put_back_text(&format!("{}\r", machine.text_at(line).as_str()));
+            }
+            return Err(fault);
         }
         Ok(line)
     }
@@ -111,44 +152,78 @@ impl Reader<'_> {
     /// the error goes on from the next.
     fn gather_line(&mut self, machine: &mut Machine) -> Result<Slot> {
         with_scratch(machine, |machine, scratch| {
-            let (mut flaw, mut ending) = (None, None);
-            while ending.is_none() {
-                match self.advance(machine, true)? {
-                    Progress::Ended => break,
-                    Progress::Undecodable(reason) => {
-                        machine.spend(1)?;
-                        flaw.get_or_insert(reason);
-                    }
-                    Progress::Ready => {
-                        let ready = self.decoding.ready();
-                        let length = line_end(ready).unwrap_or(ready.len());
-                        scratch.write(machine, &ready[..length])?;
-                        ending = ready[length..].chars().next();
-                        self.decoding.consume(length + ending.map_or(0, char::len_utf8));
+            let mut line = PartialLine::default();
+            if let Err(fault) = self.read_to_line_end(machine, scratch, &mut line) {
+                match line.flaw {
+                    _ if !self.is_stopping(&fault) => {}
+                    Some(flaw) => self.decoding.put_back(flaw),
+                    None => {
+                        self.decoding.put_back_text(&String::from_iter(line.ending));
+                        self.decoding.put_back_text(&scratch.text);
                     }
                 }
-            }
-            if ending == Some('\r') {
-                self.skip_line_feed(machine)?;
+                return Err(fault);
             }
             scratch.reserve_text(machine, 0)?;
-            match flaw {
+            match line.flaw {
                 Some(reason) => Err(self.undecodable(reason)),
-                None if ending.is_none() && scratch.text.is_empty() => Ok(machine.nil()),
+                None if line.ending.is_none() && scratch.text.is_empty() => Ok(machine.nil()),
                 None => scratch.finish(machine),
             }
         })
     }
 
+    fn read_to_line_end(
+        &mut self,
+        machine: &mut Machine,
+        scratch: &mut Scratch,
+        line: &mut PartialLine,
+    ) -> Result<()> {
+        while line.ending.is_none() {
+            match self.advance(machine, true)? {
+                Progress::Ended => break,
+                Progress::Undecodable(reason) => {
+                    machine.spend(1)?;
+                    line.flaw.get_or_insert(reason);
+                }
+                Progress::Ready => {
+                    let ready = self.decoding.ready();
+                    let length = line_end(ready).unwrap_or(ready.len());
+                    scratch.write(machine, &ready[..length])?;
+                    line.ending = ready[length..].chars().next();
+                    self.decoding.consume(length + line.ending.map_or(0, char::len_utf8));
+                }
+            }
+        }
+        if line.ending == Some('\r') {
+            if line.flaw.is_some() {
+                // A flaw can be put back only as the start of a line that has yet to end.
+                self.pausing = Pausing::Refused;
+            }
+            self.skip_line_feed(machine)?;
+        }
+        Ok(())
+    }
+
     /// Pushes all the text that is left.
     pub fn all(&mut self, machine: &mut Machine) -> Result<Slot> {
-        with_scratch(machine, |machine, scratch| {
-            while self.has_text(machine, false)? {
-                scratch.write(machine, self.decoding.ready())?;
-                self.decoding.consume(self.decoding.ready().len());
+        with_scratch(machine, |machine, scratch| match self.read_to_end(machine, scratch) {
+            Ok(()) => scratch.finish(machine),
+            Err(fault) => {
+                if self.is_stopping(&fault) {
+                    self.decoding.put_back_text(&scratch.text);
+                }
+                Err(fault)
             }
-            scratch.finish(machine)
         })
+    }
+
+    fn read_to_end(&mut self, machine: &mut Machine, scratch: &mut Scratch) -> Result<()> {
+        while self.has_text(machine, false)? {
+            scratch.write(machine, self.decoding.ready())?;
+            self.decoding.consume(self.decoding.ready().len());
+        }
+        Ok(())
     }
 
     /// Pushes the next code point, or -1.
@@ -162,26 +237,46 @@ impl Reader<'_> {
     /// Pushes all the bytes that are left, of which there are likely to be so many.
     pub fn bytes(&mut self, machine: &mut Machine, expected: usize) -> Result<Slot> {
         machine.spend_on_bytes(expected)?;
-        let (bytes, mut paid) = (machine.bytes(expected)?, expected / BYTES_PER_UNIT);
+        let bytes = machine.bytes(expected)?;
+        let outcome = self.append_rest(machine, bytes, expected / BYTES_PER_UNIT);
+        if outcome.as_ref().is_err_and(|fault| self.is_stopping(fault)) {
+            self.decoding.put_back_bytes(machine.bytes_at(bytes));
+        }
+        outcome.map(|()| bytes)
+    }
+
+    fn append_rest(&mut self, machine: &mut Machine, bytes: Slot, mut paid: usize) -> Result<()> {
         // The rest of a line that was begun as text has been taken from the source already.
         while self.decoding.is_within_line() && self.has_text(machine, true)? {
             machine.bytes_append(bytes, self.decoding.ready().as_bytes())?;
             self.decoding.consume(self.decoding.ready().len());
         }
+        machine.bytes_append(bytes, self.decoding.unread.make_contiguous())?;
+        self.decoding.unread = VecDeque::new();
         loop {
             // The total depends only on the length, and not on the pieces that it came in.
             let due = paid.max(machine.bytes_at(bytes).len() / BYTES_PER_UNIT);
             machine.spend(due - std::mem::replace(&mut paid, due))?;
-            match self.source.fill_buf() {
-                Ok([]) => return Ok(bytes),
-                Ok(piece) => {
+            let can_pause = self.pausing == Pausing::Allowed;
+            let mut source = Impatient { source: self.source, machine, can_pause };
+            match source.fill_buf().map(<[u8]>::len) {
+                Ok(0) => return Ok(()),
+                Ok(_) => {
+                    // The piece is in the source's buffer, so this doesn't wait.
+                    let piece = self.source.fill_buf().unwrap_or_default();
                     let length = piece.len();
                     machine.bytes_append(bytes, piece)?;
                     self.source.consume(length);
                 }
-                Err(error) if error.kind() == ErrorKind::Interrupted => machine.poll_interrupt()?,
-                Err(error) => return Err(self.unreadable(error)),
+                Err(error) => self.recover(machine, &error)?,
             }
         }
     }
+}
+
+/// What is known of a line that is being gathered, besides its text.
+#[derive(Default)]
+struct PartialLine {
+    flaw: Option<String>,
+    ending: Option<char>,
 }

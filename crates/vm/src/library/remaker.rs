@@ -3,8 +3,11 @@
 use crate::machine::Remaker;
 
 #[cfg(feature = "regex")]
-pub(crate) static REMAKER: Remaker =
-    Remaker { regex: super::regex::remake::regex, found: super::regex::remake::found };
+pub(crate) static REMAKER: Remaker = Remaker {
+    regex: super::regex::remake::regex,
+    found: super::regex::remake::found,
+    open_file: super::lines::remake,
+};
 
 /// A sound state that has a regex names `Regex`, and so is refused before it comes to this.
 #[cfg(not(feature = "regex"))]
@@ -12,5 +15,9 @@ pub(crate) static REMAKER: Remaker = {
     fn refuse() -> crate::machine::Fault {
         crate::machine::Fault::runtime("This build has no regexes.")
     }
-    Remaker { regex: |_, _| Err(refuse()), found: |_, _, _| Err(refuse()) }
+    Remaker {
+        regex: |_, _| Err(refuse()),
+        found: |_, _, _| Err(refuse()),
+        open_file: super::lines::remake,
+    }
 };

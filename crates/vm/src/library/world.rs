@@ -1,10 +1,11 @@
 //! What the host has granted a machine.
 
-use std::io::{BufRead, Write};
+use std::io::Write;
 
 use super::Random;
 use super::decoding::Decoding;
 use super::files::Grants;
+use super::input::Input;
 
 /// A machine's whole view of the outside. By default it has none.
 #[derive(Default)]
@@ -12,7 +13,7 @@ pub(crate) struct World {
     /// Without one, what `print` writes is discarded.
     pub output: Option<Box<dyn Write + Send>>,
     pub error_output: Option<Box<dyn Write + Send>>,
-    pub input: Option<Box<dyn BufRead + Send>>,
+    pub input: Option<Box<dyn Input>>,
     pub clock: Option<Box<dyn FnMut() -> f64 + Send>>,
     #[cfg_attr(not(feature = "time"), allow(dead_code))]
     pub time_of_day: Option<Box<dyn FnMut() -> f64 + Send>>,

@@ -44,6 +44,10 @@ pub(crate) struct Fuel {
     interrupt: Arc<AtomicBool>,
     /// If the host has asked for one, a flag by which another thread makes the task pause.
     pause_flag: Option<Arc<AtomicBool>>,
+    /// Whether that flag, and not the end of its fuel, is why the task is to pause.
+    is_pause_requested: bool,
+    /// Whether a deferred cancellation is waiting for the driver.
+    pub(super) is_cancellation_due: bool,
     /// The count past which the JIT wants to see what the interpreter is running.
     #[cfg(feature = "jit")]
     next_sample: Option<Count>,
@@ -70,6 +74,8 @@ impl Default for Fuel {
             stops: None,
             interrupt,
             pause_flag: None,
+            is_pause_requested: false,
+            is_cancellation_due: false,
             #[cfg(feature = "jit")]
             next_sample: None,
             #[cfg(feature = "jit")]
@@ -101,18 +107,30 @@ impl Fuel {
 
     #[inline(always)]
     pub(super) fn is_interrupted(&self) -> bool {
+        self.is_flagged() || self.is_cancellation_due
+    }
+
+    /// Whether another thread has set a flag that [`Machine::poll_interrupt`] has yet to clear.
+    #[inline(always)]
+    pub fn is_flagged(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
             || self.pause_flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Whether the task is to pause once this operation is over.
-    pub fn is_pause_due(&self) -> bool {
+    fn is_pause_due(&self) -> bool {
         self.pause.is_some_and(|pause| self.used() > pause)
+    }
+
+    /// Whether another thread has asked for that pause, so that a read should not go on waiting.
+    pub fn is_pause_requested(&self) -> bool {
+        self.is_pause_requested && self.is_pause_due()
     }
 
     /// Sets the count past which to pause, and gives the one before.
     pub(super) fn replace_pause(&mut self, pause: Option<Count>) -> Option<Count> {
         let before = std::mem::replace(&mut self.pause, pause);
+        self.is_pause_requested = false;
         if before != pause {
             self.cut_slice();
         }
@@ -216,10 +234,11 @@ impl Machine {
     #[cold]
     fn heed_flags(&mut self) -> Result<()> {
         if self.fuel.interrupt.swap(false, Ordering::Relaxed) {
-            return Err(self.halt(Fault::new(Cause::Interrupted, "Interrupted.")));
+            self.stop_or_defer(Fault::new(Cause::Interrupted, "Interrupted."))?;
         }
         if self.fuel.pause_flag.as_ref().is_some_and(|flag| flag.swap(false, Ordering::Relaxed)) {
             self.fuel.replace_pause(self.fuel.pause.map(|_| self.fuel.used() - 1));
+            self.fuel.is_pause_requested = true;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 //! value is kept across one.
 
 pub(crate) mod census;
+mod cleanup;
 #[allow(unsafe_code)]
 mod client;
 mod code;

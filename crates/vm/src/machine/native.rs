@@ -105,6 +105,8 @@ pub(crate) struct Library {
     pub uncaught_message: fn(&mut Machine, Slot) -> Result<String>,
     /// A number as `print` shows it.
     pub number_text: fn(f64) -> String,
+    /// What a saved state holds of the data in an open file.
+    pub stored_file: fn(Val) -> std::io::Result<Vec<u8>>,
 }
 
 impl Library {

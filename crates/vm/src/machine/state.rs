@@ -6,6 +6,7 @@ use cheney_gc::Config;
 use cheney_gc::raw::RawHeap;
 
 use super::census::Probe;
+use super::cleanup::Cancellation;
 use super::client::Dead;
 use super::code::Dispatch;
 use super::fuel::Fuel;
@@ -36,6 +37,8 @@ pub(crate) struct Options {
     pub caches: bool,
     /// Whether host types may be defined. If so, a property or an operator may assign any global.
     pub host_objects: bool,
+    /// Whether an interrupt or a failure of the output runs `finally` blocks before it ends a call.
+    pub cancels_on_stop: bool,
     /// What measures pauses, if not the system's clock.
     pub timer: Option<fn() -> std::time::Duration>,
     /// The seed for the hashes of map keys, if not a random one.
@@ -53,6 +56,7 @@ impl Default for Options {
             fusion: true,
             caches: true,
             host_objects: true,
+            cancels_on_stop: false,
             timer: None,
             hash_seed: None,
             #[cfg(feature = "jit")]
@@ -80,6 +84,7 @@ pub(crate) struct Machine {
     /// A fault that no script may catch. It is kept until the outermost call ends, so that a
     /// native function can't swallow it either.
     pub(super) halted: Option<Fault>,
+    pub(super) cancellation: Option<Box<Cancellation>>,
     /// What the native function that is suspending its task has asked for.
     pub(super) request: Option<Request>,
     /// While a reload is under way, the globals that will lose their values if it fails.
@@ -138,6 +143,7 @@ impl Machine {
             hasher,
             options,
             halted: None,
+            cancellation: None,
             provisional: None,
             request: None,
             host_calls: 0,

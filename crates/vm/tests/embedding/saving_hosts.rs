@@ -135,17 +135,23 @@ fn what_cannot_be_saved_is_given_with_its_path() {
 }
 
 #[test]
-fn an_open_file_cannot_be_saved_until_it_is_closed() {
+fn an_open_file_is_reopened_under_the_new_grants() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, "a\nb\n").unwrap();
+    std::fs::write(&file, b"a\n\x82\xa0\nc\n").unwrap();
     let mut vm = Vm::builder().allow_files().build().unwrap();
     vm.set_global("path", file.path().to_str().unwrap()).unwrap();
-    eval::<()>(&mut vm, "var logs = [io.lines(path)]; logs[0].resume();");
-    let message = "Can't save an open file at logs[0]: it must be read to its end or closed first.";
-    assert_eq!(refusal(&mut vm), message);
-    assert_eq!(vm.snapshot().unwrap().save(Vec::new()).unwrap_err().message(), message);
-    eval::<()>(&mut vm, "logs[0].close();");
-    assert!(eval::<bool>(&mut again(&mut vm, |_| Ok(())), "logs[0].done()"));
+    eval::<()>(&mut vm, "var log = io.lines(path, `shift_jis`); log.resume();");
+    let (snapshot, mut state, mut copy) = (vm.snapshot().unwrap(), Vec::new(), Vec::new());
+    vm.save(&mut state).unwrap();
+    eval::<()>(&mut vm, "log.close();");
+    snapshot.save(&mut copy).unwrap();
+    for state in [&state, &copy] {
+        let refusal = Vm::builder().restore(&state[..], |_| Ok(())).unwrap_err();
+        assert!(refusal.message().starts_with("Can't reopen '"), "{refusal}");
+        let mut vm = Vm::builder().allow_files().restore(&state[..], |_| Ok(())).unwrap();
+        assert_eq!(eval::<String>(&mut vm, "List.from(log).join()"), "あc");
+    }
+    assert!(eval::<bool>(&mut again(&mut vm, |_| Ok(())), "log.done()"));
 }
 
 #[test]

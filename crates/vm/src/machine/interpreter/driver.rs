@@ -136,6 +136,7 @@ impl Machine {
         let outer_pause = self.fuel.replace_pause(pause);
         let (boundaries, running) =
             (self.realm.stack.boundaries.len(), self.realm.roots.running.len());
+        let was_cancelling = self.cancellation.is_some();
         self.host_calls += 1;
         // The host's code can panic where nothing expects it, as in the destructor of an error. A
         // host that catches that must not find frames whose slots are no longer roots.
@@ -144,6 +145,10 @@ impl Machine {
             self.drive(first, state)
         }));
         self.host_calls -= 1;
+        if !was_cancelling {
+            self.cancellation = None;
+            self.fuel.is_cancellation_due = false;
+        }
         self.fuel.replace_pause(outer_pause);
         if self.host_calls == 0 {
             self.halted = None;
@@ -157,7 +162,7 @@ impl Machine {
 
     /// Runs until the innermost segment that the host started is over, one way or another.
     fn drive(&mut self, first: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
-        if let Some(outcome) = self.outcome_of(first)? {
+        if let Some(outcome) = self.outcome_of(first, state)? {
             return Ok(outcome);
         }
         loop {
@@ -172,7 +177,7 @@ impl Machine {
                     _ => self.slow_path(state),
                 }
             };
-            if let Some(outcome) = self.outcome_of(step)? {
+            if let Some(outcome) = self.outcome_of(step, state)? {
                 return Ok(outcome);
             }
         }
@@ -190,7 +195,6 @@ impl Machine {
 
     /// Does the current operation and no more, whether or not it is trapped. The top must be set,
     /// and is set again afterwards.
-    #[cfg(feature = "jit")]
     #[inline]
     pub(in crate::machine) fn step(&mut self, state: &mut dyn Any) -> Result<Step> {
         let step =
@@ -202,7 +206,6 @@ impl Machine {
     }
 
     /// The slow paths, in a function of their own.
-    #[cfg(feature = "jit")]
     #[inline(never)]
     pub(in crate::machine) fn slow_path_apart(&mut self, state: &mut dyn Any) -> Result<Step> {
         self.slow_path(state)
@@ -210,11 +213,11 @@ impl Machine {
 
     /// How the host's call ended, unless it goes on after a step.
     #[inline(always)]
-    fn outcome_of(&mut self, step: Result<Step>) -> Result<Option<Outcome>> {
+    fn outcome_of(&mut self, step: Result<Step>, state: &mut dyn Any) -> Result<Option<Outcome>> {
         match step {
             Ok(Step::Continue) => Ok(None),
             Ok(Step::Stop(outcome)) => Ok(Some(outcome)),
-            Err(fault) => self.unwind(fault).map(|()| None),
+            Err(fault) => self.unwind(fault, state).map(|()| None),
         }
     }
 
@@ -224,6 +227,9 @@ impl Machine {
         self.find_top();
         self.realm.clear_before_operation();
         self.poll_interrupt()?;
+        if let Some(deferred) = self.cancellation.as_ref().filter(|it| it.block.is_none()) {
+            return Err(deferred.fault.clone());
+        }
         #[cfg(feature = "jit")]
         if self.fuel.is_sample_due() {
             self.sample();

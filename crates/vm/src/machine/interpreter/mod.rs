@@ -6,6 +6,7 @@
 //! slow path. That does the whole operation, and may rewrite it so that its handler does better
 //! the next time.
 
+mod cancellation;
 #[allow(unsafe_code)]
 mod dispatch;
 mod driver;

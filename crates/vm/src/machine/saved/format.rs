@@ -79,6 +79,7 @@ codes! {
         Regex = 0x1f,
         Match = 0x20,
         BigInt = 0x28,
+        OpenFile = 0x29,
 
         /// In place of a key and its value, which have been removed.
         Gap = 0x30,

@@ -29,6 +29,8 @@ pub(crate) struct Remaker {
     pub regex: fn(&mut Machine, Slot) -> Result<Slot>,
     /// Pushes a match of a regex in a string, with the offsets of its groups.
     pub found: RemakeMatch,
+    /// Pushes an open file from what was stored of it, unless that is malformed.
+    pub open_file: fn(&mut Machine, &[u8], Lacking) -> Result<Option<Slot>>,
 }
 
 type RemakeMatch = fn(&mut Machine, [Slot; 2], &[Option<usize>]) -> Result<Slot>;

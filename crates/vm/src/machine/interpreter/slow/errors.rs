@@ -1,5 +1,7 @@
 //! Throwing, catching and unwinding.
 
+use std::any::Any;
+
 use cheney_bytecode::TryKind;
 
 use crate::machine::interpreter::driver::Step;
@@ -18,7 +20,7 @@ struct Catcher {
 
 impl Machine {
     fn find_catcher(&self) -> Option<Catcher> {
-        self.realm.stack.frames_above_host().find_map(|frame| {
+        let catcher = self.realm.stack.frames_above_host().find_map(|frame| {
             let at = self.realm.descriptors.locate(frame.ip)?;
             let catch = at.slot_code().catch_for(at.index)?;
             let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
@@ -27,7 +29,9 @@ impl Machine {
                 at.module.is_library && &**at.module.string(at.source().name) == "_then";
             let kind = if is_for_host { TryKind::Finally } else { catch.kind };
             Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind })
-        })
+        });
+        // Nothing outside the block that a cancellation is running may catch its errors.
+        catcher.filter(|catcher| self.is_within_cleanup(catcher.frame))
     }
 
     /// Ends the fibers and tasks whose boundaries are about to be dropped.
@@ -53,16 +57,67 @@ impl Machine {
     /// Goes to the `catch` or `finally` for a fault. If there is none, it drops the frames of the
     /// host's call, and gives the fault back.
     #[cold]
-    pub(in crate::machine::interpreter) fn unwind(&mut self, mut fault: Fault) -> Result<()> {
+    pub(in crate::machine::interpreter) fn unwind(
+        &mut self,
+        fault: Fault,
+        state: &mut dyn Any,
+    ) -> Result<()> {
+        let Err(fault) = self.catch(fault) else { return Ok(()) };
+        let is_cleaning_up = self.cancellation.as_ref().is_some_and(|it| it.block.is_some());
+        if self.cancels(&fault) && !is_cleaning_up {
+            return Err(self.cancel(fault, state));
+        }
+        self.collect_at_ending(Some(&fault));
+        self.abandon_segments_from(self.realm.stack.innermost_host_boundary());
+        Err(self.halt(fault))
+    }
+
+    /// Goes to the `catch` or `finally` for a fault, or gives it back with its trace.
+    pub(in crate::machine::interpreter) fn catch(&mut self, mut fault: Fault) -> Result<()> {
         fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
             let Err(worse) = self.throw_fault(&mut fault) else { return Ok(()) };
             fault = worse;
             fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
         }
-        self.collect_at_ending(Some(&fault));
-        self.abandon_segments_from(self.realm.stack.innermost_host_boundary());
-        Err(self.halt(fault))
+        Err(fault)
+    }
+
+    /// The innermost `finally` in some frames: its frame, and the slot for its pending throw.
+    pub(in crate::machine::interpreter) fn innermost_finally(
+        &self,
+        mut frames: impl Iterator<Item = Frame>,
+    ) -> Option<(Frame, Slot)> {
+        frames.find_map(|frame| {
+            let at = self.realm.descriptors.locate(frame.ip)?;
+            let finally = at.slot_code().finally_for(at.index)?;
+            let frame = Frame { ip: at.function.code().at(finally.to), ..frame };
+            Some((frame, frame.base.plus(finally.slot)))
+        })
+    }
+
+    /// Drops all that is above a frame, and goes on there with `caught` copied to `slot`.
+    pub(in crate::machine::interpreter) fn enter_catcher(
+        &mut self,
+        frame: Frame,
+        slot: Slot,
+        caught: Slot,
+    ) -> Result<()> {
+        self.spend(1)?;
+        self.finish_fibers_from(frame.boundaries);
+        self.realm.stack.return_to(frame);
+        self.get(caught).store(slot);
+        Ok(())
+    }
+
+    /// Whether the current `Rethrow` has the empty pending throw that a cancellation leaves.
+    pub(in crate::machine::interpreter) fn rethrows_nothing(&mut self) -> bool {
+        let top = self.top();
+        let pending = self.get(self.left_operand());
+        let is_empty = pending.object_with(kind::PENDING).is_some()
+            && pending.part(cheney_gc::raw::SlotIndex(1)).is_nil();
+        self.pop_to(top);
+        is_empty
     }
 
     /// Throws what a script threw beneath a native function, or else a new `Error`.
@@ -106,10 +161,7 @@ impl Machine {
                 self.push_pending(value, origin)?
             }
         };
-        self.spend(1)?;
-        self.finish_fibers_from(catcher.frame.boundaries);
-        self.realm.stack.return_to(catcher.frame);
-        self.get(caught).store(catcher.slot);
+        self.enter_catcher(catcher.frame, catcher.slot, caught)?;
         Ok(Step::Continue)
     }
 

@@ -7,7 +7,7 @@ use crate::machine::interpreter::dispatch::launch;
 use crate::machine::interpreter::driver::{Outcome, Step};
 use crate::machine::object::bound::Bound;
 use crate::machine::object::fiber::State;
-use crate::machine::stack::{Boundary, Frame, Starter};
+use crate::machine::stack::{Boundary, Starter};
 use crate::machine::{Body, Fault, Machine, Result, Slot};
 
 impl Machine {
@@ -100,22 +100,13 @@ impl Machine {
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime("Can't close a fiber from outside it."));
         }
-        let mut frames = stack.frames().take_while(|it| it.boundaries == stack.boundaries.len());
-        let finally = frames.find_map(|frame| {
-            let at = self.realm.descriptors.locate(frame.ip)?;
-            let finally = at.slot_code().finally_for(at.index)?;
-            let frame = Frame { ip: at.function.code().at(finally.to), ..frame };
-            Some((frame, frame.base.plus(finally.slot)))
-        });
-        drop(frames);
-        let Some((frame, slot)) = finally else {
+        let frames = stack.frames().take_while(|it| it.boundaries == stack.boundaries.len());
+        let Some((frame, slot)) = self.innermost_finally(frames) else {
             self.get(self.nil()).store(boundary.base);
             return self.finish_segment();
         };
         let pending = self.push_pending(self.nil(), Slot(boundary.base.0 - 1))?;
-        self.spend(1)?;
-        self.realm.stack.return_to(frame);
-        self.get(pending).store(slot);
+        self.enter_catcher(frame, slot, pending)?;
         Ok(Step::Continue)
     }
 
@@ -153,6 +144,9 @@ impl Machine {
                 1 => "Can't suspend outside a task.",
                 _ => "Can't suspend beneath a native function's call back into script.",
             }));
+        }
+        if self.cancellation.is_some() {
+            return Err(Fault::runtime("Can't suspend a task that is being cancelled."));
         }
         let (segments, bottom) = ((task..boundaries.len()).rev(), boundaries[task]);
         // A pause is the host's doing, so must not change the count of fuel.

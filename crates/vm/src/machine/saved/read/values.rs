@@ -200,6 +200,12 @@ impl Reader<'_, '_> {
             Tag::Origin => (self.origin()?, Contents::Nothing),
             Tag::Regex => (self.regex()?, Contents::Nothing),
             Tag::Match => (self.found()?, Contents::Nothing),
+            Tag::OpenFile => {
+                let file =
+                    (self.remaker.open_file)(self.machine, self.input.bytes()?, self.lacking)?;
+                let file = file.ok_or_else(|| self.input.error("an open file is not valid"))?;
+                (file, Contents::Nothing)
+            }
             _ => unreachable!("the other tags have been dealt with"),
         })
     }

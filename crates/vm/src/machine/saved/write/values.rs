@@ -270,8 +270,12 @@ impl<'m> Writer<'m> {
     }
 
     fn opaque(&mut self, opaque: Opaque<'m>) -> Result<()> {
-        let why = "it must be read to its end or closed first";
-        let maker = opaque.kind.maker().ok_or_else(|| self.refuse("an open file", why))?;
+        let Some(maker) = opaque.kind.maker() else {
+            let stored = (self.machine.library().stored_file)(opaque.get(0));
+            let stored = stored.map_err(|why| self.refuse("an open file", &why.to_string()))?;
+            self.out.code(Tag::OpenFile).bytes(&stored);
+            return Ok(());
+        };
         self.tables.name(Named::new(NameKind::Library, maker));
         if opaque.kind == OpaqueKind::Regex {
             self.out.code(Tag::Regex);

@@ -1,0 +1,178 @@
+//! How far a file or a stream has been read, in a form that a saved state can hold.
+//!
+//! A plain file can be read again, so its bookmark is an offset and a fingerprint. A stream can't,
+//! so its bookmark has the bytes that were read ahead. `docs/saving.md` has the format.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+
+use super::decoding::{Decoding, Mark};
+use super::files::{Fingerprint, PlainFile};
+use super::io::BUFFER_BYTES;
+
+/// A source of bytes whose place can be noted.
+pub(super) type Feed = BufReader<Source>;
+
+pub(super) enum Source {
+    /// A plain file, and the offset of the next read.
+    File(Arc<PlainFile>, u64),
+    Stream(Box<dyn Read + Send>),
+    /// The file that an earlier run was reading at this offset, and that this run lacks.
+    Missing(Fingerprint, u64),
+}
+
+impl Source {
+    pub fn new(file: File) -> Source {
+        match PlainFile::new(file) {
+            Ok((file, offset)) => Source::File(Arc::new(file), offset),
+            Err(stream) => Source::Stream(Box::new(stream)),
+        }
+    }
+
+    pub fn buffered(self) -> Feed {
+        BufReader::with_capacity(BUFFER_BYTES, self)
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Source::File(file, offset) => {
+                file.read_at(buffer, *offset).inspect(|&count| *offset += count as u64)
+            }
+            Source::Stream(stream) => stream.read(buffer),
+            Source::Missing(_, offset) => Err(wrong_file(*offset)),
+        }
+    }
+}
+
+/// The error for a run whose standard input is not the file that was being read.
+pub(super) fn wrong_file(offset: u64) -> io::Error {
+    io::Error::other(format!(
+        "the program was saved at byte {offset} of a file, and needs the same file to go on"
+    ))
+}
+
+/// The offset in a plain file of the first byte that has not been taken from a feed.
+pub(super) fn place_in_file(feed: &Feed) -> Option<(&Arc<PlainFile>, u64)> {
+    let Source::File(file, offset) = feed.get_ref() else { return None };
+    Some((file, offset - feed.buffer().len() as u64))
+}
+
+#[derive(Clone)]
+pub(super) struct Bookmark {
+    /// The file and the offset in it. A stream has none.
+    pub file: Option<(KnownFile, u64)>,
+    pub decoding: Mark,
+}
+
+#[derive(Clone)]
+pub(super) enum KnownFile {
+    /// Taking its fingerprint is costly, so that waits until the bookmark is written.
+    Open(Arc<PlainFile>),
+    Stored(Fingerprint),
+}
+
+impl Bookmark {
+    pub fn new(feed: &Feed, decoding: &Decoding) -> Bookmark {
+        let mut decoding = decoding.mark();
+        let file = match feed.get_ref() {
+            Source::File(..) => {
+                place_in_file(feed).map(|(file, offset)| (KnownFile::Open(file.clone()), offset))
+            }
+            Source::Missing(fingerprint, offset) => {
+                Some((KnownFile::Stored(*fingerprint), *offset))
+            }
+            Source::Stream(_) => {
+                decoding.unread.extend_from_slice(feed.buffer());
+                None
+            }
+        };
+        Bookmark { file, decoding }
+    }
+
+    /// The file's fingerprint and the offset in it, unless it is a stream.
+    pub fn place(&self) -> io::Result<Option<(Fingerprint, u64)>> {
+        Ok(match self.file {
+            Some((KnownFile::Open(ref file), offset)) => Some((file.fingerprint(offset)?, offset)),
+            Some((KnownFile::Stored(fingerprint), offset)) => Some((fingerprint, offset)),
+            None => None,
+        })
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        let place = self.place()?;
+        out.push(place.is_some().into());
+        if let Some((file, offset)) = place {
+            for number in [file.length, file.checksum, file.stamp, offset] {
+                out.extend(number.to_le_bytes());
+            }
+        }
+        let mark = &self.decoding;
+        out.extend(mark.offset.to_le_bytes());
+        out.extend([mark.is_at_line_start, mark.has_ended].map(u8::from));
+        write_field(out, mark.encoding.name().as_bytes());
+        write_field(out, &mark.shift);
+        write_field(out, mark.text.as_bytes());
+        write_field(out, mark.flaw.as_deref().unwrap_or_default().as_bytes());
+        write_field(out, &mark.unread);
+        Ok(())
+    }
+
+    /// Reads a bookmark that takes up all the fields that are left.
+    pub fn read(mut fields: Fields) -> Option<Bookmark> {
+        let mut file = None;
+        if fields.flag()? {
+            let fingerprint = Fingerprint {
+                length: fields.number()?,
+                checksum: fields.number()?,
+                stamp: fields.number()?,
+            };
+            file = Some((KnownFile::Stored(fingerprint), fields.number()?));
+        }
+        let decoding = Mark {
+            offset: fields.number()?,
+            is_at_line_start: fields.flag()?,
+            has_ended: fields.flag()?,
+            encoding: Encoding::for_label_no_replacement(fields.bytes()?)?,
+            shift: Some(fields.bytes()?).filter(|shift| matches!(shift.len(), 0 | 3))?.to_vec(),
+            text: fields.text()?.to_owned(),
+            flaw: Some(fields.text()?).filter(|flaw| !flaw.is_empty()).map(str::to_owned),
+            unread: fields.bytes()?.to_vec(),
+        };
+        fields.0.is_empty().then_some(Bookmark { file, decoding })
+    }
+}
+
+/// Writes bytes after their length.
+pub(super) fn write_field(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.extend((bytes.len() as u64).to_le_bytes());
+    out.extend_from_slice(bytes);
+}
+
+/// Stored bytes that are being read. Each method gives `None` if they are malformed.
+pub(super) struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    fn flag(&mut self) -> Option<bool> {
+        self.0.split_off_first().filter(|&&byte| byte < 2).map(|&byte| byte == 1)
+    }
+
+    /// It is small enough that no amount of reading can make it overflow.
+    fn number(&mut self) -> Option<u64> {
+        let bytes = self.0.split_off(..8)?.try_into().ok()?;
+        Some(u64::from_le_bytes(bytes)).filter(|&number| number < 1 << 62)
+    }
+
+    fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = usize::try_from(self.number()?).ok()?;
+        self.0.split_off(..length)
+    }
+
+    pub fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+}
