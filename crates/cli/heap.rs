@@ -1,6 +1,5 @@
 //! `vm heap`.
 
-use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,8 +7,8 @@ use cheney_inspect::{HeapReport, Path};
 use cheney_vm::inspect;
 use clap::{Arg, Args};
 
-use crate::files::{self, Input};
-use crate::run::{self, Script, conclude};
+use crate::files::{self, Input, Product, StateFile};
+use crate::run::{Script, conclude};
 use crate::saving;
 use crate::streams::ErrorStream;
 
@@ -40,6 +39,7 @@ pub fn lower_default(max_memory: Arg) -> Arg {
 impl Heap {
     /// Runs the program, and reports on it even if it fails.
     pub fn run(&self) -> Result<()> {
+        self.snapshot.iter().try_for_each(|path| files::check_output(path, Product::Report))?;
         let loaded = match self.script.open()? {
             Input::Program(loaded) => loaded,
             Input::State(state) => return self.report_on(state),
@@ -50,7 +50,7 @@ impl Heap {
         if prints_snapshot {
             builder = builder.output(ErrorStream);
         }
-        let mut vm = run::start(builder)?;
+        let mut vm = self.script.start(builder)?;
         let (outcome, report) = HeapReport::at_end_of(&mut vm, |vm| vm.run(&loaded.program));
         let finished = self.script.options.finish(&mut vm);
         drop(vm);
@@ -59,7 +59,7 @@ impl Heap {
     }
 
     /// Reports on a saved state, and runs none of it.
-    fn report_on(&self, mut state: Box<dyn Read>) -> Result<()> {
+    fn report_on(&self, mut state: StateFile) -> Result<()> {
         let file = &self.script.file;
         self.snapshot.iter().try_for_each(|snapshot| files::protect(file, snapshot))?;
         let restored = inspect::restore(self.script.builder()?, &mut state);
@@ -74,7 +74,7 @@ impl Heap {
         let written = self.snapshot.iter().try_for_each(|path| {
             let mut snapshot = Vec::new();
             report.write_snapshot(&mut snapshot)?;
-            files::write(path, &snapshot)
+            files::write_private(path, &snapshot)
         });
         [written, files::print_beside(self.snapshot.as_deref(), &self.describe(report))]
     }

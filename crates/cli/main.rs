@@ -34,7 +34,7 @@ use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use crate::options::RunOptions;
-use crate::report::ErrorFormat;
+use crate::report::{ErrorFormat, Reported};
 use crate::run::Script;
 
 const USAGE: &str =
@@ -103,22 +103,26 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = match parse_arguments() {
-        Ok(cli) => cli,
-        Err(answer) => return show_answer(&answer),
+    signals::survive_file_size_limit();
+    let (outcome, format) = match parse_arguments() {
+        Ok(cli) => {
+            let format = cli.plain.error_format;
+            (execute(cli), format)
+        }
+        Err(answer) => (show_answer(&answer), ErrorFormat::Rich),
     };
-    let format = cli.plain.error_format;
-    let status = execute(cli).map_or_else(|error| report::report(&error, format), |()| 0);
+    let status = outcome.as_ref().map_or_else(|error| report::report(error, format), |()| 0);
     signals::pass_on();
+    if outcome.is_err_and(|error| report::is_closed_pipe(&error)) {
+        signals::end_by_closed_pipe();
+    }
     ExitCode::from(status)
 }
 
-/// Shows the help, the version or a usage error, and gives the status that goes with it.
-fn show_answer(answer: &clap::Error) -> ExitCode {
-    ExitCode::from(match answer.print().context("can't write the output") {
-        Err(lost) if !answer.use_stderr() => report::report(&lost, ErrorFormat::Rich),
-        _ => answer.exit_code() as u8,
-    })
+/// Shows the help, the version or a usage error.
+fn show_answer(answer: &clap::Error) -> Result<()> {
+    let shown = answer.print().context("can't write the output");
+    if answer.use_stderr() { Err(Reported(answer.exit_code() as u8).into()) } else { shown }
 }
 
 fn parse_arguments() -> Result<Cli, clap::Error> {

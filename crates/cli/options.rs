@@ -8,12 +8,12 @@ use anyhow::{Result, bail};
 use cheney_vm::{Builder, Collector, Vm};
 use clap::{Args, ValueEnum, value_parser};
 
-use crate::files::{self, Loaded};
+use crate::files::{self, Loaded, Product};
 use crate::gc_log::GcLog;
 use crate::grants::Grants;
 use crate::jit::JitOptions;
 use crate::report::Usage;
-use crate::{gc_stats, run, size};
+use crate::{gc_stats, run, size, streams};
 
 /// The choice that `--gc` makes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -114,9 +114,10 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Refuses options that don't go together.
+    /// Refuses options that don't go together, and a log that would replace what it must not.
     pub fn validate(&self) -> Result<()> {
-        self.collector().map(drop)
+        self.collector()?;
+        self.gc_log.iter().try_for_each(|log| files::check_output(log, Product::Report))
     }
 
     /// Whether any report on a VM has been asked for.
@@ -163,6 +164,7 @@ impl RunOptions {
             .max_memory(self.max_memory)
             .max_depth(self.max_depth as usize)
             .gc_verify(self.gc_verify)
+            .cancel_on_stop(true)
             .match_dispatch(self.dispatch == Dispatch::Match)
             .fusion(!self.no_fusion)
             .caches(!self.no_caches)
@@ -190,13 +192,18 @@ impl RunOptions {
         *self.started.get_or_init(Instant::now)
     }
 
-    /// Flushes the program's output and the log, and prints the summary if it was asked for.
+    /// Flushes the program's output, gives back the input that it didn't use, and reports.
     pub fn finish(&self, vm: &mut Vm) -> Result<()> {
-        let flushed = vm.flush();
+        let flushed = vm.flush().map_err(Into::into);
+        run::conclude([flushed, streams::release_input(vm), self.report(vm)])
+    }
+
+    /// Flushes the log, and prints the summaries that were asked for.
+    pub fn report(&self, vm: &mut Vm) -> Result<()> {
         if self.gc_stats {
             gc_stats::print(&vm.gc_stats(), self.started().elapsed());
         }
         self.jit.finish(vm);
-        run::conclude([flushed.map_err(Into::into), self.log.get().map_or(Ok(()), GcLog::finish)])
+        self.log.get().map_or(Ok(()), GcLog::finish)
     }
 }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use cheney_inspect::Profile as Samples;
 use clap::Args;
 
-use crate::files;
-use crate::run::{self, Script, conclude};
+use crate::files::{self, Product};
+use crate::run::{Script, conclude};
 use crate::streams::ErrorStream;
 
 /// A program whose time and allocation are to be sampled.
@@ -24,13 +24,14 @@ pub struct Profile {
 impl Profile {
     /// Runs the program, and reports on it even if it fails.
     pub fn run(&self) -> Result<()> {
-        let (loaded, mut builder) = self.script.prepare()?;
         let output = self.output.as_deref();
+        output.into_iter().try_for_each(|output| files::check_output(output, Product::Report))?;
+        let (loaded, mut builder) = self.script.prepare()?;
         output.into_iter().try_for_each(|output| loaded.protect_from(output))?;
         if output.is_some_and(files::is_standard_stream) {
             builder = builder.output(ErrorStream);
         }
-        let mut vm = run::start(builder)?;
+        let mut vm = self.script.start(builder)?;
         let sampled = Samples::of(&mut vm, |vm| vm.run(&loaded.program));
         let (outcome, samples) = sampled.context("can't start the profiler")?;
         let finished = self.script.options.finish(&mut vm);

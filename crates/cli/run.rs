@@ -1,16 +1,17 @@
 //! `vm run`.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cheney_vm::{Builder, ErrorKind, Vm};
+use cheney_vm::{Builder, ErrorKind, Vm, inspect};
 use clap::Args;
 
 use crate::files::{self, Input, Loaded};
 use crate::options::RunOptions;
 use crate::report::{self, Usage};
-use crate::{saving, signals};
+use crate::{saving, signals, streams};
 
 /// A program, and how to run it.
 #[derive(Args)]
@@ -58,7 +59,8 @@ impl Script {
         Ok(input)
     }
 
-    fn arguments(&self) -> Result<Vec<String>, Usage> {
+    /// The program's arguments, as text.
+    pub fn arguments(&self) -> Result<Vec<String>, Usage> {
         self.arguments.iter().map(text_of).collect()
     }
 
@@ -69,13 +71,28 @@ impl Script {
         Ok(if arguments.is_empty() { builder } else { builder.arguments(arguments) })
     }
 
+    /// Makes a VM that a signal interrupts, and that has standard input.
+    pub fn start(&self, builder: Builder) -> Result<Vm> {
+        let mut vm = start(builder)?;
+        self.attach_input(&mut vm, None)?;
+        Ok(vm)
+    }
+
+    /// Gives a VM standard input, from where an earlier run left it if there is a bookmark.
+    pub fn attach_input(&self, vm: &mut Vm, bookmark: Option<&[u8]>) -> io::Result<()> {
+        // If the program came from there, `Stdin` may have read ahead.
+        let is_untouched = !files::is_standard_stream(&self.file);
+        let file = streams::duplicate(&io::stdin()).filter(|_| is_untouched);
+        inspect::attach_input(vm, file, bookmark)
+    }
+
     /// Runs the program to its end.
     pub fn run(&self) -> Result<()> {
         let loaded = match self.open()? {
             Input::Program(loaded) => loaded,
-            state => return saving::run(self, state, None),
+            state => return saving::resume(self, state),
         };
-        let mut vm = start(self.builder()?)?;
+        let mut vm = self.start(self.builder()?)?;
         let outcome = vm.run(&loaded.program).map(drop);
         conclude([outcome.map_err(Into::into), self.options.finish(&mut vm)])
     }
@@ -91,6 +108,7 @@ pub fn start(builder: Builder) -> Result<Vm> {
 pub fn conclude(steps: impl IntoIterator<Item = Result<()>>) -> Result<()> {
     let rank = |error: &anyhow::Error| match error.downcast_ref().map(cheney_vm::Error::kind) {
         _ if report::is_closed_pipe(error) => 2,
+        Some(ErrorKind::Exit(0)) => 3,
         Some(ErrorKind::Exit(_)) => 1,
         _ => 0,
     };

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use cheney_vm::{FileLoader, Program, decode_source};
 use clap::Args;
 
-use crate::files;
+use crate::files::{self, Product};
 use crate::report::Usage;
 
 /// Where a bytecode file goes.
@@ -27,6 +27,15 @@ impl Destination {
             None => Ok(input.with_extension("bc")),
         }
     }
+
+    /// Writes a program to the [`path`](Self::path), unless that has what must not be replaced.
+    fn write(&self, path: &Path, program: &Program) -> Result<()> {
+        if self.output.is_none() {
+            files::check_default_output(path, Program::is_bytecode)?;
+        }
+        files::check_output(path, Product::Bytecode)?;
+        files::write(path, &program.to_bytes())
+    }
 }
 
 /// `vm compile`.
@@ -45,7 +54,7 @@ impl Compile {
         let output = self.destination.path(&self.file)?;
         let loaded = files::load(&self.file, &mut FileLoader)?;
         loaded.protect_from(&output)?;
-        files::write(&output, &loaded.program.to_bytes())
+        self.destination.write(&output, &loaded.program)
     }
 }
 
@@ -96,6 +105,6 @@ impl Asm {
         drop(bytes);
         let program =
             Program::assemble(&name, &text).with_context(|| format!("can't assemble {name}"))?;
-        files::write(&output, &program.to_bytes())
+        self.destination.write(&output, &program)
     }
 }

@@ -7,10 +7,11 @@ use anyhow::Result;
 use cheney_inspect::Tracer;
 use clap::{Args, ValueEnum, value_parser};
 
+use crate::files::{self, Product};
 use crate::options::Gc;
-use crate::run::{self, Script, conclude};
+use crate::run::{Script, conclude};
 use crate::streams::ErrorStream;
-use crate::{files, heap, report};
+use crate::{heap, report};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -63,6 +64,10 @@ impl Trace {
         let (format, options) = (self.format(), &self.script.options);
         let default = Path::new(if format == Format::Html { "trace.html" } else { "-" });
         let output = self.output.as_deref().unwrap_or(default);
+        if self.output.is_none() {
+            files::check_default_output(output, cheney_inspect::Trace::is_page)?;
+        }
+        files::check_output(output, Product::Report)?;
 
         let (loaded, builder) = self.script.prepare()?;
         loaded.protect_from(output)?;
@@ -72,7 +77,7 @@ impl Trace {
         if files::is_standard_stream(output) {
             builder = builder.output(LineWriter::new(ErrorStream));
         }
-        let mut vm = run::start(builder)?;
+        let mut vm = self.script.start(builder)?;
         let (outcome, trace) = Tracer::new(files::name_of(&self.script.file))
             .max_steps(self.max_steps as usize)
             .small_heap(options.heap.is_none())

@@ -15,7 +15,7 @@ use cheney_vm::{ErrorKind, Program, Reload, Step, Value, Vm};
 use clap::Args;
 
 use crate::report::{self, ErrorFormat, Usage};
-use crate::run::{self, Script, conclude};
+use crate::run::{Script, conclude};
 use crate::{files, saving};
 
 const INTERVAL: Duration = Duration::from_millis(50);
@@ -34,7 +34,7 @@ pub struct Run {
     #[arg(long)]
     watch: bool,
 
-    /// When the fuel runs out, or on SIGINT or SIGTERM, save the program to STATE and exit with 75
+    /// When the fuel runs out, or on a signal, save the program to STATE and exit with 75
     #[arg(long, value_name = "STATE", conflicts_with = "watch")]
     save: Option<PathBuf>,
 }
@@ -53,7 +53,7 @@ impl Run {
             bail!(Usage::new("--watch needs a file that can be read again"));
         }
         let (loaded, builder) = self.script.prepare()?;
-        let mut vm = run::start(builder)?;
+        let mut vm = self.script.start(builder)?;
         let mut files = loaded.in_use;
         files.retain(|file| Some(file) != self.script.options.gc_log.as_ref());
         let (stamps, pause) = (stamps(&files), vm.pause_flag());

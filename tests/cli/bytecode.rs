@@ -36,7 +36,7 @@ fn a_failure_leaves_the_old_output() {
 fn a_write_that_fails_halfway_leaves_the_old_output_and_nothing_else() {
     let sandbox = Sandbox::with("print 1;".repeat(10_000));
     sandbox.write("main.bc", "old");
-    let line = "trap '' XFSZ; ulimit -f 1; exec \"$VM\" compile main.lox";
+    let line = "ulimit -f 1; exec \"$VM\" compile main.lox -o main.bc";
     sandbox.shell(line).ends(74, &["can't write main.bc"]);
     assert_eq!(sandbox.read("main.bc"), b"old");
     sandbox.shell("LC_ALL=C ls -A").prints(".stderr\n.stdin\n.stdout\nmain.bc\nmain.lox\n");

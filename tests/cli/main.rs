@@ -2,6 +2,8 @@
 
 mod bytecode;
 mod checking;
+#[cfg(unix)]
+mod cleanup;
 mod errors;
 #[cfg(target_os = "linux")]
 mod files;
@@ -11,7 +13,10 @@ mod imports;
 mod incremental;
 mod inspecting;
 #[cfg(target_os = "linux")]
+mod jobs;
+#[cfg(target_os = "linux")]
 mod memory;
+mod overwriting;
 #[cfg(target_os = "linux")]
 mod permissions;
 mod profiling;

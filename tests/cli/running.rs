@@ -82,7 +82,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
     let sandbox = Sandbox::with("while (true) try { print 1; } catch (e) {}");
     sandbox
         .shell("{ \"$VM\" main.lox; echo $? >status; } | head -n 1; cat status")
-        .prints("1\n0\n");
+        .prints("1\n141\n");
 }
 
 #[test]

@@ -24,6 +24,12 @@ pub fn signal(child: &Child, number: i32) {
     Sandbox::new().shell(&format!("kill -{number} {}", child.id())).prints("");
 }
 
+/// The writing end of a pipe whose reader has gone.
+#[cfg(unix)]
+pub fn closed_pipe() -> File {
+    std::os::fd::OwnedFd::from(std::io::pipe().unwrap().1).into()
+}
+
 /// The tests may have been started with signals ignored, as in the background. A child inherits
 /// that, but it doesn't inherit a handler that does nothing.
 #[cfg(unix)]

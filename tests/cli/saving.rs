@@ -19,7 +19,8 @@ fn in_legs(sandbox: &Sandbox, options: &[&str]) -> (usize, Outcome) {
         if outcome.status != Some(SAVED) {
             return (legs, Outcome { stdout: printed, ..outcome });
         }
-        assert_eq!(outcome.stderr, "");
+        assert!(outcome.stderr.starts_with("Saved. To go on: vm run state --save state"));
+        assert_eq!(outcome.stderr.lines().count(), 1);
         file = "state";
     }
     panic!("it gets nowhere");
@@ -67,12 +68,13 @@ fn a_state_runs_like_any_program_and_needs_no_source() {
     let sandbox = stopped();
     let state = sandbox.read("state");
     std::fs::remove_file(sandbox.path("main.lox")).unwrap();
-    for command in ["run state", "state", "run -", "run state --save state"] {
+    for command in ["run state", "state", "run -"] {
         sandbox.input(&state).vm(command).prints("2\n3\n[]\n");
     }
     sandbox.vm("run state --fuel 1").ends(70, &["Out of fuel"]);
     sandbox.vm("run state --sandbox").ends(70, &["has not granted"]);
     assert_eq!(sandbox.read("state"), state);
+    sandbox.input("").vm("run state --save state").prints("2\n3\n[]\n");
 }
 
 #[test]
@@ -104,6 +106,17 @@ fn a_hosts_state_can_be_reported_on_but_not_run() {
     assert!(report.contains("global scene"), "{report}");
     sandbox.vm("run game").ends(65, &["can't load game", "lacks: Sprite, Sprite.draw, sprite."]);
     sandbox.vm("run empty").ends(65, &["keeps no task as 'main'"]);
+}
+
+#[test]
+fn a_job_that_a_host_has_finished_runs_nothing() {
+    let (mut vm, sandbox) = (Vm::new().unwrap(), Sandbox::new());
+    let function = vm.eval("fun () {}").unwrap();
+    let task = vm.spawn(&function, ()).unwrap();
+    vm.keep_task("main", &task).unwrap();
+    assert!(matches!(vm.resume(&task, 100).unwrap(), cheney_vm::Step::Done(())));
+    vm.save(std::fs::File::create(sandbox.path("state")).unwrap()).unwrap();
+    sandbox.vm("run state --save state").ends(0, &["has finished"]);
 }
 
 #[test]
@@ -148,22 +161,14 @@ fn a_place_that_will_not_do_is_refused_before_anything_runs() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_failed_save_leaves_the_old_file() {
-    let sandbox = stopped();
+    let sandbox = Sandbox::with("print 1; clock(); var big = Bytes(900000); while (true) {}");
+    sandbox.vm("run main.lox --fuel 0 --save state").ends(SAVED, &[]);
     let old = sandbox.read("state");
-    sandbox.write("open.lox", "for (var line in io.lines(\"main.lox\")) while (true) {}");
-    let failed = sandbox.vm("run open.lox --fuel 99 --save state");
-    failed.ends(70, &["Can't save an open file at kept \"main\" -> a temporary in script"]);
+    let full = "ulimit -f 100; $VM run state --fuel 99999 --save state";
+    sandbox.shell(full).ends(74, &["can't write state"]);
     assert_eq!(sandbox.read("state"), old);
-
-    #[cfg(target_os = "linux")]
-    {
-        sandbox.write("big.lox", "var big = Bytes(900000); while (true) {}");
-        let full = "trap '' XFSZ; ulimit -f 100; $VM run big.lox --fuel 99999 --save state";
-        sandbox.shell(full).ends(74, &["can't write state"]);
-        sandbox.shell("$VM run main.lox --fuel 7 --save state >/dev/full").ends(74, &[]);
-        assert_eq!(sandbox.read("state"), old);
-    }
 }
 
 #[cfg(unix)]

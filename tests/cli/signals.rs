@@ -1,6 +1,5 @@
 //! Signals, and readers that leave.
 
-use std::fs::File;
 use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
@@ -9,14 +8,14 @@ use std::time::Duration;
 use libc::{SIGHUP, SIGINT, SIGTERM};
 use wait_timeout::ChildExt;
 
-use crate::sandbox::{Outcome, PATIENCE, Sandbox, VM, signal};
+use crate::sandbox::{Outcome, PATIENCE, Sandbox, VM, closed_pipe, signal};
 
 /// Leaves a line in the buffer. Only a log that has outgrown its own buffer shows that it has begun.
 const BUSY: &str =
     "print \"so far\";\nclass Node {} var kept = Node();\nwhile (true) gc.collect();";
 
 /// Signals a run once a file has something in it, and checks that the signal is what ends it.
-fn stop(sandbox: &Sandbox, mut child: Child, file: &str, number: i32) -> Outcome {
+pub fn stop(sandbox: &Sandbox, mut child: Child, file: &str, number: i32) -> Outcome {
     sandbox.await_file(&mut child, file);
     // Waiting would close it, and so end a read.
     let _input = child.stdin.take();
@@ -99,11 +98,6 @@ fn an_ignored_signal_stays_ignored() {
     sandbox.wait(child).prints("1\nnil\n");
 }
 
-/// The writing end of a pipe whose reader has gone.
-fn closed_pipe() -> File {
-    std::os::fd::OwnedFd::from(std::io::pipe().unwrap().1).into()
-}
-
 #[test]
 fn losing_only_standard_error_is_a_failure() {
     let sandbox = Sandbox::with("print 1; while (true) print_error(2);");
@@ -116,7 +110,7 @@ fn losing_only_standard_error_is_a_failure() {
     let (sandbox, both) = (Sandbox::with("while (true) print_error(2);"), closed_pipe());
     let mut command = sandbox.command(VM);
     command.arg("main.lox").stdout(both.try_clone().unwrap()).stderr(both);
-    sandbox.wait(command.spawn().unwrap()).prints("");
+    assert_eq!(command.status().unwrap().signal(), Some(libc::SIGPIPE));
 }
 
 #[test]

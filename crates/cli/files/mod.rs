@@ -1,15 +1,17 @@
 //! The files that the command line names. `-` stands for a standard stream.
 
+mod protect;
 mod read;
 mod write;
 
 use std::path::Path;
 
+pub use protect::{Product, check_default_output, check_output, protect, start_of};
 pub use read::{
-    Contents, Input, Loaded, MOST_SOURCE_BYTES, load, load_code, open, read, read_program,
-    too_large,
+    Contents, Input, Loaded, MOST_SOURCE_BYTES, StateFile, load, load_code, open, read,
+    read_program, too_large,
 };
-pub use write::{print, print_beside, protect, write};
+pub use write::{print, print_beside, write, write_private};
 
 /// Whether a path is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {

@@ -69,7 +69,23 @@ pub enum Input {
     /// A program, from its start.
     Program(Loaded),
     /// A saved state, which is yet to be read.
-    State(Box<dyn Read>),
+    State(StateFile),
+}
+
+/// A saved state whose start has been read.
+pub struct StateFile(io::Chain<io::Cursor<Vec<u8>>, Box<dyn Read>>);
+
+impl StateFile {
+    /// Whether some bytes start as this does. The header has a checksum, so it is the same state.
+    pub fn starts_as(&self, bytes: &[u8]) -> bool {
+        bytes.starts_with(self.0.get_ref().0.get_ref())
+    }
+}
+
+impl Read for StateFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
 }
 
 impl Input {
@@ -116,7 +132,7 @@ pub fn open(path: &Path, loader: &mut dyn ModuleLoader) -> Result<Input> {
     let file = Opened::new(path)?;
     if file.is_state() {
         let rest = file.rest.unwrap_or_else(|| Box::new(io::empty()));
-        return Ok(Input::State(Box::new(io::Cursor::new(file.start).chain(rest))));
+        return Ok(Input::State(StateFile(io::Cursor::new(file.start).chain(rest))));
     }
     let mut loader = Recording { loader, files: vec![path.to_owned()] };
     let program = match contents_of(file)? {

@@ -3,31 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use cheney_vm::inspect::write_file;
-use same_file::Handle;
+use anyhow::{Context, Result};
+use cheney_vm::inspect::{write_file, write_private_file};
 
 use super::is_standard_stream;
-use crate::report::Usage;
 use crate::signals;
 use crate::streams::ErrorStream;
-
-/// Refuses an output path that names the same file as `kept`, which may be standard input.
-pub fn protect(kept: &Path, output: &Path) -> Result<()> {
-    let kept = if is_standard_stream(kept) { Handle::stdin().ok() } else { plain_file(kept) };
-    if kept.is_some() && kept == plain_file(output) {
-        bail!(Usage::new(format!(
-            "the output would overwrite {}, which is in use",
-            output.display()
-        )));
-    }
-    Ok(())
-}
-
-/// Nothing else is opened, since that would block on a named pipe.
-fn plain_file(path: &Path) -> Option<Handle> {
-    (!is_standard_stream(path) && path.is_file()).then(|| Handle::from_path(path).ok()).flatten()
-}
 
 /// Writes to standard output.
 pub fn print(bytes: &[u8]) -> Result<()> {
@@ -45,6 +26,15 @@ pub fn print_beside(other: Option<&Path>, report: &str) -> Result<()> {
 
 /// Writes a file whole or not at all. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_by(write_file, path, bytes)
+}
+
+/// Like [`write`], for what holds a program's data. Only its owner can open a new file.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_by(write_private_file, path, bytes)
+}
+
+fn write_by(store: fn(&Path, &[u8]) -> io::Result<()>, path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
         return print(bytes);
     }
@@ -52,5 +42,5 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if path.is_file() || !path.exists() {
         signals::catch();
     }
-    write_file(path, bytes).with_context(|| format!("can't write {}", path.display()))
+    store(path, bytes).with_context(|| format!("can't write {}", path.display()))
 }

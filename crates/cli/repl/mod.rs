@@ -37,6 +37,7 @@ struct Session<'a> {
 
 /// Reads and runs entries until the input ends or one of them calls `exit`.
 pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
+    options.validate()?;
     let builder = options.builder()?;
     let input = Input::open()?;
     let mut builder = builder.input(input.clone());

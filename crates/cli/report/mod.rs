@@ -20,6 +20,8 @@ pub const RUNTIME_ERROR: u8 = 70;
 const IO_ERROR: u8 = 74;
 /// The status for a program that has been saved, and is to be run again.
 pub const SAVED: u8 = 75;
+/// What a shell shows for a process that SIGPIPE has ended.
+const CLOSED_PIPE: u8 = 141;
 
 /// The choice that `--error-format` makes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -67,7 +69,7 @@ pub fn report(error: &anyhow::Error, format: ErrorFormat) -> u8 {
         return status;
     }
     let status = match error.downcast_ref().map(Error::kind) {
-        _ if is_closed_pipe(error) => return 0,
+        _ if is_closed_pipe(error) => return CLOSED_PIPE,
         // The system keeps only the low byte.
         Some(ErrorKind::Exit(code)) => return code as u8,
         Some(ErrorKind::Compile | ErrorKind::Bytecode | ErrorKind::State) => BAD_PROGRAM,

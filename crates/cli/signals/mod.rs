@@ -1,8 +1,9 @@
 //! Signals that ask the process to end: SIGINT, SIGTERM and SIGHUP.
 //!
 //! Once [`catch`] or [`watch`] has been called, such a signal is only noted, and interrupts the
-//! watched VM. The command then ends as it would after an error, and `main` calls [`pass_on`]. A
-//! command that has dealt with the signal in its own way calls [`forget`] first.
+//! watched VM, which runs the program's `finally` blocks. The command then ends as it would after an
+//! error, and `main` calls [`pass_on`]. A command that has dealt with the signal in its own way calls
+//! [`forget`] first.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "console.rs")]
@@ -12,7 +13,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use cheney_vm::{Interrupter, Vm};
 
-pub use system::{catch, while_editing};
+pub use system::{catch, end_by_closed_pipe, survive_file_size_limit, while_editing};
 
 /// The number of SIGINT, on every system.
 const INTERRUPT: i32 = 2;

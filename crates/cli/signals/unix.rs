@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::{mem, ptr};
 
 use cheney_vm::Interrupter;
-use libc::{SIG_DFL, SIG_IGN, SIGALRM, SIGHUP, SIGINT, SIGTERM, sighandler_t};
+use libc::{SIG_DFL, SIG_IGN, SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ, sighandler_t};
 
 use super::RECEIVED;
 
@@ -35,6 +35,17 @@ pub fn catch() {
             set_action(signal, Some(on_signal));
         }
     });
+}
+
+/// Makes a write past `ulimit -f` fail like any other, instead of killing the process.
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no code.
+    unsafe { libc::signal(SIGXFSZ, SIG_IGN) };
+}
+
+/// Ends the process as one that writes to a closed pipe usually ends.
+pub fn end_by_closed_pipe() {
+    end_by(SIGPIPE)
 }
 
 pub(super) fn set_target(interrupter: Interrupter) {

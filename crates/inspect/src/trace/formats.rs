@@ -46,6 +46,12 @@ impl Trace {
         page.replacen("/*DATA*/", &data, 1)
     }
 
+    /// Whether a file starts as the page of [`to_html`](Self::to_html) does.
+    pub fn is_page(start: &[u8]) -> bool {
+        let head = PAGE.split_inclusive("</title>").next().unwrap_or(PAGE);
+        start.starts_with(head.as_bytes())
+    }
+
     fn serialize(&self) -> String {
         serde_json::to_string(self).expect("a trace is plain data")
     }

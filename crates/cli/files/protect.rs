@@ -1,0 +1,90 @@
+//! The files that no output may replace.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use cheney_vm::{Program, Vm};
+use same_file::Handle;
+
+use super::is_standard_stream;
+use crate::report::Usage;
+
+/// Enough of a file to tell what wrote it. A saved state has its length and checksum within this.
+const START_BYTES: u64 = 512;
+
+/// What a command is about to write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    /// A `.bc` file.
+    Bytecode,
+    /// A saved state.
+    State,
+    /// A log, a trace, a profile or a heap snapshot.
+    Report,
+}
+
+/// Refuses an output path that names the same file as `kept`, which may be standard input.
+pub fn protect(kept: &Path, output: &Path) -> Result<()> {
+    let kept = if is_standard_stream(kept) { Handle::stdin().ok() } else { plain_file(kept) };
+    if kept.is_some() && kept == plain_file(output) {
+        return Err(refusal(output, "which is in use"));
+    }
+    Ok(())
+}
+
+/// Refuses an output path that was probably meant as an input, as when an option's own value has
+/// been left out: standard input's file, source, or a program or state that is of another kind.
+pub fn check_output(output: &Path, product: Product) -> Result<()> {
+    if !is_plain_file(output) {
+        return Ok(());
+    }
+    protect(Path::new("-"), output)?;
+    let start = start_of(output).unwrap_or_default();
+    let real = fs::canonicalize(output).unwrap_or_default();
+    let is_lox = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("lox"));
+    let what = if is_lox(output) || is_lox(&real) || start.starts_with(b"#!") {
+        "which is source code"
+    } else if Program::is_bytecode(&start) && product != Product::Bytecode {
+        "which is a compiled program"
+    } else if Vm::is_saved_state(&start) && product != Product::State {
+        "which is a saved state"
+    } else {
+        return Ok(());
+    };
+    Err(refusal(output, what))
+}
+
+/// Refuses a name that the user didn't choose, if it has a file that `is_ours` doesn't know by its
+/// start.
+pub fn check_default_output(output: &Path, is_ours: fn(&[u8]) -> bool) -> Result<()> {
+    if is_plain_file(output) && !start_of(output).is_ok_and(|it| it.is_empty() || is_ours(&it)) {
+        bail!(Usage::new(format!(
+            "the output would overwrite {}, which vm did not write; move it, or name the output \
+             with -o",
+            output.display()
+        )));
+    }
+    Ok(())
+}
+
+/// The first bytes of a plain file.
+pub fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(START_BYTES).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+fn refusal(output: &Path, why: &str) -> anyhow::Error {
+    Usage::new(format!("the output would overwrite {}, {why}", output.display())).into()
+}
+
+fn is_plain_file(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_file()
+}
+
+/// Nothing else is opened, since that would block on a named pipe.
+fn plain_file(path: &Path) -> Option<Handle> {
+    is_plain_file(path).then(|| Handle::from_path(path).ok()).flatten()
+}

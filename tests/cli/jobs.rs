@@ -1,0 +1,298 @@
+//! A job that is saved and resumed loses no input, output or file, and repeats none of its effects.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Stdio};
+
+use libc::{SIGINT, SIGKILL, SIGPIPE, SIGTERM};
+
+use crate::sandbox::{Sandbox, VM, closed_pipe, signal};
+
+const SAVED: i32 = 75;
+
+const ECHO: &str = "for (var line = io.readLine(); line != nil; line = io.readLine()) print line;";
+const ECHO_FILE: &str = "for (var line in io.lines(\"in.txt\")) print line;";
+
+/// A sandbox with a program, and with more lines in `in.txt` than a buffer holds.
+fn job(source: &str) -> (Sandbox, String) {
+    let lines: String = (0..6000).map(|number| format!("línea {number} 😀\n")).collect();
+    let sandbox = Sandbox::with(source);
+    sandbox.write("in.txt", &lines);
+    (sandbox, lines)
+}
+
+/// A shell's command that runs `main.lox` to its end. Each run's command ends with `suffix`.
+fn to_the_end(suffix: &str) -> String {
+    format!(
+        "{{ rm -f s; $VM run main.lox --save s {suffix}; [ $? = 75 ] && {{ (exit 75);
+         while [ $? = 75 ]; do $VM run s --save s {suffix}; done; }} }} 2>/dev/null"
+    )
+}
+
+/// Starts `vm` with a pipe as its input, and gives it some bytes.
+fn start_reading(sandbox: &Sandbox, arguments: &str, bytes: &[u8]) -> Child {
+    let mut command = sandbox.command(VM);
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(bytes).unwrap();
+    let mut child = command.args(arguments.split(' ')).stdin(reader).spawn().unwrap();
+    child.stdin = Some(std::os::fd::OwnedFd::from(writer).into());
+    child
+}
+
+#[test]
+fn each_byte_of_standard_input_is_read_once() {
+    let by_character = "for (var c = getc(); c != -1; c = getc()) io.write(chr(c));";
+    let by_path = "for (var line in io.lines(\"/dev/stdin\")) print line;";
+    for (source, fuel) in [(ECHO, 2501), (by_character, 70_001), (by_path, 7001)] {
+        let (sandbox, lines) = job(source);
+        let runs = to_the_end(&format!("--fuel {fuel}"));
+        let same_file = to_the_end(&format!("--fuel {fuel} < in.txt"));
+        for command in [format!("cat in.txt | {runs}"), format!("{runs} < in.txt"), same_file] {
+            assert!(sandbox.shell(&command).stdout == lines, "{source} in {command}");
+        }
+    }
+}
+
+#[test]
+fn input_in_utf_16_is_decoded_across_saves() {
+    let (sandbox, lines) = job(ECHO);
+    let text = format!("\u{feff}{}", lines.replace('\n', "\r\n"));
+    sandbox.write("in.txt", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    let runs = to_the_end("--fuel 2501");
+    assert!(sandbox.shell(&format!("cat in.txt | {runs}")).stdout == lines);
+    assert!(sandbox.shell(&format!("{runs} < in.txt")).stdout == lines);
+}
+
+#[test]
+fn a_shared_descriptor_is_left_just_after_what_was_read() {
+    let sandbox =
+        Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readLine();");
+    sandbox.input("1\n2\n3\n4\n").shell("$VM main.lox; cat").prints("1\n2\n3\n4\n");
+    let shared = "$VM run main.lox --fuel 20 --save s; read x; echo got $x; $VM run s; cat";
+    sandbox.shell(shared).shows("1\ngot 2\n3\n4\n");
+
+    // A run that fails leaves the descriptor where the state has it.
+    sandbox.write(
+        "main.lox",
+        "print io.readLine(); for (var i in range(99)) {}
+        var line = io.readLine(); clock(); print line;",
+    );
+    let retried =
+        "$VM run main.lox --fuel 20 --save t; $VM run t --save t --sandbox; $VM run t; cat";
+    sandbox.shell(retried).ends(0, &["has not granted"]).shows("1\n2\n3\n4\n");
+}
+
+#[test]
+fn another_file_is_refused_as_input_until_the_first_has_been_read() {
+    let sandbox =
+        Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readLine();");
+    sandbox.input("1\n2\n").vm("run main.lox --fuel 20 --save s").ends(SAVED, &[]);
+    sandbox.input("3\n4\n").vm("run s").ends(65, &["standard input", "the same file"]).shows("");
+    sandbox.shell("$VM run s < /dev/null").ends(70, &["at byte 2", "the same file"]).shows("");
+    sandbox.input("1\n2\nmore\n").vm("run s").prints("2\n");
+
+    sandbox.input("1\n").vm("run main.lox --fuel 20 --save t").ends(SAVED, &[]);
+    sandbox.input("next\n").vm("run t").prints("next\n");
+}
+
+#[test]
+fn a_signal_saves_a_read_that_has_only_a_part() {
+    let cases: [(&str, &[u8], &[u8], &str); 6] = [
+        ("io.readLine()", b"caf\xc3", b"\xa9\n", "café"),
+        ("io.readLine() + io.readLine()", b"a\r", b"\nb\n", "ab"),
+        ("io.readAll()", b"a\nb", b"c", "a\nbc"),
+        ("io.readBytes().hex()", b"\xff\x00", b"\x01", "ff0001"),
+        ("getc()", b"\xc3", b"\xa9", "233"),
+        ("List.from(io.lines(\"/dev/stdin\"))", b"a\nb", b"c\n", "[\"a\", \"bc\"]"),
+    ];
+    for (read, first, second, wanted) in cases {
+        let sandbox = Sandbox::with(format!("print \"ready\"; print {read};"));
+        let mut child = start_reading(&sandbox, "run main.lox --save s", first);
+        let input = child.stdin.take().unwrap();
+        while rustix::io::ioctl_fionread(&input).unwrap() > 0 {
+            std::thread::yield_now();
+        }
+        signal(&child, SIGINT);
+        // Ctrl-C also ends the writer, which must not look like the end of the input.
+        drop(input);
+        sandbox.wait(child).ends(SAVED, &[]).shows("ready\n");
+        let mut child = start_reading(&sandbox, "run s", second);
+        drop(child.stdin.take());
+        sandbox.wait(child).prints(&format!("{wanted}\n"));
+    }
+}
+
+#[test]
+fn an_open_file_is_reopened_at_its_place() {
+    let (sandbox, lines) = job(ECHO_FILE);
+    for options in ["", "--allow-read .", "--gc-stress 500 --gc-verify"] {
+        assert!(sandbox.shell(&to_the_end(&format!("--fuel 7001 {options}"))).stdout == lines);
+    }
+    sandbox.write("in.txt", "1\n2\n3\n");
+    sandbox.shell(&to_the_end("--fuel 0 --gc-stress 1 --gc-verify")).shows("1\n2\n3\n");
+}
+
+#[test]
+fn an_open_file_must_be_granted_and_unchanged() {
+    let (sandbox, lines) = job(ECHO_FILE);
+    let start = sandbox.vm("run main.lox --fuel 500 --save s").ends(SAVED, &[]).stdout;
+    let state = sandbox.read("s");
+    let refused = |options: &str, why: &str| {
+        let outcome = sandbox.vm(&format!("run s --save s {options}"));
+        outcome.ends(65, &["Can't reopen 'in.txt'", why]).shows("");
+        assert_eq!(sandbox.read("s"), state);
+    };
+    refused("--sandbox", "has not granted");
+    sandbox.write("other/file", "");
+    refused("--allow-read other", "outside");
+    for changed in [lines.replace("5999", "5990"), format!("{lines}more\n"), start.clone()] {
+        sandbox.write("in.txt", changed);
+        refused("", "has changed");
+    }
+    fs::remove_file(sandbox.path("in.txt")).unwrap();
+    refused("", "No such file");
+    assert!(sandbox.vm("heap s").output().starts_with("Alive"));
+
+    // The same contents will do, and so will another working folder.
+    sandbox.write("in.txt", &lines);
+    assert!(start + &sandbox.shell("cd other; $VM run ../s").output() == lines);
+}
+
+#[test]
+fn output_that_could_not_be_written_comes_out_on_resuming() {
+    for count in [3, 20_000] {
+        let sandbox = Sandbox::with(format!("for (var i in range({count})) print i; exit(3);"));
+        let into_closed_pipe = |file: &str| {
+            let mut command = sandbox.command(VM);
+            command.args(["run", file, "--save", "s"]).stdout(closed_pipe()).status().unwrap()
+        };
+        assert_eq!(into_closed_pipe("main.lox").code(), Some(SAVED));
+        // A run that can write none of it ends a loop of runs.
+        assert_eq!(into_closed_pipe("s").signal(), Some(SIGPIPE));
+        let wanted: String = (0..count).map(|number| format!("{number}\n")).collect();
+        assert!(sandbox.vm("run s --save s").ends(3, &[]).stdout == wanted);
+        sandbox.vm("run s --save s").ends(3, &["has finished"]).shows("");
+    }
+    let sandbox = Sandbox::with("print 1; print_error(2); print 3;");
+    sandbox.shell("$VM run main.lox --save s >/dev/full").ends(74, &["2\nSaved.", "No space left"]);
+    sandbox.vm("run s").prints("1\n3\n");
+}
+
+#[test]
+fn a_signal_saves_what_the_reader_left_in_the_pipe() {
+    let source = "print \"so far\"; io.writeFile(\"begun\", \"yes\");
+        while (os.args().len() == 0) {} print \"the rest\";";
+    let sandbox = Sandbox::with(source);
+    let mut command = sandbox.command(VM);
+    command.args(["run", "main.lox", "--save", "s"]).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    sandbox.await_file(&mut child, "begun");
+    drop(child.stdout.take());
+    signal(&child, SIGINT);
+    sandbox.wait(child).ends(SAVED, &["Saved."]);
+    sandbox.vm("run s enough").prints("so far\nthe rest\n");
+}
+
+#[test]
+fn a_signal_saves_a_job_whose_reader_has_stalled() {
+    let sandbox = Sandbox::with("print \"x\".repeat(2e6);");
+    let mut command = sandbox.command(VM);
+    command.args(["run", "main.lox", "--save", "s"]).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut output = child.stdout.take().unwrap();
+    std::io::Read::read_exact(&mut output, &mut [0]).unwrap();
+    signal(&child, SIGTERM);
+    sandbox.wait(child).ends(SAVED, &[]);
+    let written = std::io::read_to_string(output).unwrap().len();
+    assert_eq!(1 + written + sandbox.vm("run s").stdout.len(), 2_000_001);
+}
+
+const PAYING: &str = "for (var i in range(100)) {} io.appendFile(\"paid\", \"paid \");";
+
+#[test]
+fn save_replaces_only_the_state_that_was_resumed_or_a_finished_one() {
+    let sandbox = Sandbox::with(PAYING);
+    sandbox.write("data.csv", "1,2\n").vm("run main.lox --save data.csv").ends(2, &["not a saved"]);
+    assert_eq!(sandbox.read("data.csv"), b"1,2\n");
+
+    sandbox.write("s", "").vm("run main.lox --fuel 10 --save s").ends(SAVED, &[]);
+    sandbox.write("old", sandbox.read("s")).vm("run s --fuel 10 --save s").ends(SAVED, &[]);
+    let later = sandbox.read("s");
+    for file in ["main.lox", "old"] {
+        let outcome = sandbox.vm(&format!("run {file} --save s"));
+        outcome.ends(2, &["has not finished", "remove it", "vm run s --save s"]);
+        assert_eq!(sandbox.read("s"), later);
+    }
+    assert!(!sandbox.path("paid").exists());
+    sandbox.vm("run s --save s").prints("");
+    sandbox.vm("run main.lox --fuel 10 --save s").ends(SAVED, &[]);
+}
+
+#[test]
+fn a_finished_job_runs_nothing() {
+    for (ending, status) in [("", 0), ("exit(0);", 0), ("exit(9);", 9)] {
+        let sandbox = Sandbox::with(format!("var key = \"secret\"; {PAYING} {ending}"));
+        sandbox.vm("run main.lox --fuel 10 --save s").ends(SAVED, &[]);
+        sandbox.vm("run s --save s").ends(status, &[]);
+        for command in ["run s --save s", "run s", "s"] {
+            sandbox.vm(command).ends(status, &["The job in s has finished"]);
+        }
+        assert_eq!(sandbox.read("paid"), b"paid ");
+        assert!(!String::from_utf8_lossy(&sandbox.read("s")).contains("secret"));
+    }
+}
+
+#[test]
+fn a_state_is_resumed_by_one_run_at_a_time() {
+    let sandbox = Sandbox::with("for (var i in range(99)) {} print 1; io.readLine();");
+    sandbox.vm("run main.lox --fuel 10 --save s").ends(SAVED, &[]);
+    let mut first = start_reading(&sandbox, "run s --save s", b"");
+    sandbox.await_file(&mut first, ".stdout");
+    sandbox.vm("run s --save s").ends(2, &["in use by another run"]);
+    signal(&first, SIGKILL);
+    first.wait().unwrap();
+    sandbox.vm("run s --save s").prints("1\n");
+}
+
+#[test]
+fn a_file_that_appears_during_the_run_is_not_replaced() {
+    let sandbox =
+        Sandbox::with("io.writeFile(\"s\", \"results\"); for (var i in range(999)) {} print 1;");
+    sandbox.vm("run main.lox --fuel 500 --save s").ends(74, &["vm run s.1 --save s.1"]);
+    assert_eq!(sandbox.read("s"), b"results");
+    sandbox.vm("run s.1").prints("1\n");
+}
+
+#[test]
+fn a_save_says_how_to_go_on_with_the_same_sandbox() {
+    let sandbox = Sandbox::with(PAYING);
+    let saved = sandbox.shell("$VM run --allow-read . main.lox --save 'my job' a --fuel=10 -- --b");
+    let line = "Saved. To go on: vm run 'my job' --save 'my job' --allow-read . --fuel=10\n";
+    assert_eq!(saved.ends(SAVED, &[]).stderr, line);
+}
+
+#[test]
+fn the_arguments_and_the_clock_carry_on() {
+    let source = "while (clock() < 0.2) {} var before = clock(); io.writeFile(\"begun\", \"yes\");
+        io.readLine(); print clock() >= before; print os.args();";
+    let sandbox = Sandbox::with(source);
+    let mut child = start_reading(&sandbox, "run main.lox a b --save s", b"");
+    let _input = child.stdin.take();
+    sandbox.await_file(&mut child, "begun");
+    signal(&child, SIGTERM);
+    sandbox.wait(child).ends(SAVED, &[]);
+    sandbox.vm("run s --fuel 0 --save s").ends(SAVED, &[]).shows("");
+    sandbox.vm("run s").prints("true\n[\"a\", \"b\"]\n");
+    sandbox.vm("run s c").prints("true\n[\"c\"]\n");
+}
+
+#[test]
+fn new_states_and_heap_snapshots_are_private() {
+    let sandbox = Sandbox::with(PAYING);
+    sandbox.shell("umask 0; $VM run main.lox --fuel 10 --save s; $VM heap s --snapshot h");
+    for name in ["s", "h"] {
+        assert_eq!(fs::metadata(sandbox.path(name)).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
