@@ -92,6 +92,7 @@ pub const CONFIGURATIONS: [Configuration; 15] = [
 
 impl Configuration {
     /// Whether even a short program is likely to be compiled.
+    #[allow(dead_code, reason = "not every test target asks")]
     pub fn compiles(&self) -> bool {
         self.seeded || self.flags.contains(&"eager")
     }

@@ -288,6 +288,7 @@ pub const STATEMENTS: &[&str] = &[
     "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",
     "{ var $x = $map; for (var $y in $x) { if ($truth) $x.remove($y); $y:any$loop } seen.push($x); }",
     "{ var $x = packed(8, $index + 1); for (var $y in $x) { spill([$y]); $x[$y] = $any; } seen.push($x); }",
+    "{ var $x = packed(4, 1); for (var $y in $x) if ($y == 2) { $x[$any] = 1; break; } seen.push($x); }",
     "{ var $x = $list; spill([1]); $x.push($any); spill($x); seen.push($x.len()); $x.pop(); }",
     "for (var $x in callbacks) seen.push(apply($x, $number));",
     "for (var $x in [$function, $function, $function]) seen.push(total($x, $list));",

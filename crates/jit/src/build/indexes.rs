@@ -170,6 +170,9 @@ impl Builder<'_> {
         let known = |builder: &mut Self, object, kind| {
             let value = builder.storable(value, 2);
             if kind == Collection::Map {
+                // Growing the map moves its entries, which a loop over it can notice. So an exit
+                // after that must repeat only this store, and no earlier operation.
+                builder.take_snapshot(builder.frame().at);
                 builder.emit(
                     Op::SetEntry(builder.likely_entry(index)),
                     Type::None,
