@@ -18,6 +18,10 @@ pub const CODES: [(&str, &[u8]); 10] = [
     ("tag", b"\x00\x01\x02\x03\x04\x05\x06\x08\x09\x0a\x0b\x0c\x0d\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\x20\x30"),
 ];
 
+/// The codes that format 2 adds.
+pub const CODES_OF_FORMAT_2: [(&str, &[u8]); 2] =
+    [("root", &[7, 8, 9, 10, 11]), ("tag", &[0x28, 0x29])];
+
 #[derive(Default)]
 struct Parser<'a> {
     rest: &'a [u8],
@@ -128,11 +132,30 @@ impl<'a> Parser<'a> {
     /// Tells whether there was one.
     fn root(&mut self) -> bool {
         let kind = self.code("root");
+        match kind {
+            0..=6 => self.root_of_format_1(kind),
+            7 => {
+                self.ints(1);
+                self.list(|it| it.values(1));
+            }
+            8 => {
+                self.ints(1);
+                self.strings(1);
+                self.ints(1);
+            }
+            9 => self.ints(1),
+            10 => {}
+            11 => _ = self.take(8),
+            _ => panic!("there is no root {kind}"),
+        }
+        kind != 0
+    }
+
+    fn root_of_format_1(&mut self, kind: u8) {
         let number = if kind >= 5 { self.int() } else { 0 };
         self.strings([0, 1, 2, 1, 1, 1, 0][usize::from(kind)]);
         self.ints(matches!(kind, 4 | 5).into());
         self.values(if kind == 6 { self.classes[number] } else { (kind != 0).into() });
-        kind != 0
     }
 
     fn values(&mut self, count: usize) {
@@ -157,7 +180,7 @@ impl<'a> Parser<'a> {
                 self.queue.push_back((tag, size));
             }
             0x1b => _ = self.take(24),
-            0x1c => _ = self.bytes(),
+            0x1c | 0x29 => _ = self.bytes(),
             0x1d | 0x1f => self.values(1),
             0x1e => {
                 self.strings(1);

@@ -1,4 +1,4 @@
-//! Restores the stored states of format 1, which every release must go on from.
+//! Restores the stored states of each format, which every release must go on from.
 //!
 //! When one of these tests fails, mend the VM. Never change or replace a stored file.
 
@@ -10,43 +10,80 @@ use cheney_vm::{HostObject, Members, Program, Result, Step, Suspend, TaskState, 
 
 use crate::grammar;
 
-/// Each file's name and CRC-32. More may be added.
-const FILES: &[(&str, u32)] = &[
-    ("frames", 0xed2b_409a),
-    ("host", 0x17a6_bfa1),
-    ("modules", 0x4cca_3dd0),
-    ("objects", 0xb821_a494),
-];
-
-fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format/saved-1")
+/// The stored states of one format.
+struct Format {
+    version: u32,
+    /// Each file's name and CRC-32. More may be added.
+    files: &'static [(&'static str, u32)],
+    /// The codes that this format brought.
+    codes: &'static [(&'static str, &'static [u8])],
 }
 
-fn stored(name: &str) -> PathBuf {
-    folder().join(format!("{name}.state"))
+const FIRST: Format = Format {
+    version: 1,
+    files: &[
+        ("frames", 0xed2b_409a),
+        ("host", 0x17a6_bfa1),
+        ("modules", 0x4cca_3dd0),
+        ("objects", 0xb821_a494),
+    ],
+    codes: &grammar::CODES,
+};
+
+const SECOND: Format = Format {
+    version: 2,
+    files: &[
+        ("finished", 0x0c3e_da00),
+        ("host", 0x7ce3_c17c),
+        ("job", 0xd641_ec10),
+        ("output", 0xbdd4_c905),
+    ],
+    codes: &grammar::CODES_OF_FORMAT_2,
+};
+
+const FORMATS: [Format; 2] = [FIRST, SECOND];
+
+impl Format {
+    fn folder(&self) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/format/saved-{}", self.version))
+    }
+
+    fn stored(&self, name: &str) -> PathBuf {
+        self.folder().join(format!("{name}.state"))
+    }
 }
 
 #[test]
 fn the_files_are_as_they_were_released() {
-    let wanted = FILES.iter().map(|&(name, checksum)| (stored(name), checksum));
-    assert_eq!(crate::checksums(&folder(), "state"), wanted.collect());
+    for format in FORMATS {
+        let wanted = format.files.iter().map(|&(name, checksum)| (format.stored(name), checksum));
+        assert_eq!(crate::checksums(&format.folder(), "state"), wanted.collect());
+    }
 }
 
 #[test]
 fn each_program_goes_on_as_it_did_in_every_configuration() {
-    FILES
-        .iter()
-        .filter(|(name, _)| *name != "host")
-        .for_each(|(name, _)| crate::check(&stored(name)));
+    for format in FORMATS {
+        for (name, _) in format.files.iter().filter(|(name, _)| *name != "host") {
+            crate::check(&format.stored(name));
+        }
+    }
 }
 
 #[test]
 fn together_they_have_every_code_and_follow_the_manuals_grammar() {
-    let files = FILES.iter().map(|(name, _)| fs::read(stored(name)).unwrap());
-    let found: BTreeSet<_> = files.flat_map(|file| grammar::codes_in(&file)).collect();
-    let all =
-        grammar::CODES.iter().flat_map(|(of, codes)| codes.iter().map(move |&code| (*of, code)));
-    assert_eq!(found, all.collect());
+    let (mut found, mut known) = (BTreeSet::new(), BTreeSet::new());
+    for format in FORMATS {
+        for (name, _) in format.files {
+            let file = fs::read(format.stored(name)).unwrap();
+            assert_eq!(file[4..8], format.version.to_le_bytes());
+            found.extend(grammar::codes_in(&file));
+        }
+        for &(of, codes) in format.codes {
+            known.extend(codes.iter().map(|&code| (of, code)));
+        }
+        assert_eq!(found, known, "up to format {}", format.version);
+    }
 }
 
 struct Pet(String);
@@ -86,7 +123,7 @@ fn finish(vm: &mut Vm, name: &str) -> Result<String> {
 #[test]
 fn a_hosts_state_goes_on_and_takes_a_patch() -> Result<()> {
     let builder = Vm::builder().gc_stress(1).gc_verify(true).fuel(10_000);
-    let mut vm = builder.restore(fs::File::open(stored("host")).unwrap(), register)?;
+    let mut vm = builder.restore(fs::File::open(FIRST.stored("host")).unwrap(), register)?;
     let pet = vm.kept("pet")?;
     assert_eq!(vm.slot::<[String; 1]>(&pet, 0)?, ["a bone"]);
     let all = vm.eval(
@@ -115,5 +152,48 @@ fn a_hosts_state_goes_on_and_takes_a_patch() -> Result<()> {
     let reload = vm.reload(&Program::compile("game", "class Base { points() { return 3; } }")?)?;
     assert_eq!(reload.changed(), ["Base.points"]);
     assert_eq!(vm.eval::<u32>("hero.points()")?, 3);
+    Ok(())
+}
+
+#[test]
+fn format_1_gives_way_to_what_the_new_host_registers() -> Result<()> {
+    let mut vm = Vm::builder().restore(fs::File::open(FIRST.stored("host")).unwrap(), |vm| {
+        register(vm)?;
+        vm.register_value("log", ["new"])?;
+        vm.register_value_in("world", "seen", [2])
+    })?;
+    let all = vm.eval("[log, world.seen]")?;
+    assert_eq!(vm.show(&all)?, r#"[["new"], [2]]"#);
+    Ok(())
+}
+
+struct Bus;
+
+impl HostObject for Bus {
+    const NAME: &str = "Bus";
+    const SLOTS: usize = 2;
+}
+
+#[test]
+fn a_hosts_state_of_format_2_has_its_slots_its_seed_and_what_reloads_need() -> Result<()> {
+    let builder = Vm::builder().gc_stress(1).gc_verify(true).seed(7);
+    let mut vm = builder.restore(fs::File::open(SECOND.stored("host")).unwrap(), |vm| {
+        vm.register_value("bus", Bus)?;
+        vm.register_value("LIMIT", 2)?;
+        vm.register_value("ADMINS", ["new"])
+    })?;
+    let bus = vm.global("bus")?;
+    let handler = vm.slot(&bus, 1)?;
+    assert_eq!(vm.call::<u32>(&handler, ())?, 42);
+    let all = vm.eval("[admins, limit(), log]")?;
+    assert_eq!(vm.show(&all)?, r#"[["new"], 2, ["start", "changed"]]"#);
+    assert!(vm.optional_global::<Value>("KEY")?.is_none());
+    let second = Vm::builder().seed(7).build()?.eval::<f64>("math.random(); math.random()")?;
+    assert_eq!(vm.eval::<f64>("math.random()")?, second);
+
+    for (gravity, wanted) in [(10, ""), (20, "gravity")] {
+        let program = Program::compile("tuning", &format!("var gravity = {gravity};"))?;
+        assert_eq!(vm.reload(&program)?.not_applied().join(", "), wanted);
+    }
     Ok(())
 }
