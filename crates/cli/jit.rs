@@ -112,7 +112,7 @@ impl JitOptions {
             stats.compile_time(),
         );
         for (reason, count) in stats.exits() {
-            let _ = writeln!(text, "jit: left {count} times for {reason}");
+            let _ = writeln!(text, "jit: deoptimised {count} times for {reason}");
         }
         let _ = ErrorStream.write_all(text.as_bytes());
     }

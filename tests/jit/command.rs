@@ -28,7 +28,7 @@ fn it_says_nothing_unless_it_is_asked() {
 }
 
 #[test]
-fn stats_count_what_was_compiled_and_why_it_left() {
+fn stats_count_what_was_compiled_and_why_it_deoptimised() {
     let (stats, _) = run("--jit eager --jit-stats");
     assert!(stats.starts_with("jit: 1 compiled, 0 dropped, 0 failed\n"), "{stats}");
     assert!(stats.contains(" of machine code in "), "{stats}");
@@ -44,7 +44,7 @@ fn the_log_names_each_place() {
     let lines = Vec::from_iter(log.lines());
     assert_eq!(lines.len(), 2, "{log}");
     assert!(lines[0].starts_with("jit: twice (twice.lox:1): compiled this function: "), "{log}");
-    assert!(lines[1].starts_with("jit: twice (twice.lox:1): left "), "{log}");
+    assert!(lines[1].starts_with("jit: twice (twice.lox:1): deoptimised "), "{log}");
     assert!(lines[1].ends_with(": not a number"), "{log}");
 }
 

@@ -8,11 +8,11 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
 use crate::ir::{Graph, verify};
-use crate::lower::{self, Input, Routine, Routines};
+use crate::lower::{self, Input, Stub, Stubs};
 use crate::passes::PASSES;
-use crate::{Compiled, Layout, Options, Program, Site, Size, build, frames};
+use crate::{Abi, Compiled, Options, Program, Site, Size, builder, frames};
 
-/// A unit that is ready to compile. It is plain data, so any thread can do that.
+/// The graph of a unit that is ready to compile. It is plain data, so any thread can compile it.
 #[derive(Debug)]
 pub struct Job {
     graph: Graph,
@@ -20,13 +20,13 @@ pub struct Job {
 }
 
 impl Job {
-    /// Reads what is needed for a whole function if `start` is its first operation, and otherwise
-    /// for the loop with that head. It takes a small part of the time that compiling does.
+    /// Builds the graph of a whole function if `start` is its first operation, and otherwise of the
+    /// loop whose head is `start`. Building is much quicker than compiling.
     pub fn new(program: &mut dyn Program, start: Site) -> Option<Job> {
-        build::build(program, start).map(|(graph, size)| Job { graph, size })
+        builder::build(program, start).map(|(graph, size)| Job { graph, size })
     }
 
-    /// How much it holds.
+    /// The size of the unit.
     pub fn size(&self) -> Size {
         self.size
     }
@@ -35,26 +35,25 @@ impl Job {
 /// Makes machine code for this processor.
 pub struct Compiler {
     isa: OwnedTargetIsa,
-    layout: Layout,
-    routines: Routines,
+    abi: Abi,
+    stubs: Stubs,
     context: Context,
     builder: FunctionBuilderContext,
 }
 
 impl Compiler {
-    /// `install` is given each piece of code that all units share. It puts that where it can run
-    /// for good, and gives the address.
+    /// Compiles the stubs that all units share. `install` must copy each stub to executable memory
+    /// that is never freed, and return its address.
     pub fn new<E: From<String>>(
-        layout: Layout,
+        abi: Abi,
         mut install: impl FnMut(&[u8]) -> Result<usize, E>,
     ) -> Result<Compiler, E> {
         let (context, builder) = (Context::new(), FunctionBuilderContext::new());
-        let mut compiler =
-            Compiler { isa: isa()?, layout, routines: Routines::default(), context, builder };
-        let preserving = install(&compiler.routine(Routine::Preserving, 0)?)?;
-        let remember = install(&compiler.routine(Routine::Remember, preserving)?)?;
-        let log = install(&compiler.routine(Routine::Log, preserving)?)?;
-        compiler.routines = Routines { preserving, remember, log };
+        let mut compiler = Compiler { isa: isa()?, abi, stubs: Stubs::default(), context, builder };
+        let preserving = install(&compiler.stub(Stub::Preserving, 0)?)?;
+        let remember = install(&compiler.stub(Stub::Remember, preserving)?)?;
+        let log = install(&compiler.stub(Stub::Log, preserving)?)?;
+        compiler.stubs = Stubs { preserving, remember, log };
         Ok(compiler)
     }
 
@@ -63,15 +62,15 @@ impl Compiler {
         self.context.func.signature = signature;
     }
 
-    fn routine(&mut self, routine: Routine, preserving: usize) -> Result<Vec<u8>, String> {
-        self.start(routine.signature());
+    fn stub(&mut self, stub: Stub, preserving: usize) -> Result<Vec<u8>, String> {
+        self.start(stub.signature());
         let mut out = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
-        routine.build(&mut out, &self.layout, preserving);
+        stub.build(&mut out, &self.abi, preserving);
         out.finalize(self.isa.frontend_config());
         self.machine_code()
     }
 
-    /// Compiles a unit that the VM knows by a number. After a panic the compiler is not to be used.
+    /// Compiles the unit that the VM knows as `number`. After a panic, the compiler must be dropped.
     pub fn compile(&mut self, job: Job, number: u32, options: Options) -> Result<Compiled, String> {
         let (mut graph, mut passes) = (job.graph, Vec::new());
         let flow = graph.flow();
@@ -88,18 +87,17 @@ impl Compiler {
         let plans = frames::plan(&graph, &flow)?;
 
         self.start(lower::signature());
-        let (layout, routines) = (&self.layout, self.routines);
+        let (abi, stubs) = (&self.abi, self.stubs);
         let input =
-            Input { graph: &graph, flow: &flow, plans: &plans, layout, routines, options, number };
+            Input { graph: &graph, flow: &flow, plans: &plans, abi, stubs, options, number };
         let (out, compiled) =
             lower::lower(&input, FunctionBuilder::new(&mut self.context.func, &mut self.builder));
         out.finalize(self.isa.frontend_config());
         passes.extend(options.shows_passes.then(|| ("lower", self.context.func.to_string())));
         self.context.set_disasm(options.shows_passes);
         let code = self.machine_code()?;
-        passes.extend(
-            self.context.compiled_code().and_then(|it| Some(("cranelift", it.vcode.clone()?))),
-        );
+        let listing = self.context.compiled_code().and_then(|done| done.vcode.clone());
+        passes.extend(listing.map(|text| ("cranelift", text)));
         Ok(Compiled { code, passes, ..compiled })
     }
 
@@ -127,7 +125,6 @@ fn isa() -> Result<OwnedTargetIsa, String> {
     for (name, value) in choices {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
-    cranelift_native::builder()?
-        .finish(settings::Flags::new(flags))
-        .map_err(|error| error.to_string())
+    let flags = settings::Flags::new(flags);
+    cranelift_native::builder()?.finish(flags).map_err(|error| error.to_string())
 }

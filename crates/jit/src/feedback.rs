@@ -1,5 +1,5 @@
-//! What the VM saw when it watched an operation run. Nothing here needs to be true: the code that
-//! is made from it checks whatever it relies on.
+//! Type feedback: what the VM saw while it profiled an operation. Feedback is only a hint, because
+//! the compiled code guards whatever it relies on.
 
 use cheney_layout::object::Header;
 use smallvec::SmallVec;
@@ -30,7 +30,7 @@ impl Kinds {
     pub const SHORT_TEXT: Kinds = Kinds(1 << 10);
     /// A longer string.
     pub const LONG_TEXT: Kinds = Kinds(1 << 11);
-    /// Goes with the kind of a string that is not all ASCII.
+    /// Accompanies the kind of a string that is not all ASCII.
     pub const NOT_ASCII: Kinds = Kinds(1 << 12);
     /// Any other object.
     pub const OBJECT: Kinds = Kinds(1 << 13);
@@ -45,7 +45,7 @@ impl Kinds {
 
     /// The kind of a number.
     pub fn of_number(number: f64) -> Kinds {
-        match Interval::of_number(number).map(|it| it.low) {
+        match Interval::of_number(number).map(|whole| whole.low) {
             None if number.is_nan() => Kinds::NAN,
             None => Kinds::FRACTION,
             Some(0..0x100_0000) => Kinds::SMALL,
@@ -75,7 +75,7 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
-    /// Whether something was seen, and nothing but these.
+    /// Whether the set is a subset of `other`, and is not empty.
     pub(crate) fn is_only(self, other: Kinds) -> bool {
         self.0 != 0 && self.0 & !other.0 == 0
     }
@@ -94,31 +94,31 @@ impl Kinds {
     }
 }
 
-/// The first few headers that some objects had.
+/// The headers that a site has seen. A site that sees too many is *megamorphic*.
 #[derive(Clone, Debug, Default)]
 pub struct SeenHeaders {
     first: SmallVec<[Header; 4]>,
-    is_crowded: bool,
+    is_megamorphic: bool,
 }
 
 impl SeenHeaders {
-    const MOST: usize = 8;
+    const MAX: usize = 8;
 
     /// Records a header, and tells whether that changed anything.
     pub fn add(&mut self, header: Header) -> bool {
-        if self.is_crowded || self.first.contains(&header) {
+        if self.is_megamorphic || self.first.contains(&header) {
             return false;
         }
-        self.is_crowded = self.first.len() == SeenHeaders::MOST;
-        if !self.is_crowded {
+        self.is_megamorphic = self.first.len() == SeenHeaders::MAX;
+        if !self.is_megamorphic {
             self.first.push(header);
         }
         true
     }
 
-    /// All of them, unless there were too many.
+    /// All the headers, unless the site is megamorphic.
     pub(crate) fn all(&self) -> Option<&[Header]> {
-        (!self.is_crowded).then_some(&self.first)
+        (!self.is_megamorphic).then_some(&self.first)
     }
 }
 
@@ -130,38 +130,38 @@ impl std::ops::Deref for SeenHeaders {
     }
 }
 
-/// What one operation was seen to do, and what went wrong with the code that was made for it.
+/// What one operation did while it was profiled, and which speculations about it have failed.
 #[derive(Clone, Debug, Default)]
-pub struct Observed {
-    /// How many times it was seen to run. The VM stops counting after a few dozen.
+pub struct Feedback {
+    /// How many runs were profiled.
     pub runs: u8,
-    /// Its first two operands, and then all the rest together.
+    /// The kinds of the first two operands, and then of all the rest together.
     pub operands: [Kinds; 3],
-    /// The result of arithmetic or of `slice`, or the numbers that make up the range which a loop is over.
+    /// The result of arithmetic or of `slice`, or the bounds and step of the range that a loop is over.
     pub result: Kinds,
-    /// The object that decides what it does.
+    /// The headers of the object that the operation dispatches on.
     pub headers: SeenHeaders,
-    /// What it has called, where that was in a field or in a module.
+    /// The headers of the closures that it called through a field or a module's member.
     pub closures: SeenHeaders,
-    /// Which entry of a map had its key, if that key was the very same object each time.
+    /// The map entry that held the operation's key, if the key was the identical object each time.
     pub entry: Option<u8>,
-    /// At the head of a loop, the frame's slots.
+    /// At the head of a loop, the kinds in each of the frame's slots.
     pub slots: Box<[Kinds]>,
-    /// Its numbers did not stay whole, or within 2⁵³.
+    /// The operation's numbers did not stay whole, or within 2⁵³.
     pub avoids_integers: bool,
-    /// Its checks failed when they were made before its loop.
+    /// The operation's guards failed after they were hoisted out of a loop.
     pub avoids_hoisting: bool,
-    /// Its checks kept failing with nothing new to learn, so it must call its slow path instead.
+    /// The guards kept failing although the feedback did not change, so they become runtime calls.
     pub avoids_exits: bool,
 }
 
-impl Observed {
-    /// Whether it ran too seldom to be worth inlining or hoisting.
+impl Feedback {
+    /// Whether the operation ran too seldom to be worth inlining or hoisting.
     pub(crate) fn is_rare(&self) -> bool {
         self.runs < 2
     }
 
-    /// The interval to expect of some of its numbers, if they can be integers.
+    /// The interval to expect of numbers of these kinds, if the operation may treat them as integers.
     pub(crate) fn interval(&self, kinds: Kinds) -> Option<Interval> {
         kinds.interval().filter(|_| !self.avoids_integers)
     }

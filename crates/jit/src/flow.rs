@@ -10,16 +10,16 @@ const NONE: u32 = u32::MAX;
 
 type Nodes = SmallVec<[u32; 2]>;
 
-/// What is known of a graph's nodes.
+/// The results of control-flow analysis.
 #[derive(Debug)]
 pub struct Flow {
-    /// The reachable nodes. Each comes after all that lead to it, but for edges that close a cycle.
+    /// The reachable nodes, in reverse postorder.
     order: Vec<u32>,
     rank: Vec<u32>,
     dominator: Vec<u32>,
     /// The head of the innermost loop that each node is in. A head is in its own loop.
     head: Vec<u32>,
-    /// For each head, that of the loop around its own.
+    /// For each loop head, the head of the enclosing loop.
     outer: Vec<u32>,
 }
 
@@ -75,12 +75,13 @@ impl Flow {
         a
     }
 
-    /// Walks back from each edge to a dominator, inner loops first.
+    /// Finds each natural loop by walking backwards from its back edges, inner loops first.
     fn find_loops(&mut self, predecessors: &[Nodes]) {
         for position in (0..self.order.len()).rev() {
             let head = self.order[position];
             let closing = predecessors[head as usize].iter().copied();
-            let mut waiting: Vec<u32> = closing.filter(|&it| self.dominates(head, it)).collect();
+            let mut waiting: Vec<u32> =
+                closing.filter(|&from| self.dominates(head, from)).collect();
             if !waiting.is_empty() {
                 self.head[head as usize] = head;
             }
@@ -132,15 +133,15 @@ impl Flow {
 
     /// Whether a node is in the loop that has this head.
     pub fn is_within(&self, node: u32, head: u32) -> bool {
-        self.loops_around(node).any(|it| it == head)
+        self.loops_around(node).any(|around| around == head)
     }
 
-    /// Whether any loop is inside so many others.
+    /// Whether loops nest more than `most` deep.
     pub fn nests_past(&self, most: usize) -> bool {
         self.order.iter().any(|&node| self.loops_around(node).nth(most).is_some())
     }
 
-    /// How much memory it takes for each node.
+    /// How much memory a `Flow` takes for each node.
     pub const BYTES_PER_NODE: usize = 5 * size_of::<u32>();
 }
 
@@ -167,7 +168,7 @@ mod tests {
     use super::*;
 
     fn flow(successors: &[&[u32]]) -> Flow {
-        Flow::new(&successors.iter().map(|&it| it.into()).collect::<Vec<_>>())
+        Flow::new(&successors.iter().map(|&to| to.into()).collect::<Vec<_>>())
     }
 
     #[test]

@@ -16,15 +16,15 @@ macro_rules! with_helpers {
         $define! {
             /// Rebuilds the interpreter's frames after a guard has failed.
             fn deoptimise(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, guard: Point);
-            /// Serves a safepoint's request. It is called through a routine that preserves every
-            /// register, so it leaves its answer in the machine.
+            /// Serves a safepoint request. It is called through a stub that preserves every
+            /// register, so it stores its result in the machine.
             fn safepoint(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, safepoint: Point);
             /// Has the interpreter run one operation, and gives the index of the next.
             fn run_operation(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point) -> Reply;
             /// Finishes a call whose callee went on in the interpreter, or after which the caller
             /// lacks fuel or memory. Gives the call's result.
             fn finish_call(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point, returned: u64) -> Reply;
-            /// Stands in for the unit of a function that has none.
+            /// Is called in place of a unit, for a function that has no machine code.
             fn interpret(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, function: u64) -> Reply;
 
             /// The value for a key, or else `missing`.
@@ -35,11 +35,11 @@ macro_rules! with_helpers {
             fn equality(left: Word, right: Word) -> Equality;
             /// The order of two strings.
             fn order(left: Word, right: Word) -> Order;
-            /// The sum of two ASCII strings, if it is short.
+            /// Concatenates two ASCII strings, if the result is short.
             fn join(machine: OpaqueMachine, left: Word, right: Word) -> MaybeObject;
             /// A part of an ASCII string, if it is short.
             fn slice(machine: OpaqueMachine, string: Object, start: i64, end: i64) -> MaybeObject;
-            /// The sum of a long string and a short one, if the first has room for the second.
+            /// Appends a short string to a long one, if the long one's buffer has room.
             fn append(machine: OpaqueMachine, left: Word, right: Word) -> MaybeWord;
             /// Calls a Rust function of two doubles.
             fn numeric(x: f64, y: f64, function: NumericFunction) -> f64;

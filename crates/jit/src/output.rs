@@ -1,4 +1,4 @@
-//! What the compiler gives the VM: machine code, and maps of the points at which that calls back.
+//! The compiler's output: machine code, and side tables for the points at which it calls the VM.
 
 use std::fmt;
 
@@ -9,49 +9,50 @@ use crate::Site;
 /// A unit: one function or one loop, with all that is inlined in it.
 #[derive(Debug, Default)]
 pub struct Compiled {
-    /// The machine code. It can be put at any address.
+    /// The machine code, which is position-independent.
     pub code: Vec<u8>,
-    /// Its guards.
+    /// The guards.
     pub guards: Vec<Guard>,
-    /// What those lead to.
+    /// The side exits that the guards lead to.
     pub exits: Vec<Exit>,
-    /// Its services.
-    pub services: Vec<Service>,
-    /// Its calls of other units and of slow paths.
+    /// The safepoints.
+    pub safepoints: Vec<Safepoint>,
+    /// The calls of other units and of the runtime.
     pub calls: Vec<CallPoint>,
-    /// How many slots its frames take. An exit or a service saves values just above them.
+    /// How many slots the unit's frames take. A side exit or a safepoint saves values just above them.
     pub extent: u32,
-    /// How many slots it needs, with those.
+    /// How many slots the unit needs, including those saved values.
     pub slots: u32,
-    /// How many return addresses it may push.
+    /// How many return addresses the unit may push.
     pub depth: u32,
     /// The name of each pass and the text of its result, if they were asked for.
     pub passes: Vec<(&'static str, String)>,
 }
 
 impl Compiled {
-    /// About how much memory its maps take.
+    /// About how much memory the side tables take.
     pub fn bytes(&self) -> usize {
         let of_exit = |exit: &Exit| {
             let objects = exit.objects.iter().map(|(_, slots)| 48 + size_of_val(&**slots));
             256 + size_of_val(&*exit.frames) + size_of_val(&*exit.slots) + objects.sum::<usize>()
         };
-        let exits = self.exits.iter().chain(self.services.iter().map(|service| &service.exit));
+        let exits =
+            self.exits.iter().chain(self.safepoints.iter().map(|safepoint| &safepoint.exit));
         2 * size_of_val(&*self.guards)
             + size_of_val(&*self.calls)
             + exits.map(of_exit).sum::<usize>()
     }
 }
 
-/// Why code left.
+/// Why machine code took a side exit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[allow(missing_docs, reason = "each has its words below")]
+#[allow(missing_docs, reason = "`description` describes each")]
 pub enum Reason {
     LoopEnded,
     Throw,
     NeverRan,
     TooLarge,
-    TangledLoop,
+    IrreducibleLoop,
     NewCharacter,
     NotNumber,
     NotInteger,
@@ -66,13 +67,13 @@ pub enum Reason {
 
 impl Reason {
     /// The reason in a few words.
-    pub fn words(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Reason::LoopEnded => "the loop ended",
             Reason::Throw => "a throw",
             Reason::NeverRan => "a path that had not run",
             Reason::TooLarge => "the end of what fitted",
-            Reason::TangledLoop => "a loop with two ways in",
+            Reason::IrreducibleLoop => "a loop with two ways in",
             Reason::NewCharacter => "the first use of a character",
             Reason::NotNumber => "not a number",
             Reason::NotInteger => "not the integer expected",
@@ -89,41 +90,41 @@ impl Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.words())
+        formatter.write_str(self.description())
     }
 }
 
-/// A check that leaves to the interpreter when it fails.
+/// A check of a speculation, which deoptimises when it fails.
 #[derive(Clone, Copy, Debug)]
 pub struct Guard {
-    /// The operation that it was made for.
+    /// The operation that the guard was made for.
     pub site: Site,
-    /// What its failure means.
+    /// What a failure means.
     pub reason: Reason,
-    /// Whether it was moved out of a loop, and so may fail where its operation would not have run.
+    /// Whether the guard was hoisted out of a loop, and so may fail where its operation would not run.
     pub is_hoisted: bool,
-    /// The index of its exit.
+    /// The index of the guard's side exit.
     pub exit: u32,
 }
 
-/// How to give the interpreter the state that it would have had.
+/// A side exit: the recipe for rebuilding the state that the interpreter would have had.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Exit {
     /// Outermost first: the operation of each frame, and its base among the unit's slots.
     pub frames: Vec<(Site, u32)>,
-    /// How the code held each value that it has saved above its extent.
-    pub saved: Vec<Held>,
-    /// The objects to make, each after those that it names: a header, and the slots.
+    /// The representation of each value that the code saves above its extent.
+    pub saved: Vec<Representation>,
+    /// The header and slots of each virtual object. An object comes after those that it refers to.
     pub objects: Vec<(Header, Vec<Source>)>,
-    /// The slots that don't have their values yet.
+    /// The slots that the code has not written, each with the source of its value.
     pub slots: Vec<(u32, Source)>,
-    /// The fuel to take.
+    /// The fuel that the code has used but not yet subtracted.
     pub owed: u32,
 }
 
-/// What a saved word is.
+/// How to box a word that machine code has saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Held {
+pub enum Representation {
     /// A value.
     Word,
     /// The address of an object.
@@ -132,7 +133,7 @@ pub enum Held {
     Int,
     /// One or zero.
     Bool,
-    /// The code of a character, which is the number of its cell.
+    /// The code of a character, which is also the number of its string's root handle.
     Char,
 }
 
@@ -141,52 +142,52 @@ pub enum Held {
 pub enum Source {
     /// These bits, which are no reference.
     Word(u64),
-    /// In a cell.
-    Cell(u32),
-    /// In one of the unit's slots, as they were when the code left.
+    /// In a root handle.
+    Handle(u32),
+    /// In one of the unit's slots, before the exit writes any.
     Slot(u32),
-    /// It is one of the exit's objects.
+    /// One of the exit's virtual objects.
     Object(u32),
 }
 
-/// What code will use, without checking, before it next polls or calls.
+/// The most that code can use before its next poll or call. It is checked once, in advance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Need {
+pub struct Reservation {
     /// The most fuel.
     pub fuel: u32,
-    /// The most that it allocates.
+    /// The most bytes allocated.
     pub bytes: u32,
-    /// Whether it may add to the barriers' buffers, which should then not be nearly full.
+    /// Whether the code may add to the write barriers' buffers, which must then not be nearly full.
     pub writes: bool,
 }
 
-impl Need {
-    /// Whether meeting it may take a collection.
+impl Reservation {
+    /// Whether making the reservation may take a collection.
     pub fn may_collect(self) -> bool {
         self.bytes > 0 || self.writes
     }
 }
 
-/// Something that code asks of the VM, and then goes on. If the VM can't do it, it takes the exit.
+/// A point at which machine code may stop for the VM, and then resume.
 #[derive(Clone, Debug)]
-pub struct Service {
-    /// What is wanted, beyond the need.
+pub struct Safepoint {
+    /// What the code asks for, besides the reservation.
     pub request: Request,
-    /// What must be at hand afterwards.
-    pub need: Need,
-    /// Every reference that the code holds is among its saved values, or in a kept slot. Those
-    /// are in order, each once.
+    /// What must be reserved before the code resumes.
+    pub reservation: Reservation,
+    /// The exit to take if the VM can't grant the request. Every reference that the code holds is
+    /// among this exit's saved values, or in one of `live_slots`.
     pub exit: Exit,
-    /// The slots of the unit's frames that hold something alive, in rising order.
-    pub kept: Vec<u32>,
+    /// The slots of the unit's frames that hold live values, in rising order and each once.
+    pub live_slots: Vec<u32>,
 }
 
-/// The kinds of service.
+/// What machine code asks for at a safepoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Room on the stacks, for a unit that has only just started.
     Enter,
-    /// Only the need.
+    /// Only the reservation.
     Poll,
     /// Room for another item in the list that is in this slot.
     GrowList(u32),
@@ -199,12 +200,12 @@ pub enum Request {
 pub struct CallPoint {
     /// The operation.
     pub site: Site,
-    /// The base of its frame, among the unit's slots.
+    /// The base of the operation's frame, among the unit's slots.
     pub base: u32,
     /// How many of the unit's frames are below that one.
     pub depth: u32,
-    /// What must be at hand afterwards.
-    pub need: Need,
-    /// The key under which to note what it looks up, or zero.
+    /// What must be reserved before the code resumes.
+    pub reservation: Reservation,
+    /// The key under which the runtime should cache what the operation looks up, or zero.
     pub lookup: u32,
 }

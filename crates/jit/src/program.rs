@@ -1,14 +1,14 @@
-//! The questions that the builder asks about the running program.
+//! What the builder asks the VM about the running program.
 //!
-//! Unlike feedback, the answers are facts. The VM notes what each one rests on, and drops the code
-//! when that changes.
+//! Unlike feedback, the answers are facts, and need no guard. The VM records what each answer
+//! depends on, and drops the compiled code when that changes.
 
 use std::sync::Arc;
 
 use cheney_layout::object::{Descriptor, Header, WordIndex};
 use cheney_slots::{Code, FunctionIndex, OperationIndex, StringIndex};
 
-use crate::{Flow, Observed};
+use crate::{Feedback, Flow};
 
 /// An operation of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub struct Site {
     pub index: OperationIndex,
 }
 
-/// A function that has been watched.
+/// A function that has been profiled.
 #[derive(Clone)]
 pub struct Function {
     /// Its slot code.
@@ -38,18 +38,18 @@ pub enum Known {
     Boolean(bool),
     /// A number.
     Number(f64),
-    /// A string on which work costs no fuel, and the cell that holds it.
+    /// A short string, and the root handle that holds it.
     ShortText(u32, Arc<str>),
-    /// Any other object: the cell that holds it, and its header unless that can change.
+    /// Any other object: the root handle that holds it, and its header unless that can change.
     Object(u32, Option<Header>),
 }
 
 /// A global, or a member of a module.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Global {
-    /// Nothing assigns it.
+    /// No code assigns the global.
     Constant(Known),
-    /// It is in this cell.
+    /// The global's value is in this root handle.
     Variable(u32),
 }
 
@@ -58,16 +58,16 @@ pub enum Global {
 pub struct Field {
     /// The word of the instance that holds the field, or the array with the field.
     pub word: WordIndex,
-    /// The word of that array.
+    /// The word of the overflow array, if the field is in one.
     pub overflow: Option<WordIndex>,
     /// The header that the instance gets, if a store adds the field.
     pub next_header: Option<Header>,
 }
 
-/// A function or method that takes as many arguments as it is being given.
+/// A function or method whose arity matches the call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    /// Its code.
+    /// The function's descriptor.
     pub function: Descriptor,
     /// The class that a method needs for its captures.
     pub class: Option<Known>,
@@ -85,7 +85,7 @@ pub enum Construction {
 /// What an `init` stores in a field.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stored {
-    /// What is in this slot of its frame.
+    /// The argument in this slot of `init`'s frame.
     Argument(u32),
     /// This value.
     Constant(Known),
@@ -152,13 +152,13 @@ pub enum Member {
     Method(Callee),
 }
 
-/// The running program. Wherever an answer is `None`, the operation calls its slow path.
+/// The running program. Wherever a method returns `None`, the operation becomes a runtime call.
 pub trait Program {
-    /// A function, if it has been watched.
+    /// A function, if it has been profiled.
     fn function(&mut self, function: Descriptor) -> Option<Function>;
 
-    /// What an operation of such a function was seen to do.
-    fn observed(&self, site: Site) -> &Observed;
+    /// The feedback for an operation of a profiled function.
+    fn feedback(&self, site: Site) -> &Feedback;
 
     /// The return address of a call.
     fn address(&self, site: Site) -> u64;
@@ -179,10 +179,10 @@ pub trait Program {
     /// the object is the running method's class.
     fn member(&mut self, site: Site, header: Header) -> Option<Member>;
 
-    /// What an object with this header does when it is called with so many arguments.
+    /// What an object with this header does when it is called with `count` arguments.
     fn callee(&mut self, header: Header, count: u8) -> Option<Callee>;
 
-    /// The raw words of the table of a map that has these keys in this order, unless two are the same.
+    /// The buckets of a new map that has these keys in this order, unless two keys are equal.
     fn buckets(&self, keys: &[String]) -> Option<Vec<u64>>;
 
     /// Whether objects with this header are closures.
@@ -191,11 +191,11 @@ pub trait Program {
     /// Whether an object with this header can get another, as an instance does with a new field.
     fn is_shape(&self, header: Header) -> bool;
 
-    /// The number, never zero, under which the VM's table of lookups has what an operation finds.
+    /// The key of an operation in the lookup cache. It is never zero.
     fn lookup_key(&mut self, site: Site) -> Option<u32>;
 
-    /// Whether the program can tell that an object was never made, so that each must be.
-    fn needs_every_object(&self) -> bool;
+    /// Whether the program could notice a missing allocation, so that no object may be virtual.
+    fn allocations_are_visible(&self) -> bool;
 }
 
 impl Site {

@@ -1,16 +1,17 @@
-//! From a snapshot to the map that the VM follows at an exit.
+//! Turns a snapshot into the recipe that the VM follows at a side exit.
 //!
-//! The code of an exit only saves the values that are in registers, just as they are held. Boxing
-//! them, making objects and pushing frames is left to the VM, so exits are small and quick to compile.
+//! The machine code of a side exit only saves the values that are in registers, unboxed. The VM
+//! boxes them, materialises objects and pushes frames, so exits are small and quick to compile.
 
 use cheney_layout::value;
 
 use crate::ir::{Constant, Graph, Op, Snapshot, Type, Value};
-use crate::{Exit, Held, Source};
+use crate::{Exit, Representation, Source};
 
-/// Gives the map, and the values to save.
+/// Returns the recipe, and the values that the machine code must save.
 pub fn plan(graph: &Graph, snapshot: &Snapshot, homes: &[Option<Value>]) -> (Exit, Vec<Value>) {
-    let (mut exit, mut saved) = (Exit { owed: snapshot.owed, ..Exit::default() }, Vec::new());
+    let mut exit = Exit { owed: snapshot.owed, ..Exit::default() };
+    let mut saved = Vec::new();
     exit.frames = snapshot.frames.iter().map(|frame| (frame.site, frame.base)).collect();
     let mut source = |value: Value| {
         let origin = graph.origin(value);
@@ -24,25 +25,32 @@ pub fn plan(graph: &Graph, snapshot: &Snapshot, homes: &[Option<Value>]) -> (Exi
             (_, None) => Source::Slot(save(graph, value, &mut saved, &mut exit.saved)),
         }
     };
-    let objects = snapshot.virtuals.iter();
-    exit.objects =
-        objects.map(|it| (it.header, it.slots.iter().map(|&it| source(it)).collect())).collect();
-    let unwritten =
-        snapshot.slots.iter().filter(|&&(slot, it)| homes[slot as usize] != Some(graph.origin(it)));
-    exit.slots = unwritten.map(|&(slot, value)| (slot, source(value))).collect();
+    for object in &snapshot.virtuals {
+        exit.objects.push((object.header, object.slots.iter().copied().map(&mut source).collect()));
+    }
+    for &(slot, value) in &snapshot.slots {
+        if homes[slot as usize] != Some(graph.origin(value)) {
+            exit.slots.push((slot, source(value)));
+        }
+    }
     (exit, saved)
 }
 
-/// Adds a value to those that are saved unless it is there, and gives its slot.
-pub fn save(graph: &Graph, value: Value, saved: &mut Vec<Value>, held: &mut Vec<Held>) -> u32 {
+/// Adds a value to `saved` unless it is there already, and returns its slot.
+pub fn save(
+    graph: &Graph,
+    value: Value,
+    saved: &mut Vec<Value>,
+    held: &mut Vec<Representation>,
+) -> u32 {
     let index = saved.iter().position(|&other| other == value).unwrap_or_else(|| {
         saved.push(value);
         held.push(match graph[value].of_type {
-            Type::Object => Held::Object,
-            Type::Int => Held::Int,
-            Type::Bool => Held::Bool,
-            Type::Char => Held::Char,
-            Type::Word | Type::Float | Type::None => Held::Word,
+            Type::Object => Representation::Object,
+            Type::Int => Representation::Int,
+            Type::Bool => Representation::Bool,
+            Type::Char => Representation::Char,
+            Type::Word | Type::Float | Type::None => Representation::Word,
         });
         saved.len() - 1
     });
@@ -54,7 +62,7 @@ pub fn of_constant(constant: Constant) -> Source {
         Constant::Word(bits) | Constant::Float(bits) => Source::Word(bits),
         Constant::Int(number) => Source::Word((number as f64).to_bits()),
         Constant::Bool(truth) => Source::Word(value::boolean(truth)),
-        Constant::Char(code) => Source::Cell(code.into()),
-        Constant::Cell(cell) => Source::Cell(cell),
+        Constant::Char(code) => Source::Handle(code.into()),
+        Constant::Handle(handle) => Source::Handle(handle),
     }
 }

@@ -1,4 +1,4 @@
-//! Follows what each slot of the operand stack holds, so that none is written twice with one value.
+//! A forward data-flow analysis of what each operand stack slot holds, to avoid redundant stores.
 
 use foldhash::HashMap;
 
@@ -18,16 +18,16 @@ pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
     let predecessors = graph.predecessors();
     let mut at_end: Vec<Option<Stacks>> = vec![None; graph.blocks.len()];
     let mut plans = HashMap::default();
-    // It starts by trusting each loop to leave the slots alone, and makes plans once it has settled.
-    let (mut has_settled, has_loops) =
-        (false, flow.order().iter().any(|&block| flow.is_head(block)));
+    // The first round assumes that loops write no slots. Plans are made in one more round at the
+    // fixpoint.
+    let mut has_converged = false;
+    let has_loops = flow.order().iter().any(|&block| flow.is_head(block));
     loop {
-        let is_last = has_settled || !has_loops;
-        has_settled = true;
+        let is_last = has_converged || !has_loops;
+        has_converged = true;
         for &block in flow.order() {
-            let before = predecessors[block as usize]
-                .iter()
-                .filter_map(|from| at_end[from.0 as usize].clone());
+            let before = predecessors[block as usize].iter();
+            let before = before.filter_map(|from| at_end[from.0 as usize].clone());
             let empty =
                 || Stacks { slots: vec![None; graph.extent as usize], addresses: Vec::new() };
             let mut stacks = before.reduce(Stacks::meet).unwrap_or_else(empty);
@@ -35,13 +35,11 @@ pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
                 let plan = stacks.step(graph, flow, BlockId(block), value, is_last);
                 plans.extend(plan.filter(|_| is_last).map(|plan| (value, plan)));
             }
-            // What is sure only ever shrinks, so this ends.
-            let stacks = at_end[block as usize]
-                .clone()
-                .filter(|_| !is_last)
-                .into_iter()
-                .fold(stacks, Stacks::meet);
-            has_settled &= at_end[block as usize].as_ref() == Some(&stacks);
+            // Meeting with the previous round means that facts only shrink, so the iteration ends.
+            if !is_last && let Some(previous) = &at_end[block as usize] {
+                stacks = stacks.meet(previous.clone());
+            }
+            has_converged &= at_end[block as usize].as_ref() == Some(&stacks);
             at_end[block as usize] = Some(stacks);
         }
         if is_last {
@@ -52,10 +50,9 @@ pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
 
 impl Stacks {
     fn meet(mut self, other: Stacks) -> Stacks {
-        self.slots
-            .iter_mut()
-            .zip(other.slots)
-            .for_each(|(own, other)| *own = own.filter(|_| *own == other));
+        for (own, other) in self.slots.iter_mut().zip(other.slots) {
+            *own = own.filter(|_| *own == other);
+        }
         let common =
             self.addresses.iter().zip(other.addresses).take_while(|(own, other)| *own == other);
         self.addresses.truncate(common.count());
@@ -78,22 +75,18 @@ impl Stacks {
         let inlined = snapshot.frames.len() - 1;
         match op {
             Op::BeforeLoop => self.before_loop(graph, flow, block, snapshot, &mut plan),
-            Op::Call { kept, .. } | Op::Slow { kept, .. } => {
+            Op::Call { preserved, .. } | Op::RuntimeCall { preserved, .. } => {
                 self.write(graph, snapshot.slots.iter().copied(), &mut plan);
-                let is_call = matches!(op, Op::Call { .. });
-                self.write_addresses(
-                    snapshot,
-                    if is_call { inlined + 1 } else { inlined },
-                    &mut plan,
-                );
+                let addresses = if matches!(op, Op::Call { .. }) { inlined + 1 } else { inlined };
+                self.write_addresses(snapshot, addresses, &mut plan);
                 self.keep_only(graph, snapshot, |slot| {
-                    slot < kept.below && Some(slot) != kept.target
+                    slot < preserved.below && Some(slot) != preserved.target
                 });
-                // A slow path may have pushed a return address of its own.
-                self.addresses.truncate(if is_call { inlined + 1 } else { inlined });
+                // A runtime call may have pushed a return address of its own.
+                self.addresses.truncate(addresses);
             }
             _ => {
-                if op.may_ask() {
+                if op.is_safepoint() {
                     self.keep_only(graph, snapshot, |_| true);
                 }
                 if wants_exit {
@@ -101,13 +94,14 @@ impl Stacks {
                 }
             }
         }
-        if op.leaves_frames() || op.may_ask() {
+        if op.flushes_frames() || op.is_safepoint() {
             plan.homes = self.slots.clone();
         }
         Some(plan)
     }
 
-    /// Writes once what the loop would otherwise write on each pass, or keep only for its exits.
+    /// Writes in the preheader the slots that a loop would otherwise write in each iteration, or
+    /// would keep in registers only for its side exits.
     fn before_loop(
         &mut self,
         graph: &Graph,
@@ -117,12 +111,13 @@ impl Stacks {
         plan: &mut Plan,
     ) {
         let end = &graph[block].end;
-        let Some(head) = end.successors().first().map(|head| head.0).filter(|&it| flow.is_head(it))
+        let Some(head) =
+            end.successors().first().map(|head| head.0).filter(|&head| flow.is_head(head))
         else {
             return;
         };
         let mut body = flow.body(head).flat_map(|block| &graph[BlockId(block)].body);
-        let calls = body.any(|&value| graph[value].op.leaves_frames());
+        let calls = body.any(|&value| graph[value].op.flushes_frames());
         let is_wanted = |&(_, value): &(u32, Value)| {
             let is_carried = end.args().iter().any(|&arg| graph.origin(arg) == graph.origin(value));
             match graph[value].op {
@@ -157,10 +152,15 @@ impl Stacks {
         }
     }
 
-    /// A collection may clear any slot that is dead, so that it keeps nothing alive.
-    fn keep_only(&mut self, graph: &Graph, snapshot: &Snapshot, is_kept: impl Fn(u32) -> bool) {
+    /// Forgets every slot that is dead or not preserved, since a collection may clear those.
+    fn keep_only(
+        &mut self,
+        graph: &Graph,
+        snapshot: &Snapshot,
+        is_preserved: impl Fn(u32) -> bool,
+    ) {
         let before = std::mem::replace(&mut self.slots, vec![None; graph.extent as usize]);
-        for &(slot, value) in snapshot.slots.iter().filter(|&&(slot, _)| is_kept(slot)) {
+        for &(slot, value) in snapshot.slots.iter().filter(|&&(slot, _)| is_preserved(slot)) {
             self.slots[slot as usize] =
                 before[slot as usize].filter(|&held| held == graph.origin(value));
         }

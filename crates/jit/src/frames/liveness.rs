@@ -1,4 +1,4 @@
-//! Finds the values that are wanted in registers after each call and each service.
+//! A backward liveness analysis, which finds the values to reload after each call and safepoint.
 
 use cranelift_bitset::CompoundBitSet;
 use foldhash::HashMap;
@@ -8,7 +8,7 @@ use super::{Home, Plan};
 use crate::ir::{BlockId, Graph, Op, Type, Value};
 use crate::{Flow, Source};
 
-/// Fills in each plan's reloads. Gives, for each value, whether it is a slot that need not be read.
+/// Fills in each plan's reloads. Returns, for each value, whether it is a slot that need not be loaded.
 pub fn add_reloads(
     graph: &Graph,
     flow: &Flow,
@@ -16,17 +16,14 @@ pub fn add_reloads(
 ) -> Result<Vec<bool>, String> {
     let mut at_start = vec![CompoundBitSet::new(); graph.blocks.len()];
     let mut unread = vec![false; graph.instructions.len()];
-    let mut has_settled = !flow.order().iter().any(|&block| flow.is_head(block));
+    let mut has_converged = !flow.order().iter().any(|&block| flow.is_head(block));
     loop {
-        let is_last = std::mem::replace(&mut has_settled, true);
+        let is_last = std::mem::replace(&mut has_converged, true);
         for block in flow.order().iter().rev().map(|&block| BlockId(block)) {
             let mut live = CompoundBitSet::with_capacity(graph.instructions.len());
-            let later = graph[block]
-                .end
-                .successors()
-                .into_iter()
-                .flat_map(|to| at_start[to.0 as usize].iter());
-            later.for_each(|value| _ = live.insert(value));
+            for to in graph[block].end.successors() {
+                at_start[to.0 as usize].iter().for_each(|value| _ = live.insert(value));
+            }
             want(graph, graph[block].end.args().iter().copied(), &mut live);
             for &value in graph[block].body.iter().rev() {
                 let is_wanted = live.remove(value.0 as usize);
@@ -37,7 +34,7 @@ pub fn add_reloads(
                 want(graph, graph[value].args.iter().copied(), &mut live);
             }
             graph[block].phis.iter().for_each(|phi| _ = live.remove(phi.0 as usize));
-            has_settled &= live.len() == at_start[block.0 as usize].len();
+            has_converged &= live.len() == at_start[block.0 as usize].len();
             at_start[block.0 as usize] = live;
         }
         if is_last {
@@ -55,16 +52,15 @@ fn want(graph: &Graph, values: impl Iterator<Item = Value>, live: &mut CompoundB
 fn home(graph: &Graph, value: Value, plan: &Plan) -> Option<Home> {
     let origin = graph.origin(value);
     match graph.as_constant(origin).map(of_constant) {
-        Some(Source::Cell(cell)) => Some(Home::Cell(cell)),
-        _ => plan
-            .homes
-            .iter()
-            .position(|&held| held == Some(origin))
-            .map(|slot| Home::Slot(slot as u32)),
+        Some(Source::Handle(handle)) => Some(Home::Handle(handle)),
+        _ => {
+            let slot = plan.homes.iter().position(|&held| held == Some(origin))?;
+            Some(Home::Slot(slot as u32))
+        }
     }
 }
 
-/// Goes backward over an instruction that has a plan.
+/// Updates `live` from after an instruction to before it, and records the instruction's reloads.
 fn step(
     graph: &Graph,
     value: Value,
@@ -73,11 +69,12 @@ fn step(
     is_last: bool,
 ) -> Result<(), String> {
     let op = graph[value].op;
-    if op.leaves_frames() {
+    if op.flushes_frames() {
         plan.reloads.clear();
         for wanted in live.iter().map(|index| Value(index as u32)) {
             match (graph[wanted].of_type, home(graph, wanted, plan)) {
-                // No register keeps a double across a call, so its home is as good a place as any.
+                // No register keeps a double across a call, so reloading it from its home saves a
+                // spill.
                 (Type::Word | Type::Object | Type::Float, Some(home)) => {
                     plan.reloads.push((wanted, home))
                 }
@@ -90,15 +87,14 @@ fn step(
             }
         }
         plan.reloads.iter().for_each(|(reloaded, _)| _ = live.remove(reloaded.0 as usize));
-    } else if op.may_ask()
+    } else if op.is_safepoint()
         && is_last
-        && (graph.needs[&value].may_collect() || !matches!(op, Op::Poll { .. }))
+        && (graph.reservations[&value].may_collect() || !matches!(op, Op::Poll { .. }))
     {
-        // It tries again afterwards, so its own arguments are wanted too.
+        // The instruction is retried after the safepoint, so its own arguments are live too.
         want(graph, graph[value].args.iter().copied(), live);
-        for wanted in
-            live.iter().map(|index| Value(index as u32)).filter(|&it| graph[it].of_type.may_move())
-        {
+        let live_values = live.iter().map(|index| Value(index as u32));
+        for wanted in live_values.filter(|&other| graph[other].of_type.may_move()) {
             let home =
                 home(graph, wanted, plan).filter(|_| graph[value].args.first() != Some(&wanted));
             let home = home.unwrap_or_else(|| {
@@ -107,10 +103,7 @@ fn step(
             plan.reloads.push((wanted, home));
         }
     }
-    want(
-        graph,
-        plan.writes.iter().map(|&(_, value)| value).chain(plan.saved.iter().copied()),
-        live,
-    );
+    want(graph, plan.writes.iter().map(|&(_, value)| value), live);
+    want(graph, plan.saved.iter().copied(), live);
     Ok(())
 }

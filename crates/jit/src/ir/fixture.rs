@@ -36,7 +36,7 @@ impl Fixture {
     pub fn add(&mut self, op: Op, of_type: Type, args: &[Value]) -> Value {
         let value = self.graph.add(op, of_type, args, Site::NOWHERE);
         self.graph[value].snapshot =
-            self.graph.snapshots.len().checked_sub(1).map(|it| SnapshotId(it as u32));
+            self.graph.snapshots.len().checked_sub(1).map(|last| SnapshotId(last as u32));
         self.graph[self.block].body.push(value);
         value
     }
@@ -72,10 +72,8 @@ impl Fixture {
     /// Ends the graph with an endless loop that carries one value, of the first's type.
     pub fn repeat(&mut self, first: Value, body: impl FnOnce(&mut Fixture, Value) -> Value) {
         self.add(Op::BeforeLoop, Type::None, &[]);
-        let (head, phi) = (
-            self.graph.add_block(),
-            self.graph.add(Op::Phi, self.graph[first].of_type, &[], Site::NOWHERE),
-        );
+        let head = self.graph.add_block();
+        let phi = self.graph.add(Op::Phi, self.graph[first].of_type, &[], Site::NOWHERE);
         self.graph[head].phis.push(phi);
         self.graph[self.block].end = End::Jump { to: head, args: vec![first], paid: 0 };
         self.block = head;
@@ -87,11 +85,16 @@ impl Fixture {
         self.graph[self.block].end = End::Return { value, paid: 0 };
     }
 
-    /// Runs a pass, and compares the text after the two slots and before the snapshots.
-    pub fn expect(mut self, pass: Pass, lines: &[&str]) {
+    /// Runs a pass, and verifies its result.
+    pub fn after(mut self, pass: Pass) -> Fixture {
         let flow = self.graph.flow();
         pass(&mut self.graph, &flow, Options { has_nursery: true, ..Options::default() });
         assert_eq!(super::verify(&self.graph), Ok(()));
+        self
+    }
+
+    /// Compares the text form, without the two slots and the snapshots.
+    pub fn expect(&self, lines: &[&str]) {
         let text = self.graph.to_string();
         let code =
             text.lines().skip(1).filter(|line| !line.starts_with('s') && !line.contains("= Slot("));

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{Constant, Headers, Interval, Op, Type};
-use crate::{Flow, Need, Site};
+use crate::{Flow, Reservation, Site};
 
 /// An instruction, and so its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,13 +27,14 @@ pub struct Instruction {
     pub op: Op,
     pub args: Values,
     pub of_type: Type,
-    /// For an integer, where it lies. For a double, where it is expected to, if it is to be whole.
+    /// The range of an integer. For a double, the range that feedback predicts, if it predicts
+    /// integers.
     pub interval: Option<Interval>,
-    /// Whether arithmetic was seen to have a negative operand. If not, it may guard against one.
+    /// Whether feedback shows a negative operand. If not, arithmetic may guard against one.
     pub expects_negative: bool,
-    /// The operation that it came from.
+    /// The operation that the instruction was built for.
     pub site: Site,
-    /// Where the interpreter can take over from it.
+    /// The state at which the interpreter resumes if the instruction deoptimises.
     pub snapshot: Option<SnapshotId>,
     pub hoisting: Hoisting,
 }
@@ -45,24 +46,25 @@ pub enum Hoisting {
     Done,
 }
 
-/// The interpreter's state before some operation. Nothing that a script could notice happens
-/// between there and the instructions that have the snapshot, so many can share one.
+/// The interpreter's state before some operation. No side effect lies between that operation and an
+/// instruction that has the snapshot, so the interpreter can repeat the work between them. That
+/// lets many guards share one snapshot.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
     /// The unit's own frame, and then those that are inlined in it.
     pub frames: SmallVec<[Frame; 2]>,
     /// The live slots, counted from the base of the first frame.
     pub slots: Vec<(u32, Value)>,
-    /// The objects that those name and that have not been made, each after those that it names.
+    /// The virtual objects that the slots lead to. An object comes after those that it refers to.
     pub virtuals: Vec<Virtual>,
-    /// The fuel that has been used, and not yet taken from the register.
+    /// The fuel that has been used, but not yet subtracted from the fuel register.
     pub owed: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub site: Site,
-    /// That operation as a return address.
+    /// The return address that stands for `site`.
     pub address: u64,
     pub base: u32,
 }
@@ -82,7 +84,7 @@ pub struct Block {
     pub is_cold: bool,
 }
 
-/// How a block ends. What is `paid` is taken from the fuel.
+/// A block's terminator. `paid` is subtracted from the fuel.
 #[derive(Clone, Debug, Default)]
 pub enum End {
     Jump {
@@ -90,7 +92,7 @@ pub enum End {
         args: Vec<Value>,
         paid: u32,
     },
-    /// Nothing else leads to either block.
+    /// Neither successor has another predecessor.
     Branch {
         condition: Value,
         yes: BlockId,
@@ -100,9 +102,9 @@ pub enum End {
         value: Value,
         paid: u32,
     },
-    /// Its last instruction is an exit.
+    /// The block's last instruction is an unconditional side exit.
     #[default]
-    Left,
+    Exit,
 }
 
 impl End {
@@ -110,7 +112,7 @@ impl End {
         match *self {
             End::Jump { to, .. } => [to].into_iter().collect(),
             End::Branch { yes, no, .. } => [yes, no].into(),
-            End::Return { .. } | End::Left => SmallVec::new(),
+            End::Return { .. } | End::Exit => SmallVec::new(),
         }
     }
 
@@ -120,7 +122,7 @@ impl End {
             End::Branch { condition: one, .. } | End::Return { value: one, .. } => {
                 std::slice::from_ref(one)
             }
-            End::Left => &[],
+            End::Exit => &[],
         }
     }
 
@@ -130,7 +132,7 @@ impl End {
             End::Branch { condition: one, .. } | End::Return { value: one, .. } => {
                 std::slice::from_mut(one)
             }
-            End::Left => &mut [],
+            End::Exit => &mut [],
         }
     }
 }
@@ -145,18 +147,18 @@ impl Snapshot {
 /// Block 0 is the entry. Each loop is entered from one block, which ends in [`Op::BeforeLoop`].
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    /// Whether the program can tell that an object was made, though nothing uses it.
-    pub needs_every_object: bool,
+    /// Whether the program could notice a missing allocation, even of an object that nothing uses.
+    pub allocations_are_visible: bool,
     pub instructions: Vec<Instruction>,
     pub blocks: Vec<Block>,
     pub snapshots: Vec<Snapshot>,
     sets: Vec<Vec<Header>>,
     constants: HashMap<Constant, Value>,
-    /// What each poll, call and service must make sure of.
-    pub needs: HashMap<Value, Need>,
+    /// What each safepoint and each call must reserve.
+    pub reservations: HashMap<Value, Reservation>,
     /// How many slots the frames take together.
     pub extent: u32,
-    /// How many return addresses they push.
+    /// How many return addresses the frames push.
     pub depth: u32,
 }
 
@@ -181,7 +183,7 @@ impl Graph {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
-    /// The one value for a constant.
+    /// Interns a constant.
     pub fn constant(&mut self, constant: Constant) -> Value {
         if let Some(&value) = self.constants.get(&constant) {
             return value;
@@ -208,12 +210,12 @@ impl Graph {
         }
     }
 
-    /// Where an integer lies.
+    /// The range of an integer.
     pub fn interval(&self, value: Value) -> Interval {
         self[value].interval.unwrap_or(Interval::EXACT)
     }
 
-    /// The one name for a set of headers.
+    /// Interns a set of headers.
     pub fn set(&mut self, headers: &[Header], may_change: bool) -> Headers {
         let mut headers = headers.to_vec();
         headers.sort_unstable();
@@ -224,7 +226,7 @@ impl Graph {
         Headers { index: index as u32, may_change }
     }
 
-    /// The value that another is only a conversion of. Both box to equal words.
+    /// Strips any conversions from a value. The value and its origin box to equal words.
     pub fn origin(&self, mut value: Value) -> Value {
         while self[value].op.is_conversion() {
             value = self[value].args[0];
@@ -232,7 +234,7 @@ impl Graph {
         value
     }
 
-    /// The snapshot of an instruction that may exit, or that leaves its frames.
+    /// The snapshot of an instruction that may deoptimise, or that flushes its frames.
     pub fn snapshot_used_by(&self, value: Value) -> Option<&Snapshot> {
         let instruction = &self[value];
         let is_used = match instruction.op {
@@ -275,7 +277,7 @@ impl Graph {
         Flow::new(&self.blocks.iter().map(successors).collect::<Vec<_>>())
     }
 
-    /// For each block, those that lead to it.
+    /// The predecessors of each block.
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (from, block) in (0..).zip(&self.blocks) {
@@ -286,7 +288,7 @@ impl Graph {
         predecessors
     }
 
-    /// For each phi, what it is given. Other values have nothing.
+    /// The inputs of each phi, indexed by value.
     pub fn phi_inputs(&self) -> Vec<Values> {
         let mut inputs = vec![Values::new(); self.instructions.len()];
         for block in &self.blocks {
@@ -299,7 +301,7 @@ impl Graph {
         inputs
     }
 
-    /// Takes the instructions and phis that are not kept out of their blocks.
+    /// Removes from their blocks the instructions and phis for which `keep` is false.
     pub fn retain(&mut self, keep: impl Fn(Value) -> bool) {
         for from in 0..self.blocks.len() {
             let mut end = std::mem::take(&mut self.blocks[from].end);
@@ -315,7 +317,7 @@ impl Graph {
         }
     }
 
-    /// Removes some values, and has their users use others.
+    /// Removes the replaced values, and redirects their uses.
     pub fn replace(&mut self, replacements: &Replacements) {
         self.retain(|value| replacements.of(value) == value);
         let args = self.instructions.iter_mut().flat_map(|instruction| &mut instruction.args);
@@ -328,7 +330,7 @@ impl Graph {
     }
 }
 
-/// Values, each with the one that is to take its place.
+/// A map from values to their replacements.
 #[derive(Default)]
 pub struct Replacements(Vec<Option<Value>>);
 

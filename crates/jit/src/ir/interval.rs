@@ -13,7 +13,7 @@ impl Interval {
     pub const NATURAL: Interval = Interval { low: 0, high: i32::MAX as i64 };
     pub const SIGNED: Interval = Interval { low: i32::MIN as i64, high: i32::MAX as i64 };
     pub const UNSIGNED: Interval = Interval { low: 0, high: u32::MAX as i64 };
-    /// Where integers and doubles agree on every sum and product.
+    /// The integers that a double holds exactly.
     pub const EXACT: Interval = Interval { low: -(1 << 53), high: 1 << 53 };
     pub const EXACT_NATURAL: Interval = Interval { low: 0, ..Interval::EXACT };
 
@@ -48,7 +48,7 @@ impl Interval {
         (self.low < 0 && other.contains(zero)) || (other.low < 0 && self.contains(zero))
     }
 
-    /// Where an operator's result lies. A bound that doesn't fit in 64 bits is the nearest that does.
+    /// The range of an operator's result. The bounds saturate at 64 bits.
     pub fn apply(self, operator: Arithmetic, right: Interval) -> Interval {
         let function = match operator {
             Arithmetic::Add => i64::saturating_add,

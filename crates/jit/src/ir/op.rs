@@ -5,8 +5,7 @@ use cheney_slots::{Arithmetic, Comparison};
 
 use crate::{BitOperator, Reason};
 
-/// How a value is held. Any of them can be *boxed* into the word that the VM would have for it, and
-/// is, wherever a word is needed.
+/// A value's representation. Wherever the VM's own word is needed, lowering *boxes* the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// Any value, as the VM holds it.
@@ -24,7 +23,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// Whether a collection may change it.
+    /// Whether a collection may move what the value refers to.
     pub fn may_move(self) -> bool {
         matches!(self, Type::Word | Type::Object)
     }
@@ -42,14 +41,14 @@ pub enum Constant {
     Int(i64),
     Bool(bool),
     Char(u8),
-    /// The object in a cell that never changes.
-    Cell(u32),
+    /// The object in a root handle that never changes.
+    Handle(u32),
 }
 
 impl Constant {
     pub fn of_type(self) -> Type {
         match self {
-            Constant::Word(_) | Constant::Cell(_) => Type::Word,
+            Constant::Word(_) | Constant::Handle(_) => Type::Word,
             Constant::Float(_) => Type::Float,
             Constant::Int(_) => Type::Int,
             Constant::Bool(_) => Type::Bool,
@@ -58,7 +57,7 @@ impl Constant {
     }
 }
 
-/// A part of memory. A store to one never changes another.
+/// An alias class: a store to one area never changes another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
     /// What never changes once its object is made.
@@ -84,9 +83,9 @@ pub struct Headers {
     pub may_change: bool,
 }
 
-/// What a call leaves alone: the slots below `below`, other than `target`.
+/// The slots that a call preserves: those below `below`, other than `target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Kept {
+pub struct Preserved {
     pub below: u32,
     pub target: Option<u32>,
 }
@@ -98,16 +97,16 @@ pub enum Rounding {
     Trunc,
 }
 
-/// A *guard* is an instruction that may *exit*: leave to the interpreter, at its snapshot.
+/// An instruction's opcode. A *guard* may take a side exit, which deoptimises to its snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// It is in no block, and is made afresh wherever it is used.
+    /// A constant belongs to no block, and is rematerialised at each use.
     Constant(Constant),
-    /// An object that has not been made. It is in no block, and only snapshots name it.
+    /// An object that has not been materialised. It belongs to no block, and only snapshots use it.
     Virtual,
     /// A parameter of a block.
     Phi,
-    /// What is in a slot of the operand stack, at the start or after a slow path.
+    /// Reads a slot of the operand stack, on entry or after a call.
     Slot(u32),
 
     /// Guards that a value is a number, and gives the double.
@@ -136,11 +135,11 @@ pub enum Op {
     Address,
     /// The address in a word that is a reference because of the branches that lead here.
     AssumeObject,
-    /// The count in a word, which is below some length because of the branches that lead here.
+    /// A count that the branches leading here have shown to be in bounds.
     AssumeIndex,
-    /// The count that the VM keeps in a word.
+    /// Unboxes a count, such as a length, which the VM stores as a plain integer.
     Count,
-    /// The word for a count.
+    /// Boxes a count.
     Raw,
     /// The low or the high 32 bits of a word.
     Half {
@@ -166,7 +165,8 @@ pub enum Op {
     /// Calls a function of two doubles.
     Numeric(usize),
 
-    /// Of two integers, two characters, or else two doubles. A word that is no number reads as NaN.
+    /// Compares two integers, two characters, or else two doubles. A word that is no number reads
+    /// as NaN.
     Compare(Comparison),
     /// Whether two values have the same bits.
     Same,
@@ -184,8 +184,9 @@ pub enum Op {
     IsIn(Headers),
     /// Whether a header is that of objects which are equal only to themselves.
     IsPlain,
-    /// Gives zero if two values are equal; for an order, the sign tells which is less. It guards
-    /// that this costs no fuel and runs no code, and for an order that both are strings.
+    /// Gives zero if two values are equal. For an order, the sign tells which is less. It guards
+    /// that the comparison costs no fuel and runs no code, and for an order that both values are
+    /// strings.
     CompareObjects {
         is_order: bool,
     },
@@ -195,7 +196,7 @@ pub enum Op {
     /// Reads a word of an object.
     Load(WordIndex, Area),
     Store(WordIndex, Area),
-    /// Reads the word that is so many past the one that an index names.
+    /// Reads an element of the row that starts at this word. The second argument is the index.
     Item(WordIndex, Area),
     SetItem(WordIndex, Area),
     /// Reads one of the bytes that start at a word.
@@ -205,89 +206,89 @@ pub enum Op {
     Storage,
     Global(u32),
     SetGlobal(u32),
-    /// Reads the cell that has a number, and that never changes.
-    Cell,
+    /// Reads the constant root handle whose number is the argument.
+    Handle,
     /// Makes an object with this header, whose slots are the arguments.
     New(Header),
-    /// Makes a map's table. So many of its last arguments are raw words, and the rest are its slots.
+    /// Allocates a map's table. The payload counts the trailing arguments that are raw words.
     NewTable(u32),
-    /// Guards that two values are ASCII strings whose sum is short, and makes that.
+    /// Concatenates two strings, and guards that they are ASCII and that the result is short.
     Join,
-    /// Guards that the part of an ASCII string between two integers is short, and makes that.
+    /// Slices a string between two integers, and guards that it is ASCII and that the result is short.
     Slice,
-    /// The sum of a long string and a short one, if the first has room for the second and it costs no
-    /// fuel. Otherwise it gives the absent word.
+    /// Appends a short string to a long one in place. It gives `ABSENT` if that lacks room or costs
+    /// fuel.
     Append,
-    /// What a map has for a key, or else the third argument. It tries this entry first, and guards
-    /// that the key is not NaN and costs no fuel.
+    /// Looks up a key in a map, and gives the third argument if it is missing. It tries the
+    /// predicted entry first, and guards that the key is not NaN and costs no fuel.
     GetEntry(Option<u8>),
-    /// Stores in a map, and guards likewise. It may collect, to make the map larger.
+    /// Stores in a map, with the same prediction and guard. It may collect, to grow the map.
     SetEntry(Option<u8>),
     /// Makes room in a list for one more item. It may collect.
     Grow,
-    /// What the VM's table of lookups has for a key and a header, or zero.
+    /// Probes the lookup cache with this key and a header. It gives zero on a miss.
     Lookup(u32),
-    /// Whether a descriptor is that of closures which take so many arguments.
+    /// Whether a descriptor is that of closures with this arity.
     Takes(u8),
 
-    /// Pays the fuel that is owed, and makes sure of all that is needed up to the next such point.
-    /// It may collect.
+    /// A safepoint that pays the fuel that is owed, and reserves what the code uses up to the next
+    /// poll or call. It may collect.
     Poll {
         is_entry: bool,
     },
-    /// Comes last before a loop, and has the snapshot for guards that are hoisted out of it.
+    /// Ends a loop's preheader, and holds the snapshot for the guards that are hoisted there.
     BeforeLoop,
-    /// Calls the function that has a descriptor, whose frame starts at a slot. Gives its result.
+    /// Calls the function whose descriptor is the argument, with its frame at `base`. Gives its result.
     Call {
         base: u32,
-        kept: Kept,
+        preserved: Preserved,
     },
-    /// Has the VM run the snapshot's operation, and gives the index of the one that is next. It may
-    /// have a key under which the VM should note what the operation looks up.
-    Slow {
-        kept: Kept,
+    /// Has the runtime execute the snapshot's operation, and gives the index of the next operation.
+    /// Unless `lookup` is zero, the runtime caches under that key what the operation looks up.
+    RuntimeCall {
+        preserved: Preserved,
         lookup: u32,
     },
 }
 
 impl Op {
-    /// The memory that its result depends on.
+    /// The memory that the result depends on.
     pub fn reads(self) -> Option<Area> {
         Some(match self {
             Op::Check(Headers { may_change: true, .. }) | Op::Header => Area::Shapes,
             Op::Load(_, area) | Op::Item(_, area) | Op::Byte(_, area) => area,
-            Op::Global(cell) => Area::Global(cell),
+            Op::Global(handle) => Area::Global(handle),
             Op::GetEntry(_) => Area::Maps,
-            // Only slow paths change the tables that the last two read.
-            Op::Storage | Op::Cell | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
+            // Only the runtime changes the tables that `Lookup` and `Takes` read.
+            Op::Storage | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
             _ => return None,
         })
     }
 
-    /// The memory that it changes. One that [leaves frames](Op::leaves_frames) may change any.
+    /// The memory that the instruction changes. One that [calls](Op::flushes_frames) may change any.
     pub fn writes(self) -> Option<Area> {
         Some(match self {
             Op::SetHeader(_) => Area::Shapes,
             Op::Store(_, area) | Op::SetItem(_, area) => area,
             Op::SetByte(_) => Area::Bytes,
-            Op::SetGlobal(cell) => Area::Global(cell),
+            Op::SetGlobal(handle) => Area::Global(handle),
             Op::SetEntry(_) => Area::Maps,
             Op::Grow => Area::Lengths,
             _ => return None,
         })
     }
 
-    /// Whether it first writes every frame to the operand stack, as the interpreter would have it.
-    pub fn leaves_frames(self) -> bool {
-        matches!(self, Op::Call { .. } | Op::Slow { .. })
+    /// Whether the instruction is a call, which first writes every frame to the operand stack.
+    pub fn flushes_frames(self) -> bool {
+        matches!(self, Op::Call { .. } | Op::RuntimeCall { .. })
     }
 
-    /// Whether it may ask the VM for a service, and then go on where it was.
-    pub fn may_ask(self) -> bool {
+    /// Whether the instruction may make a safepoint request, and then resume.
+    pub fn is_safepoint(self) -> bool {
         matches!(self, Op::Poll { .. } | Op::Grow | Op::SetEntry(_))
     }
 
-    /// Whether it must run even if nothing uses its result.
+    /// Whether the instruction must run even if nothing uses its result.
     pub fn is_required(self) -> bool {
         let checks = matches!(
             self,
@@ -307,13 +308,13 @@ impl Op {
         checks || self.has_effect()
     }
 
-    /// Whether it does more than give a value or exit.
+    /// Whether the instruction does more than give a value or take a side exit.
     pub fn has_effect(self) -> bool {
         let marks_a_place = matches!(self, Op::BeforeLoop | Op::Exit(_));
-        self.writes().is_some() || self.leaves_frames() || self.may_ask() || marks_a_place
+        self.writes().is_some() || self.flushes_frames() || self.is_safepoint() || marks_a_place
     }
 
-    /// Whether it must stay where it is, and can't stand in for another like it.
+    /// Whether the instruction can be neither hoisted nor merged with an equal one.
     pub fn is_pinned(self) -> bool {
         let is_of_its_place = matches!(
             self,
@@ -330,7 +331,7 @@ impl Op {
         is_of_its_place || self.has_effect()
     }
 
-    /// Whether its result is its argument, held in another way.
+    /// Whether the result is the argument in another representation.
     pub fn is_conversion(self) -> bool {
         matches!(
             self,

@@ -29,7 +29,7 @@ impl Graph {
             Some(Constant::Int(number)) => number.to_string(),
             Some(Constant::Bool(truth)) => truth.to_string(),
             Some(Constant::Char(code)) => format!("{:?}", char::from(code)),
-            Some(Constant::Cell(cell)) => format!("cell{cell}"),
+            Some(Constant::Handle(handle)) => format!("handle{handle}"),
         }
     }
 
@@ -64,16 +64,16 @@ impl Graph {
             Op::SetByte(word) => write!(out, "SetByte({})", word.0)?,
             Op::Number { allows_nan: false } => out.write_str("Number")?,
             Op::Call { base, .. } => write!(out, "Call({base})")?,
-            Op::Slow { .. } => out.write_str("Slow")?,
+            Op::RuntimeCall { .. } => out.write_str("RuntimeCall")?,
             Op::Poll { .. } => out.write_str("Poll")?,
             op => write!(out, "{op:?}")?,
         }
         if !instruction.args.is_empty() {
             write!(out, " {}", self.list(&instruction.args, Graph::name))?;
         }
-        if let Some(need) = self.needs.get(&value) {
-            let writes = if need.writes { ", writes" } else { "" };
-            write!(out, " [{} fuel, {} bytes{writes}]", need.fuel, need.bytes)?;
+        if let Some(reservation) = self.reservations.get(&value) {
+            let writes = if reservation.writes { ", writes" } else { "" };
+            write!(out, " [{} fuel, {} bytes{writes}]", reservation.fuel, reservation.bytes)?;
         }
         match instruction.snapshot.filter(|_| self.snapshot_used_by(value).is_some()) {
             Some(snapshot) => writeln!(out, " @s{}", snapshot.0),
@@ -93,7 +93,7 @@ impl Graph {
             End::Return { value, paid } => {
                 writeln!(out, "  return {}{}", self.name(*value), paying(*paid))
             }
-            End::Left => Ok(()),
+            End::Exit => Ok(()),
         }
     }
 

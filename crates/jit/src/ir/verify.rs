@@ -1,8 +1,8 @@
 //! Checks that a graph is well formed. Builds with debug assertions do so after each pass.
 
-use super::{BlockId, End, Graph, Op, Type, Value};
+use super::{BlockId, End, Graph, Op, Snapshot, Type, Value};
 
-/// Gives the first fault that it finds.
+/// Reports the first fault in the graph.
 pub fn verify(graph: &Graph) -> Result<(), String> {
     let flow = graph.flow();
     let mut defined_in: Vec<Option<u32>> = vec![None; graph.instructions.len()];
@@ -11,16 +11,15 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
         let check = |value: Value, defined_in: &[Option<u32>]| {
             let is_everywhere = matches!(graph[value].op, Op::Constant(_) | Op::Virtual);
             let is_here = defined_in[value.0 as usize].is_some_and(|at| flow.dominates(at, id));
-            (is_everywhere || is_here)
-                .then_some(())
-                .ok_or_else(|| format!("b{id} uses v{} where it may not have been made", value.0))
+            let fault = || format!("b{id} uses v{} where it may be undefined", value.0);
+            if is_everywhere || is_here { Ok(()) } else { Err(fault()) }
         };
         for &value in block.phis.iter().chain(&block.body) {
-            let saved = graph.snapshot_used_by(value).into_iter().flat_map(|it| it.values());
+            let saved = graph.snapshot_used_by(value).into_iter().flat_map(Snapshot::values);
             let mut used = graph[value].args.iter().copied().chain(saved);
             used.try_for_each(|used| check(used, &defined_in))?;
             if graph[value].args.iter().any(|&arg| graph[arg].op == Op::Virtual) {
-                return Err(format!("v{} uses an object that has not been made", value.0));
+                return Err(format!("v{} uses a virtual object", value.0));
             }
             defined_in[value.0 as usize] = Some(id);
         }
@@ -43,8 +42,8 @@ fn ends_well(graph: &Graph, block: BlockId) -> bool {
         }
         End::Branch { condition, .. } => graph[*condition].of_type == Type::Bool,
         End::Return { .. } => true,
-        End::Left => {
-            graph[block].body.last().is_some_and(|&it| matches!(graph[it].op, Op::Exit(_)))
+        End::Exit => {
+            graph[block].body.last().is_some_and(|&last| matches!(graph[last].op, Op::Exit(_)))
         }
     }
 }

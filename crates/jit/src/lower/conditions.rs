@@ -21,7 +21,7 @@ impl Lowering<'_> {
             Op::Same => {
                 let are_addresses = args.iter().all(|&arg| self.graph[arg].of_type == Type::Object);
                 let [x, y] = [first, last]
-                    .map(|it| if are_addresses { self.get(it) } else { self.word(it) });
+                    .map(|arg| if are_addresses { self.get(arg) } else { self.word(arg) });
                 self.out.ins().icmp(IntCC::Equal, x, y)
             }
             Op::Below => {
@@ -59,26 +59,26 @@ impl Lowering<'_> {
             }
             Op::CompareObjects { is_order } => {
                 let (helper, declined) = match is_order {
-                    true => (self.layout.helpers.order, Order::Declined as i64),
-                    false => (self.layout.helpers.equality, Equality::Declined as i64),
+                    true => (self.abi.helpers.order, Order::Declined as i64),
+                    false => (self.abi.helpers.equality, Equality::Declined as i64),
                 };
                 let args = [self.word(first), self.word(last)];
                 let sign = self.call_helper(helper, &args)[0];
                 self.guard_compared(IntCC::NotEqual, sign, declined, Reason::Unusual);
                 sign
             }
-            _ => unreachable!("it is no such instruction"),
+            _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
-    /// A comparison that holds just when another does not, if that costs the same.
+    /// The negation of a comparison, if Cranelift can compute it at the same cost.
     pub fn opposite(&mut self, condition: clif::Value) -> Option<clif::Value> {
         let graph = &self.out.func.dfg;
         match graph.insts[graph.value_def(condition).inst()?] {
             InstructionData::IntCompare { cond, args: [x, y], .. } => {
                 Some(self.out.ins().icmp(cond.complement(), x, y))
             }
-            // On AArch64, Cranelift lacks the orders that hold of NaN.
+            // On AArch64, Cranelift lacks the unordered comparisons.
             InstructionData::FloatCompare { cond, args: [x, y], .. }
                 if cfg!(target_arch = "x86_64") =>
             {
@@ -114,15 +114,18 @@ impl Lowering<'_> {
         self.out.ins().fcmp(of_doubles, x, y)
     }
 
-    /// Whether a 32-bit header is among some, which are in rising order. It never branches.
+    /// Tests, without branching, whether a 32-bit header is one of `headers`, which are sorted.
     pub fn is_in(&mut self, header: clif::Value, headers: &[Header]) -> clif::Value {
-        // A descriptor goes with one header, and those of related shapes are usually close together.
-        let (first, last) = (headers[0].descriptor().0, headers[headers.len() - 1].descriptor().0);
+        // Each descriptor has one header, and related shapes usually have nearby descriptors. So a
+        // larger set can often be a bit mask.
+        let first = headers[0].descriptor().0;
+        let last = headers[headers.len() - 1].descriptor().0;
         if headers.len() > 2 && last - first < 63 {
             let members =
                 headers.iter().fold(0, |bits, header| bits | 1 << (header.descriptor().0 - first));
-            let (header, members, past) =
-                (self.out.ins().uextend(I64, header), self.int(members), self.int(63));
+            let header = self.out.ins().uextend(I64, header);
+            let members = self.int(members);
+            let past = self.int(63);
             let descriptor = self.out.ins().ushr_imm_u(header, i64::from(Header::DESCRIPTOR_SHIFT));
             let distance = self.out.ins().iadd_imm_s(descriptor, -i64::from(first));
             let distance = self.out.ins().umin(distance, past);

@@ -9,17 +9,18 @@ use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
 
 use super::Lowering;
 use super::values::{TRUSTED, offset, word_offset};
+use crate::abi::DEOPTIMISED;
 use crate::ir::{Hoisting, Interval, Op, Type, Value};
-use crate::layout::LEFT;
 use crate::{Guard, Reason};
 
 /// Adding this to a small whole double leaves that integer in the low bits of the sum.
 const ALIGNER: f64 = (3_u64 << 51) as f64;
 
 impl Lowering<'_> {
-    /// The block that a guard of the instruction in hand goes to when it fails.
+    /// Records a guard of the current instruction, and returns the block to branch to when it fails.
     pub fn failure(&mut self, reason: Reason) -> clif::Block {
-        let (instruction, plan) = (&self.graph[self.current], &self.input.plans.of[&self.current]);
+        let instruction = &self.graph[self.current];
+        let plan = &self.input.plans.of[&self.current];
         let (exit, code) = *self.exits.entry((&plan.exit, &plan.saved)).or_insert_with(|| {
             self.compiled.exits.push(plan.exit.clone());
             (self.compiled.exits.len() as u32 - 1, self.out.create_block())
@@ -33,7 +34,7 @@ impl Lowering<'_> {
 
     pub fn guard_that(&mut self, condition: clif::Value, expected: bool, reason: Reason) {
         let failure = self.failure(reason);
-        self.go_on_if(condition, expected, failure);
+        self.continue_if(condition, expected, failure);
     }
 
     pub fn guard(&mut self, condition: clif::Value, reason: Reason) {
@@ -45,7 +46,7 @@ impl Lowering<'_> {
         self.guard(condition, reason);
     }
 
-    /// Guards that an integer which lies in one interval also lies in another.
+    /// Guards that an integer in the range `known` is also in the range `wanted`.
     pub fn guard_within(
         &mut self,
         value: clif::Value,
@@ -69,30 +70,26 @@ impl Lowering<'_> {
             }
             (true, true) => {
                 let above = self.out.ins().iadd_imm_s(value, -wanted.low);
-                self.guard_compared(
-                    IntCC::UnsignedLessThanOrEqual,
-                    above,
-                    wanted.high - wanted.low,
-                    reason,
-                );
+                let width = wanted.high - wanted.low;
+                self.guard_compared(IntCC::UnsignedLessThanOrEqual, above, width, reason);
             }
         }
     }
 
-    /// For tests, fails before the instruction in hand when the countdown ends, if it can exit.
+    /// For tests: takes the current instruction's side exit, if it has one, when the countdown ends.
     pub fn force_exit(&mut self) {
         let has_exit =
-            self.input.plans.of.get(&self.current).is_some_and(|it| !it.exit.frames.is_empty());
+            self.input.plans.of.get(&self.current).is_some_and(|plan| !plan.exit.frames.is_empty());
         let is_entry = self.graph[self.current].op == Op::Poll { is_entry: true };
         if self.input.options.forces_exits && has_exit && !is_entry {
-            let before = self.field(self.layout.machine.countdown);
+            let before = self.field(self.abi.machine.countdown);
             let after = self.out.ins().iadd_imm_s(before, -1);
-            self.out.ins().store(TRUSTED, after, self.machine, self.layout.machine.countdown);
+            self.out.ins().store(TRUSTED, after, self.machine, self.abi.machine.countdown);
             self.guard_compared(IntCC::NotEqual, after, 0, Reason::Forced);
         }
     }
 
-    /// Saves values just above the unit's frames, as they are held.
+    /// Saves values just above the unit's frames, without boxing them.
     pub fn save(&mut self, values: &[Value]) {
         for (slot, &value) in (self.graph.extent..).zip(values) {
             let held = self.get(value);
@@ -103,13 +100,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// The block that returns [`LEFT`].
-    pub fn left(&mut self) -> clif::Block {
-        let left = self.left.unwrap_or_else(|| self.cold_block());
-        *self.left.insert(left)
+    /// The block that returns [`DEOPTIMISED`].
+    pub fn bailout_block(&mut self) -> clif::Block {
+        let bailout = self.bailout.unwrap_or_else(|| self.cold_block());
+        *self.bailout.insert(bailout)
     }
 
-    /// Each failure names its guard, each exit saves its values, and then all make one call.
+    /// Emits the side exits. A failed guard passes its number to its exit, which saves the live
+    /// values. All exits then share one call of the `deoptimise` helper.
     pub fn finish_exits(&mut self) {
         let mut exits: Vec<_> = std::mem::take(&mut self.exits).into_iter().collect();
         exits.sort_unstable_by_key(|&(_, (index, _))| index);
@@ -130,18 +128,18 @@ impl Lowering<'_> {
                 self.out.ins().jump(common, &[BlockArg::Value(guard)]);
             }
             self.enter(common);
-            let (args, left) = (self.helper_args(point), self.left());
-            self.call_helper(self.layout.helpers.deoptimise, &args);
-            self.out.ins().jump(left, &[]);
+            let (args, bailout) = (self.helper_args(point), self.bailout_block());
+            self.call_helper(self.abi.helpers.deoptimise, &args);
+            self.out.ins().jump(bailout, &[]);
         }
-        if let Some(left) = self.left {
-            self.enter(left);
-            let nothing = self.int(LEFT as i64);
+        if let Some(bailout) = self.bailout {
+            self.enter(bailout);
+            let nothing = self.int(DEOPTIMISED as i64);
             self.out.ins().return_(&[nothing, nothing]);
         }
     }
 
-    /// The instructions that check a value and give it in another form.
+    /// Lowers the guards that check a value and give it in another representation.
     pub fn checked(&mut self, op: Op, args: &[Value]) -> clif::Value {
         match op {
             Op::Number { allows_nan } => self.number(args[0], allows_nan),
@@ -158,12 +156,8 @@ impl Lowering<'_> {
             Op::Character => {
                 let text = self.object_with(args[0], &[kind::TEXT], Reason::NotCharacter);
                 let size = self.load(text, word_offset(text::SIZE));
-                self.guard_compared(
-                    IntCC::Equal,
-                    size,
-                    text::size_word(1, 1) as i64,
-                    Reason::NotCharacter,
-                );
+                let one_byte = text::size_word(1, 1) as i64;
+                self.guard_compared(IntCC::Equal, size, one_byte, Reason::NotCharacter);
                 self.out.ins().uload8(I64, TRUSTED, text, word_offset(text::BYTES))
             }
             Op::Check(set) => self.object_with(args[0], &self.graph[set], Reason::WrongHeader),
@@ -178,7 +172,7 @@ impl Lowering<'_> {
                 self.guard(is_below, Reason::OutOfRange);
                 index
             }
-            _ => unreachable!("it is no such instruction"),
+            _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
@@ -195,8 +189,9 @@ impl Lowering<'_> {
         double
     }
 
-    /// Converts, converts back, and compares the bits. That refuses fractions, `-0` and whatever is
-    /// no number all at once, and also what is out of bounds if only the low bits were taken.
+    /// Converts a double to an integer and back, and compares the bits. That one test rejects
+    /// fractions, `-0` and non-numbers. If only the low bits were converted, it rejects values out
+    /// of range too.
     fn integer(&mut self, value: Value, wanted: Interval) -> clif::Value {
         let (double, word) = (self.double(value), self.word(value));
         let is_narrow = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED].contains(&wanted);
@@ -218,12 +213,8 @@ impl Lowering<'_> {
         let is_same = self.out.ins().icmp(IntCC::Equal, back, word);
         self.guard(is_same, Reason::NotInteger);
         if !is_narrow {
-            self.guard_within(
-                whole,
-                Interval { low: i64::MIN, high: i64::MAX },
-                wanted,
-                Reason::NotInteger,
-            );
+            let any = Interval { low: i64::MIN, high: i64::MAX };
+            self.guard_within(whole, any, wanted, Reason::NotInteger);
         }
         whole
     }

@@ -1,5 +1,5 @@
-//! Maps. A helper does the hashing, unless the key is found where it was when it was watched, as the
-//! keys of maps that serve as records are.
+//! Map accesses. A map that serves as a record has each key at a predictable entry, so the code
+//! tries the entry that profiling saw. Otherwise a helper hashes the key.
 
 use cheney_layout::object::WordIndex;
 use cheney_layout::{map, table};
@@ -9,14 +9,14 @@ use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
 use super::Lowering;
 use super::values::{TRUSTED, word_offset};
+use crate::abi::DECLINED;
 use crate::helpers::{Helper, Insertion};
 use crate::ir::Value;
-use crate::layout::DECLINED;
 use crate::{Reason, Request};
 
 impl Lowering<'_> {
-    /// Goes on if an entry's key has the very bits of a value, and otherwise to another block. Gives
-    /// the map's table and the word of it that holds that entry's value.
+    /// Branches to `other` unless the key at `entry` is identical to `key`. Returns the map's
+    /// table, and the word that holds the entry's value.
     fn at_entry(
         &mut self,
         map: Value,
@@ -27,13 +27,13 @@ impl Lowering<'_> {
         let map = self.address(map);
         let used = self.load(map, word_offset(map::USED));
         let is_used = self.out.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, used, i64::from(entry));
-        self.go_on_if(is_used, true, other);
+        self.continue_if(is_used, true, other);
         let table = self.load(map, word_offset(map::TABLE));
         let table = self.untagged(table);
-        let (own, key) =
-            (self.load(table, word_offset(table::word_of_key(entry.into()))), self.word(key));
+        let own = self.load(table, word_offset(table::word_of_key(entry.into())));
+        let key = self.word(key);
         let is_same = self.out.ins().icmp(IntCC::Equal, own, key);
-        self.go_on_if(is_same, true, other);
+        self.continue_if(is_same, true, other);
         (table, table::word_of_value(entry.into()))
     }
 
@@ -51,7 +51,7 @@ impl Lowering<'_> {
             self.out.ins().jump(done, &[BlockArg::Value(found)]);
             self.enter(hashing);
         }
-        let found = self.call_on_map(self.layout.helpers.map_get, args);
+        let found = self.call_on_map(self.abi.helpers.map_get, args);
         self.guard_compared(IntCC::NotEqual, found, DECLINED as i64, Reason::Unusual);
         self.out.ins().jump(done, &[BlockArg::Value(found)]);
         let found = self.out.append_block_param(done, I64);
@@ -60,24 +60,25 @@ impl Lowering<'_> {
     }
 
     pub fn set_entry(&mut self, entry: Option<u8>, args: &[Value]) {
-        let (hashing, refused, done) =
-            (self.out.create_block(), self.cold_block(), self.out.create_block());
+        let hashing = self.out.create_block();
+        let refused = self.cold_block();
+        let done = self.out.create_block();
         match entry {
             Some(entry) => {
                 self.out.set_cold_block(hashing);
                 let (table, word) = self.at_entry(args[0], args[1], entry, hashing);
-                self.log(table, |it| it.int(word.0 as i64));
+                self.log(table, |this| this.int(word.0 as i64));
                 self.store(table, word_offset(word), args[2]);
                 self.out.ins().jump(done, &[]);
             }
             None => drop(self.out.ins().jump(hashing, &[])),
         }
         self.out.switch_to_block(hashing);
-        let answer = self.call_on_map(self.layout.helpers.map_set, args);
+        let answer = self.call_on_map(self.abi.helpers.map_set, args);
         self.out.ins().brif(answer, refused, &[], done, &[]);
         self.enter(refused);
         self.guard_compared(IntCC::Equal, answer, Insertion::Full as i64, Reason::Unusual);
-        self.ask(Request::GrowMap(self.saved_slot(args[0])), hashing);
+        self.request_safepoint(Request::GrowMap(self.saved_slot(args[0])), hashing);
         self.out.seal_block(hashing);
         self.enter(done);
     }

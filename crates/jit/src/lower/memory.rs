@@ -1,4 +1,4 @@
-//! Reading, writing and making objects, by the protocols that the collector sets out.
+//! Loads, stores and allocation, by the protocols in the collector's `raw/inline.rs`.
 
 use std::mem::offset_of;
 
@@ -11,20 +11,20 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use super::Lowering;
 use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
 use crate::Reason;
+use crate::abi::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
 use crate::ir::{Op, Value};
-use crate::layout::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
 
 impl Lowering<'_> {
     pub fn read(&mut self, op: Op, args: &[Value]) -> clif::Value {
-        let (register, fields) = (self.register(self.current), &self.layout.machine);
+        let (register, fields) = (self.register(self.current), &self.abi.machine);
         let (base, offset) = match op {
             Op::Slot(slot) => (self.frame, offset(slot)),
-            Op::Global(cell) => (self.cells(), offset(cell)),
+            Op::Global(handle) => (self.handles(), offset(handle)),
             Op::Load(word, _) => (self.address(args[0]), word_offset(word)),
             Op::Item(word, _) => (self.indexed(args), word_offset(word)),
-            Op::Cell => {
-                let (cells, cell) = (self.cells(), self.get(args[0]));
-                (self.word_at(cells, cell), 0)
+            Op::Handle => {
+                let (handles, handle) = (self.handles(), self.get(args[0]));
+                (self.word_at(handles, handle), 0)
             }
             Op::Header => {
                 let object = self.address(args[0]);
@@ -38,12 +38,10 @@ impl Lowering<'_> {
             Op::Storage => {
                 // A text has an extent where a prefix has its buffer, so both have a word to read.
                 let text = self.address(args[0]);
-                let (header, buffer) = (
-                    self.out.ins().load(I32, TRUSTED, text, 0),
-                    self.load(text, word_offset(text::BUFFER)),
-                );
-                let (is_prefix, buffer) =
-                    (self.is_in(header, &[kind::PREFIX]), self.untagged(buffer));
+                let header = self.out.ins().load(I32, TRUSTED, text, 0);
+                let buffer = self.load(text, word_offset(text::BUFFER));
+                let is_prefix = self.is_in(header, &[kind::PREFIX]);
+                let buffer = self.untagged(buffer);
                 return self.out.ins().select(is_prefix, buffer, text);
             }
             Op::Lookup(key) => {
@@ -52,25 +50,24 @@ impl Lowering<'_> {
                 let mixed = self.out.ins().imul_imm_s(tag, LOOKUP_MULTIPLIER as i64);
                 let place = self.out.ins().ushr_imm_u(mixed, i64::from(u64::BITS - LOOKUP_BITS));
                 let lookup = self.table_entry::<Lookup>(fields.lookups, place);
-                let (own, found, nothing) = (
-                    self.load(lookup, offset_of!(Lookup, tag) as i32),
-                    self.load(lookup, offset_of!(Lookup, found) as i32),
-                    self.int(0),
-                );
+                let own = self.load(lookup, offset_of!(Lookup, tag) as i32);
+                let found = self.load(lookup, offset_of!(Lookup, found) as i32);
+                let nothing = self.int(0);
                 let is_it = self.out.ins().icmp(IntCC::Equal, own, tag);
                 return self.out.ins().select(is_it, found, nothing);
             }
             Op::Takes(count) => {
-                // Descriptor 0 is no function's, so it stands in for any that is past the table.
-                let (function, end, none) =
-                    (self.get(args[0]), self.field(fields.entry_count), self.int(0));
+                // Descriptor 0 is never a function's, so it replaces any that is past the table's end.
+                let function = self.get(args[0]);
+                let end = self.field(fields.entry_count);
+                let none = self.int(0);
                 let is_listed = self.out.ins().icmp(IntCC::UnsignedLessThan, function, end);
                 let function = self.out.ins().select(is_listed, function, none);
                 let entry = self.table_entry::<Entry>(fields.entries, function);
                 let arity = self.load(entry, offset_of!(Entry, arity) as i32);
                 return self.out.ins().icmp_imm_u(IntCC::Equal, arity, i64::from(count));
             }
-            _ => unreachable!("it is no such instruction"),
+            _ => unreachable!("another rule lowers this instruction"),
         };
         self.out.ins().load(register, TRUSTED, base, offset)
     }
@@ -100,38 +97,39 @@ impl Lowering<'_> {
     pub fn write(&mut self, op: Op, args: &[Value]) {
         let value = args[args.len() - 1];
         match op {
-            Op::SetGlobal(cell) => {
-                let cells = self.cells();
-                self.store(cells, offset(cell), value);
+            Op::SetGlobal(handle) => {
+                let handles = self.handles();
+                self.store(handles, offset(handle), value);
             }
             Op::Store(word, _) => {
                 let object = self.address(args[0]);
-                self.log(object, |it| it.int(word.0 as i64));
+                self.log(object, |this| this.int(word.0 as i64));
                 self.store(object, word_offset(word), value);
             }
             Op::SetItem(word, _) => {
                 let (object, index) = (self.address(args[0]), self.get(args[1]));
-                self.log(object, |it| it.out.ins().iadd_imm_u(index, word.0 as i64));
+                self.log(object, |this| this.out.ins().iadd_imm_u(index, word.0 as i64));
                 let item = self.indexed(args);
                 self.store(item, word_offset(word), value);
             }
             Op::SetByte(word) => {
-                let (object, index, byte) =
-                    (self.address(args[0]), self.get(args[1]), self.get(value));
-                self.log(object, |it| {
-                    let whole_words = it.out.ins().ushr_imm_u(index, WORD_SHIFT);
-                    it.out.ins().iadd_imm_u(whole_words, word.0 as i64)
+                let object = self.address(args[0]);
+                let index = self.get(args[1]);
+                let byte = self.get(value);
+                self.log(object, |this| {
+                    let whole_words = this.out.ins().ushr_imm_u(index, WORD_SHIFT);
+                    this.out.ins().iadd_imm_u(whole_words, word.0 as i64)
                 });
                 let place = self.out.ins().iadd(object, index);
                 self.out.ins().istore8(TRUSTED, byte, place, word_offset(word));
             }
             Op::SetHeader(header) => {
-                let (object, header) =
-                    (self.address(args[0]), self.out.ins().iconst(I32, i64::from(header.0)));
-                self.log(object, |it| it.int(0));
+                let object = self.address(args[0]);
+                let header = self.out.ins().iconst(I32, i64::from(header.0));
+                self.log(object, |this| this.int(0));
                 self.out.ins().store(TRUSTED, header, object, 0);
             }
-            _ => unreachable!("it is no such instruction"),
+            _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
@@ -146,37 +144,38 @@ impl Lowering<'_> {
         self.out.ins().brif(has_replica, logging, &[], done, &[]);
         self.enter(logging);
         let args = [self.machine, object, word(self)];
-        self.call_routine(self.input.routines.log, &args);
+        self.call_stub(self.input.stubs.log, &args);
         self.out.ins().jump(done, &[]);
         self.enter(done);
     }
 
-    /// Writes a slot or a cell, through the generational barrier.
+    /// Writes a slot or a root handle, through the generational barrier.
     pub fn store(&mut self, base: clif::Value, offset: i32, value: Value) {
         if !self.input.options.has_nursery || !self.graph.may_be_reference(value) {
             let boxed = self.boxed(value);
             self.out.ins().store(TRUSTED, boxed, base, offset);
             return;
         }
-        let (word, fields, done) =
-            (self.word(value), &self.layout.machine, self.out.create_block());
+        let word = self.word(value);
+        let fields = &self.abi.machine;
+        let done = self.out.create_block();
         let (first, bytes) = (self.field(fields.young_first), self.field(fields.young_bytes));
         let distance = self.out.ins().isub(word, first);
         let is_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
-        self.go_on_if(is_young, true, done);
+        self.continue_if(is_young, true, done);
         let slot = self.out.ins().iadd_imm_s(base, i64::from(offset));
         let tagged = self.out.ins().iadd_imm_s(slot, TAG as i64);
         let distance = self.out.ins().isub(tagged, first);
         let is_in_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
-        self.go_on_if(is_in_young, false, done);
-        self.call_routine(self.input.routines.remember, &[self.machine, slot]);
+        self.continue_if(is_in_young, false, done);
+        self.call_stub(self.input.stubs.remember, &[self.machine, slot]);
         self.out.ins().jump(done, &[]);
         self.enter(done);
         self.out.ins().store(TRUSTED, word, base, offset);
     }
 
     pub fn new_text(&mut self, op: Op, args: &[Value]) -> clif::Value {
-        let helpers = &self.layout.helpers;
+        let helpers = &self.abi.helpers;
         let text = if op == Op::Join {
             let args = [self.machine, self.word(args[0]), self.word(args[1])];
             self.call_helper(helpers.join, &args)[0]
@@ -192,12 +191,13 @@ impl Lowering<'_> {
     pub fn append(&mut self, args: &[Value]) -> clif::Value {
         let args = [self.machine, self.word(args[0]), self.word(args[1])];
         self.free = None;
-        self.call_helper(self.layout.helpers.append, &args)[0]
+        self.call_helper(self.abi.helpers.append, &args)[0]
     }
 
-    /// The last poll or call has made sure of the room. A new object needs no barrier.
+    /// Allocates without a check, since the last poll or call reserved the room. The last `raw` of
+    /// `slots` are raw words. Stores to a new object need no barrier.
     pub fn new_object(&mut self, header: Header, slots: &[Value], raw: u32) -> clif::Value {
-        let object = self.free.unwrap_or_else(|| self.field(self.layout.machine.free));
+        let object = self.free.unwrap_or_else(|| self.field(self.abi.machine.free));
         let extent = Extent::new(slots.len() as u32 - raw, raw * WORD as u32);
         let extent = header.is_long().then(|| self.int(extent.0 as i64));
         let mut words = vec![self.int(header.0.into())];
@@ -211,7 +211,7 @@ impl Lowering<'_> {
             self.out.ins().store(TRUSTED, boxed, object, offset(index));
         }
         let free = self.out.ins().iadd_imm_s(object, i64::from(end));
-        self.out.ins().store(TRUSTED, free, self.machine, self.layout.machine.free);
+        self.out.ins().store(TRUSTED, free, self.machine, self.abi.machine.free);
         self.free = Some(free);
         object
     }

@@ -1,4 +1,4 @@
-//! From the IR to Cranelift's, one rule for each instruction.
+//! Lowers the IR to Cranelift's, with one rule for each instruction.
 
 mod calls;
 mod conditions;
@@ -6,7 +6,7 @@ mod guards;
 mod maps;
 mod memory;
 mod numbers;
-mod routines;
+mod stubs;
 mod values;
 
 use cheney_layout::kind;
@@ -16,18 +16,18 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::HashMap;
 
 pub use self::calls::signature;
-pub use self::routines::{Routine, Routines};
+pub use self::stubs::{Stub, Stubs};
 use crate::frames::Plans;
 use crate::ir::{BlockId, End, Graph, Op, Type, Value};
-use crate::{Compiled, Exit, Flow, Layout, Options};
+use crate::{Abi, Compiled, Exit, Flow, Options};
 
 /// All that lowering reads.
 pub struct Input<'a> {
     pub graph: &'a Graph,
     pub flow: &'a Flow,
     pub plans: &'a Plans,
-    pub layout: &'a Layout,
-    pub routines: Routines,
+    pub abi: &'a Abi,
+    pub stubs: Stubs,
     pub options: Options,
     pub number: u32,
 }
@@ -35,16 +35,16 @@ pub struct Input<'a> {
 /// Where the Cranelift value for one of ours is.
 #[derive(Clone, Copy)]
 enum Binding {
-    Unmade,
+    Undefined,
     Fixed(clif::Value),
-    /// It is read again after a collection, so it has several definitions.
+    /// The value is reloaded after a collection, so it has several definitions.
     Reloaded(Variable),
 }
 
 struct Lowering<'a> {
     input: &'a Input<'a>,
     graph: &'a Graph,
-    layout: &'a Layout,
+    abi: &'a Abi,
     out: FunctionBuilder<'a>,
     compiled: Compiled,
     blocks: Vec<clif::Block>,
@@ -55,20 +55,20 @@ struct Lowering<'a> {
     frame: clif::Value,
     calls: clif::Value,
     fuel: Variable,
-    /// The address of the cells, if it can't change while the unit runs.
-    cells: Option<clif::Value>,
+    /// The address of the root handles, if it can't change while the unit runs.
+    handles: Option<clif::Value>,
     /// Where the next object goes, if this block has just made one.
     free: Option<clif::Value>,
-    /// The instruction in hand.
+    /// The instruction that is being lowered.
     current: Value,
-    /// The code of the guards and the exits, which is made last.
+    /// Each guard's failure block, with the block of its side exit. Both are filled last.
     failures: Vec<(clif::Block, clif::Block)>,
     exits: HashMap<(&'a Exit, &'a [Value]), (u32, clif::Block)>,
-    left: Option<clif::Block>,
+    bailout: Option<clif::Block>,
     signatures: HashMap<clif::Signature, clif::SigRef>,
 }
 
-/// Fills a function that has the [`signature`] of a unit. Gives all but its machine code.
+/// Fills a function that has the [`signature`] of a unit, and returns the unit's side tables.
 pub fn lower<'a>(
     input: &'a Input<'a>,
     mut out: FunctionBuilder<'a>,
@@ -93,22 +93,22 @@ pub fn lower<'a>(
     let mut lowering = Lowering {
         input,
         graph,
-        layout: input.layout,
+        abi: input.abi,
         out,
         compiled,
         blocks,
-        bindings: vec![Binding::Unmade; graph.instructions.len()],
+        bindings: vec![Binding::Undefined; graph.instructions.len()],
         is_double: doubles(graph),
         machine,
         frame,
         calls,
         fuel,
-        cells: None,
+        handles: None,
         free: None,
         current: Value(0),
         failures: Vec::new(),
         exits: HashMap::default(),
-        left: None,
+        bailout: None,
         signatures: HashMap::default(),
     };
     lowering.unit();
@@ -121,15 +121,15 @@ fn doubles(graph: &Graph) -> Vec<bool> {
         block.end.args().iter().for_each(|arg| is_double[arg.0 as usize] = Some(false));
         for user in block.body.iter().map(|&value| &graph[value]) {
             let is_check = user.op == Op::Number { allows_nan: false };
-            user.args
-                .iter()
-                .for_each(|arg| *is_double[arg.0 as usize].get_or_insert(true) &= is_check);
+            for arg in &user.args {
+                *is_double[arg.0 as usize].get_or_insert(true) &= is_check;
+            }
         }
     }
     let is_load = |op| matches!(op, Op::Slot(_) | Op::Load(..) | Op::Item(..) | Op::Global(_));
     let found = is_double.into_iter().zip(&graph.instructions);
     found
-        .map(|(flag, it)| flag == Some(true) && is_load(it.op) && it.of_type == Type::Word)
+        .map(|(flag, def)| flag == Some(true) && is_load(def.op) && def.of_type == Type::Word)
         .collect()
 }
 
@@ -137,7 +137,7 @@ impl Lowering<'_> {
     fn unit(&mut self) {
         let (graph, flow) = (self.graph, self.input.flow);
         for &(value, _) in self.input.plans.of.values().flat_map(|plan| &plan.reloads) {
-            if let Binding::Unmade = self.bindings[value.0 as usize] {
+            if let Binding::Undefined = self.bindings[value.0 as usize] {
                 self.bindings[value.0 as usize] =
                     Binding::Reloaded(self.out.declare_var(self.register(value)));
             }
@@ -149,10 +149,10 @@ impl Lowering<'_> {
         }
         let ops =
             || graph.blocks.iter().flat_map(|block| &block.body).map(|&value| graph[value].op);
-        if !ops().any(Op::leaves_frames)
+        if !ops().any(Op::flushes_frames)
             && ops().filter(|op| matches!(op, Op::Global(_))).count() > 2
         {
-            self.cells = Some(self.field(self.layout.machine.cells));
+            self.handles = Some(self.field(self.abi.machine.handles));
         }
         self.out.ins().jump(self.blocks[0], &[]);
         for &id in flow.order() {
@@ -226,7 +226,7 @@ impl Lowering<'_> {
             | Op::Byte(..)
             | Op::Storage
             | Op::Global(_)
-            | Op::Cell
+            | Op::Handle
             | Op::Lookup(_)
             | Op::Takes(_) => self.read(op, args),
             Op::New(header) => self.new_object(header, args, 0),
@@ -235,7 +235,7 @@ impl Lowering<'_> {
             Op::Append => self.append(args),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
-            Op::Slow { lookup, .. } => self.call_slow_path(lookup),
+            Op::RuntimeCall { lookup, .. } => self.call_runtime(lookup),
             _ => {
                 self.effect(op, args);
                 return None;
@@ -280,7 +280,8 @@ impl Lowering<'_> {
                 let stays_if_true = depth(yes) > depth(no);
                 let [yes, no] = [yes, no].map(|block| self.blocks[block.0 as usize]);
                 let condition = self.get(condition);
-                // Cranelift lays out the second way first, and a loop should be all of a piece.
+                // Cranelift lays out the second successor first, and a loop's blocks should be
+                // contiguous.
                 match stays_if_true.then(|| self.opposite(condition)).flatten() {
                     Some(opposite) => self.out.ins().brif(opposite, no, &[], yes, &[]),
                     None => self.out.ins().brif(condition, yes, &[], no, &[]),
@@ -290,7 +291,7 @@ impl Lowering<'_> {
                 let results = [self.word(value), self.pay(paid)];
                 self.out.ins().return_(&results);
             }
-            End::Left => {}
+            End::Exit => {}
         }
     }
 
@@ -304,11 +305,12 @@ impl Lowering<'_> {
         }
     }
 
-    /// Goes on in a new block if a condition is as expected, and otherwise to another.
-    fn go_on_if(&mut self, condition: clif::Value, expected: bool, other: clif::Block) {
+    /// Continues in a new block if `condition` equals `expected`, and otherwise branches to `other`.
+    fn continue_if(&mut self, condition: clif::Value, expected: bool, other: clif::Block) {
         let next = self.out.create_block();
         let (yes, no) = if expected { (next, other) } else { (other, next) };
-        let is_cold = self.out.current_block().is_some_and(|it| self.out.func.layout.is_cold(it));
+        let is_cold =
+            self.out.current_block().is_some_and(|block| self.out.func.layout.is_cold(block));
         self.out.ins().brif(condition, yes, &[], no, &[]);
         self.enter(next);
         if is_cold {
@@ -316,7 +318,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Starts to fill a block to which nothing more will lead.
+    /// Switches to a block whose predecessors are all known, and seals it.
     fn enter(&mut self, block: clif::Block) {
         self.out.switch_to_block(block);
         self.out.seal_block(block);

@@ -24,7 +24,7 @@ impl Lowering<'_> {
             Op::Arithmetic(Arithmetic::Multiply) => self.out.ins().fmul(x, y),
             Op::Arithmetic(Arithmetic::Divide) => self.out.ins().fdiv(x, y),
             Op::Arithmetic(Arithmetic::Modulo) => {
-                self.call_helper(self.layout.helpers.modulo, &[x, y])[0]
+                self.call_helper(self.abi.helpers.modulo, &[x, y])[0]
             }
             Op::Numeric(function) => self.numeric(function, x, y),
             Op::Quotient => {
@@ -37,7 +37,7 @@ impl Lowering<'_> {
             Op::Round(Rounding::Floor) => self.out.ins().floor(x),
             Op::Round(Rounding::Ceil) => self.out.ins().ceil(x),
             Op::Round(Rounding::Trunc) => self.out.ins().trunc(x),
-            // The first wins a tie, so that `0` and `-0` come out as in the library, and NaN wins all.
+            // As in the library, the first operand wins a tie of `0` and `-0`, and NaN wins over all.
             Op::Min | Op::Max => {
                 let (low, high) = if op == Op::Min { (y, x) } else { (x, y) };
                 let wins = self.out.ins().fcmp(FloatCC::LessThan, low, high);
@@ -45,13 +45,13 @@ impl Lowering<'_> {
                 let is_nan = self.out.ins().fcmp(FloatCC::Unordered, y, y);
                 self.out.ins().select(is_nan, y, best)
             }
-            _ => unreachable!("it is no such instruction"),
+            _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
     fn numeric(&mut self, function: usize, x: clif::Value, y: clif::Value) -> clif::Value {
         let function = self.int(function as i64);
-        self.call_helper(self.layout.helpers.numeric, &[x, y, function])[0]
+        self.call_helper(self.abi.helpers.numeric, &[x, y, function])[0]
     }
 
     fn on_integers(&mut self, op: Op, first: Value, last: Value) -> clif::Value {
@@ -114,7 +114,8 @@ impl Lowering<'_> {
         let sign = self.out.ins().sshr_imm_u(x, 63);
         let positive = self.out.ins().bxor(x, sign);
         let remainder = self.remainder(positive, y, right);
-        let (flipped, extra) = (self.out.ins().bxor(remainder, sign), self.out.ins().band(y, sign));
+        let flipped = self.out.ins().bxor(remainder, sign);
+        let extra = self.out.ins().band(y, sign);
         self.out.ins().iadd(flipped, extra)
     }
 
@@ -127,7 +128,8 @@ impl Lowering<'_> {
         self.out.ins().isub(x, multiple)
     }
 
-    /// Below 2⁵², the quotient of two doubles is never rounded up to a whole number.
+    /// Floor division. It matches flooring a quotient of doubles because, below 2⁵², such a
+    /// quotient is never rounded up to a whole number.
     fn rounded_down(
         &mut self,
         x: clif::Value,
@@ -135,9 +137,9 @@ impl Lowering<'_> {
         y: clif::Value,
         right: Interval,
     ) -> clif::Value {
-        const MOST: i64 = 1 << 52;
-        self.guard_within(x, left, Interval { low: -MOST, high: MOST }, Reason::Overflow);
-        self.guard_within(y, right, Interval { low: 1, high: MOST }, Reason::NotInteger);
+        const MAX: i64 = 1 << 52;
+        self.guard_within(x, left, Interval { low: -MAX, high: MAX }, Reason::Overflow);
+        self.guard_within(y, right, Interval { low: 1, high: MAX }, Reason::NotInteger);
         if left.low >= 0 {
             return self.quotient(x, y, right);
         }
@@ -147,8 +149,8 @@ impl Lowering<'_> {
         self.out.ins().bxor(quotient, sign)
     }
 
-    /// Of numbers that are not negative. By a constant it multiplies by the reciprocal, as Granlund
-    /// and Montgomery showed is exact.
+    /// Divides numbers that are not negative. For a constant divisor it multiplies by the
+    /// reciprocal, which Granlund and Montgomery showed to be exact.
     fn quotient(&mut self, x: clif::Value, y: clif::Value, divisor: Interval) -> clif::Value {
         if divisor.low != divisor.high || divisor.low < 1 {
             return self.out.ins().udiv(x, y);

@@ -1,5 +1,5 @@
-//! Getting a value in the form that a rule needs. Any value can be had in any form: one that makes
-//! no sense for it is one that a guard refuses.
+//! Converts values between representations. Every conversion is defined, and a guard rejects the
+//! result of one that makes no sense.
 
 use cheney_layout::object::{TAG, WORD, WordIndex};
 use cheney_layout::value;
@@ -13,7 +13,7 @@ use crate::ir::{Constant, Type, Value};
 
 /// Shifts a number of words to a number of bytes.
 pub const WORD_SHIFT: i64 = WORD.ilog2() as i64;
-/// Every access is aligned, and to memory that is there.
+/// Every access is aligned, and can't trap.
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
 /// The byte offset of an element in a row of words, such as a frame's slots.
@@ -40,11 +40,11 @@ impl Lowering<'_> {
         self.load(self.machine, offset)
     }
 
-    pub fn cells(&mut self) -> clif::Value {
-        self.cells.unwrap_or_else(|| self.field(self.layout.machine.cells))
+    pub fn handles(&mut self) -> clif::Value {
+        self.handles.unwrap_or_else(|| self.field(self.abi.machine.handles))
     }
 
-    /// The address of the word that is so many past another.
+    /// The address of the word `index` words past `first`.
     pub fn word_at(&mut self, first: clif::Value, index: clif::Value) -> clif::Value {
         let distance = self.out.ins().ishl_imm_u(index, WORD_SHIFT);
         self.out.ins().iadd(first, distance)
@@ -57,7 +57,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// A value as it is held.
+    /// A value in its own representation.
     pub fn get(&mut self, value: Value) -> clif::Value {
         match (self.graph.as_constant(value), self.bindings[value.0 as usize]) {
             (Some(Constant::Word(bits)), _) => self.int(bits as i64),
@@ -65,17 +65,17 @@ impl Lowering<'_> {
             (Some(Constant::Int(number)), _) => self.int(number),
             (Some(Constant::Bool(truth)), _) => self.out.ins().iconst(I8, i64::from(truth)),
             (Some(Constant::Char(code)), _) => self.int(code.into()),
-            (Some(Constant::Cell(cell)), _) => {
-                let cells = self.cells();
-                self.load(cells, offset(cell))
+            (Some(Constant::Handle(handle)), _) => {
+                let handles = self.handles();
+                self.load(handles, offset(handle))
             }
             (None, Binding::Fixed(made)) => made,
             (None, Binding::Reloaded(variable)) => self.out.use_var(variable),
-            (None, Binding::Unmade) => unreachable!("v{} is used before it is made", value.0),
+            (None, Binding::Undefined) => unreachable!("v{} is used before it is made", value.0),
         }
     }
 
-    /// A value's word, in whichever kind of register is nearest.
+    /// A boxed value, in an integer or a floating-point register, whichever saves a move.
     pub fn boxed(&mut self, value: Value) -> clif::Value {
         if let Some(number) = self.graph.as_number(value) {
             return self.int(number.to_bits() as i64);
@@ -88,14 +88,15 @@ impl Lowering<'_> {
             Type::Object => self.out.ins().iadd_imm_s(held, TAG as i64),
             Type::Int => self.out.ins().fcvt_from_sint(F64, held),
             Type::Bool => {
-                let (bit, falsity) = (self.out.ins().uextend(I64, held), self.int(FALSE as i64));
+                let bit = self.out.ins().uextend(I64, held);
+                let falsity = self.int(FALSE as i64);
                 self.out.ins().isub(falsity, bit)
             }
-            // A character's code is the number of its cell.
+            // A character's code is the number of its string's root handle.
             Type::Char => {
-                let cells = self.cells();
-                let cell = self.word_at(cells, held);
-                self.load(cell, 0)
+                let handles = self.handles();
+                let handle = self.word_at(handles, held);
+                self.load(handle, 0)
             }
             Type::Word | Type::Float | Type::None => held,
         }
@@ -122,7 +123,7 @@ impl Lowering<'_> {
         self.in_register(boxed, F64)
     }
 
-    /// An integer or a character as it is held, or else the bits of a word.
+    /// An unboxed integer or character, or else the bits of a word.
     pub fn bits(&mut self, value: Value) -> clif::Value {
         match self.graph[value].of_type {
             Type::Int | Type::Char => self.get(value),
@@ -143,13 +144,13 @@ impl Lowering<'_> {
         self.out.ins().iadd_imm_s(reference, (TAG as i64).wrapping_neg())
     }
 
-    /// Reads again what a collection may have moved.
+    /// Reloads the values that a collection may have moved.
     pub fn reload(&mut self) {
         self.free = None;
         for &(value, home) in &self.input.plans.of[&self.current].reloads {
             let (base, index) = match home {
                 Home::Slot(slot) => (self.frame, slot),
-                Home::Cell(cell) => (self.cells(), cell),
+                Home::Handle(handle) => (self.handles(), handle),
             };
             let register = self.register(value);
             let word = self.out.ins().load(register, TRUSTED, base, offset(index));

@@ -1,32 +1,33 @@
 //! Keeps in a register each global to which a loop assigns only numbers, as it would a local.
 //!
 //! The global is read once before the loop, and a phi carries it wherever paths meet. Every
-//! assignment still writes its cell, so an exit has nothing to put back.
+//! assignment still writes its root handle, so a side exit has nothing to write back.
 
-use super::{entrance, loop_writes};
+use super::{loop_writes, preheader};
 use crate::ir::{Area, BlockId, End, Graph, Hoisting, Interval, Op, Replacements, Type, Value};
 use crate::{Flow, Options, Site};
 
 /// More would not fit in the processor's registers.
-const MOST_PER_LOOP: usize = 8;
+const MAX_PER_LOOP: usize = 8;
 const CHECK: Op = Op::Number { allows_nan: false };
 
 pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
     let heads = flow.order().iter().copied().filter(|&block| flow.is_head(block));
-    for head in heads.filter(|&head| !writes[head as usize].leaves_frames) {
+    for head in heads.filter(|&head| !writes[head as usize].flushes_frames) {
         let blocks: Vec<BlockId> = flow.body(head).map(BlockId).collect();
-        let (outside, snapshot) = entrance(graph, flow, &predecessors, head);
+        let (outside, snapshot) = preheader(graph, flow, &predecessors, head);
         let mut replacements = Replacements::default();
-        for (cell, check) in worth_keeping(graph, &blocks, &writes[head as usize].areas) {
+        for (handle, check) in worth_keeping(graph, &blocks, &writes[head as usize].areas) {
             let (site, seen) = (graph[check].site, graph[check].interval);
-            let read = graph.add(Op::Global(cell), Type::Word, &[], site);
+            let read = graph.add(Op::Global(handle), Type::Word, &[], site);
             let first = graph.add(CHECK, Type::Float, &[read], site);
             graph[first].interval = seen.map(|seen| match Interval::SIGNED.contains(seen) {
                 true => Interval::SIGNED,
                 false => Interval::EXACT,
             });
-            (graph[first].snapshot, graph[first].hoisting) = (snapshot, Hoisting::Done);
+            graph[first].snapshot = snapshot;
+            graph[first].hoisting = Hoisting::Done;
             graph[outside].body.extend([read, first]);
 
             let mut at_end = vec![None; graph.blocks.len()];
@@ -37,9 +38,9 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
                     _ => add_phi(graph, block),
                 };
                 for &value in &graph[block].body {
-                    if graph[value].op == Op::Global(cell) {
+                    if graph[value].op == Op::Global(handle) {
                         replacements.add(value, held);
-                    } else if graph[value].op == Op::SetGlobal(cell) {
+                    } else if graph[value].op == Op::SetGlobal(handle) {
                         held = graph[value].args[0];
                     }
                 }
@@ -64,28 +65,31 @@ fn add_phi(graph: &mut Graph, block: BlockId) -> Value {
     phi
 }
 
-/// The cells that a loop assigns only numbers and often reads as one, each with such a check.
+/// The globals that a loop assigns only numbers and reads as numbers, each with one of its guards.
 fn worth_keeping(
     graph: &Graph,
     blocks: &[BlockId],
     written: &foldhash::HashSet<Area>,
 ) -> Vec<(u32, Value)> {
-    let (mut found, mut refused) = (Vec::<(u32, Value)>::new(), foldhash::HashSet::default());
+    let mut found = Vec::<(u32, Value)>::new();
+    let mut refused = foldhash::HashSet::default();
     for &block in blocks {
         for &value in &graph[block].body {
             let Some(first) = graph[value].args.first().map(|&arg| &graph[arg]) else { continue };
             match (graph[value].op, first.op) {
-                (Op::SetGlobal(cell), _) if !first.of_type.is_number() => _ = refused.insert(cell),
-                (CHECK, Op::Global(cell)) if graph[value].hoisting == Hoisting::Refused => {
-                    refused.insert(cell);
+                (Op::SetGlobal(handle), _) if !first.of_type.is_number() => {
+                    _ = refused.insert(handle)
                 }
-                (CHECK, Op::Global(cell)) if !graph[block].is_cold => found.push((cell, value)),
+                (CHECK, Op::Global(handle)) if graph[value].hoisting == Hoisting::Refused => {
+                    refused.insert(handle);
+                }
+                (CHECK, Op::Global(handle)) if !graph[block].is_cold => found.push((handle, value)),
                 _ => {}
             }
         }
     }
-    found.retain(|&(cell, _)| written.contains(&Area::Global(cell)) && refused.insert(cell));
-    found.truncate(MOST_PER_LOOP);
+    found.retain(|&(handle, _)| written.contains(&Area::Global(handle)) && refused.insert(handle));
+    found.truncate(MAX_PER_LOOP);
     found
 }
 
@@ -110,27 +114,24 @@ mod tests {
 
     #[test]
     fn a_count_is_read_once_and_written_on_each_pass() {
-        adding_to_a_global(|_, _| {}).expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "v9: Word = Global(9)",
-                "v10: Float = Number v9 @s0",
-                "jump b1(v0, v10)",
-                "b1(v4: Word, v11: Float):",
-                "v6: Float = Number v11 @s0",
-                "v7: Float = Arithmetic(Add) v6, 1.0",
-                "SetGlobal(9) v7",
-                "jump b1(v4, v7)",
-            ],
-        );
+        adding_to_a_global(|_, _| {}).after(run).expect(&[
+            "BeforeLoop @s0",
+            "v9: Word = Global(9)",
+            "v10: Float = Number v9 @s0",
+            "jump b1(v0, v10)",
+            "b1(v4: Word, v11: Float):",
+            "v6: Float = Number v11 @s0",
+            "v7: Float = Arithmetic(Add) v6, 1.0",
+            "SetGlobal(9) v7",
+            "jump b1(v4, v7)",
+        ]);
     }
 
     #[test]
-    fn one_that_may_be_given_something_else_stays_in_its_cell() {
-        adding_to_a_global(|unit, any| _ = unit.add(Op::SetGlobal(9), Type::None, &[any])).expect(
-            run,
-            &[
+    fn one_that_may_be_given_something_else_stays_in_its_handle() {
+        adding_to_a_global(|unit, any| _ = unit.add(Op::SetGlobal(9), Type::None, &[any]))
+            .after(run)
+            .expect(&[
                 "BeforeLoop @s0",
                 "jump b1(v0)",
                 "b1(v4: Word):",
@@ -140,7 +141,6 @@ mod tests {
                 "SetGlobal(9) v7",
                 "SetGlobal(9) v4",
                 "jump b1(v4)",
-            ],
-        );
+            ]);
     }
 }

@@ -1,31 +1,30 @@
-//! Moves out of each loop what would be the same on every pass: checks, loads and arithmetic.
+//! Loop-invariant code motion, for guards, loads and arithmetic.
 //!
-//! A guard that is moved exits to the start of the loop, and may do so although its operation would
-//! never have run. If that keeps happening, the VM has it stay where it is the next time.
+//! A hoisted guard deoptimises to the start of the loop, and may fail although its operation would
+//! never have run. If that keeps happening, the next compilation leaves the guard in the loop.
 //!
-//! Nothing is moved out of a loop that calls, as it would only have to be saved around each call.
+//! Nothing is hoisted out of a loop that calls, since it would have to be saved around each call.
 
-use super::{entrance, loop_writes};
+use super::{loop_writes, preheader};
 use crate::ir::{BlockId, Graph, Hoisting, Op, Value};
 use crate::{Flow, Options, Reason};
 
 pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
     let heads = flow.order().iter().rev().copied().filter(|&block| flow.is_head(block));
-    for head in heads.filter(|&head| !writes[head as usize].leaves_frames) {
-        let (outside, snapshot) = entrance(graph, flow, &predecessors, head);
+    for head in heads.filter(|&head| !writes[head as usize].flushes_frames) {
+        let (outside, snapshot) = preheader(graph, flow, &predecessors, head);
         let mut varies = vec![false; graph.instructions.len()];
         for block in flow.body(head).map(BlockId) {
             graph[block].phis.iter().for_each(|phi| varies[phi.0 as usize] = true);
             for value in std::mem::take(&mut graph[block].body) {
                 let instruction = &graph[value];
+                let is_written = |area| writes[head as usize].areas.contains(&area);
                 let is_same = instruction.args.iter().all(|arg| !varies[arg.0 as usize])
-                    && instruction
-                        .op
-                        .reads()
-                        .is_none_or(|it| !writes[head as usize].areas.contains(&it));
+                    && !instruction.op.reads().is_some_and(is_written);
                 if is_same && !graph[block].is_cold && may_move(graph, value) {
-                    (graph[value].snapshot, graph[value].hoisting) = (snapshot, Hoisting::Done);
+                    graph[value].snapshot = snapshot;
+                    graph[value].hoisting = Hoisting::Done;
                     graph[outside].body.push(value);
                 } else {
                     varies[value.0 as usize] = true;
@@ -60,19 +59,16 @@ mod tests {
             unit.add(Op::Store(WordIndex(1), Area::Boxes), Type::None, &[list, phi]);
             unit.add(Op::Load(WordIndex(1), Area::Boxes), Type::Word, &[list])
         });
-        unit.expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "v4: Object = Check[305] v0 @s0",
-                "v5: Word = Load(2, Lengths) v4",
-                "jump b1(v1)",
-                "b1(v3: Word):",
-                "Store(1, Boxes) v4, v3",
-                "v7: Word = Load(1, Boxes) v4",
-                "jump b1(v7)",
-            ],
-        );
+        unit.after(run).expect(&[
+            "BeforeLoop @s0",
+            "v4: Object = Check[305] v0 @s0",
+            "v5: Word = Load(2, Lengths) v4",
+            "jump b1(v1)",
+            "b1(v3: Word):",
+            "Store(1, Boxes) v4, v3",
+            "v7: Word = Load(1, Boxes) v4",
+            "jump b1(v7)",
+        ]);
     }
 
     #[test]
@@ -84,17 +80,14 @@ mod tests {
             let object = unit.add(Op::AssumeObject, Type::Object, &[first]);
             unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[object])
         });
-        unit.expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "jump b1(v1)",
-                "b1(v3: Word):",
-                "v4: Object = Check[305] v1 @s0",
-                "v5: Object = AssumeObject v0",
-                "v6: Word = Load(1, Fixed) v5",
-                "jump b1(v6)",
-            ],
-        );
+        unit.after(run).expect(&[
+            "BeforeLoop @s0",
+            "jump b1(v1)",
+            "b1(v3: Word):",
+            "v4: Object = Check[305] v1 @s0",
+            "v5: Object = AssumeObject v0",
+            "v6: Word = Load(1, Fixed) v5",
+            "jump b1(v6)",
+        ]);
     }
 }

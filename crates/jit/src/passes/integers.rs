@@ -1,9 +1,9 @@
 //! Chooses which doubles to hold as integers.
 //!
-//! Memory holds doubles, and turning one into an integer costs more than a sum does. So a number
-//! that was seen to be whole becomes an integer only if something *wants* one (an index, `%`,
-//! `bits`), or if it is *free*: made only of integers, as a loop's counter is. Even a free sum stays
-//! a double if it only leads to a fraction, since doubles need no guard against overflow.
+//! Memory holds doubles, and converting one to an integer costs more than an addition does. So a
+//! number that feedback shows to be whole becomes an integer only if a use needs one (an index,
+//! `%`, `bits`), or if it is *free*: computed only from integers, as a loop's counter is. Even a
+//! free sum stays a double if it only leads to a fraction, since doubles need no overflow guard.
 
 use cheney_slots::Arithmetic;
 
@@ -13,7 +13,7 @@ use crate::{Flow, Options};
 struct Choice<'a> {
     graph: &'a Graph,
     inputs: Vec<Values>,
-    /// How many loops each value is made in.
+    /// The loop depth of each value's definition.
     depth: Vec<usize>,
     /// The doubles that could be integers, and the comparisons that could be of them.
     can: Vec<bool>,
@@ -43,7 +43,8 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     }
     let free = greatest_set(&placed, count, |value, free| choice.is_free(value, free));
     let mut is_operand = vec![false; count];
-    for user in placed.iter().map(|&value| &graph[value]).filter(|it| it.of_type == Type::Float) {
+    for user in placed.iter().map(|&value| &graph[value]).filter(|user| user.of_type == Type::Float)
+    {
         user.args.iter().for_each(|arg| is_operand[arg.0 as usize] = true);
     }
     for &value in placed.iter().filter(|value| free[value.0 as usize]) {
@@ -55,8 +56,8 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     rewrite(graph, flow, &chosen);
 }
 
-/// The largest set of values that each pass a test, given the set. Starting from all of them is
-/// what lets a cycle through a phi be in it.
+/// The greatest fixpoint: the largest set of values that all satisfy `passes`, given the set.
+/// Starting from every value lets a cycle through a phi stay in the set.
 fn greatest_set(
     values: &[Value],
     count: usize,
@@ -91,7 +92,8 @@ impl Choice<'_> {
         let was_whole = instruction.interval.is_some();
         match instruction.op {
             Op::Compare(_) => {
-                inputs_can && instruction.args.iter().all(|&it| self.graph[it].of_type.is_number())
+                inputs_can
+                    && instruction.args.iter().all(|&arg| self.graph[arg].of_type.is_number())
             }
             _ if instruction.of_type != Type::Float => false,
             Op::Number { .. } => {
@@ -118,7 +120,7 @@ impl Choice<'_> {
             || (self.can[at] && inputs.iter().all(is_cheap) && inputs.iter().any(is_free))
     }
 
-    /// Makes a value an integer if it can be one, and so all that it is made of.
+    /// Makes a value an integer if it can be one, along with everything that it is computed from.
     fn choose(&mut self, value: Value) {
         let mut waiting = vec![value];
         while let Some(Value(at)) = waiting.pop() {
@@ -217,16 +219,13 @@ mod tests {
             let count = unit.number(phi);
             unit.sum(Type::Float, count, one)
         });
-        unit.expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "jump b1(0)",
-                "b1(v5: Int):",
-                "v7: Int 0..=2147483647 = Arithmetic(Add) v5, 1 @s0",
-                "jump b1(v7)",
-            ],
-        );
+        unit.after(run).expect(&[
+            "BeforeLoop @s0",
+            "jump b1(0)",
+            "b1(v5: Int):",
+            "v7: Int 0..=2147483647 = Arithmetic(Add) v5, 1 @s0",
+            "jump b1(v7)",
+        ]);
     }
 
     #[test]
@@ -236,17 +235,14 @@ mod tests {
         let sum = unit.sum(Type::Float, whole, whole);
         let product = unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Float, &[sum, half]);
         unit.finish(product);
-        unit.expect(
-            run,
-            &[
-                "v2: Int 0..=2147483647 = Count v0",
-                "v6: Float = ToFloat v2",
-                "v7: Float = ToFloat v2",
-                "v4: Float = Arithmetic(Add) v6, v7",
-                "v5: Float = Arithmetic(Multiply) v4, 0.5",
-                "return v5",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Int 0..=2147483647 = Count v0",
+            "v6: Float = ToFloat v2",
+            "v7: Float = ToFloat v2",
+            "v4: Float = Arithmetic(Add) v6, v7",
+            "v5: Float = Arithmetic(Multiply) v4, 0.5",
+            "return v5",
+        ]);
     }
 
     #[test]
@@ -255,15 +251,12 @@ mod tests {
         let (left, right) = (unit.number(first), unit.number(second));
         let sum = unit.sum(Type::Float, left, right);
         unit.finish(sum);
-        unit.expect(
-            run,
-            &[
-                "v2: Float = Number v0 @s0",
-                "v3: Float = Number v1 @s0",
-                "v4: Float = Arithmetic(Add) v2, v3",
-                "return v4",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Float = Number v0 @s0",
+            "v3: Float = Number v1 @s0",
+            "v4: Float = Arithmetic(Add) v2, v3",
+            "return v4",
+        ]);
     }
 
     #[test]
@@ -274,15 +267,12 @@ mod tests {
         unit.whole(Op::Integer, Type::Int, &[sum]);
         let product = unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Float, &[sum, half]);
         unit.finish(product);
-        unit.expect(
-            run,
-            &[
-                "v2: Int 0..=2147483647 = Integer v0 @s0",
-                "v5: Int 0..=2147483647 = Arithmetic(Add) v2, 1 @s0",
-                "v9: Float = ToFloat v5",
-                "v7: Float = Arithmetic(Multiply) v9, 0.5",
-                "return v7",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Int 0..=2147483647 = Integer v0 @s0",
+            "v5: Int 0..=2147483647 = Arithmetic(Add) v2, 1 @s0",
+            "v9: Float = ToFloat v5",
+            "v7: Float = Arithmetic(Multiply) v9, 0.5",
+            "return v7",
+        ]);
     }
 }

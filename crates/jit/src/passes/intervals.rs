@@ -1,7 +1,8 @@
-//! Works out where each integer lies, so that most arithmetic needs no guard.
+//! Range analysis of integers, which lets most arithmetic go without an overflow guard.
 //!
-//! A result has the interval that its operands give it, as long as that is within 2⁵³. Otherwise,
-//! and wherever it may go round a loop and grow, it is held to a limit, which its code then guards.
+//! A result has the interval that its operands give it, as long as that is within 2⁵³. If it is
+//! not, or if the result may grow around a loop, the interval is clamped and the code guards the
+//! bound.
 
 use cheney_slots::Arithmetic;
 
@@ -17,7 +18,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     inputs.iter().flatten().for_each(|input| feeds_a_phi[input.0 as usize] = true);
     let expected: Vec<Interval> = integers.iter().map(|&value| graph.interval(value)).collect();
 
-    // What is not yet known of a phi's input is left out, and added on the next round.
+    // A phi's input that has no interval yet is skipped, and is included in the next round.
     integers.iter().for_each(|&value| graph[value].interval = None);
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
@@ -31,7 +32,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     }
 }
 
-/// It only grows, and by a few large steps, so the rounds soon end.
+/// A phi's interval only widens, and by a few large steps, so the iteration soon ends.
 fn of_phi(graph: &Graph, phi: Value, inputs: &Values) -> Interval {
     let known = inputs.iter().chain([&phi]).filter_map(|&input| graph[input].interval);
     let all = known.reduce(Interval::union).expect("some input comes before the phi");
@@ -50,7 +51,7 @@ fn of_result(graph: &Graph, value: Value, expected: Interval, feeds_a_phi: bool)
             {
                 return natural;
             }
-            // A total grows without bound, however small it was when it was watched.
+            // A running total grows without bound, however small it was during profiling.
             let is_total = operator != Arithmetic::Multiply
                 && args.iter().all(|&arg| graph.as_constant(arg).is_none());
             let is_narrow = Interval::SIGNED.contains(expected) && !is_total;
@@ -66,8 +67,8 @@ fn of_result(graph: &Graph, value: Value, expected: Interval, feeds_a_phi: bool)
         Op::Max => Interval { low: left.low.max(right.low), high: left.high.max(right.high) },
         Op::Index { .. } => Interval { low: 0, high: (right.high - 1).max(0) },
         Op::Bits(BitOperator::And) => {
-            let masks = [left, right].into_iter().filter(|&it| Interval::UNSIGNED.contains(it));
-            Interval { low: 0, high: masks.map(|it| it.high).min().unwrap_or(expected.high) }
+            let masks = [left, right].into_iter().filter(|&mask| Interval::UNSIGNED.contains(mask));
+            Interval { low: 0, high: masks.map(|mask| mask.high).min().unwrap_or(expected.high) }
         }
         Op::Bits(BitOperator::ShiftRight) => {
             Interval { low: 0, high: Interval::UNSIGNED.high >> right.low.clamp(0, 31) }
@@ -90,17 +91,14 @@ mod tests {
             unit.add(Op::Arithmetic(Arithmetic::Multiply), Type::Int, &[double, double]);
             unit.sum(Type::Int, count, one)
         });
-        unit.expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "jump b1(0)",
-                "b1(v5: Int 0..=2147483647):",
-                "v6: Int 0..=4294967294 = Arithmetic(Add) v5, v5",
-                "v7: Int 0..=9007199254740992 = Arithmetic(Multiply) v6, v6 @s0",
-                "v8: Int 1..=2147483647 = Arithmetic(Add) v5, 1 @s0",
-                "jump b1(v8)",
-            ],
-        );
+        unit.after(run).expect(&[
+            "BeforeLoop @s0",
+            "jump b1(0)",
+            "b1(v5: Int 0..=2147483647):",
+            "v6: Int 0..=4294967294 = Arithmetic(Add) v5, v5",
+            "v7: Int 0..=9007199254740992 = Arithmetic(Multiply) v6, v6 @s0",
+            "v8: Int 1..=2147483647 = Arithmetic(Add) v5, 1 @s0",
+            "jump b1(v8)",
+        ]);
     }
 }

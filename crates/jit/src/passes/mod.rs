@@ -5,9 +5,9 @@ mod globals;
 mod hoist;
 mod integers;
 mod intervals;
-mod needs;
 mod phis;
 mod redundancy;
+mod reservations;
 
 use foldhash::HashSet;
 use smallvec::SmallVec;
@@ -15,11 +15,11 @@ use smallvec::SmallVec;
 use crate::ir::{Area, BlockId, Graph, Op, SnapshotId};
 use crate::{Flow, Options};
 
-/// No pass changes which blocks lead to which, so they all share one flow.
+/// No pass changes the control-flow graph, so they all share one [`Flow`].
 pub type Pass = fn(&mut Graph, &Flow, Options);
 
-/// In the order in which they run. Loads are forwarded and hoisted before integers are chosen, since
-/// that choice follows values from where they are made to where they are used.
+/// The passes in order, with their names for `--jit-dump`. Loads are forwarded and hoisted before
+/// integers are chosen, since that choice follows values from their definitions to their uses.
 pub const PASSES: [(&str, Pass); 12] = [
     ("phis", phis::run),
     ("redundancy", redundancy::run),
@@ -32,11 +32,11 @@ pub const PASSES: [(&str, Pass); 12] = [
     ("redundancy", redundancy::run),
     ("intervals", intervals::run),
     ("dead", dead::run),
-    ("needs", needs::run),
+    ("needs", reservations::run),
 ];
 
-/// The block from which a loop is entered, and the snapshot for a guard that is put at its end.
-fn entrance(
+/// A loop's preheader, and the snapshot for a guard that is added to its end.
+fn preheader(
     graph: &Graph,
     flow: &Flow,
     predecessors: &[SmallVec<[BlockId; 2]>],
@@ -52,7 +52,7 @@ fn entrance(
 #[derive(Default)]
 struct Writes {
     areas: HashSet<Area>,
-    leaves_frames: bool,
+    flushes_frames: bool,
 }
 
 /// For each block, what its loop may change if it is the head of one.
@@ -62,7 +62,7 @@ fn loop_writes(graph: &Graph, flow: &Flow) -> Vec<Writes> {
         for head in flow.loops_around(block) {
             for op in graph[BlockId(block)].body.iter().map(|&value| graph[value].op) {
                 writes[head as usize].areas.extend(op.writes());
-                writes[head as usize].leaves_frames |= op.leaves_frames();
+                writes[head as usize].flushes_frames |= op.flushes_frames();
             }
         }
     }

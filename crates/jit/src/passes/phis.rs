@@ -37,22 +37,19 @@ mod tests {
             unit.list(phi);
             phi
         });
-        unit.expect(
-            run,
-            &[
-                "BeforeLoop @s0",
-                "jump b1()",
-                "b1():",
-                "v4: Object = Check[305] v0 @s0",
-                "jump b1()",
-            ],
-        );
+        unit.after(run).expect(&[
+            "BeforeLoop @s0",
+            "jump b1()",
+            "b1():",
+            "v4: Object = Check[305] v0 @s0",
+            "jump b1()",
+        ]);
     }
 
     #[test]
     fn one_that_it_changes_keeps_its_phi() {
         let (mut unit, first, second) = Fixture::new();
         unit.repeat(first, |_, _| second);
-        unit.expect(run, &["BeforeLoop @s0", "jump b1(v0)", "b1(v3: Word):", "jump b1(v1)"]);
+        unit.after(run).expect(&["BeforeLoop @s0", "jump b1(v0)", "b1(v3: Word):", "jump b1(v1)"]);
     }
 }

@@ -1,8 +1,8 @@
-//! Removes each instruction whose result is already at hand: a check or a sum that has been done, a
-//! load of what has been loaded or stored, or a conversion of what needs none.
+//! Global value numbering. It removes repeated guards, arithmetic and loads, forwards stores to
+//! loads, and drops needless conversions.
 //!
-//! Each part of memory has a *version*, which changes whenever it may have been written. A load is
-//! the same as an earlier one if they read the same version.
+//! Each area of memory has a *version*, which changes whenever the area may have been written. A
+//! load equals an earlier one only if both read the same version.
 
 use cheney_slots::Arithmetic;
 use foldhash::HashMap;
@@ -13,7 +13,7 @@ use crate::{Flow, Options};
 
 #[derive(Clone, Default, PartialEq)]
 struct Versions {
-    /// That of each area which is not listed.
+    /// The version of each area that `written` does not list.
     rest: u32,
     written: Vec<(Area, u32)>,
 }
@@ -46,7 +46,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         let before =
             predecessors[block as usize].iter().filter_map(|from| at_end[from.0 as usize].as_ref());
         let mut versions = join(before, fresh());
-        if writes[block as usize].leaves_frames {
+        if writes[block as usize].flushes_frames {
             versions = Versions { rest: fresh(), written: Vec::new() };
         }
         writes[block as usize].areas.iter().for_each(|&area| versions.set(area, fresh()));
@@ -54,13 +54,13 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         for value in graph[BlockId(block)].body.clone() {
             graph[value].args.iter_mut().for_each(|arg| *arg = replacements.of(*arg));
             let op = graph[value].op;
-            if op.leaves_frames() {
+            if op.flushes_frames() {
                 versions = Versions { rest: fresh(), written: Vec::new() };
             } else if let Some(area) = op.writes() {
                 versions.set(area, fresh());
-                known.extend(
-                    stored(graph, value, versions.of(area)).map(|(key, it)| (key, (it, block))),
-                );
+                if let Some((load, loaded)) = stored(graph, value, versions.of(area)) {
+                    known.insert(load, (loaded, block));
+                }
             } else if let Some(simpler) = simplify(graph, value) {
                 replacements.add(value, simpler);
             } else if !op.is_pinned() {
@@ -83,8 +83,7 @@ fn join<'a>(mut paths: impl Iterator<Item = &'a Versions>, new: u32) -> Versions
         if path.rest != joined.rest {
             return Versions { rest: new, written: Vec::new() };
         }
-        let areas: Vec<Area> = joined.written.iter().chain(&path.written).map(|it| it.0).collect();
-        for area in areas {
+        for (area, _) in [&joined.written[..], &path.written].concat() {
             if joined.of(area) != path.of(area) {
                 joined.set(area, new);
             }
@@ -96,17 +95,12 @@ fn join<'a>(mut paths: impl Iterator<Item = &'a Versions>, new: u32) -> Versions
 fn key_of(graph: &Graph, value: Value, versions: &Versions) -> Key {
     let instruction = &graph[value];
     let op = instruction.op;
-    // After a call, only the words that are in slots, and conversions of them, are still current.
+    // A call may collect, and only slots are reloaded. So no other reference may be reused across one.
     let lasts_until_a_call = instruction.of_type.may_move() && !op.is_conversion();
     let area = op.reads().or(lasts_until_a_call.then_some(Area::Fixed));
     let checked = instruction.interval.filter(|_| op == Op::Integer);
-    Key(
-        op,
-        instruction.of_type,
-        instruction.args.clone(),
-        checked,
-        area.map_or(0, |it| versions.of(it)),
-    )
+    let version = area.map_or(0, |area| versions.of(area));
+    Key(op, instruction.of_type, instruction.args.clone(), checked, version)
 }
 
 /// The load that would find what a store has just stored, and that value.
@@ -114,7 +108,7 @@ fn stored(graph: &Graph, store: Value, version: u32) -> Option<(Key, Value)> {
     let load = match graph[store].op {
         Op::Store(word, area) => Op::Load(word, area),
         Op::SetItem(word, area) => Op::Item(word, area),
-        Op::SetGlobal(cell) => Op::Global(cell),
+        Op::SetGlobal(handle) => Op::Global(handle),
         _ => return None,
     };
     let (&value, place) = graph[store].args.split_last()?;
@@ -146,7 +140,7 @@ mod tests {
     use cheney_layout::object::WordIndex;
 
     use super::*;
-    use crate::ir::Kept;
+    use crate::ir::Preserved;
     use crate::ir::fixture::Fixture;
 
     #[test]
@@ -158,15 +152,12 @@ mod tests {
         let again = unit.list(first);
         let found = unit.add(Op::Load(WordIndex(1), Area::Field(1)), Type::Word, &[again]);
         unit.finish(found);
-        unit.expect(
-            run,
-            &[
-                "v2: Object = Check[305] v0 @s0",
-                "Store(1, Field(1)) v2, v1",
-                "Store(2, Field(2)) v2, v0",
-                "return v1",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Object = Check[305] v0 @s0",
+            "Store(1, Field(1)) v2, v1",
+            "Store(2, Field(2)) v2, v0",
+            "return v1",
+        ]);
     }
 
     #[test]
@@ -177,17 +168,14 @@ mod tests {
         unit.add(Op::Store(WordIndex(1), Area::Boxes), Type::None, &[other, first]);
         let found = unit.add(Op::Load(WordIndex(1), Area::Boxes), Type::Word, &[one]);
         unit.finish(found);
-        unit.expect(
-            run,
-            &[
-                "v2: Object = Check[305] v0 @s0",
-                "v3: Object = Check[305] v1 @s0",
-                "v4: Word = Load(1, Boxes) v2",
-                "Store(1, Boxes) v3, v0",
-                "v6: Word = Load(1, Boxes) v2",
-                "return v6",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Object = Check[305] v0 @s0",
+            "v3: Object = Check[305] v1 @s0",
+            "v4: Word = Load(1, Boxes) v2",
+            "Store(1, Boxes) v3, v0",
+            "v6: Word = Load(1, Boxes) v2",
+            "return v6",
+        ]);
     }
 
     #[test]
@@ -195,18 +183,19 @@ mod tests {
         let (mut unit, first, _) = Fixture::new();
         let list = unit.list(first);
         unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
-        unit.add(Op::Slow { kept: Kept { below: 2, target: None }, lookup: 0 }, Type::None, &[]);
+        unit.add(
+            Op::RuntimeCall { preserved: Preserved { below: 2, target: None }, lookup: 0 },
+            Type::None,
+            &[],
+        );
         let found = unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.finish(found);
-        unit.expect(
-            run,
-            &[
-                "v2: Object = Check[305] v0 @s0",
-                "v3: Word = Load(1, Fixed) v2",
-                "Slow @s0",
-                "v5: Word = Load(1, Fixed) v2",
-                "return v5",
-            ],
-        );
+        unit.after(run).expect(&[
+            "v2: Object = Check[305] v0 @s0",
+            "v3: Word = Load(1, Fixed) v2",
+            "RuntimeCall @s0",
+            "v5: Word = Load(1, Fixed) v2",
+            "return v5",
+        ]);
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct Snapshot {
     realm: Mutex<Realm>,
     hasher: Hasher,
     #[cfg(feature = "jit")]
-    lessons: super::jit::Lessons,
+    program_facts: super::jit::ProgramFacts,
     options: Options,
 }
 
@@ -40,7 +40,7 @@ impl Machine {
             hasher: self.hasher.clone(),
             options: self.options,
             #[cfg(feature = "jit")]
-            lessons: self.lessons(),
+            program_facts: self.program_facts(),
         })
     }
 }
@@ -68,7 +68,7 @@ impl Snapshot {
             world,
         );
         #[cfg(feature = "jit")]
-        machine.jit.take_lessons(&self.lessons);
+        machine.jit.set_program_facts(&self.program_facts);
         Ok(machine)
     }
 }

@@ -8,8 +8,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cheney_gc::raw::{Cell, Descriptor, Object, RawHeap, Word};
-use cheney_jit::layout::LEFT;
-use cheney_jit::{Compiled, Exit, Held, Request};
+use cheney_jit::abi::DEOPTIMISED;
+use cheney_jit::{Compiled, Exit, Representation, Request};
 
 use crate::machine::code::Ip;
 use crate::machine::object::{Hasher, kind};
@@ -76,7 +76,7 @@ pub(super) enum Resume {
     Interpreter,
 }
 
-/// What a unit or a crossing returns: a word or [`LEFT`], and what is left of the slice of fuel.
+/// What a unit or a crossing returns: a word or [`DEOPTIMISED`], and the rest of the slice of fuel.
 #[repr(C)]
 pub(super) struct Reply {
     pub value: u64,
@@ -92,14 +92,15 @@ impl OpaqueMachine {
     /// The only parts of the machine that a leaf helper may use. Machine code keeps both current.
     ///
     /// # Safety
-    /// The caller is a helper that a unit has called, and drops both before it returns.
+    /// The caller is a helper that a unit has called, and drops both references before it returns.
     #[inline(always)]
     pub unsafe fn heap<'a>(self) -> (&'a mut RawHeap, &'a mut Hasher) {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         unsafe { (&mut (*self.0).heap, &mut (*self.0).hasher) }
     }
 
-    /// Brings the machine up to date with a unit, and does some work on it. No panic gets out.
+    /// Brings the machine up to date with a unit, and runs `work` on it. A panic is caught, because
+    /// it can't unwind through machine code, and `enter_unit` resumes it.
     ///
     /// # Safety
     /// The caller is a helper. The unit that called it is at `position`, and passed `registers`.
@@ -128,7 +129,7 @@ impl OpaqueMachine {
         })
     }
 
-    /// Like [`OpaqueMachine::cross`], for a unit whose callee has returned [`LEFT`]. That callee's
+    /// Like [`OpaqueMachine::cross`], for a unit whose callee has returned [`DEOPTIMISED`]. That callee's
     /// own crossing has brought the machine up to date, and the unit's fuel is out of date.
     ///
     /// # Safety
@@ -142,24 +143,27 @@ impl OpaqueMachine {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         let machine = unsafe { &mut *self.0 };
         if machine.jit.running.is_unwinding {
-            return Reply { value: LEFT, fuel: registers.fuel };
+            return Reply { value: DEOPTIMISED, fuel: registers.fuel };
         }
         run(machine, |machine| {
-            // SAFETY: if the stacks had moved, frames would be unwinding.
+            // SAFETY: the registers still point into the stacks, since moving one sets `is_unwinding`.
             let frame = unsafe { locate(machine, registers) };
             machine.assert_position();
             work(machine, frame)
         })
     }
 
-    /// Leaves a reply in the machine, for a unit that can't take one in registers.
+    /// Stores a safepoint's reply in the machine, since its stub restores every register.
     ///
     /// # Safety
     /// The caller is a helper that a unit has called.
-    pub unsafe fn leave_reply(self, reply: Reply) {
-        debug_assert!(reply.value == LEFT || reply.fuel >= 0);
+    pub unsafe fn store_reply(self, reply: Reply) {
+        debug_assert!(reply.value == DEOPTIMISED || reply.fuel >= 0);
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
-        unsafe { (*self.0).jit.running.answer = if reply.value == LEFT { -1 } else { reply.fuel } }
+        unsafe {
+            (*self.0).jit.running.safepoint_fuel =
+                if reply.value == DEOPTIMISED { -1 } else { reply.fuel }
+        }
     }
 }
 
@@ -185,7 +189,7 @@ fn run(machine: &mut Machine, work: impl FnOnce(&mut Machine) -> Resume) -> Repl
             machine.realm.stack.poison_position();
             Reply { value, fuel }
         }
-        Resume::Interpreter => Reply { value: LEFT, fuel },
+        Resume::Interpreter => Reply { value: DEOPTIMISED, fuel },
     }
 }
 
@@ -213,8 +217,8 @@ unsafe fn go_to(machine: &mut Machine, position: Position, frame: UnitFrame) {
     let ip = match position {
         Position::Entry(function) => machine.realm.descriptors.function(function).code().entry(),
         Position::Call(point) => {
-            let (call, stack) =
-                (&units[point.unit()].calls[point.index()], &mut machine.realm.stack);
+            let call = &units[point.unit()].calls[point.index()];
+            let stack = &mut machine.realm.stack;
             // SAFETY: the unit checked the room for the return addresses of its inlined frames when
             // it started, and has written them.
             unsafe { stack.calls.set_len(frame.depth + call.point.depth as usize) };
@@ -224,16 +228,16 @@ unsafe fn go_to(machine: &mut Machine, position: Position, frame: UnitFrame) {
         Position::Guard(point) => {
             let maps = &units[point.unit()].maps;
             let exit = &maps.exits[maps.guards[point.index()].exit as usize];
-            // SAFETY: a guard saves what its exit lists.
+            // SAFETY: a failed guard saves the values that its exit lists before it calls `deoptimise`.
             unsafe { box_saved_values(machine, maps, exit, frame) };
             machine.realm.stack.ip = Ip::idle();
             return;
         }
         Position::Safepoint(point) => {
             let maps = &units[point.unit()].maps;
-            let safepoint = &maps.services[point.index()];
+            let safepoint = &maps.safepoints[point.index()];
             if safepoint.request != Request::Enter {
-                // SAFETY: a safepoint saves what its exit lists.
+                // SAFETY: a unit saves the values that the exit lists before it makes this request.
                 unsafe { box_saved_values(machine, maps, &safepoint.exit, frame) };
                 machine.realm.stack.ip = Ip::idle();
                 return;
@@ -245,8 +249,9 @@ unsafe fn go_to(machine: &mut Machine, position: Position, frame: UnitFrame) {
     machine.find_top();
 }
 
-/// Turns the raw words that a unit has saved above its frames into values, and puts the top above
-/// them. Until an exit is taken, the unit's frames count as one frame that is at no operation.
+/// Boxes the words that a unit has saved above its frames, and sets `top` above them so that they
+/// are roots. Until the exit is taken, the unit's frames count as one frame that is at no
+/// operation.
 ///
 /// # Safety
 /// The unit has just saved the values that `exit` lists.
@@ -255,21 +260,22 @@ unsafe fn box_saved_values(machine: &Machine, maps: &Compiled, exit: &Exit, fram
     for (index, held) in exit.saved.iter().enumerate() {
         let Word(bits) = machine.word(first + index);
         let word = match held {
-            Held::Word => Word(bits),
-            Held::Object => Word::reference(Object::at(bits as usize)),
-            Held::Int => Word::number(bits as i64 as f64),
-            Held::Bool => Word::boolean(bits != 0),
-            Held::Char => machine.cell(Cell(bits as u32)).word(),
+            Representation::Word => Word(bits),
+            Representation::Object => Word::reference(Object::at(bits as usize)),
+            Representation::Int => Word::number(bits as i64 as f64),
+            Representation::Bool => Word::boolean(bits != 0),
+            Representation::Char => machine.cell(Cell(bits as u32)).word(),
         };
-        // SAFETY: the unit held a current value in that way, and nothing has collected since.
+        // SAFETY: the unit saved a current value in this representation, and nothing has collected
+        // since.
         unsafe { machine.realm.stack.write(first + index, word) };
     }
     machine.realm.stack.set_top(first + exit.saved.len());
 }
 
 impl Machine {
-    /// In a debug build, panics unless the machine is at a position that the interpreter or the
-    /// collector could take up.
+    /// In a debug build, panics unless the stack is in a state that the interpreter and collector
+    /// can use.
     #[inline(always)]
     pub(super) fn assert_position(&mut self) {
         if !cfg!(debug_assertions) {
@@ -287,8 +293,9 @@ impl Machine {
         let caller = stack.frames().nth(1).expect("every frame was called");
         assert!(caller.base <= stack.base, "the frames are out of order");
         for slot in (caller.base.0..top.0.min(ready)).map(Slot) {
-            let is_known = |it: Descriptor| {
-                it.index() < kind::COUNT || self.realm.descriptors.find(it).is_some()
+            let is_known = |descriptor: Descriptor| {
+                descriptor.index() < kind::COUNT
+                    || self.realm.descriptors.find(descriptor).is_some()
             };
             assert!(self.get(slot).descriptor().is_none_or(is_known), "{slot:?} holds no value");
         }

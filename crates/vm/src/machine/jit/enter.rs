@@ -1,16 +1,16 @@
-//! Entering machine code, and running the interpreter beneath it.
+//! Entering machine code from the interpreter, and running the interpreter for machine code.
 //!
 //! # The contract
 //!
-//! Machine code relies on these, and the helpers keep them true each time that they return to it:
+//! Machine code relies on these invariants, and a helper restores them before it resumes a unit:
 //!
 //! - Everything in its unit's assumptions holds.
-//! - The operand stack, the return addresses and the cells are where they were when it started.
+//! - The operand stack, the return addresses and the root handles have not moved since it started.
 //! - The bounds are current, and the watermark is no higher than the lowest frame in machine code.
-//! - What its last poll or call needs is at hand.
+//! - The reservation of its last poll or call is available.
 //!
-//! If a helper can't keep the first two, it has every frame on the native stack return. Nothing is
-//! lost by that, since each one has written its frames to the operand stack before it called.
+//! If a helper can't keep the first two, every unit on the native stack deoptimises. That loses
+//! nothing, since each unit flushed its frames to the operand stack before it called.
 
 use std::any::Any;
 use std::panic::resume_unwind;
@@ -18,7 +18,7 @@ use std::ptr::NonNull;
 
 use cheney_gc::raw::Word;
 use cheney_jit::Site;
-use cheney_jit::layout::LEFT;
+use cheney_jit::abi::DEOPTIMISED;
 
 use super::crossing::{OpaqueMachine, Reply};
 use super::helpers::UnitFunction;
@@ -26,34 +26,35 @@ use crate::machine::code::Family;
 use crate::machine::interpreter::Step;
 use crate::machine::{Machine, Result, Slot};
 
-/// How much of the native stack machine code may use. Past that, its frames return, and the
-/// interpreter goes on from the innermost. So the native stack never bounds a recursion.
+/// How much of the native stack machine code may use. Past that, every unit deoptimises, and the
+/// interpreter continues the innermost frame. So the native stack never bounds a recursion.
 const NATIVE_STACK: usize = 32 << 10;
-/// Entering and leaving costs as much as the interpreter takes for this much fuel.
+/// Entering a unit and returning takes as long as interpreting this much fuel.
 const ENTRY_COST: u64 = 6;
 
-/// What is kept while machine code is on the native stack.
+/// The state of the machine code that is on the native stack.
 #[derive(Default)]
 pub(super) struct Running {
-    /// These three are for machine code: see [`cheney_jit::layout::MachineLayout`].
+    /// Machine code uses these three fields, which [`cheney_jit::abi::MachineOffsets`] describes.
     pub native_end: usize,
-    pub answer: i64,
+    pub safepoint_fuel: i64,
     pub countdown: u64,
     /// The depth and the base of the lowest frame that is in machine code.
     lowest: Option<(usize, Slot)>,
-    /// What the host has lent to the innermost call.
+    /// The state that the host has lent to the innermost call.
     state: Option<NonNull<dyn Any>>,
-    /// Whether every frame in machine code must return, down to the driver.
+    /// Whether every unit on the native stack must deoptimise, and return to the driver.
     pub is_unwinding: bool,
-    /// What the driver is then to deal with.
+    /// The error or the step that the driver must then handle.
     pub stopped: Option<Result<Step>>,
     pub panic: Option<Box<dyn Any + Send>>,
-    pub has_just_left: bool,
-    /// How often machine code has called a function that has none.
+    pub has_just_exited: bool,
+    /// How often machine code has called a function that has no unit.
     pub interpreted_calls: u32,
 }
 
-// SAFETY: the pointer is set only while machine code runs, and the machine is borrowed throughout.
+// SAFETY: `state` is the only field that is not `Send`. It is set only inside `enter_unit`, which
+// borrows the machine, so it is `None` whenever the machine moves to another thread.
 unsafe impl Send for Running {}
 
 impl Running {
@@ -62,17 +63,17 @@ impl Running {
     }
 }
 
-/// What machine code takes to be fixed.
+/// What must not change while a unit runs: three addresses, and the count of dropped units.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Anchors {
+pub(super) struct PinnedState {
     slots: usize,
     calls: usize,
-    cells: usize,
+    handles: usize,
     epoch: u64,
 }
 
 impl Machine {
-    /// Does the current operation, which is trapped.
+    /// The driver's entry to the JIT: runs the current operation, which is trapped.
     #[inline(never)]
     pub(in crate::machine) fn trap(&mut self, state: &mut dyn Any) -> Result<Step> {
         let step = self.run_trapped(state);
@@ -80,7 +81,7 @@ impl Machine {
         step
     }
 
-    /// Runs a unit that starts at the current operation.
+    /// Runs a unit that starts at the current operation. At a loop head, this is on-stack replacement.
     pub(super) fn enter_unit(
         &mut self,
         site: Site,
@@ -94,35 +95,37 @@ impl Machine {
             running.is_unwinding = true;
             return self.step(state);
         }
-        let (depth, base, fuel) = (stack.calls.len(), stack.base, self.fuel.used());
-        let (outer_state, outer_lowest) =
-            (running.state.replace(NonNull::from(state)), running.lowest);
+        let depth = stack.calls.len();
+        let base = stack.base;
+        let fuel = self.fuel.used();
+        let outer_state = running.state.replace(NonNull::from(state));
+        let outer_lowest = running.lowest;
         if outer_lowest.is_none() {
-            (running.lowest, running.native_end) =
-                (Some((depth, base)), here.saturating_sub(NATIVE_STACK));
+            running.lowest = Some((depth, base));
+            running.native_end = here.saturating_sub(NATIVE_STACK);
         }
         if running.countdown == 0 {
             running.countdown = self.jit.options.exit_interval.into();
         }
         self.set_bounds();
         let code = self.jit.units[number].code.as_ref().expect("it is installed").addresses().start;
-        let (frame, calls) = (
-            self.realm.stack.first_slot().wrapping_add(base.0),
-            self.realm.stack.calls.as_mut_ptr().wrapping_add(depth),
-        );
+        let frame = self.realm.stack.first_slot().wrapping_add(base.0);
+        let calls = self.realm.stack.calls.as_mut_ptr().wrapping_add(depth);
         let slice = self.fuel.slice;
         // SAFETY: the code is a unit that starts at this operation, and the contract holds. It is
         // not freed while `lowest` is set. Only it and its helpers use the machine until it returns.
         let Reply { value, fuel: left } = unsafe {
-            let unit = std::mem::transmute::<*const (), UnitFunction>(
-                std::ptr::with_exposed_provenance(code),
-            );
+            let code = std::ptr::with_exposed_provenance(code);
+            let unit = std::mem::transmute::<*const (), UnitFunction>(code);
             unit(OpaqueMachine::new(self), frame, calls, slice, site.function.0.into())
         };
-        (self.jit.running.state, self.jit.running.lowest) = (outer_state, outer_lowest);
-        if value != LEFT {
+        self.jit.running.state = outer_state;
+        self.jit.running.lowest = outer_lowest;
+        if value != DEOPTIMISED {
             self.fuel.slice = left;
-            // SAFETY: the return addresses below its own are as they were, and its result is current.
+            // SAFETY: the unit has returned, so the return addresses below `depth` are unchanged,
+            // its frame has room for the result, and nothing has collected since the result was
+            // made.
             let result = unsafe {
                 self.realm.stack.calls.set_len(depth);
                 self.realm.stack.base = base;
@@ -134,7 +137,8 @@ impl Machine {
         let running = &self.jit.running;
         if matches!(running.stopped, None | Some(Ok(Step::Continue))) && running.panic.is_none() {
             self.find_top();
-            self.account_for_entry(site, number, (self.fuel.used() - fuel) as u64, value != LEFT);
+            let used = (self.fuel.used() - fuel) as u64;
+            self.account_for_entry(site, number, used, value != DEOPTIMISED);
         }
         if outer_lowest.is_none() {
             self.jit.units.free_dropped();
@@ -146,42 +150,44 @@ impl Machine {
         self.jit.running.stopped.take().unwrap_or(Ok(Step::Continue))
     }
 
-    /// Many short visits to machine code are slower than the interpreter. So now and then one heats
-    /// the code that made it, to get that compiled too. If it is not compiled in time, they stop.
+    /// Entering a unit from the interpreter is slow. So some entries raise the caller's hotness, to
+    /// get the caller compiled too. If short visits go on costing more than they gain, the
+    /// interpreter stops entering the unit.
     fn account_for_entry(&mut self, site: Site, number: u32, fuel: u64, has_returned: bool) {
         let period = self.jit.schedule.entries_per_sample;
         let unit = &mut self.jit.units[number];
         unit.entries = unit.entries.wrapping_add(1);
         let is_sampled = unit.entries.is_multiple_of(period) && (has_returned || site.index.0 != 0);
-        if let Some(start) = self.jit.start_mut(site) {
-            start.debt = (start.debt + ENTRY_COST).saturating_sub(fuel);
+        if let Some(start) = self.jit.entry_point_mut(site) {
+            start.overhead = (start.overhead + ENTRY_COST).saturating_sub(fuel);
         }
         if is_sampled {
             self.install_finished();
-            self.heat_frames(u64::from(period) * ENTRY_COST * 4);
+            self.add_hotness_to_frames(u64::from(period) * ENTRY_COST * 4);
         }
     }
 
-    /// Has every frame in machine code return, and then the driver deal with a step.
+    /// Makes every unit on the native stack deoptimise, and hands `step` to the driver.
     pub(super) fn stop(&mut self, step: Result<Step>) {
-        (self.jit.running.stopped, self.jit.running.is_unwinding) = (Some(step), true);
+        self.jit.running.stopped = Some(step);
+        self.jit.running.is_unwinding = true;
     }
 
-    /// Runs one step for machine code.
+    /// Runs one step of the interpreter on behalf of machine code.
     #[inline(always)]
     pub(super) fn run_for_code(
         &mut self,
         step: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
     ) {
         let mut state = self.jit.running.state.expect("machine code is running");
-        // SAFETY: whoever entered the code lent this, and does not use it until the code returns.
+        // SAFETY: `enter_unit` took this from a `&mut`, which it does not use until the unit returns.
         match step(self, unsafe { state.as_mut() }) {
             Ok(Step::Continue) => {}
             other => self.stop(other),
         }
     }
 
-    /// Interprets the frames above the one with so many return addresses, until they have gone.
+    /// Interprets until only `depth` return addresses remain, or until every unit must deoptimise.
     #[inline(never)]
     pub(super) fn interpret_down_to(&mut self, depth: usize) {
         let outer_floor = std::mem::replace(&mut self.realm.stack.floor, depth + 1);
@@ -207,16 +213,21 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn anchors(&mut self) -> Anchors {
+    pub(super) fn pinned_state(&mut self) -> PinnedState {
         let stack = &mut self.realm.stack;
         let (slots, calls) = (stack.first_slot().addr(), stack.calls.as_ptr().addr());
-        Anchors { slots, calls, cells: self.heap.cells_address(), epoch: self.jit.units.epoch }
+        PinnedState {
+            slots,
+            calls,
+            handles: self.heap.cells_address(),
+            epoch: self.jit.units.epoch,
+        }
     }
 
-    /// Makes the contract true for going back to machine code, and tells whether it could.
+    /// Restores the contract before a unit resumes. Returns false if the unit must deoptimise instead.
     #[inline]
-    pub(super) fn can_go_back(&mut self, before: Anchors) -> bool {
-        self.jit.running.is_unwinding |= self.anchors() != before;
+    pub(super) fn prepare_to_resume(&mut self, before: PinnedState) -> bool {
+        self.jit.running.is_unwinding |= self.pinned_state() != before;
         let (depth, base) = self.jit.running.lowest.expect("machine code is running");
         if self.realm.stack.clean_calls > depth {
             self.realm.stack.lower_watermark_to(depth, base);

@@ -8,7 +8,7 @@ use memmap2::{Mmap, MmapMut};
 pub(super) struct Executable(Mmap);
 
 impl Executable {
-    /// It fails where the system refuses executable memory.
+    /// Maps a copy of `code`. Fails where the system refuses executable memory.
     pub fn new(code: &[u8]) -> io::Result<Executable> {
         let mut memory = MmapMut::map_anon(code.len())?;
         memory.copy_from_slice(code);
@@ -28,7 +28,7 @@ impl Executable {
         start..start + self.0.len()
     }
 
-    /// What it takes, allowing for pages of up to 16 KiB.
+    /// The memory that the mapping takes, allowing for pages of up to 16 KiB.
     pub fn cost(&self) -> usize {
         self.0.len().next_multiple_of(if cfg!(target_arch = "aarch64") { 16_384 } else { 4096 })
     }

@@ -7,8 +7,8 @@
 //! that its name says, and a `Point` is where the unit is.
 
 use cheney_gc::raw::{Descriptor, Object, Word, WordIndex};
+use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
-use cheney_jit::layout::{DECLINED, LEFT};
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
 use crate::machine::code::Ip;
@@ -75,7 +75,7 @@ macro_rules! define_functions {
 
 cheney_jit::with_helpers!(define_functions);
 
-/// The address that is called in place of a unit, for a function that has none.
+/// The address that is called in place of a unit, for a function that has no machine code.
 pub(super) fn interpreted() -> usize {
     (wrappers::interpret as UnitFunction as *const ()).expose_provenance()
 }
@@ -88,16 +88,13 @@ unsafe fn deoptimise(
     fuel: i64,
     guard: Point,
 ) {
-    // SAFETY: the unit is at that guard.
+    let registers = Registers { frame, calls, fuel };
+    // SAFETY: a side exit calls this with the unit's registers, once it has saved its live values.
     unsafe {
-        machine.cross(
-            Registers { frame, calls, fuel },
-            Position::Guard(guard),
-            |machine, frame| {
-                machine.fail_guard(guard, frame);
-                Resume::Interpreter
-            },
-        );
+        machine.cross(registers, Position::Guard(guard), |machine, frame| {
+            machine.fail_guard(guard, frame);
+            Resume::Interpreter
+        });
     }
 }
 
@@ -109,12 +106,13 @@ unsafe fn safepoint(
     fuel: i64,
     point: Point,
 ) {
-    let (registers, position) = (Registers { frame, calls, fuel }, Position::Safepoint(point));
-    // SAFETY: the unit is at that safepoint.
+    let registers = Registers { frame, calls, fuel };
+    let position = Position::Safepoint(point);
+    // SAFETY: a safepoint calls this with the unit's registers, once it has saved its live values.
     unsafe {
-        let reply =
-            machine.cross(registers, position, |machine, frame| machine.serve(point, frame));
-        machine.leave_reply(reply);
+        let reply = machine
+            .cross(registers, position, |machine, frame| machine.serve_safepoint(point, frame));
+        machine.store_reply(reply);
     }
 }
 
@@ -127,8 +125,10 @@ unsafe fn run_operation(
     call: Point,
 ) -> Reply {
     let registers = Registers { frame, calls, fuel };
-    // SAFETY: the unit is at that call.
-    unsafe { machine.cross(registers, Position::Call(call), |machine, _| machine.run_slowly(call)) }
+    // SAFETY: a unit calls this with its own registers, once it has flushed its frames.
+    unsafe {
+        machine.cross(registers, Position::Call(call), |machine, _| machine.run_operation(call))
+    }
 }
 
 #[inline(always)]
@@ -141,9 +141,10 @@ unsafe fn finish_call(
     returned: u64,
 ) -> Reply {
     let registers = Registers { frame, calls, fuel };
-    // SAFETY: the unit is at that call. Unless its callee left, what that returned is current.
+    // SAFETY: the unit flushed its frames before the call, and passes its own registers. Nothing
+    // has collected since the callee returned, so a result is current.
     unsafe {
-        if returned == LEFT {
+        if returned == DEOPTIMISED {
             return machine.follow_callee(registers, |machine, frame| {
                 machine.finish_interpreted_call(call, frame)
             });
@@ -163,8 +164,9 @@ unsafe fn interpret(
     fuel: i64,
     function: u64,
 ) -> Reply {
-    let (registers, function) = (Registers { frame, calls, fuel }, Descriptor(function as u32));
-    // SAFETY: the caller has made a frame for that function.
+    let registers = Registers { frame, calls, fuel };
+    let function = Descriptor(function as u32);
+    // SAFETY: this is called as a unit is, so `frame` holds the arguments of `function`.
     unsafe {
         machine.cross(registers, Position::Entry(function), |machine, _| {
             machine.start_interpreting(function);
@@ -200,7 +202,7 @@ unsafe fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word) -
 /// The two objects, if both values are strings.
 #[inline(always)]
 unsafe fn strings(left: Word, right: Word) -> Option<(Object, Object)> {
-    // SAFETY: both values are current.
+    // SAFETY: the unit passes current values, and they stay current as a leaf helper never collects.
     let is_text = |object: &Object| kind::is_text(unsafe { object.header() });
     left.object().filter(is_text).zip(right.object().filter(is_text))
 }
@@ -239,19 +241,19 @@ unsafe fn order(left: Word, right: Word) -> Order {
 
 #[inline(always)]
 unsafe fn join(machine: OpaqueMachine, left: Word, right: Word) -> MaybeObject {
-    // SAFETY: both values are current.
+    // SAFETY: the unit passes current values, and they stay current as a leaf helper never collects.
     unsafe { join_short(machine.heap().0, left, right).into() }
 }
 
 #[inline(always)]
 unsafe fn slice(machine: OpaqueMachine, string: Object, start: i64, end: i64) -> MaybeObject {
-    // SAFETY: the string is current.
+    // SAFETY: the unit has checked that `string` is a string, and a leaf helper never collects.
     unsafe { slice_short(machine.heap().0, string, start, end).into() }
 }
 
 #[inline(always)]
 unsafe fn append(machine: OpaqueMachine, left: Word, right: Word) -> MaybeWord {
-    // SAFETY: both values are current.
+    // SAFETY: the unit passes current values, and they stay current as a leaf helper never collects.
     unsafe { append_in_place(machine.heap().0, left, right).into() }
 }
 

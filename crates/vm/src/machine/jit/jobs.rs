@@ -9,22 +9,22 @@ use cheney_gc::Collector;
 use cheney_jit::{CallPoint, Compiled, Job, Options, Reason, Site};
 use cheney_slots::OperationIndex;
 
-use super::answers::Answers;
 use super::executable::{Executable, synchronise};
+use super::program_view::ProgramView;
 
 use super::report::{JitEvent, event};
 use super::schedule::Installation;
 use super::units::{Assumptions, Call, Unit};
-use super::worker::{self, Failure, Order, Progress, Rejection, Ticket};
+use super::worker::{self, Failure, Progress, Rejection, Submission, Ticket};
 use crate::machine::Machine;
 use crate::machine::descriptors::Entry;
 
-/// No start is compiled more often than this, whatever happens to its code.
-const MOST_COMPILES: u8 = 12;
+/// No entry point is compiled more often than this, whatever happens to its code.
+const MAX_COMPILES: u8 = 12;
 /// The most jobs that one machine has waiting.
-const MOST_WAITING: usize = 8;
-/// Building a job takes native stack, of which nested calls from the host have used the most.
-const MOST_HOST_CALLS: usize = 8;
+const MAX_WAITING: usize = 8;
+/// Building a graph needs native stack, so it is not done under more nested host calls than this.
+const MAX_HOST_CALLS: usize = 8;
 
 /// A unit that is being compiled.
 pub(super) struct Waiting {
@@ -34,16 +34,16 @@ pub(super) struct Waiting {
 }
 
 impl Machine {
-    /// Starts to compile what starts at an operation, if that is allowed and is worth its cost.
+    /// Starts to compile the unit that begins at `site`, if that is allowed and is worth its cost.
     pub(super) fn compile(&mut self, site: Site) {
-        let Some(&mut start) = self.jit.start_mut(site) else { return };
+        let Some(&mut start) = self.jit.entry_point_mut(site) else { return };
         let is_busy =
-            self.jit.units.waiting.len() >= MOST_WAITING || self.host_calls > MOST_HOST_CALLS;
+            self.jit.units.waiting.len() >= MAX_WAITING || self.host_calls > MAX_HOST_CALLS;
         if start.is_compiling || start.is_refused || is_busy {
             return;
         }
         if let Some(unit) = start.unit {
-            self.learn_from_failures(unit);
+            self.relax_speculation(unit);
         }
         let started = Instant::now();
         let built = self.build_job(site);
@@ -54,13 +54,13 @@ impl Machine {
 
         let profile = self.jit.profile_mut(site).expect("building drops nothing");
         let due = profile.thresholds.cost(job.size().operations, start.compiles);
-        let start = profile.starts.entry(site.index).or_default();
-        if profile.heat < due {
-            start.due = due;
+        let start = profile.entry_points.entry(site.index).or_default();
+        if profile.hotness < due {
+            start.min_hotness = due;
             return;
         }
-        start.due = 0;
-        profile.heat = 0;
+        start.min_hotness = 0;
+        profile.hotness = 0;
         if !self.make_tables_for(&assumptions) {
             return self.refuse(site, &Failure::OverMemoryLimit);
         }
@@ -69,15 +69,15 @@ impl Machine {
     }
 
     fn build_job(&self, site: Site) -> Option<(Job, Assumptions)> {
-        let mut answers = Answers { machine: self, assumptions: Assumptions::default() };
-        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut answers, site)));
-        Some((job.ok()??, answers.assumptions))
+        let mut view = ProgramView { machine: self, assumptions: Assumptions::default() };
+        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut view, site)));
+        Some((job.ok()??, view.assumptions))
     }
 
     fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions) {
         let (jit, heap) = (&mut self.jit, &self.heap);
         jit.jobs += 1;
-        jit.units.constants.extend(&assumptions.cells);
+        jit.units.constants.extend(&assumptions.handles);
         for &descriptor in &assumptions.descriptors {
             if let Some(Entry::Shape(shape)) = self.realm.descriptors.get(descriptor) {
                 jit.units.shapes.entry(shape.class).or_default().insert(descriptor);
@@ -107,15 +107,15 @@ impl Machine {
             shows_passes: jit.options.shows_passes,
         };
         let installation = jit.schedule.installation(jit.jobs, self.fuel.used());
-        match worker::submit(Order { job, number, options }, installation.is_awaited()) {
+        match worker::submit(Submission { job, number, options }, installation.is_awaited()) {
             Ok(ticket) => {
                 jit.units.waiting.push_back(Waiting { unit: number, ticket, installation });
-                let start = jit.start_mut(start).expect("its job was just built");
+                let start = jit.entry_point_mut(start).expect("its job was just built");
                 start.is_compiling = true;
                 start.compiles += 1;
-                start.is_refused = start.compiles == MOST_COMPILES;
+                start.is_refused = start.compiles == MAX_COMPILES;
             }
-            // The code is tried again once it has earned its heat anew.
+            // The region is tried again once it has become hot again.
             Err(Rejection::QueueIsFull) => jit.units.remove(number),
             Err(Rejection::NoThread) => {
                 jit.units.remove(number);
@@ -124,8 +124,9 @@ impl Machine {
         }
     }
 
-    /// A guard that kept failing, where watching again showed nothing new, assumed too much.
-    fn learn_from_failures(&mut self, number: u32) {
+    /// Finds the guards that kept failing although their feedback has not changed, and makes their
+    /// operations speculate less in the next compilation.
+    fn relax_speculation(&mut self, number: u32) {
         let unit = &self.jit.units[number];
         let (job, most) = (unit.job, unit.failures.iter().copied().max().unwrap_or(0));
         let guards = unit.maps.guards.iter().zip(&unit.failures);
@@ -133,22 +134,22 @@ impl Machine {
             guards.filter(|&(_, &count)| count > most / 8).map(|(&guard, _)| guard).collect();
         for guard in failed {
             let Some(profile) = self.jit.profile_mut(guard.site) else { continue };
-            let watched = &mut profile.operations[guard.site.index.get()];
-            if watched.news >= job {
+            let profiled = &mut profile.operations[guard.site.index.get()];
+            if profiled.changed_at_job >= job {
                 continue;
             }
-            let observed = &mut watched.observed;
+            let feedback = &mut profiled.feedback;
             match guard.reason {
-                _ if guard.is_hoisted && !observed.avoids_hoisting => {
-                    observed.avoids_hoisting = true
+                _ if guard.is_hoisted && !feedback.avoids_hoisting => {
+                    feedback.avoids_hoisting = true
                 }
                 Reason::NeverRan => {}
-                Reason::NotInteger | Reason::Overflow if !observed.avoids_integers => {
-                    observed.avoids_integers = true
+                Reason::NotInteger | Reason::Overflow if !feedback.avoids_integers => {
+                    feedback.avoids_integers = true
                 }
-                _ => observed.avoids_exits = true,
+                _ => feedback.avoids_exits = true,
             }
-            watched.news = job;
+            profiled.changed_at_job = job;
         }
     }
 
@@ -157,12 +158,13 @@ impl Machine {
             cfg!(test) || !matches!(why, Failure::Compiler(_)),
             "compiling failed: {why}"
         );
-        if let Some(start) = self.jit.start_mut(site) {
-            (start.is_refused, start.is_compiling) = (true, false);
+        if let Some(start) = self.jit.entry_point_mut(site) {
+            start.is_refused = true;
+            start.is_compiling = false;
         }
         self.jit.stats.failed += 1;
         let place = self.jit.place(&self.realm.descriptors, site);
-        self.jit.tell(|| event(place, format!("left to the interpreter: {why}")));
+        self.jit.report(|| event(place, format!("left to the interpreter: {why}")));
     }
 
     /// Installs the code that is ready and due. It never collects.
@@ -182,7 +184,7 @@ impl Machine {
             if finished.is_none() && !self.jit.units[number].is_dropped {
                 self.jit.drop_unit(number, "the process has forked");
             }
-            self.jit.stats.compile_time += finished.as_ref().map_or(Duration::ZERO, |it| it.time);
+            self.jit.stats.compile_time += finished.as_ref().map_or(Duration::ZERO, |job| job.time);
             let Some(finished) = finished.filter(|_| !self.jit.units[number].is_dropped) else {
                 self.jit.units.remove(number);
                 continue;
@@ -204,41 +206,43 @@ impl Machine {
         mut maps: Compiled,
         time: Duration,
     ) -> Result<(), Failure> {
-        let (charged, addresses) =
-            (code.cost() + maps.bytes() + maps.calls.len() * size_of::<Call>(), code.addresses());
+        let charged = code.cost() + maps.bytes() + maps.calls.len() * size_of::<Call>();
+        let addresses = code.addresses();
         if !self.charge_for_jit(charged) {
             return Err(Failure::OverMemoryLimit);
         }
         synchronise();
         let site = self.jit.units[number].start;
-        if let Some(older) = self.jit.start_mut(site).and_then(|start| start.unit) {
+        if let Some(older) = self.jit.entry_point_mut(site).and_then(|start| start.unit) {
             self.jit.drop_unit(older, "it has been compiled again");
         }
         let stack = &mut self.realm.stack;
         stack.margin = stack.margin.max(maps.slots as usize);
-        let (calls, passes) = (
-            maps.calls.iter().map(|&point| self.call_at(point)).collect(),
-            std::mem::take(&mut maps.passes),
-        );
+        let calls = maps.calls.iter().map(|&point| self.call_at(point)).collect();
+        let passes = std::mem::take(&mut maps.passes);
         let unit = &mut self.jit.units[number];
-        (unit.code, unit.calls, unit.charged) = (Some(code), calls, charged);
+        unit.code = Some(code);
+        unit.calls = calls;
+        unit.charged = charged;
         (unit.failures, unit.maps) = (vec![0; maps.guards.len()], Arc::new(maps));
         let (place, operations) = (unit.place.clone(), unit.size.operations);
 
         let profile = self.jit.profile_mut(site).expect("a unit is dropped with its profile");
-        // What it has gained while it waited for this code is no reason to compile more.
-        profile.heat = 0;
-        let start = profile.starts.entry(site.index).or_default();
-        (start.unit, start.is_compiling, start.debt) = (Some(number), false, 0);
+        // Hotness that built up while this code was compiling is no reason to compile more.
+        profile.hotness = 0;
+        let start = profile.entry_points.entry(site.index).or_default();
+        start.unit = Some(number);
+        start.is_compiling = false;
+        start.overhead = 0;
         self.set_trap(site, true);
         if site.index.0 == 0 {
             self.jit.units.tables.set_code(site.function, Some(addresses.start));
         }
         self.jit.stats.compiled += 1;
         self.jit.stats.code_bytes += addresses.len() as u64;
-        self.jit.tell(|| {
-            let (what, bytes) =
-                (if site.index.0 == 0 { "function" } else { "loop" }, addresses.len());
+        self.jit.report(|| {
+            let what = if site.index.0 == 0 { "function" } else { "loop" };
+            let bytes = addresses.len();
             let what =
                 format!("compiled this {what}: {operations} operations, {bytes} bytes, {time:.2?}");
             JitEvent { place, what, code: Some(addresses), passes }
@@ -247,8 +251,8 @@ impl Machine {
     }
 
     fn call_at(&self, point: CallPoint) -> Call {
-        let (code, index) =
-            (self.realm.descriptors.function(point.site.function).code(), point.site.index);
+        let code = self.realm.descriptors.function(point.site.function).code();
+        let index = point.site.index;
         let operation = code.slots.operation(index);
         let next = operation.falls_through().then_some(OperationIndex(index.0 + 1));
         let mut ways =
@@ -258,7 +262,7 @@ impl Machine {
             point,
             ip: code.at(index),
             target: operation.target(),
-            ways_on: [first, ways.next().unwrap_or(first), ways.next().unwrap_or(first)],
+            successors: [first, ways.next().unwrap_or(first), ways.next().unwrap_or(first)],
         }
     }
 }

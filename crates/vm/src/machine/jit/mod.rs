@@ -1,32 +1,32 @@
-//! The machine's side of the JIT: what is hot, what it does, and running the code made for it.
+//! The VM's side of the JIT: finding hot code, profiling it, and running its machine code.
 //!
-//! Machine code is a bigger handler. It keeps its frames on the operand stack, never collects, fails
-//! or unwinds, and calls the slow paths for what it does not do itself. The interpreter knows only
-//! one thing of it: an operation can be *trapped*, which sends it to [`Machine::trap`]. That is how
-//! operations are watched, and how machine code is entered.
+//! Machine code follows the same rules as a handler. It keeps its frames on the operand stack, and
+//! calls the runtime for anything that may collect or fail. The interpreter knows only that an
+//! operation can be *trapped*, which sends it to [`Machine::trap`]. Traps are how operations are
+//! profiled, and how machine code is entered.
 
-mod answers;
+mod abi;
 #[allow(unsafe_code)]
 mod crossing;
+#[allow(unsafe_code)]
+mod deoptimise;
 #[allow(unsafe_code)]
 mod enter;
 #[allow(unsafe_code)]
 mod executable;
 #[allow(unsafe_code)]
-mod exits;
-mod heat;
-#[allow(unsafe_code)]
 mod helpers;
+mod hotness;
 mod intrinsics;
 mod jobs;
-mod layout;
 mod profile;
+mod profiling;
+mod program_view;
 mod report;
+mod runtime;
 mod schedule;
-mod services;
 mod tables;
 mod units;
-mod watch;
 mod worker;
 
 use cheney_gc::raw::{Cell, Descriptor};
@@ -59,7 +59,7 @@ pub(crate) enum JitMode {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct JitOptions {
     pub mode: JitMode,
-    /// For tests: every so many guards, one fails. Zero turns it off.
+    /// For tests: one guard in this many fails. Zero turns it off.
     pub exit_interval: u32,
     /// Whether events have the text of the code after each pass.
     pub shows_passes: bool,
@@ -72,21 +72,21 @@ pub(super) struct Jit {
     running: Running,
     units: Units,
     profiles: HashMap<Descriptor, Profile>,
-    /// How often each function that has no profile has been found running.
-    sightings: HashMap<Descriptor, u8>,
+    /// How many samples have found each function running, before it is profiled.
+    sample_counts: HashMap<Descriptor, u8>,
     /// The functions whose loops nest too deeply to compile.
     too_deep: HashSet<Descriptor>,
     /// The globals that are known to change, and so are no constants.
     assigned: HashSet<Cell>,
-    /// Whether the program has used `gc` or `WeakRef`, by which it can tell what has been made.
-    needs_every_object: bool,
-    /// How many jobs have been started, which dates what has been seen.
+    /// Whether the program has used `gc` or `WeakRef`, which let it notice a missing allocation.
+    allocations_are_visible: bool,
+    /// How many jobs have been started. It serves as the clock for changes of feedback.
     jobs: u32,
-    /// How many keys in the table of lookups have been given to profiles.
+    /// How many keys of the lookup cache have been given to profiles.
     lookup_keys: u32,
     /// The fuel that the next sample stands for.
     sample_interval: u64,
-    detours: heat::Detours,
+    runtime_calls: hotness::RuntimeCallCost,
     stats: JitStats,
     listener: Option<JitListener>,
 }
@@ -94,7 +94,8 @@ pub(super) struct Jit {
 impl Jit {
     pub fn new(options: JitOptions, fuel: &mut Fuel) -> Jit {
         let mode = if IS_SUPPORTED { options.mode } else { JitMode::Off };
-        let (options, schedule) = (JitOptions { mode, ..options }, Schedule::new(mode));
+        let options = JitOptions { mode, ..options };
+        let schedule = Schedule::new(mode);
         let mut jit = Jit { options, schedule, ..Jit::default() };
         if jit.is_on() {
             jit.plan_sample(fuel);
@@ -112,26 +113,25 @@ impl Jit {
         self.options.mode != JitMode::Off
     }
 
-    pub fn take_lessons(&mut self, lessons: &Lessons) {
-        (self.assigned, self.needs_every_object) =
-            (lessons.assigned.clone(), lessons.needs_every_object);
+    pub fn set_program_facts(&mut self, facts: &ProgramFacts) {
+        self.assigned = facts.assigned.clone();
+        self.allocations_are_visible = facts.allocations_are_visible;
     }
 }
 
 impl Machine {
-    /// What a fork's JIT must know, whether or not this machine's is on. A fork has no profiles or
-    /// code of its own at first.
-    pub(super) fn lessons(&self) -> Lessons {
+    /// Collects what a fork's JIT must know, whether or not this machine's JIT is on.
+    pub(super) fn program_facts(&self) -> ProgramFacts {
         let mut assigned = self.jit.assigned.clone();
         for function in self.realm.descriptors.all() {
             assigned.extend(units::assigned_globals(&self.realm.descriptors, function));
         }
-        Lessons { assigned, needs_every_object: self.jit.needs_every_object }
+        ProgramFacts { assigned, allocations_are_visible: self.jit.allocations_are_visible }
     }
 }
 
-/// See [`Machine::lessons`].
-pub(super) struct Lessons {
+/// The facts that a fork inherits, because it does not translate the functions that showed them.
+pub(super) struct ProgramFacts {
     assigned: HashSet<Cell>,
-    needs_every_object: bool,
+    allocations_are_visible: bool,
 }

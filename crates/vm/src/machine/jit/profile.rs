@@ -1,7 +1,7 @@
-//! What is kept for each function that has been watched.
+//! The profile of a function: its feedback, its hotness and its entry points.
 
 use cheney_gc::raw::{Descriptor, Header};
-use cheney_jit::{Flow, Function, Observed, Site};
+use cheney_jit::{Feedback, Flow, Function, Site};
 use cheney_slots::OperationIndex;
 use foldhash::HashMap;
 
@@ -10,64 +10,64 @@ use super::schedule::Thresholds;
 
 pub(super) struct Profile {
     pub function: Function,
-    pub operations: Box<[Watched]>,
+    pub operations: Box<[OperationProfile]>,
     pub thresholds: Thresholds,
-    /// The key of its first operation in the table of lookups, unless the keys have run out.
+    /// The first operation's key in the lookup cache, unless the keys have run out.
     pub first_lookup_key: Option<u32>,
-    /// How many times all its operations have been watched.
+    /// How many times the whole function has been profiled.
     pub rounds: u8,
-    /// The fuel that it has used in the interpreter since it was last compiled.
-    pub heat: u64,
-    /// Its first operation and the heads of its loops, once they have been chosen for compiling.
-    pub starts: HashMap<OperationIndex, Start>,
+    /// The fuel that the function has used in the interpreter since it was last compiled.
+    pub hotness: u64,
+    /// The first operation and the loop heads, once they have been chosen for compiling.
+    pub entry_points: HashMap<OperationIndex, EntryPoint>,
     /// The method of the prelude that each operation has called for a header.
     pub prelude_methods: HashMap<(OperationIndex, Header), Descriptor>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Watched {
-    pub observed: Observed,
-    /// How many more of its runs to watch. It is trapped until this is zero.
-    pub samples: u8,
-    /// Whether it has started or stopped a fiber.
+pub(super) struct OperationProfile {
+    pub feedback: Feedback,
+    /// The operation stays trapped until this is zero.
+    pub runs_to_profile: u8,
+    /// Whether the operation has switched fibers.
     pub switches: bool,
-    /// The number of jobs that had been started when it last showed something new.
-    pub news: u32,
+    /// The number of jobs that had been started when the feedback last changed.
+    pub changed_at_job: u32,
 }
 
-/// A place at which machine code can be entered.
+/// Where machine code can be entered: a function's start, or a loop head for on-stack replacement.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Start {
+pub(super) struct EntryPoint {
     pub unit: Option<u32>,
     pub is_compiling: bool,
     pub compiles: u8,
-    /// The heat at which it will be worth compiling, if it has been found to be larger than it looks.
-    pub due: u64,
+    /// The hotness to wait for, if inlining made the unit larger than its own operations suggest.
+    pub min_hotness: u64,
     /// Whether it is never to be compiled.
     pub is_refused: bool,
-    /// What entering it from the interpreter has cost beyond what it gained, in units of fuel.
-    pub debt: u64,
+    /// What entries from the interpreter have cost beyond what they gained, in units of fuel.
+    pub overhead: u64,
 }
 
 impl Profile {
-    /// What one is charged, for so many operations.
+    /// The memory that is charged for the profile of a function with this number of operations.
     pub fn cost(operations: usize) -> usize {
-        512 + operations * (size_of::<Watched>() + Flow::BYTES_PER_NODE + 16)
+        512 + operations * (size_of::<OperationProfile>() + Flow::BYTES_PER_NODE + 16)
     }
 
-    pub fn start(&self, index: OperationIndex) -> Start {
-        self.starts.get(&index).copied().unwrap_or_default()
+    pub fn entry_point(&self, index: OperationIndex) -> EntryPoint {
+        self.entry_points.get(&index).copied().unwrap_or_default()
     }
 
     pub fn runs(&self, index: u32) -> u8 {
-        self.operations[index as usize].observed.runs
+        self.operations[index as usize].feedback.runs
     }
 
-    /// The operations that a start covers: a loop's, or the whole function's.
+    /// The operations that an entry point covers: a loop's, or the whole function's.
     pub fn region(&self, start: OperationIndex) -> impl Iterator<Item = u32> {
         let flow = &self.function.flow;
         (0..self.operations.len() as u32)
-            .filter(move |&it| start.0 == 0 || flow.is_within(it, start.0))
+            .filter(move |&index| start.0 == 0 || flow.is_within(index, start.0))
     }
 
     pub fn prelude_method(&self, index: OperationIndex, header: Header) -> Option<Descriptor> {
@@ -80,7 +80,7 @@ impl Jit {
         self.profiles.get_mut(&site.function)
     }
 
-    pub(super) fn start_mut(&mut self, site: Site) -> Option<&mut Start> {
-        Some(self.profile_mut(site)?.starts.entry(site.index).or_default())
+    pub(super) fn entry_point_mut(&mut self, site: Site) -> Option<&mut EntryPoint> {
+        Some(self.profile_mut(site)?.entry_points.entry(site.index).or_default())
     }
 }

@@ -1,4 +1,4 @@
-//! What the JIT tells of its work.
+//! The JIT's statistics and events.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -50,8 +50,8 @@ impl JitStats {
         self.compile_time
     }
 
-    /// How often machine code has left to the interpreter, for each reason. The reasons are for
-    /// people to read, and may change.
+    /// How often machine code has deoptimised, for each reason. The reasons are for people to read,
+    /// and may change.
     pub fn exits(&self) -> impl Iterator<Item = (&str, u64)> {
         self.exits.iter().map(|(&reason, &count)| (reason, count))
     }
@@ -90,18 +90,18 @@ impl fmt::Display for JitEvent {
     }
 }
 
-/// It must not unwind.
+/// A listener for events. It must not panic.
 pub(crate) type JitListener = Box<dyn FnMut(&JitEvent) + Send>;
 
 impl Jit {
-    /// Tells the listener of something, if there is one.
-    pub(super) fn tell(&mut self, event: impl FnOnce() -> JitEvent) {
+    /// Sends an event to the listener, if there is one.
+    pub(super) fn report(&mut self, event: impl FnOnce() -> JitEvent) {
         if let Some(listener) = &mut self.listener {
             listener(&event());
         }
     }
 
-    /// The place of an operation, if anyone is listening.
+    /// The function, file and line of an operation, or nothing if there is no listener.
     pub(super) fn place(&self, descriptors: &Descriptors, site: Site) -> String {
         if self.listener.is_none() {
             return String::new();

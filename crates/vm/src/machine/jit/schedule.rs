@@ -11,10 +11,10 @@ use foldhash::quality::FixedState;
 use super::JitMode;
 use crate::machine::fuel::{Count, LONGEST_SLICE};
 
-/// No program reaches this much fuel or heat.
+/// No program reaches this much fuel or hotness.
 const NEVER: u64 = 1 << 56;
-/// The interval between samples grows by one for each of so many units of fuel that have been used.
-/// Long programs would be very slow if short intervals lasted.
+/// The interval between samples grows by one each time that this much fuel has been used. Otherwise
+/// a seed's short intervals would make long programs very slow.
 const FUEL_PER_LONGER_INTERVAL: Count = 64;
 
 /// What a mode allows for each number. A schedule draws from these by its seed.
@@ -23,13 +23,13 @@ struct Choices {
     calls_per_sample: &'static [u32],
     entries_per_sample: &'static [u32],
     exits_per_sample: &'static [u32],
-    watched_runs: &'static [u8],
-    most_debt: &'static [u64],
-    cost_per_weighing: &'static [u64],
+    profiled_runs: &'static [u8],
+    max_overhead: &'static [u64],
+    cost_per_review: &'static [u64],
     operations_per_switch: &'static [usize],
-    sightings: &'static [u8],
+    warmup_samples: &'static [u8],
     rounds: &'static [u8],
-    /// The heat that any unit needs, and how much more each operation does.
+    /// The hotness that any unit needs, and how much more each of its operations adds.
     costs: &'static [(u64, u64)],
     /// The fuel before finished code may be installed, and the fuel before the VM waits for it.
     delays: &'static [(u64, u64)],
@@ -41,11 +41,11 @@ const TUNED: Choices = Choices {
     calls_per_sample: &[16],
     entries_per_sample: &[512],
     exits_per_sample: &[64],
-    watched_runs: &[8],
-    most_debt: &[20_000],
-    cost_per_weighing: &[200_000],
+    profiled_runs: &[8],
+    max_overhead: &[20_000],
+    cost_per_review: &[200_000],
     operations_per_switch: &[40],
-    sightings: &[2],
+    warmup_samples: &[2],
     rounds: &[2],
     costs: &[(40_000, 1_200)],
     delays: &[(0, NEVER)],
@@ -56,10 +56,10 @@ const LEAST: Choices = Choices {
     calls_per_sample: &[1],
     entries_per_sample: &[1],
     exits_per_sample: &[2],
-    most_debt: &[NEVER],
-    cost_per_weighing: &[NEVER],
+    max_overhead: &[NEVER],
+    cost_per_review: &[NEVER],
     operations_per_switch: &[0],
-    sightings: &[0],
+    warmup_samples: &[0],
     rounds: &[1],
     costs: &[(0, 0)],
     delays: &[(0, 0)],
@@ -73,11 +73,11 @@ const MIXED: Choices = Choices {
     calls_per_sample: &[1, 1, 2, 5, 16],
     entries_per_sample: &[1, 2, 7, 64],
     exits_per_sample: &[2, 2, 3, 8],
-    watched_runs: &[2, 3, 8, 8],
-    most_debt: &[30, 1_000, NEVER, NEVER],
-    cost_per_weighing: &[500, 20_000, NEVER, NEVER],
+    profiled_runs: &[2, 3, 8, 8],
+    max_overhead: &[30, 1_000, NEVER, NEVER],
+    cost_per_review: &[500, 20_000, NEVER, NEVER],
     operations_per_switch: &[0, 0, 0, 40],
-    sightings: &[0, 0, 0, 1, 2],
+    warmup_samples: &[0, 0, 0, 1, 2],
     rounds: &[1, 1, 1, 2],
     costs: &[(0, 0), (0, 0), (0, 0), (0, 0), (4, 0), (30, 1), (150, 4), (1_000, 30), (NEVER, 0)],
     delays: &[(0, 0), (0, 0), (0, 0), (0, 0), (1, 1), (3, 3), (12, 12), (70, 70)],
@@ -87,35 +87,35 @@ const MIXED: Choices = Choices {
 pub(super) struct Schedule {
     choices: &'static Choices,
     hasher: FixedState,
-    /// One in so many calls from machine code to the interpreter heats its callee.
+    /// One in this many calls from machine code to the interpreter raises the callee's hotness.
     pub calls_per_sample: u32,
-    /// One in so many entries from the interpreter to a unit heats the code that made it.
+    /// One in this many entries from the interpreter to a unit raises the caller's hotness.
     pub entries_per_sample: u32,
-    /// One in so many failures of a guard heats its unit.
+    /// One in this many failures of a guard raises the hotness of its unit.
     pub exits_per_sample: u32,
-    /// How many runs of an operation are watched at a time.
-    pub watched_runs: u8,
+    /// How many runs of an operation are profiled at a time.
+    pub profiled_runs: u8,
     /// The interpreter stops entering a unit once that has cost this much more fuel than it saved.
-    pub most_debt: u64,
-    /// Calls from machine code to handlers are weighed each time that they have cost this much.
-    pub cost_per_weighing: u64,
-    /// Code is not compiled unless it runs so many operations for each switch of fiber.
+    pub max_overhead: u64,
+    /// Runtime calls are reviewed each time that they have cost this much.
+    pub cost_per_review: u64,
+    /// Code is not compiled unless it runs this many operations for each switch of fiber.
     pub operations_per_switch: usize,
 }
 
 /// The numbers for one function.
 #[derive(Clone, Copy)]
 pub(super) struct Thresholds {
-    /// How many samples must find it running before it is watched.
-    pub sightings: u8,
-    /// How many times it is watched before it is compiled.
+    /// How many samples must find the function running before it is profiled.
+    pub warmup_samples: u8,
+    /// How many times the function is profiled before it is compiled.
     pub rounds: u8,
     least_cost: u64,
     operation_cost: u64,
 }
 
 impl Thresholds {
-    /// The heat at which so many operations are compiled. It doubles with every second attempt.
+    /// The hotness at which a unit of this size is compiled. It doubles with every second compilation.
     pub fn cost(self, operations: usize, compiles: u8) -> u64 {
         (self.least_cost + self.operation_cost * operations as u64) << (compiles / 2)
     }
@@ -124,9 +124,9 @@ impl Thresholds {
 /// When a job's code is installed, in counts of fuel.
 #[derive(Clone, Copy)]
 pub(super) struct Installation {
-    /// It is not installed before this, even if it is ready.
+    /// The code is not installed before this, even if it is ready.
     pub earliest: Count,
-    /// From this on, the VM waits for it.
+    /// From this count on, the VM waits for the code.
     pub latest: Count,
 }
 
@@ -163,9 +163,9 @@ impl Schedule {
             calls_per_sample: draw(&hasher, choices.calls_per_sample, "calls", 0),
             entries_per_sample: draw(&hasher, choices.entries_per_sample, "entries", 0),
             exits_per_sample: draw(&hasher, choices.exits_per_sample, "exits", 0),
-            watched_runs: draw(&hasher, choices.watched_runs, "runs", 0),
-            most_debt: draw(&hasher, choices.most_debt, "debt", 0),
-            cost_per_weighing: draw(&hasher, choices.cost_per_weighing, "weighing", 0),
+            profiled_runs: draw(&hasher, choices.profiled_runs, "runs", 0),
+            max_overhead: draw(&hasher, choices.max_overhead, "debt", 0),
+            cost_per_review: draw(&hasher, choices.cost_per_review, "weighing", 0),
             operations_per_switch: draw(&hasher, choices.operations_per_switch, "switches", 0),
             choices,
             hasher,
@@ -182,7 +182,7 @@ impl Schedule {
         let (hasher, key) = (&self.hasher, function.0.into());
         let (least_cost, operation_cost) = draw(hasher, self.choices.costs, "cost", key);
         Thresholds {
-            sightings: draw(hasher, self.choices.sightings, "sightings", key),
+            warmup_samples: draw(hasher, self.choices.warmup_samples, "sightings", key),
             rounds: draw(hasher, self.choices.rounds, "rounds", key),
             least_cost,
             operation_cost,

@@ -1,11 +1,11 @@
-//! The two tables that machine code reads: how to call each function, and what names have meant.
+//! The two tables that machine code reads: each function's entry, and the lookup cache.
 
 use cheney_gc::raw::{Descriptor, Header};
-use cheney_jit::layout::{Entry, LOOKUPS, Lookup};
+use cheney_jit::abi::{Entry, LOOKUPS, Lookup};
 use cheney_slots::Operation;
 
-use super::answers::field_of;
 use super::helpers;
+use super::program_view::field_of;
 use super::units::Assumptions;
 use crate::machine::object::Member;
 use crate::machine::{Machine, descriptors};
@@ -26,7 +26,7 @@ fn unlisted() -> Entry {
 }
 
 impl Tables {
-    /// Has calls of a function go to some machine code, or else to the interpreter.
+    /// Directs calls of a function to `code`, or else to the interpreter.
     pub fn set_code(&mut self, function: Descriptor, code: Option<usize>) {
         self.entry_list[function.index()].code = code.unwrap_or(unlisted().code);
     }
@@ -39,7 +39,7 @@ impl Tables {
         self.lookup_list.fill(Lookup::default());
     }
 
-    /// What they have been charged.
+    /// The memory that has been charged for the tables.
     pub fn cost(&self) -> usize {
         size_of_val(&*self.entry_list) + size_of_val(&*self.lookup_list)
     }
@@ -55,16 +55,16 @@ impl Machine {
     /// Gives a translated function an entry, and tells whether it could. With an arity, code may
     /// then call any closure of it.
     pub(super) fn list_function(&mut self, function: Descriptor, arity: Option<u8>) -> bool {
-        let (before, wanted) =
-            (self.jit.units.tables.entry_count, (function.index() + 1).next_power_of_two());
+        let before = self.jit.units.tables.entry_count;
+        let wanted = (function.index() + 1).next_power_of_two();
         if before < wanted {
             if !self.charge_for_jit((wanted - before) * size_of::<Entry>()) {
                 return false;
             }
             let tables = &mut self.jit.units.tables;
             tables.entry_list.resize(wanted, unlisted());
-            (tables.entries, tables.entry_count) =
-                (tables.entry_list.as_ptr().expose_provenance(), wanted);
+            tables.entries = tables.entry_list.as_ptr().expose_provenance();
+            tables.entry_count = wanted;
         }
         if let Some(arity) = arity {
             self.jit.units.tables.entry_list[function.index()].arity = arity.into();
@@ -72,7 +72,7 @@ impl Machine {
         true
     }
 
-    /// Makes the table of lookups if there is none, and tells whether there is one.
+    /// Allocates the lookup cache if there is none, and returns whether there is one.
     fn make_lookups(&mut self) -> bool {
         if self.jit.units.tables.lookups == 0 && self.charge_for_jit(LOOKUPS * size_of::<Lookup>())
         {
@@ -83,9 +83,9 @@ impl Machine {
         self.jit.units.tables.lookups != 0
     }
 
-    /// Notes what the current operation's name means for its object, if that is a field in the
-    /// instance itself or a method that it can call.
-    pub(super) fn note_lookup(&mut self, key: u32) -> Option<()> {
+    /// Caches what the current operation's name means for its receiver, if that is an inline field
+    /// or a method that machine code can call.
+    pub(super) fn cache_lookup(&mut self, key: u32) -> Option<()> {
         let (here, descriptors) = (self.here(), &self.realm.descriptors);
         let header: Header = self.value_of(here, here.operation().operands().next()?).header()?;
         let descriptors::Entry::Shape(shape) = descriptors.get(header.descriptor())? else {
@@ -98,8 +98,8 @@ impl Machine {
                 Operation::GetProperty { .. } | Operation::SetProperty { .. },
             ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.0 as u64,
             (Member::Method(method), Operation::Invoke { call, .. }) => {
-                let (function, class) =
-                    (descriptors.function(method.function), descriptors.class(method.owner).object);
+                let function = descriptors.function(method.function);
+                let class = descriptors.class(method.owner).object;
                 (function.arity == call.count && function.code.is_some()).then_some(())?;
                 self.list_function(method.function, None).then_some(())?;
                 u64::from(class.0) << 32 | u64::from(method.function.0)

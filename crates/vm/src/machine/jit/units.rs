@@ -22,67 +22,67 @@ use crate::machine::descriptors::{Descriptors, Entry};
 /// What must stay true for a unit to be right.
 #[derive(Default)]
 pub(super) struct Assumptions {
-    /// These mean what they did.
+    /// These descriptors keep their meanings.
     pub descriptors: HashSet<Descriptor>,
-    /// These globals hold what they did.
-    pub cells: HashSet<Cell>,
+    /// These globals keep their values.
+    pub handles: HashSet<Cell>,
     /// The table of entries has one for each function up to this.
     pub last_callee: Option<Descriptor>,
-    /// The table of lookups exists.
+    /// The lookup cache exists.
     pub has_lookups: bool,
 }
 
-/// A call as the helpers need it.
+/// A call point, with what the helpers need of it computed in advance.
 #[derive(Clone, Copy)]
 pub(super) struct Call {
     pub point: CallPoint,
     pub ip: Ip,
     pub target: Option<Slot>,
-    /// The operations that the code can go on at, each with its index.
-    pub ways_on: [(Ip, u32); 3],
+    /// The operations at which the unit can resume, each with its index.
+    pub successors: [(Ip, u32); 3],
 }
 
 pub(super) struct Unit {
     pub start: Site,
     pub place: String,
     pub assumptions: Assumptions,
-    /// The number of jobs that had been started, with its own.
+    /// The number of jobs that had been started, including this unit's.
     pub job: u32,
     pub size: Size,
-    /// There is none while it is being compiled.
+    /// There is no code while the unit is being compiled.
     pub code: Option<Executable>,
     pub maps: Arc<Compiled>,
     pub calls: Vec<Call>,
-    /// How often each guard has failed in a way that compiling again could mend.
+    /// How often each guard has failed in a way that recompiling could avoid.
     pub failures: Vec<u32>,
     pub entries: u32,
     pub charged: usize,
-    /// It will never be entered again, and is kept only while it may be on the native stack.
+    /// A dropped unit is never entered again, and is kept only while it may be on the native stack.
     pub is_dropped: bool,
 }
 
 impl Unit {
-    /// Whether a guard has failed again, after its operation was watched for the first failure.
-    pub fn has_more_to_learn(&self) -> bool {
+    /// Whether a guard has failed again, after its first failure had its operation profiled.
+    pub fn has_failing_guards(&self) -> bool {
         self.failures.iter().any(|&count| count > 1)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Units {
-    /// By number.
+    /// The units, indexed by number.
     list: Vec<Option<Box<Unit>>>,
     pub tables: Tables,
     /// The units that are being compiled, oldest first.
     pub waiting: VecDeque<Waiting>,
-    /// Every cell that some unit takes to be constant.
+    /// The root handle of every global that some unit assumes to be constant.
     pub constants: HashSet<Cell>,
     /// By class, the shapes that units have been compiled for.
     pub shapes: HashMap<Descriptor, HashSet<Descriptor>>,
-    /// Changes whenever code is dropped, which any that is running must notice.
+    /// Counts the units that have been dropped, so that running code can notice.
     pub epoch: u64,
     has_dropped: bool,
-    /// All that the JIT has been charged, and what of that it no longer holds.
+    /// The memory that the JIT has been charged, and how much of that it has freed but not refunded.
     charged: usize,
     released: usize,
 }
@@ -105,9 +105,9 @@ impl Units {
     /// Frees the code that has been dropped. None may be running.
     pub fn free_dropped(&mut self) {
         if std::mem::take(&mut self.has_dropped) {
-            self.list
-                .iter_mut()
-                .for_each(|unit| drop(unit.take_if(|it| it.is_dropped && it.code.is_some())));
+            for entry in &mut self.list {
+                entry.take_if(|unit| unit.is_dropped && unit.code.is_some());
+            }
         }
     }
 }
@@ -128,13 +128,15 @@ impl IndexMut<u32> for Units {
 }
 
 impl Jit {
-    /// Sees that a unit is never entered again. Its operation stays trapped until it next runs.
+    /// Invalidates a unit. Its entry point stays trapped until it next runs.
     pub(super) fn drop_unit(&mut self, number: u32, why: &str) {
         let unit = &mut self.units[number];
         unit.is_dropped = true;
-        let (site, place, has_code) = (unit.start, unit.place.clone(), unit.code.is_some());
+        let site = unit.start;
+        let place = unit.place.clone();
+        let has_code = unit.code.is_some();
         self.units.released += std::mem::take(&mut self.units[number].charged);
-        if let Some(start) = self.start_mut(site) {
+        if let Some(start) = self.entry_point_mut(site) {
             start.is_compiling &= has_code;
             start.unit = start.unit.filter(|_| !has_code);
         }
@@ -142,9 +144,10 @@ impl Jit {
             if site.index.0 == 0 {
                 self.units.tables.set_code(site.function, None);
             }
-            (self.units.epoch, self.units.has_dropped) = (self.units.epoch + 1, true);
+            self.units.epoch = self.units.epoch + 1;
+            self.units.has_dropped = true;
             self.stats.dropped += 1;
-            self.tell(|| event(place, format!("dropped, as {why}")));
+            self.report(|| event(place, format!("dropped, as {why}")));
             if !self.running.is_active() {
                 self.units.free_dropped();
             }
@@ -153,8 +156,8 @@ impl Jit {
 
     fn drop_units(&mut self, why: &str, is_outdated: impl Fn(&Unit) -> bool) {
         for number in 0..self.units.list.len() {
-            if self.units.list[number].as_ref().is_some_and(|it| !it.is_dropped && is_outdated(it))
-            {
+            let unit = self.units.list[number].as_ref();
+            if unit.is_some_and(|unit| !unit.is_dropped && is_outdated(unit)) {
                 self.drop_unit(number as u32, why);
             }
         }
@@ -165,7 +168,7 @@ impl Jit {
             self.units.released += Profile::cost(profile.operations.len());
             self.units.tables.unlist(function);
         }
-        self.sightings.retain(|&function, _| !is_outdated(function));
+        self.sample_counts.retain(|&function, _| !is_outdated(function));
         self.too_deep.retain(|&function| !is_outdated(function));
         self.units.tables.clear_lookups();
     }
@@ -176,7 +179,7 @@ impl Jit {
     }
 }
 
-/// What the lower layers tell the JIT. Those that give a number give the charged bytes released.
+/// The hooks that the lower layers call. A hook that returns a number returns the bytes to refund.
 impl Jit {
     /// Keeps alive the shapes of a live class that code has been compiled for. Instances of a shape
     /// often all die, and are then made again.
@@ -185,7 +188,7 @@ impl Jit {
         shapes.for_each(|&shape| tracer.descriptor(shape));
     }
 
-    /// Forgets all that rests on the descriptors that have died.
+    /// Drops the units and profiles that depend on dead descriptors.
     pub fn sweep(&mut self, marks: &Marks) -> usize {
         let is_dead = |descriptor: Descriptor| !marks.is_marked(descriptor);
         let rests_on_the_dead =
@@ -199,43 +202,43 @@ impl Jit {
         self.take_released()
     }
 
-    /// Drops all machine code, and all that has been seen.
+    /// Drops all machine code and all profiles.
     pub fn forget(&mut self, why: &str) -> usize {
         self.drop_units(why, |_| true);
         self.drop_profiles(|_| true);
         (self.units.constants, self.units.shapes) = Default::default();
-        // Code that is running reads nothing more of these: it only returns.
+        // A running unit now only deoptimises, so it never reads the tables again.
         self.units.released += std::mem::take(&mut self.units.tables).cost();
         self.take_released()
     }
 
-    /// A global is being given a value other than by an assignment, as it is when it is defined.
-    /// That alone is no reason to think that it will change again.
+    /// Notes that a global is being defined. That alone is no sign that it will change again, so it
+    /// matters only if a unit assumes the old value.
     #[inline]
-    pub fn note_definition(&mut self, cell: Cell) {
-        if self.units.constants.contains(&cell) {
-            self.note_assignment(cell);
+    pub fn note_definition(&mut self, handle: Cell) {
+        if self.units.constants.contains(&handle) {
+            self.note_assignment(handle);
         }
     }
 
-    /// A global does not keep its value, or will not.
-    fn note_assignment(&mut self, cell: Cell) {
-        if self.assigned.insert(cell) && self.units.constants.remove(&cell) {
+    /// Notes that a global is not constant, and drops the units that assume it is.
+    fn note_assignment(&mut self, handle: Cell) {
+        if self.assigned.insert(handle) && self.units.constants.remove(&handle) {
             let why = "a global that it took to be constant has changed";
-            self.drop_units(why, |unit| unit.assumptions.cells.contains(&cell));
+            self.drop_units(why, |unit| unit.assumptions.handles.contains(&handle));
         }
     }
 
-    /// The program can now tell which objects have been made.
+    /// Notes that the program can notice a missing allocation, and drops the units that may omit one.
     pub fn note_interest_in_objects(&mut self) {
-        if !std::mem::replace(&mut self.needs_every_object, true) {
+        if !std::mem::replace(&mut self.allocations_are_visible, true) {
             self.drop_units("the program looks at the collector", |_| true);
         }
     }
 }
 
 impl Machine {
-    /// It never collects, and takes no more than a quarter of the memory.
+    /// Charges memory to the JIT, up to a quarter of the limit. It never collects.
     pub(super) fn charge_for_jit(&mut self, bytes: usize) -> bool {
         let released = self.jit.take_released();
         self.refund(released);
@@ -247,16 +250,16 @@ impl Machine {
         is_charged
     }
 
-    /// Learns that a function has been translated, and so which globals it may assign.
+    /// Notes that a function has been translated, and so which globals it may assign.
     #[cold]
     pub(in crate::machine) fn note_translation(&mut self, function: Descriptor) {
         if !self.jit.is_on() {
             return;
         }
-        for cell in assigned_globals(&self.realm.descriptors, function) {
-            self.jit.note_assignment(cell);
+        for handle in assigned_globals(&self.realm.descriptors, function) {
+            self.jit.note_assignment(handle);
         }
-        self.sight(function, 0);
+        self.count_samples(function, 0);
     }
 }
 

@@ -14,14 +14,14 @@ use std::{fmt, io, process};
 use cheney_jit::{Compiled, Compiler, Job, Options};
 use once_cell::race::OnceBox;
 
+use super::abi::abi;
 use super::executable::Executable;
-use super::layout::layout;
 
 const STACK: usize = 16 << 20;
 /// The most jobs that all the VMs of a process may have waiting.
-const MOST_QUEUED: usize = 64;
+const MAX_QUEUED: usize = 64;
 
-pub(super) struct Order {
+pub(super) struct Submission {
     pub job: Job,
     pub number: u32,
     pub options: Options,
@@ -55,10 +55,10 @@ impl fmt::Display for Failure {
     }
 }
 
-/// What a VM and the thread share for one job.
+/// What a VM and the compiler thread share for one job.
 #[derive(Default)]
-struct Desk {
-    order: Mutex<Option<Order>>,
+struct SharedJob {
+    submission: Mutex<Option<Submission>>,
     finished: Mutex<Option<Finished>>,
     has_finished: Condvar,
 }
@@ -69,7 +69,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A VM's claim on a job that it has submitted.
 pub(super) struct Ticket {
-    desk: Arc<Desk>,
+    shared: Arc<SharedJob>,
     process: u32,
 }
 
@@ -81,13 +81,13 @@ pub(super) enum Progress {
 }
 
 impl Ticket {
-    /// Takes the result if there is one, or else if `waits`, once there is.
+    /// Takes the job's result if it is ready. If `waits`, blocks until it is.
     pub fn claim(&self, waits: bool) -> Progress {
         if self.process != process::id() {
             return Progress::Lost;
         }
         let is_awaited = |finished: &mut Option<_>| waits && finished.is_none();
-        let finished = self.desk.has_finished.wait_while(lock(&self.desk.finished), is_awaited);
+        let finished = self.shared.has_finished.wait_while(lock(&self.shared.finished), is_awaited);
         let finished = finished.unwrap_or_else(PoisonError::into_inner).take();
         finished.map_or(Progress::Pending, |finished| Progress::Finished(Box::new(finished)))
     }
@@ -100,15 +100,15 @@ pub(super) enum Rejection {
 }
 
 /// Queues a job. If the queue is full and `waits`, it waits for room.
-pub(super) fn submit(order: Order, waits: bool) -> Result<Ticket, Rejection> {
-    Worker::of_this_process()
-        .submit(Desk { order: Mutex::new(Some(order)), ..Desk::default() }, waits)
+pub(super) fn submit(submission: Submission, waits: bool) -> Result<Ticket, Rejection> {
+    let shared = SharedJob { submission: Mutex::new(Some(submission)), ..SharedJob::default() };
+    Worker::of_this_process().submit(shared, waits)
 }
 
 struct Worker {
     process: u32,
-    /// There is none if the system refused a thread.
-    queue: Option<SyncSender<Weak<Desk>>>,
+    /// There is no queue if the system refused a thread.
+    queue: Option<SyncSender<Weak<SharedJob>>>,
     /// A child of `fork()` has a copy of its parent's worker but not the thread, so starts its own.
     successor: OnceBox<Worker>,
 }
@@ -124,29 +124,31 @@ impl Worker {
         worker
     }
 
-    fn submit(&self, desk: Desk, waits: bool) -> Result<Ticket, Rejection> {
-        let (queue, desk) = (self.queue.as_ref().ok_or(Rejection::NoThread)?, Arc::new(desk));
+    fn submit(&self, shared: SharedJob, waits: bool) -> Result<Ticket, Rejection> {
+        let queue = self.queue.as_ref().ok_or(Rejection::NoThread)?;
+        let shared = Arc::new(shared);
         let is_queued = match waits {
-            true => queue.send(Arc::downgrade(&desk)).is_ok(),
-            false => queue.try_send(Arc::downgrade(&desk)).is_ok(),
+            true => queue.send(Arc::downgrade(&shared)).is_ok(),
+            false => queue.try_send(Arc::downgrade(&shared)).is_ok(),
         };
-        is_queued.then_some(Ticket { desk, process: self.process }).ok_or(Rejection::QueueIsFull)
+        is_queued.then_some(Ticket { shared, process: self.process }).ok_or(Rejection::QueueIsFull)
     }
 
     fn start() -> Box<Worker> {
-        let (queue, desks) = mpsc::sync_channel(MOST_QUEUED);
+        let (queue, queued) = mpsc::sync_channel(MAX_QUEUED);
         let thread = std::thread::Builder::new().name("cheney-jit".into()).stack_size(STACK);
-        let queue = thread.spawn(move || work(&desks)).ok().map(|_| queue);
+        let queue = thread.spawn(move || work(&queued)).ok().map(|_| queue);
         Box::new(Worker { process: process::id(), queue, successor: OnceBox::new() })
     }
 }
 
-fn work(desks: &Receiver<Weak<Desk>>) {
+fn work(queued: &Receiver<Weak<SharedJob>>) {
     let mut compiler = None;
-    for desk in desks.iter().filter_map(|desk| desk.upgrade()) {
-        let Order { job, number, options } = lock(&desk.order).take().expect("it is queued once");
+    for shared in queued.iter().filter_map(|shared| shared.upgrade()) {
+        let Submission { job, number, options } =
+            lock(&shared.submission).take().expect("it is queued once");
         let started = Instant::now();
-        // A compiler that has panicked is dropped, and the next order gets a new one.
+        // A compiler that has panicked is dropped, and the next job gets a new one.
         let result = catch_unwind(AssertUnwindSafe(|| {
             let mut own = compiler.take().map_or_else(new_compiler, Ok)?;
             let compiled = own.compile(job, number, options);
@@ -158,8 +160,8 @@ fn work(desks: &Receiver<Weak<Desk>>) {
         }));
         let result =
             result.unwrap_or_else(|_| Err(Failure::Compiler("the compiler panicked".to_owned())));
-        *lock(&desk.finished) = Some(Finished { result, time: started.elapsed() });
-        desk.has_finished.notify_one();
+        *lock(&shared.finished) = Some(Finished { result, time: started.elapsed() });
+        shared.has_finished.notify_one();
     }
 }
 
@@ -168,8 +170,8 @@ fn map(code: &[u8]) -> Result<Executable, Failure> {
 }
 
 fn new_compiler() -> Result<Compiler, Failure> {
-    // Any unit of any machine may call these, so they stay for as long as the process does.
-    Compiler::new(layout(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
+    // Any unit of any machine may call the stubs, so they are never unmapped.
+    Compiler::new(abi(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
 }
 
 impl From<String> for Failure {
@@ -197,13 +199,13 @@ mod tests {
 
     #[test]
     fn the_queue_has_a_bound_and_holds_nothing_for_a_dropped_ticket() {
-        let (queue, desks) = mpsc::sync_channel(MOST_QUEUED);
+        let (queue, queued) = mpsc::sync_channel(MAX_QUEUED);
         let worker = Worker { process: 0, queue: Some(queue), successor: OnceBox::new() };
-        let submit = |_| worker.submit(Desk::default(), false).ok();
-        let mut tickets = Vec::from_iter((0..2 * MOST_QUEUED).filter_map(submit));
-        assert_eq!(tickets.len(), MOST_QUEUED);
+        let submit = |_| worker.submit(SharedJob::default(), false).ok();
+        let mut tickets = Vec::from_iter((0..2 * MAX_QUEUED).filter_map(submit));
+        assert_eq!(tickets.len(), MAX_QUEUED);
         tickets.truncate(3);
-        assert_eq!(desks.try_iter().filter_map(|desk| desk.upgrade()).count(), 3);
+        assert_eq!(queued.try_iter().filter_map(|shared| shared.upgrade()).count(), 3);
     }
 
     #[test]

@@ -1,10 +1,9 @@
-//! From slot code to the IR.
+//! Builds the IR from slot code.
 //!
-//! The builder goes through the operations that have run, in an order in which each comes after
-//! those that lead to it. It keeps a [`State`]: which value each slot holds, and what is known of
-//! those values. That knowledge is what lets it inline a call, drop a check or leave an object
-//! unmade. Each operation takes the current state and hands it on with [`Builder::go_to`], once for
-//! each way that it can end.
+//! The builder interprets abstractly the operations that have run, in reverse postorder. It keeps a
+//! [`State`]: which value each slot holds, and what is known of those values. That knowledge lets
+//! it inline a call, omit a guard or keep an object virtual. Each operation's rule takes the
+//! current state, and passes it on with [`Builder::go_to`] once for each successor.
 
 mod arithmetic;
 mod calls;
@@ -18,7 +17,7 @@ mod members;
 mod merge;
 mod operations;
 mod paths;
-mod slow;
+mod runtime_calls;
 mod state;
 mod values;
 mod virtuals;
@@ -29,28 +28,28 @@ use cheney_layout::object::Descriptor;
 use cheney_slots::{Constant as Literal, Operand, Operation, OperationIndex};
 use foldhash::HashMap;
 
-pub use self::calls::LARGEST_INLINED;
-use self::loops::{Lessons, Loop};
+pub use self::calls::MAX_INLINED;
+use self::loops::{Corrections, Loop};
 use self::state::State;
 use crate::ir::{Graph, Op, Type, Value};
-use crate::{Function, Known, Observed, Program, Reason, Site};
+use crate::{Feedback, Function, Known, Program, Reason, Site};
 
-/// No unit has more operations than this. Any beyond are exits.
-const MOST_OPERATIONS: usize = 2000;
-/// With no more paths than this, each gets its own copy of a test, which it can often decide.
-const MOST_COPIES: usize = 4;
+/// No unit has more operations than this. Any others become side exits.
+const MAX_OPERATIONS: usize = 2000;
+/// Up to this many paths each get their own copy of a simple test, which a path can often fold.
+const MAX_COPIES: usize = 4;
 
 /// A call whose operations are being built: the unit's own, or one that is inlined.
 struct Activation {
     id: Descriptor,
     function: Function,
     base: u32,
-    /// The operation in hand, and what it was seen to do.
+    /// The current operation, and its feedback.
     at: OperationIndex,
-    seen: Observed,
-    /// The head of the loop to keep within, if the unit is only that loop.
+    feedback: Feedback,
+    /// For on-stack replacement, the head of the loop that the unit covers.
     region: Option<u32>,
-    /// The paths that have arrived at later operations, by the rank of those.
+    /// The paths that have reached later operations, keyed by each operation's rank.
     waiting: BTreeMap<u32, Vec<State>>,
     loops: HashMap<OperationIndex, Loop>,
     /// The paths that have returned, with their results.
@@ -60,45 +59,45 @@ struct Activation {
 struct Builder<'a> {
     program: &'a mut dyn Program,
 
-    lessons: &'a mut Lessons,
+    corrections: &'a mut Corrections,
     graph: Graph,
     state: State,
     /// Outermost first.
     activations: Vec<Activation>,
-    /// What is known of the object in each constant cell.
-    cells: HashMap<u32, Known>,
-    /// Where each virtual object came from.
-    births: HashMap<Value, Site>,
+    /// What is known of the object in each constant root handle.
+    handles: HashMap<u32, Known>,
+    /// The operation that allocates each virtual object.
+    allocation_sites: HashMap<Value, Site>,
     size: Size,
 }
 
-/// How much a unit holds, with what is inlined in it.
+/// The size of a unit, including what is inlined in it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
-    /// Its operations that have run.
+    /// The operations that have run.
     pub operations: usize,
-    /// Those of them that cost fuel.
+    /// How many of those operations cost fuel.
     pub charges: usize,
 }
 
 /// Builds a whole function if `start` is its first operation, and otherwise the loop with that head.
 pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
-    let mut lessons = Lessons::default();
+    let mut corrections = Corrections::default();
     loop {
         let function = program.function(start.function)?;
         let mut builder = Builder {
             program,
-            lessons: &mut lessons,
+            corrections: &mut corrections,
             graph: Graph::default(),
             state: State::default(),
             activations: Vec::new(),
-            cells: HashMap::default(),
-            births: HashMap::default(),
+            handles: HashMap::default(),
+            allocation_sites: HashMap::default(),
             size: Size::default(),
         };
         builder.build_unit(start, function);
         let built = (builder.graph, builder.size);
-        if !lessons.start_again() {
+        if !corrections.needs_another_attempt() {
             return Some(built);
         }
     }
@@ -106,7 +105,7 @@ pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
 
 impl Builder<'_> {
     fn build_unit(&mut self, start: Site, function: Function) {
-        self.graph.needs_every_object = self.program.needs_every_object();
+        self.graph.allocations_are_visible = self.program.allocations_are_visible();
         self.state.block = self.graph.add_block();
         self.activate(start, function.clone(), 0);
         self.frame_mut().region = Some(start.index.0).filter(|&head| head != 0);
@@ -121,14 +120,14 @@ impl Builder<'_> {
     }
 
     fn activate(&mut self, start: Site, function: Function, base: u32) {
-        // Two more, for a class beside a call's arguments, and for what a loop's step writes.
+        // A call may put a class after its arguments, and a loop's step writes past the live slots.
         self.graph.extent = self.graph.extent.max(base + function.code.slots() + 2);
         self.activations.push(Activation {
             id: start.function,
             function,
             base,
             at: start.index,
-            seen: Observed::default(),
+            feedback: Feedback::default(),
             region: None,
             waiting: BTreeMap::new(),
             loops: HashMap::default(),
@@ -142,9 +141,9 @@ impl Builder<'_> {
         while let Some((rank, paths)) = self.frame_mut().waiting.pop_first() {
             let at = OperationIndex(self.frame().function.flow.order()[rank as usize]);
             self.frame_mut().at = at;
-            self.frame_mut().seen = self.program.observed(self.site()).clone();
+            self.frame_mut().feedback = self.program.feedback(self.site()).clone();
             let is_head = self.frame().function.flow.is_head(at.0);
-            if !is_head && paths.len() <= MOST_COPIES && is_simple_test(self.operation()) {
+            if !is_head && paths.len() <= MAX_COPIES && is_simple_test(self.operation()) {
                 for path in paths {
                     self.state = path;
                     self.build_operation();
@@ -167,14 +166,14 @@ impl Builder<'_> {
         self.size.operations += 1;
         self.size.charges += usize::from(costs_fuel);
         self.graph[self.state.block].is_cold |=
-            self.graph[self.state.block].body.is_empty() && self.seen().is_rare();
-        self.state.made.clear();
+            self.graph[self.state.block].body.is_empty() && self.feedback().is_rare();
+        self.state.materialised.clear();
         if self.state.snapshot.is_none() {
             self.take_snapshot(self.frame().at);
         }
-        match self.seen().runs {
+        match self.feedback().runs {
             0 => self.exit(Reason::NeverRan),
-            _ if self.size.operations > MOST_OPERATIONS => self.exit(Reason::TooLarge),
+            _ if self.size.operations > MAX_OPERATIONS => self.exit(Reason::TooLarge),
             _ => self.operation_rule(),
         }
     }
@@ -195,8 +194,8 @@ impl Builder<'_> {
         Site { function: self.frame().id, index }
     }
 
-    fn seen(&self) -> &Observed {
-        &self.frame().seen
+    fn feedback(&self) -> &Feedback {
+        &self.frame().feedback
     }
 
     fn operation(&self) -> Operation {

@@ -23,7 +23,7 @@ impl Builder<'_> {
             self.state = take(only);
             return;
         }
-        while self.make_disputed_virtuals(&mut paths) {}
+        while self.materialise_conflict(&mut paths) {}
         let block = self.graph.add_block();
         let mut join = Join { block, args: vec![Vec::new(); paths.len()], objects: Vec::new() };
         let mut merged = paths[0].clone();
@@ -48,57 +48,60 @@ impl Builder<'_> {
         self.graph[block].is_cold = paths.iter().all(|path| self.graph[path.block].is_cold);
         self.state = State { block, ..merged };
         for (phi, headers) in join.objects {
-            self.learn(phi, Some(headers));
+            self.record_fact(phi, Some(headers));
         }
     }
 
-    /// Makes a virtual object that the paths don't all have in the same place, and tells whether
-    /// there was one. When there is none, they list the same ones in the same order.
-    fn make_disputed_virtuals(&mut self, paths: &mut [State]) -> bool {
+    /// Materialises one virtual object that the paths don't all hold in the same place, and returns
+    /// whether there was one. When there is none, the paths list the same objects in the same
+    /// order.
+    fn materialise_conflict(&mut self, paths: &mut [State]) -> bool {
         if paths.iter().all(|path| path.virtuals.is_empty()) {
             return false;
         }
         for path in paths.iter_mut() {
             path.virtuals = self.reachable_virtuals(path);
         }
-        let Some(disputed) = self.first_dispute(paths) else { return false };
-        for (path, value) in paths.iter_mut().zip(disputed) {
+        let Some(conflict) = self.first_conflict(paths) else { return false };
+        for (path, value) in paths.iter_mut().zip(conflict) {
             swap(&mut self.state, path);
-            value.map(|value| self.real(value));
+            value.map(|value| self.materialise(value));
             swap(&mut self.state, path);
         }
         true
     }
 
     /// What each path has in the first place where they differ over a virtual object.
-    fn first_dispute(&self, paths: &[State]) -> Option<Vec<Option<Value>>> {
-        let is_disputed = |values: &Vec<Option<Value>>| {
+    fn first_conflict(&self, paths: &[State]) -> Option<Vec<Option<Value>>> {
+        let is_conflict = |values: &Vec<Option<Value>>| {
             values.iter().any(|&value| value != values[0])
                 && values.iter().flatten().any(|&value| self.is_virtual(value))
         };
         let in_slot = |slot: usize| paths.iter().map(|path| path.slots[slot]).collect();
-        (0..paths[0].slots.len()).map(in_slot).find(is_disputed).or_else(|| {
-            // An object comes after those that it names, so this goes from the outside in.
+        (0..paths[0].slots.len()).map(in_slot).find(is_conflict).or_else(|| {
+            // An object comes after those that it refers to, so this visits outer objects first.
             paths[0].virtuals.iter().rev().find_map(|object| {
                 let versions = paths.iter().map(|path| path.virtual_named(object.name));
                 if versions.clone().any(|version| version.header != object.header) {
                     return Some(vec![Some(object.name); paths.len()]);
                 }
-                let inside =
-                    |slot: usize| versions.clone().map(|it| Some(it.slots[slot])).collect();
-                (0..object.slots.len()).map(inside).find(is_disputed)
+                let inside = |slot: usize| {
+                    versions.clone().map(|version| Some(version.slots[slot])).collect()
+                };
+                (0..object.slots.len()).map(inside).find(is_conflict)
             })
         })
     }
 
-    /// The value that is one of these, by the path taken. It is held as well as they all allow.
+    /// Merges one value from each path. A phi gets the narrowest representation that fits them all.
     fn join_values(&mut self, values: &[Value], paths: &[State], join: &mut Join) -> Value {
         if values.iter().all(|&value| value == values[0]) {
             return values[0];
         }
         let facts: Vec<_> =
-            values.iter().zip(paths).map(|(&it, on)| self.fact_in(on, it)).collect();
-        let refined = facts.iter().zip(values).map(|(fact, &it)| fact.map_or(it, |f| f.refined));
+            values.iter().zip(paths).map(|(&value, on)| self.fact_in(on, value)).collect();
+        let refined =
+            facts.iter().zip(values).map(|(fact, &value)| fact.map_or(value, |f| f.refined));
         let refined: Vec<Value> = refined.collect();
         let types = refined.iter().map(|&value| self.graph[value].of_type);
         let of_type = types.reduce(|a, b| match (a, b) {

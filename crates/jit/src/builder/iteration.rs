@@ -1,5 +1,5 @@
-//! `for ... in`. The state is three slots: what is iterated over, a cursor, and for a map its count
-//! of additions. Hand-written bytecode may have put anything in them, so each step checks them.
+//! `for ... in`. The state is three slots: the collection, a cursor, and for a map its count of
+//! additions. Hand-written bytecode may have put anything in them, so each step checks them.
 
 use cheney_layout::value::ABSENT;
 use cheney_layout::{map, range, table};
@@ -11,17 +11,17 @@ use crate::Reason;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
 
 impl Builder<'_> {
-    /// Passes on what has no `iterator()`.
+    /// A built-in collection has no `iterator()` to call, so it is its own iterable.
     pub fn iterable(&mut self, target: Slot, subject: Operand) -> Option<()> {
         let subject = self.operand(subject)?;
         let cases = self.cases(subject, |builder, header| builder.collection(header).map(drop));
-        self.dispatch(subject, cases, |builder, _, ()| builder.give(target, subject), None);
+        self.dispatch(subject, cases, |builder, _, ()| builder.produce(target, subject), None);
         Some(())
     }
 
     pub fn start_iteration(&mut self, state: Slot) {
         let source = self.get(state);
-        let is_map = |it: &mut Self, header| Some(it.collection(header)? == Collection::Map);
+        let is_map = |this: &mut Self, header| Some(this.collection(header)? == Collection::Map);
         let cases = self.cases(source, is_map);
         let known = |builder: &mut Self, object, is_map| {
             for (offset, word) in [(1, map::FIRST_LIVE), (2, map::ADDITIONS)] {
@@ -42,7 +42,7 @@ impl Builder<'_> {
         let source = self.get(step.state);
         let cases = self.cases(source, |builder, header| {
             let kind = builder.collection(header)?;
-            (kind == Collection::Map || !builder.seen().avoids_exits).then_some(kind)
+            (kind == Collection::Map || !builder.feedback().avoids_exits).then_some(kind)
         });
         let known = |builder: &mut Self, object, kind| {
             let found = match kind {
@@ -64,7 +64,7 @@ impl Builder<'_> {
     fn cursor_below(&mut self, step: Step, length: Value) -> Option<Value> {
         let cursor = self.get(step.state + 1);
         let has_more = self.emit(Op::Below, Type::Bool, &[cursor, length]);
-        self.unless_else(has_more, true, self.ahead(3))?;
+        self.continue_or_jump(has_more, true, self.ahead(3))?;
         Some(self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[cursor]))
     }
 
@@ -87,23 +87,23 @@ impl Builder<'_> {
 
     /// A range's cursor is a number of steps.
     fn next_in_range(&mut self, step: Step, range: Value) -> Option<[Value; 3]> {
-        let kinds = self.seen().result;
+        let kinds = self.feedback().result;
         let [start, stride, length] = [range::START, range::STEP, range::LENGTH].map(|word| {
             let part = self.load(range, word, Area::Fixed);
             self.number(part, kinds)
         });
-        let steps = self.number(self.get(step.state + 1), self.seen().operands[1]);
-        let has_more = self.compare_plainly(Comparison::Less, steps, length);
-        self.unless_else(has_more, true, self.ahead(3))?;
-        // Taking away a positive product is exactly the same, and never meets `-0`.
+        let steps = self.number(self.get(step.state + 1), self.feedback().operands[1]);
+        let has_more = self.compare_unboxed(Comparison::Less, steps, length);
+        self.continue_or_jump(has_more, true, self.ahead(3))?;
+        // Subtracting a positive product gives the same result, and never makes `-0`.
         let (operator, stride) = match self.graph.as_number(stride) {
             Some(stride) if stride < 0.0 => (Arithmetic::Subtract, self.float(-stride)),
             _ => (Arithmetic::Add, stride),
         };
-        let (one, distance) =
-            (self.float(1.0), self.compute(Arithmetic::Multiply, steps, stride, kinds));
+        let one = self.float(1.0);
+        let distance = self.compute(Arithmetic::Multiply, steps, stride, kinds);
         let item = self.compute(operator, start, distance, kinds);
-        Some([self.compute(Arithmetic::Add, steps, one, self.seen().operands[1]), steps, item])
+        Some([self.compute(Arithmetic::Add, steps, one, self.feedback().operands[1]), steps, item])
     }
 
     fn next_in_map(&mut self, step: Step, map: Value) -> Option<[Value; 3]> {

@@ -1,39 +1,35 @@
-//! Answers the compiler's questions about the program, and notes what the answers rest on.
+//! The compiler's view of the program. It records the assumptions behind each answer that it gives.
 
 use std::hash::BuildHasher;
 
 use cheney_gc::raw::{Cell, Descriptor, Header, Word};
 use cheney_jit::{
-    Callee, Construction, Field, Function, Global, Known, Member, Observed, Program, Site, Stored,
+    Callee, Construction, Feedback, Field, Function, Global, Known, Member, Program, Site, Stored,
     Target,
 };
 use cheney_slots::{FunctionIndex, Operation, OperationIndex, StringIndex};
 use foldhash::fast::FixedState;
 
 use super::intrinsics;
-use super::profile::Watched;
+use super::profile::OperationProfile;
 use super::units::Assumptions;
 use crate::machine::descriptors::Entry;
 use crate::machine::object::{self, Method, Shape, class, closure, kind, map, table, text};
 use crate::machine::program::{Key, Located, Module};
 use crate::machine::{Machine, Val, View, code};
 
-/// It only reads the machine, so building a graph can't disturb the program that is running.
-pub(super) struct Answers<'m> {
+/// The view only reads the machine, so building a graph can't disturb the running program.
+pub(super) struct ProgramView<'m> {
     pub machine: &'m Machine,
     pub assumptions: Assumptions,
 }
 
-impl Answers<'_> {
+impl ProgramView<'_> {
     fn locate(&self, site: Site) -> Located<'_> {
-        let (descriptor, descriptors) = (site.function, &self.machine.realm.descriptors);
-        let function = descriptors.function(descriptor);
-        Located {
-            descriptor,
-            function,
-            module: descriptors.module(function.module),
-            index: site.index,
-        }
+        let descriptors = &self.machine.realm.descriptors;
+        let function = descriptors.function(site.function);
+        let module = descriptors.module(function.module);
+        Located { descriptor: site.function, function, module, index: site.index }
     }
 
     fn module(&self, function: Descriptor) -> &Module {
@@ -41,12 +37,13 @@ impl Answers<'_> {
         descriptors.module(descriptors.function(function).module)
     }
 
-    fn watched(&self, site: Site) -> &Watched {
+    fn profiled(&self, site: Site) -> &OperationProfile {
         &self.machine.jit.profiles[&site.function].operations[site.index.get()]
     }
 
-    /// What a header's descriptor stands for now. It may have meant something else when it was seen,
-    /// and then the header may be one that no object has, which does no harm unless it is a shape's.
+    /// What a header's descriptor stands for now. The descriptor may have been reused since
+    /// profiling saw it, so that no object has this header. That is harmless except for a shape, so
+    /// those are checked.
     fn entry(&mut self, header: Header) -> Option<&Entry> {
         let descriptor = header.descriptor();
         let entry = self.machine.realm.descriptors.find(descriptor)?;
@@ -54,39 +51,40 @@ impl Answers<'_> {
         Some(entry).filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header != header))
     }
 
-    /// What is in a cell that does not change.
-    fn known(&mut self, cell: Cell) -> Known {
-        let value = self.machine.cell(cell);
-        // Code reads the string of one character from that character's own cell.
+    /// Describes the value in a root handle that does not change.
+    fn known(&mut self, handle: Cell) -> Known {
+        let value = self.machine.cell(handle);
+        // Machine code reads a one-character string from that character's root handle, so it must
+        // be filled.
         let is_made = |text: &str| match *text.as_bytes() {
             [code] => !self.machine.cell(Cell(code.into())).is_absent(),
             _ => true,
         };
         match (value.view(), value.header()) {
             (View::Text(text), _) if text.size().bytes < text::SHORT && is_made(text.as_str()) => {
-                Known::ShortText(cell.0, text.as_str().into())
+                Known::ShortText(handle.0, text.as_str().into())
             }
-            (View::Instance(_), _) => Known::Object(cell.0, None),
+            (View::Instance(_), _) => Known::Object(handle.0, None),
             (_, Some(header)) => {
                 self.assumptions.descriptors.insert(header.descriptor());
-                Known::Object(cell.0, Some(header))
+                Known::Object(handle.0, Some(header))
             }
             (_, None) => immediate(value),
         }
     }
 
-    fn global_in(&mut self, cell: Cell) -> Option<Global> {
-        if self.machine.cell(cell).is_absent() {
+    fn global_in(&mut self, handle: Cell) -> Option<Global> {
+        if self.machine.cell(handle).is_absent() {
             return None;
         }
-        if self.machine.jit.assigned.contains(&cell) {
-            return Some(Global::Variable(cell.0));
+        if self.machine.jit.assigned.contains(&handle) {
+            return Some(Global::Variable(handle.0));
         }
-        self.assumptions.cells.insert(cell);
-        Some(Global::Constant(self.known(cell)))
+        self.assumptions.handles.insert(handle);
+        Some(Global::Constant(self.known(handle)))
     }
 
-    /// A function that has been translated, and takes so many arguments.
+    /// A call's target, if the function has been translated and takes `count` arguments.
     fn target(
         &mut self,
         function: Descriptor,
@@ -108,25 +106,21 @@ impl Answers<'_> {
 
     fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
         self.target(method.function, Some(method.owner), count?)
-            .map(|it| Member::Method(Callee::Script(it)))
+            .map(|target| Member::Method(Callee::Script(target)))
     }
 
     fn construction(&mut self, class: Descriptor, count: u8) -> Option<Construction> {
         let machine = self.machine;
-        let (info, new) = (
-            machine.realm.descriptors.class(class),
-            machine.class_header(class, class::NEW_HEADER)?,
-        );
-        let (built, init) =
-            (machine.class_header(class, class::BUILT_HEADER)?, info.methods.get("init"));
+        let info = machine.realm.descriptors.class(class);
+        let new = machine.class_header(class, class::NEW_HEADER)?;
+        let built = machine.class_header(class, class::BUILT_HEADER)?;
+        let init = info.methods.get("init");
         let arity = init.map_or(0, |init| machine.realm.descriptors.function(init.function).arity);
         (arity == count).then_some(())?;
         let Some(plan) = &info.initializer.plan else {
             self.assumptions.descriptors.insert(new.descriptor());
-            return Some(Construction::Call(
-                new,
-                self.target(init?.function, Some(init?.owner), count)?,
-            ));
+            let init = self.target(init?.function, Some(init?.owner), count)?;
+            return Some(Construction::Call(new, init));
         };
         let stored = |&word: &Word| match word.object() {
             Some(slot) => Stored::Argument(slot.address() as u32),
@@ -140,21 +134,16 @@ impl Answers<'_> {
     /// Whether a class has a function as a method of its own, and so has that method's captures.
     fn defines(&self, class: Descriptor, function: Descriptor) -> bool {
         let here = self.locate(Site { function, index: OperationIndex(0) });
-        let method = self
-            .machine
-            .realm
-            .descriptors
-            .class(class)
-            .methods
-            .get(here.module.string(here.source().name));
+        let methods = &self.machine.realm.descriptors.class(class).methods;
+        let method = methods.get(here.module.string(here.source().name));
         method == Some(Method { function: here.descriptor, owner: class })
     }
 
     /// The method that `super.name` means in a method of a class, whatever `this` is.
     fn inherited(&self, class: Descriptor, capture: usize, name: &str) -> Option<Method> {
         let object = self.machine.cell(self.machine.realm.descriptors.class(class).object);
-        let (class, superclass) =
-            (object.as_class()?, object.part_at(class::CAPTURES + capture).as_class()?);
+        let class = object.as_class()?;
+        let superclass = object.part_at(class::CAPTURES + capture).as_class()?;
         class.inherits(superclass).then(|| superclass.method(name))?
     }
 
@@ -165,10 +154,8 @@ impl Answers<'_> {
         let shape = descriptors.shape(child);
         let field = field_of(shape, shape.find(name, descriptors)?)?;
         self.assumptions.descriptors.insert(child);
-        field
-            .overflow
-            .is_none()
-            .then_some(Member::Field(Field { next_header: Some(shape.header), ..field }))
+        let field = Field { next_header: Some(shape.header), ..field };
+        field.overflow.is_none().then_some(Member::Field(field))
     }
 }
 
@@ -191,15 +178,15 @@ pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
     Some(Field { word, overflow, next_header: None })
 }
 
-impl Program for Answers<'_> {
+impl Program for ProgramView<'_> {
     fn function(&mut self, function: Descriptor) -> Option<Function> {
         let profile = self.machine.jit.profiles.get(&function)?;
         self.assumptions.descriptors.insert(function);
         Some(profile.function.clone())
     }
 
-    fn observed(&self, site: Site) -> &Observed {
-        &self.watched(site).observed
+    fn feedback(&self, site: Site) -> &Feedback {
+        &self.profiled(site).feedback
     }
 
     fn address(&self, site: Site) -> u64 {
@@ -220,16 +207,16 @@ impl Program for Answers<'_> {
 
     fn closure(&mut self, function: Descriptor, index: FunctionIndex) -> Option<Header> {
         let module = self.module(function);
-        let header = closure::header(
-            module.functions[index.get()]?,
-            module.source().functions[index.get()].captures,
-        );
+        let captures = module.source().functions[index.get()].captures;
+        let header = closure::header(module.functions[index.get()]?, captures);
         (!header.is_long()).then_some(header)
     }
 
     fn member(&mut self, site: Site, header: Header) -> Option<Member> {
-        let (operation, name) = (self.locate(site).operation(), self.locate(site).name().clone());
-        let (descriptor, count) = (header.descriptor(), operation.call().map(|call| call.count));
+        let operation = self.locate(site).operation();
+        let name = self.locate(site).name().clone();
+        let descriptor = header.descriptor();
+        let count = operation.call().map(|call| call.count);
         if descriptor.index() < kind::COUNT {
             let profile = &self.machine.jit.profiles[&site.function];
             let callee = match profile.prelude_method(site.index, header) {
@@ -245,9 +232,9 @@ impl Program for Answers<'_> {
             }
             (_, Operation::InvokeSuper { .. }) => None,
             (&Entry::Namespace(namespace), _) => {
-                let definition = namespace.members.iter().find(|it| it.name == &*name)?;
-                let cell = *self.machine.realm.roots.builtins.made.get(&Key::of(definition))?;
-                Some(Member::Global(Global::Constant(self.known(cell))))
+                let definition = namespace.members.iter().find(|member| member.name == &*name)?;
+                let handle = *self.machine.realm.roots.builtins.made.get(&Key::of(definition))?;
+                Some(Member::Global(Global::Constant(self.known(handle))))
             }
             _ => match (self.machine.realm.descriptors.member(descriptor, &name), operation) {
                 (Some(object::Member::Field(place)), _) => {
@@ -258,7 +245,9 @@ impl Program for Answers<'_> {
                     self.is_shape(header).then(|| self.added(header, &name))?
                 }
                 (Some(object::Member::Method(method)), _) => self.method(method, count),
-                (Some(object::Member::Global(cell)), _) => self.global_in(cell).map(Member::Global),
+                (Some(object::Member::Global(handle)), _) => {
+                    self.global_in(handle).map(Member::Global)
+                }
                 _ => None,
             },
         }
@@ -294,7 +283,7 @@ impl Program for Answers<'_> {
         Some(first + site.index.0)
     }
 
-    fn needs_every_object(&self) -> bool {
-        self.machine.jit.needs_every_object
+    fn allocations_are_visible(&self) -> bool {
+        self.machine.jit.allocations_are_visible
     }
 }

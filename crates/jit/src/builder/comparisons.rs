@@ -9,7 +9,7 @@ use super::Builder;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
 use crate::{Kinds, Known, Reason};
 
-/// What ends each path of a comparison, given the truth on that path.
+/// Ends each path of a comparison, given the comparison's result on that path.
 type Finish<'f, B> = &'f dyn Fn(&mut B, Value);
 
 impl Builder<'_> {
@@ -48,7 +48,7 @@ impl Builder<'_> {
     }
 
     /// Compares two numbers, or two characters.
-    pub fn compare_plainly(&mut self, operator: Comparison, left: Value, right: Value) -> Value {
+    pub fn compare_unboxed(&mut self, operator: Comparison, left: Value, right: Value) -> Value {
         let number = |value| match self.graph.as_constant(value)? {
             Constant::Char(code) => Some(f64::from(code)),
             _ => self.graph.as_number(value),
@@ -76,9 +76,9 @@ impl Builder<'_> {
         let both @ [left, right] = [self.operand(left)?, self.operand(right)?];
         let kinds = [self.kinds(left, 0), self.kinds(right, 1)];
         let is_order = !matches!(operator, Comparison::Equal | Comparison::NotEqual);
-        let mixes_numbers = is_order && kinds.iter().all(|it| it.has_any(Kinds::NUMBER));
+        let mixes_numbers = is_order && kinds.iter().all(|kind| kind.has_any(Kinds::NUMBER));
         let [left, right] = if self.expects(&both, Kinds::NUMBER) || mixes_numbers {
-            if self.divert_other_than_numbers(&both).is_none() {
+            if self.divert_non_numbers(&both).is_none() {
                 return Some(());
             }
             [0, 1].map(|at| self.number(both[at], kinds[at]))
@@ -95,7 +95,7 @@ impl Builder<'_> {
         } else {
             return None;
         };
-        let truth = self.compare_plainly(operator, left, right);
+        let truth = self.compare_unboxed(operator, left, right);
         finish(self, truth);
         Some(())
     }
@@ -133,7 +133,7 @@ impl Builder<'_> {
             finish(self, truth);
             return Some(());
         }
-        let seen = self.seen();
+        let seen = self.feedback();
         let is_costly = seen.operands[..2].iter().all(|kinds| kinds.has_any(Kinds::LONG_TEXT));
         (!is_costly && !seen.avoids_exits).then(|| {
             self.equals_anything(left, right, finish);
@@ -148,12 +148,12 @@ impl Builder<'_> {
     fn equals_anything(&mut self, left: Value, right: Value, finish: Finish<Self>) -> Option<()> {
         let is_object = self.is_object(left);
         let is_same = self.same(left, right);
-        if self.seen().operands[0].is_only(Kinds::REFERENCE) {
+        if self.feedback().operands[0].is_only(Kinds::REFERENCE) {
             self.guard(is_object, true, Reason::WrongHeader);
         } else {
             self.when(is_object, false, |builder| {
                 let is_immediate = builder.emit(Op::IsImmediate, Type::Bool, &[left]);
-                if builder.when(is_immediate, true, |it| finish(it, is_same)).is_some() {
+                if builder.when(is_immediate, true, |this| finish(this, is_same)).is_some() {
                     let equal = Op::Compare(Comparison::Equal);
                     let is_equal = builder.emit(equal, Type::Bool, &[left, right]);
                     finish(builder, is_equal);
@@ -165,13 +165,13 @@ impl Builder<'_> {
         self.when(is_plain, true, |builder| finish(builder, is_same))?;
         self.when(is_same, true, |builder| builder.finish_with(true, finish))?;
         let [sign, zero] = [self.compare_objects(false, left, right), self.int(0)];
-        let is_equal = self.compare_plainly(Comparison::Equal, sign, zero);
+        let is_equal = self.compare_unboxed(Comparison::Equal, sign, zero);
         finish(self, is_equal);
         Some(())
     }
 
-    /// Compares a string's size and then its words with constants. Only a plain text can be short,
-    /// and its last word is padded with zeros.
+    /// Compares a value with a constant short string: first its size, and then each word. That
+    /// works because a short string is never a prefix, and its last word is padded with zeros.
     fn equals_text(
         &mut self,
         value: Value,
@@ -179,19 +179,19 @@ impl Builder<'_> {
         text: &str,
         finish: Finish<Self>,
     ) -> Option<()> {
-        let differs = |it: &mut Self| it.finish_with(false, finish);
+        let differs = |builder: &mut Self| builder.finish_with(false, finish);
         if let Some(other) = self.short_text(value) {
             self.finish_with(other == text, finish);
             return None;
         }
         let kinds = self.kinds(value, operand);
-        let object = if kinds.is_only(Kinds::CHEAP_TEXT) && !self.seen().avoids_exits {
+        let object = if kinds.is_only(Kinds::CHEAP_TEXT) && !self.feedback().avoids_exits {
             self.object(value, &[kind::TEXT])
         } else {
             let is_object = self.is_object(value);
             self.when(is_object, false, differs)?;
-            let ((object, header), texts) =
-                (self.object_and_header(value), self.header_set(&[kind::TEXT]));
+            let (object, header) = self.object_and_header(value);
+            let texts = self.header_set(&[kind::TEXT]);
             let is_text = self.emit(Op::IsIn(texts), Type::Bool, &[header]);
             self.when(is_text, false, differs)?;
             self.emit(Op::AssumeObject, Type::Object, &[object])
@@ -214,7 +214,7 @@ impl Builder<'_> {
         self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, bits])
     }
 
-    /// Reads a word that never changes and is no value, so that no collection may be shown it.
+    /// Reads an immutable raw word. It is typed as an integer, so that the collector is never shown it.
     pub fn load_bits(&mut self, object: Value, word: WordIndex) -> Value {
         self.emit(Op::Load(word, Area::Fixed), Type::Int, &[object])
     }

@@ -9,7 +9,7 @@ use crate::ir::{
 };
 
 /// Older facts are forgotten, so that looking one up stays quick.
-const MOST_FACTS: usize = 48;
+const MAX_FACTS: usize = 48;
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -19,11 +19,11 @@ pub struct State {
     pub slots: Vec<Option<Value>>,
     pub facts: Vec<Fact>,
     pub virtuals: Vec<Virtual>,
-    /// The virtual objects that this operation has made, each with the object that it became.
-    pub made: Vec<(Value, Value)>,
+    /// The virtual objects that the current operation has materialised, each with its real object.
+    pub materialised: Vec<(Value, Value)>,
     /// The latest snapshot, unless there has been an effect since.
     pub snapshot: Option<SnapshotId>,
-    /// The fuel that has been used, and not yet taken from the register.
+    /// The fuel that has been used, but not yet subtracted from the fuel register.
     pub owed: u32,
 }
 
@@ -39,7 +39,7 @@ pub struct Fact {
 }
 
 impl State {
-    /// After something that may have given any instance a new field.
+    /// Forgets the headers of instances, after something that may have added a field to any of them.
     pub fn forget_shapes(&mut self) {
         self.facts.retain(|fact| !fact.headers.is_some_and(|set| set.may_change));
     }
@@ -65,27 +65,27 @@ impl Builder<'_> {
         let frame = self.activations.last().expect("something is being built");
         let (site, slots) = (frame.function.code.site(at), &mut self.state.slots);
         slots.resize((frame.base + site.depth) as usize, None);
-        for put_off in site.put_off.iter().filter(|put_off| put_off.slot.0 < site.depth) {
-            slots[(frame.base + put_off.slot.0) as usize] = None;
+        for deferred in site.put_off.iter().filter(|deferred| deferred.slot.0 < site.depth) {
+            slots[(frame.base + deferred.slot.0) as usize] = None;
         }
     }
 
-    /// Adds an instruction to the current block. Any virtual object that it uses is made first.
+    /// Adds an instruction to the current block, after materialising any virtual argument.
     pub fn emit(&mut self, op: Op, of_type: Type, args: &[Value]) -> Value {
-        let args: crate::ir::Values = args.iter().map(|&arg| self.real(arg)).collect();
+        let args: crate::ir::Values = args.iter().map(|&arg| self.materialise(arg)).collect();
         let value = self.graph.add(op, of_type, &args, self.site());
         self.graph[value].snapshot = self.state.snapshot;
-        if self.seen().avoids_hoisting {
+        if self.feedback().avoids_hoisting {
             self.graph[value].hoisting = Hoisting::Refused;
         }
         self.graph[self.state.block].body.push(value);
-        if (op.writes().is_some() && op != Op::Grow) || op.leaves_frames() {
+        if (op.writes().is_some() && op != Op::Grow) || op.flushes_frames() {
             self.state.snapshot = None;
         }
         value
     }
 
-    /// Makes the current state the place for guards to exit to, at an operation of this activation.
+    /// Snapshots the current state, so that later guards deoptimise to the operation `at`.
     pub fn take_snapshot(&mut self, at: OperationIndex) {
         let frames = self.activations.iter().enumerate().map(|(depth, frame)| {
             let index = if depth + 1 == self.activations.len() { at } else { frame.at };
@@ -101,10 +101,10 @@ impl Builder<'_> {
     }
 
     /// Records that a value has been checked, and gives its refined form.
-    pub fn learn(&mut self, refined: Value, headers: Option<Headers>) -> Value {
+    pub fn record_fact(&mut self, refined: Value, headers: Option<Headers>) -> Value {
         let (about, facts) = (self.graph.origin(refined), &mut self.state.facts);
         facts.retain(|fact| fact.about != about);
-        if facts.len() >= MOST_FACTS {
+        if facts.len() >= MAX_FACTS {
             facts.remove(0);
         }
         facts.push(Fact { about, refined, headers });
@@ -116,7 +116,7 @@ impl Builder<'_> {
         state.facts.iter().rfind(|fact| fact.about == about).copied()
     }
 
-    /// The most telling form that a value has on this path.
+    /// The most specific form of a value that is known on this path.
     pub fn refined(&self, value: Value) -> Value {
         let value = self.current(value);
         self.fact_in(&self.state, value).map_or(value, |fact| fact.refined)

@@ -1,20 +1,20 @@
-//! The machine, as machine code sees it.
+//! Tells the compiler where the machine's fields and the helpers are.
 
 use std::mem::offset_of;
 
 use cheney_gc::raw::inline;
-use cheney_jit::layout::{Layout, MachineLayout};
+use cheney_jit::abi::{Abi, MachineOffsets};
 
 use super::helpers;
 use crate::machine::Machine;
 
-pub(super) fn layout() -> Layout {
-    Layout { machine: machine(), helpers: helpers::addresses() }
+pub(super) fn abi() -> Abi {
+    Abi { machine: machine(), helpers: helpers::addresses() }
 }
 
-fn machine() -> MachineLayout {
+fn machine() -> MachineOffsets {
     let heap = |field: usize| (offset_of!(Machine, heap) + field) as i32;
-    MachineLayout {
+    MachineOffsets {
         free: heap(inline::FREE),
         limit: heap(inline::LIMIT),
         young_first: heap(inline::YOUNG_FIRST),
@@ -23,11 +23,11 @@ fn machine() -> MachineLayout {
         remembered_end: heap(inline::REMEMBERED_END),
         log_next: heap(inline::LOG_NEXT),
         log_end: heap(inline::LOG_END),
-        cells: heap(inline::CELLS),
+        handles: heap(inline::CELLS),
         frames_end: offset_of!(Machine, bounds.frames_end) as i32,
         calls_end: offset_of!(Machine, bounds.calls_end) as i32,
         native_end: offset_of!(Machine, jit.running.native_end) as i32,
-        answer: offset_of!(Machine, jit.running.answer) as i32,
+        safepoint_fuel: offset_of!(Machine, jit.running.safepoint_fuel) as i32,
         countdown: offset_of!(Machine, jit.running.countdown) as i32,
         entries: offset_of!(Machine, jit.units.tables.entries) as i32,
         entry_count: offset_of!(Machine, jit.units.tables.entry_count) as i32,

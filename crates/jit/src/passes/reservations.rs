@@ -1,63 +1,62 @@
-//! Works out what each poll and each call must make sure of.
+//! Computes the fuel and the memory that each poll and each call must reserve.
 //!
-//! Between two such points, code takes fuel and allocates without looking. So each point checks for
-//! the most that any path from it can use. If that is not there, the interpreter goes on instead, and
-//! stops or collects exactly where it always would.
+//! Between two such points, code takes fuel and allocates with no check. So each point checks for
+//! the most that any path from it can use. If that much is not available, the code deoptimises, and
+//! the interpreter stops or collects exactly where it would have without the JIT.
 
 use cheney_layout::object::{WORD, WordIndex};
 use cheney_layout::text;
 
 use crate::ir::{BlockId, End, Graph, Op, Value};
 
-use crate::{Flow, Need, Options};
+use crate::{Flow, Options, Reservation};
 
 pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
-    let mut at_start = vec![Need::default(); graph.blocks.len()];
-    // A poll ends every path round a loop, so the second round sees each head's need.
+    let mut at_start = vec![Reservation::default(); graph.blocks.len()];
+    // A poll ends every path around a loop, so two rounds reach the fixpoint.
     for &id in [flow.order(), flow.order()].into_iter().flat_map(|order| order.iter().rev()) {
         let block = &graph.blocks[id as usize];
         let later = block.end.successors().into_iter().map(|BlockId(to)| at_start[to as usize]);
-        let mut need = later.fold(Need::default(), |a, b| Need {
+        let mut reservation = later.fold(Reservation::default(), |a, b| Reservation {
             fuel: a.fuel.max(b.fuel),
             bytes: a.bytes.max(b.bytes),
             writes: a.writes || b.writes,
         });
         if let End::Jump { paid, .. } | End::Return { paid, .. } = block.end {
-            need.fuel += paid;
+            reservation.fuel += paid;
         }
         for &value in block.body.iter().rev() {
             let op = graph[value].op;
-            if op.leaves_frames() || op.may_ask() {
-                graph.needs.insert(value, need);
+            if op.flushes_frames() || op.is_safepoint() {
+                graph.reservations.insert(value, reservation);
             }
             match op {
-                Op::Poll { .. } | Op::Call { .. } | Op::Slow { .. } => need = Need::default(),
-                Op::Join | Op::Slice => need.bytes += text::MAX_SHORT_ALLOCATION as u32,
+                Op::Poll { .. } | Op::Call { .. } | Op::RuntimeCall { .. } => {
+                    reservation = Reservation::default()
+                }
+                Op::Join | Op::Slice => reservation.bytes += text::MAX_SHORT_ALLOCATION as u32,
                 Op::Append => {
-                    need.bytes += text::MAX_SHORT_ALLOCATION as u32;
-                    need.writes |= options.has_replicas;
+                    reservation.bytes += text::MAX_SHORT_ALLOCATION as u32;
+                    reservation.writes |= options.has_replicas;
                 }
                 // At most, a header, an extent and the slots.
                 Op::New(_) | Op::NewTable(_) => {
-                    need.bytes +=
+                    reservation.bytes +=
                         ((WordIndex::FIRST_LONG_SLOT + graph[value].args.len()).0 * WORD) as u32
                 }
-                _ => need.writes |= meets_a_barrier(graph, value, options),
+                _ => reservation.writes |= meets_a_barrier(graph, value, options),
             }
-            need.fuel = need.fuel.max(graph.snapshot_used_by(value).map_or(0, |it| it.owed));
+            let owed = graph.snapshot_used_by(value).map_or(0, |snapshot| snapshot.owed);
+            reservation.fuel = reservation.fuel.max(owed);
         }
-        at_start[id as usize] = need;
+        at_start[id as usize] = reservation;
     }
 }
 
 fn meets_a_barrier(graph: &Graph, value: Value, options: Options) -> bool {
     let instruction = &graph[value];
-    let stores_a_reference = instruction
-        .args
-        .iter()
-        .skip(1)
-        .chain(instruction.args.last())
-        .any(|&it| graph.may_be_reference(it));
+    let mut stored = instruction.args.iter().skip(1).chain(instruction.args.last());
+    let stores_a_reference = stored.any(|&arg| graph.may_be_reference(arg));
     match instruction.op {
         Op::SetGlobal(_) => options.has_nursery && stores_a_reference,
         Op::Store(..) | Op::SetItem(..) | Op::SetEntry(_) => {
@@ -77,7 +76,7 @@ mod tests {
     use crate::ir::{Area, Type};
 
     #[test]
-    fn each_poll_makes_sure_of_a_whole_pass() {
+    fn each_poll_reserves_for_a_whole_iteration() {
         let (mut unit, first, second) = Fixture::new();
         unit.add(Op::Poll { is_entry: true }, Type::None, &[]);
         let list = unit.list(first);
@@ -88,19 +87,16 @@ mod tests {
             unit.add(Op::Poll { is_entry: false }, Type::None, &[]);
             made
         });
-        unit.expect(
-            run,
-            &[
-                "Poll [3 fuel, 24 bytes, writes] @s0",
-                "v3: Object = Check[305] v0 @s0",
-                "BeforeLoop @s0",
-                "jump b1(v1)",
-                "b1(v5: Word):",
-                "v6: Object = New(703) v5",
-                "Store(1, Boxes) v3, v6",
-                "Poll [3 fuel, 24 bytes, writes] @s1",
-                "jump b1(v6)",
-            ],
-        );
+        unit.after(run).expect(&[
+            "Poll [3 fuel, 24 bytes, writes] @s0",
+            "v3: Object = Check[305] v0 @s0",
+            "BeforeLoop @s0",
+            "jump b1(v1)",
+            "b1(v5: Word):",
+            "v6: Object = New(703) v5",
+            "Store(1, Boxes) v3, v6",
+            "Poll [3 fuel, 24 bytes, writes] @s1",
+            "jump b1(v6)",
+        ]);
     }
 }

@@ -22,19 +22,17 @@ pub enum Collection {
 }
 
 impl Builder<'_> {
-    /// What objects with a header are, as the first operand.
+    /// Classifies the first operand by its header.
     pub fn collection(&self, header: Header) -> Option<Collection> {
-        let is_ascii = !self.seen().operands[0].has_any(Kinds::NOT_ASCII);
-        let kinds = [
-            (kind::LIST, Collection::List),
-            (kind::BYTES, Collection::Bytes),
-            (kind::MAP, Collection::Map),
-            (kind::RANGE, Collection::Range),
-            (kind::TEXT, Collection::Text),
-            (kind::PREFIX, Collection::Text),
-        ];
-        let (_, kind) = kinds.into_iter().find(|&(own, _)| own == header)?;
-        (kind != Collection::Text || is_ascii).then_some(kind)
+        let is_ascii = !self.feedback().operands[0].has_any(Kinds::NOT_ASCII);
+        match header {
+            kind::LIST => Some(Collection::List),
+            kind::BYTES => Some(Collection::Bytes),
+            kind::MAP => Some(Collection::Map),
+            kind::RANGE => Some(Collection::Range),
+            kind::TEXT | kind::PREFIX if is_ascii => Some(Collection::Text),
+            _ => None,
+        }
     }
 
     /// The length of a list, or of bytes.
@@ -60,9 +58,10 @@ impl Builder<'_> {
 
     /// The length of a string, which must be all ASCII.
     pub fn ascii_length(&mut self, text: Value) -> Value {
-        let (characters, size) = (self.characters(text), self.load_bits(text, text::SIZE));
+        let characters = self.characters(text);
+        let size = self.load_bits(text, text::SIZE);
         let bytes = self.half(size, false);
-        let is_ascii = self.compare_plainly(Comparison::Equal, bytes, characters);
+        let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, characters);
         self.guard(is_ascii, true, Reason::NotAscii);
         characters
     }
@@ -70,7 +69,8 @@ impl Builder<'_> {
     /// The item at a position that is known to be in range.
     pub fn item(&mut self, kind: Collection, object: Value, position: Value) -> Value {
         if kind == Collection::Text {
-            let is_plain = self.known_headers(object).is_some_and(|it| it[..] == [kind::TEXT]);
+            let is_plain =
+                self.known_headers(object).is_some_and(|known| known[..] == [kind::TEXT]);
             let holder =
                 if is_plain { object } else { self.emit(Op::Storage, Type::Object, &[object]) };
             let code =
@@ -88,25 +88,22 @@ impl Builder<'_> {
     }
 
     pub fn set_item(&mut self, list: Value, position: Value, value: Value) {
-        let (storage, first) = (self.storage(list), array::FIRST);
+        let storage = self.storage(list);
+        let set = Op::SetItem(array::FIRST, Area::Items);
         match self.virtual_word(storage, position).filter(|_| !self.is_virtual(self.current(value)))
         {
             Some(word) => self.store(storage, word, Area::Items, value),
-            None => drop(self.emit(
-                Op::SetItem(first, Area::Items),
-                Type::None,
-                &[storage, position, value],
-            )),
+            None => drop(self.emit(set, Type::None, &[storage, position, value])),
         }
     }
 
-    /// The word for a constant position in an array that has not been made.
+    /// The word for a constant position in a virtual array.
     fn virtual_word(&self, array: Value, position: Value) -> Option<WordIndex> {
         let Constant::Int(position) = self.graph.as_constant(position)? else { return None };
         self.is_virtual(array).then(|| array::FIRST + position as usize)
     }
 
-    /// The position that the second operand names, below a length.
+    /// Converts the second operand to a position, and guards that it is below `length`.
     fn position(&mut self, index: Value, length: Value) -> Value {
         let kinds = self.kinds(index, 1);
         let index = self.integer(index, kinds);
@@ -121,11 +118,11 @@ impl Builder<'_> {
         self.emit_int(Op::Index { wraps }, interval, &[index, length])
     }
 
-    /// What an object is, if the operation's second operand can index it without the slow path.
+    /// Classifies an object, if machine code can index it with `index`.
     fn indexable(&self, header: Header, index: Value) -> Option<Collection> {
         let kinds = self.kinds(index, 1);
         self.collection(header).filter(|kind| match kind {
-            _ if self.seen().avoids_exits => false,
+            _ if self.feedback().avoids_exits => false,
             Collection::Map => !kinds.has_any(Kinds::LONG_TEXT),
             Collection::Range => false,
             _ => kinds.has_any(Kinds::NUMBER),
@@ -137,7 +134,7 @@ impl Builder<'_> {
     }
 
     fn likely_entry(&self, key: Value) -> Option<u8> {
-        self.seen().entry.filter(|_| self.short_text(key).is_some())
+        self.feedback().entry.filter(|_| self.short_text(key).is_some())
     }
 
     pub fn get_index(&mut self, target: Slot, collection: Operand, index: Operand) -> Option<()> {
@@ -155,15 +152,16 @@ impl Builder<'_> {
                 let position = builder.position(index, length);
                 builder.item(kind, object, position)
             };
-            builder.give(target, result);
+            builder.produce(target, result);
         };
         self.dispatch(collection, cases, known, None);
         Some(())
     }
 
     pub fn set_index(&mut self, collection: Operand, index: Operand, value: Slot) -> Option<()> {
-        let (collection, index, value) =
-            (self.operand(collection)?, self.operand(index)?, self.get(value));
+        let collection = self.operand(collection)?;
+        let index = self.operand(index)?;
+        let value = self.get(value);
         let cases = self.cases(collection, |builder, header| {
             builder.indexable(header, index).filter(|&kind| kind != Collection::Text)
         });
@@ -173,11 +171,8 @@ impl Builder<'_> {
                 // Growing the map moves its entries, which a loop over it can notice. So an exit
                 // after that must repeat only this store, and no earlier operation.
                 builder.take_snapshot(builder.frame().at);
-                builder.emit(
-                    Op::SetEntry(builder.likely_entry(index)),
-                    Type::None,
-                    &[object, index, value],
-                );
+                let set = Op::SetEntry(builder.likely_entry(index));
+                builder.emit(set, Type::None, &[object, index, value]);
                 return builder.advance();
             }
             let length = builder.length(object);
@@ -185,10 +180,10 @@ impl Builder<'_> {
             if kind == Collection::List {
                 builder.set_item(object, position, value);
             } else {
-                let (byte, end) =
-                    (builder.integer(value, builder.kinds(value, 2)), builder.int(256));
-                let (byte, storage) =
-                    (builder.checked_position(byte, end, false), builder.storage(object));
+                let byte = builder.integer(value, builder.kinds(value, 2));
+                let end = builder.int(256);
+                let byte = builder.checked_position(byte, end, false);
+                let storage = builder.storage(object);
                 let set = Op::SetByte(array::FIRST);
                 builder.emit(set, Type::None, &[storage, position, byte]);
             }

@@ -5,27 +5,27 @@ use cheney_slots::{Call, Operand, OperationIndex, Slot};
 
 use super::Builder;
 use super::dispatch::Cases;
-use crate::ir::{Interval, Kept, Op, Type, Value, Values};
+use crate::ir::{Interval, Op, Preserved, Type, Value, Values};
 use crate::{Callee, Construction, Function, Member, Site, Stored, Target};
 
-/// A callee that has run no more operations than this costs less inlined than called.
+/// The sizes here count operations that have run. A callee this small costs less inlined than called.
 const TINY: usize = 8;
-/// The largest callee to inline where it has company: of other callees, or of itself.
+/// The largest callee to inline at a polymorphic site, or if it has a loop.
 const SMALL: usize = 32;
 /// The most operations that a function may have run, and still be inlined.
-pub const LARGEST_INLINED: usize = 120;
-/// Once a unit has so many operations, it takes only tiny callees.
+pub const MAX_INLINED: usize = 120;
+/// A unit of this size inlines only tiny callees.
 const FULL: usize = 240;
-const DEEPEST: usize = 7;
+const MAX_DEPTH: usize = 7;
 /// How often a function may be inlined within itself, if it is small and the unit still is.
-const MOST_UNROLLED: usize = 1;
+const MAX_UNROLLED: usize = 1;
 
 impl Builder<'_> {
     pub fn call(&mut self, call: Call, callee: Operand) -> Option<()> {
         let callee = self.operand(callee)?;
         let cases =
             self.cases(callee, |builder, header| builder.program.callee(header, call.count));
-        let headers = self.seen().headers.clone();
+        let headers = self.feedback().headers.clone();
         let meets_closures = headers.iter().any(|&header| self.program.is_closure(header));
         self.call_by_header(call, callee, cases, meets_closures);
         Some(())
@@ -33,7 +33,7 @@ impl Builder<'_> {
 
     /// Calls what a field or a module's member holds.
     fn call_member(&mut self, call: Call, callee: Value) {
-        let seen = self.seen().closures.clone();
+        let seen = self.feedback().closures.clone();
         let cases = self.cases_among(callee, &seen, false, |builder, header| {
             builder.program.callee(header, call.count)
         });
@@ -48,13 +48,14 @@ impl Builder<'_> {
         cases: Cases<Callee>,
         meets_closures: bool,
     ) {
-        let is_alone = cases.len() == 1;
-        let known =
-            |builder: &mut Self, object, case| builder.call_known(call, object, case, is_alone);
+        let is_monomorphic = cases.len() == 1;
+        let known = |builder: &mut Self, object, case| {
+            builder.call_known(call, object, case, is_monomorphic)
+        };
         let mut other = |builder: &mut Self, closure, header| {
             let function = builder.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
             let takes = builder.emit(Op::Takes(call.count), Type::Bool, &[function]);
-            if builder.when(takes, false, Builder::slow).is_some() {
+            if builder.when(takes, false, Builder::call_runtime).is_some() {
                 builder.call_unit(call, closure, function, None);
             }
         };
@@ -65,13 +66,13 @@ impl Builder<'_> {
         let (receiver, site) = (self.operand(receiver)?, self.site());
         let cases = self.cases(receiver, |builder, header| {
             let member = builder.program.member(site, header)?;
-            // What the library does depends on the kind of the receiver, so those are kept apart.
+            // An intrinsic's code depends on the receiver's kind, so each header is its own case.
             let is_intrinsic = matches!(member, Member::Method(Callee::Intrinsic(_)));
             Some((member, is_intrinsic.then_some(header)))
         });
-        let is_alone = cases.len() == 1;
+        let is_monomorphic = cases.len() == 1;
         let known = |builder: &mut Self, object, (member, _)| match member {
-            Member::Method(callee) => builder.call_known(call, object, callee, is_alone),
+            Member::Method(callee) => builder.call_known(call, object, callee, is_monomorphic),
             Member::Field(field) => {
                 let callee = builder.read_field(object, field);
                 builder.call_member(call, callee);
@@ -83,8 +84,8 @@ impl Builder<'_> {
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(found) = builder.look_up(header) {
-                let [function, cell] = [false, true].map(|is_high| builder.half(found, is_high));
-                let class = builder.emit(Op::Cell, Type::Word, &[cell]);
+                let [function, handle] = [false, true].map(|is_high| builder.half(found, is_high));
+                let class = builder.emit(Op::Handle, Type::Word, &[handle]);
                 builder.call_unit(call, object, function, Some(class));
             }
         };
@@ -99,19 +100,20 @@ impl Builder<'_> {
                 Member::Method(callee) => Some(callee),
                 _ => None,
             });
-        let is_alone = cases.len() == 1;
-        let known =
-            |it: &mut Self, _, callee| it.call_known(call, it.get(Slot(0)), callee, is_alone);
+        let is_monomorphic = cases.len() == 1;
+        let known = |this: &mut Self, _, callee| {
+            this.call_known(call, this.get(Slot(0)), callee, is_monomorphic)
+        };
         self.dispatch(class, cases, known, None);
     }
 
     /// Calls something with `first` in slot 0 of its frame.
-    fn call_known(&mut self, call: Call, first: Value, callee: Callee, is_alone: bool) {
+    fn call_known(&mut self, call: Call, first: Value, callee: Callee, is_monomorphic: bool) {
         match callee {
-            Callee::Script(target) => self.call_script(call, first, target, is_alone),
+            Callee::Script(target) => self.call_script(call, first, target, is_monomorphic),
             Callee::Class(Construction::Call(header, init)) => {
                 let instance = self.instance(header, Values::new());
-                self.call_script(call, instance, init, is_alone);
+                self.call_script(call, instance, init, is_monomorphic);
             }
             Callee::Class(Construction::Store(header, fields)) => {
                 let fields = fields.into_iter().map(|field| match field {
@@ -121,14 +123,14 @@ impl Builder<'_> {
                 let fields = fields.collect();
                 let instance = self.instance(header, fields);
                 self.count_call();
-                self.give(call.target, instance);
+                self.produce(call.target, instance);
             }
             Callee::Intrinsic(intrinsic) => match self.intrinsic(intrinsic, first, call) {
                 Some(result) => {
                     self.state.owed += 1;
-                    self.give(call.target, result);
+                    self.produce(call.target, result);
                 }
-                None => self.slow(),
+                None => self.call_runtime(),
             },
         }
     }
@@ -144,11 +146,11 @@ impl Builder<'_> {
         self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
     }
 
-    fn call_script(&mut self, call: Call, first: Value, target: Target, is_alone: bool) {
+    fn call_script(&mut self, call: Call, first: Value, target: Target, is_monomorphic: bool) {
         let class = target.class.map(|class| self.known(class));
         let function = self.program.function(target.function);
-        let Some(function) =
-            function.filter(|it| self.should_inline(call, target.function, it, is_alone))
+        let Some(function) = function
+            .filter(|callee| self.should_inline(call, target.function, callee, is_monomorphic))
         else {
             let function = self.int(target.function.0);
             return self.call_unit(call, first, function, class);
@@ -160,7 +162,7 @@ impl Builder<'_> {
         for (path, result) in self.run() {
             self.state = path;
             self.state.slots.truncate(base as usize);
-            self.give(call.target, result);
+            self.produce(call.target, result);
         }
     }
 
@@ -169,36 +171,36 @@ impl Builder<'_> {
         call: Call,
         id: Descriptor,
         function: &Function,
-        is_alone: bool,
+        is_monomorphic: bool,
     ) -> bool {
-        if function.code.operations().len() > 4 * LARGEST_INLINED
-            || self.activations.len() >= DEEPEST
+        if function.code.operations().len() > 4 * MAX_INLINED || self.activations.len() >= MAX_DEPTH
         {
             return false;
         }
         let has_run =
-            |&(index, _): &_| self.program.observed(Site { function: id, index }).runs > 0;
+            |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
         let run = || function.code.iter().filter(has_run).map(|(index, _)| index.0);
-        let (size, has_loop) = (run().count(), run().any(|index| function.flow.is_head(index)));
+        let size = run().count();
+        let has_loop = run().any(|index| function.flow.is_head(index));
         let nested = self.activations.iter().filter(|frame| frame.id == id).count();
-        // Such an argument is likely to be called, or never to need making.
-        let is_given_news = self.row(call.arguments()).iter().any(|&argument| {
+        // A newly allocated argument may stay virtual, or be a closure that can be inlined too.
+        let has_new_argument = self.row(call.arguments()).iter().any(|&argument| {
             self.is_virtual(argument) || matches!(self.graph[argument].op, Op::New(_))
         });
-        // Cases within cases multiply.
+        // Inlining one polymorphic site into another would multiply their cases.
         let has_cases = run().map(OperationIndex).any(|index| {
-            let headers = &self.program.observed(Site { function: id, index }).headers;
+            let headers = &self.program.feedback(Site { function: id, index }).headers;
             function.code.operation(index).call().is_some() && headers.len() > 1
         });
         let largest = match nested {
-            _ if has_cases && !is_alone => 0,
-            _ if self.seen().is_rare() || self.size.operations + size > FULL => TINY,
-            0 if is_alone && (is_given_news || !has_loop) => LARGEST_INLINED,
+            _ if has_cases && !is_monomorphic => 0,
+            _ if self.feedback().is_rare() || self.size.operations + size > FULL => TINY,
+            0 if is_monomorphic && (has_new_argument || !has_loop) => MAX_INLINED,
             0 => SMALL,
             _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,
             _ => 0,
         };
-        (1..=largest).contains(&size) && nested <= MOST_UNROLLED
+        (1..=largest).contains(&size) && nested <= MAX_UNROLLED
     }
 
     /// Fills the slots of a new frame, other than its arguments.
@@ -210,18 +212,18 @@ impl Builder<'_> {
         self.count_call();
     }
 
-    /// Calls the function that has a descriptor, by way of its entry.
+    /// Calls the function whose descriptor is `function`, through the table of entries.
     fn call_unit(&mut self, call: Call, first: Value, function: Value, class: Option<Value>) {
         self.start_frame(call, first, class);
-        self.make_all_real();
+        self.materialise_all();
         self.take_snapshot(self.frame().at);
         let (next, frame) = (self.ahead(1).to, self.frame().base);
         let first = self.first_to_die(&[next]).map_or(call.base, |slot| slot.min(call.base));
-        let kept = Kept { below: frame + first.0, target: Some(frame + call.target.0) };
+        let preserved = Preserved { below: frame + first.0, target: Some(frame + call.target.0) };
         let result =
-            self.emit(Op::Call { base: frame + call.base.0, kept }, Type::Word, &[function]);
-        self.after_leaving_frames(kept);
-        self.read_again(next, |slot| slot >= first && slot != call.target);
-        self.give(call.target, result);
+            self.emit(Op::Call { base: frame + call.base.0, preserved }, Type::Word, &[function]);
+        self.after_call(preserved);
+        self.reload_slots(next, |slot| slot >= first && slot != call.target);
+        self.produce(call.target, result);
     }
 }

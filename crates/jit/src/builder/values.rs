@@ -33,17 +33,17 @@ impl Builder<'_> {
             Known::ShortText(_, text) if text.len() == 1 => {
                 self.graph.constant(Constant::Char(text.as_bytes()[0]))
             }
-            Known::ShortText(cell, _) | Known::Object(cell, _) => {
-                self.cells.insert(cell, known);
-                self.graph.constant(Constant::Cell(cell))
+            Known::ShortText(handle, _) | Known::Object(handle, _) => {
+                self.handles.insert(handle, known);
+                self.graph.constant(Constant::Handle(handle))
             }
         }
     }
 
-    /// What is known of a value that is the object in a constant cell.
+    /// What is known of a value, if it is the object in a constant root handle.
     pub fn known_object(&self, value: Value) -> Option<&Known> {
         match self.graph.as_constant(self.graph.origin(value))? {
-            Constant::Cell(cell) => self.cells.get(&cell),
+            Constant::Handle(handle) => self.handles.get(&handle),
             _ => None,
         }
     }
@@ -51,7 +51,7 @@ impl Builder<'_> {
     pub fn read_global(&mut self, global: Global) -> Value {
         match global {
             Global::Constant(known) => self.known(known),
-            Global::Variable(cell) => self.emit(Op::Global(cell), Type::Word, &[]),
+            Global::Variable(handle) => self.emit(Op::Global(handle), Type::Word, &[]),
         }
     }
 
@@ -73,9 +73,10 @@ impl Builder<'_> {
         })
     }
 
-    /// What to expect of an operand: what was seen there, unless more is known here.
+    /// The kinds to expect of an operand: its feedback, narrowed by its type on this path.
     pub fn kinds(&self, value: Value, operand: usize) -> Kinds {
-        let (value, seen) = (self.refined(value), self.seen().operands[operand.min(2)]);
+        let value = self.refined(value);
+        let seen = self.feedback().operands[operand.min(2)];
         match self.graph[value].of_type {
             Type::Char => Kinds::CHARACTER,
             Type::Bool => Kinds::BOOLEAN,
@@ -91,7 +92,7 @@ impl Builder<'_> {
         value
     }
 
-    /// A value as a double. The pass that chooses integers may make it one, if it was seen to be.
+    /// Unboxes a value as a double. The `integers` pass may narrow it, if `kinds` are all whole.
     pub fn number(&mut self, value: Value, kinds: Kinds) -> Value {
         let refined = self.refined(value);
         if let Some(number) = self.graph.as_number(refined) {
@@ -102,8 +103,12 @@ impl Builder<'_> {
         }
         let number = Op::Number { allows_nan: kinds.has_any(Kinds::NAN) };
         let number = self.emit(number, Type::Float, &[refined]);
-        self.graph[number].interval = self.seen().interval(kinds);
-        if self.graph[refined].of_type == Type::Word { self.learn(number, None) } else { number }
+        self.graph[number].interval = self.feedback().interval(kinds);
+        if self.graph[refined].of_type == Type::Word {
+            self.record_fact(number, None)
+        } else {
+            number
+        }
     }
 
     /// A value as an integer.
@@ -126,7 +131,7 @@ impl Builder<'_> {
         }
         let character = self.emit(Op::Character, Type::Char, &[value]);
         self.made_character(character);
-        self.learn(character, None)
+        self.record_fact(character, None)
     }
 
     /// Guards that the VM has made the string for a character, which it does on first use.
@@ -137,10 +142,10 @@ impl Builder<'_> {
         character
     }
 
-    /// A value that is to be stored. One that is known to be a number needs no barrier.
+    /// Prepares a value for a store. A likely number is unboxed, so that the store needs no barrier.
     pub fn storable(&mut self, value: Value, operand: usize) -> Value {
         let kinds = self.kinds(value, operand);
-        let is_number = kinds.is_only(Kinds::NUMBER) && !self.seen().avoids_exits;
+        let is_number = kinds.is_only(Kinds::NUMBER) && !self.feedback().avoids_exits;
         if is_number && self.graph[value].of_type == Type::Word {
             self.number(value, kinds)
         } else {
@@ -156,7 +161,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The length or position that the VM keeps in a word.
+    /// Unboxes a length or a position, which the VM stores as a plain integer.
     pub fn count(&mut self, word: Value) -> Value {
         match self.graph[word].op {
             Op::Raw => self.graph[word].args[0],
@@ -167,7 +172,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The word in which the VM keeps a count.
+    /// Boxes a length or a position.
     pub fn raw(&mut self, count: Value) -> Value {
         match self.graph.as_constant(count) {
             Some(Constant::Int(count)) => self.graph.constant(Constant::Word(count as u64)),

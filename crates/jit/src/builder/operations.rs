@@ -1,5 +1,5 @@
-//! The rule for each operation. A rule that gives `None` has built nothing that matters, and leaves
-//! the operation to its slow path.
+//! The rule for each operation. If a rule returns `None`, it has built nothing with an effect, and
+//! the operation becomes a runtime call.
 
 use cheney_layout::object::WordIndex;
 use cheney_layout::{kind, list, map, table, variable_box};
@@ -9,13 +9,13 @@ use super::Builder;
 use crate::ir::{Area, Constant, End, Op, Type, Value, Values};
 use crate::{Global, Kinds};
 
-/// A longer literal is made by its slow path.
-const MOST_ITEMS: u32 = 32;
+/// A longer literal is made by a runtime call.
+const MAX_ITEMS: u32 = 32;
 
 impl Builder<'_> {
     pub fn operation_rule(&mut self) {
         if self.try_rule().is_none() {
-            self.slow();
+            self.call_runtime();
         }
     }
 
@@ -33,7 +33,9 @@ impl Builder<'_> {
                 self.arithmetic(operator, target, left, right)?;
             }
             O::Compare { operator, target, left, right } => {
-                self.compare(operator, left, right, &|builder, truth| builder.give(target, truth))?;
+                self.compare(operator, left, right, &|builder, truth| {
+                    builder.produce(target, truth)
+                })?;
             }
             O::Jump { jump } => self.go_to(jump),
             O::Test { subject, when, jump } => {
@@ -53,19 +55,19 @@ impl Builder<'_> {
             O::Call { call, callee } => self.call(call, callee)?,
             O::Invoke { call, receiver, .. } => self.invoke(call, receiver)?,
             O::InvokeSuper { call, owner, .. } => self.invoke_super(call, owner),
-            O::Return { value } => self.operand(value).map(|value| self.leave_function(value))?,
+            O::Return { value } => self.operand(value).map(|value| self.build_return(value))?,
             O::Iterable { call, subject } => self.iterable(call.target, subject)?,
             O::StartIteration { state } => self.start_iteration(state),
             O::Next { step, body } => self.next(step, body),
             _ => {
                 let result = self.result_of(operation)?;
-                self.give(operation.target()?, result);
+                self.produce(operation.target()?, result);
             }
         }
         Some(())
     }
 
-    /// For the operations that only make a value.
+    /// The rules for the operations that only compute a value.
     fn result_of(&mut self, operation: Operation) -> Option<Value> {
         use Operation as O;
         Some(match operation {
@@ -83,7 +85,7 @@ impl Builder<'_> {
                 let truth = self.truth(self.get(value));
                 self.not(truth)
             }
-            O::ToString { subject, .. } => self.as_it_shows(subject)?,
+            O::ToString { subject, .. } => self.without_to_string(subject)?,
             O::NewClosureOfOne { function, first, .. } => {
                 self.closure(function, &[self.get(first)])?
             }
@@ -93,8 +95,8 @@ impl Builder<'_> {
             O::NewClosure { function, captures, .. } => {
                 self.closure(function, &self.row(captures))?
             }
-            O::NewList { items, .. } if items.count <= MOST_ITEMS => self.list(self.row(items)),
-            O::NewMap { entries, .. } if entries.count <= MOST_ITEMS => {
+            O::NewList { items, .. } if items.count <= MAX_ITEMS => self.list(self.row(items)),
+            O::NewMap { entries, .. } if entries.count <= MAX_ITEMS => {
                 self.map(self.row(entries))?
             }
             _ => return None,
@@ -105,21 +107,21 @@ impl Builder<'_> {
         row.slots().map(|slot| self.get(slot)).collect()
     }
 
-    /// The cell of a global that is assigned.
+    /// The root handle of a global, unless the global is constant.
     pub fn variable(&mut self, name: StringIndex) -> Option<u32> {
-        if let Global::Variable(cell) = self.global(name)? { Some(cell) } else { None }
+        if let Global::Variable(handle) = self.global(name)? { Some(handle) } else { None }
     }
 
     fn set_global(&mut self, name: StringIndex, value: Operand) -> Option<()> {
-        let (cell, value) = (self.variable(name)?, self.operand(value)?);
+        let (handle, value) = (self.variable(name)?, self.operand(value)?);
         let value = self.storable(value, 0);
-        self.emit(Op::SetGlobal(cell), Type::None, &[value]);
+        self.emit(Op::SetGlobal(handle), Type::None, &[value]);
         self.advance();
         Some(())
     }
 
     fn capture(&mut self, owner: Slot, capture: CaptureIndex) -> Value {
-        // No code can store to that slot, so it has the closure or the class that it was given.
+        // No code can store to `owner`, so it still holds the closure or the class, and needs no guard.
         let mut owner = self.refined(self.get(owner));
         if self.graph[owner].of_type != Type::Object {
             owner = self.address(owner);
@@ -153,7 +155,7 @@ impl Builder<'_> {
         self.allocate(kind::LIST, &parts)
     }
 
-    /// A map whose keys are short strings that are known, as a record's are.
+    /// Allocates a map whose keys are constant short strings, as a record's are.
     fn map(&mut self, mut entries: Values) -> Option<Value> {
         let keys: Option<Vec<String>> =
             entries.iter().step_by(table::ENTRY_SLOTS).map(|&key| self.short_text(key)).collect();
@@ -175,8 +177,8 @@ impl Builder<'_> {
         Some(self.allocate(kind::MAP, &parts))
     }
 
-    /// A number or a string, neither of which has a `toString()`.
-    fn as_it_shows(&mut self, subject: Operand) -> Option<Value> {
+    /// Guards that a value is a number or a string, so that there is no `toString()` to call.
+    fn without_to_string(&mut self, subject: Operand) -> Option<Value> {
         let value = self.operand(subject)?;
         if !self.graph[self.refined(value)].of_type.may_move() {
             return Some(value);
@@ -191,9 +193,9 @@ impl Builder<'_> {
         Some(value)
     }
 
-    fn leave_function(&mut self, result: Value) {
+    fn build_return(&mut self, result: Value) {
         if self.activations.len() == 1 {
-            let value = self.real(result);
+            let value = self.materialise(result);
             self.graph[self.state.block].end = End::Return { value, paid: self.state.owed };
         } else {
             let path = std::mem::take(&mut self.state);

@@ -1,4 +1,4 @@
-//! Doing one of several things, by an object's header.
+//! Polymorphic dispatch on an object's header.
 
 use cheney_layout::kind;
 use cheney_layout::object::Header;
@@ -8,19 +8,19 @@ use super::Builder;
 use crate::ir::{Headers, Interval, Op, Type, Value};
 use crate::{Kinds, Known, Reason, SeenHeaders};
 
-/// An operation with more cases than this does only what it would for an unknown header.
-const MOST_CASES: usize = 4;
+/// An operation with more cases than this is treated as megamorphic.
+const MAX_CASES: usize = 4;
 
 type HeaderList = SmallVec<[Header; 4]>;
 
-/// What an operation does for any other object, given its address and its header.
+/// Builds the fallback for an unexpected object, given its address and its header.
 type Other<'f, B> = &'f mut dyn FnMut(&mut B, Value, Value);
 
 /// What an operation does for the headers that it expects.
 pub struct Cases<T> {
-    /// Each thing that it does, and for which headers.
+    /// Each case, with the headers that share it.
     groups: Vec<(T, HeaderList)>,
-    /// Whether it expects to meet anything else.
+    /// Whether other values are expected too, so that they need a fallback and not a side exit.
     is_open: bool,
 }
 
@@ -56,47 +56,45 @@ impl Builder<'_> {
 
     /// The address of an object with one of some headers, which is checked unless it is known.
     pub fn object(&mut self, value: Value, headers: &[Header]) -> Value {
-        if self.known_headers(value).is_some_and(|it| it.iter().all(|it| headers.contains(it))) {
+        let known = self.known_headers(value);
+        if known.is_some_and(|known| known.iter().all(|header| headers.contains(header))) {
             return self.address(self.refined(value));
         }
         let set = self.header_set(headers);
         let object = self.emit(Op::Check(set), Type::Object, &[self.refined(value)]);
-        self.learn(object, Some(set))
+        self.record_fact(object, Some(set))
     }
 
-    /// Sorts the headers to expect of the first operand by what the operation does for each.
+    /// Groups the first operand's expected headers by the case that `classify` gives each.
     pub fn cases<T: PartialEq>(
         &mut self,
         value: Value,
         classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
-        let (seen, is_odd) =
-            (self.seen().headers.clone(), !self.seen().operands[0].is_only(Kinds::REFERENCE));
-        self.cases_among(value, &seen, is_odd, classify)
+        let seen = self.feedback().headers.clone();
+        let saw_non_object = !self.feedback().operands[0].is_only(Kinds::REFERENCE);
+        self.cases_among(value, &seen, saw_non_object, classify)
     }
 
-    /// Like [`Builder::cases`], for any value. It may have been seen to be no object.
+    /// Like [`Builder::cases`], for any value with the feedback `seen`.
     pub fn cases_among<T: PartialEq>(
         &mut self,
         value: Value,
         seen: &SeenHeaders,
-        is_odd: bool,
+        saw_non_object: bool,
         classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
-        let is_open = seen.all().is_none() || self.seen().avoids_exits || is_odd;
+        let is_open = seen.all().is_none() || self.feedback().avoids_exits || saw_non_object;
         let Some(known) = self.known_headers(value) else {
-            return self.sort_headers(seen.all().unwrap_or_default().into(), is_open, classify);
+            return self.group_headers(seen.all().unwrap_or_default().into(), is_open, classify);
         };
         let mut likely = known.clone();
         likely.retain(|header| seen.contains(header));
-        self.sort_headers(
-            if likely.is_empty() || is_open { known } else { likely },
-            false,
-            classify,
-        )
+        let expected = if likely.is_empty() || is_open { known } else { likely };
+        self.group_headers(expected, false, classify)
     }
 
-    fn sort_headers<T: PartialEq>(
+    fn group_headers<T: PartialEq>(
         &mut self,
         headers: HeaderList,
         is_open: bool,
@@ -113,14 +111,15 @@ impl Builder<'_> {
                 None => cases.groups.push((case, smallvec![header])),
             }
         }
-        if cases.groups.is_empty() || cases.groups.len() > MOST_CASES {
+        if cases.groups.is_empty() || cases.groups.len() > MAX_CASES {
             cases = Cases { groups: Vec::new(), is_open: true };
         }
         cases
     }
 
-    /// Builds each case, for the object's address. Anything else is an exit, unless it is expected:
-    /// then `other` is given its header if it is an object, and otherwise the slow path is called.
+    /// Calls `build` for each case, with the object's address. Any other value takes a side exit,
+    /// unless the cases are open. Then an object goes to `other`, and anything else to a runtime
+    /// call.
     pub fn dispatch<T>(
         &mut self,
         value: Value,
@@ -129,17 +128,17 @@ impl Builder<'_> {
         other: Option<Other<Self>>,
     ) -> Option<()> {
         if groups.is_empty() && other.is_none() {
-            self.slow();
+            self.call_runtime();
             return None;
         }
         let last = groups.pop_if(|_| !is_open);
         if is_open || !groups.is_empty() {
             if self.known_headers(value).is_none() {
                 let is_object = self.is_object(value);
-                if self.seen().operands[0].is_only(Kinds::REFERENCE) {
+                if self.feedback().operands[0].is_only(Kinds::REFERENCE) {
                     self.require(is_object, Reason::WrongHeader)?;
                 } else {
-                    self.when(is_object, false, Builder::slow)?;
+                    self.when(is_object, false, Builder::call_runtime)?;
                 }
             }
             let (object, header) = self.object_and_header(value);
@@ -148,13 +147,13 @@ impl Builder<'_> {
                 let is_in = self.emit(Op::IsIn(set), Type::Bool, &[header]);
                 self.when(is_in, true, |builder| {
                     let object = builder.emit(Op::AssumeObject, Type::Object, &[object]);
-                    builder.learn(object, Some(set));
+                    builder.record_fact(object, Some(set));
                     build(builder, object, case);
                 })?;
             }
             match (is_open, other) {
                 (true, Some(other)) => other(self, object, header),
-                (true, None) => self.slow(),
+                (true, None) => self.call_runtime(),
                 (false, _) => {}
             }
         }
@@ -164,7 +163,7 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// For a value that the branches so far have shown to be an object.
+    /// The address and the header of a value that earlier branches have shown to be an object.
     pub fn object_and_header(&mut self, value: Value) -> (Value, Value) {
         let object = self.emit(Op::AssumeObject, Type::Object, &[self.refined(value)]);
         (object, self.emit_int(Op::Header, Interval::UNSIGNED, &[object]))

@@ -10,7 +10,7 @@ use crate::Reason;
 use crate::ir::{Constant, End, Op, Type, Value};
 
 impl Builder<'_> {
-    /// The way on to the operation so many further.
+    /// A jump to the operation that is `distance` after the current one.
     pub fn ahead(&self, distance: u32) -> Jump {
         Jump { to: OperationIndex(self.frame().at.0 + distance), costs_fuel: false }
     }
@@ -21,7 +21,7 @@ impl Builder<'_> {
     }
 
     /// Ends the path at the next operation, with a result.
-    pub fn give(&mut self, target: Slot, value: Value) {
+    pub fn produce(&mut self, target: Slot, value: Value) {
         self.set(target, value);
         self.advance();
     }
@@ -30,7 +30,7 @@ impl Builder<'_> {
         self.state.owed += u32::from(costs_fuel);
         self.drop_dead_slots(to);
         let flow = &self.frame().function.flow;
-        if let Some(reason) = self.why_not_built(to) {
+        if let Some(reason) = self.exit_reason(to) {
             if self.state.snapshot.is_none() {
                 self.take_snapshot(to);
             }
@@ -43,25 +43,26 @@ impl Builder<'_> {
     }
 
     pub fn wait_at(&mut self, to: OperationIndex) {
-        let (rank, path) = (self.frame().function.flow.rank(to.0), take(&mut self.state));
+        let rank = self.frame().function.flow.rank(to.0);
+        let path = take(&mut self.state);
         self.frame_mut().waiting.entry(rank).or_default().push(path);
     }
 
-    /// Why going to an operation is an exit, if it is.
-    fn why_not_built(&self, to: OperationIndex) -> Option<Reason> {
+    /// Why a jump to an operation must be a side exit, if it must.
+    fn exit_reason(&self, to: OperationIndex) -> Option<Reason> {
         let frame = self.frame();
         let (flow, from) = (&frame.function.flow, frame.at.0);
         if frame.region.is_some_and(|head| !flow.is_within(to.0, head)) {
             Some(Reason::LoopEnded)
-        } else if self.program.observed(self.site_of(to)).runs == 0 {
+        } else if self.program.feedback(self.site_of(to)).runs == 0 {
             Some(Reason::NeverRan)
         } else {
             let is_backward = flow.rank(to.0) <= flow.rank(from);
-            (is_backward && !flow.is_within(from, to.0)).then_some(Reason::TangledLoop)
+            (is_backward && !flow.is_within(from, to.0)).then_some(Reason::IrreducibleLoop)
         }
     }
 
-    /// Ends the path by leaving to the interpreter.
+    /// Ends the path with an unconditional side exit.
     pub fn exit(&mut self, reason: Reason) {
         self.emit(Op::Exit(reason), Type::None, &[]);
     }
@@ -70,7 +71,8 @@ impl Builder<'_> {
     fn positive(&self, condition: Value) -> (Value, bool) {
         let (mut condition, mut is_same) = (condition, true);
         while self.graph[condition].op == Op::Not {
-            (condition, is_same) = (self.graph[condition].args[0], !is_same);
+            condition = self.graph[condition].args[0];
+            is_same = !is_same;
         }
         (condition, is_same)
     }
@@ -94,8 +96,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Builds the path on which a condition is as expected, which `build` must end. Then it goes on
-    /// with the other path, unless there is none.
+    /// Branches on a condition. `build` builds and ends the path on which it equals `expected`. The
+    /// builder then continues on the other path, or returns `None` if that path is unreachable.
     #[must_use]
     pub fn when(
         &mut self,
@@ -106,18 +108,21 @@ impl Builder<'_> {
         let (condition, is_same) = self.positive(condition);
         let expected = expected == is_same;
         if let Some(Constant::Bool(truth)) = self.graph.as_constant(condition) {
-            return (truth != expected).then_some(()).or_else(|| {
-                build(self);
-                None
-            });
+            if truth != expected {
+                return Some(());
+            }
+            build(self);
+            return None;
         }
         let (taken, other) = (self.graph.add_block(), self.graph.add_block());
         let (yes, no) = if expected { (taken, other) } else { (other, taken) };
         let is_cold = self.graph[self.state.block].is_cold;
-        (self.graph[taken].is_cold, self.graph[other].is_cold) = (is_cold, is_cold);
+        self.graph[taken].is_cold = is_cold;
+        self.graph[other].is_cold = is_cold;
         self.graph[self.state.block].end = End::Branch { condition, yes, no };
         let mut rest = self.state.clone();
-        (self.state.block, rest.block) = (taken, other);
+        self.state.block = taken;
+        rest.block = other;
         self.assume(condition, expected);
         build(self);
         self.state = rest;
@@ -125,21 +130,20 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// Goes on where a condition holds. Elsewhere it calls the slow path if the operation is not to
-    /// exit, and exits otherwise.
+    /// Guards a condition. If the operation avoids side exits, a failure makes a runtime call instead.
     #[must_use]
     pub fn require(&mut self, condition: Value, reason: Reason) -> Option<()> {
-        if self.seen().avoids_exits {
-            return self.when(condition, false, Builder::slow);
+        if self.feedback().avoids_exits {
+            return self.when(condition, false, Builder::call_runtime);
         }
         self.guard(condition, true, reason);
         Some(())
     }
 
-    /// Goes on where a condition is as expected, and elsewhere takes a jump.
+    /// Continues if `condition` equals `expected`, and otherwise takes `jump`.
     #[must_use]
-    pub fn unless_else(&mut self, condition: Value, expected: bool, jump: Jump) -> Option<()> {
-        match self.why_not_built(jump.to) {
+    pub fn continue_or_jump(&mut self, condition: Value, expected: bool, jump: Jump) -> Option<()> {
+        match self.exit_reason(jump.to) {
             Some(reason) if self.graph.as_constant(condition).is_none() => {
                 self.guard(condition, expected, reason);
                 Some(())
@@ -150,11 +154,11 @@ impl Builder<'_> {
 
     /// Ends the path with a jump if a condition is as expected, and otherwise at the next operation.
     pub fn branch(&mut self, condition: Value, expected: bool, jump: Jump) {
-        let (expected, first, second) = match self.why_not_built(jump.to) {
+        let (expected, first, second) = match self.exit_reason(jump.to) {
             Some(_) => (!expected, self.ahead(1), jump),
             None => (expected, jump, self.ahead(1)),
         };
-        if self.unless_else(condition, expected, second).is_some() {
+        if self.continue_or_jump(condition, expected, second).is_some() {
             self.go_to(first);
         }
     }

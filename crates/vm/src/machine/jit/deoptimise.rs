@@ -1,4 +1,4 @@
-//! Taking an exit: from what machine code has saved, to the frames that the interpreter would have.
+//! Deoptimisation: rebuilds the interpreter's frames from the values that a side exit has saved.
 
 use cheney_gc::raw::{Cell, Header, Layout, Word};
 use cheney_jit::{Exit, Reason, Site, Source};
@@ -9,8 +9,8 @@ use crate::machine::code::Ip;
 use crate::machine::object::array;
 use crate::machine::{Machine, Result, Slot};
 
-/// An exit costs as much as the interpreter takes for this much fuel.
-const EXIT_HEAT: u64 = 32;
+/// A side exit takes as long as interpreting this much fuel.
+const EXIT_HOTNESS: u64 = 32;
 
 impl Machine {
     pub(super) fn ip_of(&self, site: Site) -> Ip {
@@ -19,68 +19,70 @@ impl Machine {
 
     pub(super) fn fail_guard(&mut self, point: Point, frame: UnitFrame) {
         let (number, index) = (point.unit(), point.index());
-        let (anchors, maps) = (self.anchors(), self.jit.units[number].maps.clone());
-        let (guard, exit) = (maps.guards[index], &maps.exits[maps.guards[index].exit as usize]);
-        let count = self.jit.stats.exits.entry(guard.reason.words()).or_default();
+        let pinned = self.pinned_state();
+        let maps = self.jit.units[number].maps.clone();
+        let guard = maps.guards[index];
+        let exit = &maps.exits[maps.guards[index].exit as usize];
+        let count = self.jit.stats.exits.entry(guard.reason.description()).or_default();
         *count += 1;
         match guard.reason {
             Reason::Forced => self.jit.running.countdown = self.jit.options.exit_interval.into(),
-            Reason::LoopEnded | Reason::Throw | Reason::TooLarge | Reason::TangledLoop => {}
-            // The interpreter makes each character once, as a rule, and there are only so many.
+            Reason::LoopEnded | Reason::Throw | Reason::TooLarge | Reason::IrreducibleLoop => {}
+            // The interpreter makes each character's string once, so these exits soon stop by
+            // themselves.
             Reason::NewCharacter if *count <= u8::MAX.into() => {}
             _ => self.count_failure(number, index, guard.site, guard.reason),
         }
         self.take_exit(number, exit, frame);
-        self.reconsider(number, index);
-        self.can_go_back(anchors);
+        self.add_hotness_for_failures(number, index);
+        self.prepare_to_resume(pinned);
     }
 
-    /// Counts a failure that compiling again could mend, and watches what the operation is given.
+    /// Counts a failure that recompiling could avoid, and profiles the guard's operation again.
     fn count_failure(&mut self, number: u32, guard: usize, site: Site, reason: Reason) {
         let count = &mut self.jit.units[number].failures[guard];
         *count = count.saturating_add(1);
         let count = *count;
         if count.is_power_of_two() {
-            self.watch_again(site);
+            self.profile_operation(site);
         }
-        // One thing that has changed is seldom the only one, and each compiling is to learn them all.
+        // One change in behaviour seldom comes alone. So every function in the unit is profiled
+        // again, to let one recompilation cover all the changes.
         if count == self.jit.schedule.exits_per_sample {
             for function in self.jit.units[number].assumptions.descriptors.clone() {
-                let rounds = self.jit.profiles.get(&function).map(|profile| profile.rounds);
-                rounds
-                    .into_iter()
-                    .for_each(|rounds| self.watch_function(function, rounds.saturating_add(1)));
+                if let Some(profile) = self.jit.profiles.get(&function) {
+                    self.profile_function(function, profile.rounds.saturating_add(1));
+                }
             }
         }
         if count == 1 {
-            let (place, unit) = (
-                self.jit.place(&self.realm.descriptors, site),
-                self.jit.units[number].place.clone(),
-            );
-            self.jit.tell(|| event(place, format!("left the code for {unit}: {reason}")));
+            let place = self.jit.place(&self.realm.descriptors, site);
+            let unit = self.jit.units[number].place.clone();
+            self.jit.report(|| event(place, format!("deoptimised {unit}: {reason}")));
         }
     }
 
-    /// Gives a unit heat for its failures.
-    fn reconsider(&mut self, number: u32, guard: usize) {
+    /// Raises a unit's hotness when a guard keeps failing, so that the unit is recompiled.
+    fn add_hotness_for_failures(&mut self, number: u32, guard: usize) {
         let unit = &self.jit.units[number];
         let (site, failures) = (unit.start, unit.failures[guard]);
         let period = self.jit.schedule.exits_per_sample;
         if failures > 0 && failures.is_multiple_of(period) && !unit.is_dropped {
             self.install_finished();
-            self.heat(site, EXIT_HEAT * u64::from(period));
+            self.add_hotness(site, EXIT_HOTNESS * u64::from(period));
         }
     }
 
-    /// Empties the slots that hold what the code once had there, so that they keep nothing alive.
-    pub(super) fn clear_all_but(&self, kept: &[u32], extent: u32, frame: UnitFrame) {
-        let mut kept = kept.iter().peekable();
-        let dead = (0..extent).filter(|slot| kept.next_if_eq(&slot).is_none());
+    /// Clears the unit's slots that are not live, so that their stale values keep nothing alive.
+    pub(super) fn clear_all_but(&self, live: &[u32], extent: u32, frame: UnitFrame) {
+        let mut live = live.iter().peekable();
+        let dead = (0..extent).filter(|slot| live.next_if_eq(&slot).is_none());
         self.realm.stack.clear(frame.base, dead.map(cheney_slots::Slot));
     }
 
-    /// Does some work with all that a unit assumes kept alive, if the work may collect. An inlined
-    /// call's closure or instance may not exist, so nothing else may keep its function or its shape.
+    /// Runs `work`, and if it may collect, roots the descriptors that the unit assumes. An inlined
+    /// call's closure or instance may be virtual, so nothing else may be keeping its function or
+    /// shape alive.
     pub(super) fn keeping_assumptions<T>(
         &mut self,
         number: u32,
@@ -96,23 +98,25 @@ impl Machine {
         result
     }
 
-    /// Follows an exit's map, once the unit has crossed with its saved values.
+    /// Materialises an exit's objects, fills its slots and pushes its inlined frames. The crossing
+    /// has already boxed the saved values.
     pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, frame: UnitFrame) {
         let objects = self.top();
         let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
-            exit.objects
-                .iter()
-                .try_for_each(|(header, slots)| machine.make(*header, slots, frame, objects))
+            let mut virtuals = exit.objects.iter();
+            virtuals
+                .try_for_each(|(header, slots)| machine.materialise(*header, slots, frame, objects))
         });
         if let Err(fault) = made {
-            // No script can catch this, so the frames are wanted only for their trace.
+            // No script can catch this fault, so the frames are needed only for its stack trace.
             (self.top().0..objects.0 + exit.objects.len()).for_each(|_| _ = self.nil());
             self.stop(Err(fault));
         }
         // One slot's new value may be another's old one, so all are read before any is written.
         let values = self.top();
         for &(_, source) in &exit.slots {
-            // SAFETY: a source names a current value.
+            // SAFETY: `word_from` gives an immediate or reads a root, and nothing collects before
+            // the push.
             unsafe { self.realm.stack.push(self.word_from(source, frame, objects)) };
         }
         for (index, &(slot, _)) in exit.slots.iter().enumerate() {
@@ -123,21 +127,21 @@ impl Machine {
             self.realm.stack.enter(frame.base + base as usize, self.ip_of(site));
         }
         self.fuel.slice -= i64::from(exit.owed);
-        self.jit.running.has_just_left = self.operation().is_trapped();
+        self.jit.running.has_just_exited = self.operation().is_trapped();
         self.find_top();
     }
 
     fn word_from(&self, source: Source, frame: UnitFrame, objects: Slot) -> Word {
         match source {
             Source::Word(bits) => Word(bits),
-            Source::Cell(cell) => self.cell(Cell(cell)).word(),
+            Source::Handle(handle) => self.cell(Cell(handle)).word(),
             Source::Slot(slot) => self.word(frame.base + slot as usize),
             Source::Object(index) => self.word(objects + index as usize),
         }
     }
 
-    /// Pushes an object that the code had not made.
-    fn make(
+    /// Allocates a virtual object, and pushes it.
+    fn materialise(
         &mut self,
         header: Header,
         slots: &[Source],

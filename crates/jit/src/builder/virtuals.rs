@@ -1,8 +1,8 @@
-//! Objects that are not made until something needs them to exist.
+//! Partial escape analysis: an allocation is deferred until something needs the object itself.
 //!
 //! A new object starts out *virtual*: a list of values in the builder's state, which loads and
-//! stores use directly. It is made when it is stored in a real object, passed to code that is not
-//! inlined, or the like. Many never are. An exit makes those that its snapshot names.
+//! stores use directly. It is *materialised* when it escapes, as when it is stored in a real object
+//! or passed to a call that is not inlined. A side exit materialises those in its snapshot.
 
 use cheney_layout::object::{Header, WordIndex};
 
@@ -10,16 +10,16 @@ use super::Builder;
 use super::state::State;
 use crate::ir::{Area, Op, Type, Value, Virtual};
 
-/// A path keeps no more than this, so that snapshots stay small.
-const MOST_VIRTUALS: usize = 24;
+/// The most virtual objects on one path, which keeps snapshots small.
+const MAX_VIRTUALS: usize = 24;
 
 impl State {
     pub fn virtual_named(&self, name: Value) -> &Virtual {
-        self.virtuals.iter().find(|object| object.name == name).expect("it has not been made")
+        self.virtuals.iter().find(|object| object.name == name).expect("the object is virtual")
     }
 
     fn virtual_mut(&mut self, name: Value) -> &mut Virtual {
-        self.virtuals.iter_mut().find(|object| object.name == name).expect("it has not been made")
+        self.virtuals.iter_mut().find(|object| object.name == name).expect("the object is virtual")
     }
 }
 
@@ -28,23 +28,25 @@ impl Builder<'_> {
         self.graph[value].op == Op::Virtual
     }
 
-    /// Starts a new object.
+    /// Allocates an object, which starts out virtual if it can.
     pub fn allocate(&mut self, header: Header, slots: &[Value]) -> Value {
         let name = self.graph.add(Op::Virtual, Type::Object, &[], self.site());
         let slots = slots.iter().map(|&slot| self.current(slot)).collect();
-        self.births.insert(name, self.site());
+        self.allocation_sites.insert(name, self.site());
         self.state.virtuals.push(Virtual { name, header, slots });
-        let must_exist = self.graph.needs_every_object || self.state.virtuals.len() > MOST_VIRTUALS;
-        if must_exist { self.real(name) } else { name }
+        let must_exist =
+            self.graph.allocations_are_visible || self.state.virtuals.len() > MAX_VIRTUALS;
+        if must_exist { self.materialise(name) } else { name }
     }
 
-    /// A value, or the object that it has become during this operation.
+    /// A value, or its real object if the current operation has materialised it.
     pub fn current(&self, value: Value) -> Value {
-        self.state.made.iter().find(|(name, _)| *name == value).map_or(value, |&(_, made)| made)
+        let found = self.state.materialised.iter().find(|(name, _)| *name == value);
+        found.map_or(value, |&(_, made)| made)
     }
 
-    /// A value that exists. If it is a virtual object, that is made now.
-    pub fn real(&mut self, value: Value) -> Value {
+    /// Allocates a virtual object now, and redirects its uses. Any other value is returned unchanged.
+    pub fn materialise(&mut self, value: Value) -> Value {
         let name = self.current(value);
         if !self.is_virtual(name) {
             return name;
@@ -56,19 +58,19 @@ impl Builder<'_> {
         let inside = state.virtuals.iter_mut().flat_map(|object| &mut object.slots);
         let holders = state.slots.iter_mut().flatten().chain(inside);
         holders.filter(|held| **held == name).for_each(|held| *held = made);
-        state.made.push((name, made));
+        state.materialised.push((name, made));
         let headers = self.header_set(&[header]);
-        self.learn(made, Some(headers))
+        self.record_fact(made, Some(headers))
     }
 
-    /// Makes every virtual object that a slot holds.
-    pub fn make_all_real(&mut self) {
+    /// Materialises every virtual object that a slot holds.
+    pub fn materialise_all(&mut self) {
         for slot in 0..self.state.slots.len() {
-            self.state.slots[slot].map(|held| self.real(held));
+            self.state.slots[slot].map(|held| self.materialise(held));
         }
     }
 
-    /// The virtual objects that the slots lead to, each after those that it names.
+    /// The virtual objects that the slots lead to. An object comes after those that it refers to.
     pub fn reachable_virtuals(&self, state: &State) -> Vec<Virtual> {
         let mut found = Vec::new();
         if !state.virtuals.is_empty() {
@@ -97,12 +99,10 @@ impl Builder<'_> {
             return self.state.virtual_named(object).slots[self.slot_index(object, word)];
         }
         let made = &self.graph[self.graph.origin(object)];
-        let first = made
-            .args
-            .get(word.0 - WordIndex::FIRST_SHORT_SLOT.0)
-            .filter(|_| matches!(made.op, Op::New(_)));
-        // A reference would have to be kept up to date across calls, so that is read again.
-        match first.filter(|&&it| area == Area::Fixed && self.graph[it].of_type.is_number()) {
+        let slot = word.0 - WordIndex::FIRST_SHORT_SLOT.0;
+        let first = made.args.get(slot).filter(|_| matches!(made.op, Op::New(_)));
+        // Only numbers are forwarded. A reference would have to be kept current across calls.
+        match first.filter(|&&arg| area == Area::Fixed && self.graph[arg].of_type.is_number()) {
             Some(&number) => number,
             None => self.emit(Op::Load(word, area), Type::Word, &[object]),
         }
@@ -110,9 +110,11 @@ impl Builder<'_> {
 
     /// Writes a word of an object whose header has been checked.
     pub fn store(&mut self, object: Value, word: WordIndex, area: Area, value: Value) {
-        let (object, value, mut inside) = (self.current(object), self.current(value), Vec::new());
+        let object = self.current(object);
+        let value = self.current(value);
+        let mut inside = Vec::new();
         self.gather(&self.state, value, &mut inside);
-        // Virtual objects form no cycles, so that there is an order in which to make them.
+        // Virtual objects must form no cycles, so that there is an order in which to materialise them.
         if self.is_virtual(object) && inside.iter().all(|other| other.name != object) {
             let slot = self.slot_index(object, word);
             self.state.virtual_mut(object).slots[slot] = value;
@@ -129,7 +131,7 @@ impl Builder<'_> {
             self.emit(Op::SetHeader(header), Type::None, &[instance]);
             self.state.forget_shapes();
             let headers = self.header_set(&[header]);
-            self.learn(instance, Some(headers));
+            self.record_fact(instance, Some(headers));
         }
     }
 }

@@ -1,61 +1,62 @@
-//! Watching operations run, to learn what they work on.
+//! Profiling: collects type feedback from operations as the interpreter runs them.
 //!
-//! Handlers count nothing, so code that is not hot pays nothing. When a function is, each of its
-//! operations is trapped for its next few runs. One that never runs stays trapped, so it is known
-//! not to have run.
+//! Handlers record nothing, so cold code pays nothing. Once a function is warm, each of its
+//! operations is trapped for its next few runs. An operation that never runs stays trapped, so the
+//! compiler knows that it has not run.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Descriptor, Header};
-use cheney_jit::{Flow, Function, Kinds, Observed, Site};
+use cheney_jit::{Feedback, Flow, Function, Kinds, Site};
 use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
 
-use super::profile::{Profile, Watched};
+use super::profile::{OperationProfile, Profile};
 use crate::machine::code::word_of;
 use crate::machine::interpreter::Step;
 use crate::machine::object::{class, closure, kind, text};
 use crate::machine::program::Located;
+use crate::machine::stack::Stack;
 use crate::machine::value::modulo;
 use crate::machine::{Machine, Result, Val};
 
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
-const MOST_OPERATIONS: usize = 16_384;
-const MOST_SLOTS: u32 = 512;
-const DEEPEST_LOOP: usize = 16;
+const MAX_OPERATIONS: usize = 16_384;
+const MAX_SLOTS: u32 = 512;
+const MAX_LOOP_DEPTH: usize = 16;
 /// The entries of a map that are searched for a key, to see whether the map serves as a record.
-const MOST_ENTRIES: usize = 32;
+const MAX_ENTRIES: usize = 32;
 
 pub(super) fn site_of(located: Located) -> Site {
     Site { function: located.descriptor, index: located.index }
 }
 
 impl Machine {
-    /// Does the current operation, which is trapped: in machine code if any starts here, and
-    /// otherwise in the interpreter, watching it if that is still wanted.
+    /// Runs the current operation, which is trapped. If a unit starts here, this enters it.
+    /// Otherwise it interprets the operation, and profiles it if more feedback is wanted.
     pub(super) fn run_trapped(&mut self, state: &mut dyn Any) -> Result<Step> {
         let site = site_of(self.here());
-        // Code that has just left, perhaps at its very start, is not entered again at once.
-        let has_just_left = std::mem::take(&mut self.jit.running.has_just_left);
+        // A unit may deoptimise at its very start, so entering it again at once could loop for ever.
+        let has_just_exited = std::mem::take(&mut self.jit.running.has_just_exited);
         let lacks_code = |profile: &mut Profile| {
             let is_start = site.index.0 == 0 || profile.function.flow.is_head(site.index.0);
-            is_start && profile.start(site.index).unit.is_none()
+            is_start && profile.entry_point(site.index).unit.is_none()
         };
         if self.jit.profile_mut(site).is_some_and(lacks_code) {
             self.compile_if_hot(site);
         }
-        let most_debt = self.jit.schedule.most_debt;
+        let max_overhead = self.jit.schedule.max_overhead;
         let Some(profile) = self.jit.profile_mut(site) else { return self.untrap(site) };
-        let start = profile.start(site.index);
-        let unit = start.unit.filter(|_| start.debt <= most_debt);
-        let samples = profile.operations[site.index.get()].samples;
+        let start = profile.entry_point(site.index);
+        let unit = start.unit.filter(|_| start.overhead <= max_overhead);
+        let samples = profile.operations[site.index.get()].runs_to_profile;
         match (unit, samples) {
-            (Some(unit), _) if !has_just_left => self.enter_unit(site, unit, state),
+            (Some(unit), _) if !has_just_exited => self.enter_unit(site, unit, state),
             (Some(_), 0) => self.step(state),
             (None, 0) => self.untrap(site),
-            _ => self.watch_step(site, state),
+            _ => self.profile_step(site, state),
         }
     }
 
@@ -69,17 +70,17 @@ impl Machine {
         function.code_mut().set_trap(site.index, is_on);
     }
 
-    /// Watches the next few runs of one operation.
-    pub(super) fn watch_again(&mut self, site: Site) {
-        let runs = self.jit.schedule.watched_runs;
+    /// Profiles the next few runs of one operation.
+    pub(super) fn profile_operation(&mut self, site: Site) {
+        let runs = self.jit.schedule.profiled_runs;
         if let Some(profile) = self.jit.profile_mut(site) {
-            profile.operations[site.index.get()].samples = runs;
+            profile.operations[site.index.get()].runs_to_profile = runs;
             self.set_trap(site, true);
         }
     }
 
-    /// Watches every operation of a translated function, unless that has been done so many times.
-    pub(super) fn watch_function(&mut self, function: Descriptor, rounds: u8) {
+    /// Profiles every operation of a translated function, unless that has been done `rounds` times.
+    pub(super) fn profile_function(&mut self, function: Descriptor, rounds: u8) {
         if !self.jit.profiles.contains_key(&function) && self.start_profile(function).is_none() {
             return;
         }
@@ -87,7 +88,7 @@ impl Machine {
         if profile.rounds < rounds {
             profile.rounds = rounds;
             for index in (0..profile.operations.len() as u32).map(OperationIndex) {
-                self.watch_again(Site { function, index });
+                self.profile_operation(Site { function, index });
             }
         }
     }
@@ -100,16 +101,17 @@ impl Machine {
             _ => closure::first_capture(source.captures),
         };
         let (code, count) = (record.code().slots.clone(), record.code().len());
-        // The tools that look at every object and slot would not find those that code leaves out.
-        let suits = count <= MOST_OPERATIONS && code.slots() <= MOST_SLOTS && self.probe.is_none();
+        // Heap tools must see every object and slot, and machine code omits some.
+        let suits = count <= MAX_OPERATIONS && code.slots() <= MAX_SLOTS && self.probe.is_none();
         let arity = (source.kind != FunctionKind::Method).then_some(record.arity);
         (suits && !self.jit.too_deep.contains(&descriptor)).then_some(())?;
         let flow = Arc::new(Flow::of(&code));
-        if flow.nests_past(DEEPEST_LOOP) {
+        if flow.nests_past(MAX_LOOP_DEPTH) {
             self.jit.too_deep.insert(descriptor);
             return None;
         }
-        // An arity is unlisted with its function's profile, so there must never be one without.
+        // Dropping a profile is what unlists an arity, so one is listed only once the profile is
+        // paid for.
         (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
             .then(|| self.list_function(descriptor, arity))?;
         let keys_before = self.jit.lookup_keys;
@@ -118,50 +120,49 @@ impl Machine {
             thresholds: self.jit.schedule.thresholds(descriptor),
             first_lookup_key: (self.jit.lookup_keys < u32::MAX).then(|| keys_before + 1),
             function: Function { code, flow, first_capture },
-            operations: vec![Watched::default(); count].into(),
+            operations: vec![OperationProfile::default(); count].into(),
             rounds: 0,
-            heat: 0,
-            starts: HashMap::default(),
+            hotness: 0,
+            entry_points: HashMap::default(),
             prelude_methods: HashMap::default(),
         };
         self.jit.profiles.insert(descriptor, profile);
         Some(())
     }
 
-    /// Notes what the current operation is given, does it, and then watches whatever it has called.
-    fn watch_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Step> {
-        let profile = self.jit.profile_mut(site).expect("it is being watched");
+    /// Records the current operation's feedback, runs it, and starts profiling any function that it
+    /// calls.
+    fn profile_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Step> {
+        let profile = self.jit.profile_mut(site).expect("it is being profiled");
         let rounds = profile.rounds.min(profile.thresholds.rounds);
         let is_head = profile.function.flow.is_head(site.index.0);
-        let mut observed = std::mem::take(&mut profile.operations[site.index.get()].observed);
-        let (is_news, header) = self.observe(&mut observed, is_head);
+        let mut feedback = std::mem::take(&mut profile.operations[site.index.get()].feedback);
+        let (has_changed, header) = self.record_feedback(&mut feedback, is_head);
         let jobs = self.jit.jobs;
-        let watched = &mut self.jit.profile_mut(site).expect("it is still there").operations
-            [site.index.get()];
-        (watched.observed, watched.samples) = (observed, watched.samples - 1);
-        if is_news {
-            watched.news = jobs;
+        let profile = self.jit.profile_mut(site).expect("recording drops no profile");
+        let profiled = &mut profile.operations[site.index.get()];
+        profiled.feedback = feedback;
+        profiled.runs_to_profile = profiled.runs_to_profile - 1;
+        if has_changed {
+            profiled.changed_at_job = jobs;
         }
 
-        let depths = |it: &Machine| (it.realm.stack.calls.len(), it.realm.stack.boundaries.len());
-        let (before, is_invoke) =
-            (depths(self), matches!(self.here().operation(), Operation::Invoke { .. }));
+        let depths = |stack: &Stack| (stack.calls.len(), stack.boundaries.len());
+        let before = depths(&self.realm.stack);
+        let is_invoke = matches!(self.here().operation(), Operation::Invoke { .. });
         let step = self.step(state)?;
-        let after = depths(self);
-        let callee = self
-            .realm
-            .descriptors
-            .locate(self.realm.stack.ip)
-            .filter(|_| after == (before.0 + 1, before.1));
+        let after = depths(&self.realm.stack);
+        let has_called = after == (before.0 + 1, before.1);
+        let callee = self.realm.descriptors.locate(self.realm.stack.ip).filter(|_| has_called);
         let callee = callee.map(|callee| (callee.descriptor, callee.module.is_library));
         let first = callee.filter(|_| is_invoke).map(|_| self.get(self.local(Slot(0))));
-        let closure =
-            first.filter(|it| it.descriptor() == callee.map(|it| it.0)).and_then(Val::header);
+        let function = callee.map(|(function, _)| function);
+        let closure = first.filter(|first| first.descriptor() == function).and_then(Val::header);
         if let Some(profile) = self.jit.profile_mut(site) {
-            let watched = &mut profile.operations[site.index.get()];
-            watched.switches |= before.1 != after.1;
-            if closure.is_some_and(|closure| watched.observed.closures.add(closure)) {
-                watched.news = jobs;
+            let profiled = &mut profile.operations[site.index.get()];
+            profiled.switches |= before.1 != after.1;
+            if closure.is_some_and(|closure| profiled.feedback.closures.add(closure)) {
+                profiled.changed_at_job = jobs;
             }
             let built_in =
                 header.filter(|&header| is_invoke && header.descriptor().index() < kind::COUNT);
@@ -170,41 +171,42 @@ impl Machine {
             }
         }
         if let Some((callee, _)) = callee {
-            self.watch_function(callee, rounds);
+            self.profile_function(callee, rounds);
         }
         Ok(step)
     }
 
-    /// Gives whether it saw anything new, and the header that decides what the operation does.
-    fn observe(&self, observed: &mut Observed, is_head: bool) -> (bool, Option<Header>) {
-        let (here, mut is_news) = (self.here(), false);
-        let values: Vec<Val> =
-            here.operation().operands().take(8).map(|it| self.value_of(here, it)).collect();
+    /// Returns whether the feedback changed, and the header that the operation dispatches on.
+    fn record_feedback(&self, feedback: &mut Feedback, is_head: bool) -> (bool, Option<Header>) {
+        let (here, mut has_changed) = (self.here(), false);
+        let operands = here.operation().operands().take(8);
+        let values: Vec<Val> = operands.map(|operand| self.value_of(here, operand)).collect();
         for (index, &value) in values.iter().enumerate() {
-            is_news |= observed.operands[index.min(2)].add(kinds_of(value));
+            has_changed |= feedback.operands[index.min(2)].add(kinds_of(value));
         }
         let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
         let header = values.get(subject).and_then(|subject| subject.header());
-        is_news |= header.is_some_and(|header| observed.headers.add(header));
+        has_changed |= header.is_some_and(|header| feedback.headers.add(header));
         for number in results_of(here.operation(), &values) {
-            is_news |= observed.result.add(Kinds::of_number(number));
+            has_changed |= feedback.result.add(Kinds::of_number(number));
         }
         if let Some(is_short) = makes_short_text(here.operation(), &values) {
-            is_news |=
-                observed.result.add(if is_short { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT });
+            has_changed |=
+                feedback.result.add(if is_short { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT });
         }
         let entry = entry_of(&values);
-        observed.entry = entry.filter(|_| observed.runs == 0 || observed.entry == entry);
+        feedback.entry = entry.filter(|_| feedback.runs == 0 || feedback.entry == entry);
         if is_head {
-            if observed.slots.is_empty() {
-                observed.slots = vec![Kinds::default(); here.site().depth as usize].into();
+            if feedback.slots.is_empty() {
+                feedback.slots = vec![Kinds::default(); here.site().depth as usize].into();
             }
             for slot @ Slot(index) in here.site().live() {
-                is_news |= observed.slots[index as usize].add(kinds_of(self.get(self.local(slot))));
+                has_changed |=
+                    feedback.slots[index as usize].add(kinds_of(self.get(self.local(slot))));
             }
         }
-        observed.runs = observed.runs.saturating_add(1);
-        (is_news, header)
+        feedback.runs = feedback.runs.saturating_add(1);
+        (has_changed, header)
     }
 
     pub(super) fn value_of(&self, here: Located, operand: Operand) -> Val<'_> {
@@ -252,7 +254,7 @@ fn results_of(operation: Operation, values: &[Val]) -> Vec<f64> {
     }
 }
 
-/// If an operation may join or slice strings, whether it looks set to make a short one.
+/// If an operation may join or slice strings, whether the result is likely to be short.
 fn makes_short_text(operation: Operation, values: &[Val]) -> Option<bool> {
     let size = values.first()?.as_text()?.size();
     match (operation, values) {
@@ -268,10 +270,10 @@ fn makes_short_text(operation: Operation, values: &[Val]) -> Option<bool> {
     }
 }
 
-/// If the first value is a map, the early entry whose key is the very same object as the second.
+/// If the first value is a map, the early entry whose key is identical to the second value.
 fn entry_of(values: &[Val]) -> Option<u8> {
     let (map, key) = (values.first()?.as_map()?, values.get(1)?.address()?);
-    let is_it =
-        |&position: &usize| map.entry(position).is_some_and(|it| it.0.address() == Some(key));
-    (0..MOST_ENTRIES.min(map.positions().end)).find(is_it).map(|position| position as u8)
+    let key_at = |position| map.entry(position)?.0.address();
+    let mut early = 0..MAX_ENTRIES.min(map.positions().end);
+    early.find(|&position| key_at(position) == Some(key)).map(|position| position as u8)
 }

@@ -1,4 +1,4 @@
-//! The few pieces of machine code that all units share. Each preserves every register.
+//! Stubs: the small pieces of machine code that all units share. Each preserves every register.
 
 use cheney_layout::object::WORD;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -9,23 +9,23 @@ use cranelift_frontend::FunctionBuilder;
 
 use super::calls::{CONVENTION, signature_of};
 use super::values::TRUSTED;
-use crate::Layout;
+use crate::Abi;
 
 // An entry of the collector's write log is `object: u64, first: u32, count: u32`.
 const LOG_ENTRY_FIRST: i32 = 8;
 const LOG_ENTRY_COUNT: i32 = 12;
 const LOG_ENTRY_BYTES: i32 = 16;
 
-/// Their addresses.
+/// The addresses of the stubs.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Routines {
+pub struct Stubs {
     pub preserving: usize,
     pub remember: usize,
     pub log: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Routine {
+pub enum Stub {
     /// Calls its sixth argument with the other five.
     Preserving,
     /// `(machine, slot)`: the rest of the generational barrier, for an old slot and a young value.
@@ -34,47 +34,48 @@ pub enum Routine {
     Log,
 }
 
-impl Routine {
+impl Stub {
     pub fn signature(self) -> Signature {
         let count = match self {
-            Routine::Preserving => 6,
-            Routine::Remember => 2,
-            Routine::Log => 3,
+            Stub::Preserving => 6,
+            Stub::Remember => 2,
+            Stub::Log => 3,
         };
         signature_of(CallConv::PreserveAll, vec![I64; count], &[])
     }
 
-    /// Fills a function that has its signature. The other two call the first, at `preserving`.
-    pub fn build(self, out: &mut FunctionBuilder, layout: &Layout, preserving: usize) {
-        let (start, done, fields) = (out.create_block(), out.create_block(), &layout.machine);
+    /// Fills a function that has the stub's signature. `preserving` is the address of the first stub.
+    pub fn build(self, out: &mut FunctionBuilder, abi: &Abi, preserving: usize) {
+        let start = out.create_block();
+        let done = out.create_block();
+        let fields = &abi.machine;
         out.append_block_params_for_function_params(start);
         out.switch_to_block(start);
         let args = out.block_params(start).to_vec();
         let machine = args[0];
         match self {
-            Routine::Preserving => {
+            Stub::Preserving => {
                 let helper = out.import_signature(signature_of(CONVENTION, [I64; 5], &[]));
                 out.ins().call_indirect(helper, args[5], &args[..5]);
             }
-            Routine::Remember => {
+            Stub::Remember => {
                 // A slot that holds a young reference is in the set already.
-                let (before, first) =
-                    (load(out, args[1], 0), load(out, machine, fields.young_first));
-                let (distance, bytes) =
-                    (out.ins().isub(before, first), load(out, machine, fields.young_bytes));
-                let (is_known, unknown) =
-                    (out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes), out.create_block());
+                let before = load(out, args[1], 0);
+                let first = load(out, machine, fields.young_first);
+                let distance = out.ins().isub(before, first);
+                let bytes = load(out, machine, fields.young_bytes);
+                let is_known = out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
+                let unknown = out.create_block();
                 out.ins().brif(is_known, done, &[], unknown, &[]);
                 out.switch_to_block(unknown);
                 let buffer = (fields.remembered_next, fields.remembered_end, WORD as i32);
                 let entry =
-                    push(out, &args, buffer, [layout.helpers.remember.address, preserving], done);
+                    push(out, &args, buffer, [abi.helpers.remember.address, preserving], done);
                 out.ins().store(TRUSTED, args[1], entry, 0);
             }
-            Routine::Log => {
+            Stub::Log => {
                 let buffer = (fields.log_next, fields.log_end, LOG_ENTRY_BYTES);
-                let entry =
-                    push(out, &args, buffer, [layout.helpers.log.address, preserving], done);
+                let entry = push(out, &args, buffer, [abi.helpers.log.address, preserving], done);
                 let count = out.ins().iconst(I32, 1);
                 out.ins().store(TRUSTED, args[1], entry, 0);
                 out.ins().istore32(TRUSTED, args[2], entry, LOG_ENTRY_FIRST);
@@ -92,7 +93,7 @@ fn load(out: &mut FunctionBuilder, address: clif::Value, offset: i32) -> clif::V
     out.ins().load(I64, TRUSTED, address, offset)
 }
 
-/// Takes the next entry of a buffer. If that is nearly full, it has a helper do the whole job.
+/// Claims the next entry of a buffer. If the buffer is nearly full, calls a helper and jumps to `done`.
 fn push(
     out: &mut FunctionBuilder,
     args: &[clif::Value],
@@ -100,7 +101,9 @@ fn push(
     addresses: [usize; 2],
     done: clif::Block,
 ) -> clif::Value {
-    let (machine, roomy, full) = (args[0], out.create_block(), out.create_block());
+    let machine = args[0];
+    let roomy = out.create_block();
+    let full = out.create_block();
     let (entry, end) = (load(out, machine, next), load(out, machine, end));
     let has_room = out.ins().icmp(IntCC::UnsignedLessThan, entry, end);
     out.ins().brif(has_room, roomy, &[], full, &[]);
@@ -110,7 +113,7 @@ fn push(
     let [helper, preserving] = addresses.map(|address| out.ins().iconst(I64, address as i64));
     let mut given = args.to_vec();
     given.resize(6, helper);
-    let signature = out.import_signature(Routine::Preserving.signature());
+    let signature = out.import_signature(Stub::Preserving.signature());
     out.ins().call_indirect(signature, preserving, &given);
     out.ins().jump(done, &[]);
 

@@ -1,5 +1,5 @@
-//! The functions of the library that machine code does itself. Each does just what its function
-//! would. For arguments that it does not expect it gives `None`, having had no effect.
+//! Intrinsics: library functions that machine code does inline. For arguments that it does not
+//! handle, a rule returns `None` before it has any effect, and the call goes to the runtime.
 
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, list, map};
@@ -20,8 +20,8 @@ impl Builder<'_> {
         use Intrinsic as I;
         let arguments = self.row(call.arguments());
         let header = self.known_headers(this).map(|headers| headers[0]);
-        let may_exit = !self.seen().avoids_exits;
-        let has_cheap_key = may_exit && !self.seen().operands[1].has_any(Kinds::LONG_TEXT);
+        let may_exit = !self.feedback().avoids_exits;
+        let has_cheap_key = may_exit && !self.feedback().operands[1].has_any(Kinds::LONG_TEXT);
         Some(match (intrinsic, &arguments[..]) {
             (I::Length, []) if header == Some(kind::MAP) => {
                 let length = self.load(this, map::LENGTH, Area::Maps);
@@ -59,8 +59,8 @@ impl Builder<'_> {
     fn slice(&mut self, text: Value, ends: [Value; 2]) -> Option<Value> {
         let kinds = [1, 2].map(|at| self.kinds(ends[at - 1], at));
         let is_whole =
-            |&it: &Kinds| it.is_only(Kinds::NUMBER) && self.seen().interval(it).is_some();
-        (kinds.iter().all(is_whole) && self.seen().result == Kinds::SHORT_TEXT).then_some(())?;
+            |&end: &Kinds| end.is_only(Kinds::NUMBER) && self.feedback().interval(end).is_some();
+        (kinds.iter().all(is_whole) && self.feedback().result == Kinds::SHORT_TEXT).then_some(())?;
         let [start, end] = [0, 1].map(|at| self.integer(ends[at], kinds[at]));
         Some(self.new_text(Op::Slice, &[text, start, end]))
     }
@@ -69,7 +69,7 @@ impl Builder<'_> {
     pub fn new_text(&mut self, op: Op, args: &[Value]) -> Value {
         let text = self.emit(op, Type::Object, args);
         let texts = self.header_set(&[kind::TEXT]);
-        self.learn(text, Some(texts))
+        self.record_fact(text, Some(texts))
     }
 
     fn push(&mut self, list: Value, item: Value) -> Value {
@@ -82,7 +82,7 @@ impl Builder<'_> {
         self.nil()
     }
 
-    /// Whether a list that has not been made has room past its length.
+    /// Whether a list is virtual, and has room past its length.
     fn has_spare_room(&mut self, list: Value, length: Value) -> bool {
         let Some(length) =
             self.graph.as_number(length).filter(|_| self.is_virtual(self.current(list)))
@@ -120,11 +120,12 @@ impl Builder<'_> {
 
     fn on_numbers(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Option<Value> {
         use Intrinsic as I;
-        let kinds: Vec<Kinds> = (1..).zip(arguments).map(|(at, &it)| self.kinds(it, at)).collect();
+        let kinds: Vec<Kinds> =
+            (1..).zip(arguments).map(|(at, &arg)| self.kinds(arg, at)).collect();
         let are_numbers = kinds.iter().all(|kinds| kinds.is_only(Kinds::NUMBER));
-        (are_numbers && !self.seen().avoids_exits).then_some(())?;
+        (are_numbers && !self.feedback().avoids_exits).then_some(())?;
         let numbers: Values =
-            arguments.iter().zip(&kinds).map(|(&it, &kinds)| self.number(it, kinds)).collect();
+            arguments.iter().zip(&kinds).map(|(&arg, &kinds)| self.number(arg, kinds)).collect();
         Some(match (intrinsic, &numbers[..]) {
             (I::Sqrt, &[x]) => self.function(Op::Sqrt, &[x]),
             (I::Floor, &[x]) => match self.division(arguments[0]) {
@@ -151,23 +152,23 @@ impl Builder<'_> {
         })
     }
 
-    /// The two whole numbers that a value is the quotient of.
+    /// The dividend and the divisor, if a value is a quotient of whole numbers.
     fn division(&mut self, value: Value) -> Option<[Value; 2]> {
         let (op, &[left, right]) = (self.graph[value].op, &self.graph[value].args[..]) else {
             return None;
         };
         let right = match op {
             Op::Arithmetic(Arithmetic::Divide) => right,
-            // That is what dividing by a power of two became.
+            // `compute` turned division by a power of two into multiplication.
             Op::Arithmetic(Arithmetic::Multiply) => {
-                let factor = self.graph.as_number(right).filter(|it| it.to_bits() << 12 == 0)?;
+                let factor = self.graph.as_number(right).filter(|x| x.to_bits() << 12 == 0)?;
                 self.float(1.0 / factor)
             }
             _ => return None,
         };
         let is_positive =
             self.graph[right].interval?.low >= 0 && self.graph.as_number(right) != Some(0.0);
-        (is_positive && self.graph[left].interval.is_some() && !self.seen().avoids_integers)
+        (is_positive && self.graph[left].interval.is_some() && !self.feedback().avoids_integers)
             .then_some([left, right])
     }
 
@@ -204,9 +205,9 @@ impl Builder<'_> {
 
     /// A range of integers, whose length is exact.
     fn range(&mut self, numbers: &[Value], kinds: &[Kinds]) -> Option<Value> {
-        kinds.iter().all(|&kinds| self.seen().interval(kinds).is_some()).then_some(())?;
+        kinds.iter().all(|&kinds| self.feedback().interval(kinds).is_some()).then_some(())?;
         let given: Values =
-            numbers.iter().zip(kinds).map(|(&it, &kinds)| self.integer(it, kinds)).collect();
+            numbers.iter().zip(kinds).map(|(&arg, &kinds)| self.integer(arg, kinds)).collect();
         let (zero, one) = (self.int(0), self.int(1));
         let (start, end, step) = match given[..] {
             [end] => (zero, end, one),
@@ -220,18 +221,18 @@ impl Builder<'_> {
             _ => {
                 // A quotient of such small numbers is never rounded to or across a whole number.
                 let span = self.emit_int(subtract, Interval::EXACT, &[end, start]);
-                let (size, most) =
-                    (self.emit_int(Op::Abs, Interval::EXACT, &[span]), self.int(i32::MAX));
+                let size = self.emit_int(Op::Abs, Interval::EXACT, &[span]);
+                let most = self.int(i32::MAX);
                 for (operator, left, right) in
                     [(Comparison::Less, size, most), (Comparison::NotEqual, step, zero)]
                 {
-                    let is_usual = self.compare_plainly(operator, left, right);
+                    let is_usual = self.compare_unboxed(operator, left, right);
                     self.guard(is_usual, true, Reason::Unusual);
                 }
                 let quotient =
                     self.emit(Op::Arithmetic(Arithmetic::Divide), Type::Float, &[span, step]);
-                let (steps, none) =
-                    (self.function(Op::Round(Rounding::Ceil), &[quotient]), self.float(0.0));
+                let steps = self.function(Op::Round(Rounding::Ceil), &[quotient]);
+                let none = self.float(0.0);
                 let steps = self.function(Op::Max, &[none, steps]);
                 self.emit_int(Op::Integer, Interval::NATURAL, &[steps])
             }

@@ -1,4 +1,4 @@
-//! Reading and writing what a name means for an object.
+//! Property reads and writes.
 
 use cheney_layout::object::WordIndex;
 use cheney_slots::{Comparison, Operand, Slot};
@@ -24,45 +24,42 @@ impl Builder<'_> {
         self.load(holder, word, self.field_area())
     }
 
-    /// What the operation last found for a header. If nothing, it calls the slow path, which notes
-    /// what it finds for the next time.
+    /// Probes the lookup cache for a header. A miss makes a runtime call, which fills the cache.
     pub fn look_up(&mut self, header: Value) -> Option<Value> {
         let Some(key) = self.program.lookup_key(self.site()) else {
-            self.slow();
+            self.call_runtime();
             return None;
         };
-        let (found, nothing) = (self.emit(Op::Lookup(key), Type::Int, &[header]), self.int(0));
+        let found = self.emit(Op::Lookup(key), Type::Int, &[header]);
+        let nothing = self.int(0);
         let is_missing = self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, nothing]);
-        self.when(is_missing, true, |builder| builder.slow_noting(key))?;
+        self.when(is_missing, true, |builder| builder.call_runtime_caching(key))?;
         Some(self.emit_int(Op::AssumeIndex, Interval::EXACT, &[found]))
     }
 
-    /// Whether the operation meets instances, so that looking up its name is likely to pay.
+    /// Whether the operation has seen instances, so that the lookup cache is likely to hit.
     pub fn meets_instances(&self) -> bool {
-        self.seen().headers.iter().any(|&header| self.program.is_shape(header))
+        self.feedback().headers.iter().any(|&header| self.program.is_shape(header))
     }
 
     pub fn get_property(&mut self, target: Slot, object: Operand) -> Option<()> {
         let (value, site) = (self.operand(object)?, self.site());
         let cases = self.cases(value, |builder, header| {
-            builder.program.member(site, header).filter(|it| !matches!(it, Member::Method(_)))
+            builder.program.member(site, header).filter(|found| !matches!(found, Member::Method(_)))
         });
         let known = |builder: &mut Self, object, member| {
             let result = match member {
                 Member::Field(field) => builder.read_field(object, field),
                 Member::Global(global) => builder.read_global(global),
-                Member::Method(_) => unreachable!("a method is bound by the slow path"),
+                Member::Method(_) => unreachable!("a method is bound by a runtime call"),
             };
-            builder.give(target, result);
+            builder.produce(target, result);
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(word) = builder.look_up(header) {
-                let result = builder.emit(
-                    Op::Item(WordIndex::HEADER, builder.field_area()),
-                    Type::Word,
-                    &[object, word],
-                );
-                builder.give(target, result);
+                let load = Op::Item(WordIndex::HEADER, builder.field_area());
+                let result = builder.emit(load, Type::Word, &[object, word]);
+                builder.produce(target, result);
             }
         };
         self.dispatch(value, cases, known, self.meets_instances().then_some(&mut other));
@@ -70,7 +67,9 @@ impl Builder<'_> {
     }
 
     pub fn set_property(&mut self, object: Operand, value: Slot) -> Option<()> {
-        let (receiver, site, area) = (self.operand(object)?, self.site(), self.field_area());
+        let receiver = self.operand(object)?;
+        let site = self.site();
+        let area = self.field_area();
         let cases =
             self.cases(receiver, |builder, header| match builder.program.member(site, header)? {
                 Member::Field(field) => Some(field),
@@ -90,11 +89,8 @@ impl Builder<'_> {
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(word) = builder.look_up(header) {
-                builder.emit(
-                    Op::SetItem(WordIndex::HEADER, area),
-                    Type::None,
-                    &[object, word, value],
-                );
+                let store = Op::SetItem(WordIndex::HEADER, area);
+                builder.emit(store, Type::None, &[object, word, value]);
                 builder.advance();
             }
         };

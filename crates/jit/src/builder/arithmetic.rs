@@ -1,4 +1,4 @@
-//! Arithmetic. It is all built on doubles, with a note of which results were seen to be whole.
+//! Arithmetic. It is built on doubles, and annotated with feedback for the `integers` pass.
 
 use cheney_layout::value::ABSENT;
 use cheney_slots::{Arithmetic, Operand, Place};
@@ -15,13 +15,14 @@ impl Builder<'_> {
         left: Operand,
         right: Operand,
     ) -> Option<()> {
-        let cell = if let Place::Global(name) = target { Some(self.variable(name)?) } else { None };
+        let handle =
+            if let Place::Global(name) = target { Some(self.variable(name)?) } else { None };
         let operands = [self.operand(left)?, self.operand(right)?];
         let kinds = [self.kinds(operands[0], 0), self.kinds(operands[1], 1)];
         let short = Kinds::CHARACTER.or(Kinds::SHORT_TEXT);
         let result = if operator == Arithmetic::Add
             && self.expects(&operands, short)
-            && self.seen().result.is_only(short)
+            && self.feedback().result.is_only(short)
         {
             self.new_text(Op::Join, &operands)
         } else if operator == Arithmetic::Add
@@ -31,29 +32,29 @@ impl Builder<'_> {
             let text = self.emit(Op::Append, Type::Word, &operands);
             let absent = self.graph.constant(Constant::Word(ABSENT));
             let is_absent = self.emit(Op::Same, Type::Bool, &[text, absent]);
-            if self.when(is_absent, true, Builder::slow).is_none() {
+            if self.when(is_absent, true, Builder::call_runtime).is_none() {
                 return Some(());
             }
             text
         } else {
             kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
-            if self.divert_other_than_numbers(&operands).is_none() {
+            if self.divert_non_numbers(&operands).is_none() {
                 return Some(());
             }
             let [left, right] = [0, 1].map(|at| self.number(operands[at], kinds[at]));
-            self.compute(operator, left, right, self.seen().result)
+            self.compute(operator, left, right, self.feedback().result)
         };
-        match (target, cell) {
+        match (target, handle) {
             (Place::Slot(slot), _) => self.set(slot, result),
-            (_, cell) => drop(self.emit(Op::SetGlobal(cell?), Type::None, &[result])),
+            (_, handle) => drop(self.emit(Op::SetGlobal(handle?), Type::None, &[result])),
         }
         self.advance();
         Some(())
     }
 
-    /// If the operands may not be numbers, sends the slow path those that aren't.
+    /// If feedback shows operands that are not numbers, branches to a runtime call for those.
     #[must_use]
-    pub fn divert_other_than_numbers(&mut self, operands: &[Value]) -> Option<()> {
+    pub fn divert_non_numbers(&mut self, operands: &[Value]) -> Option<()> {
         if !self.expects(operands, Kinds::NUMBER) {
             let mut all = None;
             for &operand in operands {
@@ -64,13 +65,13 @@ impl Builder<'_> {
                 }
             }
             if let Some(all) = all {
-                self.when(all, false, Builder::slow)?;
+                self.when(all, false, Builder::call_runtime)?;
             }
         }
         Some(())
     }
 
-    /// Applies an operator to two doubles, whose result was seen to be of some kinds.
+    /// Applies an operator to two doubles. `seen` is the feedback for the result.
     pub fn compute(
         &mut self,
         operator: Arithmetic,
@@ -82,7 +83,7 @@ impl Builder<'_> {
         let is_power_of_two =
             |x: f64| x.to_bits() << 12 == 0 && (1.0 / x).is_normal() && x.is_normal();
         let (mut operator, mut right) = (operator, right);
-        let mut interval = self.seen().interval(seen).filter(|_| operator != Divide);
+        let mut interval = self.feedback().interval(seen).filter(|_| operator != Divide);
         match (operator, self.graph.as_number(left), self.graph.as_number(right)) {
             (Add, Some(left), Some(right)) => return self.float(left + right),
             (Subtract, Some(left), Some(right)) => return self.float(left - right),
@@ -91,15 +92,17 @@ impl Builder<'_> {
             (Multiply | Divide, _, Some(1.0)) => return left,
             (Subtract, _, Some(zero)) if zero.to_bits() == 0 => return left,
             (Divide, _, Some(divisor)) if is_power_of_two(divisor) => {
-                (operator, right) = (Multiply, self.float(1.0 / divisor));
+                operator = Multiply;
+                right = self.float(1.0 / divisor);
             }
-            (Modulo, ..) if self.seen().operands[1].has_any(Kinds::NEGATIVE) => interval = None,
+            (Modulo, ..) if self.feedback().operands[1].has_any(Kinds::NEGATIVE) => interval = None,
             _ => {}
         }
-        let was_negative = self.seen().operands.iter().any(|kinds| kinds.has_any(Kinds::NEGATIVE));
+        let was_negative =
+            self.feedback().operands.iter().any(|kinds| kinds.has_any(Kinds::NEGATIVE));
         let result = self.emit(Op::Arithmetic(operator), Type::Float, &[left, right]);
-        (self.graph[result].interval, self.graph[result].expects_negative) =
-            (interval, was_negative);
+        self.graph[result].interval = interval;
+        self.graph[result].expects_negative = was_negative;
         result
     }
 
@@ -110,11 +113,11 @@ impl Builder<'_> {
         self.expects(&[value], Kinds::NUMBER).then_some(())?;
         let number = self.number(value, self.kinds(value, 0));
         let result = self.emit(Op::Negate, Type::Float, &[number]);
-        self.graph[result].interval = self.seen().interval(self.seen().result);
+        self.graph[result].interval = self.feedback().interval(self.feedback().result);
         Some(result)
     }
 
-    /// Adds a little to a length or a position, which can't overflow.
+    /// Adds a small constant to a length or a position, which can't overflow.
     pub fn offset(&mut self, count: Value, by: i32) -> Value {
         let by = self.int(by);
         self.emit_int(Op::Arithmetic(Arithmetic::Add), Interval::EXACT, &[count, by])

@@ -1,29 +1,29 @@
-//! Where machine code finds things: the VM describes itself with a [`Layout`].
+//! The binary interface between machine code and the VM.
 //!
 //! # Calling a unit
 //!
-//! Each unit is a function `(machine, frame, calls, fuel, descriptor) -> (result, fuel)`, by the
-//! System V convention on x86-64 and the standard one on AArch64. `frame` is the address of slot 0,
-//! and `calls` is where the next return address goes. A result of [`LEFT`] means that the function
-//! has not returned: its state is in the machine, for the interpreter to go on from.
+//! A *unit* is the machine code for one function or one loop. Its signature is `(machine, frame,
+//! calls, fuel, descriptor) -> (result, fuel)`, by the System V convention on x86-64 and the
+//! standard one on AArch64. `frame` is the address of slot 0, and `calls` is where the next return
+//! address goes.
 
 use cheney_layout::object::Header;
 use cheney_layout::value::ABSENT;
 
 use crate::helpers::Helpers;
 
-/// What a unit gives when it has left its frame to the interpreter.
-pub const LEFT: u64 = ABSENT;
-/// What a helper gives in place of a value, when the interpreter must do the operation.
+/// What a unit returns when its function has not finished, and the interpreter must continue it.
+pub const DEOPTIMISED: u64 = ABSENT;
+/// What a helper returns in place of a value, when the interpreter must do the operation.
 pub const DECLINED: u64 = ABSENT;
 
-/// The number of lookups in the VM's table.
+/// The number of entries in the VM's lookup cache.
 pub const LOOKUPS: usize = 1 << LOOKUP_BITS;
 pub(crate) const LOOKUP_BITS: u32 = 11;
 pub(crate) const LOOKUP_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// What an operation found for a header: the word of a field, or the descriptor of a method with
-/// the cell of its class above that.
+/// An entry of the lookup cache, which serves megamorphic sites. It holds a field's word, or else a
+/// method's descriptor with its class's root handle in the upper half.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Lookup {
@@ -32,7 +32,7 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    /// A lookup, and its place in the table.
+    /// Returns the entry for a site's `key` and a receiver's `header`, with its index in the cache.
     pub fn new(key: u32, header: Header, found: u64) -> (usize, Lookup) {
         let tag = u64::from(key) << 32 | u64::from(header.0);
         let place = tag.wrapping_mul(LOOKUP_MULTIPLIER) >> (u64::BITS - LOOKUP_BITS);
@@ -44,17 +44,17 @@ impl Lookup {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Entry {
-    /// The address of a unit, or of something that is called in the same way.
+    /// The address of the function's unit, or of the `interpret` helper if it has none.
     pub code: usize,
-    /// Its number of parameters, if its closures may be called through this entry.
+    /// The number of parameters, if any closure of the function may be called through this entry.
     pub arity: u64,
 }
 
 /// All that machine code knows of the VM.
 #[derive(Clone, Debug, Default)]
 #[allow(missing_docs, reason = "each type explains itself")]
-pub struct Layout {
-    pub machine: MachineLayout,
+pub struct Abi {
+    pub machine: MachineOffsets,
 
     pub helpers: Helpers,
 }
@@ -66,7 +66,7 @@ pub struct Options {
     pub has_nursery: bool,
     /// Whether every write to an object must be logged if the object has a replica.
     pub has_replicas: bool,
-    /// For tests: each guard also counts down [`MachineLayout::countdown`], and fails at zero.
+    /// For tests: each guard also decrements [`MachineOffsets::countdown`], and fails at zero.
     pub forces_exits: bool,
     /// Whether to keep the text of the code after each pass.
     pub shows_passes: bool,
@@ -75,7 +75,7 @@ pub struct Options {
 /// Offsets in bytes from the start of the machine, each of a 64-bit word.
 #[derive(Clone, Debug, Default)]
 #[allow(missing_docs, reason = "the collector documents its own")]
-pub struct MachineLayout {
+pub struct MachineOffsets {
     pub free: i32,
     pub limit: i32,
     pub young_first: i32,
@@ -84,19 +84,19 @@ pub struct MachineLayout {
     pub remembered_end: i32,
     pub log_next: i32,
     pub log_end: i32,
-    pub cells: i32,
+    pub handles: i32,
     /// A frame must start below this.
     pub frames_end: i32,
     /// A return address must go below this.
     pub calls_end: i32,
-    /// A unit that calls must start with the native stack above this.
+    /// A unit that makes calls must start with the native stack pointer above this.
     pub native_end: i32,
     /// The address of an [`Entry`] for each descriptor, and how many there are.
     pub entries: i32,
     pub entry_count: i32,
-    /// The address of the table of [`Lookup`]s.
+    /// The address of the lookup cache.
     pub lookups: i32,
-    /// Where a service leaves the fuel, which is negative if the unit must return [`LEFT`].
-    pub answer: i32,
+    /// The fuel after a safepoint request. It is negative if the unit must return [`DEOPTIMISED`].
+    pub safepoint_fuel: i32,
     pub countdown: i32,
 }
