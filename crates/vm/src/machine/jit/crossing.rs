@@ -159,11 +159,9 @@ impl OpaqueMachine {
     /// The caller is a helper that a unit has called.
     pub unsafe fn store_reply(self, reply: Reply) {
         debug_assert!(reply.value == DEOPTIMISED || reply.fuel >= 0);
+        let fuel = if reply.value == DEOPTIMISED { -1 } else { reply.fuel };
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
-        unsafe {
-            (*self.0).jit.running.safepoint_fuel =
-                if reply.value == DEOPTIMISED { -1 } else { reply.fuel }
-        }
+        unsafe { (*self.0).jit.running.safepoint_fuel = fuel }
     }
 }
 
@@ -293,10 +291,9 @@ impl Machine {
         let caller = stack.frames().nth(1).expect("every frame was called");
         assert!(caller.base <= stack.base, "the frames are out of order");
         for slot in (caller.base.0..top.0.min(ready)).map(Slot) {
-            let is_known = |descriptor: Descriptor| {
-                descriptor.index() < kind::COUNT
-                    || self.realm.descriptors.find(descriptor).is_some()
-            };
+            let descriptors = &self.realm.descriptors;
+            let is_known =
+                |id: Descriptor| id.index() < kind::COUNT || descriptors.find(id).is_some();
             assert!(self.get(slot).descriptor().is_none_or(is_known), "{slot:?} holds no value");
         }
     }

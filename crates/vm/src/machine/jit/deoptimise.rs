@@ -22,7 +22,7 @@ impl Machine {
         let pinned = self.pinned_state();
         let maps = self.jit.units[number].maps.clone();
         let guard = maps.guards[index];
-        let exit = &maps.exits[maps.guards[index].exit as usize];
+        let exit = &maps.exits[guard.exit as usize];
         let count = self.jit.stats.exits.entry(guard.reason.description()).or_default();
         *count += 1;
         match guard.reason {
@@ -103,9 +103,10 @@ impl Machine {
     pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, frame: UnitFrame) {
         let objects = self.top();
         let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
-            let mut virtuals = exit.objects.iter();
-            virtuals
-                .try_for_each(|(header, slots)| machine.materialise(*header, slots, frame, objects))
+            for (header, slots) in &exit.objects {
+                machine.materialise(*header, slots, frame, objects)?;
+            }
+            Ok(())
         });
         if let Err(fault) = made {
             // No script can catch this fault, so the frames are needed only for its stack trace.

@@ -216,12 +216,8 @@ impl Machine {
     pub(super) fn pinned_state(&mut self) -> PinnedState {
         let stack = &mut self.realm.stack;
         let (slots, calls) = (stack.first_slot().addr(), stack.calls.as_ptr().addr());
-        PinnedState {
-            slots,
-            calls,
-            handles: self.heap.cells_address(),
-            epoch: self.jit.units.epoch,
-        }
+        let handles = self.heap.cells_address();
+        PinnedState { slots, calls, handles, epoch: self.jit.units.epoch }
     }
 
     /// Restores the contract before a unit resumes. Returns false if the unit must deoptimise instead.

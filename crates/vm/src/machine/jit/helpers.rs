@@ -11,6 +11,7 @@ use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
+use crate::machine::Machine;
 use crate::machine::code::Ip;
 use crate::machine::object::short_text::{join_short, slice_short};
 use crate::machine::object::text_join::append_in_place;
@@ -108,11 +109,10 @@ unsafe fn safepoint(
 ) {
     let registers = Registers { frame, calls, fuel };
     let position = Position::Safepoint(point);
+    let serve = |machine: &mut Machine, frame| machine.serve_safepoint(point, frame);
     // SAFETY: a safepoint calls this with the unit's registers, once it has saved its live values.
     unsafe {
-        let reply = machine
-            .cross(registers, position, |machine, frame| machine.serve_safepoint(point, frame));
-        machine.store_reply(reply);
+        machine.store_reply(machine.cross(registers, position, serve));
     }
 }
 

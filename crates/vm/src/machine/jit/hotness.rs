@@ -61,11 +61,11 @@ impl Machine {
     /// are enough. Returns whether there are.
     pub(super) fn count_samples(&mut self, function: Descriptor, samples: u8) -> bool {
         let before = self.jit.sample_counts.get(&function).copied().unwrap_or(0);
-        let warmup_samples = before.saturating_add(samples);
-        if warmup_samples != before {
-            self.jit.sample_counts.insert(function, warmup_samples);
+        let count = before.saturating_add(samples);
+        if count != before {
+            self.jit.sample_counts.insert(function, count);
         }
-        let is_warm = warmup_samples >= self.jit.schedule.thresholds(function).warmup_samples;
+        let is_warm = count >= self.jit.schedule.thresholds(function).warmup_samples;
         if is_warm {
             self.profile_function(function, 1);
         }
@@ -154,8 +154,8 @@ fn is_worth_it(profile: &Profile, start: OperationIndex, operations_per_switch: 
     let run = profile.region(start).map(|index| &profile.operations[index as usize]);
     let (mut operations, mut switches) = (0, 0);
     for profiled in run.filter(|profiled| profiled.feedback.runs > 1) {
-        operations = operations + 1;
-        switches = switches + usize::from(profiled.switches);
+        operations += 1;
+        switches += usize::from(profiled.switches);
     }
     operations >= switches * operations_per_switch
 }

@@ -142,7 +142,7 @@ impl Machine {
         let profile = self.jit.profile_mut(site).expect("recording drops no profile");
         let profiled = &mut profile.operations[site.index.get()];
         profiled.feedback = feedback;
-        profiled.runs_to_profile = profiled.runs_to_profile - 1;
+        profiled.runs_to_profile -= 1;
         if has_changed {
             profiled.changed_at_job = jobs;
         }

@@ -98,8 +98,8 @@ impl Machine {
     #[cold]
     fn top_up(&mut self, reservation: Reservation) -> bool {
         self.install_finished();
-        self.fuel
-            .top_up(reservation.fuel.into(), self.jit.schedule.sample_interval(self.fuel.used()));
+        let interval = self.jit.schedule.sample_interval(self.fuel.used());
+        self.fuel.top_up(reservation.fuel.into(), interval);
         self.heap.tick();
         self.fuel.slice >= reservation.fuel.into()
     }
@@ -107,13 +107,12 @@ impl Machine {
     #[cold]
     fn make_room(&mut self, reservation: Reservation) -> bool {
         self.realm.clear_before_operation();
-        let has_room = if reservation.bytes == 0 {
+        let bytes = reservation.bytes as usize;
+        let has_room = if bytes == 0 {
             self.collect(Collection::Minor);
             true
         } else {
-            self.with_heap(|heap, client| {
-                heap.make_room_to_bump(reservation.bytes as usize, client)
-            })
+            self.with_heap(|heap, client| heap.make_room_to_bump(bytes, client))
         };
         self.aim_at_next_allocation(reservation.bytes);
         has_room
@@ -174,17 +173,12 @@ impl Machine {
     }
 
     /// Makes room for a unit that has only just started, and that may push `calls` return addresses.
-    fn serve_entry(
-        &mut self,
-        reservation: Reservation,
-        calls: usize,
-        pinned: PinnedState,
-    ) -> Resume {
+    fn serve_entry(&mut self, wanted: Reservation, calls: usize, pinned: PinnedState) -> Resume {
         let marker = 0_u8;
         self.jit.running.is_unwinding |= (&raw const marker).addr() <= self.jit.running.native_end;
-        let is_ready = self.make_room_for_frame(calls) && self.reserve(reservation, true);
+        let is_ready = self.make_room_for_frame(calls) && self.reserve(wanted, true);
         // Installing other code may have made every frame need more room.
-        let is_ready = is_ready && self.make_room_for_frame(calls) && self.is_reserved(reservation);
+        let is_ready = is_ready && self.make_room_for_frame(calls) && self.is_reserved(wanted);
         self.jit.running.has_just_exited = !(self.prepare_to_resume(pinned) && is_ready);
         if self.jit.running.has_just_exited { Resume::Interpreter } else { Resume::Unit(0) }
     }

@@ -144,7 +144,7 @@ impl Jit {
             if site.index.0 == 0 {
                 self.units.tables.set_code(site.function, None);
             }
-            self.units.epoch = self.units.epoch + 1;
+            self.units.epoch += 1;
             self.units.has_dropped = true;
             self.stats.dropped += 1;
             self.report(|| event(place, format!("dropped, as {why}")));
