@@ -56,6 +56,37 @@ fn each_byte_of_standard_input_is_read_once() {
 }
 
 #[test]
+fn a_pipeline_that_is_started_again_is_not_read_twice() {
+    for source in [ECHO, "for (var line in io.lines(\"/dev/stdin\")) print line;"] {
+        let (sandbox, lines) = job(source);
+        let mut printed = String::new();
+        for command in [
+            "cat in.txt | $VM run main.lox --fuel 2501 --save s",
+            "cat in.txt | $VM run s --fuel 0 --save s",
+            "cat in.txt | $VM run s --fuel 5001 --save s",
+        ] {
+            printed += &sandbox.shell(command).ends(SAVED, &[]).stdout;
+        }
+        for command in ["cat in.txt | $VM run s", "$VM run s < in.txt"] {
+            assert!(printed.clone() + &sandbox.shell(command).stdout == lines, "{command}");
+        }
+        sandbox.shell("sed 's/ 999 / 998 /' in.txt | $VM run s").ends(70, &["but differs"]);
+    }
+}
+
+#[test]
+fn the_same_short_answer_is_new_input() {
+    let sandbox =
+        Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readAll();");
+    sandbox.shell("echo yes | $VM run main.lox --fuel 20 --save s").shows("yes\n");
+    sandbox.shell("echo yes | $VM run s").prints("yes\n\n");
+    // With a line left over, only what differs from the old input is new.
+    sandbox.shell("seq 2 | $VM run main.lox --fuel 20 --save t").shows("1\n");
+    sandbox.shell("seq 3 | $VM run t").prints("2\n3\n\n");
+    sandbox.shell("seq 1 2 3 | $VM run t").prints("2\n1\n3\n\n");
+}
+
+#[test]
 fn input_in_utf_16_is_decoded_across_saves() {
     let (sandbox, lines) = job(ECHO);
     let text = format!("\u{feff}{}", lines.replace('\n', "\r\n"));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::decoding::{Decoding, Mark};
-use super::files::{Fingerprint, PlainFile};
+use super::files::{Fingerprint, HEAD_BYTES, History, Likeness, Pipe, PipeMark, PlainFile};
 use super::io::BUFFER_BYTES;
 
 /// A source of bytes whose place can be noted.
@@ -19,6 +19,8 @@ pub(super) type Feed = BufReader<Source>;
 pub(super) enum Source {
     /// A plain file, and the offset of the next read.
     File(Arc<PlainFile>, u64),
+    Pipe(Pipe),
+    /// A terminal, or any other stream.
     Stream(Box<dyn Read + Send>),
     /// The file that an earlier run was reading at this offset, and that this run lacks.
     Missing(Fingerprint, u64),
@@ -28,8 +30,27 @@ impl Source {
     pub fn new(file: File) -> Source {
         match PlainFile::new(file) {
             Ok((file, offset)) => Source::File(Arc::new(file), offset),
-            Err(stream) => Source::Stream(Box::new(stream)),
+            Err(stream) => {
+                Pipe::new(stream).map_or_else(|it| Source::Stream(Box::new(it)), Source::Pipe)
+            }
         }
+    }
+
+    /// Makes a source go on from a stream's bookmark. If it has the stream's bytes again, those that
+    /// had been read are skipped.
+    pub fn after_stream(mut self, bookmark: &Bookmark) -> io::Result<Source> {
+        match (&mut self, &bookmark.pipe) {
+            (Source::Pipe(pipe), Some(mark)) => pipe.resume(mark),
+            (Source::File(file, offset), Some(mark)) => {
+                if let Some(earlier) = mark.repeatable()
+                    && file.compare(earlier.fingerprint())? != Likeness::Different
+                {
+                    *offset = earlier.length.max(*offset);
+                }
+            }
+            _ => {}
+        }
+        Ok(self)
     }
 
     pub fn buffered(self) -> Feed {
@@ -43,6 +64,7 @@ impl Read for Source {
             Source::File(file, offset) => {
                 file.read_at(buffer, *offset).inspect(|&count| *offset += count as u64)
             }
+            Source::Pipe(pipe) => pipe.read(buffer),
             Source::Stream(stream) => stream.read(buffer),
             Source::Missing(_, offset) => Err(wrong_file(*offset)),
         }
@@ -66,6 +88,7 @@ pub(super) fn place_in_file(feed: &Feed) -> Option<(&Arc<PlainFile>, u64)> {
 pub(super) struct Bookmark {
     /// The file and the offset in it. A stream has none.
     pub file: Option<(KnownFile, u64)>,
+    pub pipe: Option<PipeMark>,
     pub decoding: Mark,
 }
 
@@ -86,12 +109,17 @@ impl Bookmark {
             Source::Missing(fingerprint, offset) => {
                 Some((KnownFile::Stored(*fingerprint), *offset))
             }
-            Source::Stream(_) => {
+            Source::Pipe(_) | Source::Stream(_) => {
                 decoding.unread.extend_from_slice(feed.buffer());
                 None
             }
         };
-        Bookmark { file, decoding }
+        let has_lines_left = !feed.buffer().is_empty() || decoding.text.contains('\n');
+        let pipe = match feed.get_ref() {
+            Source::Pipe(pipe) => Some(pipe.mark(has_lines_left)),
+            _ => None,
+        };
+        Bookmark { file, pipe, decoding }
     }
 
     /// The file's fingerprint and the offset in it, unless it is a stream.
@@ -119,6 +147,15 @@ impl Bookmark {
         write_field(out, mark.text.as_bytes());
         write_field(out, mark.flaw.as_deref().unwrap_or_default().as_bytes());
         write_field(out, &mark.unread);
+        if let Some(pipe) = &self.pipe {
+            out.push(pipe.may_be_repeated.into());
+            for history in std::iter::once(&pipe.own).chain(&pipe.earlier) {
+                for number in [history.identity, history.length, history.checksum.into()] {
+                    out.extend(number.to_le_bytes());
+                }
+                write_field(out, &history.head);
+            }
+        }
         Ok(())
     }
 
@@ -143,7 +180,15 @@ impl Bookmark {
             flaw: Some(fields.text()?).filter(|flaw| !flaw.is_empty()).map(str::to_owned),
             unread: fields.bytes()?.to_vec(),
         };
-        fields.0.is_empty().then_some(Bookmark { file, decoding })
+        let mut pipe = None;
+        if !fields.0.is_empty() {
+            pipe = Some(PipeMark {
+                may_be_repeated: fields.flag()?,
+                own: fields.history()?,
+                earlier: if fields.0.is_empty() { None } else { Some(fields.history()?) },
+            });
+        }
+        fields.0.is_empty().then_some(Bookmark { file, pipe, decoding })
     }
 }
 
@@ -170,6 +215,16 @@ impl<'a> Fields<'a> {
     fn bytes(&mut self) -> Option<&'a [u8]> {
         let length = usize::try_from(self.number()?).ok()?;
         self.0.split_off(..length)
+    }
+
+    fn history(&mut self) -> Option<History> {
+        let history = History {
+            identity: self.number()?,
+            length: self.number()?,
+            checksum: self.number()?.try_into().ok()?,
+            head: self.bytes()?.to_vec(),
+        };
+        (history.head.len() as u64 == history.length.min(HEAD_BYTES as u64)).then_some(history)
     }
 
     pub fn text(&mut self) -> Option<&'a str> {

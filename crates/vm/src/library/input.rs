@@ -16,19 +16,20 @@ impl<T: BufRead + Send + Any> Input for T {}
 
 impl World {
     /// Takes the process's standard input, and goes on from a bookmark if there is one. `file` is a
-    /// copy of its descriptor, which is read if it is a plain file.
+    /// copy of its descriptor, which is read if it is a plain file or a pipe.
     pub fn attach_input(&mut self, file: Option<File>, bookmark: Option<&[u8]>) -> io::Result<()> {
         let mut source = match file.map(Source::new) {
-            Some(file @ Source::File(..)) => file,
+            Some(source @ (Source::File(..) | Source::Pipe(_))) => source,
             // Only `Stdin` can read a console on Windows. It doesn't buffer reads as large as ours.
             _ => Source::Stream(Box::new(io::stdin())),
         };
         if let Some(bytes) = bookmark {
             let malformed = || io::Error::new(ErrorKind::InvalidData, "its bookmark is malformed");
             let mut bookmark = Bookmark::read(Fields(bytes)).ok_or_else(malformed)?;
-            if let Some((fingerprint, offset)) = bookmark.place()? {
-                source = find_place(source, fingerprint, offset, &mut bookmark.decoding)?;
-            }
+            source = match bookmark.place()? {
+                Some((old, offset)) => find_place(source, old, offset, &mut bookmark.decoding)?,
+                None => source.after_stream(&bookmark)?,
+            };
             // A later run may be given more.
             bookmark.decoding.has_ended = false;
             self.decoding = Some(Box::new(Decoding::resume(bookmark.decoding)));

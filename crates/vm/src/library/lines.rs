@@ -9,7 +9,7 @@ use std::{io, iter};
 use super::bookmark::{Bookmark, Feed, Fields, Source, write_field};
 use super::decoding::{Decoding, encoding_argument};
 use super::definitions::native;
-use super::files::{Access, Fingerprint, Kind, Likeness, Mode};
+use super::files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
 use super::reader::{Pausing, Reader};
@@ -91,7 +91,8 @@ impl HostData for OpenFile {
             }
             State::Closed => 0,
         };
-        Some(2 * self.names.quoted.len() + self.names.absolute.len() + buffers)
+        let heads = if buffers > 0 { 2 * HEAD_BYTES } else { 0 };
+        Some(2 * self.names.quoted.len() + self.names.absolute.len() + buffers + heads)
     }
 }
 
@@ -150,10 +151,12 @@ fn open_stream(machine: &mut Machine, data: Slot) -> Result<()> {
     let State::Unopened(bookmark) = &file.state else {
         return Err(unreadable("it was opened in another VM".to_owned()));
     };
-    let decoding = Decoding::resume(bookmark.decoding.clone());
+    let bookmark = bookmark.clone();
     let source = match bookmark.decoding.has_ended {
         true => Ok(Source::Stream(Box::new(io::empty()))),
-        false => open_granted(machine, &names.given, false),
+        false => {
+            open_granted(machine, &names.given, false).and_then(|it| it.after_stream(&bookmark))
+        }
     };
     let source = match source {
         Err(error) if error.kind() == io::ErrorKind::Interrupted => {
@@ -161,7 +164,7 @@ fn open_stream(machine: &mut Machine, data: Slot) -> Result<()> {
         }
         source => source.map_err(|error| unreadable(error.to_string()))?,
     };
-    set_state(machine, data, State::open(&names, source, decoding))
+    set_state(machine, data, State::open(&names, source, Decoding::resume(bookmark.decoding)))
 }
 
 fn close(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

@@ -42,6 +42,11 @@ impl PlainFile {
         if !file.metadata().is_ok_and(|about| about.is_file()) {
             return Err(file);
         }
+        // There, the metadata of a pipe or a console is like a file's.
+        #[cfg(windows)]
+        if !winapi_util::file::typ(&file).is_ok_and(|kind| kind.is_disk()) {
+            return Err(file);
+        }
         match file.stream_position() {
             Ok(offset) => Ok((PlainFile { file, latest: Mutex::default() }, offset)),
             Err(_) => Err(file),
