@@ -56,7 +56,7 @@ impl Builder<'_> {
         arrive(self, last);
     }
 
-    /// The lowest slot that is live now but dead at one of `successors`, where a collection would clear it.
+    /// The lowest slot that is live now but dead at one of `successors`, so may be cleared.
     pub fn first_to_die(&self, successors: &[OperationIndex]) -> Option<Slot> {
         let code = &self.frame().function.code;
         let dies = |&slot: &Slot| successors.iter().any(|&to| !code.site(to).is_live(slot));

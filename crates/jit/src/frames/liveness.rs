@@ -8,7 +8,7 @@ use super::{Home, Plan};
 use crate::ir::{BlockId, Graph, Op, Type, Value};
 use crate::{Flow, Source};
 
-/// Fills in each plan's reloads. Returns, for each value, whether it is a slot that need not be loaded.
+/// Fills in each plan's reloads. Returns which values are slots that need not be loaded.
 pub fn add_reloads(
     graph: &Graph,
     flow: &Flow,

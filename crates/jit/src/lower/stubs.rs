@@ -93,7 +93,7 @@ fn load(out: &mut FunctionBuilder, address: clif::Value, offset: i32) -> clif::V
     out.ins().load(I64, TRUSTED, address, offset)
 }
 
-/// Claims the next entry of a buffer. If the buffer is nearly full, calls a helper and jumps to `done`.
+/// Claims the next entry of a buffer. If it is nearly full, calls a helper and jumps to `done`.
 fn push(
     out: &mut FunctionBuilder,
     args: &[clif::Value],

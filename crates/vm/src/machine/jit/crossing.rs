@@ -264,8 +264,7 @@ unsafe fn box_saved_values(machine: &Machine, maps: &Compiled, exit: &Exit, fram
             Representation::Bool => Word::boolean(bits != 0),
             Representation::Char => machine.cell(Cell(bits as u32)).word(),
         };
-        // SAFETY: the unit saved a current value in this representation, and nothing has collected
-        // since.
+        // SAFETY: the unit saved a value in this representation, and nothing has collected since.
         unsafe { machine.realm.stack.write(first + index, word) };
     }
     machine.realm.stack.set_top(first + exit.saved.len());

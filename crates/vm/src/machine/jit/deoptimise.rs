@@ -116,8 +116,7 @@ impl Machine {
         // One slot's new value may be another's old one, so all are read before any is written.
         let values = self.top();
         for &(_, source) in &exit.slots {
-            // SAFETY: `word_from` gives an immediate or reads a root, and nothing collects before
-            // the push.
+            // SAFETY: `word_from` gives an immediate or reads a root, and nothing collects here.
             unsafe { self.realm.stack.push(self.word_from(source, frame, objects)) };
         }
         for (index, &(slot, _)) in exit.slots.iter().enumerate() {

@@ -124,8 +124,7 @@ impl Machine {
         if value != DEOPTIMISED {
             self.fuel.slice = left;
             // SAFETY: the unit has returned, so the return addresses below `depth` are unchanged,
-            // its frame has room for the result, and nothing has collected since the result was
-            // made.
+            // its frame has room for the result, and nothing has collected since.
             let result = unsafe {
                 self.realm.stack.calls.set_len(depth);
                 self.realm.stack.base = base;

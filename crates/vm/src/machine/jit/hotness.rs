@@ -149,7 +149,7 @@ fn is_in_a_loop(code: &cheney_slots::Code, index: OperationIndex) -> bool {
     later.filter_map(|operation| operation.jump()).any(|jump| jump.to <= index)
 }
 
-/// Each switch of fiber deoptimises and re-enters, so a region needs enough other work to pay for that.
+/// Each switch of fiber deoptimises and re-enters, which the region's other work must pay for.
 fn is_worth_it(profile: &Profile, start: OperationIndex, operations_per_switch: usize) -> bool {
     let run = profile.region(start).map(|index| &profile.operations[index as usize]);
     let (mut operations, mut switches) = (0, 0);
