@@ -1,4 +1,4 @@
-//! How a heap is set up, and how it says no.
+//! A heap's settings, and the error that a failed allocation returns.
 
 use std::fmt;
 use std::time::Duration;
@@ -12,7 +12,7 @@ pub enum Collector {
     Generational,
     /// Two halves that grow and shrink with the live data.
     Semispace,
-    /// Two halves that share this many bytes, and don't follow the live data.
+    /// Two halves of a fixed size. The field is their combined size in bytes.
     Fixed(usize),
     /// The generational collector, with its major collections done in small steps. See
     /// [`Config::max_pause`].
@@ -44,10 +44,11 @@ pub struct Config {
     pub stress: u32,
     /// Check the whole heap before and after each collection, and panic if it is damaged.
     pub verify: bool,
-    /// The order of copying. The steps of an incremental heap are always in Cheney's.
+    /// The order of copying. Incremental steps always copy breadth-first.
     pub order: CopyOrder,
-    /// The goal for the pauses of [`Collector::Incremental`]. It sets how many bytes a step copies,
-    /// and no clock is looked at, so a slow machine may miss it. The default is a millisecond.
+    /// The target pause of [`Collector::Incremental`]. It is converted to a number of bytes for
+    /// each step to copy. No clock is read, so a slow machine may miss the target. The default is a
+    /// millisecond.
     pub max_pause: Duration,
 }
 

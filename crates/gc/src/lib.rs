@@ -4,8 +4,8 @@
 //! *bytes* that the collector doesn't look at. Objects move, so there are two ways to name one:
 //!
 //! - A [`Root`] keeps its object alive, and follows it, until the root is dropped.
-//! - A [`View`] reads an object for nothing, but it borrows the heap. All that can collect needs
-//!   `&mut Heap`, so the compiler refuses a view that might have gone stale.
+//! - A [`View`] reads an object at no cost, but borrows the heap. Every method that can collect
+//!   takes `&mut Heap`, so the compiler rejects a view that might have gone stale.
 //!
 //! ```
 //! use cheney_gc::{Collection, Config, Heap, Value};

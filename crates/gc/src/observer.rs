@@ -1,6 +1,6 @@
-//! Watching the collector work.
+//! Events that let a tool follow the collector's work.
 
-/// One act of a collection. Addresses are only names: they can't be followed.
+/// One action of a collection. Addresses only identify objects, and must not be dereferenced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -13,9 +13,9 @@ pub enum Event {
     /// A reference is about to be forwarded.
     #[non_exhaustive]
     Forward {
-        /// The address of the root or field that holds it.
+        /// The address of the root or field that holds the reference.
         slot: usize,
-        /// The object that it names.
+        /// The object that the reference points to.
         object: usize,
     },
     /// An object was copied to `free`, and `free` advanced.
@@ -72,9 +72,9 @@ pub enum Event {
         /// Where `scan` and `free` met.
         free: usize,
     },
-    /// A step of an incremental cycle goes on with the copying, in place of [`Event::Flip`] and
-    /// [`Event::Finish`]. In a step each copy is a replica, and its original stays in use. A root
-    /// is forwarded as a scratch copy, and changes only at [`Event::FlipToReplicas`].
+    /// An incremental step resumes copying. It sends this event in place of [`Event::Flip`] and
+    /// [`Event::Finish`]. In a step each copy is a replica, and its original stays in use. Roots
+    /// are forwarded in scratch copies, and change only at [`Event::FlipToReplicas`].
     #[non_exhaustive]
     Step {
         /// The start of to-space.
@@ -84,8 +84,8 @@ pub enum Event {
         /// Where it left `free`.
         free: usize,
     },
-    /// Words that the program has written are about to be copied from an original to its replica.
-    /// A large object is copied this way too. What the step has no time for is replayed later.
+    /// Words that the program has written are about to be copied from an original to its replica. A
+    /// large object is copied this way too. Words that exceed the step's budget are replayed later.
     #[non_exhaustive]
     Replay {
         /// The original.
@@ -97,13 +97,13 @@ pub enum Event {
         /// How many there are.
         words: usize,
     },
-    /// The replicas are complete, and the roots now name them.
+    /// The replicas are complete, and the roots now point to them.
     FlipToReplicas,
 }
 
-/// Something that is told each act of a collection, such as a closure.
+/// Receives each [`Event`] of a collection. Any `FnMut(Event)` is an observer.
 pub trait Observer {
-    /// Called as each act happens.
+    /// Called as each event happens.
     fn observe(&mut self, event: Event);
 
     /// Whether the current step of a cycle has yet to do anything that this observer shows. In a

@@ -21,13 +21,13 @@ pub enum Collection {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
-    /// It began to copy.
+    /// The step began a cycle.
     Start,
-    /// It went on copying.
+    /// The step continued copying.
     Copy,
-    /// It finished copying, and flipped the halves. It may also have been the first.
+    /// The step finished copying, and flipped the halves. It may also have begun the cycle.
     Flip,
-    /// After the flip, it saw to weak references and the dead, or handed back memory.
+    /// After the flip, the step updated weak references, finalised dead objects or released memory.
     Sweep,
 }
 
@@ -35,24 +35,24 @@ pub enum Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
-    /// Its kind.
+    /// The kind of collection.
     pub kind: Collection,
-    /// What all objects, alive or dead, took before it.
+    /// The size of all objects, alive or dead, before the collection.
     pub before: usize,
-    /// What they took after it.
+    /// The size of all objects after the collection.
     pub after: usize,
-    /// What it copied.
+    /// The bytes copied.
     pub copied: usize,
-    /// What it moved out of the nursery. A major collection counts what the old space gained.
+    /// The bytes moved out of the nursery. For a major collection, the old space's growth.
     pub promoted: usize,
-    /// What counts against the memory limit after it.
+    /// The bytes that count against the memory limit after the collection.
     pub footprint: usize,
-    /// How long it took, with the destructors that it ran, but not the verifier.
+    /// The length of the pause, including destructors but not the verifier.
     pub pause: Duration,
-    /// What it did, if it was a step.
+    /// What the collection did, if it was a step.
     pub stage: Option<Stage>,
-    /// Whether it was a major collection that an incremental heap had to make all at once, because
-    /// the program outran the steps or memory ran short.
+    /// Whether an incremental heap had to fall back on a full major collection, because the program
+    /// outran the steps or memory ran short.
     pub is_forced: bool,
 }
 
@@ -68,22 +68,22 @@ pub struct Stats {
     pub steps: u64,
     /// How many of the major collections were forced. See [`Report::is_forced`].
     pub forced_collections: u64,
-    /// All that has been allocated.
+    /// The bytes allocated.
     pub allocated: u64,
-    /// All that collections have copied.
+    /// The bytes that collections have copied.
     pub copied: u64,
-    /// All that has moved out of the nursery.
+    /// The bytes moved out of the nursery.
     pub promoted: u64,
-    /// What objects take now, alive or dead.
+    /// The present size of all objects, alive or dead.
     pub in_use: usize,
-    /// What counts against the memory limit now.
+    /// The bytes that now count against the memory limit.
     pub footprint: usize,
     /// The time spent collecting.
     pub total_pause: Duration,
     /// The longest pause.
     pub longest_pause: Duration,
-    /// Counts of pauses by their nanoseconds, rounded up to six significant bits so that the
-    /// table stays small however long the heap lives. It is shared, so that a copy costs little.
+    /// A histogram of pauses in nanoseconds, rounded up to six significant bits so that it stays
+    /// small however long the heap lives. The `Arc` makes cloning cheap.
     pauses: Arc<BTreeMap<u64, u64>>,
     last_pause: Duration,
 }

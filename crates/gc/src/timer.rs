@@ -1,5 +1,4 @@
-//! The timer by which pauses are measured. Nothing that a collector does depends on it, unless
-//! its host asks it to work for a while.
+//! The clock that measures pauses. Only idle-time collection makes decisions by it.
 
 use std::time::Duration;
 

@@ -1,8 +1,9 @@
 //! The generational barrier and its remembered set.
 //!
-//! A minor collection does not look at old objects, so it must be told where they refer to young
-//! ones. The invariant: every slot outside the nursery that refers into it is in the set, or in
-//! a fresh large object. The set holds slots, not objects, so one store into a huge list is cheap.
+//! A minor collection does not scan old objects, so it must be told where they refer to young ones.
+//! The invariant: every slot outside the nursery that refers into the nursery is in the remembered
+//! set, or in a fresh large object. The set holds slots, not objects, so one store into a huge list
+//! is cheap.
 
 use super::buffer::Buffer;
 use super::log::Span;
@@ -11,35 +12,35 @@ use super::{RawHeap, WORD, Word};
 
 /// A write of fewer slots is remembered slot by slot.
 const SHORTEST_SPAN: usize = 16;
-/// Each new span is looked for among the others, so past this many a write goes slot by slot too.
-const USUAL_SPANS: usize = 32;
-/// The rest are for writes that fill the set, which by then has asked for a collection.
-const MOST_SPANS: usize = 2 * USUAL_SPANS;
+/// Adding a span searches the others, so beyond this many spans writes go slot by slot too.
+const SOFT_SPAN_LIMIT: usize = 32;
+/// The spans above the soft limit are for writes that find the slot buffer full.
+const MAX_SPANS: usize = 2 * SOFT_SPAN_LIMIT;
 
 /// The slots outside the nursery that may refer into it.
 #[derive(Debug, Default)]
-pub(super) struct Remembered {
+pub(super) struct RememberedSet {
     /// The nursery. Empty for a semispace heap, whose barrier therefore does nothing.
     pub(super) young: Region,
     /// The addresses of single slots.
     pub(super) slots: Buffer<usize>,
     /// Slots that were written together, as when a list's items move along.
     pub(super) spans: Vec<Span>,
-    /// A slot did not fit. Only a major collection, which needs no set, is then safe.
+    /// A slot was lost because the set was full. Only a major collection is then safe.
     pub(super) overflowed: bool,
 }
 
-impl Remembered {
-    /// The bytes that the set for a nursery takes. In an incremental heap, the log has half of them.
+impl RememberedSet {
+    /// The memory budgeted for the set. An incremental heap gives half of it to the write log.
     pub(super) const fn cost(nursery: usize) -> usize {
         nursery / 4
     }
 
-    /// A set that takes `bytes`, and is nearly full at `most_usual` slots or sooner.
-    pub(super) fn new(young: Region, bytes: usize, most_usual: usize) -> Option<Remembered> {
+    /// Makes a set that takes `bytes`, and is nearly full at `max_soft_limit` slots or sooner.
+    pub(super) fn new(young: Region, bytes: usize, max_soft_limit: usize) -> Option<RememberedSet> {
         let capacity = bytes / WORD;
-        let slots = Buffer::new((capacity * 3 / 4).min(most_usual), capacity)?;
-        Some(Remembered { young, slots, spans: Vec::new(), overflowed: false })
+        let slots = Buffer::new((capacity * 3 / 4).min(max_soft_limit), capacity)?;
+        Some(RememberedSet { young, slots, spans: Vec::new(), overflowed: false })
     }
 
     pub(super) fn clear(&mut self) {
@@ -58,40 +59,40 @@ impl Remembered {
         single.map(std::ptr::with_exposed_provenance_mut).chain(self.spans.iter().flat_map(spanned))
     }
 
-    /// Remembers a span as one, unless it is short or that would make more than `most`.
-    fn try_add_span(&mut self, span: Span, most: usize) -> bool {
+    /// Records `span` as one entry, unless it is short or the set already has `max_spans` spans.
+    fn try_add_span(&mut self, span: Span, max_spans: usize) -> bool {
         if span.words().len() < SHORTEST_SPAN {
             return false;
         }
         if span.merge_into(&mut self.spans).is_some() {
             return true;
         }
-        let has_room = self.spans.len() < most && self.spans.try_reserve(1).is_ok();
+        let has_room = self.spans.len() < max_spans && self.spans.try_reserve(1).is_ok();
         if has_room {
             self.spans.push(span);
         }
         has_room
     }
 
-    /// Whether a store would make a reference from old to young that the set doesn't know of.
-    /// A slot that holds a young reference already is known.
+    /// Whether storing `value` makes an old-to-young reference that the set lacks. A slot that
+    /// already holds a young reference is in the set.
     #[inline(always)]
-    unsafe fn must_learn(&self, slot: *mut Word, value: Word) -> bool {
+    unsafe fn must_remember(&self, slot: *mut Word, value: Word) -> bool {
         let young = self.young;
-        // SAFETY: the caller is about to store to the slot.
+        // SAFETY: `slot` is valid, as the caller is about to store to it.
         young.is_target_of(value) && !young.holds(slot) && !young.is_target_of(unsafe { *slot })
     }
 
-    /// Stores, unless that would add to a set that is nearly full. Tells whether it stored.
+    /// Stores `value` and returns true, unless that would add to a set that is nearly full.
     ///
     /// # Safety
-    /// The slot is a cell or belongs to a current object, and the value is current.
+    /// `slot` is a root handle's or a current object's, and `value` is current.
     #[inline(always)]
     pub(super) unsafe fn try_store(&mut self, slot: *mut Word, value: Word) -> bool {
-        // SAFETY: as the caller promises. Only a heap with a nursery has anything to learn, and
-        // its set has room.
+        // SAFETY: `slot` is writable, as its owner has not moved. Only a heap with a nursery has
+        // slots to remember, and its buffer was made by `Buffer::new`.
         unsafe {
-            if self.must_learn(slot, value) && !self.slots.try_push(slot.expose_provenance()) {
+            if self.must_remember(slot, value) && !self.slots.try_push(slot.expose_provenance()) {
                 return false;
             }
             *slot = value;
@@ -101,13 +102,13 @@ impl Remembered {
 }
 
 impl RawHeap {
-    /// Stores, even if the set is nearly full.
+    /// Stores `value` through the barrier, even if the remembered set is nearly full.
     ///
     /// # Safety
-    /// As for [`Remembered::try_store`].
+    /// As for [`RememberedSet::try_store`].
     #[inline(always)]
     pub(super) unsafe fn store_and_remember(&mut self, slot: *mut Word, value: Word) {
-        // SAFETY: as the caller promises.
+        // SAFETY: `slot` belongs to a root handle or to an object that has not moved.
         unsafe {
             if !self.remembered.try_store(slot, value) {
                 self.remember(slot);
@@ -125,20 +126,20 @@ impl RawHeap {
     /// Remembers slots that have been written together, whatever they now hold.
     ///
     /// # Safety
-    /// They are slots of a current object.
+    /// `span` covers only slots of a current object.
     pub(super) unsafe fn remember_span(&mut self, span: Span) {
         let young = self.remembered.young;
         if young.is_empty()
             || young.holds(span.object.place(0))
-            || self.remembered.try_add_span(span, USUAL_SPANS)
+            || self.remembered.try_add_span(span, SOFT_SPAN_LIMIT)
         {
             return;
         }
         for slot in span.words().map(|index| span.object.place(index)) {
-            // SAFETY: as the caller promises.
+            // SAFETY: `slot` lies in `span`, and so inside a current object.
             if young.is_target_of(unsafe { *slot }) {
                 let set = &mut self.remembered;
-                if set.slots.room() == 0 && set.try_add_span(span, MOST_SPANS) {
+                if set.slots.room() == 0 && set.try_add_span(span, MAX_SPANS) {
                     return;
                 }
                 self.remember(slot);
@@ -155,8 +156,8 @@ impl RawHeap {
             && self.large.fresh().next().is_none()
     }
 
-    /// Whether the client should collect at its next safe point, as a buffer is nearly full or
-    /// a step is due.
+    /// Whether the client should collect at its next safepoint, because a barrier's buffer is
+    /// nearly full or a step is due.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.remembered.slots.is_nearly_full()

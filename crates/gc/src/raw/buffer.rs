@@ -10,13 +10,14 @@ use super::os::Block;
 pub(super) struct Buffer<T> {
     /// Where the next entry goes.
     pub(super) next: usize,
-    /// Once `next` is here, [`Buffer::try_push`] refuses. The rest is for those who can't stop.
+    /// The soft limit, at which [`Buffer::try_push`] refuses. The room beyond it is for writes that
+    /// can't be retried after a collection.
     pub(super) nearly_full: usize,
     block: Block,
     entries: PhantomData<T>,
 }
 
-/// One with no room, which is never nearly full and must never be pushed on.
+/// An empty buffer with no room. It is never nearly full, and `try_push` must not be used on it.
 impl<T> Default for Buffer<T> {
     fn default() -> Buffer<T> {
         Buffer { next: 0, nearly_full: 1, block: Block::default(), entries: PhantomData }
@@ -24,11 +25,11 @@ impl<T> Default for Buffer<T> {
 }
 
 impl<T: Copy> Buffer<T> {
-    /// One with room for `capacity` entries, which is nearly full at `usual`.
-    pub(super) fn new(usual: usize, capacity: usize) -> Option<Buffer<T>> {
-        assert!(0 < usual && usual <= capacity);
+    /// Makes a buffer for `capacity` entries, which is nearly full at `soft_limit` entries.
+    pub(super) fn new(soft_limit: usize, capacity: usize) -> Option<Buffer<T>> {
+        assert!(0 < soft_limit && soft_limit <= capacity);
         let block = Block::new(capacity * size_of::<T>(), false)?;
-        let (next, nearly_full) = (block.start(), block.start() + usual * size_of::<T>());
+        let (next, nearly_full) = (block.start(), block.start() + soft_limit * size_of::<T>());
         Some(Buffer { next, nearly_full, block, entries: PhantomData })
     }
 
@@ -37,10 +38,10 @@ impl<T: Copy> Buffer<T> {
         self.next >= self.nearly_full
     }
 
-    /// Pushes unless it is nearly full, and tells whether it did.
+    /// Pushes `entry` and returns true, unless the buffer is nearly full.
     ///
     /// # Safety
-    /// It was made by [`Buffer::new`].
+    /// The buffer was made by [`Buffer::new`].
     #[inline(always)]
     pub(super) unsafe fn try_push(&mut self, entry: T) -> bool {
         if self.is_nearly_full() {
@@ -53,16 +54,15 @@ impl<T: Copy> Buffer<T> {
         true
     }
 
-    /// How many more entries fit.
     pub(super) fn room(&self) -> usize {
         (self.block.start() + self.block.bytes() - self.next) / size_of::<T>()
     }
 
-    /// Pushes unless it is full, and tells whether it did.
+    /// Pushes `entry` and returns true, unless the buffer is full.
     pub(super) fn push(&mut self, entry: T) -> bool {
         let has_room = self.room() > 0;
         if has_room {
-            // SAFETY: the block is a whole number of entries.
+            // SAFETY: `room` found space for a whole entry at `next`.
             unsafe { ptr::with_exposed_provenance_mut::<T>(self.next).write(entry) };
             self.next += size_of::<T>();
         }

@@ -1,27 +1,27 @@
-//! Cells: numbered slots outside the spaces, by which a client's tables refer to objects.
+//! Root handles: numbered slots outside the spaces, by which a client's tables refer to objects.
 //!
-//! To a minor collection a cell is like a field of an old object: the write barrier tells it
-//! which to look at. A major collection forwards only those that the client shows, so what a
-//! dead table entry held can die too. It empties the others, so **every cell holds a current
-//! word**, whatever the client does.
+//! A minor collection treats a root handle like a field of an old object, and finds it through the
+//! write barrier. A major collection forwards only the handles that the client traces, so the
+//! object of a dead table entry can die too. The other handles are cleared, so **every root handle
+//! holds a current word**, whatever the client does.
 
 use super::{RawHeap, WORD, Word};
 use crate::OutOfMemory;
 
-/// The number of a cell.
+/// A root handle: an index into [`Cells`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell(pub u32);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct State {
-    /// It is in use, and has not been sealed.
+    /// The handle is in use, and has not been sealed.
     is_writable: bool,
     is_free: bool,
-    /// The major collection under way has been shown it.
-    is_shown: bool,
+    /// The client has traced the handle in the major collection under way.
+    is_traced: bool,
 }
 
-/// All the cells. A free one holds the number of the next free one, plus one.
+/// The table of root handles. A free entry holds the index of the next free entry, plus one.
 #[derive(Debug, Default)]
 pub struct Cells {
     /// The address of `words`, for machine code.
@@ -40,7 +40,7 @@ impl Clone for Cells {
 }
 
 impl Cells {
-    /// What a client should charge for each cell, allowing for the table's spare room.
+    /// The bytes that a client should charge for each handle, allowing for the table's spare room.
     pub const COST: usize = 16;
 
     #[inline(always)]
@@ -48,7 +48,6 @@ impl Cells {
         self.words[cell.0 as usize]
     }
 
-    /// Gives up a cell.
     pub fn free(&mut self, cell: Cell) {
         let state = &mut self.states[cell.0 as usize];
         assert!(!state.is_free, "a cell was freed twice");
@@ -57,36 +56,36 @@ impl Cells {
         self.words[cell.0 as usize] = Word(next.map_or(0, |next| u64::from(next.0) + 1));
     }
 
-    /// The address of a cell, which holds until another cell is made.
+    /// The address of a handle's slot, valid until another handle is made.
     #[inline(always)]
     pub(super) fn slot(&self, cell: Cell) -> *mut Word {
         debug_assert!((cell.0 as usize) < self.words.len());
         std::ptr::with_exposed_provenance_mut(self.start + cell.0 as usize * WORD)
     }
 
-    /// Notes that a major collection was shown a cell, and tells whether that is news.
-    pub(super) fn show(&mut self, cell: Cell) -> bool {
-        !std::mem::replace(&mut self.states[cell.0 as usize].is_shown, true)
+    /// Marks a handle as traced in this major collection. Returns false if it already was.
+    pub(super) fn mark_traced(&mut self, cell: Cell) -> bool {
+        !std::mem::replace(&mut self.states[cell.0 as usize].is_traced, true)
     }
 
-    pub(super) fn is_shown(&self, index: usize) -> bool {
-        self.states[index].is_shown
+    pub(super) fn is_traced(&self, index: usize) -> bool {
+        self.states[index].is_traced
     }
 
-    pub(super) fn forget_shown(&mut self) {
-        self.states.iter_mut().for_each(|state| state.is_shown = false);
+    pub(super) fn forget_traced(&mut self) {
+        self.states.iter_mut().for_each(|state| state.is_traced = false);
     }
 
-    /// At the end of a major collection, empties the cells that it did not forward.
-    pub(super) fn empty_unshown(&mut self) {
+    /// At the end of a major collection, clears the references that were not forwarded.
+    pub(super) fn clear_untraced(&mut self) {
         for (word, state) in self.words.iter_mut().zip(&mut self.states) {
-            if !std::mem::take(&mut state.is_shown) && word.object().is_some() {
+            if !std::mem::take(&mut state.is_traced) && word.object().is_some() {
                 *word = Word(0);
             }
         }
     }
 
-    /// Takes a cell that holds no reference. This may move the table.
+    /// Allocates a handle that holds no reference. This may move the table.
     fn take(&mut self) -> Option<Cell> {
         let taken = State { is_writable: true, ..State::default() };
         if let Some(cell) = self.first_free {
@@ -104,7 +103,7 @@ impl Cells {
 }
 
 impl RawHeap {
-    /// Makes a cell. It never collects: the client charges [`Cells::COST`] beforehand.
+    /// Makes a root handle. It never collects: the client charges [`Cells::COST`] beforehand.
     ///
     /// # Safety
     /// The value is current.
@@ -117,57 +116,57 @@ impl RawHeap {
                 *slot = *slot - before.start + self.cells.start;
             }
         }
-        // SAFETY: as the caller promises.
+        // SAFETY: `value` is still current, as nothing above collects.
         unsafe { self.set_cell(cell, value) };
         Ok(cell)
     }
 
-    /// What a cell holds, which is current.
+    /// The word in a root handle, which is always current.
     #[inline(always)]
     pub fn cell(&self, cell: Cell) -> Word {
         self.cells.get(cell)
     }
 
-    /// The address of a cell, which holds until another cell is made.
+    /// The address of a root handle's slot, valid until another handle is made.
     #[inline(always)]
     pub fn cell_address(&self, cell: Cell) -> *const Word {
         self.cells.slot(cell)
     }
 
-    /// Makes [`RawHeap::set_cell`] refuse a cell, so that the client can rely on what it holds.
+    /// Makes a root handle read-only, so that the client can rely on what it holds.
     pub fn seal_cell(&mut self, cell: Cell) {
         self.cells.states[cell.0 as usize].is_writable = false;
     }
 
-    /// Panics if the cell is free or sealed.
+    /// Stores `value` in a root handle. Panics if the handle is free or sealed.
     ///
     /// # Safety
     /// The value is current.
     #[inline]
     pub unsafe fn set_cell(&mut self, cell: Cell, value: Word) {
         assert!(self.cells.states[cell.0 as usize].is_writable, "this cell is free or sealed");
-        // SAFETY: the cell is in the table, and the caller vouches for the value.
+        // SAFETY: the assertion found the handle in the table, and `value` is current.
         unsafe { self.store_and_remember(self.cells.slot(cell), value) }
     }
 
-    /// Stores unless the remembered set is nearly full, and tells whether it did.
+    /// Stores `value` and returns true, unless the remembered set is nearly full.
     ///
     /// # Safety
-    /// The cell is in use and not sealed, and the value is current.
+    /// The handle is in use and not sealed, and `value` is current.
     #[inline(always)]
     #[must_use]
     pub unsafe fn try_set_cell(&mut self, cell: Cell, value: Word) -> bool {
         debug_assert!(self.cells.states[cell.0 as usize].is_writable);
-        // SAFETY: as the caller promises.
+        // SAFETY: a handle that is in use has a slot in the table, and `value` is current.
         unsafe { self.remembered.try_store(self.cells.slot(cell), value) }
     }
 
     /// # Safety
-    /// The cell is in use and not sealed, and the value is no reference.
+    /// The handle is in use and not sealed, and `value` is not a reference.
     #[inline(always)]
     pub unsafe fn set_cell_plain(&mut self, cell: Cell, value: Word) {
         debug_assert!(self.cells.states[cell.0 as usize].is_writable && value.object().is_none());
-        // SAFETY: as the caller promises.
+        // SAFETY: the slot is in the table, and only references need the barrier.
         unsafe { *self.cells.slot(cell) = value }
     }
 }

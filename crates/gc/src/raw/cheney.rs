@@ -13,10 +13,10 @@
 //! and no memory of its own. What is never copied stays white: it is the garbage, and is never
 //! even looked at.
 //!
-//! Several references may lead to one object, and all must end up at one copy. So once an object
-//! is copied, the original's header is overwritten with the address of the copy. That is a *broken
-//! heart*. Whoever comes to the original later finds it, and takes the address. It is also why a
-//! cycle of references doesn't make the search go round for ever.
+//! Several references may lead to one object, and all must end up at one copy. So once an object is
+//! copied, the original's header is overwritten with the address of the copy. This forwarding
+//! pointer is called a *broken heart*. Later references to the original take the address from it,
+//! which is also why the search ends on cyclic data.
 
 use super::edges::Pass;
 use super::from_space::{Condemned, FromSpace};
@@ -25,7 +25,7 @@ use super::{Client, Object, RawHeap, Word, os};
 use crate::{Collection, Event, Observer};
 
 /// Prefetching slows down a copy that fits in cache.
-const LEAST_TO_PREFETCH: usize = 4 << 20;
+const MIN_BYTES_TO_PREFETCH: usize = 4 << 20;
 /// How many words ahead of `scan` a large collection starts to load what they refer to.
 pub(super) const PREFETCH_DISTANCE: usize = 64;
 
@@ -45,12 +45,12 @@ impl RawHeap {
             copier: Copier { scan: start, free: start, from, observer },
             kind,
             order: self.config.order,
-            prefetches: self.spare.used() >= LEAST_TO_PREFETCH,
+            prefetches: self.spare.used() >= MIN_BYTES_TO_PREFETCH,
             cells: &mut self.cells,
             marks: &mut self.marks,
         };
-        // SAFETY: `flip` checked the room in to-space. The client answers for its roots, and the
-        // barrier for the remembered slots.
+        // SAFETY: `flip` checked the room in to-space. A `Client` traces only current words, and
+        // remembered slots belong to old objects or root handles, which are still in place.
         unsafe {
             pass.forward_roots(client, self.remembered.all());
             pass.scan();
@@ -63,9 +63,9 @@ impl RawHeap {
         observer.observe(Event::Finish { free: self.active.free });
     }
 
-    /// Makes `active` the to-space. A major collection swaps the halves for that. A minor one has
-    /// the nursery as its from-space, and copies to the end of the half that is in use.
-    /// Gives the address at which copying starts.
+    /// Makes `active` the to-space, and returns the address at which copying starts. A major
+    /// collection swaps the halves. A minor collection has the nursery as its from-space, and
+    /// copies to the end of the active half.
     fn flip(&mut self, kind: Collection) -> usize {
         let mut worst_case = self.nursery.used();
         if kind == Collection::Major {
@@ -73,11 +73,11 @@ impl RawHeap {
             std::mem::swap(&mut self.active, &mut self.spare);
         }
         assert!(worst_case <= self.active.capacity() - self.active.used());
-        os::permit(self.active.free, worst_case);
+        os::asan_unpoison(self.active.free, worst_case);
         self.active.free
     }
 
-    /// Where the objects are that a collection copies or drops.
+    /// The region whose objects a collection of this kind either copies or drops.
     pub(super) fn condemned(&self, kind: Collection) -> Region {
         if kind == Collection::Major { Region::EVERYWHERE } else { self.nursery.region() }
     }
@@ -85,8 +85,8 @@ impl RawHeap {
 
 /// The state of one collection, or of one step.
 ///
-/// Its methods are unsafe for one reason: every reference that they meet must name an object
-/// or a broken heart, and to-space must have room for all that from-space holds.
+/// All its methods have the same safety requirement: every reference that they meet must point to
+/// an object or a broken heart, and to-space must have room for all that from-space holds.
 pub(super) struct Copier<'a, F, O: ?Sized> {
     /// The first object whose references have not been forwarded.
     pub(super) scan: usize,
@@ -97,10 +97,11 @@ pub(super) struct Copier<'a, F, O: ?Sized> {
 }
 
 impl<F: FromSpace, O: Observer + ?Sized> Copier<'_, F, O> {
-    /// Makes the reference in a slot name the one copy of its object.
+    /// Points the reference in `slot` at the one copy of its object, copying the object if need be.
     #[inline(always)]
     pub(super) unsafe fn forward(&mut self, slot: *mut Word) {
-        // SAFETY: see `Copier`. From-space holds only references.
+        // SAFETY: `slot` is valid. If `holds` accepts its word, that is a reference to an object or
+        // a broken heart in from-space, which stays mapped until copying ends.
         unsafe {
             if !self.from.holds(*slot) {
                 return;
@@ -128,23 +129,24 @@ impl<F: FromSpace, O: Observer + ?Sized> Copier<'_, F, O> {
     #[inline(always)]
     unsafe fn copy(&mut self, object: Object) -> Object {
         let copy = Object::at(self.free);
-        // SAFETY: see `Copier`. The two spaces don't overlap.
+        // SAFETY: to-space has room for all of from-space, and the two don't overlap.
         let bytes = unsafe { object.copy_to(copy) };
         self.observer.observe(Event::Copy { from: object.address(), to: self.free, bytes });
         self.free += bytes;
         copy
     }
 
-    /// Scans the grey objects, and those that this makes grey, until `scan` catches up with
-    /// `free`. It stops early at an object that is not `familiar`, or when a step is over.
+    /// Scans grey objects until `scan` catches up with `free`. It stops early at an object that
+    /// `can_scan` rejects, or when a step's budget is spent.
     #[inline(never)]
-    pub(super) unsafe fn scan<const PREFETCH: bool>(&mut self, familiar: impl Fn(Object) -> bool) {
+    pub(super) unsafe fn scan<const PREFETCH: bool>(&mut self, can_scan: impl Fn(Object) -> bool) {
         while self.scan < self.free {
             let object = Object::at(self.scan);
-            if !familiar(object) || self.from.must_stop(self.scan, self.free) {
+            if !can_scan(object) || self.from.must_stop(self.scan, self.free) {
                 return;
             }
-            // SAFETY: see `Copier`. Copies lie end to end from `scan` to `free`.
+            // SAFETY: whole copies lie end to end from `scan` to `free`, and their slots have not
+            // been forwarded or hold references that `forward` leaves alone.
             unsafe {
                 let (slots, bytes) = object.slots_and_size();
                 for slot in slots {

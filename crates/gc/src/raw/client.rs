@@ -6,20 +6,20 @@ use crate::{Collection, Report};
 /// The owner of a heap's roots.
 ///
 /// # Safety
-/// The words that it shows to a [`Tracer`] are current, and in one collection it shows each slot
-/// at most once. It never again uses a reference that it did not show.
+/// Every word that the client passes to a [`Tracer`] is current, and it passes each slot at most
+/// once in a collection. After a collection, it never uses a reference that it did not trace.
 pub unsafe trait Client {
-    /// Shows every root. A minor collection needs no cells or descriptors, nor slots that have
-    /// not changed since the last collection. A step needs only cells and descriptors.
+    /// Passes every root to `tracer`. A minor collection needs no root handles or descriptors, nor
+    /// slots unchanged since the last collection. A step needs only root handles and descriptors.
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer);
 
-    /// Shows what a descriptor keeps alive. A major collection asks once for each that is marked,
-    /// and a cycle asks again before it flips.
+    /// Traces what a descriptor keeps alive. A major collection calls this once for each marked
+    /// descriptor, and a cycle calls it again before the flip.
     fn trace_descriptor(&mut self, _: Descriptor, _: &mut dyn Tracer) {}
 
-    /// In a cycle: copies a few more root slots into replicas that the client keeps, and shows it
-    /// those. Gives how many of them had not changed since the last collection, or else `None` if
-    /// every root slot has a replica that is up to date.
+    /// During a cycle, copies a few more root slots into replicas that the client keeps, and traces
+    /// those replicas. Returns how many of the slots were unchanged since the last collection, or
+    /// `None` if every root slot has an up-to-date replica.
     fn replicate_roots(&mut self, _: &mut dyn Tracer) -> Option<usize> {
         unimplemented!("this client can't have an incremental heap");
     }
@@ -36,28 +36,28 @@ pub unsafe trait Client {
         0
     }
 
-    /// Learns that the object which was watched with this token has died.
+    /// Called when the object that was registered for finalisation with this token has died.
     fn died(&mut self, _token: u32) {}
 
-    /// Gives the number of charged bytes that deaths have released since it was last asked.
+    /// Returns the charged bytes that finalisation has released since the last call.
     fn take_released(&mut self) -> usize {
         0
     }
 
-    /// Makes the roots ready. This counts as part of the pause.
+    /// Makes the roots ready for tracing. The time counts as part of the pause.
     fn prepare(&mut self, _: Collection) {}
 
-    /// Does what had to wait for the heap to be whole again. This too counts as part of the pause.
+    /// Runs once the heap is consistent again. The time counts as part of the pause.
     fn finish(&mut self) {}
 
-    /// Looks at the heap just before it is collected. Looking is not counted.
+    /// Lets the client inspect the heap before a collection. The time is not counted in the pause.
     fn before_collection(&mut self, _: Collection, _: &RawHeap) {}
 
-    /// Looks at the heap just after it was collected.
+    /// Lets the client inspect the heap after a collection.
     fn after_collection(&mut self, _: &Report, _: &RawHeap) {}
 }
 
-/// What a client shows its roots to.
+/// The visitor to which a client passes its roots.
 pub trait Tracer {
     fn slots(&mut self, slots: &mut [Word]);
 
@@ -67,13 +67,13 @@ pub trait Tracer {
     fn descriptor(&mut self, descriptor: Descriptor);
 }
 
-/// The descriptors that a major collection has met.
+/// The mark bits of descriptors, and a worklist of the marked ones that are yet to be traced.
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
-    /// Zero if unmarked. Otherwise the next in the chain of those whose client has yet to be
-    /// asked about them, plus two, or one at the end of the chain.
+    /// For each descriptor: 0 if unmarked, 1 if last in the worklist, or else the index of the next
+    /// descriptor in the worklist plus 2.
     links: Vec<u32>,
-    first_unasked: Option<Descriptor>,
+    first_untraced: Option<Descriptor>,
 }
 
 impl Marks {
@@ -85,20 +85,20 @@ impl Marks {
 
     pub(super) fn mark(&mut self, descriptor: Descriptor) {
         if !self.is_marked(descriptor) {
-            let next = self.first_unasked.replace(descriptor);
+            let next = self.first_untraced.replace(descriptor);
             self.links[descriptor.index()] = next.map_or(1, |next| next.0 + 2);
         }
     }
 
-    pub(super) fn take_unasked(&mut self) -> Option<Descriptor> {
-        let descriptor = self.first_unasked?;
-        self.first_unasked = self.links[descriptor.index()].checked_sub(2).map(Descriptor);
+    pub(super) fn take_untraced(&mut self) -> Option<Descriptor> {
+        let descriptor = self.first_untraced?;
+        self.first_untraced = self.links[descriptor.index()].checked_sub(2).map(Descriptor);
         Some(descriptor)
     }
 
     pub(super) fn clear(&mut self) {
         self.links.fill(0);
-        self.first_unasked = None;
+        self.first_untraced = None;
     }
 
     pub(super) fn declared(&self) -> u32 {

@@ -8,12 +8,12 @@ use crate::{Collection, Report};
 /// What a collection is to make room for.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Request {
-    /// An object of this size.
+    /// A movable object of this many bytes.
     Halves(usize),
     /// A large object or a charge.
     Outside,
-    /// Nothing: the client asked for it.
-    Asked,
+    /// Nothing: the client called for the collection itself.
+    Explicit,
 }
 
 impl Request {
@@ -22,33 +22,33 @@ impl Request {
     fn in_halves(self) -> usize {
         match self {
             Request::Halves(bytes) => bytes,
-            Request::Outside | Request::Asked => 0,
+            Request::Outside | Request::Explicit => 0,
         }
     }
 }
 
 impl RawHeap {
-    /// Collects now. A minor collection or a step becomes a major one if it would not do.
+    /// Collects now. A minor collection or a step becomes a major one if it would not be enough.
     pub fn collect(&mut self, kind: Collection, client: &mut dyn Client) {
         // A program may fill the remembered set every time, and so never fill the nursery.
         let asked = self.wants_collection();
         if asked {
-            self.sizing.lengthen_stride(0);
+            self.sizing.raise_nursery_target(0);
         }
-        let request = if kind == Collection::Major { Request::Asked } else { Request::NONE };
-        let kind = if self.minor_will_do() { kind } else { Collection::Major };
+        let request = if kind == Collection::Major { Request::Explicit } else { Request::NONE };
+        let kind = if self.minor_suffices() { kind } else { Collection::Major };
         self.collect_for(kind, request, client);
         if asked && kind == Collection::Major {
             self.fail_soon_if_full();
         }
     }
 
-    /// Sizes the halves for about so many more bytes that are all going to live, as far as the limit
-    /// allows. To get there by doubling would copy them twice over, to fresh pages each time.
+    /// Grows the halves, as far as the limit allows, for about `bytes` of new objects that will all
+    /// survive. Growing by doubling would copy those objects twice over, to fresh pages each time.
     pub fn expect_survivors(&mut self, bytes: usize, client: &mut dyn Client) {
-        if bytes > self.sizing.full_stride && !self.is_incremental() && self.fixed_half().is_none()
+        if bytes > self.sizing.max_nursery && !self.is_incremental() && self.fixed_half().is_none()
         {
-            self.sizing.lengthen_stride(bytes);
+            self.sizing.raise_nursery_target(bytes);
             self.collect_for(Collection::Major, Request::Halves(bytes), client);
             self.sizing.outside_trigger =
                 self.sizing.outside_trigger.saturating_add(bytes.saturating_mul(4));
@@ -64,8 +64,8 @@ impl RawHeap {
         client: &mut dyn Client,
     ) {
         let kind = if kind == Collection::Major { kind } else { self.minor_or_step(kind) };
-        // An observer is shown the two parts of such a pause apart.
-        if kind == Collection::Step && self.observer.is_some() && !self.ranges()[0].is_empty() {
+        // An observer sees the minor collection and the step as two pauses.
+        if kind == Collection::Step && self.observer.is_some() && !self.is_nursery_empty() {
             self.pause(Collection::Minor, request, client);
         }
         self.pause(kind, request, client);
@@ -78,7 +78,7 @@ impl RawHeap {
         client.prepare(kind);
         let preparing = self.time_since(started);
         client.before_collection(kind, self);
-        // Half a collection is no heap at all, so nothing may run after one.
+        // A collection that stops halfway leaves the heap corrupt, so a panic must abort.
         let unwinding = AbortOnDrop;
         let started = (self.timer)();
         let before = self.in_use();
@@ -92,8 +92,9 @@ impl RawHeap {
         let mut stage = None;
         if kind == Collection::Step {
             self.resume_allocation();
-            let (reached, bytes) = self.step(client);
-            (stage, copied) = (Some(reached), copied + bytes);
+            let (step_stage, step_copied) = self.step(client);
+            stage = Some(step_stage);
+            copied += step_copied;
         }
         if self.is_incremental() {
             self.make_room_for_steps(request.in_halves());
@@ -111,7 +112,7 @@ impl RawHeap {
             footprint: self.footprint(),
             pause: preparing + self.time_since(started),
             stage,
-            is_forced: is_major && self.is_incremental() && !matches!(request, Request::Asked),
+            is_forced: is_major && self.is_incremental() && !matches!(request, Request::Explicit),
         };
         self.stats.record(&report);
         std::mem::forget(unwinding);
@@ -123,8 +124,8 @@ impl RawHeap {
         (self.timer)().saturating_sub(start)
     }
 
-    /// Does work that the last collection left, and counts it as part of that pause.
-    pub fn prolong_pause(&mut self, work: impl FnOnce()) {
+    /// Runs `work`, which the last collection left to do, and adds its time to that pause.
+    pub(crate) fn prolong_pause(&mut self, work: impl FnOnce()) {
         let started = (self.timer)();
         work();
         self.stats.prolong_last(self.time_since(started));
@@ -134,7 +135,7 @@ impl RawHeap {
     fn minor(&mut self, client: &mut dyn Client) -> usize {
         let allocated = self.nursery.used();
         if self.is_incremental() {
-            self.active.prepare(allocated);
+            self.active.prefault(allocated);
         }
         let is_needless = allocated == 0 && self.is_incremental();
         let copied = if is_needless { 0 } else { self.evacuate(Collection::Minor, client) };
@@ -149,26 +150,26 @@ impl RawHeap {
     fn major(&mut self, request: Request, client: &mut dyn Client) -> usize {
         self.abandon_cycle(client);
         self.pace.is_step_due = false;
-        self.large.keep_dead(0);
-        self.large.age();
+        self.large.trim_dead_to(0);
+        self.large.clear_fresh();
         self.prepare_to_space(request.in_halves());
         self.marks.clear();
         let copied = self.evacuate(Collection::Major, client);
 
         self.large.sweep();
-        self.cells.empty_unshown();
+        self.cells.clear_untraced();
         self.sizing.charged -= client.sweep(&self.marks, &mut self.cells);
         let poison = self.poisons();
         // SAFETY: every reference to from-space that will be used again has been forwarded.
         unsafe { self.spare.clear(poison) };
         self.empty_nursery();
         self.resize_halves(self.active.used(), request.in_halves());
-        // A program that makes large objects is likely to go on, up to the next major collection.
+        // A program that makes large objects is likely to make more, so keep dead blocks to reuse.
         let expected = match request {
             Request::Outside => 2 * (self.sizing.outside_trigger - self.outside()),
-            Request::Halves(_) | Request::Asked => 0,
+            Request::Halves(_) | Request::Explicit => 0,
         };
-        self.large.keep_dead(expected.min(self.slack(0)));
+        self.large.trim_dead_to(expected.min(self.slack(0)));
         self.trim_allocator();
         copied
     }
@@ -178,7 +179,7 @@ impl RawHeap {
         // SAFETY: every reference to the nursery that will be used again has been forwarded.
         unsafe { self.nursery.clear(poison) };
         self.remembered.clear();
-        self.large.age();
+        self.large.clear_fresh();
         self.resize_nursery();
     }
 
@@ -186,7 +187,7 @@ impl RawHeap {
         cfg!(debug_assertions) || self.config.verify || self.config.stress > 0
     }
 
-    /// Copies what lives, and sees to the watchlist. Gives the bytes copied.
+    /// Copies the live objects, and sweeps the weak list. Returns the bytes copied.
     fn evacuate(&mut self, kind: Collection, client: &mut dyn Client) -> usize {
         let start = if kind == Collection::Minor { self.active.free } else { self.spare.free };
         match self.observer.take() {
@@ -199,7 +200,7 @@ impl RawHeap {
         let condemned = self.condemned(kind);
         // SAFETY: copying is over, and nothing has been freed yet.
         self.sizing.charged -=
-            unsafe { self.watchlist.sweep(kind, condemned, &self.large, client) };
+            unsafe { self.weak_list.sweep(kind, condemned, &self.large, client) };
         self.sizing.charged -= client.take_released();
         self.active.free - start
     }

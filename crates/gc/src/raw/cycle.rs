@@ -5,12 +5,12 @@
 //! 1. **Copying.** Cheney's loop builds a replica of the live objects in to-space. The program
 //!    keeps using the originals, so its reads need no barrier. Its writes to originals that have
 //!    a replica are logged, and each step replays them.
-//! 2. **The flip.** When `scan` has met `free` and nothing is left to replay, the roots are made
-//!    to name the replicas, and the halves are swapped.
-//! 3. **Sweeping.** From-space still tells which objects lived. Weak references are updated from
-//!    it, the dead are reported, and then its pages are handed back.
+//! 2. **The flip.** When `scan` has met `free` and nothing is left to replay, the roots are pointed
+//!    at the replicas, and the halves are swapped.
+//! 3. **Sweeping.** From-space still records which objects survived. Weak references are updated
+//!    from it, dead objects are finalised, and then its pages are released.
 //!
-//! Until the flip from-space is the truth, so a cycle can be abandoned at any time.
+//! Until the flip the program uses only from-space, so a cycle can be abandoned at any time.
 
 use super::buffer::Buffer;
 use super::cheney::Copier;
@@ -21,25 +21,25 @@ use super::step::Step;
 use super::{Cell, Client, RawHeap, os};
 use crate::{Event, Observer, Stage};
 
-/// What seeing to one weak reference or watched object costs, with a plain destructor.
-const ENTRY_COST: usize = 256;
-/// The bytes that can be handed back for the cost of copying one.
+/// The budget that sweeping one entry of the weak list uses, assuming a cheap destructor.
+const WEAK_ENTRY_COST: usize = 256;
+/// The bytes that can be released to the system in the time that it takes to copy one.
 const RELEASED_PER_COST: usize = 6;
-/// Long spans of one object are joined if they are this near each other in the list. A short one
-/// joins only the last, and only if it is beside that in the object.
+/// A long span is merged with a span of the same object among this many latest entries. A short
+/// span is merged only with the last entry, and only if their words are close together.
 const MERGE_DISTANCE: usize = 16;
 const SHORTEST_TO_MERGE: u32 = 128;
 /// How many budgets one step may spend to find something that an observer shows.
-const MOST_ROUNDS_FOR_OBSERVER: usize = 1000;
+const MAX_ROUNDS_FOR_OBSERVER: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Phase {
     #[default]
     Idle,
     Copying,
-    /// Going through the watchlist.
+    /// Sweeping the weak list.
     Sweeping,
-    /// Handing back memory.
+    /// Releasing memory to the system.
     Releasing,
 }
 
@@ -47,35 +47,35 @@ pub(super) enum Phase {
 pub(super) struct Cycle {
     pub(super) phase: Phase,
     pub(super) replicas: Replicas,
-    /// Cheney's `scan`. His `free` is that of the spare half.
+    /// Cheney's `scan` pointer. The `free` pointer is the spare half's.
     scan: usize,
-    /// What has been taken from the log, or is the rest of a large object, and is yet to be copied.
-    stale: Vec<Span>,
+    /// Spans yet to be copied to replicas: logged writes, and the unfilled parts of large objects.
+    dirty: Vec<Span>,
     grey_cells: Vec<Cell>,
-    /// What the half held when the cycle began.
+    /// The bytes in the active half when the cycle began.
     used_at_start: usize,
-    /// After the flip, a guess at the live data. What was promoted meanwhile is nearly all copied,
-    /// dead or not, so it is left out.
+    /// After the flip, an estimate of the live bytes. It leaves out what was promoted during the
+    /// cycle, as nearly all of that is copied whether it is alive or not.
     live: usize,
     /// What the verifier found wrong at the flip.
     pub(super) fault: Option<String>,
 }
 
 impl RawHeap {
-    /// Whether the heap collects in steps, which it can't once its halves are too large to number.
+    /// Whether the heap collects in steps. It can't once a half is too large for replica numbers.
     pub(super) fn takes_steps(&self) -> bool {
         self.is_incremental() && self.sizing.half as u64 <= LARGEST_TO_SPACE
     }
 
-    /// Does the next part of a cycle, starting one if need be. The nursery is empty. Gives what the
-    /// step did, and the bytes that it copied.
+    /// Does the next part of a cycle, starting one if need be. The nursery must be empty. Returns
+    /// the stage reached and the bytes copied.
     pub(super) fn step(&mut self, client: &mut dyn Client) -> (Stage, usize) {
         let is_first = self.cycle.phase == Phase::Idle;
         if is_first {
             self.start_cycle(client);
         }
         if self.cycle.phase != Phase::Copying {
-            self.tidy(client);
+            self.sweep_step(client);
             return (Stage::Sweep, 0);
         }
         self.drain_log();
@@ -101,8 +101,8 @@ impl RawHeap {
     }
 
     fn start_cycle(&mut self, client: &mut dyn Client) {
-        let (usual, capacity) = self.log_size();
-        let spans = Buffer::new(usual, capacity);
+        let (soft_limit, capacity) = self.log_size();
+        let spans = Buffer::new(soft_limit, capacity);
         self.log = Log { overflowed: spans.is_none(), spans: spans.unwrap_or_default() };
         self.marks.clear();
         client.forget_replicas();
@@ -117,25 +117,29 @@ impl RawHeap {
         self.set_ratio();
     }
 
-    /// Empties the log into the list of what is stale.
+    /// Moves the write log's entries to the list of dirty spans.
     fn drain_log(&mut self) {
-        let (logged, stale) = (self.log.spans.entries(), &mut self.cycle.stale);
-        if stale.try_reserve(logged.len()).is_err() {
+        let (logged, dirty) = (self.log.spans.entries(), &mut self.cycle.dirty);
+        if dirty.try_reserve(logged.len()).is_err() {
             self.log.overflowed = true;
             return;
         }
         let mut work = 0;
         for &span in logged {
-            let candidates = match stale.last() {
+            let candidates = match dirty.last() {
                 _ if span.count >= SHORTEST_TO_MERGE => MERGE_DISTANCE,
                 Some(last) => usize::from(last.is_beside(span)),
                 None => 0,
             };
-            let near = stale.len().saturating_sub(candidates);
-            work += Span::work(span.merge_into(&mut stale[near..]).unwrap_or_else(|| {
-                stale.push(span);
-                span.words().len()
-            }));
+            let near = dirty.len().saturating_sub(candidates);
+            let added_words = match span.merge_into(&mut dirty[near..]) {
+                Some(gained) => gained,
+                None => {
+                    dirty.push(span);
+                    span.words().len()
+                }
+            };
+            work += Span::work(added_words);
         }
         self.pace.owe_for_writes(logged.len(), work);
         self.log.spans.truncate(0);
@@ -144,7 +148,7 @@ impl RawHeap {
     /// A small start makes steps so short that many in a row would copy only what the observer
     /// hides. So the loop runs again until there is something to show.
     fn copy_for_observer(&mut self, client: &mut dyn Client, observer: &mut dyn Observer) -> bool {
-        for _ in 0..MOST_ROUNDS_FOR_OBSERVER {
+        for _ in 0..MAX_ROUNDS_FOR_OBSERVER {
             if self.copy_some(client, observer) {
                 return true;
             }
@@ -155,7 +159,7 @@ impl RawHeap {
         false
     }
 
-    /// Runs the loop for a while, and tells whether the replica is complete.
+    /// Runs Cheney's loop for one step's budget. Returns whether the replicas are complete.
     fn copy_some<O: Observer + ?Sized>(
         &mut self,
         client: &mut dyn Client,
@@ -164,18 +168,18 @@ impl RawHeap {
         let (start, scan, free) = (self.spare.start(), self.cycle.scan, self.spare.free);
         // No object is copied twice, so there is room for whatever this step copies.
         assert!(self.active.used() <= self.spare.capacity());
-        os::permit(start, self.active.used());
+        os::asan_unpoison(start, self.active.used());
         observer.observe(Event::Step { start, scan, free });
 
         let (cost, progress) = self.plan_step();
-        self.spare.prepare(progress);
+        self.spare.prefault(progress);
         let position = (scan - start + (free - start)) as isize;
         let goal = position.saturating_add_unsigned(progress.saturating_mul(2));
         let (replica_bytes, allowance) = (self.large.replica_bytes(), self.room_for_replicas());
         let from = Originals {
             to_space: self.spare.region(),
             replicas: &mut self.cycle.replicas,
-            stale: &mut self.cycle.stale,
+            dirty: &mut self.cycle.dirty,
             large: &mut self.large,
             large_threshold: self.sizing.large_threshold,
             allowance,
@@ -187,28 +191,30 @@ impl RawHeap {
             marks: &mut self.marks,
             cells: &mut self.cells,
             grey_cells: &mut self.cycle.grey_cells,
-            has_asked: false,
+            has_retraced_roots: false,
         };
         // SAFETY: the nursery is empty, and the room in to-space has been checked.
         let is_complete = unsafe { step.run(client) };
         if is_complete {
-            // SAFETY: as above.
+            // SAFETY: the nursery is still empty, and `run` has replicated all that is reachable.
             unsafe { step.forward_cells() };
             step.copier.observer.observe(Event::FlipToReplicas);
         }
 
         let Copier { scan, free, from: Originals { budget, has_failed, .. }, .. } = step.copier;
-        let outside = if step.has_asked { 0 } else { goal - budget.goal };
-        (self.cycle.scan, self.spare.free) = (scan, free);
-        self.pace.pay(((scan - start + (free - start)) as isize - position + outside) as usize / 2);
+        let outside = if step.has_retraced_roots { 0 } else { goal - budget.goal };
+        self.cycle.scan = scan;
+        self.spare.free = free;
+        let advance = (scan - start + (free - start)) as isize - position;
+        self.pace.pay((advance + outside) as usize / 2);
         self.log.overflowed |= has_failed;
         if self.large.replica_bytes() > replica_bytes {
-            self.log.overflowed |= !(self.squeeze(0) && self.system_allows(0));
+            self.log.overflowed |= !(self.fit_outside(0) && self.system_allows(0));
         }
         is_complete
     }
 
-    /// Ends the copying. The cells name the replicas already.
+    /// Ends the copying phase. The root handles already point to the replicas.
     fn flip_to_replicas(&mut self, client: &mut dyn Client) {
         if self.config.verify {
             self.cycle.fault = self.compare_replicas().err();
@@ -222,21 +228,23 @@ impl RawHeap {
 
         self.large.sweep();
         self.large.hold_dead(true);
-        self.watchlist.start_sweep();
-        self.cells.empty_unshown();
+        self.weak_list.start_sweep();
+        self.cells.clear_untraced();
         self.sizing.charged -= client.sweep(&self.marks, &mut self.cells);
-        self.pace.start_afresh();
+        self.pace.clear_debt();
     }
 
-    /// A step after the flip.
-    fn tidy(&mut self, client: &mut dyn Client) {
+    /// Takes a step after the flip: sweeps part of the weak list, or releases some memory.
+    fn sweep_step(&mut self, client: &mut dyn Client) {
         let (cost, progress) = self.plan_step();
         let cost = cost.min(progress.saturating_mul(2));
         self.pace.pay(cost / 2);
         if self.cycle.phase == Phase::Sweeping {
             let mut left = cost;
-            self.sweep_watchlist(client, || {
-                left.checked_sub(1).inspect(|_| left = left.saturating_sub(ENTRY_COST)).is_some()
+            self.sweep_weak_list(client, || {
+                let has_budget = left > 0;
+                left = left.saturating_sub(WEAK_ENTRY_COST);
+                has_budget
             });
             if left < cost / 2 {
                 return;
@@ -246,28 +254,27 @@ impl RawHeap {
             && self.release(cost.saturating_mul(RELEASED_PER_COST))
         {
             self.resize_halves(self.cycle.live, 0);
-            self.large.keep_dead(self.slack(0));
+            self.large.trim_dead_to(self.slack(0));
             self.end_cycle();
         }
     }
 
-    /// Goes on through the watchlist for as long as `may_go_on` says, and then drops from-space
-    /// if it has got to the end.
-    fn sweep_watchlist(&mut self, client: &mut dyn Client, may_go_on: impl FnMut() -> bool) {
-        if self.sweep_watchlist_after_flip(client, may_go_on) {
+    /// Sweeps the weak list while `may_go_on` returns true, and drops from-space at the list's end.
+    fn sweep_weak_list(&mut self, client: &mut dyn Client, may_go_on: impl FnMut() -> bool) {
+        if self.sweep_weak_list_after_flip(client, may_go_on) {
             let poison = self.poisons();
-            // SAFETY: the watchlist was the last to refer to from-space.
+            // SAFETY: only the weak list still referred to from-space, and it has been swept.
             unsafe { self.spare.clear(poison) };
             self.large.hold_dead(false);
             self.cycle.phase = Phase::Releasing;
         }
     }
 
-    /// Hands back some of the pages that won't soon be needed, and tells whether that is done.
+    /// Releases about `bytes` of pages that won't soon be needed. Returns true if none were left.
     fn release(&mut self, bytes: usize) -> bool {
-        let bytes = bytes.max(os::LEAST_RELEASE);
+        let bytes = bytes.max(os::MIN_RELEASE);
         let surplus = self.large.dead_footprint().saturating_sub(GENEROUS_ROOM.min(self.slack(0)));
-        self.large.hand_back(surplus.min(bytes));
+        self.large.release_dead(surplus.min(bytes));
         let [active, spare] = self.pages_to_keep(self.half_for(self.cycle.live, 0));
         surplus == 0
             && !self.spare.release_some(spare, bytes)
@@ -277,23 +284,23 @@ impl RawHeap {
     fn end_cycle(&mut self) {
         self.cycle = Cycle::default();
         self.log = Log::default();
-        self.pace.start_afresh();
+        self.pace.clear_debt();
     }
 
-    /// Makes way for an ordinary major collection.
+    /// Ends the cycle under way, if any, so that a full major collection can run.
     pub(super) fn abandon_cycle(&mut self, client: &mut dyn Client) {
         match self.cycle.phase {
             Phase::Idle => return,
             Phase::Copying => {
-                self.disown_replicas();
+                self.unlink_replicas();
                 self.large.forget_reached();
-                self.cells.forget_shown();
+                self.cells.forget_traced();
                 client.forget_replicas();
                 let poison = self.poisons();
                 // SAFETY: only other replicas refer to replicas.
                 unsafe { self.spare.clear(poison) };
             }
-            Phase::Sweeping => self.sweep_watchlist(client, || true),
+            Phase::Sweeping => self.sweep_weak_list(client, || true),
             Phase::Releasing => {}
         }
         self.end_cycle();

@@ -12,14 +12,15 @@ use crate::{Event, Observer};
 /// Forwards a slot, and then all that can be reached from it. It leaves nothing grey.
 ///
 /// # Safety
-/// As for [`Copier`].
+/// `root` and `copier` meet the requirement of [`Copier`]'s methods.
 pub(super) unsafe fn forward_deeply<O: Observer + ?Sized>(
     copier: &mut Copier<Condemned, O>,
     root: *mut Word,
 ) {
     let mut unfinished = Vec::new();
     let mut next = Some(root);
-    // SAFETY: as the caller promises. A slot that makes `free` advance has left a copy there.
+    // SAFETY: each slot is `root` or belongs to a whole copy. When `forward` advances `free`, it
+    // has left a whole copy at the old `free`.
     unsafe {
         loop {
             if let Some(slot) = next {

@@ -1,5 +1,5 @@
-//! The references that Cheney's loop does not find by itself, as they lie outside to-space: in
-//! the roots, in cells, in large objects, and in what the client keeps for a descriptor.
+//! The references that Cheney's loop does not find by itself, as they lie outside to-space: in root
+//! slots and root handles, in large objects, and in what the client keeps for a descriptor.
 
 use super::cheney::Copier;
 use super::depth_first::forward_deeply;
@@ -8,9 +8,9 @@ use super::space::objects_between;
 use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, Word};
 use crate::{Collection, CopyOrder, Event, Observer};
 
-/// One collection: a [`Copier`], and the tables that lead it to more objects.
+/// One stop-the-world collection: a [`Copier`], and the tables that lead it to more objects.
 ///
-/// Its methods are unsafe for the copier's reason.
+/// Its unsafe methods have the same requirement as [`Copier`]'s.
 pub(super) struct Pass<'a, O: ?Sized> {
     pub(super) copier: Copier<'a, Condemned<'a>, O>,
     pub(super) kind: Collection,
@@ -31,7 +31,8 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
     ) {
         client.trace_roots(self.kind, self);
         if self.kind == Collection::Minor {
-            // SAFETY: see `Copier`. Those are all still there, as old objects don't move.
+            // SAFETY: remembered slots and fresh large objects are still in place, as a minor
+            // collection moves only young objects.
             unsafe {
                 remembered.for_each(|slot| self.forward(slot));
                 for index in 0.. {
@@ -40,14 +41,14 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
                 }
             }
         }
-        self.ask_about_descriptors(client);
+        self.trace_descriptors(client);
     }
 
     /// Runs Cheney's loop. In a major collection it stops early at an object whose descriptor is
     /// not yet marked.
     pub(super) unsafe fn scan(&mut self) {
         let marks = &*self.marks;
-        // SAFETY: see `Copier`. The loop gives only whole copies.
+        // SAFETY: the loop passes `is_marked` only whole copies, whose headers can be read.
         unsafe {
             let is_marked = |object: Object| marks.is_marked(object.header().descriptor());
             match (self.kind, self.prefetches) {
@@ -58,14 +59,15 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
         }
     }
 
-    /// When the loop has stopped, follows the descriptor that it stopped at, or else a large object
-    /// that it has reached. Tells whether there was either.
+    /// After the loop has stopped, traces the descriptor that it stopped at, or else scans one grey
+    /// large object. Returns false if there was neither.
     pub(super) unsafe fn follow_an_outside_edge(&mut self, client: &mut dyn Client) -> bool {
         if self.kind == Collection::Minor {
             // Any large object that is waiting belongs to an incremental cycle.
             return false;
         }
-        // SAFETY: see `Copier`. There is a whole copy at `scan` unless it has met `free`.
+        // SAFETY: there is a whole copy at `scan` while it is below `free`, and grey large objects
+        // stay in place.
         unsafe {
             if self.copier.scan < self.copier.free {
                 self.descriptor(Object::at(self.copier.scan).header().descriptor());
@@ -75,13 +77,13 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
                 return false;
             }
         }
-        self.ask_about_descriptors(client);
+        self.trace_descriptors(client);
         true
     }
 
-    fn ask_about_descriptors(&mut self, client: &mut dyn Client) {
+    fn trace_descriptors(&mut self, client: &mut dyn Client) {
         while self.kind == Collection::Major
-            && let Some(descriptor) = self.marks.take_unasked()
+            && let Some(descriptor) = self.marks.take_untraced()
         {
             client.trace_descriptor(descriptor, self);
         }
@@ -100,7 +102,8 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
 
     #[cold]
     unsafe fn forward_deeply(&mut self, slot: *mut Word) {
-        // SAFETY: as for `forward`. It leaves whole copies from `scan` to `free`, all black.
+        // SAFETY: `slot` holds a word that was current before the flip. Forwarding it leaves only
+        // whole, black copies from `scan` to `free`.
         unsafe {
             forward_deeply(&mut self.copier, slot);
             for object in objects_between(self.copier.scan, self.copier.free) {
@@ -125,14 +128,14 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
 impl<O: Observer + ?Sized> Tracer for Pass<'_, O> {
     fn slots(&mut self, slots: &mut [Word]) {
         for slot in slots {
-            // SAFETY: a `Client` shows only current words, and each slot once.
+            // SAFETY: a `Client` traces only current words, and each slot once.
             unsafe { self.forward(slot) }
         }
     }
 
     fn cell(&mut self, cell: Cell) {
-        if self.kind == Collection::Major && self.cells.show(cell) {
-            // SAFETY: cells hold only current words, and this one has not been forwarded.
+        if self.kind == Collection::Major && self.cells.mark_traced(cell) {
+            // SAFETY: root handles hold only current words, and this one is not yet forwarded.
             unsafe { self.forward(self.cells.slot(cell)) }
         }
     }

@@ -4,12 +4,12 @@ use super::large::LargeSpace;
 use super::space::Region;
 use super::{Object, Word};
 
-/// The objects that are being collected. [`Condemned`] is the textbook's kind. `replica.rs` has
-/// the other, whose objects stay in use while they are copied.
+/// The objects that are being collected. [`Condemned`] is the textbook from-space. `Originals` in
+/// `replica.rs` is the incremental one, whose objects stay in use while they are copied.
 ///
-/// Each object that a method is given is one that [`FromSpace::holds`].
+/// The unsafe methods require an object whose reference [`FromSpace::holds`] accepts.
 pub(super) trait FromSpace {
-    /// Whether a word is a reference to one of them.
+    /// Whether `word` is a reference into from-space.
     fn holds(&self, word: Word) -> bool;
 
     /// An object's copy, if it has one.
@@ -20,27 +20,27 @@ pub(super) trait FromSpace {
     /// Whether an object is not to be copied to to-space.
     unsafe fn is_large(&self, object: Object) -> bool;
 
-    /// Keeps a large object alive, and gives what references to it should name.
+    /// Keeps a large object alive, and returns the object that references to it should point to.
     unsafe fn keep_large(&mut self, object: Object) -> Object;
 
-    /// Whether the loop has done enough for now.
+    /// Whether the loop should stop before the next object.
     #[inline(always)]
     fn must_stop(&self, _scan: usize, _free: usize) -> bool {
         false
     }
 
-    /// Whether it must stop even in the middle of an object, which is then scanned again.
+    /// Whether the loop must stop even within an object, which is then scanned again later.
     #[inline(always)]
     fn is_spent(&self) -> bool {
         false
     }
 
-    /// Learns that the loop has stepped over an object.
+    /// Called when the loop has finished scanning an object.
     #[inline(always)]
     fn scanned(&mut self, _bytes: usize) {}
 }
 
-/// The nursery, or everything, while the program is stopped.
+/// From-space while the program is stopped: the nursery, or the whole heap.
 pub(super) struct Condemned<'a> {
     pub(super) region: Region,
     pub(super) large: &'a mut LargeSpace,

@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
-use super::barrier::Remembered;
+use super::barrier::RememberedSet;
 use super::cycle::Cycle;
 use super::large::LargeSpace;
-use super::linear::why_no_block;
+use super::linear::block_failure;
 use super::log::Log;
-use super::pace::Pace;
+use super::pace::Pacer;
 use super::sizing::Sizing;
 use super::space::{Space, objects_between};
 use super::stress::Aids;
-use super::weak::Watchlist;
+use super::weak::WeakList;
 use super::{Cells, Client, Fresh, Layout, Marks, Object, WORD, Word, os};
 use crate::timer::{Timer, system_timer};
 use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 
-/// A garbage-collected heap, with nothing to keep its users from holding stale addresses.
+/// A garbage-collected heap that hands out bare addresses. Its users must keep them current.
 pub struct RawHeap {
     /// Where the next object goes: in the nursery if there is one, and otherwise in `active`.
     pub(super) free: usize,
@@ -24,24 +24,25 @@ pub struct RawHeap {
     pub(super) limit: usize,
     /// How far allocation may go before a collection.
     pub(super) end: usize,
-    pub(super) remembered: Remembered,
+    pub(super) remembered: RememberedSet,
     pub(super) log: Log,
     pub(super) cells: Cells,
     pub(super) nursery: Space,
     /// The half in use. It becomes from-space at the next flip.
     pub(super) active: Space,
-    /// The half that is empty, except in a cycle. It is always large enough for all that `active` and the nursery hold.
+    /// The half that is empty, except during a cycle. It is always large enough for all that
+    /// `active` and the nursery hold.
     pub(super) spare: Space,
     pub(super) large: LargeSpace,
-    pub(super) watchlist: Watchlist,
+    pub(super) weak_list: WeakList,
     pub(super) marks: Marks,
     pub(super) sizing: Sizing,
     pub(super) cycle: Cycle,
-    pub(super) pace: Pace,
+    pub(super) pace: Pacer,
     pub(super) config: Config,
     pub(super) observer: Option<Box<dyn Observer + Send>>,
     pub(super) stats: Stats,
-    /// What objects took after the last collection.
+    /// The size of all objects after the last collection.
     pub(super) survived: usize,
     pub(super) aids: Aids,
     pub(super) timer: Timer,
@@ -62,18 +63,18 @@ impl RawHeap {
             free: 0,
             limit: 0,
             end: 0,
-            remembered: Remembered::default(),
+            remembered: RememberedSet::default(),
             log: Log::default(),
             cells: Cells::default(),
             nursery: Space::default(),
             active: Space::default(),
             spare: Space::default(),
             large: LargeSpace::default(),
-            watchlist: Watchlist::default(),
+            weak_list: WeakList::default(),
             marks: Marks::default(),
             sizing: Sizing::new(&config, charged),
             cycle: Cycle::default(),
-            pace: Pace::new(&config),
+            pace: Pacer::new(&config),
             config,
             observer: None,
             stats: Stats::default(),
@@ -100,21 +101,21 @@ impl RawHeap {
         self.config.collector == Collector::Incremental
     }
 
-    /// Has every collection watched. It also makes [`RawHeap::bump`] fail, so that a client sees
-    /// every allocation on its slow path.
+    /// Sets the observer of all collections. While there is one, [`RawHeap::bump`] always fails, so
+    /// that the client sees every allocation on its slow path.
     pub fn set_observer(&mut self, observer: Option<Box<dyn Observer + Send>>) {
-        // The old one is dropped last, in case that panics.
+        // The old observer is dropped last, in case its destructor panics.
         let _old = std::mem::replace(&mut self.observer, observer);
         self.set_limit();
     }
 
-    /// Sets what measures pauses: a function that gives the time since some fixed moment.
+    /// Sets the clock that measures pauses. `timer` returns the time since some fixed moment.
     pub fn set_timer(&mut self, timer: fn() -> Duration) {
         self.timer = timer;
     }
 
-    /// Makes [`RawHeap::bump`] fail after so many more bytes, so that a client can sample its
-    /// allocations. It changes no collection, and holds until the heap's next slow path.
+    /// Makes [`RawHeap::bump`] fail after `bytes` more, so that a client can sample allocations.
+    /// This lasts until the heap's next slow path, and does not change when collections happen.
     pub fn stop_bumping_after(&mut self, bytes: usize) {
         if self.config.stress == 0 {
             self.limit = self.limit.min(self.free.saturating_add(bytes));
@@ -126,7 +127,7 @@ impl RawHeap {
         self.marks.declare(count).ok_or(OutOfMemory::System)
     }
 
-    /// Takes `bytes`, a small multiple of a word, if they are at hand.
+    /// The fast path of allocation: takes `bytes`, a small multiple of a word, if they fit.
     ///
     /// # Safety
     /// The caller fills them with whole objects before the heap is used again.
@@ -141,8 +142,8 @@ impl RawHeap {
         Some(Fresh(Object::at(start)))
     }
 
-    /// Makes an object, collecting first if need be. Its raw bytes are zero, and its slots hold
-    /// `fill`, which is no reference.
+    /// Allocates an object, collecting first if need be. Its raw bytes are zero, and its slots hold
+    /// `fill`, which must not be a reference.
     #[inline(always)]
     pub fn allocate(
         &mut self,
@@ -164,12 +165,14 @@ impl RawHeap {
         }
     }
 
-    /// Like [`RawHeap::allocate`], if that needs nothing but moving `free`.
+    /// Like [`RawHeap::allocate`], but returns `None` unless bumping `free` is enough.
     #[inline(always)]
     pub fn allocate_at_hand(&mut self, layout: Layout, fill: Word) -> Option<Fresh> {
         assert!(fill.object().is_none());
         let is_small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
-        (is_small && self.config.stress == 0).then_some(())?;
+        if !is_small || self.config.stress > 0 {
+            return None;
+        }
         // SAFETY: the bytes are filled at once.
         unsafe { Some(initialise(self.bump(layout.bytes())?.object(), layout, fill, false)) }
     }
@@ -179,7 +182,7 @@ impl RawHeap {
         layout.header().is_long() && layout.bytes() >= self.sizing.large_threshold
     }
 
-    /// Finds room for an object, and tells whether it reads as zeros.
+    /// Finds room for an object. Also returns whether that memory is already zeroed.
     #[inline(never)]
     fn allocate_slowly(
         &mut self,
@@ -187,7 +190,7 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
-        self.provoke(client)?;
+        self.apply_test_aids(client)?;
         if self.wants_collection() || self.outgrows_small_start(bytes) {
             self.collect(Collection::Minor, client);
         }
@@ -199,7 +202,7 @@ impl RawHeap {
         }
         let object = Object::at(self.free);
         self.free += bytes;
-        os::permit(object.address(), bytes);
+        os::asan_unpoison(object.address(), bytes);
         self.set_limit();
         if self.config.stress > 0 {
             self.open_stress_window();
@@ -212,30 +215,32 @@ impl RawHeap {
         layout: Layout,
         client: &mut dyn Client,
     ) -> Result<(Object, bool), OutOfMemory> {
-        let (bytes, is_incremental) = (layout.bytes(), self.is_incremental());
-        // With nothing young to be put in it, no pause need scan the new object whole.
-        if is_incremental && layout.slots() > 0 && !self.ranges()[0].is_empty() {
+        let bytes = layout.bytes();
+        let is_incremental = self.is_incremental();
+        // Empty the nursery, so that the new object can't be filled with young references. No minor
+        // collection then has to scan it whole, which could exceed the pause target.
+        if is_incremental && layout.slots() > 0 && !self.is_nursery_empty() {
             self.collect(Collection::Minor, client);
         }
         self.make_room_outside(LargeSpace::cost(bytes), client)?;
         let mut allocation = self.large.allocate(bytes, !is_incremental);
         if allocation.is_none() {
             self.collect_for_outside(LargeSpace::cost(bytes), client)?;
-            self.large.keep_dead(0);
+            self.large.trim_dead_to(0);
             allocation = match os::IS_LINEAR {
                 true => self.allocate_between_halves(bytes, client),
                 false => self.large.allocate(bytes, !is_incremental),
             };
         }
         if is_incremental {
-            self.large.age();
+            self.large.clear_fresh();
         }
-        allocation.ok_or_else(why_no_block)
+        allocation.ok_or_else(block_failure)
     }
 
     /// Counts memory that the client is about to take against the limit. It may collect.
     pub fn charge(&mut self, bytes: usize, client: &mut dyn Client) -> Result<(), OutOfMemory> {
-        self.provoke(client)?;
+        self.apply_test_aids(client)?;
         self.make_room_outside(bytes, client)?;
         if os::IS_LINEAR {
             self.make_room_in_allocator(bytes, client)?;
@@ -247,7 +252,7 @@ impl RawHeap {
     /// Like [`RawHeap::charge`], but it refuses rather than collect.
     #[must_use]
     pub fn try_charge(&mut self, bytes: usize) -> bool {
-        let fits = self.squeeze(bytes)
+        let fits = self.fit_outside(bytes)
             && self.system_allows(bytes)
             && (!os::IS_LINEAR || self.claim_charge(bytes).is_ok());
         if fits {
@@ -262,13 +267,13 @@ impl RawHeap {
         self.close_reserve();
     }
 
-    /// Hands `free` back to the space that is being allocated in.
+    /// Writes `free` back to the space that is being allocated in.
     pub(super) fn pause_allocation(&mut self) {
         let space = if self.is_generational() { &mut self.nursery } else { &mut self.active };
         space.free = self.free;
     }
 
-    /// Lets allocation go on for as long as all the objects are sure to fit in one half.
+    /// Sets `free` and `end` so that allocation stops while all objects still fit in one half.
     pub(super) fn resume_allocation(&mut self) {
         let room = (self.sizing.half - self.active.used()) / WORD * WORD;
         (self.free, self.end) = if self.is_generational() {
@@ -282,10 +287,11 @@ impl RawHeap {
     }
 
     pub(super) fn set_limit(&mut self) {
-        let slow = self.config.stress > 0 || self.is_watched() || self.wants_collection();
+        let slow =
+            self.config.stress > 0 || self.intercepts_allocations() || self.wants_collection();
         self.limit = if slow { 0 } else { self.end };
         if !slow {
-            os::permit(self.free, self.end - self.free);
+            os::asan_unpoison(self.free, self.end - self.free);
         }
     }
 
@@ -298,12 +304,16 @@ impl RawHeap {
         }
     }
 
-    /// What the objects that a major collection may have to copy take.
+    pub(super) fn is_nursery_empty(&self) -> bool {
+        self.ranges()[0].is_empty()
+    }
+
+    /// The size of all objects that a major collection may have to copy.
     pub(super) fn movable(&self) -> usize {
         self.ranges().iter().map(ExactSizeIterator::len).sum()
     }
 
-    /// What all objects take, alive or dead.
+    /// The size of all objects, alive or dead.
     pub fn in_use(&self) -> usize {
         self.movable() + self.large.bytes()
     }
@@ -343,11 +353,11 @@ impl RawHeap {
 }
 
 /// # Safety
-/// `layout.bytes()` were just allocated there, and `fill` is no reference.
+/// `layout.bytes()` were just allocated at `object`, and `fill` is not a reference.
 #[inline(always)]
 unsafe fn initialise(object: Object, layout: Layout, fill: Word, is_zeroed: bool) -> Fresh {
     let raw = layout.first_raw().0;
-    // SAFETY: as the caller promises. Nothing else refers to those bytes.
+    // SAFETY: every write lies within `layout.bytes()`, to which nothing else refers yet.
     unsafe {
         object.describe(layout);
         (layout.first_slot().0..raw).for_each(|index| object.place(index).write(fill));

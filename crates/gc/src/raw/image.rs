@@ -4,11 +4,11 @@
 //! made relative, and a list of where they are, so starting a heap is one copy and one pass of
 //! additions. Large objects join the block, and are ordinary objects in the new heap.
 
-use super::weak::{Role, TARGET, Watchlist};
+use super::weak::{Role, TARGET, WeakList};
 use super::{Cells, Client, Marks, Object, RawHeap, WORD, Word};
 use crate::{Collection, Config, OutOfMemory};
 
-/// A heap at one moment. It shares nothing with the heap that it came from.
+/// A snapshot of a heap. It shares nothing with the heap that it came from.
 #[derive(Debug)]
 pub struct Image {
     config: Config,
@@ -16,7 +16,7 @@ pub struct Image {
     /// The indexes in `words` of the references.
     references: Vec<usize>,
     cells: Cells,
-    watchlist: Watchlist,
+    weak_list: WeakList,
     marks: Marks,
     charged: usize,
 }
@@ -27,17 +27,17 @@ fn reserved<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {
     Ok(items)
 }
 
-fn relocate(cells: &mut Cells, watchlist: &mut Watchlist, new_place: impl Fn(Object) -> Object) {
+fn relocate(cells: &mut Cells, weak_list: &mut WeakList, new_place: impl Fn(Object) -> Object) {
     for word in &mut cells.words {
         *word = word.object().map_or(*word, |object| Word::reference(new_place(object)));
     }
-    for (object, _) in &mut watchlist.entries {
+    for (object, _) in &mut weak_list.entries {
         *object = new_place(*object);
     }
 }
 
 impl RawHeap {
-    /// Collects, and copies what is left. Of the roots, only the cells are carried over.
+    /// Collects, and copies the survivors. Of the roots, only the root handles are carried over.
     pub fn image(&mut self, client: &mut dyn Client) -> Result<Image, OutOfMemory> {
         self.collect(Collection::Major, client);
         let mut words = reserved(self.in_use() / WORD)?;
@@ -46,7 +46,8 @@ impl RawHeap {
         let mut references = Vec::new();
         for object in self.objects() {
             let first = words.len();
-            // SAFETY: the heap gives current objects, and the copy is whole before it is changed.
+            // SAFETY: `objects` yields current objects, and `set_large` changes a whole copy in
+            // `words`.
             unsafe {
                 let layout = object.layout();
                 words
@@ -62,34 +63,44 @@ impl RawHeap {
         }
         blocks.sort_unstable();
         let offset_of = |object: Object| {
-            let (start, offset) = blocks[blocks.partition_point(|b| b.0 <= object.address()) - 1];
+            let block = blocks.partition_point(|&(start, _)| start <= object.address()) - 1;
+            let (start, offset) = blocks[block];
             Object::at(object.address() - start + offset)
         };
 
-        let (mut cells, mut watchlist) = (self.cells.clone(), self.watchlist.clone());
-        relocate(&mut cells, &mut watchlist, offset_of);
-        for &(object, role) in &watchlist.entries {
+        let mut cells = self.cells.clone();
+        let mut weak_list = self.weak_list.clone();
+        relocate(&mut cells, &mut weak_list, offset_of);
+        for &(object, role) in &weak_list.entries {
             let target = object.address() / WORD + TARGET;
             if matches!(role, Role::Weak { .. }) && words[target].object().is_some() {
                 references.push(target);
             }
         }
         for &index in &references {
-            words[index] =
-                words[index].object().map_or(words[index], |o| Word::reference(offset_of(o)));
+            if let Some(target) = words[index].object() {
+                words[index] = Word::reference(offset_of(target));
+            }
         }
-        let (config, marks, charged) = (self.config, self.marks.clone(), self.sizing.charged);
-        Ok(Image { config, words, references, cells, watchlist, marks, charged })
+        Ok(Image {
+            config: self.config,
+            words,
+            references,
+            cells,
+            weak_list,
+            marks: self.marks.clone(),
+            charged: self.sizing.charged,
+        })
     }
 }
 
 impl Image {
-    /// What the objects take.
+    /// The size of the objects.
     pub fn bytes(&self) -> usize {
         self.words.len() * WORD
     }
 
-    /// Makes a heap with the same objects, cells, settings and charges.
+    /// Makes a heap with the same objects, root handles, settings and charges.
     pub fn start(&self) -> Result<RawHeap, OutOfMemory> {
         self.start_within(self.config.max_memory)
     }
@@ -111,8 +122,9 @@ impl Image {
         }
         heap.active.free = base + self.bytes();
         heap.marks = self.marks.clone();
-        (heap.cells, heap.watchlist) = (self.cells.clone(), self.watchlist.clone());
-        relocate(&mut heap.cells, &mut heap.watchlist, |object| {
+        heap.cells = self.cells.clone();
+        heap.weak_list = self.weak_list.clone();
+        relocate(&mut heap.cells, &mut heap.weak_list, |object| {
             Object::at(base + object.address())
         });
         heap.resume_allocation();

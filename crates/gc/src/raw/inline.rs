@@ -1,30 +1,33 @@
 //! What machine code may do to a heap without calling it.
 //!
-//! The constants are offsets in bytes from the start of a [`RawHeap`], each of one 64-bit word on
-//! a 64-bit machine. All those words may change in any call that can collect, and `CELLS` also in
-//! one that makes a cell. Nothing else moves an object. Below, `object` and `slot` are addresses,
-//! comparisons are unsigned, and *leave* means: change nothing more, and take the slow path.
+//! The constants are offsets in bytes from the start of a [`RawHeap`], each of one 64-bit word on a
+//! 64-bit machine. All those words may change in any call that can collect, and `CELLS` also in one
+//! that makes a root handle. Nothing else moves an object. Below, `object` and `slot` are
+//! addresses, comparisons are unsigned, and *bail* means: change nothing more, and take the slow
+//! path.
 //!
 //! # Allocating
 //!
 //! ```text
 //! object = heap[FREE]
-//! if object + bytes > heap[LIMIT]: leave
+//! if object + bytes > heap[LIMIT]: bail
 //! heap[FREE] = object + bytes
 //! ```
 //!
 //! `bytes` is at most [`MOST_INLINE_BYTES`] for each object. Write every word before the heap is
-//! next called, with zero in the header's upper half. Until then, writes to it need nothing below.
+//! next called, with zero in the header's upper half. Until then, writes to the object need no
+//! barrier.
 //!
 //! # Writing to an object
 //!
-//! In an incremental heap only, this comes before *every* write: of a reference, a number, raw
-//! bytes, or the header's lower half (word 0). One entry covers `count` words from word `first`.
+//! In an incremental heap only, this barrier comes before *every* write: of a reference, a number,
+//! raw bytes, or the header's lower half (word 0). One entry covers `count` words from word
+//! `first`.
 //!
 //! ```text
 //! if (upper half of the header, as an i32) > 0:        it has a replica
 //!     entry = heap[LOG_NEXT]
-//!     if entry >= heap[LOG_END]: leave
+//!     if entry >= heap[LOG_END]: bail
 //!     entry[0] = object: u64, entry[8] = first: u32, entry[12] = count: u32
 //!     heap[LOG_NEXT] = entry + 16
 //! ```
@@ -33,23 +36,23 @@
 //! write does not matter. So an operation logs all its writes before it makes the first. Only a
 //! collection makes a replica, so the test can be hoisted as far as the last call that can collect.
 //!
-//! In every heap, this comes before a write of what may be a reference. A semispace heap has
-//! `YOUNG_BYTES` zero.
+//! In every heap, this barrier comes before a write of what may be a reference. In a semispace
+//! heap, `YOUNG_BYTES` is zero.
 //!
 //! ```text
 //! young(word) = word - heap[YOUNG_FIRST] < heap[YOUNG_BYTES]        wrapping
 //!
 //! if young(value) and not young(slot | TAG) and not young(*slot):
 //!     entry = heap[REMEMBERED_NEXT]
-//!     if entry >= heap[REMEMBERED_END]: leave
+//!     if entry >= heap[REMEMBERED_END]: bail
 //!     *entry = slot
 //!     heap[REMEMBERED_NEXT] = entry + 8
 //! ```
 //!
-//! # Cells
+//! # Root handles
 //!
-//! Cell `n` is at `heap[CELLS] + 8 * n`. A write to one is never logged. A reference needs the
-//! test for `young` above, and anything else needs nothing.
+//! Root handle `n` is at `heap[CELLS] + 8 * n`. A write to one is never logged. Writing a reference
+//! needs the test for `young` above, and other writes need no barrier.
 //!
 //! # Hashes
 //!
@@ -74,18 +77,19 @@ pub const CELLS: usize = offset_of!(RawHeap, cells.start);
 /// No object of this size is a large one, however low the memory limit.
 pub const MOST_INLINE_BYTES: usize = 1016;
 
-/// What machine code calls in place of leaving.
+/// The slow paths that machine code calls.
 impl RawHeap {
     #[inline]
     pub fn has_room_to_bump(&self, bytes: usize) -> bool {
         self.free + bytes <= self.limit
     }
 
-    /// Collects if need be, so that a few kilobytes can be bumped and no collection is wanted. If
-    /// it can't, nothing is refused: that is left to the next [`RawHeap::allocate`].
+    /// Collects if need be, so that `bytes`, at most a few kilobytes, can be bumped and no
+    /// collection is wanted. Returns false on failure, and leaves the error to the next
+    /// [`RawHeap::allocate`].
     #[must_use]
     pub fn make_room_to_bump(&mut self, bytes: usize, client: &mut dyn Client) -> bool {
-        if self.is_watched() || self.provoke(client).is_err() {
+        if self.intercepts_allocations() || self.apply_test_aids(client).is_err() {
             return false;
         }
         if self.wants_collection() {
@@ -98,7 +102,7 @@ impl RawHeap {
         self.set_limit();
         if self.config.stress > 0 {
             self.limit = self.free + bytes;
-            os::permit(self.free, bytes);
+            os::asan_unpoison(self.free, bytes);
         }
         self.has_room_to_bump(bytes)
     }
@@ -106,7 +110,7 @@ impl RawHeap {
     /// Adds a slot to the remembered set, even if that is nearly full.
     ///
     /// # Safety
-    /// It is a cell, or a slot of a current object that is not young.
+    /// `slot` is a root handle's, or belongs to a current object that is not young.
     pub unsafe fn remember_slot(&mut self, slot: *mut Word) {
         self.remember(slot);
     }

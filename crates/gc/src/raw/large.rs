@@ -1,18 +1,18 @@
 //! Large objects, which a collection does not move.
 //!
-//! Each has a block of its own. A major collection moves the blocks that it reaches from one list
-//! to another, which is also its queue of those to scan. What is left on the first list is dead.
-//! The word before an object's header is its place in its list.
+//! Each large object has a block of its own. A major collection moves the blocks that it reaches
+//! from `unreached` to `reached`, which is also its queue for scanning. The blocks left in
+//! `unreached` are dead. The word before an object's header holds the block's index in its list.
 
 use super::os::Block;
 use super::{Object, WORD, Word};
 
-/// What an object takes beyond its size: the rest of its last page, and a little to keep track.
+/// The memory that an object takes beyond its size: the rest of its last page, and bookkeeping.
 const OVERHEAD: usize = 4096 + 64;
-/// How many dead blocks are looked at for one to use again.
+/// How many dead blocks are searched for one to reuse.
 const CANDIDATES: usize = 8;
 
-fn place(object: Object) -> *mut Word {
+fn index_word(object: Object) -> *mut Word {
     object.place(0).wrapping_sub(1)
 }
 
@@ -23,22 +23,22 @@ fn object_in(block: &Block) -> Object {
 /// Puts a block at the end of a list that has room for it.
 fn push(list: &mut Vec<Block>, block: Block) {
     debug_assert!(list.len() < list.capacity());
-    // SAFETY: the place is the block's first word.
-    unsafe { place(object_in(&block)).write(Word(list.len() as u64)) };
+    // SAFETY: the index word is the block's first word.
+    unsafe { index_word(object_in(&block)).write(Word(list.len() as u64)) };
     list.push(block);
 }
 
-/// Where a large object is in a list, if it is in that one.
+/// The index of a large object in `list`, if it is there.
 unsafe fn position(list: &[Block], object: Object) -> Option<usize> {
     // SAFETY: the caller's object is large, and its block has not been handed back.
-    let index = unsafe { *place(object) }.0 as usize;
+    let index = unsafe { *index_word(object) }.0 as usize;
     list.get(index).is_some_and(|block| object_in(block) == object).then_some(index)
 }
 
-/// All the large objects. Each list has room for them all, so a collection takes no memory.
+/// All the large objects. Each list has capacity for them all, so a collection never allocates.
 #[derive(Debug, Default)]
 pub(super) struct LargeSpace {
-    /// All of them, but for those that the major collection under way has reached.
+    /// Every block that the major collection under way, if any, has not reached.
     unreached: Vec<Block>,
     reached: Vec<Block>,
     /// How many of `reached` have been taken for scanning.
@@ -50,11 +50,10 @@ pub(super) struct LargeSpace {
     /// Which of `reached` are replicas, which the program can't see, and the sum of their sizes.
     is_replica: Vec<bool>,
     replica_bytes: usize,
-    /// The blocks of the dead. A new object may take one over, with its pages, which is several
-    /// times quicker than getting new pages from the system.
+    /// The blocks of dead objects. Reusing one is several times quicker than getting new pages.
     dead: Vec<Block>,
     dead_bytes: usize,
-    /// The dead must stay as they are, as the watchlist may still refer to them.
+    /// The dead blocks must stay untouched, as the weak list may still refer to them.
     holds_dead: bool,
 }
 
@@ -77,13 +76,13 @@ impl LargeSpace {
         self.unreached.len() + self.reached.len()
     }
 
-    /// The cost of all the blocks that can't be handed back.
+    /// The cost of the blocks that can't be released.
     pub(super) fn footprint(&self) -> usize {
         let held = if self.holds_dead { self.dead_cost() } else { 0 };
         self.bytes + self.count() * OVERHEAD + held
     }
 
-    /// The cost of those that can.
+    /// The cost of the blocks that can be released.
     pub(super) fn dead_footprint(&self) -> usize {
         if self.holds_dead { 0 } else { self.dead_cost() }
     }
@@ -118,14 +117,14 @@ impl LargeSpace {
         Some(replica)
     }
 
-    /// Takes room for an object, and tells whether it reads as zeros.
+    /// Takes room for an object. Also returns whether that memory is already zeroed.
     pub(super) fn allocate(&mut self, bytes: usize, huge_pages: bool) -> Option<(Object, bool)> {
         self.reserve()?;
         let (block, is_zeroed) = match self.reuse(bytes + WORD) {
             Some(block) => (block, false),
             None => {
-                // So that blocks which fit nothing don't add to the peak.
-                self.hand_back(bytes);
+                // Release dead blocks that did not fit, so that they don't add to the peak.
+                self.release_dead(bytes);
                 let block = Block::new(bytes + WORD, huge_pages)?;
                 let is_zeroed = block.starts_zeroed();
                 (block, is_zeroed)
@@ -138,7 +137,7 @@ impl LargeSpace {
         Some((object, is_zeroed))
     }
 
-    /// A dead block of nearly this size, made to fit.
+    /// Takes a dead block of about `bytes`, and resizes it to fit.
     fn reuse(&mut self, bytes: usize) -> Option<Block> {
         let misfit = |index: &usize| self.dead[*index].bytes().abs_diff(bytes);
         let best = (0..self.dead.len()).rev().take(CANDIDATES).min_by_key(misfit);
@@ -148,8 +147,8 @@ impl LargeSpace {
         block.resize(bytes).then_some(block)
     }
 
-    /// Hands back so many bytes of the dead blocks, or all of them.
-    pub(super) fn hand_back(&mut self, mut bytes: usize) {
+    /// Releases `bytes` of dead blocks to the system, or all of them if they are fewer.
+    pub(super) fn release_dead(&mut self, mut bytes: usize) {
         while bytes > 0
             && !self.holds_dead
             && let Some(mut block) = self.dead.pop()
@@ -164,9 +163,9 @@ impl LargeSpace {
         }
     }
 
-    /// Hands back dead blocks until they take no more than this.
-    pub(super) fn keep_dead(&mut self, bytes: usize) {
-        self.hand_back(self.dead_footprint().saturating_sub(bytes));
+    /// Releases dead blocks until they take at most `bytes`.
+    pub(super) fn trim_dead_to(&mut self, bytes: usize) {
+        self.release_dead(self.dead_footprint().saturating_sub(bytes));
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = Object> {
@@ -175,13 +174,13 @@ impl LargeSpace {
         reached.map(|(block, _)| block).chain(&self.unreached).map(object_in)
     }
 
-    /// Those made since the last collection. They were filled without the write barrier, so a
+    /// The objects made since the last collection. They were filled without the write barrier, so a
     /// minor collection scans them whole.
     pub(super) fn fresh(&self) -> impl Iterator<Item = Object> {
         self.unreached[self.unreached.len() - self.fresh..].iter().map(object_in)
     }
 
-    pub(super) fn age(&mut self) {
+    pub(super) fn clear_fresh(&mut self) {
         self.fresh = 0;
     }
 
@@ -194,12 +193,12 @@ impl LargeSpace {
     /// Keeps a large object alive, and queues it for scanning, unless that has been done.
     #[cold]
     pub(super) unsafe fn reach(&mut self, object: Object) {
-        // SAFETY: as for `is_reached`.
+        // SAFETY: `object` is large, and was current when the collection began.
         let Some(index) = (unsafe { position(&self.unreached, object) }) else { return };
         let block = self.unreached.swap_remove(index);
         if let Some(moved) = self.unreached.get(index) {
-            // SAFETY: the place is the block's first word.
-            unsafe { place(object_in(moved)).write(Word(index as u64)) };
+            // SAFETY: the index word is the block's first word.
+            unsafe { index_word(object_in(moved)).write(Word(index as u64)) };
         }
         self.reached_bytes += block.bytes() - WORD;
         push(&mut self.reached, block);
@@ -220,23 +219,27 @@ impl LargeSpace {
             }
         }
         self.bytes -= self.replica_bytes;
-        (self.reached_bytes, self.replica_bytes, self.taken) = (0, 0, 0);
+        self.reached_bytes = 0;
+        self.replica_bytes = 0;
+        self.taken = 0;
     }
 
-    /// The next that has been reached but not scanned.
+    /// Takes the next object that has been reached but not scanned.
     pub(super) fn take_grey(&mut self) -> Option<Object> {
         let object = object_in(self.reached.get(self.taken)?);
         self.taken += 1;
         Some(object)
     }
 
-    /// Ends a major collection: those that it did not reach are dead.
+    /// Ends a major collection: the objects that it did not reach are dead.
     pub(super) fn sweep(&mut self) {
         self.dead_bytes += self.bytes - self.reached_bytes + self.unreached.len() * WORD;
         self.dead.append(&mut self.unreached);
         std::mem::swap(&mut self.unreached, &mut self.reached);
-        (self.bytes, self.reached_bytes) = (self.reached_bytes, 0);
-        (self.replica_bytes, self.taken, self.fresh) = (0, 0, 0);
+        self.bytes = std::mem::take(&mut self.reached_bytes);
+        self.replica_bytes = 0;
+        self.taken = 0;
+        self.fresh = 0;
         self.is_replica.clear();
     }
 }

@@ -4,23 +4,25 @@
 //! remembered set, large objects, and what the client has charged. So the room that a collection
 //! needs is always paid for, and mapped, before it starts.
 //!
-//! A *reserve* is held back until a request fails, so that the client can still report the
-//! failure and run something that lets go of memory.
+//! A *reserve* is held back until a request fails, so that the client can still report the failure
+//! and run code that frees memory.
+//!
+//! Memory *outside* the halves means large objects and charges.
 
-use super::barrier::Remembered;
+use super::barrier::RememberedSet;
 use super::collect::Request;
-use super::linear::why_no_block;
+use super::linear::block_failure;
 use super::os::{self, HUGE_PAGE};
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
 
-/// A full collection that leaves less than this share of the limit free counts as a failure,
-/// since the next would follow at once, and the next.
-const LEAST_FREE_SHARE: usize = 32;
-/// The share of the limit that is in the reserve.
-pub(super) const RESERVE_SHARE: usize = 64;
-/// What each half has mapped beyond its size. It is the reserve of a heap that can't grow,
-/// because it is fixed or because the system refuses.
+/// A major collection that leaves less than 1/32 of the limit free counts as a failure, since the
+/// heap would otherwise thrash.
+const MIN_FREE_DIVISOR: usize = 32;
+/// The reserve is the limit divided by this.
+pub(super) const RESERVE_DIVISOR: usize = 64;
+/// The bytes that each half has mapped beyond its size. They are the reserve of a heap that can't
+/// grow, because it is fixed or because the system refuses.
 pub(super) const HALF_RESERVE: usize = 4 << 10;
 
 impl RawHeap {
@@ -29,25 +31,25 @@ impl RawHeap {
         let nursery = self.nursery.capacity();
         2 * self.sizing.half
             + nursery
-            + Remembered::cost(nursery)
+            + RememberedSet::cost(nursery)
             + self.outside()
             + self.large.dead_footprint()
     }
 
-    /// The large and the charged bytes.
+    /// The bytes outside the halves: large objects and charges.
     pub(super) fn outside(&self) -> usize {
         self.large.footprint() + self.sizing.charged
     }
 
-    /// The largest that the limit lets the halves be, with `extra` more bytes beside them.
+    /// The largest size of a half that the limit allows, with `extra` more bytes outside.
     pub(super) fn affordable_half(&self, extra: usize, with_reserve: bool) -> Option<usize> {
         let limit = self.config.max_memory;
-        let reserve = (limit / RESERVE_SHARE).max((limit / 8).min(2 * HALF_RESERVE));
+        let reserve = (limit / RESERVE_DIVISOR).max((limit / 8).min(2 * HALF_RESERVE));
         let held_back = if with_reserve { 0 } else { reserve };
         // The last huge page of each half is resident even if little of it is used.
         let rounding = if self.sizing.huge_pages { 2 * HUGE_PAGE } else { 0 };
-        let nursery = if self.is_generational() { self.sizing.full_stride } else { 0 };
-        let overhead = held_back + rounding + nursery + Remembered::cost(nursery);
+        let nursery = if self.is_generational() { self.sizing.max_nursery } else { 0 };
+        let overhead = held_back + rounding + nursery + RememberedSet::cost(nursery);
         let left = self.present_limit().checked_sub(overhead)?;
         Some(left.checked_sub(self.outside())?.checked_sub(extra)? / 2 / WORD * WORD)
     }
@@ -56,55 +58,55 @@ impl RawHeap {
         self.config.max_memory + self.sizing.overdraft
     }
 
-    /// Doubles the limit until [`RawHeap::end_overdraft`], for work that needs scaffolding.
+    /// Doubles the limit until [`RawHeap::end_overdraft`], for work that needs temporary objects.
     pub fn begin_overdraft(&mut self) {
         self.sizing.overdraft = self.config.max_memory.min(usize::MAX - self.config.max_memory);
     }
 
-    /// Goes back to the limit, collecting if need be. If what lives is too much, the overdraft stays.
+    /// Restores the limit, collecting if need be. On failure the overdraft stays.
     pub fn end_overdraft(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         let overdraft = self.sizing.overdraft;
-        if !self.squeeze(overdraft) {
+        if !self.fit_outside(overdraft) {
             self.collect_for(Collection::Major, Request::Outside, client);
         }
-        if !self.squeeze(overdraft) {
+        if !self.fit_outside(overdraft) {
             return Err(OutOfMemory::Limit);
         }
         self.sizing.overdraft = 0;
         Ok(())
     }
 
-    /// What the limit leaves unused, with the halves as they are and `extra` more bytes beside them.
+    /// The bytes under the limit that are unused, with `extra` more bytes outside.
     pub(super) fn slack(&self, extra: usize) -> usize {
         2 * self.affordable_half(extra, false).unwrap_or(0).saturating_sub(self.sizing.half)
     }
 
     /// What the limit leaves for replicas of large objects, if the halves shrink as far as they can.
     pub(super) fn room_for_replicas(&self) -> usize {
-        let least = self.movable() + self.sizing.full_stride;
+        let least = self.movable() + self.sizing.max_nursery;
         2 * self.affordable_half(0, false).unwrap_or(0).saturating_sub(least)
     }
 
-    /// The largest that their mappings let the halves be.
+    /// The largest size of a half that both mappings can hold.
     fn mapped_half(&self, with_reserve: bool) -> usize {
         let held_back = if with_reserve { 0 } else { HALF_RESERVE };
         self.active.capacity().min(self.spare.capacity()) - held_back
     }
 
-    /// The largest that the halves can be now, with `extra` more bytes beside them.
-    pub(super) fn greatest_half(&self, extra: usize) -> Option<usize> {
+    /// The largest size of a half that the limit and the mappings allow, with `extra` more outside.
+    pub(super) fn max_half(&self, extra: usize) -> Option<usize> {
         let open = self.sizing.reserve_is_open;
         Some(self.affordable_half(extra, open)?.min(self.mapped_half(open)))
     }
 
     /// Whether `live` bytes in the halves and `extra` more beside them leave room to work in.
     pub(super) fn is_under_limit(&self, live: usize, extra: usize) -> bool {
-        let margin = self.config.max_memory / LEAST_FREE_SHARE;
+        let margin = self.config.max_memory / MIN_FREE_DIVISOR;
         let affordable = self.affordable_half(extra.saturating_add(margin), false);
         affordable.is_some_and(|half| half >= self.fixed_half().unwrap_or(live))
     }
 
-    /// Whether, with this much live data, even a small request might need the reserve.
+    /// Whether, with `live` bytes in the halves, even a small request might need the reserve.
     pub(super) fn is_crowded(&self, live: usize) -> bool {
         let mapped = self.mapped_half(false);
         !self.is_under_limit(live, 0) || live + HALF_RESERVE.min(mapped / 2) > mapped
@@ -119,31 +121,32 @@ impl RawHeap {
         self.collect_to_bump(bytes, client).map_err(|cause| self.refuse(cause))
     }
 
-    /// Like [`RawHeap::make_room`], but a failure leaves the reserve shut.
+    /// Like [`RawHeap::make_room`], but a failure does not open the reserve.
     pub(super) fn collect_to_bump(
         &mut self,
         bytes: usize,
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
-        self.sizing.lengthen_stride(bytes);
-        if self.minor_will_do() && !self.major_is_due() {
+        self.sizing.raise_nursery_target(bytes);
+        if self.minor_suffices() && !self.major_is_due() {
             self.collect_for(Collection::Minor, Request::Halves(bytes), client);
             if bytes <= self.end - self.free {
                 return Ok(());
             }
         }
         self.collect_for(Collection::Major, Request::Halves(bytes), client);
-        if os::IS_LINEAR && self.is_hemmed_in(bytes) {
+        if os::IS_LINEAR && self.is_growth_blocked(bytes) {
             self.collect_for(Collection::Major, Request::Halves(bytes), client);
         }
-        let (live, fits) = (self.movable(), bytes <= self.end - self.free);
+        let live = self.movable();
+        let fits = bytes <= self.end - self.free;
         if self.fixed_half().is_some() {
             if fits { Ok(()) } else { Err(OutOfMemory::HalfFull) }
         } else if !self.is_under_limit(live.saturating_add(bytes), 0) {
             Err(OutOfMemory::Limit)
-        } else if !fits || self.sizing.half - live < live / LEAST_FREE_SHARE / 2 {
+        } else if !fits || self.sizing.half - live < live / MIN_FREE_DIVISOR / 2 {
             // The limit would have allowed more, so a mapping must have failed.
-            Err(why_no_block())
+            Err(block_failure())
         } else {
             Ok(())
         }
@@ -160,7 +163,7 @@ impl RawHeap {
             self.pace_outside(bytes, client);
             due = false;
         }
-        if !due && self.squeeze(bytes) && self.system_allows(bytes) {
+        if !due && self.fit_outside(bytes) && self.system_allows(bytes) {
             return Ok(());
         }
         self.collect_for_outside(bytes, client)
@@ -173,11 +176,11 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
         self.collect_for(Collection::Major, Request::Outside, client);
-        if !self.is_under_limit(self.movable(), bytes) || !self.squeeze(bytes) {
+        if !self.is_under_limit(self.movable(), bytes) || !self.fit_outside(bytes) {
             return Err(self.refuse(OutOfMemory::Limit));
         }
         if !self.system_allows(bytes) {
-            self.large.keep_dead(0);
+            self.large.trim_dead_to(0);
         }
         if !self.system_allows(bytes) {
             self.allow_last_resort();
@@ -187,12 +190,12 @@ impl RawHeap {
         Ok(())
     }
 
-    /// Shrinks the halves, if need be and they can, so that `bytes` fit beside them.
-    pub(super) fn squeeze(&mut self, bytes: usize) -> bool {
+    /// Shrinks the halves if need be, so that `bytes` more fit outside. Returns whether they fit.
+    pub(super) fn fit_outside(&mut self, bytes: usize) -> bool {
         if self.large.dead_footprint() > 0 {
-            self.large.keep_dead(self.slack(bytes));
+            self.large.trim_dead_to(self.slack(bytes));
         }
-        let Some(greatest) = self.greatest_half(bytes) else { return false };
+        let Some(greatest) = self.max_half(bytes) else { return false };
         if greatest >= self.sizing.half {
             return true;
         }
@@ -208,19 +211,19 @@ impl RawHeap {
         true
     }
 
-    /// Once much of the limit has been refunded, has the allocator hand that memory back. It would
-    /// otherwise keep it, while the heap spends the same allowance on mappings.
+    /// Once much of the limit has been refunded, asks the allocator to release its free pages. It
+    /// would otherwise keep them, while the heap spends the same allowance on mappings.
     pub(super) fn trim_allocator(&mut self) {
-        let refunded = self.sizing.most_charged - self.sizing.charged;
+        let refunded = self.sizing.peak_charged - self.sizing.charged;
         if refunded > (self.config.max_memory / 16).max(HUGE_PAGE) {
             os::trim_allocator();
-            self.sizing.most_charged = self.sizing.charged;
+            self.sizing.peak_charged = self.sizing.charged;
         }
     }
 
-    /// After a major collection that did not help: opens the reserve if it will be needed.
+    /// Fails a request that a major collection could not meet, and opens the reserve if needed.
     fn refuse(&mut self, cause: OutOfMemory) -> OutOfMemory {
-        self.large.keep_dead(0);
+        self.large.trim_dead_to(0);
         if !self.sizing.reserve_is_open && self.is_crowded(self.movable()) {
             self.sizing.reserve_is_open = true;
             self.pause_allocation();
@@ -230,16 +233,17 @@ impl RawHeap {
         cause
     }
 
-    /// Holds the reserve back again if there is room without it, ready for the next failure.
+    /// Closes the reserve if the heap has room without it, ready for the next failure.
     pub(super) fn close_reserve(&mut self) {
         if self.sizing.reserve_is_open && !self.is_crowded(self.movable()) {
             self.sizing.reserve_is_open = false;
-            self.squeeze(0);
+            self.fit_outside(0);
         }
     }
 
-    /// After a major collection at a point where nothing can fail, as for the remembered set. If
-    /// the heap is at its limit the next allocation does, or such collections might never end.
+    /// Makes the next allocation fail if the heap is at its limit. This follows a major collection
+    /// that can't report an error, such as one for a full remembered set. Without it, such
+    /// collections might repeat for ever.
     pub(super) fn fail_soon_if_full(&mut self) {
         if !self.sizing.reserve_is_open && !self.is_under_limit(self.movable(), 0) {
             self.sizing.failure_is_due = true;

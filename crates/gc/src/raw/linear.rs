@@ -1,35 +1,35 @@
 //! Keeping WebAssembly's linear memory near the limit, although it never shrinks.
 //!
-//! Elsewhere a page costs nothing until it is touched, and can be handed back. Here all that was
-//! ever taken counts. So the halves are kept at just the size that they need, they grow where they
-//! lie, and a request is refused if the holes would add more than an eighth to the limit.
+//! On other targets a page costs nothing until it is touched, and can be released. In linear memory
+//! every page ever taken counts. So the halves are kept at just the size that they need, they grow
+//! in place, and a request is refused if fragmentation would add more than an eighth to the limit.
 
 use super::collect::Request;
-use super::headroom::{LEAST_HEADROOM, UNCHECKED};
-use super::limit::{HALF_RESERVE, RESERVE_SHARE};
+use super::headroom::{MIN_HEADROOM, UNCHECKED};
+use super::limit::{HALF_RESERVE, RESERVE_DIVISOR};
 use super::os;
 use super::pool::Share;
 use super::space::Space;
 use super::{Client, Object, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
 
-/// The share of the limit that holes may add to it.
-const HOLES_SHARE: usize = 8;
-/// So much can always be charged, as a share of the limit, however large the pool has grown.
-const ASSURED_CHARGE_SHARE: usize = 16;
-/// A buffer that grows by half may need a new block of three times the growth, and leaves holes
-/// that come to three times its size with it.
-const MOST_WASTE: usize = 3;
-/// What the allocator grows the memory by for any heap: the headroom, and some pages.
-const LEAST_GROWTH: u64 = LEAST_HEADROOM as u64 + (256 << 10);
+/// Holes may add the limit divided by this.
+const HOLES_DIVISOR: usize = 8;
+/// Charges up to the limit divided by this are always allowed, however large the pool has grown.
+const ASSURED_CHARGE_DIVISOR: usize = 16;
+/// The most that a charged byte can grow the memory by. A buffer that grows by half may need a new
+/// block of three times the growth, and with the holes that it leaves takes three times its size.
+const MAX_WASTE: usize = 3;
+/// The bytes by which the allocator grows the memory for any heap: the headroom, and some pages.
+const MIN_GROWTH: u64 = MIN_HEADROOM as u64 + (256 << 10);
 
 /// A heap's part of the pool's allowance.
 #[derive(Debug)]
 pub(super) struct Claim {
     share: Share,
-    /// The most that has been charged, for which the allocator has been left with room.
+    /// The most that has been charged at once. The allocator still has room for that much.
     peak: usize,
-    /// What earlier heaps had left unused in the pool. It must not count against this one's charges.
+    /// The bytes that earlier heaps left unused in the pool. They don't count against this heap.
     inherited: usize,
     /// A charge has been refused, so a little more than the peak is allowed, as in `limit.rs`.
     reserve_is_open: bool,
@@ -37,14 +37,14 @@ pub(super) struct Claim {
 
 impl Claim {
     pub(super) fn new(limit: usize, charged: usize) -> Claim {
-        let allowance = limit as u64 + (limit / HOLES_SHARE) as u64 + LEAST_GROWTH;
+        let allowance = limit as u64 + (limit / HOLES_DIVISOR) as u64 + MIN_GROWTH;
         let inherited = os::pool().unused();
         let mut claim =
             Claim { share: Share::default(), peak: 0, inherited, reserve_is_open: false };
         claim.set_share(Share { allowance, liability: 0 });
         claim.set_peak(charged);
-        // If the allocator has its headroom first, it need not grow later, in the way of the halves.
-        os::would_give(LEAST_HEADROOM);
+        // Give the allocator its headroom now, so that it won't grow later and block the halves.
+        os::system_has(MIN_HEADROOM);
         claim
     }
 
@@ -54,7 +54,7 @@ impl Claim {
 
     fn set_peak(&mut self, peak: usize) {
         self.peak = peak;
-        let liability = MOST_WASTE as u64 * peak as u64 + LEAST_GROWTH;
+        let liability = MAX_WASTE as u64 * peak as u64 + MIN_GROWTH;
         self.set_share(Share { liability, ..self.share });
     }
 }
@@ -65,14 +65,14 @@ impl Drop for Claim {
     }
 }
 
-/// Why a block that the limit allows could not be had.
-pub(super) fn why_no_block() -> OutOfMemory {
+/// The reason why allocating a block failed, although the limit allowed it.
+pub(super) fn block_failure() -> OutOfMemory {
     let is_own_doing = os::IS_LINEAR && os::pool().has_met_allowance;
     if is_own_doing { OutOfMemory::Limit } else { OutOfMemory::System }
 }
 
 impl RawHeap {
-    /// Makes both halves this large, or as near as the pool allows. The empty one may move.
+    /// Resizes both halves to `wanted`, or as near as the pool allows. The spare half may move.
     pub(super) fn fit_halves(&mut self, wanted: usize) {
         let present = self.active.capacity().min(self.spare.capacity());
         let wanted = (wanted + HALF_RESERVE) / WORD * WORD;
@@ -84,8 +84,8 @@ impl RawHeap {
         }
     }
 
-    /// Before a flip. If the lower half is in use, both can grow without leaving a hole. If not,
-    /// they can once it is over.
+    /// Before a flip, grows the halves if the lower one is active, as that leaves no hole.
+    /// Otherwise the lower half is active after the flip, and they grow then.
     pub(super) fn grow_halves_in_place(&mut self, wanted: usize) {
         let wanted = wanted.min(self.affordable_half(0, true).unwrap_or(0));
         if self.active.start() < self.spare.start() && wanted > self.sizing.half {
@@ -93,15 +93,15 @@ impl RawHeap {
         }
     }
 
-    /// After a major collection: whether the half in use has too little room for `bytes` and to go
-    /// on, because it could not grow where it lies. Another collection will then move it.
-    pub(super) fn is_hemmed_in(&self, bytes: usize) -> bool {
+    /// After a major collection, whether the active half could not grow in place, and lacks room
+    /// for `bytes` and some more. Another collection then moves the objects to the larger half.
+    pub(super) fn is_growth_blocked(&self, bytes: usize) -> bool {
         let needed = (self.movable() + self.movable() / 8).saturating_add(bytes);
         self.active.capacity() < self.spare.capacity() && self.sizing.half < needed
     }
 
-    /// After a major collection, when no hole will take a large object: takes room from the halves
-    /// for it, and moves them out of its way.
+    /// Allocates a large object that fits no hole, by shrinking the halves and by collecting to
+    /// move them out of its way.
     pub(super) fn allocate_between_halves(
         &mut self,
         bytes: usize,
@@ -110,7 +110,7 @@ impl RawHeap {
         for collections in 0..3 {
             if collections > 0 {
                 self.collect_for(Collection::Major, Request::Outside, client);
-                self.large.keep_dead(0);
+                self.large.trim_dead_to(0);
             }
             let mut allocation = self.large.allocate(bytes, false);
             while allocation.is_none() && self.shrink_halves() {
@@ -155,21 +155,23 @@ impl RawHeap {
         answer
     }
 
-    /// The same, without collecting. The allocator can't use the pool's holes.
+    /// Like [`RawHeap::make_room_in_allocator`], but never collects. Charges come from Rust's
+    /// allocator, which can't use the pool's holes.
     pub(super) fn claim_charge(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         let Some(claim) = &mut self.sizing.claim else { return Ok(()) };
-        let (limit, charged) = (self.config.max_memory, self.sizing.charged.saturating_add(bytes));
-        let reserve = (limit / RESERVE_SHARE).max(2 * HALF_RESERVE);
+        let limit = self.config.max_memory;
+        let charged = self.sizing.charged.saturating_add(bytes);
+        let reserve = (limit / RESERVE_DIVISOR).max(2 * HALF_RESERVE);
         claim.reserve_is_open &= charged.saturating_add(reserve) > claim.peak;
         if charged.saturating_sub(claim.peak) <= if claim.reserve_is_open { reserve } else { 0 } {
             return Ok(());
         }
-        let is_assured = charged <= limit / ASSURED_CHARGE_SHARE;
-        let growth = bytes.saturating_mul(MOST_WASTE).min(charged);
+        let is_assured = charged <= limit / ASSURED_CHARGE_DIVISOR;
+        let growth = bytes.saturating_mul(MAX_WASTE).min(charged);
         if !is_assured && !os::pool().may_grow(growth, claim.inherited) {
             return Err(OutOfMemory::Limit);
         }
-        if bytes > UNCHECKED && !os::would_give(bytes) {
+        if bytes > UNCHECKED && !os::system_has(bytes) {
             return Err(OutOfMemory::System);
         }
         claim.set_peak(charged);

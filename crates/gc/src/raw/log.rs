@@ -3,7 +3,7 @@
 use super::buffer::Buffer;
 use super::{Object, WORD, WordIndex};
 
-/// Some neighbouring words of one object. Machine code writes these, so the layout is fixed.
+/// A run of words in one object. Machine code writes spans, so the layout is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub(super) struct Span {
@@ -13,7 +13,7 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// No object has 2³² words.
+    /// The casts are lossless, as no object has 2³² words.
     #[inline(always)]
     pub(super) fn new(object: Object, first: WordIndex, count: usize) -> Span {
         Span { object, first: first.0 as u32, count: count as u32 }
@@ -23,15 +23,15 @@ impl Span {
         self.first as usize..self.first as usize + self.count as usize
     }
 
-    /// Whether no more than a few words would lie between the two, in one object.
+    /// Whether the two spans' words overlap or nearly touch. Their objects are not compared.
     pub(super) fn is_beside(self, other: Span) -> bool {
         const GAP: usize = 4;
         let (own, others) = (self.words(), other.words());
         own.start <= others.end + GAP && others.start <= own.end + GAP
     }
 
-    /// Widens the last of some spans that is of the same object, to cover this one too. If there
-    /// was one, gives the words that it gained.
+    /// Widens the last span of the same object in `spans` to cover this one too. Returns the words
+    /// that it gained, or `None` if there is no such span.
     pub(super) fn merge_into(self, spans: &mut [Span]) -> Option<usize> {
         let span = spans.iter_mut().rfind(|span| span.object == self.object)?;
         let end = (span.first + span.count).max(self.first + self.count);
@@ -40,7 +40,7 @@ impl Span {
         Some((span.count - before) as usize)
     }
 
-    /// What replaying so many words counts as, in bytes of copying.
+    /// The budget that replaying `words` uses, in bytes of copying.
     pub(super) fn work(words: usize) -> usize {
         (words + 4) * WORD
     }
@@ -51,15 +51,15 @@ const MERGE_DISTANCE: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Log {
-    /// It has room only while there are replicas.
+    /// This buffer is allocated only while there are replicas.
     pub(super) spans: Buffer<Span>,
     /// A write did not fit, or a step lacked memory, so the replicas can't be trusted.
     pub(super) overflowed: bool,
 }
 
 impl Log {
-    /// Logs a write that can't wait for a collection. A long loop of those is over a few objects,
-    /// so once the log has almost no room it widens their spans.
+    /// Logs a write that can't wait for a collection. Long runs of such writes touch few objects,
+    /// so once the log is almost full, their spans are widened in place of adding entries.
     #[cold]
     pub(super) fn add(&mut self, span: Span) {
         if self.spans.room() < 2 * MERGE_DISTANCE {

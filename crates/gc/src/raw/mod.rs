@@ -2,9 +2,12 @@
 //!
 //! It is outside the compatibility promise. Start reading at `cheney.rs`.
 //!
-//! Throughout, an object or a word is *current* if it was allocated, or read from a root or from
-//! a current object, since the heap last collected. A step of an incremental heap counts as a
-//! collection.
+//! Three terms are used throughout:
+//!
+//! - An object or a word is *current* if it was allocated, or read from a root or from a current
+//!   object, since the heap last collected. An incremental step counts as a collection.
+//! - The *client* is the runtime that owns the heap's roots. See [`Client`].
+//! - A *charge* counts memory that the client holds outside the heap against the heap's limit.
 
 mod barrier;
 mod buffer;

@@ -8,7 +8,7 @@ use cheney_layout::object::Extent;
 
 use super::{Descriptor, Header, SlotIndex, WORD, Word, WordIndex};
 
-/// What to allocate.
+/// The header and size of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     header: Header,
@@ -119,7 +119,7 @@ impl Object {
     /// The object is current, and has that word.
     #[inline(always)]
     pub unsafe fn get(self, index: WordIndex) -> Word {
-        // SAFETY: as the caller promises.
+        // SAFETY: a current object has not moved, and `index` lies within it.
         unsafe { *self.word(index) }
     }
 
@@ -173,8 +173,7 @@ impl Object {
         }
     }
 
-    /// The half of the header word that holds zero, or a hash, whose top bit is set, or else the
-    /// number of a replica.
+    /// The upper half of the header word. It holds zero, a hash (top bit set) or a replica number.
     #[inline(always)]
     pub(super) fn upper_half(self) -> *mut u32 {
         self.half(true)
@@ -214,7 +213,7 @@ impl Object {
     /// The object is current.
     #[inline(always)]
     pub(super) unsafe fn slots(self) -> impl Iterator<Item = *mut Word> {
-        // SAFETY: as the caller promises.
+        // SAFETY: a current object has a header, and an extent if it is long.
         unsafe { self.slots_and_size().0 }
     }
 
@@ -241,10 +240,10 @@ impl Object {
         (slots, bytes)
     }
 
-    /// Copies the object to where there is room for it, and gives its size in bytes.
+    /// Copies the object to `copy`, and returns its size in bytes.
     #[inline(always)]
     pub(super) unsafe fn copy_to(self, copy: Object) -> usize {
-        // SAFETY: the caller's object is current, and does not overlap the room.
+        // SAFETY: the object is current, and `copy` has room for it and does not overlap it.
         unsafe {
             if self.header().is_long() {
                 std::hint::cold_path();
@@ -252,7 +251,8 @@ impl Object {
                 copy.place(0).copy_from_nonoverlapping(self.place(0), layout.words());
                 return layout.bytes();
             }
-            // Word by word: the scan soon reads these, and waits longer for part of a wider store.
+            // Copy word by word, with volatile reads to prevent vectorising. The scan soon loads
+            // these words, and a load from part of a wider store is slower.
             let words = 1 + self.header().short_slots();
             let mut index = 0;
             while index < words {

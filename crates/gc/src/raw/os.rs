@@ -8,15 +8,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::WORD;
 use super::pool::{Memory, Pool};
 
-/// Smaller blocks come from the allocator: it is quicker, and a process may have only so many
-/// mappings.
+/// Smaller blocks come from the allocator, which is quicker. A process's mappings are also limited.
 const SMALLEST_MAPPING: usize = 256 << 10;
 
 /// The size of a huge page where they are used.
 pub(super) const HUGE_PAGE: usize = 2 << 20;
 
-/// A multiple of every page size, in which pages are handed back a few at a time.
-pub(super) const LEAST_RELEASE: usize = 64 << 10;
+/// The granularity at which steps release pages. It is a multiple of every page size.
+pub(super) const MIN_RELEASE: usize = 64 << 10;
 
 /// Whether memory costs nothing until it is touched.
 pub(super) const HAS_MAPPINGS: bool = pages::AVAILABLE;
@@ -60,7 +59,7 @@ impl Block {
         self.bytes
     }
 
-    /// What it takes of the pool.
+    /// The block's range in the pool.
     fn run(&self) -> Range<usize> {
         self.start..self.start + self.bytes.next_multiple_of(WORD)
     }
@@ -70,8 +69,8 @@ impl Block {
         self.mapped
     }
 
-    /// Gives the block another size, keeping the pages that both sizes have, and tells whether that
-    /// could be done. A block that grows may move.
+    /// Resizes the block, keeping its pages, and returns whether it could. A growing block may
+    /// move.
     pub(super) fn resize(&mut self, bytes: usize) -> bool {
         if IS_LINEAR && self.bytes > 0 && bytes > 0 {
             let has_resized = pool().resize(self.run(), bytes.next_multiple_of(WORD));
@@ -81,17 +80,18 @@ impl Block {
         if !self.mapped || bytes == 0 {
             return false;
         }
-        permit(self.start, self.bytes);
+        asan_unpoison(self.start, self.bytes);
         // SAFETY: the range is this block's mapping.
         let Some(start) = (unsafe { pages::remap(self.start, self.bytes, bytes) }) else {
             return false;
         };
-        (self.start, self.bytes) = (start, bytes);
+        self.start = start;
+        self.bytes = bytes;
         (start as u64 + bytes as u64) >> 48 == 0
     }
 
-    /// Gives two blocks of the pool one size, in whole words, and tells whether it could. `loose` may
-    /// move and lose its contents. `fixed` stays, and so may not get to grow.
+    /// Resizes two pool blocks to `bytes` each, and returns whether it could. `loose` may move and
+    /// lose its contents. `fixed` stays in place, and so may keep its old size.
     pub(super) fn resize_pair(fixed: &mut Block, loose: &mut Block, bytes: usize) -> bool {
         assert!(IS_LINEAR && fixed.bytes > 0 && loose.bytes > 0 && bytes.is_multiple_of(WORD));
         let Some(runs) = pool().resize_pair([fixed.run(), loose.run()], bytes) else {
@@ -103,7 +103,7 @@ impl Block {
         true
     }
 
-    /// Has the system supply the pages between two offsets now, which is quicker than one by one.
+    /// Faults in the pages between two offsets at once, which is quicker than one by one.
     pub(super) fn populate(&mut self, offsets: Range<usize>) {
         if self.mapped {
             pages::populate(self.start + offsets.start, self.start + offsets.end.min(self.bytes));
@@ -124,7 +124,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        permit(self.start, self.bytes);
+        asan_unpoison(self.start, self.bytes);
         if IS_LINEAR {
             pool().give(self.run());
         } else if self.mapped {
@@ -276,13 +276,15 @@ pub(super) fn pool() -> MutexGuard<'static, Pool<Linear>> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Whether so much could be had for now. In linear memory it is Rust's allocator that is asked, and
-/// that keeps it. It is asked a page at a time, or it would grow by all of it, whatever it has free.
-pub(super) fn would_give(bytes: usize) -> bool {
+/// Whether the system would supply `bytes` now. In WebAssembly this asks Rust's allocator, which
+/// then keeps the memory. It asks a page at a time, so that the allocator uses its free pages
+/// first.
+pub(super) fn system_has(bytes: usize) -> bool {
     if !IS_LINEAR {
         return Block::new(bytes, false).is_some();
     }
-    let (count, mut pieces) = (bytes.div_ceil(Linear::PAGE), Vec::<Vec<u8>>::new());
+    let count = bytes.div_ceil(Linear::PAGE);
+    let mut pieces = Vec::<Vec<u8>>::new();
     pieces.try_reserve_exact(count).is_ok()
         && (0..count).all(|_| {
             let piece = pieces.push_mut(Vec::new());
@@ -318,14 +320,14 @@ unsafe extern "C" {
 
 /// Makes AddressSanitizer report any use of a range, in a build with `--cfg cheney_asan`.
 #[inline(always)]
-pub(super) fn forbid(_start: usize, _bytes: usize) {
+pub(super) fn asan_poison(_start: usize, _bytes: usize) {
     #[cfg(cheney_asan)]
     __asan_poison_memory_region(_start, _bytes);
 }
 
-/// Undoes [`forbid`].
+/// Undoes [`asan_poison`].
 #[inline(always)]
-pub(super) fn permit(_start: usize, _bytes: usize) {
+pub(super) fn asan_unpoison(_start: usize, _bytes: usize) {
     #[cfg(cheney_asan)]
     __asan_unpoison_memory_region(_start, _bytes);
 }

@@ -1,6 +1,6 @@
 //! When an incremental heap takes a step, and how long the step is.
 //!
-//! All is counted in bytes, not by the clock, so that runs repeat. What the program allocates,
+//! Work is counted in bytes, not by the clock, so that runs repeat. What the program allocates,
 //! promotes and writes adds to a *debt* of copying, which each step pays as far as its budget goes.
 //! The nursery is shortened until the steps come often enough to keep up.
 
@@ -10,43 +10,44 @@ use super::cycle::Phase;
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, Config};
 
-/// What a step copies for each millisecond that it may take, if it meets few references. That leaves
-/// time for the minor collection before it, for the system to supply fresh pages, and for a heap so
-/// large that each reference misses every cache.
+/// The bytes that a step copies for each millisecond of the pause target. The figure is low, to
+/// leave time for the minor collection before the step, for page faults, and for cache misses.
 const BYTES_PER_MILLISECOND: u128 = 128 << 10;
-const LEAST_STEP: usize = 4 << 10;
-const GREATEST_STEP: usize = 1 << 26;
-/// The bytes to copy for each that is promoted. What is promoted during a cycle is copied too, so
-/// at 5 the old space grows by a quarter. Near the limit it must be higher.
-const LEAST_RATIO: usize = 5;
-const GREATEST_RATIO: usize = 32;
-/// The bytes that are allocated for each that must be copied, so that a cycle ends even if nothing
-/// is promoted.
+const MIN_STEP: usize = 4 << 10;
+const MAX_STEP: usize = 1 << 26;
+/// The collector must copy faster than the program fills the old space. So for each byte that is
+/// promoted, steps copy at least this many. At 5 the old space grows by a quarter during a cycle.
+/// Near the memory limit the ratio is raised.
+const MIN_RATIO: usize = 5;
+const MAX_RATIO: usize = 32;
+/// Steps also copy one byte for every 4 allocated, so that a cycle ends even if nothing is
+/// promoted.
 const ALLOCATED_PER_COPIED: usize = 4;
-/// Likewise, the bytes to copy for each logged write, beyond replaying it.
+/// Steps also copy this many bytes for each logged write, so that writes can't stall a cycle.
 const COPIED_PER_WRITE: usize = 16;
-/// Steps get longer than their budget only once the debt is this share of the heap.
-const TOLERATED_SHARE: usize = 8;
+/// Steps exceed their budget only once the debt is more than the heap's size divided by this.
+const TOLERATED_DEBT_DIVISOR: usize = 8;
 
 #[derive(Debug)]
-pub(super) struct Pace {
-    /// What a step copies at most.
+pub(super) struct Pacer {
+    /// The most bytes that a step normally copies.
     step: usize,
+    /// The bytes to copy for each byte promoted.
     ratio: usize,
-    /// It is negative if idle time has paid in advance.
+    /// The bytes of copying that are owed. Negative if idle time has paid in advance.
     debt: isize,
-    /// What is owed for the largest recent request outside the halves. It makes no step longer and
-    /// no nursery shorter, so that one huge list does not bring on a burst of work.
+    /// The debt for the largest recent request outside the halves. It makes no step longer and no
+    /// nursery shorter, so that one huge list does not cause a burst of work.
     deferred: usize,
-    /// What has been taken outside the halves since the last collection.
+    /// The bytes taken outside the halves since the last collection.
     taken_outside: usize,
     /// How much of the nursery is used before it is collected.
     pub(super) nursery: usize,
-    /// What the old space may hold before a cycle starts.
+    /// The size of the old space at which a cycle starts.
     pub(super) trigger: usize,
     /// The size of the next step, if the client asked for that step.
     asked: Option<usize>,
-    /// Time has passed with work owing.
+    /// A timer tick found a whole step's worth of debt.
     pub(super) is_step_due: bool,
 }
 
@@ -59,15 +60,15 @@ pub struct IdleTime {
 
 fn step_for(pause: Duration) -> usize {
     let bytes = pause.as_nanos() * BYTES_PER_MILLISECOND / 1_000_000;
-    bytes.clamp(LEAST_STEP as u128, GREATEST_STEP as u128) as usize
+    bytes.clamp(MIN_STEP as u128, MAX_STEP as u128) as usize
 }
 
-impl Pace {
-    pub(super) fn new(config: &Config) -> Pace {
+impl Pacer {
+    pub(super) fn new(config: &Config) -> Pacer {
         let step = step_for(config.max_pause);
-        Pace {
+        Pacer {
             step,
-            ratio: LEAST_RATIO,
+            ratio: MIN_RATIO,
             debt: 0,
             deferred: 0,
             taken_outside: 0,
@@ -79,12 +80,13 @@ impl Pace {
     }
 
     /// How many remembered slots or logged writes one pause has time for.
-    pub(super) fn most_writes(&self) -> usize {
+    pub(super) fn max_writes(&self) -> usize {
         self.step / 128
     }
 
-    pub(super) fn start_afresh(&mut self) {
-        (self.debt, self.deferred) = (0, 0);
+    pub(super) fn clear_debt(&mut self) {
+        self.debt = 0;
+        self.deferred = 0;
     }
 
     fn owe(&mut self, bytes: usize) {
@@ -112,7 +114,7 @@ impl RawHeap {
         self.cycle.phase != Phase::Idle
     }
 
-    /// The kind of collection to make when a minor one or a step is asked for.
+    /// Chooses between a minor collection and a step, when the caller asks for either.
     pub(super) fn minor_or_step(&mut self, asked: Collection) -> Collection {
         if !self.is_in_cycle() && !self.takes_steps() {
             return Collection::Minor;
@@ -128,7 +130,7 @@ impl RawHeap {
         if is_due || self.takes_tiny_steps() { Collection::Step } else { Collection::Minor }
     }
 
-    /// Under stress, and for someone to watch, cycles follow each other without a break.
+    /// Under stress and during a small start, steps are tiny and cycles follow without a break.
     fn takes_tiny_steps(&self) -> bool {
         self.config.stress > 0 || self.is_still_small()
     }
@@ -136,7 +138,7 @@ impl RawHeap {
     fn cycle_is_due(&self) -> bool {
         let room = self.room_to_grow();
         // Near the limit, start while there is still room to finish, but not if nothing has changed.
-        let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.full_stride
+        let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.max_nursery
             && room < self.sizing.room_at_major / 4 * 3;
         self.movable() >= self.pace.trigger
             || self.outside() > self.sizing.outside_trigger
@@ -144,32 +146,34 @@ impl RawHeap {
             || is_tight
     }
 
-    /// What the old space can gain before the limit stops it.
+    /// The bytes by which the old space can still grow under the limit.
     pub(super) fn room_to_grow(&self) -> usize {
-        self.greatest_half(0).unwrap_or(0).saturating_sub(self.movable())
+        self.max_half(0).unwrap_or(0).saturating_sub(self.movable())
     }
 
-    /// At the start of a cycle: chooses a pace that ends it before the room does.
+    /// At the start of a cycle, chooses a ratio that ends the cycle before the old space is full.
     pub(super) fn set_ratio(&mut self) {
         let needed = self.in_use().div_ceil((self.room_to_grow() / 5 * 4).max(1)).saturating_add(1);
-        self.pace.ratio = needed.clamp(LEAST_RATIO, GREATEST_RATIO);
+        self.pace.ratio = needed.clamp(MIN_RATIO, MAX_RATIO);
     }
 
-    /// The cost that the next step may have, and the bytes that it should copy.
+    /// Returns the next step's budget, and the bytes that it should copy.
     pub(super) fn plan_step(&mut self) -> (usize, usize) {
-        let (held, tiny) = (self.in_use(), self.takes_tiny_steps());
+        let held = self.in_use();
+        let tiny = self.takes_tiny_steps();
         let pace = &mut self.pace;
-        let (debt, asked) = (pace.debt.max(0) as usize, pace.asked.take());
+        let debt = pace.debt.max(0) as usize;
+        let asked = pace.asked.take();
         let bytes = if self.config.stress > 0 {
             (held / 16).max(debt).max(64)
         } else if tiny {
             (held / 4).max(debt.saturating_sub(held)).max(64)
         } else {
-            let overdue = debt.saturating_sub(held / TOLERATED_SHARE + 8 * pace.step);
+            let overdue = debt.saturating_sub(held / TOLERATED_DEBT_DIVISOR + 8 * pace.step);
             asked.unwrap_or(pace.step.max(overdue))
         };
         let wanted = if tiny || asked.is_some() { bytes } else { pace.owed().max(0) as usize };
-        (bytes.saturating_mul(2).min(isize::MAX as usize), wanted.max(LEAST_STEP).min(bytes))
+        (bytes.saturating_mul(2).min(isize::MAX as usize), wanted.max(MIN_STEP).min(bytes))
     }
 
     /// After the nursery has been emptied: adds to the debt, and fits the nursery to how much of
@@ -185,14 +189,15 @@ impl RawHeap {
         if is_in_cycle {
             pace.owe(work);
         }
-        (pace.taken_outside, pace.is_step_due) = (0, false);
+        pace.taken_outside = 0;
+        pace.is_step_due = false;
 
         // A collection that came early says little about the next.
         if allocated >= pace.nursery / 4 {
             let suited = (allocated as u64 * pace.step as u64 / (work + work / 4 + 1) as u64)
                 .min(2 * pace.step as u64) as usize;
             let most = if is_behind { pace.nursery / 4 * 3 } else { pace.nursery / 4 * 5 };
-            pace.nursery = suited.min(most).max(pace.step / GREATEST_RATIO).max(1 << 10);
+            pace.nursery = suited.min(most).max(pace.step / MAX_RATIO).max(1 << 10);
             pace.nursery = pace.nursery.next_multiple_of(WORD);
         }
     }
@@ -227,12 +232,12 @@ impl RawHeap {
         IdleTime { left: time, counted_to: (self.timer)() }
     }
 
-    /// Takes a step, if there is idle time for it and a cycle is under way or will soon be due.
-    /// That work is then spared the pauses to come. Tells whether it did.
+    /// Takes a step and returns true, if `idle` has time for one and a cycle is under way or will
+    /// soon be due. Work that is done now shortens later pauses.
     pub fn take_idle_step(&mut self, idle: &mut IdleTime, client: &mut dyn Client) -> bool {
         let now = (self.timer)();
         idle.left = idle.left.saturating_sub(now.saturating_sub(idle.counted_to));
-        if !self.has_idle_work() || step_for(idle.left) == LEAST_STEP {
+        if !self.has_idle_work() || step_for(idle.left) == MIN_STEP {
             return false;
         }
         // Some time is counted at once, so that a timer which stands still can't make this endless.

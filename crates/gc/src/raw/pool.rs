@@ -1,4 +1,4 @@
-//! Shares out WebAssembly's linear memory, which grows at its end and never shrinks.
+//! A pool allocator for WebAssembly's linear memory, which grows at its end and never shrinks.
 //!
 //! A hole there costs as much as a block, and Rust's allocator leaves many. So the blocks of all
 //! heaps come from one pool, which can resize a block where it lies, and which stops growing a
@@ -6,31 +6,31 @@
 
 use std::ops::Range;
 
-/// What the pool grows.
+/// The memory that the pool grows. Tests supply a fake one.
 pub(super) trait Memory {
-    /// The address after the last.
+    /// The address just past the memory's last byte.
     fn end(&self) -> usize;
-    /// Adds at least so many bytes, and gives their addresses.
+    /// Adds at least `bytes`, and returns their addresses.
     fn grow(&mut self, bytes: usize) -> Option<Range<usize>>;
 }
 
-/// What some heaps are entitled to, and what they have had of Rust's allocator.
+/// The part of linear memory that one heap, or all heaps together, may use.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Share {
-    /// How far they may grow the memory, by the pool and by the allocator together.
+    /// The bytes by which the memory may grow, through the pool and Rust's allocator together.
     pub(super) allowance: u64,
-    /// The most that they could have made the allocator grow it. Any more is the host's doing.
+    /// The most of the allocator's growth that the heaps can have caused. The rest is the host's.
     pub(super) liability: u64,
 }
 
 pub(super) struct Pool<M> {
     memory: M,
-    /// In order of address. No two touch.
+    /// The free ranges, sorted by address. No two touch.
     holes: Vec<Range<usize>>,
     /// All that the pool has added to the memory.
     size: usize,
     shares: Share,
-    /// What was outside the pool before there were any of the present heaps.
+    /// The bytes outside the pool before any of the present heaps was made.
     baseline: usize,
     /// Whether the last refusal was the pool's own, and not the system's.
     pub(super) has_met_allowance: bool,
@@ -42,7 +42,7 @@ impl<M: Memory> Pool<M> {
         Pool { memory, holes: Vec::new(), size: 0, shares, baseline: 0, has_met_allowance: false }
     }
 
-    /// Changes a heap's share. It has none before it is made and after it is dropped.
+    /// Changes a heap's share, which is zero before the heap is made and after it is dropped.
     pub(super) fn replace_share(&mut self, old: Share, new: Share) {
         if self.shares.allowance == 0 {
             self.baseline = self.memory.end() - self.size;
@@ -51,8 +51,7 @@ impl<M: Memory> Pool<M> {
         self.shares.liability = self.shares.liability - old.liability + new.liability;
     }
 
-    /// Whether the allowance has room for the memory to grow by so much, if `forgiven` bytes of the
-    /// pool are not counted.
+    /// Whether the allowance lets the memory grow by `bytes`, not counting `forgiven` of the pool.
     pub(super) fn may_grow(&self, bytes: usize, forgiven: usize) -> bool {
         let beside = (self.memory.end() - self.size - self.baseline) as u64;
         let taken = (self.size - forgiven) as u64 + beside.min(self.shares.liability);
@@ -102,7 +101,7 @@ impl<M: Memory> Pool<M> {
         }
     }
 
-    /// Takes back a run that was taken.
+    /// Frees a run, merging it with the holes beside it.
     pub(super) fn give(&mut self, mut run: Range<usize>) {
         if run.is_empty() {
             return;
@@ -117,7 +116,7 @@ impl<M: Memory> Pool<M> {
         }
     }
 
-    /// Takes again a run that has just been given.
+    /// Undoes [`Pool::give`].
     fn take_back(&mut self, run: Range<usize>) {
         let index = self.holes.partition_point(|hole| hole.start <= run.start) - 1;
         let hole = self.holes.remove(index);
@@ -134,8 +133,8 @@ impl<M: Memory> Pool<M> {
         true
     }
 
-    /// Gives two runs one size: the first where it lies if it can, perhaps over the place of the
-    /// second, and the second wherever it then fits. If that is nowhere, nothing changes.
+    /// Resizes two runs to `bytes` each. `fixed` is resized in place if it can be, perhaps over
+    /// `loose`, which then goes wherever it fits. If `loose` fits nowhere, nothing changes.
     pub(super) fn resize_pair(
         &mut self,
         [fixed, loose]: [Range<usize>; 2],
@@ -160,7 +159,7 @@ mod tests {
 
     const PAGE: usize = 16;
 
-    /// It is only an end, which others may move too.
+    /// A fake memory that is only its end address, which a test may move too.
     impl Memory for usize {
         fn end(&self) -> usize {
             *self

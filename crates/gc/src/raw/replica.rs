@@ -1,11 +1,11 @@
 //! Replicas: copies that are made while the program goes on using the originals.
 //!
-//! The program still reads an original's header, so a broken heart can't take all of it. It takes
-//! the upper half, as the *number* of the replica: its place in to-space in words, plus one. The
+//! The program still reads an original's header, so a broken heart can't replace all of it. The
+//! header's upper half holds the replica's *number*: its offset in to-space in words, plus one. The
 //! hash that was there is kept in the replica.
 //!
 //! A large object's slots refer to from-space, so it needs a replica too, in a block of its own.
-//! That is filled a piece at a time, as if the program had written to all of it.
+//! That replica is filled a piece at a time, as if the program had written to the whole object.
 
 use super::from_space::FromSpace;
 use super::large::LargeSpace;
@@ -13,18 +13,18 @@ use super::log::Span;
 use super::space::{Region, objects_between};
 use super::{Object, RawHeap, WORD, Word, WordIndex};
 
-/// Numbers from here on are those of large replicas.
+/// Replica numbers from this one up are indexes into the list of large replicas.
 const FIRST_LARGE: u32 = (1 << 31) - (1 << 24);
-/// The largest to-space in which every place has a number.
+/// The largest to-space in which every offset has a replica number.
 pub(super) const LARGEST_TO_SPACE: u64 = (FIRST_LARGE as u64 - 1) * WORD as u64;
 
-/// What following a reference costs, beside the one for each byte that is copied. It is likely to
-/// miss the cache.
+/// The budget that following a reference uses, as it is likely to miss the cache. Copying one byte
+/// uses 1.
 pub(super) const REFERENCE_COST: usize = 32;
-/// What getting a block from the system costs.
+/// The budget that getting a block from the system uses.
 const BLOCK_COST: usize = 8 << 10;
 
-/// Leads from originals to their replicas.
+/// Maps originals to their replicas.
 #[derive(Debug, Default)]
 pub(super) struct Replicas {
     /// The start of to-space.
@@ -41,7 +41,7 @@ impl Replicas {
     /// The object is current, or was so before a flip whose from-space has not yet been dropped.
     #[inline(always)]
     pub(super) unsafe fn of(&self, object: Object) -> Option<Object> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the object's header is still mapped, whether or not the flip has happened.
         let number = unsafe { *object.upper_half() };
         if number.wrapping_sub(1) < FIRST_LARGE - 1 {
             Some(Object::at(self.start + (number as usize - 1) * WORD))
@@ -54,10 +54,10 @@ impl Replicas {
 /// What one step may still do.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Budget {
-    /// The step stops when this is used up. It stands for time, counted in bytes of copying.
+    /// The time left, counted in bytes of copying. The step stops when it reaches zero.
     pub(super) cost: isize,
-    /// It also stops when `scan + free`, counted from the start of to-space, gets this far. Work
-    /// outside to-space brings it nearer.
+    /// The step also stops when `scan + free`, as offsets in to-space, reaches this value. Work
+    /// outside to-space lowers it.
     pub(super) goal: isize,
 }
 
@@ -72,14 +72,14 @@ impl Budget {
 pub(super) struct Originals<'a> {
     pub(super) to_space: Region,
     pub(super) replicas: &'a mut Replicas,
-    /// What has yet to be copied from originals to their replicas.
-    pub(super) stale: &'a mut Vec<Span>,
+    /// The spans that are yet to be copied from originals to their replicas.
+    pub(super) dirty: &'a mut Vec<Span>,
     pub(super) large: &'a mut LargeSpace,
     pub(super) large_threshold: usize,
-    /// What the limit leaves for large replicas.
+    /// The bytes that the limit leaves for large replicas.
     pub(super) allowance: usize,
     pub(super) budget: Budget,
-    /// There was no memory for something, so the cycle can't be finished.
+    /// An allocation failed, so the cycle can't be finished.
     pub(super) has_failed: bool,
 }
 
@@ -88,9 +88,10 @@ impl Originals<'_> {
     unsafe fn replicate_large(&mut self, object: Object) -> Option<Object> {
         // SAFETY: the caller's object is current.
         let layout = unsafe { object.layout() };
-        let number = u32::try_from(self.replicas.large.len()).ok().filter(|&it| it < 1 << 24)?;
+        let number =
+            u32::try_from(self.replicas.large.len()).ok().filter(|&count| count < 1 << 24)?;
         self.allowance = self.allowance.checked_sub(LargeSpace::cost(layout.bytes()))?;
-        self.replicas.large.try_reserve(1).and_then(|()| self.stale.try_reserve(1)).ok()?;
+        self.replicas.large.try_reserve(1).and_then(|()| self.dirty.try_reserve(1)).ok()?;
         let replica = self.large.allocate_replica(layout.bytes())?;
         // SAFETY: the block is as large as the original. The rest is filled before the flip.
         unsafe {
@@ -99,7 +100,7 @@ impl Originals<'_> {
             *replica.upper_half() = object.upper_half().replace(FIRST_LARGE + number);
         }
         self.replicas.large.push(replica);
-        self.stale.push(Span::new(object, WordIndex::HEADER, layout.words()));
+        self.dirty.push(Span::new(object, WordIndex::HEADER, layout.words()));
         self.budget.spend(BLOCK_COST);
         Some(replica)
     }
@@ -139,14 +140,15 @@ impl FromSpace for Originals<'_> {
     unsafe fn keep_large(&mut self, object: Object) -> Object {
         // SAFETY: the caller's object is current, or a large replica.
         unsafe {
-            // One that is only bytes can stay as it is.
+            // A large object without slots needs no replica, and a replica is kept as it is.
             if object.is_large() && (object.layout().slots() == 0 || self.large.is_reached(object))
             {
                 self.large.reach(object);
                 return object;
             }
             self.replicate_large(object).unwrap_or_else(|| {
-                (self.has_failed, self.budget.cost) = (true, 0);
+                self.has_failed = true;
+                self.budget.cost = 0;
                 object
             })
         }
@@ -170,9 +172,10 @@ impl FromSpace for Originals<'_> {
 }
 
 impl RawHeap {
-    /// The object whose header holds an object's hash: itself, or else its replica.
+    /// The object whose header holds the hash of `object`: its replica if it has one, or else
+    /// itself.
     #[inline(always)]
-    pub(super) unsafe fn keeper_of_hash(&self, object: Object) -> Object {
+    pub(super) unsafe fn hash_holder(&self, object: Object) -> Object {
         // SAFETY: the caller's object is current.
         unsafe {
             if !object.has_replica() {
@@ -183,8 +186,8 @@ impl RawHeap {
         }
     }
 
-    /// Gives every original its hash back, so that it no longer has a replica.
-    pub(super) fn disown_replicas(&mut self) {
+    /// Moves every hash back from its replica, which unlinks the originals from their replicas.
+    pub(super) fn unlink_replicas(&mut self) {
         // SAFETY: the half is full of current objects, and so is the list of large ones. Young
         // objects have no replicas.
         unsafe {

@@ -1,6 +1,6 @@
 //! How large the spaces are. `limit.rs` says how large they may be.
 
-use super::barrier::Remembered;
+use super::barrier::RememberedSet;
 use super::headroom::UNCHECKED;
 use super::limit::HALF_RESERVE;
 use super::linear::Claim;
@@ -15,69 +15,69 @@ const FIRST_NURSERY: usize = 16 << 10;
 /// Small enough to stay in cache, and for a pause to be well under a millisecond.
 const FULL_NURSERY: usize = 1 << 20;
 /// Enough for the largest short object to be a small one.
-const LEAST_NURSERY: usize = 4 << 10;
+const MIN_NURSERY: usize = 4 << 10;
 /// A small heap gets up to this much room beyond twice its live data, as that is cheap.
 pub(super) const GENEROUS_ROOM: usize = 16 << 20;
 /// Under a lower limit, rounding up to huge pages would waste too much of it.
-const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 32 << 20;
-/// Minor collections never notice that old data has died. So once a program has allocated this
-/// many times what its heap holds, a major one looks, which is rare enough to cost little.
+const MIN_LIMIT_FOR_HUGE_PAGES: usize = 32 << 20;
+/// Minor collections never notice that old data has died. So a major collection is due once the
+/// program has allocated this many times the heap's size, which is rare enough to cost little.
 const TURNOVERS_BETWEEN_MAJORS: u64 = 32;
 
 #[derive(Debug)]
 pub(super) struct Sizing {
     /// The size of each half. Both are mapped at least this large.
     pub(super) half: usize,
-    /// What the client holds outside the heap.
+    /// The bytes that the client has charged.
     pub(super) charged: usize,
-    /// The most that it has held since the allocator was last asked to hand back what it keeps.
-    pub(super) most_charged: usize,
+    /// The peak of `charged` since the allocator was last trimmed.
+    pub(super) peak_charged: usize,
     /// The size from which an object is large.
     pub(super) large_threshold: usize,
-    /// How much is allocated between collections at least: the size that the nursery aims for.
-    /// It starts small and grows as the program shows that it allocates.
-    stride: usize,
-    pub(super) full_stride: usize,
+    /// The size that the nursery aims for, and in any heap the least allocation between
+    /// collections. It starts small, and grows to `max_nursery` as the program allocates.
+    nursery_target: usize,
+    pub(super) max_nursery: usize,
     /// The large and charged bytes at which a major collection is due.
     pub(super) outside_trigger: usize,
     /// The large and charged bytes for which the system is known to have room.
     pub(super) checked_outside: usize,
-    /// All that had been allocated by the last major collection.
+    /// The total bytes allocated as of the last major collection.
     allocated_at_major: u64,
-    /// What the last major collection left free in the half.
+    /// The bytes that the last major collection left free in the active half.
     pub(super) room_at_major: usize,
     /// How much of the nursery is used before it is collected, if not all.
     pub(super) nursery_in_use: usize,
     pub(super) huge_pages: bool,
     /// A request has failed, and the heap has been crowded ever since.
     pub(super) reserve_is_open: bool,
-    /// A collection that could not report it found the heap too near the limit to go on.
+    /// A collection that could not report an error found the heap too near the limit to go on.
     pub(super) failure_is_due: bool,
-    /// What is allowed for now beyond the limit.
+    /// The bytes that are allowed for now beyond the limit.
     pub(super) overdraft: usize,
-    /// Only in linear memory.
+    /// The heap's share of linear memory. `None` except in WebAssembly.
     pub(super) claim: Option<Claim>,
 }
 
 impl Sizing {
     pub(super) fn new(config: &Config, charged: usize) -> Sizing {
-        let full_stride = (config.max_memory / 16).clamp(LEAST_NURSERY, FULL_NURSERY) / WORD * WORD;
+        let max_nursery = (config.max_memory / 16).clamp(MIN_NURSERY, FULL_NURSERY) / WORD * WORD;
         let incremental = config.collector == Collector::Incremental;
         let generational = incremental || config.collector == Collector::Generational;
         Sizing {
             half: 0,
             charged,
-            most_charged: charged,
-            large_threshold: if generational { full_stride / 4 } else { usize::MAX },
-            stride: FIRST_NURSERY.min(full_stride),
-            full_stride,
-            outside_trigger: charged.saturating_add(full_stride).saturating_mul(2),
+            peak_charged: charged,
+            large_threshold: if generational { max_nursery / 4 } else { usize::MAX },
+            nursery_target: FIRST_NURSERY.min(max_nursery),
+            max_nursery,
+            outside_trigger: charged.saturating_add(max_nursery).saturating_mul(2),
             checked_outside: charged.saturating_add(UNCHECKED),
             allocated_at_major: 0,
             room_at_major: usize::MAX,
             nursery_in_use: usize::MAX,
             // The first touch of a huge page can take longer than a whole step.
-            huge_pages: !incremental && config.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
+            huge_pages: !incremental && config.max_memory >= MIN_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
             overdraft: 0,
@@ -87,12 +87,13 @@ impl Sizing {
 
     pub(super) fn add_charge(&mut self, bytes: usize) {
         self.charged += bytes;
-        self.most_charged = self.most_charged.max(self.charged);
+        self.peak_charged = self.peak_charged.max(self.charged);
     }
 
-    /// Aims for a larger nursery, and for one that takes an object of `bytes`.
-    pub(super) fn lengthen_stride(&mut self, bytes: usize) {
-        self.stride = self.stride.max(bytes).saturating_mul(4).min(self.full_stride) / WORD * WORD;
+    /// Raises the nursery's target size, to at least what an object of `bytes` needs.
+    pub(super) fn raise_nursery_target(&mut self, bytes: usize) {
+        self.nursery_target =
+            self.nursery_target.max(bytes).saturating_mul(4).min(self.max_nursery) / WORD * WORD;
     }
 }
 
@@ -105,14 +106,15 @@ impl RawHeap {
         }
     }
 
-    /// The size of half that suits this much live data.
+    /// The size of half that suits `live` bytes of live data.
     fn wanted_half(&self, live: usize) -> usize {
-        // A major collection also scans the large objects and the client's tables, so they too
-        // should earn it a longer rest.
+        // A major collection also scans the large objects and the client's tables, so their size
+        // also lengthens the time until the next one.
         let work = live.saturating_add(self.outside() / 2);
         let room = work.saturating_add(work.saturating_mul(2).min(GENEROUS_ROOM));
-        let strides = if self.is_generational() { 3 } else { 1 };
-        let wanted = live.saturating_add(room).saturating_add(strides * self.sizing.stride);
+        let nurseries = if self.is_generational() { 3 } else { 1 };
+        let wanted =
+            live.saturating_add(room).saturating_add(nurseries * self.sizing.nursery_target);
         self.fixed_half().unwrap_or(wanted.min(self.present_limit() / 2) / WORD * WORD)
     }
 
@@ -120,8 +122,9 @@ impl RawHeap {
         Space::new(half.checked_add(HALF_RESERVE)? / WORD * WORD, self.sizing.huge_pages)
     }
 
-    /// The addresses that an incremental heap maps for each half at once, since it can't replace
-    /// either during a cycle: all that it could ever use, if the system can easily spare them.
+    /// The address space that an incremental heap reserves for each half, since it can't remap
+    /// either during a cycle. That is all that a half could ever use, if the system can easily
+    /// spare it.
     fn reservation(&self) -> usize {
         if !self.is_incremental() || !os::HAS_MAPPINGS {
             return 0;
@@ -135,20 +138,20 @@ impl RawHeap {
     /// need, and sets the nursery's length.
     pub(super) fn make_room_for_steps(&mut self, request: usize) {
         let used = self.active.used();
-        let needed = (used + 2 * self.sizing.stride).saturating_add(used / 2) / WORD * WORD;
-        if self.greatest_half(self.large.dead_footprint()) < Some(used + self.sizing.stride) {
-            self.large.keep_dead(0);
+        let needed = (used + 2 * self.sizing.nursery_target).saturating_add(used / 2) / WORD * WORD;
+        if self.max_half(self.large.dead_footprint()) < Some(used + self.sizing.nursery_target) {
+            self.large.trim_dead_to(0);
         }
-        let greatest = self.greatest_half(self.large.dead_footprint()).unwrap_or(0);
+        let greatest = self.max_half(self.large.dead_footprint()).unwrap_or(0);
         let half = needed.min(greatest);
         self.sizing.half = self.sizing.half.max(half);
         self.sizing.nursery_in_use = self.pace.nursery.max(request);
     }
 
-    /// The entries at which the log is nearly full, and those that it has room for.
+    /// Returns the write log's soft limit and capacity, in entries.
     pub(super) fn log_size(&self) -> (usize, usize) {
-        let capacity = Remembered::cost(self.nursery.capacity()) / 2 / size_of::<Span>();
-        (self.usual_writes((capacity * 3 / 4).min(self.pace.most_writes())), capacity)
+        let capacity = RememberedSet::cost(self.nursery.capacity()) / 2 / size_of::<Span>();
+        (self.buffer_soft_limit((capacity * 3 / 4).min(self.pace.max_writes())), capacity)
     }
 
     pub(super) fn map_first_spaces(&mut self, live: usize) -> Result<(), OutOfMemory> {
@@ -164,7 +167,7 @@ impl RawHeap {
         let capacity = half.max(self.reservation());
         self.active = self.map_half(capacity).ok_or(OutOfMemory::System)?;
         self.spare = self.map_half(capacity).ok_or(OutOfMemory::System)?;
-        self.pace.trigger = self.wanted_half(live) / 4 * 3 + 2 * self.sizing.full_stride;
+        self.pace.trigger = self.wanted_half(live) / 4 * 3 + 2 * self.sizing.max_nursery;
         self.sizing.half = half;
         self.resize_nursery();
         if self.is_incremental() {
@@ -201,16 +204,16 @@ impl RawHeap {
         if os::IS_LINEAR { self.grow_halves_in_place(wanted) } else { self.grow_spare(wanted) }
     }
 
-    /// The size of half that suits some live data and a request that is waiting.
+    /// The size of half that suits `live` bytes of live data and a waiting `request`.
     fn suitable_half(&self, live: usize, request: usize) -> usize {
         let needed = live.saturating_add(request);
         // A request that is going to be refused must not leave the halves swollen.
         self.wanted_half(if self.is_under_limit(needed, 0) { needed } else { live })
     }
 
-    /// The same, as far as the limit and the mappings allow.
+    /// [`RawHeap::suitable_half`], as far as the limit and the mappings allow.
     pub(super) fn half_for(&self, live: usize, request: usize) -> usize {
-        let greatest = self.greatest_half(0).unwrap_or(0);
+        let greatest = self.max_half(0).unwrap_or(0);
         let wanted = self.fixed_half().map_or(self.suitable_half(live, request), |_| greatest);
         wanted.min(greatest).max(self.active.used())
     }
@@ -220,7 +223,7 @@ impl RawHeap {
     pub(super) fn pages_to_keep(&self, half: usize) -> [usize; 2] {
         // The old space goes on growing during a cycle.
         let active = if self.is_incremental() { half.saturating_add(half / 4) } else { half };
-        let greatest = self.greatest_half(0).unwrap_or(0).max(half);
+        let greatest = self.max_half(0).unwrap_or(0).max(half);
         [active.min(greatest), half.min(self.active.used() + GENEROUS_ROOM)]
     }
 
@@ -240,16 +243,16 @@ impl RawHeap {
         self.active.release_beyond(active);
         self.spare.release_beyond(spare);
 
-        let rest = live + 2 * self.sizing.full_stride;
+        let rest = live + 2 * self.sizing.max_nursery;
         self.sizing.outside_trigger = self.outside().saturating_mul(2).saturating_add(rest);
-        // The halves may have taken what the dead gave back.
+        // The halves may have taken the memory that dead objects released.
         self.sizing.checked_outside = self.sizing.checked_outside.min(self.outside() + UNCHECKED);
         self.sizing.allocated_at_major = self.stats.allocated;
         self.sizing.room_at_major = self.sizing.half - used;
         self.sizing.failure_is_due = false;
         if self.is_incremental() {
-            self.sizing.room_at_major = self.greatest_half(0).unwrap_or(0).saturating_sub(used);
-            let least = used + used / 8 + self.sizing.full_stride;
+            self.sizing.room_at_major = self.max_half(0).unwrap_or(0).saturating_sub(used);
+            let least = used + used / 8 + self.sizing.max_nursery;
             self.pace.trigger = (self.wanted_half(live) / 8 * 7).max(least);
         }
     }
@@ -264,36 +267,38 @@ impl RawHeap {
         }
     }
 
-    /// While the nursery is empty: grows it to the stride. The limit has always allowed for that.
+    /// Grows the empty nursery to its target size, for which the limit always leaves room.
     pub(super) fn resize_nursery(&mut self) {
-        let size = self.sizing.stride;
-        let (bytes, most_usual) = match self.is_incremental() {
-            true => (Remembered::cost(size) / 2, 2 * self.pace.most_writes()),
-            false => (Remembered::cost(size), usize::MAX),
+        let size = self.sizing.nursery_target;
+        let (bytes, max_soft_limit) = match self.is_incremental() {
+            true => (RememberedSet::cost(size) / 2, 2 * self.pace.max_writes()),
+            false => (RememberedSet::cost(size), usize::MAX),
         };
         if self.is_generational()
             && size > self.nursery.capacity()
             && let Some(nursery) = Space::new(size, false)
             && let Some(remembered) =
-                Remembered::new(nursery.region(), bytes, self.usual_writes(most_usual))
+                RememberedSet::new(nursery.region(), bytes, self.buffer_soft_limit(max_soft_limit))
         {
-            (self.nursery, self.remembered) = (nursery, remembered);
+            self.nursery = nursery;
+            self.remembered = remembered;
         }
     }
 
     /// Whether a minor collection is sure to leave the old space room for a full nursery. Near the
-    /// limit there may never be that much, so one also does until half of what there was is gone.
-    pub(super) fn minor_will_do(&self) -> bool {
+    /// limit there may never be that much room, so a minor collection also suffices until half of
+    /// the room left by the last major collection is used.
+    pub(super) fn minor_suffices(&self) -> bool {
         // The halves of an incremental heap grow without a major collection.
         let reach = if self.is_incremental() { self.room_to_grow() } else { 0 };
         let half = self.sizing.half.max(self.movable() + reach);
-        let is_roomy = self.movable() + self.sizing.stride <= half;
+        let is_roomy = self.movable() + self.sizing.nursery_target <= half;
         let is_no_tighter = half - self.active.used() > self.sizing.room_at_major / 2;
         let has_overflowed = self.remembered.overflowed || self.log.overflowed;
         self.is_generational() && !has_overflowed && (is_roomy || is_no_tighter)
     }
 
-    /// Whether to make a major collection even though a minor one would do.
+    /// Whether to make a major collection even though a minor one would suffice.
     pub(super) fn major_is_due(&self) -> bool {
         self.sizing.failure_is_due || self.has_turned_over() && !self.takes_steps()
     }

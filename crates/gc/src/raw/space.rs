@@ -3,8 +3,8 @@
 use super::os::{self, Block};
 use super::{Object, WORD, Word};
 
-/// A range of addresses. It is kept as references, so that one
-/// comparison tells both that a word is a reference and that it points into the range.
+/// A range of addresses. `first` is tagged as a reference, so one comparison tells both that a word
+/// is a reference and that it points into the range.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Region {
     pub(super) first: u64,
@@ -33,9 +33,9 @@ impl Region {
 #[derive(Debug, Default)]
 pub(super) struct Space {
     block: Block,
-    /// The end of the objects. While the space is being allocated in, `RawHeap` keeps this.
+    /// The end of the objects. While the space is being allocated in, `RawHeap::free` replaces it.
     pub(super) free: usize,
-    /// How much has been written, and so is resident.
+    /// The length of the prefix that has been written, and so is resident.
     touched: usize,
 }
 
@@ -72,20 +72,22 @@ impl Space {
     /// Drops every object at once.
     ///
     /// # Safety
-    /// Nothing refers to them.
+    /// No reference to those objects is used again.
     pub(super) unsafe fn clear(&mut self, poison: bool) {
         if poison {
             let first = Object::at(self.start());
             // SAFETY: the used part lies in the block, and the caller is done with it.
-            (0..self.used() / WORD).for_each(|at| unsafe { first.place(at).write(Word::POISON) });
-            os::forbid(self.start(), self.used());
+            for index in 0..self.used() / WORD {
+                unsafe { first.place(index).write(Word::POISON) }
+            }
+            os::asan_poison(self.start(), self.used());
         }
         self.touched = self.touched.max(self.used());
         self.free = self.start();
     }
 
     /// Makes the next `bytes` resident, but not in a space that is still small.
-    pub(super) fn prepare(&mut self, bytes: usize) {
+    pub(super) fn prefault(&mut self, bytes: usize) {
         let (from, to) = (self.touched.max(self.used()), self.used().saturating_add(bytes));
         if from < to && bytes < self.used() / 16 {
             self.touched = to.min(self.capacity());
@@ -105,7 +107,7 @@ impl Space {
 
     /// Like [`Space::release_beyond`], for about `most` bytes. Tells whether there were any.
     pub(super) fn release_some(&mut self, keep: usize, most: usize) -> bool {
-        let lowest = self.touched.saturating_sub(most) / os::LEAST_RELEASE * os::LEAST_RELEASE;
+        let lowest = self.touched.saturating_sub(most) / os::MIN_RELEASE * os::MIN_RELEASE;
         let (from, to) = (keep.max(self.used()).max(lowest), self.touched);
         if from < to {
             // SAFETY: every object lies below `used`, and nothing is resident beyond `touched`.

@@ -7,34 +7,35 @@ use super::replica::{Originals, REFERENCE_COST};
 use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, WORD, Word, os};
 use crate::{Collection, Event, Observer};
 
-/// What asking the client about a descriptor costs.
+/// The budget that tracing a descriptor uses.
 const DESCRIPTOR_COST: usize = 128;
-/// What finding an original and its replica costs, to copy a span between them.
+/// The budget that finding a span's original and replica uses.
 const SPAN_COST: usize = 3 * REFERENCE_COST;
 /// How many spans ahead to start loading.
 const SPANS_AHEAD: usize = 8;
 
 /// A [`Copier`] that makes replicas, and the tables that lead it to more objects.
 ///
-/// Its methods are unsafe for the copier's reason. The nursery must also be empty.
+/// Its unsafe methods have the same requirement as [`Copier`]'s, and the nursery must be empty.
 pub(super) struct Step<'a, O: ?Sized> {
     pub(super) copier: Copier<'a, Originals<'a>, O>,
     pub(super) marks: &'a mut Marks,
     pub(super) cells: &'a mut Cells,
-    /// Cells that the client has shown, whose objects may have no replicas yet.
+    /// The traced root handles whose objects may have no replicas yet.
     pub(super) grey_cells: &'a mut Vec<Cell>,
-    /// Whether this step has asked the client for all its cells and descriptors.
-    pub(super) has_asked: bool,
+    /// Whether this step has traced all root handles and descriptors again, to end the cycle.
+    pub(super) has_retraced_roots: bool,
 }
 
 impl<O: Observer + ?Sized> Step<'_, O> {
-    /// Works until the budget is spent, or else until every root and all that it leads to has a
-    /// replica that is up to date. Tells whether it got that far.
+    /// Works until the budget is spent, or until everything reachable has an up-to-date replica.
+    /// Returns true in the second case.
     pub(super) unsafe fn run(&mut self, client: &mut dyn Client) -> bool {
-        // SAFETY: see `Step`.
+        // SAFETY: the nursery is empty, so every reference is to an original or a replica, and
+        // to-space has room for all the originals. `scan` runs only while there is a grey copy.
         unsafe {
             while !self.must_stop() {
-                if let Some(span) = self.copier.from.stale.pop() {
+                if let Some(span) = self.copier.from.dirty.pop() {
                     self.replay(span);
                 } else if self.copier.scan < self.copier.free {
                     self.scan();
@@ -51,7 +52,7 @@ impl<O: Observer + ?Sized> Step<'_, O> {
     }
 
     unsafe fn scan(&mut self) {
-        // SAFETY: see `Step`. There is a whole copy at `scan`.
+        // SAFETY: `run` calls this only while `scan` is below `free`, so a whole copy is there.
         unsafe {
             self.marks.mark(Object::at(self.copier.scan).header().descriptor());
             let marks = &*self.marks;
@@ -62,13 +63,13 @@ impl<O: Observer + ?Sized> Step<'_, O> {
     /// Copies a span from an original to its replica, or as much of it as the budget allows.
     unsafe fn replay(&mut self, span: Span) {
         let (object, words) = (span.object, span.words());
-        // SAFETY: see `Step`.
+        // SAFETY: every dirty span is of an original that has a replica.
         unsafe { self.prefetch_spans() };
         let from = &mut self.copier.from;
         from.budget.spend(SPAN_COST);
-        // SAFETY: see `Step`. A span is of an original that has a replica, and lies within both.
+        // SAFETY: a span is of an original that has a replica, and lies within both.
         let reached = unsafe {
-            let replica = from.replicas.of(object).expect("only these are logged");
+            let replica = from.replicas.of(object).expect("only objects with replicas are logged");
             self.copier.observer.observe(Event::Replay {
                 object: object.address(),
                 replica: replica.address(),
@@ -81,38 +82,43 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         from.budget.goal -= 2 * Span::work(reached.min(words.end) - words.start) as isize;
         if reached < words.end {
             let rest = Span { first: reached as u32, count: (words.end - reached) as u32, object };
-            from.has_failed |= from.stale.try_reserve(1).map(|()| from.stale.push(rest)).is_err();
+            from.has_failed |= from.dirty.try_reserve(1).map(|()| from.dirty.push(rest)).is_err();
         }
     }
 
-    /// Starts to load the original of a later span. That of a nearer one has arrived by now, and
-    /// leads to its replica and to what was written.
+    /// Prefetches for later spans in two stages: the original of a distant span, and then the
+    /// replica and the referents of a nearer span, whose original has been loaded by now.
     unsafe fn prefetch_spans(&self) {
         let from = &self.copier.from;
-        let ahead = |count| from.stale.len().checked_sub(count).map(|at| from.stale[at]);
+        let ahead = |count| from.dirty.len().checked_sub(count).map(|at| from.dirty[at]);
         if let Some(Span { object, first, .. }) = ahead(2 * SPANS_AHEAD) {
             os::prefetch(object.address());
             os::prefetch(object.place(first as usize).addr());
         }
         let Some(span) = ahead(SPANS_AHEAD) else { return };
-        // SAFETY: see `replay`. A raw word may look like a reference, but a prefetch never faults.
+        // SAFETY: a span lies within an original that has a replica. A raw word may look like a
+        // reference, but a prefetch never faults.
         unsafe {
-            let replica = from.replicas.of(span.object);
-            replica.inspect(|it| os::prefetch(it.place(span.first as usize).addr()));
+            if let Some(replica) = from.replicas.of(span.object) {
+                os::prefetch(replica.place(span.first as usize).addr());
+            }
             for index in span.words().take(4) {
-                (*span.object.place(index)).object().inspect(|it| os::prefetch(it.address()));
+                if let Some(target) = (*span.object.place(index)).object() {
+                    os::prefetch(target.address());
+                }
             }
         }
     }
 
-    /// Copies at least one of some words, and gives the index of the first that it left.
+    /// Copies at least one of `words`, and returns the index of the first word not copied.
     unsafe fn copy_words(
         &mut self,
         object: Object,
         replica: Object,
         words: std::ops::Range<usize>,
     ) -> usize {
-        // SAFETY: see `replay`. An original's slots are current, and so are old or large.
+        // SAFETY: `words` lies within both objects. The original's slots are current, and refer
+        // only to old or large objects, as the nursery is empty.
         unsafe {
             let layout = object.layout();
             if words.start == 0 {
@@ -143,17 +149,18 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         }
     }
 
-    /// Follows one descriptor, large object or cell that has been met. Tells whether there was one.
+    /// Traces one pending descriptor, large object or root handle. Returns false if none is left.
     unsafe fn follow_an_outside_edge(&mut self, client: &mut dyn Client) -> bool {
-        if let Some(descriptor) = self.marks.take_unasked() {
+        if let Some(descriptor) = self.marks.take_untraced() {
             self.copier.from.budget.spend(DESCRIPTOR_COST);
             client.trace_descriptor(descriptor, self);
         } else if let Some(object) = self.copier.from.large.take_grey() {
-            // SAFETY: it is current, or a replica that has its header.
+            // SAFETY: a grey large object is current, or is a replica whose header is written.
             self.marks.mark(unsafe { object.header() }.descriptor());
             self.copier.from.budget.spend(REFERENCE_COST);
         } else if let Some(cell) = self.grey_cells.pop() {
-            // SAFETY: every cell holds a current word. The cell itself changes only at the flip.
+            // SAFETY: every root handle holds a current word. This forwards a copy of that word, as
+            // the handle itself changes only at the flip.
             unsafe { self.copier.forward(&mut self.cells.get(cell)) };
         } else {
             return false;
@@ -161,9 +168,9 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         true
     }
 
-    /// When nothing else is left, looks for more from the roots. Tells whether there may be more.
+    /// When no other work is left, traces the roots. Returns whether that may have found more work.
     ///
-    /// No barrier watches the roots, so the cycle can end only in a step that has seen them all.
+    /// Roots have no write barrier, so copying can end only in a step that has traced them all.
     unsafe fn follow_roots(&mut self, client: &mut dyn Client) -> bool {
         if let Some(slots) = client.replicate_roots(self) {
             let budget = &mut self.copier.from.budget;
@@ -171,13 +178,13 @@ impl<O: Observer + ?Sized> Step<'_, O> {
             budget.goal -= (2 * slots * WORD) as isize;
             return true;
         }
-        if std::mem::replace(&mut self.has_asked, true) {
+        if std::mem::replace(&mut self.has_retraced_roots, true) {
             return false;
         }
-        // The end may be near, so it is worth the whole budget.
+        // Copying may be about to end, so drop the goal and let the step use its whole budget.
         self.copier.from.budget.goal = isize::MAX;
         for index in 0..self.cells.words.len() {
-            if self.cells.is_shown(index) && !self.must_stop() {
+            if self.cells.is_traced(index) && !self.must_stop() {
                 self.slots(&mut [self.cells.words[index]]);
             }
         }
@@ -190,11 +197,11 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         true
     }
 
-    /// Once [`Step::run`] has got to the end: makes the cells that were shown name the replicas.
+    /// Once [`Step::run`] has returned true, points the traced root handles at the replicas.
     pub(super) unsafe fn forward_cells(&mut self) {
         for index in 0..self.cells.words.len() {
-            if self.cells.is_shown(index) {
-                // SAFETY: see `Step`. What it holds has a replica, so nothing is copied.
+            if self.cells.is_traced(index) {
+                // SAFETY: `run` gave each traced handle's object a replica, so nothing is copied.
                 unsafe { self.copier.forward(self.cells.slot(Cell(index as u32))) }
             }
         }
@@ -202,12 +209,12 @@ impl<O: Observer + ?Sized> Step<'_, O> {
 }
 
 impl<O: Observer + ?Sized> Tracer for Step<'_, O> {
-    /// Only what this copies is paid for. Roots are seen again and again, and a step that spent
-    /// its budget on that would get nowhere.
+    /// Charges the budget only for objects that it copies. Roots are traced again and again, and a
+    /// step that spent its budget on those it had already seen would make no progress.
     fn slots(&mut self, slots: &mut [Word]) {
         for slot in slots {
             let from = &self.copier.from;
-            // SAFETY: a `Client` shows only current words, in a step as copies of its roots.
+            // SAFETY: a `Client` traces only current words, and in a step only copies of its roots.
             unsafe {
                 let is_known =
                     from.holds(*slot) && slot.object().is_some_and(|object| object.has_replica());
@@ -220,7 +227,7 @@ impl<O: Observer + ?Sized> Tracer for Step<'_, O> {
     }
 
     fn cell(&mut self, cell: Cell) {
-        if self.cells.show(cell) {
+        if self.cells.mark_traced(cell) {
             let grey = &mut *self.grey_cells;
             self.copier.from.has_failed |= grey.try_reserve(1).map(|()| grey.push(cell)).is_err();
         }

@@ -5,21 +5,21 @@ use crate::{Collection, OutOfMemory};
 
 /// Under stress, a generational heap makes one collection in this many a major one.
 const STRESS_MAJOR_INTERVAL: u64 = 8;
-/// An incremental heap does so more seldom, as each abandons a cycle. The rest are steps.
+/// An incremental heap makes them rarer, as each abandons a cycle. Its other collections are steps.
 const STRESS_ABANDON_INTERVAL: u64 = 509;
-/// Under stress, the room that [`RawHeap::bump`] is sometimes given, and how much of it counts as
-/// one allocation.
+/// Under stress, the bytes that [`RawHeap::bump`] is sometimes allowed.
 const STRESS_WINDOW: usize = 128;
+/// The bytes of that window that count as one allocation.
 const TYPICAL_OBJECT: usize = 24;
 
 /// The room in a heap that starts small: about twenty objects.
 const SMALL_ROOM: usize = 512;
-/// Once so much has been allocated, such a heap is sized like any other.
+/// After this many bytes are allocated, such a heap is sized like any other.
 const END_OF_SMALL_START: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Aids {
-    /// Those that stress has counted, and the collections that it has made.
+    /// The allocations counted under stress, and the collections that stress has caused.
     allocations: u64,
     collections: u64,
     starts_small: bool,
@@ -28,8 +28,8 @@ pub(super) struct Aids {
 }
 
 impl RawHeap {
-    /// Makes a heap that has an observer collect as if it had started with room for a few objects,
-    /// and grew slowly, so that there is something to watch even in a small program.
+    /// Makes a heap that has an observer collect as if it had started with room for a few objects
+    /// and grew slowly, so that even a small program has collections to show.
     pub fn start_small(&mut self, small: bool) {
         self.aids.starts_small = small;
     }
@@ -54,22 +54,23 @@ impl RawHeap {
         self.set_limit();
     }
 
-    /// Whether someone must see every allocation, so that [`RawHeap::bump`] may make none.
-    pub(super) fn is_watched(&self) -> bool {
+    /// Whether every allocation must take the slow path, for an observer or an injected failure.
+    pub(super) fn intercepts_allocations(&self) -> bool {
         self.observer.is_some() || self.aids.failure_countdown.is_some()
     }
 
-    /// The entries at which a barrier's buffer is nearly full. Under stress that is very few, so that
-    /// buffers often fill in the middle of an operation.
-    pub(super) fn usual_writes(&self, unstressed: usize) -> usize {
+    /// The soft limit of a barrier's buffer. Under stress it is very low, so that buffers often
+    /// fill in the middle of an operation.
+    pub(super) fn buffer_soft_limit(&self, unstressed: usize) -> usize {
         match self.config.stress {
             0 => unstressed,
             interval => unstressed.min(interval as usize),
         }
     }
 
-    /// Does what the aids ask for at each point that may collect.
-    pub(super) fn provoke(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
+    /// Injects a failure or a stress collection, if one is due. Called wherever the heap may
+    /// collect.
+    pub(super) fn apply_test_aids(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         if let Some(countdown) = self.aids.failure_countdown {
             self.fail_allocation(countdown.checked_sub(1));
             if countdown == 0 {
@@ -82,7 +83,8 @@ impl RawHeap {
         let left = self.limit.checked_sub(self.free).unwrap_or(STRESS_WINDOW);
         let bumped = STRESS_WINDOW.saturating_sub(left);
         self.limit = 0;
-        let (interval, before) = (u64::from(self.config.stress), self.aids.allocations);
+        let interval = u64::from(self.config.stress);
+        let before = self.aids.allocations;
         self.aids.allocations += 1 + (bumped / TYPICAL_OBJECT) as u64;
         if self.aids.allocations / interval > before / interval {
             self.aids.collections += 1;
@@ -95,13 +97,13 @@ impl RawHeap {
         Ok(())
     }
 
-    /// Under stress, after an allocation: lets the next few be bumped, half of the time, so that
-    /// the code which does so is tested too. The choice follows no pattern that a loop could.
+    /// Under stress, lets the next few allocations be bumped half of the time, so that the fast
+    /// path is tested too. A hash makes the choice, so that no loop falls into step with it.
     pub(super) fn open_stress_window(&mut self) {
         let is_chosen = self.aids.allocations.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 63 == 1;
-        if is_chosen && !self.is_watched() && self.end - self.free >= STRESS_WINDOW {
+        if is_chosen && !self.intercepts_allocations() && self.end - self.free >= STRESS_WINDOW {
             self.limit = self.free + STRESS_WINDOW;
-            os::permit(self.free, STRESS_WINDOW);
+            os::asan_unpoison(self.free, STRESS_WINDOW);
         }
     }
 }

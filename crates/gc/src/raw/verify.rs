@@ -53,15 +53,15 @@ impl RawHeap {
         for object in self.objects() {
             // SAFETY: `Verifier::new` found each object whole.
             for slot in unsafe { object.slots() } {
-                // SAFETY: as above.
+                // SAFETY: `slot` lies within a whole object.
                 verifier.check_slot(slot, unsafe { *slot }, !fresh.contains(&object))?;
             }
         }
         for word in &self.cells.words {
             verifier.check_slot(std::ptr::from_ref(word).cast_mut(), *word, true)?;
         }
-        for &(object, role) in self.watchlist.settled() {
-            verifier.check(Word::reference(object), "the watchlist")?;
+        for &(object, role) in self.weak_list.current_entries() {
+            verifier.check(Word::reference(object), "the weak list")?;
             if let Role::Weak { .. } = role {
                 // SAFETY: the object is whole, and `make_weak` checked its layout.
                 verifier.check(unsafe { *object.place(TARGET) }, "a weak reference")?;
@@ -108,10 +108,10 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    fn check_slot(&self, slot: *mut Word, word: Word, barred: bool) -> Result<(), String> {
+    fn check_slot(&self, slot: *mut Word, word: Word, needs_barrier: bool) -> Result<(), String> {
         self.check(word, "a field or cell")?;
         let set = &self.heap.remembered;
-        let crosses = barred && set.young.is_target_of(word) && !set.young.holds(slot);
+        let crosses = needs_barrier && set.young.is_target_of(word) && !set.young.holds(slot);
         if crosses && !set.overflowed && !self.remembered.contains(&slot.addr()) {
             return Err(format!("the store to {slot:p} went round the write barrier"));
         }
@@ -147,7 +147,7 @@ impl Tracer for Verifier<'_> {
         }
     }
 
-    // Every cell has been checked already, whoever holds it.
+    // Every root handle has been checked already, traced or not.
     fn cell(&mut self, _: Cell) {}
 
     fn descriptor(&mut self, _: Descriptor) {}

@@ -1,10 +1,11 @@
-//! Weak references, and objects whose death the client wants to hear of.
+//! Weak references and finalisation.
 //!
-//! Both are on one list that is gone through once copying is over, when a broken heart tells that an
-//! object lived. The list has its old entries first, so a minor collection can skip them.
+//! Weak references and finalisable objects are on one *weak list*. It is swept once copying is
+//! over, when a broken heart shows that an object survived. Old entries come first, so that a minor
+//! collection can skip them.
 //!
-//! A cycle goes through the list in steps, after its flip. Until then a weak reference may name an
-//! original, so reading one looks for the replica.
+//! A cycle sweeps the list in steps, after its flip. Until the sweep ends, a weak reference may
+//! point to an original, so reading one looks for the replica.
 
 use std::ops::Range;
 
@@ -13,32 +14,31 @@ use super::space::Region;
 use super::{Client, Descriptor, Fresh, Layout, Object, RawHeap, WORD, Word};
 use crate::{Collection, OutOfMemory};
 
-/// The word of a weak reference that holds its target. It is raw, so the collector passes it by.
+/// The word of a weak reference that holds its target. It is raw, so tracing skips it.
 pub(super) const TARGET: usize = 2;
 
 /// What each entry is charged, allowing for its list's spare room.
-const ENTRY_COST: usize = 2 * size_of::<(Object, Role)>();
+const ENTRY_CHARGE: usize = 2 * size_of::<(Object, Role)>();
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Role {
-    /// A weak reference, and what its target becomes when it dies.
+    /// A weak reference. `cleared` replaces its target when the target dies.
     Weak { cleared: Word },
-    /// An object that the client watches.
-    Watched { token: u32 },
+    /// An object whose death is reported to [`Client::died`] with `token`.
+    Finalisable { token: u32 },
 }
 
-/// The objects that need attention after a collection.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Watchlist {
+pub(super) struct WeakList {
     pub(super) entries: Vec<(Object, Role)>,
     /// How many entries were there at the last collection.
     old: usize,
-    /// After a cycle's flip, what lies between the entries that have been swept and the rest.
+    /// While a cycle sweeps, the unused entries between the swept ones and the unswept ones.
     gap: Option<Range<usize>>,
 }
 
-impl Watchlist {
-    /// Updates or drops each entry that the collection concerns, and gives the bytes released.
+impl WeakList {
+    /// Updates or drops each entry that the collection affects. Returns the charged bytes released.
     ///
     /// # Safety
     /// Copying is over, and from-space and the large objects are as it left them.
@@ -60,12 +60,12 @@ impl Watchlist {
         // A weak reference is younger than its target, so an old one has an old target.
         let first = if kind == Collection::Minor { self.old } else { 0 };
         let mut gap = first..first;
-        // SAFETY: as the caller promises.
+        // SAFETY: from-space is intact, so `survivor` finds the current address of each object.
         unsafe { self.sweep_some(&mut gap, survivor, client, || true) };
-        self.close(gap) * ENTRY_COST
+        self.close(gap) * ENTRY_CHARGE
     }
 
-    /// Goes through the entries after a gap, and moves those that live to before it.
+    /// Sweeps the entries after `gap`, and moves the survivors to before it.
     ///
     /// # Safety
     /// `survivor` gives the current address of an entry or a target, unless it has died.
@@ -80,7 +80,7 @@ impl Watchlist {
             let (object, role) = self.entries[gap.end];
             gap.end += 1;
             let Some(object) = survivor(object) else {
-                if let Role::Watched { token } = role {
+                if let Role::Finalisable { token } = role {
                     client.died(token);
                 }
                 continue;
@@ -105,20 +105,20 @@ impl Watchlist {
         gap.len()
     }
 
-    /// At a cycle's flip, which leaves every entry stale.
+    /// Starts a sweep at a cycle's flip, which leaves every entry stale.
     pub(super) fn start_sweep(&mut self) {
         self.gap = Some(0..0);
         self.old = self.entries.len();
     }
 
     /// The entries that are known to be current.
-    pub(super) fn settled(&self) -> &[(Object, Role)] {
+    pub(super) fn current_entries(&self) -> &[(Object, Role)] {
         &self.entries[..self.gap.as_ref().map_or(self.entries.len(), |gap| gap.start)]
     }
 }
 
 impl RawHeap {
-    /// While a cycle sweeps: where an object is now, unless it died at the flip.
+    /// While a cycle sweeps, the current address of `object`, or `None` if it died at the flip.
     ///
     /// # Safety
     /// The object is current, or was so just before the flip.
@@ -131,28 +131,30 @@ impl RawHeap {
         }
     }
 
-    /// Goes on with a cycle's sweep for as long as `may_go_on` says. Tells whether it is over.
-    pub(super) fn sweep_watchlist_after_flip(
+    /// Continues a cycle's sweep while `may_go_on` returns true. Returns whether the sweep is over.
+    pub(super) fn sweep_weak_list_after_flip(
         &mut self,
         client: &mut dyn Client,
         may_go_on: impl FnMut() -> bool,
     ) -> bool {
-        let mut list = std::mem::take(&mut self.watchlist);
+        let mut list = std::mem::take(&mut self.weak_list);
         let mut gap = list.gap.take().expect("a cycle is sweeping");
         // SAFETY: each entry and target is current, or was so just before the flip.
-        unsafe { list.sweep_some(&mut gap, |it| self.survivor_of_flip(it), client, may_go_on) };
+        unsafe {
+            list.sweep_some(&mut gap, |object| self.survivor_of_flip(object), client, may_go_on)
+        };
         let is_over = gap.end == list.entries.len();
         if is_over {
-            self.sizing.charged -= list.close(gap) * ENTRY_COST;
+            self.sizing.charged -= list.close(gap) * ENTRY_CHARGE;
         } else {
-            (list.old, list.gap) = (list.entries.len(), Some(gap));
+            list.old = list.entries.len();
+            list.gap = Some(gap);
         }
-        self.watchlist = list;
+        self.weak_list = list;
         self.sizing.charged -= client.take_released();
         is_over
     }
 
-    /// The layout of a weak reference.
     pub fn weak_layout(descriptor: Descriptor) -> Layout {
         Layout::long(descriptor, 0, WORD).expect("one word is not too large")
     }
@@ -160,21 +162,21 @@ impl RawHeap {
     /// Makes room for one call of [`RawHeap::make_weak`] or [`RawHeap::watch`]. It may collect,
     /// so call it before allocating their object.
     pub fn reserve_watch(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
-        self.charge(ENTRY_COST, client)?;
-        let reserved = self.watchlist.entries.try_reserve(1);
-        reserved.map_err(|_| OutOfMemory::System).inspect_err(|_| self.refund(ENTRY_COST))
+        self.charge(ENTRY_CHARGE, client)?;
+        let reserved = self.weak_list.entries.try_reserve(1);
+        reserved.map_err(|_| OutOfMemory::System).inspect_err(|_| self.refund(ENTRY_CHARGE))
     }
 
     /// Gives up the room that [`RawHeap::reserve_watch`] made.
     pub fn cancel_watch(&mut self) {
-        self.refund(ENTRY_COST);
+        self.refund(ENTRY_CHARGE);
     }
 
     /// Makes an object a weak reference, whose target becomes `cleared` when it dies.
     ///
     /// # Safety
-    /// The object was just allocated with [`RawHeap::weak_layout`], the target is current, and
-    /// `cleared` is no reference.
+    /// `fresh` was just allocated with [`RawHeap::weak_layout`], `target` is current, and `cleared`
+    /// is not a reference.
     pub unsafe fn make_weak(&mut self, fresh: Fresh, target: Word, cleared: Word) {
         let object = fresh.object();
         // SAFETY: that layout has this word.
@@ -182,10 +184,10 @@ impl RawHeap {
             debug_assert_eq!(object.layout(), RawHeap::weak_layout(object.header().descriptor()));
             object.place(TARGET).write(target);
         }
-        self.watchlist.entries.push((object, Role::Weak { cleared }));
+        self.weak_list.entries.push((object, Role::Weak { cleared }));
     }
 
-    /// The target, which is current, or else `cleared`.
+    /// A weak reference's target, which is current, or `cleared` if the target has died.
     ///
     /// # Safety
     /// The object is current, and was made a weak reference with the same `cleared`.
@@ -193,18 +195,18 @@ impl RawHeap {
         // SAFETY: a weak reference has this word, and only a sweep leaves it stale.
         unsafe {
             let target = *object.place(TARGET);
-            match target.object().filter(|_| self.watchlist.gap.is_some()) {
+            match target.object().filter(|_| self.weak_list.gap.is_some()) {
                 Some(before) => self.survivor_of_flip(before).map_or(cleared, Word::reference),
                 None => target,
             }
         }
     }
 
-    /// Has [`Client::died`] called once, after the collection that finds the object dead.
+    /// Registers `object` for finalisation: [`Client::died`] is called once when it is found dead.
     ///
     /// # Safety
     /// The object is current.
     pub unsafe fn watch(&mut self, object: Object, token: u32) {
-        self.watchlist.entries.push((object, Role::Watched { token }));
+        self.weak_list.entries.push((object, Role::Finalisable { token }));
     }
 }

@@ -1,12 +1,12 @@
 //! Writing to objects. This file has every way to do it.
 //!
-//! An [`Object`] can only be read. To write to one takes a [`Fresh`], which allocation gives, or
-//! an [`Edit`], which the heap gives once it has noted the write. Two parts of the collector must
-//! hear of writes: the log, of any to an object that has a replica, and the remembered set, of a
-//! young reference put in an old object. No write ever collects.
+//! An [`Object`] can only be read. Writing needs a [`Fresh`], which allocation returns, or an
+//! [`Edit`], which the heap returns once it has logged the write. There are two write barriers. The
+//! log records every write to an object that has a replica, and the remembered set records young
+//! references stored in old objects. No write ever collects.
 //!
-//! A method whose name starts with `try_` calls nothing, and refuses if a buffer is nearly full.
-//! The others never fail, but the client should soon look at [`RawHeap::wants_collection`].
+//! A method whose name starts with `try_` makes no calls, and refuses if a buffer is nearly full.
+//! The others never fail, but the client should soon check [`RawHeap::wants_collection`].
 
 use std::ops::Range;
 use std::slice;
@@ -46,7 +46,7 @@ impl Fresh {
     /// The object is still fresh and has that word. If it is a slot, the value is current.
     #[inline(always)]
     pub unsafe fn set(self, index: WordIndex, value: Word) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the word lies within the object, and a fresh object needs no barrier.
         unsafe { self.word(index).write(value) }
     }
 
@@ -56,18 +56,18 @@ impl Fresh {
     /// `layout.bytes()` were just taken here.
     #[inline(always)]
     pub unsafe fn describe(self, layout: Layout) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the allocation has room for the header and the extent of `layout`.
         unsafe { self.0.describe(layout) }
     }
 }
 
-/// Leave to change some words of an object, until the heap next collects. A reference must still
-/// go through [`RawHeap::try_store_in`].
+/// Permission to change some words of an object, until the heap next collects. A reference must
+/// still go through [`RawHeap::try_store_in`].
 #[derive(Clone, Copy, Debug)]
 pub struct Edit(Span);
 
 impl Edit {
-    /// The address of one of the words, for writing raw bytes or what is no reference.
+    /// The address of one of the words, for writing anything but a reference.
     #[inline(always)]
     pub fn word(self, index: WordIndex) -> *mut Word {
         debug_assert!(self.0.words().contains(&index.0));
@@ -75,10 +75,10 @@ impl Edit {
     }
 
     /// # Safety
-    /// The word is one of the edit's. If it is a slot, the value is no reference.
+    /// The edit covers `index`. If that word is a slot, `value` is not a reference.
     #[inline(always)]
     pub unsafe fn set(self, index: WordIndex, value: Word) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the edit has logged this word, and only references need the remembered set.
         unsafe { self.word(index).write(value) }
     }
 
@@ -88,14 +88,14 @@ impl Edit {
     #[inline(always)]
     pub unsafe fn set_header(self, header: Header) {
         debug_assert_eq!(self.0.first, 0);
-        // SAFETY: as the caller promises.
+        // SAFETY: the edit has logged the header, and the object's size does not change.
         unsafe { self.0.object.set_header(header) }
     }
 }
 
-/// Each of these needs a current object that has the words named, and current values.
+/// Each of these methods requires a current object that has the words named, and current values.
 impl RawHeap {
-    /// Notes that `count` words from `first` on are going to change.
+    /// Logs that `count` words from `first` on are going to change.
     #[inline(always)]
     pub unsafe fn edit(&mut self, object: Object, first: WordIndex, count: usize) -> Edit {
         let span = Span::new(object, first, count);
@@ -137,7 +137,7 @@ impl RawHeap {
     /// Stores any value to a slot.
     #[inline(always)]
     pub unsafe fn store(&mut self, object: Object, index: WordIndex, value: Word) {
-        // SAFETY: as the caller promises.
+        // SAFETY: `index` is a slot of a current object, and the store passes both barriers.
         unsafe {
             debug_assert!(object.layout().has_slot_at(index));
             let slot = self.edit(object, index, 1).word(index);
@@ -145,54 +145,55 @@ impl RawHeap {
         }
     }
 
-    /// Tells whether it stored.
+    /// Like [`RawHeap::store`], but returns false if a barrier's buffer is nearly full.
     #[inline(always)]
     #[must_use]
     pub unsafe fn try_store(&mut self, object: Object, index: WordIndex, value: Word) -> bool {
-        // SAFETY: as the caller promises.
+        // SAFETY: `index` is a slot of a current object, and the edit covers that slot.
         unsafe {
             let Some(edit) = self.try_edit(object, index, 1) else { return false };
             self.try_store_in(edit, index, value)
         }
     }
 
-    /// Stores any value to a slot that an edit covers, and tells whether it did.
+    /// Stores any value to a slot that `edit` covers, unless the remembered set is nearly full.
     #[inline(always)]
     #[must_use]
     pub unsafe fn try_store_in(&mut self, edit: Edit, index: WordIndex, value: Word) -> bool {
-        // SAFETY: as the caller promises.
+        // SAFETY: an edit lasts only until the next collection, so its object is current.
         unsafe {
             debug_assert!(edit.0.object.layout().has_slot_at(index));
             self.remembered.try_store(edit.word(index), value)
         }
     }
 
-    /// Stores a raw word, or to a slot what is no reference.
+    /// Stores a raw word, or stores to a slot a value that is not a reference.
     #[inline(always)]
     pub unsafe fn store_plain(&mut self, object: Object, index: WordIndex, value: Word) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the object is current and has this word, and `value` needs no remembering.
         unsafe { self.edit(object, index, 1).set(index, value) }
     }
 
-    /// See [`Edit::set_header`] for what this needs.
+    /// Replaces an object's header. The requirements of [`Edit::set_header`] apply.
     #[inline(always)]
     pub unsafe fn set_header(&mut self, object: Object, header: Header) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the edit covers the header, and `header` keeps the object's size.
         unsafe { self.edit(object, WordIndex::HEADER, 1).set_header(header) }
     }
 
-    /// Some raw bytes, counted from the object's start, for writing.
+    /// Borrows raw bytes for writing. `bytes` is counted from the object's start.
     #[inline(always)]
     pub unsafe fn bytes_mut(&mut self, object: Object, bytes: Range<usize>) -> &mut [u8] {
         let first = bytes.start / WORD;
-        // SAFETY: as the caller promises. The borrow of the heap keeps collections away.
+        // SAFETY: the range lies within a current object, and the borrow of the heap prevents
+        // collections.
         unsafe {
             self.edit(object, WordIndex(first), bytes.end.div_ceil(WORD) - first);
             slice::from_raw_parts_mut(object.place(0).cast::<u8>().add(bytes.start), bytes.len())
         }
     }
 
-    /// Has `write` put any values in `count` slots. It costs the same however many those are.
+    /// Lets `write` put any values in `count` slots. The barriers record them as one span.
     #[inline]
     pub unsafe fn write_slots(
         &mut self,
@@ -201,7 +202,7 @@ impl RawHeap {
         count: usize,
         write: impl FnOnce(&mut [Word]),
     ) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the slots lie within a current object, and both barriers record the span.
         unsafe {
             let Edit(span) = self.edit(object, first, count);
             write(slice::from_raw_parts_mut(object.place(first.0), count));
@@ -216,7 +217,7 @@ impl RawHeap {
         (target, to): (Object, WordIndex),
         count: usize,
     ) {
-        // SAFETY: as the caller promises.
+        // SAFETY: both runs of slots lie within current objects, and `copy_from` allows overlap.
         unsafe {
             let Edit(span) = self.edit(target, to, count);
             target.place(to.0).copy_from(source.word(from), count);
@@ -235,7 +236,7 @@ impl RawHeap {
         count: usize,
         value: Word,
     ) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the slots lie within a current object, and are remembered if `value` is young.
         unsafe {
             let Edit(span) = self.edit(object, first, count);
             slice::from_raw_parts_mut(object.place(first.0), count).fill(value);
@@ -249,7 +250,7 @@ impl RawHeap {
     #[inline(always)]
     pub unsafe fn hash(&self, object: Object) -> u32 {
         // SAFETY: the object is current.
-        unsafe { *self.keeper_of_hash(object).upper_half() }
+        unsafe { *self.hash_holder(object).upper_half() }
     }
 
     /// The hash must have its top bit set.
@@ -257,6 +258,6 @@ impl RawHeap {
     pub unsafe fn set_hash(&self, object: Object, hash: u32) {
         debug_assert!((hash as i32) < 0);
         // SAFETY: the object is current, and no Rust reference ever covers a header.
-        unsafe { *self.keeper_of_hash(object).upper_half() = hash }
+        unsafe { *self.hash_holder(object).upper_half() = hash }
     }
 }
