@@ -37,6 +37,7 @@ const SECOND: Format = Format {
         ("host", 0x7ce3_c17c),
         ("job", 0xd641_ec10),
         ("output", 0xbdd4_c905),
+        ("pipe", 0x4ea6_515c),
     ],
     codes: &grammar::CODES_OF_FORMAT_2,
 };
