@@ -25,7 +25,7 @@ impl<T> Clone for Id<T> {
 
 impl<T> Copy for Id<T> {}
 
-/// A run of neighbours in an [`Arena`].
+/// A run of consecutive items in an [`Arena`].
 pub struct List<T> {
     start: Id<T>,
     length: u32,
@@ -99,7 +99,7 @@ impl<T> Arena<T> {
         self.since(first)
     }
 
-    /// What has been added since the arena had this length.
+    /// The items added since the arena had `length` items.
     pub fn since(&self, length: usize) -> List<T> {
         List { start: Id::new(length), length: (self.len() - length) as u32 }
     }

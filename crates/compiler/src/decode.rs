@@ -44,7 +44,7 @@ fn malformed(name: &str, before: &str, encoding: &'static Encoding, bytes: &[u8]
     Diagnostic::new(name.into(), Some(source), problem)
 }
 
-/// Drops a byte order mark, and reads CRLF as LF. In a file with no LF, so is CR.
+/// Drops a byte order mark, and turns CRLF into LF. In a file with no LF, it turns CR into LF.
 pub(crate) fn normalize(source: &str) -> Arc<str> {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     if !source.contains('\r') {

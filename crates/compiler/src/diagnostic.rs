@@ -70,7 +70,7 @@ impl Diagnostic {
         Self::new(file, None, Problem::in_text(start, 0..0, message))
     }
 
-    /// Replaces what is said about this place.
+    /// Replaces the message and drops the hint, keeping the position.
     pub(crate) fn reword(&mut self, message: String) {
         let problem = Problem::in_text(self.position(), self.problem.bytes.clone(), message);
         self.problem = Problem { is_warning: self.problem.is_warning, ..problem };

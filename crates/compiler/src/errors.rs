@@ -1,4 +1,4 @@
-//! All that is wrong with a program.
+//! The list of a program's compile errors.
 
 use std::ops::Deref;
 use std::{fmt, slice, vec};

@@ -33,7 +33,7 @@ pub enum Mode {
 ///
 /// # Errors
 ///
-/// Gives every error, up to [`MAX_ERRORS`]: the entry's first, and each file's in order.
+/// Returns every error, up to [`MAX_ERRORS`]: the entry's first, and each file's in order.
 pub fn compile(
     name: &str,
     source: &str,
@@ -58,7 +58,8 @@ pub fn check(
     let sources = linker.finished.iter().enumerate().map(|(place, &unit)| {
         places[unit] = place;
         let Unit { module, targets, .. } = &linker.units[unit];
-        let (name, text) = (module.name.clone(), module.source.clone().unwrap_or_default());
+        let name = module.name.clone();
+        let text = module.source.clone().unwrap_or_default();
         Source { name, text, imports: targets.iter().map(|&target| places[target]).collect() }
     });
     Ok(warnings(&sources.collect::<Vec<_>>(), surroundings))
@@ -92,7 +93,7 @@ fn link<'a>(
     Ok(linker)
 }
 
-/// A module whose `Import` instructions still count its own imports.
+/// A module whose `Import` operands are still indexes into its own `imports`.
 #[derive(Default)]
 struct Unit {
     module: Module,

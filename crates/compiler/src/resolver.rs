@@ -102,7 +102,7 @@ impl Resolver {
         }
     }
 
-    /// Closes the scopes of a statement that had an error, and keeps what it was declaring.
+    /// Closes scopes down to `depth` after an error. A variable being declared stays declared.
     pub fn abandon(&mut self, depth: usize) {
         while self.depth() > depth {
             // Nothing reads the scopes of a file that has an error.

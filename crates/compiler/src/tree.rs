@@ -42,9 +42,9 @@ pub struct Local {
     /// The first token after its scope.
     pub end: TokenId,
     pub assigned: bool,
-    /// An inner function names it.
+    /// An inner function uses the variable.
     pub captured: bool,
-    /// A function in its own initialiser names it, before it has a value to copy.
+    /// A function in the variable's own initialiser uses it, before it has a value to copy.
     pub captured_early: bool,
 }
 
@@ -68,7 +68,8 @@ pub enum Expression {
     Negate(ExpressionId),
     Not(ExpressionId),
     Binary(Instruction, ExpressionId, ExpressionId),
-    /// `or` if the left operand decides by being true, and `and` if by being false.
+    /// `or` if `decider` is true, and `and` if it is false. A left operand whose truthiness equals
+    /// `decider` short-circuits.
     Logical {
         decider: bool,
         left: ExpressionId,
@@ -99,7 +100,8 @@ pub enum Expression {
     Map(List<ExpressionId>),
     /// Strings and holes.
     Template(List<ExpressionId>),
-    /// `at_once` makes it text before a later hole can change what it shows.
+    /// A template's `${value}`. With `at_once`, the value is converted to text before later holes
+    /// run, as they might change it.
     Hole {
         value: ExpressionId,
         at_once: bool,

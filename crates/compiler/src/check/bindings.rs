@@ -11,17 +11,17 @@ use crate::symbols::Symbol;
 use crate::tree::{Class, Expression, ExpressionId, Role, Statement, StatementId, Tree, Variable};
 
 /// How many brackets, members and calls are followed to find a meaning.
-const MOST_STEPS: usize = 8;
+const MAX_DEPTH: usize = 8;
 
-/// What a file does with a name at its top level. Places are indexes of tokens.
+/// What a file does with one global. A place is a token's index.
 #[derive(Clone, Default)]
 struct Global {
     /// For each definition, the place from which it has certainly run.
     definitions: Vec<usize>,
-    /// The place of the first.
+    /// The place of the first definition.
     first: usize,
     is_assigned: bool,
-    /// What the last definition gives it.
+    /// The meaning that the last definition gives the global.
     meaning: Meaning,
 }
 
@@ -31,10 +31,11 @@ pub struct Bindings<'a> {
     pub surroundings: &'a Surroundings,
     pub own: &'a OwnMembers<'a>,
     is_entry: bool,
-    /// By symbol.
+    /// Indexed by symbol.
     globals: Vec<Global>,
     locals: Vec<Meaning>,
-    /// For each name, where each local of that name starts, and the furthest that any so far reaches.
+    /// For each name, a range for each local of that name: from its declaration to the furthest end
+    /// of any such scope so far. That lets `is_variable` use a binary search.
     scopes: HashMap<&'a str, Vec<Range<usize>>>,
 }
 
@@ -81,9 +82,8 @@ impl<'a> Bindings<'a> {
             if global.definitions.is_empty() {
                 global.first = place(statement);
             }
-            global
-                .definitions
-                .push(tree.top_level.get(index + 1).map_or(usize::MAX, |&it| place(it)));
+            let next_statement = tree.top_level.get(index + 1);
+            global.definitions.push(next_statement.map_or(usize::MAX, |&next| place(next)));
         }
         for node in tree.expressions.iter() {
             if let Expression::Assign { target, .. } = node.kind
@@ -140,17 +140,18 @@ impl<'a> Bindings<'a> {
         let methods =
             class.methods.ids().map(|id| &self.tree.functions[self.tree.function_lists[id]]);
         let initializer = methods.rev().find(|method| method.role == Role::Initializer);
-        initializer.map_or(inherited, |it| takes(it.parameters.len() - 1))
+        initializer.map_or(inherited, |init| takes(init.parameters.len() - 1))
     }
 
     pub fn meaning(&self, expression: ExpressionId) -> Meaning {
-        self.meaning_within(expression, MOST_STEPS)
+        self.meaning_within(expression, MAX_DEPTH)
     }
 
-    fn meaning_within(&self, expression: ExpressionId, steps: usize) -> Meaning {
+    fn meaning_within(&self, expression: ExpressionId, depth: usize) -> Meaning {
         let node = &self.tree.expressions[expression];
-        let inner = |part| {
-            steps.checked_sub(1).map_or(Meaning::Foreign, |it| self.meaning_within(part, it))
+        let inner = |part| match depth {
+            0 => Meaning::Foreign,
+            _ => self.meaning_within(part, depth - 1),
         };
         match node.kind {
             Expression::Variable(variable) => self.variable(variable, node.token),
@@ -181,7 +182,7 @@ impl<'a> Bindings<'a> {
         }
     }
 
-    /// Whether a method is the library's `indexOf`, or its like.
+    /// Whether `method` is the library's `indexOf` or `lastIndexOf`.
     fn finds_position(&self, method: Symbol, receiver: impl FnOnce() -> Meaning) -> bool {
         let name = self.tokens.symbols.text(method);
         matches!(name, "indexOf" | "lastIndexOf")
@@ -229,14 +230,15 @@ impl<'a> Bindings<'a> {
         let scopes = self.scopes.get(name).map_or(&[][..], Vec::as_slice);
         let begun = &scopes[..scopes.partition_point(|scope| scope.start < token.index())];
         begun.last().is_some_and(|scope| token.index() < scope.end)
-            || self.tokens.symbols.find(name).and_then(|it| self.first_definition(it)).is_some()
+            || self.tokens.symbols.find(name).and_then(|name| self.first_definition(name)).is_some()
     }
 
     /// Every name that means something at a token.
     pub fn visible_names(&self, token: TokenId) -> impl Iterator<Item = &str> {
-        let locals = self.tree.locals.iter();
         let locals =
-            locals.filter(move |it| (it.token.index()..it.end.index()).contains(&token.index()));
+            self.tree.locals.iter().filter(move |local| {
+                (local.token.index()..local.end.index()).contains(&token.index())
+            });
         let own = locals.map(|local| local.name).chain(self.defined_globals());
         let outer = self.surroundings.globals.keys().filter(|_| self.is_entry);
         let outer = outer.chain(self.surroundings.builtins.keys()).map(String::as_str);

@@ -1,4 +1,4 @@
-//! Operators that take a function for its result, or the `nil` of `indexOf` for -1.
+//! Warns of operators applied to an uncalled function, and of `indexOf` compared with -1.
 
 use cheney_bytecode::Instruction::{self, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
 

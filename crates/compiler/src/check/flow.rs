@@ -1,4 +1,4 @@
-//! Code that can't be reached. A condition is taken to go either way, unless it is a loop's `true`.
+//! Warns of unreachable code. Any condition may go either way, except a loop's literal `true`.
 
 use super::File;
 use crate::arena::List;
@@ -7,21 +7,24 @@ use crate::tree::{Expression, Loop, Statement, StatementId, Tree};
 /// How a statement may end, besides by `continue`, `return` and `throw`.
 #[derive(Clone, Copy, Default)]
 struct Exits {
-    goes_on: bool,
+    falls_through: bool,
     breaks: bool,
 }
 
 impl Exits {
-    const ONWARD: Exits = Exits { goes_on: true, breaks: false };
+    const FALLS_THROUGH: Exits = Exits { falls_through: true, breaks: false };
 
-    /// Of two statements, of which either runs.
+    /// The exits of two statements, either of which runs.
     fn or(self, other: Exits) -> Exits {
-        Exits { goes_on: self.goes_on || other.goes_on, breaks: self.breaks || other.breaks }
+        Exits {
+            falls_through: self.falls_through || other.falls_through,
+            breaks: self.breaks || other.breaks,
+        }
     }
 
-    /// Of two statements that both run.
+    /// The exits of two statements that both run.
     fn and(self, other: Exits) -> Exits {
-        Exits { goes_on: self.goes_on && other.goes_on, ..self.or(other) }
+        Exits { falls_through: self.falls_through && other.falls_through, ..self.or(other) }
     }
 }
 
@@ -30,7 +33,7 @@ impl File<'_> {
         let tree = self.tree;
         let mut bodies = vec![tree.top_level.clone()];
         bodies.extend(tree.functions.iter().map(|function| items(tree, function.body).collect()));
-        // Each statement comes before its parts, so they are all known when this is read backwards.
+        // `order` lists each statement before its parts, so the reverse pass sees the parts first.
         let mut order = bodies.concat();
         let mut next = 0;
         while let Some(&statement) = order.get(next) {
@@ -51,34 +54,35 @@ impl File<'_> {
         match self.tree.statements[statement].kind {
             Statement::Block(block) => self.check_sequence(items(self.tree, block), known),
             Statement::If { then, otherwise, .. } => {
-                of(then).or(otherwise.map_or(Exits::ONWARD, of))
+                of(then).or(otherwise.map_or(Exits::FALLS_THROUGH, of))
             }
             Statement::Loop(Loop { test, body, .. }) => {
                 let is_endless = matches!(self.tree.expressions[test].kind, Expression::Bool(true));
-                Exits { goes_on: !is_endless || of(body).breaks, breaks: false }
+                Exits { falls_through: !is_endless || of(body).breaks, breaks: false }
             }
             Statement::Catch { body, handler, .. } => of(body).or(of(handler)),
             Statement::Finally { body, cleanup } => of(body).and(of(cleanup)),
-            Statement::Break => Exits { goes_on: false, breaks: true },
+            Statement::Break => Exits { falls_through: false, breaks: true },
             Statement::Continue | Statement::Return(_) | Statement::Throw(_) => Exits::default(),
-            _ => Exits::ONWARD,
+            _ => Exits::FALLS_THROUGH,
         }
     }
 
-    /// Warns of the first statement that can't be reached, and gives the exits of those before it.
+    /// Warns of the first statement that can't be reached, and returns the exits of those before it.
     fn check_sequence(
         &mut self,
         statements: impl Iterator<Item = StatementId>,
         known: &[Exits],
     ) -> Exits {
-        let (mut exits, mut last_line) = (Exits::ONWARD, 0);
+        let mut exits = Exits::FALLS_THROUGH;
+        let mut last_line = 0;
         for statement in statements {
             let node = self.tree.statements[statement];
             let token = match node.kind {
                 Statement::Finally { body, .. } => self.tree.statements[body].token,
                 _ => node.token,
             };
-            if !exits.goes_on {
+            if !exits.falls_through {
                 self.warn(token, |_| {
                     let hint = format!("Nothing gets past the statement on line {last_line}.");
                     ("This code can't be reached.".to_owned(), Some(hint))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// What an expression is certain to give.
+/// What an expression is certain to evaluate to.
 #[derive(Clone, Debug, Default)]
 pub enum Meaning {
     /// Anything.
@@ -13,7 +13,7 @@ pub enum Meaning {
     Foreign,
     /// A function or a class, with the fewest and the most arguments that it takes.
     Function(u8, u8),
-    /// A function of the host's, likewise.
+    /// A host function, with the fewest and the most arguments that it takes.
     ForeignFunction(u8, u8),
     /// A module, or a value of a built-in type, which has just these members.
     Object(Arc<Members>),
@@ -21,18 +21,18 @@ pub enum Meaning {
     Position,
 }
 
-/// Some names, and their meanings.
+/// The members of a module or of a built-in type.
 #[derive(Clone, Debug, Default)]
 pub struct Members {
-    /// What has them, as a sentence starts: `Module 'math'`, `A list`.
+    /// The owner, worded to start a message: `Module 'math'`, `A list`.
     pub owner: String,
-    /// Whether it is a module. If not, the names are methods.
+    /// Whether the owner is a module. If not, the members are methods.
     pub is_module: bool,
-    /// The names.
+    /// Each member's meaning, by name.
     pub names: BTreeMap<String, Meaning>,
 }
 
-/// Advice on a name that was not found, given the names that there are.
+/// Makes a hint for a name that was not found, given the names that exist.
 type Advice = fn(&str, &mut dyn Iterator<Item = &str>) -> Option<String>;
 
 /// What a program can use without defining it.
@@ -40,15 +40,15 @@ type Advice = fn(&str, &mut dyn Iterator<Item = &str>) -> Option<String>;
 pub struct Surroundings {
     /// The names that every module sees.
     pub builtins: BTreeMap<String, Meaning>,
-    /// Those that only the entry sees.
+    /// The names that only the entry module sees.
     pub globals: BTreeMap<String, Meaning>,
-    /// Whether a host has names here, so that any value may be an object of its own.
+    /// Whether the host defines any names, so that any value may be a host object.
     pub has_host: bool,
-    /// What a list is.
+    /// The meaning of a list literal.
     pub list: Meaning,
-    /// What a map is.
+    /// The meaning of a map literal.
     pub map: Meaning,
-    /// What a string is.
+    /// The meaning of a string literal.
     pub string: Meaning,
     /// The hint for a variable that doesn't exist.
     pub variable_advice: Advice,

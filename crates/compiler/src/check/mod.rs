@@ -1,7 +1,7 @@
 //! Warnings about code that compiles, but can't be what its writer meant.
 //!
-//! A false alarm is worse than a miss, so a rule speaks only of what is certain. Each one scans the
-//! tree's flat storage, and none recurses with the program.
+//! A false alarm is worse than a miss, so a rule warns only when it is certain. Each rule scans the
+//! tree's flat storage, so deep nesting can't overflow the native stack.
 
 mod bindings;
 mod comparisons;
@@ -41,10 +41,13 @@ pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnost
     }
     tokens.iter().zip(&trees).for_each(|(tokens, tree)| own.add(tokens, tree));
 
-    let (mut modules, mut found) = (Vec::<Meaning>::new(), Vec::new());
+    let mut modules: Vec<Meaning> = Vec::new();
+    let mut found = Vec::new();
     for (index, source) in sources.iter().enumerate() {
-        let (tokens, tree, is_entry) = (&tokens[index], &trees[index], index + 1 == sources.len());
-        let imports: Vec<_> = source.imports.iter().map(|&it| modules[it].clone()).collect();
+        let (tokens, tree) = (&tokens[index], &trees[index]);
+        let is_entry = index + 1 == sources.len();
+        let imports: Vec<_> =
+            source.imports.iter().map(|&import| modules[import].clone()).collect();
         let bindings = Bindings::new(tokens, tree, surroundings, &own, &imports, is_entry);
         let mut file = File { tokens, tree, bindings, problems: Vec::new(), room: MAX_ERRORS + 1 };
         file.room = file.room.saturating_sub(found.len());
@@ -55,8 +58,9 @@ pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnost
         file.check_comparisons();
         modules.push(file.bindings.as_module(&source.name));
         file.problems.sort_by_key(|problem| problem.bytes.start);
-        let place = |it| Diagnostic::new(source.name.clone(), Some(source.text.clone()), it);
-        found.splice(..0, file.problems.into_iter().map(place));
+        let locate =
+            |problem| Diagnostic::new(source.name.clone(), Some(source.text.clone()), problem);
+        found.splice(..0, file.problems.into_iter().map(locate));
     }
     if let Some(extra) = found.get_mut(MAX_ERRORS) {
         extra.reword(format!("Too many warnings: only {MAX_ERRORS} are shown."));
@@ -64,8 +68,8 @@ pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnost
     found
 }
 
-/// The names that any instance in the program may have. Until a receiver is known to be the
-/// library's, such a name may mean anything.
+/// The fields and methods that the program itself defines. A member with such a name may be
+/// anything, unless its receiver is known to be a built-in value.
 #[derive(Default)]
 struct OwnMembers<'a> {
     fields: HashSet<&'a str>,
@@ -81,9 +85,13 @@ impl<'a> OwnMembers<'a> {
                 self.fields.insert(tokens.symbols.text(name));
             }
         }
-        self.methods.extend(tree.functions.iter().map(|it| tokens.symbols.text(it.name)));
+        self.methods
+            .extend(tree.functions.iter().map(|function| tokens.symbols.text(function.name)));
         // A module is a receiver too.
-        let globals = tree.top_level.iter().filter_map(|&it| bindings::defined_global(tree, it));
+        let globals = tree
+            .top_level
+            .iter()
+            .filter_map(|&statement| bindings::defined_global(tree, statement));
         self.fields.extend(globals.map(|name| tokens.symbols.text(name)));
     }
 }

@@ -1,5 +1,7 @@
 //! Names and members that don't exist, wrong counts of arguments, and locals that are never read.
 
+use std::sync::Arc;
+
 use super::{File, Meaning};
 use crate::lexer::TokenId;
 use crate::symbols::Symbol;
@@ -20,7 +22,8 @@ impl File<'_> {
         }
     }
 
-    /// Functions are stored in the order in which they start.
+    /// For each token, whether it is inside a function. Outer functions are stored first, so inner
+    /// ones can be skipped.
     fn tokens_in_functions(&self) -> Vec<bool> {
         let mut in_function = vec![false; self.tokens.list.len()];
         for function in self.tree.functions.iter() {
@@ -37,12 +40,14 @@ impl File<'_> {
         }
         match self.bindings.first_definition(name) {
             None => self.warn(token, |file| {
-                let (name, advice) = (file.text(token), file.bindings.surroundings.variable_advice);
+                let name = file.text(token);
+                let advice = file.bindings.surroundings.variable_advice;
                 let hint = advice(name, &mut file.bindings.visible_names(token));
                 (format!("Nothing defines '{name}'."), hint)
             }),
             Some(place) if token.index() < place && !is_in_function => self.warn(token, |file| {
-                let (name, line) = (file.text(token), file.tokens.list[place].position.line);
+                let name = file.text(token);
+                let line = file.tokens.list[place].position.line;
                 let hint = format!("A file runs from the top, and defines it only on line {line}.");
                 (format!("'{name}' is used before it is defined."), Some(hint))
             }),
@@ -56,9 +61,10 @@ impl File<'_> {
             return;
         }
         self.warn(token, |file| {
-            let (name, surroundings) = (file.text(token), file.bindings.surroundings);
+            let name = file.text(token);
+            let surroundings = file.bindings.surroundings;
             let is_map =
-                matches!(&surroundings.map, Meaning::Object(it) if it.owner == members.owner);
+                matches!(&surroundings.map, Meaning::Object(map) if Arc::ptr_eq(map, &members));
             let hint = match members.is_module {
                 true if name.starts_with('_') => {
                     Some("A name that starts with '_' is private to its module.".to_owned())
@@ -98,8 +104,8 @@ impl File<'_> {
         });
     }
 
-    /// Parameters, and the variables of `for ... in` and `catch`, are often there only because
-    /// the form needs them.
+    /// Skips parameters and the variables of `for ... in` and `catch`, which are often declared
+    /// only because the syntax needs them.
     pub(super) fn check_unused_locals(&mut self) {
         let tree = self.tree;
         let mut reads = vec![0_i32; tree.locals.len()];
@@ -108,8 +114,8 @@ impl File<'_> {
             _ => None,
         };
         for node in tree.expressions.iter() {
-            // A store's target is no read. But a variable that is set to `nil` had a use: it kept
-            // something alive until then.
+            // An assignment's target is also a `Variable` node, so cancel its read. Assigning `nil`
+            // does count as a use: the variable kept an object alive until then.
             if let Expression::Assign { target, operator: None, value } = node.kind
                 && let Some(local) = local_of(tree.expressions[target].kind)
                 && !matches!(tree.expressions[value].kind, Expression::Nil)

@@ -1,4 +1,4 @@
-//! Escapes and holes in a `"..."` string, which has neither.
+//! Warns of escapes and `${...}` holes in a `"..."` string, which supports neither.
 
 use cheney_bytecode::Instruction;
 
@@ -23,8 +23,8 @@ impl<'a> File<'a> {
             let method = self.tokens.symbols.text(method);
             self.check_arguments(receiver, method, &arguments);
             let sought = arguments.first().filter(|_| SEARCHES.contains(&method));
-            fills_holes |=
-                sought.and_then(|&it| self.literal(it)).is_some_and(|it| it.contains("${"));
+            let sought_text = sought.and_then(|&argument| self.literal(argument));
+            fills_holes |= sought_text.is_some_and(|text| text.contains("${"));
         }
         for node in tree.statements.iter() {
             if let Statement::Print(value) = node.kind {
@@ -36,8 +36,8 @@ impl<'a> File<'a> {
         }
     }
 
-    /// A backslash may be meant in a path or a pattern, and by code that makes or reads escapes.
-    /// So only these uses count.
+    /// Checks only the arguments of a few methods. Elsewhere a backslash may be intended, as in a
+    /// path, a pattern, or code that handles escapes itself.
     fn check_arguments(
         &mut self,
         receiver: ExpressionId,
@@ -56,10 +56,10 @@ impl<'a> File<'a> {
         }
     }
 
-    /// Looks at each part of `a + b + ...`.
+    /// Checks each operand of a printed `a + b + ...`.
     fn check_output(&mut self, mut value: ExpressionId) {
         let is_layout = |text: &str| {
-            is_separator(text) || text.strip_suffix("\\n").is_some_and(|it| !it.contains('\\'))
+            is_separator(text) || text.strip_suffix("\\n").is_some_and(|line| !line.contains('\\'))
         };
         while let Expression::Binary(Instruction::Add, left, right) =
             self.tree.expressions[value].kind
@@ -86,7 +86,9 @@ impl<'a> File<'a> {
         let token = self.tree.expressions[string].token;
         let holes = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
         let mut names = holes.filter_map(|hole| {
-            hole.trim_start().split(|it: char| !it.is_alphanumeric() && it != '_').next()
+            hole.trim_start()
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .next()
         });
         if let Some(name) = names.find(|name| self.bindings.is_variable(name, token)) {
             self.warn(token, |_| {

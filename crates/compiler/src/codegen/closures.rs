@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::expressions::CHUNK;
 use super::frame::Frame;
-use super::{Generator, Step};
+use super::{Action, Generator};
 use crate::lexer::TokenId;
 use crate::limits::MAX_CAPTURES_IN_FILE;
 use crate::symbols::Symbol;
@@ -18,8 +18,8 @@ use crate::tree::{ClassId, FunctionId, LocalId, Role};
 const CAPTURE_LIMIT: usize = MAX_STACK as usize - 4;
 const _: () = assert!(CAPTURE_LIMIT <= MAX_CAPTURES as usize);
 
-/// The methods of a class list the names of its captures until there are so many copies.
-const MOST_COPIED_NAMES: usize = 4096;
+/// The most capture names that are copied into the debug tables of one class's methods.
+const MAX_COPIED_NAMES: usize = 4096;
 
 /// The outer variables that a function, or any method of a class, names.
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Generator<'_> {
             captures.locals.len() as u32 - 1
         });
         if index as usize >= CAPTURE_LIMIT {
-            self.exceed(
+            self.report_limit(
                 "Too many closure variables in function.",
                 "A function or class can use at most 65,496 of the local variables around it.",
             );
@@ -90,9 +90,9 @@ impl Generator<'_> {
         };
         self.enter_frame(function.role, first_slot + function.parameters.len() as u32);
         for (slot, parameter) in (first_slot..).zip(function.parameters.ids()) {
-            self.adopt(parameter, slot);
+            self.bind_slot(parameter, slot);
         }
-        self.schedule([Step::Statements(function.body), Step::EndFunction(id)]);
+        self.schedule([Action::Statements(function.body), Action::EndFunction(id)]);
     }
 
     pub(super) fn end_function(&mut self, id: FunctionId) {
@@ -106,16 +106,17 @@ impl Generator<'_> {
         }
     }
 
-    /// Any superclass is on the stack, where it serves as the variable `super`.
+    /// Starts a class. A superclass is already on the stack, where it serves as the variable
+    /// `super`.
     pub(super) fn begin_class(&mut self, id: ClassId) {
         let tree = self.tree;
         let class = tree.classes[id];
         if let Some((_, superclass)) = class.superclass {
-            self.adopt(superclass, self.frame.depth - 1);
+            self.bind_slot(superclass, self.frame.depth - 1);
         }
         self.captures.push(Captures::default());
         let methods = class.methods.ids().rev();
-        self.steps.extend(methods.map(|method| Step::Method(tree.function_lists[method])));
+        self.actions.extend(methods.map(|method| Action::Method(tree.function_lists[method])));
     }
 
     pub(super) fn end_class(&mut self, id: ClassId, token: TokenId) {
@@ -123,7 +124,8 @@ impl Generator<'_> {
         let class = tree.classes[id];
         let methods = || class.methods.ids().map(|at| module_index(tree.function_lists[at]));
         let locals = self.end_captures(methods());
-        let (index, count) = (id.index() as u32, locals.len() as u32);
+        let index = id.index() as u32;
+        let count = locals.len() as u32;
         let declared = &mut self.module.classes[id.index()];
         declared.name = self.constants.string(class.name);
         declared.captures = count;
@@ -143,7 +145,7 @@ impl Generator<'_> {
         let locals = self.captures.pop().expect("a function or class is open").locals;
         self.captures_in_file += locals.len();
         if self.captures_in_file > MAX_CAPTURES_IN_FILE {
-            self.exceed(
+            self.report_limit(
                 "Too many closure variables in file.",
                 "A file's functions and classes can capture 4,000,000 variables between them.",
             );
@@ -154,7 +156,7 @@ impl Generator<'_> {
             let function = &mut self.module.functions[index];
             function.captures = names.len() as u32;
             // A copy for every method would grow as the square of a huge class's size.
-            if count * names.len() <= MOST_COPIED_NAMES {
+            if count * names.len() <= MAX_COPIED_NAMES {
                 function.capture_names = names.to_vec();
             }
         }
@@ -172,13 +174,13 @@ impl Generator<'_> {
 
     fn push_captures(&mut self, locals: &[LocalId]) {
         for &local in locals {
-            let read = self.read_as_is(local);
+            let read = self.read_raw(local);
             self.emit(read);
         }
     }
 
-    /// A frame that is full of variables has no room for a copy of each. So they are put in a list,
-    /// a few at a time, and a function with an empty frame unpacks it and runs `make`.
+    /// Like [`Self::enclose`], for a frame with no room to push every capture. The captures go into
+    /// a list a chunk at a time, and a generated *unpacker* function pushes them and runs `make`.
     fn enclose_through_list(&mut self, locals: &[LocalId], make: Instruction) {
         let superclass = matches!(make, Instruction::Subclass(..)).then(|| self.frame.depth - 1);
         let unpacker = self.unpacker(make);

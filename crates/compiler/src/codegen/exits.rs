@@ -1,15 +1,15 @@
 //! `break`, `continue` and `return`, and the `try` statements that they pass through.
 //!
 //! Code inside a `try` range may not pop the slots that the range keeps. So an exit jumps to a
-//! landing just outside the range, and goes on from there.
+//! *landing pad* just outside the range, and continues from there.
 //!
-//! A `finally` block is written once. Two hidden slots hold what is to happen after it: a value to
-//! return or throw again, and a completion, which is `nil` if the body simply ended.
+//! A `finally` block is emitted once. Two hidden slots say what happens after it: a value to return
+//! or rethrow, and a *completion* code, which is `nil` if the body ended normally.
 
 use cheney_bytecode::{Instruction, TryKind, TryRange};
 
 use super::frame::Label;
-use super::{Generator, Step};
+use super::{Action, Generator};
 use crate::lexer::TokenId;
 use crate::tree::{Role, Statement, StatementId};
 
@@ -22,7 +22,7 @@ pub enum Exit {
 
 const EXITS: [Exit; 3] = [Exit::Break, Exit::Continue, Exit::Return];
 
-/// The completion for an error. That for an exit is its index in [`EXITS`].
+/// The completion code of an error. An exit's code is its index in [`EXITS`].
 const THROWN: u8 = 3;
 
 /// For each of [`EXITS`], whether the body of a `try` takes it.
@@ -30,20 +30,20 @@ pub type Completions = [bool; 3];
 
 const HIDDEN_SLOTS: u32 = 2;
 
-/// An exit with more to pop shares its pops, or many exits past many variables would be quadratic.
-const MOST_OWN_POPS: u32 = 32;
+/// Exits that pop more than this share their pops, or code size could grow quadratically.
+const MAX_INLINE_POPS: u32 = 32;
 
 /// A statement that an exit may have to leave.
 pub enum Control {
     Loop { depth: u32, next: Label, end: Label },
-    Try(Guard),
+    Try(OpenTry),
 }
 
-pub struct Guard {
+pub struct OpenTry {
     kind: TryKind,
     start: u32,
     depth: u32,
-    /// The landing for each of [`EXITS`] that is taken.
+    /// The landing pad for each of [`EXITS`] that the body takes.
     landings: [Option<Label>; 3],
 }
 
@@ -63,7 +63,7 @@ impl Generator<'_> {
         }
         let depth_here = self.frame.depth;
         let (depth, label) = self.next_stop(exit);
-        if depth_here - depth > MOST_OWN_POPS {
+        if depth_here - depth > MAX_INLINE_POPS {
             let feeder = self.frame.feeder(label);
             self.emit(Instruction::Jump(feeder));
         } else {
@@ -79,7 +79,7 @@ impl Generator<'_> {
             (Control::Loop { depth, end, .. }, Exit::Break) => Some((*depth, *end)),
             (Control::Loop { depth, next, .. }, Exit::Continue) => Some((*depth, *next)),
             (Control::Loop { .. }, Exit::Return) => None,
-            (Control::Try(Guard { depth, landings, .. }), _) => {
+            (Control::Try(OpenTry { depth, landings, .. }), _) => {
                 let landing = &mut landings[exit as usize];
                 Some((*depth, *landing.get_or_insert_with(|| self.frame.label_at_depth(*depth))))
             }
@@ -101,7 +101,7 @@ impl Generator<'_> {
     pub(super) fn return_value(&mut self, token: TokenId) {
         self.token = token;
         let finally = self.frame.controls.iter().rev().find_map(|control| match control {
-            Control::Try(guard) if guard.kind == TryKind::Finally => Some(guard.depth),
+            Control::Try(open_try) if open_try.kind == TryKind::Finally => Some(open_try.depth),
             _ => None,
         });
         let Some(depth) = finally else {
@@ -117,50 +117,51 @@ impl Generator<'_> {
                 self.emit(Instruction::Nil);
             }
         }
-        self.frame.controls.push(Control::Try(Guard {
+        self.frame.controls.push(Control::Try(OpenTry {
             kind,
             start: self.frame.next(),
             depth: self.frame.depth,
             landings: [None; 3],
         }));
-        self.schedule([Step::Statement(body), Step::EndTry(statement)]);
+        self.schedule([Action::Statement(body), Action::EndTry(statement)]);
     }
 
     /// Writes what follows a `try` body: the landings, and then the handler.
     pub(super) fn end_try(&mut self, statement: StatementId) {
-        let Some(Control::Try(guard)) = self.frame.controls.pop() else {
+        let Some(Control::Try(open_try)) = self.frame.controls.pop() else {
             unreachable!("controls are closed in order");
         };
-        let (end, after) = (self.frame.next(), self.frame.label(0));
+        let end = self.frame.next();
+        let after = self.frame.label(0);
         self.emit(Instruction::Jump(after));
-        self.land(&guard, after);
-        self.begin_handler(&guard, end);
+        self.emit_landing_pads(&open_try, after);
+        self.begin_handler(&open_try, end);
         match self.tree.statements[statement].kind {
             Statement::Catch { variable, handler, .. } => {
                 if let Some(variable) = variable {
-                    self.adopt(variable, guard.depth);
+                    self.bind_slot(variable, open_try.depth);
                 }
-                let leave = Step::EndScope(guard.depth);
-                self.schedule([Step::Statement(handler), leave, Step::Bind(after)]);
+                let leave = Action::EndScope(open_try.depth);
+                self.schedule([Action::Statement(handler), leave, Action::Bind(after)]);
             }
             Statement::Finally { cleanup, .. } => {
-                self.store(guard.depth - HIDDEN_SLOTS);
+                self.store(open_try.depth - HIDDEN_SLOTS);
                 self.set_completion(THROWN);
                 self.frame.bind(after);
-                let completions = guard.landings.map(|landing| landing.is_some());
-                self.schedule([Step::Statement(cleanup), Step::EndFinally(completions)]);
+                let completions = open_try.landings.map(|landing| landing.is_some());
+                self.schedule([Action::Statement(cleanup), Action::EndFinally(completions)]);
             }
             _ => unreachable!("only these statements begin a try"),
         }
     }
 
-    fn land(&mut self, guard: &Guard, cleanup: Label) {
+    fn emit_landing_pads(&mut self, open_try: &OpenTry, cleanup: Label) {
         for exit in EXITS {
-            let Some(landing) = guard.landings[exit as usize] else {
+            let Some(landing) = open_try.landings[exit as usize] else {
                 continue;
             };
             self.frame.bind(landing);
-            if guard.kind == TryKind::Catch {
+            if open_try.kind == TryKind::Catch {
                 self.exit(exit);
             } else {
                 self.set_completion(exit as u8);
@@ -170,8 +171,8 @@ impl Generator<'_> {
     }
 
     /// A body with no instructions can't throw, so its handler is never reached.
-    fn begin_handler(&mut self, guard: &Guard, end: u32) {
-        let Guard { kind, start, depth, .. } = *guard;
+    fn begin_handler(&mut self, open_try: &OpenTry, end: u32) {
+        let OpenTry { kind, start, depth, .. } = *open_try;
         self.frame.depth = depth + 1;
         self.check_depth();
         self.frame.reachable = start < end;
@@ -187,9 +188,10 @@ impl Generator<'_> {
         self.store(slot);
     }
 
-    /// Carries on with whatever the `finally` block interrupted.
+    /// Emits the code that resumes whatever the `finally` block interrupted.
     pub(super) fn end_finally(&mut self, completions: Completions) {
-        let (value, completion) = (self.frame.depth - HIDDEN_SLOTS, self.frame.depth - 1);
+        let value = self.frame.depth - HIDDEN_SLOTS;
+        let completion = self.frame.depth - 1;
         let end = self.frame.label(0);
         self.emit(Instruction::GetLocal(completion));
         self.emit(Instruction::JumpIfFalse(end));

@@ -2,9 +2,9 @@
 
 use cheney_bytecode::Instruction;
 
-use super::Step::{Bind, Branch, Emit, EmitAt, Value, Values};
+use super::Action::{Bind, Branch, Emit, EmitAt, Value, Values};
 use super::frame::Label;
-use super::{Generator, Step};
+use super::{Action, Generator};
 use crate::arena::List;
 use crate::lexer::TokenId;
 use crate::symbols::Symbol;
@@ -102,7 +102,7 @@ impl Generator<'_> {
 
     pub(super) fn values(&mut self, list: List<ExpressionId>) {
         let lists = &self.tree.expression_lists;
-        self.steps.extend(list.ids().rev().map(|item| Value(lists[item])));
+        self.actions.extend(list.ids().rev().map(|item| Value(lists[item])));
     }
 
     fn logical(&mut self, decider: bool, left: ExpressionId, right: ExpressionId) {
@@ -115,9 +115,16 @@ impl Generator<'_> {
         self.schedule([Value(left), Emit(jump), Value(right), Bind(end)]);
     }
 
-    /// Takes one of two steps, each of which pushes `results` values.
-    pub(super) fn choose(&mut self, test: ExpressionId, then: Step, otherwise: Step, results: u32) {
-        let (second, end) = (self.frame.label(0), self.frame.label(results));
+    /// Emits a two-way branch on `test`. Each arm pushes `results` values.
+    pub(super) fn choose(
+        &mut self,
+        test: ExpressionId,
+        then: Action,
+        otherwise: Action,
+        results: u32,
+    ) {
+        let second = self.frame.label(0);
+        let end = self.frame.label(results);
         self.schedule([
             Branch(test, false, second),
             then,
@@ -152,7 +159,7 @@ impl Generator<'_> {
         }
     }
 
-    fn assign(&mut self, target: ExpressionId, operator: Option<Step>, value: ExpressionId) {
+    fn assign(&mut self, target: ExpressionId, operator: Option<Action>, value: ExpressionId) {
         let Node { kind, token } = self.tree.expressions[target];
         self.token = token;
         let (read, write) = match kind {
@@ -168,11 +175,11 @@ impl Generator<'_> {
         let keep = |copy| operator.map(|_| Emit(copy));
         match kind {
             Expression::Property(object, _) => {
-                self.steps.extend(keep(Instruction::Dup));
+                self.actions.extend(keep(Instruction::Dup));
                 self.schedule([Value(object)]);
             }
             Expression::Index(collection, index) => {
-                self.steps.extend(keep(Instruction::Dup2));
+                self.actions.extend(keep(Instruction::Dup2));
                 self.schedule([Value(collection), Value(index)]);
             }
             _ => {}
@@ -212,14 +219,14 @@ impl Generator<'_> {
     fn literal(&mut self, literal: Literal, items: List<ExpressionId>, token: TokenId) {
         let (chunk, rest) = items.split(CHUNK);
         let start = EmitAt(literal.start(chunk.len() as u8), token);
-        self.schedule([Values(chunk), start, Step::Append(literal, rest, token)]);
+        self.schedule([Values(chunk), start, Action::Append(literal, rest, token)]);
     }
 
     pub(super) fn append(&mut self, literal: Literal, items: List<ExpressionId>, token: TokenId) {
         if !items.is_empty() {
             let (chunk, rest) = items.split(CHUNK);
             let extend = EmitAt(literal.extend(chunk.len() as u8), token);
-            self.schedule([Values(chunk), extend, Step::Append(literal, rest, token)]);
+            self.schedule([Values(chunk), extend, Action::Append(literal, rest, token)]);
         }
     }
 

@@ -18,7 +18,7 @@ struct Target {
     instruction: u32,
     depth: u32,
     reached: bool,
-    /// Labels that lead here once the stack has been popped down from their depths.
+    /// Labels that lead here through shared pops, from deeper stacks. See [`Frame::feeder`].
     feeders: Vec<Label>,
 }
 
@@ -28,7 +28,7 @@ pub struct Frame {
     pub function: Function,
     /// The slots in use.
     pub depth: u32,
-    /// Whether control can get here. If not, instructions are counted but not kept.
+    /// Whether control can get here. If not, instructions update `depth` but are not emitted.
     pub reachable: bool,
     /// The loops and `try` bodies that are open, innermost last.
     pub controls: Vec<Control>,
@@ -134,7 +134,7 @@ impl Frame {
         self.named.push(Variable { name, slot, start, end: start });
     }
 
-    /// Ends the names of the slots from `depth` up.
+    /// Ends the debug names of the slots from `depth` up.
     pub fn end_names(&mut self, depth: u32) {
         let end = self.next();
         let kept = self.named.partition_point(|variable| variable.slot < depth);
@@ -147,7 +147,7 @@ impl Frame {
         (self.function.code, self.function.positions) = spare;
     }
 
-    /// The function gets copies of exactly the right size, and the buffers are emptied for reuse.
+    /// Resolves the jumps, and returns the function and its emptied buffers for reuse.
     pub fn finish(mut self) -> (Function, Buffers) {
         self.end_names(0);
         for &jump in &self.jumps {

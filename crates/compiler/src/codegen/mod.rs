@@ -1,7 +1,7 @@
 //! A tree to stack code.
 //!
 //! A chain such as `a + b + ...` makes a tree of any depth, so nothing here recurses. Each
-//! construct lists the [`Step`]s that make its code, and one loop takes them from a stack.
+//! construct schedules the [`Action`]s that emit its code, and one loop pops them from a stack.
 
 mod closures;
 mod constants;
@@ -29,7 +29,7 @@ pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
     let mut generator = Generator {
         tokens,
         tree,
-        steps: Vec::new(),
+        actions: Vec::new(),
         module: Module::default(),
         constants: Constants::new(&tokens.symbols),
         frame: Frame::new(None, 1),
@@ -47,7 +47,7 @@ pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Action {
     /// Emits an instruction at the position of the one before it.
     Emit(Instruction),
     EmitAt(Instruction, TokenId),
@@ -56,7 +56,7 @@ enum Step {
     BindBody(Label, Label),
     Value(ExpressionId),
     Values(List<ExpressionId>),
-    /// Jumps to the label if the expression's truth is the one given.
+    /// Jumps to the label if the expression's truthiness equals the flag.
     Branch(ExpressionId, bool, Label),
     /// Adds the remaining items to a literal.
     Append(Literal, List<ExpressionId>, TokenId),
@@ -81,8 +81,8 @@ enum Step {
 struct Generator<'a> {
     tokens: &'a Tokens<'a>,
     tree: &'a Tree,
-    /// What is left to do, the next step last.
-    steps: Vec<Step>,
+    /// The work stack, with the next action last.
+    actions: Vec<Action>,
     module: Module,
     constants: Constants<'a>,
     frame: Frame,
@@ -90,7 +90,7 @@ struct Generator<'a> {
     spare_buffers: Vec<Buffers>,
     /// One for each function or class that is open.
     captures: Vec<Captures>,
-    /// The captures of those that have been closed.
+    /// The total captures of the functions and classes that have been closed.
     captures_in_file: usize,
     /// Where each of the tree's locals is kept.
     homes: Vec<Home>,
@@ -102,51 +102,50 @@ struct Generator<'a> {
 impl Generator<'_> {
     fn top_level(&mut self) {
         let tree = self.tree;
-        let (functions, classes) = (tree.functions.len() + 1, tree.classes.len());
-        self.module.functions.resize_with(functions, Default::default);
-        self.module.classes.resize_with(classes, Default::default);
+        self.module.functions.resize_with(tree.functions.len() + 1, Default::default);
+        self.module.classes.resize_with(tree.classes.len(), Default::default);
         for &statement in &tree.top_level {
             self.statement(statement);
-            while let Some(step) = self.steps.pop() {
+            while let Some(action) = self.actions.pop() {
                 if self.problem.is_some() {
                     return;
                 }
-                self.take(step);
+                self.perform(action);
             }
         }
         self.end_script();
     }
 
-    /// Makes these steps the next to be taken, in this order. So a function that schedules more
-    /// than once starts with the end of its code.
-    fn schedule<const COUNT: usize>(&mut self, mut steps: [Step; COUNT]) {
-        steps.reverse();
-        self.steps.extend_from_slice(&steps);
+    /// Pushes `actions` so that they run next, in the order given. A function that calls this more
+    /// than once must therefore schedule the end of its code first.
+    fn schedule<const COUNT: usize>(&mut self, mut actions: [Action; COUNT]) {
+        actions.reverse();
+        self.actions.extend_from_slice(&actions);
     }
 
-    fn take(&mut self, step: Step) {
-        match step {
-            Step::Emit(instruction) => self.emit(instruction),
-            Step::EmitAt(instruction, token) => self.emit_at(instruction, token),
-            Step::Bind(label) => self.frame.bind(label),
-            Step::BindBody(body, test) => self.frame.bind_body(body, test),
-            Step::Value(expression) => self.value(expression),
-            Step::Values(list) => self.values(list),
-            Step::Branch(test, when, target) => self.branch(test, when, target),
-            Step::Append(literal, items, token) => self.append(literal, items, token),
-            Step::Statement(statement) => self.statement(statement),
-            Step::Statements(list) => self.statements(list),
-            Step::Define(variable, token) => self.define(variable, token),
-            Step::EndScope(depth) => self.end_scope(depth),
-            Step::LoopVariables(statement) => self.loop_variables(statement),
-            Step::EndLoop => self.end_loop(),
-            Step::Return(token) => self.return_value(token),
-            Step::EndTry(statement) => self.end_try(statement),
-            Step::EndFinally(completions) => self.end_finally(completions),
-            Step::Method(function) => self.begin_function(function),
-            Step::EndFunction(function) => self.end_function(function),
-            Step::Class(class) => self.begin_class(class),
-            Step::EndClass(class, token) => self.end_class(class, token),
+    fn perform(&mut self, action: Action) {
+        match action {
+            Action::Emit(instruction) => self.emit(instruction),
+            Action::EmitAt(instruction, token) => self.emit_at(instruction, token),
+            Action::Bind(label) => self.frame.bind(label),
+            Action::BindBody(body, test) => self.frame.bind_body(body, test),
+            Action::Value(expression) => self.value(expression),
+            Action::Values(list) => self.values(list),
+            Action::Branch(test, when, target) => self.branch(test, when, target),
+            Action::Append(literal, items, token) => self.append(literal, items, token),
+            Action::Statement(statement) => self.statement(statement),
+            Action::Statements(list) => self.statements(list),
+            Action::Define(variable, token) => self.define(variable, token),
+            Action::EndScope(depth) => self.end_scope(depth),
+            Action::LoopVariables(statement) => self.loop_variables(statement),
+            Action::EndLoop => self.end_loop(),
+            Action::Return(token) => self.return_value(token),
+            Action::EndTry(statement) => self.end_try(statement),
+            Action::EndFinally(completions) => self.end_finally(completions),
+            Action::Method(function) => self.begin_function(function),
+            Action::EndFunction(function) => self.end_function(function),
+            Action::Class(class) => self.begin_class(class),
+            Action::EndClass(class, token) => self.end_class(class, token),
         }
     }
 
@@ -162,7 +161,7 @@ impl Generator<'_> {
 
     fn check_depth(&mut self) {
         if self.frame.depth > MAX_STACK {
-            self.exceed(
+            self.report_limit(
                 "Too many local variables in function.",
                 "A function has 65,500 slots for its variables and unfinished expressions.",
             );
@@ -171,7 +170,7 @@ impl Generator<'_> {
 
     /// Only the first limit that a file exceeds is reported.
     #[cold]
-    fn exceed(&mut self, message: &'static str, hint: &'static str) {
+    fn report_limit(&mut self, message: &'static str, hint: &'static str) {
         self.problem.get_or_insert_with(|| Problem {
             hint: Some(hint.into()),
             ..self.tokens[self.token].problem(message)

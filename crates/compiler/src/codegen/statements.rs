@@ -2,9 +2,9 @@
 
 use cheney_bytecode::{Instruction, TryKind};
 
-use super::Step::{Bind, BindBody, Branch, Emit, EmitAt, Value};
+use super::Action::{Bind, BindBody, Branch, Emit, EmitAt, Value};
 use super::exits::Exit;
-use super::{Generator, Step};
+use super::{Action, Generator};
 use crate::arena::List;
 use crate::lexer::TokenId;
 use crate::tree::{
@@ -17,7 +17,7 @@ const ITERATOR_SLOTS: u32 = 3;
 impl Generator<'_> {
     pub(super) fn statements(&mut self, list: List<StatementId>) {
         if let Some((first, rest)) = list.split_first() {
-            self.schedule([Step::Statements(rest)]);
+            self.schedule([Action::Statements(rest)]);
             self.statement(self.tree.statement_lists[first]);
         }
     }
@@ -34,7 +34,7 @@ impl Generator<'_> {
                 let is_function =
                     matches!(self.tree.expressions[value].kind, Expression::Function(_));
                 self.prepare(variable, is_function);
-                self.schedule([Value(value), Step::Define(variable, token)]);
+                self.schedule([Value(value), Action::Define(variable, token)]);
             }
             Statement::Class(class) => self.class(class, token),
             Statement::Import(import, name) => {
@@ -42,7 +42,7 @@ impl Generator<'_> {
                 self.define(Variable::Global(name), token);
             }
             Statement::Block(list) => {
-                self.schedule([Step::Statements(list), Step::EndScope(self.frame.depth)]);
+                self.schedule([Action::Statements(list), Action::EndScope(self.frame.depth)]);
             }
             Statement::If { test, then, otherwise } => self.if_statement(test, then, otherwise),
             Statement::Loop(parts) => self.test_loop(parts),
@@ -51,7 +51,7 @@ impl Generator<'_> {
             }
             Statement::Break => self.exit(Exit::Break),
             Statement::Continue => self.exit(Exit::Continue),
-            Statement::Return(Some(value)) => self.schedule([Value(value), Step::Return(token)]),
+            Statement::Return(Some(value)) => self.schedule([Value(value), Action::Return(token)]),
             Statement::Return(None) => self.return_nothing(token),
             Statement::Catch { body, .. } => self.begin_try(TryKind::Catch, statement, body),
             Statement::Finally { body, .. } => self.begin_try(TryKind::Finally, statement, body),
@@ -62,11 +62,11 @@ impl Generator<'_> {
         let class = self.tree.classes[id];
         self.prepare(class.variable, false);
         self.schedule([
-            Step::Class(id),
-            Step::EndClass(id, token),
-            Step::Define(class.variable, token),
+            Action::Class(id),
+            Action::EndClass(id, token),
+            Action::Define(class.variable, token),
         ]);
-        self.steps.extend(class.superclass.map(|(superclass, _)| Value(superclass)));
+        self.actions.extend(class.superclass.map(|(superclass, _)| Value(superclass)));
     }
 
     fn if_statement(
@@ -75,16 +75,16 @@ impl Generator<'_> {
         then: StatementId,
         otherwise: Option<StatementId>,
     ) {
-        let then = Step::Statement(then);
+        let then = Action::Statement(then);
         if let Some(otherwise) = otherwise {
-            return self.choose(test, then, Step::Statement(otherwise), 0);
+            return self.choose(test, then, Action::Statement(otherwise), 0);
         }
         let end = self.frame.label(0);
         self.schedule([Branch(test, false, end), then, Bind(end)]);
     }
 
-    /// The test is at the bottom, so that each pass takes one jump. The first pass uses a copy of
-    /// a short test, and jumps to a long one.
+    /// Emits a loop with its test at the bottom, so that each iteration takes one jump. The first
+    /// iteration runs a copy of a short test, or jumps to a long one.
     fn test_loop(&mut self, parts: Loop) {
         let [top, next, test, end] = [0; 4].map(|extra| self.frame.label(extra));
         self.begin_loop(self.frame.depth, next, end);
@@ -92,7 +92,7 @@ impl Generator<'_> {
         if let Some(increment) = parts.increment {
             self.schedule([Value(increment), Emit(Instruction::Pop)]);
         }
-        self.schedule([Step::Statement(parts.body), Step::EndLoop, Bind(next)]);
+        self.schedule([Action::Statement(parts.body), Action::EndLoop, Bind(next)]);
         if parts.repeat_test {
             self.schedule([Branch(parts.test, false, end), Bind(top)]);
         } else {
@@ -107,7 +107,8 @@ impl Generator<'_> {
         iterable: ExpressionId,
         body: StatementId,
     ) {
-        let (outside, token) = (self.frame.depth, self.tree.statements[statement].token);
+        let outside = self.frame.depth;
+        let token = self.tree.statements[statement].token;
         let top = self.frame.label(ITERATOR_SLOTS + variables.len() as u32);
         let [test, end] = [ITERATOR_SLOTS; 2].map(|extra| self.frame.label(extra));
         let next = match variables.len() {
@@ -120,14 +121,14 @@ impl Generator<'_> {
             EmitAt(Instruction::IterStart, token),
             Emit(Instruction::Jump(test)),
             BindBody(top, test),
-            Step::LoopVariables(statement),
-            Step::Statement(body),
-            Step::EndScope(outside + ITERATOR_SLOTS),
-            Step::EndLoop,
+            Action::LoopVariables(statement),
+            Action::Statement(body),
+            Action::EndScope(outside + ITERATOR_SLOTS),
+            Action::EndLoop,
             Bind(test),
             EmitAt(next, token),
             Bind(end),
-            Step::EndScope(outside),
+            Action::EndScope(outside),
         ]);
     }
 
@@ -136,7 +137,7 @@ impl Generator<'_> {
         if let Statement::ForIn { variables, .. } = self.tree.statements[statement].kind {
             let first = self.frame.depth - variables.len() as u32;
             for (slot, variable) in (first..).zip(variables.ids()) {
-                self.adopt(variable, slot);
+                self.bind_slot(variable, slot);
             }
         }
     }

@@ -23,15 +23,15 @@ impl Generator<'_> {
             Variable::Global(name) => return Instruction::GetGlobal(self.constants.string(name)),
             Variable::Local(local) => local,
         };
-        match (self.read_as_is(local), self.homes[local.index()].in_cell) {
+        match (self.read_raw(local), self.homes[local.index()].in_cell) {
             (Instruction::GetLocal(slot), true) => Instruction::GetCell(slot),
             (Instruction::GetCapture(index), true) => Instruction::GetCaptureCell(index),
             (plain, _) => plain,
         }
     }
 
-    /// Reads a local without opening its cell.
-    pub(super) fn read_as_is(&mut self, local: LocalId) -> Instruction {
+    /// The instruction that pushes a local's slot or capture, which may be a cell.
+    pub(super) fn read_raw(&mut self, local: LocalId) -> Instruction {
         let home = self.homes[local.index()];
         if home.level == self.enclosing.len() {
             Instruction::GetLocal(home.slot)
@@ -50,7 +50,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Gives a home to a variable that its own initialiser captures.
+    /// Gives a variable its slot early, if a closure in its own initialiser captures it.
     pub(super) fn prepare(&mut self, variable: Variable, is_function: bool) {
         let Variable::Local(local) = variable else {
             return;
@@ -66,7 +66,7 @@ impl Generator<'_> {
         } else {
             self.emit_at(Instruction::Nil, uses.token);
             self.emit(Instruction::NewCell);
-            self.settle(local, self.frame.depth - 1, true);
+            self.set_home(local, self.frame.depth - 1, true);
         }
     }
 
@@ -81,12 +81,12 @@ impl Generator<'_> {
                 self.emit(Instruction::SetCell(self.homes[local.index()].slot));
                 self.emit(Instruction::Pop);
             }
-            Variable::Local(local) => self.adopt(local, self.frame.depth - 1),
+            Variable::Local(local) => self.bind_slot(local, self.frame.depth - 1),
         }
     }
 
     /// Makes a slot that already holds a value the home of a variable.
-    pub(super) fn adopt(&mut self, local: LocalId, slot: u32) {
+    pub(super) fn bind_slot(&mut self, local: LocalId, slot: u32) {
         let uses = self.tree.locals[local];
         let in_cell = uses.captured && uses.assigned;
         if in_cell && slot == self.frame.depth - 1 {
@@ -96,10 +96,10 @@ impl Generator<'_> {
             self.emit(Instruction::NewCell);
             self.store(slot);
         }
-        self.settle(local, slot, in_cell);
+        self.set_home(local, slot, in_cell);
     }
 
-    fn settle(&mut self, local: LocalId, slot: u32, in_cell: bool) {
+    fn set_home(&mut self, local: LocalId, slot: u32, in_cell: bool) {
         let level = self.enclosing.len();
         self.homes[local.index()] = Home { level, slot, in_cell };
         let name = self.constants.string(self.tree.locals[local].name);

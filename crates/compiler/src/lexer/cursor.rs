@@ -2,7 +2,7 @@
 
 use cheney_bytecode::Position;
 
-/// Finds the positions of ever later offsets, reading each byte once however long the line.
+/// Converts increasing offsets to positions, reading each byte once however long the line.
 pub struct Cursor {
     offset: usize,
     position: Position,

@@ -19,8 +19,8 @@ use crate::diagnostic::Problem;
 use crate::limits::{MAX_ERRORS, MAX_NESTING};
 use crate::symbols::{Symbol, Symbols};
 
-/// No valid program has so many brackets open, so the parser finds an error before it gets there.
-const MOST_OPEN_BRACKETS: usize = 4 * MAX_NESTING;
+/// The lexer gives up beyond this many open brackets. The parser reports an error well before.
+const MAX_OPEN_BRACKETS: usize = 4 * MAX_NESTING;
 
 pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
     let mut lexer = Lexer {
@@ -40,7 +40,7 @@ pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
         && lexer.problems.len() <= MAX_ERRORS
     {
         lexer.token(kind.unwrap_or(Kind::Invalid), lexer.matcher.span());
-        if lexer.open_brackets > MOST_OPEN_BRACKETS {
+        if lexer.open_brackets > MAX_OPEN_BRACKETS {
             lexer.give_up();
         }
     }
@@ -57,7 +57,7 @@ struct Lexer<'source> {
     symbols: Symbols<'source>,
     /// For each template hole that is open, how many braces are open inside it.
     holes: Vec<u32>,
-    /// Counts those of every kind, and templates.
+    /// The number of open brackets of every kind, and of open templates.
     open_brackets: usize,
     problems: Vec<Problem>,
 }
@@ -103,7 +103,8 @@ impl Lexer<'_> {
         });
     }
 
-    /// Skips the rest of the file, and leaves a token that keeps the parser from blaming its end.
+    /// Skips the rest of the file. The `Invalid` token stops the parser from reporting an early
+    /// end.
     fn give_up(&mut self) {
         let end = self.source.len();
         self.push(Kind::Invalid, end..end, Symbol::EMPTY);
@@ -168,7 +169,8 @@ impl Lexer<'_> {
         self.seek(self.source.len());
     }
 
-    /// Reports some text, and leaves a token in its place so that the parser says no more of it.
+    /// Reports an error in `bytes`, and emits an `Invalid` token so that the parser won't repeat
+    /// it.
     fn reject(&mut self, bytes: Range<usize>, message: Cow<'static, str>) -> &mut Problem {
         let hint =
             escaped_quote_hint(self.source, self.tokens.last(), bytes.start).map(Cow::Borrowed);

@@ -35,7 +35,7 @@ impl Lexer<'_> {
         problem.hint = problem.hint.take().or(hint.map(Cow::Borrowed));
     }
 
-    /// Nothing else that could be said of such a file would be true or of use.
+    /// Reports a NUL as the file's only error, since other errors in a binary file would be noise.
     fn refuse_file(&mut self, nul: usize) {
         self.tokens.clear();
         self.problems.clear();
@@ -43,7 +43,7 @@ impl Lexer<'_> {
         self.seek(self.source.len());
     }
 
-    /// Text between the wrong quotes is one error, if it ends on its line.
+    /// Finds the end of text in the wrong quotes, so that it is one error if it ends on its line.
     fn quotation_end(&self, start: usize, closers: &[char]) -> usize {
         let opened = self.source.ceil_char_boundary(start + 1);
         let line = &self.source[opened..self.line_end(opened)];

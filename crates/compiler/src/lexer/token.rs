@@ -152,9 +152,10 @@ impl Index<TokenId> for Tokens<'_> {
     }
 }
 
-/// Rounds only once: of the digits that don't fit, it matters only whether all are zero.
+/// Converts hex digits with a single rounding. Digits that don't fit are kept as a sticky bit.
 fn hexadecimal(digits: &str) -> f64 {
-    let (mut mantissa, mut scale) = (0_u64, 1.0);
+    let mut mantissa = 0_u64;
+    let mut scale = 1.0;
     for digit in digits.chars().filter_map(|digit| digit.to_digit(16)) {
         if mantissa.leading_zeros() >= 4 {
             mantissa = mantissa << 4 | u64::from(digit);

@@ -1,6 +1,6 @@
 //! Class declarations.
 
-use super::{Failed, Parsed, Parser};
+use super::{Expected, Failed, Parsed, Parser};
 use crate::arena::List;
 use crate::lexer::{Kind, TokenId};
 use crate::resolver::Scope;
@@ -61,23 +61,26 @@ impl Parser<'_> {
     }
 
     fn class_body(&mut self) {
-        let mut lost = false;
+        let mut recovering = false;
         while !self.at(Kind::RightBrace) && !self.at(Kind::End) {
             let start = self.checkpoint();
-            lost = self.method(lost).is_err();
-            if lost {
+            recovering = self.method(recovering).is_err();
+            if recovering {
                 self.recover_in_class(start);
             }
         }
     }
 
-    /// `lost` means that the last member had an error, perhaps because the class has no `}`.
-    fn method(&mut self, lost: bool) -> Parsed<()> {
-        if lost && !(self.at(Kind::Identifier) && self.peek(1).kind == Kind::LeftParen) {
+    /// Parses one method. `recovering` means that the previous member had an error, perhaps because the
+    /// class has no `}`, so only a clear start of a method is tried.
+    fn method(&mut self, recovering: bool) -> Parsed<()> {
+        if recovering && !(self.at(Kind::Identifier) && self.peek(1).kind == Kind::LeftParen) {
             return Err(Failed);
         }
         let is_initializer = self.current().symbol == Symbol::INIT;
-        self.expect(Kind::Identifier, "Expect method name.")?;
+        if !self.take(Kind::Identifier) {
+            return Err(self.fail_expecting(Expected::MethodName, "Expect method name."));
+        }
         let method =
             self.function(if is_initializer { Role::Initializer } else { Role::Method })?;
         self.methods.push(method);

@@ -115,7 +115,8 @@ impl Parser<'_> {
     }
 
     fn function_heading(&mut self, role: Role) -> Parsed<FunctionId> {
-        let (start, first_local) = (self.previous(), self.resolver.locals.len());
+        let start = self.previous();
+        let first_local = self.resolver.locals.len();
         self.resolver.begin(Scope::Function(role));
         let name = if role == Role::Function {
             Symbol::EMPTY

@@ -5,16 +5,26 @@ use crate::lexer::{Kind, Token, Tokens, escaped_quote_hint};
 /// How far back to look for the word before a pair of parentheses.
 const LOOK_BACK: usize = 100;
 
-/// A hint for the error `message` at the token with this index.
-pub fn hint(tokens: &Tokens<'_>, index: usize, message: &str) -> Option<&'static str> {
+/// What the parser wanted at a syntax error, as far as hints depend on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expected {
+    Expression,
+    ListEnd,
+    MethodName,
+    Semicolon,
+    Other,
+}
+
+/// A hint for a syntax error at the token with this index.
+pub fn hint(tokens: &Tokens<'_>, index: usize, expected: Expected) -> Option<&'static str> {
     let (before, after) = tokens.list.split_at(index);
     let current = &after[0];
     let word_before = leading_word(before).map(|word| tokens.text(word));
     escaped_quote_hint(tokens.source, before.last(), current.start as usize)
         .or_else(|| membership(tokens, before, after))
         .or_else(|| word_before.filter(|_| current.kind != Kind::End).and_then(after_word))
-        .or_else(|| at_word(tokens.text(current), message))
-        .or_else(|| punctuation(before, after, message))
+        .or_else(|| at_word(tokens.text(current), expected))
+        .or_else(|| punctuation(before, after, expected))
 }
 
 /// Advice on `x in xs` and `x not in xs`, and on a loop that is written in that way.
@@ -25,8 +35,8 @@ fn membership(tokens: &Tokens<'_>, before: &[Token], after: &[Token]) -> Option<
         ("in", _) => {
             // Only the variables, a declaring word and a parenthesis stand between the two.
             let heading = before.iter().rev().take(6);
-            let mut heading =
-                heading.take_while(|it| !matches!(it.kind, Kind::RightParen | Kind::Semicolon));
+            let mut heading = heading
+                .take_while(|token| !matches!(token.kind, Kind::RightParen | Kind::Semicolon));
             Some(if heading.any(is_for) { FOR_IN } else { CONTAINS })
         }
         ("not", "in") => Some("Write '!items.contains(x)', or '!map.has(key)' for a map."),
@@ -75,19 +85,19 @@ const CONTAINS: &str = "There is no 'in' operator: write 'items.contains(x)' for
                         string, or 'map.has(key)' for a map.";
 const MAP: &str = "A map starts with '#{', as in '#{\"a\": 1}'.";
 
-fn at_word(word: &str, message: &str) -> Option<&'static str> {
-    Some(match (word, message) {
+fn at_word(word: &str, expected: Expected) -> Option<&'static str> {
+    Some(match (word, expected) {
         ("of", _) => FOR_IN,
-        ("for", "Expect ']' after list items.") => {
+        ("for", Expected::ListEnd) => {
             "There are no comprehensions: use 'items.map(f)' and 'items.filter(f)'."
         }
         ("is" | "instanceof", _) => {
             "Compare with '==', or test a class with 'isInstance(x, Class)'."
         }
         ("extends", _) => "Inherit with '<', as in 'class Dog < Animal'.",
-        ("fun", "Expect method name.") => "A method is written without 'fun'.",
-        ("var", "Expect method name.") => "Fields aren't declared: assign 'this.name' in 'init'.",
-        ("fun", "Expect expression.") => {
+        ("fun", Expected::MethodName) => "A method is written without 'fun'.",
+        ("var", Expected::MethodName) => "Fields aren't declared: assign 'this.name' in 'init'.",
+        ("fun", Expected::Expression) => {
             "A function that is a value has no name, as in 'fun (a) { ... }'. \
              To declare one in a branch or a loop, use a block."
         }
@@ -96,13 +106,12 @@ fn at_word(word: &str, message: &str) -> Option<&'static str> {
 }
 
 /// `after` starts with the token that has the error.
-fn punctuation(before: &[Token], after: &[Token], message: &str) -> Option<&'static str> {
+fn punctuation(before: &[Token], after: &[Token], expected: Expected) -> Option<&'static str> {
     use Kind::*;
     let current = &after[0];
     let back = |distance: usize| before.len().checked_sub(distance).map(|at| &before[at]);
     let kind = |token: Option<&Token>| token.map_or(End, |token| token.kind);
     let on_new_line = back(1).is_some_and(|last| last.position.line < current.position.line);
-    let wants_expression = message == "Expect expression.";
     let window = (kind(back(2)), kind(back(1)), current.kind, kind(after.get(1)));
     Some(match window {
         (_, Plus, Plus, _) | (_, _, Plus, Plus) => "There is no '++': write 'x += 1'.",
@@ -112,12 +121,12 @@ fn punctuation(before: &[Token], after: &[Token], message: &str) -> Option<&'sta
         (_, Star, Star, _) => "There is no '**': use math.pow(a, b).",
         (_, Less, Less, _) | (_, Greater, Greater, _) => "Shift with bits.shl and bits.shr.",
         (_, Arrow, LeftBrace, _) => "Write 'fun (a) { ... }' or 'fun (a) => a + 1', but not both.",
-        (_, _, LeftBrace, _) if wants_expression => MAP,
+        (_, _, LeftBrace, _) if expected == Expected::Expression => MAP,
         (LeftBrace, String | Identifier | Decimal, Colon, _) => MAP,
         (_, _, Arrow, _) => "A short function is written 'fun (a) => a + 1'.",
         (_, _, Dot, Decimal) => "A number starts with a digit, as in '0.5'.",
         (Decimal, Dot, ..) => "A number's point is followed by a digit, as in '5.0'.",
-        _ if on_new_line && message.starts_with("Expect ';'") => {
+        _ if on_new_line && expected == Expected::Semicolon => {
             "The statement on the line before may lack its ';'."
         }
         _ => return None,

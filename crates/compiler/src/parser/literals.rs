@@ -1,13 +1,13 @@
 //! Lists, maps and templates.
 
-use super::{Parsed, Parser};
+use super::{Expected, Parsed, Parser};
 use crate::arena::List;
 use crate::lexer::Kind;
 use crate::symbols::Symbol;
 use crate::tree::{Expression, ExpressionId};
 
 impl Parser<'_> {
-    /// Adds an expression to the open list, and tells whether a comma followed it.
+    /// Adds an expression to the open list, and returns whether a comma followed it.
     pub(super) fn item(&mut self) -> Parsed<bool> {
         let item = self.nested_expression()?;
         self.expressions.push(item);
@@ -22,7 +22,9 @@ impl Parser<'_> {
         let token = self.advance();
         let start = self.expressions.len();
         while !self.at(Kind::RightBracket) && self.item()? {}
-        self.expect(Kind::RightBracket, "Expect ']' after list items.")?;
+        if !self.take(Kind::RightBracket) {
+            return Err(self.fail_expecting(Expected::ListEnd, "Expect ']' after list items."));
+        }
         let items = self.close_list(start);
         Ok(self.add_expression(token, Expression::List(items)))
     }
@@ -81,7 +83,7 @@ impl Parser<'_> {
         Ok(self.add_expression(token, Expression::Template(parts)))
     }
 
-    /// Adds a piece of text to the open list, and tells whether a hole follows it.
+    /// Adds a piece of text to the open list, and returns whether a hole follows it.
     fn template_text(&mut self) -> bool {
         let piece = self.current();
         let token = self.advance();
@@ -102,7 +104,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// In `${stack} gives ${stack.pop()}`, the first hole must show the list as it was.
+    /// Marks the holes that come before a call or assignment, to be converted to text at once. In
+    /// `${stack} gives ${stack.pop()}`, the first hole must show the list as it was.
     fn protect_holes(&mut self, start: usize) {
         for &part in &self.expressions[start..] {
             let node = &mut self.tree.expressions[part];

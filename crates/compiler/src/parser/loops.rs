@@ -26,13 +26,13 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    /// Whether the test that has been read since `start` is fit to be written twice.
+    /// Whether the loop test read since `start` can be emitted twice: it is short and has no `fun`.
     fn is_repeatable(&self, start: TokenId) -> bool {
         let test = &self.tokens.list[start.index()..self.next];
         test.len() <= SHORT_TEST && test.iter().all(|token| token.kind != Kind::Fun)
     }
 
-    /// Gives a block that holds any initialiser and then the loop.
+    /// Returns a block that holds any initialiser and then the loop.
     pub(super) fn for_statement(&mut self) -> Parsed<StatementId> {
         let start = self.statements.len();
         let keyword = self.advance();
@@ -64,7 +64,7 @@ impl Parser<'_> {
         self.resolver.end(self.here());
     }
 
-    /// Stands in for a loop's body until that has been read.
+    /// A placeholder for a loop's body until that has been parsed.
     fn empty_body(&mut self) -> StatementId {
         self.add_block(self.here(), self.statements.len())
     }

@@ -16,6 +16,7 @@ mod statements;
 
 use smallvec::SmallVec;
 
+use self::hints::Expected;
 use crate::arena::Id;
 use crate::diagnostic::Problem;
 use crate::lexer::{Kind, Token, TokenId, Tokens};
@@ -27,8 +28,8 @@ use crate::tree::{Expression, ExpressionId, FunctionId, Node, Statement, Stateme
 
 /// The tree is complete only if there are no problems.
 pub fn parse(tokens: &Tokens<'_>, mode: Mode) -> (Tree, Vec<Problem>) {
-    // A file that declares `break`, `continue` or `throw`, however late, means a variable by that
-    // word everywhere. Such a file is rare, and is parsed again.
+    // If a file declares `break`, `continue` or `throw` as a variable, however late, that word is a
+    // variable throughout the file. Such a file is rare, and is parsed again.
     let mut declared_words = SmallVec::new();
     loop {
         let known = declared_words.len();
@@ -58,7 +59,7 @@ struct Parser<'a> {
     /// Those of `break`, `continue` and `throw` that the file declares as variables.
     declared_words: SmallVec<[Symbol; 3]>,
     /// The operators that are waiting for their right operands.
-    operators: Vec<operators::Waiting>,
+    operators: Vec<operators::PendingOperator>,
     // The items of the lists that are open, innermost last.
     expressions: Vec<ExpressionId>,
     statements: Vec<StatementId>,
@@ -151,7 +152,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, kind: Kind, message: &'static str) -> Parsed<TokenId> {
-        if self.at(kind) { Ok(self.advance()) } else { Err(self.fail(message)) }
+        if self.at(kind) {
+            return Ok(self.advance());
+        }
+        let expected = if kind == Kind::Semicolon { Expected::Semicolon } else { Expected::Other };
+        Err(self.fail_expecting(expected, message))
     }
 
     /// Reports an error after which parsing can simply go on.
@@ -165,12 +170,16 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reports that the next token does not fit, unless that is already known.
     fn fail(&mut self, message: &'static str) -> Failed {
+        self.fail_expecting(Expected::Other, message)
+    }
+
+    /// Reports a syntax error at the next token, unless one has already been reported there.
+    fn fail_expecting(&mut self, expected: Expected, message: &'static str) -> Failed {
         let repeated = self.last_failure.replace(self.next) == Some(self.next);
         if !repeated && !self.at(Kind::Invalid) {
             self.record(Problem {
-                hint: hints::hint(self.tokens, self.next, message).map(Into::into),
+                hint: hints::hint(self.tokens, self.next, expected).map(Into::into),
                 ..self.current().problem(message)
             });
         }

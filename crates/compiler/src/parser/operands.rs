@@ -1,6 +1,6 @@
 //! Primary expressions, and the calls, properties and indexes that follow them.
 
-use super::{Parsed, Parser};
+use super::{Expected, Parsed, Parser};
 use crate::lexer::{Kind, TokenId};
 use crate::symbols::Symbol;
 use crate::tree::{Expression, ExpressionId, Variable};
@@ -33,7 +33,7 @@ impl Parser<'_> {
                 }
                 Expression::Variable(self.resolve(Symbol::THIS, self.here()))
             }
-            _ => return Err(self.fail("Expect expression.")),
+            _ => return Err(self.fail_expecting(Expected::Expression, "Expect expression.")),
         };
         let token = self.advance();
         Ok(self.add_expression(token, kind))

@@ -30,7 +30,7 @@ enum Partial {
     Assign(ExpressionId, Option<Instruction>),
 }
 
-pub struct Waiting {
+pub struct PendingOperator {
     partial: Partial,
     precedence: Precedence,
     token: TokenId,
@@ -92,12 +92,12 @@ impl Parser<'_> {
                 _ => return,
             };
             let token = self.advance();
-            self.wait(partial, Precedence::Prefix, token);
+            self.push_operator(partial, Precedence::Prefix, token);
         }
     }
 
-    fn wait(&mut self, partial: Partial, precedence: Precedence, token: TokenId) {
-        self.operators.push(Waiting { partial, precedence, token });
+    fn push_operator(&mut self, partial: Partial, precedence: Precedence, token: TokenId) {
+        self.operators.push(PendingOperator { partial, precedence, token });
     }
 
     /// Reads as far as the next operand. If there is none, gives the whole expression.
@@ -118,7 +118,7 @@ impl Parser<'_> {
             (_, Some(instruction)) => Partial::Binary(instruction, left),
             (_, None) => Partial::Logical(precedence == Precedence::Or, left),
         };
-        self.wait(partial, precedence, token);
+        self.push_operator(partial, precedence, token);
         Ok(None)
     }
 
@@ -146,28 +146,28 @@ impl Parser<'_> {
 
     /// Applies the waiting operators that bind more tightly than the next one.
     ///
-    /// `and` and `or` group to the right. That means the same, and lets the first operand that
-    /// decides jump straight to the end.
+    /// `and` and `or` associate to the right. The result is the same, and the operand that
+    /// short-circuits can jump straight to the end.
     fn reduce(
         &mut self,
         base: usize,
         next: Option<Precedence>,
         mut operand: ExpressionId,
     ) -> ExpressionId {
-        let binds_first = |waiting: &mut Waiting| {
-            let precedence = Some(waiting.precedence);
-            precedence > next || (precedence == next && waiting.precedence > Precedence::And)
+        let binds_first = |pending: &mut PendingOperator| {
+            let precedence = Some(pending.precedence);
+            precedence > next || (precedence == next && pending.precedence > Precedence::And)
         };
         while self.operators.len() > base
-            && let Some(waiting) = self.operators.pop_if(binds_first)
+            && let Some(pending) = self.operators.pop_if(binds_first)
         {
-            operand = self.complete(waiting, operand);
+            operand = self.complete(pending, operand);
         }
         operand
     }
 
-    fn complete(&mut self, waiting: Waiting, last: ExpressionId) -> ExpressionId {
-        let kind = match waiting.partial {
+    fn complete(&mut self, pending: PendingOperator, last: ExpressionId) -> ExpressionId {
+        let kind = match pending.partial {
             Partial::Negate => match &mut self.tree.expressions[last].kind {
                 Expression::Number { negated } => {
                     *negated = !*negated;
@@ -185,6 +185,6 @@ impl Parser<'_> {
                 Expression::Assign { target, operator, value: last }
             }
         };
-        self.add_expression(waiting.token, kind)
+        self.add_expression(pending.token, kind)
     }
 }

@@ -1,4 +1,4 @@
-//! Getting back in step after a syntax error, so that later errors are found and none invented.
+//! Resynchronising after a syntax error, so that later errors are found and none invented.
 
 use super::{Failed, Parser};
 use crate::lexer::{Kind, TokenId};
@@ -23,7 +23,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn declaration_or_recover(&mut self) {
-        // Recovery may have skipped the `if` that this belongs to.
+        // Recovery may have skipped the `if` that this `else` belongs to.
         if self.last_failure.is_some() && self.take(Kind::Else) {
             return;
         }
@@ -55,7 +55,7 @@ impl Parser<'_> {
                 }
                 Kind::RightBrace if open_braces == 0 && start.scopes > 0 => return,
                 Kind::LeftBrace if self.at_body() => self.check_body(start),
-                // Only maps are open, so one of them has lost its brace.
+                // Only map literals are open, so a `;` means that one lacks its `}`.
                 Kind::Semicolon if !in_braces && self.peek(1).kind != Kind::RightBrace => {
                     self.advance();
                     return;
@@ -109,7 +109,7 @@ impl Parser<'_> {
             || [Symbol::TRY, Symbol::FINALLY].iter().any(|&word| previous.is_word(word))
     }
 
-    /// Looks for errors in a body whose heading was skipped.
+    /// Parses a body whose heading was skipped, only to find errors in it.
     fn check_body(&mut self, start: Checkpoint) {
         self.resolver.begin(Scope::Unknown);
         // It fails only at the end of the file, where there is nothing left to skip.

@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
         Ok(statement)
     }
 
-    /// A chain of `else if` is read in a loop, each link being added to the one before.
+    /// Parses a chain of `else if` in a loop, attaching each `if` to the one before.
     fn if_statement(&mut self) -> Parsed<StatementId> {
         let first = self.if_link()?;
         let mut last = first;
