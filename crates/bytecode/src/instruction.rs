@@ -158,13 +158,13 @@ impl Instruction {
         (self.definition().build)(values)
     }
 
-    /// How many values it takes from the stack, counting any that it puts back.
+    /// How many values the instruction takes from the stack, counting any that it puts back.
     #[inline]
     pub fn pops(&self) -> u32 {
         u32::try_from(self.effect().0).unwrap_or(u32::MAX)
     }
 
-    /// How many values it leaves in their place when it goes on to the next instruction.
+    /// How many values the instruction pushes when it falls through to the next.
     #[inline]
     pub fn pushes(&self) -> u32 {
         self.effect().1

@@ -60,7 +60,7 @@ pub enum FunctionKind {
 pub struct Function {
     /// The name, as an index into the module's strings. It is empty if the function has none.
     pub name: u32,
-    /// How it is entered.
+    /// How the function is entered.
     pub kind: FunctionKind,
     /// The number of parameters.
     pub arity: u8,
@@ -123,7 +123,7 @@ pub struct Position {
     pub column: u32,
 }
 
-/// The name that a slot bears over a run of instructions.
+/// The name of the variable in a slot, over a run of instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {
     /// The name, as an index into the module's strings.

@@ -1,4 +1,4 @@
-//! The header, which tells a sound file from a foreign, newer, truncated or damaged one.
+//! The file header, by which foreign, newer, truncated and damaged files are detected.
 
 use std::fmt::Display;
 
@@ -29,7 +29,7 @@ pub(super) fn wrap(sections: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-/// Checks a file's header, and gives the offset of its sections.
+/// Checks a file's header, and returns the offset of its sections.
 pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
     if !is_bytecode(file) {
         return Err(Error::new(
@@ -58,7 +58,7 @@ pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
     match (present == length, crc32fast::hash(rest) == checksum) {
         (true, true) => Ok(file.len() - rest.len()),
         (true, false) => Err(damaged("its checksum doesn't match")),
-        // A checksum of nothing vouches for nothing.
+        // A matching checksum shows that the contents are whole, unless there are none.
         (false, true) if present > 0 => Err(damaged("the length in its header is wrong")),
         (false, _) => Err(truncated(format_args!(
             "it has {present} of the {length} bytes that follow the header"

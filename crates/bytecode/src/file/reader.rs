@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         Err(self.error("an integer is too long"))
     }
 
-    /// A count of things that follow, each of at least one byte.
+    /// Reads a count of items of at least one byte each, and checks that so much input is left.
     fn count(&mut self) -> Result<usize, Error> {
         let count = self.integer()?;
         if count > self.bytes.len() - self.offset {
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
         Ok(count)
     }
 
-    /// A reader of the length-prefixed bytes that come next, which this one steps over.
+    /// Skips a length-prefixed run of bytes, and returns a reader of that run.
     pub(super) fn part(&mut self) -> Result<Reader<'a>, Error> {
         let length = self.count()?;
         let start = self.offset;

@@ -289,7 +289,7 @@ fn span(line: &mut Line, text: &FunctionText) -> Result<(u32, u32), Error> {
     Ok((start, text.labels.read("label", line)?))
 }
 
-/// The index that the token gives outright, or else that of its value.
+/// The index in a token such as `#12`, or else the result of looking the token up `by_value`.
 fn index_or(token: Token, by_value: impl FnOnce() -> Result<u32, Error>) -> Result<u32, Error> {
     token.index().map_or_else(by_value, Ok)
 }

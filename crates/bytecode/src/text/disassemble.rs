@@ -198,7 +198,7 @@ fn attribute(key: &str, value: u32) -> String {
     }
 }
 
-/// Labels bear their instruction's index, by which the verifier's errors name it.
+/// A label contains its instruction's index, which is how the verifier's errors name it.
 fn label(index: u32) -> String {
     format!("L{index}")
 }

@@ -60,7 +60,7 @@ impl<'a> Indexes<'a> {
         Ok(())
     }
 
-    /// Reads an identifier from the line, and gives its index.
+    /// Reads an identifier from the line, and returns its index.
     pub(super) fn read(&self, what: &str, line: &mut Line) -> Result<u32, Error> {
         let token = line.expect(&format!("a {what}"))?;
         (self.0.get(token.text))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-/// A table in which a value stands for its first entry.
+/// A table of constants that can be searched by value. A value maps to its first entry.
 #[derive(Default)]
 pub(super) struct Pool<T> {
     pub(super) entries: Vec<T>,
@@ -11,7 +11,7 @@ pub(super) struct Pool<T> {
 }
 
 impl<T: Clone + Eq + Hash> Pool<T> {
-    /// Adds an entry, even if it repeats one, and gives the index of the first with its value.
+    /// Adds an entry, even if it repeats one, and returns the index of the first with its value.
     pub(super) fn push(&mut self, value: T) -> u32 {
         // No table of 2^32 entries can be indexed by bytecode; the verifier refuses this index.
         let index = u32::try_from(self.entries.len()).unwrap_or(u32::MAX);

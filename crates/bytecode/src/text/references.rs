@@ -29,7 +29,7 @@ impl Reference {
     }
 }
 
-/// For each value, whether it is the first of its equals.
+/// For each value, whether it is the first occurrence.
 fn firsts<T: Eq + Hash>(values: impl Iterator<Item = T>) -> Vec<bool> {
     let mut seen = HashSet::new();
     values.map(|value| seen.insert(value)).collect()
@@ -48,7 +48,7 @@ impl<'a> Strings<'a> {
         Strings { values, is_first }
     }
 
-    /// The string, if writing it out would name this entry.
+    /// The string, if it is short and the assembler would map its text back to `index`.
     fn inline(&self, index: u32) -> Option<&'a str> {
         let value = self.values[index as usize];
         (self.is_first[index as usize] && value.len() <= LONGEST_INLINE).then_some(value)
@@ -79,7 +79,7 @@ impl<'a> Strings<'a> {
         (self.plain(index)).map_or_else(|| excerpt(self.values[index as usize]), str::to_owned)
     }
 
-    /// Whether a declaration with this identifier has this name without saying so.
+    /// Whether `identifier` implies the name at `index`, so that no `name` attribute is needed.
     pub(super) fn is_implied(&self, index: u32, identifier: &str) -> bool {
         self.inline(index) == Some(implied_name(identifier))
     }
@@ -131,8 +131,8 @@ impl<'a> References<'a> {
     }
 }
 
-/// Adds its index to each identifier that repeats one before it. None ended in an index before, so
-/// that makes no new clash.
+/// Appends `.index` to each repeated identifier. No identifier ended in an index before, so this
+/// makes no new clash.
 fn distinct(mut identifiers: Vec<String>) -> Vec<String> {
     for (index, is_first) in firsts(identifiers.iter()).into_iter().enumerate() {
         if !is_first {

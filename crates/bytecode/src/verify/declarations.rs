@@ -71,7 +71,8 @@ fn check_function(module: &Module, function: &Function) -> Result<(), String> {
         positions == 0 || positions == length,
         "it has {positions} positions for {length} instructions"
     );
-    let (names, captures) = (function.capture_names.len(), function.captures);
+    let names = function.capture_names.len();
+    let captures = function.captures;
     require!(
         names == 0 || names == captures as usize,
         "it has {names} names for {captures} captures"

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::error::excerpt;
 use crate::{Error, MAX_NAME, Module, Program};
 
-/// What a fault is about, within its function or, if it has none, its module.
+/// The part of a function, or else of a module, in which a fault was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Whole,
@@ -24,7 +24,7 @@ pub(crate) struct Fault {
 }
 
 impl Part {
-    /// Blames this part for a cause.
+    /// Makes a fault in this part.
     pub(super) fn blame(self, cause: impl Into<String>) -> Fault {
         Fault { function: None, part: self, cause: cause.into() }
     }

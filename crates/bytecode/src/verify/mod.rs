@@ -30,8 +30,8 @@ impl Verified {
     }
 
     /// The depth of the stack before each instruction of a function, counting slot 0 and the
-    /// parameters. It is 0 for an instruction that can't be reached. If there is no such module or
-    /// function, there are none.
+    /// parameters. It is 0 for an unreachable instruction. The slice is empty if there is no such
+    /// module or function.
     pub fn depths(&self, module: usize, function: usize) -> &[u16] {
         self.frame(module, function).map_or(&[], |frame| &frame.depths)
     }

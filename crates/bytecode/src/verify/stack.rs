@@ -14,7 +14,8 @@ pub(super) struct Frame {
     pub(super) max_depth: u32,
 }
 
-/// The function's operands and ranges must have been checked, giving `floors`.
+/// Finds the stack depths. The operands must have been checked, and `floors` is from
+/// `tries::floors`.
 pub(super) fn check(function: &Function, floors: &[u32]) -> Result<Frame, Fault> {
     let mut walk = Walk {
         function,
@@ -45,14 +46,15 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn finish_pending(&mut self) -> Result<(), Fault> {
         while let Some(index) = self.pending.pop() {
-            self.step(index).map_err(|cause| Part::Instruction(index).blame(cause))?;
+            self.check_instruction(index).map_err(|cause| Part::Instruction(index).blame(cause))?;
         }
         Ok(())
     }
 
-    fn step(&mut self, index: usize) -> Result<(), String> {
+    fn check_instruction(&mut self, index: usize) -> Result<(), String> {
         let instruction = &self.function.code[index];
-        let (depth, pops) = (u32::from(self.depths[index]), instruction.pops());
+        let depth = u32::from(self.depths[index]);
+        let pops = instruction.pops();
         require!(
             pops < depth,
             "stack underflow: it takes {pops} of the {} values above slot 0",

@@ -3,15 +3,16 @@
 use super::fault::{Fault, Part, in_range, require};
 use crate::{Function, MAX_STACK, TryRange};
 
-/// For each instruction, the most slots that any range around it keeps, or 0 if there is none.
-/// A function with no ranges gets an empty list.
+/// For each instruction, its *floor*: the most slots that any range around it keeps, or 0 if there
+/// is none. A function with no ranges gets an empty list.
 pub(super) fn floors(function: &Function) -> Result<Vec<u32>, Fault> {
-    let (tries, length) = (&function.tries, function.code.len());
+    let tries = &function.tries;
+    let length = function.code.len();
     if tries.is_empty() {
         return Ok(Vec::new());
     }
 
-    // A bucket sort, as linked lists. Each runs from the last listed, and so outermost, range.
+    // Bucket the ranges by start, in linked lists. Each list begins with its outermost range.
     let mut first_at = vec![None; length];
     let mut next = Vec::with_capacity(tries.len());
     for (index, range) in tries.iter().enumerate() {
