@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Gives the time since some fixed moment.
+/// Returns the time since some fixed moment.
 pub(crate) type Timer = fn() -> Duration;
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]

@@ -30,7 +30,7 @@ fn push(list: &mut Vec<Block>, block: Block) {
 
 /// The index of a large object in `list`, if it is there.
 unsafe fn position(list: &[Block], object: Object) -> Option<usize> {
-    // SAFETY: the caller's object is large, and its block has not been handed back.
+    // SAFETY: the caller's object is large, and its block has not been released.
     let index = unsafe { *index_word(object) }.0 as usize;
     list.get(index).is_some_and(|block| object_in(block) == object).then_some(index)
 }

@@ -81,7 +81,7 @@ impl RawHeap {
         2 * self.affordable_half(extra, false).unwrap_or(0).saturating_sub(self.sizing.half)
     }
 
-    /// What the limit leaves for replicas of large objects, if the halves shrink as far as they can.
+    /// What the limit leaves for large replicas, if the halves shrink as far as they can.
     pub(super) fn room_for_replicas(&self) -> usize {
         let least = self.movable() + self.sizing.max_nursery;
         2 * self.affordable_half(0, false).unwrap_or(0).saturating_sub(least)

@@ -32,7 +32,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Takes memory whose contents are undefined, or gives `None` if the system refuses.
+    /// Takes memory whose contents are undefined, or returns `None` if the system refuses.
     pub(super) fn new(bytes: usize, huge_pages: bool) -> Option<Block> {
         if bytes == 0 {
             return Some(Block::default());
@@ -110,7 +110,7 @@ impl Block {
         }
     }
 
-    /// Hands back the pages between two offsets, where that can be done. They stay usable.
+    /// Releases the pages between two offsets, where that can be done. They stay usable.
     ///
     /// # Safety
     /// Nothing there is still needed.

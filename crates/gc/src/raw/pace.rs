@@ -137,7 +137,7 @@ impl RawHeap {
 
     fn cycle_is_due(&self) -> bool {
         let room = self.room_to_grow();
-        // Near the limit, start while there is still room to finish, but not if nothing has changed.
+        // Near the limit, start while there is room to finish, unless nothing has changed.
         let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.max_nursery
             && room < self.sizing.room_at_major / 4 * 3;
         self.movable() >= self.pace.trigger

@@ -124,7 +124,7 @@ impl<M: Memory> Pool<M> {
         self.give(run.end..hole.end);
     }
 
-    /// Gives a run another size where it lies, and tells whether it could.
+    /// Gives a run another size where it lies, and returns whether it could.
     pub(super) fn resize(&mut self, run: Range<usize>, bytes: usize) -> bool {
         if bytes > run.len() {
             return self.take_from(run.end, bytes - run.len());

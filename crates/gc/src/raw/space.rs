@@ -95,7 +95,7 @@ impl Space {
         }
     }
 
-    /// Hands back the resident pages beyond the objects and the first `keep` bytes.
+    /// Releases the resident pages beyond the objects and the first `keep` bytes.
     pub(super) fn release_beyond(&mut self, keep: usize) {
         let keep = keep.max(self.used());
         if self.touched > keep {
@@ -105,7 +105,7 @@ impl Space {
         }
     }
 
-    /// Like [`Space::release_beyond`], for about `most` bytes. Tells whether there were any.
+    /// Like [`Space::release_beyond`], for about `most` bytes. Returns whether there were any.
     pub(super) fn release_some(&mut self, keep: usize, most: usize) -> bool {
         let lowest = self.touched.saturating_sub(most) / os::MIN_RELEASE * os::MIN_RELEASE;
         let (from, to) = (keep.max(self.used()).max(lowest), self.touched);

@@ -97,7 +97,7 @@ impl WeakList {
         }
     }
 
-    /// Drops a gap that has reached the end, and gives its length.
+    /// Drops a gap that has reached the end, and returns its length.
     fn close(&mut self, gap: Range<usize>) -> usize {
         self.entries.truncate(gap.start);
         self.entries.shrink_to(2 * gap.start + 16);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::hosts::{self, Hosts};
 use super::roots::Roots;
-use super::shield::{Panic, Shield};
+use super::shield::{Panic, PanicCatcher};
 use super::value::{NIL, pack};
 use super::view::Kind;
 use super::{Error, Root, Value, View};
@@ -26,20 +26,20 @@ use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 /// before it passes on such a panic.
 pub struct Heap {
     pub(super) raw: RawHeap,
-    pub(super) holdings: Holdings,
+    pub(super) client: SafeClient,
     observer_panics: Option<Receiver<Panic>>,
     last_serial: Cell<u32>,
 }
 
 /// What a heap keeps beside its objects.
-pub(super) struct Holdings {
+pub(super) struct SafeClient {
     pub(super) roots: Roots,
     pub(super) hosts: Hosts,
 }
 
-// SAFETY: each root is in one list, once, and holds a current word. Every other reference is in
-// a `View`, and none of those outlives a borrow of the heap. There are no cells.
-unsafe impl Client for Holdings {
+// SAFETY: each root is in one list, once, and holds a current word. Every other reference is in a
+// `View`, which can't outlive a borrow of the heap. The raw layer's root handles are not used.
+unsafe impl Client for SafeClient {
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         self.roots.trace(kind, tracer);
     }
@@ -65,7 +65,7 @@ unsafe impl Client for Holdings {
     }
 
     fn finish(&mut self) {
-        self.roots.settle();
+        self.roots.promote_recent();
     }
 }
 
@@ -84,7 +84,7 @@ impl Heap {
     pub fn new(config: Config) -> Result<Heap, Error> {
         Ok(Heap {
             raw: RawHeap::new(config)?,
-            holdings: Holdings {
+            client: SafeClient {
                 roots: Roots::new(config.collector == Collector::Incremental),
                 hosts: Hosts::default(),
             },
@@ -93,7 +93,7 @@ impl Heap {
         })
     }
 
-    /// Makes an object with these slots and bytes. The tag means what you want it to.
+    /// Makes an object with these slots and bytes. The collector does not interpret `tag`.
     pub fn allocate(
         &mut self,
         tag: u16,
@@ -101,10 +101,11 @@ impl Heap {
         bytes: &[u8],
     ) -> Result<Root, Error> {
         let mut roots = slots.iter().filter_map(|value| value.object());
-        roots.try_for_each(|root| self.holdings.roots.check(root))?;
+        roots.try_for_each(|root| self.client.roots.check(root))?;
         self.make(|heap| {
             let fresh = heap.blank(Kind::Plain, tag, slots.len(), bytes.len())?;
-            // SAFETY: the object is new, so it can't overlap `bytes`, and it has room for all this.
+            // SAFETY: the object is new, so it can't overlap `bytes`, and its layout fits both
+            // slices.
             unsafe {
                 let layout = fresh.object().layout();
                 for (index, &value) in slots.iter().enumerate() {
@@ -117,7 +118,7 @@ impl Heap {
         })
     }
 
-    /// Makes an object with this many slots, all nil, and this many bytes, all zero.
+    /// Makes an object with `slots` slots, all nil, and `bytes` bytes, all zero.
     ///
     /// ```
     /// # use cheney_gc::{Config, Heap, Value};
@@ -150,9 +151,9 @@ impl Heap {
     /// # Ok::<(), cheney_gc::Error>(())
     /// ```
     pub fn allocate_weak(&mut self, tag: u16, target: &Root) -> Result<Root, Error> {
-        self.holdings.roots.check(target)?;
+        self.client.roots.check(target)?;
         self.make(|heap| {
-            let fresh = heap.watchable(Kind::Weak, tag, 0)?;
+            let fresh = heap.allocate_tracked(Kind::Weak, tag, 0)?;
             let target = heap.word(Value::Object(target))?;
             // SAFETY: the object is new and has a weak reference's layout, and the target was
             // read from its root since.
@@ -213,11 +214,12 @@ impl Heap {
         // If there is no room, the value is dropped last, so that its panic interrupts nothing.
         let mut value = Some(value);
         self.make(|heap| {
-            let token = heap.holdings.hosts.reserve()?;
-            heap.raw.charge(charge, &mut heap.holdings)?;
-            let fresh =
-                heap.watchable(Kind::Host, tag, slots).inspect_err(|_| heap.raw.refund(charge))?;
-            heap.holdings.hosts.fill(token, Box::new(value.take().expect("it runs once")), charge);
+            let token = heap.client.hosts.reserve()?;
+            heap.raw.charge(charge, &mut heap.client)?;
+            let fresh = heap
+                .allocate_tracked(Kind::Host, tag, slots)
+                .inspect_err(|_| heap.raw.refund(charge))?;
+            heap.client.hosts.fill(token, Box::new(value.take().expect("it runs once")), charge);
             // SAFETY: the object is new, and has one raw word.
             unsafe {
                 fresh.set(fresh.object().layout().first_raw(), Word(token.into()));
@@ -229,15 +231,17 @@ impl Heap {
 
     /// Looks at a root's object.
     pub fn view(&self, root: &Root) -> Result<View<'_>, Error> {
-        Ok(View { heap: self, object: self.holdings.roots.object(root)? })
+        Ok(View { heap: self, object: self.client.roots.object(root)? })
     }
 
     /// Writes a slot, or fails with [`Error::NoSuchSlot`]. It never needs memory, but it may
     /// collect.
     pub fn set(&mut self, root: &Root, index: usize, value: Value<&Root>) -> Result<(), Error> {
         let view = self.view(root)?;
-        let (object, index, value) = (view.object, view.word_of(index)?, self.word(value)?);
-        // SAFETY: both were just read from roots.
+        let object = view.object;
+        let index = view.word_of(index)?;
+        let value = self.word(value)?;
+        // SAFETY: `object` and `value` were just read from roots, and `word_of` checked `index`.
         unsafe { self.raw.store(object, index, value) };
         if self.raw.wants_collection() {
             self.collect(Collection::Minor);
@@ -275,16 +279,17 @@ impl Heap {
     /// ```
     pub fn set_owned_bytes(&mut self, root: &Root, owned_bytes: usize) -> Result<(), Error> {
         let token = self.view(root)?.host_token().ok_or(Error::NotHost)?;
-        let size = self.holdings.hosts.get(token).map_or(0, size_of_val);
-        let (old, new) = (self.holdings.hosts.charge_of(token), hosts::charge(size, owned_bytes));
+        let size = self.client.hosts.get(token).map_or(0, size_of_val);
+        let old = self.client.hosts.charge_of(token);
+        let new = hosts::charge(size, owned_bytes);
         let outcome = if new > old {
-            self.raw.charge(new - old, &mut self.holdings)
+            self.raw.charge(new - old, &mut self.client)
         } else {
             self.raw.refund(old - new);
             Ok(())
         };
         if outcome.is_ok() {
-            self.holdings.hosts.set_charge(token, new);
+            self.client.hosts.set_charge(token, new);
         }
         self.finish_collections();
         Ok(outcome?)
@@ -294,19 +299,19 @@ impl Heap {
     /// is to own more memory, charge for that by [`Heap::set_owned_bytes`].
     pub fn host_mut<T: Any>(&mut self, root: &Root) -> Result<Option<&mut T>, Error> {
         let token = self.view(root)?.host_token();
-        Ok(token.and_then(|token| self.holdings.hosts.get_mut(token)?.downcast_mut()))
+        Ok(token.and_then(|token| self.client.hosts.get_mut(token)?.downcast_mut()))
     }
 
     /// Collects now. A minor collection becomes a major one if there is no nursery, or if the old
     /// space is nearly full. So does a step. In a heap that is not incremental, a step is a minor
     /// collection.
     pub fn collect(&mut self, kind: Collection) {
-        self.raw.collect(kind, &mut self.holdings);
+        self.raw.collect(kind, &mut self.client);
         self.finish_collections();
     }
 
-    /// Lets an incremental heap work for about so long at most, as at the end of a frame. That work
-    /// is then spared the pauses to come. Tells whether there is more of it. Other heaps have none.
+    /// Lets an incremental heap collect for up to about `time`, as at the end of a frame, which
+    /// shortens later pauses. Returns whether work remains. Other heaps do nothing.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -322,7 +327,7 @@ impl Heap {
     /// ```
     pub fn collect_while_idle(&mut self, time: Duration) -> bool {
         let mut allowance = self.raw.allow_idle(time);
-        while self.raw.take_idle_step(&mut allowance, &mut self.holdings) {
+        while self.raw.take_idle_step(&mut allowance, &mut self.client) {
             self.finish_collections();
         }
         self.raw.has_idle_work()
@@ -333,14 +338,14 @@ impl Heap {
         self.raw.stats()
     }
 
-    /// Has pauses measured by a function that gives the time since some fixed moment, in place of
-    /// the system's clock. On `wasm32-unknown-unknown`, which has none, they are otherwise zero.
+    /// Sets the clock that measures pauses. `timer` returns the time since some fixed moment.
+    /// Without one, pauses read as zero on `wasm32-unknown-unknown`, which has no clock.
     pub fn set_timer(&mut self, timer: fn() -> Duration) {
         self.raw.set_timer(timer);
     }
 
-    /// Tells an observer each act of every collection, in place of any earlier observer. One that
-    /// panics is removed.
+    /// Sends each event of every collection to `observer`, which replaces any earlier one. An
+    /// observer that panics is removed.
     ///
     /// ```
     /// # use cheney_gc::{Collection, Config, Event, Heap};
@@ -359,9 +364,9 @@ impl Heap {
     /// ```
     pub fn set_observer(&mut self, observer: impl Observer + Send + 'static) {
         self.remove_observer();
-        let (shield, panics) = Shield::new(observer);
+        let (catcher, panics) = PanicCatcher::new(observer);
         self.observer_panics = Some(panics);
-        self.raw.set_observer(Some(Box::new(shield)));
+        self.raw.set_observer(Some(Box::new(catcher)));
     }
 
     /// Drops the observer, if there is one, so that collections run at full speed again.
@@ -375,36 +380,36 @@ impl Heap {
         self.last_serial.get()
     }
 
-    /// Builds an object and roots it, and only then lets the user's code run.
+    /// Builds an object and roots it before running destructors, which might panic.
     fn make(
         &mut self,
         build: impl FnOnce(&mut Heap) -> Result<Fresh, Error>,
     ) -> Result<Root, Error> {
-        let root = build(self).map(|fresh| self.holdings.roots.add(fresh.object()));
+        let root = build(self).map(|fresh| self.client.roots.add(fresh.object()));
         self.finish_collections();
         root
     }
 
     fn blank(&mut self, kind: Kind, tag: u16, slots: usize, bytes: usize) -> Result<Fresh, Error> {
         let layout = Layout::new(kind.with_tag(tag), slots, bytes).ok_or(OutOfMemory::TooLarge)?;
-        Ok(self.raw.allocate(layout, NIL, &mut self.holdings)?)
+        Ok(self.raw.allocate(layout, NIL, &mut self.client)?)
     }
 
-    /// Makes an object of some slots and one raw word, with room for it on the watchlist.
-    fn watchable(&mut self, kind: Kind, tag: u16, slots: usize) -> Result<Fresh, Error> {
-        self.raw.reserve_watch(&mut self.holdings)?;
+    /// Makes an object of `slots` slots and one raw word, and reserves its entry in the weak list.
+    fn allocate_tracked(&mut self, kind: Kind, tag: u16, slots: usize) -> Result<Fresh, Error> {
+        self.raw.reserve_watch(&mut self.client)?;
         self.blank(kind, tag, slots, WORD).inspect_err(|_| self.raw.cancel_watch())
     }
 
     fn word(&self, value: Value<&Root>) -> Result<Word, Error> {
-        let object = value.object().map(|root| self.holdings.roots.object(root)).transpose()?;
+        let object = value.object().map(|root| self.client.roots.object(root)).transpose()?;
         Ok(pack(value.map(|_| object.expect("the value is an object"))))
     }
 
-    /// Does what had to wait for the heap to be whole.
+    /// Drops dead host values and resumes an observer's panic, now that the heap is consistent.
     fn finish_collections(&mut self) {
-        if self.holdings.hosts.has_dead() {
-            self.raw.prolong_pause(|| self.holdings.hosts.drop_dead());
+        if self.client.hosts.has_dead() {
+            self.raw.prolong_pause(|| self.client.hosts.drop_dead());
         }
         if let Some(panic) = self.observer_panics.as_ref().and_then(|panics| panics.try_recv().ok())
         {

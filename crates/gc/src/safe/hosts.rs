@@ -1,7 +1,7 @@
 //! The side table of host values, which stay where they are and have destructors.
 //!
-//! A collection only notes which have died. They are dropped afterwards, when the heap is whole
-//! again, so a destructor may panic without harm.
+//! A collection only notes which values have died. They are dropped afterwards, when the heap is
+//! consistent again, so a destructor may panic without harm.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -20,7 +20,7 @@ pub(super) fn charge(size: usize, owned_bytes: usize) -> usize {
 struct Entry {
     value: Option<Box<dyn Any>>,
     charge: usize,
-    /// The next in the chain of the dead or of the free, so that dying takes no memory.
+    /// The next entry in the dead list or the free list, so that a collection need not allocate.
     next: Option<u32>,
 }
 
@@ -29,12 +29,12 @@ pub(super) struct Hosts {
     entries: Vec<Entry>,
     first_dead: Option<u32>,
     first_free: Option<u32>,
-    /// The charges of those that have died, until they are refunded.
+    /// The charges of dead values that are yet to be refunded.
     released: usize,
 }
 
 impl Hosts {
-    /// Gives the token of a free entry, which stays free until [`Hosts::fill`].
+    /// Returns the token of a free entry, which stays free until [`Hosts::fill`].
     pub(super) fn reserve(&mut self) -> Result<u32, OutOfMemory> {
         if let Some(token) = self.first_free {
             return Ok(token);
@@ -75,7 +75,7 @@ impl Hosts {
         self.released += entry.charge;
     }
 
-    /// The charges that have ended since this was last called.
+    /// Takes the charges of the values that have died since the last call.
     pub(super) fn take_released(&mut self) -> usize {
         std::mem::take(&mut self.released)
     }
@@ -84,7 +84,7 @@ impl Hosts {
         self.first_dead.is_some()
     }
 
-    /// Drops the dead. If one panics, the rest wait for the next call.
+    /// Drops the dead values. If a destructor panics, the rest wait for the next call.
     pub(super) fn drop_dead(&mut self) {
         while let Some(token) = self.first_dead {
             let entry = &mut self.entries[token as usize];

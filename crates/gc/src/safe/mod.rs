@@ -1,4 +1,4 @@
-//! The safe layer: a client of the raw one that roots every handle and bars every store.
+//! The safe layer: a client of the raw layer that roots every handle and applies every barrier.
 
 mod error;
 mod heap;

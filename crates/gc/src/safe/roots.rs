@@ -30,8 +30,8 @@ pub struct Root(Rc<Slot>);
 
 struct Slot {
     owner: u64,
-    /// One is a current reference. In a cycle the other is its replica, so that a flip need only
-    /// change which is which.
+    /// One word is the current reference. During a cycle the other points to the replica, so a flip
+    /// only has to change [`Roots::current`].
     words: [Cell<Word>; 2],
 }
 
@@ -45,14 +45,14 @@ impl fmt::Debug for Root {
 pub(super) struct Roots {
     /// A number that no other heap ever has.
     owner: u64,
-    /// Those made since the last collection, which are all that a minor one must see.
+    /// The roots made since the last collection, which are all that a minor collection must trace.
     recent: RefCell<Vec<Root>>,
-    settled: Vec<Root>,
+    old: Vec<Root>,
     /// Which word of each slot is the current one.
     current: usize,
-    /// How many of `settled` have replicas.
+    /// How many of `old` have replicas.
     replicated: usize,
-    /// Where the search for dropped roots goes on, if it is done a little at a time.
+    /// In an incremental heap, the index at which the search for dropped roots resumes.
     search: Option<usize>,
 }
 
@@ -63,7 +63,7 @@ impl Roots {
         Roots {
             owner,
             recent: RefCell::default(),
-            settled: Vec::new(),
+            old: Vec::new(),
             current: 0,
             replicated: 0,
             search: is_incremental.then_some(0),
@@ -75,7 +75,7 @@ impl Roots {
         let words = [Word::reference(object); 2].map(Cell::new);
         let root = Root(Rc::new(Slot { owner: self.owner, words }));
         let mut recent = self.recent.borrow_mut();
-        // A program can make roots without end and never collect.
+        // Prune dropped roots before growing, as a program may make roots but never collect.
         if recent.len() == recent.capacity() {
             forget_dropped(&mut recent);
             let held = recent.len();
@@ -97,44 +97,44 @@ impl Roots {
 
     pub(super) fn trace(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         if kind == Collection::Major {
-            // In a cycle only the verifier asks for this, and it must leave the order as it is.
+            // During a cycle only the verifier traces all roots, and it must not reorder them.
             if self.replicated == 0 {
-                forget_dropped(&mut self.settled);
+                forget_dropped(&mut self.old);
             }
-            self.settled.iter().for_each(|root| root.show(self.current, tracer));
+            self.old.iter().for_each(|root| root.trace(self.current, tracer));
         }
         if kind != Collection::Step {
             forget_dropped(self.recent.get_mut());
-            self.recent.get_mut().iter().for_each(|root| root.show(self.current, tracer));
+            self.recent.get_mut().iter().for_each(|root| root.trace(self.current, tracer));
         }
     }
 
-    /// After a collection, when no root refers to the nursery.
-    pub(super) fn settle(&mut self) {
+    /// Moves the recent roots to `old`. Called after a collection, when the nursery is empty.
+    pub(super) fn promote_recent(&mut self) {
         let count = self.recent.get_mut().len();
         if let Some(search) = self.search {
             self.search =
                 Some((0..2 * count).fold(search, |index, _| self.look_for_dropped(index)));
-        } else if self.settled.len() + count > self.settled.capacity() {
-            forget_dropped(&mut self.settled);
-            self.settled.reserve(self.settled.len());
+        } else if self.old.len() + count > self.old.capacity() {
+            forget_dropped(&mut self.old);
+            self.old.reserve(self.old.len());
         }
-        self.settled.append(self.recent.get_mut());
+        self.old.append(self.recent.get_mut());
     }
 
-    /// Forgets one settled root if it has been dropped, and gives the next to look at.
+    /// Removes the root at `index` if it has been dropped, and returns the next index to check.
     fn look_for_dropped(&mut self, mut index: usize) -> usize {
-        match self.settled.get(index) {
+        match self.old.get(index) {
             None => 0,
             Some(root) if root.is_held() => index + 1,
             Some(_) => {
                 let next = index;
                 if index < self.replicated {
                     self.replicated -= 1;
-                    self.settled.swap(index, self.replicated);
+                    self.old.swap(index, self.replicated);
                     index = self.replicated;
                 }
-                self.settled.swap_remove(index);
+                self.old.swap_remove(index);
                 next
             }
         }
@@ -142,20 +142,21 @@ impl Roots {
 
     /// Gives one more root a replica, unless all have one.
     pub(super) fn replicate_next(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
-        self.settle();
-        let root = self.settled.get(self.replicated)?;
+        self.promote_recent();
+        let root = self.old.get(self.replicated)?;
         if root.is_held() {
             root.0.words[1 - self.current].set(root.0.words[self.current].get());
-            root.show(1 - self.current, tracer);
+            root.trace(1 - self.current, tracer);
             self.replicated += 1;
         } else {
-            self.settled.swap_remove(self.replicated);
+            self.old.swap_remove(self.replicated);
         }
         Some(1)
     }
 
     pub(super) fn adopt_replicas(&mut self) {
-        (self.current, self.replicated) = (1 - self.current, 0);
+        self.current = 1 - self.current;
+        self.replicated = 0;
     }
 
     pub(super) fn forget_replicas(&mut self) {
@@ -168,7 +169,7 @@ impl Root {
         Rc::strong_count(&self.0) > 1
     }
 
-    fn show(&self, word: usize, tracer: &mut dyn Tracer) {
+    fn trace(&self, word: usize, tracer: &mut dyn Tracer) {
         // SAFETY: only the owner's `Roots` reads or writes the words, and that is borrowed here.
         tracer.slots(std::slice::from_mut(unsafe { &mut *self.0.words[word].as_ptr() }));
     }

@@ -8,21 +8,21 @@ use crate::{Event, Observer};
 
 pub(super) type Panic = Box<dyn Any + Send>;
 
-/// An observer whose panic is sent on, to be resumed when the heap is whole again.
-pub(super) struct Shield<O> {
+/// Wraps an observer, and sends its panic to the heap to be resumed after the collection.
+pub(super) struct PanicCatcher<O> {
     observer: O,
-    /// Gone once the observer has panicked. It is told nothing more.
+    /// `None` once the observer has panicked, after which it gets no more events.
     panics: Option<Sender<Panic>>,
 }
 
-impl<O> Shield<O> {
-    pub(super) fn new(observer: O) -> (Shield<O>, Receiver<Panic>) {
+impl<O> PanicCatcher<O> {
+    pub(super) fn new(observer: O) -> (PanicCatcher<O>, Receiver<Panic>) {
         let (sender, receiver) = mpsc::channel();
-        (Shield { observer, panics: Some(sender) }, receiver)
+        (PanicCatcher { observer, panics: Some(sender) }, receiver)
     }
 }
 
-impl<O: Observer> Observer for Shield<O> {
+impl<O: Observer> Observer for PanicCatcher<O> {
     fn observe(&mut self, event: Event) {
         if self.panics.is_some()
             && let Err(panic) =

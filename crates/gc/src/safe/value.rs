@@ -44,7 +44,7 @@ impl<O> Value<O> {
         if let Value::Object(object) = self { Some(object) } else { None }
     }
 
-    /// Changes how an object is named, and leaves an immediate as it is.
+    /// Applies `convert` to an object, and leaves an immediate as it is.
     pub fn map<P>(self, convert: impl FnOnce(O) -> P) -> Value<P> {
         match self {
             Value::Nil => Value::Nil,
@@ -55,7 +55,7 @@ impl<O> Value<O> {
         }
     }
 
-    /// Borrows the object's name.
+    /// Converts `&Value<O>` to `Value<&O>`.
     pub fn as_ref(&self) -> Value<&O> {
         match *self {
             Value::Nil => Value::Nil,

@@ -7,7 +7,7 @@ use super::value::{NIL, unpack};
 use super::{Error, Heap, Root, Value};
 use crate::raw::{Descriptor, Layout, Object, SlotIndex, WORD, Word, WordIndex};
 
-/// What an object is to this layer. It lies above the tag in the descriptor.
+/// The safe layer's kind of object. It is stored above the tag in the descriptor.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Plain,
@@ -68,7 +68,7 @@ impl<'heap> View<'heap> {
     pub fn get(self, index: usize) -> Result<Value<View<'heap>>, Error> {
         let word = self.word_of(index)?;
         // SAFETY: the slot is one of a current object's.
-        Ok(self.see(unsafe { self.object.get(word) }))
+        Ok(self.unpack_word(unsafe { self.object.get(word) }))
     }
 
     /// What all the slots hold. Its `len` is their number.
@@ -85,10 +85,10 @@ impl<'heap> View<'heap> {
 
     /// Keeps the object alive beyond this borrow of the heap.
     pub fn root(self) -> Root {
-        self.heap.holdings.roots.add(self.object)
+        self.heap.client.roots.add(self.object)
     }
 
-    /// A hash that stays the same however the object moves or changes. It owes nothing to
+    /// A hash that stays the same however the object moves or changes. It does not depend on
     /// addresses, so it is also the same from run to run.
     ///
     /// ```
@@ -101,7 +101,7 @@ impl<'heap> View<'heap> {
     /// # Ok::<(), cheney_gc::Error>(())
     /// ```
     pub fn identity_hash(self) -> u32 {
-        // The heap keeps a serial number, whose top bit it needs.
+        // The header stores a serial number. A hash there must have its top bit set.
         const TOP: u32 = 1 << 31;
         let raw = &self.heap.raw;
         // SAFETY: the object is current, and a heap is not shared between threads.
@@ -111,7 +111,7 @@ impl<'heap> View<'heap> {
             }
             raw.hash(self.object) & !TOP
         };
-        // Steps of the golden ratio spread evenly over all 32-bit numbers.
+        // Fibonacci hashing spreads consecutive serial numbers over all 32 bits.
         serial.wrapping_mul(0x9E37_79B9)
     }
 
@@ -121,12 +121,12 @@ impl<'heap> View<'heap> {
         // SAFETY: the object is current, and only `allocate_weak` makes this kind.
         let word =
             self.is(Kind::Weak).then(|| unsafe { self.heap.raw.weak_target(self.object, NIL) })?;
-        self.see(word).object()
+        self.unpack_word(word).object()
     }
 
     /// The value, if this was made by [`Heap::allocate_host`] from a `T`.
     pub fn host<T: Any>(self) -> Option<&'heap T> {
-        self.heap.holdings.hosts.get(self.host_token()?)?.downcast_ref()
+        self.heap.client.hosts.get(self.host_token()?)?.downcast_ref()
     }
 
     pub(super) fn host_token(self) -> Option<u32> {
@@ -150,11 +150,11 @@ impl<'heap> View<'heap> {
     }
 
     fn layout(self) -> Layout {
-        // SAFETY: the object is current.
+        // SAFETY: the view borrows the heap, so no collection has moved the object.
         unsafe { self.object.layout() }
     }
 
-    fn see(self, word: Word) -> Value<View<'heap>> {
+    fn unpack_word(self, word: Word) -> Value<View<'heap>> {
         unpack(word).map(|object| View { object, ..self })
     }
 }
