@@ -49,7 +49,7 @@ mod text;
 mod verify;
 
 pub use error::Error;
-pub use file::{FORMAT_VERSION, MAGIC, decode, encode, is_bytecode};
+pub use file::{MAGIC, decode, encode, is_bytecode};
 pub use instruction::Instruction;
 pub use program::{
     Class, Function, FunctionKind, MAX_CAPTURES, MAX_NAME, MAX_STACK, Module, Position, Program,

@@ -9,7 +9,7 @@ pub const MAGIC: [u8; 4] = *b"\x89Lox";
 
 /// The version of the format that [`encode`](crate::encode) writes, and the newest that
 /// [`decode`](crate::decode) reads.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 /// Whether `bytes` are meant as a `.bc` file rather than as source: they start with [`MAGIC`], or
 /// were cut off within it.

@@ -7,7 +7,7 @@ mod reader;
 
 pub use decode::decode;
 pub use encode::encode;
-pub use header::{FORMAT_VERSION, MAGIC, is_bytecode};
+pub use header::{MAGIC, is_bytecode};
 
 use crate::{FunctionKind, TryKind};
 
