@@ -71,9 +71,11 @@ impl Trace {
 
         let (loaded, builder) = self.script.prepare()?;
         loaded.protect_from(output)?;
-        // A fixed seed makes a program that draws random numbers give the same trace each time.
-        let mut builder =
-            builder.seed(0).depth_first_copying(self.copy_order == CopyOrder::DepthFirst);
+        // Fixed seeds give the same trace each time, even with random numbers or writes to a map.
+        let mut builder = builder
+            .seed(0)
+            .hash_seed(0)
+            .depth_first_copying(self.copy_order == CopyOrder::DepthFirst);
         if files::is_standard_stream(output) {
             builder = builder.output(LineWriter::new(ErrorStream));
         }

@@ -30,8 +30,9 @@ function write(stream, text) {
   tail += text;
   if (tail.length > 2 * TAIL) tail = tail.slice(-TAIL);
   isTailNew = true;
-  // A `print` writes its newline apart, and the tail should not end before that.
-  if (text.endsWith("\n")) heartbeat();
+  // The tail waits a little longer for the end of a line, since `print` may write that apart.
+  const interval = text.endsWith("\n") ? TAIL_INTERVAL_MS : 2 * TAIL_INTERVAL_MS;
+  if (performance.now() - tailSentAt >= interval) sendTail();
 }
 
 function heartbeat() {

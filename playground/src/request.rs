@@ -112,12 +112,17 @@ impl Request {
             (None, Gc::Semispace) => Collector::Semispace,
             (None, Gc::Incremental) => Collector::Incremental,
         };
+        // As in `vm trace`, a program gives the same trace each time, so that a link finds its step.
+        let (random_seed, hash_seed) = match self.task {
+            Task::Trace => (0, 0),
+            _ => (self.random_seed, self.hash_seed),
+        };
         let mut builder = Vm::builder()
             .collector(collector)
             .host_objects(false)
             .depth_first_copying(options.copy_order == CopyOrder::DepthFirst)
             .gc_timer(host::elapsed)
-            .hash_seed(self.hash_seed)
+            .hash_seed(hash_seed)
             .gc_stress(options.gc_stress)
             .gc_verify(options.gc_verify)
             .output(Channel::Output)
@@ -126,8 +131,7 @@ impl Request {
             .arguments(self.arguments.clone())
             .clock(|| host::elapsed().as_secs_f64())
             .time_of_day(host::time_of_day)
-            // As in `vm trace`, a program that draws random numbers gives the same trace each time.
-            .seed(if self.task == Task::Trace { 0 } else { self.random_seed });
+            .seed(random_seed);
         if let Some(bytes) = options.max_memory {
             builder = builder.max_memory(bytes);
         }

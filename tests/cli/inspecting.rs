@@ -76,3 +76,12 @@ fn why_puts_the_path_that_holds_the_most_first() {
     assert!(report.contains("\n\n1 of 3006 is held like this:\nThe global one0 holds"), "{report}");
     assert!(report.ends_with("Other paths hold the remaining 2.\n"), "{report}");
 }
+
+#[test]
+fn a_trace_of_writes_to_a_map_is_the_same_on_every_run() {
+    let sandbox = Sandbox::with("var map = #{}; for (var i in range(60)) map[[i]] = `v${i}`;");
+    let trace = || sandbox.vm("trace main.lox --gc incremental --format text").ends(0, &[]).stdout;
+    let first = trace();
+    assert!(first.contains("Replay a logged write: copy map table"), "{first}");
+    (0..3).for_each(|_| assert!(trace() == first));
+}
