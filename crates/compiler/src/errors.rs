@@ -5,8 +5,7 @@ use std::{fmt, slice, vec};
 
 use crate::Diagnostic;
 
-/// Why a program didn't compile: a slice of at least one [`Diagnostic`]. It displays as a line for
-/// each.
+/// A slice of at least one [`Diagnostic`], which displays as a line for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Errors(pub(crate) Vec<Diagnostic>);
 

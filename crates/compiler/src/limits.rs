@@ -1,4 +1,4 @@
-//! The limits that the compiler sets. The bytecode sets those on one function's locals and captures.
+//! The compiler's limits. The bytecode crate sets those on one function's locals and captures.
 
 /// How deeply brackets, blocks and bodies may nest.
 ///

@@ -68,8 +68,7 @@ pub enum Expression {
     Negate(ExpressionId),
     Not(ExpressionId),
     Binary(Instruction, ExpressionId, ExpressionId),
-    /// `or` if `decider` is true, and `and` if it is false. A left operand whose truthiness equals
-    /// `decider` short-circuits.
+    /// `or` if `decider` is true, and `and` if false: the truthiness that short-circuits.
     Logical {
         decider: bool,
         left: ExpressionId,

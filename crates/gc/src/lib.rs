@@ -1,4 +1,4 @@
-//! Cheney's copying garbage collector, plain, generational and incremental, for a language's runtime.
+//! Cheney's copying garbage collector, plain, generational and incremental, for language runtimes.
 //!
 //! An object in a [`Heap`] has a *tag* that says what it is, *slots* that hold [`Value`]s, and
 //! *bytes* that the collector doesn't look at. Objects move, so there are two ways to name one:

@@ -59,8 +59,7 @@ pub enum Event {
         /// Its size.
         bytes: usize,
     },
-    /// In depth-first order, a copy went on the stack of unfinished objects. [`Event::Scanned`]
-    /// takes it off.
+    /// In depth-first order, a copy was pushed on the stack. [`Event::Scanned`] pops it.
     #[non_exhaustive]
     Push {
         /// The copy.

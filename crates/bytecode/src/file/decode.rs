@@ -14,8 +14,7 @@ use crate::{
 ///
 /// # Errors
 ///
-/// If the file is not bytecode, is truncated, damaged or malformed, has a newer format, or fails
-/// [`verify`].
+/// If the file is not bytecode, is damaged, has a newer format, or fails [`verify()`].
 pub fn decode(bytes: &[u8]) -> Result<Verified, Error> {
     let mut file = Reader::new(bytes, header::check(bytes)?);
     let mut modules = Vec::new();

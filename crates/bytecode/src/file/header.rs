@@ -7,8 +7,7 @@ use crate::Error;
 /// The first bytes of a `.bc` file. No UTF-8 text, and no byte order mark, starts with them.
 pub const MAGIC: [u8; 4] = *b"\x89Lox";
 
-/// The version of the format that [`encode`](crate::encode) writes, and the newest that
-/// [`decode`](crate::decode) reads.
+/// The format that `encode` writes, and the newest that `decode` reads.
 const FORMAT_VERSION: u32 = 1;
 
 /// Whether `bytes` are meant as a `.bc` file rather than as source: they start with [`MAGIC`], or

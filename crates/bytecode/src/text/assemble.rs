@@ -17,12 +17,11 @@ use crate::{
 /// The name of a module that has no `.module` line.
 const DEFAULT_MODULE_NAME: &str = "main";
 
-/// Reads the text form, whether [`disassemble`](crate::disassemble) or a person wrote it, and
-/// verifies the program.
+/// Assembles the text form of a program, and verifies it.
 ///
 /// # Errors
 ///
-/// The first mistake in the text, or the first rule of [`verify`](crate::verify) that the program
+/// The first mistake in the text, or the first rule of [`crate::verify()`] that the program
 /// breaks. Either has a [`position`](Error::position).
 pub fn assemble(text: &str) -> Result<Verified, Error> {
     let texts = outline(text)?;

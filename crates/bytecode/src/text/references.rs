@@ -1,5 +1,4 @@
-//! How a listing refers to constants, modules, functions and classes, so that the assembler finds
-//! the same index again.
+//! How a listing names constants, modules, functions and classes so that they assemble unchanged.
 
 use std::collections::HashSet;
 use std::hash::Hash;

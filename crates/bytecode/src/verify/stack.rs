@@ -14,8 +14,7 @@ pub(super) struct Frame {
     pub(super) max_depth: u32,
 }
 
-/// Finds the stack depths. The operands must have been checked, and `floors` is from
-/// `tries::floors`.
+/// Finds the stack depths. The operands must have been checked. See `tries::floors` for `floors`.
 pub(super) fn check(function: &Function, floors: &[u32]) -> Result<Frame, Fault> {
     let mut walk = Walk {
         function,

@@ -31,7 +31,7 @@ pub struct Source {
     pub imports: Vec<usize>,
 }
 
-/// The warnings of a program whose entry is the last source: the entry's first, each file's in order.
+/// The warnings of a program whose entry is the last source, the entry's coming first.
 pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnostic> {
     let tokens: Vec<Tokens> = sources.iter().map(|source| lex(&source.text).0).collect();
     let trees: Vec<Tree> = tokens.iter().map(|tokens| parse(tokens, Mode::Script).0).collect();

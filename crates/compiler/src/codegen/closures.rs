@@ -106,8 +106,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Starts a class. A superclass is already on the stack, where it serves as the variable
-    /// `super`.
+    /// Starts a class. Any superclass is on the stack, and serves as the variable `super`.
     pub(super) fn begin_class(&mut self, id: ClassId) {
         let tree = self.tree;
         let class = tree.classes[id];

@@ -103,8 +103,7 @@ impl Lexer<'_> {
         });
     }
 
-    /// Skips the rest of the file. The `Invalid` token stops the parser from reporting an early
-    /// end.
+    /// Skips the rest of the file. The `Invalid` token suppresses errors about its end.
     fn give_up(&mut self) {
         let end = self.source.len();
         self.push(Kind::Invalid, end..end, Symbol::EMPTY);
@@ -169,8 +168,7 @@ impl Lexer<'_> {
         self.seek(self.source.len());
     }
 
-    /// Reports an error in `bytes`, and emits an `Invalid` token so that the parser won't repeat
-    /// it.
+    /// Reports an error, and emits an `Invalid` token so that the parser won't repeat it.
     fn reject(&mut self, bytes: Range<usize>, message: Cow<'static, str>) -> &mut Problem {
         let hint =
             escaped_quote_hint(self.source, self.tokens.last(), bytes.start).map(Cow::Borrowed);

@@ -71,7 +71,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Parses one method. `recovering` means that the previous member had an error, perhaps because the
+    /// Parses one method. `recovering` means that the last member had an error, perhaps because the
     /// class has no `}`, so only a clear start of a method is tried.
     fn method(&mut self, recovering: bool) -> Parsed<()> {
         if recovering && !(self.at(Kind::Identifier) && self.peek(1).kind == Kind::LeftParen) {

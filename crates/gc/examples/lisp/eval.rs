@@ -13,7 +13,7 @@ const DEFINE: u16 = FRAME + 1;
 /// environment and the frame below.
 const CALL: u16 = FRAME + 2;
 
-enum Step {
+enum Action {
     Evaluate { expression: Term, environment: Term },
     Return(Term),
 }
@@ -21,30 +21,30 @@ enum Step {
 impl Lisp {
     pub fn evaluate(&mut self, expression: Term) -> Outcome<Term> {
         let mut stack = Value::Nil;
-        let mut step = Step::Evaluate { expression, environment: Value::Nil };
+        let mut action = Action::Evaluate { expression, environment: Value::Nil };
         loop {
-            step = match step {
-                Step::Evaluate { expression, environment } => {
+            action = match action {
+                Action::Evaluate { expression, environment } => {
                     self.begin(expression, environment, &mut stack)?
                 }
-                Step::Return(value) if matches!(stack, Value::Nil) => return Ok(value),
-                Step::Return(value) => self.resume(value, &mut stack)?,
+                Action::Return(value) if matches!(stack, Value::Nil) => return Ok(value),
+                Action::Return(value) => self.resume(value, &mut stack)?,
             };
         }
     }
 
-    fn begin(&mut self, expression: Term, environment: Term, stack: &mut Term) -> Outcome<Step> {
+    fn begin(&mut self, expression: Term, environment: Term, stack: &mut Term) -> Outcome<Action> {
         if let Some(symbol) = self.view(&expression, SYMBOL) {
-            return Ok(Step::Return(self.look_up(symbol, &environment)?));
+            return Ok(Action::Return(self.look_up(symbol, &environment)?));
         }
         let Some([head, tail]) = self.open(&expression, PAIR) else {
-            return Ok(Step::Return(expression));
+            return Ok(Action::Return(expression));
         };
         let keyword = self.view(&head, SYMBOL).map(View::bytes);
         let expression = match (keyword, &self.items(&tail)[..]) {
-            (Some(b"quote"), [datum]) => return Ok(Step::Return(datum.clone())),
+            (Some(b"quote"), [datum]) => return Ok(Action::Return(datum.clone())),
             (Some(b"lambda"), [parameters, body]) => {
-                return Ok(Step::Return(self.make(CLOSURE, [parameters, body, &environment])?));
+                return Ok(Action::Return(self.make(CLOSURE, [parameters, body, &environment])?));
             }
             (Some(b"if"), [test, yes, no]) => {
                 *stack = self.make(IF, [yes, no, &environment, stack])?;
@@ -59,26 +59,26 @@ impl Lisp {
                 head
             }
         };
-        Ok(Step::Evaluate { expression, environment })
+        Ok(Action::Evaluate { expression, environment })
     }
 
     /// Hands a value to the frame that awaits it.
-    fn resume(&mut self, value: Term, stack: &mut Term) -> Outcome<Step> {
+    fn resume(&mut self, value: Term, stack: &mut Term) -> Outcome<Action> {
         if let Some([yes, no, environment, below]) = self.open(stack, IF) {
             *stack = below;
             let expression = if matches!(value, Value::Bool(false)) { no } else { yes };
-            return Ok(Step::Evaluate { expression, environment });
+            return Ok(Action::Evaluate { expression, environment });
         }
         if let Some([symbol, below]) = self.open(stack, DEFINE) {
             *stack = below;
             self.define(&symbol, &value)?;
-            return Ok(Step::Return(Value::Nil));
+            return Ok(Action::Return(Value::Nil));
         }
         let [done, to_do, environment, below] = self.open(stack, CALL).expect("it is a frame");
         let done = self.make(PAIR, [&value, &done])?;
         if let Some([expression, to_do]) = self.open(&to_do, PAIR) {
             *stack = self.make(CALL, [&done, &to_do, &environment, &below])?;
-            return Ok(Step::Evaluate { expression, environment });
+            return Ok(Action::Evaluate { expression, environment });
         }
         *stack = below;
         let mut values = self.items(&done);
@@ -101,9 +101,9 @@ impl Lisp {
         Ok(symbol.get(0)?.map(View::root))
     }
 
-    fn apply(&mut self, function: &Term, arguments: &[Term]) -> Outcome<Step> {
+    fn apply(&mut self, function: &Term, arguments: &[Term]) -> Outcome<Action> {
         let Some([parameters, expression, mut environment]) = self.open(function, CLOSURE) else {
-            return Ok(Step::Return(self.apply_primitive(function, arguments)?));
+            return Ok(Action::Return(self.apply_primitive(function, arguments)?));
         };
         let parameters = self.items(&parameters);
         if parameters.len() != arguments.len() {
@@ -112,7 +112,7 @@ impl Lisp {
         for (parameter, argument) in parameters.iter().zip(arguments) {
             environment = self.make(BINDING, [parameter, argument, &environment])?;
         }
-        Ok(Step::Evaluate { expression, environment })
+        Ok(Action::Evaluate { expression, environment })
     }
 
     fn apply_primitive(&mut self, function: &Term, arguments: &[Term]) -> Outcome<Term> {

@@ -156,8 +156,7 @@ impl RawHeap {
             && self.large.fresh().next().is_none()
     }
 
-    /// Whether the client should collect at its next safepoint, because a barrier's buffer is
-    /// nearly full or a step is due.
+    /// Whether to collect at the next safepoint: a buffer is nearly full, or a step is due.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.remembered.slots.is_nearly_full()

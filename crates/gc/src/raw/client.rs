@@ -30,8 +30,7 @@ pub unsafe trait Client {
     /// Drops the replicas of the root slots.
     fn forget_replicas(&mut self) {}
 
-    /// Frees what the unmarked descriptors held, after a major collection. Returns the number of
-    /// charged bytes that this released.
+    /// Frees what unmarked descriptors held. Returns the charged bytes that this released.
     fn sweep(&mut self, _: &Marks, _: &mut Cells) -> usize {
         0
     }

@@ -55,8 +55,7 @@ impl RawHeap {
         }
     }
 
-    /// Collects, and sizes the halves for a request that is waiting. A minor collection brings a
-    /// step with it if one is due.
+    /// Collects, and sizes the halves for `request`. A minor collection includes any due step.
     pub(super) fn collect_for(
         &mut self,
         kind: Collection,

@@ -31,8 +31,7 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
     ) {
         client.trace_roots(self.kind, self);
         if self.kind == Collection::Minor {
-            // SAFETY: remembered slots and fresh large objects are still in place, as a minor
-            // collection moves only young objects.
+            // SAFETY: a minor collection moves neither remembered slots nor large objects.
             unsafe {
                 remembered.for_each(|slot| self.forward(slot));
                 for index in 0.. {
@@ -44,8 +43,7 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
         self.trace_descriptors(client);
     }
 
-    /// Runs Cheney's loop. In a major collection it stops early at an object whose descriptor is
-    /// not yet marked.
+    /// Runs Cheney's loop. A major collection stops at an object with an unmarked descriptor.
     pub(super) unsafe fn scan(&mut self) {
         let marks = &*self.marks;
         // SAFETY: the loop passes `is_marked` only whole copies, whose headers can be read.
@@ -66,8 +64,7 @@ impl<O: Observer + ?Sized> Pass<'_, O> {
             // Any large object that is waiting belongs to an incremental cycle.
             return false;
         }
-        // SAFETY: there is a whole copy at `scan` while it is below `free`, and grey large objects
-        // stay in place.
+        // SAFETY: a whole copy is at `scan` if that is below `free`. Large objects never move.
         unsafe {
             if self.copier.scan < self.copier.free {
                 self.descriptor(Object::at(self.copier.scan).header().descriptor());

@@ -11,8 +11,7 @@ use super::os;
 pub(super) const MIN_HEADROOM: usize = if os::IS_LINEAR { 1 << 20 } else { 4 << 20 };
 /// The bytes that may be taken between two tests. They come out of the headroom.
 pub(super) const UNCHECKED: usize = MIN_HEADROOM / 8;
-/// The bytes that a client may take after a refusal, to report it and to run code that frees
-/// memory.
+/// The bytes that a client may take after a refusal, to report it and to free memory.
 const LAST_RESORT: usize = 32 << 10;
 
 impl RawHeap {

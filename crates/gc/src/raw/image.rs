@@ -46,8 +46,7 @@ impl RawHeap {
         let mut references = Vec::new();
         for object in self.objects() {
             let first = words.len();
-            // SAFETY: `objects` yields current objects, and `set_large` changes a whole copy in
-            // `words`.
+            // SAFETY: each object is current, and `set_large` changes a whole copy in `words`.
             unsafe {
                 let layout = object.layout();
                 words

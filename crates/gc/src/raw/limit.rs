@@ -16,8 +16,7 @@ use super::os::{self, HUGE_PAGE};
 use super::{Client, RawHeap, WORD};
 use crate::{Collection, OutOfMemory};
 
-/// A major collection that leaves less than 1/32 of the limit free counts as a failure, since the
-/// heap would otherwise thrash.
+/// A major collection fails if it leaves under 1/32 of the limit free, as the heap would thrash.
 const MIN_FREE_DIVISOR: usize = 32;
 /// The reserve is the limit divided by this.
 pub(super) const RESERVE_DIVISOR: usize = 64;

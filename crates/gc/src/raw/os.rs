@@ -69,8 +69,7 @@ impl Block {
         self.mapped
     }
 
-    /// Resizes the block, keeping its pages, and returns whether it could. A growing block may
-    /// move.
+    /// Resizes the block and keeps its contents, or returns false. A growing block may move.
     pub(super) fn resize(&mut self, bytes: usize) -> bool {
         if IS_LINEAR && self.bytes > 0 && bytes > 0 {
             let has_resized = pool().resize(self.run(), bytes.next_multiple_of(WORD));

@@ -20,8 +20,7 @@ const MAX_STEP: usize = 1 << 26;
 /// Near the memory limit the ratio is raised.
 const MIN_RATIO: usize = 5;
 const MAX_RATIO: usize = 32;
-/// Steps also copy one byte for every 4 allocated, so that a cycle ends even if nothing is
-/// promoted.
+/// Steps also copy 1 byte for every 4 allocated, so a cycle ends even if nothing is promoted.
 const ALLOCATED_PER_COPIED: usize = 4;
 /// Steps also copy this many bytes for each logged write, so that writes can't stall a cycle.
 const COPIED_PER_WRITE: usize = 16;
@@ -176,8 +175,7 @@ impl RawHeap {
         (bytes.saturating_mul(2).min(isize::MAX as usize), wanted.max(MIN_STEP).min(bytes))
     }
 
-    /// After the nursery has been emptied: adds to the debt, and fits the nursery to how much of
-    /// it survives.
+    /// After a minor collection, adds to the debt and fits the nursery to its survival rate.
     pub(super) fn pace_after_minor(&mut self, allocated: usize, promoted: usize) {
         let is_in_cycle = self.is_in_cycle();
         let pace = &mut self.pace;

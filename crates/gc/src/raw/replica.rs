@@ -18,8 +18,7 @@ const FIRST_LARGE: u32 = (1 << 31) - (1 << 24);
 /// The largest to-space in which every offset has a replica number.
 pub(super) const LARGEST_TO_SPACE: u64 = (FIRST_LARGE as u64 - 1) * WORD as u64;
 
-/// The budget that following a reference uses, as it is likely to miss the cache. Copying one byte
-/// uses 1.
+/// The budget that following a reference uses, for its cache miss. Copying a byte uses 1.
 pub(super) const REFERENCE_COST: usize = 32;
 /// The budget that getting a block from the system uses.
 const BLOCK_COST: usize = 8 << 10;
@@ -172,8 +171,7 @@ impl FromSpace for Originals<'_> {
 }
 
 impl RawHeap {
-    /// The object whose header holds the hash of `object`: its replica if it has one, or else
-    /// itself.
+    /// The object whose header holds the hash: the replica if there is one, or else `object`.
     #[inline(always)]
     pub(super) unsafe fn hash_holder(&self, object: Object) -> Object {
         // SAFETY: the caller's object is current.
@@ -188,8 +186,7 @@ impl RawHeap {
 
     /// Moves every hash back from its replica, which unlinks the originals from their replicas.
     pub(super) fn unlink_replicas(&mut self) {
-        // SAFETY: the half is full of current objects, and so is the list of large ones. Young
-        // objects have no replicas.
+        // SAFETY: the active half and the large space hold only current objects.
         unsafe {
             let old = objects_between(self.active.start(), self.active.free);
             for object in old.chain(self.large.objects()) {

@@ -76,8 +76,8 @@ impl Space {
     pub(super) unsafe fn clear(&mut self, poison: bool) {
         if poison {
             let first = Object::at(self.start());
-            // SAFETY: the used part lies in the block, and the caller is done with it.
             for index in 0..self.used() / WORD {
+                // SAFETY: the used part lies in the block, and the caller is done with it.
                 unsafe { first.place(index).write(Word::POISON) }
             }
             os::asan_poison(self.start(), self.used());

@@ -28,8 +28,7 @@ pub(super) struct Step<'a, O: ?Sized> {
 }
 
 impl<O: Observer + ?Sized> Step<'_, O> {
-    /// Works until the budget is spent, or until everything reachable has an up-to-date replica.
-    /// Returns true in the second case.
+    /// Works until the budget is spent, or returns true once all replicas are up to date.
     pub(super) unsafe fn run(&mut self, client: &mut dyn Client) -> bool {
         // SAFETY: the nursery is empty, so every reference is to an original or a replica, and
         // to-space has room for all the originals. `scan` runs only while there is a grey copy.

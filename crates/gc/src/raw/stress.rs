@@ -68,8 +68,7 @@ impl RawHeap {
         }
     }
 
-    /// Injects a failure or a stress collection, if one is due. Called wherever the heap may
-    /// collect.
+    /// At each point that may collect, injects any failure or stress collection that is due.
     pub(super) fn apply_test_aids(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         if let Some(countdown) = self.aids.failure_countdown {
             self.fail_allocation(countdown.checked_sub(1));

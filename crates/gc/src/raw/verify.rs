@@ -16,8 +16,7 @@ impl RawHeap {
         }
     }
 
-    /// At a cycle's flip: checks that each replica is the same as its original, which finds a
-    /// write that was not logged.
+    /// At a flip, checks that each replica equals its original, to find unlogged writes.
     pub(super) fn compare_replicas(&self) -> Result<(), String> {
         // SAFETY: the originals are still whole, and each replica has its original's size.
         unsafe {

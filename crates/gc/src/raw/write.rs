@@ -185,8 +185,7 @@ impl RawHeap {
     #[inline(always)]
     pub unsafe fn bytes_mut(&mut self, object: Object, bytes: Range<usize>) -> &mut [u8] {
         let first = bytes.start / WORD;
-        // SAFETY: the range lies within a current object, and the borrow of the heap prevents
-        // collections.
+        // SAFETY: the range lies in a current object, and the borrow prevents collections.
         unsafe {
             self.edit(object, WordIndex(first), bytes.end.div_ceil(WORD) - first);
             slice::from_raw_parts_mut(object.place(0).cast::<u8>().add(bytes.start), bytes.len())

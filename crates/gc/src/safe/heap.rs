@@ -104,8 +104,7 @@ impl Heap {
         roots.try_for_each(|root| self.client.roots.check(root))?;
         self.make(|heap| {
             let fresh = heap.blank(Kind::Plain, tag, slots.len(), bytes.len())?;
-            // SAFETY: the object is new, so it can't overlap `bytes`, and its layout fits both
-            // slices.
+            // SAFETY: the object is new, so it can't overlap `bytes`, and it fits both slices.
             unsafe {
                 let layout = fresh.object().layout();
                 for (index, &value) in slots.iter().enumerate() {
@@ -234,8 +233,7 @@ impl Heap {
         Ok(View { heap: self, object: self.client.roots.object(root)? })
     }
 
-    /// Writes a slot, or fails with [`Error::NoSuchSlot`]. It never needs memory, but it may
-    /// collect.
+    /// Writes a slot, or fails with [`Error::NoSuchSlot`]. It may collect, but needs no memory.
     pub fn set(&mut self, root: &Root, index: usize, value: Value<&Root>) -> Result<(), Error> {
         let view = self.view(root)?;
         let object = view.object;

@@ -148,13 +148,13 @@ fn stats_add_up() {
     assert_eq!(stats.pause_quantile(1.0), stats.longest_pause);
 }
 
-/// A client in which each descriptor keeps one cell alive, as a shape keeps its class.
+/// A client in which each descriptor keeps one root handle alive, as a shape keeps its class.
 struct Classes {
     root: [Word; 1],
     cells: Vec<Option<Cell>>,
 }
 
-// SAFETY: it shows its root, and each cell when asked, and it frees the cells not asked for.
+// SAFETY: it traces its root and each marked descriptor's root handle, and frees the other handles.
 unsafe impl Client for Classes {
     fn trace_roots(&mut self, _: Collection, tracer: &mut dyn Tracer) {
         tracer.slots(&mut self.root);
@@ -182,7 +182,7 @@ fn a_descriptor_keeps_its_cell_alive_for_as_long_as_it_is_used() {
         let mut heap = RawHeap::new(config).unwrap();
         heap.declare_descriptors(5).unwrap();
         let mut client = Classes { root: [Word(0)], cells: Vec::new() };
-        // The cell of descriptor N holds an object with descriptor N - 1, and one of them is large.
+        // Descriptor N's root handle holds an object with descriptor N - 1. One object is large.
         for (descriptor, raw) in [(0, 0), (0, 0), (1, MIB), (2, 0), (3, 0)] {
             let layout = Layout::new(Descriptor(descriptor), 0, raw).unwrap();
             let object = heap.allocate(layout, Word(0), &mut client).unwrap().reference();

@@ -73,7 +73,7 @@ pub fn copies(events: &[Event]) -> Vec<usize> {
 
 /// The words of a current object that are slots.
 pub unsafe fn slots(object: Object) -> impl Iterator<Item = WordIndex> {
-    // SAFETY: as the caller promises.
+    // SAFETY: a current object has not moved, so its header can be read.
     let layout = unsafe { object.layout() };
     (0..layout.slots()).map(move |slot| layout.first_slot() + slot)
 }
@@ -93,7 +93,7 @@ pub struct Roots {
     replica: Option<Vec<Word>>,
 }
 
-// SAFETY: it shows each root once, and the tests keep no other reference across a collection,
+// SAFETY: it traces each root once, and the tests keep no other reference across a collection,
 // except to see the verifier refuse it.
 unsafe impl Client for Roots {
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {

@@ -8,8 +8,8 @@ use crate::fixture::*;
 const HASH: u32 = 1 << 31 | 77;
 const CLEARED: Word = Word(1);
 
-/// One cell holds a pair of a large object and a weak reference to it. The large one has a hash,
-/// refers back to the pair, and is watched.
+/// A root handle holds a pair of a large object and a weak reference to it. The large object has
+/// a hash, refers back to the pair, and is registered for finalisation.
 fn original(collector: Collector) -> Machine {
     let mut machine = Machine::new(verified(collector));
     machine.push(1, 300 * KIB);
