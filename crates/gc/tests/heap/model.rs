@@ -10,7 +10,7 @@ use proptest::sample::{Index, select};
 use crate::fixture::*;
 
 #[derive(Clone, Debug)]
-enum Step {
+enum Operation {
     Allocate {
         slots: usize,
         bytes: usize,
@@ -39,25 +39,25 @@ enum Step {
     Collect(Collection),
 }
 
-fn steps() -> impl Strategy<Value = Step> {
+fn operations() -> impl Strategy<Value = Operation> {
     let index = any::<Index>;
     // Either side of the longest short object and, under the limit below, of the least large one.
     let slots = prop_oneof![12 => 0..5usize, 1 => 125..129usize];
     let bytes = prop_oneof![12 => Just(0), 6 => 0..40usize, 1 => 65_480..65_560usize];
     prop_oneof![
         6 => (slots, bytes, index())
-            .prop_map(|(slots, bytes, first)| Step::Allocate { slots, bytes, first }),
-        1 => index().prop_map(Step::AllocateWeak),
-        1 => Just(Step::AllocateHost),
+            .prop_map(|(slots, bytes, first)| Operation::Allocate { slots, bytes, first }),
+        1 => index().prop_map(Operation::AllocateWeak),
+        1 => Just(Operation::AllocateHost),
         6 => (index(), index(), index())
-            .prop_map(|(holder, slot, target)| Step::Link { holder, slot, target }),
+            .prop_map(|(holder, slot, target)| Operation::Link { holder, slot, target }),
         1 => (index(), index(), any::<i32>())
-            .prop_map(|(holder, slot, number)| Step::Number { holder, slot, number }),
-        2 => (index(), index()).prop_map(|(holder, slot)| Step::Load { holder, slot }),
-        1 => index().prop_map(Step::Hash),
-        1 => (index(), any::<u8>()).prop_map(|(object, byte)| Step::Scribble(object, byte)),
-        7 => index().prop_map(Step::Unroot),
-        2 => select(&[Collection::Minor, Collection::Major, Collection::Step, Collection::Step][..]).prop_map(Step::Collect),
+            .prop_map(|(holder, slot, number)| Operation::Number { holder, slot, number }),
+        2 => (index(), index()).prop_map(|(holder, slot)| Operation::Load { holder, slot }),
+        1 => index().prop_map(Operation::Hash),
+        1 => (index(), any::<u8>()).prop_map(|(object, byte)| Operation::Scribble(object, byte)),
+        7 => index().prop_map(Operation::Unroot),
+        2 => select(&[Collection::Minor, Collection::Major, Collection::Step, Collection::Step][..]).prop_map(Operation::Collect),
     ]
 }
 
@@ -94,10 +94,10 @@ impl Twins {
         Twins { heap, nodes: vec![Node::default()], roots }
     }
 
-    fn run(&mut self, step: Step) {
+    fn run(&mut self, operation: Operation) {
         let tag = self.nodes.len() as u16;
-        match step {
-            Step::Allocate { slots, bytes, first } => {
+        match operation {
+            Operation::Allocate { slots, bytes, first } => {
                 let first = first.get(&self.roots);
                 let mut values = vec![Value::Nil; slots];
                 values.iter_mut().take(1).for_each(|value| *value = Value::Object(first));
@@ -107,34 +107,36 @@ impl Twins {
                 let slots = values.iter().map(|value| value.map(|twin| twin.1)).collect();
                 self.add(root, Node { slots, bytes, ..Node::default() });
             }
-            Step::AllocateWeak(target) => {
+            Operation::AllocateWeak(target) => {
                 let (target, number) = target.get(&self.roots).clone();
                 let root = self.heap.allocate_weak(tag, &target).unwrap();
                 self.add(root, Node { target: Some(number), ..Node::default() });
             }
-            Step::AllocateHost => {
+            Operation::AllocateHost => {
                 let host = Rc::new(());
                 let root = self.heap.allocate_host(tag, host.clone(), 0).unwrap();
                 self.add(root, Node { host: Some(host), ..Node::default() });
             }
-            Step::Link { holder, slot, target } => {
+            Operation::Link { holder, slot, target } => {
                 self.set(holder, slot, Value::Object(target.get(&self.roots).clone()));
             }
-            Step::Number { holder, slot, number } => self.set(holder, slot, Value::Int(number)),
-            Step::Load { holder, slot } => self.load(holder, slot),
-            Step::Hash(object) => {
+            Operation::Number { holder, slot, number } => {
+                self.set(holder, slot, Value::Int(number))
+            }
+            Operation::Load { holder, slot } => self.load(holder, slot),
+            Operation::Hash(object) => {
                 let (root, number) = object.get(&self.roots);
                 let hash = self.heap.view(root).unwrap().identity_hash();
                 self.nodes[usize::from(*number)].hash.get_or_insert(hash);
             }
-            Step::Scribble(object, byte) => {
+            Operation::Scribble(object, byte) => {
                 let (root, number) = object.get(&self.roots);
                 self.heap.bytes_mut(root).unwrap().fill(byte);
                 self.nodes[usize::from(*number)].bytes.fill(byte);
             }
-            Step::Unroot(_) if self.roots.len() == 1 => {}
-            Step::Unroot(root) => drop(self.roots.swap_remove(root.index(self.roots.len()))),
-            Step::Collect(kind) => {
+            Operation::Unroot(_) if self.roots.len() == 1 => {}
+            Operation::Unroot(root) => drop(self.roots.swap_remove(root.index(self.roots.len()))),
+            Operation::Collect(kind) => {
                 self.heap.collect(kind);
                 self.compare(kind == Collection::Major);
             }
@@ -213,7 +215,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn every_kind_of_heap_agrees_with_the_model(program in prop::collection::vec(steps(), 0..250)) {
+    fn every_kind_of_heap_agrees_with_the_model(program in prop::collection::vec(operations(), 0..250)) {
         for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(3 * MIB), Collector::Incremental] {
             for order in [CopyOrder::BreadthFirst, CopyOrder::DepthFirst] {
                 for (stress, verify) in [(0, false), (0, true), (1, false), (3, true)] {
@@ -221,9 +223,9 @@ proptest! {
                     (config.order, config.stress, config.verify) = (order, stress, verify);
                     config.max_pause = std::time::Duration::ZERO;
                     let mut twins = Twins::new(config);
-                    program.iter().for_each(|step| twins.run(step.clone()));
+                    program.iter().for_each(|operation| twins.run(operation.clone()));
                     twins.compare(false);
-                    twins.run(Step::Collect(Collection::Major));
+                    twins.run(Operation::Collect(Collection::Major));
                 }
             }
         }
