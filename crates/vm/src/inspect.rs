@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use crate::Vm;
-use crate::library::files;
-pub use crate::machine::census::{
+pub use crate::census::{
     Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Running,
     Space, Value,
 };
-pub use crate::machine::samples::{Cost, Place, Samples};
+pub use crate::interpreter::samples::{Cost, Place, Samples};
+use crate::library::files;
 
 /// From now on, notes the line that allocates each object. Allocation is then slower.
 pub fn track_lines(vm: &mut Vm) {
@@ -40,7 +40,7 @@ pub fn census(vm: &mut Vm) -> Census {
 pub fn restore(builder: crate::Builder, input: &mut dyn io::Read) -> crate::Result<Vm> {
     let vm = builder.build()?;
     let body = vm.read_body(input)?;
-    vm.with_state(&body, crate::machine::Lacking::StandIn)
+    vm.with_state(&body, crate::saving::Lacking::StandIn)
 }
 
 /// Starts to sample a VM's time and allocation. Whoever keeps time adds to `ticks` at a steady rate.

@@ -31,16 +31,26 @@
 //! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds
 //! `Builder::jit`, which compiles hot code to machine code.
 //!
-//! All that is documented here keeps working in later versions. Hidden items are for Cheney's own
-//! crates, and may change.
+//! Hidden items are for Cheney's own crates, and may change.
 
 #![deny(unsafe_code)]
+// The lower layers have some functions that only the JIT calls.
+#![cfg_attr(not(feature = "jit"), allow(dead_code))]
 
+mod census;
 mod embed;
 #[doc(hidden)]
 pub mod inspect;
+mod interpreter;
+#[cfg_attr(not(feature = "jit"), path = "jit/absent.rs")]
+mod jit;
 mod library;
+mod loader;
 mod machine;
+mod reload;
+mod runtime;
+mod saving;
+mod snapshot;
 
 pub use embed::*;
 

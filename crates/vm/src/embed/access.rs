@@ -4,7 +4,8 @@ use super::context::on_vm_and_context;
 use super::convert::{expected, text_of};
 use super::{Context, FromValue, IntoArguments, IntoValue, Program, Result, Value};
 use crate::library;
-use crate::machine::{Machine, Result as MachineResult, Slot, View};
+use crate::machine::Machine;
+use crate::runtime::{Result as MachineResult, Slot, View};
 
 on_vm_and_context! {
     impl Both {

@@ -9,7 +9,8 @@ use cheney_gc::CopyOrder;
 use super::guard::{Guarded, catch_panic};
 use super::{CollectionReport, Result, Vm};
 use crate::library::{Random, World};
-use crate::machine::{Machine, Options};
+use crate::machine::Machine;
+use crate::runtime::Options;
 
 /// Which collector manages a VM's heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -43,9 +44,9 @@ pub struct Builder {
     world: World,
     listener: Option<Listener>,
     #[cfg(feature = "jit")]
-    pub(super) jit: Option<crate::machine::JitOptions>,
+    pub(super) jit: Option<crate::jit::JitOptions>,
     #[cfg(feature = "jit")]
-    pub(super) jit_listener: Option<crate::machine::JitListener>,
+    pub(super) jit_listener: Option<crate::jit::JitListener>,
 }
 
 impl Builder {

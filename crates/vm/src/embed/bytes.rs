@@ -3,7 +3,7 @@
 use super::Context;
 use super::context::Place;
 use super::convert::{BLOCK_BYTES, expected, from_value, into_value};
-use crate::machine::{Slot, Wanted};
+use crate::runtime::{Slot, Wanted};
 
 /// Bytes that a script has as its own `Bytes`, at one byte for each. They are copied both ways.
 ///

@@ -11,7 +11,7 @@ use super::convert::{Returned, from_value};
 use super::{
     Context, Error, FromValue, HostObject, IntoArguments, IntoValue, Members, Result, Value,
 };
-use crate::machine::{Slot, Wanted};
+use crate::runtime::{Slot, Wanted};
 
 /// What a native function returns to have a script's function called in its place.
 ///
@@ -221,7 +221,7 @@ fn carry_on(context: &mut Context, this: Local, call: Local, outcome: Local) -> 
         Returned::CallThen(Place(callee), next) => (callee, next),
         last => return Ok(Pushed(last)),
     };
-    context.machine.push_slots_onto(call.0, callee..context.machine.top())?;
+    context.machine.runtime.push_slots_onto(call.0, callee..context.machine.top())?;
     *context.object_at(this.0).expect("it was there just now") = next;
     Ok(Pushed(Returned::Value(Place(context.machine.nil()))))
 }

@@ -9,8 +9,10 @@ use cheney_compiler::{Loader, Meaning, Members, NoImports, Surroundings};
 
 use super::compile::Adapter;
 use super::{Diagnostic, Error, ModuleLoader, Result, Vm};
+use crate::interpreter::method_for;
 use crate::library::LIBRARY;
-use crate::machine::{Builtin, Definition, Fault, Registered, method_for, word_for};
+use crate::loader::{Registered, word_for};
+use crate::runtime::{Builtin, Definition, Fault};
 
 type Names = BTreeMap<String, Meaning>;
 

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use super::context::Place;
 use super::convert::{BLOCK_BYTES, VALUE_BYTES, entry_bytes, expected, from_value, into_value};
 use super::{Context, Error, FromValue, IntoValue, Result};
-use crate::machine::{Slot, Wanted};
+use crate::runtime::{Slot, Wanted};
 
 impl Context<'_> {
     fn push_list(&mut self, items: impl ExactSizeIterator<Item: IntoValue>) -> Result<Slot> {

@@ -5,7 +5,8 @@ use std::fmt;
 
 use super::convert::{MAX_NESTING, deeper};
 use super::{Error, FromValue, IntoValue, Result, Value};
-use crate::machine::{Machine, Slot};
+use crate::machine::Machine;
+use crate::runtime::Slot;
 
 /// A VM as a native function sees it, or as [`Vm::lend`](super::Vm::lend) gives it.
 ///

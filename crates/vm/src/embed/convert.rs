@@ -6,7 +6,7 @@ use super::callback::Continuation;
 use super::context::Place;
 use super::{Context, Error, HostError, Result, Value};
 use crate::library::leaf_text;
-use crate::machine::{Cause, Fault, Slot, Val, View, Wanted};
+use crate::runtime::{Cause, Fault, Slot, Val, View, Wanted};
 
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
 pub(super) const MAX_NESTING: usize = 128;
@@ -151,7 +151,7 @@ macro_rules! into_value {
 macro_rules! from_value {
     ([$($generics:tt)*] $type:ty, $wanted:expr, |$context:ident, $slot:ident| $read:expr $(, $more:item)?) => {
         impl<$($generics)*> $crate::FromValue for $type {
-            const WANTED: $crate::machine::Wanted = $wanted;
+            const WANTED: $crate::runtime::Wanted = $wanted;
 
             fn from_value(
                 value: &$crate::Value,

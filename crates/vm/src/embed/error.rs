@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::convert::MAX_NESTING;
 use super::host_error::Held;
 use super::{Diagnostic, HostError, Location, Trace, Value};
-use crate::machine::{Cause, Fault, Machine};
+use crate::machine::Machine;
+use crate::runtime::{Cause, Fault};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -2,7 +2,7 @@
 
 use super::context::on_vm_and_context;
 use super::{Context, Result};
-use crate::machine::Budget;
+use crate::runtime::Budget;
 
 /// Ends a budget when it is dropped, even by a panic.
 struct Budgeted<'a, 'vm> {

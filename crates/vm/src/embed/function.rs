@@ -8,7 +8,8 @@ use super::guard::{Guarded, catch_panic};
 use super::parameter::Inputs;
 use super::signature::Signature;
 use super::{Context, IntoValue, Result, Value};
-use crate::machine::{Arguments, Body, Cause, Fault, Machine, Native, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Body, Cause, Fault, Native, Slot};
 
 /// A closure or function that scripts can call. It has one of four forms:
 ///

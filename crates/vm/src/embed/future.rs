@@ -8,7 +8,7 @@ use std::task::Poll;
 use super::context::Place;
 use super::guard::{Guarded, catch_panic};
 use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, TaskState, Vm};
-use crate::machine::{Cause, Fault};
+use crate::runtime::{Cause, Fault};
 
 /// An answer of any type, ready to be pushed.
 type Answer = Box<dyn FnOnce(&mut Context) -> Result<Place> + Send>;

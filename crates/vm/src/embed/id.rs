@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::context::Place;
 use super::convert::{from_value, into_value};
 use super::{Error, Result};
-use crate::machine::Wanted;
+use crate::runtime::Wanted;
 
 /// An identifier that crosses as a string, so that all 64 bits of it, or more, come back.
 ///

@@ -2,8 +2,8 @@
 
 use super::guard::{Guarded, catch_panic};
 use super::{Builder, Vm};
-use crate::machine::JitMode;
-pub use crate::machine::{JitEvent, JitStats};
+use crate::jit::JitMode;
+pub use crate::jit::{JitEvent, JitStats};
 
 /// Whether a VM compiles hot code to machine code. Scripts can't tell: their output, errors and use
 /// of fuel are the same either way.

@@ -10,7 +10,7 @@ use super::function::native;
 use super::guard::catch_panic;
 use super::object::{object_in, push_as};
 use super::{Context, Error, HostError, HostObject, NativeFunction, Operator, Result};
-use crate::machine::{self, Cause, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted};
+use crate::runtime::{self, Cause, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted};
 
 /// The methods, properties and operators of a [`HostObject`].
 ///
@@ -167,14 +167,14 @@ impl<T: HostObject> Members<T> {
 }
 
 /// Runs one of the functions that [`Members::saving`] was given.
-fn guarded<R>(work: impl FnOnce() -> Result<R, HostError>) -> machine::Result<R> {
+fn guarded<R>(work: impl FnOnce() -> Result<R, HostError>) -> runtime::Result<R> {
     match catch_panic(work) {
         Ok(outcome) => outcome.map_err(|why| Error::host(why).into_fault()),
         Err(why) => Err(Fault::new(Cause::Panic, format!("the host panicked: {why}"))),
     }
 }
 
-fn compare<T: HostObject, R>(left: Val, right: Val, by: fn(&T, &T) -> R) -> machine::Result<R> {
+fn compare<T: HostObject, R>(left: Val, right: Val, by: fn(&T, &T) -> R) -> runtime::Result<R> {
     let object = |value| object_in::<T>(value).map_err(|error| error.into_fault());
     let (left, right) = (object(left)?, object(right)?);
     catch_panic(|| by(left, right))

@@ -44,7 +44,7 @@ mod vm;
 
 #[cfg(feature = "serde")]
 pub use self::serde::{Record, Serde};
-pub use crate::machine::{Operator, TaskState};
+pub use crate::runtime::{Operator, TaskState};
 pub use arguments::{IntoArguments, Rest};
 pub use builder::{Builder, Collector};
 pub use bytes::Bytes;

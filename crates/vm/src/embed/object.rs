@@ -5,7 +5,7 @@ use super::convert::{expected, into_value};
 use super::guard::{catch_panic, discard};
 use super::parameter::Input;
 use super::{Context, Error, FromValue, IntoValue, Members, Result, Value};
-use crate::machine::{self, Cause, Fault, HostData, HostTypeId, Machine, Slot, Val};
+use crate::runtime::{self, Cause, Fault, HostData, HostTypeId, Runtime, Slot, Val};
 
 /// A Rust type whose values scripts can hold, with methods, properties and operators.
 ///
@@ -70,7 +70,7 @@ impl<T> Drop for Home<T> {
 }
 
 impl<T: HostObject> HostData for Home<T> {
-    fn duplicate(&self) -> machine::Result<Box<dyn HostData>> {
+    fn duplicate(&self) -> runtime::Result<Box<dyn HostData>> {
         let name = T::NAME;
         match catch_panic(|| self.value.as_ref().and_then(T::duplicate)) {
             Ok(Some(copy)) => Ok(Box::new(Home { value: Some(copy) })),
@@ -161,10 +161,10 @@ impl Context<'_> {
 /// Pushes an object of a type that the machine knows.
 #[inline]
 pub(super) fn push_as<T: HostObject>(
-    machine: &mut Machine,
+    machine: &mut Runtime,
     known: HostTypeId,
     value: T,
-) -> machine::Result<Slot> {
+) -> runtime::Result<Slot> {
     let owned = value.owned_bytes();
     machine.push_host(known, Box::new(Home { value: Some(value) }), size_of::<Home<T>>(), owned)
 }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::convert::text_of;
 use super::object::object_in;
 use super::{Context, Error, FromValue, HostObject, Rest, Result};
-use crate::machine::{Arguments, Slot, Wanted};
+use crate::runtime::{Arguments, Slot, Wanted};
 
 /// The slots from which a closure's parameters come.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Error;
 use crate::library::leaf_text;
-use crate::machine::{Val, View};
+use crate::runtime::{Val, View};
 
 /// The most bytes of a key that a path shows.
 const LONGEST_KEY: usize = 64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cheney_bytecode::Position;
 
-use crate::machine;
+use crate::runtime;
 
 /// A place in a source file.
 #[derive(Clone, PartialEq, Eq)]
@@ -58,11 +58,11 @@ impl fmt::Debug for Location {
 #[derive(Clone, Debug)]
 pub struct Trace {
     frames: Vec<Frame>,
-    whole: machine::Trace,
+    whole: runtime::Trace,
 }
 
 impl Trace {
-    pub(super) fn new(whole: machine::Trace) -> Trace {
+    pub(super) fn new(whole: runtime::Trace) -> Trace {
         Trace { frames: whole.frames().map(Frame).collect(), whole }
     }
 
@@ -104,7 +104,7 @@ impl fmt::Display for Trace {
 
 /// One call in a [`Trace`].
 #[derive(Clone, Debug)]
-pub struct Frame(machine::TraceFrame);
+pub struct Frame(runtime::TraceFrame);
 
 impl Frame {
     /// The function's name, which is empty if it has none, or `None` at a file's top level.

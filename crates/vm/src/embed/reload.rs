@@ -2,7 +2,7 @@
 
 use super::context::on_vm_and_context;
 use super::{Program, Result, Value};
-use crate::machine::Changes;
+use crate::reload::Changes;
 
 /// What a [reload](super::Vm::reload) found to be different.
 ///

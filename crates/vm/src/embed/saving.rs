@@ -7,7 +7,8 @@ use super::{
     Builder, Context, Error, FromValue, HostObject, IntoValue, Result, Snapshot, Task, Value, Vm,
 };
 use crate::library::REMAKER;
-use crate::machine::{Cause, Fault, HEADER_BYTES, Header, Lacking, Refusal, Slot, is_saved_state};
+use crate::runtime::{Cause, Fault, Slot};
+use crate::saving::{HEADER_BYTES, Header, Lacking, Refusal, is_saved_state};
 
 impl Vm {
     /// Writes all that the globals and what is [kept](Self::keep) lead to.

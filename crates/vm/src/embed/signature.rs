@@ -4,7 +4,7 @@ use super::convert::Returned;
 use super::object::Loan;
 use super::parameter::{Borrowed, Detached, Inputs, Need, Parameter, arity};
 use super::{Context, HostObject, IntoValue, Result};
-use crate::machine::Wanted;
+use crate::runtime::Wanted;
 
 /// A closure that can be given a script's arguments. `Form` spells out its parameters, which
 /// keeps the implementations from overlapping.

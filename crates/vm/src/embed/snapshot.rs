@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::context::on_vm_and_context;
 use super::{Builder, Error, Result, Task, Value, Vm};
 use crate::library::Random;
-use crate::machine;
+use crate::snapshot;
 
 /// A VM at one moment: its heap, globals, functions, paused tasks, limits and random state.
 ///
@@ -16,7 +16,7 @@ use crate::machine;
 pub struct Snapshot(Arc<Contents>);
 
 struct Contents {
-    machine: machine::Snapshot,
+    machine: snapshot::Snapshot,
     random: Random,
     /// How many forks have taken their random numbers from `random`.
     forks: AtomicU64,

@@ -7,7 +7,9 @@ use super::context::{Place, on_vm_and_context};
 use super::{
     Context, Error, ErrorKind, FromValue, IntoArguments, IntoValue, Result, TaskState, Value,
 };
-use crate::machine::{self, Outcome, Request, Slot};
+use crate::interpreter::{Outcome, Request};
+use crate::runtime;
+use crate::runtime::Slot;
 
 /// A call that can stop and go on later. It lives in its VM's heap.
 ///
@@ -77,7 +79,7 @@ impl Context<'_> {
         fuel: u64,
         answer: Option<Result<Place>>,
     ) -> Result<Step<R>> {
-        let answer: Option<machine::Result<Slot>> = match answer {
+        let answer: Option<runtime::Result<Slot>> = match answer {
             Some(Err(error)) if error.kind() != ErrorKind::Runtime => return Err(error),
             Some(answer) => Some(answer.map(|place| place.0).map_err(|error| error.into_fault())),
             None => None,

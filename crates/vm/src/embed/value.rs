@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{Error, Result};
-use crate::machine::{Handle, Machine, Slot, Val, View};
+use crate::machine::Machine;
+use crate::runtime::{Handle, Slot, Val, View};
 
 /// A script's value, kept alive wherever the collector moves it, until it is dropped.
 ///

@@ -10,8 +10,9 @@ use atomic_waker::AtomicWaker;
 use cheney_gc::Collection;
 
 use super::{Builder, Context, GcStats, Result};
+use crate::interpreter::uses_sibling_calls;
 use crate::library;
-use crate::machine::{Machine, uses_sibling_calls};
+use crate::machine::Machine;
 
 /// A heap, and the globals of the programs that have run in it.
 ///

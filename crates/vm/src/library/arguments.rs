@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::number_text;
-use crate::machine::{Arguments, Fault, Machine, Result, Slot, Text, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot, Text, View};
 
 impl Machine {
     /// The name by which a script knows the function that is running. The prelude's private

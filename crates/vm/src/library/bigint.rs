@@ -3,7 +3,8 @@
 use super::definitions::native;
 use super::number::{base_argument, places_argument, radix_text, scale};
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot};
 
 pub(super) static METHODS: [Definition; 2] =
     [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];

@@ -2,7 +2,8 @@
 
 use super::arguments::is_whole;
 use super::definitions::native;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 8] = [
     native("band", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x & y)),

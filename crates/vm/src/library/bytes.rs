@@ -9,7 +9,8 @@ use super::bytes_number as number;
 use super::decoding::{Decoding, Progress, encoding_argument};
 use super::definitions::native;
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot, TextSize, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Fault, Result, Slot, TextSize, View};
 
 pub(super) static METHODS: [Definition; 14] = [
     native("len", 0, 0, |machine, arguments| Ok(machine.number(length(machine, arguments) as f64))),
@@ -78,7 +79,7 @@ fn from_list(machine: &mut Machine, list: Slot, length: usize) -> Result<Slot> {
     let bytes = machine.bytes(length)?;
     for index in 0..length {
         let item = machine.push_item(list, index);
-        machine.bytes_append(bytes, &[machine.byte(item)?])?;
+        machine.runtime.bytes_append(bytes, &[machine.byte(item)?])?;
         machine.pop_to(item);
     }
     Ok(bytes)
@@ -90,14 +91,14 @@ pub(super) fn encode(machine: &mut Machine, arguments: Arguments) -> Result<Slot
 }
 
 fn push(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.bytes_append(arguments.this(), &[machine.byte(arguments.at(0))?])?;
+    machine.runtime.bytes_append(arguments.this(), &[machine.byte(arguments.at(0))?])?;
     Ok(machine.nil())
 }
 
 fn pop(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let last = machine.bytes_at(arguments.this()).last().copied();
     let last = last.ok_or_else(|| Fault::runtime("Can't pop from empty bytes."))?;
-    machine.bytes_truncate(arguments.this(), length(machine, arguments) - 1);
+    machine.runtime.bytes_truncate(arguments.this(), length(machine, arguments) - 1);
     Ok(machine.number(last.into()))
 }
 
@@ -146,7 +147,7 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
     };
     let rest = &machine.bytes_at(arguments.this())[start..];
     let found = (wanted.len() <= rest.len()).then(|| memmem::find(rest, wanted)).flatten();
-    machine.spend_on_bytes(found.map_or(rest.len(), |offset| offset + wanted.len()))?;
+    machine.runtime.spend_on_bytes(found.map_or(rest.len(), |offset| offset + wanted.len()))?;
     Ok(found.map(|offset| start + offset))
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::arguments::is_whole;
 use super::number_text;
 use super::show::leaf_text;
-use crate::machine::{Arguments, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot};
 
 #[derive(Clone, Copy)]
 enum Form {

@@ -2,7 +2,8 @@
 
 use super::scratch::with_scratch;
 use super::show::write_value;
-use crate::machine::{Machine, Result, Slot, TextSize};
+use crate::machine::Machine;
+use crate::runtime::{Result, Slot, TextSize};
 
 /// A first part this long may be a string that a loop keeps adding to, which joining keeps linear.
 const LONG_START: usize = 192;

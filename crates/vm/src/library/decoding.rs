@@ -6,7 +6,8 @@ use std::io::{self, BufRead};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, ISO_2022_JP, UTF_8};
 
-use crate::machine::{Arguments, Machine, Result};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Result};
 
 /// The most bytes that are decoded at once.
 const PIECE_BYTES: usize = 8 << 10;

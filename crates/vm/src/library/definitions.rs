@@ -9,8 +9,9 @@ use super::{
     bits, bytes, equal, fs, gc, general, inspect, io, json_parse, json_stringify, lines, list, map,
     math, number, os, output, reflect, sort, string,
 };
-use crate::machine::{
-    Arguments, Builtin, Definition, Library, Machine, OpaqueKind, Result, Slot, Val, View,
+use crate::machine::Machine;
+use crate::runtime::{
+    Arguments, Builtin, Definition, Library, OpaqueKind, Result, Slot, Val, View,
 };
 
 /// A function that takes from `least` to `most` arguments.
@@ -74,7 +75,7 @@ static GLOBALS: &[Definition] = &[
 /// A saved state has its own copy of the prelude, and may have anything in its frames. So none of
 /// these natives may be removed or change its meaning, and each checks its arguments.
 static PRIVATE: &[Definition] = &[
-    native("_apply", 1, 1, Machine::apply),
+    native("_apply", 1, 1, |machine, arguments| machine.apply(arguments)),
     native("_hasIterator", 1, 1, general::has_iterator),
     native("_expectFunction", 2, 2, list::expect_function),
     native("_join", 2, 2, list::join),

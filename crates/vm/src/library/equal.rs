@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::inspect::inspected_within;
 use super::scratch::{Scratch, refused, with_scratch};
-use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot, Val, View};
 
 /// The most that a joined pair takes in a hash table.
 const PAIR_BYTES: usize = 5 * size_of::<usize>();

@@ -7,7 +7,8 @@ use super::definitions::native;
 use super::files::{Access, Kind, is_not_granted};
 use super::path::{PATH_FUEL, Place};
 use super::sort::{Keys, sort_by_keys};
-use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Fault, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 9] = [
     native("exists", 1, 1, |machine, arguments| is(machine, arguments, |_| true)),

@@ -3,7 +3,8 @@
 use cheney_gc::Collection;
 
 use super::definitions::native;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 2] =
     [native("collect", 0, 0, collect), native("stats", 0, 0, stats)];
@@ -36,7 +37,7 @@ fn stats(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     let map = machine.map(figures.len())?;
     for (name, figure) in figures {
         let name = machine.text(name)?;
-        machine.map_set(map, name, machine.number(figure as f64))?;
+        machine.runtime.map_set(map, name, machine.number(figure as f64))?;
         machine.pop_to(name);
     }
     Ok(map)

@@ -3,7 +3,8 @@
 use super::definitions::native;
 use super::scratch::with_scratch;
 use super::show::message_of;
-use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Range, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Builtin, Definition, Fault, Range, Result, Slot};
 
 pub(super) static FIBER_METHODS: [Definition; 3] = [
     Definition { name: "resume", builtin: Builtin::Resume },

@@ -6,7 +6,8 @@
 use std::fmt::Write;
 
 use super::show::{SHOWN_ESCAPES, escape, leaf_text};
-use crate::machine::{Arguments, Machine, Result, Slot, Val, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Result, Slot, Val, View};
 
 /// The most levels, items of one value, and characters of one string that are shown.
 const MOST_DEPTH: usize = 12;

@@ -9,7 +9,8 @@ use super::files::{self, Access, Mode, Root};
 use super::path::Place;
 use super::reader::{Pausing, Reader};
 use super::{flush, lines, output};
-use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Fault, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 9] = [
     native("readLine", 0, 0, |machine, arguments| {
@@ -109,9 +110,8 @@ fn write_file(
     let place = Place::from_argument(machine, arguments, 0, "write", Access::Write)?;
     let contents = arguments.at(1);
     let length = machine.get(contents).as_bytes_or_text().map(<[u8]>::len);
-    machine.spend_on_bytes(
-        length.ok_or_else(|| machine.wrong_type(arguments, "a string", contents))?,
-    )?;
+    let length = length.ok_or_else(|| machine.wrong_type(arguments, "a string", contents))?;
+    machine.spend_on_bytes(length)?;
     place.open(machine, |machine, root, path| {
         write(root, path, machine.get(contents).as_bytes_or_text().unwrap_or_default())
     })?;

@@ -5,7 +5,8 @@
 
 use super::scratch::{Scratch, refused, with_scratch};
 use super::string_search::BYTE_ORDER_MARK;
-use crate::machine::{Arguments, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot};
 
 /// How deep arrays and objects may nest. The parser recurses, so this bounds the native stack:
 /// an unoptimised build takes up to 1 KiB for each level, and must fit in 256 KiB.

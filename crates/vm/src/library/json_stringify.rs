@@ -5,7 +5,8 @@ use super::number::Digits;
 use super::scratch::{Scratch, with_scratch};
 use super::show::{Escapes, leaf_text, write_quoted};
 use super::walk::{Container, Event, walk};
-use crate::machine::{Arguments, Fault, Machine, Result, Slot, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot, View};
 
 const ESCAPES: Escapes = Escapes { before: "\\u00", after: "" };
 

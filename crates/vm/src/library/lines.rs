@@ -13,10 +13,11 @@ use super::files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
 use super::reader::{Pausing, Reader};
-use crate::machine::{
-    Arguments, Builtin, Definition, Fault, HostData, Lacking, Machine, OpaqueKind, Result, Slot,
-    Val,
+use crate::machine::Machine;
+use crate::runtime::{
+    Arguments, Builtin, Definition, Fault, HostData, OpaqueKind, Result, Slot, Val,
 };
+use crate::saving::Lacking;
 
 /// The bytes of a file that one unit of fuel pays to check, when a state is restored.
 const CHECKED_BYTES_PER_UNIT: u64 = 4096;

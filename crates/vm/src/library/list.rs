@@ -9,7 +9,8 @@ use super::scratch::with_scratch;
 use super::show::write_value;
 use super::sort::Keys;
 use super::string::repeated;
-use crate::machine::{Arguments, Builtin, Definition, Fault, Machine, Result, Slot, TextSize};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Builtin, Definition, Fault, Result, Slot, TextSize};
 
 pub(super) static METHODS: [Definition; 24] = [
     native("len", 0, 0, len),
@@ -125,12 +126,12 @@ fn insert(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 
 fn remove(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let index = position(machine, arguments)?;
-    machine.spend_on_values(length(machine, arguments) - index)?;
+    machine.runtime.spend_on_values(length(machine, arguments) - index)?;
     Ok(machine.list_remove(arguments.this(), index))
 }
 
 fn clear(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.spend_on_values(length(machine, arguments))?;
+    machine.runtime.spend_on_values(length(machine, arguments))?;
     machine.list_clear(arguments.this())?;
     Ok(machine.nil())
 }
@@ -200,13 +201,13 @@ fn concat(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn reverse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.spend_on_values(length(machine, arguments))?;
+    machine.runtime.spend_on_values(length(machine, arguments))?;
     machine.list_reverse(arguments.this());
     Ok(machine.nil())
 }
 
 fn sum(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.spend_on_values(length(machine, arguments))?;
+    machine.runtime.spend_on_values(length(machine, arguments))?;
     let mut items = machine.list_at(arguments.this()).iter();
     let sum = items.try_fold(0.0, |sum, item| match item.as_number() {
         Some(number) => Ok(sum + number),

@@ -1,7 +1,8 @@
 //! The methods of maps.
 
 use super::definitions::native;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot, Val};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot, Val};
 
 pub(super) static METHODS: [Definition; 7] = [
     native("len", 0, 0, len),

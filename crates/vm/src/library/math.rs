@@ -3,7 +3,8 @@
 use std::f64::consts;
 
 use super::definitions::native;
-use crate::machine::{Arguments, Builtin, Definition, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Builtin, Definition, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 21] = [
     Definition { name: "pi", builtin: Builtin::Number(consts::PI) },

@@ -3,7 +3,8 @@
 use super::arguments::is_whole;
 use super::definitions::native;
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Definition, Machine, Result, Slot, View};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot, View};
 
 pub(super) static METHODS: [Definition; 2] =
     [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];
@@ -114,7 +115,7 @@ pub(super) fn scale(digits: &mut Vec<u8>, base: u64, factor: u64, mut carry: u64
 /// `num(x)`. It takes a number too, since an integer from JSON may be a number or a bigint.
 pub(super) fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let value = arguments.at(0);
-    machine.spend_on_bytes(machine.get(value).compared_bytes().unwrap_or(0))?;
+    machine.runtime.spend_on_bytes(machine.get(value).compared_bytes().unwrap_or(0))?;
     match machine.get(value).view() {
         View::Text(_) => parse_argument(machine, arguments),
         View::Number(number) => Ok(machine.number(number)),

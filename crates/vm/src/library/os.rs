@@ -4,7 +4,8 @@ use std::env::{self, VarError};
 
 use super::definitions::native;
 use super::flush;
-use crate::machine::{Arguments, Cause, Definition, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Cause, Definition, Fault, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 2] =
     [native("args", 0, 0, args), native("env", 1, 1, variable)];

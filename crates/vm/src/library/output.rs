@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::World;
 use super::scratch::with_scratch;
 use super::show::write_value;
-use crate::machine::{Arguments, Cause, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Cause, Fault, Result, Slot};
 
 /// The most text that is written at once, between looks at the fuel and the interrupt.
 const PIECE_BYTES: usize = 64 << 10;

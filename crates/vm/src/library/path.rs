@@ -9,7 +9,8 @@ use cheney_gc::Collection;
 use super::files::{Access, Root};
 use super::flush;
 use super::os::name_argument;
-use crate::machine::{Arguments, Fault, Machine, Result};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result};
 
 /// What one use of a path costs.
 pub(super) const PATH_FUEL: usize = 100;

@@ -6,7 +6,8 @@ use std::io::{self, BufRead, ErrorKind, Read};
 use super::decoding::{Decoding, Progress};
 use super::scratch::{PAYMENT_BYTES, Scratch, with_scratch};
 use super::string_search::line_end;
-use crate::machine::{BYTES_PER_UNIT, Cause, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{BYTES_PER_UNIT, Cause, Fault, Result, Slot};
 
 /// Bytes that are being read.
 pub(super) struct Reader<'a> {

@@ -1,6 +1,7 @@
 //! The global functions that look into instances and errors.
 
-use crate::machine::{Arguments, Instance, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Instance, Result, Slot};
 
 fn instance_argument(machine: &Machine, arguments: Arguments) -> Result<Instance<'_>> {
     let slot = arguments.at(0);
@@ -29,7 +30,7 @@ pub(super) fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<S
     let instance = instance_argument(machine, arguments)?;
     let name = machine.text_argument(arguments, 1)?.as_str();
     let has_it = !Instance::is_hidden(name) && instance.field(name).is_some();
-    machine.spend_on_bytes(name.len())?;
+    machine.runtime.spend_on_bytes(name.len())?;
     Ok(machine.boolean(has_it))
 }
 

@@ -1,6 +1,6 @@
 //! Making the library's own kinds of object again, for a saved state.
 
-use crate::machine::Remaker;
+use crate::saving::Remaker;
 
 #[cfg(feature = "regex")]
 pub(crate) static REMAKER: Remaker = Remaker {
@@ -12,8 +12,8 @@ pub(crate) static REMAKER: Remaker = Remaker {
 /// A sound state that has a regex names `Regex`, and so is refused before it comes to this.
 #[cfg(not(feature = "regex"))]
 pub(crate) static REMAKER: Remaker = {
-    fn refuse() -> crate::machine::Fault {
-        crate::machine::Fault::runtime("This build has no regexes.")
+    fn refuse() -> crate::runtime::Fault {
+        crate::runtime::Fault::runtime("This build has no regexes.")
     }
     Remaker {
         regex: |_, _| Err(refuse()),

@@ -4,7 +4,8 @@ use std::mem;
 
 use cheney_gc::OutOfMemory;
 
-use crate::machine::{Fault, MAX_TEXT, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Fault, MAX_TEXT, Result, Slot};
 
 /// So little is not worth charging for.
 const FREE_BYTES: usize = 4096;

@@ -3,7 +3,8 @@
 use super::number::{Digits, number_text};
 use super::scratch::{Scratch, with_scratch};
 use super::walk::{Container, Event, walk};
-use crate::machine::{Machine, Range, Result, Slot, Val, View};
+use crate::machine::Machine;
+use crate::runtime::{Range, Result, Slot, Val, View};
 
 const MOST_MESSAGE_BYTES: usize = 1 << 20;
 

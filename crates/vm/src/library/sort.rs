@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Fault, Machine, Result, Slot, Val};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Fault, Result, Slot, Val};
 
 /// The most keys that are sorted between looks at the fuel and the interrupt.
 const PIECE: usize = 1 << 16;
@@ -235,7 +236,9 @@ fn is_less(machine: &mut Machine, list: Slot, left: usize, right: usize) -> Resu
     } else {
         prefix(left) < prefix(right)
     };
-    machine.spend_on_bytes(left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))?;
+    machine
+        .runtime
+        .spend_on_bytes(left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))?;
     Ok(is_less)
 }
 

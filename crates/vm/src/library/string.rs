@@ -3,7 +3,8 @@
 use super::arguments::is_whole;
 use super::definitions::native;
 use super::{string_case as case, string_class as class, string_search as search};
-use crate::machine::{Arguments, Definition, Machine, Result, Slot, TextSize};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Result, Slot, TextSize};
 
 pub(super) static METHODS: [Definition; 23] = [
     native("len", 0, 0, len),
@@ -81,7 +82,9 @@ fn slice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if characters.len() == text.size().characters {
         return Ok(arguments.this());
     }
-    machine.substring(arguments.this(), text.offset(characters.start)..text.offset(characters.end))
+    machine
+        .runtime
+        .substring(arguments.this(), text.offset(characters.start)..text.offset(characters.end))
 }
 
 #[inline]
@@ -97,7 +100,7 @@ fn trim(
     if kept == text.len() {
         return Ok(arguments.this());
     }
-    machine.spend_on_bytes(text.len() - kept)?;
+    machine.runtime.spend_on_bytes(text.len() - kept)?;
     machine.substring(arguments.this(), start..start + kept)
 }
 

@@ -1,7 +1,8 @@
 //! `upper` and `lower`. They work a piece at a time, so that fuel or an interrupt can stop them.
 
 use super::scratch::with_scratch;
-use crate::machine::{Arguments, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Result, Slot};
 
 const PIECE_BYTES: usize = 1024;
 

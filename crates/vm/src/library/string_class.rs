@@ -2,7 +2,8 @@
 
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::machine::{Arguments, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Result, Slot};
 
 /// The most characters that are tested between looks at the fuel and the interrupt.
 const PIECE: usize = 4096;

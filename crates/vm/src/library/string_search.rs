@@ -5,7 +5,8 @@ use std::ops::Range;
 use memchr::{memchr, memchr2, memmem};
 
 use super::string::repeated;
-use crate::machine::{Arguments, Machine, Result, Slot, TextSize};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Result, Slot, TextSize};
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -27,7 +28,9 @@ fn search(machine: &mut Machine, arguments: Arguments, start: usize) -> Result<O
     let text = machine.text_at(arguments.this()).as_str();
     let part = machine.text_argument(arguments, 0)?.as_str();
     let found = find(text, part, start);
-    machine.spend_on_bytes(found.map_or(text.len(), |offset| offset + part.len()) - start)?;
+    machine
+        .runtime
+        .spend_on_bytes(found.map_or(text.len(), |offset| offset + part.len()) - start)?;
     Ok(found)
 }
 
@@ -58,12 +61,12 @@ pub(super) fn last_index_of(machine: &mut Machine, arguments: Arguments) -> Resu
     let found =
         (part.len() <= before.len()).then(|| memmem::rfind(before, part.as_bytes())).flatten();
     let position = found.map(|offset| latest - whole[offset..start].chars().count());
-    machine.spend_on_bytes(before.len() - found.unwrap_or(0))?;
+    machine.runtime.spend_on_bytes(before.len() - found.unwrap_or(0))?;
     Ok(machine.count_or_nil(position))
 }
 
 pub(super) fn count(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    machine.spend_on_bytes(machine.text_at(arguments.this()).size().bytes)?;
+    machine.runtime.spend_on_bytes(machine.text_at(arguments.this()).size().bytes)?;
     let text = machine.text_at(arguments.this());
     let count = match machine.text_argument(arguments, 0)?.as_str().as_bytes() {
         [] => text.size().characters + 1,
@@ -90,7 +93,7 @@ fn test_end(
 ) -> Result<Slot> {
     let part = machine.text_argument(arguments, 0)?.as_str();
     let holds = test(machine.text_at(arguments.this()).as_str(), part);
-    machine.spend_on_bytes(part.len())?;
+    machine.runtime.spend_on_bytes(part.len())?;
     Ok(machine.boolean(holds))
 }
 
@@ -103,7 +106,7 @@ fn cut_up(
     cut: impl Fn(&Machine, &str, usize) -> Option<(Range<usize>, usize)>,
 ) -> Result<Slot> {
     let (parts, mut start) = (machine.list(4)?, 0);
-    machine.spend_on_bytes(machine.text_at(text).size().bytes)?;
+    machine.runtime.spend_on_bytes(machine.text_at(text).size().bytes)?;
     while let Some((part, next)) = cut(machine, machine.text_at(text).as_str(), start) {
         machine.spend(1)?;
         let part = machine.substring(text, part)?;

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 
 use super::scratch::{Scratch, refused};
-use crate::machine::{Machine, Result, Slot, Val};
+use crate::machine::Machine;
+use crate::runtime::{Result, Slot, Val};
 
 /// The most that a level of nesting takes: its `Level`, and its share of a hash table.
 const LEVEL_BYTES: usize = size_of::<Level>() + 3 * size_of::<usize>();
@@ -127,7 +128,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
     /// The walk must step over the entries that a map has had removed.
     fn pay_for_gaps(&mut self, container: Slot) -> Result<()> {
         let map = self.machine.get(container).as_map();
-        self.machine.spend_on_values(map.map_or(0, |map| map.positions().len() - map.len()))
+        self.machine.runtime.spend_on_values(map.map_or(0, |map| map.positions().len() - map.len()))
     }
 
     fn address(&self, container: Slot) -> usize {

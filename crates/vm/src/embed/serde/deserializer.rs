@@ -11,7 +11,7 @@ use super::failure::{Failure, Result};
 use crate::embed::convert::{
     BLOCK_BYTES, LONG_COPY, VALUE_BYTES, entry_bytes, expected, not_a_number, out_of_range,
 };
-use crate::machine::{BYTES_PER_UNIT, Slot, Val, View};
+use crate::runtime::{BYTES_PER_UNIT, Slot, Val, View};
 use crate::{Context, Error};
 
 pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> crate::Result<T> {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Error;
-use crate::machine::Fault;
+use crate::runtime::Fault;
 
 /// How much of each end of a long message is kept.
 const KEPT_BYTES: usize = 300;

@@ -15,7 +15,7 @@ use self::serializer::Structs;
 use super::context::Place;
 use super::convert::{from_value, into_value};
 use super::{Bytes, Id};
-use crate::machine::Wanted;
+use crate::runtime::Wanted;
 
 /// Converts what it wraps by serde, wherever an [`IntoValue`](super::IntoValue) or a
 /// [`FromValue`](super::FromValue) is wanted.

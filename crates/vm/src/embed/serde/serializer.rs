@@ -6,7 +6,7 @@ use super::depth::Depth;
 use super::failure::{Failure, Result};
 use crate::embed::convert::text_of;
 use crate::library::parse_json;
-use crate::machine::Slot;
+use crate::runtime::Slot;
 use crate::{Context, Error, IntoValue};
 
 /// With its feature `arbitrary_precision`, which any crate in a build can turn on, serde_json gives

@@ -10,7 +10,8 @@ use regex_syntax::hir::translate::Translator;
 use super::matcher::Matcher;
 use super::threads::Threads;
 use crate::library::scratch::{Scratch, with_scratch};
-use crate::machine::{Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Fault, Result, Slot};
 
 const LONGEST_PATTERN: usize = 64 << 10;
 

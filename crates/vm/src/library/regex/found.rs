@@ -12,8 +12,9 @@ use super::nfa::UNSET;
 use super::store::compiled_of;
 use crate::library::definitions::native;
 use crate::library::number_text;
-use crate::machine::{
-    Arguments, Builtin, Definition, Fault, Machine, Opaque, OpaqueKind, Result, Slot, Text, View,
+use crate::machine::Machine;
+use crate::runtime::{
+    Arguments, Builtin, Definition, Fault, Opaque, OpaqueKind, Result, Slot, Text, View,
 };
 
 pub(in crate::library) static MEMBERS: [Definition; 5] = [

@@ -24,7 +24,8 @@ use self::found::{bounds_of, push_match};
 use self::store::search;
 use super::definitions::native;
 use super::scratch::{Scratch, with_scratch};
-use crate::machine::{Arguments, Builtin, Definition, Machine, Opaque, OpaqueKind, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Builtin, Definition, Opaque, OpaqueKind, Result, Slot};
 
 pub(super) static METHODS: [Definition; 5] = [
     native("test", 1, 1, test),

@@ -3,7 +3,8 @@
 use std::iter;
 
 use super::store::{compiled_for, compiled_of};
-use crate::machine::{Fault, Machine, OpaqueKind, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Fault, OpaqueKind, Result, Slot};
 
 pub(in crate::library) fn regex(machine: &mut Machine, pattern: Slot) -> Result<Slot> {
     let compiled = compiled_for(machine, pattern)?;

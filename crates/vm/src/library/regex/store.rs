@@ -8,7 +8,8 @@ use super::matcher::Matcher;
 use super::meter::{Meter, Metered, Stop};
 use super::nfa::{Offsets, UNSET};
 use super::threads::Threads;
-use crate::machine::{HostData, Machine, Opaque, Result, Slot, Val};
+use crate::machine::Machine;
+use crate::runtime::{HostData, Opaque, Result, Slot, Val};
 
 /// The latest patterns are kept, so that `Regex(...)` in a loop compiles once. They are all let go
 /// of when there are more than this many, or they take more than this.

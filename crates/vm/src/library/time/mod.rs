@@ -13,7 +13,8 @@ use jiff::tz::TimeZone;
 
 use self::moment::{Moment, zone_named};
 use super::definitions::native;
-use crate::machine::{Arguments, Definition, Fault, Machine, Result, Slot};
+use crate::machine::Machine;
+use crate::runtime::{Arguments, Definition, Fault, Result, Slot};
 
 pub(super) static MEMBERS: [Definition; 3] =
     [native("now", 0, 0, now), native("parse", 1, 3, parse), native("format", 1, 3, format)];

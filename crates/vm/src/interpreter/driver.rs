@@ -1,0 +1,271 @@
+//! The driver, which runs handlers and slow paths in turn, and the host's ways into it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use cheney_gc::Collection;
+
+use super::dispatch::launch;
+use crate::machine::Machine;
+use crate::runtime::fuel::Count;
+use crate::runtime::stack::Starter;
+use crate::runtime::{Cause, Fault, Result, Slot, TaskState};
+
+/// How deeply the host's functions may call back into script. Each such call nests the driver on
+/// the native stack, and so many fit in 256 KiB even in an unoptimised build.
+const MOST_HOST_CALLS: usize = 32;
+
+/// How a task stopped.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outcome {
+    /// It returned what is in this slot.
+    Done(Slot),
+    /// It used the fuel that it was given.
+    Paused,
+    /// A native function suspended it, and it waits for that function's result.
+    Suspended,
+}
+
+/// What a native function asks of the host when it suspends its task. Only the host can read it.
+pub(crate) struct Request(pub Box<dyn Any + Send>);
+
+/// What a slow path leaves the driver to do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    Continue,
+    /// The call or task that the host started has stopped.
+    Stop(Outcome),
+}
+
+impl Machine {
+    /// Calls what is in a slot, with the arguments above it, which must be the topmost slots.
+    /// Those are popped, and on success the result is left in the callee's slot.
+    pub fn call(&mut self, callee: Slot, count: u8, state: &mut dyn Any) -> Result<Slot> {
+        self.call_from_host(callee, count, state, |machine, state| {
+            machine.call_likely_function(callee, count, state)
+        })
+    }
+
+    /// Like [`Machine::call`], for a method of the receiver in a slot.
+    pub fn invoke(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        self.call_from_host(receiver, count, state, |machine, state| {
+            machine.invoke_named(receiver, name, count, state)
+        })
+    }
+
+    fn call_from_host(
+        &mut self,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+    ) -> Result<Slot> {
+        assert_eq!(base + 1 + usize::from(count), self.top());
+        self.admit_host(base, 0).inspect_err(|_| self.pop_to(base))?;
+        self.realm.stack.enter_segment(Starter::Host, base, launch());
+        match self.run_for_host(None, state, start)? {
+            Outcome::Done(result) => Ok(result),
+            Outcome::Paused | Outcome::Suspended => unreachable!("only a task stops early"),
+        }
+    }
+
+    /// The fault that a native function gives in order to suspend its task.
+    pub fn suspend(&mut self, request: Request) -> Fault {
+        self.interpreter.request = Some(request);
+        Fault::new(Cause::Suspend, "Only a native function can suspend a task.")
+    }
+
+    /// Runs the task in a slot for so much fuel. If a native function suspended it, `answer` is
+    /// that function's result, and by default `nil`. If it fails before it starts, it is unchanged.
+    /// If it is suspended now, the request comes with the outcome.
+    pub fn run_task(
+        &mut self,
+        task: Slot,
+        fuel: Option<u64>,
+        answer: Option<Result<Slot>>,
+        state: &mut dyn Any,
+    ) -> Result<(Outcome, Option<Request>)> {
+        // A task that holds a finished fiber counts as finished, so that fiber is never entered.
+        match self.task_state(self.get(task))? {
+            TaskState::Done => return Err(Fault::runtime("Can't resume a finished task.")),
+            TaskState::Running => return Err(Fault::runtime("Can't resume a running task.")),
+            _ => {}
+        }
+        let saved = self.fiber_at(task);
+        let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
+        let answer = answer.unwrap_or_else(|| Ok(self.nil()));
+        let task = self.get(task).push();
+        // The first of a task's return addresses is that of its launch.
+        let calls = calls.saturating_sub(1);
+        self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
+        self.realm.stack.enter_segment(Starter::Task, task + 1, launch());
+        let pause = fuel.map(|fuel| self.fuel.after(fuel));
+        let outcome = self.run_for_host(pause, state, |machine, state| {
+            machine.continue_task(task, answer, state)
+        });
+        let request = self.interpreter.request.take();
+        Ok((outcome?, request))
+    }
+
+    /// Checks that the host may start a segment whose top frame is at `base`, and makes room for it.
+    #[cfg_attr(optimised, inline(always))]
+    fn admit_host(&mut self, base: Slot, calls: usize) -> Result<()> {
+        self.check_halted()?;
+        self.poll_interrupt()?;
+        if self.interpreter.host_calls >= MOST_HOST_CALLS {
+            let message = format!(
+                "Stack overflow. Native functions may call back into script only {MOST_HOST_CALLS} deep."
+            );
+            return Err(self.halt(Fault::new(Cause::StackOverflow, message)));
+        }
+        self.reserve_stack(base, calls + 1)
+    }
+
+    #[inline]
+    fn run_for_host(
+        &mut self,
+        pause: Option<Count>,
+        state: &mut dyn Any,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+    ) -> Result<Outcome> {
+        let outer_pause = self.fuel.replace_pause(pause);
+        let (boundaries, running) =
+            (self.realm.stack.boundaries.len(), self.realm.roots.running.len());
+        let was_cancelling = self.cancellation.is_some();
+        self.interpreter.host_calls += 1;
+        // The host's code can panic where nothing expects it, as in the destructor of an error. A
+        // host that catches that must not find frames whose slots are no longer roots.
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let first = start(self, state);
+            self.drive(first, state)
+        }));
+        self.interpreter.host_calls -= 1;
+        if !was_cancelling {
+            self.cancellation = None;
+            self.fuel.is_cancellation_due = false;
+        }
+        self.fuel.replace_pause(outer_pause);
+        if self.interpreter.host_calls == 0 {
+            self.halted = None;
+        }
+        outcome.unwrap_or_else(|panic| {
+            self.realm.roots.running.truncate(running);
+            self.abandon_segments_from(boundaries - 1);
+            resume_unwind(panic)
+        })
+    }
+
+    /// Runs until the innermost segment that the host started is over, one way or another.
+    fn drive(&mut self, first: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
+        if let Some(outcome) = self.outcome_of(first, state)? {
+            return Ok(outcome);
+        }
+        loop {
+            let step = if self.is_due() {
+                self.attend()
+            } else {
+                self.run_handlers();
+                self.find_top();
+                match self.operation().is_trapped() {
+                    true => self.trap(state),
+                    false => self.slow_path(state),
+                }
+            };
+            if let Some(outcome) = self.outcome_of(step, state)? {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// Whether there is something to [attend](Machine::attend) to.
+    #[inline(always)]
+    pub(crate) fn is_due(&self) -> bool {
+        self.fuel.slice < 0
+            || self.heap.wants_collection()
+            || self.fuel.is_interrupted()
+            || self.fuel.is_sample_due()
+    }
+
+    /// Does the current operation and no more, whether or not it is trapped. The top must be set,
+    /// and is set again afterwards.
+    #[inline]
+    pub(crate) fn step(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let step =
+            if self.run_one_handler() { Step::Continue } else { self.slow_path_apart(state)? };
+        if let Step::Continue = step {
+            self.find_top();
+        }
+        Ok(step)
+    }
+
+    /// The slow paths, in a function of their own.
+    #[inline(never)]
+    pub(crate) fn slow_path_apart(&mut self, state: &mut dyn Any) -> Result<Step> {
+        self.slow_path(state)
+    }
+
+    /// How the host's call ended, unless it goes on after a step.
+    #[inline(always)]
+    fn outcome_of(&mut self, step: Result<Step>, state: &mut dyn Any) -> Result<Option<Outcome>> {
+        match step {
+            Ok(Step::Continue) => Ok(None),
+            Ok(Step::Stop(outcome)) => Ok(Some(outcome)),
+            Err(fault) => self.unwind(fault, state).map(|()| None),
+        }
+    }
+
+    /// Between two operations, sees to whatever is due: an interrupt, a pause or a collection.
+    #[cold]
+    pub(crate) fn attend(&mut self) -> Result<Step> {
+        self.find_top();
+        self.realm.clear_before_operation();
+        self.poll_interrupt()?;
+        if let Some(deferred) = self.cancellation.as_ref().filter(|it| it.block.is_none()) {
+            return Err(deferred.fault.clone());
+        }
+        if self.fuel.is_sample_due() {
+            self.sample();
+        }
+        if self.fuel.is_stop_due() {
+            self.walk();
+            return Ok(Step::Continue);
+        }
+        if self.fuel.slice < 0 {
+            return self.stop_task(self.top(), Outcome::Paused);
+        }
+        if self.heap.wants_collection() {
+            self.collect(Collection::Minor);
+        }
+        Ok(Step::Continue)
+    }
+
+    /// Makes a last collection before the outermost call ends, if a watcher has asked for one.
+    #[cold]
+    pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
+        let cause = fault.map(|fault| fault.cause);
+        let host_may_recover = cause == Some(Cause::Runtime) && self.interpreter.host_calls > 1;
+        if self.realm.stack.return_stop() > 0 && !host_may_recover {
+            self.watchers.tell(|watcher| watcher.ending(cause == Some(Cause::OutOfMemory)));
+            self.realm.stack.stop_returns_at(0);
+            self.with_heap(|heap, client| heap.collect(Collection::Major, client));
+        }
+    }
+
+    /// How many calls from the host are under way.
+    pub fn host_calls(&self) -> usize {
+        self.interpreter.host_calls
+    }
+
+    /// Sets the top of the stack to the end of the slots that the current operation needs.
+    #[inline(always)]
+    pub(crate) fn find_top(&self) {
+        let stack = &self.realm.stack;
+        stack.set_top(stack.base + self.operation().depth());
+    }
+}

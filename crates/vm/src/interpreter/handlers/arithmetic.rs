@@ -1,0 +1,146 @@
+//! Arithmetic, and comparisons whose result is a value.
+
+use cheney_gc::raw::Word;
+
+use super::*;
+use crate::runtime::code::Source;
+use crate::runtime::object::{kind, text};
+use crate::runtime::value::{Bits, whole, with_sign_of};
+
+/// Finishes with a result that was computed from unchecked operands. If either was not a number
+/// it is NaN, so one test covers both; the slow path tells a real NaN from a type error.
+#[inline(always)]
+unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Option<Flow> {
+    require(!result.is_nan())?;
+    registers.accumulator = result;
+    let word = Word(result.to_bits());
+    // SAFETY: the contract. A number needs no barrier.
+    unsafe {
+        let operation = registers.operation();
+        match F::FORM.target {
+            Source::Global => registers.heap().set_cell_plain(operation.assigned_global(), word),
+            _ => *registers.slot(operation.target()) = word,
+        }
+    }
+    Some(Flow::Next)
+}
+
+/// Both operands, if both are numbers other than NaN.
+#[inline(always)]
+pub(super) unsafe fn ordered<F: Operands>(registers: &Registers) -> Option<(f64, f64)> {
+    // SAFETY: the contract.
+    let (left, right) = unsafe { registers.numbers::<F>() };
+    require(!(left.is_nan() | right.is_nan()))?;
+    Some((left, right))
+}
+
+/// Whether the operands are equal, unless finding out would cost fuel.
+#[inline(always)]
+pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<bool> {
+    // SAFETY: the contract. Strings are compared only if both are short, and so plain texts.
+    unsafe {
+        if F::FORM.left == Source::Accumulator {
+            return ordered::<F>(registers).map(|(left, right)| left == right);
+        }
+        let (left, right) = (registers.left::<F>(), registers.right::<F>());
+        if !right.float().is_nan() {
+            return Some(left.float() == right.float());
+        }
+        if let Some(first) = left.object() {
+            let Some(second) = right.object().filter(|&second| second != first) else {
+                return Some(left == right);
+            };
+            if !kind::is_text(first.header()) || !kind::is_text(second.header()) {
+                // Bigints are long, and so are the objects of a host type with an equality of its own.
+                require(first.header() != second.header() || !first.header().is_long())?;
+                return Some(false);
+            }
+            if *first.word(text::SIZE) != *second.word(text::SIZE) {
+                return Some(false);
+            }
+            require(text::size(first).bytes < text::SHORT)?;
+            return Some(text::are_equal_and_short(first, second));
+        }
+        Some(left == right && !left.is_number())
+    }
+}
+
+/// The remainder of an integer by a positive one.
+#[inline(always)]
+fn floored(dividend: i64, divisor: i64) -> i64 {
+    match u64::try_from(dividend) {
+        Ok(dividend) => (dividend % divisor as u64) as i64,
+        Err(_) => divisor - 1 - (!dividend as u64 % divisor as u64) as i64,
+    }
+}
+
+/// What `modulo` gives for a fraction or a negative divisor, with no call of the C library. Taking
+/// a multiple of the divisor from the dividend is exact, as both then have fewer than 53 bits.
+#[inline(always)]
+fn unusual_modulo(dividend: f64, divisor: i64) -> Option<f64> {
+    const EXACT: f64 = (1_u64 << 52) as f64;
+    require(divisor != 0 && dividend.abs() < EXACT)?;
+    let multiple = dividend as i64 - (dividend as i64).checked_rem(divisor)?;
+    Some(with_sign_of(dividend - multiple as f64, divisor as f64))
+}
+
+handlers! {
+    fn Add(r) {
+        let (left, right) = r.numbers::<F>();
+        give_number::<F>(r, left + right)
+    }
+
+    fn Subtract(r) {
+        let (left, right) = r.numbers::<F>();
+        give_number::<F>(r, left - right)
+    }
+
+    fn Multiply(r) {
+        let (left, right) = r.numbers::<F>();
+        give_number::<F>(r, left * right)
+    }
+
+    fn Divide(r) {
+        let (left, right) = r.numbers::<F>();
+        give_number::<F>(r, left / right)
+    }
+
+    /// Only for a divisor that is an integer.
+    fn Modulo(r) {
+        let (left, right) = r.numbers::<F>();
+        let divisor = whole(right)?;
+        if let Some(dividend) = whole(left) && divisor > 0 {
+            return give_number::<F>(r, floored(dividend, divisor) as f64);
+        }
+        std::hint::cold_path();
+        give_number::<F>(r, unusual_modulo(left, divisor)?)
+    }
+
+    fn Negate(r) {
+        let operand = r.left::<F>().float();
+        require(!operand.is_nan())?;
+        r.give(Word((-operand).to_bits()))
+    }
+
+    fn Not(r) {
+        r.give(Word::boolean(r.left::<F>().is_false()))
+    }
+
+    fn Less(r) {
+        let (left, right) = ordered::<F>(r)?;
+        r.give(Word::boolean(left < right))
+    }
+
+    fn LessEqual(r) {
+        let (left, right) = ordered::<F>(r)?;
+        r.give(Word::boolean(left <= right))
+    }
+
+    fn Equal(r) {
+        r.give(Word::boolean(are_equal::<F>(r)?))
+    }
+
+    fn NotEqual(r) {
+        r.give(Word::boolean(!are_equal::<F>(r)?))
+    }
+}

@@ -1,0 +1,138 @@
+//! Switching to a fiber that has yielded, and back. The slow paths in `slow/fibers.rs` say the
+//! same more plainly.
+
+use cheney_gc::raw::{Object, WORD, Word};
+
+use super::natives::optional_argument;
+use super::*;
+use crate::interpreter::registers::keep_branch;
+use crate::runtime::Slot;
+use crate::runtime::code::Ip;
+use crate::runtime::fuel::VALUES_PER_UNIT;
+use crate::runtime::object::array::{FIRST, follow};
+use crate::runtime::object::fiber::{self, State};
+use crate::runtime::object::kind;
+use crate::runtime::stack::{Boundary, Starter};
+use crate::runtime::value::{Bits, NIL};
+
+/// Puts a fiber's frames above the operation's base, and returns a value from its `yield`.
+#[inline(always)]
+unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Option<Flow> {
+    // SAFETY: the contract. A waiting fiber has frames, with the counts that it gives and at least
+    // one return address; and the room on all three stacks is checked.
+    unsafe {
+        require(*fiber.word(fiber::STATE) == State::Waiting.word())?;
+        let frames = follow(fiber, fiber::FRAMES);
+        let (bounds, boundaries) = (registers.bounds(), registers.boundaries());
+        let (slots, calls) =
+            ((*fiber.word(fiber::SLOTS)).count(), (*fiber.word(fiber::CALLS)).count());
+        let (base, saved) = (registers.base().add(1), frames.word(fiber::return_addresses(frames)));
+        require(base.wrapping_add(slots) < bounds.frames_end)?;
+        require(registers.calls.wrapping_add(calls) <= bounds.calls_end)?;
+        require(boundaries.len() < boundaries.capacity())?;
+        require(!fiber::is_portable(*saved.add(calls - 1)))?;
+        let counts = registers.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
+        let emptied = registers.heap().try_edit(frames, FIRST, slots)?;
+        registers.spend()?;
+
+        *base.sub(1) = Word::reference(fiber);
+        registers.calls.write(registers.ip);
+        boundaries.as_mut_ptr().add(boundaries.len()).write(Boundary {
+            starter: Starter::Fiber,
+            base: Slot(base.offset_from_unsigned(bounds.first_slot)),
+            depth: registers.calls.offset_from_unsigned(bounds.first_call) + 1,
+            outer: Slot(registers.frame.offset_from_unsigned(bounds.first_slot)),
+        });
+        boundaries.set_len(boundaries.len() + 1);
+        for index in 0..slots {
+            *base.add(index) = emptied.word(FIRST + index).replace(NIL);
+            keep_branch();
+        }
+        for index in 1..calls {
+            registers.calls.add(index).write(Ip::from_word(*saved.add(index - 1)));
+            keep_branch();
+        }
+        registers.calls = registers.calls.add(calls);
+        registers.ip = Ip::from_word(*saved.add(calls - 1));
+        registers.frame = base.add((*fiber.word(fiber::BASE)).count());
+        counts.set(fiber::STATE, State::Running.word());
+        counts.set(fiber::CALLS, Word::from_count(0));
+        registers.give(value);
+    }
+    Some(Flow::Returned)
+}
+
+/// Empties the dead slots of the running frame, and of its callers down to a return address.
+#[inline(always)]
+unsafe fn clear_dead_slots(registers: &Registers, first_call: *mut Ip) {
+    let (mut ip, mut frame, mut calls) = (registers.ip, registers.frame, registers.calls);
+    // SAFETY: the contract. Each of those frames is at a call, which lists its dead slots.
+    unsafe {
+        while calls > first_call {
+            ip.operation().dead_slots().for_each(|slot| *frame.add(slot.0 as usize) = NIL);
+            calls = calls.sub(1);
+            ip = *calls;
+            frame = frame.sub(ip.operation().base().0 as usize);
+        }
+    }
+}
+
+handlers! {
+    fn Resume(r) {
+        resume(r, object_with(r.left::<F>(), kind::FIBER)?, optional_argument(r, 0))
+    }
+
+    /// The first step of a loop over a fiber, which leads to [`NextInFiber`].
+    fn NextIsFiber(r) {
+        object_with(r.left::<F>(), kind::FIBER).map(|_| Flow::Next)
+    }
+
+    fn NextInFiber(r) {
+        resume(r, object_with(r.left::<F>(), kind::FIBER)?, NIL)
+    }
+
+    /// A fiber's boundary lies just above the fiber's slot and its starter's return address, and a
+    /// running fiber has a frames object, whose room is checked.
+    fn Yield(r) {
+        r.cached::<F>()?;
+        let (bounds, boundaries) = (r.bounds(), r.boundaries());
+        let boundary = *boundaries.last()?;
+        require(boundary.starter == Starter::Fiber)?;
+        let (base, first_call) = (bounds.first_slot.add(boundary.base.0), bounds.first_call.add(boundary.depth));
+        require(first_call > bounds.watermark)?;
+
+        let fiber = object(*base.sub(1))?;
+        let frames = follow(fiber, fiber::FRAMES);
+        let slots = r.base().offset_from_unsigned(base);
+        let calls = r.calls.offset_from_unsigned(first_call);
+        let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
+        require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
+        require(cost <= r.fuel)?;
+        let saved = fiber::return_addresses(frames);
+        let counts = r.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
+        let values = r.heap().try_edit(frames, FIRST, slots)?;
+        let addresses = r.heap().try_edit(frames, saved, calls + 1)?;
+        clear_dead_slots(r, first_call);
+        for index in 0..slots {
+            // Nothing reads these while the fiber runs, so it does no harm to stop half way.
+            require(r.heap().try_store_in(values, FIRST + index, *base.add(index)))?;
+        }
+        for index in 0..calls {
+            addresses.set(saved + index, (*first_call.add(index)).word());
+            keep_branch();
+        }
+        addresses.set(saved + calls, r.ip.word());
+        counts.set(fiber::STATE, State::Waiting.word());
+        counts.set(fiber::SLOTS, Word::from_count(slots));
+        counts.set(fiber::CALLS, Word::from_count(calls + 1));
+        counts.set(fiber::BASE, Word::from_count(r.frame.offset_from_unsigned(base)));
+
+        let value = optional_argument(r, 0);
+        boundaries.pop();
+        r.fuel -= cost;
+        r.calls = first_call.sub(1);
+        (r.ip, r.frame) = (*r.calls, bounds.first_slot.add(boundary.outer.0));
+        r.give(value);
+        Some(Flow::Returned)
+    }
+}

@@ -1,0 +1,100 @@
+//! Fields, and the members of modules.
+
+use cheney_gc::raw::{Header, Object, Word, WordIndex};
+
+use super::*;
+use crate::runtime::code::{Field, Found};
+use crate::runtime::object::array::follow;
+use crate::runtime::object::bag::search;
+use crate::runtime::value::Bits;
+
+/// What the operation's table holds for an object.
+#[inline(always)]
+pub(super) unsafe fn look_up(registers: &Registers, object: Object) -> Option<Found> {
+    // SAFETY: the contract. The operation's code owns the table.
+    unsafe { registers.operation().table().get(object.header()) }
+}
+
+#[inline(always)]
+unsafe fn add_field(
+    registers: &mut Registers,
+    instance: Object,
+    (word, header): (WordIndex, Header),
+    value: Word,
+) -> Option<Flow> {
+    // SAFETY: the contract. A shape has the same capacity as its parent.
+    unsafe {
+        let edit = registers.heap().try_edit(instance, WordIndex::HEADER, word.0 + 1)?;
+        require(registers.heap().try_store_in(edit, word, value))?;
+        edit.set_header(header);
+    }
+    Some(Flow::Next)
+}
+
+handlers! {
+    fn GetField(r) {
+        r.give(r.cached::<F>()?.get(r.found().word()))
+    }
+
+    fn GetOverflow(r) {
+        let (array, item) = r.found().overflow();
+        r.give(follow(r.cached::<F>()?, array).get(item))
+    }
+
+    fn GetMember(r) {
+        r.cached::<F>()?;
+        r.give(*r.cell(r.found().cell()))
+    }
+
+    fn GetAnyField(r) {
+        let instance = object(r.left::<F>())?;
+        let field = look_up(r, instance)?.field();
+        if let Field::Inline(word) = field {
+            return r.give(instance.get(word));
+        }
+        std::hint::cold_path();
+        match field {
+            Field::Overflow { array, item } => r.give(follow(instance, array).get(item)),
+            Field::Bagged { bag, number } => {
+                let bag = follow(instance, bag);
+                let (word, _) = search(bag, number).filter(|&(_, is_there)| is_there)?;
+                r.give(bag.get(word + 1))
+            }
+            Field::Inline(_) | Field::Added { .. } => None,
+        }
+    }
+
+    fn SetField(r) {
+        r.store(r.cached::<F>()?, r.found().word(), r.right::<F>())
+    }
+
+    fn SetOverflow(r) {
+        let (array, item) = r.found().overflow();
+        r.store(follow(r.cached::<F>()?, array), item, r.right::<F>())
+    }
+
+    fn AddField(r) {
+        add_field(r, r.cached::<F>()?, r.found().added(), r.right::<F>())
+    }
+
+    fn SetAnyField(r) {
+        let (instance, value) = (object(r.left::<F>())?, r.right::<F>());
+        match look_up(r, instance)?.field() {
+            Field::Inline(word) => r.store(instance, word, value),
+            Field::Added { word, header } => add_field(r, instance, (word, header), value),
+            Field::Overflow { array, item } => {
+                std::hint::cold_path();
+                r.store(follow(instance, array), item, value)
+            }
+            Field::Bagged { bag, number } => {
+                std::hint::cold_path();
+                let bag = follow(instance, bag);
+                let (word, _) = search(bag, number)?;
+                let edit = r.heap().try_edit(bag, word, 2)?;
+                require(r.heap().try_store_in(edit, word + 1, value))?;
+                edit.set(word, Word::from_count(number));
+                Some(Flow::Next)
+            }
+        }
+    }
+}

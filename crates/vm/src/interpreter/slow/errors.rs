@@ -1,0 +1,208 @@
+//! Throwing, catching and unwinding.
+
+use std::any::Any;
+
+use cheney_bytecode::TryKind;
+
+use crate::interpreter::driver::Step;
+use crate::machine::Machine;
+use crate::runtime::object::kind;
+use crate::runtime::stack::{Frame, Starter};
+use crate::runtime::{Cause, Fault, Result, Slot};
+
+/// Where a throw goes.
+#[derive(Clone, Copy)]
+struct Catcher {
+    /// The frame, at the first operation of its `catch` or `finally`.
+    frame: Frame,
+    slot: Slot,
+    kind: TryKind,
+}
+
+impl Machine {
+    fn find_catcher(&self) -> Option<Catcher> {
+        let catcher = self.realm.stack.frames_above_host().find_map(|frame| {
+            let at = self.realm.descriptors.locate(frame.ip)?;
+            let catch = at.slot_code().catch_for(at.index)?;
+            let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
+            // The prelude's `_then` hands a throw on to the host, with its origin.
+            let is_for_host =
+                at.module.is_library && &**at.module.string(at.source().name) == "_then";
+            let kind = if is_for_host { TryKind::Finally } else { catch.kind };
+            Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind })
+        });
+        // Nothing outside the block that a cancellation is running may catch its errors.
+        catcher.filter(|catcher| self.is_within_cleanup(catcher.frame))
+    }
+
+    /// Ends the fibers and tasks whose boundaries are about to be dropped.
+    fn finish_fibers_from(&mut self, first: usize) {
+        for index in first..self.realm.stack.boundaries.len() {
+            let boundary = self.realm.stack.boundaries[index];
+            if boundary.starter != Starter::Host {
+                self.finish_fiber(Slot(boundary.base.0 - 1));
+            }
+        }
+    }
+
+    /// Drops the frames above a boundary, if it is still there, and then the boundary itself.
+    #[cold]
+    pub(in crate::interpreter) fn abandon_segments_from(&mut self, first: usize) {
+        if first < self.realm.stack.boundaries.len() {
+            self.finish_fibers_from(first);
+            self.realm.stack.boundaries.truncate(first + 1);
+            self.realm.stack.leave_segment();
+        }
+    }
+
+    /// Goes to the `catch` or `finally` for a fault. If there is none, it drops the frames of the
+    /// host's call, and gives the fault back.
+    #[cold]
+    pub(in crate::interpreter) fn unwind(
+        &mut self,
+        fault: Fault,
+        state: &mut dyn Any,
+    ) -> Result<()> {
+        let Err(fault) = self.catch(fault) else { return Ok(()) };
+        let is_cleaning_up = self.cancellation.as_ref().is_some_and(|it| it.block.is_some());
+        if self.cancels(&fault) && !is_cleaning_up {
+            return Err(self.cancel(fault, state));
+        }
+        self.collect_at_ending(Some(&fault));
+        self.abandon_segments_from(self.realm.stack.innermost_host_boundary());
+        Err(self.halt(fault))
+    }
+
+    /// Goes to the `catch` or `finally` for a fault, or gives it back with its trace.
+    pub(in crate::interpreter) fn catch(&mut self, mut fault: Fault) -> Result<()> {
+        fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
+            let Err(worse) = self.throw_fault(&mut fault) else { return Ok(()) };
+            fault = worse;
+            fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        }
+        Err(fault)
+    }
+
+    /// The innermost `finally` in some frames: its frame, and the slot for its pending throw.
+    pub(in crate::interpreter) fn innermost_finally(
+        &self,
+        mut frames: impl Iterator<Item = Frame>,
+    ) -> Option<(Frame, Slot)> {
+        frames.find_map(|frame| {
+            let at = self.realm.descriptors.locate(frame.ip)?;
+            let finally = at.slot_code().finally_for(at.index)?;
+            let frame = Frame { ip: at.function.code().at(finally.to), ..frame };
+            Some((frame, frame.base.plus(finally.slot)))
+        })
+    }
+
+    /// Drops all that is above a frame, and goes on there with `caught` copied to `slot`.
+    pub(in crate::interpreter) fn enter_catcher(
+        &mut self,
+        frame: Frame,
+        slot: Slot,
+        caught: Slot,
+    ) -> Result<()> {
+        self.spend(1)?;
+        self.finish_fibers_from(frame.boundaries);
+        self.realm.stack.return_to(frame);
+        self.get(caught).store(slot);
+        Ok(())
+    }
+
+    /// Whether the current `Rethrow` has the empty pending throw that a cancellation leaves.
+    pub(in crate::interpreter) fn rethrows_nothing(&mut self) -> bool {
+        let top = self.top();
+        let pending = self.get(self.left_operand());
+        let is_empty = pending.object_with(kind::PENDING).is_some()
+            && pending.part(cheney_gc::raw::SlotIndex(1)).is_nil();
+        self.pop_to(top);
+        is_empty
+    }
+
+    /// Throws what a script threw beneath a native function, or else a new `Error`.
+    fn throw_fault(&mut self, fault: &mut Fault) -> Result<Step> {
+        self.spend(std::mem::take(&mut fault.unpaid))?;
+        let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
+            Some(thrown) => thrown.push(),
+            None => {
+                let class = self.prelude_item("Error")?;
+                let error = self.runtime.push_instance(self.superclass_in(class)?)?;
+                let message = self.text(&fault.message)?;
+                self.set_field(error, &"message".into(), message)?;
+                error
+            }
+        };
+        let origin = self.push_origin(fault.clone())?;
+        self.throw(value, Some(origin))
+    }
+
+    /// Whether a value is an instance of `Error`.
+    pub fn is_error(&mut self, value: Slot) -> Result<bool> {
+        if self.get(value).as_instance().is_none() {
+            return Ok(false);
+        }
+        let class = self.prelude_item("Error")?;
+        let is_error = self.is_instance(value, class)?;
+        self.pop_to(class);
+        Ok(is_error)
+    }
+
+    /// Throws a value. If nothing catches it, it becomes a fault.
+    fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Step> {
+        if self.is_error(value)? {
+            origin = Some(self.origin_of_error(value, origin)?);
+        }
+        let Some(catcher) = self.find_catcher() else { return Err(self.uncaught(value, origin)?) };
+        let caught = match catcher.kind {
+            TryKind::Catch => value,
+            TryKind::Finally => {
+                let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
+                self.push_pending(value, origin)?
+            }
+        };
+        self.enter_catcher(catcher.frame, catcher.slot, caught)?;
+        Ok(Step::Continue)
+    }
+
+    /// The fault by which a thrown value reaches the host.
+    fn uncaught(&mut self, value: Slot, origin: Option<Slot>) -> Result<Fault> {
+        let first = origin.and_then(|origin| self.fault_in(origin)).cloned();
+        let mut fault = first.unwrap_or_else(|| Fault::runtime(""));
+        fault.message = (self.library().uncaught_message)(self, value)?;
+        fault.thrown = Some(self.hold(value)?);
+        Ok(fault)
+    }
+
+    /// The fault for what is in a slot, if that is a pending throw.
+    pub fn fault_if_thrown(&mut self, outcome: Slot) -> Result<Option<Fault>> {
+        let pending = self.get(outcome);
+        if pending.object_with(kind::PENDING).is_none() {
+            return Ok(None);
+        }
+        let [thrown, origin] =
+            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        self.uncaught(thrown, Some(origin)).map(Some)
+    }
+
+    pub(super) fn throw_operand(&mut self) -> Result<Step> {
+        self.throw(self.left_operand(), None)
+    }
+
+    pub(super) fn rethrow(&mut self) -> Result<Step> {
+        let pending = self.get(self.left_operand());
+        if pending.object_with(kind::PENDING).is_none() {
+            return Err(Fault::runtime(format!(
+                "Expected a pending throw, not {}.",
+                pending.described()
+            )));
+        }
+        let [thrown, origin] =
+            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        if self.get(origin).as_fiber().is_some() {
+            return self.go_on_closing();
+        }
+        self.throw(thrown, Some(origin))
+    }
+}

@@ -1,0 +1,67 @@
+//! The operations on `value.name`, and what their caches remember.
+
+use std::any::Any;
+
+use crate::interpreter::driver::Step;
+use crate::machine::Machine;
+use crate::runtime::Result;
+use crate::runtime::code::{Cache, Field};
+use crate::runtime::object::Member;
+
+impl Machine {
+    pub(super) fn get_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let (receiver, name) = (self.left_operand(), self.here().name().clone());
+        let member = self.find_member(receiver, &name)?;
+        let key = self.cache_key(receiver);
+        match member {
+            Member::Field(place) => {
+                let field = self.instance_at(receiver).shape.field_at(place);
+                self.remember(key, Cache::GetField(field));
+            }
+            Member::Bagged(_) => {
+                if let Some(field) = self.instance_at(receiver).shape.field_in_bag(&name) {
+                    self.remember(key, Cache::GetField(field));
+                }
+            }
+            Member::Global(cell) | Member::Constant(cell) => {
+                self.remember(key, Cache::GetMember(cell))
+            }
+            _ => {}
+        }
+        let value = self.push_member(receiver, member, state)?;
+        self.deliver(value)
+    }
+
+    pub(super) fn set_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let (receiver, value) = (self.left_operand(), self.right_operand());
+        let name = self.here().name().clone();
+        if self.get(receiver).as_instance().is_none() {
+            self.set_property(receiver, &name, value, state)?;
+            return self.advance();
+        }
+        // The old shape stays alive, as the new one's parent.
+        let before = self.cache_key(receiver);
+        let place = self.set_field(receiver, &name, value)?;
+        let shape = self.instance_at(receiver).shape;
+        let is_child =
+            shape.parent.as_ref().is_some_and(|(parent, _)| *parent == before.descriptor());
+        let field = match place.map(|place| shape.field_at(place)) {
+            field if shape.header == before => field.or_else(|| shape.field_in_bag(&name)),
+            Some(Field::Inline(word)) if is_child => {
+                Some(Field::Added { word, header: shape.header })
+            }
+            _ => None,
+        };
+        if let Some(field) = field {
+            self.remember(before, Cache::SetField(field));
+        }
+        self.advance()
+    }
+
+    pub(super) fn get_super(&mut self) -> Result<Step> {
+        let receiver = self.left_operand();
+        let bound =
+            self.runtime.bind_method(receiver, self.find_super(receiver, self.right_operand())?)?;
+        self.deliver(bound)
+    }
+}

@@ -1,0 +1,122 @@
+//! The operators of host types. The other slow paths come here where they would otherwise fail.
+
+use std::any::Any;
+
+use cheney_gc::raw::Descriptor;
+
+use crate::interpreter::driver::Step;
+use crate::machine::Machine;
+use crate::runtime::{Cause, Fault, HostType, Operator, Result, Slot, Use, Val};
+
+impl<'m> Val<'m> {
+    /// The type whose functions a call of this value chooses among, and which of them.
+    fn as_host_callee(self) -> Option<(&'m HostType, Use)> {
+        let object = self.as_host().map(|host| (host, Use::Operator(Operator::Call)));
+        object.or_else(|| Some((self.as_host_class()?, Use::Construction)))
+    }
+
+    /// The arities of the functions that calling a host object or a host type may run.
+    pub fn host_arities(self) -> impl Iterator<Item = (u8, u8)> + 'm {
+        let all = self.as_host_callee().into_iter().flat_map(|(host, it)| host.overloads(it));
+        all.map(|overload| overload.arity)
+    }
+}
+
+impl Machine {
+    /// Pushes the result of an arithmetic operator, unless neither operand's type has it.
+    pub(super) fn host_arithmetic(
+        &mut self,
+        operator: Operator,
+        operands: [Slot; 2],
+        state: &mut dyn Any,
+    ) -> Result<Option<Slot>> {
+        let (base, used_for) = (self.nil(), Use::Operator(operator));
+        let hosts = operands.map(|operand| self.get(self.get(operand).push()).as_host());
+        let mut hosts = hosts.iter().flatten();
+        match hosts.clone().find_map(|host| self.suitable_overload(host, used_for, base, 2)) {
+            Some(native) => self.run_in_place("An operator", native, base, 2, state).map(Some),
+            None => match hosts.find_map(|host| host.overloads(used_for).next()) {
+                Some(any) => Err(self.unsuited(any.native, base, 2)),
+                None => Ok(None),
+            },
+        }
+    }
+
+    /// Pushes the result of any other operator, unless the first operand's type lacks it.
+    pub(super) fn host_operator(
+        &mut self,
+        operator: Operator,
+        operands: &[Slot],
+        state: &mut dyn Any,
+    ) -> Result<Option<Slot>> {
+        let Some(host) = self.get(operands[0]).as_host() else { return Ok(None) };
+        let (base, count) = (self.top(), operands.len() as u8 - 1);
+        for &operand in operands {
+            self.get(operand).push();
+        }
+        let native = self.choose_overload(host, Use::Operator(operator), base, count)?;
+        let Some(native) = native else { return Ok(None) };
+        Fault::check_arity(self.realm.descriptors.native(native).arity, count)?;
+        self.run_in_place("An operator", native, base, count, state).map(Some)
+    }
+
+    /// Calls what is no function or class of a script's, and no bound method.
+    pub(super) fn call_host(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Step> {
+        let uncallable = || self.wrong_value("Can only call functions and classes.", base);
+        let (host, used_for) = self.get(base).as_host_callee().ok_or_else(uncallable)?;
+        match self.choose_overload(host, used_for, base, count)? {
+            Some(native) => self.call_native(native, base, count, state),
+            None if used_for == Use::Construction => {
+                Err(Fault::runtime(format!("{} has no constructor.", host.name)))
+            }
+            None => Err(uncallable()),
+        }
+    }
+
+    /// If there is only one function, it is left to say what is wrong with its arguments.
+    fn choose_overload(
+        &self,
+        host: &HostType,
+        used_for: Use,
+        base: Slot,
+        count: u8,
+    ) -> Result<Option<Descriptor>> {
+        let mut all = host.overloads(used_for).map(|overload| overload.native);
+        match (all.next(), all.next()) {
+            (Some(first), Some(_)) => {
+                let suitable = self.suitable_overload(host, used_for, base, count);
+                suitable.map(Some).ok_or_else(|| self.unsuited(first, base, count))
+            }
+            (only, _) => Ok(only),
+        }
+    }
+
+    #[cold]
+    fn unsuited(&self, native: Descriptor, base: Slot, count: u8) -> Fault {
+        let given: Vec<_> = (1..=count).map(|it| self.get(base + it.into()).described()).collect();
+        let given = if count == 0 { "no arguments".to_owned() } else { given.join(" and ") };
+        let name = &self.realm.descriptors.native(native).name;
+        Fault::runtime(format!("No {name}() takes {given}."))
+    }
+
+    /// Runs a native function for an operation that is no call, and so can't be stopped in the
+    /// middle. `role` is what its errors call it.
+    #[inline]
+    pub(super) fn run_in_place(
+        &mut self,
+        role: &str,
+        native: Descriptor,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        self.spend(1)?;
+        match self.run_native(native, base, count, state) {
+            Ok(Slot::CALL_INSTEAD) => Err(Fault::runtime(format!("{role} can't return a Call."))),
+            Err(fault) if fault.cause == Cause::Suspend => {
+                Err(Fault::runtime(format!("{role} can't suspend a task.")))
+            }
+            result => result,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Calls by name: of a method, of a superclass's method, or of what a member holds.
+
+use std::any::Any;
+
+use cheney_slots::{self as slots, Operation};
+
+use crate::interpreter::driver::Step;
+use crate::machine::Machine;
+use crate::runtime::code::{Cache, Family, Field};
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::{Member, class};
+use crate::runtime::{Result, Slot};
+
+impl Machine {
+    pub(super) fn invoke_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let name = self.here().name().clone();
+        self.invoke_named(self.place_callee(), &name, self.operation().count(), state)
+    }
+
+    /// For a site that has met a module. Its handler leaves whenever the global is a native function.
+    pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let (base, operation) = (self.place_callee(), self.operation());
+        if self.cache_key(base) == operation.key() {
+            let callee = self.cell(operation.found().cell());
+            if let Some((native, Entry::Native(_))) = callee.descriptor().zip(callee.entry()) {
+                callee.store(base);
+                return self.call_native(native, base, operation.count(), state);
+            }
+        }
+        self.invoke_member(state)
+    }
+
+    /// Invokes a member, and caches it if the current operation is a script's invocation.
+    pub(in crate::interpreter) fn invoke_named(
+        &mut self,
+        base: Slot,
+        name: &str,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        let member = match self.find_member(base, name)? {
+            Member::Getter(cell) if self.get(base).as_opaque().is_some() => Member::Native(cell),
+            member => member,
+        };
+        let key = self.cache_key(base);
+        let method = match member {
+            Member::Method(method) => method,
+            Member::Prelude(index) => {
+                self.runtime.prelude_method(&self.get(base).library_methods()[index], count)?
+            }
+            Member::Native(cell) | Member::Constant(cell)
+                if matches!(self.cell(cell).entry(), Some(Entry::Native(_))) =>
+            {
+                let native = self.native_in(cell);
+                let stand_in =
+                    self.realm.descriptors.native(native).stand_in(Family::Invoke, count);
+                self.remember(key, Cache::InvokeNative(native, stand_in));
+                return self.call_native(native, base, count, state);
+            }
+            _ => return self.invoke_value(base, member, count, state),
+        };
+        let entry = self.cached_entry(method, count)?;
+        // A method that a reload has added may be hidden by what some instances have in their bags.
+        if self.get(base).as_instance().is_none_or(|it| it.shape.number_in_bag(name).is_none()) {
+            self.remember(key, Cache::Invoke(entry));
+        }
+        self.enter_method(base, method, count)
+    }
+
+    /// Calls what a field, a module's global or a property holds.
+    fn invoke_value(
+        &mut self,
+        base: Slot,
+        member: Member,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Step> {
+        let key = self.cache_key(base);
+        match member {
+            Member::Field(place) => {
+                if let Field::Inline(word) = self.instance_at(base).shape.field_at(place) {
+                    self.remember(key, Cache::InvokeField(word));
+                }
+            }
+            Member::Global(cell) => self.remember(key, Cache::InvokeMember(cell)),
+            _ => {}
+        }
+        let callee = self.push_member(base, member, state)?;
+        self.get(callee).store(base);
+        if let Some(class) = self.get(base).as_class() {
+            self.construction(class.info.descriptor, count)?;
+        }
+        self.call_value(base, count, state)
+    }
+
+    /// For `super.name(...)` on a method's own `this`.
+    pub(super) fn invoke_own_super(&mut self) -> Result<Step> {
+        let (base, count) = (self.operation_base(), self.operation().count());
+        let Operation::InvokeSuper { capture, .. } = self.here().operation() else {
+            unreachable!("only that is packed in this family");
+        };
+        self.get(self.local(slots::Slot(0))).store(base);
+        let superclass = self.capture(class::CAPTURES + capture.get()).push();
+        let method = self.find_super(base, superclass)?;
+        let entry = self.cached_entry(method, count)?;
+        // Then every `this` that the running method can have descends from the superclass too.
+        let classes = self.get(self.left_operand()).as_class().zip(self.get(superclass).as_class());
+        if classes.is_some_and(|(class, superclass)| class.inherits(superclass)) {
+            self.remember(self.cache_key(self.left_operand()), Cache::InvokeSuper(entry));
+        }
+        self.enter_method(base, method, count)
+    }
+
+    pub(super) fn invoke_any_super(&mut self) -> Result<Step> {
+        let (base, count) = (self.operation_base(), self.operation().count());
+        self.enter_method(base, self.find_super(base, base + 1 + count.into())?, count)
+    }
+
+    pub(super) fn call_to_string(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let base = self.place_callee();
+        if !self.has_member(base, "toString") {
+            return self.deliver(base);
+        }
+        let member = self.find_member(base, "toString")?;
+        let method = self.push_member(base, member, state)?;
+        self.call_value(self.collapse(base, method), 0, state)
+    }
+}

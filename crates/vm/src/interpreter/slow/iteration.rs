@@ -1,0 +1,150 @@
+//! `for ... in`. The handlers' file describes the state.
+
+use std::any::Any;
+
+use cheney_gc::raw::Word;
+
+use crate::interpreter::driver::Step;
+use crate::machine::Machine;
+use crate::runtime::code::Family;
+use crate::runtime::value::Bits;
+use crate::runtime::{Fault, Result, Slot, View};
+
+/// What one step found: the next cursor, the key or position, and the item.
+type Found = Option<[Slot; 3]>;
+
+impl Machine {
+    fn not_iterable(&self, value: Slot) -> Fault {
+        let value = self.get(value);
+        let mut fault = Fault::runtime(format!("Can't iterate over {}.", value.described()));
+        fault.hint = match value.view() {
+            View::Instance(_) => Some("It needs an iterator() method that returns a list, a map, a string, a range or a fiber."),
+            View::Number(_) => Some("To count, use range(n)."),
+            _ => None,
+        }
+        .map(str::to_owned);
+        fault
+    }
+
+    /// The handler that starts a loop leaves only when it can't.
+    pub(super) fn refuse_iteration(&self) -> Result<Step> {
+        Err(self.not_iterable(self.left_operand()))
+    }
+
+    /// Calls `iterator()`, by way of the prelude, since what that returns may have one too.
+    pub(super) fn call_iterator(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let base = self.place_callee();
+        if !self.has_member(base, "iterator") {
+            return Err(self.not_iterable(base));
+        }
+        let (iterable, function) = (self.get(base).push(), self.prelude_item("_iterable")?);
+        debug_assert_eq!(iterable, base + 1);
+        self.get(function).store(base);
+        self.call_value(base, 1, state)
+    }
+
+    pub(super) fn next_item(&mut self) -> Result<Step> {
+        let source = self.left_operand();
+        let cursor = self.word(source + 1);
+        let index = usize::try_from(cursor.0).unwrap_or(usize::MAX);
+        let counted = |machine: &Machine, item| {
+            [machine.counted(index + 1), machine.number(index as f64), item]
+        };
+        let (family, found) = match self.get(source).view() {
+            View::List(list) => {
+                (Family::NextInList, list.get(index).map(|item| counted(self, item.push())))
+            }
+            View::Bytes(bytes) => {
+                let item = bytes.get(index).map(|&byte| self.number(byte.into()));
+                (Family::NextInBytes, item.map(|item| counted(self, item)))
+            }
+            View::Text(_) => {
+                let item = self.next_character(source, index)?;
+                (Family::NextInText, item.map(|item| counted(self, item)))
+            }
+            View::Range(range) => {
+                let steps = cursor.float();
+                let found = [steps + 1.0, steps, range.start + steps * range.step];
+                (
+                    Family::NextInRange,
+                    (steps < range.length()).then(|| found.map(|it| self.number(it))),
+                )
+            }
+            View::Map(_) => (Family::NextInMap, self.next_entry(source, index)?),
+            View::Fiber => {
+                self.specialise(Family::NextIsFiber);
+                return self.advance();
+            }
+            _ => return Err(self.not_iterable(source)),
+        };
+        self.specialise(family);
+        match found {
+            Some(found) => self.take_item(found),
+            None => self.advance().and(self.advance()).and(self.advance()),
+        }
+    }
+
+    fn counted(&self, count: usize) -> Slot {
+        self.immediate(Word::from_count(count))
+    }
+
+    fn next_character(&mut self, source: Slot, cursor: usize) -> Result<Option<Slot>> {
+        let text = self.text_at(source);
+        if cursor >= text.size().characters {
+            return Ok(None);
+        }
+        if text.size().is_ascii() {
+            return self.character_at(source, cursor).map(Some);
+        }
+        let start = usize::try_from(self.word(source + 2).0).unwrap_or(usize::MAX);
+        let character = text.as_str().get(start..).and_then(|rest| rest.chars().next());
+        let Some(end) = character.map(|it| start + it.len_utf8()) else { return Ok(None) };
+        let item = self.substring(source, start..end)?;
+        self.get(self.counted(end)).store(source + 2);
+        Ok(Some(item))
+    }
+
+    fn next_entry(&mut self, source: Slot, cursor: usize) -> Result<Found> {
+        let map = self.map_at(source);
+        if map.additions() != self.word(source + 2) {
+            return Err(Fault::runtime("Can't add a key to a map while iterating over it."));
+        }
+        let end = map.positions().end;
+        let next = (cursor..end).find_map(|position| Some((position, map.entry(position)?)));
+        let found = next.map(|(position, (key, value))| {
+            let item = if self.operation().count() == 2 { value } else { key };
+            [self.counted(position + 1), key.push(), item.push()]
+        });
+        self.runtime
+            .spend_on_values(next.map_or(end, |(position, _)| position).saturating_sub(cursor))?;
+        Ok(found)
+    }
+
+    fn take_item(&mut self, [cursor, key, item]: [Slot; 3]) -> Result<Step> {
+        let (source, count) = (self.left_operand(), usize::from(self.operation().count()));
+        self.jump(true)?;
+        // They may be in the very slots that they go to, so all are read first.
+        let [cursor, key, item] = [cursor, key, item].map(|slot| self.get(slot));
+        cursor.store(source + 1);
+        key.store(source + 3);
+        item.store(source + 2 + count);
+        Ok(Step::Continue)
+    }
+
+    /// The operation before this one leads here only with a fiber.
+    pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let source = self.left_operand();
+        let base = self.get(source).push();
+        if self.is_fiber_done(source) {
+            return self.advance();
+        }
+        self.spend(1)?;
+        self.resume_fiber(base, self.nil(), state)
+    }
+
+    /// The handler leaves only when it has an item, and lacks the fuel.
+    pub(super) fn take_yielded(&mut self) -> Result<Step> {
+        let steps = self.word(self.left_operand() + 1).float();
+        self.take_item([self.number(steps + 1.0), self.number(steps), self.operation_base()])
+    }
+}

@@ -1,0 +1,116 @@
+//! Finding what `value.name` means.
+
+use super::hints::undefined_property;
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::{Member, Method};
+use crate::runtime::{Builtin, Fault, Operator, Result, Slot};
+
+impl Machine {
+    pub(super) fn find_member(&mut self, receiver: Slot, name: &str) -> Result<Member> {
+        self.optional_member(receiver, name)?.ok_or_else(|| self.missing_member(receiver, name))
+    }
+
+    pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
+        let value = self.get(receiver);
+        Ok(match value.entry() {
+            Some(Entry::Shape(shape)) if let Some(number) = shape.number_in_bag(name) => {
+                let instance = self.instance_at(receiver);
+                let method = || instance.class().method(name).map(Member::Method);
+                instance.bagged(number).map(|_| Member::Bagged(number)).or_else(method)
+            }
+            Some(Entry::Shape(_) | Entry::Module(_)) => {
+                value.descriptor().and_then(|it| self.realm.descriptors.member(it, name))
+            }
+            Some(&Entry::Namespace(namespace)) => {
+                let definition =
+                    namespace.members.iter().find(|definition| definition.name == name);
+                let cell =
+                    definition.map(|definition| self.defined(Some(namespace.name), definition));
+                cell.transpose()?.map(Member::Constant)
+            }
+            Some(Entry::Host(host)) => match (host.methods.get(name), host.getters.get(name)) {
+                (Some(method), _) => {
+                    Some(Member::Native(self.runtime.host_member(method.clone())?))
+                }
+                (None, Some(getter)) => {
+                    Some(Member::Getter(self.runtime.host_member(getter.clone())?))
+                }
+                (None, None) if host.has(Operator::Property) => {
+                    Some(Member::Unknown(self.text(name)?))
+                }
+                (None, None) => None,
+            },
+            _ => self.find_library_method(receiver, name)?,
+        })
+    }
+
+    fn find_library_method(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
+        let methods = self.get(receiver).library_methods();
+        let Some(index) = methods.iter().position(|definition| definition.name == name) else {
+            return Ok(None);
+        };
+        if let Builtin::PreludeMethod(..) = methods[index].builtin {
+            return Ok(Some(Member::Prelude(index)));
+        }
+        let owner = self.get(receiver).type_name().to_owned();
+        let cell = self.defined(Some(&owner), &methods[index])?;
+        Ok(Some(match methods[index].builtin {
+            Builtin::Getter(_) => Member::Getter(cell),
+            _ => Member::Native(cell),
+        }))
+    }
+
+    /// Whether an instance or a host object has a field or a method.
+    pub fn has_member(&self, receiver: Slot, name: &str) -> bool {
+        let value = self.get(receiver);
+        matches!(value.entry(), Some(Entry::Host(host)) if host.methods.contains_key(name))
+            || value
+                .as_instance()
+                .is_some_and(|it| it.field(name).is_some() || it.class().method(name).is_some())
+    }
+
+    /// The names of a value's fields, methods and members, in no order.
+    pub fn member_names(&self, receiver: Slot) -> Box<dyn Iterator<Item = &str> + '_> {
+        let value = self.get(receiver);
+        match value.entry() {
+            Some(Entry::Shape(_)) => {
+                let instance = self.instance_at(receiver);
+                Box::new(
+                    instance.fields().map(|(name, _)| name).chain(instance.class().method_names()),
+                )
+            }
+            Some(Entry::Module(module)) => {
+                let names = module.globals.iter().flat_map(|globals| globals.iter());
+                Box::new(names.map(|(name, _)| name).filter(|name| !name.starts_with('_')))
+            }
+            Some(Entry::Namespace(namespace)) => {
+                Box::new(namespace.members.iter().map(|it| it.name))
+            }
+            Some(Entry::Host(host)) => {
+                Box::new(host.methods.keys().chain(host.getters.keys()).map(|name| &**name))
+            }
+            _ => Box::new(value.library_methods().iter().map(|it| it.name)),
+        }
+    }
+
+    /// A method of a superclass, for a receiver that must descend from it: that is what keeps the
+    /// method's code alive while it runs.
+    pub(super) fn find_super(&self, receiver: Slot, superclass: Slot) -> Result<Method> {
+        let class = self
+            .get(superclass)
+            .as_class()
+            .ok_or_else(|| self.wrong_value("Superclass must be a class.", superclass))?;
+        if !self
+            .get(receiver)
+            .as_instance()
+            .is_some_and(|instance| instance.class().inherits(class))
+        {
+            return Err(Fault::runtime(format!("'this' must be an instance of {}.", class.name())));
+        }
+        let name = self.here().name();
+        class
+            .method(name)
+            .ok_or_else(|| undefined_property(name).suggesting(name, class.method_names()))
+    }
+}

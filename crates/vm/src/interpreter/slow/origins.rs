@@ -1,0 +1,74 @@
+//! Origins. One is the object that says where a value was first thrown, however often it is rethrown.
+
+use std::sync::Arc;
+
+use crate::loader::program_bytes;
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::{Fault, HostData, Result, Slot, Trace};
+
+/// The field of an `Error` that says where it was first thrown. No script can spell it.
+const ORIGIN: &str = "<origin>";
+
+/// What an origin object holds: the trace and hint, and the host's own error if there is one.
+impl HostData for Fault {
+    fn duplicate(&self) -> Result<Box<dyn HostData>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl Machine {
+    pub(crate) fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
+        // A handle is a root, so this one would keep its own holder alive.
+        fault.thrown = None;
+        // The trace holds its programs. While a module lives, its program stays charged.
+        let (first, mut bytes) = (self.top(), fault.bytes());
+        for traced in fault.trace.iter().flat_map(|trace| &trace.modules) {
+            match self.realm.descriptors.find(traced.descriptor) {
+                Some(Entry::Module(module)) if Arc::ptr_eq(&module.program, &traced.program) => {
+                    self.cell(module.object).push();
+                }
+                _ => bytes += program_bytes(&traced.program),
+            }
+        }
+        let modules = match self.top().0 - first.0 {
+            0 => self.nil(),
+            1 => first,
+            count => {
+                let list = self.list(count)?;
+                (0..count).try_for_each(|index| self.list_push(list, first + index))?;
+                list
+            }
+        };
+        let origin = self.push_origin_object(Box::new(fault), bytes, modules)?;
+        Ok(self.collapse(first, origin))
+    }
+
+    pub(super) fn origin_here(&mut self) -> Result<Slot> {
+        let mut fault = Fault::runtime("");
+        fault.trace = Some(self.trace());
+        self.push_origin(fault)
+    }
+
+    pub(super) fn fault_in(&self, origin: Slot) -> Option<&Fault> {
+        self.get(origin).host_data()
+    }
+
+    /// Where an `Error` was first thrown. If that is now, it is given its trace.
+    pub(super) fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
+        if let Some(first) = self.instance_at(error).field(ORIGIN) {
+            return Ok(first.push());
+        }
+        let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
+        let trace = self.fault_in(origin).and_then(|fault| fault.trace.as_ref());
+        let trace = self.runtime.text(&trace.map(Trace::text).unwrap_or_default())?;
+        self.set_field(error, &"trace".into(), trace)?;
+        self.set_field(error, &ORIGIN.into(), origin)?;
+        Ok(origin)
+    }
+
+    /// The calls that were active when an `Error` was first thrown, if it has been.
+    pub fn trace_of(&self, error: Slot) -> Option<Trace> {
+        self.instance_at(error).field(ORIGIN)?.host_data::<Fault>()?.trace.clone()
+    }
+}

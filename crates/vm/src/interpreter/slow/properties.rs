@@ -1,0 +1,119 @@
+//! Reading and assigning `value.name`, for scripts and for the host.
+
+use std::any::Any;
+
+use cheney_gc::raw::{Cell, Descriptor};
+
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::Member;
+use crate::runtime::{Fault, Name, Operator, Result, Slot};
+
+impl Machine {
+    /// Pushes the value of a member, binding it if it is a method.
+    pub(super) fn push_member(
+        &mut self,
+        receiver: Slot,
+        member: Member,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        match member {
+            Member::Field(place) => Ok(self.instance_at(receiver).at(place).push()),
+            Member::Bagged(number) => Ok(self
+                .instance_at(receiver)
+                .bagged(number)
+                .expect("it has just been found")
+                .push()),
+            Member::Global(cell) | Member::Constant(cell) => Ok(self.cell(cell).push()),
+            Member::Method(method) => self.bind_method(receiver, method),
+            Member::Native(cell) => self.runtime.bind_native(receiver, self.cell(cell).push()),
+            Member::Prelude(index) => self.bind_prelude(receiver, index),
+            Member::Getter(cell) => self.run_accessor(cell, receiver, None, state),
+            Member::Unknown(name) => {
+                let value = self.host_operator(Operator::Property, &[receiver, name], state)?;
+                Ok(value.expect("the type has a fallback"))
+            }
+        }
+    }
+
+    /// Runs a host type's getter or setter.
+    fn run_accessor(
+        &mut self,
+        cell: Cell,
+        receiver: Slot,
+        value: Option<Slot>,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        let base = self.get(receiver).push();
+        let count = value.map(|value| self.get(value).push()).map_or(0, |_| 1);
+        self.run_in_place("A property", self.native_in(cell), base, count, state)
+    }
+
+    pub(super) fn native_in(&self, cell: Cell) -> Descriptor {
+        self.cell(cell).descriptor().expect("the cell was known to hold a native function")
+    }
+
+    /// Pushes `receiver.name`.
+    pub fn get_property(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        let member = self.find_member(receiver, name)?;
+        self.push_member(receiver, member, state)
+    }
+
+    /// Pushes `receiver.name`, if there is such a member.
+    pub fn optional_property(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        state: &mut dyn Any,
+    ) -> Result<Option<Slot>> {
+        let member = self.optional_member(receiver, name)?;
+        member.map(|member| self.push_member(receiver, member, state)).transpose()
+    }
+
+    /// Does `receiver.name = value`.
+    pub fn set_property(
+        &mut self,
+        receiver: Slot,
+        name: &Name,
+        value: Slot,
+        state: &mut dyn Any,
+    ) -> Result<()> {
+        match self.get(receiver).entry() {
+            Some(Entry::Shape(_)) => self.set_field(receiver, name, value).map(drop),
+            Some(Entry::Host(host))
+                if host.has(Operator::SetProperty)
+                    && !host.setters.contains_key(name)
+                    && !host.getters.contains_key(name)
+                    && !host.methods.contains_key(name) =>
+            {
+                let name = self.text(name)?;
+                self.host_operator(Operator::SetProperty, &[receiver, name, value], state).map(drop)
+            }
+            Some(Entry::Host(host)) => {
+                let Some(setter) = host.setters.get(name) else {
+                    let fault = Fault::runtime(format!(
+                        "Can't set '{name}' on {}.",
+                        self.get(receiver).described()
+                    ));
+                    return Err(fault.suggesting(name, host.setters.keys().map(|name| &**name)));
+                };
+                let cell = self.runtime.host_member(setter.clone())?;
+                self.run_accessor(cell, receiver, Some(value), state).map(drop)
+            }
+            _ => {
+                let fault = self.wrong_value("Only instances have fields.", receiver);
+                Err(match self.get(receiver).as_map() {
+                    Some(_) => {
+                        fault.hinting(format!("To store an entry, write [\"{name}\"] = value."))
+                    }
+                    None => fault,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Profiling: collects type feedback from operations as the interpreter runs them.
+//!
+//! Handlers record nothing, so cold code pays nothing. Once a function is warm, each of its
+//! operations is trapped for its next few runs. An operation that never runs stays trapped, so the
+//! compiler knows that it has not run.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use cheney_bytecode::FunctionKind;
+use cheney_gc::raw::{Descriptor, Header};
+use cheney_jit::{Feedback, Flow, Function, Kinds, Site};
+use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
+use foldhash::HashMap;
+
+use super::profile::{OperationProfile, Profile};
+use crate::interpreter::Step;
+use crate::machine::Machine;
+use crate::runtime::Runtime;
+use crate::runtime::code::word_of;
+use crate::runtime::object::{class, closure, kind, text};
+use crate::runtime::program::Located;
+use crate::runtime::stack::Stack;
+use crate::runtime::value::modulo;
+use crate::runtime::{Result, Val};
+
+/// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
+const MAX_OPERATIONS: usize = 16_384;
+const MAX_SLOTS: u32 = 512;
+const MAX_LOOP_DEPTH: usize = 16;
+/// The entries of a map that are searched for a key, to see whether the map serves as a record.
+const MAX_ENTRIES: usize = 32;
+
+pub(super) fn site_of(located: Located) -> Site {
+    Site { function: located.descriptor, index: located.index }
+}
+
+impl Runtime {
+    pub(super) fn set_trap(&mut self, site: Site, is_on: bool) {
+        let function = self.realm.descriptors.function_mut(site.function);
+        function.code_mut().set_trap(site.index, is_on);
+    }
+
+    /// Profiles the next few runs of one operation.
+    pub(super) fn profile_operation(&mut self, site: Site) {
+        let runs = self.tiering.schedule.profiled_runs;
+        if let Some(profile) = self.tiering.profile_mut(site) {
+            profile.operations[site.index.get()].runs_to_profile = runs;
+            self.set_trap(site, true);
+        }
+    }
+
+    /// Profiles every operation of a translated function, unless that has been done `rounds` times.
+    pub(super) fn profile_function(&mut self, function: Descriptor, rounds: u8) {
+        if !self.tiering.profiles.contains_key(&function) && self.start_profile(function).is_none()
+        {
+            return;
+        }
+        let profile = self.tiering.profiles.get_mut(&function).expect("it was just made");
+        if profile.rounds < rounds {
+            profile.rounds = rounds;
+            for index in (0..profile.operations.len() as u32).map(OperationIndex) {
+                self.profile_operation(Site { function, index });
+            }
+        }
+    }
+
+    fn start_profile(&mut self, descriptor: Descriptor) -> Option<()> {
+        let record = self.realm.descriptors.function(descriptor);
+        let source = &self.realm.descriptors.module(record.module).source().functions[record.index];
+        let first_capture = match source.kind {
+            FunctionKind::Method => class::CAPTURES,
+            _ => closure::first_capture(source.captures),
+        };
+        let (code, count) = (record.code().slots.clone(), record.code().len());
+        // Heap tools must see every object and slot, and machine code omits some.
+        let suits =
+            count <= MAX_OPERATIONS && code.slots() <= MAX_SLOTS && !self.watchers.see_every_object;
+        let arity = (source.kind != FunctionKind::Method).then_some(record.arity);
+        (suits && !self.tiering.too_deep.contains(&descriptor)).then_some(())?;
+        let flow = Arc::new(Flow::of(&code));
+        if flow.nests_past(MAX_LOOP_DEPTH) {
+            self.tiering.too_deep.insert(descriptor);
+            return None;
+        }
+        // Dropping a profile is what unlists an arity, so one is listed only once the profile is
+        // paid for.
+        (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
+            .then(|| self.list_function(descriptor, arity))?;
+        let keys_before = self.tiering.lookup_keys;
+        self.tiering.lookup_keys = keys_before.saturating_add(count as u32);
+        let profile = Profile {
+            thresholds: self.tiering.schedule.thresholds(descriptor),
+            first_lookup_key: (self.tiering.lookup_keys < u32::MAX).then(|| keys_before + 1),
+            function: Function { code, flow, first_capture },
+            operations: vec![OperationProfile::default(); count].into(),
+            rounds: 0,
+            hotness: 0,
+            entry_points: HashMap::default(),
+            prelude_methods: HashMap::default(),
+        };
+        self.tiering.profiles.insert(descriptor, profile);
+        Some(())
+    }
+}
+
+impl Machine {
+    /// Runs the current operation, which is trapped. If a unit starts here, this enters it.
+    /// Otherwise it interprets the operation, and profiles it if more feedback is wanted.
+    pub(super) fn run_trapped(&mut self, state: &mut dyn Any) -> Result<Step> {
+        let site = site_of(self.here());
+        // A unit may deoptimise at its very start, so entering it again at once could loop for ever.
+        let has_just_exited = std::mem::take(&mut self.tiering.running.has_just_exited);
+        let lacks_code = |profile: &mut Profile| {
+            let is_start = site.index.0 == 0 || profile.function.flow.is_head(site.index.0);
+            is_start && profile.entry_point(site.index).unit.is_none()
+        };
+        if self.tiering.profile_mut(site).is_some_and(lacks_code) {
+            self.compile_if_hot(site);
+        }
+        let max_overhead = self.tiering.schedule.max_overhead;
+        let Some(profile) = self.tiering.profile_mut(site) else { return self.untrap(site) };
+        let start = profile.entry_point(site.index);
+        let unit = start.unit.filter(|_| start.overhead <= max_overhead);
+        let samples = profile.operations[site.index.get()].runs_to_profile;
+        match (unit, samples) {
+            (Some(unit), _) if !has_just_exited => self.enter_unit(site, unit, state),
+            (Some(_), 0) => self.step(state),
+            (None, 0) => self.untrap(site),
+            _ => self.profile_step(site, state),
+        }
+    }
+
+    fn untrap(&mut self, site: Site) -> Result<Step> {
+        self.set_trap(site, false);
+        Ok(Step::Continue)
+    }
+
+    /// Records the current operation's feedback, runs it, and starts profiling any function that it
+    /// calls.
+    fn profile_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Step> {
+        let profile = self.tiering.profile_mut(site).expect("it is being profiled");
+        let rounds = profile.rounds.min(profile.thresholds.rounds);
+        let is_head = profile.function.flow.is_head(site.index.0);
+        let mut feedback = std::mem::take(&mut profile.operations[site.index.get()].feedback);
+        let (has_changed, header) = self.record_feedback(&mut feedback, is_head);
+        let jobs = self.tiering.jobs;
+        let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
+        let profiled = &mut profile.operations[site.index.get()];
+        profiled.feedback = feedback;
+        profiled.runs_to_profile -= 1;
+        if has_changed {
+            profiled.changed_at_job = jobs;
+        }
+
+        let depths = |stack: &Stack| (stack.calls.len(), stack.boundaries.len());
+        let before = depths(&self.realm.stack);
+        let is_invoke = matches!(self.here().operation(), Operation::Invoke { .. });
+        let step = self.step(state)?;
+        let after = depths(&self.realm.stack);
+        let has_called = after == (before.0 + 1, before.1);
+        let callee = self.realm.descriptors.locate(self.realm.stack.ip).filter(|_| has_called);
+        let callee = callee.map(|callee| (callee.descriptor, callee.module.is_library));
+        let first = callee.filter(|_| is_invoke).map(|_| self.get(self.local(Slot(0))));
+        let function = callee.map(|(function, _)| function);
+        let closure = first.filter(|first| first.descriptor() == function).and_then(Val::header);
+        if let Some(profile) = self.tiering.profile_mut(site) {
+            let profiled = &mut profile.operations[site.index.get()];
+            profiled.switches |= before.1 != after.1;
+            if closure.is_some_and(|closure| profiled.feedback.closures.add(closure)) {
+                profiled.changed_at_job = jobs;
+            }
+            let built_in =
+                header.filter(|&header| is_invoke && header.descriptor().index() < kind::COUNT);
+            if let (Some(header), Some((method, true))) = (built_in, callee) {
+                profile.prelude_methods.insert((site.index, header), method);
+            }
+        }
+        if let Some((callee, _)) = callee {
+            self.profile_function(callee, rounds);
+        }
+        Ok(step)
+    }
+
+    /// Returns whether the feedback changed, and the header that the operation dispatches on.
+    fn record_feedback(&self, feedback: &mut Feedback, is_head: bool) -> (bool, Option<Header>) {
+        let (here, mut has_changed) = (self.here(), false);
+        let operands = here.operation().operands().take(8);
+        let values: Vec<Val> = operands.map(|operand| self.value_of(here, operand)).collect();
+        for (index, &value) in values.iter().enumerate() {
+            has_changed |= feedback.operands[index.min(2)].add(kinds_of(value));
+        }
+        let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
+        let header = values.get(subject).and_then(|subject| subject.header());
+        has_changed |= header.is_some_and(|header| feedback.headers.add(header));
+        for number in results_of(here.operation(), &values) {
+            has_changed |= feedback.result.add(Kinds::of_number(number));
+        }
+        if let Some(is_short) = makes_short_text(here.operation(), &values) {
+            has_changed |=
+                feedback.result.add(if is_short { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT });
+        }
+        let entry = entry_of(&values);
+        feedback.entry = entry.filter(|_| feedback.runs == 0 || feedback.entry == entry);
+        if is_head {
+            if feedback.slots.is_empty() {
+                feedback.slots = vec![Kinds::default(); here.site().depth as usize].into();
+            }
+            for slot @ Slot(index) in here.site().live() {
+                has_changed |=
+                    feedback.slots[index as usize].add(kinds_of(self.get(self.local(slot))));
+            }
+        }
+        feedback.runs = feedback.runs.saturating_add(1);
+        (has_changed, header)
+    }
+
+    pub(super) fn value_of(&self, here: Located, operand: Operand) -> Val<'_> {
+        const LINKED: &str = "a function is linked before it runs";
+        match operand {
+            Operand::Slot(slot) => self.get(self.local(slot)),
+            Operand::Constant(constant) => self.realm.immediate(word_of(constant)),
+            Operand::Global(name) => self.cell(here.module.global_cell(name).expect(LINKED)),
+            Operand::String(index) => self.cell(here.module.string_cell(index).expect(LINKED)),
+        }
+    }
+}
+
+fn kinds_of(value: Val) -> Kinds {
+    match (value.as_number(), value.as_text().map(|text| text.size())) {
+        (Some(number), _) => Kinds::of_number(number),
+        (_, Some(size)) if size.bytes == 1 => Kinds::CHARACTER,
+        (_, Some(size)) => {
+            let length =
+                if size.bytes < text::SHORT { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT };
+            if size.is_ascii() { length } else { length.or(Kinds::NOT_ASCII) }
+        }
+        _ if value.header().is_some() => Kinds::OBJECT,
+        _ if value.is_nil() => Kinds::NIL,
+        _ => Kinds::BOOLEAN,
+    }
+}
+
+/// The numbers that an operation will make, as far as they decide whether it can use integers.
+fn results_of(operation: Operation, values: &[Val]) -> Vec<f64> {
+    let number = |index: usize| values.get(index).and_then(|value| value.as_number());
+    match (operation, number(0), number(1)) {
+        (Operation::Arithmetic { operator, .. }, Some(left), Some(right)) => vec![match operator {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide => left / right,
+            Arithmetic::Modulo => modulo(left, right),
+        }],
+        (Operation::Negate { .. }, Some(number), _) => vec![-number],
+        (Operation::Next { .. }, ..) => values[0].as_range().map_or_else(Vec::new, |range| {
+            vec![range.start, range.end, range.step, range.length()]
+        }),
+        _ => Vec::new(),
+    }
+}
+
+/// If an operation may join or slice strings, whether the result is likely to be short.
+fn makes_short_text(operation: Operation, values: &[Val]) -> Option<bool> {
+    let size = values.first()?.as_text()?.size();
+    match (operation, values) {
+        (Operation::Arithmetic { .. }, [_, right]) => {
+            Some((size + right.as_text()?.size()).bytes < text::SHORT)
+        }
+        (Operation::Invoke { .. }, [_, start, end]) => {
+            let from_start = |at: f64| if at < 0.0 { at + size.bytes as f64 } else { at };
+            let length = from_start(end.as_number()?) - from_start(start.as_number()?);
+            Some(size.is_ascii() && length.min(size.bytes as f64) < text::SHORT as f64)
+        }
+        _ => None,
+    }
+}
+
+/// If the first value is a map, the early entry whose key is identical to the second value.
+fn entry_of(values: &[Val]) -> Option<u8> {
+    let (map, key) = (values.first()?.as_map()?, values.get(1)?.address()?);
+    let key_at = |position| map.entry(position)?.0.address();
+    let mut early = 0..MAX_ENTRIES.min(map.positions().end);
+    early.find(|&position| key_at(position) == Some(key)).map(|position| position as u8)
+}

@@ -1,0 +1,290 @@
+//! The compiler's view of the program. It records the assumptions behind each answer that it gives.
+
+use std::hash::BuildHasher;
+
+use cheney_gc::raw::{Cell, Descriptor, Header, Word};
+use cheney_jit::{
+    Callee, Construction, Feedback, Field, Function, Global, Known, Member, Program, Site, Stored,
+    Target,
+};
+use cheney_slots::{FunctionIndex, Operation, OperationIndex, StringIndex};
+use foldhash::fast::FixedState;
+
+use super::intrinsics;
+use super::profile::OperationProfile;
+use super::units::Assumptions;
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::{self, Method, Shape, class, closure, kind, map, table, text};
+use crate::runtime::program::{Key, Located, Module};
+use crate::runtime::{Val, View, code};
+
+/// The view only reads the machine, so building a graph can't disturb the running program.
+pub(super) struct ProgramView<'m> {
+    pub machine: &'m Machine,
+    pub assumptions: Assumptions,
+}
+
+impl ProgramView<'_> {
+    fn locate(&self, site: Site) -> Located<'_> {
+        let descriptors = &self.machine.realm.descriptors;
+        let function = descriptors.function(site.function);
+        let module = descriptors.module(function.module);
+        Located { descriptor: site.function, function, module, index: site.index }
+    }
+
+    fn module(&self, function: Descriptor) -> &Module {
+        let descriptors = &self.machine.realm.descriptors;
+        descriptors.module(descriptors.function(function).module)
+    }
+
+    fn profiled(&self, site: Site) -> &OperationProfile {
+        &self.machine.tiering.profiles[&site.function].operations[site.index.get()]
+    }
+
+    /// What a header's descriptor stands for now. The descriptor may have been reused since
+    /// profiling saw it, so that no object has this header. That is harmless except for a shape, so
+    /// those are checked.
+    fn entry(&mut self, header: Header) -> Option<&Entry> {
+        let descriptor = header.descriptor();
+        let entry = self.machine.realm.descriptors.find(descriptor)?;
+        self.assumptions.descriptors.insert(descriptor);
+        Some(entry).filter(|entry| !matches!(entry, Entry::Shape(shape) if shape.header != header))
+    }
+
+    /// Describes the value in a root handle that does not change.
+    fn known(&mut self, handle: Cell) -> Known {
+        let value = self.machine.cell(handle);
+        // Machine code reads a one-character string from that character's root handle, so it must
+        // be filled.
+        let is_made = |text: &str| match *text.as_bytes() {
+            [code] => !self.machine.cell(Cell(code.into())).is_absent(),
+            _ => true,
+        };
+        match (value.view(), value.header()) {
+            (View::Text(text), _) if text.size().bytes < text::SHORT && is_made(text.as_str()) => {
+                Known::ShortText(handle.0, text.as_str().into())
+            }
+            (View::Instance(_), _) => Known::Object(handle.0, None),
+            (_, Some(header)) => {
+                self.assumptions.descriptors.insert(header.descriptor());
+                Known::Object(handle.0, Some(header))
+            }
+            (_, None) => immediate(value),
+        }
+    }
+
+    fn global_in(&mut self, handle: Cell) -> Option<Global> {
+        if self.machine.cell(handle).is_absent() {
+            return None;
+        }
+        if self.machine.tiering.assigned.contains(&handle) {
+            return Some(Global::Variable(handle.0));
+        }
+        self.assumptions.handles.insert(handle);
+        Some(Global::Constant(self.known(handle)))
+    }
+
+    /// A call's target, if the function has been translated and takes `count` arguments.
+    fn target(
+        &mut self,
+        function: Descriptor,
+        owner: Option<Descriptor>,
+        count: u8,
+    ) -> Option<Target> {
+        let record = self.machine.realm.descriptors.function(function);
+        let wants_class =
+            record.code.as_ref().filter(|_| record.arity == count)?.slots.class_slot().is_some();
+        self.assumptions.descriptors.extend([function].into_iter().chain(owner));
+        let class = match wants_class {
+            true => Some(self.known(self.machine.realm.descriptors.class(owner?).object)),
+            false => None,
+        };
+        let last_callee = &mut self.assumptions.last_callee;
+        *last_callee = Some(last_callee.filter(|last| last.0 > function.0).unwrap_or(function));
+        Some(Target { function, class })
+    }
+
+    fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
+        self.target(method.function, Some(method.owner), count?)
+            .map(|target| Member::Method(Callee::Script(target)))
+    }
+
+    fn construction(&mut self, class: Descriptor, count: u8) -> Option<Construction> {
+        let machine = self.machine;
+        let info = machine.realm.descriptors.class(class);
+        let new = machine.class_header(class, class::NEW_HEADER)?;
+        let built = machine.class_header(class, class::BUILT_HEADER)?;
+        let init = info.methods.get("init");
+        let arity = init.map_or(0, |init| machine.realm.descriptors.function(init.function).arity);
+        (arity == count).then_some(())?;
+        let Some(plan) = &info.initializer.plan else {
+            self.assumptions.descriptors.insert(new.descriptor());
+            let init = self.target(init?.function, Some(init?.owner), count)?;
+            return Some(Construction::Call(new, init));
+        };
+        let stored = |&word: &Word| match word.object() {
+            Some(slot) => Stored::Argument(slot.address() as u32),
+            None => Stored::Constant(immediate(machine.realm.immediate(word))),
+        };
+        let fields = plan[1..].iter().map(stored).collect();
+        self.assumptions.descriptors.insert(built.descriptor());
+        Some(Construction::Store(built, fields))
+    }
+
+    /// Whether a class has a function as a method of its own, and so has that method's captures.
+    fn defines(&self, class: Descriptor, function: Descriptor) -> bool {
+        let here = self.locate(Site { function, index: OperationIndex(0) });
+        let methods = &self.machine.realm.descriptors.class(class).methods;
+        let method = methods.get(here.module.string(here.source().name));
+        method == Some(Method { function: here.descriptor, owner: class })
+    }
+
+    /// The method that `super.name` means in a method of a class, whatever `this` is.
+    fn inherited(&self, class: Descriptor, capture: usize, name: &str) -> Option<Method> {
+        let object = self.machine.cell(self.machine.realm.descriptors.class(class).object);
+        let class = object.as_class()?;
+        let superclass = object.part_at(class::CAPTURES + capture).as_class()?;
+        class.inherits(superclass).then(|| superclass.method(name))?
+    }
+
+    /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
+    fn added(&mut self, header: Header, name: &str) -> Option<Member> {
+        let descriptors = &self.machine.realm.descriptors;
+        let child = *descriptors.shape(header.descriptor()).transitions.get(name)?;
+        let shape = descriptors.shape(child);
+        let field = field_of(shape, shape.find(name, descriptors)?)?;
+        self.assumptions.descriptors.insert(child);
+        let field = Field { next_header: Some(shape.header), ..field };
+        field.overflow.is_none().then_some(Member::Field(field))
+    }
+}
+
+fn immediate(value: Val) -> Known {
+    match value.view() {
+        View::Number(number) => Known::Number(number),
+        View::Bool(truth) => Known::Boolean(truth),
+        _ => Known::Nil,
+    }
+}
+
+pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
+    let (word, overflow) = match shape.field_at(place) {
+        code::Field::Inline(word) => (word, None),
+        code::Field::Overflow { array, item } => {
+            (array, Some(u16::try_from(item.0).is_ok().then_some(item)?))
+        }
+        code::Field::Added { .. } | code::Field::Bagged { .. } => return None,
+    };
+    Some(Field { word, overflow, next_header: None })
+}
+
+impl Program for ProgramView<'_> {
+    fn function(&mut self, function: Descriptor) -> Option<Function> {
+        let profile = self.machine.tiering.profiles.get(&function)?;
+        self.assumptions.descriptors.insert(function);
+        Some(profile.function.clone())
+    }
+
+    fn feedback(&self, site: Site) -> &Feedback {
+        &self.profiled(site).feedback
+    }
+
+    fn address(&self, site: Site) -> u64 {
+        self.locate(site).function.code().at(site.index).word().0
+    }
+
+    fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global> {
+        self.global_in(self.module(function).global_cell(name)?)
+    }
+
+    fn string(&mut self, function: Descriptor, index: StringIndex) -> Known {
+        self.known(self.module(function).string_cell(index).expect("it was linked before it ran"))
+    }
+
+    fn field_name(&self, site: Site) -> u32 {
+        FixedState::default().hash_one(self.locate(site).name()) as u32
+    }
+
+    fn closure(&mut self, function: Descriptor, index: FunctionIndex) -> Option<Header> {
+        let module = self.module(function);
+        let captures = module.source().functions[index.get()].captures;
+        let header = closure::header(module.functions[index.get()]?, captures);
+        (!header.is_long()).then_some(header)
+    }
+
+    fn member(&mut self, site: Site, header: Header) -> Option<Member> {
+        let operation = self.locate(site).operation();
+        let name = self.locate(site).name().clone();
+        let descriptor = header.descriptor();
+        let count = operation.call().map(|call| call.count);
+        if descriptor.index() < kind::COUNT {
+            let profile = &self.machine.tiering.profiles[&site.function];
+            let callee = match profile.prelude_method(site.index, header) {
+                Some(method) => Callee::Script(self.target(method, None, count?)?),
+                None => Callee::Intrinsic(intrinsics::method(header, &name, count?)?),
+            };
+            return Some(Member::Method(callee));
+        }
+        match (self.entry(header)?, operation) {
+            (Entry::Class(_), Operation::InvokeSuper { capture, .. }) => {
+                self.defines(descriptor, site.function).then_some(())?;
+                self.method(self.inherited(descriptor, capture.get(), &name)?, count)
+            }
+            (_, Operation::InvokeSuper { .. }) => None,
+            (&Entry::Namespace(namespace), _) => {
+                let definition = namespace.members.iter().find(|member| member.name == &*name)?;
+                let handle = *self.machine.realm.roots.builtins.made.get(&Key::of(definition))?;
+                Some(Member::Global(Global::Constant(self.known(handle))))
+            }
+            _ => match (self.machine.realm.descriptors.member(descriptor, &name), operation) {
+                (Some(object::Member::Field(place)), _) => {
+                    field_of(self.machine.realm.descriptors.shape(descriptor), place)
+                        .map(Member::Field)
+                }
+                (_, Operation::SetProperty { .. }) => {
+                    self.is_shape(header).then(|| self.added(header, &name))?
+                }
+                (Some(object::Member::Method(method)), _) => self.method(method, count),
+                (Some(object::Member::Global(handle)), _) => {
+                    self.global_in(handle).map(Member::Global)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    fn callee(&mut self, header: Header, count: u8) -> Option<Callee> {
+        let descriptor = header.descriptor();
+        match self.entry(header)? {
+            Entry::Function(_) => self.target(descriptor, None, count).map(Callee::Script),
+            Entry::Class(_) => self.construction(descriptor, count).map(Callee::Class),
+            Entry::Native(native) => intrinsics::function(native, count).map(Callee::Intrinsic),
+            _ => None,
+        }
+    }
+
+    fn buckets(&self, keys: &[String]) -> Option<Vec<u64>> {
+        let are_distinct = keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key));
+        let hashes = keys.iter().map(|key| self.machine.hasher.bytes(key.as_bytes()));
+        are_distinct.then(|| table::buckets(hashes, map::capacity_for(keys.len())?))?
+    }
+
+    fn is_closure(&mut self, header: Header) -> bool {
+        matches!(self.entry(header), Some(Entry::Function(_)))
+    }
+
+    fn is_shape(&self, header: Header) -> bool {
+        matches!(self.machine.realm.descriptors.find(header.descriptor()), Some(Entry::Shape(_)))
+    }
+
+    fn lookup_key(&mut self, site: Site) -> Option<u32> {
+        let first = self.machine.tiering.profiles[&site.function].first_lookup_key?;
+        self.assumptions.has_lookups = true;
+        Some(first + site.index.0)
+    }
+
+    fn allocations_are_visible(&self) -> bool {
+        self.machine.tiering.allocations_are_visible
+    }
+}

@@ -1,0 +1,118 @@
+//! The two tables that machine code reads: each function's entry, and the lookup cache.
+
+use cheney_gc::raw::{Descriptor, Header};
+use cheney_jit::abi::{Entry, LOOKUPS, Lookup};
+use cheney_slots::Operation;
+
+use super::helpers;
+use super::program_view::field_of;
+use super::units::Assumptions;
+use crate::machine::Machine;
+use crate::runtime::Runtime;
+use crate::runtime::descriptors;
+use crate::runtime::object::Member;
+
+#[derive(Default)]
+pub(super) struct Tables {
+    /// The addresses of the two vectors, and the length of the first.
+    pub entries: usize,
+    pub entry_count: usize,
+    pub lookups: usize,
+    entry_list: Vec<Entry>,
+    lookup_list: Vec<Lookup>,
+}
+
+/// The entry of a function that has no machine code, and whose closures are not known.
+fn unlisted() -> Entry {
+    Entry { code: helpers::interpreted(), arity: u64::MAX }
+}
+
+impl Tables {
+    /// Directs calls of a function to `code`, or else to the interpreter.
+    pub fn set_code(&mut self, function: Descriptor, code: Option<usize>) {
+        self.entry_list[function.index()].code = code.unwrap_or(unlisted().code);
+    }
+
+    pub fn unlist(&mut self, function: Descriptor) {
+        self.entry_list[function.index()] = unlisted();
+    }
+
+    pub fn clear_lookups(&mut self) {
+        self.lookup_list.fill(Lookup::default());
+    }
+
+    /// The memory that has been charged for the tables.
+    pub fn cost(&self) -> usize {
+        size_of_val(&*self.entry_list) + size_of_val(&*self.lookup_list)
+    }
+}
+
+impl Runtime {
+    /// Gives a translated function an entry, and tells whether it could. With an arity, code may
+    /// then call any closure of it.
+    pub(super) fn list_function(&mut self, function: Descriptor, arity: Option<u8>) -> bool {
+        let before = self.tiering.units.tables.entry_count;
+        let wanted = (function.index() + 1).next_power_of_two();
+        if before < wanted {
+            if !self.charge_for_jit((wanted - before) * size_of::<Entry>()) {
+                return false;
+            }
+            let tables = &mut self.tiering.units.tables;
+            tables.entry_list.resize(wanted, unlisted());
+            tables.entries = tables.entry_list.as_ptr().expose_provenance();
+            tables.entry_count = wanted;
+        }
+        if let Some(arity) = arity {
+            self.tiering.units.tables.entry_list[function.index()].arity = arity.into();
+        }
+        true
+    }
+}
+
+impl Machine {
+    /// Makes the parts of the tables that a unit is going to read, and tells whether it could.
+    pub(super) fn make_tables_for(&mut self, assumptions: &Assumptions) -> bool {
+        assumptions.last_callee.is_none_or(|function| self.list_function(function, None))
+            && (!assumptions.has_lookups || self.make_lookups())
+    }
+
+    /// Allocates the lookup cache if there is none, and returns whether there is one.
+    fn make_lookups(&mut self) -> bool {
+        if self.tiering.units.tables.lookups == 0
+            && self.charge_for_jit(LOOKUPS * size_of::<Lookup>())
+        {
+            let tables = &mut self.tiering.units.tables;
+            tables.lookup_list = vec![Lookup::default(); LOOKUPS];
+            tables.lookups = tables.lookup_list.as_ptr().expose_provenance();
+        }
+        self.tiering.units.tables.lookups != 0
+    }
+
+    /// Caches what the current operation's name means for its receiver, if that is an inline field
+    /// or a method that machine code can call.
+    pub(super) fn cache_lookup(&mut self, key: u32) -> Option<()> {
+        let (here, descriptors) = (self.here(), &self.realm.descriptors);
+        let header: Header = self.value_of(here, here.operation().operands().next()?).header()?;
+        let descriptors::Entry::Shape(shape) = descriptors.get(header.descriptor())? else {
+            return None;
+        };
+        let found = match (descriptors.member(header.descriptor(), here.name())?, here.operation())
+        {
+            (
+                Member::Field(place),
+                Operation::GetProperty { .. } | Operation::SetProperty { .. },
+            ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.0 as u64,
+            (Member::Method(method), Operation::Invoke { call, .. }) => {
+                let function = descriptors.function(method.function);
+                let class = descriptors.class(method.owner).object;
+                (function.arity == call.count && function.code.is_some()).then_some(())?;
+                self.list_function(method.function, None).then_some(())?;
+                u64::from(class.0) << 32 | u64::from(method.function.0)
+            }
+            _ => return None,
+        };
+        let (place, lookup) = Lookup::new(key, header, found);
+        *self.tiering.units.tables.lookup_list.get_mut(place)? = lookup;
+        Some(())
+    }
+}

@@ -1,0 +1,165 @@
+//! The builtins: what the host has registered, and the library, whose objects are made on first use.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use cheney_bytecode::FunctionKind;
+use cheney_gc::raw::{Cell, Cells, Descriptor, Layout};
+use cheney_slots::ClassIndex;
+
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::Method;
+use crate::runtime::program::{Globals, Key, Namespace};
+use crate::runtime::{Body, Builtin, Definition, Fault, Native, Result, Runtime, Slot};
+
+const ENTRY_COST: usize = Cells::COST + 64;
+
+impl Runtime {
+    /// Gives every module a builtin of the host's, which hides any of the library's of that name.
+    pub fn register(&mut self, name: &str, value: Slot) -> Result<()> {
+        let cell = match self.realm.roots.builtins.registered.get(name) {
+            Some(&cell) => cell,
+            None => self.new_cell(ENTRY_COST + name.len())?,
+        };
+        let earlier = self.realm.roots.builtins.registered.insert(name.into(), cell);
+        self.set_cell(cell, value);
+        // No global can be standing in for a builtin that there has never been.
+        if earlier.is_some() || self.library().globals(false).any(|it| it.name == name) {
+            self.update_stand_ins(name, value);
+        }
+        Ok(())
+    }
+
+    /// The names of the builtins, in no order.
+    pub fn builtin_names(&self) -> impl Iterator<Item = &str> {
+        let registered = self.realm.roots.builtins.registered.keys().map(|name| &**name);
+        self.library().globals(false).map(|definition| definition.name).chain(registered)
+    }
+
+    /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
+    pub(crate) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
+        let cell = match self.realm.roots.builtins.registered.get(name) {
+            Some(&cell) if !for_library => cell,
+            _ => {
+                match self.library().globals(for_library).find(|definition| definition.name == name)
+                {
+                    Some(definition) => self.defined(None, definition)?,
+                    None => return Ok(None),
+                }
+            }
+        };
+        Ok(Some(self.cell(cell).push()))
+    }
+
+    /// The cell for a key, filled the first time with what `make` pushes.
+    pub(crate) fn made(
+        &mut self,
+        key: Key,
+        make: impl FnOnce(&mut Runtime) -> Result<Slot>,
+    ) -> Result<Cell> {
+        if let Some(&cell) = self.realm.roots.builtins.made.get(&key) {
+            return Ok(cell);
+        }
+        let top = self.top();
+        let value = make(self)?;
+        let cell = self.new_cell(ENTRY_COST)?;
+        self.set_cell(cell, value);
+        self.realm.roots.builtins.made.insert(key, cell);
+        self.pop_to(top);
+        Ok(cell)
+    }
+
+    /// The cell of what a definition names: a global, or a member of `owner`.
+    pub(crate) fn defined(
+        &mut self,
+        owner: Option<&str>,
+        definition: &'static Definition,
+    ) -> Result<Cell> {
+        let name = definition.name;
+        if owner.is_none() && matches!(name, "gc" | "WeakRef") {
+            self.tiering.note_visible_allocations();
+        }
+        let native = |runtime: &mut Runtime, arity, body| {
+            let name = owner.map_or(Cow::Borrowed(name), |owner| format!("{owner}.{name}").into());
+            runtime.push_native(Arc::new(Native { name, arity, body }))
+        };
+        self.made(Key::of(definition), |runtime| match definition.builtin {
+            Builtin::Native(least, most, body) => {
+                native(runtime, (least, most), Body::Library(body))
+            }
+            Builtin::Resume => native(runtime, (0, 1), Body::Resume),
+            Builtin::Yield => native(runtime, (0, 1), Body::Yield),
+            Builtin::Close => native(runtime, (1, 1), Body::Close),
+            Builtin::Getter(body) => native(runtime, (0, 0), Body::Library(body)),
+            Builtin::Number(number) => Ok(runtime.number(number)),
+            Builtin::Namespace(members) => {
+                let entry = Entry::Namespace(Namespace { name, members });
+                let layout = |descriptor| Layout::new(descriptor, 0, 0);
+                Ok(runtime.push_unique(layout, 0, |_, _, _| Ok(entry))?.0)
+            }
+            Builtin::Prelude => runtime.prelude_item(name),
+            Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
+        })
+    }
+
+    /// Pushes a value that the library keeps under a name, and that `make` pushes the first time.
+    #[cfg(feature = "regex")]
+    pub fn library_value(
+        &mut self,
+        name: &'static str,
+        make: impl FnOnce(&mut Runtime) -> Result<Slot>,
+    ) -> Result<Slot> {
+        let cell = self.made(Key::Prelude(name), make)?;
+        Ok(self.cell(cell).push())
+    }
+
+    /// The cell of a method, getter or setter of a host type.
+    pub(crate) fn host_member(&mut self, native: Arc<Native>) -> Result<Cell> {
+        self.made(Key::Address(Arc::as_ptr(&native).addr()), |runtime| runtime.push_native(native))
+    }
+
+    /// Pushes a function or class of the prelude. The prelude's top level never runs, so using the
+    /// library costs no fuel, and its functions and classes can capture nothing.
+    pub fn prelude_item(&mut self, name: &'static str) -> Result<Slot> {
+        let cell = self.made(Key::Prelude(name), |runtime| {
+            let module = runtime.prelude()?;
+            let source = &(runtime.library().prelude)().program().modules[0];
+            let is_named = |index: u32| &*source.strings[index as usize] == name;
+            if let Some(class) = source.classes.iter().position(|class| is_named(class.name)) {
+                return runtime.load_class(module, ClassIndex(class as u32), None, runtime.top());
+            }
+            let mut functions = source.functions.iter();
+            let index =
+                functions.position(|it| it.kind == FunctionKind::Function && is_named(it.name));
+            let function =
+                runtime.link_function(module, index.expect("the prelude has it") as u32)?;
+            runtime.push_closure(function, runtime.top())
+        })?;
+        Ok(self.cell(cell).push())
+    }
+
+    /// The method that a [`Builtin::PreludeMethod`] uses for a count of arguments.
+    pub(crate) fn prelude_method(&mut self, definition: &Definition, count: u8) -> Result<Method> {
+        let Builtin::PreludeMethod(class, least, most) = definition.builtin else {
+            unreachable!("the definition was known to be a prelude method");
+        };
+        Fault::check_arity((least, most), count)?;
+        let class = self.prelude_item(class)?;
+        let name = format!("{}{count}", definition.name);
+        let method = self.get(class).as_class().and_then(|class| class.method(&name));
+        self.pop_to(class);
+        Ok(method.expect("the prelude has it"))
+    }
+
+    fn prelude(&mut self) -> Result<Descriptor> {
+        if let Some(module) = self.realm.roots.builtins.prelude {
+            return Ok(module);
+        }
+        let (object, module) = self.push_module((self.library().prelude)(), 0, None, 0)?;
+        let loaded = self.realm.descriptors.module_mut(module);
+        (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
+        self.realm.roots.builtins.prelude = Some(module);
+        self.pop_to(object);
+        Ok(module)
+    }
+}

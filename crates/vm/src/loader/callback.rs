@@ -1,0 +1,67 @@
+//! How a native function has something else called in its place.
+
+use std::ops::Range;
+
+use crate::runtime::code::Family;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::{Arguments, Fault, Result, Runtime, Slot, Val};
+
+impl Slot {
+    /// What a native function gives in place of a result, once it has replaced its own frame by a
+    /// callee and that one's arguments.
+    pub(crate) const CALL_INSTEAD: Slot = Slot(usize::MAX);
+}
+
+impl Runtime {
+    /// Ends the native function whose frame is at `base`, by a call of what is in a slot, with all
+    /// the slots above that as its arguments.
+    pub fn call_instead(&mut self, base: Slot, mut callee: Slot) -> Result<Slot> {
+        // A native function that was called at once could do the same, and so nest for ever on the
+        // native stack. A frame of the prelude in between makes that an ordinary recursion.
+        if !matches!(self.get(callee).entry(), Some(Entry::Function(_))) {
+            let call = self.list_of_slots(callee)?;
+            callee = self.prelude_item("_call")?;
+            self.get(call).push();
+        }
+        let count = self.top().0 - callee.0;
+        (0..count).for_each(|index| self.get(callee + index).store(base + index));
+        self.pop_to(base + count);
+        Ok(Slot::CALL_INSTEAD)
+    }
+
+    /// Ends a function of the library that has no arguments, by having it called again. A task can
+    /// pause in between.
+    pub fn call_again(&mut self, arguments: Arguments) -> Result<Slot> {
+        let mut made = self.realm.roots.builtins.made.values().map(|&cell| self.cell(cell));
+        let itself = made.find(|value| value.descriptor() == Some(arguments.native()));
+        self.call_instead(arguments.this(), itself.expect("the builtins keep it").push())
+    }
+
+    /// The prelude's `_apply(call)`, for a list of a callee and its arguments.
+    pub fn apply(&mut self, arguments: Arguments) -> Result<Slot> {
+        // Were it called by itself, or as the start of a fiber, it could nest on the native stack.
+        let is_itself = |callee: Val| callee.descriptor() == Some(arguments.native());
+        let call = self.get(arguments.at(0)).as_list().filter(|call| {
+            call.len() <= 1 + usize::from(u8::MAX) && call.get(0).is_some_and(|it| !is_itself(it))
+        });
+        let call = call.filter(|_| self.operation().family() != Family::Finish);
+        let length = call.ok_or_else(|| Fault::runtime("_apply() is misused."))?.len();
+        self.reserve_slots(length)?;
+        let call = self.list_at(arguments.at(0));
+        self.pop_to(arguments.this());
+        for value in call.iter() {
+            value.push();
+        }
+        Ok(Slot::CALL_INSTEAD)
+    }
+
+    /// Pushes a list of a slot and all those above it.
+    pub fn list_of_slots(&mut self, first: Slot) -> Result<Slot> {
+        let list = self.list(self.top().0 - first.0)?;
+        self.push_slots_onto(list, first..list).map(|()| list)
+    }
+
+    pub fn push_slots_onto(&mut self, list: Slot, slots: Range<Slot>) -> Result<()> {
+        (slots.start.0..slots.end.0).try_for_each(|slot| self.list_push(list, Slot(slot)))
+    }
+}

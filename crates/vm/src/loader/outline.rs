@@ -1,0 +1,37 @@
+//! What a check of source text can be told about the host's builtins.
+
+use cheney_gc::raw::Cell;
+
+use crate::runtime::Runtime;
+use crate::runtime::descriptors::Entry;
+
+/// A value that the host has registered.
+pub(crate) enum Registered<'m> {
+    /// A native function, with the fewest and the most arguments that it takes.
+    Function(u8, u8),
+    /// A module that stands for no type, with its members.
+    Module(Vec<(&'m str, Registered<'m>)>),
+    Other,
+}
+
+impl Runtime {
+    /// What the host has registered.
+    pub fn registered(&self) -> impl Iterator<Item = (&str, Registered<'_>)> {
+        let registered = self.realm.roots.builtins.registered.iter();
+        registered.map(|(name, &cell)| (&**name, self.outline(cell, true)))
+    }
+
+    /// Only the outermost module is opened, since one may hold itself.
+    fn outline(&self, cell: Cell, is_outermost: bool) -> Registered<'_> {
+        match self.cell(cell).entry() {
+            Some(Entry::Native(native)) => Registered::Function(native.arity.0, native.arity.1),
+            Some(Entry::Module(module)) if is_outermost && module.host_type.is_none() => {
+                let members = module.globals.iter().flat_map(|globals| globals.iter());
+                Registered::Module(
+                    members.map(|(name, it)| (name, self.outline(it, false))).collect(),
+                )
+            }
+            _ => Registered::Other,
+        }
+    }
+}

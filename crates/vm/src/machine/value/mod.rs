@@ -1,7 +1,0 @@
-//! Values: their 64 bits, and the safe look at them.
-
-pub(super) mod bits;
-mod val;
-
-pub(super) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole, with_sign_of};
-pub(crate) use val::{Val, View};

@@ -1,0 +1,191 @@
+//! Which function or class of one version of a module is which in another.
+//!
+//! Each is known by its path: its name, and the names of the functions and classes around it.
+//! Anonymous functions have no path, and add nothing to the paths of what is in them. Nor has either
+//! of two things that would have the same one.
+
+use cheney_bytecode::{Instruction, Module, Verified};
+use foldhash::HashMap;
+
+use crate::runtime::Name;
+use crate::runtime::program::declarations::{Declaration, Kind, declarations};
+
+/// A function or a class, by its index in its module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Item {
+    Function(usize),
+    Class(usize),
+}
+
+/// A number for a path, which means the same in all the outlines that share their [`Paths`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Path(usize);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Within {
+    /// Programs that share their globals share these, whatever their files are called.
+    Globals,
+    /// The top level of a file, without being a global.
+    File(Name),
+    Item(Path),
+}
+
+#[derive(Default)]
+pub(super) struct Paths(HashMap<(Within, Name, bool), Path>);
+
+impl Paths {
+    fn of(&mut self, within: &Within, name: &Name, item: Item) -> Path {
+        let (next, is_class) = (Path(self.0.len()), matches!(item, Item::Class(_)));
+        *self.0.entry((within.clone(), name.clone(), is_class)).or_insert(next)
+    }
+}
+
+pub(super) struct Outline {
+    pub declarations: Vec<Declaration>,
+    paths: HashMap<Item, Path>,
+    /// There is no item for a path that several have.
+    items: HashMap<Path, Option<Item>>,
+    /// For each capture of an item, whether it is a variable that can change.
+    shared: HashMap<Item, Vec<bool>>,
+}
+
+/// What an instruction makes.
+pub(super) fn item_made_by(instruction: Instruction) -> Option<(Item, usize)> {
+    match instruction {
+        Instruction::Closure(index, count) => {
+            Some((Item::Function(index as usize), count as usize))
+        }
+        Instruction::Class(index, count) | Instruction::Subclass(index, count) => {
+            Some((Item::Class(index as usize), count as usize))
+        }
+        _ => None,
+    }
+}
+
+impl Item {
+    pub fn name(self, module: &Module) -> &Name {
+        &module.strings[match self {
+            Item::Function(index) => module.functions[index].name,
+            Item::Class(index) => module.classes[index].name,
+        } as usize]
+    }
+
+    /// The function itself, or the methods of the class.
+    fn functions(self, module: &Module) -> Vec<usize> {
+        match self {
+            Item::Function(index) => vec![index],
+            Item::Class(index) => {
+                module.classes[index].methods.iter().map(|&it| it as usize).collect()
+            }
+        }
+    }
+
+    /// The names of its captures, if the program has kept them.
+    fn capture_names(self, module: &Module) -> Option<Vec<&Name>> {
+        let first = self.functions(module).first().map(|&index| &module.functions[index]);
+        let Some(function) = first else { return Some(Vec::new()) };
+        let names = function.capture_names.iter().map(|&name| &module.strings[name as usize]);
+        (names.len() == function.captures as usize).then(|| names.collect())
+    }
+}
+
+impl Declaration {
+    pub(super) fn item(&self) -> Option<Item> {
+        match self.kind {
+            Kind::Function(index) => Some(Item::Function(index)),
+            Kind::Class(index) => Some(Item::Class(index)),
+            Kind::Variable | Kind::Import(_) => None,
+        }
+    }
+}
+
+impl Outline {
+    pub fn new(program: &Verified, index: usize, paths: &mut Paths) -> Outline {
+        let module = &program.program().modules[index];
+        let mut outline = Outline {
+            declarations: declarations(program, index),
+            paths: HashMap::default(),
+            items: HashMap::default(),
+            shared: HashMap::default(),
+        };
+        // Of two globals with one name, the later counts.
+        let globals: HashMap<_, _> =
+            outline.declarations.iter().map(|it| (it.name.clone(), it.item())).collect();
+        let mut found = vec![(Item::Function(0), Within::File(module.name.clone()))];
+        outline.shared.insert(Item::Function(0), Vec::new());
+
+        let mut next = 0;
+        while let Some((item, within)) = found.get(next).cloned() {
+            for function in item.functions(module) {
+                let mut within = within.clone();
+                if let Item::Class(_) = item {
+                    let method = Item::Function(function);
+                    within = Within::Item(paths.of(&within, method.name(module), method));
+                }
+                let code = module.functions[function].code.iter();
+                for (inner, count) in code.filter_map(|&instruction| item_made_by(instruction)) {
+                    if outline.shared.insert(inner, vec![false; count]).is_some() {
+                        continue;
+                    }
+                    let name = inner.name(module);
+                    let is_global = globals.get(name) == Some(&Some(inner));
+                    let outer = if is_global { &Within::Globals } else { &within };
+                    let path = (!name.is_empty()).then(|| paths.of(outer, name, inner));
+                    if let Some(path) = path {
+                        outline.paths.insert(inner, path);
+                        outline
+                            .items
+                            .entry(path)
+                            .and_modify(|it| *it = None)
+                            .or_insert(Some(inner));
+                    }
+                    found.push((inner, path.map_or_else(|| within.clone(), Within::Item)));
+                }
+            }
+            next += 1;
+        }
+        found.iter().rev().for_each(|&(item, _)| outline.find_shared_captures(module, item));
+        outline
+    }
+
+    /// Those of the items inside it must have been found, since it may only hand a capture on.
+    fn find_shared_captures(&mut self, module: &Module, item: Item) {
+        let mut shared = self.shared.remove(&item).unwrap_or_default();
+        let mut share = |capture: u32| shared.get_mut(capture as usize).map(|it| *it = true);
+        for function in item.functions(module) {
+            let code = &module.functions[function].code;
+            for (index, &instruction) in code.iter().enumerate() {
+                use Instruction::{GetCapture, GetCaptureCell, SetCaptureCell};
+                if let GetCaptureCell(capture) | SetCaptureCell(capture) = instruction {
+                    share(capture);
+                }
+                let inner = item_made_by(instruction).and_then(|(it, _)| self.shared.get(&it));
+                let handed = code[..index].iter().rev().zip(inner.into_iter().flatten().rev());
+                for pair in handed {
+                    if let (&GetCapture(capture), true) = pair {
+                        share(capture);
+                    }
+                }
+            }
+        }
+        self.shared.insert(item, shared);
+    }
+
+    pub fn path(&self, item: Item) -> Option<Path> {
+        self.paths.get(&item).copied().filter(|path| self.item(*path).is_some())
+    }
+
+    pub fn item(&self, path: Path) -> Option<Item> {
+        self.items.get(&path).copied().flatten()
+    }
+
+    /// The names of an item's captures, and which are shared. Only code with the same can be given
+    /// to an object that has them.
+    pub fn captures<'a>(
+        &'a self,
+        module: &'a Module,
+        item: Item,
+    ) -> Option<(Vec<&'a Name>, &'a [bool])> {
+        Some((item.capture_names(module)?, self.shared.get(&item)?))
+    }
+}

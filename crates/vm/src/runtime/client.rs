@@ -1,0 +1,85 @@
+//! What the machine does for the collector: it shows its roots, and frees what the dead held.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cheney_gc::raw::{Cells, Client, Descriptor, Marks, RawHeap, Tracer};
+use cheney_gc::{Collection, Report};
+
+use super::realm::Realm;
+use super::watchers::Watchers;
+use crate::jit::Tiering;
+
+/// The host's values that died in this collection. Their destructors run once it is over.
+pub(crate) type Dead = Vec<Box<dyn Any + Send>>;
+
+/// The parts of a machine that a collection deals with.
+pub(crate) struct HeapClient<'a> {
+    pub realm: &'a mut Realm,
+    pub watchers: &'a mut Watchers,
+    pub dead: &'a mut Dead,
+    pub tiering: &'a mut Tiering,
+}
+
+// SAFETY: the stack's slots hold only current words, since those above the top are cleared at
+// each collection. Every other reference that the machine keeps is in a cell.
+unsafe impl Client for HeapClient<'_> {
+    fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
+        self.realm.trace_roots(kind, tracer);
+    }
+
+    fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
+        self.realm.descriptors.trace(descriptor, tracer);
+        self.tiering.trace(descriptor, tracer);
+    }
+
+    fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+        self.realm.stack.replicate_some(tracer)
+    }
+
+    fn adopt_replicas(&mut self) {
+        self.realm.stack.adopt_replica();
+    }
+
+    fn forget_replicas(&mut self) {
+        self.realm.stack.forget_replica();
+    }
+
+    fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
+        let realm = &mut *self.realm;
+        let released = realm.descriptors.sweep(marks, cells, &mut realm.roots.globals, self.dead)
+            + realm.roots.handles.sweep(cells)
+            + realm.stack.shrink();
+        released + self.tiering.sweep(marks)
+    }
+
+    fn died(&mut self, token: u32) {
+        self.dead.extend(self.realm.hosts.remove(token));
+    }
+
+    fn take_released(&mut self) -> usize {
+        self.realm.hosts.take_released()
+    }
+
+    fn prepare(&mut self, _: Collection) {
+        self.realm.stack.clear_above_top();
+        self.realm.clear_dead_slots();
+        self.realm.stack.trim_replica();
+    }
+
+    fn finish(&mut self) {
+        self.realm.stack.raise_watermark();
+        for value in std::mem::take(self.dead) {
+            // The panic hook has reported it, and there is no caller to whom it could belong.
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
+        }
+    }
+
+    fn before_collection(&mut self, kind: Collection, heap: &RawHeap) {
+        self.watchers.tell(|watcher| watcher.before_collection(kind, self.realm, heap));
+    }
+
+    fn after_collection(&mut self, report: &Report, heap: &RawHeap) {
+        self.watchers.tell(|watcher| watcher.after_collection(report, self.realm, heap));
+    }
+}

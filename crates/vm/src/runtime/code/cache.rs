@@ -1,0 +1,198 @@
+//! What an inline cache can hold.
+
+use cheney_gc::raw::{Cell, Descriptor, Header, Word, WordIndex};
+
+use super::{Family, Ip};
+
+/// Where a field is, in the instances that have some header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    /// In a word of the instance.
+    Inline(WordIndex),
+    /// In the word `item` of the array that the instance's word `array` names.
+    Overflow { array: WordIndex, item: WordIndex },
+    /// Not there yet. Storing it in a word gives the instance a new header.
+    Added { word: WordIndex, header: Header },
+    /// Under a number in the bag that the instance's word `bag` names, if it is there at all. Only
+    /// a table holds one of these.
+    Bagged { bag: WordIndex, number: usize },
+}
+
+/// What a slow path has learned, which holds for every object with the same header.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cache {
+    GetField(Field),
+    SetField(Field),
+    /// A member of a module or of a part of the library.
+    GetMember(Cell),
+
+    /// A closure, whose code starts here.
+    Call(Ip),
+    /// A class, whose `init` starts here.
+    Construct(Ip),
+    /// A class whose `init` only stores, with the plan that the class owns.
+    Build(*const Word),
+    /// A class whose `init` only stores from one to six arguments in order, in an instance that has
+    /// this header and no other slots.
+    BuildFromArguments(Header),
+    /// A native function, with the family that stands in for it if any does.
+    CallNative(Option<Family>),
+
+    /// A method, whose code starts here.
+    Invoke(Ip),
+    InvokeSuper(Ip),
+    /// A field that holds something to call.
+    InvokeField(WordIndex),
+    /// A module's global that does.
+    InvokeMember(Cell),
+    /// A native method, with the family that stands in for it if any does.
+    InvokeNative(Descriptor, Option<Family>),
+}
+
+impl Cache {
+    /// The most arguments that [`Cache::BuildFromArguments`] is for.
+    pub const MOST_BUILT_ARGUMENTS: usize = 6;
+
+    /// The family whose handler reads it.
+    pub(super) fn family(self) -> Family {
+        use Family::*;
+        match self {
+            Cache::GetField(Field::Bagged { .. }) => GetAnyField,
+            Cache::SetField(Field::Bagged { .. }) => SetAnyField,
+            Cache::GetField(Field::Inline(_)) => GetField,
+            Cache::GetField(_) => GetOverflow,
+            Cache::SetField(Field::Inline(_)) => SetField,
+            Cache::SetField(Field::Overflow { .. }) => SetOverflow,
+            Cache::SetField(Field::Added { .. }) => AddField,
+            Cache::GetMember(_) => GetMember,
+            Cache::Call(_) => Call,
+            Cache::Construct(_) => Construct,
+            Cache::Build(_) => Build,
+            Cache::BuildFromArguments(header) => {
+                [Build1, Build2, Build3, Build4, Build5, Build6][header.short_slots() - 1]
+            }
+            Cache::CallNative(stand_in) => stand_in.unwrap_or(CallNative),
+            Cache::Invoke(_) => Invoke,
+            Cache::InvokeSuper(_) => InvokeSuper,
+            Cache::InvokeField(_) => InvokeField,
+            Cache::InvokeMember(_) => InvokeMember,
+            Cache::InvokeNative(_, stand_in) => stand_in.unwrap_or(InvokeNative),
+        }
+    }
+
+    /// The family for a site that keeps meeting other headers, if there is one. All but `CallAny`
+    /// have a table.
+    pub(super) fn family_for_many(self) -> Option<Family> {
+        match self {
+            Cache::GetField(_) => Some(Family::GetAnyField),
+            Cache::SetField(_) => Some(Family::SetAnyField),
+            Cache::Invoke(_) | Cache::InvokeField(_) => Some(Family::InvokeAny),
+            Cache::InvokeSuper(_) => Some(Family::InvokeSuperOfAny),
+            _ => (self.family().uncached() == Some(Family::Call)).then_some(Family::CallAny),
+        }
+    }
+
+    pub(super) fn found(self) -> Found {
+        let pair = |low: WordIndex, high: u32| u64::from(high) << 32 | low.0 as u64;
+        Found(match self {
+            Cache::GetField(field) | Cache::SetField(field) => match field {
+                Field::Inline(word) => pair(word, 0),
+                Field::Overflow { array, item } => pair(array, 4 * item.0 as u32),
+                Field::Bagged { bag, number } => pair(bag, 4 * number as u32 + 2),
+                Field::Added { word, header } => pair(word, header.0),
+            },
+            Cache::InvokeField(word) => pair(WordIndex(1), word.0 as u32),
+            Cache::GetMember(cell) | Cache::InvokeMember(cell) => cell.0.into(),
+            Cache::Call(entry)
+            | Cache::Construct(entry)
+            | Cache::Invoke(entry)
+            | Cache::InvokeSuper(entry) => entry.word().0,
+            Cache::Build(plan) => plan.expose_provenance() as u64,
+            Cache::BuildFromArguments(header) => header.0.into(),
+            Cache::CallNative(_) => 0,
+            Cache::InvokeNative(native, _) => native.0.into(),
+        })
+    }
+}
+
+/// What a [`Cache`] holds, in one word. The operation's family says which method reads it back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Found(pub(super) u64);
+
+impl Found {
+    /// A field of any kind. The two low bits of the upper half say which, as a header is odd.
+    #[inline(always)]
+    pub fn field(self) -> Field {
+        match self.0 >> 32 {
+            0 => Field::Inline(self.word()),
+            high if high % 2 == 1 => {
+                let (word, header) = self.added();
+                Field::Added { word, header }
+            }
+            high if high % 4 == 2 => Field::Bagged { bag: self.word(), number: high as usize / 4 },
+            _ => {
+                let (array, item) = self.overflow();
+                Field::Overflow { array, item }
+            }
+        }
+    }
+
+    /// Of [`Field::Inline`].
+    #[inline(always)]
+    pub fn word(self) -> WordIndex {
+        WordIndex(self.0 as u32 as usize)
+    }
+
+    /// Of [`Field::Overflow`].
+    #[inline(always)]
+    pub fn overflow(self) -> (WordIndex, WordIndex) {
+        (self.word(), WordIndex((self.0 >> 34) as usize))
+    }
+
+    /// Of [`Field::Added`].
+    #[inline(always)]
+    pub fn added(self) -> (WordIndex, Header) {
+        (self.word(), Header((self.0 >> 32) as u32))
+    }
+
+    /// Whether it is of [`Cache::InvokeField`], rather than the start of a method, which is even.
+    #[inline(always)]
+    pub fn is_invoked_field(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    #[inline(always)]
+    pub fn invoked_field(self) -> WordIndex {
+        WordIndex((self.0 >> 32) as usize)
+    }
+
+    #[inline(always)]
+    pub fn cell(self) -> Cell {
+        Cell(self.0 as u32)
+    }
+
+    /// # Safety
+    /// It holds the start of some code, which is still alive.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub unsafe fn entry(self) -> Ip {
+        // SAFETY: as the caller promises.
+        unsafe { Ip::from_word(Word(self.0)) }
+    }
+
+    #[inline(always)]
+    pub fn plan(self) -> *const Word {
+        std::ptr::with_exposed_provenance(self.0 as usize)
+    }
+
+    /// Of [`Cache::BuildFromArguments`], as the first word of an instance.
+    #[inline(always)]
+    pub fn header_word(self) -> Word {
+        Word(self.0)
+    }
+
+    #[inline(always)]
+    pub fn native(self) -> Descriptor {
+        Descriptor(self.0 as u32)
+    }
+}

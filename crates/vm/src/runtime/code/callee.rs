@@ -1,0 +1,69 @@
+//! Ways into a function's code other than through a site's own cache.
+
+use cheney_gc::raw::{Cell, Descriptor};
+use cheney_slots::Slot;
+use foldhash::HashMap;
+
+use super::{Cache, Code, Family, Form, Ip, Location, Op, Operation, Source};
+
+/// What a handler needs in order to call something that its site has not cached.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Callee {
+    pub entry: Ip,
+    /// The number of parameters, plus [`Callee::CLASS`] for a class.
+    pub signature: u32,
+}
+
+impl Callee {
+    pub const NONE: Callee = Callee { entry: Ip::idle(), signature: u32::MAX };
+    pub const CLASS: u32 = 256;
+
+    pub fn function(entry: Ip, arity: u8) -> Callee {
+        Callee { entry, signature: arity.into() }
+    }
+
+    pub fn class(initializer: Ip, arity: u8) -> Callee {
+        Callee { entry: initializer, signature: Callee::CLASS + u32::from(arity) }
+    }
+}
+
+/// For each method of a class that uses captures, an operation that puts the class in the new
+/// frame and jumps to the method. Caches lead there, so other methods' calls pay nothing.
+#[derive(Default)]
+pub(crate) struct Thunks(HashMap<Descriptor, Vec<Operation>>);
+
+/// A fork has code at other addresses, so it makes its own.
+impl Clone for Thunks {
+    fn clone(&self) -> Thunks {
+        Thunks::default()
+    }
+}
+
+impl Thunks {
+    /// What one is charged, allowing for the table's spare room.
+    pub const COST: usize = size_of::<Operation>() + 3 * size_of::<(Descriptor, Vec<Operation>)>();
+
+    pub fn bytes(&self) -> usize {
+        self.0.len() * Thunks::COST
+    }
+
+    pub fn get(&self, method: Descriptor) -> Option<Ip> {
+        self.0.get(&method).map(Ip::first_of)
+    }
+
+    /// Keeps what [`Code::thunk`] made for a method that has none.
+    pub fn insert(&mut self, method: Descriptor, thunk: Operation) -> Ip {
+        Ip::first_of(self.0.entry(method).or_insert_with(|| vec![thunk]))
+    }
+}
+
+impl Code {
+    /// An operation that copies a class from its cell to a slot, and goes on to this code.
+    pub fn thunk(&self, class: Cell, slot: Slot) -> Operation {
+        let op = Op::new(Family::EnterMethod, Form::of(Source::Global, Source::Slot));
+        let op = op.expect("it has that form");
+        let thunk = Operation::new(op).with_left(Location::Cell(class)).with_target(slot);
+        let thunk = thunk.with_cache(thunk.key(), Cache::Invoke(self.entry()).found(), 0);
+        thunk.with_handler(op, self.dispatch.entry(op))
+    }
+}

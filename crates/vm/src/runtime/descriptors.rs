@@ -1,0 +1,292 @@
+//! What the descriptors in object headers stand for.
+//!
+//! The first few name the fixed kinds. The rest are made as a program runs, one for each function,
+//! class, shape, module, native function and host type. A major collection marks those that live
+//! objects have, and the others are freed here, with all that they own.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cheney_gc::OutOfMemory;
+use cheney_gc::raw::{Cell, Cells, Descriptor, Marks, Tracer};
+
+use super::code::{Callee, Ip};
+use super::object::{ClassInfo, HostType, Shape, kind};
+use super::program::{Function, Globals, Located, Module, Namespace};
+use super::{Cause, Fault, Native, Result, Runtime};
+
+/// What an entry is charged before what it holds, allowing for the tables' spare room.
+const ENTRY_COST: usize = 2 * (size_of::<Option<Record>>() + size_of::<Callee>() + 8) + 32;
+
+#[derive(Clone)]
+pub(crate) enum Entry {
+    /// Of the closures of a function.
+    Function(Box<Function>),
+    /// Of one class object.
+    Class(Box<ClassInfo>),
+    /// Of the instances of a class that were given the same fields in the same order.
+    Shape(Box<Shape>),
+    /// Of one module object.
+    Module(Box<Module>),
+    /// Of one part of the library, such as `math`.
+    Namespace(Namespace),
+    /// Of one native function.
+    Native(Arc<Native>),
+    /// Of the host's objects of one type.
+    Host(Arc<HostType>),
+}
+
+#[derive(Clone)]
+struct Record {
+    entry: Entry,
+    /// What has been charged for it.
+    cost: usize,
+}
+
+pub(crate) struct Descriptors {
+    records: Vec<Option<Record>>,
+    /// For each descriptor, what handlers need in order to call an object that has it.
+    pub callees: Vec<Callee>,
+    free: Vec<Descriptor>,
+    /// The translated functions, by the address of their code.
+    by_address: BTreeMap<usize, Descriptor>,
+    /// The most operations that any of those has had.
+    pub longest_code: usize,
+    /// What has been charged for the tables of sites since they were last emptied.
+    pub table_bytes: usize,
+}
+
+macro_rules! accessors {
+    ($($variant:ident: $type:ty => $get:ident, $get_mut:ident;)*) => {$(
+        #[inline]
+        pub fn $get(&self, descriptor: Descriptor) -> &$type {
+            match self.get(descriptor) {
+                Some(Entry::$variant(entry)) => entry,
+                _ => unreachable!("a descriptor was taken for another kind"),
+            }
+        }
+
+        pub fn $get_mut(&mut self, descriptor: Descriptor) -> &mut $type {
+            match &mut self.record_mut(descriptor).entry {
+                Entry::$variant(entry) => entry,
+                _ => unreachable!("a descriptor was taken for another kind"),
+            }
+        }
+    )*};
+}
+
+impl Descriptors {
+    pub fn new() -> Descriptors {
+        Descriptors {
+            records: vec![None; kind::COUNT],
+            callees: vec![Callee::NONE; kind::COUNT],
+            free: Vec::new(),
+            by_address: BTreeMap::new(),
+            longest_code: 0,
+            table_bytes: 0,
+        }
+    }
+
+    /// What a descriptor stands for, unless it is a fixed kind.
+    #[inline]
+    pub fn get(&self, descriptor: Descriptor) -> Option<&Entry> {
+        self.records[descriptor.index()].as_ref().map(|record| &record.entry)
+    }
+
+    /// Like [`Descriptors::get`], for a descriptor that may be long dead, or another machine's.
+    pub fn find(&self, descriptor: Descriptor) -> Option<&Entry> {
+        self.records.get(descriptor.index())?.as_ref().map(|record| &record.entry)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.records.iter().flatten().map(|record| &record.entry)
+    }
+
+    /// The descriptors of those entries.
+    pub fn all(&self) -> impl Iterator<Item = Descriptor> {
+        let made = (0..).zip(&self.records).filter(|(_, record)| record.is_some());
+        made.map(|(index, _)| Descriptor(index))
+    }
+
+    fn record_mut(&mut self, descriptor: Descriptor) -> &mut Record {
+        self.records[descriptor.index()].as_mut().expect("a dead descriptor was used")
+    }
+
+    accessors! {
+        Function: Function => function, function_mut;
+        Class: ClassInfo => class, class_mut;
+        Shape: Shape => shape, shape_mut;
+        Module: Module => module, module_mut;
+    }
+
+    #[inline]
+    pub fn native(&self, descriptor: Descriptor) -> &Native {
+        match self.get(descriptor) {
+            Some(Entry::Native(native)) => native,
+            _ => unreachable!("a descriptor was taken for another kind"),
+        }
+    }
+
+    /// Records that bytes which have been charged go with a descriptor.
+    pub fn add_cost(&mut self, descriptor: Descriptor, bytes: usize) {
+        self.record_mut(descriptor).cost += bytes;
+    }
+
+    /// Records that a function has been translated.
+    pub fn add_code(&mut self, descriptor: Descriptor) {
+        let function = self.function(descriptor);
+        let (start, callee) = (function.code().entry().address(), function.callee());
+        self.longest_code = self.longest_code.max(function.code().len());
+        self.callees[descriptor.index()] = callee;
+        self.by_address.insert(start, descriptor);
+    }
+
+    /// Where an operation is, unless it is in no function.
+    pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
+        let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
+        let function = self.function(descriptor);
+        let index = function.code().index_of(ip)?;
+        Some(Located { descriptor, function, module: self.module(function.module), index })
+    }
+
+    pub fn trace(&self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
+        match self.get(descriptor) {
+            Some(Entry::Function(function)) => tracer.descriptor(function.module),
+            Some(Entry::Class(class)) => class.trace(tracer),
+            Some(Entry::Shape(shape)) => shape.trace(tracer),
+            Some(Entry::Module(module)) => module.trace(tracer),
+            Some(Entry::Namespace(_) | Entry::Native(_) | Entry::Host(_)) | None => {}
+        }
+    }
+
+    /// Frees the unmarked descriptors, and gives the charged bytes released.
+    pub fn sweep(
+        &mut self,
+        marks: &Marks,
+        cells: &mut Cells,
+        globals: &mut Globals,
+        dead: &mut Vec<Box<dyn Any + Send>>,
+    ) -> usize {
+        let mut released = 0;
+        for index in (kind::COUNT..self.records.len()).rev() {
+            let descriptor = Descriptor(index as u32);
+            let Some(record) = self.records[index].take_if(|_| !marks.is_marked(descriptor)) else {
+                continue;
+            };
+            released += record.cost;
+            self.callees[index] = Callee::NONE;
+            self.free.push(descriptor);
+            let free = |cell: Cell| cells.free(cell);
+            match record.entry {
+                Entry::Function(function) => {
+                    if let Some(code) = &function.code {
+                        self.by_address.remove(&code.entry().address());
+                        released += code.table_bytes();
+                    }
+                }
+                Entry::Class(class) => class.cells().for_each(free),
+                Entry::Shape(shape) => self.forget_shape(&shape, marks),
+                Entry::Module(module) => {
+                    module.cells().for_each(free);
+                    released += globals.release(&module.awaited, cells);
+                }
+                Entry::Native(native) => dead.push(Box::new(native)),
+                Entry::Host(host) => dead.push(Box::new(host)),
+                Entry::Namespace(_) => {}
+            }
+        }
+        if released > 0 { released + self.clear_caches() } else { 0 }
+    }
+
+    /// Empties every inline cache, as a descriptor that one holds may soon mean something else.
+    /// Gives the charged bytes released.
+    pub fn clear_caches(&mut self) -> usize {
+        self.table_bytes = 0;
+        let mut released = 0;
+        for function in self.by_address.values() {
+            if let Some(Record { entry: Entry::Function(function), .. }) =
+                &mut self.records[function.index()]
+            {
+                released += function.code_mut().clear_caches();
+            }
+        }
+        released
+    }
+
+    /// A copy for another machine. The caches must be empty, as they hold addresses of code.
+    pub fn fork(&self) -> Descriptors {
+        let mut copy = Descriptors {
+            records: self.records.clone(),
+            callees: vec![Callee::NONE; self.callees.len()],
+            free: self.free.clone(),
+            by_address: BTreeMap::new(),
+            longest_code: 0,
+            table_bytes: 0,
+        };
+        self.by_address.values().for_each(|&function| copy.add_code(function));
+        copy
+    }
+}
+
+impl Runtime {
+    /// Forgets all that has been remembered of which code a function, a class or a global leads to.
+    /// A reload calls it after each change to those, before any script runs.
+    pub(crate) fn forget_caches(&mut self) {
+        let descriptors = &mut self.realm.descriptors;
+        let mut released = descriptors.clear_caches();
+        for (record, callee) in descriptors.records.iter_mut().zip(&mut descriptors.callees) {
+            if let Some(Record { entry: Entry::Class(class), cost }) = record {
+                let thunks = std::mem::take(&mut class.thunks).bytes();
+                (*callee, *cost, released) = (Callee::NONE, *cost - thunks, released + thunks);
+            }
+        }
+        self.refund(released);
+        self.forget_machine_code("the program was reloaded");
+    }
+
+    /// Charges for an entry that holds `bytes`, and then makes it. Nothing marks the new
+    /// descriptor yet: it must be given to an object or an owner before anything can collect.
+    pub(crate) fn new_descriptor(
+        &mut self,
+        bytes: usize,
+        make: impl FnOnce(&mut Runtime, Descriptor) -> Result<Entry>,
+    ) -> Result<Descriptor> {
+        let cost = ENTRY_COST + bytes;
+        self.charge(cost)?;
+        let made = self.spare_descriptor().and_then(|spare| Ok((spare, make(self, spare)?)));
+        let (descriptor, entry) = made.inspect_err(|_| self.refund(cost))?;
+        let descriptors = &mut self.realm.descriptors;
+        descriptors.free.pop();
+        descriptors.records[descriptor.index()] = Some(Record { entry, cost });
+        Ok(descriptor)
+    }
+
+    /// The last on the free list, which is lengthened if it is empty.
+    fn spare_descriptor(&mut self) -> Result<Descriptor> {
+        let descriptors = &mut self.realm.descriptors;
+        if let Some(&spare) = descriptors.free.last() {
+            return Ok(spare);
+        }
+        let index = descriptors.records.len();
+        if index == Descriptor::LIMIT {
+            let message = "Out of memory. There are too many functions, classes and shapes.";
+            return Err(self.halt(Fault::new(Cause::OutOfMemory, message)));
+        }
+        let reserved = descriptors.records.try_reserve(1).and(descriptors.callees.try_reserve(1));
+        if reserved.is_err() || self.heap.declare_descriptors(index + 1).is_err() {
+            return Err(self.halt(OutOfMemory::System));
+        }
+        descriptors.records.push(None);
+        descriptors.callees.push(Callee::NONE);
+        descriptors.free.push(Descriptor(index as u32));
+        Ok(Descriptor(index as u32))
+    }
+
+    /// Charges for bytes that go with a descriptor, which must be reachable.
+    pub(crate) fn charge_to(&mut self, descriptor: Descriptor, bytes: usize) -> Result<()> {
+        self.charge(bytes)?;
+        self.realm.descriptors.add_cost(descriptor, bytes);
+        Ok(())
+    }
+}

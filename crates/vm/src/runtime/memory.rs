@@ -1,0 +1,174 @@
+//! The runtime's dealings with its heap. Whatever may collect goes through [`Runtime::with_heap`].
+
+use std::time::Duration;
+
+use cheney_gc::raw::{Cell, Fresh, Layout, RawHeap};
+use cheney_gc::{Collection, OutOfMemory, Report, Stats};
+
+use super::client::HeapClient;
+use super::value::{ABSENT, NIL};
+use super::{Result, Runtime, Slot, Val};
+
+impl Runtime {
+    /// Does something with the heap that may make it collect.
+    #[inline(always)]
+    pub(crate) fn with_heap<T>(
+        &mut self,
+        work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
+    ) -> T {
+        self.slow_requests += 1;
+        let Runtime { heap, realm, watchers, dead, tiering, .. } = self;
+        let mut client = HeapClient { realm, watchers, dead, tiering };
+        work(heap, &mut client)
+    }
+
+    #[inline(always)]
+    pub fn slow_requests(&self) -> u64 {
+        self.slow_requests
+    }
+
+    /// Asks the heap for memory. Machine code gives way before the program is refused any.
+    #[inline(always)]
+    fn request<T>(
+        &mut self,
+        ask: impl Fn(&mut RawHeap, &mut HeapClient) -> std::result::Result<T, OutOfMemory>,
+    ) -> std::result::Result<T, OutOfMemory> {
+        let answer = self.with_heap(&ask);
+        if matches!(answer, Err(OutOfMemory::Limit)) && self.forget_machine_code("memory is short")
+        {
+            return self.with_heap(ask);
+        }
+        answer
+    }
+
+    /// Drops all that the JIT holds, and tells whether that was anything.
+    #[cold]
+    pub(crate) fn forget_machine_code(&mut self, why: &str) -> bool {
+        let released = self.tiering.forget(why);
+        self.refund(released);
+        released > 0
+    }
+
+    /// Makes an object whose slots are `nil`.
+    #[inline(always)]
+    pub(crate) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
+        match self.heap.allocate_at_hand(layout, NIL) {
+            Some(fresh) => Ok(fresh),
+            None => self.allocate_slowly(layout),
+        }
+    }
+
+    #[inline(never)]
+    fn allocate_slowly(&mut self, layout: Layout) -> Result<Fresh> {
+        let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
+        let fresh = fresh.map_err(|why| self.halt(why))?;
+        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
+        Ok(fresh)
+    }
+
+    /// Like [`Runtime::allocate`], for a layout that may have been too large to describe.
+    #[inline(always)]
+    pub(crate) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Fresh> {
+        let layout = layout.ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
+        self.allocate(layout)
+    }
+
+    /// Counts memory that is about to be taken outside the heap against the limit.
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.try_charge(bytes).map_err(|why| self.halt(why))
+    }
+
+    /// Like [`Runtime::charge`], but a refusal does not halt the script.
+    pub(crate) fn try_charge(&mut self, bytes: usize) -> std::result::Result<(), OutOfMemory> {
+        self.request(|heap, client| heap.charge(bytes, client))
+    }
+
+    /// Undoes a charge.
+    pub fn refund(&mut self, bytes: usize) {
+        self.heap.refund(bytes);
+    }
+
+    /// Makes room for the collector to keep watch on one more object.
+    pub(crate) fn reserve_watch(&mut self) -> Result<()> {
+        self.request(|heap, client| heap.reserve_watch(client)).map_err(|why| self.halt(why))
+    }
+
+    pub fn collect(&mut self, kind: Collection) {
+        self.watchers.tell(|watcher| watcher.requested());
+        self.with_heap(|heap, client| heap.collect(kind, client));
+    }
+
+    /// Makes room for about so many bytes of objects that are all going to live.
+    pub(crate) fn expect_survivors(&mut self, bytes: usize) {
+        self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
+    }
+
+    pub(crate) fn end_overdraft(&mut self) -> Result<()> {
+        self.request(|heap, client| heap.end_overdraft(client)).map_err(|why| self.halt(why))
+    }
+
+    /// Lets an incremental heap work for about so long. Tells whether it has more to do.
+    pub fn collect_while_idle(&mut self, time: Duration) -> bool {
+        let mut idle = self.heap.allow_idle(time);
+        while self.with_heap(|heap, client| heap.take_idle_step(&mut idle, client)) {}
+        self.heap.has_idle_work()
+    }
+
+    /// Has a function told of each collection once it is over.
+    pub fn on_collection(&mut self, listener: impl FnMut(&Report) + Send + 'static) {
+        self.watchers.add(listener);
+    }
+
+    pub fn gc_stats(&self) -> Stats {
+        self.heap.stats()
+    }
+
+    /// Runs the heap verifier now.
+    pub fn verify_heap(&mut self) -> std::result::Result<(), String> {
+        self.with_heap(|heap, client| heap.verify(client))
+    }
+
+    /// For tests: makes the Nth allocation from now fail.
+    pub fn fail_allocation(&mut self, countdown: Option<u64>) {
+        self.heap.fail_allocation(countdown);
+    }
+
+    /// Charges `cost` and makes an empty cell. Its owner must trace it, free it, and refund that.
+    pub(crate) fn new_cell(&mut self, cost: usize) -> Result<Cell> {
+        self.charge(cost)?;
+        self.new_prepaid_cell().inspect_err(|_| self.refund(cost))
+    }
+
+    /// Makes an empty cell without collecting.
+    pub(crate) fn new_prepaid_cell(&mut self) -> Result<Cell> {
+        // SAFETY: the value is no reference.
+        unsafe { self.heap.new_cell(ABSENT) }.map_err(|why| self.halt(why))
+    }
+
+    /// Like [`Runtime::new_prepaid_cell`], for a value that can never be changed.
+    pub(crate) fn new_sealed_cell(&mut self, value: Slot) -> Result<Cell> {
+        let cell = self.new_prepaid_cell()?;
+        self.set_cell(cell, value);
+        self.heap.seal_cell(cell);
+        Ok(cell)
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self, cell: Cell) -> Val<'_> {
+        // SAFETY: every cell holds a current word.
+        unsafe { self.realm.val(self.heap.cell(cell)) }
+    }
+
+    /// Panics if the cell is free or sealed.
+    #[inline]
+    pub(crate) fn set_cell(&mut self, cell: Cell, value: Slot) {
+        let value = self.word(value);
+        // SAFETY: the value comes from a root.
+        unsafe { self.heap.set_cell(cell, value) }
+    }
+
+    pub(crate) fn clear_cell(&mut self, cell: Cell) {
+        // SAFETY: the value is no reference.
+        unsafe { self.heap.set_cell(cell, ABSENT) }
+    }
+}

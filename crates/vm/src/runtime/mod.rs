@@ -1,0 +1,48 @@
+//! The lowest layer: values, objects, the operand stack, and the limits on memory and fuel.
+//!
+//! Two types make it safe to use from a moving heap. A [`Val`] is a look at a value, and borrows the
+//! [`Runtime`]. Anything that may collect needs `&mut Runtime`, so no `Val` outlives a collection.
+//! A [`Slot`] is a place on the operand stack, which is a root, and so keeps a value across one.
+
+pub mod cleanup;
+#[allow(unsafe_code)]
+mod client;
+pub mod code;
+pub mod descriptors;
+pub mod fault;
+pub mod fuel;
+pub mod handles;
+#[allow(unsafe_code)]
+mod memory;
+pub mod native;
+#[allow(unsafe_code)]
+pub mod object;
+mod options;
+pub mod program;
+#[allow(unsafe_code)]
+pub mod realm;
+pub mod roots;
+#[allow(unsafe_code)]
+pub mod stack;
+mod state;
+pub mod stops;
+pub mod suggestion;
+pub mod trace;
+#[allow(unsafe_code)]
+pub mod value;
+pub mod watchers;
+
+pub(crate) use fault::{Cause, Fault, Result};
+pub(crate) use fuel::{BYTES_PER_UNIT, Budget};
+pub(crate) use handles::Handle;
+pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
+pub(crate) use object::{
+    HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,
+    TextSize, Use,
+};
+pub use object::{Operator, TaskState, Wanted};
+pub(crate) use options::Options;
+pub(crate) use stack::Slot;
+pub(crate) use state::{Name, Runtime};
+pub(crate) use trace::{Trace, TraceFrame};
+pub(crate) use value::{Val, View};

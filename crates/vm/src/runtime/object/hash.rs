@@ -1,0 +1,91 @@
+//! Hashing of map keys. The seed differs from one machine to the next, and nothing that a script
+//! can see depends on it.
+
+use std::hash::{BuildHasher, Hasher as _};
+
+use cheney_gc::raw::{Object, RawHeap, Word};
+use foldhash::fast::{FixedState, RandomState};
+
+use super::{kind, text};
+
+/// Set in every hash, as the heap requires. Zero means "not yet hashed".
+const PRESENT: u32 = 1 << 31;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Hasher {
+    seed: u64,
+    /// How many objects have been given an identity.
+    identities: u64,
+}
+
+impl Hasher {
+    pub fn new(seed: Option<u64>) -> Hasher {
+        Hasher { seed: seed.unwrap_or_else(|| RandomState::default().hash_one(0)), identities: 0 }
+    }
+
+    /// The hash of a value that is no reference.
+    #[inline(always)]
+    pub fn immediate(&self, word: Word) -> u32 {
+        let fold = |a: u64, b: u64| {
+            let product = u128::from(a) * u128::from(b);
+            product as u64 ^ (product >> 64) as u64
+        };
+        // Doubles differ mostly in their top bits, and one round does not spread those evenly.
+        let once = fold(word.0 ^ self.seed, 0x9E37_79B9_7F4A_7C15);
+        fold(once, 0xD6E8_FEB8_6659_FD93) as u32 | PRESENT
+    }
+
+    #[inline]
+    pub fn bytes(&self, bytes: &[u8]) -> u32 {
+        let mut hasher = FixedState::with_seed(self.seed).build_hasher();
+        hasher.write(bytes);
+        hasher.finish() as u32 | PRESENT
+    }
+
+    /// The hash that an object has, or zero if it can't be a key of any map yet.
+    ///
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn known(&self, heap: &RawHeap, object: Object) -> u32 {
+        // SAFETY: as the caller promises.
+        unsafe {
+            if heap.hash(object) == 0 && kind::is_compared_by_bytes(object.header()) {
+                heap.set_hash(object, self.bytes(text::bytes(object)));
+            }
+            heap.hash(object)
+        }
+    }
+
+    /// The hash of a key, which is given an identity if it needs one.
+    ///
+    /// # Safety
+    /// The key is current.
+    #[inline(always)]
+    pub unsafe fn assign(&mut self, heap: &RawHeap, key: Word) -> u32 {
+        let Some(object) = key.object() else { return self.immediate(key) };
+        // SAFETY: as the caller promises.
+        unsafe {
+            if self.known(heap, object) == 0 {
+                self.identities += 1;
+                heap.set_hash(object, self.immediate(Word(self.identities)));
+            }
+            heap.hash(object)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_given_seed_settles_every_hash() {
+        let hashes = |seed| {
+            let hasher = Hasher::new(Some(seed));
+            (hasher.bytes(b"key"), hasher.immediate(Word(7)))
+        };
+        assert_eq!(hashes(1), hashes(1));
+        assert!(hashes(1).0 != hashes(2).0 && hashes(1).1 != hashes(2).1);
+    }
+}

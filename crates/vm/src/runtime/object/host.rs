@@ -1,0 +1,292 @@
+//! The host's objects, and the side table that holds their Rust values.
+//!
+//! ```text
+//! header | index in the side table | traced slots...
+//! ```
+
+use std::any::{Any, TypeId};
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use cheney_gc::OutOfMemory;
+use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word, WordIndex};
+use foldhash::HashMap;
+
+use super::array::FIRST;
+use super::owned::{Owned, Unsettled};
+use super::{Overload, kind};
+use crate::runtime::descriptors::Entry;
+use crate::runtime::value::Bits;
+use crate::runtime::{Fault, Name, Native, Result, Runtime, Slot, Val};
+
+/// A Rust value that an object owns. It is dropped once, after the object has died.
+pub(crate) trait HostData: Any + Send {
+    /// A copy for a fork, or an error that says why there can be none.
+    fn duplicate(&self) -> Result<Box<dyn HostData>>;
+
+    /// What it owns now, if that can change and it can say.
+    fn owned_bytes(&self) -> Option<usize> {
+        None
+    }
+}
+
+/// What the host's objects of one type have in common.
+pub(crate) struct HostType {
+    pub key: TypeId,
+    pub name: String,
+    /// The number of traced slots in each object.
+    pub slots: usize,
+    pub methods: HashMap<Name, Arc<Native>>,
+    /// Called with the object as the receiver.
+    pub getters: HashMap<Name, Arc<Native>>,
+    /// Called with the object as the receiver, and the new value.
+    pub setters: HashMap<Name, Arc<Native>>,
+    pub overloads: Vec<Overload>,
+    pub equality: Option<Comparison<bool>>,
+    pub ordering: Option<Comparison<Option<Ordering>>>,
+    pub saving: Option<Saving>,
+}
+
+/// How the Rust values of a host type go into a saved state, and come back.
+pub(crate) struct Saving {
+    pub save: Box<Save>,
+    /// It pushes an object of the type.
+    pub restore: Box<Restore>,
+}
+
+type Save = dyn Fn(Val) -> Result<Vec<u8>> + Send + Sync;
+type Restore = dyn Fn(&mut Runtime, HostTypeId, &[u8]) -> Result<Slot> + Send + Sync;
+
+/// Compares the Rust values of two objects of one type.
+type Comparison<T> = fn(Val, Val) -> Result<T>;
+
+impl HostType {
+    pub fn new(key: TypeId, name: &str, slots: usize) -> HostType {
+        let (methods, getters, setters, overloads) = Default::default();
+        let (name, equality, ordering, saving) = (name.to_owned(), None, None, None);
+        HostType {
+            key,
+            name,
+            slots,
+            methods,
+            getters,
+            setters,
+            overloads,
+            equality,
+            ordering,
+            saving,
+        }
+    }
+
+    /// Whether it has functions that an operation other than a call may run.
+    fn has_members_that_run_in_place(&self) -> bool {
+        !(self.getters.is_empty() && self.setters.is_empty() && self.overloads.is_empty())
+    }
+}
+
+pub(super) struct Record {
+    pub data: Box<dyn HostData>,
+    /// What it is charged besides what it owns.
+    cost: usize,
+    pub owned: Owned,
+}
+
+#[derive(Default)]
+pub(crate) struct HostTable {
+    records: Vec<Option<Record>>,
+    free: Vec<u32>,
+    /// What the dead were charged, and have not yet been refunded.
+    released: usize,
+    pub(super) unsettled: Unsettled,
+}
+
+impl HostTable {
+    pub(super) fn record_mut(&mut self, token: usize) -> Option<&mut Record> {
+        self.records[token].as_mut()
+    }
+
+    pub fn remove(&mut self, token: u32) -> Option<Box<dyn Any + Send>> {
+        let record = self.records[token as usize].take()?;
+        self.free.push(token);
+        self.released += record.cost + record.owned.charged;
+        Some(record.data)
+    }
+
+    pub fn take_released(&mut self) -> usize {
+        std::mem::take(&mut self.released)
+    }
+
+    pub fn fork(&self) -> Result<HostTable> {
+        let copy = |record: &Record| Ok(Record { data: record.data.duplicate()?, ..*record });
+        let records = self.records.iter().map(|record| record.as_ref().map(copy).transpose());
+        let records = records.collect::<Result<_>>()?;
+        Ok(HostTable {
+            records,
+            free: self.free.clone(),
+            released: self.released,
+            unsettled: self.unsettled.clone(),
+        })
+    }
+
+    /// The index that the next record will have.
+    fn spare(&mut self) -> Option<u32> {
+        if self.free.is_empty() {
+            self.records.try_reserve(1).ok()?;
+            self.free.push(u32::try_from(self.records.len()).ok()?);
+            self.records.push(None);
+        }
+        self.free.last().copied()
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub(super) fn token(self) -> Option<usize> {
+        let (object, header) = (self.word().object()?, self.header()?);
+        let has_data = matches!(header, kind::ORIGIN | kind::DATA)
+            || matches!(self.entry(), Some(Entry::Host(_)));
+        let first = if header.is_long() { FIRST } else { WordIndex(1) };
+        // SAFETY: a `Val` is current, and all those objects have a slot.
+        has_data.then(|| unsafe { object.get(first) }.count())
+    }
+
+    /// The Rust value of a host object, if it has this type.
+    #[inline]
+    pub fn host_data<T: HostData>(self) -> Option<&'m T> {
+        let data: &dyn Any = &*self.realm().hosts.records[self.token()?].as_ref()?.data;
+        data.downcast_ref()
+    }
+
+    /// A traced slot of a host object, if it has that many.
+    pub fn host_slot(self, index: usize) -> Option<Val<'m>> {
+        matches!(self.entry(), Some(Entry::Host(host)) if index < host.slots)
+            .then(|| self.part(SlotIndex(1 + index)))
+    }
+
+    /// All the traced slots of a host object. Any other value has none.
+    pub fn host_slots(self) -> impl Iterator<Item = Val<'m>> {
+        (0..).map_while(move |index| self.host_slot(index))
+    }
+}
+
+/// A host type that a machine knows. It is good in that machine, and in its later forks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HostTypeId(pub(crate) Descriptor);
+
+impl Runtime {
+    /// Makes a host type known under its key, for good.
+    pub fn define_host_type(&mut self, host: HostType) -> Result<HostTypeId> {
+        if !self.options.host_objects && host.has_members_that_run_in_place() {
+            let name = &host.name;
+            return Err(Fault::runtime(format!(
+                "Can't use the type {name} in a VM that was built with host_objects(false)."
+            )));
+        }
+        let (key, host) = (host.key, Arc::new(host));
+        let members = host.methods.len() + host.getters.len() + host.setters.len();
+        let bytes = size_of::<HostType>() + members * 2 * size_of::<Native>();
+        let descriptor = self.new_descriptor(bytes, |_, _| Ok(Entry::Host(host)))?;
+        self.realm.roots.builtins.host_types.insert(key, descriptor);
+        Ok(HostTypeId(descriptor))
+    }
+
+    /// The host type that was made known under a key.
+    #[inline]
+    pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
+        self.realm.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
+    }
+
+    /// Pushes a host object, whose Rust value takes `size` bytes and owns `owned` more.
+    pub fn push_host(
+        &mut self,
+        of: HostTypeId,
+        data: Box<dyn HostData>,
+        size: usize,
+        owned: usize,
+    ) -> Result<Slot> {
+        let Some(Entry::Host(host)) = self.realm.descriptors.get(of.0) else {
+            return Err(Fault::runtime("This type belongs to another VM."));
+        };
+        // `==` looks further than the addresses only if both objects have the same long header.
+        let layout = if host.equality.is_some() { Layout::long } else { Layout::new };
+        let layout = layout(of.0, host.slots.saturating_add(1), 0);
+        self.push_owner(layout, data, size, owned)
+    }
+
+    /// Pushes an object with a Rust value whose [`HostData::owned_bytes`] may change.
+    pub(super) fn push_owner(
+        &mut self,
+        layout: Option<Layout>,
+        data: Box<dyn HostData>,
+        size: usize,
+        owned: usize,
+    ) -> Result<Slot> {
+        let object = self.push_with_data(layout, data, size.saturating_add(owned))?;
+        if owned > 0 {
+            let token = self.get(object).token();
+            let record = token.and_then(|token| self.realm.hosts.record_mut(token));
+            let record = record.expect("it was just made");
+            (record.cost, record.owned) = (record.cost - owned, Owned::paid(owned));
+        }
+        Ok(object)
+    }
+
+    pub(crate) fn push_with_data(
+        &mut self,
+        layout: Option<Layout>,
+        data: Box<dyn HostData>,
+        bytes: usize,
+    ) -> Result<Slot> {
+        let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 24);
+        self.charge(cost)?;
+        self.reserve_watch().inspect_err(|_| self.refund(cost))?;
+        let made = self.allocate_sized(layout).and_then(|fresh| {
+            let token = self.realm.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
+            Ok((fresh, token))
+        });
+        let (fresh, token) = made.inspect_err(|_| {
+            self.refund(cost);
+            self.heap.cancel_watch();
+        })?;
+        self.realm.hosts.free.pop();
+        self.realm.hosts.records[token as usize] =
+            Some(Record { data, cost, owned: Owned::default() });
+        // SAFETY: the object was just made, and every layout given here has a slot.
+        unsafe {
+            fresh.set(fresh.object().layout().first_slot(), Word::from_count(token as usize));
+            self.heap.watch(fresh.object(), token);
+            Ok(self.realm.stack.push(fresh.reference()))
+        }
+    }
+
+    /// Pushes an origin, which owns a Rust value and keeps another value alive.
+    pub(crate) fn push_origin_object(
+        &mut self,
+        data: Box<dyn HostData>,
+        bytes: usize,
+        kept: Slot,
+    ) -> Result<Slot> {
+        let origin = self.push_with_data(Some(Layout::short(kind::ORIGIN)), data, bytes)?;
+        // SAFETY: nothing but the collector reads that slot.
+        unsafe { self.set_part(origin, SlotIndex(1), kept) };
+        Ok(origin)
+    }
+
+    /// The Rust value of a host object, if it has this type.
+    #[inline]
+    pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
+        let token = self.get(object).token()?;
+        let data: &mut dyn Any = &mut *self.realm.hosts.records[token].as_mut()?.data;
+        data.downcast_mut()
+    }
+
+    /// Stores to a traced slot of a host object, and tells whether it has that many.
+    pub fn set_host_slot(&mut self, object: Slot, index: usize, value: Slot) -> bool {
+        let has_slot = self.get(object).host_slot(index).is_some();
+        if has_slot {
+            // SAFETY: a traced slot may hold any value.
+            unsafe { self.set_part(object, SlotIndex(1 + index), value) };
+        }
+        has_slot
+    }
+}

@@ -1,0 +1,245 @@
+//! Lists. [`cheney_layout::list`] draws their layout.
+
+use std::ops::Range;
+
+use cheney_gc::raw::{Fresh, Layout, Object, Word};
+pub use cheney_layout::list::*;
+
+use super::array::{self, FIRST, follow};
+use super::kind;
+use crate::runtime::value::{Bits, NIL};
+use crate::runtime::{Result, Runtime, Slot, Val};
+
+/// The most items for which a handler makes a list. Its array is then never a large object.
+pub const MOST_INLINE_ITEMS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct List<'m> {
+    val: Val<'m>,
+    object: Object,
+    array: Object,
+    length: usize,
+}
+
+impl<'m> List<'m> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.length
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<Val<'m>> {
+        // SAFETY: the array has at least `length` slots, and what they hold is current.
+        (index < self.length)
+            .then(|| unsafe { self.val.realm().val(*self.array.word(FIRST + index)) })
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Val<'m>> {
+        (0..self.length).filter_map(move |index| self.get(index))
+    }
+
+    #[inline(always)]
+    fn capacity(self) -> usize {
+        // SAFETY: the array of a current list is current.
+        unsafe { self.array.long_layout().slots() }
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_list(self) -> Option<List<'m>> {
+        let object = self.object_with(kind::LIST)?;
+        // SAFETY: the header says that it is a list.
+        let (array, length) = unsafe { (follow(object, ARRAY), (*object.word(LENGTH)).count()) };
+        Some(List { val: self, object, array, length })
+    }
+}
+
+/// These take slots that must hold lists, and indexes that must be in range. They leave paying
+/// to their callers.
+impl Runtime {
+    #[inline(always)]
+    pub fn list_at(&self, slot: Slot) -> List<'_> {
+        self.get(slot).as_list().expect("the slot was known to hold a list")
+    }
+
+    /// Pushes an empty list with room for so many items.
+    pub fn list(&mut self, capacity: usize) -> Result<Slot> {
+        let array = self.push_object(array::layout(capacity))?;
+        let length = self.immediate(Word::from_count(0));
+        // SAFETY: those are an array, and a length that it has room for.
+        let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
+        Ok(self.collapse(array, list))
+    }
+
+    /// Pushes a list of so many items, each of which `make` pushes, given its index.
+    #[cfg(feature = "regex")]
+    #[inline(always)]
+    pub fn list_of(
+        &mut self,
+        length: usize,
+        mut make: impl FnMut(&mut Runtime, usize) -> Result<Slot>,
+    ) -> Result<Slot> {
+        let array = self.push_object(array::layout(length))?;
+        for index in 0..length {
+            let item = make(self, index)?;
+            let object = self.word(array).object().expect("it was pushed above");
+            // SAFETY: both come from roots, and the array was made with that slot.
+            unsafe { self.heap.store(object, FIRST + index, self.word(item)) };
+            self.pop_to(array + 1);
+        }
+        let length = self.immediate(Word::from_count(length));
+        // SAFETY: those are an array, and a length that it has room for.
+        let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
+        Ok(self.collapse(array, list))
+    }
+
+    /// Pushes a list of one value, so many times.
+    pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
+        let list = self.list(0)?;
+        let array = self.move_items(list, length)?;
+        let (object, item) = (self.list_at(list).object, self.word(item));
+        // SAFETY: the array was just made with that many slots.
+        unsafe {
+            (0..length).for_each(|index| array.set(FIRST + index, item));
+            self.heap.store_plain(object, LENGTH, Word::from_count(length));
+        }
+        Ok(list)
+    }
+
+    /// Gives a list a new array.
+    fn move_items(&mut self, list: Slot, capacity: usize) -> Result<Fresh> {
+        let new = self.allocate_sized(array::layout(capacity))?;
+        let List { object, array, length, .. } = self.list_at(list);
+        assert!(length <= capacity);
+        // SAFETY: both arrays have `length` slots.
+        unsafe {
+            new.word(FIRST).copy_from_nonoverlapping(array.word(FIRST), length);
+            self.heap.store(object, ARRAY, new.reference());
+        }
+        Ok(new)
+    }
+
+    /// Makes sure that an item can be added.
+    pub(crate) fn list_make_room(&mut self, list: Slot) -> Result<()> {
+        self.lengthen(list, 1).map(|(_, length)| self.list_truncate(list, length))
+    }
+
+    /// Lengthens a list with `nil`s, and gives its array and its length before.
+    #[inline]
+    fn lengthen(&mut self, list: Slot, more: usize) -> Result<(Object, usize)> {
+        let before = self.list_at(list);
+        let (length, capacity) = (before.length.saturating_add(more), before.capacity());
+        if length > capacity {
+            // Past a few megabytes, memory matters more than the number of moves.
+            let growth = if capacity < 1 << 18 { capacity } else { capacity / 2 };
+            self.move_items(list, length.max(capacity + growth).max(FIRST_CAPACITY))?;
+        }
+        let List { object, array, length: before, .. } = self.list_at(list);
+        // SAFETY: the array now has that many slots.
+        unsafe { self.heap.store_plain(object, LENGTH, Word::from_count(length)) };
+        Ok((array, before))
+    }
+
+    #[inline]
+    pub fn list_push(&mut self, list: Slot, item: Slot) -> Result<()> {
+        let (array, index) = self.lengthen(list, 1)?;
+        // SAFETY: the array is current and has that slot, and the item comes from a root.
+        unsafe { self.heap.store(array, FIRST + index, self.word(item)) };
+        Ok(())
+    }
+
+    /// Adds some of a list's items to the end of another list, or of the same one.
+    pub fn list_extend(&mut self, list: Slot, source: Slot, items: Range<usize>) -> Result<()> {
+        assert!(items.start <= items.end && items.end <= self.list_at(source).length);
+        let (array, end) = self.lengthen(list, items.len())?;
+        let source = self.list_at(source).array;
+        let (from, to) = ((source, FIRST + items.start), (array, FIRST + end));
+        // SAFETY: both arrays are current and have those slots.
+        unsafe { self.heap.copy_slots(from, to, items.len()) };
+        Ok(())
+    }
+
+    /// Copies some of a list's items over those of another, from a place on.
+    #[inline]
+    pub fn list_copy(&mut self, list: Slot, place: usize, source: Slot, items: Range<usize>) {
+        let (list, source) = (self.list_at(list), self.list_at(source));
+        assert!(items.start <= items.end && items.end <= source.length);
+        assert!(place <= list.length && items.len() <= list.length - place);
+        let (from, to) = ((source.array, FIRST + items.start), (list.array, FIRST + place));
+        // SAFETY: both arrays are current and have those slots.
+        unsafe {
+            match items.len() {
+                1 => self.heap.store(to.0, to.1, from.0.get(from.1)),
+                count => self.heap.copy_slots(from, to, count),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn list_set(&mut self, list: Slot, index: usize, item: Slot) {
+        let List { array, length, .. } = self.list_at(list);
+        assert!(index < length);
+        // SAFETY: the array is current and has that slot, and the item comes from a root.
+        unsafe { self.heap.store(array, FIRST + index, self.word(item)) }
+    }
+
+    pub fn list_insert(&mut self, list: Slot, index: usize, item: Slot) -> Result<()> {
+        assert!(index <= self.list_at(list).length);
+        let (array, end) = self.lengthen(list, 1)?;
+        // SAFETY: the array is current, and has the slots up to `end`.
+        unsafe { self.shift(array, index, index + 1, end - index) };
+        self.list_set(list, index, item);
+        Ok(())
+    }
+
+    /// Takes an item out, and pushes it.
+    pub fn list_remove(&mut self, list: Slot, index: usize) -> Slot {
+        let before = self.list_at(list);
+        let item = before.get(index).expect("the index was known to be in range").push();
+        let List { array, length, .. } = before;
+        // SAFETY: the array is current, and has the slots below `length`.
+        unsafe { self.shift(array, index + 1, index, length - index - 1) };
+        self.list_truncate(list, length - 1);
+        item
+    }
+
+    /// Moves a run of an array's slots.
+    unsafe fn shift(&mut self, array: Object, from: usize, to: usize, count: usize) {
+        // SAFETY: the caller's array is current, and has both runs.
+        unsafe { self.heap.copy_slots((array, FIRST + from), (array, FIRST + to), count) }
+    }
+
+    /// Drops the items from an index on.
+    pub fn list_truncate(&mut self, list: Slot, kept: usize) {
+        let List { object, array, length, .. } = self.list_at(list);
+        let kept = kept.min(length);
+        // SAFETY: the array has the slots below `length`.
+        unsafe {
+            self.heap.fill_slots(array, FIRST + kept, length - kept, NIL);
+            self.heap.store_plain(object, LENGTH, Word::from_count(kept));
+        }
+    }
+
+    /// Empties a list, and lets go of its room.
+    pub fn list_clear(&mut self, list: Slot) -> Result<()> {
+        self.list_truncate(list, 0);
+        if self.list_at(list).capacity() > 64 {
+            self.move_items(list, FIRST_CAPACITY)?;
+        }
+        Ok(())
+    }
+
+    pub fn list_reverse(&mut self, list: Slot) {
+        let List { array, length, .. } = self.list_at(list);
+        // SAFETY: the array is current, and has the slots below `length`.
+        unsafe { self.heap.write_slots(array, FIRST, length, <[Word]>::reverse) }
+    }
+}
+
+/// The layouts of a new list and its array, which a handler allocates together.
+#[inline(always)]
+pub fn layouts(items: u8) -> Option<(Layout, Layout)> {
+    let capacity = if items == 0 { FIRST_CAPACITY } else { items.into() };
+    Some((Layout::short(kind::LIST), array::layout(capacity)?))
+}

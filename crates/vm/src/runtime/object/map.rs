@@ -1,0 +1,297 @@
+//! Maps. [`cheney_layout::map`] draws their layout.
+
+use cheney_gc::raw::{Layout, Object, RawHeap, Word, WordIndex};
+pub use cheney_layout::map::*;
+
+use super::table::{self, Found, Table, word_of_key};
+use super::{Hasher, kind, text};
+use crate::runtime::value::{ABSENT, Bits, NIL};
+use crate::runtime::{Fault, Result, Runtime, Slot, Val};
+
+/// The words from `LENGTH` on.
+const COUNTS: usize = 4;
+
+const LEAST_CAPACITY: usize = 4;
+
+/// The capacity of a table with room for so many entries.
+pub fn capacity_for(room: usize) -> Option<usize> {
+    room.max(LEAST_CAPACITY).checked_next_power_of_two()
+}
+
+/// The one form of a key, which makes `0` and `-0` the same. A NaN has none.
+#[inline(always)]
+pub fn canonical(key: Word) -> Option<Word> {
+    match key.float() {
+        number if number.is_nan() => (!key.is_number()).then_some(key),
+        number => Some(Word((number + 0.0).to_bits())),
+    }
+}
+
+/// A key in its canonical form, unless it is NaN or using it would cost fuel.
+///
+/// # Safety
+/// The key is current.
+#[inline(always)]
+pub unsafe fn cheap_key(key: Word) -> Option<Word> {
+    match key.object() {
+        // SAFETY: the object is current, and its size is read only if it has one.
+        Some(object) => unsafe {
+            (!kind::is_compared_by_bytes(object.header()) || text::size(object).bytes < text::SHORT)
+                .then_some(key)
+        },
+        None => canonical(key),
+    }
+}
+
+/// # Safety
+/// The object is a current map.
+#[inline(always)]
+pub unsafe fn table_of(map: Object) -> Option<Table> {
+    // SAFETY: that slot holds a table or `nil`.
+    unsafe { (*map.word(TABLE)).object().map(|table| Table::new(table)) }
+}
+
+/// # Safety
+/// The object is a current map, and the key is current and canonical.
+#[inline(always)]
+pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
+    // SAFETY: as the caller promises.
+    unsafe { table_of(map)?.find(key, hasher, heap) }
+}
+
+/// A key is new, and the map's table has no room for it.
+pub struct Full;
+
+/// Replaces the value for a key, or adds the key.
+///
+/// # Safety
+/// The object is a current map, the key and the value are current, and the key is canonical.
+#[inline(always)]
+pub unsafe fn put(
+    map: Object,
+    [key, value]: [Word; 2],
+    hasher: &mut Hasher,
+    heap: &mut RawHeap,
+) -> std::result::Result<(), Full> {
+    // SAFETY: as the caller promises; and what is found is in the map's table.
+    unsafe {
+        let Some(found) = find(map, key, hasher, heap) else {
+            return add(map, [key, value], hasher, heap).ok_or(Full);
+        };
+        let (table, index) = found.place_of_value();
+        heap.store(table, index, value);
+    }
+    Ok(())
+}
+
+/// The map's count of changes, after one more.
+///
+/// # Safety
+/// The object is a current map.
+#[inline(always)]
+unsafe fn next_count(map: Object) -> Word {
+    // SAFETY: a map has that word.
+    Word((unsafe { map.get(ADDITIONS) }.0 + 1) % (1 << 48))
+}
+
+/// Adds a key that the map lacks, unless its table is full.
+///
+/// # Safety
+/// The object is a current map, the key and the value are current, and the key is canonical.
+#[inline(always)]
+pub unsafe fn add(
+    map: Object,
+    [key, value]: [Word; 2],
+    hasher: &mut Hasher,
+    heap: &mut RawHeap,
+) -> Option<()> {
+    // SAFETY: as the caller promises; and the entry is checked to be within the table.
+    unsafe {
+        let entry = (*map.word(USED)).count();
+        let table = table_of(map).filter(|table| entry < table.capacity())?;
+        table.index(heap, entry, hasher.assign(heap, key));
+        heap.store(table.object(), word_of_key(entry), key);
+        heap.store(table.object(), table::word_of_value(entry), value);
+        let counts = heap.edit(map, LENGTH, COUNTS);
+        counts.set(USED, Word::from_count(entry + 1));
+        counts.set(LENGTH, Word(map.get(LENGTH).0 + 1));
+        counts.set(ADDITIONS, next_count(map));
+    }
+    Some(())
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Map<'m> {
+    val: Val<'m>,
+    object: Object,
+}
+
+impl<'m> Map<'m> {
+    #[inline(always)]
+    fn count(self, word: WordIndex) -> usize {
+        self.val.part_at(word).word().count()
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.count(LENGTH)
+    }
+
+    /// The positions of its entries, some of which may have been removed. Going through the map
+    /// costs as much as this is long.
+    #[inline]
+    pub fn positions(self) -> std::ops::Range<usize> {
+        self.count(FIRST_LIVE)..self.count(USED)
+    }
+
+    /// The key and the value at a position, unless they have been removed.
+    #[inline]
+    pub fn entry(self, position: usize) -> Option<(Val<'m>, Val<'m>)> {
+        // SAFETY: the map is current, and its table has the entries that are used.
+        unsafe {
+            let key = table_of(self.object).filter(|_| position < self.count(USED))?.key(position);
+            (*key != ABSENT)
+                .then(|| (self.val.realm().val(*key), self.val.realm().val(*key.add(1))))
+        }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (Val<'m>, Val<'m>)> {
+        self.positions().filter_map(move |position| self.entry(position))
+    }
+
+    /// Changes whenever a key is added.
+    pub(crate) fn additions(self) -> Word {
+        self.val.part_at(ADDITIONS).word()
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_map(self) -> Option<Map<'m>> {
+        self.object_with(kind::MAP).map(|object| Map { val: self, object })
+    }
+}
+
+/// These take slots that must hold maps. They pay for hashing and comparing long keys.
+impl Runtime {
+    #[inline(always)]
+    pub fn map_at(&self, slot: Slot) -> Map<'_> {
+        self.get(slot).as_map().expect("the slot was known to hold a map")
+    }
+
+    /// Pushes an empty map with room for so many entries.
+    pub fn map(&mut self, capacity: usize) -> Result<Slot> {
+        let fresh = self.allocate(Layout::short(kind::MAP))?;
+        // SAFETY: the map was just made with these slots.
+        let map = unsafe {
+            (0..COUNTS).for_each(|count| fresh.set(LENGTH + count, Word::from_count(0)));
+            self.realm.stack.push(fresh.reference())
+        };
+        if capacity > 0 {
+            self.rebuild_table(map, capacity)?;
+        }
+        Ok(map)
+    }
+
+    #[inline]
+    fn find_key(&mut self, map: Slot, key: Slot) -> Result<Option<Found>> {
+        if let Some(bytes) = self.get(key).compared_bytes().filter(|&bytes| bytes >= text::SHORT) {
+            self.spend_on_bytes(bytes)?;
+        }
+        let key =
+            canonical(self.word(key)).ok_or_else(|| Fault::runtime("A map key can't be NaN."))?;
+        // SAFETY: both come from roots.
+        Ok(unsafe { find(self.map_at(map).object, key, &self.hasher, &self.heap) })
+    }
+
+    /// Pushes the value for a key, if there is one.
+    #[inline]
+    pub fn map_get(&mut self, map: Slot, key: Slot) -> Result<Option<Slot>> {
+        // SAFETY: what was found is in a current table.
+        Ok(self.find_key(map, key)?.map(|found| unsafe { self.realm.stack.push(found.value()) }))
+    }
+
+    pub fn map_set(&mut self, map: Slot, key: Slot, value: Slot) -> Result<()> {
+        if let Some(found) = self.find_key(map, key)? {
+            let (table, index) = found.place_of_value();
+            // SAFETY: what was found is in a current table, and the value comes from a root.
+            unsafe { self.heap.store(table, index, self.word(value)) };
+            return Ok(());
+        }
+        loop {
+            let Map { object, .. } = self.map_at(map);
+            let entry = [canonical(self.word(key)).unwrap_or(NIL), self.word(value)];
+            // SAFETY: all three come from roots.
+            if unsafe { add(object, entry, &mut self.hasher, &mut self.heap) }.is_some() {
+                return Ok(());
+            }
+            self.map_make_room(map)?;
+        }
+    }
+
+    /// Makes sure that a key can be added.
+    pub(crate) fn map_make_room(&mut self, map: Slot) -> Result<()> {
+        let before = self.map_at(map);
+        // SAFETY: the map comes from a root.
+        let capacity = unsafe { table_of(before.object) }.map_or(0, Table::capacity);
+        if before.count(USED) < capacity {
+            return Ok(());
+        }
+        self.rebuild_table(map, before.len() + before.len() / 2 + 1)
+    }
+
+    /// Moves the live entries to a new table with room for so many.
+    fn rebuild_table(&mut self, map: Slot, room: usize) -> Result<()> {
+        let new = self.allocate_sized(capacity_for(room).and_then(table::layout))?;
+        let before = self.map_at(map);
+        let (object, positions) = (before.object, before.positions());
+        // SAFETY: the new table has room for the live entries.
+        unsafe {
+            let (table, heap, mut used) = (Table::new(new.object()), &mut self.heap, 0);
+            if let Some(old) = table_of(object) {
+                for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
+                    table.index(heap, used, self.hasher.assign(heap, *key));
+                    new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);
+                    used += 1;
+                }
+            }
+            if used != object.get(USED).count() {
+                heap.store_plain(object, ADDITIONS, next_count(object));
+            }
+            heap.store(object, TABLE, new.reference());
+            heap.store_plain(object, USED, Word::from_count(used));
+            heap.store_plain(object, FIRST_LIVE, Word::from_count(0));
+        }
+        Ok(())
+    }
+
+    /// Takes a key out, and pushes the value that it had, if any.
+    pub fn map_remove(&mut self, map: Slot, key: Slot) -> Result<Option<Slot>> {
+        let Some(found) = self.find_key(map, key)? else { return Ok(None) };
+        // SAFETY: what was found is in the map's table, and nothing stored here is a reference.
+        unsafe {
+            let value = self.realm.stack.push(found.value());
+            found.remove(&mut self.heap);
+            let map = self.map_at(map);
+            // So that a map which is used as a queue finds its first key at once.
+            let first = map.positions().find(|&position| map.entry(position).is_some());
+            let (first, length) = (first.unwrap_or(map.positions().end), map.len() - 1);
+            let counts = self.heap.edit(map.object, LENGTH, COUNTS);
+            counts.set(LENGTH, Word::from_count(length));
+            counts.set(FIRST_LIVE, Word::from_count(first));
+            Ok(Some(value))
+        }
+    }
+
+    pub fn map_clear(&mut self, map: Slot) {
+        let Map { object, .. } = self.map_at(map);
+        // SAFETY: a map has these slots, and nothing stored here is a reference.
+        unsafe {
+            let edit = self.heap.edit(object, TABLE, 1 + COUNTS);
+            edit.set(TABLE, NIL);
+            for word in [LENGTH, USED, FIRST_LIVE] {
+                edit.set(word, Word::from_count(0));
+            }
+        }
+    }
+}

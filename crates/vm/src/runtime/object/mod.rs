@@ -1,0 +1,60 @@
+//! The kinds of object, one to a file: the layout, the safe view, and what makes and changes one.
+//!
+//! Constants such as `list::LENGTH` are indexes of words, the header being word 0. Whoever has
+//! checked an object's header may rely on the layout that [`cheney_layout`] or its file draws, so
+//! whatever could break a layout is `unsafe`.
+
+pub(crate) mod array;
+pub(crate) mod bag;
+mod bigint;
+pub(crate) mod bound;
+pub(crate) mod bytes;
+pub(crate) mod class;
+pub(crate) mod closure;
+pub(crate) mod fiber;
+mod hash;
+mod host;
+mod initializer;
+mod instance;
+mod journal;
+pub(crate) mod list;
+pub(crate) mod map;
+mod member;
+mod methods;
+mod opaque;
+mod operator;
+mod owned;
+pub(crate) mod range;
+mod redefinition;
+mod replacement;
+mod restoration;
+mod shape;
+pub(crate) mod short_text;
+pub(crate) mod table;
+mod task;
+pub(crate) mod text;
+pub(crate) mod text_join;
+mod weak;
+
+pub(crate) use bigint::BigInt;
+pub(crate) use cheney_layout::kind;
+pub(crate) use class::Class;
+pub(crate) use class::ClassInfo;
+pub(crate) use hash::Hasher;
+pub(crate) use host::HostTable;
+pub(crate) use host::{HostData, HostType, HostTypeId, Saving};
+pub(crate) use instance::Instance;
+pub(crate) use journal::Journal;
+pub(crate) use list::List;
+pub(crate) use map::Map;
+pub(crate) use member::Member;
+pub(crate) use methods::Method;
+pub(crate) use opaque::{Opaque, OpaqueKind};
+pub use operator::{Operator, Wanted};
+pub(crate) use operator::{Overload, Use};
+pub(crate) use range::Range;
+pub(crate) use redefinition::Definition;
+pub(crate) use shape::{Place, Shape};
+pub use task::TaskState;
+pub(crate) use text::character_cells;
+pub(crate) use text::{MAX_TEXT, Text, TextSize};

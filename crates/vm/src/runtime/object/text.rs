@@ -1,0 +1,466 @@
+//! Strings. [`cheney_layout::text`] draws their layout.
+
+use std::ops;
+
+use cheney_gc::OutOfMemory;
+use cheney_gc::raw::{Cell, Header, Layout, Object, RawHeap, WORD, Word, WordIndex};
+pub use cheney_layout::text::*;
+
+use super::array::follow;
+use super::kind;
+use crate::runtime::{Result, Runtime, Slot, Val};
+
+/// The most bytes in a string. No size is then mistaken for a reference.
+pub(crate) const MAX_TEXT: usize = 2_000_000_000;
+
+/// The most bytes of a string that is made by a bump alone. It is then never a large object.
+const MOST_AT_HAND: usize = 8 * super::list::MOST_INLINE_ITEMS - WORD;
+
+const MILESTONE_STEP: usize = 32;
+const ASCII: u32 = 128;
+
+/// The cells of the strings of one ASCII character, which are made once. They are a machine's
+/// first cells, so that a character's code is the number of its cell.
+pub(crate) fn character_cells() -> impl Iterator<Item = Cell> {
+    (0..ASCII).map(Cell)
+}
+
+/// The length of a string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TextSize {
+    pub bytes: usize,
+    pub characters: usize,
+}
+
+impl TextSize {
+    #[inline]
+    pub fn of(text: &str) -> TextSize {
+        let characters = if text.is_ascii() { text.len() } else { text.chars().count() };
+        TextSize { bytes: text.len(), characters }
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.bytes == self.characters
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(self) -> Word {
+        Word(size_word(self.bytes, self.characters))
+    }
+}
+
+impl ops::Add for TextSize {
+    type Output = TextSize;
+
+    #[inline(always)]
+    fn add(self, other: TextSize) -> TextSize {
+        TextSize {
+            bytes: self.bytes.saturating_add(other.bytes),
+            characters: self.characters.saturating_add(other.characters),
+        }
+    }
+}
+
+/// # Safety
+/// The object is a current text, buffer, prefix or bigint.
+#[inline(always)]
+pub unsafe fn size(object: Object) -> TextSize {
+    // SAFETY: they all have this word.
+    let word = unsafe { (*object.word(SIZE)).0 };
+    let (bytes, characters) = split_size_word(word);
+    TextSize { bytes, characters }
+}
+
+/// The text or buffer that holds a string's bytes.
+///
+/// # Safety
+/// As for [`size`].
+#[inline(always)]
+pub unsafe fn storage(object: Object) -> Object {
+    // SAFETY: a prefix always has its buffer.
+    unsafe { if object.header() == kind::PREFIX { follow(object, BUFFER) } else { object } }
+}
+
+/// # Safety
+/// As for [`size`], for all of `'a`.
+#[inline(always)]
+pub unsafe fn bytes<'a>(object: Object) -> &'a [u8] {
+    // SAFETY: the storage has at least that many bytes, and they never change.
+    unsafe { std::slice::from_raw_parts(storage(object).word(BYTES).cast(), size(object).bytes) }
+}
+
+/// # Safety
+/// As for [`bytes`].
+#[inline(always)]
+pub unsafe fn as_str<'a>(object: Object) -> &'a str {
+    // SAFETY: strings are made only from `str`s.
+    unsafe { str::from_utf8_unchecked(bytes(object)) }
+}
+
+/// The offset in bytes of a character of a string, which has at least that many.
+///
+/// # Safety
+/// As for [`size`]. The string is not all ASCII.
+#[inline]
+pub unsafe fn offset_of(string: Object, character: usize) -> usize {
+    let (number, rest) = (character / MILESTONE_STEP, character % MILESTONE_STEP);
+    // SAFETY: a string that is not ASCII has a milestone for each whole step.
+    unsafe {
+        let storage = storage(string);
+        let offset_at = |number| match number {
+            0 => 0,
+            _ => *storage
+                .word(WordIndex::HEADER)
+                .cast::<u32>()
+                .byte_add(milestone(storage, number).start) as usize,
+        };
+        let start = offset_at(number);
+        // Mostly, all the characters between two milestones are ASCII.
+        if number < size(string).characters / MILESTONE_STEP
+            && offset_at(number + 1) - start == MILESTONE_STEP
+        {
+            return start + rest;
+        }
+        start + skip(as_str(string).get_unchecked(start..), rest)
+    }
+}
+
+/// The layout of a text or buffer with room for so many bytes and characters.
+#[inline(always)]
+pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
+    let has_milestones = header == kind::BUFFER || !room.is_ascii();
+    let milestones = if has_milestones { room.characters / MILESTONE_STEP } else { 0 };
+    let raw =
+        (room.bytes <= MAX_TEXT).then(|| WORD + room.bytes.next_multiple_of(WORD) + 4 * milestones);
+    Layout::long(header.descriptor(), 0, raw?)
+}
+
+/// Where the milestone for character `number * MILESTONE_STEP` is, from 1, in bytes from the
+/// object's start.
+unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
+    // SAFETY: the caller's object is current and long.
+    let start = unsafe { storage.long_layout().bytes() } - number * size_of::<u32>();
+    start..start + size_of::<u32>()
+}
+
+/// Records that a text or buffer has grown to `after`, and sets the milestones that it passed.
+///
+/// # Safety
+/// The object is current, was laid out with room for `after`, and has those bytes in place.
+#[inline(always)]
+pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let before = size(storage);
+        heap.store_plain(storage, SIZE, after.word());
+        // A buffer has room for milestones, but needs none while it is all ASCII.
+        let marked = if before.is_ascii() { TextSize::default() } else { before };
+        if !after.is_ascii()
+            && marked.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
+        {
+            set_milestones(heap, storage, marked, after);
+        }
+    }
+}
+
+/// Gives an empty buffer a string's bytes, and its milestones, which are slow to find again.
+///
+/// # Safety
+/// Both are current, and the buffer was laid out with room for the string.
+pub unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
+    // SAFETY: as the caller promises. The storage of a string that is not ASCII has a milestone for
+    // each of its whole steps, and the buffer has room for as many.
+    unsafe {
+        let size = size(string);
+        let room = BYTES.0 * WORD..BYTES.0 * WORD + size.bytes;
+        heap.bytes_mut(buffer, room).copy_from_slice(bytes(string));
+        heap.store_plain(buffer, SIZE, size.word());
+        let count = if size.is_ascii() { 0 } else { size.characters / MILESTONE_STEP };
+        let (from, to) = (milestone(storage(string), count).start, milestone(buffer, count).start);
+        let length = count * size_of::<u32>();
+        let from = storage(string).word(WordIndex::HEADER).cast::<u8>().add(from);
+        heap.bytes_mut(buffer, to..to + length).as_mut_ptr().copy_from_nonoverlapping(from, length);
+    }
+}
+
+unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, after: TextSize) {
+    let numbers = before.characters / MILESTONE_STEP + 1..=after.characters / MILESTONE_STEP;
+    let mut reached = before;
+    // SAFETY: the layout has a milestone for each whole step of `after`, and the bytes are UTF-8.
+    unsafe {
+        let text = str::from_utf8_unchecked(bytes(storage));
+        for number in numbers {
+            let step = number * MILESTONE_STEP - reached.characters;
+            reached.bytes += skip(&text[reached.bytes..], step);
+            reached.characters += step;
+            let offset = (reached.bytes as u32).to_ne_bytes();
+            heap.bytes_mut(storage, milestone(storage, number)).copy_from_slice(&offset);
+        }
+    }
+}
+
+/// The bytes that the first characters of a text take.
+#[inline]
+fn skip(text: &str, characters: usize) -> usize {
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let (mut offset, mut left) = (0, characters);
+    // Eight bytes at a time, it counts those that start a character: all but `10xxxxxx`.
+    for chunk in text.as_bytes().as_chunks::<8>().0 {
+        let word = u64::from_ne_bytes(*chunk);
+        let starts = (((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS) >> 56) as usize;
+        if starts > left {
+            break;
+        }
+        (offset, left) = (offset + 8, left - starts);
+    }
+    let mut starts = (offset..text.len()).filter(|&offset| text.is_char_boundary(offset));
+    starts.nth(left).unwrap_or(text.len())
+}
+
+/// A string.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'m> {
+    text: &'m str,
+    pub(super) object: Object,
+}
+
+impl<'m> Text<'m> {
+    #[inline(always)]
+    pub fn as_str(self) -> &'m str {
+        self.text
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> TextSize {
+        // SAFETY: a `Text` is a current string.
+        unsafe { size(self.object) }
+    }
+
+    /// The offset in bytes of a character, or of the end if there are not that many.
+    #[inline]
+    pub fn offset(self, character: usize) -> usize {
+        let character = character.min(self.size().characters);
+        if self.size().is_ascii() {
+            return character;
+        }
+        // SAFETY: a `Text` is a current string.
+        unsafe { offset_of(self.object, character) }
+    }
+
+    /// The character that starts at an offset in bytes.
+    pub fn position(self, offset: usize) -> usize {
+        if self.size().is_ascii() {
+            return offset;
+        }
+        let (mut low, mut high) = (0, self.size().characters / MILESTONE_STEP);
+        while low < high {
+            let middle = (low + high).div_ceil(2);
+            let is_before = self.offset(middle * MILESTONE_STEP) <= offset;
+            (low, high) = if is_before { (middle, high) } else { (low, middle - 1) };
+        }
+        let passed = low * MILESTONE_STEP;
+        passed + self.text[self.offset(passed)..offset].chars().count()
+    }
+}
+
+impl<'m> Val<'m> {
+    #[inline(always)]
+    pub fn as_text(self) -> Option<Text<'m>> {
+        let object = self.word().object().filter(|_| self.header().is_some_and(kind::is_text))?;
+        // SAFETY: the header says that it is a string, and strings are made only from `str`s.
+        Some(Text { text: unsafe { str::from_utf8_unchecked(bytes(object)) }, object })
+    }
+
+    /// How many bytes must be read to hash or compare it, if it is a string or a bigint.
+    #[inline(always)]
+    pub fn compared_bytes(self) -> Option<usize> {
+        let object = self.word().object()?;
+        // SAFETY: a `Val` is current, and its size is read only if it has one.
+        unsafe { kind::is_compared_by_bytes(object.header()).then(|| size(object).bytes) }
+    }
+}
+
+/// Fills a new string.
+pub(crate) struct TextWriter<'a> {
+    room: &'a mut [u8],
+}
+
+impl TextWriter<'_> {
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        let filled = self.room.split_off_mut(..text.len()).expect("the size was given wrongly");
+        filled.copy_from_slice(text.as_bytes());
+    }
+}
+
+impl Runtime {
+    pub(crate) fn reserve_characters(&mut self) -> Result<()> {
+        character_cells().try_for_each(|_| self.new_prepaid_cell().map(drop))
+    }
+
+    /// The string that must be in a slot.
+    #[inline(always)]
+    pub fn text_at(&self, slot: Slot) -> Text<'_> {
+        self.get(slot).as_text().expect("the slot was known to hold a string")
+    }
+
+    /// Pushes a string.
+    #[inline]
+    pub fn text(&mut self, text: &str) -> Result<Slot> {
+        match text.as_bytes() {
+            &[character] => self.character(character),
+            bytes if bytes.len() <= MOST_AT_HAND && bytes.is_ascii() => {
+                // SAFETY: those are ASCII, and no more than it takes.
+                match unsafe { self.ascii_at_hand(bytes) } {
+                    Some(made) => Ok(made),
+                    None => self.any_text(text),
+                }
+            }
+            _ => self.any_text(text),
+        }
+    }
+
+    #[inline(never)]
+    fn any_text(&mut self, text: &str) -> Result<Slot> {
+        self.build_text(TextSize::of(text), |_, writer| writer.push(text))
+    }
+
+    /// Pushes a string and pays for it, if the room and the fuel are at hand. It never collects.
+    ///
+    /// # Safety
+    /// The bytes can be read, are ASCII, and are no more than [`MOST_AT_HAND`].
+    #[inline(always)]
+    unsafe fn ascii_at_hand(&mut self, bytes: *const [u8]) -> Option<Slot> {
+        let size = TextSize { bytes: bytes.len(), characters: bytes.len() };
+        let (layout, cost) = (layout(kind::TEXT, size)?, (size.bytes / SHORT) as i64);
+        (cost <= self.fuel.slice).then_some(())?;
+        // SAFETY: the object is small, and all its words are filled. The one that is cleared is its
+        // last, which pads the bytes or, if there are none, is their size.
+        unsafe {
+            let fresh = self.heap.bump(layout.bytes())?;
+            self.fuel.slice -= cost;
+            fresh.describe(layout);
+            fresh.set(SIZE + size.bytes.div_ceil(WORD), Word(0));
+            fresh.set(SIZE, size.word());
+            fresh.word(BYTES).cast::<u8>().copy_from_nonoverlapping(bytes.cast(), size.bytes);
+            Some(self.realm.stack.push(fresh.reference()))
+        }
+    }
+
+    /// Pushes the string of one ASCII character.
+    #[inline]
+    pub(crate) fn character(&mut self, code: u8) -> Result<Slot> {
+        assert!(code.is_ascii());
+        let cell = Cell(code.into());
+        if !self.cell(cell).is_absent() {
+            return Ok(self.cell(cell).push());
+        }
+        let size = TextSize { bytes: 1, characters: 1 };
+        let mut buffer = [0; 4];
+        let text = &*char::from(code).encode_utf8(&mut buffer);
+        let slot = self.build_text(size, |_, writer| writer.push(text))?;
+        self.set_cell(cell, slot);
+        Ok(slot)
+    }
+
+    /// Pushes part of a string, given as offsets in bytes.
+    #[inline]
+    pub fn substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
+        let whole = self.text_at(text);
+        let part: *const [u8] = &whole.as_str().as_bytes()[range.clone()];
+        if whole.size().is_ascii()
+            && (2..=MOST_AT_HAND).contains(&part.len())
+            // SAFETY: that is what it takes, and the string stays where it is until a collection.
+            && let Some(made) = unsafe { self.ascii_at_hand(part) }
+        {
+            return Ok(made);
+        }
+        self.any_substring(text, range)
+    }
+
+    #[inline(never)]
+    fn any_substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
+        let whole = self.text_at(text);
+        let part = &whole.as_str()[range.clone()];
+        let size = match part.as_bytes() {
+            &[character] => return self.character(character),
+            _ if whole.size().is_ascii() => TextSize { bytes: part.len(), characters: part.len() },
+            _ => TextSize::of(part),
+        };
+        self.build_text(size, |runtime, writer| writer.push(&runtime.text_at(text).as_str()[range]))
+    }
+
+    /// Pushes a string of a known size that `fill` writes straight into the heap, and pays for
+    /// its bytes.
+    #[inline]
+    pub fn build_text(
+        &mut self,
+        size: TextSize,
+        fill: impl FnOnce(&Runtime, &mut TextWriter),
+    ) -> Result<Slot> {
+        self.build_as_text(kind::TEXT, size, fill)
+    }
+
+    /// The same for a text or a bigint, as `header` says.
+    #[inline(always)]
+    pub(super) fn build_as_text(
+        &mut self,
+        header: Header,
+        size: TextSize,
+        fill: impl FnOnce(&Runtime, &mut TextWriter),
+    ) -> Result<Slot> {
+        assert!(matches!(header, kind::TEXT | kind::BIGINT));
+        let layout = layout(header, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
+        self.spend_on_bytes(size.bytes)?;
+        let fresh = self.allocate(layout)?;
+        let object = fresh.object();
+        // SAFETY: the object was just made with room for `size`. Nothing else refers to it, and
+        // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
+        unsafe {
+            let room = std::slice::from_raw_parts_mut(fresh.word(BYTES).cast(), size.bytes);
+            let mut writer = TextWriter { room };
+            fill(self, &mut writer);
+            assert!(writer.room.is_empty(), "the size was given wrongly");
+            set_size(&mut self.heap, object, size);
+            debug_assert_eq!(size, TextSize::of(str::from_utf8_unchecked(bytes(object))));
+            Ok(self.realm.stack.push(Word::reference(object)))
+        }
+    }
+}
+
+/// Whether two strings have the same bytes. It calls nothing if they are short.
+///
+/// # Safety
+/// Both are current strings or bigints.
+#[inline(always)]
+pub unsafe fn are_equal(left: Object, right: Object) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let length = size(left).bytes;
+        if *left.word(SIZE) != *right.word(SIZE) {
+            false
+        } else if length < SHORT {
+            are_equal_and_short(left, right)
+        } else {
+            bytes(left) == bytes(right)
+        }
+    }
+}
+
+/// # Safety
+/// Both are current strings or bigints of one size, which is under [`SHORT`].
+#[inline(always)]
+pub unsafe fn are_equal_and_short(left: Object, right: Object) -> bool {
+    // SAFETY: a short string is a text, whose bytes are padded to a whole word with zeros.
+    unsafe {
+        let mut offset = 0;
+        while offset < size(left).bytes {
+            if *left.word(BYTES).byte_add(offset) != *right.word(BYTES).byte_add(offset) {
+                return false;
+            }
+            offset += WORD;
+        }
+        true
+    }
+}

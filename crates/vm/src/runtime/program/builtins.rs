@@ -1,0 +1,64 @@
+//! The builtins: what the host has registered, and what has been made of the library.
+
+use std::any::TypeId;
+
+use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::runtime::{Definition, Library, Name};
+
+/// A part of the library that scripts see as an object, such as `math`.
+#[derive(Clone, Copy)]
+pub(crate) struct Namespace {
+    pub name: &'static str,
+    pub members: &'static [Definition],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Key {
+    /// The address of a [`Definition`], or of a host type's function.
+    Address(usize),
+    /// A function or class of the prelude.
+    Prelude(&'static str),
+    /// The class of the host's records of a name.
+    Record(&'static str),
+}
+
+impl Key {
+    /// The map of the values that the host keeps by name.
+    pub const KEPT: Key = Key::Prelude("<kept>");
+
+    pub fn of(definition: &'static Definition) -> Key {
+        Key::Address(std::ptr::from_ref(definition).addr())
+    }
+}
+
+/// All of these are roots.
+#[derive(Clone)]
+pub(crate) struct Builtins {
+    pub library: &'static Library,
+    pub registered: IndexMap<Name, Cell, RandomState>,
+    /// By its cell, a digest of each piece of data as it was when the host registered it.
+    pub digests: HashMap<Cell, u64>,
+    pub made: IndexMap<Key, Cell, RandomState>,
+    pub host_types: HashMap<TypeId, Descriptor>,
+    pub prelude: Option<Descriptor>,
+}
+
+impl Builtins {
+    pub fn new(library: &'static Library) -> Builtins {
+        let (registered, digests, made, host_types) = Default::default();
+        Builtins { library, registered, digests, made, host_types, prelude: None }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.registered.values().chain(self.made.values()).copied()
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.cells().for_each(|cell| tracer.cell(cell));
+        self.host_types.values().chain(&self.prelude).for_each(|&kept| tracer.descriptor(kept));
+    }
+}

@@ -1,0 +1,91 @@
+//! Global variables. Each is a cell, which code names by number.
+
+use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::declarations::{Declaration, Kind};
+use crate::runtime::Name;
+use crate::runtime::value::ABSENT;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Variable {
+    pub cell: Cell,
+    /// Whether a script or the host has defined it.
+    pub is_declared: bool,
+    /// How many loaded modules named it before it had a value. When the last of them has gone
+    /// and it still has none, it is dropped.
+    pub awaited_by: u32,
+    /// The checksum of the initialiser with which a top level declares it. A reload reports an edit.
+    pub initializer: Option<u32>,
+}
+
+/// The main globals, or those of an imported module.
+#[derive(Clone, Default)]
+pub(crate) struct Globals {
+    /// Ordered, so that collections copy in the same order on every run.
+    pub variables: IndexMap<Name, Variable, RandomState>,
+    /// The modules and classes whose code a reload has replaced, and that were still in use then.
+    pub retired: Vec<Descriptor>,
+}
+
+impl Variable {
+    /// What one is charged.
+    pub fn cost(name: &str) -> usize {
+        Cells::COST + 2 * size_of::<(Name, Variable)>() + 48 + name.len()
+    }
+}
+
+impl Globals {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.variables.values().map(|variable| variable.cell)
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.cells().for_each(|cell| tracer.cell(cell));
+        self.retired.iter().for_each(|&retired| tracer.descriptor(retired));
+    }
+
+    /// The cell of a global that has been defined.
+    pub fn declared(&self, name: &str) -> Option<Cell> {
+        self.variables.get(name).filter(|found| found.is_declared).map(|found| found.cell)
+    }
+
+    /// Records the initialiser of a declaration in `module`, if its global has been made.
+    pub fn note_declaration(
+        &mut self,
+        module: &cheney_bytecode::Module,
+        declaration: &Declaration,
+    ) {
+        if let Some(variable) = self.variables.get_mut(&declaration.name) {
+            let is_variable = declaration.kind == Kind::Variable;
+            variable.initializer = is_variable.then(|| declaration.checksum(module));
+        }
+    }
+
+    /// The globals that have been defined, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Cell)> {
+        let declared = self.variables.iter().filter(|(_, variable)| variable.is_declared);
+        declared.map(|(name, variable)| (&**name, variable.cell))
+    }
+
+    /// Every global, and whether it has been defined, in the order in which they are traced.
+    pub fn all(&self) -> impl Iterator<Item = (&str, Cell, bool)> {
+        self.variables.iter().map(|(name, variable)| (&**name, variable.cell, variable.is_declared))
+    }
+
+    /// Forgets that a dead module awaited some names, and gives the charged bytes released.
+    pub fn release(&mut self, awaited: &[Name], cells: &mut Cells) -> usize {
+        let mut released = 0;
+        for name in awaited {
+            let Some(variable) = self.variables.get_mut(name) else { continue };
+            variable.awaited_by -= 1;
+            if variable.awaited_by == 0 && cells.get(variable.cell) == ABSENT {
+                cells.free(variable.cell);
+                self.variables.swap_remove(name);
+                released += Variable::cost(name);
+            }
+        }
+        released
+    }
+}

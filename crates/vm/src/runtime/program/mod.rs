@@ -1,0 +1,16 @@
+//! The records of what has been loaded: modules, functions, globals and builtins.
+//!
+//! Descriptors and roots own these. The loader, which makes them, is in `load`.
+
+mod builtins;
+pub(crate) mod declarations;
+mod function;
+mod globals;
+mod history;
+mod module;
+
+pub(crate) use builtins::{Builtins, Key, Namespace};
+pub(crate) use function::{Function, Located};
+pub(crate) use globals::{Globals, Variable};
+pub(crate) use history::History;
+pub(crate) use module::Module;

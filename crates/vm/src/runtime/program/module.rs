@@ -1,0 +1,108 @@
+//! Loaded modules.
+
+use std::sync::Arc;
+
+use cheney_bytecode::{self as bytecode, FunctionKind, Instruction, Verified};
+use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use cheney_slots::StringIndex;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::Globals;
+use crate::runtime::Name;
+
+/// One module of one loading of a program. The modules of a loading live and die together, with
+/// all their functions.
+#[derive(Clone)]
+pub(crate) struct Module {
+    pub program: Arc<Verified>,
+    pub index: usize,
+    pub is_library: bool,
+    /// Whether the host made it, by registering members or a type.
+    pub is_hosts: bool,
+    pub object: Cell,
+    /// The host type whose class it stands for, which the builtins keep alive.
+    pub host_type: Option<Descriptor>,
+    /// The program's entry module. Only that one fills `imports`.
+    pub entry: Descriptor,
+    pub imports: IndexMap<usize, Descriptor, RandomState>,
+    /// Its globals, unless it uses those of `home`, or else the machine's main ones.
+    pub globals: Option<Globals>,
+    /// If a reload loaded it, its first version, which scripts still have as the module.
+    pub home: Option<Descriptor>,
+    /// It is greater for each reload.
+    pub version: i64,
+    /// The main globals that it named before they were defined.
+    pub awaited: Vec<Name>,
+    /// By the index of a string: its copy in the heap, and the global of that name.
+    pub literals: Vec<Option<Cell>>,
+    pub variables: Vec<Option<Cell>>,
+    pub functions: Vec<Option<Descriptor>>,
+}
+
+impl Module {
+    /// The version of one whose reload failed.
+    pub const ABANDONED: i64 = -1;
+
+    pub fn source(&self) -> &bytecode::Module {
+        &self.program.program().modules[self.index]
+    }
+
+    pub fn uses_main_globals(&self) -> bool {
+        self.globals.is_none() && self.home.is_none()
+    }
+
+    pub fn string(&self, index: u32) -> &Name {
+        &self.source().strings[index as usize]
+    }
+
+    /// The cell of a global, once a function that names it has been translated.
+    pub fn global_cell(&self, name: StringIndex) -> Option<Cell> {
+        self.variables[name.get()]
+    }
+
+    /// The cell of a string constant, likewise. That of a single character is the machine's.
+    pub fn string_cell(&self, index: StringIndex) -> Option<Cell> {
+        match *self.string(index.0).as_bytes() {
+            [character] => Some(Cell(character.into())),
+            _ => self.literals[index.get()],
+        }
+    }
+
+    /// Whether its top level declares a global, and does not first read it outside a `try`. Such a
+    /// read, as in `var fields = fields(x);`, can only mean a builtin.
+    pub fn has_its_own(&self, name: &str) -> bool {
+        let mut functions = self.source().functions.iter();
+        let Some(top) = functions.find(|it| it.kind == FunctionKind::Script) else { return false };
+        let first = |wanted: fn(Instruction) -> Option<u32>| {
+            let is_it = |&it: &Instruction| wanted(it).is_some_and(|it| &**self.string(it) == name);
+            top.code.iter().position(is_it).map(|offset| offset as u32)
+        };
+        let read =
+            first(|it| if let Instruction::GetGlobal(name) = it { Some(name) } else { None });
+        let is_probe = |read| top.tries.iter().any(|it| (it.start..it.end).contains(&read));
+        first(|it| if let Instruction::DefineGlobal(name) = it { Some(name) } else { None })
+            .is_some_and(|declared| read.is_none_or(|read| read > declared || is_probe(read)))
+    }
+
+    /// The cell of a global that other modules can see.
+    pub fn member(&self, name: &str) -> Option<Cell> {
+        self.globals.as_ref().filter(|_| !name.starts_with('_'))?.declared(name)
+    }
+
+    pub fn literals(&self) -> impl Iterator<Item = Cell> {
+        self.literals.iter().flatten().copied()
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        let globals = self.globals.iter().flat_map(Globals::cells);
+        self.literals().chain(globals).chain([self.object])
+    }
+
+    pub fn trace(&self, tracer: &mut dyn Tracer) {
+        self.literals().chain([self.object]).for_each(|cell| tracer.cell(cell));
+        self.globals.iter().for_each(|globals| globals.trace(tracer));
+        let kept = self.functions.iter().flatten().chain(self.imports.values());
+        kept.chain([&self.entry]).chain(&self.home).for_each(|&kept| tracer.descriptor(kept));
+    }
+}

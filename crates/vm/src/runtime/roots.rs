@@ -1,0 +1,60 @@
+//! The roots beside the operand stack.
+//!
+//! The roots are the stack's slots, and this short list. Everything else is reached from those,
+//! through objects and their descriptors. A frame needs no root for its code: slot 0 holds its
+//! closure, or an instance of its class.
+
+use cheney_gc::raw::{Descriptor, Tracer};
+
+use super::Library;
+use super::handles::Handles;
+use super::object::character_cells;
+use super::program::{Builtins, Globals, History};
+
+pub(crate) struct Roots {
+    /// The main program's globals.
+    pub globals: Globals,
+    /// The programs that have run in those globals.
+    pub programs: History,
+    pub builtins: Builtins,
+    /// The values that the host holds.
+    pub handles: Handles,
+    /// The host's functions that are running.
+    pub running: Vec<Descriptor>,
+    /// What a reload that is under way may have to put back.
+    pub pinned: Vec<Descriptor>,
+}
+
+impl Roots {
+    pub fn new(library: &'static Library) -> Roots {
+        Roots {
+            globals: Globals::default(),
+            programs: History::default(),
+            builtins: Builtins::new(library),
+            handles: Handles::new(),
+            running: Vec::new(),
+            pinned: Vec::new(),
+        }
+    }
+
+    /// A copy for a fork, in which nothing is running.
+    pub fn fork(&self) -> Roots {
+        Roots {
+            globals: self.globals.clone(),
+            programs: self.programs.clone(),
+            builtins: self.builtins.clone(),
+            handles: self.handles.fork(),
+            running: Vec::new(),
+            pinned: Vec::new(),
+        }
+    }
+
+    /// Shows them all, and the cells of the one-character strings.
+    pub fn trace(&mut self, tracer: &mut dyn Tracer) {
+        self.globals.trace(tracer);
+        self.builtins.trace(tracer);
+        self.handles.trace(tracer);
+        character_cells().for_each(|cell| tracer.cell(cell));
+        self.running.iter().chain(&self.pinned).for_each(|&kept| tracer.descriptor(kept));
+    }
+}

@@ -1,0 +1,7 @@
+//! Values: their 64 bits, and the safe look at them.
+
+pub(crate) mod bits;
+mod val;
+
+pub(crate) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole, with_sign_of};
+pub(crate) use val::{Val, View};

@@ -1,0 +1,103 @@
+//! What is matched by name rather than stored: all that is the library's or the host's own.
+
+use std::fmt;
+
+use foldhash::HashMap;
+
+use super::format::NameKind;
+use super::registered::Registration;
+use crate::loader::RECORDS;
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::program::{Key, Module};
+use crate::runtime::{Body, Builtin, Definition, Val};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Named<'a> {
+    pub kind: NameKind,
+    /// The module or type that it is a member of. It is empty for the other kinds.
+    pub owner: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Named<'a> {
+    pub fn new(kind: NameKind, name: &'a str) -> Named<'a> {
+        Named { kind, owner: "", name }
+    }
+}
+
+impl fmt::Display for Named<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.owner {
+            "" => formatter.write_str(self.name),
+            owner => write!(formatter, "{owner}.{}", self.name),
+        }
+    }
+}
+
+impl Definition {
+    /// The prelude's private functions are stored with it instead, so a later one need not have them.
+    pub(super) fn is_saved_by_name(&self) -> bool {
+        !(matches!(self.builtin, Builtin::Prelude) && self.name.starts_with('_'))
+    }
+}
+
+impl<'m> Val<'m> {
+    /// The module, if it is one that the host made by registering members or a type.
+    pub(super) fn as_hosts_module(self) -> Option<&'m Module> {
+        match self.entry()? {
+            Entry::Module(module) if module.is_hosts => Some(module),
+            _ => None,
+        }
+    }
+
+    /// The name of a function of the host's.
+    pub(super) fn hosts_function_name(self) -> Option<&'m str> {
+        match self.entry()? {
+            Entry::Native(native) if matches!(native.body, Body::Host(_)) => Some(&native.name),
+            _ => None,
+        }
+    }
+}
+
+impl Machine {
+    /// What a definition of the library names, if that has been made.
+    pub(super) fn made_for(&self, definition: &'static Definition) -> Option<Val<'_>> {
+        let key = match definition.builtin {
+            Builtin::Prelude => Key::Prelude(definition.name),
+            _ => Key::of(definition),
+        };
+        self.realm.roots.builtins.made.get(&key).map(|&cell| self.cell(cell))
+    }
+
+    /// The names of objects, by their addresses.
+    pub(super) fn directory(&self) -> HashMap<usize, Named<'_>> {
+        let mut directory = HashMap::default();
+        let mut add = |named, value: Option<Val>| {
+            if let Some(address) = value.and_then(Val::address) {
+                directory.entry(address).or_insert(named);
+            }
+        };
+        for global in self.library().globals(true) {
+            if global.is_saved_by_name() {
+                add(Named::new(NameKind::Library, global.name), self.made_for(global));
+            }
+            let Builtin::Namespace(members) = global.builtin else { continue };
+            for member in members {
+                let (kind, owner) = (NameKind::LibraryMember, global.name);
+                add(Named { kind, owner, name: member.name }, self.made_for(member));
+            }
+        }
+        for registration in self.all_registered() {
+            let Registration { named, value, .. } = registration;
+            if value.is_hosts_own() || (value.is_container() && !self.has_script_data(registration))
+            {
+                add(named, Some(value));
+            }
+        }
+        for (name, class) in self.entries_made_for(RECORDS) {
+            add(Named::new(NameKind::Record, name), Some(class));
+        }
+        directory
+    }
+}

@@ -1,0 +1,306 @@
+//! Reading a state into a machine. If that fails, the machine must be dropped.
+
+#[allow(unsafe_code)]
+mod frames;
+mod names;
+mod objects;
+mod registered;
+mod tables;
+mod values;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use cheney_bytecode::Verified;
+use cheney_gc::raw::Descriptor;
+use foldhash::{HashMap, HashSet};
+
+use self::frames::Fibers;
+use self::names::Found;
+use self::objects::Contents;
+use self::tables::Layout;
+use super::Remaker;
+use super::bytes::Input;
+use super::format::{NameKind, Root};
+use super::names::Named;
+use crate::machine::Machine;
+use crate::runtime::{Fault, HostTypeId, Name, Result, Slot, Val};
+
+/// About what a string and an object take in the heap, besides twice what they take in the file.
+const STRING_BYTES: usize = 16;
+const OBJECT_BYTES: usize = 48;
+
+/// The fuel that a restore may use beyond the machine's: so much, and more for each byte of the file.
+/// Only patterns, and keys that share their text, can cost more than their size.
+const FREE_FUEL: u64 = 1 << 24;
+const FREE_FUEL_PER_BYTE: u64 = 16;
+
+/// What is done about the names that a state needs and the machine lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lacking {
+    Refuse,
+    /// Something useless stands in for each, which is enough to report on the heap.
+    StandIn,
+}
+
+pub(crate) enum Refusal {
+    /// The machine lacks what has these names.
+    Missing(Vec<String>),
+    Fault(Fault),
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Refusal {
+        Refusal::Fault(fault)
+    }
+}
+
+/// A list in the heap, of what the file refers to by number.
+struct Table {
+    list: Slot,
+    /// How many of its items have been read.
+    filled: usize,
+}
+
+struct Reader<'a, 'f> {
+    machine: &'a mut Machine,
+    input: Input<'f>,
+    remaker: &'a Remaker,
+    lacking: Lacking,
+    /// What has been charged for the tables below.
+    charged: usize,
+    programs: Vec<Arc<Verified>>,
+    names: Vec<(Named<'f>, Found)>,
+    modules: Vec<Descriptor>,
+    /// A module for each of those in the programs that has been loaded.
+    loadings: HashMap<(usize, usize), Descriptor>,
+    classes: Vec<Descriptor>,
+    layouts: Vec<Layout>,
+    /// A list that keeps the named values, the modules and the classes alive.
+    held: Slot,
+    strings: Table,
+    objects: Table,
+    /// The first object whose contents are yet to be read.
+    scanned: usize,
+    /// For each from there on but the lists and the maps, what its contents will be.
+    queue: VecDeque<Contents>,
+    fibers: Fibers,
+    /// What the main globals have been given to keep alive.
+    retired: HashSet<Descriptor>,
+    /// By the number of a name and a count of slots, the types that stand in for missing ones.
+    stand_ins: HashMap<(usize, usize), HostTypeId>,
+    /// The stored objects in whose place the host has registered others: the number of each, and
+    /// the index of its replacement among those held.
+    replaced: HashMap<usize, usize>,
+    /// All the strings of the programs, once they have been needed.
+    program_strings: Option<HashSet<Name>>,
+    /// The state of the random generator, if it was seeded, and the seed, if the host gave that.
+    random: Option<u64>,
+    seed: Option<u64>,
+}
+
+impl Machine {
+    /// Reads all that follows a file's header.
+    pub fn restore_state(
+        &mut self,
+        body: &[u8],
+        remaker: &Remaker,
+        lacking: Lacking,
+    ) -> std::result::Result<(), Refusal> {
+        let fuel = self.fuel.left();
+        let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
+        self.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
+        self.fuel.binds_host = true;
+        // The reader's tables must not keep out a state that fits.
+        self.heap.begin_overdraft();
+        self.read_state(body, remaker, lacking)?;
+        self.end_overdraft()?;
+        self.fuel.binds_host = false;
+        self.fuel.allow(fuel);
+        Ok(())
+    }
+
+    fn read_state(
+        &mut self,
+        body: &[u8],
+        remaker: &Remaker,
+        lacking: Lacking,
+    ) -> std::result::Result<(), Refusal> {
+        let held = self.list(0)?;
+        let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
+        let (strings, objects, fibers) = (table(self), table(self), Fibers::new(self.list(0)?));
+        let (programs, names, modules, loadings, classes, layouts) = Default::default();
+        let (queue, retired, stand_ins) = Default::default();
+        let mut reader = Reader {
+            machine: self,
+            input: Input::new(body),
+            remaker,
+            lacking,
+            charged: 0,
+            programs,
+            names,
+            modules,
+            loadings,
+            classes,
+            layouts,
+            held,
+            strings,
+            objects,
+            scanned: 0,
+            queue,
+            fibers,
+            retired,
+            stand_ins,
+            replaced: HashMap::default(),
+            program_strings: None,
+            random: None,
+            seed: None,
+        };
+        reader.random = Some(reader.input.bits()?);
+        reader.programs()?;
+        reader.names()?;
+        reader.modules()?;
+        reader.classes()?;
+        reader.layouts()?;
+        reader.roots()?;
+        reader.finish_fibers()?;
+        reader.finish_random();
+        let charged = reader.charged;
+        self.refund(charged);
+        self.pop_to(held);
+        Ok(())
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Counts memory of the reader's own against the limit, until it has finished.
+    fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.machine.charge(bytes).map(|()| self.charged += bytes)
+    }
+
+    /// Reads a count of things, for each of which the reader will take so many bytes.
+    fn charged_count(&mut self, each: usize) -> Result<usize> {
+        let count = self.input.count()?;
+        self.charge(count.saturating_mul(each)).map(|()| count)
+    }
+
+    /// Keeps the topmost slot's value alive, pops it, and gives its index among those held.
+    fn hold(&mut self, value: Slot) -> Result<usize> {
+        self.machine.list_push(self.held, value)?;
+        self.machine.pop_to(value);
+        Ok(self.machine.list_at(self.held).len() - 1)
+    }
+
+    #[inline(always)]
+    fn item(&self, list: Slot, index: usize) -> Val<'_> {
+        self.machine.list_at(list).get(index).expect("the index has been checked")
+    }
+
+    /// Keeps code alive for a frame or a bound method whose own values may not. The next reload
+    /// lets go of it if nothing needs it by then.
+    fn retire(&mut self, code: Descriptor) {
+        if self.retired.insert(code) {
+            self.machine.realm.roots.globals.retired.push(code);
+        }
+    }
+
+    fn roots(&mut self) -> Result<()> {
+        let mut expected = self.input.left().saturating_mul(2);
+        for (list, bytes) in [(self.strings.list, STRING_BYTES), (self.objects.list, OBJECT_BYTES)]
+        {
+            let count = self.input.total()?;
+            let table = self.machine.list_of_nils(count)?;
+            self.machine.get(table).store(list);
+            self.machine.pop_to(table);
+            expected = expected.saturating_add(count.saturating_mul(bytes));
+        }
+        self.machine.expect_survivors(expected);
+        let (top, mut registered) = (self.machine.top(), HashSet::default());
+        loop {
+            match self.input.code()? {
+                Root::End => {
+                    return self.input.require(self.input.left() == 0, "more follows its end");
+                }
+                Root::Registered => {
+                    let name = self.input.text()?;
+                    self.input.require(registered.insert(name), "a name is registered twice")?;
+                    self.registered(Named::new(NameKind::Registered, name))?;
+                }
+                Root::RegisteredMember => {
+                    let (owner, name) = (self.input.text()?, self.input.text()?);
+                    self.registered(Named { kind: NameKind::RegisteredMember, owner, name })?;
+                }
+                Root::Kept => {
+                    let (name, value) = (self.input.text()?, self.value()?);
+                    self.machine.keep(name, value)?;
+                }
+                Root::Global => self.global(None)?,
+                Root::ModuleGlobal => {
+                    let module = self.module()?;
+                    self.global(Some(module))?;
+                }
+                Root::Captures => self.captures()?,
+                Root::Slots => self.registered_slots()?,
+                Root::Initializer => self.initializer()?,
+                Root::Program => {
+                    let checksum = self.input.integer()? as u32;
+                    self.machine.realm.roots.programs.add_checksum(checksum);
+                }
+                Root::Unseeded => self.random = None,
+                Root::Seed => self.seed = Some(self.input.bits()?),
+            }
+            self.machine.pop_to(top);
+            self.scan()?;
+        }
+    }
+
+    /// Cheney's loop.
+    fn scan(&mut self) -> Result<()> {
+        while self.scanned < self.objects.filled {
+            let object = self.item(self.objects.list, self.scanned).push();
+            self.contents(object)?;
+            self.machine.pop_to(object);
+            self.scanned += 1;
+        }
+        Ok(())
+    }
+
+    fn global(&mut self, module: Option<Descriptor>) -> Result<()> {
+        let (name, is_declared, value) = (self.input.text()?, self.input.code()?, self.value()?);
+        self.machine.give_global(module, name, is_declared, value)
+    }
+
+    fn initializer(&mut self) -> Result<()> {
+        let module = self.input.optional()?.map(|number| {
+            self.modules.get(number).copied().ok_or_else(|| self.input.no_such("module", number))
+        });
+        let (module, name, checksum) =
+            (module.transpose()?, self.input.text()?, self.input.integer()?);
+        let variable = self.machine.globals_mut(module).variables.get_mut(name);
+        let variable = variable.ok_or_else(|| self.input.error("an initialiser has no global"))?;
+        variable.initializer = Some(checksum as u32);
+        Ok(())
+    }
+
+    /// Goes on with the saved random numbers, unless there are none or the host has another seed.
+    fn finish_random(&mut self) {
+        let random = &mut self.machine.world.random;
+        let has_other_seed = random.host_seed.is_some() && random.host_seed != self.seed;
+        if let Some(state) = self.random.filter(|_| !has_other_seed) {
+            random.state = state;
+            random.is_seeded = true;
+            random.host_seed = self.seed;
+        }
+    }
+
+    fn captures(&mut self) -> Result<()> {
+        let class = self.class()?;
+        let class = self.machine.cell(self.machine.realm.descriptors.class(class).object).push();
+        for index in 0..self.machine.get(class).class_captures().unwrap_or(0) {
+            let value = self.value()?;
+            self.machine.set_capture(class, index, value);
+            self.machine.pop_to(value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! Finding what a state knows only by name.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use cheney_gc::raw::Descriptor;
+use foldhash::HashMap;
+
+use super::{Lacking, Reader, Refusal};
+use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
+use crate::runtime::{Body, Builtin, Fault, HostData, HostType, HostTypeId, Native, Result, Slot};
+use crate::saving::format::NameKind;
+use crate::saving::names::Named;
+
+/// What a name has been found to be.
+#[derive(Clone, Copy)]
+pub(super) enum Found {
+    /// By its index among those held.
+    Value(usize),
+    Type(HostTypeId),
+    /// A method, which is only known to be there, or a type that something will stand in for.
+    Nothing,
+}
+
+/// The Rust value of an object whose type is missing.
+struct Unread;
+
+impl HostData for Unread {
+    fn duplicate(&self) -> Result<Box<dyn HostData>> {
+        Ok(Box::new(Unread))
+    }
+}
+
+impl Machine {
+    pub(in crate::saving) fn hosts_module_named(&self, name: &str) -> Option<Descriptor> {
+        let module = self.cell(*self.realm.roots.builtins.registered.get(name)?);
+        module.as_hosts_module().and(module.descriptor())
+    }
+
+    fn host_types_named(&self, name: &str) -> impl Iterator<Item = (HostTypeId, &HostType)> {
+        self.realm.roots.builtins.host_types.values().filter_map(move |&descriptor| {
+            match self.realm.descriptors.get(descriptor)? {
+                Entry::Host(host) if host.name == name => Some((HostTypeId(descriptor), &**host)),
+                _ => None,
+            }
+        })
+    }
+
+    /// Pushes the value of a name, if there is one.
+    pub(super) fn named_value(
+        &mut self,
+        Named { kind, owner, name }: Named,
+    ) -> Result<Option<Slot>> {
+        let cell = match kind {
+            NameKind::Library => {
+                let mut globals = self.library().globals(true);
+                let global = globals.find(|it| it.name == name && it.is_saved_by_name());
+                global.map(|global| self.defined(None, global)).transpose()?
+            }
+            NameKind::Record => return self.record_class(name).map(Some),
+            NameKind::LibraryMember => {
+                let namespace = self.library().globals(false).find(|it| it.name == owner);
+                let members = match namespace.map(|it| it.builtin) {
+                    Some(Builtin::Namespace(members)) => members,
+                    _ => &[],
+                };
+                let member = members.iter().find(|member| member.name == name);
+                member.map(|member| self.defined(Some(owner), member)).transpose()?
+            }
+            NameKind::RegisteredMember => self
+                .hosts_module_named(owner)
+                .and_then(|it| self.globals_of(Some(it)).declared(name)),
+            _ => self.realm.roots.builtins.registered.get(name).copied(),
+        };
+        Ok(cell.map(|cell| self.cell(cell).push()))
+    }
+
+    /// Pushes a function that stands in for a missing one.
+    pub(super) fn push_stand_in(&mut self, name: String) -> Result<Slot> {
+        let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
+        self.push_native(Arc::new(Native { name: name.into(), arity: (0, u8::MAX), body }))
+    }
+}
+
+impl<'f> Reader<'_, 'f> {
+    pub(super) fn names(&mut self) -> std::result::Result<(), Refusal> {
+        let (functions, mut missing) = (self.hosts_functions()?, Vec::new());
+        for _ in 0..self.charged_count(2 * size_of::<(Named, Found)>())? {
+            let (kind, owner, name) = (self.input.code()?, self.input.text()?, self.input.text()?);
+            let named = Named { kind, owner, name };
+            let found = match self.look_up(named, &functions)? {
+                Some(found) => found,
+                None if self.lacking == Lacking::Refuse => {
+                    missing.push(named.to_string());
+                    continue;
+                }
+                None if matches!(kind, NameKind::Type | NameKind::Method) => Found::Nothing,
+                None => {
+                    let stand_in = self.machine.push_stand_in(named.to_string())?;
+                    Found::Value(self.hold(stand_in)?)
+                }
+            };
+            self.names.push((named, found));
+        }
+        missing.sort_unstable();
+        missing.dedup();
+        if missing.is_empty() { Ok(()) } else { Err(Refusal::Missing(missing)) }
+    }
+
+    /// The host's functions that are registered, kept or in globals, by their own names.
+    fn hosts_functions(&mut self) -> Result<HashMap<String, usize>> {
+        let (machine, first) = (&*self.machine, self.machine.top());
+        let globals = machine.realm.roots.globals.iter().map(|(_, cell)| machine.cell(cell));
+        let values = machine.all_registered().map(|it| it.value).chain(globals);
+        let values = values.chain(machine.all_kept().map(|it| it.1));
+        let found = values.filter_map(|it| Some((it.hosts_function_name()?.to_owned(), it.push())));
+        let (found, mut functions) = (Vec::from_iter(found), HashMap::default());
+        for (name, function) in found.into_iter().rev() {
+            functions.insert(name, self.hold(function)?);
+        }
+        self.machine.pop_to(first);
+        Ok(functions)
+    }
+
+    fn look_up(
+        &mut self,
+        named: Named,
+        functions: &HashMap<String, usize>,
+    ) -> Result<Option<Found>> {
+        let Named { kind, owner, name } = named;
+        Ok(match kind {
+            NameKind::Function => functions.get(name).map(|&index| Found::Value(index)),
+            NameKind::Method => {
+                let mut types = self.machine.host_types_named(owner);
+                types.any(|(_, host)| host.methods.contains_key(name)).then_some(Found::Nothing)
+            }
+            NameKind::Type => {
+                let mut types =
+                    self.machine.host_types_named(name).filter(|it| it.1.saving.is_some());
+                let (first, second) = (types.next(), types.next());
+                if second.is_some() {
+                    let message = format!("Can't restore the state: two types are named {name}.");
+                    return Err(Fault::runtime(message));
+                }
+                first.map(|(host, _)| Found::Type(host))
+            }
+            _ => match self.machine.named_value(named).map_err(|it| self.input.blame(it))? {
+                Some(value) => Some(Found::Value(self.hold(value)?)),
+                None => None,
+            },
+        })
+    }
+
+    /// Pushes the value whose name comes next.
+    pub(super) fn named(&mut self) -> Result<Slot> {
+        Ok(self.name_and_value()?.1)
+    }
+
+    /// Like [`Reader::named`], but it gives the name too.
+    pub(super) fn name_and_value(&mut self) -> Result<(Named<'f>, Slot)> {
+        match self.names[self.input.index(self.names.len(), "name")?] {
+            (named, Found::Value(index)) => Ok((named, self.item(self.held, index).push())),
+            _ => Err(self.input.error("a name is not that of a value")),
+        }
+    }
+
+    /// Pushes a host object, and gives the count of its slots that follow.
+    pub(super) fn host_object(&mut self) -> Result<(Slot, usize)> {
+        let number = self.input.index(self.names.len(), "name")?;
+        let (data, slots) = (self.input.bytes()?, self.input.count()?);
+        let (name, of) = match self.names[number] {
+            (named, Found::Type(of)) => (named.name, of),
+            (Named { kind: NameKind::Type, name, .. }, _) => {
+                let of = self.stand_in_type(number, name, slots)?;
+                return Ok((self.machine.push_host(of, Box::new(Unread), 0, data.len())?, slots));
+            }
+            _ => return Err(self.input.error("a name is not that of a type")),
+        };
+        let Some(Entry::Host(host)) = self.machine.realm.descriptors.get(of.0).cloned() else {
+            unreachable!("the builtins keep a host type alive");
+        };
+        let refuse = |why: &str| format!("Can't restore an object of type {name}: {why}.");
+        if slots > host.slots {
+            let why = format!("it was saved with {slots} slots, and now has {}", host.slots);
+            return Err(Fault::runtime(refuse(&why)));
+        }
+        let saving = host.saving.as_ref().expect("only such a type is found");
+        let object = (saving.restore)(self.machine, of, data).map_err(|mut fault| {
+            fault.message = refuse(fault.message.trim_end_matches('.'));
+            fault
+        });
+        Ok((object?, slots))
+    }
+
+    fn stand_in_type(&mut self, number: usize, name: &str, slots: usize) -> Result<HostTypeId> {
+        if let Some(&known) = self.stand_ins.get(&(number, slots)) {
+            return Ok(known);
+        }
+        let of =
+            self.machine.define_host_type(HostType::new(TypeId::of::<Unread>(), name, slots))?;
+        // The builtins keep only the latest type that has this key.
+        self.machine.realm.roots.pinned.push(of.0);
+        self.stand_ins.insert((number, slots), of);
+        Ok(of)
+    }
+}

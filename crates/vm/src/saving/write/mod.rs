@@ -1,0 +1,260 @@
+//! Writing a state: the walk, and the roots that it starts from.
+//!
+//! Nothing here allocates in the heap, so addresses stay as they are throughout.
+
+mod frames;
+mod numbers;
+mod objects;
+mod runnable;
+mod tables;
+mod trail;
+mod values;
+mod weak;
+
+use std::collections::VecDeque;
+
+use cheney_gc::raw::{Descriptor, SlotIndex};
+use foldhash::{HashMap, HashSet};
+
+use self::numbers::Numbers;
+use self::runnable::Runnable;
+use self::tables::Tables;
+use self::trail::{Step, Trail};
+use self::values::RecentKeys;
+use self::weak::Targets;
+use super::bytes::Output;
+use super::format::{NameKind, Root};
+use super::header::Header;
+use super::names::Named;
+use super::registered::Registration;
+use crate::machine::Machine;
+use crate::runtime::object::class;
+use crate::runtime::program::Globals;
+use crate::runtime::{Fault, Result, Val};
+
+struct Writer<'m> {
+    machine: &'m Machine,
+    /// The roots and the objects. The tables come before them in the file, and are known last.
+    out: Output,
+    tables: Tables<'m>,
+    directory: HashMap<usize, Named<'m>>,
+    runnable: Runnable,
+    /// The addresses of the fibers that stopped along with a task which is in the state.
+    held_fibers: HashSet<usize>,
+    numbers: Numbers,
+    keys: RecentKeys<'m>,
+    /// By the address of a buffer: the number and the length of its longest prefix so far.
+    buffers: HashMap<usize, (u32, usize)>,
+    strings: u32,
+    objects: u32,
+    /// The objects whose shells have been written, and whose contents have not.
+    queue: VecDeque<Val<'m>>,
+    targets: Targets<'m>,
+    trail: Option<Trail<'m>>,
+}
+
+impl Machine {
+    /// The parts of a file, in order.
+    pub fn saved_state(&self) -> Result<[Vec<u8>; 3]> {
+        let mut writer = self.walk_to_save(Targets::default())?;
+        if let Some(targets) = writer.surviving_targets() {
+            drop(writer);
+            writer = self.walk_to_save(targets)?;
+        }
+        let mut front = Output::default();
+        let random = &self.world.random;
+        front.bits(if random.is_seeded { random.state } else { 0 });
+        writer.name_what_code_reads();
+        writer.tables.write(&mut front, &writer.directory);
+        front.wide(writer.strings.into()).wide(writer.objects.into());
+        let parts = [front.0, writer.out.0];
+        let header = Header::write(&parts);
+        let [front, objects] = parts;
+        Ok([header, front, objects])
+    }
+
+    fn walk_to_save<'m>(&'m self, targets: Targets<'m>) -> Result<Writer<'m>> {
+        let mut writer = Writer::new(self, targets, None);
+        let Err(fault) = writer.roots() else { return Ok(writer) };
+        drop(writer);
+        Err(Writer::new(self, Targets::default(), Some(Trail::default()))
+            .roots()
+            .err()
+            .unwrap_or(fault))
+    }
+}
+
+impl<'m> Writer<'m> {
+    fn new(machine: &'m Machine, targets: Targets<'m>, trail: Option<Trail<'m>>) -> Writer<'m> {
+        let held_fibers = machine.all_kept().flat_map(|(_, task)| task.held_fibers());
+        Writer {
+            machine,
+            out: Output::default(),
+            tables: Tables::new(machine),
+            directory: machine.directory(),
+            runnable: Runnable::default(),
+            held_fibers: held_fibers.filter_map(Val::address).collect(),
+            numbers: Numbers::new(machine.heap.ranges()),
+            keys: RecentKeys::default(),
+            buffers: HashMap::default(),
+            strings: 0,
+            objects: 0,
+            queue: VecDeque::new(),
+            targets,
+            trail,
+        }
+    }
+
+    /// The error for the value that is being written.
+    #[cold]
+    fn refuse(&self, what: &str, why: &str) -> Fault {
+        let path = self.trail.as_ref().map(|trail| format!(" at {}", trail.path()));
+        Fault::runtime(format!("Can't save {what}{}: {why}.", path.unwrap_or_default()))
+    }
+
+    fn roots(&mut self) -> Result<()> {
+        let machine = self.machine;
+        self.mark_named_data();
+        machine.all_registered().try_for_each(|registration| self.registered(registration))?;
+        self.globals(&machine.realm.roots.globals, None)?;
+        for (name, value) in machine.all_kept() {
+            self.out.code(Root::Kept).text(name);
+            self.root(value, Step::Kept(name))?;
+        }
+        let (mut modules, mut classes) = (0, 0);
+        loop {
+            if let Some(&class) = self.tables.classes.get_index(classes) {
+                self.captures(class, classes)?;
+                classes += 1;
+            } else if let Some(&module) = self.tables.modules.get_index(modules) {
+                let loaded = machine.realm.descriptors.module(module);
+                if let Some(home) = loaded.home {
+                    self.tables.module(home);
+                }
+                if let Some(globals) = loaded.globals.as_ref().filter(|_| !loaded.is_library) {
+                    self.globals(globals, Some((module, modules)))?;
+                }
+                modules += 1;
+            } else {
+                self.random_and_history();
+                self.out.code(Root::End);
+                return Ok(());
+            }
+        }
+    }
+
+    /// Writes what scripts have put in a registered value. The rest is the next host's to give.
+    fn registered(&mut self, registration: Registration<'m>) -> Result<()> {
+        let Registration { named, value, .. } = registration;
+        let known_as = value.address().and_then(|address| self.directory.get(&address));
+        if known_as == Some(&named) && value.host_slots().any(|slot| !slot.is_nil()) {
+            let name = self.tables.name(named);
+            self.out.code(Root::Slots).integer(name).integer(value.host_slots().count());
+            self.trail.iter_mut().for_each(|trail| trail.enter(Step::Registered(named)));
+            self.slots(value)?;
+            return self.scan();
+        }
+        match named.kind {
+            _ if !self.machine.has_script_data(registration) => return Ok(()),
+            NameKind::Registered => self.out.code(Root::Registered),
+            // A module that adds to a part of the library has the library's members too.
+            _ if known_as.is_some() => return Ok(()),
+            _ => self.out.code(Root::RegisteredMember).text(named.owner),
+        };
+        self.out.text(named.name);
+        self.root(value, Step::Registered(named))
+    }
+
+    fn random_and_history(&mut self) {
+        let random = &self.machine.world.random;
+        if !random.is_seeded {
+            self.out.code(Root::Unseeded);
+        }
+        if let Some(seed) = random.host_seed {
+            self.out.code(Root::Seed).bits(seed);
+        }
+        for checksum in self.machine.realm.roots.programs.checksums() {
+            self.out.code(Root::Program).wide(checksum.into());
+        }
+    }
+
+    /// Writes a value, and all that it leads to.
+    fn root(&mut self, value: Val<'m>, step: Step<'m>) -> Result<()> {
+        self.value(value, || step)?;
+        self.scan()
+    }
+
+    /// Cheney's loop.
+    fn scan(&mut self) -> Result<()> {
+        loop {
+            self.trail.iter_mut().for_each(Trail::dequeue);
+            let Some(object) = self.queue.pop_front() else { return Ok(()) };
+            self.contents(object)?;
+        }
+    }
+
+    fn globals(&mut self, globals: &'m Globals, of: Option<(Descriptor, usize)>) -> Result<()> {
+        let (machine, home) = (self.machine, of.map(|(module, _)| module));
+        let file = home.map(|home| &*machine.realm.descriptors.module(home).source().name);
+        self.tables.keep_latest_version(globals, home);
+        for (name, cell, is_declared) in globals.all() {
+            let value = machine.cell(cell);
+            if value.is_absent() || (!is_declared && self.is_builtin(name, value)) {
+                continue;
+            }
+            match of {
+                Some((_, number)) => self.out.code(Root::ModuleGlobal).integer(number),
+                None => self.out.code(Root::Global),
+            };
+            self.out.text(name).code(is_declared);
+            self.root(value, Step::Global { name, file })?;
+            if let Some(checksum) = globals.variables[name].initializer {
+                let module = of.map(|(_, number)| number);
+                self.out.code(Root::Initializer).optional(module).text(name).wide(checksum.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a value is the builtin of a name. A global that only stands for that is not stored.
+    fn is_builtin(&self, name: &str, value: Val) -> bool {
+        let machine = self.machine;
+        let registered =
+            machine.realm.roots.builtins.registered.get(name).map(|&it| machine.cell(it));
+        let library =
+            || machine.made_for(machine.library().globals(false).find(|it| it.name == name)?);
+        registered.or_else(library).is_some_and(|builtin| builtin.word() == value.word())
+    }
+
+    fn captures(&mut self, class: Descriptor, number: usize) -> Result<()> {
+        let descriptors = &self.machine.realm.descriptors;
+        let info = descriptors.class(class);
+        let object = self.machine.cell(info.object);
+        if object.address().is_some_and(|address| self.directory.contains_key(&address)) {
+            return Ok(());
+        }
+        let definition = info.definition();
+        self.tables.module(definition.module);
+        self.tables.class(definition.owner);
+        let count = object.class_captures().unwrap_or(0);
+        if count > 0 {
+            self.out.code(Root::Captures).integer(number);
+        }
+        let module = descriptors.module(definition.module);
+        let declaration = &module.source().classes[definition.index];
+        let method = declaration.methods.first().map(|&it| &module.source().functions[it as usize]);
+        for index in 0..count {
+            let name = method.and_then(|method| method.capture_names.get(index));
+            let (name, class) =
+                (name.map(|&it| &**module.string(it)), module.string(declaration.name));
+            let capture = object.part_at(class::CAPTURES + index);
+            self.value(capture, || Step::ClassCapture { name, class })?;
+        }
+        self.scan()
+    }
+}
+
+/// The first slots of an object.
+fn parts(object: Val<'_>, count: usize) -> impl Iterator<Item = (usize, Val<'_>)> {
+    (0..count).map(move |index| (index, object.part(SlotIndex(index))))
+}

@@ -1,0 +1,97 @@
+//! Weak references.
+//!
+//! The heap needs a weak reference to be younger than its target, so the target is in its shell.
+//! Whether anything else in the state holds that is known only at the end. So the first walk
+//! writes every weak reference empty, and if any target turns out to be held there is a second.
+
+use cheney_gc::raw::Descriptor;
+use foldhash::HashMap;
+
+use super::{Step, Writer};
+use crate::runtime::descriptors::Entry;
+use crate::runtime::object::{character_cells, kind};
+use crate::runtime::{Result, Val};
+use crate::saving::format::Tag;
+
+#[derive(Clone, Copy)]
+enum Survivor {
+    Value,
+    /// A string that its module holds, by its index there.
+    Constant(Descriptor, usize),
+}
+
+#[derive(Default)]
+pub(super) struct Targets<'m> {
+    /// Those that this walk has left out.
+    left_out: Vec<Val<'m>>,
+    /// Those that the walk before it found to be held, by their addresses.
+    survivors: HashMap<usize, Survivor>,
+}
+
+impl<'m> Writer<'m> {
+    /// Writes a weak reference that has no number yet. Its target may be another, and so on.
+    pub(super) fn weak(&mut self, weak: Val<'m>) -> Result<()> {
+        let (machine, mut chain, mut next) = (self.machine, Vec::new(), weak);
+        let survivor = loop {
+            chain.push(next);
+            self.out.code(Tag::Weak);
+            let slot = next.push();
+            next = machine.weak_target(slot).expect("it is a weak reference");
+            machine.pop_to(slot);
+            let survivor = match next.address() {
+                Some(address) => self.targets.survivors.get(&address).copied(),
+                None => Some(Survivor::Value),
+            };
+            if survivor.is_none() || next.header() != Some(kind::WEAK) || *self.entry(next) > 0 {
+                break survivor;
+            }
+        };
+        match survivor {
+            Some(Survivor::Value) => self.value(next, || Step::Unseen)?,
+            Some(Survivor::Constant(module, index)) => {
+                let module = self.tables.module(module);
+                self.out.code(Tag::Constant).integer(module).integer(index);
+            }
+            None => {
+                self.targets.left_out.push(next);
+                self.out.code(Tag::Nil);
+            }
+        }
+        chain.into_iter().rev().try_for_each(|weak| self.number(weak))
+    }
+
+    /// After a walk, what the next must be told, unless there is no need for one.
+    pub(super) fn surviving_targets(&mut self) -> Option<Targets<'m>> {
+        let left_out = std::mem::take(&mut self.targets.left_out);
+        let has_strings = left_out.iter().any(|target| target.as_text().is_some());
+        let constants = if has_strings { self.constants() } else { HashMap::default() };
+        let mut survivors = HashMap::default();
+        for target in left_out {
+            let address = target.address()?;
+            let is_held = match (target.descriptor()?, target.entry()) {
+                _ if self.directory.contains_key(&address) => true,
+                (class, Some(Entry::Class(_))) => self.tables.classes.contains(&class),
+                (module, Some(Entry::Module(_))) => self.tables.modules.contains(&module),
+                (_, Some(Entry::Native(native))) => {
+                    self.tables.functions.get(&*native.name) == Some(&address)
+                }
+                _ => *self.entry(target) > 0,
+            };
+            let survivor = constants.get(&address).copied().or(is_held.then_some(Survivor::Value));
+            survivors.extend(survivor.map(|survivor| (address, survivor)));
+        }
+        (!survivors.is_empty()).then_some(Targets { left_out: Vec::new(), survivors })
+    }
+
+    /// The strings that the machine and the state's modules hold, by their addresses.
+    fn constants(&self) -> HashMap<usize, Survivor> {
+        let machine = self.machine;
+        let literals = self.tables.modules.iter().flat_map(|&module| {
+            let literals = machine.realm.descriptors.module(module).literals.iter().enumerate();
+            literals
+                .filter_map(move |(index, &cell)| Some((cell?, Survivor::Constant(module, index))))
+        });
+        let all = literals.chain(character_cells().map(|cell| (cell, Survivor::Value)));
+        all.filter_map(|(cell, survivor)| Some((machine.cell(cell).address()?, survivor))).collect()
+    }
+}
