@@ -1,4 +1,5 @@
-//! The `vm` command. It uses nothing but the public API of `cheney_vm` and `cheney_inspect`.
+//! The `vm` command. It uses the public API of `cheney_vm`, its hidden `inspect` module, and
+//! `cheney_inspect`.
 
 #![deny(unsafe_code)]
 
@@ -102,7 +103,8 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
     signals::survive_file_size_limit();
     let (outcome, format) = match parse_arguments() {
         Ok(cli) => {
