@@ -29,6 +29,7 @@ const EVALUATOR_STACK: usize = 256 << 20;
 /// A program that prints less than this failed too early to show much.
 const FEWEST_LINES: usize = 20;
 const ATTEMPTS: usize = 200;
+const ATTEMPTS_TO_COMPILE: usize = 9;
 /// A debug build is slow to compile, so there by default only one seed in so many runs in the ways that compile.
 const SEEDS_PER_COMPILED: u64 = 10;
 
@@ -71,15 +72,22 @@ fn evaluated_program(seed: u64) -> Result<(String, Behaviour), Failed> {
 
 /// A program of each kind does the same when it is saved and restored on the way.
 fn check_saving(seed: u64) -> Result<(), Failed> {
-    let mut compiled = 0;
-    for text in [evaluated_program(seed)?.0, hot::program(seed, 1, 1)] {
-        let program = cheney_vm::Program::compile("generated", &text)?;
-        let stops = if cfg!(debug_assertions) { 10 } else { 50 };
-        let tally = relay::check(&program, 20_000, stops, seed as usize);
-        assert!(tally.stops > 0, "it never stopped");
-        compiled += tally.compiled;
+    let texts = [evaluated_program(seed)?.0, hot::program(seed, 1, 1)];
+    let stops = if cfg!(debug_assertions) { 10 } else { 50 };
+    // A short program may end before any leg compiles, so it is tried from other first legs.
+    for first_leg in seed as usize..seed as usize + ATTEMPTS_TO_COMPILE {
+        let mut compiled = 0;
+        for text in &texts {
+            let program = cheney_vm::Program::compile("generated", text)?;
+            let tally = relay::check(&program, 20_000, stops, first_leg);
+            assert!(tally.stops > 0, "it never stopped");
+            compiled += tally.compiled;
+        }
+        if compiled > 0 {
+            return Ok(());
+        }
     }
-    if compiled == 0 { Err("nothing was compiled".into()) } else { Ok(()) }
+    Err("nothing was compiled".into())
 }
 
 fn check(seed: u64) -> Result<(), Failed> {
