@@ -23,14 +23,14 @@ fn check_site(
     let site = code.site(index);
     let is_readable = |operand| !matches!(operand, Operand::Slot(slot) if !site.is_live(slot));
     require(operation.operands().all(is_readable), "it reads a dead slot")?;
-    require(site.put_off.iter().all(|it| is_readable(it.value)), "a put-off value is lost")?;
+    require(site.deferred.iter().all(|it| is_readable(it.value)), "a deferred value is lost")?;
     let is_in_frame = operation.target().is_none_or(|target| target.0 < code.slots());
     require(is_in_frame && site.depth <= code.slots(), "it leaves the frame")?;
     let Some(call) = operation.call() else { return Ok(()) };
-    let mut below = site.put_off.iter().filter(|it| it.slot < call.base);
+    let mut below = site.deferred.iter().filter(|it| it.slot < call.base);
     require(
         below.all(|it| it.slot + WINDOW >= call.base && !matches!(it.value, Operand::Global(_))),
-        "a slot can't be put off across this call",
+        "a slot can't be deferred across this call",
     )
 }
 
@@ -59,15 +59,15 @@ fn check_successors(
         check(catch.to, Row { first: catch.slot, count: 1 })?;
     }
     match operation {
-        Operation::Next { step, body } => {
-            check(body.to, step.items()).and(check(OperationIndex(index.0 + 3), none))
+        Operation::Next { iteration, body } => {
+            check(body.to, iteration.items()).and(check(OperationIndex(index.0 + 3), none))
         }
-        Operation::TakeYielded { step, body } => check(body.to, step.items()),
+        Operation::TakeYielded { iteration, body } => check(body.to, iteration.items()),
         _ => operation.jump().map_or(Ok(()), |jump| check(jump.to, none)),
     }
 }
 
 fn newly_live(before: Site, after: Site) -> impl Iterator<Item = Slot> {
-    let put_off = before.put_off.iter().map(|it| it.slot);
-    put_off.chain((before.depth..after.depth).map(Slot)).filter(move |&slot| after.is_live(slot))
+    let deferred = before.deferred.iter().map(|it| it.slot);
+    deferred.chain((before.depth..after.depth).map(Slot)).filter(move |&slot| after.is_live(slot))
 }

@@ -6,12 +6,12 @@ use cheney_bytecode::TryKind;
 
 use crate::{Operand, Operation, OperationIndex, Slot};
 
-/// A slot whose write has been put off lies among this many below the base of any call.
+/// A slot whose write has been deferred lies among this many below the base of any call.
 pub const WINDOW: u32 = 16;
 
 /// A slot in which the stack code has a value that slot code has not written there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PutOff {
+pub struct Deferred {
     /// The slot, which is dead: it holds whatever was last left in it.
     pub slot: Slot,
     /// Where the value is. A slot named here is lower, and live.
@@ -20,7 +20,7 @@ pub struct PutOff {
 
 /// The state of the frame just before an operation runs.
 ///
-/// A slot is *live* if it is below `depth` and not put off. So a variable is live for as long as it
+/// A slot is *live* if it is below `depth` and not deferred. So a variable is live for as long as it
 /// is in scope, whether or not it will be read. Nothing reads a dead slot before writing it.
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
@@ -29,14 +29,14 @@ pub struct Site<'a> {
     /// How many of the frame's slots are in use.
     pub depth: u32,
     /// In rising order of slot. It holds by whichever path the operation is reached.
-    pub put_off: &'a [PutOff],
+    pub deferred: &'a [Deferred],
 }
 
 impl Site<'_> {
     /// Where the value is that the stack code has in a slot, unless that slot is not in use.
     pub fn value_of(&self, slot: Slot) -> Option<Operand> {
-        let put_off = self.put_off.iter().find(|it| it.slot == slot);
-        (slot.0 < self.depth).then(|| put_off.map_or(Operand::Slot(slot), |it| it.value))
+        let deferred = self.deferred.iter().find(|it| it.slot == slot);
+        (slot.0 < self.depth).then(|| deferred.map_or(Operand::Slot(slot), |it| it.value))
     }
 
     /// Whether a slot holds a value that must be kept.
@@ -54,9 +54,9 @@ impl Site<'_> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct StoredSite {
     pub offset: u32,
-    pub first_put_off: u32,
+    pub first_deferred: u32,
     pub depth: u16,
-    pub put_off: u8,
+    pub deferred: u8,
 }
 
 /// Neighbouring operations whose errors go to the same place.
@@ -84,7 +84,7 @@ impl Catch {
 pub struct Code {
     pub(crate) operations: Box<[Operation]>,
     pub(crate) sites: Box<[StoredSite]>,
-    pub(crate) put_off: Box<[PutOff]>,
+    pub(crate) deferred: Box<[Deferred]>,
     pub(crate) catches: Box<[Catch]>,
     /// The same, as if there were only `finally` blocks.
     pub(crate) finallies: Box<[Catch]>,
@@ -115,8 +115,8 @@ impl Code {
     #[inline]
     pub fn site(&self, index: OperationIndex) -> Site<'_> {
         let site = self.sites[index.get()];
-        let put_off = &self.put_off[site.first_put_off as usize..][..site.put_off.into()];
-        Site { offset: site.offset, depth: site.depth.into(), put_off }
+        let deferred = &self.deferred[site.first_deferred as usize..][..site.deferred.into()];
+        Site { offset: site.offset, depth: site.depth.into(), deferred }
     }
 
     /// The catches, in order and apart.
@@ -166,7 +166,7 @@ impl Code {
         size_of::<Code>()
             + size_of_val(&*self.operations)
             + size_of_val(&*self.sites)
-            + size_of_val(&*self.put_off)
+            + size_of_val(&*self.deferred)
             + size_of_val(&*self.catches)
             + size_of_val(&*self.finallies)
     }

@@ -15,8 +15,8 @@ impl Operation {
             | O::ToString { call, .. }
             | O::RunModule { call, .. }
             | O::Iterable { call, .. } => Some(call),
-            O::ResumeFiber { step } => {
-                let item = step.items().first;
+            O::ResumeFiber { iteration } => {
+                let item = iteration.items().first;
                 Some(Call { target: item, base: item, count: 0 })
             }
             _ => None,
@@ -126,8 +126,8 @@ impl Operation {
             O::AppendList { items: row, .. } | O::AppendMap { entries: row, .. } => {
                 (&[], with_slot_below(row))
             }
-            O::Next { step, .. } | O::ResumeFiber { step } => (&[], step.state()),
-            O::TakeYielded { step, .. } => (&[], Row { first: step.state, count: 4 }),
+            O::Next { iteration, .. } | O::ResumeFiber { iteration } => (&[], iteration.state()),
+            O::TakeYielded { iteration, .. } => (&[], Row { first: iteration.state, count: 4 }),
         };
         let apart: [Option<Operand>; 3] = std::array::from_fn(|index| apart.get(index).copied());
         apart.into_iter().flatten().chain(row.slots().map(slot))

@@ -31,12 +31,12 @@ mod stop;
 mod text;
 mod translate;
 
-pub use code::{Catch, Code, PutOff, Site, WINDOW};
+pub use code::{Catch, Code, Deferred, Site, WINDOW};
 pub use operand::{
     CaptureIndex, ClassIndex, Constant, FunctionIndex, ModuleIndex, Number, Operand,
     OperationIndex, Place, Row, Slot, StringIndex,
 };
-pub use operation::{Arithmetic, Call, Comparison, Jump, Operation, Step};
+pub use operation::{Arithmetic, Call, Comparison, Iteration, Jump, Operation};
 pub use stop::{Phase, Resumption, Stop, Stopped};
 pub use text::{Text, disassemble};
 pub use translate::{Operators, translate, translate_to_resume};

@@ -73,7 +73,7 @@ impl Call {
 
 /// What the operations of one step of a `for ... in` have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct Iteration {
     /// The first of three slots: what is iterated over, and two that say how far the loop is.
     /// Hand-written bytecode may have put anything in them.
     pub state: Slot,
@@ -81,7 +81,7 @@ pub struct Step {
     pub is_pair: bool,
 }
 
-impl Step {
+impl Iteration {
     /// The three slots of the state.
     pub fn state(self) -> Row {
         Row { first: self.state, count: 3 }
@@ -191,11 +191,11 @@ pub enum Operation {
     /// Takes the next item, writes it and the state, and jumps to the loop's body. At the end it
     /// steps over the next two operations, which are always [`Operation::ResumeFiber`] and
     /// [`Operation::TakeYielded`]. It goes on to those only if the loop is over a fiber.
-    Next { step: Step, body: Jump },
+    Next { iteration: Iteration, body: Jump },
     /// Resumes the loop's fiber. It is a call whose base and target are the first item's slot.
-    ResumeFiber { step: Step },
+    ResumeFiber { iteration: Iteration },
     /// Unless the fiber has finished, takes what it yielded as the item and jumps to the body.
-    TakeYielded { step: Step, body: Jump },
+    TakeYielded { iteration: Iteration, body: Jump },
 
     /// Throws a value.
     Throw { value: Slot },

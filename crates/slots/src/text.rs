@@ -5,7 +5,7 @@
 //! ```
 //!
 //! `s1` is a slot, `@scale` a global and `c0` a capture. After the semicolon come the offset in the
-//! bytecode, the live slots, and where the value of each put-off slot is.
+//! bytecode, the live slots, and where the value of each deferred slot is.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter, Write, from_fn};
@@ -13,8 +13,8 @@ use std::fmt::{self, Display, Formatter, Write, from_fn};
 use cheney_bytecode::{FunctionKind, Instruction, Module, TryKind, Verified};
 
 use crate::{
-    Arithmetic, Call, Code, Comparison, Constant, FunctionIndex, Jump, Operand, Operation, Place,
-    Row, Site, Slot, Step, StringIndex, translate,
+    Arithmetic, Call, Code, Comparison, Constant, FunctionIndex, Iteration, Jump, Operand,
+    Operation, Place, Row, Site, Slot, StringIndex, translate,
 };
 
 /// The slot code of every function of a program.
@@ -190,9 +190,9 @@ impl Text<'_> {
 
                 O::Iterable { subject, .. } => write!(out, "iterable {}", show(subject)),
                 O::StartIteration { state } => write!(out, "start {state}"),
-                O::Next { step, body } => write!(out, "{body} if next {step}"),
-                O::ResumeFiber { step } => write!(out, "resume {}", step.state),
-                O::TakeYielded { step, body } => write!(out, "{body} if yielded {step}"),
+                O::Next { iteration, body } => write!(out, "{body} if next {iteration}"),
+                O::ResumeFiber { iteration } => write!(out, "resume {}", iteration.state),
+                O::TakeYielded { iteration, body } => write!(out, "{body} if yielded {iteration}"),
 
                 O::Throw { value } => write!(out, "throw {value}"),
                 O::Rethrow { pending } => write!(out, "rethrow {pending}"),
@@ -247,7 +247,7 @@ impl Text<'_> {
         from_fn(move |out| {
             write!(out, "at {}, live", site.offset)?;
             let mut first = 0;
-            for end in site.put_off.iter().map(|it| it.slot.0).chain([site.depth]) {
+            for end in site.deferred.iter().map(|it| it.slot.0).chain([site.depth]) {
                 match end - first {
                     0 => {}
                     1 => write!(out, " {first}")?,
@@ -255,8 +255,8 @@ impl Text<'_> {
                 }
                 first = end + 1;
             }
-            let mut put_off = site.put_off.iter();
-            put_off.try_for_each(|it| write!(out, ", {} is {}", it.slot, self.operand(it.value)))
+            let mut deferred = site.deferred.iter();
+            deferred.try_for_each(|it| write!(out, ", {} is {}", it.slot, self.operand(it.value)))
         })
     }
 }
@@ -288,7 +288,7 @@ impl Display for Call {
     }
 }
 
-impl Display for Step {
+impl Display for Iteration {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{} of {}", self.items(), self.state)
     }

@@ -74,13 +74,13 @@ fn no_frame_goes_on_where_none_can_stop() {
 }
 
 #[test]
-fn only_the_topmost_slots_are_put_off() {
+fn only_the_topmost_slots_are_deferred() {
     let locals: String = (0..100).map(|index| format!("var v{index} = {index};")).collect();
     let source = format!("{{ {locals} f(); }}");
     let program = compile("case", &source, Mode::Script, &mut NoImports).unwrap();
     let code = translate(&program, 0, 0, |_| true);
     let (index, _) = code.iter().find(|(_, operation)| operation.call().is_some()).unwrap();
     let site = code.site(index);
-    assert_eq!(site.put_off.len(), WINDOW as usize);
+    assert_eq!(site.deferred.len(), WINDOW as usize);
     assert!(site.live().eq((0..site.depth - WINDOW).map(Slot)));
 }

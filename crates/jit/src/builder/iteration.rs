@@ -3,7 +3,7 @@
 
 use cheney_layout::value::ABSENT;
 use cheney_layout::{map, range, table};
-use cheney_slots::{Arithmetic, Comparison, Jump, Operand, Slot, Step};
+use cheney_slots::{Arithmetic, Comparison, Iteration, Jump, Operand, Slot};
 
 use super::Builder;
 use super::indexes::Collection;
@@ -38,22 +38,22 @@ impl Builder<'_> {
         self.dispatch(source, cases, known, None);
     }
 
-    pub fn next(&mut self, step: Step, body: Jump) {
-        let source = self.get(step.state);
+    pub fn next(&mut self, iteration: Iteration, body: Jump) {
+        let source = self.get(iteration.state);
         let cases = self.cases(source, |builder, header| {
             let kind = builder.collection(header)?;
             (kind == Collection::Map || !builder.feedback().avoids_exits).then_some(kind)
         });
         let known = |builder: &mut Self, object, kind| {
             let found = match kind {
-                Collection::Range => builder.next_in_range(step, object),
-                Collection::Map => builder.next_in_map(step, object),
-                _ => builder.next_in_sequence(step, kind, object),
+                Collection::Range => builder.next_in_range(iteration, object),
+                Collection::Map => builder.next_in_map(iteration, object),
+                _ => builder.next_in_sequence(iteration, kind, object),
             };
             if let Some([cursor, key, item]) = found {
-                builder.set(step.state + 1, cursor);
-                builder.set(step.state + 3, key);
-                builder.set(step.state + 2 + step.items().count, item);
+                builder.set(iteration.state + 1, cursor);
+                builder.set(iteration.state + 3, key);
+                builder.set(iteration.state + 2 + iteration.items().count, item);
                 builder.go_to(body);
             }
         };
@@ -61,8 +61,8 @@ impl Builder<'_> {
     }
 
     /// The position that the cursor names. If it is not below a length, the loop is over.
-    fn cursor_below(&mut self, step: Step, length: Value) -> Option<Value> {
-        let cursor = self.get(step.state + 1);
+    fn cursor_below(&mut self, iteration: Iteration, length: Value) -> Option<Value> {
+        let cursor = self.get(iteration.state + 1);
         let has_more = self.emit(Op::Below, Type::Bool, &[cursor, length]);
         self.continue_or_jump(has_more, true, self.ahead(3))?;
         Some(self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[cursor]))
@@ -75,24 +75,24 @@ impl Builder<'_> {
 
     fn next_in_sequence(
         &mut self,
-        step: Step,
+        iteration: Iteration,
         kind: Collection,
         object: Value,
     ) -> Option<[Value; 3]> {
         let length =
             if kind == Collection::Text { self.ascii_length(object) } else { self.length(object) };
-        let position = self.cursor_below(step, length)?;
+        let position = self.cursor_below(iteration, length)?;
         Some([self.next_cursor(position), position, self.item(kind, object, position)])
     }
 
     /// A range's cursor is a number of steps.
-    fn next_in_range(&mut self, step: Step, range: Value) -> Option<[Value; 3]> {
+    fn next_in_range(&mut self, iteration: Iteration, range: Value) -> Option<[Value; 3]> {
         let kinds = self.feedback().result;
         let [start, stride, length] = [range::START, range::STEP, range::LENGTH].map(|word| {
             let part = self.load(range, word, Area::Fixed);
             self.number(part, kinds)
         });
-        let steps = self.number(self.get(step.state + 1), self.feedback().operands[1]);
+        let steps = self.number(self.get(iteration.state + 1), self.feedback().operands[1]);
         let has_more = self.compare_unboxed(Comparison::Less, steps, length);
         self.continue_or_jump(has_more, true, self.ahead(3))?;
         // Subtracting a positive product gives the same result, and never makes `-0`.
@@ -106,13 +106,14 @@ impl Builder<'_> {
         Some([self.compute(Arithmetic::Add, steps, one, self.feedback().operands[1]), steps, item])
     }
 
-    fn next_in_map(&mut self, step: Step, map: Value) -> Option<[Value; 3]> {
+    fn next_in_map(&mut self, iteration: Iteration, map: Value) -> Option<[Value; 3]> {
         let additions = self.load(map, map::ADDITIONS, Area::Maps);
-        let is_unchanged = self.emit(Op::Same, Type::Bool, &[additions, self.get(step.state + 2)]);
+        let is_unchanged =
+            self.emit(Op::Same, Type::Bool, &[additions, self.get(iteration.state + 2)]);
         self.require(is_unchanged, Reason::Unusual)?;
         let used = self.load(map, map::USED, Area::Maps);
         let used = self.count(used);
-        let position = self.cursor_below(step, used)?;
+        let position = self.cursor_below(iteration, used)?;
         // A map that has used an entry has a table.
         let table = self.load(map, map::TABLE, Area::Maps);
         let table = self.emit(Op::AssumeObject, Type::Object, &[table]);
@@ -125,6 +126,6 @@ impl Builder<'_> {
         let is_removed = self.emit(Op::Same, Type::Bool, &[key, absent]);
         let is_there = self.not(is_removed);
         self.require(is_there, Reason::Unusual)?;
-        Some([self.next_cursor(position), key, if step.is_pair { value } else { key }])
+        Some([self.next_cursor(position), key, if iteration.is_pair { value } else { key }])
     }
 }

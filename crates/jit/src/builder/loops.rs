@@ -91,7 +91,9 @@ impl Builder<'_> {
         let body = frame.function.flow.body(frame.at.0).map(OperationIndex);
         for index in body.filter(|&index| self.program.feedback(self.site_of(index)).runs > 0) {
             let assigned = match frame.function.code.operation(index) {
-                Operation::Next { step, .. } => [Some(step.state + 1), Some(step.state + 2)],
+                Operation::Next { iteration, .. } => {
+                    [Some(iteration.state + 1), Some(iteration.state + 2)]
+                }
                 operation => [operation.target(), None],
             };
             for slot in assigned.into_iter().flatten().map(|slot| (frame.base + slot.0) as usize) {
@@ -106,8 +108,8 @@ impl Builder<'_> {
         let seen = self.feedback();
         let kinds = seen.slots.get(slot.0 as usize).copied().unwrap_or_default();
         // Only a range's cursor is a number. The rest of a loop's state is raw counts.
-        let is_raw = matches!(self.operation(), Operation::Next { step, .. } if slot == step.state + 2
-            || (slot == step.state + 1 && seen.headers[..] != [kind::RANGE]));
+        let is_raw = matches!(self.operation(), Operation::Next { iteration, .. } if slot == iteration.state + 2
+            || (slot == iteration.state + 1 && seen.headers[..] != [kind::RANGE]));
         let of_type = match self.graph[self.refined(first)].of_type {
             _ if is_raw || seen.avoids_exits => Type::Word,
             Type::Word | Type::Float | Type::Int if kinds.is_only(Kinds::NUMBER) => Type::Float,

@@ -58,7 +58,7 @@ impl Builder<'_> {
             O::Return { value } => self.operand(value).map(|value| self.build_return(value))?,
             O::Iterable { call, subject } => self.iterable(call.target, subject)?,
             O::StartIteration { state } => self.start_iteration(state),
-            O::Next { step, body } => self.next(step, body),
+            O::Next { iteration, body } => self.next(iteration, body),
             _ => {
                 let result = self.result_of(operation)?;
                 self.produce(operation.target()?, result);

@@ -30,8 +30,8 @@ impl Builder<'_> {
         let (before, target) = (code.site(at), operation.target());
         let written = match operation {
             Operation::StartIteration { state } => Some(state + 1),
-            Operation::Next { step, .. } | Operation::TakeYielded { step, .. } => {
-                Some(step.state + 1)
+            Operation::Next { iteration, .. } | Operation::TakeYielded { iteration, .. } => {
+                Some(iteration.state + 1)
             }
             _ => operation.call().map(|call| call.base),
         };

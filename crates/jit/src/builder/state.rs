@@ -65,7 +65,7 @@ impl Builder<'_> {
         let frame = self.activations.last().expect("something is being built");
         let (site, slots) = (frame.function.code.site(at), &mut self.state.slots);
         slots.resize((frame.base + site.depth) as usize, None);
-        for deferred in site.put_off.iter().filter(|deferred| deferred.slot.0 < site.depth) {
+        for deferred in site.deferred.iter().filter(|deferred| deferred.slot.0 < site.depth) {
             slots[(frame.base + deferred.slot.0) as usize] = None;
         }
     }

@@ -3,7 +3,7 @@
 use cheney_bytecode::Instruction;
 
 use super::translator::Translator;
-use crate::{Call, Comparison, Jump, Operand, Operation, OperationIndex, Slot, Step};
+use crate::{Call, Comparison, Iteration, Jump, Operand, Operation, OperationIndex, Slot};
 
 impl Translator<'_> {
     /// A jump to an instruction, for which the slots that stay are written.
@@ -48,9 +48,9 @@ impl Translator<'_> {
 
     pub fn iterate(&mut self, target: u32, is_pair: bool) {
         let body = Jump { costs_fuel: true, ..self.jump_to(target) };
-        let step = Step { state: Slot(self.stack.end().0 - 3), is_pair };
-        self.emit(Operation::Next { step, body });
-        self.emit(Operation::ResumeFiber { step });
-        self.emit(Operation::TakeYielded { step, body });
+        let iteration = Iteration { state: Slot(self.stack.end().0 - 3), is_pair };
+        self.emit(Operation::Next { iteration, body });
+        self.emit(Operation::ResumeFiber { iteration });
+        self.emit(Operation::TakeYielded { iteration, body });
     }
 }

@@ -1,6 +1,6 @@
 //! Putting off the writing of slots, and choosing where operations read and write.
 //!
-//! A slot whose write has been put off must be written before what it stands for can change: a
+//! A slot whose write has been deferred must be written before what it stands for can change: a
 //! local before that local is assigned, and a global before it is assigned or other code runs.
 
 use cheney_bytecode::Instruction;
@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Writes a slot, if that has been put off.
+    /// Writes a slot, if that has been deferred.
     pub fn settle(&mut self, slot: Slot) {
         let value = self.stack.get(slot);
         if value != Operand::Slot(slot) {

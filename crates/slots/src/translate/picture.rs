@@ -1,6 +1,6 @@
 //! Where the value of each slot of the stack is, at one point of the translation.
 
-use crate::{Operand, PutOff, Slot};
+use crate::{Deferred, Operand, Slot};
 
 /// Only the topmost slots are listed, so nothing here takes longer on a deep stack.
 #[derive(Default)]
@@ -26,9 +26,9 @@ impl Picture {
     }
 
     /// The slots that don't hold their own values.
-    pub fn put_off(&self) -> impl Iterator<Item = PutOff> {
+    pub fn deferred(&self) -> impl Iterator<Item = Deferred> {
         let all = (self.settled..).map(Slot).zip(&self.above);
-        all.map(|(slot, &value)| PutOff { slot, value })
+        all.map(|(slot, &value)| Deferred { slot, value })
             .filter(|it| it.value != Operand::Slot(it.slot))
     }
 

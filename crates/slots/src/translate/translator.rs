@@ -9,7 +9,7 @@ use super::tries::innermost_stretches;
 use crate::check::check;
 use crate::code::StoredSite;
 use crate::{
-    Catch, Code, Operand, Operation, OperationIndex, Phase, PutOff, Resumption, Slot, Stop,
+    Catch, Code, Deferred, Operand, Operation, OperationIndex, Phase, Resumption, Slot, Stop,
     StringIndex, WINDOW,
 };
 
@@ -41,7 +41,7 @@ pub(super) struct Translator<'a> {
     /// Until the end, their jumps name instructions.
     operations: Vec<Operation>,
     sites: Vec<StoredSite>,
-    put_off: Vec<PutOff>,
+    deferred: Vec<Deferred>,
 }
 
 /// What reading or assigning a property or an item, and arithmetic, may do besides.
@@ -102,7 +102,7 @@ pub fn translate_to_resume(
         first_shifted: u32::MAX,
         operations: Vec::with_capacity(expected),
         sites: Vec::with_capacity(expected),
-        put_off: Vec::new(),
+        deferred: Vec::new(),
     };
     let depth_at = |stop: Stop| depths.get(stop.offset as usize).filter(|&&depth| depth > 0);
     // A frame comes in at its stop as a jump would, so nothing before it is sure to have run.
@@ -235,7 +235,7 @@ impl Translator<'_> {
             finallies,
             operations: self.operations.into(),
             sites: self.sites.into(),
-            put_off: self.put_off.into(),
+            deferred: self.deferred.into(),
             slots: u32::from(deepest) + 2,
             class_slot: self.class_slot,
             first_shifted: self.first_shifted,
@@ -248,18 +248,18 @@ impl Translator<'_> {
     }
 
     pub fn emit(&mut self, operation: Operation) {
-        // Often the slots that are put off are those that were listed last, which are then shared.
-        let listed = self.put_off.len();
-        self.put_off.extend(self.frame.put_off());
-        let count = self.put_off.len() - listed;
-        if self.put_off[..listed].ends_with(&self.put_off[listed..]) {
-            self.put_off.truncate(listed);
+        // Often the slots that are deferred are those that were listed last, which are then shared.
+        let listed = self.deferred.len();
+        self.deferred.extend(self.frame.deferred());
+        let count = self.deferred.len() - listed;
+        if self.deferred[..listed].ends_with(&self.deferred[listed..]) {
+            self.deferred.truncate(listed);
         }
         self.sites.push(StoredSite {
             offset: self.offset as u32,
-            first_put_off: (self.put_off.len() - count) as u32,
+            first_deferred: (self.deferred.len() - count) as u32,
             depth: self.frame.end().0 as u16,
-            put_off: count as u8,
+            deferred: count as u8,
         });
         self.operations.push(operation);
         let is_kept = !matches!(operation, Operation::RunModule { .. });

@@ -73,7 +73,7 @@ impl Taker<'_> {
             let slot = at.slot_code().slot_of(local);
             if let Some(variable) = variables.get_mut(slot.0 as usize) {
                 *variable = Some(name);
-                self.fill_if_put_off(frame, at, slot);
+                self.fill_if_deferred(frame, at, slot);
             }
         };
         if source.kind == FunctionKind::Method {
@@ -94,7 +94,7 @@ impl Taker<'_> {
 
     /// Gives a variable's slot its value, if that write has been put off. The value is alive
     /// anyway, so this changes nothing but that the variable can be watched like any other root.
-    fn fill_if_put_off(&self, frame: Frame, at: Located, slot: slots::Slot) {
+    fn fill_if_deferred(&self, frame: Frame, at: Located, slot: slots::Slot) {
         let is_callee = at.operation().call().is_some_and(|call| slot >= call.base);
         let Some(value) = at.site().value_of(slot).filter(|_| !is_callee) else { return };
         let in_cell = |cell: Option<Cell>| self.heap.cell(cell.expect("its function is linked"));

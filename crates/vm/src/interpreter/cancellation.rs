@@ -5,7 +5,7 @@
 
 use std::any::Any;
 
-use super::driver::Step;
+use super::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::cleanup::{Block, Cancellation};
 use crate::runtime::code::Family;
@@ -79,9 +79,13 @@ impl Machine {
             if self.operation().family() == Family::Rethrow && self.rethrows_nothing() {
                 return Ok(Exit::Threw);
             }
-            let fault = match if self.is_due() { self.attend() } else { self.step(state) } {
-                Ok(Step::Continue) => continue,
-                Ok(Step::Stop(_)) => return Ok(Exit::Finished),
+            let fault = match if self.is_safepoint_due() {
+                self.safepoint()
+            } else {
+                self.run_one_operation(state)
+            } {
+                Ok(Control::Continue) => continue,
+                Ok(Control::Stop(_)) => return Ok(Exit::Finished),
                 Err(fault) => fault,
             };
             let Err(fault) = self.catch(fault) else { continue };

@@ -31,7 +31,7 @@ pub(crate) struct Request(pub Box<dyn Any + Send>);
 
 /// What a slow path leaves the driver to do.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Control {
     Continue,
     /// The call or task that the host started has stopped.
     Stop(Outcome),
@@ -64,7 +64,7 @@ impl Machine {
         base: Slot,
         count: u8,
         state: &mut dyn Any,
-        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Control>,
     ) -> Result<Slot> {
         assert_eq!(base + 1 + usize::from(count), self.top());
         self.admit_host(base, 0).inspect_err(|_| self.pop_to(base))?;
@@ -132,7 +132,7 @@ impl Machine {
         &mut self,
         pause: Option<Count>,
         state: &mut dyn Any,
-        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+        start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Control>,
     ) -> Result<Outcome> {
         let outer_pause = self.fuel.replace_pause(pause);
         let (boundaries, running) =
@@ -162,13 +162,13 @@ impl Machine {
     }
 
     /// Runs until the innermost segment that the host started is over, one way or another.
-    fn drive(&mut self, first: Result<Step>, state: &mut dyn Any) -> Result<Outcome> {
+    fn drive(&mut self, first: Result<Control>, state: &mut dyn Any) -> Result<Outcome> {
         if let Some(outcome) = self.outcome_of(first, state)? {
             return Ok(outcome);
         }
         loop {
-            let step = if self.is_due() {
-                self.attend()
+            let control = if self.is_safepoint_due() {
+                self.safepoint()
             } else {
                 self.run_handlers();
                 self.find_top();
@@ -177,7 +177,7 @@ impl Machine {
                     false => self.slow_path(state),
                 }
             };
-            if let Some(outcome) = self.outcome_of(step, state)? {
+            if let Some(outcome) = self.outcome_of(control, state)? {
                 return Ok(outcome);
             }
         }
@@ -185,7 +185,7 @@ impl Machine {
 
     /// Whether there is something to [attend](Machine::attend) to.
     #[inline(always)]
-    pub(crate) fn is_due(&self) -> bool {
+    pub(crate) fn is_safepoint_due(&self) -> bool {
         self.fuel.slice < 0
             || self.heap.wants_collection()
             || self.fuel.is_interrupted()
@@ -195,34 +195,41 @@ impl Machine {
     /// Does the current operation and no more, whether or not it is trapped. The top must be set,
     /// and is set again afterwards.
     #[inline]
-    pub(crate) fn step(&mut self, state: &mut dyn Any) -> Result<Step> {
-        let step =
-            if self.run_one_handler() { Step::Continue } else { self.slow_path_apart(state)? };
-        if let Step::Continue = step {
+    pub(crate) fn run_one_operation(&mut self, state: &mut dyn Any) -> Result<Control> {
+        let control = if self.run_one_handler() {
+            Control::Continue
+        } else {
+            self.outlined_slow_path(state)?
+        };
+        if let Control::Continue = control {
             self.find_top();
         }
-        Ok(step)
+        Ok(control)
     }
 
     /// The slow paths, in a function of their own.
     #[inline(never)]
-    pub(crate) fn slow_path_apart(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(crate) fn outlined_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         self.slow_path(state)
     }
 
     /// How the host's call ended, unless it goes on after a step.
     #[inline(always)]
-    fn outcome_of(&mut self, step: Result<Step>, state: &mut dyn Any) -> Result<Option<Outcome>> {
-        match step {
-            Ok(Step::Continue) => Ok(None),
-            Ok(Step::Stop(outcome)) => Ok(Some(outcome)),
+    fn outcome_of(
+        &mut self,
+        control: Result<Control>,
+        state: &mut dyn Any,
+    ) -> Result<Option<Outcome>> {
+        match control {
+            Ok(Control::Continue) => Ok(None),
+            Ok(Control::Stop(outcome)) => Ok(Some(outcome)),
             Err(fault) => self.unwind(fault, state).map(|()| None),
         }
     }
 
     /// Between two operations, sees to whatever is due: an interrupt, a pause or a collection.
     #[cold]
-    pub(crate) fn attend(&mut self) -> Result<Step> {
+    pub(crate) fn safepoint(&mut self) -> Result<Control> {
         self.find_top();
         self.realm.clear_before_operation();
         self.poll_interrupt()?;
@@ -234,7 +241,7 @@ impl Machine {
         }
         if self.fuel.is_stop_due() {
             self.walk();
-            return Ok(Step::Continue);
+            return Ok(Control::Continue);
         }
         if self.fuel.slice < 0 {
             return self.stop_task(self.top(), Outcome::Paused);
@@ -242,7 +249,7 @@ impl Machine {
         if self.heap.wants_collection() {
             self.collect(Collection::Minor);
         }
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// Makes a last collection before the outermost call ends, if a watcher has asked for one.

@@ -20,7 +20,7 @@ mod slow;
 
 pub(crate) use dispatch::uses_sibling_calls;
 pub(crate) use dispatch::{dispatch_for, launch};
-pub(crate) use driver::Step;
+pub(crate) use driver::Control;
 pub(crate) use driver::{Outcome, Request};
 #[cfg(feature = "compiler")]
 pub(crate) use slow::hints::method_for;

@@ -14,7 +14,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::driver::Step;
+use super::driver::Control;
 use crate::interpreter::samples::{Cost, Recorder, Samples};
 use crate::machine::Machine;
 use crate::runtime::Result;
@@ -83,7 +83,7 @@ impl Machine {
 
     /// Runs a slow path, and puts down to its operation the ticks and the bytes that fall within it.
     #[inline(never)]
-    pub(super) fn sampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn sampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (ip, depth) = (self.runtime.realm.stack.ip, self.runtime.realm.stack.calls.len());
         let before = self.unclaimed_ticks();
         let step = self.unsampled_slow_path(state);

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::{Cell, Descriptor, Marks, Tracer};
 
-use crate::interpreter::Step;
+use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::fuel::Fuel;
 use crate::runtime::{Result, Runtime};
@@ -45,7 +45,7 @@ impl Tiering {
 }
 
 impl Machine {
-    pub fn trap(&mut self, _: &mut dyn Any) -> Result<Step> {
+    pub fn trap(&mut self, _: &mut dyn Any) -> Result<Control> {
         unreachable!("only the JIT sets a trap")
     }
 

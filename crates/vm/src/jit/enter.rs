@@ -22,7 +22,7 @@ use cheney_jit::abi::DEOPTIMISED;
 
 use super::crossing::{OpaqueMachine, Reply};
 use super::helpers::UnitFunction;
-use crate::interpreter::Step;
+use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::{Result, Slot};
@@ -47,7 +47,7 @@ pub(super) struct Running {
     /// Whether every unit on the native stack must deoptimise, and return to the driver.
     pub is_unwinding: bool,
     /// The error or the step that the driver must then handle.
-    pub stopped: Option<Result<Step>>,
+    pub stopped: Option<Result<Control>>,
     pub panic: Option<Box<dyn Any + Send>>,
     pub has_just_exited: bool,
     /// How often machine code has called a function that has no unit.
@@ -76,7 +76,7 @@ pub(super) struct PinnedState {
 impl Machine {
     /// The driver's entry to the JIT: runs the current operation, which is trapped.
     #[inline(never)]
-    pub(crate) fn trap(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(crate) fn trap(&mut self, state: &mut dyn Any) -> Result<Control> {
         let step = self.run_trapped(state);
         self.tiering.running.is_unwinding = false;
         step
@@ -88,13 +88,13 @@ impl Machine {
         site: Site,
         number: u32,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         self.assert_position();
         let (marker, stack) = (0_u8, &self.runtime.realm.stack);
         let (here, running) = ((&raw const marker).addr(), &mut self.runtime.tiering.running);
         if running.is_active() && here < running.native_end {
             running.is_unwinding = true;
-            return self.step(state);
+            return self.run_one_operation(state);
         }
         let depth = stack.calls.len();
         let base = stack.base;
@@ -136,7 +136,8 @@ impl Machine {
             self.tiering.running.stopped = Some(self.return_with(result));
         }
         let running = &self.tiering.running;
-        if matches!(running.stopped, None | Some(Ok(Step::Continue))) && running.panic.is_none() {
+        if matches!(running.stopped, None | Some(Ok(Control::Continue))) && running.panic.is_none()
+        {
             self.find_top();
             let used = (self.fuel.used() - fuel) as u64;
             self.account_for_entry(site, number, used, value != DEOPTIMISED);
@@ -148,7 +149,7 @@ impl Machine {
             self.tiering.running.is_unwinding = false;
             resume_unwind(panic);
         }
-        self.tiering.running.stopped.take().unwrap_or(Ok(Step::Continue))
+        self.tiering.running.stopped.take().unwrap_or(Ok(Control::Continue))
     }
 
     /// Entering a unit from the interpreter is slow. So some entries raise the caller's hotness, to
@@ -169,7 +170,7 @@ impl Machine {
     }
 
     /// Makes every unit on the native stack deoptimise, and hands `step` to the driver.
-    pub(super) fn stop(&mut self, step: Result<Step>) {
+    pub(super) fn stop(&mut self, step: Result<Control>) {
         self.tiering.running.stopped = Some(step);
         self.tiering.running.is_unwinding = true;
     }
@@ -178,12 +179,12 @@ impl Machine {
     #[inline(always)]
     pub(super) fn run_for_code(
         &mut self,
-        step: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Step>,
+        step: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Control>,
     ) {
         let mut state = self.tiering.running.state.expect("machine code is running");
         // SAFETY: `enter_unit` took this from a `&mut`, which it does not use until the unit returns.
         match step(self, unsafe { state.as_mut() }) {
-            Ok(Step::Continue) => {}
+            Ok(Control::Continue) => {}
             other => self.stop(other),
         }
     }
@@ -194,8 +195,8 @@ impl Machine {
         let outer_floor = std::mem::replace(&mut self.realm.stack.floor, depth + 1);
         while self.realm.stack.calls.len() > depth && !self.tiering.running.is_unwinding {
             self.run_for_code(|machine, state| {
-                if machine.is_due() {
-                    return machine.attend();
+                if machine.is_safepoint_due() {
+                    return machine.safepoint();
                 }
                 machine.run_handlers();
                 machine.find_top();
@@ -204,7 +205,7 @@ impl Machine {
                     matches!(machine.operation().family(), Family::Throw | Family::Rethrow);
                 let step = match machine.operation().is_trapped() {
                     true => machine.run_trapped(state),
-                    false => machine.slow_path_apart(state),
+                    false => machine.outlined_slow_path(state),
                 };
                 machine.tiering.running.is_unwinding |= throws;
                 step

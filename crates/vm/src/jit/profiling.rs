@@ -14,7 +14,7 @@ use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
 
 use super::profile::{OperationProfile, Profile};
-use crate::interpreter::Step;
+use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::Runtime;
 use crate::runtime::code::word_of;
@@ -107,7 +107,7 @@ impl Runtime {
 impl Machine {
     /// Runs the current operation, which is trapped. If a unit starts here, this enters it.
     /// Otherwise it interprets the operation, and profiles it if more feedback is wanted.
-    pub(super) fn run_trapped(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn run_trapped(&mut self, state: &mut dyn Any) -> Result<Control> {
         let site = site_of(self.here());
         // A unit may deoptimise at its very start, so entering it again at once could loop for ever.
         let has_just_exited = std::mem::take(&mut self.tiering.running.has_just_exited);
@@ -125,20 +125,20 @@ impl Machine {
         let samples = profile.operations[site.index.get()].runs_to_profile;
         match (unit, samples) {
             (Some(unit), _) if !has_just_exited => self.enter_unit(site, unit, state),
-            (Some(_), 0) => self.step(state),
+            (Some(_), 0) => self.run_one_operation(state),
             (None, 0) => self.untrap(site),
             _ => self.profile_step(site, state),
         }
     }
 
-    fn untrap(&mut self, site: Site) -> Result<Step> {
+    fn untrap(&mut self, site: Site) -> Result<Control> {
         self.set_trap(site, false);
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// Records the current operation's feedback, runs it, and starts profiling any function that it
     /// calls.
-    fn profile_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Step> {
+    fn profile_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Control> {
         let profile = self.tiering.profile_mut(site).expect("it is being profiled");
         let rounds = profile.rounds.min(profile.thresholds.rounds);
         let is_head = profile.function.flow.is_head(site.index.0);
@@ -156,7 +156,7 @@ impl Machine {
         let depths = |stack: &Stack| (stack.calls.len(), stack.boundaries.len());
         let before = depths(&self.realm.stack);
         let is_invoke = matches!(self.here().operation(), Operation::Invoke { .. });
-        let step = self.step(state)?;
+        let step = self.run_one_operation(state)?;
         let after = depths(&self.realm.stack);
         let has_called = after == (before.0 + 1, before.1);
         let callee = self.realm.descriptors.locate(self.realm.stack.ip).filter(|_| has_called);

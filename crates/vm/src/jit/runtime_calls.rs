@@ -31,7 +31,7 @@ impl Machine {
         if self.run_one_handler() {
             self.count_runtime_call(point.unit(), call.point.lookup != 0);
         } else {
-            self.run_for_code(Machine::slow_path_apart);
+            self.run_for_code(Machine::outlined_slow_path);
         }
         self.resume_after(&call, depth, pinned)
             .map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))

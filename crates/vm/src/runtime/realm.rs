@@ -82,7 +82,7 @@ impl Realm {
             } else if let Some(located) = self.descriptors.locate(frame.ip) {
                 // A call that is under way has already put its callee in its base.
                 let base = located.operation().call().map(|call| call.base);
-                let dead = located.site().put_off.iter().map(|it| it.slot);
+                let dead = located.site().deferred.iter().map(|it| it.slot);
                 self.stack.clear(frame.base, dead.filter(|&slot| Some(slot) != base));
             }
         }
@@ -91,7 +91,7 @@ impl Realm {
     /// Empties every dead slot of the running frame, whose operation has not started.
     pub fn clear_before_operation(&self) {
         if let Some(located) = self.descriptors.locate(self.stack.ip) {
-            self.stack.clear(self.stack.base, located.site().put_off.iter().map(|it| it.slot));
+            self.stack.clear(self.stack.base, located.site().deferred.iter().map(|it| it.slot));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::any::Any;
 
 use cheney_gc::raw::{Descriptor, Header};
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::{Cache, Callee, Family, Ip, Thunks};
 use crate::runtime::descriptors::Entry;
@@ -37,11 +37,11 @@ fn wrong_arity(least: u8, most: u8, count: u8) -> Fault {
 impl Machine {
     /// Enters a frame at some code.
     #[cfg_attr(optimised, inline(always))]
-    fn enter(&mut self, base: Slot, entry: Ip) -> Result<Step> {
+    fn enter(&mut self, base: Slot, entry: Ip) -> Result<Control> {
         self.spend(1)?;
         self.reserve_stack(base, 1)?;
         self.realm.stack.enter(base, entry);
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// The code of a reachable function that is being given so many arguments.
@@ -67,14 +67,19 @@ impl Machine {
         Ok(self.realm.descriptors.class_mut(method.owner).thunks.insert(method.function, thunk))
     }
 
-    pub(super) fn enter_method(&mut self, base: Slot, method: Method, count: u8) -> Result<Step> {
+    pub(super) fn enter_method(
+        &mut self,
+        base: Slot,
+        method: Method,
+        count: u8,
+    ) -> Result<Control> {
         let entry = self.checked_entry(method.function, count)?;
         self.enter(base, entry)?;
         let descriptors = &self.realm.descriptors;
         if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
             self.cell(descriptors.class(method.owner).object).store(self.local(slot));
         }
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// Like [`Machine::call_value`], but quicker for a function that has been called before.
@@ -84,7 +89,7 @@ impl Machine {
         base: Slot,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         match self.get(base).entry() {
             Some(Entry::Function(function))
                 if function.arity == count && function.code.is_some() =>
@@ -101,7 +106,7 @@ impl Machine {
         base: Slot,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let callee = self.get(base);
         match callee.descriptor().zip(callee.entry()) {
             Some((function, Entry::Function(_))) => {
@@ -114,7 +119,7 @@ impl Machine {
         }
     }
 
-    fn call_bound(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Step> {
+    fn call_bound(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Control> {
         let callee = self.get(base);
         let Some(bound) = callee.as_bound() else { return self.call_host(base, count, state) };
         callee.receiver().store(base);
@@ -129,7 +134,7 @@ impl Machine {
         self.enter_method(base, method, count)
     }
 
-    fn construct(&mut self, class: Descriptor, base: Slot, count: u8) -> Result<Step> {
+    fn construct(&mut self, class: Descriptor, base: Slot, count: u8) -> Result<Control> {
         let init = self.realm.descriptors.class(class).methods.get("init");
         let instance = self.push_instance(class)?;
         self.get(instance).store(base);
@@ -165,7 +170,7 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn call_operand(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn call_operand(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (base, count) = (self.place_callee(), self.operation().count());
         let key = self.cache_key(base);
         if self.operation().family() == Family::CallNative && self.operation().key() == key {
@@ -220,7 +225,7 @@ impl Machine {
     }
 
     /// The handler leaves only when the frame below has not run since the last collection.
-    pub(super) fn return_below_watermark(&mut self) -> Result<Step> {
+    pub(super) fn return_below_watermark(&mut self) -> Result<Control> {
         if self.realm.stack.calls.len() == self.realm.stack.return_stop() {
             self.collect_at_ending(None);
         }
@@ -229,7 +234,7 @@ impl Machine {
 
     /// Ends the running frame.
     #[inline]
-    pub(crate) fn return_with(&mut self, result: Slot) -> Result<Step> {
+    pub(crate) fn return_with(&mut self, result: Slot) -> Result<Control> {
         let caller = self.realm.stack.frames().nth(1).expect("every frame was called");
         self.realm.stack.return_to(caller);
         self.deliver(result)

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_bytecode::TryKind;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::object::kind;
 use crate::runtime::stack::{Frame, Starter};
@@ -122,7 +122,7 @@ impl Machine {
     }
 
     /// Throws what a script threw beneath a native function, or else a new `Error`.
-    fn throw_fault(&mut self, fault: &mut Fault) -> Result<Step> {
+    fn throw_fault(&mut self, fault: &mut Fault) -> Result<Control> {
         self.spend(std::mem::take(&mut fault.unpaid))?;
         let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
             Some(thrown) => thrown.push(),
@@ -150,7 +150,7 @@ impl Machine {
     }
 
     /// Throws a value. If nothing catches it, it becomes a fault.
-    fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Step> {
+    fn throw(&mut self, value: Slot, mut origin: Option<Slot>) -> Result<Control> {
         if self.is_error(value)? {
             origin = Some(self.origin_of_error(value, origin)?);
         }
@@ -163,7 +163,7 @@ impl Machine {
             }
         };
         self.enter_catcher(catcher.frame, catcher.slot, caught)?;
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// The fault by which a thrown value reaches the host.
@@ -186,11 +186,11 @@ impl Machine {
         self.uncaught(thrown, Some(origin)).map(Some)
     }
 
-    pub(super) fn throw_operand(&mut self) -> Result<Step> {
+    pub(super) fn throw_operand(&mut self) -> Result<Control> {
         self.throw(self.left_operand(), None)
     }
 
-    pub(super) fn rethrow(&mut self) -> Result<Step> {
+    pub(super) fn rethrow(&mut self) -> Result<Control> {
         let pending = self.get(self.left_operand());
         if pending.object_with(kind::PENDING).is_none() {
             return Err(Fault::runtime(format!(

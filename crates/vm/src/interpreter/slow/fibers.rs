@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use crate::interpreter::dispatch::launch;
-use crate::interpreter::driver::{Outcome, Step};
+use crate::interpreter::driver::{Control, Outcome};
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::bound::Bound;
@@ -33,7 +33,7 @@ impl Machine {
         fiber: Slot,
         value: Slot,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         match self.fiber_state(fiber) {
             State::Waiting => {
                 let value = self.enter_fiber(fiber, Some(value))?;
@@ -45,7 +45,7 @@ impl Machine {
         }
     }
 
-    fn start_fiber(&mut self, fiber: Slot, value: Slot, state: &mut dyn Any) -> Result<Step> {
+    fn start_fiber(&mut self, fiber: Slot, value: Slot, state: &mut dyn Any) -> Result<Control> {
         // A chain of those would nest this function on the native stack.
         if let Some(Bound::Native(native)) = self.fiber_at(fiber).slot(0).as_bound()
             && matches!(native.entry(), Some(Entry::Native(native)) if matches!(native.body, Body::Resume))
@@ -60,7 +60,7 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Step> {
+    pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Control> {
         let (boundary, depth) =
             (self.realm.stack.innermost_boundary(), self.realm.stack.calls.len());
         if boundary.starter != Starter::Fiber {
@@ -76,7 +76,7 @@ impl Machine {
     }
 
     /// Closes the fiber in the slot after `base`.
-    pub(super) fn close_fiber(&mut self, base: Slot) -> Result<Step> {
+    pub(super) fn close_fiber(&mut self, base: Slot) -> Result<Control> {
         if self.get(base + 1).as_fiber().is_none() {
             return Err(Fault::runtime("Only a fiber can be closed."));
         }
@@ -96,7 +96,7 @@ impl Machine {
 
     /// Goes to the running fiber's innermost `finally`, or ends the fiber if it is within none.
     /// That block is left a pending throw whose origin is the fiber, and comes back here with it.
-    pub(super) fn go_on_closing(&mut self) -> Result<Step> {
+    pub(super) fn go_on_closing(&mut self) -> Result<Control> {
         let (stack, boundary) = (&self.realm.stack, self.realm.stack.innermost_boundary());
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime("Can't close a fiber from outside it."));
@@ -108,7 +108,7 @@ impl Machine {
         };
         let pending = self.runtime.push_pending(self.nil(), Slot(boundary.base.0 - 1))?;
         self.enter_catcher(frame, slot, pending)?;
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// Pays to copy the frames above a boundary, with their slots up to `top`.
@@ -119,7 +119,7 @@ impl Machine {
     }
 
     /// The bottom frame of a segment has returned.
-    pub(super) fn finish_segment(&mut self) -> Result<Step> {
+    pub(super) fn finish_segment(&mut self) -> Result<Control> {
         let Boundary { starter, base, .. } = self.realm.stack.innermost_boundary();
         if starter != Starter::Host {
             self.finish_fiber(Slot(base.0 - 1));
@@ -127,7 +127,9 @@ impl Machine {
         self.realm.stack.leave_segment();
         match starter {
             Starter::Fiber => self.deliver(base),
-            Starter::Host | Starter::Task => Ok(Step::Stop(Outcome::Done(self.get(base).push()))),
+            Starter::Host | Starter::Task => {
+                Ok(Control::Stop(Outcome::Done(self.get(base).push())))
+            }
         }
     }
 
@@ -137,7 +139,7 @@ impl Machine {
         &mut self,
         top: Slot,
         outcome: Outcome,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let (task, boundaries) =
             (self.realm.stack.innermost_host_boundary(), &self.realm.stack.boundaries);
         if boundaries[task].starter != Starter::Task {
@@ -170,7 +172,7 @@ impl Machine {
             self.save_frames(end, states[usize::from(segment != task)]);
             (end, states) = (base, [State::Resuming, State::HeldResuming]);
         }
-        Ok(Step::Stop(outcome))
+        Ok(Control::Stop(outcome))
     }
 
     /// Undoes [`Machine::stop_task`], once the task's own boundary has been made.
@@ -179,7 +181,7 @@ impl Machine {
         task: Slot,
         answer: Result<Slot>,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let mut stopped = self.fiber_at(task).state();
         self.restore_frames(task);
         while matches!(stopped, State::Resuming | State::HeldResuming) {
@@ -190,7 +192,7 @@ impl Machine {
         match stopped {
             State::New => self.call_value(task + 1, (self.top().0 - task.0 - 2) as u8, state),
             State::Waiting | State::HeldWaiting => self.deliver(answer?),
-            _ => Ok(Step::Continue),
+            _ => Ok(Control::Continue),
         }
     }
 }

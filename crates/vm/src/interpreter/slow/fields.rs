@@ -2,14 +2,14 @@
 
 use std::any::Any;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::Result;
 use crate::runtime::code::{Cache, Field};
 use crate::runtime::object::Member;
 
 impl Machine {
-    pub(super) fn get_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn get_member(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (receiver, name) = (self.left_operand(), self.here().name().clone());
         let member = self.find_member(receiver, &name)?;
         let key = self.cache_key(receiver);
@@ -32,7 +32,7 @@ impl Machine {
         self.deliver(value)
     }
 
-    pub(super) fn set_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn set_member(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (receiver, value) = (self.left_operand(), self.right_operand());
         let name = self.here().name().clone();
         if self.get(receiver).as_instance().is_none() {
@@ -58,7 +58,7 @@ impl Machine {
         self.advance()
     }
 
-    pub(super) fn get_super(&mut self) -> Result<Step> {
+    pub(super) fn get_super(&mut self) -> Result<Control> {
         let receiver = self.left_operand();
         let bound =
             self.runtime.bind_method(receiver, self.find_super(receiver, self.right_operand())?)?;

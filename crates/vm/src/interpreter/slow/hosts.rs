@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::Descriptor;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::{Cause, Fault, HostType, Operator, Result, Slot, Use, Val};
 
@@ -61,7 +61,12 @@ impl Machine {
     }
 
     /// Calls what is no function or class of a script's, and no bound method.
-    pub(super) fn call_host(&mut self, base: Slot, count: u8, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn call_host(
+        &mut self,
+        base: Slot,
+        count: u8,
+        state: &mut dyn Any,
+    ) -> Result<Control> {
         let uncallable = || self.wrong_value("Can only call functions and classes.", base);
         let (host, used_for) = self.get(base).as_host_callee().ok_or_else(uncallable)?;
         match self.choose_overload(host, used_for, base, count)? {

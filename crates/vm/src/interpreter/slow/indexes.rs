@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::object::{kind, list};
@@ -115,7 +115,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn get_indexed(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn get_indexed(&mut self, state: &mut dyn Any) -> Result<Control> {
         let collection = self.left_operand();
         let wanted = match self.get(collection).view() {
             View::Map(_) => Family::GetEntry,
@@ -129,7 +129,7 @@ impl Machine {
         self.deliver(value)
     }
 
-    pub(super) fn set_indexed(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn set_indexed(&mut self, state: &mut dyn Any) -> Result<Control> {
         let collection = self.left_operand();
         let wanted = match self.get(collection).header() {
             Some(kind::MAP) => Family::SetEntry,
@@ -151,7 +151,7 @@ impl Machine {
     }
 
     /// Adds items to a new list, or to the one in the slot before them.
-    pub(super) fn fill_list(&mut self, is_new: bool) -> Result<Step> {
+    pub(super) fn fill_list(&mut self, is_new: bool) -> Result<Control> {
         let (first, count) = (self.operation_base(), usize::from(self.operation().count()));
         let below = Slot(first.0 - 1);
         let list = match is_new {
@@ -164,7 +164,7 @@ impl Machine {
     }
 
     /// Adds entries to a new map, or to the one in the slot before them.
-    pub(super) fn fill_map(&mut self, is_new: bool) -> Result<Step> {
+    pub(super) fn fill_map(&mut self, is_new: bool) -> Result<Control> {
         let (first, count) = (self.operation_base(), usize::from(self.operation().count()));
         let below = Slot(first.0 - 1);
         let map = match is_new {

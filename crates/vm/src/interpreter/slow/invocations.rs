@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_slots::{self as slots, Operation};
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::{Cache, Family, Field};
 use crate::runtime::descriptors::Entry;
@@ -12,13 +12,13 @@ use crate::runtime::object::{Member, class};
 use crate::runtime::{Result, Slot};
 
 impl Machine {
-    pub(super) fn invoke_member(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn invoke_member(&mut self, state: &mut dyn Any) -> Result<Control> {
         let name = self.here().name().clone();
         self.invoke_named(self.place_callee(), &name, self.operation().count(), state)
     }
 
     /// For a site that has met a module. Its handler leaves whenever the global is a native function.
-    pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (base, operation) = (self.place_callee(), self.operation());
         if self.cache_key(base) == operation.key() {
             let callee = self.cell(operation.found().cell());
@@ -37,7 +37,7 @@ impl Machine {
         name: &str,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let member = match self.find_member(base, name)? {
             Member::Getter(cell) if self.get(base).as_opaque().is_some() => Member::Native(cell),
             member => member,
@@ -74,7 +74,7 @@ impl Machine {
         member: Member,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let key = self.cache_key(base);
         match member {
             Member::Field(place) => {
@@ -94,7 +94,7 @@ impl Machine {
     }
 
     /// For `super.name(...)` on a method's own `this`.
-    pub(super) fn invoke_own_super(&mut self) -> Result<Step> {
+    pub(super) fn invoke_own_super(&mut self) -> Result<Control> {
         let (base, count) = (self.operation_base(), self.operation().count());
         let Operation::InvokeSuper { capture, .. } = self.here().operation() else {
             unreachable!("only that is packed in this family");
@@ -111,12 +111,12 @@ impl Machine {
         self.enter_method(base, method, count)
     }
 
-    pub(super) fn invoke_any_super(&mut self) -> Result<Step> {
+    pub(super) fn invoke_any_super(&mut self) -> Result<Control> {
         let (base, count) = (self.operation_base(), self.operation().count());
         self.enter_method(base, self.find_super(base, base + 1 + count.into())?, count)
     }
 
-    pub(super) fn call_to_string(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn call_to_string(&mut self, state: &mut dyn Any) -> Result<Control> {
         let base = self.place_callee();
         if !self.has_member(base, "toString") {
             return self.deliver(base);

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::Word;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::value::Bits;
@@ -27,12 +27,12 @@ impl Machine {
     }
 
     /// The handler that starts a loop leaves only when it can't.
-    pub(super) fn refuse_iteration(&self) -> Result<Step> {
+    pub(super) fn refuse_iteration(&self) -> Result<Control> {
         Err(self.not_iterable(self.left_operand()))
     }
 
     /// Calls `iterator()`, by way of the prelude, since what that returns may have one too.
-    pub(super) fn call_iterator(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn call_iterator(&mut self, state: &mut dyn Any) -> Result<Control> {
         let base = self.place_callee();
         if !self.has_member(base, "iterator") {
             return Err(self.not_iterable(base));
@@ -43,7 +43,7 @@ impl Machine {
         self.call_value(base, 1, state)
     }
 
-    pub(super) fn next_item(&mut self) -> Result<Step> {
+    pub(super) fn next_item(&mut self) -> Result<Control> {
         let source = self.left_operand();
         let cursor = self.word(source + 1);
         let index = usize::try_from(cursor.0).unwrap_or(usize::MAX);
@@ -120,7 +120,7 @@ impl Machine {
         Ok(found)
     }
 
-    fn take_item(&mut self, [cursor, key, item]: [Slot; 3]) -> Result<Step> {
+    fn take_item(&mut self, [cursor, key, item]: [Slot; 3]) -> Result<Control> {
         let (source, count) = (self.left_operand(), usize::from(self.operation().count()));
         self.jump(true)?;
         // They may be in the very slots that they go to, so all are read first.
@@ -128,11 +128,11 @@ impl Machine {
         cursor.store(source + 1);
         key.store(source + 3);
         item.store(source + 2 + count);
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// The operation before this one leads here only with a fiber.
-    pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Control> {
         let source = self.left_operand();
         let base = self.get(source).push();
         if self.is_fiber_done(source) {
@@ -143,7 +143,7 @@ impl Machine {
     }
 
     /// The handler leaves only when it has an item, and lacks the fuel.
-    pub(super) fn take_yielded(&mut self) -> Result<Step> {
+    pub(super) fn take_yielded(&mut self) -> Result<Control> {
         let steps = self.word(self.left_operand() + 1).float();
         self.take_item([self.number(steps + 1.0), self.number(steps), self.operation_base()])
     }

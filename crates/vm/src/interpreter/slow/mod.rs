@@ -23,7 +23,7 @@ mod variables;
 
 use std::any::Any;
 
-use super::driver::Step;
+use super::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::{Operator, Result};
@@ -31,7 +31,7 @@ use crate::runtime::{Operator, Result};
 impl Machine {
     /// Does the whole of the current operation.
     #[inline(always)]
-    pub(super) fn slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         match self.interpreter.sampler {
             None => self.unsampled_slow_path(state),
             Some(_) => self.sampled_slow_path(state),
@@ -40,7 +40,7 @@ impl Machine {
 
     /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
     #[inline(always)]
-    pub(super) fn unsampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn unsampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         use Family::*;
         let family = self.operation().family();
         match family {

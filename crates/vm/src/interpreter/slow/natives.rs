@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::Descriptor;
 
-use crate::interpreter::driver::{Outcome, Step};
+use crate::interpreter::driver::{Control, Outcome};
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::{Arguments, Body, Cause, Fault, Native, Result, Slot};
@@ -26,7 +26,7 @@ impl Machine {
         base: Slot,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let Native { arity, body, .. } = self.realm.descriptors.native(native);
         let is_plain = matches!(body, Body::Library(_) | Body::Host(_));
         if !is_plain || !(arity.0..=arity.1).contains(&count) || self.fuel.slice < 1 {
@@ -46,7 +46,7 @@ impl Machine {
         base: Slot,
         count: u8,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         let function = self.realm.descriptors.native(native);
         let (is_resume, is_yield) =
             (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
@@ -77,7 +77,7 @@ impl Machine {
         outcome: Result<Slot>,
         base: Slot,
         state: &mut dyn Any,
-    ) -> Result<Step> {
+    ) -> Result<Control> {
         match outcome {
             // It has left a callee and its arguments in its frame.
             Ok(Slot::CALL_INSTEAD) => {
@@ -118,7 +118,7 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn invoke_native(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn invoke_native(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (base, operation) = (self.place_callee(), self.operation());
         if self.cache_key(base) != operation.key() {
             return self.invoke_member(state);

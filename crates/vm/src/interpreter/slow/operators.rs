@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cmp::Ordering;
 
 use super::hints::bigint_arithmetic;
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::{Family, Op, Source};
 use crate::runtime::value::modulo;
@@ -15,7 +15,7 @@ const NOT_NUMBERS: &str = "Operands must be numbers.";
 impl Machine {
     /// Like `deliver`, for an operation whose target may be a global.
     #[inline]
-    fn deliver_anywhere(&mut self, result: Slot) -> Result<Step> {
+    fn deliver_anywhere(&mut self, result: Slot) -> Result<Control> {
         if self.operation().op().form().target != Source::Global {
             return self.deliver(result);
         }
@@ -27,7 +27,7 @@ impl Machine {
         self.get(left).as_number().zip(self.get(right).as_number())
     }
 
-    pub(super) fn add(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn add(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (left, right) = (self.left_operand(), self.right_operand());
         let result = if self.get(left).as_text().is_some() && self.get(right).as_text().is_some() {
             self.join_texts(left, right)?
@@ -41,7 +41,11 @@ impl Machine {
         self.deliver_anywhere(result)
     }
 
-    pub(super) fn arithmetic(&mut self, operator: Operator, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn arithmetic(
+        &mut self,
+        operator: Operator,
+        state: &mut dyn Any,
+    ) -> Result<Control> {
         let (left, right) = (self.left_operand(), self.right_operand());
         let result = match self.numbers(left, right) {
             Some((left, right)) => self.number(match operator {
@@ -58,7 +62,7 @@ impl Machine {
         self.deliver_anywhere(result)
     }
 
-    pub(super) fn negate(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn negate(&mut self, state: &mut dyn Any) -> Result<Control> {
         let operand = self.left_operand();
         let result = match self.get(operand).as_number() {
             Some(number) => Some(self.number(-number)),
@@ -68,13 +72,13 @@ impl Machine {
         self.deliver(result.ok_or_else(|| self.wrong_value("Operand must be a number.", operand))?)
     }
 
-    pub(super) fn concat(&mut self) -> Result<Step> {
+    pub(super) fn concat(&mut self) -> Result<Control> {
         let result =
             (self.library().concat)(self, self.operation_base(), self.operation().count().into())?;
         self.deliver(result)
     }
 
-    pub(super) fn print(&mut self) -> Result<Step> {
+    pub(super) fn print(&mut self) -> Result<Control> {
         (self.library().print)(self, self.left_operand())?;
         self.advance()
     }
@@ -145,12 +149,12 @@ impl Machine {
         })
     }
 
-    pub(super) fn compare(&mut self, family: Family) -> Result<Step> {
+    pub(super) fn compare(&mut self, family: Family) -> Result<Control> {
         let holds = self.holds(family)?.unwrap_or(false);
         self.deliver(self.boolean(holds))
     }
 
-    pub(super) fn branch(&mut self, family: Family, is_backward: bool) -> Result<Step> {
+    pub(super) fn branch(&mut self, family: Family, is_backward: bool) -> Result<Control> {
         let mut family = family;
         if let Some([for_numbers, for_strings]) = family.by_operand_type() {
             let has_strings = self.get(self.left_operand()).as_text().is_some()

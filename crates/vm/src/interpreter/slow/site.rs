@@ -2,7 +2,7 @@
 
 use cheney_slots as slots;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Location;
 use crate::runtime::program::Located;
@@ -60,27 +60,27 @@ impl Machine {
     /// Goes on to the next operation.
     #[allow(unsafe_code)]
     #[inline(always)]
-    pub(super) fn advance(&mut self) -> Result<Step> {
+    pub(super) fn advance(&mut self) -> Result<Control> {
         let stack = &mut self.realm.stack;
         // SAFETY: only an operation that falls through is advanced from, and none is the last.
         stack.ip = unsafe { stack.ip.add(1) };
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 
     /// Puts a result in the target slot, and goes on.
     #[inline(always)]
-    pub(crate) fn deliver(&mut self, result: Slot) -> Result<Step> {
+    pub(crate) fn deliver(&mut self, result: Slot) -> Result<Control> {
         self.get(result).store(self.local(self.operation().target()));
         self.advance()
     }
 
     /// Takes the operation's jump, which costs fuel if it is backward.
     #[allow(unsafe_code)]
-    pub(super) fn jump(&mut self, is_backward: bool) -> Result<Step> {
+    pub(super) fn jump(&mut self, is_backward: bool) -> Result<Control> {
         self.spend(is_backward.into())?;
         let stack = &mut self.realm.stack;
         // SAFETY: only the slow paths of jumps come here.
         stack.ip = unsafe { stack.ip.jump_target() };
-        Ok(Step::Continue)
+        Ok(Control::Continue)
     }
 }

@@ -5,7 +5,7 @@ use std::any::Any;
 use cheney_gc::raw::{Descriptor, WordIndex};
 use cheney_slots::Operation;
 
-use crate::interpreter::driver::Step;
+use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::object::{closure, kind};
@@ -22,7 +22,7 @@ fn names_in_scope<'m>(at: Located<'m>) -> impl Iterator<Item = &'m str> {
 }
 
 impl Machine {
-    pub(super) fn use_global(&mut self, family: Family) -> Result<Step> {
+    pub(super) fn use_global(&mut self, family: Family) -> Result<Control> {
         let at = self.here();
         let (module, name) = (at.function.module, at.name().clone());
         if family == Family::DefineGlobal {
@@ -41,7 +41,7 @@ impl Machine {
         self.advance()
     }
 
-    pub(super) fn new_box(&mut self) -> Result<Step> {
+    pub(super) fn new_box(&mut self) -> Result<Control> {
         let holder = self.runtime.push_box(self.left_operand())?;
         self.deliver(holder)
     }
@@ -51,7 +51,7 @@ impl Machine {
         self.get(self.left_operand()).part_at(word)
     }
 
-    pub(super) fn use_box(&mut self, family: Family) -> Result<Step> {
+    pub(super) fn use_box(&mut self, family: Family) -> Result<Control> {
         let holder = match family {
             Family::GetBox | Family::SetBox => self.left_operand(),
             _ => self.capture(self.operation().capture()).push(),
@@ -67,7 +67,7 @@ impl Machine {
         self.advance()
     }
 
-    pub(super) fn new_closure(&mut self, family: Family) -> Result<Step> {
+    pub(super) fn new_closure(&mut self, family: Family) -> Result<Control> {
         let captures = match family {
             Family::NewClosureOfOne => self.left_operand(),
             Family::NewClosureOfTwo => {
@@ -90,7 +90,7 @@ impl Machine {
         Ok(class.info.descriptor)
     }
 
-    pub(super) fn new_class(&mut self) -> Result<Step> {
+    pub(super) fn new_class(&mut self) -> Result<Control> {
         let at = self.here();
         let Operation::NewClass { class, inherits, parts, .. } = at.operation() else {
             unreachable!("only that makes a class");
@@ -116,7 +116,7 @@ impl Machine {
         self.runtime.import(at.function.module, module.get())
     }
 
-    pub(super) fn run_module(&mut self, state: &mut dyn Any) -> Result<Step> {
+    pub(super) fn run_module(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (module, is_new) = self.imported()?;
         if !is_new {
             return self.advance();
@@ -125,7 +125,7 @@ impl Machine {
         self.call_value(self.collapse(base, script), 0, state)
     }
 
-    pub(super) fn get_module(&mut self) -> Result<Step> {
+    pub(super) fn get_module(&mut self) -> Result<Control> {
         let (module, _) = self.imported()?;
         let module = self.home_of(module).unwrap_or(module);
         self.deliver(self.cell(self.realm.descriptors.module(module).object).push())

@@ -2,8 +2,8 @@
 
 use cheney_gc::raw::{Cell, Header, Word, WordIndex};
 use cheney_slots::{
-    self as slots, Arithmetic, Call, CaptureIndex, Comparison, Constant, FunctionIndex, Operand,
-    OperationIndex, Place, Row, Slot, Step, StringIndex,
+    self as slots, Arithmetic, Call, CaptureIndex, Comparison, Constant, FunctionIndex, Iteration,
+    Operand, OperationIndex, Place, Row, Slot, StringIndex,
 };
 
 use super::{Family, Form, Location, Op, Operation, Source};
@@ -51,7 +51,7 @@ fn place(
     }
     if let Some(Call { base, count, .. }) = operation.call() {
         packed =
-            packed.with_row(base, count).with_dead_slots(site.put_off.iter().map(|it| it.slot));
+            packed.with_row(base, count).with_dead_slots(site.deferred.iter().map(|it| it.slot));
     }
     if let Some(jump) = operation.jump() {
         packed = packed.with_jump(jump.to.get() as isize - index.get() as isize)?;
@@ -165,9 +165,9 @@ impl<L: Links> Packer<'_, L> {
 
             O::Iterable { subject, .. } => self.unary(Iterable, subject),
             O::StartIteration { state } => self.unary(StartIteration, slot(state)),
-            O::Next { step, .. } => on_step(NextInList, step),
-            O::ResumeFiber { step } => on_step(NextInFiber, step),
-            O::TakeYielded { step, .. } => on_step(TakeYielded, step),
+            O::Next { iteration, .. } => on_iteration(NextInList, iteration),
+            O::ResumeFiber { iteration } => on_iteration(NextInFiber, iteration),
+            O::TakeYielded { iteration, .. } => on_iteration(TakeYielded, iteration),
 
             O::Throw { value } => self.unary(Throw, slot(value)),
             O::Rethrow { pending } => self.unary(Rethrow, slot(pending)),
@@ -288,6 +288,6 @@ fn on_row(family: Family, row: Row, width: u32) -> Operation {
     Operation::of(family).with_row(row.first, (row.count / width) as u8)
 }
 
-fn on_step(family: Family, step: Step) -> Operation {
-    on_row(family, step.items(), 1).with_left(Location::Slot(step.state))
+fn on_iteration(family: Family, iteration: Iteration) -> Operation {
+    on_row(family, iteration.items(), 1).with_left(Location::Slot(iteration.state))
 }
