@@ -11,28 +11,30 @@ pub use crate::census::{
     Census, Field, Group, Kind, Label, Line, Listener, Moment, Object, Reason, Root, Running,
     Space, Value,
 };
+use crate::census::{Probe, collect_and_take_census};
 pub use crate::interpreter::samples::{Cost, Place, Samples};
 use crate::library::files;
 
 /// From now on, notes the line that allocates each object. Allocation is then slower.
 pub fn track_lines(vm: &mut Vm) {
-    vm.machine.attach_probe();
+    vm.probe.get_or_insert_with(|| Probe::attach(&mut vm.machine));
 }
 
 /// Sets or removes the listener, and tracks lines. A new listener gets a last collection when the
 /// next outermost call ends.
 pub fn listen(vm: &mut Vm, listener: Option<Box<dyn Listener>>) {
-    vm.machine.listen(listener);
+    let probe = vm.probe.get_or_insert_with(|| Probe::attach(&mut vm.machine));
+    probe.listen(&mut vm.machine, listener);
 }
 
 /// Whether a VM that tracks lines collects as if its heap had started very small.
 pub fn start_small(vm: &mut Vm, small: bool) {
-    vm.machine.start_small(small);
+    vm.machine.heap.start_small(small);
 }
 
 /// Collects, and describes the objects that are left and the references between them.
 pub fn census(vm: &mut Vm) -> Census {
-    vm.machine.census(0)
+    collect_and_take_census(&mut vm.machine, vm.probe.as_ref())
 }
 
 /// Restores a state in order to report on it. Something useless stands in for each function and

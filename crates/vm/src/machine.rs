@@ -2,7 +2,6 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::census::Probe;
 use crate::interpreter::{Interpreter, dispatch_for};
 use crate::library::World;
 use crate::runtime::{Library, Options, Result, Runtime};
@@ -16,8 +15,6 @@ pub(crate) struct Machine {
     pub interpreter: Interpreter,
     /// What the host has granted to the library.
     pub world: World,
-    /// What follows allocations for `vm trace` and `vm heap`, once one of those has attached it.
-    pub probe: Option<Probe>,
 }
 
 impl Machine {
@@ -26,7 +23,7 @@ impl Machine {
     }
 
     pub fn around(runtime: Runtime, world: World) -> Machine {
-        Machine { runtime, interpreter: Interpreter::default(), world, probe: None }
+        Machine { runtime, interpreter: Interpreter::default(), world }
     }
 }
 

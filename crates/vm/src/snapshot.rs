@@ -7,12 +7,9 @@ use cheney_gc::raw::Image;
 
 use crate::interpreter::dispatch_for;
 use crate::jit::{ProgramFacts, Tiering};
-use crate::library::World;
-use crate::machine::Machine;
-use crate::runtime::Runtime;
 use crate::runtime::object::Hasher;
 use crate::runtime::realm::Realm;
-use crate::runtime::{Fault, Options, Result};
+use crate::runtime::{Options, Result, Runtime};
 
 /// A machine at one moment.
 pub(crate) struct Snapshot {
@@ -24,29 +21,25 @@ pub(crate) struct Snapshot {
     options: Options,
 }
 
-impl Machine {
-    pub fn snapshot(&mut self) -> Result<Snapshot> {
-        if self.is_running() {
-            return Err(Fault::runtime("Can't take a snapshot while a script is running."));
-        }
-        self.collect(Collection::Major);
-        self.forget_machine_code("a snapshot is being taken");
-        self.make_fibers_portable();
-        let released = self.realm.descriptors.clear_caches();
-        self.refund(released);
-        let image = self.with_heap(|heap, client| heap.image(client))?;
-        let realm = Mutex::new(self.realm.fork()?);
+impl Snapshot {
+    /// Collects, and copies what survives. No script may be running.
+    pub fn take(runtime: &mut Runtime) -> Result<Snapshot> {
+        runtime.collect(Collection::Major);
+        runtime.forget_machine_code("a snapshot is being taken");
+        runtime.make_fibers_portable();
+        let released = runtime.realm.descriptors.clear_caches();
+        runtime.refund(released);
+        let image = runtime.with_heap(|heap, client| heap.image(client))?;
+        let realm = Mutex::new(runtime.realm.fork()?);
         Ok(Snapshot {
             image,
             realm,
-            hasher: self.hasher.clone(),
-            options: self.options,
-            program_facts: Tiering::program_facts(self),
+            hasher: runtime.hasher.clone(),
+            options: runtime.options,
+            program_facts: Tiering::program_facts(runtime),
         })
     }
-}
 
-impl Snapshot {
     /// What the objects in it take.
     pub fn bytes(&self) -> usize {
         self.image.bytes()
@@ -58,12 +51,12 @@ impl Snapshot {
     }
 
     /// `options` may differ from the snapshot's only in the memory limit and the JIT's settings.
-    pub fn fork(&self, world: World, options: Options) -> Result<Machine> {
+    pub fn fork(&self, options: Options) -> Result<Runtime> {
         let realm = self.realm.lock().unwrap_or_else(PoisonError::into_inner).fork()?;
         let heap = self.image.start_within(options.heap.max_memory)?;
         let mut runtime =
             Runtime::from_parts(heap, realm, self.hasher.clone(), options, dispatch_for(&options));
         runtime.tiering.set_program_facts(&self.program_facts);
-        Ok(Machine::around(runtime, world))
+        Ok(runtime)
     }
 }

@@ -11,5 +11,5 @@ mod probe;
 mod roots;
 
 pub use data::{Census, Field, Group, Kind, Label, Line, Object, Root, Running, Space, Value};
-pub(crate) use probe::Probe;
 pub use probe::{Listener, Moment, Reason};
+pub(crate) use probe::{Probe, collect_and_take_census};

@@ -7,7 +7,7 @@ use cheney_gc::{Collection, Config, Event, Observer, Report};
 
 use super::births::Births;
 use super::{Census, Line, Running, objects};
-use crate::machine::Machine;
+use crate::runtime::Runtime;
 use crate::runtime::realm::Realm;
 use crate::runtime::watchers::Watcher;
 
@@ -95,6 +95,22 @@ struct State {
 pub(crate) struct Probe(Arc<Mutex<State>>);
 
 impl Probe {
+    /// Starts to record the line of each allocation. Every allocation then takes the slow path.
+    pub fn attach(runtime: &mut Runtime) -> Probe {
+        let probe = Probe::default();
+        runtime.watchers.see_every_object = true;
+        runtime.heap.set_observer(Some(Box::new(probe.clone())));
+        runtime.watchers.add(probe.clone());
+        probe
+    }
+
+    /// Sets or removes the listener. A new listener gets a last collection when the next outermost
+    /// call ends.
+    pub fn listen(&self, runtime: &mut Runtime, listener: Option<Box<dyn Listener>>) {
+        runtime.realm.stack.stop_returns_at(if listener.is_some() { OUTERMOST_DEPTH } else { 0 });
+        self.state().listener = listener;
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -151,35 +167,9 @@ impl Watcher for Probe {
     }
 }
 
-impl Machine {
-    /// From now on, notes the line of each allocation, which then takes the slow path.
-    pub fn attach_probe(&mut self) -> Probe {
-        let probe = self.probe.get_or_insert_with(|| {
-            let probe = Probe::default();
-            self.runtime.watchers.see_every_object = true;
-            self.runtime.heap.set_observer(Some(Box::new(probe.clone())));
-            self.runtime.watchers.add(probe.clone());
-            probe
-        });
-        probe.clone()
-    }
-
-    /// Sets or removes the listener. A new one gets a last collection when the next outermost
-    /// call ends.
-    pub fn listen(&mut self, listener: Option<Box<dyn Listener>>) {
-        self.realm.stack.stop_returns_at(if listener.is_some() { OUTERMOST_DEPTH } else { 0 });
-        self.attach_probe().state().listener = listener;
-    }
-
-    /// See [`RawHeap::start_small`].
-    pub fn start_small(&mut self, small: bool) {
-        self.heap.start_small(small);
-    }
-
-    /// Collects, and describes what is left.
-    pub fn census(&mut self, plain_fields: usize) -> Census {
-        self.collect(Collection::Major);
-        let probe = self.probe.clone().unwrap_or_default();
-        objects::take_census(&self.realm, &self.heap, &probe.state().births, plain_fields)
-    }
+/// Collects, and describes the objects that survive. Their lines are known only with a `probe`.
+pub(crate) fn collect_and_take_census(runtime: &mut Runtime, probe: Option<&Probe>) -> Census {
+    runtime.collect(Collection::Major);
+    let probe = probe.cloned().unwrap_or_default();
+    objects::take_census(&runtime.realm, &runtime.heap, &probe.state().births, 0)
 }

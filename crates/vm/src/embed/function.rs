@@ -10,6 +10,7 @@ use super::signature::Signature;
 use super::{Context, IntoValue, Result, Value};
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Body, Cause, Fault, Native, Slot};
+use crate::saving::register_data;
 
 /// A closure or function that scripts can call. It has one of four forms:
 ///
@@ -100,7 +101,7 @@ on_vm_and_context! {
         pub fn register_value(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
-                Ok(context.machine.register_data(None, name, value)?)
+                Ok(register_data(context.machine, None, name, value)?)
             })
         }
 

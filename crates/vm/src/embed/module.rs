@@ -2,6 +2,7 @@
 
 use super::context::on_vm_and_context;
 use super::{HostObject, IntoValue, NativeFunction, Program, Result, Value};
+use crate::saving::register_data;
 
 on_vm_and_context! {
     impl Both {
@@ -39,7 +40,7 @@ on_vm_and_context! {
         ) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
-                Ok(context.machine.register_data(Some(module), name, value)?)
+                Ok(register_data(context.machine, Some(module), name, value)?)
             })
         }
 

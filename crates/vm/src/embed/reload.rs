@@ -2,7 +2,7 @@
 
 use super::context::on_vm_and_context;
 use super::{Program, Result, Value};
-use crate::reload::Changes;
+use crate::reload::{Changes, reload};
 
 /// What a [reload](super::Vm::reload) found to be different.
 ///
@@ -63,7 +63,7 @@ on_vm_and_context! {
         /// # Ok::<(), cheney_vm::Error>(())
         /// ```
         pub fn reload(&mut self, program: &Program) -> Result<Reload> {
-            self.enter(|context| Ok(Reload(context.machine.reload(None, &program.0, context.state)?)))
+            self.enter(|context| Ok(Reload(reload(context.machine, None, &program.0, context.state)?)))
         }
 
         /// Like [`reload`](Self::reload), for what [`run_module`](Self::run_module) gave. The
@@ -71,7 +71,7 @@ on_vm_and_context! {
         pub fn reload_module(&mut self, module: &Value, program: &Program) -> Result<Reload> {
             self.enter(|context| {
                 let module = context.push(module)?;
-                Ok(Reload(context.machine.reload(Some(module), &program.0, context.state)?))
+                Ok(Reload(reload(context.machine, Some(module), &program.0, context.state)?))
             })
         }
     }

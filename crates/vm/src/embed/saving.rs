@@ -8,7 +8,7 @@ use super::{
 };
 use crate::library::REMAKER;
 use crate::runtime::{Cause, Fault, Slot};
-use crate::saving::{HEADER_BYTES, Header, Lacking, Refusal, is_saved_state};
+use crate::saving::{self, HEADER_BYTES, Header, Lacking, Refusal, is_saved_state};
 
 impl Vm {
     /// Writes all that the globals and what is [kept](Self::keep) lead to.
@@ -41,7 +41,7 @@ impl Vm {
     }
 
     fn write_state(&mut self, output: &mut dyn Write) -> Result<()> {
-        let parts = self.machine.saved_state().map_err(refused)?;
+        let parts = saving::save(&self.machine, &self.machine.world.random).map_err(refused)?;
         let written = parts.iter().try_for_each(|part| output.write_all(part));
         written.and_then(|()| output.flush()).map_err(|why| failed("write", why))
     }
@@ -112,7 +112,7 @@ impl Vm {
     pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
         let machine = &mut self.machine;
         machine.settle_hosts()?;
-        machine.restore_state(body, &REMAKER, lacking).map_err(|it| match it {
+        saving::restore(machine, body, &REMAKER, lacking).map_err(|it| match it {
             Refusal::Fault(fault) => refused(fault),
             Refusal::Missing(names) => Error::missing(names),
         })?;
@@ -134,7 +134,7 @@ fn failed(verb: &str, why: io::Error) -> Error {
 impl Context<'_> {
     /// Pushes what is kept under a name, which must be a task or must not be.
     fn push_kept(&mut self, name: &str, is_task: bool) -> Result<Slot> {
-        let kept = self.machine.kept(name)?;
+        let kept = saving::kept(self.machine, name)?;
         let kept = kept.ok_or_else(|| Error::runtime(format!("Nothing is kept as '{name}'.")))?;
         match (self.machine.get(kept).as_task().is_some(), is_task) {
             (true, false) => Err(Error::runtime(format!("What is kept as '{name}' is a task."))),
@@ -159,7 +159,7 @@ on_vm_and_context! {
         pub fn keep(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
-                Ok(context.machine.keep(name, value)?)
+                Ok(saving::keep(context.machine, name, value)?)
             })
         }
 
@@ -181,12 +181,12 @@ on_vm_and_context! {
 
         /// The names of the values and tasks that are kept, in the order of their first keeping.
         pub fn kept_names(&self) -> Vec<String> {
-            self.machine.all_kept().map(|(name, _)| name.to_owned()).collect()
+            saving::all_kept(&self.machine).map(|(name, _)| name.to_owned()).collect()
         }
 
         /// Lets go of what is kept under a name, and tells whether anything was.
         pub fn stop_keeping(&mut self, name: &str) -> Result<bool> {
-            self.enter(|context| Ok(context.machine.stop_keeping(name)?))
+            self.enter(|context| Ok(saving::stop_keeping(context.machine, name)?))
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::context::on_vm_and_context;
 use super::{Builder, Error, Result, Task, Value, Vm};
 use crate::library::Random;
+use crate::machine::Machine;
 use crate::snapshot;
 
 /// A VM at one moment: its heap, globals, functions, paused tasks, limits and random state.
@@ -16,7 +17,7 @@ use crate::snapshot;
 pub struct Snapshot(Arc<Contents>);
 
 struct Contents {
-    machine: snapshot::Snapshot,
+    runtime: snapshot::Snapshot,
     random: Random,
     /// How many forks have taken their random numbers from `random`.
     forks: AtomicU64,
@@ -29,9 +30,12 @@ impl Vm {
     /// It fails if a live host object can't be [duplicated](super::HostObject::duplicate).
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         self.machine.settle_hosts()?;
-        let machine = self.machine.snapshot()?;
+        if self.machine.is_running() {
+            return Err(Error::runtime("Can't take a snapshot while a script is running."));
+        }
+        let runtime = snapshot::Snapshot::take(&mut self.machine)?;
         let (random, fuel) = (self.machine.world.random.clone(), self.fuel_left());
-        Ok(Snapshot(Arc::new(Contents { machine, random, forks: AtomicU64::new(0), fuel })))
+        Ok(Snapshot(Arc::new(Contents { runtime, random, forks: AtomicU64::new(0), fuel })))
     }
 }
 
@@ -43,7 +47,7 @@ impl Snapshot {
 
     /// The bytes that its objects take, which each fork copies.
     pub fn heap_bytes(&self) -> usize {
-        self.0.machine.bytes()
+        self.0.runtime.bytes()
     }
 }
 
@@ -76,14 +80,14 @@ impl Builder {
             let message = "A fork keeps its snapshot's collector settings, depth limit, hash seed and host_objects.";
             return Err(Error::runtime(message));
         }
-        let Contents { machine, random, forks, fuel } = &*snapshot.0;
+        let Contents { runtime, random, forks, fuel } = &*snapshot.0;
         self.fuel = self.fuel.or(*fuel);
         self.random.get_or_insert_with(|| match self.replays_random {
             true => random.clone(),
             false => random.for_fork(forks.fetch_add(1, Ordering::Relaxed)),
         });
-        let options = self.with_own_settings(machine.options());
-        self.finish(|world| Ok(machine.fork(world, options)?))
+        let options = self.with_own_settings(runtime.options());
+        self.finish(|world| Ok(Machine::around(runtime.fork(options)?, world)))
     }
 }
 

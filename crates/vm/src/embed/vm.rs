@@ -10,6 +10,7 @@ use atomic_waker::AtomicWaker;
 use cheney_gc::Collection;
 
 use super::{Builder, Context, GcStats, Result};
+use crate::census::Probe;
 use crate::interpreter::uses_sibling_calls;
 use crate::library;
 use crate::machine::Machine;
@@ -19,6 +20,8 @@ use crate::machine::Machine;
 /// It can be sent to another thread, and it keeps working after any error.
 pub struct Vm {
     pub(crate) machine: Machine,
+    /// Follows allocations for `vm trace` and `vm heap`, once one of them has attached it.
+    pub(crate) probe: Option<Probe>,
     /// The state that a call gets when the host lends none.
     nothing: (),
     /// How an interrupt wakes [`Vm::drive`] while that awaits a native function's future.
@@ -37,7 +40,7 @@ impl Vm {
     }
 
     pub(super) fn around(machine: Machine) -> Vm {
-        Vm { machine, nothing: (), waker: Arc::default() }
+        Vm { machine, probe: None, nothing: (), waker: Arc::default() }
     }
 
     /// Lends state to the calls made through the result. Native functions reach it by

@@ -4,79 +4,75 @@ use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
-use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::declarations::{Kind, declarations};
-use crate::runtime::{Fault, Name, Result};
+use crate::runtime::{Fault, Name, Result, Runtime};
 
 /// The module that owns some globals, or `None` for the main ones. It is the first version of a
 /// module, and the one that scripts have as a value.
 pub(super) type Home = Option<Descriptor>;
 
-impl Machine {
-    /// Fails unless a program of the same name has run in `entry`. Otherwise a reload would give
-    /// one program's code to the functions of another.
-    pub(super) fn check_target(&self, entry: Home, program: &Verified) -> Result<()> {
-        let (descriptors, name) = (&self.realm.descriptors, &program.program().modules[0].name);
-        if let Some(home) = entry {
-            let module = descriptors.module(home);
-            let loaded = &module.source().name;
-            return match (module.is_hosts, loaded == name) {
-                (false, true) => Ok(()),
-                (false, false) => Err(Fault::runtime(format!(
-                    "Can't reload '{name}' into the module '{loaded}', which is another program."
-                ))),
-                (true, _) => Err(Fault::runtime(format!(
-                    "Can't reload '{name}' into '{loaded}', which is the host's module."
-                ))),
-            };
-        }
-        let is_loaded = descriptors.entries().any(|entry| {
-            matches!(entry, Entry::Module(module) if module.uses_main_globals() && module.source().name == *name)
-        });
-        if is_loaded || self.realm.roots.programs.contains(name) {
-            return Ok(());
-        }
-        let message = format!("Can't reload '{name}', which has not run in this VM's globals.");
-        let hint = "Run it first, or use reload_module if run_module ran it.";
-        Err(Fault::runtime(message).hinting(hint.to_owned()))
+/// Fails unless a program of the same name has run in `entry`. Otherwise a reload would give
+/// one program's code to the functions of another.
+pub(super) fn check_target(runtime: &Runtime, entry: Home, program: &Verified) -> Result<()> {
+    let (descriptors, name) = (&runtime.realm.descriptors, &program.program().modules[0].name);
+    if let Some(home) = entry {
+        let module = descriptors.module(home);
+        let loaded = &module.source().name;
+        return match (module.is_hosts, loaded == name) {
+            (false, true) => Ok(()),
+            (false, false) => Err(Fault::runtime(format!(
+                "Can't reload '{name}' into the module '{loaded}', which is another program."
+            ))),
+            (true, _) => Err(Fault::runtime(format!(
+                "Can't reload '{name}' into '{loaded}', which is the host's module."
+            ))),
+        };
     }
+    let is_loaded = descriptors.entries().any(|entry| {
+        matches!(entry, Entry::Module(module) if module.uses_main_globals() && module.source().name == *name)
+    });
+    if is_loaded || runtime.realm.roots.programs.contains(name) {
+        return Ok(());
+    }
+    let message = format!("Can't reload '{name}', which has not run in this VM's globals.");
+    let hint = "Run it first, or use reload_module if run_module ran it.";
+    Err(Fault::runtime(message).hinting(hint.to_owned()))
+}
 
-    /// The home of each module of a program, unless it is new. They are found by following imports
-    /// from the entry's home, and known by their files' names.
-    pub(super) fn homes(&self, entry: Home, program: &Verified) -> Vec<Option<Home>> {
-        let (descriptors, modules) = (&self.realm.descriptors, &program.program().modules);
-        let imports = declarations(program, 0).into_iter();
-        let imports = imports.filter(|it| matches!(it.kind, Kind::Import(_)));
-        let imports: HashSet<Name> = imports.map(|it| it.name).collect();
+/// The home of each module of a program, unless it is new. They are found by following imports
+/// from the entry's home, and known by their files' names.
+pub(super) fn homes(runtime: &Runtime, entry: Home, program: &Verified) -> Vec<Option<Home>> {
+    let (descriptors, modules) = (&runtime.realm.descriptors, &program.program().modules);
+    let imports = declarations(program, 0).into_iter();
+    let imports = imports.filter(|it| matches!(it.kind, Kind::Import(_)));
+    let imports: HashSet<Name> = imports.map(|it| it.name).collect();
 
-        let mut found = HashMap::<&Name, Descriptor>::default();
-        let mut importers = vec![entry];
-        while let Some(importer) = importers.pop() {
-            for (name, cell) in self.globals_of(importer).iter() {
-                let value = self.cell(cell);
-                let Some((home, Entry::Module(module))) = value.descriptor().zip(value.entry())
-                else {
-                    continue;
-                };
-                // The main globals also hold what other programs have imported, and any may hold a
-                // module that the host has given it.
-                let program = descriptors.module(module.entry);
-                let is_own = self.home_of(module.entry) == entry
-                    && (entry.is_some() || program.source().name == modules[0].name)
-                    || importer != entry
-                    || imports.contains(name);
-                if is_own
-                    && module.index > 0
-                    && Some(home) != entry
-                    && !found.contains_key(&module.source().name)
-                {
-                    found.insert(&module.source().name, home);
-                    importers.push(Some(home));
-                }
+    let mut found = HashMap::<&Name, Descriptor>::default();
+    let mut importers = vec![entry];
+    while let Some(importer) = importers.pop() {
+        for (name, cell) in runtime.globals_of(importer).iter() {
+            let value = runtime.cell(cell);
+            let Some((home, Entry::Module(module))) = value.descriptor().zip(value.entry()) else {
+                continue;
+            };
+            // The main globals also hold what other programs have imported, and any may hold a
+            // module that the host has given it.
+            let program = descriptors.module(module.entry);
+            let is_own = runtime.home_of(module.entry) == entry
+                && (entry.is_some() || program.source().name == modules[0].name)
+                || importer != entry
+                || imports.contains(name);
+            if is_own
+                && module.index > 0
+                && Some(home) != entry
+                && !found.contains_key(&module.source().name)
+            {
+                found.insert(&module.source().name, home);
+                importers.push(Some(home));
             }
         }
-        let imported = modules[1..].iter().map(|module| found.remove(&module.name).map(Some));
-        [Some(entry)].into_iter().chain(imported).collect()
     }
+    let imported = modules[1..].iter().map(|module| found.remove(&module.name).map(Some));
+    [Some(entry)].into_iter().chain(imported).collect()
 }

@@ -26,59 +26,57 @@ use update::Update;
 
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
-use crate::runtime::{Fault, Result, Slot};
+use crate::runtime::{Fault, Result, Runtime, Slot};
 
-impl Machine {
-    /// Reloads the program that uses the main globals, or the module in a slot.
-    pub fn reload(
-        &mut self,
-        module: Option<Slot>,
-        program: &Verified,
-        state: &mut dyn Any,
-    ) -> Result<Changes> {
-        if self.provisional.is_some() {
-            return Err(Fault::runtime("Can't reload in the middle of a reload."));
-        }
-        let home = match module.map(|module| self.get(module)) {
-            Some(module) if matches!(module.entry(), Some(Entry::Module(_))) => module.descriptor(),
-            Some(other) => {
-                let found = other.described();
-                return Err(Fault::runtime(format!("Expected a script's module, not {found}.")));
-            }
-            None => None,
-        };
-        self.collect(Collection::Major);
-        self.check_target(home, program)?;
-        let plan = self.plan(home, program)?;
-
-        // Until it is over, anything may have to be put back.
-        let (top, pinned) = (self.top(), self.realm.roots.pinned.len());
-        self.runtime.realm.roots.pinned.extend(self.runtime.realm.descriptors.all());
-        self.provisional = Some(Default::default());
-        let random = self.world.random.clone();
-        let mut update = Update::new(&plan);
-        let outcome = catch_unwind(AssertUnwindSafe(|| update.apply(self, state)));
-        let aftermath = update.finish(self, matches!(outcome, Ok(Ok(()))));
-        if aftermath.has_succeeded {
-            self.note_initializers(&plan);
-        } else {
-            self.world.random = random;
-        }
-        self.provisional = None;
-        self.pop_to(top);
-        self.retire(&plan, &aftermath);
-        self.realm.roots.pinned.truncate(pinned);
-        self.forget_caches();
-        outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(|()| plan.changes)
+/// Reloads the program that uses the main globals, or the module in a slot.
+pub(crate) fn reload(
+    machine: &mut Machine,
+    module: Option<Slot>,
+    program: &Verified,
+    state: &mut dyn Any,
+) -> Result<Changes> {
+    if machine.provisional.is_some() {
+        return Err(Fault::runtime("Can't reload in the middle of a reload."));
     }
+    let home = match module.map(|module| machine.get(module)) {
+        Some(module) if matches!(module.entry(), Some(Entry::Module(_))) => module.descriptor(),
+        Some(other) => {
+            let found = other.described();
+            return Err(Fault::runtime(format!("Expected a script's module, not {found}.")));
+        }
+        None => None,
+    };
+    machine.collect(Collection::Major);
+    homes::check_target(machine, home, program)?;
+    let plan = plan::plan(machine, home, program)?;
 
-    /// Records the initialisers that a reload has run, for the next one to compare with.
-    fn note_initializers(&mut self, plan: &Plan) {
-        for part in &plan.parts {
-            let source = &plan.program.program().modules[part.index];
-            for step in part.steps.iter().filter(|step| step.defines) {
-                self.globals_mut(part.home).note_declaration(source, &step.declaration);
-            }
+    // Until it is over, anything may have to be put back.
+    let (top, pinned) = (machine.top(), machine.realm.roots.pinned.len());
+    machine.runtime.realm.roots.pinned.extend(machine.runtime.realm.descriptors.all());
+    machine.provisional = Some(Default::default());
+    let random = machine.world.random.clone();
+    let mut update = Update::new(&plan);
+    let outcome = catch_unwind(AssertUnwindSafe(|| update.apply(machine, state)));
+    let aftermath = update.finish(machine, matches!(outcome, Ok(Ok(()))));
+    if aftermath.has_succeeded {
+        note_initializers(machine, &plan);
+    } else {
+        machine.world.random = random;
+    }
+    machine.provisional = None;
+    machine.pop_to(top);
+    retirement::retire(machine, &plan, &aftermath);
+    machine.realm.roots.pinned.truncate(pinned);
+    machine.forget_caches();
+    outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(|()| plan.changes)
+}
+
+/// Records the initialisers that a reload has run, for the next one to compare with.
+fn note_initializers(runtime: &mut Runtime, plan: &Plan) {
+    for part in &plan.parts {
+        let source = &plan.program.program().modules[part.index];
+        for step in part.steps.iter().filter(|step| step.defines) {
+            runtime.globals_mut(part.home).note_declaration(source, &step.declaration);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Working out what a reload is to do, without doing any of it.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use cheney_bytecode::{self as bytecode, Verified};
@@ -8,13 +7,12 @@ use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
 use super::changes::{Changes, Declared};
-use super::homes::Home;
+use super::homes::{Home, homes};
 use super::outline::{Item, Outline, Paths};
-use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::Module;
 use crate::runtime::program::declarations::{Declaration, Kind};
-use crate::runtime::{Fault, Result, Slot};
+use crate::runtime::{Fault, Result, Runtime};
 
 pub(super) struct Plan {
     /// The new program, with a function added for each step that needs one.
@@ -57,33 +55,6 @@ pub(super) enum Source {
     Import(usize),
 }
 
-impl Source {
-    /// Pushes the value, for a step of a module.
-    pub fn push(
-        self,
-        machine: &mut Machine,
-        module: Descriptor,
-        state: &mut dyn Any,
-    ) -> Result<Slot> {
-        match self {
-            Source::Function(index) => {
-                let function = machine.link_function(module, index)?;
-                let function = machine.runtime.push_closure(function, machine.top())?;
-                machine.call(function, 0, state)
-            }
-            Source::Import(index) => {
-                let (imported, is_new) = machine.import(module, index)?;
-                if is_new {
-                    let script = machine.push_script(imported)?;
-                    machine.call(script, 0, state)?;
-                }
-                let home = machine.home_of(imported).unwrap_or(imported);
-                Ok(machine.cell(machine.realm.descriptors.module(home).object).push())
-            }
-        }
-    }
-}
-
 /// A loaded version of a module.
 struct Version<'m> {
     descriptor: Descriptor,
@@ -93,7 +64,7 @@ struct Version<'m> {
 
 /// What is known while one part is planned.
 struct Planner<'m> {
-    machine: &'m Machine,
+    runtime: &'m Runtime,
     home: Home,
     source: &'m bytecode::Module,
     outline: Outline,
@@ -101,88 +72,78 @@ struct Planner<'m> {
     versions: Vec<Version<'m>>,
 }
 
-impl Machine {
-    /// The heap must just have been collected.
-    pub(super) fn plan(&self, entry: Home, program: &Verified) -> Result<Plan> {
-        let (homes, descriptors) = (self.homes(entry, program), &self.realm.descriptors);
-        let mut modules: HashMap<Home, Vec<Descriptor>> = HashMap::default();
-        for descriptor in descriptors.all() {
-            if let Some(Entry::Module(_)) = descriptors.get(descriptor) {
-                modules.entry(self.home_of(descriptor)).or_default().push(descriptor);
-            }
+/// The heap must just have been collected.
+pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result<Plan> {
+    let (homes, descriptors) = (homes(runtime, entry, program), &runtime.realm.descriptors);
+    let mut modules: HashMap<Home, Vec<Descriptor>> = HashMap::default();
+    for descriptor in descriptors.all() {
+        if let Some(Entry::Module(_)) = descriptors.get(descriptor) {
+            modules.entry(runtime.home_of(descriptor)).or_default().push(descriptor);
         }
-        // A class that only holds another's captures is not changed itself.
-        let owners = self.classes().map(|class| (class.descriptor, class.definition().owner));
-        let holders: HashSet<_> =
-            owners.filter(|(class, owner)| class != owner).map(|it| it.1).collect();
-        let mut classes: HashMap<Descriptor, Vec<(Descriptor, usize)>> = HashMap::default();
-        for class in self.classes().filter(|class| !holders.contains(&class.descriptor)) {
-            let definition = class.definition();
-            classes
-                .entry(definition.module)
-                .or_default()
-                .push((class.descriptor, definition.index));
-        }
+    }
+    // A class that only holds another's captures is not changed itself.
+    let owners = runtime.classes().map(|class| (class.descriptor, class.definition().owner));
+    let holders: HashSet<_> =
+        owners.filter(|(class, owner)| class != owner).map(|it| it.1).collect();
+    let mut classes: HashMap<Descriptor, Vec<(Descriptor, usize)>> = HashMap::default();
+    for class in runtime.classes().filter(|class| !holders.contains(&class.descriptor)) {
+        let definition = class.definition();
+        classes.entry(definition.module).or_default().push((class.descriptor, definition.index));
+    }
 
-        let mut extended = program.program().clone();
-        let (mut parts, mut changes) = (Vec::<Part>::new(), Changes::default());
-        for (index, &home) in homes.iter().enumerate() {
-            let Some(home) = home else { continue };
-            let planner =
-                Planner::new(self, home, program, index, modules.remove(&home).unwrap_or_default());
-            let (inner_classes, mut global_classes) = planner.classes(&classes);
-            let prefix =
-                if index == 0 { String::new() } else { format!("{}: ", planner.source.name) };
-            let mut steps = Vec::new();
-            for (declaration, mut defines) in planner.declarations(&prefix, &mut changes) {
-                let classes = declaration
-                    .item()
-                    .and_then(|it| global_classes.remove(&it))
-                    .unwrap_or_default();
-                let has_effects = match declaration.kind {
-                    Kind::Import(imported) => homes[imported].is_none(),
-                    Kind::Class(_) => false,
-                    _ => !declaration.is_inert(planner.source),
-                };
-                defines |= classes.is_empty();
-                let source = match declaration.kind {
-                    Kind::Import(imported) => Source::Import(imported),
-                    _ => Source::Function(declaration.extract(&mut extended.modules[index])),
-                };
-                steps.push(Step {
-                    declaration: declaration.clone(),
-                    source,
-                    classes,
-                    defines,
-                    has_effects,
-                });
-            }
-            let versions = planner.versions.iter().map(|version| version.descriptor).collect();
-            parts.push(Part {
-                index,
-                home,
-                versions,
-                functions: planner.functions(),
-                inner_classes,
-                steps,
+    let mut extended = program.program().clone();
+    let (mut parts, mut changes) = (Vec::<Part>::new(), Changes::default());
+    for (index, &home) in homes.iter().enumerate() {
+        let Some(home) = home else { continue };
+        let planner =
+            Planner::new(runtime, home, program, index, modules.remove(&home).unwrap_or_default());
+        let (inner_classes, mut global_classes) = planner.classes(&classes);
+        let prefix = if index == 0 { String::new() } else { format!("{}: ", planner.source.name) };
+        let mut steps = Vec::new();
+        for (declaration, mut defines) in planner.declarations(&prefix, &mut changes) {
+            let classes =
+                declaration.item().and_then(|it| global_classes.remove(&it)).unwrap_or_default();
+            let has_effects = match declaration.kind {
+                Kind::Import(imported) => homes[imported].is_none(),
+                Kind::Class(_) => false,
+                _ => !declaration.is_inert(planner.source),
+            };
+            defines |= classes.is_empty();
+            let source = match declaration.kind {
+                Kind::Import(imported) => Source::Import(imported),
+                _ => Source::Function(declaration.extract(&mut extended.modules[index])),
+            };
+            steps.push(Step {
+                declaration: declaration.clone(),
+                source,
+                classes,
+                defines,
+                has_effects,
             });
         }
-        parts.reverse();
-        let has_effects = parts.iter().flat_map(|part| &part.steps).any(|step| step.has_effects);
-        let program = bytecode::verify(extended).map(Arc::new).map_err(|_| {
-            Fault::runtime(
-                "Can't reload this bytecode, since its declarations can't be told apart.",
-            )
-        })?;
-        Ok(Plan { program, parts, has_effects, changes })
+        let versions = planner.versions.iter().map(|version| version.descriptor).collect();
+        parts.push(Part {
+            index,
+            home,
+            versions,
+            functions: planner.functions(),
+            inner_classes,
+            steps,
+        });
     }
+    parts.reverse();
+    let has_effects = parts.iter().flat_map(|part| &part.steps).any(|step| step.has_effects);
+    let program = bytecode::verify(extended).map(Arc::new).map_err(|_| {
+        Fault::runtime("Can't reload this bytecode, since its declarations can't be told apart.")
+    })?;
+    Ok(Plan { program, parts, has_effects, changes })
 }
 
 type ClassesByItem = HashMap<Item, Vec<Descriptor>>;
 
 impl<'m> Planner<'m> {
     fn new(
-        machine: &'m Machine,
+        runtime: &'m Runtime,
         home: Home,
         program: &'m Verified,
         index: usize,
@@ -190,7 +151,7 @@ impl<'m> Planner<'m> {
     ) -> Planner<'m> {
         let (source, mut paths) = (&program.program().modules[index], Paths::default());
         let version = |descriptor| {
-            let module = machine.realm.descriptors.module(descriptor);
+            let module = runtime.realm.descriptors.module(descriptor);
             Version {
                 descriptor,
                 module,
@@ -200,7 +161,7 @@ impl<'m> Planner<'m> {
         let mut versions: Vec<_> = loaded.into_iter().map(version).collect();
         versions.sort_by_key(|it| (it.module.version, it.module.source().name == source.name));
         Planner {
-            machine,
+            runtime,
             home,
             source,
             outline: Outline::new(program, index, &mut paths),
@@ -268,7 +229,7 @@ impl<'m> Planner<'m> {
         for declaration in all {
             let (name, label) = (&*declaration.name, || format!("{prefix}{}", declaration.name));
             let is_last = std::ptr::eq(last[name], declaration);
-            if self.machine.globals_of(self.home).declared(name).is_none() {
+            if self.runtime.globals_of(self.home).declared(name).is_none() {
                 changes.added.extend(is_last.then(label));
                 chosen.push((declaration, true));
                 continue;
@@ -293,7 +254,7 @@ impl<'m> Planner<'m> {
                 }
                 (_, Kind::Import(_)) => chosen.push((declaration, true)),
                 (_, Kind::Variable) => {
-                    let noted = self.machine.globals_of(self.home).variables[name].initializer;
+                    let noted = self.runtime.globals_of(self.home).variables[name].initializer;
                     // A state of format 1 has no checksums.
                     let ran = noted.or_else(|| old.map(|(module, old)| old.checksum(module)));
                     if ran.is_some_and(|ran| ran != declaration.checksum(self.source)) {

@@ -6,13 +6,13 @@ use cheney_gc::raw::{Cell, Descriptor};
 use foldhash::HashMap;
 
 use super::homes::Home;
-use super::plan::{Part, Plan, Step};
+use super::plan::{Part, Plan, Source, Step};
 use super::retirement::Aftermath;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{Definition, Journal};
 use crate::runtime::program::Module;
-use crate::runtime::{Fault, Name, Result, Slot, Val};
+use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
 
 pub(super) struct Update<'p> {
     plan: &'p Plan,
@@ -80,14 +80,14 @@ impl<'p> Update<'p> {
     }
 
     /// Loads the parts' modules, as though they had been imported and had run.
-    fn load(&mut self, machine: &mut Machine) -> Result<()> {
+    fn load(&mut self, runtime: &mut Runtime) -> Result<()> {
         let Plan { program, parts, .. } = self.plan;
-        let (object, entry) = machine.push_entry_module(program)?;
-        machine.realm.roots.pinned.push(entry);
-        machine.pop_to(object);
+        let (object, entry) = runtime.push_entry_module(program)?;
+        runtime.realm.roots.pinned.push(entry);
+        runtime.pop_to(object);
         for part in parts {
-            let module = if part.index == 0 { entry } else { machine.import(entry, part.index)?.0 };
-            let descriptors = &mut machine.realm.descriptors;
+            let module = if part.index == 0 { entry } else { runtime.import(entry, part.index)?.0 };
+            let descriptors = &mut runtime.realm.descriptors;
             let latest = part.versions.iter().map(|&it| descriptors.module(it).version).max();
             let loaded = descriptors.module_mut(module);
             (loaded.globals, loaded.home) = (None, part.home);
@@ -100,35 +100,36 @@ impl<'p> Update<'p> {
     /// Makes the global that a step defines, so that code can be told that it may not last.
     fn expect_global(
         &mut self,
-        machine: &mut Machine,
+        runtime: &mut Runtime,
         home: Home,
         module: Descriptor,
         step: &Step,
     ) -> Result<()> {
         let declaration = &step.declaration;
-        if machine.globals_of(home).declared(&declaration.name).is_none() {
-            machine.link_global(module, declaration.name_index, false)?;
-            let cell = machine.globals_of(home).variables[&declaration.name].cell;
-            if machine.cell(cell).is_absent() {
-                machine.provisional.get_or_insert_default().insert(cell);
+        if runtime.globals_of(home).declared(&declaration.name).is_none() {
+            runtime.link_global(module, declaration.name_index, false)?;
+            let cell = runtime.globals_of(home).variables[&declaration.name].cell;
+            if runtime.cell(cell).is_absent() {
+                runtime.provisional.get_or_insert_default().insert(cell);
             }
             self.undefined.push((home, declaration.name.clone()));
         }
         Ok(())
     }
 
-    fn save_globals(&mut self, machine: &mut Machine) -> Result<()> {
-        let imported = machine.realm.descriptors.entries().filter_map(|entry| match entry {
+    fn save_globals(&mut self, runtime: &mut Runtime) -> Result<()> {
+        let imported = runtime.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Module(module) => module.globals.as_ref(),
             _ => None,
         });
         let cells =
-            imported.chain([&machine.realm.roots.globals]).flat_map(|globals| globals.cells());
-        let cells: Vec<Cell> = cells.filter(|&cell| !machine.cell(cell).is_absent()).collect();
-        let values = machine.list(cells.len())?;
+            imported.chain([&runtime.realm.roots.globals]).flat_map(|globals| globals.cells());
+        let cells: Vec<Cell> = cells.filter(|&cell| !runtime.cell(cell).is_absent()).collect();
+        let values = runtime.list(cells.len())?;
         for &cell in &cells {
-            machine.runtime.list_push(values, machine.cell(cell).push())?;
-            machine.pop_to(values + 1);
+            let value = runtime.cell(cell).push();
+            runtime.list_push(values, value)?;
+            runtime.pop_to(values + 1);
         }
         self.globals = Some((cells, values));
         Ok(())
@@ -144,7 +145,7 @@ impl<'p> Update<'p> {
         if step.has_effects {
             self.change_classes(machine);
         }
-        let mut value = step.source.push(machine, module, state)?;
+        let mut value = evaluate(machine, module, step.source, state)?;
         if let Some(made) = machine.get(value).as_class().filter(|_| !step.classes.is_empty()) {
             let definition = made.info.definition();
             machine.realm.roots.pinned.push(definition.owner);
@@ -163,13 +164,13 @@ impl<'p> Update<'p> {
 
     fn refuse_cycle(
         &self,
-        machine: &Machine,
+        runtime: &Runtime,
         class: Descriptor,
         to_be: Definition,
         name: &str,
     ) -> Result<()> {
         let superclass = |class: &Descriptor| {
-            let now = || machine.realm.descriptors.class(*class).definition();
+            let now = || runtime.realm.descriptors.class(*class).definition();
             self.waiting.get(class).copied().unwrap_or_else(now).superclass
         };
         let mut ancestors = std::iter::successors(to_be.superclass, superclass);
@@ -179,20 +180,20 @@ impl<'p> Update<'p> {
         }
     }
 
-    fn change_classes(&mut self, machine: &mut Machine) {
+    fn change_classes(&mut self, runtime: &mut Runtime) {
         let changes = Vec::from_iter(self.waiting.drain());
-        let before = |&(class, _): &_| (class, machine.realm.descriptors.class(class).definition());
+        let before = |&(class, _): &_| (class, runtime.realm.descriptors.class(class).definition());
         self.classes.extend(changes.iter().map(before));
-        machine.redefine(&changes);
+        runtime.redefine(&changes);
     }
 
     /// Undoes all that has been done, unless it has succeeded. It can't fail.
-    pub fn finish(mut self, machine: &mut Machine, has_succeeded: bool) -> Aftermath {
+    pub fn finish(mut self, runtime: &mut Runtime, has_succeeded: bool) -> Aftermath {
         if !has_succeeded {
-            self.undo(machine);
+            self.undo(runtime);
         }
         if let Some(journal) = self.journal {
-            machine.close_journal(journal);
+            runtime.close_journal(journal);
         }
         Aftermath {
             has_succeeded,
@@ -202,22 +203,47 @@ impl<'p> Update<'p> {
         }
     }
 
-    fn undo(&mut self, machine: &mut Machine) {
-        self.journal.iter().for_each(|journal| machine.undo(journal));
-        machine.redefine(&self.classes);
+    fn undo(&mut self, runtime: &mut Runtime) {
+        self.journal.iter().for_each(|journal| runtime.undo(journal));
+        runtime.redefine(&self.classes);
         if let Some((cells, values)) = &self.globals {
             for (index, &cell) in cells.iter().enumerate() {
-                let value = machine.list_at(*values).get(index).expect("each was saved").push();
-                machine.assign_global(cell, value);
-                machine.pop_to(value);
+                let value = runtime.list_at(*values).get(index).expect("each was saved").push();
+                runtime.assign_global(cell, value);
+                runtime.pop_to(value);
             }
         }
         for (home, name) in &self.undefined {
-            machine.globals_mut(*home).variables[name].is_declared = false;
+            runtime.globals_mut(*home).variables[name].is_declared = false;
         }
-        machine.provisional.take().into_iter().flatten().for_each(|cell| machine.clear_cell(cell));
+        runtime.provisional.take().into_iter().flatten().for_each(|cell| runtime.clear_cell(cell));
         for &module in &self.modules {
-            machine.realm.descriptors.module_mut(module).version = Module::ABANDONED;
+            runtime.realm.descriptors.module_mut(module).version = Module::ABANDONED;
+        }
+    }
+}
+
+/// Runs a declaration of `module`, and pushes its value.
+fn evaluate(
+    machine: &mut Machine,
+    module: Descriptor,
+    source: Source,
+    state: &mut dyn Any,
+) -> Result<Slot> {
+    match source {
+        Source::Function(index) => {
+            let function = machine.link_function(module, index)?;
+            let function = machine.runtime.push_closure(function, machine.top())?;
+            machine.call(function, 0, state)
+        }
+        Source::Import(index) => {
+            let (imported, is_new) = machine.import(module, index)?;
+            if is_new {
+                let script = machine.push_script(imported)?;
+                machine.call(script, 0, state)?;
+            }
+            let home = machine.home_of(imported).unwrap_or(imported);
+            Ok(machine.cell(machine.realm.descriptors.module(home).object).push())
         }
     }
 }

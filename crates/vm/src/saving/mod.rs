@@ -19,7 +19,10 @@ mod registered;
 mod write;
 
 pub(crate) use header::{HEADER_BYTES, Header, is_saved_state};
-pub(crate) use read::{Lacking, Refusal};
+pub(crate) use kept::{all_kept, keep, kept, stop_keeping};
+pub(crate) use read::{Lacking, Refusal, restore};
+pub(crate) use registered::register_data;
+pub(crate) use write::save;
 
 use crate::machine::Machine;
 use crate::runtime::{OpaqueKind, Result, Slot};

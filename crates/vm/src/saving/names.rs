@@ -5,12 +5,12 @@ use std::fmt;
 use foldhash::HashMap;
 
 use super::format::NameKind;
-use super::registered::Registration;
+use super::kept::entries_made_for;
+use super::registered::{Registration, all_registered, has_script_data};
 use crate::loader::RECORDS;
-use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::{Key, Module};
-use crate::runtime::{Body, Builtin, Definition, Val};
+use crate::runtime::{Body, Builtin, Definition, Runtime, Val};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Named<'a> {
@@ -60,44 +60,45 @@ impl<'m> Val<'m> {
     }
 }
 
-impl Machine {
-    /// What a definition of the library names, if that has been made.
-    pub(super) fn made_for(&self, definition: &'static Definition) -> Option<Val<'_>> {
-        let key = match definition.builtin {
-            Builtin::Prelude => Key::Prelude(definition.name),
-            _ => Key::of(definition),
-        };
-        self.realm.roots.builtins.made.get(&key).map(|&cell| self.cell(cell))
-    }
+/// What a definition of the library names, if that has been made.
+pub(super) fn made_for<'m>(
+    runtime: &'m Runtime,
+    definition: &'static Definition,
+) -> Option<Val<'m>> {
+    let key = match definition.builtin {
+        Builtin::Prelude => Key::Prelude(definition.name),
+        _ => Key::of(definition),
+    };
+    runtime.realm.roots.builtins.made.get(&key).map(|&cell| runtime.cell(cell))
+}
 
-    /// The names of objects, by their addresses.
-    pub(super) fn directory(&self) -> HashMap<usize, Named<'_>> {
-        let mut directory = HashMap::default();
-        let mut add = |named, value: Option<Val>| {
-            if let Some(address) = value.and_then(Val::address) {
-                directory.entry(address).or_insert(named);
-            }
-        };
-        for global in self.library().globals(true) {
-            if global.is_saved_by_name() {
-                add(Named::new(NameKind::Library, global.name), self.made_for(global));
-            }
-            let Builtin::Namespace(members) = global.builtin else { continue };
-            for member in members {
-                let (kind, owner) = (NameKind::LibraryMember, global.name);
-                add(Named { kind, owner, name: member.name }, self.made_for(member));
-            }
+/// The names of objects, by their addresses.
+pub(super) fn directory(runtime: &Runtime) -> HashMap<usize, Named<'_>> {
+    let mut directory = HashMap::default();
+    let mut add = |named, value: Option<Val>| {
+        if let Some(address) = value.and_then(Val::address) {
+            directory.entry(address).or_insert(named);
         }
-        for registration in self.all_registered() {
-            let Registration { named, value, .. } = registration;
-            if value.is_hosts_own() || (value.is_container() && !self.has_script_data(registration))
-            {
-                add(named, Some(value));
-            }
+    };
+    for global in runtime.library().globals(true) {
+        if global.is_saved_by_name() {
+            add(Named::new(NameKind::Library, global.name), made_for(runtime, global));
         }
-        for (name, class) in self.entries_made_for(RECORDS) {
-            add(Named::new(NameKind::Record, name), Some(class));
+        let Builtin::Namespace(members) = global.builtin else { continue };
+        for member in members {
+            let (kind, owner) = (NameKind::LibraryMember, global.name);
+            add(Named { kind, owner, name: member.name }, made_for(runtime, member));
         }
-        directory
     }
+    for registration in all_registered(runtime) {
+        let Registration { named, value, .. } = registration;
+        if value.is_hosts_own() || (value.is_container() && !has_script_data(runtime, registration))
+        {
+            add(named, Some(value));
+        }
+    }
+    for (name, class) in entries_made_for(runtime, RECORDS) {
+        add(Named::new(NameKind::Record, name), Some(class));
+    }
+    directory
 }

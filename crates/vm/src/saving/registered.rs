@@ -7,16 +7,16 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use cheney_gc::raw::Cell;
+use cheney_gc::raw::{Cell, Descriptor};
 use foldhash::HashMap;
 
 use super::format::NameKind;
+use super::kept::entries_made_for;
 use super::names::Named;
 use crate::loader::RECORDS;
-use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::kind;
-use crate::runtime::{Result, Slot, Val, View};
+use crate::runtime::{Result, Runtime, Slot, Val, View};
 
 /// A value that the host has registered, or a member of a module that it has.
 #[derive(Clone, Copy)]
@@ -41,108 +41,120 @@ impl Val<'_> {
     }
 }
 
-impl Machine {
-    /// Registers a value as a builtin, or as a member of the builtin module `owner`.
-    pub fn register_data(&mut self, owner: Option<&str>, name: &str, value: Slot) -> Result<()> {
-        let cell = match owner {
-            None => {
-                self.register(name, value)?;
-                self.realm.roots.builtins.registered.get(name).copied()
-            }
-            Some(owner) => {
-                self.register_in(owner, name, value)?;
-                self.hosts_module_named(owner)
-                    .and_then(|it| self.globals_of(Some(it)).declared(name))
-            }
-        };
-        let Some(cell) = cell else { return Ok(()) };
-        let value = self.get(value);
-        match value.is_container().then(|| self.digest(value)).flatten() {
-            Some(digest) => self.realm.roots.builtins.digests.insert(cell, digest),
-            None => self.realm.roots.builtins.digests.remove(&cell),
-        };
-        Ok(())
-    }
-
-    /// What the host has registered, each module being followed by its members.
-    pub(super) fn all_registered(&self) -> impl Iterator<Item = Registration<'_>> {
-        self.realm.roots.builtins.registered.iter().flat_map(move |(owner, &cell)| {
-            let globals = self.cell(cell).as_hosts_module().and_then(|it| it.globals.as_ref());
-            let members = globals.into_iter().flat_map(|it| it.iter()).map(|(name, cell)| {
-                (Named { kind: NameKind::RegisteredMember, owner, name }, cell)
-            });
-            let all = [(Named::new(NameKind::Registered, owner), cell)].into_iter().chain(members);
-            all.map(|(named, cell)| Registration { named, value: self.cell(cell), cell })
-        })
-    }
-
-    /// Whether a script made a registered value, or has changed it. Only then is it stored.
-    pub(super) fn has_script_data(&self, Registration { value, cell, .. }: Registration) -> bool {
-        if value.is_hosts_own() {
-            return false;
+/// Registers a value as a builtin, or as a member of the builtin module `owner`.
+pub(crate) fn register_data(
+    runtime: &mut Runtime,
+    owner: Option<&str>,
+    name: &str,
+    value: Slot,
+) -> Result<()> {
+    let cell = match owner {
+        None => {
+            runtime.register(name, value)?;
+            runtime.realm.roots.builtins.registered.get(name).copied()
         }
-        let then = self.realm.roots.builtins.digests.get(&cell).copied();
-        self.digest(value).is_none_or(|now| value.is_container() && then != Some(now))
-    }
+        Some(owner) => {
+            runtime.register_in(owner, name, value)?;
+            hosts_module_named(runtime, owner)
+                .and_then(|it| runtime.globals_of(Some(it)).declared(name))
+        }
+    };
+    let Some(cell) = cell else { return Ok(()) };
+    let value = runtime.get(value);
+    match value.is_container().then(|| digest(runtime, value)).flatten() {
+        Some(digest) => runtime.realm.roots.builtins.digests.insert(cell, digest),
+        None => runtime.realm.roots.builtins.digests.remove(&cell),
+    };
+    Ok(())
+}
 
-    /// A hash of all that a value leads to, or `None` if that includes a script's code or instance.
-    /// The slots of `root` itself are left out, because a state stores those apart.
-    fn digest(&self, root: Val) -> Option<u64> {
-        let mut hasher = DefaultHasher::new();
-        let mut numbers = HashMap::default();
-        let mut pending = vec![root];
-        while let Some(value) = pending.pop() {
-            if let Some(address) = value.address().filter(|_| value.is_container()) {
-                let next = numbers.len();
-                let number = *numbers.entry(address).or_insert(next);
-                number.hash(&mut hasher);
-                if number != next {
-                    continue;
-                }
+/// What the host has registered, each module being followed by its members.
+pub(super) fn all_registered(runtime: &Runtime) -> impl Iterator<Item = Registration<'_>> {
+    runtime.realm.roots.builtins.registered.iter().flat_map(move |(owner, &cell)| {
+        let globals = runtime.cell(cell).as_hosts_module().and_then(|it| it.globals.as_ref());
+        let members = globals
+            .into_iter()
+            .flat_map(|it| it.iter())
+            .map(|(name, cell)| (Named { kind: NameKind::RegisteredMember, owner, name }, cell));
+        let all = [(Named::new(NameKind::Registered, owner), cell)].into_iter().chain(members);
+        all.map(|(named, cell)| Registration { named, value: runtime.cell(cell), cell })
+    })
+}
+
+/// Whether a script made a registered value, or has changed it. Only then is it stored.
+pub(super) fn has_script_data(
+    runtime: &Runtime,
+    Registration { value, cell, .. }: Registration,
+) -> bool {
+    if value.is_hosts_own() {
+        return false;
+    }
+    let then = runtime.realm.roots.builtins.digests.get(&cell).copied();
+    digest(runtime, value).is_none_or(|now| value.is_container() && then != Some(now))
+}
+
+/// A hash of all that a value leads to, or `None` if that includes a script's code or instance.
+/// The slots of `root` itself are left out, because a state stores those apart.
+fn digest(runtime: &Runtime, root: Val) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    let mut numbers = HashMap::default();
+    let mut pending = vec![root];
+    while let Some(value) = pending.pop() {
+        if let Some(address) = value.address().filter(|_| value.is_container()) {
+            let next = numbers.len();
+            let number = *numbers.entry(address).or_insert(next);
+            number.hash(&mut hasher);
+            if number != next {
+                continue;
             }
-            value.type_name().hash(&mut hasher);
-            match value.view() {
-                View::Bool(value) => value.hash(&mut hasher),
-                View::Number(number) => number.to_bits().hash(&mut hasher),
-                View::BigInt(bigint) => bigint.digits().hash(&mut hasher),
-                View::Text(text) => text.as_str().hash(&mut hasher),
-                View::Bytes(bytes) => bytes.hash(&mut hasher),
-                View::List(list) => pending.extend(list.iter()),
-                View::Map(map) => pending.extend(map.iter().flat_map(<[Val; 2]>::from)),
-                View::Instance(instance) if self.is_record(value) => {
-                    for (name, field) in instance.stored_fields() {
-                        name.hash(&mut hasher);
-                        pending.push(field);
-                    }
-                }
-                View::Host(host) => {
-                    if let Some(saving) = &host.saving {
-                        (saving.save)(value).ok().hash(&mut hasher);
-                    }
-                    if value.word() != root.word() {
-                        pending.extend(value.host_slots());
-                    }
-                }
-                View::Native(name) | View::Module(name) if value.is_hosts_own() => {
+        }
+        value.type_name().hash(&mut hasher);
+        match value.view() {
+            View::Bool(value) => value.hash(&mut hasher),
+            View::Number(number) => number.to_bits().hash(&mut hasher),
+            View::BigInt(bigint) => bigint.digits().hash(&mut hasher),
+            View::Text(text) => text.as_str().hash(&mut hasher),
+            View::Bytes(bytes) => bytes.hash(&mut hasher),
+            View::List(list) => pending.extend(list.iter()),
+            View::Map(map) => pending.extend(map.iter().flat_map(<[Val; 2]>::from)),
+            View::Instance(instance) if is_record(runtime, value) => {
+                for (name, field) in instance.stored_fields() {
                     name.hash(&mut hasher);
+                    pending.push(field);
                 }
-                View::Instance(_)
-                | View::Class(_)
-                | View::Function(_)
-                | View::Native(_)
-                | View::Module(_)
-                | View::Fiber
-                | View::WeakRef => return None,
-                _ => {}
             }
-            // This tells where each container ends.
-            pending.len().hash(&mut hasher);
+            View::Host(host) => {
+                if let Some(saving) = &host.saving {
+                    (saving.save)(value).ok().hash(&mut hasher);
+                }
+                if value.word() != root.word() {
+                    pending.extend(value.host_slots());
+                }
+            }
+            View::Native(name) | View::Module(name) if value.is_hosts_own() => {
+                name.hash(&mut hasher);
+            }
+            View::Instance(_)
+            | View::Class(_)
+            | View::Function(_)
+            | View::Native(_)
+            | View::Module(_)
+            | View::Fiber
+            | View::WeakRef => return None,
+            _ => {}
         }
-        Some(hasher.finish())
+        // This tells where each container ends.
+        pending.len().hash(&mut hasher);
     }
+    Some(hasher.finish())
+}
 
-    fn is_record(&self, value: Val) -> bool {
-        let class = value.as_instance().map(|instance| instance.shape.class);
-        self.entries_made_for(RECORDS).any(|(_, record)| record.descriptor() == class)
-    }
+fn is_record(runtime: &Runtime, value: Val) -> bool {
+    let class = value.as_instance().map(|instance| instance.shape.class);
+    entries_made_for(runtime, RECORDS).any(|(_, record)| record.descriptor() == class)
+}
+
+pub(super) fn hosts_module_named(runtime: &Runtime, name: &str) -> Option<Descriptor> {
+    let module = runtime.cell(*runtime.realm.roots.builtins.registered.get(name)?);
+    module.as_hosts_module().and(module.descriptor())
 }

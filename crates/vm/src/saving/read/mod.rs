@@ -22,6 +22,7 @@ use self::tables::Layout;
 use super::Remaker;
 use super::bytes::Input;
 use super::format::{NameKind, Root};
+use super::kept::keep;
 use super::names::Named;
 use crate::machine::Machine;
 use crate::runtime::{Fault, HostTypeId, Name, Result, Slot, Val};
@@ -99,77 +100,76 @@ struct Reader<'a, 'f> {
     seed: Option<u64>,
 }
 
-impl Machine {
-    /// Reads all that follows a file's header.
-    pub fn restore_state(
-        &mut self,
-        body: &[u8],
-        remaker: &Remaker,
-        lacking: Lacking,
-    ) -> std::result::Result<(), Refusal> {
-        let fuel = self.fuel.left();
-        let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
-        self.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
-        self.fuel.binds_host = true;
-        // The reader's tables must not keep out a state that fits.
-        self.heap.begin_overdraft();
-        self.read_state(body, remaker, lacking)?;
-        self.end_overdraft()?;
-        self.fuel.binds_host = false;
-        self.fuel.allow(fuel);
-        Ok(())
-    }
+/// Reads all that follows a file's header.
+pub(crate) fn restore(
+    machine: &mut Machine,
+    body: &[u8],
+    remaker: &Remaker,
+    lacking: Lacking,
+) -> std::result::Result<(), Refusal> {
+    let fuel = machine.fuel.left();
+    let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
+    machine.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
+    machine.fuel.binds_host = true;
+    // The reader's tables must not keep out a state that fits.
+    machine.heap.begin_overdraft();
+    read_state(machine, body, remaker, lacking)?;
+    machine.end_overdraft()?;
+    machine.fuel.binds_host = false;
+    machine.fuel.allow(fuel);
+    Ok(())
+}
 
-    fn read_state(
-        &mut self,
-        body: &[u8],
-        remaker: &Remaker,
-        lacking: Lacking,
-    ) -> std::result::Result<(), Refusal> {
-        let held = self.list(0)?;
-        let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
-        let (strings, objects, fibers) = (table(self), table(self), Fibers::new(self.list(0)?));
-        let (programs, names, modules, loadings, classes, layouts) = Default::default();
-        let (queue, retired, stand_ins) = Default::default();
-        let mut reader = Reader {
-            machine: self,
-            input: Input::new(body),
-            remaker,
-            lacking,
-            charged: 0,
-            programs,
-            names,
-            modules,
-            loadings,
-            classes,
-            layouts,
-            held,
-            strings,
-            objects,
-            scanned: 0,
-            queue,
-            fibers,
-            retired,
-            stand_ins,
-            replaced: HashMap::default(),
-            program_strings: None,
-            random: None,
-            seed: None,
-        };
-        reader.random = Some(reader.input.bits()?);
-        reader.programs()?;
-        reader.names()?;
-        reader.modules()?;
-        reader.classes()?;
-        reader.layouts()?;
-        reader.roots()?;
-        reader.finish_fibers()?;
-        reader.finish_random();
-        let charged = reader.charged;
-        self.refund(charged);
-        self.pop_to(held);
-        Ok(())
-    }
+fn read_state(
+    machine: &mut Machine,
+    body: &[u8],
+    remaker: &Remaker,
+    lacking: Lacking,
+) -> std::result::Result<(), Refusal> {
+    let held = machine.list(0)?;
+    let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
+    let (strings, objects, fibers) =
+        (table(machine), table(machine), Fibers::new(machine.list(0)?));
+    let (programs, names, modules, loadings, classes, layouts) = Default::default();
+    let (queue, retired, stand_ins) = Default::default();
+    let mut reader = Reader {
+        machine,
+        input: Input::new(body),
+        remaker,
+        lacking,
+        charged: 0,
+        programs,
+        names,
+        modules,
+        loadings,
+        classes,
+        layouts,
+        held,
+        strings,
+        objects,
+        scanned: 0,
+        queue,
+        fibers,
+        retired,
+        stand_ins,
+        replaced: HashMap::default(),
+        program_strings: None,
+        random: None,
+        seed: None,
+    };
+    reader.random = Some(reader.input.bits()?);
+    reader.programs()?;
+    reader.names()?;
+    reader.modules()?;
+    reader.classes()?;
+    reader.layouts()?;
+    reader.roots()?;
+    reader.finish_fibers()?;
+    reader.finish_random();
+    let charged = reader.charged;
+    machine.refund(charged);
+    machine.pop_to(held);
+    Ok(())
 }
 
 impl Reader<'_, '_> {
@@ -232,7 +232,7 @@ impl Reader<'_, '_> {
                 }
                 Root::Kept => {
                     let (name, value) = (self.input.text()?, self.value()?);
-                    self.machine.keep(name, value)?;
+                    keep(self.machine, name, value)?;
                 }
                 Root::Global => self.global(None)?,
                 Root::ModuleGlobal => {

@@ -3,15 +3,17 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use cheney_gc::raw::Descriptor;
 use foldhash::HashMap;
 
 use super::{Lacking, Reader, Refusal};
-use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
-use crate::runtime::{Body, Builtin, Fault, HostData, HostType, HostTypeId, Native, Result, Slot};
+use crate::runtime::{
+    Body, Builtin, Fault, HostData, HostType, HostTypeId, Native, Result, Runtime, Slot,
+};
 use crate::saving::format::NameKind;
+use crate::saving::kept::all_kept;
 use crate::saving::names::Named;
+use crate::saving::registered::{all_registered, hosts_module_named};
 
 /// What a name has been found to be.
 #[derive(Clone, Copy)]
@@ -32,55 +34,50 @@ impl HostData for Unread {
     }
 }
 
-impl Machine {
-    pub(in crate::saving) fn hosts_module_named(&self, name: &str) -> Option<Descriptor> {
-        let module = self.cell(*self.realm.roots.builtins.registered.get(name)?);
-        module.as_hosts_module().and(module.descriptor())
-    }
+fn host_types_named<'m>(
+    runtime: &'m Runtime,
+    name: &str,
+) -> impl Iterator<Item = (HostTypeId, &'m HostType)> {
+    runtime.realm.roots.builtins.host_types.values().filter_map(move |&descriptor| {
+        match runtime.realm.descriptors.get(descriptor)? {
+            Entry::Host(host) if host.name == name => Some((HostTypeId(descriptor), &**host)),
+            _ => None,
+        }
+    })
+}
 
-    fn host_types_named(&self, name: &str) -> impl Iterator<Item = (HostTypeId, &HostType)> {
-        self.realm.roots.builtins.host_types.values().filter_map(move |&descriptor| {
-            match self.realm.descriptors.get(descriptor)? {
-                Entry::Host(host) if host.name == name => Some((HostTypeId(descriptor), &**host)),
-                _ => None,
-            }
-        })
-    }
+/// Pushes the value of a name, if there is one.
+pub(super) fn named_value(
+    runtime: &mut Runtime,
+    Named { kind, owner, name }: Named,
+) -> Result<Option<Slot>> {
+    let cell = match kind {
+        NameKind::Library => {
+            let mut globals = runtime.library().globals(true);
+            let global = globals.find(|it| it.name == name && it.is_saved_by_name());
+            global.map(|global| runtime.defined(None, global)).transpose()?
+        }
+        NameKind::Record => return runtime.record_class(name).map(Some),
+        NameKind::LibraryMember => {
+            let namespace = runtime.library().globals(false).find(|it| it.name == owner);
+            let members = match namespace.map(|it| it.builtin) {
+                Some(Builtin::Namespace(members)) => members,
+                _ => &[],
+            };
+            let member = members.iter().find(|member| member.name == name);
+            member.map(|member| runtime.defined(Some(owner), member)).transpose()?
+        }
+        NameKind::RegisteredMember => hosts_module_named(runtime, owner)
+            .and_then(|it| runtime.globals_of(Some(it)).declared(name)),
+        _ => runtime.realm.roots.builtins.registered.get(name).copied(),
+    };
+    Ok(cell.map(|cell| runtime.cell(cell).push()))
+}
 
-    /// Pushes the value of a name, if there is one.
-    pub(super) fn named_value(
-        &mut self,
-        Named { kind, owner, name }: Named,
-    ) -> Result<Option<Slot>> {
-        let cell = match kind {
-            NameKind::Library => {
-                let mut globals = self.library().globals(true);
-                let global = globals.find(|it| it.name == name && it.is_saved_by_name());
-                global.map(|global| self.defined(None, global)).transpose()?
-            }
-            NameKind::Record => return self.record_class(name).map(Some),
-            NameKind::LibraryMember => {
-                let namespace = self.library().globals(false).find(|it| it.name == owner);
-                let members = match namespace.map(|it| it.builtin) {
-                    Some(Builtin::Namespace(members)) => members,
-                    _ => &[],
-                };
-                let member = members.iter().find(|member| member.name == name);
-                member.map(|member| self.defined(Some(owner), member)).transpose()?
-            }
-            NameKind::RegisteredMember => self
-                .hosts_module_named(owner)
-                .and_then(|it| self.globals_of(Some(it)).declared(name)),
-            _ => self.realm.roots.builtins.registered.get(name).copied(),
-        };
-        Ok(cell.map(|cell| self.cell(cell).push()))
-    }
-
-    /// Pushes a function that stands in for a missing one.
-    pub(super) fn push_stand_in(&mut self, name: String) -> Result<Slot> {
-        let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
-        self.push_native(Arc::new(Native { name: name.into(), arity: (0, u8::MAX), body }))
-    }
+/// Pushes a function that stands in for a missing one.
+pub(super) fn push_stand_in(runtime: &mut Runtime, name: String) -> Result<Slot> {
+    let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
+    runtime.push_native(Arc::new(Native { name: name.into(), arity: (0, u8::MAX), body }))
 }
 
 impl<'f> Reader<'_, 'f> {
@@ -97,7 +94,7 @@ impl<'f> Reader<'_, 'f> {
                 }
                 None if matches!(kind, NameKind::Type | NameKind::Method) => Found::Nothing,
                 None => {
-                    let stand_in = self.machine.push_stand_in(named.to_string())?;
+                    let stand_in = push_stand_in(self.machine, named.to_string())?;
                     Found::Value(self.hold(stand_in)?)
                 }
             };
@@ -112,8 +109,8 @@ impl<'f> Reader<'_, 'f> {
     fn hosts_functions(&mut self) -> Result<HashMap<String, usize>> {
         let (machine, first) = (&*self.machine, self.machine.top());
         let globals = machine.realm.roots.globals.iter().map(|(_, cell)| machine.cell(cell));
-        let values = machine.all_registered().map(|it| it.value).chain(globals);
-        let values = values.chain(machine.all_kept().map(|it| it.1));
+        let values = all_registered(machine).map(|it| it.value).chain(globals);
+        let values = values.chain(all_kept(machine).map(|it| it.1));
         let found = values.filter_map(|it| Some((it.hosts_function_name()?.to_owned(), it.push())));
         let (found, mut functions) = (Vec::from_iter(found), HashMap::default());
         for (name, function) in found.into_iter().rev() {
@@ -132,12 +129,12 @@ impl<'f> Reader<'_, 'f> {
         Ok(match kind {
             NameKind::Function => functions.get(name).map(|&index| Found::Value(index)),
             NameKind::Method => {
-                let mut types = self.machine.host_types_named(owner);
+                let mut types = host_types_named(self.machine, owner);
                 types.any(|(_, host)| host.methods.contains_key(name)).then_some(Found::Nothing)
             }
             NameKind::Type => {
                 let mut types =
-                    self.machine.host_types_named(name).filter(|it| it.1.saving.is_some());
+                    host_types_named(self.machine, name).filter(|it| it.1.saving.is_some());
                 let (first, second) = (types.next(), types.next());
                 if second.is_some() {
                     let message = format!("Can't restore the state: two types are named {name}.");
@@ -145,7 +142,7 @@ impl<'f> Reader<'_, 'f> {
                 }
                 first.map(|(host, _)| Found::Type(host))
             }
-            _ => match self.machine.named_value(named).map_err(|it| self.input.blame(it))? {
+            _ => match named_value(self.machine, named).map_err(|it| self.input.blame(it))? {
                 Some(value) => Some(Found::Value(self.hold(value)?)),
                 None => None,
             },

@@ -3,6 +3,7 @@
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::Descriptor;
 
+use super::names::push_stand_in;
 use super::{Lacking, Reader};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Method;
@@ -149,7 +150,7 @@ impl Reader<'_, '_> {
             }),
         };
         if !is_method && self.lacking == Lacking::StandIn {
-            let native = self.machine.push_stand_in(name.to_owned())?;
+            let native = push_stand_in(self.machine, name.to_owned())?;
             return self.machine.bind_native(receiver, native);
         }
         self.input.require(is_method, "a receiver lacks its bound method")?;

@@ -1,15 +1,17 @@
 //! Reading what scripts had put in registered values. What the new host has registered wins.
 
 use super::Reader;
+use super::names::named_value;
 use crate::runtime::{Fault, Result, Slot};
 use crate::saving::format::NameKind;
 use crate::saving::names::Named;
+use crate::saving::registered::hosts_module_named;
 
 impl Reader<'_, '_> {
     /// Reads a registered value, and registers it again unless the host has one of that name.
     pub(super) fn registered(&mut self, named: Named) -> Result<()> {
         let (number, stored) = (self.objects.filled, self.value()?);
-        let Some(current) = self.machine.named_value(named)? else {
+        let Some(current) = named_value(self.machine, named)? else {
             return self.register_again(named, stored);
         };
         // Whatever else held the stored object is to hold the host's.
@@ -35,7 +37,7 @@ impl Reader<'_, '_> {
         if named.kind == NameKind::Registered {
             return self.machine.register(named.name, stored);
         }
-        match self.machine.hosts_module_named(named.owner) {
+        match hosts_module_named(self.machine, named.owner) {
             Some(module) => self.machine.declare(Some(module), named.name, stored),
             None => Ok(()),
         }

@@ -33,11 +33,11 @@ impl<'m> Writer<'m> {
         self.out.code(kind).code(is_held);
 
         // The first return address is in no function: it stands for whoever started the fiber.
-        let addresses = self.machine.return_addresses_of(fiber);
+        let addresses = self.runtime.return_addresses_of(fiber);
         let (frames, mut base) = (addresses.get(1..).unwrap_or_default(), 0);
         self.out.integer(frames.len());
         for (index, &ip) in frames.iter().enumerate() {
-            let at = self.machine.realm.descriptors.locate(ip).expect("a frame is in a function");
+            let at = self.runtime.realm.descriptors.locate(ip).expect("a frame is in a function");
             let code = at.slot_code();
             if kind == FiberKind::Paused && index + 1 == frames.len() {
                 self.frame(fiber, base, at, code.stopped_before(at.index))?;
@@ -66,15 +66,15 @@ impl<'m> Writer<'m> {
         at: Located<'m>,
         Stopped { stop, values, class }: Stopped,
     ) -> Result<()> {
-        let machine = self.machine;
+        let runtime = self.runtime;
         let value_of = |operand| match operand {
             Operand::Slot(slot) => fiber.slot(base + slot.0 as usize),
-            Operand::Global(name) => machine.cell(at.module.global_cell(name).expect(LINKED)),
-            Operand::String(index) => machine.cell(at.module.string_cell(index).expect(LINKED)),
+            Operand::Global(name) => runtime.cell(at.module.global_cell(name).expect(LINKED)),
+            Operand::String(index) => runtime.cell(at.module.string_cell(index).expect(LINKED)),
             Operand::Constant(constant) => {
-                let slot = machine.immediate(word_of(constant));
-                let value = machine.get(slot);
-                machine.pop_to(slot);
+                let slot = runtime.immediate(word_of(constant));
+                let value = runtime.get(slot);
+                runtime.pop_to(slot);
                 value
             }
         };

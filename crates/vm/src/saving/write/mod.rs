@@ -25,15 +25,16 @@ use self::weak::Targets;
 use super::bytes::Output;
 use super::format::{NameKind, Root};
 use super::header::Header;
-use super::names::Named;
-use super::registered::Registration;
-use crate::machine::Machine;
+use super::kept::all_kept;
+use super::names::{Named, directory, made_for};
+use super::registered::{Registration, all_registered, has_script_data};
+use crate::library::Random;
 use crate::runtime::object::class;
 use crate::runtime::program::Globals;
-use crate::runtime::{Fault, Result, Val};
+use crate::runtime::{Fault, Result, Runtime, Val};
 
 struct Writer<'m> {
-    machine: &'m Machine,
+    runtime: &'m Runtime,
     /// The roots and the objects. The tables come before them in the file, and are known last.
     out: Output,
     tables: Tables<'m>,
@@ -53,48 +54,47 @@ struct Writer<'m> {
     trail: Option<Trail<'m>>,
 }
 
-impl Machine {
-    /// The parts of a file, in order.
-    pub fn saved_state(&self) -> Result<[Vec<u8>; 3]> {
-        let mut writer = self.walk_to_save(Targets::default())?;
-        if let Some(targets) = writer.surviving_targets() {
-            drop(writer);
-            writer = self.walk_to_save(targets)?;
-        }
-        let mut front = Output::default();
-        let random = &self.world.random;
-        front.bits(if random.is_seeded { random.state } else { 0 });
-        writer.name_what_code_reads();
-        writer.tables.write(&mut front, &writer.directory);
-        front.wide(writer.strings.into()).wide(writer.objects.into());
-        let parts = [front.0, writer.out.0];
-        let header = Header::write(&parts);
-        let [front, objects] = parts;
-        Ok([header, front, objects])
-    }
-
-    fn walk_to_save<'m>(&'m self, targets: Targets<'m>) -> Result<Writer<'m>> {
-        let mut writer = Writer::new(self, targets, None);
-        let Err(fault) = writer.roots() else { return Ok(writer) };
+/// The parts of a file, in order.
+pub(crate) fn save(runtime: &Runtime, random: &Random) -> Result<[Vec<u8>; 3]> {
+    let mut writer = walk_to_save(runtime, Targets::default())?;
+    if let Some(targets) = writer.surviving_targets() {
         drop(writer);
-        Err(Writer::new(self, Targets::default(), Some(Trail::default()))
-            .roots()
-            .err()
-            .unwrap_or(fault))
+        writer = walk_to_save(runtime, targets)?;
     }
+    writer.random_and_history(random);
+    writer.out.code(Root::End);
+    let mut front = Output::default();
+    front.bits(if random.is_seeded { random.state } else { 0 });
+    writer.name_what_code_reads();
+    writer.tables.write(&mut front, &writer.directory);
+    front.wide(writer.strings.into()).wide(writer.objects.into());
+    let parts = [front.0, writer.out.0];
+    let header = Header::write(&parts);
+    let [front, objects] = parts;
+    Ok([header, front, objects])
+}
+
+fn walk_to_save<'m>(runtime: &'m Runtime, targets: Targets<'m>) -> Result<Writer<'m>> {
+    let mut writer = Writer::new(runtime, targets, None);
+    let Err(fault) = writer.roots() else { return Ok(writer) };
+    drop(writer);
+    Err(Writer::new(runtime, Targets::default(), Some(Trail::default()))
+        .roots()
+        .err()
+        .unwrap_or(fault))
 }
 
 impl<'m> Writer<'m> {
-    fn new(machine: &'m Machine, targets: Targets<'m>, trail: Option<Trail<'m>>) -> Writer<'m> {
-        let held_fibers = machine.all_kept().flat_map(|(_, task)| task.held_fibers());
+    fn new(runtime: &'m Runtime, targets: Targets<'m>, trail: Option<Trail<'m>>) -> Writer<'m> {
+        let held_fibers = all_kept(runtime).flat_map(|(_, task)| task.held_fibers());
         Writer {
-            machine,
+            runtime,
             out: Output::default(),
-            tables: Tables::new(machine),
-            directory: machine.directory(),
+            tables: Tables::new(runtime),
+            directory: directory(runtime),
             runnable: Runnable::default(),
             held_fibers: held_fibers.filter_map(Val::address).collect(),
-            numbers: Numbers::new(machine.heap.ranges()),
+            numbers: Numbers::new(runtime.heap.ranges()),
             keys: RecentKeys::default(),
             buffers: HashMap::default(),
             strings: 0,
@@ -113,11 +113,11 @@ impl<'m> Writer<'m> {
     }
 
     fn roots(&mut self) -> Result<()> {
-        let machine = self.machine;
+        let runtime = self.runtime;
         self.mark_named_data();
-        machine.all_registered().try_for_each(|registration| self.registered(registration))?;
-        self.globals(&machine.realm.roots.globals, None)?;
-        for (name, value) in machine.all_kept() {
+        all_registered(runtime).try_for_each(|registration| self.registered(registration))?;
+        self.globals(&runtime.realm.roots.globals, None)?;
+        for (name, value) in all_kept(runtime) {
             self.out.code(Root::Kept).text(name);
             self.root(value, Step::Kept(name))?;
         }
@@ -127,7 +127,7 @@ impl<'m> Writer<'m> {
                 self.captures(class, classes)?;
                 classes += 1;
             } else if let Some(&module) = self.tables.modules.get_index(modules) {
-                let loaded = machine.realm.descriptors.module(module);
+                let loaded = runtime.realm.descriptors.module(module);
                 if let Some(home) = loaded.home {
                     self.tables.module(home);
                 }
@@ -136,8 +136,6 @@ impl<'m> Writer<'m> {
                 }
                 modules += 1;
             } else {
-                self.random_and_history();
-                self.out.code(Root::End);
                 return Ok(());
             }
         }
@@ -155,7 +153,7 @@ impl<'m> Writer<'m> {
             return self.scan();
         }
         match named.kind {
-            _ if !self.machine.has_script_data(registration) => return Ok(()),
+            _ if !has_script_data(self.runtime, registration) => return Ok(()),
             NameKind::Registered => self.out.code(Root::Registered),
             // A module that adds to a part of the library has the library's members too.
             _ if known_as.is_some() => return Ok(()),
@@ -165,15 +163,14 @@ impl<'m> Writer<'m> {
         self.root(value, Step::Registered(named))
     }
 
-    fn random_and_history(&mut self) {
-        let random = &self.machine.world.random;
+    fn random_and_history(&mut self, random: &Random) {
         if !random.is_seeded {
             self.out.code(Root::Unseeded);
         }
         if let Some(seed) = random.host_seed {
             self.out.code(Root::Seed).bits(seed);
         }
-        for checksum in self.machine.realm.roots.programs.checksums() {
+        for checksum in self.runtime.realm.roots.programs.checksums() {
             self.out.code(Root::Program).wide(checksum.into());
         }
     }
@@ -194,11 +191,11 @@ impl<'m> Writer<'m> {
     }
 
     fn globals(&mut self, globals: &'m Globals, of: Option<(Descriptor, usize)>) -> Result<()> {
-        let (machine, home) = (self.machine, of.map(|(module, _)| module));
-        let file = home.map(|home| &*machine.realm.descriptors.module(home).source().name);
+        let (runtime, home) = (self.runtime, of.map(|(module, _)| module));
+        let file = home.map(|home| &*runtime.realm.descriptors.module(home).source().name);
         self.tables.keep_latest_version(globals, home);
         for (name, cell, is_declared) in globals.all() {
-            let value = machine.cell(cell);
+            let value = runtime.cell(cell);
             if value.is_absent() || (!is_declared && self.is_builtin(name, value)) {
                 continue;
             }
@@ -218,18 +215,18 @@ impl<'m> Writer<'m> {
 
     /// Whether a value is the builtin of a name. A global that only stands for that is not stored.
     fn is_builtin(&self, name: &str, value: Val) -> bool {
-        let machine = self.machine;
+        let runtime = self.runtime;
         let registered =
-            machine.realm.roots.builtins.registered.get(name).map(|&it| machine.cell(it));
+            runtime.realm.roots.builtins.registered.get(name).map(|&it| runtime.cell(it));
         let library =
-            || machine.made_for(machine.library().globals(false).find(|it| it.name == name)?);
+            || made_for(runtime, runtime.library().globals(false).find(|it| it.name == name)?);
         registered.or_else(library).is_some_and(|builtin| builtin.word() == value.word())
     }
 
     fn captures(&mut self, class: Descriptor, number: usize) -> Result<()> {
-        let descriptors = &self.machine.realm.descriptors;
+        let descriptors = &self.runtime.realm.descriptors;
         let info = descriptors.class(class);
-        let object = self.machine.cell(info.object);
+        let object = self.runtime.cell(info.object);
         if object.address().is_some_and(|address| self.directory.contains_key(&address)) {
             return Ok(());
         }

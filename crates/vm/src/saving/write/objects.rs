@@ -44,7 +44,7 @@ impl<'m> Writer<'m> {
     fn rarer_contents(&mut self, object: Val<'m>) -> Result<()> {
         match (object.entry(), object.header()) {
             (Some(Entry::Function(function)), _) => {
-                let module = self.machine.realm.descriptors.module(function.module);
+                let module = self.runtime.realm.descriptors.module(function.module);
                 let names = &module.source().functions[function.index].capture_names;
                 parts(object, function.captures).try_for_each(|(index, capture)| {
                     let name = || names.get(index).map(|&name| &**module.string(name));
@@ -73,7 +73,7 @@ impl<'m> Writer<'m> {
         self.value(receiver, || Step::Part("its receiver"))?;
         let name = match bound {
             Bound::Method(method) => {
-                let function = self.machine.realm.descriptors.function(method.function);
+                let function = self.runtime.realm.descriptors.function(method.function);
                 self.runnable.add_function(function, 0);
                 let (module, owner) =
                     (self.tables.module(function.module), self.tables.class(method.owner));

@@ -9,12 +9,11 @@ use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
 use super::Writer;
-use crate::machine::Machine;
-use crate::runtime::Builtin;
 use crate::runtime::program::Function;
+use crate::runtime::{Builtin, Runtime};
 use crate::saving::format::NameKind;
 use crate::saving::names::Named;
-use crate::saving::registered::Registration;
+use crate::saving::registered::{Registration, all_registered, has_script_data};
 
 /// The code that a walk has found a way to run.
 #[derive(Default)]
@@ -44,7 +43,7 @@ struct FunctionId {
 
 /// A search through all the code that some starts lead to.
 struct Search<'m> {
-    machine: &'m Machine,
+    runtime: &'m Runtime,
     pending: Vec<(FunctionId, u32)>,
     /// For each function, the instructions that have been reached.
     reached: HashMap<FunctionId, Vec<bool>>,
@@ -56,7 +55,7 @@ struct Search<'m> {
 
 impl<'m> Search<'m> {
     fn start(&mut self, module: Descriptor, function: usize, offset: u32) {
-        let loaded = self.machine.realm.descriptors.module(module);
+        let loaded = self.runtime.realm.descriptors.module(module);
         if !loaded.is_library {
             let id = FunctionId { entry: loaded.entry, module: loaded.index, function };
             self.pending.push((id, offset));
@@ -65,7 +64,7 @@ impl<'m> Search<'m> {
 
     /// Starts at the methods of some classes and of their ancestors.
     fn start_classes(&mut self, classes: impl Iterator<Item = Descriptor>) {
-        let descriptors = &self.machine.realm.descriptors;
+        let descriptors = &self.runtime.realm.descriptors;
         let mut seen = HashSet::default();
         for class in classes {
             let mut next = Some(class);
@@ -82,7 +81,7 @@ impl<'m> Search<'m> {
 
     fn run(&mut self) {
         while let Some((id, offset)) = self.pending.pop() {
-            let program = &self.machine.realm.descriptors.module(id.entry).program;
+            let program = &self.runtime.realm.descriptors.module(id.entry).program;
             let source = &program.program().modules[id.module];
             let function = &source.functions[id.function];
             let reached =
@@ -117,13 +116,13 @@ impl<'m> Search<'m> {
 
     /// The module of a loading that has this index, unless it is yet to be imported.
     fn loaded(&self, entry: Descriptor, index: usize) -> Option<Descriptor> {
-        let imports = &self.machine.realm.descriptors.module(entry).imports;
+        let imports = &self.runtime.realm.descriptors.module(entry).imports;
         if index == 0 { Some(entry) } else { imports.get(&index).copied() }
     }
 
     /// Whether a name means a global of the module's, and not a builtin.
     fn is_variable(&mut self, id: FunctionId, source: &'m bytecode::Module, name: &str) -> bool {
-        let globals = self.loaded(id.entry, id.module).map(|it| self.machine.globals_of(Some(it)));
+        let globals = self.loaded(id.entry, id.module).map(|it| self.runtime.globals_of(Some(it)));
         let defined = self.defined.entry((id.entry, id.module)).or_insert_with(|| {
             let names =
                 source.functions[0].code.iter().filter_map(|instruction| match *instruction {
@@ -164,9 +163,9 @@ fn reach(function: &bytecode::Function, start: u32, reached: &mut [bool]) -> Vec
 impl<'m> Writer<'m> {
     /// Adds the builtins that runnable code reads to the state's names.
     pub(super) fn name_what_code_reads(&mut self) {
-        let machine = self.machine;
+        let runtime = self.runtime;
         let (pending, reached, defined, builtins, members) = Default::default();
-        let mut search = Search { machine, pending, reached, defined, builtins, members };
+        let mut search = Search { runtime, pending, reached, defined, builtins, members };
         for &(module, function, offset) in &self.runnable.starts {
             search.start(module, function, offset);
         }
@@ -174,40 +173,39 @@ impl<'m> Writer<'m> {
         search.start_classes(classes.chain(self.tables.classes_with_instances()));
         search.run();
 
-        let registered = &machine.realm.roots.builtins.registered;
+        let registered = &runtime.realm.roots.builtins.registered;
         let names = &mut self.tables.names;
-        for registration in machine.all_registered() {
+        for registration in all_registered(runtime) {
             let Registration { named, value, .. } = registration;
             let is_read = if named.kind == NameKind::Registered {
                 // The library's own part does as well, unless a member of the host's is read.
                 let extends_library =
-                    value.as_hosts_module().is_some() && machine.library_has(named.name, None);
+                    value.as_hosts_module().is_some() && library_has(runtime, named.name, None);
                 search.builtins.contains(named.name) && !extends_library
             } else {
                 let owner = Named::new(NameKind::Registered, named.owner);
                 (search.builtins.contains(named.owner) || names.contains(&owner))
                     && search.members.contains(named.name)
-                    && (value.is_hosts_own() || !machine.library_has(named.owner, Some(named.name)))
+                    && (value.is_hosts_own()
+                        || !library_has(runtime, named.owner, Some(named.name)))
             };
-            if is_read && !machine.has_script_data(registration) {
+            if is_read && !has_script_data(runtime, registration) {
                 names.insert(named);
             }
         }
-        let library = machine.library().globals(false).map(|definition| definition.name);
+        let library = runtime.library().globals(false).map(|definition| definition.name);
         let read = library
             .filter(|&name| search.builtins.contains(name) && !registered.contains_key(name));
         names.extend(read.map(|name| Named::new(NameKind::Library, name)));
     }
 }
 
-impl Machine {
-    /// Whether the library has a part such as `math`, and that has `member`.
-    fn library_has(&self, part: &str, member: Option<&str>) -> bool {
-        self.library().globals(false).any(|global| match global.builtin {
-            Builtin::Namespace(members) if global.name == part => {
-                member.is_none_or(|member| members.iter().any(|it| it.name == member))
-            }
-            _ => false,
-        })
-    }
+/// Whether the library has a part such as `math`, and that has `member`.
+fn library_has(runtime: &Runtime, part: &str, member: Option<&str>) -> bool {
+    runtime.library().globals(false).any(|global| match global.builtin {
+        Builtin::Namespace(members) if global.name == part => {
+            member.is_none_or(|member| members.iter().any(|it| it.name == member))
+        }
+        _ => false,
+    })
 }

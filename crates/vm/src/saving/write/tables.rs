@@ -9,17 +9,16 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::machine::Machine;
-use crate::runtime::Instance;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::{Globals, Module};
 use crate::runtime::trace::TracedModule;
+use crate::runtime::{Instance, Runtime};
 use crate::saving::bytes::Output;
 use crate::saving::format::{ClassKind, ModuleKind, Scope};
 use crate::saving::names::Named;
 
 pub(super) struct Tables<'m> {
-    machine: &'m Machine,
+    runtime: &'m Runtime,
     /// By their addresses.
     programs: IndexMap<usize, &'m Verified, RandomState>,
     pub names: IndexSet<Named<'m>, RandomState>,
@@ -46,11 +45,11 @@ fn address_of(program: &Verified) -> usize {
 }
 
 impl<'m> Tables<'m> {
-    pub fn new(machine: &'m Machine) -> Tables<'m> {
+    pub fn new(runtime: &'m Runtime) -> Tables<'m> {
         let (programs, names, modules, preludes, latest) = Default::default();
         let (classes, fields, layouts, shapes, functions, types) = Default::default();
         Tables {
-            machine,
+            runtime,
             programs,
             names,
             modules,
@@ -66,7 +65,7 @@ impl<'m> Tables<'m> {
     }
 
     fn loaded(&self, module: Descriptor) -> &'m Module {
-        self.machine.realm.descriptors.module(module)
+        self.runtime.realm.descriptors.module(module)
     }
 
     pub fn name(&mut self, named: Named<'m>) -> usize {
@@ -95,7 +94,7 @@ impl<'m> Tables<'m> {
 
     /// The number of a program in a trace. An error keeps the modules of its trace alive.
     pub fn traced(&mut self, traced: &'m TracedModule) -> usize {
-        if let Some(Entry::Module(module)) = self.machine.realm.descriptors.find(traced.descriptor)
+        if let Some(Entry::Module(module)) = self.runtime.realm.descriptors.find(traced.descriptor)
             && Arc::ptr_eq(&module.program, &traced.program)
         {
             self.module(traced.descriptor);
@@ -104,12 +103,12 @@ impl<'m> Tables<'m> {
     }
 
     pub fn keep_latest_version(&mut self, globals: &Globals, home: Option<Descriptor>) {
-        let machine = self.machine;
+        let runtime = self.runtime;
         let versions = globals.retired.iter().filter_map(|&retired| {
-            let Entry::Module(module) = machine.realm.descriptors.get(retired)? else {
+            let Entry::Module(module) = runtime.realm.descriptors.get(retired)? else {
                 return None;
             };
-            (machine.home_of(retired) == home).then_some((module.version, retired))
+            (runtime.home_of(retired) == home).then_some((module.version, retired))
         });
         if let Some((_, latest)) = versions.max_by_key(|&(version, _)| version) {
             self.module(latest);
@@ -121,7 +120,7 @@ impl<'m> Tables<'m> {
         if let Some(number) = self.classes.get_index_of(&class) {
             return number;
         }
-        let descriptors = &self.machine.realm.descriptors;
+        let descriptors = &self.runtime.realm.descriptors;
         let line =
             std::iter::successors(Some(class), |&it| descriptors.class(it).definition().superclass);
         let new: Vec<_> = line.take_while(|class| !self.classes.contains(class)).collect();
@@ -210,8 +209,8 @@ impl<'m> Tables<'m> {
     fn write_classes(&mut self, out: &mut Output, directory: &HashMap<usize, Named<'m>>) {
         out.integer(self.classes.len());
         for class in self.classes.clone() {
-            let info = self.machine.realm.descriptors.class(class);
-            let (object, definition) = (self.machine.cell(info.object), info.definition());
+            let info = self.runtime.realm.descriptors.class(class);
+            let (object, definition) = (self.runtime.cell(info.object), info.definition());
             if let Some(&named) = object.address().and_then(|address| directory.get(&address)) {
                 out.code(ClassKind::Named).integer(self.name(named));
                 continue;

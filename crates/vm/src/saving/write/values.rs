@@ -9,6 +9,7 @@ use crate::runtime::value::{Bits, FALSE, TRUE, whole};
 use crate::runtime::{HostType, Opaque, OpaqueKind, Result, Val};
 use crate::saving::format::{COUNT_LIMIT, NameKind, Tag};
 use crate::saving::names::Named;
+use crate::saving::registered::all_registered;
 
 /// Every whole number below this is a double.
 const INTEGER_LIMIT: u64 = 1 << 53;
@@ -134,7 +135,7 @@ impl<'m> Writer<'m> {
     }
 
     pub(super) fn mark_named_data(&mut self) {
-        for value in self.machine.all_registered().map(|it| it.value) {
+        for value in all_registered(self.runtime).map(|it| it.value) {
             let is_named = value.address().is_some_and(|it| self.directory.contains_key(&it));
             if is_named && value.is_container() {
                 *self.entry(value) = NAMED;
@@ -271,7 +272,7 @@ impl<'m> Writer<'m> {
 
     fn opaque(&mut self, opaque: Opaque<'m>) -> Result<()> {
         let Some(maker) = opaque.kind.maker() else {
-            let stored = (self.machine.library().stored_file)(opaque.get(0));
+            let stored = (self.runtime.library().stored_file)(opaque.get(0));
             let stored = stored.map_err(|why| self.refuse("an open file", &why.to_string()))?;
             self.out.code(Tag::OpenFile).bytes(&stored);
             return Ok(());

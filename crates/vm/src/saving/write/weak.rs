@@ -31,13 +31,13 @@ pub(super) struct Targets<'m> {
 impl<'m> Writer<'m> {
     /// Writes a weak reference that has no number yet. Its target may be another, and so on.
     pub(super) fn weak(&mut self, weak: Val<'m>) -> Result<()> {
-        let (machine, mut chain, mut next) = (self.machine, Vec::new(), weak);
+        let (runtime, mut chain, mut next) = (self.runtime, Vec::new(), weak);
         let survivor = loop {
             chain.push(next);
             self.out.code(Tag::Weak);
             let slot = next.push();
-            next = machine.weak_target(slot).expect("it is a weak reference");
-            machine.pop_to(slot);
+            next = runtime.weak_target(slot).expect("it is a weak reference");
+            runtime.pop_to(slot);
             let survivor = match next.address() {
                 Some(address) => self.targets.survivors.get(&address).copied(),
                 None => Some(Survivor::Value),
@@ -85,13 +85,13 @@ impl<'m> Writer<'m> {
 
     /// The strings that the machine and the state's modules hold, by their addresses.
     fn constants(&self) -> HashMap<usize, Survivor> {
-        let machine = self.machine;
+        let runtime = self.runtime;
         let literals = self.tables.modules.iter().flat_map(|&module| {
-            let literals = machine.realm.descriptors.module(module).literals.iter().enumerate();
+            let literals = runtime.realm.descriptors.module(module).literals.iter().enumerate();
             literals
                 .filter_map(move |(index, &cell)| Some((cell?, Survivor::Constant(module, index))))
         });
         let all = literals.chain(character_cells().map(|cell| (cell, Survivor::Value)));
-        all.filter_map(|(cell, survivor)| Some((machine.cell(cell).address()?, survivor))).collect()
+        all.filter_map(|(cell, survivor)| Some((runtime.cell(cell).address()?, survivor))).collect()
     }
 }
