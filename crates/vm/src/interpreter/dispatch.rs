@@ -210,7 +210,7 @@ mod sibling {
         let marker = 0_u8;
         // SAFETY: the contract in `registers.rs`.
         unsafe {
-            (*machine).bounds.left_from = (&raw const marker).addr();
+            (*machine).interpreter.bounds.left_from = (&raw const marker).addr();
             save(Registers { ip, frame, machine, fuel, calls, accumulator: f64::NAN });
         }
     }
@@ -221,7 +221,8 @@ mod sibling {
         // SAFETY: the contract in `registers.rs`.
         unsafe {
             call(handler(&registers), registers);
-            if (&raw const marker).addr().abs_diff((*machine).bounds.left_from) > MOST_NATIVE_STACK
+            if (&raw const marker).addr().abs_diff((*machine).interpreter.bounds.left_from)
+                > MOST_NATIVE_STACK
             {
                 std::hint::cold_path();
                 CALLS_NEST.store(true, Ordering::Relaxed);
