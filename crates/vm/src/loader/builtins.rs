@@ -9,7 +9,7 @@ use cheney_slots::ClassIndex;
 
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Method;
-use crate::runtime::program::{Globals, Key, Namespace};
+use crate::runtime::program::{Key, Namespace};
 use crate::runtime::{Body, Builtin, Definition, Fault, Native, Result, Runtime, Slot};
 
 const ENTRY_COST: usize = Cells::COST + 64;
@@ -157,7 +157,7 @@ impl Runtime {
         }
         let (object, module) = self.push_module((self.library().prelude)(), 0, None, 0)?;
         let loaded = self.realm.descriptors.module_mut(module);
-        (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
+        loaded.mark_as_library();
         self.realm.roots.builtins.prelude = Some(module);
         self.pop_to(object);
         Ok(module)

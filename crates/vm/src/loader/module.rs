@@ -30,6 +30,17 @@ fn bytecode_bytes(module: &bytecode::Module) -> usize {
         + module.functions.iter().map(function).sum::<usize>()
 }
 
+impl Module {
+    /// Marks a newly loaded module as a prelude: the current one, or the copy in a saved state.
+    pub(crate) fn mark_as_library(&mut self) {
+        self.is_library = true;
+        self.globals = Some(Globals::default());
+        // Bytecode has no flag for this function, so stored preludes identify it only by name.
+        let functions = &self.source().functions;
+        self.host_catcher = functions.iter().position(|it| &**self.string(it.name) == "_then");
+    }
+}
+
 impl Runtime {
     /// Pushes the top level of a program, as a function of no arguments. It uses the main globals.
     pub fn load(&mut self, program: &Arc<Verified>) -> Result<Slot> {
@@ -81,6 +92,7 @@ impl Runtime {
                 program: program.clone(),
                 index,
                 is_library: false,
+                host_catcher: None,
                 is_hosts: false,
                 object,
                 host_type: None,

@@ -25,9 +25,7 @@ impl Machine {
             let at = self.realm.descriptors.locate(frame.ip)?;
             let catch = at.slot_code().catch_for(at.index)?;
             let frame = Frame { ip: at.function.code().at(catch.to), ..frame };
-            // The prelude's `_then` hands a throw on to the host, with its origin.
-            let is_for_host =
-                at.module.is_library && &**at.module.string(at.source().name) == "_then";
+            let is_for_host = at.module.host_catcher == Some(at.function.index);
             let kind = if is_for_host { TryKind::Finally } else { catch.kind };
             Some(Catcher { frame, slot: frame.base.plus(catch.slot), kind })
         });

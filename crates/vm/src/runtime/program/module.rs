@@ -18,6 +18,9 @@ pub(crate) struct Module {
     pub program: Arc<Verified>,
     pub index: usize,
     pub is_library: bool,
+    /// The index of the library function whose `catch` acts as a `finally`. It hands a throw on to
+    /// the host, so it needs the origin as well as the value.
+    pub host_catcher: Option<usize>,
     /// Whether the host made it, by registering members or a type.
     pub is_hosts: bool,
     pub object: Cell,

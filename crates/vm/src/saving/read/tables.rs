@@ -138,7 +138,7 @@ impl Reader<'_, '_> {
     /// A stored prelude calls its own private functions, and this release's natives.
     fn make_prelude(&mut self, module: Descriptor) -> Result<()> {
         let loaded = self.machine.realm.descriptors.module_mut(module);
-        (loaded.is_library, loaded.globals) = (true, Some(Globals::default()));
+        loaded.mark_as_library();
         let program = loaded.program.clone();
         let source = &program.program().modules[0];
         for (index, function) in (0..).zip(&source.functions) {
