@@ -42,7 +42,7 @@ pub fn census(vm: &mut Vm) -> Census {
 pub fn restore(builder: crate::Builder, input: &mut dyn io::Read) -> crate::Result<Vm> {
     let vm = builder.build()?;
     let body = vm.read_body(input)?;
-    vm.with_state(&body, crate::saving::Lacking::StandIn)
+    vm.with_state(&body, crate::saving::Lacking::Placeholder)
 }
 
 /// Starts to sample a VM's time and allocation. Whoever keeps time adds to `ticks` at a steady rate.

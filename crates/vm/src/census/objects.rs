@@ -1,17 +1,16 @@
 //! Describing the objects.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use cheney_gc::raw::{self, Header, RawHeap};
+use cheney_gc::raw::{self, Header, RawHeap, SlotIndex};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::births::Births;
 use super::{Census, Field, Kind, Label, Object, Space, Value};
-use crate::runtime::descriptors::Entry;
-use crate::runtime::object::{Place, Shape, kind};
-use crate::runtime::program::Function;
+use crate::runtime::object::{Edge, FieldStorage, Role, kind};
 use crate::runtime::realm::Realm;
 use crate::runtime::value::NIL;
 use crate::runtime::{Val, View};
@@ -27,10 +26,8 @@ pub(super) struct Taker<'m> {
     /// Each object's address and index, in the order of the addresses.
     indexes: Vec<(usize, usize)>,
     names: IndexSet<Arc<str>, RandomState>,
-    /// The shape of the instance that owns each overflow array, by the array's address.
-    overflows: HashMap<usize, &'m Shape>,
-    /// The same for each bag.
-    bags: HashMap<usize, &'m Shape>,
+    /// The arrays that hold the fields of instances, by address.
+    field_storage: HashMap<usize, FieldStorage<'m>>,
     plain_fields: usize,
 }
 
@@ -50,10 +47,10 @@ pub(super) fn take_census(
 ) -> Census {
     let mut indexes: Vec<_> = heap.objects().map(raw::Object::address).zip(0..).collect();
     indexes.sort_unstable();
-    let (census, names, overflows, bags) = Default::default();
-    let mut taker = Taker { realm, heap, census, indexes, names, overflows, bags, plain_fields };
+    let (census, names, field_storage) = Default::default();
+    let mut taker = Taker { realm, heap, census, indexes, names, field_storage, plain_fields };
     taker.census.objects.reserve_exact(taker.indexes.len());
-    heap.objects().for_each(|object| taker.note_overflow(object));
+    heap.objects().for_each(|object| taker.note_field_storage(object));
     heap.objects().for_each(|object| taker.add_object(object, births.line_of(object.address())));
     taker.add_roots();
     Census {
@@ -93,35 +90,36 @@ impl<'m> Taker<'m> {
         known.unwrap_or_else(|| self.names.insert_full(name.into()).0) as u32
     }
 
-    fn note_overflow(&mut self, object: raw::Object) {
-        let val = self.subject(object).val;
-        if let Some(Entry::Shape(shape)) = val.entry()
-            && shape.fields > shape.capacity()
-            && let Some(array) = val.part(raw::SlotIndex(shape.capacity() - 1)).address()
-        {
-            self.overflows.insert(array, shape);
-        }
-        if let Some(instance) = val.as_instance()
-            && let Some(bag) = instance.shape.bag_place().and_then(|it| instance.at(it).address())
-        {
-            self.bags.insert(bag, instance.shape);
+    fn note_field_storage(&mut self, object: raw::Object) {
+        for (array, storage) in self.subject(object).val.field_storage() {
+            self.field_storage.extend(array.address().map(|address| (address, storage)));
         }
     }
 
     fn add_object(&mut self, object: raw::Object, line: Option<u32>) {
-        let (address, mut subject) = (object.address(), self.subject(object));
-        let (kind, class, text) =
-            match self.overflows.contains_key(&address) || self.bags.contains_key(&address) {
-                true => (Kind::Part, "more fields", String::new()),
-                false => describe(subject.val, subject.layout.header()),
-            };
+        let address = object.address();
+        let mut subject = self.subject(object);
+        let storage = self.field_storage.get(&address).copied();
+        let (class, text) = match storage {
+            Some(_) => ("more fields", String::new()),
+            None => class_and_text(subject.val, subject.layout.header()),
+        };
+        let kind = match subject.val.description().role {
+            Role::Text => Kind::Text,
+            Role::Data => Kind::Data,
+            Role::Code => Kind::Code,
+            Role::Storage => Kind::Part,
+        };
         let space = match self.heap.ranges().map(|range| range.contains(&address)) {
             [true, _] => Space::Nursery,
             [_, true] => Space::Half,
             _ => Space::Large,
         };
         let first = self.census.fields.len();
-        self.add_fields(&mut subject, address);
+        let Ok(()) = subject.val.try_for_each_slot::<Infallible>(storage, &mut |slot, edge| {
+            self.add_slot(&mut subject, slot.0, edge);
+            Ok(())
+        });
         if subject.layout.header() == kind::WEAK {
             // SAFETY: the header says that it is a weak reference, and the collector keeps its
             // target current for as long as the heap lists it.
@@ -143,96 +141,27 @@ impl<'m> Taker<'m> {
         self.census.objects.push(object);
     }
 
-    fn add_fields(&mut self, subject: &mut Subject<'m>, address: usize) {
-        if let Some(shape) = self.overflows.get(&address) {
-            return self.add_named_fields(subject, shape, true);
-        }
-        if let Some(names) = self.bags.get(&address).and_then(|shape| shape.bagged.as_ref()) {
-            for slot in (0..subject.layout.slots()).step_by(2) {
-                let number = subject.val.part(raw::SlotIndex(slot));
-                if !number.is_nil() {
-                    self.add_named(subject, slot + 1, &names[number.word().0 as usize]);
-                }
-            }
-            return;
-        }
-        match (subject.val.entry(), subject.layout.header()) {
-            (Some(Entry::Shape(shape)), _) => self.add_named_fields(subject, shape, false),
-            (Some(Entry::Function(function)), _) => self.add_captures(subject, function),
-            (_, kind::ARRAY) => self.add_items(subject),
-            (_, kind::TABLE) => self.add_entries(subject),
-            (_, kind::BOX) => self.add_named(subject, 0, "value"),
-            (_, kind::LIST) => self.add_references(subject, &["items"]),
-            (_, kind::BYTES) => self.add_references(subject, &["store"]),
-            (_, kind::REGEX) => self.add_references(subject, &["pattern", "compiled"]),
-            (_, kind::MATCH) => self.add_references(subject, &["regex", "text"]),
-            (_, kind::MAP) => self.add_references(subject, &["table"]),
-            (_, kind::PREFIX) => self.add_references(subject, &["buffer"]),
-            (_, kind::BOUND) => self.add_references(subject, &["this", "function", "class"]),
-            (_, kind::FIBER | kind::TASK) => self.add_references(subject, &["state", "frames"]),
-            (_, kind::PENDING) => self.add_references(subject, &["thrown", "origin"]),
-            _ => self.add_references(subject, &[]),
-        }
-    }
-
-    fn add_named_fields(&mut self, subject: &mut Subject, shape: &Shape, is_overflow: bool) {
-        for (field, name) in shape.names(&self.realm.descriptors).enumerate() {
-            match (shape.place(field), is_overflow) {
-                (Place::Inline(slot), false) | (Place::Overflow(slot), true) => {
-                    self.add_named(subject, slot, name);
-                }
-                (Place::Overflow(_), false) => {
-                    return self.add_named(subject, shape.capacity() - 1, "more");
-                }
-                (Place::Inline(_), true) => {}
-            }
-        }
-    }
-
-    fn add_captures(&mut self, subject: &mut Subject, function: &Function) {
-        let module = self.realm.descriptors.module(function.module);
-        let names = &module.source().functions[function.index].capture_names;
-        for slot in 0..subject.layout.slots() {
-            self.add_named(
-                subject,
-                slot,
-                names.get(slot).map_or("capture", |&it| module.string(it)),
-            );
-        }
-    }
-
-    /// The spare room at the end of an array is `nil`, and is left out.
-    fn add_items(&mut self, subject: &mut Subject) {
-        let last = (0..subject.layout.slots())
-            .rfind(|&slot| !subject.val.part(raw::SlotIndex(slot)).is_nil());
-        for slot in 0..last.map_or(0, |last| last + 1) {
-            if subject.admits(&[slot]) {
-                self.add_field(subject, slot, Label::Index(slot as u32));
-            }
-        }
-    }
-
-    fn add_entries(&mut self, subject: &mut Subject) {
-        for slot in (0..subject.layout.slots()).step_by(2) {
-            let (key, value) = (
-                subject.val.part(raw::SlotIndex(slot)),
-                subject.val.part(raw::SlotIndex(slot + 1)),
-            );
-            let is_unused = (key.is_absent() || key.is_nil()) && value.is_nil();
-            if !is_unused && subject.admits(&[slot, slot + 1]) {
+    fn add_slot(&mut self, subject: &mut Subject, slot: usize, edge: Edge) {
+        let position = Label::Index(slot as u32);
+        match edge {
+            Edge::Item(_) if subject.admits(&[slot]) => self.add_field(subject, slot, position),
+            // A key and its value are listed together or not at all.
+            Edge::Key if subject.admits(&[slot, slot + 1]) => {
                 self.add_field(subject, slot, Label::Key);
                 self.add_field(subject, slot + 1, Label::Entry);
             }
-        }
-    }
-
-    /// For objects whose other slots mean something only to the VM.
-    fn add_references(&mut self, subject: &mut Subject, names: &[&str]) {
-        for slot in 0..subject.layout.slots() {
-            match (subject.val.part(raw::SlotIndex(slot)).address(), names.get(slot)) {
-                (None, _) => {}
-                (_, Some(name)) => self.add_named(subject, slot, name),
-                (_, None) => self.add_field(subject, slot, Label::Index(slot as u32)),
+            Edge::Item(_) | Edge::Key | Edge::Entry(_) => {}
+            Edge::Field(name) => self.add_named(subject, slot, name),
+            Edge::Capture(name) => self.add_named(subject, slot, name.unwrap_or("capture")),
+            Edge::Boxed => self.add_named(subject, slot, "value"),
+            // Every other slot is listed only if it holds a reference.
+            _ if !subject.has_reference(slot) => {}
+            Edge::Receiver => self.add_named(subject, slot, "this"),
+            Edge::Thrown => self.add_named(subject, slot, "thrown"),
+            Edge::Origin => self.add_named(subject, slot, "origin"),
+            Edge::Internal(name) => self.add_named(subject, slot, name),
+            Edge::ClassCapture { .. } | Edge::HostSlot(_) | Edge::Unnamed => {
+                self.add_field(subject, slot, position);
             }
         }
     }
@@ -246,15 +175,19 @@ impl<'m> Taker<'m> {
 
     fn add_field(&mut self, subject: &Subject, slot: usize, label: Label) {
         let word = (subject.layout.first_slot() + slot).0 as u32;
-        let value = self.value(subject.val.part(raw::SlotIndex(slot)));
+        let value = self.value(subject.val.part(SlotIndex(slot)));
         self.census.fields.push(Field { label, word, value });
     }
 }
 
 impl Subject<'_> {
+    fn has_reference(&self, slot: usize) -> bool {
+        self.val.part(SlotIndex(slot)).address().is_some()
+    }
+
     /// Whether slots that belong together are to be described. If not, they count as left out.
     fn admits(&mut self, slots: &[usize]) -> bool {
-        if slots.iter().any(|&slot| self.val.part(raw::SlotIndex(slot)).address().is_some()) {
+        if slots.iter().any(|&slot| self.has_reference(slot)) {
             return true;
         }
         let Some(left) = self.plain_fields.checked_sub(slots.len()) else {
@@ -266,35 +199,29 @@ impl Subject<'_> {
     }
 }
 
-/// An object's kind, class and text.
-fn describe<'m>(val: Val<'m>, header: Header) -> (Kind, &'m str, String) {
-    let class = val.type_name();
-    match (header, val.view()) {
-        (kind::ARRAY, _) => (Kind::Part, "list items", String::new()),
-        (kind::TABLE | kind::BUFFER | kind::BYTE_STORE | kind::FRAMES | kind::BOX, _) => {
-            (Kind::Part, class, String::new())
+/// The [`Object::class`] and [`Object::text`] of an object.
+fn class_and_text<'m>(val: Val<'m>, header: Header) -> (&'m str, String) {
+    let class = match (header, val.as_instance()) {
+        (kind::ARRAY, _) => "list items",
+        (kind::BOUND, _) => "bound method",
+        (_, Some(instance)) => instance.class().name(),
+        _ => val.type_name(),
+    };
+    let text = match val.view() {
+        View::Text(text) => start_of(text.as_str()),
+        View::BigInt(bigint) => start_of(bigint.digits()),
+        View::List(list) => format!("length {}", list.len()),
+        View::Bytes(bytes) => format!("length {}", bytes.len()),
+        View::Map(map) => format!("length {}", map.len()),
+        View::Range(range) => {
+            let number_text = val.realm().roots.builtins.library.number_text;
+            format!("{} to {}", number_text(range.start), number_text(range.end))
         }
-        (kind::BOUND, View::Function(name) | View::Native(name)) => {
-            (Kind::Data, "bound method", start_of(name))
-        }
-        (_, View::Instance(instance)) => (Kind::Data, instance.class().name(), String::new()),
-        (_, View::Text(text)) => (Kind::Text, class, start_of(text.as_str())),
-        (_, View::BigInt(bigint)) => (Kind::Data, class, start_of(bigint.digits())),
-        (_, View::List(list)) => (Kind::Data, class, format!("length {}", list.len())),
-        (_, View::Bytes(bytes)) => (Kind::Data, class, format!("length {}", bytes.len())),
-        (_, View::Map(map)) => (Kind::Data, class, format!("length {}", map.len())),
-        (_, View::Range(range)) => {
-            let [start, end] =
-                [range.start, range.end].map(val.realm().roots.builtins.library.number_text);
-            (Kind::Data, class, format!("{start} to {end}"))
-        }
-        (_, View::Class(it)) => (Kind::Code, class, start_of(it.name())),
-        (_, View::Function(name) | View::Native(name) | View::Module(name)) => {
-            (Kind::Code, class, start_of(name))
-        }
-        _ if header.descriptor() == kind::UNNAMED => (Kind::Code, class, String::new()),
-        _ => (Kind::Data, class, String::new()),
-    }
+        View::Class(class) => start_of(class.name()),
+        View::Function(name) | View::Native(name) | View::Module(name) => start_of(name),
+        _ => String::new(),
+    };
+    (class, text)
 }
 
 pub(super) fn start_of(text: &str) -> String {

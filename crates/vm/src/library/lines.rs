@@ -199,7 +199,7 @@ pub(super) fn remake(
     let mut fields = Fields(stored);
     let Some((given, absolute)) = fields.text().zip(fields.text()) else { return Ok(None) };
     let names = Names::new(given, absolute);
-    let state = if fields.0.is_empty() || lacking == Lacking::StandIn {
+    let state = if fields.0.is_empty() || lacking == Lacking::Placeholder {
         State::Closed
     } else {
         let Some(bookmark) = Bookmark::read(fields) else { return Ok(None) };

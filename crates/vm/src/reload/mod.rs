@@ -75,8 +75,8 @@ pub(crate) fn reload(
 fn note_initializers(runtime: &mut Runtime, plan: &Plan) {
     for part in &plan.parts {
         let source = &plan.program.program().modules[part.index];
-        for step in part.steps.iter().filter(|step| step.defines) {
-            runtime.globals_mut(part.home).note_declaration(source, &step.declaration);
+        for action in part.actions.iter().filter(|action| action.defines) {
+            runtime.globals_mut(part.home).note_declaration(source, &action.declaration);
         }
     }
 }

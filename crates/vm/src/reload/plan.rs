@@ -15,12 +15,12 @@ use crate::runtime::program::declarations::{Declaration, Kind};
 use crate::runtime::{Fault, Result, Runtime};
 
 pub(super) struct Plan {
-    /// The new program, with a function added for each step that needs one.
+    /// The new program, with a function added for each action that needs one.
     pub program: Arc<Verified>,
     /// For the modules that have been loaded before. The entry is last, and each is after those
     /// that it imports.
     pub parts: Vec<Part>,
-    /// Whether any step may run other code, or change what exists.
+    /// Whether any action may run other code, or change what exists.
     pub has_effects: bool,
     pub changes: Changes,
 }
@@ -34,11 +34,11 @@ pub(super) struct Part {
     /// Old functions, and classes that are no globals, with the indexes of their replacements.
     pub functions: Vec<(Descriptor, u32)>,
     pub inner_classes: Vec<(Descriptor, usize)>,
-    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
 }
 
 /// A declaration that is to be run.
-pub(super) struct Step {
+pub(super) struct Action {
     pub declaration: Declaration,
     pub source: Source,
     /// The classes that are to become like that value.
@@ -48,7 +48,7 @@ pub(super) struct Step {
     pub has_effects: bool,
 }
 
-/// Where a step's value comes from, by its index.
+/// Where an action's value comes from, by its index.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Function(u32),
@@ -99,7 +99,7 @@ pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result
             Planner::new(runtime, home, program, index, modules.remove(&home).unwrap_or_default());
         let (inner_classes, mut global_classes) = planner.classes(&classes);
         let prefix = if index == 0 { String::new() } else { format!("{}: ", planner.source.name) };
-        let mut steps = Vec::new();
+        let mut actions = Vec::new();
         for (declaration, mut defines) in planner.declarations(&prefix, &mut changes) {
             let classes =
                 declaration.item().and_then(|it| global_classes.remove(&it)).unwrap_or_default();
@@ -113,7 +113,7 @@ pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result
                 Kind::Import(imported) => Source::Import(imported),
                 _ => Source::Function(declaration.extract(&mut extended.modules[index])),
             };
-            steps.push(Step {
+            actions.push(Action {
                 declaration: declaration.clone(),
                 source,
                 classes,
@@ -128,11 +128,11 @@ pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result
             versions,
             functions: planner.functions(),
             inner_classes,
-            steps,
+            actions,
         });
     }
     parts.reverse();
-    let has_effects = parts.iter().flat_map(|part| &part.steps).any(|step| step.has_effects);
+    let has_effects = parts.iter().flat_map(|part| &part.actions).any(|action| action.has_effects);
     let program = bytecode::verify(extended).map(Arc::new).map_err(|_| {
         Fault::runtime("Can't reload this bytecode, since its declarations can't be told apart.")
     })?;

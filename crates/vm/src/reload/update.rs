@@ -6,11 +6,11 @@ use cheney_gc::raw::{Cell, Descriptor};
 use foldhash::HashMap;
 
 use super::homes::Home;
-use super::plan::{Part, Plan, Source, Step};
+use super::plan::{Action, Part, Plan, Source};
 use super::retirement::Aftermath;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
-use crate::runtime::object::{Definition, Journal};
+use crate::runtime::object::{Definition, Journal, Mutability};
 use crate::runtime::program::Module;
 use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
 
@@ -50,24 +50,24 @@ impl<'p> Update<'p> {
                 let before = machine.realm.descriptors.class(class).definition();
                 self.waiting.insert(class, Definition { module, index, ..before });
             }
-            for step in part.steps.iter().filter(|step| step.defines) {
-                self.expect_global(machine, part.home, module, step)?;
+            for action in part.actions.iter().filter(|action| action.defines) {
+                self.expect_global(machine, part.home, module, action)?;
             }
         }
 
         self.save_globals(machine)?;
         let has_effects = self.plan.has_effects;
         self.journal = Some(machine.open_journal(|object: Val| {
-            has_effects && object.is_mutable()
+            has_effects && object.description().mutability != Mutability::Immutable
                 || object.descriptor().is_some_and(|it| replacements.contains_key(&it))
         })?);
         machine.replace_functions(|old| replacements.get(&old).copied());
         machine.forget_caches();
 
         for (part, module) in self.parts() {
-            for step in &part.steps {
+            for action in &part.actions {
                 let top = machine.top();
-                self.take_step(machine, module, step, state)?;
+                self.perform(machine, module, action, state)?;
                 machine.pop_to(top);
             }
         }
@@ -97,15 +97,15 @@ impl<'p> Update<'p> {
         Ok(())
     }
 
-    /// Makes the global that a step defines, so that code can be told that it may not last.
+    /// Makes the global that an action defines, so that code can be told that it may not last.
     fn expect_global(
         &mut self,
         runtime: &mut Runtime,
         home: Home,
         module: Descriptor,
-        step: &Step,
+        action: &Action,
     ) -> Result<()> {
-        let declaration = &step.declaration;
+        let declaration = &action.declaration;
         if runtime.globals_of(home).declared(&declaration.name).is_none() {
             runtime.link_global(module, declaration.name_index, false)?;
             let cell = runtime.globals_of(home).variables[&declaration.name].cell;
@@ -135,29 +135,29 @@ impl<'p> Update<'p> {
         Ok(())
     }
 
-    fn take_step(
+    fn perform(
         &mut self,
         machine: &mut Machine,
         module: Descriptor,
-        step: &Step,
+        action: &Action,
         state: &mut dyn Any,
     ) -> Result<()> {
-        if step.has_effects {
+        if action.has_effects {
             self.change_classes(machine);
         }
-        let mut value = evaluate(machine, module, step.source, state)?;
-        if let Some(made) = machine.get(value).as_class().filter(|_| !step.classes.is_empty()) {
+        let mut value = evaluate(machine, module, action.source, state)?;
+        if let Some(made) = machine.get(value).as_class().filter(|_| !action.classes.is_empty()) {
             let definition = made.info.definition();
             machine.realm.roots.pinned.push(definition.owner);
             self.holders.push(definition.owner);
-            for &class in &step.classes {
-                self.refuse_cycle(machine, class, definition, &step.declaration.name)?;
+            for &class in &action.classes {
+                self.refuse_cycle(machine, class, definition, &action.declaration.name)?;
                 self.waiting.insert(class, definition);
                 value = machine.cell(machine.realm.descriptors.class(class).object).push();
             }
         }
-        if step.defines {
-            machine.declare(Some(module), &step.declaration.name, value)?;
+        if action.defines {
+            machine.declare(Some(module), &action.declaration.name, value)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 //! script may have put its own data in a registered list, and that must not be lost. So a digest is
 //! taken when a value is registered, and the value is stored if its digest has changed since.
 
+use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cheney_gc::raw::{Cell, Descriptor};
@@ -14,8 +15,7 @@ use super::format::NameKind;
 use super::kept::entries_made_for;
 use super::names::Named;
 use crate::loader::RECORDS;
-use crate::runtime::descriptors::Entry;
-use crate::runtime::object::kind;
+use crate::runtime::object::Edge;
 use crate::runtime::{Result, Runtime, Slot, Val, View};
 
 /// A value that the host has registered, or a member of a module that it has.
@@ -27,12 +27,6 @@ pub(super) struct Registration<'m> {
 }
 
 impl Val<'_> {
-    /// Whether a script can change what is in it. Scripts tell such values apart by identity.
-    pub(super) fn is_container(self) -> bool {
-        matches!(self.header(), Some(kind::LIST | kind::MAP | kind::BYTES))
-            || matches!(self.entry(), Some(Entry::Shape(_) | Entry::Host(_)))
-    }
-
     /// Whether it is a function, a module or an object that only the host can make again.
     pub(super) fn is_hosts_own(self) -> bool {
         self.hosts_function_name().is_some()
@@ -115,20 +109,10 @@ fn digest(runtime: &Runtime, root: Val) -> Option<u64> {
             View::BigInt(bigint) => bigint.digits().hash(&mut hasher),
             View::Text(text) => text.as_str().hash(&mut hasher),
             View::Bytes(bytes) => bytes.hash(&mut hasher),
-            View::List(list) => pending.extend(list.iter()),
-            View::Map(map) => pending.extend(map.iter().flat_map(<[Val; 2]>::from)),
-            View::Instance(instance) if is_record(runtime, value) => {
-                for (name, field) in instance.stored_fields() {
-                    name.hash(&mut hasher);
-                    pending.push(field);
-                }
-            }
+            View::Instance(_) if is_record(runtime, value) => {}
             View::Host(host) => {
                 if let Some(saving) = &host.saving {
                     (saving.save)(value).ok().hash(&mut hasher);
-                }
-                if value.word() != root.word() {
-                    pending.extend(value.host_slots());
                 }
             }
             View::Native(name) | View::Module(name) if value.is_hosts_own() => {
@@ -143,7 +127,17 @@ fn digest(runtime: &Runtime, root: Val) -> Option<u64> {
             | View::WeakRef => return None,
             _ => {}
         }
-        // This tells where each container ends.
+        let is_root_object = value.word() == root.word() && value.as_host().is_some();
+        if value.is_container() && !is_root_object {
+            let Ok(()) = value.try_for_each_child::<Infallible>(|edge, child| {
+                if let Edge::Field(name) = edge {
+                    name.hash(&mut hasher);
+                }
+                pending.push(child);
+                Ok(())
+            });
+        }
+        // Hashing the backlog marks where each container ends, so nesting counts too.
         pending.len().hash(&mut hasher);
     }
     Some(hasher.finish())

@@ -4,8 +4,6 @@ use cheney_gc::Collection;
 use cheney_gc::raw::{Header, Object, WORD, Word};
 
 use super::array::{self, FIRST};
-use super::kind;
-use crate::runtime::descriptors::Entry;
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// Every descriptor that was alive when it was made must be kept alive until it is closed.
@@ -16,18 +14,6 @@ pub(crate) struct Journal {
     /// The objects' raw words, one after another.
     raw: Vec<Word>,
     charged: usize,
-}
-
-impl Val<'_> {
-    /// Whether a script can change it in a way that a script can see.
-    pub(crate) fn is_mutable(self) -> bool {
-        use kind::{BIGINT, BUFFER, OPEN_FILE, ORIGIN, PENDING, PREFIX, RANGE, TEXT, WEAK};
-        match (self.entry(), self.header()) {
-            (None, Some(TEXT | PREFIX | BUFFER | BIGINT | RANGE)) => false,
-            (None, Some(WEAK | PENDING | ORIGIN | OPEN_FILE)) => false,
-            (entry, _) => matches!(entry, None | Some(Entry::Shape(_) | Entry::Host(_))),
-        }
-    }
 }
 
 impl Runtime {

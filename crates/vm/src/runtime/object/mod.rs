@@ -9,6 +9,7 @@ pub(crate) mod bag;
 mod bigint;
 pub(crate) mod bound;
 pub(crate) mod bytes;
+mod children;
 pub(crate) mod class;
 pub(crate) mod closure;
 pub(crate) mod fiber;
@@ -38,6 +39,7 @@ mod weak;
 
 pub(crate) use bigint::BigInt;
 pub(crate) use cheney_layout::kind;
+pub(crate) use children::{Edge, FieldStorage, Mutability, Role};
 pub(crate) use class::Class;
 pub(crate) use class::ClassInfo;
 pub(crate) use hash::Hasher;

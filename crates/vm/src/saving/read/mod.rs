@@ -41,7 +41,7 @@ const FREE_FUEL_PER_BYTE: u64 = 16;
 pub(crate) enum Lacking {
     Refuse,
     /// Something useless stands in for each, which is enough to report on the heap.
-    StandIn,
+    Placeholder,
 }
 
 pub(crate) enum Refusal {
@@ -89,7 +89,7 @@ struct Reader<'a, 'f> {
     /// What the main globals have been given to keep alive.
     retired: HashSet<Descriptor>,
     /// By the number of a name and a count of slots, the types that stand in for missing ones.
-    stand_ins: HashMap<(usize, usize), HostTypeId>,
+    placeholders: HashMap<(usize, usize), HostTypeId>,
     /// The stored objects in whose place the host has registered others: the number of each, and
     /// the index of its replacement among those held.
     replaced: HashMap<usize, usize>,
@@ -131,7 +131,7 @@ fn read_state(
     let (strings, objects, fibers) =
         (table(machine), table(machine), Fibers::new(machine.list(0)?));
     let (programs, names, modules, loadings, classes, layouts) = Default::default();
-    let (queue, retired, stand_ins) = Default::default();
+    let (queue, retired, placeholders) = Default::default();
     let mut reader = Reader {
         machine,
         input: Input::new(body),
@@ -151,7 +151,7 @@ fn read_state(
         queue,
         fibers,
         retired,
-        stand_ins,
+        placeholders,
         replaced: HashMap::default(),
         program_strings: None,
         random: None,

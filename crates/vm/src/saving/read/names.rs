@@ -75,7 +75,7 @@ pub(super) fn named_value(
 }
 
 /// Pushes a function that stands in for a missing one.
-pub(super) fn push_stand_in(runtime: &mut Runtime, name: String) -> Result<Slot> {
+pub(super) fn push_placeholder(runtime: &mut Runtime, name: String) -> Result<Slot> {
     let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
     runtime.push_native(Arc::new(Native { name: name.into(), arity: (0, u8::MAX), body }))
 }
@@ -94,8 +94,8 @@ impl<'f> Reader<'_, 'f> {
                 }
                 None if matches!(kind, NameKind::Type | NameKind::Method) => Found::Nothing,
                 None => {
-                    let stand_in = push_stand_in(self.machine, named.to_string())?;
-                    Found::Value(self.hold(stand_in)?)
+                    let placeholder = push_placeholder(self.machine, named.to_string())?;
+                    Found::Value(self.hold(placeholder)?)
                 }
             };
             self.names.push((named, found));
@@ -169,7 +169,7 @@ impl<'f> Reader<'_, 'f> {
         let (name, of) = match self.names[number] {
             (named, Found::Type(of)) => (named.name, of),
             (Named { kind: NameKind::Type, name, .. }, _) => {
-                let of = self.stand_in_type(number, name, slots)?;
+                let of = self.placeholder_type(number, name, slots)?;
                 return Ok((self.machine.push_host(of, Box::new(Unread), 0, data.len())?, slots));
             }
             _ => return Err(self.input.error("a name is not that of a type")),
@@ -190,15 +190,15 @@ impl<'f> Reader<'_, 'f> {
         Ok((object?, slots))
     }
 
-    fn stand_in_type(&mut self, number: usize, name: &str, slots: usize) -> Result<HostTypeId> {
-        if let Some(&known) = self.stand_ins.get(&(number, slots)) {
+    fn placeholder_type(&mut self, number: usize, name: &str, slots: usize) -> Result<HostTypeId> {
+        if let Some(&known) = self.placeholders.get(&(number, slots)) {
             return Ok(known);
         }
         let of =
             self.machine.define_host_type(HostType::new(TypeId::of::<Unread>(), name, slots))?;
         // The builtins keep only the latest type that has this key.
         self.machine.realm.roots.pinned.push(of.0);
-        self.stand_ins.insert((number, slots), of);
+        self.placeholders.insert((number, slots), of);
         Ok(of)
     }
 }

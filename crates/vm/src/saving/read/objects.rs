@@ -3,7 +3,7 @@
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::Descriptor;
 
-use super::names::push_stand_in;
+use super::names::push_placeholder;
 use super::{Lacking, Reader};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Method;
@@ -149,8 +149,8 @@ impl Reader<'_, '_> {
                 definition.name == name && !matches!(definition.builtin, Builtin::Getter(_))
             }),
         };
-        if !is_method && self.lacking == Lacking::StandIn {
-            let native = push_stand_in(self.machine, name.to_owned())?;
+        if !is_method && self.lacking == Lacking::Placeholder {
+            let native = push_placeholder(self.machine, name.to_owned())?;
             return self.machine.bind_native(receiver, native);
         }
         self.input.require(is_method, "a receiver lacks its bound method")?;

@@ -3,7 +3,7 @@
 use cheney_bytecode::FunctionKind;
 use cheney_slots::{Operand, Stopped};
 
-use super::{Step, Writer};
+use super::{Hop, Writer};
 use crate::runtime::code::word_of;
 use crate::runtime::object::fiber::{Fiber, State};
 use crate::runtime::program::Located;
@@ -51,12 +51,12 @@ impl<'m> Writer<'m> {
         }
         // Above the frames: a callee and its arguments, a result, or the fiber that it is resuming.
         self.out.integer(fiber.saved_slots() - base);
-        let step = match kind {
-            FiberKind::Resuming => Step::Part("the fiber that it is resuming"),
-            FiberKind::New => Step::Part("its call"),
-            _ => Step::Part("its result"),
+        let hop = match kind {
+            FiberKind::Resuming => Hop::Part("the fiber that it is resuming"),
+            FiberKind::New => Hop::Part("its call"),
+            _ => Hop::Part("its result"),
         };
-        (base..fiber.saved_slots()).try_for_each(|slot| self.value(fiber.slot(slot), || step))
+        (base..fiber.saved_slots()).try_for_each(|slot| self.value(fiber.slot(slot), || hop))
     }
 
     fn frame(
@@ -86,24 +86,24 @@ impl<'m> Writer<'m> {
             .code(stop.phase);
         self.runnable.add_function(at.function, stop.offset);
         match class {
-            Some(class) => self.frames_own(value_of(class), Step::Unseen)?,
+            Some(class) => self.frames_own(value_of(class), Hop::Unseen)?,
             None => _ = self.out.code(Tag::Nil),
         }
         self.out.integer(values.len());
         (0..).zip(values).try_for_each(|(slot, operand)| {
-            let step = || local(at, stop.offset, slot);
+            let hop = || local(at, stop.offset, slot);
             match (slot, at.source().kind) {
-                (0, FunctionKind::Script) => self.frames_own(value_of(operand), step()),
-                _ => self.value(value_of(operand), step),
+                (0, FunctionKind::Script) => self.frames_own(value_of(operand), hop()),
+                _ => self.value(value_of(operand), hop),
             }
         })
     }
 
     /// Writes a value that a frame has and that no script can get at: the class that holds a
     /// method's captures, or the closure of a top level. Nothing can call its code anew.
-    fn frames_own(&mut self, value: Val<'m>, step: Step<'m>) -> Result<()> {
+    fn frames_own(&mut self, value: Val<'m>, hop: Hop<'m>) -> Result<()> {
         let runnable = std::mem::take(&mut self.runnable);
-        let outcome = self.value(value, || step);
+        let outcome = self.value(value, || hop);
         self.runnable = runnable;
         outcome
     }
@@ -111,9 +111,9 @@ impl<'m> Writer<'m> {
 
 const LINKED: &str = "a function is linked before it runs";
 
-fn local(at: Located<'_>, offset: u32, slot: u32) -> Step<'_> {
+fn local(at: Located<'_>, offset: u32, slot: u32) -> Hop<'_> {
     if at.module.is_library {
-        return Step::Unseen;
+        return Hop::Unseen;
     }
     let source = at.source();
     let mut variables = source.variables.iter();
@@ -128,5 +128,5 @@ fn local(at: Located<'_>, offset: u32, slot: u32) -> Step<'_> {
         (_, "") => "<fn>",
         (_, name) => name,
     };
-    Step::Local { name, function }
+    Hop::Local { name, function }
 }

@@ -13,13 +13,13 @@ mod weak;
 
 use std::collections::VecDeque;
 
-use cheney_gc::raw::{Descriptor, SlotIndex};
+use cheney_gc::raw::Descriptor;
 use foldhash::{HashMap, HashSet};
 
 use self::numbers::Numbers;
 use self::runnable::Runnable;
 use self::tables::Tables;
-use self::trail::{Step, Trail};
+use self::trail::{Hop, Trail};
 use self::values::RecentKeys;
 use self::weak::Targets;
 use super::bytes::Output;
@@ -29,7 +29,6 @@ use super::kept::all_kept;
 use super::names::{Named, directory, made_for};
 use super::registered::{Registration, all_registered, has_script_data};
 use crate::library::Random;
-use crate::runtime::object::class;
 use crate::runtime::program::Globals;
 use crate::runtime::{Fault, Result, Runtime, Val};
 
@@ -119,7 +118,7 @@ impl<'m> Writer<'m> {
         self.globals(&runtime.realm.roots.globals, None)?;
         for (name, value) in all_kept(runtime) {
             self.out.code(Root::Kept).text(name);
-            self.root(value, Step::Kept(name))?;
+            self.root(value, Hop::Kept(name))?;
         }
         let (mut modules, mut classes) = (0, 0);
         loop {
@@ -148,8 +147,8 @@ impl<'m> Writer<'m> {
         if known_as == Some(&named) && value.host_slots().any(|slot| !slot.is_nil()) {
             let name = self.tables.name(named);
             self.out.code(Root::Slots).integer(name).integer(value.host_slots().count());
-            self.trail.iter_mut().for_each(|trail| trail.enter(Step::Registered(named)));
-            self.slots(value)?;
+            self.trail.iter_mut().for_each(|trail| trail.enter(Hop::Registered(named)));
+            self.children(value)?;
             return self.scan();
         }
         match named.kind {
@@ -160,7 +159,7 @@ impl<'m> Writer<'m> {
             _ => self.out.code(Root::RegisteredMember).text(named.owner),
         };
         self.out.text(named.name);
-        self.root(value, Step::Registered(named))
+        self.root(value, Hop::Registered(named))
     }
 
     fn random_and_history(&mut self, random: &Random) {
@@ -176,8 +175,8 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes a value, and all that it leads to.
-    fn root(&mut self, value: Val<'m>, step: Step<'m>) -> Result<()> {
-        self.value(value, || step)?;
+    fn root(&mut self, value: Val<'m>, hop: Hop<'m>) -> Result<()> {
+        self.value(value, || hop)?;
         self.scan()
     }
 
@@ -204,7 +203,7 @@ impl<'m> Writer<'m> {
                 None => self.out.code(Root::Global),
             };
             self.out.text(name).code(is_declared);
-            self.root(value, Step::Global { name, file })?;
+            self.root(value, Hop::Global { name, file })?;
             if let Some(checksum) = globals.variables[name].initializer {
                 let module = of.map(|(_, number)| number);
                 self.out.code(Root::Initializer).optional(module).text(name).wide(checksum.into());
@@ -224,8 +223,7 @@ impl<'m> Writer<'m> {
     }
 
     fn captures(&mut self, class: Descriptor, number: usize) -> Result<()> {
-        let descriptors = &self.runtime.realm.descriptors;
-        let info = descriptors.class(class);
+        let info = self.runtime.realm.descriptors.class(class);
         let object = self.runtime.cell(info.object);
         if object.address().is_some_and(|address| self.directory.contains_key(&address)) {
             return Ok(());
@@ -233,25 +231,10 @@ impl<'m> Writer<'m> {
         let definition = info.definition();
         self.tables.module(definition.module);
         self.tables.class(definition.owner);
-        let count = object.class_captures().unwrap_or(0);
-        if count > 0 {
+        if object.class_captures().is_some_and(|count| count > 0) {
             self.out.code(Root::Captures).integer(number);
         }
-        let module = descriptors.module(definition.module);
-        let declaration = &module.source().classes[definition.index];
-        let method = declaration.methods.first().map(|&it| &module.source().functions[it as usize]);
-        for index in 0..count {
-            let name = method.and_then(|method| method.capture_names.get(index));
-            let (name, class) =
-                (name.map(|&it| &**module.string(it)), module.string(declaration.name));
-            let capture = object.part_at(class::CAPTURES + index);
-            self.value(capture, || Step::ClassCapture { name, class })?;
-        }
+        self.children(object)?;
         self.scan()
     }
-}
-
-/// The first slots of an object.
-fn parts(object: Val<'_>, count: usize) -> impl Iterator<Item = (usize, Val<'_>)> {
-    (0..count).map(move |index| (index, object.part(SlotIndex(index))))
 }

@@ -1,9 +1,8 @@
 //! Writing the contents of an object.
 
-use super::{Step, Writer, parts};
-use crate::runtime::descriptors::Entry;
+use super::{Hop, Writer};
 use crate::runtime::object::bound::Bound;
-use crate::runtime::object::{Map, kind};
+use crate::runtime::object::{Edge, Map, kind};
 use crate::runtime::{Result, Val, View};
 use crate::saving::format::{BoundKind, COUNT_LIMIT, NameKind, Tag};
 use crate::saving::names::Named;
@@ -11,17 +10,17 @@ use crate::saving::names::Named;
 impl<'m> Writer<'m> {
     #[inline]
     pub(super) fn contents(&mut self, object: Val<'m>) -> Result<()> {
-        if let Some(list) = object.as_list() {
-            let mut items = list.iter().enumerate();
-            items.try_for_each(|(index, item)| self.value(item, || Step::Item(index)))
-        } else if let Some(map) = object.as_map() {
-            self.entries(map)
-        } else if let Some(instance) = object.as_instance() {
-            let mut fields = instance.stored_fields();
-            fields.try_for_each(|(name, value)| self.value(value, || Step::Field(name)))
-        } else {
-            self.rarer_contents(object)
+        match object.header() {
+            Some(kind::MAP) => self.entries(object.as_map().expect("the header is a map's")),
+            Some(kind::FIBER | kind::TASK) => self.fiber(object),
+            Some(kind::BOUND) => self.bound_method(object),
+            _ => self.children(object),
         }
+    }
+
+    #[inline]
+    pub(super) fn children(&mut self, object: Val<'m>) -> Result<()> {
+        object.try_for_each_child(|edge, child| self.value(child, || Hop::Child(edge)))
     }
 
     /// A loop over a map knows its place by a position, and notices a new key by the count of
@@ -34,44 +33,17 @@ impl<'m> Writer<'m> {
                 self.out.code(Tag::Gap);
                 continue;
             };
-            self.value_or_key::<true>(key, || Step::Part("a key"))?;
-            self.value(value, || Step::Entry(key))?;
+            self.value_or_key::<true>(key, || Hop::Child(Edge::Key))?;
+            self.value(value, || Hop::Child(Edge::Entry(key)))?;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn rarer_contents(&mut self, object: Val<'m>) -> Result<()> {
-        match (object.entry(), object.header()) {
-            (Some(Entry::Function(function)), _) => {
-                let module = self.runtime.realm.descriptors.module(function.module);
-                let names = &module.source().functions[function.index].capture_names;
-                parts(object, function.captures).try_for_each(|(index, capture)| {
-                    let name = || names.get(index).map(|&name| &**module.string(name));
-                    self.value(capture, || Step::Capture(name()))
-                })
-            }
-            (Some(Entry::Host(_)), _) => self.slots(object),
-            (_, Some(kind::BOX)) => {
-                parts(object, 1).try_for_each(|it| self.value(it.1, || Step::Unseen))
-            }
-            (_, Some(kind::PENDING)) => parts(object, 2)
-                .try_for_each(|it| self.value(it.1, || Step::Part("what was thrown"))),
-            _ => match object.as_bound() {
-                Some(bound) => self.bound(object.receiver(), bound),
-                None => self.fiber(object),
-            },
-        }
-    }
-
-    pub(super) fn slots(&mut self, object: Val<'m>) -> Result<()> {
-        let mut slots = object.host_slots().enumerate();
-        slots.try_for_each(|(index, value)| self.value(value, || Step::Slot(index)))
-    }
-
-    fn bound(&mut self, receiver: Val<'m>, bound: Bound<'m>) -> Result<()> {
-        self.value(receiver, || Step::Part("its receiver"))?;
-        let name = match bound {
+    fn bound_method(&mut self, object: Val<'m>) -> Result<()> {
+        self.children(object)?;
+        let receiver = object.receiver();
+        let name = match object.as_bound().expect("the header is a bound method's") {
             Bound::Method(method) => {
                 let function = self.runtime.realm.descriptors.function(method.function);
                 self.runnable.add_function(function, 0);

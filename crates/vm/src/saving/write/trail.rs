@@ -3,34 +3,27 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use crate::runtime::{Val, View};
+use crate::runtime::object::Edge;
+use crate::runtime::View;
 
-/// A long path shows so many steps at each end.
-const STEPS_SHOWN: usize = 12;
+/// A long path shows so many hops at each end.
+const HOPS_SHOWN: usize = 12;
 const LONGEST_KEY: usize = 40;
 
 /// How one object holds another.
 #[derive(Clone, Copy)]
-pub(super) enum Step<'m> {
+pub(super) enum Hop<'m> {
     Global {
         name: &'m str,
         file: Option<&'m str>,
     },
     Registered(super::Named<'m>),
     Kept(&'m str),
-    ClassCapture {
-        name: Option<&'m str>,
-        class: &'m str,
-    },
-    Item(usize),
-    Entry(Val<'m>),
-    Field(&'m str),
-    Capture(Option<&'m str>),
+    Child(Edge<'m>),
     Local {
         name: Option<&'m str>,
         function: &'m str,
     },
-    Slot(usize),
     Part(&'static str),
     /// Through something that a script doesn't see.
     Unseen,
@@ -38,31 +31,31 @@ pub(super) enum Step<'m> {
 
 #[derive(Default)]
 pub(super) struct Trail<'m> {
-    /// Each step, with the index of the one before it.
-    steps: Vec<(Option<usize>, Step<'m>)>,
-    /// The step that led to each object in the writer's queue.
+    /// Each hop, with the index of the one before it.
+    hops: Vec<(Option<usize>, Hop<'m>)>,
+    /// The hop that led to each object in the writer's queue.
     queue: VecDeque<Option<usize>>,
-    /// The step that led to the object whose contents are being written.
+    /// The hop that led to the object whose contents are being written.
     holder: Option<usize>,
 }
 
 impl<'m> Trail<'m> {
     #[cold]
-    pub fn take(&mut self, step: Step<'m>) {
-        self.steps.push((self.holder, step));
+    pub fn take(&mut self, hop: Hop<'m>) {
+        self.hops.push((self.holder, hop));
     }
 
-    /// Takes a step from a root to an object whose contents are written at once.
+    /// Takes a hop from a root to an object whose contents are written at once.
     #[cold]
-    pub fn enter(&mut self, step: Step<'m>) {
-        self.take(step);
-        self.holder = Some(self.steps.len() - 1);
+    pub fn enter(&mut self, hop: Hop<'m>) {
+        self.take(hop);
+        self.holder = Some(self.hops.len() - 1);
     }
 
-    /// Takes note that the latest step led to an object that has been queued.
+    /// Takes note that the latest hop led to an object that has been queued.
     #[cold]
     pub fn enqueue(&mut self) {
-        self.queue.push_back(self.steps.len().checked_sub(1));
+        self.queue.push_back(self.hops.len().checked_sub(1));
     }
 
     /// Goes on to the next object in the queue, or else to the next root.
@@ -71,52 +64,61 @@ impl<'m> Trail<'m> {
         self.holder = self.queue.pop_front().flatten();
     }
 
-    /// The path that ends in the latest step.
+    /// The path that ends in the latest hop.
     pub fn path(&self) -> String {
-        let indexes =
-            std::iter::successors(self.steps.len().checked_sub(1), |&it| self.steps[it].0);
-        let mut steps: Vec<Step> = indexes.map(|index| self.steps[index].1).collect();
-        steps.reverse();
-        let join = |steps: &[Step]| steps.iter().map(Step::to_string).collect::<String>();
-        match steps.len().saturating_sub(2 * STEPS_SHOWN) {
-            0 | 1 => join(&steps),
+        let indexes = std::iter::successors(self.hops.len().checked_sub(1), |&it| self.hops[it].0);
+        let mut hops: Vec<Hop> = indexes.map(|index| self.hops[index].1).collect();
+        hops.reverse();
+        let join = |hops: &[Hop]| hops.iter().map(Hop::to_string).collect::<String>();
+        match hops.len().saturating_sub(2 * HOPS_SHOWN) {
+            0 | 1 => join(&hops),
             left_out => {
-                let (first, last) = (&steps[..STEPS_SHOWN], &steps[STEPS_SHOWN + left_out..]);
+                let (first, last) = (&hops[..HOPS_SHOWN], &hops[HOPS_SHOWN + left_out..]);
                 format!("{} ({left_out} more steps) {}", join(first), join(last).trim_start())
             }
         }
     }
 }
 
-impl fmt::Display for Step<'_> {
+impl fmt::Display for Hop<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Step::Global { name, file: None } => write!(out, "{name}"),
-            Step::Global { name, file: Some(file) } => write!(out, "{file}: {name}"),
-            Step::Registered(named) => write!(out, "{named}"),
-            Step::Kept(name) => write!(out, "kept {name:?}"),
-            Step::ClassCapture { name, class } => {
-                write!(out, "class {class} -> captured {}", name.unwrap_or("value"))
-            }
-            Step::Item(index) => write!(out, "[{index}]"),
-            Step::Entry(key) => match key.view() {
-                View::Text(text) => {
-                    let text = text.as_str();
-                    write!(out, "[{:?}]", &text[..text.floor_char_boundary(LONGEST_KEY)])
-                }
-                View::Number(number) => write!(out, "[{number}]"),
-                View::BigInt(key) => write!(out, "[{:.LONGEST_KEY$}]", key.digits()),
-                View::Bool(key) => write!(out, "[{key}]"),
-                _ => write!(out, "[{}]", key.described()),
-            },
-            Step::Field(name) => write!(out, ".{name}"),
-            Step::Capture(name) => write!(out, " -> captured {}", name.unwrap_or("value")),
-            Step::Local { name, function } => {
+            Hop::Global { name, file: None } => write!(out, "{name}"),
+            Hop::Global { name, file: Some(file) } => write!(out, "{file}: {name}"),
+            Hop::Registered(named) => write!(out, "{named}"),
+            Hop::Kept(name) => write!(out, "kept {name:?}"),
+            Hop::Child(edge) => write_edge(out, edge),
+            Hop::Local { name, function } => {
                 write!(out, " -> {} in {function}", name.unwrap_or("a temporary"))
             }
-            Step::Slot(index) => write!(out, " -> slot {index}"),
-            Step::Part(name) => write!(out, " -> {name}"),
-            Step::Unseen => Ok(()),
+            Hop::Part(name) => write!(out, " -> {name}"),
+            Hop::Unseen => Ok(()),
         }
+    }
+}
+
+fn write_edge(out: &mut fmt::Formatter<'_>, edge: Edge) -> fmt::Result {
+    match edge {
+        Edge::ClassCapture { name, class } => {
+            write!(out, "class {class} -> captured {}", name.unwrap_or("value"))
+        }
+        Edge::Item(index) => write!(out, "[{index}]"),
+        Edge::Entry(key) => match key.view() {
+            View::Text(text) => {
+                let text = text.as_str();
+                write!(out, "[{:?}]", &text[..text.floor_char_boundary(LONGEST_KEY)])
+            }
+            View::Number(number) => write!(out, "[{number}]"),
+            View::BigInt(key) => write!(out, "[{:.LONGEST_KEY$}]", key.digits()),
+            View::Bool(key) => write!(out, "[{key}]"),
+            _ => write!(out, "[{}]", key.described()),
+        },
+        Edge::Field(name) => write!(out, ".{name}"),
+        Edge::Capture(name) => write!(out, " -> captured {}", name.unwrap_or("value")),
+        Edge::Key => write!(out, " -> a key"),
+        Edge::HostSlot(index) => write!(out, " -> slot {index}"),
+        Edge::Receiver => write!(out, " -> its receiver"),
+        Edge::Thrown | Edge::Origin => write!(out, " -> what was thrown"),
+        Edge::Boxed | Edge::Internal(_) | Edge::Unnamed => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use cheney_gc::raw::Header;
 
-use super::{Step, Writer};
+use super::{Hop, Writer};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{kind, text};
 use crate::runtime::value::{Bits, FALSE, TRUE, whole};
@@ -42,15 +42,15 @@ impl<'m> RecentKeys<'m> {
 
 impl<'m> Writer<'m> {
     #[inline(always)]
-    pub(super) fn value(&mut self, value: Val<'m>, step: impl FnOnce() -> Step<'m>) -> Result<()> {
-        self.value_or_key::<false>(value, step)
+    pub(super) fn value(&mut self, value: Val<'m>, hop: impl FnOnce() -> Hop<'m>) -> Result<()> {
+        self.value_or_key::<false>(value, hop)
     }
 
     #[inline(always)]
     pub(super) fn value_or_key<const IS_KEY: bool>(
         &mut self,
         value: Val<'m>,
-        step: impl FnOnce() -> Step<'m>,
+        hop: impl FnOnce() -> Hop<'m>,
     ) -> Result<()> {
         let Some(header) = value.header() else {
             self.immediate(value);
@@ -60,7 +60,7 @@ impl<'m> Writer<'m> {
             return self.string::<IS_KEY>(value);
         }
         if let Some(trail) = &mut self.trail {
-            trail.take(step());
+            trail.take(hop());
         }
         self.object(value, header)
     }
@@ -280,10 +280,10 @@ impl<'m> Writer<'m> {
         self.tables.name(Named::new(NameKind::Library, maker));
         if opaque.kind == OpaqueKind::Regex {
             self.out.code(Tag::Regex);
-            return self.value(opaque.get(0), || Step::Unseen);
+            return self.value(opaque.get(0), || Hop::Unseen);
         }
         self.out.code(Tag::Match);
-        (0..2).try_for_each(|index| self.value(opaque.get(index), || Step::Unseen))?;
+        (0..2).try_for_each(|index| self.value(opaque.get(index), || Hop::Unseen))?;
         self.out.integer(opaque.len() - 2);
         for index in 2..opaque.len() {
             self.out.optional(opaque.get(index).as_number().map(|offset| offset as usize));

@@ -7,7 +7,7 @@
 use cheney_gc::raw::Descriptor;
 use foldhash::HashMap;
 
-use super::{Step, Writer};
+use super::{Hop, Writer};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{character_cells, kind};
 use crate::runtime::{Result, Val};
@@ -47,7 +47,7 @@ impl<'m> Writer<'m> {
             }
         };
         match survivor {
-            Some(Survivor::Value) => self.value(next, || Step::Unseen)?,
+            Some(Survivor::Value) => self.value(next, || Hop::Unseen)?,
             Some(Survivor::Constant(module, index)) => {
                 let module = self.tables.module(module);
                 self.out.code(Tag::Constant).integer(module).integer(index);
