@@ -82,5 +82,5 @@ fn a_host_may_charge_any_amount() {
     assert_eq!(vm.run(&compile("spend(1e12);")).unwrap_err().kind(), ErrorKind::OutOfFuel);
     vm.set_fuel(None);
     vm.run(&compile("for (var i in range(100)) spend(1e30);")).unwrap();
-    assert_eq!(vm.fuel_used(), 1 << 62);
+    assert_eq!(vm.fuel_used(), u64::MAX);
 }

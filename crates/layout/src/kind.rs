@@ -10,7 +10,7 @@ pub const LIST: Header = Header::short(Descriptor(3), 2);
 pub const ARRAY: Header = Header::long(Descriptor(4));
 pub const MAP: Header = Header::short(Descriptor(5), 5);
 pub const TABLE: Header = Header::long(Descriptor(6));
-/// Holds a variable that is both captured and assigned. Bytecode and messages call it a cell.
+/// Holds a variable that is both captured and assigned. The assembler calls it a cell.
 pub const BOX: Header = Header::short(Descriptor(7), 1);
 pub const BOUND: Header = Header::short(Descriptor(8), 3);
 pub const RANGE: Header = Header::short(Descriptor(9), 4);
@@ -41,7 +41,7 @@ const NAMES: [&str; 24] = [
     "array",
     "map",
     "map table",
-    "cell",
+    "box",
     "bound method",
     "range",
     "fiber",

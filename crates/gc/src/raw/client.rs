@@ -36,7 +36,7 @@ pub unsafe trait Client {
     }
 
     /// Called when the object that was registered for finalisation with this token has died.
-    fn died(&mut self, _token: u32) {}
+    fn finalise(&mut self, _token: u32) {}
 
     /// Returns the charged bytes that finalisation has released since the last call.
     fn take_released(&mut self) -> usize {

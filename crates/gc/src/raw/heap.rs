@@ -151,7 +151,7 @@ impl RawHeap {
         fill: Word,
         client: &mut dyn Client,
     ) -> Result<Fresh, OutOfMemory> {
-        if let Some(fresh) = self.allocate_at_hand(layout, fill) {
+        if let Some(fresh) = self.try_allocate(layout, fill) {
             return Ok(fresh);
         }
         let (object, is_zeroed) = self.allocate_slowly(layout, client)?;
@@ -167,7 +167,7 @@ impl RawHeap {
 
     /// Like [`RawHeap::allocate`], but returns `None` unless bumping `free` is enough.
     #[inline(always)]
-    pub fn allocate_at_hand(&mut self, layout: Layout, fill: Word) -> Option<Fresh> {
+    pub fn try_allocate(&mut self, layout: Layout, fill: Word) -> Option<Fresh> {
         assert!(fill.object().is_none());
         let is_small = !self.is_large(layout) && layout.bytes() <= self.end - self.free;
         if !is_small || self.config.stress > 0 {
@@ -359,7 +359,7 @@ unsafe fn initialise(object: Object, layout: Layout, fill: Word, is_zeroed: bool
     let raw = layout.first_raw().0;
     // SAFETY: every write lies within `layout.bytes()`, to which nothing else refers yet.
     unsafe {
-        object.describe(layout);
+        object.write_header(layout);
         (layout.first_slot().0..raw).for_each(|index| object.place(index).write(fill));
         if !is_zeroed {
             object.place(raw).write_bytes(0, layout.words() - raw);

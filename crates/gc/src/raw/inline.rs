@@ -14,7 +14,7 @@
 //! heap[FREE] = object + bytes
 //! ```
 //!
-//! `bytes` is at most [`MOST_INLINE_BYTES`] for each object. Write every word before the heap is
+//! `bytes` is at most [`MAX_INLINE_BYTES`] for each object. Write every word before the heap is
 //! next called, with zero in the header's upper half. Until then, writes to the object need no
 //! barrier.
 //!
@@ -75,7 +75,7 @@ pub const LOG_END: usize = offset_of!(RawHeap, log.spans.nearly_full);
 pub const CELLS: usize = offset_of!(RawHeap, cells.start);
 
 /// No object of this size is a large one, however low the memory limit.
-pub const MOST_INLINE_BYTES: usize = 1016;
+pub const MAX_INLINE_BYTES: usize = 1016;
 
 /// The slow paths that machine code calls.
 impl RawHeap {

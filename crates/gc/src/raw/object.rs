@@ -142,7 +142,7 @@ impl Object {
     /// # Safety
     /// `layout.bytes()` were just allocated here.
     #[inline(always)]
-    pub(super) unsafe fn describe(self, layout: Layout) {
+    pub(super) unsafe fn write_header(self, layout: Layout) {
         // SAFETY: both words lie within the layout's bytes.
         unsafe {
             self.place(0).write(Word(layout.header.0.into()));

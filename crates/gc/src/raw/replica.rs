@@ -94,7 +94,7 @@ impl Originals<'_> {
         let replica = self.large.allocate_replica(layout.bytes())?;
         // SAFETY: the block is as large as the original. The rest is filled before the flip.
         unsafe {
-            replica.describe(layout);
+            replica.write_header(layout);
             replica.set_large(true);
             *replica.upper_half() = object.upper_half().replace(FIRST_LARGE + number);
         }

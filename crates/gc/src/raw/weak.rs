@@ -24,7 +24,7 @@ const ENTRY_CHARGE: usize = 2 * size_of::<(Object, Role)>();
 pub(super) enum Role {
     /// A weak reference. `cleared` replaces its target when the target dies.
     Weak { cleared: Word },
-    /// An object whose death is reported to [`Client::died`] with `token`.
+    /// An object whose death is reported to [`Client::finalise`] with `token`.
     Finalisable { token: u32 },
 }
 
@@ -81,7 +81,7 @@ impl WeakList {
             gap.end += 1;
             let Some(object) = survivor(object) else {
                 if let Role::Finalisable { token } = role {
-                    client.died(token);
+                    client.finalise(token);
                 }
                 continue;
             };
@@ -159,16 +159,16 @@ impl RawHeap {
         Layout::long(descriptor, 0, WORD).expect("one word is not too large")
     }
 
-    /// Makes room for one call of [`RawHeap::make_weak`] or [`RawHeap::watch`]. It may collect,
+    /// Makes room for one call of [`RawHeap::make_weak`] or [`RawHeap::register_finaliser`]. It may collect,
     /// so call it before allocating their object.
-    pub fn reserve_watch(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
+    pub fn reserve_weak_entry(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         self.charge(ENTRY_CHARGE, client)?;
         let reserved = self.weak_list.entries.try_reserve(1);
         reserved.map_err(|_| OutOfMemory::System).inspect_err(|_| self.refund(ENTRY_CHARGE))
     }
 
-    /// Gives up the room that [`RawHeap::reserve_watch`] made.
-    pub fn cancel_watch(&mut self) {
+    /// Gives up the room that [`RawHeap::reserve_weak_entry`] made.
+    pub fn cancel_weak_entry(&mut self) {
         self.refund(ENTRY_CHARGE);
     }
 
@@ -202,11 +202,11 @@ impl RawHeap {
         }
     }
 
-    /// Registers `object` for finalisation: [`Client::died`] is called once when it is found dead.
+    /// Registers `object` for finalisation: [`Client::finalise`] is called once when it is found dead.
     ///
     /// # Safety
     /// The object is current.
-    pub unsafe fn watch(&mut self, object: Object, token: u32) {
+    pub unsafe fn register_finaliser(&mut self, object: Object, token: u32) {
         self.weak_list.entries.push((object, Role::Finalisable { token }));
     }
 }

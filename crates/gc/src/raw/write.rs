@@ -55,9 +55,9 @@ impl Fresh {
     /// # Safety
     /// `layout.bytes()` were just taken here.
     #[inline(always)]
-    pub unsafe fn describe(self, layout: Layout) {
+    pub unsafe fn write_header(self, layout: Layout) {
         // SAFETY: the allocation has room for the header and the extent of `layout`.
-        unsafe { self.0.describe(layout) }
+        unsafe { self.0.write_header(layout) }
     }
 }
 

@@ -60,7 +60,7 @@ unsafe impl Client for SafeClient {
         self.hosts.take_released()
     }
 
-    fn died(&mut self, token: u32) {
+    fn finalise(&mut self, token: u32) {
         self.hosts.note_death(token);
     }
 
@@ -222,7 +222,7 @@ impl Heap {
             // SAFETY: the object is new, and has one raw word.
             unsafe {
                 fresh.set(fresh.object().layout().first_raw(), Word(token.into()));
-                heap.raw.watch(fresh.object(), token);
+                heap.raw.register_finaliser(fresh.object(), token);
             }
             Ok(fresh)
         })
@@ -395,8 +395,8 @@ impl Heap {
 
     /// Makes an object of `slots` slots and one raw word, and reserves its entry in the weak list.
     fn allocate_tracked(&mut self, kind: Kind, tag: u16, slots: usize) -> Result<Fresh, Error> {
-        self.raw.reserve_watch(&mut self.client)?;
-        self.blank(kind, tag, slots, WORD).inspect_err(|_| self.raw.cancel_watch())
+        self.raw.reserve_weak_entry(&mut self.client)?;
+        self.blank(kind, tag, slots, WORD).inspect_err(|_| self.raw.cancel_weak_entry())
     }
 
     fn word(&self, value: Value<&Root>) -> Result<Word, Error> {

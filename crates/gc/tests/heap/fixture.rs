@@ -120,7 +120,7 @@ unsafe impl Client for Roots {
         self.stack = self.replica.take().unwrap();
     }
 
-    fn died(&mut self, token: u32) {
+    fn finalise(&mut self, token: u32) {
         self.deaths.push(token);
     }
 }

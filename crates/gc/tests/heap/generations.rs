@@ -211,7 +211,9 @@ fn stress_leaves_room_to_bump_now_and_then() {
     let bumped = (0..100).filter(|_| {
         machine.allocate(0, 0).unwrap();
         // SAFETY: the room is filled with an object at once.
-        unsafe { machine.heap.bump(layout.bytes()).map(|fresh| fresh.describe(layout)).is_some() }
+        unsafe {
+            machine.heap.bump(layout.bytes()).map(|fresh| fresh.write_header(layout)).is_some()
+        }
     });
     assert!((25..75).contains(&bumped.count()));
     let stats = machine.heap.stats();

@@ -14,15 +14,15 @@ fn original(collector: Collector) -> Machine {
     let mut machine = Machine::new(verified(collector));
     machine.push(1, 300 * KIB);
     machine.push(2, 0);
-    machine.heap.reserve_watch(&mut machine.roots).unwrap();
-    machine.heap.reserve_watch(&mut machine.roots).unwrap();
+    machine.heap.reserve_weak_entry(&mut machine.roots).unwrap();
+    machine.heap.reserve_weak_entry(&mut machine.roots).unwrap();
     let layout = RawHeap::weak_layout(Descriptor(0));
     let weak = machine.heap.allocate(layout, Word(0), &mut machine.roots).unwrap();
     let (large, pair) = (machine.at(1), machine.at(2));
     // SAFETY: all three objects are current, and have these words.
     unsafe {
         machine.heap.make_weak(weak, Word::reference(large), CLEARED);
-        machine.heap.watch(large, 5);
+        machine.heap.register_finaliser(large, 5);
         machine.heap.set_hash(large, HASH);
         machine.heap.store(large, WordIndex(2), Word::reference(pair));
         machine.heap.store(pair, WordIndex(1), Word::reference(large));

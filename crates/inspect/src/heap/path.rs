@@ -67,7 +67,7 @@ pub(super) fn retrace(census: &Census, search: &Search, mut object: usize, objec
         // A captured variable is named by the link to its cell, and an item by the link from
         // its list's storage.
         let is_part = census.objects[object].kind == Kind::Part;
-        let is_silent = is_cell(census, holder) || (is_part && !is_cell(census, object));
+        let is_silent = is_box(census, holder) || (is_part && !is_box(census, object));
         if !is_silent {
             let access = wording::access(&wording::field(census, field));
             links.push(Link { access, object: describe(census, target) });
@@ -82,8 +82,8 @@ pub(super) fn retrace(census: &Census, search: &Search, mut object: usize, objec
     Path { root: describe_root(root), links, objects }
 }
 
-fn is_cell(census: &Census, object: usize) -> bool {
-    census.objects[object].kind == Kind::Part && census.class_of(object) == "cell"
+fn is_box(census: &Census, object: usize) -> bool {
+    census.objects[object].kind == Kind::Part && census.class_of(object) == "box"
 }
 
 fn describe(census: &Census, object: usize) -> String {

@@ -8,8 +8,8 @@ use cheney_gc::{Collection, Config, Event, Observer, Report};
 use super::births::Births;
 use super::{Census, Line, Running, objects};
 use crate::runtime::Runtime;
+use crate::runtime::listeners::HeapListener;
 use crate::runtime::realm::Realm;
-use crate::runtime::watchers::Watcher;
 
 /// The return addresses below the function that the host calls first.
 const OUTERMOST_DEPTH: usize = 2;
@@ -90,7 +90,7 @@ struct State {
     reason: Reason,
 }
 
-/// The heap's observer and one of the machine's watchers, which share their state.
+/// The heap's observer and one of the machine's listeners, which share their state.
 #[derive(Clone, Default)]
 pub(crate) struct Probe(Arc<Mutex<State>>);
 
@@ -98,9 +98,9 @@ impl Probe {
     /// Starts to record the line of each allocation. Every allocation then takes the slow path.
     pub fn attach(runtime: &mut Runtime) -> Probe {
         let probe = Probe::default();
-        runtime.watchers.see_every_object = true;
+        runtime.listeners.see_every_object = true;
         runtime.heap.set_observer(Some(Box::new(probe.clone())));
-        runtime.watchers.add(probe.clone());
+        runtime.listeners.add(probe.clone());
         probe
     }
 
@@ -141,7 +141,7 @@ impl Observer for Probe {
     }
 }
 
-impl Watcher for Probe {
+impl HeapListener for Probe {
     fn allocated(&mut self, object: Object, realm: &Realm) {
         self.state().births.allocated(object.address(), realm);
     }

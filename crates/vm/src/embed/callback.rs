@@ -111,7 +111,7 @@ impl Call {
         let next = move |context: &mut Context, outcome: Result<Place>| {
             let outcome = outcome.and_then(|Place(slot)| context.read(slot));
             let result = context.hand_over(|context| next(context, outcome));
-            context.machine.settle_hosts()?;
+            context.machine.flush_host_charges()?;
             result.push_result(context)
         };
         Call { then: Some(Box::new(next)), ..first }

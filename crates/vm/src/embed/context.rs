@@ -54,7 +54,7 @@ impl<'a> Context<'a> {
         if self.nesting == 0 {
             self.copied = 0;
         }
-        self.machine.settle_hosts()?;
+        self.machine.flush_host_charges()?;
         let scope = Scope { top: self.machine.top(), context: self };
         work(scope.context).map_err(|error| error.with_thrown_value(scope.context.machine))
     }

@@ -129,7 +129,7 @@ impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
         let result = work(value, loan.context);
         loan.has_changed = value.owned_bytes() != owned;
         drop(loan);
-        context.machine.settle_hosts()?;
+        context.machine.flush_host_charges()?;
         result
     }
 }
@@ -189,7 +189,7 @@ on_vm_and_context! {
         /// fails if that passes the memory limit.
         pub fn object_mut<T: HostObject>(&mut self, object: &Value) -> Result<&mut T> {
             self.object::<T>(object)?;
-            self.machine.settle_hosts()?;
+            self.machine.flush_host_charges()?;
             if self.machine.is_running() {
                 self.machine.admit_host_change()?;
             }

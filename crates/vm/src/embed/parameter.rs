@@ -216,7 +216,7 @@ impl<T: HostObject> Parameter<Borrowed> for &T {
         let object = input.slot(context);
         if context.object_at::<T>(object).is_some_and(|value| value.owned_bytes() > 0) {
             context.machine.note_host_change(object);
-            context.machine.settle_hosts()?;
+            context.machine.flush_host_charges()?;
         }
         Ok(())
     }

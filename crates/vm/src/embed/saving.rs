@@ -111,7 +111,7 @@ impl Vm {
 
     pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
         let machine = &mut self.machine;
-        machine.settle_hosts()?;
+        machine.flush_host_charges()?;
         saving::restore(machine, body, &REMAKER, lacking).map_err(|it| match it {
             Refusal::Fault(fault) => refused(fault),
             Refusal::Missing(names) => Error::missing(names),

@@ -74,7 +74,7 @@ macro_rules! signatures {
                 $(let $name = $type::detach(context, _inputs.at($index), $name)?;)*
                 let result = context
                     .hand_over(|context| apply!(self, (context: &mut Context), $($name: $type),*));
-                context.machine.settle_hosts()?;
+                context.machine.flush_host_charges()?;
                 result.push_result(context)
             }
         }

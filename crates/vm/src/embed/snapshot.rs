@@ -29,7 +29,7 @@ impl Vm {
     ///
     /// It fails if a live host object can't be [duplicated](super::HostObject::duplicate).
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        self.machine.settle_hosts()?;
+        self.machine.flush_host_charges()?;
         if self.machine.is_running() {
             return Err(Error::runtime("Can't take a snapshot while a script is running."));
         }

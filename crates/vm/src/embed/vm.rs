@@ -72,7 +72,7 @@ impl Vm {
         self.machine.fuel.left()
     }
 
-    /// All the fuel that this VM has used. It is counted with or without a limit, up to 2⁶².
+    /// All the fuel that this VM has used. It is counted with or without a limit, up to `u64::MAX`.
     pub fn fuel_used(&self) -> u64 {
         self.machine.fuel.spent()
     }
@@ -80,7 +80,7 @@ impl Vm {
     /// A way to stop this VM from another thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(Wires {
-            flag: self.machine.fuel.interrupt_flag().clone(),
+            flag: self.machine.fuel.signals.interrupt_flag().clone(),
             waker: self.waker.clone(),
         })
     }
@@ -89,7 +89,7 @@ impl Vm {
     /// cleared when it is seen, even if no task can pause just then.
     #[doc(hidden)]
     pub fn pause_flag(&mut self) -> Arc<AtomicBool> {
-        self.machine.fuel.pause_flag()
+        self.machine.fuel.signals.pause_flag()
     }
 
     /// For the `vm` command: like an [`Interrupter`], but it sets that flag.

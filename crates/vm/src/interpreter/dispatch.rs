@@ -239,7 +239,7 @@ impl Machine {
     /// Works out the limits that handlers and machine code check.
     #[inline(always)]
     pub(crate) fn set_bounds(&mut self) {
-        let most_calls = self.most_calls();
+        let max_calls = self.max_calls();
         let stack = &mut self.runtime.realm.stack;
         let (ready, slots) = (stack.slots().len(), stack.first_slot());
         let calls = stack.calls.as_mut_ptr();
@@ -247,7 +247,7 @@ impl Machine {
         // The margin may have grown since the running frame was made, so this may lie below it.
         self.interpreter.bounds.frames_end = slots.wrapping_add(ready).wrapping_sub(stack.margin);
         self.interpreter.bounds.calls_end =
-            calls.wrapping_add(stack.calls.capacity().min(most_calls));
+            calls.wrapping_add(stack.calls.capacity().min(max_calls));
         self.interpreter.bounds.watermark = calls.wrapping_add(stack.clean_calls.max(stack.floor));
     }
 

@@ -252,13 +252,13 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// Makes a last collection before the outermost call ends, if a watcher has asked for one.
+    /// Makes a last collection before the outermost call ends, if a listener has asked for one.
     #[cold]
     pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
         let cause = fault.map(|fault| fault.cause);
         let host_may_recover = cause == Some(Cause::Runtime) && self.interpreter.host_calls > 1;
         if self.realm.stack.return_stop() > 0 && !host_may_recover {
-            self.watchers.tell(|watcher| watcher.ending(cause == Some(Cause::OutOfMemory)));
+            self.listeners.notify(|listener| listener.ending(cause == Some(Cause::OutOfMemory)));
             self.realm.stack.stop_returns_at(0);
             self.with_heap(|heap, client| heap.collect(Collection::Major, client));
         }

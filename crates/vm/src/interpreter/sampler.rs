@@ -20,7 +20,7 @@ use crate::machine::Machine;
 use crate::runtime::Result;
 use crate::runtime::code::Ip;
 use crate::runtime::fuel::Fuel;
-use crate::runtime::stops::Stops;
+use crate::runtime::fuel::StopPlanner;
 
 /// The most operations in a walk.
 const LONGEST_WALK: u64 = 512;
@@ -62,7 +62,7 @@ impl Machine {
     /// Starts to sample. Whoever keeps time adds to `ticks` at a steady rate.
     pub fn start_sampling(&mut self, ticks: Arc<AtomicU32>) {
         let (recorder, bytes) = (Recorder::new(ticks.clone()), self.runtime.heap.allocated());
-        self.runtime.watchers.add(recorder.clone());
+        self.runtime.listeners.add(recorder.clone());
         self.interpreter.sampler = Some(Box::new(Sampler {
             recorder,
             walk: None,
@@ -71,13 +71,13 @@ impl Machine {
             aimed_at: None,
             leaves: 0,
         }));
-        self.runtime.fuel.set_stops(Some(Stops::new(ticks)));
+        self.runtime.fuel.set_stop_planner(Some(StopPlanner::new(ticks)));
         self.aim_at_next_allocation(0);
     }
 
     /// Stops sampling, and gives what was found.
     pub fn stop_sampling(&mut self) -> Samples {
-        self.runtime.fuel.set_stops(None);
+        self.runtime.fuel.set_stop_planner(None);
         self.interpreter.sampler.take().map(|sampler| sampler.recorder.finish()).unwrap_or_default()
     }
 

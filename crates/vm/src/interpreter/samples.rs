@@ -12,8 +12,8 @@ use indexmap::IndexMap;
 
 use crate::runtime::TraceFrame;
 use crate::runtime::code::Ip;
+use crate::runtime::listeners::HeapListener;
 use crate::runtime::realm::Realm;
-use crate::runtime::watchers::Watcher;
 
 /// A deep stack keeps this many of its innermost calls, and as many of its outermost.
 const CALLS_AT_EACH_END: usize = 48;
@@ -61,7 +61,7 @@ struct Record {
     unplaced: Duration,
 }
 
-/// Takes samples, for the interpreter and as a watcher of collections.
+/// Takes samples, for the interpreter and as a listener of collections.
 #[derive(Clone)]
 pub(crate) struct Recorder {
     /// The ticks that have not been put down to anything yet. Another thread adds to them.
@@ -113,7 +113,7 @@ impl Recorder {
 }
 
 /// A collection is timed exactly, so the ticks that come during it are dropped.
-impl Watcher for Recorder {
+impl HeapListener for Recorder {
     fn before_collection(&mut self, _: Collection, _: &Realm, _: &RawHeap) {
         self.ticks_before_collection = self.ticks.load(Ordering::Relaxed);
     }

@@ -287,7 +287,7 @@ impl Machine {
             "the top of the stack is stale"
         );
         assert!(stack.calls.len() >= stack.innermost_boundary().depth, "a segment was overrun");
-        assert!(stack.calls.len() <= self.most_calls(), "the limit on depth was passed");
+        assert!(stack.calls.len() <= self.max_calls(), "the limit on depth was passed");
         let caller = stack.frames().nth(1).expect("every frame was called");
         assert!(caller.base <= stack.base, "the frames are out of order");
         for slot in (caller.base.0..top.0.min(ready)).map(Slot) {

@@ -74,8 +74,9 @@ impl Runtime {
         };
         let (code, count) = (record.code().slots.clone(), record.code().len());
         // Heap tools must see every object and slot, and machine code omits some.
-        let suits =
-            count <= MAX_OPERATIONS && code.slots() <= MAX_SLOTS && !self.watchers.see_every_object;
+        let suits = count <= MAX_OPERATIONS
+            && code.slots() <= MAX_SLOTS
+            && !self.listeners.see_every_object;
         let arity = (source.kind != FunctionKind::Method).then_some(record.arity);
         (suits && !self.tiering.too_deep.contains(&descriptor)).then_some(())?;
         let flow = Arc::new(Flow::of(&code));

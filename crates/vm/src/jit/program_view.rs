@@ -174,7 +174,7 @@ pub(super) fn field_of(shape: &Shape, place: object::Place) -> Option<Field> {
         code::Field::Overflow { array, item } => {
             (array, Some(u16::try_from(item.0).is_ok().then_some(item)?))
         }
-        code::Field::Added { .. } | code::Field::Bagged { .. } => return None,
+        code::Field::Added { .. } | code::Field::InDictionary { .. } => return None,
     };
     Some(Field { word, overflow, next_header: None })
 }

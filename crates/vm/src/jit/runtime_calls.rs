@@ -141,7 +141,7 @@ impl Machine {
         let ip = std::mem::replace(&mut self.realm.stack.ip, Ip::idle());
         let ready = self.realm.stack.slots().len();
         self.pop_to(Slot(ready));
-        let fits = self.realm.stack.calls.len() + calls <= self.most_calls();
+        let fits = self.realm.stack.calls.len() + calls <= self.max_calls();
         let reserved =
             self.runtime.reserve_stack(self.realm.stack.base, if fits { calls } else { 0 });
         self.realm.stack.ip = ip;

@@ -177,7 +177,7 @@ fn close(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 fn set_state(machine: &mut Machine, data: Slot, state: State) -> Result<()> {
     file_in(machine, data).state = state;
     machine.note_host_change(data);
-    machine.settle_hosts()
+    machine.flush_host_charges()
 }
 
 /// What a saved state holds of an open file: its paths and, unless it is closed, its bookmark.

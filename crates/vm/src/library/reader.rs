@@ -46,11 +46,11 @@ struct Impatient<'a> {
 impl BufRead for Impatient<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let fuel = &self.machine.fuel;
-        if fuel.is_flagged() || (self.can_pause && fuel.is_pause_requested()) {
+        if fuel.signals.is_raised() || (self.can_pause && fuel.is_pause_requested()) {
             return Err(ErrorKind::Interrupted.into());
         }
         match self.source.fill_buf() {
-            Ok([]) | Err(_) if fuel.is_flagged() => Err(ErrorKind::Interrupted.into()),
+            Ok([]) | Err(_) if fuel.signals.is_raised() => Err(ErrorKind::Interrupted.into()),
             outcome => outcome,
         }
     }

@@ -23,9 +23,9 @@ impl Runtime {
         };
         let earlier = self.realm.roots.builtins.registered.insert(name.into(), cell);
         self.set_cell(cell, value);
-        // No global can be standing in for a builtin that there has never been.
+        // A global can only have fallen back on a builtin that already existed.
         if earlier.is_some() || self.library().globals(false).any(|it| it.name == name) {
-            self.update_stand_ins(name, value);
+            self.update_builtin_fallbacks(name, value);
         }
         Ok(())
     }
@@ -100,17 +100,6 @@ impl Runtime {
             Builtin::Prelude => runtime.prelude_item(name),
             Builtin::PreludeMethod(..) => unreachable!("a prelude method is not a value"),
         })
-    }
-
-    /// Pushes a value that the library keeps under a name, and that `make` pushes the first time.
-    #[cfg(feature = "regex")]
-    pub fn library_value(
-        &mut self,
-        name: &'static str,
-        make: impl FnOnce(&mut Runtime) -> Result<Slot>,
-    ) -> Result<Slot> {
-        let cell = self.made(Key::Prelude(name), make)?;
-        Ok(self.cell(cell).push())
     }
 
     /// The cell of a method, getter or setter of a host type.

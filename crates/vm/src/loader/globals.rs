@@ -8,7 +8,7 @@ use cheney_gc::raw::{Cell, Descriptor};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::declarations::declarations;
 use crate::runtime::program::{Globals, Variable};
-use crate::runtime::suggestion::MOST_CANDIDATES;
+use crate::runtime::suggestion::MAX_CANDIDATES;
 use crate::runtime::{Fault, Result, Runtime, Slot};
 
 /// What Lox calls something for which other languages have this name.
@@ -164,7 +164,7 @@ impl Runtime {
         name: &str,
         locals: impl Iterator<Item = &'a str>,
     ) -> Fault {
-        let globals = self.globals_of(module).all().take(MOST_CANDIDATES);
+        let globals = self.globals_of(module).all().take(MAX_CANDIDATES);
         let globals = globals.filter_map(|(name, _, is_declared)| is_declared.then_some(name));
         let fault = Fault::runtime(format!("Undefined variable '{name}'."));
         if let Some(word) = word_for(name) {
@@ -199,7 +199,7 @@ impl Runtime {
     }
 
     /// Makes every global that only stood in for a builtin take a new builtin's value.
-    pub(super) fn update_stand_ins(&mut self, name: &str, value: Slot) {
+    pub(super) fn update_builtin_fallbacks(&mut self, name: &str, value: Slot) {
         let imported = self.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Module(module) if !module.is_library => module.globals.as_ref(),
             _ => None,

@@ -13,9 +13,6 @@ use crate::runtime::object::Overload;
 use crate::runtime::program::Key;
 use crate::runtime::{Fault, HostTypeId, Native, Result, Runtime, Slot, Use, Wanted};
 
-/// A map of the classes of records, by their names.
-pub(crate) const RECORDS: Key = Key::Prelude("<records>");
-
 /// A program whose one module has a name, and declares a class of that name.
 fn empty_program(name: &str) -> Result<Arc<Verified>> {
     let (mut program, mut module) = (bytecode::Program::default(), bytecode::Module::default());
@@ -54,7 +51,7 @@ impl Runtime {
             }
         };
         let (object, module) = self.push_own_module(&empty_program(name)?)?;
-        self.realm.descriptors.module_mut(module).is_hosts = true;
+        self.realm.descriptors.module_mut(module).is_host_defined = true;
         for definition in members {
             let member = self.defined(Some(name), definition)?;
             self.declare(Some(module), definition.name, self.cell(member).push())?;
@@ -95,7 +92,7 @@ impl Runtime {
 
     /// Pushes the class for records of a name. A saved state may name one before the host does.
     pub(crate) fn record_class(&mut self, name: &str) -> Result<Slot> {
-        let classes = self.made(RECORDS, |runtime| runtime.map(0))?;
+        let classes = self.made(Key::RecordClasses, |runtime| runtime.map(0))?;
         let (classes, key) = (self.cell(classes).push(), self.text(name)?);
         if let Some(class) = self.map_get(classes, key)? {
             return Ok(self.collapse(classes, class));

@@ -13,7 +13,6 @@ mod module;
 #[cfg(feature = "compiler")]
 pub(crate) mod outline;
 
-pub(crate) use host::RECORDS;
 pub(crate) use module::program_bytes;
 #[cfg(feature = "compiler")]
 pub(crate) use {globals::word_for, outline::Registered};

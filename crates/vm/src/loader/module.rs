@@ -93,7 +93,7 @@ impl Runtime {
                 index,
                 is_library: false,
                 host_catcher: None,
-                is_hosts: false,
+                is_host_defined: false,
                 object,
                 host_type: None,
                 home: None,

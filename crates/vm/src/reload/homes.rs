@@ -19,7 +19,7 @@ pub(super) fn check_target(runtime: &Runtime, entry: Home, program: &Verified) -
     if let Some(home) = entry {
         let module = descriptors.module(home);
         let loaded = &module.source().name;
-        return match (module.is_hosts, loaded == name) {
+        return match (module.is_host_defined, loaded == name) {
             (false, true) => Ok(()),
             (false, false) => Err(Fault::runtime(format!(
                 "Can't reload '{name}' into the module '{loaded}', which is another program."

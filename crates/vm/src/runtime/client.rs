@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cheney_gc::raw::{Cells, Client, Descriptor, Marks, RawHeap, Tracer};
 use cheney_gc::{Collection, Report};
 
+use super::listeners::Listeners;
 use super::realm::Realm;
-use super::watchers::Watchers;
 use crate::jit::Tiering;
 
 /// The host's values that died in this collection. Their destructors run once it is over.
@@ -16,7 +16,7 @@ pub(crate) type Dead = Vec<Box<dyn Any + Send>>;
 /// The parts of a machine that a collection deals with.
 pub(crate) struct HeapClient<'a> {
     pub realm: &'a mut Realm,
-    pub watchers: &'a mut Watchers,
+    pub listeners: &'a mut Listeners,
     pub dead: &'a mut Dead,
     pub tiering: &'a mut Tiering,
 }
@@ -53,7 +53,7 @@ unsafe impl Client for HeapClient<'_> {
         released + self.tiering.sweep(marks)
     }
 
-    fn died(&mut self, token: u32) {
+    fn finalise(&mut self, token: u32) {
         self.dead.extend(self.realm.hosts.remove(token));
     }
 
@@ -76,10 +76,10 @@ unsafe impl Client for HeapClient<'_> {
     }
 
     fn before_collection(&mut self, kind: Collection, heap: &RawHeap) {
-        self.watchers.tell(|watcher| watcher.before_collection(kind, self.realm, heap));
+        self.listeners.notify(|listener| listener.before_collection(kind, self.realm, heap));
     }
 
     fn after_collection(&mut self, report: &Report, heap: &RawHeap) {
-        self.watchers.tell(|watcher| watcher.after_collection(report, self.realm, heap));
+        self.listeners.notify(|listener| listener.after_collection(report, self.realm, heap));
     }
 }

@@ -17,8 +17,8 @@ impl Runtime {
         work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
     ) -> T {
         self.slow_requests += 1;
-        let Runtime { heap, realm, watchers, dead, tiering, .. } = self;
-        let mut client = HeapClient { realm, watchers, dead, tiering };
+        let Runtime { heap, realm, listeners, dead, tiering, .. } = self;
+        let mut client = HeapClient { realm, listeners, dead, tiering };
         work(heap, &mut client)
     }
 
@@ -52,7 +52,7 @@ impl Runtime {
     /// Makes an object whose slots are `nil`.
     #[inline(always)]
     pub(crate) fn allocate(&mut self, layout: Layout) -> Result<Fresh> {
-        match self.heap.allocate_at_hand(layout, NIL) {
+        match self.heap.try_allocate(layout, NIL) {
             Some(fresh) => Ok(fresh),
             None => self.allocate_slowly(layout),
         }
@@ -62,7 +62,7 @@ impl Runtime {
     fn allocate_slowly(&mut self, layout: Layout) -> Result<Fresh> {
         let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
         let fresh = fresh.map_err(|why| self.halt(why))?;
-        self.watchers.tell(|watcher| watcher.allocated(fresh.object(), &self.realm));
+        self.listeners.notify(|listener| listener.allocated(fresh.object(), &self.realm));
         Ok(fresh)
     }
 
@@ -89,12 +89,12 @@ impl Runtime {
     }
 
     /// Makes room for the collector to keep watch on one more object.
-    pub(crate) fn reserve_watch(&mut self) -> Result<()> {
-        self.request(|heap, client| heap.reserve_watch(client)).map_err(|why| self.halt(why))
+    pub(crate) fn reserve_weak_entry(&mut self) -> Result<()> {
+        self.request(|heap, client| heap.reserve_weak_entry(client)).map_err(|why| self.halt(why))
     }
 
     pub fn collect(&mut self, kind: Collection) {
-        self.watchers.tell(|watcher| watcher.requested());
+        self.listeners.notify(|listener| listener.requested());
         self.with_heap(|heap, client| heap.collect(kind, client));
     }
 
@@ -116,7 +116,7 @@ impl Runtime {
 
     /// Has a function told of each collection once it is over.
     pub fn on_collection(&mut self, listener: impl FnMut(&Report) + Send + 'static) {
-        self.watchers.add(listener);
+        self.listeners.add(listener);
     }
 
     pub fn gc_stats(&self) -> Stats {

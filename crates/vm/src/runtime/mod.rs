@@ -12,6 +12,7 @@ pub mod descriptors;
 pub mod fault;
 pub mod fuel;
 pub mod handles;
+pub mod listeners;
 #[allow(unsafe_code)]
 mod memory;
 pub mod native;
@@ -25,12 +26,10 @@ pub mod roots;
 #[allow(unsafe_code)]
 pub mod stack;
 mod state;
-pub mod stops;
 pub mod suggestion;
 pub mod trace;
 #[allow(unsafe_code)]
 pub mod value;
-pub mod watchers;
 
 pub(crate) use fault::{Cause, Fault, Result};
 pub(crate) use fuel::{BYTES_PER_UNIT, Budget};

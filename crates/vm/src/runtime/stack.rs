@@ -496,14 +496,14 @@ impl Runtime {
 
     /// The most return addresses that there may be. The host's first call takes two.
     #[inline(always)]
-    pub(crate) fn most_calls(&self) -> usize {
+    pub(crate) fn max_calls(&self) -> usize {
         self.options.max_depth.saturating_add(1)
     }
 
     /// Makes room for a frame at `base`, and for so many more return addresses.
     #[inline]
     pub(crate) fn reserve_stack(&mut self, base: Slot, calls: usize) -> Result<()> {
-        let most = self.most_calls();
+        let most = self.max_calls();
         let stack = &mut self.realm.stack;
         let (slots, calls) = (base.0 + stack.margin + 1, stack.calls.len() + calls);
         if slots <= stack.slots().len() && calls <= stack.calls.capacity().min(most) {
@@ -514,7 +514,7 @@ impl Runtime {
 
     #[cold]
     fn grow_stack(&mut self, slots: usize, calls: usize) -> Result<()> {
-        if calls > self.most_calls() {
+        if calls > self.max_calls() {
             return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
         }
         // The verifier goes through the whole stack at each collection, so this would only slow it.

@@ -9,9 +9,9 @@ use super::cleanup::Cancellation;
 use super::client::Dead;
 use super::code::Dispatch;
 use super::fuel::Fuel;
+use super::listeners::Listeners;
 use super::object::Hasher;
 use super::realm::Realm;
-use super::watchers::Watchers;
 use super::{Fault, Library, Options, Result};
 use crate::jit::Tiering;
 
@@ -26,7 +26,7 @@ pub(crate) struct Runtime {
     pub fuel: Fuel,
     pub hasher: Hasher,
     pub options: Options,
-    pub watchers: Watchers,
+    pub listeners: Listeners,
     /// The handlers that packed code is given.
     pub dispatch: &'static Dispatch,
     /// The JIT's state, which is private to it. The runtime holds it only to call its hooks, because
@@ -79,7 +79,7 @@ impl Runtime {
             fuel,
             hasher,
             options,
-            watchers: Watchers::default(),
+            listeners: Listeners::default(),
             dispatch,
             tiering,
             halted: None,

@@ -4,7 +4,7 @@
 //! made. Comparing them is far slower, and is left until the hint is read.
 
 /// The most names that are looked at.
-pub(crate) const MOST_CANDIDATES: usize = 2000;
+pub(crate) const MAX_CANDIDATES: usize = 2000;
 /// Longer names get no suggestion, since comparing them takes quadratic time.
 const LONGEST_NAME: usize = 48;
 /// The pairs of letters that one unit of fuel pays to compare.
@@ -57,7 +57,7 @@ impl Suggestion {
             return None;
         }
         let (mut names, mut seen) = (name.to_owned(), 0);
-        for candidate in candidates.take(MOST_CANDIDATES) {
+        for candidate in candidates.take(MAX_CANDIDATES) {
             seen += 1;
             if is_likely(candidate) && candidate != name && !candidate.contains('\n') {
                 names.extend(["\n", candidate]);

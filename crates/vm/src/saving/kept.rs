@@ -7,7 +7,7 @@ use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// Pushes the map and a key.
 fn kept_map(runtime: &mut Runtime, name: &str) -> Result<(Slot, Slot)> {
-    let cell = runtime.made(Key::KEPT, |runtime| runtime.map(0))?;
+    let cell = runtime.made(Key::KeptValues, |runtime| runtime.map(0))?;
     Ok((runtime.cell(cell).push(), runtime.text(name)?))
 }
 
@@ -30,7 +30,7 @@ pub(crate) fn stop_keeping(runtime: &mut Runtime, name: &str) -> Result<bool> {
 
 /// In the order in which they were first kept.
 pub(crate) fn all_kept(runtime: &Runtime) -> impl Iterator<Item = (&str, Val<'_>)> {
-    entries_made_for(runtime, Key::KEPT)
+    entries_made_for(runtime, Key::KeptValues)
 }
 
 /// The entries of a map of the builtins', whose keys are strings.

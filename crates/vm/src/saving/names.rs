@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::format::NameKind;
 use super::kept::entries_made_for;
 use super::registered::{Registration, all_registered, has_script_data};
-use crate::loader::RECORDS;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::{Key, Module};
 use crate::runtime::{Body, Builtin, Definition, Runtime, Val};
@@ -46,7 +45,7 @@ impl<'m> Val<'m> {
     /// The module, if it is one that the host made by registering members or a type.
     pub(super) fn as_hosts_module(self) -> Option<&'m Module> {
         match self.entry()? {
-            Entry::Module(module) if module.is_hosts => Some(module),
+            Entry::Module(module) if module.is_host_defined => Some(module),
             _ => None,
         }
     }
@@ -97,7 +96,7 @@ pub(super) fn directory(runtime: &Runtime) -> HashMap<usize, Named<'_>> {
             add(named, Some(value));
         }
     }
-    for (name, class) in entries_made_for(runtime, RECORDS) {
+    for (name, class) in entries_made_for(runtime, Key::RecordClasses) {
         add(Named::new(NameKind::Record, name), Some(class));
     }
     directory

@@ -14,8 +14,8 @@ use foldhash::HashMap;
 use super::format::NameKind;
 use super::kept::entries_made_for;
 use super::names::Named;
-use crate::loader::RECORDS;
 use crate::runtime::object::Edge;
+use crate::runtime::program::Key;
 use crate::runtime::{Result, Runtime, Slot, Val, View};
 
 /// A value that the host has registered, or a member of a module that it has.
@@ -145,7 +145,7 @@ fn digest(runtime: &Runtime, root: Val) -> Option<u64> {
 
 fn is_record(runtime: &Runtime, value: Val) -> bool {
     let class = value.as_instance().map(|instance| instance.shape.class);
-    entries_made_for(runtime, RECORDS).any(|(_, record)| record.descriptor() == class)
+    entries_made_for(runtime, Key::RecordClasses).any(|(_, record)| record.descriptor() == class)
 }
 
 pub(super) fn hosts_module_named(runtime: &Runtime, name: &str) -> Option<Descriptor> {

@@ -79,7 +79,7 @@ fn no_charge_is_so_great_that_it_switches_fuel_off() {
         assert_stops(&mut vm, "work(1e19);", ErrorKind::OutOfFuel);
     }
     eval::<()>(&mut vm, "for (var i in range(100)) work(1e300);");
-    assert_eq!(vm.fuel_used(), 1 << 62);
+    assert_eq!(vm.fuel_used(), u64::MAX);
 
     let task = spawn(&mut vm, "fun () { work(1e19); for (var i in range(25)) {} }");
     assert_eq!(finish(&mut vm, &task, 10), ((), 3));

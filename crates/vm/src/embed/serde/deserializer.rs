@@ -22,7 +22,7 @@ pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> cr
     let meter = Meter {
         copied: Cell::new(0),
         most: allowance.min(affordable.saturating_mul(BYTES_PER_UNIT)),
-        interrupt: machine.fuel.interrupt_flag(),
+        interrupt: machine.fuel.signals.interrupt_flag(),
     };
     let data = T::deserialize(Deserializer {
         value: machine.get(slot),

@@ -5,7 +5,7 @@ use cheney_gc::raw::{Header, Object, Word, WordIndex};
 use super::*;
 use crate::runtime::code::{Field, Found};
 use crate::runtime::object::array::follow;
-use crate::runtime::object::bag::search;
+use crate::runtime::object::dictionary::search;
 use crate::runtime::value::Bits;
 
 /// What the operation's table holds for an object.
@@ -55,10 +55,10 @@ handlers! {
         std::hint::cold_path();
         match field {
             Field::Overflow { array, item } => r.give(follow(instance, array).get(item)),
-            Field::Bagged { bag, number } => {
-                let bag = follow(instance, bag);
-                let (word, _) = search(bag, number).filter(|&(_, is_there)| is_there)?;
-                r.give(bag.get(word + 1))
+            Field::InDictionary { dictionary, number } => {
+                let dictionary = follow(instance, dictionary);
+                let (word, _) = search(dictionary, number).filter(|&(_, is_there)| is_there)?;
+                r.give(dictionary.get(word + 1))
             }
             Field::Inline(_) | Field::Added { .. } => None,
         }
@@ -86,11 +86,11 @@ handlers! {
                 std::hint::cold_path();
                 r.store(follow(instance, array), item, value)
             }
-            Field::Bagged { bag, number } => {
+            Field::InDictionary { dictionary, number } => {
                 std::hint::cold_path();
-                let bag = follow(instance, bag);
-                let (word, _) = search(bag, number)?;
-                let edit = r.heap().try_edit(bag, word, 2)?;
+                let dictionary = follow(instance, dictionary);
+                let (word, _) = search(dictionary, number)?;
+                let edit = r.heap().try_edit(dictionary, word, 2)?;
                 require(r.heap().try_store_in(edit, word + 1, value))?;
                 edit.set(word, Word::from_count(number));
                 Some(Flow::Next)

@@ -68,7 +68,7 @@ pub(super) unsafe fn wide_character(
         require(!size.is_ascii())?;
         let layout = text::layout(kind::TEXT, TextSize { bytes: bytes.len(), characters: 1 })?;
         let fresh = registers.heap().bump(layout.bytes())?;
-        fresh.describe(layout);
+        fresh.write_header(layout);
         fresh.set(text::SIZE, size.word());
         fresh.set(text::BYTES, Word(u64::from_ne_bytes(bytes)));
         Some((fresh.reference(), size.bytes))
@@ -179,14 +179,14 @@ handlers! {
     /// The items are in a row, from the base on.
     fn NewList(r) {
         let count = usize::from(r.operation().count());
-        require(count <= list::MOST_INLINE_ITEMS)?;
+        require(count <= list::MAX_INLINE_ITEMS)?;
         let (outer, inner) = list::layouts(r.operation().count())?;
         let list = r.heap().bump(outer.bytes() + inner.bytes())?;
         let array = list.after(outer);
-        list.describe(outer);
+        list.write_header(outer);
         list.set(list::ARRAY, array.reference());
         list.set(list::LENGTH, Word::from_count(count));
-        array.describe(inner);
+        array.write_header(inner);
         copy_words(r.base(), array.word(FIRST), count);
         fill_words(array.word(FIRST + count), inner.slots() - count, NIL);
         r.give(list.reference())

@@ -18,8 +18,8 @@ impl Machine {
                 let field = self.instance_at(receiver).shape.field_at(place);
                 self.remember(key, Cache::GetField(field));
             }
-            Member::Bagged(_) => {
-                if let Some(field) = self.instance_at(receiver).shape.field_in_bag(&name) {
+            Member::InDictionary(_) => {
+                if let Some(field) = self.instance_at(receiver).shape.field_in_dictionary(&name) {
                     self.remember(key, Cache::GetField(field));
                 }
             }
@@ -46,7 +46,7 @@ impl Machine {
         let is_child =
             shape.parent.as_ref().is_some_and(|(parent, _)| *parent == before.descriptor());
         let field = match place.map(|place| shape.field_at(place)) {
-            field if shape.header == before => field.or_else(|| shape.field_in_bag(&name)),
+            field if shape.header == before => field.or_else(|| shape.field_in_dictionary(&name)),
             Some(Field::Inline(word)) if is_child => {
                 Some(Field::Added { word, header: shape.header })
             }

@@ -60,8 +60,12 @@ impl Machine {
             _ => return self.invoke_value(base, member, count, state),
         };
         let entry = self.cached_entry(method, count)?;
-        // A method that a reload has added may be hidden by what some instances have in their bags.
-        if self.get(base).as_instance().is_none_or(|it| it.shape.number_in_bag(name).is_none()) {
+        // A method that a reload has added may be hidden by what some instances have in their dictionaries.
+        if self
+            .get(base)
+            .as_instance()
+            .is_none_or(|it| it.shape.number_in_dictionary(name).is_none())
+        {
             self.remember(key, Cache::Invoke(entry));
         }
         self.enter_method(base, method, count)

@@ -14,10 +14,13 @@ impl Machine {
     pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
         let value = self.get(receiver);
         Ok(match value.entry() {
-            Some(Entry::Shape(shape)) if let Some(number) = shape.number_in_bag(name) => {
+            Some(Entry::Shape(shape)) if let Some(number) = shape.number_in_dictionary(name) => {
                 let instance = self.instance_at(receiver);
                 let method = || instance.class().method(name).map(Member::Method);
-                instance.bagged(number).map(|_| Member::Bagged(number)).or_else(method)
+                instance
+                    .dictionary_value(number)
+                    .map(|_| Member::InDictionary(number))
+                    .or_else(method)
             }
             Some(Entry::Shape(_) | Entry::Module(_)) => {
                 value.descriptor().and_then(|it| self.realm.descriptors.member(it, name))

@@ -19,9 +19,9 @@ impl Machine {
     ) -> Result<Slot> {
         match member {
             Member::Field(place) => Ok(self.instance_at(receiver).at(place).push()),
-            Member::Bagged(number) => Ok(self
+            Member::InDictionary(number) => Ok(self
                 .instance_at(receiver)
-                .bagged(number)
+                .dictionary_value(number)
                 .expect("it has just been found")
                 .push()),
             Member::Global(cell) | Member::Constant(cell) => Ok(self.cell(cell).push()),

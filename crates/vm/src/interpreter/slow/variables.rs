@@ -10,13 +10,13 @@ use crate::machine::Machine;
 use crate::runtime::code::Family;
 use crate::runtime::object::{closure, kind};
 use crate::runtime::program::Located;
-use crate::runtime::suggestion::MOST_CANDIDATES;
+use crate::runtime::suggestion::MAX_CANDIDATES;
 use crate::runtime::{Fault, Result, Slot, Val};
 
 /// The locals and captures that an operation can see, as far as the program knows them.
 fn names_in_scope<'m>(at: Located<'m>) -> impl Iterator<Item = &'m str> {
     let (source, offset) = (at.source(), at.site().offset);
-    let locals = source.variables.iter().take(MOST_CANDIDATES);
+    let locals = source.variables.iter().take(MAX_CANDIDATES);
     let locals = locals.filter(move |it| (it.start..it.end).contains(&offset)).map(|it| it.name);
     locals.chain(source.capture_names.iter().copied()).map(move |name| &**at.module.string(name))
 }
@@ -58,7 +58,7 @@ impl Machine {
         };
         if self.get(holder).object_with(kind::BOX).is_none() {
             let got = self.get(holder).described();
-            return Err(Fault::runtime(format!("Expected a cell, not {got}.")));
+            return Err(Fault::runtime(format!("Expected a box, not {got}.")));
         }
         if matches!(family, Family::GetBox | Family::GetCapturedBox) {
             return self.deliver(self.get(holder).part_at(closure::VALUE).push());

@@ -9,6 +9,7 @@ use super::meter::{Meter, Metered, Stop};
 use super::nfa::{Offsets, UNSET};
 use super::threads::Threads;
 use crate::machine::Machine;
+use crate::runtime::program::Key;
 use crate::runtime::{HostData, Opaque, Result, Slot, Val};
 
 /// The latest patterns are kept, so that `Regex(...)` in a loop compiles once. They are all let go
@@ -48,7 +49,8 @@ pub(super) fn compiled_of(regex: Opaque<'_>) -> RefMut<'_, Compiled> {
 
 /// Pushes the map from the latest patterns to their data.
 fn kept(machine: &mut Machine) -> Result<Slot> {
-    machine.library_value("<patterns>", |machine| machine.map(0))
+    let cache = machine.made(Key::RegexCache, |runtime| runtime.map(0))?;
+    Ok(machine.cell(cache).push())
 }
 
 fn limit_kept(machine: &mut Machine) -> Result<()> {
@@ -88,7 +90,7 @@ pub(super) fn search<T>(
     work: impl Fn(&mut Matcher, &str, &mut Offsets, &mut Meter) -> Metered<T>,
 ) -> Result<T> {
     loop {
-        let mut meter = Meter::new(machine.fuel.left(), machine.fuel.interrupt_flag());
+        let mut meter = Meter::new(machine.fuel.left(), machine.fuel.signals.interrupt_flag());
         let mut compiled = compiled_of(machine.opaque_at(regex));
         let Compiled { matcher, offsets, bytes } = &mut *compiled;
         let outcome = work(matcher, machine.text_at(text).as_str(), offsets, &mut meter);
@@ -125,7 +127,7 @@ fn recharge(machine: &mut Machine, regex: Slot) -> Result<()> {
         compiled.bytes = compiled.matcher.bytes();
         drop(compiled);
         machine.note_host_change(data);
-        machine.settle_hosts()
+        machine.flush_host_charges()
     };
     let settled = settle(machine);
     if settled.is_err() {

@@ -13,9 +13,9 @@ pub(crate) enum Field {
     Overflow { array: WordIndex, item: WordIndex },
     /// Not there yet. Storing it in a word gives the instance a new header.
     Added { word: WordIndex, header: Header },
-    /// Under a number in the bag that the instance's word `bag` names, if it is there at all. Only
+    /// Under a number in the dictionary that the instance's word `dictionary` names, if it is there at all. Only
     /// a table holds one of these.
-    Bagged { bag: WordIndex, number: usize },
+    InDictionary { dictionary: WordIndex, number: usize },
 }
 
 /// What a slow path has learned, which holds for every object with the same header.
@@ -57,8 +57,8 @@ impl Cache {
     pub(super) fn family(self) -> Family {
         use Family::*;
         match self {
-            Cache::GetField(Field::Bagged { .. }) => GetAnyField,
-            Cache::SetField(Field::Bagged { .. }) => SetAnyField,
+            Cache::GetField(Field::InDictionary { .. }) => GetAnyField,
+            Cache::SetField(Field::InDictionary { .. }) => SetAnyField,
             Cache::GetField(Field::Inline(_)) => GetField,
             Cache::GetField(_) => GetOverflow,
             Cache::SetField(Field::Inline(_)) => SetField,
@@ -98,7 +98,9 @@ impl Cache {
             Cache::GetField(field) | Cache::SetField(field) => match field {
                 Field::Inline(word) => pair(word, 0),
                 Field::Overflow { array, item } => pair(array, 4 * item.0 as u32),
-                Field::Bagged { bag, number } => pair(bag, 4 * number as u32 + 2),
+                Field::InDictionary { dictionary, number } => {
+                    pair(dictionary, 4 * number as u32 + 2)
+                }
                 Field::Added { word, header } => pair(word, header.0),
             },
             Cache::InvokeField(word) => pair(WordIndex(1), word.0 as u32),
@@ -129,7 +131,9 @@ impl Found {
                 let (word, header) = self.added();
                 Field::Added { word, header }
             }
-            high if high % 4 == 2 => Field::Bagged { bag: self.word(), number: high as usize / 4 },
+            high if high % 4 == 2 => {
+                Field::InDictionary { dictionary: self.word(), number: high as usize / 4 }
+            }
             _ => {
                 let (array, item) = self.overflow();
                 Field::Overflow { array, item }

@@ -127,7 +127,7 @@ impl<'m> Val<'m> {
                 (self.part(SlotIndex(shape.capacity() - 1)), FieldStorage::Overflow(shape))
             });
             let dictionary = shape
-                .bag_place()
+                .dictionary_place()
                 .map(|place| (instance.at(place), FieldStorage::Dictionary(shape)));
             overflow.into_iter().chain(dictionary)
         })
@@ -179,7 +179,8 @@ impl<'m> Val<'m> {
                 Ok(())
             }
             (Some(FieldStorage::Dictionary(shape)), ..) => {
-                let names = shape.bagged.as_ref().expect("the shape is in dictionary mode");
+                let names =
+                    shape.dictionary_keys.as_ref().expect("the shape is in dictionary mode");
                 slots.step_by(2).try_for_each(|slot| match self.part(SlotIndex(slot)) {
                     number if number.is_nil() => Ok(()),
                     number => visit(slot + 1, Edge::Field(&names[number.word().0 as usize])),

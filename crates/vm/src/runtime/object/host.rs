@@ -239,14 +239,14 @@ impl Runtime {
     ) -> Result<Slot> {
         let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 24);
         self.charge(cost)?;
-        self.reserve_watch().inspect_err(|_| self.refund(cost))?;
+        self.reserve_weak_entry().inspect_err(|_| self.refund(cost))?;
         let made = self.allocate_sized(layout).and_then(|fresh| {
             let token = self.realm.hosts.spare().ok_or_else(|| self.halt(OutOfMemory::System))?;
             Ok((fresh, token))
         });
         let (fresh, token) = made.inspect_err(|_| {
             self.refund(cost);
-            self.heap.cancel_watch();
+            self.heap.cancel_weak_entry();
         })?;
         self.realm.hosts.free.pop();
         self.realm.hosts.records[token as usize] =
@@ -254,7 +254,7 @@ impl Runtime {
         // SAFETY: the object was just made, and every layout given here has a slot.
         unsafe {
             fresh.set(fresh.object().layout().first_slot(), Word::from_count(token as usize));
-            self.heap.watch(fresh.object(), token);
+            self.heap.register_finaliser(fresh.object(), token);
             Ok(self.realm.stack.push(fresh.reference()))
         }
     }

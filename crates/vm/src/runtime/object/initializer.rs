@@ -8,7 +8,7 @@ use std::sync::Arc;
 use cheney_bytecode::{self as bytecode, Instruction};
 use cheney_gc::raw::{Descriptor, Header, Object, Word};
 
-use super::bag::is_reserved;
+use super::dictionary::is_reserved;
 use crate::runtime::Name;
 use crate::runtime::descriptors::Descriptors;
 use crate::runtime::value::{Bits, FALSE, NIL, TRUE};

@@ -2,7 +2,7 @@
 
 use cheney_gc::raw::{Descriptor, Layout, SlotIndex};
 
-use super::{Class, Place, Shape, array, bag};
+use super::{Class, Place, Shape, array, dictionary};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
 
@@ -37,7 +37,7 @@ impl<'m> Instance<'m> {
     }
 
     pub fn field(self, name: &str) -> Option<Val<'m>> {
-        let bagged = || self.bagged(self.shape.number_in_bag(name)?);
+        let bagged = || self.dictionary_value(self.shape.number_in_dictionary(name)?);
         self.find(name).map(|place| self.at(place)).or_else(bagged)
     }
 
@@ -49,7 +49,7 @@ impl<'m> Instance<'m> {
     /// The same with the hidden ones, but for those that are only a part of its layout.
     #[inline]
     pub(crate) fn stored_fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        self.all_from(0).map(|(_, field)| field).filter(|(name, _)| !bag::is_reserved(name))
+        self.all_from(0).map(|(_, field)| field).filter(|(name, _)| !dictionary::is_reserved(name))
     }
 
     /// The visible fields from a position on, each with its position.
@@ -63,7 +63,7 @@ impl<'m> Instance<'m> {
         let placed =
             names.map(move |(field, name)| (field, (name, self.at(self.shape.place(field)))));
         let bagged = (first.max(self.shape.fields)..).map_while(move |position| {
-            Some((position, self.bagged_at(position - self.shape.fields)?))
+            Some((position, self.dictionary_entry(position - self.shape.fields)?))
         });
         placed.chain(bagged).map(|(position, (name, value))| (position, (&**name, value)))
     }
@@ -103,7 +103,7 @@ impl Runtime {
     }
 
     /// Stores to a field of the instance in a slot, adding it if need be. Gives its place, unless it
-    /// is in the instance's bag.
+    /// is in the instance's dictionary.
     pub(crate) fn set_field(
         &mut self,
         instance: Slot,
@@ -112,12 +112,12 @@ impl Runtime {
     ) -> Result<Option<Place>> {
         let place = match self.instance_at(instance).find(name) {
             Some(place) => place,
-            None if bag::is_reserved(name) => {
+            None if dictionary::is_reserved(name) => {
                 return Err(Fault::runtime(format!("A field can't be named '{name}'.")));
             }
-            None if self.set_in_bag(instance, name, value)? => return Ok(None),
+            None if self.set_in_dictionary(instance, name, value)? => return Ok(None),
             None => match self.instance_at(instance).find(name) {
-                // It has come out of a bag that was spilt.
+                // It has come out of a dictionary that was spilt.
                 Some(place) => place,
                 None => self.add_field(instance, Some(name))?,
             },
@@ -140,7 +140,7 @@ impl Runtime {
         }
     }
 
-    /// Adds a field that an instance lacks. One with no name is its bag.
+    /// Adds a field that an instance lacks. One with no name is its dictionary.
     pub(super) fn add_field(&mut self, instance: Slot, name: Option<&Name>) -> Result<Place> {
         let &Shape { class, header, fields, .. } = self.instance_at(instance).shape;
         let (top, capacity) = (self.top(), header.short_slots());
@@ -151,7 +151,7 @@ impl Runtime {
         }
         let shape = match name {
             Some(name) => self.shape_with(header.descriptor(), name)?,
-            None => self.shape_with_bag(header.descriptor())?,
+            None => self.shape_with_dictionary(header.descriptor())?,
         };
         if let Some(overflow) = overflow {
             // SAFETY: the new shape has its overflow array there.

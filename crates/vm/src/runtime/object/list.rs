@@ -11,7 +11,7 @@ use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// The most items for which a handler makes a list. Its array is then never a large object.
-pub const MOST_INLINE_ITEMS: usize = 64;
+pub const MAX_INLINE_ITEMS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct List<'m> {

@@ -9,8 +9,8 @@ use crate::runtime::descriptors::{Descriptors, Entry};
 #[derive(Clone, Copy)]
 pub(crate) enum Member {
     Field(Place),
-    /// The field in an instance's bag whose name has this number.
-    Bagged(usize),
+    /// The field in an instance's dictionary whose name has this number.
+    InDictionary(usize),
     Method(Method),
     /// A module's global.
     Global(Cell),
@@ -33,8 +33,8 @@ impl Descriptors {
         match self.get(owner)? {
             Entry::Shape(shape) => {
                 let method = || self.class(shape.class).methods.get(name).map(Member::Method);
-                // Some instances have that name in their bags, and others may not.
-                let is_uncertain = shape.number_in_bag(name).is_some();
+                // Some instances have that name in their dictionaries, and others may not.
+                let is_uncertain = shape.number_in_dictionary(name).is_some();
                 shape
                     .find(name, self)
                     .map(Member::Field)

@@ -5,13 +5,13 @@
 //! whatever could break a layout is `unsafe`.
 
 pub(crate) mod array;
-pub(crate) mod bag;
 mod bigint;
 pub(crate) mod bound;
 pub(crate) mod bytes;
 mod children;
 pub(crate) mod class;
 pub(crate) mod closure;
+pub(crate) mod dictionary;
 pub(crate) mod fiber;
 mod hash;
 mod host;

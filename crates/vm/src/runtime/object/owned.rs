@@ -38,7 +38,7 @@ pub(super) struct Unsettled {
 }
 
 impl Runtime {
-    /// Has the next [`Runtime::settle_hosts`] ask a host object what it owns.
+    /// Has the next [`Runtime::flush_host_charges`] ask a host object what it owns.
     pub fn note_host_change(&mut self, object: Slot) {
         let token = self.get(object).token();
         self.realm.hosts.unsettled.changed.extend(token);
@@ -46,7 +46,7 @@ impl Runtime {
 
     /// Charges or refunds the host objects that have changed.
     #[inline]
-    pub fn settle_hosts(&mut self) -> Result<()> {
+    pub fn flush_host_charges(&mut self) -> Result<()> {
         if self.realm.hosts.unsettled.changed.is_empty() { Ok(()) } else { self.settle_changed() }
     }
 

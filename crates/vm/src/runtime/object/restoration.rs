@@ -39,16 +39,18 @@ impl Runtime {
     pub(crate) fn push_instance_with(&mut self, header: Header) -> Result<Slot> {
         let shape = self.realm.descriptors.shape(header.descriptor());
         assert!(
-            shape.header == header && shape.fields <= shape.capacity() && shape.bagged.is_none()
+            shape.header == header
+                && shape.fields <= shape.capacity()
+                && shape.dictionary_keys.is_none()
         );
         self.push_object(Some(Layout::short(header)))
     }
 
-    /// Stores to a field of an instance that has no bag, by its position.
+    /// Stores to a field of an instance that has no dictionary, by its position.
     #[inline]
     pub(crate) fn set_field_at(&mut self, instance: Slot, field: usize, value: Slot) {
         let shape = self.instance_at(instance).shape;
-        assert!(field < shape.fields && shape.bagged.is_none());
+        assert!(field < shape.fields && shape.dictionary_keys.is_none());
         self.store_field(instance, shape.place(field), value);
     }
 

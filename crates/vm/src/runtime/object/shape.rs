@@ -10,14 +10,14 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::array::FIRST;
-use super::bag;
+use super::dictionary;
 use crate::runtime::code::Field;
 use crate::runtime::descriptors::{Descriptors, Entry};
 use crate::runtime::{Name, Result, Runtime};
 
 /// What a name in a table is charged.
 const NAME_COST: usize = 64;
-/// The most branches in a tree of shapes before new fields go in bags (see `bag.rs`).
+/// The most branches in a tree of shapes before new fields go in dictionaries (see `dictionary.rs`).
 const MOST_BRANCHES: usize = 256;
 
 #[derive(Clone)]
@@ -36,8 +36,8 @@ pub(crate) struct Shape {
     root: Descriptor,
     branches: usize,
     is_branch: bool,
-    /// If its last field is a bag, the names that bags have been given.
-    pub bagged: Option<Box<IndexSet<Name, RandomState>>>,
+    /// If its last field is a dictionary, the names that dictionaries have been given.
+    pub dictionary_keys: Option<Box<IndexSet<Name, RandomState>>>,
 }
 
 /// Where a field is.
@@ -85,23 +85,25 @@ impl Shape {
         all.shape(self.root).branches >= MOST_BRANCHES && !self.transitions.contains_key(name)
     }
 
-    pub fn bag_place(&self) -> Option<Place> {
-        self.bagged.as_ref().map(|_| self.place(self.fields - 1))
+    pub fn dictionary_place(&self) -> Option<Place> {
+        self.dictionary_keys.as_ref().map(|_| self.place(self.fields - 1))
     }
 
-    pub fn number_in_bag(&self, name: &str) -> Option<usize> {
-        self.bagged.as_ref()?.get_index_of(name)
+    pub fn number_in_dictionary(&self, name: &str) -> Option<usize> {
+        self.dictionary_keys.as_ref()?.get_index_of(name)
     }
 
-    /// Where a cache would find a field in the bag, if that is inline.
-    pub fn field_in_bag(&self, name: &str) -> Option<Field> {
-        let Field::Inline(bag) = self.field_at(self.bag_place()?) else { return None };
-        Some(Field::Bagged { bag, number: self.number_in_bag(name)? })
+    /// Where a cache would find a field in the dictionary, if that is inline.
+    pub fn field_in_dictionary(&self, name: &str) -> Option<Field> {
+        let Field::Inline(dictionary) = self.field_at(self.dictionary_place()?) else {
+            return None;
+        };
+        Some(Field::InDictionary { dictionary, number: self.number_in_dictionary(name)? })
     }
 
     pub fn find(&self, name: &str, all: &Descriptors) -> Option<Place> {
         let field = all.shape(self.names_owner).names.get_index_of(name)?;
-        (field < self.fields && !bag::is_reserved(name)).then(|| self.place(field))
+        (field < self.fields && !dictionary::is_reserved(name)).then(|| self.place(field))
     }
 }
 
@@ -120,7 +122,7 @@ impl Runtime {
                 root: descriptor,
                 branches: 0,
                 is_branch: false,
-                bagged: None,
+                dictionary_keys: None,
             })))
         })
     }
@@ -159,7 +161,7 @@ impl Runtime {
                 root,
                 branches: 0,
                 is_branch,
-                bagged: None,
+                dictionary_keys: None,
             })))
         })?;
         self.realm.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
@@ -169,22 +171,23 @@ impl Runtime {
         Ok(child)
     }
 
-    /// Like [`Runtime::shape_with`], for a field that is a bag.
-    pub(super) fn shape_with_bag(&mut self, parent: Descriptor) -> Result<Descriptor> {
-        let name = bag::reserved_name("bag", self.realm.descriptors.shape(parent).fields);
+    /// Like [`Runtime::shape_with`], for a field that is a dictionary.
+    pub(super) fn shape_with_dictionary(&mut self, parent: Descriptor) -> Result<Descriptor> {
+        let name =
+            dictionary::reserved_name("dictionary", self.realm.descriptors.shape(parent).fields);
         let child = self.shape_with(parent, &name)?;
-        self.realm.descriptors.shape_mut(child).bagged.get_or_insert_default();
+        self.realm.descriptors.shape_mut(child).dictionary_keys.get_or_insert_default();
         Ok(child)
     }
 
-    /// The number of a name in the bags of a reachable shape.
-    pub(super) fn number_in_bag(&mut self, shape: Descriptor, name: &Name) -> Result<usize> {
-        if let Some(number) = self.realm.descriptors.shape(shape).number_in_bag(name) {
+    /// The number of a name in the dictionaries of a reachable shape.
+    pub(super) fn number_in_dictionary(&mut self, shape: Descriptor, name: &Name) -> Result<usize> {
+        if let Some(number) = self.realm.descriptors.shape(shape).number_in_dictionary(name) {
             return Ok(number);
         }
         self.charge_to(shape, NAME_COST + name.len())?;
-        let names = self.realm.descriptors.shape_mut(shape).bagged.as_mut();
-        Ok(names.expect("the shape has a bag").insert_full(name.clone()).0)
+        let names = self.realm.descriptors.shape_mut(shape).dictionary_keys.as_mut();
+        Ok(names.expect("the shape has a dictionary").insert_full(name.clone()).0)
     }
 }
 

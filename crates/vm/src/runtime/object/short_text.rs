@@ -24,7 +24,7 @@ pub unsafe fn join_short(heap: &mut RawHeap, left: Word, right: Word) -> Option<
         }
         let layout = layout(kind::TEXT, sum)?;
         let fresh = heap.bump(layout.bytes())?;
-        fresh.describe(layout);
+        fresh.write_header(layout);
         fresh.set(SIZE, sum.word());
         let (whole, shift) = (before / WORD, before % WORD * 8);
         (0..whole).for_each(|word| fresh.set(BYTES + word, first.get(BYTES + word)));
@@ -68,7 +68,7 @@ pub unsafe fn slice_short(
         let size = TextSize { bytes: part.len(), characters: part.len() };
         let layout = layout(kind::TEXT, size)?;
         let fresh = heap.bump(layout.bytes())?;
-        fresh.describe(layout);
+        fresh.write_header(layout);
         fresh.set(SIZE, size.word());
         for (word, chunk) in part.chunks(WORD).enumerate() {
             let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));

@@ -85,7 +85,8 @@ impl Runtime {
     #[cold]
     fn has_task(&mut self, fiber: Slot) -> bool {
         let roots = &self.realm.roots;
-        let kept = roots.builtins.made.get(&Key::KEPT).and_then(|&cell| self.cell(cell).as_map());
+        let kept =
+            roots.builtins.made.get(&Key::KeptValues).and_then(|&cell| self.cell(cell).as_map());
         let handles = roots.handles.positions();
         let count = handles + kept.map_or(0, |kept| kept.positions().end);
         let value_at = |position: usize| match position.checked_sub(handles) {

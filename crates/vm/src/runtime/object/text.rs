@@ -14,7 +14,7 @@ use crate::runtime::{Result, Runtime, Slot, Val};
 pub(crate) const MAX_TEXT: usize = 2_000_000_000;
 
 /// The most bytes of a string that is made by a bump alone. It is then never a large object.
-const MOST_AT_HAND: usize = 8 * super::list::MOST_INLINE_ITEMS - WORD;
+const MOST_AT_HAND: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
 
 const MILESTONE_STEP: usize = 32;
 const ASCII: u32 = 128;
@@ -340,7 +340,7 @@ impl Runtime {
         unsafe {
             let fresh = self.heap.bump(layout.bytes())?;
             self.fuel.slice -= cost;
-            fresh.describe(layout);
+            fresh.write_header(layout);
             fresh.set(SIZE + size.bytes.div_ceil(WORD), Word(0));
             fresh.set(SIZE, size.word());
             fresh.word(BYTES).cast::<u8>().copy_from_nonoverlapping(bytes.cast(), size.bytes);

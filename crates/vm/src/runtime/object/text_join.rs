@@ -45,7 +45,7 @@ pub unsafe fn append_in_place(
             .then_some(())?;
         let layout = Layout::short(kind::PREFIX);
         let prefix = heap.bump(layout.bytes())?;
-        prefix.describe(layout);
+        prefix.write_header(layout);
         prefix.set(BUFFER, Word::reference(buffer));
         prefix.set(SIZE, after.word());
         let room = BYTES.0 * WORD + before.bytes..BYTES.0 * WORD + after.bytes;

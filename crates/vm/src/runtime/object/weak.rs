@@ -15,9 +15,9 @@ impl Runtime {
     }
 
     pub fn weak_ref(&mut self, target: Slot) -> Result<Slot> {
-        self.reserve_watch()?;
+        self.reserve_weak_entry()?;
         let layout = RawHeap::weak_layout(kind::WEAK.descriptor());
-        let fresh = self.allocate(layout).inspect_err(|_| self.heap.cancel_watch())?;
+        let fresh = self.allocate(layout).inspect_err(|_| self.heap.cancel_weak_entry())?;
         // SAFETY: the object was just made with that layout, and the target comes from a root.
         unsafe {
             self.heap.make_weak(fresh, self.word(target), NIL);

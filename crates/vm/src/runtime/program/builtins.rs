@@ -24,12 +24,16 @@ pub(crate) enum Key {
     Prelude(&'static str),
     /// The class of the host's records of a name.
     Record(&'static str),
+    /// The map from the name of each record class to that class.
+    RecordClasses,
+    /// The map of the values that the host keeps by name.
+    KeptValues,
+    /// The map from recently used patterns to their compiled forms.
+    #[cfg(feature = "regex")]
+    RegexCache,
 }
 
 impl Key {
-    /// The map of the values that the host keeps by name.
-    pub const KEPT: Key = Key::Prelude("<kept>");
-
     pub fn of(definition: &'static Definition) -> Key {
         Key::Address(std::ptr::from_ref(definition).addr())
     }

@@ -22,7 +22,7 @@ pub(crate) struct Module {
     /// the host, so it needs the origin as well as the value.
     pub host_catcher: Option<usize>,
     /// Whether the host made it, by registering members or a type.
-    pub is_hosts: bool,
+    pub is_host_defined: bool,
     pub object: Cell,
     /// The host type whose class it stands for, which the builtins keep alive.
     pub host_type: Option<Descriptor>,

@@ -110,12 +110,12 @@ pub(crate) fn restore(
     let fuel = machine.fuel.left();
     let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
     machine.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
-    machine.fuel.binds_host = true;
+    machine.fuel.limits_host = true;
     // The reader's tables must not keep out a state that fits.
     machine.heap.begin_overdraft();
     read_state(machine, body, remaker, lacking)?;
     machine.end_overdraft()?;
-    machine.fuel.binds_host = false;
+    machine.fuel.limits_host = false;
     machine.fuel.allow(fuel);
     Ok(())
 }

@@ -111,7 +111,7 @@ impl Reader<'_, '_> {
         self.machine.pop_to(nil);
         // This instance keeps that shape alive, as it is given no more fields.
         let shape = self.machine.instance_at(instance).shape;
-        let is_plain = shape.bagged.is_none() && shape.fields == layout.fields.len();
+        let is_plain = shape.dictionary_keys.is_none() && shape.fields == layout.fields.len();
         layout.header = (is_plain && shape.fields <= shape.capacity()).then_some(shape.header);
         Ok((instance, Contents::Fields(number as u32)))
     }

@@ -149,7 +149,7 @@ impl<'m> Tables<'m> {
         let fields =
             instance.stored_fields().map(|(name, _)| self.fields.insert_full(name).0).collect();
         let (layout, _) = self.layouts.insert_full((class, fields));
-        if instance.shape.bagged.is_none() {
+        if instance.shape.dictionary_keys.is_none() {
             self.shapes.resize(self.shapes.len().max(shape + 1), None);
             self.shapes[shape] = Some(layout);
         }

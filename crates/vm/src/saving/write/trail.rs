@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use crate::runtime::object::Edge;
 use crate::runtime::View;
+use crate::runtime::object::Edge;
 
 /// A long path shows so many hops at each end.
 const HOPS_SHOWN: usize = 12;

@@ -1,15 +1,15 @@
-//! Bags, which hold the fields of instances that vary too much to have shapes for them all.
+//! Dictionaries, which hold the fields of instances that vary too much to have shapes for them all.
 //!
 //! ```text
-//! bag:  header | extent | number | value | number | value | nil | nil...
+//! dictionary:  header | extent | number | value | number | value | nil | nil...
 //! ```
 //!
 //! Twenty optional fields could make a million shapes. So once a tree of shapes has many branches,
 //! an instance that would need a new shape gets a last, hidden field instead. That is an array of all
 //! the fields that it is given from then on, in order. Their names are in its shape, by number.
 //!
-//! No method's name goes in a bag, so that a header still tells which method is meant, and a shape
-//! lists only so many names. For such a name the bag is *spilt*: its fields get shapes after all.
+//! No method's name goes in a dictionary, so that a header still tells which method is meant, and a shape
+//! lists only so many names. For such a name the dictionary is *spilt*: its fields get shapes after all.
 
 use cheney_gc::raw::{Layout, Object, SlotIndex, Word, WordIndex};
 
@@ -18,9 +18,9 @@ use super::array::{self, FIRST};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Name, Result, Runtime, Slot, Val};
 
-/// The most names that the bags of one shape have between them. It bounds the search of a bag.
+/// The most names that the dictionaries of one shape have between them. It bounds the search of a dictionary.
 const MOST_NAMES: usize = 512;
-/// The fields that a new bag has room for.
+/// The fields that a new dictionary has room for.
 const FIRST_ROOM: usize = 4;
 
 /// What the names of the fields that this file adds start with.
@@ -36,54 +36,59 @@ pub(super) fn reserved_name(purpose: &str, fields: usize) -> Name {
     format!("{RESERVED}{purpose} {fields}>").into()
 }
 
-/// The word of a bag that has the number of a name, or else its first free one, and which it is.
+/// The word of a dictionary that has the number of a name, or else its first free one, and which it is.
 ///
 /// # Safety
-/// The object is a current bag.
+/// The object is a current dictionary.
 #[inline(always)]
-pub unsafe fn search(bag: Object, number: usize) -> Option<(WordIndex, bool)> {
-    // SAFETY: a bag is an array, with an even number of slots.
+pub unsafe fn search(dictionary: Object, number: usize) -> Option<(WordIndex, bool)> {
+    // SAFETY: a dictionary is an array, with an even number of slots.
     unsafe {
-        let words = (0..bag.long_layout().slots() / 2).map(|pair| FIRST + 2 * pair);
-        let mut keys = words.map(|word| (word, bag.get(word)));
+        let words = (0..dictionary.long_layout().slots() / 2).map(|pair| FIRST + 2 * pair);
+        let mut keys = words.map(|word| (word, dictionary.get(word)));
         let (word, key) = keys.find(|&(_, key)| key == Word::from_count(number) || key == NIL)?;
         Some((word, key != NIL))
     }
 }
 
 impl<'m> Instance<'m> {
-    fn bag(self) -> Option<Val<'m>> {
-        self.shape.bag_place().map(|place| self.at(place))
+    fn dictionary(self) -> Option<Val<'m>> {
+        self.shape.dictionary_place().map(|place| self.at(place))
     }
 
-    /// The field at a position in its bag.
-    pub(super) fn bagged_at(self, position: usize) -> Option<(&'m Name, Val<'m>)> {
-        let (bag, names) = (self.bag()?, self.shape.bagged.as_ref()?);
-        let slot = Some(2 * position).filter(|&slot| slot < slots_in(bag))?;
-        let number = Some(bag.part(SlotIndex(slot))).filter(|number| !number.is_nil())?;
-        Some((&names[number.word().count()], bag.part(SlotIndex(slot + 1))))
+    /// The field at a position in its dictionary.
+    pub(super) fn dictionary_entry(self, position: usize) -> Option<(&'m Name, Val<'m>)> {
+        let (dictionary, names) = (self.dictionary()?, self.shape.dictionary_keys.as_ref()?);
+        let slot = Some(2 * position).filter(|&slot| slot < slots_in(dictionary))?;
+        let number = Some(dictionary.part(SlotIndex(slot))).filter(|number| !number.is_nil())?;
+        Some((&names[number.word().count()], dictionary.part(SlotIndex(slot + 1))))
     }
 
-    /// The field in its bag whose name has a number.
-    pub(crate) fn bagged(self, number: usize) -> Option<Val<'m>> {
-        let bag = self.bag()?;
-        // SAFETY: a `Val` is current, and the shape says that it is a bag.
-        let (word, is_there) = unsafe { search(bag.word().object()?, number) }?;
-        is_there.then(|| bag.part_at(word + 1))
+    /// The field in its dictionary whose name has a number.
+    pub(crate) fn dictionary_value(self, number: usize) -> Option<Val<'m>> {
+        let dictionary = self.dictionary()?;
+        // SAFETY: a `Val` is current, and the shape says that it is a dictionary.
+        let (word, is_there) = unsafe { search(dictionary.word().object()?, number) }?;
+        is_there.then(|| dictionary.part_at(word + 1))
     }
 }
 
-fn slots_in(bag: Val) -> usize {
+fn slots_in(dictionary: Val) -> usize {
     // SAFETY: a `Val` is current.
-    bag.word().object().map_or(0, |array| unsafe { array.layout() }.slots())
+    dictionary.word().object().map_or(0, |array| unsafe { array.layout() }.slots())
 }
 
 impl Runtime {
-    /// Stores a field that the shape of an instance has no place for, if it belongs in a bag. Tells
-    /// whether it did. If not, the instance is left without a bag.
-    pub(super) fn set_in_bag(&mut self, instance: Slot, name: &Name, value: Slot) -> Result<bool> {
+    /// Stores a field that the shape of an instance has no place for, if it belongs in a dictionary. Tells
+    /// whether it did. If not, the instance is left without a dictionary.
+    pub(super) fn set_in_dictionary(
+        &mut self,
+        instance: Slot,
+        name: &Name,
+        value: Slot,
+    ) -> Result<bool> {
         let (top, before) = (self.top(), self.instance_at(instance));
-        let names = before.shape.bagged.as_ref();
+        let names = before.shape.dictionary_keys.as_ref();
         if names.is_none() && !before.shape.is_crowded_for(name, &self.realm.descriptors) {
             return Ok(false);
         }
@@ -95,31 +100,35 @@ impl Runtime {
             return Ok(false);
         }
         if names.is_none() {
-            let bag = self.push_object(array::layout(2 * FIRST_ROOM))?;
+            let dictionary = self.push_object(array::layout(2 * FIRST_ROOM))?;
             let place = self.add_field(instance, None)?;
-            self.store_field(instance, place, bag);
+            self.store_field(instance, place, dictionary);
         }
         let number =
-            self.number_in_bag(self.instance_at(instance).shape.header.descriptor(), name)?;
+            self.number_in_dictionary(self.instance_at(instance).shape.header.descriptor(), name)?;
         loop {
-            let bag = self.instance_at(instance).bag().and_then(|bag| bag.word().object());
-            let bag = bag.expect("it has just been given one");
-            // SAFETY: the bag and the value are current, and the word after a number is its value's.
+            let dictionary = self
+                .instance_at(instance)
+                .dictionary()
+                .and_then(|dictionary| dictionary.word().object());
+            let dictionary = dictionary.expect("it has just been given one");
+            // SAFETY: the dictionary and the value are current, and the word after a number is its value's.
             unsafe {
-                if let Some((word, _)) = search(bag, number) {
-                    self.heap.store_plain(bag, word, Word::from_count(number));
-                    self.heap.store(bag, word + 1, self.word(value));
+                if let Some((word, _)) = search(dictionary, number) {
+                    self.heap.store_plain(dictionary, word, Word::from_count(number));
+                    self.heap.store(dictionary, word + 1, self.word(value));
                     break;
                 }
             }
-            self.grow_bag(instance)?;
+            self.grow_dictionary(instance)?;
         }
         self.pop_to(top);
         Ok(true)
     }
 
-    fn grow_bag(&mut self, instance: Slot) -> Result<()> {
-        let place = self.instance_at(instance).shape.bag_place().expect("it has a bag");
+    fn grow_dictionary(&mut self, instance: Slot) -> Result<()> {
+        let place =
+            self.instance_at(instance).shape.dictionary_place().expect("it has a dictionary");
         let old = self.instance_at(instance).at(place).push();
         let slots = slots_in(self.get(old));
         let new = self.push_object(array::layout(2 * slots))?;
@@ -138,7 +147,7 @@ impl Runtime {
         }
     }
 
-    /// Gives the fields in an instance's bag places of their own. That is done to a copy, so that a
+    /// Gives the fields in an instance's dictionary places of their own. That is done to a copy, so that a
     /// failure leaves the instance as it was.
     #[cold]
     fn spill(&mut self, instance: Slot) -> Result<()> {
@@ -146,10 +155,12 @@ impl Runtime {
         let (header, fields) = (shape.header, shape.fields);
         let copy = self.push_object(Some(Layout::short(header)))?;
         self.copy_parts(instance, copy, header.short_slots());
-        // This keeps the names apart from those in the bags of the instances that keep their shape.
+        // This keeps the names apart from those in the dictionaries of the instances that keep their shape.
         self.add_field(copy, Some(&reserved_name("spilt", fields)))?;
         for position in 0.. {
-            let Some((name, value)) = self.instance_at(instance).bagged_at(position) else { break };
+            let Some((name, value)) = self.instance_at(instance).dictionary_entry(position) else {
+                break;
+            };
             let (name, value) = (name.clone(), value.push());
             let place = self.add_field(copy, Some(&name))?;
             self.store_field(copy, place, value);

@@ -7,7 +7,7 @@ use cheney_gc::{Collection, Report};
 
 use super::realm::Realm;
 
-pub(crate) trait Watcher: Send {
+pub(crate) trait HeapListener: Send {
     /// An object was made. Its contents are not yet there. Unless the heap has an observer, most
     /// objects are made without this being called.
     fn allocated(&mut self, _: Object, _: &Realm) {}
@@ -23,35 +23,36 @@ pub(crate) trait Watcher: Send {
     fn after_collection(&mut self, _: &Report, _: &Realm, _: &RawHeap) {}
 }
 
-impl<F: FnMut(&Report) + Send> Watcher for F {
+impl<F: FnMut(&Report) + Send> HeapListener for F {
     fn after_collection(&mut self, report: &Report, _: &Realm, _: &RawHeap) {
         self(report);
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Watchers {
-    all: Vec<Box<dyn Watcher>>,
+pub(crate) struct Listeners {
+    all: Vec<Box<dyn HeapListener>>,
     /// Whether one must see every object and slot, which machine code would not make.
     pub see_every_object: bool,
 }
 
-impl Watchers {
-    pub fn add(&mut self, watcher: impl Watcher + 'static) {
-        self.all.push(Box::new(watcher));
+impl Listeners {
+    pub fn add(&mut self, listener: impl HeapListener + 'static) {
+        self.all.push(Box::new(listener));
     }
 
     #[inline(always)]
-    pub fn tell(&mut self, tell: impl Fn(&mut dyn Watcher)) {
+    pub fn notify(&mut self, tell: impl Fn(&mut dyn HeapListener)) {
         if !self.all.is_empty() {
             self.tell_each(&tell);
         }
     }
 
-    /// A watcher that panics is dropped: the machine is in no state to unwind.
+    /// A listener that panics is dropped: the machine is in no state to unwind.
     #[cold]
-    fn tell_each(&mut self, tell: &dyn Fn(&mut dyn Watcher)) {
-        self.all
-            .retain_mut(|watcher| catch_unwind(AssertUnwindSafe(|| tell(&mut **watcher))).is_ok());
+    fn tell_each(&mut self, tell: &dyn Fn(&mut dyn HeapListener)) {
+        self.all.retain_mut(|listener| {
+            catch_unwind(AssertUnwindSafe(|| tell(&mut **listener))).is_ok()
+        });
     }
 }
