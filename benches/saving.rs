@@ -1,6 +1,6 @@
 //! Times saving and restoring beside `json.stringify` and `json.parse`, at two sizes.
 //!
-//! `cargo bench --bench saving [NAME]` prints the table in `docs/saving.md`.
+//! `cargo bench --bench saving [NAME]` prints the table in `docs/performance.md`.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::AtomicUsize;

@@ -1,4 +1,4 @@
-//! Goes through a saved state by the grammar in `docs/saving.md`, with none of the VM's code.
+//! Goes through a saved state by the grammar in `docs/state-format.md`, with none of the VM's code.
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -22,7 +22,7 @@ use crate::case::Case;
 use crate::harness::{CONFIGURATIONS, Configuration};
 
 const DEFAULT: Configuration = CONFIGURATIONS[0];
-const MANUAL_PAGES: [&str; 2] = ["docs/language.md", "docs/library.md"];
+const MANUAL_PAGES: [&str; 3] = ["docs/tour.md", "docs/language.md", "docs/library.md"];
 const HEAVY_FOLDERS: [&str; 4] = ["cases/", "gc/", "library/", "limits/"];
 const SUITE: &str = "../shared/lox-suite";
 

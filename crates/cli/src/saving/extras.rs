@@ -1,4 +1,4 @@
-//! What `vm` keeps in a state besides the program's task. `docs/saving.md` lists the names.
+//! What `vm` keeps in a state besides the program's task. `docs/state-format.md` lists the names.
 
 use cheney_vm::{Bytes, FromValue, IntoValue, Result, Vm};
 

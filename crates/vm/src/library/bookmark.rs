@@ -1,7 +1,7 @@
 //! How far a file or a stream has been read, in a form that a saved state can hold.
 //!
 //! A plain file can be read again, so its bookmark is an offset and a fingerprint. A stream can't,
-//! so its bookmark has the bytes that were read ahead. `docs/saving.md` has the format.
+//! so its bookmark has the bytes that were read ahead. `docs/state-format.md` has the format.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
