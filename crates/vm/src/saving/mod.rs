@@ -1,6 +1,6 @@
 //! Saved states: a machine as its program sees it, in a file that every later release can read.
 //!
-//! `docs/state-format.md` has the format. It holds nothing of layouts, hashes, addresses or slot code.
+//! `docs/state-format.md` has the format. It holds no layouts, hashes, addresses or slot code.
 //! Writing and reading are both Cheney's loop. The first mention of an object gives its *shell*,
 //! which is enough to make it empty, and puts it in a queue. Its *contents* follow when its turn
 //! comes. So cycles need no special case, and nothing recurses.
