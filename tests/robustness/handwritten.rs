@@ -55,15 +55,26 @@ fn the_innermost_range_takes_an_error() {
 }
 
 #[test]
-fn no_field_can_pass_for_a_bag() {
+fn no_field_can_pass_for_an_origin() {
     let text = r#"
         .class C methods C.init
         .method C.init
-            get_local 0 \n number 1 \n set_property "<VM bag 0>" \n pop \n get_local 0 \n return
+            get_local 0 \n number 1 \n set_property "<origin>" \n pop \n get_local 0 \n return
         .script
             class C \n call 0 \n return"#;
     let program =
         Program::assemble("handwritten", &text.replace("\\n", "\n")).expect("it is valid");
     let (_, message) = run_everywhere(&program).result.unwrap_err();
-    assert!(message.starts_with("A field can't be named '<VM bag 0>'."), "{message}");
+    assert!(message.starts_with("A field can't be named '<origin>'."), "{message}");
+}
+
+#[test]
+fn a_field_is_visible_whatever_its_name() {
+    let text = r#"
+        .class C methods C.init
+        .method C.init
+            get_local 0 \n number 1 \n set_property "<dictionary>" \n pop \n get_local 0 \n return
+        .script
+            get_global fields \n class C \n call 0 \n call 1 \n print \n nil \n return"#;
+    assert_eq!(output_of(&text.replace("\\n", "\n")), r#"#{"<dictionary>": 1} "#);
 }

@@ -38,7 +38,7 @@ const PLAIN: [Kind; 7] =
     [Kind::Any, Kind::Number, Kind::Text, Kind::List, Kind::Map, Kind::Range, Kind::Cell];
 
 /// Bytecode can spell names that source can't, such as the one that the VM keeps in an `Error`.
-const FIELDS: [&str; 8] = ["a", "b", "a", "b", "c", "message", "\"<origin>\"", "first"];
+const FIELDS: [&str; 8] = ["a", "b", "a", "b", "c", "message", "\"<dictionary>\"", "first"];
 
 /// The methods that classes choose from, with their arities.
 const METHODS: [(&str, usize); 2] = [("first", 0), ("second", 1)];

@@ -15,7 +15,9 @@ use super::profile::OperationProfile;
 use super::units::Assumptions;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
-use crate::runtime::object::{self, Method, Shape, class, closure, kind, map, table, text};
+use crate::runtime::object::{
+    self, FieldKey, Method, Shape, class, closure, kind, map, table, text,
+};
 use crate::runtime::program::{Key, Located, Module};
 use crate::runtime::{Val, View, code};
 
@@ -151,7 +153,10 @@ impl ProgramView<'_> {
     /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
     fn added(&mut self, header: Header, name: &str) -> Option<Member> {
         let descriptors = &self.machine.realm.descriptors;
-        let child = *descriptors.shape(header.descriptor()).transitions.get(name)?;
+        let child = *descriptors
+            .shape(header.descriptor())
+            .transitions
+            .get(&FieldKey::Named(name.into()))?;
         let shape = descriptors.shape(child);
         let field = field_of(shape, shape.find(name, descriptors)?)?;
         self.assumptions.descriptors.insert(child);

@@ -29,7 +29,7 @@ pub(super) fn fields(machine: &mut Machine, arguments: Arguments) -> Result<Slot
 pub(super) fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let instance = instance_argument(machine, arguments)?;
     let name = machine.text_argument(arguments, 1)?.as_str();
-    let has_it = !Instance::is_hidden(name) && instance.field(name).is_some();
+    let has_it = instance.field(name).is_some();
     machine.runtime.spend_on_bytes(name.len())?;
     Ok(machine.boolean(has_it))
 }

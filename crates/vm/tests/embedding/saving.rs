@@ -94,7 +94,7 @@ fn closures_share_their_variables_and_classes_their_captures() {
 
 #[test]
 fn instances_keep_the_order_of_their_fields_however_they_are_laid_out() {
-    // So many optional fields make some instances overflow, and give others bags.
+    // So many optional fields make some instances overflow, and put others in dictionary mode.
     let sets: String = (0..70).map(|n| format!("if (math.random() < 0.5) o.f{n} = {n};")).collect();
     let mut vm = Vm::new().unwrap();
     eval::<()>(&mut vm, &format!("class O {{}} fun make(_) {{ var o = O(); {sets} return o; }}"));

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use crate::loader::program_bytes;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
+use crate::runtime::object::FieldKey;
 use crate::runtime::{Fault, HostData, Result, Slot, Trace};
-
-/// The field of an `Error` that says where it was first thrown. No script can spell it.
-const ORIGIN: &str = "<origin>";
 
 /// What an origin object holds: the trace and hint, and the host's own error if there is one.
 impl HostData for Fault {
@@ -56,19 +54,19 @@ impl Machine {
 
     /// Where an `Error` was first thrown. If that is now, it is given its trace.
     pub(super) fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
-        if let Some(first) = self.instance_at(error).field(ORIGIN) {
+        if let Some(first) = self.instance_at(error).origin() {
             return Ok(first.push());
         }
         let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
         let trace = self.fault_in(origin).and_then(|fault| fault.trace.as_ref());
         let trace = self.runtime.text(&trace.map(Trace::text).unwrap_or_default())?;
         self.set_field(error, &"trace".into(), trace)?;
-        self.set_field(error, &ORIGIN.into(), origin)?;
+        self.set_field_by_key(error, &FieldKey::ORIGIN, origin)?;
         Ok(origin)
     }
 
     /// The calls that were active when an `Error` was first thrown, if it has been.
     pub fn trace_of(&self, error: Slot) -> Option<Trace> {
-        self.instance_at(error).field(ORIGIN)?.host_data::<Fault>()?.trace.clone()
+        self.instance_at(error).origin()?.host_data::<Fault>()?.trace.clone()
     }
 }

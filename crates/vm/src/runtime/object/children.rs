@@ -171,9 +171,9 @@ impl<'m> Val<'m> {
         let mut slots = 0..self.slot_count();
         match (storage, self.entry(), self.header()) {
             (Some(FieldStorage::Overflow(shape)), ..) => {
-                for (field, name) in shape.names(descriptors).enumerate() {
+                for (field, key) in shape.keys(descriptors).enumerate() {
                     if let Place::Overflow(slot) = shape.place(field) {
-                        visit(slot, Edge::Field(name))?;
+                        visit(slot, Edge::Field(key.label()))?;
                     }
                 }
                 Ok(())
@@ -183,13 +183,13 @@ impl<'m> Val<'m> {
                     shape.dictionary_keys.as_ref().expect("the shape is in dictionary mode");
                 slots.step_by(2).try_for_each(|slot| match self.part(SlotIndex(slot)) {
                     number if number.is_nil() => Ok(()),
-                    number => visit(slot + 1, Edge::Field(&names[number.word().0 as usize])),
+                    number => visit(slot + 1, Edge::Field(names[number.word().0 as usize].label())),
                 })
             }
             (_, Some(Entry::Shape(shape)), _) => {
-                for (field, name) in shape.names(descriptors).enumerate() {
+                for (field, key) in shape.keys(descriptors).enumerate() {
                     match shape.place(field) {
-                        Place::Inline(slot) => visit(slot, Edge::Field(name))?,
+                        Place::Inline(slot) => visit(slot, Edge::Field(key.label()))?,
                         Place::Overflow(_) => return visit(field, Edge::Internal("more")),
                     }
                 }
@@ -232,7 +232,7 @@ impl<'m> Val<'m> {
         }
     }
 
-    fn slot_count(self) -> usize {
+    pub(super) fn slot_count(self) -> usize {
         // SAFETY: a `Val` borrows the runtime, so no collection has moved its object.
         self.word().object().map_or(0, |object| unsafe { object.layout() }.slots())
     }

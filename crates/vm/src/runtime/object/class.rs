@@ -216,8 +216,8 @@ impl Runtime {
         let new = self.root_shape(class, info.capacity)?;
         let mut built = new;
         self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
-        for name in initializer.fields.iter().filter(|_| initializer.plan.is_some()) {
-            built = self.shape_with(built, name)?;
+        for key in initializer.fields.iter().filter(|_| initializer.plan.is_some()) {
+            built = self.shape_with(built, key)?;
             self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
         }
         let header =

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use cheney_bytecode::{self as bytecode, Instruction};
 use cheney_gc::raw::{Descriptor, Header, Object, Word};
 
-use super::dictionary::is_reserved;
+use super::FieldKey;
 use crate::runtime::Name;
 use crate::runtime::descriptors::Descriptors;
 use crate::runtime::value::{Bits, FALSE, NIL, TRUE};
@@ -19,10 +19,9 @@ const MOST_INSTRUCTIONS: usize = 2048;
 /// The instructions in `this.field = argument;`.
 const STORE_LENGTH: usize = 4;
 
-#[derive(Debug)]
 pub(crate) struct Initializer {
     /// The fields that it and those of the superclasses store, in order.
-    pub fields: Vec<Name>,
+    pub fields: Vec<FieldKey>,
     /// If it only stores: the number of fields, and then for each a constant, or a reference whose
     /// "address" is the slot of an argument.
     pub plan: Option<Box<[Word]>>,
@@ -30,7 +29,7 @@ pub(crate) struct Initializer {
 
 impl Initializer {
     pub fn bytes(&self) -> usize {
-        size_of::<Initializer>() + self.fields.len() * (size_of::<Name>() + size_of::<Word>())
+        size_of::<Initializer>() + self.fields.len() * (size_of::<FieldKey>() + size_of::<Word>())
     }
 
     /// Whether the fields are just so many arguments, in order.
@@ -105,9 +104,10 @@ impl Descriptors {
         let depths = module.program.depths(module.index, function.index);
         // Nor does it run what follows its `return`, whose stores must stay out of the plan.
         let end = values.as_ref().map_or(source.code.len(), |values| STORE_LENGTH * values.len());
-        for name in stored_fields(&source.code[..end], depths).map(|name| module.string(name)) {
-            if fields.len() < Header::MAX_SLOTS && !fields.contains(name) && !is_reserved(name) {
-                fields.push(name.clone());
+        let names = stored_fields(&source.code[..end], depths).map(|name| module.string(name));
+        for key in names.filter_map(|name| FieldKey::named(name).ok()) {
+            if fields.len() < Header::MAX_SLOTS && !fields.contains(&key) {
+                fields.push(key);
             }
         }
         let plan = values.filter(|values| values.len() == fields.len());

@@ -2,9 +2,10 @@
 
 use cheney_gc::raw::{Descriptor, Layout, SlotIndex};
 
-use super::{Class, Place, Shape, array, dictionary};
+use super::field_key::{FieldKey, Lookup};
+use super::{Class, Place, Shape, array};
 use crate::runtime::descriptors::Entry;
-use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
+use crate::runtime::{Name, Result, Runtime, Slot, Val};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Instance<'m> {
@@ -21,8 +22,8 @@ impl<'m> Instance<'m> {
         Class::new(self.val.realm(), self.val.realm().descriptors.class(self.shape.class))
     }
 
-    pub(crate) fn find(self, name: &str) -> Option<Place> {
-        self.shape.find(name, &self.val.realm().descriptors)
+    fn find(self, key: &(impl Lookup + ?Sized)) -> Option<Place> {
+        self.shape.find(key, &self.val.realm().descriptors)
     }
 
     pub(crate) fn at(self, place: Place) -> Val<'m> {
@@ -37,47 +38,51 @@ impl<'m> Instance<'m> {
     }
 
     pub fn field(self, name: &str) -> Option<Val<'m>> {
-        let bagged = || self.dictionary_value(self.shape.number_in_dictionary(name)?);
-        self.find(name).map(|place| self.at(place)).or_else(bagged)
+        self.look_up(name)
     }
 
-    /// The fields in the order in which they were added, without those that the VM adds itself.
+    /// The object that says where this `Error` was first thrown, if it has been.
+    pub fn origin(self) -> Option<Val<'m>> {
+        self.look_up(&FieldKey::ORIGIN)
+    }
+
+    fn look_up(self, key: &(impl Lookup + ?Sized)) -> Option<Val<'m>> {
+        match self.find(key) {
+            Some(place) => Some(self.at(place)),
+            None => self.dictionary_value(self.shape.number_in_dictionary(key)?),
+        }
+    }
+
+    /// The fields that a program can see, in the order in which they were added.
     pub fn fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        self.fields_from(0).map(|(_, field)| field)
+        self.all_from(0).filter_map(|(_, key, value)| Some((key.name()?, value)))
     }
 
-    /// The same with the hidden ones, but for those that are only a part of its layout.
+    /// The fields that a saved state holds: the visible ones, and an error's origin.
     #[inline]
     pub(crate) fn stored_fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        self.all_from(0).map(|(_, field)| field).filter(|(name, _)| !dictionary::is_reserved(name))
+        self.all_from(0).filter_map(|(_, key, value)| key.is_saved().then(|| (key.label(), value)))
     }
 
-    /// The visible fields from a position on, each with its position.
-    fn fields_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
-        self.all_from(first).filter(|(_, (name, _))| !Instance::is_hidden(name))
-    }
-
-    #[inline]
-    fn all_from(self, first: usize) -> impl Iterator<Item = (usize, (&'m str, Val<'m>))> {
-        let names = self.shape.names(&self.val.realm().descriptors).enumerate().skip(first);
-        let placed =
-            names.map(move |(field, name)| (field, (name, self.at(self.shape.place(field)))));
-        let bagged = (first.max(self.shape.fields)..).map_while(move |position| {
-            Some((position, self.dictionary_entry(position - self.shape.fields)?))
-        });
-        placed.chain(bagged).map(|(position, (name, value))| (position, (&**name, value)))
-    }
-
-    /// The first of those fields from a position on, in constant time. It moves the position there.
+    /// Finds the first visible field from `position` on, in constant time, and moves `position` to it.
     pub fn field_from(self, position: &mut usize) -> Option<(&'m str, Val<'m>)> {
-        let (found, field) = self.fields_from(*position).next()?;
+        let mut fields = self.all_from(*position);
+        let (found, name, value) =
+            fields.find_map(|(found, key, value)| Some((found, key.name()?, value)))?;
         *position = found;
-        Some(field)
+        Some((name, value))
     }
 
-    /// Whether a field is one that the VM adds itself.
-    pub fn is_hidden(name: &str) -> bool {
-        name.starts_with('<')
+    /// The position, key and value of every field from `first` on, hidden or not.
+    #[inline]
+    fn all_from(self, first: usize) -> impl Iterator<Item = (usize, &'m FieldKey, Val<'m>)> {
+        let keys = self.shape.keys(&self.val.realm().descriptors).enumerate().skip(first);
+        let placed = keys.map(move |(field, key)| (field, key, self.at(self.shape.place(field))));
+        let in_dictionary = (first.max(self.shape.fields)..).map_while(move |position| {
+            let (key, value) = self.dictionary_entry(position - self.shape.fields)?;
+            Some((position, key, value))
+        });
+        placed.chain(in_dictionary)
     }
 }
 
@@ -102,24 +107,34 @@ impl Runtime {
         self.push_object(Some(Layout::short(header)))
     }
 
-    /// Stores to a field of the instance in a slot, adding it if need be. Gives its place, unless it
-    /// is in the instance's dictionary.
+    /// Sets a field, adding it if necessary. Returns its place, unless it is in a dictionary.
     pub(crate) fn set_field(
         &mut self,
         instance: Slot,
         name: &Name,
         value: Slot,
     ) -> Result<Option<Place>> {
-        let place = match self.instance_at(instance).find(name) {
+        self.set_field_by_key(instance, &FieldKey::named(name)?, value)
+    }
+
+    /// Like [`Runtime::set_field`], for a field that may be an error's origin.
+    pub(crate) fn set_field_by_key(
+        &mut self,
+        instance: Slot,
+        key: &FieldKey,
+        value: Slot,
+    ) -> Result<Option<Place>> {
+        assert!(key.is_saved());
+        let place = match self.instance_at(instance).find(key) {
             Some(place) => place,
-            None if dictionary::is_reserved(name) => {
-                return Err(Fault::runtime(format!("A field can't be named '{name}'.")));
+            None if self.choose_dictionary(instance, key)? => {
+                self.set_in_dictionary(instance, key, value)?;
+                return Ok(None);
             }
-            None if self.set_in_dictionary(instance, name, value)? => return Ok(None),
-            None => match self.instance_at(instance).find(name) {
-                // It has come out of a dictionary that was spilt.
+            None => match self.instance_at(instance).find(key) {
+                // The field was in a dictionary that has just been spilled.
                 Some(place) => place,
-                None => self.add_field(instance, Some(name))?,
+                None => self.add_field(instance, key)?,
             },
         };
         self.store_field(instance, place, value);
@@ -140,8 +155,8 @@ impl Runtime {
         }
     }
 
-    /// Adds a field that an instance lacks. One with no name is its dictionary.
-    pub(super) fn add_field(&mut self, instance: Slot, name: Option<&Name>) -> Result<Place> {
+    /// Moves an instance to the shape that adds `key`, which it must lack.
+    pub(super) fn add_field(&mut self, instance: Slot, key: &FieldKey) -> Result<Place> {
         let &Shape { class, header, fields, .. } = self.instance_at(instance).shape;
         let (top, capacity) = (self.top(), header.short_slots());
         // All that can fail comes first, so that a failure leaves the instance as it was.
@@ -149,10 +164,7 @@ impl Runtime {
         if fields >= capacity {
             self.expect_fields(class, fields + 1);
         }
-        let shape = match name {
-            Some(name) => self.shape_with(header.descriptor(), name)?,
-            None => self.shape_with_dictionary(header.descriptor())?,
-        };
+        let shape = self.shape_with(header.descriptor(), key)?;
         if let Some(overflow) = overflow {
             // SAFETY: the new shape has its overflow array there.
             unsafe { self.set_part(instance, SlotIndex(capacity - 1), overflow) };

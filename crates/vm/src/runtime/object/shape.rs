@@ -1,8 +1,9 @@
-//! Shapes: which fields an instance has, and where.
+//! Shapes. A shape says which fields an instance has, and where each is.
 //!
-//! Adding a field moves an instance to a child of its shape. A child keeps its parent alive, but
-//! not the other way round, so shapes that no instance has any more are freed. Shapes along one
-//! line of descent share a table of names, each seeing only as many as it has fields.
+//! Adding a field moves an instance to a child of its shape, so a class's shapes form a tree. A child
+//! keeps its parent alive, but not the other way round, so shapes that no instance needs are freed.
+//! The shapes along one line of descent share a table of keys, and each uses as much of the table as
+//! it has fields.
 
 use cheney_gc::raw::{Descriptor, Header, Marks, Tracer, WordIndex};
 use foldhash::HashMap;
@@ -10,34 +11,38 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::array::FIRST;
-use super::dictionary;
+use super::field_key::{FieldKey, Hidden, Lookup};
 use crate::runtime::code::Field;
 use crate::runtime::descriptors::{Descriptors, Entry};
-use crate::runtime::{Name, Result, Runtime};
+use crate::runtime::{Result, Runtime};
 
-/// What a name in a table is charged.
-const NAME_COST: usize = 64;
-/// The most branches in a tree of shapes before new fields go in dictionaries (see `dictionary.rs`).
-const MOST_BRANCHES: usize = 256;
+/// The bytes that a key in a table is charged, besides its name.
+const KEY_COST: usize = 64;
+/// Once a tree has this many branches, instances enter dictionary mode and add no more.
+const MAX_BRANCHES: usize = 256;
+
+type Keys = IndexSet<FieldKey, RandomState>;
 
 #[derive(Clone)]
 pub(crate) struct Shape {
     pub class: Descriptor,
-    /// The header of its instances, which says how many slots they have.
+    /// The header of the shape's instances, which says how many slots they have.
     pub header: Header,
     pub fields: usize,
-    /// The shape before the last field was added, and that field.
-    pub parent: Option<(Descriptor, Name)>,
-    pub transitions: HashMap<Name, Descriptor>,
-    /// This shape, or the ancestor whose `names` it shares.
-    names_owner: Descriptor,
-    names: IndexSet<Name, RandomState>,
-    /// The ancestor that has no fields. It counts the shapes that were not their parent's only child.
+    /// The shape before the last field was added, and that field's key.
+    pub parent: Option<(Descriptor, FieldKey)>,
+    pub transitions: HashMap<FieldKey, Descriptor>,
+    /// The shape whose `keys` this one uses: itself, or an ancestor.
+    keys_owner: Descriptor,
+    keys: Keys,
+    /// The ancestor that has no fields.
     root: Descriptor,
+    /// In the root, the number of branches in the tree.
     branches: usize,
+    /// Whether the parent already had a child when this shape was made.
     is_branch: bool,
-    /// If its last field is a dictionary, the names that dictionaries have been given.
-    pub dictionary_keys: Option<Box<IndexSet<Name, RandomState>>>,
+    /// In dictionary mode, every key that an instance of this shape has put in its dictionary.
+    pub dictionary_keys: Option<Box<Keys>>,
 }
 
 /// Where a field is.
@@ -45,7 +50,7 @@ pub(crate) struct Shape {
 pub(crate) enum Place {
     /// In this slot of the instance.
     Inline(usize),
-    /// In this slot of the array that the instance's last slot names.
+    /// In this slot of the array that the instance's last slot refers to.
     Overflow(usize),
 }
 
@@ -65,7 +70,7 @@ impl Shape {
         }
     }
 
-    /// A place as a cache holds it.
+    /// Converts `place` to the form that an inline cache holds.
     pub fn field_at(&self, place: Place) -> Field {
         match place {
             Place::Inline(slot) => Field::Inline(WordIndex(1 + slot)),
@@ -75,35 +80,39 @@ impl Shape {
         }
     }
 
-    /// The names of its fields, in order.
-    pub fn names<'a>(&self, all: &'a Descriptors) -> impl Iterator<Item = &'a Name> + use<'a> {
-        all.shape(self.names_owner).names.iter().take(self.fields)
+    /// The keys of the shape's fields, in order.
+    pub(super) fn keys<'a>(
+        &self,
+        all: &'a Descriptors,
+    ) -> impl Iterator<Item = &'a FieldKey> + use<'a> {
+        all.shape(self.keys_owner).keys.iter().take(self.fields)
     }
 
-    /// Whether a field of this name would need a new shape, in a tree that has enough.
-    pub fn is_crowded_for(&self, name: &str, all: &Descriptors) -> bool {
-        all.shape(self.root).branches >= MOST_BRANCHES && !self.transitions.contains_key(name)
+    pub fn find(&self, key: &(impl Lookup + ?Sized), all: &Descriptors) -> Option<Place> {
+        let field = all.shape(self.keys_owner).keys.get_index_of(key)?;
+        (field < self.fields).then(|| self.place(field))
     }
 
+    /// Whether adding `key` would need a new shape, in a tree that already has too many branches.
+    pub(super) fn is_crowded_for(&self, key: &FieldKey, all: &Descriptors) -> bool {
+        all.shape(self.root).branches >= MAX_BRANCHES && !self.transitions.contains_key(key)
+    }
+
+    /// In dictionary mode, the place of the dictionary, which is the last field.
     pub fn dictionary_place(&self) -> Option<Place> {
         self.dictionary_keys.as_ref().map(|_| self.place(self.fields - 1))
     }
 
-    pub fn number_in_dictionary(&self, name: &str) -> Option<usize> {
-        self.dictionary_keys.as_ref()?.get_index_of(name)
+    pub fn number_in_dictionary(&self, key: &(impl Lookup + ?Sized)) -> Option<usize> {
+        self.dictionary_keys.as_ref()?.get_index_of(key)
     }
 
-    /// Where a cache would find a field in the dictionary, if that is inline.
+    /// How an inline cache finds `name` in the dictionary. A dictionary in the overflow isn't cached.
     pub fn field_in_dictionary(&self, name: &str) -> Option<Field> {
         let Field::Inline(dictionary) = self.field_at(self.dictionary_place()?) else {
             return None;
         };
         Some(Field::InDictionary { dictionary, number: self.number_in_dictionary(name)? })
-    }
-
-    pub fn find(&self, name: &str, all: &Descriptors) -> Option<Place> {
-        let field = all.shape(self.names_owner).names.get_index_of(name)?;
-        (field < self.fields && !dictionary::is_reserved(name)).then(|| self.place(field))
     }
 }
 
@@ -117,8 +126,8 @@ impl Runtime {
                 fields: 0,
                 parent: None,
                 transitions: HashMap::default(),
-                names_owner: descriptor,
-                names: IndexSet::default(),
+                keys_owner: descriptor,
+                keys: Keys::default(),
                 root: descriptor,
                 branches: 0,
                 is_branch: false,
@@ -127,26 +136,27 @@ impl Runtime {
         })
     }
 
-    /// The shape that a reachable one becomes when it gains a field that it lacks. The result
-    /// must be given an owner before anything can collect.
-    pub(super) fn shape_with(&mut self, parent: Descriptor, name: &Name) -> Result<Descriptor> {
+    /// Finds or makes the child of `parent` that adds `key`. The parent must be reachable and lack
+    /// that key, and the child must be given an owner before anything can collect.
+    pub(super) fn shape_with(&mut self, parent: Descriptor, key: &FieldKey) -> Result<Descriptor> {
         let descriptors = &self.realm.descriptors;
         let before = descriptors.shape(parent);
-        if let Some(&child) = before.transitions.get(name) {
+        if let Some(&child) = before.transitions.get(key) {
             return Ok(child);
         }
-        let (owner, fields, root) = (before.names_owner, before.fields, before.root);
+        let &Shape { keys_owner, fields, root, .. } = before;
         let is_branch = !before.transitions.is_empty();
-        let shared = &descriptors.shape(owner).names;
-        let is_listed = shared.get_index(fields).is_some_and(|next| next == name);
+        let shared = &descriptors.shape(keys_owner).keys;
+        let is_listed = shared.get_index(fields) == Some(key);
         let can_share = is_listed || shared.len() == fields;
         if can_share && !is_listed {
-            self.charge_to(owner, NAME_COST + name.len())?;
-            self.realm.descriptors.shape_mut(owner).names.insert(name.clone());
+            self.charge_to(keys_owner, KEY_COST + key.label().len())?;
+            self.realm.descriptors.shape_mut(keys_owner).keys.insert(key.clone());
         }
 
-        let own_names = if can_share { 0 } else { fields + 1 };
-        let bytes = size_of::<Shape>() + (own_names + 3) * NAME_COST + name.len();
+        let own_keys = if can_share { 0 } else { fields + 1 };
+        let bytes = size_of::<Shape>() + (own_keys + 3) * KEY_COST + key.label().len();
+        let is_dictionary = matches!(key, FieldKey::Hidden(Hidden::Dictionary { .. }));
         let child = self.new_descriptor(bytes, |runtime, descriptor| {
             let descriptors = &runtime.realm.descriptors;
             let before = descriptors.shape(parent);
@@ -154,48 +164,41 @@ impl Runtime {
                 class: before.class,
                 header: Header::short(descriptor, before.capacity()),
                 fields: fields + 1,
-                parent: Some((parent, name.clone())),
+                parent: Some((parent, key.clone())),
                 transitions: HashMap::default(),
-                names_owner: if can_share { owner } else { descriptor },
-                names: before.names(descriptors).chain([name]).take(own_names).cloned().collect(),
+                keys_owner: if can_share { keys_owner } else { descriptor },
+                keys: before.keys(descriptors).chain([key]).take(own_keys).cloned().collect(),
                 root,
                 branches: 0,
                 is_branch,
-                dictionary_keys: None,
+                dictionary_keys: is_dictionary.then(Box::default),
             })))
         })?;
-        self.realm.descriptors.shape_mut(parent).transitions.insert(name.clone(), child);
+        self.realm.descriptors.shape_mut(parent).transitions.insert(key.clone(), child);
         if is_branch {
             self.realm.descriptors.shape_mut(root).branches += 1;
         }
         Ok(child)
     }
 
-    /// Like [`Runtime::shape_with`], for a field that is a dictionary.
-    pub(super) fn shape_with_dictionary(&mut self, parent: Descriptor) -> Result<Descriptor> {
-        let name =
-            dictionary::reserved_name("dictionary", self.realm.descriptors.shape(parent).fields);
-        let child = self.shape_with(parent, &name)?;
-        self.realm.descriptors.shape_mut(child).dictionary_keys.get_or_insert_default();
-        Ok(child)
-    }
-
-    /// The number of a name in the dictionaries of a reachable shape.
-    pub(super) fn number_in_dictionary(&mut self, shape: Descriptor, name: &Name) -> Result<usize> {
-        if let Some(number) = self.realm.descriptors.shape(shape).number_in_dictionary(name) {
+    /// Finds or assigns the number of `key` in the dictionaries of `shape`, which must be reachable.
+    pub(super) fn number_for_key(&mut self, shape: Descriptor, key: &FieldKey) -> Result<usize> {
+        if let Some(number) = self.realm.descriptors.shape(shape).number_in_dictionary(key) {
             return Ok(number);
         }
-        self.charge_to(shape, NAME_COST + name.len())?;
-        let names = self.realm.descriptors.shape_mut(shape).dictionary_keys.as_mut();
-        Ok(names.expect("the shape has a dictionary").insert_full(name.clone()).0)
+        self.charge_to(shape, KEY_COST + key.label().len())?;
+        let keys = self.realm.descriptors.shape_mut(shape).dictionary_keys.as_mut();
+        Ok(keys.expect("the shape is in dictionary mode").insert_full(key.clone()).0)
     }
 }
 
 impl Descriptors {
-    /// Takes a shape that has died out of its tree, as far as that is still alive.
+    /// Removes a dead shape from what is still alive of its tree.
     pub(crate) fn forget_shape(&mut self, dead: &Shape, marks: &Marks) {
-        if let Some((parent, name)) = dead.parent.as_ref().filter(|edge| marks.is_marked(edge.0)) {
-            self.shape_mut(*parent).transitions.remove(name);
+        if let Some((parent, key)) = &dead.parent
+            && marks.is_marked(*parent)
+        {
+            self.shape_mut(*parent).transitions.remove(key);
         }
         if dead.is_branch && marks.is_marked(dead.root) {
             self.shape_mut(dead.root).branches -= 1;

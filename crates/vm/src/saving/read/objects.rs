@@ -100,9 +100,9 @@ impl Reader<'_, '_> {
     }
 
     fn fields(&mut self, instance: Slot, layout: usize) -> Result<()> {
-        for name in self.layouts[layout].fields.clone().iter() {
+        for key in self.layouts[layout].fields.clone().iter() {
             let value = self.value()?;
-            self.machine.set_field(instance, name, value)?;
+            self.machine.set_field_by_key(instance, key, value)?;
             self.machine.pop_to(value);
         }
         Ok(())

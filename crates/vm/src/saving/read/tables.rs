@@ -12,8 +12,8 @@ use indexmap::IndexSet;
 
 use super::Reader;
 use crate::loader::program_bytes;
-use crate::runtime::object::Definition;
 use crate::runtime::object::class::Declaration;
+use crate::runtime::object::{Definition, FieldKey};
 use crate::runtime::program::{Globals, Module};
 use crate::runtime::{Name, Result};
 use crate::saving::format::{ClassKind, ModuleKind, Scope};
@@ -25,7 +25,7 @@ const FIELD_NAME_BYTES: usize = 64;
 /// What some instances have in common.
 pub(super) struct Layout {
     pub class: Descriptor,
-    pub fields: Arc<[Name]>,
+    pub fields: Arc<[FieldKey]>,
     /// Once one has been made with all its fields in its own slots, in order, the header of that.
     pub header: Option<Header>,
 }
@@ -221,7 +221,8 @@ impl Reader<'_, '_> {
             let fields = (0..count).map(|_| self.input.index(names.len(), "field"));
             let fields: IndexSet<usize, RandomState> = fields.collect::<Result<_>>()?;
             self.input.require(fields.len() == count, "an instance has a field twice")?;
-            let fields = fields.into_iter().map(|field| names[field].clone()).collect();
+            let fields =
+                fields.into_iter().map(|field| FieldKey::from_saved(&names[field])).collect();
             self.layouts.push(Layout { class, fields, header: None });
         }
         Ok(())

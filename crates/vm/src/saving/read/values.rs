@@ -105,8 +105,8 @@ impl Reader<'_, '_> {
         self.machine.expect_fields(layout.class, layout.fields.len());
         let instance = self.machine.push_instance(layout.class)?;
         let nil = self.machine.nil();
-        for name in layout.fields.iter() {
-            self.machine.set_field(instance, name, nil).map_err(|it| self.input.blame(it))?;
+        for key in layout.fields.iter() {
+            self.machine.set_field_by_key(instance, key, nil).map_err(|it| self.input.blame(it))?;
         }
         self.machine.pop_to(nil);
         // This instance keeps that shape alive, as it is given no more fields.
