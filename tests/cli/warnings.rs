@@ -97,6 +97,24 @@ fn missing_members() {
 }
 
 #[test]
+fn results_of_builtins() {
+    warns(&[
+        ("print `a b`.split().length;", "A list has no method 'length'"),
+        ("var name = str(1); print name.uper();", "Did you mean 'upper'?"),
+        ("var name = `a`; name.upper();", "The result of 'upper' is not used."),
+        ("fun root(x) { math.sqrt(x); }", "The result of 'sqrt' is not used."),
+        ("try { clock(); } catch { math.abs(1); }", "The result of 'abs' is not used."),
+    ]);
+    allows(&[
+        "print num(`1`).anything; print json.parse(`1`).anything;",
+        "var xs = [1]; xs.pop(); xs.map(str); math.random(); json.parse(`1`); Regex(`a`);",
+        "try { math.sqrt(`a`); } catch (e) { print e; }",
+        "fun fails(f) {} fails(fun () { chr(-1); });",
+        "fun f(x) { x.upper(); }",
+    ]);
+}
+
+#[test]
 fn unused_locals() {
     warns(&[
         ("fun f() { var a = 1; }", "'a' is never used"),

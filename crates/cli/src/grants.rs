@@ -43,14 +43,13 @@ impl Grants {
             .input(BufReader::new(io::stdin()));
         if self.is_sandbox() {
             let folders = self.folders()?.into_iter();
-            return Ok(folders.fold(builder, |builder, it| builder.allow_folder(it).allow_fs()));
+            return Ok(folders.fold(builder, Builder::allow_folder));
         }
         Ok(builder
             .clock(move || started.elapsed().as_secs_f64())
             .time_of_day(|| UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs_f64()))
             .arguments(Vec::new())
             .allow_files()
-            .allow_fs()
             .allow_environment())
     }
 

@@ -35,7 +35,7 @@ mod symbols;
 mod tree;
 
 #[doc(hidden)]
-pub use check::{Meaning, Members, Surroundings};
+pub use check::{Environment, Members, Owner, Returns, StaticType};
 pub use decode::decode;
 pub use diagnostic::Diagnostic;
 pub use errors::Errors;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
 use foldhash::HashMap;
 
-use crate::check::{Source, Surroundings, warnings};
+use crate::check::{Environment, Source, warnings};
 use crate::codegen::generate;
 use crate::decode::normalize;
 use crate::diagnostic::{Diagnostic, Problem};
@@ -51,7 +51,7 @@ pub fn check(
     name: &str,
     source: &str,
     loader: &mut dyn Loader,
-    surroundings: &Surroundings,
+    environment: &Environment,
 ) -> Result<Vec<Diagnostic>, Errors> {
     let linker = link(name, source, Mode::Script, loader)?;
     let mut places = vec![0; linker.units.len()];
@@ -62,7 +62,7 @@ pub fn check(
         let text = module.source.clone().unwrap_or_default();
         Source { name, text, imports: targets.iter().map(|&target| places[target]).collect() }
     });
-    Ok(warnings(&sources.collect::<Vec<_>>(), surroundings))
+    Ok(warnings(&sources.collect::<Vec<_>>(), environment))
 }
 
 /// Compiles each module.

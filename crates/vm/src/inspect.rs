@@ -125,16 +125,15 @@ pub fn release_input(vm: &Vm) -> io::Result<()> {
 
 /// Replaces what `os.args` gives.
 pub fn set_arguments(vm: &mut Vm, arguments: Vec<String>) {
-    vm.machine.world.arguments = Some(arguments);
+    vm.machine.world.set_arguments(arguments);
 }
 
 /// What `clock` gives now, if it has been granted.
 pub fn read_clock(vm: &mut Vm) -> Option<f64> {
-    vm.machine.world.clock.as_mut().map(|clock| clock())
+    vm.machine.world.read_clock()
 }
 
 /// Adds to what `clock` gives from now on, if it has been granted.
 pub fn advance_clock(vm: &mut Vm, seconds: f64) {
-    let clock = &mut vm.machine.world.clock;
-    *clock = clock.take().map(|mut old| Box::new(move || old() + seconds) as _);
+    vm.machine.world.advance_clock(seconds);
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Meaning, Members, OwnMembers, Surroundings};
+use super::{Environment, Members, OwnMembers, Owner, Returns, StaticType};
 use crate::lexer::{TokenId, Tokens};
 use crate::symbols::Symbol;
 use crate::tree::{Class, Expression, ExpressionId, Role, Statement, StatementId, Tree, Variable};
 
-/// How many brackets, members and calls are followed to find a meaning.
+/// How many brackets, members and calls are followed to find a type.
 const MAX_DEPTH: usize = 8;
 
 /// What a file does with one global. A place is a token's index.
@@ -21,19 +21,19 @@ struct Global {
     /// The place of the first definition.
     first: usize,
     is_assigned: bool,
-    /// The meaning that the last definition gives the global.
-    meaning: Meaning,
+    /// The type that the last definition gives the global.
+    static_type: StaticType,
 }
 
 pub struct Bindings<'a> {
     tokens: &'a Tokens<'a>,
     tree: &'a Tree,
-    pub surroundings: &'a Surroundings,
+    pub environment: &'a Environment,
     pub own: &'a OwnMembers<'a>,
     is_entry: bool,
     /// Indexed by symbol.
     globals: Vec<Global>,
-    locals: Vec<Meaning>,
+    locals: Vec<StaticType>,
     /// For each name, a range for each local of that name: from its declaration to the furthest end
     /// of any such scope so far. That lets `is_variable` use a binary search.
     scopes: HashMap<&'a str, Vec<Range<usize>>>,
@@ -52,24 +52,24 @@ impl<'a> Bindings<'a> {
     pub fn new(
         tokens: &'a Tokens<'a>,
         tree: &'a Tree,
-        surroundings: &'a Surroundings,
+        environment: &'a Environment,
         own: &'a OwnMembers<'a>,
-        imports: &[Meaning],
+        imports: &[StaticType],
         is_entry: bool,
     ) -> Self {
         let mut bindings = Bindings {
             tokens,
             tree,
-            surroundings,
+            environment,
             own,
             is_entry,
             globals: vec![Global::default(); tokens.symbols.len()],
-            locals: vec![Meaning::Unknown; tree.locals.len()],
+            locals: vec![StaticType::Unknown; tree.locals.len()],
             scopes: HashMap::default(),
         };
         bindings.find_globals();
         bindings.find_scopes();
-        bindings.find_meanings(imports);
+        bindings.find_types(imports);
         bindings
     }
 
@@ -103,27 +103,27 @@ impl<'a> Bindings<'a> {
     }
 
     /// Definitions are taken in order, so one that uses a later one stays unknown.
-    fn find_meanings(&mut self, imports: &[Meaning]) {
+    fn find_types(&mut self, imports: &[StaticType]) {
         let mut seen = vec![0; self.globals.len()];
         for node in self.tree.statements.iter() {
-            let (variable, meaning) = match node.kind {
-                Statement::Define(variable, value) => (variable, self.meaning(value)),
+            let (variable, static_type) = match node.kind {
+                Statement::Define(variable, value) => (variable, self.type_of(value)),
                 Statement::Import(index, name) => {
                     (Variable::Global(name), imports[index as usize].clone())
                 }
                 Statement::Class(class) => {
                     let class = &self.tree.classes[class];
-                    (class.variable, self.class_meaning(class))
+                    (class.variable, self.class_type(class))
                 }
                 _ => continue,
             };
             match variable {
-                Variable::Local(local) => self.locals[local.index()] = meaning,
+                Variable::Local(local) => self.locals[local.index()] = static_type,
                 Variable::Global(name) => {
                     let global = &mut self.globals[name.index()];
                     seen[name.index()] += 1;
                     if seen[name.index()] == global.definitions.len() {
-                        global.meaning = meaning;
+                        global.static_type = static_type;
                     }
                 }
             }
@@ -131,10 +131,10 @@ impl<'a> Bindings<'a> {
     }
 
     /// A class takes the arguments of its `init`, or else those that its superclass takes.
-    fn class_meaning(&mut self, class: &Class) -> Meaning {
-        let mut inherited = Meaning::Function(0, 0);
+    fn class_type(&mut self, class: &Class) -> StaticType {
+        let mut inherited = StaticType::Function(0, 0);
         if let Some((superclass, variable)) = class.superclass {
-            inherited = self.meaning(superclass);
+            inherited = self.type_of(superclass);
             self.locals[variable.index()] = inherited.clone();
         }
         let methods =
@@ -143,15 +143,15 @@ impl<'a> Bindings<'a> {
         initializer.map_or(inherited, |init| takes(init.parameters.len() - 1))
     }
 
-    pub fn meaning(&self, expression: ExpressionId) -> Meaning {
-        self.meaning_within(expression, MAX_DEPTH)
+    pub fn type_of(&self, expression: ExpressionId) -> StaticType {
+        self.type_within(expression, MAX_DEPTH)
     }
 
-    fn meaning_within(&self, expression: ExpressionId, depth: usize) -> Meaning {
+    fn type_within(&self, expression: ExpressionId, depth: usize) -> StaticType {
         let node = &self.tree.expressions[expression];
         let inner = |part| match depth {
-            0 => Meaning::Foreign,
-            _ => self.meaning_within(part, depth - 1),
+            0 => StaticType::Foreign,
+            _ => self.type_within(part, depth - 1),
         };
         match node.kind {
             Expression::Variable(variable) => self.variable(variable, node.token),
@@ -160,63 +160,82 @@ impl<'a> Bindings<'a> {
             }
             Expression::Group(value) => inner(value),
             Expression::Function(function) => takes(self.tree.functions[function].parameters.len()),
-            Expression::List(_) => self.surroundings.list.clone(),
-            Expression::Map(_) => self.surroundings.map.clone(),
-            Expression::String(_) | Expression::Template(_) => self.surroundings.string.clone(),
+            Expression::List(_) => self.environment.list.clone(),
+            Expression::Map(_) => self.environment.map.clone(),
+            Expression::String(_) | Expression::Template(_) => self.environment.string.clone(),
             Expression::Property(object, name) => match inner(object) {
-                Meaning::Object(members) => {
+                StaticType::Object(members) => {
                     members.names.get(self.tokens.symbols.text(name)).cloned().unwrap_or_default()
                 }
                 other => foreign_or_unknown(&other),
             },
             Expression::Call(callee, _) => match self.tree.expressions[callee].kind {
-                Expression::Property(object, name)
-                    if self.finds_position(name, || inner(object)) =>
-                {
-                    Meaning::Position
-                }
-                _ => foreign_or_unknown(&inner(callee)),
+                Expression::Property(object, name) => match inner(object) {
+                    StaticType::Unknown if self.finds_position(name) => StaticType::Position,
+                    receiver => match receiver.member(self.tokens.symbols.text(name)) {
+                        Some(method) => self.result_of(method),
+                        None => foreign_or_unknown(&receiver),
+                    },
+                },
+                _ => self.result_of(&inner(callee)),
             },
             Expression::Index(collection, _) => foreign_or_unknown(&inner(collection)),
-            _ => Meaning::Unknown,
+            _ => StaticType::Unknown,
         }
     }
 
-    /// Whether `method` is the library's `indexOf` or `lastIndexOf`.
-    fn finds_position(&self, method: Symbol, receiver: impl FnOnce() -> Meaning) -> bool {
-        let name = self.tokens.symbols.text(method);
-        matches!(name, "indexOf" | "lastIndexOf")
-            && match receiver() {
-                Meaning::Object(members) => !members.is_module,
-                Meaning::Foreign => false,
-                _ => !self.own.methods.contains(name) && !self.own.fields.contains(name),
-            }
+    fn result_of(&self, callee: &StaticType) -> StaticType {
+        let StaticType::Builtin { returns, .. } = callee else { return foreign_or_unknown(callee) };
+        match returns {
+            Returns::Unknown => StaticType::Unknown,
+            Returns::List => self.environment.list.clone(),
+            Returns::Map => self.environment.map.clone(),
+            Returns::String => self.environment.string.clone(),
+            Returns::Position => StaticType::Position,
+        }
     }
 
-    fn variable(&self, variable: Variable, token: TokenId) -> Meaning {
+    /// Whether a method of an unknown receiver can only be one of the library's searches, such as
+    /// `indexOf`. Strings have all of those.
+    fn finds_position(&self, method: Symbol) -> bool {
+        let name = self.tokens.symbols.text(method);
+        let method = self.environment.string.member(name);
+        matches!(method, Some(StaticType::Builtin { returns: Returns::Position, .. }))
+            && !self.own.methods.contains(name)
+            && !self.may_be_field(name)
+    }
+
+    /// Whether a member of an unknown receiver may be a field of the program's or the host's.
+    pub fn may_be_field(&self, name: &str) -> bool {
+        self.environment.has_host || self.own.fields.contains(name)
+    }
+
+    fn variable(&self, variable: Variable, token: TokenId) -> StaticType {
         let name = match variable {
-            Variable::Local(local) if self.tree.locals[local].assigned => return Meaning::Unknown,
+            Variable::Local(local) if self.tree.locals[local].assigned => {
+                return StaticType::Unknown;
+            }
             Variable::Local(local) => return self.locals[local.index()].clone(),
             Variable::Global(name) => name,
         };
         let global = &self.globals[name.index()];
         match (&global.definitions[..], self.outer(name)) {
-            _ if global.is_assigned => Meaning::Unknown,
+            _ if global.is_assigned => StaticType::Unknown,
             ([], Some(outer)) => outer.clone(),
             // Nothing defines it, so the host must.
-            ([], None) => Meaning::Foreign,
-            ([_], None) => global.meaning.clone(),
+            ([], None) => StaticType::Foreign,
+            ([_], None) => global.static_type.clone(),
             // Code that stands after the last definition can't run before it.
-            ([.., last], _) if token.index() >= *last => global.meaning.clone(),
-            _ => Meaning::Unknown,
+            ([.., last], _) if token.index() >= *last => global.static_type.clone(),
+            _ => StaticType::Unknown,
         }
     }
 
     /// What a name means if the file doesn't define it.
-    pub fn outer(&self, name: Symbol) -> Option<&Meaning> {
+    pub fn outer(&self, name: Symbol) -> Option<&StaticType> {
         let name = self.tokens.symbols.text(name);
-        let global = self.surroundings.globals.get(name).filter(|_| self.is_entry);
-        global.or_else(|| self.surroundings.builtins.get(name))
+        let global = self.environment.globals.get(name).filter(|_| self.is_entry);
+        global.or_else(|| self.environment.builtins.get(name))
     }
 
     /// The place of the file's first definition of a global.
@@ -240,8 +259,8 @@ impl<'a> Bindings<'a> {
                 (local.token.index()..local.end.index()).contains(&token.index())
             });
         let own = locals.map(|local| local.name).chain(self.defined_globals());
-        let outer = self.surroundings.globals.keys().filter(|_| self.is_entry);
-        let outer = outer.chain(self.surroundings.builtins.keys()).map(String::as_str);
+        let outer = self.environment.globals.keys().filter(|_| self.is_entry);
+        let outer = outer.chain(self.environment.builtins.keys()).map(String::as_str);
         outer.chain(own.map(|name| self.tokens.symbols.text(name)))
     }
 
@@ -250,30 +269,26 @@ impl<'a> Bindings<'a> {
     }
 
     /// What an importer of this file gets.
-    pub fn as_module(&self, name: &str) -> Meaning {
+    pub fn as_module(&self, name: &str) -> StaticType {
         let members = self.defined_globals().map(|name| {
             let global = &self.globals[name.index()];
-            let meaning =
-                if global.is_assigned { Meaning::Unknown } else { global.meaning.clone() };
-            (self.tokens.symbols.text(name).to_owned(), meaning)
+            let static_type =
+                if global.is_assigned { StaticType::Unknown } else { global.static_type.clone() };
+            (self.tokens.symbols.text(name).to_owned(), static_type)
         });
         let names = members.filter(|(name, _)| !name.starts_with('_')).collect();
-        Meaning::Object(Arc::new(Members {
-            owner: format!("Module '{name}'"),
-            is_module: true,
-            names,
-        }))
+        StaticType::Object(Arc::new(Members { owner: Owner::Module(name.to_owned()), names }))
     }
 }
 
-fn takes(parameters: usize) -> Meaning {
-    Meaning::Function(parameters as u8, parameters as u8)
+fn takes(parameters: usize) -> StaticType {
+    StaticType::Function(parameters as u8, parameters as u8)
 }
 
 /// What is known of a value that came out of another.
-fn foreign_or_unknown(source: &Meaning) -> Meaning {
+fn foreign_or_unknown(source: &StaticType) -> StaticType {
     match source {
-        Meaning::Foreign | Meaning::ForeignFunction(..) => Meaning::Foreign,
-        _ => Meaning::Unknown,
+        StaticType::Foreign | StaticType::ForeignFunction(..) => StaticType::Foreign,
+        _ => StaticType::Unknown,
     }
 }

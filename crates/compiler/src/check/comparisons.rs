@@ -2,7 +2,7 @@
 
 use cheney_bytecode::Instruction::{self, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
 
-use super::{File, Meaning};
+use super::{Environment, File, StaticType};
 use crate::tree::{Expression, ExpressionId};
 
 impl File<'_> {
@@ -22,7 +22,7 @@ impl File<'_> {
                         | (Less | GreaterEqual, Some(0.0))
                 );
                 if looks_for_minus_one
-                    && matches!(self.bindings.meaning(operand), Meaning::Position)
+                    && matches!(self.bindings.type_of(operand), StaticType::Position)
                 {
                     self.warn(node.token, |_| {
                         let message = "'indexOf' gives nil when it finds nothing, and never -1.";
@@ -38,15 +38,17 @@ impl File<'_> {
 
     fn check_uncalled(&mut self, operand: ExpressionId) {
         let node = self.tree.expressions[operand];
-        let is_function = match (node.kind, self.bindings.meaning(operand)) {
-            (
-                Expression::Variable(_) | Expression::Property(..),
-                Meaning::Function(0, _) | Meaning::ForeignFunction(0, _),
-            ) => true,
-            (Expression::Property(receiver, _), Meaning::Unknown) => {
-                self.text(node.token) == "len"
-                    && !self.bindings.own.fields.contains("len")
-                    && matches!(self.bindings.meaning(receiver), Meaning::Unknown)
+        let is_function = match (node.kind, self.bindings.type_of(operand)) {
+            (Expression::Property(receiver, _), StaticType::Unknown) => {
+                // Of an unknown receiver, only a method that all the collections have is suspect.
+                let name = self.text(node.token);
+                let Environment { list, map, string, .. } = self.bindings.environment;
+                [list, map, string].iter().all(|collection| collection.member(name).is_some())
+                    && !self.bindings.may_be_field(name)
+                    && matches!(self.bindings.type_of(receiver), StaticType::Unknown)
+            }
+            (Expression::Variable(_) | Expression::Property(..), known) => {
+                matches!(known.arity(), Some((0, _)))
             }
             _ => false,
         };

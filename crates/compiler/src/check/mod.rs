@@ -6,8 +6,9 @@
 mod bindings;
 mod comparisons;
 mod flow;
-mod meaning;
 mod names;
+mod results;
+mod static_type;
 mod strings;
 
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use self::bindings::Bindings;
-pub use self::meaning::{Meaning, Members, Surroundings};
+pub use self::static_type::{Environment, Members, Owner, Returns, StaticType};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::lexer::{TokenId, Tokens, lex};
 use crate::limits::MAX_ERRORS;
@@ -32,27 +33,25 @@ pub struct Source {
 }
 
 /// The warnings of a program whose entry is the last source, the entry's coming first.
-pub fn warnings(sources: &[Source], surroundings: &Surroundings) -> Vec<Diagnostic> {
+pub fn warnings(sources: &[Source], environment: &Environment) -> Vec<Diagnostic> {
     let tokens: Vec<Tokens> = sources.iter().map(|source| lex(&source.text).0).collect();
     let trees: Vec<Tree> = tokens.iter().map(|tokens| parse(tokens, Mode::Script).0).collect();
     let mut own = OwnMembers::default();
-    if surroundings.has_host {
-        own.fields.extend(["len", "indexOf", "lastIndexOf"]);
-    }
     tokens.iter().zip(&trees).for_each(|(tokens, tree)| own.add(tokens, tree));
 
-    let mut modules: Vec<Meaning> = Vec::new();
+    let mut modules: Vec<StaticType> = Vec::new();
     let mut found = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let (tokens, tree) = (&tokens[index], &trees[index]);
         let is_entry = index + 1 == sources.len();
         let imports: Vec<_> =
             source.imports.iter().map(|&import| modules[import].clone()).collect();
-        let bindings = Bindings::new(tokens, tree, surroundings, &own, &imports, is_entry);
+        let bindings = Bindings::new(tokens, tree, environment, &own, &imports, is_entry);
         let mut file = File { tokens, tree, bindings, problems: Vec::new(), room: MAX_ERRORS + 1 };
         file.room = file.room.saturating_sub(found.len());
         file.check_names();
         file.check_unused_locals();
+        file.check_unused_results();
         file.check_flow();
         file.check_strings();
         file.check_comparisons();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{File, Meaning};
+use super::{File, Owner, StaticType};
 use crate::lexer::TokenId;
 use crate::symbols::Symbol;
 use crate::tree::{Expression, ExpressionId, Statement, Variable};
@@ -41,7 +41,7 @@ impl File<'_> {
         match self.bindings.first_definition(name) {
             None => self.warn(token, |file| {
                 let name = file.text(token);
-                let advice = file.bindings.surroundings.variable_advice;
+                let advice = file.bindings.environment.variable_advice;
                 let hint = advice(name, &mut file.bindings.visible_names(token));
                 (format!("Nothing defines '{name}'."), hint)
             }),
@@ -56,32 +56,32 @@ impl File<'_> {
     }
 
     fn check_member(&mut self, object: ExpressionId, token: TokenId) {
-        let Meaning::Object(members) = self.bindings.meaning(object) else { return };
+        let StaticType::Object(members) = self.bindings.type_of(object) else { return };
         if members.names.contains_key(self.text(token)) {
             return;
         }
         self.warn(token, |file| {
             let name = file.text(token);
-            let surroundings = file.bindings.surroundings;
+            let environment = file.bindings.environment;
             let is_map =
-                matches!(&surroundings.map, Meaning::Object(map) if Arc::ptr_eq(map, &members));
-            let hint = match members.is_module {
-                true if name.starts_with('_') => {
+                matches!(&environment.map, StaticType::Object(map) if Arc::ptr_eq(map, &members));
+            let hint = match members.owner {
+                Owner::Module(_) if name.starts_with('_') => {
                     Some("A name that starts with '_' is private to its module.".to_owned())
                 }
-                false if is_map => Some(format!("An entry is written 'map[\"{name}\"]'.")),
-                _ => (surroundings.member_advice)(name, &members),
+                _ if is_map => Some(format!("An entry is written 'map[\"{name}\"]'.")),
+                _ => (environment.member_advice)(name, &members),
             };
-            let noun = if members.is_module { "member" } else { "method" };
-            (format!("{} has no {noun} '{name}'.", members.owner), hint)
+            let message = match &members.owner {
+                Owner::Module(module) => format!("Module '{module}' has no member '{name}'."),
+                Owner::Type(type_name) => format!("A {type_name} has no method '{name}'."),
+            };
+            (message, hint)
         });
     }
 
     fn check_call(&mut self, callee: ExpressionId, count: usize) {
-        let (least, most) = match self.bindings.meaning(callee) {
-            Meaning::Function(least, most) | Meaning::ForeignFunction(least, most) => (least, most),
-            _ => return,
-        };
+        let Some((least, most)) = self.bindings.type_of(callee).arity() else { return };
         if (usize::from(least)..=usize::from(most)).contains(&count) {
             return;
         }

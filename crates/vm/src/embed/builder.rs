@@ -8,7 +8,7 @@ use cheney_gc::CopyOrder;
 
 use super::guard::{Guarded, catch_panic};
 use super::{CollectionReport, Result, Vm};
-use crate::library::{Random, World};
+use crate::library::{Grants, Random, World};
 use crate::machine::Machine;
 use crate::runtime::Options;
 
@@ -41,7 +41,7 @@ pub struct Builder {
     pub(super) random: Option<Random>,
     /// Whether a fork is to go on with its snapshot's random numbers.
     pub(super) replays_random: bool,
-    world: World,
+    grants: Grants,
     listener: Option<Listener>,
     #[cfg(feature = "jit")]
     pub(super) jit: Option<crate::jit::JitOptions>,
@@ -55,8 +55,8 @@ impl Builder {
         self
     }
 
-    pub(super) fn grant(mut self, change: impl FnOnce(&mut World)) -> Builder {
-        change(&mut self.world);
+    pub(super) fn grant(mut self, change: impl FnOnce(&mut Grants)) -> Builder {
+        change(&mut self.grants);
         self
     }
 
@@ -118,24 +118,24 @@ impl Builder {
 
     /// Takes what `print` and `io.write` write. Without it, what is printed is discarded.
     pub fn output(self, output: impl Write + Send + 'static) -> Builder {
-        self.grant(|world| world.output = Some(Box::new(Guarded::new(output))))
+        self.grant(|grants| grants.output = Some(Box::new(Guarded::new(output))))
     }
 
     /// Takes what `print_error` writes.
     pub fn error_output(self, output: impl Write + Send + 'static) -> Builder {
-        self.grant(|world| world.error_output = Some(Box::new(Guarded::new(output))))
+        self.grant(|grants| grants.error_output = Some(Box::new(Guarded::new(output))))
     }
 
     /// Supplies `io.readLine`, `io.readAll` and `getc`.
     pub fn input(self, input: impl BufRead + Send + 'static) -> Builder {
-        self.grant(|world| world.input = Some(Box::new(Guarded::new(input))))
+        self.grant(|grants| grants.input = Some(Box::new(Guarded::new(input))))
     }
 
     /// Supplies `clock`, in seconds. If the closure panics, the script gets `nan`.
     pub fn clock(self, clock: impl FnMut() -> f64 + Send + 'static) -> Builder {
         let mut clock = Guarded::new(clock);
         let guarded = move || catch_panic(&mut *clock).unwrap_or(f64::NAN);
-        self.grant(|world| world.clock = Some(Box::new(guarded)))
+        self.grant(|grants| grants.clock = Some(Box::new(guarded)))
     }
 
     /// Seeds `math.random`, so that every run is the same. Without a seed, each VM and each fork
@@ -146,18 +146,17 @@ impl Builder {
 
     /// Supplies `os.args`.
     pub fn arguments(self, arguments: impl IntoIterator<Item = String>) -> Builder {
-        self.grant(|world| world.arguments = Some(arguments.into_iter().collect()))
+        self.grant(|grants| grants.arguments = Some(arguments.into_iter().collect()))
     }
 
-    /// Lets the functions of `io` read and write any file that the process can. It does not grant
-    /// [`fs`](Builder::allow_fs).
+    /// Lets `io` and `fs` read, write, list, rename and remove any file that the process can.
     pub fn allow_files(self) -> Builder {
-        self.grant(|world| world.files.anywhere = true)
+        self.grant(|grants| grants.files.anywhere = true)
     }
 
     /// Lets `os.env` read the process's environment.
     pub fn allow_environment(self) -> Builder {
-        self.grant(|world| world.allow_environment = true)
+        self.grant(|grants| grants.allow_environment = true)
     }
 
     /// Calls a closure after each collection. If it panics, the VM carries on.
@@ -225,11 +224,8 @@ impl Builder {
         options
     }
 
-    pub(super) fn finish(mut self, start: impl FnOnce(World) -> Result<Machine>) -> Result<Vm> {
-        if let Some(random) = self.random {
-            self.world.random = random;
-        }
-        let mut machine = start(self.world)?;
+    pub(super) fn finish(self, start: impl FnOnce(World) -> Result<Machine>) -> Result<Vm> {
+        let mut machine = start(World::new(self.grants, self.random.unwrap_or_default()))?;
         machine.fuel.allow(self.fuel);
         if let Some(mut listener) = self.listener.map(Guarded::new) {
             machine.on_collection(move |report| {

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use cheney_bytecode::FunctionKind;
-use cheney_compiler::{Loader, Meaning, Members, NoImports, Surroundings};
+use cheney_compiler::{Environment, Loader, Members, NoImports, Owner, Returns, StaticType};
 
 use super::compile::Adapter;
 use super::{Diagnostic, Error, ModuleLoader, Result, Vm};
 use crate::interpreter::method_for;
 use crate::library::LIBRARY;
 use crate::loader::{Registered, word_for};
-use crate::runtime::{Builtin, Definition, Fault};
+use crate::runtime::{Builtin, Definition, Effects, Fault, Type};
 
-type Names = BTreeMap<String, Meaning>;
+type Names = BTreeMap<String, StaticType>;
 
 /// Finds mistakes that the compiler lets through, as `vm check` does. It runs nothing.
 ///
@@ -46,14 +45,14 @@ impl Checker {
 
     /// Declares a name that every module may use, and that may hold anything.
     pub fn declare(mut self, name: &str) -> Checker {
-        self.builtins.insert(name.to_owned(), Meaning::Foreign);
+        self.builtins.insert(name.to_owned(), StaticType::Foreign);
         self
     }
 
-    /// Declares a function that every module may call with so many arguments.
+    /// Declares a function that every module may call with a number of arguments in this range.
     pub fn declare_function(mut self, name: &str, arguments: RangeInclusive<u8>) -> Checker {
         let (least, most) = arguments.into_inner();
-        self.builtins.insert(name.to_owned(), Meaning::ForeignFunction(least, most));
+        self.builtins.insert(name.to_owned(), StaticType::ForeignFunction(least, most));
         self
     }
 
@@ -63,7 +62,7 @@ impl Checker {
         let registered = vm.machine.registered();
         self.builtins.extend(registered.map(|(name, it)| (name.to_owned(), foreign(name, it))));
         let globals = vm.machine.global_names();
-        self.globals.extend(globals.map(|name| (name.to_owned(), Meaning::Foreign)));
+        self.globals.extend(globals.map(|name| (name.to_owned(), StaticType::Foreign)));
         self
     }
 
@@ -89,7 +88,7 @@ impl Checker {
         source: &str,
         loader: &mut dyn Loader,
     ) -> Result<Vec<Diagnostic>> {
-        let warnings = cheney_compiler::check(name, source, loader, &self.surroundings()?);
+        let warnings = cheney_compiler::check(name, source, loader, &self.environment());
         Ok(warnings
             .map_err(|errors| Error::compile(&errors))?
             .iter()
@@ -97,27 +96,21 @@ impl Checker {
             .collect())
     }
 
-    /// The library is described from its own tables, so the two can't come to differ.
-    fn surroundings(&self) -> Result<Surroundings> {
-        let machine = &mut Vm::new()?.machine;
-        let values = [machine.list(0)?, machine.map(0)?, machine.text("")?];
-        let [list, map, string] = values.map(|slot| {
-            let value = machine.get(slot);
-            object(format!("A {}", value.type_name()), false, (LIBRARY.methods)(value))
-        });
-        let mut builtins = names(LIBRARY.globals);
+    /// Describes the library from its own tables, so that the two can't come to differ.
+    fn environment(&self) -> Environment {
+        let methods = |name, receiver| object(Owner::Type(name), (LIBRARY.methods)(receiver));
+        let mut builtins = names(LIBRARY.globals(false));
         builtins.extend(self.builtins.clone());
-        let globals = self.globals.clone();
-        Ok(Surroundings {
+        Environment {
             builtins,
-            has_host: !self.builtins.is_empty() || !globals.is_empty(),
-            globals,
-            list,
-            map,
-            string,
+            has_host: !self.builtins.is_empty() || !self.globals.is_empty(),
+            globals: self.globals.clone(),
+            list: methods("list", Type::List),
+            map: methods("map", Type::Map),
+            string: methods("string", Type::String),
             variable_advice,
             member_advice,
-        })
+        }
     }
 }
 
@@ -126,7 +119,10 @@ fn variable_advice(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<
 }
 
 fn member_advice(name: &str, members: &Members) -> Option<String> {
-    let method = members.owner.strip_prefix("A ").and_then(|type_name| method_for(type_name, name));
+    let method = match members.owner {
+        Owner::Type(type_name) => method_for(type_name, name),
+        Owner::Module(_) => None,
+    };
     let offer = method.map(|method| format!("Did you mean '{method}'?"));
     offer.or_else(|| nearest(name, &mut members.names.keys().map(String::as_str)))
 }
@@ -137,54 +133,40 @@ fn nearest(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> 
     fault.hint.take()
 }
 
-fn foreign(name: &str, registered: Registered) -> Meaning {
+fn foreign(name: &str, registered: Registered) -> StaticType {
     match registered {
-        Registered::Function(least, most) => Meaning::ForeignFunction(least, most),
+        Registered::Function(least, most) => StaticType::ForeignFunction(least, most),
         Registered::Module(members) => {
             let names = members.into_iter().map(|(name, it)| (name.to_owned(), foreign(name, it)));
-            let owner = format!("Module '{name}'");
-            Meaning::Object(Arc::new(Members { owner, is_module: true, names: names.collect() }))
+            let owner = Owner::Module(name.to_owned());
+            StaticType::Object(Arc::new(Members { owner, names: names.collect() }))
         }
-        Registered::Other => Meaning::Foreign,
+        Registered::Other => StaticType::Foreign,
     }
 }
 
-fn names(definitions: &[Definition]) -> Names {
-    definitions.iter().map(|it| (it.name.to_owned(), meaning(it))).collect()
+fn names<'a>(definitions: impl IntoIterator<Item = &'a Definition>) -> Names {
+    definitions.into_iter().map(|it| (it.name.to_owned(), static_type(it))).collect()
 }
 
-fn object(owner: String, is_module: bool, members: &'static [Definition]) -> Meaning {
-    Meaning::Object(Arc::new(Members { owner, is_module, names: names(members) }))
+fn object(owner: Owner, members: &[Definition]) -> StaticType {
+    StaticType::Object(Arc::new(Members { owner, names: names(members) }))
 }
 
-fn meaning(definition: &Definition) -> Meaning {
+fn static_type(definition: &Definition) -> StaticType {
     match definition.builtin {
-        Builtin::Native(least, most, _) | Builtin::PreludeMethod(_, least, most) => {
-            Meaning::Function(least, most)
-        }
-        Builtin::Resume | Builtin::Yield => Meaning::Function(0, 1),
-        Builtin::Close => Meaning::Function(0, 0),
-        Builtin::Number(_) | Builtin::Getter(_) => Meaning::Unknown,
-        Builtin::Namespace(members) => {
-            object(format!("Module '{}'", definition.name), true, members)
-        }
-        Builtin::Prelude => {
-            prelude_arity(definition.name).map_or(Meaning::Unknown, |it| Meaning::Function(it, it))
-        }
+        Builtin::Constant(_) | Builtin::Getter(_) => StaticType::Unknown,
+        Builtin::Namespace(members) => object(Owner::Module(definition.name.to_owned()), members),
+        _ => StaticType::Builtin {
+            arity: definition.arity,
+            returns: match definition.result {
+                [Type::List] => Returns::List,
+                [Type::Map] => Returns::Map,
+                [Type::String] => Returns::String,
+                [Type::Position, Type::Nil] => Returns::Position,
+                _ => Returns::Unknown,
+            },
+            is_pure: definition.effects == Effects::Pure,
+        },
     }
-}
-
-/// The parameters of a function of the prelude, or of a class's `init`.
-fn prelude_arity(name: &str) -> Option<u8> {
-    let prelude = &(LIBRARY.prelude)().program().modules[0];
-    let is = |index: u32, name: &str| &*prelude.strings[index as usize] == name;
-    let mut functions = prelude.functions.iter();
-    let function = match prelude.classes.iter().find(|class| is(class.name, name)) {
-        Some(class) => {
-            let mut methods = class.methods.iter().map(|&it| &prelude.functions[it as usize]);
-            methods.find(|method| is(method.name, "init"))
-        }
-        None => functions.find(|it| it.kind == FunctionKind::Function && is(it.name, name)),
-    };
-    Some(function?.arity)
 }

@@ -61,7 +61,12 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
     // Any number of arguments is still any number without the receiver.
     let [least, most] = F::ARITY
         .map(|count| if count == u8::MAX { count } else { count.saturating_sub(IS_METHOD.into()) });
-    Arc::new(Native { name: name.into(), arity: (least, most), body: Body::Host(Box::new(body)) })
+    Arc::new(Native {
+        name: name.into(),
+        arity: (least, most),
+        body: Body::Host(Box::new(body)),
+        definition: None,
+    })
 }
 
 #[cold]

@@ -1,4 +1,4 @@
-//! The grants of folders, of `fs` and of the time of day.
+//! The grants of folders and of the time of day.
 
 use super::Builder;
 use super::guard::{Guarded, catch_panic};
@@ -6,7 +6,7 @@ use super::guard::{Guarded, catch_panic};
 pub use crate::library::files::Folder;
 
 impl Builder {
-    /// Lets the functions of `io` use the files in one folder. Each call adds another.
+    /// Lets `io` and `fs` use the files in one folder. Each call adds another.
     ///
     /// ```
     /// # #[cfg(feature = "compiler")] {
@@ -20,19 +20,19 @@ impl Builder {
     /// ```
     #[cfg(folders)]
     pub fn allow_folder(self, folder: Folder) -> Builder {
-        self.grant(|world| world.files.folders.push(folder))
+        self.grant(|grants| grants.files.folders.push(folder))
     }
 
-    /// Lets `fs` look at and list what the other grants let scripts read, and make, rename and
-    /// remove what they let them write. By itself it reaches nothing.
+    /// Does nothing: `fs` reaches whatever the grants of files and folders reach.
+    #[deprecated = "`allow_files` and `allow_folder` grant `fs` too"]
     pub fn allow_fs(self) -> Builder {
-        self.grant(|world| world.files.fs = true)
+        self
     }
 
     /// Supplies `time.now`, in seconds since 1970. If the closure panics, the script gets `nan`.
     pub fn time_of_day(self, now: impl FnMut() -> f64 + Send + 'static) -> Builder {
         let mut now = Guarded::new(now);
         let guarded = move || catch_panic(&mut *now).unwrap_or(f64::NAN);
-        self.grant(|world| world.time_of_day = Some(Box::new(guarded)))
+        self.grant(|grants| grants.time_of_day = Some(Box::new(guarded)))
     }
 }

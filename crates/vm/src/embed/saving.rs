@@ -41,7 +41,7 @@ impl Vm {
     }
 
     fn write_state(&mut self, output: &mut dyn Write) -> Result<()> {
-        let parts = saving::save(&self.machine, &self.machine.world.random).map_err(refused)?;
+        let parts = saving::save(&self.machine, self.machine.world.random()).map_err(refused)?;
         let written = parts.iter().try_for_each(|part| output.write_all(part));
         written.and_then(|()| output.flush()).map_err(|why| failed("write", why))
     }

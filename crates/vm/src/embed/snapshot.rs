@@ -34,7 +34,7 @@ impl Vm {
             return Err(Error::runtime("Can't take a snapshot while a script is running."));
         }
         let runtime = snapshot::Snapshot::take(&mut self.machine)?;
-        let (random, fuel) = (self.machine.world.random.clone(), self.fuel_left());
+        let (random, fuel) = (self.machine.world.random().clone(), self.fuel_left());
         Ok(Snapshot(Arc::new(Contents { runtime, random, forks: AtomicU64::new(0), fuel })))
     }
 }

@@ -1,58 +1,75 @@
-//! Which of the library's functions machine code does itself.
+//! Which builtins machine code does itself, as their definitions say.
 
 use cheney_gc::raw::Header;
-use cheney_jit::{BitOperator, Intrinsic};
+use cheney_jit::{BitOperator, Intrinsic as Compiled};
 
 use crate::runtime::object::kind;
-use crate::runtime::{Body, Native};
+use crate::runtime::{Builtin, Definition, Intrinsic, Library, Native, Type};
 
-/// A method of one of the fixed kinds of object.
-pub(super) fn method(receiver: Header, name: &str, count: u8) -> Option<Intrinsic> {
-    Some(match (receiver, name, count) {
-        (kind::LIST | kind::BYTES | kind::MAP | kind::TEXT | kind::PREFIX, "len", 0) => {
-            Intrinsic::Length
-        }
-        (kind::LIST, "push", 1) => Intrinsic::Push,
-        (kind::LIST, "pop", 0) => Intrinsic::Pop,
-        (kind::MAP, "has", 1) => Intrinsic::Has,
-        (kind::MAP, "get", 1 | 2) => Intrinsic::Get,
-        (kind::TEXT | kind::PREFIX, "slice", 2) => Intrinsic::Slice,
+/// What machine code does for a method of a built-in type, called with `count` arguments.
+pub(super) fn method(
+    library: &Library,
+    receiver: Header,
+    name: &str,
+    count: u8,
+) -> Option<Compiled> {
+    let receiver = match receiver {
+        kind::LIST => Type::List,
+        kind::MAP => Type::Map,
+        kind::BYTES => Type::Bytes,
+        kind::TEXT | kind::PREFIX => Type::String,
         _ => return None,
+    };
+    compiled((library.methods)(receiver).iter().find(|method| method.name == name)?, count)
+}
+
+/// What machine code does for a function, called with `count` arguments.
+pub(super) fn function(native: &Native, count: u8) -> Option<Compiled> {
+    compiled(native.definition?, count)
+}
+
+fn compiled(definition: &Definition, count: u8) -> Option<Compiled> {
+    let (least, most) = definition.arity;
+    if !(least..=most).contains(&count) {
+        return None;
+    }
+    let inline = definition.intrinsic.and_then(|intrinsic| inline(intrinsic, count));
+    inline.or(match definition.builtin {
+        Builtin::Numeric(function) => Some(Compiled::Numeric(function as usize)),
+        _ => None,
     })
 }
 
-/// A function that takes no receiver.
-pub(super) fn function(native: &Native, count: u8) -> Option<Intrinsic> {
-    let (least, most) = native.arity;
-    (matches!(native.body, Body::Library(_)) && (least..=most).contains(&count)).then_some(())?;
-    let numeric = |function: fn(f64, f64) -> f64| Intrinsic::Numeric(function as usize);
-    Some(match &*native.name {
-        "ord" => Intrinsic::Ord,
-        "range" => Intrinsic::Range,
-        "_expectFunction" => Intrinsic::ExpectFunction,
-        "math.sqrt" => Intrinsic::Sqrt,
-        "math.floor" => Intrinsic::Floor,
-        "math.ceil" => Intrinsic::Ceil,
-        "math.trunc" => Intrinsic::Trunc,
-        "math.abs" => Intrinsic::Abs,
-        "math.min" => Intrinsic::Min,
-        "math.max" => Intrinsic::Max,
-        "math.round" => numeric(|x, _| x.round()),
-        "math.pow" => numeric(f64::powf),
-        "math.exp" => numeric(|x, _| x.exp()),
-        "math.log" => numeric(|x, _| x.ln()),
-        "math.sin" => numeric(|x, _| x.sin()),
-        "math.cos" => numeric(|x, _| x.cos()),
-        "math.tan" => numeric(|x, _| x.tan()),
-        "math.atan2" => numeric(f64::atan2),
-        "bits.band" => Intrinsic::Bits(BitOperator::And),
-        "bits.bor" => Intrinsic::Bits(BitOperator::Or),
-        "bits.bxor" => Intrinsic::Bits(BitOperator::Xor),
-        "bits.mul" => Intrinsic::Bits(BitOperator::Multiply),
-        "bits.shl" => Intrinsic::Bits(BitOperator::ShiftLeft),
-        "bits.shr" => Intrinsic::Bits(BitOperator::ShiftRight),
-        "bits.sar" => Intrinsic::Bits(BitOperator::ShiftRightSigned),
-        "bits.bnot" => Intrinsic::BitNot,
-        _ => return None,
+fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
+    Some(match intrinsic {
+        Intrinsic::Length => Compiled::Length,
+        Intrinsic::Push => Compiled::Push,
+        Intrinsic::Pop => Compiled::Pop,
+        Intrinsic::Has => Compiled::Has,
+        Intrinsic::Get => Compiled::Get,
+        Intrinsic::Ord => Compiled::Ord,
+        Intrinsic::Range => Compiled::Range,
+        Intrinsic::ExpectFunction => Compiled::ExpectFunction,
+        Intrinsic::Sqrt => Compiled::Sqrt,
+        Intrinsic::Floor => Compiled::Floor,
+        Intrinsic::Ceil => Compiled::Ceil,
+        Intrinsic::Trunc => Compiled::Trunc,
+        Intrinsic::Abs => Compiled::Abs,
+        Intrinsic::Min => Compiled::Min,
+        Intrinsic::Max => Compiled::Max,
+        Intrinsic::BitNot => Compiled::BitNot,
+        Intrinsic::BitAnd => Compiled::Bits(BitOperator::And),
+        Intrinsic::BitOr => Compiled::Bits(BitOperator::Or),
+        Intrinsic::BitXor => Compiled::Bits(BitOperator::Xor),
+        Intrinsic::BitMultiply => Compiled::Bits(BitOperator::Multiply),
+        Intrinsic::ShiftLeft => Compiled::Bits(BitOperator::ShiftLeft),
+        Intrinsic::ShiftRight => Compiled::Bits(BitOperator::ShiftRight),
+        Intrinsic::ShiftSigned => Compiled::Bits(BitOperator::ShiftRightSigned),
+        Intrinsic::Slice if count == 2 => Compiled::Slice,
+        Intrinsic::Slice
+        | Intrinsic::PushByte
+        | Intrinsic::Round
+        | Intrinsic::Resume
+        | Intrinsic::Yield => return None,
     })
 }

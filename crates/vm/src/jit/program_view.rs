@@ -227,7 +227,12 @@ impl Program for ProgramView<'_> {
             let profile = &self.machine.tiering.profiles[&site.function];
             let callee = match profile.prelude_method(site.index, header) {
                 Some(method) => Callee::Script(self.target(method, None, count?)?),
-                None => Callee::Intrinsic(intrinsics::method(header, &name, count?)?),
+                None => Callee::Intrinsic(intrinsics::method(
+                    self.machine.library(),
+                    header,
+                    &name,
+                    count?,
+                )?),
             };
             return Some(Member::Method(callee));
         }

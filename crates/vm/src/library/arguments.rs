@@ -1,6 +1,5 @@
 //! Reading a native function's arguments, with errors that say what was wanted.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::number_text;
@@ -8,19 +7,10 @@ use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, Text, View};
 
 impl Machine {
-    /// The name by which a script knows the function that is running. The prelude's private
-    /// helpers are named after the methods that they serve.
-    fn public_name(&self, arguments: Arguments) -> Cow<'_, str> {
-        match self.native_name(arguments) {
-            "_replace" => "regex.replace".into(),
-            name => name.strip_prefix('_').map_or(name.into(), |it| format!("list.{it}").into()),
-        }
-    }
-
     /// An error whose message begins with the function's name.
     #[cold]
     pub(super) fn complaint(&self, arguments: Arguments, predicate: &str) -> Fault {
-        Fault::runtime(format!("{}() {predicate}.", self.public_name(arguments)))
+        Fault::runtime(format!("{}() {predicate}.", self.native_name(arguments)))
     }
 
     /// The error for a value of the wrong type.

@@ -1,13 +1,19 @@
 //! The methods of bigints. They are those of numbers, so a script need not ask which it has.
 
-use super::definitions::native;
 use super::number::{base_argument, places_argument, radix_text, scale};
 use super::scratch::with_scratch;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot};
+use crate::runtime::{Arguments, Result, Slot};
 
-pub(super) static METHODS: [Definition; 2] =
-    [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];
+builtins! {
+    pub(super) static METHODS {
+        /// Gives the text with 0 to 100 digits after the point.
+        toFixed(digits) -> String, Pure = Native(to_fixed);
+        /// Gives the digits of a whole number in a base from 2 to 36.
+        toRadix(base) -> String, Pure = Native(to_radix);
+    }
+}
 
 fn to_fixed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let places = places_argument(machine, arguments)?;

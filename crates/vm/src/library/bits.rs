@@ -1,20 +1,41 @@
 //! `bits`: operations on unsigned 32-bit values.
 
 use super::arguments::is_whole;
-use super::definitions::native;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot};
+use crate::runtime::{Arguments, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 8] = [
-    native("band", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x & y)),
-    native("bor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x | y)),
-    native("bxor", 2, 2, |machine, arguments| combine(machine, arguments, |x, y| x ^ y)),
-    native("bnot", 1, 1, invert),
-    native("shl", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shl)),
-    native("shr", 2, 2, |machine, arguments| shift(machine, arguments, u32::checked_shr)),
-    native("sar", 2, 2, shift_signed),
-    native("mul", 2, 2, |machine, arguments| combine(machine, arguments, u32::wrapping_mul)),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Operations on unsigned 32-bit values.
+        bits -> Module, Pure = Namespace(MEMBERS);
+    }
+
+    static MEMBERS {
+        /// Gives the bits that are set in both.
+        band(x, y) -> Number, Pure, BitAnd =
+            Native(|machine, arguments| combine(machine, arguments, |x, y| x & y));
+        /// Gives the bits that are set in either.
+        bor(x, y) -> Number, Pure, BitOr =
+            Native(|machine, arguments| combine(machine, arguments, |x, y| x | y));
+        /// Gives the bits that are set in just one.
+        bxor(x, y) -> Number, Pure, BitXor =
+            Native(|machine, arguments| combine(machine, arguments, |x, y| x ^ y));
+        /// Inverts all 32 bits.
+        bnot(x) -> Number, Pure, BitNot = Native(invert);
+        /// Shifts left by n bits.
+        shl(x, n) -> Number, Pure, ShiftLeft =
+            Native(|machine, arguments| shift(machine, arguments, u32::checked_shl));
+        /// Shifts right by n bits, with zeros coming in.
+        shr(x, n) -> Number, Pure, ShiftRight =
+            Native(|machine, arguments| shift(machine, arguments, u32::checked_shr));
+        /// Shifts right by n bits, as a signed value.
+        sar(x, n) -> Number, Pure, ShiftSigned = Native(shift_signed);
+        /// Gives the low 32 bits of the product.
+        mul(x, y) -> Number, Pure, BitMultiply =
+            Native(|machine, arguments| combine(machine, arguments, u32::wrapping_mul));
+    }
+}
 
 /// The low 32 bits of a whole number, in two's complement.
 #[inline]

@@ -7,27 +7,49 @@ use memchr::memmem;
 
 use super::bytes_number as number;
 use super::decoding::{Decoding, Progress, encoding_argument};
-use super::definitions::native;
 use super::scratch::with_scratch;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Fault, Result, Slot, TextSize, View};
+use crate::runtime::{Arguments, Fault, Result, Slot, TextSize, View};
 
-pub(super) static METHODS: [Definition; 14] = [
-    native("len", 0, 0, |machine, arguments| Ok(machine.number(length(machine, arguments) as f64))),
-    native("push", 1, 1, push),
-    native("pop", 0, 0, pop),
-    native("clear", 0, 0, clear),
-    native("extend", 1, 1, extend),
-    native("slice", 0, 2, slice),
-    native("concat", 1, 1, concat),
-    native("contains", 1, 1, contains),
-    native("indexOf", 1, 2, index_of),
-    native("get", 2, 2, number::get),
-    native("set", 3, 3, number::set),
-    native("add", 2, 2, number::add),
-    native("hex", 0, 0, hex),
-    native("decode", 0, 1, decode),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives bytes: that many zeros, a list's numbers, or a copy of other bytes.
+        Bytes([source]) -> Bytes, Pure = Native(new);
+    }
+
+    pub(super) static METHODS {
+        /// Gives the number of bytes.
+        len() -> Number, Pure, Length =
+            Native(|machine, arguments| Ok(machine.number(length(machine, arguments) as f64)));
+        /// Adds a byte to the end.
+        push(byte) -> Nil, Mutates, PushByte = Native(push);
+        /// Removes the last byte and gives it.
+        pop() -> Number, Mutates = Native(pop);
+        /// Removes every byte.
+        clear() -> Nil, Mutates = Native(clear);
+        /// Adds other bytes to the end.
+        extend(bytes) -> Nil, Mutates = Native(extend);
+        /// Gives new bytes from start up to, but not including, end.
+        slice([start, end]) -> Bytes, Pure = Native(slice);
+        /// Gives new bytes with the contents of both.
+        concat(bytes) -> Bytes, Pure = Native(concat);
+        /// Tells whether a byte, or a run of bytes, is there.
+        contains(part) -> Bool, Pure = Native(contains);
+        /// Gives the first position of a byte or a run of bytes from start on, or nil.
+        indexOf(part [, start]) -> Position | Nil, Pure = Native(index_of);
+        /// Reads a number of a kind such as u32le.
+        get(kind, offset) -> Number | BigInt, Pure = Native(number::get);
+        /// Writes a number of a kind such as u32le.
+        set(kind, offset, x) -> Nil, Mutates = Native(number::set);
+        /// Appends a number of a kind such as u32le.
+        add(kind, x) -> Nil, Mutates = Native(number::add);
+        /// Gives two lower-case hexadecimal digits for each byte.
+        hex() -> String, Pure = Native(hex);
+        /// Gives the text in the bytes, which is UTF-8 unless an encoding is named.
+        decode([encoding]) -> String, Validates = Native(decode);
+    }
+}
 
 impl Machine {
     /// The length of an argument that is bytes.
@@ -54,8 +76,7 @@ fn length(machine: &Machine, arguments: Arguments) -> usize {
     machine.bytes_at(arguments.this()).len()
 }
 
-/// `Bytes([source])`.
-pub(super) fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let Some(source) = arguments.optional(0) else { return machine.bytes(0) };
     match machine.get(source).view() {
         View::Number(_) => {

@@ -1,137 +1,73 @@
-//! The library's names. Tables of definitions are statics, since the machine knows a definition by
-//! its address.
+//! Gathers the areas' tables into the [`Library`] that a machine is given.
 
 use std::sync::{Arc, OnceLock};
 
 use cheney_bytecode::Verified;
 
+#[cfg(feature = "regex")]
+use super::regex;
 use super::{
-    bits, bytes, equal, fs, gc, general, inspect, io, json_parse, json_stringify, lines, list, map,
-    math, number, os, output, reflect, sort, string,
+    bigint, bits, bytes, concat, equal, fs, gc, general, inspect, io, json, lines, list, map, math,
+    number, os, output, reflect, show, sort, string,
 };
-use crate::machine::Machine;
-use crate::runtime::{
-    Arguments, Builtin, Definition, Library, OpaqueKind, Result, Slot, Val, View,
-};
+use crate::runtime::{Definition, Library, Type};
 
-/// A function that takes from `least` to `most` arguments.
-pub(super) const fn native(
-    name: &'static str,
-    least: u8,
-    most: u8,
-    body: fn(&mut Machine, Arguments) -> Result<Slot>,
-) -> Definition {
-    Definition { name, builtin: Builtin::Native(least, most, body) }
-}
-
-const fn namespace(name: &'static str, members: &'static [Definition]) -> Definition {
-    Definition { name, builtin: Builtin::Namespace(members) }
-}
-
-const fn in_prelude(name: &'static str) -> Definition {
-    Definition { name, builtin: Builtin::Prelude }
-}
-
-static GLOBALS: &[Definition] = &[
-    native("clock", 0, 0, os::clock),
-    in_prelude("str"),
-    native("num", 1, 1, number::num),
-    native("type", 1, 1, general::type_of),
-    native("isInstance", 2, 2, general::is_instance),
-    native("range", 1, 3, general::range),
-    native("assert", 1, 2, general::assert),
-    native("chr", 1, 1, string::chr),
-    native("ord", 1, 1, string::ord),
-    in_prelude("Error"),
-    namespace("List", &list::FUNCTIONS),
-    namespace("math", &math::MEMBERS),
-    namespace("bits", &bits::MEMBERS),
-    namespace("json", &JSON_MEMBERS),
-    native("Fiber", 1, 1, general::fiber),
-    Definition { name: "yield", builtin: Builtin::Yield },
-    namespace("gc", &gc::MEMBERS),
-    native("WeakRef", 1, 1, gc::weak_ref),
-    namespace("io", &io::MEMBERS),
-    namespace("os", &os::MEMBERS),
-    native("exit", 0, 1, os::exit),
-    native("getc", 0, 0, io::getc),
-    native("print_error", 1, 1, output::print_error),
-    // The first release had the names above.
-    native("Bytes", 0, 1, bytes::new),
-    native("fields", 1, 1, reflect::fields),
-    native("hasField", 2, 2, reflect::has_field),
-    native("classOf", 1, 1, reflect::class_of),
-    native("callsOf", 1, 1, reflect::calls_of),
-    native("inspect", 1, 1, inspect::inspect),
-    native("equal", 2, 2, equal::equal),
-    native("assertEqual", 2, 2, equal::assert_equal),
-    #[cfg(feature = "regex")]
-    native("Regex", 1, 1, super::regex::new),
-    namespace("fs", &fs::MEMBERS),
-    #[cfg(feature = "time")]
-    namespace("time", &super::time::MEMBERS),
-];
-
-/// A saved state has its own copy of the prelude, and may have anything in its frames. So none of
-/// these natives may be removed or change its meaning, and each checks its arguments.
-static PRIVATE: &[Definition] = &[
-    native("_apply", 1, 1, |machine, arguments| machine.apply(arguments)),
-    native("_hasIterator", 1, 1, general::has_iterator),
-    native("_expectFunction", 2, 2, list::expect_function),
-    native("_join", 2, 2, list::join),
-    native("_sort", 1, 1, sort::sort),
-    native("_sortBy", 2, 2, sort::sort),
-    native("_expectVerdict", 1, 1, sort::expect_verdict),
-    native("_overwrite", 2, 2, sort::overwrite),
-    native("_copyItems", 5, 5, sort::copy_run),
-    #[cfg(feature = "regex")]
-    native("_replace", 3, 3, super::regex::replace),
-    #[cfg(feature = "regex")]
-    native("_splice", 3, 3, super::regex::splice),
-    Definition { name: "_close", builtin: Builtin::Close },
-    in_prelude("_sortRuns"),
-    in_prelude("_merge"),
-];
-
-static JSON_MEMBERS: [Definition; 2] = [
-    native("parse", 1, 1, json_parse::parse),
-    native("stringify", 1, 2, json_stringify::stringify),
-];
-
-/// What a machine is handed.
 pub(crate) static LIBRARY: Library = Library {
-    globals: GLOBALS,
-    first_globals: 23,
-    private: PRIVATE,
+    globals: &[
+        general::GLOBALS,
+        number::GLOBALS,
+        string::GLOBALS,
+        list::GLOBALS,
+        math::GLOBALS,
+        bits::GLOBALS,
+        json::GLOBALS,
+        gc::GLOBALS,
+        io::GLOBALS,
+        os::GLOBALS,
+        bytes::GLOBALS,
+        reflect::GLOBALS,
+        inspect::GLOBALS,
+        equal::GLOBALS,
+        #[cfg(feature = "regex")]
+        regex::GLOBALS,
+        fs::GLOBALS,
+        #[cfg(feature = "time")]
+        super::time::GLOBALS,
+    ],
+    // A saved state has its own copy of the prelude, and may have anything in its frames. So no
+    // private native may be removed or change its meaning, and each checks its arguments.
+    private: &[
+        general::PRIVATE,
+        list::PRIVATE,
+        sort::PRIVATE,
+        #[cfg(feature = "regex")]
+        regex::PRIVATE,
+    ],
     methods,
     prelude,
+    call_numeric: math::call_numeric,
     print: output::print,
-    concat: super::concat::concat,
-    uncaught_message: super::show::uncaught_message,
+    concat: concat::concat,
+    uncaught_message: show::uncaught_message,
     number_text: number::number_text,
     stored_file: lines::stored,
 };
 
-/// The methods of a value that is not an instance, a module or a host object.
-fn methods(value: Val) -> &'static [Definition] {
-    match value.view() {
-        View::List(_) => &list::METHODS,
-        View::Map(_) => &map::METHODS,
-        View::Text(_) => &string::METHODS,
-        View::Number(_) => &number::METHODS,
-        View::BigInt(_) => &super::bigint::METHODS,
-        View::Bytes(_) => &bytes::METHODS,
-        View::Opaque(opaque) => match opaque.kind {
-            #[cfg(feature = "regex")]
-            OpaqueKind::Regex => &super::regex::METHODS,
-            #[cfg(feature = "regex")]
-            OpaqueKind::Match => &super::regex::found::MEMBERS,
-            OpaqueKind::OpenFile => &lines::METHODS,
-            #[cfg(not(feature = "regex"))]
-            _ => &[],
-        },
-        View::Fiber => &general::FIBER_METHODS,
-        View::WeakRef => &gc::WEAK_REF_METHODS,
+fn methods(receiver: Type) -> &'static [Definition] {
+    match receiver {
+        Type::List => list::METHODS,
+        Type::Map => map::METHODS,
+        Type::String => string::METHODS,
+        Type::Number => number::METHODS,
+        Type::BigInt => bigint::METHODS,
+        Type::Bytes => bytes::METHODS,
+        #[cfg(feature = "regex")]
+        Type::Regex => regex::METHODS,
+        #[cfg(feature = "regex")]
+        Type::Match => regex::found::MEMBERS,
+        Type::OpenFile => lines::METHODS,
+        Type::Fiber => general::FIBER_METHODS,
+        Type::WeakRef => gc::WEAK_REF_METHODS,
         _ => &[],
     }
 }
@@ -141,4 +77,56 @@ fn prelude() -> &'static Arc<Verified> {
     static PRELUDE: OnceLock<Arc<Verified>> = OnceLock::new();
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/prelude.bc"));
     PRELUDE.get_or_init(|| Arc::new(cheney_bytecode::decode(bytes).expect("the build made it")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Builtin;
+
+    /// Every builtin that a script can name.
+    fn public() -> Vec<&'static Definition> {
+        use Type::*;
+        let mut all = Vec::from_iter(LIBRARY.globals(false));
+        for global in LIBRARY.globals(false) {
+            if let Builtin::Namespace(members) = global.builtin {
+                all.extend(members);
+            }
+        }
+        let receivers = [List, Map, String, Number, BigInt, Bytes, Regex, Match, Fiber, WeakRef];
+        all.extend(receivers.into_iter().flat_map(methods));
+        all
+    }
+
+    #[test]
+    fn the_manual_names_every_public_builtin() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/library.md");
+        let manual = std::fs::read_to_string(path).unwrap();
+        for Definition { name, .. } in public() {
+            let forms = [format!("`{name}("), format!(".{name}("), format!("`{name}`")];
+            assert!(forms.iter().any(|form| manual.contains(form)), "the manual lacks {name}");
+        }
+    }
+
+    #[test]
+    fn each_row_fits_its_body() {
+        let module = &prelude().program().modules[0];
+        let has = |name: &str, arity: u8| {
+            let mut functions = module.functions.iter();
+            functions.any(|it| &*module.strings[it.name as usize] == name && it.arity == arity)
+        };
+        for definition in public().into_iter().chain(LIBRARY.globals(true)) {
+            let Definition { name, arity: (least, most), .. } = *definition;
+            let fits = match definition.builtin {
+                Builtin::Numeric(_) => least == most && matches!(least, 1 | 2),
+                Builtin::Prelude if definition.result == [Type::Instance] => has("init", least),
+                Builtin::Prelude => least == most && has(name, least),
+                Builtin::PreludeMethod(_) => {
+                    (least..=most).all(|count| has(&format!("{name}{count}"), count))
+                }
+                _ => true,
+            };
+            assert!(fits, "{name}");
+        }
+    }
 }

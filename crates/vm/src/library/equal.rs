@@ -8,8 +8,18 @@ use foldhash::HashMap;
 
 use super::inspect::inspected_within;
 use super::scratch::{Scratch, refused, with_scratch};
+use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, Val, View};
+
+builtins! {
+    pub(super) static GLOBALS {
+        /// Tells whether two values have the same structure.
+        equal(a, b) -> Bool, Pure = Native(equal);
+        /// Raises an error unless two values have the same structure.
+        assertEqual(got, wanted) -> Nil, Validates = Native(assert_equal);
+    }
+}
 
 /// The most that a joined pair takes in a hash table.
 const PAIR_BYTES: usize = 5 * size_of::<usize>();
@@ -21,12 +31,12 @@ const SHOWN_STEPS: usize = 10;
 /// A failure also names the first character that differs in strings longer than this.
 const LONG_TEXT: usize = 40;
 
-pub(super) fn equal(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn equal(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let are_equal = compare(machine, arguments, |_, _| Ok(()))?.is_none();
     Ok(machine.boolean(are_equal))
 }
 
-pub(super) fn assert_equal(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn assert_equal(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let Some(place) = compare(machine, arguments, |comparison, pair| comparison.describe(pair))?
     else {
         return Ok(machine.nil());

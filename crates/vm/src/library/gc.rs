@@ -2,14 +2,30 @@
 
 use cheney_gc::Collection;
 
-use super::definitions::native;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot};
+use crate::runtime::{Arguments, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 2] =
-    [native("collect", 0, 0, collect), native("stats", 0, 0, stats)];
+builtins! {
+    pub(super) static GLOBALS {
+        /// The garbage collector.
+        gc -> Module, SeesCollector = Namespace(MEMBERS);
+        /// Gives a reference that doesn't keep the value alive.
+        WeakRef(value) -> WeakRef, SeesCollector = Native(weak_ref);
+    }
 
-pub(super) static WEAK_REF_METHODS: [Definition; 1] = [native("get", 0, 0, get)];
+    static MEMBERS {
+        /// Runs a major collection.
+        collect() -> Nil, SeesCollector = Native(collect);
+        /// Gives a map of the collector's counts and sizes.
+        stats() -> Map, SeesCollector = Native(stats);
+    }
+
+    pub(super) static WEAK_REF_METHODS {
+        /// Gives the value, or nil once it has been collected.
+        get() -> Any, SeesCollector = Native(get);
+    }
+}
 
 /// The price is fixed, since a count of fuel must not depend on the collector.
 const COLLECTION_FUEL: usize = 1000;
@@ -43,7 +59,7 @@ fn stats(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     Ok(map)
 }
 
-pub(super) fn weak_ref(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn weak_ref(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.weak_ref(arguments.at(0))
 }
 

@@ -1,25 +1,58 @@
 //! The global functions that belong to no larger area.
 
-use super::definitions::native;
 use super::scratch::with_scratch;
 use super::show::message_of;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Builtin, Definition, Fault, Range, Result, Slot};
+use crate::runtime::{Arguments, Fault, Range, Result, Slot};
 
-pub(super) static FIBER_METHODS: [Definition; 3] = [
-    Definition { name: "resume", builtin: Builtin::Resume },
-    Definition { name: "close", builtin: Builtin::PreludeMethod("FiberMethods", 0, 0) },
-    native("done", 0, 0, done),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives the text that print shows, or an instance's toString().
+        str(value) -> String, Calls = Prelude;
+        /// Gives the name of a value's type.
+        type(value) -> String, Pure = Native(type_of);
+        /// Tells whether a value is an instance of a class, or of one that inherits from it.
+        isInstance(value, class) -> Bool, Pure = Native(is_instance);
+        /// Gives the numbers from a start (0) by a step (1) that come before an end.
+        range(startOrEnd [, end, step]) -> Range, Pure, Range = Native(range);
+        /// Raises an error if ok is false or nil.
+        assert(ok [, message]) -> Nil, Validates = Native(assert);
+        /// Gives an error to throw, with the fields message and trace.
+        Error(message) -> Instance, Pure = Prelude;
+        /// Gives a fiber that will call a function.
+        Fiber(function) -> Fiber, Pure = Native(fiber);
+        /// Suspends the running fiber, and gives the value of the next resume.
+        yield([value]) -> Any, Calls, Yield = Yield;
+    }
 
-pub(super) fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    pub(super) static FIBER_METHODS {
+        /// Runs the fiber, and gives what it yields or returns.
+        resume([value]) -> Any, Calls, Resume = Resume;
+        /// Finishes the fiber, and runs its finally blocks.
+        close() -> Nil, Calls = PreludeMethod("FiberMethods");
+        /// Tells whether the fiber has returned, failed or been closed.
+        done() -> Bool, Pure = Native(done);
+    }
+
+    pub(super) static PRIVATE {
+        /// Calls the first item of a list, with the other items as arguments.
+        _apply(call) -> Any, Calls = Native(|machine, arguments| machine.apply(arguments));
+        /// Tells whether a value has a member named iterator.
+        _hasIterator(value) -> Bool, Pure = Native(has_iterator);
+        /// Unwinds a suspended fiber.
+        _close(fiber) -> Any, Calls = Close;
+    }
+}
+
+fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {
         scratch.text.push_str(machine.get(arguments.at(0)).type_name());
         scratch.finish(machine)
     })
 }
 
-pub(super) fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if let Some(class) = machine.get(arguments.at(1)).as_host_class() {
         let host = machine.get(arguments.at(0)).as_host();
         return Ok(machine.boolean(host.is_some_and(|host| host.key == class.key)));
@@ -31,7 +64,7 @@ pub(super) fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result
     Ok(machine.boolean(is_instance))
 }
 
-pub(super) fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let end = |index| machine.number_where(arguments, index, "a number", |end| !end.is_nan());
     let mut range = Range { start: 0.0, end: 0.0, step: 1.0 };
     if arguments.count() == 1 {
@@ -47,7 +80,7 @@ pub(super) fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
     machine.range(range)
 }
 
-pub(super) fn assert(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn assert(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.get(arguments.at(0)).is_truthy() {
         return Ok(machine.nil());
     }
@@ -57,7 +90,7 @@ pub(super) fn assert(machine: &mut Machine, arguments: Arguments) -> Result<Slot
     })
 }
 
-pub(super) fn fiber(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn fiber(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if !machine.is_callable(arguments.at(0)) {
         return Err(machine.wrong_type(arguments, "a function", arguments.at(0)));
     }
@@ -69,6 +102,6 @@ fn done(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.boolean(is_done))
 }
 
-pub(super) fn has_iterator(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn has_iterator(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.boolean(machine.has_member(arguments.at(0), "iterator")))
 }

@@ -34,7 +34,7 @@ impl World {
             bookmark.decoding.has_ended = false;
             self.decoding = Some(Box::new(Decoding::resume(bookmark.decoding)));
         }
-        self.input = Some(Box::new(source.buffered()));
+        self.grants.input = Some(Box::new(source.buffered()));
         Ok(())
     }
 
@@ -57,7 +57,7 @@ impl World {
     }
 
     fn feed(&self) -> Option<&Feed> {
-        let input: &dyn Any = self.input.as_deref()?;
+        let input: &dyn Any = self.grants.input.as_deref()?;
         input.downcast_ref()
     }
 }

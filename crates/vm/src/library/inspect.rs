@@ -6,8 +6,16 @@
 use std::fmt::Write;
 
 use super::show::{SHOWN_ESCAPES, escape, leaf_text};
+use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Result, Slot, Val, View};
+
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives text that shows a value, with the fields of instances.
+        inspect(value) -> String, Pure = Native(inspect);
+    }
+}
 
 /// The most levels, items of one value, and characters of one string that are shown.
 const MOST_DEPTH: usize = 12;
@@ -17,7 +25,7 @@ const MOST_CHARACTERS: usize = 1000;
 /// No more items are begun once the text is this long.
 const MOST_BYTES: usize = 10_000;
 
-pub(super) fn inspect(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn inspect(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let text = inspected(machine, arguments.at(0))?;
     machine.text(&text)
 }

@@ -4,32 +4,47 @@ use std::io::{self, BufReader};
 use std::path::Path;
 
 use super::decoding::{Decoding, encoding_argument};
-use super::definitions::native;
 use super::files::{self, Access, Mode, Root};
 use super::path::Place;
 use super::reader::{Pausing, Reader};
+use super::table::builtins;
 use super::{flush, lines, output};
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Fault, Result, Slot};
+use crate::runtime::{Arguments, Fault, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 9] = [
-    native("readLine", 0, 0, |machine, arguments| {
-        read_input(machine, arguments, |reader, machine| reader.line(machine))
-    }),
-    native("readAll", 0, 0, |machine, arguments| {
-        read_input(machine, arguments, |reader, machine| reader.all(machine))
-    }),
-    native("write", 1, 1, output::write),
-    native("readFile", 1, 2, read_file),
-    native("readBytes", 0, 1, read_bytes),
-    native("lines", 1, 2, lines::open),
-    native("writeFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::write)),
-    native("writeBytes", 2, 2, |machine, arguments| {
-        machine.bytes_argument(arguments, 1)?;
-        write_file(machine, arguments, files::write)
-    }),
-    native("appendFile", 2, 2, |machine, arguments| write_file(machine, arguments, files::append)),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// The standard streams, and whole files.
+        io -> Module, Pure = Namespace(MEMBERS);
+        /// Gives the next code point of standard input, or -1.
+        getc() -> Number, Io = Native(getc);
+        /// Writes as print does, to standard error.
+        print_error(value) -> Nil, Io = Native(output::print_error);
+    }
+
+    static MEMBERS {
+        /// Gives the next line of standard input without its ending, or nil at the end.
+        readLine() -> String | Nil, Io = Native(read_line);
+        /// Gives the rest of standard input.
+        readAll() -> String, Io = Native(read_all);
+        /// Writes as print does, without the line feed.
+        write(value) -> Nil, Io = Native(output::write);
+        /// Gives a file's text.
+        readFile(path [, encoding]) -> String, Io = Native(read_file);
+        /// Gives a file's bytes, or the rest of standard input.
+        readBytes([path]) -> Bytes, Io = Native(read_bytes);
+        /// Gives a fiber that yields a file's lines.
+        lines(path [, encoding]) -> Fiber, Io = Native(lines::open);
+        /// Creates or replaces a file, with text in UTF-8.
+        writeFile(path, text) -> Nil, Io =
+            Native(|machine, arguments| write_file(machine, arguments, files::write));
+        /// Creates or replaces a file, with bytes.
+        writeBytes(path, bytes) -> Nil, Io = Native(write_bytes);
+        /// Adds text or bytes to the end of a file, which it creates if need be.
+        appendFile(path, contents) -> Nil, Io =
+            Native(|machine, arguments| write_file(machine, arguments, files::append));
+    }
+}
 
 /// How much of a file is asked for at once.
 pub(super) const BUFFER_BYTES: usize = 32 << 10;
@@ -41,7 +56,7 @@ fn read_input(
     read: fn(&mut Reader, &mut Machine) -> Result<Slot>,
 ) -> Result<Slot> {
     flush(machine)?;
-    let source = machine.world.input.take();
+    let source = machine.world.grants.input.take();
     let mut source = source.ok_or_else(|| machine.not_granted(arguments, "standard input"))?;
     let mut decoding = machine.world.decoding.take().unwrap_or_default();
     let advise = |fault: &mut Fault| {
@@ -58,7 +73,8 @@ fn read_input(
     };
     let result = read(&mut reader, machine);
     let has_paused = reader.pausing == Pausing::Happened;
-    (machine.world.input, machine.world.decoding) = (Some(source), Some(decoding));
+    machine.world.grants.input = Some(source);
+    machine.world.decoding = Some(decoding);
     if has_paused {
         machine.pop_to(arguments.this() + 1);
         return machine.call_again(arguments);
@@ -66,7 +82,15 @@ fn read_input(
     result
 }
 
-pub(super) fn getc(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn read_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    read_input(machine, arguments, |reader, machine| reader.line(machine))
+}
+
+fn read_all(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    read_input(machine, arguments, |reader, machine| reader.all(machine))
+}
+
+fn getc(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     read_input(machine, arguments, |reader, machine| reader.code_point(machine))
 }
 
@@ -100,6 +124,11 @@ fn read_bytes(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         0 => read_input(machine, arguments, |reader, machine| reader.bytes(machine, 0)),
         _ => read_path(machine, arguments, |reader, machine, size| reader.bytes(machine, size)),
     }
+}
+
+fn write_bytes(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.bytes_argument(arguments, 1)?;
+    write_file(machine, arguments, files::write)
 }
 
 fn write_file(

@@ -8,25 +8,28 @@ use std::{io, iter};
 
 use super::bookmark::{Bookmark, Feed, Fields, Source, write_field};
 use super::decoding::{Decoding, encoding_argument};
-use super::definitions::native;
 use super::files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
 use super::reader::{Pausing, Reader};
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{
-    Arguments, Builtin, Definition, Fault, HostData, OpaqueKind, Result, Slot, Val,
-};
+use crate::runtime::{Arguments, Fault, HostData, OpaqueKind, Result, Slot, Val};
 use crate::saving::Lacking;
+
+builtins! {
+    pub(super) static METHODS {
+        /// Yields each line, and then closes the file.
+        yieldLines() -> Nil, Calls = PreludeMethod("OpenFileMethods");
+        /// Gives the next line, nil at the end, or false if it must be called again.
+        nextLine() -> String | Nil | Bool, Io = Native(next_line);
+        /// Closes the file.
+        close() -> Nil, Io = Native(close);
+    }
+}
 
 /// The bytes of a file that one unit of fuel pays to check, when a state is restored.
 const CHECKED_BYTES_PER_UNIT: u64 = 4096;
-
-pub(super) static METHODS: [Definition; 3] = [
-    Definition { name: "yieldLines", builtin: Builtin::PreludeMethod("OpenFileMethods", 0, 0) },
-    native("nextLine", 0, 0, next_line),
-    native("close", 0, 0, close),
-];
 
 struct OpenFile {
     names: Arc<Names>,
@@ -211,7 +214,7 @@ pub(super) fn remake(
 fn reopen(machine: &mut Machine, names: &Arc<Names>, bookmark: Bookmark) -> Result<State> {
     let refusal = |why| Fault::runtime(format!("Can't reopen {}: {why}.", names.quoted));
     let Some((fingerprint, offset)) = bookmark.place().map_err(refusal)? else {
-        machine.world.files.reach(Path::new(&names.given), Access::Read).map_err(refusal)?;
+        machine.world.grants.files.reach(Path::new(&names.given), Access::Read).map_err(refusal)?;
         return Ok(State::Unopened(Box::new(bookmark)));
     };
     machine.spend_any(PATH_FUEL as u64 + fingerprint.length / CHECKED_BYTES_PER_UNIT)?;
@@ -231,10 +234,10 @@ fn find_file(machine: &Machine, path: &str, old: Fingerprint, offset: u64) -> io
 }
 
 fn open_granted(machine: &Machine, path: &str, must_be_plain: bool) -> io::Result<Source> {
-    if !machine.world.files.reach_any_file() {
+    if !machine.world.grants.files.reach_any_file() {
         return Err(io::Error::other("the host has not granted access to files"));
     }
-    let (root, path) = machine.world.files.reach(Path::new(path), Access::Read)?;
+    let (root, path) = machine.world.grants.files.reach(Path::new(path), Access::Read)?;
     // Opening a pipe would wait for its writer.
     if must_be_plain && !matches!(root.look(&path)?, Kind::File { .. }) {
         return Err(io::Error::other("it is no longer a plain file"));

@@ -4,50 +4,91 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::arguments::is_whole;
-use super::definitions::native;
 use super::scratch::with_scratch;
 use super::show::write_value;
 use super::sort::Keys;
 use super::string::repeated;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Builtin, Definition, Fault, Result, Slot, TextSize};
+use crate::runtime::{Arguments, Fault, Result, Slot, TextSize};
 
-pub(super) static METHODS: [Definition; 24] = [
-    native("len", 0, 0, len),
-    native("push", 1, 1, push),
-    native("pop", 0, 0, pop),
-    native("insert", 2, 2, insert),
-    native("remove", 1, 1, remove),
-    native("clear", 0, 0, clear),
-    native("contains", 1, 1, contains),
-    native("indexOf", 1, 2, index_of),
-    native("slice", 0, 2, slice),
-    native("concat", 1, 1, concat),
-    native("reverse", 0, 0, reverse),
-    native("sum", 0, 0, sum),
-    native("min", 0, 0, |machine, arguments| extreme(machine, arguments, Ordering::Less)),
-    native("max", 0, 0, |machine, arguments| extreme(machine, arguments, Ordering::Greater)),
-    in_prelude("join", 0, 1),
-    in_prelude("map", 1, 1),
-    in_prelude("filter", 1, 1),
-    in_prelude("reduce", 2, 2),
-    in_prelude("any", 1, 1),
-    in_prelude("all", 1, 1),
-    in_prelude("find", 1, 1),
-    in_prelude("forEach", 1, 1),
-    in_prelude("sort", 0, 1),
-    in_prelude("sortBy", 1, 1),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Functions that make lists.
+        List -> Module, Pure = Namespace(FUNCTIONS);
+    }
 
-pub(super) static FUNCTIONS: [Definition; 2] =
-    [native("filled", 2, 2, filled), Definition { name: "from", builtin: Builtin::Prelude }];
+    static FUNCTIONS {
+        /// Gives a list of n items, all the same value.
+        filled(n, item) -> List, Pure = Native(filled);
+        /// Gives a list of what a for loop finds in a sequence.
+        from(sequence) -> List, Calls = Prelude;
+    }
+
+    pub(super) static METHODS {
+        /// Gives the number of items.
+        len() -> Number, Pure, Length = Native(len);
+        /// Adds an item to the end.
+        push(item) -> Nil, Mutates, Push = Native(push);
+        /// Removes the last item and gives it.
+        pop() -> Any, Mutates, Pop = Native(pop);
+        /// Adds an item before the one at an index, or at the end.
+        insert(index, item) -> Nil, Mutates = Native(insert);
+        /// Removes the item at an index and gives it.
+        remove(index) -> Any, Mutates = Native(remove);
+        /// Removes every item.
+        clear() -> Nil, Mutates = Native(clear);
+        /// Tells whether the list has an equal item.
+        contains(item) -> Bool, Pure = Native(contains);
+        /// Gives the position of the first equal item from start on, or nil.
+        indexOf(item [, start]) -> Position | Nil, Pure = Native(index_of);
+        /// Gives a new list from start up to, but not including, end.
+        slice([start, end]) -> List, Pure = Native(slice);
+        /// Gives a new list of the items of both.
+        concat(list) -> List, Pure = Native(concat);
+        /// Reverses the list in place.
+        reverse() -> Nil, Mutates = Native(reverse);
+        /// Gives the sum of the items, or 0 for none.
+        sum() -> Number, Pure = Native(sum);
+        /// Gives the least item.
+        min() -> Any, Pure =
+            Native(|machine, arguments| extreme(machine, arguments, Ordering::Less));
+        /// Gives the greatest item.
+        max() -> Any, Pure =
+            Native(|machine, arguments| extreme(machine, arguments, Ordering::Greater));
+        /// Gives the text of the items, with the separator between them.
+        join([separator]) -> String, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of each transform(item).
+        map(transform) -> List, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of the items for which test(item) is true.
+        filter(test) -> List, Calls = PreludeMethod("ListMethods");
+        /// Gives combine(combine(start, first), second), and so on.
+        reduce(combine, start) -> Any, Calls = PreludeMethod("ListMethods");
+        /// Tells whether test(item) is true of some item.
+        any(test) -> Bool, Calls = PreludeMethod("ListMethods");
+        /// Tells whether test(item) is true of every item.
+        all(test) -> Bool, Calls = PreludeMethod("ListMethods");
+        /// Gives the first item for which test(item) is true, or nil.
+        find(test) -> Any, Calls = PreludeMethod("ListMethods");
+        /// Calls action(item) for each item.
+        forEach(action) -> Nil, Calls = PreludeMethod("ListMethods");
+        /// Sorts in place, keeping equal items in their order.
+        sort([less]) -> Nil, Calls = PreludeMethod("ListMethods");
+        /// Sorts in place by each key(item), keeping equal items in their order.
+        sortBy(key) -> Nil, Calls = PreludeMethod("ListMethods");
+    }
+
+    pub(super) static PRIVATE {
+        /// Raises the error of a list's method unless a value can be called.
+        _expectFunction(value, method) as "list.expectFunction" -> Nil, Validates, ExpectFunction =
+            Native(expect_function);
+        /// Joins a list, or gives nil if an item has a toString(), which only the prelude can call.
+        _join(list, separator) as "list.join" -> String | Nil, Pure = Native(join);
+    }
+}
 
 /// The most items that are searched between looks at the fuel and the interrupt.
 const PIECE: usize = 4096;
-
-const fn in_prelude(name: &'static str, least: u8, most: u8) -> Definition {
-    Definition { name, builtin: Builtin::PreludeMethod("ListMethods", least, most) }
-}
 
 impl Machine {
     /// Pushes an item that is known to be there.
@@ -236,8 +277,7 @@ fn extreme(machine: &mut Machine, arguments: Arguments, better: Ordering) -> Res
     Ok(best)
 }
 
-/// `_expectFunction(value, method)`.
-pub(super) fn expect_function(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn expect_function(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.is_callable(arguments.at(0)) {
         return Ok(machine.nil());
     }
@@ -246,8 +286,7 @@ pub(super) fn expect_function(machine: &mut Machine, arguments: Arguments) -> Re
     Err(Fault::runtime(format!("list.{method}() expects a function, not {got}.")))
 }
 
-/// `_join(list, separator)`. It gives `nil` if an item has a `toString()`, which it can't call.
-pub(super) fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (list, separator) = (arguments.at(0), arguments.at(1));
     let count = machine.list_argument(arguments, 0)?;
     let gap = machine.text_argument(arguments, 1)?.size();

@@ -1,18 +1,29 @@
 //! The methods of maps.
 
-use super::definitions::native;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot, Val};
+use crate::runtime::{Arguments, Result, Slot, Val};
 
-pub(super) static METHODS: [Definition; 7] = [
-    native("len", 0, 0, len),
-    native("has", 1, 1, has),
-    native("get", 1, 2, get),
-    native("remove", 1, 1, remove),
-    native("clear", 0, 0, clear),
-    native("keys", 0, 0, |machine, arguments| column(machine, arguments, |(key, _)| key)),
-    native("values", 0, 0, |machine, arguments| column(machine, arguments, |(_, value)| value)),
-];
+builtins! {
+    pub(super) static METHODS {
+        /// Gives the number of entries.
+        len() -> Number, Pure, Length = Native(len);
+        /// Tells whether the key is there, even with the value nil.
+        has(key) -> Bool, Pure, Has = Native(has);
+        /// Gives the key's value, or the default if the key is not there.
+        get(key [, default]) -> Any, Pure, Get = Native(get);
+        /// Removes an entry and gives its value, or nil.
+        remove(key) -> Any, Mutates = Native(remove);
+        /// Removes every entry.
+        clear() -> Nil, Mutates = Native(clear);
+        /// Gives a new list of the keys, in the order of insertion.
+        keys() -> List, Pure =
+            Native(|machine, arguments| column(machine, arguments, |(key, _)| key));
+        /// Gives a new list of the values, in the order of insertion.
+        values() -> List, Pure =
+            Native(|machine, arguments| column(machine, arguments, |(_, value)| value));
+    }
+}
 
 fn len(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.number(machine.map_at(arguments.this()).len() as f64))

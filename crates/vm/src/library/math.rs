@@ -2,43 +2,79 @@
 
 use std::f64::consts;
 
-use super::definitions::native;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Builtin, Definition, Result, Slot};
+use crate::runtime::{Arguments, NumericFunction, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 21] = [
-    Definition { name: "pi", builtin: Builtin::Number(consts::PI) },
-    Definition { name: "e", builtin: Builtin::Number(consts::E) },
-    Definition { name: "inf", builtin: Builtin::Number(f64::INFINITY) },
-    native("abs", 1, 1, |machine, arguments| unary(machine, arguments, f64::abs)),
-    native("min", 2, u8::MAX, |machine, arguments| extreme(machine, arguments, f64::lt)),
-    native("max", 2, u8::MAX, |machine, arguments| extreme(machine, arguments, f64::gt)),
-    native("floor", 1, 1, |machine, arguments| unary(machine, arguments, f64::floor)),
-    native("ceil", 1, 1, |machine, arguments| unary(machine, arguments, f64::ceil)),
-    native("round", 1, 1, |machine, arguments| unary(machine, arguments, f64::round)),
-    native("trunc", 1, 1, |machine, arguments| unary(machine, arguments, f64::trunc)),
-    native("sqrt", 1, 1, |machine, arguments| unary(machine, arguments, f64::sqrt)),
-    native("pow", 2, 2, |machine, arguments| binary(machine, arguments, f64::powf)),
-    native("exp", 1, 1, |machine, arguments| unary(machine, arguments, f64::exp)),
-    native("log", 1, 1, |machine, arguments| unary(machine, arguments, f64::ln)),
-    native("sin", 1, 1, |machine, arguments| unary(machine, arguments, f64::sin)),
-    native("cos", 1, 1, |machine, arguments| unary(machine, arguments, f64::cos)),
-    native("tan", 1, 1, |machine, arguments| unary(machine, arguments, f64::tan)),
-    native("atan2", 2, 2, |machine, arguments| binary(machine, arguments, f64::atan2)),
-    native("isNan", 1, 1, is_nan),
-    native("random", 0, 0, random),
-    native("seed", 1, 1, seed),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Functions of numbers.
+        math -> Module, Pure = Namespace(MEMBERS);
+    }
 
-#[inline]
-fn unary(machine: &Machine, arguments: Arguments, function: fn(f64) -> f64) -> Result<Slot> {
-    Ok(machine.number(function(machine.number_argument(arguments, 0)?)))
+    static MEMBERS {
+        /// The ratio of a circle's circumference to its diameter.
+        pi -> Number, Pure = Constant(consts::PI);
+        /// The base of the natural logarithm.
+        e -> Number, Pure = Constant(consts::E);
+        /// Positive infinity.
+        inf -> Number, Pure = Constant(f64::INFINITY);
+        /// Gives the absolute value.
+        abs(x) -> Number, Pure, Abs = Numeric(|x, _| x.abs());
+        /// Gives the least argument, or NaN if any is NaN.
+        min(x, y, ...more) -> Number, Pure, Min = Native(min);
+        /// Gives the greatest argument, or NaN if any is NaN.
+        max(x, y, ...more) -> Number, Pure, Max = Native(max);
+        /// Rounds down to a whole number.
+        floor(x) -> Number, Pure, Floor = Numeric(|x, _| x.floor());
+        /// Rounds up to a whole number.
+        ceil(x) -> Number, Pure, Ceil = Numeric(|x, _| x.ceil());
+        /// Rounds to the nearest whole number, and halves away from zero.
+        round(x) -> Number, Pure, Round = Numeric(|x, _| x.round());
+        /// Rounds towards zero.
+        trunc(x) -> Number, Pure, Trunc = Numeric(|x, _| x.trunc());
+        /// Gives the square root.
+        sqrt(x) -> Number, Pure, Sqrt = Numeric(|x, _| x.sqrt());
+        /// Gives x to the power y.
+        pow(x, y) -> Number, Pure = Numeric(f64::powf);
+        /// Gives e to the power x.
+        exp(x) -> Number, Pure = Numeric(|x, _| x.exp());
+        /// Gives the natural logarithm.
+        log(x) -> Number, Pure = Numeric(|x, _| x.ln());
+        /// Gives the sine of an angle in radians.
+        sin(x) -> Number, Pure = Numeric(|x, _| x.sin());
+        /// Gives the cosine of an angle in radians.
+        cos(x) -> Number, Pure = Numeric(|x, _| x.cos());
+        /// Gives the tangent of an angle in radians.
+        tan(x) -> Number, Pure = Numeric(|x, _| x.tan());
+        /// Gives the angle of the point (x, y), in radians.
+        atan2(y, x) -> Number, Pure = Numeric(f64::atan2);
+        /// Tells whether a number is NaN.
+        isNan(x) -> Bool, Pure = Native(is_nan);
+        /// Gives a number from 0 up to, but not including, 1.
+        random() -> Number, Mutates = Native(random);
+        /// Restarts the sequence of random numbers.
+        seed(n) -> Nil, Mutates = Native(seed);
+    }
 }
 
-#[inline]
-fn binary(machine: &Machine, arguments: Arguments, function: fn(f64, f64) -> f64) -> Result<Slot> {
-    let first = machine.number_argument(arguments, 0)?;
-    Ok(machine.number(function(first, machine.number_argument(arguments, 1)?)))
+/// Checks the arguments of a `Numeric` builtin, and calls its function.
+pub(super) fn call_numeric(
+    machine: &Machine,
+    arguments: Arguments,
+    function: NumericFunction,
+) -> Result<Slot> {
+    let x = machine.number_argument(arguments, 0)?;
+    let y = if arguments.count() == 1 { x } else { machine.number_argument(arguments, 1)? };
+    Ok(machine.number(function(x, y)))
+}
+
+fn min(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    extreme(machine, arguments, f64::lt)
+}
+
+fn max(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    extreme(machine, arguments, f64::gt)
 }
 
 /// The first argument that no other beats, or NaN if any is.

@@ -1,4 +1,4 @@
-//! The library: a file for each area, with a table of its names.
+//! The library: a file for each area, with a table of its builtins. `table.rs` explains a row.
 //!
 //! Whatever calls back into script is in `prelude.lox`, and the rest is safe Rust. Each function
 //! spends fuel by the size of its work, and counts any large working memory against the limit.
@@ -20,8 +20,7 @@ mod general;
 mod input;
 mod inspect;
 mod io;
-mod json_parse;
-mod json_stringify;
+mod json;
 mod lines;
 mod list;
 mod map;
@@ -43,6 +42,7 @@ mod string;
 mod string_case;
 mod string_class;
 mod string_search;
+mod table;
 #[cfg(feature = "time")]
 mod time;
 mod walk;
@@ -51,10 +51,10 @@ mod world;
 pub(crate) use definitions::LIBRARY;
 pub(crate) use inspect::inspected;
 #[cfg(feature = "serde")]
-pub(crate) use json_parse::parse_json;
+pub(crate) use json::parse_json;
 pub(crate) use number::number_text;
 pub(crate) use output::flush;
 pub(crate) use random::Random;
 pub(crate) use remaker::REMAKER;
 pub(crate) use show::{leaf_text, show, show_quoted};
-pub(crate) use world::World;
+pub(crate) use world::{Grants, World};

@@ -1,13 +1,24 @@
 //! Numbers as text, and back.
 
 use super::arguments::is_whole;
-use super::definitions::native;
 use super::scratch::with_scratch;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot, View};
+use crate::runtime::{Arguments, Result, Slot, View};
 
-pub(super) static METHODS: [Definition; 2] =
-    [native("toFixed", 1, 1, to_fixed), native("toRadix", 1, 1, to_radix)];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives the number in a string or nil, or the number nearest to a bigint.
+        num(value) -> Number | Nil, Pure = Native(num);
+    }
+
+    pub(super) static METHODS {
+        /// Gives the text with 0 to 100 digits after the point.
+        toFixed(digits) -> String, Pure = Native(to_fixed);
+        /// Gives the digits of a whole number in a base from 2 to 36.
+        toRadix(base) -> String, Pure = Native(to_radix);
+    }
+}
 
 /// Up to this, every whole number is exact, so all its digits are needed.
 const MOST_EXACT: u64 = 1 << 53;
@@ -113,7 +124,7 @@ pub(super) fn scale(digits: &mut Vec<u8>, base: u64, factor: u64, mut carry: u64
 }
 
 /// `num(x)`. It takes a number too, since an integer from JSON may be a number or a bigint.
-pub(super) fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let value = arguments.at(0);
     machine.runtime.spend_on_bytes(machine.get(value).compared_bytes().unwrap_or(0))?;
     match machine.get(value).view() {

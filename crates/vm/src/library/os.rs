@@ -2,13 +2,28 @@
 
 use std::env::{self, VarError};
 
-use super::definitions::native;
 use super::flush;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Cause, Definition, Fault, Result, Slot};
+use crate::runtime::{Arguments, Cause, Fault, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 2] =
-    [native("args", 0, 0, args), native("env", 1, 1, variable)];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives a time in seconds, for measuring intervals.
+        clock() -> Number, Io = Native(clock);
+        /// Stops the script with a status from 0 to 255.
+        exit([code]) -> Nil, Io = Native(exit);
+        /// The command line and the environment.
+        os -> Module, Pure = Namespace(MEMBERS);
+    }
+
+    static MEMBERS {
+        /// Gives a list of the arguments after the script's name.
+        args() -> List, Io = Native(args);
+        /// Gives an environment variable, or nil.
+        env(name) -> String | Nil, Io = Native(variable);
+    }
+}
 
 /// No system takes a longer path or variable name, and the call would copy it outside the limit.
 const LONGEST_NAME: usize = 32 << 10;
@@ -30,12 +45,12 @@ pub(super) fn name_argument(
     Ok(name)
 }
 
-pub(super) fn clock(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let seconds = machine.world.clock.as_mut().map(|clock| clock());
+fn clock(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let seconds = machine.world.read_clock();
     Ok(machine.number(seconds.ok_or_else(|| machine.not_granted(arguments, "a clock"))?))
 }
 
-pub(super) fn exit(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn exit(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let code = match arguments.count() {
         0 => 0,
         _ => machine.bounded_argument(arguments, 0, "a whole number from 0 to 255", 255)? as i32,
@@ -46,7 +61,7 @@ pub(super) fn exit(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
 }
 
 fn args(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let words = machine.world.arguments.clone();
+    let words = machine.world.grants.arguments.clone();
     let words = words.ok_or_else(|| machine.not_granted(arguments, "the command line"))?;
     machine.spend_on_values(words.len())?;
     let list = machine.list(words.len())?;
@@ -58,7 +73,7 @@ fn args(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn variable(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    if !machine.world.allow_environment {
+    if !machine.world.grants.allow_environment {
         return Err(machine.not_granted(arguments, "the environment"));
     }
     let name = name_argument(machine, arguments, 0)?;

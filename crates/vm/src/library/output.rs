@@ -14,8 +14,8 @@ const PIECE_BYTES: usize = 64 << 10;
 
 type Stream = fn(&mut World) -> &mut Option<Box<dyn Write + Send>>;
 
-const OUTPUT: Stream = |world| &mut world.output;
-const ERROR_OUTPUT: Stream = |world| &mut world.error_output;
+const OUTPUT: Stream = |world| &mut world.grants.output;
+const ERROR_OUTPUT: Stream = |world| &mut world.grants.error_output;
 
 /// The `print` statement.
 pub(crate) fn print(machine: &mut Machine, value: Slot) -> Result<()> {
@@ -29,7 +29,7 @@ pub(crate) fn flush(machine: &mut Machine) -> Result<()> {
 
 /// `io.write(value)`.
 pub(super) fn write(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    if machine.world.output.is_none() {
+    if machine.world.grants.output.is_none() {
         return Err(machine.not_granted(arguments, "standard output"));
     }
     match machine.get(arguments.at(0)).as_bytes() {
@@ -50,7 +50,7 @@ fn send_bytes(machine: &mut Machine, bytes: Slot) -> Result<()> {
 }
 
 pub(super) fn print_error(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    if machine.world.error_output.is_none() {
+    if machine.world.grants.error_output.is_none() {
         return Err(machine.not_granted(arguments, "standard error"));
     }
     flush(machine)?;

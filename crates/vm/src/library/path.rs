@@ -34,7 +34,7 @@ impl Place {
         verb: &'static str,
         access: Access,
     ) -> Result<Place> {
-        if !machine.world.files.reach_any_file() {
+        if !machine.world.grants.files.reach_any_file() {
             return Err(machine.not_granted(arguments, "access to files"));
         }
         machine.spend(PATH_FUEL)?;
@@ -44,7 +44,7 @@ impl Place {
         if name.contains('\0') {
             return Err(failure(verb, &name, "file name contained an unexpected NUL byte"));
         }
-        let reached = machine.world.files.reach(name.as_ref(), access);
+        let reached = machine.world.grants.files.reach(name.as_ref(), access);
         let (root, path) = reached.map_err(|error| failure(verb, &name, error))?;
         Ok(Place { name, verb, root, path })
     }

@@ -1,7 +1,21 @@
 //! The global functions that look into instances and errors.
 
+use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Instance, Result, Slot};
+
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives a new map of an instance's fields, in the order in which they were added.
+        fields(instance) -> Map, Pure = Native(fields);
+        /// Tells whether an instance has a field.
+        hasField(instance, name) -> Bool, Pure = Native(has_field);
+        /// Gives an instance's class.
+        classOf(instance) -> Class, Pure = Native(class_of);
+        /// Gives an error's trace as a list of maps, innermost call first.
+        callsOf(error) -> List, Pure = Native(calls_of);
+    }
+}
 
 fn instance_argument(machine: &Machine, arguments: Arguments) -> Result<Instance<'_>> {
     let slot = arguments.at(0);
@@ -11,7 +25,7 @@ fn instance_argument(machine: &Machine, arguments: Arguments) -> Result<Instance
         .ok_or_else(|| machine.wrong_type(arguments, "an instance", slot))
 }
 
-pub(super) fn fields(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn fields(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let count = instance_argument(machine, arguments)?.fields().count();
     machine.spend(count)?;
     let (map, mut position) = (machine.map(count)?, 0);
@@ -26,7 +40,7 @@ pub(super) fn fields(machine: &mut Machine, arguments: Arguments) -> Result<Slot
     Ok(map)
 }
 
-pub(super) fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let instance = instance_argument(machine, arguments)?;
     let name = machine.text_argument(arguments, 1)?.as_str();
     let has_it = instance.field(name).is_some();
@@ -34,11 +48,11 @@ pub(super) fn has_field(machine: &mut Machine, arguments: Arguments) -> Result<S
     Ok(machine.boolean(has_it))
 }
 
-pub(super) fn class_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn class_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.class_value(instance_argument(machine, arguments)?.class()).push())
 }
 
-pub(super) fn calls_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn calls_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if !machine.is_error(arguments.at(0))? {
         return Err(machine.wrong_type(arguments, "an Error", arguments.at(0)));
     }

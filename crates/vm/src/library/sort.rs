@@ -3,8 +3,29 @@
 use std::ops::Range;
 
 use super::scratch::with_scratch;
+use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, Val};
+
+builtins! {
+    pub(super) static PRIVATE {
+        /// Sorts a list, or gives true if its items are host objects that the prelude must compare.
+        _sort(list) as "list.sort" -> Bool | Nil, Mutates = Native(sort);
+        /// Sorts a list by another list of its keys.
+        _sortBy(keys, list) as "list.sortBy" -> Bool | Nil, Mutates = Native(sort);
+        /// Passes on a comparator's answer, unless that is a number.
+        _expectVerdict(answer) -> Any, Validates = Native(expect_verdict);
+        /// Puts items at the start of a list, whatever its length is by now.
+        _overwrite(list, items) as "list.overwrite" -> Nil, Mutates = Native(overwrite);
+        /// Copies a run of items from one list into another.
+        _copyItems(from, start, end, to, place) as "list.copyItems" -> Nil, Mutates =
+            Native(copy_run);
+        /// Sorts each run of width items by insertion.
+        _sortRuns(items, width, less) -> Nil, Calls = Prelude;
+        /// Merges each pair of runs of width items.
+        _merge(from, to, width, less) -> Nil, Calls = Prelude;
+    }
+}
 
 /// The most keys that are sorted between looks at the fuel and the interrupt.
 const PIECE: usize = 1 << 16;
@@ -29,7 +50,7 @@ pub(super) enum Keys {
 
 /// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items. `_sort` leaves
 /// host objects that have an order to the prelude, and then gives `true`.
-pub(super) fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (keys, list) = (arguments.at(0), arguments.optional(1));
     let count = machine.list_argument(arguments, 0)?;
     if list.is_some() && machine.list_argument(arguments, 1)? != count {
@@ -274,7 +295,7 @@ fn merge_runs(
 }
 
 /// `_copyItems(from, start, end, to, place)` copies a run of one list over items of another.
-pub(super) fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let [start, end, place] = [1, 2, 4].map(|index| machine.count_argument(arguments, index));
     let (items, place) = (start?..end?, place?);
     let (source, target) =
@@ -288,7 +309,7 @@ pub(super) fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Sl
 }
 
 /// `_overwrite(list, items)` puts the items at the start of a list, whatever its length is by now.
-pub(super) fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (list, items) = (arguments.at(0), arguments.at(1));
     let count = machine.list_argument(arguments, 1)?;
     let shared = machine.list_argument(arguments, 0)?.min(count);
@@ -300,7 +321,7 @@ pub(super) fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<S
 
 /// `_expectVerdict(answer)` passes on a comparator's answer. Every number is true, so one that
 /// subtracts, as JavaScript's do, would shuffle the list without a word.
-pub(super) fn expect_verdict(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn expect_verdict(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.get(arguments.at(0)).as_number().is_none() {
         return Ok(arguments.at(0));
     }

@@ -1,42 +1,73 @@
 //! The methods of strings. Searching, classing and changing case have files of their own.
 
 use super::arguments::is_whole;
-use super::definitions::native;
+use super::table::builtins;
 use super::{string_case as case, string_class as class, string_search as search};
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Result, Slot, TextSize};
+use crate::runtime::{Arguments, Result, Slot, TextSize};
 
-pub(super) static METHODS: [Definition; 23] = [
-    native("len", 0, 0, len),
-    native("slice", 0, 2, slice),
-    native("contains", 1, 1, search::contains),
-    native("indexOf", 1, 2, search::index_of),
-    native("lastIndexOf", 1, 2, search::last_index_of),
-    native("count", 1, 1, search::count),
-    native("startsWith", 1, 1, search::starts_with),
-    native("endsWith", 1, 1, search::ends_with),
-    native("split", 0, 1, search::split),
-    native("lines", 0, 0, search::lines),
-    native("replace", 2, 2, search::replace),
-    native("trim", 0, 0, |machine, arguments| {
-        trim(machine, arguments, str::trim_start, str::trim_end)
-    }),
-    native("trimStart", 0, 0, |machine, arguments| {
-        trim(machine, arguments, str::trim_start, |text| text)
-    }),
-    native("trimEnd", 0, 0, |machine, arguments| {
-        trim(machine, arguments, |text| text, str::trim_end)
-    }),
-    native("isDigit", 0, 0, class::is_digit),
-    native("isAlpha", 0, 0, class::is_alpha),
-    native("isSpace", 0, 0, class::is_space),
-    native("upper", 0, 0, case::upper),
-    native("lower", 0, 0, case::lower),
-    native("encode", 0, 0, super::bytes::encode),
-    native("repeat", 1, 1, repeat),
-    native("padStart", 1, 2, |machine, arguments| pad(machine, arguments, Side::Start)),
-    native("padEnd", 1, 2, |machine, arguments| pad(machine, arguments, Side::End)),
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Gives the string of one code point.
+        chr(code) -> String, Pure = Native(chr);
+        /// Gives the code point of a string of one character.
+        ord(character) -> Number, Pure, Ord = Native(ord);
+    }
+
+    pub(super) static METHODS {
+        /// Gives the number of code points.
+        len() -> Number, Pure, Length = Native(len);
+        /// Gives the part from start up to, but not including, end.
+        slice([start, end]) -> String, Pure, Slice = Native(slice);
+        /// Tells whether the part is there.
+        contains(part) -> Bool, Pure = Native(search::contains);
+        /// Gives the part's first position from start on, or nil.
+        indexOf(part [, start]) -> Position | Nil, Pure = Native(search::index_of);
+        /// Gives the part's last position that is not after start, or nil.
+        lastIndexOf(part [, start]) -> Position | Nil, Pure = Native(search::last_index_of);
+        /// Gives how many times the part is there, without overlapping.
+        count(part) -> Number, Pure = Native(search::count);
+        /// Tells whether the string starts with the part.
+        startsWith(part) -> Bool, Pure = Native(search::starts_with);
+        /// Tells whether the string ends with the part.
+        endsWith(part) -> Bool, Pure = Native(search::ends_with);
+        /// Gives a list of the parts between separators, or between runs of white space.
+        split([separator]) -> List, Pure = Native(search::split);
+        /// Gives a list of the lines, without their endings.
+        lines() -> List, Pure = Native(search::lines);
+        /// Gives the string with every old replaced by new.
+        replace(old, new) -> String, Pure = Native(search::replace);
+        /// Gives the string without white space at either end.
+        trim() -> String, Pure =
+            Native(|machine, arguments| trim(machine, arguments, str::trim_start, str::trim_end));
+        /// Gives the string without white space at its start.
+        trimStart() -> String, Pure =
+            Native(|machine, arguments| trim(machine, arguments, str::trim_start, |text| text));
+        /// Gives the string without white space at its end.
+        trimEnd() -> String, Pure =
+            Native(|machine, arguments| trim(machine, arguments, |text| text, str::trim_end));
+        /// Tells whether the string has characters, and all are 0 to 9.
+        isDigit() -> Bool, Pure = Native(class::is_digit);
+        /// Tells whether the string has characters, and all are letters or combining marks.
+        isAlpha() -> Bool, Pure = Native(class::is_alpha);
+        /// Tells whether the string has characters, and all are white space.
+        isSpace() -> Bool, Pure = Native(class::is_space);
+        /// Gives the string in upper case.
+        upper() -> String, Pure = Native(case::upper);
+        /// Gives the string in lower case.
+        lower() -> String, Pure = Native(case::lower);
+        /// Gives the string's UTF-8, as bytes.
+        encode() -> Bytes, Pure = Native(super::bytes::encode);
+        /// Gives the string n times.
+        repeat(n) -> String, Pure = Native(repeat);
+        /// Gives the string brought up to a width, with the fill (a space) before it.
+        padStart(width [, fill]) -> String, Pure =
+            Native(|machine, arguments| pad(machine, arguments, Side::Start));
+        /// Gives the string brought up to a width, with the fill (a space) after it.
+        padEnd(width [, fill]) -> String, Pure =
+            Native(|machine, arguments| pad(machine, arguments, Side::End));
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -52,7 +83,7 @@ pub(super) fn repeated(size: TextSize, times: usize) -> TextSize {
     }
 }
 
-pub(super) fn chr(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn chr(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let wanted = "a code point that is not a surrogate";
     let code = machine.bounded_argument(arguments, 0, wanted, char::MAX.into())?;
     let character = char::from_u32(code);
@@ -61,7 +92,7 @@ pub(super) fn chr(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text(character.encode_utf8(&mut [0; 4]))
 }
 
-pub(super) fn ord(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn ord(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let text = machine.text_argument(arguments, 0)?;
     match (text.as_str().chars().next(), text.size().characters) {
         (Some(character), 1) => Ok(machine.number(u32::from(character).into())),

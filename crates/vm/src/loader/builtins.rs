@@ -10,7 +10,7 @@ use cheney_slots::ClassIndex;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Method;
 use crate::runtime::program::{Key, Namespace};
-use crate::runtime::{Body, Builtin, Definition, Fault, Native, Result, Runtime, Slot};
+use crate::runtime::{Body, Builtin, Definition, Effects, Fault, Native, Result, Runtime, Slot};
 
 const ENTRY_COST: usize = Cells::COST + 64;
 
@@ -76,22 +76,29 @@ impl Runtime {
         definition: &'static Definition,
     ) -> Result<Cell> {
         let name = definition.name;
-        if owner.is_none() && matches!(name, "gc" | "WeakRef") {
+        if definition.effects == Effects::SeesCollector {
             self.tiering.note_visible_allocations();
         }
-        let native = |runtime: &mut Runtime, arity, body| {
-            let name = owner.map_or(Cow::Borrowed(name), |owner| format!("{owner}.{name}").into());
-            runtime.push_native(Arc::new(Native { name, arity, body }))
+        let native = |runtime: &mut Runtime, body| {
+            let name = match owner {
+                Some(owner) => format!("{owner}.{name}").into(),
+                None => Cow::Borrowed(definition.alias.unwrap_or(name)),
+            };
+            let arity = definition.arity;
+            runtime.push_native(Arc::new(Native {
+                name,
+                arity,
+                body,
+                definition: Some(definition),
+            }))
         };
         self.made(Key::of(definition), |runtime| match definition.builtin {
-            Builtin::Native(least, most, body) => {
-                native(runtime, (least, most), Body::Library(body))
-            }
-            Builtin::Resume => native(runtime, (0, 1), Body::Resume),
-            Builtin::Yield => native(runtime, (0, 1), Body::Yield),
-            Builtin::Close => native(runtime, (1, 1), Body::Close),
-            Builtin::Getter(body) => native(runtime, (0, 0), Body::Library(body)),
-            Builtin::Number(number) => Ok(runtime.number(number)),
+            Builtin::Native(body) | Builtin::Getter(body) => native(runtime, Body::Library(body)),
+            Builtin::Numeric(function) => native(runtime, Body::Numeric(function)),
+            Builtin::Resume => native(runtime, Body::Resume),
+            Builtin::Yield => native(runtime, Body::Yield),
+            Builtin::Close => native(runtime, Body::Close),
+            Builtin::Constant(number) => Ok(runtime.number(number)),
             Builtin::Namespace(members) => {
                 let entry = Entry::Namespace(Namespace { name, members });
                 let layout = |descriptor| Layout::new(descriptor, 0, 0);
@@ -129,10 +136,11 @@ impl Runtime {
 
     /// The method that a [`Builtin::PreludeMethod`] uses for a count of arguments.
     pub(crate) fn prelude_method(&mut self, definition: &Definition, count: u8) -> Result<Method> {
-        let Builtin::PreludeMethod(class, least, most) = definition.builtin else {
+        let Builtin::PreludeMethod(class) = definition.builtin else {
             unreachable!("the definition was known to be a prelude method");
         };
-        Fault::check_arity((least, most), count)?;
+        Fault::check_arity(definition.arity, count)
+            .map_err(|fault| fault.hinting(definition.usage(definition.name)))?;
         let class = self.prelude_item(class)?;
         let name = format!("{}{count}", definition.name);
         let method = self.get(class).as_class().and_then(|class| class.method(&name));

@@ -117,8 +117,9 @@ impl Runtime {
         use Instruction::*;
         match instruction {
             String(index) => self.link_literal(module, index),
-            GetGlobal(name) => self.link_global(module, name, true),
-            SetGlobal(name) | DefineGlobal(name) => self.link_global(module, name, false),
+            GetGlobal(name) | SetGlobal(name) | DefineGlobal(name) => {
+                self.link_global(module, name)
+            }
             Closure(function, _) => self.link_function(module, function).map(drop),
             _ => Ok(()),
         }

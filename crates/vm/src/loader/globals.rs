@@ -64,12 +64,7 @@ impl Runtime {
     }
 
     /// Finds or makes the cell of a global that a reachable module names.
-    pub(crate) fn link_global(
-        &mut self,
-        module: Descriptor,
-        index: u32,
-        is_read: bool,
-    ) -> Result<()> {
+    pub(crate) fn link_global(&mut self, module: Descriptor, index: u32) -> Result<()> {
         let loaded = self.realm.descriptors.module(module);
         if loaded.variables[index as usize].is_some() {
             return Ok(());
@@ -81,7 +76,7 @@ impl Runtime {
             self.realm.descriptors.module_mut(module).awaited.push(name.clone());
         }
         self.realm.descriptors.module_mut(module).variables[index as usize] = Some(cell);
-        self.fall_back_on_builtin(module, &name, cell, is_read).map(drop)
+        self.fall_back_on_builtin(module, &name, cell).map(drop)
     }
 
     /// Records what a later reload needs to know of a top level that is about to run, since its code
@@ -111,26 +106,15 @@ impl Runtime {
         module: Descriptor,
         name: &str,
         cell: Cell,
-        is_read: bool,
     ) -> Result<bool> {
         let for_library = self.realm.descriptors.module(module).is_library;
         if self.cell(cell).is_absent()
-            && (for_library || !self.withholds(module, name, is_read))
             && let Some(builtin) = self.builtin(name, for_library)?
         {
             self.assign_global(cell, builtin);
             self.pop_to(builtin);
         }
         Ok(!self.cell(cell).is_absent())
-    }
-
-    /// Whether a name that the library gained after the first release stays undefined for a module,
-    /// as it was then: for an assignment, and until the module's own declaration of it has run.
-    fn withholds(&self, module: Descriptor, name: &str, is_read: bool) -> bool {
-        let newer = &self.library().globals[self.library().first_globals..];
-        newer.iter().any(|definition| definition.name == name)
-            && !self.realm.roots.builtins.registered.contains_key(name)
-            && (!is_read || self.realm.descriptors.module(module).has_its_own(name))
     }
 
     pub(crate) fn declare(

@@ -54,14 +54,14 @@ pub(crate) fn reload(
     let (top, pinned) = (machine.top(), machine.realm.roots.pinned.len());
     machine.runtime.realm.roots.pinned.extend(machine.runtime.realm.descriptors.all());
     machine.provisional = Some(Default::default());
-    let random = machine.world.random.clone();
+    let random = machine.world.random().clone();
     let mut update = Update::new(&plan);
     let outcome = catch_unwind(AssertUnwindSafe(|| update.apply(machine, state)));
     let aftermath = update.finish(machine, matches!(outcome, Ok(Ok(()))));
     if aftermath.has_succeeded {
         note_initializers(machine, &plan);
     } else {
-        machine.world.random = random;
+        *machine.world.random_mut() = random;
     }
     machine.provisional = None;
     machine.pop_to(top);

@@ -107,7 +107,7 @@ impl<'p> Update<'p> {
     ) -> Result<()> {
         let declaration = &action.declaration;
         if runtime.globals_of(home).declared(&declaration.name).is_none() {
-            runtime.link_global(module, declaration.name_index, false)?;
+            runtime.link_global(module, declaration.name_index)?;
             let cell = runtime.globals_of(home).variables[&declaration.name].cell;
             if runtime.cell(cell).is_absent() {
                 runtime.provisional.get_or_insert_default().insert(cell);

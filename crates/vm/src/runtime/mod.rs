@@ -4,6 +4,7 @@
 //! [`Runtime`]. Anything that may collect needs `&mut Runtime`, so no `Val` outlives a collection.
 //! A [`Slot`] is a place on the operand stack, which is a root, and so keeps a value across one.
 
+mod builtin;
 pub mod cleanup;
 #[allow(unsafe_code)]
 mod client;
@@ -31,10 +32,11 @@ pub mod trace;
 #[allow(unsafe_code)]
 pub mod value;
 
+pub(crate) use builtin::{Builtin, Definition, Effects, Intrinsic, Type};
 pub(crate) use fault::{Cause, Fault, Result};
 pub(crate) use fuel::{BYTES_PER_UNIT, Budget};
 pub(crate) use handles::Handle;
-pub(crate) use native::{Arguments, Body, Builtin, Definition, Library, Native};
+pub(crate) use native::{Arguments, Body, Library, Native, NumericFunction};
 pub(crate) use object::{
     HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,
     TextSize, Use,

@@ -7,11 +7,14 @@ use std::sync::Arc;
 use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 
-use super::{Result, Runtime, Slot, Val};
+use super::{Definition, Result, Runtime, Slot, Type, Val};
 use crate::machine::Machine;
 
 /// A function of the library. It gives the slot of its result.
 pub(crate) type LibraryFunction = fn(&mut Machine, Arguments) -> Result<Slot>;
+
+/// A pure function of one or two numbers.
+pub(crate) type NumericFunction = fn(f64, f64) -> f64;
 
 /// A function of the host, which also gets the state that the host lent to the call.
 pub(crate) type HostFunction =
@@ -23,17 +26,30 @@ pub(crate) struct Native {
     /// The fewest arguments that it takes, and the most.
     pub arity: (u8, u8),
     pub body: Body,
+    /// The row that it was made from, if it is the library's.
+    pub definition: Option<&'static Definition>,
+}
+
+impl Native {
+    /// The hint for a call with the wrong number of arguments.
+    pub fn usage(&self) -> String {
+        match self.definition {
+            Some(definition) => definition.usage(&self.name),
+            None => format!("This is a call of {}().", self.name),
+        }
+    }
 }
 
 pub(crate) enum Body {
     Library(LibraryFunction),
+    Numeric(NumericFunction),
     /// It may call back into script. It must not unwind.
     Host(Box<HostFunction>),
     /// `fiber.resume`, which the interpreter does itself.
     Resume,
-    /// `yield`, likewise.
+    /// `yield`, which the interpreter does itself.
     Yield,
-    /// The start of `fiber.close`, likewise.
+    /// The start of `fiber.close`, which the interpreter does itself.
     Close,
 }
 
@@ -50,6 +66,18 @@ impl Runtime {
     pub fn native_name(&self, arguments: Arguments) -> &str {
         &self.realm.descriptors.native(arguments.native()).name
     }
+
+    /// In a debug build, asserts that a builtin's result has a type that its row declares.
+    #[inline(always)]
+    pub fn debug_check_result(&self, arguments: Arguments, result: Slot) {
+        if cfg!(debug_assertions)
+            && result != Slot::CALL_INSTEAD
+            && let Some(definition) = self.realm.descriptors.native(arguments.native()).definition
+        {
+            let value = self.get(result);
+            assert!(definition.may_give(value), "{} gave {}", definition.name, value.described());
+        }
+    }
 }
 
 impl Arguments {
@@ -58,7 +86,7 @@ impl Arguments {
         Arguments { base, native_and_count: native.0 << 8 | u32::from(count) }
     }
 
-    /// The function that was given them.
+    /// The function that is being called.
     #[inline]
     pub(crate) fn native(self) -> Descriptor {
         Descriptor(self.native_and_count >> 8)
@@ -89,18 +117,19 @@ impl Arguments {
 
 /// All that the machine knows of the library, which is handed to it when it is made.
 pub(crate) struct Library {
-    pub globals: &'static [Definition],
-    /// How many of those, from the start, the first release had.
-    pub first_globals: usize,
+    /// Each area's table of globals.
+    pub globals: &'static [&'static [Definition]],
     /// The globals that only the prelude sees.
-    pub private: &'static [Definition],
-    /// The methods of a value that is not an instance, a module or a host object.
-    pub methods: fn(Val) -> &'static [Definition],
+    pub private: &'static [&'static [Definition]],
+    /// The methods of a built-in type.
+    pub methods: fn(Type) -> &'static [Definition],
     /// The part of the library that is written in Lox.
     pub prelude: fn() -> &'static Arc<Verified>,
+    /// Checks the arguments of a [`Body::Numeric`], and calls it.
+    pub call_numeric: fn(&Machine, Arguments, NumericFunction) -> Result<Slot>,
     /// Does the `print` statement.
     pub print: fn(&mut Machine, Slot) -> Result<()>,
-    /// Pushes the string that a template makes of so many values from a slot on.
+    /// Pushes the string that a template makes of a number of values, from a slot on.
     pub concat: fn(&mut Machine, Slot, usize) -> Result<Slot>,
     /// The message for a thrown value that nothing catches.
     pub uncaught_message: fn(&mut Machine, Slot) -> Result<String>,
@@ -116,7 +145,8 @@ impl Library {
         &self,
         with_private: bool,
     ) -> impl Iterator<Item = &'static Definition> + use<> {
-        self.globals.iter().chain(if with_private { self.private } else { &[] })
+        let private = if with_private { self.private } else { &[] };
+        self.globals.iter().chain(private).copied().flatten()
     }
 }
 
@@ -128,34 +158,8 @@ impl Runtime {
 }
 
 impl Val<'_> {
-    /// The methods that the library gives it.
+    /// The methods that the library gives this value.
     pub(crate) fn library_methods(self) -> &'static [Definition] {
-        (self.realm().roots.builtins.library.methods)(self)
+        (self.realm().roots.builtins.library.methods)(Type::of(self))
     }
-}
-
-/// One name in a table of the library. What it names is made on first use.
-pub(crate) struct Definition {
-    pub name: &'static str,
-    pub builtin: Builtin,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Builtin {
-    /// A native function, with the fewest and the most arguments that it takes.
-    Native(u8, u8, LibraryFunction),
-    Resume,
-    Yield,
-    Close,
-    /// A property, which a function of the receiver gives. It may also be called as a method.
-    #[cfg_attr(not(feature = "regex"), allow(dead_code))]
-    Getter(LibraryFunction),
-    Number(f64),
-    /// An object such as `math`, with these members.
-    Namespace(&'static [Definition]),
-    /// The prelude's function or class of this name.
-    Prelude,
-    /// A method of the prelude's class `.0`. Each count of arguments that it takes, from `.1` to
-    /// `.2`, has a method of its own there, whose name ends in that count.
-    PreludeMethod(&'static str, u8, u8),
 }

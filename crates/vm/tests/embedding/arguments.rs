@@ -47,7 +47,7 @@ const MEMBERS: [(&str, &str); 11] = [
 fn the_library_takes_any_arguments() {
     // The paths among the samples lie outside this, so are refused.
     let top = tempfile::TempDir::new().unwrap();
-    let builder = Vm::builder().allow_folder(Folder::writable(&top).unwrap()).allow_fs();
+    let builder = Vm::builder().allow_folder(Folder::writable(&top).unwrap());
     let mut vm = builder.max_memory(16 << 20).build().unwrap();
     eval::<()>(&mut vm, SAMPLES);
     for (receiver, members) in MEMBERS {

@@ -35,7 +35,7 @@ fn vm_in(top: &TempDir, builder: Builder) -> Vm {
 }
 
 fn granting(top: &TempDir, folder: std::io::Result<Folder>) -> Vm {
-    vm_in(top, Vm::builder().allow_folder(folder.unwrap()).allow_fs())
+    vm_in(top, Vm::builder().allow_folder(folder.unwrap()))
 }
 
 #[track_caller]
@@ -45,27 +45,27 @@ fn assert_refused(vm: &mut Vm, source: &str, reason: &str) {
 }
 
 #[test]
-fn older_grants_do_not_widen() {
+fn the_grant_of_files_covers_fs() {
     let top = tree();
     let mut vm = vm_in(&top, Vm::builder().allow_files().clock(|| 1.0));
     assert_eq!(shown(&mut vm, "io.readFile(top + `secret`)"), "secret");
-    for call in ["exists", "isFile", "isFolder", "isLink", "size", "list", "makeFolder", "remove"] {
-        assert_refused(&mut vm, &format!("fs.{call}(top + `secret`)"), "has not granted");
-    }
-    assert_refused(&mut vm, "fs.rename(top + `secret`, top + `new`)", "has not granted");
+    assert_eq!(shown(&mut vm, "fs.size(top + `secret`)"), "6");
     assert_refused(&mut vm, "time.now()", "needs the time of day");
 }
 
 #[test]
-fn each_newer_grant_stands_alone() {
+fn each_grant_stands_alone() {
     let top = tree();
-    let mut vm = vm_in(&top, Vm::builder().allow_fs().time_of_day(|| 86400.0));
-    assert_refused(&mut vm, "fs.list(top)", "needs access to files");
+    let mut vm = vm_in(&top, Vm::builder().time_of_day(|| 86400.0));
+    for call in ["exists", "isFile", "isFolder", "isLink", "size", "list", "makeFolder", "remove"] {
+        assert_refused(&mut vm, &format!("fs.{call}(top + `secret`)"), "needs access to files");
+    }
+    assert_refused(&mut vm, "fs.rename(top + `secret`, top + `new`)", "needs access to files");
     assert_refused(&mut vm, "clock()", "has not granted");
     assert_eq!(shown(&mut vm, "time.format(time.now())"), "1970-01-02T00:00:00Z");
 
     let mut vm = vm_in(&top, Vm::builder().allow_folder(Folder::writable(&top).unwrap()));
-    assert_refused(&mut vm, "fs.list(top)", "needs access to folders");
+    assert_eq!(shown(&mut vm, "fs.isFolder(top)"), "true");
     let mut fork = vm.snapshot().unwrap().fork().unwrap();
     assert_refused(&mut fork, "io.readFile(top + `secret`)", "has not granted");
 }
@@ -124,7 +124,7 @@ fn links_and_dots_work_within_a_folder() {
 #[test]
 fn a_read_only_folder_is_never_changed() {
     let top = tree();
-    let builder = Vm::builder().allow_folder(Folder::read_only(&top).unwrap()).allow_fs();
+    let builder = Vm::builder().allow_folder(Folder::read_only(&top).unwrap());
     let mut vm =
         vm_in(&top, builder.allow_folder(Folder::writable(top.path().join("in/sub")).unwrap()));
     for source in [

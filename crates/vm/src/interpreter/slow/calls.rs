@@ -13,7 +13,7 @@ use crate::runtime::code::{Cache, Callee, Family, Ip, Thunks};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::bound::Bound;
 use crate::runtime::object::{Method, class};
-use crate::runtime::{Builtin, Fault, Result, Slot};
+use crate::runtime::{Fault, Result, Slot};
 
 impl Fault {
     /// Fails unless a count of arguments is between the fewest and the most.
@@ -162,9 +162,7 @@ impl Machine {
             (_, Some(Bound::Native(native))) => {
                 matches!(native.entry(), Some(Entry::Native(it)) if allows_one(it.arity))
             }
-            (_, Some(Bound::Prelude(it))) => {
-                matches!(it.builtin, Builtin::PreludeMethod(_, least, most) if allows_one((least, most)))
-            }
+            (_, Some(Bound::Prelude(it))) => allows_one(it.arity),
             _ => callee.host_arities().any(allows_one),
         }
     }

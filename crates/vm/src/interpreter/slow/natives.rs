@@ -12,8 +12,9 @@ use crate::runtime::{Arguments, Body, Cause, Fault, Native, Result, Slot};
 impl Native {
     /// The family whose handler stands in for it, at a `Call` or an `Invoke` of so many arguments.
     pub(super) fn stand_in(&self, site: Family, count: u8) -> Option<Family> {
-        let family = Family::for_native(&self.name).filter(|_| !matches!(self.body, Body::Host(_)));
-        family.filter(|it| it.native_arity().contains(&count) && it.uncached() == Some(site))
+        let (least, most) = self.arity;
+        let intrinsic = self.definition?.intrinsic.filter(|_| (least..=most).contains(&count))?;
+        Family::for_intrinsic(intrinsic, count).filter(|family| family.uncached() == Some(site))
     }
 }
 
@@ -28,7 +29,7 @@ impl Machine {
         state: &mut dyn Any,
     ) -> Result<Control> {
         let Native { arity, body, .. } = self.realm.descriptors.native(native);
-        let is_plain = matches!(body, Body::Library(_) | Body::Host(_));
+        let is_plain = matches!(body, Body::Library(_) | Body::Numeric(_) | Body::Host(_));
         if !is_plain || !(arity.0..=arity.1).contains(&count) || self.fuel.slice < 1 {
             return self.call_any_native(native, base, count, state);
         }
@@ -52,7 +53,7 @@ impl Machine {
             (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
         let is_close = matches!(function.body, Body::Close);
         Fault::check_arity(function.arity, count).map_err(|mut fault| {
-            fault.hint = Some(format!("This is a call of {}().", function.name));
+            fault.hint = Some(function.usage());
             fault
         })?;
         self.spend(1)?;
@@ -104,7 +105,10 @@ impl Machine {
         // SAFETY: the function is behind an `Arc` that its descriptor holds, and that is kept alive
         // while it runs: the library's always are, and the host's are listed as running.
         match unsafe { &(*function).body } {
-            &Body::Library(body) => body(self, arguments),
+            &Body::Library(body) => {
+                body(self, arguments).inspect(|&result| self.debug_check_result(arguments, result))
+            }
+            &Body::Numeric(function) => (self.library().call_numeric)(self, arguments, function),
             Body::Host(body) => {
                 self.realm.roots.running.push(native);
                 let result = body(self, state, arguments);

@@ -31,7 +31,7 @@ impl Machine {
         }
         let cell = at.operation().name().and_then(|name| at.module.global_cell(name));
         let cell = cell.expect("the function is linked");
-        if !self.fall_back_on_builtin(module, &name, cell, family == Family::GetGlobal)? {
+        if !self.fall_back_on_builtin(module, &name, cell)? {
             return Err(self.undefined_variable(Some(module), &name, names_in_scope(self.here())));
         }
         if family == Family::GetGlobal {

@@ -14,8 +14,6 @@ pub(crate) struct Grants {
     pub anywhere: bool,
     #[cfg(folders)]
     pub folders: Vec<Folder>,
-    /// Whether scripts may use `fs`, wherever the other grants reach.
-    pub fs: bool,
 }
 
 /// What is to be done with a path.

@@ -10,26 +10,27 @@ use regex_automata::PatternID;
 use super::Subject;
 use super::nfa::UNSET;
 use super::store::compiled_of;
-use crate::library::definitions::native;
 use crate::library::number_text;
+use crate::library::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{
-    Arguments, Builtin, Definition, Fault, Opaque, OpaqueKind, Result, Slot, Text, View,
-};
+use crate::runtime::{Arguments, Fault, Opaque, OpaqueKind, Result, Slot, Text, View};
 
-pub(in crate::library) static MEMBERS: [Definition; 5] = [
-    getter("text", |machine, arguments| push_group(machine, arguments.this(), 0)),
-    getter("start", |machine, arguments| position(machine, arguments, |whole| whole.start)),
-    getter("end", |machine, arguments| position(machine, arguments, |whole| whole.end)),
-    native("group", 1, 1, group),
-    native("groups", 0, 0, groups),
-];
-
-const fn getter(
-    name: &'static str,
-    body: fn(&mut Machine, Arguments) -> Result<Slot>,
-) -> Definition {
-    Definition { name, builtin: Builtin::Getter(body) }
+builtins! {
+    pub(in crate::library) static MEMBERS {
+        /// The text that was matched.
+        text -> String, Pure =
+            Getter(|machine, arguments| push_group(machine, arguments.this(), 0));
+        /// The position at which the match starts.
+        start -> Number, Pure =
+            Getter(|machine, arguments| position(machine, arguments, |whole| whole.start));
+        /// The position just after the match.
+        end -> Number, Pure =
+            Getter(|machine, arguments| position(machine, arguments, |whole| whole.end));
+        /// Gives a group's text, or nil if it took no part.
+        group(numberOrName) -> String | Nil, Pure = Native(group);
+        /// Gives a list of the groups from 1 on.
+        groups() -> List, Pure = Native(groups);
+    }
 }
 
 const REGEX: usize = 0;

@@ -22,25 +22,43 @@ use std::ops::Range;
 
 use self::found::{bounds_of, push_match};
 use self::store::search;
-use super::definitions::native;
 use super::scratch::{Scratch, with_scratch};
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Builtin, Definition, Opaque, OpaqueKind, Result, Slot};
+use crate::runtime::{Arguments, Opaque, OpaqueKind, Result, Slot};
 
-pub(super) static METHODS: [Definition; 5] = [
-    native("test", 1, 1, test),
-    native("find", 1, 2, find),
-    native("findAll", 1, 1, find_all),
-    native("split", 1, 1, split),
-    Definition { name: "replace", builtin: Builtin::PreludeMethod("RegexMethods", 2, 2) },
-];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Compiles a regular expression.
+        Regex(pattern) -> Regex, Validates = Native(new);
+    }
+
+    pub(super) static METHODS {
+        /// Tells whether the text has a match.
+        test(text) -> Bool, Pure = Native(test);
+        /// Gives the first match from start on, or nil.
+        find(text [, start]) -> Match | Nil, Pure = Native(find);
+        /// Gives a list of the matches.
+        findAll(text) -> List, Pure = Native(find_all);
+        /// Gives a list of the parts between the matches.
+        split(text) -> List, Pure = Native(split);
+        /// Gives the text with each match replaced by a string, or by a function's result.
+        replace(text, with) -> String, Calls = PreludeMethod("RegexMethods");
+    }
+
+    pub(super) static PRIVATE {
+        /// Replaces each match by a string. It gives nil for a function, which only the prelude can call.
+        _replace(regex, text, with) as "regex.replace" -> String | Nil, Pure = Native(replace);
+        /// Puts each string in the place of its match.
+        _splice(text, matches, strings) as "regex.replace" -> String, Pure = Native(splice);
+    }
+}
 
 /// The slots of a regex.
 const PATTERN: usize = 0;
 const COMPILED: usize = 1;
 
-/// `Regex(pattern)`.
-pub(super) fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn new(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
     remake::regex(machine, arguments.at(0))
 }
@@ -181,8 +199,7 @@ impl Splice<'_> {
     }
 }
 
-/// `_replace(regex, text, with)`. It gives `nil` if `with` is a function, which it can't call.
-pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 1)?;
     if machine.get(arguments.at(0)).as_opaque().is_none_or(|it| it.kind != OpaqueKind::Regex) {
         return Err(machine.wrong_type(arguments, "a regex", arguments.at(0)));
@@ -200,8 +217,7 @@ pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slo
     })
 }
 
-/// `_splice(text, matches, strings)` puts each string in the place of its match.
-pub(super) fn splice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+fn splice(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
     let count = machine.list_argument(arguments, 1)?.min(machine.list_argument(arguments, 2)?);
     Splice::run(machine, arguments.at(0), |machine, splice| {

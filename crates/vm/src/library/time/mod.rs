@@ -12,12 +12,25 @@ mod pieces;
 use jiff::tz::TimeZone;
 
 use self::moment::{Moment, zone_named};
-use super::definitions::native;
+use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Definition, Fault, Result, Slot};
+use crate::runtime::{Arguments, Fault, Result, Slot};
 
-pub(super) static MEMBERS: [Definition; 3] =
-    [native("now", 0, 0, now), native("parse", 1, 3, parse), native("format", 1, 3, format)];
+builtins! {
+    pub(super) static GLOBALS {
+        /// Dates and times, as seconds since 1970.
+        time -> Module, Pure = Namespace(MEMBERS);
+    }
+
+    static MEMBERS {
+        /// Gives the time of day.
+        now() -> Number, Io = Native(now);
+        /// Gives the time in a text, which is RFC 3339 unless a format is given.
+        parse(text [, format, zone]) -> Number, Validates = Native(parse);
+        /// Gives the text of a time, which is RFC 3339 unless a format is given.
+        format(seconds [, format, zone]) -> String, Validates = Native(format);
+    }
+}
 
 /// The most bytes in a time's text, a format or a zone's name. It bounds the work, and the result.
 const LONGEST_TEXT: usize = 1024;
@@ -26,7 +39,7 @@ const LONGEST_TEXT: usize = 1024;
 const BYTES_PER_UNIT: usize = 8;
 
 fn now(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let seconds = machine.world.time_of_day.as_mut().map(|now| now());
+    let seconds = machine.world.grants.time_of_day.as_mut().map(|now| now());
     Ok(machine.number(seconds.ok_or_else(|| machine.not_granted(arguments, "the time of day"))?))
 }
 

@@ -5,6 +5,7 @@
 
 use super::form::*;
 use super::function::LONGEST_FUSION;
+use crate::runtime::Intrinsic;
 
 /// Hands a macro each family with its forms, and then the fusions.
 macro_rules! with_ops {
@@ -190,52 +191,36 @@ impl Family {
         (Family::InvokeNative as u8..=Family::ShiftRight as u8).contains(&(self as u8))
     }
 
-    /// The family that stands in for a function of the library.
-    pub fn for_native(name: &str) -> Option<Family> {
-        use Family::*;
-        Some(match name {
-            "list.len" | "string.len" | "map.len" | "bytes.len" => Length,
-            "list.push" => Push,
-            "bytes.push" => PushByte,
-            "list.pop" => Pop,
-            "map.has" => Has,
-            "map.get" => Get,
-            "fiber.resume" => Resume,
-            "yield" => Yield,
-            "math.sqrt" => Sqrt,
-            "math.floor" => Floor,
-            "math.ceil" => Ceil,
-            "math.round" => Round,
-            "math.trunc" => Trunc,
-            "math.abs" => Abs,
-            "math.min" => Min,
-            "math.max" => Max,
-            "bits.band" => BitAnd,
-            "bits.bor" => BitOr,
-            "bits.bxor" => BitXor,
-            "bits.bnot" => BitNot,
-            "bits.mul" => BitMultiply,
-            "bits.sar" => ShiftSigned,
-            "bits.shl" => ShiftLeft,
-            "bits.shr" => ShiftRight,
-            "ord" => Ord,
-            "range" => NewRange,
-            _ => return None,
+    /// The family that does an intrinsic's common case, for a call with `count` arguments.
+    pub fn for_intrinsic(intrinsic: Intrinsic, count: u8) -> Option<Family> {
+        Some(match intrinsic {
+            Intrinsic::Length => Family::Length,
+            Intrinsic::Push => Family::Push,
+            Intrinsic::PushByte => Family::PushByte,
+            Intrinsic::Pop => Family::Pop,
+            Intrinsic::Has => Family::Has,
+            Intrinsic::Get => Family::Get,
+            Intrinsic::Ord => Family::Ord,
+            Intrinsic::Resume => Family::Resume,
+            Intrinsic::Yield => Family::Yield,
+            Intrinsic::Sqrt => Family::Sqrt,
+            Intrinsic::Floor => Family::Floor,
+            Intrinsic::Ceil => Family::Ceil,
+            Intrinsic::Round => Family::Round,
+            Intrinsic::Trunc => Family::Trunc,
+            Intrinsic::Abs => Family::Abs,
+            Intrinsic::Min => Family::Min,
+            Intrinsic::Max => Family::Max,
+            Intrinsic::BitAnd => Family::BitAnd,
+            Intrinsic::BitOr => Family::BitOr,
+            Intrinsic::BitXor => Family::BitXor,
+            Intrinsic::BitNot => Family::BitNot,
+            Intrinsic::BitMultiply => Family::BitMultiply,
+            Intrinsic::ShiftLeft => Family::ShiftLeft,
+            Intrinsic::ShiftRight => Family::ShiftRight,
+            Intrinsic::ShiftSigned => Family::ShiftSigned,
+            Intrinsic::Range if count <= 2 => Family::NewRange,
+            Intrinsic::Range | Intrinsic::Slice | Intrinsic::ExpectFunction => return None,
         })
-    }
-
-    /// The numbers of arguments for which the stand-in for a function of the library is made.
-    pub fn native_arity(self) -> std::ops::RangeInclusive<u8> {
-        use Family::*;
-        match self {
-            Length | Pop => 0..=0,
-            Resume | Yield => 0..=1,
-            Push | PushByte | Has | Sqrt | Floor | Ceil | Round | Trunc | Abs | BitNot | Ord => {
-                1..=1
-            }
-            Min | Max => 2..=u8::MAX,
-            Get | NewRange => 1..=2,
-            _ => 2..=2,
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cheney_bytecode::{self as bytecode, FunctionKind, Instruction, Verified};
+use cheney_bytecode::{self as bytecode, Verified};
 use cheney_gc::raw::{Cell, Descriptor, Tracer};
 use cheney_slots::StringIndex;
 use foldhash::fast::RandomState;
@@ -70,22 +70,6 @@ impl Module {
             [character] => Some(Cell(character.into())),
             _ => self.literals[index.get()],
         }
-    }
-
-    /// Whether its top level declares a global, and does not first read it outside a `try`. Such a
-    /// read, as in `var fields = fields(x);`, can only mean a builtin.
-    pub fn has_its_own(&self, name: &str) -> bool {
-        let mut functions = self.source().functions.iter();
-        let Some(top) = functions.find(|it| it.kind == FunctionKind::Script) else { return false };
-        let first = |wanted: fn(Instruction) -> Option<u32>| {
-            let is_it = |&it: &Instruction| wanted(it).is_some_and(|it| &**self.string(it) == name);
-            top.code.iter().position(is_it).map(|offset| offset as u32)
-        };
-        let read =
-            first(|it| if let Instruction::GetGlobal(name) = it { Some(name) } else { None });
-        let is_probe = |read| top.tries.iter().any(|it| (it.start..it.end).contains(&read));
-        first(|it| if let Instruction::DefineGlobal(name) = it { Some(name) } else { None })
-            .is_some_and(|declared| read.is_none_or(|read| read > declared || is_probe(read)))
     }
 
     /// The cell of a global that other modules can see.

@@ -284,7 +284,7 @@ impl Reader<'_, '_> {
 
     /// Goes on with the saved random numbers, unless there are none or the host has another seed.
     fn finish_random(&mut self) {
-        let random = &mut self.machine.world.random;
+        let random = self.machine.world.random_mut();
         let has_other_seed = random.host_seed.is_some() && random.host_seed != self.seed;
         if let Some(state) = self.random.filter(|_| !has_other_seed) {
             random.state = state;

@@ -77,7 +77,12 @@ pub(super) fn named_value(
 /// Pushes a function that stands in for a missing one.
 pub(super) fn push_placeholder(runtime: &mut Runtime, name: String) -> Result<Slot> {
     let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
-    runtime.push_native(Arc::new(Native { name: name.into(), arity: (0, u8::MAX), body }))
+    runtime.push_native(Arc::new(Native {
+        name: name.into(),
+        arity: (0, u8::MAX),
+        body,
+        definition: None,
+    }))
 }
 
 impl<'f> Reader<'_, 'f> {

@@ -1,10 +1,10 @@
 //! `json.stringify`.
 
-use super::json_parse::MAX_DEPTH;
-use super::number::Digits;
-use super::scratch::{Scratch, with_scratch};
-use super::show::{Escapes, leaf_text, write_quoted};
-use super::walk::{Container, Event, walk};
+use super::parse::MAX_DEPTH;
+use crate::library::number::Digits;
+use crate::library::scratch::{Scratch, with_scratch};
+use crate::library::show::{Escapes, leaf_text, write_quoted};
+use crate::library::walk::{Container, Event, walk};
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, View};
 

@@ -3,8 +3,8 @@
 //! It reads the text itself. A JSON crate would round large integers before the VM saw them, or
 //! change its results with the features that some other crate in the host's build turns on.
 
-use super::scratch::{Scratch, refused, with_scratch};
-use super::string_search::BYTE_ORDER_MARK;
+use crate::library::scratch::{Scratch, refused, with_scratch};
+use crate::library::string_search::BYTE_ORDER_MARK;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot};
 
