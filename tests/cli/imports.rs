@@ -11,17 +11,20 @@ fn link(sandbox: &Sandbox, name: &str, target: &str) {
 }
 
 #[test]
-fn a_linked_script_imports_from_its_real_folder_and_then_from_the_links() {
+fn a_linked_script_imports_only_from_its_real_folder() {
     let sandbox = Sandbox::new();
-    let main = r#"import "both.lox" as both; import "local.lox" as local;
-                  print both.place + " " + local.place; both.fail();"#;
+    let main = r#"import "both.lox" as both;
+                  print both.place; both.fail();"#;
     sandbox.write("app/main.lox", main);
     sandbox.write("app/both.lox", "var place = \"app\"; fun fail() { -nil; }");
     sandbox.write("bin/both.lox", "var place = \"bin\";");
     sandbox.write("bin/local.lox", "var place = \"bin\";");
     link(&sandbox, "bin/tool", "../app/main.lox");
     let outcome = sandbox.vm("run bin/tool").ends(70, &["at app/both.lox:1", "at bin/tool:2"]);
-    assert_eq!(outcome.stdout, "app bin\n");
+    assert_eq!(outcome.stdout, "app\n");
+
+    sandbox.write("app/main.lox", r#"import "local.lox" as local;"#);
+    sandbox.vm("run bin/tool").ends(65, &["local.lox", "no such file"]);
 }
 
 #[test]

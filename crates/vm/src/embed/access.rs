@@ -225,11 +225,6 @@ on_vm_and_context! {
             self.enter(|context| context.show_by(library::show, value))
         }
 
-        /// A value as it is shown inside a list, where a string has quotes.
-        pub fn show_quoted(&mut self, value: &Value) -> Result<String> {
-            self.enter(|context| context.show_by(library::show_quoted, value))
-        }
-
         /// A value as a script's `inspect` shows it: with its fields, and cut where it is long.
         pub fn inspect(&mut self, value: &Value) -> Result<String> {
             self.enter(|context| context.show_by(library::inspected, value))

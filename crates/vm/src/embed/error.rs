@@ -98,7 +98,8 @@ impl Error {
 
     pub(super) fn bytecode(message: &str, location: Option<Location>) -> Error {
         let mut error = Error::runtime(message);
-        (error.0.kind, error.0.location) = (ErrorKind::Bytecode, location);
+        error.0.kind = ErrorKind::Bytecode;
+        error.0.location = location;
         error
     }
 
@@ -191,14 +192,14 @@ impl Error {
 
     /// Adds a step to the start of the path. Limits are left as they are.
     #[cold]
-    pub(super) fn beneath(mut self, step: fmt::Arguments<'_>) -> Error {
+    pub(super) fn beneath(mut self, segment: fmt::Arguments<'_>) -> Error {
         if self.kind() == ErrorKind::Runtime {
             let joint = match std::mem::replace(&mut self.0.has_path, true) {
                 false => ": ",
                 true if self.message().starts_with('[') => "",
                 true => ".",
             };
-            self.0.fault.message = format!("{step}{joint}{}", self.message());
+            self.0.fault.message = format!("{segment}{joint}{}", self.message());
         }
         self
     }

@@ -70,9 +70,9 @@ impl ModuleLoader for FolderLoader {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
         let name = resolve(importer, path, |path| self.real_path(path))?;
         // A missing file is not outside, just because the importer was named through a link.
-        let beside = real_target(importer, path);
+        let target = real_target(importer, path);
         let is_inside = |path: &Path| Folder::any_holds(&self.0, path);
-        if !is_inside(name.as_ref()) && is_inside(&beside) { name_of(&beside) } else { Ok(name) }
+        if !is_inside(name.as_ref()) && is_inside(&target) { name_of(&target) } else { Ok(name) }
     }
 
     fn identity(&mut self, name: &str) -> String {
@@ -91,11 +91,10 @@ fn resolve(
     real_path: impl Fn(&Path) -> Option<PathBuf>,
 ) -> Result<String, HostError> {
     let written = NoImports.resolve(importer, path)?;
-    match real_path(&real_target(importer, path)).filter(|real| real.is_file()) {
-        // Errors show the name as it was written, for as long as that leads to the right file.
-        Some(real) if real_path(written.as_ref()).as_ref() != Some(&real) => name_of(&real),
-        _ => Ok(written),
-    }
+    let target = real_target(importer, path);
+    let real = real_path(&target);
+    // Errors show the name as it was written, provided that it leads to the right file.
+    if real_path(written.as_ref()) == real { Ok(written) } else { name_of(&real.unwrap_or(target)) }
 }
 
 /// Joins a path to the folder in which the importer really is. That folder's own path has no links,
@@ -105,11 +104,12 @@ fn real_target(importer: &str, path: &str) -> PathBuf {
         return Path::new(importer).parent().unwrap_or(Path::new("")).join(path);
     };
     target.pop();
-    let mut steps = Path::new(path).components().filter(|&it| it != Component::CurDir).peekable();
-    while steps.next_if_eq(&Component::ParentDir).is_some() {
+    let mut components =
+        Path::new(path).components().filter(|&it| it != Component::CurDir).peekable();
+    while components.next_if_eq(&Component::ParentDir).is_some() {
         target.pop();
     }
-    target.extend(steps);
+    target.extend(components);
     target
 }
 

@@ -112,7 +112,7 @@ impl Vm {
     pub(crate) fn with_state(mut self, body: &[u8], lacking: Lacking) -> Result<Vm> {
         let machine = &mut self.machine;
         machine.flush_host_charges()?;
-        saving::restore(machine, body, &REMAKER, lacking).map_err(|it| match it {
+        saving::restore(machine, body, &REMAKER, lacking).map_err(|refusal| match refusal {
             Refusal::Fault(fault) => refused(fault),
             Refusal::Missing(names) => Error::missing(names),
         })?;

@@ -36,11 +36,6 @@ impl Value {
         !matches!(self.0, Form::Nil | Form::Bool(false))
     }
 
-    /// The boolean, if it is one.
-    pub fn as_bool(&self) -> Option<bool> {
-        if let Form::Bool(value) = self.0 { Some(value) } else { None }
-    }
-
     /// The number, if it is one.
     pub fn as_number(&self) -> Option<f64> {
         if let Form::Number(number) = self.0 { Some(number) } else { None }

@@ -79,10 +79,10 @@ impl Vm {
 
     /// A way to stop this VM from another thread.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter(Wires {
+        Interrupter {
             flag: self.machine.fuel.signals.interrupt_flag().clone(),
             waker: self.waker.clone(),
-        })
+        }
     }
 
     /// For the `vm` command: a flag that another thread sets to make the running task pause. It is
@@ -95,7 +95,7 @@ impl Vm {
     /// For the `vm` command: like an [`Interrupter`], but it sets that flag.
     #[doc(hidden)]
     pub fn pauser(&mut self) -> Interrupter {
-        Interrupter(Wires { flag: self.pause_flag(), waker: self.waker.clone() })
+        Interrupter { flag: self.pause_flag(), waker: self.waker.clone() }
     }
 
     /// Collects the whole heap now, and drops the host objects that have died.
@@ -136,10 +136,7 @@ impl fmt::Debug for Vm {
 
 /// Stops a VM from any thread.
 #[derive(Clone, Debug)]
-pub struct Interrupter(Wires);
-
-#[derive(Clone, Debug)]
-struct Wires {
+pub struct Interrupter {
     flag: Arc<AtomicBool>,
     waker: Arc<AtomicWaker>,
 }
@@ -155,13 +152,13 @@ impl Interrupter {
     /// It wakes a [`Vm::drive`] that is waiting. Otherwise it takes no lock and allocates nothing,
     /// so a signal handler may call it.
     pub fn interrupt(&self) {
-        self.0.flag.store(true, Ordering::Relaxed);
-        self.0.waker.wake();
+        self.flag.store(true, Ordering::Relaxed);
+        self.waker.wake();
     }
 
     /// Takes back an interrupt that has not yet stopped anything.
     pub fn clear(&self) {
-        self.0.flag.store(false, Ordering::Relaxed);
+        self.flag.store(false, Ordering::Relaxed);
     }
 }
 

@@ -56,5 +56,5 @@ pub(crate) use number::number_text;
 pub(crate) use output::flush;
 pub(crate) use random::Random;
 pub(crate) use remaker::REMAKER;
-pub(crate) use show::{leaf_text, show, show_quoted};
+pub(crate) use show::{leaf_text, show};
 pub(crate) use world::{Grants, World};

@@ -16,14 +16,6 @@ pub(crate) fn show(machine: &mut Machine, value: Slot) -> Result<String> {
     })
 }
 
-/// A value as `print` shows it inside a list, where a string is quoted.
-pub(crate) fn show_quoted(machine: &mut Machine, value: Slot) -> Result<String> {
-    with_scratch(machine, |machine, scratch| {
-        walk(machine, scratch, value, write_event)?;
-        Ok(std::mem::take(&mut scratch.text))
-    })
-}
-
 /// A value as an error's message. That is kept outside the memory limit, so a long one is cut.
 pub(super) fn message_of(machine: &mut Machine, value: Slot) -> Result<String> {
     with_scratch(machine, |machine, scratch| {

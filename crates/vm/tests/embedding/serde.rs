@@ -240,6 +240,14 @@ fn structs_can_arrive_as_records() {
 }
 
 #[test]
+fn what_serde_writes_as_bytes_becomes_bytes() {
+    let mut vm = stressed();
+    vm.set_global("name", Serde(c"hi")).unwrap();
+    assert_eq!(vm.eval::<String>("name.hex()").unwrap(), "6869");
+    assert_eq!(vm.eval::<Serde<std::ffi::CString>>("name").unwrap().0.as_c_str(), c"hi");
+}
+
+#[test]
 fn a_field_can_be_bytes() {
     #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
     struct Packet {

@@ -39,7 +39,7 @@ pub struct Serde<T>(pub T);
 /// Like [`Serde`] on the way to a script, but each struct is a record that reads with a dot.
 ///
 /// A record is an instance of a class that has the struct's name and no methods. Maps stay maps,
-/// and so does a struct with a flattened field. What serde takes for bytes becomes bytes.
+/// and so does a struct with a flattened field.
 /// [`Serde`] reads records back.
 ///
 /// ```
@@ -81,20 +81,9 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Id<T> {
     }
 }
 
-/// The name of the newtype by which the serializer knows [`Bytes`] from other bytes.
-const BYTES: &str = "cheney_vm::Bytes";
-
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Raw<'a>(&'a [u8]);
-
-        impl Serialize for Raw<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_bytes(self.0)
-            }
-        }
-
-        serializer.serialize_newtype_struct(BYTES, &Raw(&self.0))
+        serializer.serialize_bytes(&self.0)
     }
 }
 

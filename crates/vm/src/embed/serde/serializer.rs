@@ -14,7 +14,7 @@ use crate::{Context, Error, IntoValue};
 const JSON_TEXT_FIELDS: [&str; 2] =
     ["$serde_json::private::Number", "$serde_json::private::RawValue"];
 
-/// What structs become. Beside maps, bytes are lists; beside records, they are bytes.
+/// What structs become.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Structs {
     Maps,
@@ -111,10 +111,7 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Slot> {
-        match self.structs {
-            Structs::Maps => self.collect_seq(bytes),
-            Structs::Records => Ok(self.context.push_bytes(bytes)?),
-        }
+        Ok(self.context.push_bytes(bytes)?)
     }
 
     fn serialize_none(self) -> Result<Slot> {
@@ -139,11 +136,10 @@ impl<'a, 'vm> ser::Serializer for Serializer<'a, 'vm> {
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        name: &'static str,
+        _: &'static str,
         value: &T,
     ) -> Result<Slot> {
-        let structs = if name == super::BYTES { Structs::Records } else { self.structs };
-        Serializer { structs, ..self }.push_wrapped(value)
+        self.push_wrapped(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
