@@ -37,15 +37,15 @@ pub fn census(vm: &mut Vm) -> Census {
     collect_and_take_census(&mut vm.machine, vm.probe.as_ref())
 }
 
-/// Restores a state in order to report on it. Something useless stands in for each function and
-/// type of the host that saved it.
+/// Restores a state in order to report on it. Each function and type of the host that saved it is
+/// replaced by a placeholder.
 pub fn restore(builder: crate::Builder, input: &mut dyn io::Read) -> crate::Result<Vm> {
     let vm = builder.build()?;
     let body = vm.read_body(input)?;
     vm.with_state(&body, crate::saving::Lacking::Placeholder)
 }
 
-/// Starts to sample a VM's time and allocation. Whoever keeps time adds to `ticks` at a steady rate.
+/// Starts to sample a VM's time and allocation. The caller must add to `ticks` at a steady rate.
 pub fn start_sampling(vm: &mut Vm, ticks: Arc<AtomicU32>) {
     vm.machine.start_sampling(ticks);
 }
@@ -92,8 +92,8 @@ pub fn create_file(path: &Path) -> io::Result<File> {
     files::create(&files::Root::Whole, path)
 }
 
-/// The globals that a program's own top level declares, in order and with repeats. With each is
-/// whether that declaration writes out a function.
+/// The globals that a program's own top level declares, in order and with repeats. Each comes with
+/// whether its value is a function that is written there.
 pub fn declarations(program: &crate::Program) -> Vec<(&str, bool)> {
     use cheney_bytecode::Instruction::{Closure, DefineGlobal};
 

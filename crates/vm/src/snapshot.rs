@@ -11,7 +11,7 @@ use crate::runtime::object::Hasher;
 use crate::runtime::realm::Realm;
 use crate::runtime::{Options, Result, Runtime};
 
-/// A machine at one moment.
+/// A runtime at one moment.
 pub(crate) struct Snapshot {
     image: Image,
     /// The host's values need not be `Sync`, so one thread at a time clones them.
@@ -40,12 +40,12 @@ impl Snapshot {
         })
     }
 
-    /// What the objects in it take.
+    /// The bytes that its objects take.
     pub fn bytes(&self) -> usize {
         self.image.bytes()
     }
 
-    /// The settings of the machine that it was taken of.
+    /// The settings of the runtime that it was taken of.
     pub fn options(&self) -> Options {
         self.options
     }

@@ -10,18 +10,19 @@ use indexmap::IndexSet;
 use super::Line;
 use crate::runtime::realm::Realm;
 
-/// From an object's address to the index of its line.
+/// Maps an object's address to the index of its line.
 type Table = HashMap<usize, u32>;
 
 #[derive(Default)]
 pub(super) struct Births {
     pub lines: IndexSet<Line, RandomState>,
-    /// Those made since the last collection. A minor one costs no more than this is long.
+    /// The objects allocated since the last collection. They are kept apart so that a minor
+    /// collection need not go through the old ones.
     young: Table,
     old: Table,
-    /// Those that the current collection has reached, by their new addresses.
+    /// The objects that the current collection has reached, by their new addresses.
     reached: Table,
-    /// The replicas that a cycle has made so far.
+    /// The replicas that an incremental cycle has made so far.
     replicas: Table,
     nursery: Range<usize>,
 }
@@ -31,7 +32,8 @@ impl Births {
         self.young.get(&address).or_else(|| self.old.get(&address)).copied()
     }
 
-    /// What the library allocates is put down to the line that called it.
+    /// Records the line of a new object. What the library allocates counts for the line that called
+    /// it.
     pub fn allocated(&mut self, address: usize, realm: &Realm) {
         let frame = realm.stack.frames().find_map(|frame| realm.trace_frame(frame.ip));
         let Some((position, frame)) = frame.and_then(|it| Some((it.position()?, it))) else {
@@ -60,12 +62,14 @@ impl Births {
     pub fn finish(&mut self, report: &Report) {
         let reached = std::mem::take(&mut self.reached);
         if report.kind == Collection::Major {
-            (self.old, self.young, self.replicas) = (reached, Table::default(), Table::default());
+            self.old = reached;
+            self.young = Table::default();
+            self.replicas = Table::default();
             return;
         }
         let large = self.young.drain().filter(|(address, _)| !self.nursery.contains(address));
         self.old.extend(large);
-        // With an observer, a step finds the nursery empty, so all that it copies are replicas.
+        // An observed step finds the nursery empty, so every object that it copies is a replica.
         if report.stage.is_some() { &mut self.replicas } else { &mut self.old }.extend(reached);
         if report.stage == Some(Stage::Flip) {
             self.old = std::mem::take(&mut self.replicas);

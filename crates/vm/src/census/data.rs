@@ -3,16 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-/// All the objects and roots at one moment. Its addresses are only names.
+/// All the objects and roots at one moment. Its addresses only identify objects, and must not be
+/// followed.
 #[derive(Clone, Debug, Default)]
 pub struct Census {
-    /// Alive or dead: the old, the young and then the large, each in the order of its space.
+    /// Every object, alive or dead: the old, the young and then the large, each in the order of its
+    /// space.
     pub objects: Vec<Object>,
     /// The fields of all the objects.
     pub fields: Vec<Field>,
     /// Each weak reference that has a target, and that target, as indexes into the objects, in order.
     pub weak: Vec<(usize, usize)>,
-    /// In the order in which a major collection starts on them.
+    /// The roots, in the order in which a major collection visits them.
     pub roots: Vec<Root>,
     /// The names of classes and fields.
     pub names: Vec<Arc<str>>,
@@ -39,7 +41,7 @@ impl Census {
 pub struct Line {
     /// The file's name.
     pub file: Arc<str>,
-    /// From 1.
+    /// The line's number, from 1.
     pub number: u32,
 }
 
@@ -57,23 +59,24 @@ pub struct Running {
 /// An object.
 #[derive(Clone, Debug)]
 pub struct Object {
-    /// Where it starts.
+    /// Its address in the heap.
     pub address: usize,
-    /// Its size.
+    /// Its size in bytes.
     pub bytes: usize,
-    /// An index into the names.
+    /// The name of its class or type, as an index into [`Census::names`].
     pub class: u32,
-    /// An index into the lines.
+    /// The line that allocated it, as an index into [`Census::lines`].
     pub line: Option<u32>,
     /// What it is to the program.
     pub kind: Kind,
     /// Where it lives.
     pub space: Space,
-    /// What its fields don't tell: the start of a string, a function's name, a list's length.
+    /// A short summary, such as the start of a string, a function's name or a list's length.
     pub text: Box<str>,
-    /// Every reference that it holds is among these, but only the first few other values.
+    /// Its range of [`Census::fields`]. That has every reference, but only the first few other
+    /// values.
     pub fields: Range<usize>,
-    /// How many of those other values were left out.
+    /// How many values that are not references were left out of `fields`.
     pub omitted: u32,
 }
 
@@ -97,9 +100,9 @@ pub enum Kind {
 pub enum Space {
     /// In the nursery.
     Nursery,
-    /// In the half that is in use.
+    /// In the semispace that is in use.
     Half,
-    /// Outside both, where it never moves.
+    /// In the large-object space, where it never moves.
     Large,
 }
 
@@ -117,7 +120,7 @@ pub struct Field {
 /// What a field is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {
-    /// An index into the names.
+    /// A name, as an index into [`Census::names`].
     Name(u32),
     /// A position.
     Index(u32),
@@ -136,7 +139,7 @@ pub enum Value {
     Bool(bool),
     /// A number.
     Number(f64),
-    /// An index into the objects.
+    /// A reference, as an index into [`Census::objects`].
     Object(usize),
 }
 
@@ -153,13 +156,13 @@ impl Value {
 /// A slot outside the heap.
 #[derive(Clone, Debug)]
 pub struct Root {
-    /// The variable, or else what the slot is for.
+    /// The variable's name, or else the purpose of the slot.
     pub name: Arc<str>,
     /// What holds it.
     pub group: Group,
     /// The function of a stack slot, or the file of an imported module's global.
     pub frame: Option<Arc<str>>,
-    /// Where it is.
+    /// The address of the slot.
     pub address: usize,
     /// What it holds.
     pub value: Value,

@@ -1,6 +1,7 @@
 //! Looking at the whole heap, for the tools that trace collections and report on memory.
 //!
-//! A [`Census`] is plain data, so all that is made from one is safe code in another crate.
+//! A [`Census`] is plain data, so the reports that are made from one can be safe code in another
+//! crate.
 
 mod births;
 mod data;

@@ -15,7 +15,7 @@ use crate::runtime::realm::Realm;
 use crate::runtime::value::NIL;
 use crate::runtime::{Val, View};
 
-/// How many characters of a string or a name are kept, as each object and frame has a copy.
+/// How many characters of a string or a name are kept. Each object and frame has its own copy.
 const MOST_CHARACTERS: usize = 60;
 
 /// A census in the making.
@@ -47,8 +47,15 @@ pub(super) fn take_census(
 ) -> Census {
     let mut indexes: Vec<_> = heap.objects().map(raw::Object::address).zip(0..).collect();
     indexes.sort_unstable();
-    let (census, names, field_storage) = Default::default();
-    let mut taker = Taker { realm, heap, census, indexes, names, field_storage, plain_fields };
+    let mut taker = Taker {
+        realm,
+        heap,
+        census: Census::default(),
+        indexes,
+        names: IndexSet::default(),
+        field_storage: HashMap::default(),
+        plain_fields,
+    };
     taker.census.objects.reserve_exact(taker.indexes.len());
     heap.objects().for_each(|object| taker.note_field_storage(object));
     heap.objects().for_each(|object| taker.add_object(object, births.line_of(object.address())));
@@ -63,9 +70,10 @@ pub(super) fn take_census(
 
 impl<'m> Taker<'m> {
     fn subject(&self, object: raw::Object) -> Subject<'m> {
-        // SAFETY: the heap is borrowed and listed the object. Even a dead one refers only to
-        // objects and descriptors that are still there: a major collection removes it along with
-        // them, and to a minor one its remembered slots are roots.
+        // SAFETY: the heap listed the object and is borrowed, so the object has not moved. Even a
+        // dead object refers only to objects and descriptors that are still there: a major
+        // collection frees it along with them, and a minor one treats its remembered slots as
+        // roots.
         let (val, layout) =
             unsafe { (self.realm.val(raw::Word::reference(object)), object.layout()) };
         Subject { val, layout, plain_fields: self.plain_fields, omitted: 0 }
@@ -185,7 +193,8 @@ impl Subject<'_> {
         self.val.part(SlotIndex(slot)).address().is_some()
     }
 
-    /// Whether slots that belong together are to be described. If not, they count as left out.
+    /// Whether to list `slots`, which belong together. References are always listed, and other
+    /// values only while the object's allowance lasts. The rest are counted as omitted.
     fn admits(&mut self, slots: &[usize]) -> bool {
         if slots.iter().any(|&slot| self.has_reference(slot)) {
             return true;

@@ -11,7 +11,7 @@ use crate::runtime::Runtime;
 use crate::runtime::listeners::HeapListener;
 use crate::runtime::realm::Realm;
 
-/// The return addresses below the function that the host calls first.
+/// How many return addresses lie below the function that the host calls first.
 const OUTERMOST_DEPTH: usize = 2;
 
 /// Why a collection happens.
@@ -24,7 +24,7 @@ pub enum Reason {
     Request,
     /// The outermost call is about to return or fail, and its variables are still there.
     Ending,
-    /// The same, because memory has run out.
+    /// The outermost call is about to fail because memory has run out.
     OutOfMemory,
 }
 
@@ -43,7 +43,7 @@ impl Moment<'_> {
         self.heap.config()
     }
 
-    /// Whether there are at most so many objects, found in no more steps than that.
+    /// Whether the heap has at most `objects` objects. It stops counting there.
     pub fn has_at_most(&self, objects: usize) -> bool {
         self.heap.objects().nth(objects).is_none()
     }
@@ -60,18 +60,19 @@ impl Moment<'_> {
         })
     }
 
-    /// Describes the heap, with up to `plain_fields` of each object's values that are no references.
+    /// Describes the heap. Of each object's values that are not references, it lists up to
+    /// `plain_fields`.
     pub fn census(&self, plain_fields: usize) -> Census {
         objects::take_census(self.realm, self.heap, self.births, plain_fields)
     }
 }
 
-/// Something that is told of each collection. It must not panic in `observe`.
+/// Follows each collection. It must not panic in `observe`.
 pub trait Listener: Send {
     /// A collection is about to start.
     fn before(&mut self, _: Collection, _: &Moment) {}
 
-    /// It has done one thing.
+    /// The collector has done one thing, such as copying an object.
     fn observe(&mut self, _: Event) {}
 
     /// See [`Observer::has_nothing_to_show`].
@@ -79,7 +80,7 @@ pub trait Listener: Send {
         false
     }
 
-    /// It is over.
+    /// The collection has ended.
     fn after(&mut self, _: &Report, _: &Moment) {}
 }
 
@@ -90,7 +91,8 @@ struct State {
     reason: Reason,
 }
 
-/// The heap's observer and one of the machine's listeners, which share their state.
+/// Records where objects are allocated, and tells a [`Listener`] of collections. The heap and the
+/// runtime each hold a clone, and the clones share their state.
 #[derive(Clone, Default)]
 pub(crate) struct Probe(Arc<Mutex<State>>);
 

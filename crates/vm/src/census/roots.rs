@@ -92,8 +92,8 @@ impl Taker<'_> {
         Some(Scope { function: Some(function), variables })
     }
 
-    /// Gives a variable's slot its value, if that write has been put off. The value is alive
-    /// anyway, so this changes nothing but that the variable can be watched like any other root.
+    /// Writes a variable's value to its slot, if slot code has deferred that write. The value is
+    /// alive anyway, so the only effect is that the variable shows up like any other root.
     fn fill_if_deferred(&self, frame: Frame, at: Located, slot: slots::Slot) {
         let is_callee = at.operation().call().is_some_and(|call| slot >= call.base);
         let Some(value) = at.site().value_of(slot).filter(|_| !is_callee) else { return };
@@ -105,11 +105,12 @@ impl Taker<'_> {
             Operand::Global(name) => in_cell(at.module.global_cell(name)),
             Operand::String(index) => in_cell(at.module.string_cell(index)),
         };
-        // SAFETY: the word comes from a root, or is no reference.
+        // SAFETY: the word was just read from a stack slot or a root handle, or is a constant, so
+        // any reference in it is current.
         unsafe { self.realm.stack.write(frame.base.plus(slot), word) }
     }
 
-    /// A module's cells are roots for as long as the module lives.
+    /// A module's root handles keep their values alive for as long as the module lives.
     fn add_module(&mut self, module: &Module) {
         match &module.globals {
             Some(globals) if module.is_library => {
@@ -133,11 +134,13 @@ impl Taker<'_> {
         }
     }
 
-    /// The line that was running when a constant was made has nothing to do with it.
+    /// Marks a constant, and forgets its line: whichever line was running when it was made is
+    /// irrelevant.
     fn add_constant(&mut self, cell: Cell) {
         if let Some(index) = self.value_in_root(self.heap.cell(cell)).object() {
             let object = &mut self.census.objects[index];
-            (object.kind, object.line) = (Kind::Constant, None);
+            object.kind = Kind::Constant;
+            object.line = None;
             self.add_cell(cell, "(constant)", Group::Vm);
         }
     }
@@ -160,7 +163,8 @@ impl Taker<'_> {
     }
 
     fn value_in_root(&self, word: Word) -> Value {
-        // SAFETY: stack slots and cells that are in use hold current words, and the heap is borrowed.
+        // SAFETY: the collector updates the stack slots and root handles that are in use, and it
+        // can't run while the heap is borrowed.
         self.value(unsafe { self.realm.val(word) })
     }
 }

@@ -21,7 +21,8 @@ on_vm_and_context! {
         /// its `;` is optional and its value is the result.
         #[cfg(feature = "compiler")]
         pub fn eval<R: FromValue>(&mut self, source: &str) -> Result<R> {
-            // A native function may have had the source from a script.
+            // Compiling costs fuel here, because a native function may have got the source from a
+            // script.
             if self.machine.is_running() {
                 self.machine.spend(source.len())?;
             }
@@ -230,7 +231,7 @@ on_vm_and_context! {
             self.enter(|context| context.show_by(library::inspected, value))
         }
 
-        /// Does some work in a context, and then lets go of all that it pushed.
+        /// Runs `work` in a context, and then pops every slot that it pushed.
         #[inline]
         pub(super) fn enter<T>(
             &mut self,
@@ -239,7 +240,7 @@ on_vm_and_context! {
             self.context().scoped(work)
         }
 
-        /// Does some work in a context, and converts the slot that it gives.
+        /// Runs `work` in a context, and converts the slot that it gives.
         #[inline]
         pub(super) fn produce<R: FromValue>(
             &mut self,

@@ -72,8 +72,9 @@ impl Builder {
         })
     }
 
-    /// Sets the goal for the pauses of [`Collector::Incremental`]. It decides how many bytes a step
-    /// copies. No clock is looked at, so a slow machine may miss it. The default is a millisecond.
+    /// Sets the goal for the pauses of [`Collector::Incremental`], which decides how many bytes a
+    /// step copies. The collector reads no clock, so a slow machine may miss the goal. The default
+    /// is a millisecond.
     pub fn max_pause(self, pause: Duration) -> Builder {
         self.configure(|options| options.heap.max_pause = pause)
     }
@@ -94,8 +95,8 @@ impl Builder {
         Builder { fuel: Some(fuel), ..self }
     }
 
-    /// Has the collector's pauses measured by a function that gives the time since some fixed
-    /// moment. On `wasm32-unknown-unknown`, which has no clock, they are otherwise zero.
+    /// Sets the clock that measures the collector's pauses: a function that gives the time since
+    /// some fixed moment. Without one, pauses are reported as zero on `wasm32-unknown-unknown`.
     pub fn gc_timer(self, timer: fn() -> Duration) -> Builder {
         self.configure(|options| options.timer = Some(timer))
     }
@@ -116,12 +117,12 @@ impl Builder {
         self.configure(|options| options.heap.verify = verify)
     }
 
-    /// Takes what `print` and `io.write` write. Without it, what is printed is discarded.
+    /// Sets where `print` and `io.write` write. Without it, their output is discarded.
     pub fn output(self, output: impl Write + Send + 'static) -> Builder {
         self.grant(|grants| grants.output = Some(Box::new(Guarded::new(output))))
     }
 
-    /// Takes what `print_error` writes.
+    /// Sets where `print_error` writes.
     pub fn error_output(self, output: impl Write + Send + 'static) -> Builder {
         self.grant(|grants| grants.error_output = Some(Box::new(Guarded::new(output))))
     }
@@ -170,8 +171,8 @@ impl Builder {
     /// Whether the VM may be given [host objects](super::HostObject) that have properties,
     /// operators or constructors. By default it may.
     ///
-    /// A property or an operator can assign a global in the middle of an expression. A VM
-    /// without them need not allow for that, so its scripts read globals in fewer steps.
+    /// A property or an operator can assign a global in the middle of an expression. A VM without
+    /// them need not allow for that, so its scripts read globals faster.
     pub fn host_objects(self, are_allowed: bool) -> Builder {
         self.configure(|options| options.host_objects = are_allowed)
     }
@@ -188,7 +189,7 @@ impl Builder {
         self.configure(|options| options.fusion = is_on)
     }
 
-    /// For the `vm` command: whether operations remember what they looked up.
+    /// For the `vm` command: whether operations use inline caches.
     #[doc(hidden)]
     pub fn caches(self, is_on: bool) -> Builder {
         self.configure(|options| options.caches = is_on)

@@ -1,11 +1,12 @@
-//! Bytes that cross as bytes, where a `Vec<u8>` would be a list of numbers.
+//! Passing binary data as bytes. A `Vec<u8>` would be a list of numbers.
 
 use super::Context;
 use super::context::Place;
 use super::convert::{BLOCK_BYTES, expected, from_value, into_value};
 use crate::runtime::{Slot, Wanted};
 
-/// Bytes that a script has as its own `Bytes`, at one byte for each. They are copied both ways.
+/// Binary data, which a script sees as its own `Bytes` type and not as a list. It is copied in both
+/// directions.
 ///
 /// With the `serde` feature, it may be a field of a struct.
 ///

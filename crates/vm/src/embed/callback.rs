@@ -1,8 +1,8 @@
 //! Calls that a native function leaves for the VM to make once it has returned.
 //!
-//! The machine gives a native function one thing: to end by calling something else in its place.
-//! The loops that carry on afterwards, `_then` and `_each`, are in the prelude, so they can pause
-//! and yield like any script.
+//! The machine offers only a tail call: a native function may end by calling something else in its
+//! place. The loops that carry on afterwards, `_then` and `_each`, are in the prelude, so they can
+//! pause and yield like any script.
 
 use std::fmt;
 
@@ -15,13 +15,13 @@ use crate::runtime::{Slot, Wanted};
 
 /// What a native function returns to have a script's function called in its place.
 ///
-/// The native function is off the native stack by then. So, unlike beneath [`Context::call`], the
-/// callee can pause, yield and suspend, and such calls nest as deeply as any others.
+/// The native function has returned by then. So, unlike with [`Context::call`], the callee can
+/// pause, yield and suspend, and such calls nest as deeply as any others.
 ///
 /// ```
 /// use cheney_vm::{Call, Result, Value, Vm};
 ///
-/// /// Calls `action` until it succeeds, or has failed so many times.
+/// /// Calls `action` until it succeeds, or has failed `tries` times.
 /// fn retry(action: Value, tries: u32) -> Call {
 ///     Call::new(action.clone(), ()).then(move |_, outcome: Result<Value>| match outcome {
 ///         Err(_) if tries > 1 => retry(action, tries - 1),
@@ -38,8 +38,8 @@ use crate::runtime::{Slot, Wanted};
 /// # Ok::<(), cheney_vm::Error>(())
 /// ```
 ///
-/// It may be inside an `Option` or a `Result`. Anywhere else it is an error, and so it is as the
-/// result of a property, or of any operator but [`Operator::Call`](super::Operator::Call).
+/// A `Call` may be inside an `Option` or a `Result`. It is an error anywhere else, and also as the
+/// result of a property or of any operator but [`Operator::Call`](super::Operator::Call).
 #[must_use = "nothing is called unless a native function returns it"]
 pub struct Call {
     start: Box<Start>,
@@ -76,7 +76,7 @@ impl Call {
             let each = match arguments.push_arguments(context)?.0 {
                 1 => "_eachWith",
                 _ => {
-                    // The callees' place in the list is for each one in turn.
+                    // `_each` puts each callee in turn in the first item of this list.
                     let call = context.machine.list_of_slots(callees)?;
                     context.machine.collapse(callees + 1, call);
                     "_each"
@@ -145,7 +145,7 @@ impl IntoValue for Call {
 }
 
 impl Returned {
-    /// What the machine is given by a native function whose frame is at `base`.
+    /// The slot to return to the machine from a native function whose frame is at `base`.
     #[inline(always)]
     pub(super) fn deliver(self, context: &mut Context, base: Slot) -> Result<Slot> {
         if let Returned::Value(Place(result)) = self {
@@ -190,7 +190,7 @@ where
     }
 }
 
-/// What the prelude's `_then` carries on with. No script ever sees one.
+/// The closure that the prelude's `_then` runs after a call. No script ever sees one.
 pub struct Continuation(Option<Box<dyn Next>>);
 
 impl HostObject for Continuation {

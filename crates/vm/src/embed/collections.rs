@@ -40,7 +40,7 @@ impl Context<'_> {
         Ok(map)
     }
 
-    /// Pays to read a list, or bytes as a list of numbers, and gives its length.
+    /// Charges for reading a list, or bytes as a list of numbers, and gives the length.
     fn open_list(&mut self, list: Slot) -> Result<usize> {
         let found = self.machine.get(list);
         let length = found.as_list().map(|list| list.len()).or(found.as_bytes().map(<[u8]>::len));

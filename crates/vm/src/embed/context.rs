@@ -47,10 +47,10 @@ impl<'a> Context<'a> {
         Ok(self.machine.spend_any(units)?)
     }
 
-    /// Does some work, and then lets go of all that it pushed.
+    /// Runs `work`, and then pops every slot that it pushed.
     #[inline]
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
-        // The steps of the host's own conversion share one allowance.
+        // The nested parts of a host's conversion share one allowance for copying.
         if self.nesting == 0 {
             self.copied = 0;
         }
@@ -59,8 +59,8 @@ impl<'a> Context<'a> {
         work(scope.context).map_err(|error| error.with_thrown_value(scope.context.machine))
     }
 
-    /// Gives the host's code a context of its own. It could put another VM's in that one's place,
-    /// and this one's slots would mean nothing there.
+    /// Runs the host's code with a context of its own. Safe code could swap a `&mut Context` for
+    /// another VM's, and the slots that the caller holds would mean nothing there.
     #[inline(always)]
     pub(super) fn hand_over<T>(&mut self, work: impl FnOnce(&mut Context) -> T) -> T {
         let mut own = Context { machine: self.machine, state: self.state, ..*self };
@@ -69,7 +69,8 @@ impl<'a> Context<'a> {
         result
     }
 
-    /// Runs a conversion of the host's. It may be recursive, over data that a script has shaped.
+    /// Runs a host's conversion one level deeper. The depth is limited, because the conversion may
+    /// recurse over data that a script has shaped.
     #[inline]
     pub(super) fn nested<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
         let nesting = deeper(self.nesting, MAX_NESTING)?;
@@ -91,7 +92,7 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Lets go of the slots above `top` when it is dropped, even by a panic in a host's conversion.
+/// Pops the slots above `top` when it is dropped, even by a panic in a host's conversion.
 struct Scope<'a, 'vm> {
     context: &'a mut Context<'vm>,
     top: Slot,
@@ -110,8 +111,9 @@ impl fmt::Debug for Context<'_> {
     }
 }
 
-/// A slot, in the hidden methods of public traits. Hosts can neither name nor make one, so those
-/// methods stay ours. They let a value pass to and from a script without a handle.
+/// A slot, as the hidden methods of public traits take it. Hosts can neither name nor make one, so
+/// they can't call or override those methods. The methods pass a value to and from a script without
+/// making a handle.
 #[derive(Clone, Copy, Debug)]
 pub struct Place(pub(super) Slot);
 

@@ -17,11 +17,12 @@ pub(super) const VALUE_BYTES: usize = 8;
 /// About what the allocator adds to each block.
 pub(super) const BLOCK_BYTES: usize = 16;
 
-/// A copy of fewer bytes leaves an interrupt to the call that it was meant for.
+/// The size from which a copy checks for an interrupt. A shorter copy leaves the interrupt to the
+/// call that it was meant for.
 pub(super) const LONG_COPY: usize = 64 << 10;
 
-/// About what the nth key or value that is put in a Rust map takes. The first makes a B-tree's node,
-/// which has room for eleven, and either kind of map may be half empty.
+/// Estimates the memory of the `nth` key or value that is put in a Rust map. The first allocates a
+/// B-tree's node, which has room for eleven, and either kind of map may be half empty.
 pub(super) const fn entry_bytes<T>(nth: usize) -> usize {
     VALUE_BYTES + size_of::<T>() * if nth == 0 { 11 } else { 2 }
 }
@@ -211,8 +212,9 @@ pub(super) fn not_a_number(value: Val) -> Error {
 }
 
 impl Context<'_> {
-    /// Pays to copy bytes out of the heap. A script can put one list into another many times
-    /// over, so a small value can stand for a vast one; the memory limit caps the copy too.
+    /// Charges fuel for copying `bytes` out of the heap, and holds the whole copy to the memory
+    /// limit. A script can put one list into another many times over, so a small value can make a
+    /// vast copy.
     pub(super) fn pay_to_copy(&mut self, bytes: usize) -> Result<()> {
         self.copied = self.copied.saturating_add(bytes);
         self.machine.spend_on_bytes(bytes)?;

@@ -118,8 +118,8 @@ impl Error {
         error
     }
 
-    /// If a state could not be [restored](super::Builder::restore) for lack of functions, types or
-    /// parts of the library, all their names, sorted. A member's is like `world.area`.
+    /// The sorted names of the functions, types and parts of the library whose absence made a
+    /// [restore](super::Builder::restore) fail. A member's name has the form `world.area`.
     pub fn missing_names(&self) -> &[String] {
         &self.0.missing
     }
@@ -159,7 +159,8 @@ impl Error {
         self.0.thrown.clone()
     }
 
-    /// The machine holds even a thrown number by a handle, and a [`Value`] holds one inline.
+    /// Fills in [`Error::thrown`]. A fault holds even a thrown number by a handle, whereas a
+    /// [`Value`] must hold a number inline.
     #[cold]
     pub(super) fn with_thrown_value(mut self, machine: &Machine) -> Error {
         if let Some(handle) = &self.0.fault.thrown
@@ -181,7 +182,8 @@ impl Error {
         self.0.fault.cause == Cause::Runtime
     }
 
-    /// Says whose conversion failed. Limits are left as they are.
+    /// Prefixes the message with `whole`, the thing whose conversion failed. A limit's error is
+    /// unchanged.
     #[cold]
     pub(super) fn within(mut self, whole: fmt::Arguments<'_>) -> Error {
         self.0.has_path = false;
@@ -190,7 +192,7 @@ impl Error {
         error
     }
 
-    /// Adds a step to the start of the path. Limits are left as they are.
+    /// Adds `segment` to the start of the message's path. A limit's error is unchanged.
     #[cold]
     pub(super) fn beneath(mut self, segment: fmt::Arguments<'_>) -> Error {
         if self.kind() == ErrorKind::Runtime {
@@ -204,7 +206,7 @@ impl Error {
         self
     }
 
-    /// The form in which it passes through a script.
+    /// Converts the error to a fault, which can pass through a script.
     #[cold]
     pub(super) fn into_fault(self) -> Fault {
         if matches!(self.kind(), ErrorKind::Compile | ErrorKind::Bytecode | ErrorKind::State) {
@@ -232,8 +234,8 @@ impl Error {
     }
 }
 
-/// A guess at what a host's error holds: the text of its message, and any of our own errors that
-/// is among its sources.
+/// Estimates the memory that a host's error holds: its message, and any [`Error`] among its
+/// sources.
 fn host_error_bytes(error: &(dyn StdError + 'static), message: usize) -> usize {
     let sources = std::iter::successors(Some(error), |&error| error.source());
     let own = sources.take(MAX_NESTING).find_map(|source| source.downcast_ref::<Error>());

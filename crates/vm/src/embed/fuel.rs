@@ -18,8 +18,9 @@ impl Drop for Budgeted<'_, '_> {
 
 on_vm_and_context! {
     impl Both {
-        /// Does some work, such as a call, which fails with
-        /// [`ErrorKind::OutOfFuel`](super::ErrorKind::OutOfFuel) once it has used more than `fuel`.
+        /// Runs `work` on a budget. A call within it fails with
+        /// [`ErrorKind::OutOfFuel`](super::ErrorKind::OutOfFuel) once more than `fuel` has been
+        /// used.
         ///
         /// What it uses counts against the VM's own limit too. If only this budget runs out, a
         /// native function may discard the error, and the script that called it carries on.

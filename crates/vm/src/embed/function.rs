@@ -58,7 +58,7 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
             Err(message) => Err(panicked(machine, arguments, &message)),
         }
     };
-    // Any number of arguments is still any number without the receiver.
+    // `u8::MAX` means any number of arguments, and taking away the receiver doesn't change that.
     let [least, most] = F::ARITY
         .map(|count| if count == u8::MAX { count } else { count.saturating_sub(IS_METHOD.into()) });
     Arc::new(Native {

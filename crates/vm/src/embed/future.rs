@@ -54,7 +54,7 @@ impl Vm {
     /// to the task; pass `&mut ()` for none.
     ///
     /// If the future is dropped, the task stays where it stopped and can be driven again. What it
-    /// was awaiting is lost, so it then gets an error in place of the answer. So it does
+    /// was awaiting is lost, so it then gets an error in place of the answer. The same happens
     /// after an interrupt while it waits, and after a panic in what it awaits, which is
     /// [`ErrorKind::Panic`](super::ErrorKind::Panic).
     pub async fn drive<R: FromValue>(
@@ -78,7 +78,7 @@ impl Vm {
             if let Some(request) = request {
                 answer = Some(self.wait(request).await?);
             }
-            // Even after a wait, since a script may loop over futures that are always ready.
+            // Yield even after a wait, since a script may loop over futures that are always ready.
             give_way().await;
         }
     }

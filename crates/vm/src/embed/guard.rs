@@ -15,18 +15,20 @@ pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 fn message_of(payload: Box<dyn Any + Send>) -> String {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let message = text.or(payload.downcast_ref().copied()).unwrap_or("no message").to_owned();
-    // A payload is the host's value too. If dropping it panics, so might dropping the next.
+    // The payload is the host's value too, so dropping it may panic. A second payload is leaked,
+    // since dropping that might panic again.
     catch_unwind(AssertUnwindSafe(|| drop(payload))).unwrap_or_else(std::mem::forget);
     message
 }
 
-/// Drops the host's value. The panic hook reports a panic, which belongs to no caller.
+/// Drops a host's value, and swallows any panic. The panic hook has reported it, and no caller
+/// could handle it.
 pub(super) fn discard<T>(value: T) {
     let _ = catch_panic(|| drop(value));
 }
 
-/// The host's value, which can't unwind when it is dropped. If it is a reader or a writer, its
-/// other panics become I/O errors.
+/// A host's value that can't unwind when it is dropped. If it is a reader or a writer, its other
+/// panics become I/O errors.
 pub(super) struct Guarded<T>(Option<T>);
 
 impl<T> Guarded<T> {
@@ -86,7 +88,7 @@ impl<T: BufRead> BufRead for Guarded<T> {
     }
 
     fn consume(&mut self, count: usize) {
-        // It has no way to fail, and the panic hook has reported it.
+        // `consume` can't return an error, and the panic hook has reported the panic.
         let _ = catch_panic(|| self.deref_mut().consume(count));
     }
 }

@@ -12,8 +12,9 @@ pub type HostError = Box<dyn Error + Send + Sync>;
 
 /// A host's error that is safe to drop anywhere.
 ///
-/// A native function may wrap the error of a script that it called, and a script may throw that
-/// again beneath the same function, any number of times. Such a chain is dropped by a loop.
+/// A native function may wrap the error of a script that it called, and a script may repeat that
+/// any number of times. Such a chain is dropped by a loop, so that it can't overflow the native
+/// stack.
 #[derive(Debug)]
 pub(super) struct Held(Option<HostError>);
 

@@ -1,4 +1,4 @@
-//! Identifiers that cross as strings.
+//! Passing identifiers as strings.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -8,10 +8,12 @@ use super::convert::{from_value, into_value};
 use super::{Error, Result};
 use crate::runtime::Wanted;
 
-/// An identifier that crosses as a string, so that all 64 bits of it, or more, come back.
+/// An identifier that a script sees as a string, so that it comes back unchanged however many bits
+/// it has.
 ///
-/// Scripts can compare it, print it and use it as a key, and can't do sums with it. Any type that
-/// can be displayed and parsed will do. With the `serde` feature, it may be a field of a struct.
+/// Scripts can compare it, print it and use it as a key, but can't do arithmetic with it. `T` is
+/// any type that can be displayed and parsed. With the `serde` feature, it may be a field of a
+/// struct.
 ///
 /// ```
 /// use cheney_vm::{Id, Vm};

@@ -13,8 +13,7 @@ use super::{HostError, ModuleLoader, Result, decode_source};
 /// Reads modules from files. A script can name any file that the process can read, so this is for
 /// trusted scripts.
 ///
-/// A path is relative to where the importing file really is, once links have been followed. If no
-/// file is there, it is relative to the importer's name.
+/// A path is relative to where the importing file really is, once links have been followed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FileLoader;
 
@@ -37,8 +36,8 @@ impl ModuleLoader for FileLoader {
     }
 }
 
-/// Reads modules as [`FileLoader`] does, but only from some folders, to which `..` and links
-/// must keep. Of a path outside them, it doesn't even tell whether it exists.
+/// Reads modules as [`FileLoader`] does, but only from some folders, which neither `..` nor a link
+/// can leave. Its errors don't reveal whether a path outside them exists.
 ///
 /// ```
 /// use cheney_vm::{Folder, FolderLoader, Program};
@@ -69,7 +68,8 @@ impl FolderLoader {
 impl ModuleLoader for FolderLoader {
     fn resolve(&mut self, importer: &str, path: &str) -> Result<String, HostError> {
         let name = resolve(importer, path, |path| self.real_path(path))?;
-        // A missing file is not outside, just because the importer was named through a link.
+        // If the importer was named through a link, report a missing file as missing, and not as
+        // outside.
         let target = real_target(importer, path);
         let is_inside = |path: &Path| Folder::any_holds(&self.0, path);
         if !is_inside(name.as_ref()) && is_inside(&target) { name_of(&target) } else { Ok(name) }
@@ -84,7 +84,8 @@ impl ModuleLoader for FolderLoader {
     }
 }
 
-/// `real_path` follows every link in a path, if it may.
+/// Names the module that `importer` means by `path`. `real_path` follows every link in a path, and
+/// gives `None` for a path that is missing or not allowed.
 fn resolve(
     importer: &str,
     path: &str,
@@ -113,7 +114,8 @@ fn real_target(importer: &str, path: &str) -> PathBuf {
     target
 }
 
-/// The name of a file with no links in its path: from the current folder, if it lies there.
+/// The name to show for a real path. It is relative to the current folder, if the file is beneath
+/// that.
 fn name_of(real: &Path) -> Result<String, HostError> {
     let current = fs::canonicalize(".").unwrap_or_default();
     let name = real.strip_prefix(current).unwrap_or(real).to_str();

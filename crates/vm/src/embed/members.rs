@@ -45,7 +45,8 @@ impl<T: HostObject> Members<T> {
     /// Adds an operator, whose function takes the operands in the order in which they are written.
     ///
     /// An operator may be given several functions. The first whose parameters suit the number and
-    /// the types of the operands is called, and the left operand's come before the right's.
+    /// the types of the operands is called. The left operand's functions are tried before the
+    /// right's.
     ///
     /// ```
     /// use cheney_vm::{HostObject, Members, Operator, Vm};
@@ -90,7 +91,7 @@ impl<T: HostObject> Members<T> {
         self
     }
 
-    /// Has `==`, `!=` and a list's searches compare two objects of this type by their values.
+    /// Makes `==`, `!=` and a list's searches compare two objects of this type by their values.
     ///
     /// An object is always equal to itself, and as a map's key only to itself.
     pub fn equality(&mut self) -> &mut Self
@@ -101,7 +102,7 @@ impl<T: HostObject> Members<T> {
         self
     }
 
-    /// Has `<`, `<=`, `>`, `>=` and `sort` order two objects of this type.
+    /// Makes `<`, `<=`, `>`, `>=` and `sort` order two objects of this type.
     pub fn ordering(&mut self) -> &mut Self
     where
         T: PartialOrd,

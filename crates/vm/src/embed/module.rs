@@ -8,8 +8,9 @@ on_vm_and_context! {
     impl Both {
         /// Adds `module.name`, a function of a builtin module, which every script sees.
         ///
-        /// The module is made when it is first named. It may also be a part of the library, such as
-        /// `math`, or a [registered type](Self::register_type), which so gets a static member.
+        /// The module is created when it is first named. `module` may also be a part of the
+        /// library, such as `math`, or a [registered type](Self::register_type), which then gets a
+        /// static member.
         ///
         /// ```
         /// let mut vm = cheney_vm::Vm::new()?;
@@ -56,8 +57,9 @@ on_vm_and_context! {
         /// Runs a program with globals of its own, and gives it as a module.
         ///
         /// Like an imported module, it sees what is registered, and neither sees nor changes the
-        /// VM's globals. Reach its own by [`field`](Self::field), [`set_field`](Self::set_field) and
-        /// [`call_method`](Self::call_method). It is collected once nothing refers to it.
+        /// VM's globals. Reach its globals by [`field`](Self::field),
+        /// [`set_field`](Self::set_field) and [`call_method`](Self::call_method). It is collected
+        /// once nothing refers to it.
         pub fn run_module(&mut self, program: &Program) -> Result<Value> {
             self.produce(|context| {
                 let (module, script) = context.machine.load_as_module(&program.0)?;

@@ -50,8 +50,8 @@ pub trait HostObject: Sized + Send + 'static {
 
     /// The bytes that it owns beyond its own size. They count against the memory limit.
     ///
-    /// It is asked when the value is given to the VM, after each native function that takes it as
-    /// `&T` or `&mut T`, and at the VM's next use after [`Context::object_mut`], so it should be quick.
+    /// The VM calls this when it is given the value, after each native function that takes it as
+    /// `&T` or `&mut T`, and at its next use after [`Context::object_mut`]. So it should be quick.
     fn owned_bytes(&self) -> usize {
         0
     }
@@ -100,13 +100,14 @@ fn unavailable<T: HostObject>(value: Val) -> Error {
     }
 }
 
-/// A Rust value that has been taken from its object, so that a function can have both it and the
-/// VM. Whoever comes for it meanwhile finds it gone. Dropping puts it back, even in a panic.
+/// A Rust value that has been moved out of its object, so that a function can borrow both it and
+/// the VM. Any other use of the object fails meanwhile. Dropping the loan puts the value back, even
+/// in a panic.
 pub(super) struct Loan<'a, 'vm, T: HostObject> {
     context: &'a mut Context<'vm>,
     object: Slot,
     value: Option<T>,
-    /// Whether what it owns may have changed.
+    /// Whether the value's [`HostObject::owned_bytes`] may have changed.
     has_changed: bool,
 }
 
@@ -201,7 +202,7 @@ on_vm_and_context! {
             Ok(home.and_then(|home| home.value.as_mut()).expect("it was there just now"))
         }
 
-        /// What a host object keeps in one of its [traced slots](HostObject::SLOTS).
+        /// The value in one of a host object's [traced slots](HostObject::SLOTS).
         pub fn slot<R: FromValue>(&mut self, object: &Value, index: usize) -> Result<R> {
             self.produce(|context| {
                 let object = object.look(context.machine)?;

@@ -26,7 +26,7 @@ impl Inputs {
 #[derive(Clone, Copy)]
 pub struct Input {
     arguments: Arguments,
-    /// The receiver has none.
+    /// The argument's index, or `None` for the receiver.
     index: Option<usize>,
 }
 
@@ -92,14 +92,14 @@ pub trait Parameter<Kind> {
     fn prepare(context: &mut Context, input: Input) -> Result<Self::Prepared>;
     fn pass<'a>(context: &'a Context, prepared: Self::Prepared) -> Result<Self::Passed<'a>>;
 
-    /// Does what is due once the function has returned.
+    /// Runs after the function has returned.
     #[inline(always)]
     fn finish(_: &mut Context, _: Input) -> Result<()> {
         Ok(())
     }
 }
 
-/// A parameter that can do without the heap, and so be passed beside a context.
+/// A parameter that need not borrow the heap, and so can be passed beside a context.
 pub trait Detached<Kind>: Parameter<Kind> {
     fn detach<'a>(
         context: &mut Context,
@@ -209,8 +209,8 @@ impl<T: HostObject> Parameter<Borrowed> for &T {
         object_in(value).map_err(|error| input.blame(context, error))
     }
 
-    /// The object may have grown through a `RefCell` or a lock. A type that owns nothing is
-    /// spared the accounting.
+    /// Charges for any growth of the object through a `RefCell` or a lock. A value that owns no
+    /// memory is skipped.
     #[inline(always)]
     fn finish(context: &mut Context, input: Input) -> Result<()> {
         let object = input.slot(context);

@@ -1,4 +1,4 @@
-//! Where in a larger thing a conversion failed, as in `items[0].qty`.
+//! The path to the part of a value whose conversion failed, such as `items[0].qty`.
 
 use std::fmt::Display;
 

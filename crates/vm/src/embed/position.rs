@@ -81,7 +81,8 @@ impl Trace {
         self.whole.gap
     }
 
-    /// As it displays, but if the calls are in several files, each line ends with its own.
+    /// Formats the trace like `Display`, but adds the file to each line if the calls are in several
+    /// files.
     pub(super) fn report(&self) -> String {
         if self.frames.windows(2).all(|pair| pair[0].file() == pair[1].file()) {
             return self.to_string();
@@ -154,7 +155,7 @@ impl Diagnostic {
         }
     }
 
-    /// What it holds, besides its file's source.
+    /// The memory that the diagnostic holds, besides its file's source.
     pub(super) fn bytes(&self) -> usize {
         let texts = [&self.message, &self.line].into_iter().chain(&self.hint);
         size_of::<Diagnostic>()

@@ -25,7 +25,7 @@ impl Program {
         cheney_bytecode::encode(&self.0)
     }
 
-    /// Whether bytes start as a `.bc` file does.
+    /// Whether `bytes` start like a `.bc` file.
     pub fn is_bytecode(bytes: &[u8]) -> bool {
         cheney_bytecode::is_bytecode(bytes)
     }

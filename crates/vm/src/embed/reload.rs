@@ -66,8 +66,8 @@ on_vm_and_context! {
             self.enter(|context| Ok(Reload(reload(context.machine, None, &program.0, context.state)?)))
         }
 
-        /// Like [`reload`](Self::reload), for what [`run_module`](Self::run_module) gave. The
-        /// program must have the module's name.
+        /// Like [`reload`](Self::reload), for a module that [`run_module`](Self::run_module)
+        /// returned. The program must have the module's name.
         pub fn reload_module(&mut self, module: &Value, program: &Program) -> Result<Reload> {
             self.enter(|context| {
                 let module = context.push(module)?;

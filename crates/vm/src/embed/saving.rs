@@ -11,7 +11,7 @@ use crate::runtime::{Cause, Fault, Slot};
 use crate::saving::{self, HEADER_BYTES, Header, Lacking, Refusal, is_saved_state};
 
 impl Vm {
-    /// Writes all that the globals and what is [kept](Self::keep) lead to.
+    /// Saves everything that can be reached from the globals and the [kept](Self::keep) values.
     /// [`Builder::restore`] reads it back, in this release or any later one.
     ///
     /// If something can't be saved, such as an open file, the error gives its path from a root, and
@@ -46,7 +46,7 @@ impl Vm {
         written.and_then(|()| output.flush()).map_err(|why| failed("write", why))
     }
 
-    /// Whether bytes start as what [`save`](Self::save) writes does.
+    /// Whether `bytes` start like a [saved](Self::save) state.
     pub fn is_saved_state(bytes: &[u8]) -> bool {
         is_saved_state(bytes)
     }
@@ -70,9 +70,9 @@ impl Builder {
     /// If the saved VM was seeded, its random numbers go on, unless this builder has another
     /// [`seed`](Self::seed). If neither has a seed, the new VM takes one from the system.
     ///
-    /// It reads no further than the state's end. Whatever the bytes are, they are refused, or run
-    /// within the VM's limits and grants. They can reach all that `prepare` registers or keeps, and
-    /// the library beneath any name that it registers over.
+    /// It reads no further than the state's end. The bytes need not be trusted: they are either
+    /// refused, or run within the VM's limits and grants. But a state can reach all that `prepare`
+    /// registers or keeps, and any library function that `prepare` hides by registering its name.
     pub fn restore(
         self,
         mut input: impl Read,
@@ -90,7 +90,8 @@ impl Vm {
     pub(crate) fn read_body(&self, input: &mut dyn Read) -> Result<Vec<u8>> {
         let mut read = |length: u64| {
             let mut bytes = Vec::new();
-            // If the system won't give so much room, that may be because the length is wrong.
+            // A failure to reserve is ignored, since the length may be wrong. Reading will then
+            // show that.
             let _ = bytes.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX));
             let outcome = (&mut *input).take(length).read_to_end(&mut bytes);
             outcome.map(|_| bytes).map_err(|why| failed("read", why))
@@ -120,7 +121,7 @@ impl Vm {
     }
 }
 
-/// A limit or a panic keeps its own kind.
+/// Makes a fault an error of kind `State`. A limit or a panic keeps its own kind.
 fn refused(fault: Fault) -> Error {
     Error::from(fault).about_state()
 }
@@ -132,7 +133,7 @@ fn failed(verb: &str, why: io::Error) -> Error {
 }
 
 impl Context<'_> {
-    /// Pushes what is kept under a name, which must be a task or must not be.
+    /// Pushes what is kept under `name`. It must be a task if `is_task`, and otherwise must not be.
     fn push_kept(&mut self, name: &str, is_task: bool) -> Result<Slot> {
         let kept = saving::kept(self.machine, name)?;
         let kept = kept.ok_or_else(|| Error::runtime(format!("Nothing is kept as '{name}'.")))?;
@@ -147,15 +148,17 @@ impl Context<'_> {
 on_vm_and_context! {
     impl Both {
         /// Tells the VM of a host type without giving scripts a name for it, so that a saved state
-        /// which has its objects can be [restored](Builder::restore). Registering it does too.
+        /// which has its objects can be [restored](Builder::restore). A registered type needs no
+        /// declaration.
         pub fn declare_type<T: HostObject>(&mut self) -> Result<()> {
             self.enter(|context| context.host_type::<T>().map(drop))
         }
 
-        /// Keeps a value alive under a name that scripts can't see, in place of any that had it.
+        /// Keeps a value alive under a name that scripts can't see. It replaces any value of that
+        /// name.
         ///
-        /// A [`Value`] or a [`Task`] is good in one VM only. This is how a host finds its own again
-        /// in one that has been [restored](Builder::restore) or forked.
+        /// A [`Value`] or a [`Task`] is valid in one VM only. Keeping it by name lets a host find
+        /// it again in a VM that has been [restored](Builder::restore) or forked.
         pub fn keep(&mut self, name: &str, value: impl IntoValue) -> Result<()> {
             self.enter(|context| {
                 let value = context.push(value)?;
@@ -179,7 +182,7 @@ on_vm_and_context! {
             self.produce::<Value>(|context| context.push_kept(name, true)).map(Task)
         }
 
-        /// The names of the values and tasks that are kept, in the order of their first keeping.
+        /// The names of the kept values and tasks, in the order in which they were first kept.
         pub fn kept_names(&self) -> Vec<String> {
             saving::all_kept(&self.machine).map(|(name, _)| name.to_owned()).collect()
         }

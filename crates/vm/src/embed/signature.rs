@@ -21,8 +21,8 @@ pub struct WithContext;
 pub struct Mutating;
 pub struct MutatingWithContext;
 
-/// Calls a closure by the bound that lets its parameters be borrowed. Each form has two bounds,
-/// as only the other lets them be inferred.
+/// Calls a closure through the bound that lets its parameters be borrowed. Each form also has a
+/// second bound, without which the parameters' types could not be inferred.
 macro_rules! apply {
     ($body:expr, $(<$object:ident>)? ($($first:ident: $first_type:ty),*), $($name:ident: $type:ident),*) => {{
         #[allow(clippy::too_many_arguments, reason = "they are the host's")]

@@ -61,8 +61,8 @@ impl fmt::Debug for Snapshot {
 }
 
 impl Builder {
-    /// Has a [fork](Self::fork) draw the very numbers that its snapshot's VM would have drawn next,
-    /// as a rollback or a replay needs. A [`seed`](Self::seed) overrides it.
+    /// Makes a [fork](Self::fork) draw the same random numbers that the snapshot's VM would have
+    /// drawn next, as a rollback or a replay needs. A [`seed`](Self::seed) overrides it.
     pub fn replay_random(mut self) -> Builder {
         self.replays_random = true;
         self
@@ -93,7 +93,7 @@ impl Builder {
 
 on_vm_and_context! {
     impl Both {
-        /// In a fork, its own copy of a value that the host held when the snapshot was taken.
+        /// Gives this fork's copy of a value that the host held when the snapshot was taken.
         ///
         /// The fork keeps that copy for as long as the host keeps the original.
         pub fn adopt(&mut self, value: &Value) -> Result<Value> {
@@ -107,7 +107,7 @@ on_vm_and_context! {
             })
         }
 
-        /// In a fork, its own copy of a task, as that was when the snapshot was taken.
+        /// Gives this fork's copy of a task, in the state that it had when the snapshot was taken.
         pub fn adopt_task(&mut self, task: &Task) -> Result<Task> {
             self.adopt(&task.0).map(Task)
         }

@@ -30,27 +30,27 @@ impl GcStats {
         self.0.forced_collections
     }
 
-    /// All that has been allocated.
+    /// The bytes that have been allocated.
     pub fn allocated(&self) -> u64 {
         self.0.allocated
     }
 
-    /// All that collections have copied.
+    /// The bytes that collections have copied.
     pub fn copied(&self) -> u64 {
         self.0.copied
     }
 
-    /// All that has moved out of the nursery.
+    /// The bytes that have moved out of the nursery.
     pub fn promoted(&self) -> u64 {
         self.0.promoted
     }
 
-    /// What objects take now, alive or dead.
+    /// The bytes that objects take now, alive or dead.
     pub fn in_use(&self) -> usize {
         self.0.in_use
     }
 
-    /// What counts against the memory limit now.
+    /// The bytes that count against the memory limit now.
     pub fn footprint(&self) -> usize {
         self.0.footprint
     }
@@ -77,13 +77,13 @@ impl GcStats {
 pub struct CollectionReport(pub(super) Report);
 
 impl CollectionReport {
-    /// Whether it covered the whole heap, and not only the nursery. Of an incremental cycle's steps,
-    /// the one that flips counts as that.
+    /// Whether the collection covered the whole heap, and not only the nursery. In an incremental
+    /// cycle, only the step that flips counts as major.
     pub fn is_major(&self) -> bool {
         self.0.kind == Collection::Major || self.0.stage == Some(Stage::Flip)
     }
 
-    /// What it did for its cycle, if it was a step of the incremental collector.
+    /// The stage of the cycle, if this was a step of the incremental collector.
     pub fn stage(&self) -> Option<Stage> {
         self.0.stage
     }
@@ -94,32 +94,32 @@ impl CollectionReport {
         self.0.is_forced
     }
 
-    /// What all objects, alive or dead, took before it.
+    /// The bytes that all objects, alive or dead, took before the collection.
     pub fn before(&self) -> usize {
         self.0.before
     }
 
-    /// What they took after it.
+    /// The bytes that objects took after the collection.
     pub fn after(&self) -> usize {
         self.0.after
     }
 
-    /// What it copied.
+    /// The bytes that the collection copied.
     pub fn copied(&self) -> usize {
         self.0.copied
     }
 
-    /// What it moved out of the nursery.
+    /// The bytes that the collection moved out of the nursery.
     pub fn promoted(&self) -> usize {
         self.0.promoted
     }
 
-    /// What counts against the memory limit after it.
+    /// The bytes that count against the memory limit after the collection.
     pub fn footprint(&self) -> usize {
         self.0.footprint
     }
 
-    /// How long it took.
+    /// How long the collection took.
     pub fn pause(&self) -> Duration {
         self.0.pause
     }

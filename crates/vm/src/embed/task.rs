@@ -13,8 +13,8 @@ use crate::runtime::Slot;
 
 /// A call that can stop and go on later. It lives in its VM's heap.
 ///
-/// Clones are the same task. Dropping the last [cancels](super::Vm::cancel) it, unless it is
-/// [kept](super::Vm::keep_task).
+/// Clones refer to the same task. Dropping the last clone [cancels](super::Vm::cancel) the task,
+/// without running its `finally` blocks, unless it is [kept](super::Vm::keep_task).
 #[derive(Clone, Debug)]
 pub struct Task(pub(super) Value);
 
@@ -23,9 +23,9 @@ pub struct Task(pub(super) Value);
 #[non_exhaustive]
 #[must_use]
 pub enum Step<R> {
-    /// It returned this.
+    /// The task returned this value.
     Done(R),
-    /// It used the fuel that it was given. Resume it to go on.
+    /// The task used the fuel that it was given. Resume it to go on.
     Paused,
     /// A native function returned this request. Answer it to go on.
     Suspended(Suspend),
@@ -42,7 +42,7 @@ impl Suspend {
         Suspend(Box::new(request))
     }
 
-    /// Takes the request out if it has this type, and otherwise gives the whole back.
+    /// Gives the request if it is a `T`, and otherwise gives the `Suspend` back.
     pub fn downcast<T: Any>(self) -> Result<T, Suspend> {
         self.0.downcast().map(|request| *request).map_err(Suspend)
     }
@@ -54,7 +54,7 @@ impl fmt::Debug for Suspend {
     }
 }
 
-/// It has no value: converting it gives the error by which a native function suspends.
+/// A `Suspend` is not a value. Converting one gives the error that suspends the task.
 impl IntoValue for Suspend {
     fn into_value(self, context: &mut Context) -> Result<Value> {
         Err(context.machine.suspend(Request(self.0)).into())
@@ -142,8 +142,12 @@ on_vm_and_context! {
             Ok(self.machine.task_state(task.0.look(&self.machine)?)?)
         }
 
-        /// Ends a task where it stands, with the fibers that it was in the middle of. No more of it
-        /// runs, not even its `finally` blocks. It fails if the task is running.
+        /// Ends a task where it stands, with the fibers that it was in the middle of. It fails if
+        /// the task is running.
+        ///
+        /// No more of the task runs, not even its `finally` blocks. That differs from the `vm`
+        /// command, which runs them when a signal stops a program. To let a suspended task clean
+        /// up, [`answer`](Self::answer) it with an `Err`, which is thrown inside it.
         pub fn cancel(&mut self, task: &Task) -> Result<()> {
             self.enter(|context| {
                 let task = context.push(&task.0)?;

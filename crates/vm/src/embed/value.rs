@@ -8,7 +8,7 @@ use crate::runtime::{Handle, Slot, Val, View};
 
 /// A script's value, kept alive wherever the collector moves it, until it is dropped.
 ///
-/// `nil`, booleans and numbers are good in any VM. Anything else belongs to one VM, and giving it
+/// `nil`, booleans and numbers are valid in any VM. Anything else belongs to one VM, and giving it
 /// to another is an error. The default is `nil`.
 #[derive(Clone, Default)]
 pub struct Value(Form);
@@ -77,7 +77,7 @@ impl Value {
         })
     }
 
-    /// A look at the value, which leaves the stack as it was.
+    /// Borrows the value, and leaves the stack as it was.
     pub(super) fn look<'m>(&self, machine: &'m Machine) -> Result<Val<'m>> {
         let slot = self.push_on(machine)?;
         let value = machine.get(slot);

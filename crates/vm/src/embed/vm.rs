@@ -43,15 +43,15 @@ impl Vm {
         Vm { machine, probe: None, nothing: (), waker: Arc::default() }
     }
 
-    /// Lends state to the calls made through the result. Native functions reach it by
-    /// [`Context::state`], which knows it by its type, so that type can hold no borrows.
+    /// Lends `state` to the calls made through the returned context. Native functions reach it by
+    /// [`Context::state`], which finds it by its type, so that type can hold no borrows.
     #[inline]
     pub fn lend<'a, S: Any>(&'a mut self, state: &'a mut S) -> Context<'a> {
         Context::new(&mut self.machine, state)
     }
 
-    /// The VM as a native function sees it, with no state lent. A function of the host's that takes
-    /// a `&mut Context` can so be used both outside a call and within one.
+    /// The VM as a native function sees it, with no state lent. With this, a helper that takes a
+    /// `&mut Context` works both outside a call and within one.
     #[inline]
     pub fn context(&mut self) -> Context<'_> {
         Context::new(&mut self.machine, &mut self.nothing)
@@ -62,7 +62,7 @@ impl Vm {
         Ok(library::flush(&mut self.machine)?)
     }
 
-    /// Allows so much fuel from now on, or with `None` any amount.
+    /// Sets the fuel that is left to `fuel`, or with `None` removes the limit.
     pub fn set_fuel(&mut self, fuel: Option<u64>) {
         self.machine.fuel.allow(fuel);
     }
@@ -92,7 +92,8 @@ impl Vm {
         self.machine.fuel.signals.pause_flag()
     }
 
-    /// For the `vm` command: like an [`Interrupter`], but it sets that flag.
+    /// For the `vm` command: an [`Interrupter`] that sets the [pause flag](Self::pause_flag)
+    /// instead.
     #[doc(hidden)]
     pub fn pauser(&mut self) -> Interrupter {
         Interrupter { flag: self.pause_flag(), waker: self.waker.clone() }
@@ -103,9 +104,9 @@ impl Vm {
         self.machine.collect(Collection::Major);
     }
 
-    /// Lets [`Collector::Incremental`](super::Collector::Incremental) work for about so long at
-    /// most, as at the end of a frame. That work is then spared the pauses to come. It returns early
-    /// if there is nothing to do, and tells whether there is more. Other collectors have none.
+    /// Lets [`Collector::Incremental`](super::Collector::Incremental) work for up to about `time`,
+    /// as at the end of a frame, so that later pauses have less to do. It returns early if there is
+    /// nothing to do, and tells whether work remains. With any other collector it does nothing.
     pub fn collect_while_idle(&mut self, time: std::time::Duration) -> bool {
         self.machine.collect_while_idle(time)
     }

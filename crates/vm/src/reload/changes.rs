@@ -49,7 +49,7 @@ impl Changes {
     }
 }
 
-/// The names by which a class's declaration reaches its superclass.
+/// The names in the expression for a class's superclass.
 fn superclass<'a>((module, declaration): Declared<'a>) -> Vec<&'a str> {
     declaration.instructions(module).iter().filter_map(|&it| split(module, it).1).collect()
 }
@@ -59,7 +59,8 @@ fn methods(module: &Module, class: usize) -> IndexMap<&str, usize, RandomState> 
     indexes.map(|index| (&**Item::Function(index).name(module), index)).collect()
 }
 
-/// Whether two items, and all that is in them, differ in no more than their positions.
+/// Whether two items, and the functions and classes nested in them, differ only in source
+/// positions.
 fn have_same_code([before, after]: [&Module; 2], old: Item, new: Item) -> bool {
     let (mut pending, mut seen) = (vec![(old, new)], HashSet::default());
     while let Some((old, new)) = pending.pop() {

@@ -1,4 +1,4 @@
-//! Finding the loaded modules that a program's are to replace.
+//! Finding the loaded modules that an edited program's modules replace.
 
 use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
@@ -8,8 +8,8 @@ use crate::runtime::descriptors::Entry;
 use crate::runtime::program::declarations::{Kind, declarations};
 use crate::runtime::{Fault, Name, Result, Runtime};
 
-/// The module that owns some globals, or `None` for the main ones. It is the first version of a
-/// module, and the one that scripts have as a value.
+/// The module that owns a set of globals, or `None` for the main globals. A home is the first
+/// version of a module, and the one that scripts hold as a value.
 pub(super) type Home = Option<Descriptor>;
 
 /// Fails unless a program of the same name has run in `entry`. Otherwise a reload would give
@@ -40,8 +40,8 @@ pub(super) fn check_target(runtime: &Runtime, entry: Home, program: &Verified) -
     Err(Fault::runtime(message).hinting(hint.to_owned()))
 }
 
-/// The home of each module of a program, unless it is new. They are found by following imports
-/// from the entry's home, and known by their files' names.
+/// The home of each module of `program`, or `None` for a module that is new. The search follows
+/// imports from `entry`, and matches modules by their files' names.
 pub(super) fn homes(runtime: &Runtime, entry: Home, program: &Verified) -> Vec<Option<Home>> {
     let (descriptors, modules) = (&runtime.realm.descriptors, &program.program().modules);
     let imports = declarations(program, 0).into_iter();
@@ -56,8 +56,8 @@ pub(super) fn homes(runtime: &Runtime, entry: Home, program: &Verified) -> Vec<O
             let Some((home, Entry::Module(module))) = value.descriptor().zip(value.entry()) else {
                 continue;
             };
-            // The main globals also hold what other programs have imported, and any may hold a
-            // module that the host has given it.
+            // The main globals also hold what other programs have imported, and any globals may
+            // hold a module that the host has put there.
             let program = descriptors.module(module.entry);
             let is_own = runtime.home_of(module.entry) == entry
                 && (entry.is_some() || program.source().name == modules[0].name)

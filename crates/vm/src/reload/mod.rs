@@ -1,11 +1,12 @@
 //! Reloading: giving a running program the code of its edited source.
 //!
-//! The new program is loaded beside the old, and its modules use the old ones' globals. No top
-//! level runs. Instead a plan says which declarations to run, and which closures and classes
-//! are to have which new code. Those objects are changed in place, so every reference to them holds.
+//! The new program is loaded beside the old, and its modules use the old modules' globals. No top
+//! level runs. Instead a plan says which declarations to run, and which closures and classes get
+//! which new code. Those objects are changed in place, so every reference to them stays valid.
 //!
-//! That breaks the rule that slot 0 keeps a frame's code alive. So each reload ends by finding the
-//! replaced code that frames and bound methods still have, and has the globals keep it.
+//! Changing a closure in place breaks the rule that slot 0 keeps a frame's code alive. So each
+//! reload ends by finding the replaced code that frames and bound methods still use, and makes the
+//! globals keep it alive.
 
 mod changes;
 mod homes;
@@ -50,7 +51,7 @@ pub(crate) fn reload(
     homes::check_target(machine, home, program)?;
     let plan = plan::plan(machine, home, program)?;
 
-    // Until it is over, anything may have to be put back.
+    // A failed reload is undone, so every descriptor must stay alive until the reload has ended.
     let (top, pinned) = (machine.top(), machine.realm.roots.pinned.len());
     machine.runtime.realm.roots.pinned.extend(machine.runtime.realm.descriptors.all());
     machine.provisional = Some(Default::default());

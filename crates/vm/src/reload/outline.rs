@@ -1,8 +1,8 @@
-//! Which function or class of one version of a module is which in another.
+//! Matching the functions and classes of one version of a module with those of another.
 //!
-//! Each is known by its path: its name, and the names of the functions and classes around it.
-//! Anonymous functions have no path, and add nothing to the paths of what is in them. Nor has either
-//! of two things that would have the same one.
+//! Each item is known by its path: its name, and the names of the functions and classes around it.
+//! An anonymous function has no path, and adds nothing to the paths of the items in it. If two
+//! items would have the same path, neither has one.
 
 use cheney_bytecode::{Instruction, Module, Verified};
 use foldhash::HashMap;
@@ -23,9 +23,10 @@ pub(super) struct Path(usize);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Within {
-    /// Programs that share their globals share these, whatever their files are called.
+    /// The item is a global. Programs that share globals share these paths, whatever their files'
+    /// names.
     Globals,
-    /// The top level of a file, without being a global.
+    /// The item is at the top level of a file, but is not a global.
     File(Name),
     Item(Path),
 }
@@ -43,13 +44,13 @@ impl Paths {
 pub(super) struct Outline {
     pub declarations: Vec<Declaration>,
     paths: HashMap<Item, Path>,
-    /// There is no item for a path that several have.
+    /// The item at each path, or `None` if several items have that path.
     items: HashMap<Path, Option<Item>>,
-    /// For each capture of an item, whether it is a variable that can change.
-    shared: HashMap<Item, Vec<bool>>,
+    /// For each capture of an item, whether it is a box: a variable that can be assigned.
+    boxed: HashMap<Item, Vec<bool>>,
 }
 
-/// What an instruction makes.
+/// The function or class that an instruction makes, and how many captures it takes.
 pub(super) fn item_made_by(instruction: Instruction) -> Option<(Item, usize)> {
     match instruction {
         Instruction::Closure(index, count) => {
@@ -106,13 +107,13 @@ impl Outline {
             declarations: declarations(program, index),
             paths: HashMap::default(),
             items: HashMap::default(),
-            shared: HashMap::default(),
+            boxed: HashMap::default(),
         };
         // Of two globals with one name, the later counts.
         let globals: HashMap<_, _> =
             outline.declarations.iter().map(|it| (it.name.clone(), it.item())).collect();
         let mut found = vec![(Item::Function(0), Within::File(module.name.clone()))];
-        outline.shared.insert(Item::Function(0), Vec::new());
+        outline.boxed.insert(Item::Function(0), Vec::new());
 
         let mut next = 0;
         while let Some((item, within)) = found.get(next).cloned() {
@@ -124,7 +125,7 @@ impl Outline {
                 }
                 let code = module.functions[function].code.iter();
                 for (inner, count) in code.filter_map(|&instruction| item_made_by(instruction)) {
-                    if outline.shared.insert(inner, vec![false; count]).is_some() {
+                    if outline.boxed.insert(inner, vec![false; count]).is_some() {
                         continue;
                     }
                     let name = inner.name(module);
@@ -144,31 +145,32 @@ impl Outline {
             }
             next += 1;
         }
-        found.iter().rev().for_each(|&(item, _)| outline.find_shared_captures(module, item));
+        found.iter().rev().for_each(|&(item, _)| outline.find_boxed_captures(module, item));
         outline
     }
 
-    /// Those of the items inside it must have been found, since it may only hand a capture on.
-    fn find_shared_captures(&mut self, module: &Module, item: Item) {
-        let mut shared = self.shared.remove(&item).unwrap_or_default();
-        let mut share = |capture: u32| shared.get_mut(capture as usize).map(|it| *it = true);
+    /// Finds which captures of `item` are boxes. The items nested in it must have been done first,
+    /// because it may use a capture only by passing it on to one of them.
+    fn find_boxed_captures(&mut self, module: &Module, item: Item) {
+        let mut boxed = self.boxed.remove(&item).unwrap_or_default();
+        let mut mark = |capture: u32| boxed.get_mut(capture as usize).map(|it| *it = true);
         for function in item.functions(module) {
             let code = &module.functions[function].code;
             for (index, &instruction) in code.iter().enumerate() {
                 use Instruction::{GetCapture, GetCaptureCell, SetCaptureCell};
                 if let GetCaptureCell(capture) | SetCaptureCell(capture) = instruction {
-                    share(capture);
+                    mark(capture);
                 }
-                let inner = item_made_by(instruction).and_then(|(it, _)| self.shared.get(&it));
+                let inner = item_made_by(instruction).and_then(|(it, _)| self.boxed.get(&it));
                 let handed = code[..index].iter().rev().zip(inner.into_iter().flatten().rev());
                 for pair in handed {
                     if let (&GetCapture(capture), true) = pair {
-                        share(capture);
+                        mark(capture);
                     }
                 }
             }
         }
-        self.shared.insert(item, shared);
+        self.boxed.insert(item, boxed);
     }
 
     pub fn path(&self, item: Item) -> Option<Path> {
@@ -179,13 +181,13 @@ impl Outline {
         self.items.get(&path).copied().flatten()
     }
 
-    /// The names of an item's captures, and which are shared. Only code with the same can be given
-    /// to an object that has them.
+    /// The names of an item's captures, and which of them are boxes. A closure or class can be
+    /// given new code only if these match.
     pub fn captures<'a>(
         &'a self,
         module: &'a Module,
         item: Item,
     ) -> Option<(Vec<&'a Name>, &'a [bool])> {
-        Some((item.capture_names(module)?, self.shared.get(&item)?))
+        Some((item.capture_names(module)?, self.boxed.get(&item)?))
     }
 }

@@ -17,8 +17,7 @@ use crate::runtime::{Fault, Result, Runtime};
 pub(super) struct Plan {
     /// The new program, with a function added for each action that needs one.
     pub program: Arc<Verified>,
-    /// For the modules that have been loaded before. The entry is last, and each is after those
-    /// that it imports.
+    /// One for each module that has been loaded before. A module comes after those that it imports.
     pub parts: Vec<Part>,
     /// Whether any action may run other code, or change what exists.
     pub has_effects: bool,
@@ -31,7 +30,8 @@ pub(super) struct Part {
     pub home: Home,
     /// The live modules that have that home.
     pub versions: Vec<Descriptor>,
-    /// Old functions, and classes that are no globals, with the indexes of their replacements.
+    /// The old functions, each with the index of its replacement. `inner_classes` has the same for
+    /// the classes that are not globals.
     pub functions: Vec<(Descriptor, u32)>,
     pub inner_classes: Vec<(Descriptor, usize)>,
     pub actions: Vec<Action>,
@@ -41,14 +41,14 @@ pub(super) struct Part {
 pub(super) struct Action {
     pub declaration: Declaration,
     pub source: Source,
-    /// The classes that are to become like that value.
+    /// The live classes that take on the definition of the class which the declaration makes.
     pub classes: Vec<Descriptor>,
     /// Whether the global is to be assigned.
     pub defines: bool,
     pub has_effects: bool,
 }
 
-/// Where an action's value comes from, by its index.
+/// Where an action's value comes from: the index of a function to call, or of a module to import.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Function(u32),
@@ -68,31 +68,20 @@ struct Planner<'m> {
     home: Home,
     source: &'m bytecode::Module,
     outline: Outline,
-    /// The latest is last.
+    /// The loaded versions of the module, the latest last.
     versions: Vec<Version<'m>>,
 }
 
-/// The heap must just have been collected.
+/// Plans the reload of `program` into `entry`. The heap must just have been collected, so that only
+/// live modules and classes count.
 pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result<Plan> {
-    let (homes, descriptors) = (homes(runtime, entry, program), &runtime.realm.descriptors);
-    let mut modules: HashMap<Home, Vec<Descriptor>> = HashMap::default();
-    for descriptor in descriptors.all() {
-        if let Some(Entry::Module(_)) = descriptors.get(descriptor) {
-            modules.entry(runtime.home_of(descriptor)).or_default().push(descriptor);
-        }
-    }
-    // A class that only holds another's captures is not changed itself.
-    let owners = runtime.classes().map(|class| (class.descriptor, class.definition().owner));
-    let holders: HashSet<_> =
-        owners.filter(|(class, owner)| class != owner).map(|it| it.1).collect();
-    let mut classes: HashMap<Descriptor, Vec<(Descriptor, usize)>> = HashMap::default();
-    for class in runtime.classes().filter(|class| !holders.contains(&class.descriptor)) {
-        let definition = class.definition();
-        classes.entry(definition.module).or_default().push((class.descriptor, definition.index));
-    }
+    let homes = homes(runtime, entry, program);
+    let mut modules = modules_by_home(runtime);
+    let classes = classes_by_module(runtime);
 
     let mut extended = program.program().clone();
-    let (mut parts, mut changes) = (Vec::<Part>::new(), Changes::default());
+    let mut parts = Vec::<Part>::new();
+    let mut changes = Changes::default();
     for (index, &home) in homes.iter().enumerate() {
         let Some(home) = home else { continue };
         let planner =
@@ -139,6 +128,32 @@ pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result
     Ok(Plan { program, parts, has_effects, changes })
 }
 
+fn modules_by_home(runtime: &Runtime) -> HashMap<Home, Vec<Descriptor>> {
+    let descriptors = &runtime.realm.descriptors;
+    let mut modules = HashMap::<_, Vec<_>>::default();
+    for descriptor in descriptors.all() {
+        if let Some(Entry::Module(_)) = descriptors.get(descriptor) {
+            modules.entry(runtime.home_of(descriptor)).or_default().push(descriptor);
+        }
+    }
+    modules
+}
+
+fn classes_by_module(runtime: &Runtime) -> ClassesByModule {
+    // A class that only holds another's captures is not changed itself.
+    let owners = runtime.classes().map(|class| (class.descriptor, class.definition().owner));
+    let holders: HashSet<_> =
+        owners.filter(|(class, owner)| class != owner).map(|(_, owner)| owner).collect();
+    let mut classes = ClassesByModule::default();
+    for class in runtime.classes().filter(|class| !holders.contains(&class.descriptor)) {
+        let definition = class.definition();
+        classes.entry(definition.module).or_default().push((class.descriptor, definition.index));
+    }
+    classes
+}
+
+/// The live classes of each module, with the indexes of their declarations.
+type ClassesByModule = HashMap<Descriptor, Vec<(Descriptor, usize)>>;
 type ClassesByItem = HashMap<Item, Vec<Descriptor>>;
 
 impl<'m> Planner<'m> {
@@ -169,7 +184,7 @@ impl<'m> Planner<'m> {
         }
     }
 
-    /// The new item that stands where an old one did, and whether it has the same captures.
+    /// The new item that has the path of `old`, and whether the two have the same captures.
     fn successor(&self, version: &Version, old: Item) -> Option<(Item, bool)> {
         let new = self.outline.item(version.outline.path(old)?)?;
         let captures = version.outline.captures(version.module.source(), old);
@@ -192,10 +207,7 @@ impl<'m> Planner<'m> {
     }
 
     /// The live classes that are to change: the inner ones, and those whose declarations are run.
-    fn classes(
-        &self,
-        by_module: &HashMap<Descriptor, Vec<(Descriptor, usize)>>,
-    ) -> (Vec<(Descriptor, usize)>, ClassesByItem) {
+    fn classes(&self, by_module: &ClassesByModule) -> (Vec<(Descriptor, usize)>, ClassesByItem) {
         let globals = self.outline.declarations.iter().filter_map(Declaration::item);
         let (mut inner, mut globals) =
             (Vec::new(), ClassesByItem::from_iter(globals.map(|it| (it, Vec::new()))));
@@ -212,8 +224,8 @@ impl<'m> Planner<'m> {
         (inner, globals)
     }
 
-    /// The declarations to run, each with whether it assigns its global whatever classes it changes.
-    /// It also notes what differs.
+    /// Chooses the declarations to run, and records in `changes` what differs. Each comes with a
+    /// flag that says whether it must assign its global even if it changes a class in place.
     fn declarations(&self, prefix: &str, changes: &mut Changes) -> Vec<(&Declaration, bool)> {
         let earlier =
             self.versions.iter().filter(|version| version.module.version != Module::ABANDONED);
@@ -235,7 +247,8 @@ impl<'m> Planner<'m> {
                 continue;
             }
             let old = before.get(name).copied();
-            // What no script is known to have declared is the host's, or a plain program's, variable.
+            // A global that no loaded version declares is taken for a variable, of the host or of a
+            // program that has been collected.
             let old_kind = old.map_or(Kind::Variable, |(_, old)| old.kind);
             match (old, declaration.kind) {
                 _ if !is_last => {}

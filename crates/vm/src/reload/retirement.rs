@@ -11,9 +11,9 @@ use crate::runtime::object::{Definition, Method};
 /// What an update has left behind, whether or not it was undone.
 pub(super) struct Aftermath {
     pub has_succeeded: bool,
-    /// The new module of each part, as far as they were loaded.
+    /// The new module of each part, up to the first that failed to load.
     pub modules: Vec<Descriptor>,
-    /// The classes that were changed, and what they were before.
+    /// The classes that were changed, each with its earlier definition.
     pub classes: Vec<(Descriptor, Definition)>,
     /// The classes that were made to hold the captures of others.
     pub holders: Vec<Descriptor>,

@@ -16,26 +16,34 @@ use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
 
 pub(super) struct Update<'p> {
     plan: &'p Plan,
-    /// The new module for each part, as far as they have been loaded.
+    /// The new module of each part that has been loaded so far.
     modules: Vec<Descriptor>,
     /// The globals that had values, and a list of those values.
     globals: Option<(Vec<Cell>, Slot)>,
-    /// The globals that are to be defined, and were not.
+    /// The globals that the reload defines, and that did not exist before it.
     undefined: Vec<(Home, Name)>,
     journal: Option<Journal>,
-    /// What the changed classes were.
+    /// The classes that have been changed, each with its earlier definition.
     classes: Vec<(Descriptor, Definition)>,
-    /// Changes to classes that wait until a script could see them, since each costs a pass over all.
-    waiting: HashMap<Descriptor, Definition>,
+    /// Changes to classes, deferred until a script could see them, because each batch costs a pass
+    /// over all classes.
+    deferred: HashMap<Descriptor, Definition>,
     /// The classes that were made to hold the captures of others.
     holders: Vec<Descriptor>,
 }
 
 impl<'p> Update<'p> {
     pub fn new(plan: &'p Plan) -> Update<'p> {
-        let (modules, undefined, classes, waiting, holders) = Default::default();
-        let (globals, journal) = (None, None);
-        Update { plan, modules, globals, undefined, journal, classes, waiting, holders }
+        Update {
+            plan,
+            modules: Vec::new(),
+            globals: None,
+            undefined: Vec::new(),
+            journal: None,
+            classes: Vec::new(),
+            deferred: HashMap::default(),
+            holders: Vec::new(),
+        }
     }
 
     pub fn apply(&mut self, machine: &mut Machine, state: &mut dyn Any) -> Result<()> {
@@ -48,7 +56,7 @@ impl<'p> Update<'p> {
             for &(class, index) in &part.inner_classes {
                 machine.link_methods(module, index)?;
                 let before = machine.realm.descriptors.class(class).definition();
-                self.waiting.insert(class, Definition { module, index, ..before });
+                self.deferred.insert(class, Definition { module, index, ..before });
             }
             for action in part.actions.iter().filter(|action| action.defines) {
                 self.expect_global(machine, part.home, module, action)?;
@@ -90,14 +98,16 @@ impl<'p> Update<'p> {
             let descriptors = &mut runtime.realm.descriptors;
             let latest = part.versions.iter().map(|&it| descriptors.module(it).version).max();
             let loaded = descriptors.module_mut(module);
-            (loaded.globals, loaded.home) = (None, part.home);
+            loaded.globals = None;
+            loaded.home = part.home;
             loaded.version = latest.unwrap_or(0).max(0) + 1;
             self.modules.push(module);
         }
         Ok(())
     }
 
-    /// Makes the global that an action defines, so that code can be told that it may not last.
+    /// Creates the global that an action defines, and marks it provisional, so that translated code
+    /// doesn't assume that it stays defined.
     fn expect_global(
         &mut self,
         runtime: &mut Runtime,
@@ -152,7 +162,7 @@ impl<'p> Update<'p> {
             self.holders.push(definition.owner);
             for &class in &action.classes {
                 self.refuse_cycle(machine, class, definition, &action.declaration.name)?;
-                self.waiting.insert(class, definition);
+                self.deferred.insert(class, definition);
                 value = machine.cell(machine.realm.descriptors.class(class).object).push();
             }
         }
@@ -171,7 +181,7 @@ impl<'p> Update<'p> {
     ) -> Result<()> {
         let superclass = |class: &Descriptor| {
             let now = || runtime.realm.descriptors.class(*class).definition();
-            self.waiting.get(class).copied().unwrap_or_else(now).superclass
+            self.deferred.get(class).copied().unwrap_or_else(now).superclass
         };
         let mut ancestors = std::iter::successors(to_be.superclass, superclass);
         match superclass(&class) != to_be.superclass && ancestors.any(|it| it == class) {
@@ -181,13 +191,13 @@ impl<'p> Update<'p> {
     }
 
     fn change_classes(&mut self, runtime: &mut Runtime) {
-        let changes = Vec::from_iter(self.waiting.drain());
+        let changes = Vec::from_iter(self.deferred.drain());
         let before = |&(class, _): &_| (class, runtime.realm.descriptors.class(class).definition());
         self.classes.extend(changes.iter().map(before));
         runtime.redefine(&changes);
     }
 
-    /// Undoes all that has been done, unless it has succeeded. It can't fail.
+    /// Ends the update, and undoes it unless it has succeeded. This can't fail.
     pub fn finish(mut self, runtime: &mut Runtime, has_succeeded: bool) -> Aftermath {
         if !has_succeeded {
             self.undo(runtime);

@@ -32,7 +32,7 @@ impl Output {
         self.wide(value as u64)
     }
 
-    /// An integer that is one more than it stands for, or zero for none.
+    /// Writes `value` plus one, or zero for `None`.
     pub fn optional(&mut self, value: Option<usize>) -> &mut Output {
         self.integer(value.map_or(0, |value| value + 1))
     }
@@ -66,7 +66,7 @@ impl Output {
 pub(super) struct Input<'f> {
     rest: &'f [u8],
     length: usize,
-    /// How many more things the file could hold, as each takes a byte at least.
+    /// How many more items the file could hold, given that each takes at least a byte.
     allowance: usize,
 }
 
@@ -92,7 +92,8 @@ impl<'f> Input<'f> {
         if holds { Ok(()) } else { Err(self.error(otherwise)) }
     }
 
-    /// Blames the file for what a constructor has refused. A limit is left as it is.
+    /// Reports a constructor's refusal as a malformed file. A limit's fault passes through
+    /// unchanged.
     #[cold]
     pub fn blame(&self, fault: Fault) -> Fault {
         match fault.cause {
@@ -150,7 +151,7 @@ impl<'f> Input<'f> {
         value.map(|value| value as usize).map_err(|_| self.error("an integer is too large"))
     }
 
-    /// An index of one of so many things.
+    /// Reads an index that must be below `count`.
     #[inline(always)]
     pub fn index(&mut self, count: usize, what: &str) -> Result<usize> {
         let index = self.integer()?;
@@ -166,15 +167,15 @@ impl<'f> Input<'f> {
         Ok(self.integer()?.checked_sub(1))
     }
 
-    /// A count of things that are yet to be read. Room is made for them first, so this is what
-    /// keeps a small file from taking much memory.
+    /// Reads a count of items that follow, and takes it from the allowance. The reader makes room
+    /// for items before it reads them, so this check keeps a small file from taking much memory.
     #[inline(always)]
     pub fn count(&mut self) -> Result<usize> {
         let count = self.integer()?;
         self.expect(count).map(|()| count)
     }
 
-    /// Takes note that so many values are yet to be read.
+    /// Takes `count` values, which are yet to be read, from the allowance.
     #[inline(always)]
     pub fn expect(&mut self, count: usize) -> Result<()> {
         self.require(count <= self.allowance, "a count exceeds what follows it")?;
@@ -182,7 +183,8 @@ impl<'f> Input<'f> {
         Ok(())
     }
 
-    /// A count of things that are counted elsewhere too.
+    /// Reads a count without taking it from the allowance, because its items are counted again
+    /// later.
     pub fn total(&mut self) -> Result<usize> {
         let count = self.integer()?;
         self.require(count <= self.rest.len(), "a count exceeds what follows it").map(|()| count)

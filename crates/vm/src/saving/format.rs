@@ -32,7 +32,7 @@ macro_rules! codes {
 
 /// What is stored as one byte.
 pub(super) trait Code: Sized {
-    /// What an error calls one.
+    /// The name of this kind of code in an error message.
     const WHAT: &str;
 
     fn byte(self) -> u8;
@@ -48,7 +48,7 @@ codes! {
         Integer = 0x03,
         NegativeInteger = 0x04,
         Number = 0x05,
-        /// A number by its bits, which are few. The state of a loop has such.
+        /// A number whose bits make a small integer, as the counters of a `for` loop do.
         Count = 0x06,
 
         EarlierString = 0x08,
@@ -85,7 +85,7 @@ codes! {
         Gap = 0x30,
     }
 
-    /// Where a value is held from.
+    /// The kind of root that comes next.
     Root, "root" {
         End = 0,
         Registered = 1,
@@ -128,7 +128,7 @@ codes! {
     Scope, "scope" {
         Main = 0,
         Own = 1,
-        /// Those of its first version.
+        /// The globals of the module's first version.
         Home = 2,
     }
 
@@ -180,5 +180,5 @@ impl Code for bool {
     }
 }
 
-/// A count, and a map's count of additions, is below this.
+/// The bound on a [`Tag::Count`], and on a map's count of additions.
 pub(super) const COUNT_LIMIT: u64 = 1 << 48;

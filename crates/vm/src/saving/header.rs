@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::runtime::{Fault, Result};
 
-/// No text starts with these, and no `.bc` file does.
+/// No UTF-8 text starts with these bytes, and no `.bc` file does.
 const MAGIC: [u8; 4] = *b"\x89Sav";
 /// The format that is written. Every earlier one is read too.
 const VERSION: u32 = 2;
@@ -17,7 +17,7 @@ pub(crate) fn is_saved_state(bytes: &[u8]) -> bool {
 }
 
 pub(crate) struct Header {
-    /// The bytes that follow it.
+    /// The length of the body, which follows the header.
     pub length: u64,
     checksum: u32,
 }
@@ -56,13 +56,13 @@ impl Header {
         Ok(Header { length, checksum: u32::from_le_bytes(field(&mut bytes)?) })
     }
 
-    /// Checks what was found after it.
+    /// Checks the body's length and checksum.
     pub fn check(&self, body: &[u8]) -> Result<()> {
         let (present, length) = (body.len() as u64, self.length);
         match (present == length, crc32fast::hash(body) == self.checksum) {
             (true, true) => Ok(()),
             (true, false) => Err(damaged("its checksum doesn't match")),
-            // A checksum of nothing vouches for nothing.
+            // An empty body has the checksum 0, so a match says nothing about it.
             (false, true) if present > 0 => Err(damaged("the length in its header is wrong")),
             (false, _) => Err(truncated(format_args!(
                 "it has {present} of the {length} bytes that follow the header"

@@ -1,11 +1,11 @@
-//! The values that the host has given names, so as to find them in a restored machine.
+//! The values that the host keeps by name, so that it can find them in a restored machine.
 //!
 //! They are in a map that the builtins hold, so a fork has them too.
 
 use crate::runtime::program::Key;
 use crate::runtime::{Result, Runtime, Slot, Val};
 
-/// Pushes the map and a key.
+/// Pushes the map of kept values, and `name` as a key.
 fn kept_map(runtime: &mut Runtime, name: &str) -> Result<(Slot, Slot)> {
     let cell = runtime.made(Key::KeptValues, |runtime| runtime.map(0))?;
     Ok((runtime.cell(cell).push(), runtime.text(name)?))
@@ -22,18 +22,18 @@ pub(crate) fn kept(runtime: &mut Runtime, name: &str) -> Result<Option<Slot>> {
     runtime.map_get(map, name)
 }
 
-/// Tells whether anything was kept under the name.
+/// Removes what is kept under `name`, and tells whether anything was.
 pub(crate) fn stop_keeping(runtime: &mut Runtime, name: &str) -> Result<bool> {
     let (map, name) = kept_map(runtime, name)?;
     Ok(runtime.map_remove(map, name)?.is_some())
 }
 
-/// In the order in which they were first kept.
+/// The kept values and their names, in the order in which they were first kept.
 pub(crate) fn all_kept(runtime: &Runtime) -> impl Iterator<Item = (&str, Val<'_>)> {
     entries_made_for(runtime, Key::KeptValues)
 }
 
-/// The entries of a map of the builtins', whose keys are strings.
+/// The entries of the map that the builtins hold under `key`. Its keys are strings.
 pub(super) fn entries_made_for(
     runtime: &Runtime,
     key: Key,

@@ -5,9 +5,9 @@
 //! which is enough to make it empty, and puts it in a queue. Its *contents* follow when its turn
 //! comes. So cycles need no special case, and nothing recurses.
 //!
-//! The reader trusts nothing. It makes objects by the ordinary constructors, and they may hold any
-//! values, as hand-written bytecode could have made them do. What the handlers do rely on is
-//! checked in `read/tables.rs`, for code and classes, and in `read/frames.rs`.
+//! The reader trusts nothing. It makes objects with the ordinary constructors, and lets them hold
+//! any values, since hand-written bytecode could do the same. The invariants that the handlers do
+//! rely on are checked in `read/tables.rs`, for code and classes, and in `read/frames.rs`.
 
 mod bytes;
 mod format;
@@ -40,7 +40,7 @@ pub(crate) struct Remaker {
 type RemakeMatch = fn(&mut Machine, [Slot; 2], &[Option<usize>]) -> Result<Slot>;
 
 impl OpaqueKind {
-    /// The library's global without which there are none.
+    /// The library's global that a build must have in order to restore an object of this kind.
     fn maker(self) -> Option<&'static str> {
         matches!(self, OpaqueKind::Regex | OpaqueKind::Match).then_some("Regex")
     }

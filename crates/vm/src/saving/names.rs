@@ -1,4 +1,4 @@
-//! What is matched by name rather than stored: all that is the library's or the host's own.
+//! The library's and the host's own values, which a state refers to by name and does not store.
 
 use std::fmt;
 
@@ -35,7 +35,8 @@ impl fmt::Display for Named<'_> {
 }
 
 impl Definition {
-    /// The prelude's private functions are stored with it instead, so a later one need not have them.
+    /// Whether a state refers to this builtin by name. The prelude's private functions are stored
+    /// with the prelude's code instead, so that a later release need not have them.
     pub(super) fn is_saved_by_name(&self) -> bool {
         !(matches!(self.builtin, Builtin::Prelude) && self.name.starts_with('_'))
     }
@@ -59,7 +60,7 @@ impl<'m> Val<'m> {
     }
 }
 
-/// What a definition of the library names, if that has been made.
+/// The value of a library definition, if it has been made yet.
 pub(super) fn made_for<'m>(
     runtime: &'m Runtime,
     definition: &'static Definition,
@@ -71,7 +72,7 @@ pub(super) fn made_for<'m>(
     runtime.realm.roots.builtins.made.get(&key).map(|&cell| runtime.cell(cell))
 }
 
-/// The names of objects, by their addresses.
+/// The names of all the objects that are saved by name, by the objects' addresses.
 pub(super) fn directory(runtime: &Runtime) -> HashMap<usize, Named<'_>> {
     let mut directory = HashMap::default();
     let mut add = |named, value: Option<Val>| {

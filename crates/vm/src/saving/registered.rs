@@ -18,7 +18,7 @@ use crate::runtime::object::Edge;
 use crate::runtime::program::Key;
 use crate::runtime::{Result, Runtime, Slot, Val, View};
 
-/// A value that the host has registered, or a member of a module that it has.
+/// A value that the host has registered, as a builtin or as a member of a builtin module.
 #[derive(Clone, Copy)]
 pub(super) struct Registration<'m> {
     pub named: Named<'m>,
@@ -87,8 +87,8 @@ pub(super) fn has_script_data(
     digest(runtime, value).is_none_or(|now| value.is_container() && then != Some(now))
 }
 
-/// A hash of all that a value leads to, or `None` if that includes a script's code or instance.
-/// The slots of `root` itself are left out, because a state stores those apart.
+/// A hash of all that `root` leads to, or `None` if that includes a script's code or instance. If
+/// `root` is a host object, its own slots are left out, because a state stores them separately.
 fn digest(runtime: &Runtime, root: Val) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
     let mut numbers = HashMap::default();

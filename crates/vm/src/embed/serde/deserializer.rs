@@ -33,8 +33,8 @@ pub(super) fn read<T: DeserializeOwned>(context: &mut Context, slot: Slot) -> cr
     data.map_err(|failure| failure.0)
 }
 
-/// Counts the work, and stops it where a limit would. The machine is borrowed meanwhile, so the
-/// limit itself is raised afterwards.
+/// Counts the bytes copied, and stops the conversion at a limit. The machine is borrowed during the
+/// conversion, so the limit's own error is raised afterwards.
 struct Meter<'m> {
     copied: Cell<usize>,
     most: usize,
@@ -164,7 +164,7 @@ macro_rules! integers {
     )*};
 }
 
-/// Where a float is asked for, its visitor would round a bigint without a word.
+/// A bigint is refused where a float is asked for, since the visitor would round it silently.
 macro_rules! floats {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -263,7 +263,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
 }
 
 struct Items<'m> {
-    /// That of a list, or of bytes.
+    /// The deserializer of the list or the bytes.
     parent: Deserializer<'m>,
     length: usize,
     next: usize,

@@ -5,8 +5,8 @@
 //! that the verifier found there; that it has the captures which its code names; that its code
 //! stays alive; and that no fiber can be put on the stack twice.
 //!
-//! Frames are put together last. By then the globals have their values, which makes for better
-//! slot code, and all the stops in each function are known.
+//! Frames are assembled last. By then the globals have their values, which gives better slot code,
+//! and every stop in each function is known.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ use crate::saving::format::FiberKind;
 struct Frame {
     function: Descriptor,
     stop: Stop,
-    /// Its class or `nil`, and then the stack code's values.
+    /// The frame's class or `nil`, and then the values on the bytecode's operand stack.
     values: Range<usize>,
 }
 
@@ -40,7 +40,7 @@ struct Fiber {
     rest: Range<usize>,
 }
 
-/// The fibers that have been read. Ranges of values are in one list in the heap.
+/// The fibers that have been read. Their ranges of values index the list in `values`.
 pub(super) struct Fibers {
     values: Slot,
     frames: Vec<Frame>,
@@ -126,7 +126,8 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// A task puts the fiber that it was resuming back on the stack without a look at its state.
+    /// Checks that each resuming task or fiber holds a held fiber of its own. Resuming puts that
+    /// fiber back on the stack without checking its state.
     fn check_holders(&self, fibers: &[Fiber]) -> Result<()> {
         use State::{HeldPaused, HeldResuming, HeldWaiting, Resuming};
         let held =
@@ -172,7 +173,8 @@ impl Reader<'_, '_> {
         }
         let mut addresses: Vec<Ip> = match (fiber.state, frames) {
             (State::New, _) => Vec::new(),
-            // SAFETY: the launch has two operations. The second takes the result in slot 0.
+            // SAFETY: the launch code has two operations, so this stays inside it. The second takes
+            // the result from slot 0.
             (State::Paused | State::HeldPaused, []) => vec![unsafe { launch().add(1) }],
             _ => vec![launch()],
         };
@@ -193,9 +195,10 @@ impl Reader<'_, '_> {
             self.check_owners(frame, class.is_some())?;
         }
         slots.extend(fiber.rest.clone());
-        // SAFETY: each frame has just the slots that its operation has, and all but the last are at
-        // calls. So is the last, unless the fiber is paused. Their first slots and their classes
-        // have been checked, and so has the count of values above them and what any holder holds.
+        // SAFETY: the loop above gave each frame exactly the slots that its operation expects, and
+        // checked its slot 0 and its class. `fiber` checked that every frame is at a call, but for
+        // the last of a paused fiber, and checked the count of values above them. `check_holders`
+        // checked the fibers that are being resumed.
         unsafe {
             self.machine.set_frames(
                 object,

@@ -31,8 +31,8 @@ use crate::runtime::{Fault, HostTypeId, Name, Result, Slot, Val};
 const STRING_BYTES: usize = 16;
 const OBJECT_BYTES: usize = 48;
 
-/// The fuel that a restore may use beyond the machine's: so much, and more for each byte of the file.
-/// Only patterns, and keys that share their text, can cost more than their size.
+/// The fuel that a restore may use beyond the machine's own: a fixed amount, and more for each byte
+/// of the file. Only regexes, and keys that share their text, can cost more than their size.
 const FREE_FUEL: u64 = 1 << 24;
 const FREE_FUEL_PER_BYTE: u64 = 16;
 
@@ -40,12 +40,12 @@ const FREE_FUEL_PER_BYTE: u64 = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lacking {
     Refuse,
-    /// Something useless stands in for each, which is enough to report on the heap.
+    /// Each gets a placeholder, which is enough to report on the heap.
     Placeholder,
 }
 
 pub(crate) enum Refusal {
-    /// The machine lacks what has these names.
+    /// The state needs these names, and the machine lacks them.
     Missing(Vec<String>),
     Fault(Fault),
 }
@@ -73,7 +73,7 @@ struct Reader<'a, 'f> {
     programs: Vec<Arc<Verified>>,
     names: Vec<(Named<'f>, Found)>,
     modules: Vec<Descriptor>,
-    /// A module for each of those in the programs that has been loaded.
+    /// The first loaded copy of each module, by its program's number and its index in that program.
     loadings: HashMap<(usize, usize), Descriptor>,
     classes: Vec<Descriptor>,
     layouts: Vec<Layout>,
@@ -83,15 +83,16 @@ struct Reader<'a, 'f> {
     objects: Table,
     /// The first object whose contents are yet to be read.
     scanned: usize,
-    /// For each from there on but the lists and the maps, what its contents will be.
+    /// What to read for each object from `scanned` on, other than lists and maps.
     queue: VecDeque<Contents>,
     fibers: Fibers,
-    /// What the main globals have been given to keep alive.
+    /// The code that [`Reader::retire`] has asked the main globals to keep alive.
     retired: HashSet<Descriptor>,
-    /// By the number of a name and a count of slots, the types that stand in for missing ones.
+    /// The placeholders for missing host types, by the number of the type's name and its count of
+    /// slots.
     placeholders: HashMap<(usize, usize), HostTypeId>,
-    /// The stored objects in whose place the host has registered others: the number of each, and
-    /// the index of its replacement among those held.
+    /// The stored objects that the host has registered replacements for. It maps each object's
+    /// number to the index of its replacement in `held`.
     replaced: HashMap<usize, usize>,
     /// All the strings of the programs, once they have been needed.
     program_strings: Option<HashSet<Name>>,
@@ -100,7 +101,7 @@ struct Reader<'a, 'f> {
     seed: Option<u64>,
 }
 
-/// Reads all that follows a file's header.
+/// Reads a state's body, which is all that follows the header, into `machine`.
 pub(crate) fn restore(
     machine: &mut Machine,
     body: &[u8],
@@ -111,7 +112,7 @@ pub(crate) fn restore(
     let free = FREE_FUEL + FREE_FUEL_PER_BYTE * body.len() as u64;
     machine.fuel.allow(fuel.map(|fuel| fuel.saturating_add(free)));
     machine.fuel.limits_host = true;
-    // The reader's tables must not keep out a state that fits.
+    // The reader's own tables must not push a state that fits over the memory limit.
     machine.heap.begin_overdraft();
     read_state(machine, body, remaker, lacking)?;
     machine.end_overdraft()?;
@@ -130,28 +131,26 @@ fn read_state(
     let table = |machine: &Machine| Table { list: machine.nil(), filled: 0 };
     let (strings, objects, fibers) =
         (table(machine), table(machine), Fibers::new(machine.list(0)?));
-    let (programs, names, modules, loadings, classes, layouts) = Default::default();
-    let (queue, retired, placeholders) = Default::default();
     let mut reader = Reader {
         machine,
         input: Input::new(body),
         remaker,
         lacking,
         charged: 0,
-        programs,
-        names,
-        modules,
-        loadings,
-        classes,
-        layouts,
+        programs: Vec::new(),
+        names: Vec::new(),
+        modules: Vec::new(),
+        loadings: HashMap::default(),
+        classes: Vec::new(),
+        layouts: Vec::new(),
         held,
         strings,
         objects,
         scanned: 0,
-        queue,
+        queue: VecDeque::new(),
         fibers,
-        retired,
-        placeholders,
+        retired: HashSet::default(),
+        placeholders: HashMap::default(),
         replaced: HashMap::default(),
         program_strings: None,
         random: None,
@@ -173,18 +172,19 @@ fn read_state(
 }
 
 impl Reader<'_, '_> {
-    /// Counts memory of the reader's own against the limit, until it has finished.
+    /// Counts the reader's own memory against the limit, until it has finished.
     fn charge(&mut self, bytes: usize) -> Result<()> {
         self.machine.charge(bytes).map(|()| self.charged += bytes)
     }
 
-    /// Reads a count of things, for each of which the reader will take so many bytes.
+    /// Reads a count of items, and charges `each` bytes for every one.
     fn charged_count(&mut self, each: usize) -> Result<usize> {
         let count = self.input.count()?;
         self.charge(count.saturating_mul(each)).map(|()| count)
     }
 
-    /// Keeps the topmost slot's value alive, pops it, and gives its index among those held.
+    /// Moves `value`, which must be the topmost slot, to the `held` list, and gives its index
+    /// there.
     fn hold(&mut self, value: Slot) -> Result<usize> {
         self.machine.list_push(self.held, value)?;
         self.machine.pop_to(value);
@@ -196,8 +196,8 @@ impl Reader<'_, '_> {
         self.machine.list_at(list).get(index).expect("the index has been checked")
     }
 
-    /// Keeps code alive for a frame or a bound method whose own values may not. The next reload
-    /// lets go of it if nothing needs it by then.
+    /// Keeps code alive for a frame or a bound method whose own values may not do so. The next
+    /// reload releases the code if nothing needs it by then.
     fn retire(&mut self, code: Descriptor) {
         if self.retired.insert(code) {
             self.machine.realm.roots.globals.retired.push(code);
@@ -254,7 +254,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Cheney's loop.
+    /// Reads the contents of each object whose shell has been read, which may bring more shells.
+    /// This is Cheney's loop.
     fn scan(&mut self) -> Result<()> {
         while self.scanned < self.objects.filled {
             let object = self.item(self.objects.list, self.scanned).push();

@@ -18,10 +18,10 @@ use crate::saving::registered::{all_registered, hosts_module_named};
 /// What a name has been found to be.
 #[derive(Clone, Copy)]
 pub(super) enum Found {
-    /// By its index among those held.
+    /// A value, by its index in [`Reader::held`].
     Value(usize),
     Type(HostTypeId),
-    /// A method, which is only known to be there, or a type that something will stand in for.
+    /// A method, which only has to exist, or a missing type, which gets a placeholder later.
     Nothing,
 }
 
@@ -74,7 +74,7 @@ pub(super) fn named_value(
     Ok(cell.map(|cell| runtime.cell(cell).push()))
 }
 
-/// Pushes a function that stands in for a missing one.
+/// Pushes a placeholder for a missing function. Calling it is an error.
 pub(super) fn push_placeholder(runtime: &mut Runtime, name: String) -> Result<Slot> {
     let body = Body::Library(|_, _| Err(Fault::runtime("This function is missing.")));
     runtime.push_native(Arc::new(Native {
@@ -201,7 +201,8 @@ impl<'f> Reader<'_, 'f> {
         }
         let of =
             self.machine.define_host_type(HostType::new(TypeId::of::<Unread>(), name, slots))?;
-        // The builtins keep only the latest type that has this key.
+        // All placeholders have the same key, and the builtins keep only the latest type of a key
+        // alive.
         self.machine.realm.roots.pinned.push(of.0);
         self.placeholders.insert((number, slots), of);
         Ok(of)

@@ -10,17 +10,17 @@ use crate::runtime::object::Method;
 use crate::runtime::{Builtin, Result, Slot};
 use crate::saving::format::{BoundKind, COUNT_LIMIT, Tag};
 
-/// What is yet to be read of an object that is no list or map.
+/// What is yet to be read of an object other than a list or a map.
 #[derive(Clone, Copy)]
 pub(super) enum Contents {
     Nothing,
-    /// So many fields, which are an instance's first slots.
+    /// This many fields, which go in the instance's first slots.
     Slots(u32),
     /// The fields of this layout.
     Fields(u32),
     HostSlots(u32),
     Captures,
-    /// That of a box.
+    /// The value in a box.
     Value,
     /// A thrown value and its origin.
     Throw,
@@ -30,7 +30,7 @@ pub(super) enum Contents {
 }
 
 impl Reader<'_, '_> {
-    /// Reads so many values, and stores each.
+    /// Reads `count` values, and gives each to `store` with its index.
     #[inline(always)]
     fn each_value(
         &mut self,
@@ -143,7 +143,8 @@ impl Reader<'_, '_> {
         let is_method = match value.entry() {
             Some(Entry::Host(host)) => host.methods.contains_key(name),
             Some(_) => false,
-            // A bound method whose turn is yet to come can't be looked at.
+            // The receiver may be a bound method whose contents are yet to be read, so don't look
+            // into it.
             None if value.header() == Some(crate::runtime::object::kind::BOUND) => false,
             None => value.library_methods().iter().any(|definition| {
                 definition.name == name && !matches!(definition.builtin, Builtin::Getter(_))

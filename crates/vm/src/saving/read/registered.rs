@@ -14,7 +14,7 @@ impl Reader<'_, '_> {
         let Some(current) = named_value(self.machine, named)? else {
             return self.register_again(named, stored);
         };
-        // Whatever else held the stored object is to hold the host's.
+        // Later references to the stored object must lead to the host's value instead.
         if self.objects.filled == number + 1 && self.machine.get(stored).is_container() {
             let replacement = self.hold(self.machine.get(current).push())?;
             self.replaced.insert(number, replacement);

@@ -1,7 +1,8 @@
 //! Reading the programs, modules, classes and layouts.
 //!
-//! Packed code names cells and captures without checking them. So the home of a module must own
-//! its globals, and the class whose captures a method uses must have as many as it declares.
+//! Packed code uses root handles and captures without checking them. So this file checks that the
+//! home of a module owns its globals, and that the class whose captures a method uses has as many
+//! as the method declares.
 
 use std::sync::Arc;
 
@@ -18,15 +19,17 @@ use crate::runtime::program::{Globals, Module};
 use crate::runtime::{Name, Result};
 use crate::saving::format::{ClassKind, ModuleKind, Scope};
 
-/// About what the reader takes for each, besides its contents.
+/// Roughly the memory that the reader takes for a program and a field's name, besides their
+/// contents.
 const PROGRAM_BYTES: usize = 256;
 const FIELD_NAME_BYTES: usize = 64;
 
-/// What some instances have in common.
+/// A class and a list of fields, which some instances share.
 pub(super) struct Layout {
     pub class: Descriptor,
     pub fields: Arc<[FieldKey]>,
-    /// Once one has been made with all its fields in its own slots, in order, the header of that.
+    /// The header of such an instance, once one has been made that has all its fields inline and in
+    /// order.
     pub header: Option<Header>,
 }
 
@@ -35,7 +38,8 @@ impl Reader<'_, '_> {
         for _ in 0..self.charged_count(PROGRAM_BYTES)? {
             let program = self.program()?;
             self.charge(program_bytes(&program))?;
-            // Then a state that is saved again and again comes to hold no more than one copy.
+            // Sharing this release's prelude keeps a state that is saved many times from gathering
+            // copies of it.
             let prelude = (self.machine.library().prelude)();
             let is_prelude = program.program() == prelude.program();
             self.programs.push(if is_prelude { prelude.clone() } else { Arc::new(program) });
@@ -119,7 +123,8 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// Loads a module, and gives the number of its program too. `programs` has those of the others.
+    /// Loads a module, and gives it with the number of its program. `programs` has that number for
+    /// each earlier module.
     fn new_module(&mut self, kind: ModuleKind, programs: &[usize]) -> Result<(Descriptor, usize)> {
         if kind != ModuleKind::Imported {
             let program = self.input.index(self.programs.len(), "program")?;
@@ -135,7 +140,8 @@ impl Reader<'_, '_> {
         self.input.require(is_new, "a module is imported twice").map(|()| (module, program))
     }
 
-    /// A stored prelude calls its own private functions, and this release's natives.
+    /// Sets up a stored prelude, which calls its own private functions and this release's native
+    /// ones.
     fn make_prelude(&mut self, module: Descriptor) -> Result<()> {
         let loaded = self.machine.realm.descriptors.module_mut(module);
         loaded.mark_as_library();

@@ -85,7 +85,8 @@ impl Reader<'_, '_> {
         let count = self.input.count()?;
         let object = match tag {
             Tag::List => self.machine.list_of_nils(count)?,
-            // Until its turn comes, this is where a map has its count of positions.
+            // Until its contents are read, a map keeps its count of positions in place of its
+            // additions.
             _ => self
                 .machine
                 .map(count)
@@ -109,14 +110,14 @@ impl Reader<'_, '_> {
             self.machine.set_field_by_key(instance, key, nil).map_err(|it| self.input.blame(it))?;
         }
         self.machine.pop_to(nil);
-        // This instance keeps that shape alive, as it is given no more fields.
+        // This instance gets no more fields, so it keeps the shape alive for later instances.
         let shape = self.machine.instance_at(instance).shape;
         let is_plain = shape.dictionary_keys.is_none() && shape.fields == layout.fields.len();
         layout.header = (is_plain && shape.fields <= shape.capacity()).then_some(shape.header);
         Ok((instance, Contents::Fields(number as u32)))
     }
 
-    /// Pushes so many `nil`s, and one more, and gives the first.
+    /// Pushes `count` + 1 `nil`s, and gives the first.
     pub(super) fn nils(&mut self, count: usize) -> Result<Slot> {
         self.machine.reserve_slots(count)?;
         let first = self.machine.nil();
@@ -228,7 +229,8 @@ impl Reader<'_, '_> {
         Ok(self.machine.cell(cell.expect("it has just been linked")).push())
     }
 
-    /// Its target may be another, and so on. The innermost is made first.
+    /// Reads a chain of weak references, each the target of the one before. The innermost is made
+    /// first.
     fn weak(&mut self) -> Result<Slot> {
         let mut count = 1;
         while self.input.skip(Tag::Weak) {
@@ -272,7 +274,8 @@ impl Reader<'_, '_> {
         let mut fault = Fault::runtime(self.input.text()?);
         fault.hint = self.input.optional_text()?.map(str::to_owned);
         let mut trace = Trace::default();
-        (trace.omitted, trace.gap) = (self.input.integer()?, self.input.integer()?);
+        trace.omitted = self.input.integer()?;
+        trace.gap = self.input.integer()?;
         let count = self.input.count()?;
         self.input.require(trace.gap <= count && count <= LONGEST_TRACE, "a trace is not valid")?;
         for _ in 0..count {
@@ -283,7 +286,7 @@ impl Reader<'_, '_> {
             let function = self.input.index(modules[index].functions.len(), "function")?;
             let offset =
                 self.input.index(modules[index].functions[function].code.len(), "instruction")?;
-            // The first descriptor is no module's, so it stands for one that has died.
+            // Descriptor 0 is never a module's, so it stands for a module that has been collected.
             let descriptor = self.loadings.get(&(number, index)).copied().unwrap_or(Descriptor(0));
             trace.add_call(
                 TracedModule { program: program.clone(), index, descriptor },

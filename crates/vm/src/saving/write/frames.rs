@@ -1,4 +1,5 @@
-//! Writing fibers and tasks, whose frames are stored as the stack code has them.
+//! Writing fibers and tasks. Frames are stored in terms of bytecode, since slot code may differ
+//! between releases.
 
 use cheney_bytecode::FunctionKind;
 use cheney_slots::{Operand, Stopped};
@@ -15,7 +16,7 @@ impl<'m> Writer<'m> {
         let fiber = object.as_fiber().or_else(|| object.as_task()).expect("nothing else is queued");
         let has_task = |address| self.held_fibers.contains(&address);
         if fiber.state().is_held() && !object.address().is_some_and(has_task) {
-            // Its task is left out of the state, so nothing could ever go on with it.
+            // The fiber's task is left out of the state, so nothing could ever resume the fiber.
             self.out.code(FiberKind::Done).code(false).integer(0).integer(0);
             return Ok(());
         }
@@ -99,8 +100,9 @@ impl<'m> Writer<'m> {
         })
     }
 
-    /// Writes a value that a frame has and that no script can get at: the class that holds a
-    /// method's captures, or the closure of a top level. Nothing can call its code anew.
+    /// Writes a value that a frame holds and no script can reach: the class with a method's
+    /// captures, or the closure of a top level. Nothing can call that code again, so it is not
+    /// counted as runnable.
     fn frames_own(&mut self, value: Val<'m>, hop: Hop<'m>) -> Result<()> {
         let runnable = std::mem::take(&mut self.runnable);
         let outcome = self.value(value, || hop);

@@ -34,7 +34,8 @@ use crate::runtime::{Fault, Result, Runtime, Val};
 
 struct Writer<'m> {
     runtime: &'m Runtime,
-    /// The roots and the objects. The tables come before them in the file, and are known last.
+    /// The roots and the objects. The tables come before these in the file, but are complete only
+    /// after the walk.
     out: Output,
     tables: Tables<'m>,
     directory: HashMap<usize, Named<'m>>,
@@ -43,7 +44,8 @@ struct Writer<'m> {
     held_fibers: HashSet<usize>,
     numbers: Numbers,
     keys: RecentKeys<'m>,
-    /// By the address of a buffer: the number and the length of its longest prefix so far.
+    /// For each string buffer, by address: the number and length of its longest prefix written so
+    /// far.
     buffers: HashMap<usize, (u32, usize)>,
     strings: u32,
     objects: u32,
@@ -53,7 +55,7 @@ struct Writer<'m> {
     trail: Option<Trail<'m>>,
 }
 
-/// The parts of a file, in order.
+/// Saves the runtime and the state of `math.random`. Gives the parts of the file, in order.
 pub(crate) fn save(runtime: &Runtime, random: &Random) -> Result<[Vec<u8>; 3]> {
     let mut writer = walk_to_save(runtime, Targets::default())?;
     if let Some(targets) = writer.surviving_targets() {
@@ -140,7 +142,8 @@ impl<'m> Writer<'m> {
         }
     }
 
-    /// Writes what scripts have put in a registered value. The rest is the next host's to give.
+    /// Writes what scripts have put in a registered value. The host that restores the state
+    /// supplies the rest.
     fn registered(&mut self, registration: Registration<'m>) -> Result<()> {
         let Registration { named, value, .. } = registration;
         let known_as = value.address().and_then(|address| self.directory.get(&address));
@@ -180,7 +183,7 @@ impl<'m> Writer<'m> {
         self.scan()
     }
 
-    /// Cheney's loop.
+    /// Writes the contents of each queued object, which may queue more. This is Cheney's loop.
     fn scan(&mut self) -> Result<()> {
         loop {
             self.trail.iter_mut().for_each(Trail::dequeue);
@@ -212,7 +215,8 @@ impl<'m> Writer<'m> {
         Ok(())
     }
 
-    /// Whether a value is the builtin of a name. A global that only stands for that is not stored.
+    /// Whether `value` is the builtin called `name`. A global that merely caches a builtin is not
+    /// stored.
     fn is_builtin(&self, name: &str, value: Val) -> bool {
         let runtime = self.runtime;
         let registered =

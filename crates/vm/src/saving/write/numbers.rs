@@ -1,14 +1,14 @@
 //! The number that each object has been given, by its address.
 //!
-//! A collection leaves that in the object's header, but a save must leave the heap as it is. So
-//! there is a table beside each space, which is gone through in much the same order as the space.
+//! A collector would record that in the object's header, but a save must leave the heap as it is.
+//! So each space has a side table, which the walk visits in much the same order as the space.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-/// Each entry of a table stands for this many bytes. No two objects that have a slot or an extent
-/// can start within them.
+/// The bytes of a space that one entry of its table covers. Any object with a slot or an extent is
+/// at least this large, so no two share an entry.
 const GRAIN: usize = 16;
 
 pub(super) struct Numbers {

@@ -23,8 +23,8 @@ impl<'m> Writer<'m> {
         object.try_for_each_child(|edge, child| self.value(child, || Hop::Child(edge)))
     }
 
-    /// A loop over a map knows its place by a position, and notices a new key by the count of
-    /// additions, so those are kept as they are.
+    /// Writes a map with its gaps and its count of additions. A suspended loop over the map holds a
+    /// position, and detects new keys by that count, so both must survive.
     fn entries(&mut self, map: Map<'m>) -> Result<()> {
         let positions = map.positions().end;
         self.out.wide(map.additions().0.wrapping_sub(positions as u64) % COUNT_LIMIT);

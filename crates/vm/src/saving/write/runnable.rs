@@ -1,8 +1,8 @@
 //! Finding the builtins that a state's code may yet read.
 //!
-//! The state names those, so that the lack of one fails the restore and not, some time later, the
-//! program. Only code that can still run counts: a host may retire a function that is named by
-//! nothing but code which a reload has replaced, or by the part of a top level that is over.
+//! A state lists those builtins, so that a missing one fails the restore, and not the program some
+//! time later. Only code that can still run counts. A host may withdraw a function that is named
+//! only by code which a reload has replaced, or by the part of a top level that has already run.
 
 use cheney_bytecode::{self as bytecode, Instruction};
 use cheney_gc::raw::Descriptor;
@@ -15,7 +15,7 @@ use crate::saving::format::NameKind;
 use crate::saving::names::Named;
 use crate::saving::registered::{Registration, all_registered, has_script_data};
 
-/// The code that a walk has found a way to run.
+/// The entry points into code that the writer has met: closures, frames and classes.
 #[derive(Default)]
 pub(super) struct Runnable {
     /// A module, the index of one of its functions, and the instruction at which that may go on.
@@ -41,7 +41,7 @@ struct FunctionId {
     function: usize,
 }
 
-/// A search through all the code that some starts lead to.
+/// A search through all the code that can be reached from those entry points.
 struct Search<'m> {
     runtime: &'m Runtime,
     pending: Vec<(FunctionId, u32)>,
@@ -114,7 +114,8 @@ impl<'m> Search<'m> {
         }
     }
 
-    /// The module of a loading that has this index, unless it is yet to be imported.
+    /// The module at `index` in the program that was loaded as `entry`, unless it is yet to be
+    /// imported.
     fn loaded(&self, entry: Descriptor, index: usize) -> Option<Descriptor> {
         let imports = &self.runtime.realm.descriptors.module(entry).imports;
         if index == 0 { Some(entry) } else { imports.get(&index).copied() }
@@ -164,8 +165,14 @@ impl<'m> Writer<'m> {
     /// Adds the builtins that runnable code reads to the state's names.
     pub(super) fn name_what_code_reads(&mut self) {
         let runtime = self.runtime;
-        let (pending, reached, defined, builtins, members) = Default::default();
-        let mut search = Search { runtime, pending, reached, defined, builtins, members };
+        let mut search = Search {
+            runtime,
+            pending: Vec::new(),
+            reached: HashMap::default(),
+            defined: HashMap::default(),
+            builtins: HashSet::default(),
+            members: HashSet::default(),
+        };
         for &(module, function, offset) in &self.runnable.starts {
             search.start(module, function, offset);
         }
@@ -178,7 +185,8 @@ impl<'m> Writer<'m> {
         for registration in all_registered(runtime) {
             let Registration { named, value, .. } = registration;
             let is_read = if named.kind == NameKind::Registered {
-                // The library's own part does as well, unless a member of the host's is read.
+                // A module that extends a part of the library is needed only if one of the host's
+                // members is read.
                 let extends_library =
                     value.as_hosts_module().is_some() && library_has(runtime, named.name, None);
                 search.builtins.contains(named.name) && !extends_library
@@ -200,7 +208,8 @@ impl<'m> Writer<'m> {
     }
 }
 
-/// Whether the library has a part such as `math`, and that has `member`.
+/// Whether the library has a namespace called `part`, such as `math`, with `member` if one is
+/// given.
 fn library_has(runtime: &Runtime, part: &str, member: Option<&str>) -> bool {
     runtime.library().globals(false).any(|global| match global.builtin {
         Builtin::Namespace(members) if global.name == part => {

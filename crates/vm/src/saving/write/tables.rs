@@ -19,7 +19,7 @@ use crate::saving::names::Named;
 
 pub(super) struct Tables<'m> {
     runtime: &'m Runtime,
-    /// By their addresses.
+    /// The programs, by address.
     programs: IndexMap<usize, &'m Verified, RandomState>,
     pub names: IndexSet<Named<'m>, RandomState>,
     /// An entry comes before the modules that it has imported.
@@ -31,11 +31,12 @@ pub(super) struct Tables<'m> {
     /// A superclass comes before its subclasses.
     pub classes: IndexSet<Descriptor, RandomState>,
     fields: IndexSet<&'m str, RandomState>,
-    /// The numbers of a class, and of some fields.
+    /// Each layout is the number of a class, and the numbers of an instance's fields.
     layouts: IndexSet<(usize, Vec<usize>), RandomState>,
-    /// By a shape's descriptor: the layout of its instances, if they all have the same.
+    /// For each shape, by descriptor: the layout of its instances, if they all have the same one.
     shapes: Vec<Option<usize>>,
-    /// The addresses of the native functions that have only their own names to be known by.
+    /// The addresses of the host's unregistered functions, which a state knows only by their own
+    /// names.
     pub functions: HashMap<&'m str, usize>,
     pub types: HashMap<&'m str, TypeId>,
 }
@@ -46,21 +47,19 @@ fn address_of(program: &Verified) -> usize {
 
 impl<'m> Tables<'m> {
     pub fn new(runtime: &'m Runtime) -> Tables<'m> {
-        let (programs, names, modules, preludes, latest) = Default::default();
-        let (classes, fields, layouts, shapes, functions, types) = Default::default();
         Tables {
             runtime,
-            programs,
-            names,
-            modules,
-            preludes,
-            latest,
-            classes,
-            fields,
-            layouts,
-            shapes,
-            functions,
-            types,
+            programs: IndexMap::default(),
+            names: IndexSet::default(),
+            modules: IndexSet::default(),
+            preludes: HashMap::default(),
+            latest: HashSet::default(),
+            classes: IndexSet::default(),
+            fields: IndexSet::default(),
+            layouts: IndexSet::default(),
+            shapes: Vec::new(),
+            functions: HashMap::default(),
+            types: HashMap::default(),
         }
     }
 
@@ -76,7 +75,8 @@ impl<'m> Tables<'m> {
         self.programs.insert_full(address_of(program), program).0
     }
 
-    /// The number of a module. The modules of one loading live and die together.
+    /// The number of a module. The modules of one loaded program are added together, since they
+    /// keep each other alive.
     pub fn module(&mut self, module: Descriptor) -> usize {
         if let Some(number) = self.modules.get_index_of(&module) {
             return number;
@@ -157,7 +157,7 @@ impl<'m> Tables<'m> {
     }
 
     pub fn write(&mut self, out: &mut Output, directory: &HashMap<usize, Named<'m>>) {
-        // These go after the names, and add to them.
+        // The classes come after the names in the file, but writing them may add names.
         let mut classes = Output::default();
         self.write_classes(&mut classes, directory);
 

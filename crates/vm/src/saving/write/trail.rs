@@ -1,4 +1,5 @@
-//! The path from a root to what can't be saved. It is kept only by a second walk, after a failure.
+//! The path from a root to a value that can't be saved. Recording paths is slow, so only a second
+//! walk does it, after the first has failed.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -6,11 +7,11 @@ use std::fmt;
 use crate::runtime::View;
 use crate::runtime::object::Edge;
 
-/// A long path shows so many hops at each end.
+/// How many hops a long path shows at each end.
 const HOPS_SHOWN: usize = 12;
 const LONGEST_KEY: usize = 40;
 
-/// How one object holds another.
+/// One link of a path: a root, or the way in which one object holds the next.
 #[derive(Clone, Copy)]
 pub(super) enum Hop<'m> {
     Global {
@@ -52,7 +53,7 @@ impl<'m> Trail<'m> {
         self.holder = Some(self.hops.len() - 1);
     }
 
-    /// Takes note that the latest hop led to an object that has been queued.
+    /// Records that the latest hop led to an object that has been queued.
     #[cold]
     pub fn enqueue(&mut self) {
         self.queue.push_back(self.hops.len().checked_sub(1));

@@ -14,12 +14,12 @@ use crate::saving::registered::all_registered;
 /// Every whole number below this is a double.
 const INTEGER_LIMIT: u64 = 1 << 53;
 
-/// The entry, in the table of numbers, of registered data that is known by its name. It spares every
-/// other list and map a search of the directory.
+/// Marks registered data that is saved by name, in the table of numbers. The mark spares every
+/// other list and map a lookup in the directory.
 const NAMED: u32 = u32::MAX;
 
-/// Parsed data has the same few keys over and over, each in a string of its own. These are stored
-/// once, which no script can tell.
+/// A cache of recent map keys. Parsed data repeats a few keys many times, each in a string of its
+/// own. Storing such a key once makes the file smaller, and no script can tell.
 pub(super) struct RecentKeys<'m>(Box<[(&'m str, u32); RecentKeys::COUNT]>);
 
 impl Default for RecentKeys<'_> {
@@ -32,7 +32,8 @@ impl<'m> RecentKeys<'m> {
     const COUNT: usize = 512;
     const LONGEST: usize = 32;
 
-    /// The place in which a key would be remembered, with its entry in the table of numbers.
+    /// The cache's place for `key`, unless the key is too long. A place holds a key and its entry
+    /// in the table of numbers.
     #[inline(always)]
     fn place(&mut self, key: &str) -> Option<&mut (&'m str, u32)> {
         let mix = |hash: usize, byte| hash.wrapping_mul(31).wrapping_add(usize::from(byte));
@@ -105,7 +106,8 @@ impl<'m> Writer<'m> {
         Ok(())
     }
 
-    /// The stages of a string that grows share their bytes. Written out, they could be quadratic.
+    /// Writes a string that is a prefix of a growing buffer. The prefixes of one buffer share their
+    /// bytes in the file too, since writing each in full could take quadratic space.
     #[inline(never)]
     fn prefix(&mut self, prefix: Val, text: &str) {
         let buffer = prefix.part_at(text::BUFFER).address().expect("a prefix has a buffer");
@@ -251,7 +253,7 @@ impl<'m> Writer<'m> {
         self.enqueue(object)
     }
 
-    /// An object that has no contents but its shell.
+    /// Writes an object whose shell says everything about it.
     fn whole_object(&mut self, object: Val<'m>) -> Result<()> {
         if let Some(range) = object.as_range() {
             let [start, end, step] = [range.start, range.end, range.step].map(f64::to_bits);

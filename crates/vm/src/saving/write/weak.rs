@@ -1,8 +1,9 @@
 //! Weak references.
 //!
-//! The heap needs a weak reference to be younger than its target, so the target is in its shell.
-//! Whether anything else in the state holds that is known only at the end. So the first walk
-//! writes every weak reference empty, and if any target turns out to be held there is a second.
+//! The heap needs a weak reference to be younger than its target, so the target is written in the
+//! reference's shell. But only a complete walk shows whether anything else in the state holds the
+//! target. So the first walk writes every weak reference as empty, and a second walk follows if any
+//! target turns out to be held.
 
 use cheney_gc::raw::Descriptor;
 use foldhash::HashMap;
@@ -22,14 +23,15 @@ enum Survivor {
 
 #[derive(Default)]
 pub(super) struct Targets<'m> {
-    /// Those that this walk has left out.
+    /// The targets that this walk has left out.
     left_out: Vec<Val<'m>>,
-    /// Those that the walk before it found to be held, by their addresses.
+    /// The targets that the previous walk found to be held, by address.
     survivors: HashMap<usize, Survivor>,
 }
 
 impl<'m> Writer<'m> {
-    /// Writes a weak reference that has no number yet. Its target may be another, and so on.
+    /// Writes a weak reference that has no number yet. Its target may be a weak reference too, so
+    /// this follows the chain in a loop.
     pub(super) fn weak(&mut self, weak: Val<'m>) -> Result<()> {
         let (runtime, mut chain, mut next) = (self.runtime, Vec::new(), weak);
         let survivor = loop {
@@ -60,7 +62,7 @@ impl<'m> Writer<'m> {
         chain.into_iter().rev().try_for_each(|weak| self.number(weak))
     }
 
-    /// After a walk, what the next must be told, unless there is no need for one.
+    /// The targets that a second walk must write, or `None` if no second walk is needed.
     pub(super) fn surviving_targets(&mut self) -> Option<Targets<'m>> {
         let left_out = std::mem::take(&mut self.targets.left_out);
         let has_strings = left_out.iter().any(|target| target.as_text().is_some());
