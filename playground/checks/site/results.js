@@ -84,7 +84,7 @@ test("a trace has the program's output and error beside it, and can be downloade
   await open('print "begun";\nprint nil.field;');
   await showTrace();
   assert.ok(await page.isVisible("#output"));
-  assert.match(await page.textContent("#output"), /^begun\nOnly instances/);
+  assert.match(await page.textContent("#output"), /^begun\nCan't read/);
 
   const expected = await page.getAttribute("iframe", "srcdoc");
   // Playwright is not told of Firefox's downloads.

@@ -35,7 +35,7 @@ test("a runtime error follows the output, and is marked on its line", async () =
   await page.keyboard.press("ControlOrMeta+Enter");
   await page.waitForSelector(".cm-line:nth-child(2) .cm-lintRange-error");
   assert.equal(await page.textContent(".cm-lintRange-error"), "field");
-  assert.match(await page.textContent("#output"), /^1\nOnly instances.*\n\[line 2\] in script/);
+  assert.match(await page.textContent("#output"), /^1\nCan't read.*\n\[line 2\] in script/);
 });
 
 test("Stop ends an endless loop, even one that floods the output, and the next run works", async () => {

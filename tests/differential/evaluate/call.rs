@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::operator::describe;
 use super::value::{Class, Closure, Instance, Value};
 use super::{Exit, Flow, Scope, require};
 use crate::tree::{Function, Name, Word};
@@ -10,8 +11,12 @@ use crate::tree::{Function, Name, Word};
 const DEPTH_LIMIT: u32 = 60;
 
 impl Scope {
-    pub fn close_over(&self, function: &Rc<Function>) -> Value {
-        Value::Closure(Rc::new(Closure { function: Rc::clone(function), scope: self.clone() }))
+    pub fn close_over(&self, name: String, function: &Rc<Function>) -> Value {
+        Value::Closure(Rc::new(Closure {
+            name,
+            function: Rc::clone(function),
+            scope: self.clone(),
+        }))
     }
 
     pub async fn call(&self, callee: Value, arguments: Vec<Value>) -> Flow {
@@ -27,18 +32,26 @@ impl Scope {
                 Box::pin(self.call(initialiser, arguments)).await?;
                 Ok(instance)
             }
-            _ => self.fail("Can only call functions and classes."),
+            other => self.fail_unlike_book(
+                format!("Can't call {}.", describe(&other)),
+                "Can only call functions and classes.",
+            ),
         }
     }
 
     async fn enter(&self, closure: &Closure, arguments: Vec<Value>) -> Flow {
         let Function { parameters, body } = &*closure.function;
         if parameters.len() != arguments.len() {
-            return self.fail(format!(
-                "Expected {} arguments but got {}.",
-                parameters.len(),
-                arguments.len()
-            ));
+            let (expected, given) = (parameters.len(), arguments.len());
+            let callee = match closure.name.as_str() {
+                "" => "The function".to_owned(),
+                name => format!("{name}()"),
+            };
+            let plural = if expected == 1 { "" } else { "s" };
+            return self.fail_unlike_book(
+                format!("{callee} takes {expected} argument{plural} but got {given}."),
+                &format!("Expected {expected} arguments but got {given}."),
+            );
         }
         require(self.depth < DEPTH_LIMIT)?;
         let mut scope = Self { depth: self.depth + 1, ..closure.scope.clone() };
@@ -54,12 +67,23 @@ impl Scope {
 
     pub fn get_property(&self, object: &Value, name: Word) -> Flow {
         let Value::Instance(instance) = object else {
-            return self.fail("Only instances have properties.");
+            let message = match object {
+                Value::Number(_) => format!("A number has no method '{name}'."),
+                Value::Text(_) => format!("A string has no method '{name}'."),
+                other => format!("Can't read '{name}' of {}.", describe(other)),
+            };
+            return self.fail_unlike_book(message, "Only instances have properties.");
         };
         let field = instance.fields.borrow().get(name).cloned();
         match field.or_else(|| bind(&instance.class, name, object)) {
             Some(value) => Ok(value),
-            None => self.fail(format!("Undefined property '{name}'.")),
+            None => {
+                let class = &instance.class.declaration.name;
+                self.fail_unlike_book(
+                    format!("An instance of {class} has no field or method '{name}'."),
+                    &format!("Undefined property '{name}'."),
+                )
+            }
         }
     }
 
@@ -92,5 +116,5 @@ fn bind(class: &Class, name: Word, receiver: &Value) -> Option<Value> {
     if let Some(superclass) = &class.superclass {
         scope.declare(Name::SUPER, Value::Class(Rc::clone(superclass)));
     }
-    Some(scope.close_over(function))
+    Some(scope.close_over(format!("{}.{name}", class.declaration.name), function))
 }

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::rc::Rc;
 
+use super::operator::describe;
 use super::value::Value;
 use super::{Flow, Scope};
 use crate::tree::{Expression, Name, Place, Word};
@@ -44,7 +45,7 @@ impl Scope {
                 }
                 Ok(map)
             }
-            Expression::Arrow(function) => Ok(self.close_over(function)),
+            Expression::Arrow(function) => Ok(self.close_over(String::new(), function)),
             Expression::Read(place) => self.load(&self.address(place).await?),
             Expression::Assign(place, operator, value) => {
                 self.assign(place, *operator, value).await
@@ -123,7 +124,10 @@ impl Scope {
             Address::Property(Value::Instance(instance), name) => {
                 instance.fields.borrow_mut().insert(name, value.clone());
             }
-            Address::Property(..) => return self.fail("Only instances have fields."),
+            Address::Property(object, name) => {
+                let message = format!("Can't set '{name}' on {}.", describe(&object));
+                return self.fail_unlike_book(message, "Only instances have fields.");
+            }
             Address::Item(collection, index) => {
                 self.set_item(&collection, &index, value.clone())?
             }

@@ -44,7 +44,9 @@ pub fn run(program: &[Statement]) -> Option<Behaviour> {
     }
     let error = match result {
         Ok(()) => None,
-        Err(Exit::Throw(message, line) | Exit::Error(message, line)) => Some((message, line)),
+        Err(Exit::Throw(message, line) | Exit::Error { book_message: message, line, .. }) => {
+            Some((message, line))
+        }
         Err(_) => return None,
     };
     Some(Behaviour { output: machine.output.take(), error })
@@ -57,8 +59,12 @@ enum Exit {
     Return(Value),
     /// A thrown value as it prints, and the line that threw it.
     Throw(String, u32),
-    /// A runtime error's message and line.
-    Error(String, u32),
+    /// A runtime error. A script that catches it sees `message`, and the short format shows the other.
+    Error {
+        message: String,
+        book_message: String,
+        line: u32,
+    },
     /// The program is no use as a test.
     Unsuitable,
 }
@@ -109,7 +115,12 @@ impl Scope {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Flow<T> {
-        Err(Exit::Error(message.into(), self.line))
+        let message = message.into();
+        self.fail_unlike_book(message.clone(), &message)
+    }
+
+    fn fail_unlike_book<T>(&self, message: String, book_message: &str) -> Flow<T> {
+        Err(Exit::Error { message, book_message: book_message.into(), line: self.line })
     }
 
     fn step(&self) -> Flow<()> {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::value::{Value, show_number};
-use super::{Exit, Flow, Scope, require};
+use super::{Flow, Scope, require};
 use crate::tree::Word;
 
 impl Scope {
@@ -22,7 +22,6 @@ impl Scope {
             (_, "!=", _) => Bool(!left.equals(right)),
             (Number(left), "+", Number(right)) => Number(left + right),
             (Text(left), "+", Text(right)) => Value::text(&format!("{left}{right}"))?,
-            (_, "+", _) => return self.fail("Operands must be two numbers or two strings."),
             (Number(left), "-", Number(right)) => Number(left - right),
             (Number(left), "*", Number(right)) => Number(left * right),
             (Number(left), "/", Number(right)) => Number(left / right),
@@ -31,8 +30,20 @@ impl Scope {
             (Text(left), "<" | "<=" | ">" | ">=", Text(right)) => {
                 Bool(satisfies(left.partial_cmp(right), operator))
             }
-            _ => return self.fail("Operands must be numbers."),
+            _ => return self.refuse_operands(describe(left), operator, describe(right)),
         })
+    }
+
+    fn refuse_operands(&self, left: &str, operator: Word, right: &str) -> Flow {
+        let message = match operator {
+            "<" | "<=" | ">" | ">=" => format!("Can't compare {left} with {right}."),
+            _ => format!("Can't apply '{operator}' to {left} and {right}."),
+        };
+        let book_message = match operator {
+            "+" => "Operands must be two numbers or two strings.",
+            _ => "Operands must be numbers.",
+        };
+        self.fail_unlike_book(message, book_message)
     }
 
     pub fn get_item(&self, collection: &Value, index: &Value) -> Flow {
@@ -51,10 +62,7 @@ impl Scope {
                 require(!matches!(index, Value::Number(key) if key.is_nan()))?;
                 Ok(map.get(index).unwrap_or_default())
             }
-            other => self.fail(format!(
-                "Only lists, maps and strings can be indexed, not {}.",
-                describe(other)?
-            )),
+            other => self.fail(format!("Can't index {}.", describe(other))),
         }
     }
 
@@ -90,7 +98,7 @@ impl Scope {
     fn position(&self, kind: &str, index: &Value, length: usize) -> Flow<usize> {
         let &Value::Number(index) = index else {
             return self
-                .fail(format!("{kind} index must be a whole number, not {}.", describe(index)?));
+                .fail(format!("{kind} index must be a whole number, not {}.", describe(index)));
         };
         require(index.is_finite())?;
         if index.fract() != 0.0 {
@@ -110,12 +118,19 @@ impl Scope {
 }
 
 /// A value's kind, as error messages put it.
-pub(super) fn describe(value: &Value) -> Flow<&'static str> {
+pub(super) fn describe(value: &Value) -> &'static str {
     match value {
-        Value::Nil => Ok("nil"),
-        Value::Number(_) => Ok("a number"),
-        Value::Text(_) => Ok("a string"),
-        _ => Err(Exit::Unsuitable),
+        Value::Nil => "nil",
+        Value::Bool(_) => "a bool",
+        Value::Number(_) => "a number",
+        Value::Text(_) => "a string",
+        Value::List(_) => "a list",
+        Value::Map(_) => "a map",
+        Value::Range(_) => "a range",
+        Value::Closure(_) => "a function",
+        Value::Class(_) => "a class",
+        Value::Instance(_) => "an instance",
+        Value::Fiber(_) => "a fiber",
     }
 }
 

@@ -33,7 +33,7 @@ impl Scope {
             }
             Action::Fun(name, function) => {
                 self.declare(*name, Value::Nil);
-                self.variable(*name)?.replace(self.close_over(function));
+                self.variable(*name)?.replace(self.close_over(name.to_string(), function));
             }
             Action::Class(class) => self.declare_class(class)?,
             Action::Block(body) => self.block(body).await?,
@@ -99,7 +99,7 @@ impl Scope {
         let mut result = self.block(body).await;
         let caught = match &result {
             Err(Exit::Throw(shown, _)) => Some(shown.clone()),
-            Err(Exit::Error(message, line)) => Some(format!("[line {line}] {message}")),
+            Err(Exit::Error { message, line, .. }) => Some(format!("[line {line}] {message}")),
             _ => None,
         };
         if let (Some(caught), Some(catch)) = (caught, catch) {
@@ -164,7 +164,7 @@ impl Scope {
                 require(!fiber.is_done())?;
                 Some(self.resume(fiber, Value::Nil)?).filter(|_| !fiber.is_done())
             }
-            other => return self.fail(format!("Can't iterate over {}.", describe(other)?)),
+            other => return self.fail(format!("Can't iterate over {}.", describe(other))),
         })
     }
 }

@@ -35,6 +35,8 @@ pub struct Map {
 }
 
 pub struct Closure {
+    /// `f` or `Class.method`, and empty for an anonymous function.
+    pub name: String,
     pub function: Rc<Function>,
     pub(super) scope: Scope,
 }

@@ -128,7 +128,7 @@ fn short(error: &Error) -> String {
     }
     match error.location() {
         _ if !error.trace().frames().is_empty() => {
-            format!("{}\n{}", error.message(), error.trace())
+            format!("{}\n{}", error.book_message(), error.trace())
         }
         Some(location) => format!("[line {}] Error: {}", location.line(), error.message()),
         None => error.message().to_owned(),

@@ -134,6 +134,12 @@ impl Error {
         &self.0.fault.message
     }
 
+    /// The message as *Crafting Interpreters* words it, for test suites that check that wording.
+    /// For an error that the book lacks, it is the same as [`Error::message`].
+    pub fn book_message(&self) -> &str {
+        self.0.fault.book_message.as_deref().unwrap_or(self.message())
+    }
+
     /// A suggestion, such as the name that was probably meant.
     pub fn hint(&self) -> Option<&str> {
         self.0.fault.hint.as_deref()
@@ -202,6 +208,7 @@ impl Error {
                 true => ".",
             };
             self.0.fault.message = format!("{segment}{joint}{}", self.message());
+            self.0.fault.book_message = None;
         }
         self
     }

@@ -23,7 +23,7 @@ pub(crate) use dispatch::{dispatch_for, launch};
 pub(crate) use driver::Control;
 pub(crate) use driver::{Outcome, Request};
 #[cfg(feature = "compiler")]
-pub(crate) use slow::hints::method_for;
+pub(crate) use slow::messages::method_for;
 
 /// The interpreter's state, which is private to it.
 #[derive(Default)]

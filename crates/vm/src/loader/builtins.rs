@@ -139,7 +139,7 @@ impl Runtime {
         let Builtin::PreludeMethod(class) = definition.builtin else {
             unreachable!("the definition was known to be a prelude method");
         };
-        Fault::check_arity(definition.arity, count)
+        Fault::check_arity(definition.name, definition.arity, count)
             .map_err(|fault| fault.hinting(definition.usage(definition.name)))?;
         let class = self.prelude_item(class)?;
         let name = format!("{}{count}", definition.name);

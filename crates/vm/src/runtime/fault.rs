@@ -35,6 +35,8 @@ pub(crate) struct Fault(Box<Details>);
 pub(crate) struct Details {
     pub cause: Cause,
     pub message: String,
+    /// How *Crafting Interpreters* words the same error, if it differs.
+    pub book_message: Option<String>,
     pub hint: Option<String>,
     /// What may be added to the hint, once somebody wants to read that.
     suggestion: Option<Suggestion>,
@@ -57,6 +59,7 @@ impl Fault {
         Fault(Box::new(Details {
             cause,
             message,
+            book_message: None,
             hint: None,
             suggestion: None,
             unpaid: 0,
@@ -84,6 +87,11 @@ impl Fault {
         self.with_suggestion(Suggestion::close_to(name, candidates))
     }
 
+    pub(crate) fn with_book_message(mut self, message: impl Into<String>) -> Fault {
+        self.book_message = Some(message.into());
+        self
+    }
+
     pub(crate) fn with_suggestion(mut self, suggestion: Option<Suggestion>) -> Fault {
         self.unpaid = suggestion.as_ref().map_or(0, Suggestion::fuel);
         self.suggestion = suggestion;
@@ -102,6 +110,7 @@ impl Fault {
     pub(crate) fn bytes(&self) -> usize {
         size_of::<Details>()
             + self.message.capacity()
+            + self.book_message.as_ref().map_or(0, String::capacity)
             + self.hint.as_ref().map_or(0, String::capacity)
             + self.suggestion.as_ref().map_or(0, Suggestion::bytes)
             + self.trace.as_ref().map_or(0, Trace::bytes)

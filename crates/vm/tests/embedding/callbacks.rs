@@ -35,8 +35,8 @@ fn anything_callable_can_be_called() {
     assert_eq!(shown(&mut vm, source), r#"[1, 2, 3, 4, ["5"], 6, 10, 0, 7]"#);
     let (apply, double) = (vm.global("apply").unwrap(), eval::<Value>(&mut vm, "fun (n) => 2 * n"));
     assert_eq!(vm.call::<u8>(&apply, (&double, 4)).unwrap(), 8);
-    assert_eq!(failure(&mut vm, "apply(1)").message(), "Can only call functions and classes.");
-    assert_eq!(failure(&mut vm, "apply(A)").message(), "Expected 1 arguments but got 0.");
+    assert_eq!(failure(&mut vm, "apply(1)").message(), "Can't call a number.");
+    assert_eq!(failure(&mut vm, "apply(A)").message(), "A.init() takes 1 argument but got 0.");
 }
 
 #[test]

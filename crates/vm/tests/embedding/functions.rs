@@ -15,7 +15,7 @@ fn arguments_are_typed_and_counted() {
         .unwrap();
     assert_eq!(shown(&mut vm, r#"[repeat("ab"), repeat("c", 3)]"#), r#"["abab", "ccc"]"#);
     for (source, message) in [
-        ("repeat()", "Expected 1 or 2 arguments but got 0."),
+        ("repeat()", "repeat() takes 1 or 2 arguments but got 0."),
         ("repeat(1)", "Argument 1 of repeat(): Expected a string, not a number."),
         (
             r#"repeat("", 0.5)"#,
@@ -120,7 +120,7 @@ fn the_last_parameter_can_take_the_rest() {
         failure(&mut vm, "sum(1, 2, nil)").message(),
         "Argument 3 of sum(): Expected a number, not nil."
     );
-    assert_eq!(failure(&mut vm, "sum()").message(), "Expected at least 1 arguments but got 0.");
+    assert_eq!(failure(&mut vm, "sum()").message(), "sum() takes at least 1 argument but got 0.");
     let sum = vm.global("sum").unwrap();
     assert_eq!(vm.call::<u32>(&sum, vec![1; 255]).unwrap(), 255);
     assert!(vm.call::<u32>(&sum, vec![1; 256]).is_err());

@@ -137,12 +137,12 @@ fn operands_that_suit_no_function_are_named() {
         (r#"x + "a""#, "No Term.add() takes a Term and a string."),
         ("Term(1, 2)", "No Term() takes a number and a number."),
         ("Grade(nil)", "Argument 1 of Grade(): Expected a number, not nil."),
-        ("Grade()", "Expected 1 arguments but got 0."),
+        ("Grade()", "Grade() takes 1 argument but got 0."),
         ("Bag()[true]", "No Bag.index() takes a bool."),
-        ("Grade(1) * 2", "Operands must be numbers."),
-        ("x < y", "Operands must be numbers."),
-        ("Grade(1) < 2", "Operands must be numbers."),
-        ("x()", "Can only call functions and classes."),
+        ("Grade(1) * 2", "Can't apply '*' to a Grade and a number."),
+        ("x < y", "Can't compare a Term with a Term."),
+        ("Grade(1) < 2", "Can't compare a Grade with a number."),
+        ("x()", "Can't call a Term."),
         ("Bag().size = 1", "Can't set 'size' on a Bag."),
     ] {
         assert_eq!(failure(&mut vm, source).message(), message);
@@ -200,7 +200,7 @@ fn indexes_calls_unknown_properties_and_iteration() {
         [all, bag[1], bag.size, bag("a"), ["a", "c"].map(bag), bag(math.max, 1, 2), Fiber(bag).resume("b")]"#;
     assert_eq!(shown(&mut vm, source), r#"[["a3", "b4"], "b", 2, true, [true, false], 2, true]"#);
     assert_eq!(failure(&mut vm, "bag.c").message(), "No c.");
-    assert_eq!(failure(&mut vm, "bag.a()").message(), "Can only call functions and classes.");
+    assert_eq!(failure(&mut vm, "bag.a()").message(), "Can't call a number.");
 
     let bag: Value = vm.global("bag").unwrap();
     vm.set_item(&bag, "c", 5).unwrap();
@@ -244,5 +244,8 @@ fn a_registered_type_is_a_class() {
         r#"[true, false, false, false, false, true, "(1+x)", Term, "class", Term instance]"#;
     assert_eq!(shown(&mut vm, source), expected);
     assert_eq!(failure(&mut vm, "Handle()").message(), "Handle has no constructor.");
-    assert_eq!(failure(&mut vm, "class B < Term {}").message(), "Superclass must be a class.");
+    assert_eq!(
+        failure(&mut vm, "class B < Term {}").message(),
+        "Can't inherit from the host's type Term."
+    );
 }

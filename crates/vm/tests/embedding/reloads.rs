@@ -177,7 +177,10 @@ fn instances_and_bound_methods_get_the_new_methods() {
             [22, 10, 20, 1]
         );
         assert!(eval::<bool>(&mut vm, "isInstance(e, Enemy) and isInstance(other, Base)"));
-        assert_eq!(failure(&mut vm, "e.gone()").message(), "Undefined property 'gone'.");
+        assert_eq!(
+            failure(&mut vm, "e.gone()").message(),
+            "An instance of Enemy has no field or method 'gone'."
+        );
         assert_eq!(reload(&mut vm, edited), ["", "", ""]);
     }
 }
@@ -381,7 +384,7 @@ fn assert_unchanged(vm: &mut Vm) {
     assert_eq!(vm.global_names().len(), untouched.global_names().len() + 1);
     assert_eq!(shown(vm, "state()"), shown(&mut untouched, "state()"));
     assert_eq!(failure(vm, "peek()").message(), "Undefined variable 'added'.");
-    assert_eq!(failure(vm, "b.x").message(), "Undefined property 'x'.");
+    assert_eq!(failure(vm, "b.x").message(), "An instance of B has no field or method 'x'.");
     assert_works(vm);
 }
 

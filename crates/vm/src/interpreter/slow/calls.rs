@@ -15,25 +15,6 @@ use crate::runtime::object::bound::Bound;
 use crate::runtime::object::{Method, class};
 use crate::runtime::{Fault, Result, Slot};
 
-impl Fault {
-    /// Fails unless a count of arguments is between the fewest and the most.
-    #[inline]
-    pub(crate) fn check_arity((least, most): (u8, u8), count: u8) -> Result<()> {
-        if (least..=most).contains(&count) { Ok(()) } else { Err(wrong_arity(least, most, count)) }
-    }
-}
-
-#[cold]
-fn wrong_arity(least: u8, most: u8, count: u8) -> Fault {
-    let expected = match most {
-        _ if least == most => least.to_string(),
-        u8::MAX => format!("at least {least}"),
-        _ if most == least + 1 => format!("{least} or {most}"),
-        _ => format!("{least} to {most}"),
-    };
-    Fault::runtime(format!("Expected {expected} arguments but got {count}."))
-}
-
 impl Machine {
     /// Enters a frame at some code.
     #[cfg_attr(optimised, inline(always))]
@@ -44,17 +25,24 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// The code of a reachable function that is being given so many arguments.
+    /// The entry of a reachable function, if it takes `count` arguments. `class` is the class of a
+    /// method, for the error to name.
     #[inline]
-    fn checked_entry(&mut self, function: Descriptor, count: u8) -> Result<Ip> {
-        let arity = self.realm.descriptors.function(function).arity;
-        Fault::check_arity((arity, arity), count)?;
+    fn checked_entry(
+        &mut self,
+        function: Descriptor,
+        class: Option<Descriptor>,
+        count: u8,
+    ) -> Result<Ip> {
+        if self.realm.descriptors.function(function).arity != count {
+            return Err(self.wrong_count(function, class, count));
+        }
         self.entry_of(function)
     }
 
     /// Where a cache should lead for a method that is being given so many arguments.
     pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
-        let entry = self.checked_entry(method.function, count)?;
+        let entry = self.checked_entry(method.function, Some(method.owner), count)?;
         let descriptors = &self.realm.descriptors;
         let (code, class) =
             (descriptors.function(method.function).code(), descriptors.class(method.owner));
@@ -73,7 +61,7 @@ impl Machine {
         method: Method,
         count: u8,
     ) -> Result<Control> {
-        let entry = self.checked_entry(method.function, count)?;
+        let entry = self.checked_entry(method.function, Some(method.owner), count)?;
         self.enter(base, entry)?;
         let descriptors = &self.realm.descriptors;
         if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
@@ -110,7 +98,7 @@ impl Machine {
         let callee = self.get(base);
         match callee.descriptor().zip(callee.entry()) {
             Some((function, Entry::Function(_))) => {
-                let entry = self.checked_entry(function, count)?;
+                let entry = self.checked_entry(function, None, count)?;
                 self.enter(base, entry)
             }
             Some((native, Entry::Native(_))) => self.call_native(native, base, count, state),
@@ -141,7 +129,7 @@ impl Machine {
         if let Some(init) = init {
             return self.enter_method(base, init, count);
         }
-        Fault::check_arity((0, 0), count)?;
+        Fault::check_arity(&self.realm.descriptors.class(class).name, (0, 0), count)?;
         self.spend(1)?;
         self.reserve_stack(base, 1)?;
         self.deliver(base)
@@ -181,7 +169,7 @@ impl Machine {
     fn cache_call(&mut self, base: Slot, key: Header, count: u8) -> Result<()> {
         let callee = key.descriptor();
         let cache = match self.get(base).entry() {
-            Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, count)?)),
+            Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, None, count)?)),
             Some(Entry::Class(_)) => self.construction(callee, count)?,
             Some(Entry::Native(native)) => {
                 Some(Cache::CallNative(native.stand_in(Family::Call, count)))

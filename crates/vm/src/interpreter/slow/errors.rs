@@ -168,7 +168,12 @@ impl Machine {
     fn uncaught(&mut self, value: Slot, origin: Option<Slot>) -> Result<Fault> {
         let first = origin.and_then(|origin| self.fault_in(origin)).cloned();
         let mut fault = first.unwrap_or_else(|| Fault::runtime(""));
-        fault.message = (self.library().uncaught_message)(self, value)?;
+        let message = (self.library().uncaught_message)(self, value)?;
+        // The script may have changed the error's message since it was first thrown.
+        if message != fault.message {
+            fault.book_message = None;
+        }
+        fault.message = message;
         fault.thrown = Some(self.hold(value)?);
         Ok(fault)
     }

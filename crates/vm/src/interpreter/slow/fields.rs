@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::messages::Access;
 use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::Result;
@@ -11,7 +12,7 @@ use crate::runtime::object::Member;
 impl Machine {
     pub(super) fn get_member(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (receiver, name) = (self.left_operand(), self.here().name().clone());
-        let member = self.find_member(receiver, &name)?;
+        let member = self.find_member(receiver, &name, Access::Read)?;
         let key = self.cache_key(receiver);
         match member {
             Member::Field(place) => {

@@ -56,7 +56,8 @@ impl Machine {
         }
         let native = self.choose_overload(host, Use::Operator(operator), base, count)?;
         let Some(native) = native else { return Ok(None) };
-        Fault::check_arity(self.realm.descriptors.native(native).arity, count)?;
+        let function = self.realm.descriptors.native(native);
+        Fault::check_arity(&function.name, function.arity, count)?;
         self.run_in_place("An operator", native, base, count, state).map(Some)
     }
 
@@ -67,7 +68,7 @@ impl Machine {
         count: u8,
         state: &mut dyn Any,
     ) -> Result<Control> {
-        let uncallable = || self.wrong_value("Can only call functions and classes.", base);
+        let uncallable = || self.not_callable(base);
         let (host, used_for) = self.get(base).as_host_callee().ok_or_else(uncallable)?;
         match self.choose_overload(host, used_for, base, count)? {
             Some(native) => self.call_native(native, base, count, state),

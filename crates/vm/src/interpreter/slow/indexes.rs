@@ -39,11 +39,6 @@ impl Machine {
         })
     }
 
-    fn not_indexable(&self, collection: Slot) -> Fault {
-        let got = self.get(collection).described();
-        Fault::runtime(format!("Only lists, maps and strings can be indexed, not {got}."))
-    }
-
     /// Pushes `collection[index]`.
     pub fn get_index(
         &mut self,

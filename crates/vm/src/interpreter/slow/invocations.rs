@@ -4,6 +4,7 @@ use std::any::Any;
 
 use cheney_slots::{self as slots, Operation};
 
+use super::messages::Access;
 use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::{Cache, Family, Field};
@@ -38,7 +39,7 @@ impl Machine {
         count: u8,
         state: &mut dyn Any,
     ) -> Result<Control> {
-        let member = match self.find_member(base, name)? {
+        let member = match self.find_member(base, name, Access::Call)? {
             Member::Getter(cell) if self.get(base).as_opaque().is_some() => Member::Native(cell),
             member => member,
         };
@@ -125,7 +126,7 @@ impl Machine {
         if !self.has_member(base, "toString") {
             return self.deliver(base);
         }
-        let member = self.find_member(base, "toString")?;
+        let member = self.find_member(base, "toString", Access::Call)?;
         let method = self.push_member(base, member, state)?;
         self.call_value(self.collapse(base, method), 0, state)
     }

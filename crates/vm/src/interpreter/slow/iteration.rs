@@ -14,18 +14,6 @@ use crate::runtime::{Fault, Result, Slot, View};
 type Found = Option<[Slot; 3]>;
 
 impl Machine {
-    fn not_iterable(&self, value: Slot) -> Fault {
-        let value = self.get(value);
-        let mut fault = Fault::runtime(format!("Can't iterate over {}.", value.described()));
-        fault.hint = match value.view() {
-            View::Instance(_) => Some("It needs an iterator() method that returns a list, a map, a string, a range or a fiber."),
-            View::Number(_) => Some("To count, use range(n)."),
-            _ => None,
-        }
-        .map(str::to_owned);
-        fault
-    }
-
     /// The handler that starts a loop leaves only when it can't.
     pub(super) fn refuse_iteration(&self) -> Result<Control> {
         Err(self.not_iterable(self.left_operand()))

@@ -1,14 +1,20 @@
 //! Finding what `value.name` means.
 
-use super::hints::undefined_property;
+use super::messages::{Access, missing_super_method};
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{Member, Method};
 use crate::runtime::{Builtin, Fault, Operator, Result, Slot};
 
 impl Machine {
-    pub(super) fn find_member(&mut self, receiver: Slot, name: &str) -> Result<Member> {
-        self.optional_member(receiver, name)?.ok_or_else(|| self.missing_member(receiver, name))
+    pub(super) fn find_member(
+        &mut self,
+        receiver: Slot,
+        name: &str,
+        access: Access,
+    ) -> Result<Member> {
+        self.optional_member(receiver, name)?
+            .ok_or_else(|| self.missing_member(receiver, name, access))
     }
 
     pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
@@ -100,10 +106,8 @@ impl Machine {
     /// A method of a superclass, for a receiver that must descend from it: that is what keeps the
     /// method's code alive while it runs.
     pub(super) fn find_super(&self, receiver: Slot, superclass: Slot) -> Result<Method> {
-        let class = self
-            .get(superclass)
-            .as_class()
-            .ok_or_else(|| self.wrong_value("Superclass must be a class.", superclass))?;
+        let class =
+            self.get(superclass).as_class().ok_or_else(|| self.not_a_superclass(superclass))?;
         if !self
             .get(receiver)
             .as_instance()
@@ -112,8 +116,8 @@ impl Machine {
             return Err(Fault::runtime(format!("'this' must be an instance of {}.", class.name())));
         }
         let name = self.here().name();
-        class
-            .method(name)
-            .ok_or_else(|| undefined_property(name).suggesting(name, class.method_names()))
+        class.method(name).ok_or_else(|| {
+            missing_super_method(class.name(), name).suggesting(name, class.method_names())
+        })
     }
 }

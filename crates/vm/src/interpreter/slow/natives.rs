@@ -52,10 +52,8 @@ impl Machine {
         let (is_resume, is_yield) =
             (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
         let is_close = matches!(function.body, Body::Close);
-        Fault::check_arity(function.arity, count).map_err(|mut fault| {
-            fault.hint = Some(function.usage());
-            fault
-        })?;
+        Fault::check_arity(&function.name, function.arity, count)
+            .map_err(|fault| fault.hinting(function.usage()))?;
         self.spend(1)?;
         if is_close {
             return self.close_fiber(base);

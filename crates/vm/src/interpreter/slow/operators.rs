@@ -3,14 +3,11 @@
 use std::any::Any;
 use std::cmp::Ordering;
 
-use super::hints::bigint_arithmetic;
 use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::code::{Family, Op, Source};
 use crate::runtime::value::modulo;
 use crate::runtime::{Fault, Operator, Result, Slot};
-
-const NOT_NUMBERS: &str = "Operands must be numbers.";
 
 impl Machine {
     /// Like `deliver`, for an operation whose target may be a global.
@@ -36,7 +33,7 @@ impl Machine {
         } else if let Some(result) = self.host_arithmetic(Operator::Add, [left, right], state)? {
             result
         } else {
-            return Err(self.arithmetic_failed("Operands must be two numbers or two strings."));
+            return Err(self.arithmetic_failed(Operator::Add));
         };
         self.deliver_anywhere(result)
     }
@@ -56,7 +53,7 @@ impl Machine {
             }),
             None => {
                 let result = self.host_arithmetic(operator, [left, right], state)?;
-                result.ok_or_else(|| self.arithmetic_failed(NOT_NUMBERS))?
+                result.ok_or_else(|| self.arithmetic_failed(operator))?
             }
         };
         self.deliver_anywhere(result)
@@ -66,10 +63,9 @@ impl Machine {
         let operand = self.left_operand();
         let result = match self.get(operand).as_number() {
             Some(number) => Some(self.number(-number)),
-            None if self.get(operand).as_bigint().is_some() => return Err(bigint_arithmetic()),
             None => self.host_operator(Operator::Negate, &[operand], state)?,
         };
-        self.deliver(result.ok_or_else(|| self.wrong_value("Operand must be a number.", operand))?)
+        self.deliver(result.ok_or_else(|| self.not_negatable(operand))?)
     }
 
     pub(super) fn concat(&mut self) -> Result<Control> {
@@ -85,7 +81,7 @@ impl Machine {
 
     /// The order of two numbers or bigints, two strings or two host objects. NaN has none.
     pub fn order(&mut self, left: Slot, right: Slot) -> Result<Option<Ordering>> {
-        self.order_or([left, right], |machine| machine.wrong_operands(NOT_NUMBERS, [left, right]))
+        self.order_or([left, right], |machine| machine.not_comparable([left, right]))
     }
 
     /// The same, with the error for values that have no order.
@@ -136,7 +132,7 @@ impl Machine {
     fn holds(&mut self, family: Family) -> Result<Option<bool>> {
         use Family::*;
         let (left, right) = (self.left_operand(), self.right_operand());
-        let failure = |machine: &Machine| machine.operator_failed(NOT_NUMBERS);
+        let failure = Machine::comparison_failed;
         Ok(match family {
             Less | JumpIfLess | LoopIfLess => {
                 self.order_or([left, right], failure)?.map(Ordering::is_lt)

@@ -4,6 +4,7 @@ use std::any::Any;
 
 use cheney_gc::raw::{Cell, Descriptor};
 
+use super::messages::Access;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Member;
@@ -60,7 +61,7 @@ impl Machine {
         name: &str,
         state: &mut dyn Any,
     ) -> Result<Slot> {
-        let member = self.find_member(receiver, name)?;
+        let member = self.find_member(receiver, name, Access::Read)?;
         self.push_member(receiver, member, state)
     }
 
@@ -105,15 +106,7 @@ impl Machine {
                 let cell = self.runtime.host_member(setter.clone())?;
                 self.run_accessor(cell, receiver, Some(value), state).map(drop)
             }
-            _ => {
-                let fault = self.wrong_value("Only instances have fields.", receiver);
-                Err(match self.get(receiver).as_map() {
-                    Some(_) => {
-                        fault.hinting(format!("To store an entry, write [\"{name}\"] = value."))
-                    }
-                    None => fault,
-                })
-            }
+            _ => Err(self.has_no_fields(receiver, name)),
         }
     }
 }

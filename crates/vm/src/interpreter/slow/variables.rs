@@ -83,10 +83,7 @@ impl Machine {
     }
 
     pub(super) fn superclass_in(&self, slot: Slot) -> Result<Descriptor> {
-        let class = self
-            .get(slot)
-            .as_class()
-            .ok_or_else(|| self.wrong_value("Superclass must be a class.", slot))?;
+        let class = self.get(slot).as_class().ok_or_else(|| self.not_a_superclass(slot))?;
         Ok(class.info.descriptor)
     }
 

@@ -45,7 +45,7 @@ pub(crate) struct Declaration {
 #[derive(Clone)]
 pub(crate) struct ClassInfo {
     pub descriptor: Descriptor,
-    name: Name,
+    pub name: Name,
     /// Where it was declared.
     pub(super) module: Descriptor,
     pub(super) index: usize,
