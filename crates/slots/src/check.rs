@@ -1,8 +1,8 @@
-//! A check of what slot code promises, which debug builds make of every translation.
+//! A check of slot code's invariants, which debug builds run on every translation.
 
 use crate::{Code, Operand, Operation, OperationIndex, Row, Site, Slot, WINDOW};
 
-/// Gives the first operation that breaks a promise, and which.
+/// Returns the first operation that breaks an invariant, and which one.
 pub(crate) fn check(code: &Code) -> Result<(), (OperationIndex, &'static str)> {
     code.iter().try_for_each(|(index, operation)| {
         check_site(code, index, operation)

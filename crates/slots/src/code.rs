@@ -6,34 +6,36 @@ use cheney_bytecode::TryKind;
 
 use crate::{Operand, Operation, OperationIndex, Slot};
 
-/// A slot whose write has been deferred lies among this many below the base of any call.
+/// During a call, only this many slots just below its base can have deferred writes.
 pub const WINDOW: u32 = 16;
 
-/// A slot in which the stack code has a value that slot code has not written there.
+/// A deferred write: the stack code has a value in this slot, but slot code has not written it
+/// there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deferred {
     /// The slot, which is dead: it holds whatever was last left in it.
     pub slot: Slot,
-    /// Where the value is. A slot named here is lower, and live.
+    /// Where the value is. If that is a slot, it is a lower one, and live.
     pub value: Operand,
 }
 
 /// The state of the frame just before an operation runs.
 ///
-/// A slot is *live* if it is below `depth` and not deferred. So a variable is live for as long as it
-/// is in scope, whether or not it will be read. Nothing reads a dead slot before writing it.
+/// A slot is *live* if it is below `depth` and not deferred. So a variable is live for as long as
+/// it is in scope, whether or not it will be read. Nothing reads a dead slot before writing it.
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
     /// The index of the bytecode instruction that the operation came from.
     pub offset: u32,
     /// How many of the frame's slots are in use.
     pub depth: u32,
-    /// In rising order of slot. It holds by whichever path the operation is reached.
+    /// The deferred writes, in rising order of slot. They are the same on every path to the
+    /// operation.
     pub deferred: &'a [Deferred],
 }
 
 impl Site<'_> {
-    /// Where the value is that the stack code has in a slot, unless that slot is not in use.
+    /// Where to find the value that the stack code has in `slot`, unless that slot is not in use.
     pub fn value_of(&self, slot: Slot) -> Option<Operand> {
         let deferred = self.deferred.iter().find(|it| it.slot == slot);
         (slot.0 < self.depth).then(|| deferred.map_or(Operand::Slot(slot), |it| it.value))
@@ -59,12 +61,12 @@ pub(crate) struct StoredSite {
     pub deferred: u8,
 }
 
-/// Neighbouring operations whose errors go to the same place.
+/// Consecutive operations whose errors go to the same `catch` or `finally`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Catch {
     /// The operations that it covers.
     pub covers: Range<OperationIndex>,
-    /// Where to go on. Arriving there costs a unit of fuel.
+    /// The first operation of the `catch` or `finally`. Arriving there costs a unit of fuel.
     pub to: OperationIndex,
     /// The slot that receives what was thrown. All below it are live throughout.
     pub slot: Slot,
@@ -86,7 +88,7 @@ pub struct Code {
     pub(crate) sites: Box<[StoredSite]>,
     pub(crate) deferred: Box<[Deferred]>,
     pub(crate) catches: Box<[Catch]>,
-    /// The same, as if there were only `finally` blocks.
+    /// Like `catches`, but of the `finally` blocks alone.
     pub(crate) finallies: Box<[Catch]>,
     pub(crate) slots: u32,
     pub(crate) class_slot: Option<Slot>,
@@ -119,7 +121,7 @@ impl Code {
         Site { offset: site.offset, depth: site.depth.into(), deferred }
     }
 
-    /// The catches, in order and apart.
+    /// The catches, which are in order and don't overlap.
     pub fn catches(&self) -> &[Catch] {
         &self.catches
     }
@@ -149,8 +151,8 @@ impl Code {
         self.slots
     }
 
-    /// For a method that uses captures, the slot in which its caller must put the class that has
-    /// them. It is the one after the parameters.
+    /// For a method that uses captures, the slot in which its caller must put the class that holds
+    /// them. It is the slot after the parameters.
     #[inline]
     pub fn class_slot(&self) -> Option<Slot> {
         self.class_slot

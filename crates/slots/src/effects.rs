@@ -23,7 +23,8 @@ impl Operation {
         }
     }
 
-    /// The global, field or method that it looks up by name. Its operands are not counted.
+    /// The global, field or method that it looks up by name. A global that is only an operand
+    /// doesn't count.
     #[inline]
     pub fn name(&self) -> Option<StringIndex> {
         use Operation as O;

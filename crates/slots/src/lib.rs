@@ -38,5 +38,5 @@ pub use operand::{
 };
 pub use operation::{Arithmetic, Call, Comparison, Iteration, Jump, Operation};
 pub use stop::{Phase, Resumption, Stop, Stopped};
-pub use text::{Text, disassemble};
+pub use text::disassemble;
 pub use translate::{Operators, translate, translate_to_resume};

@@ -13,7 +13,7 @@ impl std::ops::Add<u32> for Slot {
     }
 }
 
-/// Neighbouring slots.
+/// Consecutive slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Row {
     /// The lowest of them.
@@ -23,7 +23,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// Each of them, in rising order.
+    /// The slots, in rising order.
     pub fn slots(self) -> impl DoubleEndedIterator<Item = Slot> {
         (0..self.count).map(move |offset| self.first + offset)
     }
@@ -103,7 +103,7 @@ pub enum Operand {
     Constant(Constant),
     /// In the global of this name, which is sure to be defined.
     Global(StringIndex),
-    /// It is this string.
+    /// In the module's strings.
     String(StringIndex),
 }
 

@@ -2,7 +2,7 @@
 //!
 //! # Which operands are in slots
 //!
-//! A field of type [`Slot`] is always in one. A field of type [`Operand`] may be anywhere, with two
+//! A field of type [`Slot`] names a slot. A field of type [`Operand`] may be of any kind, with two
 //! exceptions that let an interpreter hold each operation in one record of a fixed size:
 //!
 //! - Of `left` and `right`, at most one is a constant.
@@ -48,8 +48,8 @@ pub enum Comparison {
 pub struct Jump {
     /// The operation that it goes to.
     pub to: OperationIndex,
-    /// Whether taking it costs a unit of fuel, as each backward jump and each step of a
-    /// `for ... in` does.
+    /// Whether taking it costs a unit of fuel, as each backward jump and each iteration of a `for
+    /// ... in` does.
     pub costs_fuel: bool,
 }
 
@@ -71,7 +71,7 @@ impl Call {
     }
 }
 
-/// What the operations of one step of a `for ... in` have in common.
+/// What the three operations that advance a `for ... in` have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Iteration {
     /// The first of three slots: what is iterated over, and two that say how far the loop is.
@@ -188,9 +188,9 @@ pub enum Operation {
     Iterable { call: Call, subject: Operand },
     /// Checks that `state` can be iterated over, and fills the two slots after it.
     StartIteration { state: Slot },
-    /// Takes the next item, writes it and the state, and jumps to the loop's body. At the end it
-    /// steps over the next two operations, which are always [`Operation::ResumeFiber`] and
-    /// [`Operation::TakeYielded`]. It goes on to those only if the loop is over a fiber.
+    /// Takes the next item, writes it and the state, and jumps to the loop's body. At the end of
+    /// the loop it skips the next two operations, which are always [`Operation::ResumeFiber`] and
+    /// [`Operation::TakeYielded`]. It falls through to those only if the loop is over a fiber.
     Next { iteration: Iteration, body: Jump },
     /// Resumes the loop's fiber. It is a call whose base and target are the first item's slot.
     ResumeFiber { iteration: Iteration },

@@ -1,6 +1,6 @@
 //! Where a frame has stopped, in terms of the stack code alone.
 //!
-//! Slot code differs from one translation to the next, so that is the form in which a frame is saved.
+//! A saved frame takes this form, because slot code differs from one translation to the next.
 
 use std::collections::HashMap;
 
@@ -11,9 +11,10 @@ use crate::{Code, Operand, Operation, OperationIndex, Slot};
 pub enum Phase {
     /// It has not started. The frame has all its operands.
     Before,
-    /// It is waiting for a call. The frame has what lies below the call's operands.
+    /// It is waiting for a call to return. The frame has the values below the call's operands.
     Calling,
-    /// The call of an `iter_start` or an `iter_next` has returned, and its result is on top of that.
+    /// The call that an `iter_start` or an `iter_next` made has returned. The frame has the values
+    /// below the call's operands, and then the result.
     Returned,
 }
 
@@ -37,7 +38,7 @@ pub struct Stopped {
     pub class: Option<Operand>,
 }
 
-/// How a frame goes on from a [`Stop`].
+/// Where a frame resumes in slot code after a [`Stop`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resumption {
     /// Its operation.
@@ -52,17 +53,18 @@ impl Code {
         self.class_slot.map(|_| Slot(self.first_shifted))
     }
 
-    /// A frame that is waiting for the call that an operation has made, unless it makes none.
+    /// Describes a frame that is waiting for the call at `index`, unless that operation makes no
+    /// call.
     pub fn stopped_in_call(&self, index: OperationIndex) -> Option<Stopped> {
         let (site, base) = (self.site(index), self.operation(index).call()?.base);
         let values = (0..base.0).map(|slot| site.value_of(Slot(slot))).collect::<Option<_>>()?;
         Some(self.stopped(Stop { offset: site.offset, phase: Phase::Calling }, values))
     }
 
-    /// A frame that is about to run an operation.
+    /// Describes a frame that is about to run the operation at `index`.
     pub fn stopped_before(&self, mut index: OperationIndex) -> Stopped {
-        // A move may be the last part of an instruction. It changes only the frame, so it is taken
-        // as done, and what it wrote is looked for where that came from.
+        // A move may be the last part of an instruction. It changes only the frame, so it is
+        // treated as done, and the value that it writes is read from its source instead.
         let mut moved = HashMap::new();
         let source = |moved: &HashMap<_, _>, operand| *moved.get(&operand).unwrap_or(&operand);
         while let Operation::Move { target, value } = self.operation(index) {
@@ -74,7 +76,7 @@ impl Code {
             Operation::StartIteration { .. } | Operation::TakeYielded { .. } => {
                 (site.offset, Phase::Returned)
             }
-            // It stands for the `get_capture` before it too.
+            // This operation also covers the `get_capture` instruction before it.
             Operation::InvokeSuper { .. } => (site.offset - 1, Phase::Before),
             _ => (site.offset, Phase::Before),
         };
@@ -87,7 +89,7 @@ impl Code {
         Stopped { stop, values, class }
     }
 
-    /// How to go on in or after the call of an instruction, unless it makes no such call.
+    /// Where to resume in or after the call that the instruction at `stop` makes, if it makes one.
     pub(crate) fn resumption_of_call(&self, stop: Stop) -> Option<Resumption> {
         let first = self.sites.partition_point(|site| site.offset < stop.offset);
         let own = (first as u32..self.operations.len() as u32).map(OperationIndex);

@@ -20,7 +20,7 @@ use crate::{
 /// The slot code of every function of a program.
 ///
 /// The VM translates a function at its first call, when it can see which globals are defined. Here
-/// all are taken to be, except that a module's top level must first define its own.
+/// all are assumed to be, except that a module's top level must first define its own.
 pub fn disassemble(program: &Verified) -> String {
     let mut text = String::new();
     for (module_index, module) in program.program().modules.iter().enumerate() {
@@ -52,11 +52,10 @@ pub fn disassemble(program: &Verified) -> String {
 
 /// A function's slot code as text, one operation to a line.
 #[derive(Clone, Copy)]
-pub struct Text<'a> {
-    /// The code.
-    pub code: &'a Code,
+struct Text<'a> {
+    code: &'a Code,
     /// The module that it was translated from, which has its names.
-    pub module: &'a Module,
+    module: &'a Module,
 }
 
 impl Display for Text<'_> {
@@ -78,22 +77,22 @@ impl Display for Text<'_> {
 }
 
 impl Text<'_> {
-    /// One operation.
-    pub fn operation(self, operation: Operation) -> impl Display {
+    fn operation(self, operation: Operation) -> impl Display {
         use Operation as O;
-        let (show, name) = (move |it| self.operand(it), move |it| self.name(it));
+        let show = move |operand| self.operand(operand);
+        let text = move |name| self.name(name);
         from_fn(move |out| {
             if let Some(target) = operation.target() {
                 write!(out, "{target} = ")?;
             }
             match operation {
                 O::Move { value, .. } => write!(out, "{}", show(value)),
-                O::GetGlobal { name: it, .. } => write!(out, "get @{}", name(it)),
-                O::SetGlobal { name: it, value } => {
-                    write!(out, "set @{} = {}", name(it), show(value))
+                O::GetGlobal { name, .. } => write!(out, "get @{}", text(name)),
+                O::SetGlobal { name, value } => {
+                    write!(out, "set @{} = {}", text(name), show(value))
                 }
-                O::DefineGlobal { name: it, value } => {
-                    write!(out, "define @{} = {}", name(it), show(value))
+                O::DefineGlobal { name, value } => {
+                    write!(out, "define @{} = {}", text(name), show(value))
                 }
                 O::NewBox { value, .. } => write!(out, "box {value}"),
                 O::GetBox { holder, .. } => write!(out, "*{holder}"),
@@ -106,7 +105,7 @@ impl Text<'_> {
 
                 O::Arithmetic { operator, target, left, right } => {
                     if let Place::Global(global) = target {
-                        write!(out, "@{} = ", name(global))?;
+                        write!(out, "@{} = ", text(global))?;
                     }
                     write!(out, "{} {operator} {}", show(left), show(right))
                 }
@@ -130,14 +129,14 @@ impl Text<'_> {
                     )
                 }
 
-                O::GetProperty { object, name: it, .. } => {
-                    write!(out, "{}.{}", show(object), name(it))
+                O::GetProperty { object, name, .. } => {
+                    write!(out, "{}.{}", show(object), text(name))
                 }
-                O::SetProperty { object, name: it, value } => {
-                    write!(out, "{}.{} = {value}", show(object), name(it))
+                O::SetProperty { object, name, value } => {
+                    write!(out, "{}.{} = {value}", show(object), text(name))
                 }
-                O::GetSuper { this, superclass, name: it, .. } => {
-                    write!(out, "super {superclass} {this}.{}", name(it))
+                O::GetSuper { this, superclass, name, .. } => {
+                    write!(out, "super {superclass} {this}.{}", text(name))
                 }
                 O::GetIndex { collection, index, .. } => {
                     write!(out, "{}[{}]", show(collection), show(index))
@@ -147,15 +146,15 @@ impl Text<'_> {
                 }
 
                 O::Call { call, callee } => write!(out, "{}{call}", show(callee)),
-                O::Invoke { call, receiver, name: it } => {
-                    write!(out, "{}.{}{call}", show(receiver), name(it))
+                O::Invoke { call, receiver, name } => {
+                    write!(out, "{}.{}{call}", show(receiver), text(name))
                 }
-                O::InvokeSuper { call, capture, name: it, .. } => {
-                    write!(out, "super c{} s0.{}{call}", capture.0, name(it))
+                O::InvokeSuper { call, capture, name, .. } => {
+                    write!(out, "super c{} s0.{}{call}", capture.0, text(name))
                 }
-                O::InvokeAnySuper { call, name: it } => {
+                O::InvokeAnySuper { call, name } => {
                     let superclass = call.base + 1 + call.count.into();
-                    write!(out, "super {superclass} {}.{}{call}", call.base, name(it))
+                    write!(out, "super {superclass} {}.{}{call}", call.base, text(name))
                 }
                 O::ToString { call, subject } => {
                     write!(out, "to_string {} in {}", show(subject), call.base)
@@ -175,7 +174,7 @@ impl Text<'_> {
                 }
                 O::NewClass { class, inherits, parts, .. } => {
                     let kind = if inherits { "subclass" } else { "class" };
-                    let class = name(StringIndex(self.module.classes[class.get()].name));
+                    let class = text(StringIndex(self.module.classes[class.get()].name));
                     write!(out, "{kind} {class} ({parts})")
                 }
                 O::NewList { items, .. } => write!(out, "list ({items})"),
@@ -201,8 +200,7 @@ impl Text<'_> {
         })
     }
 
-    /// One operand.
-    pub fn operand(self, operand: Operand) -> impl Display {
+    fn operand(self, operand: Operand) -> impl Display {
         from_fn(move |out| match operand {
             Operand::Slot(slot) => write!(out, "{slot}"),
             Operand::Constant(Constant::Nil) => write!(out, "nil"),
@@ -221,7 +219,7 @@ impl Text<'_> {
     }
 
     /// The start of a string, so that the text stays in proportion to the program. It is in quotes
-    /// if asked, or if it would not be a name without them.
+    /// if `quoted` is set, or if it does not look like a name.
     fn excerpt(self, index: StringIndex, quoted: bool) -> impl Display {
         const LONGEST: usize = 40;
         from_fn(move |out| {
@@ -294,7 +292,7 @@ impl Display for Iteration {
     }
 }
 
-/// One that costs fuel is a `loop`.
+/// A jump that costs fuel is shown as `loop`.
 impl Display for Jump {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{} {}", if self.costs_fuel { "loop" } else { "jump" }, self.to.0)

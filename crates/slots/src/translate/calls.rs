@@ -6,22 +6,23 @@ use super::translator::{Operators, Translator};
 use crate::{Call, CaptureIndex, ModuleIndex, Operand, Operation, Slot, StringIndex};
 
 impl Translator<'_> {
-    /// Gets ready for other code to run, which may assign any global.
-    pub fn settle_globals(&mut self) {
-        self.settle_where(|operand| matches!(operand, Operand::Global(_)));
+    /// Materialises the deferred reads of globals, since other code is about to run and may assign
+    /// them.
+    pub fn materialise_globals(&mut self) {
+        self.materialise_where(|operand| matches!(operand, Operand::Global(_)));
     }
 
-    /// Gets ready for an operation that a host type may overload, whose operands have been popped.
+    /// Prepares for an operation that a host type may overload. Its operands must have been popped.
     pub fn allow_for_overload(&mut self) {
         if self.operators == Operators::Overloaded {
-            self.settle_globals();
+            self.materialise_globals();
         }
     }
 
     /// Emits a call whose operands have been popped, and pushes its result.
     fn finish_call(&mut self, count: u8, operation: impl FnOnce(Call) -> Operation) {
         let base = self.stack.end();
-        self.settle_globals();
+        self.materialise_globals();
         self.produce(|target| operation(Call { target, base, count }));
     }
 
@@ -38,8 +39,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Translates `super.method(...)` in the usual case, when a method's own `this` and one of its
-    /// captures are the receiver and the superclass. Tells whether this is that case.
+    /// Translates `super.method(...)` in the usual case, where the receiver is a method's own
+    /// `this` and the superclass is one of its captures. Returns whether this is that case.
     pub fn invoke_own_super(&mut self, capture: CaptureIndex) -> bool {
         let Some(Instruction::InvokeSuper(name, count)) = self.peek() else { return false };
         let receiver = self.stack.get(Slot(self.stack.end().0 - 1 - u32::from(count)));
@@ -50,7 +51,8 @@ impl Translator<'_> {
         {
             return false;
         }
-        (self.offset, self.next) = (self.next, self.next + 1);
+        self.offset = self.next;
+        self.next += 1;
         self.pop_row(count.into());
         self.pop();
         self.finish_call(count, |call| Operation::InvokeSuper { call, owner, capture, name });
@@ -64,7 +66,7 @@ impl Translator<'_> {
 
     pub fn import(&mut self, module: ModuleIndex) {
         let base = self.stack.end();
-        self.settle_globals();
+        self.materialise_globals();
         self.emit(Operation::RunModule { call: Call { target: base, base, count: 0 }, module });
         self.produce(|target| Operation::GetModule { target, module });
     }

@@ -6,19 +6,22 @@ use super::translator::Translator;
 use crate::{Call, Comparison, Iteration, Jump, Operand, Operation, OperationIndex, Slot};
 
 impl Translator<'_> {
-    /// A jump to an instruction, for which the slots that stay are written.
+    /// A jump to the instruction `target`. Every slot is materialised first, since paths meet
+    /// there.
     pub fn jump_to(&mut self, target: u32) -> Jump {
-        self.settle_all();
+        self.materialise_all();
         self.furthest_target = self.furthest_target.max(target as usize);
         Jump { to: OperationIndex(target), costs_fuel: target as usize <= self.offset }
     }
 
-    /// Jumps on the truth of the top value, which the jump may keep.
+    /// Jumps if the truth of the top value is `when`. With `keeps`, the value stays on the stack if
+    /// it jumps.
     pub fn test(&mut self, when: bool, target: u32, keeps: bool) {
         if keeps {
-            self.settle_all();
+            self.materialise_all();
         }
-        let (subject, jump) = (self.pop_subject(), self.jump_to(target));
+        let subject = self.pop_subject();
+        let jump = self.jump_to(target);
         self.emit(Operation::Test { subject, when, jump });
     }
 
@@ -38,8 +41,9 @@ impl Translator<'_> {
     }
 
     pub fn start_iteration(&mut self) {
-        let (subject, state) = (self.pop_subject(), self.stack.end());
-        self.settle_globals();
+        let subject = self.pop_subject();
+        let state = self.stack.end();
+        self.materialise_globals();
         let call = Call { target: state, base: state, count: 0 };
         self.emit(Operation::Iterable { call, subject });
         self.emit(Operation::StartIteration { state });

@@ -1,15 +1,15 @@
 //! The translator: from stack code to slot code.
 //!
-//! It goes through a function once, keeping a picture of the stack in which pushing a local, a
-//! constant or a global only makes a note (`operands.rs`). Whatever uses the note reads the value
-//! from where it is.
+//! It goes through a function once, keeping a virtual stack. Pushing a local, a constant or a
+//! global emits nothing: the write is *deferred*, and whatever pops the value reads it from where
+//! it is. `operands.rs` *materialises* a deferred slot, by emitting its write, when that is needed.
 
 mod calls;
 mod flow;
 mod operands;
-mod picture;
 mod rules;
 mod translator;
 mod tries;
+mod virtual_stack;
 
 pub use translator::{Operators, translate, translate_to_resume};

@@ -1,14 +1,14 @@
-//! Putting off the writing of slots, and choosing where operations read and write.
+//! Deferring and materialising slots, and choosing where operations read and write.
 //!
-//! A slot whose write has been deferred must be written before what it stands for can change: a
-//! local before that local is assigned, and a global before it is assigned or other code runs.
+//! A deferred slot must be materialised before its source can change: before a local is assigned,
+//! and for a global, before it is assigned or other code runs.
 
 use cheney_bytecode::Instruction;
 
 use super::translator::Translator;
 use crate::{Operand, Operation, Row, Slot, StringIndex};
 
-/// An operand that has been popped, and the slot that is its own.
+/// A popped operand, with the slot in which the stack code has it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Popped {
     pub operand: Operand,
@@ -30,28 +30,29 @@ impl<'a> Translator<'a> {
         Popped { operand: self.stack.get(home), home }
     }
 
-    /// Writes the topmost slots and pops them.
+    /// Materialises the topmost `count` slots and pops them.
     pub fn pop_row(&mut self, count: u32) -> Row {
         let end = self.stack.end();
         let first = Slot(end.0 - count);
-        (self.stack.settled().max(first).0..end.0).for_each(|slot| self.settle(Slot(slot)));
+        (self.stack.materialised().max(first).0..end.0)
+            .for_each(|slot| self.materialise(Slot(slot)));
         self.stack.pop_to(first);
         Row { first, count }
     }
 
-    /// Pops a value, which is written if it is in no slot.
+    /// Pops a value, and materialises it unless it is in some slot.
     pub fn pop_slot(&mut self) -> Slot {
         let popped = self.pop();
         self.in_slot(popped)
     }
 
-    /// Pops a value, which is written if it is a constant.
+    /// Pops a value, and materialises it if it is a constant.
     pub fn pop_subject(&mut self) -> Operand {
         let popped = self.pop();
         self.not_constant(popped)
     }
 
-    /// Pops the operands of a binary operator. If both are constants, the left is written.
+    /// Pops the operands of a binary operator. If both are constants, the left is materialised.
     pub fn pop_pair(&mut self) -> (Operand, Operand) {
         let right = self.pop().operand;
         match right {
@@ -60,7 +61,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// A slot that holds a value, which is written to its own if there is none.
+    /// A slot that holds the popped value. If none does, the value is written to its home.
     pub fn in_slot(&mut self, popped: Popped) -> Slot {
         if let Operand::Slot(slot) = popped.operand {
             return slot;
@@ -79,8 +80,8 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Writes a slot, if that has been deferred.
-    pub fn settle(&mut self, slot: Slot) {
+    /// Emits the write to `slot`, if it is deferred.
+    pub fn materialise(&mut self, slot: Slot) {
         let value = self.stack.get(slot);
         if value != Operand::Slot(slot) {
             self.emit_move(slot, value);
@@ -88,28 +89,28 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub fn settle_below(&mut self, end: Slot) {
-        (self.stack.settled().0..end.0).for_each(|slot| self.settle(Slot(slot)));
+    pub fn materialise_below(&mut self, end: Slot) {
+        (self.stack.materialised().0..end.0).for_each(|slot| self.materialise(Slot(slot)));
         self.stack.written_below(end);
     }
 
-    pub fn settle_all(&mut self) {
-        self.settle_below(self.stack.end());
+    pub fn materialise_all(&mut self) {
+        self.materialise_below(self.stack.end());
     }
 
-    /// Writes the slots that stand for something which is about to change.
-    pub fn settle_where(&mut self, changes: impl Fn(Operand) -> bool) {
-        for slot in (self.stack.settled().0..self.stack.end().0).map(Slot) {
+    /// Materialises the slots whose source `changes` says is about to change.
+    pub fn materialise_where(&mut self, changes: impl Fn(Operand) -> bool) {
+        for slot in (self.stack.materialised().0..self.stack.end().0).map(Slot) {
             if changes(self.stack.get(slot)) {
-                self.settle(slot);
+                self.materialise(slot);
             }
         }
     }
 
-    /// Writes the slots that stand for a global which is about to be assigned.
-    pub fn settle_global(&mut self, name: StringIndex) {
+    /// Materialises the deferred reads of a global that is about to be assigned.
+    pub fn materialise_global(&mut self, name: StringIndex) {
         let strings = &self.module.strings;
-        self.settle_where(|operand| {
+        self.materialise_where(|operand| {
             matches!(operand, Operand::Global(it) if strings[it.get()] == strings[name.get()])
         });
     }
@@ -126,8 +127,8 @@ impl<'a> Translator<'a> {
         };
         let slot = self.slot_of(local);
         self.next += 1;
-        self.settle(slot);
-        self.settle_where(|operand| operand == Operand::Slot(slot));
+        self.materialise(slot);
+        self.materialise_where(|operand| operand == Operand::Slot(slot));
         slot
     }
 

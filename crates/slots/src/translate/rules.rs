@@ -172,7 +172,7 @@ impl Translator<'_> {
     fn set_local(&mut self, slot: Slot) {
         let value = self.top().operand;
         if value != Operand::Slot(slot) {
-            self.settle_where(|operand| operand == Operand::Slot(slot));
+            self.materialise_where(|operand| operand == Operand::Slot(slot));
             self.emit_move(slot, value);
             self.stack.written(slot);
         }
@@ -194,13 +194,13 @@ impl Translator<'_> {
     }
 
     fn set_global(&mut self, name: StringIndex) {
-        self.settle_global(name);
+        self.materialise_global(name);
         self.emit(Operation::SetGlobal { name, value: self.top().operand });
     }
 
     fn define_global(&mut self, name: StringIndex) {
         let value = self.pop().operand;
-        self.settle_global(name);
+        self.materialise_global(name);
         self.emit(Operation::DefineGlobal { name, value });
         if self.furthest_target <= self.offset {
             self.defined.insert(self.text(name));
@@ -226,12 +226,12 @@ impl Translator<'_> {
         self.stack.push(operand);
     }
 
-    /// Pops the value of an assignment to a property or an item. If that is a global, it is read
-    /// now, since the result of the assignment must be what the global was before a setter ran.
+    /// Pops the value of an assignment to a property or an item. A global is read now, because the
+    /// result of the assignment must be the value that the global had before a host's setter ran.
     fn pop_assigned(&mut self) -> Popped {
         let Popped { operand, home } = self.top();
         if self.operators == Operators::Overloaded && matches!(operand, Operand::Global(_)) {
-            self.settle(home);
+            self.materialise(home);
         }
         self.pop()
     }
@@ -261,7 +261,7 @@ impl Translator<'_> {
             Some(Instruction::SetGlobal(name)) if self.is_defined(StringIndex(name)) => {
                 let name = StringIndex(name);
                 self.next += 1;
-                self.settle_global(name);
+                self.materialise_global(name);
                 self.emit(operation(Place::Global(name)));
                 self.stack.push(Operand::Global(name));
             }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use cheney_bytecode::{Function, FunctionKind, Instruction, Module, TryKind, TryRange, Verified};
 
-use super::picture::Picture;
 use super::tries::innermost_stretches;
+use super::virtual_stack::VirtualStack;
 use crate::check::check;
 use crate::code::StoredSite;
 use crate::{
@@ -27,24 +27,25 @@ pub(super) struct Translator<'a> {
     /// The instruction being translated, and the one to be translated next.
     pub offset: usize,
     pub next: usize,
-    /// The furthest instruction that could be reached without passing through this one.
+    /// The furthest instruction that a jump or a catch seen so far can reach. If it lies ahead,
+    /// some path may skip the current instruction.
     pub furthest_target: usize,
     /// The stack, from which this instruction's operands are popped as they are dealt with.
-    pub stack: Picture,
+    pub stack: VirtualStack,
     /// The frame as the next operation will find it, with those operands still in place.
-    frame: Picture,
+    frame: VirtualStack,
     /// The slot of the closure or class that has the captures.
     pub owner: Slot,
     class_slot: Option<Slot>,
     /// The stack code's slots from this one on are one higher in slot code.
     first_shifted: u32,
-    /// Until the end, their jumps name instructions.
+    /// The operations so far. Until `finish`, their jumps hold the offsets of instructions.
     operations: Vec<Operation>,
     sites: Vec<StoredSite>,
     deferred: Vec<Deferred>,
 }
 
-/// What reading or assigning a property or an item, and arithmetic, may do besides.
+/// Whether arithmetic, and access to properties and items, can run the host's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operators {
     /// They never assign a global, so the read of a global can be deferred past them.
@@ -70,8 +71,9 @@ pub fn translate(
     translate_to_resume(program, module, function, is_defined, Operators::Plain, &[]).0
 }
 
-/// Like [`translate`], for any `operators`, and for a function that frames have stopped in. It also
-/// tells how each goes on, or gives `None` for a stop at which no frame can be.
+/// Like [`translate`], but with a choice of `operators`, and for a function in which saved frames
+/// have stopped. It also returns where each of `stops` resumes, or `None` for one at which no frame
+/// can be.
 pub fn translate_to_resume(
     program: &Verified,
     module: usize,
@@ -95,8 +97,8 @@ pub fn translate_to_resume(
         offset: 0,
         next: 0,
         furthest_target: 0,
-        stack: Picture::default(),
-        frame: Picture::default(),
+        stack: VirtualStack::default(),
+        frame: VirtualStack::default(),
         owner: Slot(0),
         class_slot: None,
         first_shifted: u32::MAX,
@@ -105,7 +107,7 @@ pub fn translate_to_resume(
         deferred: Vec::new(),
     };
     let depth_at = |stop: Stop| depths.get(stop.offset as usize).filter(|&&depth| depth > 0);
-    // A frame comes in at its stop as a jump would, so nothing before it is sure to have run.
+    // A frame enters at its stop as a jump would, so nothing before the stop is sure to have run.
     for &stop in stops.iter().filter(|&&stop| depth_at(stop).is_some()) {
         translator.furthest_target = translator.furthest_target.max(stop.offset as usize);
         translator.is_label[stop.offset as usize] |= stop.phase == Phase::Before;
@@ -125,7 +127,8 @@ pub fn translate_to_resume(
     (code, resumptions)
 }
 
-/// The ends of a `try` range count too: a catch finds the slots below it written.
+/// Which instructions are labels. The ends of a `try` range count too, so that a catch finds the
+/// slots below its own materialised.
 fn labels(function: &Function) -> Vec<bool> {
     let mut is_label = vec![false; function.code.len() + 1];
     let ranges = function.tries.iter().flat_map(|range| [range.start, range.end, range.handler]);
@@ -147,7 +150,9 @@ impl Translator<'_> {
             return;
         }
         let slot = Slot(u32::from(self.function.arity) + 1);
-        (self.class_slot, self.first_shifted, self.owner) = (Some(slot), slot.0, slot);
+        self.class_slot = Some(slot);
+        self.first_shifted = slot.0;
+        self.owner = slot;
 
         // Code that pops its own parameters would pop the class, so then it goes at the bottom.
         let mut reachable = code.iter().zip(self.depths).filter(|(_, depth)| **depth > 0);
@@ -159,7 +164,8 @@ impl Translator<'_> {
                 self.emit_move(from + 1, Operand::Slot(from));
             }
             self.emit_move(Slot(0), Operand::Slot(slot + 1));
-            (self.first_shifted, self.owner) = (0, Slot(0));
+            self.first_shifted = 0;
+            self.owner = Slot(0);
         }
     }
 
@@ -172,7 +178,7 @@ impl Translator<'_> {
         OperationIndex(self.operations.len() as u32)
     }
 
-    /// Translates the reachable instructions, and gives the first operation of each label.
+    /// Translates the reachable instructions, and returns the first operation of each.
     fn translate_all(&mut self) -> Vec<OperationIndex> {
         let mut starts = vec![OperationIndex(0); self.function.code.len()];
         let mut catches: Vec<_> =
@@ -180,7 +186,8 @@ impl Translator<'_> {
         catches.sort_unstable_by(|a, b| b.cmp(a));
         let mut falls_in = false;
         while let Some(&instruction) = self.function.code.get(self.next) {
-            (self.offset, self.next) = (self.next, self.next + 1);
+            self.offset = self.next;
+            self.next += 1;
             let offset = self.offset;
             while let Some((_, catch)) = catches.pop_if(|(start, _)| *start as usize <= offset) {
                 self.furthest_target = self.furthest_target.max(catch as usize);
@@ -199,7 +206,7 @@ impl Translator<'_> {
         starts
     }
 
-    /// Where paths meet, every slot holds its own value. Elsewhere only the topmost few may not,
+    /// Materialises every slot if paths meet here, and otherwise all but the topmost [`WINDOW`],
     /// which keeps translation linear.
     fn begin_instruction(&mut self, end: Slot, falls_in: bool) {
         if !falls_in {
@@ -208,7 +215,7 @@ impl Translator<'_> {
         debug_assert_eq!(self.stack.end(), end);
         self.frame.copy_from(&self.stack);
         let window = if self.is_label[self.offset] { 0 } else { WINDOW };
-        self.settle_below(Slot(end.0.saturating_sub(window)));
+        self.materialise_below(Slot(end.0.saturating_sub(window)));
     }
 
     fn finish(mut self, starts: &[OperationIndex]) -> Code {
@@ -248,7 +255,7 @@ impl Translator<'_> {
     }
 
     pub fn emit(&mut self, operation: Operation) {
-        // Often the slots that are deferred are those that were listed last, which are then shared.
+        // A site often has the same deferred writes as were listed last, and then shares them.
         let listed = self.deferred.len();
         self.deferred.extend(self.frame.deferred());
         let count = self.deferred.len() - listed;

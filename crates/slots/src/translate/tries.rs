@@ -1,10 +1,11 @@
-//! Flattens `try` ranges, so that a throw finds its own by binary search.
+//! Flattens `try` ranges, so that a throw finds its range by binary search.
 
 use std::ops::Range;
 
 use cheney_bytecode::TryRange;
 
-/// Cuts verified ranges into stretches that are in order and apart, each with its innermost range.
+/// Cuts verified ranges into stretches that are in order and don't overlap, each with its innermost
+/// range.
 pub(super) fn innermost_stretches(tries: &[TryRange]) -> Vec<(Range<u32>, &TryRange)> {
     // Of ranges that start together, the outer is listed later, and must be opened first.
     let mut waiting: Vec<_> = tries.iter().collect();

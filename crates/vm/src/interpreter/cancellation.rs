@@ -1,7 +1,7 @@
 //! Cancelling the host's call or task: its `finally` blocks run, innermost first, and no `catch`.
 //!
-//! The blocks are interpreted one operation at a time, so that the cancellation goes on however a
-//! block is left. Neither an error nor a `return` in one can keep the program running.
+//! The blocks are interpreted one operation at a time, so that the cancellation continues however a
+//! block exits. Neither an error nor a `return` in a block can keep the program running.
 
 use std::any::Any;
 
@@ -12,7 +12,7 @@ use crate::runtime::code::Family;
 use crate::runtime::stack::Frame;
 use crate::runtime::{Cause, Fault, Result};
 
-/// How a block was left.
+/// How control left a `finally` block.
 enum Exit {
     /// It rethrew or failed, so the running frame is still at one of its operations.
     Threw,
@@ -24,14 +24,14 @@ enum Exit {
 
 impl Machine {
     /// Runs the `finally` blocks of the host's innermost call or task, whose frames must be on the
-    /// stack, and drops those frames. Gives the fault with which the call ends: `fault`, or else
-    /// the last error that left a block, or a limit that one reached.
+    /// stack, and drops those frames. Returns the fault that ends the call: a limit that a block
+    /// reached, or else the last error that escaped a block, or else `fault`.
     #[cold]
     pub(super) fn cancel(&mut self, mut fault: Fault, state: &mut dyn Any) -> Fault {
-        fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        fault.trace.get_or_insert_with(|| self.trace());
         self.collect_at_ending(Some(&fault));
         self.halted = None;
-        // The caller restores this. A block's place on the stack would not survive a pause.
+        // A block's position on the stack would not survive a pause. The caller restores the pause.
         self.fuel.replace_pause(None);
         self.fuel.is_cancellation_due = false;
         let was_deferred = self.cancellation.replace(Cancellation::new(fault)).is_some();
@@ -40,7 +40,7 @@ impl Machine {
         let limit = self.run_blocks(running, state).err();
         let cancellation = self.cancellation.take().expect("it lasts until here");
         let mut fault = limit.unwrap_or(cancellation.fault);
-        fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        fault.trace.get_or_insert_with(|| self.trace());
         self.abandon_segments_from(boundary);
         self.halt(fault)
     }

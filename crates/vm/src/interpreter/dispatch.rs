@@ -1,4 +1,4 @@
-//! The two back ends, which run the same handlers over the same code.
+//! The two dispatchers, which run the same handlers over the same code.
 //!
 //! With *sibling calls*, each handler is a function that ends by calling the next. The compiler
 //! makes that a jump, and the registers are the arguments. With *match*, a loop chooses the
@@ -6,20 +6,20 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::registers::{Flow, Handler, Registers};
+use super::registers::{Bounds, Flow, Handler, Registers};
 use crate::machine::Machine;
 use crate::runtime::code::{Dispatch, Entry, Family, Ip, Op, Operation};
 use crate::runtime::{Options, Slot};
 
-/// The handler of each op, made from the list of ops.
+/// The handler of each op, generated from the list of ops.
 mod table {
     use super::super::handlers::*;
     use super::super::registers::{Registers, Then};
-    use super::step;
+    use super::run_handler;
     use crate::runtime::code::form::*;
     use crate::runtime::code::{Entry, Op, with_ops};
 
-    /// The handler that runs some ops in turn.
+    /// The handler that runs the given ops in turn.
     macro_rules! fusion_of {
         ($last:ident) => { $last };
         ($first:ident $($rest:ident)+) => { Then<$first, fusion_of!($($rest)+)> };
@@ -29,22 +29,23 @@ mod table {
         ({ $($family:ident [$($form:ident)+])+ } { $([$first:ident $($rest:ident)+])* }) => { pastey::paste! {
             $($(type [<$family $form>] = $family<$form>;)+)+
 
-            /// Each as a function that ends by calling the next.
+            /// The handlers by op, each as a function that ends by calling the next.
             #[cfg(sibling_calls)]
             pub(super) const ENTRIES: &[Entry] = &[
                 $($(Entry(Some(super::sibling::threaded::<[<$family $form>]>)),)+)+
                 $(Entry(Some(super::sibling::threaded::<fusion_of!($first $($rest)+)>)),)*
             ];
 
-            /// Runs the handler of an op, which must suit the current operation. Tells whether it
-            /// finished.
+            /// Runs the handler of `op`, which must suit the current operation, and returns whether
+            /// it finished.
             #[inline(always)]
-            pub(super) unsafe fn step_by_match(op: Op, registers: &mut Registers) -> bool {
-                // SAFETY: each op gets its own handler, and the caller answers for the registers.
+            pub(super) unsafe fn run_op(op: Op, registers: &mut Registers) -> bool {
+                // SAFETY: each op is paired with its own handler, and the caller passes the current
+                // operation's op with valid registers.
                 unsafe {
                     match op {
-                        $($(Op::[<$family $form>] => step::<[<$family $form>]>(registers),)+)+
-                        $(Op::[<$first $($rest)+>] => step::<fusion_of!($first $($rest)+)>(registers),)*
+                        $($(Op::[<$family $form>] => run_handler::<[<$family $form>]>(registers),)+)+
+                        $(Op::[<$first $($rest)+>] => run_handler::<fusion_of!($first $($rest)+)>(registers),)*
                     }
                 }
             }
@@ -64,8 +65,8 @@ pub(crate) fn dispatch_for(options: &Options) -> &'static Dispatch {
     if options.fusion { &FUSED } else { &SINGLE }
 }
 
-/// What the bottom frame of a segment seems to have been called by. The first operation never
-/// runs: it is the call, whose result goes to slot 0.
+/// The code that appears to have called the bottom frame of a segment. Its first operation stands
+/// for the call and never runs; it only directs the result to slot 0. The second ends the segment.
 pub(crate) fn launch() -> Ip {
     const FINISH: Operation = Operation::of(Family::Finish).with_depth(1);
     const ENTRY: Entry = Entry::of(Op::FinishS, table::ENTRIES);
@@ -74,19 +75,20 @@ pub(crate) fn launch() -> Ip {
     Ip::first_in(&LAUNCH)
 }
 
-/// Set if sibling calls have been seen to use up the native stack. Rust does not promise that they
-/// won't, so this is a guard against a future compiler.
+/// Set once sibling calls have been seen to grow the native stack. Rust does not promise to turn
+/// them into jumps, so this guards against a future compiler.
 static CALLS_NEST: AtomicBool = AtomicBool::new(false);
 
-/// Whether machines that are not told otherwise use sibling calls.
+/// Whether machines use sibling calls by default.
 pub(crate) fn uses_sibling_calls() -> bool {
     cfg!(sibling_calls) && !CALLS_NEST.load(Ordering::Relaxed)
 }
 
-/// Runs a handler and moves on, or tells that it could not finish.
+/// Runs the handler `H` and moves to the next operation. Returns false if `H` bailed out.
 #[cfg_attr(optimised, inline(always))]
-unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
-    // SAFETY: the contract in `registers.rs`.
+unsafe fn run_handler<H: Handler>(registers: &mut Registers) -> bool {
+    // SAFETY: the caller chose `H` for the operation at `ip`. An operation that falls through, or
+    // that is returned to, is never the last of its code.
     unsafe {
         match H::run(registers) {
             Some(Flow::Next | Flow::Returned) => registers.ip = registers.ip.add(1),
@@ -99,26 +101,29 @@ unsafe fn step<H: Handler>(registers: &mut Registers) -> bool {
 
 #[inline(always)]
 unsafe fn save(registers: Registers) {
-    // SAFETY: the contract in `registers.rs`. The handlers are done with the machine.
+    // SAFETY: the handlers have stopped, so nothing else borrows the machine.
     let machine = unsafe { &mut *registers.machine };
-    (machine.realm.stack.ip, machine.fuel.slice) = (registers.ip, registers.fuel);
-    (machine.interpreter.bounds.left_frame, machine.interpreter.bounds.left_calls) =
-        (registers.frame, registers.calls);
+    machine.realm.stack.ip = registers.ip;
+    machine.fuel.slice = registers.fuel;
+    machine.interpreter.bounds.exit_frame = registers.frame;
+    machine.interpreter.bounds.exit_calls = registers.calls;
 }
 
-/// Tells whether the last handler finished, as it can have only if just one is asked for.
+/// Runs handlers until one bails out, or only the current one if `is_single`. Returns whether the
+/// last one finished.
 #[inline(never)]
 unsafe fn run_by_match(registers: &Registers, is_single: bool) -> bool {
     // A copy whose address is never taken, so that it can live in the processor's registers.
     let mut registers = Registers { ..*registers };
-    // SAFETY: the contract in `registers.rs`.
+    // SAFETY: the registers are valid, every handler keeps them so, and each op is read from the
+    // operation at `ip`.
     unsafe {
         let mut op =
             if is_single { registers.operation().op() } else { registers.operation().fused() };
         let has_finished = loop {
-            let has_finished = table::step_by_match(op, &mut registers);
+            let has_finished = table::run_op(op, &mut registers);
             op = registers.operation().fused();
-            // Nothing may stop at a thunk, which is in no function.
+            // A thunk belongs to no function, so execution must not stop at one.
             if !has_finished || (is_single && op != Op::EnterMethodG) {
                 break has_finished;
             }
@@ -128,15 +133,16 @@ unsafe fn run_by_match(registers: &Registers, is_single: bool) -> bool {
     }
 }
 
-/// A second copy of the loop, for WebAssembly. Its engines keep a large loop's variables on the native
-/// stack, and copy them all wherever paths meet. With no test for a single step, each arm leads
-/// straight to the next turn.
+/// A second copy of the loop, for WebAssembly. Its engines keep a large loop's variables on the
+/// native stack, and copy them all wherever paths meet. Without the test of `is_single`, each arm
+/// jumps straight to the next dispatch.
 #[inline(never)]
-unsafe fn run_on_by_match(registers: &Registers) {
+unsafe fn run_by_match_on_wasm(registers: &Registers) {
     let mut registers = Registers { ..*registers };
-    // SAFETY: the contract in `registers.rs`.
+    // SAFETY: the registers are valid, every handler keeps them so, and each op is read from the
+    // operation at `ip`.
     unsafe {
-        while table::step_by_match(registers.operation().fused(), &mut registers) {}
+        while table::run_op(registers.operation().fused(), &mut registers) {}
         save(registers);
     }
 }
@@ -147,7 +153,8 @@ mod sibling {
 
     use super::*;
 
-    /// How far below their caller's frame handlers may leave from.
+    /// The most native stack that handlers can be using when they bail out, if their calls are
+    /// jumps.
     const MOST_NATIVE_STACK: usize = 1024;
 
     type Function = unsafe extern "C" fn(Ip, *mut Word, *mut Machine, i64, *mut Ip, f64);
@@ -155,14 +162,15 @@ mod sibling {
     /// The handler of the current operation.
     #[inline(always)]
     unsafe fn handler(registers: &Registers) -> Function {
-        // SAFETY: the contract in `registers.rs`. Every operation that can run has been given one.
+        // SAFETY: `ip` points into live code, and every operation that can run has been given a
+        // handler.
         unsafe { registers.operation().entry().0.unwrap_unchecked() }
     }
 
     #[inline(always)]
     unsafe fn call(function: Function, registers: Registers) {
         let Registers { ip, frame, machine, fuel, calls, accumulator } = registers;
-        // SAFETY: the contract in `registers.rs`.
+        // SAFETY: the caller passes the handler of the operation at `ip`, with valid registers.
         unsafe { function(ip, frame, machine, fuel, calls, accumulator) }
     }
 
@@ -176,7 +184,8 @@ mod sibling {
         accumulator: f64,
     ) {
         let mut registers = Registers { ip, frame, machine, fuel, calls, accumulator };
-        // SAFETY: the contract in `registers.rs`.
+        // SAFETY: `H` is the handler that was chosen for the operation at `ip`, and it leaves the
+        // registers valid. An operation that falls through is never the last of its code.
         unsafe {
             match H::run(&mut registers) {
                 Some(Flow::Next | Flow::Returned) => {
@@ -185,22 +194,27 @@ mod sibling {
                 }
                 Some(Flow::Jumped) => {
                     let next = handler(&registers);
-                    // The two ways on must not share one indirect jump, which would predict worse.
+                    // This stops the compiler from merging the two indirect jumps, which would
+                    // predict worse as one.
                     std::arch::asm!("/* {0} */", in(reg) next, options(nomem, nostack, preserves_flags));
                     call(next, registers);
                 }
-                None => {
-                    leave(registers.ip, registers.frame, machine, registers.fuel, registers.calls)
-                }
+                None => bail_out(
+                    registers.ip,
+                    registers.frame,
+                    machine,
+                    registers.fuel,
+                    registers.calls,
+                ),
             }
         }
     }
 
-    /// The one way out.
+    /// Saves the registers, and returns to the driver.
     #[cold]
     #[inline(never)]
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    unsafe extern "C" fn leave(
+    unsafe extern "C" fn bail_out(
         ip: Ip,
         frame: *mut Word,
         machine: *mut Machine,
@@ -208,9 +222,10 @@ mod sibling {
         calls: *mut Ip,
     ) {
         let marker = 0_u8;
-        // SAFETY: the contract in `registers.rs`.
+        // SAFETY: `machine` is the pointer that the driver lent, and the handler that borrowed
+        // parts of it has ended.
         unsafe {
-            (*machine).interpreter.bounds.left_from = (&raw const marker).addr();
+            (*machine).interpreter.bounds.exit_stack_pointer = (&raw const marker).addr();
             save(Registers { ip, frame, machine, fuel, calls, accumulator: f64::NAN });
         }
     }
@@ -218,10 +233,10 @@ mod sibling {
     #[inline(always)]
     pub(super) unsafe fn run(registers: Registers) {
         let (machine, marker) = (registers.machine, 0_u8);
-        // SAFETY: the contract in `registers.rs`.
+        // SAFETY: the driver passes valid registers, and lends the machine until this returns.
         unsafe {
             call(handler(&registers), registers);
-            if (&raw const marker).addr().abs_diff((*machine).interpreter.bounds.left_from)
+            if (&raw const marker).addr().abs_diff((*machine).interpreter.bounds.exit_stack_pointer)
                 > MOST_NATIVE_STACK
             {
                 std::hint::cold_path();
@@ -236,30 +251,28 @@ impl Machine {
     pub const FRAMES_END: usize = std::mem::offset_of!(Machine, interpreter.bounds.frames_end);
     pub const CALLS_END: usize = std::mem::offset_of!(Machine, interpreter.bounds.calls_end);
 
-    /// Works out the limits that handlers and machine code check.
+    /// Computes the limits that handlers and machine code check.
     #[inline(always)]
     pub(crate) fn set_bounds(&mut self) {
         let max_calls = self.max_calls();
         let stack = &mut self.runtime.realm.stack;
-        let (ready, slots) = (stack.slots().len(), stack.first_slot());
-        let calls = stack.calls.as_mut_ptr();
-        (self.interpreter.bounds.first_slot, self.interpreter.bounds.first_call) = (slots, calls);
+        let ready = stack.slots().len();
+        let (slots, calls) = (stack.first_slot(), stack.calls.as_mut_ptr());
+        let bounds = &mut self.interpreter.bounds;
+        bounds.first_slot = slots;
+        bounds.first_call = calls;
         // The margin may have grown since the running frame was made, so this may lie below it.
-        self.interpreter.bounds.frames_end = slots.wrapping_add(ready).wrapping_sub(stack.margin);
-        self.interpreter.bounds.calls_end =
-            calls.wrapping_add(stack.calls.capacity().min(max_calls));
-        self.interpreter.bounds.watermark = calls.wrapping_add(stack.clean_calls.max(stack.floor));
+        bounds.frames_end = slots.wrapping_add(ready).wrapping_sub(stack.margin);
+        bounds.calls_end = calls.wrapping_add(stack.calls.capacity().min(max_calls));
+        bounds.watermark = calls.wrapping_add(stack.clean_calls.max(stack.floor));
     }
 
-    /// Lends the machine to a back end, with the registers for the current operation.
+    /// Lends the machine to a dispatcher, with the registers for the current operation.
     #[cfg_attr(optimised, inline(always))]
     fn with_registers<T>(&mut self, run: impl FnOnce(Registers) -> T) -> T {
         self.set_bounds();
-        let (slots, calls, stack) = (
-            self.interpreter.bounds.first_slot,
-            self.interpreter.bounds.first_call,
-            &self.runtime.realm.stack,
-        );
+        let Bounds { first_slot: slots, first_call: calls, .. } = self.interpreter.bounds;
+        let stack = &self.runtime.realm.stack;
         let result = run(Registers {
             ip: stack.ip,
             frame: slots.wrapping_add(stack.base.0),
@@ -272,32 +285,34 @@ impl Machine {
         // below `calls`.
         unsafe {
             let stack = &mut self.runtime.realm.stack;
-            stack.base = Slot(self.interpreter.bounds.left_frame.offset_from_unsigned(slots));
-            stack.calls.set_len(self.interpreter.bounds.left_calls.offset_from_unsigned(calls));
+            stack.base = Slot(self.interpreter.bounds.exit_frame.offset_from_unsigned(slots));
+            stack.calls.set_len(self.interpreter.bounds.exit_calls.offset_from_unsigned(calls));
         }
         result
     }
 
-    /// Runs handlers until one can't finish its operation, which is then the current one.
+    /// Runs handlers until one bails out. Its operation is then the current one.
     #[cfg_attr(optimised, inline(always))]
     pub(crate) fn run_handlers(&mut self) {
-        // SAFETY: the driver keeps the contract in `registers.rs`.
+        // SAFETY: `with_registers` has just made the registers from the running frame, and lends
+        // the machine for as long as the dispatcher runs.
         self.with_registers(|registers| unsafe {
             #[cfg(sibling_calls)]
             if uses_sibling_calls() && !(*registers.machine).runtime.options.match_dispatch {
                 return sibling::run(registers);
             }
             if cfg!(target_family = "wasm") {
-                return run_on_by_match(&registers);
+                return run_by_match_on_wasm(&registers);
             }
             run_by_match(&registers, false);
         });
     }
 
-    /// Runs the current operation's own handler, and tells whether it finished.
+    /// Runs the current operation's own handler, without fusion, and returns whether it finished.
     #[inline]
     pub(crate) fn run_one_handler(&mut self) -> bool {
-        // SAFETY: the driver keeps the contract in `registers.rs`.
+        // SAFETY: `with_registers` makes the registers from the running frame, and lends the
+        // machine for as long as the dispatcher runs.
         !self.operation().family().has_no_handler()
             && self.with_registers(|registers| unsafe { run_by_match(&registers, true) })
     }

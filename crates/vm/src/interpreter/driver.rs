@@ -1,4 +1,4 @@
-//! The driver, which runs handlers and slow paths in turn, and the host's ways into it.
+//! The driver, which alternates between handlers and slow paths, and the host's entry points to it.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -12,13 +12,13 @@ use crate::runtime::stack::Starter;
 use crate::runtime::{Cause, Fault, Result, Slot, TaskState};
 
 /// How deeply the host's functions may call back into script. Each such call nests the driver on
-/// the native stack, and so many fit in 256 KiB even in an unoptimised build.
+/// the native stack, and this depth fits in 256 KiB even in an unoptimised build.
 const MOST_HOST_CALLS: usize = 32;
 
 /// How a task stopped.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Outcome {
-    /// It returned what is in this slot.
+    /// It returned the value in this slot.
     Done(Slot),
     /// It used the fuel that it was given.
     Paused,
@@ -29,7 +29,7 @@ pub(crate) enum Outcome {
 /// What a native function asks of the host when it suspends its task. Only the host can read it.
 pub(crate) struct Request(pub Box<dyn Any + Send>);
 
-/// What a slow path leaves the driver to do.
+/// What the driver does after a slow path.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Control {
     Continue,
@@ -38,15 +38,15 @@ pub(crate) enum Control {
 }
 
 impl Machine {
-    /// Calls what is in a slot, with the arguments above it, which must be the topmost slots.
-    /// Those are popped, and on success the result is left in the callee's slot.
+    /// Calls the value in `callee` with the `count` arguments above it, which must be the topmost
+    /// slots. They are popped, and on success the result is left in the callee's slot.
     pub fn call(&mut self, callee: Slot, count: u8, state: &mut dyn Any) -> Result<Slot> {
         self.call_from_host(callee, count, state, |machine, state| {
             machine.call_likely_function(callee, count, state)
         })
     }
 
-    /// Like [`Machine::call`], for a method of the receiver in a slot.
+    /// Like [`Machine::call`], for the method `name` of `receiver`.
     pub fn invoke(
         &mut self,
         receiver: Slot,
@@ -75,15 +75,15 @@ impl Machine {
         }
     }
 
-    /// The fault that a native function gives in order to suspend its task.
+    /// The fault that a native function returns in order to suspend its task.
     pub fn suspend(&mut self, request: Request) -> Fault {
         self.interpreter.request = Some(request);
         Fault::new(Cause::Suspend, "Only a native function can suspend a task.")
     }
 
-    /// Runs the task in a slot for so much fuel. If a native function suspended it, `answer` is
-    /// that function's result, and by default `nil`. If it fails before it starts, it is unchanged.
-    /// If it is suspended now, the request comes with the outcome.
+    /// Runs `task` until it stops or has used `fuel`. If a native function had suspended it,
+    /// `answer` is that function's result, by default `nil`. A failure before the task starts
+    /// leaves it unchanged. If it suspends again, its request is returned with the outcome.
     pub fn run_task(
         &mut self,
         task: Slot,
@@ -113,7 +113,8 @@ impl Machine {
         Ok((outcome?, request))
     }
 
-    /// Checks that the host may start a segment whose top frame is at `base`, and makes room for it.
+    /// Checks that the host may start a segment with its top frame at `base`, and reserves stack
+    /// for it.
     #[cfg_attr(optimised, inline(always))]
     fn admit_host(&mut self, base: Slot, calls: usize) -> Result<()> {
         self.check_halted()?;
@@ -135,8 +136,8 @@ impl Machine {
         start: impl FnOnce(&mut Machine, &mut dyn Any) -> Result<Control>,
     ) -> Result<Outcome> {
         let outer_pause = self.fuel.replace_pause(pause);
-        let (boundaries, running) =
-            (self.realm.stack.boundaries.len(), self.realm.roots.running.len());
+        let boundaries = self.realm.stack.boundaries.len();
+        let running = self.realm.roots.running.len();
         let was_cancelling = self.cancellation.is_some();
         self.interpreter.host_calls += 1;
         // The host's code can panic where nothing expects it, as in the destructor of an error. A
@@ -161,7 +162,7 @@ impl Machine {
         })
     }
 
-    /// Runs until the innermost segment that the host started is over, one way or another.
+    /// Runs until the innermost segment that the host started returns, stops or fails.
     fn drive(&mut self, first: Result<Control>, state: &mut dyn Any) -> Result<Outcome> {
         if let Some(outcome) = self.outcome_of(first, state)? {
             return Ok(outcome);
@@ -183,7 +184,7 @@ impl Machine {
         }
     }
 
-    /// Whether there is something to [attend](Machine::attend) to.
+    /// Whether [`Machine::safepoint`] has work to do.
     #[inline(always)]
     pub(crate) fn is_safepoint_due(&self) -> bool {
         self.fuel.slice < 0
@@ -192,8 +193,8 @@ impl Machine {
             || self.fuel.is_sample_due()
     }
 
-    /// Does the current operation and no more, whether or not it is trapped. The top must be set,
-    /// and is set again afterwards.
+    /// Runs only the current operation, whether or not it is trapped. The top of the stack must be
+    /// set, and is set again afterwards.
     #[inline]
     pub(crate) fn run_one_operation(&mut self, state: &mut dyn Any) -> Result<Control> {
         let control = if self.run_one_handler() {
@@ -207,13 +208,13 @@ impl Machine {
         Ok(control)
     }
 
-    /// The slow paths, in a function of their own.
+    /// [`Machine::slow_path`] as a real call, so that only the driver's loop has an inlined copy.
     #[inline(never)]
     pub(crate) fn outlined_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         self.slow_path(state)
     }
 
-    /// How the host's call ended, unless it goes on after a step.
+    /// How the host's call ended, or `None` if it continues. A fault is unwound here.
     #[inline(always)]
     fn outcome_of(
         &mut self,
@@ -227,7 +228,8 @@ impl Machine {
         }
     }
 
-    /// Between two operations, sees to whatever is due: an interrupt, a pause or a collection.
+    /// Does whatever is due between two operations: an interrupt, a cancellation, a sample, a pause
+    /// or a collection.
     #[cold]
     pub(crate) fn safepoint(&mut self) -> Result<Control> {
         self.find_top();
@@ -252,7 +254,7 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// Makes a last collection before the outermost call ends, if a listener has asked for one.
+    /// Runs a last collection before the outermost call ends, if a listener has asked for one.
     #[cold]
     pub(super) fn collect_at_ending(&mut self, fault: Option<&Fault>) {
         let cause = fault.map(|fault| fault.cause);

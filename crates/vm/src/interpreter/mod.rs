@@ -1,9 +1,10 @@
 //! The interpreter.
 //!
-//! Each operation of slot code has a *handler* for its common case, and a *slow path* for every
-//! case. Handlers run one after another with their state in registers. They never collect, fail
-//! or unwind: one that can't finish changes nothing and leaves to the *driver*, which runs the
-//! slow path. That does the whole operation, and may rewrite it so that its handler does better
+//! An operation of slot code has a *handler* for its common case and a *slow path* for the rest. A
+//! few, such as `Move`, have only a handler, and a few, such as `Throw`, only a slow path. Handlers
+//! run one after another with their state in registers, and never collect, fail or unwind. A
+//! handler that can't finish changes nothing and *bails out* to the *driver*, which runs the slow
+//! path. The slow path does the whole operation, and may rewrite it so that its handler succeeds
 //! the next time.
 
 mod cancellation;
@@ -18,19 +19,17 @@ mod sampler;
 pub mod samples;
 mod slow;
 
-pub(crate) use dispatch::uses_sibling_calls;
-pub(crate) use dispatch::{dispatch_for, launch};
-pub(crate) use driver::Control;
-pub(crate) use driver::{Outcome, Request};
+pub(crate) use dispatch::{dispatch_for, launch, uses_sibling_calls};
+pub(crate) use driver::{Control, Outcome, Request};
 #[cfg(feature = "compiler")]
 pub(crate) use slow::messages::method_for;
 
-/// The interpreter's state, which is private to it.
+/// The interpreter's private state.
 #[derive(Default)]
 pub(crate) struct Interpreter {
     bounds: registers::Bounds,
     sampler: Option<Box<sampler::Sampler>>,
-    /// What the native function that is suspending its task has asked for.
+    /// The request of the native function that is suspending its task.
     request: Option<Request>,
     /// How many calls from the host are under way.
     host_calls: usize,

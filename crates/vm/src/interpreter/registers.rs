@@ -1,14 +1,14 @@
-//! What handlers work with.
+//! The registers that handlers work with, and the invariants that make handlers sound.
 //!
-//! # The contract
+//! # Invariants
 //!
-//! Every unsafe function here and in `handlers` needs the same things, which the translator and
-//! the driver provide between them:
+//! Every unsafe function here and in `handlers` needs *valid* registers. The translator and the
+//! driver together guarantee this:
 //!
-//! - `ip` is an operation of the handler's own op, in live code that never runs off its end.
-//! - Each slot that the operation names is in the frame, and each cell is in use. A frame whose
-//!   base is below `Bounds::frames_end` is wholly within the stack.
-//! - Every slot and cell holds a current value, and nothing collects while handlers run.
+//! - `ip` points at an operation of the handler's own op, in live code that never runs off its end.
+//! - Each slot that the operation names is in the frame, and each root handle is in use. A frame
+//!   whose base is below `Bounds::frames_end` is wholly within the stack.
+//! - Every slot and root handle holds a current value, and nothing collects while handlers run.
 //! - What a cache holds is true of any object with the header in its key.
 //! - The driver lends the machine as a pointer. Handlers borrow one part of it at a time, never the
 //!   whole, so that no borrow overlaps another.
@@ -25,23 +25,23 @@ use crate::runtime::code::{Callee, Found, Ip, Location, Operation, Source};
 use crate::runtime::stack::Boundary;
 use crate::runtime::value::Bits;
 
-/// The limits that handlers check, and the registers as they last left them.
+/// The limits that handlers check, and the registers that they saved when they last bailed out.
 #[derive(Debug)]
 pub(crate) struct Bounds {
-    /// The starts of the two stacks.
+    /// The starts of the stack of values and the stack of return addresses.
     pub(super) first_slot: *mut Word,
     pub(super) first_call: *mut Ip,
     /// A new frame must start below this.
     pub frames_end: *mut Word,
     /// A return address must go below this.
     pub calls_end: *mut Ip,
-    /// A return from here must first lower the watermark.
+    /// A return at this depth must take the slow path, which lowers the watermark.
     pub(super) watermark: *mut Ip,
-    pub(super) left_frame: *mut Word,
-    pub(super) left_calls: *mut Ip,
+    pub(super) exit_frame: *mut Word,
+    pub(super) exit_calls: *mut Ip,
     /// The native stack pointer.
     #[cfg_attr(not(sibling_calls), allow(dead_code))]
-    pub(super) left_from: usize,
+    pub(super) exit_stack_pointer: usize,
 }
 
 // SAFETY: these point into the machine's own stacks, and are set afresh whenever handlers start.
@@ -56,9 +56,9 @@ impl Default for Bounds {
             frames_end: slot,
             calls_end: call,
             watermark: call,
-            left_frame: slot,
-            left_calls: call,
-            left_from: 0,
+            exit_frame: slot,
+            exit_calls: call,
+            exit_stack_pointer: 0,
         }
     }
 }
@@ -74,7 +74,7 @@ pub(super) struct Registers {
     pub accumulator: f64,
 }
 
-/// Where a handler that has finished goes on.
+/// Where execution continues after a handler has finished.
 pub(super) enum Flow {
     /// At the operation after `ip`.
     Next,
@@ -85,11 +85,12 @@ pub(super) enum Flow {
 }
 
 pub(super) trait Handler {
-    /// Does the operation, or gives `None` having changed nothing that its slow path reads.
+    /// Does the operation, or bails out with `None`, having changed nothing that its slow path
+    /// reads.
     unsafe fn run(registers: &mut Registers) -> Option<Flow>;
 }
 
-/// One handler and then another, unless the first jumps.
+/// A fusion: runs the handler `A` and then, unless that jumps, `B`.
 pub(super) struct Then<A, B>(PhantomData<(A, B)>);
 
 impl<A: Handler, B: Handler> Handler for Then<A, B> {
@@ -106,7 +107,7 @@ impl<A: Handler, B: Handler> Handler for Then<A, B> {
     }
 }
 
-/// Leaves for the slow path unless a condition holds.
+/// Bails out unless `condition` holds.
 #[inline(always)]
 pub(super) fn require(condition: bool) -> Option<()> {
     if condition {
@@ -129,7 +130,7 @@ pub(super) fn keep_branch() {
     }
 }
 
-/// The object that a word refers to, or else the slow path.
+/// The object that `word` refers to. Bails out if it is no object.
 #[inline(always)]
 pub(super) fn object(word: Word) -> Option<Object> {
     let object = word.object();
@@ -137,11 +138,11 @@ pub(super) fn object(word: Word) -> Option<Object> {
     object
 }
 
-/// The object that a word refers to if it has this header, or else the slow path.
+/// The object that `word` refers to. Bails out unless it has `header`.
 #[inline(always)]
 pub(super) unsafe fn object_with(word: Word, header: Header) -> Option<Object> {
     let object = object(word)?;
-    // SAFETY: the contract.
+    // SAFETY: the caller passes a current value, so the object's header can be read.
     require(unsafe { object.header() } == header)?;
     Some(object)
 }
@@ -149,37 +150,39 @@ pub(super) unsafe fn object_with(word: Word, header: Header) -> Option<Object> {
 impl Registers {
     #[inline(always)]
     pub unsafe fn operation<'a>(&self) -> &'a Operation {
-        // SAFETY: the contract. Only slow paths rewrite code.
+        // SAFETY: `ip` points into live code, which only slow paths rewrite.
         unsafe { self.ip.operation() }
     }
 
     #[inline(always)]
     pub unsafe fn bounds<'a>(&self) -> &'a Bounds {
-        // SAFETY: the contract. The bounds change only before and after handlers run.
+        // SAFETY: the machine outlives the handlers, and the bounds change only before and after
+        // they run.
         unsafe { &(*self.machine).interpreter.bounds }
     }
 
     #[inline(always)]
     pub unsafe fn boundaries<'a>(&self) -> &'a mut Vec<Boundary> {
-        // SAFETY: the contract. No handler asks for them twice.
+        // SAFETY: the machine outlives the handlers, and none of them borrows the boundaries twice.
         unsafe { &mut (*self.machine).runtime.realm.stack.boundaries }
     }
 
     #[inline(always)]
     pub unsafe fn callees<'a>(&self) -> &'a [Callee] {
-        // SAFETY: the contract. Only slow paths change them.
+        // SAFETY: the machine outlives the handlers, and only slow paths change the callees.
         unsafe { &(*self.machine).runtime.realm.descriptors.callees }
     }
 
     #[inline(always)]
     pub unsafe fn heap<'a>(&self) -> &'a mut RawHeap {
-        // SAFETY: the contract. Each caller makes one call on it, whose arguments are ready.
+        // SAFETY: the machine outlives the handlers. Each caller makes one call on the heap, with
+        // its arguments already computed, so no two borrows overlap.
         unsafe { &mut (*self.machine).runtime.heap }
     }
 
     #[inline(always)]
     pub unsafe fn slot(&self, Slot(index): Slot) -> *mut Word {
-        // SAFETY: the contract.
+        // SAFETY: the translator keeps each slot that an operation names inside the frame.
         unsafe {
             let slot = self.frame.add(index as usize);
             debug_assert!(
@@ -194,27 +197,28 @@ impl Registers {
 
     #[inline(always)]
     pub unsafe fn cell(&self, cell: Cell) -> *const Word {
-        // SAFETY: the contract.
+        // SAFETY: the root handles that live code names stay in use.
         unsafe { self.heap().cell_address(cell) }
     }
 
     /// The base of the operation's call, or the first slot of its row.
     #[inline(always)]
     pub unsafe fn base(&self) -> *mut Word {
-        // SAFETY: the contract.
+        // SAFETY: the operation is live, and the translator keeps its base inside the frame.
         unsafe { self.slot(self.operation().base()) }
     }
 
     /// What the operation's cache holds.
     #[inline(always)]
     pub unsafe fn found(&self) -> Found {
-        // SAFETY: the contract.
+        // SAFETY: `ip` points into live code.
         unsafe { self.operation().found() }
     }
 
     #[inline(always)]
     unsafe fn read(&self, location: Location) -> Word {
-        // SAFETY: the contract.
+        // SAFETY: the location is an operand of the current operation, so it is a slot of the frame
+        // or a root handle that is in use.
         unsafe {
             match location {
                 Location::Slot(slot) => *self.slot(slot),
@@ -226,41 +230,43 @@ impl Registers {
 
     #[inline(always)]
     pub unsafe fn left<F: Operands>(&self) -> Word {
-        // SAFETY: the contract.
+        // SAFETY: `F` is the operation's own form, so it decodes the operand as it was packed.
         unsafe { self.read(self.operation().left(F::FORM)) }
     }
 
     #[inline(always)]
     pub unsafe fn right<F: Operands>(&self) -> Word {
-        // SAFETY: the contract.
+        // SAFETY: `F` is the operation's own form, so it decodes the operand as it was packed.
         unsafe { self.read(self.operation().right(F::FORM)) }
     }
 
-    /// Both operands as numbers. One that is not a number reads as NaN, and so may one that is.
+    /// Both operands as floats. Any other value reads as NaN, and so does a number if a slow path
+    /// has reset the accumulator.
     #[inline(always)]
     pub unsafe fn numbers<F: Operands>(&self) -> (f64, f64) {
         let number = |source, word: Word| match source {
-            // V8 would convert the accumulator to an integer before every operation, as many do that.
+            // WebAssembly reads the slot instead, because V8 would convert the accumulator to an
+            // integer before every operation.
             Source::Accumulator if !cfg!(target_family = "wasm") => self.accumulator,
             _ => word.float(),
         };
-        // SAFETY: the contract.
+        // SAFETY: the caller passes the operation's own form as `F`.
         unsafe {
             (number(F::FORM.left, self.left::<F>()), number(F::FORM.right, self.right::<F>()))
         }
     }
 
-    /// The left operand, if the cache holds for it.
+    /// The left operand. Bails out unless its header is the key of the operation's cache.
     #[inline(always)]
     pub unsafe fn cached<F: Operands>(&self) -> Option<Object> {
-        // SAFETY: the contract.
+        // SAFETY: `F` is the operation's own form, and an operand is a current value.
         unsafe { object_with(self.left::<F>(), self.operation().key()) }
     }
 
     /// Finishes with a result for the target slot.
     #[inline(always)]
     pub unsafe fn give(&mut self, result: Word) -> Option<Flow> {
-        // SAFETY: the contract.
+        // SAFETY: the translator keeps the target slot inside the frame.
         unsafe { *self.slot(self.operation().target()) = result };
         Some(Flow::Next)
     }
@@ -268,7 +274,8 @@ impl Registers {
     /// Finishes with a store to an object's slot.
     #[inline(always)]
     pub unsafe fn store(&mut self, object: Object, index: WordIndex, value: Word) -> Option<Flow> {
-        // SAFETY: the contract.
+        // SAFETY: the caller has checked that the object has a slot at `index`. The object and the
+        // value are current, since handlers never collect.
         unsafe { self.heap().try_store(object, index, value) }.then_some(Flow::Next)
     }
 
@@ -276,7 +283,8 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn allocate(&mut self, header: Header) -> Option<Fresh> {
         let layout = cheney_gc::raw::Layout::short(header);
-        // SAFETY: the contract. A short object's first word is just its header.
+        // SAFETY: `bump` has reserved the object's bytes, and a short object's first word is just
+        // its header.
         unsafe {
             let fresh = self.heap().bump(layout.bytes())?;
             fresh.set(WordIndex::HEADER, Word(header.0.into()));
@@ -284,13 +292,14 @@ impl Registers {
         }
     }
 
-    /// Goes to the slow path unless a unit of fuel is at hand.
+    /// Bails out unless the slice has a unit of fuel left.
     #[inline(always)]
     pub fn require_fuel(&self) -> Option<()> {
         require(self.fuel > 0)
     }
 
-    /// Spends a unit of fuel. Nothing after this may leave for the slow path.
+    /// Spends a unit of fuel. The handler must not bail out afterwards, or the slow path would pay
+    /// again.
     #[inline(always)]
     pub fn spend(&mut self) -> Option<()> {
         self.require_fuel()?;
@@ -305,7 +314,7 @@ impl Registers {
         if BACKWARD {
             self.spend()?;
         }
-        // SAFETY: the contract.
+        // SAFETY: only the handlers of jumps call this, and their code is live.
         self.ip = unsafe { self.ip.jump_target() };
         Some(Flow::Jumped)
     }

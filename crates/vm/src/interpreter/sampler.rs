@@ -1,4 +1,4 @@
-//! Sampling a running program. Another thread counts ticks, and each is put down to some stack.
+//! Sampling a running program. Another thread counts ticks, and each is attributed to a call stack.
 //!
 //! - A tick that comes during a slow path belongs to that operation.
 //! - Handlers and machine code can stop only where they spend fuel, at calls and at the ends of
@@ -7,8 +7,8 @@
 //! - Allocation is sampled by bytes. The heap's fast path is made to fail at a random byte, which
 //!   sends the operation that allocates it to its slow path.
 //!
-//! Machine code leaves to the interpreter for each sample, which makes the frames of its inlined
-//! calls. None of this changes what the program does, or the fuel that it uses.
+//! Machine code deoptimises for each sample, which materialises the frames of its inlined calls.
+//! None of this changes what the program does, or the fuel that it uses.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -25,33 +25,36 @@ use crate::runtime::fuel::StopPlanner;
 /// The most operations in a walk.
 const LONGEST_WALK: u64 = 512;
 
-/// The mean gap between samples of allocation is this part of all that has been allocated, within
-/// these bounds. So a short run has enough samples, and a long one not too many.
+/// The mean gap between allocation samples is all the bytes allocated so far divided by
+/// `GAPS_IN_ALL`, clamped to these bounds. So a short run has enough samples, and a long one not
+/// too many.
 const GAPS_IN_ALL: u64 = 96;
 const LEAST_GAP: u64 = 1 << 10;
 const MOST_GAP: u64 = 1 << 19;
 
 pub(crate) struct Sampler {
     recorder: Recorder,
-    /// The operations that are left of a walk, if one is under way.
+    /// How many operations of the current walk remain, if one is under way.
     walk: Option<u64>,
-    /// The count of allocated bytes up to which samples have been taken, and that of the next.
+    /// The positions of the last sampled byte and of the next, in the count of all allocated bytes.
     sampled_bytes: u64,
     next_byte: u64,
-    /// The heap's count of slow requests when its fast path was made to fail at that byte. Any later
-    /// request undoes that.
+    /// The heap's count of slow requests when its fast path was set to fail at `next_byte`. Any
+    /// later request cancels that setting.
     aimed_at: Option<u64>,
-    /// How often machine code has left so that the interpreter could allocate that byte.
-    leaves: u8,
+    /// How often machine code has deoptimised so that the interpreter could allocate `next_byte`.
+    deoptimisations: u8,
 }
 
 impl Sampler {
-    /// What the chosen bytes up to a count stand for: each, the gap before it.
+    /// Takes the samples that fall below `allocated`, and returns the bytes that they represent.
+    /// Each represents the gap before it.
     fn take_bytes(&mut self, allocated: u64, fuel: &mut Fuel) -> u64 {
         let before = self.sampled_bytes;
         while self.next_byte < allocated {
             let gap = (self.next_byte / GAPS_IN_ALL).clamp(LEAST_GAP, MOST_GAP);
-            (self.sampled_bytes, self.leaves) = (self.next_byte, 0);
+            self.sampled_bytes = self.next_byte;
+            self.deoptimisations = 0;
             self.next_byte += gap / 2 + fuel.draw(gap);
         }
         self.sampled_bytes - before
@@ -59,7 +62,7 @@ impl Sampler {
 }
 
 impl Machine {
-    /// Starts to sample. Whoever keeps time adds to `ticks` at a steady rate.
+    /// Starts sampling. The caller's timer must increment `ticks` at a steady rate.
     pub fn start_sampling(&mut self, ticks: Arc<AtomicU32>) {
         let (recorder, bytes) = (Recorder::new(ticks.clone()), self.runtime.heap.allocated());
         self.runtime.listeners.add(recorder.clone());
@@ -69,35 +72,33 @@ impl Machine {
             sampled_bytes: bytes,
             next_byte: bytes,
             aimed_at: None,
-            leaves: 0,
+            deoptimisations: 0,
         }));
         self.runtime.fuel.set_stop_planner(Some(StopPlanner::new(ticks)));
         self.aim_at_next_allocation(0);
     }
 
-    /// Stops sampling, and gives what was found.
+    /// Stops sampling, and returns the samples.
     pub fn stop_sampling(&mut self) -> Samples {
         self.runtime.fuel.set_stop_planner(None);
         self.interpreter.sampler.take().map(|sampler| sampler.recorder.finish()).unwrap_or_default()
     }
 
-    /// Runs a slow path, and puts down to its operation the ticks and the bytes that fall within it.
+    /// Runs a slow path, and attributes to its operation the ticks and the bytes that fall within
+    /// it.
     #[inline(never)]
     pub(super) fn sampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (ip, depth) = (self.runtime.realm.stack.ip, self.runtime.realm.stack.calls.len());
         let before = self.unclaimed_ticks();
-        let step = self.unsampled_slow_path(state);
+        let control = self.unsampled_slow_path(state);
         let ticks = self.unclaimed_ticks().saturating_sub(before);
-        if ticks > 0
-            || self
-                .interpreter
-                .sampler
-                .as_ref()
-                .is_some_and(|it| it.aimed_at != Some(self.slow_requests()) || it.walk.is_some())
-        {
+        let has_work = |sampler: &Sampler| {
+            sampler.aimed_at != Some(self.slow_requests()) || sampler.walk.is_some()
+        };
+        if ticks > 0 || self.interpreter.sampler.as_deref().is_some_and(has_work) {
             self.sample_operation(ip, depth, ticks);
         }
-        step
+        control
     }
 
     #[inline(always)]
@@ -108,7 +109,8 @@ impl Machine {
             .map_or(0, |sampler| sampler.recorder.ticks.load(Ordering::Relaxed))
     }
 
-    /// Samples the operation that has just run beneath so many return addresses.
+    /// Samples the operation at `ip`, which has just run with `depth` return addresses on the
+    /// stack.
     #[cold]
     fn sample_operation(&mut self, ip: Ip, depth: usize, ticks: u32) {
         let (Some(sampler), stack) = (&mut self.interpreter.sampler, &self.runtime.realm.stack)
@@ -129,8 +131,8 @@ impl Machine {
         self.aim_at_next_allocation(0);
     }
 
-    /// Makes the heap's fast path fail at the next byte that is to be sampled, but not within the
-    /// bytes that machine code has been promised.
+    /// Makes the heap's fast path fail at the next byte to be sampled, but not within the
+    /// `promised` bytes that machine code has reserved.
     #[inline(always)]
     pub(crate) fn aim_at_next_allocation(&mut self, promised: u32) {
         if let Some(sampler) = &mut self.interpreter.sampler {
@@ -140,13 +142,14 @@ impl Machine {
         }
     }
 
-    /// Whether machine code that may next allocate so many bytes is to leave to the interpreter.
+    /// Whether machine code that is about to reserve `bytes` should deoptimise instead.
     ///
-    /// It leaves a few times for each sample, in the hope that the interpreter meets the chosen byte. If
-    /// machine code does instead, the sample is taken where it next stops.
+    /// It deoptimises a few times for each sample, so that the interpreter is likely to allocate
+    /// the chosen byte. If machine code allocates that byte anyway, the sample is taken where it
+    /// next stops.
     #[inline]
     pub(crate) fn deoptimises_for_sample(&mut self, bytes: u32) -> bool {
-        const MOST_LEAVES: u8 = 8;
+        const MOST_DEOPTIMISATIONS: u8 = 8;
         let Some(sampler) = &mut self.interpreter.sampler else { return false };
         if sampler.aimed_at == Some(self.runtime.slow_requests())
             && self.runtime.heap.has_room_to_bump(bytes as usize)
@@ -158,26 +161,25 @@ impl Machine {
             self.runtime.fuel.set_stop_due(true);
             return true;
         };
-        if gap < bytes.into() && sampler.leaves < MOST_LEAVES {
-            sampler.leaves += 1;
+        if gap < bytes.into() && sampler.deoptimisations < MOST_DEOPTIMISATIONS {
+            sampler.deoptimisations += 1;
             return true;
         }
         self.aim_at_next_allocation(bytes);
         false
     }
 
-    /// Starts a walk or goes on with one, and at its end takes a sample. An operation that needs its
-    /// slow path is left to the driver, and the program is stopped again after it.
+    /// Starts or continues a walk, and takes a sample at its end. An operation that needs its slow
+    /// path is left to the driver, which stops the program again afterwards.
     #[cold]
     pub(super) fn walk(&mut self) {
         let Some(sampler) = &mut self.interpreter.sampler else { return };
         let mut left = sampler.walk.take().unwrap_or_else(|| self.runtime.fuel.draw(LONGEST_WALK));
-        let (ticks, recorder) =
-            (sampler.recorder.ticks.swap(0, Ordering::Relaxed), sampler.recorder.clone());
+        let recorder = sampler.recorder.clone();
+        let ticks = recorder.ticks.swap(0, Ordering::Relaxed);
         let bytes = sampler.take_bytes(self.runtime.heap.allocated(), &mut self.runtime.fuel);
         if bytes > 0 {
-            let (stack, cost) = (&self.runtime.realm.stack, Cost { bytes, ..Cost::default() });
-            recorder.add(&self.runtime.realm, &[stack.ip], stack.calls.len(), cost);
+            recorder.add_here(&self.runtime.realm, Cost { bytes, ..Cost::default() });
         }
         self.aim_at_next_allocation(0);
         // With no ticks waiting, the slice that starts now has no stop in it.
@@ -186,9 +188,7 @@ impl Machine {
             left -= 1;
         }
         if left == 0 {
-            let (stack, cost) =
-                (&self.runtime.realm.stack, Cost { ticks: ticks.into(), ..Cost::default() });
-            recorder.add(&self.runtime.realm, &[stack.ip], stack.calls.len(), cost);
+            recorder.add_here(&self.runtime.realm, Cost { ticks: ticks.into(), ..Cost::default() });
         } else if let Some(sampler) = &mut self.interpreter.sampler {
             recorder.ticks.fetch_add(ticks, Ordering::Relaxed);
             sampler.walk = Some(left - 1);

@@ -1,4 +1,4 @@
-//! What a profiler has found: where time went and what was allocated, by the calls that were active.
+//! A profile: the time and the allocation that belong to each call stack.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -27,16 +27,16 @@ pub struct Place {
     pub function: String,
     /// The line on which that function's code starts, if the program has kept it.
     pub first_line: Option<u32>,
-    /// Its own line, likewise.
+    /// Its own line, if the program has kept it.
     pub line: Option<u32>,
 }
 
-/// What has been put down to one stack of calls.
+/// The cost that has been attributed to one call stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     /// Ticks of the profiler's clock, outside collections.
     pub ticks: u64,
-    /// The collections that it set off.
+    /// The time spent in collections that it triggered.
     pub collecting: Duration,
     /// An estimate of what it allocated.
     pub bytes: u64,
@@ -56,15 +56,15 @@ struct Record {
     /// By module, function and instruction. A frame keeps its module alive, and so its address.
     frames: IndexMap<(usize, usize, usize), TraceFrame, RandomState>,
     stacks: HashMap<Box<[u32]>, Cost>,
-    /// Collections that machine code set off between operations. They go to the next sample of
-    /// allocation, which is as likely to have been their cause.
+    /// The time of collections that machine code triggered between operations. It is attributed to
+    /// the next allocation sample, which is as likely as any to have been the cause.
     unplaced: Duration,
 }
 
-/// Takes samples, for the interpreter and as a listener of collections.
+/// Records samples for the interpreter, and listens for collections.
 #[derive(Clone)]
 pub(crate) struct Recorder {
-    /// The ticks that have not been put down to anything yet. Another thread adds to them.
+    /// The ticks that have not been attributed yet. Another thread adds to them.
     pub ticks: Arc<AtomicU32>,
     record: Arc<Mutex<Record>>,
     ticks_before_collection: u32,
@@ -79,8 +79,8 @@ impl Recorder {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds to the cost of some running operations, beneath so many return addresses. What the
-    /// library does is put down to the line that called it.
+    /// Adds `cost` to the stack made of the first `depth` return addresses and the `running`
+    /// operations. Work in the library is attributed to the line that called it.
     pub fn add(&self, realm: &Realm, running: &[Ip], depth: usize, cost: Cost) {
         let Record { frames, stacks, unplaced } = &mut *self.record();
         let calls = &realm.stack.calls[..depth];
@@ -102,7 +102,12 @@ impl Recorder {
         }
     }
 
-    /// What has been recorded. The recorder is left empty.
+    /// Adds `cost` to the current operation.
+    pub fn add_here(&self, realm: &Realm, cost: Cost) {
+        self.add(realm, &[realm.stack.ip], realm.stack.calls.len(), cost);
+    }
+
+    /// Takes the samples, and leaves the recorder empty.
     pub fn finish(&self) -> Samples {
         let Record { frames, stacks, .. } = std::mem::take(&mut *self.record());
         Samples {
@@ -119,13 +124,12 @@ impl HeapListener for Recorder {
     }
 
     fn after_collection(&mut self, report: &Report, realm: &Realm, _: &RawHeap) {
-        // Once the sampler has gone, nothing else has the record.
+        // If only this listener still has the record, sampling has stopped.
         if Arc::strong_count(&self.record) == 1 {
             return;
         }
         if realm.descriptors.locate(realm.stack.ip).is_some() {
-            let cost = Cost { collecting: report.pause, ..Cost::default() };
-            self.add(realm, &[realm.stack.ip], realm.stack.calls.len(), cost);
+            self.add_here(realm, Cost { collecting: report.pause, ..Cost::default() });
         } else {
             self.record().unplaced += report.pause;
         }

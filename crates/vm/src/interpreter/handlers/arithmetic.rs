@@ -7,14 +7,15 @@ use crate::runtime::code::Source;
 use crate::runtime::object::{kind, text};
 use crate::runtime::value::{Bits, whole, with_sign_of};
 
-/// Finishes with a result that was computed from unchecked operands. If either was not a number
-/// it is NaN, so one test covers both; the slow path tells a real NaN from a type error.
+/// Finishes with a result that was computed from unchecked operands. If either was not a number,
+/// the result is NaN, so one test checks both. The slow path tells a real NaN from a type error.
 #[inline(always)]
 unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Option<Flow> {
     require(!result.is_nan())?;
     registers.accumulator = result;
     let word = Word(result.to_bits());
-    // SAFETY: the contract. A number needs no barrier.
+    // SAFETY: the target is a slot of the frame or a root handle in use, as the form says. Storing
+    // a number needs no write barrier.
     unsafe {
         let operation = registers.operation();
         match F::FORM.target {
@@ -28,7 +29,7 @@ unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Op
 /// Both operands, if both are numbers other than NaN.
 #[inline(always)]
 pub(super) unsafe fn ordered<F: Operands>(registers: &Registers) -> Option<(f64, f64)> {
-    // SAFETY: the contract.
+    // SAFETY: the handler passes valid registers, and its own form as `F`.
     let (left, right) = unsafe { registers.numbers::<F>() };
     require(!(left.is_nan() | right.is_nan()))?;
     Some((left, right))
@@ -37,7 +38,8 @@ pub(super) unsafe fn ordered<F: Operands>(registers: &Registers) -> Option<(f64,
 /// Whether the operands are equal, unless finding out would cost fuel.
 #[inline(always)]
 pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<bool> {
-    // SAFETY: the contract. Strings are compared only if both are short, and so plain texts.
+    // SAFETY: the operands are current values. An object is read as a string only after its header
+    // is checked, and short strings are always flat.
     unsafe {
         if F::FORM.left == Source::Accumulator {
             return ordered::<F>(registers).map(|(left, right)| left == right);
@@ -51,7 +53,8 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
                 return Some(left == right);
             };
             if !kind::is_text(first.header()) || !kind::is_text(second.header()) {
-                // Bigints are long, and so are the objects of a host type with an equality of its own.
+                // Bigints, and host objects with an equality of their own, have long headers and
+                // are compared by value.
                 require(first.header() != second.header() || !first.header().is_long())?;
                 return Some(false);
             }
@@ -74,8 +77,8 @@ fn floored(dividend: i64, divisor: i64) -> i64 {
     }
 }
 
-/// What `modulo` gives for a fraction or a negative divisor, with no call of the C library. Taking
-/// a multiple of the divisor from the dividend is exact, as both then have fewer than 53 bits.
+/// Computes `modulo` for a fractional dividend or a negative divisor, without calling the C
+/// library. The subtraction is exact, because both sides have fewer than 53 bits.
 #[inline(always)]
 fn unusual_modulo(dividend: f64, divisor: i64) -> Option<f64> {
     const EXACT: f64 = (1_u64 << 52) as f64;
@@ -105,7 +108,7 @@ handlers! {
         give_number::<F>(r, left / right)
     }
 
-    /// Only for a divisor that is an integer.
+    /// Bails out unless the divisor is an integer.
     fn Modulo(r) {
         let (left, right) = r.numbers::<F>();
         let divisor = whole(right)?;

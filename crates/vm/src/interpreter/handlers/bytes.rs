@@ -11,12 +11,12 @@ use crate::runtime::value::{Bits, NIL, whole};
 /// The byte at an index, as a number.
 #[inline(always)]
 pub(super) unsafe fn byte_at(source: Object, index: usize) -> Word {
-    // SAFETY: the caller has checked that they are bytes, and that they have that index.
+    // SAFETY: the caller has checked that `source` is bytes, and that `index` is below its length.
     let byte = unsafe { *follow(source, bytes::STORE).word(FIRST).cast::<u8>().add(index) };
     Word(f64::from(byte).to_bits())
 }
 
-/// Puts a value at an index of a store, if it is a byte.
+/// Stores `value` at `index` of `store`. Bails out unless it is a byte.
 #[inline(always)]
 unsafe fn put(registers: &Registers, store: Object, index: usize, value: Word) -> Option<()> {
     let (byte, word) = (u8::try_from(whole(value.float())?).ok()?, FIRST + index / WORD);
@@ -40,7 +40,7 @@ handlers! {
         Some(Flow::Next)
     }
 
-    /// What lies beyond the length means nothing, so the byte can go in before all is sure.
+    /// Bytes past the length are never read, so it is harmless to bail out after storing the byte.
     fn PushByte(r) {
         let target = object_with(r.left::<F>(), kind::BYTES)?;
         let (store, length) = (follow(target, bytes::STORE), target.get(bytes::LENGTH).count());

@@ -12,7 +12,7 @@ use crate::runtime::value::{Bits, NIL};
 /// The base of the new frame, if there is stack, depth and fuel for a call.
 #[inline(always)]
 unsafe fn room_to_call(registers: &Registers) -> Option<*mut Word> {
-    // SAFETY: the contract.
+    // SAFETY: the registers are valid and the operation is a call, so it has a base.
     let (base, bounds) = unsafe { (registers.base(), registers.bounds()) };
     require(base < bounds.frames_end)?;
     require(registers.calls < bounds.calls_end)?;
@@ -20,7 +20,7 @@ unsafe fn room_to_call(registers: &Registers) -> Option<*mut Word> {
     Some(base)
 }
 
-/// Enters a frame for which there is room, with `first` in its slot 0.
+/// Enters a frame at `base`, with `first` in its slot 0. [`room_to_call`] must have succeeded.
 #[inline(always)]
 unsafe fn enter(
     registers: &mut Registers,
@@ -28,25 +28,28 @@ unsafe fn enter(
     first: Word,
     entry: Ip,
 ) -> Option<Flow> {
-    // SAFETY: the caller has checked the room.
+    // SAFETY: `room_to_call` has checked that both stacks have room.
     unsafe {
         *base = first;
         registers.calls.write(registers.ip);
         registers.calls = registers.calls.add(1);
     }
-    (registers.ip, registers.frame) = (entry, base);
+    registers.ip = entry;
+    registers.frame = base;
     registers.fuel -= 1;
     Some(Flow::Jumped)
 }
 
-/// Calls the code that a cache has found.
+/// Calls the code that the operation's cache holds.
 #[inline(always)]
 unsafe fn call_cached(registers: &mut Registers, first: Word, found: Found) -> Option<Flow> {
-    // SAFETY: the contract.
+    // SAFETY: the caller's cache holds an entry, and caches are cleared before code is freed. The
+    // room is checked here.
     unsafe { enter(registers, room_to_call(registers)?, first, found.entry()) }
 }
 
-/// One of the headers that a class keeps for its instances, unless it has yet to be worked out.
+/// The header for new instances that `class` keeps at `word`. Bails out until a slow path has
+/// computed it.
 #[inline(always)]
 unsafe fn instance_header(class: Object, word: WordIndex) -> Option<Header> {
     // SAFETY: the caller has checked that it is a class.
@@ -58,7 +61,8 @@ unsafe fn instance_header(class: Object, word: WordIndex) -> Option<Header> {
 /// Makes an instance with no fields, and enters `init`.
 #[inline(always)]
 unsafe fn construct(registers: &mut Registers, class: Object, entry: Ip) -> Option<Flow> {
-    // SAFETY: the contract, and the caller has checked that it is a class.
+    // SAFETY: the caller has checked that `class` is a class, and found its `init`. Every slot of
+    // the instance is filled before anything can see it.
     unsafe {
         let (base, header) = (room_to_call(registers)?, instance_header(class, class::NEW_HEADER)?);
         let instance = registers.allocate(header)?;
@@ -70,7 +74,8 @@ unsafe fn construct(registers: &mut Registers, class: Object, entry: Ip) -> Opti
 /// Calls any function or class that has been called before.
 #[inline(always)]
 unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
-    // SAFETY: the contract. There is a `Callee` for every descriptor.
+    // SAFETY: `value` is current, and there is a `Callee` for every descriptor. The signature
+    // matches only if the entry is that of live code with this arity.
     unsafe {
         let descriptor = object(value)?.header().descriptor();
         let callee = *registers.callees().get_unchecked(descriptor.index());
@@ -84,10 +89,11 @@ unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
     }
 }
 
-/// Building an instance without calling `init` still counts as a call.
+/// Checks the depth and the fuel, since building an instance without running `init` still counts as
+/// a call.
 #[inline(always)]
 unsafe fn room_to_build(registers: &Registers) -> Option<()> {
-    // SAFETY: the contract.
+    // SAFETY: the registers are valid, so the machine's bounds can be read.
     require(registers.calls < unsafe { registers.bounds() }.calls_end)?;
     registers.require_fuel()
 }
@@ -106,8 +112,8 @@ handlers! {
         construct(r, r.cached::<F>()?, r.found().entry())
     }
 
-    /// For an `init` that only stores. Its plan names only arguments that the site has, and no more
-    /// fields than there are slots.
+    /// Builds an instance without running an `init` that only stores fields. The class's plan names
+    /// only arguments that the site has, and no more fields than the instance has slots.
     fn Build(r) {
         let header = instance_header(r.cached::<F>()?, class::BUILT_HEADER)?;
         room_to_build(r)?;
@@ -123,12 +129,14 @@ handlers! {
         r.give(instance.reference())
     }
 
-    /// For an `init` that only stores its arguments in order, in an instance with no other slots.
+    /// Builds an instance whose `init` only stores its arguments in order, and which has no other
+    /// slots.
     fn BuildFromArguments<const N: usize>(r) {
         let header = r.found().header_word();
         require(*r.cached::<F>()?.word(class::BUILT_HEADER) == header)?;
         room_to_build(r)?;
-        // One at a time: a wider load could not be forwarded from the stores just before it.
+        // The arguments are read one at a time, because a wider load could not be forwarded from
+        // the stores just before it.
         let arguments = r.base().add(1);
         let fields: [Word; N] = std::array::from_fn(|index| arguments.add(index).read_volatile());
         let instance = new_record(r, Header(header.0 as u32), fields)?;
@@ -167,26 +175,29 @@ handlers! {
         call_cached(r, *r.frame, r.found())
     }
 
-    /// For a method that several classes have, as their declaration is in a function.
+    /// A `super` call in a method that several classes share, because their declaration is in a
+    /// function.
     fn InvokeSuperOfAny(r) {
         call_cached(r, *r.frame, look_up(r, object(r.left::<F>())?)?)
     }
 
-    /// A thunk, which gives a method the class that has its captures.
+    /// A thunk. It puts the class that holds the method's captures in the frame, and enters the
+    /// method.
     fn EnterMethod(r) {
         r.give(r.left::<F>());
         r.ip = r.found().entry();
         Some(Flow::Jumped)
     }
 
-    /// Passes on anything but an instance, whose `toString()` the slow path calls.
+    /// Passes through any built-in kind of value. For the rest, the slow path calls `toString()`.
     fn ToString(r) {
         let value = r.left::<F>();
         require(value.object().is_none_or(|it| it.header().descriptor().index() < kind::COUNT))?;
         r.give(value)
     }
 
-    /// Every frame has a return address. The base of that call is the size of the caller's frame.
+    /// The return address points at the call, whose base is the distance back to the caller's
+    /// frame.
     fn Return(r) {
         let result = r.left::<F>();
         require(r.calls != r.bounds().watermark)?;

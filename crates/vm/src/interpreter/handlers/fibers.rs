@@ -1,5 +1,5 @@
-//! Switching to a fiber that has yielded, and back. The slow paths in `slow/fibers.rs` say the
-//! same more plainly.
+//! Resuming a fiber that has yielded, and yielding. The slow paths in `slow/fibers.rs` do the same
+//! more plainly, so read those first.
 
 use cheney_gc::raw::{Object, WORD, Word};
 
@@ -15,11 +15,12 @@ use crate::runtime::object::kind;
 use crate::runtime::stack::{Boundary, Starter};
 use crate::runtime::value::{Bits, NIL};
 
-/// Puts a fiber's frames above the operation's base, and returns a value from its `yield`.
+/// Copies a fiber's frames above the operation's base, and returns `value` from its `yield`.
 #[inline(always)]
 unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Option<Flow> {
-    // SAFETY: the contract. A waiting fiber has frames, with the counts that it gives and at least
-    // one return address; and the room on all three stacks is checked.
+    // SAFETY: the caller has checked that it is a fiber. A waiting fiber has a frames object with
+    // the counts that it records, and at least one return address. The room for slots, return
+    // addresses and boundaries is checked before anything is written.
     unsafe {
         require(*fiber.word(fiber::STATE) == State::Waiting.word())?;
         let frames = follow(fiber, fiber::FRAMES);
@@ -62,11 +63,12 @@ unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Optio
     Some(Flow::Returned)
 }
 
-/// Empties the dead slots of the running frame, and of its callers down to a return address.
+/// Clears the dead slots of the running frame, and of its callers down to `first_call`.
 #[inline(always)]
 unsafe fn clear_dead_slots(registers: &Registers, first_call: *mut Ip) {
     let (mut ip, mut frame, mut calls) = (registers.ip, registers.frame, registers.calls);
-    // SAFETY: the contract. Each of those frames is at a call, which lists its dead slots.
+    // SAFETY: each of those frames is at a call in live code, which lists dead slots of that frame
+    // and whose base leads to the frame below.
     unsafe {
         while calls > first_call {
             ip.operation().dead_slots().for_each(|slot| *frame.add(slot.0 as usize) = NIL);
@@ -82,7 +84,7 @@ handlers! {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, optional_argument(r, 0))
     }
 
-    /// The first step of a loop over a fiber, which leads to [`NextInFiber`].
+    /// Checks that the loop is over a fiber, and falls through to [`NextInFiber`].
     fn NextIsFiber(r) {
         object_with(r.left::<F>(), kind::FIBER).map(|_| Flow::Next)
     }
@@ -91,14 +93,16 @@ handlers! {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, NIL)
     }
 
-    /// A fiber's boundary lies just above the fiber's slot and its starter's return address, and a
-    /// running fiber has a frames object, whose room is checked.
+    /// Saves the running fiber's frames, and returns to its resumer. The fiber is in the slot just
+    /// below its boundary's base, and the resumer's return address is just below the boundary's
+    /// depth.
     fn Yield(r) {
         r.cached::<F>()?;
         let (bounds, boundaries) = (r.bounds(), r.boundaries());
         let boundary = *boundaries.last()?;
         require(boundary.starter == Starter::Fiber)?;
-        let (base, first_call) = (bounds.first_slot.add(boundary.base.0), bounds.first_call.add(boundary.depth));
+        let base = bounds.first_slot.add(boundary.base.0);
+        let first_call = bounds.first_call.add(boundary.depth);
         require(first_call > bounds.watermark)?;
 
         let fiber = object(*base.sub(1))?;
@@ -114,7 +118,8 @@ handlers! {
         let addresses = r.heap().try_edit(frames, saved, calls + 1)?;
         clear_dead_slots(r, first_call);
         for index in 0..slots {
-            // Nothing reads these while the fiber runs, so it does no harm to stop half way.
+            // Nothing reads the saved slots while the fiber runs, so it is harmless to bail out
+            // half way.
             require(r.heap().try_store_in(values, FIRST + index, *base.add(index)))?;
         }
         for index in 0..calls {
@@ -131,7 +136,8 @@ handlers! {
         boundaries.pop();
         r.fuel -= cost;
         r.calls = first_call.sub(1);
-        (r.ip, r.frame) = (*r.calls, bounds.first_slot.add(boundary.outer.0));
+        r.ip = *r.calls;
+        r.frame = bounds.first_slot.add(boundary.outer.0);
         r.give(value);
         Some(Flow::Returned)
     }

@@ -8,10 +8,10 @@ use crate::runtime::object::array::follow;
 use crate::runtime::object::dictionary::search;
 use crate::runtime::value::Bits;
 
-/// What the operation's table holds for an object.
+/// What the operation's table holds for the header of `object`.
 #[inline(always)]
 pub(super) unsafe fn look_up(registers: &Registers, object: Object) -> Option<Found> {
-    // SAFETY: the contract. The operation's code owns the table.
+    // SAFETY: the object is current, and the operation's code owns the table and is live.
     unsafe { registers.operation().table().get(object.header()) }
 }
 
@@ -22,7 +22,8 @@ unsafe fn add_field(
     (word, header): (WordIndex, Header),
     value: Word,
 ) -> Option<Flow> {
-    // SAFETY: the contract. A shape has the same capacity as its parent.
+    // SAFETY: the cache matched the instance's shape. The child shape has the same capacity, so the
+    // instance has `word`, and the new header describes the same size.
     unsafe {
         let edit = registers.heap().try_edit(instance, WordIndex::HEADER, word.0 + 1)?;
         require(registers.heap().try_store_in(edit, word, value))?;

@@ -11,15 +11,15 @@ use crate::runtime::object::array::{FIRST, follow};
 use crate::runtime::object::{kind, list, map, text};
 use crate::runtime::value::{ABSENT, Bits, NIL, whole};
 
-/// The right operand as an index below a length. A negative one counts from the end.
+/// The right operand as an index below `length`. A negative index counts from the end.
 #[inline(always)]
 pub(super) unsafe fn index<F: Operands>(registers: &Registers, length: usize) -> Option<usize> {
-    // SAFETY: the contract.
+    // SAFETY: `ip` points into live code.
     let constant = unsafe { registers.operation() }.constant_index();
     if F::FORM.right == Source::Constant && constant < length {
         return Some(constant);
     }
-    // SAFETY: the contract.
+    // SAFETY: the handler passes its own form as `F`.
     let index = whole(unsafe { registers.numbers::<F>() }.1)? as u64;
     if index < length as u64 {
         return Some(index as usize);
@@ -38,14 +38,16 @@ unsafe fn item<F: Operands>(registers: &Registers, list: Object) -> Option<(Obje
     }
 }
 
-/// The string of the character at an offset in bytes, once that has been made, if it is ASCII.
+/// The shared string of the ASCII character at the byte offset `index`. Bails out if the character
+/// is not ASCII, or if its string has not been made yet.
 #[inline(always)]
 pub(super) unsafe fn character(
     registers: &Registers,
     string: Object,
     index: usize,
 ) -> Option<Word> {
-    // SAFETY: the caller has checked the string and the index, and the code is checked here.
+    // SAFETY: the caller has checked the string and the index. The first 128 root handles are
+    // reserved for the ASCII characters.
     unsafe {
         let code = *text::bytes(string).get_unchecked(index);
         require(code.is_ascii())?;
@@ -53,7 +55,7 @@ pub(super) unsafe fn character(
     }
 }
 
-/// A new string of the character that starts at an offset in bytes, and its size in bytes.
+/// A new string of the non-ASCII character at the byte `offset`, and its size in bytes.
 #[inline(always)]
 pub(super) unsafe fn wide_character(
     registers: &Registers,
@@ -77,7 +79,8 @@ pub(super) unsafe fn wide_character(
 
 #[inline(always)]
 unsafe fn get_character<F: Operands>(registers: &mut Registers, string: Object) -> Option<Flow> {
-    // SAFETY: the contract, and the header is checked.
+    // SAFETY: `string` is current, its header is checked first, and `index` keeps within its
+    // length.
     unsafe {
         require(kind::is_text(string.header()) && text::size(string).is_ascii())?;
         let index = index::<F>(registers, text::size(string).bytes)?;
@@ -92,8 +95,8 @@ unsafe fn offset_of(string: Object, character: usize) -> usize {
     unsafe { text::offset_of(string, character) }
 }
 
-/// The value for a key, or `missing`, or [`ABSENT`] for the slow path. It is a call, so that the
-/// handlers which use it stay small.
+/// The value for `key`, or `missing` if the map lacks it, or [`ABSENT`] if the handler must bail
+/// out. It is not inlined, so that the handlers which use it stay small.
 #[inline(never)]
 pub(super) unsafe fn get_entry(
     machine: *const Machine,
@@ -101,7 +104,8 @@ pub(super) unsafe fn get_entry(
     key: Word,
     missing: Word,
 ) -> Word {
-    // SAFETY: the contract, and the caller has checked that it is a map.
+    // SAFETY: the caller has checked that it is a map. The key is current, and the machine's hasher
+    // and heap are only read.
     unsafe {
         let Some(key) = map::cheap_key(key) else { return ABSENT };
         map::find(map, key, &(*machine).runtime.hasher, &(*machine).runtime.heap)
@@ -109,7 +113,7 @@ pub(super) unsafe fn get_entry(
     }
 }
 
-/// Stores an entry, and tells whether it could. If not, the slow path collects or grows the map.
+/// Stores an entry, and returns whether it could. If not, the slow path collects or grows the map.
 #[inline(never)]
 unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) -> bool {
     // SAFETY: the operands are current, and the caller has checked that the object is a map.
@@ -136,7 +140,7 @@ handlers! {
         get_character::<F>(r, object(r.left::<F>())?)
     }
 
-    /// Of any string. Finding the character takes a call, which [`GetCharacter`] does without.
+    /// Indexes any string. Finding the character takes a call, which [`GetCharacter`] avoids.
     fn GetWideCharacter(r) {
         let string = object(r.left::<F>())?;
         require(kind::is_text(string.header()))?;

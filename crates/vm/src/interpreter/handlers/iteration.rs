@@ -1,9 +1,9 @@
 //! `for ... in`.
 //!
-//! The state is three slots, from the left operand on: what is iterated over, a cursor, and a
-//! mark. A map's mark is its count of additions, and that of a string which is not all ASCII is the
-//! cursor's offset in bytes. Both are checked at each step, since hand-written bytecode may have put
-//! anything there. The item, or the key and the item, go in the slots after those.
+//! A loop's state is three slots, starting at the left operand: the collection, a cursor and a
+//! mark. A map's mark is its count of additions. The mark of a string that is not all ASCII is the
+//! cursor's offset in bytes. Each iteration checks the cursor and the mark, since hand-written
+//! bytecode may have put anything there. The item, or the key and the item, go in the next slots.
 
 use cheney_gc::raw::{Object, Word};
 
@@ -15,7 +15,7 @@ use crate::runtime::object::fiber::{self, State};
 use crate::runtime::object::{bytes, kind, list, map, range, text};
 use crate::runtime::value::{ABSENT, Bits};
 
-/// Finishes a step that has found an item.
+/// Stores the cursor and the item, and jumps to the loop's body.
 #[inline(always)]
 unsafe fn advance(
     registers: &mut Registers,
@@ -23,7 +23,8 @@ unsafe fn advance(
     key: impl FnOnce() -> Word,
     item: Word,
 ) -> Option<Flow> {
-    // SAFETY: the contract.
+    // SAFETY: the translator keeps the loop's state and its item slots inside the frame, and the
+    // operation has a jump.
     unsafe {
         let operation = registers.operation();
         let state = registers.slot(operation.left_slot());
@@ -31,13 +32,14 @@ unsafe fn advance(
         *state.add(1) = cursor;
         *state.add(3) = item;
         if operation.count() == 2 {
-            (*state.add(3), *state.add(4)) = (key(), item);
+            *state.add(3) = key();
+            *state.add(4) = item;
         }
     }
     Some(Flow::Jumped)
 }
 
-/// Finishes the loop, by stepping over the two operations that are for fibers.
+/// Ends the loop, by skipping the two operations that are for fibers.
 #[inline(always)]
 unsafe fn finish(registers: &mut Registers) -> Option<Flow> {
     // SAFETY: the translator emits those two, and the code does not end with them.
@@ -47,7 +49,7 @@ unsafe fn finish(registers: &mut Registers) -> Option<Flow> {
 
 #[inline(always)]
 unsafe fn cursor(registers: &Registers) -> Word {
-    // SAFETY: the contract.
+    // SAFETY: the translator keeps the three slots of the loop's state inside the frame.
     unsafe { *registers.slot(registers.operation().left_slot()).add(1) }
 }
 
@@ -55,10 +57,11 @@ fn position(index: u64) -> Word {
     Word((index as i64 as f64).to_bits())
 }
 
-/// Takes a step through a string that is not all ASCII.
+/// Moves to the next character of a string that is not all ASCII.
 #[inline(always)]
 unsafe fn next_in_wide_text(registers: &mut Registers, string: Object, index: u64) -> Option<Flow> {
-    // SAFETY: the contract, and the caller has checked that it is a string.
+    // SAFETY: the caller has checked that it is a string. The mark is a slot of the frame, and the
+    // offset in it is checked against the string's length.
     unsafe {
         if index >= text::size(string).characters as u64 {
             return finish(registers);
@@ -76,7 +79,7 @@ unsafe fn next_in_wide_text(registers: &mut Registers, string: Object, index: u6
 }
 
 handlers! {
-    /// Passes on anything but an instance, whose `iterator()` the slow path calls.
+    /// Passes through any built-in kind of object. For the rest, the slow path calls `iterator()`.
     fn Iterable(r) {
         let iterable = r.left::<F>();
         require(object(iterable)?.header().descriptor().index() < kind::COUNT)?;
@@ -111,7 +114,7 @@ handlers! {
         advance(r, Word(index + 1), || position(index), byte_at(source, index as usize))
     }
 
-    /// The cursor is a count of steps, as a number.
+    /// The cursor is the number of items taken, as a float.
     fn NextInRange(r) {
         let (range, steps) = (object_with(r.left::<F>(), kind::RANGE)?, cursor(r).float());
         let part = |word| (*range.word(word)).float();
@@ -149,7 +152,7 @@ handlers! {
         advance(r, Word(index + 1), || position(index), item)
     }
 
-    /// After the fiber has been resumed, and has left what it yielded in the item's slot.
+    /// Runs after the fiber has been resumed, and has left what it yielded in the item's slot.
     fn TakeYielded(r) {
         let (fiber, steps) = (object_with(r.left::<F>(), kind::FIBER)?, cursor(r).float());
         if *fiber.word(fiber::STATE) == State::Done.word() {

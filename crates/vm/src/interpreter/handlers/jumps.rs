@@ -7,14 +7,14 @@ use super::*;
 use crate::runtime::object::{kind, text};
 use crate::runtime::value::Bits;
 
-/// Whether a value is equal to a short string.
+/// Whether `value` is equal to the string `short`, which is a short constant.
 #[inline(always)]
 unsafe fn is_text(value: Word, short: Word) -> bool {
     if value == short {
         return true;
     }
-    // SAFETY: the contract. The translator saw that the constant is a short string, and only a
-    // text can be as short.
+    // SAFETY: packing chose this op only for a short string constant. `value` is read as a string
+    // only after its header is checked, and only a flat string can be that short.
     unsafe {
         let (Some(object), constant) = (value.object(), short.object().unwrap_unchecked()) else {
             return false;
@@ -25,10 +25,12 @@ unsafe fn is_text(value: Word, short: Word) -> bool {
     }
 }
 
-/// Two numbers that are in the same order as two strings, if their first eight bytes settle that.
+/// Two integers that are ordered as the two string operands are. Bails out unless the first eight
+/// bytes decide the order.
 #[inline(always)]
 unsafe fn text_ranks<F: Operands>(registers: &Registers) -> Option<(u64, u64)> {
-    // SAFETY: the contract. A text that is not empty has a whole word of bytes, padded with zeros.
+    // SAFETY: each operand's header is checked, and a flat string that is not empty has a whole
+    // word of bytes, padded with zeros.
     unsafe {
         let first_bytes = |word| {
             let text = object_with(word, kind::TEXT)?;

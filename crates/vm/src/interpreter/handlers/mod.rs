@@ -1,7 +1,7 @@
-//! The handlers, each written once for all its forms and for both back ends.
+//! The handlers, each written once for all its forms and for both dispatchers.
 //!
-//! They call nothing that can collect, panic or be slow. Their safety rests on the contract in
-//! `registers.rs`, and on the layouts that the files of `object` describe.
+//! They call nothing that can collect, panic or be slow. They are sound given the invariants in
+//! `registers.rs`, and the layouts that `runtime/object` describes.
 
 /// Defines families of handlers. Each body gets the registers, and its form as `F`.
 macro_rules! handlers {
@@ -12,8 +12,9 @@ macro_rules! handlers {
         impl<F: Operands $(, const $name: $type)?> Handler for $family<F $(, $name)?> {
             #[inline(always)]
             unsafe fn run($registers: &mut Registers) -> Option<Flow> {
-                // SAFETY: the contract in `registers.rs`. An object is read or written only once
-                // its header has been checked, and then only as its layout allows.
+                // SAFETY: the dispatcher passes valid registers, for an operation of this family
+                // and form. A body accesses an object only after checking its header, and then only
+                // as its layout allows.
                 unsafe { $body }
             }
         }
@@ -46,9 +47,9 @@ use super::registers::{Flow, Handler, Registers, object, object_with, require};
 use crate::runtime::code::form::Operands;
 
 /// The handler of an operation that has only a slow path.
-pub(super) struct Leave<F>(std::marker::PhantomData<F>);
+pub(super) struct BailOut<F>(std::marker::PhantomData<F>);
 
-impl<F> Handler for Leave<F> {
+impl<F> Handler for BailOut<F> {
     #[inline(always)]
     unsafe fn run(_: &mut Registers) -> Option<Flow> {
         None
@@ -56,8 +57,8 @@ impl<F> Handler for Leave<F> {
 }
 
 pub(super) use {
-    Leave as AppendList, Leave as AppendMap, Leave as CallNative, Leave as Concat,
-    Leave as DefineGlobal, Leave as Finish, Leave as GetModule, Leave as GetSuper,
-    Leave as InvokeAnySuper, Leave as InvokeNative, Leave as NewClass, Leave as NewMap,
-    Leave as Print, Leave as Rethrow, Leave as RunModule, Leave as Throw, Leave as Trap,
+    BailOut as AppendList, BailOut as AppendMap, BailOut as CallNative, BailOut as Concat,
+    BailOut as DefineGlobal, BailOut as Finish, BailOut as GetModule, BailOut as GetSuper,
+    BailOut as InvokeAnySuper, BailOut as InvokeNative, BailOut as NewClass, BailOut as NewMap,
+    BailOut as Print, BailOut as Rethrow, BailOut as RunModule, BailOut as Throw, BailOut as Trap,
 };

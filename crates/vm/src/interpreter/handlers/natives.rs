@@ -1,7 +1,7 @@
-//! The common cases of the library's busiest functions.
+//! Intrinsics: the common cases of the library's busiest functions.
 //!
-//! Each does just what its function would, for the one unit of fuel that a call costs, and leaves
-//! anything else to that function.
+//! Each does exactly what its function would, for the one unit of fuel that a call costs. In any
+//! other case it bails out, and the slow path calls the function.
 
 use cheney_gc::raw::Word;
 
@@ -14,14 +14,15 @@ use crate::runtime::value::{ABSENT, Bits, FALSE, NIL, whole};
 
 #[inline(always)]
 unsafe fn argument(registers: &Registers, index: usize) -> Word {
-    // SAFETY: the contract. The op was chosen for a site with that many arguments.
+    // SAFETY: an intrinsic is chosen only for a call with enough arguments, and they are in the
+    // slots after the base.
     unsafe { *registers.base().add(1 + index) }
 }
 
 /// An argument, or `nil` if the site has too few.
 #[inline(always)]
 pub(super) unsafe fn optional_argument(registers: &Registers, index: usize) -> Word {
-    // SAFETY: the contract, and the count is checked.
+    // SAFETY: the argument is read only if `index` is below the call's count.
     unsafe {
         if index < registers.operation().count().into() { argument(registers, index) } else { NIL }
     }
@@ -31,17 +32,18 @@ pub(super) unsafe fn optional_argument(registers: &Registers, index: usize) -> W
 #[inline(always)]
 unsafe fn answer(registers: &mut Registers, result: Word) -> Option<Flow> {
     registers.spend()?;
-    // SAFETY: the contract.
+    // SAFETY: the registers are valid and the operation is a call, so it has a target slot.
     unsafe { registers.give(result) }
 }
 
-/// A function of `math` or `bits` on numbers other than NaN, which gives such a number or nothing.
+/// Applies `function` to `N` arguments, which must be numbers other than NaN. `function` returns
+/// such a number too, or `None` to bail out.
 #[inline(always)]
 unsafe fn compute<F: Operands, const N: usize>(
     registers: &mut Registers,
     function: impl FnOnce([f64; N]) -> Option<f64>,
 ) -> Option<Flow> {
-    // SAFETY: the contract.
+    // SAFETY: the intrinsic was chosen for a call with at least `N` arguments.
     unsafe {
         registers.cached::<F>()?;
         let numbers = std::array::from_fn(|index| argument(registers, index).float());
@@ -62,20 +64,20 @@ unsafe fn compute_bits<F: Operands>(
     registers: &mut Registers,
     function: impl FnOnce(u32, u32) -> u32,
 ) -> Option<Flow> {
-    // SAFETY: the contract.
+    // SAFETY: these intrinsics are chosen only for calls with two arguments.
     unsafe {
         compute::<F, 2>(registers, |[a, b]| Some(function(low_bits(a)?, low_bits(b)?).into()))
     }
 }
 
-/// A shift of `bits`. It is done in 64 bits, so that any distance past 32 can be taken for 32.
+/// A shift of `bits`. It is done in 64 bits, so that any distance past 32 can be treated as 32.
 #[inline(always)]
 unsafe fn shift<F: Operands>(
     registers: &mut Registers,
     function: impl FnOnce(u32, u64) -> f64,
 ) -> Option<Flow> {
     let distance = |number| u64::try_from(whole(number)?).ok().map(|it| it.min(32));
-    // SAFETY: the contract.
+    // SAFETY: the shifts are chosen only for calls with two arguments.
     unsafe { compute::<F, 2>(registers, |[a, b]| Some(function(low_bits(a)?, distance(b)?))) }
 }
 
@@ -86,7 +88,8 @@ unsafe fn extreme<F: Operands>(
     beats: impl Fn(f64, f64) -> bool,
 ) -> Option<Flow> {
     let better = |best, number| if beats(number, best) { number } else { best };
-    // SAFETY: the contract. The site has that many arguments, and at least two.
+    // SAFETY: the call has `count` arguments, and the intrinsic is chosen only if that is at least
+    // two.
     unsafe {
         let (arguments, count) = (registers.base().add(1), registers.operation().count());
         compute::<F, 2>(registers, |[first, second]| {
@@ -98,7 +101,8 @@ unsafe fn extreme<F: Operands>(
     }
 }
 
-/// Not every processor has an instruction for it, so it adds and takes away 2^52, which rounds.
+/// Rounds down. Not every processor has an instruction for that, so this adds and subtracts 2^52,
+/// which rounds to the nearest integer.
 #[inline(always)]
 fn floor(x: f64) -> f64 {
     const ROUNDER: f64 = (1_u64 << 52) as f64;
@@ -115,7 +119,7 @@ fn count(count: usize) -> Word {
 }
 
 handlers! {
-    /// Of a list, a map, a string or bytes, whichever the cache is for.
+    /// The length of a list, a map, a string or bytes.
     fn Length(r) {
         let object = object(r.left::<F>())?;
         let length = match object.header() {
@@ -163,7 +167,7 @@ handlers! {
         answer(r, value)
     }
 
-    /// Of a string that is one character.
+    /// The code of a string that is one character.
     fn Ord(r) {
         r.cached::<F>()?;
         let string = object_with(argument(r, 0), kind::TEXT)?;
@@ -171,7 +175,7 @@ handlers! {
         answer(r, count(text::as_str(string).chars().next()? as usize))
     }
 
-    /// Between small integers, whose difference is exact.
+    /// A range between small integers, whose difference is exact.
     fn NewRange(r) {
         r.cached::<F>()?;
         let last = usize::from(r.operation().count()) - 1;

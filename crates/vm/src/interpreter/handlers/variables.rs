@@ -9,7 +9,8 @@ use crate::runtime::value::ABSENT;
 /// The capture that the operation names. Its left slot always holds the closure or the class.
 #[inline(always)]
 unsafe fn capture(registers: &Registers) -> Word {
-    // SAFETY: the contract. No code can store to that slot, and the verifier checked the index.
+    // SAFETY: no code can store to the left slot, so it holds the closure or the class. The
+    // verifier checked the capture's index.
     unsafe {
         let operation = registers.operation();
         (*registers.slot(operation.left_slot()))
@@ -19,21 +20,21 @@ unsafe fn capture(registers: &Registers) -> Word {
     }
 }
 
-/// Finishes with a new short object that holds some values.
+/// Finishes with a new short object that holds `values`.
 #[inline(always)]
 unsafe fn give_record<const N: usize>(
     registers: &mut Registers,
     header: Header,
     values: [Word; N],
 ) -> Option<Flow> {
-    // SAFETY: the contract. The header has `N` slots, and they are all filled.
+    // SAFETY: the caller passes a header with `N` slots, and the operation has a target slot.
     unsafe {
         let fresh = new_record(registers, header, values)?;
         registers.give(fresh.reference())
     }
 }
 
-/// Makes a short object whose header has just so many slots.
+/// Makes a short object that holds `values`. `header` must have exactly `N` slots.
 #[inline(always)]
 pub(super) unsafe fn new_record<const N: usize>(
     registers: &mut Registers,
@@ -41,7 +42,7 @@ pub(super) unsafe fn new_record<const N: usize>(
     values: [Word; N],
 ) -> Option<Fresh> {
     debug_assert_eq!(header.short_slots(), N);
-    // SAFETY: the contract. The bytes that are taken are all filled.
+    // SAFETY: `bump` reserves a header and `N` slots, and all of them are written here.
     unsafe {
         let fresh = registers.heap().bump((1 + N) * size_of::<Word>())?;
         fresh.set(WordIndex::HEADER, Word(header.0.into()));
@@ -110,21 +111,22 @@ handlers! {
     }
 }
 
-/// Copies a few words, without the call or the vector code that the compiler would choose.
+/// Copies a few words in a plain loop, which is faster than the `memcpy` or the vector code that
+/// the compiler would choose.
 #[inline(always)]
 pub(super) unsafe fn copy_words(source: *const Word, target: *mut Word, count: usize) {
     for index in 0..count {
-        // SAFETY: the caller has that many words at each address.
+        // SAFETY: the caller has `count` words at each address.
         unsafe { target.add(index).write(*source.add(index)) };
         crate::interpreter::registers::keep_branch();
     }
 }
 
-/// Fills a few words, likewise.
+/// Fills a few words in a plain loop, for the same reason as [`copy_words`].
 #[inline(always)]
 pub(super) unsafe fn fill_words(target: *mut Word, count: usize, value: Word) {
     for index in 0..count {
-        // SAFETY: the caller has that many words there.
+        // SAFETY: the caller has `count` words at `target`.
         unsafe { target.add(index).write(value) };
         crate::interpreter::registers::keep_branch();
     }

@@ -10,14 +10,15 @@ use crate::runtime::Slot;
 use crate::runtime::code::{Cache, Family};
 use crate::runtime::object::kind;
 
-/// The tables of all sites together take at most this fraction of the memory limit.
+/// The tables of all sites together take at most the memory limit divided by this.
 const TABLES_SHARE: usize = 8;
 
-/// The key for a number, which no header has.
+/// The cache key for a number. No object has this header.
 const NUMBER: Header = Header(2);
 
 impl Machine {
-    /// What caches know a value by. Both kinds of string have the same methods.
+    /// The key under which caches look up `value`. Both kinds of string share one, since they have
+    /// the same methods.
     #[inline(always)]
     pub(super) fn cache_key(&self, value: Slot) -> Header {
         let value = self.get(value);
@@ -29,7 +30,8 @@ impl Machine {
         }
     }
 
-    /// The current operation's function and index, unless the host made this call or caches are off.
+    /// The current operation's function and index, unless the host made this call or caches are
+    /// off.
     fn rewritable(&self) -> Option<(Descriptor, OperationIndex)> {
         let at = self.realm.descriptors.locate(self.realm.stack.ip)?;
         self.options.caches.then_some((at.descriptor, at.index))
@@ -45,15 +47,15 @@ impl Machine {
         }
     }
 
-    /// Makes the current operation remember what it found for a header.
+    /// Stores `cache` in the current operation, for objects with the header `key`.
     #[inline]
     pub(super) fn remember(&mut self, key: Header, cache: Cache) {
         if !self.operation().knows(key, cache)
             && let Some((function, index)) = self.rewritable()
         {
             let descriptors = &mut self.runtime.realm.descriptors;
-            let (mut total, most) =
-                (descriptors.table_bytes, self.runtime.heap.config().max_memory / TABLES_SHARE);
+            let most = self.runtime.heap.config().max_memory / TABLES_SHARE;
+            let mut total = descriptors.table_bytes;
             descriptors.function_mut(function).code_mut().remember(index, key, cache, |bytes| {
                 let is_paid = total + bytes <= most && self.runtime.heap.try_charge(bytes);
                 total += if is_paid { bytes } else { 0 };

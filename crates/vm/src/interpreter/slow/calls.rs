@@ -1,7 +1,7 @@
 //! Calls of a value, and returns.
 //!
-//! Each takes the base of the new frame, which holds the callee or the receiver with the arguments
-//! above it, and costs one unit of fuel.
+//! A call takes the base of the new frame, which holds the callee or the receiver with the
+//! arguments above it. It costs one unit of fuel.
 
 use std::any::Any;
 
@@ -16,7 +16,7 @@ use crate::runtime::object::{Method, class};
 use crate::runtime::{Fault, Result, Slot};
 
 impl Machine {
-    /// Enters a frame at some code.
+    /// Enters a new frame at `base`, which runs the code at `entry`.
     #[cfg_attr(optimised, inline(always))]
     fn enter(&mut self, base: Slot, entry: Ip) -> Result<Control> {
         self.spend(1)?;
@@ -40,7 +40,8 @@ impl Machine {
         self.entry_of(function)
     }
 
-    /// Where a cache should lead for a method that is being given so many arguments.
+    /// The entry that a cache should hold for calling `method` with `count` arguments. If the
+    /// method uses captures, that is a thunk.
     pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
         let entry = self.checked_entry(method.function, Some(method.owner), count)?;
         let descriptors = &self.realm.descriptors;
@@ -135,7 +136,7 @@ impl Machine {
         self.deliver(base)
     }
 
-    /// Whether the callable in a slot can be given one argument.
+    /// Whether `callee` can be called with one argument.
     pub(super) fn takes_one_argument(&self, callee: Slot) -> bool {
         let (callee, descriptors) = (self.get(callee), &self.realm.descriptors);
         let takes_one = |function| descriptors.function(function).arity == 1;
@@ -172,7 +173,7 @@ impl Machine {
             Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, None, count)?)),
             Some(Entry::Class(_)) => self.construction(callee, count)?,
             Some(Entry::Native(native)) => {
-                Some(Cache::CallNative(native.stand_in(Family::Call, count)))
+                Some(Cache::CallNative(native.intrinsic_family(Family::Call, count)))
             }
             _ => None,
         };
@@ -182,7 +183,8 @@ impl Machine {
         Ok(())
     }
 
-    /// How a handler can make an instance of a reachable class from so many arguments.
+    /// The cache with which a handler can make an instance of a reachable class from `count`
+    /// arguments.
     pub(super) fn construction(&mut self, class: Descriptor, count: u8) -> Result<Option<Cache>> {
         self.instance_header(class)?;
         let entry = match self.realm.descriptors.class(class).methods.get("init") {
@@ -210,7 +212,8 @@ impl Machine {
         }))
     }
 
-    /// The handler leaves only when the frame below has not run since the last collection.
+    /// The handler of a return bails out only when the frame below has not run since the last
+    /// collection.
     pub(super) fn return_below_watermark(&mut self) -> Result<Control> {
         if self.realm.stack.calls.len() == self.realm.stack.return_stop() {
             self.collect_at_ending(None);
@@ -218,7 +221,7 @@ impl Machine {
         self.return_with(self.left_operand())
     }
 
-    /// Ends the running frame.
+    /// Ends the running frame, and hands `result` to its caller.
     #[inline]
     pub(crate) fn return_with(&mut self, result: Slot) -> Result<Control> {
         let caller = self.realm.stack.frames().nth(1).expect("every frame was called");

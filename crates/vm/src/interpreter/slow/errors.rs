@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use cheney_bytecode::TryKind;
+use cheney_gc::raw::SlotIndex;
 
 use crate::interpreter::driver::Control;
 use crate::machine::Machine;
@@ -33,7 +34,7 @@ impl Machine {
         catcher.filter(|catcher| self.is_within_cleanup(catcher.frame))
     }
 
-    /// Ends the fibers and tasks whose boundaries are about to be dropped.
+    /// Ends the fibers and tasks of the boundaries from `first` on, which are about to be dropped.
     fn finish_fibers_from(&mut self, first: usize) {
         for index in first..self.realm.stack.boundaries.len() {
             let boundary = self.realm.stack.boundaries[index];
@@ -43,7 +44,7 @@ impl Machine {
         }
     }
 
-    /// Drops the frames above a boundary, if it is still there, and then the boundary itself.
+    /// Drops the boundary at the index `first` and all the frames above it, if it is still there.
     #[cold]
     pub(in crate::interpreter) fn abandon_segments_from(&mut self, first: usize) {
         if first < self.realm.stack.boundaries.len() {
@@ -53,8 +54,8 @@ impl Machine {
         }
     }
 
-    /// Goes to the `catch` or `finally` for a fault. If there is none, it drops the frames of the
-    /// host's call, and gives the fault back.
+    /// Goes to the `catch` or `finally` for `fault`. If there is none, it drops the frames of the
+    /// host's call and returns the fault.
     #[cold]
     pub(in crate::interpreter) fn unwind(
         &mut self,
@@ -71,18 +72,18 @@ impl Machine {
         Err(self.halt(fault))
     }
 
-    /// Goes to the `catch` or `finally` for a fault, or gives it back with its trace.
+    /// Goes to the `catch` or `finally` for `fault`, or returns the fault with its trace.
     pub(in crate::interpreter) fn catch(&mut self, mut fault: Fault) -> Result<()> {
-        fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+        fault.trace.get_or_insert_with(|| self.trace());
         if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
             let Err(worse) = self.throw_fault(&mut fault) else { return Ok(()) };
             fault = worse;
-            fault.trace = fault.trace.take().or_else(|| Some(self.trace()));
+            fault.trace.get_or_insert_with(|| self.trace());
         }
         Err(fault)
     }
 
-    /// The innermost `finally` in some frames: its frame, and the slot for its pending throw.
+    /// The innermost `finally` in `frames`: its frame, and the slot for its pending throw.
     pub(in crate::interpreter) fn innermost_finally(
         &self,
         mut frames: impl Iterator<Item = Frame>,
@@ -95,7 +96,7 @@ impl Machine {
         })
     }
 
-    /// Drops all that is above a frame, and goes on there with `caught` copied to `slot`.
+    /// Drops the frames above `frame`, and continues there with `caught` copied to `slot`.
     pub(in crate::interpreter) fn enter_catcher(
         &mut self,
         frame: Frame,
@@ -113,13 +114,14 @@ impl Machine {
     pub(in crate::interpreter) fn rethrows_nothing(&mut self) -> bool {
         let top = self.top();
         let pending = self.get(self.left_operand());
-        let is_empty = pending.object_with(kind::PENDING).is_some()
-            && pending.part(cheney_gc::raw::SlotIndex(1)).is_nil();
+        let is_empty =
+            pending.object_with(kind::PENDING).is_some() && pending.part(SlotIndex(1)).is_nil();
         self.pop_to(top);
         is_empty
     }
 
-    /// Throws what a script threw beneath a native function, or else a new `Error`.
+    /// Throws `fault` as a value: the original if a script threw it beneath a native function, or
+    /// else a new `Error`.
     fn throw_fault(&mut self, fault: &mut Fault) -> Result<Control> {
         self.spend(std::mem::take(&mut fault.unpaid))?;
         let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
@@ -178,15 +180,17 @@ impl Machine {
         Ok(fault)
     }
 
-    /// The fault for what is in a slot, if that is a pending throw.
+    /// The fault for the value in `outcome`, if that is a pending throw.
     pub fn fault_if_thrown(&mut self, outcome: Slot) -> Result<Option<Fault>> {
-        let pending = self.get(outcome);
-        if pending.object_with(kind::PENDING).is_none() {
-            return Ok(None);
-        }
-        let [thrown, origin] =
-            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        let Some([thrown, origin]) = self.unpack_pending(outcome) else { return Ok(None) };
         self.uncaught(thrown, Some(origin)).map(Some)
+    }
+
+    /// Pushes the thrown value and the origin, if `pending` holds a pending throw.
+    fn unpack_pending(&self, pending: Slot) -> Option<[Slot; 2]> {
+        let pending = self.get(pending);
+        pending.object_with(kind::PENDING)?;
+        Some([0, 1].map(|slot| pending.part(SlotIndex(slot)).push()))
     }
 
     pub(super) fn throw_operand(&mut self) -> Result<Control> {
@@ -194,17 +198,12 @@ impl Machine {
     }
 
     pub(super) fn rethrow(&mut self) -> Result<Control> {
-        let pending = self.get(self.left_operand());
-        if pending.object_with(kind::PENDING).is_none() {
-            return Err(Fault::runtime(format!(
-                "Expected a pending throw, not {}.",
-                pending.described()
-            )));
-        }
-        let [thrown, origin] =
-            [0, 1].map(|slot| pending.part(cheney_gc::raw::SlotIndex(slot)).push());
+        let pending = self.left_operand();
+        let [thrown, origin] = self
+            .unpack_pending(pending)
+            .ok_or_else(|| self.expected("a pending throw", pending))?;
         if self.get(origin).as_fiber().is_some() {
-            return self.go_on_closing();
+            return self.continue_closing();
         }
         self.throw(thrown, Some(origin))
     }

@@ -12,11 +12,12 @@ use crate::runtime::stack::{Boundary, Starter};
 use crate::runtime::{Body, Fault, Result, Slot};
 
 impl Machine {
-    /// Puts the frames of the fiber in a slot back on the stack, above that slot.
+    /// Puts the frames of `fiber` back on the stack, just above its slot. Returns the first slot
+    /// above them, to which `value` is copied.
     #[inline]
     fn enter_fiber(&mut self, fiber: Slot, value: Option<Slot>) -> Result<Slot> {
-        let (slots, calls) =
-            (self.fiber_at(fiber).saved_slots(), self.fiber_at(fiber).saved_calls());
+        let saved = self.fiber_at(fiber);
+        let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
         let above = fiber + 1 + slots;
         self.reserve_stack(above, calls.max(1))?;
         if let Some(value) = value {
@@ -46,7 +47,8 @@ impl Machine {
     }
 
     fn start_fiber(&mut self, fiber: Slot, value: Slot, state: &mut dyn Any) -> Result<Control> {
-        // A chain of those would nest this function on the native stack.
+        // A chain of fibers that each start with the next one's `resume` would recurse on the
+        // native stack.
         if let Some(Bound::Native(native)) = self.fiber_at(fiber).slot(0).as_bound()
             && matches!(native.entry(), Some(Entry::Native(native)) if matches!(native.body, Body::Resume))
         {
@@ -61,8 +63,8 @@ impl Machine {
 
     #[inline]
     pub(super) fn yield_fiber(&mut self, base: Slot, value: Slot) -> Result<Control> {
-        let (boundary, depth) =
-            (self.realm.stack.innermost_boundary(), self.realm.stack.calls.len());
+        let boundary = self.realm.stack.innermost_boundary();
+        let depth = self.realm.stack.calls.len();
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime(match self.interpreter.host_calls {
                 1 => "Can't yield outside a fiber.",
@@ -84,7 +86,7 @@ impl Machine {
         match self.fiber_state(base) {
             State::Waiting => {
                 self.enter_fiber(base, None)?;
-                self.go_on_closing()
+                self.continue_closing()
             }
             State::New | State::Done => {
                 self.finish_fiber(base);
@@ -94,9 +96,9 @@ impl Machine {
         }
     }
 
-    /// Goes to the running fiber's innermost `finally`, or ends the fiber if it is within none.
-    /// That block is left a pending throw whose origin is the fiber, and comes back here with it.
-    pub(super) fn go_on_closing(&mut self) -> Result<Control> {
+    /// Goes to the running fiber's innermost `finally`, or ends the fiber if there is none. The
+    /// block gets a pending throw whose origin is the fiber, so its `Rethrow` comes back here.
+    pub(super) fn continue_closing(&mut self) -> Result<Control> {
         let (stack, boundary) = (&self.realm.stack, self.realm.stack.innermost_boundary());
         if boundary.starter != Starter::Fiber {
             return Err(Fault::runtime("Can't close a fiber from outside it."));
@@ -118,7 +120,7 @@ impl Machine {
         )
     }
 
-    /// The bottom frame of a segment has returned.
+    /// Ends the innermost segment, whose bottom frame has returned.
     pub(super) fn finish_segment(&mut self) -> Result<Control> {
         let Boundary { starter, base, .. } = self.realm.stack.innermost_boundary();
         if starter != Starter::Host {
@@ -133,15 +135,15 @@ impl Machine {
         }
     }
 
-    /// Moves the running task into the heap, with its slots up to `top`, and with it each fiber
-    /// that it is in the middle of resuming.
+    /// Moves the running task into the heap, with its slots up to `top`. Each fiber that the task
+    /// is in the middle of resuming goes with it.
     pub(in crate::interpreter) fn stop_task(
         &mut self,
         top: Slot,
         outcome: Outcome,
     ) -> Result<Control> {
-        let (task, boundaries) =
-            (self.realm.stack.innermost_host_boundary(), &self.realm.stack.boundaries);
+        let task = self.realm.stack.innermost_host_boundary();
+        let boundaries = &self.realm.stack.boundaries;
         if boundaries[task].starter != Starter::Task {
             return Err(Fault::runtime(match self.interpreter.host_calls {
                 1 => "Can't suspend outside a task.",
@@ -152,7 +154,7 @@ impl Machine {
             return Err(Fault::runtime("Can't suspend a task that is being cancelled."));
         }
         let (segments, bottom) = ((task..boundaries.len()).rev(), boundaries[task]);
-        // A pause is the host's doing, so must not change the count of fuel.
+        // The host chooses when to pause, so a pause must not change the fuel that a program uses.
         if matches!(outcome, Outcome::Suspended) {
             self.spend_on_frames(bottom, top)?;
         }
@@ -161,16 +163,20 @@ impl Machine {
         for segment in segments.clone() {
             let boundary = self.realm.stack.boundaries[segment];
             self.reserve_frames(boundary, end, depth)?;
-            (end, depth) = (boundary.base, boundary.depth - 1);
+            end = boundary.base;
+            depth = boundary.depth - 1;
         }
-        let (mut end, mut states) = match outcome {
-            Outcome::Suspended => (top, [State::Waiting, State::HeldWaiting]),
-            _ => (top, [State::Paused, State::HeldPaused]),
+        // The state for a segment that is the task, and for one that is a fiber which it holds.
+        let mut states = match outcome {
+            Outcome::Suspended => [State::Waiting, State::HeldWaiting],
+            _ => [State::Paused, State::HeldPaused],
         };
+        end = top;
         for segment in segments {
             let base = self.realm.stack.innermost_boundary().base;
             self.save_frames(end, states[usize::from(segment != task)]);
-            (end, states) = (base, [State::Resuming, State::HeldResuming]);
+            end = base;
+            states = [State::Resuming, State::HeldResuming];
         }
         Ok(Control::Stop(outcome))
     }

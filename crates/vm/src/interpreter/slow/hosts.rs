@@ -1,4 +1,4 @@
-//! The operators of host types. The other slow paths come here where they would otherwise fail.
+//! The operators of host types. The other slow paths try these before they report an error.
 
 use std::any::Any;
 
@@ -9,7 +9,7 @@ use crate::machine::Machine;
 use crate::runtime::{Cause, Fault, HostType, Operator, Result, Slot, Use, Val};
 
 impl<'m> Val<'m> {
-    /// The type whose functions a call of this value chooses among, and which of them.
+    /// The host type whose overloads a call of this value chooses among, and which set of them.
     fn as_host_callee(self) -> Option<(&'m HostType, Use)> {
         let object = self.as_host().map(|host| (host, Use::Operator(Operator::Call)));
         object.or_else(|| Some((self.as_host_class()?, Use::Construction)))
@@ -36,7 +36,7 @@ impl Machine {
         match hosts.clone().find_map(|host| self.suitable_overload(host, used_for, base, 2)) {
             Some(native) => self.run_in_place("An operator", native, base, 2, state).map(Some),
             None => match hosts.find_map(|host| host.overloads(used_for).next()) {
-                Some(any) => Err(self.unsuited(any.native, base, 2)),
+                Some(any) => Err(self.no_suitable_overload(any.native, base, 2)),
                 None => Ok(None),
             },
         }
@@ -61,7 +61,7 @@ impl Machine {
         self.run_in_place("An operator", native, base, count, state).map(Some)
     }
 
-    /// Calls what is no function or class of a script's, and no bound method.
+    /// Calls a host object or a host type. Any other value that gets here is not callable.
     pub(super) fn call_host(
         &mut self,
         base: Slot,
@@ -79,7 +79,8 @@ impl Machine {
         }
     }
 
-    /// If there is only one function, it is left to say what is wrong with its arguments.
+    /// Chooses the overload that suits the arguments. A lone overload is chosen regardless, since
+    /// its own error about them is more exact.
     fn choose_overload(
         &self,
         host: &HostType,
@@ -91,22 +92,22 @@ impl Machine {
         match (all.next(), all.next()) {
             (Some(first), Some(_)) => {
                 let suitable = self.suitable_overload(host, used_for, base, count);
-                suitable.map(Some).ok_or_else(|| self.unsuited(first, base, count))
+                suitable.map(Some).ok_or_else(|| self.no_suitable_overload(first, base, count))
             }
             (only, _) => Ok(only),
         }
     }
 
     #[cold]
-    fn unsuited(&self, native: Descriptor, base: Slot, count: u8) -> Fault {
+    fn no_suitable_overload(&self, native: Descriptor, base: Slot, count: u8) -> Fault {
         let given: Vec<_> = (1..=count).map(|it| self.get(base + it.into()).described()).collect();
         let given = if count == 0 { "no arguments".to_owned() } else { given.join(" and ") };
         let name = &self.realm.descriptors.native(native).name;
         Fault::runtime(format!("No {name}() takes {given}."))
     }
 
-    /// Runs a native function for an operation that is no call, and so can't be stopped in the
-    /// middle. `role` is what its errors call it.
+    /// Runs a native function for an operation that is not a call, and so can't be suspended part
+    /// way. `role` names the function in errors.
     #[inline]
     pub(super) fn run_in_place(
         &mut self,

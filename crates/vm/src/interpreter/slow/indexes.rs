@@ -10,8 +10,8 @@ use crate::runtime::value::whole;
 use crate::runtime::{Fault, Operator, Result, Slot, View};
 
 impl Machine {
-    /// The position that an index names in a `List` or a `String` of some length. A negative one
-    /// counts from the end.
+    /// The position that `index` names in a sequence of `length` items. A negative index counts
+    /// from the end. `of` names the sequence's type in errors.
     pub fn position(&self, index: Slot, length: usize, of: &str) -> Result<usize> {
         let index = self.get(index);
         let Some(number) = index.as_number().filter(|number| number.fract() == 0.0) else {
@@ -20,15 +20,14 @@ impl Machine {
             return Err(Fault::runtime(format!("{of} index must be a whole number, not {got}.")));
         };
         let position = whole(if number < 0.0 { number + length as f64 } else { number });
-        position.and_then(|it| usize::try_from(it).ok()).filter(|&it| it < length).ok_or_else(
-            || {
-                let index = (self.library().number_text)(number);
-                Fault::runtime(format!("{of} index {index} is out of range for length {length}."))
-            },
-        )
+        let position = position.and_then(|position| usize::try_from(position).ok());
+        position.filter(|&position| position < length).ok_or_else(|| {
+            let index = (self.library().number_text)(number);
+            Fault::runtime(format!("{of} index {index} is out of range for length {length}."))
+        })
     }
 
-    /// A value that is to be stored in bytes.
+    /// Converts a value that is to be stored in bytes.
     #[inline]
     pub fn byte(&self, value: Slot) -> Result<u8> {
         let value = self.get(value);
@@ -84,8 +83,8 @@ impl Machine {
                 Ok(())
             }
             View::Bytes(bytes) => {
-                let (position, byte) =
-                    (self.position(index, bytes.len(), "Bytes")?, self.byte(value)?);
+                let position = self.position(index, bytes.len(), "Bytes")?;
+                let byte = self.byte(value)?;
                 self.bytes_mut(collection, position..position + 1)[0] = byte;
                 Ok(())
             }
@@ -102,7 +101,8 @@ impl Machine {
         }
     }
 
-    /// A site starts out for lists, moves once to what it finds, and after that takes anything.
+    /// Specialises an indexing operation. It starts in the family `first`, which is for lists, and
+    /// moves once to the `wanted` family. If it meets yet another type, it moves to `any` for good.
     fn adapt_index(&mut self, [first, any]: [Family; 2], wanted: Family) {
         let family = self.operation().family();
         if family != wanted {
@@ -139,10 +139,6 @@ impl Machine {
             state,
         )?;
         self.advance()
-    }
-
-    fn expected(&self, wanted: &str, got: Slot) -> Fault {
-        Fault::runtime(format!("Expected {wanted}, not {}.", self.get(got).described()))
     }
 
     /// Adds items to a new list, or to the one in the slot before them.

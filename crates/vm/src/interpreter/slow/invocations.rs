@@ -18,7 +18,8 @@ impl Machine {
         self.invoke_named(self.place_callee(), &name, self.operation().count(), state)
     }
 
-    /// For a site that has met a module. Its handler leaves whenever the global is a native function.
+    /// Invokes a member at a site that has cached a module. The handler bails out whenever that
+    /// member is a native function.
     pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (base, operation) = (self.place_callee(), self.operation());
         if self.cache_key(base) == operation.key() {
@@ -53,15 +54,15 @@ impl Machine {
                 if matches!(self.cell(cell).entry(), Some(Entry::Native(_))) =>
             {
                 let native = self.native_in(cell);
-                let stand_in =
-                    self.realm.descriptors.native(native).stand_in(Family::Invoke, count);
-                self.remember(key, Cache::InvokeNative(native, stand_in));
+                let intrinsic =
+                    self.realm.descriptors.native(native).intrinsic_family(Family::Invoke, count);
+                self.remember(key, Cache::InvokeNative(native, intrinsic));
                 return self.call_native(native, base, count, state);
             }
             _ => return self.invoke_value(base, member, count, state),
         };
         let entry = self.cached_entry(method, count)?;
-        // A method that a reload has added may be hidden by what some instances have in their dictionaries.
+        // A field of an instance in dictionary mode may shadow a method that a reload has added.
         if self
             .get(base)
             .as_instance()
@@ -108,7 +109,8 @@ impl Machine {
         let superclass = self.capture(class::CAPTURES + capture.get()).push();
         let method = self.find_super(base, superclass)?;
         let entry = self.cached_entry(method, count)?;
-        // Then every `this` that the running method can have descends from the superclass too.
+        // The cache is keyed by the method's class, so it is sound only if every `this` of that
+        // class also descends from the superclass.
         let classes = self.get(self.left_operand()).as_class().zip(self.get(superclass).as_class());
         if classes.is_some_and(|(class, superclass)| class.inherits(superclass)) {
             self.remember(self.cache_key(self.left_operand()), Cache::InvokeSuper(entry));

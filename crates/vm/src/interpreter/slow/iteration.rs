@@ -1,4 +1,4 @@
-//! `for ... in`. The handlers' file describes the state.
+//! `for ... in`. `handlers/iteration.rs` describes a loop's state.
 
 use std::any::Any;
 
@@ -10,16 +10,17 @@ use crate::runtime::code::Family;
 use crate::runtime::value::Bits;
 use crate::runtime::{Fault, Result, Slot, View};
 
-/// What one step found: the next cursor, the key or position, and the item.
+/// The result of one iteration: the next cursor, the key or position, and the item.
 type Found = Option<[Slot; 3]>;
 
 impl Machine {
-    /// The handler that starts a loop leaves only when it can't.
+    /// The handler that starts a loop bails out only for a value that is not iterable.
     pub(super) fn refuse_iteration(&self) -> Result<Control> {
         Err(self.not_iterable(self.left_operand()))
     }
 
-    /// Calls `iterator()`, by way of the prelude, since what that returns may have one too.
+    /// Calls `iterator()` through the prelude, which loops because the result may have an
+    /// `iterator()` too.
     pub(super) fn call_iterator(&mut self, state: &mut dyn Any) -> Result<Control> {
         let base = self.place_callee();
         if !self.has_member(base, "iterator") {
@@ -68,6 +69,7 @@ impl Machine {
         self.specialise(family);
         match found {
             Some(found) => self.take_item(found),
+            // The loop has ended, so this skips the two operations that are for fibers as well.
             None => self.advance().and(self.advance()).and(self.advance()),
         }
     }
@@ -111,7 +113,7 @@ impl Machine {
     fn take_item(&mut self, [cursor, key, item]: [Slot; 3]) -> Result<Control> {
         let (source, count) = (self.left_operand(), usize::from(self.operation().count()));
         self.jump(true)?;
-        // They may be in the very slots that they go to, so all are read first.
+        // The three values may be in the slots that are about to be written, so all are read first.
         let [cursor, key, item] = [cursor, key, item].map(|slot| self.get(slot));
         cursor.store(source + 1);
         key.store(source + 3);
@@ -119,7 +121,7 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// The operation before this one leads here only with a fiber.
+    /// Resumes the loop's fiber. The previous operation falls through to this one only for a fiber.
     pub(super) fn next_in_fiber(&mut self, state: &mut dyn Any) -> Result<Control> {
         let source = self.left_operand();
         let base = self.get(source).push();
@@ -130,7 +132,7 @@ impl Machine {
         self.resume_fiber(base, self.nil(), state)
     }
 
-    /// The handler leaves only when it has an item, and lacks the fuel.
+    /// The handler bails out only when it has an item, and lacks the fuel to jump.
     pub(super) fn take_yielded(&mut self) -> Result<Control> {
         let steps = self.word(self.left_operand() + 1).float();
         self.take_item([self.number(steps + 1.0), self.number(steps), self.operation_base()])

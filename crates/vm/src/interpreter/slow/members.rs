@@ -103,8 +103,8 @@ impl Machine {
         }
     }
 
-    /// A method of a superclass, for a receiver that must descend from it: that is what keeps the
-    /// method's code alive while it runs.
+    /// Finds the current operation's method in `superclass`. The receiver must descend from that
+    /// class, because the receiver is what keeps the method's code alive while it runs.
     pub(super) fn find_super(&self, receiver: Slot, superclass: Slot) -> Result<Method> {
         let class =
             self.get(superclass).as_class().ok_or_else(|| self.not_a_superclass(superclass))?;

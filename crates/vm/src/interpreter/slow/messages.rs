@@ -115,6 +115,12 @@ impl Machine {
         wrong_arity(&name, (function.arity, function.arity), count)
     }
 
+    /// The error for an operand that only hand-written bytecode can get wrong.
+    #[cold]
+    pub(super) fn expected(&self, wanted: &str, got: Slot) -> Fault {
+        Fault::runtime(format!("Expected {wanted}, not {}.", self.described(got)))
+    }
+
     #[cold]
     pub(super) fn not_callable(&self, callee: Slot) -> Fault {
         Fault::runtime(format!("Can't call {}.", self.described(callee)))
@@ -208,7 +214,8 @@ impl Machine {
         self.hint_at_missing_entry(fault, operands)
     }
 
-    /// Gives `fault` a hint if an operand of the current operation is a `nil` that came from indexing.
+    /// Gives `fault` a hint if one of the current operation's operands is a `nil` that came from
+    /// indexing.
     fn hint_at_missing_entry(&self, fault: Fault, operands: [Slot; 2]) -> Fault {
         let at = self.here();
         let earlier = &at.slot_code().operations()[..at.index.get()];

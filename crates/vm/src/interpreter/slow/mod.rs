@@ -1,7 +1,7 @@
-//! The slow paths: the whole meaning of each operation, whatever its operands.
+//! The slow paths. Each does the whole of an operation whose handler has bailed out.
 //!
-//! They work on slots, so they may collect at any point. One that succeeds leaves the machine at
-//! the next operation to run. One that fails leaves it at its own, for the error to point at.
+//! They work on slots, so they may collect at any point. On success the machine is at the next
+//! operation to run. On failure it is still at the same operation, so that the error points there.
 
 mod caches;
 mod calls;
@@ -38,7 +38,8 @@ impl Machine {
         }
     }
 
-    /// Each arm is one call, since this frame nests on the native stack beneath the host's functions.
+    /// Each arm is one call, to keep this frame small: it stays on the native stack while the
+    /// host's functions call back into script.
     #[inline(always)]
     pub(super) fn unsampled_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
         use Family::*;
@@ -68,7 +69,7 @@ impl Machine {
             | JumpIfNotEqual => self.branch(family, false),
             LoopIfLess | LoopIfLessEqual | LoopIfBefore | LoopIfNotAfter | LoopIfEqual
             | LoopIfNotEqual => self.branch(family, true),
-            // These leave only when they have decided to jump, and lack the fuel.
+            // These handlers bail out only when they have decided to jump, and lack the fuel.
             Loop | LoopIfTrue | LoopIfFalse | LoopIfSame | LoopIfNotSame | LoopIfText
             | LoopIfNotText => self.jump(true),
 

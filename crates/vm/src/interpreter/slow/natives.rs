@@ -10,8 +10,9 @@ use crate::runtime::code::Family;
 use crate::runtime::{Arguments, Body, Cause, Fault, Native, Result, Slot};
 
 impl Native {
-    /// The family whose handler stands in for it, at a `Call` or an `Invoke` of so many arguments.
-    pub(super) fn stand_in(&self, site: Family, count: u8) -> Option<Family> {
+    /// The family of this function's intrinsic, if it has one for a `site` of `count` arguments.
+    /// `site` is `Call` or `Invoke`.
+    pub(super) fn intrinsic_family(&self, site: Family, count: u8) -> Option<Family> {
         let (least, most) = self.arity;
         let intrinsic = self.definition?.intrinsic.filter(|_| (least..=most).contains(&count))?;
         Family::for_intrinsic(intrinsic, count).filter(|family| family.uncached() == Some(site))
@@ -19,7 +20,7 @@ impl Native {
 }
 
 impl Machine {
-    /// Most calls need no more than this.
+    /// Calls a native function. The common case is inlined, and the rest go to `call_any_native`.
     #[cfg_attr(optimised, inline(always))]
     pub(super) fn call_native(
         &mut self,
@@ -49,25 +50,19 @@ impl Machine {
         state: &mut dyn Any,
     ) -> Result<Control> {
         let function = self.realm.descriptors.native(native);
-        let (is_resume, is_yield) =
-            (matches!(function.body, Body::Resume), matches!(function.body, Body::Yield));
-        let is_close = matches!(function.body, Body::Close);
         Fault::check_arity(&function.name, function.arity, count)
             .map_err(|fault| fault.hinting(function.usage()))?;
         self.spend(1)?;
-        if is_close {
-            return self.close_fiber(base);
+        let argument = |machine: &Machine| if count == 0 { machine.nil() } else { base + 1 };
+        match self.realm.descriptors.native(native).body {
+            Body::Close => self.close_fiber(base),
+            Body::Resume => self.resume_fiber(base, argument(self), state),
+            Body::Yield => self.yield_fiber(base, argument(self)),
+            _ => {
+                let outcome = self.run_native(native, base, count, state);
+                self.finish_native(outcome, base, state)
+            }
         }
-        if is_resume || is_yield {
-            let value = if count == 0 { self.nil() } else { base + 1 };
-            return if is_resume {
-                self.resume_fiber(base, value, state)
-            } else {
-                self.yield_fiber(base, value)
-            };
-        }
-        let outcome = self.run_native(native, base, count, state);
-        self.finish_native(outcome, base, state)
     }
 
     #[inline(never)]
@@ -78,7 +73,8 @@ impl Machine {
         state: &mut dyn Any,
     ) -> Result<Control> {
         match outcome {
-            // It has left a callee and its arguments in its frame.
+            // The function has left a callee and its arguments in its frame, to be called in its
+            // place.
             Ok(Slot::CALL_INSTEAD) => {
                 self.call_value(base, (self.top().0 - base.0 - 1) as u8, state)
             }

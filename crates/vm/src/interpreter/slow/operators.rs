@@ -84,7 +84,7 @@ impl Machine {
         self.order_or([left, right], |machine| machine.not_comparable([left, right]))
     }
 
-    /// The same, with the error for values that have no order.
+    /// Like [`Machine::order`], with `failure` making the error for values that have no order.
     #[inline]
     fn order_or(
         &mut self,
@@ -107,7 +107,7 @@ impl Machine {
         Ok(order)
     }
 
-    /// The language's `==`, paid for.
+    /// The language's `==`. Comparing long strings or bigints costs fuel.
     pub fn are_equal(&mut self, left: Slot, right: Slot) -> Result<bool> {
         if let Some((first, second)) = self.get(left).as_text().zip(self.get(right).as_text())
             && first.size() == second.size()
@@ -128,7 +128,8 @@ impl Machine {
         }
     }
 
-    /// Whether the comparison of a family holds, or `None` if it met a NaN where it needs an order.
+    /// Whether the comparison of `family` holds, or `None` if it needs an order and an operand is
+    /// NaN.
     fn holds(&mut self, family: Family) -> Result<Option<bool>> {
         use Family::*;
         let (left, right) = (self.left_operand(), self.right_operand());
@@ -150,8 +151,7 @@ impl Machine {
         self.deliver(self.boolean(holds))
     }
 
-    pub(super) fn branch(&mut self, family: Family, is_backward: bool) -> Result<Control> {
-        let mut family = family;
+    pub(super) fn branch(&mut self, mut family: Family, is_backward: bool) -> Result<Control> {
         if let Some([for_numbers, for_strings]) = family.by_operand_type() {
             let has_strings = self.get(self.left_operand()).as_text().is_some()
                 && Op::new(for_strings, self.operation().op().form()).is_some();

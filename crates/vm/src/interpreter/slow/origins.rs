@@ -1,4 +1,5 @@
-//! Origins. One is the object that says where a value was first thrown, however often it is rethrown.
+//! An *origin* is the object that records where a value was first thrown, however often it is
+//! rethrown.
 
 use std::sync::Arc;
 
@@ -17,9 +18,11 @@ impl HostData for Fault {
 
 impl Machine {
     pub(crate) fn push_origin(&mut self, mut fault: Fault) -> Result<Slot> {
-        // A handle is a root, so this one would keep its own holder alive.
+        // A handle is a root, so the handle of the thrown error would keep the error and its origin
+        // alive for ever.
         fault.thrown = None;
-        // The trace holds its programs. While a module lives, its program stays charged.
+        // The trace keeps its programs alive. A live module pays for its program, so the origin
+        // refers to each such module, and pays itself for the other programs.
         let (first, mut bytes) = (self.top(), fault.bytes());
         for traced in fault.trace.iter().flat_map(|trace| &trace.modules) {
             match self.realm.descriptors.find(traced.descriptor) {
@@ -52,7 +55,8 @@ impl Machine {
         self.get(origin).host_data()
     }
 
-    /// Where an `Error` was first thrown. If that is now, it is given its trace.
+    /// The origin of an `Error`. The first time that it is thrown, this also sets its `trace`
+    /// field.
     pub(super) fn origin_of_error(&mut self, error: Slot, origin: Option<Slot>) -> Result<Slot> {
         if let Some(first) = self.instance_at(error).origin() {
             return Ok(first.push());

@@ -9,7 +9,8 @@ use crate::runtime::program::Located;
 use crate::runtime::{Result, Slot};
 
 impl Machine {
-    /// Where the current operation is. Finding out is too slow for the busiest slow paths.
+    /// Finds the current operation's function and module. That is too slow for the busiest slow
+    /// paths.
     pub(crate) fn here(&self) -> Located<'_> {
         self.realm.descriptors.locate(self.realm.stack.ip).expect("a script is running")
     }
@@ -20,7 +21,7 @@ impl Machine {
         self.realm.stack.base.plus(slot)
     }
 
-    /// A slot that holds an operand, which is pushed if it is in none.
+    /// A slot that holds the operand at `location`. A constant or a global is pushed.
     #[inline(always)]
     fn operand(&self, location: Location) -> Slot {
         match location {
@@ -46,7 +47,7 @@ impl Machine {
         self.local(self.operation().base())
     }
 
-    /// Moves a call's callee or receiver to the base of the new frame, and gives that.
+    /// Copies a call's callee or receiver to the base of the new frame, and returns the base.
     #[inline(always)]
     pub(super) fn place_callee(&self) -> Slot {
         let (operation, base) = (self.operation(), self.operation_base());
@@ -57,7 +58,7 @@ impl Machine {
         base
     }
 
-    /// Goes on to the next operation.
+    /// Moves to the next operation.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Result<Control> {
@@ -67,7 +68,7 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// Puts a result in the target slot, and goes on.
+    /// Puts `result` in the target slot, and moves to the next operation.
     #[inline(always)]
     pub(crate) fn deliver(&mut self, result: Slot) -> Result<Control> {
         self.get(result).store(self.local(self.operation().target()));

@@ -11,7 +11,7 @@ use crate::runtime::code::Family;
 use crate::runtime::object::{closure, kind};
 use crate::runtime::program::Located;
 use crate::runtime::suggestion::MAX_CANDIDATES;
-use crate::runtime::{Fault, Result, Slot, Val};
+use crate::runtime::{Result, Slot, Val};
 
 /// The locals and captures that an operation can see, as far as the program knows them.
 fn names_in_scope<'m>(at: Located<'m>) -> impl Iterator<Item = &'m str> {
@@ -46,7 +46,7 @@ impl Machine {
         self.deliver(holder)
     }
 
-    /// The capture in a word of the closure or class that the left operand names.
+    /// The capture at `word` of the closure or class that is the left operand.
     pub(super) fn capture(&self, word: WordIndex) -> Val<'_> {
         self.get(self.left_operand()).part_at(word)
     }
@@ -57,8 +57,7 @@ impl Machine {
             _ => self.capture(self.operation().capture()).push(),
         };
         if self.get(holder).object_with(kind::BOX).is_none() {
-            let got = self.get(holder).described();
-            return Err(Fault::runtime(format!("Expected a box, not {got}.")));
+            return Err(self.expected("a box", holder));
         }
         if matches!(family, Family::GetBox | Family::GetCapturedBox) {
             return self.deliver(self.get(holder).part_at(closure::VALUE).push());

@@ -9,16 +9,16 @@ use super::{Family, Ip};
 pub(crate) enum Field {
     /// In a word of the instance.
     Inline(WordIndex),
-    /// In the word `item` of the array that the instance's word `array` names.
+    /// At the word `item` of the array that the instance's word `array` refers to.
     Overflow { array: WordIndex, item: WordIndex },
-    /// Not there yet. Storing it in a word gives the instance a new header.
+    /// A new field. Storing it at `word` gives the instance the new `header`.
     Added { word: WordIndex, header: Header },
-    /// Under a number in the dictionary that the instance's word `dictionary` names, if it is there at all. Only
-    /// a table holds one of these.
+    /// Under the key `number`, if the instance has the field at all, in the dictionary that its
+    /// word `dictionary` refers to. Only a table holds this kind.
     InDictionary { dictionary: WordIndex, number: usize },
 }
 
-/// What a slow path has learned, which holds for every object with the same header.
+/// The result of a slow path's lookup, which holds for every object with the same header.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cache {
     GetField(Field),
@@ -35,7 +35,7 @@ pub(crate) enum Cache {
     /// A class whose `init` only stores from one to six arguments in order, in an instance that has
     /// this header and no other slots.
     BuildFromArguments(Header),
-    /// A native function, with the family that stands in for it if any does.
+    /// A native function, with the family of its intrinsic if it has one.
     CallNative(Option<Family>),
 
     /// A method, whose code starts here.
@@ -43,9 +43,9 @@ pub(crate) enum Cache {
     InvokeSuper(Ip),
     /// A field that holds something to call.
     InvokeField(WordIndex),
-    /// A module's global that does.
+    /// A module's global that holds something to call.
     InvokeMember(Cell),
-    /// A native method, with the family that stands in for it if any does.
+    /// A native method, with the family of its intrinsic if it has one.
     InvokeNative(Descriptor, Option<Family>),
 }
 
@@ -53,7 +53,7 @@ impl Cache {
     /// The most arguments that [`Cache::BuildFromArguments`] is for.
     pub const MOST_BUILT_ARGUMENTS: usize = 6;
 
-    /// The family whose handler reads it.
+    /// The family whose handler reads this cache.
     pub(super) fn family(self) -> Family {
         use Family::*;
         match self {
@@ -71,17 +71,16 @@ impl Cache {
             Cache::BuildFromArguments(header) => {
                 [Build1, Build2, Build3, Build4, Build5, Build6][header.short_slots() - 1]
             }
-            Cache::CallNative(stand_in) => stand_in.unwrap_or(CallNative),
+            Cache::CallNative(intrinsic) => intrinsic.unwrap_or(CallNative),
             Cache::Invoke(_) => Invoke,
             Cache::InvokeSuper(_) => InvokeSuper,
             Cache::InvokeField(_) => InvokeField,
             Cache::InvokeMember(_) => InvokeMember,
-            Cache::InvokeNative(_, stand_in) => stand_in.unwrap_or(InvokeNative),
+            Cache::InvokeNative(_, intrinsic) => intrinsic.unwrap_or(InvokeNative),
         }
     }
 
-    /// The family for a site that keeps meeting other headers, if there is one. All but `CallAny`
-    /// have a table.
+    /// The family for a polymorphic site, if there is one. All but `CallAny` have a table.
     pub(super) fn family_for_many(self) -> Option<Family> {
         match self {
             Cache::GetField(_) => Some(Family::GetAnyField),
@@ -117,12 +116,13 @@ impl Cache {
     }
 }
 
-/// What a [`Cache`] holds, in one word. The operation's family says which method reads it back.
+/// A [`Cache`]'s contents, packed in one word. The operation's family says which method unpacks it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Found(pub(super) u64);
 
 impl Found {
-    /// A field of any kind. The two low bits of the upper half say which, as a header is odd.
+    /// Unpacks a field of any kind. The two low bits of the upper half tell the kinds apart, since
+    /// a header is always odd.
     #[inline(always)]
     pub fn field(self) -> Field {
         match self.0 >> 32 {
@@ -141,25 +141,26 @@ impl Found {
         }
     }
 
-    /// Of [`Field::Inline`].
+    /// Unpacks a [`Field::Inline`].
     #[inline(always)]
     pub fn word(self) -> WordIndex {
         WordIndex(self.0 as u32 as usize)
     }
 
-    /// Of [`Field::Overflow`].
+    /// Unpacks a [`Field::Overflow`].
     #[inline(always)]
     pub fn overflow(self) -> (WordIndex, WordIndex) {
         (self.word(), WordIndex((self.0 >> 34) as usize))
     }
 
-    /// Of [`Field::Added`].
+    /// Unpacks a [`Field::Added`].
     #[inline(always)]
     pub fn added(self) -> (WordIndex, Header) {
         (self.word(), Header((self.0 >> 32) as u32))
     }
 
-    /// Whether it is of [`Cache::InvokeField`], rather than the start of a method, which is even.
+    /// Whether this is a [`Cache::InvokeField`], which is odd, rather than a method's entry, which
+    /// is even.
     #[inline(always)]
     pub fn is_invoked_field(self) -> bool {
         self.0 % 2 == 1
@@ -176,11 +177,12 @@ impl Found {
     }
 
     /// # Safety
-    /// It holds the start of some code, which is still alive.
+    /// The cache holds the entry of code that is still alive.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub unsafe fn entry(self) -> Ip {
-        // SAFETY: as the caller promises.
+        // SAFETY: `Cache::found` made the word with `Ip::word`, and the caller keeps that code
+        // alive.
         unsafe { Ip::from_word(Word(self.0)) }
     }
 
@@ -189,7 +191,7 @@ impl Found {
         std::ptr::with_exposed_provenance(self.0 as usize)
     }
 
-    /// Of [`Cache::BuildFromArguments`], as the first word of an instance.
+    /// Unpacks a [`Cache::BuildFromArguments`], as the first word of an instance.
     #[inline(always)]
     pub fn header_word(self) -> Word {
         Word(self.0)

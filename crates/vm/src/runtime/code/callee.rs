@@ -1,4 +1,4 @@
-//! Ways into a function's code other than through a site's own cache.
+//! Entries to a function's code besides the one in a call site's cache: callees and thunks.
 
 use cheney_gc::raw::{Cell, Descriptor};
 use cheney_slots::Slot;
@@ -27,8 +27,8 @@ impl Callee {
     }
 }
 
-/// For each method of a class that uses captures, an operation that puts the class in the new
-/// frame and jumps to the method. Caches lead there, so other methods' calls pay nothing.
+/// A class's thunks, one for each method that uses captures. A thunk puts the class in the new
+/// frame and jumps to the method. Caches point at the thunk, so calls of other methods pay nothing.
 #[derive(Default)]
 pub(crate) struct Thunks(HashMap<Descriptor, Vec<Operation>>);
 
@@ -40,7 +40,7 @@ impl Clone for Thunks {
 }
 
 impl Thunks {
-    /// What one is charged, allowing for the table's spare room.
+    /// The bytes charged for one thunk, allowing for the hash table's spare room.
     pub const COST: usize = size_of::<Operation>() + 3 * size_of::<(Descriptor, Vec<Operation>)>();
 
     pub fn bytes(&self) -> usize {
@@ -51,14 +51,14 @@ impl Thunks {
         self.0.get(&method).map(Ip::first_of)
     }
 
-    /// Keeps what [`Code::thunk`] made for a method that has none.
+    /// Stores the thunk of a method that has none yet, and returns its address.
     pub fn insert(&mut self, method: Descriptor, thunk: Operation) -> Ip {
         Ip::first_of(self.0.entry(method).or_insert_with(|| vec![thunk]))
     }
 }
 
 impl Code {
-    /// An operation that copies a class from its cell to a slot, and goes on to this code.
+    /// An operation that copies a class from its root handle to `slot`, and jumps to this code.
     pub fn thunk(&self, class: Cell, slot: Slot) -> Operation {
         let op = Op::new(Family::EnterMethod, Form::of(Source::Global, Source::Slot));
         let op = op.expect("it has that form");

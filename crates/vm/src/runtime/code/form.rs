@@ -12,10 +12,11 @@ pub(crate) enum Source {
     Slot,
     /// `K`: the operation's constant.
     Constant,
-    /// `A`: a slot whose value the last arithmetic also left in a floating-point register. Any
-    /// slow path turns that register to NaN, and so sends its next reader to the slot.
+    /// `A`: a slot whose value the last arithmetic operation also left in a floating-point
+    /// register. Any slow path resets that register to NaN, so its next reader bails out and reads
+    /// the slot.
     Accumulator,
-    /// `G`: a cell, which holds a global or a string constant.
+    /// `G`: a root handle, which holds a global or a string constant.
     Global,
 }
 

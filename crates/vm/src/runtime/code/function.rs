@@ -13,14 +13,15 @@ use super::{Cache, Entry, Family, Found, Ip, Links, Op, Operation};
 /// The most operations that one handler runs.
 pub(super) const LONGEST_FUSION: usize = 4;
 
-/// How many headers a site tries one at a time. The first is often a passing one, such as that of
-/// an instance made before its class had learned how many slots to give.
-const PATIENCE: u8 = 3;
+/// How many headers a site caches one at a time before it gets a table. The first is often
+/// short-lived, such as that of an instance made before its class had learned how many slots to
+/// give.
+const MOST_MISSES: u8 = 3;
 
-/// The interpreter's handlers, which it hands to this layer.
+/// The interpreter's handlers, which it passes down so that this module need not depend on it.
 #[derive(Debug)]
 pub(crate) struct Dispatch {
-    /// By op. There are none in a build that dispatches only by `match`.
+    /// The handlers by op. It is empty in a build that dispatches only by `match`.
     pub entries: &'static [Entry],
     /// Whether one handler may run several operations.
     pub fuses: bool,
@@ -35,7 +36,7 @@ impl Dispatch {
 /// A clone is sound only while the caches are empty.
 #[derive(Clone)]
 pub(crate) struct Code {
-    /// What it was packed from.
+    /// The slot code that this was packed from.
     pub slots: Arc<slots::Code>,
     /// Never resized, since frames and caches point into it.
     operations: Vec<Operation>,
@@ -45,7 +46,7 @@ pub(crate) struct Code {
 }
 
 impl Code {
-    /// About what code of so many operations is charged.
+    /// An estimate of the bytes charged for code with this number of `operations`.
     pub fn expected_bytes(operations: usize) -> usize {
         operations.saturating_mul(size_of::<Operation>() + size_of::<slots::Operation>() + 16)
     }
@@ -63,7 +64,7 @@ impl Code {
         Some(code)
     }
 
-    /// What it is charged, its tables aside.
+    /// The bytes charged for this code, apart from its tables.
     pub fn bytes(&self) -> usize {
         self.slots.bytes() + size_of_val(&*self.operations) + 64
     }
@@ -99,8 +100,8 @@ impl Code {
         unsafe { self.operations.as_mut_ptr().add(index).write(operation) }
     }
 
-    /// Chooses the handler for an operation, which may run the next few too. Those keep handlers
-    /// of their own, so a jump or a slow path can go to any of them.
+    /// Chooses the handler for an operation, which may be a fusion with the next few. Those keep
+    /// handlers of their own, so a jump or a slow path can go to any of them.
     fn choose_handler(&mut self, index: usize) {
         let dispatched = |it: &Operation| if it.is_trapped() { Op::TrapS } else { it.op() };
         let op_at = |index| self.operations.get(index).map_or(Op::FinishS, dispatched);
@@ -137,8 +138,8 @@ impl Code {
         self.rewrite(index.get(), self.read(index.get()).with_family(family));
     }
 
-    /// Makes an operation remember what it found for a header. A site first remembers one header.
-    /// If it keeps meeting others it gets a table of them, as far as `pay` allows the bytes.
+    /// Stores `cache` in an operation, for the header `key`. A site first caches one header. If it
+    /// keeps meeting others it gets a table, which grows for as long as `pay` allows the bytes.
     pub fn remember(
         &mut self,
         index: OperationIndex,
@@ -149,8 +150,8 @@ impl Code {
         let (before, has_table) = (self.read(index.get()), self.tables.contains_key(&index));
         let is_new = before.key() != key;
         let needs_table = cache.family_for_many() == Some(cache.family());
-        let is_varied = has_table || needs_table || (is_new && before.misses() >= PATIENCE);
-        let after = match cache.family_for_many().filter(|_| is_varied) {
+        let is_polymorphic = has_table || needs_table || (is_new && before.misses() >= MOST_MISSES);
+        let after = match cache.family_for_many().filter(|_| is_polymorphic) {
             Some(Family::CallAny) => before.with_family(Family::CallAny),
             Some(family) => {
                 let mut table = self.tables.remove(&index).unwrap_or_default();
@@ -176,7 +177,7 @@ impl Code {
         self.tables.values().map(Table::bytes).sum()
     }
 
-    /// Forgets every descriptor and address, and gives the charged bytes released.
+    /// Empties every cache, and returns the charged bytes that this releases.
     pub fn clear_caches(&mut self) -> usize {
         if !std::mem::take(&mut self.has_caches) {
             return 0;

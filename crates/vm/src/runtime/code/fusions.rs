@@ -1,8 +1,8 @@
 //! Fusions: the sequences of ops that one handler does in a single dispatch.
 //!
-//! Any ops may be listed, so this is a matter of speed alone. One earns its place by being how
-//! every loop of some kind starts or steps, or by making up over 0.5% of the dispatches of at least
-//! two programs in `programs/`. The first that matches is used, so the longer ones come first.
+//! Any ops may be listed, since a fusion affects only speed. A sequence belongs here if it starts
+//! or continues every loop of some kind, or makes up over 0.5% of the dispatches of at least two
+//! programs in `programs/`. The first match is used, so the longer ones come first.
 
 /// Hands a macro its own arguments, followed by the fusions.
 macro_rules! with_fusions {

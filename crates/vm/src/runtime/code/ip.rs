@@ -6,7 +6,8 @@ use cheney_gc::raw::Word;
 
 use super::{Family, Operation};
 
-/// The address of an operation. One is kept only in a frame or a cache, whose code is alive.
+/// The address of an operation. It is kept only in frames and caches, and only while its code is
+/// alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Ip(NonNull<Operation>);
@@ -22,7 +23,7 @@ impl Ip {
         Ip::first_in(&IDLE)
     }
 
-    /// The first of some operations that are never rewritten.
+    /// The first of `operations`, which are never rewritten.
     pub const fn first_in(operations: &'static [Operation]) -> Ip {
         assert!(!operations.is_empty());
         Ip(NonNull::from_ref(operations).cast())
@@ -38,21 +39,21 @@ impl Ip {
     /// Its code stays alive for `'a`, and is not rewritten meanwhile.
     #[inline(always)]
     pub unsafe fn operation<'a>(self) -> &'a Operation {
-        // SAFETY: as the caller promises.
+        // SAFETY: the caller keeps the code alive and unchanged for as long as the reference lasts.
         unsafe { self.0.as_ref() }
     }
 
-    /// The operation so many further on.
+    /// The operation that is `count` further on.
     ///
     /// # Safety
-    /// The code has one there.
+    /// The code has an operation there.
     #[inline(always)]
     pub unsafe fn add(self, count: usize) -> Ip {
-        // SAFETY: as the caller promises.
+        // SAFETY: the caller has an operation there, so the offset stays within one allocation.
         Ip(unsafe { self.0.add(count) })
     }
 
-    /// Where it jumps to.
+    /// The operation that this one jumps to.
     ///
     /// # Safety
     /// It is a jump, in code that is alive.
@@ -75,7 +76,7 @@ impl Ip {
     /// The word came from [`Ip::word`], and that code is still alive.
     #[inline(always)]
     pub unsafe fn from_word(word: Word) -> Ip {
-        // SAFETY: as the caller promises.
+        // SAFETY: the word is the exposed address of a live operation, so it is not null.
         Ip(unsafe { NonNull::new_unchecked(ptr::with_exposed_provenance_mut(word.0 as usize)) })
     }
 }

@@ -1,8 +1,9 @@
 //! Packed code: a function's slot code in the form that the interpreter runs.
 //!
 //! Each operation of slot code becomes one packed [`Operation`], at the same index. Packing chooses
-//! an [`Op`] for where its operands are, and puts cells in place of names. As the program runs, the
-//! operation is rewritten to hold what it has looked up. This layer knows no handler and no object.
+//! an [`Op`] according to where the operands are, and replaces names with root handles. As the
+//! program runs, an operation is rewritten to cache what it has looked up. This module depends on
+//! no handler and no object layout.
 
 mod cache;
 mod callee;

@@ -12,7 +12,7 @@ use crate::machine::Machine;
 pub(crate) struct Entry(#[cfg(sibling_calls)] pub Option<Function>);
 
 impl Entry {
-    /// An op's entry in a table, which is empty if the build has no use for it.
+    /// The entry for `op` in `entries`, which is empty in a build without sibling calls.
     pub const fn of(op: Op, entries: &[Entry]) -> Entry {
         if entries.is_empty() { Entry::NONE } else { entries[op as usize] }
     }
@@ -23,7 +23,7 @@ impl Entry {
     );
 }
 
-/// Its arguments are the interpreter's registers.
+/// A handler's signature. The arguments are the interpreter's registers.
 #[cfg_attr(not(sibling_calls), allow(dead_code))]
 type Function = unsafe extern "C" fn(Ip, *mut Word, *mut Machine, i64, *mut Ip, f64);
 
@@ -45,8 +45,8 @@ impl Location {
     }
 }
 
-/// An operation in 40 bytes. Its family says which of the accessors apply to it, and each of those
-/// has a `with_` method that sets what it reads.
+/// An operation in 40 bytes. The fields are shared between uses, so its family says which accessors
+/// apply to it. Each accessor has a `with_` method that sets what it reads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Operation {
@@ -54,11 +54,12 @@ pub(crate) struct Operation {
     entry: Entry,
     /// A constant operand, or what a cache has found, or the address of its table.
     payload: u64,
-    /// The slot or cell for the result, the slot of a value to store, or the bytes to jump.
+    /// The slot or root handle for the result, the slot of a value to store, or the bytes to jump.
     target: u32,
-    /// A slot or a cell.
+    /// A slot or a root handle.
     left: u32,
-    /// A slot or a cell. Or a call's base, below a mask of the dead slots under that base.
+    /// A slot or a root handle. For a call, the low half is the base, and the high half is a mask
+    /// of the dead slots below the base.
     right: u32,
     /// A cache's header or its table's multiplier, a closure's header, a capture's word, or a
     /// constant index.
@@ -75,7 +76,7 @@ const _: () = assert!(WINDOW <= u16::BITS);
 
 /// What all operations have.
 impl Operation {
-    /// It can't be dispatched until it has been given a handler.
+    /// A blank operation, which can't be dispatched until it has been given a handler.
     pub(super) const fn new(op: Op) -> Operation {
         Operation {
             entry: Entry::NONE,
@@ -168,7 +169,8 @@ impl Operation {
         }
     }
 
-    /// The left operand, given the op's form. A handler knows that when it is compiled.
+    /// The left operand, given the op's `form`. In a handler the form is a constant, so the match
+    /// folds away.
     #[inline(always)]
     pub fn left(&self, form: Form) -> Location {
         self.locate(form.left, self.left)
@@ -274,7 +276,7 @@ impl Operation {
         Operation { right, count, ..self }
     }
 
-    /// The slots below a call's base whose writes have been put off.
+    /// The slots below a call's base whose writes are deferred.
     #[inline(always)]
     pub fn dead_slots(&self) -> impl Iterator<Item = Slot> + use<> {
         let (base, mut mask) = (self.base().0, self.right >> u16::BITS);
@@ -299,13 +301,13 @@ impl Operation {
         self.target as i32 as isize
     }
 
-    /// Makes it jump so many operations, if that is not too far.
+    /// Makes it jump `distance` operations, unless that is too far to encode.
     pub(super) fn with_jump(self, distance: isize) -> Option<Operation> {
         let bytes = i32::try_from(distance.checked_mul(size_of::<Operation>() as isize)?).ok()?;
         Some(Operation { target: bytes as u32, ..self })
     }
 
-    /// Whether a jump on an order is taken if an operand is NaN.
+    /// Whether a jump on `<` or `<=` is taken when an operand is NaN.
     pub fn jumps_on_nan(&self) -> bool {
         self.extra != 0
     }
@@ -317,7 +319,7 @@ impl Operation {
 
 /// Caches.
 impl Operation {
-    /// The header for which its cache holds. An empty cache has one that no object has.
+    /// The header for which its cache holds. An empty cache has a header that no object has.
     #[inline(always)]
     pub fn key(&self) -> Header {
         Header(self.key)

@@ -1,4 +1,4 @@
-//! The list of ops. Everything that must know them all is made from it.
+//! The list of ops. The enums and the dispatchers' tables are all generated from it.
 //!
 //! A *family* is a handler, generic over its operands. An *op* is a family in one form, such as
 //! `AddSK`, or a fusion of several of those, which one handler runs in a single dispatch.
@@ -60,7 +60,7 @@ macro_rules! with_ops {
         [DefineGlobal] [S K G]
         [GetSuper InvokeAnySuper NewClass AppendList NewMap AppendMap Concat] [S]
         [Throw Rethrow Print RunModule GetModule Finish] [S]
-        // No operation is of this family. Its handler takes the place of that of one which is trapped.
+        // No operation has this family. Its handler replaces the handler of a trapped operation.
         [Trap] [S]
     } } };
 }
@@ -78,12 +78,12 @@ macro_rules! declare_ops {
 
         const FAMILIES: usize = [$(Family::$family),+].len();
 
-        /// What each op is, other than the fusions.
+        /// The family and the form of each op that is not a fusion.
         const SINGLES: &[(Op, Family, Form)] =
             &[$($((Op::[<$family $form>], Family::$family, $form::FORM),)+)+];
 
         impl Op {
-            /// The first listed fusion that some ops start with, or else the first op alone.
+            /// The first listed fusion that `ops` start with, or else the first op alone.
             pub(super) fn fuse(ops: [Op; LONGEST_FUSION]) -> Op {
                 match ops {
                     $([Op::$first, $(Op::$rest,)+ ..] => Op::[<$first $($rest)+>],)*
@@ -126,12 +126,13 @@ impl Op {
 }
 
 impl Family {
-    /// Whether it is one of the busiest families that have only a slow path.
+    /// Whether the handler is known to bail out always, so that running it can be skipped. Only the
+    /// busiest such families are listed.
     pub fn has_no_handler(self) -> bool {
         matches!(self, Family::InvokeNative | Family::CallNative | Family::Concat | Family::NewMap)
     }
 
-    /// The jump that goes backward, and so costs fuel.
+    /// The backward version of a jump, which costs fuel.
     pub fn backward(self) -> Family {
         use Family::*;
         match self {
@@ -150,7 +151,7 @@ impl Family {
         }
     }
 
-    /// For a jump on an order, its family for numbers and its family for strings.
+    /// For a jump on `<` or `<=`, its family for numbers and its family for strings.
     pub fn by_operand_type(self) -> Option<[Family; 2]> {
         use Family::*;
         let pairs = [
@@ -162,8 +163,8 @@ impl Family {
         pairs.into_iter().find(|pair| pair.contains(&self))
     }
 
-    /// Whether it is worth reading the accumulator after it: it seldom takes its slow path, and
-    /// writes no slot but its target.
+    /// Whether the accumulator is worth reading after an operation of this family: it seldom takes
+    /// its slow path, and writes no slot but its target.
     pub fn keeps_accumulator(self) -> bool {
         use Family::*;
         matches!(self, Move | GetGlobal | SetGlobal | GetBox | GetCapture | GetCapturedBox)
@@ -171,7 +172,7 @@ impl Family {
             || matches!(self, JumpIfLess | JumpIfLessEqual | JumpIfSame | JumpIfNotSame)
     }
 
-    /// For a family that caches descriptors, the one that is packed in its place.
+    /// For a family that has a cache, the family that an operation has while its cache is empty.
     pub fn uncached(self) -> Option<Family> {
         use Family::*;
         Some(match self {
@@ -187,7 +188,7 @@ impl Family {
     }
 
     /// Whether its cache holds a native method, whose common case it may do itself.
-    pub fn invokes_native(self) -> bool {
+    fn invokes_native(self) -> bool {
         (Family::InvokeNative as u8..=Family::ShiftRight as u8).contains(&(self as u8))
     }
 

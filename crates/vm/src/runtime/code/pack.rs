@@ -20,7 +20,7 @@ pub(crate) trait Links {
     fn capture(&self, index: CaptureIndex) -> WordIndex;
 }
 
-/// Gives nothing if a jump is too long.
+/// Packs every operation, or returns `None` if a jump is too long to encode.
 pub(super) fn pack(code: &slots::Code, links: &impl Links) -> Option<Vec<Operation>> {
     let mut packer = Packer { links, accumulator: None };
     let mut packed = Vec::with_capacity(code.operations().len());
@@ -192,7 +192,7 @@ impl<L: Links> Packer<'_, L> {
         self.in_form(family, [left, right], Source::Slot)
     }
 
-    /// The operation of a family that reads two operands most directly.
+    /// An operation of `family`, in the form that reads `operands` from the accumulator if it can.
     fn in_form(&self, family: Family, operands: [Operand; 2], target: Source) -> Operation {
         let [left, right] = operands.map(|operand| self.locate(operand));
         let sources = |location: Location| match location {
@@ -243,7 +243,7 @@ impl<L: Links> Packer<'_, L> {
         use Family::*;
         let (operator, [left, right]) = normalise(operator, operands);
         let [if_equal, if_not_equal] = match right {
-            // All constants but zero and NaN are equal to just their own bits.
+            // Every constant but zero and NaN is equal only to a value with the same bits.
             Operand::Constant(Constant::Number(it)) if it.get() == 0.0 || it.get().is_nan() => {
                 [JumpIfEqual, JumpIfNotEqual]
             }
@@ -251,8 +251,8 @@ impl<L: Links> Packer<'_, L> {
             Operand::String(index) if self.links.is_short(index) => [JumpIfText, JumpIfNotText],
             _ => [JumpIfEqual, JumpIfNotEqual],
         };
-        // Between ordered values, "not less" is "at least". Handlers leave NaN to the slow path,
-        // which is told whether to jump on it.
+        // Between ordered values, "not less" is "at least". Handlers bail out on NaN, and the
+        // operation tells the slow path whether to jump then.
         match (operator, when) {
             (Comparison::Equal, true) | (Comparison::NotEqual, false) => (if_equal, [left, right]),
             (Comparison::Equal, false) | (Comparison::NotEqual, true) => {
@@ -266,7 +266,7 @@ impl<L: Links> Packer<'_, L> {
     }
 }
 
-/// The same comparison without "greater", and with what an equality tests against on the right.
+/// Rewrites `>` and `>=` as `<` and `<=`, and puts the constant side of an equality on the right.
 fn normalise(operator: Comparison, [left, right]: [Operand; 2]) -> (Comparison, [Operand; 2]) {
     let fixedness = |operand| match operand {
         Operand::Constant(_) => 2,
@@ -283,7 +283,7 @@ fn normalise(operator: Comparison, [left, right]: [Operand; 2]) -> (Comparison, 
     }
 }
 
-/// An operation on a row that has so many slots for each thing that it counts.
+/// An operation on `row`, whose count is of items that each take `width` slots.
 fn on_row(family: Family, row: Row, width: u32) -> Operation {
     Operation::of(family).with_row(row.first, (row.count / width) as u8)
 }

@@ -1,14 +1,14 @@
-//! The table of a site that has met several headers.
+//! The table of a polymorphic site, which has met several headers.
 //!
-//! It is a hash table with linear probing. While it is small, its multiplier is chosen to give each
-//! header a way of its own, so that a lookup has no branch to mispredict.
+//! It is a hash table with linear probing, whose buckets are called *ways*. While it is small, its
+//! multiplier is chosen to give each header a way of its own, so that a lookup has no branch to
+//! mispredict.
 
 use cheney_gc::raw::Header;
 
 use super::Found;
 
-/// A table with no more ways than this is made larger, or given another multiplier, rather than let
-/// two headers share a first way.
+/// Up to this size, a table is made larger or given another multiplier to avoid a collision.
 const MOST_PERFECT_WAYS: usize = 256;
 /// How many multipliers are tried for each size.
 const ATTEMPTS: u32 = 48;
@@ -21,12 +21,12 @@ struct Way {
     found: Found,
 }
 
-/// What an operation keeps of its table.
+/// The parts of a table that its operation stores, for the handler to search it.
 #[derive(Clone, Copy)]
 pub(crate) struct TableView {
     pub(super) ways: *const (),
     pub(super) multiplier: u32,
-    /// What is left of a hash after this shift is the index of a way.
+    /// Shifting a hash right by this gives the index of a way.
     pub(super) shift: u8,
 }
 
@@ -57,7 +57,7 @@ impl TableView {
     }
 }
 
-/// At most half its ways are in use, and their number is a power of two.
+/// The number of ways is a power of two, and at most half of them are in use.
 #[derive(Clone, Default)]
 pub(super) struct Table {
     ways: Vec<Way>,
@@ -74,7 +74,7 @@ impl Table {
         (u32::BITS - self.ways.len().ilog2()) as u8
     }
 
-    /// It is good until the table next changes.
+    /// The view is valid until the table next changes.
     pub fn view(&self) -> TableView {
         let ways = self.ways.as_ptr().cast();
         TableView { ways, multiplier: self.multiplier, shift: self.shift() }
@@ -84,7 +84,7 @@ impl Table {
         size_of_val(&*self.ways)
     }
 
-    /// Puts a way in a table that has room, and tells whether it got its first choice.
+    /// Puts `way` in a table that has room, and returns whether it met no collision.
     fn put(&mut self, way: Way) -> bool {
         let first = first_way(way.key, self.multiplier, self.shift());
         let mut index = first;
