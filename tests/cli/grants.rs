@@ -88,7 +88,7 @@ fn every_way_to_run_code_keeps_the_sandbox() {
     assert!(sandbox.vm("test --sandbox").ends(1, &[]).stdout.ends_with("0 passed, 2 failed\n"));
     // Code that is in no file has no folder of its own.
     sandbox.input("import \"lib/far.lox\" as far; print far.name;");
-    sandbox.vm("--sandbox").ends(0, &[OUTSIDE]).shows("");
+    sandbox.vm("--sandbox").ends(65, &[OUTSIDE]).shows("");
     sandbox.vm("--sandbox -").ends(65, &[OUTSIDE]);
     sandbox.vm("--sandbox -e import\"lib/far.lox\"as/**/far").ends(65, &[OUTSIDE]);
     sandbox.vm("--allow-read lib").prints("far\n");

@@ -79,11 +79,11 @@ fn the_same_short_answer_is_new_input() {
     let sandbox =
         Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readAll();");
     sandbox.shell("echo yes | $VM run main.lox --fuel 20 --save s").shows("yes\n");
-    sandbox.shell("echo yes | $VM run s").prints("yes\n\n");
+    sandbox.shell("echo yes | $VM run s").prints_unsaved("yes\n\n");
     // With a line left over, only what differs from the old input is new.
     sandbox.shell("seq 2 | $VM run main.lox --fuel 20 --save t").shows("1\n");
-    sandbox.shell("seq 3 | $VM run t").prints("2\n3\n\n");
-    sandbox.shell("seq 1 2 3 | $VM run t").prints("2\n1\n3\n\n");
+    sandbox.shell("seq 3 | $VM run t").prints_unsaved("2\n3\n\n");
+    sandbox.shell("seq 1 2 3 | $VM run t").prints_unsaved("2\n1\n3\n\n");
 }
 
 #[test]
@@ -122,10 +122,10 @@ fn another_file_is_refused_as_input_until_the_first_has_been_read() {
     sandbox.input("1\n2\n").vm("run main.lox --fuel 20 --save s").ends(SAVED, &[]);
     sandbox.input("3\n4\n").vm("run s").ends(65, &["standard input", "the same file"]).shows("");
     sandbox.shell("$VM run s < /dev/null").ends(70, &["at byte 2", "the same file"]).shows("");
-    sandbox.input("1\n2\nmore\n").vm("run s").prints("2\n");
+    sandbox.input("1\n2\nmore\n").vm("run s").prints_unsaved("2\n");
 
     sandbox.input("1\n").vm("run main.lox --fuel 20 --save t").ends(SAVED, &[]);
-    sandbox.input("next\n").vm("run t").prints("next\n");
+    sandbox.input("next\n").vm("run t").prints_unsaved("next\n");
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn a_signal_saves_a_read_that_has_only_a_part() {
         sandbox.wait(child).ends(SAVED, &[]).shows("ready\n");
         let mut child = start_reading(&sandbox, "run s", second);
         drop(child.stdin.take());
-        sandbox.wait(child).prints(&format!("{wanted}\n"));
+        sandbox.wait(child).prints_unsaved(&format!("{wanted}\n"));
     }
 }
 
@@ -188,7 +188,9 @@ fn an_open_file_must_be_granted_and_unchanged() {
 
     // The same contents will do, and so will another working folder.
     sandbox.write("in.txt", &lines);
-    assert!(start + &sandbox.shell("cd other; $VM run ../s").output() == lines);
+    assert!(
+        start + &sandbox.shell("cd other; $VM run ../s").ends(0, &["is unchanged"]).stdout == lines
+    );
 }
 
 #[test]
@@ -208,7 +210,7 @@ fn output_that_could_not_be_written_comes_out_on_resuming() {
     }
     let sandbox = Sandbox::with("print 1; print_error(2); print 3;");
     sandbox.shell("$VM run main.lox --save s >/dev/full").ends(74, &["2\nSaved.", "No space left"]);
-    sandbox.vm("run s").prints("1\n3\n");
+    sandbox.vm("run s").prints_unsaved("1\n3\n");
 }
 
 #[test]
@@ -223,7 +225,7 @@ fn a_signal_saves_what_the_reader_left_in_the_pipe() {
     drop(child.stdout.take());
     signal(&child, SIGINT);
     sandbox.wait(child).ends(SAVED, &["Saved."]);
-    sandbox.vm("run s enough").prints("so far\nthe rest\n");
+    sandbox.vm("run s enough").prints_unsaved("so far\nthe rest\n");
 }
 
 #[test]
@@ -293,7 +295,7 @@ fn a_file_that_appears_during_the_run_is_not_replaced() {
         Sandbox::with("io.writeFile(\"s\", \"results\"); for (var i in range(999)) {} print 1;");
     sandbox.vm("run main.lox --fuel 500 --save s").ends(74, &["vm run s.1 --save s.1"]);
     assert_eq!(sandbox.read("s"), b"results");
-    sandbox.vm("run s.1").prints("1\n");
+    sandbox.vm("run s.1").prints_unsaved("1\n");
 }
 
 #[test]
@@ -315,8 +317,8 @@ fn the_arguments_and_the_clock_carry_on() {
     signal(&child, SIGTERM);
     sandbox.wait(child).ends(SAVED, &[]);
     sandbox.vm("run s --fuel 0 --save s").ends(SAVED, &[]).shows("");
-    sandbox.vm("run s").prints("true\n[\"a\", \"b\"]\n");
-    sandbox.vm("run s c").prints("true\n[\"c\"]\n");
+    sandbox.vm("run s").prints_unsaved("true\n[\"a\", \"b\"]\n");
+    sandbox.vm("run s c").prints_unsaved("true\n[\"c\"]\n");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod errors;
 #[cfg(target_os = "linux")]
 mod files;
 mod grants;
+mod help;
 #[cfg(unix)]
 mod imports;
 mod incremental;

@@ -22,7 +22,7 @@ fn an_entry_may_span_lines() {
 #[test]
 fn errors_keep_what_was_defined() {
     let outcome = converse("var a = 1;\nprint ;\na = 2; -nil; a = 3;\na\nfun unfinished() {");
-    let outcome = outcome.ends(0, &["Expect expression.", "must be a number", "Expect '}'"]);
+    let outcome = outcome.ends(65, &["Expect expression.", "must be a number", "Expect '}'"]);
     assert_eq!(outcome.stdout, "2\n");
 }
 
@@ -30,7 +30,15 @@ fn errors_keep_what_was_defined() {
 fn each_entry_has_its_own_fuel() {
     let sandbox = Sandbox::new();
     sandbox.input("while (true) {}\nfun f() { return 7; }\nf()");
-    assert_eq!(sandbox.vm("--fuel 1000").ends(0, &["Out of fuel."]).stdout, "7\n");
+    assert_eq!(sandbox.vm("--fuel 1000").ends(70, &["Out of fuel."]).stdout, "7\n");
+}
+
+#[test]
+fn the_first_error_sets_the_status_unless_an_entry_calls_exit() {
+    converse("-nil\nprint ;\n1").ends(70, &["must be a number", "Expect expression."]).shows("1\n");
+    converse("1\nfun unfinished() {").ends(65, &["Expect '}'"]).shows("1\n");
+    converse("-nil\nexit(0)").ends(0, &["must be a number"]);
+    converse("try { -nil; } catch (e) {}").prints("");
 }
 
 #[test]
@@ -51,7 +59,7 @@ fn an_interrupt_stops_the_code_and_keeps_what_was_defined() {
     let mut child = sandbox.start("");
     sandbox.await_file(&mut child, "running");
     crate::sandbox::signal(&child, libc::SIGINT);
-    assert_eq!(sandbox.wait(child).ends(0, &["Interrupted"]).stdout, "5\n");
+    assert_eq!(sandbox.wait(child).ends(70, &["Interrupted"]).stdout, "5\n");
 }
 
 #[test]
@@ -77,13 +85,13 @@ fn the_last_semicolon_is_optional() {
     let input = "var a = 1\nvar b // none\nvar f = fun (x) {\nreturn x\n+ 1;\n}\nprint [f(a), b]\n\
                  if (a > 0)\nprint \"yes\"\nfor (var i = 0\n; i < 1; i += 1) print i";
     converse(input).prints("[2, nil]\nyes\n0\n");
-    converse("import \"missing.lox\" as part\n7").ends(0, &["no such file"]);
+    converse("import \"missing.lox\" as part\n7").ends(65, &["no such file"]);
 }
 
 #[test]
 fn an_underscore_is_the_last_value_unless_it_is_declared() {
     converse("6\nfun twice() { return 2 * _; }\n_ * 7\nnil\n-nil\ntwice()\nvar _ = 1\n5\n_")
-        .ends(0, &["must be a number"])
+        .ends(70, &["must be a number"])
         .shows("6\n42\n84\n5\n1\n");
 }
 
@@ -100,7 +108,7 @@ fn utf_16_is_read_to_its_end_by_the_prompt_and_by_scripts() {
 
 #[test]
 fn a_line_that_is_not_text_is_reported_and_skipped() {
-    Sandbox::new().input(b"1\n\"caf\xe9\"\n2\n").vm("").ends(0, &["0xE9"]).shows("1\n2\n");
+    Sandbox::new().input(b"1\n\"caf\xe9\"\n2\n").vm("").ends(65, &["0xE9"]).shows("1\n2\n");
 }
 
 #[test]

@@ -113,12 +113,9 @@ fn the_log_and_the_summary_agree_even_after_an_error() {
 }
 
 #[test]
-fn version_and_completions() {
+fn the_version_is_the_packages() {
     let sandbox = Sandbox::new();
     sandbox.vm("--version").prints(concat!("vm ", env!("CARGO_PKG_VERSION"), "\n"));
-    for shell in ["bash", "zsh", "fish"] {
-        assert!(sandbox.vm(&format!("completions {shell}")).output().contains("gc-stress"));
-    }
 }
 
 #[test]

@@ -154,6 +154,13 @@ impl Outcome {
         assert_eq!(self.output(), expected);
     }
 
+    /// Like `prints`, for a state that is run without `--save`, which says so in one line.
+    #[track_caller]
+    pub fn prints_unsaved(self, expected: &str) {
+        assert_eq!(self.stderr.lines().count(), 1, "{}", self.stderr);
+        self.ends(0, &["is unchanged", "--save"]).shows(expected);
+    }
+
     /// Checks the output alone.
     #[track_caller]
     pub fn shows(self, expected: &str) {

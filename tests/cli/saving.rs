@@ -68,7 +68,10 @@ fn a_state_runs_like_any_program_and_needs_no_source() {
     let sandbox = stopped();
     let state = sandbox.read("state");
     std::fs::remove_file(sandbox.path("main.lox")).unwrap();
-    for command in ["run state", "state", "run -"] {
+    for command in ["run state", "state"] {
+        sandbox.vm(command).prints_unsaved("2\n3\n[]\n");
+    }
+    for command in ["run -", "run state --error-format short"] {
         sandbox.input(&state).vm(command).prints("2\n3\n[]\n");
     }
     sandbox.vm("run state --fuel 1").ends(70, &["Out of fuel"]);
@@ -182,7 +185,7 @@ fn a_signal_flushes_and_saves() {
         sandbox.await_file(&mut child, "begun");
         crate::sandbox::signal(&child, number);
         sandbox.wait(child).ends(SAVED, &[]).shows("so far\n");
-        sandbox.vm("run state enough").prints("the rest\n");
+        sandbox.vm("run state enough").prints_unsaved("the rest\n");
     }
 }
 
@@ -198,6 +201,6 @@ fn a_program_that_is_waiting_for_input_is_saved_and_waits_again() {
         let _input = child.stdin.take();
         crate::sandbox::signal(&child, libc::SIGTERM);
         sandbox.wait(child).ends(SAVED, &[]).shows("name?\n");
-        sandbox.input("hi").vm("run state").prints(&format!("{wanted}\n"));
+        sandbox.input("hi").vm("run state").prints_unsaved(&format!("{wanted}\n"));
     }
 }

@@ -118,13 +118,13 @@ fn a_signal_names_the_test_that_was_running() {
 }
 
 #[test]
-fn a_script_with_a_newer_commands_name_still_runs() {
-    for name in ["test", "profile"] {
+fn a_file_does_not_hide_the_command_of_its_name() {
+    for (name, status, fragment) in [("test", 1, "No test was found"), ("profile", 2, "<FILE>")] {
         let sandbox = Sandbox::new();
         sandbox.write(name, "print os.args();");
-        sandbox.vm(name).prints("[]\n");
-        sandbox.vm(&format!("--fuel 100 {name} a --help")).prints("[\"a\", \"--help\"]\n");
-        sandbox.vm(&format!("check {name}")).prints("");
+        sandbox.vm(name).ends(status, &[fragment]);
+        sandbox.vm(&format!("./{name} a --help")).prints("[\"a\", \"--help\"]\n");
+        sandbox.vm(&format!("run {name}")).prints("[]\n");
     }
     let sandbox = Sandbox::new();
     sandbox.write("test/a_test.lox", "fun testA() {}");

@@ -13,15 +13,15 @@ use crate::report::{self, BAD_PROGRAM, ErrorFormat, Reported};
 /// Programs whose errors and warnings are to be reported.
 #[derive(Args)]
 pub struct Check {
-    /// Source or bytecode. `-` is standard input
+    /// Source or bytecode, or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
-    /// Fail if there is a warning
+    /// Exit with 65 if there is a warning
     #[arg(long)]
     strict: bool,
 
-    /// Names that a host defines, with commas between. NAME/2 is a function of two arguments
+    /// Declare a host's globals, such as player,spawn/2 (a value, and a function of two arguments)
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = parse_declaration)]
     declare: Vec<(String, Option<u8>)>,
 }

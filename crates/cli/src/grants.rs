@@ -16,15 +16,15 @@ use crate::streams::{self, ErrorStream};
 #[derive(Args)]
 #[command(next_help_heading = "Sandbox options")]
 pub struct Grants {
-    /// Grant only the standard streams, and imports from the script's folder
+    /// Allow only the standard streams, ARGS, and imports from the program's folder
     #[arg(long)]
     sandbox: bool,
 
-    /// Use the sandbox, and let the script read and import what is in DIR
+    /// Use the sandbox, and allow reading and importing in DIR. May be repeated
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     allow_read: Vec<PathBuf>,
 
-    /// Use the sandbox, and let the script also change what is in DIR
+    /// Use the sandbox, and allow reading, importing and writing in DIR. May be repeated
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     allow_write: Vec<PathBuf>,
 }

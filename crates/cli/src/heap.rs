@@ -19,11 +19,11 @@ const MOST_PATHS: usize = 5;
 #[derive(Args)]
 #[command(mut_arg("max_memory", lower_default))]
 pub struct Heap {
-    /// Also print the paths that hold the most objects of CLASS, such as Node or list
+    /// Also print the paths that hold the most objects of CLASS, such as list. May be repeated
     #[arg(long, value_name = "CLASS")]
     why: Vec<String>,
 
-    /// Also write a .heapsnapshot file, which Chrome's DevTools opens
+    /// Also write a .heapsnapshot file for Chrome's DevTools, or - for standard output
     #[arg(long, value_name = "OUT")]
     snapshot: Option<PathBuf>,
 

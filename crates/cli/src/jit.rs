@@ -17,37 +17,37 @@ enum Mode {
     On,
     /// Interpret everything
     Off,
-    /// Compile whatever runs twice, and wait for it. For tests
+    /// Compile whatever runs twice and wait for it, to test the VM
     Eager,
 }
 
 #[derive(Args)]
 pub struct JitOptions {
-    /// Whether to compile hot code to machine code
+    /// When to compile to machine code
     #[arg(long, value_name = "MODE", default_value = "on")]
     jit: Mode,
 
-    /// Compile by a schedule that N picks, which repeats and mixes compiled and interpreted code. For tests
+    /// Compile by a repeatable schedule that N picks, to test the VM
     #[arg(long, value_name = "N", conflicts_with = "jit")]
     jit_seed: Option<u64>,
 
-    /// Print a summary of the compiling on standard error
+    /// Print a summary of the JIT's work on standard error
     #[arg(long)]
     jit_stats: bool,
 
-    /// Tell on standard error what is compiled or dropped, and why code leaves to the interpreter
+    /// Print each compilation, dropped unit and deoptimisation on standard error
     #[arg(long)]
     jit_log: bool,
 
-    /// Print the code after a pass on standard error, or after each with `all`
+    /// Print the code after PASS on standard error. May be repeated
     #[arg(long, value_name = "PASS", value_parser = PASSES)]
     jit_dump: Vec<String>,
 
-    /// Name the machine code for `perf`, in /tmp/perf-PID.map
+    /// Write symbols for perf to /tmp/perf-PID.map
     #[arg(long)]
     jit_perf_map: bool,
 
-    /// Make every Nth check in machine code fail
+    /// Fail every Nth guard in machine code, to test the VM
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     jit_stress: Option<u32>,
 }

@@ -4,6 +4,7 @@
 #![deny(unsafe_code)]
 
 mod check;
+mod completions;
 mod files;
 mod gc_log;
 mod gc_stats;
@@ -26,7 +27,6 @@ mod trace;
 mod watch;
 
 use std::ffi::OsString;
-use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -41,10 +41,7 @@ use crate::run::Script;
 const USAGE: &str =
     "vm <COMMAND> ...\n       vm [OPTIONS] [FILE [ARGS]...]\n       vm [OPTIONS] -e CODE [ARGS]...";
 
-/// Commands that the first release did not have. A script with such a name ran then, and still does.
-const NEWER_COMMANDS: [&str; 2] = ["test", "profile"];
-
-/// Runs Lox on Cheney's copying collector. With no arguments, starts a prompt.
+/// Run Lox programs on the Cheney virtual machine. With no FILE or CODE, start a prompt
 #[derive(Parser)]
 #[command(name = "vm", version, override_usage = USAGE)]
 struct Cli {
@@ -55,20 +52,20 @@ struct Cli {
     plain: Plain,
 }
 
-// What may be given without a command.
+// The arguments that may be given without a subcommand. A doc comment would become the help.
 #[derive(Parser)]
 #[group(skip)]
 struct Plain {
-    /// A program to run, and its arguments. All that follows FILE goes to the program
+    /// A program or a saved state to run. Everything after FILE goes to the program
     #[arg(value_names = ["FILE", "ARGS"], num_args = 1.., trailing_var_arg = true)]
     #[arg(value_hint = ValueHint::FilePath)]
     script: Vec<OsString>,
 
-    /// Run CODE, whose last `;` is optional, instead of a file
+    /// Run CODE instead of a file. Its last semicolon is optional
     #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
     code: Option<String>,
 
-    /// How errors are shown
+    /// How to show errors
     #[arg(long, global = true, value_name = "FORMAT", default_value = "rich")]
     error_format: ErrorFormat,
 
@@ -78,29 +75,26 @@ struct Plain {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run source or bytecode, or go on from a saved state
-    Run(watch::Run),
+    /// Run source or bytecode, or resume a saved state
+    Run(run::Run),
     /// Compile a program and its imports into one bytecode file
     Compile(tools::Compile),
-    /// Report errors and likely mistakes, and run nothing
+    /// Report errors and likely mistakes without running anything
     Check(check::Check),
-    /// Run each test...() function of each *_test.lox file
+    /// Run the test...() functions in *_test.lox files
     Test(test::Test),
     /// Print a program's bytecode as text
     Disasm(tools::Disasm),
-    /// Turn the text form of bytecode into a bytecode file
+    /// Assemble the text form of bytecode into a bytecode file
     Asm(tools::Asm),
-    /// Record a program's collections step by step
+    /// Run a program, and record its garbage collections step by step
     Trace(trace::Trace),
-    /// Report what is alive when a program ends or runs out of memory, or in a saved state, and why
+    /// Report what is alive, and why, at the end of a program or in a saved state
     Heap(heap::Heap),
-    /// Show where a program spends its time and allocates
+    /// Run a program, and show where it spends its time and allocates
     Profile(profile::Profile),
     /// Print a completion script for a shell
-    Completions {
-        /// The shell that will read it
-        shell: clap_complete::Shell,
-    },
+    Completions(completions::Completions),
 }
 
 /// Runs the command that the process's arguments give.
@@ -128,7 +122,7 @@ fn show_answer(answer: &clap::Error) -> Result<()> {
 }
 
 fn parse_arguments() -> Result<Cli, clap::Error> {
-    if let Some(plain) = parse_as_plain() {
+    if let Some(plain) = parse_with_code() {
         return Ok(Cli { command: None, plain });
     }
     let mut parser = Cli::command();
@@ -144,15 +138,10 @@ fn parse_arguments() -> Result<Cli, clap::Error> {
     Cli::from_arg_matches(&matches)
 }
 
-/// The arguments, if they run some code although one of them may look like a command.
-fn parse_as_plain() -> Option<Plain> {
-    let is_script = |word: &OsString| {
-        NEWER_COMMANDS.iter().any(|name| word == name)
-            && fs::metadata(word).is_ok_and(|file| !file.is_dir())
-    };
-    std::env::args_os().find(|word| word == "-e" || is_script(word))?;
-    let plain = Plain::try_parse().ok()?;
-    (plain.code.is_some() || plain.script.first().is_some_and(is_script)).then_some(plain)
+/// Parses `vm -e CODE ARGS` on its own, because one of ARGS may be the name of a subcommand.
+fn parse_with_code() -> Option<Plain> {
+    std::env::args_os().find(|word| word == "-e")?;
+    Plain::try_parse().ok().filter(|plain| plain.code.is_some())
 }
 
 fn execute(cli: Cli) -> Result<()> {
@@ -162,7 +151,8 @@ fn execute(cli: Cli) -> Result<()> {
         let file = if code.is_some() { Some(OsString::new()) } else { words.next() };
         return match file {
             Some(file) => {
-                Script { file: file.into(), arguments: words.collect(), options, code }.run()
+                let arguments = words.collect();
+                Script { file: file.into(), arguments, options, code }.run(error_format)
             }
             None => repl::start(&options, error_format),
         };
@@ -177,11 +167,6 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Trace(trace) => trace.run(),
         Command::Profile(profile) => profile.run(),
         Command::Heap(heap) => heap.run(),
-        Command::Completions { shell } => {
-            // `generate` panics if a write fails, so it writes to memory.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "vm", &mut script);
-            files::print(&script)
-        }
+        Command::Completions(completions) => completions.run(),
     }
 }

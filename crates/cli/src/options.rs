@@ -20,7 +20,7 @@ use crate::{gc_stats, run, size, streams};
 pub enum Gc {
     /// A nursery, and an old space of two halves
     Generational,
-    /// Cheney's two halves and nothing else
+    /// Cheney's two halves, with no nursery
     Semispace,
     /// Generational, with major collections done in small steps
     Incremental,
@@ -49,29 +49,29 @@ fn parse_pause(text: &str) -> Result<Duration, String> {
 #[derive(Args)]
 #[command(next_help_heading = "Run options")]
 pub struct RunOptions {
-    /// The collector [default: generational]
+    /// The garbage collector [default: generational]
     #[arg(long, value_name = "COLLECTOR")]
     pub gc: Option<Gc>,
 
-    /// The goal for the incremental collector's pauses, such as 500us or 2ms [default: 1ms]
+    /// Aim for pauses of at most TIME under --gc incremental, such as 500us [default: 1ms]
     #[arg(long, value_name = "TIME", value_parser = parse_pause)]
     max_pause: Option<Duration>,
 
-    /// Use semispace, with two fixed halves of SIZE/2. Sizes look like 4096, 64K, 16MiB or 1g
+    /// Use the semispace collector, with two fixed halves of SIZE/2
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     pub heap: Option<usize>,
 
-    /// A cap on all that the VM holds: both halves, stacks, code and tables
+    /// Limit all of the VM's memory to SIZE, such as 4096, 64K, 16MiB or 1.5g
     #[arg(long, value_name = "SIZE", value_parser = size::parse, default_value = "4GiB")]
     #[cfg_attr(target_pointer_width = "32", arg(default_value = "2GiB"))]
     pub max_memory: usize,
 
-    /// How deeply calls may nest
+    /// Limit the depth of calls to N
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     #[arg(default_value = "200000")]
     pub max_depth: u32,
 
-    /// How many steps the program may take [default: unlimited]
+    /// Limit the program's work to N units of fuel [default: unlimited]
     #[arg(long, value_name = "N")]
     pub fuel: Option<u64>,
 
@@ -79,15 +79,15 @@ pub struct RunOptions {
     #[arg(long)]
     pub gc_stats: bool,
 
-    /// Write a line of JSON to FILE for each collection. `-` is standard output
+    /// Write a line of JSON for each collection to FILE, or - for standard output
     #[arg(long, value_name = "FILE")]
     pub gc_log: Option<PathBuf>,
 
-    /// Collect at every Nth allocation
+    /// Collect at every Nth allocation, to test the VM
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub gc_stress: Option<u32>,
 
-    /// Check the heap before and after each collection
+    /// Check the heap before and after each collection, to test the VM
     #[arg(long)]
     pub gc_verify: bool,
 

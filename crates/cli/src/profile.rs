@@ -7,13 +7,14 @@ use cheney_inspect::Profile as Samples;
 use clap::Args;
 
 use crate::files::{self, Product};
-use crate::run::{Script, conclude};
+use crate::run::{self, Script, conclude};
 use crate::streams::ErrorStream;
 
 /// A program whose time and allocation are to be sampled.
 #[derive(Args)]
+#[command(mut_arg("file", run::program_only))]
 pub struct Profile {
-    /// Also write a flame graph (.svg), a file for speedscope (.json), or else folded stacks
+    /// Also write a flame graph (.svg), a speedscope file (.json) or folded stacks (any other name)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 

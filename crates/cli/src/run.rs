@@ -6,21 +6,49 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use cheney_vm::{Builder, ErrorKind, Vm, inspect};
-use clap::Args;
+use clap::{Arg, Args};
 
 use crate::files::{self, Input, Loaded};
 use crate::options::RunOptions;
-use crate::report::{self, Usage};
-use crate::{saving, signals, streams};
+use crate::report::{self, ErrorFormat, Usage};
+use crate::{saving, signals, streams, watch};
+
+/// The arguments of `vm run`.
+#[derive(Args)]
+pub struct Run {
+    /// Reload the running program whenever one of its files changes
+    #[arg(long)]
+    watch: bool,
+
+    /// Save the program to STATE and exit with 75 when fuel runs out, a signal comes or output fails
+    #[arg(long, value_name = "STATE", conflicts_with = "watch")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    script: Script,
+}
+
+impl Run {
+    /// Runs the program in the mode that the options choose.
+    pub fn run(&self, format: ErrorFormat) -> Result<()> {
+        match &self.save {
+            Some(state) => saving::run_and_save(&self.script, state),
+            None if self.watch => watch::run(&self.script, format),
+            None => self.script.run(format),
+        }
+    }
+}
 
 /// A program, and how to run it.
 #[derive(Args)]
 pub struct Script {
-    /// Source, bytecode or a saved state. `-` is standard input
+    /// Source, bytecode or a saved state, or - for standard input
+    // The indexes are explicit because `mut_arg` moves an argument to the end.
+    #[arg(index = 1)]
     pub file: PathBuf,
 
-    /// The program's arguments. Put `--` before any that look like options
-    #[arg(value_name = "ARGS", allow_negative_numbers = true)]
+    /// The program's arguments. Put -- before any that look like options
+    #[arg(index = 2, value_name = "ARGS", allow_negative_numbers = true)]
     pub arguments: Vec<OsString>,
 
     #[command(flatten)]
@@ -87,15 +115,20 @@ impl Script {
     }
 
     /// Runs the program to its end.
-    pub fn run(&self) -> Result<()> {
+    pub fn run(&self, format: ErrorFormat) -> Result<()> {
         let loaded = match self.open()? {
             Input::Program(loaded) => loaded,
-            state => return saving::resume(self, state),
+            state => return saving::resume(self, state, format),
         };
         let mut vm = self.start(self.builder()?)?;
         let outcome = vm.run(&loaded.program).map(drop);
         conclude([outcome.map_err(Into::into), self.options.finish(&mut vm)])
     }
+}
+
+/// Changes the help of [`Script::file`], for a subcommand that refuses a saved state.
+pub fn program_only(file: Arg) -> Arg {
+    file.help("Source or bytecode, or - for standard input")
 }
 
 /// Makes a VM that a signal interrupts.

@@ -12,8 +12,8 @@ use crate::report::Usage;
 /// Where a bytecode file goes.
 #[derive(Args)]
 struct Destination {
-    /// The file to write. `-` is standard output [default: FILE, with the extension .bc]
-    #[arg(short, long, value_name = "OUT.bc")]
+    /// The file to write, or - for standard output [default: FILE with the extension .bc]
+    #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
 
@@ -41,7 +41,7 @@ impl Destination {
 /// `vm compile`.
 #[derive(Args)]
 pub struct Compile {
-    /// The program's main file. `-` is standard input
+    /// The program's main file, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]
@@ -61,7 +61,7 @@ impl Compile {
 /// `vm disasm`.
 #[derive(Args)]
 pub struct Disasm {
-    /// Source or bytecode. `-` is standard input
+    /// Source or bytecode, or - for standard input
     file: PathBuf,
     /// Print the slot code that the VM would run, instead of the bytecode
     #[arg(long)]
@@ -84,7 +84,7 @@ impl Disasm {
 /// `vm asm`.
 #[derive(Args)]
 pub struct Asm {
-    /// Text such as `vm disasm` prints. `-` is standard input
+    /// Text such as 'vm disasm' prints, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]

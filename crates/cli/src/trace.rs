@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use crate::files::{self, Product};
 use crate::options::Gc;
-use crate::run::{Script, conclude};
+use crate::run::{self, Script, conclude};
 use crate::streams::ErrorStream;
 use crate::{heap, report};
 
@@ -33,22 +33,23 @@ enum CopyOrder {
 
 /// A program whose collections are to be recorded.
 #[derive(Args)]
-#[command(mut_arg("gc", |gc| gc.help("The collector [default: semispace]")))]
+#[command(mut_arg("gc", |gc| gc.help("The garbage collector [default: semispace]")))]
+#[command(mut_arg("file", run::program_only))]
 #[command(mut_arg("max_memory", heap::lower_default))]
 pub struct Trace {
-    /// Where to write. `-` is standard output [default: trace.html for a page, otherwise -]
+    /// The file to write, or - for standard output [default: trace.html for html, otherwise -]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 
-    /// What to write [default: json or text if OUT ends in .json or .txt, otherwise html]
+    /// The format [default: json or text if OUT ends in .json or .txt, otherwise html]
     #[arg(long)]
     format: Option<Format>,
 
-    /// The order in which objects are copied
+    /// The order in which to copy objects
     #[arg(long, value_name = "ORDER", default_value = "breadth-first")]
     copy_order: CopyOrder,
 
-    /// The most steps to keep. The first collections get up to half, and the last the rest
+    /// Keep at most N steps. The first collections get up to half, and the last gets the rest
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=1_000_000))]
     #[arg(default_value_t = Tracer::DEFAULT_MAX_STEPS as u32)]
     max_steps: u32,

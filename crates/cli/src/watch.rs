@@ -12,11 +12,10 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use cheney_vm::{ErrorKind, Program, Reload, Step, Value, Vm};
-use clap::Args;
 
+use crate::files;
 use crate::report::{self, ErrorFormat, Usage};
 use crate::run::{Script, conclude};
-use crate::{files, saving};
 
 const INTERVAL: Duration = Duration::from_millis(50);
 
@@ -24,48 +23,26 @@ const INTERVAL: Duration = Duration::from_millis(50);
 /// an import that is not among the files that are watched.
 const RETRY_INTERVALS: u32 = 10;
 
-/// The arguments of `vm run`.
-#[derive(Args)]
-pub struct Run {
-    #[command(flatten)]
-    script: Script,
-
-    /// Reload the running program whenever one of its files changes
-    #[arg(long)]
-    watch: bool,
-
-    /// When the fuel runs out, or on a signal, save the program to STATE and exit with 75
-    #[arg(long, value_name = "STATE", conflicts_with = "watch")]
-    save: Option<PathBuf>,
-}
-
-impl Run {
-    /// Runs the program to its end.
-    pub fn run(&self, format: ErrorFormat) -> Result<()> {
-        if let Some(state) = &self.save {
-            return saving::run_and_save(&self.script, state);
-        }
-        if !self.watch {
-            return self.script.run();
-        }
-        let file = &self.script.file;
-        if files::is_standard_stream(file) || fs::metadata(file).is_ok_and(|it| !it.is_file()) {
-            bail!(Usage::new("--watch needs a file that can be read again"));
-        }
-        let (loaded, builder) = self.script.prepare()?;
-        let mut vm = self.script.start(builder)?;
-        let mut files = loaded.in_use;
-        files.retain(|file| Some(file) != self.script.options.gc_log.as_ref());
-        let (stamps, pause) = (stamps(&files), vm.pause_flag());
-        let mut watcher = Watcher { script: &self.script, files, stamps, failure: None };
-
-        let outcome = thread::scope(|scope| {
-            let ((send, edits), (_alive, ended)) = (mpsc::sync_channel(0), mpsc::channel());
-            scope.spawn(move || watcher.watch(&send, &pause, &ended));
-            run_with_edits(&mut vm, &loaded.program, &edits, format)
-        });
-        conclude([outcome, self.script.options.finish(&mut vm)])
+/// Runs a program to its end, and reloads it whenever one of its files changes.
+pub fn run(script: &Script, format: ErrorFormat) -> Result<()> {
+    let is_special = fs::metadata(&script.file).is_ok_and(|it| !it.is_file());
+    if is_special || files::is_standard_stream(&script.file) {
+        bail!(Usage::new("--watch needs a file that can be read again"));
     }
+    let (loaded, builder) = script.prepare()?;
+    let mut vm = script.start(builder)?;
+    let mut files = loaded.in_use;
+    files.retain(|file| Some(file) != script.options.gc_log.as_ref());
+    let mut watcher = Watcher { script, stamps: stamps(&files), files, failure: None };
+    let pause = vm.pause_flag();
+
+    let outcome = thread::scope(|scope| {
+        let (send, edits) = mpsc::sync_channel(0);
+        let (_alive, ended) = mpsc::channel();
+        scope.spawn(move || watcher.watch(&send, &pause, &ended));
+        run_with_edits(&mut vm, &loaded.program, &edits, format)
+    });
+    conclude([outcome, script.options.finish(&mut vm)])
 }
 
 fn run_with_edits(

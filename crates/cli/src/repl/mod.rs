@@ -17,7 +17,7 @@ use self::entry::Entry;
 use self::input::{Input, Line};
 use self::terminal::Terminal;
 use crate::options::RunOptions;
-use crate::report::{self, ErrorFormat};
+use crate::report::{self, ErrorFormat, Reported};
 use crate::signals::{self, Signal};
 use crate::{files, run};
 
@@ -33,9 +33,13 @@ struct Session<'a> {
     input: Input,
     options: &'a RunOptions,
     format: ErrorFormat,
+    /// The exit status that the first failed entry calls for.
+    first_failure: Option<u8>,
 }
 
 /// Reads and runs entries until the input ends or one of them calls `exit`.
+///
+/// Nobody may be reading the errors of piped input, so the first one sets the exit status.
 pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
     options.validate()?;
     let builder = options.builder()?;
@@ -47,8 +51,11 @@ pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
     let vm = Arc::new(Mutex::new(builder.build()?));
     input.with_terminal(|terminal| terminal.serve(&vm));
     signals::watch(&lock(&vm));
-    let session = Session { vm, input, options, format };
-    let outcome = session.converse();
+    let mut session = Session { vm, input, options, format, first_failure: None };
+    let outcome = session.converse().and_then(|()| match session.first_failure {
+        Some(status) if !io::stdin().is_terminal() => Err(Reported(status).into()),
+        _ => Ok(()),
+    });
     run::conclude([outcome, options.finish(&mut lock(&session.vm))])
 }
 
@@ -57,13 +64,14 @@ fn lock(vm: &Mutex<Vm>) -> MutexGuard<'_, Vm> {
 }
 
 impl Session<'_> {
-    fn converse(&self) -> Result<()> {
-        let (mut entry, mut loader) = (Entry::default(), self.options.grants.loader(None)?);
+    fn converse(&mut self) -> Result<()> {
+        let mut entry = Entry::default();
+        let mut loader = self.options.grants.loader(None)?;
         while signals::received().is_none() {
             let compiled = match self.input.read_line(entry.is_empty())? {
                 Line::Text(line) => entry.add(&line, &mut *loader),
                 Line::Undecodable(error) => {
-                    report::report(&error, self.format);
+                    self.report(&error);
                     entry = Entry::default();
                     None
                 }
@@ -83,7 +91,7 @@ impl Session<'_> {
     }
 
     /// Runs an entry, and shows its value or its error. Fails only if the session must end.
-    fn respond(&self, compiled: Result<Program, Error>) -> Result<()> {
+    fn respond(&mut self, compiled: Result<Program, Error>) -> Result<()> {
         let outcome = compiled.and_then(|program| self.evaluate(&program));
         let was_signalled = signals::received().is_some();
         // A late Ctrl-C must not affect completion or the next entry.
@@ -101,10 +109,15 @@ impl Session<'_> {
                     // Leave the line on which the terminal echoed `^C`.
                     report::to_stderr("");
                 }
-                report::report(&error.into(), self.format);
+                self.report(&error.into());
             }
         }
         Ok(())
+    }
+
+    fn report(&mut self, error: &anyhow::Error) {
+        let status = report::report(error, self.format);
+        self.first_failure.get_or_insert(status);
     }
 
     fn evaluate(&self, program: &Program) -> Result<Option<String>, Error> {

@@ -28,7 +28,7 @@ const CLOSED_PIPE: u8 = 141;
 pub enum ErrorFormat {
     /// With the file, line, column and source
     Rich,
-    /// As in Crafting Interpreters
+    /// The message and line numbers, as in Crafting Interpreters
     Short,
 }
 

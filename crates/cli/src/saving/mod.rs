@@ -45,8 +45,8 @@ enum Progress {
     Finished(u8),
 }
 
-/// Runs a state to its end, and leaves its file as it is.
-pub fn resume(script: &Script, state: Input) -> Result<()> {
+/// Runs a state to its end. Its file is only read, so one state can be run many times.
+pub fn resume(script: &Script, state: Input, format: ErrorFormat) -> Result<()> {
     let mut job = Job::start(script, script.builder()?, state)?;
     let [output, errors] = &job.backlogs;
     files::print(output)?;
@@ -57,6 +57,15 @@ pub fn resume(script: &Script, state: Input) -> Result<()> {
         Progress::Finished(status) => return end_finished_job(script, status),
     };
     let finished = script.options.finish(&mut job.vm);
+    // The short format is compared with stored transcripts, so it has no notes.
+    let wants_note = format == ErrorFormat::Rich && script.file.is_file();
+    if wants_note && outcome.is_ok() && finished.is_ok() {
+        report::to_stderr(&format!(
+            "The job has finished, but {} is unchanged, so running it again repeats this run. \
+             Use --save to record that a job has finished.",
+            script.file.display()
+        ));
+    }
     conclude([outcome, finished, job.exit_status()])
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use cheney_vm::{Builder, Snapshot, Value};
-use clap::Args;
+use clap::{Arg, Args};
 
 use self::capture::Capture;
 use self::functions::Tests;
@@ -21,23 +21,33 @@ const TESTS_FAILED: u8 = 1;
 
 /// Tests to run, and how.
 #[derive(Args)]
-#[command(mut_arg("gc_stats", |it| it.hide(true)), mut_arg("gc_log", |it| it.hide(true)))]
-#[command(mut_arg("fuel", |it| it.help("How many steps each test may take [default: unlimited]")))]
+#[command(mut_args(adapt_help))]
 pub struct Test {
-    /// Files of tests, or folders to search for *_test.lox
+    /// Test files, or folders to search for *_test.lox
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
-    /// Run only the functions whose names contain TEXT
+    /// Run only the tests whose names contain TEXT
     #[arg(short, long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     filter: String,
 
-    /// Show the output of the tests that pass, too
+    /// Also show the output of the tests that pass
     #[arg(long)]
     show_output: bool,
 
     #[command(flatten)]
     options: RunOptions,
+}
+
+/// Hides the reports that [`Test::run`] refuses, and says that fuel is for each test.
+fn adapt_help(argument: Arg) -> Arg {
+    match argument.get_id().as_str() {
+        "gc_stats" | "gc_log" | "jit_stats" | "jit_log" | "jit_dump" | "jit_perf_map" => {
+            argument.hide(true)
+        }
+        "fuel" => argument.help("Limit each test's work to N units of fuel [default: unlimited]"),
+        _ => argument,
+    }
 }
 
 /// The tests that have run so far.
