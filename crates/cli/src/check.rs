@@ -34,7 +34,8 @@ impl Check {
                 Some(count) => checker.declare_function(name, count..=count),
                 None => checker.declare(name),
             });
-        let (mut status, mut shown) = (0, HashSet::new());
+        let mut status = 0;
+        let mut shown = HashSet::new();
         for file in &self.files {
             let warnings = warnings_of(file, &checker).unwrap_or_else(|error| {
                 status = status.max(report::report(&error, format));
@@ -52,7 +53,7 @@ impl Check {
     }
 }
 
-/// Bytecode is verified as it is read, and has no warnings.
+/// Returns a file's warnings. Bytecode has none, and is only verified.
 fn warnings_of(file: &Path, checker: &Checker) -> Result<Vec<Diagnostic>> {
     Ok(match files::read_program(file)? {
         Contents::Source(source) => {
@@ -62,6 +63,7 @@ fn warnings_of(file: &Path, checker: &Checker) -> Result<Vec<Diagnostic>> {
     })
 }
 
+/// A key that is equal for one warning, whichever path its file was imported by.
 fn identity(warning: &Diagnostic) -> (String, u32, String) {
     let location = warning.location();
     (FileLoader.identity(location.file()), location.column(), warning.to_string())

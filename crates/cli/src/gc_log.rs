@@ -22,7 +22,7 @@ pub struct GcLog {
 struct State {
     file: BufWriter<Box<dyn Write + Send>>,
     collections: u64,
-    /// A collection can't fail, so the first failed write waits here for the end of the run.
+    /// The first failed write. A collection can't return an error, so [`GcLog::finish`] reports it.
     failure: Option<io::Error>,
 }
 
@@ -46,8 +46,6 @@ impl GcLog {
             return;
         }
         state.collections += 1;
-        let (before, after, footprint) = (report.before(), report.after(), report.footprint());
-        let (copied, promoted) = (report.copied(), report.promoted());
         let (kind, note) = match report.stage() {
             Some(Stage::Start) => ("step", ",\"stage\":\"start\""),
             Some(Stage::Flip) => ("major", ",\"stage\":\"flip\""),
@@ -56,15 +54,19 @@ impl GcLog {
             None if report.is_forced() => ("major", ",\"forced\":true"),
             None => (if report.is_major() { "major" } else { "minor" }, ""),
         };
-        // One write for each line, so that the buffer is emptied only between lines.
+        // Each line is one write, so that the buffer is flushed only between lines and the
+        // program's output can't land inside one.
         let line = format!(
-            "{{\"collection\":{},\"kind\":\"{}\",\"time_ns\":{},\"pause_ns\":{},\
-             \"before\":{before},\"after\":{after},\"copied\":{copied},\
-             \"promoted\":{promoted},\"footprint\":{footprint}{note}}}\n",
+            "{{\"collection\":{},\"kind\":\"{kind}\",\"time_ns\":{},\"pause_ns\":{},\"before\":{},\
+             \"after\":{},\"copied\":{},\"promoted\":{},\"footprint\":{}{note}}}\n",
             state.collections,
-            kind,
             self.started.elapsed().as_nanos(),
             report.pause().as_nanos(),
+            report.before(),
+            report.after(),
+            report.copied(),
+            report.promoted(),
+            report.footprint(),
         );
         state.failure = state.file.write_all(line.as_bytes()).err();
     }

@@ -10,8 +10,9 @@ use crate::{report, size};
 pub fn print(stats: &GcStats, elapsed: Duration) {
     let (minor, major) = (stats.minor_collections(), stats.major_collections());
     let share = 100.0 * stats.total_pause().div_duration_f64(elapsed.max(Duration::from_nanos(1)));
-    let (total, elapsed) = (milliseconds(stats.total_pause()), milliseconds(elapsed));
-    let (steps, forced) = (stats.steps(), stats.forced_collections());
+    let total = milliseconds(stats.total_pause());
+    let steps = stats.steps();
+    let forced = stats.forced_collections();
     let mut kinds = format!("{minor} minor, {major} major");
     if steps > 0 || forced > 0 {
         kinds += &format!(", {steps} steps");
@@ -21,7 +22,7 @@ pub fn print(stats: &GcStats, elapsed: Duration) {
         ("allocated", size::show(stats.allocated())),
         ("copied", size::show(stats.copied())),
         ("promoted", size::show(stats.promoted())),
-        ("collector time", format!("{total} of {elapsed} ({share:.1}%)")),
+        ("collector time", format!("{total} of {} ({share:.1}%)", milliseconds(elapsed))),
         ("median pause", milliseconds(stats.pause_quantile(0.5))),
         ("p99 pause", milliseconds(stats.pause_quantile(0.99))),
         ("longest pause", milliseconds(stats.longest_pause())),

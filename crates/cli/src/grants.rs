@@ -12,7 +12,7 @@ use clap::{Args, ValueHint};
 use crate::files;
 use crate::streams::{self, ErrorStream};
 
-/// The options that take the outside world away, and give parts of it back.
+/// The options that turn the sandbox on, and grant folders within it.
 #[derive(Args)]
 #[command(next_help_heading = "Sandbox options")]
 pub struct Grants {
@@ -30,7 +30,7 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// Whoever names the folders that a script may use means it to have no others.
+    /// Granting a folder implies `--sandbox`, since the grant would otherwise restrict nothing.
     fn is_sandbox(&self) -> bool {
         self.sandbox || !self.allow_read.is_empty() || !self.allow_write.is_empty()
     }
@@ -53,7 +53,7 @@ impl Grants {
             .allow_environment())
     }
 
-    /// What supplies the imports of a script, or of code that is in no file.
+    /// Returns the loader for the imports of `script`, or of code that is in no file.
     pub fn loader(&self, script: Option<&Path>) -> Result<Box<dyn ModuleLoader>> {
         if !self.is_sandbox() {
             return Ok(Box::new(FileLoader));
@@ -75,7 +75,7 @@ impl Grants {
     }
 }
 
-/// The folder in which a script really is. A device or a pipe has none.
+/// The folder that holds `script` once links are followed. A device or a pipe has none.
 fn own_folder(script: &Path) -> Option<Folder> {
     let real = fs::canonicalize(script).ok().filter(|real| real.is_file())?;
     Folder::read_only(real.parent()?).ok()

@@ -13,7 +13,7 @@ use crate::saving;
 use crate::streams::ErrorStream;
 
 /// How many paths `--why` shows.
-const MOST_PATHS: usize = 5;
+const MAX_PATHS: usize = 5;
 
 /// A program whose live objects are to be reported.
 #[derive(Args)]
@@ -31,7 +31,8 @@ pub struct Heap {
     script: Script,
 }
 
-/// Inspecting a heap takes several times its size, so a runaway program must be stopped sooner.
+/// Lowers the default of `--max-memory`. Inspecting a heap takes several times its size, so a
+/// runaway program must be stopped sooner than usual.
 pub fn lower_default(max_memory: Arg) -> Arg {
     max_memory.default_value("256MiB")
 }
@@ -64,7 +65,8 @@ impl Heap {
         self.snapshot.iter().try_for_each(|snapshot| files::protect(file, snapshot))?;
         let restored = inspect::restore(self.script.builder()?, &mut state);
         let mut vm = restored.map_err(|error| saving::refusal(file, error))?;
-        let (report, finished) = (HeapReport::now(&mut vm), self.script.options.finish(&mut vm));
+        let report = HeapReport::now(&mut vm);
+        let finished = self.script.options.finish(&mut vm);
         drop(vm);
         conclude(self.deliver(&report).into_iter().chain([finished]))
     }
@@ -86,13 +88,14 @@ impl Heap {
 }
 
 fn explain(report: &HeapReport, class: &str) -> String {
-    let paths = report.paths(class, MOST_PATHS);
+    let paths = report.paths(class, MAX_PATHS);
     let total = report.by_class().iter().find(|row| row.name == class).map_or(0, |row| row.objects);
     if paths.is_empty() {
         return format!("\nNo {class} is alive.\n");
     }
     let shown: usize = paths.iter().map(Path::objects).sum();
-    let (total, others) = (total.max(shown), total.saturating_sub(shown));
+    let total = total.max(shown);
+    let others = total - shown;
     let paths = paths.iter().map(|path| match path.objects() {
         1 => format!("1 of {total} is held like this:\n{path}"),
         count => format!("{count} of {total} are held like this:\n{path}"),

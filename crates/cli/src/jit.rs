@@ -81,12 +81,13 @@ impl JitOptions {
         };
         let jit = self.jit_seed.map_or(jit, Jit::Seeded);
         let builder = builder.jit(jit).jit_stress(self.jit_stress.unwrap_or(0));
-        let (logs, passes) = (self.jit_log, self.jit_dump.clone());
+        let logs = self.jit_log;
+        let passes = self.jit_dump.clone();
         let mut symbols = self.jit_perf_map.then(perf_map).transpose()?;
         if !logs && passes.is_empty() && symbols.is_none() {
             return Ok(builder);
         }
-        // Nothing here is worth stopping the program for, so what can't be written is let go.
+        // Write errors are ignored, since a diagnostic is not worth stopping the program for.
         Ok(builder.jit_passes(!passes.is_empty()).on_jit_event(move |event| {
             let _ = ErrorStream.write_all(text_of(event, logs, &passes).as_bytes());
             if let Some((file, code)) = symbols.as_mut().zip(event.code()) {
@@ -128,7 +129,8 @@ fn text_of(event: &JitEvent, logs: bool, passes: &[String]) -> String {
     text
 }
 
-/// The file in which `perf` looks. Anyone can write in that folder, so a link there is not followed.
+/// Creates the file in which `perf` looks for symbols. Anyone can write in `/tmp`, so an existing
+/// file or link is removed rather than opened.
 fn perf_map() -> Result<File> {
     let path = format!("/tmp/perf-{}.map", std::process::id());
     let _ = std::fs::remove_file(&path);

@@ -115,7 +115,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(status)
 }
 
-/// Shows the help, the version or a usage error.
+/// Shows the help, the version or a usage error, all of which clap returns as errors.
 fn show_answer(answer: &clap::Error) -> Result<()> {
     let shown = answer.print().context("can't write the output");
     if answer.use_stderr() { Err(Reported(answer.exit_code() as u8).into()) } else { shown }
@@ -148,6 +148,7 @@ fn execute(cli: Cli) -> Result<()> {
     let Plain { script, code, error_format, options } = cli.plain;
     let Some(command) = cli.command else {
         let mut words = script.into_iter();
+        // Code has no file, so all the words are its arguments.
         let file = if code.is_some() { Some(OsString::new()) } else { words.next() };
         return match file {
             Some(file) => {

@@ -114,7 +114,8 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Refuses options that don't go together, and a log that would replace what it must not.
+    /// Refuses options that don't go together, and a `--gc-log` that would overwrite a protected
+    /// file.
     pub fn validate(&self) -> Result<()> {
         self.collector()?;
         self.gc_log.iter().try_for_each(|log| files::check_output(log, Product::Report))
@@ -125,7 +126,7 @@ impl RunOptions {
         self.gc_stats || self.gc_log.is_some() || self.jit.reports()
     }
 
-    /// Loads a program, with the imports that it may have.
+    /// Loads a program, and the imports that the sandbox options allow.
     pub fn load(&self, script: &Path) -> Result<Loaded> {
         files::load(script, &mut *self.grants.loader(Some(script))?)
     }
@@ -156,7 +157,7 @@ impl RunOptions {
         })
     }
 
-    /// A builder with these options. Pair it with [`RunOptions::finish`].
+    /// Returns a builder with these options. Call [`RunOptions::finish`] when its VM has run.
     pub fn builder(&self) -> Result<Builder> {
         let mut builder = self
             .builder_for_fork()?
@@ -185,14 +186,16 @@ impl RunOptions {
 
     /// A builder with just the grants and the fuel, which is all that a fork may be given.
     pub fn builder_for_fork(&self) -> Result<Builder> {
-        Ok(self.fuel.into_iter().fold(self.grants.builder(self.started())?, Builder::fuel))
+        let builder = self.grants.builder(self.started())?;
+        Ok(self.fuel.into_iter().fold(builder, Builder::fuel))
     }
 
     fn started(&self) -> Instant {
         *self.started.get_or_init(Instant::now)
     }
 
-    /// Flushes the program's output, gives back the input that it didn't use, and reports.
+    /// Flushes the program's output, rewinds standard input over what the program didn't read, and
+    /// prints the summaries.
     pub fn finish(&self, vm: &mut Vm) -> Result<()> {
         let flushed = vm.flush().map_err(Into::into);
         run::conclude([flushed, streams::release_input(vm), self.report(vm)])

@@ -92,10 +92,11 @@ impl Script {
         self.arguments.iter().map(text_of).collect()
     }
 
-    /// A builder for what has been opened.
+    /// Returns a builder with the options and the program's arguments.
     pub fn builder(&self) -> Result<Builder> {
         // A sandbox has arguments only if the user gives it some.
-        let (builder, arguments) = (self.options.builder()?, self.arguments()?);
+        let builder = self.options.builder()?;
+        let arguments = self.arguments()?;
         Ok(if arguments.is_empty() { builder } else { builder.arguments(arguments) })
     }
 
@@ -106,9 +107,10 @@ impl Script {
         Ok(vm)
     }
 
-    /// Gives a VM standard input, from where an earlier run left it if there is a bookmark.
+    /// Gives `vm` standard input. With a `bookmark`, reading resumes where an earlier run stopped.
     pub fn attach_input(&self, vm: &mut Vm, bookmark: Option<&[u8]>) -> io::Result<()> {
-        // If the program came from there, `Stdin` may have read ahead.
+        // If the program itself was read from standard input, `Stdin` may hold bytes that the
+        // descriptor has passed, so the descriptor can't be used directly.
         let is_untouched = !files::is_standard_stream(&self.file);
         let file = streams::duplicate(&io::stdin()).filter(|_| is_untouched);
         inspect::attach_input(vm, file, bookmark)
@@ -133,19 +135,19 @@ pub fn program_only(file: Arg) -> Arg {
 
 /// Makes a VM that a signal interrupts.
 pub fn start(builder: Builder) -> Result<Vm> {
-    Ok(builder.build().inspect(signals::watch)?)
+    Ok(builder.build().inspect(signals::interrupt_on_signal)?)
 }
 
-/// Chooses what to report of a command's steps: the first real failure. Neither a reader that has
-/// left nor a script's own status may hide that something was lost.
-pub fn conclude(steps: impl IntoIterator<Item = Result<()>>) -> Result<()> {
+/// Picks which of a command's results to report. The first real failure wins, so that neither a
+/// closed pipe nor the script's own exit status can hide that something was lost.
+pub fn conclude(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
     let rank = |error: &anyhow::Error| match error.downcast_ref().map(cheney_vm::Error::kind) {
         _ if report::is_closed_pipe(error) => 2,
         Some(ErrorKind::Exit(0)) => 3,
         Some(ErrorKind::Exit(_)) => 1,
         _ => 0,
     };
-    steps.into_iter().filter_map(Result::err).min_by_key(rank).map_or(Ok(()), Err)
+    results.into_iter().filter_map(Result::err).min_by_key(rank).map_or(Ok(()), Err)
 }
 
 fn text_of(argument: &OsString) -> Result<String, Usage> {

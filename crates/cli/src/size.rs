@@ -25,7 +25,7 @@ pub fn parse(text: &str) -> Result<usize, String> {
     }
 }
 
-/// Writes a size in the largest unit that it fills.
+/// Formats a size in the largest unit of which it has at least one.
 pub fn show(bytes: u64) -> String {
     match (bytes.checked_ilog(1024).unwrap_or(0) as usize).min(UNITS.len() - 1) {
         0 => format!("{bytes} B"),

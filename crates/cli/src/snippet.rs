@@ -6,7 +6,7 @@ use cheney_vm::{Error, ModuleLoader, Program};
 pub fn compile(name: &str, text: &str, loader: &mut dyn ModuleLoader) -> Result<Program, Error> {
     match Program::compile_eval_with(name, text, loader) {
         Err(error) if is_incomplete(&error) && error.message().starts_with("Expect ';'") => {
-            // It goes on a line of its own, as the last may end in a comment.
+            // The semicolon goes on a line of its own, since the last line may end in a comment.
             let ended = Program::compile_eval_with(name, &format!("{text}\n;"), loader);
             ended.map_err(|other| if is_incomplete(&other) { error } else { other })
         }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use cheney_vm::{Vm, inspect};
 use same_file::Handle;
 
-/// How much output is gathered before it is written.
+/// The size in bytes of the buffer for standard output.
 pub const OUTPUT_BUFFER: usize = 32 << 10;
 
 /// A copy of a standard stream's descriptor, which has no buffer.
@@ -29,7 +29,8 @@ pub fn are_merged() -> bool {
     Handle::stdout().is_ok_and(|output| Handle::stderr().is_ok_and(|errors| errors == output))
 }
 
-/// Leaves the rest of a file that is standard input to whoever reads it next.
+/// If standard input is a file, seeks back over what was buffered and not consumed, so that the
+/// next command reads it.
 pub fn release_input(vm: &Vm) -> Result<()> {
     inspect::release_input(vm).context("can't seek in standard input")
 }
@@ -44,8 +45,9 @@ pub fn output() -> Box<dyn Write + Send> {
     }
 }
 
-/// Standard error. A reader that leaves standard output has all that it wanted, so the run ends
-/// quietly. One that leaves only this stream has cut the work short, and that is a failure.
+/// Standard error, on which a broken pipe is an ordinary failure. A broken pipe on standard output
+/// ends the run quietly, because its reader has all it wanted. If only this stream's reader has
+/// gone, the output has been cut short, and that must be reported.
 pub struct ErrorStream;
 
 impl Write for ErrorStream {

@@ -28,7 +28,7 @@ impl Destination {
         }
     }
 
-    /// Writes a program to the [`path`](Self::path), unless that has what must not be replaced.
+    /// Writes `program` to `path`, unless a protected file is there.
     fn write(&self, path: &Path, program: &Program) -> Result<()> {
         if self.output.is_none() {
             files::check_default_output(path, Program::is_bytecode)?;

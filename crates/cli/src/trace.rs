@@ -62,7 +62,8 @@ impl Trace {
     /// Runs the program, and writes its trace even if it fails.
     pub fn run(mut self) -> Result<()> {
         self.script.options.gc.get_or_insert(Gc::Semispace);
-        let (format, options) = (self.format(), &self.script.options);
+        let format = self.format();
+        let options = &self.script.options;
         let default = Path::new(if format == Format::Html { "trace.html" } else { "-" });
         let output = self.output.as_deref().unwrap_or(default);
         if self.output.is_none() {

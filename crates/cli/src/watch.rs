@@ -17,10 +17,11 @@ use crate::files;
 use crate::report::{self, ErrorFormat, Usage};
 use crate::run::{Script, conclude};
 
+/// How often the files are polled.
 const INTERVAL: Duration = Duration::from_millis(50);
 
-/// Source that doesn't compile is tried again after so many intervals, since what is wrong may be
-/// an import that is not among the files that are watched.
+/// The number of intervals after which source that failed to load is tried again, even if no
+/// watched file has changed. The fault may be in a new import, which is not yet watched.
 const RETRY_INTERVALS: u32 = 10;
 
 /// Runs a program to its end, and reloads it whenever one of its files changes.
@@ -88,7 +89,7 @@ fn summary(reload: &Reload) -> String {
     format!("watch: reloaded{}", if lists.is_empty() { "; no code has changed" } else { &lists })
 }
 
-/// What tells that a file has changed. One that can't be found has none.
+/// A file's modification time and length, or `None` if the file can't be found.
 type Stamp = Option<(SystemTime, u64)>;
 
 fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
@@ -101,19 +102,22 @@ struct Watcher<'a> {
     files: Vec<PathBuf>,
     /// The files' stamps when they were last read.
     stamps: Vec<Stamp>,
-    /// Why they could not then be loaded.
+    /// The error from the last load, if it failed.
     failure: Option<String>,
 }
 
 impl Watcher<'_> {
-    /// Hands over each edit, until the sender of `ended` is dropped.
+    /// Polls the files and sends each edit, until the sender of `ended` is dropped. `pause` stays
+    /// set while an edit is waiting, so that the task stops to receive it.
     fn watch(
         &mut self,
         send: &SyncSender<Result<Program>>,
         pause: &AtomicBool,
         ended: &Receiver<()>,
     ) {
-        let (mut seen, mut edit, mut intervals) = (self.stamps.clone(), None, 0);
+        let mut seen = self.stamps.clone();
+        let mut edit = None;
+        let mut intervals = 0;
         let mut wait = INTERVAL;
         while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
             let before = std::mem::replace(&mut seen, stamps(&self.files));
@@ -132,7 +136,8 @@ impl Watcher<'_> {
         }
     }
 
-    /// Gives nothing if the same files fail in the same way as before.
+    /// Loads the program again. Returns `None` if unchanged files fail with the same error, so that
+    /// a retry doesn't repeat the message.
     fn load(&mut self, now: Vec<Stamp>) -> Option<Result<Program>> {
         let has_changed = std::mem::replace(&mut self.stamps, now) != self.stamps;
         let loaded = self.script.options.load(&self.script.file);
@@ -140,7 +145,8 @@ impl Watcher<'_> {
         let is_new = std::mem::replace(&mut self.failure, failure) != self.failure;
         (has_changed || is_new).then_some(loaded.map(|loaded| {
             if loaded.in_use != self.files {
-                (self.stamps, self.files) = (stamps(&loaded.in_use), loaded.in_use);
+                self.stamps = stamps(&loaded.in_use);
+                self.files = loaded.in_use;
             }
             loaded.program
         }))

@@ -5,9 +5,9 @@
 
 use cheney_vm::inspect::{Census, Kind};
 
-const MOST_CHARACTERS: usize = 100;
+const MAX_CHARACTERS: usize = 100;
 
-/// The census, with each name as it is to be shown.
+/// Shortens and escapes every name in `census`.
 pub fn tidy(mut census: Census) -> Census {
     let of_roots = (census.roots.iter_mut())
         .flat_map(|root| std::iter::once(&mut root.name).chain(&mut root.frame));
@@ -28,7 +28,7 @@ pub fn tidy(mut census: Census) -> Census {
 }
 
 fn is_fit(name: &str) -> bool {
-    name.len() <= MOST_CHARACTERS && !name.contains(needs_escape)
+    name.len() <= MAX_CHARACTERS && !name.contains(needs_escape)
 }
 
 /// Whether a character would affect the text around it: a control character, a separator of lines
@@ -39,22 +39,23 @@ fn needs_escape(character: char) -> bool {
 
 /// A name as [`tidy`] leaves it.
 pub fn shown(name: &str) -> String {
-    one_line(name, MOST_CHARACTERS)
+    one_line(name, MAX_CHARACTERS)
 }
 
-/// The end of a file's name, which is what tells files apart, for where it shares a line.
+/// Shortens a file's name from the front, since its end is what tells files apart.
 pub fn file(name: &str) -> String {
-    match name.char_indices().rev().nth(MOST_CHARACTERS) {
+    match name.char_indices().rev().nth(MAX_CHARACTERS) {
         Some((start, cut)) => format!("…{}", shown(&name[start + cut.len_utf8()..])),
         None => shown(name),
     }
 }
 
-/// The first characters of a text, with escapes for those that would affect the text around them.
-pub fn one_line(text: &str, most_characters: usize) -> String {
+/// Cuts `text` to `max_characters`, and escapes the characters that would affect the text around
+/// it.
+pub fn one_line(text: &str, max_characters: usize) -> String {
     let mut line = String::new();
     let mut characters = text.chars();
-    for character in characters.by_ref().take(most_characters) {
+    for character in characters.by_ref().take(max_characters) {
         if needs_escape(character) {
             line.extend(character.escape_debug());
         } else {

@@ -21,13 +21,12 @@ pub fn value(census: &Census, value: Value) -> String {
     }
 }
 
-/// What an object holds besides its fields. A string is in quotes, and as `print` shows it but
-/// for control characters, which are escaped.
+/// What an object holds besides its fields. A string is quoted, with control characters escaped.
 pub fn contents(census: &Census, index: usize) -> String {
     contents_as(census.objects[index].kind, &census.objects[index].text)
 }
 
-/// The same, for an object of this kind with this text.
+/// Like [`contents`], given an object's `kind` and `text`.
 pub fn contents_as(kind: Kind, text: &str) -> String {
     match kind {
         Kind::Text | Kind::Constant => format!("\"{}\"", names::one_line(text, usize::MAX)),

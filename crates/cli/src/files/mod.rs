@@ -8,7 +8,7 @@ use std::path::Path;
 
 pub use protect::{Product, check_default_output, check_output, protect, start_of};
 pub use read::{
-    Contents, Input, Loaded, MOST_SOURCE_BYTES, StateFile, load, load_code, open, read,
+    Contents, Input, Loaded, MAX_SOURCE_BYTES, StateFile, load, load_code, open, read,
     read_program, too_large,
 };
 pub use write::{print, print_beside, write, write_private};

@@ -11,7 +11,7 @@ use same_file::Handle;
 use super::is_standard_stream;
 use crate::report::Usage;
 
-/// Enough of a file to tell what wrote it. A saved state has its length and checksum within this.
+/// How many bytes are read to identify a file. They include a saved state's length and checksum.
 const START_BYTES: u64 = 512;
 
 /// What a command is about to write.
@@ -34,8 +34,9 @@ pub fn protect(kept: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Refuses an output path that was probably meant as an input, as when an option's own value has
-/// been left out: standard input's file, source, or a program or state that is of another kind.
+/// Refuses an output path that was probably meant as an input, as happens when an option's value is
+/// left out. That is standard input's file, source code, or a compiled program or saved state that
+/// `product` would replace with another kind of file.
 pub fn check_output(output: &Path, product: Product) -> Result<()> {
     if !is_plain_file(output) {
         return Ok(());
@@ -56,8 +57,7 @@ pub fn check_output(output: &Path, product: Product) -> Result<()> {
     Err(refusal(output, what))
 }
 
-/// Refuses a name that the user didn't choose, if it has a file that `is_ours` doesn't know by its
-/// start.
+/// Refuses a default output name if a file is there whose first bytes `is_ours` doesn't recognise.
 pub fn check_default_output(output: &Path, is_ours: fn(&[u8]) -> bool) -> Result<()> {
     if is_plain_file(output) && !start_of(output).is_ok_and(|it| it.is_empty() || is_ours(&it)) {
         bail!(Usage::new(format!(
@@ -84,7 +84,7 @@ fn is_plain_file(path: &Path) -> bool {
     !is_standard_stream(path) && path.is_file()
 }
 
-/// Nothing else is opened, since that would block on a named pipe.
+/// Identifies a plain file. Other kinds are not opened, since opening a named pipe would block.
 fn plain_file(path: &Path) -> Option<Handle> {
     is_plain_file(path).then(|| Handle::from_path(path).ok()).flatten()
 }

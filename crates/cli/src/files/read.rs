@@ -12,10 +12,10 @@ use crate::report::Usage;
 use crate::snippet;
 
 /// The compiler's own limit, which is applied here too so that a larger file is never read.
-pub const MOST_SOURCE_BYTES: u64 = 32 << 20;
+pub const MAX_SOURCE_BYTES: u64 = 32 << 20;
 
 /// The limit on bytecode, and on its text form.
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 
 /// Enough of a file to tell whether it is bytecode or a saved state.
 const START_BYTES: u64 = 64;
@@ -24,7 +24,7 @@ const START_BYTES: u64 = 64;
 pub struct Loaded {
     /// The program, verified.
     pub program: Program,
-    /// What no output may overwrite.
+    /// The files that no output may overwrite.
     pub in_use: Vec<PathBuf>,
 }
 
@@ -35,7 +35,7 @@ impl Loaded {
     }
 }
 
-/// Notes the name of each file that is imported.
+/// A loader that records the name of each file that is imported.
 struct Recording<'a> {
     loader: &'a mut dyn ModuleLoader,
     files: Vec<PathBuf>,
@@ -76,7 +76,8 @@ pub enum Input {
 pub struct StateFile(io::Chain<io::Cursor<Vec<u8>>, Box<dyn Read>>);
 
 impl StateFile {
-    /// Whether some bytes start as this does. The header has a checksum, so it is the same state.
+    /// Whether `bytes` have this state's header. The header has a checksum, so it identifies the
+    /// state.
     pub fn starts_as(&self, bytes: &[u8]) -> bool {
         bytes.starts_with(self.0.get_ref().0.get_ref())
     }
@@ -111,7 +112,7 @@ pub fn read_program(path: &Path) -> Result<Contents> {
 
 fn contents_of(file: Opened) -> Result<Contents> {
     let name = name_of(file.path);
-    let limit = if Program::is_bytecode(&file.start) { MOST_BYTES } else { MOST_SOURCE_BYTES };
+    let limit = if Program::is_bytecode(&file.start) { MAX_BYTES } else { MAX_SOURCE_BYTES };
     let bytes = file.read_within(limit)?;
     Ok(if Program::is_bytecode(&bytes) {
         Contents::Bytecode(
@@ -151,24 +152,24 @@ pub fn load_code(code: &str, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
 
 /// Reads a file, or standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    Opened::new(path)?.read_within(MOST_BYTES)
+    Opened::new(path)?.read_within(MAX_BYTES)
 }
 
 /// A file whose start has been read.
 struct Opened<'p> {
     path: &'p Path,
     start: Vec<u8>,
-    /// There is none after a short start. A terminal that has reported the end once would wait if
-    /// it were asked again.
+    /// The unread part, or `None` if the file ended within `start`. A terminal that has reported
+    /// its end once would block if it were read again.
     rest: Option<Box<dyn Read>>,
-    /// Its size, as far as that is known.
-    expected: u64,
+    /// The file's size, or 0 if that is unknown.
+    size: u64,
 }
 
 impl Opened<'_> {
     fn new(path: &Path) -> Result<Opened<'_>> {
         let open = || {
-            let (expected, mut rest): (u64, Box<dyn Read>) = match is_standard_stream(path) {
+            let (size, mut rest): (u64, Box<dyn Read>) = match is_standard_stream(path) {
                 true => (0, Box::new(io::stdin())),
                 false => {
                     File::open(path).and_then(|it| Ok((it.metadata()?.len(), Box::new(it) as _)))?
@@ -180,25 +181,25 @@ impl Opened<'_> {
                 path,
                 start,
                 rest: (length == START_BYTES).then_some(rest),
-                expected,
+                size,
             })
         };
         open().with_context(|| format!("can't read {}", name_of(path)))
     }
 
-    /// One byte could start either kind of file, and has always been taken for bytecode.
+    /// A file of one byte matches both magic numbers. It counts as truncated bytecode.
     fn is_state(&self) -> bool {
         Vm::is_saved_state(&self.start) && !Program::is_bytecode(&self.start)
     }
 
     fn read_within(self, limit: u64) -> Result<Vec<u8>> {
-        let Opened { path, start: mut bytes, rest, expected } = self;
+        let Opened { path, start: mut bytes, rest, size } = self;
         let read = || {
-            if expected > limit {
+            if size > limit {
                 return Err(too_large(limit));
             }
             if let Some(rest) = rest {
-                bytes.try_reserve_exact(expected.saturating_sub(START_BYTES) as usize)?;
+                bytes.try_reserve_exact(size.saturating_sub(START_BYTES) as usize)?;
                 rest.take(limit + 1 - START_BYTES).read_to_end(&mut bytes)?;
             }
             if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }

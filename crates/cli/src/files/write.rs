@@ -16,7 +16,7 @@ pub fn print(bytes: &[u8]) -> Result<()> {
     stdout.write_all(bytes).and_then(|()| stdout.flush()).context("can't write the output")
 }
 
-/// Prints a report: on standard error, if the command's other output goes to standard output.
+/// Prints `report` on standard output, or on standard error if the command's `other` output is `-`.
 pub fn print_beside(other: Option<&Path>, report: &str) -> Result<()> {
     match other.is_some_and(is_standard_stream) {
         true => ErrorStream.write_all(report.as_bytes()).context("can't write the report"),
@@ -38,7 +38,8 @@ fn write_by(store: fn(&Path, &[u8]) -> io::Result<()>, path: &Path, bytes: &[u8]
     if is_standard_stream(path) {
         return print(bytes);
     }
-    // A signal waits for the write, so that no part of a file is left. A pipe might never take it.
+    // Catching signals defers them until the write is done, so no partial file is left. That is not
+    // done for a pipe, whose write might block for ever.
     if path.is_file() || !path.exists() {
         signals::catch();
     }

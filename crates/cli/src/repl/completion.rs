@@ -26,8 +26,8 @@ impl Names {
         (before.len(), names)
     }
 
-    /// The names that may follow some text. There are none while the VM is running, since the line
-    /// is then a script's input.
+    /// The names that may follow `text`. There are none while the VM is running, since the line is
+    /// then a script's input.
     fn after(&self, text: &str) -> Option<Vec<String>> {
         let vm = self.0.upgrade()?;
         let vm = &mut *vm.try_lock().ok()?;
@@ -40,7 +40,8 @@ impl Names {
     }
 }
 
-/// The members of the path, such as `a.b`, at the end of `text`. Reading one has no effects.
+/// The members of the value that a path such as `a.b` names, at the end of `text`. The path is
+/// evaluated, which is safe because it contains no calls.
 fn members(vm: &mut Vm, text: &str) -> Option<Vec<String>> {
     let start = text.trim_end_matches(|c| is_name_character(c) || c == '.').len();
     let receiver = vm.run(&Program::compile_eval(super::NAME, &text[start..]).ok()?).ok()?;

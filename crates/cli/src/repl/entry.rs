@@ -14,7 +14,7 @@ pub struct Entry {
     text: String,
     outline: Outline,
     /// The length of the text when it was last compiled.
-    tried: usize,
+    compiled_length: usize,
 }
 
 impl Entry {
@@ -28,7 +28,7 @@ impl Entry {
         &self.text
     }
 
-    /// Adds a line. Gives the program or its errors, unless more lines are needed.
+    /// Adds a line. Returns the program or its errors, or `None` if more lines are needed.
     pub fn add(
         &mut self,
         line: &str,
@@ -40,12 +40,13 @@ impl Entry {
         self.text.push_str(line);
         let may_end = self.outline.may_end_with(line);
 
-        // Compiling a long entry after every line would take quadratic time.
+        // Compiling a long entry after every line would take quadratic time. So it is compiled only
+        // when the line may end it, or when it has doubled in length.
         let length = self.text.len();
-        if length > SHORT && !may_end && length < 2 * self.tried {
+        if length > SHORT && !may_end && length < 2 * self.compiled_length {
             return None;
         }
-        self.tried = length;
+        self.compiled_length = length;
         Some(self.compile(loader)).filter(|compiled| !compiled.as_ref().is_err_and(is_incomplete))
     }
 

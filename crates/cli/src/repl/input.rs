@@ -23,13 +23,13 @@ pub enum Line {
 
 /// A source of lines.
 pub enum Source {
-    /// A person.
+    /// A terminal, with line editing and history.
     Terminal(Box<Terminal>),
     /// A pipe or a file, which gets no prompts and leaves no history.
     Pipe(Pipe),
 }
 
-/// One user's way to the source.
+/// A handle to the shared source. The prompt has one, and the VM has another.
 #[derive(Clone)]
 pub struct Input {
     source: Arc<Mutex<Source>>,
@@ -55,7 +55,7 @@ impl Input {
         }
     }
 
-    /// Does something with the terminal, if that is the source.
+    /// Calls `action` with the terminal, if that is the source.
     pub fn with_terminal<T>(&self, action: impl FnOnce(&mut Terminal) -> T) -> Option<T> {
         match &mut *self.source() {
             Source::Terminal(terminal) => Some(action(terminal)),

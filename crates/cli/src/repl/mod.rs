@@ -50,7 +50,7 @@ pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
     }
     let vm = Arc::new(Mutex::new(builder.build()?));
     input.with_terminal(|terminal| terminal.serve(&vm));
-    signals::watch(&lock(&vm));
+    signals::interrupt_on_signal(&lock(&vm));
     let mut session = Session { vm, input, options, format, first_failure: None };
     let outcome = session.converse().and_then(|()| match session.first_failure {
         Some(status) if !io::stdin().is_terminal() => Err(Reported(status).into()),
@@ -130,7 +130,7 @@ impl Session<'_> {
             vm.register_value(LAST_VALUE, &value)?;
             vm.inspect(&value).map(Some)
         });
-        // Nor must an empty tank affect completion.
+        // Completion evaluates code too, so it must not find the fuel used up.
         vm.set_fuel(None);
         vm.flush()?;
         shown

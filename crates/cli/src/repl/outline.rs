@@ -3,7 +3,7 @@
 /// Something that has begun and not yet ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Open {
-    /// Of any kind. A template's hole is one.
+    /// A bracket of any kind, or the `${` of a template.
     Bracket,
     String,
     Template,
@@ -19,7 +19,7 @@ impl Outline {
     pub fn may_end_with(&mut self, line: &str) -> bool {
         let mut rest = line.as_bytes();
         while !rest.is_empty() && (self.is_in_text() || !rest.starts_with(b"//")) {
-            rest = &rest[self.step(rest)..];
+            rest = &rest[self.scan(rest)..];
         }
         let code = line.as_bytes()[..line.len() - rest.len()].trim_ascii_end();
         self.0.is_empty() && !code.is_empty() && !wants_more(code)
@@ -29,8 +29,8 @@ impl Outline {
         self.0.last().is_some_and(|&open| open != Open::Bracket)
     }
 
-    /// Takes note of how `text` starts, and gives the bytes to pass over.
-    fn step(&mut self, text: &[u8]) -> usize {
+    /// Updates the stack for the token at the start of `text`, and returns the bytes to skip.
+    fn scan(&mut self, text: &[u8]) -> usize {
         match (self.0.last().copied().unwrap_or(Open::Bracket), text) {
             (Open::Bracket, [b'(' | b'[' | b'{', ..]) => self.begin(Open::Bracket, 1),
             (Open::Bracket, [b'"', ..]) => self.begin(Open::String, 1),

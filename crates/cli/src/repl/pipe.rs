@@ -7,7 +7,7 @@ use cheney_vm::decode_source;
 
 use super::NAME;
 use super::input::Line;
-use crate::files::{self, MOST_SOURCE_BYTES};
+use crate::files::{self, MAX_SOURCE_BYTES};
 use crate::signals;
 
 /// How a line of UTF-16 is decoded, and how it ends.
@@ -22,7 +22,7 @@ const BYTE_ORDERS: [Utf16; 2] = [
     Utf16 { mark: b"\xfe\xff", line_feed: b"\0\n" },
 ];
 
-/// Standard input, when it is no terminal.
+/// Standard input, when it is not a terminal.
 #[derive(Default)]
 pub struct Pipe {
     has_begun: bool,
@@ -46,7 +46,7 @@ impl Pipe {
         })
     }
 
-    /// Reads no further than the end of a line. UTF-16 is given as UTF-8.
+    /// Reads for a script, no further than the end of a line. UTF-16 is converted to UTF-8.
     pub fn read_for_script(&mut self) -> io::Result<Vec<u8>> {
         if self.utf16.is_some() {
             let text = decode_source(NAME, &self.read_bytes()?);
@@ -57,17 +57,19 @@ impl Pipe {
         Ok(piece)
     }
 
-    /// The bytes of a line and its ending, after the input's byte order mark if it is UTF-16.
+    /// Reads a line with its ending. A UTF-16 line gets the input's byte order mark in front, so
+    /// that it can be decoded by itself.
     fn read_bytes(&mut self) -> io::Result<Vec<u8>> {
         let mut line = self.utf16.map_or(Vec::new(), |utf16| utf16.mark.to_vec());
         while !self.is_whole(&line) {
-            // In UTF-16 the byte 10 may be half of anything, so the other half is read alone.
-            let most = if line.ends_with(b"\n") && line.len() % 2 == 1 { 1 } else { usize::MAX };
-            match read_piece(&mut line, most) {
+            // In UTF-16, a `\n` byte may be half of any code unit. The other half is read alone, so
+            // that the read can't pass the end of the line.
+            let limit = if line.ends_with(b"\n") && line.len() % 2 == 1 { 1 } else { usize::MAX };
+            match read_piece(&mut line, limit) {
                 Ok(0) => break,
                 Err(error) if is_final(&error) => return Err(error),
-                _ if line.len() as u64 > MOST_SOURCE_BYTES => {
-                    return Err(files::too_large(MOST_SOURCE_BYTES));
+                _ if line.len() as u64 > MAX_SOURCE_BYTES => {
+                    return Err(files::too_large(MAX_SOURCE_BYTES));
                 }
                 _ => {}
             }
@@ -92,12 +94,12 @@ fn is_final(error: &io::Error) -> bool {
     error.kind() != ErrorKind::Interrupted || signals::received().is_some()
 }
 
-/// Adds up to `most` of the bytes that have come, as far as a byte 10, and gives their count. Unlike
-/// `read_until`, it returns when a signal comes.
-fn read_piece(line: &mut Vec<u8>, most: usize) -> io::Result<usize> {
+/// Appends up to `limit` available bytes to `line`, stopping after a `\n` byte, and returns their
+/// count. Unlike `read_until`, it returns when a signal arrives.
+fn read_piece(line: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
     let mut input = io::stdin().lock();
     let ready = input.fill_buf()?;
-    let count = (&ready[..ready.len().min(most)]).read_until(b'\n', line)?;
+    let count = (&ready[..ready.len().min(limit)]).read_until(b'\n', line)?;
     input.consume(count);
     Ok(count)
 }

@@ -1,4 +1,4 @@
-//! Lines from a person, through the line editor.
+//! Lines from a terminal, through the line editor.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
@@ -42,7 +42,7 @@ impl Terminal {
         let mut editor = Editor::with_config(config).context("can't use the terminal")?;
         let history = history_path();
         if let Some(path) = &history {
-            // There is none on the first run.
+            // The file doesn't exist on the first run.
             let _ = editor.load_history(path);
         }
         files::print(GREETING.as_bytes())?;
@@ -54,7 +54,7 @@ impl Terminal {
         self.screen.clone()
     }
 
-    /// Has Tab look up names in this VM, and Ctrl-C stop it when it waits for a line.
+    /// Makes Tab look up names in `vm`, and makes Ctrl-C interrupt `vm` while it waits for a line.
     pub fn serve(&mut self, vm: &Arc<Mutex<Vm>>) {
         self.editor.set_helper(Some(Names(Arc::downgrade(vm))));
         self.interrupter = Some(super::lock(vm).interrupter());
@@ -140,8 +140,8 @@ impl Write for Screen {
     }
 }
 
-/// When it fails, the editor drops what it has read ahead. The rest of a long paste would then
-/// start in the middle of a line, and must not run.
+/// Discards the terminal's pending input. When the editor fails, it drops what it has read ahead.
+/// The rest of a long paste would then start in the middle of a line, and must not run.
 fn discard_typed_input() {
     #[cfg(unix)]
     let _ = nix::sys::termios::tcflush(io::stdin(), nix::sys::termios::FlushArg::TCIFLUSH);

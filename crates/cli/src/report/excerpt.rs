@@ -17,7 +17,7 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The surroundings of `length` characters at a place. Lines and columns count from 1.
+    /// Cuts out the text around the `length` characters at `line` and `column`, which count from 1.
     pub fn new(source: &str, line: usize, column: usize, length: usize) -> Option<Excerpt> {
         let line = source.split('\n').nth(line.checked_sub(1)?)?;
         let line = line.strip_suffix('\r').unwrap_or(line);

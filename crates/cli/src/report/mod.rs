@@ -90,7 +90,7 @@ pub fn describe(error: &anyhow::Error, format: ErrorFormat, is_for_terminal: boo
     let has_place = cause.location().is_some() || !cause.diagnostics().is_empty();
     let has_context = error.chain().next().is_some_and(|outermost| !outermost.is::<Error>());
     match format {
-        // Only the context names a file that was refused.
+        // An error from a refused file has no location, so the context supplies the file's name.
         _ if has_context && !has_place => {
             painter.headline(&format!("{error}: {}", cause.message()))
         }

@@ -10,8 +10,9 @@ use super::excerpt::{Excerpt, printable};
 /// Wider than any excerpt, so that the renderer never cuts one again.
 const WIDTH: usize = 1000;
 
-/// A script chooses its message, and the renderer takes a hundred times the size of a long one.
-const MOST_MESSAGE_BYTES: usize = 10_000;
+/// Longer messages are cut. A script controls the length, and the renderer needs about a hundred
+/// times a message's size in memory.
+const MAX_MESSAGE_BYTES: usize = 10_000;
 
 /// Draws errors, or warnings.
 pub struct Painter {
@@ -20,22 +21,22 @@ pub struct Painter {
 }
 
 impl Painter {
-    /// One for errors.
+    /// A painter that labels its output `error`.
     pub fn for_errors(is_for_terminal: bool) -> Painter {
         Painter { level: Level::ERROR, renderer: renderer(is_for_terminal) }
     }
 
-    /// One for warnings.
+    /// A painter that labels its output `warning`.
     pub fn for_warnings(is_for_terminal: bool) -> Painter {
         Painter { level: Level::WARNING, renderer: renderer(is_for_terminal) }
     }
 
-    /// An error that has only a message.
+    /// Draws an error that has only a message.
     pub fn headline(&self, message: &str) -> String {
         self.block(message, None, 0, None)
     }
 
-    /// Every diagnostic of a compile error, or another error with its trace.
+    /// Draws every diagnostic of a compile error, or any other error with its trace.
     pub fn error(&self, error: &Error) -> String {
         if error.diagnostics().is_empty() {
             let mut lines = vec![self.block(error.message(), error.location(), 1, error.hint())];
@@ -46,10 +47,10 @@ impl Painter {
         blocks.collect::<Vec<_>>().join("\n\n")
     }
 
-    /// One mistake in source text.
+    /// Draws one diagnostic with its source line.
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
-        let (location, length) = (diagnostic.location(), diagnostic.length() as usize);
-        self.block(diagnostic.message(), Some(location), length, diagnostic.hint())
+        let length = diagnostic.length() as usize;
+        self.block(diagnostic.message(), Some(diagnostic.location()), length, diagnostic.hint())
     }
 
     fn block(
@@ -112,7 +113,7 @@ fn trace_lines(trace: &Trace) -> Vec<String> {
 }
 
 fn shorten(message: &str) -> String {
-    match message.split_at(message.floor_char_boundary(MOST_MESSAGE_BYTES)) {
+    match message.split_at(message.floor_char_boundary(MAX_MESSAGE_BYTES)) {
         (whole, "") => sanitize(whole),
         (start, rest) => format!("{}... ({} more bytes)", sanitize(start), rest.len()),
     }

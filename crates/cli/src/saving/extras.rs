@@ -24,7 +24,7 @@ pub struct Extras {
 }
 
 impl Extras {
-    /// Takes them out of a restored VM. A host's state has none.
+    /// Removes the extras from a restored VM. A state that a host saved has none.
     pub fn take_from(vm: &mut Vm) -> Result<Extras> {
         let [output, errors] = BACKLOGS.map(|name| take::<Bytes>(vm, name));
         Ok(Extras {
@@ -36,7 +36,7 @@ impl Extras {
         })
     }
 
-    /// Keeps them in a VM that is about to be saved.
+    /// Stores the extras in a VM that is about to be saved.
     pub fn keep_in(self, vm: &mut Vm) -> Result<()> {
         keep(vm, FINISHED, self.finished)?;
         keep(vm, INPUT, self.input.map(Bytes))?;

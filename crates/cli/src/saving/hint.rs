@@ -1,4 +1,4 @@
-//! The command by which a saved job goes on.
+//! The command line that resumes a saved job.
 
 use std::env;
 use std::ffi::OsString;
@@ -6,8 +6,8 @@ use std::path::Path;
 
 use clap::CommandFactory;
 
-/// This run's command, made to resume and save `state`. It repeats the options, since a state
-/// holds none of them, not even the sandbox.
+/// Rewrites this run's command line to resume and save `state`. It repeats the options, since a
+/// state holds none of them, not even the sandbox.
 pub fn command_to_resume(state: &Path) -> String {
     let is_like_option = state.as_os_str().as_encoded_bytes().starts_with(b"-");
     let state = if is_like_option { Path::new(".").join(state) } else { state.to_owned() };
@@ -16,7 +16,7 @@ pub fn command_to_resume(state: &Path) -> String {
     words.join(" ")
 }
 
-/// The options on the command line with their values, but for `--save`.
+/// The options on the command line with their values, except `--save`.
 fn other_options() -> Vec<OsString> {
     let mut parser = crate::Cli::command();
     parser.build();
@@ -38,7 +38,7 @@ fn other_options() -> Vec<OsString> {
     options
 }
 
-/// A word as a shell needs it.
+/// Quotes `word` for a shell, if it needs that.
 fn quoted(word: OsString) -> String {
     let word = word.to_string_lossy();
     let is_safe = |character: char| {

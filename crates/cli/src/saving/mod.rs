@@ -1,4 +1,4 @@
-//! `vm run --save`, and going on from a saved state.
+//! `vm run --save`, and resuming a saved state.
 //!
 //! A *job* is a program across all its runs. It runs as a task, so that the end of its fuel, a
 //! signal or the loss of its output pauses it.
@@ -28,8 +28,9 @@ use crate::streams::{self, ErrorStream};
 /// The name under which a state keeps the program's task.
 const MAIN: &str = "main";
 
-/// The task pauses at least so often, since it misses a signal that comes just as it is resumed.
-const LONGEST_TURN: u64 = 1 << 26;
+/// The most fuel that the task uses between checks for a signal. The checks are needed because the
+/// task misses a signal that arrives just as it is resumed.
+const MAX_TURN_FUEL: u64 = 1 << 26;
 
 struct Job {
     vm: Vm,
@@ -41,7 +42,7 @@ struct Job {
 
 enum Progress {
     Unfinished(Task),
-    /// With this exit status.
+    /// The job has ended with this exit status.
     Finished(u8),
 }
 
@@ -51,7 +52,7 @@ pub fn resume(script: &Script, state: Input, format: ErrorFormat) -> Result<()> 
     let [output, errors] = &job.backlogs;
     files::print(output)?;
     ErrorStream.write_all(errors).context("can't write the output")?;
-    signals::watch(&job.vm);
+    signals::interrupt_on_signal(&job.vm);
     let outcome = match job.progress {
         Progress::Unfinished(_) => job.advance(None, || false),
         Progress::Finished(status) => return end_finished_job(script, status),
@@ -100,15 +101,16 @@ pub fn run_and_save(script: &Script, path: &Path) -> Result<()> {
     let is_over = has_ended && job.backlogs.iter().all(Vec::is_empty);
     let status = job.exit_status();
     let saved = match is_over {
-        // What is there would repeat the job's effects.
+        // The old state must be replaced, since resuming it would repeat the job's effects.
         true if is_resumed && target.is_file() => job.save(&target).map(drop),
         true => streams::release_input(&job.vm),
         false => job.save(&target).and_then(|other| announce(&target, other.as_deref())),
     };
-    // A signal has had what it asked for, and hanging up a terminal is one cause of lost output.
+    // Lost output is in the state, so it is no error after a closed pipe or a signal. Hanging up a
+    // terminal, for one, both sends a signal and breaks the output.
     let is_expected = |lost: &_| signals::received().is_some() || report::is_closed_pipe(lost);
     let written = written.or_else(|lost| if is_expected(&lost) { Ok(()) } else { Err(lost) });
-    // Whether or not the save worked, the status must tell.
+    // Ending by the signal would hide the exit status, which tells whether the save worked.
     [Signal::Interrupt, Signal::Terminate].into_iter().for_each(signals::forget);
     let status = if is_over { status } else { Err(Reported(report::SAVED).into()) };
     conclude([saved, written, reports, status])
@@ -132,7 +134,7 @@ impl Job {
                 builder.restore(stored, |_| Ok(())).map_err(|it| refusal(&script.file, it))?
             }
         };
-        // Taking these is not the program's work.
+        // Reading the extras uses fuel, which is given back because it is not the program's work.
         let fuel = vm.fuel_left();
         let extras = Extras::take_from(&mut vm).map_err(|error| refuse(&error))?;
         let progress = match (extras.finished, vm.kept_task(MAIN)) {
@@ -157,7 +159,8 @@ impl Job {
 
     /// Runs until the job ends, its fuel is used, a signal comes or its output can't be written.
     fn run_until_stopped(&mut self, spools: &[Spool; 2]) -> Result<()> {
-        let (fuel, pauser) = (self.vm.fuel_left(), self.vm.pauser());
+        let fuel = self.vm.fuel_left();
+        let pauser = self.vm.pauser();
         self.vm.set_fuel(None);
         signals::direct_to(&pauser);
         for (spool, backlog) in spools.iter().zip(&self.backlogs) {
@@ -167,14 +170,14 @@ impl Job {
         self.advance(fuel, || signals::received().is_some() || spools.iter().any(Spool::has_failed))
     }
 
-    /// Runs the task until it ends, has used more than `fuel`, or is to stop.
-    fn advance(&mut self, fuel: Option<u64>, is_to_stop: impl Fn() -> bool) -> Result<()> {
+    /// Runs the task until it ends, it has used more than `fuel`, or `should_stop` returns true.
+    fn advance(&mut self, fuel: Option<u64>, should_stop: impl Fn() -> bool) -> Result<()> {
         let start = self.vm.fuel_used();
         while let Progress::Unfinished(task) = &self.progress {
             let used = self.vm.fuel_used() - start;
-            let left = fuel.map_or(Some(LONGEST_TURN), |fuel| fuel.checked_sub(used));
-            let Some(left) = left.filter(|_| !is_to_stop()) else { break };
-            match self.vm.resume(task, left.min(LONGEST_TURN)) {
+            let left = fuel.map_or(Some(MAX_TURN_FUEL), |fuel| fuel.checked_sub(used));
+            let Some(left) = left.filter(|_| !should_stop()) else { break };
+            match self.vm.resume(task, left.min(MAX_TURN_FUEL)) {
                 Ok(Step::Done(())) => self.progress = Progress::Finished(0),
                 Ok(_) => {}
                 Err(error) => match error.kind() {
@@ -193,14 +196,14 @@ impl Job {
         }
     }
 
-    /// Writes the state, and gives its path if that is not the target's.
+    /// Writes the state. Returns its path if it had to go elsewhere than `target`.
     fn save(&mut self, target: &Target) -> Result<Option<PathBuf>> {
         let state = self.state().map_err(|error| failure(&error, report::RUNTIME_ERROR))?;
         let other = target.write(&state)?;
         streams::release_input(&self.vm).map(|()| other)
     }
 
-    /// A finished job's state holds none of the program or its data.
+    /// Encodes the state. That of a finished job holds none of the program or its data.
     fn state(&mut self) -> Result<Vec<u8>> {
         let mut extras = Extras { backlogs: mem::take(&mut self.backlogs), ..Extras::default() };
         let vm = match self.progress {
@@ -230,13 +233,13 @@ fn end_finished_job(script: &Script, status: u8) -> Result<()> {
         "The job in {name} has finished, with status {status}. Nothing was run."
     ));
     match status {
-        // A loop that resumes the job would never end.
+        // Status 75 becomes 0, or a shell loop that resumes the job would never end.
         0 | report::SAVED => Ok(()),
         _ => Err(Reported(status).into()),
     }
 }
 
-/// Says how to go on. It is a failure if the state had to take another name.
+/// Prints the command that resumes the job. Fails if the state had to take the `other` name.
 fn announce(target: &Target, other: Option<&Path>) -> Result<()> {
     let command = hint::command_to_resume(other.unwrap_or(target.path()));
     if other.is_some() {

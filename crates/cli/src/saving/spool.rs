@@ -10,7 +10,8 @@ use super::pipe::Pipe;
 use crate::signals;
 use crate::streams::{self, OUTPUT_BUFFER};
 
-/// A buffered stream whose writes never fail. Instead it keeps the bytes, and pauses the job.
+/// A buffered stream whose writes never fail. When the underlying stream fails, the spool keeps the
+/// bytes and pauses the job.
 #[derive(Clone)]
 pub struct Spool(Arc<Mutex<State>>);
 
@@ -48,13 +49,13 @@ impl Spool {
         Spool(Arc::new(Mutex::new(state)))
     }
 
-    /// Says how to pause the job.
+    /// Sets the interrupter that pauses the job when a write fails.
     pub fn set_pauser(&self, pauser: &Interrupter) {
         self.state().pauser = Some(pauser.clone());
     }
 
-    /// Writes what an earlier run could not. It is an error if the stream takes none of it, or a
-    /// loop that resumes the job would never end.
+    /// Writes the `backlog` of an earlier run. Fails if the stream takes none of it, because a
+    /// shell loop that resumes the job would otherwise never end.
     pub fn catch_up(&self, backlog: &[u8]) -> Result<()> {
         let mut state = self.state();
         state.backlog.extend_from_slice(backlog);
@@ -71,14 +72,14 @@ impl Spool {
         self.state().failure.is_some()
     }
 
-    /// Writes what it can, and gives the rest. That includes what a reader left in a pipe when it
-    /// went, unless the job has ended and nothing had gone wrong.
+    /// Flushes, and returns the bytes that could not be written. They include what a departed
+    /// reader left in a pipe, unless the job ended with no failure or signal.
     pub fn take_backlog(&self, has_job_ended: bool) -> Vec<u8> {
         let mut state = self.state();
         state.drain();
         let is_signalled = signals::received().is_some();
-        let is_well = has_job_ended && state.failure.is_none() && !is_signalled;
-        let pipe = state.pipe.take().filter(|_| !is_well);
+        let ended_cleanly = has_job_ended && state.failure.is_none() && !is_signalled;
+        let pipe = state.pipe.take().filter(|_| !ended_cleanly);
         let mut backlog = pipe.map(|pipe| pipe.abandoned_bytes(is_signalled)).unwrap_or_default();
         backlog.append(&mut state.backlog);
         backlog

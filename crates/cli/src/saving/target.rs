@@ -13,19 +13,20 @@ use crate::files::{self, Input, Product};
 use crate::report::Usage;
 
 /// A state that says only that its job has finished is far smaller than this.
-const LARGEST_FINISHED_STATE: u64 = 4096;
+const MAX_FINISHED_STATE_BYTES: u64 = 4096;
 
 /// Where a run saves its job.
 pub struct Target {
     path: PathBuf,
-    /// How the file there started when the run did. That of a state includes its checksum.
+    /// The file's first bytes when the run began. For a state they include its checksum.
     found: Vec<u8>,
-    /// It keeps a second run from resuming the same state, and doing the same work.
+    /// A lock that keeps a second run from resuming the same state and repeating its work.
     _lock: Option<File>,
 }
 
 impl Target {
-    /// Checks all that it can before anything runs, since a refusal at the end would lose the work.
+    /// Checks and locks `path` before anything runs, since a refusal at the end would lose the
+    /// work.
     pub fn claim(path: &Path, input: &Input) -> Result<Target> {
         let name = path.display();
         if let Input::Program(loaded) = input {
@@ -37,7 +38,7 @@ impl Target {
             let why = if path.is_dir() { "it is a folder" } else { "there is no such folder" };
             bail!("can't write {name}: {why}");
         }
-        // A named pipe would take this for the writer that it waits for.
+        // A named pipe is not tried, since its reader would take the trial for the real write.
         if path.is_file() || !path.exists() {
             try_writing_file(path).with_context(|| format!("can't write {name}"))?;
         }
@@ -65,13 +66,13 @@ impl Target {
         &self.path
     }
 
-    /// Whether it is a file or will be one, and not a device or a pipe.
+    /// Whether the target is a file or will be one, and not a device or a pipe.
     pub fn is_file(&self) -> bool {
         self.path.is_file() || !self.path.exists()
     }
 
-    /// Writes a state. If something else has written the file meanwhile, that is left alone, and
-    /// this gives the name that the state has instead.
+    /// Writes `state`. If something else has written the file since the run began, the file is left
+    /// alone, and this returns the path that the state was written to instead.
     pub fn write(&self, state: &[u8]) -> Result<Option<PathBuf>> {
         if start_of(&self.path).is_ok_and(|now| now.is_empty() || now == self.found) {
             return files::write_private(&self.path, state).map(|()| None);
@@ -82,7 +83,7 @@ impl Target {
     }
 }
 
-/// It is empty unless the path names a plain file.
+/// The first bytes of a plain file. They are empty if `path` is missing or is any other kind.
 fn start_of(path: &Path) -> Result<Vec<u8>> {
     match if path.is_file() { files::start_of(path) } else { Ok(Vec::new()) } {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
@@ -101,7 +102,8 @@ fn lock(path: &Path) -> Result<Option<File>> {
 }
 
 fn is_finished_state(path: &Path) -> bool {
-    let is_small = |file: &File| file.metadata().is_ok_and(|it| it.len() < LARGEST_FINISHED_STATE);
+    let is_small =
+        |file: &File| file.metadata().is_ok_and(|it| it.len() < MAX_FINISHED_STATE_BYTES);
     let Some(file) = File::open(path).ok().filter(is_small) else { return false };
     Vm::builder().fuel(0).restore(file, |_| Ok(())).is_ok_and(|vm| extras::has_nothing_left(&vm))
 }

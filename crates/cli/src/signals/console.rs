@@ -27,7 +27,7 @@ const TERMINATE: i32 = 15;
 
 static TARGET: Mutex<Option<Interrupter>> = Mutex::new(None);
 
-/// From now on notes Ctrl-C. If it can't be caught, it goes on ending the process at once.
+/// Installs the handler. If that fails, Ctrl-C goes on ending the process at once.
 pub fn catch() {
     static CATCH: Once = Once::new();
     CATCH.call_once(|| {
@@ -36,7 +36,7 @@ pub fn catch() {
     });
 }
 
-/// Windows has no such limit.
+/// Does nothing, since Windows has no `ulimit -f`.
 pub fn survive_file_size_limit() {}
 
 /// Windows has no SIGPIPE, so the exit status alone tells of a closed pipe.

@@ -1,9 +1,9 @@
 //! Signals that ask the process to end: SIGINT, SIGTERM and SIGHUP.
 //!
-//! Once [`catch`] or [`watch`] has been called, such a signal is only noted, and interrupts the
-//! watched VM, which runs the program's `finally` blocks. The command then ends as it would after an
-//! error, and `main` calls [`pass_on`]. A command that has dealt with the signal in its own way calls
-//! [`forget`] first.
+//! Once [`catch`] or [`interrupt_on_signal`] has been called, the handler only records such a
+//! signal and interrupts the VM, which runs the program's `finally` blocks. The command then ends
+//! as it would after an error, and `main` calls [`pass_on`]. A command that has handled the signal
+//! in its own way calls [`forget`] first.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "console.rs")]
@@ -18,7 +18,7 @@ pub use system::{catch, end_by_closed_pipe, survive_file_size_limit, while_editi
 /// The number of SIGINT, on every system.
 const INTERRUPT: i32 = 2;
 
-/// The signal that has been noted, or 0.
+/// The number of the pending signal, or 0.
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
 /// What has been asked of the process.
@@ -30,12 +30,12 @@ pub enum Signal {
     Terminate,
 }
 
-/// Catches signals, and has them interrupt this VM instead of any that was watched before.
-pub fn watch(vm: &Vm) {
+/// Catches signals, and makes them interrupt `vm` instead of any earlier VM.
+pub fn interrupt_on_signal(vm: &Vm) {
     direct_to(&vm.interrupter());
 }
 
-/// The same, for any way of stopping a VM.
+/// Catches signals, and makes them trigger `interrupter`. A pending signal triggers it at once.
 pub fn direct_to(interrupter: &Interrupter) {
     catch();
     system::set_target(interrupter.clone());
@@ -44,7 +44,7 @@ pub fn direct_to(interrupter: &Interrupter) {
     }
 }
 
-/// The signal that has come and has not been dealt with.
+/// The pending signal, if one has arrived and has not been forgotten.
 pub fn received() -> Option<Signal> {
     match RECEIVED.load(Ordering::SeqCst) {
         0 => None,
@@ -53,14 +53,15 @@ pub fn received() -> Option<Signal> {
     }
 }
 
-/// Takes note that this signal, if it has come, has been dealt with. The next is a first one again.
+/// Clears `signal` if it is pending, so that the next one doesn't count as a second signal.
 pub fn forget(signal: Signal) {
     let is_meant = |number| (number == INTERRUPT) == (signal == Signal::Interrupt);
     let _ =
         RECEIVED.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |it| is_meant(it).then_some(0));
 }
 
-/// If a signal has come, ends the process by it. Only that tells a shell to stop its own script.
+/// Ends the process by the pending signal, if there is one. A shell stops its own script only if
+/// the child died by the signal, and not if it merely exited with status 130.
 pub fn pass_on() {
     match RECEIVED.load(Ordering::SeqCst) {
         0 => {}

@@ -1,6 +1,7 @@
 //! Signal handlers. They use only atomics, and the calls that POSIX allows in a handler.
 //!
-//! The usual crates restart a blocked read, and replace a disposition that was inherited.
+//! The usual signal crates don't fit: they restart a blocked read, and they catch a signal that the
+//! parent process has set to be ignored.
 
 #![allow(unsafe_code)]
 
@@ -17,17 +18,18 @@ use super::RECEIVED;
 
 const CAUGHT: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
 
-/// `timeout` signals its child and then the child's group, so one request can arrive twice. Within
-/// this many milliseconds, a signal is not a second one.
+/// A repeat within this many milliseconds doesn't count as a second signal. `timeout` signals its
+/// child and then the child's process group, so one request can arrive twice.
 const ECHO_MILLISECONDS: u32 = 100;
 
-/// When the noted signal came.
+/// When the pending signal arrived, by [`milliseconds`].
 static RECEIVED_AT: AtomicU32 = AtomicU32::new(0);
-/// Null, or a box that is never freed, since a handler may be using it.
+/// The interrupter that the handler triggers, or null. It is leaked, since a handler may be using
+/// it at any moment.
 static TARGET: AtomicPtr<Interrupter> = AtomicPtr::new(ptr::null_mut());
 static IS_EDITING: AtomicBool = AtomicBool::new(false);
 
-/// From now on notes signals, other than those that the process was started to ignore.
+/// Installs the handlers, except for signals that the process was started to ignore.
 pub fn catch() {
     static CATCH: Once = Once::new();
     CATCH.call_once(|| {
@@ -43,7 +45,7 @@ pub fn survive_file_size_limit() {
     unsafe { libc::signal(SIGXFSZ, SIG_IGN) };
 }
 
-/// Ends the process as one that writes to a closed pipe usually ends.
+/// Ends the process by SIGPIPE, as is usual for a command whose reader has gone.
 pub fn end_by_closed_pipe() {
     end_by(SIGPIPE)
 }
@@ -52,7 +54,8 @@ pub(super) fn set_target(interrupter: Interrupter) {
     TARGET.store(Box::into_raw(Box::new(interrupter)), SeqCst);
 }
 
-/// Runs the line editor, which takes Ctrl-C as a key and waits on through other signals.
+/// Runs the line editor. The editor takes Ctrl-C as a key and keeps reading through other signals,
+/// so the handler must know when it is active.
 pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
     IS_EDITING.store(true, SeqCst);
     let result = edit();
@@ -78,16 +81,18 @@ extern "C" fn on_signal(signal: c_int) {
     set_action(SIGALRM, Some(on_alarm));
     set_alarm();
     if is_editing {
-        // The editor has its own handler for this one, and answers it by restoring the terminal.
+        // The editor has its own SIGINT handler, which makes it restore the terminal and return.
         raise(SIGINT);
     }
 }
 
-/// Wakes a read that began just after the signal came, or whose signal went to another thread.
+/// Fires each second while a signal is pending. It wakes a read that began just after the signal
+/// arrived, or whose signal went to another thread.
 extern "C" fn on_alarm(_: c_int) {
     match RECEIVED.load(SeqCst) {
         0 => {}
-        // The editor didn't answer. All output was flushed before it started.
+        // The editor didn't return. Ending now loses nothing, since output was flushed before it
+        // started.
         signal if IS_EDITING.load(SeqCst) => end_by(signal),
         _ => set_alarm(),
     }
@@ -103,7 +108,7 @@ pub(super) fn end_by(signal: c_int) -> ! {
     }
     raise(signal);
     // The first process of a container can't be ended by a default action.
-    // SAFETY: this call has no preconditions.
+    // SAFETY: `_exit` takes no pointers and runs no destructors, and a handler may call it.
     unsafe { libc::_exit(128 + signal) }
 }
 
@@ -130,16 +135,16 @@ fn set_action(signal: c_int, handler: Option<extern "C" fn(c_int)>) {
 }
 
 fn set_alarm() {
-    // SAFETY: this call has no preconditions.
+    // SAFETY: `alarm` takes no pointers, and a handler may call it.
     unsafe { libc::alarm(1) };
 }
 
 fn raise(signal: c_int) {
-    // SAFETY: this call has no preconditions.
+    // SAFETY: `raise` takes no pointers, and a handler may call it.
     unsafe { libc::raise(signal) };
 }
 
-/// A clock that wraps round.
+/// Reads a monotonic clock, in a way that a handler may. The result wraps round.
 fn milliseconds() -> u32 {
     // SAFETY: all zeros is a valid time, and the call writes only to that local.
     let now = unsafe {

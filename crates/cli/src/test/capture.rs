@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Only so much is kept, from the end, since a test may print for ever.
-const MOST_BYTES: usize = 1 << 20;
+/// Only the last bytes are kept, up to this many, since a test may print for ever.
+const MAX_BYTES: usize = 1 << 20;
 
 /// Both of a test's output streams, in the order in which they were written.
 #[derive(Clone, Default)]
@@ -33,8 +33,9 @@ impl Capture {
 
 impl Write for Capture {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (mut kept, bytes) = (self.kept(), &bytes[..bytes.len().min(MOST_BYTES)]);
-        let excess = (kept.end.len() + bytes.len()).saturating_sub(MOST_BYTES);
+        let mut kept = self.kept();
+        let bytes = &bytes[..bytes.len().min(MAX_BYTES)];
+        let excess = (kept.end.len() + bytes.len()).saturating_sub(MAX_BYTES);
         kept.end.drain(..excess);
         kept.dropped += excess as u64;
         kept.end.write(bytes)

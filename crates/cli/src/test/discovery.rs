@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use walkdir::{DirEntry, WalkDir};
 
-/// The files that are named, and the `*_test.lox` files beneath the folders that are, each once.
-/// Hidden files and folders are passed over, and so are links to folders.
+/// Lists the files among `paths`, and the `*_test.lox` files beneath the folders among them, each
+/// once. Hidden files, hidden folders and links to folders are skipped.
 pub fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
     for path in paths {
         let walk = WalkDir::new(path).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|it| it.depth() == 0 || !name(it).starts_with(b".")) {

@@ -8,7 +8,7 @@ use cheney_vm::{Program, Vm};
 /// The name of each test, with the reason if it can't be run.
 pub type Tests = BTreeMap<String, Option<Hidden>>;
 
-/// How a test was lost. It might have failed, so it counts as a failure.
+/// How a later statement hid a test. The hidden test might have failed, so it counts as a failure.
 #[derive(Clone, Copy)]
 pub enum Hidden {
     Redeclared,
@@ -32,7 +32,7 @@ impl Hidden {
 
 /// The tests of a program whose top level has run in `vm`.
 pub fn tests(program: &Program, vm: &mut Vm) -> Tests {
-    // For each name, whether each of its declarations writes out a function.
+    // For each name, whether each of its declarations has a function as its value.
     let mut declared: HashMap<&str, Vec<bool>> = HashMap::new();
     for (name, is_function) in declarations(program) {
         declared.entry(name).or_default().push(is_function);

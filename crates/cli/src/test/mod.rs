@@ -56,7 +56,7 @@ struct Tally {
     shows_all_output: bool,
     passed: usize,
     failed: usize,
-    /// The tests go on if their report is lost, since the status must still be true.
+    /// The first failure to print. The tests go on after it, so that the exit status is still true.
     printed: Result<()>,
 }
 
@@ -89,9 +89,10 @@ impl Test {
         run::conclude([tally.printed, verdict])
     }
 
-    /// A file that can't get as far as its tests counts as one failure.
+    /// Runs one file's tests. A file that fails before they start counts as one failure.
     fn run_file(&self, file: &Path, tally: &mut Tally) {
-        let (name, output) = (files::name_of(file), Capture::default());
+        let name = files::name_of(file);
+        let output = Capture::default();
         let (snapshot, tests) = match self.set_up(file, &output) {
             Ok(ready) => ready,
             Err(error) => return tally.record(&name, Err(error), &output),
@@ -109,7 +110,7 @@ impl Test {
         }
     }
 
-    /// Runs a file's top level, and gives what that leaves, with its tests.
+    /// Runs a file's top level, and returns a snapshot of the VM, with the tests in it.
     fn set_up(&self, file: &Path, output: &Capture) -> Result<(Snapshot, Tests)> {
         let loaded = self.options.load(file)?;
         let mut vm = run::start(captured(self.options.builder()?, output))?;
@@ -121,13 +122,13 @@ impl Test {
 
     fn run_test(&self, snapshot: &Snapshot, name: &str, output: &Capture) -> Result<()> {
         let mut vm = captured(self.options.builder_for_fork()?, output).fork(snapshot)?;
-        signals::watch(&vm);
+        signals::interrupt_on_signal(&vm);
         let test = vm.global(name)?;
         Ok(vm.call::<Value>(&test, ()).map(drop)?)
     }
 }
 
-/// A test has no input, so that it never waits for any.
+/// Sends a VM's output to `output`, and gives it empty input so that a test never waits for any.
 fn captured(builder: Builder, output: &Capture) -> Builder {
     builder.input(io::empty()).output(output.clone()).error_output(output.clone())
 }

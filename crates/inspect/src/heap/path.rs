@@ -55,7 +55,7 @@ impl fmt::Display for Path {
     }
 }
 
-/// The path to an object, which stands for so many.
+/// Builds the path to `object`, which represents a group of `objects` that are held alike.
 pub(super) fn retrace(census: &Census, search: &Search, mut object: usize, objects: usize) -> Path {
     let mut links = Vec::new();
     let mut target = object;
@@ -64,8 +64,8 @@ pub(super) fn retrace(census: &Census, search: &Search, mut object: usize, objec
             Source::Root(root) => break &census.roots[root],
             Source::Field { holder, field } => (holder, field),
         };
-        // A captured variable is named by the link to its cell, and an item by the link from
-        // its list's storage.
+        // Internal objects get no link of their own. A captured variable is named by the link to
+        // its box, and an item by the link from its list's storage.
         let is_part = census.objects[object].kind == Kind::Part;
         let is_silent = is_box(census, holder) || (is_part && !is_box(census, object));
         if !is_silent {

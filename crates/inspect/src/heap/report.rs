@@ -14,7 +14,7 @@ use crate::names;
 use crate::wording::count;
 
 /// The most rows in a printed table.
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 
 /// The live objects of a VM at one moment. It prints as two tables, by class and by line.
 ///
@@ -26,8 +26,8 @@ pub struct HeapReport {
 }
 
 impl HeapReport {
-    /// Has a VM note the line of each allocation from now on, which makes allocation slower.
-    /// Objects made without this have no line in a report.
+    /// Makes `vm` record the line of each allocation from now on, which slows allocation. Objects
+    /// made before then have no line in a report.
     pub fn track_lines(vm: &mut Vm) {
         inspect::track_lines(vm);
     }
@@ -37,9 +37,9 @@ impl HeapReport {
         HeapReport { census: names::tidy(inspect::census(vm)), is_out_of_memory: false }
     }
 
-    /// Reports what is alive as the first call that `run` makes into the VM returns or fails,
-    /// while its variables are still there: so, what filled the heap if it runs out of memory.
-    /// It tracks lines.
+    /// Reports what is alive just as the first call that `run` makes into the VM returns or fails,
+    /// while its variables still exist. If the call runs out of memory, the report therefore shows
+    /// what filled the heap. Lines are tracked, as by [`HeapReport::track_lines`].
     pub fn at_end_of<R>(vm: &mut Vm, run: impl FnOnce(&mut Vm) -> R) -> (R, HeapReport) {
         let (sender, receiver) = channel();
         inspect::listen(vm, Some(Box::new(AtEnding(sender))));
@@ -119,7 +119,7 @@ impl fmt::Debug for HeapReport {
 
 fn write_table(out: &mut fmt::Formatter, heading: &str, rows: &[Usage]) -> fmt::Result {
     writeln!(out, "\n{:>12}{:>11}  {heading}", "Bytes", "Objects")?;
-    let (first, rest) = rows.split_at(rows.len().min(MOST_ROWS));
+    let (first, rest) = rows.split_at(rows.len().min(MAX_ROWS));
     let others = Usage { name: format!("({})", count(rest.len(), "other")), ..Usage::total(rest) };
     for row in first.iter().chain((!rest.is_empty()).then_some(&others)) {
         writeln!(out, "{:>12}{:>11}  {}", row.bytes, row.objects, row.name)?;

@@ -1,6 +1,6 @@
 //! Grouping the objects of a class by the way in which they are held.
 //!
-//! A route is a path with the detail taken out. All the items of a collection are one step, and a
+//! A route is a path with the detail taken out. All the items of a collection are one hop, and a
 //! path that repeats itself, as down a linked list or a tree, stays on the route that it was on.
 
 use std::cmp::Reverse;
@@ -14,7 +14,7 @@ use crate::wording;
 /// A list or a map with at most this many references is a record, whose items are told apart.
 const RECORD_FIELDS: usize = 16;
 
-/// The most steps after which a route is seen to repeat itself.
+/// How many hops back to look for a repetition.
 const LONGEST_CYCLE: usize = 32;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ enum Access {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Step {
+struct Hop {
     /// The route that it extends, unless it starts at a root.
     after: Option<usize>,
     access: Access,
@@ -36,22 +36,26 @@ struct Step {
 
 #[derive(Default)]
 struct Routes {
-    /// The last step of each.
-    steps: Vec<Step>,
-    known: HashMap<Step, usize>,
+    /// The last hop of each route. A route is an index into this.
+    hops: Vec<Hop>,
+    known: HashMap<Hop, usize>,
 }
 
-/// For each route that leads to objects of a class: how many, and the nearest. The largest is first.
+/// Groups the objects of `class` by route. Returns each group's size and its nearest object,
+/// largest group first.
 pub(super) fn group(census: &Census, search: &Search, class: &str) -> Vec<(usize, usize)> {
-    let (mut routes, mut route_of) = (Routes::default(), vec![0; census.objects.len()]);
-    let (mut groups, mut group_of) = (Vec::new(), HashMap::new());
+    let mut routes = Routes::default();
+    let mut route_of = vec![0; census.objects.len()];
+    let mut groups = Vec::new();
+    let mut group_of = HashMap::new();
     for &object in &search.order {
         let is_wanted = census.class_of(object) == class;
         let (after, access) = match search.source(object) {
             Source::Root(root) => {
                 (None, Access::Text(super::path::describe_root(&census.roots[root])))
             }
-            // Whether a field is inside its instance is nothing to the program.
+            // An instance's overflow array adds no hop, since a program can't tell where a field is
+            // stored.
             Source::Field { holder, .. } if census.class_of(object) == "more fields" => {
                 route_of[object] = route_of[holder];
                 continue;
@@ -60,8 +64,8 @@ pub(super) fn group(census: &Census, search: &Search, class: &str) -> Vec<(usize
                 (Some(route_of[holder]), access(census, holder, field, is_wanted))
             }
         };
-        let step = Step { after, access, class: census.objects[object].class };
-        route_of[object] = routes.follow(step, census.objects[object].kind);
+        let hop = Hop { after, access, class: census.objects[object].class };
+        route_of[object] = routes.follow(hop, census.objects[object].kind);
         if is_wanted {
             let group = *group_of.entry(route_of[object]).or_insert(groups.len());
             groups.extend((group == groups.len()).then_some((0, object)));
@@ -82,28 +86,28 @@ fn access(census: &Census, holder: usize, field: usize, is_wanted: bool) -> Acce
 }
 
 impl Routes {
-    /// The route of an object that is reached by a step.
-    fn follow(&mut self, step: Step, kind: Kind) -> usize {
-        if let Some(&route) = self.known.get(&step) {
+    /// The route of an object that is reached by a hop.
+    fn follow(&mut self, hop: Hop, kind: Kind) -> usize {
+        if let Some(&route) = self.known.get(&hop) {
             return route;
         }
         // Every list has its items in the same way, so a part is no sign of repetition.
-        let repeated = self.repeated_by(&step).filter(|_| kind != Kind::Part);
+        let repeated = self.repeated_by(&hop).filter(|_| kind != Kind::Part);
         let route = repeated.unwrap_or_else(|| {
-            self.steps.push(step.clone());
-            self.steps.len() - 1
+            self.hops.push(hop.clone());
+            self.hops.len() - 1
         });
-        self.known.insert(step, route);
+        self.known.insert(hop, route);
         route
     }
 
-    /// The earlier route that a step only repeats: one that ends in the same step, or in an
-    /// instance of the same class that holds this one itself.
-    fn repeated_by(&self, step: &Step) -> Option<usize> {
-        let earlier = std::iter::successors(step.after, |&route| self.steps[route].after);
+    /// Finds an earlier route that `hop` only repeats. That route ends in the same access to the
+    /// same class, or in an object of the same class that holds this one directly.
+    fn repeated_by(&self, hop: &Hop) -> Option<usize> {
+        let earlier = std::iter::successors(hop.after, |&route| self.hops[route].after);
         earlier.take(LONGEST_CYCLE).find(|&route| {
-            let other = &self.steps[route];
-            other.class == step.class && (other.access == step.access || step.after == Some(route))
+            let other = &self.hops[route];
+            other.class == hop.class && (other.access == hop.access || hop.after == Some(route))
         })
     }
 }

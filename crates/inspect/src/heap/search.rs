@@ -18,7 +18,7 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// All that the variables reach is found before any root without a name is tried.
+    /// Searches from the variables first, so that a path from a named root is preferred.
     pub fn new(census: &Census) -> Search {
         let mut search = Search { sources: vec![None; census.objects.len()], order: Vec::new() };
         search.spread(census, &[Group::Global, Group::Local]);
@@ -27,12 +27,13 @@ impl Search {
         search
     }
 
-    /// The source of an object that is in the order.
+    /// How `object` was reached. It must be in [`Search::order`].
     pub fn source(&self, object: usize) -> Source {
         self.sources[object].expect("the search came this way")
     }
 
-    /// Breadth first. A part, such as a list's items, is no further away than its holder.
+    /// Searches breadth-first from the roots in `groups`. A part, such as a list's storage, is no
+    /// further away than its holder.
     fn spread(&mut self, census: &Census, groups: &[Group]) {
         let mut queue = VecDeque::new();
         let mut reach = |queue: &mut VecDeque<usize>, object: Option<usize>, source| {
@@ -51,11 +52,8 @@ impl Search {
         while let Some(holder) = queue.pop_front() {
             self.order.push(holder);
             for field in census.objects[holder].fields.clone() {
-                reach(
-                    &mut queue,
-                    census.fields[field].value.object(),
-                    Source::Field { holder, field },
-                );
+                let target = census.fields[field].value.object();
+                reach(&mut queue, target, Source::Field { holder, field });
             }
         }
     }

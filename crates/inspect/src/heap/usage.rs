@@ -39,7 +39,7 @@ pub(super) fn by_class(census: &Census) -> Vec<Usage> {
     tally(census, |object| classes[object], |class| census.names[class as usize].to_string())
 }
 
-/// The room that a list grows by is put down to the line that made it grow.
+/// When a list grows, its new storage counts towards the line that made it grow.
 pub(super) fn by_line(census: &Census) -> Vec<Usage> {
     let name = |line: Option<u32>| match line.map(|line| &census.lines[line as usize]) {
         Some(line) => format!("{}:{}", line.file, line.number),

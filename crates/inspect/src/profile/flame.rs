@@ -5,13 +5,14 @@ use std::time::Duration;
 use super::stacks::Weights;
 use super::{COLLECTOR, milliseconds, percent};
 
-/// In pixels.
+/// Sizes are in pixels.
 const WIDTH: f64 = 1200.0;
 const ROW_HEIGHT: usize = 18;
 const CHARACTER_WIDTH: f64 = 7.3;
 const NARROWEST: f64 = 0.2;
 
-/// Neighbouring stacks that agree as far as some depth. Times are in microseconds.
+/// One box of the graph: a run of adjacent stacks that agree down to `depth`. Times are in
+/// microseconds.
 struct Span<'a> {
     name: &'a str,
     depth: usize,
@@ -33,7 +34,9 @@ pub(super) fn draw(weights: &Weights) -> String {
 }
 
 fn spans<'a>(weights: &Weights<'a>) -> Vec<Span<'a>> {
-    let (mut closed, mut open, mut now) = (Vec::new(), Vec::<Span>::new(), 0);
+    let mut closed = Vec::new();
+    let mut open: Vec<Span> = Vec::new();
+    let mut now = 0;
     for (stack, weight) in weights {
         let shared = open.iter().zip(stack).take_while(|(span, name)| span.name == **name).count();
         closed.extend(open.drain(shared..));
@@ -69,7 +72,8 @@ fn draw_span(span: &Span, total: f64, height: usize) -> String {
     )
 }
 
-/// Names have no control characters. XML forbids two others.
+/// Escapes `text` for XML. Control characters are already gone, but XML also forbids U+FFFE and
+/// U+FFFF.
 fn escape(text: &str) -> String {
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

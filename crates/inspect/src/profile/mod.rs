@@ -18,7 +18,8 @@ use crate::names;
 
 const TICK: Duration = Duration::from_millis(1);
 
-/// What the files call the time that is spent collecting, beneath the call that set it off.
+/// The name of the pseudo-function for time spent collecting. Its caller is the function that
+/// triggered the collection.
 const COLLECTOR: &str = "(collector)";
 
 /// The time and allocation of a run, from samples. It prints as two tables, by function and by line.
@@ -48,7 +49,7 @@ pub struct Profile {
 /// The calls that were active, and what they cost.
 #[derive(Clone)]
 struct Stack {
-    /// Outermost first.
+    /// Indexes into [`Profile::functions`], outermost call first.
     functions: Vec<usize>,
     /// The line that was running.
     line: usize,
@@ -58,27 +59,30 @@ struct Stack {
 }
 
 impl Profile {
-    /// Samples whatever `run` has a VM do. Time is by the clock on the wall, so waiting counts.
+    /// Samples `vm` while `run` uses it. Time is wall-clock time, so waiting counts.
     ///
-    /// It fails, before anything has run, if the thread that keeps time can't be started.
+    /// Fails, before anything has run, if the timer thread can't be started.
     pub fn of<R>(vm: &mut Vm, run: impl FnOnce(&mut Vm) -> R) -> io::Result<(R, Profile)> {
-        let (ticks, (_running, stopped)) = (Arc::new(AtomicU32::new(0)), channel::<()>());
+        let ticks = Arc::new(AtomicU32::new(0));
+        let (_running, stopped) = channel::<()>();
         let clock = ticks.clone();
         thread::Builder::new().name("profiler".into()).spawn(move || {
             while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 clock.fetch_add(1, Ordering::Relaxed);
             }
         })?;
-        let (before, started) = (vm.gc_stats(), Instant::now());
+        let before = vm.gc_stats();
+        let started = Instant::now();
         inspect::start_sampling(vm, ticks);
         let outcome = run(vm);
-        let (elapsed, after) = (started.elapsed(), vm.gc_stats());
+        let elapsed = started.elapsed();
+        let after = vm.gc_stats();
         let collecting = after.total_pause() - before.total_pause();
         let allocated = after.allocated() - before.allocated();
         Ok((outcome, Profile::new(&inspect::stop_sampling(vm), elapsed, collecting, allocated)))
     }
 
-    /// The totals are exact, and the samples share them out.
+    /// Divides the measured totals among the stacks, in proportion to their samples.
     fn new(samples: &Samples, elapsed: Duration, collecting: Duration, allocated: u64) -> Profile {
         let (mut functions, mut lines) = (Names::default(), Names::default());
         let places = samples.places.iter().map(|place| {
@@ -102,7 +106,8 @@ impl Profile {
                 bytes: cost.bytes,
             })
         });
-        let (stacks, functions, lines) = (stacks.collect(), functions.names, lines.names);
+        let stacks = stacks.collect();
+        let (functions, lines) = (functions.names, lines.names);
         Profile { functions, lines, stacks, elapsed, collecting, allocated, ticks }
     }
 
@@ -134,7 +139,7 @@ impl fmt::Debug for Profile {
     }
 }
 
-/// Numbers names in the order in which they come.
+/// Interns names, and numbers them in order of first appearance.
 #[derive(Default)]
 struct Names {
     names: Vec<String>,

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::{COLLECTOR, Names, Profile, Stack};
 
-/// The names on each stack from the outermost in, and its weight. Those that start alike are together.
+/// The weight of each stack, keyed by its names from the outermost call in. The map's order puts
+/// stacks with a common prefix together, which the flame graph relies on.
 pub(super) type Weights<'a> = BTreeMap<Vec<&'a str>, u64>;
 
-/// In microseconds.
+/// Weighs each stack by its time, in microseconds.
 pub(super) fn by_time(profile: &Profile) -> Weights<'_> {
     let mut weights = weigh(profile, None, |stack| stack.running.as_micros() as u64);
     weights.extend(weigh(profile, Some(COLLECTOR), |stack| stack.collecting.as_micros() as u64));
@@ -29,7 +30,7 @@ fn weigh<'a>(
     weights
 }
 
-/// The form has no way to write a `;` in a name.
+/// Writes folded stacks. That format can't escape `;`, so one in a name becomes `,`.
 pub(super) fn folded(profile: &Profile) -> String {
     let lines = by_time(profile).into_iter().map(|(stack, weight)| {
         let names: Vec<_> = stack.iter().map(|name| name.replace(';', ",")).collect();

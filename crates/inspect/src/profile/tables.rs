@@ -7,41 +7,30 @@ use super::{Profile, milliseconds, percent};
 use crate::wording::count;
 
 /// A table shows this many of the rows that take the most time, and of those that allocate most.
-const MOST_ROWS: usize = 15;
+const MAX_ROWS: usize = 15;
 
 #[derive(Clone, Default)]
 struct Row<'a> {
     name: &'a str,
     own: Duration,
-    /// With all that it calls, and the collections that they set off.
+    /// The time including callees, and the collections that they triggered.
     total: Duration,
     bytes: u64,
 }
 
 pub(super) fn write(profile: &Profile, out: &mut fmt::Formatter) -> fmt::Result {
     let of_time = |time: Duration| percent(time.as_secs_f64(), profile.elapsed.as_secs_f64());
-    let (elapsed, samples) =
-        (milliseconds(profile.elapsed), count(profile.ticks as usize, "sample"));
-    writeln!(out, "Time: {elapsed}, in {samples}")?;
-    writeln!(
-        out,
-        "Collector: {} ({})",
-        milliseconds(profile.collecting),
-        of_time(profile.collecting)
-    )?;
+    let samples = count(profile.ticks as usize, "sample");
+    writeln!(out, "Time: {}, in {samples}", milliseconds(profile.elapsed))?;
+    let collecting = profile.collecting;
+    writeln!(out, "Collector: {} ({})", milliseconds(collecting), of_time(collecting))?;
     writeln!(out, "Allocated: {}", size(profile.allocated))?;
 
     let (functions, lines) = rows(profile);
     for (heading, rows, has_total) in [("Function", functions, true), ("Line", lines, false)] {
         let total = |text: String| if has_total { format!("{text:>8}") } else { String::new() };
-        writeln!(
-            out,
-            "\n{:>12}{:>8}{}{:>12}  {heading}",
-            "Own time",
-            "Own",
-            total("Total".into()),
-            "Allocated"
-        )?;
+        let all = total("Total".into());
+        writeln!(out, "\n{:>12}{:>8}{all}{:>12}  {heading}", "Own time", "Own", "Allocated")?;
         let (shown, others) = choose(rows);
         let name = format!("({})", count(others.len(), "other"));
         let rest = (!others.is_empty()).then(|| Row {
@@ -52,13 +41,8 @@ pub(super) fn write(profile: &Profile, out: &mut fmt::Formatter) -> fmt::Result 
         });
         for Row { name, own, total: all, bytes } in shown.into_iter().chain(rest) {
             let all = total(if all < own { String::new() } else { of_time(all) });
-            writeln!(
-                out,
-                "{:>12}{:>8}{all}{:>12}  {name}",
-                milliseconds(own),
-                of_time(own),
-                size(bytes)
-            )?;
+            let time = milliseconds(own);
+            writeln!(out, "{time:>12}{:>8}{all}{:>12}  {name}", of_time(own), size(bytes))?;
         }
     }
     Ok(())
@@ -69,7 +53,7 @@ fn rows(profile: &Profile) -> (Vec<Row<'_>>, Vec<Row<'_>>) {
     let [mut functions, mut lines] = [&profile.functions, &profile.lines]
         .map(|names| names.iter().map(|name| Row { name, ..Row::default() }).collect::<Vec<_>>());
     for stack in &profile.stacks {
-        // A function that is active many times over has the time once.
+        // A recursive function is counted once for each stack.
         let mut active = stack.functions.clone();
         active.sort_unstable();
         active.dedup();
@@ -83,16 +67,16 @@ fn rows(profile: &Profile) -> (Vec<Row<'_>>, Vec<Row<'_>>) {
     (functions, lines)
 }
 
-/// The rows to show, those with the most time of their own first, and the others.
+/// Splits `rows` into those to show and the others, each in order of falling own time.
 fn choose(mut rows: Vec<Row<'_>>) -> (Vec<Row<'_>>, Vec<Row<'_>>) {
     rows.retain(|row| !(row.own + row.total).is_zero() || row.bytes > 0);
     rows.sort_by(|a, b| (b.own, b.total, b.bytes, a.name).cmp(&(a.own, a.total, a.bytes, b.name)));
     let mut by_bytes: Vec<_> = (0..rows.len()).filter(|&index| rows[index].bytes > 0).collect();
     by_bytes.sort_by_key(|&index| std::cmp::Reverse(rows[index].bytes));
-    by_bytes.truncate(MOST_ROWS);
+    by_bytes.truncate(MAX_ROWS);
     let mut indexes = 0..;
     rows.into_iter()
-        .partition(|_| indexes.next().is_some_and(|it| it < MOST_ROWS || by_bytes.contains(&it)))
+        .partition(|_| indexes.next().is_some_and(|it| it < MAX_ROWS || by_bytes.contains(&it)))
 }
 
 fn size(bytes: u64) -> String {

@@ -6,13 +6,13 @@ use cheney_gc::Report;
 
 use super::data::{Sample, kind_name};
 
-const MOST_SAMPLES: usize = 2000;
+const MAX_SAMPLES: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Chart {
     /// How many collections there have been.
     pub collections: usize,
-    /// How often every other sample has been dropped.
+    /// How many times every second sample has been dropped to make room.
     halvings: u32,
     samples: Vec<Sample>,
     latest: Option<Sample>,
@@ -23,7 +23,7 @@ impl Chart {
         if let Some(previous) = self.latest.filter(|sample| self.keeps(sample)) {
             self.samples.push(previous);
         }
-        if self.samples.len() == MOST_SAMPLES {
+        if self.samples.len() == MAX_SAMPLES {
             self.halvings += 1;
             self.samples = self.samples.iter().copied().filter(|it| self.keeps(it)).collect();
         }
@@ -37,7 +37,7 @@ impl Chart {
         });
     }
 
-    /// One collection in so many has a sample.
+    /// The number of collections from one sample to the next.
     pub fn stride(&self) -> usize {
         1 << self.halvings
     }

@@ -8,7 +8,7 @@ use super::scene::Scene;
 use crate::wording::count;
 
 /// How many slots a sentence names.
-const MOST_NAMED: usize = 2;
+const MAX_NAMED: usize = 2;
 
 impl Scene<'_> {
     pub fn sentence_in_cycle(&self, entry: &Entry) -> Option<String> {
@@ -116,8 +116,8 @@ impl Scene<'_> {
 }
 
 fn list(names: &[String]) -> String {
-    match names.len().saturating_sub(MOST_NAMED) {
+    match names.len().saturating_sub(MAX_NAMED) {
         0 => names.join(" and "),
-        more => format!("{} and {more} more", names[..MOST_NAMED].join(", ")),
+        more => format!("{} and {more} more", names[..MAX_NAMED].join(", ")),
     }
 }

@@ -34,18 +34,19 @@ pub(super) struct Collection {
     pub place: Option<Place>,
     pub roots: Vec<Root>,
     pub objects: Vec<Object>,
-    /// If it is a step of an incremental cycle.
+    /// Present if the collection is a step of an incremental cycle.
     pub cycle: Option<Cycle>,
-    /// If it is a minor collection in the middle of a cycle: the replicas, which it leaves alone.
+    /// The replicas of a cycle that is under way, if this is a minor collection. It leaves them
+    /// alone.
     pub replicas: Option<Vec<Replica>>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ShownAct>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Place {
     pub file: String,
     pub line: u32,
-    /// As a root's frame is named: `script`, or `name()`.
+    /// The running function, named as in [`Root::frame`]: `script`, or `name()`.
     pub frame: String,
     /// The text of the line, if the program has kept its source.
     pub source: Option<String>,
@@ -55,7 +56,7 @@ pub(super) struct Place {
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Cycle {
     pub stage: &'static str,
-    /// In the order of to-space, and then the large ones.
+    /// The replicas in to-space, in order, and then those of large objects.
     pub replicas: Vec<Replica>,
     /// The large objects that have been reached.
     pub kept: Vec<usize>,
@@ -66,7 +67,7 @@ pub(super) struct Replica {
     pub object: usize,
     pub scanned: bool,
     pub text: String,
-    /// One for each of the original's.
+    /// One entry for each of the original's fields.
     pub fields: Vec<ReplicaField>,
 }
 
@@ -91,7 +92,7 @@ pub(super) struct Root {
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Object {
-    /// An object keeps it from one recorded collection to the next.
+    /// An identity that stays the same from one recorded collection to the next.
     pub id: usize,
     pub space: &'static str,
     pub class: String,
@@ -109,7 +110,7 @@ pub(super) struct Field {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Step {
+pub(super) struct ShownAct {
     pub act: Act,
     pub object: Option<usize>,
     pub root: Option<usize>,
@@ -117,7 +118,8 @@ pub(super) struct Step {
     pub field: Option<usize>,
     /// The indexes of the fields that a replay copies.
     pub replayed: Option<Vec<usize>>,
-    /// The shown objects in to-space that are black, and that are there at all, after the step.
+    /// The scan and free pointers after the act, counted in shown objects: how many in to-space are
+    /// black, and how many there are in all.
     pub scan: usize,
     pub free: usize,
     pub text: String,

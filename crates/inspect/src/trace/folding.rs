@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use cheney_vm::inspect::{Census, Kind};
 
-/// Whether each object is visible. Constants, functions, classes and modules are not, unless they
-/// lead to something visible. So no visible object is reached through one that isn't, and the
-/// visible steps are a whole run of the algorithm by themselves.
+/// Decides which objects are visible. Constants, functions, classes and modules are hidden, unless
+/// they lead to something visible. No visible object is then reached through a hidden one, so the
+/// visible acts form a complete run of the algorithm.
 pub(super) fn visible_objects(census: &Census) -> Vec<bool> {
     let is_data = |kind| !matches!(kind, Kind::Constant | Kind::Code);
     let mut visible: Vec<bool> = census.objects.iter().map(|it| is_data(it.kind)).collect();

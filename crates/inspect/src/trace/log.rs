@@ -39,19 +39,20 @@ pub(super) struct Log {
     pub census: Census,
     pub visible: Vec<bool>,
     pub entries: Vec<Entry>,
-    /// How many more there would have been, but for the limit.
+    /// How many entries were dropped because of `limit`.
     pub omitted: usize,
     /// The new address of each visible object that was reached.
     pub reached: HashMap<usize, usize>,
-    /// For a step of a cycle: what it did, which is known once it is over.
+    /// The stage of a cycle's step, which is known only once the step is over.
     pub stage: Option<Stage>,
-    /// In the middle of a cycle: the replicas as this step or minor collection found them.
+    /// The replicas as this step or minor collection found them, if a cycle is under way.
     pub earlier: Option<Replicas>,
     /// The replicas as they are now, if the cycle has been followed from its start.
     replicas: Option<Replicas>,
     /// All the objects, by address.
     indexes: HashMap<usize, usize>,
-    /// Whether the slot in hand is a root that a step looks at, and finds nothing to do for.
+    /// Whether the slot being forwarded is a root whose target this cycle has already reached. Such
+    /// a root adds no acts.
     is_idle: bool,
     /// The addresses in a replica that the latest replay has yet to forward.
     replaying: Range<usize>,
@@ -70,7 +71,7 @@ impl Log {
         let roots = census.roots.iter().map(|root| root.address).zip((0..).map(Slot::Root));
         let mut log = Log {
             kind,
-            // Only a cycle needs them, and the last collection may be of a very large heap.
+            // Only a cycle needs this map, and the last collection may be of a very large heap.
             indexes: objects.clone().filter(|_| kind != Collection::Major).collect(),
             objects: objects.filter(|&(_, index)| visible[index]).collect(),
             slots: roots.collect(),
@@ -99,7 +100,7 @@ impl Log {
         log
     }
 
-    /// Takes up a cycle where the step before left it, if there was one.
+    /// Continues a cycle with the `replicas` that the previous step left, if there was one.
     pub fn begin_step(&mut self, replicas: Option<Replicas>) {
         let Some(replicas) = replicas else { return };
         let replicas = self.find_replicas(replicas).clone();
@@ -126,7 +127,7 @@ impl Log {
         self.omitted == 0 && self.entries.iter().all(|entry| entry.object.is_none())
     }
 
-    /// Gives the replicas for the next step, if the copying goes on.
+    /// Ends a step. Returns the replicas for the next one, if the copying goes on.
     pub fn end_step(&mut self, stage: Stage) -> Option<Replicas> {
         self.stage = Some(stage);
         let act = match stage {
@@ -183,7 +184,8 @@ impl Log {
             replicas.observe(event, &self.census, &self.indexes);
         }
         let (act, address) = match event {
-            // A step that has had nothing to show starts its loop again.
+            // The collector extends a step that has had nothing to show, and then sends this event
+            // again.
             Event::Step { .. } if !self.entries.is_empty() => return,
             Event::Step { start, free, .. } => {
                 if free == start {
@@ -223,7 +225,8 @@ impl Log {
         }
         let Some(&object) = self.objects.get(&address) else { return };
         let mut slot = self.slots.get(&slot).copied();
-        // A step forwards scratch copies of the roots, and does so again and again.
+        // A step forwards scratch copies of the roots, whose addresses the census doesn't have, so
+        // the root is found by its target. Every step does that again, so repeats are left out.
         let is_scratch = self.kind == Collection::Step && !matches!(slot, Some(Slot::Field { .. }));
         self.is_idle = is_scratch && self.reached.contains_key(&object);
         if self.is_idle {
@@ -257,7 +260,7 @@ impl Log {
 
     fn replay(&mut self, original: usize, replica: usize, words: (usize, usize)) {
         let Some(&object) = self.objects.get(&original) else { return };
-        // This is the first that is heard of a large object's replica.
+        // A large object's replica has no `Copy` event, so its first replay introduces it.
         if !self.objects.contains_key(&replica) && self.stays_put(object) {
             self.place_copy(object, replica);
         }

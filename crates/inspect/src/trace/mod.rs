@@ -1,8 +1,9 @@
 //! Recording collections step by step.
 //!
-//! The `recording` follows the collector. For each collection it keeps a `log` of acts on a
-//! census of the heap, which `scene` and `sentences` turn into the `data` that `formats` writes.
-//! Each step of an incremental cycle counts as a collection, and hands its `replicas` to the next.
+//! The `recording` listens to the collector. For each collection it keeps a `log` of *acts*, such
+//! as copying one object, on a census of the heap. `scene` and `sentences` turn the log into the
+//! `data` that `formats` writes, where the acts are called "steps". Each step of an incremental
+//! cycle counts as a collection, and hands its `replicas` to the next.
 
 mod chart;
 mod cycle_sentences;

@@ -16,33 +16,34 @@ use crate::names;
 use crate::wording::count;
 
 /// The most objects in a picture of a whole heap.
-const MOST_SHOWN: usize = 1000;
+const MAX_SHOWN: usize = 1000;
 /// How many objects of a larger heap are shown even if no step names them.
 const FIRST_SHOWN: usize = 50;
 /// The most objects in all the pictures before the last.
-const MOST_SHOWN_EARLIER: usize = 20 * MOST_SHOWN;
-/// The largest heaps that are looked at, in objects: before the last collection, and for it.
-const MOST_EXAMINED_EARLIER: usize = 10 * MOST_SHOWN;
-const MOST_EXAMINED_LAST: usize = 1_000_000;
+const MAX_SHOWN_EARLIER: usize = 20 * MAX_SHOWN;
+/// The most objects in a heap whose census is taken, for an earlier collection and for the last.
+const MAX_EXAMINED_EARLIER: usize = 10 * MAX_SHOWN;
+const MAX_EXAMINED_LAST: usize = 1_000_000;
 /// How many characters of an error a note quotes.
-const LONGEST_MESSAGE: usize = 500;
+const MAX_MESSAGE_CHARACTERS: usize = 500;
 
 #[derive(Default)]
 pub(super) struct Recording {
     max_steps: usize,
     chart: Chart,
     collections: Vec<data::Collection>,
-    /// Of the collection under way, if it is being recorded.
+    /// The log of the collection under way, if it is being recorded.
     log: Option<Log>,
     /// Where the program was when that collection began.
     place: Option<data::Place>,
     steps: usize,
     objects: usize,
-    /// How many collections before the last were left out. After one, all are.
+    /// How many collections before the last were left out. Once one is left out, so are all that
+    /// follow it, except the last.
     skipped: usize,
-    /// Why the first collection to be left out was.
+    /// The reason for leaving out the first of those collections.
     unrecorded: Option<String>,
-    /// What the last collection lacks.
+    /// Sentences that say what was left out of the last collection.
     notes: Vec<String>,
     /// The ids of the objects that survived the collection before, by address.
     ids: HashMap<usize, usize>,
@@ -62,15 +63,15 @@ impl Recording {
 
     pub fn start(&mut self, kind: Collection, moment: &Moment) {
         let (steps, is_affordable) = match is_last(moment) {
-            true => (self.max_steps, moment.has_at_most(MOST_EXAMINED_LAST)),
+            true => (self.max_steps, moment.has_at_most(MAX_EXAMINED_LAST)),
             false => {
-                (self.max_steps / 2, self.skipped == 0 && moment.has_at_most(MOST_EXAMINED_EARLIER))
+                (self.max_steps / 2, self.skipped == 0 && moment.has_at_most(MAX_EXAMINED_EARLIER))
             }
         };
         let limit = steps.saturating_sub(self.steps);
         self.place = moment.running().filter(|_| is_affordable).map(place::describe);
         self.log = is_affordable.then(|| {
-            let is_small = moment.has_at_most(MOST_EXAMINED_EARLIER);
+            let is_small = moment.has_at_most(MAX_EXAMINED_EARLIER);
             let fields = if is_small { FIELD_SHARE.end() } else { FIELD_SHARE.start() };
             let mut log = Log::new(kind, names::tidy(moment.census(*fields)), limit);
             if kind == Collection::Step {
@@ -111,7 +112,7 @@ impl Recording {
             }
             None if is_last(moment) => {
                 let note = format!(
-                    "The last collection is left out, as the heap held over {MOST_EXAMINED_LAST} objects."
+                    "The last collection is left out, as the heap held over {MAX_EXAMINED_LAST} objects."
                 );
                 self.unrecorded.get_or_insert_with(|| note.clone());
                 self.notes.push(note);
@@ -131,16 +132,16 @@ impl Recording {
 
     fn has_room_for(&self, log: &Log) -> bool {
         let objects = log.visible_objects().count();
-        log.omitted == 0 && objects <= MOST_SHOWN && self.objects + objects <= MOST_SHOWN_EARLIER
+        log.omitted == 0 && objects <= MAX_SHOWN && self.objects + objects <= MAX_SHOWN_EARLIER
     }
 
     fn why_unrecorded(&self, log: Option<&Log>) -> String {
-        let cause = match log.filter(|log| log.visible_objects().count() <= MOST_SHOWN) {
-            None => format!("the heap held over {MOST_SHOWN} objects"),
+        let cause = match log.filter(|log| log.visible_objects().count() <= MAX_SHOWN) {
+            None => format!("the heap held over {MAX_SHOWN} objects"),
             Some(log) if log.omitted > 0 => {
                 format!("the steps passed half of the {} that it may keep", self.max_steps)
             }
-            Some(_) => format!("the pictures came to over {MOST_SHOWN_EARLIER} objects"),
+            Some(_) => format!("the pictures came to over {MAX_SHOWN_EARLIER} objects"),
         };
         format!(
             "The trace skips to the end from collection {}, where {cause}.",
@@ -148,14 +149,15 @@ impl Recording {
         )
     }
 
-    /// Of a large heap, only the first objects and those that the steps name are shown.
+    /// Chooses the objects to show in the last collection. Of a large heap, those are the first
+    /// objects and the ones that the acts name.
     fn choose_for_last(&mut self, log: &Log) -> BTreeSet<usize> {
         if log.omitted > 0 {
             let (kept, all) = (log.entries.len(), log.entries.len() + log.omitted);
             self.notes.push(format!("The last collection stops after {kept} of its {all} steps."));
         }
         let all = log.visible_objects().count();
-        if all <= MOST_SHOWN {
+        if all <= MAX_SHOWN {
             return log.visible_objects().collect();
         }
         let holders = log.entries.iter().filter_map(|entry| match entry.slot? {
@@ -201,7 +203,7 @@ impl Recording {
     pub fn into_trace(self, title: &str, config: &Config, failure: Option<&Error>) -> Trace {
         let mut notes = Vec::new();
         if let Some(error) = failure.filter(|it| !matches!(it.kind(), ErrorKind::Exit(0))) {
-            let message = names::one_line(error.message(), LONGEST_MESSAGE);
+            let message = names::one_line(error.message(), MAX_MESSAGE_CHARACTERS);
             let place = error.location().map_or(String::new(), |place| {
                 format!(" ({}:{})", names::file(place.file()), place.line())
             });
@@ -209,7 +211,7 @@ impl Recording {
         }
         if self.skipped > 0 {
             notes.push(format!(
-                "This trace keeps at most {}, and whole heaps of at most {MOST_SHOWN} objects. It \
+                "This trace keeps at most {}, and whole heaps of at most {MAX_SHOWN} objects. It \
                  leaves out the steps of {} of the run's {}.",
                 count(self.max_steps, "step"),
                 self.skipped,

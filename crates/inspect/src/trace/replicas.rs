@@ -17,7 +17,7 @@ pub(super) struct Replicas {
 
 #[derive(Clone, Default)]
 pub(super) struct Replica {
-    /// See [`Replicas::renumber`].
+    /// The object that this copies: an address or an index, as [`Replicas::renumber`] explains.
     pub original: usize,
     pub is_scanned: bool,
     pub text: Box<str>,
@@ -32,8 +32,9 @@ pub(super) struct Held {
 }
 
 impl Replicas {
-    /// Changes each mention of an original. Between steps they are addresses, which stay the same
-    /// throughout a cycle. Within one they are indexes into its census.
+    /// Maps each reference to an original through `new`. Between steps the references are
+    /// addresses, which stay the same throughout a cycle. Within a step they are indexes into its
+    /// census.
     pub fn renumber(&mut self, new: impl Fn(usize) -> usize) {
         self.kept = self.kept.iter().map(|&object| new(object)).collect();
         for replica in self.by_address.values_mut() {
@@ -46,7 +47,7 @@ impl Replicas {
         }
     }
 
-    /// `indexes` has the census's objects by address.
+    /// Applies one event of the collector. `indexes` maps addresses to the census's objects.
     pub fn observe(&mut self, event: Event, census: &Census, indexes: &HashMap<usize, usize>) {
         match event {
             Event::Copy { from, to, .. } => self.fill(to, census, indexes[&from], 0..usize::MAX),
@@ -68,7 +69,8 @@ impl Replicas {
 
     fn fill(&mut self, address: usize, census: &Census, original: usize, words: Range<usize>) {
         let replica = self.by_address.entry(address).or_default();
-        (replica.original, replica.text) = (original, census.objects[original].text.clone());
+        replica.original = original;
+        replica.text = census.objects[original].text.clone();
         for field in census.fields_of(original) {
             if words.contains(&(field.word as usize)) {
                 replica.fields.insert(field.word, Held { value: field.value, is_forwarded: false });

@@ -6,17 +6,18 @@ use std::ops::RangeInclusive;
 use cheney_gc::{Collection, Collector, Config, Stage};
 use cheney_vm::inspect::{Group, Label, Space, Value};
 
-use super::data::{self, Act, Cycle, Field, Object, Place, Replica, ReplicaField, Root, Step};
+use super::data::{self, Act, Cycle, Field, Object, Place, Replica, ReplicaField, Root, ShownAct};
 use super::log::{Entry, Log, Slot};
 use super::replicas;
 use crate::wording;
 
-/// Beyond its share of these, an object shows only the fields that a step forwards.
-const MOST_FIELDS: usize = 5000;
-/// The least and the most that the share can be.
+/// The fields that one collection shows, shared equally among its objects. Beyond its share, an
+/// object shows only the fields that an act forwards.
+const MAX_FIELDS: usize = 5000;
+/// The bounds on one object's share of [`MAX_FIELDS`].
 pub(super) const FIELD_SHARE: RangeInclusive<usize> = 24..=500;
-/// Beyond so many, only the roots that a step forwards are shown.
-const MOST_ROOTS: usize = 100;
+/// Once this many roots are shown, only those that an act forwards are added.
+const MAX_ROOTS: usize = 100;
 
 pub(super) struct Scene<'a> {
     pub log: &'a Log,
@@ -50,7 +51,7 @@ impl<'a> Scene<'a> {
             objects,
             cycle: self.log.stage.map(|stage| self.cycle(stage)),
             replicas: self.leaves_replicas_alone().then(|| self.shown_replicas()),
-            steps: self.log.entries.iter().map(|entry| self.step(entry)).collect(),
+            steps: self.log.entries.iter().map(|entry| self.act(entry)).collect(),
         }
     }
 
@@ -76,7 +77,7 @@ impl<'a> Scene<'a> {
     pub fn replicas(&self) -> Vec<&replicas::Replica> {
         let all = self.log.earlier.iter().flat_map(|earlier| earlier.by_address.values());
         let mut shown: Vec<_> = all.filter(|it| self.ids.contains_key(&it.original)).collect();
-        // The addresses of large ones differ from run to run.
+        // Large objects are sorted by index, since their addresses differ from run to run.
         let is_large = |object: usize| self.log.census.objects[object].space == Space::Large;
         shown.sort_by_key(|it| is_large(it.original).then_some(it.original));
         shown
@@ -109,7 +110,7 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// Those of them that a replay copies.
+    /// The shown fields that `entry` copies, if it is a replay.
     pub fn replayed(&self, entry: &Entry) -> Option<Vec<(usize, usize)>> {
         let fields = self.shown_fields(entry.object.filter(|_| entry.act == Act::Replay)?);
         let words = entry.words.0..entry.words.1;
@@ -133,14 +134,15 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// First those that are always there, and then the remembered set in the order of its use.
+    /// Lists the ordinary roots, and then the remembered slots in the order in which they were
+    /// forwarded.
     fn roots(&mut self) -> Vec<Root> {
         let mut slots = Vec::new();
         for index in 0..self.log.census.roots.len() {
             let slot = Slot::Root(index);
             let is_shown = match self.forwarded.contains(&slot) {
                 true => !self.is_remembered(slot),
-                false => slots.len() < MOST_ROOTS && self.shows_idle_root(index),
+                false => slots.len() < MAX_ROOTS && self.shows_idle_root(index),
             };
             slots.extend(is_shown.then_some(slot));
         }
@@ -150,7 +152,8 @@ impl<'a> Scene<'a> {
         slots.into_iter().map(|slot| self.root(slot)).collect()
     }
 
-    /// A minor collection finds all but the stack through the remembered set.
+    /// Whether `slot` was found through the remembered set, as a minor collection finds every root
+    /// that is not on the stack.
     pub fn is_remembered(&self, slot: Slot) -> bool {
         match slot {
             Slot::Root(root) => {
@@ -164,14 +167,15 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Whether to show a root that no step forwards.
+    /// Whether to show a root that no act forwards.
     fn shows_idle_root(&self, root: usize) -> bool {
         let root = &self.log.census.roots[root];
         let is_variable = matches!(root.group, Group::Global | Group::Local);
         match root.value.object() {
             None => is_variable,
             Some(object) if self.log.visible[object] => {
-                // If neither holds, its module has died, and it is no root after all.
+                // In any other case the collector would have forwarded it. So its module has died,
+                // and it is no longer a root.
                 self.log.omitted > 0
                     || self.log.kind == Collection::Step
                     || (self.log.kind == Collection::Minor && self.log.stays_put(object))
@@ -258,13 +262,13 @@ impl<'a> Scene<'a> {
 
     fn fields(&mut self, holder: usize) -> Vec<Field> {
         let census = &self.log.census;
-        let share = (MOST_FIELDS / self.ids.len()).clamp(*FIELD_SHARE.start(), *FIELD_SHARE.end());
+        let share = (MAX_FIELDS / self.ids.len()).clamp(*FIELD_SHARE.start(), *FIELD_SHARE.end());
         let (mut fields, mut omitted) = (Vec::new(), census.objects[holder].omitted);
         for field in census.objects[holder].fields.clone() {
             let (value, slot) = (census.fields[field].value, Slot::Field { holder, field });
             let target = self.target(value);
             if census.fields[field].label == Label::Key && target.is_none() {
-                // The entry's own name shows it.
+                // The key is already shown in the name of its map entry.
                 continue;
             }
             let is_forwarded = [slot, Slot::Remembered { holder, field }]
@@ -284,13 +288,13 @@ impl<'a> Scene<'a> {
         fields
     }
 
-    fn step(&self, entry: &Entry) -> Step {
+    fn act(&self, entry: &Entry) -> ShownAct {
         let position = entry.slot.map(|slot| self.positions[&slot]);
         let (root, holder, field) = match entry.slot {
             Some(Slot::Field { holder, .. }) => (None, Some(self.ids[&holder]), position),
             _ => (position, None, None),
         };
-        Step {
+        ShownAct {
             act: entry.act,
             object: entry.object.map(|object| self.ids[&object]),
             root,

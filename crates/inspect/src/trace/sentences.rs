@@ -1,4 +1,4 @@
-//! Each step, and the reason for each collection, in a sentence.
+//! A sentence for each act, and for the reason of each collection.
 
 use cheney_gc::{Collection, Config, CopyOrder, Stage};
 use cheney_vm::inspect::Reason;

@@ -38,8 +38,8 @@ impl Tracer {
         Tracer { title: title.into(), max_steps: Tracer::DEFAULT_MAX_STEPS, small_heap: true }
     }
 
-    /// The most steps to keep, which is at least one. The first collections get up to half of
-    /// them, and the last collection the rest.
+    /// Sets the most steps to keep, which is at least one. The first collections get up to half of
+    /// them, and the last collection gets the rest.
     pub fn max_steps(self, steps: usize) -> Tracer {
         Tracer { max_steps: steps.max(1), ..self }
     }
