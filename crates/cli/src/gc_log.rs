@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use cheney_vm::inspect::create_file;
 use cheney_vm::{CollectionReport, Stage};
 
 use crate::files;
@@ -32,7 +31,8 @@ impl GcLog {
         let file: Box<dyn Write + Send> = match files::is_standard_stream(path) {
             true => Box::new(io::stdout()),
             false => Box::new(
-                create_file(path).with_context(|| format!("can't write {}", path.display()))?,
+                cheney_files::create(path)
+                    .with_context(|| format!("can't write {}", path.display()))?,
             ),
         };
         let state = State { file: BufWriter::new(file), collections: 0, failure: None };

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
@@ -13,7 +12,6 @@ pub use crate::census::{
 };
 use crate::census::{Probe, collect_and_take_census};
 pub use crate::interpreter::samples::{Cost, Place, Samples};
-use crate::library::files;
 
 /// From now on, notes the line that allocates each object. Allocation is then slower.
 pub fn track_lines(vm: &mut Vm) {
@@ -68,28 +66,6 @@ pub fn number_text(number: f64) -> String {
 /// The settings of a VM's heap.
 pub fn config(vm: &Vm) -> cheney_gc::Config {
     vm.machine.options().heap
-}
-
-/// Writes a file as `io.writeFile` does, so that a failure leaves the old one whole, and waits for
-/// the disk.
-pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    files::write_durably(&files::Root::Whole, path, bytes, files::Privacy::Usual)
-}
-
-/// Like [`write_file`], but on Unix only its owner can open a file that is new.
-pub fn write_private_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    files::write_durably(&files::Root::Whole, path, bytes, files::Privacy::OwnerOnly)
-}
-
-/// Fails if [`write_file`] would be refused, and changes nothing.
-pub fn try_writing_file(path: &Path) -> io::Result<()> {
-    files::try_writing(&files::Root::Whole, path)
-}
-
-/// Opens and empties a file that is to be written bit by bit. It refuses what [`write_file`] does,
-/// and likewise goes on with a stream such as `/dev/stdout`.
-pub fn create_file(path: &Path) -> io::Result<File> {
-    files::create(&files::Root::Whole, path)
 }
 
 /// The globals that a program's own top level declares, in order and with repeats. Each comes with

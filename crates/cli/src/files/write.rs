@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use cheney_vm::inspect::{write_file, write_private_file};
+use cheney_files::{Privacy, write_durably};
 
 use super::is_standard_stream;
 use crate::signals;
@@ -26,15 +26,15 @@ pub fn print_beside(other: Option<&Path>, report: &str) -> Result<()> {
 
 /// Writes a file whole or not at all. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_by(write_file, path, bytes)
+    write_as(Privacy::Usual, path, bytes)
 }
 
 /// Like [`write`], for what holds a program's data. Only its owner can open a new file.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_by(write_private_file, path, bytes)
+    write_as(Privacy::OwnerOnly, path, bytes)
 }
 
-fn write_by(store: fn(&Path, &[u8]) -> io::Result<()>, path: &Path, bytes: &[u8]) -> Result<()> {
+fn write_as(privacy: Privacy, path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
         return print(bytes);
     }
@@ -43,5 +43,5 @@ fn write_by(store: fn(&Path, &[u8]) -> io::Result<()>, path: &Path, bytes: &[u8]
     if path.is_file() || !path.exists() {
         signals::catch();
     }
-    store(path, bytes).with_context(|| format!("can't write {}", path.display()))
+    write_durably(path, bytes, privacy).with_context(|| format!("can't write {}", path.display()))
 }

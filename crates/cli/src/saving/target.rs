@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use cheney_vm::Vm;
-use cheney_vm::inspect::try_writing_file;
 
 use super::{extras, hint};
 use crate::files::{self, Input, Product};
@@ -40,7 +39,7 @@ impl Target {
         }
         // A named pipe is not tried, since its reader would take the trial for the real write.
         if path.is_file() || !path.exists() {
-            try_writing_file(path).with_context(|| format!("can't write {name}"))?;
+            cheney_files::try_writing(path).with_context(|| format!("can't write {name}"))?;
         }
         let lock = lock(path)?;
         let found = start_of(path)?;

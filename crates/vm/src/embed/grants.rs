@@ -3,7 +3,7 @@
 use super::Builder;
 use super::guard::{Guarded, catch_panic};
 #[cfg(folders)]
-pub use crate::library::files::Folder;
+pub use cheney_files::Folder;
 
 impl Builder {
     /// Lets `io` and `fs` use the files in one folder. Each call adds another.

@@ -60,7 +60,7 @@ impl FolderLoader {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        Folder::canonical_in(&self.0, path).ok()
+        cheney_files::canonical_in(&self.0, path).ok()
     }
 }
 
@@ -71,7 +71,7 @@ impl ModuleLoader for FolderLoader {
         // If the importer was named through a link, report a missing file as missing, and not as
         // outside.
         let target = real_target(importer, path);
-        let is_inside = |path: &Path| Folder::any_holds(&self.0, path);
+        let is_inside = |path: &Path| cheney_files::is_in(&self.0, path);
         if !is_inside(name.as_ref()) && is_inside(&target) { name_of(&target) } else { Ok(name) }
     }
 
@@ -80,7 +80,7 @@ impl ModuleLoader for FolderLoader {
     }
 
     fn load(&mut self, name: &str) -> Result<String, HostError> {
-        read(name, Folder::open_in(&self.0, name.as_ref()))
+        read(name, cheney_files::open_in(&self.0, name.as_ref()))
     }
 }
 

@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
+use cheney_files::{Fingerprint, HEAD_BYTES, History, Likeness, Pipe, PipeMark, PlainFile};
 use encoding_rs::Encoding;
 
 use super::decoding::{Decoding, Mark};
-use super::files::{Fingerprint, HEAD_BYTES, History, Likeness, Pipe, PipeMark, PlainFile};
 use super::io::BUFFER_BYTES;
 
 /// A source of bytes whose place can be noted.

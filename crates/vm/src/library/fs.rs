@@ -3,7 +3,8 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::files::{Access, Kind, is_not_granted};
+use cheney_files::{Access, Kind, is_not_granted};
+
 use super::path::{PATH_FUEL, Place};
 use super::sort::{Keys, sort_by_keys};
 use super::table::builtins;

@@ -4,10 +4,11 @@ use std::any::Any;
 use std::fs::File;
 use std::io::{self, BufRead, ErrorKind};
 
+use cheney_files::{Fingerprint, Likeness};
+
 use super::World;
 use super::bookmark::{Bookmark, Feed, Fields, Source, place_in_file, wrong_file};
 use super::decoding::{Decoding, Mark};
-use super::files::{Fingerprint, Likeness};
 
 /// What a host may give as standard input.
 pub(crate) trait Input: BufRead + Send + Any {}

@@ -3,8 +3,9 @@
 use std::io::{self, BufReader};
 use std::path::Path;
 
+use cheney_files::{self as files, Access, Mode, Root};
+
 use super::decoding::{Decoding, encoding_argument};
-use super::files::{self, Access, Mode, Root};
 use super::path::Place;
 use super::reader::{Pausing, Reader};
 use super::table::builtins;

@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{io, iter};
 
+use cheney_files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
+
 use super::bookmark::{Bookmark, Feed, Fields, Source, write_field};
 use super::decoding::{Decoding, encoding_argument};
-use super::files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
 use super::reader::{Pausing, Reader};

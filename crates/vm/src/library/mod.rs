@@ -13,7 +13,6 @@ mod concat;
 mod decoding;
 mod definitions;
 mod equal;
-pub(crate) mod files;
 mod fs;
 mod gc;
 mod general;

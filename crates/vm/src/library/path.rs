@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use cheney_files::{Access, Root};
 use cheney_gc::Collection;
 
-use super::files::{Access, Root};
 use super::flush;
 use super::os::name_argument;
 use crate::machine::Machine;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
+use super::Random;
 use super::decoding::Decoding;
 use super::input::Input;
-use super::{Random, files};
 
 type Clock = Box<dyn FnMut() -> f64 + Send>;
 
@@ -19,7 +19,7 @@ pub(crate) struct Grants {
     #[cfg_attr(not(feature = "time"), allow(dead_code))]
     pub time_of_day: Option<Clock>,
     pub arguments: Option<Vec<String>>,
-    pub files: files::Grants,
+    pub files: cheney_files::Grants,
     pub allow_environment: bool,
 }
 

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use regex_automata::PatternID;
+use cheney_regex::UNSET;
 
 use super::Subject;
-use super::nfa::UNSET;
 use super::store::compiled_of;
 use crate::library::number_text;
 use crate::library::table::builtins;
@@ -112,10 +111,9 @@ fn group(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 
 fn named(found: Opaque, name: &str) -> Result<usize> {
     let compiled = compiled_of(found.get(REGEX).as_opaque().expect("a match has a regex"));
-    let groups = compiled.matcher.nfa().group_info();
-    groups.to_index(PatternID::ZERO, name).ok_or_else(|| {
+    compiled.matcher.group_named(name).ok_or_else(|| {
         let fault = no_group(&format!("'{}'", &name[..name.floor_char_boundary(64)]));
-        fault.suggesting(name, groups.pattern_names(PatternID::ZERO).flatten())
+        fault.suggesting(name, compiled.matcher.group_names())
     })
 }
 

@@ -1,22 +1,11 @@
 //! `Regex`, and its methods.
 //!
-//! The regex crate's own parts read a pattern and compile it. The searching is done here, because
-//! it must stop when the fuel does: one search can take as long as the pattern times the text.
-//!
-//! A regex is an opaque object of its pattern and its compiled data. Those with one pattern
-//! share the data.
+//! `cheney-regex` does the compiling and the searching. A regex is an opaque object that holds its
+//! pattern and its compiled data, which regexes with the same pattern share.
 
-mod automaton;
-mod backtracker;
-mod byte_set;
-mod compile;
 pub(super) mod found;
-mod matcher;
-mod meter;
-mod nfa;
 pub(super) mod remake;
 mod store;
-mod threads;
 
 use std::ops::Range;
 
@@ -125,7 +114,7 @@ impl Subject {
 
 fn test(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let Subject { regex, text } = Subject::of(machine, arguments)?;
-    let is_found = search(machine, regex, text, matcher::Matcher::test)?;
+    let is_found = search(machine, regex, text, cheney_regex::Matcher::test)?;
     Ok(machine.boolean(is_found))
 }
 

@@ -2,18 +2,18 @@
 
 use std::cell::{RefCell, RefMut};
 
+use cheney_regex::{
+    BadPattern, Budget, LONGEST_PATTERN, Matcher, Meter, Metered, Offsets, Stop, UNSET,
+};
+
 use super::COMPILED;
-use super::compile::compile;
-use super::matcher::Matcher;
-use super::meter::{Meter, Metered, Stop};
-use super::nfa::{Offsets, UNSET};
-use super::threads::Threads;
+use crate::library::scratch::{Scratch, with_scratch};
 use crate::machine::Machine;
 use crate::runtime::program::Key;
-use crate::runtime::{HostData, Opaque, Result, Slot, Val};
+use crate::runtime::{Fault, HostData, Opaque, Result, Slot, Val};
 
-/// The latest patterns are kept, so that `Regex(...)` in a loop compiles once. They are all let go
-/// of when there are more than this many, or they take more than this.
+/// The latest patterns are kept, so that `Regex(...)` in a loop compiles once. The cache is
+/// emptied when it has more patterns, or more bytes, than these.
 const MOST_KEPT: usize = 64;
 const MOST_KEPT_BYTES: usize = 1 << 20;
 
@@ -26,7 +26,8 @@ pub(super) struct Compiled {
     bytes: usize,
 }
 
-/// A search changes it while the text, and so the machine, is borrowed.
+/// The data is in a `RefCell` because a search changes it while the text, and so the machine, is
+/// borrowed.
 impl HostData for RefCell<Compiled> {
     fn duplicate(&self) -> Result<Box<dyn HostData>> {
         Ok(Box::new(self.clone()))
@@ -67,14 +68,58 @@ fn limit_kept(machine: &mut Machine) -> Result<()> {
     Ok(())
 }
 
-/// Pushes the data for a pattern.
+/// Fails unless the memory limit leaves room for `bytes` more.
+fn check_room(machine: &mut Machine, bytes: usize) -> Result<()> {
+    machine.charge(bytes)?;
+    machine.refund(bytes);
+    Ok(())
+}
+
+/// Pays for compiling a pattern from a machine's fuel and memory.
+struct Account<'a> {
+    machine: &'a mut Machine,
+    scratch: &'a mut Scratch,
+}
+
+impl Budget for Account<'_> {
+    type Error = Fault;
+
+    fn spend(&mut self, fuel: usize) -> Result<()> {
+        self.machine.spend(fuel)
+    }
+
+    fn take(&mut self, bytes: usize) -> Result<()> {
+        self.scratch.take(self.machine, bytes)
+    }
+
+    fn check_room(&mut self, bytes: usize) -> Result<()> {
+        check_room(self.machine, bytes)
+    }
+}
+
+impl From<BadPattern> for Fault {
+    fn from(BadPattern(message): BadPattern) -> Fault {
+        Fault::runtime(message)
+    }
+}
+
+fn compile(machine: &mut Machine, pattern: Slot) -> Result<Matcher> {
+    // A payment may move the string, so it is copied. One byte too many is enough to be refused.
+    let pattern = machine.text_at(pattern).as_str();
+    let pattern = pattern[..pattern.ceil_char_boundary(LONGEST_PATTERN + 1)].to_owned();
+    with_scratch(machine, |machine, scratch| {
+        cheney_regex::compile(&pattern, &mut Account { machine, scratch })
+    })
+}
+
+/// Pushes the compiled data for a pattern, from the cache if it is there.
 pub(super) fn compiled_for(machine: &mut Machine, pattern: Slot) -> Result<Slot> {
     let kept = kept(machine)?;
     if let Some(data) = machine.map_get(kept, pattern)? {
         return Ok(data);
     }
     let mut matcher = compile(machine, pattern)?;
-    let (offsets, bytes) = (vec![UNSET; matcher.nfa().group_info().slot_len()], matcher.bytes());
+    let (offsets, bytes) = (vec![UNSET; matcher.offset_count()], matcher.bytes());
     let data = machine.data(Box::new(RefCell::new(Compiled { matcher, offsets, bytes })), bytes)?;
     machine.map_set(kept, pattern, data)?;
     limit_kept(machine)?;
@@ -110,15 +155,13 @@ pub(super) fn search<T>(
 
 #[cold]
 fn add_threads(machine: &mut Machine, regex: Slot) -> Result<()> {
-    let bytes = Threads::bytes(compiled_of(machine.opaque_at(regex)).matcher.nfa());
-    // They may be large, so this makes sure of the room before they take it.
-    machine.charge(bytes)?;
-    machine.refund(bytes);
+    let bytes = compiled_of(machine.opaque_at(regex)).matcher.thread_bytes();
+    check_room(machine, bytes)?;
     compiled_of(machine.opaque_at(regex)).matcher.add_threads();
     recharge(machine, regex)
 }
 
-/// Charges for what a search has made. If that passes the limit, it is all let go of.
+/// Charges for the caches that a search has built. If that passes the memory limit, they are freed.
 #[cold]
 fn recharge(machine: &mut Machine, regex: Slot) -> Result<()> {
     let data = machine.opaque_at(regex).get(COMPILED).push();

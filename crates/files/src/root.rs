@@ -6,11 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 #[cfg(folders)]
-use super::folder::reworded;
+use crate::folder::reworded;
 
 /// Where a path is looked up.
 #[derive(Clone)]
-pub(crate) enum Root {
+pub enum Root {
     /// Anywhere that the process can reach.
     Whole,
     /// In a folder, which the path can't leave.
@@ -20,7 +20,8 @@ pub(crate) enum Root {
 
 /// How a file is opened.
 #[derive(Clone, Copy)]
-pub(crate) enum Mode {
+pub enum Mode {
+    /// To read.
     Read,
     /// To write to a file that exists, which is left as it is.
     Change,
@@ -34,15 +35,16 @@ pub(crate) enum Mode {
 
 /// Who may open a new file. On Windows its folder decides that.
 #[derive(Clone, Copy)]
-pub(crate) enum Privacy {
+pub enum Privacy {
     /// Whoever the umask allows.
     Usual,
+    /// Only its owner.
     OwnerOnly,
 }
 
 impl Privacy {
     #[cfg(unix)]
-    pub(super) fn unix_mode(self) -> u32 {
+    pub(crate) fn unix_mode(self) -> u32 {
         match self {
             Privacy::Usual => 0o666,
             Privacy::OwnerOnly => 0o600,
@@ -52,10 +54,13 @@ impl Privacy {
 
 /// What a path leads to, once links have been followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
+    /// A plain file.
     File {
+        /// Its length in bytes.
         size: u64,
     },
+    /// A folder.
     Folder,
     /// A device, a pipe or a socket.
     Other,
@@ -71,10 +76,10 @@ impl Kind {
     }
 }
 
-/// How a path ends. Rust's `Path` hides this, but the last two can name only a folder.
+/// How a path ends. Rust's `Path` hides this, but a path that ends in a slash or a dot names a folder.
 #[cfg(folders)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Ending {
+pub(crate) enum Ending {
     Name,
     Slash,
     /// In `.` or `..`, which can't be renamed or removed.
@@ -132,6 +137,7 @@ macro_rules! options {
 }
 
 impl Root {
+    /// Opens a file.
     pub fn open(&self, path: &Path, mode: Mode) -> io::Result<File> {
         match self {
             // Opening a pipe waits for its other end, and `std` would go on waiting after a signal.
@@ -154,16 +160,18 @@ impl Root {
         }
     }
 
-    /// Opens the folder that holds a path, as Unix can.
-    pub(super) fn open_parent(&self, path: &Path) -> io::Result<File> {
+    /// Opens the folder that holds a path. Only Unix can open a folder as a file.
+    pub(crate) fn open_parent(&self, path: &Path) -> io::Result<File> {
         // The final `.` keeps anything but a folder from being opened.
         self.open(&path.parent().unwrap_or(path).join("."), Mode::Read)
     }
 
+    /// Finds what a path leads to, following links.
     pub fn look(&self, path: &Path) -> io::Result<Kind> {
         match self {
             Root::Whole => {
-                fs::metadata(path).map(|it| Kind::new(it.is_file(), it.is_dir(), it.len()))
+                let about = fs::metadata(path)?;
+                Ok(Kind::new(about.is_file(), about.is_dir(), about.len()))
             }
             #[cfg(folders)]
             Root::Folder(folder) => {
@@ -194,6 +202,7 @@ impl Root {
         })
     }
 
+    /// Makes one folder, whose parent must exist.
     pub fn make_folder(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::create_dir(path),
@@ -202,6 +211,7 @@ impl Root {
         }
     }
 
+    /// Moves `from` to the path `to` in `root`.
     pub fn rename(&self, from: &Path, root: &Root, to: &Path) -> io::Result<()> {
         match (self, root) {
             (Root::Whole, Root::Whole) => fs::rename(from, to),
@@ -218,6 +228,7 @@ impl Root {
         }
     }
 
+    /// Removes a file or a link.
     pub fn remove_file(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::remove_file(path),
@@ -232,6 +243,7 @@ impl Root {
         }
     }
 
+    /// Removes an empty folder.
     pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
         match self {
             Root::Whole => fs::remove_dir(path),

@@ -8,9 +8,9 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::draft::Draft;
-use super::root::{Mode, Privacy, Root};
-use super::{in_place, stream};
+use crate::draft::Draft;
+use crate::root::{Mode, Privacy, Root};
+use crate::{in_place, stream};
 
 /// No system follows more links than this, so opening a longer chain fails.
 const MOST_LINKS: usize = 64;
@@ -42,7 +42,7 @@ fn find(root: &Root, path: &Path) -> io::Result<Target> {
     }
 }
 
-/// The system lets the superuser open a file that is marked as read-only.
+/// Refuses a file that is marked as read-only, which the system would let the superuser write.
 fn refuse_read_only(file: File) -> io::Result<File> {
     match file.metadata() {
         Ok(about) if about.is_file() && about.permissions().readonly() => {
@@ -52,8 +52,9 @@ fn refuse_read_only(file: File) -> io::Result<File> {
     }
 }
 
-/// Opens a file to be written bit by bit, and empties it.
-pub(crate) fn create(root: &Root, path: &Path) -> io::Result<File> {
+/// Opens and empties a file that is to be written in pieces. It refuses what [`write()`] refuses.
+pub fn create(path: &Path) -> io::Result<File> {
+    let root = &Root::Whole;
     match find(root, path)? {
         Target::Stream(stream) => Ok(stream),
         Target::Old(file, _) if !is_plain(&file) => Ok(file),
@@ -61,8 +62,9 @@ pub(crate) fn create(root: &Root, path: &Path) -> io::Result<File> {
     }
 }
 
-/// Fails if [`write`] would be refused, and changes nothing.
-pub(crate) fn try_writing(root: &Root, path: &Path) -> io::Result<()> {
+/// Fails if [`write()`] would be refused, and changes nothing.
+pub fn try_writing(path: &Path) -> io::Result<()> {
+    let root = &Root::Whole;
     match find(root, path)? {
         Target::Vacant(end) => {
             root.open(&end, Mode::New(Privacy::OwnerOnly))?;
@@ -73,7 +75,7 @@ pub(crate) fn try_writing(root: &Root, path: &Path) -> io::Result<()> {
 }
 
 /// Adds bytes to the end of a file, which is made if need be.
-pub(crate) fn append(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn append(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
     match find(root, path)? {
         Target::Stream(mut stream) => stream.write_all(bytes),
         Target::Old(mut file, _) if !is_plain(&file) => file.write_all(bytes),
@@ -90,19 +92,14 @@ fn is_plain(file: &File) -> bool {
 
 /// Makes a file hold these bytes. It does not wait for the disk, which can take a hundred times as
 /// long as the rest, since a script may write in a loop.
-pub(crate) fn write(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write(root: &Root, path: &Path, bytes: &[u8]) -> io::Result<()> {
     Writing { root, bytes, privacy: Privacy::Usual, is_durable: false }.store(path)
 }
 
-/// Like [`write`], but the bytes and the file's name are on the disk when it returns. `privacy` is
+/// Like [`write()`], but the bytes and the file's name are on the disk when it returns. `privacy` is
 /// for a file that is new, since an old one keeps its mode.
-pub(crate) fn write_durably(
-    root: &Root,
-    path: &Path,
-    bytes: &[u8],
-    privacy: Privacy,
-) -> io::Result<()> {
-    Writing { root, bytes, privacy, is_durable: true }.store(path)
+pub fn write_durably(path: &Path, bytes: &[u8], privacy: Privacy) -> io::Result<()> {
+    Writing { root: &Root::Whole, bytes, privacy, is_durable: true }.store(path)
 }
 
 /// One write of a whole file.
@@ -145,11 +142,11 @@ impl Writing<'_> {
         }
         match Draft::named(self.root, path, privacy) {
             Ok(draft) => self.complete(draft, old),
-            Err(error) => give_up(error),
+            Err(error) => fall_back(error),
         }
     }
 
-    /// Fills a draft and publishes it, and tells whether it could stand for the old file.
+    /// Fills a draft and publishes it, and tells whether the draft could replace the old file.
     fn complete(&self, mut draft: Draft, old: Option<&File>) -> io::Result<bool> {
         draft.file.write_all(self.bytes)?;
         if let Some(old) = old {
@@ -159,12 +156,12 @@ impl Writing<'_> {
             if let Err(error) =
                 copied.and_then(|()| draft.file.set_permissions(about.permissions()))
             {
-                return give_up(error);
+                return fall_back(error);
             }
         }
         // Otherwise a power cut could leave the name on a file whose bytes were never stored.
         self.sync(&draft.file)?;
-        draft.publish().map(|()| true).or_else(give_up)
+        draft.publish().map(|()| true).or_else(fall_back)
     }
 
     /// Makes a new file where no draft can be renamed.
@@ -197,8 +194,8 @@ impl Writing<'_> {
     }
 }
 
-/// Writing in place is worth a try after a refusal, but would meet a lack of room again.
-fn give_up(error: io::Error) -> io::Result<bool> {
+/// Decides what follows a failed draft. Writing in place is tried next, unless the disk is full.
+fn fall_back(error: io::Error) -> io::Result<bool> {
     match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Err(error),
         _ => Ok(false),

@@ -12,9 +12,9 @@ use regex_automata::nfa::thompson::{NFA, State, Transition};
 use regex_automata::util::look::Look;
 use regex_automata::util::primitives::StateID;
 
-use super::byte_set::ByteSet;
-use super::meter::{Meter, Metered};
-use super::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
+use crate::byte_set::ByteSet;
+use crate::meter::{Meter, Metered};
+use crate::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
 
 /// A larger NFA is left to the threads, since its guides would take too much memory.
 const MOST_STATES: usize = 1 << 14;
@@ -72,7 +72,7 @@ enum Turn {
 
 type Table = [Turn; 256];
 
-pub(super) struct Backtracker {
+pub(crate) struct Backtracker {
     guides: Box<[Guide]>,
     /// Forks that are alike share one.
     tables: Box<[Table]>,
@@ -80,7 +80,7 @@ pub(super) struct Backtracker {
 
 /// What to do when a path fails.
 #[derive(Clone, Copy)]
-pub(super) enum Pending {
+pub(crate) enum Pending {
     Try {
         state: StateID,
         at: u32,
@@ -98,14 +98,14 @@ pub(super) enum Pending {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Found,
     Absent,
     GaveUp,
 }
 
 /// One search.
-pub(super) struct Search<'a, 'm> {
+pub(crate) struct Search<'a, 'm> {
     pub nfa: &'a NFA,
     pub text: &'a str,
     pub offsets: &'a mut Offsets,

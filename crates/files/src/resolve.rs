@@ -1,6 +1,6 @@
 //! Finding which granted folder a path leads to.
 //!
-//! The path is followed a step at a time, as the system would follow it, so it may pass from one
+//! The path is followed one component at a time, as the system would follow it, so it may pass from one
 //! granted folder to another by `..` or by a link. Whether it succeeds must not tell a script what
 //! exists elsewhere. So a name outside the folders is not looked up, and `..` can't return from one.
 //!
@@ -11,24 +11,24 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use super::folder::{Folder, absolute, outside, refusal};
-use super::grants::Access;
-use super::root::Ending;
+use crate::folder::{Folder, absolute, outside, refusal};
+use crate::grants::Access;
+use crate::root::Ending;
 
-/// As on Linux.
+/// The most links that one path may pass through, as on Linux.
 const MOST_LINKS: usize = 40;
 
 /// Each lookup starts from a granted folder, so its work grows with its depth. This bounds the sum.
 const MOST_WORK: usize = 1 << 16;
 
-/// Who wrote a step of a path.
+/// Where a component of a path came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Author {
     Script,
     /// A link in a granted folder that holds an absolute path. That may spell a granted folder's path
     /// through links outside, as `/tmp` is one on macOS, so those are followed.
     AbsoluteLink,
-    /// Such a link outside.
+    /// A link outside the granted folders, which an absolute link led to.
     OutsideLink,
 }
 
@@ -39,14 +39,14 @@ struct Walk<'f> {
     /// The absolute path so far. Within a granted folder it has no links.
     at: PathBuf,
     /// The components that are still to come, the next one last.
-    steps: Vec<(PathBuf, Author)>,
+    components: Vec<(PathBuf, Author)>,
     ending: Ending,
     links: usize,
     work: usize,
 }
 
 /// The granted folder that a path leads to, and the path from there.
-pub(super) fn resolve<'f>(
+pub(crate) fn resolve<'f>(
     folders: &'f [Folder],
     path: &Path,
     access: Access,
@@ -55,8 +55,8 @@ pub(super) fn resolve<'f>(
         return Err(ErrorKind::NotFound.into());
     }
     let mut walk = Walk::new(folders, path)?;
-    while let Some((step, author)) = walk.steps.pop() {
-        if !walk.take(&step, author, access)? {
+    while let Some((component, author)) = walk.components.pop() {
+        if !walk.take(&component, author, access)? {
             break;
         }
     }
@@ -66,7 +66,7 @@ pub(super) fn resolve<'f>(
         return Err(if walk.is_inside() { refusal(read_only) } else { outside() });
     };
     let mut rest = Path::new(".").join(rest);
-    rest.extend(walk.steps.iter().rev().map(|(step, _)| step));
+    rest.extend(walk.components.iter().rev().map(|(component, _)| component));
     match walk.ending {
         Ending::Name => {}
         Ending::Slash => rest.push(""),
@@ -75,7 +75,7 @@ pub(super) fn resolve<'f>(
     Ok((folder, rest))
 }
 
-/// Of the folders that hold an absolute path, the one that reaches most, and the path from there.
+/// Of the folders that hold an absolute path, gives the outermost, and the path from there.
 fn outermost<'f, 'p>(
     folders: impl Iterator<Item = &'f Folder>,
     path: &'p Path,
@@ -89,13 +89,13 @@ impl<'f> Walk<'f> {
     fn new(folders: &'f [Folder], path: &Path) -> io::Result<Walk<'f>> {
         // The working folder may have been removed, which matters only to a relative path.
         let current = std::env::current_dir().unwrap_or_default();
-        let (at, steps, ending) = (PathBuf::new(), Vec::new(), Ending::of(path));
-        let mut walk = Walk { folders, current, at, steps, ending, links: 0, work: 0 };
+        let (at, components, ending) = (PathBuf::new(), Vec::new(), Ending::of(path));
+        let mut walk = Walk { folders, current, at, components, ending, links: 0, work: 0 };
         let path = absolute(path)?;
         // A folder's alias may have a `..` in it that no other path could take.
         let by_alias = folders.iter().filter_map(|folder| {
             let alias = folder.alias()?;
-            let has_dots = alias.components().any(|step| step == Component::ParentDir);
+            let has_dots = alias.components().any(|component| component == Component::ParentDir);
             Some((folder, path.strip_prefix(alias).ok()?)).filter(|_| has_dots)
         });
         match by_alias.min_by_key(|(_, rest)| rest.as_os_str().len()) {
@@ -109,17 +109,19 @@ impl<'f> Walk<'f> {
     }
 
     fn prepend(&mut self, path: &Path, author: Author) {
-        self.steps.extend(path.components().rev().map(|step| (step.as_os_str().into(), author)));
+        self.components.extend(
+            path.components().rev().map(|component| (component.as_os_str().into(), author)),
+        );
     }
 
     fn is_inside(&self) -> bool {
         self.folders.iter().any(|folder| self.at.starts_with(folder.real()))
     }
 
-    /// Takes one step, and tells whether the next can be looked up. If not, the operation itself
+    /// Follows one component, and tells whether the next can be looked up. If not, the operation itself
     /// meets the reason, and reports it in the system's words.
-    fn take(&mut self, step: &Path, author: Author, access: Access) -> io::Result<bool> {
-        match step.components().next() {
+    fn take(&mut self, component: &Path, author: Author, access: Access) -> io::Result<bool> {
+        match component.components().next() {
             Some(Component::Normal(name)) => {
                 let was_inside = self.is_inside();
                 self.at.push(name);
@@ -133,7 +135,7 @@ impl<'f> Walk<'f> {
                 self.at.pop();
             }
             Some(Component::ParentDir) => return Err(outside()),
-            Some(Component::RootDir | Component::Prefix(_)) => self.at.push(step),
+            Some(Component::RootDir | Component::Prefix(_)) => self.at.push(component),
             Some(Component::CurDir) | None => {}
         }
         self.follow_alias();
@@ -173,7 +175,7 @@ impl<'f> Walk<'f> {
             return Err(io::Error::new(ErrorKind::InvalidFilename, "the path has too many steps"));
         }
         let Ok(about) = folder.handle().symlink_metadata(rest) else { return Ok(false) };
-        if self.steps.is_empty() {
+        if self.components.is_empty() {
             match (access, self.ending) {
                 (Access::ReadEntry, Ending::Name) => return Ok(false),
                 (Access::WriteEntry, Ending::Name | Ending::Slash) => return Ok(false),
@@ -194,7 +196,7 @@ impl<'f> Walk<'f> {
         if self.links > MOST_LINKS {
             return Err(too_many_links());
         }
-        if self.steps.is_empty() {
+        if self.components.is_empty() {
             self.ending = self.ending.max(Ending::of(target));
         }
         self.at.pop();

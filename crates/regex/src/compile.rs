@@ -1,4 +1,5 @@
-//! Compiling a pattern. The crates can't be stopped, so each stage is paid for before it begins.
+//! Compiling a pattern. The parser and the NFA's compiler can't be stopped,
+//! so each stage is paid for before it begins.
 
 use std::fmt::Display;
 
@@ -7,13 +8,11 @@ use regex_syntax::ast::{self, Ast, ClassSetBinaryOp, ClassSetItem, Flag, Flags, 
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::translate::Translator;
 
-use super::matcher::Matcher;
-use super::threads::Threads;
-use crate::library::scratch::{Scratch, with_scratch};
-use crate::machine::Machine;
-use crate::runtime::{Fault, Result, Slot};
+use crate::matcher::Matcher;
+use crate::threads::Threads;
 
-const LONGEST_PATTERN: usize = 64 << 10;
+/// The most bytes in a pattern.
+pub const LONGEST_PATTERN: usize = 64 << 10;
 
 /// The NFA's compiler recurses, so these bound the native stack. Without optimisation it takes
 /// about 12 KiB for each repetition, and 4 KiB for anything else, and must fit in 256 KiB.
@@ -34,39 +33,53 @@ const TREE_BYTES: usize = 400;
 const UNICODE_RANGES: usize = 1000;
 const RANGE_BYTES: usize = 16;
 
-/// The size of the first NFA that is tried for, and its bytes that a unit of fuel pays to build.
+/// The first limit on an NFA's size, and how many of its bytes a unit of fuel pays to build.
 const FIRST_NFA_BYTES: usize = 2560;
 const NFA_BYTES_PER_UNIT: usize = 32;
 
 /// The compiler's tables for turning Unicode's classes into bytes.
 const COMPILER_BYTES: usize = 400 << 10;
 
-pub(super) fn compile(machine: &mut Machine, pattern: Slot) -> Result<Matcher> {
-    let length = machine.text_at(pattern).size().bytes;
-    if length > LONGEST_PATTERN {
+/// The message for a pattern that is malformed or too large.
+pub struct BadPattern(pub String);
+
+/// Pays for compiling a pattern, and stops it by failing.
+pub trait Budget {
+    /// Why compiling stopped.
+    type Error: From<BadPattern>;
+
+    /// Pays for work that is about to be done.
+    fn spend(&mut self, fuel: usize) -> Result<(), Self::Error>;
+
+    /// Pays for memory that is in use until compiling ends.
+    fn take(&mut self, bytes: usize) -> Result<(), Self::Error>;
+
+    /// Checks that there is room for memory that is freed before the next payment.
+    fn check_room(&mut self, bytes: usize) -> Result<(), Self::Error>;
+}
+
+/// Compiles a pattern.
+pub fn compile<B: Budget>(pattern: &str, budget: &mut B) -> Result<Matcher, B::Error> {
+    if pattern.len() > LONGEST_PATTERN {
         return Err(too_large(&format!("it has more than {LONGEST_PATTERN} bytes")));
     }
-    machine.spend(length)?;
-    with_scratch(machine, |machine, scratch| {
-        scratch.take(machine, length * TREE_BYTES)?;
-        let pattern = machine.text_at(pattern).as_str().to_owned();
-        let meaning = parse(machine, scratch, &pattern)?;
-        let nfa = build(machine, scratch, &meaning, Config::new())?;
-        if Threads::bytes(&nfa) > LARGEST_THREADS {
-            return Err(too_large("it has too many groups for its length"));
-        }
-        let reverse = Config::new().reverse(true).which_captures(WhichCaptures::None);
-        let reverse = build(machine, scratch, &meaning, reverse)?;
-        Ok(Matcher::new(nfa, reverse))
-    })
+    budget.spend(pattern.len())?;
+    budget.take(pattern.len() * TREE_BYTES)?;
+    let meaning = parse(pattern, budget)?;
+    let nfa = build(&meaning, Config::new(), budget)?;
+    if Threads::bytes(&nfa) > LARGEST_THREADS {
+        return Err(too_large("it has too many groups for its length"));
+    }
+    let reverse = Config::new().reverse(true).which_captures(WhichCaptures::None);
+    Ok(Matcher::new(nfa, build(&meaning, reverse, budget)?))
 }
 
-fn too_large(reason: &str) -> Fault {
-    Fault::runtime(format!("The pattern is too large: {reason}."))
+fn too_large<E: From<BadPattern>>(reason: &str) -> E {
+    BadPattern(format!("The pattern is too large: {reason}.")).into()
 }
 
-/// The error for a bad pattern, with the part of its line that is near the fault.
-fn invalid(pattern: &str, span: &Span, reason: impl Display) -> Fault {
+/// The error for a bad pattern, with the part of its line that is near the mistake.
+fn invalid(pattern: &str, span: &Span, reason: impl Display) -> BadPattern {
     const AROUND: usize = 40;
     let (before, after) = pattern.split_at(span.start.offset);
     let position = before.chars().count();
@@ -75,12 +88,12 @@ fn invalid(pattern: &str, span: &Span, reason: impl Display) -> Fault {
     let after = after.chars().take(AROUND).take_while(is_shown);
     let shown: String = before.iter().rev().copied().chain(after).collect();
     let (shown, indent) = (shown.replace(char::is_control, " "), " ".repeat(before.len()));
-    Fault::runtime(format!(
+    BadPattern(format!(
         "Invalid pattern at position {position}: {reason}.\n    {shown}\n    {indent}^"
     ))
 }
 
-fn parse(machine: &mut Machine, scratch: &mut Scratch, pattern: &str) -> Result<Hir> {
+fn parse<B: Budget>(pattern: &str, budget: &mut B) -> Result<Hir, B::Error> {
     let tree = ast::parse::ParserBuilder::new().nest_limit(MOST_NESTING).build().parse(pattern);
     let tree = tree.map_err(|error| invalid(pattern, error.span(), error.kind()))?;
     let Ok(classes) = ast::visit(&tree, Classes::default());
@@ -92,30 +105,22 @@ fn parse(machine: &mut Machine, scratch: &mut Scratch, pattern: &str) -> Result<
     if classes.fuel > MOST_CLASS_FUEL {
         return Err(too_large("its classes hold too many characters"));
     }
-    machine.spend(classes.fuel)?;
-    scratch.take(machine, classes.bytes)?;
+    budget.spend(classes.fuel)?;
+    budget.take(classes.bytes)?;
     let meaning = Translator::new().translate(pattern, &tree);
-    meaning.map_err(|error| invalid(pattern, error.span(), error.kind()))
+    meaning.map_err(|error| invalid(pattern, error.span(), error.kind()).into())
 }
 
 /// An NFA's size can't be told beforehand, so this pays for a larger one each time until it fits.
-fn build(
-    machine: &mut Machine,
-    scratch: &mut Scratch,
-    meaning: &Hir,
-    config: Config,
-) -> Result<NFA> {
+fn build<B: Budget>(meaning: &Hir, config: Config, budget: &mut B) -> Result<NFA, B::Error> {
     let mut limit = FIRST_NFA_BYTES;
     while limit <= LARGEST_NFA {
-        machine.spend(limit / NFA_BYTES_PER_UNIT)?;
+        budget.spend(limit / NFA_BYTES_PER_UNIT)?;
         // The compiler's own vectors grow by doubling, and the NFA is then made from them.
-        let working = 3 * limit + COMPILER_BYTES;
-        machine.charge(working)?;
+        budget.check_room(3 * limit + COMPILER_BYTES)?;
         let config = config.clone().nfa_size_limit(Some(limit));
-        let built = Compiler::new().configure(config).build_from_hir(meaning);
-        machine.refund(working);
-        match built {
-            Ok(nfa) => return scratch.take(machine, nfa.memory_usage()).map(|()| nfa),
+        match Compiler::new().configure(config).build_from_hir(meaning) {
+            Ok(nfa) => return budget.take(nfa.memory_usage()).map(|()| nfa),
             Err(error) if error.size_limit().is_some() => limit *= 4,
             Err(error) => return Err(too_large(&error.to_string())),
         }
@@ -147,7 +152,7 @@ impl Classes {
             flags.and_then(|it| it.flag_state(Flag::CaseInsensitive)) == Some(true);
     }
 
-    /// Adding to a class sorts all that it has.
+    /// Counts the cost of adding to a class, which sorts all the ranges that the class has.
     fn add(&mut self, ranges: usize, characters: usize) {
         self.ranges += ranges;
         self.characters = ALL_CHARACTERS.min(self.characters + characters);
@@ -168,12 +173,13 @@ impl ast::Visitor for Classes {
     type Output = Classes;
     type Err = std::convert::Infallible;
 
-    fn finish(self) -> std::result::Result<Classes, Self::Err> {
+    fn finish(self) -> Result<Classes, Self::Err> {
         Ok(self)
     }
 
-    fn visit_pre(&mut self, tree: &Ast) -> std::result::Result<(), Self::Err> {
-        (self.ranges, self.characters) = (0, 0);
+    fn visit_pre(&mut self, tree: &Ast) -> Result<(), Self::Err> {
+        self.ranges = 0;
+        self.characters = 0;
         match tree {
             Ast::Flags(set) => self.note_flags(Some(&set.flags)),
             Ast::Group(group) => self.note_flags(group.flags()),
@@ -188,7 +194,7 @@ impl ast::Visitor for Classes {
         Ok(())
     }
 
-    fn visit_post(&mut self, tree: &Ast) -> std::result::Result<(), Self::Err> {
+    fn visit_post(&mut self, tree: &Ast) -> Result<(), Self::Err> {
         match tree {
             Ast::ClassUnicode(_) | Ast::ClassBracketed(_) => self.fold(),
             Ast::Repetition(_) => self.repetitions -= 1,
@@ -197,10 +203,7 @@ impl ast::Visitor for Classes {
         Ok(())
     }
 
-    fn visit_class_set_item_post(
-        &mut self,
-        item: &ClassSetItem,
-    ) -> std::result::Result<(), Self::Err> {
+    fn visit_class_set_item_post(&mut self, item: &ClassSetItem) -> Result<(), Self::Err> {
         match item {
             ClassSetItem::Empty(_) | ClassSetItem::Union(_) => {}
             ClassSetItem::Literal(_) => self.add(1, 1),
@@ -223,10 +226,7 @@ impl ast::Visitor for Classes {
         Ok(())
     }
 
-    fn visit_class_set_binary_op_post(
-        &mut self,
-        _: &ClassSetBinaryOp,
-    ) -> std::result::Result<(), Self::Err> {
+    fn visit_class_set_binary_op_post(&mut self, _: &ClassSetBinaryOp) -> Result<(), Self::Err> {
         self.add(0, 0);
         (0..2).for_each(|_| self.fold());
         Ok(())

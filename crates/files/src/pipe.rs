@@ -6,17 +6,19 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 
-use super::Fingerprint;
+use crate::Fingerprint;
 
 /// A new pipe that starts with this many of an earlier one's bytes is taken to repeat it.
-pub(crate) const HEAD_BYTES: usize = 4096;
+pub const HEAD_BYTES: usize = 4096;
 
 /// A summary of the bytes that have come from one pipe.
 #[derive(Clone, Default)]
-pub(crate) struct History {
-    /// What tells the pipe from others.
+pub struct History {
+    /// A digest of the pipe's device and inode numbers.
     pub identity: u64,
+    /// How many bytes have come.
     pub length: u64,
+    /// The CRC-32 of those bytes.
     pub checksum: u32,
     /// The first [`HEAD_BYTES`] of them, or all if there are fewer.
     pub head: Vec<u8>,
@@ -31,7 +33,7 @@ impl History {
         self.head.extend(bytes.iter().take(HEAD_BYTES - self.head.len()));
     }
 
-    /// What a plain file with the same bytes would have.
+    /// The fingerprint that a plain file with the same bytes would have.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint { length: self.length, checksum: self.checksum.into(), stamp: 0 }
     }
@@ -39,7 +41,8 @@ impl History {
 
 /// What a saved state holds of a pipe.
 #[derive(Clone, Default)]
-pub(crate) struct PipeMark {
+pub struct PipeMark {
+    /// The history of the pipe itself.
     pub own: History,
     /// The history of an earlier pipe, while this one has done nothing but repeat it.
     pub earlier: Option<History>,
@@ -55,14 +58,15 @@ impl PipeMark {
     }
 }
 
-pub(crate) struct Pipe {
+/// A pipe that keeps a history of its bytes, and skips any that repeat an earlier run's.
+pub struct Pipe {
     file: File,
     own: History,
     earlier: Option<History>,
 }
 
 impl Pipe {
-    /// Any file but a pipe or a socket on Unix is given back.
+    /// Wraps a Unix pipe or socket. Any other file is given back as the error.
     pub fn new(file: File) -> Result<Pipe, File> {
         match identity_of(&file) {
             Some(identity) => {
@@ -82,7 +86,7 @@ impl Pipe {
         }
     }
 
-    /// `has_lines_left` tells whether some of what has come is yet to be used.
+    /// What to save of the pipe. `has_lines_left` tells whether some of its bytes are yet to be used.
     pub fn mark(&self, has_lines_left: bool) -> PipeMark {
         let may_be_repeated = has_lines_left || self.own.head.len() == HEAD_BYTES;
         PipeMark { own: self.own.clone(), earlier: self.earlier.clone(), may_be_repeated }
@@ -90,7 +94,7 @@ impl Pipe {
 }
 
 /// A buffer must have room for [`HEAD_BYTES`]. After skipping some bytes, a read fails with
-/// `Interrupted`, so that its caller sees to any interrupt before it tries again.
+/// `Interrupted`, so that the caller can check for an interrupt before it tries again.
 impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Some(earlier) = &self.earlier else {

@@ -4,22 +4,25 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 #[cfg(folders)]
-use super::folder::{self, Folder};
-use super::root::Root;
+use crate::folder::{self, Folder};
+use crate::root::Root;
 
 /// What the host has granted of the system's files.
 #[derive(Default)]
-pub(crate) struct Grants {
+pub struct Grants {
     /// Whether scripts may read and write any file that the process can.
     pub anywhere: bool,
+    /// The folders that scripts may use.
     #[cfg(folders)]
     pub folders: Vec<Folder>,
 }
 
 /// What is to be done with a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub enum Access {
+    /// To read what the path leads to.
     Read,
+    /// To write what the path leads to.
     Write,
     /// To look at the path's last name itself, even if that is a link.
     ReadEntry,
@@ -29,17 +32,18 @@ pub(crate) enum Access {
 
 impl Access {
     #[cfg(folders)]
-    pub(super) fn is_change(self) -> bool {
+    pub(crate) fn is_change(self) -> bool {
         matches!(self, Access::Write | Access::WriteEntry)
     }
 }
 
 /// Whether an error is a refusal by the grants, which has no code from the system.
-pub(crate) fn is_not_granted(error: &io::Error) -> bool {
+pub fn is_not_granted(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none()
 }
 
 impl Grants {
+    /// Whether anything has been granted.
     pub fn reach_any_file(&self) -> bool {
         #[cfg(folders)]
         if !self.folders.is_empty() {
@@ -48,7 +52,7 @@ impl Grants {
         self.anywhere
     }
 
-    /// Where to look a script's path up, and what to look up there.
+    /// Gives the root in which to look up a script's path, and the path within that root.
     #[cfg_attr(not(folders), allow(unused_variables))]
     pub fn reach(&self, path: &Path, access: Access) -> io::Result<(Root, PathBuf)> {
         if self.anywhere {

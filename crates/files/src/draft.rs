@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::root::{Kind, Mode, Privacy, Root};
+use crate::root::{Kind, Mode, Privacy, Root};
 
 /// How many writers of one target get a name that a later write will look at.
 const PREDICTABLE_NAMES: u64 = 16;
 
-pub(super) struct Draft<'a> {
+pub(crate) struct Draft<'a> {
     pub file: File,
     root: &'a Root,
     target: &'a Path,
@@ -158,7 +158,7 @@ mod tests {
         let target = folder.path().join("state");
         let abandoned = draft_of(&target, "half").name.take().unwrap();
         assert!(abandoned.exists());
-        super::super::write(&Root::Whole, &target, b"whole").unwrap();
+        crate::write(&Root::Whole, &target, b"whole").unwrap();
         assert_eq!(fs::read(&target).unwrap(), b"whole");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }

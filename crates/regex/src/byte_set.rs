@@ -3,7 +3,7 @@
 use std::ops::{BitOr, RangeInclusive};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct ByteSet([u64; 4]);
+pub(crate) struct ByteSet([u64; 4]);
 
 impl ByteSet {
     pub const ALL: ByteSet = ByteSet([u64::MAX; 4]);

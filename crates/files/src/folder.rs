@@ -1,6 +1,6 @@
 //! Folders that a host has granted.
 //!
-//! Each path is looked up from a folder's open handle by cap-std, which refuses any step that would
+//! Each path is looked up from a folder's open handle by cap-std, which refuses any component that would
 //! leave it, even while links are changing. `resolve.rs` chooses the folder.
 
 use std::fs::{self, File};
@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use cap_std::fs::Dir;
 
-use super::grants::{Access, is_not_granted};
-use super::resolve::resolve;
-use super::root::{Kind, Mode, Root};
+use crate::grants::{Access, is_not_granted};
+use crate::resolve::resolve;
+use crate::root::{Kind, Mode, Root};
 
-/// A folder and all that is beneath it, to [grant](crate::Builder::allow_folder) to scripts.
+/// A folder and all that is beneath it, which `Builder::allow_folder` grants to scripts.
 ///
 /// A script names its files as it would any others: by an absolute path, or from the process's
 /// working folder. `..` and symbolic links work as usual, so long as the path ends in a granted
@@ -42,50 +42,46 @@ impl Folder {
         Ok(Folder { is_writable: true, ..Folder::read_only(path)? })
     }
 
-    pub(super) fn handle(&self) -> &Dir {
+    pub(crate) fn handle(&self) -> &Dir {
         &self.handle
     }
 
-    pub(super) fn real(&self) -> &Path {
+    pub(crate) fn real(&self) -> &Path {
         &self.real
     }
 
-    pub(super) fn alias(&self) -> Option<&Path> {
+    pub(crate) fn alias(&self) -> Option<&Path> {
         self.alias.as_deref()
     }
 
-    pub(super) fn is_writable(&self) -> bool {
+    pub(crate) fn is_writable(&self) -> bool {
         self.is_writable
     }
 }
 
-/// What the loader of modules does with its folders.
-#[cfg_attr(not(feature = "compiler"), allow(dead_code))]
-impl Folder {
-    /// Whether a path leads into one of some folders, whether or not anything is there.
-    pub(crate) fn any_holds(folders: &[Folder], path: &Path) -> bool {
-        resolve(folders, path, Access::Read).is_ok()
-    }
+/// Whether a path leads into one of `folders`, whether or not anything is there.
+pub fn is_in(folders: &[Folder], path: &Path) -> bool {
+    resolve(folders, path, Access::Read).is_ok()
+}
 
-    /// Opens a plain file in one of some folders, to read it.
-    pub(crate) fn open_in(folders: &[Folder], path: &Path) -> io::Result<File> {
-        let (root, rest) = reach(folders, path, Access::Read)?;
-        match root.look(&rest)? {
-            Kind::File { .. } => root.open(&rest, Mode::Read),
-            _ => Err(io::Error::other("not a file")),
-        }
+/// Opens a plain file in one of `folders`, to read it.
+pub fn open_in(folders: &[Folder], path: &Path) -> io::Result<File> {
+    let (root, rest) = reach(folders, path, Access::Read)?;
+    match root.look(&rest)? {
+        Kind::File { .. } => root.open(&rest, Mode::Read),
+        _ => Err(io::Error::other("not a file")),
     }
+}
 
-    /// The absolute path of something in one of some folders, with no links in it.
-    pub(crate) fn canonical_in(folders: &[Folder], path: &Path) -> io::Result<PathBuf> {
-        let (folder, rest) = resolve(folders, path, Access::Read)?;
-        Ok(folder.real.join(folder.handle.canonicalize(rest).map_err(reworded)?))
-    }
+/// The absolute path of something in one of `folders`, with no links in it.
+pub fn canonical_in(folders: &[Folder], path: &Path) -> io::Result<PathBuf> {
+    let (folder, rest) = resolve(folders, path, Access::Read)?;
+    Ok(folder.real.join(folder.handle.canonicalize(rest).map_err(reworded)?))
 }
 
 /// Makes a path absolute. The working folder's path has no links, so each `..` at the start can be
 /// taken off it. Windows takes off every one by the text alone.
-pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) {
         return std::path::absolute(path);
     }
@@ -104,7 +100,7 @@ pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Chooses the folder for a path, and gives the rest of the path.
-pub(super) fn reach(
+pub(crate) fn reach(
     folders: &[Folder],
     path: &Path,
     access: Access,
@@ -113,15 +109,15 @@ pub(super) fn reach(
     Ok((Root::Folder(folder.handle.clone()), rest))
 }
 
-pub(super) fn refusal(reason: &str) -> io::Error {
+pub(crate) fn refusal(reason: &str) -> io::Error {
     io::Error::new(ErrorKind::PermissionDenied, reason)
 }
 
-pub(super) fn outside() -> io::Error {
+pub(crate) fn outside() -> io::Error {
     refusal("it is outside the folders that the host has granted")
 }
 
-/// Puts cap-std's own refusal in the same words as ours.
-pub(super) fn reworded(error: io::Error) -> io::Error {
+/// Gives a refusal by cap-std the same wording as one by `resolve.rs`.
+pub(crate) fn reworded(error: io::Error) -> io::Error {
     if is_not_granted(&error) { outside() } else { error }
 }

@@ -5,8 +5,8 @@
 use regex_automata::nfa::thompson::{NFA, State};
 use regex_automata::util::primitives::StateID;
 
-use super::meter::{Meter, Metered};
-use super::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
+use crate::meter::{Meter, Metered};
+use crate::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
 
 /// What is left to do while a thread follows the paths that read nothing.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ struct Paths {
 }
 
 #[derive(Clone)]
-pub(super) struct Threads {
+pub(crate) struct Threads {
     current: Paths,
     next: Paths,
     frontier: Frontier,

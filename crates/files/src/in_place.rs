@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 
 /// Makes a file hold `bytes`, and calls `sync` to store them. If a step fails, the old contents are
 /// put back. `reader` is the same file, if the process may read it.
-pub(super) fn overwrite(
+pub(crate) fn overwrite(
     file: &File,
     reader: Option<File>,
     bytes: &[u8],
@@ -30,7 +30,7 @@ pub(super) fn overwrite(
         file.set_len(bytes.len() as u64)
     };
     if let Err(error) = change() {
-        // Each of these gets as far as the change did. The failure to report is the first.
+        // Each undoing write can get as far as the change did. Only the first error is reported.
         let _ = file.set_len(old_length);
         let _ = write_at(file, 0, &old);
         let _ = write_at(file, last, old.get(last..).unwrap_or_default());
@@ -46,7 +46,7 @@ fn write_at(mut file: &File, offset: usize, bytes: &[u8]) -> io::Result<()> {
 
 /// Adds `bytes` to a file that was opened for appending. If only some fit, it calls `cut` with the
 /// old length, unless another process has added to the file meanwhile.
-pub(super) fn append(
+pub(crate) fn append(
     mut file: &File,
     bytes: &[u8],
     cut: impl FnOnce(u64) -> io::Result<()>,
@@ -65,7 +65,7 @@ pub(super) fn append(
         }
     };
     if written > 0 && file.metadata().is_ok_and(|now| now.len() == old_length + written as u64) {
-        // The failure to report is the first.
+        // The write's error matters more than any from undoing it.
         let _ = cut(old_length);
     }
     Err(error)

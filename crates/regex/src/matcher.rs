@@ -1,23 +1,24 @@
 //! A compiled pattern, and the choice of a way to search with it.
 //!
-//! The automata find a match's bounds. If it has groups, or they can't tell, the backtracker has a
-//! try, and the threads finish what that gives up on. All three give the same match.
+//! Two lazy DFAs find a match's bounds. If groups are wanted, or the DFAs can't tell, a bounded
+//! backtracker runs. If that gives up, a Pike VM (`threads.rs`) does. All three give the same match.
 
 use std::sync::Arc;
 
 use memchr::memmem::Finder;
+use regex_automata::PatternID;
 use regex_automata::nfa::thompson::{NFA, State};
 
-use super::automaton::{Automaton, Scan};
-use super::backtracker::{Backtracker, Pending, Search, Verdict};
-use super::meter::{Meter, Metered, Stop};
-use super::nfa::Offsets;
-use super::threads::Threads;
+use crate::automaton::{Automaton, Scan};
+use crate::backtracker::{Backtracker, Pending, Search, Verdict};
+use crate::meter::{Meter, Metered, Stop};
+use crate::nfa::Offsets;
+use crate::threads::Threads;
 
 /// The most bytes of a pattern's literal start that are searched for.
 const LONGEST_PREFIX: usize = 32;
 
-/// What never changes, and so is shared with forks.
+/// The part of a matcher that never changes, and so is shared between clones.
 struct Program {
     nfa: NFA,
     backtracker: Option<Backtracker>,
@@ -26,17 +27,18 @@ struct Program {
     bytes: usize,
 }
 
+/// A compiled pattern, with the caches that its searches build.
 #[derive(Clone)]
-pub(super) struct Matcher {
+pub struct Matcher {
     program: Arc<Program>,
-    /// The forward one, and the reverse one.
+    /// The forward DFA, and the reverse DFA.
     automata: Option<[Automaton; 2]>,
     pending: Vec<Pending>,
     threads: Option<Threads>,
 }
 
 impl Matcher {
-    pub fn new(nfa: NFA, reverse: NFA) -> Matcher {
+    pub(crate) fn new(nfa: NFA, reverse: NFA) -> Matcher {
         let backtracker = Backtracker::new(&nfa);
         // The NFAs don't count the room that their vectors have to spare.
         let bytes = 2 * (nfa.memory_usage() + reverse.memory_usage())
@@ -47,7 +49,23 @@ impl Matcher {
         Matcher { program, automata, pending: Vec::new(), threads: None }
     }
 
-    pub fn nfa(&self) -> &NFA {
+    /// The length of the [`Offsets`] that a search needs.
+    pub fn offset_count(&self) -> usize {
+        self.nfa().group_info().slot_len()
+    }
+
+    /// The number of the group that has a name.
+    pub fn group_named(&self, name: &str) -> Option<usize> {
+        self.nfa().group_info().to_index(PatternID::ZERO, name)
+    }
+
+    /// The names of the groups that have one.
+    pub fn group_names(&self) -> impl Iterator<Item = &str> {
+        self.nfa().group_info().pattern_names(PatternID::ZERO).flatten()
+    }
+
+    #[inline]
+    fn nfa(&self) -> &NFA {
         &self.program.nfa
     }
 
@@ -55,22 +73,29 @@ impl Matcher {
     #[inline]
     pub fn bytes(&mut self) -> usize {
         let cached: usize = self.automata.iter_mut().flatten().map(Automaton::cached_bytes).sum();
-        let threads = self.threads.as_ref().map_or(0, |_| Threads::bytes(self.nfa()));
+        let threads = self.threads.as_ref().map_or(0, |_| self.thread_bytes());
         let pending = self.pending.capacity() * size_of::<Pending>();
         size_of::<Matcher>() + self.program.bytes + cached + threads + pending
     }
 
+    /// The memory that [`Matcher::add_threads`] will take.
+    pub fn thread_bytes(&self) -> usize {
+        Threads::bytes(self.nfa())
+    }
+
+    /// Makes the state for the slowest way to search, which few patterns need.
     pub fn add_threads(&mut self) {
         self.threads = Some(Threads::new(self.nfa()));
     }
 
-    /// Lets go of what searching has made.
+    /// Frees the caches that searches have built.
     pub fn shrink(&mut self) {
         self.automata.iter_mut().flatten().for_each(Automaton::forget_states);
-        (self.pending, self.threads) = (Vec::new(), None);
+        self.pending = Vec::new();
+        self.threads = None;
     }
 
-    /// Tells whether there is a match. It may use `offsets` as it likes.
+    /// Tells whether there is a match. It uses `offsets` as scratch space.
     pub fn test(&mut self, text: &str, offsets: &mut Offsets, meter: &mut Meter) -> Metered<bool> {
         let Some(start) = self.skip(text, 0, meter)? else { return Ok(false) };
         match self.find_end(text, start, true, meter)? {
@@ -100,7 +125,7 @@ impl Matcher {
             Scan::Absent => return Ok(false),
             Scan::Unsure => return self.find_groups(text, start, false, offsets, meter),
         };
-        let [_, reverse] = self.automata.as_mut().expect("the other has found the end");
+        let [_, reverse] = self.automata.as_mut().expect("the forward DFA has found the end");
         match reverse.find_start(text.as_bytes(), start, end, meter)? {
             Scan::Found(start) if with_groups => {
                 self.find_groups(text, start, true, offsets, meter)

@@ -11,8 +11,8 @@ use regex_automata::nfa::thompson::NFA;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
-use super::byte_set::ByteSet;
-use super::meter::{Meter, Metered};
+use crate::byte_set::ByteSet;
+use crate::meter::{Meter, Metered};
 
 /// The most bytes of states that are kept, unless the pattern is so large that it needs more.
 const CACHE_BYTES: usize = 512 << 10;
@@ -26,7 +26,7 @@ const LEAST_BUILDING_STEPS: usize = 128;
 const NEVER_GIVES_UP: &str = "the DFA is not set to give up";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scan {
+pub(crate) enum Scan {
     /// A match reaches this offset.
     Found(usize),
     Absent,
@@ -35,7 +35,7 @@ pub(super) enum Scan {
 }
 
 #[derive(Clone)]
-pub(super) struct Automaton {
+pub(crate) struct Automaton {
     dfa: DFA,
     cache: Cache,
     /// The most that the cache has held, which its tables still have room for.

@@ -4,11 +4,11 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
 
-use super::root::{Mode, Root};
+use crate::root::{Mode, Root};
 
 /// If a path is an entry of `/dev/fd`, opens it so as to go on from what the stream has had. Linux
 /// would open the stream's file afresh, at its start.
-pub(super) fn open(path: &Path) -> Option<io::Result<File>> {
+pub(crate) fn open(path: &Path) -> Option<io::Result<File>> {
     let number: u32 = path.file_name()?.to_str()?.parse().ok()?;
     let folder = fs::canonicalize(path.parent()?).ok()?;
     if !folder.ends_with("fd") || !["/dev", "/proc"].iter().any(|top| folder.starts_with(top)) {
@@ -39,13 +39,13 @@ fn standard(_: u32) -> Option<File> {
 /// Whether a file is also reached by another name, or by standard output or standard error. They
 /// would be left with the old file if it were replaced.
 #[cfg(unix)]
-pub(super) fn is_shared(file: &Metadata) -> bool {
+pub(crate) fn is_shared(file: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     let mut streams = (1..=2).filter_map(|number| standard(number)?.metadata().ok());
     file.nlink() != 1 || streams.any(|it| (it.dev(), it.ino()) == (file.dev(), file.ino()))
 }
 
 #[cfg(not(unix))]
-pub(super) fn is_shared(_: &Metadata) -> bool {
+pub(crate) fn is_shared(_: &Metadata) -> bool {
     false
 }

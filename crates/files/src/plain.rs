@@ -11,9 +11,10 @@ const ALWAYS_READ_BYTES: u64 = 16 << 20;
 
 const PIECE_BYTES: usize = 64 << 10;
 
-/// What tells a file's contents from any others, short of malice.
+/// Identifies a file's contents. It detects accidental changes, but not forged ones.
 #[derive(Clone, Copy)]
-pub(crate) struct Fingerprint {
+pub struct Fingerprint {
+    /// How many bytes it covers.
     pub length: u64,
     /// The CRC-32 of that many bytes.
     pub checksum: u64,
@@ -23,15 +24,17 @@ pub(crate) struct Fingerprint {
 
 /// How a file compares with a fingerprint.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Likeness {
+pub enum Likeness {
+    /// It has the same contents.
     Same,
     /// It has only been added to.
     Longer,
+    /// Some of the bytes that the fingerprint covers have changed.
     Different,
 }
 
 /// A file that is read at given offsets. On Unix, its descriptor's own offset stays where it is.
-pub(crate) struct PlainFile {
+pub struct PlainFile {
     file: File,
     latest: Mutex<Option<Fingerprint>>,
 }
@@ -42,7 +45,7 @@ impl PlainFile {
         if !file.metadata().is_ok_and(|about| about.is_file()) {
             return Err(file);
         }
-        // There, the metadata of a pipe or a console is like a file's.
+        // On Windows, the metadata of a pipe or a console is like a file's.
         #[cfg(windows)]
         if !winapi_util::file::typ(&file).is_ok_and(|kind| kind.is_disk()) {
             return Err(file);
@@ -53,6 +56,7 @@ impl PlainFile {
         }
     }
 
+    /// Reads from an offset, and gives the number of bytes read.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         #[cfg(unix)]
         return std::os::unix::fs::FileExt::read_at(&self.file, buffer, offset);
@@ -67,6 +71,7 @@ impl PlainFile {
         (&self.file).seek(SeekFrom::Start(offset)).map(drop)
     }
 
+    /// Whether the file has no bytes.
     pub fn is_empty(&self) -> io::Result<bool> {
         Ok(self.file.metadata()?.len() == 0)
     }
@@ -78,6 +83,7 @@ impl PlainFile {
         self.fingerprint_of_start(about.len().max(read), &about)
     }
 
+    /// Compares the file with a fingerprint from an earlier run.
     pub fn compare(&self, old: Fingerprint) -> io::Result<Likeness> {
         let about = self.file.metadata()?;
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(old);
