@@ -1,4 +1,4 @@
-//! How a native function has something else called in its place.
+//! Tail calls from native functions.
 
 use std::ops::Range;
 
@@ -7,17 +7,18 @@ use crate::runtime::descriptors::Entry;
 use crate::runtime::{Arguments, Fault, Result, Runtime, Slot, Val};
 
 impl Slot {
-    /// What a native function gives in place of a result, once it has replaced its own frame by a
-    /// callee and that one's arguments.
+    /// What a native function returns in place of a result, once it has replaced its own frame by a
+    /// callee and the callee's arguments.
     pub(crate) const CALL_INSTEAD: Slot = Slot(usize::MAX);
 }
 
 impl Runtime {
-    /// Ends the native function whose frame is at `base`, by a call of what is in a slot, with all
-    /// the slots above that as its arguments.
+    /// Ends the native function whose frame is at `base` with a tail call of `callee`. The slots
+    /// above `callee` are the arguments.
     pub fn call_instead(&mut self, base: Slot, mut callee: Slot) -> Result<Slot> {
-        // A native function that was called at once could do the same, and so nest for ever on the
-        // native stack. A frame of the prelude in between makes that an ordinary recursion.
+        // A native callee could make a tail call of its own, and such calls would nest without
+        // limit on the native stack. A frame of the prelude in between makes that an ordinary
+        // recursion.
         if !matches!(self.get(callee).entry(), Some(Entry::Function(_))) {
             let call = self.list_of_slots(callee)?;
             callee = self.prelude_item("_call")?;
@@ -29,8 +30,8 @@ impl Runtime {
         Ok(Slot::CALL_INSTEAD)
     }
 
-    /// Ends a function of the library that has no arguments, by having it called again. A task can
-    /// pause in between.
+    /// Ends a library function that has no arguments with a tail call of itself, so that a task can
+    /// pause between the two calls.
     pub fn call_again(&mut self, arguments: Arguments) -> Result<Slot> {
         let mut made = self.realm.roots.builtins.made.values().map(|&cell| self.cell(cell));
         let itself = made.find(|value| value.descriptor() == Some(arguments.native()));
@@ -39,7 +40,7 @@ impl Runtime {
 
     /// The prelude's `_apply(call)`, for a list of a callee and its arguments.
     pub fn apply(&mut self, arguments: Arguments) -> Result<Slot> {
-        // Were it called by itself, or as the start of a fiber, it could nest on the native stack.
+        // If `_apply` could call itself, or start a fiber, it could nest on the native stack.
         let is_itself = |callee: Val| callee.descriptor() == Some(arguments.native());
         let call = self.get(arguments.at(0)).as_list().filter(|call| {
             call.len() <= 1 + usize::from(u8::MAX) && call.get(0).is_some_and(|it| !is_itself(it))
@@ -55,7 +56,7 @@ impl Runtime {
         Ok(Slot::CALL_INSTEAD)
     }
 
-    /// Pushes a list of a slot and all those above it.
+    /// Pushes a list of the values in `first` and all the slots above it.
     pub fn list_of_slots(&mut self, first: Slot) -> Result<Slot> {
         let list = self.list(self.top().0 - first.0)?;
         self.push_slots_onto(list, first..list).map(|()| list)

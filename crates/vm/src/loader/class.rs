@@ -7,8 +7,8 @@ use crate::runtime::object::class::Declaration;
 use crate::runtime::{Name, Result, Runtime, Slot};
 
 impl Runtime {
-    /// Pushes a class of a module, with the captures from a slot on. The module and the
-    /// superclass must be reachable.
+    /// Pushes a class of `module`, whose captures are in the slots from `captures` on. The module
+    /// and the superclass must be reachable.
     pub(crate) fn load_class(
         &mut self,
         module: Descriptor,

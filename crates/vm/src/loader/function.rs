@@ -25,7 +25,7 @@ fn expected_operations(instruction: &Instruction) -> usize {
     }
 }
 
-/// What a function names, once all of that has been linked.
+/// Resolves the globals, strings and functions that a function names, once they have been linked.
 struct Linked<'m> {
     module: &'m Module,
     function: usize,
@@ -61,7 +61,7 @@ impl Links for Linked<'_> {
 }
 
 impl Runtime {
-    /// The first operation of a reachable function, which is translated if it has not been.
+    /// The first operation of `function`, which must be reachable. This translates it if necessary.
     #[inline]
     pub(crate) fn entry_of(&mut self, function: Descriptor) -> Result<Ip> {
         if self.realm.descriptors.function(function).code.is_none() {
@@ -70,7 +70,8 @@ impl Runtime {
         Ok(self.realm.descriptors.function(function).code().entry())
     }
 
-    /// Translates a function for the first time, and tells how frames go on from some stops in it.
+    /// Translates `function` for the first time. For each of `stops`, returns how a saved frame
+    /// resumes there.
     #[cold]
     pub(crate) fn translate_function(
         &mut self,

@@ -1,7 +1,7 @@
 //! Making, finding and assigning global variables.
 //!
-//! One that a script has not defined starts with the builtin of that name, if there is one, so
-//! redefining a builtin disturbs no other module.
+//! A global that no script has defined falls back on the builtin of its name, if there is one. Each
+//! module has its own copy, so redefining a builtin disturbs no other module.
 
 use cheney_gc::raw::{Cell, Descriptor};
 
@@ -11,7 +11,7 @@ use crate::runtime::program::{Globals, Variable};
 use crate::runtime::suggestion::MAX_CANDIDATES;
 use crate::runtime::{Fault, Result, Runtime, Slot};
 
-/// What Lox calls something for which other languages have this name.
+/// The Lox keyword for `name`, if that is another language's word, such as `null`.
 pub(crate) fn word_for(name: &str) -> Option<&'static str> {
     Some(match name {
         "null" | "Null" | "NULL" | "None" | "none" | "Nil" | "nullptr" | "undefined" => "nil",
@@ -23,7 +23,7 @@ pub(crate) fn word_for(name: &str) -> Option<&'static str> {
 }
 
 impl Runtime {
-    /// The module that owns the globals that a module uses, unless those are the main ones.
+    /// The module that owns the globals that `module` uses, or `None` for the main globals.
     pub(crate) fn home_of(&self, module: Descriptor) -> Option<Descriptor> {
         let loaded = self.realm.descriptors.module(module);
         if loaded.globals.is_some() { Some(module) } else { loaded.home }
@@ -49,7 +49,7 @@ impl Runtime {
         own.unwrap_or(&mut self.realm.roots.globals)
     }
 
-    /// Finds or makes a global. If it has no value, it must be given one or be awaited before
+    /// Finds or makes a global. One with no value must be given a value, or be awaited, before
     /// anything can collect.
     fn variable(&mut self, module: Option<Descriptor>, name: &str) -> Result<&mut Variable> {
         if !self.globals_of(module).variables.contains_key(name) {
@@ -63,7 +63,7 @@ impl Runtime {
         Ok(self.globals_mut(module).variables.get_mut(name).expect("it was just made"))
     }
 
-    /// Finds or makes the cell of a global that a reachable module names.
+    /// Finds or makes the root handle of a global that `module`, which must be reachable, names.
     pub(crate) fn link_global(&mut self, module: Descriptor, index: u32) -> Result<()> {
         let loaded = self.realm.descriptors.module(module);
         if loaded.variables[index as usize].is_some() {
@@ -93,7 +93,8 @@ impl Runtime {
         }
     }
 
-    /// Every store to a global comes here, but for those that the handlers make.
+    /// Stores to a global and tells the JIT. Every store comes here except those that handlers
+    /// make.
     #[inline]
     pub(crate) fn assign_global(&mut self, cell: Cell, value: Slot) {
         self.tiering.note_definition(cell);
@@ -126,8 +127,8 @@ impl Runtime {
         self.give_global(module, name, true, value)
     }
 
-    /// Gives a global a value. A saved state may have one that is not declared: it stood in for a
-    /// builtin, and was assigned.
+    /// Gives a global a value. A saved state may hold a global that is not declared, because a
+    /// script assigned to a builtin's name.
     pub(crate) fn give_global(
         &mut self,
         module: Option<Descriptor>,
@@ -182,7 +183,8 @@ impl Runtime {
         self.realm.roots.globals.iter().map(|(name, _)| name)
     }
 
-    /// Makes every global that only stood in for a builtin take a new builtin's value.
+    /// Stores a newly registered builtin in every global `name` that has not been declared, and so
+    /// falls back on it.
     pub(super) fn update_builtin_fallbacks(&mut self, name: &str, value: Slot) {
         let imported = self.realm.descriptors.entries().filter_map(|entry| match entry {
             Entry::Module(module) if !module.is_library => module.globals.as_ref(),

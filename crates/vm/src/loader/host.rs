@@ -1,6 +1,7 @@
-//! What the host adds beside plain builtins: modules, the classes of its types, and of its records.
+//! The host's modules, and the classes of its types and records.
 //!
-//! Each has a program with no code, so the rest of the machine takes it for any module or class.
+//! Each is backed by a program with no code, so the rest of the VM treats it as any other module or
+//! class.
 
 use std::sync::Arc;
 
@@ -13,13 +14,15 @@ use crate::runtime::object::Overload;
 use crate::runtime::program::Key;
 use crate::runtime::{Fault, HostTypeId, Native, Result, Runtime, Slot, Use, Wanted};
 
-/// A program whose one module has a name, and declares a class of that name.
+/// A program with one module called `name`, which declares an empty class of that name.
 fn empty_program(name: &str) -> Result<Arc<Verified>> {
     let (mut program, mut module) = (bytecode::Program::default(), bytecode::Module::default());
     let mut script = bytecode::Function::default();
     script.code = vec![Instruction::Nil, Instruction::Return];
-    (module.name, module.strings) = (name.into(), vec![name.into()]);
-    (module.functions, module.classes) = (vec![script], vec![bytecode::Class::default()]);
+    module.name = name.into();
+    module.strings = vec![name.into()];
+    module.functions = vec![script];
+    module.classes = vec![bytecode::Class::default()];
     program.modules.push(module);
     let verified = bytecode::verify(program);
     verified.map(Arc::new).map_err(|_| Fault::runtime("This name is too long."))
@@ -32,14 +35,15 @@ impl Runtime {
         self.declare(Some(module), name, value)
     }
 
-    /// Makes the builtin module of a name stand for a host type too.
+    /// Makes the builtin module `name` also stand for the host type `of`.
     pub fn register_type(&mut self, name: &str, of: HostTypeId) -> Result<()> {
         let module = self.builtin_module(name)?;
         self.realm.descriptors.module_mut(module).host_type = Some(of.0);
         Ok(())
     }
 
-    /// A part of the library never changes, so a module with the same members takes its place.
+    /// Finds or makes the builtin module `name`. A part of the library is immutable, so it is
+    /// replaced by a module with the same members.
     fn builtin_module(&mut self, name: &str) -> Result<Descriptor> {
         let present = self.builtin(name, false)?.map(|present| self.get(present));
         let members = match present.map(|present| present.descriptor().zip(present.entry())) {
@@ -60,7 +64,8 @@ impl Runtime {
         Ok(module)
     }
 
-    /// Defines a global of the module in a slot. Tells whether that is a module that can have one.
+    /// Defines a global of `module`. Returns false if that value is not a module that can have
+    /// globals.
     pub fn set_module_global(&mut self, module: Slot, name: &str, value: Slot) -> Result<bool> {
         let module = self.get(module);
         match module.descriptor().zip(module.entry()) {
@@ -83,14 +88,15 @@ impl Runtime {
         Ok(Overload { used_for, wanted, arity, native })
     }
 
-    /// Pushes an instance with no fields, of the class for records of a name.
+    /// Pushes an instance with no fields, of the record class `name`.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only serde makes records"))]
     pub fn record(&mut self, name: &'static str) -> Result<Slot> {
         let class = self.made(Key::Record(name), |runtime| runtime.record_class(name))?;
         self.push_instance(self.cell(class).descriptor().expect("it is a class"))
     }
 
-    /// Pushes the class for records of a name. A saved state may name one before the host does.
+    /// Pushes the record class `name`, making it if necessary. A saved state may name one before
+    /// the host does.
     pub(crate) fn record_class(&mut self, name: &str) -> Result<Slot> {
         let classes = self.made(Key::RecordClasses, |runtime| runtime.map(0))?;
         let (classes, key) = (self.cell(classes).push(), self.text(name)?);

@@ -10,12 +10,12 @@ use crate::runtime::descriptors::Entry;
 use crate::runtime::program::{Function, Globals, Module};
 use crate::runtime::{Result, Runtime, Slot};
 
-/// About how much memory a program takes.
+/// An estimate of the memory that `program` takes.
 pub(crate) fn program_bytes(program: &Verified) -> usize {
     program.program().modules.iter().map(bytecode_bytes).sum()
 }
 
-/// About how much memory a module's bytecode takes.
+/// An estimate of the memory that a module's bytecode takes.
 fn bytecode_bytes(module: &bytecode::Module) -> usize {
     let function = |function: &bytecode::Function| {
         size_of::<bytecode::Function>()
@@ -115,7 +115,8 @@ impl Runtime {
         self.push_closure(function, self.top())
     }
 
-    /// The module that a running one imports, and whether it has only now been loaded.
+    /// Finds or loads module `index` of the importer's program, and tells whether this call loaded
+    /// it.
     pub(crate) fn import(
         &mut self,
         importer: Descriptor,
@@ -146,7 +147,8 @@ impl Runtime {
         Ok(function)
     }
 
-    /// Puts a string constant of a reachable module in a cell.
+    /// Copies a string constant of `module`, which must be reachable, into the heap behind a root
+    /// handle.
     pub(crate) fn link_literal(&mut self, module: Descriptor, index: u32) -> Result<()> {
         let loaded = self.realm.descriptors.module(module);
         if loaded.literals[index as usize].is_some() {

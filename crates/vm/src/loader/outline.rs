@@ -1,4 +1,4 @@
-//! What a check of source text can be told about the host's builtins.
+//! An outline of the host's builtins, for checking source text against them.
 
 use cheney_gc::raw::Cell;
 
@@ -21,7 +21,7 @@ impl Runtime {
         registered.map(|(name, &cell)| (&**name, self.outline(cell, true)))
     }
 
-    /// Only the outermost module is opened, since one may hold itself.
+    /// Lists the members of the outermost module only, because a module may contain itself.
     fn outline(&self, cell: Cell, is_outermost: bool) -> Registered<'_> {
         match self.cell(cell).entry() {
             Some(Entry::Native(native)) => Registered::Function(native.arity.0, native.arity.1),

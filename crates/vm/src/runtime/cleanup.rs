@@ -1,7 +1,7 @@
 //! The state of a *cancellation*: a call that is ending early, but first runs its `finally` blocks.
 //!
-//! A block that has begun is never cut short. If a call is to be cancelled while one is running,
-//! the cancellation is *deferred*: the operation in hand goes on, and the block is finished first.
+//! A block that has begun is never cut short. If a call is cancelled while a block is running, the
+//! cancellation is *deferred*: the current operation goes on, and the block finishes first.
 //! `interpreter/cancellation.rs` runs the blocks.
 
 use std::ops::Range;
@@ -13,9 +13,9 @@ use super::program::Located;
 use super::stack::Frame;
 use super::{Cause, Fault, Result, Runtime};
 
-/// A block's failed writes are ignored, so that it gets to its real work. One that prints for ever
-/// must still end, so it is abandoned after this many.
-const MOST_FAILED_WRITES: u32 = 100_000;
+/// Failed writes in a `finally` block are ignored, so that the block reaches its real work. A block
+/// that prints for ever must still end, so it is abandoned after this many failures.
+const MAX_FAILED_WRITES: u32 = 100_000;
 
 pub(crate) struct Cancellation {
     /// What the host's call will fail with.
@@ -34,7 +34,7 @@ impl Cancellation {
 /// A `finally` block in one frame.
 #[derive(Clone)]
 pub(crate) struct Block {
-    /// The count of return addresses beneath the frame.
+    /// The number of return addresses below the frame.
     pub depth: usize,
     function: Descriptor,
     instructions: Range<usize>,
@@ -56,7 +56,7 @@ impl Runtime {
         if let Some(cancellation) = &mut self.cancellation {
             if fault.cause == Cause::Output {
                 cancellation.failed_writes += 1;
-                if cancellation.failed_writes > MOST_FAILED_WRITES {
+                if cancellation.failed_writes > MAX_FAILED_WRITES {
                     return Err(fault);
                 }
             }
@@ -76,15 +76,15 @@ impl Runtime {
         frames.filter_map(|frame| self.running_block_in(frame)).last()
     }
 
-    /// The outermost block that a frame is running.
+    /// The outermost `finally` block that `frame` is running.
     pub(crate) fn running_block_in(&self, frame: Frame) -> Option<Block> {
         let at = self.realm.descriptors.locate(frame.ip)?;
         let instructions = blocks_around(at).min_by_key(|block| block.start)?;
         Some(Block { depth: frame.depth, function: at.descriptor, instructions })
     }
 
-    /// The block that a frame is about to start. Hand-written bytecode does not show where a block
-    /// ends, so there it lasts until it rethrows or its frame returns.
+    /// The block that `frame` is about to start. Hand-written bytecode does not show where a block
+    /// ends, so there a block lasts until it rethrows or its frame returns.
     pub(crate) fn block_starting_at(&self, frame: Frame) -> Option<Block> {
         let at = self.realm.descriptors.locate(frame.ip)?;
         let innermost = blocks_around(at).max_by_key(|block| block.start);
@@ -92,8 +92,8 @@ impl Runtime {
         Some(Block { depth: frame.depth, function: at.descriptor, instructions })
     }
 
-    /// Whether a frame is in the block that a cancellation is running, or in a call from it. With
-    /// no such block, every frame is.
+    /// Whether `frame` is in the block that a cancellation is running, or in a call from that
+    /// block. If no cancellation is running a block, this is true of every frame.
     pub(crate) fn is_within_cleanup(&self, frame: Frame) -> bool {
         let block = self.cancellation.as_ref().and_then(|it| it.block.as_ref());
         let Some(block) = block else { return true };
@@ -110,7 +110,7 @@ fn offset_of(at: Located) -> usize {
     at.site().offset as usize
 }
 
-/// The instructions of each `finally` block that an operation is in.
+/// The range of instructions of each `finally` block that contains the operation `at`.
 ///
 /// The compiler pushes two hidden slots before a `try` that has a `finally`, and pops them after
 /// the block. So a block, with the jumps that lead to it, runs from the end of its `try` range to

@@ -1,4 +1,4 @@
-//! What the machine does for the collector: it shows its roots, and frees what the dead held.
+//! The runtime's side of a collection: it reports its roots, and frees what dead objects owned.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +13,7 @@ use crate::jit::Tiering;
 /// The host's values that died in this collection. Their destructors run once it is over.
 pub(crate) type Dead = Vec<Box<dyn Any + Send>>;
 
-/// The parts of a machine that a collection deals with.
+/// The parts of the runtime that a collection reads or changes.
 pub(crate) struct HeapClient<'a> {
     pub realm: &'a mut Realm,
     pub listeners: &'a mut Listeners,
@@ -21,8 +21,8 @@ pub(crate) struct HeapClient<'a> {
     pub tiering: &'a mut Tiering,
 }
 
-// SAFETY: the stack's slots hold only current words, since those above the top are cleared at
-// each collection. Every other reference that the machine keeps is in a cell.
+// SAFETY: the stack's slots hold only current words, because each collection forwards those below
+// the top and clears the rest. Every other reference that the runtime keeps is in a root handle.
 unsafe impl Client for HeapClient<'_> {
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         self.realm.trace_roots(kind, tracer);
@@ -70,7 +70,8 @@ unsafe impl Client for HeapClient<'_> {
     fn finish(&mut self) {
         self.realm.stack.raise_watermark();
         for value in std::mem::take(self.dead) {
-            // The panic hook has reported it, and there is no caller to whom it could belong.
+            // The panic hook has already reported a destructor's panic, and no caller could handle
+            // it.
             let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
         }
     }

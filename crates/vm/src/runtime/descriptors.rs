@@ -1,46 +1,46 @@
 //! What the descriptors in object headers stand for.
 //!
-//! The first few name the fixed kinds. The rest are made as a program runs, one for each function,
-//! class, shape, module, native function and host type. A major collection marks those that live
-//! objects have, and the others are freed here, with all that they own.
+//! The first few descriptors name the fixed kinds. The rest are made as a program runs, one for
+//! each function, class, shape, module, native function and host type. A major collection marks the
+//! descriptors that live objects use. The others are freed here, with all that they own.
 
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Cell, Cells, Descriptor, Marks, Tracer};
+use cheney_gc::raw::{Cells, Descriptor, Marks, Tracer};
 
 use super::code::{Callee, Ip};
 use super::object::{ClassInfo, HostType, Shape, kind};
 use super::program::{Function, Globals, Located, Module, Namespace};
 use super::{Cause, Fault, Native, Result, Runtime};
 
-/// What an entry is charged before what it holds, allowing for the tables' spare room.
+/// The bytes that every entry is charged, allowing for the tables' spare capacity.
 const ENTRY_COST: usize = 2 * (size_of::<Option<Record>>() + size_of::<Callee>() + 8) + 32;
 
 #[derive(Clone)]
 pub(crate) enum Entry {
-    /// Of the closures of a function.
+    /// Shared by the closures of a function.
     Function(Box<Function>),
-    /// Of one class object.
+    /// Belongs to one class object.
     Class(Box<ClassInfo>),
-    /// Of the instances of a class that were given the same fields in the same order.
+    /// Shared by the instances of a class that were given the same fields in the same order.
     Shape(Box<Shape>),
-    /// Of one module object.
+    /// Belongs to one module object.
     Module(Box<Module>),
-    /// Of one part of the library, such as `math`.
+    /// Belongs to one part of the library, such as `math`.
     Namespace(Namespace),
-    /// Of one native function.
+    /// Belongs to one native function.
     Native(Arc<Native>),
-    /// Of the host's objects of one type.
+    /// Shared by the host's objects of one type.
     Host(Arc<HostType>),
 }
 
 #[derive(Clone)]
 struct Record {
     entry: Entry,
-    /// What has been charged for it.
+    /// The bytes that have been charged for the entry. They are refunded when it is freed.
     cost: usize,
 }
 
@@ -51,9 +51,9 @@ pub(crate) struct Descriptors {
     free: Vec<Descriptor>,
     /// The translated functions, by the address of their code.
     by_address: BTreeMap<usize, Descriptor>,
-    /// The most operations that any of those has had.
+    /// The number of operations in the longest function that has been translated.
     pub longest_code: usize,
-    /// What has been charged for the tables of sites since they were last emptied.
+    /// The bytes charged for polymorphic inline caches since the caches were last cleared.
     pub table_bytes: usize,
 }
 
@@ -88,7 +88,7 @@ impl Descriptors {
         }
     }
 
-    /// What a descriptor stands for, unless it is a fixed kind.
+    /// The entry for `descriptor`, or `None` if it is a fixed kind.
     #[inline]
     pub fn get(&self, descriptor: Descriptor) -> Option<&Entry> {
         self.records[descriptor.index()].as_ref().map(|record| &record.entry)
@@ -103,7 +103,7 @@ impl Descriptors {
         self.records.iter().flatten().map(|record| &record.entry)
     }
 
-    /// The descriptors of those entries.
+    /// Every descriptor that has an entry.
     pub fn all(&self) -> impl Iterator<Item = Descriptor> {
         let made = (0..).zip(&self.records).filter(|(_, record)| record.is_some());
         made.map(|(index, _)| Descriptor(index))
@@ -128,7 +128,8 @@ impl Descriptors {
         }
     }
 
-    /// Records that bytes which have been charged go with a descriptor.
+    /// Records that `bytes`, which have been charged, are to be refunded when `descriptor` is
+    /// freed.
     pub fn add_cost(&mut self, descriptor: Descriptor, bytes: usize) {
         self.record_mut(descriptor).cost += bytes;
     }
@@ -142,7 +143,7 @@ impl Descriptors {
         self.by_address.insert(start, descriptor);
     }
 
-    /// Where an operation is, unless it is in no function.
+    /// Finds the function that contains the operation at `ip`, if there is one.
     pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
         let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
         let function = self.function(descriptor);
@@ -160,7 +161,7 @@ impl Descriptors {
         }
     }
 
-    /// Frees the unmarked descriptors, and gives the charged bytes released.
+    /// Frees the unmarked descriptors, and returns the bytes to refund.
     pub fn sweep(
         &mut self,
         marks: &Marks,
@@ -177,7 +178,6 @@ impl Descriptors {
             released += record.cost;
             self.callees[index] = Callee::NONE;
             self.free.push(descriptor);
-            let free = |cell: Cell| cells.free(cell);
             match record.entry {
                 Entry::Function(function) => {
                     if let Some(code) = &function.code {
@@ -185,10 +185,10 @@ impl Descriptors {
                         released += code.table_bytes();
                     }
                 }
-                Entry::Class(class) => class.cells().for_each(free),
+                Entry::Class(class) => cells.free(class.object),
                 Entry::Shape(shape) => self.forget_shape(&shape, marks),
                 Entry::Module(module) => {
-                    module.cells().for_each(free);
+                    module.cells().for_each(|cell| cells.free(cell));
                     released += globals.release(&module.awaited, cells);
                 }
                 Entry::Native(native) => dead.push(Box::new(native)),
@@ -199,8 +199,8 @@ impl Descriptors {
         if released > 0 { released + self.clear_caches() } else { 0 }
     }
 
-    /// Empties every inline cache, as a descriptor that one holds may soon mean something else.
-    /// Gives the charged bytes released.
+    /// Empties every inline cache, because a freed descriptor may be reused with another meaning.
+    /// Returns the bytes to refund.
     pub fn clear_caches(&mut self) -> usize {
         self.table_bytes = 0;
         let mut released = 0;
@@ -230,23 +230,25 @@ impl Descriptors {
 }
 
 impl Runtime {
-    /// Forgets all that has been remembered of which code a function, a class or a global leads to.
-    /// A reload calls it after each change to those, before any script runs.
+    /// Drops the inline caches, constructor thunks and machine code. A reload calls this after it
+    /// changes a function, a class or a global, and before any script runs.
     pub(crate) fn forget_caches(&mut self) {
         let descriptors = &mut self.realm.descriptors;
         let mut released = descriptors.clear_caches();
         for (record, callee) in descriptors.records.iter_mut().zip(&mut descriptors.callees) {
             if let Some(Record { entry: Entry::Class(class), cost }) = record {
                 let thunks = std::mem::take(&mut class.thunks).bytes();
-                (*callee, *cost, released) = (Callee::NONE, *cost - thunks, released + thunks);
+                *callee = Callee::NONE;
+                *cost -= thunks;
+                released += thunks;
             }
         }
         self.refund(released);
         self.forget_machine_code("the program was reloaded");
     }
 
-    /// Charges for an entry that holds `bytes`, and then makes it. Nothing marks the new
-    /// descriptor yet: it must be given to an object or an owner before anything can collect.
+    /// Charges for an entry that owns `bytes`, and then makes it. Nothing marks the new descriptor
+    /// yet, so it must be given to an object or an owner before anything can collect.
     pub(crate) fn new_descriptor(
         &mut self,
         bytes: usize,
@@ -262,7 +264,7 @@ impl Runtime {
         Ok(descriptor)
     }
 
-    /// The last on the free list, which is lengthened if it is empty.
+    /// Returns the last descriptor on the free list, adding one first if the list is empty.
     fn spare_descriptor(&mut self) -> Result<Descriptor> {
         let descriptors = &mut self.realm.descriptors;
         if let Some(&spare) = descriptors.free.last() {
@@ -283,7 +285,7 @@ impl Runtime {
         Ok(Descriptor(index as u32))
     }
 
-    /// Charges for bytes that go with a descriptor, which must be reachable.
+    /// Charges `bytes` until `descriptor` is freed. The descriptor must be reachable.
     pub(crate) fn charge_to(&mut self, descriptor: Descriptor, bytes: usize) -> Result<()> {
         self.charge(bytes)?;
         self.realm.descriptors.add_cost(descriptor, bytes);

@@ -1,4 +1,4 @@
-//! Why running stopped short.
+//! Faults: the errors that stop or unwind a running program.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub(crate) enum Cause {
     Suspend,
 }
 
-/// An error on its way up. It is boxed, so that results stay small.
+/// An error that is propagating. It is boxed, so that results stay small.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault(Box<Details>);
 
@@ -38,17 +38,17 @@ pub(crate) struct Details {
     /// How *Crafting Interpreters* words the same error, if it differs.
     pub book_message: Option<String>,
     pub hint: Option<String>,
-    /// What may be added to the hint, once somebody wants to read that.
+    /// A "Did you mean" for the hint, which [`Fault::finish_hint`] works out.
     suggestion: Option<Suggestion>,
     /// The fuel for the suggestion, which is paid if a script catches the error.
     pub(crate) unpaid: usize,
-    /// Where it happened. The interpreter fills this in when it first meets the fault.
+    /// Where the fault happened. The interpreter fills this in when it first meets the fault.
     pub trace: Option<Trace>,
-    /// The host's own error, if it began as one.
+    /// The host's own error, if the fault began as one.
     pub source: Option<Arc<dyn Error + Send + Sync>>,
-    /// About how much memory that holds.
+    /// An estimate of the memory that `source` owns.
     pub source_bytes: usize,
-    /// What the script threw, if it began with `throw`.
+    /// What the script threw, if the fault began with `throw`.
     pub thrown: Option<Handle>,
 }
 
@@ -76,13 +76,12 @@ impl Fault {
         Fault::new(Cause::Runtime, message)
     }
 
-    /// Gives it a hint.
     pub fn hinting(mut self, hint: impl Into<String>) -> Fault {
         self.hint = Some(hint.into());
         self
     }
 
-    /// Has its hint offer the candidate that is closest to a name, if one is close.
+    /// Makes the hint suggest the candidate that is closest to `name`, if any is close.
     pub fn suggesting<'a>(self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Fault {
         self.with_suggestion(Suggestion::close_to(name, candidates))
     }
@@ -106,7 +105,7 @@ impl Fault {
         }
     }
 
-    /// About how much memory it holds, but for the programs in its trace.
+    /// An estimate of the memory that the fault owns, not counting the programs in its trace.
     pub(crate) fn bytes(&self) -> usize {
         size_of::<Details>()
             + self.message.capacity()
@@ -140,7 +139,8 @@ impl From<OutOfMemory> for Fault {
 }
 
 impl Runtime {
-    /// Keeps a fault that no script may catch raised until the outermost call ends.
+    /// Returns `fault`. If no script may catch it, it also stays raised until the outermost call
+    /// ends.
     #[cold]
     pub fn halt(&mut self, fault: impl Into<Fault>) -> Fault {
         let fault = fault.into();

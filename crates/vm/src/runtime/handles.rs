@@ -1,11 +1,11 @@
-//! Handles: roots that are held outside the machine, and let go of by being dropped.
+//! The host's handles: roots that are held outside the VM, and released by being dropped.
 //!
-//! A handle and the machine share a ticket for a cell. Once the machine's reference is the only
-//! one left, nobody can make another, and the cell is free. So dropping a handle takes no lock and
-//! needs no machine.
+//! A [`Handle`] and the runtime share a reference-counted ticket for one of the collector's root
+//! handles. Once the runtime's reference is the only one left, nobody can make another, and the
+//! root handle can be freed. So dropping a `Handle` takes no lock and needs no runtime.
 //!
-//! A fork inherits the cells of the handles that were held at its snapshot. It watches their
-//! tickets by weak references, and lets go of each cell once the host has dropped the handle.
+//! A fork inherits the values of the handles that were held at its snapshot. It keeps weak
+//! references to their tickets, and releases each value once the host has dropped the handle.
 
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::sync::{Arc, Weak};
@@ -29,7 +29,7 @@ struct Ticket {
 pub(crate) struct Handle(Arc<Ticket>);
 
 impl Handle {
-    /// No other ticket has this address while a fork watches this one.
+    /// The ticket's address. A fork's weak reference stops any other ticket from reusing it.
     fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -41,17 +41,19 @@ impl Handle {
 
 /// A ticket of one of a fork's ancestors.
 #[derive(Clone, Debug)]
-struct Heirloom {
+struct InheritedTicket {
     cell: Cell,
     ticket: Weak<Ticket>,
-    /// It is alive for as long as the ancestor has its own reference to the ticket.
+    /// Alive for as long as the ancestor has its own reference to the ticket.
     ancestor: Weak<()>,
-    /// Once it has been left untraced, it must never again seem to be held.
+    /// Set for good once the handle is seen to be dropped, because its value is then no longer
+    /// traced.
     is_dropped: std::cell::Cell<bool>,
 }
 
-impl Heirloom {
-    /// While another thread drops the ancestor, it may be wrong, but only by saying yes.
+impl InheritedTicket {
+    /// Whether the host still holds the handle. While another thread is dropping the ancestor, this
+    /// may wrongly say yes, which only keeps the value longer.
     fn is_held(&self) -> bool {
         let references = self.ticket.strong_count();
         fence(Ordering::Acquire);
@@ -65,14 +67,15 @@ impl Heirloom {
 #[derive(Debug)]
 pub(crate) struct Handles {
     runtime: u64,
-    /// It comes before the tickets, so that it is dropped before them.
+    /// Tells forks that this runtime exists. It is declared before the tickets, so that it is
+    /// dropped before them.
     life: Arc<()>,
     issued: Vec<Handle>,
     idle: Vec<Handle>,
     /// The length of `issued` at which to look for dropped handles.
     next_search: usize,
     /// In a fork, the handles that were held at the snapshot, by their identities.
-    inherited: IndexMap<usize, Heirloom, RandomState>,
+    inherited: IndexMap<usize, InheritedTicket, RandomState>,
 }
 
 impl Handles {
@@ -88,21 +91,24 @@ impl Handles {
         }
     }
 
-    /// The table for a copy of the heap, in which the handles that are held can be adopted.
+    /// The table for a fork, which inherits every handle that is held.
     pub(crate) fn fork(&self) -> Handles {
         let mut inherited = self.inherited.clone();
         inherited.extend(self.issued.iter().map(|handle| {
             let (ticket, ancestor) = (Arc::downgrade(&handle.0), Arc::downgrade(&self.life));
             let is_dropped = Default::default();
-            (handle.identity(), Heirloom { cell: handle.0.cell, ticket, ancestor, is_dropped })
+            (
+                handle.identity(),
+                InheritedTicket { cell: handle.0.cell, ticket, ancestor, is_dropped },
+            )
         }));
         Handles { inherited, ..Handles::new() }
     }
 
     pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> {
         let held = self.issued.iter().filter(|handle| handle.is_held());
-        let inherited = self.inherited.values().filter(|heirloom| heirloom.is_held());
-        held.map(|held| held.0.cell).chain(inherited.map(|heirloom| heirloom.cell))
+        let inherited = self.inherited.values().filter(|inherited| inherited.is_held());
+        held.map(|held| held.0.cell).chain(inherited.map(|inherited| inherited.cell))
     }
 
     /// The number of positions that [`Handles::held_cell`] can be asked about.
@@ -110,24 +116,24 @@ impl Handles {
         self.issued.len() + self.inherited.len()
     }
 
-    /// The cell of the handle at a position, unless the host has dropped that handle.
+    /// The root handle at `position`, unless the host has dropped its `Handle`.
     pub(crate) fn held_cell(&self, position: usize) -> Option<Cell> {
         if let Some(handle) = self.issued.get(position) {
             return handle.is_held().then_some(handle.0.cell);
         }
-        let heirloom = &self.inherited[position - self.issued.len()];
-        heirloom.is_held().then_some(heirloom.cell)
+        let inherited = &self.inherited[position - self.issued.len()];
+        inherited.is_held().then_some(inherited.cell)
     }
 
     pub(crate) fn trace(&self, tracer: &mut dyn Tracer) {
         self.cells().for_each(|cell| tracer.cell(cell));
     }
 
-    /// Frees the cells that no handle holds, and gives the bytes released.
+    /// Frees the root handles that the host has released, and returns the bytes to refund.
     pub(crate) fn sweep(&mut self, cells: &mut Cells) -> usize {
         self.idle.extend(self.issued.extract_if(.., |handle| !handle.is_held()));
         let mut freed = self.idle.len();
-        for (_, dropped) in self.inherited.extract_if(.., |_, heirloom| !heirloom.is_held()) {
+        for (_, dropped) in self.inherited.extract_if(.., |_, inherited| !inherited.is_held()) {
             cells.free(dropped.cell);
             freed += 1;
         }
@@ -147,8 +153,8 @@ impl Runtime {
         }
         let handle = match self.realm.roots.handles.idle.pop() {
             Some(idle) if Arc::weak_count(&idle.0) == 0 => idle,
-            // A fork knows that ticket as another handle's, so only its cell is used again.
-            Some(watched) => Handle(Arc::new(Ticket { ..*watched.0 })),
+            // A fork knows that ticket by its address, so only its root handle is reused.
+            Some(shared) => Handle(Arc::new(Ticket { ..*shared.0 })),
             None => {
                 let cell = self.new_cell(TICKET_COST)?;
                 Handle(Arc::new(Ticket { runtime: self.realm.roots.handles.runtime, cell }))

@@ -1,4 +1,4 @@
-//! Those who follow the machine's use of memory: tools, and the host's listeners.
+//! Listeners, which tools and the host attach to be told of allocations and collections.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,14 +8,14 @@ use cheney_gc::{Collection, Report};
 use super::realm::Realm;
 
 pub(crate) trait HeapListener: Send {
-    /// An object was made. Its contents are not yet there. Unless the heap has an observer, most
-    /// objects are made without this being called.
+    /// Called when an object has been allocated, before it is filled. Unless the heap has an
+    /// observer, most allocations skip this call.
     fn allocated(&mut self, _: Object, _: &Realm) {}
 
-    /// The next collection is one that was asked for.
+    /// Called before a collection that a script or the host asked for.
     fn requested(&mut self) {}
 
-    /// The next collection is the last, as the outermost call is about to return or fail.
+    /// Called before the last collection, when the outermost call is about to return or fail.
     fn ending(&mut self, _is_out_of_memory: bool) {}
 
     fn before_collection(&mut self, _: Collection, _: &Realm, _: &RawHeap) {}
@@ -32,7 +32,8 @@ impl<F: FnMut(&Report) + Send> HeapListener for F {
 #[derive(Default)]
 pub(crate) struct Listeners {
     all: Vec<Box<dyn HeapListener>>,
-    /// Whether one must see every object and slot, which machine code would not make.
+    /// Whether a listener needs every object and slot. That rules out machine code, which optimises
+    /// some away.
     pub see_every_object: bool,
 }
 
@@ -42,17 +43,18 @@ impl Listeners {
     }
 
     #[inline(always)]
-    pub fn notify(&mut self, tell: impl Fn(&mut dyn HeapListener)) {
+    pub fn notify(&mut self, call: impl Fn(&mut dyn HeapListener)) {
         if !self.all.is_empty() {
-            self.tell_each(&tell);
+            self.notify_each(&call);
         }
     }
 
-    /// A listener that panics is dropped: the machine is in no state to unwind.
+    /// Drops any listener that panics, because the runtime can't unwind in the middle of a
+    /// collection.
     #[cold]
-    fn tell_each(&mut self, tell: &dyn Fn(&mut dyn HeapListener)) {
+    fn notify_each(&mut self, call: &dyn Fn(&mut dyn HeapListener)) {
         self.all.retain_mut(|listener| {
-            catch_unwind(AssertUnwindSafe(|| tell(&mut **listener))).is_ok()
+            catch_unwind(AssertUnwindSafe(|| call(&mut **listener))).is_ok()
         });
     }
 }

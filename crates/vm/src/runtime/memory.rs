@@ -1,4 +1,4 @@
-//! The runtime's dealings with its heap. Whatever may collect goes through [`Runtime::with_heap`].
+//! Allocation, charges and root handles. Whatever may collect goes through [`Runtime::with_heap`].
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::value::{ABSENT, NIL};
 use super::{Result, Runtime, Slot, Val};
 
 impl Runtime {
-    /// Does something with the heap that may make it collect.
+    /// Runs `work`, which may collect, on the heap.
     #[inline(always)]
     pub(crate) fn with_heap<T>(
         &mut self,
@@ -27,7 +27,8 @@ impl Runtime {
         self.slow_requests
     }
 
-    /// Asks the heap for memory. Machine code gives way before the program is refused any.
+    /// Asks the heap for memory. If the limit refuses it, this drops the machine code and asks
+    /// again.
     #[inline(always)]
     fn request<T>(
         &mut self,
@@ -41,7 +42,7 @@ impl Runtime {
         answer
     }
 
-    /// Drops all that the JIT holds, and tells whether that was anything.
+    /// Drops all that the JIT holds, and tells whether that freed any memory.
     #[cold]
     pub(crate) fn forget_machine_code(&mut self, why: &str) -> bool {
         let released = self.tiering.forget(why);
@@ -66,7 +67,7 @@ impl Runtime {
         Ok(fresh)
     }
 
-    /// Like [`Runtime::allocate`], for a layout that may have been too large to describe.
+    /// Like [`Runtime::allocate`]. A `layout` of `None` means that the object would be too large.
     #[inline(always)]
     pub(crate) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Fresh> {
         let layout = layout.ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
@@ -88,7 +89,7 @@ impl Runtime {
         self.heap.refund(bytes);
     }
 
-    /// Makes room for the collector to keep watch on one more object.
+    /// Makes room for the collector to track one more weak reference or finaliser.
     pub(crate) fn reserve_weak_entry(&mut self) -> Result<()> {
         self.request(|heap, client| heap.reserve_weak_entry(client)).map_err(|why| self.halt(why))
     }
@@ -98,7 +99,7 @@ impl Runtime {
         self.with_heap(|heap, client| heap.collect(kind, client));
     }
 
-    /// Makes room for about so many bytes of objects that are all going to live.
+    /// Makes room for about `bytes` of new objects that will all survive.
     pub(crate) fn expect_survivors(&mut self, bytes: usize) {
         self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
     }
@@ -107,14 +108,14 @@ impl Runtime {
         self.request(|heap, client| heap.end_overdraft(client)).map_err(|why| self.halt(why))
     }
 
-    /// Lets an incremental heap work for about so long. Tells whether it has more to do.
+    /// Lets an incremental heap work for about `time`, and tells whether it has more to do.
     pub fn collect_while_idle(&mut self, time: Duration) -> bool {
         let mut idle = self.heap.allow_idle(time);
         while self.with_heap(|heap, client| heap.take_idle_step(&mut idle, client)) {}
         self.heap.has_idle_work()
     }
 
-    /// Has a function told of each collection once it is over.
+    /// Calls `listener` after each collection.
     pub fn on_collection(&mut self, listener: impl FnMut(&Report) + Send + 'static) {
         self.listeners.add(listener);
     }
@@ -133,15 +134,16 @@ impl Runtime {
         self.heap.fail_allocation(countdown);
     }
 
-    /// Charges `cost` and makes an empty cell. Its owner must trace it, free it, and refund that.
+    /// Charges `cost` and makes an empty root handle. Its owner must trace it, and at the end free
+    /// it and refund `cost`.
     pub(crate) fn new_cell(&mut self, cost: usize) -> Result<Cell> {
         self.charge(cost)?;
         self.new_prepaid_cell().inspect_err(|_| self.refund(cost))
     }
 
-    /// Makes an empty cell without collecting.
+    /// Makes an empty root handle without collecting.
     pub(crate) fn new_prepaid_cell(&mut self) -> Result<Cell> {
-        // SAFETY: the value is no reference.
+        // SAFETY: `ABSENT` is not a reference, so it can't be stale.
         unsafe { self.heap.new_cell(ABSENT) }.map_err(|why| self.halt(why))
     }
 
@@ -155,20 +157,20 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn cell(&self, cell: Cell) -> Val<'_> {
-        // SAFETY: every cell holds a current word.
+        // SAFETY: every root handle holds a current word, and the borrow prevents collections.
         unsafe { self.realm.val(self.heap.cell(cell)) }
     }
 
-    /// Panics if the cell is free or sealed.
+    /// Panics if the root handle is free or sealed.
     #[inline]
     pub(crate) fn set_cell(&mut self, cell: Cell, value: Slot) {
         let value = self.word(value);
-        // SAFETY: the value comes from a root.
+        // SAFETY: the value was just read from the stack, so it is current.
         unsafe { self.heap.set_cell(cell, value) }
     }
 
     pub(crate) fn clear_cell(&mut self, cell: Cell) {
-        // SAFETY: the value is no reference.
+        // SAFETY: `ABSENT` is not a reference, so it can't be stale.
         unsafe { self.heap.set_cell(cell, ABSENT) }
     }
 }

@@ -1,8 +1,9 @@
 //! The lowest layer: values, objects, the operand stack, and the limits on memory and fuel.
 //!
-//! Two types make it safe to use from a moving heap. A [`Val`] is a look at a value, and borrows the
-//! [`Runtime`]. Anything that may collect needs `&mut Runtime`, so no `Val` outlives a collection.
-//! A [`Slot`] is a place on the operand stack, which is a root, and so keeps a value across one.
+//! Two types make a moving heap safe to use. A [`Val`] is a value that borrows the [`Runtime`].
+//! Anything that may collect needs `&mut Runtime`, so no `Val` outlives a collection. A [`Slot`] is
+//! a place on the operand stack, which is a root, so it keeps a value across one. `docs/objects.md`
+//! describes the whole object model.
 
 mod builtin;
 pub mod cleanup;

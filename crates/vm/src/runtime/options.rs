@@ -13,13 +13,13 @@ pub(crate) struct Options {
     pub match_dispatch: bool,
     /// Whether one handler may run several operations.
     pub fusion: bool,
-    /// Whether operations remember what they looked up.
+    /// Whether operations have inline caches.
     pub caches: bool,
     /// Whether host types may be defined. If so, a property or an operator may assign any global.
     pub host_objects: bool,
     /// Whether an interrupt or a failure of the output runs `finally` blocks before it ends a call.
     pub cancels_on_stop: bool,
-    /// What measures pauses, if not the system's clock.
+    /// The clock that measures pauses, if not the system's.
     pub timer: Option<fn() -> std::time::Duration>,
     /// The seed for the hashes of map keys, if not a random one.
     pub hash_seed: Option<u64>,

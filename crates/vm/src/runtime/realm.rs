@@ -1,7 +1,8 @@
 //! The realm: all of a program's state that lies outside the heap.
 //!
-//! It has the roots, which lead into the heap, and the two tables that objects lead out to. A value
-//! can be looked at with nothing more, even while the collector has the heap borrowed.
+//! The realm has the roots, which lead into the heap, and the two tables that objects refer to by
+//! index. That is all that a [`Val`] needs, so values can be read even while the collector has
+//! borrowed the heap.
 
 use cheney_gc::Collection;
 use cheney_gc::raw::{Tracer, Word};
@@ -16,7 +17,7 @@ use super::{Library, Result};
 pub(crate) struct Realm {
     pub stack: Stack,
     pub roots: Roots,
-    /// What the objects' headers stand for. An entry lives while something leads to it.
+    /// What the objects' headers stand for. An entry lives for as long as it is reachable.
     pub descriptors: Descriptors,
     /// The Rust values that objects own. Each dies with its object.
     pub hosts: HostTable,
@@ -35,28 +36,33 @@ impl Realm {
     /// A copy for a fork, with an empty stack.
     pub fn fork(&self) -> Result<Realm> {
         let mut stack = Stack::default();
-        (stack.margin, stack.charged) = (self.stack.margin, self.stack.charged);
-        let (roots, descriptors) = (self.roots.fork(), self.descriptors.fork());
-        Ok(Realm { stack, roots, descriptors, hosts: self.hosts.fork()? })
+        stack.margin = self.stack.margin;
+        stack.charged = self.stack.charged;
+        Ok(Realm {
+            stack,
+            roots: self.roots.fork(),
+            descriptors: self.descriptors.fork(),
+            hosts: self.hosts.fork()?,
+        })
     }
 
     /// # Safety
     /// The word is current, and stays so for as long as `self` is borrowed.
     #[inline(always)]
     pub unsafe fn val(&self, word: Word) -> Val<'_> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the `Val` borrows `self`, and the caller keeps the word current for that long.
         unsafe { Val::new(word, self) }
     }
 
-    /// Looks at a word that is no reference.
+    /// Wraps a word that is not a reference.
     pub fn immediate(&self, word: Word) -> Val<'_> {
         assert!(word.object().is_none());
-        // SAFETY: what is no reference is always current.
+        // SAFETY: a word that is not a reference can't be stale.
         unsafe { self.val(word) }
     }
 
-    /// Shows the roots. The barrier tells a minor collection of the cells that it needs, and a
-    /// step is shown the stack's replica instead of the stack.
+    /// Reports the roots to the collector. A minor collection learns of changed root handles from
+    /// the write barrier, and an incremental step traces the stack's replica instead of the stack.
     pub fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         if kind != Collection::Step {
             self.stack.trace(kind, tracer);
@@ -66,13 +72,13 @@ impl Realm {
         }
     }
 
-    /// Empties the dead slots of the frames that have run since the last collection. What an earlier
-    /// value left in one is always safe to trace, but must not be kept alive.
+    /// Empties the dead slots of the frames that have run since the last collection. An old value
+    /// in a dead slot is safe to trace, but would be kept alive for no reason.
     pub fn clear_dead_slots(&self) {
         self.clear_dead_slots_from(self.stack.clean_calls);
     }
 
-    /// The same, for the frames with at least so many return addresses below them.
+    /// Empties the dead slots of the frames that have at least `depth` return addresses below them.
     pub fn clear_dead_slots_from(&self, depth: usize) {
         let mut boundaries = None;
         for frame in self.stack.frames().take_while(|frame| frame.depth >= depth) {

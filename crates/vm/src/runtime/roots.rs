@@ -1,8 +1,8 @@
 //! The roots beside the operand stack.
 //!
-//! The roots are the stack's slots, and this short list. Everything else is reached from those,
-//! through objects and their descriptors. A frame needs no root for its code: slot 0 holds its
-//! closure, or an instance of its class.
+//! The roots are the stack's slots and the fields of [`Roots`]. Everything else is reached from
+//! those, through objects and their descriptors. A frame needs no root for its code, because slot 0
+//! holds its closure or an instance of its class.
 
 use cheney_gc::raw::{Descriptor, Tracer};
 
@@ -21,7 +21,7 @@ pub(crate) struct Roots {
     pub handles: Handles,
     /// The host's functions that are running.
     pub running: Vec<Descriptor>,
-    /// What a reload that is under way may have to put back.
+    /// The descriptors that a reload in progress would need in order to roll back.
     pub pinned: Vec<Descriptor>,
 }
 
@@ -49,7 +49,7 @@ impl Roots {
         }
     }
 
-    /// Shows them all, and the cells of the one-character strings.
+    /// Reports all these roots, and the root handles of the one-character strings.
     pub fn trace(&mut self, tracer: &mut dyn Tracer) {
         self.globals.trace(tracer);
         self.builtins.trace(tracer);

@@ -19,19 +19,21 @@ use super::code::{Ip, Operation};
 use super::value::{Bits, NIL};
 use super::{Cause, Fault, Result, Runtime, Val};
 
-/// How many slots are made ready beyond those asked for.
+/// How many extra slots are initialised whenever the stack grows.
 const SLACK: usize = 192;
-/// How many frames the watermark keeps below the running one, so that it is seldom met.
-const WATERMARK_STEP: usize = 24;
-/// In an incremental heap, a recursion that has filled so many slots collects, even if it has
-/// allocated nothing. One pause would otherwise have to go through them all.
-const MOST_CHANGED_SLOTS: usize = 8192;
-/// How many slots are given replicas at a time. Each may lead to a large copy.
-const SLOTS_PER_TURN: usize = 8;
-/// What a return address is charged. Every other one could have a boundary.
+/// How many frames lie between the watermark and the running frame, so that returns seldom reach
+/// it.
+const WATERMARK_DISTANCE: usize = 24;
+/// In an incremental heap, a recursion that has filled this many slots collects, even if it has
+/// allocated nothing. Otherwise a single pause would have to scan them all.
+const MAX_CHANGED_SLOTS: usize = 8192;
+/// How many slots are replicated at a time. The batch is small because each slot may cause a large
+/// copy.
+const SLOTS_PER_BATCH: usize = 8;
+/// The bytes that a return address is charged, allowing for a boundary at every second one.
 const CALL_COST: usize = size_of::<Ip>() + size_of::<Boundary>() / 2;
 
-/// Stands for the top while that is not known.
+/// The value of the top while it is unknown.
 const POISONED: usize = usize::MAX;
 
 /// A place on the operand stack.
@@ -48,7 +50,7 @@ impl std::ops::Add<usize> for Slot {
 }
 
 impl Slot {
-    /// A slot of the frame that starts at this one.
+    /// The stack slot for `slot` of the frame whose base is `self`.
     #[inline(always)]
     pub(crate) fn plus(self, slot: slots::Slot) -> Slot {
         self + slot.0 as usize
@@ -90,9 +92,9 @@ pub(crate) struct Frame {
 }
 
 pub(crate) struct Stack {
-    /// No reference into this outlives a method, so a shared borrow may push and write.
+    /// No reference into the slots outlives a method, so `&self` is enough to push and write.
     slots: UnsafeCell<Vec<Word>>,
-    /// The first slot not in use. It is not kept up while handlers run.
+    /// The first slot not in use. Handlers don't update it.
     top: Cell<usize>,
     /// The running frame, and its operation.
     pub base: Slot,
@@ -106,14 +108,14 @@ pub(crate) struct Stack {
     /// not run since the last collection, so are unchanged and refer to nothing young.
     pub clean_calls: usize,
     clean_slots: Cell<usize>,
-    /// The least that `clean_calls` may be, so that a return from there takes the slow path.
+    /// The minimum for `clean_calls`, which makes a return from that depth take the slow path.
     return_stop: usize,
     /// A frame with fewer return addresses is waiting in machine code, so handlers must not go back
     /// to it. It is zero if there is none.
     pub floor: usize,
-    /// In a cycle, a copy of the lowest slots that names the objects' replicas. The flip swaps it
-    /// for `slots`, so that no pause has to go through a deep stack. Only an incremental heap's
-    /// stack has one.
+    /// During an incremental cycle, a copy of the lowest slots that refers to the objects'
+    /// replicas. The flip swaps it for `slots`, so that no pause has to scan a deep stack. It is
+    /// `None` for other collectors.
     replica: Option<Vec<Word>>,
     pub charged: usize,
     is_growing: bool,
@@ -143,7 +145,7 @@ impl Default for Stack {
 impl Stack {
     #[inline(always)]
     pub fn read(&self, slot: Slot) -> Word {
-        // SAFETY: no other reference to the slots is alive.
+        // SAFETY: no method lets a reference to the slots escape, so this is the only one.
         unsafe { (&*self.slots.get())[slot.0] }
     }
 
@@ -154,7 +156,7 @@ impl Stack {
         if slot.0 < self.clean_slots.get() {
             self.clean_slots.set(slot.0);
         }
-        // SAFETY: no other reference to the slots is alive.
+        // SAFETY: no method lets a reference to the slots escape, so this is the only one.
         unsafe { (&mut *self.slots.get())[slot.0] = word }
     }
 
@@ -163,7 +165,8 @@ impl Stack {
     #[inline(always)]
     pub unsafe fn push(&self, word: Word) -> Slot {
         let slot = self.top();
-        // SAFETY: no other reference to the slots is alive, and the caller vouches for the word.
+        // SAFETY: this is the only reference to the slots, and its last use is before `write` makes
+        // another. The caller guarantees that the word is current.
         unsafe {
             let slots = &mut *self.slots.get();
             if slot.0 >= slots.len() {
@@ -182,8 +185,8 @@ impl Stack {
         Slot(self.top.get())
     }
 
-    /// In a debug build, makes any use of `ip` or the top fail until they are set again. Machine code
-    /// keeps neither.
+    /// In a debug build, makes any use of `ip` or the top fail until they are set again. Machine
+    /// code updates neither.
     #[inline(always)]
     pub fn poison_position(&mut self) {
         if cfg!(debug_assertions) {
@@ -197,7 +200,7 @@ impl Stack {
         self.top.set(top.0);
     }
 
-    /// All the slots that are ready.
+    /// All the initialised slots.
     #[inline(always)]
     pub fn slots(&mut self) -> &[Word] {
         self.slots.get_mut()
@@ -255,7 +258,8 @@ impl Stack {
     #[inline]
     pub fn enter(&mut self, base: Slot, entry: Ip) {
         self.calls.push(self.ip);
-        (self.ip, self.base) = (entry, base);
+        self.ip = entry;
+        self.base = base;
     }
 
     /// Like [`Stack::enter`], for a frame that starts a segment.
@@ -275,9 +279,9 @@ impl Stack {
         self.set_top(base);
     }
 
-    /// Empties some slots of a frame.
+    /// Sets `slots` of the frame at `base` to `nil`.
     pub fn clear(&self, base: Slot, slots: impl Iterator<Item = slots::Slot>) {
-        // SAFETY: the value is no reference.
+        // SAFETY: `nil` is not a reference, so it can't be stale.
         slots.for_each(|slot| unsafe { self.write(base.plus(slot), NIL) });
     }
 
@@ -287,19 +291,21 @@ impl Stack {
         self.clear(frame.base, unsafe { frame.ip.operation() }.dead_slots());
     }
 
-    /// Drops the frames above one, which becomes the running frame.
+    /// Drops the frames above `frame`, which becomes the running frame.
     #[inline]
     pub fn return_to(&mut self, frame: Frame) {
         self.calls.truncate(frame.depth);
         self.boundaries.truncate(frame.boundaries);
-        (self.ip, self.base) = (frame.ip, frame.base);
+        self.ip = frame.ip;
+        self.base = frame.base;
         if frame.depth < self.clean_calls {
             let (depth, base) = self.frame_for_watermark();
             self.lower_watermark_to(depth, base);
         }
     }
 
-    /// After a collection, when no slot refers to anything young.
+    /// Moves the watermark up. It is called after a collection, when no slot refers to anything
+    /// young.
     pub fn raise_watermark(&mut self) {
         let (depth, base) = self.frame_for_watermark();
         self.clean_calls = depth.max(self.return_stop);
@@ -315,11 +321,13 @@ impl Stack {
     /// The depth and the base of the frame at which the watermark belongs.
     #[cold]
     fn frame_for_watermark(&self) -> (usize, Slot) {
-        self.frames().nth(WATERMARK_STEP).map_or((0, Slot(0)), |frame| (frame.depth, frame.base))
+        self.frames()
+            .nth(WATERMARK_DISTANCE)
+            .map_or((0, Slot(0)), |frame| (frame.depth, frame.base))
     }
 
-    /// Has the return of a frame with so many return addresses take the slow path, at no cost to
-    /// other returns. Zero turns this off.
+    /// Makes a frame with `depth` return addresses return by the slow path, at no cost to other
+    /// returns. Zero turns this off.
     pub fn stop_returns_at(&mut self, depth: usize) {
         self.return_stop = depth;
         self.clean_calls = self.clean_calls.max(depth);
@@ -329,30 +337,31 @@ impl Stack {
         self.return_stop
     }
 
-    /// The address of a slot, as a collection's observer is told it, and its value.
+    /// The address of `slot`, by which a collection's observer identifies it, and its value.
     pub fn look_at(&self, slot: Slot) -> Option<(usize, Word)> {
-        // SAFETY: no other reference to the slots is alive.
+        // SAFETY: no method lets a reference to the slots escape, so this is the only one.
         let word = unsafe { &*self.slots.get() }.get(slot.0)?;
         Some((std::ptr::from_ref(word).addr(), *word))
     }
 
-    /// Shows the slots that a collection must forward.
+    /// Reports the slots that a collection must forward.
     pub fn trace(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         let top = self.top.get().min(self.slots().len());
         let first = if kind == Collection::Minor { self.clean_slots.get().min(top) } else { 0 };
         tracer.slots(&mut self.slots.get_mut()[first..top]);
     }
 
-    /// Makes it keep a replica in each cycle of an incremental heap.
+    /// Makes the stack keep a replica during each cycle of an incremental heap.
     pub fn allow_replica(&mut self) {
         self.replica = Some(Vec::new());
     }
 
-    /// The watermark moves only past whole frames, so a few huge ones are left as they are.
+    /// Whether too many slots have changed for one incremental step to scan. The watermark moves
+    /// only past whole frames, so a collection would not help with a few huge ones.
     fn is_too_much_for_one_step(&self) -> bool {
         self.replica.is_some()
-            && self.top.get() > self.clean_slots.get() + MOST_CHANGED_SLOTS
-            && self.calls.len() > self.clean_calls + 2 * WATERMARK_STEP
+            && self.top.get() > self.clean_slots.get() + MAX_CHANGED_SLOTS
+            && self.calls.len() > self.clean_calls + 2 * WATERMARK_DISTANCE
     }
 
     /// Before a collection: drops the replicas of the slots that may have changed.
@@ -365,7 +374,8 @@ impl Stack {
     pub fn replicate_some(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
         let (slots, replica) = (self.slots.get_mut(), self.replica.as_mut()?);
         let (first, top) = (replica.len(), self.top.get().min(slots.len()));
-        let more = slots.get(first..top.min(first + SLOTS_PER_TURN)).filter(|it| !it.is_empty())?;
+        let more =
+            slots.get(first..top.min(first + SLOTS_PER_BATCH)).filter(|it| !it.is_empty())?;
         replica.reserve_exact(slots.capacity() - first);
         replica.extend_from_slice(more);
         tracer.slots(&mut replica[first..]);
@@ -386,15 +396,15 @@ impl Stack {
         self.replica.iter_mut().for_each(Vec::clear);
     }
 
-    /// Clears the dead slots. It keeps few of them ready, so that this stays cheap once a deep
-    /// recursion is over.
+    /// Clears the slots above the top. It first drops all but a few of them, so that clearing stays
+    /// cheap after a deep recursion.
     pub fn clear_above_top(&mut self) {
         let (top, slots) = (self.top.get(), self.slots.get_mut());
         slots.truncate(top + self.margin + SLACK);
         slots.iter_mut().skip(top).for_each(|slot| *slot = NIL);
     }
 
-    /// Hands back what a deep recursion left unused, and gives the charged bytes released.
+    /// Frees the capacity that a deep recursion left unused, and returns the bytes to refund.
     pub fn shrink(&mut self) -> usize {
         let slots = self.slots.get_mut();
         let copies = if self.replica.is_some() { 2 } else { 1 };
@@ -414,7 +424,7 @@ fn cost(slots: usize, calls: usize) -> usize {
     slots.saturating_mul(WORD).saturating_add(calls.saturating_mul(CALL_COST))
 }
 
-/// The capacity for a vector that must hold so many.
+/// The capacity for a vector that must hold `needed` items.
 fn grown(capacity: usize, needed: usize) -> usize {
     if needed <= capacity { capacity } else { needed.max(capacity + capacity / 2).max(16) }
 }
@@ -440,11 +450,11 @@ impl Runtime {
         self.realm.stack.read(slot)
     }
 
-    /// Pushes a value that is no reference.
+    /// Pushes a value that is not a reference.
     #[inline(always)]
     pub(crate) fn immediate(&self, word: Word) -> Slot {
         assert!(word.object().is_none());
-        // SAFETY: what is no reference is always current.
+        // SAFETY: a word that is not a reference can't be stale.
         unsafe { self.realm.stack.push(word) }
     }
 
@@ -469,13 +479,13 @@ impl Runtime {
         self.realm.stack.top()
     }
 
-    /// Lets go of a slot and all above it. A loop that pushes must do so on each pass.
+    /// Pops `slot` and all above it. A loop that pushes must do this on each pass.
     #[inline(always)]
     pub fn pop_to(&self, slot: Slot) {
         self.realm.stack.set_top(slot.min(self.top()));
     }
 
-    /// Lets go of everything above a slot, and leaves a result in it.
+    /// Moves `result` to `slot`, and pops everything above that.
     #[inline(always)]
     pub fn collapse(&self, slot: Slot, result: Slot) -> Slot {
         self.get(result).store(slot);
@@ -483,7 +493,7 @@ impl Runtime {
         slot
     }
 
-    /// Pays for so many more pushes. A few dozen need no paying for.
+    /// Charges for `count` more pushes. A few dozen pushes need no reservation.
     pub fn reserve_slots(&mut self, count: usize) -> Result<()> {
         self.reserve_stack(self.top() + count, 0)
     }
@@ -500,7 +510,7 @@ impl Runtime {
         self.options.max_depth.saturating_add(1)
     }
 
-    /// Makes room for a frame at `base`, and for so many more return addresses.
+    /// Makes room for a frame at `base`, and for `calls` more return addresses.
     #[inline]
     pub(crate) fn reserve_stack(&mut self, base: Slot, calls: usize) -> Result<()> {
         let most = self.max_calls();
@@ -517,7 +527,8 @@ impl Runtime {
         if calls > self.max_calls() {
             return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
         }
-        // The verifier goes through the whole stack at each collection, so this would only slow it.
+        // The verifier scans the whole stack at each collection, so an extra one would only slow
+        // it.
         if self.realm.stack.is_too_much_for_one_step() && !self.options.heap.verify {
             self.collect(Collection::Minor);
         }

@@ -41,7 +41,7 @@ pub(crate) struct Runtime {
     /// How many requests to the heap have left its fast path. Each resets the allocation limit.
     pub(super) slow_requests: u64,
     pub(super) dead: Dead,
-    /// The position among the host's values at which the task of a held fiber was last found.
+    /// Where [`Runtime::has_task`] last found a task, which is where it starts its next search.
     pub(super) last_task_found: usize,
 }
 

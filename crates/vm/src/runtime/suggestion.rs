@@ -3,7 +3,7 @@
 //! The names in reach change as a program runs, so the likely ones are copied when the error is
 //! made. Comparing them is far slower, and is left until the hint is read.
 
-/// The most names that are looked at.
+/// The most candidates that are considered.
 pub(crate) const MAX_CANDIDATES: usize = 2000;
 /// Longer names get no suggestion, since comparing them takes quadratic time.
 const LONGEST_NAME: usize = 48;
@@ -25,13 +25,14 @@ fn allowed_edits(name: &str) -> usize {
     name.len().div_ceil(3).min(name.len().saturating_sub(1))
 }
 
-/// A bit for each letter in a name, whatever its case. An edit sets at most one, and clears one.
+/// A bit for each letter in `name`, ignoring case. An edit sets at most one bit and clears at most
+/// one, which rules most candidates out cheaply.
 fn letters(name: &str) -> u32 {
     name.chars().fold(0, |bits, letter| bits | 1 << (u32::from(letter) % 32))
 }
 
 impl Suggestion {
-    /// Of the closest candidate, if it is close.
+    /// Suggests the candidate that is closest to `name`, if it is close.
     pub fn close_to<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<Self> {
         let (allowed, own) = (allowed_edits(name), letters(name));
         Suggestion::among(name, candidates, |candidate| {
@@ -42,7 +43,8 @@ impl Suggestion {
         })
     }
 
-    /// Of the closest of a few candidates, however far it is.
+    /// Suggests the candidate that is closest to `name`, however far it is. There should be only a
+    /// few.
     pub fn nearest_to<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<Self> {
         Suggestion::among(name, candidates, |_| true)
             .map(|it| Suggestion { is_wanted_anyway: true, ..it })
@@ -70,7 +72,7 @@ impl Suggestion {
         self.names.split_once('\n').map_or(&self.names, |(name, _)| name)
     }
 
-    /// What it could cost to work out.
+    /// The most fuel that working out the suggestion could cost.
     pub fn fuel(&self) -> usize {
         self.seen * self.name().len().pow(2) / PAIRS_PER_UNIT
     }

@@ -15,16 +15,16 @@ use super::realm::Realm;
 /// A deep trace keeps this many of the innermost frames, and of the outermost.
 const INNERMOST: usize = 32;
 const OUTERMOST: usize = 10;
-/// In a recursion the same few calls come up again and again, so the work on so many is reused.
-const REUSED: usize = 16;
+/// The size of the caches that avoid repeating work for the few calls that recur in a recursion.
+const CACHE_SIZE: usize = 16;
 
 /// The active calls at some moment, innermost first. The library's own frames are left out.
 ///
-/// Every error that is thrown has one, so making and showing it are kept cheap.
+/// Every thrown error has a trace, so making and formatting one must be cheap.
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
     calls: Vec<Call>,
-    /// The modules that those are in, each once.
+    /// The modules that the calls are in, without repeats.
     pub(crate) modules: Vec<TracedModule>,
     /// How many frames were left out of the middle.
     pub omitted: usize,
@@ -44,7 +44,7 @@ struct Call {
 pub(crate) struct TracedModule {
     pub program: Arc<Verified>,
     pub index: usize,
-    /// What it had when the trace was made. It may have died since.
+    /// The module's descriptor when the trace was made. It may have been freed since.
     pub descriptor: Descriptor,
 }
 
@@ -131,10 +131,10 @@ impl Trace {
 
     /// Adds an outer frame.
     pub(crate) fn add_call(&mut self, module: TracedModule, function: usize, offset: usize) {
-        let is_it = |it: &TracedModule| {
-            Arc::ptr_eq(&it.program, &module.program) && it.index == module.index
+        let is_same = |known: &TracedModule| {
+            Arc::ptr_eq(&known.program, &module.program) && known.index == module.index
         };
-        let module = self.modules.iter().rposition(is_it).unwrap_or_else(|| {
+        let module = self.modules.iter().rposition(is_same).unwrap_or_else(|| {
             self.modules.push(module);
             self.modules.len() - 1
         });
@@ -145,7 +145,7 @@ impl Trace {
         });
     }
 
-    /// The memory that it holds, but for its programs.
+    /// The memory that the trace owns, not counting its programs.
     pub(crate) fn bytes(&self) -> usize {
         self.calls.capacity() * size_of::<Call>()
             + self.modules.capacity() * size_of::<TracedModule>()
@@ -154,7 +154,7 @@ impl Trace {
     /// One line for each frame.
     pub fn text(&self) -> String {
         let mut text = String::with_capacity(32 * self.calls.len());
-        let mut written = [None; REUSED];
+        let mut written = [None; CACHE_SIZE];
         for (index, &call) in self.calls.iter().enumerate() {
             if self.omitted > 0 && index == self.gap {
                 text.extend([
@@ -164,7 +164,8 @@ impl Trace {
                 ]);
             }
             let start = text.len();
-            let known = &mut written[(7 * call.function as usize + call.offset as usize) % REUSED];
+            let known =
+                &mut written[(7 * call.function as usize + call.offset as usize) % CACHE_SIZE];
             match *known {
                 Some((same, from, to)) if same == call => text.extend_from_within(from..to),
                 _ => {
@@ -181,11 +182,11 @@ impl Trace {
         text
     }
 
-    /// Adds the frames at some operations.
+    /// Adds a frame for each of `operations` that is not in the library.
     fn extend(&mut self, descriptors: &Descriptors, operations: impl Iterator<Item = Ip>) {
-        let mut located = [None; REUSED];
+        let mut located = [None; CACHE_SIZE];
         for ip in operations {
-            let known = &mut located[ip.address() / size_of::<Operation>() % REUSED];
+            let known = &mut located[ip.address() / size_of::<Operation>() % CACHE_SIZE];
             let call = match *known {
                 Some((same, call)) if same == ip => call,
                 _ => descriptors
@@ -236,7 +237,7 @@ impl Realm {
 }
 
 impl Runtime {
-    /// The active calls. It takes the same time however deep they are.
+    /// The active calls. This takes constant time, however deep the stack is.
     pub fn trace(&self) -> Trace {
         let stack = &self.realm.stack;
         // The two outermost return addresses are the host's, not a script's.

@@ -18,7 +18,7 @@ pub fn layout(capacity: usize) -> Option<Layout> {
 /// The holder is current, and that word of it is a reference.
 #[inline(always)]
 pub unsafe fn follow(holder: Object, index: WordIndex) -> Object {
-    // SAFETY: as the caller promises.
+    // SAFETY: the holder is current, so it can be read, and a reference always has an object.
     unsafe { holder.get(index).object().unwrap_unchecked() }
 }
 
@@ -31,10 +31,10 @@ impl Runtime {
         Ok(unsafe { self.realm.stack.push(fresh.reference()) })
     }
 
-    /// Pushes a new short object with the values in some slots.
+    /// Pushes a new short object that holds the values in `parts`.
     ///
     /// # Safety
-    /// The values are what the layout of that kind of object calls for.
+    /// The values are those that the layout for `header` calls for.
     #[inline]
     pub(super) unsafe fn push_record(&mut self, header: Header, parts: &[Slot]) -> Result<Slot> {
         assert_eq!(header.short_slots(), parts.len());
@@ -65,12 +65,13 @@ impl Runtime {
 
     /// Pushes a thrown value and where it was thrown, to be kept while a `finally` block runs.
     pub(crate) fn push_pending(&mut self, thrown: Slot, place: Slot) -> Result<Slot> {
-        // SAFETY: whoever reads them checks what they are.
+        // SAFETY: both slots may hold any value, because the code that reads them checks their
+        // types.
         unsafe { self.push_record(kind::PENDING, &[thrown, place]) }
     }
 
-    /// Pushes a new object that has a new descriptor to itself. `make` is given that descriptor
-    /// and the object's slot, and must not collect.
+    /// Pushes a new object with a new descriptor of its own, whose entry owns `bytes`. `make` is
+    /// given the descriptor and the object's slot, and must not collect.
     pub(crate) fn push_unique(
         &mut self,
         layout: impl FnOnce(Descriptor) -> Option<Layout>,

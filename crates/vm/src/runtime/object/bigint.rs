@@ -17,10 +17,10 @@ use super::text::{self, TextSize};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// Up to this size, every integer is a number that prints with all its digits.
-const MOST_PLAIN: f64 = (1_u64 << 53) as f64;
+const MAX_PLAIN: f64 = (1_u64 << 53) as f64;
 
 /// From this size, a number prints with an exponent.
-const LEAST_WITH_EXPONENT: f64 = 1e21;
+const MIN_WITH_EXPONENT: f64 = 1e21;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct BigInt<'m> {
@@ -28,7 +28,7 @@ pub(crate) struct BigInt<'m> {
 }
 
 impl<'m> BigInt<'m> {
-    /// Its decimal text, with its sign.
+    /// The decimal text, with its sign.
     pub fn digits(self) -> &'m str {
         self.digits
     }
@@ -40,12 +40,12 @@ impl<'m> BigInt<'m> {
         self.digits[..enough].parse().expect("a bigint holds digits")
     }
 
-    /// Whether a text is the one form of an integer that is large enough to be a bigint.
+    /// Whether `digits` is the canonical form of an integer that is large enough to be a bigint.
     pub(crate) fn is_valid(digits: &str) -> bool {
         let magnitude = digits.strip_prefix('-').unwrap_or(digits);
         magnitude.bytes().all(|byte| byte.is_ascii_digit())
             && !magnitude.starts_with('0')
-            && order_of_digits(magnitude, &MOST_PLAIN.to_string()).is_gt()
+            && order_of_digits(magnitude, &MAX_PLAIN.to_string()).is_gt()
     }
 
     fn order_with_number(self, number: f64) -> Option<Ordering> {
@@ -75,10 +75,9 @@ fn order_of_digits(left: &str, right: &str) -> Ordering {
 /// a number if it has just those digits, so they are the ones to give back. But a number with few
 /// significant bits, such as 2^63 or a shifted field of 32 bits, was computed, and is meant exactly.
 fn digits_of(number: f64) -> String {
-    const MOST_COMPUTED_BITS: u32 = 32;
-    let is_computed =
-        number.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - MOST_COMPUTED_BITS;
-    if is_computed || number.abs() >= LEAST_WITH_EXPONENT {
+    const MAX_COMPUTED_BITS: u32 = 32;
+    let is_computed = number.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - MAX_COMPUTED_BITS;
+    if is_computed || number.abs() >= MIN_WITH_EXPONENT {
         format!("{number:.0}")
     } else {
         ryu_js::Buffer::new().format_finite(number).to_owned()
@@ -103,7 +102,7 @@ impl<'m> Val<'m> {
     #[inline]
     pub fn as_integer<T: TryFrom<i64> + FromStr>(self) -> Option<T> {
         match self.as_number() {
-            Some(number) if number.abs() <= MOST_PLAIN => {
+            Some(number) if number.abs() <= MAX_PLAIN => {
                 let integer = number as i64;
                 T::try_from(integer).ok().filter(|_| integer as f64 == number)
             }
@@ -112,7 +111,7 @@ impl<'m> Val<'m> {
         }
     }
 
-    /// The order of a bigint and another, or a number. It is `None` for other values, and
+    /// Compares a bigint with another bigint or a number. Returns `None` for other values, and
     /// `Some(None)` for NaN.
     pub fn order_as_bigint(self, other: Val) -> Option<Option<Ordering>> {
         Some(match (self.as_bigint(), other.as_bigint()) {
@@ -148,7 +147,7 @@ impl Runtime {
     #[inline]
     pub fn integer(&mut self, integer: impl TryInto<i64> + Display + Copy) -> Result<Slot> {
         match integer.try_into() {
-            Ok(plain) if plain.unsigned_abs() <= MOST_PLAIN as u64 => Ok(self.number(plain as f64)),
+            Ok(plain) if plain.unsigned_abs() <= MAX_PLAIN as u64 => Ok(self.number(plain as f64)),
             _ => self.large_integer(&integer.to_string()),
         }
     }

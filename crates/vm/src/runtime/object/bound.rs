@@ -4,8 +4,8 @@
 //! header | receiver | what to call | the class that defines it
 //! ```
 //!
-//! What to call is a native function, or the descriptor of a method as a count, or the index of
-//! a prelude method in the receiver's table. The receiver's class keeps those descriptors alive.
+//! What to call is a native function, a method's descriptor stored as a count, or the index of a
+//! prelude method in the receiver's table. The receiver's class keeps the descriptors alive.
 
 use cheney_gc::raw::{Descriptor, Word, WordIndex};
 
@@ -60,12 +60,13 @@ impl Runtime {
     pub(crate) fn bind_method(&mut self, receiver: Slot, method: Method) -> Result<Slot> {
         let [function, owner] = [method.function, method.owner]
             .map(|descriptor| self.immediate(Word::from_count(descriptor.index())));
-        // SAFETY: those are a method's two descriptors.
+        // SAFETY: the two counts are a method's descriptors, which the receiver's class keeps
+        // alive.
         unsafe { self.push_record(kind::BOUND, &[receiver, function, owner]) }
     }
 
     pub(crate) fn bind_native(&mut self, receiver: Slot, native: Slot) -> Result<Slot> {
-        // SAFETY: whoever calls it checks what the function is.
+        // SAFETY: the code that calls a bound method checks the function's type.
         unsafe { self.push_record(kind::BOUND, &[receiver, native, self.immediate(NIL)]) }
     }
 

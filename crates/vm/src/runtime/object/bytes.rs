@@ -11,13 +11,13 @@ use super::text::MAX_TEXT;
 use crate::runtime::value::Bits;
 use crate::runtime::{Result, Runtime, Slot, Val};
 
-/// How far into a store its bytes start.
+/// The offset of a store's contents from the start of the object.
 pub const START: usize = FIRST.0 * WORD;
 
-/// The most that they can hold.
+/// The greatest length of a byte buffer.
 const MAX_BYTES: usize = MAX_TEXT;
 
-/// The least room that they grow to.
+/// The smallest capacity that a buffer grows to.
 const FIRST_CAPACITY: usize = 32;
 
 fn store_layout(capacity: usize) -> Option<Layout> {
@@ -43,15 +43,15 @@ impl<'m> Val<'m> {
         self.as_number().filter(|&number| number == f64::from(number as u8)).map(|it| it as u8)
     }
 
-    /// What bytes hold, or a string's UTF-8.
+    /// The contents of a byte buffer, or a string's UTF-8.
     #[inline]
     pub fn as_bytes_or_text(self) -> Option<&'m [u8]> {
         self.as_bytes().or_else(|| Some(self.as_text()?.as_str().as_bytes()))
     }
 }
 
-/// These take slots that must hold bytes, and ranges that must be within them. They leave paying
-/// to their callers.
+/// These panic unless their slots hold byte buffers and their ranges are in bounds. The caller pays
+/// the fuel.
 impl Runtime {
     #[inline(always)]
     pub fn bytes_at(&self, slot: Slot) -> &[u8] {
@@ -67,16 +67,16 @@ impl Runtime {
         (object, unsafe { follow(object, STORE) })
     }
 
-    /// Pushes so many zeros.
+    /// Pushes a buffer of `length` zeros.
     pub fn zero_bytes(&mut self, length: usize) -> Result<Slot> {
         let store = self.push_object(store_layout(length))?;
         let length = self.immediate(Word::from_count(length));
-        // SAFETY: those are a store, and a length that it has room for.
+        // SAFETY: the parts are a store, and a length that it has room for.
         let bytes = unsafe { self.push_record(kind::BYTES, &[store, length]) }?;
         Ok(self.collapse(store, bytes))
     }
 
-    /// Pushes empty bytes with room for so many.
+    /// Pushes an empty buffer with room for `capacity` bytes.
     pub fn bytes(&mut self, capacity: usize) -> Result<Slot> {
         self.zero_bytes(capacity).inspect(|&bytes| self.bytes_truncate(bytes, 0))
     }
@@ -89,25 +89,26 @@ impl Runtime {
         unsafe { self.heap.bytes_mut(store, START + range.start..START + range.end) }
     }
 
-    /// Drops the bytes from an index on.
+    /// Drops all but the first `kept` bytes.
     pub fn bytes_truncate(&mut self, bytes: Slot, kept: usize) {
         let length = Word::from_count(kept.min(self.bytes_at(bytes).len()));
         // SAFETY: the object is current, and its store has room for a shorter length.
         unsafe { self.heap.store_plain(self.bytes_objects(bytes).0, LENGTH, length) }
     }
 
-    /// Empties them, and lets go of their room.
+    /// Empties the buffer, and releases its capacity.
     pub fn bytes_clear(&mut self, bytes: Slot) -> Result<()> {
         self.bytes_truncate(bytes, 0);
         self.move_bytes(bytes, 0)
     }
 
-    /// Gives bytes a new store.
+    /// Moves the contents to a new store of `capacity` bytes.
     fn move_bytes(&mut self, bytes: Slot, capacity: usize) -> Result<()> {
         let new = self.allocate_sized(store_layout(capacity))?;
         let old = self.bytes_at(bytes);
         assert!(old.len() <= capacity);
-        // SAFETY: the store was just made with room for them.
+        // SAFETY: the new store has room for the old contents, which were read after the
+        // allocation.
         unsafe {
             new.word(FIRST).cast::<u8>().copy_from_nonoverlapping(old.as_ptr(), old.len());
             self.heap.store(self.bytes_objects(bytes).0, STORE, new.reference());
@@ -115,7 +116,7 @@ impl Runtime {
         Ok(())
     }
 
-    /// Lengthens bytes, and gives the new part for the caller to fill.
+    /// Adds `more` bytes to the length, and returns their range for the caller to fill.
     #[inline]
     fn lengthen_bytes(&mut self, bytes: Slot, more: usize) -> Result<Range<usize>> {
         let before = self.bytes_at(bytes).len();
@@ -129,7 +130,7 @@ impl Runtime {
             self.move_bytes(bytes, length.max(roomier))?;
         }
         let (object, _) = self.bytes_objects(bytes);
-        // SAFETY: the store now has room for that many.
+        // SAFETY: the store now has room for `length` bytes.
         unsafe { self.heap.store_plain(object, LENGTH, Word::from_count(length)) };
         Ok(before..length)
     }
@@ -141,7 +142,7 @@ impl Runtime {
         Ok(())
     }
 
-    /// Adds a part of a string, of other bytes, or of the same ones.
+    /// Appends `part` of `source`, which is a string or a byte buffer, and may be `bytes` itself.
     pub fn bytes_extend(&mut self, bytes: Slot, source: Slot, part: Range<usize>) -> Result<()> {
         let start_of = |runtime: &Runtime| {
             let whole = runtime.get(source).as_bytes_or_text();

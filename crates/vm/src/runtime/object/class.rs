@@ -4,9 +4,9 @@
 //! header | extent | header of a new instance | header of a built one | captures...
 //! ```
 //!
-//! Each class has a descriptor of its own, which holds its methods and leads back to this object.
-//! The two headers are `nil` until an instance is wanted, and again whenever instances turn out to
-//! need more slots.
+//! Each class has a descriptor of its own, which holds its methods and leads back to this object. A
+//! *new* instance has no fields, and a *built* one has those that `init` stores. The two headers
+//! are `nil` until an instance is needed, and again whenever instances turn out to need more slots.
 
 use std::sync::Arc;
 
@@ -24,11 +24,14 @@ use super::methods::{Method, Methods};
 
 pub const NEW_HEADER: WordIndex = FIRST;
 pub const BUILT_HEADER: WordIndex = WordIndex(FIRST.0 + 1);
-pub const CAPTURES: WordIndex = WordIndex(FIRST.0 + 2);
+pub const CAPTURES: WordIndex = WordIndex(FIRST.0 + CLASS_HEADERS);
+/// The number of slots that come before the captures.
+pub(super) const CLASS_HEADERS: usize = 2;
 
-/// One instance with many fields makes the later ones larger, but by no more than this.
-const MOST_LEARNED_SLOTS: usize = 32;
-/// What a method in a class's table is charged.
+/// An instance that outgrows its slots makes later instances larger, but only up to this many
+/// slots.
+const MAX_LEARNED_SLOTS: usize = 32;
+/// The bytes that a method in a class's table is charged.
 const METHOD_COST: usize = 64;
 
 /// What a class is made from. Its descriptors must be reachable.
@@ -38,7 +41,7 @@ pub(crate) struct Declaration {
     pub index: usize,
     pub superclass: Option<Descriptor>,
     pub captures: usize,
-    /// The names and functions of its own methods.
+    /// The names and functions of the class's own methods.
     pub methods: Vec<(Name, Descriptor)>,
 }
 
@@ -46,31 +49,28 @@ pub(crate) struct Declaration {
 pub(crate) struct ClassInfo {
     pub descriptor: Descriptor,
     pub name: Name,
-    /// Where it was declared.
+    /// The module that declares the class, and the class's index there.
     pub(super) module: Descriptor,
     pub(super) index: usize,
     pub object: Cell,
     pub(super) superclass: Option<Descriptor>,
-    /// The class whose captures its own methods use. Until it is reloaded, that is itself.
+    /// The class whose captures this class's own methods use. Until a reload, that is the class
+    /// itself.
     pub(super) owner: Descriptor,
-    /// The superclasses that reloads have taken from it, whose methods may still be running.
+    /// The superclasses that the class had before reloads. Their methods may still be running.
     pub former: Vec<Descriptor>,
-    /// How many ancestors it has.
+    /// The number of ancestors.
     pub(super) depth: usize,
     pub methods: Arc<Methods>,
     pub initializer: Arc<Initializer>,
-    /// The slots that its instances get.
+    /// The number of slots that new instances get.
     pub(super) capacity: usize,
-    /// The shapes behind the two headers.
+    /// The shapes of a new instance and of a built one.
     shapes: Option<[Descriptor; 2]>,
     pub thunks: Thunks,
 }
 
 impl ClassInfo {
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        [self.object].into_iter()
-    }
-
     pub fn trace(&self, tracer: &mut dyn Tracer) {
         tracer.cell(self.object);
         let kept = [self.module, self.owner]
@@ -110,7 +110,7 @@ impl<'m> Class<'m> {
         self.info.methods.get(name)
     }
 
-    /// Whether it is the other class, or descends from it.
+    /// Whether the class is `ancestor`, or descends from it.
     pub fn inherits(self, ancestor: Class<'_>) -> bool {
         let superclass = |class: &&ClassInfo| Some(self.realm.descriptors.class(class.superclass?));
         let mut line = std::iter::successors(Some(self.info), superclass);
@@ -118,7 +118,7 @@ impl<'m> Class<'m> {
             .is_some_and(|class| class.descriptor == ancestor.info.descriptor)
     }
 
-    /// How many superclasses up another class would be, if it were an ancestor.
+    /// How many levels up `ancestor` would be, if it is an ancestor.
     fn distance_to(self, ancestor: Class<'_>) -> usize {
         self.info.depth.saturating_sub(ancestor.info.depth)
     }
@@ -140,8 +140,8 @@ impl Runtime {
         self.cell(class.info.object)
     }
 
-    /// Whether a value is an instance of a class or of one that descends from it. It pays for the
-    /// ancestors that it climbs.
+    /// Whether `value` is an instance of `class` or of a subclass. It pays fuel for the ancestors
+    /// that it visits.
     pub fn is_instance(&mut self, value: Slot, class: Slot) -> Result<bool> {
         let own = self.get(value).as_instance().map(|instance| instance.class());
         let Some((own, class)) = own.zip(self.get(class).as_class()) else { return Ok(false) };
@@ -150,7 +150,7 @@ impl Runtime {
         Ok(inherits)
     }
 
-    /// Pushes a class, with the captures from a slot on.
+    /// Pushes a class whose captures are in the slots from `captures` on.
     pub(crate) fn push_class(&mut self, declaration: Declaration, captures: Slot) -> Result<Slot> {
         let Declaration { name, module, index, superclass, captures: count, methods: own } =
             declaration;
@@ -162,7 +162,7 @@ impl Runtime {
             + (own.len() + inherited + 4) * METHOD_COST
             + initializer.bytes();
 
-        let layout = |descriptor| Layout::long(descriptor, CAPTURES.0 - FIRST.0 + count, 0);
+        let layout = |descriptor| Layout::long(descriptor, CLASS_HEADERS + count, 0);
         let (class, _) = self.push_unique(layout, bytes, |runtime, descriptor, class| {
             let object = runtime.new_sealed_cell(class)?;
             let classes = &runtime.realm.descriptors;
@@ -189,9 +189,7 @@ impl Runtime {
         })?;
         for index in 0..count {
             // SAFETY: a capture may be any value.
-            unsafe {
-                self.set_part(class, SlotIndex(CAPTURES.0 - FIRST.0 + index), captures + index)
-            };
+            unsafe { self.set_part(class, SlotIndex(CLASS_HEADERS + index), captures + index) };
         }
         Ok(class)
     }
@@ -235,10 +233,10 @@ impl Runtime {
         self.pop_to(object);
     }
 
-    /// Learns that an instance has outgrown its slots, so that later ones need not.
+    /// Notes that an instance needs `fields` slots, so that later instances are made large enough.
     pub(crate) fn expect_fields(&mut self, class: Descriptor, fields: usize) {
         let info = self.realm.descriptors.class_mut(class);
-        if fields > info.capacity && fields <= MOST_LEARNED_SLOTS {
+        if fields > info.capacity && fields <= MAX_LEARNED_SLOTS {
             info.capacity = fields;
             self.set_class_headers(class, [NIL; 2]);
         }

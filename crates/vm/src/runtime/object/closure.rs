@@ -21,7 +21,8 @@ pub fn first_capture(captures: u32) -> WordIndex {
 }
 
 impl Runtime {
-    /// Pushes a closure over the values from a slot on. Its function must be reachable.
+    /// Pushes a closure over the values in the slots from `captures` on. The function must be
+    /// reachable.
     pub(crate) fn push_closure(&mut self, function: Descriptor, captures: Slot) -> Result<Slot> {
         let count = self.realm.descriptors.function(function).captures;
         let closure = self.push_object(Layout::new(function, count, 0))?;
@@ -38,7 +39,7 @@ impl Runtime {
         unsafe { self.push_record(kind::BOX, &[value]) }
     }
 
-    /// Stores to the box that must be in a slot.
+    /// Stores `value` in the box `holder`.
     pub(crate) fn set_box(&mut self, holder: Slot, value: Slot) {
         let holder = self.get(holder).object_with(kind::BOX).expect("the slot holds a box");
         // SAFETY: both come from roots, and a box may hold any value.

@@ -5,8 +5,8 @@
 //! frames:  header | extent | slots... | return addresses...
 //! ```
 //!
-//! A running fiber's frames are on the one operand stack. To suspend it is to copy them into the
-//! heap, where they are as plain as any other object: no destructor, and no stack of their own.
+//! A running fiber's frames are on the one operand stack. Suspending the fiber copies them into an
+//! ordinary heap object, so a fiber needs no destructor and no stack of its own.
 
 use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WORD, Word, WordIndex};
 use cheney_slots::OperationIndex;
@@ -23,24 +23,24 @@ pub const FRAMES: WordIndex = WordIndex(2);
 pub const SLOTS: WordIndex = WordIndex(3);
 pub const CALLS: WordIndex = WordIndex(4);
 pub const BASE: WordIndex = WordIndex(5);
-/// The words from `STATE` on.
+/// The number of words from `STATE` on.
 pub const WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
-    /// Its slots are a callee and its arguments.
+    /// The fiber has not started. Its slots are a callee and its arguments.
     New,
-    /// It stopped in a call, which waits for a result.
+    /// The fiber stopped in a call, which waits for a result.
     Waiting,
-    /// It is on the stack.
+    /// The fiber's frames are on the stack.
     Running,
     Done,
     /// A task that stopped between two operations.
     Paused,
     /// A task that stopped while it was resuming the fiber in its last slot.
     Resuming,
-    /// The same three ways of stopping, for a fiber that stopped along with its task. To scripts
-    /// it is still running.
+    /// `Waiting`, `Paused` and `Resuming` for a fiber that stopped along with its task. Scripts see
+    /// such a fiber as still running.
     HeldWaiting,
     HeldPaused,
     HeldResuming,
@@ -58,8 +58,8 @@ impl State {
     }
 }
 
-/// A return address that means the same in a fork: its function, its index there, and a low bit
-/// that no address has.
+/// Encodes a return address so that it is valid in a fork: its function, its index there, and a low
+/// bit that no real address has.
 fn portable(function: Descriptor, index: OperationIndex) -> Word {
     Word(u64::from(function.0) << 32 | u64::from(index.0) << 1 | 1)
 }
@@ -69,13 +69,13 @@ pub fn is_portable(return_address: Word) -> bool {
     return_address.0 & 1 == 1
 }
 
-/// Where a frames object keeps its return addresses, the running operation's being the last.
+/// The first word of the return addresses in `frames`. The last address is the running operation's.
 ///
 /// # Safety
 /// The object is current, and holds frames.
 #[inline(always)]
 pub unsafe fn return_addresses(frames: Object) -> WordIndex {
-    // SAFETY: as the caller promises.
+    // SAFETY: a frames object is long, and this one is current.
     FIRST + unsafe { frames.long_layout().slots() }
 }
 
@@ -98,12 +98,12 @@ impl<'m> Fiber<'m> {
         State::ALL[self.count(STATE)]
     }
 
-    /// The slots that restoring it puts on the stack.
+    /// The number of slots that restoring the fiber puts on the stack.
     pub(crate) fn saved_slots(self) -> usize {
         self.count(SLOTS)
     }
 
-    /// The return addresses that restoring it puts on the stack.
+    /// The number of return addresses that restoring the fiber puts on the stack.
     pub(crate) fn saved_calls(self) -> usize {
         self.count(CALLS)
     }
@@ -133,12 +133,12 @@ impl Runtime {
         value.as_fiber().or_else(|| value.as_task()).expect("the slot was known to hold a fiber")
     }
 
-    /// Pushes a fiber that will call what is in a slot.
+    /// Pushes a fiber that will call `callee`.
     pub fn fiber(&mut self, callee: Slot) -> Result<Slot> {
         self.push_unstarted(kind::FIBER, callee, 1)
     }
 
-    /// Pushes a task that will call what is in a slot, with the arguments above it.
+    /// Pushes a task that will call `callee`, with the `arguments` slots above it as arguments.
     pub fn task(&mut self, callee: Slot, arguments: u8) -> Result<Slot> {
         self.push_unstarted(kind::TASK, callee, 1 + usize::from(arguments))
     }
@@ -155,7 +155,7 @@ impl Runtime {
         Ok(self.collapse(frames, fiber))
     }
 
-    /// Marks the fiber in a slot done, and lets go of its frames.
+    /// Marks the fiber in `slot` as done, and releases its frames.
     pub(crate) fn finish_fiber(&mut self, slot: Slot) {
         // SAFETY: a fiber has these words, and none of the values is a reference.
         unsafe {
@@ -191,8 +191,8 @@ impl Runtime {
         Ok(())
     }
 
-    /// Moves the innermost segment, with its slots up to `top`, into its fiber, for which
-    /// room has been reserved. Its starter becomes the running frame.
+    /// Moves the innermost segment, with its slots up to `top`, into its fiber. The segment's
+    /// starter becomes the running frame. [`Runtime::reserve_frames`] must have made room.
     #[inline]
     pub(crate) fn save_frames(&mut self, top: Slot, state: State) {
         let boundary = self.realm.stack.innermost_boundary();
@@ -262,12 +262,13 @@ impl Runtime {
         function.code().at(OperationIndex(saved.0 as u32 >> 1))
     }
 
-    /// Where each of a suspended fiber's frames is.
+    /// The return address of each of a suspended fiber's frames, outermost first.
     ///
     /// # Safety
     /// The object is a current fiber or task, whose code is alive.
     pub(super) unsafe fn saved_addresses(&self, fiber: Object) -> impl Iterator<Item = Ip> {
-        // SAFETY: as the caller promises. The count is within the frames object.
+        // SAFETY: a fiber with saved calls has a frames object that holds that many return
+        // addresses.
         unsafe {
             (0..fiber.get(CALLS).count()).map(move |index| {
                 let frames = follow(fiber, FRAMES);
@@ -276,8 +277,8 @@ impl Runtime {
         }
     }
 
-    /// Rewrites the return addresses of every suspended fiber so that they are good in a fork.
-    /// There must be no dead objects, whose code may be gone.
+    /// Rewrites the return addresses of every suspended fiber so that they are valid in a fork. The
+    /// heap must hold no dead objects, because their code may have been freed.
     pub(crate) fn make_fibers_portable(&mut self) {
         // SAFETY: the heap gives current objects, and nothing collects here. The counts are within
         // their frames objects, and an address is only looked up, not followed.

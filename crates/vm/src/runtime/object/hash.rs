@@ -23,7 +23,7 @@ impl Hasher {
         Hasher { seed: seed.unwrap_or_else(|| RandomState::default().hash_one(0)), identities: 0 }
     }
 
-    /// The hash of a value that is no reference.
+    /// The hash of a value that is not a reference.
     #[inline(always)]
     pub fn immediate(&self, word: Word) -> u32 {
         let fold = |a: u64, b: u64| {
@@ -42,13 +42,14 @@ impl Hasher {
         hasher.finish() as u32 | PRESENT
     }
 
-    /// The hash that an object has, or zero if it can't be a key of any map yet.
+    /// The object's hash, or zero if it has no identity yet, and so can't be a key of any map.
     ///
     /// # Safety
     /// The object is current.
     #[inline(always)]
     pub unsafe fn known(&self, heap: &RawHeap, object: Object) -> u32 {
-        // SAFETY: as the caller promises.
+        // SAFETY: the object is current, and its bytes are read only if its header says that it has
+        // some.
         unsafe {
             if heap.hash(object) == 0 && kind::is_compared_by_bytes(object.header()) {
                 heap.set_hash(object, self.bytes(text::bytes(object)));
@@ -64,7 +65,7 @@ impl Hasher {
     #[inline(always)]
     pub unsafe fn assign(&mut self, heap: &RawHeap, key: Word) -> u32 {
         let Some(object) = key.object() else { return self.immediate(key) };
-        // SAFETY: as the caller promises.
+        // SAFETY: the key is current, so its header word can be read and given a hash.
         unsafe {
             if self.known(heap, object) == 0 {
                 self.identities += 1;
@@ -80,7 +81,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_given_seed_settles_every_hash() {
+    fn a_given_seed_fixes_every_hash() {
         let hashes = |seed| {
             let hasher = Hasher::new(Some(seed));
             (hasher.bytes(b"key"), hasher.immediate(Word(7)))

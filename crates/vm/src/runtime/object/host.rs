@@ -13,7 +13,7 @@ use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word, WordIndex};
 use foldhash::HashMap;
 
 use super::array::FIRST;
-use super::owned::{Owned, Unsettled};
+use super::owned::{Owned, PendingCharges};
 use super::{Overload, kind};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::value::Bits;
@@ -24,7 +24,7 @@ pub(crate) trait HostData: Any + Send {
     /// A copy for a fork, or an error that says why there can be none.
     fn duplicate(&self) -> Result<Box<dyn HostData>>;
 
-    /// What it owns now, if that can change and it can say.
+    /// The bytes that the value owns now, if that can change and the value can tell.
     fn owned_bytes(&self) -> Option<usize> {
         None
     }
@@ -50,7 +50,7 @@ pub(crate) struct HostType {
 /// How the Rust values of a host type go into a saved state, and come back.
 pub(crate) struct Saving {
     pub save: Box<Save>,
-    /// It pushes an object of the type.
+    /// Pushes an object of the type.
     pub restore: Box<Restore>,
 }
 
@@ -62,23 +62,21 @@ type Comparison<T> = fn(Val, Val) -> Result<T>;
 
 impl HostType {
     pub fn new(key: TypeId, name: &str, slots: usize) -> HostType {
-        let (methods, getters, setters, overloads) = Default::default();
-        let (name, equality, ordering, saving) = (name.to_owned(), None, None, None);
         HostType {
             key,
-            name,
+            name: name.to_owned(),
             slots,
-            methods,
-            getters,
-            setters,
-            overloads,
-            equality,
-            ordering,
-            saving,
+            methods: HashMap::default(),
+            getters: HashMap::default(),
+            setters: HashMap::default(),
+            overloads: Vec::new(),
+            equality: None,
+            ordering: None,
+            saving: None,
         }
     }
 
-    /// Whether it has functions that an operation other than a call may run.
+    /// Whether the type has functions that an operation other than a call may run.
     fn has_members_that_run_in_place(&self) -> bool {
         !(self.getters.is_empty() && self.setters.is_empty() && self.overloads.is_empty())
     }
@@ -86,7 +84,7 @@ impl HostType {
 
 pub(super) struct Record {
     pub data: Box<dyn HostData>,
-    /// What it is charged besides what it owns.
+    /// The bytes that the record is charged, besides those in `owned`.
     cost: usize,
     pub owned: Owned,
 }
@@ -95,9 +93,9 @@ pub(super) struct Record {
 pub(crate) struct HostTable {
     records: Vec<Option<Record>>,
     free: Vec<u32>,
-    /// What the dead were charged, and have not yet been refunded.
+    /// The bytes that dead records were charged, and that have not yet been refunded.
     released: usize,
-    pub(super) unsettled: Unsettled,
+    pub(super) pending: PendingCharges,
 }
 
 impl HostTable {
@@ -124,7 +122,7 @@ impl HostTable {
             records,
             free: self.free.clone(),
             released: self.released,
-            unsettled: self.unsettled.clone(),
+            pending: self.pending.clone(),
         })
     }
 
@@ -146,18 +144,19 @@ impl<'m> Val<'m> {
         let has_data = matches!(header, kind::ORIGIN | kind::DATA)
             || matches!(self.entry(), Some(Entry::Host(_)));
         let first = if header.is_long() { FIRST } else { WordIndex(1) };
-        // SAFETY: a `Val` is current, and all those objects have a slot.
+        // SAFETY: a `Val` is current, and every object that has data keeps its index in its first
+        // slot.
         has_data.then(|| unsafe { object.get(first) }.count())
     }
 
-    /// The Rust value of a host object, if it has this type.
+    /// The Rust value of a host object, if its type is `T`.
     #[inline]
     pub fn host_data<T: HostData>(self) -> Option<&'m T> {
         let data: &dyn Any = &*self.realm().hosts.records[self.token()?].as_ref()?.data;
         data.downcast_ref()
     }
 
-    /// A traced slot of a host object, if it has that many.
+    /// Traced slot `index` of a host object, if it has that slot.
     pub fn host_slot(self, index: usize) -> Option<Val<'m>> {
         matches!(self.entry(), Some(Entry::Host(host)) if index < host.slots)
             .then(|| self.part(SlotIndex(1 + index)))
@@ -169,12 +168,12 @@ impl<'m> Val<'m> {
     }
 }
 
-/// A host type that a machine knows. It is good in that machine, and in its later forks.
+/// Identifies a host type in the VM that defined it, and in that VM's later forks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HostTypeId(pub(crate) Descriptor);
 
 impl Runtime {
-    /// Makes a host type known under its key, for good.
+    /// Defines a host type under its key, for the life of the VM.
     pub fn define_host_type(&mut self, host: HostType) -> Result<HostTypeId> {
         if !self.options.host_objects && host.has_members_that_run_in_place() {
             let name = &host.name;
@@ -190,7 +189,7 @@ impl Runtime {
         Ok(HostTypeId(descriptor))
     }
 
-    /// The host type that was made known under a key.
+    /// The host type that was defined under `key`.
     #[inline]
     pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
         self.realm.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
@@ -226,7 +225,8 @@ impl Runtime {
             let token = self.get(object).token();
             let record = token.and_then(|token| self.realm.hosts.record_mut(token));
             let record = record.expect("it was just made");
-            (record.cost, record.owned) = (record.cost - owned, Owned::paid(owned));
+            record.cost -= owned;
+            record.owned = Owned::paid(owned);
         }
         Ok(object)
     }
@@ -272,7 +272,7 @@ impl Runtime {
         Ok(origin)
     }
 
-    /// The Rust value of a host object, if it has this type.
+    /// The Rust value of a host object, if its type is `T`.
     #[inline]
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;
@@ -280,7 +280,7 @@ impl Runtime {
         data.downcast_mut()
     }
 
-    /// Stores to a traced slot of a host object, and tells whether it has that many.
+    /// Stores to traced slot `index` of a host object. Returns false if it has no such slot.
     pub fn set_host_slot(&mut self, object: Slot, index: usize, value: Slot) -> bool {
         let has_slot = self.get(object).host_slot(index).is_some();
         if has_slot {

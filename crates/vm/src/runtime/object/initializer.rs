@@ -14,16 +14,16 @@ use crate::runtime::descriptors::Descriptors;
 use crate::runtime::value::{Bits, FALSE, NIL, TRUE};
 
 /// A longer `init` is read no further, so that making a class is quick.
-const MOST_INSTRUCTIONS: usize = 2048;
+const MAX_INSTRUCTIONS: usize = 2048;
 
 /// The instructions in `this.field = argument;`.
 const STORE_LENGTH: usize = 4;
 
 pub(crate) struct Initializer {
-    /// The fields that it and those of the superclasses store, in order.
+    /// The fields that this `init` and those of the superclasses store, in order.
     pub fields: Vec<FieldKey>,
-    /// If it only stores: the number of fields, and then for each a constant, or a reference whose
-    /// "address" is the slot of an argument.
+    /// If `init` only stores, how to build an instance: the number of fields, and then a word for
+    /// each. The word is a constant, or a reference whose "address" is the slot of an argument.
     pub plan: Option<Box<[Word]>>,
 }
 
@@ -32,7 +32,7 @@ impl Initializer {
         size_of::<Initializer>() + self.fields.len() * (size_of::<FieldKey>() + size_of::<Word>())
     }
 
-    /// Whether the fields are just so many arguments, in order.
+    /// Whether the fields are exactly the `count` arguments, in order.
     pub fn only_stores_arguments(&self, count: u8) -> bool {
         let arguments = (1..=count.into()).map(argument);
         self.plan.as_ref().is_some_and(|plan| plan[1..].iter().copied().eq(arguments))
@@ -47,7 +47,7 @@ fn argument(slot: usize) -> Word {
 fn stored_fields<'a>(code: &'a [Instruction], depths: &'a [u16]) -> impl Iterator<Item = u32> {
     // The depths at which `this` has been pushed, and has not yet been used up, in rising order.
     let mut receivers = Vec::new();
-    code.iter().zip(depths).take(MOST_INSTRUCTIONS).filter_map(move |(&instruction, &depth)| {
+    code.iter().zip(depths).take(MAX_INSTRUCTIONS).filter_map(move |(&instruction, &depth)| {
         let first_operand = u32::from(depth).saturating_sub(instruction.pops());
         let used = std::iter::from_fn(|| receivers.pop_if(|receiver| *receiver >= first_operand));
         let is_on_this = used.last() == Some(first_operand);
@@ -98,7 +98,7 @@ impl Descriptors {
         let source = &module.source().functions[function.index];
         let values = stored_values(source, &module.source().numbers);
 
-        // One that only stores does not call the superclass's.
+        // An `init` that only stores does not call the superclass's.
         let inherited = inherited.filter(|_| values.is_none());
         let mut fields = inherited.map(|inherited| inherited.fields.clone()).unwrap_or_default();
         let depths = module.program.depths(module.index, function.index);

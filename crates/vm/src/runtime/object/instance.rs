@@ -141,7 +141,7 @@ impl Runtime {
         Ok(Some(place))
     }
 
-    /// Stores to a place that the instance's shape gave.
+    /// Stores to a `place` that came from the instance's shape.
     pub(super) fn store_field(&mut self, instance: Slot, place: Place, value: Slot) {
         match place {
             // SAFETY: the shape has a field there, which may be any value.
@@ -178,7 +178,7 @@ impl Runtime {
         Ok(shape.place(fields))
     }
 
-    /// Pushes a copy of the overflow with room for one more field, unless it has that already.
+    /// Pushes a larger copy of the overflow array, unless that has room for one more field.
     fn roomier_overflow(&mut self, instance: Slot) -> Result<Option<Slot>> {
         let shape = self.instance_at(instance).shape;
         let (first, fields) = (shape.capacity() - 1, shape.fields);

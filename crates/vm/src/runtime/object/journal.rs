@@ -1,4 +1,4 @@
-//! Copies of objects' contents, by which all that is done to them can be undone.
+//! Journals: copies of objects' contents, from which a failed reload restores them.
 
 use cheney_gc::Collection;
 use cheney_gc::raw::{Header, Object, WORD, Word};
@@ -6,9 +6,10 @@ use cheney_gc::raw::{Header, Object, WORD, Word};
 use super::array::{self, FIRST};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
-/// Every descriptor that was alive when it was made must be kept alive until it is closed.
+/// Every descriptor that was alive when the journal was opened must be kept alive until it is
+/// closed.
 pub(crate) struct Journal {
-    /// An array that has each object, followed by what was in its slots.
+    /// An array that holds each object, followed by the contents of its slots.
     slots: Slot,
     headers: Vec<Header>,
     /// The objects' raw words, one after another.
@@ -24,13 +25,15 @@ impl Runtime {
         self.heap.objects().map(|it| (it, unsafe { self.realm.val(Word::reference(it)) }))
     }
 
-    /// Copies the objects that a test chooses. It pushes a slot, which must outlive the journal.
+    /// Copies the objects that `is_chosen` accepts. This pushes a slot, which must outlive the
+    /// journal.
     pub(crate) fn open_journal(&mut self, is_chosen: impl Fn(Val) -> bool) -> Result<Journal> {
         let (mut count, mut slots, mut raw) = (0, 0, 0);
         for (object, _) in self.objects().filter(|&(_, value)| is_chosen(value)) {
             // SAFETY: the object is current.
             let layout = unsafe { object.layout() };
-            (count, slots) = (count + 1, slots + 1 + layout.slots());
+            count += 1;
+            slots += 1 + layout.slots();
             raw += layout.words() - layout.first_raw().0;
         }
         let slots = self.push_object(array::layout(slots))?;
@@ -39,7 +42,7 @@ impl Runtime {
         let (headers, raw) = (Vec::with_capacity(count), Vec::with_capacity(raw));
         let mut journal = Journal { slots, headers, raw, charged };
 
-        // Nothing else has been made since they were counted, so there is room for those that live.
+        // Nothing else has been allocated since the count, so the array has room for the survivors.
         self.collect(Collection::Major);
         let array = self.word(slots).object().expect("it was pushed above");
         let chosen = self.objects().filter(|&(it, value)| it != array && is_chosen(value));
@@ -64,7 +67,7 @@ impl Runtime {
         Ok(journal)
     }
 
-    /// Makes the journal's objects what they were.
+    /// Restores the journal's objects to the contents that it recorded.
     pub(crate) fn undo(&mut self, journal: &Journal) {
         let array = self.word(journal.slots).object().expect("the slot has outlived the journal");
         let (mut next, mut raw) = (FIRST, journal.raw.iter());

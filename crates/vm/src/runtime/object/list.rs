@@ -55,24 +55,24 @@ impl<'m> Val<'m> {
     }
 }
 
-/// These take slots that must hold lists, and indexes that must be in range. They leave paying
-/// to their callers.
+/// These panic unless their slots hold lists and their indexes are in range. The caller pays the
+/// fuel.
 impl Runtime {
     #[inline(always)]
     pub fn list_at(&self, slot: Slot) -> List<'_> {
         self.get(slot).as_list().expect("the slot was known to hold a list")
     }
 
-    /// Pushes an empty list with room for so many items.
+    /// Pushes an empty list with room for `capacity` items.
     pub fn list(&mut self, capacity: usize) -> Result<Slot> {
         let array = self.push_object(array::layout(capacity))?;
         let length = self.immediate(Word::from_count(0));
-        // SAFETY: those are an array, and a length that it has room for.
+        // SAFETY: the parts are an array, and a length that it has room for.
         let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
         Ok(self.collapse(array, list))
     }
 
-    /// Pushes a list of so many items, each of which `make` pushes, given its index.
+    /// Pushes a list of `length` items. `make` is given each index, and pushes that item.
     #[cfg(feature = "regex")]
     #[inline(always)]
     pub fn list_of(
@@ -89,12 +89,12 @@ impl Runtime {
             self.pop_to(array + 1);
         }
         let length = self.immediate(Word::from_count(length));
-        // SAFETY: those are an array, and a length that it has room for.
+        // SAFETY: the parts are an array, and a length that it has room for.
         let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
         Ok(self.collapse(array, list))
     }
 
-    /// Pushes a list of one value, so many times.
+    /// Pushes a list of `length` copies of `item`.
     pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
         let list = self.list(0)?;
         let array = self.move_items(list, length)?;
@@ -107,7 +107,7 @@ impl Runtime {
         Ok(list)
     }
 
-    /// Gives a list a new array.
+    /// Moves the items to a new array of `capacity` slots.
     fn move_items(&mut self, list: Slot, capacity: usize) -> Result<Fresh> {
         let new = self.allocate_sized(array::layout(capacity))?;
         let List { object, array, length, .. } = self.list_at(list);
@@ -125,7 +125,7 @@ impl Runtime {
         self.lengthen(list, 1).map(|(_, length)| self.list_truncate(list, length))
     }
 
-    /// Lengthens a list with `nil`s, and gives its array and its length before.
+    /// Appends `more` `nil`s to a list, and returns its array and its previous length.
     #[inline]
     fn lengthen(&mut self, list: Slot, more: usize) -> Result<(Object, usize)> {
         let before = self.list_at(list);
@@ -149,7 +149,7 @@ impl Runtime {
         Ok(())
     }
 
-    /// Adds some of a list's items to the end of another list, or of the same one.
+    /// Appends `items` of `source` to `list`. They may be the same list.
     pub fn list_extend(&mut self, list: Slot, source: Slot, items: Range<usize>) -> Result<()> {
         assert!(items.start <= items.end && items.end <= self.list_at(source).length);
         let (array, end) = self.lengthen(list, items.len())?;
@@ -160,7 +160,7 @@ impl Runtime {
         Ok(())
     }
 
-    /// Copies some of a list's items over those of another, from a place on.
+    /// Copies `items` of `source` over the items of `list` from `place` on.
     #[inline]
     pub fn list_copy(&mut self, list: Slot, place: usize, source: Slot, items: Range<usize>) {
         let (list, source) = (self.list_at(list), self.list_at(source));
@@ -204,13 +204,13 @@ impl Runtime {
         item
     }
 
-    /// Moves a run of an array's slots.
+    /// Moves `count` slots within `array`, which must be current and have both runs.
     unsafe fn shift(&mut self, array: Object, from: usize, to: usize, count: usize) {
         // SAFETY: the caller's array is current, and has both runs.
         unsafe { self.heap.copy_slots((array, FIRST + from), (array, FIRST + to), count) }
     }
 
-    /// Drops the items from an index on.
+    /// Drops all but the first `kept` items.
     pub fn list_truncate(&mut self, list: Slot, kept: usize) {
         let List { object, array, length, .. } = self.list_at(list);
         let kept = kept.min(length);
@@ -221,7 +221,7 @@ impl Runtime {
         }
     }
 
-    /// Empties a list, and lets go of its room.
+    /// Empties a list, and releases its capacity if that is large.
     pub fn list_clear(&mut self, list: Slot) -> Result<()> {
         self.list_truncate(list, 0);
         if self.list_at(list).capacity() > 64 {

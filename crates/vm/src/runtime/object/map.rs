@@ -8,17 +8,17 @@ use super::{Hasher, kind, text};
 use crate::runtime::value::{ABSENT, Bits, NIL};
 use crate::runtime::{Fault, Result, Runtime, Slot, Val};
 
-/// The words from `LENGTH` on.
+/// The number of words from `LENGTH` on.
 const COUNTS: usize = 4;
 
-const LEAST_CAPACITY: usize = 4;
+const MIN_CAPACITY: usize = 4;
 
-/// The capacity of a table with room for so many entries.
+/// The capacity of a table that can hold `room` entries.
 pub fn capacity_for(room: usize) -> Option<usize> {
-    room.max(LEAST_CAPACITY).checked_next_power_of_two()
+    room.max(MIN_CAPACITY).checked_next_power_of_two()
 }
 
-/// The one form of a key, which makes `0` and `-0` the same. A NaN has none.
+/// The canonical form of a key, in which `0` and `-0` are the same. A NaN has none.
 #[inline(always)]
 pub fn canonical(key: Word) -> Option<Word> {
     match key.float() {
@@ -55,7 +55,7 @@ pub unsafe fn table_of(map: Object) -> Option<Table> {
 /// The object is a current map, and the key is current and canonical.
 #[inline(always)]
 pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
-    // SAFETY: as the caller promises.
+    // SAFETY: the table of a current map is current, and so is the key.
     unsafe { table_of(map)?.find(key, hasher, heap) }
 }
 
@@ -73,7 +73,8 @@ pub unsafe fn put(
     hasher: &mut Hasher,
     heap: &mut RawHeap,
 ) -> std::result::Result<(), Full> {
-    // SAFETY: as the caller promises; and what is found is in the map's table.
+    // SAFETY: the map, the key and the value are current, and `found` is an entry of the map's
+    // table.
     unsafe {
         let Some(found) = find(map, key, hasher, heap) else {
             return add(map, [key, value], hasher, heap).ok_or(Full);
@@ -84,7 +85,7 @@ pub unsafe fn put(
     Ok(())
 }
 
-/// The map's count of changes, after one more.
+/// The map's count of additions plus one, wrapped so that it can't be mistaken for a reference.
 ///
 /// # Safety
 /// The object is a current map.
@@ -105,7 +106,8 @@ pub unsafe fn add(
     hasher: &mut Hasher,
     heap: &mut RawHeap,
 ) -> Option<()> {
-    // SAFETY: as the caller promises; and the entry is checked to be within the table.
+    // SAFETY: the map, the key and the value are current. The entry is checked to be within the
+    // table, and has never been used, so it has no bucket.
     unsafe {
         let entry = (*map.word(USED)).count();
         let table = table_of(map).filter(|table| entry < table.capacity())?;
@@ -137,8 +139,8 @@ impl<'m> Map<'m> {
         self.count(LENGTH)
     }
 
-    /// The positions of its entries, some of which may have been removed. Going through the map
-    /// costs as much as this is long.
+    /// The positions of the entries, some of which may have been removed. Iterating over the map
+    /// takes time in proportion to this range.
     #[inline]
     pub fn positions(self) -> std::ops::Range<usize> {
         self.count(FIRST_LIVE)..self.count(USED)
@@ -172,14 +174,14 @@ impl<'m> Val<'m> {
     }
 }
 
-/// These take slots that must hold maps. They pay for hashing and comparing long keys.
+/// These panic unless their slots hold maps. They pay the fuel for hashing and comparing long keys.
 impl Runtime {
     #[inline(always)]
     pub fn map_at(&self, slot: Slot) -> Map<'_> {
         self.get(slot).as_map().expect("the slot was known to hold a map")
     }
 
-    /// Pushes an empty map with room for so many entries.
+    /// Pushes an empty map with room for `capacity` entries.
     pub fn map(&mut self, capacity: usize) -> Result<Slot> {
         let fresh = self.allocate(Layout::short(kind::MAP))?;
         // SAFETY: the map was just made with these slots.
@@ -240,7 +242,7 @@ impl Runtime {
         self.rebuild_table(map, before.len() + before.len() / 2 + 1)
     }
 
-    /// Moves the live entries to a new table with room for so many.
+    /// Moves the live entries to a new table that can hold `room` entries.
     fn rebuild_table(&mut self, map: Slot, room: usize) -> Result<()> {
         let new = self.allocate_sized(capacity_for(room).and_then(table::layout))?;
         let before = self.map_at(map);
@@ -273,7 +275,8 @@ impl Runtime {
             let value = self.realm.stack.push(found.value());
             found.remove(&mut self.heap);
             let map = self.map_at(map);
-            // So that a map which is used as a queue finds its first key at once.
+            // Skipping removed entries here lets a map that is used as a queue find its first key
+            // at once.
             let first = map.positions().find(|&position| map.entry(position).is_some());
             let (first, length) = (first.unwrap_or(map.positions().end), map.len() - 1);
             let counts = self.heap.edit(map.object, LENGTH, COUNTS);

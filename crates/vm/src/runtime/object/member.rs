@@ -9,7 +9,7 @@ use crate::runtime::descriptors::{Descriptors, Entry};
 #[derive(Clone, Copy)]
 pub(crate) enum Member {
     Field(Place),
-    /// The field in an instance's dictionary whose name has this number.
+    /// The field in an instance's dictionary whose key has this number.
     InDictionary(usize),
     Method(Method),
     /// A module's global.
@@ -27,8 +27,8 @@ pub(crate) enum Member {
 }
 
 impl Descriptors {
-    /// What a name means for every instance of a shape, or for a module. That never changes once
-    /// it means something.
+    /// What `name` means for every instance of the shape `owner`, or for the module `owner`. Once a
+    /// name has a meaning, that never changes, so it can be cached.
     pub(crate) fn member(&self, owner: Descriptor, name: &str) -> Option<Member> {
         match self.get(owner)? {
             Entry::Shape(shape) => {

@@ -1,8 +1,10 @@
-//! The kinds of object, one to a file: the layout, the safe view, and what makes and changes one.
+//! The kinds of object. Each file has one kind's layout, its safe view, and the functions that make
+//! and change it.
 //!
-//! Constants such as `list::LENGTH` are indexes of words, the header being word 0. Whoever has
-//! checked an object's header may rely on the layout that [`cheney_layout`] or its file draws, so
-//! whatever could break a layout is `unsafe`.
+//! Constants such as `list::LENGTH` are indexes of words, and the header is word 0. Code that has
+//! checked an object's header may rely on the layout that [`cheney_layout`] or the kind's file
+//! draws, so whatever could break a layout is `unsafe`. A reference is *current* if no collection
+//! has happened since it was read from a root.
 
 pub(crate) mod array;
 mod bigint;
@@ -41,12 +43,10 @@ mod weak;
 pub(crate) use bigint::BigInt;
 pub(crate) use cheney_layout::kind;
 pub(crate) use children::{Edge, FieldStorage, Mutability, Role};
-pub(crate) use class::Class;
-pub(crate) use class::ClassInfo;
+pub(crate) use class::{Class, ClassInfo};
 pub(crate) use field_key::FieldKey;
 pub(crate) use hash::Hasher;
-pub(crate) use host::HostTable;
-pub(crate) use host::{HostData, HostType, HostTypeId, Saving};
+pub(crate) use host::{HostData, HostTable, HostType, HostTypeId, Saving};
 pub(crate) use instance::Instance;
 pub(crate) use journal::Journal;
 pub(crate) use list::List;
@@ -60,5 +60,4 @@ pub(crate) use range::Range;
 pub(crate) use redefinition::Definition;
 pub(crate) use shape::{Place, Shape};
 pub use task::TaskState;
-pub(crate) use text::character_cells;
-pub(crate) use text::{MAX_TEXT, Text, TextSize};
+pub(crate) use text::{MAX_TEXT, Text, TextSize, character_cells};

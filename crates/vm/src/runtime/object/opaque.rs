@@ -1,4 +1,4 @@
-//! Opaque objects: the library's own, whose slots mean nothing to the machine.
+//! Opaque objects, which belong to the library. The runtime gives their slots no meaning.
 //!
 //! ```text
 //! opaque:  header | extent | slots...
@@ -31,7 +31,7 @@ impl OpaqueKind {
         }
     }
 
-    /// What `type` gives.
+    /// The name that the builtin `type` returns.
     pub fn name(self) -> &'static str {
         kind::name(self.header().descriptor())
     }
@@ -45,14 +45,14 @@ pub(crate) struct Opaque<'m> {
 }
 
 impl<'m> Opaque<'m> {
-    /// How many slots it has.
+    /// The number of slots.
     #[inline(always)]
     pub fn len(self) -> usize {
         // SAFETY: an opaque object is a current object, and a long one.
         unsafe { self.object.long_layout().slots() }
     }
 
-    /// A slot that it must have.
+    /// Panics if the object has no such slot.
     #[inline(always)]
     pub fn get(self, index: usize) -> Val<'m> {
         assert!(index < self.len());
@@ -80,7 +80,8 @@ impl Runtime {
         self.get(slot).as_opaque().expect("the slot was known to hold an opaque object")
     }
 
-    /// Pushes an opaque object of the values in some slots, and then of some numbers or `nil`s.
+    /// Pushes an opaque object that holds the values in `parts`, and then `numbers`, with `nil` for
+    /// `None`.
     #[inline]
     pub fn opaque(
         &mut self,
@@ -102,7 +103,7 @@ impl Runtime {
         }
     }
 
-    /// Pushes an object that holds a Rust value, which owns so many bytes.
+    /// Pushes a data object for `data`, which owns `owned` bytes.
     pub fn data(&mut self, data: Box<dyn HostData>, owned: usize) -> Result<Slot> {
         let size = size_of_val(&*data);
         self.push_owner(Some(Layout::short(kind::DATA)), data, size, owned)

@@ -41,7 +41,7 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// What its functions are called in errors, after the type's name and a dot.
+    /// What the operator's functions are called in errors, after the type's name and a dot.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Operator::Add => "add",
@@ -58,7 +58,8 @@ impl Operator {
         }
     }
 
-    /// The functions of all the others are methods of the object.
+    /// Whether the object may be either operand. The functions of the other operators are its
+    /// methods.
     pub(crate) fn is_binary_arithmetic(self) -> bool {
         use Operator::*;
         matches!(self, Add | Subtract | Multiply | Divide | Modulo)
@@ -106,10 +107,10 @@ impl Wanted {
 /// One of the functions of an operator or a constructor.
 pub(crate) struct Overload {
     pub(crate) used_for: Use,
-    /// Its parameters, counting the object if it is a method.
+    /// The types of the parameters, including the object if the function is a method.
     pub(crate) wanted: &'static [Wanted],
     pub(crate) arity: (u8, u8),
-    /// The builtins keep it alive, so it has this descriptor in every fork.
+    /// The builtins keep the function alive, so it has this descriptor in every fork.
     pub(crate) native: Descriptor,
 }
 
@@ -159,7 +160,7 @@ impl HostType {
 }
 
 impl Runtime {
-    /// The first of a type's functions that suits so many arguments above `base`. A method's
+    /// The first of `host`'s functions that accepts the `count` arguments above `base`. A method's
     /// object is in `base` itself.
     #[inline]
     pub(crate) fn suitable_overload(

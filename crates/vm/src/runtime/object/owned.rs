@@ -11,14 +11,14 @@ use crate::runtime::{Result, Runtime, Slot};
 
 /// The share of the limit that a debt leaves free, so that a script can let go of the debtor.
 const SPARED_SHARE: usize = 16;
-const MOST_OVERRUNS: usize = 2;
+const MAX_OVERRUNS: usize = 2;
 
 /// What one host object owns.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Owned {
-    /// The bytes that it last said it owned.
+    /// The bytes that the object last reported.
     reported: usize,
-    /// The part of those that has been charged.
+    /// How many of those bytes have been charged.
     pub charged: usize,
 }
 
@@ -28,40 +28,45 @@ impl Owned {
     }
 }
 
-/// Host objects, by their indexes in the side table. One may since have died.
+/// Host objects whose charges are out of date, by their indexes in the side table. Some may have
+/// died.
 #[derive(Clone, Default)]
-pub(super) struct Unsettled {
-    /// Those that may have changed since they were last asked.
+pub(super) struct PendingCharges {
+    /// The objects that may have changed since they last reported.
     changed: Vec<usize>,
-    /// One entry for each overrun.
+    /// The objects that are in debt, once for each overrun.
     debtors: Vec<usize>,
 }
 
 impl Runtime {
-    /// Has the next [`Runtime::flush_host_charges`] ask a host object what it owns.
+    /// Makes the next [`Runtime::flush_host_charges`] ask `object` how much it owns.
     pub fn note_host_change(&mut self, object: Slot) {
         let token = self.get(object).token();
-        self.realm.hosts.unsettled.changed.extend(token);
+        self.realm.hosts.pending.changed.extend(token);
     }
 
     /// Charges or refunds the host objects that have changed.
     #[inline]
     pub fn flush_host_charges(&mut self) -> Result<()> {
-        if self.realm.hosts.unsettled.changed.is_empty() { Ok(()) } else { self.settle_changed() }
+        if self.realm.hosts.pending.changed.is_empty() {
+            Ok(())
+        } else {
+            self.charge_changed_hosts()
+        }
     }
 
     /// Fails unless a script may change a host object.
     #[inline]
     pub fn admit_host_change(&mut self) -> Result<()> {
-        match self.realm.hosts.unsettled.debtors.len() < MOST_OVERRUNS {
+        match self.realm.hosts.pending.debtors.len() < MAX_OVERRUNS {
             true => Ok(()),
             false => self.pay_debts(),
         }
     }
 
     #[inline(never)]
-    fn settle_changed(&mut self) -> Result<()> {
-        while let Some(token) = self.realm.hosts.unsettled.changed.pop() {
+    fn charge_changed_hosts(&mut self) -> Result<()> {
+        while let Some(token) = self.realm.hosts.pending.changed.pop() {
             let Some(record) = self.realm.hosts.record_mut(token) else { continue };
             let Some(now) = record.data.owned_bytes() else { continue };
             let Owned { reported, charged } = record.owned;
@@ -82,7 +87,8 @@ impl Runtime {
         record.map_or(0, |record| record.owned.reported - record.owned.charged)
     }
 
-    /// Charges a host object, if that leaves `spared` bytes free. Charging may find it dead.
+    /// Charges `bytes` to a host object, if that leaves `spared` bytes free. The charge may
+    /// collect, and so free the object.
     fn pay(
         &mut self,
         token: usize,
@@ -111,20 +117,21 @@ impl Runtime {
 
     #[cold]
     fn pay_debts(&mut self) -> Result<()> {
-        for token in self.realm.hosts.unsettled.debtors.clone() {
+        for token in self.realm.hosts.pending.debtors.clone() {
             self.pay_debt(token).map_err(|why| self.halt(why))?;
         }
-        self.realm.hosts.unsettled.debtors.clear();
+        self.realm.hosts.pending.debtors.clear();
         Ok(())
     }
 
-    /// Records a debt, and pays what fits. Each refusal costs a collection, so the steps are few.
+    /// Records a debt, and pays as much as fits. Each refusal costs a collection, so it tries only
+    /// a few amounts.
     #[cold]
     fn overrun(&mut self, token: usize) {
-        let mut debtors = std::mem::take(&mut self.realm.hosts.unsettled.debtors);
+        let mut debtors = std::mem::take(&mut self.realm.hosts.pending.debtors);
         debtors.retain(|&debtor| self.debt(debtor) > 0);
         debtors.push(token);
-        self.realm.hosts.unsettled.debtors = debtors;
+        self.realm.hosts.pending.debtors = debtors;
 
         let limit = self.options.heap.max_memory;
         for halvings in 1..=SPARED_SHARE.ilog2() {

@@ -14,7 +14,7 @@ use crate::runtime::{Name, Runtime};
 /// All that a class's tables are made from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Definition {
-    /// Its declaration, whose methods have been linked.
+    /// The module and index of the declaration, whose methods have been linked.
     pub module: Descriptor,
     pub index: usize,
     pub superclass: Option<Descriptor>,
@@ -37,9 +37,9 @@ impl Runtime {
         })
     }
 
-    /// Changes some classes, and with them all that descend from them. None may come to descend
-    /// from itself. Whoever calls it must keep the old methods alive for as long as any frame or
-    /// bound method has them.
+    /// Applies `changes`, and rebuilds the tables of those classes and all their subclasses. No
+    /// class may come to descend from itself. The caller must keep the old methods alive for as
+    /// long as any frame or bound method uses them.
     pub(crate) fn redefine(&mut self, changes: &[(Descriptor, Definition)]) {
         if changes.is_empty() {
             return;
@@ -48,8 +48,10 @@ impl Runtime {
             let class = self.realm.descriptors.class_mut(class);
             let left = class.superclass.filter(|&it| Some(it) != superclass);
             class.former.extend(left.filter(|left| !class.former.contains(left)));
-            (class.module, class.index, class.superclass, class.owner) =
-                (module, index, superclass, owner);
+            class.module = module;
+            class.index = index;
+            class.superclass = superclass;
+            class.owner = owner;
         }
         let mut subclasses: HashMap<_, Vec<_>> = HashMap::default();
         for class in self.classes() {
@@ -69,7 +71,8 @@ impl Runtime {
         self.forget_caches();
     }
 
-    /// Those of its superclass must be up to date.
+    /// Rebuilds the methods and the initializer of `class`. Those of its superclass must be up to
+    /// date.
     fn remake_tables(&mut self, class: Descriptor) {
         let descriptors = &self.realm.descriptors;
         let Definition { module, index, superclass, owner } = descriptors.class(class).definition();

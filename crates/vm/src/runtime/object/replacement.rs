@@ -11,8 +11,8 @@ use crate::runtime::value::bits::Bits;
 use crate::runtime::{Runtime, Val};
 
 impl Runtime {
-    /// Makes closures those of other functions, which must be reachable. Whoever calls it must keep
-    /// the old functions alive for as long as any frame runs them.
+    /// Gives each closure the function that `replacement` returns for its own, which must be
+    /// reachable. The caller must keep the old functions alive for as long as any frame runs them.
     pub(crate) fn replace_functions(
         &mut self,
         replacement: impl Fn(Descriptor) -> Option<Descriptor>,
@@ -32,8 +32,9 @@ impl Runtime {
         }
     }
 
-    /// Collects, and offers each bound method another, which the caller must keep alive. Gives
-    /// the functions that have frames, on the stack or in fibers, and the methods that stayed bound.
+    /// Collects, and rebinds each bound method to what `replacement` returns, which the caller must
+    /// keep alive. Returns the functions that have frames, on the stack or in fibers, and the
+    /// methods that were not rebound.
     pub(crate) fn code_in_use(
         &mut self,
         mut replacement: impl FnMut(&Runtime, Val, Method) -> Option<Method>,
@@ -45,7 +46,8 @@ impl Runtime {
         let (mut unchanged, mut changed) = (Vec::new(), Vec::new());
         for (object, value) in self.objects() {
             if matches!(value.header(), Some(kind::FIBER | kind::TASK)) {
-                // SAFETY: it is a fiber, and is alive.
+                // SAFETY: the object is a fiber or task that survived the collection, so its code
+                // is alive.
                 running.extend(unsafe { self.saved_addresses(object) }.filter_map(function_at));
             } else if let Some(Bound::Method(method)) = value.as_bound() {
                 match replacement(self, value.receiver(), method) {

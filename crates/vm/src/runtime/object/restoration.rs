@@ -1,30 +1,27 @@
-//! Looking into objects, and filling them in after they are made. Only saved states do that.
+//! Access to objects' insides for saved states, whose reader makes objects first and fills them in
+//! later.
 
 use cheney_gc::raw::{Header, Layout, SlotIndex, WORD, Word};
 
 use super::array::FIRST;
+use super::class::CLASS_HEADERS;
 use super::fiber::{self, Fiber, State};
 use super::table::word_of_key;
-use super::{bound, class, kind, list, map};
+use super::{bound, kind, list, map};
 use crate::runtime::code::Ip;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::value::{ABSENT, Bits};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
-/// The slots of a class that come before its captures.
-const CLASS_HEADERS: usize = class::CAPTURES.0 - FIRST.0;
-
 impl Val<'_> {
-    /// How many captures it has, if it is a class. A reload doesn't change that.
+    /// The number of captures, if the value is a class. A reload doesn't change it.
     pub(crate) fn class_captures(self) -> Option<usize> {
-        let object = self.as_class().and(self.word().object())?;
-        // SAFETY: a `Val` is current.
-        Some(unsafe { object.layout() }.slots() - CLASS_HEADERS)
+        self.as_class().map(|_| self.slot_count() - CLASS_HEADERS)
     }
 }
 
 impl Runtime {
-    /// Pushes a list of so many `nil`s.
+    /// Pushes a list of `length` `nil`s.
     #[inline]
     pub(crate) fn list_of_nils(&mut self, length: usize) -> Result<Slot> {
         let slot = self.list(length)?;
@@ -62,11 +59,11 @@ impl Runtime {
             (Some(Entry::Function(_)), _) | (_, Some(kind::BOX | kind::PENDING)) => 0,
             _ => unreachable!("it was known to have captures"),
         };
-        // SAFETY: each of those may hold any value.
+        // SAFETY: a capture, a box and a pending throw may each hold any value.
         unsafe { self.set_part(holder, SlotIndex(first + index), value) }
     }
 
-    /// Makes one bound method like another.
+    /// Copies the bound method `source` over `target`.
     pub(crate) fn rebind(&mut self, target: Slot, source: Slot) {
         let [target, source] = [target, source]
             .map(|slot| self.get(slot).object_with(kind::BOUND).expect("it is a bound method"));
@@ -89,7 +86,8 @@ impl Runtime {
         }
     }
 
-    /// Adds to a map that has room for it an entry that has been removed.
+    /// Appends a removed entry to a map that has room for it, so that later entries keep their
+    /// positions.
     pub(crate) fn map_add_gap(&mut self, holder: Slot) {
         let object = self.get(holder).object_with(kind::MAP).expect("it is a map");
         let positions = self.map_at(holder).positions();
@@ -114,16 +112,17 @@ impl Runtime {
         unsafe { self.heap.store_plain(object, map::ADDITIONS, Word(additions % (1 << 48))) }
     }
 
-    /// Where each of a suspended fiber's frames is, the outermost first.
+    /// The return address of each of a suspended fiber's frames, outermost first.
     pub(crate) fn return_addresses_of(&self, fiber: Fiber) -> Vec<Ip> {
         // SAFETY: a `Fiber` is current, and its frames keep their code alive.
         unsafe { self.saved_addresses(fiber.object) }.collect()
     }
 
-    /// Gives a fiber its frames. Their slots are these items of a list, and the last starts at `base`.
+    /// Gives a fiber its frames. `slots` are indexes into the list `values`, and the innermost
+    /// frame starts at `base`.
     ///
     /// # Safety
-    /// They are frames that could have been moved from the stack in that state.
+    /// The frames are ones that could have been saved from the stack in `state`.
     pub(crate) unsafe fn set_frames(
         &mut self,
         holder: Slot,

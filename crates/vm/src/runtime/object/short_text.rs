@@ -5,7 +5,7 @@ use cheney_gc::raw::{Cell, Object, RawHeap, WORD, Word};
 use super::kind;
 use super::text::{BYTES, SHORT, SIZE, TextSize, bytes, layout, size};
 
-/// Joins two ASCII strings whose sum is short, if there is room at hand. It costs no fuel.
+/// Joins two ASCII strings, if the result is short and can be allocated without collecting.
 ///
 /// # Safety
 /// Both values are current.
@@ -39,8 +39,8 @@ pub unsafe fn join_short(heap: &mut RawHeap, left: Word, right: Word) -> Option<
     }
 }
 
-/// What `string.slice(start, end)` gives, if the string is ASCII, that part is short, and there is
-/// room at hand.
+/// Does `string.slice(start, end)`, if the string is ASCII and the result is short and can be
+/// allocated without collecting.
 ///
 /// # Safety
 /// The object is a current string.

@@ -13,7 +13,7 @@ use crate::runtime::value::{ABSENT, NIL};
 
 const BUCKET: usize = size_of::<u32>();
 const EMPTY: u32 = 0;
-/// Unlike a full bucket's, its top bit is clear.
+/// Marks the bucket of a removed entry. Unlike a full bucket, it has its top bit clear.
 const REMOVED: u32 = 1;
 
 /// The layout for a capacity, which is a power of two.
@@ -118,7 +118,7 @@ impl Table {
     #[inline(always)]
     unsafe fn set_bucket(self, heap: &mut RawHeap, position: u32, bucket: u32) {
         let offset = self.offset_of_bucket(position);
-        // SAFETY: as for `bucket`.
+        // SAFETY: the caller's table is current, and the offset is masked to one of its buckets.
         let bytes = unsafe { heap.bytes_mut(self.object, offset..offset + BUCKET) };
         bytes.copy_from_slice(&bucket.to_ne_bytes());
     }
@@ -152,7 +152,8 @@ impl Table {
     /// The table and the key are current.
     #[inline(always)]
     pub unsafe fn find(self, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
-        // SAFETY: as the caller promises; and the table's keys are current too.
+        // SAFETY: the table and the key are current, and so are the table's keys. Bytes are
+        // compared only if both headers say that the objects have some.
         unsafe {
             let Some(object) = key.object() else {
                 return self.probe(hasher.immediate(key), |other| other == key);

@@ -56,7 +56,7 @@ impl Runtime {
         })
     }
 
-    /// Finishes the task in a slot where it stands. The fibers that it held are then abandoned.
+    /// Finishes `task` without running any more of it. The fibers that it held are then abandoned.
     pub fn cancel_task(&mut self, task: Slot) -> Result<()> {
         if self.task_state(self.get(task))? == TaskState::Running {
             return Err(Fault::runtime("Can't cancel a running task."));

@@ -13,14 +13,15 @@ use crate::runtime::{Result, Runtime, Slot, Val};
 /// The most bytes in a string. No size is then mistaken for a reference.
 pub(crate) const MAX_TEXT: usize = 2_000_000_000;
 
-/// The most bytes of a string that is made by a bump alone. It is then never a large object.
-const MOST_AT_HAND: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
+/// The most bytes in a string that is allocated by a bump alone. Such a string is never a large
+/// object.
+const MAX_BUMPED_BYTES: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
 
-const MILESTONE_STEP: usize = 32;
+const MILESTONE_INTERVAL: usize = 32;
 const ASCII: u32 = 128;
 
-/// The cells of the strings of one ASCII character, which are made once. They are a machine's
-/// first cells, so that a character's code is the number of its cell.
+/// The root handles of the strings of one ASCII character, which are made once. They are a VM's
+/// first root handles, so a character's code is the number of its handle.
 pub(crate) fn character_cells() -> impl Iterator<Item = Cell> {
     (0..ASCII).map(Cell)
 }
@@ -66,7 +67,7 @@ impl ops::Add for TextSize {
 /// The object is a current text, buffer, prefix or bigint.
 #[inline(always)]
 pub unsafe fn size(object: Object) -> TextSize {
-    // SAFETY: they all have this word.
+    // SAFETY: each of those kinds has its size in this word.
     let word = unsafe { (*object.word(SIZE)).0 };
     let (bytes, characters) = split_size_word(word);
     TextSize { bytes, characters }
@@ -98,14 +99,16 @@ pub unsafe fn as_str<'a>(object: Object) -> &'a str {
     unsafe { str::from_utf8_unchecked(bytes(object)) }
 }
 
-/// The offset in bytes of a character of a string, which has at least that many.
+/// The offset in bytes of character number `character` of `string`, which must be at least that
+/// long.
 ///
 /// # Safety
 /// As for [`size`]. The string is not all ASCII.
 #[inline]
 pub unsafe fn offset_of(string: Object, character: usize) -> usize {
-    let (number, rest) = (character / MILESTONE_STEP, character % MILESTONE_STEP);
-    // SAFETY: a string that is not ASCII has a milestone for each whole step.
+    let (number, rest) = (character / MILESTONE_INTERVAL, character % MILESTONE_INTERVAL);
+    // SAFETY: a string that is not ASCII has a milestone for every `MILESTONE_INTERVAL` characters,
+    // and each is the offset of a character.
     unsafe {
         let storage = storage(string);
         let offset_at = |number| match number {
@@ -117,8 +120,8 @@ pub unsafe fn offset_of(string: Object, character: usize) -> usize {
         };
         let start = offset_at(number);
         // Mostly, all the characters between two milestones are ASCII.
-        if number < size(string).characters / MILESTONE_STEP
-            && offset_at(number + 1) - start == MILESTONE_STEP
+        if number < size(string).characters / MILESTONE_INTERVAL
+            && offset_at(number + 1) - start == MILESTONE_INTERVAL
         {
             return start + rest;
         }
@@ -126,18 +129,18 @@ pub unsafe fn offset_of(string: Object, character: usize) -> usize {
     }
 }
 
-/// The layout of a text or buffer with room for so many bytes and characters.
+/// The layout of a text or buffer that can hold a string of size `room`.
 #[inline(always)]
 pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
     let has_milestones = header == kind::BUFFER || !room.is_ascii();
-    let milestones = if has_milestones { room.characters / MILESTONE_STEP } else { 0 };
+    let milestones = if has_milestones { room.characters / MILESTONE_INTERVAL } else { 0 };
     let raw =
         (room.bytes <= MAX_TEXT).then(|| WORD + room.bytes.next_multiple_of(WORD) + 4 * milestones);
     Layout::long(header.descriptor(), 0, raw?)
 }
 
-/// Where the milestone for character `number * MILESTONE_STEP` is, from 1, in bytes from the
-/// object's start.
+/// The bytes of `storage` that hold milestone `number`, which is for character `number *
+/// MILESTONE_INTERVAL`. The first is number 1.
 unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
     // SAFETY: the caller's object is current and long.
     let start = unsafe { storage.long_layout().bytes() } - number * size_of::<u32>();
@@ -150,14 +153,15 @@ unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
 /// The object is current, was laid out with room for `after`, and has those bytes in place.
 #[inline(always)]
 pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
-    // SAFETY: as the caller promises.
+    // SAFETY: the storage is current, so it has a size word, and its layout has room for the
+    // milestones of `after`.
     unsafe {
         let before = size(storage);
         heap.store_plain(storage, SIZE, after.word());
         // A buffer has room for milestones, but needs none while it is all ASCII.
         let marked = if before.is_ascii() { TextSize::default() } else { before };
         if !after.is_ascii()
-            && marked.characters / MILESTONE_STEP < after.characters / MILESTONE_STEP
+            && marked.characters / MILESTONE_INTERVAL < after.characters / MILESTONE_INTERVAL
         {
             set_milestones(heap, storage, marked, after);
         }
@@ -169,14 +173,14 @@ pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
 /// # Safety
 /// Both are current, and the buffer was laid out with room for the string.
 pub unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
-    // SAFETY: as the caller promises. The storage of a string that is not ASCII has a milestone for
-    // each of its whole steps, and the buffer has room for as many.
+    // SAFETY: both objects are current, and the buffer has room for the string's bytes and for all
+    // the milestones that a string of that size has.
     unsafe {
         let size = size(string);
         let room = BYTES.0 * WORD..BYTES.0 * WORD + size.bytes;
         heap.bytes_mut(buffer, room).copy_from_slice(bytes(string));
         heap.store_plain(buffer, SIZE, size.word());
-        let count = if size.is_ascii() { 0 } else { size.characters / MILESTONE_STEP };
+        let count = if size.is_ascii() { 0 } else { size.characters / MILESTONE_INTERVAL };
         let (from, to) = (milestone(storage(string), count).start, milestone(buffer, count).start);
         let length = count * size_of::<u32>();
         let from = storage(string).word(WordIndex::HEADER).cast::<u8>().add(from);
@@ -185,13 +189,14 @@ pub unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
 }
 
 unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, after: TextSize) {
-    let numbers = before.characters / MILESTONE_STEP + 1..=after.characters / MILESTONE_STEP;
+    let numbers =
+        before.characters / MILESTONE_INTERVAL + 1..=after.characters / MILESTONE_INTERVAL;
     let mut reached = before;
-    // SAFETY: the layout has a milestone for each whole step of `after`, and the bytes are UTF-8.
+    // SAFETY: the layout has room for every milestone of `after`, and the bytes are UTF-8.
     unsafe {
         let text = str::from_utf8_unchecked(bytes(storage));
         for number in numbers {
-            let step = number * MILESTONE_STEP - reached.characters;
+            let step = number * MILESTONE_INTERVAL - reached.characters;
             reached.bytes += skip(&text[reached.bytes..], step);
             reached.characters += step;
             let offset = (reached.bytes as u32).to_ne_bytes();
@@ -200,19 +205,20 @@ unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, 
     }
 }
 
-/// The bytes that the first characters of a text take.
+/// The number of bytes in the first `characters` characters of `text`.
 #[inline]
 fn skip(text: &str, characters: usize) -> usize {
     const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
     let (mut offset, mut left) = (0, characters);
-    // Eight bytes at a time, it counts those that start a character: all but `10xxxxxx`.
+    // Counts the bytes that start a character, which are all but `10xxxxxx`, eight at a time.
     for chunk in text.as_bytes().as_chunks::<8>().0 {
         let word = u64::from_ne_bytes(*chunk);
         let starts = (((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS) >> 56) as usize;
         if starts > left {
             break;
         }
-        (offset, left) = (offset + 8, left - starts);
+        offset += 8;
+        left -= starts;
     }
     let mut starts = (offset..text.len()).filter(|&offset| text.is_char_boundary(offset));
     starts.nth(left).unwrap_or(text.len())
@@ -253,13 +259,13 @@ impl<'m> Text<'m> {
         if self.size().is_ascii() {
             return offset;
         }
-        let (mut low, mut high) = (0, self.size().characters / MILESTONE_STEP);
+        let (mut low, mut high) = (0, self.size().characters / MILESTONE_INTERVAL);
         while low < high {
             let middle = (low + high).div_ceil(2);
-            let is_before = self.offset(middle * MILESTONE_STEP) <= offset;
+            let is_before = self.offset(middle * MILESTONE_INTERVAL) <= offset;
             (low, high) = if is_before { (middle, high) } else { (low, middle - 1) };
         }
-        let passed = low * MILESTONE_STEP;
+        let passed = low * MILESTONE_INTERVAL;
         passed + self.text[self.offset(passed)..offset].chars().count()
     }
 }
@@ -269,10 +275,10 @@ impl<'m> Val<'m> {
     pub fn as_text(self) -> Option<Text<'m>> {
         let object = self.word().object().filter(|_| self.header().is_some_and(kind::is_text))?;
         // SAFETY: the header says that it is a string, and strings are made only from `str`s.
-        Some(Text { text: unsafe { str::from_utf8_unchecked(bytes(object)) }, object })
+        Some(Text { text: unsafe { as_str(object) }, object })
     }
 
-    /// How many bytes must be read to hash or compare it, if it is a string or a bigint.
+    /// How many bytes must be read to hash or compare the value, if it is a string or a bigint.
     #[inline(always)]
     pub fn compared_bytes(self) -> Option<usize> {
         let object = self.word().object()?;
@@ -310,9 +316,9 @@ impl Runtime {
     pub fn text(&mut self, text: &str) -> Result<Slot> {
         match text.as_bytes() {
             &[character] => self.character(character),
-            bytes if bytes.len() <= MOST_AT_HAND && bytes.is_ascii() => {
-                // SAFETY: those are ASCII, and no more than it takes.
-                match unsafe { self.ascii_at_hand(bytes) } {
+            bytes if bytes.len() <= MAX_BUMPED_BYTES && bytes.is_ascii() => {
+                // SAFETY: the guard has checked that the bytes are ASCII and few enough.
+                match unsafe { self.try_bump_ascii(bytes) } {
                     Some(made) => Ok(made),
                     None => self.any_text(text),
                 }
@@ -326,12 +332,12 @@ impl Runtime {
         self.build_text(TextSize::of(text), |_, writer| writer.push(text))
     }
 
-    /// Pushes a string and pays for it, if the room and the fuel are at hand. It never collects.
+    /// Pushes a string and pays for it, if that needs neither a collection nor a new slice of fuel.
     ///
     /// # Safety
-    /// The bytes can be read, are ASCII, and are no more than [`MOST_AT_HAND`].
+    /// The bytes can be read, are ASCII, and are no more than [`MAX_BUMPED_BYTES`].
     #[inline(always)]
-    unsafe fn ascii_at_hand(&mut self, bytes: *const [u8]) -> Option<Slot> {
+    unsafe fn try_bump_ascii(&mut self, bytes: *const [u8]) -> Option<Slot> {
         let size = TextSize { bytes: bytes.len(), characters: bytes.len() };
         let (layout, cost) = (layout(kind::TEXT, size)?, (size.bytes / SHORT) as i64);
         (cost <= self.fuel.slice).then_some(())?;
@@ -370,9 +376,9 @@ impl Runtime {
         let whole = self.text_at(text);
         let part: *const [u8] = &whole.as_str().as_bytes()[range.clone()];
         if whole.size().is_ascii()
-            && (2..=MOST_AT_HAND).contains(&part.len())
-            // SAFETY: that is what it takes, and the string stays where it is until a collection.
-            && let Some(made) = unsafe { self.ascii_at_hand(part) }
+            && (2..=MAX_BUMPED_BYTES).contains(&part.len())
+            // SAFETY: the part is ASCII and short enough, and nothing collects while it is copied.
+            && let Some(made) = unsafe { self.try_bump_ascii(part) }
         {
             return Ok(made);
         }
@@ -402,7 +408,7 @@ impl Runtime {
         self.build_as_text(kind::TEXT, size, fill)
     }
 
-    /// The same for a text or a bigint, as `header` says.
+    /// Like [`Runtime::build_text`], for a text or a bigint, as `header` says.
     #[inline(always)]
     pub(super) fn build_as_text(
         &mut self,
@@ -429,13 +435,14 @@ impl Runtime {
     }
 }
 
-/// Whether two strings have the same bytes. It calls nothing if they are short.
+/// Whether two strings have the same bytes. For short strings it makes no call.
 ///
 /// # Safety
 /// Both are current strings or bigints.
 #[inline(always)]
 pub unsafe fn are_equal(left: Object, right: Object) -> bool {
-    // SAFETY: as the caller promises.
+    // SAFETY: both objects are current and have a size word. The short comparison is used only for
+    // equal sizes under `SHORT`.
     unsafe {
         let length = size(left).bytes;
         if *left.word(SIZE) != *right.word(SIZE) {

@@ -16,7 +16,8 @@ use crate::runtime::{Result, Runtime, Slot};
 /// A shorter string is copied whole. So every short string is a plain text.
 const SHORTEST_PREFIX: usize = 192;
 
-/// The bytes that a buffer has room for: its raw part is a size, those, and a milestone for each 32.
+/// How many bytes `buffer` can hold. Its raw part is a size word, those bytes, and a 4-byte
+/// milestone for every 32 of them.
 unsafe fn capacity(buffer: Object) -> usize {
     // SAFETY: the caller's buffer is current.
     (unsafe { buffer.long_layout().raw() } - WORD) / 36 * 32
@@ -85,7 +86,7 @@ impl Runtime {
             (storage, fits, fits && size.bytes <= capacity(storage))
         };
         let buffer = if has_room {
-            // SAFETY: as above.
+            // SAFETY: nothing has collected since `storage` was read.
             unsafe { self.realm.stack.push(Word::reference(storage)) }
         } else {
             // A string that has outgrown one buffer is likely to go on growing.
@@ -93,12 +94,12 @@ impl Runtime {
         };
         self.spend_on_bytes(self.text_at(right).size().bytes)?;
         self.fill_buffer(buffer, right, size);
-        // SAFETY: it has just been brought up to that size.
+        // SAFETY: the buffer has just been filled to `size`, which is not short.
         unsafe { self.prefix_of(buffer, size) }
     }
 
-    /// Pushes the start of a string, which shares its bytes if it is long. For that the string may
-    /// be replaced by an equal one.
+    /// Pushes the first `bytes` bytes of `string`. A long result shares the string's buffer, and
+    /// for that the slot `string` may be given an equal string that has one.
     pub(crate) fn text_start(&mut self, string: Slot, bytes: usize) -> Result<Slot> {
         let whole = self.text_at(string);
         if bytes < SHORTEST_PREFIX {
@@ -120,7 +121,7 @@ impl Runtime {
     /// Replaces the buffer in a slot by a prefix of it.
     ///
     /// # Safety
-    /// The size is that of some of its first characters, and is not short.
+    /// `size` is the size of some of the buffer's first characters, and is not short.
     #[inline]
     unsafe fn prefix_of(&mut self, buffer: Slot, size: TextSize) -> Result<Slot> {
         let prefix = self.allocate(Layout::short(kind::PREFIX))?;
@@ -133,7 +134,7 @@ impl Runtime {
         Ok(self.collapse(buffer, prefix))
     }
 
-    /// Pushes a buffer that starts with a string, and has room for more bytes than that.
+    /// Pushes a buffer that starts with `string`, and has room for `bytes` bytes.
     fn new_buffer(&mut self, string: Slot, bytes: usize) -> Result<Slot> {
         let (length, bytes) =
             (self.text_at(string).size().bytes, bytes.next_multiple_of(32).min(MAX_TEXT));
@@ -149,7 +150,7 @@ impl Runtime {
         }
     }
 
-    /// Brings a buffer up to a size, with as much of the end of an addition as it lacks.
+    /// Extends `buffer` to the size `after`, with as much of the end of `addition` as it lacks.
     fn fill_buffer(&mut self, buffer: Slot, addition: Slot, after: TextSize) {
         let buffer = self.get(buffer).object_with(kind::BUFFER).expect("it is a buffer");
         let addition = self.text_at(addition).object;

@@ -22,7 +22,7 @@ pub(crate) enum Key {
     Address(usize),
     /// A function or class of the prelude.
     Prelude(&'static str),
-    /// The class of the host's records of a name.
+    /// The class of the host's records that have this name.
     Record(&'static str),
     /// The map from the name of each record class to that class.
     RecordClasses,
@@ -39,12 +39,12 @@ impl Key {
     }
 }
 
-/// All of these are roots.
+/// The builtins that exist so far. All of them are roots.
 #[derive(Clone)]
 pub(crate) struct Builtins {
     pub library: &'static Library,
     pub registered: IndexMap<Name, Cell, RandomState>,
-    /// By its cell, a digest of each piece of data as it was when the host registered it.
+    /// A digest of each registered value as it was at registration, by the value's root handle.
     pub digests: HashMap<Cell, u64>,
     pub made: IndexMap<Key, Cell, RandomState>,
     pub host_types: HashMap<TypeId, Descriptor>,

@@ -14,7 +14,7 @@ use crate::runtime::Name;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Variable,
-    /// With the index of the function, class or module.
+    /// These three hold the index of the function, class or module.
     Function(usize),
     Class(usize),
     Import(usize),
@@ -23,7 +23,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
     pub name: Name,
-    /// Its index among the module's strings.
+    /// The name's index among the module's strings.
     pub name_index: u32,
     pub kind: Kind,
     /// The instructions that make the value.
@@ -68,7 +68,8 @@ fn kind_of(module: &Module, name: &Name, code: Range<usize>) -> Kind {
     }
 }
 
-/// An instruction without its index into its module, and the string or the bits of the number there.
+/// Splits `instruction` into itself with its constant's index zeroed, the string that it names, and
+/// the bits of the number that it names. Code from different modules can then be compared.
 pub(crate) fn split(
     module: &Module,
     mut instruction: Instruction,
@@ -146,7 +147,8 @@ impl Declaration {
         })
     }
 
-    /// Adds a function to its module that makes the value and returns it. Gives its index.
+    /// Adds to `module` a function that computes the declared value and returns it. Returns the
+    /// function's index.
     pub fn extract(&self, module: &mut Module) -> u32 {
         let start = self.code.start as u32;
         // Only hand-written code jumps out of a declaration, and the verifier then refuses this.

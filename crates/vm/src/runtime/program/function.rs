@@ -14,7 +14,7 @@ pub(crate) struct Function {
     pub index: usize,
     pub arity: u8,
     pub captures: usize,
-    /// Its code, once it has been called.
+    /// The function's code, which is translated at its first call.
     pub code: Option<Code>,
 }
 

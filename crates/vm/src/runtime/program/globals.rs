@@ -1,4 +1,4 @@
-//! Global variables. Each is a cell, which code names by number.
+//! Global variables. Each is a root handle, which code refers to by number.
 
 use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
 use foldhash::fast::RandomState;
@@ -11,12 +11,14 @@ use crate::runtime::value::ABSENT;
 #[derive(Clone, Copy)]
 pub(crate) struct Variable {
     pub cell: Cell,
-    /// Whether a script or the host has defined it.
+    /// Whether a script or the host has defined the global. If not, it may hold the builtin of that
+    /// name.
     pub is_declared: bool,
-    /// How many loaded modules named it before it had a value. When the last of them has gone
-    /// and it still has none, it is dropped.
+    /// How many loaded modules named the global before it had a value. If it still has none when
+    /// the last of them is freed, it is dropped.
     pub awaited_by: u32,
-    /// The checksum of the initialiser with which a top level declares it. A reload reports an edit.
+    /// The checksum of the initialiser in the global's declaration, by which a reload notices an
+    /// edit.
     pub initializer: Option<u32>,
 }
 
@@ -30,7 +32,7 @@ pub(crate) struct Globals {
 }
 
 impl Variable {
-    /// What one is charged.
+    /// The bytes that a global with this name is charged.
     pub fn cost(name: &str) -> usize {
         Cells::COST + 2 * size_of::<(Name, Variable)>() + 48 + name.len()
     }
@@ -46,7 +48,7 @@ impl Globals {
         self.retired.iter().for_each(|&retired| tracer.descriptor(retired));
     }
 
-    /// The cell of a global that has been defined.
+    /// The root handle of the global `name`, if it has been defined.
     pub fn declared(&self, name: &str) -> Option<Cell> {
         self.variables.get(name).filter(|found| found.is_declared).map(|found| found.cell)
     }
@@ -74,7 +76,8 @@ impl Globals {
         self.variables.iter().map(|(name, variable)| (&**name, variable.cell, variable.is_declared))
     }
 
-    /// Forgets that a dead module awaited some names, and gives the charged bytes released.
+    /// Notes that a module which awaited these names has been freed, and returns the bytes to
+    /// refund.
     pub fn release(&mut self, awaited: &[Name], cells: &mut Cells) -> usize {
         let mut released = 0;
         for name in awaited {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 /// A host may run any number of programs, so only the latest are remembered. An older one can be
 /// reloaded for as long as any of its code is alive.
-const MOST_PROGRAMS: usize = 1024;
+const MAX_PROGRAMS: usize = 1024;
 
 /// Checksums of the programs' names, the latest last.
 #[derive(Clone, Default)]
@@ -18,7 +18,7 @@ impl History {
     pub fn add_checksum(&mut self, checksum: u32) {
         if let Some(position) = self.0.iter().rposition(|&it| it == checksum) {
             self.0.remove(position);
-        } else if self.0.len() == MOST_PROGRAMS {
+        } else if self.0.len() == MAX_PROGRAMS {
             self.0.pop_front();
         }
         self.0.push_back(checksum);

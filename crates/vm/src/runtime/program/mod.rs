@@ -1,6 +1,6 @@
 //! The records of what has been loaded: modules, functions, globals and builtins.
 //!
-//! Descriptors and roots own these. The loader, which makes them, is in `load`.
+//! Descriptors and roots own these records, and `loader` makes them.
 
 mod builtins;
 pub(crate) mod declarations;

@@ -21,30 +21,31 @@ pub(crate) struct Module {
     /// The index of the library function whose `catch` acts as a `finally`. It hands a throw on to
     /// the host, so it needs the origin as well as the value.
     pub host_catcher: Option<usize>,
-    /// Whether the host made it, by registering members or a type.
+    /// Whether the host made the module, by registering members or a type.
     pub is_host_defined: bool,
     pub object: Cell,
-    /// The host type whose class it stands for, which the builtins keep alive.
+    /// The host type whose class this module stands for. The builtins keep that type alive.
     pub host_type: Option<Descriptor>,
-    /// The program's entry module. Only that one fills `imports`.
+    /// The program's entry module, which alone fills `imports`.
     pub entry: Descriptor,
     pub imports: IndexMap<usize, Descriptor, RandomState>,
-    /// Its globals, unless it uses those of `home`, or else the machine's main ones.
+    /// The module's own globals. Without them it uses those of `home`, or else the main globals.
     pub globals: Option<Globals>,
-    /// If a reload loaded it, its first version, which scripts still have as the module.
+    /// If a reload loaded the module, its first version. That is the object that scripts still
+    /// hold.
     pub home: Option<Descriptor>,
-    /// It is greater for each reload.
+    /// Increases with each reload.
     pub version: i64,
-    /// The main globals that it named before they were defined.
+    /// The main globals that the module named before they were defined.
     pub awaited: Vec<Name>,
-    /// By the index of a string: its copy in the heap, and the global of that name.
+    /// For each string of the module, its copy in the heap, and the global of that name.
     pub literals: Vec<Option<Cell>>,
     pub variables: Vec<Option<Cell>>,
     pub functions: Vec<Option<Descriptor>>,
 }
 
 impl Module {
-    /// The version of one whose reload failed.
+    /// The version of a module whose reload failed.
     pub const ABANDONED: i64 = -1;
 
     pub fn source(&self) -> &bytecode::Module {
@@ -59,12 +60,13 @@ impl Module {
         &self.source().strings[index as usize]
     }
 
-    /// The cell of a global, once a function that names it has been translated.
+    /// The root handle of a global, once a function that names it has been translated.
     pub fn global_cell(&self, name: StringIndex) -> Option<Cell> {
         self.variables[name.get()]
     }
 
-    /// The cell of a string constant, likewise. That of a single character is the machine's.
+    /// The root handle of a string constant, once a function that uses it has been translated. All
+    /// modules share the strings of one ASCII character.
     pub fn string_cell(&self, index: StringIndex) -> Option<Cell> {
         match *self.string(index.0).as_bytes() {
             [character] => Some(Cell(character.into())),
@@ -72,7 +74,7 @@ impl Module {
         }
     }
 
-    /// The cell of a global that other modules can see.
+    /// The root handle of a global that other modules can see.
     pub fn member(&self, name: &str) -> Option<Cell> {
         self.globals.as_ref().filter(|_| !name.starts_with('_'))?.declared(name)
     }

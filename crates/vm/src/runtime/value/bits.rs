@@ -15,7 +15,7 @@ pub trait Bits: Copy {
     /// A count for the VM's own use. To the collector and to scripts it is a tiny number.
     fn from_count(count: usize) -> Word;
     fn count(self) -> usize;
-    /// The number, or some NaN if it is none.
+    /// The number, or some NaN if the word is not a number.
     fn float(self) -> f64;
     fn is_number(self) -> bool;
     fn is_false(self) -> bool;
@@ -62,7 +62,7 @@ impl Bits for Word {
 /// The integer that a double is, if it is one and fits.
 #[inline(always)]
 pub fn whole(value: f64) -> Option<i64> {
-    // One instruction, where `as` would add several to saturate.
+    // This conversion is one instruction, where `as` would add several to saturate.
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     // SAFETY: the target has SSE2.
     let truncated = unsafe {

@@ -1,4 +1,4 @@
-//! Values: their 64 bits, and the safe look at them.
+//! Values: their 64 bits, and the safe type that borrows one.
 
 pub(crate) mod bits;
 mod val;

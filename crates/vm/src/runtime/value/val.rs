@@ -1,4 +1,4 @@
-//! A look at a value, which can't outlive the next collection.
+//! A borrowed value, which can't outlive the next collection.
 
 use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
 
@@ -8,7 +8,7 @@ use crate::runtime::object::{BigInt, Class, Instance, List, Map, Opaque, Range, 
 use crate::runtime::realm::Realm;
 use crate::runtime::{HostType, Slot};
 
-/// A value. It borrows its machine, so whatever it refers to stays where it is.
+/// A value. It borrows the runtime, so no collection can move its object: the value is *current*.
 #[derive(Clone, Copy)]
 pub(crate) struct Val<'m> {
     word: Word,
@@ -65,20 +65,20 @@ impl<'m> Val<'m> {
     /// Pushes the value, so that it can be kept across a collection.
     #[inline(always)]
     pub fn push(self) -> Slot {
-        // SAFETY: a `Val` is current.
+        // SAFETY: a `Val` borrows the runtime, so no collection has moved its object.
         unsafe { self.realm.stack.push(self.word) }
     }
 
     /// Puts the value in a slot that is in use.
     #[inline(always)]
     pub fn store(self, slot: Slot) {
-        // SAFETY: a `Val` is current.
+        // SAFETY: a `Val` borrows the runtime, so no collection has moved its object.
         unsafe { self.realm.stack.write(slot, self.word) }
     }
 
     #[inline(always)]
     pub(crate) fn header(self) -> Option<Header> {
-        // SAFETY: a `Val` is current.
+        // SAFETY: a `Val` borrows the runtime, so no collection has moved its object.
         self.word.object().map(|object| unsafe { object.header() })
     }
 
@@ -92,7 +92,7 @@ impl<'m> Val<'m> {
         self.realm.descriptors.get(self.descriptor()?)
     }
 
-    /// The object, if it has this header.
+    /// The value's object, if its header is `header`.
     #[inline(always)]
     pub(crate) fn object_with(self, header: Header) -> Option<Object> {
         self.word.object().filter(|_| self.header() == Some(header))
@@ -102,7 +102,7 @@ impl<'m> Val<'m> {
     #[inline(always)]
     pub(crate) fn part(self, slot: SlotIndex) -> Val<'m> {
         let object = self.word.object().expect("only objects have slots");
-        // SAFETY: a `Val` is current.
+        // SAFETY: a `Val` borrows the runtime, so no collection has moved its object.
         self.part_at(unsafe { object.layout() }.first_slot() + slot.0)
     }
 
@@ -141,7 +141,7 @@ impl<'m> Val<'m> {
         if number.is_nan() { self.word.is_number().then_some(f64::NAN) } else { Some(number) }
     }
 
-    /// Tells objects apart until the next collection. Values that are no objects have none.
+    /// The object's address, which identifies it until the next collection. Other values have none.
     #[inline]
     pub fn address(self) -> Option<usize> {
         self.word.object().map(Object::address)
@@ -202,7 +202,7 @@ impl<'m> Val<'m> {
         if module.is_library { View::Native(name) } else { View::Function(name) }
     }
 
-    /// What `type` gives.
+    /// The name that the builtin `type` returns.
     pub fn type_name(self) -> &'m str {
         match self.view() {
             View::Nil => "nil",
