@@ -30,7 +30,7 @@ impl Runtime {
     }
 
     /// Whether a global has a value, and will never be without one.
-    pub(crate) fn is_surely_defined(&self, cell: Cell) -> bool {
+    pub(super) fn is_surely_defined(&self, cell: Cell) -> bool {
         !self.cell(cell).is_absent()
             && self.provisional.as_ref().is_none_or(|it| !it.contains(&cell))
     }

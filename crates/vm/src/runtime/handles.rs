@@ -117,7 +117,7 @@ impl Handles {
     }
 
     /// The root handle at `position`, unless the host has dropped its `Handle`.
-    pub(crate) fn held_cell(&self, position: usize) -> Option<Cell> {
+    pub(super) fn held_cell(&self, position: usize) -> Option<Cell> {
         if let Some(handle) = self.issued.get(position) {
             return handle.is_held().then_some(handle.0.cell);
         }

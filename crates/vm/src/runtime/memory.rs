@@ -69,7 +69,7 @@ impl Runtime {
 
     /// Like [`Runtime::allocate`]. A `layout` of `None` means that the object would be too large.
     #[inline(always)]
-    pub(crate) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Fresh> {
+    pub(super) fn allocate_sized(&mut self, layout: Option<Layout>) -> Result<Fresh> {
         let layout = layout.ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
         self.allocate(layout)
     }
@@ -90,7 +90,7 @@ impl Runtime {
     }
 
     /// Makes room for the collector to track one more weak reference or finaliser.
-    pub(crate) fn reserve_weak_entry(&mut self) -> Result<()> {
+    pub(super) fn reserve_weak_entry(&mut self) -> Result<()> {
         self.request(|heap, client| heap.reserve_weak_entry(client)).map_err(|why| self.halt(why))
     }
 

@@ -63,7 +63,7 @@ impl Realm {
 
     /// Reports the roots to the collector. A minor collection learns of changed root handles from
     /// the write barrier, and an incremental step traces the stack's replica instead of the stack.
-    pub fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
+    pub(super) fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer) {
         if kind != Collection::Step {
             self.stack.trace(kind, tracer);
         }
@@ -79,7 +79,7 @@ impl Realm {
     }
 
     /// Empties the dead slots of the frames that have at least `depth` return addresses below them.
-    pub fn clear_dead_slots_from(&self, depth: usize) {
+    pub(super) fn clear_dead_slots_from(&self, depth: usize) {
         let mut boundaries = None;
         for frame in self.stack.frames().take_while(|frame| frame.depth >= depth) {
             // A frame that called the one above it is at a call, which lists its own dead slots.

@@ -286,7 +286,7 @@ impl Stack {
     }
 
     /// Empties the dead slots of a frame that is at a call.
-    pub fn clear_below_call(&self, frame: Frame) {
+    pub(super) fn clear_below_call(&self, frame: Frame) {
         // SAFETY: a frame's slot 0 keeps its code alive.
         self.clear(frame.base, unsafe { frame.ip.operation() }.dead_slots());
     }
@@ -306,7 +306,7 @@ impl Stack {
 
     /// Moves the watermark up. It is called after a collection, when no slot refers to anything
     /// young.
-    pub fn raise_watermark(&mut self) {
+    pub(super) fn raise_watermark(&mut self) {
         let (depth, base) = self.frame_for_watermark();
         self.clean_calls = depth.max(self.return_stop);
         self.clean_slots.set(base.0);
@@ -352,7 +352,7 @@ impl Stack {
     }
 
     /// Makes the stack keep a replica during each cycle of an incremental heap.
-    pub fn allow_replica(&mut self) {
+    pub(super) fn allow_replica(&mut self) {
         self.replica = Some(Vec::new());
     }
 
@@ -365,13 +365,13 @@ impl Stack {
     }
 
     /// Before a collection: drops the replicas of the slots that may have changed.
-    pub fn trim_replica(&mut self) {
+    pub(super) fn trim_replica(&mut self) {
         let unchanged = self.clean_slots.get().min(self.top.get());
         self.replica.iter_mut().for_each(|replica| replica.truncate(unchanged));
     }
 
     /// See [`cheney_gc::raw::Client::replicate_roots`].
-    pub fn replicate_some(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
+    pub(super) fn replicate_some(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
         let (slots, replica) = (self.slots.get_mut(), self.replica.as_mut()?);
         let (first, top) = (replica.len(), self.top.get().min(slots.len()));
         let more =
@@ -382,7 +382,7 @@ impl Stack {
         Some(self.clean_slots.get().saturating_sub(first).min(more.len()))
     }
 
-    pub fn adopt_replica(&mut self) {
+    pub(super) fn adopt_replica(&mut self) {
         let (slots, Some(replica)) = (self.slots.get_mut(), &mut self.replica) else { return };
         let is_alike = |(a, b): (&Word, &Word)| a == b || a.object().and(b.object()).is_some();
         debug_assert!(replica.iter().zip(&*slots).all(is_alike), "a slot changed unnoticed");
@@ -392,13 +392,13 @@ impl Stack {
         replica.clear();
     }
 
-    pub fn forget_replica(&mut self) {
+    pub(super) fn forget_replica(&mut self) {
         self.replica.iter_mut().for_each(Vec::clear);
     }
 
     /// Clears the slots above the top. It first drops all but a few of them, so that clearing stays
     /// cheap after a deep recursion.
-    pub fn clear_above_top(&mut self) {
+    pub(super) fn clear_above_top(&mut self) {
         let (top, slots) = (self.top.get(), self.slots.get_mut());
         slots.truncate(top + self.margin + SLACK);
         slots.iter_mut().skip(top).for_each(|slot| *slot = NIL);

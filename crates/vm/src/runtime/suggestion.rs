@@ -33,7 +33,10 @@ fn letters(name: &str) -> u32 {
 
 impl Suggestion {
     /// Suggests the candidate that is closest to `name`, if it is close.
-    pub fn close_to<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<Self> {
+    pub(super) fn close_to<'a>(
+        name: &str,
+        candidates: impl Iterator<Item = &'a str>,
+    ) -> Option<Self> {
         let (allowed, own) = (allowed_edits(name), letters(name));
         Suggestion::among(name, candidates, |candidate| {
             candidate.len().abs_diff(name.len()) <= allowed && {

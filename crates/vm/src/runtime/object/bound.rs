@@ -13,9 +13,9 @@ use super::{Method, kind};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Definition, Result, Runtime, Slot, Val, View};
 
-pub const RECEIVER: WordIndex = WordIndex(1);
-pub const FUNCTION: WordIndex = WordIndex(2);
-pub const OWNER: WordIndex = WordIndex(3);
+pub(super) const RECEIVER: WordIndex = WordIndex(1);
+pub(super) const FUNCTION: WordIndex = WordIndex(2);
+pub(super) const OWNER: WordIndex = WordIndex(3);
 
 /// What a bound method calls.
 #[derive(Clone, Copy)]

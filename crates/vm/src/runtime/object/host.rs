@@ -231,7 +231,7 @@ impl Runtime {
         Ok(object)
     }
 
-    pub(crate) fn push_with_data(
+    fn push_with_data(
         &mut self,
         layout: Option<Layout>,
         data: Box<dyn HostData>,

@@ -83,7 +83,7 @@ fn stored_values(function: &bytecode::Function, numbers: &[f64]) -> Option<Vec<W
 
 impl Descriptors {
     /// The initializer of a class with these methods of its own.
-    pub(crate) fn initializer_of(
+    pub(super) fn initializer_of(
         &self,
         methods: &[(Name, Descriptor)],
         superclass: Option<Descriptor>,

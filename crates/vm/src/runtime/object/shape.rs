@@ -99,7 +99,7 @@ impl Shape {
     }
 
     /// In dictionary mode, the place of the dictionary, which is the last field.
-    pub fn dictionary_place(&self) -> Option<Place> {
+    pub(super) fn dictionary_place(&self) -> Option<Place> {
         self.dictionary_keys.as_ref().map(|_| self.place(self.fields - 1))
     }
 

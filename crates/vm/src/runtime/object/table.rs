@@ -61,7 +61,7 @@ impl Found {
 
     /// The object and the word that hold the value.
     #[inline(always)]
-    pub fn place_of_value(self) -> (Object, WordIndex) {
+    pub(super) fn place_of_value(self) -> (Object, WordIndex) {
         (self.table.object, word_of_value(self.entry))
     }
 

@@ -152,7 +152,7 @@ unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
 /// # Safety
 /// The object is current, was laid out with room for `after`, and has those bytes in place.
 #[inline(always)]
-pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
+pub(super) unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
     // SAFETY: the storage is current, so it has a size word, and its layout has room for the
     // milestones of `after`.
     unsafe {
@@ -172,7 +172,7 @@ pub unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSize) {
 ///
 /// # Safety
 /// Both are current, and the buffer was laid out with room for the string.
-pub unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
+pub(super) unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Object) {
     // SAFETY: both objects are current, and the buffer has room for the string's bytes and for all
     // the milestones that a string of that size has.
     unsafe {
