@@ -1,7 +1,7 @@
 //! regex-automata's lazy DFA, which finds where a match ends or, run backwards, where it starts.
 //!
-//! It is stepped from here because the crate's own searches can't be stopped, and don't tell how
-//! far they read or how many states they built.
+//! This file follows the transitions itself, because the crate's own searches can't be stopped, and
+//! don't report how far they read or how many states they built.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -17,10 +17,10 @@ use crate::meter::{Meter, Metered};
 /// The most bytes of states that are kept, unless the pattern is so large that it needs more.
 const CACHE_BYTES: usize = 512 << 10;
 
-/// The most bytes that are read between looks at the meter.
+/// The most bytes that are read between checks of the meter.
 const PIECE_BYTES: usize = 4096;
 
-/// What working out a transition costs, beside a look at each state of the NFA.
+/// The fixed cost of building a transition. Each state of the NFA adds to it.
 const LEAST_BUILDING_STEPS: usize = 128;
 
 const NEVER_GIVES_UP: &str = "the DFA is not set to give up";
@@ -43,8 +43,9 @@ pub(crate) struct Automaton {
     taken: Taken,
 }
 
-/// The transitions out of match states that have been taken. For other states the crate tells
-/// whether it knows a transition, but for these it works one out without a word.
+/// The transitions out of match states that have been taken. For other states, regex-automata
+/// reports whether a transition is cached. For these it silently builds one, which must be paid
+/// for.
 #[derive(Clone, Default)]
 struct Taken {
     classes: IndexMap<LazyStateID, ByteSet, RandomState>,
@@ -75,7 +76,9 @@ impl Automaton {
     }
 
     pub fn forget_states(&mut self) {
-        (self.cache, self.most_cached, self.taken) = (self.dfa.create_cache(), 0, Taken::default());
+        self.cache = self.dfa.create_cache();
+        self.most_cached = 0;
+        self.taken = Taken::default();
     }
 
     /// The end of the first match from `start` on. With `any`, that of the shortest will do.
@@ -125,15 +128,18 @@ impl Automaton {
         while !(state.is_dead() || state.is_quit() || any && state.is_match()) {
             let Some(&byte) = bytes.next() else {
                 let last = match beyond {
-                    Some(byte) => self.step(state, byte, meter)?,
+                    Some(byte) => self.transition(state, byte, meter)?,
                     // A state has only one such transition, so making the state paid for it.
                     None => self.dfa.next_eoi_state(&mut self.cache, state).expect(NEVER_GIVES_UP),
                 };
-                (state, scan) = (last, if last.is_match() { Scan::Found(length) } else { scan });
+                state = last;
+                if state.is_match() {
+                    scan = Scan::Found(length);
+                }
                 break;
             };
-            state = self.step(state, byte, meter)?;
-            // A state tells of a match one byte late.
+            state = self.transition(state, byte, meter)?;
+            // A DFA enters a match state one byte after the match ends.
             if state.is_match() {
                 scan = Scan::Found(length - bytes.len() - 1);
             }
@@ -148,7 +154,12 @@ impl Automaton {
 
     /// Follows a transition, and pays if it has to be worked out.
     #[inline(always)]
-    fn step(&mut self, state: LazyStateID, byte: u8, meter: &mut Meter) -> Metered<LazyStateID> {
+    fn transition(
+        &mut self,
+        state: LazyStateID,
+        byte: u8,
+        meter: &mut Meter,
+    ) -> Metered<LazyStateID> {
         let is_known = if state.is_tagged() {
             self.has_left(state, byte)
         } else {

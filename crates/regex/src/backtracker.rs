@@ -16,23 +16,24 @@ use crate::byte_set::ByteSet;
 use crate::meter::{Meter, Metered};
 use crate::nfa::{Offsets, STATE_STEPS, UNSET, after_byte};
 
-/// A larger NFA is left to the threads, since its guides would take too much memory.
+/// A larger NFA is left to the Pike VM, since its guides would take too much memory.
 const MOST_STATES: usize = 1 << 14;
 
-/// It gives up past so many steps for each byte that it has reached, and a few more.
+/// The search gives up after `STEPS_PER_BYTE` steps for each byte that it has reached, with
+/// `FREE_BYTES` added to that count.
 const STEPS_PER_BYTE: usize = 256;
 const FREE_BYTES: usize = 16;
 
-/// It gives up rather than have more than this to come back to.
+/// The search gives up when its backtracking stack is deeper than this.
 const MOST_PENDING: usize = 1 << 13;
 
-/// The most bytes that are read, and about the most steps that are taken, between looks at the meter.
+/// The most bytes that are read, and about the most steps that are taken, between checks of the meter.
 const PIECE: usize = 4096;
 
-/// What is known of a state beforehand.
+/// What is computed in advance for each state of the NFA.
 #[derive(Clone, Copy)]
 struct Guide {
-    /// No path from it can start with any other byte.
+    /// The bytes with which a path from this state may start.
     first: ByteSet,
     action: Action,
 }
@@ -74,7 +75,7 @@ type Table = [Turn; 256];
 
 pub(crate) struct Backtracker {
     guides: Box<[Guide]>,
-    /// Forks that are alike share one.
+    /// The tables of the forks. Identical forks share one.
     tables: Box<[Table]>,
 }
 
@@ -121,11 +122,12 @@ struct Effort {
 }
 
 impl Search<'_, '_> {
-    /// Pays for some steps that ended at an offset, and tells whether it is time to give up.
+    /// Pays for `steps` of work that ended at the offset `at`, and tells whether to give up.
     #[inline(always)]
-    fn tires(&mut self, effort: &mut Effort, steps: usize, at: usize) -> Metered<bool> {
+    fn should_give_up(&mut self, effort: &mut Effort, steps: usize, at: usize) -> Metered<bool> {
         self.meter.add(steps)?;
-        (effort.steps, effort.furthest) = (effort.steps + steps, effort.furthest.max(at));
+        effort.steps += steps;
+        effort.furthest = effort.furthest.max(at);
         Ok(effort.steps / STEPS_PER_BYTE > effort.furthest - effort.start + FREE_BYTES
             || self.pending.len() > MOST_PENDING)
     }
@@ -234,7 +236,9 @@ impl Backtracker {
             while let Action::Read { plain, next } = action
                 && text.get(at).is_some_and(|&byte| plain.has(byte))
             {
-                (state, at, steps) = (*next, at + 1, steps + STATE_STEPS);
+                state = *next;
+                at += 1;
+                steps += STATE_STEPS;
                 action = &guides[state.as_usize()].action;
             }
             steps += STATE_STEPS;
@@ -252,7 +256,8 @@ impl Backtracker {
                         let (from, to) = (at as u32, (at + length) as u32);
                         search.pending.push(Pending::GiveBack { state: paths[1], from, to });
                     }
-                    (steps, at) = (steps + length, at + length);
+                    steps += length;
+                    at += length;
                     match turn {
                         Turn::Second => Some(paths[1]),
                         _ => self.fork(search.pending, paths, text.get(at), at),
@@ -274,16 +279,17 @@ impl Backtracker {
                 },
             };
             let Some(next) = next else { break Verdict::Absent };
-            if steps >= PIECE && search.tires(effort, std::mem::take(&mut steps), at)? {
+            if steps >= PIECE && search.should_give_up(effort, std::mem::take(&mut steps), at)? {
                 return Ok(Verdict::GaveUp);
             }
             state = next;
         };
-        let is_tired = search.tires(effort, steps, at)?;
-        Ok(if is_tired && verdict == Verdict::Absent { Verdict::GaveUp } else { verdict })
+        let is_over_budget = search.should_give_up(effort, steps, at)?;
+        Ok(if is_over_budget && verdict == Verdict::Absent { Verdict::GaveUp } else { verdict })
     }
 
-    /// Leaves a loop before the last of its bytes at which the way on may start.
+    /// Backtracks into a loop: leaves it before the last of the bytes in `read` at which `state`
+    /// may start.
     fn give_back(
         &self,
         search: &mut Search,
@@ -293,7 +299,11 @@ impl Backtracker {
     ) -> Metered<Verdict> {
         let text = search.text.as_bytes();
         let last = read.clone().rfind(|&at| self.admits(state, text.get(at)));
-        if search.tires(effort, STATE_STEPS + read.end - last.unwrap_or(read.start), read.start)? {
+        if search.should_give_up(
+            effort,
+            STATE_STEPS + read.end - last.unwrap_or(read.start),
+            read.start,
+        )? {
             return Ok(Verdict::GaveUp);
         }
         let Some(at) = last else { return Ok(Verdict::Absent) };

@@ -1,6 +1,6 @@
-//! The sure way to find a match and its groups: follow every path through the NFA in step.
+//! A Pike VM, which finds a match and its groups by following every path through the NFA at once.
 //!
-//! This is Pike's method. It looks at each state at most once for each byte of text.
+//! It never gives up, and looks at each state at most once for each byte of text.
 
 use regex_automata::nfa::thompson::{NFA, State};
 use regex_automata::util::primitives::StateID;
@@ -30,7 +30,7 @@ pub(crate) struct Threads {
     frontier: Frontier,
 }
 
-/// What adding paths needs.
+/// The working state for following the transitions that read nothing.
 #[derive(Clone)]
 struct Frontier {
     /// For each state, the last round in which a path reached it.
@@ -84,7 +84,7 @@ impl Threads {
             for (&id, offsets) in current.states.iter().zip(current.offsets.chunks(found.len())) {
                 let (state, mut steps) = (nfa.state(id), STATE_STEPS);
                 if let State::Match { .. } = state {
-                    // The paths after this one could only give a match that is liked less.
+                    // The paths after this one could only give a match of lower priority.
                     found.copy_from_slice(offsets);
                     has_match = true;
                     break;

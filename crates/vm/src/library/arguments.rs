@@ -19,7 +19,8 @@ impl Machine {
         self.complaint(arguments, &format!("expects {wanted}, not {}", self.get(got).described()))
     }
 
-    /// The error for a value that is not the right kind of number. It shows one that is a number.
+    /// The error for a value that is not the right kind of number. It shows a number in full, and
+    /// names the type of anything else.
     #[cold]
     pub(super) fn wrong_number(&self, arguments: Arguments, wanted: &str, got: Slot) -> Fault {
         let got = match self.get(got).view() {
@@ -30,7 +31,7 @@ impl Machine {
         self.complaint(arguments, &format!("expects {wanted}, not {got}"))
     }
 
-    /// The error for a part of the outside world that the host has kept to itself.
+    /// The error for a part of the outside world that the host has not granted.
     #[cold]
     pub(super) fn not_granted(&self, arguments: Arguments, what: &str) -> Fault {
         self.complaint(arguments, &format!("needs {what}, which the host has not granted"))
@@ -68,7 +69,8 @@ impl Machine {
         Ok(self.number_where(arguments, index, wanted, is_valid)? as u32)
     }
 
-    /// An argument that is a whole number, 0 or more. One too large to count becomes the largest.
+    /// An argument that is a whole number, 0 or more. A number past `usize::MAX` is clamped to
+    /// that.
     #[inline]
     pub(super) fn count_argument(&self, arguments: Arguments, index: usize) -> Result<usize> {
         let is_valid = |number| number >= 0.0 && is_whole(number);
@@ -123,7 +125,7 @@ impl Machine {
     }
 }
 
-/// The cast settles the usual case, without the call that `fract` may need.
+/// Whether a number is an integer. The cast decides the usual case, since `fract` may need a call.
 #[inline]
 pub(super) fn is_whole(number: f64) -> bool {
     number as i64 as f64 == number || number.fract() == 0.0

@@ -67,7 +67,7 @@ fn shift(
     Ok(machine.number(function(value, distance).unwrap_or(0).into()))
 }
 
-/// The one function here that takes the top bit for a sign, and so may give a negative number.
+/// Shifts right, copying the sign bit. No other function of `bits` can give a negative number.
 fn shift_signed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let value = operand(machine, arguments, 0)?.cast_signed();
     Ok(machine.number((value >> machine.count_argument(arguments, 1)?.min(31)).into()))

@@ -13,7 +13,7 @@ use encoding_rs::Encoding;
 use super::decoding::{Decoding, Mark};
 use super::io::BUFFER_BYTES;
 
-/// A source of bytes whose place can be noted.
+/// A buffered source, whose position a bookmark can record.
 pub(super) type Feed = BufReader<Source>;
 
 pub(super) enum Source {
@@ -94,7 +94,8 @@ pub(super) struct Bookmark {
 
 #[derive(Clone)]
 pub(super) enum KnownFile {
-    /// Taking its fingerprint is costly, so that waits until the bookmark is written.
+    /// A file that is still open. Its fingerprint is costly, so it is taken only when the bookmark
+    /// is written.
     Open(Arc<PlainFile>),
     Stored(Fingerprint),
 }
@@ -206,7 +207,7 @@ impl<'a> Fields<'a> {
         self.0.split_off_first().filter(|&&byte| byte < 2).map(|&byte| byte == 1)
     }
 
-    /// It is small enough that no amount of reading can make it overflow.
+    /// Reads a number. It must be below 2^62, so that adding later reads to it can't overflow.
     fn number(&mut self) -> Option<u64> {
         let bytes = self.0.split_off(..8)?.try_into().ok()?;
         Some(u64::from_le_bytes(bytes)).filter(|&number| number < 1 << 62)

@@ -5,7 +5,8 @@ use super::show::write_value;
 use crate::machine::Machine;
 use crate::runtime::{Result, Slot, TextSize};
 
-/// A first part this long may be a string that a loop keeps adding to, which joining keeps linear.
+/// A first part of this many bytes may be a string that a loop keeps appending to. It is extended
+/// with `join_texts`, so that the loop takes linear time.
 const LONG_START: usize = 192;
 
 /// With more bytes of strings than this, a result is written straight into the heap.

@@ -15,7 +15,8 @@ const PIECE_BYTES: usize = 8 << 10;
 /// The most room that a piece's text takes: a byte may become three, and room doubles.
 const MOST_TEXT_BYTES: usize = 2 * 3 * PIECE_BYTES;
 
-/// No character takes more than half as many bytes, even with a byte order mark before it.
+/// How many bytes at the end of a piece are decoded one by one. It is at least twice the length of
+/// a character, even one that follows a byte order mark.
 const TAIL_BYTES: usize = 8;
 
 /// The byte with which ISO-2022-JP starts the three that change its character set.
@@ -29,14 +30,14 @@ pub(super) struct Decoding {
     used: usize,
     /// The count of bytes that the decoder has been given.
     offset: u64,
-    /// The last of those, of which it has yet to make a character. A `Decoder` can't be stored, so
-    /// a new one is given these again.
+    /// The last bytes that the decoder was given, if they don't yet make a character. A `Decoder`
+    /// can't be saved, so a restored one is given these again.
     held: Vec<u8>,
     /// In ISO-2022-JP, the escape sequence that chose the current character set.
     shift: Vec<u8>,
     /// Bytes that were taken from the source and put back. They follow `text` and `flaw`.
     pub unread: VecDeque<u8>,
-    /// What is wrong with the bytes that follow `text`.
+    /// The decoding error, if any, in the bytes that follow `text`.
     flaw: Option<String>,
     /// Whether the last byte that was decoded ended a line, or there has been none.
     is_at_line_start: bool,
@@ -176,7 +177,7 @@ impl Decoding {
         self.used += bytes;
     }
 
-    /// Makes the next [`Decoding::advance`] tell of a flaw again.
+    /// Makes the next [`Decoding::advance`] report a decoding error again.
     pub fn put_back(&mut self, flaw: String) {
         self.flaw = Some(flaw);
     }
@@ -196,8 +197,8 @@ impl Decoding {
         *self = Decoding::resume(mark);
     }
 
-    /// Reads until there is something to tell. With `by_line`, it takes nothing past the end of a
-    /// line, so that the host can go on from there.
+    /// Reads until there is text, a decoding error or the end. With `by_line`, it takes nothing
+    /// past the end of a line, so that the host can go on from there.
     pub fn advance(&mut self, source: &mut dyn BufRead, by_line: bool) -> io::Result<Progress> {
         while self.ready().is_empty() {
             if let Some(flaw) = self.flaw.take() {
@@ -220,8 +221,9 @@ impl Decoding {
         Ok(Progress::Ready)
     }
 
-    /// Has the bytes that follow a flaw decoded afresh. The decoder may have made a whole character
-    /// of them, which it would give out along with a later byte, and `held` would then be wrong.
+    /// Restarts the decoder on the bytes that follow a decoding error. The old decoder may have
+    /// made a whole character of them, which it would output with a later byte, and `held` would
+    /// then be wrong.
     fn release_held(&mut self) {
         self.offset -= self.held.len() as u64;
         self.held.drain(..).rev().for_each(|byte| self.unread.push_front(byte));

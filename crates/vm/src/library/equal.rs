@@ -24,9 +24,9 @@ builtins! {
 /// The most that a joined pair takes in a hash table.
 const PAIR_BYTES: usize = 5 * size_of::<usize>();
 
-/// About how many bytes a failure shows of each value, and how many steps at each end of a path.
+/// About how many bytes a failure shows of each value, and how many parts at each end of a path.
 const SHOWN_BYTES: usize = 500;
-const SHOWN_STEPS: usize = 10;
+const SHOWN_PARTS: usize = 10;
 
 /// A failure also names the first character that differs in strings longer than this.
 const LONG_TEXT: usize = 40;
@@ -70,11 +70,13 @@ fn compare<T>(
 struct Level {
     /// The position of the next part.
     next: usize,
-    /// Whose keys or fields are being gone through. The second's are, if it has more.
+    /// Which container's keys or fields are being visited: 1 if the second has more, and otherwise
+    /// 0.
     side: usize,
 }
 
-/// The containers are in a row of slots, two to a level, where the collector can move them.
+/// One comparison. The containers that it is inside are in stack slots, two to a level, so that the
+/// collector can move them.
 struct Comparison<'a> {
     machine: &'a mut Machine,
     scratch: &'a mut Scratch,
@@ -138,8 +140,9 @@ impl Comparison<'_> {
         Ok(are_equal)
     }
 
-    /// Taking memory may collect, so the addresses are then forgotten. That repeats some work, but
-    /// only as often as the room doubles.
+    /// Makes room for one more level and one more joined pair. Taking memory may collect and move
+    /// objects, so the joined addresses are then forgotten. That repeats work only when the room
+    /// doubles.
     fn make_room(&mut self) -> Result<()> {
         let more_levels = self.levels.len().max(16);
         if self.levels.len() == self.levels.capacity() {
@@ -194,14 +197,15 @@ impl Comparison<'_> {
             _ => unreachable!("only like containers are entered"),
         };
         self.levels[depth].next = position + 1;
-        // They are put where a level of their own would have them, so all are read first.
+        // The parts go in the slots that the next level would use, so both are read before either
+        // is pushed.
         let values = [parts[side], parts[1 - side]].map(|it| it.map(|slot| self.machine.get(slot)));
         self.machine.pop_to(self.base + 2 * (depth + 1));
         Ok(Some(values.map(|value| value.map(Val::push))).filter(|pair| *pair != [None, None]))
     }
 
-    /// The step by which the comparison has gone from the containers at a depth to their parts.
-    fn step(&mut self, depth: usize) -> Result<String> {
+    /// The part of the path, such as `.x` or `[0]`, that the comparison has taken at a depth.
+    fn path_part(&mut self, depth: usize) -> Result<String> {
         let Level { next, side } = self.levels[depth];
         let key = match self.machine.get(self.base + (2 * depth + side)).view() {
             View::Instance(instance) => {
@@ -219,9 +223,9 @@ impl Comparison<'_> {
     fn describe(&mut self, pair: Pair) -> Result<String> {
         let (depth, mut path) = (self.levels.len(), String::new());
         for level in 0..depth {
-            if level < SHOWN_STEPS || level + SHOWN_STEPS >= depth {
-                path += &self.step(level)?;
-            } else if level == SHOWN_STEPS {
+            if level < SHOWN_PARTS || level + SHOWN_PARTS >= depth {
+                path += &self.path_part(level)?;
+            } else if level == SHOWN_PARTS {
                 path += "...";
             }
         }
@@ -236,7 +240,7 @@ impl Comparison<'_> {
         })
     }
 
-    /// Goes on into bytes or long strings, to where they first differ.
+    /// Narrows a pair of bytes or long strings to where they first differ, and adds that to `path`.
     fn narrow(&mut self, pair: Pair, path: &mut String) -> Result<Pair> {
         let [Some(first), Some(second)] = pair else { return Ok(pair) };
         let machine = &mut *self.machine;

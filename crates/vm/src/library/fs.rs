@@ -40,14 +40,14 @@ builtins! {
     }
 }
 
-/// What each name in a folder costs.
+/// The fuel for each name that `fs.list` finds.
 const NAME_FUEL: usize = 2;
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// A refusal to look is an error, since "no" might not be true.
+/// Tests what a path leads to. Being refused access is an error, since `false` might be wrong.
 fn is(machine: &mut Machine, arguments: Arguments, test: fn(Kind) -> bool) -> Result<Slot> {
     let place = Place::from_argument(machine, arguments, 0, "look at", Access::Read)?;
     match place.root.look(&place.path) {
@@ -128,7 +128,7 @@ fn rename(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 fn remove(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let place = Place::from_argument(machine, arguments, 0, "remove", Access::WriteEntry)?;
     let Place { root, path, .. } = &place;
-    // This way round, a link to a folder goes as a file does.
+    // Trying it as a file first removes a link to a folder, and not the folder.
     let removed = root.remove_file(path).or_else(|error| match root.look(path) {
         Ok(Kind::Folder) => root.remove_folder(path),
         _ => Err(error),

@@ -27,7 +27,8 @@ builtins! {
     }
 }
 
-/// The price is fixed, since a count of fuel must not depend on the collector.
+/// The fuel for `gc.collect()`. It is fixed, since a program's fuel must not depend on the
+/// collector.
 const COLLECTION_FUEL: usize = 1000;
 
 fn collect(machine: &mut Machine, _: Arguments) -> Result<Slot> {
@@ -37,7 +38,7 @@ fn collect(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     Ok(machine.nil())
 }
 
-/// Pause times are left out, as they would give a clock to a script that has not been granted one.
+/// Leaves out the pause times, which would give a clock to a script that has not been granted one.
 fn stats(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     let stats = machine.gc_stats();
     let figures = [

@@ -63,7 +63,7 @@ impl World {
     }
 }
 
-/// Where to go on reading, when the last run had got to `offset` in a file.
+/// Chooses the source to go on reading, given that the last run had reached `offset` in a file.
 fn find_place(
     given: Source,
     old: Fingerprint,

@@ -35,7 +35,7 @@ pub(crate) fn inspected(machine: &mut Machine, value: Slot) -> Result<String> {
     inspected_within(machine, value, MOST_BYTES)
 }
 
-/// The same, cut at about so many bytes.
+/// What `inspect` gives, cut at about `room` bytes.
 pub(super) fn inspected_within(machine: &mut Machine, value: Slot, room: usize) -> Result<String> {
     let mut writer = Writer { text: String::new(), room, inside: Vec::new(), values: 0, gaps: 0 };
     writer.value(machine.get(value));

@@ -47,11 +47,11 @@ struct Names {
 
 enum State {
     Open(Box<Reading>),
-    /// In a fork, which has been granted nothing. It can be saved, but not read.
+    /// A copy in a fork, which has been granted no files. It can be saved, but not read.
     Copied(Box<Bookmark>),
     /// A stream in a restored VM. Opening one may wait, so that is left to the next read.
     Unopened(Box<Bookmark>),
-    /// It is also this while it is being read.
+    /// Closed. `next_line` also leaves this here while it has taken the `Reading` out.
     Closed,
 }
 
@@ -101,7 +101,6 @@ impl HostData for OpenFile {
     }
 }
 
-/// `io.lines(path[, encoding])`.
 pub(super) fn open(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let place = Place::from_argument(machine, arguments, 0, "read", Access::Read)?;
     let decoding = Decoding::new(encoding_argument(machine, arguments, 1)?.new_decoder());
@@ -125,7 +124,6 @@ fn file_in(machine: &mut Machine, data: Slot) -> &mut OpenFile {
     machine.host_data_mut(data).expect("it holds an open file")
 }
 
-/// Gives the next line, `nil` at the end, or `false` if it must be called again after a pause.
 fn next_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let data = machine.opaque_at(arguments.this()).get(0).push();
     let mut open = match std::mem::replace(&mut file_in(machine, data).state, State::Closed) {

@@ -87,7 +87,7 @@ builtins! {
     }
 }
 
-/// The most items that are searched between looks at the fuel and the interrupt.
+/// The most items that are searched between checks of the fuel and the interrupt.
 const PIECE: usize = 4096;
 
 impl Machine {
@@ -211,7 +211,7 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
     if machine.get(wanted).as_host().is_some_and(|host| host.equality.is_some()) {
         return find_equal(machine, arguments.this(), wanted, start..length);
     }
-    // Each comparison with a long string may cost as much as many others.
+    // Comparing with a long string costs more, so fewer items go in each piece.
     let bytes = machine.get(wanted).compared_bytes().unwrap_or(0);
     let weight = 1 + bytes / 16;
     let piece = (PIECE / weight).max(1);
@@ -257,7 +257,7 @@ fn sum(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.number(sum?))
 }
 
-/// The first item that no other beats, or NaN if any is.
+/// Gives the first least or greatest item, as `better` says, or NaN if any item is NaN.
 fn extreme(machine: &mut Machine, arguments: Arguments, better: Ordering) -> Result<Slot> {
     let (list, length) = (arguments.this(), length(machine, arguments));
     if length == 0 {

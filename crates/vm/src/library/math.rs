@@ -77,7 +77,7 @@ fn max(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     extreme(machine, arguments, f64::gt)
 }
 
-/// The first argument that no other beats, or NaN if any is.
+/// Gives the first argument that no other `beats`, or NaN if any argument is NaN.
 #[inline]
 fn extreme(machine: &Machine, arguments: Arguments, beats: fn(&f64, &f64) -> bool) -> Result<Slot> {
     let mut best = machine.number_argument(arguments, 0)?;
@@ -101,7 +101,7 @@ fn random(machine: &mut Machine, _: Arguments) -> Result<Slot> {
 
 fn seed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let number = machine.number_argument(arguments, 0)?;
-    // A whole number means what it does as the host's seed.
+    // A whole number gives the same sequence as it does when the host passes it to `Builder::seed`.
     let whole = number as u64;
     machine.world.random.restart(if whole as f64 == number { whole } else { number.to_bits() });
     Ok(machine.nil())

@@ -20,7 +20,7 @@ builtins! {
     }
 }
 
-/// Up to this, every whole number is exact, so all its digits are needed.
+/// Every whole number up to this is exact, so it is printed as an integer.
 const MOST_EXACT: u64 = 1 << 53;
 
 /// Room for the text of a number.
@@ -96,16 +96,17 @@ pub(super) fn radix_text(machine: &mut Machine, is_negative: bool, digits: &[u8]
 
 /// The exact digits of a whole number, the least first.
 fn digits_in(base: u64, mut number: f64) -> Vec<u8> {
-    // A large number is an integer of 64 bits, multiplied by this so many times.
-    const STEP: f64 = 256.0;
-    let mut steps = 0;
+    // A large number is an integer of 64 bits times a power of this factor.
+    const FACTOR: f64 = 256.0;
+    let mut power = 0;
     while number >= u64::MAX as f64 {
-        (number, steps) = (number / STEP, steps + 1);
+        number /= FACTOR;
+        power += 1;
     }
     let mut digits = Vec::new();
     scale(&mut digits, base, 1, number as u64);
-    for _ in 0..steps {
-        scale(&mut digits, base, STEP as u64, 0);
+    for _ in 0..power {
+        scale(&mut digits, base, FACTOR as u64, 0);
     }
     digits
 }
@@ -123,7 +124,7 @@ pub(super) fn scale(digits: &mut Vec<u8>, base: u64, factor: u64, mut carry: u64
     }
 }
 
-/// `num(x)`. It takes a number too, since an integer from JSON may be a number or a bigint.
+/// Accepts a number too, since an integer from JSON may be a number or a bigint.
 fn num(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let value = arguments.at(0);
     machine.runtime.spend_on_bytes(machine.get(value).compared_bytes().unwrap_or(0))?;

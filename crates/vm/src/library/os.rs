@@ -25,7 +25,8 @@ builtins! {
     }
 }
 
-/// No system takes a longer path or variable name, and the call would copy it outside the limit.
+/// The most bytes in a path or a variable's name. No system takes more, and the system call's copy
+/// is not counted against the memory limit.
 const LONGEST_NAME: usize = 32 << 10;
 
 /// An argument that names a file or a variable.

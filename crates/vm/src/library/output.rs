@@ -9,7 +9,7 @@ use super::show::write_value;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Cause, Fault, Result, Slot};
 
-/// The most text that is written at once, between looks at the fuel and the interrupt.
+/// The most text that is written at once, between checks of the fuel and the interrupt.
 const PIECE_BYTES: usize = 64 << 10;
 
 type Stream = fn(&mut World) -> &mut Option<Box<dyn Write + Send>>;
@@ -87,7 +87,7 @@ fn send_text(machine: &mut Machine, stream: Stream, text: &str) -> Result<()> {
     attempt(machine, stream, |output| output.write_all(text.as_bytes()))
 }
 
-/// Does something to a stream, if the host has given one. No script may catch a failure.
+/// Runs `action` on a stream, if the host has granted that stream. Scripts can't catch a failure.
 fn attempt(
     machine: &mut Machine,
     stream: Stream,

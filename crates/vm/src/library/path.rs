@@ -12,12 +12,12 @@ use super::os::name_argument;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result};
 
-/// What one use of a path costs.
+/// The fuel for one use of a path.
 pub(super) const PATH_FUEL: usize = 100;
 
-/// A path that the host's grants cover, as far as its text shows.
+/// A path that the host's grants cover.
 pub(super) struct Place {
-    /// As the script gave it.
+    /// The path as the script gave it.
     pub name: String,
     /// What the script is doing, as in "Can't read".
     verb: &'static str,
@@ -54,8 +54,8 @@ impl Place {
         failure(self.verb, &self.name, reason)
     }
 
-    /// Does something that opens a file. If too many are open, it closes those that the script has
-    /// let go of, and tries once more.
+    /// Runs an `action` that opens a file. If too many files are open, it collects, which closes
+    /// those that the script no longer refers to, and tries once more.
     pub fn open<T>(
         &self,
         machine: &mut Machine,

@@ -31,7 +31,7 @@ impl Random {
         self.is_seeded = true;
     }
 
-    /// The generator for a fork of a snapshot that has had `earlier_forks` before it.
+    /// The generator for a snapshot's fork. `earlier_forks` is the number of forks made before it.
     ///
     /// No two forks draw the same numbers. With a seed, the first goes on with this sequence, as a
     /// rollback needs, and the sequence of each later one depends only on its place in the order.

@@ -9,15 +9,16 @@ use super::string_search::line_end;
 use crate::machine::Machine;
 use crate::runtime::{BYTES_PER_UNIT, Cause, Fault, Result, Slot};
 
-/// Bytes that are being read.
+/// A source of bytes, with the state that is needed to read it as text.
 pub(super) struct Reader<'a> {
-    /// As an error message names it.
+    /// The source's name, for error messages.
     pub name: &'a str,
     pub source: &'a mut dyn BufRead,
     pub decoding: &'a mut Decoding,
     /// Adds to the error for undecodable text how an encoding can be named.
     pub advise: fn(&mut Fault),
-    /// Whether someone else may go on reading from the end of a line.
+    /// Whether the host may read the source too, so that nothing past the end of a line may be
+    /// taken.
     pub is_shared: bool,
     pub pausing: Pausing,
 }
@@ -25,25 +26,25 @@ pub(super) struct Reader<'a> {
 /// What a read does if its task is asked to pause.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pausing {
-    /// It goes on to its end, since it can't be begun again.
+    /// The read runs to its end, since it can't be restarted.
     Refused,
-    /// It puts back what it has taken, and fails.
+    /// The read puts back what it has taken, and fails.
     Allowed,
-    /// It has done that, and must be repeated when the task goes on.
+    /// The read has paused, and must be repeated when the task resumes.
     Happened,
 }
 
-/// A source that gives way to an interrupt or to a request to pause.
+/// A source whose reads fail with `Interrupted` after an interrupt or a request to pause.
 ///
 /// Ctrl-C also kills whatever writes to a pipe, and a hang-up ends a terminal's input. So an end or
 /// a failure that comes with such a request is not the input's own, and is not passed on.
-struct Impatient<'a> {
+struct Interruptible<'a> {
     source: &'a mut dyn BufRead,
     machine: &'a Machine,
     can_pause: bool,
 }
 
-impl BufRead for Impatient<'_> {
+impl BufRead for Interruptible<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let fuel = &self.machine.fuel;
         if fuel.signals.is_raised() || (self.can_pause && fuel.is_pause_requested()) {
@@ -60,7 +61,7 @@ impl BufRead for Impatient<'_> {
     }
 }
 
-impl Read for Impatient<'_> {
+impl Read for Interruptible<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);
@@ -79,7 +80,7 @@ impl Reader<'_> {
         fault
     }
 
-    /// Deals with a failed read, and succeeds if it is to be tried again.
+    /// Handles a failed read. `Ok` means that the read should be tried again.
     #[cold]
     fn recover(&mut self, machine: &mut Machine, error: &io::Error) -> Result<()> {
         if error.kind() != ErrorKind::Interrupted {
@@ -97,7 +98,7 @@ impl Reader<'_> {
     fn advance(&mut self, machine: &mut Machine, by_line: bool) -> Result<Progress> {
         loop {
             let can_pause = self.pausing == Pausing::Allowed;
-            let source = &mut Impatient { source: self.source, machine, can_pause };
+            let source = &mut Interruptible { source: self.source, machine, can_pause };
             match self.decoding.advance(source, by_line && self.is_shared) {
                 Ok(progress) => return Ok(progress),
                 Err(error) => self.recover(machine, &error)?,
@@ -149,8 +150,8 @@ impl Reader<'_> {
         Ok(line)
     }
 
-    /// A line that can't be decoded is read to its end all the same, so that a script which catches
-    /// the error goes on from the next.
+    /// Reads a line in pieces. A line that can't be decoded is still read to its end, so that a
+    /// script which catches the error goes on from the next line.
     fn gather_line(&mut self, machine: &mut Machine) -> Result<Slot> {
         with_scratch(machine, |machine, scratch| {
             let mut line = PartialLine::default();
@@ -198,7 +199,7 @@ impl Reader<'_> {
         }
         if line.ending == Some('\r') {
             if line.flaw.is_some() {
-                // A flaw can be put back only as the start of a line that has yet to end.
+                // A decoding error can be put back only at the start of an unfinished line.
                 self.pausing = Pausing::Refused;
             }
             self.skip_line_feed(machine)?;
@@ -235,7 +236,7 @@ impl Reader<'_> {
         Ok(machine.number(next.map_or(-1.0, |character| u32::from(character).into())))
     }
 
-    /// Pushes all the bytes that are left, of which there are likely to be so many.
+    /// Pushes all the bytes that are left. `expected` is their likely number.
     pub fn bytes(&mut self, machine: &mut Machine, expected: usize) -> Result<Slot> {
         machine.spend_on_bytes(expected)?;
         let bytes = machine.bytes(expected)?;
@@ -259,7 +260,7 @@ impl Reader<'_> {
             let due = paid.max(machine.bytes_at(bytes).len() / BYTES_PER_UNIT);
             machine.spend(due - std::mem::replace(&mut paid, due))?;
             let can_pause = self.pausing == Pausing::Allowed;
-            let mut source = Impatient { source: self.source, machine, can_pause };
+            let mut source = Interruptible { source: self.source, machine, can_pause };
             match source.fill_buf().map(<[u8]>::len) {
                 Ok(0) => return Ok(()),
                 Ok(_) => {

@@ -9,7 +9,7 @@ pub(crate) static REMAKER: Remaker = Remaker {
     open_file: super::lines::remake,
 };
 
-/// A sound state that has a regex names `Regex`, and so is refused before it comes to this.
+/// A valid state that holds a regex also names `Regex`, so it is refused before these are called.
 #[cfg(not(feature = "regex"))]
 pub(crate) static REMAKER: Remaker = {
     fn refuse() -> crate::runtime::Fault {

@@ -7,18 +7,18 @@ use cheney_gc::OutOfMemory;
 use crate::machine::Machine;
 use crate::runtime::{Fault, MAX_TEXT, Result, Slot};
 
-/// So little is not worth charging for.
+/// Working memory up to this size is not charged.
 const FREE_BYTES: usize = 4096;
 
 /// The largest text buffer that is kept for the next use.
 const MOST_SPARE_BYTES: usize = 1024;
 
-/// Text is paid for each time that it has grown by so much.
+/// Fuel is spent each time that the text has grown by this many bytes.
 pub(super) const PAYMENT_BYTES: usize = 1024;
 
 /// The account of one operation's working memory, and a text that it may build.
 ///
-/// Whatever takes a `&mut Machine` here may collect, since a charge may.
+/// Each method that takes a `&mut Machine` may charge memory, and so may collect.
 pub(super) struct Scratch {
     /// Make room with [`Scratch::reserve_text`] before adding to it.
     pub text: String,
@@ -27,7 +27,7 @@ pub(super) struct Scratch {
     paid_bytes: usize,
 }
 
-/// Does some work, and refunds its working memory however it ends.
+/// Runs `work` with a scratch, and refunds its memory whether the work succeeds or fails.
 #[inline]
 pub(super) fn with_scratch<T>(
     machine: &mut Machine,
@@ -68,7 +68,7 @@ impl Scratch {
         self.taken
     }
 
-    /// An empty vector with room for so many items.
+    /// An empty vector with room for `capacity` items.
     pub fn vector<T>(&mut self, machine: &mut Machine, capacity: usize) -> Result<Vec<T>> {
         self.take(machine, capacity.saturating_mul(size_of::<T>()))?;
         let mut vector = Vec::new();
@@ -76,7 +76,7 @@ impl Scratch {
         Ok(vector)
     }
 
-    /// Makes room for so many more bytes of text, and spends fuel on those so far.
+    /// Makes room for `more` bytes of text, and spends fuel on the text so far.
     #[inline]
     pub fn reserve_text(&mut self, machine: &mut Machine, more: usize) -> Result<()> {
         if more > self.text.capacity() - self.text.len() {
@@ -85,7 +85,8 @@ impl Scratch {
         self.pay_for_text(machine)
     }
 
-    /// The total depends only on the text's length, and not on the pieces that it came in.
+    /// Spends fuel on the text. The total depends only on its length, and not on the pieces that it
+    /// came in, so that fuel is repeatable.
     #[inline]
     fn pay_for_text(&mut self, machine: &mut Machine) -> Result<()> {
         let due = (self.text.len() - self.paid_bytes) / PAYMENT_BYTES * PAYMENT_BYTES;

@@ -16,7 +16,8 @@ pub(crate) fn show(machine: &mut Machine, value: Slot) -> Result<String> {
     })
 }
 
-/// A value as an error's message. That is kept outside the memory limit, so a long one is cut.
+/// A value as an error's message. Messages don't count against the memory limit, so a long one is
+/// cut.
 pub(super) fn message_of(machine: &mut Machine, value: Slot) -> Result<String> {
     with_scratch(machine, |machine, scratch| {
         let whole = match machine.get(value).as_text() {

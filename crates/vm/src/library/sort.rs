@@ -27,10 +27,10 @@ builtins! {
     }
 }
 
-/// The most keys that are sorted between looks at the fuel and the interrupt.
+/// The most keys that are sorted between checks of the fuel and the interrupt.
 const PIECE: usize = 1 << 16;
 
-/// An item, with an integer that orders it without a look at the heap.
+/// An item's index, with an integer that orders the item without reading the heap.
 #[derive(Clone, Copy)]
 struct Key {
     /// All of a number, the number nearest to a bigint, or the first bytes of a string.
@@ -38,18 +38,17 @@ struct Key {
     index: usize,
 }
 
-/// What a list that has an order holds.
+/// The kind of the items in a list that can be sorted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keys {
-    /// Only numbers, whose prefixes settle their order.
+    /// Only numbers, whose prefixes decide their order.
     Numbers,
     /// Bigints, and perhaps numbers too.
     BigInts,
     Strings,
 }
 
-/// `_sort(list)`, and `_sortBy(keys, list)` for a list of as many items. `_sort` leaves
-/// host objects that have an order to the prelude, and then gives `true`.
+/// The body of both `_sort(list)` and `_sortBy(keys, list)`.
 fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (keys, list) = (arguments.at(0), arguments.optional(1));
     let count = machine.list_argument(arguments, 0)?;
@@ -73,7 +72,7 @@ fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.nil())
 }
 
-/// Sorts `items` by the order of `list`, which holds as many numbers or strings, and may be itself.
+/// Sorts `items` by the keys in `list`, which has one for each item. The two may be the same list.
 pub(super) fn sort_by_keys(
     machine: &mut Machine,
     items: Slot,
@@ -110,7 +109,8 @@ pub(super) fn sort_by_keys(
     })
 }
 
-/// Makes a list of its own pieces, in this order. Those at either end that are in place stay.
+/// Reorders a list so that the ranges in `pieces` follow one another. Ranges at either end that are
+/// already in place are not copied.
 fn rearrange(
     machine: &mut Machine,
     list: Slot,
@@ -139,8 +139,8 @@ fn rearrange(
     Ok(())
 }
 
-/// Sorts a long list that is a few runs in order, which overlap little, without making keys. Gives
-/// its pieces in their new order, or nothing if it is not of that kind.
+/// The fast path for a long list that consists of a few sorted runs which overlap little. Gives the
+/// ranges of the list in sorted order, or `None` if the list is not of that kind.
 fn interleave_runs(
     machine: &mut Machine,
     list: Slot,
@@ -190,8 +190,11 @@ fn interleave_runs(
         let (mut low, mut high) = (runs[0].start + 1, runs[0].end);
         while low < high {
             let middle = low.midpoint(high);
-            let goes_first = is_before(machine, middle, runs[1].start)?;
-            (low, high) = if goes_first { (middle + 1, high) } else { (low, middle) };
+            if is_before(machine, middle, runs[1].start)? {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         pieces.push(std::mem::replace(&mut runs[0].start, low)..low);
         runs.retain(|run| !run.is_empty());
@@ -263,7 +266,7 @@ fn is_less(machine: &mut Machine, list: Slot, left: usize, right: usize) -> Resu
     Ok(is_less)
 }
 
-/// Merges sorted runs of some width until there is one.
+/// Merges sorted runs of `width` keys until there is one run.
 fn merge_runs(
     machine: &mut Machine,
     keys: &mut [Key],
@@ -283,7 +286,8 @@ fn merge_runs(
             for &left in spare.iter() {
                 while right < pair.len() && less(machine, pair[right], left)? {
                     pair[next] = pair[right];
-                    (right, next) = (right + 1, next + 1);
+                    right += 1;
+                    next += 1;
                 }
                 pair[next] = left;
                 next += 1;
@@ -294,7 +298,6 @@ fn merge_runs(
     Ok(())
 }
 
-/// `_copyItems(from, start, end, to, place)` copies a run of one list over items of another.
 fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let [start, end, place] = [1, 2, 4].map(|index| machine.count_argument(arguments, index));
     let (items, place) = (start?..end?, place?);
@@ -308,7 +311,6 @@ fn copy_run(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.nil())
 }
 
-/// `_overwrite(list, items)` puts the items at the start of a list, whatever its length is by now.
 fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (list, items) = (arguments.at(0), arguments.at(1));
     let count = machine.list_argument(arguments, 1)?;
@@ -319,8 +321,8 @@ fn overwrite(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.nil())
 }
 
-/// `_expectVerdict(answer)` passes on a comparator's answer. Every number is true, so one that
-/// subtracts, as JavaScript's do, would shuffle the list without a word.
+/// Refuses a number. Every number is true, so a comparator that subtracts, as JavaScript's do,
+/// would silently shuffle the list.
 fn expect_verdict(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.get(arguments.at(0)).as_number().is_none() {
         return Ok(arguments.at(0));

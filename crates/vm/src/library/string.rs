@@ -75,7 +75,7 @@ enum Side {
     End,
 }
 
-/// The size of a string, so many times over.
+/// The size of a string that is repeated `times` times.
 pub(super) fn repeated(size: TextSize, times: usize) -> TextSize {
     TextSize {
         bytes: size.bytes.saturating_mul(times),
@@ -143,7 +143,7 @@ fn repeat(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     })
 }
 
-/// Writes a text over and over, up to a length that ends on a whole character.
+/// Writes `text` repeatedly, up to a length of `bytes`, which must end on a whole character.
 fn cycle(text: &str, bytes: usize, mut write: impl FnMut(&str)) {
     const BLOCK_BYTES: usize = 256;
     if bytes == 0 {

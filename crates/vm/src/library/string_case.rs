@@ -6,13 +6,13 @@ use crate::runtime::{Arguments, Result, Slot};
 
 const PIECE_BYTES: usize = 1024;
 
-/// A character's other case takes at most so many times its bytes.
+/// Changing a character's case multiplies its bytes by at most this.
 const MOST_GROWTH: usize = 3;
 
 struct Case {
     change_ascii: fn(&mut str),
     change: fn(&str) -> String,
-    /// Where the piece that has reached an offset ends.
+    /// Gives the first place, from an offset on, at which a piece may end.
     cut: fn(&str, usize) -> usize,
 }
 
@@ -24,7 +24,7 @@ pub(super) fn upper(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
 pub(super) fn lower(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (change_ascii, change) = (str::make_ascii_lowercase, str::to_lowercase);
     let text = machine.text_at(arguments.this());
-    // The small form of a sigma depends on the rest of its word.
+    // The lower case of a sigma depends on its place in the word, so pieces must end between words.
     let has_sigma = !text.size().is_ascii() && text.as_str().contains('Σ');
     let cut = if has_sigma { end_of_word } else { str::ceil_char_boundary };
     Case { change_ascii, change, cut }.apply(machine, arguments.this())

@@ -5,7 +5,7 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Result, Slot};
 
-/// The most characters that are tested between looks at the fuel and the interrupt.
+/// The most characters that are tested between checks of the fuel and the interrupt.
 const PIECE: usize = 4096;
 
 pub(super) fn is_digit(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

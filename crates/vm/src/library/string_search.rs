@@ -154,7 +154,8 @@ pub(super) fn line_end(text: &str) -> Option<usize> {
     memchr2(b'\n', b'\r', text.as_bytes())
 }
 
-/// The offsets of those that don't overlap. An empty part occurs around each character.
+/// The offsets at which `part` occurs, without overlapping. An empty part occurs around each
+/// character.
 fn occurrences<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
     memmem::find_iter(text.as_bytes(), part).filter(|&offset| text.is_char_boundary(offset))
 }

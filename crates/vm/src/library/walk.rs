@@ -9,7 +9,7 @@ use crate::runtime::{Result, Slot, Val};
 /// The most that a level of nesting takes: its `Level`, and its share of a hash table.
 const LEVEL_BYTES: usize = size_of::<Level>() + 3 * size_of::<usize>();
 
-/// The addresses of so few containers are quicker to find again than to check for a collection.
+/// Up to this depth, finding the addresses again is quicker than checking whether a collection ran.
 const FEW_LEVELS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +61,8 @@ struct Level {
     is_at_value: bool,
 }
 
-/// The containers are in a row of slots, outermost first, where the collector can move them.
+/// One walk. The containers that it is inside are in stack slots, outermost first, so that the
+/// collector can move them.
 struct Walk<'a, F> {
     machine: &'a mut Machine,
     scratch: &'a mut Scratch,
@@ -75,8 +76,8 @@ struct Walk<'a, F> {
     collections: Option<u64>,
 }
 
-/// Tells `write` of everything in a value, for a unit of fuel each. It may cause a collection only
-/// by way of the scratch.
+/// Calls `write` with an event for each part of a value, for a unit of fuel each. `write` may cause
+/// a collection only through the scratch, since that is how the walk notices one.
 pub(super) fn walk(
     machine: &mut Machine,
     scratch: &mut Scratch,
@@ -97,7 +98,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         self.visit(self.base)?;
         while !self.levels.is_empty() {
             self.machine.spend(1)?;
-            self.step()?;
+            self.visit_next()?;
         }
         Ok(())
     }
@@ -125,7 +126,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         self.emit(Event::Open { container, depth })
     }
 
-    /// The walk must step over the entries that a map has had removed.
+    /// Spends fuel on a map's removed entries, which the walk must skip.
     fn pay_for_gaps(&mut self, container: Slot) -> Result<()> {
         let map = self.machine.get(container).as_map();
         self.machine.runtime.spend_on_values(map.map_or(0, |map| map.positions().len() - map.len()))
@@ -147,7 +148,8 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         if has_room { Ok(()) } else { Err(refused(self.machine)) }
     }
 
-    /// The containers may have moved each time that the scratch grew, which it does geometrically.
+    /// Finds the containers' addresses again if the scratch has grown, which may have moved them.
+    /// The scratch grows geometrically, so this is rare.
     fn refresh_addresses(&mut self) {
         if self.addresses_as_of == self.scratch.taken() {
             return;
@@ -166,7 +168,7 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
     }
 
     /// Goes on to what is next in the innermost container.
-    fn step(&mut self) -> Result<()> {
+    fn visit_next(&mut self) -> Result<()> {
         let depth = self.levels.len();
         let (slot, level) = (self.base + (depth - 1), &mut self.levels[depth - 1]);
         let (is_first, was_at_value) = (level.is_empty, level.is_at_value);

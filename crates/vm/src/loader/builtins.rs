@@ -12,6 +12,7 @@ use crate::runtime::object::Method;
 use crate::runtime::program::{Key, Namespace};
 use crate::runtime::{Body, Builtin, Definition, Effects, Fault, Native, Result, Runtime, Slot};
 
+/// The memory charged for one entry in a table of builtins.
 const ENTRY_COST: usize = Cells::COST + 64;
 
 impl Runtime {
@@ -36,7 +37,8 @@ impl Runtime {
         self.library().globals(false).map(|definition| definition.name).chain(registered)
     }
 
-    /// Pushes the builtin of a name. The library sees its own private ones, and not the host's.
+    /// Pushes the builtin of a name. The prelude (`for_library`) sees the private builtins, and not
+    /// the host's.
     pub(crate) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
         let cell = match self.realm.roots.builtins.registered.get(name) {
             Some(&cell) if !for_library => cell,
@@ -51,7 +53,7 @@ impl Runtime {
         Ok(Some(self.cell(cell).push()))
     }
 
-    /// The cell for a key, filled the first time with what `make` pushes.
+    /// The root handle for a key. The first call fills it with what `make` pushes.
     pub(crate) fn made(
         &mut self,
         key: Key,
@@ -69,7 +71,7 @@ impl Runtime {
         Ok(cell)
     }
 
-    /// The cell of what a definition names: a global, or a member of `owner`.
+    /// The root handle of the object that a definition describes: a global, or a member of `owner`.
     pub(crate) fn defined(
         &mut self,
         owner: Option<&str>,
@@ -109,7 +111,7 @@ impl Runtime {
         })
     }
 
-    /// The cell of a method, getter or setter of a host type.
+    /// The root handle of a method, getter or setter of a host type.
     pub(crate) fn host_member(&mut self, native: Arc<Native>) -> Result<Cell> {
         self.made(Key::Address(Arc::as_ptr(&native).addr()), |runtime| runtime.push_native(native))
     }

@@ -12,7 +12,7 @@ use crate::runtime::{Arguments, Fault, Result, Slot};
 /// an unoptimised build takes up to 1 KiB for each level, and must fit in 256 KiB.
 pub(super) const MAX_DEPTH: usize = 128;
 
-/// An integer with no more digits is below 2^53.
+/// An integer of up to this many digits is below 2^53, and so is exact as a number.
 const MOST_PLAIN_DIGITS: usize = 15;
 
 pub(super) fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
@@ -35,7 +35,7 @@ pub(crate) fn parse_json(machine: &mut Machine, text: Slot) -> Result<Slot> {
     })
 }
 
-/// Each method that gives a slot pushes that one value.
+/// A recursive-descent parser. Each method that gives a slot pushes just that value.
 struct Parser<'a> {
     machine: &'a mut Machine,
     scratch: &'a mut Scratch,
@@ -340,7 +340,7 @@ impl Parser<'_> {
     }
 }
 
-/// What to say of the text at an error, if it is something that other formats allow.
+/// Advice for an error, if the text there is something that other formats allow.
 fn habit(text: &str) -> Option<&'static str> {
     let habits: [(&[&str], &str); 5] = [
         (&["//", "/*", "#"], "JSON has no comments"),

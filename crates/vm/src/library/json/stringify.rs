@@ -91,7 +91,8 @@ impl Writer {
         let twin = match machine.get(key).view() {
             View::Text(text) => number_written_as(text.as_str()).map(|it| machine.number(it)),
             View::Number(_) => None,
-            // The bigint looks for the string, so that strings of digits cost no bigints.
+            // A bigint key looks for its string twin, and not the reverse, so that a string key
+            // never has to allocate a bigint.
             View::BigInt(_) => Some(with_scratch(machine, |machine, digits| {
                 digits.copy_digits(machine, key)?;
                 digits.finish(machine)

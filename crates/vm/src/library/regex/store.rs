@@ -48,7 +48,7 @@ pub(super) fn compiled_of(regex: Opaque<'_>) -> RefMut<'_, Compiled> {
     compiled_in(regex.get(COMPILED))
 }
 
-/// Pushes the map from the latest patterns to their data.
+/// Pushes the cache, which maps the latest patterns to their compiled data.
 fn kept(machine: &mut Machine) -> Result<Slot> {
     let cache = machine.made(Key::RegexCache, |runtime| runtime.map(0))?;
     Ok(machine.cell(cache).push())
@@ -165,18 +165,18 @@ fn add_threads(machine: &mut Machine, regex: Slot) -> Result<()> {
 #[cold]
 fn recharge(machine: &mut Machine, regex: Slot) -> Result<()> {
     let data = machine.opaque_at(regex).get(COMPILED).push();
-    let settle = |machine: &mut Machine| {
+    let measure = |machine: &mut Machine| {
         let mut compiled = compiled_in(machine.get(data));
         compiled.bytes = compiled.matcher.bytes();
         drop(compiled);
         machine.note_host_change(data);
         machine.flush_host_charges()
     };
-    let settled = settle(machine);
-    if settled.is_err() {
+    let outcome = measure(machine);
+    if outcome.is_err() {
         compiled_in(machine.get(data)).matcher.shrink();
-        settle(machine)?;
+        measure(machine)?;
     }
     machine.pop_to(data);
-    settled.and_then(|()| limit_kept(machine))
+    outcome.and_then(|()| limit_kept(machine))
 }

@@ -1,6 +1,7 @@
 //! The values that a text gives for the fields of a format, and the local time that they mean.
 //!
-//! Some of the fields settle the time. Then every field is checked against it, so none is ignored.
+//! Some of the fields determine the time. Then every field is checked against it, so none is
+//! ignored.
 
 use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
@@ -132,8 +133,8 @@ impl Fields {
         Some(year as i16)
     }
 
-    /// Hands jiff just one way to name the day. A week, a month, a year or a century by itself means
-    /// its first day.
+    /// The date that the fields name. jiff is given just one way to name the day. A week, a month,
+    /// a year or a century by itself means its first day.
     fn date(&self) -> Result<Date, Reason> {
         let small = |field| self.get(field).map(|value| value as i8);
         let year = self.year(Field::Year, Field::YearOfCentury);

@@ -8,7 +8,7 @@ const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 pub(super) const NANOSECONDS_PER_SECOND: i32 = 1_000_000_000;
 
-/// No zone is further from UTC.
+/// A day, which is more than any zone's offset from UTC.
 const DAY_SECONDS: i64 = 86_400;
 
 pub(super) fn zone_named(name: &str) -> Option<TimeZone> {
@@ -19,13 +19,13 @@ pub(super) fn zone_named(name: &str) -> Option<TimeZone> {
 /// fraction counts forward before 1970 too.
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
-    /// Rounded down.
+    /// The whole seconds, rounded down.
     pub seconds: i64,
     pub nanoseconds: i32,
 }
 
 impl Moment {
-    /// A number holds today's times to about a microsecond, so finer digits would be noise.
+    /// Rounds to a microsecond, which is about the precision that a number has for recent times.
     pub fn from_number(number: f64) -> Option<Moment> {
         let whole = Some(number.floor()).filter(|whole| whole.abs() < 1e12)?;
         let microseconds = ((number - whole) * 1e6).round() as i32;

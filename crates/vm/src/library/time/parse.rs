@@ -29,7 +29,7 @@ fn standard_format(text: &str) -> Option<String> {
     }
 }
 
-/// An offset or a zone in the text comes before `zone`.
+/// Reads a time in a format. An offset or a zone in the text overrules `zone`.
 pub(super) fn by_format(text: &str, format: &str, zone: TimeZone) -> Result<Moment, Reason> {
     let mut reader = Reader { rest: text, ..Reader::default() };
     reader.read(format)?;
@@ -121,7 +121,7 @@ impl<'t> Reader<'t> {
         set_once(&mut self.timestamp, timestamp, "counts of seconds")
     }
 
-    /// Has jiff read plain text or one field, and keeps what it found.
+    /// Reads plain text or one field with jiff, and keeps the value.
     fn piece(&mut self, piece: Piece) -> Result<(), Reason> {
         let (parts, length) = BrokenDownTime::parse_prefix(piece.text, self.rest)?;
         let (text, rest) = self.rest.split_at(length);
