@@ -102,6 +102,7 @@ fn results_of_builtins() {
         ("print `a b`.split().length;", "A list has no method 'length'"),
         ("var name = str(1); print name.uper();", "Did you mean 'upper'?"),
         ("var name = `a`; name.upper();", "The result of 'upper' is not used."),
+        ("Error(`not thrown`);", "The result of 'Error' is not used."),
         ("fun root(x) { math.sqrt(x); }", "The result of 'sqrt' is not used."),
         ("try { clock(); } catch { math.abs(1); }", "The result of 'abs' is not used."),
     ]);
@@ -111,6 +112,7 @@ fn results_of_builtins() {
         "try { math.sqrt(`a`); } catch (e) { print e; }",
         "fun fails(f) {} fails(fun () { chr(-1); });",
         "fun f(x) { x.upper(); }",
+        "class Oops < Error { init() { super.init(`oops`); } }",
     ]);
 }
 
@@ -155,16 +157,16 @@ fn escapes_and_holes_in_plain_strings() {
     warns(&[
         (r#"fun f(line) { return line.split("\t"); }"#, "`\\t`"),
         (r#"[].join(",\n");"#, "\\n is two characters"),
-        (r#""a".replace("\r\n", " ");"#, "no escapes"),
+        (r#"print "a".replace("\r\n", " ");"#, "no escapes"),
         (r#"io.write("done\n");"#, "no escapes"),
         (r#"print "a" + "\t" + "b";"#, "no escapes"),
         (r#"var x; print "x is ${x}";"#, "'x' is not filled in"),
         (r#"class A { m() { return "${HOME} ${ this.size }"; } }"#, "'this' is not filled in"),
     ]);
     allows(&[
-        r#""a".split(`\t`); "a".split("\"); "a".split(`\\n`);"#,
+        r#"print ["a".split(`\t`), "a".split("\"), "a".split(`\\n`)];"#,
         r#"print "C:\new\n"; print "use \n to end a line"; io.readFile("C:\temp");"#,
-        r#""a".replace("\n", `\n`).replace(`\t`, "\t").contains("\n");"#,
+        r#"print "a".replace("\n", `\n`).replace(`\t`, "\t").contains("\n");"#,
         r#"fun f(x) { return x; } print "${x} ${HOME} ${} ${f"; print `\${f}`;"#,
         r#"var name = "Ada"; print "Dear ${name}".replace("${name}", name);"#,
     ]);

@@ -11,6 +11,8 @@ impl File<'_> {
         for statement in tree.statements.iter() {
             if let Statement::Expression(call) = statement.kind
                 && let Expression::Call(callee, arguments) = tree.expressions[call].kind
+                // `super.init(...)` sets the fields of `this`, even if calling the class is pure.
+                && !matches!(tree.expressions[callee].kind, Expression::Super { .. })
                 && let StaticType::Builtin { arity: (least, most), is_pure: true, .. } = self.bindings.type_of(callee)
                 // A wrong number of arguments has a warning of its own.
                 && (usize::from(least)..=usize::from(most)).contains(&arguments.len())
