@@ -46,7 +46,7 @@ impl RawHeap {
             kind,
             order: self.config.order,
             prefetches: self.spare.used() >= MIN_BYTES_TO_PREFETCH,
-            cells: &mut self.cells,
+            root_table: &mut self.root_table,
             marks: &mut self.marks,
         };
         // SAFETY: `flip` checked the room in to-space. A `Client` traces only current words, and

@@ -1,6 +1,6 @@
 //! What the collector asks of the program whose objects it keeps.
 
-use super::{Cell, Cells, Descriptor, RawHeap, Word};
+use super::{Descriptor, RawHeap, RootHandle, RootTable, Word};
 use crate::{Collection, Report};
 
 /// The owner of a heap's roots.
@@ -31,7 +31,7 @@ pub unsafe trait Client {
     fn forget_replicas(&mut self) {}
 
     /// Frees what unmarked descriptors held. Returns the charged bytes that this released.
-    fn sweep(&mut self, _: &Marks, _: &mut Cells) -> usize {
+    fn sweep(&mut self, _: &Marks, _: &mut RootTable) -> usize {
         0
     }
 
@@ -60,7 +60,7 @@ pub unsafe trait Client {
 pub trait Tracer {
     fn slots(&mut self, slots: &mut [Word]);
 
-    fn cell(&mut self, cell: Cell);
+    fn root_handle(&mut self, root: RootHandle);
 
     /// Keeps a descriptor alive, as an object that has it does.
     fn descriptor(&mut self, descriptor: Descriptor);

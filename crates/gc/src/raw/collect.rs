@@ -156,8 +156,8 @@ impl RawHeap {
         let copied = self.evacuate(Collection::Major, client);
 
         self.large.sweep();
-        self.cells.clear_untraced();
-        self.sizing.charged -= client.sweep(&self.marks, &mut self.cells);
+        self.root_table.clear_untraced();
+        self.sizing.charged -= client.sweep(&self.marks, &mut self.root_table);
         let poison = self.poisons();
         // SAFETY: every reference to from-space that will be used again has been forwarded.
         unsafe { self.spare.clear(poison) };

@@ -18,7 +18,7 @@ use super::log::{Log, Span};
 use super::replica::{Budget, LARGEST_TO_SPACE, Originals, Replicas};
 use super::sizing::GENEROUS_ROOM;
 use super::step::Step;
-use super::{Cell, Client, RawHeap, os};
+use super::{Client, RawHeap, RootHandle, os};
 use crate::{Event, Observer, Stage};
 
 /// The budget that sweeping one entry of the weak list uses, assuming a cheap destructor.
@@ -51,7 +51,7 @@ pub(super) struct Cycle {
     scan: usize,
     /// Spans yet to be copied to replicas: logged writes, and the unfilled parts of large objects.
     dirty: Vec<Span>,
-    grey_cells: Vec<Cell>,
+    grey_roots: Vec<RootHandle>,
     /// The bytes in the active half when the cycle began.
     used_at_start: usize,
     /// After the flip, an estimate of the live bytes. It leaves out what was promoted during the
@@ -189,15 +189,15 @@ impl RawHeap {
         let mut step = Step {
             copier: Copier { scan, free, from, observer },
             marks: &mut self.marks,
-            cells: &mut self.cells,
-            grey_cells: &mut self.cycle.grey_cells,
+            root_table: &mut self.root_table,
+            grey_roots: &mut self.cycle.grey_roots,
             has_retraced_roots: false,
         };
         // SAFETY: the nursery is empty, and the room in to-space has been checked.
         let is_complete = unsafe { step.run(client) };
         if is_complete {
             // SAFETY: the nursery is still empty, and `run` has replicated all that is reachable.
-            unsafe { step.forward_cells() };
+            unsafe { step.forward_roots() };
             step.copier.observer.observe(Event::FlipToReplicas);
         }
 
@@ -229,8 +229,8 @@ impl RawHeap {
         self.large.sweep();
         self.large.hold_dead(true);
         self.weak_list.start_sweep();
-        self.cells.clear_untraced();
-        self.sizing.charged -= client.sweep(&self.marks, &mut self.cells);
+        self.root_table.clear_untraced();
+        self.sizing.charged -= client.sweep(&self.marks, &mut self.root_table);
         self.pace.clear_debt();
     }
 
@@ -294,7 +294,7 @@ impl RawHeap {
             Phase::Copying => {
                 self.unlink_replicas();
                 self.large.forget_reached();
-                self.cells.forget_traced();
+                self.root_table.forget_traced();
                 client.forget_replicas();
                 let poison = self.poisons();
                 // SAFETY: only other replicas refer to replicas.

@@ -5,7 +5,7 @@ use super::cheney::Copier;
 use super::depth_first::forward_deeply;
 use super::from_space::Condemned;
 use super::space::objects_between;
-use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, Word};
+use super::{Client, Descriptor, Marks, Object, RootHandle, RootTable, Tracer, Word};
 use crate::{Collection, CopyOrder, Event, Observer};
 
 /// One stop-the-world collection: a [`Copier`], and the tables that lead it to more objects.
@@ -17,7 +17,7 @@ pub(super) struct Pass<'a, O: ?Sized> {
     pub(super) order: CopyOrder,
     /// Whether there is so much to copy that it won't stay in cache.
     pub(super) prefetches: bool,
-    pub(super) cells: &'a mut Cells,
+    pub(super) root_table: &'a mut RootTable,
     pub(super) marks: &'a mut Marks,
 }
 
@@ -130,10 +130,10 @@ impl<O: Observer + ?Sized> Tracer for Pass<'_, O> {
         }
     }
 
-    fn cell(&mut self, cell: Cell) {
-        if self.kind == Collection::Major && self.cells.mark_traced(cell) {
+    fn root_handle(&mut self, root: RootHandle) {
+        if self.kind == Collection::Major && self.root_table.mark_traced(root) {
             // SAFETY: root handles hold only current words, and this one is not yet forwarded.
-            unsafe { self.forward(self.cells.slot(cell)) }
+            unsafe { self.forward(self.root_table.slot(root)) }
         }
     }
 

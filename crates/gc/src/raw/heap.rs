@@ -12,7 +12,7 @@ use super::sizing::Sizing;
 use super::space::{Space, objects_between};
 use super::stress::Aids;
 use super::weak::WeakList;
-use super::{Cells, Client, Fresh, Layout, Marks, Object, WORD, Word, os};
+use super::{Client, Fresh, Layout, Marks, Object, RootTable, WORD, Word, os};
 use crate::timer::{Timer, system_timer};
 use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
 
@@ -26,7 +26,7 @@ pub struct RawHeap {
     pub(super) end: usize,
     pub(super) remembered: RememberedSet,
     pub(super) log: Log,
-    pub(super) cells: Cells,
+    pub(super) root_table: RootTable,
     pub(super) nursery: Space,
     /// The half in use. It becomes from-space at the next flip.
     pub(super) active: Space,
@@ -65,7 +65,7 @@ impl RawHeap {
             end: 0,
             remembered: RememberedSet::default(),
             log: Log::default(),
-            cells: Cells::default(),
+            root_table: RootTable::default(),
             nursery: Space::default(),
             active: Space::default(),
             spare: Space::default(),

@@ -5,7 +5,7 @@
 //! additions. Large objects join the block, and are ordinary objects in the new heap.
 
 use super::weak::{Role, TARGET, WeakList};
-use super::{Cells, Client, Marks, Object, RawHeap, WORD, Word};
+use super::{Client, Marks, Object, RawHeap, RootTable, WORD, Word};
 use crate::{Collection, Config, OutOfMemory};
 
 /// A snapshot of a heap. It shares nothing with the heap that it came from.
@@ -15,7 +15,7 @@ pub struct Image {
     words: Vec<Word>,
     /// The indexes in `words` of the references.
     references: Vec<usize>,
-    cells: Cells,
+    root_table: RootTable,
     weak_list: WeakList,
     marks: Marks,
     charged: usize,
@@ -27,8 +27,12 @@ fn reserved<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {
     Ok(items)
 }
 
-fn relocate(cells: &mut Cells, weak_list: &mut WeakList, new_place: impl Fn(Object) -> Object) {
-    for word in &mut cells.words {
+fn relocate(
+    root_table: &mut RootTable,
+    weak_list: &mut WeakList,
+    new_place: impl Fn(Object) -> Object,
+) {
+    for word in &mut root_table.words {
         *word = word.object().map_or(*word, |object| Word::reference(new_place(object)));
     }
     for (object, _) in &mut weak_list.entries {
@@ -67,9 +71,9 @@ impl RawHeap {
             Object::at(object.address() - start + offset)
         };
 
-        let mut cells = self.cells.clone();
+        let mut root_table = self.root_table.clone();
         let mut weak_list = self.weak_list.clone();
-        relocate(&mut cells, &mut weak_list, offset_of);
+        relocate(&mut root_table, &mut weak_list, offset_of);
         for &(object, role) in &weak_list.entries {
             let target = object.address() / WORD + TARGET;
             if matches!(role, Role::Weak { .. }) && words[target].object().is_some() {
@@ -85,7 +89,7 @@ impl RawHeap {
             config: self.config,
             words,
             references,
-            cells,
+            root_table,
             weak_list,
             marks: self.marks.clone(),
             charged: self.sizing.charged,
@@ -121,9 +125,9 @@ impl Image {
         }
         heap.active.free = base + self.bytes();
         heap.marks = self.marks.clone();
-        heap.cells = self.cells.clone();
+        heap.root_table = self.root_table.clone();
         heap.weak_list = self.weak_list.clone();
-        relocate(&mut heap.cells, &mut heap.weak_list, |object| {
+        relocate(&mut heap.root_table, &mut heap.weak_list, |object| {
             Object::at(base + object.address())
         });
         heap.resume_allocation();

@@ -1,7 +1,7 @@
 //! What machine code may do to a heap without calling it.
 //!
 //! The constants are offsets in bytes from the start of a [`RawHeap`], each of one 64-bit word on a
-//! 64-bit machine. All those words may change in any call that can collect, and `CELLS` also in one
+//! 64-bit machine. All those words may change in any call that can collect, and `ROOT_TABLE` also in one
 //! that makes a root handle. Nothing else moves an object. Below, `object` and `slot` are
 //! addresses, comparisons are unsigned, and *bail* means: change nothing more, and take the slow
 //! path.
@@ -51,7 +51,7 @@
 //!
 //! # Root handles
 //!
-//! Root handle `n` is at `heap[CELLS] + 8 * n`. A write to one is never logged. Writing a reference
+//! Root handle `n` is at `heap[ROOT_TABLE] + 8 * n`. A write to one is never logged. Writing a reference
 //! needs the test for `young` above, and other writes need no barrier.
 //!
 //! # Hashes
@@ -72,7 +72,7 @@ pub const REMEMBERED_NEXT: usize = offset_of!(RawHeap, remembered.slots.next);
 pub const REMEMBERED_END: usize = offset_of!(RawHeap, remembered.slots.nearly_full);
 pub const LOG_NEXT: usize = offset_of!(RawHeap, log.spans.next);
 pub const LOG_END: usize = offset_of!(RawHeap, log.spans.nearly_full);
-pub const CELLS: usize = offset_of!(RawHeap, cells.start);
+pub const ROOT_TABLE: usize = offset_of!(RawHeap, root_table.start);
 
 /// No object of this size is a large one, however low the memory limit.
 pub const MAX_INLINE_BYTES: usize = 1016;
@@ -115,9 +115,9 @@ impl RawHeap {
         self.remember(slot);
     }
 
-    /// What `heap[CELLS]` holds.
+    /// What `heap[ROOT_TABLE]` holds.
     #[inline]
-    pub fn cells_address(&self) -> usize {
-        self.cells.start
+    pub fn root_table_address(&self) -> usize {
+        self.root_table.start
     }
 }

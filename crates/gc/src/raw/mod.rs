@@ -11,7 +11,6 @@
 
 mod barrier;
 mod buffer;
-mod cells;
 mod cheney;
 mod client;
 mod collect;
@@ -32,6 +31,7 @@ mod os;
 mod pace;
 mod pool;
 mod replica;
+mod root_table;
 mod sizing;
 mod space;
 mod step;
@@ -41,12 +41,12 @@ mod weak;
 mod word;
 mod write;
 
-pub use cells::{Cell, Cells};
 pub use cheney_layout::object::{Descriptor, Header, SlotIndex, WORD, WordIndex};
 pub use client::{Client, Marks, Tracer};
 pub use heap::RawHeap;
 pub use image::Image;
 pub use object::{Layout, Object};
 pub use pace::IdleTime;
+pub use root_table::{RootHandle, RootTable};
 pub use word::Word;
 pub use write::{Edit, Fresh};

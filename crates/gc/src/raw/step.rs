@@ -4,7 +4,7 @@ use super::cheney::{Copier, PREFETCH_DISTANCE};
 use super::from_space::FromSpace;
 use super::log::Span;
 use super::replica::{Originals, REFERENCE_COST};
-use super::{Cell, Cells, Client, Descriptor, Marks, Object, Tracer, WORD, Word, os};
+use super::{Client, Descriptor, Marks, Object, RootHandle, RootTable, Tracer, WORD, Word, os};
 use crate::{Collection, Event, Observer};
 
 /// The budget that tracing a descriptor uses.
@@ -20,9 +20,9 @@ const SPANS_AHEAD: usize = 8;
 pub(super) struct Step<'a, O: ?Sized> {
     pub(super) copier: Copier<'a, Originals<'a>, O>,
     pub(super) marks: &'a mut Marks,
-    pub(super) cells: &'a mut Cells,
+    pub(super) root_table: &'a mut RootTable,
     /// The traced root handles whose objects may have no replicas yet.
-    pub(super) grey_cells: &'a mut Vec<Cell>,
+    pub(super) grey_roots: &'a mut Vec<RootHandle>,
     /// Whether this step has traced all root handles and descriptors again, to end the cycle.
     pub(super) has_retraced_roots: bool,
 }
@@ -157,10 +157,10 @@ impl<O: Observer + ?Sized> Step<'_, O> {
             // SAFETY: a grey large object is current, or is a replica whose header is written.
             self.marks.mark(unsafe { object.header() }.descriptor());
             self.copier.from.budget.spend(REFERENCE_COST);
-        } else if let Some(cell) = self.grey_cells.pop() {
+        } else if let Some(root) = self.grey_roots.pop() {
             // SAFETY: every root handle holds a current word. This forwards a copy of that word, as
             // the handle itself changes only at the flip.
-            unsafe { self.copier.forward(&mut self.cells.get(cell)) };
+            unsafe { self.copier.forward(&mut self.root_table.get(root)) };
         } else {
             return false;
         }
@@ -182,9 +182,9 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         }
         // Copying may be about to end, so drop the goal and let the step use its whole budget.
         self.copier.from.budget.goal = isize::MAX;
-        for index in 0..self.cells.words.len() {
-            if self.cells.is_traced(index) && !self.must_stop() {
-                self.slots(&mut [self.cells.words[index]]);
+        for index in 0..self.root_table.words.len() {
+            if self.root_table.is_traced(index) && !self.must_stop() {
+                self.slots(&mut [self.root_table.words[index]]);
             }
         }
         for descriptor in (0..self.marks.declared()).map(Descriptor) {
@@ -197,11 +197,11 @@ impl<O: Observer + ?Sized> Step<'_, O> {
     }
 
     /// Once [`Step::run`] has returned true, points the traced root handles at the replicas.
-    pub(super) unsafe fn forward_cells(&mut self) {
-        for index in 0..self.cells.words.len() {
-            if self.cells.is_traced(index) {
+    pub(super) unsafe fn forward_roots(&mut self) {
+        for index in 0..self.root_table.words.len() {
+            if self.root_table.is_traced(index) {
                 // SAFETY: `run` gave each traced handle's object a replica, so nothing is copied.
-                unsafe { self.copier.forward(self.cells.slot(Cell(index as u32))) }
+                unsafe { self.copier.forward(self.root_table.slot(RootHandle(index as u32))) }
             }
         }
     }
@@ -225,10 +225,10 @@ impl<O: Observer + ?Sized> Tracer for Step<'_, O> {
         }
     }
 
-    fn cell(&mut self, cell: Cell) {
-        if self.cells.mark_traced(cell) {
-            let grey = &mut *self.grey_cells;
-            self.copier.from.has_failed |= grey.try_reserve(1).map(|()| grey.push(cell)).is_err();
+    fn root_handle(&mut self, root: RootHandle) {
+        if self.root_table.mark_traced(root) {
+            let grey = &mut *self.grey_roots;
+            self.copier.from.has_failed |= grey.try_reserve(1).map(|()| grey.push(root)).is_err();
         }
     }
 

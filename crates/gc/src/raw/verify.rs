@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::space::objects_between;
 use super::weak::{Role, TARGET};
-use super::{Cell, Client, Descriptor, Object, RawHeap, Tracer, WORD, Word, WordIndex};
+use super::{Client, Descriptor, Object, RawHeap, RootHandle, Tracer, WORD, Word, WordIndex};
 use crate::Collection;
 
 impl RawHeap {
@@ -56,7 +56,7 @@ impl RawHeap {
                 verifier.check_slot(slot, unsafe { *slot }, !fresh.contains(&object))?;
             }
         }
-        for word in &self.cells.words {
+        for word in &self.root_table.words {
             verifier.check_slot(std::ptr::from_ref(word).cast_mut(), *word, true)?;
         }
         for &(object, role) in self.weak_list.current_entries() {
@@ -108,7 +108,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn check_slot(&self, slot: *mut Word, word: Word, needs_barrier: bool) -> Result<(), String> {
-        self.check(word, "a field or cell")?;
+        self.check(word, "a field or root handle")?;
         let set = &self.heap.remembered;
         let crosses = needs_barrier && set.young.is_target_of(word) && !set.young.holds(slot);
         if crosses && !set.overflowed && !self.remembered.contains(&slot.addr()) {
@@ -147,7 +147,7 @@ impl Tracer for Verifier<'_> {
     }
 
     // Every root handle has been checked already, traced or not.
-    fn cell(&mut self, _: Cell) {}
+    fn root_handle(&mut self, _: RootHandle) {}
 
     fn descriptor(&mut self, _: Descriptor) {}
 }

@@ -1,6 +1,8 @@
 //! Cheney's algorithm itself.
 
-use cheney_gc::raw::{Cell, Cells, Client, Descriptor, Layout, Marks, RawHeap, Tracer, Word};
+use cheney_gc::raw::{
+    Client, Descriptor, Layout, Marks, RawHeap, RootHandle, RootTable, Tracer, Word,
+};
 use cheney_gc::{Collection, Collector, CopyOrder, Event, Heap, Root, Value};
 
 use crate::fixture::*;
@@ -151,7 +153,7 @@ fn stats_add_up() {
 /// A client in which each descriptor keeps one root handle alive, as a shape keeps its class.
 struct Classes {
     root: [Word; 1],
-    cells: Vec<Option<Cell>>,
+    root_table: Vec<Option<RootHandle>>,
 }
 
 // SAFETY: it traces its root and each marked descriptor's root handle, and frees the other handles.
@@ -161,13 +163,13 @@ unsafe impl Client for Classes {
     }
 
     fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
-        tracer.cell(self.cells[descriptor.index()].unwrap());
+        tracer.root_handle(self.root_table[descriptor.index()].unwrap());
     }
 
-    fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
-        for (descriptor, cell) in (0..).map(Descriptor).zip(&mut self.cells) {
-            if let Some(cell) = cell.take_if(|_| !marks.is_marked(descriptor)) {
-                cells.free(cell);
+    fn sweep(&mut self, marks: &Marks, root_table: &mut RootTable) -> usize {
+        for (descriptor, root) in (0..).map(Descriptor).zip(&mut self.root_table) {
+            if let Some(root) = root.take_if(|_| !marks.is_marked(descriptor)) {
+                root_table.free(root);
             }
         }
         0
@@ -175,24 +177,24 @@ unsafe impl Client for Classes {
 }
 
 #[test]
-fn a_descriptor_keeps_its_cell_alive_for_as_long_as_it_is_used() {
+fn a_descriptor_keeps_its_root_alive_for_as_long_as_it_is_used() {
     for order in [CopyOrder::BreadthFirst, CopyOrder::DepthFirst] {
         let mut config = verified(Collector::Generational);
         config.order = order;
         let mut heap = RawHeap::new(config).unwrap();
         heap.declare_descriptors(5).unwrap();
-        let mut client = Classes { root: [Word(0)], cells: Vec::new() };
+        let mut client = Classes { root: [Word(0)], root_table: Vec::new() };
         // Descriptor N's root handle holds an object with descriptor N - 1. One object is large.
         for (descriptor, raw) in [(0, 0), (0, 0), (1, MIB), (2, 0), (3, 0)] {
             let layout = Layout::new(Descriptor(descriptor), 0, raw).unwrap();
             let object = heap.allocate(layout, Word(0), &mut client).unwrap().reference();
             // SAFETY: the object is new.
-            client.cells.push(Some(unsafe { heap.new_cell(object) }.unwrap()));
+            client.root_table.push(Some(unsafe { heap.new_root(object) }.unwrap()));
         }
         heap.collect(Collection::Minor, &mut client);
-        client.root = [heap.cell(client.cells[3].unwrap())];
+        client.root = [heap.root_value(client.root_table[3].unwrap())];
         heap.collect(Collection::Major, &mut client);
-        let alive: Vec<bool> = client.cells.iter().map(Option::is_some).collect();
+        let alive: Vec<bool> = client.root_table.iter().map(Option::is_some).collect();
         assert_eq!(alive, [true, true, true, false, false]);
         assert_eq!(heap.objects().count(), 4);
     }

@@ -2,7 +2,9 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
-use cheney_gc::raw::{Cell, Client, Descriptor, Layout, Object, RawHeap, Tracer, Word, WordIndex};
+use cheney_gc::raw::{
+    Client, Descriptor, Layout, Object, RawHeap, RootHandle, Tracer, Word, WordIndex,
+};
 use cheney_gc::{Collection, Collector, Config, Event, Heap, OutOfMemory, Root, Value};
 
 pub const KIB: usize = 1 << 10;
@@ -87,7 +89,7 @@ pub fn back_door(object: Object, word: usize) -> *mut Word {
 #[derive(Clone, Default)]
 pub struct Roots {
     pub stack: Vec<Word>,
-    pub cells: Vec<Cell>,
+    pub root_table: Vec<RootHandle>,
     pub deaths: Vec<u32>,
     /// The replica of the stack, if this step has made one.
     replica: Option<Vec<Word>>,
@@ -101,7 +103,7 @@ unsafe impl Client for Roots {
             tracer.slots(&mut self.stack);
         }
         if kind != Collection::Minor {
-            self.cells.iter().for_each(|&cell| tracer.cell(cell));
+            self.root_table.iter().for_each(|&root| tracer.root_handle(root));
         }
     }
 

@@ -132,12 +132,12 @@ fn the_nursery_grows_even_if_the_remembered_set_always_fills_first() {
 }
 
 #[test]
-fn cells_are_remembered_while_their_table_moves() {
+fn root_handles_are_remembered_while_their_table_moves() {
     let mut machine = Machine::new(verified(GENERATIONAL));
     for _ in 0..300 {
         let young = Word::reference(machine.allocate(1, 0).unwrap());
         // SAFETY: the object is new.
-        machine.roots.cells.push(unsafe { machine.heap.new_cell(young) }.unwrap());
+        machine.roots.root_table.push(unsafe { machine.heap.new_root(young) }.unwrap());
     }
     machine.collect(Collection::Minor);
     let stats = machine.heap.stats();

@@ -27,14 +27,14 @@ fn original(collector: Collector) -> Machine {
         machine.heap.store(large, WordIndex(2), Word::reference(pair));
         machine.heap.store(pair, WordIndex(1), Word::reference(large));
         machine.heap.store(pair, WordIndex(2), weak.reference());
-        machine.roots.cells.push(machine.heap.new_cell(Word::reference(pair)).unwrap());
+        machine.roots.root_table.push(machine.heap.new_root(Word::reference(pair)).unwrap());
     }
     machine.roots.stack.truncate(1);
     machine
 }
 
 fn pair(machine: &Machine) -> Object {
-    machine.heap.cell(machine.roots.cells[0]).object().unwrap()
+    machine.heap.root_value(machine.roots.root_table[0]).object().unwrap()
 }
 
 fn weak_target(machine: &Machine) -> Word {

@@ -50,7 +50,7 @@ fn a_missed_root_is_caught_wherever_it_is_put() {
         machine.let_go();
         // SAFETY: the object is rooted and has a slot, and the heap never collects again.
         unsafe { *back_door(machine.at(1), 1) = missed };
-        assert_fault(&mut machine, "a field or cell refers to");
+        assert_fault(&mut machine, "a field or root handle refers to");
     }
 }
 

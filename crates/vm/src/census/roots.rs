@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::{Cell, Word};
+use cheney_gc::raw::{RootHandle, Word};
 use cheney_slots::{self as slots, Operand};
 
 use super::objects::{Taker, start_of};
@@ -11,7 +11,7 @@ use super::{Group, Kind, Root, Value};
 use crate::runtime::Slot;
 use crate::runtime::code::word_of;
 use crate::runtime::descriptors::Entry;
-use crate::runtime::object::character_cells;
+use crate::runtime::object::character_roots;
 use crate::runtime::program::{Globals, Located, Module};
 use crate::runtime::stack::Frame;
 
@@ -27,17 +27,21 @@ impl Taker<'_> {
         let realm = self.realm;
         self.add_stack();
         self.add_globals(&realm.roots.globals, None);
-        realm.roots.builtins.cells().for_each(|cell| self.add_cell(cell, "(builtin)", Group::Vm));
+        realm
+            .roots
+            .builtins
+            .root_handles()
+            .for_each(|root| self.add_root(root, "(builtin)", Group::Vm));
         realm
             .roots
             .handles
-            .cells()
-            .for_each(|cell| self.add_cell(cell, "(host's handle)", Group::Host));
-        character_cells().for_each(|cell| self.add_constant(cell));
+            .root_handles()
+            .for_each(|root| self.add_root(root, "(host's handle)", Group::Host));
+        character_roots().for_each(|root| self.add_constant(root));
         for entry in realm.descriptors.entries() {
             match entry {
                 Entry::Module(module) => self.add_module(module),
-                Entry::Class(class) => self.add_cell(class.object, "(class)", Group::Vm),
+                Entry::Class(class) => self.add_root(class.object, "(class)", Group::Vm),
                 _ => {}
             }
         }
@@ -97,13 +101,14 @@ impl Taker<'_> {
     fn fill_if_deferred(&self, frame: Frame, at: Located, slot: slots::Slot) {
         let is_callee = at.operation().call().is_some_and(|call| slot >= call.base);
         let Some(value) = at.site().value_of(slot).filter(|_| !is_callee) else { return };
-        let in_cell = |cell: Option<Cell>| self.heap.cell(cell.expect("its function is linked"));
+        let in_root =
+            |root: Option<RootHandle>| self.heap.root_value(root.expect("its function is linked"));
         let word = match value {
             Operand::Slot(other) if other == slot => return,
             Operand::Slot(other) => self.realm.stack.read(frame.base.plus(other)),
             Operand::Constant(constant) => word_of(constant),
-            Operand::Global(name) => in_cell(at.module.global_cell(name)),
-            Operand::String(index) => in_cell(at.module.string_cell(index)),
+            Operand::Global(name) => in_root(at.module.global_root(name)),
+            Operand::String(index) => in_root(at.module.string_root(index)),
         };
         // SAFETY: the word was just read from a stack slot or a root handle, or is a constant, so
         // any reference in it is current.
@@ -114,50 +119,50 @@ impl Taker<'_> {
     fn add_module(&mut self, module: &Module) {
         match &module.globals {
             Some(globals) if module.is_library => {
-                globals.cells().for_each(|cell| self.add_cell(cell, "(library)", Group::Vm));
+                globals.root_handles().for_each(|root| self.add_root(root, "(library)", Group::Vm));
             }
             Some(globals) => self.add_globals(globals, Some(&module.source().name)),
             None => {}
         }
-        module.literals().for_each(|cell| self.add_constant(cell));
-        self.add_cell(module.object, "(module)", Group::Vm);
+        module.literals().for_each(|root| self.add_constant(root));
+        self.add_root(module.object, "(module)", Group::Vm);
     }
 
     fn add_globals(&mut self, globals: &Globals, file: Option<&Arc<str>>) {
-        for (name, cell, is_declared) in globals.all() {
+        for (name, root, is_declared) in globals.all() {
             if is_declared {
-                let root = Root { frame: file.cloned(), ..self.root(cell, name, Group::Global) };
+                let root = Root { frame: file.cloned(), ..self.root(root, name, Group::Global) };
                 self.census.roots.push(root);
             } else {
-                self.add_cell(cell, name, Group::Vm);
+                self.add_root(root, name, Group::Vm);
             }
         }
     }
 
     /// Marks a constant, and forgets its line: whichever line was running when it was made is
     /// irrelevant.
-    fn add_constant(&mut self, cell: Cell) {
-        if let Some(index) = self.value_in_root(self.heap.cell(cell)).object() {
+    fn add_constant(&mut self, root: RootHandle) {
+        if let Some(index) = self.value_in_root(self.heap.root_value(root)).object() {
             let object = &mut self.census.objects[index];
             object.kind = Kind::Constant;
             object.line = None;
-            self.add_cell(cell, "(constant)", Group::Vm);
+            self.add_root(root, "(constant)", Group::Vm);
         }
     }
 
-    fn add_cell(&mut self, cell: Cell, name: &str, group: Group) {
-        if self.heap.cell(cell).object().is_some() {
-            self.census.roots.push(self.root(cell, name, group));
+    fn add_root(&mut self, root: RootHandle, name: &str, group: Group) {
+        if self.heap.root_value(root).object().is_some() {
+            self.census.roots.push(self.root(root, name, group));
         }
     }
 
-    fn root(&self, cell: Cell, name: &str, group: Group) -> Root {
-        let value = self.value_in_root(self.heap.cell(cell));
+    fn root(&self, root: RootHandle, name: &str, group: Group) -> Root {
+        let value = self.value_in_root(self.heap.root_value(root));
         Root {
             name: name.into(),
             group,
             frame: None,
-            address: self.heap.cell_address(cell).addr(),
+            address: self.heap.root_address(root).addr(),
             value,
         }
     }

@@ -16,7 +16,7 @@
 use std::marker::PhantomData;
 use std::ptr;
 
-use cheney_gc::raw::{Cell, Fresh, Header, Object, RawHeap, Word, WordIndex};
+use cheney_gc::raw::{Fresh, Header, Object, RawHeap, RootHandle, Word, WordIndex};
 use cheney_slots::Slot;
 
 use crate::machine::Machine;
@@ -196,9 +196,9 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub unsafe fn cell(&self, cell: Cell) -> *const Word {
+    pub unsafe fn root_value(&self, root: RootHandle) -> *const Word {
         // SAFETY: the root handles that live code names stay in use.
-        unsafe { self.heap().cell_address(cell) }
+        unsafe { self.heap().root_address(root) }
     }
 
     /// The base of the operation's call, or the first slot of its row.
@@ -223,7 +223,7 @@ impl Registers {
             match location {
                 Location::Slot(slot) => *self.slot(slot),
                 Location::Constant(word) => word,
-                Location::Cell(cell) => *self.cell(cell),
+                Location::RootHandle(root) => *self.root_value(root),
             }
         }
     }

@@ -23,7 +23,7 @@ fn machine() -> MachineOffsets {
         remembered_end: heap(inline::REMEMBERED_END),
         log_next: heap(inline::LOG_NEXT),
         log_end: heap(inline::LOG_END),
-        handles: heap(inline::CELLS),
+        handles: heap(inline::ROOT_TABLE),
         frames_end: Machine::FRAMES_END as i32,
         calls_end: Machine::CALLS_END as i32,
         native_end: offset_of!(Machine, runtime.tiering.running.native_end) as i32,

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use cheney_gc::raw::{Cell, Descriptor, Marks, Tracer};
+use cheney_gc::raw::{Descriptor, Marks, RootHandle, Tracer};
 
 use crate::interpreter::Control;
 use crate::machine::Machine;
@@ -31,7 +31,7 @@ impl Tiering {
         0
     }
 
-    pub fn note_definition(&mut self, _: Cell) {}
+    pub fn note_definition(&mut self, _: RootHandle) {}
 
     pub fn note_visible_allocations(&mut self) {}
 

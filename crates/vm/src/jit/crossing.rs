@@ -7,7 +7,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cheney_gc::raw::{Cell, Descriptor, Object, RawHeap, Word};
+use cheney_gc::raw::{Descriptor, Object, RawHeap, RootHandle, Word};
 use cheney_jit::abi::DEOPTIMISED;
 use cheney_jit::{Compiled, Exit, Representation, Request};
 
@@ -263,7 +263,7 @@ unsafe fn box_saved_values(machine: &Machine, maps: &Compiled, exit: &Exit, fram
             Representation::Object => Word::reference(Object::at(bits as usize)),
             Representation::Int => Word::number(bits as i64 as f64),
             Representation::Bool => Word::boolean(bits != 0),
-            Representation::Char => machine.cell(Cell(bits as u32)).word(),
+            Representation::Char => machine.root_value(RootHandle(bits as u32)).word(),
         };
         // SAFETY: the unit saved a value in this representation, and nothing has collected since.
         unsafe { machine.realm.stack.write(first + index, word) };

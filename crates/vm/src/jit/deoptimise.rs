@@ -1,6 +1,6 @@
 //! Deoptimisation: rebuilds the interpreter's frames from the values that a side exit has saved.
 
-use cheney_gc::raw::{Cell, Header, Layout, Word};
+use cheney_gc::raw::{Header, Layout, RootHandle, Word};
 use cheney_jit::{Exit, Reason, Site, Source};
 
 use super::crossing::{Point, UnitFrame};
@@ -141,7 +141,7 @@ impl Machine {
     fn word_from(&self, source: Source, frame: UnitFrame, objects: Slot) -> Word {
         match source {
             Source::Word(bits) => Word(bits),
-            Source::Handle(handle) => self.cell(Cell(handle)).word(),
+            Source::Handle(handle) => self.root_value(RootHandle(handle)).word(),
             Source::Slot(slot) => self.word(frame.base + slot as usize),
             Source::Object(index) => self.word(objects + index as usize),
         }

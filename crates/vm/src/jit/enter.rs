@@ -218,7 +218,7 @@ impl Machine {
     pub(super) fn pinned_state(&mut self) -> PinnedState {
         let stack = &mut self.realm.stack;
         let (slots, calls) = (stack.first_slot().addr(), stack.calls.as_ptr().addr());
-        let handles = self.heap.cells_address();
+        let handles = self.heap.root_table_address();
         PinnedState { slots, calls, handles, epoch: self.tiering.units.epoch }
     }
 

@@ -3,7 +3,7 @@
 //! A hook that returns a number returns the charged bytes that it has released. Without the `jit`
 //! feature, `absent.rs` has an empty twin of each.
 
-use cheney_gc::raw::{Cell, Descriptor, Marks, Tracer};
+use cheney_gc::raw::{Descriptor, Marks, RootHandle, Tracer};
 use cheney_slots::{Operation, Place};
 use foldhash::HashSet;
 
@@ -16,7 +16,7 @@ use crate::runtime::fuel::Fuel;
 
 /// The facts that a fork inherits, because it does not translate the functions that showed them.
 pub(crate) struct ProgramFacts {
-    assigned: HashSet<Cell>,
+    assigned: HashSet<RootHandle>,
     allocations_are_visible: bool,
 }
 
@@ -66,14 +66,14 @@ impl Tiering {
     /// Notes that a global is being defined. That alone is no sign that it will change again, so it
     /// matters only if a unit assumes the old value.
     #[inline]
-    pub fn note_definition(&mut self, handle: Cell) {
+    pub fn note_definition(&mut self, handle: RootHandle) {
         if self.units.constants.contains(&handle) {
             self.note_assignment(handle);
         }
     }
 
     /// Notes that a global is not constant, and drops the units that assume it is.
-    fn note_assignment(&mut self, handle: Cell) {
+    fn note_assignment(&mut self, handle: RootHandle) {
         if self.assigned.insert(handle) && self.units.constants.remove(&handle) {
             let why = "a global that it took to be constant has changed";
             self.drop_units(why, |unit| unit.assumptions.handles.contains(&handle));
@@ -116,7 +116,10 @@ impl Tiering {
 }
 
 /// The globals that a descriptor's code assigns, if it is a function that has been translated.
-fn assigned_globals(descriptors: &Descriptors, function: Descriptor) -> impl Iterator<Item = Cell> {
+fn assigned_globals(
+    descriptors: &Descriptors,
+    function: Descriptor,
+) -> impl Iterator<Item = RootHandle> {
     let translated = match descriptors.get(function) {
         Some(Entry::Function(record)) => record.code.as_ref().map(|code| (record.module, code)),
         _ => None,
@@ -126,7 +129,7 @@ fn assigned_globals(descriptors: &Descriptors, function: Descriptor) -> impl Ite
         code.slots.operations().iter().filter_map(|operation| match *operation {
             Operation::SetGlobal { name, .. }
             | Operation::Arithmetic { target: Place::Global(name), .. } => {
-                Some(module.global_cell(name).expect("it has been linked"))
+                Some(module.global_root(name).expect("it has been linked"))
             }
             _ => None,
         })

@@ -30,7 +30,7 @@ mod tables;
 mod units;
 mod worker;
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 use foldhash::{HashMap, HashSet};
 
 use self::enter::Running;
@@ -79,7 +79,7 @@ pub(crate) struct Tiering {
     /// The functions whose loops nest too deeply to compile.
     too_deep: HashSet<Descriptor>,
     /// The globals that are known to change, and so are no constants.
-    assigned: HashSet<Cell>,
+    assigned: HashSet<RootHandle>,
     /// Whether the program has used `gc` or `WeakRef`, which let it notice a missing allocation.
     allocations_are_visible: bool,
     /// How many jobs have been started. It serves as the clock for changes of feedback.

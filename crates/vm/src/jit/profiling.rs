@@ -221,8 +221,10 @@ impl Machine {
         match operand {
             Operand::Slot(slot) => self.get(self.local(slot)),
             Operand::Constant(constant) => self.realm.immediate(word_of(constant)),
-            Operand::Global(name) => self.cell(here.module.global_cell(name).expect(LINKED)),
-            Operand::String(index) => self.cell(here.module.string_cell(index).expect(LINKED)),
+            Operand::Global(name) => self.root_value(here.module.global_root(name).expect(LINKED)),
+            Operand::String(index) => {
+                self.root_value(here.module.string_root(index).expect(LINKED))
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use cheney_gc::raw::{Cell, Descriptor, Header, Word};
+use cheney_gc::raw::{Descriptor, Header, RootHandle, Word};
 use cheney_jit::{
     Callee, Construction, Feedback, Field, Function, Global, Known, Member, Program, Site, Stored,
     Target,
@@ -55,12 +55,12 @@ impl ProgramView<'_> {
     }
 
     /// Describes the value in a root handle that does not change.
-    fn known(&mut self, handle: Cell) -> Known {
-        let value = self.machine.cell(handle);
+    fn known(&mut self, handle: RootHandle) -> Known {
+        let value = self.machine.root_value(handle);
         // Machine code reads a one-character string from that character's root handle, so it must
         // be filled.
         let is_made = |text: &str| match *text.as_bytes() {
-            [code] => !self.machine.cell(Cell(code.into())).is_absent(),
+            [code] => !self.machine.root_value(RootHandle(code.into())).is_absent(),
             _ => true,
         };
         match (value.view(), value.header()) {
@@ -76,8 +76,8 @@ impl ProgramView<'_> {
         }
     }
 
-    fn global_in(&mut self, handle: Cell) -> Option<Global> {
-        if self.machine.cell(handle).is_absent() {
+    fn global_in(&mut self, handle: RootHandle) -> Option<Global> {
+        if self.machine.root_value(handle).is_absent() {
             return None;
         }
         if self.machine.tiering.assigned.contains(&handle) {
@@ -144,7 +144,7 @@ impl ProgramView<'_> {
 
     /// The method that `super.name` means in a method of a class, whatever `this` is.
     fn inherited(&self, class: Descriptor, capture: usize, name: &str) -> Option<Method> {
-        let object = self.machine.cell(self.machine.realm.descriptors.class(class).object);
+        let object = self.machine.root_value(self.machine.realm.descriptors.class(class).object);
         let class = object.as_class()?;
         let superclass = object.part_at(class::CAPTURES + capture).as_class()?;
         class.inherits(superclass).then(|| superclass.method(name))?
@@ -200,11 +200,11 @@ impl Program for ProgramView<'_> {
     }
 
     fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global> {
-        self.global_in(self.module(function).global_cell(name)?)
+        self.global_in(self.module(function).global_root(name)?)
     }
 
     fn string(&mut self, function: Descriptor, index: StringIndex) -> Known {
-        self.known(self.module(function).string_cell(index).expect("it was linked before it ran"))
+        self.known(self.module(function).string_root(index).expect("it was linked before it ran"))
     }
 
     fn field_name(&self, site: Site) -> u32 {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 use cheney_jit::{CallPoint, Compiled, Site, Size};
 use cheney_slots::Slot;
 use foldhash::{HashMap, HashSet};
@@ -24,7 +24,7 @@ pub(super) struct Assumptions {
     /// These descriptors keep their meanings.
     pub descriptors: HashSet<Descriptor>,
     /// These globals keep their values.
-    pub handles: HashSet<Cell>,
+    pub handles: HashSet<RootHandle>,
     /// The table of entries has one for each function up to this.
     pub last_callee: Option<Descriptor>,
     /// The lookup cache exists.
@@ -75,7 +75,7 @@ pub(super) struct Units {
     /// The units that are being compiled, oldest first.
     pub waiting: VecDeque<Waiting>,
     /// The root handle of every global that some unit assumes to be constant.
-    pub constants: HashSet<Cell>,
+    pub constants: HashSet<RootHandle>,
     /// By class, the shapes that units have been compiled for.
     pub shapes: HashMap<Descriptor, HashSet<Descriptor>>,
     /// Counts the units that have been dropped, so that running code can notice.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
-use cheney_gc::raw::{Cell, Cells, Descriptor, Layout};
+use cheney_gc::raw::{Descriptor, Layout, RootHandle, RootTable};
 use cheney_slots::ClassIndex;
 
 use crate::runtime::descriptors::Entry;
@@ -13,17 +13,17 @@ use crate::runtime::program::{Key, Namespace};
 use crate::runtime::{Body, Builtin, Definition, Effects, Fault, Native, Result, Runtime, Slot};
 
 /// The memory charged for one entry in a table of builtins.
-const ENTRY_COST: usize = Cells::COST + 64;
+const ENTRY_COST: usize = RootTable::COST + 64;
 
 impl Runtime {
     /// Gives every module a builtin of the host's, which hides any of the library's of that name.
     pub fn register(&mut self, name: &str, value: Slot) -> Result<()> {
-        let cell = match self.realm.roots.builtins.registered.get(name) {
-            Some(&cell) => cell,
-            None => self.new_cell(ENTRY_COST + name.len())?,
+        let root = match self.realm.roots.builtins.registered.get(name) {
+            Some(&root) => root,
+            None => self.new_root(ENTRY_COST + name.len())?,
         };
-        let earlier = self.realm.roots.builtins.registered.insert(name.into(), cell);
-        self.set_cell(cell, value);
+        let earlier = self.realm.roots.builtins.registered.insert(name.into(), root);
+        self.set_root(root, value);
         // A global can only have fallen back on a builtin that already existed.
         if earlier.is_some() || self.library().globals(false).any(|it| it.name == name) {
             self.update_builtin_fallbacks(name, value);
@@ -40,8 +40,8 @@ impl Runtime {
     /// Pushes the builtin of a name. The prelude (`for_library`) sees the private builtins, and not
     /// the host's.
     pub(crate) fn builtin(&mut self, name: &str, for_library: bool) -> Result<Option<Slot>> {
-        let cell = match self.realm.roots.builtins.registered.get(name) {
-            Some(&cell) if !for_library => cell,
+        let root = match self.realm.roots.builtins.registered.get(name) {
+            Some(&root) if !for_library => root,
             _ => {
                 match self.library().globals(for_library).find(|definition| definition.name == name)
                 {
@@ -50,7 +50,7 @@ impl Runtime {
                 }
             }
         };
-        Ok(Some(self.cell(cell).push()))
+        Ok(Some(self.root_value(root).push()))
     }
 
     /// The root handle for a key. The first call fills it with what `make` pushes.
@@ -58,17 +58,17 @@ impl Runtime {
         &mut self,
         key: Key,
         make: impl FnOnce(&mut Runtime) -> Result<Slot>,
-    ) -> Result<Cell> {
-        if let Some(&cell) = self.realm.roots.builtins.made.get(&key) {
-            return Ok(cell);
+    ) -> Result<RootHandle> {
+        if let Some(&root) = self.realm.roots.builtins.made.get(&key) {
+            return Ok(root);
         }
         let top = self.top();
         let value = make(self)?;
-        let cell = self.new_cell(ENTRY_COST)?;
-        self.set_cell(cell, value);
-        self.realm.roots.builtins.made.insert(key, cell);
+        let root = self.new_root(ENTRY_COST)?;
+        self.set_root(root, value);
+        self.realm.roots.builtins.made.insert(key, root);
         self.pop_to(top);
-        Ok(cell)
+        Ok(root)
     }
 
     /// The root handle of the object that a definition describes: a global, or a member of `owner`.
@@ -76,7 +76,7 @@ impl Runtime {
         &mut self,
         owner: Option<&str>,
         definition: &'static Definition,
-    ) -> Result<Cell> {
+    ) -> Result<RootHandle> {
         let name = definition.name;
         if definition.effects == Effects::SeesCollector {
             self.tiering.note_visible_allocations();
@@ -112,14 +112,14 @@ impl Runtime {
     }
 
     /// The root handle of a method, getter or setter of a host type.
-    pub(crate) fn host_member(&mut self, native: Arc<Native>) -> Result<Cell> {
+    pub(crate) fn host_member(&mut self, native: Arc<Native>) -> Result<RootHandle> {
         self.made(Key::Address(Arc::as_ptr(&native).addr()), |runtime| runtime.push_native(native))
     }
 
     /// Pushes a function or class of the prelude. The prelude's top level never runs, so using the
     /// library costs no fuel, and its functions and classes can capture nothing.
     pub fn prelude_item(&mut self, name: &'static str) -> Result<Slot> {
-        let cell = self.made(Key::Prelude(name), |runtime| {
+        let root = self.made(Key::Prelude(name), |runtime| {
             let module = runtime.prelude()?;
             let source = &(runtime.library().prelude)().program().modules[0];
             let is_named = |index: u32| &*source.strings[index as usize] == name;
@@ -133,7 +133,7 @@ impl Runtime {
                 runtime.link_function(module, index.expect("the prelude has it") as u32)?;
             runtime.push_closure(function, runtime.top())
         })?;
-        Ok(self.cell(cell).push())
+        Ok(self.root_value(root).push())
     }
 
     /// The method that a [`Builtin::PreludeMethod`] uses for a count of arguments.

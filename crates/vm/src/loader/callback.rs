@@ -33,7 +33,7 @@ impl Runtime {
     /// Ends a library function that has no arguments with a tail call of itself, so that a task can
     /// pause between the two calls.
     pub fn call_again(&mut self, arguments: Arguments) -> Result<Slot> {
-        let mut made = self.realm.roots.builtins.made.values().map(|&cell| self.cell(cell));
+        let mut made = self.realm.roots.builtins.made.values().map(|&root| self.root_value(root));
         let itself = made.find(|value| value.descriptor() == Some(arguments.native()));
         self.call_instead(arguments.this(), itself.expect("the builtins keep it").push())
     }

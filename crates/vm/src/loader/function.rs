@@ -2,7 +2,7 @@
 
 use cheney_bytecode::{FunctionKind, Instruction};
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Cell, Descriptor, Header, WordIndex};
+use cheney_gc::raw::{Descriptor, Header, RootHandle, WordIndex};
 use cheney_slots::{
     CaptureIndex, FunctionIndex, Operators, Resumption, Stop, StringIndex, translate_to_resume,
 };
@@ -34,12 +34,12 @@ struct Linked<'m> {
 const LINKED: &str = "all that a function names is linked before it is translated";
 
 impl Links for Linked<'_> {
-    fn global(&self, name: StringIndex) -> Cell {
-        self.module.global_cell(name).expect(LINKED)
+    fn global(&self, name: StringIndex) -> RootHandle {
+        self.module.global_root(name).expect(LINKED)
     }
 
-    fn string(&self, index: StringIndex) -> Cell {
-        self.module.string_cell(index).expect(LINKED)
+    fn string(&self, index: StringIndex) -> RootHandle {
+        self.module.string_root(index).expect(LINKED)
     }
 
     fn is_short(&self, index: StringIndex) -> bool {

@@ -3,7 +3,7 @@
 //! A global that no script has defined falls back on the builtin of its name, if there is one. Each
 //! module has its own copy, so redefining a builtin disturbs no other module.
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 
 use crate::runtime::descriptors::Entry;
 use crate::runtime::program::declarations::declarations;
@@ -30,9 +30,9 @@ impl Runtime {
     }
 
     /// Whether a global has a value, and will never be without one.
-    pub(super) fn is_surely_defined(&self, cell: Cell) -> bool {
-        !self.cell(cell).is_absent()
-            && self.provisional.as_ref().is_none_or(|it| !it.contains(&cell))
+    pub(super) fn is_surely_defined(&self, root: RootHandle) -> bool {
+        !self.root_value(root).is_absent()
+            && self.provisional.as_ref().is_none_or(|it| !it.contains(&root))
     }
 
     /// The globals that a module uses, or the main ones.
@@ -53,8 +53,8 @@ impl Runtime {
     /// anything can collect.
     fn variable(&mut self, module: Option<Descriptor>, name: &str) -> Result<&mut Variable> {
         if !self.globals_of(module).variables.contains_key(name) {
-            let cell = self.new_cell(Variable::cost(name))?;
-            let variable = Variable { cell, is_declared: false, awaited_by: 0, initializer: None };
+            let root = self.new_root(Variable::cost(name))?;
+            let variable = Variable { root, is_declared: false, awaited_by: 0, initializer: None };
             self.globals_mut(module).variables.insert(name.into(), variable);
             if let Some(module) = module.and_then(|module| self.home_of(module)) {
                 self.realm.descriptors.add_cost(module, Variable::cost(name));
@@ -70,13 +70,13 @@ impl Runtime {
             return Ok(());
         }
         let (name, uses_main) = (loaded.string(index).clone(), self.home_of(module).is_none());
-        let cell = self.variable(Some(module), &name)?.cell;
-        if uses_main && !self.is_surely_defined(cell) {
+        let root = self.variable(Some(module), &name)?.root;
+        if uses_main && !self.is_surely_defined(root) {
             self.variable(None, &name)?.awaited_by += 1;
             self.realm.descriptors.module_mut(module).awaited.push(name.clone());
         }
-        self.realm.descriptors.module_mut(module).variables[index as usize] = Some(cell);
-        self.fall_back_on_builtin(module, &name, cell).map(drop)
+        self.realm.descriptors.module_mut(module).variables[index as usize] = Some(root);
+        self.fall_back_on_builtin(module, &name, root).map(drop)
     }
 
     /// Records what a later reload needs to know of a top level that is about to run, since its code
@@ -96,9 +96,9 @@ impl Runtime {
     /// Stores to a global and tells the JIT. Every store comes here except those that handlers
     /// make.
     #[inline]
-    pub(crate) fn assign_global(&mut self, cell: Cell, value: Slot) {
-        self.tiering.note_definition(cell);
-        self.set_cell(cell, value);
+    pub(crate) fn assign_global(&mut self, root: RootHandle, value: Slot) {
+        self.tiering.note_definition(root);
+        self.set_root(root, value);
     }
 
     /// Gives a global with no value that of the builtin of its name. Tells whether it has a value.
@@ -106,16 +106,16 @@ impl Runtime {
         &mut self,
         module: Descriptor,
         name: &str,
-        cell: Cell,
+        root: RootHandle,
     ) -> Result<bool> {
         let for_library = self.realm.descriptors.module(module).is_library;
-        if self.cell(cell).is_absent()
+        if self.root_value(root).is_absent()
             && let Some(builtin) = self.builtin(name, for_library)?
         {
-            self.assign_global(cell, builtin);
+            self.assign_global(root, builtin);
             self.pop_to(builtin);
         }
-        Ok(!self.cell(cell).is_absent())
+        Ok(!self.root_value(root).is_absent())
     }
 
     pub(crate) fn declare(
@@ -138,8 +138,8 @@ impl Runtime {
     ) -> Result<()> {
         let variable = self.variable(module, name)?;
         variable.is_declared |= is_declared;
-        let cell = variable.cell;
-        self.assign_global(cell, value);
+        let root = variable.root;
+        self.assign_global(root, value);
         Ok(())
     }
 
@@ -171,7 +171,7 @@ impl Runtime {
 
     pub fn optional_global(&mut self, name: &str) -> Result<Option<Slot>> {
         let variable =
-            self.realm.roots.globals.variables.get(name).map(|found| self.cell(found.cell));
+            self.realm.roots.globals.variables.get(name).map(|found| self.root_value(found.root));
         if let Some(value) = variable.filter(|value| !value.is_absent()) {
             return Ok(Some(value.push()));
         }
@@ -192,7 +192,8 @@ impl Runtime {
         });
         let named =
             imported.chain([&self.realm.roots.globals]).filter_map(|it| it.variables.get(name));
-        let stand_ins: Vec<Cell> = named.filter(|it| !it.is_declared).map(|it| it.cell).collect();
-        stand_ins.into_iter().for_each(|cell| self.assign_global(cell, value));
+        let stand_ins: Vec<RootHandle> =
+            named.filter(|it| !it.is_declared).map(|it| it.root).collect();
+        stand_ins.into_iter().for_each(|root| self.assign_global(root, value));
     }
 }

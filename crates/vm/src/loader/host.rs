@@ -58,7 +58,7 @@ impl Runtime {
         self.realm.descriptors.module_mut(module).is_host_defined = true;
         for definition in members {
             let member = self.defined(Some(name), definition)?;
-            self.declare(Some(module), definition.name, self.cell(member).push())?;
+            self.declare(Some(module), definition.name, self.root_value(member).push())?;
         }
         self.register(name, object)?;
         Ok(module)
@@ -83,8 +83,8 @@ impl Runtime {
         wanted: &'static [Wanted],
         native: Arc<Native>,
     ) -> Result<Overload> {
-        let (arity, cell) = (native.arity, self.host_member(native)?);
-        let native = self.cell(cell).descriptor().expect("it is a native function");
+        let (arity, root) = (native.arity, self.host_member(native)?);
+        let native = self.root_value(root).descriptor().expect("it is a native function");
         Ok(Overload { used_for, wanted, arity, native })
     }
 
@@ -92,14 +92,14 @@ impl Runtime {
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only serde makes records"))]
     pub fn record(&mut self, name: &'static str) -> Result<Slot> {
         let class = self.made(Key::Record(name), |runtime| runtime.record_class(name))?;
-        self.push_instance(self.cell(class).descriptor().expect("it is a class"))
+        self.push_instance(self.root_value(class).descriptor().expect("it is a class"))
     }
 
     /// Pushes the record class `name`, making it if necessary. A saved state may name one before
     /// the host does.
     pub(crate) fn record_class(&mut self, name: &str) -> Result<Slot> {
         let classes = self.made(Key::RecordClasses, |runtime| runtime.map(0))?;
-        let (classes, key) = (self.cell(classes).push(), self.text(name)?);
+        let (classes, key) = (self.root_value(classes).push(), self.text(name)?);
         if let Some(class) = self.map_get(classes, key)? {
             return Ok(self.collapse(classes, class));
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cheney_bytecode::{self as bytecode, Instruction, Position, Variable, Verified};
-use cheney_gc::raw::{Cells, Descriptor, Layout};
+use cheney_gc::raw::{Descriptor, Layout, RootTable};
 use indexmap::IndexMap;
 
 use crate::runtime::descriptors::Entry;
@@ -83,11 +83,11 @@ impl Runtime {
     ) -> Result<(Slot, Descriptor)> {
         let source = &program.program().modules[index];
         let (strings, functions) = (source.strings.len(), source.functions.len());
-        let bytes = held + size_of::<Module>() + 2 * Cells::COST + 16 * strings + 8 * functions;
+        let bytes = held + size_of::<Module>() + 2 * RootTable::COST + 16 * strings + 8 * functions;
         let layout = |descriptor| Layout::new(descriptor, 0, 0);
         self.push_unique(layout, bytes, |runtime, descriptor, slot| {
-            let object = runtime.new_prepaid_cell()?;
-            runtime.set_cell(object, slot);
+            let object = runtime.new_prepaid_root()?;
+            runtime.set_root(object, slot);
             Ok(Entry::Module(Box::new(Module {
                 program: program.clone(),
                 index,
@@ -157,9 +157,9 @@ impl Runtime {
         let text = loaded.string(index).clone();
         let value = self.text(&text)?;
         if text.len() != 1 {
-            self.charge_to(module, Cells::COST)?;
-            let cell = self.new_sealed_cell(value)?;
-            self.realm.descriptors.module_mut(module).literals[index as usize] = Some(cell);
+            self.charge_to(module, RootTable::COST)?;
+            let root = self.new_sealed_root(value)?;
+            self.realm.descriptors.module_mut(module).literals[index as usize] = Some(root);
         }
         self.pop_to(value);
         Ok(())

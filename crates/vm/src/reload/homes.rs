@@ -51,8 +51,8 @@ pub(super) fn homes(runtime: &Runtime, entry: Home, program: &Verified) -> Vec<O
     let mut found = HashMap::<&Name, Descriptor>::default();
     let mut importers = vec![entry];
     while let Some(importer) = importers.pop() {
-        for (name, cell) in runtime.globals_of(importer).iter() {
-            let value = runtime.cell(cell);
+        for (name, root) in runtime.globals_of(importer).iter() {
+            let value = runtime.root_value(root);
             let Some((home, Entry::Module(module))) = value.descriptor().zip(value.entry()) else {
                 continue;
             };

@@ -30,7 +30,8 @@ pub(super) fn retire(runtime: &mut Runtime, plan: &Plan, aftermath: &Aftermath) 
         let function = descriptors.function(function);
         let module = descriptors.module(function.module);
         let name = module.string(module.source().functions[function.index].name);
-        let class = runtime.cell(descriptors.class(*classes.get(&owner)?).object).as_class()?;
+        let class =
+            runtime.root_value(descriptors.class(*classes.get(&owner)?).object).as_class()?;
         let method = class.method(name)?;
         if !receiver.as_instance().is_some_and(|it| it.class().inherits(class)) {
             strays.extend([method.owner, descriptors.function(method.function).module]);

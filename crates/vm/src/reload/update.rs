@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 use foldhash::HashMap;
 
 use super::homes::Home;
@@ -19,7 +19,7 @@ pub(super) struct Update<'p> {
     /// The new module of each part that has been loaded so far.
     modules: Vec<Descriptor>,
     /// The globals that had values, and a list of those values.
-    globals: Option<(Vec<Cell>, Slot)>,
+    globals: Option<(Vec<RootHandle>, Slot)>,
     /// The globals that the reload defines, and that did not exist before it.
     undefined: Vec<(Home, Name)>,
     journal: Option<Journal>,
@@ -118,9 +118,9 @@ impl<'p> Update<'p> {
         let declaration = &action.declaration;
         if runtime.globals_of(home).declared(&declaration.name).is_none() {
             runtime.link_global(module, declaration.name_index)?;
-            let cell = runtime.globals_of(home).variables[&declaration.name].cell;
-            if runtime.cell(cell).is_absent() {
-                runtime.provisional.get_or_insert_default().insert(cell);
+            let root = runtime.globals_of(home).variables[&declaration.name].root;
+            if runtime.root_value(root).is_absent() {
+                runtime.provisional.get_or_insert_default().insert(root);
             }
             self.undefined.push((home, declaration.name.clone()));
         }
@@ -132,16 +132,18 @@ impl<'p> Update<'p> {
             Entry::Module(module) => module.globals.as_ref(),
             _ => None,
         });
-        let cells =
-            imported.chain([&runtime.realm.roots.globals]).flat_map(|globals| globals.cells());
-        let cells: Vec<Cell> = cells.filter(|&cell| !runtime.cell(cell).is_absent()).collect();
-        let values = runtime.list(cells.len())?;
-        for &cell in &cells {
-            let value = runtime.cell(cell).push();
+        let root_table = imported
+            .chain([&runtime.realm.roots.globals])
+            .flat_map(|globals| globals.root_handles());
+        let root_table: Vec<RootHandle> =
+            root_table.filter(|&root| !runtime.root_value(root).is_absent()).collect();
+        let values = runtime.list(root_table.len())?;
+        for &root in &root_table {
+            let value = runtime.root_value(root).push();
             runtime.list_push(values, value)?;
             runtime.pop_to(values + 1);
         }
-        self.globals = Some((cells, values));
+        self.globals = Some((root_table, values));
         Ok(())
     }
 
@@ -163,7 +165,7 @@ impl<'p> Update<'p> {
             for &class in &action.classes {
                 self.refuse_cycle(machine, class, definition, &action.declaration.name)?;
                 self.deferred.insert(class, definition);
-                value = machine.cell(machine.realm.descriptors.class(class).object).push();
+                value = machine.root_value(machine.realm.descriptors.class(class).object).push();
             }
         }
         if action.defines {
@@ -216,17 +218,17 @@ impl<'p> Update<'p> {
     fn undo(&mut self, runtime: &mut Runtime) {
         self.journal.iter().for_each(|journal| runtime.undo(journal));
         runtime.redefine(&self.classes);
-        if let Some((cells, values)) = &self.globals {
-            for (index, &cell) in cells.iter().enumerate() {
+        if let Some((root_table, values)) = &self.globals {
+            for (index, &root) in root_table.iter().enumerate() {
                 let value = runtime.list_at(*values).get(index).expect("each was saved").push();
-                runtime.assign_global(cell, value);
+                runtime.assign_global(root, value);
                 runtime.pop_to(value);
             }
         }
         for (home, name) in &self.undefined {
             runtime.globals_mut(*home).variables[name].is_declared = false;
         }
-        runtime.provisional.take().into_iter().flatten().for_each(|cell| runtime.clear_cell(cell));
+        runtime.provisional.take().into_iter().flatten().for_each(|root| runtime.clear_root(root));
         for &module in &self.modules {
             runtime.realm.descriptors.module_mut(module).version = Module::ABANDONED;
         }
@@ -253,7 +255,7 @@ fn evaluate(
                 machine.call(script, 0, state)?;
             }
             let home = machine.home_of(imported).unwrap_or(imported);
-            Ok(machine.cell(machine.realm.descriptors.module(home).object).push())
+            Ok(machine.root_value(machine.realm.descriptors.module(home).object).push())
         }
     }
 }

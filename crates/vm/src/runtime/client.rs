@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cheney_gc::raw::{Cells, Client, Descriptor, Marks, RawHeap, Tracer};
+use cheney_gc::raw::{Client, Descriptor, Marks, RawHeap, RootTable, Tracer};
 use cheney_gc::{Collection, Report};
 
 use super::listeners::Listeners;
@@ -45,11 +45,12 @@ unsafe impl Client for HeapClient<'_> {
         self.realm.stack.forget_replica();
     }
 
-    fn sweep(&mut self, marks: &Marks, cells: &mut Cells) -> usize {
+    fn sweep(&mut self, marks: &Marks, root_table: &mut RootTable) -> usize {
         let realm = &mut *self.realm;
-        let released = realm.descriptors.sweep(marks, cells, &mut realm.roots.globals, self.dead)
-            + realm.roots.handles.sweep(cells)
-            + realm.stack.shrink();
+        let released =
+            realm.descriptors.sweep(marks, root_table, &mut realm.roots.globals, self.dead)
+                + realm.roots.handles.sweep(root_table)
+                + realm.stack.shrink();
         released + self.tiering.sweep(marks)
     }
 

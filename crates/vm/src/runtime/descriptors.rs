@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Cells, Descriptor, Marks, Tracer};
+use cheney_gc::raw::{Descriptor, Marks, RootTable, Tracer};
 
 use super::code::{Callee, Ip};
 use super::object::{ClassInfo, HostType, Shape, kind};
@@ -165,7 +165,7 @@ impl Descriptors {
     pub fn sweep(
         &mut self,
         marks: &Marks,
-        cells: &mut Cells,
+        root_table: &mut RootTable,
         globals: &mut Globals,
         dead: &mut Vec<Box<dyn Any + Send>>,
     ) -> usize {
@@ -185,11 +185,11 @@ impl Descriptors {
                         released += code.table_bytes();
                     }
                 }
-                Entry::Class(class) => cells.free(class.object),
+                Entry::Class(class) => root_table.free(class.object),
                 Entry::Shape(shape) => self.forget_shape(&shape, marks),
                 Entry::Module(module) => {
-                    module.cells().for_each(|cell| cells.free(cell));
-                    released += globals.release(&module.awaited, cells);
+                    module.root_handles().for_each(|root| root_table.free(root));
+                    released += globals.release(&module.awaited, root_table);
                 }
                 Entry::Native(native) => dead.push(Box::new(native)),
                 Entry::Host(host) => dead.push(Box::new(host)),

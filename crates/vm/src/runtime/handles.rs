@@ -10,18 +10,18 @@
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::sync::{Arc, Weak};
 
-use cheney_gc::raw::{Cell, Cells, Tracer};
+use cheney_gc::raw::{RootHandle, RootTable, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::{Result, Runtime, Slot, Val};
 
-const TICKET_COST: usize = Cells::COST + 64;
+const TICKET_COST: usize = RootTable::COST + 64;
 
 #[derive(Debug)]
 struct Ticket {
     runtime: u64,
-    cell: Cell,
+    root: RootHandle,
 }
 
 /// A value that is kept alive, wherever it moves.
@@ -42,7 +42,7 @@ impl Handle {
 /// A ticket of one of a fork's ancestors.
 #[derive(Clone, Debug)]
 struct InheritedTicket {
-    cell: Cell,
+    root: RootHandle,
     ticket: Weak<Ticket>,
     /// Alive for as long as the ancestor has its own reference to the ticket.
     ancestor: Weak<()>,
@@ -99,45 +99,45 @@ impl Handles {
             let is_dropped = Default::default();
             (
                 handle.identity(),
-                InheritedTicket { cell: handle.0.cell, ticket, ancestor, is_dropped },
+                InheritedTicket { root: handle.0.root, ticket, ancestor, is_dropped },
             )
         }));
         Handles { inherited, ..Handles::new() }
     }
 
-    pub(crate) fn cells(&self) -> impl Iterator<Item = Cell> {
+    pub(crate) fn root_handles(&self) -> impl Iterator<Item = RootHandle> {
         let held = self.issued.iter().filter(|handle| handle.is_held());
         let inherited = self.inherited.values().filter(|inherited| inherited.is_held());
-        held.map(|held| held.0.cell).chain(inherited.map(|inherited| inherited.cell))
+        held.map(|held| held.0.root).chain(inherited.map(|inherited| inherited.root))
     }
 
-    /// The number of positions that [`Handles::held_cell`] can be asked about.
+    /// The number of positions that [`Handles::held_root`] can be asked about.
     pub(crate) fn positions(&self) -> usize {
         self.issued.len() + self.inherited.len()
     }
 
     /// The root handle at `position`, unless the host has dropped its `Handle`.
-    pub(super) fn held_cell(&self, position: usize) -> Option<Cell> {
+    pub(super) fn held_root(&self, position: usize) -> Option<RootHandle> {
         if let Some(handle) = self.issued.get(position) {
-            return handle.is_held().then_some(handle.0.cell);
+            return handle.is_held().then_some(handle.0.root);
         }
         let inherited = &self.inherited[position - self.issued.len()];
-        inherited.is_held().then_some(inherited.cell)
+        inherited.is_held().then_some(inherited.root)
     }
 
     pub(crate) fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
+        self.root_handles().for_each(|root| tracer.root_handle(root));
     }
 
     /// Frees the root handles that the host has released, and returns the bytes to refund.
-    pub(crate) fn sweep(&mut self, cells: &mut Cells) -> usize {
+    pub(crate) fn sweep(&mut self, root_table: &mut RootTable) -> usize {
         self.idle.extend(self.issued.extract_if(.., |handle| !handle.is_held()));
         let mut freed = self.idle.len();
         for (_, dropped) in self.inherited.extract_if(.., |_, inherited| !inherited.is_held()) {
-            cells.free(dropped.cell);
+            root_table.free(dropped.root);
             freed += 1;
         }
-        std::mem::take(&mut self.idle).into_iter().for_each(|idle| cells.free(idle.0.cell));
+        std::mem::take(&mut self.idle).into_iter().for_each(|idle| root_table.free(idle.0.root));
         self.next_search = self.next_search.min(2 * self.issued.len() + 32);
         self.issued.shrink_to(self.next_search);
         freed * TICKET_COST
@@ -156,11 +156,11 @@ impl Runtime {
             // A fork knows that ticket by its address, so only its root handle is reused.
             Some(shared) => Handle(Arc::new(Ticket { ..*shared.0 })),
             None => {
-                let cell = self.new_cell(TICKET_COST)?;
-                Handle(Arc::new(Ticket { runtime: self.realm.roots.handles.runtime, cell }))
+                let root = self.new_root(TICKET_COST)?;
+                Handle(Arc::new(Ticket { runtime: self.realm.roots.handles.runtime, root }))
             }
         };
-        self.set_cell(handle.0.cell, slot);
+        self.set_root(handle.0.root, slot);
         self.realm.roots.handles.issued.push(handle.clone());
         Ok(handle)
     }
@@ -170,14 +170,15 @@ impl Runtime {
         handles.idle.extend(handles.issued.extract_if(.., |handle| !handle.is_held()));
         handles.next_search = 2 * handles.issued.len() + 32;
         for index in 0..handles.idle.len() {
-            self.clear_cell(self.realm.roots.handles.idle[index].0.cell);
+            self.clear_root(self.realm.roots.handles.idle[index].0.root);
         }
     }
 
     /// The value of a handle, unless it belongs to another machine.
     #[inline]
     pub fn held(&self, handle: &Handle) -> Option<Val<'_>> {
-        (handle.0.runtime == self.realm.roots.handles.runtime).then(|| self.cell(handle.0.cell))
+        (handle.0.runtime == self.realm.roots.handles.runtime)
+            .then(|| self.root_value(handle.0.root))
     }
 
     /// In a fork, the value that a handle had at the snapshot, if it was alive then.
@@ -187,6 +188,6 @@ impl Runtime {
             .handles
             .inherited
             .get(&handle.identity())
-            .map(|found| self.cell(found.cell))
+            .map(|found| self.root_value(found.root))
     }
 }

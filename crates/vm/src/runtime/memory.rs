@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cheney_gc::raw::{Cell, Fresh, Layout, RawHeap};
+use cheney_gc::raw::{Fresh, Layout, RawHeap, RootHandle};
 use cheney_gc::{Collection, OutOfMemory, Report, Stats};
 
 use super::client::HeapClient;
@@ -136,41 +136,41 @@ impl Runtime {
 
     /// Charges `cost` and makes an empty root handle. Its owner must trace it, and at the end free
     /// it and refund `cost`.
-    pub(crate) fn new_cell(&mut self, cost: usize) -> Result<Cell> {
+    pub(crate) fn new_root(&mut self, cost: usize) -> Result<RootHandle> {
         self.charge(cost)?;
-        self.new_prepaid_cell().inspect_err(|_| self.refund(cost))
+        self.new_prepaid_root().inspect_err(|_| self.refund(cost))
     }
 
     /// Makes an empty root handle without collecting.
-    pub(crate) fn new_prepaid_cell(&mut self) -> Result<Cell> {
+    pub(crate) fn new_prepaid_root(&mut self) -> Result<RootHandle> {
         // SAFETY: `ABSENT` is not a reference, so it can't be stale.
-        unsafe { self.heap.new_cell(ABSENT) }.map_err(|why| self.halt(why))
+        unsafe { self.heap.new_root(ABSENT) }.map_err(|why| self.halt(why))
     }
 
-    /// Like [`Runtime::new_prepaid_cell`], for a value that can never be changed.
-    pub(crate) fn new_sealed_cell(&mut self, value: Slot) -> Result<Cell> {
-        let cell = self.new_prepaid_cell()?;
-        self.set_cell(cell, value);
-        self.heap.seal_cell(cell);
-        Ok(cell)
+    /// Like [`Runtime::new_prepaid_root`], for a value that can never be changed.
+    pub(crate) fn new_sealed_root(&mut self, value: Slot) -> Result<RootHandle> {
+        let root = self.new_prepaid_root()?;
+        self.set_root(root, value);
+        self.heap.seal_root(root);
+        Ok(root)
     }
 
     #[inline]
-    pub(crate) fn cell(&self, cell: Cell) -> Val<'_> {
+    pub(crate) fn root_value(&self, root: RootHandle) -> Val<'_> {
         // SAFETY: every root handle holds a current word, and the borrow prevents collections.
-        unsafe { self.realm.val(self.heap.cell(cell)) }
+        unsafe { self.realm.val(self.heap.root_value(root)) }
     }
 
     /// Panics if the root handle is free or sealed.
     #[inline]
-    pub(crate) fn set_cell(&mut self, cell: Cell, value: Slot) {
+    pub(crate) fn set_root(&mut self, root: RootHandle, value: Slot) {
         let value = self.word(value);
         // SAFETY: the value was just read from the stack, so it is current.
-        unsafe { self.heap.set_cell(cell, value) }
+        unsafe { self.heap.set_root(root, value) }
     }
 
-    pub(crate) fn clear_cell(&mut self, cell: Cell) {
+    pub(crate) fn clear_root(&mut self, root: RootHandle) {
         // SAFETY: `ABSENT` is not a reference, so it can't be stale.
-        unsafe { self.heap.set_cell(cell, ABSENT) }
+        unsafe { self.heap.set_root(root, ABSENT) }
     }
 }

@@ -8,7 +8,7 @@ use cheney_gc::raw::{Descriptor, Tracer};
 
 use super::Library;
 use super::handles::Handles;
-use super::object::character_cells;
+use super::object::character_roots;
 use super::program::{Builtins, Globals, History};
 
 pub(crate) struct Roots {
@@ -54,7 +54,7 @@ impl Roots {
         self.globals.trace(tracer);
         self.builtins.trace(tracer);
         self.handles.trace(tracer);
-        character_cells().for_each(|cell| tracer.cell(cell));
+        character_roots().for_each(|root| tracer.root_handle(root));
         self.running.iter().chain(&self.pinned).for_each(|&kept| tracer.descriptor(kept));
     }
 }

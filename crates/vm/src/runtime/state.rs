@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cheney_gc::raw::{Cell, RawHeap};
+use cheney_gc::raw::{RawHeap, RootHandle};
 use foldhash::HashSet;
 
 use super::cleanup::Cancellation;
@@ -37,7 +37,7 @@ pub(crate) struct Runtime {
     pub halted: Option<Fault>,
     pub cancellation: Option<Box<Cancellation>>,
     /// While a reload is under way, the globals that will lose their values if it fails.
-    pub provisional: Option<HashSet<Cell>>,
+    pub provisional: Option<HashSet<RootHandle>>,
     /// How many requests to the heap have left its fast path. Each resets the allocation limit.
     pub(super) slow_requests: u64,
     pub(super) dead: Dead,

@@ -7,8 +7,8 @@ use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// Pushes the map of kept values, and `name` as a key.
 fn kept_map(runtime: &mut Runtime, name: &str) -> Result<(Slot, Slot)> {
-    let cell = runtime.made(Key::KeptValues, |runtime| runtime.map(0))?;
-    Ok((runtime.cell(cell).push(), runtime.text(name)?))
+    let root = runtime.made(Key::KeptValues, |runtime| runtime.map(0))?;
+    Ok((runtime.root_value(root).push(), runtime.text(name)?))
 }
 
 pub(crate) fn keep(runtime: &mut Runtime, name: &str, value: Slot) -> Result<()> {
@@ -38,8 +38,13 @@ pub(super) fn entries_made_for(
     runtime: &Runtime,
     key: Key,
 ) -> impl Iterator<Item = (&str, Val<'_>)> {
-    let map =
-        runtime.realm.roots.builtins.made.get(&key).and_then(|&cell| runtime.cell(cell).as_map());
+    let map = runtime
+        .realm
+        .roots
+        .builtins
+        .made
+        .get(&key)
+        .and_then(|&root| runtime.root_value(root).as_map());
     let entries = map.into_iter().flat_map(|map| map.positions().map(move |at| map.entry(at)));
     entries.flatten().filter_map(|(name, value)| Some((name.as_text()?.as_str(), value)))
 }

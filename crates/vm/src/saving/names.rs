@@ -69,7 +69,7 @@ pub(super) fn made_for<'m>(
         Builtin::Prelude => Key::Prelude(definition.name),
         _ => Key::of(definition),
     };
-    runtime.realm.roots.builtins.made.get(&key).map(|&cell| runtime.cell(cell))
+    runtime.realm.roots.builtins.made.get(&key).map(|&root| runtime.root_value(root))
 }
 
 /// The names of all the objects that are saved by name, by the objects' addresses.

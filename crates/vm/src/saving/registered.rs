@@ -8,7 +8,7 @@
 use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 use foldhash::HashMap;
 
 use super::format::NameKind;
@@ -23,7 +23,7 @@ use crate::runtime::{Result, Runtime, Slot, Val, View};
 pub(super) struct Registration<'m> {
     pub named: Named<'m>,
     pub value: Val<'m>,
-    cell: Cell,
+    root: RootHandle,
 }
 
 impl Val<'_> {
@@ -42,7 +42,7 @@ pub(crate) fn register_data(
     name: &str,
     value: Slot,
 ) -> Result<()> {
-    let cell = match owner {
+    let root = match owner {
         None => {
             runtime.register(name, value)?;
             runtime.realm.roots.builtins.registered.get(name).copied()
@@ -53,37 +53,37 @@ pub(crate) fn register_data(
                 .and_then(|it| runtime.globals_of(Some(it)).declared(name))
         }
     };
-    let Some(cell) = cell else { return Ok(()) };
+    let Some(root) = root else { return Ok(()) };
     let value = runtime.get(value);
     match value.is_container().then(|| digest(runtime, value)).flatten() {
-        Some(digest) => runtime.realm.roots.builtins.digests.insert(cell, digest),
-        None => runtime.realm.roots.builtins.digests.remove(&cell),
+        Some(digest) => runtime.realm.roots.builtins.digests.insert(root, digest),
+        None => runtime.realm.roots.builtins.digests.remove(&root),
     };
     Ok(())
 }
 
 /// What the host has registered, each module being followed by its members.
 pub(super) fn all_registered(runtime: &Runtime) -> impl Iterator<Item = Registration<'_>> {
-    runtime.realm.roots.builtins.registered.iter().flat_map(move |(owner, &cell)| {
-        let globals = runtime.cell(cell).as_hosts_module().and_then(|it| it.globals.as_ref());
+    runtime.realm.roots.builtins.registered.iter().flat_map(move |(owner, &root)| {
+        let globals = runtime.root_value(root).as_hosts_module().and_then(|it| it.globals.as_ref());
         let members = globals
             .into_iter()
             .flat_map(|it| it.iter())
-            .map(|(name, cell)| (Named { kind: NameKind::RegisteredMember, owner, name }, cell));
-        let all = [(Named::new(NameKind::Registered, owner), cell)].into_iter().chain(members);
-        all.map(|(named, cell)| Registration { named, value: runtime.cell(cell), cell })
+            .map(|(name, root)| (Named { kind: NameKind::RegisteredMember, owner, name }, root));
+        let all = [(Named::new(NameKind::Registered, owner), root)].into_iter().chain(members);
+        all.map(|(named, root)| Registration { named, value: runtime.root_value(root), root })
     })
 }
 
 /// Whether a script made a registered value, or has changed it. Only then is it stored.
 pub(super) fn has_script_data(
     runtime: &Runtime,
-    Registration { value, cell, .. }: Registration,
+    Registration { value, root, .. }: Registration,
 ) -> bool {
     if value.is_hosts_own() {
         return false;
     }
-    let then = runtime.realm.roots.builtins.digests.get(&cell).copied();
+    let then = runtime.realm.roots.builtins.digests.get(&root).copied();
     digest(runtime, value).is_none_or(|now| value.is_container() && then != Some(now))
 }
 
@@ -149,6 +149,6 @@ fn is_record(runtime: &Runtime, value: Val) -> bool {
 }
 
 pub(super) fn hosts_module_named(runtime: &Runtime, name: &str) -> Option<Descriptor> {
-    let module = runtime.cell(*runtime.realm.roots.builtins.registered.get(name)?);
+    let module = runtime.root_value(*runtime.realm.roots.builtins.registered.get(name)?);
     module.as_hosts_module().and(module.descriptor())
 }

@@ -19,7 +19,7 @@ unsafe fn give_number<F: Operands>(registers: &mut Registers, result: f64) -> Op
     unsafe {
         let operation = registers.operation();
         match F::FORM.target {
-            Source::Global => registers.heap().set_cell_plain(operation.assigned_global(), word),
+            Source::Global => registers.heap().set_root_plain(operation.assigned_global(), word),
             _ => *registers.slot(operation.target()) = word,
         }
     }

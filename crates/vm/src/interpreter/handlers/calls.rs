@@ -166,7 +166,7 @@ handlers! {
     /// Calls what a module's global holds.
     fn InvokeMember(r) {
         r.cached::<F>()?;
-        call_any(r, *r.cell(r.found().cell()))
+        call_any(r, *r.root_value(r.found().root_value()))
     }
 
     /// The left operand is the running method's class, and the receiver is its `this`.

@@ -44,7 +44,7 @@ handlers! {
 
     fn GetMember(r) {
         r.cached::<F>()?;
-        r.give(*r.cell(r.found().cell()))
+        r.give(*r.root_value(r.found().root_value()))
     }
 
     fn GetAnyField(r) {

@@ -1,6 +1,6 @@
 //! Indexing of lists, maps and strings.
 
-use cheney_gc::raw::{Cell, Object, Word, WordIndex};
+use cheney_gc::raw::{Object, RootHandle, Word, WordIndex};
 
 use super::variables::{copy_words, fill_words};
 use super::*;
@@ -51,7 +51,8 @@ pub(super) unsafe fn character(
     unsafe {
         let code = *text::bytes(string).get_unchecked(index);
         require(code.is_ascii())?;
-        Some(*registers.cell(Cell(code.into()))).filter(|&character| character != ABSENT)
+        Some(*registers.root_value(RootHandle(code.into())))
+            .filter(|&character| character != ABSENT)
     }
 }
 

@@ -64,9 +64,9 @@ handlers! {
     }
 
     fn SetGlobal(r) {
-        let (cell, value) = (r.operation().assigned_global(), r.left::<F>());
-        require(*r.cell(cell) != ABSENT)?;
-        r.heap().try_set_cell(cell, value).then_some(Flow::Next)
+        let (root, value) = (r.operation().assigned_global(), r.left::<F>());
+        require(*r.root_value(root) != ABSENT)?;
+        r.heap().try_set_root(root, value).then_some(Flow::Next)
     }
 
     fn NewBox(r) {

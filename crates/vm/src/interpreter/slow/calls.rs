@@ -66,7 +66,7 @@ impl Machine {
         self.enter(base, entry)?;
         let descriptors = &self.realm.descriptors;
         if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
-            self.cell(descriptors.class(method.owner).object).store(self.local(slot));
+            self.root_value(descriptors.class(method.owner).object).store(self.local(slot));
         }
         Ok(Control::Continue)
     }

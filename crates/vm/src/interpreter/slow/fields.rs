@@ -24,8 +24,8 @@ impl Machine {
                     self.remember(key, Cache::GetField(field));
                 }
             }
-            Member::Global(cell) | Member::Constant(cell) => {
-                self.remember(key, Cache::GetMember(cell))
+            Member::Global(root) | Member::Constant(root) => {
+                self.remember(key, Cache::GetMember(root))
             }
             _ => {}
         }

@@ -23,7 +23,7 @@ impl Machine {
     pub(super) fn invoke_global(&mut self, state: &mut dyn Any) -> Result<Control> {
         let (base, operation) = (self.place_callee(), self.operation());
         if self.cache_key(base) == operation.key() {
-            let callee = self.cell(operation.found().cell());
+            let callee = self.root_value(operation.found().root_value());
             if let Some((native, Entry::Native(_))) = callee.descriptor().zip(callee.entry()) {
                 callee.store(base);
                 return self.call_native(native, base, operation.count(), state);
@@ -41,7 +41,7 @@ impl Machine {
         state: &mut dyn Any,
     ) -> Result<Control> {
         let member = match self.find_member(base, name, Access::Call)? {
-            Member::Getter(cell) if self.get(base).as_opaque().is_some() => Member::Native(cell),
+            Member::Getter(root) if self.get(base).as_opaque().is_some() => Member::Native(root),
             member => member,
         };
         let key = self.cache_key(base);
@@ -50,10 +50,10 @@ impl Machine {
             Member::Prelude(index) => {
                 self.runtime.prelude_method(&self.get(base).library_methods()[index], count)?
             }
-            Member::Native(cell) | Member::Constant(cell)
-                if matches!(self.cell(cell).entry(), Some(Entry::Native(_))) =>
+            Member::Native(root) | Member::Constant(root)
+                if matches!(self.root_value(root).entry(), Some(Entry::Native(_))) =>
             {
-                let native = self.native_in(cell);
+                let native = self.native_in(root);
                 let intrinsic =
                     self.realm.descriptors.native(native).intrinsic_family(Family::Invoke, count);
                 self.remember(key, Cache::InvokeNative(native, intrinsic));
@@ -88,7 +88,7 @@ impl Machine {
                     self.remember(key, Cache::InvokeField(word));
                 }
             }
-            Member::Global(cell) => self.remember(key, Cache::InvokeMember(cell)),
+            Member::Global(root) => self.remember(key, Cache::InvokeMember(root)),
             _ => {}
         }
         let callee = self.push_member(base, member, state)?;

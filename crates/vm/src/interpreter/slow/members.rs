@@ -34,9 +34,9 @@ impl Machine {
             Some(&Entry::Namespace(namespace)) => {
                 let definition =
                     namespace.members.iter().find(|definition| definition.name == name);
-                let cell =
+                let root =
                     definition.map(|definition| self.defined(Some(namespace.name), definition));
-                cell.transpose()?.map(Member::Constant)
+                root.transpose()?.map(Member::Constant)
             }
             Some(Entry::Host(host)) => match (host.methods.get(name), host.getters.get(name)) {
                 (Some(method), _) => {
@@ -63,10 +63,10 @@ impl Machine {
             return Ok(Some(Member::Prelude(index)));
         }
         let owner = self.get(receiver).type_name().to_owned();
-        let cell = self.defined(Some(&owner), &methods[index])?;
+        let root = self.defined(Some(&owner), &methods[index])?;
         Ok(Some(match methods[index].builtin {
-            Builtin::Getter(_) => Member::Getter(cell),
-            _ => Member::Native(cell),
+            Builtin::Getter(_) => Member::Getter(root),
+            _ => Member::Native(root),
         }))
     }
 

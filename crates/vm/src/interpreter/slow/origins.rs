@@ -27,7 +27,7 @@ impl Machine {
         for traced in fault.trace.iter().flat_map(|trace| &trace.modules) {
             match self.realm.descriptors.find(traced.descriptor) {
                 Some(Entry::Module(module)) if Arc::ptr_eq(&module.program, &traced.program) => {
-                    self.cell(module.object).push();
+                    self.root_value(module.object).push();
                 }
                 _ => bytes += program_bytes(&traced.program),
             }

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 
 use super::messages::Access;
 use crate::machine::Machine;
@@ -25,11 +25,13 @@ impl Machine {
                 .dictionary_value(number)
                 .expect("it has just been found")
                 .push()),
-            Member::Global(cell) | Member::Constant(cell) => Ok(self.cell(cell).push()),
+            Member::Global(root) | Member::Constant(root) => Ok(self.root_value(root).push()),
             Member::Method(method) => self.bind_method(receiver, method),
-            Member::Native(cell) => self.runtime.bind_native(receiver, self.cell(cell).push()),
+            Member::Native(root) => {
+                self.runtime.bind_native(receiver, self.root_value(root).push())
+            }
             Member::Prelude(index) => self.bind_prelude(receiver, index),
-            Member::Getter(cell) => self.run_accessor(cell, receiver, None, state),
+            Member::Getter(root) => self.run_accessor(root, receiver, None, state),
             Member::Unknown(name) => {
                 let value = self.host_operator(Operator::Property, &[receiver, name], state)?;
                 Ok(value.expect("the type has a fallback"))
@@ -40,18 +42,20 @@ impl Machine {
     /// Runs a host type's getter or setter.
     fn run_accessor(
         &mut self,
-        cell: Cell,
+        root: RootHandle,
         receiver: Slot,
         value: Option<Slot>,
         state: &mut dyn Any,
     ) -> Result<Slot> {
         let base = self.get(receiver).push();
         let count = value.map(|value| self.get(value).push()).map_or(0, |_| 1);
-        self.run_in_place("A property", self.native_in(cell), base, count, state)
+        self.run_in_place("A property", self.native_in(root), base, count, state)
     }
 
-    pub(super) fn native_in(&self, cell: Cell) -> Descriptor {
-        self.cell(cell).descriptor().expect("the cell was known to hold a native function")
+    pub(super) fn native_in(&self, root: RootHandle) -> Descriptor {
+        self.root_value(root)
+            .descriptor()
+            .expect("the root handle was known to hold a native function")
     }
 
     /// Pushes `receiver.name`.
@@ -103,8 +107,8 @@ impl Machine {
                     ));
                     return Err(fault.suggesting(name, host.setters.keys().map(|name| &**name)));
                 };
-                let cell = self.runtime.host_member(setter.clone())?;
-                self.run_accessor(cell, receiver, Some(value), state).map(drop)
+                let root = self.runtime.host_member(setter.clone())?;
+                self.run_accessor(root, receiver, Some(value), state).map(drop)
             }
             _ => Err(self.has_no_fields(receiver, name)),
         }

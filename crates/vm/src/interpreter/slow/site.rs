@@ -27,7 +27,7 @@ impl Machine {
         match location {
             Location::Slot(slot) => self.local(slot),
             Location::Constant(word) => self.immediate(word),
-            Location::Cell(cell) => self.cell(cell).push(),
+            Location::RootHandle(root) => self.root_value(root).push(),
         }
     }
 
@@ -52,7 +52,7 @@ impl Machine {
     pub(super) fn place_callee(&self) -> Slot {
         let (operation, base) = (self.operation(), self.operation_base());
         match operation.left(operation.op().form()) {
-            Location::Cell(cell) => self.cell(cell).store(base),
+            Location::RootHandle(root) => self.root_value(root).store(base),
             _ => self.get(self.local(operation.left_slot())).store(base),
         }
         base

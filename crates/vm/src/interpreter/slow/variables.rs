@@ -29,15 +29,15 @@ impl Machine {
             self.runtime.declare(Some(module), &name, self.left_operand())?;
             return self.advance();
         }
-        let cell = at.operation().name().and_then(|name| at.module.global_cell(name));
-        let cell = cell.expect("the function is linked");
-        if !self.fall_back_on_builtin(module, &name, cell)? {
+        let root = at.operation().name().and_then(|name| at.module.global_root(name));
+        let root = root.expect("the function is linked");
+        if !self.fall_back_on_builtin(module, &name, root)? {
             return Err(self.undefined_variable(Some(module), &name, names_in_scope(self.here())));
         }
         if family == Family::GetGlobal {
-            return self.deliver(self.cell(cell).push());
+            return self.deliver(self.root_value(root).push());
         }
-        self.runtime.assign_global(cell, self.left_operand());
+        self.runtime.assign_global(root, self.left_operand());
         self.advance()
     }
 
@@ -124,6 +124,6 @@ impl Machine {
     pub(super) fn get_module(&mut self) -> Result<Control> {
         let (module, _) = self.imported()?;
         let module = self.home_of(module).unwrap_or(module);
-        self.deliver(self.cell(self.realm.descriptors.module(module).object).push())
+        self.deliver(self.root_value(self.realm.descriptors.module(module).object).push())
     }
 }

@@ -51,7 +51,7 @@ pub(super) fn compiled_of(regex: Opaque<'_>) -> RefMut<'_, Compiled> {
 /// Pushes the cache, which maps the latest patterns to their compiled data.
 fn kept(machine: &mut Machine) -> Result<Slot> {
     let cache = machine.made(Key::RegexCache, |runtime| runtime.map(0))?;
-    Ok(machine.cell(cache).push())
+    Ok(machine.root_value(cache).push())
 }
 
 fn limit_kept(machine: &mut Machine) -> Result<()> {

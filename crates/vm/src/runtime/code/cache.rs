@@ -1,6 +1,6 @@
 //! What an inline cache can hold.
 
-use cheney_gc::raw::{Cell, Descriptor, Header, Word, WordIndex};
+use cheney_gc::raw::{Descriptor, Header, RootHandle, Word, WordIndex};
 
 use super::{Family, Ip};
 
@@ -24,7 +24,7 @@ pub(crate) enum Cache {
     GetField(Field),
     SetField(Field),
     /// A member of a module or of a part of the library.
-    GetMember(Cell),
+    GetMember(RootHandle),
 
     /// A closure, whose code starts here.
     Call(Ip),
@@ -44,7 +44,7 @@ pub(crate) enum Cache {
     /// A field that holds something to call.
     InvokeField(WordIndex),
     /// A module's global that holds something to call.
-    InvokeMember(Cell),
+    InvokeMember(RootHandle),
     /// A native method, with the family of its intrinsic if it has one.
     InvokeNative(Descriptor, Option<Family>),
 }
@@ -103,7 +103,7 @@ impl Cache {
                 Field::Added { word, header } => pair(word, header.0),
             },
             Cache::InvokeField(word) => pair(WordIndex(1), word.0 as u32),
-            Cache::GetMember(cell) | Cache::InvokeMember(cell) => cell.0.into(),
+            Cache::GetMember(root) | Cache::InvokeMember(root) => root.0.into(),
             Cache::Call(entry)
             | Cache::Construct(entry)
             | Cache::Invoke(entry)
@@ -172,8 +172,8 @@ impl Found {
     }
 
     #[inline(always)]
-    pub fn cell(self) -> Cell {
-        Cell(self.0 as u32)
+    pub fn root_value(self) -> RootHandle {
+        RootHandle(self.0 as u32)
     }
 
     /// # Safety

@@ -1,6 +1,6 @@
 //! Entries to a function's code besides the one in a call site's cache: callees and thunks.
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 use cheney_slots::Slot;
 use foldhash::HashMap;
 
@@ -59,10 +59,10 @@ impl Thunks {
 
 impl Code {
     /// An operation that copies a class from its root handle to `slot`, and jumps to this code.
-    pub fn thunk(&self, class: Cell, slot: Slot) -> Operation {
+    pub fn thunk(&self, class: RootHandle, slot: Slot) -> Operation {
         let op = Op::new(Family::EnterMethod, Form::of(Source::Global, Source::Slot));
         let op = op.expect("it has that form");
-        let thunk = Operation::new(op).with_left(Location::Cell(class)).with_target(slot);
+        let thunk = Operation::new(op).with_left(Location::RootHandle(class)).with_target(slot);
         let thunk = thunk.with_cache(thunk.key(), Cache::Invoke(self.entry()).found(), 0);
         thunk.with_handler(op, self.dispatch.entry(op))
     }

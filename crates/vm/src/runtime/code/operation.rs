@@ -1,6 +1,6 @@
 //! One packed operation. Only this file knows what its fields hold.
 
-use cheney_gc::raw::{Cell, Header, Word, WordIndex};
+use cheney_gc::raw::{Header, RootHandle, Word, WordIndex};
 use cheney_slots::{Slot, WINDOW};
 
 use super::table::TableView;
@@ -32,7 +32,7 @@ type Function = unsafe extern "C" fn(Ip, *mut Word, *mut Machine, i64, *mut Ip, 
 pub(crate) enum Location {
     Slot(Slot),
     Constant(Word),
-    Cell(Cell),
+    RootHandle(RootHandle),
 }
 
 impl Location {
@@ -40,7 +40,7 @@ impl Location {
         match self {
             Location::Slot(_) => Source::Slot,
             Location::Constant(_) => Source::Constant,
-            Location::Cell(_) => Source::Global,
+            Location::RootHandle(_) => Source::Global,
         }
     }
 }
@@ -155,13 +155,13 @@ impl Operation {
         match source {
             Source::Slot | Source::Accumulator => Location::Slot(Slot(field)),
             Source::Constant => Location::Constant(Word(self.payload)),
-            Source::Global => Location::Cell(Cell(field)),
+            Source::Global => Location::RootHandle(RootHandle(field)),
         }
     }
 
     fn field_for(&mut self, location: Location) -> u32 {
         match location {
-            Location::Slot(Slot(index)) | Location::Cell(Cell(index)) => index,
+            Location::Slot(Slot(index)) | Location::RootHandle(RootHandle(index)) => index,
             Location::Constant(word) => {
                 self.payload = word.0;
                 0
@@ -209,11 +209,11 @@ impl Operation {
 
     /// The global that it assigns.
     #[inline(always)]
-    pub fn assigned_global(&self) -> Cell {
-        Cell(self.target)
+    pub fn assigned_global(&self) -> RootHandle {
+        RootHandle(self.target)
     }
 
-    pub(super) fn with_assigned_global(self, Cell(target): Cell) -> Operation {
+    pub(super) fn with_assigned_global(self, RootHandle(target): RootHandle) -> Operation {
         Operation { target, ..self }
     }
 

@@ -1,6 +1,6 @@
 //! Packing: from one operation of slot code to one packed operation.
 
-use cheney_gc::raw::{Cell, Header, Word, WordIndex};
+use cheney_gc::raw::{Header, RootHandle, Word, WordIndex};
 use cheney_slots::{
     self as slots, Arithmetic, Call, CaptureIndex, Comparison, Constant, FunctionIndex, Iteration,
     Operand, OperationIndex, Place, Row, Slot, StringIndex,
@@ -11,8 +11,8 @@ use crate::runtime::value::bits::{Bits, NIL, whole};
 
 /// What the names in a function's slot code stand for in this machine.
 pub(crate) trait Links {
-    fn global(&self, name: StringIndex) -> Cell;
-    fn string(&self, index: StringIndex) -> Cell;
+    fn global(&self, name: StringIndex) -> RootHandle;
+    fn string(&self, index: StringIndex) -> RootHandle;
     /// Whether a string is too short for work on it to cost fuel.
     fn is_short(&self, index: StringIndex) -> bool;
     fn closure_header(&self, function: FunctionIndex) -> Header;
@@ -179,8 +179,8 @@ impl<L: Links> Packer<'_, L> {
         match operand {
             Operand::Slot(slot) => Location::Slot(slot),
             Operand::Constant(constant) => Location::Constant(word_of(constant)),
-            Operand::Global(name) => Location::Cell(self.links.global(name)),
-            Operand::String(index) => Location::Cell(self.links.string(index)),
+            Operand::Global(name) => Location::RootHandle(self.links.global(name)),
+            Operand::String(index) => Location::RootHandle(self.links.string(index)),
         }
     }
 

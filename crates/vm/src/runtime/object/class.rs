@@ -10,7 +10,9 @@
 
 use std::sync::Arc;
 
-use cheney_gc::raw::{Cell, Cells, Descriptor, Header, Layout, SlotIndex, Tracer, Word, WordIndex};
+use cheney_gc::raw::{
+    Descriptor, Header, Layout, RootHandle, RootTable, SlotIndex, Tracer, Word, WordIndex,
+};
 
 use crate::runtime::code::Thunks;
 use crate::runtime::descriptors::Entry;
@@ -52,7 +54,7 @@ pub(crate) struct ClassInfo {
     /// The module that declares the class, and the class's index there.
     pub(super) module: Descriptor,
     pub(super) index: usize,
-    pub object: Cell,
+    pub object: RootHandle,
     pub(super) superclass: Option<Descriptor>,
     /// The class whose captures this class's own methods use. Until a reload, that is the class
     /// itself.
@@ -72,7 +74,7 @@ pub(crate) struct ClassInfo {
 
 impl ClassInfo {
     pub fn trace(&self, tracer: &mut dyn Tracer) {
-        tracer.cell(self.object);
+        tracer.root_handle(self.object);
         let kept = [self.module, self.owner]
             .into_iter()
             .chain(self.superclass)
@@ -137,7 +139,7 @@ impl<'m> Val<'m> {
 impl Runtime {
     /// The value by which scripts know a class.
     pub fn class_value(&self, class: Class) -> Val<'_> {
-        self.cell(class.info.object)
+        self.root_value(class.info.object)
     }
 
     /// Whether `value` is an instance of `class` or of a subclass. It pays fuel for the ancestors
@@ -158,13 +160,13 @@ impl Runtime {
             superclass.map_or(0, |class| self.realm.descriptors.class(class).methods.len());
         let initializer = self.realm.descriptors.initializer_of(&own, superclass);
         let bytes = size_of::<ClassInfo>()
-            + Cells::COST
+            + RootTable::COST
             + (own.len() + inherited + 4) * METHOD_COST
             + initializer.bytes();
 
         let layout = |descriptor| Layout::long(descriptor, CLASS_HEADERS + count, 0);
         let (class, _) = self.push_unique(layout, bytes, |runtime, descriptor, class| {
-            let object = runtime.new_sealed_cell(class)?;
+            let object = runtime.new_sealed_root(class)?;
             let classes = &runtime.realm.descriptors;
             let parent = superclass.map(|superclass| classes.class(superclass));
             let own = own.into_iter();
@@ -204,7 +206,7 @@ impl Runtime {
 
     /// One of the two headers in a class object.
     pub(crate) fn class_header(&self, class: Descriptor, word: WordIndex) -> Option<Header> {
-        let header = self.cell(self.realm.descriptors.class(class).object).part_at(word);
+        let header = self.root_value(self.realm.descriptors.class(class).object).part_at(word);
         (!header.is_nil()).then_some(Header(header.word().0 as u32))
     }
 
@@ -225,7 +227,7 @@ impl Runtime {
     }
 
     pub(super) fn set_class_headers(&mut self, class: Descriptor, headers: [Word; 2]) {
-        let object = self.cell(self.realm.descriptors.class(class).object).push();
+        let object = self.root_value(self.realm.descriptors.class(class).object).push();
         for (slot, header) in headers.into_iter().enumerate() {
             // SAFETY: all callers give `nil`, or the header of a shape that the class keeps alive.
             unsafe { self.set_part(object, SlotIndex(slot), self.immediate(header)) };

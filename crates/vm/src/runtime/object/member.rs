@@ -1,6 +1,6 @@
 //! Members: what a name can mean on a value.
 
-use cheney_gc::raw::{Cell, Descriptor};
+use cheney_gc::raw::{Descriptor, RootHandle};
 
 use super::{Method, Place};
 use crate::runtime::descriptors::{Descriptors, Entry};
@@ -13,15 +13,15 @@ pub(crate) enum Member {
     InDictionary(usize),
     Method(Method),
     /// A module's global.
-    Global(Cell),
+    Global(RootHandle),
     /// A member of a part of the library, which never changes.
-    Constant(Cell),
+    Constant(RootHandle),
     /// A native method.
-    Native(Cell),
+    Native(RootHandle),
     /// A method of the prelude, by its index in the receiver's table.
     Prelude(usize),
     /// A host type's function that gives the property.
-    Getter(Cell),
+    Getter(RootHandle),
     /// A name that is left to a host type's fallback. The slot holds it as a string.
     Unknown(crate::runtime::Slot),
 }

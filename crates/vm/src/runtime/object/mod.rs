@@ -60,4 +60,4 @@ pub(crate) use range::Range;
 pub(crate) use redefinition::Definition;
 pub(crate) use shape::{Place, Shape};
 pub use task::TaskState;
-pub(crate) use text::{MAX_TEXT, Text, TextSize, character_cells};
+pub(crate) use text::{MAX_TEXT, Text, TextSize, character_roots};

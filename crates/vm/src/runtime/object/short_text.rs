@@ -1,6 +1,6 @@
 //! Making short ASCII strings for machine code, with no collection and no fuel.
 
-use cheney_gc::raw::{Cell, Object, RawHeap, WORD, Word};
+use cheney_gc::raw::{Object, RawHeap, RootHandle, WORD, Word};
 
 use super::kind;
 use super::text::{BYTES, SHORT, SIZE, TextSize, bytes, layout, size};
@@ -62,7 +62,7 @@ pub unsafe fn slice_short(
         match *part {
             _ if part.len() >= SHORT => return None,
             _ if part.len() == whole.len() => return Some(string),
-            [code] => return heap.cell(Cell(code.into())).object(),
+            [code] => return heap.root_value(RootHandle(code.into())).object(),
             _ => {}
         }
         let size = TextSize { bytes: part.len(), characters: part.len() };

@@ -85,12 +85,15 @@ impl Runtime {
     #[cold]
     fn has_task(&mut self, fiber: Slot) -> bool {
         let roots = &self.realm.roots;
-        let kept =
-            roots.builtins.made.get(&Key::KeptValues).and_then(|&cell| self.cell(cell).as_map());
+        let kept = roots
+            .builtins
+            .made
+            .get(&Key::KeptValues)
+            .and_then(|&root| self.root_value(root).as_map());
         let handles = roots.handles.positions();
         let count = handles + kept.map_or(0, |kept| kept.positions().end);
         let value_at = |position: usize| match position.checked_sub(handles) {
-            None => Some(self.cell(roots.handles.held_cell(position)?)),
+            None => Some(self.root_value(roots.handles.held_root(position)?)),
             Some(position) => Some(kept?.entry(position)?.1),
         };
         let holds_fiber = |task: Val| task.held_fibers().any(|it| it.word() == self.word(fiber));

@@ -3,7 +3,7 @@
 use std::ops;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Cell, Header, Layout, Object, RawHeap, WORD, Word, WordIndex};
+use cheney_gc::raw::{Header, Layout, Object, RawHeap, RootHandle, WORD, Word, WordIndex};
 pub use cheney_layout::text::*;
 
 use super::array::follow;
@@ -22,8 +22,8 @@ const ASCII: u32 = 128;
 
 /// The root handles of the strings of one ASCII character, which are made once. They are a VM's
 /// first root handles, so a character's code is the number of its handle.
-pub(crate) fn character_cells() -> impl Iterator<Item = Cell> {
-    (0..ASCII).map(Cell)
+pub(crate) fn character_roots() -> impl Iterator<Item = RootHandle> {
+    (0..ASCII).map(RootHandle)
 }
 
 /// The length of a string.
@@ -302,7 +302,7 @@ impl TextWriter<'_> {
 
 impl Runtime {
     pub(crate) fn reserve_characters(&mut self) -> Result<()> {
-        character_cells().try_for_each(|_| self.new_prepaid_cell().map(drop))
+        character_roots().try_for_each(|_| self.new_prepaid_root().map(drop))
     }
 
     /// The string that must be in a slot.
@@ -358,15 +358,15 @@ impl Runtime {
     #[inline]
     pub(crate) fn character(&mut self, code: u8) -> Result<Slot> {
         assert!(code.is_ascii());
-        let cell = Cell(code.into());
-        if !self.cell(cell).is_absent() {
-            return Ok(self.cell(cell).push());
+        let root = RootHandle(code.into());
+        if !self.root_value(root).is_absent() {
+            return Ok(self.root_value(root).push());
         }
         let size = TextSize { bytes: 1, characters: 1 };
         let mut buffer = [0; 4];
         let text = &*char::from(code).encode_utf8(&mut buffer);
         let slot = self.build_text(size, |_, writer| writer.push(text))?;
-        self.set_cell(cell, slot);
+        self.set_root(root, slot);
         Ok(slot)
     }
 

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use cheney_gc::raw::{Descriptor, RootHandle, Tracer};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -43,10 +43,10 @@ impl Key {
 #[derive(Clone)]
 pub(crate) struct Builtins {
     pub library: &'static Library,
-    pub registered: IndexMap<Name, Cell, RandomState>,
+    pub registered: IndexMap<Name, RootHandle, RandomState>,
     /// A digest of each registered value as it was at registration, by the value's root handle.
-    pub digests: HashMap<Cell, u64>,
-    pub made: IndexMap<Key, Cell, RandomState>,
+    pub digests: HashMap<RootHandle, u64>,
+    pub made: IndexMap<Key, RootHandle, RandomState>,
     pub host_types: HashMap<TypeId, Descriptor>,
     pub prelude: Option<Descriptor>,
 }
@@ -57,12 +57,12 @@ impl Builtins {
         Builtins { library, registered, digests, made, host_types, prelude: None }
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+    pub fn root_handles(&self) -> impl Iterator<Item = RootHandle> {
         self.registered.values().chain(self.made.values()).copied()
     }
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
+        self.root_handles().for_each(|root| tracer.root_handle(root));
         self.host_types.values().chain(&self.prelude).for_each(|&kept| tracer.descriptor(kept));
     }
 }

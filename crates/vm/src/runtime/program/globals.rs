@@ -1,6 +1,6 @@
 //! Global variables. Each is a root handle, which code refers to by number.
 
-use cheney_gc::raw::{Cell, Cells, Descriptor, Tracer};
+use cheney_gc::raw::{Descriptor, RootHandle, RootTable, Tracer};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -10,7 +10,7 @@ use crate::runtime::value::ABSENT;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Variable {
-    pub cell: Cell,
+    pub root: RootHandle,
     /// Whether a script or the host has defined the global. If not, it may hold the builtin of that
     /// name.
     pub is_declared: bool,
@@ -34,23 +34,23 @@ pub(crate) struct Globals {
 impl Variable {
     /// The bytes that a global with this name is charged.
     pub fn cost(name: &str) -> usize {
-        Cells::COST + 2 * size_of::<(Name, Variable)>() + 48 + name.len()
+        RootTable::COST + 2 * size_of::<(Name, Variable)>() + 48 + name.len()
     }
 }
 
 impl Globals {
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.variables.values().map(|variable| variable.cell)
+    pub fn root_handles(&self) -> impl Iterator<Item = RootHandle> {
+        self.variables.values().map(|variable| variable.root)
     }
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.cells().for_each(|cell| tracer.cell(cell));
+        self.root_handles().for_each(|root| tracer.root_handle(root));
         self.retired.iter().for_each(|&retired| tracer.descriptor(retired));
     }
 
     /// The root handle of the global `name`, if it has been defined.
-    pub fn declared(&self, name: &str) -> Option<Cell> {
-        self.variables.get(name).filter(|found| found.is_declared).map(|found| found.cell)
+    pub fn declared(&self, name: &str) -> Option<RootHandle> {
+        self.variables.get(name).filter(|found| found.is_declared).map(|found| found.root)
     }
 
     /// Records the initialiser of a declaration in `module`, if its global has been made.
@@ -66,25 +66,25 @@ impl Globals {
     }
 
     /// The globals that have been defined, in no order.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Cell)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, RootHandle)> {
         let declared = self.variables.iter().filter(|(_, variable)| variable.is_declared);
-        declared.map(|(name, variable)| (&**name, variable.cell))
+        declared.map(|(name, variable)| (&**name, variable.root))
     }
 
     /// Every global, and whether it has been defined, in the order in which they are traced.
-    pub fn all(&self) -> impl Iterator<Item = (&str, Cell, bool)> {
-        self.variables.iter().map(|(name, variable)| (&**name, variable.cell, variable.is_declared))
+    pub fn all(&self) -> impl Iterator<Item = (&str, RootHandle, bool)> {
+        self.variables.iter().map(|(name, variable)| (&**name, variable.root, variable.is_declared))
     }
 
     /// Notes that a module which awaited these names has been freed, and returns the bytes to
     /// refund.
-    pub fn release(&mut self, awaited: &[Name], cells: &mut Cells) -> usize {
+    pub fn release(&mut self, awaited: &[Name], root_table: &mut RootTable) -> usize {
         let mut released = 0;
         for name in awaited {
             let Some(variable) = self.variables.get_mut(name) else { continue };
             variable.awaited_by -= 1;
-            if variable.awaited_by == 0 && cells.get(variable.cell) == ABSENT {
-                cells.free(variable.cell);
+            if variable.awaited_by == 0 && root_table.get(variable.root) == ABSENT {
+                root_table.free(variable.root);
                 self.variables.swap_remove(name);
                 released += Variable::cost(name);
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cheney_bytecode::{self as bytecode, Verified};
-use cheney_gc::raw::{Cell, Descriptor, Tracer};
+use cheney_gc::raw::{Descriptor, RootHandle, Tracer};
 use cheney_slots::StringIndex;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -23,7 +23,7 @@ pub(crate) struct Module {
     pub host_catcher: Option<usize>,
     /// Whether the host made the module, by registering members or a type.
     pub is_host_defined: bool,
-    pub object: Cell,
+    pub object: RootHandle,
     /// The host type whose class this module stands for. The builtins keep that type alive.
     pub host_type: Option<Descriptor>,
     /// The program's entry module, which alone fills `imports`.
@@ -39,8 +39,8 @@ pub(crate) struct Module {
     /// The main globals that the module named before they were defined.
     pub awaited: Vec<Name>,
     /// For each string of the module, its copy in the heap, and the global of that name.
-    pub literals: Vec<Option<Cell>>,
-    pub variables: Vec<Option<Cell>>,
+    pub literals: Vec<Option<RootHandle>>,
+    pub variables: Vec<Option<RootHandle>>,
     pub functions: Vec<Option<Descriptor>>,
 }
 
@@ -61,35 +61,35 @@ impl Module {
     }
 
     /// The root handle of a global, once a function that names it has been translated.
-    pub fn global_cell(&self, name: StringIndex) -> Option<Cell> {
+    pub fn global_root(&self, name: StringIndex) -> Option<RootHandle> {
         self.variables[name.get()]
     }
 
     /// The root handle of a string constant, once a function that uses it has been translated. All
     /// modules share the strings of one ASCII character.
-    pub fn string_cell(&self, index: StringIndex) -> Option<Cell> {
+    pub fn string_root(&self, index: StringIndex) -> Option<RootHandle> {
         match *self.string(index.0).as_bytes() {
-            [character] => Some(Cell(character.into())),
+            [character] => Some(RootHandle(character.into())),
             _ => self.literals[index.get()],
         }
     }
 
     /// The root handle of a global that other modules can see.
-    pub fn member(&self, name: &str) -> Option<Cell> {
+    pub fn member(&self, name: &str) -> Option<RootHandle> {
         self.globals.as_ref().filter(|_| !name.starts_with('_'))?.declared(name)
     }
 
-    pub fn literals(&self) -> impl Iterator<Item = Cell> {
+    pub fn literals(&self) -> impl Iterator<Item = RootHandle> {
         self.literals.iter().flatten().copied()
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        let globals = self.globals.iter().flat_map(Globals::cells);
+    pub fn root_handles(&self) -> impl Iterator<Item = RootHandle> {
+        let globals = self.globals.iter().flat_map(Globals::root_handles);
         self.literals().chain(globals).chain([self.object])
     }
 
     pub fn trace(&self, tracer: &mut dyn Tracer) {
-        self.literals().chain([self.object]).for_each(|cell| tracer.cell(cell));
+        self.literals().chain([self.object]).for_each(|root| tracer.root_handle(root));
         self.globals.iter().for_each(|globals| globals.trace(tracer));
         let kept = self.functions.iter().flatten().chain(self.imports.values());
         kept.chain([&self.entry]).chain(&self.home).for_each(|&kept| tracer.descriptor(kept));

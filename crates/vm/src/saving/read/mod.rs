@@ -296,7 +296,8 @@ impl Reader<'_, '_> {
 
     fn captures(&mut self) -> Result<()> {
         let class = self.class()?;
-        let class = self.machine.cell(self.machine.realm.descriptors.class(class).object).push();
+        let class =
+            self.machine.root_value(self.machine.realm.descriptors.class(class).object).push();
         for index in 0..self.machine.get(class).class_captures().unwrap_or(0) {
             let value = self.value()?;
             self.machine.set_capture(class, index, value);

@@ -51,7 +51,7 @@ pub(super) fn named_value(
     runtime: &mut Runtime,
     Named { kind, owner, name }: Named,
 ) -> Result<Option<Slot>> {
-    let cell = match kind {
+    let root = match kind {
         NameKind::Library => {
             let mut globals = runtime.library().globals(true);
             let global = globals.find(|it| it.name == name && it.is_saved_by_name());
@@ -71,7 +71,7 @@ pub(super) fn named_value(
             .and_then(|it| runtime.globals_of(Some(it)).declared(name)),
         _ => runtime.realm.roots.builtins.registered.get(name).copied(),
     };
-    Ok(cell.map(|cell| runtime.cell(cell).push()))
+    Ok(root.map(|root| runtime.root_value(root).push()))
 }
 
 /// Pushes a placeholder for a missing function. Calling it is an error.
@@ -113,7 +113,7 @@ impl<'f> Reader<'_, 'f> {
     /// The host's functions that are registered, kept or in globals, by their own names.
     fn hosts_functions(&mut self) -> Result<HashMap<String, usize>> {
         let (machine, first) = (&*self.machine, self.machine.top());
-        let globals = machine.realm.roots.globals.iter().map(|(_, cell)| machine.cell(cell));
+        let globals = machine.realm.roots.globals.iter().map(|(_, root)| machine.root_value(root));
         let values = all_registered(machine).map(|it| it.value).chain(globals);
         let values = values.chain(all_kept(machine).map(|it| it.1));
         let found = values.filter_map(|it| Some((it.hosts_function_name()?.to_owned(), it.push())));

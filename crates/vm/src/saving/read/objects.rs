@@ -128,7 +128,7 @@ impl Reader<'_, '_> {
 
         let class = instance.class();
         let descriptors = &self.machine.realm.descriptors;
-        let ancestor = self.machine.cell(descriptors.class(owner).object).as_class();
+        let ancestor = self.machine.root_value(descriptors.class(owner).object).as_class();
         let module = descriptors.function(function).module;
         if !(ancestor.is_some_and(|ancestor| class.inherits(ancestor))
             && descriptors.class(owner).definition().module == module)

@@ -164,7 +164,7 @@ impl Reader<'_, '_> {
 
     /// How many captures the object of a class has.
     pub(super) fn captures_of(&self, class: Descriptor) -> Option<usize> {
-        self.machine.cell(self.machine.realm.descriptors.class(class).object).class_captures()
+        self.machine.root_value(self.machine.realm.descriptors.class(class).object).class_captures()
     }
 
     pub(super) fn classes(&mut self) -> Result<()> {

@@ -149,11 +149,11 @@ impl Reader<'_, '_> {
                 let module = descriptors.module(module);
                 let is_value = module.globals.is_some() && !module.is_library;
                 self.input.require(is_value, "a module that is a value has no globals")?;
-                Ok(self.machine.cell(module.object).push())
+                Ok(self.machine.root_value(module.object).push())
             }
             Tag::Class => {
                 let class = self.classes[self.input.index(self.classes.len(), "class")?];
-                Ok(self.machine.cell(descriptors.class(class).object).push())
+                Ok(self.machine.root_value(descriptors.class(class).object).push())
             }
             Tag::Constant => self.constant(),
             Tag::Weak => self.weak(),
@@ -225,8 +225,8 @@ impl Reader<'_, '_> {
         let count = self.machine.realm.descriptors.module(module).literals.len();
         let index = cheney_slots::StringIndex(self.input.index(count, "constant")? as u32);
         self.machine.link_literal(module, index.0)?;
-        let cell = self.machine.realm.descriptors.module(module).string_cell(index);
-        Ok(self.machine.cell(cell.expect("it has just been linked")).push())
+        let root = self.machine.realm.descriptors.module(module).string_root(index);
+        Ok(self.machine.root_value(root.expect("it has just been linked")).push())
     }
 
     /// Reads a chain of weak references, each the target of the one before. The innermost is made

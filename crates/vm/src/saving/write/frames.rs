@@ -70,8 +70,10 @@ impl<'m> Writer<'m> {
         let runtime = self.runtime;
         let value_of = |operand| match operand {
             Operand::Slot(slot) => fiber.slot(base + slot.0 as usize),
-            Operand::Global(name) => runtime.cell(at.module.global_cell(name).expect(LINKED)),
-            Operand::String(index) => runtime.cell(at.module.string_cell(index).expect(LINKED)),
+            Operand::Global(name) => runtime.root_value(at.module.global_root(name).expect(LINKED)),
+            Operand::String(index) => {
+                runtime.root_value(at.module.string_root(index).expect(LINKED))
+            }
             Operand::Constant(constant) => {
                 let slot = runtime.immediate(word_of(constant));
                 let value = runtime.get(slot);

@@ -196,8 +196,8 @@ impl<'m> Writer<'m> {
         let (runtime, home) = (self.runtime, of.map(|(module, _)| module));
         let file = home.map(|home| &*runtime.realm.descriptors.module(home).source().name);
         self.tables.keep_latest_version(globals, home);
-        for (name, cell, is_declared) in globals.all() {
-            let value = runtime.cell(cell);
+        for (name, root, is_declared) in globals.all() {
+            let value = runtime.root_value(root);
             if value.is_absent() || (!is_declared && self.is_builtin(name, value)) {
                 continue;
             }
@@ -220,7 +220,7 @@ impl<'m> Writer<'m> {
     fn is_builtin(&self, name: &str, value: Val) -> bool {
         let runtime = self.runtime;
         let registered =
-            runtime.realm.roots.builtins.registered.get(name).map(|&it| runtime.cell(it));
+            runtime.realm.roots.builtins.registered.get(name).map(|&it| runtime.root_value(it));
         let library =
             || made_for(runtime, runtime.library().globals(false).find(|it| it.name == name)?);
         registered.or_else(library).is_some_and(|builtin| builtin.word() == value.word())
@@ -228,7 +228,7 @@ impl<'m> Writer<'m> {
 
     fn captures(&mut self, class: Descriptor, number: usize) -> Result<()> {
         let info = self.runtime.realm.descriptors.class(class);
-        let object = self.runtime.cell(info.object);
+        let object = self.runtime.root_value(info.object);
         if object.address().is_some_and(|address| self.directory.contains_key(&address)) {
             return Ok(());
         }

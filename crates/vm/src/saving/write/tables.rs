@@ -210,7 +210,7 @@ impl<'m> Tables<'m> {
         out.integer(self.classes.len());
         for class in self.classes.clone() {
             let info = self.runtime.realm.descriptors.class(class);
-            let (object, definition) = (self.runtime.cell(info.object), info.definition());
+            let (object, definition) = (self.runtime.root_value(info.object), info.definition());
             if let Some(&named) = object.address().and_then(|address| directory.get(&address)) {
                 out.code(ClassKind::Named).integer(self.name(named));
                 continue;

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::{Hop, Writer};
 use crate::runtime::descriptors::Entry;
-use crate::runtime::object::{character_cells, kind};
+use crate::runtime::object::{character_roots, kind};
 use crate::runtime::{Result, Val};
 use crate::saving::format::Tag;
 
@@ -91,9 +91,10 @@ impl<'m> Writer<'m> {
         let literals = self.tables.modules.iter().flat_map(|&module| {
             let literals = runtime.realm.descriptors.module(module).literals.iter().enumerate();
             literals
-                .filter_map(move |(index, &cell)| Some((cell?, Survivor::Constant(module, index))))
+                .filter_map(move |(index, &root)| Some((root?, Survivor::Constant(module, index))))
         });
-        let all = literals.chain(character_cells().map(|cell| (cell, Survivor::Value)));
-        all.filter_map(|(cell, survivor)| Some((runtime.cell(cell).address()?, survivor))).collect()
+        let all = literals.chain(character_roots().map(|root| (root, Survivor::Value)));
+        all.filter_map(|(root, survivor)| Some((runtime.root_value(root).address()?, survivor)))
+            .collect()
     }
 }

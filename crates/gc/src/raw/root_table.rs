@@ -8,9 +8,9 @@
 use super::{RawHeap, WORD, Word};
 use crate::OutOfMemory;
 
-/// A root handle: an index into [`Cells`].
+/// A root handle: an index into [`RootTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cell(pub u32);
+pub struct RootHandle(pub u32);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct State {
@@ -23,49 +23,49 @@ struct State {
 
 /// The table of root handles. A free entry holds the index of the next free entry, plus one.
 #[derive(Debug, Default)]
-pub struct Cells {
+pub struct RootTable {
     /// The address of `words`, for machine code.
     pub(super) start: usize,
     pub(super) words: Vec<Word>,
     states: Vec<State>,
-    first_free: Option<Cell>,
+    first_free: Option<RootHandle>,
 }
 
-impl Clone for Cells {
-    fn clone(&self) -> Cells {
+impl Clone for RootTable {
+    fn clone(&self) -> RootTable {
         let mut words = self.words.clone();
         let start = words.as_mut_ptr().expose_provenance();
-        Cells { start, words, states: self.states.clone(), first_free: self.first_free }
+        RootTable { start, words, states: self.states.clone(), first_free: self.first_free }
     }
 }
 
-impl Cells {
+impl RootTable {
     /// The bytes that a client should charge for each handle, allowing for the table's spare room.
     pub const COST: usize = 16;
 
     #[inline(always)]
-    pub fn get(&self, cell: Cell) -> Word {
-        self.words[cell.0 as usize]
+    pub fn get(&self, root: RootHandle) -> Word {
+        self.words[root.0 as usize]
     }
 
-    pub fn free(&mut self, cell: Cell) {
-        let state = &mut self.states[cell.0 as usize];
-        assert!(!state.is_free, "a cell was freed twice");
+    pub fn free(&mut self, root: RootHandle) {
+        let state = &mut self.states[root.0 as usize];
+        assert!(!state.is_free, "a root handle was freed twice");
         *state = State { is_free: true, ..State::default() };
-        let next = self.first_free.replace(cell);
-        self.words[cell.0 as usize] = Word(next.map_or(0, |next| u64::from(next.0) + 1));
+        let next = self.first_free.replace(root);
+        self.words[root.0 as usize] = Word(next.map_or(0, |next| u64::from(next.0) + 1));
     }
 
     /// The address of a handle's slot, valid until another handle is made.
     #[inline(always)]
-    pub(super) fn slot(&self, cell: Cell) -> *mut Word {
-        debug_assert!((cell.0 as usize) < self.words.len());
-        std::ptr::with_exposed_provenance_mut(self.start + cell.0 as usize * WORD)
+    pub(super) fn slot(&self, root: RootHandle) -> *mut Word {
+        debug_assert!((root.0 as usize) < self.words.len());
+        std::ptr::with_exposed_provenance_mut(self.start + root.0 as usize * WORD)
     }
 
     /// Marks a handle as traced in this major collection. Returns false if it already was.
-    pub(super) fn mark_traced(&mut self, cell: Cell) -> bool {
-        !std::mem::replace(&mut self.states[cell.0 as usize].is_traced, true)
+    pub(super) fn mark_traced(&mut self, root: RootHandle) -> bool {
+        !std::mem::replace(&mut self.states[root.0 as usize].is_traced, true)
     }
 
     pub(super) fn is_traced(&self, index: usize) -> bool {
@@ -86,56 +86,57 @@ impl Cells {
     }
 
     /// Allocates a handle that holds no reference. This may move the table.
-    fn take(&mut self) -> Option<Cell> {
+    fn take(&mut self) -> Option<RootHandle> {
         let taken = State { is_writable: true, ..State::default() };
-        if let Some(cell) = self.first_free {
-            self.first_free = self.get(cell).0.checked_sub(1).map(|next| Cell(next as u32));
-            self.states[cell.0 as usize] = taken;
-            return Some(cell);
+        if let Some(root) = self.first_free {
+            self.first_free = self.get(root).0.checked_sub(1).map(|next| RootHandle(next as u32));
+            self.states[root.0 as usize] = taken;
+            return Some(root);
         }
-        let cell = Cell(u32::try_from(self.words.len()).ok()?);
+        let root = RootHandle(u32::try_from(self.words.len()).ok()?);
         self.states.try_reserve(1).and_then(|()| self.words.try_reserve(1)).ok()?;
         self.words.push(Word(0));
         self.states.push(taken);
         self.start = self.words.as_mut_ptr().expose_provenance();
-        Some(cell)
+        Some(root)
     }
 }
 
 impl RawHeap {
-    /// Makes a root handle. It never collects: the client charges [`Cells::COST`] beforehand.
+    /// Makes a root handle. It never collects: the client charges [`RootTable::COST`] beforehand.
     ///
     /// # Safety
     /// The value is current.
-    pub unsafe fn new_cell(&mut self, value: Word) -> Result<Cell, OutOfMemory> {
-        let before = self.cells.start..self.cells.start + self.cells.words.len() * WORD;
-        let cell = self.cells.take().ok_or(OutOfMemory::System)?;
-        if self.cells.start != before.start {
+    pub unsafe fn new_root(&mut self, value: Word) -> Result<RootHandle, OutOfMemory> {
+        let before =
+            self.root_table.start..self.root_table.start + self.root_table.words.len() * WORD;
+        let root = self.root_table.take().ok_or(OutOfMemory::System)?;
+        if self.root_table.start != before.start {
             let remembered = self.remembered.slots.entries_mut();
             for slot in remembered.iter_mut().filter(|slot| before.contains(slot)) {
-                *slot = *slot - before.start + self.cells.start;
+                *slot = *slot - before.start + self.root_table.start;
             }
         }
         // SAFETY: `value` is still current, as nothing above collects.
-        unsafe { self.set_cell(cell, value) };
-        Ok(cell)
+        unsafe { self.set_root(root, value) };
+        Ok(root)
     }
 
     /// The word in a root handle, which is always current.
     #[inline(always)]
-    pub fn cell(&self, cell: Cell) -> Word {
-        self.cells.get(cell)
+    pub fn root_value(&self, root: RootHandle) -> Word {
+        self.root_table.get(root)
     }
 
     /// The address of a root handle's slot, valid until another handle is made.
     #[inline(always)]
-    pub fn cell_address(&self, cell: Cell) -> *const Word {
-        self.cells.slot(cell)
+    pub fn root_address(&self, root: RootHandle) -> *const Word {
+        self.root_table.slot(root)
     }
 
     /// Makes a root handle read-only, so that the client can rely on what it holds.
-    pub fn seal_cell(&mut self, cell: Cell) {
-        self.cells.states[cell.0 as usize].is_writable = false;
+    pub fn seal_root(&mut self, root: RootHandle) {
+        self.root_table.states[root.0 as usize].is_writable = false;
     }
 
     /// Stores `value` in a root handle. Panics if the handle is free or sealed.
@@ -143,10 +144,13 @@ impl RawHeap {
     /// # Safety
     /// The value is current.
     #[inline]
-    pub unsafe fn set_cell(&mut self, cell: Cell, value: Word) {
-        assert!(self.cells.states[cell.0 as usize].is_writable, "this cell is free or sealed");
+    pub unsafe fn set_root(&mut self, root: RootHandle, value: Word) {
+        assert!(
+            self.root_table.states[root.0 as usize].is_writable,
+            "this root handle is free or sealed"
+        );
         // SAFETY: the assertion found the handle in the table, and `value` is current.
-        unsafe { self.store_and_remember(self.cells.slot(cell), value) }
+        unsafe { self.store_and_remember(self.root_table.slot(root), value) }
     }
 
     /// Stores `value` and returns true, unless the remembered set is nearly full.
@@ -155,18 +159,20 @@ impl RawHeap {
     /// The handle is in use and not sealed, and `value` is current.
     #[inline(always)]
     #[must_use]
-    pub unsafe fn try_set_cell(&mut self, cell: Cell, value: Word) -> bool {
-        debug_assert!(self.cells.states[cell.0 as usize].is_writable);
+    pub unsafe fn try_set_root(&mut self, root: RootHandle, value: Word) -> bool {
+        debug_assert!(self.root_table.states[root.0 as usize].is_writable);
         // SAFETY: a handle that is in use has a slot in the table, and `value` is current.
-        unsafe { self.remembered.try_store(self.cells.slot(cell), value) }
+        unsafe { self.remembered.try_store(self.root_table.slot(root), value) }
     }
 
     /// # Safety
     /// The handle is in use and not sealed, and `value` is not a reference.
     #[inline(always)]
-    pub unsafe fn set_cell_plain(&mut self, cell: Cell, value: Word) {
-        debug_assert!(self.cells.states[cell.0 as usize].is_writable && value.object().is_none());
+    pub unsafe fn set_root_plain(&mut self, root: RootHandle, value: Word) {
+        debug_assert!(
+            self.root_table.states[root.0 as usize].is_writable && value.object().is_none()
+        );
         // SAFETY: the slot is in the table, and only references need the barrier.
-        unsafe { *self.cells.slot(cell) = value }
+        unsafe { *self.root_table.slot(root) = value }
     }
 }
