@@ -63,11 +63,12 @@ fn choose_dispatch() {
 /// A package has copies of the manuals, which cargo made from the links in `manual/`. A checkout
 /// may have no links, as on Windows, and so goes to the manuals themselves.
 fn find_manuals() {
-    let [embedding, readme] = match Path::new("Cargo.toml.orig").exists() {
-        true => ["../manual/embedding.md", "../manual/README.md"],
-        false => ["../../../docs/embedding.md", "../../../README.md"],
+    let [embedding, library, readme] = match Path::new("Cargo.toml.orig").exists() {
+        true => ["../manual/embedding.md", "../manual/library.md", "../manual/README.md"],
+        false => ["../../../docs/embedding.md", "../../../docs/library.md", "../../../README.md"],
     };
     println!("cargo::rustc-env=CHENEY_EMBEDDING_MANUAL={embedding}");
+    println!("cargo::rustc-env=CHENEY_LIBRARY_MANUAL={library}");
     println!("cargo::rustc-env=CHENEY_PROJECT_README={readme}");
 }
 

@@ -47,7 +47,7 @@ impl File<'_> {
             for argument in arguments.ids().map(|id| tree.expression_lists[id]) {
                 if let Expression::Function(function) = tree.expressions[argument].kind
                     && let function = &tree.functions[function]
-                    && function.parameters.len() == 0
+                    && function.parameters.is_empty()
                 {
                     add_region(function.start, function.end);
                 }

@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn the_manual_names_every_public_builtin() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/library.md");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/", env!("CHENEY_LIBRARY_MANUAL"));
         let manual = std::fs::read_to_string(path).unwrap();
         for Definition { name, .. } in public() {
             let forms = [format!("`{name}("), format!(".{name}("), format!("`{name}`")];

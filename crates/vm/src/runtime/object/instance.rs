@@ -61,7 +61,9 @@ impl<'m> Instance<'m> {
     /// The fields that a saved state holds: the visible ones, and an error's origin.
     #[inline]
     pub(crate) fn stored_fields(self) -> impl Iterator<Item = (&'m str, Val<'m>)> {
-        self.all_from(0).filter_map(|(_, key, value)| key.is_saved().then(|| (key.label(), value)))
+        self.all_from(0)
+            .filter(|(_, key, _)| key.is_saved())
+            .map(|(_, key, value)| (key.label(), value))
     }
 
     /// Finds the first visible field from `position` on, in constant time, and moves `position` to it.
