@@ -3,7 +3,8 @@
 //! Machine code keeps its position in registers and in its own program counter. While it runs, the
 //! machine's `ip`, `base`, `top`, count of calls and fuel are all stale, and a push would overwrite
 //! a live slot. So a helper is given an [`OpaqueMachine`], and the only way from that to the
-//! [`Machine`] is [`OpaqueMachine::cross`], which sets all five.
+//! [`Machine`] is [`OpaqueMachine::cross`], which sets all five. At a guard, and at a safepoint
+//! with saved values, it sets `ip` to idle, and only taking the exit points that at an operation.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -32,7 +33,8 @@ pub(super) struct Registers {
     pub fuel: i64,
 }
 
-/// One of a unit's guards, safepoints or calls: the unit's number, above 32 bits of index.
+/// One of a unit's guards, safepoints or calls. The upper 32 bits are the unit's number, and the
+/// lower 32 are the index of the guard, safepoint or call.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(super) struct Point(u64);

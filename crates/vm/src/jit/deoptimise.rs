@@ -18,6 +18,7 @@ impl Machine {
         self.realm.descriptors.function(site.function).code().at(site.index)
     }
 
+    /// Counts a guard's failure, and takes its exit. The crossing has already boxed the saved values.
     pub(super) fn fail_guard(&mut self, point: Point, frame: UnitFrame) {
         let (number, index) = (point.unit(), point.index());
         let pinned = self.pinned_state();
@@ -41,7 +42,8 @@ impl Machine {
         self.prepare_to_resume(pinned);
     }
 
-    /// Counts a failure that recompiling could avoid, and profiles the guard's operation again.
+    /// Counts a failure that recompiling could avoid, and profiles the guard's operation again
+    /// whenever the count is a power of two.
     fn count_failure(&mut self, number: u32, guard: usize, site: Site, reason: Reason) {
         let count = &mut self.tiering.units[number].failures[guard];
         *count = count.saturating_add(1);

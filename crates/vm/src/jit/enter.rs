@@ -49,6 +49,8 @@ pub(super) struct Running {
     /// The error or the step that the driver must then handle.
     pub stopped: Option<Result<Control>>,
     pub panic: Option<Box<dyn Any + Send>>,
+    /// Whether the next trap must interpret its operation, and not enter a unit. Otherwise a unit
+    /// that exits at its very start could be entered for ever.
     pub has_just_exited: bool,
     /// How often machine code has called a function that has no unit.
     pub interpreted_calls: u32,

@@ -12,13 +12,13 @@
 ///
 /// | Part | Meaning |
 /// | --- | --- |
-/// | The doc comment | The help, which the error for a wrong number of arguments shows |
+/// | The doc comment | The help, which the error for a wrong number of arguments shows. Each row must have exactly one line of it |
 /// | `(a, b [, c, d])` | The parameters. Those in brackets are optional, and `...more` takes any number |
 /// | `as "list.join"` | For a private builtin, the name that its errors use |
 /// | `Position \| Nil` | Each [`Type`](crate::runtime::Type) that the result may have |
 /// | `Pure` | The [`Effects`](crate::runtime::Effects) of a call |
 /// | `Sqrt` | The [`Intrinsic`](crate::runtime::Intrinsic), if there is one |
-/// | `Native(index_of)` | The body, a [`Builtin`](crate::runtime::Builtin) |
+/// | `Native(index_of)` | The body, a [`Builtin`](crate::runtime::Builtin). Machine code calls a `Numeric` one directly, so it needs no intrinsic |
 ///
 /// The tables are statics because the runtime identifies a definition by its address.
 macro_rules! builtins {
