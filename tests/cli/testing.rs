@@ -44,10 +44,15 @@ fn tests_can_be_chosen() {
 fn finding_no_test_is_a_failure() {
     let sandbox = project();
     sandbox.write("empty/notes.txt", "").write("bare_test.lox", "fun checkSum() {}");
-    for arguments in ["empty", "bare_test.lox", "-f nothing"] {
+    for arguments in ["empty", "-f nothing"] {
         let outcome = sandbox.vm(&format!("test {arguments}"));
         outcome.ends(1, &["No test was found"]).shows("0 passed, 0 failed\n");
     }
+    // A misspelt test must not go unnoticed beside a file that passes.
+    sandbox.write("good_test.lox", "fun testSum() {}");
+    let outcome = sandbox.vm("test bare_test.lox good_test.lox");
+    assert!([&outcome.stdout, &outcome.stderr].iter().any(|it| it.contains("No test was found")));
+    assert!(outcome.ends(1, &[]).stdout.ends_with("1 passed, 1 failed\n"));
 }
 
 #[test]

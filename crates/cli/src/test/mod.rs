@@ -39,6 +39,8 @@ pub struct Test {
     options: RunOptions,
 }
 
+const NO_TEST: &str = "No test was found. A test is a function test...() in a *_test.lox file.";
+
 /// Hides the reports that [`Test::run`] refuses, and says that fuel is for each test.
 fn adapt_help(argument: Arg) -> Arg {
     match argument.get_id().as_str() {
@@ -77,9 +79,7 @@ impl Test {
         }
         let is_empty = tally.passed + tally.failed == 0;
         if is_empty && self.filter.is_empty() {
-            report::to_stderr(
-                "No test was found. A test is a function test...() in a *_test.lox file.",
-            );
+            report::to_stderr(NO_TEST);
         } else if is_empty {
             report::to_stderr(&format!("No test was found with {:?} in its name.", self.filter));
         }
@@ -97,6 +97,9 @@ impl Test {
             Ok(ready) => ready,
             Err(error) => return tally.record(&name, Err(error), &output),
         };
+        if tests.is_empty() && self.filter.is_empty() {
+            return tally.record(&name, Err(anyhow!(NO_TEST)), &output);
+        }
         if self.show_output {
             tally.print(&output.indented());
         }

@@ -47,9 +47,23 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+/// The place that a test is about. The empty path leads nowhere, so it is in no granted folder.
+fn place_to_test(
+    machine: &mut Machine,
+    arguments: Arguments,
+    access: Access,
+) -> Result<Option<Place>> {
+    if machine.get(arguments.at(0)).as_text().is_some_and(|path| path.as_str().is_empty()) {
+        return Ok(None);
+    }
+    Place::from_argument(machine, arguments, 0, "look at", access).map(Some)
+}
+
 /// Tests what a path leads to. Being refused access is an error, since `false` might be wrong.
 fn is(machine: &mut Machine, arguments: Arguments, test: fn(Kind) -> bool) -> Result<Slot> {
-    let place = Place::from_argument(machine, arguments, 0, "look at", Access::Read)?;
+    let Some(place) = place_to_test(machine, arguments, Access::Read)? else {
+        return Ok(machine.boolean(false));
+    };
     match place.root.look(&place.path) {
         Err(error) if !is_absent(&error) => Err(place.failure(error)),
         kind => Ok(machine.boolean(kind.is_ok_and(test))),
@@ -61,7 +75,9 @@ fn is_file(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 }
 
 fn is_link(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let place = Place::from_argument(machine, arguments, 0, "look at", Access::ReadEntry)?;
+    let Some(place) = place_to_test(machine, arguments, Access::ReadEntry)? else {
+        return Ok(machine.boolean(false));
+    };
     match place.root.link(&place.path) {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(place.failure(error)),
         link => Ok(machine.boolean(link.is_ok())),

@@ -184,9 +184,8 @@ impl Parser<'_> {
         let is_long = digits.len() > MOST_PLAIN_DIGITS;
         if let Some(b'.' | b'e' | b'E') = self.peek() {
             self.fraction_and_exponent()?;
-            // Some writers put `.0` after every integer.
-            let is_whole =
-                || self.text[end..self.at].bytes().all(|byte| matches!(byte, b'.' | b'0'));
+            // Some writers put `.0` or `e0` after every integer.
+            let is_whole = || self.text[end..self.at].bytes().all(|byte| b".0eE+-".contains(&byte));
             if !(is_long && is_whole()) {
                 return self.float(start);
             }

@@ -84,10 +84,11 @@ fn digits_of(number: f64) -> String {
     }
 }
 
-/// The number that prints with just these digits, if there is one.
-fn number_printed_as(digits: &str) -> Option<f64> {
+/// The number that both prints with just these digits and stands for them, if there is one.
+fn number_with(digits: &str) -> Option<f64> {
     let number = digits.parse().ok()?;
-    (ryu_js::Buffer::new().format(number) == digits).then_some(number)
+    (ryu_js::Buffer::new().format(number) == digits && digits_of(number) == digits)
+        .then_some(number)
 }
 
 impl<'m> Val<'m> {
@@ -133,10 +134,10 @@ impl Runtime {
         self.build_as_text(kind::BIGINT, TextSize::of(digits), |_, writer| writer.push(digits))
     }
 
-    /// Pushes the integer that has these digits, with no leading zero: as a number if that prints
-    /// with the same digits, and otherwise as a bigint.
+    /// Pushes the integer that has these digits, with no leading zero: as a number if that gives
+    /// back the same digits, and otherwise as a bigint.
     pub fn integer_from_digits(&mut self, digits: &str) -> Result<Slot> {
-        match number_printed_as(digits) {
+        match number_with(digits) {
             Some(number) => Ok(self.number(number)),
             None => self.bigint(digits),
         }
@@ -148,14 +149,7 @@ impl Runtime {
     pub fn integer(&mut self, integer: impl TryInto<i64> + Display + Copy) -> Result<Slot> {
         match integer.try_into() {
             Ok(plain) if plain.unsigned_abs() <= MAX_PLAIN as u64 => Ok(self.number(plain as f64)),
-            _ => self.large_integer(&integer.to_string()),
-        }
-    }
-
-    fn large_integer(&mut self, digits: &str) -> Result<Slot> {
-        match number_printed_as(digits).filter(|&number| digits_of(number) == digits) {
-            Some(number) => Ok(self.number(number)),
-            None => self.bigint(digits),
+            _ => self.integer_from_digits(&integer.to_string()),
         }
     }
 }
