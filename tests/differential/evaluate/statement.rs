@@ -27,6 +27,11 @@ impl Scope {
         match action {
             Action::Evaluate(expression) => drop(self.evaluate(expression).await?),
             Action::Print(expression) => self.print(self.evaluate(expression).await?.show()?),
+            // An anonymous function takes the name of the variable that it initialises.
+            Action::Var(name, Expression::Arrow(function)) => {
+                let closure = self.close_over(name.to_string(), function);
+                self.declare(*name, closure);
+            }
             Action::Var(name, expression) => {
                 let value = self.evaluate(expression).await?;
                 self.declare(*name, value);

@@ -210,9 +210,12 @@ impl<T: HostObject> Parameter<Borrowed> for &T {
     }
 
     /// Charges for any growth of the object through a `RefCell` or a lock. A value that owns no
-    /// memory is skipped.
+    /// memory is skipped, and a type with no destructor can own none.
     #[inline(always)]
     fn finish(context: &mut Context, input: Input) -> Result<()> {
+        if !std::mem::needs_drop::<T>() {
+            return Ok(());
+        }
         let object = input.slot(context);
         if context.object_at::<T>(object).is_some_and(|value| value.owned_bytes() > 0) {
             context.machine.note_host_change(object);
