@@ -64,7 +64,10 @@ fn a_state_with_any_byte_altered() {
         for change in changes {
             let mut altered = state.clone();
             altered[offset] = altered[offset].wrapping_add(change);
-            assert!(!restore_and_use(&altered, 15), "byte {offset} plus {change} went unnoticed");
+            // Format 2 only adds codes to format 1, so either number gives the same, whole state.
+            let names_format_1 = offset == 4 && altered[offset] == 1;
+            let is_accepted = restore_and_use(&altered, 15);
+            assert_eq!(is_accepted, names_format_1, "byte {offset} plus {change}");
             let choice = offset + usize::from(change);
             let outcome = std::panic::catch_unwind(|| restore_and_use(&mended(altered), choice));
             let is_accepted = outcome.unwrap_or_else(|_| panic!("byte {offset} plus {change}"));
