@@ -36,5 +36,7 @@ const { status, problems } = await serve(
   { task: "run", name, source, modules, options, input: readFileSync(0, "utf8"), arguments: words },
   (stream, text) => writeSync(stream === "output" ? 1 : 2, text),
 );
-for (const { report } of problems) writeSync(2, `${report}\n`);
+for (const { message, book_message, report } of problems) {
+  writeSync(2, `${book_message ? book_message + report.slice(message.length) : report}\n`);
+}
 process.exit(status);

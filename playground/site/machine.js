@@ -13,7 +13,8 @@
 
 /**
  * @typedef {{line: number, column: number, length: number}} Place
- * @typedef {{message: string, hint: string | null, report: string, place: Place | null}} Problem
+ * @typedef {{message: string, hint: string | null, report: string, book_message: string | null,
+ *   place: Place | null}} Problem
  * @typedef {{status: number, problems: Problem[], document: string | null, memory: number}} Reply
  * @typedef {"output" | "errors"} Stream
  */

@@ -21,8 +21,10 @@ pub struct Reply {
 struct Problem {
     message: String,
     hint: Option<String>,
-    /// As `--error-format short` has it.
+    /// The message with its trace, laid out as in `--error-format short`.
     report: String,
+    /// The wording that that format has for the message of a runtime error.
+    book_message: Option<String>,
     place: Option<Place>,
 }
 
@@ -49,7 +51,13 @@ impl Reply {
 
     pub fn wrong_usage(error: &serde_json::Error) -> Reply {
         let message = format!("Bad request: {error}.");
-        let problem = Problem { report: message.clone(), message, hint: None, place: None };
+        let problem = Problem {
+            report: message.clone(),
+            message,
+            hint: None,
+            book_message: None,
+            place: None,
+        };
         Reply { status: USAGE, problems: vec![problem], document: None }
     }
 }
@@ -60,6 +68,7 @@ impl Problem {
             message: diagnostic.message().into(),
             hint: diagnostic.hint().map(Into::into),
             report: diagnostic.to_string(),
+            book_message: None,
             place: Some(Place::new(&diagnostic.location(), diagnostic.length())),
         }
     }
@@ -72,6 +81,7 @@ impl Problem {
                 [] => error.message().into(),
                 _ => format!("{}\n{}", error.message(), error.trace()),
             },
+            book_message: Some(error.book_message().into()),
             place: error.location().map(|location| Place::new(&location, 0)),
         }
     }

@@ -283,6 +283,7 @@ pub const STATEMENTS: &[&str] = &[
     "try { $block } catch ($x) { $block } finally { $block }",
     "for (var $x in Fiber(fun () { for (var $y in range(3)) { $fiber yield($y); } })) seen.push($x);",
     "seen.push(ticker.resume($number));",
+    "$number;", "$whole;", "$range;", "$text;", "bits.bor($whole % $whole, 1);",
     "spill($any);", "spill([$number]);", "wall[$whole % 64] = $object;", "kept = $object;",
     "{ var $x = $map; for (var $y, $z in $x) { $y:any spill([$z]); $x[$y] = $any; seen.push($y); } }",
     "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",

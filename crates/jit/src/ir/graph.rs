@@ -243,7 +243,7 @@ impl Graph {
             }
             Op::Quotient => instruction.of_type == Type::Int,
             Op::SetHeader(_) | Op::Store(..) | Op::SetItem(..) => false,
-            Op::SetByte(_) | Op::SetGlobal(_) => false,
+            Op::SetByte(_) | Op::SetGlobal(_) | Op::Keep => false,
             op => op.is_required(),
         };
         is_used.then(|| &self[instruction.snapshot.expect("a guard comes before any effect")])

@@ -150,6 +150,9 @@ pub enum Op {
     /// A character's code.
     Ordinal,
     ToFloat,
+    /// Emits no code, but keeps an integer from being removed as dead. It replaces a check that the
+    /// number is whole, which the guards of the integer's own arithmetic now make.
+    Keep,
 
     /// On integers it guards that its result is within the instruction's interval and is not `-0`.
     Arithmetic(Arithmetic),
@@ -295,6 +298,7 @@ impl Op {
             Op::Number { .. }
                 | Op::Integer
                 | Op::Low32
+                | Op::Keep
                 | Op::Character
                 | Op::Check(_)
                 | Op::Guard(..)

@@ -254,6 +254,7 @@ impl Lowering<'_> {
                 self.out.ins().jump(failure, &[]);
             }
             Op::Poll { is_entry } => self.poll(is_entry),
+            Op::Keep => {}
             Op::BeforeLoop => self.write_frames(),
             Op::Grow => self.grow(args[0]),
             Op::SetEntry(entry) => self.set_entry(entry, args),

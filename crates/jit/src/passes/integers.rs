@@ -159,7 +159,8 @@ fn rewrite(graph: &mut Graph, flow: &Flow, chosen: &[bool]) {
                     Some((arg, Type::Int)),
                 )
                 | (Op::Number { .. }, Type::Float, Some((arg, Type::Float))) => {
-                    replacements.add(value, arg)
+                    replacements.add(value, arg);
+                    keep_guards(graph, value, arg, block);
                 }
                 (Op::Number { .. }, Type::Int, _) => graph[value].op = Op::Integer,
                 _ => {}
@@ -177,6 +178,16 @@ fn rewrite(graph: &mut Graph, flow: &Flow, chosen: &[bool]) {
         graph[block].end = end;
     }
     graph.replace(&replacements);
+}
+
+/// Keeps the guards behind `integer` when they take the place of `check`. Otherwise a call such as
+/// `bits.band(x % 0, 1)`, whose result is unused, would be removed along with its error.
+fn keep_guards(graph: &mut Graph, check: Value, integer: Value, block: BlockId) {
+    let may_be_removed = !graph[integer].op.is_required() && graph.as_constant(integer).is_none();
+    if matches!(graph[check].op, Op::Integer | Op::Low32) && may_be_removed {
+        let keep = graph.add(Op::Keep, Type::None, &[integer], graph[check].site);
+        graph[block].body.push(keep);
+    }
 }
 
 /// Whether an instruction that was not chosen computes with doubles.
@@ -270,8 +281,9 @@ mod tests {
         unit.after(run).expect(&[
             "v2: Int 0..=2147483647 = Integer v0 @s0",
             "v5: Int 0..=2147483647 = Arithmetic(Add) v2, 1 @s0",
-            "v9: Float = ToFloat v5",
-            "v7: Float = Arithmetic(Multiply) v9, 0.5",
+            "Keep v5",
+            "v10: Float = ToFloat v5",
+            "v7: Float = Arithmetic(Multiply) v10, 0.5",
             "return v7",
         ]);
     }
