@@ -2,13 +2,12 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
-use std::time::Duration;
 
 use libc::{SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 use wait_timeout::ChildExt;
 
 use crate::sandbox::{Outcome, PATIENCE, Sandbox, VM, closed_pipe, signal};
-use crate::signals::stop;
+use crate::signals::{interrupt_until_it_ends, stop};
 
 const BEGIN: &str = "fun begin() { io.writeFile(\"begun\", \"yes\"); }";
 
@@ -107,11 +106,7 @@ fn a_second_signal_ends_a_finally() {
     sandbox.await_file(&mut child, "begun");
     signal(&child, SIGINT);
     sandbox.await_file(&mut child, "cleaning");
-    let status = (0..1000).find_map(|_| {
-        signal(&child, SIGINT);
-        child.wait_timeout(Duration::from_millis(200)).unwrap()
-    });
-    assert_eq!(status.unwrap().signal(), Some(SIGINT));
+    interrupt_until_it_ends(child);
 }
 
 #[test]

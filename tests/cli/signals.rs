@@ -14,6 +14,15 @@ use crate::sandbox::{Outcome, PATIENCE, Sandbox, VM, closed_pipe, signal};
 const BUSY: &str =
     "print \"so far\";\nclass Node {} var kept = Node();\nwhile (true) gc.collect();";
 
+/// Sends SIGINT until a run ends, and checks that the signal is what ends it.
+pub fn interrupt_until_it_ends(mut child: Child) {
+    let status = (0..1000).find_map(|_| {
+        signal(&child, SIGINT);
+        child.wait_timeout(Duration::from_millis(200)).unwrap()
+    });
+    assert_eq!(status.unwrap().signal(), Some(SIGINT));
+}
+
 /// Signals a run once a file has something in it, and checks that the signal is what ends it.
 pub fn stop(sandbox: &Sandbox, mut child: Child, file: &str, number: i32) -> Outcome {
     sandbox.await_file(&mut child, file);
@@ -78,11 +87,7 @@ fn a_second_signal_ends_a_run_whose_output_is_blocked() {
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     signal(&child, SIGINT);
     assert_eq!(child.wait_timeout(Duration::from_millis(200)).unwrap(), None);
-    let status = (0..1000).find_map(|_| {
-        signal(&child, SIGINT);
-        child.wait_timeout(Duration::from_millis(200)).unwrap()
-    });
-    assert_eq!(status.unwrap().signal(), Some(SIGINT));
+    interrupt_until_it_ends(child);
 }
 
 #[test]

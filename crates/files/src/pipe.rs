@@ -16,7 +16,7 @@ pub const HEAD_BYTES: usize = 4096;
 pub struct History {
     /// A digest of the pipe's device and inode numbers.
     pub identity: u64,
-    /// How many bytes have come.
+    /// How many bytes have been read from the pipe.
     pub length: u64,
     /// The CRC-32 of those bytes.
     pub checksum: u32,

@@ -18,6 +18,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether a path is a plain file or will be one once it is written, and not a device or a pipe.
+pub fn is_or_will_be_file(path: &Path) -> bool {
+    path.is_file() || !path.exists()
+}
+
 /// What messages call an input file.
 pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use cheney_files::{Privacy, write_durably};
 
-use super::is_standard_stream;
+use super::{is_or_will_be_file, is_standard_stream};
 use crate::signals;
 use crate::streams::ErrorStream;
 
@@ -40,7 +40,7 @@ fn write_as(privacy: Privacy, path: &Path, bytes: &[u8]) -> Result<()> {
     }
     // Catching signals defers them until the write is done, so no partial file is left. That is not
     // done for a pipe, whose write might block for ever.
-    if path.is_file() || !path.exists() {
+    if is_or_will_be_file(path) {
         signals::catch();
     }
     write_durably(path, bytes, privacy).with_context(|| format!("can't write {}", path.display()))

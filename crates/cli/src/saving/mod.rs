@@ -102,7 +102,7 @@ pub fn run_and_save(script: &Script, path: &Path) -> Result<()> {
     let status = job.exit_status();
     let saved = match is_over {
         // The old state must be replaced, since resuming it would repeat the job's effects.
-        true if is_resumed && target.is_file() => job.save(&target).map(drop),
+        true if is_resumed && files::is_or_will_be_file(path) => job.save(&target).map(drop),
         true => streams::release_input(&job.vm),
         false => job.save(&target).and_then(|other| announce(&target, other.as_deref())),
     };

@@ -38,7 +38,7 @@ impl Target {
             bail!("can't write {name}: {why}");
         }
         // A named pipe is not tried, since its reader would take the trial for the real write.
-        if path.is_file() || !path.exists() {
+        if files::is_or_will_be_file(path) {
             cheney_files::try_writing(path).with_context(|| format!("can't write {name}"))?;
         }
         let lock = lock(path)?;
@@ -63,11 +63,6 @@ impl Target {
     /// The path, as it was given.
     pub fn path(&self) -> &Path {
         &self.path
-    }
-
-    /// Whether the target is a file or will be one, and not a device or a pipe.
-    pub fn is_file(&self) -> bool {
-        self.path.is_file() || !self.path.exists()
     }
 
     /// Writes `state`. If something else has written the file since the run began, the file is left

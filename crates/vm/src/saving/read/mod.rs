@@ -27,7 +27,7 @@ use super::names::Named;
 use crate::machine::Machine;
 use crate::runtime::{Fault, HostTypeId, Name, Result, Slot, Val};
 
-/// About what a string and an object take in the heap, besides twice what they take in the file.
+/// Estimates of the heap bytes for each string and object, on top of twice its size in the file.
 const STRING_BYTES: usize = 16;
 const OBJECT_BYTES: usize = 48;
 
@@ -61,6 +61,19 @@ struct Table {
     list: Slot,
     /// How many of its items have been read.
     filled: usize,
+}
+
+impl Table {
+    /// Stores `item` under the next number. Returns false if the table is full.
+    #[inline(always)]
+    fn try_push(&mut self, machine: &mut Machine, item: Slot) -> bool {
+        if self.filled >= machine.list_at(self.list).len() {
+            return false;
+        }
+        machine.list_set(self.list, self.filled, item);
+        self.filled += 1;
+        true
+    }
 }
 
 struct Reader<'a, 'f> {

@@ -54,20 +54,16 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     fn number_string(&mut self, string: Slot) -> Result<Slot> {
-        let has_room = self.strings.filled < self.machine.list_at(self.strings.list).len();
-        self.input.require(has_room, "it has more strings than it says")?;
-        self.machine.list_set(self.strings.list, self.strings.filled, string);
-        self.strings.filled += 1;
+        let had_room = self.strings.try_push(self.machine, string);
+        self.input.require(had_room, "it has more strings than it says")?;
         Ok(string)
     }
 
     /// Gives an object the next number.
     #[inline(always)]
     fn number(&mut self, object: Slot) -> Result<Slot> {
-        let has_room = self.objects.filled < self.machine.list_at(self.objects.list).len();
-        self.input.require(has_room, "it has more objects than it says")?;
-        self.machine.list_set(self.objects.list, self.objects.filled, object);
-        self.objects.filled += 1;
+        let had_room = self.objects.try_push(self.machine, object);
+        self.input.require(had_room, "it has more objects than it says")?;
         Ok(object)
     }
 
