@@ -115,6 +115,21 @@ impl Engine {
         command.args(&self.flags).arg(script);
         command
     }
+
+    /// Runs a script without measuring it, and gives what it prints.
+    pub fn output(&self, script: &Path, arguments: &[&str]) -> Result<String> {
+        let output = self.command(script).args(arguments).stderr(Stdio::inherit()).output()?;
+        ensure!(output.status.success(), "{} ended with {}", script.display(), output.status);
+        Ok(String::from_utf8(output.stdout)?)
+    }
+
+    /// The same engine with more flags, which are separated by spaces.
+    pub fn with_flags(&self, flags: &str) -> Self {
+        let mut engine = self.clone();
+        engine.label = format!("{} {flags}", self.label);
+        engine.flags.extend(flags.split(' ').map(Into::into));
+        engine
+    }
 }
 
 /// A path that names the same program from any folder. A bare name is left to the search path.

@@ -4,11 +4,13 @@
 
 #![forbid(unsafe_code)]
 
+mod cases;
 mod catalogue;
 mod compiling;
 mod engine;
 mod machine;
 mod measure;
+mod operations;
 mod programs;
 mod scaling;
 mod startup;
@@ -53,7 +55,8 @@ struct Options {
     #[arg(long, global = true)]
     no_peers: bool,
 
-    /// How often to run each command; the least time counts [default: 5, or 200 for startup]
+    /// How often to run each command; the least time counts [default: 5; 200 for startup; 3 for
+    /// operations, or 1 with --quick]
     #[arg(long, global = true, value_name = "N")]
     runs: Option<NonZeroU32>,
 }
@@ -64,6 +67,16 @@ enum Subject {
     Startup,
     /// Time `vm check` on 10,000 and 100,000 generated lines, beside `luac5.4 -p`
     Compile,
+    /// Time every builtin and kind of operation in a hot loop, with the JIT on and off
+    Operations {
+        /// The suites in benches/operations, or parts of cases' names, or whole names followed by $
+        /// [default: all]
+        filters: Vec<String>,
+
+        /// Run each case briefly, and again for longer if the JIT seems to slow it
+        #[arg(long)]
+        quick: bool,
+    },
     /// Run workloads at sizes n and 10n
     Scaling {
         /// The suites in benches/scaling, or single workloads, to run [default: all]
@@ -79,6 +92,8 @@ fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let usual_runs = match options.subject {
         Some(Subject::Startup) => 200,
+        Some(Subject::Operations { quick: true, .. }) => 1,
+        Some(Subject::Operations { .. }) => 3,
         _ => 5,
     };
     let mut bench = Bench::new(options.runs.map_or(usual_runs, NonZeroU32::get));
@@ -104,6 +119,9 @@ fn main() -> Result<ExitCode> {
             engines = vec![Engine::vm_check(&vm)?];
             engines.extend(Engine::luac());
             compiling::report(&mut bench, &engines)?
+        }
+        Some(Subject::Operations { filters, quick }) => {
+            operations::report(&mut bench, &engines, &filters, quick)?
         }
         Some(Subject::Scaling { names, shrink }) => {
             scaling::report(&mut bench, &engines, &names, shrink.get())?

@@ -47,12 +47,16 @@ impl Outcome {
         }
     }
 
-    /// One figure of this outcome as a multiple of the same figure of `other`.
-    pub fn ratio(self, other: Self, figure: impl Fn(Cost) -> f64) -> Option<f64> {
-        match (self, other) {
-            (Self::Measured(this), Self::Measured(other)) => Some(figure(this) / figure(other)),
+    pub fn cost(self) -> Option<Cost> {
+        match self {
+            Self::Measured(cost) => Some(cost),
             _ => None,
         }
+    }
+
+    /// One figure of this outcome as a multiple of the same figure of `other`.
+    pub fn ratio(self, other: Self, figure: impl Fn(Cost) -> f64) -> Option<f64> {
+        Some(figure(self.cost()?) / figure(other.cost()?))
     }
 
     /// This outcome without the CPU time of `part`.
@@ -96,17 +100,28 @@ impl Bench {
         commands: impl IntoIterator<Item = Option<Command>>,
         expected: &str,
     ) -> Vec<Outcome> {
-        let job = |command| Job { command, input: None, status: 0, output: Some(expected) };
+        let job =
+            |command| Job { command, input: None, status: 0, output: Output::Exactly(expected) };
         self.interleave_jobs(commands.into_iter().map(|command| command.map(job)).collect())
     }
 
     /// Like [`Bench::interleave`], for commands that each have their own expectations.
-    pub fn interleave_jobs(&mut self, mut jobs: Vec<Option<Job>>) -> Vec<Outcome> {
+    pub fn interleave_jobs(&mut self, jobs: Vec<Option<Job>>) -> Vec<Outcome> {
+        self.rotate(jobs, self.runs)
+    }
+
+    /// Runs a job one time, however many runs were asked for.
+    pub fn once(&mut self, job: Job) -> Outcome {
+        self.rotate(vec![Some(job)], 1)[0]
+    }
+
+    fn rotate(&mut self, mut jobs: Vec<Option<Job>>, runs: u32) -> Vec<Outcome> {
+        let mut agreed = None;
         let mut outcomes = vec![Outcome::NotRun; jobs.len()];
-        for _ in 0..self.runs {
+        for _ in 0..runs {
             for (slot, outcome) in jobs.iter_mut().zip(&mut outcomes) {
                 let Some(job) = slot else { continue };
-                *outcome = match (job.run(), *outcome) {
+                *outcome = match (job.run(&mut agreed), *outcome) {
                     (Ok(cost), Outcome::Measured(best)) => Outcome::Measured(best.merge(cost)),
                     (Ok(cost), _) => Outcome::Measured(cost),
                     (Err(error), _) => {
@@ -128,12 +143,20 @@ pub struct Job<'a> {
     /// The file that is its standard input.
     pub input: Option<PathBuf>,
     pub status: i32,
-    /// `None` allows any.
-    pub output: Option<&'a str>,
+    pub output: Output<'a>,
+}
+
+/// What a job must print.
+#[derive(Clone, Copy)]
+pub enum Output<'a> {
+    Any,
+    Exactly(&'a str),
+    /// The same as the first job of its rotation that has this expectation.
+    Agreed,
 }
 
 impl Job<'_> {
-    fn run(&mut self) -> Result<Cost> {
+    fn run(&mut self, agreed: &mut Option<String>) -> Result<Cost> {
         // Files, unlike pipes, can't fill up and stall the child while we wait for it.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let stdin = self.input.as_ref().map(File::open).transpose()?;
@@ -146,12 +169,20 @@ impl Job<'_> {
 
         let (status, usage) = (ended.status, ended.rusage);
         ensure!(status.code() == Some(self.status), "ended with {status}\n{}", read_back(stderr)?);
-        if let Some(expected) = self.output {
-            let printed = read_back(stdout)?;
-            ensure!(printed.lines().eq(expected.lines()), "printed {printed:?}, not {expected:?}");
+        match (self.output, &agreed) {
+            (Output::Any, _) => {}
+            (Output::Exactly(expected), _) => check_output(&read_back(stdout)?, expected)?,
+            (Output::Agreed, Some(expected)) => check_output(&read_back(stdout)?, expected)?,
+            (Output::Agreed, None) => *agreed = Some(read_back(stdout)?),
         }
         Ok(Cost { cpu: usage.utime + usage.stime, wall, peak_bytes: usage.maxrss })
     }
+}
+
+fn check_output(printed: &str, expected: &str) -> Result<()> {
+    let is_right = printed.lines().eq(expected.lines());
+    ensure!(is_right, "printed:\n{printed:.2000}\ninstead of:\n{expected:.2000}");
+    Ok(())
 }
 
 fn read_back(mut file: File) -> Result<String> {
@@ -179,6 +210,16 @@ mod tests {
         let cells: Vec<_> = outcomes.iter().map(|outcome| outcome.show(|_| "ok".into())).collect();
         assert_eq!(cells, ["ok", "failed", "failed", ""]);
         assert!(bench.any_failed());
+    }
+
+    #[test]
+    fn jobs_that_must_agree_are_held_to_the_first() {
+        let job = |script| {
+            Some(Job { command: shell(script)?, input: None, status: 0, output: Output::Agreed })
+        };
+        let jobs = ["echo 1", "echo 2", "echo 1"].map(job);
+        let outcomes = Bench::new(2).interleave_jobs(jobs.into());
+        assert!(outcomes.iter().map(|outcome| outcome.cost().is_some()).eq([true, false, true]));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! How time and memory grow when a workload is made ten times as large.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::catalogue::workspace_root;
 use crate::engine::Engine;
-use crate::measure::{Bench, Job, Outcome};
+use crate::measure::{Bench, Job, Outcome, Output};
 use crate::table::{Table, mebibytes, milliseconds, times};
 
 /// The scripts in `benches/scaling`, and what is measured for each of their workloads.
@@ -82,9 +82,7 @@ pub fn report(
 fn choose(vm: &Engine, names: &[String]) -> Result<Vec<Workload>> {
     let mut workloads = Vec::new();
     for (suite, actions) in SUITES {
-        let listing = script(vm, suite).stderr(Stdio::inherit()).output()?;
-        ensure!(listing.status.success(), "{suite} did not list its workloads");
-        for line in String::from_utf8(listing.stdout)?.lines() {
+        for line in vm.output(&script(suite), &[])?.lines() {
             let (name, n) = line.split_once(' ').context("expected a name and a size")?;
             workloads.push(Workload { suite, actions, name: name.into(), n: n.parse()? });
         }
@@ -98,8 +96,8 @@ fn choose(vm: &Engine, names: &[String]) -> Result<Vec<Workload>> {
     Ok(workloads)
 }
 
-fn script(engine: &Engine, suite: &str) -> Command {
-    engine.command(&workspace_root().join(format!("benches/scaling/{suite}.lox")))
+fn script(suite: &str) -> PathBuf {
+    workspace_root().join(format!("benches/scaling/{suite}.lox"))
 }
 
 impl Workload {
@@ -141,13 +139,13 @@ impl<'a> Trial<'a> {
             (command, status, output)
         };
         let (mut command, status, output) = match action {
-            Action::Work => (self.work(engine), 0, Some("ok")),
-            Action::Run => (engine.command(Path::new("main.lox")), 0, Some("ok")),
-            Action::Compile => tool(&["compile", "main.lox"], 0, Some("")),
-            Action::Disasm => tool(&["disasm", "main.bc"], 0, None),
-            Action::Asm => tool(&["asm", "listing.txt"], 0, Some("")),
-            Action::Check => tool(&["check", "main.lox"], COMPILE_ERROR, Some("")),
-            Action::Prompt => tool(&[], 0, Some("ok")),
+            Action::Work => (self.work(engine), 0, Output::Exactly("ok")),
+            Action::Run => (engine.command(Path::new("main.lox")), 0, Output::Exactly("ok")),
+            Action::Compile => tool(&["compile", "main.lox"], 0, Output::Exactly("")),
+            Action::Disasm => tool(&["disasm", "main.bc"], 0, Output::Any),
+            Action::Asm => tool(&["asm", "listing.txt"], 0, Output::Exactly("")),
+            Action::Check => tool(&["check", "main.lox"], COMPILE_ERROR, Output::Exactly("")),
+            Action::Prompt => tool(&[], 0, Output::Exactly("ok")),
         };
         command.current_dir(&self.folder);
         let input = (action == Action::Prompt).then(|| self.folder.path().join("main.lox"));
@@ -155,7 +153,7 @@ impl<'a> Trial<'a> {
     }
 
     fn work(&self, engine: &Engine) -> Command {
-        let mut command = script(engine, self.workload.suite);
+        let mut command = engine.command(&script(self.workload.suite));
         command.args([&self.workload.name, &self.size.to_string()]);
         command.args(["--max-memory", "16G", "--max-depth", "100000000"]);
         command
