@@ -53,7 +53,7 @@ pub use file::{MAGIC, decode, encode, is_bytecode};
 pub use instruction::Instruction;
 pub use program::{
     Class, Function, FunctionKind, MAX_CAPTURES, MAX_NAME, MAX_STACK, Module, Position, Program,
-    TryKind, TryRange, Variable,
+    StatementStart, TryKind, TryRange, Variable,
 };
 pub use text::{assemble, disassemble};
 pub use verify::{Verified, verify};

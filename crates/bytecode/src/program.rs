@@ -123,6 +123,15 @@ pub struct Position {
     pub column: u32,
 }
 
+/// A place at which a debugger can stop. A program does not hold these: a debugger works them out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StatementStart {
+    /// The statement's first instruction.
+    pub instruction: u32,
+    /// Where its text starts.
+    pub position: Position,
+}
+
 /// The name of the variable in a slot, over a run of instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {

@@ -31,6 +31,7 @@ mod linker;
 mod loader;
 mod parser;
 mod resolver;
+mod starts;
 mod symbols;
 mod tree;
 
@@ -44,6 +45,8 @@ pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
 pub use linker::check;
 pub use linker::{Mode, compile};
 pub use loader::{Loader, NoImports};
+#[doc(hidden)]
+pub use starts::statement_starts;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

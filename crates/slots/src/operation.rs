@@ -204,3 +204,10 @@ pub enum Operation {
     /// Prints a value.
     Print { value: Slot },
 }
+
+impl Operation {
+    /// The operation that begins each statement in code for a debugger, so that the statement can be
+    /// trapped. It does nothing, and no slot is deferred at it. No instruction translates to it.
+    pub const MARKER: Operation =
+        Operation::Move { target: Slot(0), value: Operand::Slot(Slot(0)) };
+}

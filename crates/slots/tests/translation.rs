@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cheney_bytecode::Verified;
-use cheney_compiler::{Mode, NoImports, compile};
+use cheney_compiler::{Mode, NoImports, compile, statement_starts};
 use cheney_slots::{
-    Operators, Phase, Slot, Stop, WINDOW, disassemble, translate, translate_to_resume,
+    Operation, Operators, Phase, Slot, Stop, WINDOW, disassemble, translate, translate_to_resume,
 };
 
 fn cases() -> Vec<(PathBuf, Verified)> {
@@ -46,7 +46,15 @@ fn a_frame_at_any_operation_can_go_on_in_another_translation() {
                 [(is_defined, Operators::Plain), (is_defined, Operators::Overloaded)]
             }) {
                 let translate = |is_defined, stops: &[Stop]| {
-                    translate_to_resume(&program, 0, function, |_| is_defined, operators, stops)
+                    translate_to_resume(
+                        &program,
+                        0,
+                        function,
+                        |_| is_defined,
+                        operators,
+                        stops,
+                        &[],
+                    )
                 };
                 let (code, _) = translate(is_defined, &[]);
                 let paused = code.iter().map(|(index, _)| code.stopped_before(index));
@@ -68,7 +76,7 @@ fn no_frame_goes_on_where_none_can_stop() {
     let stops = [(0, Phase::Calling), (1, Phase::Returned), (3, Phase::Before), (4, Phase::Before)];
     let stops = stops.map(|(offset, phase)| Stop { offset, phase });
     assert_eq!(
-        translate_to_resume(&program, 0, 0, |_| true, Operators::Plain, &stops).1,
+        translate_to_resume(&program, 0, 0, |_| true, Operators::Plain, &stops, &[]).1,
         [None; 4]
     );
 }
@@ -83,4 +91,20 @@ fn only_the_topmost_slots_are_deferred() {
     let site = code.site(index);
     assert_eq!(site.deferred.len(), WINDOW as usize);
     assert!(site.live().eq((0..site.depth - WINDOW).map(Slot)));
+}
+
+#[test]
+fn each_statement_gets_a_marker_with_nothing_deferred() {
+    for (path, program) in cases() {
+        let Some(source) = &program.program().modules[0].source else { continue };
+        for (function, starts) in statement_starts(source).unwrap().iter().enumerate() {
+            let (code, _) =
+                translate_to_resume(&program, 0, function, |_| true, Operators::Plain, &[], starts);
+            let markers = code.iter().filter(|&(_, operation)| operation == Operation::MARKER);
+            let sites = Vec::from_iter(markers.map(|(index, _)| code.site(index)));
+            assert!(sites.iter().all(|site| site.deferred.is_empty()), "{path:?}");
+            let offsets = sites.iter().map(|site| site.offset);
+            assert!(offsets.eq(starts.iter().map(|start| start.instruction)), "{path:?}");
+        }
+    }
 }

@@ -97,8 +97,9 @@ impl Generator<'_> {
 
     pub(super) fn end_function(&mut self, id: FunctionId) {
         let function = self.tree.functions[id];
-        self.return_nothing(function.end);
         let index = module_index(id);
+        self.mark_end(index, function.end);
+        self.return_nothing(function.end);
         self.module.functions[index] = self.leave_inner_frame(function.name);
         if function.role == Role::Function {
             let locals = self.end_captures([index].into_iter());

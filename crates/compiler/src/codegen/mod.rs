@@ -8,10 +8,11 @@ mod constants;
 mod exits;
 mod expressions;
 mod frame;
+mod starts;
 mod statements;
 mod variables;
 
-use cheney_bytecode::{Instruction, MAX_STACK, Module};
+use cheney_bytecode::{Instruction, MAX_STACK, Module, StatementStart};
 
 use crate::arena::List;
 use crate::diagnostic::Problem;
@@ -22,10 +23,24 @@ use constants::Constants;
 use exits::Completions;
 use expressions::Literal;
 use frame::{Buffers, Frame, Label};
+use starts::Starts;
 use variables::Home;
 
 /// An `Import` in the result holds an index into the tree's imports, for the linker to replace.
 pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
+    let mut generator = run(tokens, tree, None);
+    generator.constants.move_into(&mut generator.module);
+    generator.problem.map_or(Ok(generator.module), Err)
+}
+
+/// Where the statements start in each function that [`generate`] makes, unless it fails.
+pub fn find_starts(tokens: &Tokens<'_>, tree: &Tree) -> Option<Vec<Vec<StatementStart>>> {
+    let generator = run(tokens, tree, Some(Starts::default()));
+    let starts = generator.starts.filter(|_| generator.problem.is_none())?;
+    Some(starts.finish(generator.module.functions.len()))
+}
+
+fn run<'a>(tokens: &'a Tokens<'a>, tree: &'a Tree, starts: Option<Starts>) -> Generator<'a> {
     let mut generator = Generator {
         tokens,
         tree,
@@ -40,10 +55,10 @@ pub fn generate(tokens: &Tokens<'_>, tree: &Tree) -> Result<Module, Problem> {
         homes: vec![Home::default(); tree.locals.len()],
         token: TokenId::new(0),
         problem: None,
+        starts,
     };
     generator.top_level();
-    generator.constants.move_into(&mut generator.module);
-    generator.problem.map_or(Ok(generator.module), Err)
+    generator
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +75,8 @@ enum Action {
     Branch(ExpressionId, bool, Label),
     /// Adds the remaining items to a literal.
     Append(Literal, List<ExpressionId>, TokenId),
+    /// Notes that a debugger can stop here, before this part of a loop's heading.
+    MarkClause(ExpressionId),
     Statement(StatementId),
     Statements(List<StatementId>),
     /// Gives a variable its first value, from the top of the stack.
@@ -97,6 +114,8 @@ struct Generator<'a> {
     /// The token whose position new instructions take.
     token: TokenId,
     problem: Option<Problem>,
+    /// Present only if a debugger has asked where the statements start.
+    starts: Option<Starts>,
 }
 
 impl Generator<'_> {
@@ -133,6 +152,7 @@ impl Generator<'_> {
             Action::Values(list) => self.values(list),
             Action::Branch(test, when, target) => self.branch(test, when, target),
             Action::Append(literal, items, token) => self.append(literal, items, token),
+            Action::MarkClause(clause) => self.mark_clause(clause),
             Action::Statement(statement) => self.statement(statement),
             Action::Statements(list) => self.statements(list),
             Action::Define(variable, token) => self.define(variable, token),

@@ -2,7 +2,7 @@
 
 use cheney_bytecode::{Instruction, TryKind};
 
-use super::Action::{Bind, BindBody, Branch, Emit, EmitAt, Value};
+use super::Action::{Bind, BindBody, Branch, Emit, EmitAt, MarkClause, Value};
 use super::exits::Exit;
 use super::{Action, Generator};
 use crate::arena::List;
@@ -26,6 +26,7 @@ impl Generator<'_> {
         let Node { kind, token } = self.tree.statements[statement];
         let at = |instruction| EmitAt(instruction, token);
         self.token = token;
+        self.mark_statement(statement);
         match kind {
             Statement::Expression(value) => self.schedule([Value(value), Emit(Instruction::Pop)]),
             Statement::Print(value) => self.schedule([Value(value), at(Instruction::Print)]),
@@ -88,9 +89,14 @@ impl Generator<'_> {
     fn test_loop(&mut self, parts: Loop) {
         let [top, next, test, end] = [0; 4].map(|extra| self.frame.label(extra));
         self.begin_loop(self.frame.depth, next, end);
-        self.schedule([Bind(test), Branch(parts.test, true, top), Bind(end)]);
+        self.schedule([
+            Bind(test),
+            MarkClause(parts.test),
+            Branch(parts.test, true, top),
+            Bind(end),
+        ]);
         if let Some(increment) = parts.increment {
-            self.schedule([Value(increment), Emit(Instruction::Pop)]);
+            self.schedule([MarkClause(increment), Value(increment), Emit(Instruction::Pop)]);
         }
         self.schedule([Action::Statement(parts.body), Action::EndLoop, Bind(next)]);
         if parts.repeat_test {
@@ -126,6 +132,7 @@ impl Generator<'_> {
             Action::EndScope(outside + ITERATOR_SLOTS),
             Action::EndLoop,
             Bind(test),
+            MarkClause(iterable),
             EmitAt(next, token),
             Bind(end),
             Action::EndScope(outside),

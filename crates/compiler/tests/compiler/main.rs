@@ -7,6 +7,7 @@ mod hints;
 mod limits;
 mod modules;
 mod random;
+mod starts;
 
 use cheney_bytecode::Module;
 use cheney_compiler::{Diagnostic, Errors, Mode, NoImports, compile};

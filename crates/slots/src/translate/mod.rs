@@ -6,6 +6,7 @@
 
 mod calls;
 mod flow;
+mod markers;
 mod operands;
 mod rules;
 mod translator;

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use cheney_bytecode::{Function, FunctionKind, Instruction, Module, TryKind, TryRange, Verified};
+use cheney_bytecode::{
+    Function, FunctionKind, Instruction, Module, StatementStart, TryKind, TryRange, Verified,
+};
 
 use super::tries::innermost_stretches;
 use super::virtual_stack::VirtualStack;
@@ -22,6 +24,8 @@ pub(super) struct Translator<'a> {
     pub operators: Operators,
     /// The globals that this function is sure to have defined by now.
     pub defined: HashSet<&'a str>,
+    /// The statements that get a marker, in order. Only a debugger asks for any.
+    pub statements: &'a [StatementStart],
     /// Whether control can reach each instruction other than from the one before.
     is_label: Vec<bool>,
     /// The instruction being translated, and the one to be translated next.
@@ -40,8 +44,8 @@ pub(super) struct Translator<'a> {
     /// The stack code's slots from this one on are one higher in slot code.
     first_shifted: u32,
     /// The operations so far. Until `finish`, their jumps hold the offsets of instructions.
-    operations: Vec<Operation>,
-    sites: Vec<StoredSite>,
+    pub operations: Vec<Operation>,
+    pub sites: Vec<StoredSite>,
     deferred: Vec<Deferred>,
 }
 
@@ -68,12 +72,14 @@ pub fn translate(
     function: usize,
     is_defined: impl Fn(StringIndex) -> bool,
 ) -> Code {
-    translate_to_resume(program, module, function, is_defined, Operators::Plain, &[]).0
+    translate_to_resume(program, module, function, is_defined, Operators::Plain, &[], &[]).0
 }
 
 /// Like [`translate`], but with a choice of `operators`, and for a function in which saved frames
 /// have stopped. It also returns where each of `stops` resumes, or `None` for one at which no frame
 /// can be.
+///
+/// Each of `statements`, which must be in order, begins with an [`Operation::MARKER`].
 pub fn translate_to_resume(
     program: &Verified,
     module: usize,
@@ -81,6 +87,7 @@ pub fn translate_to_resume(
     is_defined: impl Fn(StringIndex) -> bool,
     operators: Operators,
     stops: &[Stop],
+    statements: &[StatementStart],
 ) -> (Code, Vec<Option<Resumption>>) {
     let depths = program.depths(module, function);
     let module = &program.program().modules[module];
@@ -93,7 +100,8 @@ pub fn translate_to_resume(
         was_defined: &is_defined,
         operators,
         defined: HashSet::new(),
-        is_label: labels(function),
+        statements,
+        is_label: labels(function, statements),
         offset: 0,
         next: 0,
         furthest_target: 0,
@@ -128,12 +136,18 @@ pub fn translate_to_resume(
 }
 
 /// Which instructions are labels. The ends of a `try` range count too, so that a catch finds the
-/// slots below its own materialised.
-fn labels(function: &Function) -> Vec<bool> {
+/// slots below its own materialised. So do `statements`, so that a debugger finds every variable in
+/// its slot, and can assign it there.
+fn labels(function: &Function, statements: &[StatementStart]) -> Vec<bool> {
     let mut is_label = vec![false; function.code.len() + 1];
     let ranges = function.tries.iter().flat_map(|range| [range.start, range.end, range.handler]);
     for label in function.code.iter().filter_map(Instruction::target).chain(ranges).chain([0]) {
         is_label[label as usize] = true;
+    }
+    for statement in statements {
+        if let Some(label) = is_label.get_mut(statement.instruction as usize) {
+            *label = true;
+        }
     }
     is_label
 }
@@ -198,6 +212,7 @@ impl Translator<'_> {
             }
             starts[offset] = self.next_operation();
             if depth > 0 {
+                self.mark_statement();
                 self.instruction(instruction);
                 falls_in = self.function.code[self.next - 1].falls_through();
             }
@@ -222,6 +237,7 @@ impl Translator<'_> {
         for jump in self.operations.iter_mut().filter_map(Operation::jump_mut) {
             jump.to = starts[jump.to.get()];
         }
+        self.skip_repeated_markers();
         let flatten = |tries: &[TryRange]| {
             let catches = innermost_stretches(tries).into_iter().map(|(offsets, range)| Catch {
                 covers: starts[offsets.start as usize]..starts[offsets.end as usize],

@@ -91,8 +91,15 @@ impl Runtime {
             let is_defined = |name| self.is_surely_defined(links.global(name));
             let operators =
                 if self.options.host_objects { Operators::Overloaded } else { Operators::Plain };
-            let (slots, resumptions) =
-                translate_to_resume(&program, module_index, index, is_defined, operators, stops);
+            let (slots, resumptions) = translate_to_resume(
+                &program,
+                module_index,
+                index,
+                is_defined,
+                operators,
+                stops,
+                &[],
+            );
             Code::new(slots, &links, self.dispatch)
                 .zip(Some(resumptions))
                 .ok_or_else(|| self.halt(OutOfMemory::TooLarge))
