@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 
 use crate::catalogue::workspace_root;
 
 /// These give a peer work to do as it starts. Node parses every certificate that the first names.
-const START_UP_VARIABLES: [&str; 4] =
-    ["NODE_EXTRA_CA_CERTS", "NODE_OPTIONS", "LUA_INIT", "LUA_INIT_5_4"];
+const START_UP_VARIABLES: [&str; 5] =
+    ["NODE_EXTRA_CA_CERTS", "NODE_OPTIONS", "BUN_OPTIONS", "LUA_INIT", "LUA_INIT_5_4"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
@@ -24,6 +23,10 @@ pub enum Language {
 }
 
 impl Language {
+    pub fn is_peer(self) -> bool {
+        !matches!(self, Self::Lox | Self::PlainLox)
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Lox | Self::PlainLox => "lox",
@@ -73,10 +76,6 @@ impl Engine {
         }
     }
 
-    pub fn luac() -> Option<Self> {
-        Self::installed("luac5.4 -p", Language::Lua).ok()
-    }
-
     /// Reads `LABEL=COMMAND`, where the command is quoted as in a shell.
     pub fn parse_variant(text: &str) -> Result<Self> {
         let (label, command) = text.split_once('=').context("expected LABEL=COMMAND")?;
@@ -95,8 +94,12 @@ impl Engine {
         })
     }
 
-    fn installed(command: &str, language: Language) -> Result<Self> {
+    /// Another language's command. `path` says where its program is, if not on the search path.
+    pub fn installed(command: &str, language: Language, path: Option<&Path>) -> Result<Self> {
         let mut engine = Self::from_command(command, command, language)?;
+        if let Some(path) = path {
+            engine.executable = anchored(path)?;
+        }
         engine.description = version(engine.executable.as_ref(), "-v")?;
         Ok(engine)
     }
@@ -107,6 +110,8 @@ impl Engine {
         for variable in START_UP_VARIABLES {
             command.env_remove(variable);
         }
+        // This keeps Bun from sending reports.
+        command.env("DO_NOT_TRACK", "1");
         command
     }
 
@@ -136,56 +141,6 @@ impl Engine {
 fn anchored(program: &Path) -> Result<OsString> {
     let is_bare = program.parent() == Some(Path::new(""));
     Ok(if is_bare { program.into() } else { std::path::absolute(program)?.into() })
-}
-
-/// Another language's interpreter, which runs the programs' twins.
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Peer {
-    LuajitJoff,
-    Luajit,
-    #[value(name = "lua5.4")]
-    Lua,
-    NodeJitless,
-    Node,
-}
-
-impl Peer {
-    /// The peers asked for, which must be installed; or else all that are.
-    pub fn find(wanted: &[Self]) -> Result<Vec<Engine>> {
-        if wanted.is_empty() {
-            let all = Self::value_variants().iter();
-            return Ok(all.filter_map(|peer| peer.installed()).collect());
-        }
-        wanted.iter().map(|peer| peer.engine()).collect()
-    }
-
-    fn installed(self) -> Option<Engine> {
-        self.engine().ok()
-    }
-
-    /// Its position among `engines`.
-    pub fn among(self, engines: &[Engine]) -> Option<usize> {
-        engines.iter().position(|engine| engine.label == self.label())
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::LuajitJoff => "luajit -joff",
-            Self::Luajit => "luajit",
-            Self::Lua => "lua5.4",
-            Self::NodeJitless => "node --jitless",
-            Self::Node => "node",
-        }
-    }
-
-    fn engine(self) -> Result<Engine> {
-        let language = match self {
-            Self::LuajitJoff | Self::Luajit => Language::LuaJit,
-            Self::Lua => Language::Lua,
-            Self::NodeJitless | Self::Node => Language::JavaScript,
-        };
-        Engine::installed(self.label(), language)
-    }
 }
 
 /// What `executable` says of its version, without the copyright notice that Lua adds.

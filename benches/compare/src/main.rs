@@ -11,7 +11,9 @@ mod engine;
 mod machine;
 mod measure;
 mod operations;
+mod peer;
 mod programs;
+mod results;
 mod scaling;
 mod startup;
 mod table;
@@ -23,8 +25,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use engine::{Engine, Peer};
+use engine::{Engine, Language};
 use measure::Bench;
+use peer::{Location, Peer};
 
 /// Runs the benchmark programs on vm and on whichever peers are installed.
 #[derive(Parser)]
@@ -32,7 +35,8 @@ struct Options {
     #[command(subcommand)]
     subject: Option<Subject>,
 
-    /// The programs to run, or groups: allocating, computing, general, algorithms [default: all]
+    /// The programs to run, or groups: apps (tuned-apps, held-out-apps) and kernels
+    /// (held-out-kernels, allocating, computing, large-heap, general, algorithms) [default: all]
     names: Vec<String>,
 
     /// The vm to measure [default: build it in release mode]
@@ -50,6 +54,10 @@ struct Options {
     /// The peers to run, separated by commas [default: all that are installed]
     #[arg(long, global = true, value_delimiter = ',', conflicts_with = "no_peers")]
     peers: Vec<Peer>,
+
+    /// Where a peer's program is, if not on the search path: "bun=/opt/bun/bin/bun"
+    #[arg(long, global = true, value_name = "PROGRAM=PATH")]
+    peer_path: Vec<Location>,
 
     /// Run no Lua or JavaScript peer
     #[arg(long, global = true)]
@@ -103,7 +111,13 @@ fn main() -> Result<ExitCode> {
     };
     let mut engines = vec![Engine::vm(&vm)?];
     engines.extend(options.also);
-    let peers = || if options.no_peers { Ok(Vec::new()) } else { Peer::find(&options.peers) };
+    let peers = || {
+        if options.no_peers {
+            Ok(Vec::new())
+        } else {
+            Peer::find(&options.peers, &options.peer_path)
+        }
+    };
 
     let report = match options.subject {
         None => {
@@ -117,7 +131,7 @@ fn main() -> Result<ExitCode> {
         }
         Some(Subject::Compile) => {
             engines = vec![Engine::vm_check(&vm)?];
-            engines.extend(Engine::luac());
+            engines.extend(Engine::installed("luac5.4 -p", Language::Lua, None).ok());
             compiling::report(&mut bench, &engines)?
         }
         Some(Subject::Operations { filters, quick }) => {

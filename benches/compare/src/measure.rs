@@ -29,6 +29,14 @@ impl Cost {
     }
 }
 
+/// One part of a [`Cost`].
+#[derive(Clone, Copy)]
+pub enum Figure {
+    Clock,
+    Cpu,
+    Memory,
+}
+
 /// What came of all the runs of one command.
 #[derive(Clone, Copy, Debug)]
 pub enum Outcome {
@@ -54,24 +62,35 @@ impl Outcome {
         }
     }
 
-    /// One figure of this outcome as a multiple of the same figure of `other`.
-    pub fn ratio(self, other: Self, figure: impl Fn(Cost) -> f64) -> Option<f64> {
-        Some(figure(self.cost()?) / figure(other.cost()?))
+    pub fn figure(self, figure: Figure) -> Option<f64> {
+        let cost = self.cost()?;
+        Some(match figure {
+            Figure::Clock => cost.wall.as_secs_f64(),
+            Figure::Cpu => cost.cpu.as_secs_f64(),
+            Figure::Memory => cost.peak_bytes as f64,
+        })
     }
 
-    /// This outcome without the CPU time of `part`.
+    /// One figure of this outcome as a multiple of the same figure of `other`.
+    pub fn ratio(self, other: Self, figure: Figure) -> Option<f64> {
+        Some(self.figure(figure)? / other.figure(figure)?)
+    }
+
+    /// This outcome without the time of `part`.
     pub fn less(self, part: Self) -> Self {
         match (self, part) {
-            (Self::Measured(cost), Self::Measured(part)) => {
-                Self::Measured(Cost { cpu: cost.cpu.saturating_sub(part.cpu), ..cost })
-            }
+            (Self::Measured(cost), Self::Measured(part)) => Self::Measured(Cost {
+                cpu: cost.cpu.saturating_sub(part.cpu),
+                wall: cost.wall.saturating_sub(part.wall),
+                ..cost
+            }),
             (Self::Measured(_), unknown) => unknown,
             _ => self,
         }
     }
 
     pub fn cpu_ratio(self, other: Self) -> Option<f64> {
-        self.ratio(other, |cost| cost.cpu.as_secs_f64())
+        self.ratio(other, Figure::Cpu)
     }
 }
 
@@ -220,6 +239,19 @@ mod tests {
         let jobs = ["echo 1", "echo 2", "echo 1"].map(job);
         let outcomes = Bench::new(2).interleave_jobs(jobs.into());
         assert!(outcomes.iter().map(|outcome| outcome.cost().is_some()).eq([true, false, true]));
+    }
+
+    #[test]
+    fn start_up_comes_off_both_times_but_only_if_it_was_measured() {
+        let outcome = |cpu, wall| {
+            let [cpu, wall] = [cpu, wall].map(Duration::from_secs);
+            Outcome::Measured(Cost { cpu, wall, peak_bytes: 9 })
+        };
+        let rest = outcome(7, 5).less(outcome(3, 2));
+        let figures =
+            [Figure::Cpu, Figure::Clock, Figure::Memory].map(|figure| rest.figure(figure));
+        assert_eq!(figures, [Some(4.0), Some(3.0), Some(9.0)]);
+        assert!(matches!(rest.less(Outcome::Failed), Outcome::Failed));
     }
 
     #[test]

@@ -152,17 +152,15 @@ fn baseline_table(rows: &[Row]) -> Option<Table> {
     let caption = format!(
         "Time over that of the same work in an easier form, which should be at most {BASELINE_LIMIT}."
     );
-    let mut table = None;
+    let mut table = Table::new(&caption, "case", ["baseline", "JIT off", "JIT on"]);
     for row in rows {
         let is_baseline = |other: &&Row| row.case.baseline.as_ref() == Some(&other.case.name);
         let Some(baseline) = rows.iter().find(is_baseline) else { continue };
         let ratio = |engine: usize| Some(row.nanoseconds[engine]? / baseline.nanoseconds[engine]?);
         let [off, on] = [OFF, ON].map(|engine| marked(ratio(engine), BASELINE_LIMIT));
-        table
-            .get_or_insert_with(|| Table::new(&caption, "case", ["baseline", "JIT off", "JIT on"]))
-            .push(&row.case.name, [baseline.case.name.clone(), off, on]);
+        table.push(&row.case.name, [baseline.case.name.clone(), off, on]);
     }
-    table
+    (!table.is_empty()).then_some(table)
 }
 
 fn marked(ratio: Option<f64>, limit: f64) -> String {

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::catalogue::workspace_root;
 use crate::engine::Engine;
-use crate::measure::{Bench, Job, Outcome, Output};
+use crate::measure::{Bench, Figure, Job, Outcome, Output};
 use crate::table::{Table, mebibytes, milliseconds, times};
 
 /// The scripts in `benches/scaling`, and what is measured for each of their workloads.
@@ -167,6 +167,6 @@ fn growth_cells(small: Outcome, large: Outcome) -> [String; 6] {
         times(large.cpu_ratio(small)),
         small.show(|cost| mebibytes(cost.peak_bytes)),
         large.show(|cost| mebibytes(cost.peak_bytes)),
-        times(large.ratio(small, |cost| cost.peak_bytes as f64)),
+        times(large.ratio(small, Figure::Memory)),
     ]
 }

@@ -4,8 +4,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::engine::{Engine, Peer};
+use crate::engine::Engine;
 use crate::measure::{Bench, Outcome};
+use crate::peer::Peer;
 use crate::table::{Table, mebibytes, milliseconds, times};
 
 pub fn report(bench: &mut Bench, engines: &[Engine]) -> Result<String> {
@@ -14,11 +15,17 @@ pub fn report(bench: &mut Bench, engines: &[Engine]) -> Result<String> {
 
 /// An outcome for each engine, and then one for a command that does nothing.
 pub fn measure(bench: &mut Bench, engines: &[Engine]) -> Result<Vec<Outcome>> {
-    let script = tempfile::NamedTempFile::new()?;
-    let commands = engines.iter().map(|engine| Some(engine.command(script.path())));
+    let folder = tempfile::tempdir()?;
+    let mut commands = Vec::new();
+    for engine in engines {
+        // Bun chooses its parser by the extension.
+        let script = folder.path().join("empty").with_extension(engine.language.extension());
+        std::fs::write(&script, "")?;
+        commands.push(Some(engine.command(&script)));
+    }
     // A child's peak memory starts from its parent's, so show what doing nothing measures.
     let nothing = cfg!(unix).then(|| Command::new("true"));
-    Ok(bench.interleave(commands.chain([nothing]), ""))
+    Ok(bench.interleave(commands.into_iter().chain([nothing]), ""))
 }
 
 pub fn table(engines: &[Engine], outcomes: &[Outcome]) -> Table {

@@ -26,6 +26,10 @@ impl Table {
         self.rows.push(row.map(|cell| cell.replace('|', "\\|")).collect());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rows.len() == 1
+    }
+
     fn width(&self, column: usize) -> usize {
         let widths = self.rows.iter().map(|row| row[column].chars().count());
         widths.fold("--:".len(), usize::max)
