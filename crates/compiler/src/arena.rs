@@ -92,10 +92,10 @@ impl<T> Arena<T> {
         Id::new(self.0.len() - 1)
     }
 
-    /// Moves in the items of `scratch` from `start` on.
-    pub fn add_tail(&mut self, scratch: &mut Vec<T>, start: usize) -> List<T> {
+    /// Moves in the items of `scratch`.
+    pub fn add_all(&mut self, scratch: &mut Vec<T>) -> List<T> {
         let first = self.len();
-        self.0.extend(scratch.drain(start..));
+        self.0.append(scratch);
         self.since(first)
     }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use cheney_syntax::{Problem, normalize, position_at};
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
-use crate::diagnostic::{Diagnostic, Problem};
-use crate::lexer::Cursor;
+use crate::diagnostic::Diagnostic;
 
 /// Decodes a source file: UTF-8, or UTF-16 with a byte order mark. Any mark is dropped.
 ///
@@ -31,26 +31,15 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
 }
 
 fn malformed(name: &str, before: &str, encoding: &'static Encoding, bytes: &[u8]) -> Diagnostic {
-    let source = normalize(&format!("{before}{}", char::REPLACEMENT_CHARACTER));
+    let source: Arc<str> = normalize(&format!("{before}{}", char::REPLACEMENT_CHARACTER)).into();
     let start = source.len() - char::REPLACEMENT_CHARACTER.len_utf8();
     let shown: Vec<String> = bytes.iter().map(|byte| format!("0x{byte:02X}")).collect();
     let message =
         format!("The file is not valid {}: can't decode {}.", encoding.name(), shown.join(" "));
-    let position = Cursor::default().advance(&source, start);
+    let position = position_at(&source, start);
     let problem = Problem {
         hint: Some("Save the file as UTF-8.".into()),
         ..Problem::in_text(position, start..source.len(), message)
     };
     Diagnostic::new(name.into(), Some(source), problem)
-}
-
-/// Drops a byte order mark, and turns CRLF into LF. In a file with no LF, it turns CR into LF.
-pub(crate) fn normalize(source: &str) -> Arc<str> {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    if !source.contains('\r') {
-        return source.into();
-    }
-    // Otherwise a file whose lines all end in a bare CR would be lost in its first comment.
-    let line_end = if source.contains('\n') { "\r\n" } else { "\r" };
-    source.replace(line_end, "\n").into()
 }

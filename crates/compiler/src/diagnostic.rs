@@ -1,52 +1,10 @@
 //! Compile errors, and warnings.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use cheney_bytecode::Position;
-
-/// How the short form names an error's place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Subject {
-    /// `Error:`
-    Text,
-    /// `Error at 'x':`
-    Token,
-    /// `Error at end:`
-    End,
-}
-
-/// An error, before it is tied to its file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Problem {
-    pub subject: Subject,
-    pub position: Position,
-    pub bytes: Range<usize>,
-    pub message: Cow<'static, str>,
-    pub hint: Option<Cow<'static, str>>,
-    pub incomplete: bool,
-    pub is_warning: bool,
-}
-
-impl Problem {
-    pub fn in_text(
-        position: Position,
-        bytes: Range<usize>,
-        message: impl Into<Cow<'static, str>>,
-    ) -> Self {
-        Self {
-            subject: Subject::Text,
-            position,
-            bytes,
-            message: message.into(),
-            hint: None,
-            incomplete: false,
-            is_warning: false,
-        }
-    }
-}
+use cheney_syntax::{Problem, Subject};
 
 /// A compile error.
 ///

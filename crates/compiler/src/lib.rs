@@ -10,9 +10,9 @@
 //! assert_eq!(errors[0].position().column, 10);
 //! ```
 //!
-//! Each file goes through three passes, all linear. The lexer makes a list of tokens. The parser
-//! makes a tree, and has the resolver tie each name to its variable on the way. The code generator
-//! walks the tree. The linker does this for every file that is imported, and orders the modules.
+//! Each file goes through three passes, all linear. `cheney-syntax` parses it. Lowering makes a
+//! simpler tree of that one, and ties each name to its variable. The code generator walks the
+//! lowered tree. The linker does this for every file that is imported, and orders the modules.
 //! Warnings are found only when asked for, by a pass of their own over the trees.
 //!
 //! Only the parser recurses, and only into brackets and bodies, as far as [`MAX_NESTING`].
@@ -25,14 +25,11 @@ mod codegen;
 mod decode;
 mod diagnostic;
 mod errors;
-mod lexer;
 mod limits;
 mod linker;
 mod loader;
-mod parser;
-mod resolver;
+mod lower;
 mod starts;
-mod symbols;
 mod tree;
 
 #[doc(hidden)]

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
+use cheney_syntax::{Problem, Token, normalize};
 use foldhash::HashMap;
 
 use crate::check::{Environment, Source, warnings};
 use crate::codegen::generate;
-use crate::decode::normalize;
-use crate::diagnostic::{Diagnostic, Problem};
+use crate::diagnostic::Diagnostic;
 use crate::errors::Errors;
-use crate::lexer::{Token, lex};
 use crate::limits::{MAX_ERRORS, MAX_MODULES, MAX_SOURCE_BYTES};
 use crate::loader::Loader;
-use crate::parser::parse;
+use crate::lower::{Lowered, lower};
 
 /// How the entry's top level ends. An imported module is always a [`Mode::Script`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -121,9 +120,9 @@ impl Linker<'_> {
         let name: Arc<str> = name.into();
         let mut unit = Unit::default();
         if source.len() > MAX_SOURCE_BYTES {
-            self.errors.push((index, too_large(name.clone())));
+            self.errors.push((index, Diagnostic::new(name.clone(), None, Problem::too_large())));
         } else {
-            let source = normalize(source);
+            let source: Arc<str> = normalize(source).into();
             for mut problem in unit.compile(&source, mode) {
                 // More input can be added only to the entry.
                 problem.incomplete &= index == 0;
@@ -226,9 +225,7 @@ impl Linker<'_> {
 
 impl Unit {
     fn compile(&mut self, source: &str, mode: Mode) -> Vec<Problem> {
-        let (tokens, mut problems) = lex(source);
-        let (tree, syntax_problems) = parse(&tokens, mode);
-        problems.extend(syntax_problems);
+        let Lowered { tokens, tree, mut problems } = lower(source, mode);
         for &path in &tree.imports {
             let token = tokens[path];
             let path = tokens.symbols.text(token.symbol).to_owned();
@@ -242,9 +239,4 @@ impl Unit {
         }
         problems
     }
-}
-
-fn too_large(name: Arc<str>) -> Diagnostic {
-    let limit = MAX_SOURCE_BYTES >> 20;
-    Diagnostic::in_file(name, format!("Source file is too large: the limit is {limit} MiB."))
 }

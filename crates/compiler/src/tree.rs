@@ -1,10 +1,9 @@
-//! The syntax tree, with its names resolved.
+//! The lowered tree: what a file does, with its names resolved.
 
 use cheney_bytecode::Instruction;
+use cheney_syntax::{Symbol, TokenId};
 
 use crate::arena::{Arena, Id, List};
-use crate::lexer::TokenId;
-use crate::symbols::Symbol;
 
 pub type ExpressionId = Id<Node<Expression>>;
 pub type StatementId = Id<Node<Statement>>;

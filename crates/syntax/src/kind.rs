@@ -104,3 +104,16 @@ pub enum NodeKind {
     /// `` `text ${value}` ``. Each piece of text is one token, with the delimiters on its sides.
     Template,
 }
+
+impl NodeKind {
+    /// Whether a block can hold such a node: it is a statement or a declaration.
+    #[rustfmt::skip]
+    pub fn is_statement(self) -> bool {
+        use NodeKind::*;
+        matches!(
+            self,
+            Var | Function | Class | Import | Block | ExpressionStatement | Print | Return | Throw
+                | Break | Continue | If | While | For | ForIn | Try
+        )
+    }
+}

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use cheney_bytecode::Position;
 
+use crate::limits::MAX_SOURCE_BYTES;
+
 /// How the short form of a message names its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -36,6 +38,13 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The error for a file of more than [`MAX_SOURCE_BYTES`].
+    pub fn too_large() -> Self {
+        let limit = MAX_SOURCE_BYTES >> 20;
+        let message = format!("Source file is too large: the limit is {limit} MiB.");
+        Self::in_text(Position { line: 1, column: 1 }, 0..0, message)
+    }
+
     /// An error about some text, which need not be a token.
     pub fn in_text(
         position: Position,

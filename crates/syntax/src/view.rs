@@ -87,6 +87,7 @@ pub struct FunctionView<'tree> {
 
 impl<'tree> Node<'tree> {
     /// Its parts, by name.
+    #[inline]
     pub fn view(self) -> View<'tree> {
         use NodeKind as Kind;
         let mut parts = self.parts();
@@ -182,6 +183,7 @@ impl<'tree> Node<'tree> {
 }
 
 impl<'tree> Parts<'tree> {
+    #[inline]
     fn required(&mut self) -> Node<'tree> {
         self.next().expect("the parser adds a `Missing` node for a required part")
     }

@@ -2,15 +2,13 @@
 
 use std::sync::{Mutex, Weak};
 
+use cheney_syntax::KEYWORDS;
 use cheney_vm::{Program, Vm};
 use rustyline::completion::Completer;
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
-
-const KEYWORDS: &str = "and as break catch class continue else false finally for fun if import \
-                        in nil or print return super this throw true try var while";
 
 /// Completes from what a VM holds now.
 pub struct Names(pub Weak<Mutex<Vm>>);
@@ -34,7 +32,8 @@ impl Names {
         match text.strip_suffix('.') {
             Some(receiver) => members(vm, receiver),
             None => {
-                Some([vm.global_names(), KEYWORDS.split(' ').map(str::to_owned).collect()].concat())
+                let keywords = KEYWORDS.iter().map(|&word| word.to_owned());
+                Some(vm.global_names().into_iter().chain(keywords).collect())
             }
         }
     }

@@ -1,68 +1,52 @@
 //! Following an entry's brackets, quotes and comments, to tell cheaply where it can't end.
 
-/// Something that has begun and not yet ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Open {
-    /// A bracket of any kind, or the `${` of a template.
-    Bracket,
-    String,
-    Template,
-    Comment,
-}
+use cheney_syntax::{CommentKind, Precedence, TokenKind, lex};
 
-/// What is open at the end of the lines so far, innermost last.
+/// What is open at the end of the lines so far.
+///
+/// It is kept as the shortest text that opens the same things, such as `({"`. So lexing that text
+/// and then the next line gives the same tokens as lexing the whole entry would.
 #[derive(Default)]
-pub struct Outline(Vec<Open>);
+pub struct Outline(String);
 
 impl Outline {
     /// Reads one more line, and tells whether it may be the one that finishes the entry.
     pub fn may_end_with(&mut self, line: &str) -> bool {
-        let mut rest = line.as_bytes();
-        while !rest.is_empty() && (self.is_in_text() || !rest.starts_with(b"//")) {
-            rest = &rest[self.scan(rest)..];
+        let text = format!("{}\n{line}", self.0);
+        let (tokens, problems) = lex(&text);
+        let mut open = Vec::new();
+        for token in &tokens.list {
+            use TokenKind::*;
+            match token.kind {
+                LeftParen | LeftBracket | LeftBrace | HashBrace => open.push(tokens.text(token)),
+                TemplateStart => open.push("`${"),
+                RightParen | RightBracket | RightBrace | TemplateEnd => _ = open.pop(),
+                _ => {}
+            }
         }
-        let code = line.as_bytes()[..line.len() - rest.len()].trim_ascii_end();
-        self.0.is_empty() && !code.is_empty() && !wants_more(code)
-    }
-
-    fn is_in_text(&self) -> bool {
-        self.0.last().is_some_and(|&open| open != Open::Bracket)
-    }
-
-    /// Updates the stack for the token at the start of `text`, and returns the bytes to skip.
-    fn scan(&mut self, text: &[u8]) -> usize {
-        match (self.0.last().copied().unwrap_or(Open::Bracket), text) {
-            (Open::Bracket, [b'(' | b'[' | b'{', ..]) => self.begin(Open::Bracket, 1),
-            (Open::Bracket, [b'"', ..]) => self.begin(Open::String, 1),
-            (Open::Bracket, [b'`', ..]) => self.begin(Open::Template, 1),
-            (Open::Bracket, [b'/', b'*', ..]) => self.begin(Open::Comment, 2),
-            (Open::Template, [b'$', b'{', ..]) => self.begin(Open::Bracket, 2),
-            (Open::Template, [b'\\', _, ..]) => 2,
-            (Open::Bracket, [b')' | b']' | b'}', ..])
-            | (Open::String, [b'"', ..])
-            | (Open::Template, [b'`', ..]) => self.end(1),
-            (Open::Comment, [b'*', b'/', ..]) => self.end(2),
-            _ => 1,
+        if let Some(unterminated) = problems.last().filter(|problem| problem.incomplete) {
+            let mut opening = &text[unterminated.bytes.clone()];
+            if opening == "}" {
+                // A hole has ended, and its template goes on.
+                open.pop();
+                opening = "`";
+            }
+            open.push(opening);
         }
-    }
+        self.0 = open.concat();
 
-    fn begin(&mut self, open: Open, bytes: usize) -> usize {
-        self.0.push(open);
-        bytes
-    }
-
-    fn end(&mut self, bytes: usize) -> usize {
-        self.0.pop();
-        bytes
+        let ends_well = match tokens.list.iter().nth_back(1) {
+            Some(last) => !wants_more(last.kind),
+            None => tokens.comments.iter().any(|comment| comment.kind == CommentKind::Block),
+        };
+        self.0.is_empty() && ends_well
     }
 }
 
-/// Whether code ends in an operator, or in `else`.
-fn wants_more(code: &[u8]) -> bool {
-    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..);
-    let last_word = code.rsplit(|byte| !is_in_word(byte)).next().unwrap_or_default();
-    let is_operator = |byte| b"+-*/%=<>!?:.".contains(byte) && !code.ends_with(b"*/");
-    matches!(last_word, b"and" | b"or" | b"else") || code.last().is_some_and(is_operator)
+/// Whether something must follow this token.
+fn wants_more(kind: TokenKind) -> bool {
+    use TokenKind::*;
+    Precedence::of_infix(kind).is_some() || matches!(kind, Bang | Colon | Dot | Arrow | Else)
 }
 
 #[cfg(test)]

@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use cheney_syntax::{Symbol, TokenId, Tokens};
 use foldhash::HashMap;
 
 use super::{Environment, Members, OwnMembers, Owner, Returns, StaticType};
-use crate::lexer::{TokenId, Tokens};
-use crate::symbols::Symbol;
 use crate::tree::{Class, Expression, ExpressionId, Role, Statement, StatementId, Tree, Variable};
 
 /// How many brackets, members and calls are followed to find a type.
@@ -63,7 +62,7 @@ impl<'a> Bindings<'a> {
             environment,
             own,
             is_entry,
-            globals: vec![Global::default(); tokens.symbols.len()],
+            globals: vec![Global::default(); tokens.symbols.count()],
             locals: vec![StaticType::Unknown; tree.locals.len()],
             scopes: HashMap::default(),
         };

@@ -13,15 +13,15 @@ mod strings;
 
 use std::sync::Arc;
 
+use cheney_syntax::{Problem, TokenId, Tokens};
 use foldhash::HashSet;
 
 use self::bindings::Bindings;
 pub use self::static_type::{Environment, Members, Owner, Returns, StaticType};
-use crate::diagnostic::{Diagnostic, Problem};
-use crate::lexer::{TokenId, Tokens, lex};
+use crate::diagnostic::Diagnostic;
 use crate::limits::MAX_ERRORS;
 use crate::linker::Mode;
-use crate::parser::parse;
+use crate::lower::{Lowered, lower};
 use crate::tree::{Expression, Tree};
 
 /// A module that has compiled.
@@ -34,15 +34,14 @@ pub struct Source {
 
 /// The warnings of a program whose entry is the last source, the entry's coming first.
 pub fn warnings(sources: &[Source], environment: &Environment) -> Vec<Diagnostic> {
-    let tokens: Vec<Tokens> = sources.iter().map(|source| lex(&source.text).0).collect();
-    let trees: Vec<Tree> = tokens.iter().map(|tokens| parse(tokens, Mode::Script).0).collect();
+    let files: Vec<_> = sources.iter().map(|source| lower(&source.text, Mode::Script)).collect();
     let mut own = OwnMembers::default();
-    tokens.iter().zip(&trees).for_each(|(tokens, tree)| own.add(tokens, tree));
+    files.iter().for_each(|file| own.add(&file.tokens, &file.tree));
 
     let mut modules: Vec<StaticType> = Vec::new();
     let mut found = Vec::new();
     for (index, source) in sources.iter().enumerate() {
-        let (tokens, tree) = (&tokens[index], &trees[index]);
+        let Lowered { tokens, tree, .. } = &files[index];
         let is_entry = index + 1 == sources.len();
         let imports: Vec<_> =
             source.imports.iter().map(|&import| modules[import].clone()).collect();

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use cheney_syntax::{Symbol, TokenId};
+
 use super::{File, Owner, StaticType};
-use crate::lexer::TokenId;
-use crate::symbols::Symbol;
 use crate::tree::{Expression, ExpressionId, Statement, Variable};
 
 impl File<'_> {

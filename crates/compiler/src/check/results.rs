@@ -1,7 +1,8 @@
 //! Warns of a call that has no effects, and whose result is unused.
 
+use cheney_syntax::TokenId;
+
 use super::{File, StaticType};
-use crate::lexer::TokenId;
 use crate::tree::{Expression, Statement};
 
 impl File<'_> {

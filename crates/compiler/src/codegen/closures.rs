@@ -3,15 +3,14 @@
 use std::mem;
 
 use cheney_bytecode::{Function, FunctionKind, Instruction, MAX_CAPTURES, MAX_STACK};
+use cheney_syntax::{Symbol, TokenId};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::expressions::CHUNK;
 use super::frame::Frame;
 use super::{Action, Generator};
-use crate::lexer::TokenId;
 use crate::limits::MAX_CAPTURES_IN_FILE;
-use crate::symbols::Symbol;
 use crate::tree::{ClassId, FunctionId, LocalId, Role};
 
 /// The most captures. They must all fit in one frame, beside the few slots of an unpacker.

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use cheney_bytecode::Module;
+use cheney_syntax::{Symbol, Symbols};
 use foldhash::HashMap;
-
-use crate::symbols::{Symbol, Symbols};
 
 pub struct Constants<'a> {
     symbols: &'a Symbols<'a>,
@@ -20,7 +19,7 @@ impl<'a> Constants<'a> {
         Self {
             symbols,
             strings: Vec::new(),
-            string_by_symbol: vec![None; symbols.len()],
+            string_by_symbol: vec![None; symbols.count()],
             numbers: Vec::new(),
             number_by_bits: HashMap::default(),
         }

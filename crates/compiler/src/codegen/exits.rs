@@ -7,10 +7,10 @@
 //! or rethrow, and a *completion* code, which is `nil` if the body ended normally.
 
 use cheney_bytecode::{Instruction, TryKind, TryRange};
+use cheney_syntax::TokenId;
 
 use super::frame::Label;
 use super::{Action, Generator};
-use crate::lexer::TokenId;
 use crate::tree::{Role, Statement, StatementId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl Generator<'_> {
             }
         });
         self.frame.controls = controls;
-        stop.expect("the parser refuses an exit with nothing to leave")
+        stop.expect("lowering refuses an exit with nothing to leave")
     }
 
     pub(super) fn return_nothing(&mut self, token: TokenId) {

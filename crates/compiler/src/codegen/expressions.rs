@@ -1,13 +1,12 @@
 //! Code for expressions, as values and as conditions.
 
 use cheney_bytecode::Instruction;
+use cheney_syntax::{Symbol, TokenId};
 
 use super::Action::{Bind, Branch, Emit, EmitAt, Value, Values};
 use super::frame::Label;
 use super::{Action, Generator};
 use crate::arena::List;
-use crate::lexer::TokenId;
-use crate::symbols::Symbol;
 use crate::tree::{Expression, ExpressionId, Node};
 
 /// How many of a literal's values are on the stack at once. It is even, for a map's pairs.

@@ -13,10 +13,9 @@ mod statements;
 mod variables;
 
 use cheney_bytecode::{Instruction, MAX_STACK, Module, StatementStart};
+use cheney_syntax::{Problem, TokenId, Tokens};
 
 use crate::arena::List;
-use crate::diagnostic::Problem;
-use crate::lexer::{TokenId, Tokens};
 use crate::tree::{ClassId, ExpressionId, FunctionId, StatementId, Tree, Variable};
 use closures::Captures;
 use constants::Constants;

@@ -2,9 +2,9 @@
 //! of a loop's heading, and the closing brace of a function. None of this changes the code.
 
 use cheney_bytecode::StatementStart;
+use cheney_syntax::TokenId;
 
 use super::Generator;
-use crate::lexer::TokenId;
 use crate::tree::{Expression, ExpressionId, Node, Statement, StatementId};
 
 #[derive(Default)]

@@ -1,12 +1,12 @@
 //! Code for statements.
 
 use cheney_bytecode::{Instruction, TryKind};
+use cheney_syntax::TokenId;
 
 use super::Action::{Bind, BindBody, Branch, Emit, EmitAt, MarkClause, Value};
 use super::exits::Exit;
 use super::{Action, Generator};
 use crate::arena::List;
-use crate::lexer::TokenId;
 use crate::tree::{
     ClassId, Expression, ExpressionId, Local, Loop, Node, Statement, StatementId, Variable,
 };

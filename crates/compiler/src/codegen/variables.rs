@@ -4,9 +4,9 @@
 //! and it is the cell that is copied.
 
 use cheney_bytecode::Instruction;
+use cheney_syntax::TokenId;
 
 use super::Generator;
-use crate::lexer::TokenId;
 use crate::tree::{LocalId, Variable};
 
 #[derive(Clone, Copy, Default)]

@@ -27,11 +27,7 @@ const MAX_OPEN_BRACKETS: usize = 4 * MAX_NESTING;
 /// Text longer than [`MAX_SOURCE_BYTES`] is refused, and reads as empty.
 pub fn lex(source: &str) -> (Tokens<'_>, Vec<Problem>) {
     if source.len() > MAX_SOURCE_BYTES {
-        let (tokens, _) = lex("");
-        let message =
-            format!("Source file is too large: the limit is {} MiB.", MAX_SOURCE_BYTES >> 20);
-        let problem = Problem::in_text(tokens.list[0].position, 0..0, message);
-        return (tokens, vec![problem]);
+        return (lex("").0, vec![Problem::too_large()]);
     }
     let mut lexer = Lexer {
         source,

@@ -3,7 +3,7 @@
 use super::recovery::Until;
 use super::{Expected, Parser};
 use crate::kind::NodeKind;
-use crate::lexer::TokenKind;
+use crate::lexer::{TokenId, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn class_declaration(&mut self) {
@@ -13,7 +13,7 @@ impl Parser<'_> {
             self.class_path("Expect superclass name.");
         }
         if self.find_brace("Expect '{' before class body.") {
-            self.methods();
+            self.methods(mark.token);
         }
         self.close_after_braces(mark, NodeKind::Class);
     }
@@ -29,7 +29,7 @@ impl Parser<'_> {
         }
     }
 
-    fn methods(&mut self) {
+    fn methods(&mut self, keyword: TokenId) {
         let mark = self.open();
         self.open_braces += 1;
         self.muted = false;
@@ -38,6 +38,9 @@ impl Parser<'_> {
                 self.method();
             } else {
                 self.fail(Expected::MethodName, "Expect method name.");
+                if self.at_statement_outside(keyword) {
+                    break;
+                }
                 self.skip(Until::Method);
             }
         }

@@ -33,7 +33,8 @@ impl Parser<'_> {
             (NodeKind::For, mark.token)
         };
         self.nesting -= 1;
-        self.close_heading("Expect ')' after for clauses.");
+        let unclosed = "Expect ')' after for clauses.";
+        self.expect_or_skip(TokenKind::RightParen, unclosed, Until::ClausesEnd);
         heading
     }
 

@@ -23,6 +23,8 @@ pub enum Until {
     ParameterEnd,
     /// `)`, or the `{` of the body.
     HeadingEnd,
+    /// Like `HeadingEnd`, but a `;` in the middle of a line is taken to be a clause's.
+    ClausesEnd,
     /// A `{` on this line, or else the end of the line or of the enclosing item.
     Brace,
     /// What may be the start of a method, or the class's `}`.
@@ -158,7 +160,11 @@ impl Parser<'_> {
             let at_method = kind == Identifier && self.peek(1).kind == LeftParen;
             return kind == RightBrace || (at_method && skipped.brackets == 0);
         }
-        if kind == Semicolon || self.at_next_statement(skipped) {
+        if kind == Semicolon {
+            let ends_line = self.peek(1).position.line > self.current().position.line;
+            return until != Until::ClausesEnd || ends_line;
+        }
+        if self.at_next_statement(skipped) {
             return true;
         }
         if kind == RightBrace {
@@ -173,7 +179,7 @@ impl Parser<'_> {
                 Until::Closer(closer) => kind == closer,
                 Until::ItemEnd(closer) => kind == closer || kind == Comma,
                 Until::ParameterEnd => matches!(kind, Comma | RightParen | LeftBrace),
-                Until::HeadingEnd => matches!(kind, RightParen | LeftBrace),
+                Until::HeadingEnd | Until::ClausesEnd => matches!(kind, RightParen | LeftBrace),
                 Until::Brace => {
                     matches!(kind, LeftBrace | Comma | RightParen | RightBracket)
                         || self.at_line_start()
@@ -195,6 +201,12 @@ impl Parser<'_> {
             Else => self.at_line_start(),
             _ => follows_braces && self.at_name(),
         }
+    }
+
+    /// Whether a statement starts here, and is indented no further than the token `outer`.
+    pub(super) fn at_statement_outside(&self, outer: TokenId) -> bool {
+        self.at_next_statement(&Skipped::default())
+            && self.current().position.column <= self.tokens[outer].position.column
     }
 
     fn at_line_start(&self) -> bool {

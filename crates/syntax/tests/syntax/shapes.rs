@@ -58,6 +58,8 @@ const HALF_WRITTEN: &[(&str, &str)] = &[
     ("for (a of b) {}", "For(Do(a Error<of b>) _ _ {})"),
     ("class A { f() { this. } g() {} }", "Class(A Methods(Method(f () Block(Do(Property(this)))) Method(g () {})))"),
     ("class A {\n  na\n  g() {}\n}", "Class(A Methods(Method(na ? ?) Method(g () {})))"),
+    ("class A {\n  f() {}\nfun g() {}", "Class(A Methods(Method(f () {}))) Function(g () {})"),
+    ("for (;; a; b) c;", "For(_ _ a Error<; b> Do(c))"),
     ("class A extends B { f() {} }", "Class(A Error<extends B> Methods(Method(f () {})))"),
     ("print `a${b.}c${d}`;", "Print(Template(Property(b) d))"),
     ("x = #{a: , b: 1};", "Do(Assign(x Map(Entry(a ?) Entry(b 1))))"),

@@ -1,10 +1,8 @@
 //! Ties each name to its variable, and notes which variables are captured or assigned.
-//!
-//! The parser drives it, so that a statement with a syntax error hides no other errors.
+
+use cheney_syntax::{Symbol, TokenId};
 
 use crate::arena::Arena;
-use crate::lexer::TokenId;
-use crate::symbols::Symbol;
 use crate::tree::{Local, LocalId, Role, Variable};
 
 #[derive(Clone, Copy)]
@@ -102,25 +100,10 @@ impl Resolver {
         }
     }
 
-    /// Closes scopes down to `depth` after an error. A variable being declared stays declared.
-    pub fn abandon(&mut self, depth: usize) {
-        while self.depth() > depth {
-            // Nothing reads the scopes of a file that has an error.
-            self.end(TokenId::new(0));
-        }
-        if self.is_in_scope(self.declarations.len().checked_sub(1)) {
-            self.initialize();
-        }
-    }
-
     /// Whether the innermost scope already has a variable with this name.
     pub fn is_taken(&self, name: Symbol) -> bool {
-        self.is_in_scope(self.innermost[name.index()].map(|index| index as usize))
-    }
-
-    fn is_in_scope(&self, declaration: Option<usize>) -> bool {
-        let pair = declaration.zip(self.scopes.last());
-        pair.is_some_and(|(declaration, &(outside, _))| declaration >= outside)
+        let pair = self.innermost[name.index()].zip(self.scopes.last());
+        pair.is_some_and(|(declaration, &(outside, _))| declaration as usize >= outside)
     }
 
     /// Adds a variable to the innermost scope. It has no value until [`Self::initialize`].
