@@ -13,6 +13,7 @@ use crate::sandbox::{Sandbox, VM, closed_pipe, signal};
 const SAVED: i32 = 75;
 
 const ECHO: &str = "for (var line = io.readLine(); line != nil; line = io.readLine()) print line;";
+const ECHO_PATH: &str = "for (var line in io.lines(\"/dev/stdin\")) print line;";
 const ECHO_FILE: &str = "for (var line in io.lines(\"in.txt\")) print line;";
 
 /// A sandbox with a program, and with more lines in `in.txt` than a buffer holds.
@@ -44,8 +45,7 @@ fn start_reading(sandbox: &Sandbox, arguments: &str, bytes: &[u8]) -> Child {
 #[test]
 fn each_byte_of_standard_input_is_read_once() {
     let by_character = "for (var c = getc(); c != -1; c = getc()) io.write(chr(c));";
-    let by_path = "for (var line in io.lines(\"/dev/stdin\")) print line;";
-    for (source, fuel) in [(ECHO, 2501), (by_character, 70_001), (by_path, 7001)] {
+    for (source, fuel) in [(ECHO, 2501), (by_character, 70_001), (ECHO_PATH, 7001)] {
         let (sandbox, lines) = job(source);
         let runs = to_the_end(&format!("--fuel {fuel}"));
         let same_file = to_the_end(&format!("--fuel {fuel} < in.txt"));
@@ -57,7 +57,7 @@ fn each_byte_of_standard_input_is_read_once() {
 
 #[test]
 fn a_pipeline_that_is_started_again_is_not_read_twice() {
-    for source in [ECHO, "for (var line in io.lines(\"/dev/stdin\")) print line;"] {
+    for source in [ECHO, ECHO_PATH] {
         let (sandbox, lines) = job(source);
         let mut printed = String::new();
         for command in [
@@ -70,20 +70,168 @@ fn a_pipeline_that_is_started_again_is_not_read_twice() {
         for command in ["cat in.txt | $VM run s", "$VM run s < in.txt"] {
             assert!(printed.clone() + &sandbox.shell(command).stdout == lines, "{command}");
         }
-        sandbox.shell("sed 's/ 999 / 998 /' in.txt | $VM run s").ends(70, &["but differs"]);
+        sandbox
+            .shell("sed 's/ 999 / 998 /' in.txt | $VM run s")
+            .ends(65, &["but differs"])
+            .shows("");
     }
 }
 
+/// Checks that a command's input is refused before the job has any effect, with `s` untouched.
+#[track_caller]
+fn refuses_input(sandbox: &Sandbox, command: &str, why: &str) {
+    let state = sandbox.read("s");
+    sandbox.shell(command).ends(65, &[why, "again from the start", "--rest-of-input"]).shows("");
+    assert!(sandbox.read("s") == state, "{command}");
+}
+
 #[test]
-fn the_same_short_answer_is_new_input() {
-    let sandbox =
-        Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readAll();");
-    sandbox.shell("echo yes | $VM run main.lox --fuel 20 --save s").shows("yes\n");
-    sandbox.shell("echo yes | $VM run s").prints_unsaved("yes\n\n");
-    // With a line left over, only what differs from the old input is new.
-    sandbox.shell("seq 2 | $VM run main.lox --fuel 20 --save t").shows("1\n");
-    sandbox.shell("seq 3 | $VM run t").prints_unsaved("2\n3\n\n");
-    sandbox.shell("seq 1 2 3 | $VM run t").prints_unsaved("2\n1\n3\n\n");
+fn only_the_same_pipe_or_a_repeat_may_follow_a_pipe_that_has_more() {
+    // No `catch` may hide the refusal.
+    let by_path = "print List.from(io.lines(\"/dev/stdin\")).join(chr(10));";
+    for (source, name) in [(ECHO, "standard input"), (by_path, "'/dev/stdin'")] {
+        let (sandbox, lines) = job(&format!("try {{ {source} }} catch (e) {{}}"));
+        let first = sandbox.shell("cat in.txt | $VM run main.lox --fuel 500 --save s");
+        let start = first.ends(SAVED, &[]).stdout;
+        sandbox.write("other.txt", "other\n");
+        for command in [
+            "$VM run s --save s < /dev/null",
+            "$VM run s --save s",
+            "$VM run s --save s < other.txt",
+            ": | $VM run s --save s",
+            "cat other.txt | $VM run s --save s",
+            "head -n 9 in.txt | $VM run s --save s",
+            "cat other.txt | $VM run s",
+        ] {
+            refuses_input(&sandbox, command, name);
+        }
+        assert!(start + &sandbox.shell("cat in.txt | $VM run s --save s").output() == lines);
+    }
+}
+
+const TWO_READS: &str = "print io.readLine(); for (var i in range(99)) {} print io.readAll();";
+
+/// Saves `main.lox` as `s`, with a pipe as its input that has had `bytes` and is still open.
+fn save_with_open_pipe(sandbox: &Sandbox, bytes: &[u8]) {
+    let mut child = start_reading(sandbox, "run main.lox --fuel 20 --save s", bytes);
+    let _input = child.stdin.take();
+    sandbox.wait(child).ends(SAVED, &[]);
+}
+
+#[test]
+fn the_user_can_say_that_other_input_is_the_rest() {
+    let sandbox = Sandbox::with(TWO_READS);
+    save_with_open_pipe(&sandbox, b"1\n2\n");
+    sandbox.shell("echo 1 | $VM run s --rest-of-input").prints_unsaved("2\n1\n\n");
+    sandbox.input("3\n").vm("run s --rest-of-input").prints_unsaved("2\n3\n\n");
+
+    // That holds for one run, and the job then knows its input as a whole.
+    let saved = sandbox.shell("echo 3 | $VM run s --rest-of-input --fuel 0 --save s");
+    assert!(!saved.ends(SAVED, &[]).stderr.contains("--rest-of-input"));
+    refuses_input(&sandbox, "$VM run s --save s < /dev/null", "byte 4 of a pipe");
+    sandbox.shell("seq 3 | $VM run s").prints_unsaved("2\n3\n\n");
+
+    sandbox.input("1\n2\n").vm("run main.lox --fuel 20 --save t").ends(SAVED, &[]);
+    sandbox.input("5\n").vm("run t --rest-of-input").prints_unsaved("5\n\n");
+}
+
+#[test]
+fn a_job_that_has_read_all_it_wants_needs_no_input() {
+    let sandbox = Sandbox::with(
+        "print io.readLine(); for (var i in range(99)) {}
+        try { if (os.args().len() > 0) io.readLine(); } catch (e) {} print \"done\";",
+    );
+    save_with_open_pipe(&sandbox, b"1\n");
+    sandbox.vm("run s --fuel 0 --save s").ends(SAVED, &[]);
+    refuses_input(&sandbox, "$VM run s --save s more", "byte 2 of a pipe");
+    sandbox.vm("run s --save s").prints("done\n");
+}
+
+/// Saves `main.lox` as `s`, with a pipe as its input that has had `bytes` and has ended.
+fn save_with_ended_pipe(sandbox: &Sandbox, bytes: &[u8]) {
+    sandbox.write("s", "").write("bytes", bytes);
+    let after_end =
+        "{ cat bytes; exec >&-; : > ended; } | { until [ -e ended ]; do sleep 0.01; done;
+        rm ended; $VM run main.lox --fuel 20 --save s; }";
+    sandbox.shell(after_end).ends(SAVED, &[]);
+}
+
+#[test]
+fn a_state_has_the_rest_of_a_pipe_that_had_ended() {
+    let sandbox = Sandbox::with(TWO_READS);
+    save_with_ended_pipe(&sandbox, b"1\n2\n");
+    sandbox.shell("$VM run s --fuel 0 --save s < /dev/null").ends(SAVED, &[]);
+    for command in ["$VM run s", ": | $VM run s", "seq 2 | $VM run s"] {
+        sandbox.shell(command).prints_unsaved("2\n\n");
+    }
+    sandbox.shell("seq 3 | $VM run s").prints_unsaved("2\n3\n\n");
+    refuses_input(&sandbox, "seq 1 2 3 | $VM run s --save s", "byte 4 of a pipe");
+}
+
+#[test]
+fn input_that_was_not_begun_may_be_replaced_but_not_left_out() {
+    let sandbox = Sandbox::with("for (var i in range(99)) {} print io.readAll();");
+    let check = || {
+        for input in ["< /dev/null", "< bytes"] {
+            sandbox.shell(&format!("$VM run s --fuel 0 --save s {input}")).ends(SAVED, &[]);
+        }
+        refuses_input(&sandbox, "$VM run s --save s < /dev/null", "yet to read");
+        refuses_input(&sandbox, ": | $VM run s --save s", "yet to read");
+        sandbox.shell("echo 2 | $VM run s").prints_unsaved("2\n\n");
+        sandbox.input("3").vm("run s").prints_unsaved("3\n");
+    };
+    save_with_ended_pipe(&sandbox, b"1\n");
+    check();
+    sandbox.write("s", "").vm("run main.lox --fuel 20 --save s").ends(SAVED, &[]);
+    check();
+}
+
+#[test]
+fn input_that_was_used_up_may_be_followed_by_more_but_is_not_read_twice() {
+    let sandbox = Sandbox::with(TWO_READS);
+    let check = || {
+        sandbox.shell("$VM run s --fuel 0 --save s < /dev/null").ends(SAVED, &[]);
+        sandbox.shell("echo no | $VM run s").prints_unsaved("no\n\n");
+        sandbox.shell("echo yes | $VM run s").prints_unsaved("\n");
+        sandbox.input("yes\n").vm("run s").prints_unsaved("\n");
+        sandbox.shell("echo yes | $VM run s --rest-of-input").prints_unsaved("yes\n\n");
+    };
+    save_with_ended_pipe(&sandbox, b"yes\n");
+    check();
+    sandbox.write("s", "").vm("run main.lox --fuel 20 --save s").ends(SAVED, &[]);
+    check();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_named_pipe_is_the_same_only_while_it_stays_open() {
+    let (sandbox, lines) = job(ECHO);
+    let shared = format!("mkfifo f; cat in.txt > f & {} < f", to_the_end("--fuel 2501"));
+    assert!(sandbox.shell(&shared).stdout == lines);
+    let first = "rm s; cat in.txt > f & $VM run main.lox --fuel 50 --save s < f; wait";
+    let start = sandbox.shell(first).stdout;
+    refuses_input(&sandbox, ": > f & $VM run s --save s < f", "of a pipe");
+    assert!(start + &sandbox.shell("cat in.txt > f & $VM run s --save s < f").output() == lines);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pipe_is_refused_once_a_run_has_read_from_it_and_was_not_saved() {
+    let (sandbox, _) = job("var count = 0;
+        while (io.readLine() != nil) if ((count += 1) == 4000) clock(); print count;");
+    for (fuel, unsaved) in [
+        (0, "--save s --sandbox"),
+        (50, "--save s --sandbox"),
+        (50, "--fuel 6000"),
+        (50, "--fuel 6000 --save /dev/full"),
+    ] {
+        let runs = format!(
+            "rm -f s; cat in.txt | {{ $VM run main.lox --fuel {fuel} --save s; $VM run s {unsaved};
+             $VM run s --save s; }}"
+        );
+        sandbox.shell(&runs).ends(65, &["a run that was not saved"]).shows("");
+        sandbox.shell("cat in.txt | $VM run s --save s").prints("6000\n");
+    }
 }
 
 #[test]
@@ -121,7 +269,7 @@ fn another_file_is_refused_as_input_until_the_first_has_been_read() {
         Sandbox::with("print io.readLine(); for (var i in range(99)) {} print io.readLine();");
     sandbox.input("1\n2\n").vm("run main.lox --fuel 20 --save s").ends(SAVED, &[]);
     sandbox.input("3\n4\n").vm("run s").ends(65, &["standard input", "the same file"]).shows("");
-    sandbox.shell("$VM run s < /dev/null").ends(70, &["at byte 2", "the same file"]).shows("");
+    sandbox.shell("$VM run s < /dev/null").ends(65, &["at byte 2", "the same file"]).shows("");
     sandbox.input("1\n2\nmore\n").vm("run s").prints_unsaved("2\n");
 
     sandbox.input("1\n").vm("run main.lox --fuel 20 --save t").ends(SAVED, &[]);
@@ -149,7 +297,8 @@ fn a_signal_saves_a_read_that_has_only_a_part() {
         // Ctrl-C also ends the writer, which must not look like the end of the input.
         drop(input);
         sandbox.wait(child).ends(SAVED, &[]).shows("ready\n");
-        let mut child = start_reading(&sandbox, "run s", second);
+        refuses_input(&sandbox, "$VM run s < /dev/null", "of a pipe");
+        let mut child = start_reading(&sandbox, "run s --rest-of-input", second);
         drop(child.stdin.take());
         sandbox.wait(child).prints_unsaved(&format!("{wanted}\n"));
     }

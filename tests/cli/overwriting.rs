@@ -35,10 +35,27 @@ fn no_option_replaces_source_or_standard_input() {
     #[cfg(unix)]
     std::os::unix::fs::symlink("a.lox", sandbox.path("link")).unwrap();
     let link = cfg!(unix).then_some("link");
+    sandbox.write("far/c.lox", "fun unfinished() {\n  print 4");
+    std::fs::hard_link(sandbox.path("a.lox"), sandbox.path("hard")).unwrap();
+    std::fs::hard_link(sandbox.path("far/c.lox"), sandbox.path("harder")).unwrap();
     for writer in WRITERS {
-        for name in ["a.lox", "B.LOX", "script", ".stdin"].into_iter().chain(link) {
+        for name in ["a.lox", "B.LOX", "script", ".stdin", "hard", "harder"].into_iter().chain(link)
+        {
             refuses(&sandbox, &format!("{writer} {name}"), name, name);
         }
+    }
+}
+
+#[test]
+fn what_vm_wrote_is_replaced_even_if_it_has_hard_links() {
+    let sandbox = sandbox();
+    sandbox.write("main.lox", "gc.collect(); print \"// {\";");
+    for (number, writer) in WRITERS.iter().filter(|it| it.contains(' ')).enumerate() {
+        let command = format!("{writer} out{number}");
+        sandbox.write(&format!("out{number}"), "").vm(&command).ends(0, &[]);
+        let twin = sandbox.path(&format!("twin{number}"));
+        std::fs::hard_link(sandbox.path(&format!("out{number}")), twin).unwrap();
+        sandbox.vm(&command).ends(0, &[]);
     }
 }
 

@@ -153,7 +153,8 @@ fn execute(cli: Cli) -> Result<()> {
         return match file {
             Some(file) => {
                 let arguments = words.collect();
-                Script { file: file.into(), arguments, options, code }.run(error_format)
+                Script { file: file.into(), arguments, options, code, is_input_the_rest: false }
+                    .run(error_format)
             }
             None => repl::start(&options, error_format),
         };

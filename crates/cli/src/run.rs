@@ -24,13 +24,18 @@ pub struct Run {
     #[arg(long, value_name = "STATE", conflicts_with = "watch")]
     save: Option<PathBuf>,
 
+    /// Take a resumed job's input to start where it left off, even if it is another pipe or file
+    #[arg(long, conflicts_with = "watch")]
+    rest_of_input: bool,
+
     #[command(flatten)]
     script: Script,
 }
 
 impl Run {
     /// Runs the program in the mode that the options choose.
-    pub fn run(&self, format: ErrorFormat) -> Result<()> {
+    pub fn run(mut self, format: ErrorFormat) -> Result<()> {
+        self.script.is_input_the_rest = self.rest_of_input;
         match &self.save {
             Some(state) => saving::run_and_save(&self.script, state),
             None if self.watch => watch::run(&self.script, format),
@@ -57,6 +62,10 @@ pub struct Script {
     /// Source to run instead of the file.
     #[arg(skip)]
     pub code: Option<String>,
+
+    /// Whether `--rest-of-input` was given.
+    #[arg(skip)]
+    pub is_input_the_rest: bool,
 }
 
 impl Script {
@@ -113,7 +122,7 @@ impl Script {
         // descriptor has passed, so the descriptor can't be used directly.
         let is_untouched = !files::is_standard_stream(&self.file);
         let file = streams::duplicate(&io::stdin()).filter(|_| is_untouched);
-        inspect::attach_input(vm, file, bookmark)
+        inspect::attach_input(vm, file, bookmark, self.is_input_the_rest)
     }
 
     /// Runs the program to its end.

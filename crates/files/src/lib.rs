@@ -10,6 +10,7 @@ mod draft;
 #[cfg(folders)]
 mod folder;
 mod grants;
+mod identity;
 mod in_place;
 mod pipe;
 mod plain;
@@ -22,7 +23,8 @@ mod write;
 #[cfg(folders)]
 pub use folder::{Folder, canonical_in, is_in, open_in};
 pub use grants::{Access, Grants, is_not_granted};
-pub use pipe::{HEAD_BYTES, History, Pipe, PipeMark};
+pub use pipe::{HEAD_BYTES, History, Pipe, PipeMark, Remainder, is_wrong_input, wrong_input};
 pub use plain::{Fingerprint, Likeness, PlainFile};
 pub use root::{Kind, Mode, Privacy, Root};
+pub use stream::has_other_names;
 pub use write::{append, create, try_writing, write, write_durably};

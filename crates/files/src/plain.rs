@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::sync::{Mutex, PoisonError};
 use std::time::UNIX_EPOCH;
 
+use crate::{HEAD_BYTES, History};
+
 /// A file of up to this size is always read in order to recognise it. A larger one is read only if
 /// its stamp has changed, or a long job would read all of it again at each save.
 const ALWAYS_READ_BYTES: u64 = 16 << 20;
@@ -81,6 +83,14 @@ impl PlainFile {
     pub fn fingerprint(&self, read: u64) -> io::Result<Fingerprint> {
         let about = self.file.metadata()?;
         self.fingerprint_of_start(about.len().max(read), &about)
+    }
+
+    /// The history that a pipe would have after the bytes that `fingerprint` covers.
+    pub fn history(&self, fingerprint: Fingerprint) -> io::Result<History> {
+        let mut head = vec![0; fingerprint.length.min(HEAD_BYTES as u64) as usize];
+        self.read_at(&mut head, 0)?;
+        let Fingerprint { length, checksum, .. } = fingerprint;
+        Ok(History { identity: 0, length, checksum: checksum as u32, head })
     }
 
     /// Compares the file with a fingerprint from an earlier run.

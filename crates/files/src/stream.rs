@@ -1,4 +1,5 @@
-//! Paths such as `/dev/stdout`, which name a stream that is already open.
+//! Files that are reached in more than one way: by hard links, or by a path such as `/dev/stdout`,
+//! which names a stream that is already open.
 
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -48,4 +49,15 @@ pub(crate) fn is_shared(file: &Metadata) -> bool {
 #[cfg(not(unix))]
 pub(crate) fn is_shared(_: &Metadata) -> bool {
     false
+}
+
+/// Whether a file has other hard links, so that writing to it changes what they hold too.
+pub fn has_other_names(file: &File) -> bool {
+    #[cfg(unix)]
+    let names = file.metadata().map(|about| std::os::unix::fs::MetadataExt::nlink(&about));
+    #[cfg(windows)]
+    let names = winapi_util::file::information(file).map(|about| about.number_of_links());
+    #[cfg(not(any(unix, windows)))]
+    let names = file.metadata().map(|_| 1);
+    names.is_ok_and(|count| count > 1)
 }

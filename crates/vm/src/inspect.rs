@@ -85,13 +85,25 @@ pub fn declarations(program: &crate::Program) -> Vec<(&str, bool)> {
 
 /// Gives a VM the process's standard input, and goes on from an [`input_bookmark`] if there is one.
 /// `file` is a copy of the descriptor. If it is a plain file, only [`release_input`] moves it.
-pub fn attach_input(vm: &mut Vm, file: Option<File>, bookmark: Option<&[u8]>) -> io::Result<()> {
-    vm.machine.world.attach_input(file, bookmark)
+/// With `is_rest`, each input is taken to start where the saved program left off.
+pub fn attach_input(
+    vm: &mut Vm,
+    file: Option<File>,
+    bookmark: Option<&[u8]>,
+    is_rest: bool,
+) -> io::Result<()> {
+    vm.machine.world.attach_input(file, bookmark, is_rest)
 }
 
-/// How far the attached input has been read, with what was read ahead, if it has been read at all.
-pub fn input_bookmark(vm: &Vm) -> io::Result<Option<Vec<u8>>> {
-    vm.machine.world.input_bookmark()
+/// How far the attached input has been read, with what was read ahead, unless a later run needn't
+/// know. `is_drained` tells that it is a pipe that has ended.
+pub fn input_bookmark(vm: &Vm, is_drained: bool) -> io::Result<Option<Vec<u8>>> {
+    vm.machine.world.input_bookmark(is_drained)
+}
+
+/// The attached input, if it is a pipe.
+pub fn input_pipe(vm: &Vm) -> Option<&cheney_files::Pipe> {
+    vm.machine.world.input_pipe()
 }
 
 /// If the attached input is a file, leaves its descriptor just after what has been read.

@@ -14,6 +14,9 @@ use crate::report::Usage;
 /// How many bytes are read to identify a file. They include a saved state's length and checksum.
 const START_BYTES: u64 = 512;
 
+/// How many bytes are read to tell whether a file may be source code.
+const SAMPLE_BYTES: u64 = 64 << 10;
+
 /// What a command is about to write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -51,10 +54,36 @@ pub fn check_output(output: &Path, product: Product) -> Result<()> {
         "which is a compiled program"
     } else if Vm::is_saved_state(&start) && product != Product::State {
         "which is a saved state"
+    } else if may_be_link_to_source(output) {
+        "which has other hard links and looks like source code; remove it, or choose another name"
     } else {
         return Ok(());
     };
     Err(refusal(output, what))
+}
+
+/// Whether writing to `path` might change a `.lox` file through a hard link. A file's other names
+/// can't be listed, so this goes by its contents.
+fn may_be_link_to_source(path: &Path) -> bool {
+    let Some(file) = File::open(path).ok().filter(cheney_files::has_other_names) else {
+        return false;
+    };
+    let mut sample = Vec::new();
+    file.take(SAMPLE_BYTES).read_to_end(&mut sample).is_ok() && looks_like_source(&sample)
+}
+
+/// Every program has a comment, or a line that ends in `;` or a brace. What `vm` writes either has
+/// neither, or starts as no program does.
+fn looks_like_source(sample: &[u8]) -> bool {
+    let is_report = sample.starts_with(b"<") || sample.starts_with(b"{\"");
+    if is_report || Program::is_bytecode(sample) || Vm::is_saved_state(sample) {
+        return false;
+    }
+    let is_code = |line: &str| {
+        line.contains("//") || line.contains("/*") || line.trim_end().ends_with([';', '{', '}'])
+    };
+    // Source in UTF-16 has a zero beside each ASCII byte.
+    String::from_utf8_lossy(sample).replace('\0', "").lines().any(is_code)
 }
 
 /// Refuses a default output name if a file is there whose first bytes `is_ours` doesn't recognise.

@@ -16,7 +16,8 @@ pub fn command_to_resume(state: &Path) -> String {
     words.join(" ")
 }
 
-/// The options on the command line with their values, except `--save`.
+/// The options on the command line with their values, except `--save`, and `--rest-of-input`, which
+/// is true only of this run's input.
 fn other_options() -> Vec<OsString> {
     let mut parser = crate::Cli::command();
     parser.build();
@@ -30,7 +31,7 @@ fn other_options() -> Vec<OsString> {
         let text = word.to_string_lossy().into_owned();
         let Some(name) = text.strip_prefix("--") else { continue };
         let value = if takes_value(name) { words.next() } else { None };
-        if name != "save" && !name.starts_with("save=") {
+        if !matches!(name, "save" | "rest-of-input") && !name.starts_with("save=") {
             options.push(word);
             options.extend(value);
         }

@@ -32,6 +32,10 @@ const MAIN: &str = "main";
 /// task misses a signal that arrives just as it is resumed.
 const MAX_TURN_FUEL: u64 = 1 << 26;
 
+/// What to do when a job's input has been refused.
+const INPUT_ADVICE: &str = "The state is unchanged. To go on, give the job its input again from the \
+    start. If this input is the rest of it, or the job needs no more, add --rest-of-input.";
+
 struct Job {
     vm: Vm,
     progress: Progress,
@@ -145,9 +149,13 @@ impl Job {
             (_, Err(_)) => return Err(refuse(&format!("it keeps no task as '{MAIN}'"))),
         };
         vm.set_fuel(fuel);
-        script
-            .attach_input(&mut vm, extras.input.as_deref())
-            .map_err(|error| refuse(&format!("can't read standard input: {error}")))?;
+        if let Err(error) = script.attach_input(&mut vm, extras.input.as_deref()) {
+            let refusal = refuse(&format!("can't read standard input: {error}"));
+            if cheney_files::is_wrong_input(&error) {
+                report::to_stderr(INPUT_ADVICE);
+            }
+            return Err(refusal);
+        }
         let mut arguments = script.arguments()?;
         if arguments.is_empty() && !extras.arguments.is_empty() {
             arguments = extras.arguments;
@@ -182,6 +190,11 @@ impl Job {
                 Ok(_) => {}
                 Err(error) => match error.kind() {
                     ErrorKind::Exit(code) => self.progress = Progress::Finished(code as u8),
+                    ErrorKind::State => {
+                        let refusal = failure(&error.into(), report::BAD_PROGRAM);
+                        report::to_stderr(INPUT_ADVICE);
+                        return Err(refusal);
+                    }
                     _ => return Err(error.into()),
                 },
             }
@@ -198,8 +211,14 @@ impl Job {
 
     /// Writes the state. Returns its path if it had to go elsewhere than `target`.
     fn save(&mut self, target: &Target) -> Result<Option<PathBuf>> {
-        let state = self.state().map_err(|error| failure(&error, report::RUNTIME_ERROR))?;
-        let other = target.write(&state)?;
+        let state = self.state().map_err(|error| failure(&error, report::RUNTIME_ERROR));
+        let written = state.and_then(|state| target.write(&state));
+        if written.is_err()
+            && let Some(pipe) = inspect::input_pipe(&self.vm)
+        {
+            pipe.discard_mark();
+        }
+        let other = written?;
         streams::release_input(&self.vm).map(|()| other)
     }
 
@@ -212,7 +231,7 @@ impl Job {
                 &mut Vm::new()?
             }
             Progress::Unfinished(_) => {
-                let input = inspect::input_bookmark(&self.vm);
+                let input = inspect::input_bookmark(&self.vm, is_input_drained(&self.vm));
                 extras.input = input.context("can't read standard input")?;
                 extras.arguments = mem::take(&mut self.arguments);
                 extras.clock = inspect::read_clock(&mut self.vm).unwrap_or(0.0);
@@ -224,6 +243,13 @@ impl Job {
         vm.save(&mut state)?;
         Ok(state)
     }
+}
+
+/// Whether standard input is a pipe that has ended. Ctrl-C also kills a pipe's writer, so an end that
+/// comes with a signal doesn't count.
+fn is_input_drained(vm: &Vm) -> bool {
+    let is_quiet = || signals::received().is_none();
+    is_quiet() && inspect::input_pipe(vm).is_some_and(cheney_files::Pipe::has_ended) && is_quiet()
 }
 
 /// Says that there is nothing to run, and gives the status with which the job ended.

@@ -38,7 +38,8 @@ pub enum ErrorKind {
     /// A native function panicked.
     Panic,
     /// A state could not be [saved](super::Vm::save) or [restored](super::Builder::restore). If
-    /// writing or reading it failed, the source is the [`std::io::Error`].
+    /// writing or reading it failed, the source is the [`std::io::Error`]. A restored program also stops
+    /// with this if it reads from another pipe than it was reading.
     State,
 }
 
@@ -262,6 +263,7 @@ impl From<Fault> for Error {
             Cause::Interrupted => ErrorKind::Interrupted,
             Cause::Exit(code) => ErrorKind::Exit(code),
             Cause::Output => ErrorKind::Output,
+            Cause::WrongInput => ErrorKind::State,
             Cause::Panic => ErrorKind::Panic,
         };
         let trace = Trace::new(fault.trace.clone().unwrap_or_default());

@@ -7,7 +7,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
-use cheney_files::{Fingerprint, HEAD_BYTES, History, Likeness, Pipe, PipeMark, PlainFile};
+use cheney_files::{
+    Fingerprint, HEAD_BYTES, History, Likeness, Pipe, PipeMark, PlainFile, Remainder, wrong_input,
+};
 use encoding_rs::Encoding;
 
 use super::decoding::{Decoding, Mark};
@@ -23,7 +25,10 @@ pub(super) enum Source {
     /// A terminal, or any other stream.
     Stream(Box<dyn Read + Send>),
     /// The file that an earlier run was reading at this offset, and that this run lacks.
-    Missing(Fingerprint, u64),
+    MissingFile(Fingerprint, u64),
+    /// The pipe that an earlier run was reading, and that this run lacks. It is empty if that pipe
+    /// had ended, and otherwise a read is refused.
+    MissingPipe(PipeMark),
 }
 
 impl Source {
@@ -36,21 +41,36 @@ impl Source {
         }
     }
 
-    /// Makes a source go on from a stream's bookmark. If it has the stream's bytes again, those that
-    /// had been read are skipped.
-    pub fn after_stream(mut self, bookmark: &Bookmark) -> io::Result<Source> {
-        match (&mut self, &bookmark.pipe) {
-            (Source::Pipe(pipe), Some(mark)) => pipe.resume(mark),
-            (Source::File(file, offset), Some(mark)) => {
-                if let Some(earlier) = mark.repeatable()
-                    && file.compare(earlier.fingerprint())? != Likeness::Different
-                {
-                    *offset = earlier.length.max(*offset);
+    /// Makes a source go on from a stream's bookmark. If it has a pipe's bytes again, those that had
+    /// been read are skipped. With `is_rest`, the user says that it starts where the pipe left off.
+    pub fn after_stream(mut self, bookmark: &Bookmark, is_rest: bool) -> io::Result<Source> {
+        let Some(mark) = &bookmark.pipe else { return Ok(self) };
+        if let Source::Pipe(pipe) = &mut self {
+            return pipe.resume(mark, is_rest).map(|()| self);
+        }
+        let Some(earlier) = mark.repeatable().filter(|_| !is_rest) else { return Ok(self) };
+        match self {
+            Source::File(file, offset) if !file.is_empty()? => {
+                if file.compare(earlier.fingerprint())? != Likeness::Different {
+                    Ok(Source::File(file, offset.max(earlier.length)))
+                } else if mark.remainder == Remainder::Nothing {
+                    Ok(Source::File(file, offset))
+                } else {
+                    Err(mark.refusal())
                 }
             }
-            _ => {}
+            _ => Ok(Source::MissingPipe(mark.clone())),
         }
-        Ok(self)
+    }
+
+    /// Whether the source stands for a pipe that may have had more, and has yet to show that it has
+    /// the rest. Reading from it settles that.
+    pub fn is_unproven(&self) -> bool {
+        match self {
+            Source::Pipe(pipe) => pipe.is_unproven(),
+            Source::MissingPipe(mark) => mark.remainder == Remainder::InPipe,
+            _ => false,
+        }
     }
 
     pub fn buffered(self) -> Feed {
@@ -66,14 +86,16 @@ impl Read for Source {
             }
             Source::Pipe(pipe) => pipe.read(buffer),
             Source::Stream(stream) => stream.read(buffer),
-            Source::Missing(_, offset) => Err(wrong_file(*offset)),
+            Source::MissingFile(_, offset) => Err(wrong_file(*offset)),
+            Source::MissingPipe(mark) if mark.remainder == Remainder::InPipe => Err(mark.refusal()),
+            Source::MissingPipe(_) => Ok(0),
         }
     }
 }
 
 /// The error for a run whose standard input is not the file that was being read.
 pub(super) fn wrong_file(offset: u64) -> io::Error {
-    io::Error::other(format!(
+    wrong_input(format!(
         "the program was saved at byte {offset} of a file, and needs the same file to go on"
     ))
 }
@@ -101,23 +123,29 @@ pub(super) enum KnownFile {
 }
 
 impl Bookmark {
-    pub fn new(feed: &Feed, decoding: &Decoding) -> Bookmark {
+    /// `is_drained` tells that the feed's source is known to have no more.
+    pub fn new(feed: &Feed, decoding: &Decoding, is_drained: bool) -> Bookmark {
         let mut decoding = decoding.mark();
         let file = match feed.get_ref() {
             Source::File(..) => {
                 place_in_file(feed).map(|(file, offset)| (KnownFile::Open(file.clone()), offset))
             }
-            Source::Missing(fingerprint, offset) => {
+            Source::MissingFile(fingerprint, offset) => {
                 Some((KnownFile::Stored(*fingerprint), *offset))
             }
-            Source::Pipe(_) | Source::Stream(_) => {
+            Source::Pipe(_) | Source::Stream(_) | Source::MissingPipe(_) => {
                 decoding.unread.extend_from_slice(feed.buffer());
                 None
             }
         };
-        let has_lines_left = !feed.buffer().is_empty() || decoding.text.contains('\n');
+        let remainder = match is_drained || decoding.has_ended {
+            false => Remainder::InPipe,
+            true if decoding.has_input_left() => Remainder::InState,
+            true => Remainder::Nothing,
+        };
         let pipe = match feed.get_ref() {
-            Source::Pipe(pipe) => Some(pipe.mark(has_lines_left)),
+            Source::Pipe(pipe) => Some(pipe.mark(remainder)),
+            Source::MissingPipe(mark) => Some(mark.clone()),
             _ => None,
         };
         Bookmark { file, pipe, decoding }
@@ -149,7 +177,7 @@ impl Bookmark {
         write_field(out, mark.flaw.as_deref().unwrap_or_default().as_bytes());
         write_field(out, &mark.unread);
         if let Some(pipe) = &self.pipe {
-            out.push(pipe.may_be_repeated.into());
+            out.push(pipe.remainder as u8);
             for history in std::iter::once(&pipe.own).chain(&pipe.earlier) {
                 for number in [history.identity, history.length, history.checksum.into()] {
                     out.extend(number.to_le_bytes());
@@ -184,7 +212,7 @@ impl Bookmark {
         let mut pipe = None;
         if !fields.0.is_empty() {
             pipe = Some(PipeMark {
-                may_be_repeated: fields.flag()?,
+                remainder: fields.remainder()?,
                 own: fields.history()?,
                 earlier: if fields.0.is_empty() { None } else { Some(fields.history()?) },
             });
@@ -205,6 +233,11 @@ pub(super) struct Fields<'a>(pub &'a [u8]);
 impl<'a> Fields<'a> {
     fn flag(&mut self) -> Option<bool> {
         self.0.split_off_first().filter(|&&byte| byte < 2).map(|&byte| byte == 1)
+    }
+
+    fn remainder(&mut self) -> Option<Remainder> {
+        let code = *self.0.split_off_first()?;
+        [Remainder::Nothing, Remainder::InState, Remainder::InPipe].get(usize::from(code)).copied()
     }
 
     /// Reads a number. It must be below 2^62, so that adding later reads to it can't overflow.

@@ -66,6 +66,11 @@ impl Mark {
         }
     }
 
+    /// Whether it holds input that has been taken from the source and not yet used.
+    pub fn has_input_left(&self) -> bool {
+        !self.text.is_empty() || !self.unread.is_empty() || self.flaw.is_some()
+    }
+
     pub fn owned_bytes(&self) -> usize {
         self.text.len() + self.unread.len() + self.flaw.as_ref().map_or(0, String::len)
     }

@@ -12,7 +12,7 @@ use super::bookmark::{Bookmark, Feed, Fields, Source, write_field};
 use super::decoding::{Decoding, encoding_argument};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
-use super::reader::{Pausing, Reader};
+use super::reader::{Pausing, Reader, read_failure};
 use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, HostData, OpaqueKind, Result, Slot, Val};
@@ -75,7 +75,7 @@ impl State {
 
     fn bookmark(&self) -> Option<Box<Bookmark>> {
         match self {
-            State::Open(open) => Some(Box::new(Bookmark::new(&open.feed, &open.decoding))),
+            State::Open(open) => Some(Box::new(Bookmark::new(&open.feed, &open.decoding, false))),
             State::Copied(bookmark) | State::Unopened(bookmark) => Some(bookmark.clone()),
             State::Closed => None,
         }
@@ -137,9 +137,12 @@ fn next_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         fault.message += " An encoding can be named, as in io.lines(path, \"latin1\").";
     };
     let Reading { names, feed: source, decoding } = &mut *open;
+    let is_unproven = source.get_ref().is_unproven();
     let (name, pausing) = (&names.quoted, Pausing::Allowed);
     let mut reader = Reader { name, source, decoding, advise, is_shared: false, pausing };
-    let line = reader.line(machine);
+    // What was read ahead must not be used if the rest will be refused.
+    let proof = if is_unproven { reader.await_source(machine) } else { Ok(0) };
+    let line = proof.and_then(|_| reader.line(machine));
     let has_paused = reader.pausing == Pausing::Happened;
     file_in(machine, data).state = State::Open(open);
     if has_paused { Ok(machine.boolean(false)) } else { line }
@@ -150,22 +153,22 @@ fn next_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 fn open_stream(machine: &mut Machine, data: Slot) -> Result<()> {
     let file = file_in(machine, data);
     let names = file.names.clone();
-    let unreadable = |why| Fault::runtime(format!("Can't read {}: {why}.", names.quoted));
     let State::Unopened(bookmark) = &file.state else {
-        return Err(unreadable("it was opened in another VM".to_owned()));
+        let why = io::Error::other("it was opened in another VM");
+        return Err(read_failure(machine, &names.quoted, &why));
     };
     let bookmark = bookmark.clone();
+    let is_rest = machine.world.is_input_the_rest;
     let source = match bookmark.decoding.has_ended {
         true => Ok(Source::Stream(Box::new(io::empty()))),
-        false => {
-            open_granted(machine, &names.given, false).and_then(|it| it.after_stream(&bookmark))
-        }
+        false => open_granted(machine, &names.given, false)
+            .and_then(|it| it.after_stream(&bookmark, is_rest)),
     };
     let source = match source {
         Err(error) if error.kind() == io::ErrorKind::Interrupted => {
             return machine.poll_interrupt();
         }
-        source => source.map_err(|error| unreadable(error.to_string()))?,
+        source => source.map_err(|error| read_failure(machine, &names.quoted, &error))?,
     };
     set_state(machine, data, State::open(&names, source, Decoding::resume(bookmark.decoding)))
 }

@@ -69,13 +69,24 @@ impl Read for Interruptible<'_> {
     }
 }
 
-impl Reader<'_> {
-    fn unreadable(&self, reason: impl std::fmt::Display) -> Fault {
-        Fault::runtime(format!("Can't read {}: {reason}.", self.name))
+/// The fault for a failed read of the source `name`. A script can't catch the refusal of a source
+/// that is not the one it was reading, since it would then finish with only a part of its input.
+#[cold]
+pub(super) fn read_failure(machine: &mut Machine, name: &str, error: &io::Error) -> Fault {
+    let mut fault = unreadable(name, error);
+    if cheney_files::is_wrong_input(error) {
+        fault.cause = Cause::WrongInput;
     }
+    machine.halt(fault)
+}
 
+fn unreadable(name: &str, reason: impl std::fmt::Display) -> Fault {
+    Fault::runtime(format!("Can't read {name}: {reason}."))
+}
+
+impl Reader<'_> {
     fn undecodable(&self, reason: String) -> Fault {
-        let mut fault = self.unreadable(reason);
+        let mut fault = unreadable(self.name, reason);
         (self.advise)(&mut fault);
         fault
     }
@@ -84,12 +95,12 @@ impl Reader<'_> {
     #[cold]
     fn recover(&mut self, machine: &mut Machine, error: &io::Error) -> Result<()> {
         if error.kind() != ErrorKind::Interrupted {
-            return Err(self.unreadable(error));
+            return Err(read_failure(machine, self.name, error));
         }
         machine.poll_interrupt()?;
         if self.pausing == Pausing::Allowed && machine.fuel.is_pause_requested() {
             self.pausing = Pausing::Happened;
-            return Err(self.unreadable(error));
+            return Err(read_failure(machine, self.name, error));
         }
         Ok(())
     }
@@ -101,6 +112,18 @@ impl Reader<'_> {
             let source = &mut Interruptible { source: self.source, machine, can_pause };
             match self.decoding.advance(source, by_line && self.is_shared) {
                 Ok(progress) => return Ok(progress),
+                Err(error) => self.recover(machine, &error)?,
+            }
+        }
+    }
+
+    /// Waits until the source has bytes or has ended, and gives how many it has ready.
+    pub fn await_source(&mut self, machine: &mut Machine) -> Result<usize> {
+        loop {
+            let can_pause = self.pausing == Pausing::Allowed;
+            let mut source = Interruptible { source: self.source, machine, can_pause };
+            match source.fill_buf().map(<[u8]>::len) {
+                Ok(length) => return Ok(length),
                 Err(error) => self.recover(machine, &error)?,
             }
         }
@@ -259,19 +282,13 @@ impl Reader<'_> {
             // The total depends only on the length, and not on the pieces that it came in.
             let due = paid.max(machine.bytes_at(bytes).len() / BYTES_PER_UNIT);
             machine.spend(due - std::mem::replace(&mut paid, due))?;
-            let can_pause = self.pausing == Pausing::Allowed;
-            let mut source = Interruptible { source: self.source, machine, can_pause };
-            match source.fill_buf().map(<[u8]>::len) {
-                Ok(0) => return Ok(()),
-                Ok(_) => {
-                    // The piece is in the source's buffer, so this doesn't wait.
-                    let piece = self.source.fill_buf().unwrap_or_default();
-                    let length = piece.len();
-                    machine.bytes_append(bytes, piece)?;
-                    self.source.consume(length);
-                }
-                Err(error) => self.recover(machine, &error)?,
+            let length = self.await_source(machine)?;
+            if length == 0 {
+                return Ok(());
             }
+            // The piece is in the source's buffer, so this doesn't wait.
+            machine.bytes_append(bytes, self.source.fill_buf().unwrap_or_default())?;
+            self.source.consume(length);
         }
     }
 }

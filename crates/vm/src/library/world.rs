@@ -29,13 +29,21 @@ pub(crate) struct World {
     pub(super) random: Random,
     /// How far standard input has been decoded. The first read makes it.
     pub(super) decoding: Option<Box<Decoding>>,
+    /// Whether the user says that each input starts where a saved program left off.
+    pub(super) is_input_the_rest: bool,
     /// A small empty buffer, kept so that making a short string needs no `malloc`.
     pub(super) spare_text: String,
 }
 
 impl World {
     pub fn new(grants: Grants, random: Random) -> World {
-        World { grants, random, decoding: None, spare_text: String::new() }
+        World {
+            grants,
+            random,
+            decoding: None,
+            is_input_the_rest: false,
+            spare_text: String::new(),
+        }
     }
 
     /// The generator of `math.random`, whose state is saved, forked and rolled back with a program.

@@ -21,6 +21,8 @@ pub(crate) enum Cause {
     Exit(i32),
     /// The program's output could not be written.
     Output,
+    /// A restored program's input is not the one that it was reading.
+    WrongInput,
     /// A native function panicked.
     Panic,
     /// A native function asks for its task to be suspended. It never leaves the interpreter.
