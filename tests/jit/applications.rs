@@ -8,40 +8,74 @@ use crate::subject::setting;
 
 const COLLECTORS: [&str; 3] = ["generational", "semispace", "incremental"];
 
+/// Runs a program, checks what it prints, and gives its standard error.
+fn run(program: &str, options: &str, expected: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_vm"));
+    command.current_dir(env!("CARGO_MANIFEST_DIR")).args(["run", program]);
+    let output = command.args(options.split_whitespace()).output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{program} {options}: {}\n{stderr}", output.status);
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected, "{program} {options}");
+    stderr
+}
+
+/// Like [`run`], and also checks that the JIT compiled something and never failed.
+fn run_compiled(program: &str, options: &str, expected: &str) {
+    let stats = run(program, &format!("--jit-stats {options}"), expected);
+    let has_compiled = !stats.starts_with("jit: 0 compiled") && stats.contains(" 0 failed\n");
+    assert!(has_compiled, "{program} {options}: {stats}");
+}
+
+/// Runs a program under `CHENEY_SEEDS` seeds, or else `usual_count`. The collectors take turns.
+fn run_seeded(program: &str, expected: &str, usual_count: u64, first_collector: usize) {
+    let first = setting("CHENEY_FIRST_SEED", 0);
+    for seed in first..first + setting("CHENEY_SEEDS", usual_count) {
+        let collector = COLLECTORS[(first_collector + seed as usize) % COLLECTORS.len()];
+        run_compiled(program, &format!("--jit-seed {seed} --gc {collector}"), expected);
+    }
+}
+
 /// Runs a program with no options, under each other collector, and under a seed with each collector.
 fn check(program: &str, expected: &str) {
-    let first = setting("CHENEY_FIRST_SEED", 0);
-    let plain = ["", "--gc semispace", "--gc incremental"].map(str::to_owned);
-    let seeded = (first..first + setting("CHENEY_SEEDS", 3))
-        .map(|seed| format!("--jit-seed {seed} --gc {}", COLLECTORS[seed as usize % 3]));
-    let run = |options: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_vm"));
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).args(["run", program]);
-        let output = command.args(options.split_whitespace()).output().unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.success(), "{program} {options}: {}\n{stderr}", output.status);
-        assert_eq!(String::from_utf8(output.stdout).unwrap(), expected, "{program} {options}");
-        stderr
-    };
-    run("");
-    for options in plain.into_iter().chain(seeded) {
-        let stats = run(&format!("--jit-stats {options}"));
-        let has_compiled = !stats.starts_with("jit: 0 compiled") && stats.contains(" 0 failed\n");
-        assert!(has_compiled, "{program} {options}: {stats}");
+    run(program, "", expected);
+    for options in ["", "--gc semispace", "--gc incremental"] {
+        run_compiled(program, options, expected);
     }
+    run_seeded(program, expected, 3, 0);
+}
+
+/// The path and the expected output of each program in a folder of `programs`, in order of name.
+fn programs_in(folder: &str) -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
+    let mut programs = Vec::new();
+    for file in fs::read_dir(root.join(folder)).unwrap() {
+        let path = file.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let expected = fs::read_to_string(root.join(format!("expected/{folder}/{name}.out")));
+        programs.push((format!("programs/{folder}/{name}.lox"), expected.unwrap()));
+    }
+    assert!(programs.len() >= 6);
+    programs.sort();
+    programs
 }
 
 #[test]
 #[cfg_attr(debug_assertions, ignore = "it takes minutes without --release")]
 fn the_applications() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let files = Vec::from_iter(fs::read_dir(root.join("programs/apps")).unwrap());
-    assert!(files.len() >= 6);
-    for file in files {
-        let path = file.unwrap().path();
-        let name = path.file_stem().unwrap().to_str().unwrap();
-        let expected = fs::read_to_string(root.join(format!("programs/expected/apps/{name}.out")));
-        check(&format!("programs/apps/{name}.lox"), &expected.unwrap());
+    for (program, expected) in programs_in("apps") {
+        check(&program, &expected);
+    }
+}
+
+/// To save time, these share the collectors out between them, and have one seed each.
+#[test]
+#[cfg_attr(debug_assertions, ignore = "it takes minutes without --release")]
+fn the_held_out_programs() {
+    for folder in ["held_out/apps", "held_out/kernels"] {
+        for (index, (program, expected)) in programs_in(folder).iter().enumerate() {
+            run_compiled(program, "", expected);
+            run_seeded(program, expected, 1, index);
+        }
     }
 }
 

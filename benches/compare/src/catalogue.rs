@@ -18,13 +18,25 @@ struct Group {
 const APPS: &str = "apps";
 const KERNELS: &str = "kernels";
 
-/// Nobody profiles the held-out groups, so that they show how the VM does on programs it hasn't met.
+/// The VM is not tuned on the held-out groups, so they show how it does on other people's programs.
 const GROUPS: &[Group] = &[
     Group {
         name: "tuned-apps",
         family: APPS,
         folder: "apps",
         members: &["hamt", "markdown", "query", "sheet", "simulation", "typeinfer"],
+    },
+    Group {
+        name: "held-out-apps",
+        family: APPS,
+        folder: "held_out/apps",
+        members: &["chess", "ledger", "merge", "render", "search", "templates"],
+    },
+    Group {
+        name: "held-out-kernels",
+        family: KERNELS,
+        folder: "held_out/kernels",
+        members: &["fft", "filters", "hulls", "keywords", "percolate", "splay"],
     },
     Group {
         name: "allocating",
@@ -74,7 +86,7 @@ const GROUPS: &[Group] = &[
 const PLAIN_LOX: &[&str] = &["allocating", "computing", "large-heap", "beginner"];
 
 /// The applications that have no Lua twin.
-const WITHOUT_LUA: &[&str] = &["query", "sheet"];
+const WITHOUT_LUA: &[&str] = &["query", "sheet", "ledger", "templates"];
 
 #[derive(Clone, Copy)]
 pub struct Program {
