@@ -1,7 +1,5 @@
 //! `vm check`.
 
-use walkdir::WalkDir;
-
 use crate::sandbox::{Sandbox, VM, project};
 
 #[test]
@@ -34,9 +32,41 @@ fn a_shared_module_is_reported_once_and_an_error_hides_no_other_file() {
 
 #[test]
 fn the_projects_programs_have_no_warnings() {
-    let files = WalkDir::new(project("programs")).into_iter().map(|it| it.unwrap().into_path());
-    let files = files.filter(|path| path.extension().is_some_and(|it| it == "lox"));
     let sandbox = Sandbox::new();
-    let child = sandbox.command(VM).args(["check", "--strict"]).args(files).spawn().unwrap();
+    let mut command = sandbox.command(VM);
+    let child = command.args(["check", "--strict"]).arg(project("programs")).spawn().unwrap();
     sandbox.wait(child).prints("");
+}
+
+#[test]
+fn each_commented_line_of_the_sample_has_one_warning() {
+    let source = include_str!("mistakes.lox");
+    let stderr = Sandbox::with(source).vm("check main.lox --error-format short").stderr;
+    let warned: Vec<usize> =
+        stderr.lines().map(|it| it.split(':').nth(1).unwrap().parse().unwrap()).collect();
+    let commented = (1..).zip(source.lines()).skip(1).filter(|(_, line)| line.contains("//"));
+    assert_eq!(warned, commented.map(|(number, _)| number).collect::<Vec<_>>(), "{stderr}");
+}
+
+#[test]
+fn a_folder_is_searched_and_its_modules_are_checked_with_their_importers() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/lib/shape.lox",
+        "class Shape { show() { print this.area(); } } print Shape; first;",
+    );
+    sandbox.write(
+        "app/main.lox",
+        "import \"lib/shape.lox\" as lib; class Dot < lib.Shape { area() {} } Dot().show();",
+    );
+    sandbox
+        .write("app/other.lox", "second;")
+        .write("app/.hidden/a.lox", "?")
+        .write("app/a.txt", "?");
+    let outcome = sandbox.vm("check app --strict").ends(65, &["'first'", "'second'"]);
+    assert_eq!(outcome.stderr.matches("warning:").count(), 2, "{}", outcome.stderr);
+    sandbox
+        .write("empty/a.txt", "")
+        .vm("check empty app")
+        .ends(2, &["no .lox file in empty", "'second'"]);
 }

@@ -4,6 +4,7 @@ mod bytecode;
 mod checking;
 #[cfg(unix)]
 mod cleanup;
+mod declarations;
 mod errors;
 #[cfg(target_os = "linux")]
 mod files;

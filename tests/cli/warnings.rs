@@ -54,7 +54,7 @@ fn counts_of_arguments() {
         ("fun f(a) {} f(1, 2);", "'f' takes 1 argument, but is given 2."),
         ("fun g() { f(); } fun f(a, b) {}", "takes 2 arguments, but is given 0"),
         ("{ var f = fun (a) => a; f(); }", "'f' takes 1 argument"),
-        ("fun f() {} fun f(a) {} f();", "'f' takes 1 argument"),
+        ("fun f() {} f(); fun f(a) {} f();", "'f' takes 1 argument"),
         ("class A {} A(1);", "'A' takes no arguments"),
         ("class A { init(a) {} } class B < A {} B();", "'B' takes 1 argument"),
         ("class B < shapes.Shape { init() { super.init(); } }", "'init' takes 1 argument"),
@@ -74,7 +74,6 @@ fn counts_of_arguments() {
         "fun g(f) { f(1, 2); } fun f() {}",
         "{ fun f(a) {} f = clock; f(); }",
         "class A { m(a) { this.m(); } } class B < A { m() {} }",
-        "class A { init(a) {} init() {} } A();",
         "fun make(Base) { class B < Base {} return B(1, 2); }",
     ]);
 }
@@ -107,7 +106,7 @@ fn results_of_builtins() {
         ("try { clock(); } catch { math.abs(1); }", "The result of 'abs' is not used."),
     ]);
     allows(&[
-        "print num(`1`).anything; print json.parse(`1`).anything;",
+        "print [].pop().anything; print json.parse(`1`).anything;",
         "var xs = [1]; xs.pop(); xs.map(str); math.random(); json.parse(`1`); Regex(`a`);",
         "try { math.sqrt(`a`); } catch (e) { print e; }",
         "fun fails(f) {} fails(fun () { chr(-1); });",
@@ -145,7 +144,7 @@ fn code_that_cannot_be_reached() {
     ]);
     allows(&[
         "fun f(a) { if (a) return; else if (!a) return; print 1; }",
-        "for (;;) { try { if (clock()) break; } finally {} } print 1;",
+        "for (;;) { try { if (clock() > 1) break; } finally {} } print 1;",
         "while (true) { try { throw 1; } finally { break; } } print 1;",
         "fun f() { try { throw 1; } catch {} while (f()) return; for (var x in []) return; f(); }",
         "if (false) print 1;",
@@ -201,6 +200,132 @@ fn index_of_never_gives_minus_one() {
         "fun f(xs) { return (xs.indexOf(1) or -1) == -1; }",
         "fun f(xs) { var at = xs.indexOf(1); while (at >= 0) at -= 1; }",
         "class Deck { indexOf(card) { return -1; } } fun f(deck) { return deck.indexOf(1) == -1; }",
+    ]);
+}
+
+#[test]
+fn members_that_an_instance_lacks() {
+    let till = "class Till { init() { this.total = 0; this.items = []; } add(x) { return this; } }";
+    let cases = [
+        ("Till().ad(1);", "Till has no method 'ad'. Did you mean 'add'?"),
+        ("var till = Till(); fun f() { till.empty(); }", "no method 'empty'"),
+        ("var till; fun f() { till.empty(); } till = Till();", "no method 'empty'"),
+        (
+            "print Till().add(1).totl;",
+            "Nothing stores the field 'totl' of Till. Did you mean 'total'?",
+        ),
+        ("fun make() { return Till(); } make().add();", "'add' takes 1 argument"),
+        (
+            "class Shop { init() { this.till = Till(); } f() { this.till.items.append(1); } }",
+            "'push'",
+        ),
+        (
+            "class Big < Till { f() { return fun () => this.nope; } } print Big;",
+            "field 'nope' of Big",
+        ),
+        ("class Big < Till { f() { super.empty(); } }", "Till has no method 'empty'"),
+        ("class Big < Till { f() { super.add(); } }", "'add' takes 1 argument"),
+        ("class Big < Till { f() { this.add(1, 2); } }", "'add' takes 1 argument"),
+        (
+            "class Big < Till { f() { this.totl = 1; } } print Till().total;",
+            "never read. Did you mean 'total'?",
+        ),
+        ("class Big < Till { more() {} } Till().more();", "no method 'more'"),
+        ("class Other { init() { this.nope = 1; } } print Till().nope;", "field 'nope'"),
+        ("shapes.Shape(1).draw();", "Shape has no method 'draw'"),
+        ("class Oops < Error {} print Oops(1).mesage;", "Did you mean 'message'?"),
+        ("class Big < Till { f() { return total; } }", "Did you mean 'this.total'?"),
+    ];
+    for (source, fragment) in cases {
+        warns(&[(&format!("{till} {source}"), fragment)]);
+    }
+    for source in [
+        "class A { f() { return this.g() + this.x; } } class B < A { init() { this.x = 1; } g() {} } B();",
+        "class Abstract { f() { return this.area() + this.name; } } print isInstance(1, Abstract);",
+        "fun tag(it) { it.label = 1; } print Till().label;",
+        "var till = Till(); till.hook = clock; till.hook();",
+        "fun mixin(Base) { class M < Base { extra() { this.any(); } } return M; }
+         class A { f() { this.extra(); } } mixin(A)().f();",
+        "var it = Till(); it = Error(1); print it.message;",
+        "var till = Till(); if (hasField(till, `note`)) print till.note;",
+        "try { Till().nope; } catch (e) { print e.anything; }",
+        "fun f(till) { return till.nope; } f(Till());",
+        "class Oops < Error { f() { return this.message + this.trace; } } Oops(1).f();",
+        "class P { init() { this.minX = 0; this.item = 0; } f() { this.minY = 1; this.items = 2; } }",
+        "class A { init() { this.v = []; } f() { return this.v.add(1); } } A().v = Till();",
+        "class A { n() { return 0; } f() { if (this.n()) print 1; } } class B < A { n() {} } B();",
+    ] {
+        allows(&[&format!("{till} {source}")]);
+    }
+}
+
+#[test]
+fn classes_in_a_cycle_or_a_long_line_are_left_alone() {
+    let line: String = (1..200).map(|n| format!("class C{n} < C{} {{}}", n - 1)).collect();
+    allows(&[
+        "fun f() { class A < B { m() { this.x(); } } return A; } var B = f();",
+        &format!("class C0 {{ m() {{}} }} {line} C199().m();"),
+    ]);
+    warns(&[("class A < B {} class B < A {} A().m();", "'B' is used before it is defined")]);
+}
+
+#[test]
+fn things_that_are_given_twice() {
+    warns(&[
+        ("class A { m() {}\nm(a) {} }", "'m' is declared twice. This replaces the one on line 1."),
+        ("fun f() { f(); } print 1; fun f() {}", "'f' is declared twice"),
+        ("class A {} class A {}", "'A' is declared twice"),
+        ("print #{a: 1, \"a\": 2};", "The key \"a\" is given twice"),
+        ("print #{16: 1, 0x10: 2};", "given twice"),
+    ]);
+    allows(&[
+        "fun f() {} fun g() { f(); } g(); fun f() {}",
+        "fun f() {} var old = f; fun f() { old(); }",
+        "print #{1: 1, -1: 2, \"1\": 3, nil: 4, \"nil\": 5, [clock()]: 6, [clock()]: 7};",
+    ]);
+}
+
+#[test]
+fn conditions_and_comparisons_with_one_answer() {
+    warns(&[
+        ("fun f(xs) { return xs == []; }", "always false. To tell whether one is empty"),
+        ("fun f(m) { return #{a: 1} != m; }", "always true. To compare what they hold"),
+        ("var n = 1; print n == `1`;", "A number never equals a string"),
+        ("fun f(xs) { if (xs.len()) print 1; }", "This is a number, so it is always true."),
+        ("fun f(a, xs) { while (a and !xs.len()) {} }", "always true"),
+        ("var n = 3; while (n) n -= 1;", "Even 0 counts as true"),
+        ("fun f(n) { return n % 2 ? 1 : 0; } f(1);", "always true"),
+        ("print str(1).trim() or `none`;", "This is a string"),
+        ("var n; if (n = 1) print n;", "To compare, write '=='."),
+        ("class A { ok() {} } if (A().ok) print 1;", "Write 'ok()'."),
+    ]);
+    allows(&[
+        "while (1) { if (``) break; } print 1 == `1`;",
+        "fun f(xs) { if (xs.indexOf(1) and num(`1`)) print xs.len() > 0 and 1 or 2; }",
+        "var n; fun f() { n = 1; } if (n) print n or 2;",
+        "class Rope { len() {} } fun f(rope) { if (rope.len()) print 1; }",
+        "class A { init() { this.next = nil; } f() { if (this.next) this.next = []; } }",
+    ]);
+}
+
+#[test]
+fn operations_that_always_fail() {
+    warns(&[
+        ("print `n = ` + 1;", "'+' always fails on a string and a number. Use a template"),
+        ("fun f(xs) { return `n = ` + xs.len(); }", "always fails"),
+        ("var total = 0; total += `1`;", "'+=' always fails on a number and a string"),
+        ("print `-` * 3;", "Use 'repeat'."),
+        ("print [1] + [2];", "Use 'concat'"),
+        ("print 1 < 2 < 3;", "on a bool and a number"),
+        ("print [3, 1].sort()[0];", "'sort' gives nil"),
+        ("fun f(xs) { var sorted = xs.sort(); return sorted; } f([]);", "'sort' gives nil"),
+    ]);
+    allows(&[
+        "fun f(a) { return `n = ` + a; } f(1);",
+        "try { print `a` + 1; } catch {}",
+        "var xs = []; [1].forEach(fun (x) => xs.push(x)); assertEqual(xs.sort(), nil);",
+        // A module may be given objects of classes that it never sees.
+        "fun f(stack, v) { var top = stack.push(1); return (v * 2).length() + top; }",
     ]);
 }
 

@@ -5,6 +5,7 @@
 
 mod check;
 mod completions;
+mod declarations;
 mod files;
 mod gc_log;
 mod gc_stats;

@@ -79,14 +79,6 @@ impl<T> Arena<T> {
         self.0.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter()
-    }
-
-    pub fn ids(&self) -> impl Iterator<Item = Id<T>> {
-        self.since(0).ids()
-    }
-
     pub fn add(&mut self, item: T) -> Id<T> {
         self.0.push(item);
         Id::new(self.0.len() - 1)

@@ -18,7 +18,9 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(file: Arc<str>, source: Option<Arc<str>>, problem: Problem) -> Self {
+    /// For the checker, whose warnings are shown as errors are.
+    #[doc(hidden)]
+    pub fn new(file: Arc<str>, source: Option<Arc<str>>, problem: Problem) -> Self {
         Self { file, source, problem }
     }
 

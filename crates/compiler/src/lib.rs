@@ -13,14 +13,12 @@
 //! Each file goes through three passes, all linear. `cheney-syntax` parses it. Lowering makes a
 //! simpler tree of that one, and ties each name to its variable. The code generator walks the
 //! lowered tree. The linker does this for every file that is imported, and orders the modules.
-//! Warnings are found only when asked for, by a pass of their own over the trees.
 //!
 //! Only the parser recurses, and only into brackets and bodies, as far as [`MAX_NESTING`].
 
 #![forbid(unsafe_code)]
 
 mod arena;
-mod check;
 mod codegen;
 mod decode;
 mod diagnostic;
@@ -32,15 +30,13 @@ mod lower;
 mod starts;
 mod tree;
 
-#[doc(hidden)]
-pub use check::{Environment, Members, Owner, Returns, StaticType};
 pub use decode::decode;
 pub use diagnostic::Diagnostic;
 pub use errors::Errors;
 pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
-#[doc(hidden)]
-pub use linker::check;
 pub use linker::{Mode, compile};
+#[doc(hidden)]
+pub use linker::{Source, check};
 pub use loader::{Loader, NoImports};
 #[doc(hidden)]
 pub use starts::statement_starts;

@@ -6,7 +6,6 @@ use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
 use cheney_syntax::{Problem, Token, normalize};
 use foldhash::HashMap;
 
-use crate::check::{Environment, Source, warnings};
 use crate::codegen::generate;
 use crate::diagnostic::Diagnostic;
 use crate::errors::Errors;
@@ -45,13 +44,19 @@ pub fn compile(
     })
 }
 
-/// For `cheney-vm`: finds the errors that [`compile`] would, or if there are none, the warnings.
-pub fn check(
-    name: &str,
-    source: &str,
-    loader: &mut dyn Loader,
-    environment: &Environment,
-) -> Result<Vec<Diagnostic>, Errors> {
+/// A module that has compiled.
+pub struct Source {
+    /// What errors call it.
+    pub name: Arc<str>,
+    /// Its text, with its line endings normalised.
+    pub text: Arc<str>,
+    /// For each of its imports, the index of an earlier source.
+    pub imports: Vec<usize>,
+}
+
+/// For the checker: finds the errors that [`compile`] would. If there are none, it gives the
+/// program's modules, with the entry last.
+pub fn check(name: &str, source: &str, loader: &mut dyn Loader) -> Result<Vec<Source>, Errors> {
     let linker = link(name, source, Mode::Script, loader)?;
     let mut places = vec![0; linker.units.len()];
     let sources = linker.finished.iter().enumerate().map(|(place, &unit)| {
@@ -61,7 +66,7 @@ pub fn check(
         let text = module.source.clone().unwrap_or_default();
         Source { name, text, imports: targets.iter().map(|&target| places[target]).collect() }
     });
-    Ok(warnings(&sources.collect::<Vec<_>>(), environment))
+    Ok(sources.collect())
 }
 
 /// Compiles each module.

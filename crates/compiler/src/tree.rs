@@ -38,8 +38,6 @@ pub struct Node<T> {
 pub struct Local {
     pub name: Symbol,
     pub token: TokenId,
-    /// The first token after its scope.
-    pub end: TokenId,
     pub assigned: bool,
     /// An inner function uses the variable.
     pub captured: bool,
@@ -167,8 +165,7 @@ pub struct Function {
     /// A method's first is `this`.
     pub parameters: List<Local>,
     pub body: List<StatementId>,
-    /// The token before its parameters, and its last.
-    pub start: TokenId,
+    /// Its last token.
     pub end: TokenId,
 }
 

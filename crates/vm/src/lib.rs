@@ -29,7 +29,8 @@
 //!
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
 //! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds
-//! `Builder::jit`, which compiles hot code to machine code.
+//! `Builder::jit`, which compiles hot code to machine code. The `declarations` feature adds
+//! `Vm::declarations`, which tells editors of the host's names.
 //!
 //! Hidden items are for Cheney's own crates, and may change.
 

@@ -1,14 +1,16 @@
 //! The files that the command line names. `-` stands for a standard stream.
 
+mod find;
 mod protect;
 mod read;
 mod write;
 
 use std::path::Path;
 
+pub use find::beneath;
 pub use protect::{Product, check_default_output, check_output, protect, start_of};
 pub use read::{
-    Contents, Input, Loaded, MAX_SOURCE_BYTES, StateFile, load, load_code, open, read,
+    Contents, Input, Loaded, MAX_SOURCE_BYTES, Recording, StateFile, load, load_code, open, read,
     read_program, too_large,
 };
 pub use write::{print, print_beside, write, write_private};

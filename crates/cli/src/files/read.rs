@@ -36,9 +36,11 @@ impl Loaded {
 }
 
 /// A loader that records the name of each file that is imported.
-struct Recording<'a> {
-    loader: &'a mut dyn ModuleLoader,
-    files: Vec<PathBuf>,
+pub struct Recording<'a> {
+    /// The loader that does the work.
+    pub loader: &'a mut dyn ModuleLoader,
+    /// The files that it has been asked for.
+    pub files: Vec<PathBuf>,
 }
 
 impl ModuleLoader for Recording<'_> {

@@ -1,7 +1,6 @@
 //! `vm test`.
 
 mod capture;
-mod discovery;
 mod functions;
 
 use std::io::{self, IsTerminal};
@@ -71,7 +70,7 @@ impl Test {
                 "a report on the collector or the JIT is of one VM, and each test has its own";
             return Err(Usage::new(message).into());
         }
-        let files = discovery::test_files(&self.paths)?;
+        let files = crate::files::beneath(&self.paths, "_test.lox").collect::<Result<Vec<_>>>()?;
         let shows_all_output = self.show_output;
         let mut tally = Tally { format, shows_all_output, passed: 0, failed: 0, printed: Ok(()) };
         for file in files.iter().take_while(|_| signals::received().is_none()) {

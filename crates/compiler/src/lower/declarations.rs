@@ -89,7 +89,6 @@ impl Lowerer<'_> {
             role,
             parameters: self.resolver.locals.since(first_local),
             body: List::default(),
-            start,
             end: node.end().previous(),
         });
         self.set_outcome(node, Outcome::Function(function));
@@ -103,7 +102,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn leave_function(&mut self, node: Node, parts: FunctionView) -> FunctionId {
-        self.resolver.end(node.end());
+        self.resolver.end();
         let body = if parts.body.kind() == NodeKind::Block {
             self.statement_list(parts.body.parts())
         } else {

@@ -131,7 +131,7 @@ impl<'a> Lowerer<'a> {
                 self.tree.top_level = std::mem::take(&mut self.statements);
             }
             View::Block(_) if is_function_body(node) => {}
-            View::Error | View::Methods(_) | View::Catch { .. } => self.resolver.end(node.end()),
+            View::Error | View::Methods(_) | View::Catch { .. } => self.resolver.end(),
             View::Method(parts) => _ = self.leave_function(node, parts),
             // Their parents look inside these.
             View::Missing | View::Empty | View::Name | View::Finally(_) | View::Entry { .. } => {}

@@ -89,13 +89,12 @@ impl Resolver {
         }
     }
 
-    /// Closes the innermost scope, before the token `next`.
-    pub fn end(&mut self, next: TokenId) {
+    /// Closes the innermost scope.
+    pub fn end(&mut self) {
         let (outside, context) = self.scopes.pop().expect("a scope is open");
         self.context = context;
         for declaration in self.declarations.drain(outside..).rev() {
-            let local = &mut self.locals[declaration.local];
-            local.end = next;
+            let local = &self.locals[declaration.local];
             self.innermost[local.name.index()] = declaration.shadows;
         }
     }
@@ -111,7 +110,6 @@ impl Resolver {
         let local = self.locals.add(Local {
             name,
             token,
-            end: token,
             assigned: false,
             captured: false,
             captured_early: false,

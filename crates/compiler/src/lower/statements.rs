@@ -18,7 +18,7 @@ impl Lowerer<'_> {
             View::Class { name, methods, .. } => return self.leave_class(name, methods),
             View::Import { path, name } => return self.import(node, path, name),
             View::Block(statements) => {
-                self.resolver.end(node.end());
+                self.resolver.end();
                 Statement::Block(self.statement_list(statements))
             }
             View::ExpressionStatement(value) => Statement::Expression(self.expression(value)),
@@ -39,7 +39,7 @@ impl Lowerer<'_> {
                 otherwise: otherwise.map(|otherwise| self.statement(otherwise)),
             },
             View::While { test, body } => {
-                self.resolver.end(node.end());
+                self.resolver.end();
                 Statement::Loop(Loop {
                     test: self.expression(test),
                     repeat_test: self.is_repeatable(token, body.start()),
@@ -145,7 +145,7 @@ impl Lowerer<'_> {
         initializer: Option<Node>,
         repetition: StatementId,
     ) -> StatementId {
-        self.resolver.end(node.end());
+        self.resolver.end();
         let initializer = initializer.map(|initializer| self.statement(initializer));
         self.statements.extend(initializer);
         self.statements.push(repetition);

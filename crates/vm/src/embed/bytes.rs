@@ -31,8 +31,8 @@ impl Context<'_> {
     }
 }
 
-into_value!([] Bytes, |Bytes(data), context| context.push_bytes(&data)?);
-into_value!([] & Bytes, |Bytes(data), context| context.push_bytes(data)?);
+into_value!([] Bytes as "bytes", |Bytes(data), context| context.push_bytes(&data)?);
+into_value!([] &Bytes as "bytes", |Bytes(data), context| context.push_bytes(data)?);
 from_value!([] Bytes, Wanted::Bytes, |context, slot| {
     let found = context.machine.get(slot);
     let length = found.as_bytes().ok_or_else(|| expected("bytes", found))?.len();

@@ -1,19 +1,18 @@
 //! Warnings about source that compiles.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
-use cheney_compiler::{Environment, Loader, Members, NoImports, Owner, Returns, StaticType};
+use cheney_analysis::{
+    Advice, Arity, Declaration, Declarations, Environment, FileId, Program, Source, warnings,
+};
+use cheney_compiler::{Loader, NoImports};
 
 use super::compile::Adapter;
+use super::declarations::{host_declarations, library_declarations};
 use super::{Diagnostic, Error, ModuleLoader, Result, Vm};
 use crate::interpreter::method_for;
-use crate::library::LIBRARY;
-use crate::loader::{Registered, word_for};
-use crate::runtime::{Builtin, Definition, Effects, Fault, Type};
-
-type Names = BTreeMap<String, StaticType>;
+use crate::loader::word_for;
+use crate::runtime::Fault;
 
 /// Finds mistakes that the compiler lets through, as `vm check` does. It runs nothing.
 ///
@@ -33,8 +32,7 @@ type Names = BTreeMap<String, StaticType>;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Checker {
-    builtins: Names,
-    globals: Names,
+    host: Declarations,
 }
 
 impl Checker {
@@ -45,25 +43,31 @@ impl Checker {
 
     /// Declares a name that every module may use, and that may hold anything.
     pub fn declare(mut self, name: &str) -> Checker {
-        self.builtins.insert(name.to_owned(), StaticType::Foreign);
+        self.host.builtins.insert(name.to_owned(), Declaration::default());
         self
     }
 
     /// Declares a function that every module may call with a number of arguments in this range.
     pub fn declare_function(mut self, name: &str, arguments: RangeInclusive<u8>) -> Checker {
-        let (least, most) = arguments.into_inner();
-        self.builtins.insert(name.to_owned(), StaticType::ForeignFunction(least, most));
+        let arity = Arity::from_bytes(arguments.into_inner());
+        self.host.builtins.insert(name.to_owned(), Declaration::function(arity, &[]));
         self
     }
 
     /// Declares all that has been registered with a VM, and its globals, which imported modules
     /// don't see.
     pub fn declare_from(mut self, vm: &Vm) -> Checker {
-        let registered = vm.machine.registered();
-        self.builtins.extend(registered.map(|(name, it)| (name.to_owned(), foreign(name, it))));
-        let globals = vm.machine.global_names();
-        self.globals.extend(globals.map(|name| (name.to_owned(), StaticType::Foreign)));
+        self.host.extend(host_declarations(&vm.machine).0);
         self
+    }
+
+    /// Declares all that is in the text of a file that [`Vm::declarations`] wrote.
+    #[cfg(feature = "declarations")]
+    pub fn declare_from_json(mut self, text: &str) -> Result<Checker> {
+        let declarations = Declarations::from_json(text)
+            .map_err(|cause| Error::runtime(format!("These are not declarations: {cause}.")))?;
+        self.host.extend(declarations);
+        Ok(self)
     }
 
     /// Gives the warnings of a script that imports nothing. It fails as
@@ -88,85 +92,41 @@ impl Checker {
         source: &str,
         loader: &mut dyn Loader,
     ) -> Result<Vec<Diagnostic>> {
-        let warnings = cheney_compiler::check(name, source, loader, &self.environment());
-        Ok(warnings
-            .map_err(|errors| Error::compile(&errors))?
-            .iter()
-            .map(Diagnostic::new)
-            .collect())
+        let modules = cheney_compiler::check(name, source, loader);
+        let modules = modules.map_err(|errors| Error::compile(&errors))?;
+        let trees: Vec<_> =
+            modules.iter().map(|module| cheney_syntax::parse(&module.text)).collect();
+        let sources =
+            modules.iter().zip(&trees).enumerate().map(|(index, (module, tree))| Source {
+                name: &module.name,
+                tree,
+                imports: module.imports.iter().map(|&import| Some(FileId::new(import))).collect(),
+                is_entry: index + 1 == modules.len(),
+            });
+        let environment = self.environment();
+        let program = Program::new(sources.collect(), &environment);
+        let located =
+            warnings(&program, program.files().rev()).into_iter().map(|(file, problem)| {
+                let module = &modules[file.index()];
+                cheney_compiler::Diagnostic::new(
+                    module.name.clone(),
+                    Some(module.text.clone()),
+                    problem,
+                )
+            });
+        Ok(located.map(|warning| Diagnostic::new(&warning)).collect())
     }
 
-    /// Describes the library from its own tables, so that the two can't come to differ.
-    fn environment(&self) -> Environment {
-        let methods = |name, receiver| object(Owner::Type(name), (LIBRARY.methods)(receiver));
-        let mut builtins = names(LIBRARY.globals(false));
-        builtins.extend(self.builtins.clone());
-        Environment {
-            builtins,
-            has_host: !self.builtins.is_empty() || !self.globals.is_empty(),
-            globals: self.globals.clone(),
-            list: methods("list", Type::List),
-            map: methods("map", Type::Map),
-            string: methods("string", Type::String),
-            variable_advice,
-            member_advice,
-        }
+    /// For the editor's services: all that a program can use without defining it.
+    #[doc(hidden)]
+    pub fn environment(&self) -> Environment {
+        let advice = Advice { word_for, method_for, nearest };
+        Environment::new(library_declarations(), self.host.clone(), advice)
     }
-}
-
-fn variable_advice(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> {
-    word_for(name).map(|word| format!("Did you mean '{word}'?")).or_else(|| nearest(name, names))
-}
-
-fn member_advice(name: &str, members: &Members) -> Option<String> {
-    let method = match members.owner {
-        Owner::Type(type_name) => method_for(type_name, name),
-        Owner::Module(_) => None,
-    };
-    let offer = method.map(|method| format!("Did you mean '{method}'?"));
-    offer.or_else(|| nearest(name, &mut members.names.keys().map(String::as_str)))
 }
 
 fn nearest(name: &str, names: &mut dyn Iterator<Item = &str>) -> Option<String> {
     let mut fault = Fault::runtime("").suggesting(name, names);
     fault.finish_hint();
     fault.hint.take()
-}
-
-fn foreign(name: &str, registered: Registered) -> StaticType {
-    match registered {
-        Registered::Function(least, most) => StaticType::ForeignFunction(least, most),
-        Registered::Module(members) => {
-            let names = members.into_iter().map(|(name, it)| (name.to_owned(), foreign(name, it)));
-            let owner = Owner::Module(name.to_owned());
-            StaticType::Object(Arc::new(Members { owner, names: names.collect() }))
-        }
-        Registered::Other => StaticType::Foreign,
-    }
-}
-
-fn names<'a>(definitions: impl IntoIterator<Item = &'a Definition>) -> Names {
-    definitions.into_iter().map(|it| (it.name.to_owned(), static_type(it))).collect()
-}
-
-fn object(owner: Owner, members: &[Definition]) -> StaticType {
-    StaticType::Object(Arc::new(Members { owner, names: names(members) }))
-}
-
-fn static_type(definition: &Definition) -> StaticType {
-    match definition.builtin {
-        Builtin::Constant(_) | Builtin::Getter(_) => StaticType::Unknown,
-        Builtin::Namespace(members) => object(Owner::Module(definition.name.to_owned()), members),
-        _ => StaticType::Builtin {
-            arity: definition.arity,
-            returns: match definition.result {
-                [Type::List] => Returns::List,
-                [Type::Map] => Returns::Map,
-                [Type::String] => Returns::String,
-                [Type::Position, Type::Nil] => Returns::Position,
-                _ => Returns::Unknown,
-            },
-            is_pure: definition.effects == Effects::Pure,
-        },
-    }
 }

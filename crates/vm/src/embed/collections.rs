@@ -106,18 +106,18 @@ impl Context<'_> {
     }
 }
 
-into_value!([T: IntoValue] Vec<T>, |items, context| context.push_list(items.into_iter())?);
-into_value!([T: IntoValue, const N: usize] [T; N], |items, context| {
+into_value!([T: IntoValue] Vec<T> as "list", |items, context| context.push_list(items.into_iter())?);
+into_value!([T: IntoValue, const N: usize] [T; N] as "list", |items, context| {
     context.push_list(items.into_iter())?
 });
-into_value!([T: IntoValue + Clone] &[T], |items, context| {
+into_value!([T: IntoValue + Clone] &[T] as "list", |items, context| {
     context.push_list(items.iter().cloned())?
 });
-into_value!([T: IntoValue + Clone] &Vec<T>, |items, context| context.push(items.as_slice())?);
-into_value!([K: IntoValue, V: IntoValue, S] HashMap<K, V, S>, |entries, context| {
+into_value!([T: IntoValue + Clone] &Vec<T> as "list", |items, context| context.push(items.as_slice())?);
+into_value!([K: IntoValue, V: IntoValue, S] HashMap<K, V, S> as "map", |entries, context| {
     context.push_map(entries.into_iter())?
 });
-into_value!([K: IntoValue, V: IntoValue] BTreeMap<K, V>, |entries, context| {
+into_value!([K: IntoValue, V: IntoValue] BTreeMap<K, V> as "map", |entries, context| {
     context.push_map(entries.into_iter())?
 });
 
@@ -153,7 +153,7 @@ pub(super) use for_tuples;
 
 macro_rules! tuple_as_list {
     ($length:literal: $($type:ident $index:tt)*) => {
-        into_value!([$($type: IntoValue),*] ($($type,)*), |items, context| {
+        into_value!([$($type: IntoValue),*] ($($type,)*) as "list", |items, context| {
             let list = context.machine.list($length)?;
             $(context.append(list, $index, items.$index)?;)*
             list

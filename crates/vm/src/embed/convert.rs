@@ -6,7 +6,7 @@ use super::callback::Continuation;
 use super::context::Place;
 use super::{Context, Error, HostError, Result, Value};
 use crate::library::leaf_text;
-use crate::runtime::{Cause, Fault, Slot, Val, View, Wanted};
+use crate::runtime::{Cause, Fault, Gives, Slot, Val, View, Wanted};
 
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
 pub(super) const MAX_NESTING: usize = 128;
@@ -73,6 +73,10 @@ pub trait IntoValue: Sized {
     /// Makes the script's value.
     fn into_value(self, context: &mut Context) -> Result<Value>;
 
+    /// The type of the script's value, for the checker and for editors.
+    #[doc(hidden)]
+    const GIVES: Gives = Gives::ANY;
+
     #[doc(hidden)]
     #[inline]
     fn push_value(self, context: &mut Context) -> Result<Place> {
@@ -129,10 +133,13 @@ pub trait FromValue: Sized {
     }
 }
 
-/// Implements [`IntoValue`] by an expression that pushes one slot.
+/// Implements [`IntoValue`] by an expression that pushes one slot. After `as` comes the name of the
+/// type that scripts see, if that is always the same.
 macro_rules! into_value {
-    ([$($generics:tt)*] $type:ty, |$value:pat_param, $context:ident| $push:expr $(, $more:item)?) => {
+    ([$($generics:tt)*] $type:ty $(as $name:literal)?, |$value:pat_param, $context:ident| $push:expr $(, $more:item)*) => {
         impl<$($generics)*> $crate::IntoValue for $type {
+            $(const GIVES: $crate::runtime::Gives = $crate::runtime::Gives::named($name);)?
+
             fn into_value(self, context: &mut $crate::Context) -> $crate::Result<$crate::Value> {
                 context.value(self)
             }
@@ -143,7 +150,7 @@ macro_rules! into_value {
                 Ok(Place($push))
             }
 
-            $($more)?
+            $($more)*
         }
     };
 }
@@ -235,21 +242,22 @@ impl Context<'_> {
 
 into_value!([] Value, |value, context| value.push_on(context.machine)?);
 into_value!([] & Value, |value, context| value.push_on(context.machine)?);
-into_value!([](), |(), context| context.machine.nil());
-into_value!([] bool, |value, context| context.machine.boolean(value));
-into_value!([] f64, |number, context| context.machine.number(number));
-into_value!([] f32, |number, context| context.machine.number(number.into()));
-into_value!([] & str, |text, context| context.push_text(text)?);
-into_value!([] & String, |text, context| context.push_text(text)?);
-into_value!([] String, |text, context| context.push_text(&text)?);
-into_value!([] Cow<'_, str>, |text, context| context.push_text(&text)?);
-into_value!([] char, |letter, context| context.push_text(letter.encode_utf8(&mut [0; 4]))?);
+into_value!([] () as "nil", |(), context| context.machine.nil());
+into_value!([] bool as "bool", |value, context| context.machine.boolean(value));
+into_value!([] f64 as "number", |number, context| context.machine.number(number));
+into_value!([] f32 as "number", |number, context| context.machine.number(number.into()));
+into_value!([] &str as "string", |text, context| context.push_text(text)?);
+into_value!([] &String as "string", |text, context| context.push_text(text)?);
+into_value!([] String as "string", |text, context| context.push_text(&text)?);
+into_value!([] Cow<'_, str> as "string", |text, context| context.push_text(&text)?);
+into_value!([] char as "string", |letter, context| context.push_text(letter.encode_utf8(&mut [0; 4]))?);
 into_value!(
     [T: IntoValue] Option<T>,
     |option, context| match option {
         Some(value) => context.push(value)?,
         None => context.machine.nil(),
     },
+    const GIVES: Gives = T::GIVES.or_nil();,
     #[inline]
     fn push_result(self, context: &mut Context) -> Result<Returned> {
         match self {
@@ -261,6 +269,7 @@ into_value!(
 into_value!(
     [T: IntoValue, E: Into<HostError>] Result<T, E>,
     |result, context| context.push(result.map_err(Error::host)?)?,
+    const GIVES: Gives = T::GIVES;,
     #[inline]
     fn push_result(self, context: &mut Context) -> Result<Returned> {
         self.map_err(Error::host)?.push_result(context)
@@ -304,7 +313,7 @@ pub(super) fn out_of_range(value: Val, of: &str) -> Error {
 
 macro_rules! integers {
     ($($type:ident)*) => {$(
-        into_value!([] $type, |integer, context| context.machine.integer(integer)?);
+        into_value!([] $type as "number", |integer, context| context.machine.integer(integer)?);
         from_value!([] $type, Wanted::Number, |context, slot| {
             let value = context.machine.get(slot);
             value.as_integer().ok_or_else(|| out_of_range(value, stringify!($type)))

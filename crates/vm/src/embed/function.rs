@@ -9,7 +9,7 @@ use super::parameter::Inputs;
 use super::signature::Signature;
 use super::{Context, IntoValue, Result, Value};
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Body, Cause, Fault, Native, Slot};
+use crate::runtime::{Arguments, Body, Cause, Fault, HostSignature, Native, Slot};
 use crate::saving::register_data;
 
 /// A closure or function that scripts can call. It has one of four forms:
@@ -66,6 +66,7 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
         arity: (least, most),
         body: Body::Host(Box::new(body)),
         definition: None,
+        signature: Some(const { &HostSignature { wanted: F::WANTED, gives: F::GIVES } }),
     })
 }
 

@@ -33,7 +33,7 @@ impl<T: FromStr<Err: Display>> Id<T> {
     }
 }
 
-into_value!([T: Display] Id<T>, |Id(id), context| context.push(id.to_string())?);
+into_value!([T: Display] Id<T> as "string", |Id(id), context| context.push(id.to_string())?);
 from_value!([T: FromStr<Err: Display>] Id<T>, Wanted::Text, |context, slot| {
     Id::parse(&context.read::<String>(slot)?)
 });

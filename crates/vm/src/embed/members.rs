@@ -10,7 +10,9 @@ use super::function::native;
 use super::guard::catch_panic;
 use super::object::{object_in, push_as};
 use super::{Context, Error, HostError, HostObject, NativeFunction, Operator, Result};
-use crate::runtime::{self, Cause, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted};
+use crate::runtime::{
+    self, Cause, Description, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted,
+};
 
 /// The methods, properties and operators of a [`HostObject`].
 ///
@@ -162,6 +164,26 @@ impl<T: HostObject> Members<T> {
         self
     }
 
+    /// Gives editors the help for a member, as [`Vm::describe`](super::Vm::describe) does for a
+    /// builtin. The type's own name, as in `Counter(start)`, stands for the type and its constructor.
+    pub fn describe(&mut self, signature: &str, help: &str) -> &mut Self {
+        self.host.descriptions.push(Description::new(signature, help));
+        self
+    }
+
+    /// All that [`HostObject::define`] lists.
+    fn defined() -> Members<T> {
+        let host = HostType::new(TypeId::of::<T>(), T::NAME, T::SLOTS);
+        let mut members = Members { host, overloads: Vec::new(), _of: PhantomData };
+        T::define(&mut members);
+        members
+    }
+
+    /// The type without its operators and constructors, which need a VM.
+    pub(super) fn outline() -> HostType {
+        Members::<T>::defined().host
+    }
+
     fn wrap<Form>(name: &str, function: impl NativeFunction<Form>) -> Arc<Native> {
         native::<_, _, true>(format!("{}.{name}", T::NAME), function)
     }
@@ -197,10 +219,7 @@ impl Context<'_> {
 
     #[cold]
     fn define_type<T: HostObject>(&mut self) -> Result<HostTypeId> {
-        let host = HostType::new(TypeId::of::<T>(), T::NAME, T::SLOTS);
-        let mut members = Members { host, overloads: Vec::new(), _of: PhantomData };
-        T::define(&mut members);
-        let Members { mut host, overloads, .. } = members;
+        let Members { mut host, overloads, .. } = Members::<T>::defined();
         for (used_for, wanted, native) in overloads {
             host.overloads.push(self.machine.overload(used_for, wanted, native)?);
         }

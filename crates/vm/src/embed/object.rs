@@ -5,7 +5,7 @@ use super::convert::{expected, into_value};
 use super::guard::{catch_panic, discard};
 use super::parameter::Input;
 use super::{Context, Error, FromValue, IntoValue, Members, Result, Value};
-use crate::runtime::{self, Cause, Fault, HostData, HostTypeId, Runtime, Slot, Val};
+use crate::runtime::{self, Cause, Fault, Gives, HostData, HostTypeId, Runtime, Slot, Val};
 
 /// A Rust type whose values scripts can hold, with methods, properties and operators.
 ///
@@ -170,7 +170,11 @@ pub(super) fn push_as<T: HostObject>(
     machine.push_host(known, Box::new(Home { value: Some(value) }), size_of::<Home<T>>(), owned)
 }
 
-into_value!([T: HostObject] T, |value, context| context.push_object(value)?);
+into_value!(
+    [T: HostObject] T,
+    |value, context| context.push_object(value)?,
+    const GIVES: Gives = Gives::object(T::NAME, Members::<T>::outline);
+);
 
 #[cold]
 fn no_slot(object: Val, index: usize) -> Error {

@@ -4,7 +4,7 @@ use super::convert::Returned;
 use super::object::Loan;
 use super::parameter::{Borrowed, Detached, Inputs, Need, Parameter, arity};
 use super::{Context, HostObject, IntoValue, Result};
-use crate::runtime::Wanted;
+use crate::runtime::{Gives, Wanted};
 
 /// A closure that can be given a script's arguments. `Form` spells out its parameters, which
 /// keeps the implementations from overlapping.
@@ -12,6 +12,7 @@ pub trait Signature<Form> {
     /// The fewest arguments that it takes and the most, counting any receiver.
     const ARITY: [u8; 2];
     const WANTED: &[Wanted];
+    const GIVES: Gives;
 
     fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned>;
 }
@@ -48,6 +49,7 @@ macro_rules! signatures {
         {
             const ARITY: [u8; 2] = arity(&[$($type::NEED),*]);
             const WANTED: &[Wanted] = &[$($type::WANTED),*];
+            const GIVES: Gives = R::GIVES;
 
             #[inline(always)]
             fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Returned> {
@@ -67,6 +69,7 @@ macro_rules! signatures {
         {
             const ARITY: [u8; 2] = arity(&[$($type::NEED),*]);
             const WANTED: &[Wanted] = &[$($type::WANTED),*];
+            const GIVES: Gives = R::GIVES;
 
             #[inline(always)]
             fn invoke(&self, context: &mut Context, _inputs: Inputs) -> Result<Returned> {
@@ -86,6 +89,7 @@ macro_rules! signatures {
         {
             const ARITY: [u8; 2] = arity(&[Need::One, $($type::NEED),*]);
             const WANTED: &[Wanted] = &[<&T as Parameter<Borrowed>>::WANTED, $($type::WANTED),*];
+            const GIVES: Gives = R::GIVES;
 
             #[inline(always)]
             fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned> {
@@ -107,6 +111,7 @@ macro_rules! signatures {
         {
             const ARITY: [u8; 2] = arity(&[Need::One, $($type::NEED),*]);
             const WANTED: &[Wanted] = &[<&T as Parameter<Borrowed>>::WANTED, $($type::WANTED),*];
+            const GIVES: Gives = R::GIVES;
 
             #[inline(always)]
             fn invoke(&self, context: &mut Context, inputs: Inputs) -> Result<Returned> {

@@ -14,6 +14,7 @@ use crate::census::Probe;
 use crate::interpreter::uses_sibling_calls;
 use crate::library;
 use crate::machine::Machine;
+use crate::runtime::Description;
 
 /// A heap, and the globals of the programs that have run in it.
 ///
@@ -55,6 +56,19 @@ impl Vm {
     #[inline]
     pub fn context(&mut self) -> Context<'_> {
         Context::new(&mut self.machine, &mut self.nothing)
+    }
+
+    /// Gives editors the help for something that is registered, and the names of its parameters.
+    /// Scripts see neither. `Vm::declarations` writes them out, and fails if a signature doesn't fit.
+    ///
+    /// | Signature | Describes |
+    /// | --- | --- |
+    /// | `heal(target, points)` | A function |
+    /// | `GRAVITY`, `world` | A value, a global or a module |
+    /// | `world.spawn(kind)`, `Monster.hit(points)` | A member of a module or of a type |
+    /// | `nearest(x, y) -> Monster` | A function whose Rust type doesn't say what it gives |
+    pub fn describe(&mut self, signature: &str, help: &str) {
+        self.machine.describe_builtin(Description::new(signature, help));
     }
 
     /// Writes out whatever scripts have printed that is still in a buffer.

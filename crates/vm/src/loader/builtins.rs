@@ -10,7 +10,9 @@ use cheney_slots::ClassIndex;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::Method;
 use crate::runtime::program::{Key, Namespace};
-use crate::runtime::{Body, Builtin, Definition, Effects, Fault, Native, Result, Runtime, Slot};
+use crate::runtime::{
+    Body, Builtin, Definition, Description, Effects, Fault, Native, Result, Runtime, Slot,
+};
 
 /// The memory charged for one entry in a table of builtins.
 const ENTRY_COST: usize = RootTable::COST + 64;
@@ -29,6 +31,11 @@ impl Runtime {
             self.update_builtin_fallbacks(name, value);
         }
         Ok(())
+    }
+
+    /// Keeps the host's help for one of its builtins.
+    pub fn describe_builtin(&mut self, description: Description) {
+        self.realm.roots.builtins.descriptions.push(description);
     }
 
     /// The names of the builtins, in no order.
@@ -92,6 +99,7 @@ impl Runtime {
                 arity,
                 body,
                 definition: Some(definition),
+                signature: None,
             }))
         };
         self.made(Key::of(definition), |runtime| match definition.builtin {

@@ -11,8 +11,8 @@ pub(crate) mod globals;
 mod host;
 mod module;
 #[cfg(feature = "compiler")]
-pub(crate) mod outline;
+mod outline;
 
-pub(crate) use module::program_bytes;
 #[cfg(feature = "compiler")]
-pub(crate) use {globals::word_for, outline::Registered};
+pub(crate) use globals::word_for;
+pub(crate) use module::program_bytes;

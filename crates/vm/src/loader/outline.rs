@@ -1,37 +1,32 @@
-//! An outline of the host's builtins, for checking source text against them.
+//! What the host has given to scripts, for checking source text against it.
 
-use cheney_gc::raw::RootHandle;
-
-use crate::runtime::Runtime;
 use crate::runtime::descriptors::Entry;
-
-/// A value that the host has registered.
-pub(crate) enum Registered<'m> {
-    /// A native function, with the fewest and the most arguments that it takes.
-    Function(u8, u8),
-    /// A module that stands for no type, with its members.
-    Module(Vec<(&'m str, Registered<'m>)>),
-    Other,
-}
+use crate::runtime::{HostType, Runtime, Val};
 
 impl Runtime {
-    /// What the host has registered.
-    pub fn registered(&self) -> impl Iterator<Item = (&str, Registered<'_>)> {
+    /// The builtins that the host has registered.
+    pub fn registered(&self) -> impl Iterator<Item = (&str, Val<'_>)> {
         let registered = self.realm.roots.builtins.registered.iter();
-        registered.map(|(name, &root)| (&**name, self.outline(root, true)))
+        registered.map(|(name, &root)| (&**name, self.root_value(root)))
     }
 
-    /// Lists the members of the outermost module only, because a module may contain itself.
-    fn outline(&self, root: RootHandle, is_outermost: bool) -> Registered<'_> {
-        match self.root_value(root).entry() {
-            Some(Entry::Native(native)) => Registered::Function(native.arity.0, native.arity.1),
-            Some(Entry::Module(module)) if is_outermost && module.host_type.is_none() => {
-                let members = module.globals.iter().flat_map(|globals| globals.iter());
-                Registered::Module(
-                    members.map(|(name, it)| (name, self.outline(it, false))).collect(),
-                )
-            }
-            _ => Registered::Other,
-        }
+    /// The globals of a module, or with `None` the main ones.
+    pub fn globals_in<'m>(&'m self, module: Option<Val<'m>>) -> Vec<(&'m str, Val<'m>)> {
+        let globals = match module.map(Val::entry) {
+            None => Some(&self.realm.roots.globals),
+            Some(Some(Entry::Module(module))) => module.globals.as_ref(),
+            Some(_) => None,
+        };
+        let globals = globals.into_iter().flat_map(|globals| globals.iter());
+        globals.map(|(name, root)| (name, self.root_value(root))).collect()
+    }
+
+    /// The host types that the VM has met.
+    pub fn host_types(&self) -> impl Iterator<Item = &HostType> {
+        let descriptors = self.realm.roots.builtins.host_types.values();
+        descriptors.filter_map(|&descriptor| match self.realm.descriptors.get(descriptor)? {
+            Entry::Host(host) => Some(&**host),
+            _ => None,
+        })
     }
 }

@@ -14,6 +14,7 @@ pub mod descriptors;
 pub mod fault;
 pub mod fuel;
 pub mod handles;
+mod host_signature;
 pub mod listeners;
 #[allow(unsafe_code)]
 mod memory;
@@ -37,6 +38,8 @@ pub(crate) use builtin::{Builtin, Definition, Effects, Intrinsic, Type};
 pub(crate) use fault::{Cause, Fault, Result};
 pub(crate) use fuel::{BYTES_PER_UNIT, Budget};
 pub(crate) use handles::Handle;
+pub use host_signature::Gives;
+pub(crate) use host_signature::{Description, HostSignature};
 pub(crate) use native::{Arguments, Body, Library, Native, NumericFunction};
 pub(crate) use object::{
     HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,

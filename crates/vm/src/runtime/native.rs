@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 
-use super::{Definition, Result, Runtime, Slot, Type, Val};
+use super::{Definition, HostSignature, Result, Runtime, Slot, Type, Val};
 use crate::machine::Machine;
 
 /// A function of the library. It gives the slot of its result.
@@ -28,6 +28,9 @@ pub(crate) struct Native {
     pub body: Body,
     /// The row that it was made from, if it is the library's.
     pub definition: Option<&'static Definition>,
+    /// What its Rust types say, if it is the host's.
+    #[cfg_attr(not(feature = "compiler"), expect(dead_code, reason = "only the checker reads it"))]
+    pub signature: Option<&'static HostSignature>,
 }
 
 impl Native {

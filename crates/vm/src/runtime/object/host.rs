@@ -17,7 +17,7 @@ use super::owned::{Owned, PendingCharges};
 use super::{Overload, kind};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::value::Bits;
-use crate::runtime::{Fault, Name, Native, Result, Runtime, Slot, Val};
+use crate::runtime::{Description, Fault, Name, Native, Result, Runtime, Slot, Val};
 
 /// A Rust value that an object owns. It is dropped once, after the object has died.
 pub(crate) trait HostData: Any + Send {
@@ -45,6 +45,7 @@ pub(crate) struct HostType {
     pub equality: Option<Comparison<bool>>,
     pub ordering: Option<Comparison<Option<Ordering>>>,
     pub saving: Option<Saving>,
+    pub descriptions: Vec<Description>,
 }
 
 /// How the Rust values of a host type go into a saved state, and come back.
@@ -73,6 +74,7 @@ impl HostType {
             equality: None,
             ordering: None,
             saving: None,
+            descriptions: Vec::new(),
         }
     }
 

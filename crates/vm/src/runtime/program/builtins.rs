@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::runtime::{Definition, Library, Name};
+use crate::runtime::{Definition, Description, Library, Name};
 
 /// A part of the library that scripts see as an object, such as `math`.
 #[derive(Clone, Copy)]
@@ -49,12 +49,13 @@ pub(crate) struct Builtins {
     pub made: IndexMap<Key, RootHandle, RandomState>,
     pub host_types: HashMap<TypeId, Descriptor>,
     pub prelude: Option<Descriptor>,
+    pub descriptions: Vec<Description>,
 }
 
 impl Builtins {
     pub fn new(library: &'static Library) -> Builtins {
-        let (registered, digests, made, host_types) = Default::default();
-        Builtins { library, registered, digests, made, host_types, prelude: None }
+        let (registered, digests, made, host_types, descriptions) = Default::default();
+        Builtins { library, registered, digests, made, host_types, prelude: None, descriptions }
     }
 
     pub fn root_handles(&self) -> impl Iterator<Item = RootHandle> {

@@ -82,6 +82,7 @@ pub(super) fn push_placeholder(runtime: &mut Runtime, name: String) -> Result<Sl
         arity: (0, u8::MAX),
         body,
         definition: None,
+        signature: None,
     }))
 }
 
