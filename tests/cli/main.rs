@@ -8,6 +8,7 @@ mod declarations;
 mod errors;
 #[cfg(target_os = "linux")]
 mod files;
+mod formatting;
 mod grants;
 mod help;
 #[cfg(unix)]

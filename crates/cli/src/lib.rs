@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod declarations;
 mod files;
+mod format;
 mod gc_log;
 mod gc_stats;
 mod grants;
@@ -82,6 +83,8 @@ enum Command {
     Compile(tools::Compile),
     /// Report errors and likely mistakes without running anything
     Check(check::Check),
+    /// Rewrite source files in the standard style
+    Fmt(format::Format),
     /// Run the test...() functions in *_test.lox files
     Test(test::Test),
     /// Print a program's bytecode as text
@@ -164,6 +167,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Run(run) => run.run(error_format),
         Command::Compile(compile) => compile.run(),
         Command::Check(check) => check.run(error_format),
+        Command::Fmt(format) => format.run(error_format),
         Command::Test(test) => test.run(error_format),
         Command::Disasm(disasm) => disasm.run(),
         Command::Asm(asm) => asm.run(),

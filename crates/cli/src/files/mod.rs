@@ -11,7 +11,7 @@ pub use find::beneath;
 pub use protect::{Product, check_default_output, check_output, protect, start_of};
 pub use read::{
     Contents, Input, Loaded, MAX_SOURCE_BYTES, Recording, StateFile, load, load_code, open, read,
-    read_program, too_large,
+    read_program, read_source, too_large,
 };
 pub use write::{print, print_beside, write, write_private};
 

@@ -152,6 +152,15 @@ pub fn load_code(code: &str, loader: &mut dyn ModuleLoader) -> Result<Loaded> {
     Ok(Loaded { program, in_use: loader.files })
 }
 
+/// Reads a file that must be source, without decoding it.
+pub fn read_source(path: &Path) -> Result<Vec<u8>> {
+    let file = Opened::new(path)?;
+    if file.is_state() || Program::is_bytecode(&file.start) {
+        return Err(Usage::new(format!("{} is not source code", name_of(path))).into());
+    }
+    file.read_within(MAX_SOURCE_BYTES)
+}
+
 /// Reads a file, or standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     Opened::new(path)?.read_within(MAX_BYTES)
