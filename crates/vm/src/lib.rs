@@ -30,7 +30,8 @@
 //! The `compiler` feature, on by default, compiles source; without it the crate runs `.bc` files.
 //! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds
 //! `Builder::jit`, which compiles hot code to machine code. The `declarations` feature adds
-//! `Vm::declarations`, which tells editors of the host's names.
+//! `Vm::declarations`, which tells editors of the host's names. The `debugger` feature adds the `debug`
+//! module, and `Vm::attach_debugger`.
 //!
 //! Hidden items are for Cheney's own crates, and may change.
 
@@ -39,6 +40,8 @@
 #![cfg_attr(not(feature = "jit"), allow(dead_code))]
 
 mod census;
+#[cfg_attr(not(feature = "debugger"), path = "debugger/absent.rs")]
+mod debugger;
 mod embed;
 #[doc(hidden)]
 pub mod inspect;

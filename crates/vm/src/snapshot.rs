@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use cheney_gc::Collection;
 use cheney_gc::raw::Image;
 
+use crate::debugger::Debugging;
 use crate::interpreter::dispatch_for;
 use crate::jit::{ProgramFacts, Tiering};
 use crate::runtime::object::Hasher;
@@ -26,6 +27,7 @@ impl Snapshot {
     pub fn take(runtime: &mut Runtime) -> Result<Snapshot> {
         runtime.collect(Collection::Major);
         runtime.forget_machine_code("a snapshot is being taken");
+        Debugging::lift_traps(runtime);
         runtime.make_fibers_portable();
         let released = runtime.realm.descriptors.clear_caches();
         runtime.refund(released);

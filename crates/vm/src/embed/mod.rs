@@ -12,6 +12,8 @@ mod collections;
 mod compile;
 mod context;
 mod convert;
+#[cfg(feature = "debugger")]
+pub mod debug;
 #[cfg(feature = "compiler")]
 pub(crate) mod declarations;
 mod error;

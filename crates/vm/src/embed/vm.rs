@@ -161,6 +161,11 @@ impl UnwindSafe for Interrupter {}
 impl RefUnwindSafe for Interrupter {}
 
 impl Interrupter {
+    #[cfg(feature = "debugger")]
+    pub(super) fn with_flag(flag: Arc<AtomicBool>) -> Interrupter {
+        Interrupter { flag, waker: Arc::default() }
+    }
+
     /// Makes the running call fail with [`ErrorKind::Interrupted`](super::ErrorKind::Interrupted),
     /// or the next call if none is running. It stops one call only.
     ///

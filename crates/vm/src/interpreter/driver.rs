@@ -164,6 +164,9 @@ impl Machine {
 
     /// Runs until the innermost segment that the host started returns, stops or fails.
     fn drive(&mut self, first: Result<Control>, state: &mut dyn Any) -> Result<Outcome> {
+        if self.debugging.is_on() {
+            return self.drive_for_debugger(first, state);
+        }
         if let Some(outcome) = self.outcome_of(first, state)? {
             return Ok(outcome);
         }
@@ -181,6 +184,24 @@ impl Machine {
             if let Some(outcome) = self.outcome_of(control, state)? {
                 return Ok(outcome);
             }
+        }
+    }
+
+    /// A loop of its own, so that [`Machine::drive`] never has to ask about a debugger again.
+    #[cold]
+    #[inline(never)]
+    fn drive_for_debugger(
+        &mut self,
+        first: Result<Control>,
+        state: &mut dyn Any,
+    ) -> Result<Outcome> {
+        let mut control = first;
+        loop {
+            let shown = control.map_err(|fault| self.show_to_debugger(fault, state));
+            if let Some(outcome) = self.outcome_of(shown, state)? {
+                return Ok(outcome);
+            }
+            control = self.run_under_debugger(state);
         }
     }
 

@@ -7,6 +7,7 @@ use cheney_slots::{
     CaptureIndex, FunctionIndex, Operators, Resumption, Stop, StringIndex, translate_to_resume,
 };
 
+use crate::debugger::Debugging;
 use crate::jit::Tiering;
 use crate::runtime::code::{Code, Ip, Links};
 use crate::runtime::object::{class, closure, text};
@@ -84,6 +85,7 @@ impl Runtime {
         let (program, module_index) = (loaded.program.clone(), loaded.index);
         let instructions = &program.program().modules[module_index].functions[index].code;
 
+        let statements = Debugging::statements(self, function);
         let estimate = Code::expected_bytes(instructions.iter().map(expected_operations).sum());
         self.charge(estimate)?;
         let code = instructions.iter().try_for_each(|&it| self.link(module, it)).and_then(|()| {
@@ -98,7 +100,7 @@ impl Runtime {
                 is_defined,
                 operators,
                 stops,
-                &[],
+                &statements,
             );
             Code::new(slots, &links, self.dispatch)
                 .zip(Some(resumptions))
@@ -117,6 +119,7 @@ impl Runtime {
         self.realm.descriptors.add_code(function);
         self.fit_slices_to_code();
         Tiering::note_translation(self, function);
+        Debugging::note_translation(self, function);
         Ok(resumptions)
     }
 

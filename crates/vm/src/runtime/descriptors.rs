@@ -143,6 +143,23 @@ impl Descriptors {
         self.by_address.insert(start, descriptor);
     }
 
+    /// The functions that have been translated.
+    #[cfg(feature = "debugger")]
+    pub fn translated(&self) -> Vec<Descriptor> {
+        self.by_address.values().copied().collect()
+    }
+
+    /// Undoes [`Descriptors::add_code`] and frees the code, which no frame or cache may point into.
+    /// Returns the bytes to refund.
+    #[cfg(feature = "debugger")]
+    pub fn remove_code(&mut self, descriptor: Descriptor) -> usize {
+        let Some(code) = self.function_mut(descriptor).code.take() else { return 0 };
+        self.by_address.remove(&code.entry().address());
+        self.callees[descriptor.index()] = Callee::NONE;
+        self.record_mut(descriptor).cost -= code.bytes();
+        code.bytes()
+    }
+
     /// Finds the function that contains the operation at `ip`, if there is one.
     pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
         let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;

@@ -13,6 +13,7 @@ use super::listeners::Listeners;
 use super::object::Hasher;
 use super::realm::Realm;
 use super::{Fault, Library, Options, Result};
+use crate::debugger::Debugging;
 use crate::jit::Tiering;
 
 /// The name of a variable, field or method. Caches keep names off the hot paths, so they are not
@@ -32,6 +33,8 @@ pub(crate) struct Runtime {
     /// The JIT's state, which is private to it. The runtime holds it only to call its hooks, because
     /// a collection or a store to a global can invalidate machine code at once.
     pub tiering: Tiering,
+    /// The debugger's state, which is private to it. The runtime holds it only to call its hooks.
+    pub debugging: Debugging,
     /// A fault that no script may catch. It is kept until the outermost call ends, so that a
     /// native function can't swallow it either.
     pub halted: Option<Fault>,
@@ -82,6 +85,7 @@ impl Runtime {
             listeners: Listeners::default(),
             dispatch,
             tiering,
+            debugging: Debugging::default(),
             halted: None,
             cancellation: None,
             provisional: None,

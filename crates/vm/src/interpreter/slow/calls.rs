@@ -197,7 +197,8 @@ impl Machine {
             None => return Ok(None),
         };
         let initializer = &self.realm.descriptors.class(class).initializer;
-        let Some(plan) = &initializer.plan else {
+        // A debugger must be able to stop in `init`.
+        let Some(plan) = initializer.plan.as_ref().filter(|_| !self.debugging.is_on()) else {
             return Ok(entry.map(Cache::Construct));
         };
         let header =

@@ -167,7 +167,7 @@ impl Machine {
     }
 
     /// The fault by which a thrown value reaches the host.
-    fn uncaught(&mut self, value: Slot, origin: Option<Slot>) -> Result<Fault> {
+    pub(crate) fn uncaught(&mut self, value: Slot, origin: Option<Slot>) -> Result<Fault> {
         let first = origin.and_then(|origin| self.fault_in(origin)).cloned();
         let mut fault = first.unwrap_or_else(|| Fault::runtime(""));
         let message = (self.library().uncaught_message)(self, value)?;

@@ -124,7 +124,7 @@ impl Code {
         }
     }
 
-    /// Sends an operation to the JIT instead of to its handler, or stops doing so.
+    /// Sends an operation to the JIT or the debugger instead of to its handler, or stops doing so.
     pub fn set_trap(&mut self, index: OperationIndex, is_on: bool) {
         let before = self.read(index.get());
         if before.is_trapped() != is_on {

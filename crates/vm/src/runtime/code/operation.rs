@@ -131,7 +131,7 @@ impl Operation {
         Operation { fused, entry, ..self }
     }
 
-    /// Whether it goes to the JIT, instead of to its handler.
+    /// Whether it goes to the JIT or the debugger, instead of to its handler.
     #[inline(always)]
     pub fn is_trapped(&self) -> bool {
         self.fused == Op::TrapS

@@ -277,6 +277,26 @@ impl Runtime {
         }
     }
 
+    /// Pushes up to `most` of the live fibers and tasks that have saved frames, and returns their slots.
+    #[cfg(feature = "debugger")]
+    pub(crate) fn push_waiting_fibers(
+        &mut self,
+        most: usize,
+    ) -> impl Iterator<Item = Slot> + use<> {
+        // Even a dead fiber's count can be read, since it is not a reference.
+        let is_waiting = |value: &Val| {
+            let fiber = value.as_fiber().or_else(|| value.as_task());
+            fiber.is_some_and(|fiber| fiber.saved_calls() > 0)
+        };
+        let first = self.top();
+        if self.objects().any(|(_, value)| is_waiting(&value)) {
+            self.collect(cheney_gc::Collection::Major);
+            let waiting = self.objects().map(|(_, value)| value).filter(is_waiting);
+            waiting.take(most).for_each(|fiber| _ = fiber.push());
+        }
+        (first.0..self.top().0).map(Slot)
+    }
+
     /// Rewrites the return addresses of every suspended fiber so that they are valid in a fork. The
     /// heap must hold no dead objects, because their code may have been freed.
     pub(crate) fn make_fibers_portable(&mut self) {
