@@ -4,6 +4,7 @@ mod bytecode;
 mod checking;
 #[cfg(unix)]
 mod cleanup;
+mod debugging;
 mod declarations;
 mod errors;
 #[cfg(target_os = "linux")]

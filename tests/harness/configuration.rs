@@ -13,6 +13,8 @@ pub struct Configuration {
     pub stressed: bool,
     /// Whether the JIT follows the schedule of a seed.
     pub seeded: bool,
+    /// Whether the program runs under `vm debug`, which steps it to its end.
+    pub stepped: bool,
     collector: Option<&'static str>,
     flags: &'static [&'static str],
 }
@@ -23,6 +25,7 @@ const DEFAULT: Configuration = Configuration {
     precompiled: false,
     stressed: false,
     seeded: false,
+    stepped: false,
     collector: None,
     flags: &[],
 };
@@ -91,6 +94,11 @@ pub const CONFIGURATIONS: [Configuration; 15] = [
 ];
 
 impl Configuration {
+    /// Not among [`CONFIGURATIONS`], because only the language tests use it.
+    #[allow(dead_code, reason = "not every test target steps")]
+    pub const STEPPED: Configuration =
+        Configuration { name: "stepped", stepped: true, stressed: true, ..DEFAULT };
+
     /// Whether even a short program is likely to be compiled.
     #[allow(dead_code, reason = "not every test target asks")]
     pub fn compiles(&self) -> bool {

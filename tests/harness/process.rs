@@ -14,6 +14,9 @@ use super::Configuration;
 /// Only a hung run comes near this, even in a debug build on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// How many of the debugger's steps show variables and evaluate.
+const LOOKING_STEPS: usize = 100;
+
 /// What a program is given besides its source.
 #[derive(Clone)]
 pub struct Inputs {
@@ -78,12 +81,33 @@ pub fn run(
         file = &bytecode;
     }
 
-    let mut command = vm("run");
+    let mut command = vm(if configuration.stepped { "debug" } else { "run" });
+    let [commands, transcript] = ["commands", "transcript"].map(|name| scratch.path().join(name));
+    if configuration.stepped {
+        fs::write(&commands, stepping_commands())?;
+        command.arg("--commands").arg(commands).arg("--transcript").arg(&transcript);
+    }
     command.args(configuration.options(inputs)).arg(file);
     if !inputs.arguments.is_empty() {
         command.arg("--").args(&inputs.arguments);
     }
-    finish(&mut command, &inputs.stdin, scratch.path())
+    let outcome = finish(&mut command, &inputs.stdin, scratch.path())?;
+    if configuration.stepped && transcript.exists() {
+        let transcript = fs::read_to_string(transcript)?;
+        if transcript.lines().any(|line| line == "\"the last command\"") {
+            return Err(io::Error::other(
+                "the debugger's commands ran out before the program ended",
+            ));
+        }
+    }
+    Ok(outcome)
+}
+
+/// Commands that look around at each of a program's first steps, and then take the rest in silence.
+/// An uncaught error ends a run of steps, so there are several.
+fn stepping_commands() -> String {
+    let looking = "locals\nbacktrace 3\nprint [0].len()\nstep\n".repeat(LOOKING_STEPS);
+    looking + &format!("step {}\nlocals\n", u64::MAX).repeat(50) + "print \"the last command\""
 }
 
 /// Like [`run`], and also gives how many times the JIT compiled. It is an error if compiling failed.

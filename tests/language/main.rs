@@ -74,8 +74,17 @@ fn configured(case: Case) -> impl Iterator<Item = Trial> {
         Trial::ignorable_test(name, move || case.check(&configuration))
             .with_ignored_flag(is_skipped || is_too_slow)
     });
+    let stepped = stepped(Arc::clone(&case), is_heavy, is_debug_build);
     // The figures of a heap start again in each VM.
     let is_skipped = cfg!(debug_assertions) && is_heavy || case.source.contains("gc.stats");
     let saved = Trial::test(format!("saved::{}", case.name), move || case.check_saving());
-    configured.into_iter().chain([saved.with_ignored_flag(is_skipped)])
+    configured.into_iter().chain([stepped, saved.with_ignored_flag(is_skipped)])
+}
+
+/// The test that a program does the same when the debugger steps it. A debug build runs only a sample.
+fn stepped(case: Arc<Case>, is_heavy: bool, is_debug_build: bool) -> Trial {
+    let is_sampled = !is_heavy && crc32fast::hash(case.name.as_bytes()).is_multiple_of(8);
+    let name = format!("{}::{}", Configuration::STEPPED.name, case.name);
+    Trial::ignorable_test(name, move || case.check(&Configuration::STEPPED))
+        .with_ignored_flag(is_debug_build && !is_sampled)
 }

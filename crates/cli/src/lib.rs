@@ -5,6 +5,8 @@
 
 mod check;
 mod completions;
+mod dap;
+mod debug;
 mod declarations;
 mod files;
 mod format;
@@ -97,6 +99,10 @@ enum Command {
     Heap(heap::Heap),
     /// Run a program, and show where it spends its time and allocates
     Profile(profile::Profile),
+    /// Run a program under the debugger, with breakpoints and steps
+    Debug(debug::Debug),
+    /// Serve an editor's debugger, by the Debug Adapter Protocol on the standard streams
+    Dap,
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -174,6 +180,8 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Trace(trace) => trace.run(),
         Command::Profile(profile) => profile.run(),
         Command::Heap(heap) => heap.run(),
+        Command::Debug(debug) => debug.run(),
+        Command::Dap => dap::serve(error_format),
         Command::Completions(completions) => completions.run(),
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Cursor, IsTerminal, Read};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use cheney_vm::Builder;
 
 use super::pipe::Pipe;
 use super::terminal::Terminal;
@@ -38,19 +39,25 @@ pub struct Input {
 }
 
 impl Input {
-    /// Opens standard input.
-    pub fn open() -> Result<Input> {
+    /// Opens standard input, by `open_terminal` if it is a terminal.
+    pub fn open(open_terminal: impl FnOnce() -> Result<Terminal>) -> Result<Input> {
         let source = match io::stdin().is_terminal() {
-            true => Source::Terminal(Box::new(Terminal::open()?)),
+            true => Source::Terminal(Box::new(open_terminal()?)),
             false => Source::Pipe(Pipe::default()),
         };
         Ok(Input { source: Arc::new(Mutex::new(source)), piece: Cursor::default() })
     }
 
-    /// Reads the first line of an entry, or a later one.
-    pub fn read_line(&self, is_first: bool) -> Result<Line> {
+    /// Gives a VM this input, and on a terminal the output that goes with it.
+    pub fn share_with(&self, builder: Builder) -> Builder {
+        let screen = self.with_terminal(|terminal| terminal.screen());
+        screen.into_iter().fold(builder.input(self.clone()), Builder::output)
+    }
+
+    /// Reads a line. Only a terminal shows `prompt`.
+    pub fn read_line(&self, prompt: &str) -> Result<Line> {
         match &mut *self.source() {
-            Source::Terminal(terminal) => terminal.read_line(if is_first { "> " } else { ". " }),
+            Source::Terminal(terminal) => terminal.read_line(prompt),
             Source::Pipe(pipe) => pipe.read_line(),
         }
     }

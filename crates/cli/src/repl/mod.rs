@@ -14,8 +14,8 @@ use anyhow::Result;
 use cheney_vm::{Error, ErrorKind, Program, Vm};
 
 use self::entry::Entry;
-use self::input::{Input, Line};
-use self::terminal::Terminal;
+pub use self::input::{Input, Line};
+pub use self::terminal::Terminal;
 use crate::options::RunOptions;
 use crate::report::{self, ErrorFormat, Reported};
 use crate::signals::{self, Signal};
@@ -43,12 +43,8 @@ struct Session<'a> {
 pub fn start(options: &RunOptions, format: ErrorFormat) -> Result<()> {
     options.validate()?;
     let builder = options.builder()?;
-    let input = Input::open()?;
-    let mut builder = builder.input(input.clone());
-    if let Some(screen) = input.with_terminal(|terminal| terminal.screen()) {
-        builder = builder.output(screen);
-    }
-    let vm = Arc::new(Mutex::new(builder.build()?));
+    let input = Input::open(Terminal::open)?;
+    let vm = Arc::new(Mutex::new(input.share_with(builder).build()?));
     input.with_terminal(|terminal| terminal.serve(&vm));
     signals::interrupt_on_signal(&lock(&vm));
     let mut session = Session { vm, input, options, format, first_failure: None };
@@ -68,7 +64,8 @@ impl Session<'_> {
         let mut entry = Entry::default();
         let mut loader = self.options.grants.loader(None)?;
         while signals::received().is_none() {
-            let compiled = match self.input.read_line(entry.is_empty())? {
+            let prompt = if entry.is_empty() { "> " } else { ". " };
+            let compiled = match self.input.read_line(prompt)? {
                 Line::Text(line) => entry.add(&line, &mut *loader),
                 Line::Undecodable(error) => {
                     self.report(&error);

@@ -33,19 +33,23 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Starts the editor, and greets its user.
+    /// Starts the editor for the prompt.
     pub fn open() -> Result<Terminal> {
+        Terminal::with(GREETING, history_path())
+    }
+
+    /// Starts the editor, and greets its user. It keeps its lines in the file `history`, if there is one.
+    pub fn with(greeting: &str, history: Option<PathBuf>) -> Result<Terminal> {
         let config = Config::builder()
             .completion_type(CompletionType::List)
             .max_history_size(HISTORY_ENTRIES)?
             .build();
         let mut editor = Editor::with_config(config).context("can't use the terminal")?;
-        let history = history_path();
         if let Some(path) = &history {
             // The file doesn't exist on the first run.
             let _ = editor.load_history(path);
         }
-        files::print(GREETING.as_bytes())?;
+        files::print(greeting.as_bytes())?;
         Ok(Terminal { editor, history, screen: Screen::default(), interrupter: None })
     }
 
@@ -57,7 +61,12 @@ impl Terminal {
     /// Makes Tab look up names in `vm`, and makes Ctrl-C interrupt `vm` while it waits for a line.
     pub fn serve(&mut self, vm: &Arc<Mutex<Vm>>) {
         self.editor.set_helper(Some(Names(Arc::downgrade(vm))));
-        self.interrupter = Some(super::lock(vm).interrupter());
+        self.cancel_reads_with(super::lock(vm).interrupter());
+    }
+
+    /// Makes Ctrl-C trigger `interrupter` while a script waits for a line.
+    pub fn cancel_reads_with(&mut self, interrupter: Interrupter) {
+        self.interrupter = Some(interrupter);
     }
 
     /// Shows a prompt, and reads a line.

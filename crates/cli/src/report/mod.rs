@@ -9,6 +9,7 @@ use std::io::{self, IsTerminal, Write};
 use cheney_vm::{Diagnostic, Error, ErrorKind};
 use clap::ValueEnum;
 
+pub use self::excerpt::{Excerpt, printable};
 use self::rich::Painter;
 
 const USAGE: u8 = 2;
@@ -65,20 +66,32 @@ impl std::error::Error for Reported {}
 
 /// Shows an error on standard error, and gives the exit status that it calls for.
 pub fn report(error: &anyhow::Error, format: ErrorFormat) -> u8 {
+    if needs_showing(error) {
+        to_stderr(&describe(error, format, io::stderr().is_terminal()));
+    }
+    status_of(error)
+}
+
+/// Whether an error has anything to say besides its status.
+pub fn needs_showing(error: &anyhow::Error) -> bool {
+    let is_exit = matches!(error.downcast_ref().map(Error::kind), Some(ErrorKind::Exit(_)));
+    !(is_exit || error.is::<Reported>() || is_closed_pipe(error))
+}
+
+/// The exit status that an error calls for.
+pub fn status_of(error: &anyhow::Error) -> u8 {
     if let Some(&Reported(status)) = error.downcast_ref() {
         return status;
     }
-    let status = match error.downcast_ref().map(Error::kind) {
-        _ if is_closed_pipe(error) => return CLOSED_PIPE,
+    match error.downcast_ref().map(Error::kind) {
+        _ if is_closed_pipe(error) => CLOSED_PIPE,
         // The system keeps only the low byte.
-        Some(ErrorKind::Exit(code)) => return code as u8,
+        Some(ErrorKind::Exit(code)) => code as u8,
         Some(ErrorKind::Compile | ErrorKind::Bytecode | ErrorKind::State) => BAD_PROGRAM,
         None if error.is::<Usage>() => USAGE,
         None | Some(ErrorKind::Output) => IO_ERROR,
         Some(_) => RUNTIME_ERROR,
-    };
-    to_stderr(&describe(error, format, io::stderr().is_terminal()));
-    status
+    }
 }
 
 /// The text of an error, which may have colours if it is for a terminal.

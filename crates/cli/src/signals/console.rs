@@ -52,6 +52,9 @@ pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
 }
 
 extern "system" fn on_event(event: u32) -> BOOL {
+    if event == CTRL_C_EVENT && super::try_to_pause() {
+        return true.into();
+    }
     if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
         if RECEIVED.swap(INTERRUPT, SeqCst) != 0 {
             end_by(INTERRUPT);

@@ -9,7 +9,8 @@
 #[cfg_attr(windows, path = "console.rs")]
 mod system;
 
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use cheney_vm::{Interrupter, Vm};
 
@@ -20,6 +21,10 @@ const INTERRUPT: i32 = 2;
 
 /// The number of the pending signal, or 0.
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
+
+/// What Ctrl-C triggers instead of asking the process to end, for as long as `IS_PAUSING` is set.
+static PAUSER: OnceLock<Interrupter> = OnceLock::new();
+static IS_PAUSING: AtomicBool = AtomicBool::new(false);
 
 /// What has been asked of the process.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +47,24 @@ pub fn direct_to(interrupter: &Interrupter) {
     if received().is_some() {
         interrupter.interrupt();
     }
+}
+
+/// Makes Ctrl-C trigger `pauser` and do nothing else, until [`stop_pausing`]. A process has one pauser.
+pub fn pause_on_interrupt(pauser: Interrupter) {
+    PAUSER.get_or_init(|| pauser);
+    IS_PAUSING.store(true, Ordering::SeqCst);
+}
+
+/// Makes Ctrl-C ask the process to end again.
+pub fn stop_pausing() {
+    IS_PAUSING.store(false, Ordering::SeqCst);
+}
+
+/// For the handler of Ctrl-C: triggers the pauser, and tells whether there was one. It only reads and
+/// writes atomics.
+fn try_to_pause() -> bool {
+    let pauser = PAUSER.get().filter(|_| IS_PAUSING.load(Ordering::SeqCst));
+    pauser.inspect(|pauser| pauser.interrupt()).is_some()
 }
 
 /// The pending signal, if one has arrived and has not been forgotten.

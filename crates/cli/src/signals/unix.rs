@@ -65,7 +65,7 @@ pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
 
 extern "C" fn on_signal(signal: c_int) {
     let is_editing = IS_EDITING.load(SeqCst);
-    if is_editing && signal == SIGINT {
+    if signal == SIGINT && (is_editing || super::try_to_pause()) {
         return;
     }
     if RECEIVED.load(SeqCst) == 0 {
