@@ -13,6 +13,8 @@ pub struct Starts {
     open: Vec<Vec<StatementStart>>,
     /// The starts of each function that has ended, with its index in the module.
     ended: Vec<(usize, Vec<StatementStart>)>,
+    /// Whether the latest start is that of a whole loop.
+    is_entering_loop: bool,
 }
 
 impl Starts {
@@ -39,7 +41,12 @@ impl Generator<'_> {
             Statement::Define(..) | Statement::Class(_) | Statement::Import(..) => {
                 self.mark(TokenId::new(token.index().saturating_sub(1)));
             }
-            Statement::Loop(parts) => self.mark_clause(parts.test),
+            Statement::Loop(parts) => {
+                self.mark_clause(parts.test);
+                self.starts
+                    .iter_mut()
+                    .for_each(|starts| starts.is_entering_loop = self.frame.reachable);
+            }
             Statement::ForIn { iterable, .. } => self.mark_clause(iterable),
             _ => self.mark(token),
         }
@@ -77,8 +84,11 @@ impl Generator<'_> {
         let Some(starts) = self.starts.as_mut().filter(|_| self.frame.reachable) else { return };
         let (level, instruction) = (self.enclosing.len(), self.frame.next());
         starts.open.resize_with(level + 1, Vec::new);
-        // A statement with no code of its own, such as `while (true)`, gives way to the next.
-        starts.open[level].pop_if(|last| last.instruction == instruction);
+        // A statement with no code, such as `if (true) {}`, gives way to the next. `while (true)` shares
+        // its instruction with its body instead, so that a debugger can stop on entering the loop.
+        if !std::mem::take(&mut starts.is_entering_loop) {
+            starts.open[level].pop_if(|last| last.instruction == instruction);
+        }
         let position = self.tokens[token].position;
         starts.open[level].push(StatementStart { instruction, position });
     }

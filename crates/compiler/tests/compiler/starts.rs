@@ -24,7 +24,12 @@ fn a_statement_starts_at_its_first_token() {
 fn each_part_of_a_loops_heading_is_a_place() {
     assert_eq!(places("for (var i = 0; i < 9; i += 1) f();"), ["var|i <|f()|i +|i <"]);
     assert_eq!(places("for (var x in xs.all()) f();"), ["xs.|f()|xs."]);
-    assert_eq!(places("while (true) try { f(); } catch { g(); }"), ["f()|g()|tru"]);
+    assert_eq!(places("while (true) try { f(); } catch { g(); }"), ["tru|f()|g()|tru"]);
+}
+
+#[test]
+fn a_statement_with_no_code_is_not_a_place() {
+    assert_eq!(places("if (a) { if (true) {} } f();"), ["if |f()"]);
 }
 
 #[test]

@@ -1,39 +1,53 @@
 //! Markers, which give each statement an operation of its own for a debugger to trap.
 
+use cheney_bytecode::StatementStart;
+
 use super::translator::Translator;
 use crate::Operation;
 
-impl Translator<'_> {
-    /// Emits a marker if a statement starts at the current instruction.
-    pub fn mark_statement(&mut self) {
-        let offset = self.offset as u32;
-        if self.statements.binary_search_by_key(&offset, |start| start.instruction).is_ok() {
+impl<'a> Translator<'a> {
+    /// Emits a marker for each statement that starts at the current instruction.
+    pub fn mark_statements(&mut self) {
+        for _ in self.statements_at(self.offset as u32) {
             self.emit(Operation::MARKER);
         }
     }
 
-    /// A loop may begin by jumping to its test, which is at the bottom. The jump and the test are
-    /// then one place in the source, so the jump is aimed past the test's marker. Otherwise a debugger
-    /// would stop there twice before the first iteration.
+    /// Aims each jump from a loop's heading past that heading's other marker, so that a debugger
+    /// doesn't stop there twice in a row. A loop may begin by jumping to its test at the bottom, and
+    /// `while (true)` jumps back to the instruction at which it began.
     pub fn skip_repeated_markers(&mut self) {
-        let statements = self.statements;
-        if statements.is_empty() {
+        if self.statements.is_empty() {
             return;
         }
-        let position_at = |offset: u32| {
-            let started = statements.partition_point(|start| start.instruction <= offset);
-            statements[..started].last().map(|start| start.position)
-        };
         for index in 0..self.operations.len() {
             let Operation::Jump { mut jump } = self.operations[index] else { continue };
-            let target = jump.to.get();
-            if target > index
-                && self.operations[target] == Operation::MARKER
-                && position_at(self.sites[index].offset) == position_at(self.sites[target].offset)
+            if self.operations[jump.to.get()] != Operation::MARKER {
+                continue;
+            }
+            let Some(own) = self.statements_through(self.sites[index].offset).last() else {
+                continue;
+            };
+            let mut reached = self.statements_at(self.sites[jump.to.get()].offset);
+            if jump.to.get() < index {
+                // Each iteration must pass some marker, or the loop could not be paused.
+                reached = &reached[..reached.len() - 1];
+            }
+            if let Some(repeated) = reached.iter().position(|start| start.position == own.position)
             {
-                jump.to.0 += 1;
+                jump.to.0 += repeated as u32 + 1;
                 self.operations[index] = Operation::Jump { jump };
             }
         }
+    }
+
+    /// The statements that start at or before the instruction at `offset`.
+    fn statements_through(&self, offset: u32) -> &'a [StatementStart] {
+        &self.statements[..self.statements.partition_point(|start| start.instruction <= offset)]
+    }
+
+    fn statements_at(&self, offset: u32) -> &'a [StatementStart] {
+        let started = self.statements_through(offset);
+        &started[started.partition_point(|start| start.instruction < offset)..]
     }
 }

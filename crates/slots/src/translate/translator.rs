@@ -212,7 +212,7 @@ impl Translator<'_> {
             }
             starts[offset] = self.next_operation();
             if depth > 0 {
-                self.mark_statement();
+                self.mark_statements();
                 self.instruction(instruction);
                 falls_in = self.function.code[self.next - 1].falls_through();
             }

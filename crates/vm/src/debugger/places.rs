@@ -1,6 +1,7 @@
 //! The places in a module at which a program can stop, and those that a breakpoint means.
 
 use cheney_bytecode::{Function, FunctionKind, Module, Position, StatementStart, Verified};
+use cheney_slots::{Code, Operation, OperationIndex};
 
 use super::Target;
 
@@ -45,11 +46,16 @@ impl Places {
         self.in_function(function).iter().map(|place| place.start).collect()
     }
 
-    /// The statement that starts at an instruction, if one does.
-    pub fn at(&self, function: usize, instruction: u32) -> Option<Place> {
-        let places = self.in_function(function);
-        let found = places.binary_search_by_key(&instruction, |place| place.start.instruction);
-        found.ok().map(|index| places[index])
+    /// The statement whose marker is the operation at `index` of a function's `code`, if it is a marker.
+    pub fn at(&self, function: usize, code: &Code, index: OperationIndex) -> Option<Place> {
+        let (places, instruction) = (self.in_function(function), code.site(index).offset);
+        // A loop may share its first instruction with its body. Their markers are then neighbours.
+        let operations = (0..=index.0).rev().map(OperationIndex);
+        let markers = operations.take_while(|&index| {
+            code.operation(index) == Operation::MARKER && code.site(index).offset == instruction
+        });
+        let first = places.partition_point(|place| place.start.instruction < instruction);
+        places.get(first + markers.count().checked_sub(1)?).copied()
     }
 
     /// Where a breakpoint stops in `module`, whose places these are.
@@ -109,8 +115,11 @@ fn places_in(function: usize, code: &Function, starts: Vec<StatementStart>) -> V
         let begun = places.partition_point(|place| place.start.instruction <= from);
         let line_left = places[..begun].last().map(|place| place.start.position.line);
         let reached = places.partition_point(|place| place.start.instruction < to);
-        if let Some(reached) = places.get_mut(reached) {
-            reached.begins_line |= to <= from || line_left != Some(reached.start.position.line);
+        let next = places.get(reached).map(|place| place.start.instruction);
+        for place in
+            places[reached..].iter_mut().take_while(|place| Some(place.start.instruction) == next)
+        {
+            place.begins_line |= to <= from || line_left != Some(place.start.position.line);
         }
     }
     places

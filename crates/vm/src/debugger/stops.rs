@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use cheney_bytecode::TryKind;
 use cheney_slots::Operation;
@@ -144,8 +145,8 @@ impl Machine {
         let _ = library::flush(self);
     }
 
-    /// Runs the debugger's own `work`, which must not unwind. It has fuel and limits of its own, so
-    /// the program can't tell that it has happened, and it pops whatever it has pushed.
+    /// Runs the debugger's own `work` with fuel and limits of its own, so that the program can't tell
+    /// that it has happened. It pops whatever `work` has pushed.
     fn with_program_aside<T>(&mut self, work: impl FnOnce(&mut Machine) -> T) -> T {
         let fuel = mem::take(&mut self.fuel);
         let (halted, cancellation) = (self.halted.take(), self.cancellation.take());
@@ -153,7 +154,8 @@ impl Machine {
         self.options.max_depth = max_depth.max(self.realm.stack.calls.len() + SPARE_DEPTH);
         self.session_mut().is_program_aside = true;
 
-        let result = work(self);
+        // A host's destructor may panic, and a host that catches that must still have its limits.
+        let result = catch_unwind(AssertUnwindSafe(|| work(self)));
 
         self.session_mut().is_program_aside = false;
         self.options.max_depth = max_depth;
@@ -161,6 +163,6 @@ impl Machine {
         self.halted = halted;
         self.cancellation = cancellation;
         self.fuel = fuel;
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 }

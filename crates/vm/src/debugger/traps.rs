@@ -40,8 +40,7 @@ impl KnownModule {
 
     /// The statement that starts at an operation, if that is a marker.
     pub fn place_of(&self, at: Located) -> Option<Place> {
-        let is_marker = at.operation() == Operation::MARKER;
-        self.places.at(at.function.index, at.site().offset).filter(|_| is_marker)
+        self.places.at(at.function.index, at.slot_code(), at.index)
     }
 }
 
@@ -123,7 +122,7 @@ impl Runtime {
         let slot_code = function.code().slots.clone();
         for (index, _) in slot_code.iter().filter(|&(_, operation)| operation == Operation::MARKER)
         {
-            let place = known.places.at(function.index, slot_code.site(index).offset);
+            let place = known.places.at(function.index, &slot_code, index);
             let has_breakpoint = place.is_some_and(|place| known.breakpoints.contains_key(&place));
             function.code_mut().set_trap(index, traps_every_marker || has_breakpoint);
         }

@@ -70,6 +70,13 @@ fn a_name_picks_functions_and_methods() {
 }
 
 #[test]
+fn a_function_that_starts_with_a_loop_stops_once_for_each_call() {
+    let source = "fun f(n) { while (true) if ((n -= 1) == 0) return; } f(3);";
+    let debugged = Debugged::noting(|stop| value(stop, "n"));
+    assert_eq!(debugged.with(Breakpoint::function("f")).run(source), ["3"]);
+}
+
+#[test]
 fn breakpoints_change_while_the_program_is_stopped() {
     let debugged = Debugged::noting(|stop| {
         if let &Reason::Breakpoint(id @ BreakpointId(1)) = stop.reason() {

@@ -49,6 +49,22 @@ fn it_attaches_to_a_fork_and_to_a_restored_state() {
 }
 
 #[test]
+fn attached_before_a_state_is_read_it_stops_in_a_waiting_fiber() {
+    let (mut state, (sender, seen)) = (Vec::new(), std::sync::mpsc::channel());
+    warmed_up().save(&mut state).unwrap();
+    let restored = stressed().restore(&state[..], |vm| {
+        let control = vm.attach_debugger(move |stop: &mut Stop| {
+            sender.send(value(stop, "n")).unwrap();
+            Resume::Continue
+        });
+        control.add(at(4));
+        Ok(())
+    });
+    assert_eq!(restored.unwrap().eval::<i32>("waiting.resume()").unwrap(), 3);
+    assert_eq!(Vec::from_iter(seen.try_iter()), ["2"]);
+}
+
+#[test]
 fn a_copy_of_a_debugged_vm_runs_without_the_debugger() {
     let mut debugged = stops_in_the_next_update(warmed_up());
     let builder = Vm::builder();

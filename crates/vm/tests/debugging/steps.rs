@@ -72,6 +72,13 @@ fn a_loop_stops_at_its_heading_once_for_each_test() {
 }
 
 #[test]
+fn an_endless_loop_stops_at_its_heading_from_the_first_time() {
+    let source =
+        "var i = 0;\nwhile (true) {\n while (true)\n  break;\n if ((i += 1) == 2) break;\n}\nnil;";
+    assert_eq!(lines(source, &[StepIn]), "1 2 3 4 5 2 3 4 5 7");
+}
+
+#[test]
 fn a_step_follows_a_throw_and_a_callback() {
     let source =
         "try {\n [1].map(fun (x) {\n  throw x;\n });\n} catch (e) {\n e;\n} finally {\n nil;\n}";
