@@ -39,6 +39,18 @@ fn a_signal_runs_each_finally_and_no_catch() {
 }
 
 #[test]
+fn a_signal_ends_a_sleep() {
+    for source in [
+        "try { begin(); time.sleep(1e6); } catch { print 0; } finally { print 1; }",
+        "try { clock(); } finally { begin(); time.sleep(1e6); print 1; } print 0;",
+    ] {
+        for arguments in ["run", "run --watch"] {
+            interrupted(source, arguments, SIGINT).ends(0, &["Interrupted."]).shows("1\n");
+        }
+    }
+}
+
+#[test]
 fn a_finally_sees_the_variables_of_machine_code() {
     let source = "fun step(n) { return n + 1; }
         fun work() {

@@ -217,3 +217,22 @@ fn an_import_may_pass_from_one_granted_folder_to_another() {
         sandbox.vm("run app/main.lox --sandbox").ends(65, &[OUTSIDE]);
     }
 }
+
+#[test]
+fn what_the_sandbox_forbids_is_denied() {
+    let sandbox = Sandbox::with("print assertThrows(fun () => io.readFile(\"main.lox\")).kind;");
+    sandbox.write("data/a", "").vm("run main.lox --allow-read data").prints("denied\n");
+    sandbox.vm("run main.lox --sandbox").prints("denied\n");
+}
+
+#[test]
+fn the_scripts_path_goes_with_its_arguments() {
+    let sandbox = Sandbox::with("print os.scriptPath();");
+    sandbox.vm("main.lox").prints("main.lox\n");
+    sandbox.vm("run main.lox --sandbox").ends(70, &["needs the command line"]);
+    sandbox.vm("run main.lox --sandbox word").prints("main.lox\n");
+    sandbox.vm("-e print(os.scriptPath());").prints("nil\n");
+    sandbox.input(sandbox.read("main.lox")).vm("-").prints("nil\n");
+    sandbox.write("a_test.lox", "fun test() { assertEqual(os.scriptPath(), \"a_test.lox\"); }");
+    sandbox.vm("test a_test.lox").ends(0, &[]);
+}

@@ -471,6 +471,26 @@ fn the_arguments_and_the_clock_carry_on() {
 }
 
 #[test]
+fn the_scripts_path_carries_on() {
+    let sandbox = Sandbox::with("for (var i in range(99)) {} print os.scriptPath();");
+    sandbox.vm("run ./main.lox --fuel 10 --save s").ends(SAVED, &[]);
+    sandbox.vm("run s --fuel 10 --save s").ends(SAVED, &[]);
+    sandbox.vm("run s").prints_unsaved("./main.lox\n");
+}
+
+#[test]
+fn a_signal_saves_a_sleep_with_the_time_that_is_left() {
+    let sandbox = Sandbox::with("print 1; time.sleep(1e6); print 2;");
+    let mut child = sandbox.start("run main.lox --save s");
+    sandbox.await_file(&mut child, ".stdout");
+    signal(&child, SIGTERM);
+    sandbox.wait(child).ends(SAVED, &[]).shows("1\n");
+    // It sleeps again, which alone can use up this much fuel.
+    sandbox.vm("run s --fuel 30").ends(70, &["Out of fuel"]).shows("");
+    sandbox.vm("run s --sandbox").ends(70, &["time.sleep() needs a clock"]);
+}
+
+#[test]
 fn new_states_and_heap_snapshots_are_private() {
     let sandbox = Sandbox::with(PAYING);
     sandbox.shell("umask 0; $VM run main.lox --fuel 10 --save s; $VM heap s --snapshot h");

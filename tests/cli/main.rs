@@ -9,6 +9,8 @@ mod declarations;
 mod errors;
 #[cfg(target_os = "linux")]
 mod files;
+#[cfg(unix)]
+mod filters;
 mod formatting;
 mod grants;
 mod help;

@@ -135,3 +135,18 @@ fn a_file_does_not_hide_the_command_of_its_name() {
     sandbox.write("test/a_test.lox", "fun testA() {}");
     assert!(sandbox.vm("test").output().ends_with("1 passed, 0 failed\n"));
 }
+
+#[test]
+fn each_fork_has_the_librarys_error_classes_and_bound_methods() {
+    let source = "var early = assertThrows(fun () => io.readFile(\"absent\"));
+        var counts = #{}; var getOrAdd = counts.getOrAdd;
+        fun check(value) {
+          assertEqual(getOrAdd(1, fun () => value), value);
+          assertEqual(classOf(assertThrows(fun () => fs.size(\"absent\"))), classOf(early));
+          assert(isInstance(assertThrows(fun () => json.parse(\"\")), Error));
+        }
+        fun testFirst() { check(1); }
+        fun testSecond() { check(2); }";
+    let outcome = Sandbox::with(source).vm("test main.lox --gc-stress 1 --gc-verify");
+    assert!(outcome.ends(0, &[]).stdout.contains("2 passed"));
+}

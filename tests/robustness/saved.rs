@@ -106,12 +106,12 @@ fn a_forged_prelude_can_do_no_harm() {
            var all = {arguments};
            fun attempt(call) {{ try {{ _apply(call); }} catch {{}} }}
            for (var a in all) {{
-             for (var f in [_apply, _close, _sort, _hasIterator, _expectVerdict]) attempt([f, a]);
+             for (var f in [_apply, _close, _sort, _sorted, _hasIterator, _expectVerdict]) attempt([f, a]);
              try {{ Fiber(_apply).resume([str, a]); return \"it started a fiber\"; }} catch {{}}
              for (var b in all) {{
-               for (var f in [_sortBy, _overwrite, _join, _expectFunction]) attempt([f, a, b]);
+               for (var f in [_sortBy, _sortedBy, _extend, _overwrite, _join, _expectFunction]) attempt([f, a, b]);
                for (var end in [0, 1, 9]) attempt([_copyItems, a, 1, end, b, 1]);
-               for (var c in all) for (var f in [_replace, _splice]) attempt([f, a, b, c]);
+               for (var c in all) for (var f in [_order, _replace, _splice]) attempt([f, a, b, c]);
              }}
            }}
            attempt(List.filled(300, str));

@@ -101,10 +101,15 @@ impl Script {
         self.arguments.iter().map(text_of).collect()
     }
 
+    /// The program's path as it was given, if it is in a file and the path is text.
+    pub fn path(&self) -> Option<&str> {
+        self.file.to_str().filter(|_| self.code.is_none() && !files::is_standard_stream(&self.file))
+    }
+
     /// Returns a builder with the options and the program's arguments.
     pub fn builder(&self) -> Result<Builder> {
         // A sandbox has arguments only if the user gives it some.
-        let builder = self.options.builder()?;
+        let builder = self.path().into_iter().fold(self.options.builder()?, Builder::script_path);
         let arguments = self.arguments()?;
         Ok(if arguments.is_empty() { builder } else { builder.arguments(arguments) })
     }

@@ -111,6 +111,11 @@ pub fn release_input(vm: &Vm) -> io::Result<()> {
     vm.machine.world.release_input()
 }
 
+/// Replaces what `os.scriptPath` gives.
+pub fn set_script_path(vm: &mut Vm, path: Option<String>) {
+    vm.machine.world.set_script_path(path);
+}
+
 /// Replaces what `os.args` gives.
 pub fn set_arguments(vm: &mut Vm, arguments: Vec<String>) {
     vm.machine.world.set_arguments(arguments);

@@ -6,6 +6,7 @@ const FINISHED: &str = "vm.finished";
 const INPUT: &str = "vm.input";
 const BACKLOGS: [&str; 2] = ["vm.output", "vm.errors"];
 const ARGUMENTS: &str = "vm.arguments";
+const SCRIPT_PATH: &str = "vm.script";
 const CLOCK: &str = "vm.clock";
 
 /// What one run of a job hands to the next.
@@ -19,6 +20,8 @@ pub struct Extras {
     pub backlogs: [Vec<u8>; 2],
     /// The program's arguments.
     pub arguments: Vec<String>,
+    /// The path by which the job's first run named the program.
+    pub script_path: Option<String>,
     /// What `clock` gave when the job was saved.
     pub clock: f64,
 }
@@ -32,6 +35,7 @@ impl Extras {
             input: take(vm, INPUT)?.map(|Bytes(bytes)| bytes),
             backlogs: [output?.unwrap_or_default().0, errors?.unwrap_or_default().0],
             arguments: take(vm, ARGUMENTS)?.unwrap_or_default(),
+            script_path: take(vm, SCRIPT_PATH)?,
             clock: take(vm, CLOCK)?.unwrap_or_default(),
         })
     }
@@ -44,6 +48,7 @@ impl Extras {
             keep(vm, name, (!backlog.is_empty()).then_some(Bytes(backlog)))?;
         }
         keep(vm, ARGUMENTS, (!self.arguments.is_empty()).then_some(self.arguments))?;
+        keep(vm, SCRIPT_PATH, self.script_path)?;
         keep(vm, CLOCK, (self.clock > 0.0).then_some(self.clock))
     }
 }

@@ -40,6 +40,7 @@ struct Job {
     vm: Vm,
     progress: Progress,
     arguments: Vec<String>,
+    script_path: Option<String>,
     /// What the last run could not write to standard output, and to standard error.
     backlogs: [Vec<u8>; 2],
 }
@@ -126,6 +127,7 @@ impl Job {
         let refuse = |why: &dyn std::fmt::Display| {
             failure(&anyhow!("can't run {name}: {why}"), report::BAD_PROGRAM)
         };
+        let is_resumed = matches!(input, Input::State(_));
         let mut vm = match input {
             Input::Program(loaded) => {
                 let mut vm = builder.build()?;
@@ -161,8 +163,11 @@ impl Job {
             arguments = extras.arguments;
             inspect::set_arguments(&mut vm, arguments.clone());
         }
+        let script_path =
+            if is_resumed { extras.script_path } else { script.path().map(Into::into) };
+        inspect::set_script_path(&mut vm, script_path.clone());
         inspect::advance_clock(&mut vm, extras.clock);
-        Ok(Job { vm, progress, arguments, backlogs: extras.backlogs })
+        Ok(Job { vm, progress, arguments, script_path, backlogs: extras.backlogs })
     }
 
     /// Runs until the job ends, its fuel is used, a signal comes or its output can't be written.
@@ -234,6 +239,7 @@ impl Job {
                 let input = inspect::input_bookmark(&self.vm, is_input_drained(&self.vm));
                 extras.input = input.context("can't read standard input")?;
                 extras.arguments = mem::take(&mut self.arguments);
+                extras.script_path = self.script_path.take();
                 extras.clock = inspect::read_clock(&mut self.vm).unwrap_or(0.0);
                 &mut self.vm
             }

@@ -106,7 +106,7 @@ impl Test {
             let output = Capture::default();
             let outcome = match hidden {
                 Some(hidden) => Err(anyhow!(hidden.message(test))),
-                None => self.run_test(&snapshot, test, &output),
+                None => self.run_test(file, &snapshot, test, &output),
             };
             tally.record(&format!("{name} {test}"), outcome, &output);
         }
@@ -115,15 +115,21 @@ impl Test {
     /// Runs a file's top level, and returns a snapshot of the VM, with the tests in it.
     fn set_up(&self, file: &Path, output: &Capture) -> Result<(Snapshot, Tests)> {
         let loaded = self.options.load(file)?;
-        let mut vm = run::start(captured(self.options.builder()?, output))?;
+        let mut vm = run::start(for_test(self.options.builder()?, file, output))?;
         vm.run(&loaded.program)?;
         let mut tests = functions::tests(&loaded.program, &mut vm);
         tests.retain(|name, _| name.contains(&self.filter));
         Ok((vm.snapshot().context("can't copy the VM for each test")?, tests))
     }
 
-    fn run_test(&self, snapshot: &Snapshot, name: &str, output: &Capture) -> Result<()> {
-        let mut vm = captured(self.options.builder_for_fork()?, output).fork(snapshot)?;
+    fn run_test(
+        &self,
+        file: &Path,
+        snapshot: &Snapshot,
+        name: &str,
+        output: &Capture,
+    ) -> Result<()> {
+        let mut vm = for_test(self.options.builder_for_fork()?, file, output).fork(snapshot)?;
         signals::interrupt_on_signal(&vm);
         let test = vm.global(name)?;
         Ok(vm.call::<Value>(&test, ()).map(drop)?)
@@ -131,7 +137,8 @@ impl Test {
 }
 
 /// Sends a VM's output to `output`, and gives it empty input so that a test never waits for any.
-fn captured(builder: Builder, output: &Capture) -> Builder {
+fn for_test(builder: Builder, file: &Path, output: &Capture) -> Builder {
+    let builder = file.to_str().into_iter().fold(builder, Builder::script_path);
     builder.input(io::empty()).output(output.clone()).error_output(output.clone())
 }
 

@@ -132,7 +132,8 @@ impl Builder {
         self.grant(|grants| grants.input = Some(Box::new(Guarded::new(input))))
     }
 
-    /// Supplies `clock`, in seconds. If the closure panics, the script gets `nan`.
+    /// Supplies `clock`, in seconds, and allows `time.sleep`. If the closure panics, the script gets
+    /// `nan`.
     pub fn clock(self, clock: impl FnMut() -> f64 + Send + 'static) -> Builder {
         let mut clock = Guarded::new(clock);
         let guarded = move || catch_panic(&mut *clock).unwrap_or(f64::NAN);
@@ -148,6 +149,12 @@ impl Builder {
     /// Supplies `os.args`.
     pub fn arguments(self, arguments: impl IntoIterator<Item = String>) -> Builder {
         self.grant(|grants| grants.arguments = Some(arguments.into_iter().collect()))
+    }
+
+    /// Supplies `os.scriptPath`, which is otherwise `nil`. Scripts can call it only if they have
+    /// [`arguments`](Builder::arguments).
+    pub fn script_path(self, path: impl Into<String>) -> Builder {
+        self.grant(|grants| grants.script_path = Some(path.into()))
     }
 
     /// Lets `io` and `fs` read, write, list, rename and remove any file that the process can.

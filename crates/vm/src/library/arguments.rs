@@ -37,6 +37,12 @@ impl Machine {
         self.complaint(arguments, &format!("needs {what}, which the host has not granted"))
     }
 
+    /// Like [`Machine::not_granted`], for files or a stream. It is an `IoError`.
+    #[cold]
+    pub(super) fn io_not_granted(&self, arguments: Arguments, what: &str) -> Fault {
+        self.not_granted(arguments, what).of_kind(super::failure::DENIED)
+    }
+
     #[inline]
     pub(super) fn number_argument(&self, arguments: Arguments, index: usize) -> Result<f64> {
         self.number_where(arguments, index, "a number", |_| true)

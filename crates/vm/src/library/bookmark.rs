@@ -106,6 +106,11 @@ pub(super) fn place_in_file(feed: &Feed) -> Option<(&Arc<PlainFile>, u64)> {
     Some((file, offset - feed.buffer().len() as u64))
 }
 
+/// How many bytes a feed can give before it may have to wait. A plain file never waits.
+pub(super) fn bytes_before_wait(feed: &Feed) -> Option<usize> {
+    (!matches!(feed.get_ref(), Source::File(..))).then_some(feed.buffer().len())
+}
+
 #[derive(Clone)]
 pub(super) struct Bookmark {
     /// The file and the offset in it. A stream has none.

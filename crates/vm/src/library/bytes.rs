@@ -201,9 +201,8 @@ fn decode(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
                 Progress::Ended => return scratch.finish(machine),
                 Progress::Undecodable(reason) => {
                     let advice = "An encoding can be named, as in decode(\"latin1\").";
-                    return Err(Fault::runtime(format!(
-                        "Can't decode the data: {reason}. {advice}"
-                    )));
+                    let message = format!("Can't decode the data: {reason}. {advice}");
+                    return Err(Fault::runtime(message).of_kind(super::failure::ENCODING));
                 }
             }
             decoding.consume(decoding.ready().len());

@@ -178,6 +178,26 @@ impl Decoding {
             || !(self.is_at_line_start || self.has_ended)
     }
 
+    /// Whether the source's next bytes start a line of UTF-8, and nothing comes before them. Such a
+    /// line needs no decoder, once the place for a byte order mark has been passed.
+    #[inline]
+    pub fn is_between_utf8_lines(&self) -> bool {
+        self.is_at_line_start
+            && self.used == self.text.len()
+            && self.held.is_empty()
+            && self.unread.is_empty()
+            && self.flaw.is_none()
+            && !self.has_ended
+            && self.offset > TAIL_BYTES as u64
+            && self.decoder.encoding() == UTF_8
+    }
+
+    /// Counts the bytes of a whole line that was taken from the source without the decoder.
+    #[inline]
+    pub fn skip_line(&mut self, bytes: usize) {
+        self.offset += bytes as u64;
+    }
+
     pub fn consume(&mut self, bytes: usize) {
         self.used += bytes;
     }

@@ -7,14 +7,15 @@ use cheney_bytecode::Verified;
 #[cfg(feature = "regex")]
 use super::regex;
 use super::{
-    bigint, bits, bytes, concat, equal, fs, gc, general, inspect, io, json, lines, list, map, math,
-    number, os, output, reflect, show, sort, string,
+    bigint, bits, bytes, concat, equal, failure, fs, gc, general, inspect, io, json, lines, list,
+    map, math, number, os, output, reflect, show, sort, sort_lists, string,
 };
 use crate::runtime::{Definition, Library, Type};
 
 pub(crate) static LIBRARY: Library = Library {
     globals: &[
         general::GLOBALS,
+        failure::GLOBALS,
         number::GLOBALS,
         string::GLOBALS,
         list::GLOBALS,
@@ -40,6 +41,7 @@ pub(crate) static LIBRARY: Library = Library {
         general::PRIVATE,
         list::PRIVATE,
         sort::PRIVATE,
+        sort_lists::PRIVATE,
         #[cfg(feature = "regex")]
         regex::PRIVATE,
     ],

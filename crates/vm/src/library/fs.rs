@@ -89,7 +89,9 @@ fn size(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     match place.root.look(&place.path).map_err(|error| place.failure(error))? {
         Kind::File { size } => Ok(machine.number(size as f64)),
         Kind::Other => Ok(machine.number(0.0)),
-        Kind::Folder => Err(place.failure("it is a folder")),
+        Kind::Folder => {
+            Err(place.failure(io::Error::new(ErrorKind::IsADirectory, "it is a folder")))
+        }
     }
 }
 
@@ -100,12 +102,14 @@ fn list(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     for name in entries {
         machine.spend(NAME_FUEL)?;
         let name = name.map_err(|error| place.failure(error))?.into_string();
-        let name =
-            name.map_err(|name| place.failure(format!("the name {name:?} is not valid Unicode")))?;
+        let name = name.map_err(|name| {
+            let why = format!("the name {name:?} is not valid Unicode");
+            place.failure(io::Error::new(ErrorKind::InvalidData, why))
+        })?;
         let name = machine.text(&name)?;
         machine.move_to_list(names, name)?;
     }
-    sort_by_keys(machine, names, names, Keys::Strings)?;
+    sort_by_keys(machine, arguments, names, names, Keys::Strings)?;
     Ok(names)
 }
 
@@ -136,7 +140,7 @@ fn rename(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let from = Place::from_argument(machine, arguments, 0, "rename", Access::WriteEntry)?;
     let to = Place::from_argument(machine, arguments, 1, "write", Access::WriteEntry)?;
     from.root.rename(&from.path, &to.root, &to.path).map_err(|error| {
-        Fault::runtime(format!("Can't rename '{}' to '{}': {error}.", from.name, to.name))
+        Fault::io(&format!("Can't rename '{}' to '{}'", from.name, to.name), &error)
     })?;
     Ok(machine.nil())
 }

@@ -18,6 +18,8 @@ builtins! {
         range(startOrEnd [, end, step]) -> Range, Pure, Range = Native(range);
         /// Raises an error if ok is false or nil.
         assert(ok [, message]) -> Nil, Validates = Native(assert);
+        /// Gives what action() throws, and raises an error if it throws nothing.
+        assertThrows(action) -> Any, Calls = Prelude;
         /// Gives an error to throw, with the fields message and trace.
         Error(message) -> Instance, Pure = Prelude;
         /// Gives a fiber that will call a function.

@@ -9,6 +9,8 @@ use cheney_files::{Likeness, Pipe, PipeMark, Remainder};
 use super::World;
 use super::bookmark::{Bookmark, Feed, Fields, Source, place_in_file, wrong_file};
 use super::decoding::Decoding;
+use super::scratch::PAYMENT_BYTES;
+use crate::runtime::{Result, Runtime, Slot};
 
 /// What a host may give as standard input.
 pub(crate) trait Input: BufRead + Send + Any {}
@@ -104,7 +106,29 @@ impl World {
         }
     }
 
-    fn feed(&self) -> Option<&Feed> {
+    /// The fast path of `io.readLine`, for a short line of UTF-8 that the attached input's buffer
+    /// holds whole. It pushes the line, or gives `None` and changes nothing.
+    #[inline]
+    pub(super) fn take_buffered_line(&mut self, runtime: &mut Runtime) -> Option<Result<Slot>> {
+        let decoding = self.decoding.as_deref_mut().filter(|it| it.is_between_utf8_lines())?;
+        let input: &mut dyn Any = self.grants.input.as_deref_mut()?;
+        let feed: &mut Feed = input.downcast_mut()?;
+        let bytes = feed.buffer();
+        let length = memchr::memchr2(b'\n', b'\r', bytes).filter(|&it| it < PAYMENT_BYTES)?;
+        let taken = match bytes[length..] {
+            [b'\n', ..] => length + 1,
+            [b'\r', b'\n', ..] => length + 2,
+            _ => return None,
+        };
+        let line = runtime.text(str::from_utf8(&bytes[..length]).ok()?);
+        if line.is_ok() {
+            feed.consume(taken);
+            decoding.skip_line(taken);
+        }
+        Some(line)
+    }
+
+    pub(super) fn feed(&self) -> Option<&Feed> {
         let input: &dyn Any = self.grants.input.as_deref()?;
         input.downcast_ref()
     }

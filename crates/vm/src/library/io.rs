@@ -5,6 +5,7 @@ use std::path::Path;
 
 use cheney_files::{self as files, Access, Mode, Root};
 
+use super::bookmark::bytes_before_wait;
 use super::decoding::{Decoding, encoding_argument};
 use super::path::Place;
 use super::reader::{Pausing, Reader};
@@ -50,15 +51,19 @@ builtins! {
 /// How much of a file is asked for at once.
 pub(super) const BUFFER_BYTES: usize = 32 << 10;
 
-/// Lends standard input to a function, once any prompt has been shown.
+/// Lends standard input to a function. Any prompt is shown before a read waits.
 fn read_input(
     machine: &mut Machine,
     arguments: Arguments,
     read: fn(&mut Reader, &mut Machine) -> Result<Slot>,
 ) -> Result<Slot> {
-    flush(machine)?;
+    let until_flush = machine.world.feed().and_then(bytes_before_wait);
+    // Nothing tells whether a host's reader would wait.
+    if machine.world.feed().is_none() {
+        flush(machine)?;
+    }
     let source = machine.world.grants.input.take();
-    let mut source = source.ok_or_else(|| machine.not_granted(arguments, "standard input"))?;
+    let mut source = source.ok_or_else(|| machine.io_not_granted(arguments, "standard input"))?;
     let mut decoding = machine.world.decoding.take().unwrap_or_default();
     let advise = |fault: &mut Fault| {
         let hint = "An encoding can be named, as in io.readBytes().decode(\"latin1\").";
@@ -71,6 +76,7 @@ fn read_input(
         advise,
         is_shared: true,
         pausing: Pausing::Allowed,
+        until_flush,
     };
     let result = read(&mut reader, machine);
     let has_paused = reader.pausing == Pausing::Happened;
@@ -78,13 +84,16 @@ fn read_input(
     machine.world.decoding = Some(decoding);
     if has_paused {
         machine.pop_to(arguments.this() + 1);
-        return machine.call_again(arguments);
+        return machine.call_again(arguments, None);
     }
     result
 }
 
 fn read_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    read_input(machine, arguments, |reader, machine| reader.line(machine))
+    match machine.world.take_buffered_line(&mut machine.runtime) {
+        Some(line) => line,
+        None => read_input(machine, arguments, |reader, machine| reader.line(machine)),
+    }
 }
 
 fn read_all(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
@@ -112,7 +121,8 @@ fn read_path(
         fault.hint = Some(hint.to_owned());
     };
     let pausing = Pausing::Refused;
-    let mut reader = Reader { name, source, decoding, advise, is_shared: false, pausing };
+    let mut reader =
+        Reader { name, source, decoding, advise, is_shared: false, pausing, until_flush: None };
     read(&mut reader, machine, usize::try_from(size).unwrap_or(usize::MAX))
 }
 

@@ -8,7 +8,7 @@ use std::{io, iter};
 
 use cheney_files::{Access, Fingerprint, HEAD_BYTES, Kind, Likeness, Mode};
 
-use super::bookmark::{Bookmark, Feed, Fields, Source, write_field};
+use super::bookmark::{Bookmark, Feed, Fields, Source, bytes_before_wait, write_field};
 use super::decoding::{Decoding, encoding_argument};
 use super::io::BUFFER_BYTES;
 use super::path::{PATH_FUEL, Place};
@@ -138,8 +138,10 @@ fn next_line(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     };
     let Reading { names, feed: source, decoding } = &mut *open;
     let is_unproven = source.get_ref().is_unproven();
+    let until_flush = bytes_before_wait(source);
     let (name, pausing) = (&names.quoted, Pausing::Allowed);
-    let mut reader = Reader { name, source, decoding, advise, is_shared: false, pausing };
+    let mut reader =
+        Reader { name, source, decoding, advise, is_shared: false, pausing, until_flush };
     // What was read ahead must not be used if the rest will be refused.
     let proof = if is_unproven { reader.await_source(machine) } else { Ok(0) };
     let line = proof.and_then(|_| reader.line(machine));

@@ -76,14 +76,34 @@ builtins! {
         sort([less]) -> Nil, Calls = PreludeMethod("ListMethods");
         /// Sorts in place by each key(item), keeping equal items in their order.
         sortBy(key) -> Nil, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of the items, sorted.
+        sorted([less]) -> List, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of the items, sorted by each key(item).
+        sortedBy(key) -> List, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of the items, last first.
+        reversed() -> List, Pure = Native(reversed);
+        /// Gives the first item with the least key(item).
+        minBy(key) -> Any, Calls = PreludeMethod("ListMethods");
+        /// Gives the first item with the greatest key(item).
+        maxBy(key) -> Any, Calls = PreludeMethod("ListMethods");
+        /// Gives a map from each key(item) to a list of the items that have it.
+        groupBy(key) -> Map, Calls = PreludeMethod("ListMethods");
+        /// Gives a new list of the items of each transform(item).
+        flatMap(transform) -> List, Calls = PreludeMethod("ListMethods");
+        /// Adds the items of a list or another sequence to the end.
+        extend(sequence) -> Nil, Calls = PreludeMethod("ListMethods");
     }
 
     pub(super) static PRIVATE {
-        /// Raises the error of a list's method unless a value can be called.
+        /// Raises the error of a list's method, or of any named with its (), unless a value can be called.
         _expectFunction(value, method) as "list.expectFunction" -> Nil, Validates, ExpectFunction =
             Native(expect_function);
         /// Joins a list, or gives nil if an item has a toString(), which only the prelude can call.
         _join(list, separator) as "list.join" -> String | Nil, Pure = Native(join);
+        /// Adds items to the end of a list, or gives false if they are not a list themselves.
+        _extend(list, items) as "list.extend" -> Bool, Mutates = Native(extend);
+        /// Gives the first item whose key is least, for a sign of 1, or greatest, for -1.
+        _extremeBy(items, key, sign, method) -> Any, Calls = Prelude;
     }
 }
 
@@ -247,6 +267,22 @@ fn reverse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.nil())
 }
 
+fn reversed(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let copy = machine.copy_items(arguments.this(), 0..length(machine, arguments))?;
+    machine.list_reverse(copy);
+    Ok(copy)
+}
+
+fn extend(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    machine.list_argument(arguments, 0)?;
+    let count = machine.get(arguments.at(1)).as_list().map(|items| items.len());
+    if let Some(count) = count {
+        machine.spend_on_values(count)?;
+        machine.list_extend(arguments.at(0), arguments.at(1), 0..count)?;
+    }
+    Ok(machine.boolean(count.is_some()))
+}
+
 fn sum(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.runtime.spend_on_values(length(machine, arguments))?;
     let mut items = machine.list_at(arguments.this()).iter();
@@ -264,7 +300,10 @@ fn extreme(machine: &mut Machine, arguments: Arguments, better: Ordering) -> Res
         return Err(machine.complaint(arguments, "expects a list that is not empty"));
     }
     machine.spend_on_values(length)?;
-    Keys::of(machine, arguments, list)?;
+    if Keys::of(machine, arguments, list)? == Keys::Lists {
+        let fault = machine.complaint(arguments, "expects all numbers or all strings, not a list");
+        return Err(fault.hinting("minBy and maxBy take lists as keys."));
+    }
     let best = machine.push_item(list, 0);
     for index in 1..length {
         let item = machine.push_item(list, index);
@@ -283,7 +322,8 @@ fn expect_function(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     }
     let method = machine.text_argument(arguments, 1)?.as_str();
     let got = machine.get(arguments.at(0)).described();
-    Err(Fault::runtime(format!("list.{method}() expects a function, not {got}.")))
+    let callee = if method.ends_with("()") { method } else { &format!("list.{method}()") };
+    Err(Fault::runtime(format!("{callee} expects a function, not {got}.")))
 }
 
 fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

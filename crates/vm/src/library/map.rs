@@ -22,6 +22,12 @@ builtins! {
         /// Gives a new list of the values, in the order of insertion.
         values() -> List, Pure =
             Native(|machine, arguments| column(machine, arguments, |(_, value)| value));
+        /// Gives a new list of a [key, value] pair for each entry.
+        entries() -> List, Pure = Native(entries);
+        /// Gives a new map with the same keys and values.
+        copy() -> Map, Pure = Native(copy);
+        /// Gives the key's value, after storing make() if the key is not there.
+        getOrAdd(key, make) -> Any, Calls = PreludeMethod("MapMethods");
     }
 }
 
@@ -46,6 +52,41 @@ fn remove(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
 fn clear(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.map_clear(arguments.this());
     Ok(machine.nil())
+}
+
+fn entries(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let list = machine.runtime.list(machine.map_at(arguments.this()).len())?;
+    for_each_entry(machine, arguments.this(), |machine, key, _| {
+        let pair = machine.list_of_slots(key)?;
+        machine.list_push(list, pair)
+    })?;
+    Ok(list)
+}
+
+fn copy(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let copy = machine.runtime.map(machine.map_at(arguments.this()).len())?;
+    for_each_entry(machine, arguments.this(), |machine, key, value| {
+        machine.map_set(copy, key, value)
+    })?;
+    Ok(copy)
+}
+
+/// Calls `action` with each key and value in the two topmost slots, for a unit of fuel each.
+fn for_each_entry(
+    machine: &mut Machine,
+    map: Slot,
+    action: impl Fn(&mut Machine, Slot, Slot) -> Result<()>,
+) -> Result<()> {
+    let positions = machine.map_at(map).positions();
+    machine.spend_on_values(positions.len())?;
+    for position in positions {
+        let Some((key, value)) = machine.map_at(map).entry(position) else { continue };
+        let (key, value) = (key.push(), value.push());
+        machine.spend(1)?;
+        action(machine, key, value)?;
+        machine.pop_to(key);
+    }
+    Ok(())
 }
 
 /// Pushes a list of one side of each entry.

@@ -20,6 +20,8 @@ builtins! {
     static MEMBERS {
         /// Gives a list of the arguments after the script's name.
         args() -> List, Io = Native(args);
+        /// Gives the path by which the script was run, or nil if it is in no file.
+        scriptPath() -> String | Nil, Io = Native(script_path);
         /// Gives an environment variable, or nil.
         env(name) -> String | Nil, Io = Native(variable);
     }
@@ -73,6 +75,15 @@ fn args(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(list)
 }
 
+fn script_path(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let grants = &machine.world.grants;
+    match (&grants.arguments, &grants.script_path) {
+        (None, _) => Err(machine.not_granted(arguments, "the command line")),
+        (_, Some(path)) => machine.runtime.text(path),
+        (_, None) => Ok(machine.nil()),
+    }
+}
+
 fn variable(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if !machine.world.grants.allow_environment {
         return Err(machine.not_granted(arguments, "the environment"));
@@ -83,6 +94,7 @@ fn variable(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         Err(VarError::NotPresent) => Ok(machine.nil()),
         Err(VarError::NotUnicode(_)) => Err(Fault::runtime(format!(
             "Can't read the variable '{name}': it is not valid Unicode."
-        ))),
+        ))
+        .of_kind(super::failure::ENCODING)),
     }
 }

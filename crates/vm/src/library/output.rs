@@ -30,7 +30,7 @@ pub(crate) fn flush(machine: &mut Machine) -> Result<()> {
 /// `io.write(value)`.
 pub(super) fn write(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.world.grants.output.is_none() {
-        return Err(machine.not_granted(arguments, "standard output"));
+        return Err(machine.io_not_granted(arguments, "standard output"));
     }
     match machine.get(arguments.at(0)).as_bytes() {
         Some(_) => send_bytes(machine, arguments.at(0))?,
@@ -51,7 +51,7 @@ fn send_bytes(machine: &mut Machine, bytes: Slot) -> Result<()> {
 
 pub(super) fn print_error(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if machine.world.grants.error_output.is_none() {
-        return Err(machine.not_granted(arguments, "standard error"));
+        return Err(machine.io_not_granted(arguments, "standard error"));
     }
     flush(machine)?;
     send(machine, ERROR_OUTPUT, arguments.at(0), "\n")?;

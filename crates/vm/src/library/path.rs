@@ -1,6 +1,5 @@
 //! The paths that scripts give to `io` and `fs`.
 
-use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -35,14 +34,15 @@ impl Place {
         access: Access,
     ) -> Result<Place> {
         if !machine.world.grants.files.reach_any_file() {
-            return Err(machine.not_granted(arguments, "access to files"));
+            return Err(machine.io_not_granted(arguments, "access to files"));
         }
         machine.spend(PATH_FUEL)?;
         // The file may be the terminal, so what has been printed goes out first.
         flush(machine)?;
         let name = name_argument(machine, arguments, index)?;
         if name.contains('\0') {
-            return Err(failure(verb, &name, "file name contained an unexpected NUL byte"));
+            let why = "file name contained an unexpected NUL byte";
+            return Err(failure(verb, &name, io::Error::new(io::ErrorKind::InvalidFilename, why)));
         }
         let reached = machine.world.grants.files.reach(name.as_ref(), access);
         let (root, path) = reached.map_err(|error| failure(verb, &name, error))?;
@@ -50,7 +50,7 @@ impl Place {
     }
 
     #[cold]
-    pub fn failure(&self, reason: impl Display) -> Fault {
+    pub fn failure(&self, reason: io::Error) -> Fault {
         failure(self.verb, &self.name, reason)
     }
 
@@ -76,8 +76,8 @@ impl Place {
     }
 }
 
-fn failure(verb: &str, name: &str, reason: impl Display) -> Fault {
-    Fault::runtime(format!("Can't {verb} '{name}': {reason}."))
+fn failure(verb: &str, name: &str, reason: io::Error) -> Fault {
+    Fault::io(&format!("Can't {verb} '{name}'"), &reason)
 }
 
 fn is_out_of_files(error: &io::Error) -> bool {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use super::decoding::{Decoding, Progress};
+use super::flush;
 use super::scratch::{PAYMENT_BYTES, Scratch, with_scratch};
 use super::string_search::line_end;
 use crate::machine::Machine;
@@ -21,6 +22,9 @@ pub(super) struct Reader<'a> {
     /// taken.
     pub is_shared: bool,
     pub pausing: Pausing,
+    /// How many more bytes the source has at hand. When they are used up a read may wait, so the
+    /// output is flushed first. It is `None` if no flush is due.
+    pub until_flush: Option<usize>,
 }
 
 /// What a read does if its task is asked to pause.
@@ -42,12 +46,15 @@ struct Interruptible<'a> {
     source: &'a mut dyn BufRead,
     machine: &'a Machine,
     can_pause: bool,
+    /// At 0, a read fails in the same way, so that the reader can flush the output.
+    until_flush: &'a mut Option<usize>,
 }
 
 impl BufRead for Interruptible<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let fuel = &self.machine.fuel;
-        if fuel.signals.is_raised() || (self.can_pause && fuel.is_pause_requested()) {
+        let is_stopping = fuel.signals.is_raised() || (self.can_pause && fuel.is_pause_requested());
+        if is_stopping || *self.until_flush == Some(0) {
             return Err(ErrorKind::Interrupted.into());
         }
         match self.source.fill_buf() {
@@ -57,6 +64,7 @@ impl BufRead for Interruptible<'_> {
     }
 
     fn consume(&mut self, count: usize) {
+        *self.until_flush = self.until_flush.map(|bytes| bytes.saturating_sub(count));
         self.source.consume(count);
     }
 }
@@ -80,13 +88,13 @@ pub(super) fn read_failure(machine: &mut Machine, name: &str, error: &io::Error)
     machine.halt(fault)
 }
 
-fn unreadable(name: &str, reason: impl std::fmt::Display) -> Fault {
-    Fault::runtime(format!("Can't read {name}: {reason}."))
+fn unreadable(name: &str, error: &io::Error) -> Fault {
+    Fault::io(&format!("Can't read {name}"), error)
 }
 
 impl Reader<'_> {
     fn undecodable(&self, reason: String) -> Fault {
-        let mut fault = unreadable(self.name, reason);
+        let mut fault = unreadable(self.name, &io::Error::new(ErrorKind::InvalidData, reason));
         (self.advise)(&mut fault);
         fault
     }
@@ -96,6 +104,9 @@ impl Reader<'_> {
     fn recover(&mut self, machine: &mut Machine, error: &io::Error) -> Result<()> {
         if error.kind() != ErrorKind::Interrupted {
             return Err(read_failure(machine, self.name, error));
+        }
+        if self.until_flush.take_if(|bytes| *bytes == 0).is_some() {
+            flush(machine)?;
         }
         machine.poll_interrupt()?;
         if self.pausing == Pausing::Allowed && machine.fuel.is_pause_requested() {
@@ -109,7 +120,12 @@ impl Reader<'_> {
     fn advance(&mut self, machine: &mut Machine, by_line: bool) -> Result<Progress> {
         loop {
             let can_pause = self.pausing == Pausing::Allowed;
-            let source = &mut Interruptible { source: self.source, machine, can_pause };
+            let source = &mut Interruptible {
+                source: self.source,
+                machine,
+                can_pause,
+                until_flush: &mut self.until_flush,
+            };
             match self.decoding.advance(source, by_line && self.is_shared) {
                 Ok(progress) => return Ok(progress),
                 Err(error) => self.recover(machine, &error)?,
@@ -121,7 +137,12 @@ impl Reader<'_> {
     pub fn await_source(&mut self, machine: &mut Machine) -> Result<usize> {
         loop {
             let can_pause = self.pausing == Pausing::Allowed;
-            let mut source = Interruptible { source: self.source, machine, can_pause };
+            let mut source = Interruptible {
+                source: self.source,
+                machine,
+                can_pause,
+                until_flush: &mut self.until_flush,
+            };
             match source.fill_buf().map(<[u8]>::len) {
                 Ok(length) => return Ok(length),
                 Err(error) => self.recover(machine, &error)?,
@@ -132,7 +153,8 @@ impl Reader<'_> {
     /// Whether a read has failed only because the program is stopping. What it had gathered must
     /// then be put back, for a later run or a `finally` block to read.
     fn is_stopping(&self, fault: &Fault) -> bool {
-        self.pausing == Pausing::Happened || fault.cause == Cause::Interrupted
+        self.pausing == Pausing::Happened
+            || matches!(fault.cause, Cause::Interrupted | Cause::Output)
     }
 
     /// Takes the LF of a CRLF, if that is what comes next.
@@ -289,6 +311,7 @@ impl Reader<'_> {
             // The piece is in the source's buffer, so this doesn't wait.
             machine.bytes_append(bytes, self.source.fill_buf().unwrap_or_default())?;
             self.source.consume(length);
+            self.until_flush = self.until_flush.map(|bytes| bytes.saturating_sub(length));
         }
     }
 }

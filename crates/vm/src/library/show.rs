@@ -2,7 +2,7 @@
 
 use super::number::{Digits, number_text};
 use super::scratch::{Scratch, with_scratch};
-use super::walk::{Container, Event, walk};
+use super::walk::{Container, Event, Instances, walk};
 use crate::machine::Machine;
 use crate::runtime::{Range, Result, Slot, Val, View};
 
@@ -48,7 +48,7 @@ pub(super) fn write_value(machine: &mut Machine, scratch: &mut Scratch, value: S
     } else if shown.as_text().is_some() {
         scratch.copy(machine, value)
     } else if Container::of(shown).is_some() {
-        walk(machine, scratch, value, write_event)
+        walk(machine, scratch, value, Instances::Leaves, write_event)
     } else {
         write_leaf(machine, scratch, value)
     }
@@ -58,14 +58,15 @@ fn write_event(machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Re
     let text = match event {
         Event::Leaf(value) => return write_leaf(machine, scratch, value),
         Event::Cycle(Container::List) => "[...]",
-        Event::Cycle(Container::Map) => "#{...}",
+        Event::Cycle(_) => "#{...}",
         Event::Open { container: Container::List, .. } => "[",
-        Event::Open { container: Container::Map, .. } => "#{",
+        Event::Open { .. } => "#{",
         Event::Item { is_first: true, .. } => "",
         Event::Item { is_first: false, .. } => ", ",
         Event::Colon => ": ",
         Event::Close { container: Container::List, .. } => "]",
-        Event::Close { container: Container::Map, .. } => "}",
+        Event::Close { .. } => "}",
+        Event::Field { .. } => unreachable!("print doesn't enter instances"),
     };
     scratch.write(machine, text)
 }
@@ -139,6 +140,9 @@ pub(super) struct Escapes {
     pub after: &'static str,
 }
 
+/// The most bytes that escaping makes of one.
+pub(super) const LONGEST_ESCAPE: usize = 6;
+
 pub(super) const SHOWN_ESCAPES: Escapes = Escapes { before: "\\u{", after: "}" };
 
 /// Adds the string in a slot to the scratch text, in quotes and with escapes.
@@ -149,7 +153,6 @@ pub(super) fn write_quoted(
     escapes: &Escapes,
 ) -> Result<()> {
     const PIECE_BYTES: usize = 256;
-    const LONGEST_ESCAPE: usize = 6;
 
     scratch.write(machine, "\"")?;
     let (mut start, length) = (0, machine.text_at(text).size().bytes);

@@ -1,8 +1,10 @@
-//! Sorting numbers or strings by their own order, and the natives that the prelude's sort needs.
+//! Sorting numbers, strings or lists by their own order, and the natives that the prelude's sort needs.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::scratch::with_scratch;
+use super::sort_lists::ListSort;
 use super::table::builtins;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, Val};
@@ -13,6 +15,10 @@ builtins! {
         _sort(list) as "list.sort" -> Bool | Nil, Mutates = Native(sort);
         /// Sorts a list by another list of its keys.
         _sortBy(keys, list) as "list.sortBy" -> Bool | Nil, Mutates = Native(sort);
+        /// The same as _sort, for sorted().
+        _sorted(list) as "list.sorted" -> Bool | Nil, Mutates = Native(sort);
+        /// The same as _sortBy, for sortedBy().
+        _sortedBy(keys, list) as "list.sortedBy" -> Bool | Nil, Mutates = Native(sort);
         /// Passes on a comparator's answer, unless that is a number.
         _expectVerdict(answer) -> Any, Validates = Native(expect_verdict);
         /// Puts items at the start of a list, whatever its length is by now.
@@ -32,10 +38,10 @@ const PIECE: usize = 1 << 16;
 
 /// An item's index, with an integer that orders the item without reading the heap.
 #[derive(Clone, Copy)]
-struct Key {
+pub(super) struct Key {
     /// All of a number, the number nearest to a bigint, or the first bytes of a string.
-    prefix: u64,
-    index: usize,
+    pub prefix: u64,
+    pub index: usize,
 }
 
 /// The kind of the items in a list that can be sorted.
@@ -46,6 +52,8 @@ pub(super) enum Keys {
     /// Bigints, and perhaps numbers too.
     BigInts,
     Strings,
+    /// Lists, whose items are checked as they are compared.
+    Lists,
 }
 
 /// The body of both `_sort(list)` and `_sortBy(keys, list)`.
@@ -63,18 +71,19 @@ fn sort(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let kind = Keys::of(machine, arguments, keys).map_err(|mut fault| {
         let hint = match list {
             None => "To sort by another order, pass one: sort(fun (a, b) => ...).",
-            Some(_) => "To sort by two keys, sort by the lesser one first.",
+            Some(_) => "A key may also be a list of those, to sort by several.",
         };
         fault.hint = Some(hint.to_owned());
         fault
     })?;
-    sort_by_keys(machine, list.unwrap_or(keys), keys, kind)?;
+    sort_by_keys(machine, arguments, list.unwrap_or(keys), keys, kind)?;
     Ok(machine.nil())
 }
 
 /// Sorts `items` by the keys in `list`, which has one for each item. The two may be the same list.
 pub(super) fn sort_by_keys(
     machine: &mut Machine,
+    arguments: Arguments,
     items: Slot,
     list: Slot,
     kind: Keys,
@@ -88,15 +97,13 @@ pub(super) fn sort_by_keys(
             (scratch.vector(machine, count)?, scratch.vector(machine, count)?);
         let numbered = machine.list_at(list).iter().enumerate();
         keys.extend(numbered.map(|(index, item)| Key { prefix: prefix(item), index }));
-        for piece in keys.chunks_mut(PIECE) {
-            machine.spend_on_values(piece.len() * piece.len().ilog2() as usize)?;
-            // The stable sort makes use of runs that are in order. Its buffer takes no more than
-            // was charged for `spare`, which has not been touched yet.
-            piece.sort_by_key(|key| key.prefix);
+        if kind == Keys::Lists {
+            let method = &|machine: &Machine| machine.native_name(arguments).to_owned();
+            ListSort { method, lists: list, spare: &mut spare }.sort(machine, &mut keys, 0)?;
+        } else {
+            sort_by_prefix(machine, &mut keys, &mut spare)?;
         }
-        let less = |_: &mut Machine, left: Key, right: Key| Ok(left.prefix < right.prefix);
-        merge_runs(machine, &mut keys, &mut spare, PIECE, less)?;
-        if kind != Keys::Numbers {
+        if matches!(kind, Keys::Strings | Keys::BigInts) {
             for ties in keys.chunk_by_mut(|left, right| left.prefix == right.prefix) {
                 let less = |machine: &mut Machine, left: Key, right: Key| {
                     is_less(machine, list, left.index, right.index)
@@ -107,6 +114,21 @@ pub(super) fn sort_by_keys(
         let pieces = keys.chunk_by(|left, right| left.index + 1 == right.index);
         rearrange(machine, items, pieces.map(|piece| piece[0].index..piece[0].index + piece.len()))
     })
+}
+
+/// Sorts keys by their prefixes alone. `spare` must have room for them all.
+pub(super) fn sort_by_prefix(
+    machine: &mut Machine,
+    keys: &mut [Key],
+    spare: &mut Vec<Key>,
+) -> Result<()> {
+    for piece in keys.chunks_mut(PIECE) {
+        machine.spend_on_values(piece.len() * piece.len().ilog2() as usize)?;
+        // The stable sort makes use of runs that are in order. Its buffer takes no more than was
+        // charged for `spare`, which is idle meanwhile.
+        piece.sort_by_key(|key| key.prefix);
+    }
+    merge_runs(machine, keys, spare, PIECE, |_, left, right| Ok(left.prefix < right.prefix))
 }
 
 /// Reorders a list so that the ranges in `pieces` follow one another. Ranges at either end that are
@@ -151,19 +173,19 @@ fn interleave_runs(
     const MOST_PIECES: usize = 256;
 
     let count = machine.list_at(list).len();
-    if count < SHORTEST_LIST {
+    if count < SHORTEST_LIST || kind == Keys::Lists {
         return Ok(None);
     }
     // Equal items keep their order.
     let is_before = |machine: &mut Machine, left: usize, right: usize| {
         let (first, second) = (left.min(right), left.max(right));
         let is_swapped = match kind {
-            Keys::Strings | Keys::BigInts => is_less(machine, list, second, first)?,
             Keys::Numbers => {
                 let [first, second] =
                     [first, second].map(|it| machine.list_at(list).get(it).map(prefix));
                 second < first
             }
+            _ => is_less(machine, list, second, first)?,
         };
         Result::Ok(is_swapped == (right < left))
     };
@@ -205,13 +227,25 @@ fn interleave_runs(
 
 impl Keys {
     #[inline]
-    fn of_item(item: Val) -> Option<Keys> {
+    pub fn of_item(item: Val) -> Option<Keys> {
         if item.as_number().is_some() {
             Some(Keys::Numbers)
         } else if item.as_text().is_some() {
             Some(Keys::Strings)
+        } else if item.as_list().is_some() {
+            Some(Keys::Lists)
         } else {
             item.as_bigint().map(|_| Keys::BigInts)
+        }
+    }
+
+    /// The kind of a list that has items of both kinds, if those have an order.
+    #[inline]
+    pub fn joined(self, other: Keys) -> Option<Keys> {
+        match (self, other) {
+            _ if self == other => Some(self),
+            (Keys::Numbers | Keys::BigInts, Keys::Numbers | Keys::BigInts) => Some(Keys::BigInts),
+            _ => None,
         }
     }
 
@@ -224,12 +258,11 @@ impl Keys {
         };
         let mut kind = Keys::of_item(first).ok_or_else(|| refuse(first.described()))?;
         for item in list.iter() {
-            kind = match (kind, Keys::of_item(item)) {
-                (_, Some(other)) if other == kind => kind,
-                (Keys::Numbers | Keys::BigInts, Some(Keys::Numbers | Keys::BigInts)) => {
-                    Keys::BigInts
+            kind = match Keys::of_item(item).and_then(|other| kind.joined(other)) {
+                Some(joined) => joined,
+                None => {
+                    return Err(refuse(format!("{} and {}", first.described(), item.described())));
                 }
-                _ => return Err(refuse(format!("{} and {}", first.described(), item.described()))),
             };
         }
         Ok(kind)
@@ -237,7 +270,7 @@ impl Keys {
 }
 
 #[inline]
-fn prefix(item: Val) -> u64 {
+pub(super) fn prefix(item: Val) -> u64 {
     if let Some(text) = item.as_text() {
         let mut bytes = [0; 8];
         bytes.iter_mut().zip(text.as_str().bytes()).for_each(|(place, byte)| *place = byte);
@@ -253,21 +286,26 @@ fn prefix(item: Val) -> u64 {
 fn is_less(machine: &mut Machine, list: Slot, left: usize, right: usize) -> Result<bool> {
     let list = machine.list_at(list);
     let [left, right] = [left, right].map(|index| list.get(index).expect("the list has that item"));
-    let is_less = if let Some((left, right)) = left.as_text().zip(right.as_text()) {
-        left.as_str() < right.as_str()
+    let (order, bytes) = order_of_items(left, right);
+    machine.runtime.spend_on_bytes(bytes)?;
+    Ok(order.is_lt())
+}
+
+/// Orders two strings, or two numbers or bigints. Also gives the bytes that it may have compared.
+#[inline]
+pub(super) fn order_of_items(left: Val, right: Val) -> (Ordering, usize) {
+    let order = if let Some((left, right)) = left.as_text().zip(right.as_text()) {
+        left.as_str().cmp(right.as_str())
     } else if let Some(Some(order)) = left.order_as_bigint(right) {
-        order.is_lt()
+        order
     } else {
-        prefix(left) < prefix(right)
+        prefix(left).cmp(&prefix(right))
     };
-    machine
-        .runtime
-        .spend_on_bytes(left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))?;
-    Ok(is_less)
+    (order, left.compared_bytes().min(right.compared_bytes()).unwrap_or(0))
 }
 
 /// Merges sorted runs of `width` keys until there is one run.
-fn merge_runs(
+pub(super) fn merge_runs(
     machine: &mut Machine,
     keys: &mut [Key],
     spare: &mut Vec<Key>,

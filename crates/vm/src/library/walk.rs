@@ -1,4 +1,4 @@
-//! Writing out nested lists and maps without recursion, for `print` and for JSON.
+//! Writing out nested lists, maps and instances without recursion, for `print` and for JSON.
 
 use foldhash::HashSet;
 
@@ -16,6 +16,15 @@ const FEW_LEVELS: usize = 32;
 pub(super) enum Container {
     List,
     Map,
+    /// Only a walk that [enters instances](Instances::Entered) meets one.
+    Instance,
+}
+
+/// How a walk treats an instance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Instances {
+    Leaves,
+    Entered,
 }
 
 impl Container {
@@ -39,6 +48,13 @@ pub(super) enum Event {
     Item {
         of: Slot,
         key: Option<Slot>,
+        is_first: bool,
+        depth: usize,
+    },
+    /// Comes before the value of each field of an instance, and tells where the field is.
+    Field {
+        of: Slot,
+        position: usize,
         is_first: bool,
         depth: usize,
     },
@@ -67,6 +83,7 @@ struct Walk<'a, F> {
     machine: &'a mut Machine,
     scratch: &'a mut Scratch,
     write: F,
+    instances: Instances,
     base: Slot,
     levels: Vec<Level>,
     addresses: HashSet<usize>,
@@ -82,12 +99,22 @@ pub(super) fn walk(
     machine: &mut Machine,
     scratch: &mut Scratch,
     value: Slot,
+    instances: Instances,
     write: impl FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>,
 ) -> Result<()> {
     let base = machine.get(value).push();
     let (levels, addresses, addresses_as_of, collections) = Default::default();
-    let mut walk =
-        Walk { machine, scratch, write, base, levels, addresses, addresses_as_of, collections };
+    let mut walk = Walk {
+        machine,
+        scratch,
+        write,
+        instances,
+        base,
+        levels,
+        addresses,
+        addresses_as_of,
+        collections,
+    };
     let result = walk.run();
     machine.pop_to(base);
     result
@@ -107,9 +134,15 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         (self.write)(self.machine, self.scratch, event)
     }
 
+    fn container_in(&self, slot: Slot) -> Option<Container> {
+        let value = self.machine.get(slot);
+        let is_entered = || self.instances == Instances::Entered && value.as_instance().is_some();
+        Container::of(value).or_else(|| is_entered().then_some(Container::Instance))
+    }
+
     /// Writes or enters the value in the topmost slot.
     fn visit(&mut self, value: Slot) -> Result<()> {
-        let Some(container) = Container::of(self.machine.get(value)) else {
+        let Some(container) = self.container_in(value) else {
             self.emit(Event::Leaf(value))?;
             self.machine.pop_to(value);
             return Ok(());
@@ -176,8 +209,14 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
             return self.leave(slot);
         };
         let key = level.is_at_value.then_some(next);
-        let item = Event::Item { of: slot, key, is_first, depth };
-        self.emit(if was_at_value { Event::Colon } else { item })?;
+        let event = match level.container {
+            Container::Instance => {
+                Event::Field { of: slot, position: level.position - 1, is_first, depth }
+            }
+            _ if was_at_value => Event::Colon,
+            _ => Event::Item { of: slot, key, is_first, depth },
+        };
+        self.emit(event)?;
         self.visit(next)
     }
 
@@ -194,6 +233,9 @@ impl Level {
     /// The next item, key or value.
     fn advance<'m>(&mut self, container: Val<'m>) -> Option<Val<'m>> {
         let next = match container.as_map() {
+            None if self.container == Container::Instance => {
+                container.as_instance()?.field_from(&mut self.position)?.1
+            }
             None => container.as_list()?.get(self.position)?,
             Some(map) => {
                 let mut rest = self.position.max(map.positions().start)..map.positions().end;

@@ -19,6 +19,8 @@ pub(crate) struct Grants {
     #[cfg_attr(not(feature = "time"), allow(dead_code))]
     pub time_of_day: Option<Clock>,
     pub arguments: Option<Vec<String>>,
+    /// Scripts see it only if they have `arguments` too.
+    pub script_path: Option<String>,
     pub files: cheney_files::Grants,
     pub allow_environment: bool,
 }
@@ -58,6 +60,11 @@ impl World {
     /// Replaces what `os.args` gives.
     pub fn set_arguments(&mut self, arguments: Vec<String>) {
         self.grants.arguments = Some(arguments);
+    }
+
+    /// Replaces what `os.scriptPath` gives.
+    pub fn set_script_path(&mut self, path: Option<String>) {
+        self.grants.script_path = path;
     }
 
     /// What `clock` gives now, if it has been granted.

@@ -132,7 +132,9 @@ impl Runtime {
             let source = &(runtime.library().prelude)().program().modules[0];
             let is_named = |index: u32| &*source.strings[index as usize] == name;
             if let Some(class) = source.classes.iter().position(|class| is_named(class.name)) {
-                return runtime.load_class(module, ClassIndex(class as u32), None, runtime.top());
+                let superclass = runtime.prelude_superclass(name)?;
+                let class = ClassIndex(class as u32);
+                return runtime.load_class(module, class, superclass, runtime.top());
             }
             let mut functions = source.functions.iter();
             let index =
@@ -142,6 +144,16 @@ impl Runtime {
             runtime.push_closure(function, runtime.top())
         })?;
         Ok(self.root_value(root).push())
+    }
+
+    /// The superclass of a class of the prelude. Bytecode names one only in the top level, which
+    /// never runs, so it goes by the name: that of each subclass of `Error` ends in "Error".
+    fn prelude_superclass(&mut self, name: &str) -> Result<Option<Descriptor>> {
+        if name == "Error" || !name.ends_with("Error") {
+            return Ok(None);
+        }
+        let error = self.prelude_item("Error")?;
+        Ok(self.get(error).as_class().map(|class| class.info.descriptor))
     }
 
     /// The method that a [`Builtin::PreludeMethod`] uses for a count of arguments.

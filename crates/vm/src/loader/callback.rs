@@ -30,12 +30,16 @@ impl Runtime {
         Ok(Slot::CALL_INSTEAD)
     }
 
-    /// Ends a library function that has no arguments with a tail call of itself, so that a task can
-    /// pause between the two calls.
-    pub fn call_again(&mut self, arguments: Arguments) -> Result<Slot> {
+    /// Ends a library function with a tail call of itself, so that a task can pause between the two
+    /// calls. The second has one `argument`, or none.
+    pub fn call_again(&mut self, arguments: Arguments, argument: Option<f64>) -> Result<Slot> {
         let mut made = self.realm.roots.builtins.made.values().map(|&root| self.root_value(root));
         let itself = made.find(|value| value.descriptor() == Some(arguments.native()));
-        self.call_instead(arguments.this(), itself.expect("the builtins keep it").push())
+        let callee = itself.expect("the builtins keep it").push();
+        if let Some(argument) = argument {
+            self.number(argument);
+        }
+        self.call_instead(arguments.this(), callee)
     }
 
     /// The prelude's `_apply(call)`, for a list of a callee and its arguments.

@@ -29,6 +29,28 @@ pub(crate) enum Cause {
     Suspend,
 }
 
+/// The class of the instance that a script gets when it catches a fault.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ErrorClass {
+    Plain,
+    /// An `IoError`, with the value of its field `kind`.
+    Io {
+        kind: &'static str,
+    },
+    Parse,
+}
+
+impl ErrorClass {
+    /// The class's name in the prelude.
+    pub fn name(self) -> &'static str {
+        match self {
+            ErrorClass::Plain => "Error",
+            ErrorClass::Io { .. } => "IoError",
+            ErrorClass::Parse => "ParseError",
+        }
+    }
+}
+
 /// An error that is propagating. It is boxed, so that results stay small.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault(Box<Details>);
@@ -36,6 +58,7 @@ pub(crate) struct Fault(Box<Details>);
 #[derive(Clone, Debug)]
 pub(crate) struct Details {
     pub cause: Cause,
+    pub class: ErrorClass,
     pub message: String,
     /// How *Crafting Interpreters* words the same error, if it differs.
     pub book_message: Option<String>,
@@ -60,6 +83,7 @@ impl Fault {
         let message = message.into();
         Fault(Box::new(Details {
             cause,
+            class: ErrorClass::Plain,
             message,
             book_message: None,
             hint: None,

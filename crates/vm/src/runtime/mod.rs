@@ -35,7 +35,7 @@ pub mod trace;
 pub mod value;
 
 pub(crate) use builtin::{Builtin, Definition, Effects, Intrinsic, Type};
-pub(crate) use fault::{Cause, Fault, Result};
+pub(crate) use fault::{Cause, ErrorClass, Fault, Result};
 pub(crate) use fuel::{BYTES_PER_UNIT, Budget};
 pub(crate) use handles::Handle;
 pub use host_signature::Gives;

@@ -235,4 +235,5 @@ fn old_records_and_new_ones_have_one_class() {
     let mut vm = again(&mut again(&mut vm, |_| Ok(())), |_| Ok(()));
     vm.set_global("new", cheney_vm::Record(Point { x: 2 })).unwrap();
     assert_eq!(shown(&mut vm, "[old.x, classOf(old) == classOf(new)]"), "[1, true]");
+    assert_eq!(shown(&mut vm, "json.stringify([old, new])"), r#"[{"x":1},{"x":2}]"#);
 }

@@ -9,7 +9,7 @@ use crate::interpreter::driver::Control;
 use crate::machine::Machine;
 use crate::runtime::object::kind;
 use crate::runtime::stack::{Frame, Starter};
-use crate::runtime::{Cause, Fault, Result, Slot};
+use crate::runtime::{Cause, ErrorClass, Fault, Result, Slot};
 
 /// Where a throw goes.
 #[derive(Clone, Copy)]
@@ -127,10 +127,14 @@ impl Machine {
         let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
             Some(thrown) => thrown.push(),
             None => {
-                let class = self.prelude_item("Error")?;
+                let class = self.prelude_item(fault.class.name())?;
                 let error = self.runtime.push_instance(self.superclass_in(class)?)?;
                 let message = self.text(&fault.message)?;
                 self.set_field(error, &"message".into(), message)?;
+                if let ErrorClass::Io { kind } = fault.class {
+                    let kind = self.text(kind)?;
+                    self.set_field(error, &"kind".into(), kind)?;
+                }
                 error
             }
         };

@@ -29,6 +29,10 @@ pub(crate) fn method_for(type_name: &str, name: &str) -> Option<&'static str> {
         ("list", "append" | "add") => "push",
         ("list" | "string", "includes" | "has") => "contains",
         ("map", "contains" | "containsKey" | "includes") => "has",
+        ("map", "clone") => "copy",
+        ("map", "setdefault" | "computeIfAbsent") => "getOrAdd",
+        ("list", "toSorted") => "sorted",
+        ("list", "toReversed") => "reversed",
         ("map", "delete" | "pop") => "remove",
         ("string", "match" | "matches" | "test") => "contains",
         ("string", "find" | "search" | "index") => "indexOf",
@@ -43,9 +47,7 @@ pub(crate) fn method_for(type_name: &str, name: &str) -> Option<&'static str> {
 /// What to write in place of a method that maps have in other languages.
 fn map_idiom(name: &str) -> Option<&'static str> {
     Some(match name {
-        "items" | "entries" | "forEach" => {
-            "To go through the entries, write for (var key, value in map)."
-        }
+        "items" | "forEach" => "To go through the entries, write for (var key, value in map).",
         "set" | "put" | "insert" => "To store an entry, write [key] = value.",
         _ => return None,
     })

@@ -335,7 +335,7 @@ impl Parser<'_> {
         let line = 1 + before.matches('\n').count();
         let column = 1 + before.chars().rev().take_while(|&it| it != '\n').count();
         let habit = habit(rest).map(|habit| format!(" ({habit})")).unwrap_or_default();
-        Fault::runtime(format!("Invalid JSON at line {line}, column {column}: {reason}{habit}."))
+        Fault::parse(format!("Invalid JSON at line {line}, column {column}: {reason}{habit}."))
     }
 }
 

@@ -3,8 +3,8 @@
 use super::parse::MAX_DEPTH;
 use crate::library::number::Digits;
 use crate::library::scratch::{Scratch, with_scratch};
-use crate::library::show::{Escapes, leaf_text, write_quoted};
-use crate::library::walk::{Container, Event, walk};
+use crate::library::show::{Escapes, LONGEST_ESCAPE, escape, leaf_text, write_quoted};
+use crate::library::walk::{Container, Event, Instances, walk};
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Fault, Result, Slot, View};
 
@@ -23,7 +23,7 @@ struct Writer {
 pub(super) fn stringify(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let mut writer = Writer { arguments, indent: indent(machine, arguments)?, is_at_key: false };
     with_scratch(machine, |machine, scratch| {
-        walk(machine, scratch, arguments.at(0), |machine, scratch, event| {
+        walk(machine, scratch, arguments.at(0), Instances::Entered, |machine, scratch, event| {
             writer.write(machine, scratch, event)
         })?;
         scratch.finish(machine)
@@ -52,6 +52,24 @@ fn number_written_as(key: &str) -> Option<f64> {
     (Digits::new().of(number) == key).then_some(number)
 }
 
+/// Writes in quotes the name of the field that an instance has at `position`.
+fn write_field_name(
+    machine: &mut Machine,
+    scratch: &mut Scratch,
+    instance: Slot,
+    position: usize,
+) -> Result<()> {
+    fn name_at(machine: &Machine, instance: Slot, mut position: usize) -> &str {
+        machine.instance_at(instance).field_from(&mut position).expect("the walk found it").0
+    }
+    let length = name_at(machine, instance, position).len();
+    scratch.reserve_text(machine, length * LONGEST_ESCAPE + 2)?;
+    scratch.text.push('"');
+    escape(name_at(machine, instance, position), &ESCAPES, &mut scratch.text);
+    scratch.text.push('"');
+    Ok(())
+}
+
 impl Writer {
     fn write(&mut self, machine: &mut Machine, scratch: &mut Scratch, event: Event) -> Result<()> {
         let text = match event {
@@ -62,20 +80,28 @@ impl Writer {
             Event::Cycle(Container::Map) => {
                 return Err(self.refusal(machine, "a map that contains itself"));
             }
+            Event::Cycle(Container::Instance) => {
+                return Err(self.refusal(machine, "an instance that contains itself"));
+            }
             Event::Open { depth: MAX_DEPTH.., .. } => {
                 return Err(
                     self.refusal(machine, &format!("a value nested more than {MAX_DEPTH} deep"))
                 );
             }
             Event::Open { container: Container::List, .. } => "[",
-            Event::Open { container: Container::Map, .. } => "{",
+            Event::Open { .. } => "{",
             Event::Item { of, key, is_first, depth } => {
                 key.map_or(Ok(()), |key| self.begin_key(machine, of, key))?;
                 scratch.write(machine, if is_first { "" } else { "," })?;
                 return self.start_line(machine, scratch, depth);
             }
-            Event::Colon if self.indent.is_empty() => ":",
-            Event::Colon => ": ",
+            Event::Field { of, position, is_first, depth } => {
+                scratch.write(machine, if is_first { "" } else { "," })?;
+                self.start_line(machine, scratch, depth)?;
+                write_field_name(machine, scratch, of, position)?;
+                self.colon()
+            }
+            Event::Colon => self.colon(),
             Event::Close { container, is_empty, depth } => {
                 if !is_empty {
                     self.start_line(machine, scratch, depth)?;
@@ -84,6 +110,10 @@ impl Writer {
             }
         };
         scratch.write(machine, text)
+    }
+
+    fn colon(&self) -> &'static str {
+        if self.indent.is_empty() { ":" } else { ": " }
     }
 
     fn begin_key(&mut self, machine: &mut Machine, map: Slot, key: Slot) -> Result<()> {

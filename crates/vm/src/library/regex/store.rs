@@ -99,7 +99,7 @@ impl Budget for Account<'_> {
 
 impl From<BadPattern> for Fault {
     fn from(BadPattern(message): BadPattern) -> Fault {
-        Fault::runtime(message)
+        Fault::parse(message)
     }
 }
 

@@ -8,6 +8,7 @@ mod format;
 mod moment;
 mod parse;
 mod pieces;
+mod sleep;
 
 use jiff::tz::TimeZone;
 
@@ -25,6 +26,8 @@ builtins! {
     static MEMBERS {
         /// Gives the time of day.
         now() -> Number, Io = Native(now);
+        /// Waits for a number of seconds.
+        sleep(seconds) -> Nil, Io = Native(sleep::sleep);
         /// Gives the time in a text, which is RFC 3339 unless a format is given.
         parse(text [, format, zone]) -> Number, Validates = Native(parse);
         /// Gives the text of a time, which is RFC 3339 unless a format is given.
@@ -77,7 +80,7 @@ fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     };
     let moment = moment.map_err(|reason| {
         let by = format.map(|format| format!(" in the format {format:?}")).unwrap_or_default();
-        Fault::runtime(format!("Can't read {text:?} as a time{by}: {reason}."))
+        Fault::parse(format!("Can't read {text:?} as a time{by}: {reason}."))
     })?;
     Ok(machine.number(moment.to_number()))
 }
@@ -94,7 +97,7 @@ fn format(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
         Some(format) => {
             let local = moment.local(moment.offset_in(&zone)).ok_or_else(out_of_range)?;
             format::by_format(moment, local, &zone, &format).map_err(|error| {
-                Fault::runtime(format!("Can't write a time in the format {format:?}: {error}."))
+                Fault::parse(format!("Can't write a time in the format {format:?}: {error}."))
             })?
         }
     };
