@@ -26,7 +26,7 @@ const SAMPLES: &str = r#"
     }"#;
 
 /// Receivers, and their members with the most arguments that each takes.
-const MEMBERS: [(&str, &str); 11] = [
+const MEMBERS: [(&str, &str); 14] = [
     ("", "fields1 hasField2 classOf1 callsOf1 inspect1 equal2 assertEqual2 Regex1"),
     (
         "Bytes([1, 2, 3, 4, 5]).",
@@ -36,6 +36,9 @@ const MEMBERS: [(&str, &str); 11] = [
     ("Regex(`(é)(x)?`).find(`aé`).", "group1 groups1"),
     ("`é% é`.", "lastIndexOf2 count1 split1"),
     ("[3, 1].", "sortBy1 find1 forEach1"),
+    ("", "assertThrows1 IoError1 ParseError1"),
+    ("[[3], [1]].", "sorted1 sortedBy1 minBy1 maxBy1 groupBy1 flatMap1 extend1"),
+    ("#{a: 1}.", "getOrAdd2"),
     ("(-1e300).", "toRadix1"),
     ("bits.", "mul2 sar2"),
     ("time.", "parse3 format3"),

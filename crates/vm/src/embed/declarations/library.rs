@@ -86,7 +86,7 @@ fn name_of(result: Type) -> Option<&'static str> {
         Type::Match => "match",
         Type::Fiber => "fiber",
         Type::WeakRef => "weakref",
-        // The library has no other class.
+        // The library's other classes inherit from it.
         Type::Instance => ERROR,
         Type::Any | Type::OpenFile | Type::Class | Type::Module => return None,
     })
