@@ -74,6 +74,15 @@ impl Console {
         let _ = writeln!(self.answers, "{text}").and_then(|()| self.answers.flush());
     }
 
+    /// On a terminal, leaves the line on which it has echoed `^C`.
+    pub fn note_pause(&mut self) {
+        let is_terminal =
+            self.shared_input().and_then(|input| input.with_terminal(|_| ())).is_some();
+        if is_terminal {
+            self.say("");
+        }
+    }
+
     pub fn ask(&mut self) -> Request {
         let input = match &mut self.source {
             Source::File(lines) => return lines.next().map_or(Request::End, Request::Command),

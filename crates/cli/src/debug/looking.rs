@@ -33,14 +33,10 @@ impl<'a, 'vm> Viewer<'a, 'vm> {
     }
 
     pub fn look(&mut self, look: Look) -> Result<String> {
-        // An evaluation may have ended the chosen fiber, and these two must then still work.
-        match look {
-            Look::Fiber(fiber) => return self.choose(FrameId { fiber, index: 0 }),
-            Look::Fibers => return self.fibers(),
-            _ => {}
-        }
-        let frame = self.frame()?;
-        let id = frame.id();
+        let id = match self.chosen {
+            Some(id) => id,
+            None => self.stop.innermost_frame()?.id(),
+        };
         match look {
             Look::Backtrace(most) => self.backtrace(id, most.unwrap_or(BACKTRACE_LENGTH)),
             Look::Frame(index) => self.choose(FrameId { index: index.unwrap_or(id.index), ..id }),
@@ -49,14 +45,15 @@ impl<'a, 'vm> Viewer<'a, 'vm> {
                 let index = id.index.checked_sub(1).context("This is the innermost frame.")?;
                 self.choose(FrameId { index, ..id })
             }
-            Look::List(line) => listing(&frame, line),
+            Look::Fibers => self.fibers(id.fiber),
+            Look::Fiber(fiber) => self.choose(FrameId { fiber, index: 0 }),
+            Look::List(line) => listing(&self.frame()?, line),
             Look::Locals => self.variables(id, &[Scope::Locals, Scope::Captures]),
             Look::Globals => self.variables(id, &[Scope::Globals]),
             Look::Print(code) => {
                 let value = self.stop.evaluate(id, code)?;
                 Ok(describe::in_full(self.stop, &value))
             }
-            Look::Fiber(_) | Look::Fibers => unreachable!("these need no frame"),
         }
     }
 
@@ -85,15 +82,14 @@ impl<'a, 'vm> Viewer<'a, 'vm> {
         Ok(lines.join("\n"))
     }
 
-    fn fibers(&mut self) -> Result<String> {
-        let chosen = self.frame().ok().map(|frame| frame.id().fiber);
+    fn fibers(&mut self, chosen: FiberId) -> Result<String> {
         let lines = self.stop.fibers()?.into_iter().map(|fiber| {
             let frame = self.stop.frame(FrameId { fiber: fiber.id, index: 0 }).ok();
             let place = frame.as_ref().and_then(Frame::location).map(|at| format!(" at {at}"));
             let name = describe::fiber(self.stop, fiber);
             format!(
                 "{} {}: {name}{}",
-                arrow(chosen == Some(fiber.id)),
+                arrow(fiber.id == chosen),
                 fiber.id.0,
                 place.unwrap_or_default()
             )

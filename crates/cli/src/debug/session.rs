@@ -64,6 +64,10 @@ impl Session {
     /// Says why and where the program has stopped.
     fn announce(&mut self, viewer: &mut Viewer) {
         let why = match viewer.stop.reason() {
+            Reason::Pause => {
+                self.console.note_pause();
+                None
+            }
             Reason::Breakpoint(id) => Some(format!("Breakpoint {}", id.0)),
             Reason::BadCondition(id, error) => Some(format!(
                 "The condition of breakpoint {} failed: {}",
