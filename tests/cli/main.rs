@@ -21,6 +21,7 @@ mod inspecting;
 #[cfg(target_os = "linux")]
 mod jobs;
 #[cfg(target_os = "linux")]
+mod language_server;
 mod memory;
 mod overwriting;
 #[cfg(target_os = "linux")]

@@ -51,6 +51,11 @@ impl<'a> Class<'a> {
             stores: Vec::new(),
         }
     }
+
+    /// Whether one of its superclasses could not be found, so that it may descend from any class.
+    pub fn has_unknown_base(&self) -> bool {
+        self.base == Base::Unknown
+    }
 }
 
 impl<'a> Program<'a> {

@@ -31,5 +31,6 @@ pub use members::Target;
 pub use program::{
     ClassId, File, FileId, Function, FunctionId, Program, Site, Source, Variable, VariableId,
 };
+pub use resolve::is_field_test;
 pub use value::{Certainty, Type, Value};
 pub use warnings::warnings;

@@ -85,7 +85,9 @@ impl<'a> Resolver<'_, 'a> {
             Kind::Name => self.declare(node),
             Kind::Variable => self.refer(node),
             Kind::Property | Kind::Super => self.note_member(node),
-            Kind::Call => self.note_field_test(node),
+            Kind::Literal if is_field_test(node) => {
+                self.program.member_names.tested.insert(self.file.word(node.token()));
+            }
             _ => {}
         }
         self.facts(node).function = self.functions.last().copied();
@@ -252,14 +254,6 @@ impl<'a> Resolver<'_, 'a> {
             names.reads.insert(name);
         }
     }
-
-    fn note_field_test(&mut self, call: Node<'a>) {
-        if let Some([_, name]) = arguments_of_call_to("hasField", call)
-            && name.kind() == NodeKind::Literal
-        {
-            self.program.member_names.tested.insert(self.file.word(name.token()));
-        }
-    }
 }
 
 /// The operator and the value, if a node is the target of an assignment.
@@ -270,10 +264,14 @@ pub(crate) fn assignment_to(node: Node<'_>) -> Option<(TokenKind, Node<'_>)> {
     }
 }
 
-/// The first two arguments, if `call` calls a variable of this name.
-pub(crate) fn arguments_of_call_to<'a>(name: &str, call: Node<'a>) -> Option<[Node<'a>; 2]> {
-    let View::Call { callee, arguments } = call.view() else { return None };
-    let mut arguments = arguments.parts();
-    (callee.kind() == NodeKind::Variable && callee.text() == name).then_some(())?;
-    Some([arguments.next()?, arguments.next()?])
+/// Whether a literal is the name that a call of `hasField` asks about.
+pub fn is_field_test(literal: Node) -> bool {
+    is_argument_of("hasField", literal)
+}
+
+/// Whether a node is an argument in a call of the variable `function`.
+pub(crate) fn is_argument_of(function: &str, node: Node) -> bool {
+    let arguments = node.parent().filter(|parent| parent.kind() == NodeKind::Arguments);
+    let callee = arguments.and_then(|arguments| arguments.parent()?.parts().next());
+    callee.is_some_and(|callee| callee.kind() == NodeKind::Variable && callee.text() == function)
 }

@@ -15,6 +15,7 @@ mod gc_stats;
 mod grants;
 mod heap;
 mod jit;
+mod lsp;
 mod options;
 mod profile;
 mod repl;
@@ -103,6 +104,8 @@ enum Command {
     Debug(debug::Debug),
     /// Serve an editor's debugger, by the Debug Adapter Protocol on the standard streams
     Dap,
+    /// Serve an editor, by the Language Server Protocol on the standard streams
+    Lsp(lsp::Lsp),
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -182,6 +185,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Heap(heap) => heap.run(),
         Command::Debug(debug) => debug.run(),
         Command::Dap => dap::serve(error_format),
+        Command::Lsp(lsp) => lsp.run(),
         Command::Completions(completions) => completions.run(),
     }
 }

@@ -36,7 +36,7 @@ pub use errors::Errors;
 pub use limits::{MAX_ERRORS, MAX_MODULES, MAX_NESTING, MAX_SOURCE_BYTES};
 pub use linker::{Mode, compile};
 #[doc(hidden)]
-pub use linker::{Source, check};
+pub use linker::{Source, check, errors_in};
 pub use loader::{Loader, NoImports};
 #[doc(hidden)]
 pub use starts::statement_starts;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cheney_bytecode::{Instruction, MAX_NAME, Module, Program, Verified, verify};
-use cheney_syntax::{Problem, Token, normalize};
+use cheney_syntax::{Problem, SyntaxTree, Token, normalize};
 use foldhash::HashMap;
 
 use crate::codegen::generate;
@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::errors::Errors;
 use crate::limits::{MAX_ERRORS, MAX_MODULES, MAX_SOURCE_BYTES};
 use crate::loader::Loader;
-use crate::lower::{Lowered, lower};
+use crate::lower::{Lowered, lower, lower_syntax};
 
 /// How the entry's top level ends. An imported module is always a [`Mode::Script`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -67,6 +67,17 @@ pub fn check(name: &str, source: &str, loader: &mut dyn Loader) -> Result<Vec<So
         Source { name, text, imports: targets.iter().map(|&target| places[target]).collect() }
     });
     Ok(sources.collect())
+}
+
+/// For editors: the errors of one file that has been parsed, apart from those of its imports.
+pub fn errors_in(syntax: &SyntaxTree) -> Vec<Problem> {
+    let (tree, mut problems) = lower_syntax(syntax);
+    if problems.is_empty() {
+        problems.extend(generate(syntax.tokens(), &tree).err());
+    }
+    problems.sort_by_key(|problem| problem.bytes.start);
+    problems.truncate(MAX_ERRORS);
+    problems
 }
 
 /// Compiles each module.

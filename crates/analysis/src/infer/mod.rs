@@ -11,7 +11,6 @@ mod properties;
 use cheney_syntax::{Node, NodeKind, TokenKind, View};
 use foldhash::HashMap;
 
-use crate::classes::Base;
 use crate::declarations::DeclarationKind;
 use crate::program::{ClassId, FileId, FunctionId, Program, Site, VariableId};
 use crate::value::{Certainty, Type, Value};
@@ -49,6 +48,8 @@ fn add(place: &mut Option<Value>, value: Value) {
 }
 
 pub(crate) fn infer(program: &mut Program) {
+    let mut unsettled: Vec<Vec<Node>> =
+        program.files.iter().map(|file| file.source.tree.nodes().collect()).collect();
     for count in 0..ROUNDS {
         let next = Summary {
             variables: vec![None; program.variables.len()],
@@ -58,7 +59,7 @@ pub(crate) fn infer(program: &mut Program) {
         let mut round = Round { program, file: FileId::new(0), knows_classes: count > 0, next };
         for file in round.program.files() {
             round.file = file;
-            round.program[file].source.tree.nodes().for_each(|node| round.visit(node));
+            unsettled[file.index()].retain(|&node| round.visit(node) == Outcome::MayChange);
         }
         let next = round.next;
         if count == 0 {
@@ -81,6 +82,13 @@ fn list_stores(program: &mut Program) {
     }
 }
 
+/// Whether later rounds need to visit a node again. About half of all nodes are settled by the first.
+#[derive(PartialEq)]
+enum Outcome {
+    Settled,
+    MayChange,
+}
+
 struct Round<'p, 'a> {
     program: &'p mut Program<'a>,
     file: FileId,
@@ -98,17 +106,29 @@ impl<'a> Round<'_, 'a> {
         self.program[self.file].facts[node.id().index()].value = value;
     }
 
-    fn visit(&mut self, node: Node<'a>) {
+    fn settle(&mut self, node: Node, of: Type) -> Outcome {
+        self.set(node, if of == Type::Unknown { Value::UNKNOWN } else { Value::certain(of) });
+        Outcome::Settled
+    }
+
+    fn visit(&mut self, node: Node<'a>) -> Outcome {
         let types = &self.program.environment.types;
         let value = match node.view() {
-            View::Literal(TokenKind::Nil) => Value::NIL,
-            View::Literal(TokenKind::True | TokenKind::False) => Value::certain(types.bool),
-            View::Literal(TokenKind::String) | View::Template(_) => Value::certain(types.string),
-            View::Literal(_) => Value::certain(types.number),
-            View::List(_) => Value::certain(types.list),
-            View::Map(_) => Value::certain(types.map),
+            View::Literal(TokenKind::Nil) => return self.settle(node, Type::Nil),
+            View::Literal(TokenKind::True | TokenKind::False) => {
+                return self.settle(node, types.bool);
+            }
+            View::Literal(TokenKind::String) | View::Template(_) => {
+                return self.settle(node, types.string);
+            }
+            View::Literal(_) => return self.settle(node, types.number),
+            View::List(_) => return self.settle(node, types.list),
+            View::Map(_) => return self.settle(node, types.map),
+            View::This => {
+                return self
+                    .settle(node, self.class_around(node).map_or(Type::Unknown, Type::Descendant));
+            }
             View::Variable => self.variable(node),
-            View::This => self.class_around(node).map_or(Value::UNKNOWN, this),
             View::Super { name: Some(name) } => self.super_method(node, name),
             View::Property { object, name: Some(name) } => self.property(node, object, name),
             View::Call { callee, arguments } => self.call(self.value(callee), arguments),
@@ -123,9 +143,10 @@ impl<'a> Round<'_, 'a> {
             other => return self.visit_statement(node, other),
         };
         self.set(node, value);
+        Outcome::MayChange
     }
 
-    fn visit_statement(&mut self, node: Node<'a>, view: View<'a>) {
+    fn visit_statement(&mut self, node: Node<'a>, view: View<'a>) -> Outcome {
         let types = &self.program.environment.types;
         match view {
             View::Var { name, value } => {
@@ -147,8 +168,9 @@ impl<'a> Round<'_, 'a> {
                 self.end_function(function.body);
             }
             View::File(_) => self.end_file(),
-            _ => {}
+            _ => return Outcome::Settled,
         }
+        Outcome::MayChange
     }
 
     fn end_function(&mut self, body: Node<'a>) {
@@ -251,8 +273,7 @@ impl<'a> Round<'_, 'a> {
             if let Some(class) = class {
                 add(self.next.fields.entry((Some(class.family), name)).or_default(), stored);
             }
-            if object.certainty == Certainty::Likely
-                || class.is_none_or(|it| it.base == Base::Unknown)
+            if object.certainty == Certainty::Likely || class.is_none_or(|it| it.has_unknown_base())
             {
                 add(self.next.fields.entry((None, name)).or_default(), stored);
             }

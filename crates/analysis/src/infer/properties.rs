@@ -3,7 +3,6 @@
 use cheney_syntax::{Node, NodeKind, TokenId};
 
 use super::{Round, usable};
-use crate::classes::Base;
 use crate::environment::{Declared, DeclaredId};
 use crate::value::{Certainty, Type, Value};
 
@@ -46,7 +45,7 @@ impl Round<'_, '_> {
             && (program.stray_methods.contains(name) || !program[class.site.file].is_closed);
         match (field, method) {
             (Some(field), None)
-                if class.base != Base::Unknown && !program.stray_methods.contains(name) =>
+                if !class.has_unknown_base() && !program.stray_methods.contains(name) =>
             {
                 let joined = stray_field.map_or(field, |stray| field.or(stray));
                 Some(if joined.of == Type::Mixed { field.as_guess() } else { joined })

@@ -9,7 +9,7 @@ use super::Check;
 use crate::classes::Base;
 use crate::members::Target;
 use crate::program::{ClassId, Program, Site};
-use crate::resolve::{arguments_of_call_to, assignment_to};
+use crate::resolve::{assignment_to, is_argument_of};
 use crate::value::Type;
 
 /// How many of a class's members are compared with a name, which keeps checking linear.
@@ -23,7 +23,7 @@ pub(super) fn used_classes(program: &Program) -> Vec<bool> {
         for node in file.source.tree.nodes() {
             if let Type::Class(class) = file.value(node).of
                 && matches!(node.kind(), NodeKind::Variable | NodeKind::Property)
-                && node.parent().is_some_and(|parent| !only_names_class(parent))
+                && !only_names_class(node)
             {
                 program.lineage(class).for_each(|class| is_used[class.index()] = true);
             }
@@ -32,14 +32,10 @@ pub(super) fn used_classes(program: &Program) -> Vec<bool> {
     is_used
 }
 
-fn only_names_class(parent: Node) -> bool {
-    match parent.kind() {
-        NodeKind::Class | NodeKind::Catch => true,
-        NodeKind::Arguments => {
-            parent.parent().and_then(|call| arguments_of_call_to("isInstance", call)).is_some()
-        }
-        _ => false,
-    }
+/// Whether a class is named where that can make no instance of it.
+fn only_names_class(node: Node) -> bool {
+    let is_heading = |parent: Node| matches!(parent.kind(), NodeKind::Class | NodeKind::Catch);
+    node.parent().is_some_and(is_heading) || is_argument_of("isInstance", node)
 }
 
 impl<'a> Check<'_, 'a> {
@@ -53,7 +49,7 @@ impl<'a> Check<'_, 'a> {
             return self.misspelt_store(node, class, name);
         }
         let is_super = node.kind() == NodeKind::Super;
-        if program[class].base == Base::Unknown
+        if program[class].has_unknown_base()
             || program.methods(receiver, name).next().is_some()
             || (!is_super && self.may_have_other(class, name))
             || (name == "init" && program[class].base != Base::Nothing)

@@ -38,7 +38,16 @@ pub fn lower(source: &str, mode: Mode) -> Lowered<'_> {
         Mode::Script => cheney_syntax::parse(source),
         Mode::Eval => cheney_syntax::parse_snippet(source),
     };
-    let mut lowerer = Lowerer::new(&syntax);
+    let (mut tree, problems) = lower_syntax(&syntax);
+    if mode == Mode::Eval {
+        return_last_value(&mut tree);
+    }
+    Lowered { tokens: syntax.into_tokens(), tree, problems }
+}
+
+/// Lowers a file that has been parsed. The problems include its syntax errors.
+pub fn lower_syntax(syntax: &SyntaxTree) -> (Tree, Vec<Problem>) {
+    let mut lowerer = Lowerer::new(syntax);
     for event in syntax.root().walk() {
         match event {
             Event::Enter(node) => lowerer.enter(node),
@@ -47,11 +56,7 @@ pub fn lower(source: &str, mode: Mode) -> Lowered<'_> {
     }
     let Lowerer { mut tree, resolver, problems, .. } = lowerer;
     tree.locals = resolver.locals;
-    if mode == Mode::Eval {
-        return_last_value(&mut tree);
-    }
-    let problems = [syntax.problems(), &problems].concat();
-    Lowered { tokens: syntax.into_tokens(), tree, problems }
+    (tree, [syntax.problems(), &problems].concat())
 }
 
 fn return_last_value(tree: &mut Tree) {
