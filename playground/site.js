@@ -1,5 +1,6 @@
 // Bundles the site around the module that `build` has made, and serves it if given a port.
 import { context } from "esbuild";
+import { writeManual } from "./manual.js";
 
 const [module, outdir, port] = process.argv.slice(2);
 const site = await context({
@@ -16,6 +17,7 @@ const site = await context({
   outdir,
 });
 await site.rebuild();
+await writeManual(outdir);
 if (port === undefined) {
   await site.dispose();
 } else {

@@ -1,5 +1,6 @@
 // The site in a browser. These are one test file, so that the browser starts once.
 import "./site/running.js";
+import "./site/editing.js";
 import "./site/keeping.js";
 import "./site/links.js";
 import "./site/results.js";

@@ -5,18 +5,22 @@ import { EditorState, Prec } from "@codemirror/state";
 import { keymap } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
+import { completion } from "./completion.js";
 import { lineMarks, markLine } from "./lines.js";
 import { lox } from "./lox.js";
 
 /** @import { Diagnostic } from "@codemirror/lint" */
 /** @import { Text } from "@codemirror/state" */
+/** @import { Complete } from "./completion.js" */
 /** @import { Mark } from "./lines.js" */
 /** @import { Problem } from "./machine.js" */
 
 /**
  * @typedef {object} Owner
  * @property {(source: string) => Promise<Problem[]>} check
+ * @property {Complete} complete
  * @property {(before: string) => void} edited Given the text as it was.
+ * @property {() => void} format
  * @property {(line: number | null) => void} pointed
  * @property {() => void} run
  */
@@ -30,14 +34,16 @@ export class Editor {
    * @param {HTMLElement} parent
    * @param {Owner} owner
    */
-  constructor(parent, { check, edited, pointed, run }) {
+  constructor(parent, { check, complete, edited, format, pointed, run }) {
     const runKey = { key: "Mod-Enter", run: () => (run(), true) };
+    const formatKey = { key: "Shift-Alt-f", run: () => (format(), true) };
     this.#extensions = [
       basicSetup,
       EditorView.lineWrapping,
       lox,
       syntaxHighlighting(classHighlighter),
-      Prec.highest(keymap.of([runKey])),
+      Prec.highest(keymap.of([runKey, formatKey])),
+      completion(complete),
       lintGutter(),
       linter(async ({ state: { doc } }) => {
         // Without the VM, nothing is marked. A run says why.
@@ -64,6 +70,25 @@ export class Editor {
   load(source) {
     this.view.setState(EditorState.create({ doc: source, extensions: this.#extensions }));
     this.view.scrollDOM.scrollTop = 0;
+  }
+
+  /**
+   * Replaces the text with the same code in another layout, as one edit. The cursor stays after as many
+   * characters of code as it was.
+   * @param {string} source
+   */
+  reformat(source) {
+    const { doc, selection } = this.view.state;
+    // The formatter adds and removes commas as well as white space.
+    const code = /[^\s,]/g;
+    const passed = doc.sliceString(0, selection.main.head).match(code)?.length ?? 0;
+    const anchor = ([...source.matchAll(code)][passed - 1]?.index ?? -1) + 1;
+    this.view.dispatch({
+      changes: { from: 0, to: doc.length, insert: source },
+      selection: { anchor },
+      scrollIntoView: true,
+      userEvent: "format",
+    });
   }
 
   /** @param {number | null} line */

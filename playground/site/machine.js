@@ -2,10 +2,11 @@
 
 /**
  * @typedef {object} Request See `src/request.rs`.
- * @property {"check" | "disassemble" | "run" | "trace"} task
+ * @property {"check" | "complete" | "disassemble" | "format" | "run" | "trace"} task
  * @property {string} name
  * @property {string} source
  * @property {Record<string, string>} [modules]
+ * @property {Cursor} [cursor]
  * @property {string} [input]
  * @property {string[]} [arguments]
  * @property {Record<string, string | number | boolean | undefined>} [options]
@@ -15,7 +16,10 @@
  * @typedef {{line: number, column: number, length: number}} Place
  * @typedef {{message: string, hint: string | null, report: string, book_message: string | null,
  *   place: Place | null}} Problem
- * @typedef {{status: number, problems: Problem[], document: string | null, memory: number}} Reply
+ * @typedef {{line: number, column: number}} Cursor
+ * @typedef {{name: string, kind: string, label: string, help: string, rank: number}} Completion
+ * @typedef {{status: number, problems: Problem[], document: string | null, completions: Completion[],
+ *   memory: number}} Reply
  * @typedef {"output" | "errors"} Stream
  */
 

@@ -47,7 +47,10 @@ let pointer;
 
 const editor = new Editor(byId("editor"), {
   check: async (source) => (await submit({ task: "check", name: NAME, source })).problems,
+  complete: async (source, cursor, signal) =>
+    (await submit({ task: "complete", name: NAME, source, cursor }, { signal })).completions,
   edited,
+  format,
   pointed: (line) => pointed(line, "editor"),
   run: () => start("run"),
 });
@@ -237,6 +240,22 @@ function revealResults() {
   if (!byId("editor").contains(document.activeElement)) byId("result").scrollIntoView({ block: "nearest" });
 }
 
+async function format() {
+  const { source } = editor;
+  const reply = await submit({ task: "format", name: NAME, source }).catch((error) =>
+    results.setStatus(`Not formatted. ${error.message}`),
+  );
+  // What has been typed meanwhile must not be lost.
+  if (!reply || source !== editor.source) return;
+  if (reply.document === null) {
+    const [{ place, message }] = reply.problems;
+    editor.markProblems(source, reply.problems);
+    return results.setStatus(`Not formatted: ${place ? `line ${place.line} has an error` : message}.`);
+  }
+  if (reply.document !== source) editor.reformat(reply.document);
+  if (!job?.isRunning) results.setStatus("Formatted.");
+}
+
 async function share() {
   if (!flushAddress()) return results.setStatus("The program is too long for a link.");
   try {
@@ -256,6 +275,7 @@ byId("again").addEventListener("click", () => {
   byId(job.task).focus();
   start(job.task, { step: job.failure ? job.step : 1 });
 });
+byId("format").addEventListener("click", format);
 byId("share").addEventListener("click", share);
 addEventListener("popstate", () => open(readAddress()));
 addEventListener("storage", () => menu.update(editor.source));

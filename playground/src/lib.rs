@@ -3,6 +3,7 @@
 //! An instance serves one request, which `site/machine.js` passes in as JSON. The program's output
 //! and then the reply go out through `host`.
 
+mod editing;
 mod host;
 mod reply;
 mod request;

@@ -3,17 +3,20 @@
 use cheney_vm::{Diagnostic, Error, ErrorKind, Location, Result};
 use serde::Serialize;
 
+use crate::editing::Completion;
+
 // The `vm` command's exit statuses.
 const USAGE: i32 = 2;
 const BAD_PROGRAM: i32 = 65;
 const RUNTIME_ERROR: i32 = 70;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Reply {
     status: i32,
     problems: Vec<Problem>,
-    /// The bytecode as text, or the trace's page.
+    /// The bytecode as text, the trace's page, or the formatted source.
     document: Option<String>,
+    completions: Vec<Completion>,
 }
 
 /// A compile error, or the error that ended a run.
@@ -38,7 +41,7 @@ struct Place {
 
 impl Reply {
     pub fn new(outcome: Result<()>, document: Option<String>) -> Reply {
-        let Err(error) = outcome else { return Reply { status: 0, problems: vec![], document } };
+        let Err(error) = outcome else { return Reply { document, ..Reply::default() } };
         let (status, problems) = match error.kind() {
             ErrorKind::Exit(status) => (status, vec![]),
             ErrorKind::Compile => {
@@ -46,7 +49,11 @@ impl Reply {
             }
             _ => (RUNTIME_ERROR, vec![Problem::running(&error)]),
         };
-        Reply { status, problems, document }
+        Reply { status, problems, document, ..Reply::default() }
+    }
+
+    pub fn offering(completions: Vec<Completion>) -> Reply {
+        Reply { completions, ..Reply::default() }
     }
 
     pub fn wrong_usage(error: &serde_json::Error) -> Reply {
@@ -58,7 +65,7 @@ impl Reply {
             book_message: None,
             place: None,
         };
-        Reply { status: USAGE, problems: vec![problem], document: None }
+        Reply { status: USAGE, problems: vec![problem], ..Reply::default() }
     }
 }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use cheney_inspect::Tracer;
-use cheney_vm::{Collector, Program, Result, Step, Vm};
+use cheney_vm::{Collector, Error, Program, Result, Step, Vm};
 use serde::Deserialize;
 
+use crate::editing::{self, completions};
 use crate::host::{self, Channel};
 use crate::reply::Reply;
 
@@ -26,6 +27,9 @@ pub struct Request {
     input: String,
     #[serde(default)]
     arguments: Vec<String>,
+    /// Where to complete.
+    #[serde(default)]
+    cursor: editing::Cursor,
     /// Two seeds, since a script can work out the one of `math.random`.
     random_seed: u64,
     hash_seed: u64,
@@ -37,7 +41,9 @@ pub struct Request {
 #[serde(rename_all = "lowercase")]
 enum Task {
     Check,
+    Complete,
     Disassemble,
+    Format,
     Run,
     Trace,
 }
@@ -91,12 +97,23 @@ impl Request {
 
     fn try_to_serve(&self) -> Result<Reply> {
         let mut load = |name: &str| self.modules.get(name).cloned().ok_or("no such file".into());
-        let program = Program::compile_with(&self.name, &self.source, &mut load)?;
+        let mut compile = || Program::compile_with(&self.name, &self.source, &mut load);
         Ok(match self.task {
-            Task::Check => Reply::new(Ok(()), None),
-            Task::Disassemble => Reply::new(Ok(()), Some(program.disassemble())),
-            Task::Run => Reply::new(run_in_slices(&mut self.vm()?, &program), None),
+            Task::Check => Reply::new(compile().map(drop), None),
+            Task::Complete => Reply::offering(completions(&self.name, &self.source, self.cursor)),
+            Task::Disassemble => Reply::new(Ok(()), Some(compile()?.disassemble())),
+            Task::Format => match cheney_format::format(&self.source) {
+                Ok(text) => Reply::new(Ok(()), Some(text)),
+                // The compiler finds the same errors, and says where they are.
+                Err(cheney_format::Error::Syntax(_)) => Reply::new(compile().map(drop), None),
+                Err(other) => return Err(Error::runtime(other.to_string())),
+            },
+            Task::Run => {
+                let program = compile()?;
+                Reply::new(run_in_slices(&mut self.vm()?, &program), None)
+            }
             Task::Trace => {
+                let program = compile()?;
                 let tracer = Tracer::new(&self.name).small_heap(self.options.heap.is_none());
                 let (outcome, trace) = tracer.run(&mut self.vm()?, &program);
                 Reply::new(outcome.map(drop), Some(trace.to_html()))
