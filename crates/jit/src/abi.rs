@@ -46,8 +46,16 @@ impl Lookup {
 pub struct Entry {
     /// The address of the function's unit, or of the `interpret` helper if it has none.
     pub code: usize,
-    /// The number of parameters, if any closure of the function may be called through this entry.
-    pub arity: u64,
+    /// The function's [`Entry::signature`], if any closure of it, or any bound method, may be called
+    /// through this entry.
+    pub signature: u64,
+}
+
+impl Entry {
+    /// A number that tells functions apart by how they must be called.
+    pub fn signature(arity: u8, is_method: bool) -> u16 {
+        u16::from_le_bytes([arity, is_method.into()])
+    }
 }
 
 /// All that machine code knows of the VM.

@@ -20,8 +20,8 @@ pub struct Job {
 }
 
 impl Job {
-    /// Builds the graph of a whole function if `start` is its first operation, and otherwise of the
-    /// loop whose head is `start`. Building is much quicker than compiling.
+    /// Builds the graph of the loop whose head is `start`, or else of all that follows `start` in its
+    /// function. Building is much quicker than compiling.
     pub fn new(program: &mut dyn Program, start: Site) -> Option<Job> {
         builder::build(program, start).map(|(graph, size)| Job { graph, size })
     }

@@ -143,6 +143,10 @@ pub struct Feedback {
     pub headers: SeenHeaders,
     /// The headers of the closures that it called through a field or a module's member.
     pub closures: SeenHeaders,
+    /// The headers of the first argument, if the operation called a function of the library.
+    pub argument_headers: SeenHeaders,
+    /// Whether the operation's map had entries that were removed.
+    pub has_removed: bool,
     /// The map entry that held the operation's key, if the key was the identical object each time.
     pub entry: Option<u8>,
     /// At the head of a loop, the kinds in each of the frame's slots.

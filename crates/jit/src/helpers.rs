@@ -9,7 +9,8 @@ use cranelift_codegen::ir::types::{F64, I64};
 /// Passes the table to a macro. The VM defines the types that the rows name.
 ///
 /// A helper that takes `frame`, `calls` and `fuel` may do anything that the interpreter does. The
-/// others are *leaves*: they never collect, fail or spend fuel, and can't reach the operand stack.
+/// others are *leaves*: they never collect or fail. Only `attempt` spends fuel, or can reach the
+/// operand stack.
 #[macro_export]
 macro_rules! with_helpers {
     ($define:ident) => {
@@ -27,10 +28,20 @@ macro_rules! with_helpers {
             /// Is called in place of a unit, for a function that has no machine code.
             fn interpret(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, function: u64) -> Reply;
 
+            /// Attempts a routine, whose receiver or callee is at `base`. Gives its result, or declines.
+            fn attempt(machine: OpaqueMachine, base: SlotPointer, fuel: i64, body: LibraryFunction, native: u64, count: u64) -> Reply;
+
             /// The value for a key, or else `missing`.
             fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word) -> MaybeWord;
-            /// Adds or replaces an entry.
-            fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word) -> Insertion;
+            /// Adds or replaces an entry. It may grow the map, but leaves `reserved` bytes to allocate.
+            fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word, reserved: usize) -> Insertion;
+            /// The position of a map's first entry from `position` on that has not been removed,
+            /// or of its end. If finding that would cost fuel, it gives `position`.
+            fn skip_removed(map: Object, position: usize) -> usize;
+            /// Grows a full list, unless that would leave fewer than `reserved` bytes to allocate.
+            fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize);
+            /// The first byte of the character at a position of a string.
+            fn first_byte(string: Object, position: usize) -> u64;
             /// Whether two values that are not both numbers are equal.
             fn equality(left: Word, right: Word) -> Equality;
             /// The order of two strings.
@@ -39,7 +50,7 @@ macro_rules! with_helpers {
             fn join(machine: OpaqueMachine, left: Word, right: Word) -> MaybeObject;
             /// A part of an ASCII string, if it is short.
             fn slice(machine: OpaqueMachine, string: Object, start: i64, end: i64) -> MaybeObject;
-            /// Appends a short string to a long one, if the long one's buffer has room.
+            /// Concatenates two strings, if that costs no fuel.
             fn append(machine: OpaqueMachine, left: Word, right: Word) -> MaybeWord;
             /// Calls a Rust function of two doubles.
             fn numeric(x: f64, y: f64, function: NumericFunction) -> f64;
@@ -59,7 +70,7 @@ macro_rules! with_helpers {
 pub enum Insertion {
     /// The map now has the entry.
     Stored = 0,
-    /// The key is new, and the table has no room for it. Nothing has changed.
+    /// The key is new, and there is no memory at hand to make room for it. Nothing has changed.
     Full,
     /// The key is NaN or costs fuel, so the interpreter must do it. Nothing has changed.
     Declined,

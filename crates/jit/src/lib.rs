@@ -32,6 +32,6 @@ pub use output::{
     Source,
 };
 pub use program::{
-    BitOperator, Callee, Construction, Field, Function, Global, Intrinsic, Known, Member, Program,
-    Site, Stored, Target,
+    BitOperator, Builtin, Callee, Construction, Field, Function, Global, Intrinsic, Known, Member,
+    Program, Routine, Site, Stored, Tag, Target, Work,
 };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cheney_layout::object::Header;
 
-use crate::Site;
+use crate::{Routine, Site};
 
 /// A unit: one function or one loop, with all that is inlined in it.
 #[derive(Debug, Default)]
@@ -193,6 +193,15 @@ pub enum Request {
     GrowList(u32),
     /// Room for another key in the map that is in this slot.
     GrowMap(u32),
+    /// The result of a routine. The last saved value is what the attempt gave, and gets the result.
+    Routine {
+        /// What to call, if the attempt was declined.
+        routine: Routine,
+        /// The slot of the receiver, or the one below the arguments.
+        base: u32,
+        /// The number of arguments.
+        count: u8,
+    },
 }
 
 /// A point at which every frame is on the operand stack, and other code runs.

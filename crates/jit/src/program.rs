@@ -104,6 +104,8 @@ pub enum Intrinsic {
     Ord,
     Range,
     ExpectFunction,
+    Type,
+    IsInstance,
     Sqrt,
     Floor,
     Ceil,
@@ -130,6 +132,55 @@ pub enum BitOperator {
     ShiftRightSigned,
 }
 
+/// A function of the VM that machine code calls directly, with its arguments in consecutive slots.
+///
+/// The call is first made as an *attempt*, during which nothing may collect or fail. If the attempt
+/// is declined, it has changed nothing, and a safepoint makes the call again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Routine {
+    /// The function's address.
+    pub body: usize,
+    /// The descriptor of the builtin, which its errors name.
+    pub native: Descriptor,
+    /// Whether its first argument is a receiver.
+    pub takes_receiver: bool,
+    /// Whether it may change a list, a map or bytes.
+    pub edits: bool,
+}
+
+/// An operation, other than a call, for which the VM has a routine. The routine takes its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// Makes the string of a template.
+    Concat,
+    /// Adds two strings.
+    Join,
+    /// Indexes a map or a string.
+    GetIndex,
+    /// Stores in a map.
+    SetEntry,
+    /// Makes a map of keys and values.
+    NewMap,
+}
+
+/// The ways in which machine code can do what a function of the library does, the quickest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each type explains itself")]
+pub struct Builtin {
+    pub intrinsic: Option<Intrinsic>,
+    pub routine: Option<Routine>,
+}
+
+/// As much of a value's type as machine code can test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tag {
+    Number,
+    Nil,
+    Boolean,
+    Object(Header),
+}
+
 /// What calling an object does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Callee {
@@ -138,7 +189,9 @@ pub enum Callee {
     /// It makes an instance.
     Class(Construction),
     /// It is a function of the library.
-    Intrinsic(Intrinsic),
+    Builtin(Builtin),
+    /// It is a bound method, whose slots say what to call.
+    Bound,
 }
 
 /// What a name means for an object.
@@ -150,6 +203,13 @@ pub enum Member {
     Global(Global),
     /// A method, which takes as many arguments as the operation has.
     Method(Callee),
+    /// A method that the operation reads without calling it.
+    Unbound {
+        /// The method's descriptor.
+        function: Descriptor,
+        /// The descriptor of the class that defines it.
+        owner: Descriptor,
+    },
 }
 
 /// The running program. Wherever a method returns `None`, the operation becomes a runtime call.
@@ -182,6 +242,16 @@ pub trait Program {
     /// What an object with this header does when it is called with `count` arguments.
     fn callee(&mut self, header: Header, count: u8) -> Option<Callee>;
 
+    /// The target of a bound method that has these descriptors, if it takes `count` arguments.
+    fn bound(&mut self, function: Descriptor, owner: Descriptor, count: u8) -> Option<Target>;
+    /// The method that an operation calls if its receiver is a number.
+    fn number_method(&mut self, site: Site) -> Option<Builtin>;
+    /// The routine for some work.
+    fn routine(&self, work: Work) -> Option<Routine>;
+    /// The string that `type()` gives for a value with this tag.
+    fn type_name(&mut self, tag: Tag) -> Option<Known>;
+    /// Whether a value with this tag is an instance of the class whose header is `class`.
+    fn is_instance(&mut self, tag: Tag, class: Header) -> Option<bool>;
     /// The buckets of a new map that has these keys in this order, unless two keys are equal.
     fn buckets(&self, keys: &[String]) -> Option<Vec<u64>>;
 

@@ -22,4 +22,6 @@ pub mod value;
 #[allow(missing_docs, reason = "each module's drawing shows its words")]
 mod words;
 
-pub use words::{array, bytes, closure, instance, list, map, range, table, text, variable_box};
+pub use words::{
+    array, bound, bytes, closure, instance, list, map, range, table, text, variable_box,
+};

@@ -150,6 +150,23 @@ pub mod range {
 /// A capture is a copy of a value. A captured variable that is assigned lives in a box.
 pub mod closure {}
 
+/// Bound methods.
+///
+/// ```text
+/// header | receiver | what to call | the class that defines it
+/// ```
+///
+/// For a script's method, the last two are descriptors, stored as counts. The receiver's class keeps
+/// both alive. Otherwise the class is `nil`, and what to call is a native function, or the index of a
+/// prelude method in the receiver's table.
+pub mod bound {
+    use crate::object::WordIndex;
+
+    pub const RECEIVER: WordIndex = WordIndex(1);
+    pub const FUNCTION: WordIndex = WordIndex(2);
+    pub const OWNER: WordIndex = WordIndex(3);
+}
+
 /// Boxes. Each holds one variable, which closures share.
 ///
 /// ```text

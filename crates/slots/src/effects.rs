@@ -150,6 +150,11 @@ impl Operation {
         }
     }
 
+    /// Whether it is a call or a backward jump, each of which costs a unit of fuel.
+    pub fn costs_fuel(&self) -> bool {
+        self.call().is_some() || self.jump().is_some_and(|jump| jump.costs_fuel)
+    }
+
     /// Whether the next operation can run after it.
     pub fn falls_through(&self) -> bool {
         use Operation as O;

@@ -1,11 +1,10 @@
 //! Arithmetic. It is built on doubles, and annotated with feedback for the `integers` pass.
 
-use cheney_layout::value::ABSENT;
 use cheney_slots::{Arithmetic, Operand, Place};
 
 use super::Builder;
 use crate::Kinds;
-use crate::ir::{Constant, Interval, Op, Type, Value};
+use crate::ir::{Interval, Op, Type, Value};
 
 impl Builder<'_> {
     pub fn arithmetic(
@@ -19,36 +18,24 @@ impl Builder<'_> {
             if let Place::Global(name) = target { Some(self.variable(name)?) } else { None };
         let operands = [self.operand(left)?, self.operand(right)?];
         let kinds = [self.kinds(operands[0], 0), self.kinds(operands[1], 1)];
-        let short = Kinds::CHARACTER.or(Kinds::SHORT_TEXT);
-        let result = if operator == Arithmetic::Add
-            && self.expects(&operands, short)
-            && self.feedback().result.is_only(short)
-        {
-            self.new_text(Op::Join, &operands)
-        } else if operator == Arithmetic::Add
-            && kinds[0].is_only(Kinds::TEXT)
-            && kinds[1].is_only(Kinds::CHEAP_TEXT)
-        {
-            let text = self.emit(Op::Append, Type::Word, &operands);
-            let absent = self.graph.constant(Constant::Word(ABSENT));
-            let is_absent = self.emit(Op::Same, Type::Bool, &[text, absent]);
-            if self.when(is_absent, true, Builder::call_runtime).is_none() {
-                return Some(());
+        let finish = |builder: &mut Self, result| {
+            match (target, handle) {
+                (_, Some(handle)) => _ = builder.emit(Op::SetGlobal(handle), Type::None, &[result]),
+                (Place::Slot(slot), None) => builder.set(slot, result),
+                (Place::Global(_), None) => unreachable!("a global has a root handle"),
             }
-            text
-        } else {
-            kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
-            if self.divert_non_numbers(&operands).is_none() {
-                return Some(());
-            }
-            let [left, right] = [0, 1].map(|at| self.number(operands[at], kinds[at]));
-            self.compute(operator, left, right, self.feedback().result)
+            builder.advance();
         };
-        match (target, handle) {
-            (Place::Slot(slot), _) => self.set(slot, result),
-            (_, handle) => drop(self.emit(Op::SetGlobal(handle?), Type::None, &[result])),
+        if operator == Arithmetic::Add && kinds.iter().all(|kinds| kinds.is_only(Kinds::TEXT)) {
+            self.join(operands, &finish);
+            return Some(());
         }
-        self.advance();
+        kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
+        if self.divert_non_numbers(&operands).is_some() {
+            let [left, right] = [0, 1].map(|at| self.number(operands[at], kinds[at]));
+            let result = self.compute(operator, left, right, self.feedback().result);
+            finish(self, result);
+        }
         Some(())
     }
 

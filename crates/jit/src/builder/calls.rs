@@ -1,12 +1,15 @@
 //! Calls: inlined where that pays, and otherwise made from one unit to another.
 
 use cheney_layout::object::{Descriptor, Header};
+use cheney_layout::value::NIL;
+use cheney_layout::{bound, kind};
 use cheney_slots::{Call, Operand, OperationIndex, Slot};
 
 use super::Builder;
 use super::dispatch::Cases;
-use crate::ir::{Interval, Op, Preserved, Type, Value, Values};
-use crate::{Callee, Construction, Function, Member, Site, Stored, Target};
+use crate::abi::Entry;
+use crate::ir::{Area, Constant, Interval, Op, Preserved, Type, Value, Values};
+use crate::{Builtin, Callee, Construction, Function, Kinds, Member, Site, Stored, Target};
 
 /// The sizes here count operations that have run. A callee this small costs less inlined than called.
 const TINY: usize = 8;
@@ -52,22 +55,67 @@ impl Builder<'_> {
         let known = |builder: &mut Self, object, case| {
             builder.call_known(call, object, case, is_monomorphic)
         };
+        let seen = self.feedback();
+        let meets_bound =
+            [&seen.headers, &seen.closures].iter().any(|seen| seen.contains(&kind::BOUND));
         let mut other = |builder: &mut Self, closure, header| {
-            let function = builder.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
-            let takes = builder.emit(Op::Takes(call.count), Type::Bool, &[function]);
-            if builder.when(takes, false, Builder::call_runtime).is_some() {
-                builder.call_unit(call, closure, function, None);
+            if meets_bound {
+                let set = builder.header_set(&[kind::BOUND]);
+                let is_bound = builder.emit(Op::IsIn(set), Type::Bool, &[header]);
+                let _ = builder.when(is_bound, true, |builder| {
+                    let bound = builder.emit(Op::AssumeObject, Type::Object, &[closure]);
+                    builder.call_bound(call, bound, false);
+                });
             }
+            let function = builder.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
+            builder.call_if_listed(call, closure, function, false);
         };
         self.dispatch(callee, cases, known, meets_closures.then_some(&mut other));
     }
 
+    /// Calls any function or method whose entry says that it takes the call's arguments.
+    fn call_if_listed(&mut self, call: Call, first: Value, function: Value, is_method: bool) {
+        let takes =
+            self.emit(Op::Takes(Entry::signature(call.count, is_method)), Type::Bool, &[function]);
+        if self.when(takes, false, Builder::call_runtime).is_some() {
+            self.call_unit(call, first, function, None);
+        }
+    }
+
+    /// Calls a bound method. If it was bound in this unit, the method is known, and may be inlined.
+    fn call_bound(&mut self, call: Call, bound: Value, is_monomorphic: bool) {
+        let [receiver, function, owner] = [bound::RECEIVER, bound::FUNCTION, bound::OWNER]
+            .map(|word| self.load(bound, word, Area::Fixed));
+        if let [Some(Constant::Word(function)), Some(Constant::Word(owner))] =
+            [function, owner].map(|part| self.graph.as_constant(part))
+            && owner != NIL
+            && let [function, owner] = [function, owner].map(|count| Descriptor(count as u32))
+            && let Some(target) = self.program.bound(function, owner, call.count)
+        {
+            return self.call_script(call, receiver, target, is_monomorphic);
+        }
+        let has_class = self.truth(owner);
+        if self.when(has_class, false, Builder::call_runtime).is_some() {
+            let function = self.emit_int(Op::AssumeIndex, Interval::NATURAL, &[function]);
+            self.call_if_listed(call, receiver, function, true);
+        }
+    }
+
     pub fn invoke(&mut self, call: Call, receiver: Operand) -> Option<()> {
         let (receiver, site) = (self.operand(receiver)?, self.site());
+        if self.expects(&[receiver], Kinds::NUMBER) {
+            let method = self.program.number_method(site)?;
+            let number = self.number(receiver, self.kinds(receiver, 0));
+            self.call_builtin(call, number, method);
+            return Some(());
+        }
         let cases = self.cases(receiver, |builder, header| {
             let member = builder.program.member(site, header)?;
             // An intrinsic's code depends on the receiver's kind, so each header is its own case.
-            let is_intrinsic = matches!(member, Member::Method(Callee::Intrinsic(_)));
+            let is_intrinsic = matches!(
+                member,
+                Member::Method(Callee::Builtin(Builtin { intrinsic: Some(_), .. }))
+            );
             Some((member, is_intrinsic.then_some(header)))
         });
         let is_monomorphic = cases.len() == 1;
@@ -81,6 +129,7 @@ impl Builder<'_> {
                 let callee = builder.read_global(global);
                 builder.call_member(call, callee);
             }
+            Member::Unbound { .. } => unreachable!("a call binds no method"),
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(found) = builder.look_up(header) {
@@ -125,13 +174,8 @@ impl Builder<'_> {
                 self.count_call();
                 self.produce(call.target, instance);
             }
-            Callee::Intrinsic(intrinsic) => match self.intrinsic(intrinsic, first, call) {
-                Some(result) => {
-                    self.state.owed += 1;
-                    self.produce(call.target, result);
-                }
-                None => self.call_runtime(),
-            },
+            Callee::Builtin(builtin) => self.call_builtin(call, first, builtin),
+            Callee::Bound => self.call_bound(call, first, is_monomorphic),
         }
     }
 
@@ -146,7 +190,7 @@ impl Builder<'_> {
         self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
     }
 
-    fn call_script(&mut self, call: Call, first: Value, target: Target, is_monomorphic: bool) {
+    pub fn call_script(&mut self, call: Call, first: Value, target: Target, is_monomorphic: bool) {
         let class = target.class.map(|class| self.known(class));
         let function = self.program.function(target.function);
         let Some(function) = function

@@ -6,9 +6,9 @@ use cheney_slots::{Comparison, Operand, Slot};
 
 use super::Builder;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
-use crate::{Kinds, Reason};
+use crate::{Kinds, Reason, Work};
 
-const BYTE: Interval = Interval { low: 0, high: 255 };
+pub const BYTE: Interval = Interval { low: 0, high: u8::MAX as i64 };
 
 /// The kinds of object that machine code can look into.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub enum Collection {
     Map,
     /// A string that is all ASCII.
     Text,
+    /// Any string.
+    WideText,
     Range,
 }
 
@@ -31,6 +33,7 @@ impl Builder<'_> {
             kind::MAP => Some(Collection::Map),
             kind::RANGE => Some(Collection::Range),
             kind::TEXT | kind::PREFIX if is_ascii => Some(Collection::Text),
+            kind::TEXT | kind::PREFIX => Some(Collection::WideText),
             _ => None,
         }
     }
@@ -104,7 +107,7 @@ impl Builder<'_> {
     }
 
     /// Converts the second operand to a position, and guards that it is below `length`.
-    fn position(&mut self, index: Value, length: Value) -> Value {
+    pub fn position(&mut self, index: Value, length: Value) -> Value {
         let kinds = self.kinds(index, 1);
         let index = self.integer(index, kinds);
         match (self.graph.as_number(index), self.graph.as_number(length)) {
@@ -122,11 +125,17 @@ impl Builder<'_> {
     fn indexable(&self, header: Header, index: Value) -> Option<Collection> {
         let kinds = self.kinds(index, 1);
         self.collection(header).filter(|kind| match kind {
+            Collection::Map => true,
             _ if self.feedback().avoids_exits => false,
-            Collection::Map => !kinds.has_any(Kinds::LONG_TEXT),
             Collection::Range => false,
             _ => kinds.has_any(Kinds::NUMBER),
         })
+    }
+
+    /// Whether the second operand is expected to be a key that is not NaN and costs no fuel.
+    pub fn has_cheap_key(&self) -> bool {
+        let seen = self.feedback();
+        !seen.avoids_exits && !seen.operands[1].has_any(Kinds::LONG_TEXT)
     }
 
     pub fn entry(&mut self, map: Value, key: Value, missing: Value) -> Value {
@@ -141,9 +150,16 @@ impl Builder<'_> {
         let (collection, index) = (self.operand(collection)?, self.operand(index)?);
         let cases = self.cases(collection, |builder, header| builder.indexable(header, index));
         let known = |builder: &mut Self, object, kind| {
-            let result = if kind == Collection::Map {
+            let result = if kind == Collection::WideText {
+                return builder.index_wide_text(target, object, index);
+            } else if kind == Collection::Map && builder.has_cheap_key() {
                 let nil = builder.nil();
                 builder.entry(object, index, nil)
+            } else if kind == Collection::Map {
+                let Some(found) = builder.work_on(Work::GetIndex, &[object, index]) else {
+                    return builder.call_runtime();
+                };
+                found
             } else {
                 let length = match kind {
                     Collection::Text => builder.ascii_length(object),
@@ -163,10 +179,18 @@ impl Builder<'_> {
         let index = self.operand(index)?;
         let value = self.get(value);
         let cases = self.cases(collection, |builder, header| {
-            builder.indexable(header, index).filter(|&kind| kind != Collection::Text)
+            builder
+                .indexable(header, index)
+                .filter(|kind| !matches!(kind, Collection::Text | Collection::WideText))
         });
         let known = |builder: &mut Self, object, kind| {
             let value = builder.storable(value, 2);
+            if kind == Collection::Map && !builder.has_cheap_key() {
+                return match builder.work_on(Work::SetEntry, &[object, index, value]) {
+                    Some(_) => builder.advance(),
+                    None => builder.call_runtime(),
+                };
+            }
             if kind == Collection::Map {
                 // Growing the map moves its entries, which a loop over it can notice. So an exit
                 // after that must repeat only this store, and no earlier operation.

@@ -1,5 +1,5 @@
 //! Intrinsics: library functions that machine code does inline. For arguments that it does not
-//! handle, a rule returns `None` before it has any effect, and the call goes to the runtime.
+//! handle, a rule returns `None` before it has any effect, and the builtin's body is called.
 
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, list, map};
@@ -21,7 +21,7 @@ impl Builder<'_> {
         let arguments = self.row(call.arguments());
         let header = self.known_headers(this).map(|headers| headers[0]);
         let may_exit = !self.feedback().avoids_exits;
-        let has_cheap_key = may_exit && !self.feedback().operands[1].has_any(Kinds::LONG_TEXT);
+        let has_cheap_key = self.has_cheap_key();
         Some(match (intrinsic, &arguments[..]) {
             (I::Length, []) if header == Some(kind::MAP) => {
                 let length = self.load(this, map::LENGTH, Area::Maps);
@@ -48,7 +48,9 @@ impl Builder<'_> {
             }
             (I::ExpectFunction, &[function, _]) => {
                 let headers = self.known_headers(function)?;
-                headers.iter().all(|&header| self.program.is_closure(header)).then(|| self.nil())?
+                let is_function =
+                    |&header: &_| header == kind::BOUND || self.program.is_closure(header);
+                headers.iter().all(is_function).then(|| self.nil())?
             }
             (I::Length | I::Push | I::Pop | I::Has | I::Get, _) => return None,
             (I::Slice | I::Ord | I::ExpectFunction, _) => return None,

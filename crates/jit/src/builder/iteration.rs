@@ -48,6 +48,7 @@ impl Builder<'_> {
             let found = match kind {
                 Collection::Range => builder.next_in_range(iteration, object),
                 Collection::Map => builder.next_in_map(iteration, object),
+                Collection::WideText => builder.next_in_wide_text(iteration, object),
                 _ => builder.next_in_sequence(iteration, kind, object),
             };
             if let Some([cursor, key, item]) = found {
@@ -61,14 +62,17 @@ impl Builder<'_> {
     }
 
     /// The position that the cursor names. If it is not below a length, the loop is over.
-    fn cursor_below(&mut self, iteration: Iteration, length: Value) -> Option<Value> {
-        let cursor = self.get(iteration.state + 1);
+    pub fn cursor_below(&mut self, iteration: Iteration, length: Value) -> Option<Value> {
+        self.position_below(self.get(iteration.state + 1), length)
+    }
+
+    fn position_below(&mut self, cursor: Value, length: Value) -> Option<Value> {
         let has_more = self.emit(Op::Below, Type::Bool, &[cursor, length]);
         self.continue_or_jump(has_more, true, self.ahead(3))?;
         Some(self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[cursor]))
     }
 
-    fn next_cursor(&mut self, position: Value) -> Value {
+    pub fn next_cursor(&mut self, position: Value) -> Value {
         let next = self.offset(position, 1);
         self.raw(next)
     }
@@ -113,7 +117,11 @@ impl Builder<'_> {
         self.require(is_unchanged, Reason::Unusual)?;
         let used = self.load(map, map::USED, Area::Maps);
         let used = self.count(used);
-        let position = self.cursor_below(iteration, used)?;
+        let mut cursor = self.get(iteration.state + 1);
+        if self.feedback().has_removed {
+            cursor = self.emit(Op::SkipRemoved, Type::Word, &[map, cursor]);
+        }
+        let position = self.position_below(cursor, used)?;
         // A map that has used an entry has a table.
         let table = self.load(map, map::TABLE, Area::Maps);
         let table = self.emit(Op::AssumeObject, Type::Object, &[table]);

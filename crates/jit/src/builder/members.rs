@@ -1,10 +1,11 @@
 //! Property reads and writes.
 
-use cheney_layout::object::WordIndex;
+use cheney_layout::kind;
+use cheney_layout::object::{Descriptor, WordIndex};
 use cheney_slots::{Comparison, Operand, Slot};
 
 use super::Builder;
-use crate::ir::{Area, Interval, Op, Type, Value};
+use crate::ir::{Area, Constant, Interval, Op, Type, Value};
 use crate::{Field, Member};
 
 impl Builder<'_> {
@@ -44,14 +45,18 @@ impl Builder<'_> {
 
     pub fn get_property(&mut self, target: Slot, object: Operand) -> Option<()> {
         let (value, site) = (self.operand(object)?, self.site());
-        let cases = self.cases(value, |builder, header| {
-            builder.program.member(site, header).filter(|found| !matches!(found, Member::Method(_)))
-        });
+        let cases = self.cases(value, |builder, header| builder.program.member(site, header));
         let known = |builder: &mut Self, object, member| {
             let result = match member {
                 Member::Field(field) => builder.read_field(object, field),
                 Member::Global(global) => builder.read_global(global),
-                Member::Method(_) => unreachable!("a method is bound by a runtime call"),
+                Member::Unbound { function, owner } => {
+                    let count = |descriptor: Descriptor| Constant::Word(descriptor.0.into());
+                    let [function, owner] =
+                        [function, owner].map(|it| builder.graph.constant(count(it)));
+                    builder.allocate(kind::BOUND, &[object, function, owner])
+                }
+                Member::Method(_) => unreachable!("only a call has a method to call"),
             };
             builder.produce(target, result);
         };

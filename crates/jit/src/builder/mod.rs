@@ -17,8 +17,11 @@ mod members;
 mod merge;
 mod operations;
 mod paths;
+mod routines;
 mod runtime_calls;
 mod state;
+mod strings;
+mod type_tests;
 mod values;
 mod virtuals;
 
@@ -49,11 +52,32 @@ struct Activation {
     feedback: Feedback,
     /// For on-stack replacement, the head of the loop that the unit covers.
     region: Option<u32>,
+    /// The heads of the loops that the unit starts in the middle of, outermost first. The rest of
+    /// such a loop's first pass is built before its head, as if it came before the loop.
+    unopened: Vec<u32>,
     /// The paths that have reached later operations, keyed by each operation's rank.
     waiting: BTreeMap<u32, Vec<State>>,
     loops: HashMap<OperationIndex, Loop>,
     /// The paths that have returned, with their results.
     returns: Vec<(State, Value)>,
+}
+
+impl Activation {
+    /// Takes the paths that wait at the next operation to build, with that operation's rank.
+    fn take_next(&mut self) -> Option<(u32, Vec<State>)> {
+        let flow = &self.function.flow;
+        while let Some(&head) = self.unopened.last() {
+            let is_inside = |&rank: &u32| {
+                let at = flow.order()[rank as usize];
+                at != head && flow.is_within(at, head)
+            };
+            match self.waiting.keys().copied().find(is_inside) {
+                Some(rank) => return self.waiting.remove_entry(&rank),
+                None => self.unopened.pop(),
+            };
+        }
+        self.waiting.pop_first()
+    }
 }
 
 struct Builder<'a> {
@@ -80,7 +104,7 @@ pub struct Size {
     pub charges: usize,
 }
 
-/// Builds a whole function if `start` is its first operation, and otherwise the loop with that head.
+/// Builds the loop whose head is `start`, or else all that follows `start` in its function.
 pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
     let mut corrections = Corrections::default();
     loop {
@@ -108,7 +132,13 @@ impl Builder<'_> {
         self.graph.allocations_are_visible = self.program.allocations_are_visible();
         self.state.block = self.graph.add_block();
         self.activate(start, function.clone(), 0);
-        self.frame_mut().region = Some(start.index.0).filter(|&head| head != 0);
+        let (frame, first) = (self.frame_mut(), start.index.0);
+        if function.flow.is_head(first) {
+            frame.region = (first != 0).then_some(first);
+        } else {
+            frame.unopened.extend(function.flow.loops_around(first));
+            frame.unopened.reverse();
+        }
         self.take_snapshot(start.index);
         self.emit(Op::Poll { is_entry: true }, Type::None, &[]);
         self.state.snapshot = None;
@@ -129,6 +159,7 @@ impl Builder<'_> {
             at: start.index,
             feedback: Feedback::default(),
             region: None,
+            unopened: Vec::new(),
             waiting: BTreeMap::new(),
             loops: HashMap::default(),
             returns: Vec::new(),
@@ -138,12 +169,12 @@ impl Builder<'_> {
     /// Builds the innermost activation, from the current state. Gives the paths that return.
     fn run(&mut self) -> Vec<(State, Value)> {
         self.wait_at(self.frame().at);
-        while let Some((rank, paths)) = self.frame_mut().waiting.pop_first() {
+        while let Some((rank, paths)) = self.frame_mut().take_next() {
             let at = OperationIndex(self.frame().function.flow.order()[rank as usize]);
             self.frame_mut().at = at;
             self.frame_mut().feedback = self.program.feedback(self.site()).clone();
             let is_head = self.frame().function.flow.is_head(at.0);
-            if !is_head && paths.len() <= MAX_COPIES && is_simple_test(self.operation()) {
+            if !is_head && paths.len() <= MAX_COPIES && self.is_simple_test(&paths) {
                 for path in paths {
                     self.state = path;
                     self.build_operation();
@@ -160,11 +191,8 @@ impl Builder<'_> {
     }
 
     fn build_operation(&mut self) {
-        let operation = self.frame().function.code.operation(self.frame().at);
-        let costs_fuel =
-            operation.call().is_some() || operation.jump().is_some_and(|jump| jump.costs_fuel);
         self.size.operations += 1;
-        self.size.charges += usize::from(costs_fuel);
+        self.size.charges += usize::from(self.operation().costs_fuel());
         self.graph[self.state.block].is_cold |=
             self.graph[self.state.block].body.is_empty() && self.feedback().is_rare();
         self.state.materialised.clear();
@@ -201,10 +229,19 @@ impl Builder<'_> {
     fn operation(&self) -> Operation {
         self.frame().function.code.operation(self.frame().at)
     }
-}
 
-fn is_simple_test(operation: Operation) -> bool {
-    let nil = Operand::Constant(Literal::Nil);
-    matches!(operation, Operation::Test { .. })
-        || matches!(operation, Operation::Branch { right, .. } if right == nil)
+    /// Whether the current operation is a test that is small, or that some of `paths` can fold.
+    fn is_simple_test(&self, paths: &[State]) -> bool {
+        match self.operation() {
+            Operation::Test { .. } => true,
+            Operation::Branch { right: Operand::Constant(Literal::Nil), .. } => true,
+            Operation::Branch { left: Operand::Slot(slot), right: Operand::String(_), .. } => {
+                let held = paths
+                    .iter()
+                    .filter_map(|path| path.slots[(self.frame().base + slot.0) as usize]);
+                held.filter(|&value| self.graph.as_constant(value).is_none()).count() <= 1
+            }
+            _ => false,
+        }
+    }
 }

@@ -7,7 +7,7 @@ use cheney_slots::{CaptureIndex, FunctionIndex, Operand, Operation, Row, Slot, S
 
 use super::Builder;
 use crate::ir::{Area, Constant, End, Op, Type, Value, Values};
-use crate::{Global, Kinds};
+use crate::{Global, Work};
 
 /// A longer literal is made by a runtime call.
 const MAX_ITEMS: u32 = 32;
@@ -56,6 +56,7 @@ impl Builder<'_> {
             O::Invoke { call, receiver, .. } => self.invoke(call, receiver)?,
             O::InvokeSuper { call, owner, .. } => self.invoke_super(call, owner),
             O::Return { value } => self.operand(value).map(|value| self.build_return(value))?,
+            O::ToString { call, subject } => self.call_to_string(call, subject)?,
             O::Iterable { call, subject } => self.iterable(call.target, subject)?,
             O::StartIteration { state } => self.start_iteration(state),
             O::Next { iteration, body } => self.next(iteration, body),
@@ -85,7 +86,7 @@ impl Builder<'_> {
                 let truth = self.truth(self.get(value));
                 self.not(truth)
             }
-            O::ToString { subject, .. } => self.without_to_string(subject)?,
+            O::Concat { parts, .. } => self.work_in(Work::Concat, parts.first, &self.row(parts))?,
             O::NewClosureOfOne { function, first, .. } => {
                 self.closure(function, &[self.get(first)])?
             }
@@ -96,9 +97,10 @@ impl Builder<'_> {
                 self.closure(function, &self.row(captures))?
             }
             O::NewList { items, .. } if items.count <= MAX_ITEMS => self.list(self.row(items)),
-            O::NewMap { entries, .. } if entries.count <= MAX_ITEMS => {
-                self.map(self.row(entries))?
-            }
+            O::NewMap { entries, .. } => match self.map(self.row(entries)) {
+                Some(map) => map,
+                None => self.work_in(Work::NewMap, entries.first, &self.row(entries))?,
+            },
             _ => return None,
         })
     }
@@ -159,7 +161,7 @@ impl Builder<'_> {
     fn map(&mut self, mut entries: Values) -> Option<Value> {
         let keys: Option<Vec<String>> =
             entries.iter().step_by(table::ENTRY_SLOTS).map(|&key| self.short_text(key)).collect();
-        let (keys, nil) = (keys?, self.nil());
+        let (keys, nil) = (keys.filter(|_| entries.len() <= MAX_ITEMS as usize)?, self.nil());
         let table = if keys.is_empty() {
             nil
         } else {
@@ -175,22 +177,6 @@ impl Builder<'_> {
         parts[slot_of(map::TABLE)] = table;
         parts[slot_of(map::FIRST_LIVE)] = self.graph.constant(Constant::Word(0));
         Some(self.allocate(kind::MAP, &parts))
-    }
-
-    /// Guards that a value is a number or a string, so that there is no `toString()` to call.
-    fn without_to_string(&mut self, subject: Operand) -> Option<Value> {
-        let value = self.operand(subject)?;
-        if !self.graph[self.refined(value)].of_type.may_move() {
-            return Some(value);
-        }
-        if self.expects(&[value], Kinds::NUMBER) {
-            self.number(value, self.kinds(value, 0));
-        } else if self.expects(&[value], Kinds::TEXT) {
-            self.object(value, &[kind::TEXT, kind::PREFIX]);
-        } else {
-            return None;
-        }
-        Some(value)
     }
 
     fn build_return(&mut self, result: Value) {

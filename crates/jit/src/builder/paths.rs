@@ -35,7 +35,9 @@ impl Builder<'_> {
                 self.take_snapshot(to);
             }
             self.exit(reason);
-        } else if flow.rank(to.0) > flow.rank(self.frame().at.0) {
+        } else if flow.rank(to.0) > flow.rank(self.frame().at.0)
+            || self.frame().unopened.contains(&to.0)
+        {
             self.wait_at(to);
         } else {
             self.close_loop(to);

@@ -79,7 +79,8 @@ impl Builder<'_> {
             self.graph[value].hoisting = Hoisting::Refused;
         }
         self.graph[self.state.block].body.push(value);
-        if (op.writes().is_some() && op != Op::Grow) || op.flushes_frames() {
+        let may_repeat = op.writes().is_empty() || op == Op::Grow;
+        if !may_repeat || op.flushes_frames() || matches!(op, Op::Routine { .. }) {
             self.state.snapshot = None;
         }
         value

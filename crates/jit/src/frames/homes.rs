@@ -86,6 +86,9 @@ impl Stacks {
                 self.addresses.truncate(addresses);
             }
             _ => {
+                if let Op::Routine { first, .. } = op {
+                    self.write(graph, (first..).zip(graph[value].args.iter().copied()), &mut plan);
+                }
                 if op.is_safepoint() {
                     self.keep_only(graph, snapshot, |_| true);
                 }

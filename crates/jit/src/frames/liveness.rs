@@ -91,12 +91,12 @@ fn step(
         && is_last
         && (graph.reservations[&value].may_collect() || !matches!(op, Op::Poll { .. }))
     {
-        // The instruction is retried after the safepoint, so its own arguments are live too.
-        want(graph, graph[value].args.iter().copied(), live);
+        // An instruction that grows a collection is retried, so its own arguments are live too.
+        let retried = if matches!(op, Op::Routine { .. }) { &[][..] } else { &graph[value].args };
+        want(graph, retried.iter().copied(), live);
         let live_values = live.iter().map(|index| Value(index as u32));
         for wanted in live_values.filter(|&other| graph[other].of_type.may_move()) {
-            let home =
-                home(graph, wanted, plan).filter(|_| graph[value].args.first() != Some(&wanted));
+            let home = home(graph, wanted, plan).filter(|_| retried.first() != Some(&wanted));
             let home = home.unwrap_or_else(|| {
                 Home::Slot(save(graph, wanted, &mut plan.saved, &mut plan.exit.saved))
             });

@@ -2,8 +2,9 @@
 
 use cheney_layout::object::{Header, WordIndex};
 use cheney_slots::{Arithmetic, Comparison};
+use smallvec::{SmallVec, smallvec};
 
-use crate::{BitOperator, Reason};
+use crate::{BitOperator, Reason, Routine};
 
 /// A value's representation. Wherever the VM's own word is needed, lowering *boxes* the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -178,6 +179,8 @@ pub enum Op {
     Truthy,
     Not,
     Both,
+    /// The second argument if the first is true, and otherwise the third.
+    Select,
     /// Whether a value is a number other than NaN.
     IsNumber,
     IsObject,
@@ -205,6 +208,8 @@ pub enum Op {
     /// Reads one of the bytes that start at a word.
     Byte(WordIndex, Area),
     SetByte(WordIndex),
+    /// The first byte of the character at a position of any string.
+    FirstByte,
     /// The object that has a string's bytes.
     Storage,
     Global(u32),
@@ -219,25 +224,32 @@ pub enum Op {
     Join,
     /// Slices a string between two integers, and guards that it is ASCII and that the result is short.
     Slice,
-    /// Appends a short string to a long one in place. It gives `ABSENT` if that lacks room or costs
-    /// fuel.
+    /// Concatenates two strings. It gives `ABSENT` if that costs fuel.
     Append,
     /// Looks up a key in a map, and gives the third argument if it is missing. It tries the
     /// predicted entry first, and guards that the key is not NaN and costs no fuel.
     GetEntry(Option<u8>),
     /// Stores in a map, with the same prediction and guard. It may collect, to grow the map.
     SetEntry(Option<u8>),
+    /// Moves a cursor over a map past a few removed entries.
+    SkipRemoved,
     /// Makes room in a list for one more item. It may collect.
     Grow,
     /// Probes the lookup cache with this key and a header. It gives zero on a miss.
     Lookup(u32),
-    /// Whether a descriptor is that of closures with this arity.
-    Takes(u8),
+    /// Whether a descriptor is that of a function with this signature.
+    Takes(u16),
 
     /// A safepoint that pays the fuel that is owed, and reserves what the code uses up to the next
     /// poll or call. It may collect.
     Poll {
         is_entry: bool,
+    },
+    /// Writes its arguments to the slots from `first` on, and calls a routine. Then it is a poll. Its
+    /// snapshot lacks those slots, since a side exit finishes the operation and never repeats it.
+    Routine {
+        routine: Routine,
+        first: u32,
     },
     /// Ends a loop's preheader, and holds the snapshot for the guards that are hoisted there.
     BeforeLoop,
@@ -261,24 +273,27 @@ impl Op {
             Op::Check(Headers { may_change: true, .. }) | Op::Header => Area::Shapes,
             Op::Load(_, area) | Op::Item(_, area) | Op::Byte(_, area) => area,
             Op::Global(handle) => Area::Global(handle),
-            Op::GetEntry(_) => Area::Maps,
+            Op::GetEntry(_) | Op::SkipRemoved => Area::Maps,
             // Only the runtime changes the tables that `Lookup` and `Takes` read.
-            Op::Storage | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
+            Op::Storage | Op::FirstByte | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
             _ => return None,
         })
     }
 
     /// The memory that the instruction changes. One that [calls](Op::flushes_frames) may change any.
-    pub fn writes(self) -> Option<Area> {
-        Some(match self {
-            Op::SetHeader(_) => Area::Shapes,
-            Op::Store(_, area) | Op::SetItem(_, area) => area,
-            Op::SetByte(_) => Area::Bytes,
-            Op::SetGlobal(handle) => Area::Global(handle),
-            Op::SetEntry(_) => Area::Maps,
-            Op::Grow => Area::Lengths,
-            _ => return None,
-        })
+    pub fn writes(self) -> SmallVec<[Area; 4]> {
+        match self {
+            Op::SetHeader(_) => smallvec![Area::Shapes],
+            Op::Store(_, area) | Op::SetItem(_, area) => smallvec![area],
+            Op::SetByte(_) => smallvec![Area::Bytes],
+            Op::SetGlobal(handle) => smallvec![Area::Global(handle)],
+            Op::SetEntry(_) => smallvec![Area::Maps],
+            Op::Grow => smallvec![Area::Lengths],
+            Op::Routine { routine, .. } if routine.edits => {
+                smallvec![Area::Lengths, Area::Items, Area::Bytes, Area::Maps]
+            }
+            _ => SmallVec::new(),
+        }
     }
 
     /// Whether the instruction is a call, which first writes every frame to the operand stack.
@@ -288,7 +303,7 @@ impl Op {
 
     /// Whether the instruction may make a safepoint request, and then resume.
     pub fn is_safepoint(self) -> bool {
-        matches!(self, Op::Poll { .. } | Op::Grow | Op::SetEntry(_))
+        matches!(self, Op::Poll { .. } | Op::Grow | Op::SetEntry(_) | Op::Routine { .. })
     }
 
     /// Whether the instruction must run even if nothing uses its result.
@@ -315,7 +330,7 @@ impl Op {
     /// Whether the instruction does more than give a value or take a side exit.
     pub fn has_effect(self) -> bool {
         let marks_a_place = matches!(self, Op::BeforeLoop | Op::Exit(_));
-        self.writes().is_some() || self.flushes_frames() || self.is_safepoint() || marks_a_place
+        !self.writes().is_empty() || self.flushes_frames() || self.is_safepoint() || marks_a_place
     }
 
     /// Whether the instruction can be neither hoisted nor merged with an equal one.

@@ -66,6 +66,7 @@ impl Graph {
             Op::Call { base, .. } => write!(out, "Call({base})")?,
             Op::RuntimeCall { .. } => out.write_str("RuntimeCall")?,
             Op::Poll { .. } => out.write_str("Poll")?,
+            Op::Routine { first, .. } => write!(out, "Routine({first})")?,
             op => write!(out, "{op:?}")?,
         }
         if !instruction.args.is_empty() {

@@ -1,21 +1,19 @@
-//! Calls of other units and of the runtime, and the safepoints between them.
+//! Calls of other units and of the runtime.
 
 use std::mem::offset_of;
 
-use cheney_layout::list;
-use cheney_layout::object::Extent;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, Signature};
 use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
-use super::Lowering;
-use super::values::{TRUSTED, offset, word_offset};
+use super::values::{TRUSTED, offset};
+use super::{Lowering, Stub};
+use crate::CallPoint;
 use crate::abi::{DEOPTIMISED, Entry};
 use crate::helpers::Helper;
 use crate::ir::Value;
-use crate::{CallPoint, Request, Reservation, Safepoint};
 
 /// The calling convention of units and of helpers, on every system.
 pub const CONVENTION: CallConv = CallConv::SystemV;
@@ -59,6 +57,20 @@ impl Lowering<'_> {
         self.call(CONVENTION, code, args, helper.results)
     }
 
+    /// Calls a helper that takes an object and a position in it.
+    pub fn call_on_position(&mut self, helper: Helper, args: &[Value]) -> clif::Value {
+        let args = [self.address(args[0]), self.bits(args[1])];
+        self.call_helper(helper, &args)[0]
+    }
+
+    /// Calls a helper that has no result, by way of the stub that preserves every register.
+    pub fn call_preserving(&mut self, helper: Helper, args: &[clif::Value]) {
+        assert_eq!(args.len(), helper.parameters.len(), "a helper was called wrongly");
+        let mut args = args.to_vec();
+        args.resize(Stub::PRESERVING_PARAMETERS, self.int(helper.address as i64));
+        self.call_stub(self.input.stubs.preserving, &args);
+    }
+
     /// Calls a stub. Stubs preserve every register, so the code around the call spills nothing.
     pub fn call_stub(&mut self, stub: usize, args: &[clif::Value]) {
         let code = self.int(stub as i64);
@@ -83,120 +95,8 @@ impl Lowering<'_> {
         fuel
     }
 
-    fn pay_what_is_owed(&mut self) -> clif::Value {
+    pub fn pay_what_is_owed(&mut self) -> clif::Value {
         self.pay(self.graph.snapshot_used_by(self.current).map_or(0, |snapshot| snapshot.owed))
-    }
-
-    /// Branches to `other` unless `value` compares by `order` with a field of the machine.
-    fn check_against(&mut self, value: clif::Value, order: IntCC, field: i32, other: clif::Block) {
-        let bound = self.field(field);
-        let holds = self.out.ins().icmp(order, value, bound);
-        self.continue_if(holds, true, other);
-    }
-
-    /// Branches to `other` unless all that a reservation covers is available.
-    fn check_reservation(&mut self, reservation: Reservation, other: clif::Block) {
-        let (fields, options) = (&self.abi.machine, self.input.options);
-        if reservation.bytes > 0 {
-            let free = self.field(fields.free);
-            let end = self.out.ins().iadd_imm_u(free, i64::from(reservation.bytes));
-            self.check_against(end, IntCC::UnsignedLessThanOrEqual, fields.limit, other);
-        }
-        let buffers = [
-            (options.has_nursery, fields.remembered_next, fields.remembered_end),
-            (options.has_replicas, fields.log_next, fields.log_end),
-        ];
-        for (_, next, end) in
-            buffers.into_iter().filter(|&(is_used, ..)| is_used && reservation.writes)
-        {
-            let next = self.field(next);
-            self.check_against(next, IntCC::UnsignedLessThan, end, other);
-        }
-        if reservation.fuel > 0 {
-            let fuel = self.out.use_var(self.fuel);
-            let least = i64::from(reservation.fuel);
-            let is_enough = self.out.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, fuel, least);
-            self.continue_if(is_enough, true, other);
-        }
-    }
-
-    pub fn poll(&mut self, is_entry: bool) {
-        let slow = self.cold_block();
-        let done = self.out.create_block();
-        let fields = &self.abi.machine;
-        self.pay_what_is_owed();
-        if is_entry {
-            self.check_against(self.frame, IntCC::UnsignedLessThan, fields.frames_end, slow);
-            if self.graph.depth > 0 {
-                let end =
-                    self.out.ins().iadd_imm_s(self.calls, i64::from(offset(self.graph.depth)));
-                self.check_against(end, IntCC::UnsignedLessThanOrEqual, fields.calls_end, slow);
-            }
-            if self.graph.reservations.keys().any(|&value| self.graph[value].op.flushes_frames()) {
-                let native = self.out.ins().get_stack_pointer(I64);
-                self.check_against(native, IntCC::UnsignedGreaterThan, fields.native_end, slow);
-            }
-        }
-        self.check_reservation(self.graph.reservations[&self.current], slow);
-        self.out.ins().jump(done, &[]);
-        self.enter(slow);
-        if self.out.is_unreachable() {
-            self.out.ins().jump(done, &[]);
-        } else {
-            self.request_safepoint(if is_entry { Request::Enter } else { Request::Poll }, done);
-        }
-        self.enter(done);
-    }
-
-    pub fn grow(&mut self, list: Value) {
-        let object = self.address(list);
-        let length = self.load(object, word_offset(list::LENGTH));
-        let array = self.load(object, word_offset(list::ARRAY));
-        let array = self.untagged(array);
-
-        let extent = self.out.ins().uload32(TRUSTED, array, Extent::SLOTS_OFFSET as i32);
-        let capacity = self.out.ins().band_imm_u(extent, i64::from(Extent::MAX_SLOTS));
-        let has_room = self.out.ins().icmp(IntCC::UnsignedLessThan, length, capacity);
-        let (slow, done) = (self.cold_block(), self.out.create_block());
-        self.out.ins().brif(has_room, done, &[], slow, &[]);
-        self.enter(slow);
-        self.request_safepoint(Request::GrowList(self.saved_slot(list)), done);
-        self.enter(done);
-    }
-
-    /// The slot in which the current instruction saves a value.
-    pub fn saved_slot(&self, value: Value) -> u32 {
-        let index =
-            self.input.plans.of[&self.current].saved.iter().position(|&saved| saved == value);
-        self.graph.extent + index.expect("the collection to grow is saved") as u32
-    }
-
-    /// Ends the block with a safepoint request, and resumes at `then`.
-    pub fn request_safepoint(&mut self, request: Request, then: clif::Block) {
-        let plan = &self.input.plans.of[&self.current];
-        let mut exit = plan.exit.clone();
-        let reservation = self.graph.reservations[&self.current];
-        if request == Request::Poll {
-            exit.owed = 0;
-        }
-        self.save(&plan.saved);
-        let point = self.point(self.compiled.safepoints.len());
-        self.compiled.safepoints.push(Safepoint {
-            request,
-            reservation,
-            exit,
-            live_slots: plan.live_slots(),
-        });
-        let helper = self.int(self.abi.helpers.safepoint.address as i64);
-        let args = self.helper_args(point);
-        self.call_stub(self.input.stubs.preserving, &[&args[..], &[helper]].concat());
-        let fuel = self.field(self.abi.machine.safepoint_fuel);
-        let bailout = self.bailout_block();
-        let must_exit = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, fuel, 0);
-        self.continue_if(must_exit, false, bailout);
-        self.out.def_var(self.fuel, fuel);
-        self.reload();
-        self.out.ins().jump(then, &[]);
     }
 
     /// Writes the slots and return addresses that the current instruction needs.
@@ -229,7 +129,7 @@ impl Lowering<'_> {
     }
 
     /// Takes the fuel from a call's results, and branches to `other` if the result is [`DEOPTIMISED`].
-    fn unless_deoptimised(&mut self, results: &Results, other: clif::Block) {
+    pub fn unless_deoptimised(&mut self, results: &[clif::Value], other: clif::Block) {
         self.out.def_var(self.fuel, results[1]);
         let has_deoptimised =
             self.out.ins().icmp_imm_s(IntCC::Equal, results[0], DEOPTIMISED as i64);

@@ -80,8 +80,9 @@ impl Lowering<'_> {
     pub fn force_exit(&mut self) {
         let has_exit =
             self.input.plans.of.get(&self.current).is_some_and(|plan| !plan.exit.frames.is_empty());
-        let is_entry = self.graph[self.current].op == Op::Poll { is_entry: true };
-        if self.input.options.forces_exits && has_exit && !is_entry {
+        let op = self.graph[self.current].op;
+        let is_for_safepoint = matches!(op, Op::Poll { is_entry: true } | Op::Routine { .. });
+        if self.input.options.forces_exits && has_exit && !is_for_safepoint {
             let before = self.field(self.abi.machine.countdown);
             let after = self.out.ins().iadd_imm_s(before, -1);
             self.out.ins().store(TRUSTED, after, self.machine, self.abi.machine.countdown);

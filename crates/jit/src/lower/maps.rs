@@ -37,9 +37,9 @@ impl Lowering<'_> {
         (table, table::word_of_value(entry.into()))
     }
 
-    fn call_on_map(&mut self, helper: Helper, args: &[Value]) -> clif::Value {
+    fn call_on_map(&mut self, helper: Helper, args: &[Value], more: &[clif::Value]) -> clif::Value {
         let args = [self.machine, self.address(args[0]), self.word(args[1]), self.word(args[2])];
-        self.call_helper(helper, &args)[0]
+        self.call_helper(helper, &[&args, more].concat())[0]
     }
 
     pub fn get_entry(&mut self, entry: Option<u8>, args: &[Value]) -> clif::Value {
@@ -51,7 +51,7 @@ impl Lowering<'_> {
             self.out.ins().jump(done, &[BlockArg::Value(found)]);
             self.enter(hashing);
         }
-        let found = self.call_on_map(self.abi.helpers.map_get, args);
+        let found = self.call_on_map(self.abi.helpers.map_get, args, &[]);
         self.guard_compared(IntCC::NotEqual, found, DECLINED as i64, Reason::Unusual);
         self.out.ins().jump(done, &[BlockArg::Value(found)]);
         let found = self.out.append_block_param(done, I64);
@@ -74,11 +74,13 @@ impl Lowering<'_> {
             None => drop(self.out.ins().jump(hashing, &[])),
         }
         self.out.switch_to_block(hashing);
-        let answer = self.call_on_map(self.abi.helpers.map_set, args);
+        let reserved = self.reserved_bytes();
+        let answer = self.call_on_map(self.abi.helpers.map_set, args, &[reserved]);
         self.out.ins().brif(answer, refused, &[], done, &[]);
         self.enter(refused);
         self.guard_compared(IntCC::Equal, answer, Insertion::Full as i64, Reason::Unusual);
-        self.request_safepoint(Request::GrowMap(self.saved_slot(args[0])), hashing);
+        self.request_safepoint(Request::GrowMap(self.saved_slot(args[0])));
+        self.out.ins().jump(hashing, &[]);
         self.out.seal_block(hashing);
         self.enter(done);
     }

@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 let is_it = self.out.ins().icmp(IntCC::Equal, own, tag);
                 return self.out.ins().select(is_it, found, nothing);
             }
-            Op::Takes(count) => {
+            Op::Takes(wanted) => {
                 // Descriptor 0 is never a function's, so it replaces any that is past the table's end.
                 let function = self.get(args[0]);
                 let end = self.field(fields.entry_count);
@@ -64,8 +64,8 @@ impl Lowering<'_> {
                 let is_listed = self.out.ins().icmp(IntCC::UnsignedLessThan, function, end);
                 let function = self.out.ins().select(is_listed, function, none);
                 let entry = self.table_entry::<Entry>(fields.entries, function);
-                let arity = self.load(entry, offset_of!(Entry, arity) as i32);
-                return self.out.ins().icmp_imm_u(IntCC::Equal, arity, i64::from(count));
+                let signature = self.load(entry, offset_of!(Entry, signature) as i32);
+                return self.out.ins().icmp_imm_u(IntCC::Equal, signature, i64::from(wanted));
             }
             _ => unreachable!("another rule lowers this instruction"),
         };

@@ -6,6 +6,7 @@ mod guards;
 mod maps;
 mod memory;
 mod numbers;
+mod safepoints;
 mod stubs;
 mod values;
 
@@ -197,6 +198,11 @@ impl Lowering<'_> {
             Op::Address | Op::AssumeObject => self.address(args[0]),
             Op::AssumeIndex | Op::Count | Op::Raw | Op::Ordinal => self.bits(args[0]),
             Op::ToFloat => self.double(args[0]),
+            Op::Select => {
+                let [condition, yes, no] =
+                    [self.get(args[0]), self.word(args[1]), self.word(args[2])];
+                self.out.ins().select(condition, yes, no)
+            }
             Op::Half { .. } | Op::Descriptor | Op::Bits(_) => self.on_bits(op, args),
             Op::Arithmetic(_)
             | Op::Quotient
@@ -233,6 +239,9 @@ impl Lowering<'_> {
             Op::NewTable(raw) => self.new_object(kind::TABLE, args, raw),
             Op::Join | Op::Slice => self.new_text(op, args),
             Op::Append => self.append(args),
+            Op::FirstByte => self.call_on_position(self.abi.helpers.first_byte, args),
+            Op::SkipRemoved => self.call_on_position(self.abi.helpers.skip_removed, args),
+            Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
             Op::RuntimeCall { lookup, .. } => self.call_runtime(lookup),

@@ -35,9 +35,11 @@ pub enum Stub {
 }
 
 impl Stub {
+    pub const PRESERVING_PARAMETERS: usize = 6;
+
     pub fn signature(self) -> Signature {
         let count = match self {
-            Stub::Preserving => 6,
+            Stub::Preserving => Stub::PRESERVING_PARAMETERS,
             Stub::Remember => 2,
             Stub::Log => 3,
         };
@@ -112,7 +114,7 @@ fn push(
     out.set_cold_block(full);
     let [helper, preserving] = addresses.map(|address| out.ins().iconst(I64, address as i64));
     let mut given = args.to_vec();
-    given.resize(6, helper);
+    given.resize(Stub::PRESERVING_PARAMETERS, helper);
     let signature = out.import_signature(Stub::Preserving.signature());
     out.ins().call_indirect(signature, preserving, &given);
     out.ins().jump(done, &[]);

@@ -56,9 +56,10 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
             let op = graph[value].op;
             if op.flushes_frames() {
                 versions = Versions { rest: fresh(), written: Vec::new() };
-            } else if let Some(area) = op.writes() {
-                versions.set(area, fresh());
-                if let Some((load, loaded)) = stored(graph, value, versions.of(area)) {
+            } else if !op.writes().is_empty() {
+                let version = fresh();
+                op.writes().into_iter().for_each(|area| versions.set(area, version));
+                if let Some((load, loaded)) = stored(graph, value, version) {
                     known.insert(load, (loaded, block));
                 }
             } else if let Some(simpler) = simplify(graph, value) {

@@ -34,6 +34,10 @@ pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
                 Op::Poll { .. } | Op::Call { .. } | Op::RuntimeCall { .. } => {
                     reservation = Reservation::default()
                 }
+                Op::Routine { routine, .. } => {
+                    let writes = options.has_replicas || (options.has_nursery && routine.edits);
+                    reservation = Reservation { writes, ..Reservation::default() };
+                }
                 Op::Join | Op::Slice => reservation.bytes += text::MAX_SHORT_ALLOCATION as u32,
                 Op::Append => {
                     reservation.bytes += text::MAX_SHORT_ALLOCATION as u32;

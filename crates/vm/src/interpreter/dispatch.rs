@@ -309,11 +309,18 @@ impl Machine {
     }
 
     /// Runs the current operation's own handler, without fusion, and returns whether it finished.
+    /// Since it stops after that, it may go back to a frame below the floor.
     #[inline]
     pub(crate) fn run_one_handler(&mut self) -> bool {
+        if self.operation().family().has_no_handler() {
+            return false;
+        }
+        let floor = std::mem::take(&mut self.realm.stack.floor);
         // SAFETY: `with_registers` makes the registers from the running frame, and lends the
         // machine for as long as the dispatcher runs.
-        !self.operation().family().has_no_handler()
-            && self.with_registers(|registers| unsafe { run_by_match(&registers, true) })
+        let has_finished =
+            self.with_registers(|registers| unsafe { run_by_match(&registers, true) });
+        self.realm.stack.floor = floor;
+        has_finished
     }
 }

@@ -78,6 +78,11 @@ impl Machine {
         self.aim_at_next_allocation(0);
     }
 
+    #[cfg(feature = "jit")]
+    pub(crate) fn is_sampling(&self) -> bool {
+        self.interpreter.sampler.is_some()
+    }
+
     /// Stops sampling, and returns the samples.
     pub fn stop_sampling(&mut self) -> Samples {
         self.runtime.fuel.set_stop_planner(None);

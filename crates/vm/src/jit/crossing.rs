@@ -9,14 +9,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cheney_gc::raw::{Descriptor, Object, RawHeap, RootHandle, Word};
-use cheney_jit::abi::DEOPTIMISED;
+use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::{Compiled, Exit, Representation, Request};
 
 use crate::machine::Machine;
-use crate::runtime::Slot;
 use crate::runtime::code::Ip;
 use crate::runtime::object::{Hasher, kind};
 use crate::runtime::value::Bits;
+use crate::runtime::{Result, Slot};
 
 /// The machine, as machine code passes it to a helper.
 #[derive(Clone, Copy)]
@@ -100,6 +100,34 @@ impl OpaqueMachine {
     pub unsafe fn heap<'a>(self) -> (&'a mut RawHeap, &'a mut Hasher) {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         unsafe { (&mut (*self.0).runtime.heap, &mut (*self.0).runtime.hasher) }
+    }
+
+    /// Attempts a routine whose arguments are in the slots above `base`. An attempt uses only the
+    /// top of the stack and the fuel, so only those are brought up to date.
+    ///
+    /// # Safety
+    /// The caller is a helper. The unit that called it has written the arguments, and keeps nothing
+    /// in the slots above them.
+    #[inline(always)]
+    pub unsafe fn attempt(
+        self,
+        base: *mut Word,
+        count: u8,
+        fuel: i64,
+        routine: impl FnOnce(&mut Machine, Slot) -> Result<Slot>,
+    ) -> Reply {
+        // SAFETY: the unit has the only use of the machine, and waits for the helper.
+        let machine = unsafe { &mut *self.0 };
+        // SAFETY: `base` is a slot of the unit's frames, which are on the stack.
+        let base = Slot(unsafe { base.offset_from_unsigned(machine.realm.stack.first_slot()) });
+        machine.realm.stack.set_top(base + 1 + count.into());
+        machine.fuel.slice = fuel;
+        let reply = match machine.attempt(|machine| routine(machine, base)) {
+            Some(result) => Reply { value: machine.word(result).0, fuel: machine.fuel.slice },
+            None => Reply { value: DECLINED, fuel },
+        };
+        machine.realm.stack.poison_position();
+        reply
     }
 
     /// Brings the machine up to date with a unit, and runs `work` on it. A panic is caught, because

@@ -20,12 +20,14 @@ use cheney_gc::raw::Word;
 use cheney_jit::Site;
 use cheney_jit::abi::DEOPTIMISED;
 
+use super::Tiering;
 use super::crossing::{OpaqueMachine, Reply};
 use super::helpers::UnitFunction;
+use super::profiling::site_of;
 use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::code::Family;
-use crate::runtime::{Result, Slot};
+use crate::runtime::{Cause, Fault, Result, Slot};
 
 /// How much of the native stack machine code may use. Past that, every unit deoptimises, and the
 /// interpreter continues the innermost frame. So the native stack never bounds a recursion.
@@ -52,6 +54,10 @@ pub(super) struct Running {
     /// Whether the next trap must interpret its operation, and not enter a unit. Otherwise a unit
     /// that exits at its very start could be entered for ever.
     pub has_just_exited: bool,
+    /// Whether the last operation that needed its slow path was a `yield`.
+    pub has_yielded: bool,
+    /// How many throws have been caught while machine code was running.
+    catches: u32,
     /// How often machine code has called a function that has no unit.
     pub interpreted_calls: u32,
 }
@@ -85,12 +91,7 @@ impl Machine {
     }
 
     /// Runs a unit that starts at the current operation. At a loop head, this is on-stack replacement.
-    pub(super) fn enter_unit(
-        &mut self,
-        site: Site,
-        number: u32,
-        state: &mut dyn Any,
-    ) -> Result<Control> {
+    pub(super) fn enter_unit(&mut self, number: u32, state: &mut dyn Any) -> Result<Control> {
         self.assert_position();
         let (marker, stack) = (0_u8, &self.runtime.realm.stack);
         let (here, running) = ((&raw const marker).addr(), &mut self.runtime.tiering.running);
@@ -100,7 +101,7 @@ impl Machine {
         }
         let depth = stack.calls.len();
         let base = stack.base;
-        let fuel = self.runtime.fuel.used();
+        let fuel = self.runtime.fuel.used() as u64;
         let outer_state = running.state.replace(NonNull::from(state));
         let outer_lowest = running.lowest;
         if outer_lowest.is_none() {
@@ -111,8 +112,9 @@ impl Machine {
             running.countdown = self.runtime.tiering.options.exit_interval.into();
         }
         self.set_bounds();
-        let code =
-            self.tiering.units[number].code.as_ref().expect("it is installed").addresses().start;
+        let unit = &self.tiering.units[number];
+        let (site, code) =
+            (unit.start, unit.code.as_ref().expect("it is installed").addresses().start);
         let frame = self.realm.stack.first_slot().wrapping_add(base.0);
         let calls = self.realm.stack.calls.as_mut_ptr().wrapping_add(depth);
         let slice = self.fuel.slice;
@@ -141,7 +143,7 @@ impl Machine {
         if matches!(running.stopped, None | Some(Ok(Control::Continue))) && running.panic.is_none()
         {
             self.find_top();
-            let used = (self.fuel.used() - fuel) as u64;
+            let used = (self.fuel.used() as u64).wrapping_sub(fuel);
             self.account_for_entry(site, number, used, value != DEOPTIMISED);
         }
         if outer_lowest.is_none() {
@@ -158,12 +160,17 @@ impl Machine {
     /// get the caller compiled too. If short visits go on costing more than they gain, the
     /// interpreter stops entering the unit.
     fn account_for_entry(&mut self, site: Site, number: u32, fuel: u64, has_returned: bool) {
-        let period = self.tiering.schedule.entries_per_sample;
-        let unit = &mut self.tiering.units[number];
-        unit.entries = unit.entries.wrapping_add(1);
-        let is_sampled = unit.entries.is_multiple_of(period) && (has_returned || site.index.0 != 0);
-        if let Some(start) = self.tiering.entry_point_mut(site) {
-            start.overhead = (start.overhead + ENTRY_COST).saturating_sub(fuel);
+        let Tiering { schedule, units, .. } = &mut self.tiering;
+        let (period, unit) = (schedule.entries_per_sample, &mut units[number]);
+        unit.entries += 1;
+        let is_sampled = unit.entries == period && (has_returned || site.index.0 != 0);
+        if unit.entries == period {
+            unit.entries = 0;
+        }
+        unit.overhead = (unit.overhead + ENTRY_COST).saturating_sub(fuel);
+        if unit.overhead > schedule.max_overhead && !unit.is_dropped {
+            let ip = unit.ip;
+            units.starts.remove(&ip.address());
         }
         if is_sampled {
             self.install_finished();
@@ -177,6 +184,30 @@ impl Machine {
         self.tiering.running.is_unwinding = true;
     }
 
+    /// Sends a fault to its `catch`. Each unit above that finds that it can't resume, and returns.
+    /// If there is no `catch`, every unit deoptimises, and the driver gets the fault.
+    #[cold]
+    pub(super) fn raise(&mut self, fault: Fault) {
+        match self.catch(fault) {
+            Ok(()) => self.note_catch(),
+            Err(fault) => self.stop(Err(fault)),
+        }
+    }
+
+    /// Now and then, raises the hotness of the `catch` at which a throw has just landed.
+    fn note_catch(&mut self) {
+        self.find_top();
+        let running = &mut self.tiering.running;
+        running.has_yielded = false;
+        running.has_just_exited = false;
+        running.catches = running.catches.wrapping_add(1);
+        if self.tiering.schedule.samples_call(self.tiering.running.catches)
+            && let Some(located) = self.realm.descriptors.locate(self.realm.stack.ip)
+        {
+            self.add_hotness_to_resumption(site_of(located));
+        }
+    }
+
     /// Runs one step of the interpreter on behalf of machine code.
     #[inline(always)]
     pub(super) fn run_for_code(
@@ -187,6 +218,9 @@ impl Machine {
         // SAFETY: `enter_unit` took this from a `&mut`, which it does not use until the unit returns.
         match step(self, unsafe { state.as_mut() }) {
             Ok(Control::Continue) => {}
+            Err(fault) if fault.cause == Cause::Runtime && !self.tiering.running.is_unwinding => {
+                self.raise(fault)
+            }
             other => self.stop(other),
         }
     }
@@ -198,19 +232,26 @@ impl Machine {
         while self.realm.stack.calls.len() > depth && !self.tiering.running.is_unwinding {
             self.run_for_code(|machine, state| {
                 if machine.is_safepoint_due() {
+                    machine.tiering.running.has_yielded = false;
                     return machine.safepoint();
                 }
-                machine.run_handlers();
+                if !machine.operation().is_trapped() {
+                    machine.run_handlers();
+                }
                 machine.find_top();
-                // A throw may land anywhere, even in a frame whose code is waiting for a result.
-                let throws =
-                    matches!(machine.operation().family(), Family::Throw | Family::Rethrow);
-                let step = match machine.operation().is_trapped() {
-                    true => machine.run_trapped(state),
-                    false => machine.outlined_slow_path(state),
-                };
-                machine.tiering.running.is_unwinding |= throws;
-                step
+                let family = machine.operation().family();
+                machine.tiering.running.has_yielded = family == Family::Yield;
+                if machine.operation().is_trapped() {
+                    return machine.run_trapped(state);
+                }
+                match family {
+                    // These may have bailed out only because of the floor.
+                    Family::Return | Family::Yield => machine.run_one_operation(state),
+                    Family::Throw | Family::Rethrow => {
+                        machine.outlined_slow_path(state).inspect(|_| machine.note_catch())
+                    }
+                    _ => machine.outlined_slow_path(state),
+                }
             });
         }
         self.realm.stack.floor = outer_floor;

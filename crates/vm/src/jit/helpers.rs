@@ -12,10 +12,12 @@ use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
 use crate::machine::Machine;
+use crate::runtime::Arguments;
 use crate::runtime::code::Ip;
+use crate::runtime::native::LibraryFunction;
 use crate::runtime::object::short_text::{join_short, slice_short};
 use crate::runtime::object::text_join::append_in_place;
-use crate::runtime::object::{kind, map, text};
+use crate::runtime::object::{kind, list, map, text};
 use crate::runtime::value::{self, Bits};
 
 type FramePointer = *mut Word;
@@ -176,6 +178,21 @@ unsafe fn interpret(
 }
 
 #[inline(always)]
+unsafe fn attempt(
+    machine: OpaqueMachine,
+    base: SlotPointer,
+    fuel: i64,
+    body: LibraryFunction,
+    native: u64,
+    count: u64,
+) -> Reply {
+    let (native, count) = (Descriptor(native as u32), count as u8);
+    let routine = |machine: &mut Machine, base| body(machine, Arguments::new(base, count, native));
+    // SAFETY: the unit has written the arguments, and the slots above them are dead.
+    unsafe { machine.attempt(base, count, fuel, routine) }
+}
+
+#[inline(always)]
 unsafe fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word) -> MaybeWord {
     // SAFETY: the map and the key are current, and `cheap_key` makes the key canonical.
     unsafe {
@@ -187,15 +204,46 @@ unsafe fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word)
 
 /// The barriers' buffers may be nearly full, but this stores anyway. The unit's next poll collects.
 #[inline(always)]
-unsafe fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word) -> Insertion {
+unsafe fn map_set(
+    machine: OpaqueMachine,
+    map: Object,
+    key: Word,
+    value: Word,
+    reserved: usize,
+) -> Insertion {
     // SAFETY: the map, the key and the value are current, and `cheap_key` makes the key canonical.
     unsafe {
         let Some(key) = map::cheap_key(key) else { return Insertion::Declined };
         let (heap, hasher) = machine.heap();
-        match map::put(map, [key, value], hasher, heap) {
+        match map::put(map, [key, value], hasher, heap, reserved) {
             Ok(()) => Insertion::Stored,
             Err(map::Full) => Insertion::Full,
         }
+    }
+}
+
+#[inline(always)]
+unsafe fn skip_removed(map: Object, position: usize) -> usize {
+    // SAFETY: the unit has checked that it is a map.
+    unsafe { map::skip_removed(map, position) }
+}
+
+#[inline(always)]
+unsafe fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize) {
+    // SAFETY: the unit has checked that it is a list.
+    unsafe { list::try_grow(machine.heap().0, list, reserved) };
+}
+
+#[inline(always)]
+unsafe fn first_byte(string: Object, position: usize) -> u64 {
+    // SAFETY: the unit has checked that it is a string, and that it has a character there.
+    unsafe {
+        let offset = if text::size(string).is_ascii() {
+            position
+        } else {
+            text::offset_of(string, position)
+        };
+        (*text::bytes(string).get_unchecked(offset)).into()
     }
 }
 
@@ -254,7 +302,11 @@ unsafe fn slice(machine: OpaqueMachine, string: Object, start: i64, end: i64) ->
 #[inline(always)]
 unsafe fn append(machine: OpaqueMachine, left: Word, right: Word) -> MaybeWord {
     // SAFETY: the unit passes current values, and they stay current as a leaf helper never collects.
-    unsafe { append_in_place(machine.heap().0, left, right).into() }
+    unsafe {
+        let heap = machine.heap().0;
+        let short = |heap| join_short(heap, left, right).map(Word::reference);
+        append_in_place(heap, left, right).or_else(|| short(heap)).into()
+    }
 }
 
 #[inline(always)]

@@ -17,9 +17,13 @@ use crate::runtime::fuel::Count;
 
 /// The most frames that a sample climbs, to find a caller that is likely to inline the running code.
 const MAX_CLIMBED: usize = 5;
-/// A runtime call that runs a handler loses what compiling this many operations gains. One that
+/// The operations that a typical unit of fuel pays for. Hotness is counted in such units.
+const OPERATIONS_PER_UNIT: usize = 6;
+/// The hotness that a resumption gains each time that the interpreter has to run it.
+const RESUMPTION_HOTNESS: u64 = 16;
+/// A runtime call loses what compiling this many operations gains. One that
 /// misses the lookup cache loses more.
-const HANDLER_COST: u64 = 16;
+const RUNTIME_CALL_COST: u64 = 16;
 const LOOKUP_COST: u64 = 60;
 
 /// The cost of runtime calls since the last review, and the fuel that had been used at that review.
@@ -46,10 +50,38 @@ impl Runtime {
 impl Machine {
     /// Takes a sample at the end of a slice of fuel.
     pub(crate) fn sample(&mut self) {
-        let hotness = self.tiering.sample_interval;
+        let hotness = self.tiering.sample_interval * self.work_per_unit();
         self.runtime.tiering.plan_sample(&mut self.runtime.fuel);
         self.install_finished();
         self.add_hotness_to_frames(hotness);
+    }
+
+    /// How many typical units of fuel take as long to interpret as one does here. A long loop with
+    /// no calls does much work for each unit.
+    fn work_per_unit(&self) -> u64 {
+        let site = self.realm.descriptors.locate(self.realm.stack.ip).map(site_of);
+        let Some((site, profile)) =
+            site.and_then(|it| Some((it, self.tiering.profiles.get(&it.function)?)))
+        else {
+            return 1;
+        };
+        let head = profile.function.flow.loops_around(site.index.0).next().unwrap_or(0);
+        let (mut operations, mut charges) = (0, 0);
+        for index in profile.region(OperationIndex(head)).filter(|&index| profile.runs(index) > 1) {
+            operations += 1;
+            charges +=
+                usize::from(profile.function.code.operation(OperationIndex(index)).costs_fuel());
+        }
+        (operations / charges.max(1) / OPERATIONS_PER_UNIT).max(1) as u64
+    }
+
+    /// Makes `site` an entry point, if its function has been profiled, and adds a sample's hotness.
+    pub(super) fn add_hotness_to_resumption(&mut self, site: Site) {
+        if self.tiering.entry_point_mut(site).is_some_and(|start| start.unit.is_none()) {
+            self.install_finished();
+            let period = self.tiering.schedule.calls_per_sample;
+            self.add_hotness(site, RESUMPTION_HOTNESS * u64::from(period));
+        }
     }
 
     /// Adds hotness to the running function, or to a caller that would inline it. It never collects.
@@ -107,7 +139,7 @@ impl Machine {
 
     #[inline]
     pub(super) fn count_runtime_call(&mut self, unit: u32, is_lookup: bool) {
-        self.tiering.runtime_calls.0 += if is_lookup { LOOKUP_COST } else { HANDLER_COST };
+        self.tiering.runtime_calls.0 += if is_lookup { LOOKUP_COST } else { RUNTIME_CALL_COST };
         if self.tiering.runtime_calls.0 >= self.tiering.schedule.cost_per_review {
             self.review_runtime_calls(unit);
         }
@@ -132,7 +164,10 @@ impl Machine {
 
     /// The widest region around an operation that has been entered lately, and that lacks good code.
     fn best_entry_point(&self, profile: &Profile, at: OperationIndex) -> Option<OperationIndex> {
-        let heads: Vec<u32> = profile.function.flow.loops_around(at.0).chain([0]).collect();
+        let heads: Vec<u32> = match profile.is_resumption(at) {
+            true => vec![at.0],
+            false => profile.function.flow.loops_around(at.0).chain([0]).collect(),
+        };
         heads.into_iter().rev().map(OperationIndex).find(|&index| {
             let start = profile.entry_point(index);
             let has_good_code =

@@ -1,43 +1,74 @@
-//! Which builtins machine code does itself, as their definitions say.
+//! How machine code does each builtin, as its definition says.
 
-use cheney_gc::raw::Header;
+use cheney_gc::raw::{Descriptor, Header};
 use cheney_jit::{BitOperator, Intrinsic as Compiled};
 
+use super::routines;
+use crate::machine::Machine;
 use crate::runtime::object::kind;
-use crate::runtime::{Builtin, Definition, Intrinsic, Library, Native, Type};
+use crate::runtime::program::Key;
+use crate::runtime::{Builtin, Definition, Intrinsic, Type};
 
-/// What machine code does for a method of a built-in type, called with `count` arguments.
-pub(super) fn method(
-    library: &Library,
-    receiver: Header,
-    name: &str,
-    count: u8,
-) -> Option<Compiled> {
-    let receiver = match receiver {
+/// The built-in type of the objects with a header, if machine code can call any method of theirs.
+pub(super) fn receiver_type(header: Header) -> Option<Type> {
+    Some(match header {
         kind::LIST => Type::List,
         kind::MAP => Type::Map,
         kind::BYTES => Type::Bytes,
         kind::TEXT | kind::PREFIX => Type::String,
+        kind::FIBER => Type::Fiber,
+        kind::MATCH => Type::Match,
         _ => return None,
-    };
-    compiled((library.methods)(receiver).iter().find(|method| method.name == name)?, count)
+    })
 }
 
-/// What machine code does for a function, called with `count` arguments.
-pub(super) fn function(native: &Native, count: u8) -> Option<Compiled> {
-    compiled(native.definition?, count)
+/// What machine code does for a method of a built-in type, called with `count` arguments.
+pub(super) fn method(
+    machine: &Machine,
+    receiver: Type,
+    name: &str,
+    count: u8,
+) -> Option<cheney_jit::Builtin> {
+    let definition = (machine.library().methods)(receiver).iter().find(|it| it.name == name)?;
+    let made = machine.realm.roots.builtins.made.get(&Key::of(definition));
+    let native = made.and_then(|&root| machine.root_value(root).descriptor());
+    compiled(machine, definition, native, count, true)
 }
 
-fn compiled(definition: &Definition, count: u8) -> Option<Compiled> {
+/// What machine code does for a native function, called with `count` arguments.
+pub(super) fn function(
+    machine: &Machine,
+    native: Descriptor,
+    count: u8,
+) -> Option<cheney_jit::Builtin> {
+    compiled(
+        machine,
+        machine.realm.descriptors.native(native).definition?,
+        Some(native),
+        count,
+        false,
+    )
+}
+
+fn compiled(
+    machine: &Machine,
+    definition: &Definition,
+    native: Option<Descriptor>,
+    count: u8,
+    is_method: bool,
+) -> Option<cheney_jit::Builtin> {
     let (least, most) = definition.arity;
     if !(least..=most).contains(&count) {
         return None;
     }
-    let inline = definition.intrinsic.and_then(|intrinsic| inline(intrinsic, count));
-    inline.or(match definition.builtin {
+    let intrinsic = definition.intrinsic.and_then(|intrinsic| inline(intrinsic, count));
+    let intrinsic = intrinsic.or(match definition.builtin {
         Builtin::Numeric(function) => Some(Compiled::Numeric(function as usize)),
         _ => None,
-    })
+    });
+    let native = native.filter(|_| machine.allows_routines());
+    let routine = native.and_then(|native| routines::of_builtin(definition, native, is_method));
+    Some(cheney_jit::Builtin { intrinsic, routine })
 }
 
 fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
@@ -50,6 +81,8 @@ fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
         Intrinsic::Ord => Compiled::Ord,
         Intrinsic::Range => Compiled::Range,
         Intrinsic::ExpectFunction => Compiled::ExpectFunction,
+        Intrinsic::Type => Compiled::Type,
+        Intrinsic::IsInstance => Compiled::IsInstance,
         Intrinsic::Sqrt => Compiled::Sqrt,
         Intrinsic::Floor => Compiled::Floor,
         Intrinsic::Ceil => Compiled::Ceil,

@@ -17,10 +17,14 @@ use super::schedule::Installation;
 use super::units::{Assumptions, Call, Unit};
 use super::worker::{self, Failure, Progress, Rejection, Submission, Ticket};
 use crate::machine::Machine;
+use crate::runtime::code::Ip;
 use crate::runtime::descriptors::Entry;
 
-/// No entry point is compiled more often than this, whatever happens to its code.
+/// No entry point is compiled more often than this, apart from its extensions.
 const MAX_COMPILES: u8 = 12;
+/// How often a unit may be extended. Each extension adds a path that had not run, so it never
+/// repeats the work of an earlier one.
+const MAX_EXTENSIONS: u8 = 200;
 /// The most jobs that one machine has waiting.
 const MAX_WAITING: usize = 8;
 /// Building a graph needs native stack, so it is not done under more nested host calls than this.
@@ -42,6 +46,8 @@ impl Machine {
         if start.is_compiling || start.is_refused || is_busy {
             return;
         }
+        let is_extension = start.extensions < MAX_EXTENSIONS
+            && start.unit.is_some_and(|unit| self.tiering.units[unit].mostly_lacks_a_path());
         if let Some(unit) = start.unit {
             self.relax_speculation(unit);
         }
@@ -64,7 +70,7 @@ impl Machine {
         if !self.make_tables_for(&assumptions) {
             return self.refuse(site, &Failure::OverMemoryLimit);
         }
-        self.submit(site, job, assumptions);
+        self.submit(site, job, assumptions, is_extension);
         self.install_finished();
     }
 
@@ -74,7 +80,8 @@ impl Machine {
         Some((job.ok()??, view.assumptions))
     }
 
-    fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions) {
+    fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions, is_extension: bool) {
+        let ip = self.ip_of(start);
         let (jit, heap) = (&mut self.runtime.tiering, &self.runtime.heap);
         jit.jobs += 1;
         jit.units.constants.extend(&assumptions.handles);
@@ -85,6 +92,7 @@ impl Machine {
         }
         let number = jit.units.add(Unit {
             start,
+            ip,
             place: jit.place(&self.runtime.realm.descriptors, start),
             assumptions,
             job: jit.jobs,
@@ -94,6 +102,7 @@ impl Machine {
             calls: Vec::new(),
             failures: Vec::new(),
             entries: 0,
+            overhead: 0,
             charged: 0,
             is_dropped: false,
         });
@@ -112,7 +121,11 @@ impl Machine {
                 jit.units.waiting.push_back(Waiting { unit: number, ticket, installation });
                 let start = jit.entry_point_mut(start).expect("its job was just built");
                 start.is_compiling = true;
-                start.compiles += 1;
+                if is_extension {
+                    start.extensions += 1;
+                } else {
+                    start.compiles += 1;
+                }
                 start.is_refused = start.compiles == MAX_COMPILES;
             }
             // The region is tried again once it has become hot again.
@@ -226,15 +239,20 @@ impl Machine {
         unit.calls = calls;
         unit.charged = charged;
         (unit.failures, unit.maps) = (vec![0; maps.guards.len()], Arc::new(maps));
-        let (place, operations) = (unit.place.clone(), unit.size.operations);
+        let (place, operations, ip) = (unit.place.clone(), unit.size.operations, unit.ip);
 
         let profile = self.tiering.profile_mut(site).expect("a unit is dropped with its profile");
         // Hotness that built up while this code was compiling is no reason to compile more.
         profile.hotness = 0;
+        let what = match site.index.0 {
+            0 => "function",
+            _ if profile.is_resumption(site.index) => "resumption",
+            _ => "loop",
+        };
         let start = profile.entry_points.entry(site.index).or_default();
         start.unit = Some(number);
         start.is_compiling = false;
-        start.overhead = 0;
+        self.runtime.tiering.units.starts.insert(ip.address(), number);
         self.set_trap(site, true);
         if site.index.0 == 0 {
             self.tiering.units.tables.set_code(site.function, Some(addresses.start));
@@ -242,7 +260,6 @@ impl Machine {
         self.tiering.stats.compiled += 1;
         self.tiering.stats.code_bytes += addresses.len() as u64;
         self.tiering.report(|| {
-            let what = if site.index.0 == 0 { "function" } else { "loop" };
             let bytes = addresses.len();
             let what =
                 format!("compiled this {what}: {operations} operations, {bytes} bytes, {time:.2?}");
@@ -256,14 +273,13 @@ impl Machine {
         let index = point.site.index;
         let operation = code.slots.operation(index);
         let next = operation.falls_through().then_some(OperationIndex(index.0 + 1));
+        // A throw may land at a `catch` that is also a successor, with other slots than the unit
+        // expects there. So the unit never resumes at one.
+        let catch = code.slots.catch_for(index).map(|catch| catch.to);
         let mut ways =
-            next.into_iter().chain(operation.jumps_from(index)).map(|to| (code.at(to), to.0));
-        let first = ways.next().expect("code goes on after a call");
-        Call {
-            point,
-            ip: code.at(index),
-            target: operation.target(),
-            successors: [first, ways.next().unwrap_or(first), ways.next().unwrap_or(first)],
-        }
+            next.into_iter().chain(operation.jumps_from(index)).filter(|&to| Some(to) != catch);
+        let successors =
+            std::array::from_fn(|_| ways.next().map_or((Ip::idle(), 0), |to| (code.at(to), to.0)));
+        Call { point, ip: code.at(index), target: operation.target(), successors, yields: 0 }
     }
 }

@@ -24,6 +24,8 @@ mod profile;
 mod profiling;
 mod program_view;
 mod report;
+#[allow(unsafe_code)]
+mod routines;
 mod runtime_calls;
 mod schedule;
 mod tables;

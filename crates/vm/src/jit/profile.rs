@@ -18,7 +18,7 @@ pub(super) struct Profile {
     pub rounds: u8,
     /// The fuel that the function has used in the interpreter since it was last compiled.
     pub hotness: u64,
-    /// The first operation and the loop heads, once they have been chosen for compiling.
+    /// The entry points that have been chosen for compiling.
     pub entry_points: HashMap<OperationIndex, EntryPoint>,
     /// The method of the prelude that each operation has called for a header.
     pub prelude_methods: HashMap<(OperationIndex, Header), Descriptor>,
@@ -35,7 +35,8 @@ pub(super) struct OperationProfile {
     pub changed_at_job: u32,
 }
 
-/// Where machine code can be entered: a function's start, or a loop head for on-stack replacement.
+/// Where machine code can be entered: a function's start, a loop head for on-stack replacement, or a
+/// *resumption*, which is a `catch` or the operation after a call that yields.
 #[derive(Clone, Copy, Default)]
 pub(super) struct EntryPoint {
     pub unit: Option<u32>,
@@ -45,8 +46,8 @@ pub(super) struct EntryPoint {
     pub min_hotness: u64,
     /// Whether it is never to be compiled.
     pub is_refused: bool,
-    /// What entries from the interpreter have cost beyond what they gained, in units of fuel.
-    pub overhead: u64,
+    /// How often it has been compiled again only to add paths that had not run.
+    pub extensions: u8,
 }
 
 impl Profile {
@@ -63,11 +64,18 @@ impl Profile {
         self.operations[index as usize].feedback.runs
     }
 
-    /// The operations that an entry point covers: a loop's, or the whole function's.
+    pub fn is_resumption(&self, index: OperationIndex) -> bool {
+        index.0 != 0
+            && !self.function.flow.is_head(index.0)
+            && self.entry_points.contains_key(&index)
+    }
+
+    /// The operations that an entry point may cover: a loop's, or else the whole function's.
     pub fn region(&self, start: OperationIndex) -> impl Iterator<Item = u32> {
         let flow = &self.function.flow;
+        let is_loop = start.0 != 0 && flow.is_head(start.0);
         (0..self.operations.len() as u32)
-            .filter(move |&index| start.0 == 0 || flow.is_within(index, start.0))
+            .filter(move |&index| !is_loop || flow.is_within(index, start.0))
     }
 
     pub fn prelude_method(&self, index: OperationIndex, header: Header) -> Option<Descriptor> {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Descriptor, Header};
+use cheney_jit::abi::Entry;
 use cheney_jit::{Feedback, Flow, Function, Kinds, Site};
 use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
@@ -22,7 +23,7 @@ use crate::runtime::object::{class, closure, kind, text};
 use crate::runtime::program::Located;
 use crate::runtime::stack::Stack;
 use crate::runtime::value::modulo;
-use crate::runtime::{Result, Val};
+use crate::runtime::{Result, Val, View};
 
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
 const MAX_OPERATIONS: usize = 16_384;
@@ -77,17 +78,19 @@ impl Runtime {
         let suits = count <= MAX_OPERATIONS
             && code.slots() <= MAX_SLOTS
             && !self.listeners.see_every_object;
-        let arity = (source.kind != FunctionKind::Method).then_some(record.arity);
+        // Only a call that knows a method's class can give it the class's captures.
+        let signature = Entry::signature(record.arity, source.kind == FunctionKind::Method);
+        let signature = code.class_slot().is_none().then_some(signature);
         (suits && !self.tiering.too_deep.contains(&descriptor)).then_some(())?;
         let flow = Arc::new(Flow::of(&code));
         if flow.nests_past(MAX_LOOP_DEPTH) {
             self.tiering.too_deep.insert(descriptor);
             return None;
         }
-        // Dropping a profile is what unlists an arity, so one is listed only once the profile is
+        // Dropping a profile is what unlists a signature, so one is listed only once the profile is
         // paid for.
         (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
-            .then(|| self.list_function(descriptor, arity))?;
+            .then(|| self.list_function(descriptor, signature))?;
         let keys_before = self.tiering.lookup_keys;
         self.tiering.lookup_keys = keys_before.saturating_add(count as u32);
         let profile = Profile {
@@ -108,10 +111,19 @@ impl Runtime {
 impl Machine {
     /// Runs the current operation, which is trapped. If a unit starts here, this enters it.
     /// Otherwise it interprets the operation, and profiles it if more feedback is wanted.
+    #[inline(always)]
     pub(super) fn run_trapped(&mut self, state: &mut dyn Any) -> Result<Control> {
-        let site = site_of(self.here());
         // A unit may deoptimise at its very start, so entering it again at once could loop for ever.
         let has_just_exited = std::mem::take(&mut self.tiering.running.has_just_exited);
+        match self.tiering.units.starting_at(self.realm.stack.ip) {
+            Some(unit) if !has_just_exited => self.enter_unit(unit, state),
+            _ => self.interpret_trapped(has_just_exited, state),
+        }
+    }
+
+    #[inline(never)]
+    fn interpret_trapped(&mut self, has_just_exited: bool, state: &mut dyn Any) -> Result<Control> {
+        let site = site_of(self.here());
         let lacks_code = |profile: &mut Profile| {
             let is_start = site.index.0 == 0 || profile.function.flow.is_head(site.index.0);
             is_start && profile.entry_point(site.index).unit.is_none()
@@ -119,13 +131,10 @@ impl Machine {
         if self.tiering.profile_mut(site).is_some_and(lacks_code) {
             self.compile_if_hot(site);
         }
-        let max_overhead = self.tiering.schedule.max_overhead;
+        let unit = self.tiering.units.starting_at(self.realm.stack.ip);
         let Some(profile) = self.tiering.profile_mut(site) else { return self.untrap(site) };
-        let start = profile.entry_point(site.index);
-        let unit = start.unit.filter(|_| start.overhead <= max_overhead);
-        let samples = profile.operations[site.index.get()].runs_to_profile;
-        match (unit, samples) {
-            (Some(unit), _) if !has_just_exited => self.enter_unit(site, unit, state),
+        match (unit, profile.operations[site.index.get()].runs_to_profile) {
+            (Some(unit), _) if !has_just_exited => self.enter_unit(unit, state),
             (Some(_), 0) => self.run_one_operation(state),
             (None, 0) => self.untrap(site),
             _ => self.profile_step(site, state),
@@ -194,6 +203,16 @@ impl Machine {
         let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
         let header = values.get(subject).and_then(|subject| subject.header());
         has_changed |= header.is_some_and(|header| feedback.headers.add(header));
+        let calls_builtin =
+            values.first().is_some_and(|callee| matches!(callee.view(), View::Native(_)));
+        let argument =
+            values.get(1).filter(|_| calls_builtin).and_then(|argument| argument.header());
+        has_changed |= argument.is_some_and(|header| feedback.argument_headers.add(header));
+        if matches!(here.operation(), Operation::Next { .. })
+            && values[0].as_map().is_some_and(|map| map.len() < map.positions().len())
+        {
+            has_changed |= !std::mem::replace(&mut feedback.has_removed, true);
+        }
         for number in results_of(here.operation(), &values) {
             has_changed |= feedback.result.add(Kinds::of_number(number));
         }

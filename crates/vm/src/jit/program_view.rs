@@ -4,22 +4,24 @@ use std::hash::BuildHasher;
 
 use cheney_gc::raw::{Descriptor, Header, RootHandle, Word};
 use cheney_jit::{
-    Callee, Construction, Feedback, Field, Function, Global, Known, Member, Program, Site, Stored,
-    Target,
+    Builtin, Callee, Construction, Feedback, Field, Function, Global, Known, Member, Program,
+    Routine, Site, Stored, Tag, Target, Work,
 };
 use cheney_slots::{FunctionIndex, Operation, OperationIndex, StringIndex};
 use foldhash::fast::FixedState;
 
-use super::intrinsics;
 use super::profile::OperationProfile;
 use super::units::Assumptions;
+use super::{intrinsics, routines};
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
+use crate::runtime::fuel::VALUES_PER_UNIT;
+use crate::runtime::object::class::Class;
 use crate::runtime::object::{
     self, FieldKey, Method, Shape, class, closure, kind, map, table, text,
 };
 use crate::runtime::program::{Key, Located, Module};
-use crate::runtime::{Val, View, code};
+use crate::runtime::{Type, Val, View, code};
 
 /// The view only reads the machine, so building a graph can't disturb the running program.
 pub(super) struct ProgramView<'m> {
@@ -108,7 +110,9 @@ impl ProgramView<'_> {
     }
 
     fn method(&mut self, method: Method, count: Option<u8>) -> Option<Member> {
-        self.target(method.function, Some(method.owner), count?)
+        let Method { function, owner } = method;
+        let Some(count) = count else { return Some(Member::Unbound { function, owner }) };
+        self.target(function, Some(owner), count)
             .map(|target| Member::Method(Callee::Script(target)))
     }
 
@@ -220,19 +224,20 @@ impl Program for ProgramView<'_> {
 
     fn member(&mut self, site: Site, header: Header) -> Option<Member> {
         let operation = self.locate(site).operation();
-        let name = self.locate(site).name().clone();
+        let name = match operation {
+            Operation::ToString { .. } => "toString".into(),
+            _ => self.locate(site).name().clone(),
+        };
         let descriptor = header.descriptor();
         let count = operation.call().map(|call| call.count);
         if descriptor.index() < kind::COUNT {
             let profile = &self.machine.tiering.profiles[&site.function];
             let callee = match profile.prelude_method(site.index, header) {
                 Some(method) => Callee::Script(self.target(method, None, count?)?),
-                None => Callee::Intrinsic(intrinsics::method(
-                    self.machine.library(),
-                    header,
-                    &name,
-                    count?,
-                )?),
+                None => {
+                    let receiver = intrinsics::receiver_type(header)?;
+                    Callee::Builtin(intrinsics::method(self.machine, receiver, &name, count?)?)
+                }
             };
             return Some(Member::Method(callee));
         }
@@ -266,12 +271,66 @@ impl Program for ProgramView<'_> {
 
     fn callee(&mut self, header: Header, count: u8) -> Option<Callee> {
         let descriptor = header.descriptor();
+        if header == kind::BOUND {
+            return Some(Callee::Bound);
+        }
         match self.entry(header)? {
             Entry::Function(_) => self.target(descriptor, None, count).map(Callee::Script),
             Entry::Class(_) => self.construction(descriptor, count).map(Callee::Class),
-            Entry::Native(native) => intrinsics::function(native, count).map(Callee::Intrinsic),
+            Entry::Native(_) => {
+                intrinsics::function(self.machine, descriptor, count).map(Callee::Builtin)
+            }
             _ => None,
         }
+    }
+
+    fn bound(&mut self, function: Descriptor, owner: Descriptor, count: u8) -> Option<Target> {
+        self.target(function, Some(owner), count)
+    }
+
+    fn number_method(&mut self, site: Site) -> Option<Builtin> {
+        let at = self.locate(site);
+        intrinsics::method(self.machine, Type::Number, at.name(), at.operation().call()?.count)
+    }
+
+    fn routine(&self, work: Work) -> Option<Routine> {
+        self.machine.allows_routines().then(|| routines::of_work(work))
+    }
+
+    fn type_name(&mut self, tag: Tag) -> Option<Known> {
+        let name = match tag {
+            Tag::Number => "number",
+            Tag::Nil => "nil",
+            Tag::Boolean => "bool",
+            Tag::Object(kind::BOUND) => "function",
+            Tag::Object(header @ (kind::TEXT | kind::PREFIX | kind::LIST | kind::MAP)) => {
+                kind::name(header.descriptor())
+            }
+            Tag::Object(header) => match self.entry(header)? {
+                Entry::Shape(_) => "instance",
+                Entry::Function(_) | Entry::Native(_) => "function",
+                _ => return None,
+            },
+        };
+        Some(self.known(*self.machine.realm.roots.builtins.made.get(&Key::TypeName(name))?))
+    }
+
+    fn is_instance(&mut self, tag: Tag, class: Header) -> Option<bool> {
+        let realm = &self.machine.realm;
+        let class_named = |class| Class::new(realm, realm.descriptors.class(class));
+        matches!(self.entry(class)?, Entry::Class(_)).then_some(())?;
+        let own = match tag {
+            Tag::Object(header) if header.descriptor().index() >= kind::COUNT => {
+                match self.entry(header)? {
+                    Entry::Shape(shape) => class_named(shape.class),
+                    _ => return Some(false),
+                }
+            }
+            _ => return Some(false),
+        };
+        let class = class_named(class.descriptor());
+        // The search of a longer line of ancestors costs fuel.
+        (own.distance_to(class) < VALUES_PER_UNIT).then(|| own.inherits(class))
     }
 
     fn buckets(&self, keys: &[String]) -> Option<Vec<u64>> {

@@ -4,14 +4,14 @@
 
 use cheney_gc::Collection;
 use cheney_gc::raw::Descriptor;
-use cheney_jit::{Request, Reservation, Safepoint, Site};
+use cheney_jit::{CallPoint, Request, Reservation, Safepoint, Site};
 use cheney_slots::OperationIndex;
 
 use super::crossing::{Point, Resume, UnitFrame};
 use super::enter::PinnedState;
 use super::units::Call;
 use crate::machine::Machine;
-use crate::runtime::code::Ip;
+use crate::runtime::code::{Family, Ip};
 use crate::runtime::{Result, Slot};
 
 /// The hotness that a call from machine code to the interpreter adds to its callee. It is more than
@@ -23,27 +23,31 @@ impl Machine {
     /// next.
     #[inline]
     pub(super) fn run_operation(&mut self, point: Point) -> Resume {
-        let call = self.tiering.units[point.unit()].calls[point.index()];
+        let lookup = self.call_at_point(point).point.lookup;
         let (pinned, depth) = (self.pinned_state(), self.realm.stack.calls.len());
-        if call.point.lookup != 0 {
-            self.cache_lookup(call.point.lookup);
+        if lookup != 0 {
+            self.cache_lookup(lookup);
         }
-        if self.run_one_handler() {
-            self.count_runtime_call(point.unit(), call.point.lookup != 0);
-        } else {
+        self.tiering.running.has_yielded = self.operation().family() == Family::Yield;
+        if !self.run_one_handler() {
             self.run_for_code(Machine::outlined_slow_path);
         }
-        self.resume_after(&call, depth, pinned)
+        self.count_runtime_call(point.unit(), lookup != 0);
+        self.resume_after(point, depth, pinned)
             .map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))
+    }
+
+    #[inline(always)]
+    fn call_at_point(&self, point: Point) -> &Call {
+        &self.tiering.units[point.unit()].calls[point.index()]
     }
 
     /// Interprets a callee that has deoptimised, and gives its result to the calling unit.
     pub(super) fn finish_interpreted_call(&mut self, point: Point, frame: UnitFrame) -> Resume {
-        let call = self.tiering.units[point.unit()].calls[point.index()];
+        let &Call { point: CallPoint { depth, .. }, target, .. } = self.call_at_point(point);
         let pinned = self.pinned_state();
-        let depth = frame.depth + call.point.depth as usize;
-        match self.resume_after(&call, depth, pinned) {
-            Some(_) => Resume::Unit(self.word(self.local(call.target.expect("it is a call"))).0),
+        match self.resume_after(point, frame.depth + depth as usize, pinned) {
+            Some(_) => Resume::Unit(self.word(self.local(target.expect("it is a call"))).0),
             None => Resume::Interpreter,
         }
     }
@@ -62,7 +66,7 @@ impl Machine {
     /// Interprets any frames that a call has pushed. Returns the index of the operation at which
     /// the unit resumes, or `None` if it must deoptimise.
     #[inline(always)]
-    fn resume_after(&mut self, call: &Call, depth: usize, pinned: PinnedState) -> Option<u32> {
+    fn resume_after(&mut self, point: Point, depth: usize, pinned: PinnedState) -> Option<u32> {
         if self.realm.stack.calls.len() > depth {
             self.interpret_down_to(depth);
         }
@@ -70,13 +74,31 @@ impl Machine {
             return None;
         }
         self.find_top();
-        let stack = &self.realm.stack;
+        if self.realm.stack.calls.len() < depth && self.tiering.running.has_yielded {
+            self.note_yield(point);
+        }
+        let (stack, call) = (&self.realm.stack, self.call_at_point(point));
         let is_back = stack.calls.len() == depth && !self.tiering.running.is_unwinding;
         let next = call.successors.iter().find(|way| is_back && way.0 == stack.ip).map(|way| way.1);
-        let next = next.filter(|_| self.reserve(call.point.reservation, true));
+        let reservation = call.point.reservation;
+        let next = next.filter(|_| self.reserve(reservation, true));
         let next = self.prepare_to_resume(pinned).then_some(next?);
-        debug_assert!(next.is_none() || self.is_reserved(call.point.reservation));
+        debug_assert!(next.is_none() || self.is_reserved(reservation));
         next
+    }
+
+    /// Notes that a call has yielded, so that its fiber will go on after it in the interpreter.
+    fn note_yield(&mut self, point: Point) {
+        let unit = &mut self.runtime.tiering.units[point.unit()];
+        let call = &mut unit.calls[point.index()];
+        call.yields = call.yields.wrapping_add(1);
+        let (site, yields) = (call.point.site, call.yields);
+        if !unit.is_dropped && self.tiering.schedule.samples_call(yields) {
+            self.add_hotness_to_resumption(Site {
+                index: OperationIndex(site.index.0 + 1),
+                ..site
+            });
+        }
     }
 
     /// Makes a reservation available, and returns whether it could.
@@ -124,8 +146,7 @@ impl Machine {
         let period = self.tiering.schedule.calls_per_sample;
         let (pinned, running) = (self.pinned_state(), &mut self.tiering.running);
         running.interpreted_calls = running.interpreted_calls.wrapping_add(1);
-        // Calls that come in a fixed cycle must not always be sampled at the same point of it.
-        if running.interpreted_calls.wrapping_mul(0x9E37_79B9) <= u32::MAX / period {
+        if self.tiering.schedule.samples_call(self.tiering.running.interpreted_calls) {
             self.install_finished();
             let site = Site { function, index: OperationIndex(0) };
             self.add_hotness(site, CALL_HOTNESS * u64::from(period));
@@ -158,18 +179,42 @@ impl Machine {
             return self.serve_entry(safepoint.reservation, maps.depth as usize, pinned);
         }
         let may_collect = safepoint.request != Request::Poll || safepoint.reservation.may_collect();
-        let is_served = self.keeping_assumptions(number, may_collect, |machine| {
-            if may_collect {
-                machine.clear_all_but(&safepoint.live_slots, maps.extent, frame);
+        // The result of a routine is the last value that the unit has saved.
+        let result = Slot(self.top().0 - 1);
+        let served = self.keeping_assumptions(number, may_collect, |machine| {
+            let clear = |machine: &mut Machine| {
+                if may_collect {
+                    machine.clear_all_but(&safepoint.live_slots, maps.extent, frame);
+                }
+            };
+            if let Request::Routine { routine, base, count } = safepoint.request {
+                machine.complete_routine(
+                    routine,
+                    frame.base + base as usize,
+                    count,
+                    result,
+                    clear,
+                )?;
+            } else {
+                clear(machine);
             }
-            machine.grow_collection(safepoint, frame)
-                && machine.reserve(safepoint.reservation, may_collect)
+            Ok(machine.grow_collection(safepoint, frame)
+                && machine.reserve(safepoint.reservation, may_collect))
         });
-        if self.prepare_to_resume(pinned) && is_served {
+        if self.prepare_to_resume(pinned) && matches!(served, Ok(true)) {
             debug_assert!(self.is_reserved(safepoint.reservation));
             return Resume::Unit(0);
         }
         self.take_exit(number, &safepoint.exit, frame);
+        if matches!(safepoint.request, Request::Routine { .. })
+            && self.tiering.running.stopped.is_none()
+        {
+            self.tiering.running.has_just_exited = false;
+            match served {
+                Ok(_) => self.finish_routine(result),
+                Err(fault) => self.run_for_code(|_, _| Err(fault)),
+            }
+        }
         self.prepare_to_resume(pinned);
         Resume::Interpreter
     }
@@ -199,7 +244,7 @@ impl Machine {
         let granted: Result<()> = match safepoint.request {
             Request::GrowList(slot) => self.list_make_room(frame.base + slot as usize),
             Request::GrowMap(slot) => self.map_make_room(frame.base + slot as usize),
-            Request::Enter | Request::Poll => Ok(()),
+            Request::Enter | Request::Poll | Request::Routine { .. } => Ok(()),
         };
         self.halted = halted;
         self.pop_to(top);

@@ -178,6 +178,14 @@ impl Schedule {
         (Count::from(drawn) + used / FUEL_PER_LONGER_INTERVAL).min(LONGEST_SLICE.into()) as u64
     }
 
+    /// Whether the event with this number is among the one in `calls_per_sample` that raise hotness.
+    /// Events that come in a fixed cycle must not always be sampled at the same point of it.
+    #[inline]
+    pub fn samples_call(&self, number: u32) -> bool {
+        u64::from(number.wrapping_mul(0x9E37_79B9)) * u64::from(self.calls_per_sample)
+            <= u32::MAX.into()
+    }
+
     pub fn thresholds(&self, function: Descriptor) -> Thresholds {
         let (hasher, key) = (&self.hasher, function.0.into());
         let (least_cost, operation_cost) = draw(hasher, self.choices.costs, "cost", key);

@@ -24,7 +24,7 @@ pub(super) struct Tables {
 
 /// The entry of a function that has no machine code, and whose closures are not known.
 fn unlisted() -> Entry {
-    Entry { code: helpers::interpreted(), arity: u64::MAX }
+    Entry { code: helpers::interpreted(), signature: u64::MAX }
 }
 
 impl Tables {
@@ -48,9 +48,9 @@ impl Tables {
 }
 
 impl Runtime {
-    /// Gives a translated function an entry, and tells whether it could. With an arity, code may
+    /// Gives a translated function an entry, and tells whether it could. With a signature, code may
     /// then call any closure of it.
-    pub(super) fn list_function(&mut self, function: Descriptor, arity: Option<u8>) -> bool {
+    pub(super) fn list_function(&mut self, function: Descriptor, signature: Option<u16>) -> bool {
         let before = self.tiering.units.tables.entry_count;
         let wanted = (function.index() + 1).next_power_of_two();
         if before < wanted {
@@ -62,8 +62,8 @@ impl Runtime {
             tables.entries = tables.entry_list.as_ptr().expose_provenance();
             tables.entry_count = wanted;
         }
-        if let Some(arity) = arity {
-            self.tiering.units.tables.entry_list[function.index()].arity = arity.into();
+        if let Some(signature) = signature {
+            self.tiering.units.tables.entry_list[function.index()].signature = signature.into();
         }
         true
     }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cheney_gc::raw::{Descriptor, RootHandle};
-use cheney_jit::{CallPoint, Compiled, Site, Size};
+use cheney_jit::{CallPoint, Compiled, Reason, Site, Size};
 use cheney_slots::Slot;
 use foldhash::{HashMap, HashSet};
 
@@ -39,10 +39,13 @@ pub(super) struct Call {
     pub target: Option<Slot>,
     /// The operations at which the unit can resume, each with its index.
     pub successors: [(Ip, u32); 3],
+    /// How often the unit could not resume here, because its fiber had yielded.
+    pub yields: u32,
 }
 
 pub(super) struct Unit {
     pub start: Site,
+    pub ip: Ip,
     pub place: String,
     pub assumptions: Assumptions,
     /// The number of jobs that had been started, including this unit's.
@@ -55,6 +58,8 @@ pub(super) struct Unit {
     /// How often each guard has failed in a way that recompiling could avoid.
     pub failures: Vec<u32>,
     pub entries: u32,
+    /// What entries from the interpreter have cost beyond what they gained, in units of fuel.
+    pub overhead: u64,
     pub charged: usize,
     /// A dropped unit is never entered again, and is kept only while it may be on the native stack.
     pub is_dropped: bool,
@@ -65,12 +70,20 @@ impl Unit {
     pub fn has_failing_guards(&self) -> bool {
         self.failures.iter().any(|&count| count > 1)
     }
+
+    /// Whether the guard that fails most leads to a path that had not run when the unit was built.
+    pub fn mostly_lacks_a_path(&self) -> bool {
+        let worst = self.maps.guards.iter().zip(&self.failures).max_by_key(|&(_, count)| count);
+        worst.is_some_and(|(guard, _)| guard.reason == Reason::NeverRan && !guard.is_hoisted)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Units {
     /// The units, indexed by number.
     list: Vec<Option<Box<Unit>>>,
+    /// The units that the interpreter enters, by the address of the operation at which each starts.
+    pub starts: HashMap<usize, u32>,
     pub tables: Tables,
     /// The units that are being compiled, oldest first.
     pub waiting: VecDeque<Waiting>,
@@ -94,6 +107,11 @@ impl Units {
         });
         self.list[number] = Some(Box::new(unit));
         number as u32
+    }
+
+    #[inline(always)]
+    pub fn starting_at(&self, ip: Ip) -> Option<u32> {
+        self.starts.get(&ip.address()).copied()
     }
 
     /// Forgets a unit that never had code.
@@ -131,7 +149,7 @@ impl Tiering {
     pub(super) fn drop_unit(&mut self, number: u32, why: &str) {
         let unit = &mut self.units[number];
         unit.is_dropped = true;
-        let site = unit.start;
+        let (site, ip) = (unit.start, unit.ip);
         let place = unit.place.clone();
         let has_code = unit.code.is_some();
         self.units.released += std::mem::take(&mut self.units[number].charged);
@@ -143,6 +161,7 @@ impl Tiering {
             if site.index.0 == 0 {
                 self.units.tables.set_code(site.function, None);
             }
+            self.units.starts.remove(&ip.address());
             self.units.epoch += 1;
             self.units.has_dropped = true;
             self.stats.dropped += 1;

@@ -23,13 +23,13 @@ builtins! {
         len() -> Number, Pure, Length =
             Native(|machine, arguments| Ok(machine.number(length(machine, arguments) as f64)));
         /// Adds a byte to the end.
-        push(byte) -> Nil, Mutates, PushByte = Native(push);
+        push(byte) -> Nil, Edits, PushByte = Native(push);
         /// Removes the last byte and gives it.
-        pop() -> Number, Mutates = Native(pop);
+        pop() -> Number, Edits = Native(pop);
         /// Removes every byte.
         clear() -> Nil, Mutates = Native(clear);
         /// Adds other bytes to the end.
-        extend(bytes) -> Nil, Mutates = Native(extend);
+        extend(bytes) -> Nil, Edits = Native(extend);
         /// Gives new bytes from start up to, but not including, end.
         slice([start, end]) -> Bytes, Pure = Native(slice);
         /// Gives new bytes with the contents of both.
@@ -41,9 +41,9 @@ builtins! {
         /// Reads a number of a kind such as u32le.
         get(kind, offset) -> Number | BigInt, Pure = Native(number::get);
         /// Writes a number of a kind such as u32le.
-        set(kind, offset, x) -> Nil, Mutates = Native(number::set);
+        set(kind, offset, x) -> Nil, Edits = Native(number::set);
         /// Appends a number of a kind such as u32le.
-        add(kind, x) -> Nil, Mutates = Native(number::add);
+        add(kind, x) -> Nil, Edits = Native(number::add);
         /// Gives two lower-case hexadecimal digits for each byte.
         hex() -> String, Pure = Native(hex);
         /// Gives the text in the bytes, which is UTF-8 unless an encoding is named.

@@ -1,9 +1,9 @@
 //! The global functions that belong to no larger area.
 
-use super::scratch::with_scratch;
 use super::show::message_of;
 use super::table::builtins;
 use crate::machine::Machine;
+use crate::runtime::program::Key;
 use crate::runtime::{Arguments, Fault, Range, Result, Slot};
 
 builtins! {
@@ -11,9 +11,9 @@ builtins! {
         /// Gives the text that print shows, or an instance's toString().
         str(value) -> String, Calls = Prelude;
         /// Gives the name of a value's type.
-        type(value) -> String, Pure = Native(type_of);
+        type(value) -> String, Pure, Type = Native(type_of);
         /// Tells whether a value is an instance of a class, or of one that inherits from it.
-        isInstance(value, class) -> Bool, Pure = Native(is_instance);
+        isInstance(value, class) -> Bool, Pure, IsInstance = Native(is_instance);
         /// Gives the numbers from a start (0) by a step (1) that come before an end.
         range(startOrEnd [, end, step]) -> Range, Pure, Range = Native(range);
         /// Raises an error if ok is false or nil.
@@ -48,10 +48,16 @@ builtins! {
 }
 
 fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    with_scratch(machine, |machine, scratch| {
-        scratch.text.push_str(machine.get(arguments.at(0)).type_name());
-        scratch.finish(machine)
-    })
+    match machine.get(arguments.at(0)).fixed_type_name() {
+        Ok(name) => {
+            let root = machine.made(Key::TypeName(name), |runtime| runtime.text(name))?;
+            Ok(machine.root_value(root).push())
+        }
+        Err(host) => {
+            let name = host.name.to_string();
+            machine.text(&name)
+        }
+    }
 }
 
 fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

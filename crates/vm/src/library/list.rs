@@ -29,15 +29,15 @@ builtins! {
         /// Gives the number of items.
         len() -> Number, Pure, Length = Native(len);
         /// Adds an item to the end.
-        push(item) -> Nil, Mutates, Push = Native(push);
+        push(item) -> Nil, Edits, Push = Native(push);
         /// Removes the last item and gives it.
-        pop() -> Any, Mutates, Pop = Native(pop);
+        pop() -> Any, Edits, Pop = Native(pop);
         /// Adds an item before the one at an index, or at the end.
-        insert(index, item) -> Nil, Mutates = Native(insert);
+        insert(index, item) -> Nil, Edits = Native(insert);
         /// Removes the item at an index and gives it.
-        remove(index) -> Any, Mutates = Native(remove);
+        remove(index) -> Any, Edits = Native(remove);
         /// Removes every item.
-        clear() -> Nil, Mutates = Native(clear);
+        clear() -> Nil, Edits = Native(clear);
         /// Tells whether the list has an equal item.
         contains(item) -> Bool, Pure = Native(contains);
         /// Gives the position of the first equal item from start on, or nil.
@@ -47,7 +47,7 @@ builtins! {
         /// Gives a new list of the items of both.
         concat(list) -> List, Pure = Native(concat);
         /// Reverses the list in place.
-        reverse() -> Nil, Mutates = Native(reverse);
+        reverse() -> Nil, Edits = Native(reverse);
         /// Gives the sum of the items, or 0 for none.
         sum() -> Number, Pure = Native(sum);
         /// Gives the least item.

@@ -13,9 +13,9 @@ builtins! {
         /// Gives the key's value, or the default if the key is not there.
         get(key [, default]) -> Any, Pure, Get = Native(get);
         /// Removes an entry and gives its value, or nil.
-        remove(key) -> Any, Mutates = Native(remove);
+        remove(key) -> Any, Edits = Native(remove);
         /// Removes every entry.
-        clear() -> Nil, Mutates = Native(clear);
+        clear() -> Nil, Edits = Native(clear);
         /// Gives a new list of the keys, in the order of insertion.
         keys() -> List, Pure =
             Native(|machine, arguments| column(machine, arguments, |(key, _)| key));

@@ -52,9 +52,9 @@ builtins! {
         /// Tells whether a number is NaN.
         isNan(x) -> Bool, Pure = Native(is_nan);
         /// Gives a number from 0 up to, but not including, 1.
-        random() -> Number, Mutates = Native(random);
+        random() -> Number, Edits = Native(random);
         /// Restarts the sequence of random numbers.
-        seed(n) -> Nil, Mutates = Native(seed);
+        seed(n) -> Nil, Edits = Native(seed);
     }
 }
 

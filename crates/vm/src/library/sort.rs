@@ -22,9 +22,9 @@ builtins! {
         /// Passes on a comparator's answer, unless that is a number.
         _expectVerdict(answer) -> Any, Validates = Native(expect_verdict);
         /// Puts items at the start of a list, whatever its length is by now.
-        _overwrite(list, items) as "list.overwrite" -> Nil, Mutates = Native(overwrite);
+        _overwrite(list, items) as "list.overwrite" -> Nil, Edits = Native(overwrite);
         /// Copies a run of items from one list into another.
-        _copyItems(from, start, end, to, place) as "list.copyItems" -> Nil, Mutates =
+        _copyItems(from, start, end, to, place) as "list.copyItems" -> Nil, Edits =
             Native(copy_run);
         /// Sorts each run of width items by insertion.
         _sortRuns(items, width, less) -> Nil, Calls = Prelude;

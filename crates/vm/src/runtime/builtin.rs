@@ -82,7 +82,12 @@ pub(crate) enum Effects {
     Pure,
     /// It changes nothing, but a script may call it just for the error that bad data raises.
     Validates,
-    /// It changes its receiver, an argument or the library's state.
+    /// It changes nothing that a script can see, but fills a cache, which costs fuel only once.
+    Caches,
+    /// It changes a list, a map or bytes, or the sequence of random numbers. It does so last, after it has
+    /// checked its arguments, paid its fuel and allocated, so if it fails it has changed nothing.
+    Edits,
+    /// It changes its receiver, an argument or the library's state, and may fail halfway.
     Mutates,
     /// It runs script code, which may do anything.
     Calls,
@@ -90,6 +95,16 @@ pub(crate) enum Effects {
     Io,
     /// It shows what has been allocated or collected, so the JIT must stop removing allocations.
     SeesCollector,
+}
+
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
+impl Effects {
+    /// Whether a call that has failed can be made again, with the same outcome as a single call.
+    /// Machine code calls such a builtin directly, as an attempt. The builtin must leave its
+    /// arguments in their slots, and reserve slots if it pushes more than a few dozen values.
+    pub fn allows_attempt(self) -> bool {
+        matches!(self, Effects::Pure | Effects::Validates | Effects::Edits)
+    }
 }
 
 /// A builtin whose common case the interpreter or the JIT does inline, in place of calling its body.
@@ -108,6 +123,8 @@ pub(crate) enum Intrinsic {
     Ord,
     Range,
     ExpectFunction,
+    Type,
+    IsInstance,
     Resume,
     Yield,
     Sqrt,

@@ -170,7 +170,8 @@ impl Runtime {
     #[cold]
     pub fn halt(&mut self, fault: impl Into<Fault>) -> Fault {
         let fault = fault.into();
-        if self.is_running() && !matches!(fault.cause, Cause::Runtime | Cause::Suspend) {
+        let is_fatal = !matches!(fault.cause, Cause::Runtime | Cause::Suspend);
+        if is_fatal && self.is_running() && !self.is_attempting() {
             self.halted = Some(fault.clone());
         }
         fault

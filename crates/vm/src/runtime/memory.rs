@@ -16,6 +16,7 @@ impl Runtime {
         &mut self,
         work: impl FnOnce(&mut RawHeap, &mut HeapClient) -> T,
     ) -> T {
+        assert!(!self.is_attempting(), "a builtin whose effects allow an attempt must not collect");
         self.slow_requests += 1;
         let Runtime { heap, realm, listeners, dead, tiering, .. } = self;
         let mut client = HeapClient { realm, listeners, dead, tiering };
@@ -34,6 +35,7 @@ impl Runtime {
         &mut self,
         ask: impl Fn(&mut RawHeap, &mut HeapClient) -> std::result::Result<T, OutOfMemory>,
     ) -> std::result::Result<T, OutOfMemory> {
+        self.refuse_attempt().map_err(|_| OutOfMemory::Limit)?;
         let answer = self.with_heap(&ask);
         if matches!(answer, Err(OutOfMemory::Limit)) && self.forget_machine_code("memory is short")
         {
@@ -101,7 +103,9 @@ impl Runtime {
 
     /// Makes room for about `bytes` of new objects that will all survive.
     pub(crate) fn expect_survivors(&mut self, bytes: usize) {
-        self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
+        if self.refuse_attempt().is_ok() {
+            self.with_heap(|heap, client| heap.expect_survivors(bytes, client));
+        }
     }
 
     pub(crate) fn end_overdraft(&mut self) -> Result<()> {
@@ -143,6 +147,7 @@ impl Runtime {
 
     /// Makes an empty root handle without collecting.
     pub(crate) fn new_prepaid_root(&mut self) -> Result<RootHandle> {
+        self.refuse_attempt()?;
         // SAFETY: `ABSENT` is not a reference, so it can't be stale.
         unsafe { self.heap.new_root(ABSENT) }.map_err(|why| self.halt(why))
     }

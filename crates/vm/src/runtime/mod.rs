@@ -5,6 +5,7 @@
 //! a place on the operand stack, which is a root, so it keeps a value across one. `docs/objects.md`
 //! describes the whole object model.
 
+mod attempt;
 mod builtin;
 pub mod cleanup;
 #[allow(unsafe_code)]

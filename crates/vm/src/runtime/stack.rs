@@ -15,6 +15,7 @@ use cheney_gc::raw::{Tracer, WORD, Word};
 use cheney_gc::{Collection, OutOfMemory};
 use cheney_slots as slots;
 
+use super::attempt::Attempt;
 use super::code::{Ip, Operation};
 use super::value::{Bits, NIL};
 use super::{Cause, Fault, Result, Runtime, Val};
@@ -119,6 +120,8 @@ pub(crate) struct Stack {
     replica: Option<Vec<Word>>,
     pub charged: usize,
     is_growing: bool,
+    /// While an attempt is under way, the slots must not move.
+    pub(super) attempt: Attempt,
 }
 
 impl Default for Stack {
@@ -138,6 +141,7 @@ impl Default for Stack {
             replica: None,
             charged: 0,
             is_growing: false,
+            attempt: Attempt::None,
         }
     }
 }
@@ -170,13 +174,20 @@ impl Stack {
         unsafe {
             let slots = &mut *self.slots.get();
             if slot.0 >= slots.len() {
-                std::hint::cold_path();
-                slots.resize(slot.0 + SLACK, NIL);
+                self.lengthen(slots, slot);
             }
             self.write(slot, word);
         }
         self.top.set(slot.0 + 1);
         slot
+    }
+
+    /// Initialises the slots up to `slot`, and some more.
+    #[cold]
+    fn lengthen(&self, slots: &mut Vec<Word>, slot: Slot) {
+        let most = if self.attempt == Attempt::None { usize::MAX } else { slots.capacity() };
+        assert!(slot.0 < most, "a builtin pushed many values without reserving slots");
+        slots.resize(most.min(slot.0 + SLACK), NIL);
     }
 
     #[inline(always)]
@@ -524,6 +535,7 @@ impl Runtime {
 
     #[cold]
     fn grow_stack(&mut self, slots: usize, calls: usize) -> Result<()> {
+        self.refuse_attempt()?;
         if calls > self.max_calls() {
             return Err(self.halt(Fault::new(Cause::StackOverflow, "Stack overflow.")));
         }

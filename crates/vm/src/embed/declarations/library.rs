@@ -63,7 +63,7 @@ pub(super) fn declaration(definition: &Definition) -> Declaration {
     let gives = definition.result.iter().map(|&result| name_of(result).map(str::to_owned));
     Declaration {
         gives: gives.collect::<Option<_>>().unwrap_or_default(),
-        is_pure: definition.effects == Effects::Pure,
+        is_pure: matches!(definition.effects, Effects::Pure | Effects::Caches),
         help: definition.help.to_owned(),
         ..declaration
     }

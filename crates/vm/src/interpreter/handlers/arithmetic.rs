@@ -5,7 +5,7 @@ use cheney_gc::raw::Word;
 use super::*;
 use crate::runtime::code::Source;
 use crate::runtime::object::{kind, text};
-use crate::runtime::value::{Bits, whole, with_sign_of};
+use crate::runtime::value::{Bits, modulo_by_integer};
 
 /// Finishes with a result that was computed from unchecked operands. If either was not a number,
 /// the result is NaN, so one test checks both. The slow path tells a real NaN from a type error.
@@ -68,25 +68,6 @@ pub(super) unsafe fn are_equal<F: Operands>(registers: &Registers) -> Option<boo
     }
 }
 
-/// The remainder of an integer by a positive one.
-#[inline(always)]
-fn floored(dividend: i64, divisor: i64) -> i64 {
-    match u64::try_from(dividend) {
-        Ok(dividend) => (dividend % divisor as u64) as i64,
-        Err(_) => divisor - 1 - (!dividend as u64 % divisor as u64) as i64,
-    }
-}
-
-/// Computes `modulo` for a fractional dividend or a negative divisor, without calling the C
-/// library. The subtraction is exact, because both sides have fewer than 53 bits.
-#[inline(always)]
-fn unusual_modulo(dividend: f64, divisor: i64) -> Option<f64> {
-    const EXACT: f64 = (1_u64 << 52) as f64;
-    require(divisor != 0 && dividend.abs() < EXACT)?;
-    let multiple = dividend as i64 - (dividend as i64).checked_rem(divisor)?;
-    Some(with_sign_of(dividend - multiple as f64, divisor as f64))
-}
-
 handlers! {
     fn Add(r) {
         let (left, right) = r.numbers::<F>();
@@ -111,12 +92,7 @@ handlers! {
     /// Bails out unless the divisor is an integer.
     fn Modulo(r) {
         let (left, right) = r.numbers::<F>();
-        let divisor = whole(right)?;
-        if let Some(dividend) = whole(left) && divisor > 0 {
-            return give_number::<F>(r, floored(dividend, divisor) as f64);
-        }
-        std::hint::cold_path();
-        give_number::<F>(r, unusual_modulo(left, divisor)?)
+        give_number::<F>(r, modulo_by_integer(left, right)?)
     }
 
     fn Negate(r) {

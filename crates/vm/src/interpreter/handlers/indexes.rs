@@ -121,7 +121,7 @@ unsafe fn set_entry(machine: *mut Machine, map: Object, key: Word, value: Word) 
     unsafe {
         let (heap, hasher) = (&mut (*machine).runtime.heap, &mut (*machine).runtime.hasher);
         let key = map::cheap_key(key).filter(|_| !heap.wants_collection());
-        key.is_some_and(|key| map::put(map, [key, value], hasher, heap).is_ok())
+        key.is_some_and(|key| map::put(map, [key, value], hasher, heap, 0).is_ok())
     }
 }
 

@@ -73,7 +73,7 @@ impl Machine {
     }
 
     /// Goes to the `catch` or `finally` for `fault`, or returns the fault with its trace.
-    pub(in crate::interpreter) fn catch(&mut self, mut fault: Fault) -> Result<()> {
+    pub(crate) fn catch(&mut self, mut fault: Fault) -> Result<()> {
         fault.trace.get_or_insert_with(|| self.trace());
         if fault.cause == Cause::Runtime && self.find_catcher().is_some() {
             let Err(worse) = self.throw_fault(&mut fault) else { return Ok(()) };

@@ -163,8 +163,12 @@ impl Machine {
             false if self.get(below).as_map().is_some() => below,
             false => return Err(self.expected("a map", below)),
         };
-        (0..count)
-            .try_for_each(|entry| self.map_set(map, first + 2 * entry, first + 2 * entry + 1))?;
+        self.add_entries(map, first, count)?;
         self.deliver(map)
+    }
+
+    /// Stores in a map `count` keys and values, which are in the slots from `first` on, by turns.
+    pub(crate) fn add_entries(&mut self, map: Slot, first: Slot, count: usize) -> Result<()> {
+        (0..count).try_for_each(|entry| self.map_set(map, first + 2 * entry, first + 2 * entry + 1))
     }
 }

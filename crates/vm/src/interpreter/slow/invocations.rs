@@ -129,6 +129,9 @@ impl Machine {
             return self.deliver(base);
         }
         let member = self.find_member(base, "toString", Access::Call)?;
+        if let Member::Method(method) = member {
+            return self.enter_method(base, method, 0);
+        }
         let method = self.push_member(base, member, state)?;
         self.call_value(self.collapse(base, method), 0, state)
     }

@@ -12,7 +12,7 @@ use crate::runtime::{Fault, Operator, Result, Slot};
 impl Machine {
     /// Like `deliver`, for an operation whose target may be a global.
     #[inline]
-    fn deliver_anywhere(&mut self, result: Slot) -> Result<Control> {
+    pub(crate) fn deliver_anywhere(&mut self, result: Slot) -> Result<Control> {
         if self.operation().op().form().target != Source::Global {
             return self.deliver(result);
         }

@@ -61,7 +61,7 @@ impl Machine {
     /// Moves to the next operation.
     #[allow(unsafe_code)]
     #[inline(always)]
-    pub(super) fn advance(&mut self) -> Result<Control> {
+    pub(crate) fn advance(&mut self) -> Result<Control> {
         let stack = &mut self.realm.stack;
         // SAFETY: only an operation that falls through is advanced from, and none is the last.
         stack.ip = unsafe { stack.ip.add(1) };

@@ -19,25 +19,25 @@ use crate::runtime::{Arguments, Opaque, OpaqueKind, Result, Slot};
 builtins! {
     pub(super) static GLOBALS {
         /// Compiles a regular expression.
-        Regex(pattern) -> Regex, Validates = Native(new);
+        Regex(pattern) -> Regex, Mutates = Native(new);
     }
 
     pub(super) static METHODS {
         /// Tells whether the text has a match.
-        test(text) -> Bool, Pure = Native(test);
+        test(text) -> Bool, Caches = Native(test);
         /// Gives the first match from start on, or nil.
-        find(text [, start]) -> Match | Nil, Pure = Native(find);
+        find(text [, start]) -> Match | Nil, Caches = Native(find);
         /// Gives a list of the matches.
-        findAll(text) -> List, Pure = Native(find_all);
+        findAll(text) -> List, Caches = Native(find_all);
         /// Gives a list of the parts between the matches.
-        split(text) -> List, Pure = Native(split);
+        split(text) -> List, Caches = Native(split);
         /// Gives the text with each match replaced by a string, or by a function's result.
         replace(text, with) -> String, Calls = PreludeMethod("RegexMethods");
     }
 
     pub(super) static PRIVATE {
         /// Replaces each match by a string. It gives nil for a function, which only the prelude can call.
-        _replace(regex, text, with) as "regex.replace" -> String | Nil, Pure = Native(replace);
+        _replace(regex, text, with) as "regex.replace" -> String | Nil, Caches = Native(replace);
         /// Puts each string in the place of its match.
         _splice(text, matches, strings) as "regex.replace" -> String, Pure = Native(splice);
     }

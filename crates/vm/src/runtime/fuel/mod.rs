@@ -187,6 +187,24 @@ impl Fuel {
     }
 }
 
+/// An attempt's overdraft.
+impl Fuel {
+    /// Whether `units` can be spent on top of the slice, with nothing falling due but a sample.
+    pub(super) fn allows_overdraft(&self, units: u64) -> bool {
+        let count = self.granted + Count::from(units);
+        let is_due = |deadline| self.deadlines[deadline].is_some_and(|due| count > due);
+        !self.is_interrupted()
+            && ![Deadline::Limit, Deadline::Pause, Deadline::ProfilerStop].into_iter().any(is_due)
+    }
+
+    /// Counts an overdraft as used. It ends the slice, so that a safepoint soon follows.
+    #[cold]
+    pub(super) fn pay_overdraft(&mut self, units: u64) {
+        self.granted = self.used() + Count::from(units);
+        self.slice = 0;
+    }
+}
+
 /// The profiler's stop.
 impl Fuel {
     pub fn set_stop_planner(&mut self, planner: Option<StopPlanner>) {
@@ -249,6 +267,9 @@ impl Runtime {
     /// Pays more `units` than the slice has left, starts the next slice, and checks the deadlines.
     #[cold]
     fn refuel(&mut self, units: u64) -> Result<()> {
+        if self.is_attempting() {
+            return self.overdraw(units);
+        }
         self.fuel.granted += Count::from(units);
         if self.fuel.has_passed(Deadline::JitSample) {
             self.fuel.deadlines[Deadline::JitSample] = None;
@@ -274,6 +295,7 @@ impl Runtime {
 
     #[cold]
     fn handle_signals(&mut self) -> Result<()> {
+        self.refuse_attempt()?;
         if self.fuel.signals.take_interrupt() {
             self.stop_or_defer(Fault::new(Cause::Interrupted, "Interrupted."))?;
         }

@@ -1,15 +1,22 @@
 //! Arrays, which hold a list's items and an instance's overflow, and other plain runs of slots.
 
-use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WordIndex};
+use cheney_gc::raw::{Descriptor, Fresh, Header, Layout, Object, RawHeap, SlotIndex, WordIndex};
 pub use cheney_layout::array::*;
 
 use super::kind;
 use crate::runtime::descriptors::Entry;
+use crate::runtime::value::NIL;
 use crate::runtime::{Result, Runtime, Slot};
 
 #[inline(always)]
 pub fn layout(capacity: usize) -> Option<Layout> {
     Layout::long(kind::ARRAY.descriptor(), capacity, 0)
+}
+
+/// Makes an object whose slots are `nil`, if that needs no collection and leaves `reserved` bytes.
+#[inline(always)]
+pub fn try_allocate(heap: &mut RawHeap, layout: Layout, reserved: usize) -> Option<Fresh> {
+    heap.has_room_to_bump(layout.bytes() + reserved).then(|| heap.try_allocate(layout, NIL))?
 }
 
 /// The object in a slot that is known to hold one.

@@ -1,21 +1,11 @@
-//! Bound methods.
-//!
-//! ```text
-//! header | receiver | what to call | the class that defines it
-//! ```
-//!
-//! What to call is a native function, a method's descriptor stored as a count, or the index of a
-//! prelude method in the receiver's table. The receiver's class keeps the descriptors alive.
+//! Bound methods. [`cheney_layout::bound`] draws their layout.
 
-use cheney_gc::raw::{Descriptor, Word, WordIndex};
+use cheney_gc::raw::{Descriptor, Word};
+pub(super) use cheney_layout::bound::*;
 
 use super::{Method, kind};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Definition, Result, Runtime, Slot, Val, View};
-
-pub(super) const RECEIVER: WordIndex = WordIndex(1);
-pub(super) const FUNCTION: WordIndex = WordIndex(2);
-pub(super) const OWNER: WordIndex = WordIndex(3);
 
 /// What a bound method calls.
 #[derive(Clone, Copy)]

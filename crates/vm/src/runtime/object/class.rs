@@ -121,7 +121,7 @@ impl<'m> Class<'m> {
     }
 
     /// How many levels up `ancestor` would be, if it is an ancestor.
-    fn distance_to(self, ancestor: Class<'_>) -> usize {
+    pub(crate) fn distance_to(self, ancestor: Class<'_>) -> usize {
         self.info.depth.saturating_sub(ancestor.info.depth)
     }
 }

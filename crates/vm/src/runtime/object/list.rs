@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cheney_gc::raw::{Fresh, Layout, Object, Word};
+use cheney_gc::raw::{Fresh, Layout, Object, RawHeap, Word};
 pub use cheney_layout::list::*;
 
 use super::array::{self, FIRST, follow};
@@ -97,7 +97,7 @@ impl Runtime {
     /// Pushes a list of `length` copies of `item`.
     pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
         let list = self.list(0)?;
-        let array = self.move_items(list, length)?;
+        let array = self.move_items(list, 0, length)?;
         let (object, item) = (self.list_at(list).object, self.word(item));
         // SAFETY: the array was just made with that many slots.
         unsafe {
@@ -107,16 +107,13 @@ impl Runtime {
         Ok(list)
     }
 
-    /// Moves the items to a new array of `capacity` slots.
-    fn move_items(&mut self, list: Slot, capacity: usize) -> Result<Fresh> {
+    /// Moves the first `kept` items to a new array of `capacity` slots, and drops the rest.
+    fn move_items(&mut self, list: Slot, kept: usize, capacity: usize) -> Result<Fresh> {
         let new = self.allocate_sized(array::layout(capacity))?;
-        let List { object, array, length, .. } = self.list_at(list);
-        assert!(length <= capacity);
-        // SAFETY: both arrays have `length` slots.
-        unsafe {
-            new.word(FIRST).copy_from_nonoverlapping(array.word(FIRST), length);
-            self.heap.store(object, ARRAY, new.reference());
-        }
+        let List { object, length, .. } = self.list_at(list);
+        assert!(kept <= length.min(capacity));
+        // SAFETY: the list comes from a root, and both arrays have `kept` slots.
+        unsafe { adopt_array(&mut self.heap, object, new, kept) };
         Ok(new)
     }
 
@@ -131,9 +128,7 @@ impl Runtime {
         let before = self.list_at(list);
         let (length, capacity) = (before.length.saturating_add(more), before.capacity());
         if length > capacity {
-            // Past a few megabytes, memory matters more than the number of moves.
-            let growth = if capacity < 1 << 18 { capacity } else { capacity / 2 };
-            self.move_items(list, length.max(capacity + growth).max(FIRST_CAPACITY))?;
+            self.move_items(list, before.length, length.max(next_capacity(capacity)))?;
         }
         let List { object, array, length: before, .. } = self.list_at(list);
         // SAFETY: the array now has that many slots.
@@ -223,10 +218,10 @@ impl Runtime {
 
     /// Empties a list, and releases its capacity if that is large.
     pub fn list_clear(&mut self, list: Slot) -> Result<()> {
-        self.list_truncate(list, 0);
         if self.list_at(list).capacity() > 64 {
-            self.move_items(list, FIRST_CAPACITY)?;
+            self.move_items(list, 0, FIRST_CAPACITY)?;
         }
+        self.list_truncate(list, 0);
         Ok(())
     }
 
@@ -235,6 +230,43 @@ impl Runtime {
         // SAFETY: the array is current, and has the slots below `length`.
         unsafe { self.heap.write_slots(array, FIRST, length, <[Word]>::reverse) }
     }
+}
+
+/// The capacity to which a full list grows.
+fn next_capacity(capacity: usize) -> usize {
+    // Past a few megabytes, memory matters more than the number of moves.
+    let growth = if capacity < 1 << 18 { capacity } else { capacity / 2 };
+    (capacity + growth).max(FIRST_CAPACITY)
+}
+
+/// Gives a list a new array, with its first `kept` items.
+///
+/// # Safety
+/// The list is current, the array has just been made, and both have room for `kept` items.
+#[inline(always)]
+unsafe fn adopt_array(heap: &mut RawHeap, list: Object, new: Fresh, kept: usize) {
+    // SAFETY: both arrays have `kept` slots, and the new one needs no barrier.
+    unsafe {
+        new.word(FIRST).copy_from_nonoverlapping(follow(list, ARRAY).word(FIRST), kept);
+        heap.store(list, ARRAY, new.reference());
+        heap.store_plain(list, LENGTH, Word::from_count(kept));
+    }
+}
+
+/// Grows a list, if that needs no collection and leaves `reserved` bytes to allocate.
+///
+/// # Safety
+/// The object is a current list.
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
+#[inline(always)]
+pub unsafe fn try_grow(heap: &mut RawHeap, list: Object, reserved: usize) -> Option<()> {
+    // SAFETY: a current list has a current array, and the new one is larger.
+    unsafe {
+        let capacity = next_capacity(follow(list, ARRAY).long_layout().slots());
+        let new = array::try_allocate(heap, array::layout(capacity)?, reserved)?;
+        adopt_array(heap, list, new, list.get(LENGTH).count());
+    }
+    Some(())
 }
 
 /// The layouts of a new list and its array, which a handler allocates together.

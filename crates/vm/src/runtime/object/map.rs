@@ -1,10 +1,11 @@
 //! Maps. [`cheney_layout::map`] draws their layout.
 
-use cheney_gc::raw::{Layout, Object, RawHeap, Word, WordIndex};
+use cheney_gc::raw::{Fresh, Layout, Object, RawHeap, Word, WordIndex};
 pub use cheney_layout::map::*;
 
 use super::table::{self, Found, Table, word_of_key};
-use super::{Hasher, kind, text};
+use super::{Hasher, array, kind, text};
+use crate::runtime::fuel::VALUES_PER_UNIT;
 use crate::runtime::value::{ABSENT, Bits, NIL};
 use crate::runtime::{Fault, Result, Runtime, Slot, Val};
 
@@ -59,10 +60,10 @@ pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> O
     unsafe { table_of(map)?.find(key, hasher, heap) }
 }
 
-/// A key is new, and the map's table has no room for it.
+/// A key is new, and making room for it would take a collection.
 pub struct Full;
 
-/// Replaces the value for a key, or adds the key.
+/// Replaces the value for a key, or adds the key. To grow the map, it leaves `reserved` bytes.
 ///
 /// # Safety
 /// The object is a current map, the key and the value are current, and the key is canonical.
@@ -72,17 +73,98 @@ pub unsafe fn put(
     [key, value]: [Word; 2],
     hasher: &mut Hasher,
     heap: &mut RawHeap,
+    reserved: usize,
 ) -> std::result::Result<(), Full> {
     // SAFETY: the map, the key and the value are current, and `found` is an entry of the map's
     // table.
     unsafe {
-        let Some(found) = find(map, key, hasher, heap) else {
-            return add(map, [key, value], hasher, heap).ok_or(Full);
-        };
-        let (table, index) = found.place_of_value();
-        heap.store(table, index, value);
+        let hash = hasher.assign(heap, key);
+        if let Some(found) = table_of(map).and_then(|table| table.find_hashed(key, hash)) {
+            let (table, index) = found.place_of_value();
+            heap.store(table, index, value);
+            return Ok(());
+        }
+        if is_full(map) {
+            try_grow(map, hasher, heap, reserved).ok_or(Full)?;
+        }
+        add(map, [key, value], hash, heap);
     }
     Ok(())
+}
+
+/// Whether a map's table has no unused entry.
+///
+/// # Safety
+/// The object is a current map.
+#[inline(always)]
+pub(super) unsafe fn is_full(map: Object) -> bool {
+    // SAFETY: a current map has these words, and its table is current.
+    unsafe { map.get(USED).count() == table_of(map).map_or(0, Table::capacity) }
+}
+
+/// The layout of the table to which a full map of `length` entries moves.
+fn grown_layout(length: usize) -> Option<Layout> {
+    table::layout(capacity_for(length + length / 2 + 1)?)
+}
+
+/// # Safety
+/// The object is a current map.
+#[inline(never)]
+unsafe fn try_grow(
+    map: Object,
+    hasher: &mut Hasher,
+    heap: &mut RawHeap,
+    reserved: usize,
+) -> Option<()> {
+    // SAFETY: the map is current, and the new table has room for all its entries.
+    unsafe {
+        let new = array::try_allocate(heap, grown_layout(map.get(LENGTH).count())?, reserved)?;
+        adopt_table(map, new, hasher, heap);
+    }
+    Some(())
+}
+
+/// Moves a map's live entries to a new table.
+///
+/// # Safety
+/// The map is current, and the table has just been made with room for those entries.
+#[inline(always)]
+unsafe fn adopt_table(map: Object, new: Fresh, hasher: &mut Hasher, heap: &mut RawHeap) {
+    // SAFETY: the old table has the entries that are used, and the new one needs no barrier.
+    unsafe {
+        let positions = map.get(FIRST_LIVE).count()..map.get(USED).count();
+        let (table, mut used) = (Table::new(new.object()), 0);
+        if let Some(old) = table_of(map) {
+            for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
+                table.index(heap, used, hasher.assign(heap, *key));
+                new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);
+                used += 1;
+            }
+        }
+        heap.store(map, TABLE, new.reference());
+        if used != map.get(USED).count() {
+            let counts = heap.edit(map, LENGTH, COUNTS);
+            counts.set(USED, Word::from_count(used));
+            counts.set(FIRST_LIVE, Word::from_count(0));
+            counts.set(ADDITIONS, next_count(map));
+        }
+    }
+}
+
+/// The first position from `start` on whose entry has not been removed, or else the map's end. If
+/// skipping that far would cost fuel, this gives `start`.
+///
+/// # Safety
+/// The object is a current map.
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
+#[inline(always)]
+pub unsafe fn skip_removed(map: Object, start: usize) -> usize {
+    // SAFETY: the map is current, and only the entries that are used are read.
+    unsafe {
+        let (Some(table), used) = (table_of(map), map.get(USED).count()) else { return start };
+        let mut near = (start..=used).take(VALUES_PER_UNIT);
+        near.find(|&position| position == used || *table.key(position) != ABSENT).unwrap_or(start)
+    }
 }
 
 /// The map's count of additions plus one, wrapped so that it can't be mistaken for a reference.
@@ -95,23 +177,18 @@ unsafe fn next_count(map: Object) -> Word {
     Word((unsafe { map.get(ADDITIONS) }.0 + 1) % (1 << 48))
 }
 
-/// Adds a key that the map lacks, unless its table is full.
+/// Adds a key that the map lacks.
 ///
 /// # Safety
-/// The object is a current map, the key and the value are current, and the key is canonical.
+/// The object is a current map that is not full. The key and the value are current, the key is
+/// canonical, and `hash` is its hash.
 #[inline(always)]
-pub unsafe fn add(
-    map: Object,
-    [key, value]: [Word; 2],
-    hasher: &mut Hasher,
-    heap: &mut RawHeap,
-) -> Option<()> {
-    // SAFETY: the map, the key and the value are current. The entry is checked to be within the
-    // table, and has never been used, so it has no bucket.
+pub(super) unsafe fn add(map: Object, [key, value]: [Word; 2], hash: u32, heap: &mut RawHeap) {
+    // SAFETY: a map that is not full has a table. Its next entry has never been used, so it has no
+    // bucket.
     unsafe {
-        let entry = (*map.word(USED)).count();
-        let table = table_of(map).filter(|table| entry < table.capacity())?;
-        table.index(heap, entry, hasher.assign(heap, key));
+        let (entry, table) = (map.get(USED).count(), Table::new(array::follow(map, TABLE)));
+        table.index(heap, entry, hash);
         heap.store(table.object(), word_of_key(entry), key);
         heap.store(table.object(), table::word_of_value(entry), value);
         let counts = heap.edit(map, LENGTH, COUNTS);
@@ -119,7 +196,6 @@ pub unsafe fn add(
         counts.set(LENGTH, Word(map.get(LENGTH).0 + 1));
         counts.set(ADDITIONS, next_count(map));
     }
-    Some(())
 }
 
 #[derive(Clone, Copy)]
@@ -190,18 +266,23 @@ impl Runtime {
             self.realm.stack.push(fresh.reference())
         };
         if capacity > 0 {
-            self.rebuild_table(map, capacity)?;
+            self.rebuild_table(map, capacity_for(capacity).and_then(table::layout))?;
         }
         Ok(map)
     }
 
+    /// The canonical form of the key in a slot. It pays to hash and compare the key.
     #[inline]
-    fn find_key(&mut self, map: Slot, key: Slot) -> Result<Option<Found>> {
+    fn paid_key(&mut self, key: Slot) -> Result<Word> {
         if let Some(bytes) = self.get(key).compared_bytes().filter(|&bytes| bytes >= text::SHORT) {
             self.spend_on_bytes(bytes)?;
         }
-        let key =
-            canonical(self.word(key)).ok_or_else(|| Fault::runtime("A map key can't be NaN."))?;
+        canonical(self.word(key)).ok_or_else(|| Fault::runtime("A map key can't be NaN."))
+    }
+
+    #[inline]
+    fn find_key(&mut self, map: Slot, key: Slot) -> Result<Option<Found>> {
+        let key = self.paid_key(key)?;
         // SAFETY: both come from roots.
         Ok(unsafe { find(self.map_at(map).object, key, &self.hasher, &self.heap) })
     }
@@ -214,17 +295,12 @@ impl Runtime {
     }
 
     pub fn map_set(&mut self, map: Slot, key: Slot, value: Slot) -> Result<()> {
-        if let Some(found) = self.find_key(map, key)? {
-            let (table, index) = found.place_of_value();
-            // SAFETY: what was found is in a current table, and the value comes from a root.
-            unsafe { self.heap.store(table, index, self.word(value)) };
-            return Ok(());
-        }
+        self.paid_key(key)?;
         loop {
             let Map { object, .. } = self.map_at(map);
             let entry = [canonical(self.word(key)).unwrap_or(NIL), self.word(value)];
             // SAFETY: all three come from roots.
-            if unsafe { add(object, entry, &mut self.hasher, &mut self.heap) }.is_some() {
+            if unsafe { put(object, entry, &mut self.hasher, &mut self.heap, 0) }.is_ok() {
                 return Ok(());
             }
             self.map_make_room(map)?;
@@ -235,35 +311,18 @@ impl Runtime {
     pub(crate) fn map_make_room(&mut self, map: Slot) -> Result<()> {
         let before = self.map_at(map);
         // SAFETY: the map comes from a root.
-        let capacity = unsafe { table_of(before.object) }.map_or(0, Table::capacity);
-        if before.count(USED) < capacity {
-            return Ok(());
+        if unsafe { is_full(before.object) } {
+            self.rebuild_table(map, grown_layout(before.len()))
+        } else {
+            Ok(())
         }
-        self.rebuild_table(map, before.len() + before.len() / 2 + 1)
     }
 
-    /// Moves the live entries to a new table that can hold `room` entries.
-    fn rebuild_table(&mut self, map: Slot, room: usize) -> Result<()> {
-        let new = self.allocate_sized(capacity_for(room).and_then(table::layout))?;
-        let before = self.map_at(map);
-        let (object, positions) = (before.object, before.positions());
-        // SAFETY: the new table has room for the live entries.
-        unsafe {
-            let (table, heap, mut used) = (Table::new(new.object()), &mut self.heap, 0);
-            if let Some(old) = table_of(object) {
-                for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
-                    table.index(heap, used, self.hasher.assign(heap, *key));
-                    new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);
-                    used += 1;
-                }
-            }
-            if used != object.get(USED).count() {
-                heap.store_plain(object, ADDITIONS, next_count(object));
-            }
-            heap.store(object, TABLE, new.reference());
-            heap.store_plain(object, USED, Word::from_count(used));
-            heap.store_plain(object, FIRST_LIVE, Word::from_count(0));
-        }
+    /// Moves the live entries to a new table, whose layout has room for them.
+    fn rebuild_table(&mut self, map: Slot, layout: Option<Layout>) -> Result<()> {
+        let new = self.allocate_sized(layout)?;
+        // SAFETY: the map comes from a root, and each caller leaves room for its entries.
+        unsafe { adopt_table(self.map_at(map).object, new, &mut self.hasher, &mut self.heap) };
         Ok(())
     }
 

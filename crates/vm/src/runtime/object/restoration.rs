@@ -81,8 +81,12 @@ impl Runtime {
         let entry = [key, self.word(value)];
         // SAFETY: all three come from roots.
         unsafe {
-            map::find(object, key, &self.hasher, &self.heap).is_none()
-                && map::add(object, entry, &mut self.hasher, &mut self.heap).is_some()
+            let is_new =
+                !map::is_full(object) && map::find(object, key, &self.hasher, &self.heap).is_none();
+            if is_new {
+                map::add(object, entry, self.hasher.assign(&self.heap, key), &mut self.heap);
+            }
+            is_new
         }
     }
 

@@ -152,20 +152,32 @@ impl Table {
     /// The table and the key are current.
     #[inline(always)]
     pub unsafe fn find(self, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
+        // SAFETY: the table and the key are current.
+        unsafe {
+            let hash =
+                key.object().map_or_else(|| hasher.immediate(key), |it| hasher.known(heap, it));
+            (hash != 0).then(|| self.find_hashed(key, hash))?
+        }
+    }
+
+    /// Like [`Table::find`], given the key's hash.
+    ///
+    /// # Safety
+    /// The table and the key are current.
+    #[inline(always)]
+    pub unsafe fn find_hashed(self, key: Word, hash: u32) -> Option<Found> {
         // SAFETY: the table and the key are current, and so are the table's keys. Bytes are
         // compared only if both headers say that the objects have some.
         unsafe {
-            let Some(object) = key.object() else {
-                return self.probe(hasher.immediate(key), |other| other == key);
-            };
-            let hash = Some(hasher.known(heap, object)).filter(|&hash| hash != 0)?;
-            let same_bytes = |other: Object| {
+            let same_bytes = |(object, other): (Object, Object)| {
                 kind::is_compared_by_bytes(object.header())
                     && kind::is_compared_by_bytes(other.header())
                     && kind::is_text(object.header()) == kind::is_text(other.header())
                     && text::are_equal(object, other)
             };
-            self.probe(hash, |other| other == key || other.object().is_some_and(same_bytes))
+            self.probe(hash, |other| {
+                other == key || key.object().zip(other.object()).is_some_and(same_bytes)
+            })
         }
     }
 

@@ -119,10 +119,13 @@ pub unsafe fn offset_of(string: Object, character: usize) -> usize {
                 .byte_add(milestone(storage, number).start) as usize,
         };
         let start = offset_at(number);
-        // Mostly, all the characters between two milestones are ASCII.
-        if number < size(string).characters / MILESTONE_INTERVAL
-            && offset_at(number + 1) - start == MILESTONE_INTERVAL
-        {
+        // Mostly, all the characters up to the next milestone, or to the end, are ASCII.
+        let (whole, passed) = (size(string), character - rest);
+        let is_ascii = match whole.characters - passed {
+            MILESTONE_INTERVAL.. => offset_at(number + 1) - start == MILESTONE_INTERVAL,
+            last => whole.bytes - start == last,
+        };
+        if is_ascii {
             return start + rest;
         }
         start + skip(as_str(string).get_unchecked(start..), rest)

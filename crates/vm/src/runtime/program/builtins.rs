@@ -22,6 +22,8 @@ pub(crate) enum Key {
     Address(usize),
     /// A function or class of the prelude.
     Prelude(&'static str),
+    /// The string that `type()` gives.
+    TypeName(&'static str),
     /// The class of the host's records that have this name.
     Record(&'static str),
     /// The map from the name of each record class to that class.

@@ -75,13 +75,36 @@ pub fn whole(value: f64) -> Option<i64> {
 }
 
 /// The remainder that takes the divisor's sign.
+#[inline]
 pub fn modulo(dividend: f64, divisor: f64) -> f64 {
-    with_sign_of(dividend % divisor, divisor)
+    modulo_by_integer(dividend, divisor)
+        .unwrap_or_else(|| with_sign_of(dividend % divisor, divisor))
+}
+
+/// The common cases of [`modulo`], in which the divisor is an integer. They need no call of the C
+/// library, which takes time in proportion to the quotient's bits.
+#[inline(always)]
+pub fn modulo_by_integer(dividend: f64, divisor: f64) -> Option<f64> {
+    const EXACT: f64 = (1_u64 << 52) as f64;
+    let divisor = whole(divisor)?;
+    if let Some(dividend) = whole(dividend)
+        && divisor > 0
+    {
+        return Some(match u64::try_from(dividend) {
+            Ok(dividend) => (dividend % divisor as u64) as i64,
+            Err(_) => divisor - 1 - (!dividend as u64 % divisor as u64) as i64,
+        } as f64);
+    }
+    std::hint::cold_path();
+    (dividend.abs() < EXACT).then_some(())?;
+    // The subtraction is exact, because both sides have fewer than 53 bits.
+    let multiple = dividend as i64 - (dividend as i64).checked_rem(divisor)?;
+    Some(with_sign_of(dividend - multiple as f64, divisor as f64))
 }
 
 /// Turns a remainder that has the dividend's sign into the one that has the divisor's.
 #[inline(always)]
-pub fn with_sign_of(remainder: f64, divisor: f64) -> f64 {
+fn with_sign_of(remainder: f64, divisor: f64) -> f64 {
     if remainder == 0.0 {
         0.0_f64.copysign(divisor)
     } else if (remainder < 0.0) != (divisor < 0.0) {

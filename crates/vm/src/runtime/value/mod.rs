@@ -3,5 +3,5 @@
 pub(crate) mod bits;
 mod val;
 
-pub(crate) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, whole, with_sign_of};
+pub(crate) use bits::{ABSENT, Bits, FALSE, NIL, TRUE, modulo, modulo_by_integer, whole};
 pub(crate) use val::{Val, View};

@@ -204,7 +204,12 @@ impl<'m> Val<'m> {
 
     /// The name that the builtin `type` returns.
     pub fn type_name(self) -> &'m str {
-        match self.view() {
+        self.fixed_type_name().unwrap_or_else(|host| &host.name)
+    }
+
+    /// The name of the type, or else the host's type, whose name the host chose.
+    pub fn fixed_type_name(self) -> Result<&'static str, &'m HostType> {
+        Ok(match self.view() {
             View::Nil => "nil",
             View::Bool(_) => "bool",
             View::Number(_) => "number",
@@ -222,9 +227,9 @@ impl<'m> Val<'m> {
             View::Module(_) => "module",
             View::Fiber => "fiber",
             View::WeakRef => "weakref",
-            View::Host(host) => &host.name,
+            View::Host(host) => return Err(host),
             View::Internal(name) => name,
-        }
+        })
     }
 
     /// The type as an error message names it: `nil`, `a number`, `an instance`.

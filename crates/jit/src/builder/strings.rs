@@ -1,0 +1,132 @@
+//! Making strings, and reading the characters of those that are not all ASCII.
+
+use cheney_layout::object::Header;
+use cheney_layout::value::ABSENT;
+use cheney_layout::{kind, text};
+use cheney_slots::{Call, Comparison, Iteration, Operand, Slot};
+
+use super::Builder;
+use super::indexes::BYTE;
+use crate::ir::{Area, Constant, Interval, Op, Type, Value};
+use crate::{Callee, Kinds, Member, Reason, Work};
+
+const STRINGS: [Header; 2] = [kind::TEXT, kind::PREFIX];
+
+/// Ends a path that has computed the operation's result.
+type Finish<'f, B> = &'f dyn Fn(&mut B, Value);
+
+impl Builder<'_> {
+    /// Adds two strings, and ends each path with `finish`.
+    pub fn join(&mut self, operands: [Value; 2], finish: Finish<Self>) {
+        let short = Kinds::CHARACTER.or(Kinds::SHORT_TEXT);
+        if self.expects(&operands, short) && self.feedback().result.is_only(short) {
+            let text = self.new_text(Op::Join, &operands);
+            return finish(self, text);
+        }
+        let by_routine = |builder: &mut Self| {
+            let joined = (!builder.feedback().avoids_exits).then(|| {
+                let strings = operands.map(|operand| builder.object(operand, &STRINGS));
+                builder.work_on(Work::Join, &strings)
+            });
+            match joined.flatten() {
+                Some(text) => finish(builder, text),
+                None => builder.call_runtime(),
+            }
+        };
+        if self.kinds(operands[1], 1).is_only(Kinds::LONG_TEXT.or(Kinds::NOT_ASCII)) {
+            return by_routine(self);
+        }
+        let text = self.emit(Op::Append, Type::Word, &operands);
+        let absent = self.graph.constant(Constant::Word(ABSENT));
+        let is_absent = self.emit(Op::Same, Type::Bool, &[text, absent]);
+        if self.when(is_absent, true, by_routine).is_some() {
+            finish(self, text);
+        }
+    }
+
+    /// Calls `toString()` on an instance that has it. Any value of a built-in kind passes through.
+    pub fn call_to_string(&mut self, call: Call, subject: Operand) -> Option<()> {
+        let (value, site) = (self.operand(subject)?, self.site());
+        let pass = |builder: &mut Self| builder.produce(call.target, value);
+        if !self.graph[self.refined(value)].of_type.may_move() {
+            pass(self);
+        } else if self.expects(&[value], Kinds::NUMBER) {
+            self.number(value, self.kinds(value, 0));
+            pass(self);
+        } else {
+            if !self.feedback().operands[0].is_only(Kinds::REFERENCE) {
+                let is_object = self.is_object(value);
+                if self.when(is_object, false, pass).is_none() {
+                    return Some(());
+                }
+            }
+            let seen = self.feedback().headers.clone();
+            let cases = self.cases_among(value, &seen, false, |builder, header| {
+                if header.descriptor().index() < kind::COUNT {
+                    return Some(None);
+                }
+                match builder.program.member(site, header)? {
+                    Member::Method(Callee::Script(target)) => Some(Some(target)),
+                    _ => None,
+                }
+            });
+            if seen.is_empty() && !self.feedback().avoids_exits {
+                self.exit(Reason::WrongHeader);
+                return Some(());
+            }
+            let is_monomorphic = cases.len() == 1;
+            let known = |builder: &mut Self, object, method| match method {
+                Some(target) => builder.call_script(call, object, target, is_monomorphic),
+                None => builder.produce(call.target, object),
+            };
+            self.dispatch(value, cases, known, None);
+        }
+        Some(())
+    }
+
+    /// Indexes a string that need not be all ASCII. An ASCII character still needs no allocation.
+    pub fn index_wide_text(&mut self, target: Slot, text: Value, index: Value) {
+        let length = self.characters(text);
+        let position = self.position(index, length);
+        let byte = self.emit_int(Op::FirstByte, BYTE, &[text, position]);
+        let by_routine =
+            |builder: &mut Self| match builder.work_on(Work::GetIndex, &[text, position]) {
+                Some(character) => builder.produce(target, character),
+                None => builder.call_runtime(),
+            };
+        if let Some(character) = self.ascii_character(byte, by_routine) {
+            self.produce(target, character);
+        }
+    }
+
+    /// Takes the next character of a string that need not be all ASCII. If it is not, the loop's
+    /// third slot has the character's offset in bytes.
+    pub fn next_in_wide_text(&mut self, iteration: Iteration, string: Value) -> Option<[Value; 3]> {
+        let length = self.characters(string);
+        let position = self.cursor_below(iteration, length)?;
+        let size = self.load_bits(string, text::SIZE);
+        let bytes = self.half(size, false);
+        let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, length);
+        let (cursor, mark) = (self.raw(position), self.get(iteration.state + 2));
+        let offset = self.emit(Op::Select, Type::Word, &[is_ascii, cursor, mark]);
+        let is_inside = self.emit(Op::Below, Type::Bool, &[offset, bytes]);
+        self.when(is_inside, false, Builder::call_runtime)?;
+        let offset = self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[offset]);
+        let storage = self.emit(Op::Storage, Type::Object, &[string]);
+        let byte = self.emit_int(Op::Byte(text::BYTES, Area::Fixed), BYTE, &[storage, offset]);
+        let character = self.ascii_character(byte, Builder::call_runtime)?;
+        let next_mark = self.next_cursor(offset);
+        let mark = self.emit(Op::Select, Type::Word, &[is_ascii, mark, next_mark]);
+        self.set(iteration.state + 2, mark);
+        Some([self.next_cursor(position), position, character])
+    }
+
+    /// The character whose first byte is `byte`. If it is not ASCII, `other` ends the path.
+    fn ascii_character(&mut self, byte: Value, other: impl FnOnce(&mut Self)) -> Option<Value> {
+        let end = self.int(0x80);
+        let is_ascii = self.compare_unboxed(Comparison::Less, byte, end);
+        self.when(is_ascii, false, other)?;
+        let character = self.emit(Op::AssumeIndex, Type::Char, &[byte]);
+        Some(self.made_character(character))
+    }
+}

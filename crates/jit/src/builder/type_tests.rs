@@ -1,0 +1,79 @@
+//! `type(x)` and `isInstance(x, Class)`. Each branches on the tags that `x` has been seen to have,
+//! and has a constant answer on each path. A test of that answer then folds away.
+
+use cheney_layout::object::Header;
+use cheney_slots::Call;
+
+use super::Builder;
+use crate::ir::{Op, Type, Value};
+use crate::{Intrinsic, Kinds, Reason, Routine, Tag};
+
+impl Builder<'_> {
+    pub fn test_type(&mut self, test: Intrinsic, call: Call, routine: Option<Routine>) {
+        let class = match test {
+            Intrinsic::IsInstance => match self.known_headers(self.get(call.base + 2)).as_deref() {
+                Some(&[class]) => Some(class),
+                _ => return self.call_body(call, None, routine),
+            },
+            _ => None,
+        };
+        self.branch_on_tag(call, class, routine);
+    }
+
+    /// The answer of `isInstance` if there is a `class`, and otherwise of `type`.
+    fn answer_for(&mut self, tag: Tag, class: Option<Header>) -> Option<Value> {
+        match class {
+            Some(class) => self.program.is_instance(tag, class).map(|truth| self.boolean(truth)),
+            None => self.program.type_name(tag).map(|name| self.known(name)),
+        }
+    }
+
+    fn branch_on_tag(
+        &mut self,
+        call: Call,
+        class: Option<Header>,
+        routine: Option<Routine>,
+    ) -> Option<()> {
+        let value = self.get(call.base + 1);
+        let kinds = self.kinds(value, 1);
+        let tags =
+            [(Kinds::NUMBER, Tag::Number), (Kinds::NIL, Tag::Nil), (Kinds::BOOLEAN, Tag::Boolean)];
+        for (_, tag) in tags.into_iter().filter(|&(wanted, _)| kinds.has_any(wanted)) {
+            if let Some(result) = self.answer_for(tag, class) {
+                let has_tag = self.has_tag(value, tag);
+                self.when(has_tag, true, |builder| builder.answer(call, result))?;
+            }
+        }
+        let seen = self.feedback().argument_headers.clone();
+        if self.feedback().avoids_exits {
+            self.call_body(call, None, routine);
+        } else if seen.is_empty() && self.known_headers(value).is_none() {
+            self.exit(Reason::WrongHeader);
+        } else {
+            let classify =
+                |builder: &mut Self, header| builder.answer_for(Tag::Object(header), class);
+            let cases = self.cases_among(value, &seen, false, classify);
+            let mut other = |builder: &mut Self, _, _| builder.call_body(call, None, routine);
+            let known = |builder: &mut Self, _, result| builder.answer(call, result);
+            self.dispatch(value, cases, known, Some(&mut other));
+        }
+        Some(())
+    }
+
+    /// Whether a value is a number other than NaN, `nil`, or a boolean, as `tag` says.
+    fn has_tag(&mut self, value: Value, tag: Tag) -> Value {
+        let (value, nil) = (self.refined(value), self.nil());
+        match (self.graph[value].of_type, tag) {
+            (_, Tag::Nil) => self.same(value, nil),
+            (Type::Word, Tag::Number) => self.emit(Op::IsNumber, Type::Bool, &[value]),
+            (Type::Word, _) => {
+                let is_immediate = self.emit(Op::IsImmediate, Type::Bool, &[value]);
+                let is_nil = self.same(value, nil);
+                let is_not_nil = self.not(is_nil);
+                self.emit(Op::Both, Type::Bool, &[is_immediate, is_not_nil])
+            }
+            (of_type, Tag::Number) => self.boolean(of_type.is_number()),
+            (of_type, _) => self.boolean(of_type == Type::Bool),
+        }
+    }
+}
