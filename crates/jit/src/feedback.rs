@@ -149,7 +149,7 @@ pub struct Feedback {
     pub has_removed: bool,
     /// The map entry that held the operation's key, if the key was the identical object each time.
     pub entry: Option<u8>,
-    /// At the head of a loop, the kinds in each of the frame's slots.
+    /// At the head of a loop, or where paths meet in a small frame, the kinds in each slot.
     pub slots: Box<[Kinds]>,
     /// The operation's numbers did not stay whole, or within 2⁵³.
     pub avoids_integers: bool,

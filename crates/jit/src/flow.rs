@@ -21,6 +21,8 @@ pub struct Flow {
     head: Vec<u32>,
     /// For each loop head, the head of the enclosing loop.
     outer: Vec<u32>,
+    /// Whether each node has several predecessors.
+    is_join: Vec<bool>,
 }
 
 impl Flow {
@@ -45,8 +47,9 @@ impl Flow {
             rank[node as usize] = position as u32;
             successors[node as usize].iter().for_each(|&to| predecessors[to as usize].push(node));
         }
-        let mut flow =
-            Flow { order, rank, dominator: unknown.clone(), head: unknown.clone(), outer: unknown };
+        let is_join = predecessors.iter().map(|from| from.len() > 1).collect();
+        let (dominator, head) = (unknown.clone(), unknown.clone());
+        let mut flow = Flow { order, rank, dominator, head, outer: unknown, is_join };
         flow.find_dominators(&predecessors);
         flow.find_loops(&predecessors);
         flow
@@ -118,6 +121,11 @@ impl Flow {
         self.head[node as usize] == node
     }
 
+    /// Whether paths meet at a node.
+    pub fn is_join(&self, node: u32) -> bool {
+        self.is_join[node as usize]
+    }
+
     /// The heads of the loops that a node is in, innermost first.
     pub fn loops_around(&self, node: u32) -> impl Iterator<Item = u32> {
         let known = |head: u32| (head != NONE).then_some(head);
@@ -142,7 +150,7 @@ impl Flow {
     }
 
     /// How much memory a `Flow` takes for each node.
-    pub const BYTES_PER_NODE: usize = 5 * size_of::<u32>();
+    pub const BYTES_PER_NODE: usize = 5 * size_of::<u32>() + size_of::<bool>();
 }
 
 fn reverse_postorder(successors: &[Nodes]) -> Vec<u32> {

@@ -97,11 +97,13 @@ pub enum Stored {
 pub enum Intrinsic {
     Length,
     Push,
+    PushByte,
     Pop,
     Has,
     Get,
     Slice,
     Ord,
+    Chr,
     Range,
     ExpectFunction,
     Type,
@@ -155,8 +157,8 @@ pub enum Work {
     Concat,
     /// Adds two strings.
     Join,
-    /// Indexes a map or a string.
-    GetIndex,
+    /// Looks up a key in a map.
+    GetEntry,
     /// Stores in a map.
     SetEntry,
     /// Makes a map of keys and values.

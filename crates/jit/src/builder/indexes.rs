@@ -62,8 +62,7 @@ impl Builder<'_> {
     /// The length of a string, which must be all ASCII.
     pub fn ascii_length(&mut self, text: Value) -> Value {
         let characters = self.characters(text);
-        let size = self.load_bits(text, text::SIZE);
-        let bytes = self.half(size, false);
+        let bytes = self.size_in_bytes(text);
         let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, characters);
         self.guard(is_ascii, true, Reason::NotAscii);
         characters
@@ -121,6 +120,13 @@ impl Builder<'_> {
         self.emit_int(Op::Index { wraps }, interval, &[index, length])
     }
 
+    /// Guards that an operand is a whole number from 0 to 255.
+    pub fn byte(&mut self, value: Value, operand: usize) -> Value {
+        let (byte, end) =
+            (self.integer(value, self.kinds(value, operand)), self.int(BYTE.high + 1));
+        self.checked_position(byte, end, false)
+    }
+
     /// Classifies an object, if machine code can index it with `index`.
     fn indexable(&self, header: Header, index: Value) -> Option<Collection> {
         let kinds = self.kinds(index, 1);
@@ -156,7 +162,7 @@ impl Builder<'_> {
                 let nil = builder.nil();
                 builder.entry(object, index, nil)
             } else if kind == Collection::Map {
-                let Some(found) = builder.work_on(Work::GetIndex, &[object, index]) else {
+                let Some(found) = builder.work_on(Work::GetEntry, &[object, index]) else {
                     return builder.call_runtime();
                 };
                 found
@@ -204,9 +210,7 @@ impl Builder<'_> {
             if kind == Collection::List {
                 builder.set_item(object, position, value);
             } else {
-                let byte = builder.integer(value, builder.kinds(value, 2));
-                let end = builder.int(256);
-                let byte = builder.checked_position(byte, end, false);
+                let byte = builder.byte(value, 2);
                 let storage = builder.storage(object);
                 let set = Op::SetByte(array::FIRST);
                 builder.emit(set, Type::None, &[storage, position, byte]);

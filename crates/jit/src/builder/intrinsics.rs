@@ -1,14 +1,15 @@
 //! Intrinsics: library functions that machine code does inline. For arguments that it does not
 //! handle, a rule returns `None` before it has any effect, and the builtin's body is called.
 
+use cheney_layout::object::WordIndex;
 use cheney_layout::value::ABSENT;
-use cheney_layout::{kind, list, map};
+use cheney_layout::{array, kind, list, map};
 use cheney_slots::{Arithmetic, Call, Comparison};
 
 use super::Builder;
 use super::indexes::Collection;
 use crate::ir::{Area, Constant, Interval, Op, Rounding, Type, Value, Values};
-use crate::{BitOperator, Intrinsic, Kinds, Reason};
+use crate::{BitOperator, Intrinsic, Kinds, Reason, Routine};
 
 /// What `has` asks a map to return for a missing key. No value has these bits, since they are a NaN
 /// that arithmetic never produces.
@@ -82,6 +83,26 @@ impl Builder<'_> {
         }
         self.set_item_and_length(list, length, item, length, 1);
         self.nil()
+    }
+
+    /// Ends the path with `bytes.push(byte)`. If the bytes must grow, it calls the builtin's body.
+    pub fn push_byte(&mut self, call: Call, bytes: Value, routine: Option<Routine>) {
+        let by_body = |builder: &mut Self| builder.call_body(call, Some(bytes), routine);
+        if self.feedback().avoids_exits {
+            return by_body(self);
+        }
+        let byte = self.byte(self.get(call.base + 1), 1);
+        let (length, store) = (self.length(bytes), self.storage(bytes));
+        let extent = self.load_bits(store, WordIndex::EXTENT);
+        let capacity = self.half(extent, false);
+        let has_room = self.compare_unboxed(Comparison::Less, length, capacity);
+        if self.when(has_room, false, by_body).is_some() {
+            let longer = self.next_cursor(length);
+            self.emit(Op::SetByte(array::FIRST), Type::None, &[store, length, byte]);
+            self.store(bytes, list::LENGTH, Area::Lengths, longer);
+            let nil = self.nil();
+            self.answer(call, nil);
+        }
     }
 
     /// Whether a list is virtual, and has room past its length.
@@ -195,7 +216,11 @@ impl Builder<'_> {
             let (distance, end) = (self.integer(y, second), self.int(u32::BITS));
             match self.graph.as_number(distance) {
                 Some(0.0..32.0) => distance,
-                _ => self.checked_position(distance, end, false),
+                _ => {
+                    let most = self.int(Interval::EXACT.high);
+                    let distance = self.checked_position(distance, most, false);
+                    self.emit_int(Op::Min, Interval::NATURAL, &[distance, end])
+                }
             }
         } else {
             self.low_bits(y)

@@ -48,17 +48,25 @@ impl Builder<'_> {
             let found = match kind {
                 Collection::Range => builder.next_in_range(iteration, object),
                 Collection::Map => builder.next_in_map(iteration, object),
-                Collection::WideText => builder.next_in_wide_text(iteration, object),
+                Collection::WideText => {
+                    builder.next_in_wide_text(iteration, body, object);
+                    return;
+                }
                 _ => builder.next_in_sequence(iteration, kind, object),
             };
-            if let Some([cursor, key, item]) = found {
-                builder.set(iteration.state + 1, cursor);
-                builder.set(iteration.state + 3, key);
-                builder.set(iteration.state + 2 + iteration.items().count, item);
-                builder.go_to(body);
+            if let Some(found) = found {
+                builder.take_item(iteration, body, found);
             }
         };
         self.dispatch(source, cases, known, None);
+    }
+
+    /// Ends the path in the loop's body.
+    pub fn take_item(&mut self, iteration: Iteration, body: Jump, [cursor, key, item]: [Value; 3]) {
+        self.set(iteration.state + 1, cursor);
+        self.set(iteration.state + 3, key);
+        self.set(iteration.state + 2 + iteration.items().count, item);
+        self.go_to(body);
     }
 
     /// The position that the cursor names. If it is not below a length, the loop is over.

@@ -6,6 +6,7 @@ use cheney_layout::object::Header;
 
 use super::Builder;
 use super::state::State;
+use crate::Kinds;
 use crate::ir::{BlockId, End, Headers, Op, Type, Value};
 
 /// The block at which paths join, and what each of them passes to its phis.
@@ -23,6 +24,7 @@ impl Builder<'_> {
             self.state = take(only);
             return;
         }
+        self.unbox_numbers(&mut paths);
         while self.materialise_conflict(&mut paths) {}
         let block = self.graph.add_block();
         let mut join = Join { block, args: vec![Vec::new(); paths.len()], objects: Vec::new() };
@@ -49,6 +51,35 @@ impl Builder<'_> {
         self.state = State { block, ..merged };
         for (phi, headers) in join.objects {
             self.record_fact(phi, Some(headers));
+        }
+    }
+
+    /// If some paths have a slot's number unboxed, and the slot has held only numbers here, guards
+    /// that the other paths have a number too. Otherwise the phi would box them all.
+    fn unbox_numbers(&mut self, paths: &mut [State]) {
+        let (seen, base) = (self.feedback().clone(), self.frame().base as usize);
+        let of_numbers =
+            (base..).zip(&seen.slots).filter(|(_, kinds)| kinds.is_only(Kinds::NUMBER));
+        for (slot, &kinds) in of_numbers.filter(|_| !seen.avoids_exits) {
+            let values: Option<Vec<Value>> = paths.iter().map(|path| path.slots[slot]).collect();
+            let Some(values) = values else { continue };
+            let of_type = |value: Value| self.graph[value].of_type;
+            let is_computed = |&value: &Value| {
+                of_type(value).is_number() && self.graph.as_constant(value).is_none()
+            };
+            if !values.iter().any(is_computed) {
+                continue;
+            }
+            for (path, value) in paths.iter_mut().zip(values) {
+                swap(&mut self.state, path);
+                if self.graph[value].of_type == Type::Word {
+                    if self.state.snapshot.is_none() {
+                        self.take_snapshot(self.frame().at);
+                    }
+                    self.number(value, kinds);
+                }
+                swap(&mut self.state, path);
+            }
         }
     }
 

@@ -234,6 +234,8 @@ impl Builder<'_> {
     fn is_simple_test(&self, paths: &[State]) -> bool {
         match self.operation() {
             Operation::Test { .. } => true,
+            // An inlined return has no code, and its caller may test the result.
+            Operation::Return { value: Operand::Slot(_) } => self.activations.len() > 1,
             Operation::Branch { right: Operand::Constant(Literal::Nil), .. } => true,
             Operation::Branch { left: Operand::Slot(slot), right: Operand::String(_), .. } => {
                 let held = paths

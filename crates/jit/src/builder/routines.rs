@@ -13,6 +13,8 @@ impl Builder<'_> {
             Some(test @ (Intrinsic::Type | Intrinsic::IsInstance)) => {
                 return self.test_type(test, call, builtin.routine);
             }
+            Some(Intrinsic::PushByte) => return self.push_byte(call, this, builtin.routine),
+            Some(Intrinsic::Chr) => return self.chr(call, builtin.routine),
             Some(intrinsic) => self.intrinsic(intrinsic, this, call),
             None => None,
         };

@@ -3,12 +3,12 @@
 use cheney_layout::object::Header;
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
-use cheney_slots::{Call, Comparison, Iteration, Operand, Slot};
+use cheney_slots::{Arithmetic, Call, Comparison, Iteration, Jump, Operand, Slot};
 
 use super::Builder;
 use super::indexes::BYTE;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
-use crate::{Callee, Kinds, Member, Reason, Work};
+use crate::{Callee, Kinds, Member, Reason, Routine, Work};
 
 const STRINGS: [Header; 2] = [kind::TEXT, kind::PREFIX];
 
@@ -84,49 +84,87 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// Indexes a string that need not be all ASCII. An ASCII character still needs no allocation.
-    pub fn index_wide_text(&mut self, target: Slot, text: Value, index: Value) {
-        let length = self.characters(text);
-        let position = self.position(index, length);
-        let byte = self.emit_int(Op::FirstByte, BYTE, &[text, position]);
-        let by_routine =
-            |builder: &mut Self| match builder.work_on(Work::GetIndex, &[text, position]) {
-                Some(character) => builder.produce(target, character),
-                None => builder.call_runtime(),
-            };
-        if let Some(character) = self.ascii_character(byte, by_routine) {
-            self.produce(target, character);
+    /// Ends the path with `chr(code)`. Unless that is ASCII, it calls the builtin's body.
+    pub fn chr(&mut self, call: Call, routine: Option<Routine>) {
+        let by_body = |builder: &mut Self| builder.call_body(call, None, routine);
+        let code = self.get(call.base + 1);
+        let kinds = self.kinds(code, 1);
+        let is_natural = self.feedback().interval(kinds).is_some_and(|seen| seen.low == 0);
+        if !is_natural || !kinds.is_only(Kinds::NUMBER) || self.feedback().avoids_exits {
+            return by_body(self);
         }
+        let (code, end) = (self.integer(code, kinds), self.int(u32::MAX));
+        let code = self.checked_position(code, end, false);
+        if let Some(character) = self.ascii_character(code, by_body) {
+            self.answer(call, character);
+        }
+    }
+
+    /// Indexes a string that need not be all ASCII.
+    pub fn index_wide_text(&mut self, target: Slot, string: Value, index: Value) {
+        let length = self.characters(string);
+        let position = self.position(index, length);
+        let offset = self.emit_int(Op::Offset, Interval::NATURAL, &[string, position]);
+        self.character_at(string, offset, &|builder, character| builder.produce(target, character));
     }
 
     /// Takes the next character of a string that need not be all ASCII. If it is not, the loop's
     /// third slot has the character's offset in bytes.
-    pub fn next_in_wide_text(&mut self, iteration: Iteration, string: Value) -> Option<[Value; 3]> {
+    pub fn next_in_wide_text(
+        &mut self,
+        iteration: Iteration,
+        body: Jump,
+        string: Value,
+    ) -> Option<()> {
         let length = self.characters(string);
         let position = self.cursor_below(iteration, length)?;
-        let size = self.load_bits(string, text::SIZE);
-        let bytes = self.half(size, false);
+        let bytes = self.size_in_bytes(string);
         let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, length);
         let (cursor, mark) = (self.raw(position), self.get(iteration.state + 2));
         let offset = self.emit(Op::Select, Type::Word, &[is_ascii, cursor, mark]);
         let is_inside = self.emit(Op::Below, Type::Bool, &[offset, bytes]);
-        self.when(is_inside, false, Builder::call_runtime)?;
-        let offset = self.emit_int(Op::AssumeIndex, Interval::UNSIGNED, &[offset]);
-        let storage = self.emit(Op::Storage, Type::Object, &[string]);
-        let byte = self.emit_int(Op::Byte(text::BYTES, Area::Fixed), BYTE, &[storage, offset]);
-        let character = self.ascii_character(byte, Builder::call_runtime)?;
-        let next_mark = self.next_cursor(offset);
-        let mark = self.emit(Op::Select, Type::Word, &[is_ascii, mark, next_mark]);
-        self.set(iteration.state + 2, mark);
-        Some([self.next_cursor(position), position, character])
+        self.guard(is_inside, true, Reason::Unusual);
+        let offset = self.emit_int(Op::AssumeIndex, Interval::NATURAL, &[offset]);
+        self.character_at(string, offset, &|builder, character| {
+            let size = match builder.graph[character].of_type {
+                Type::Char => builder.int(1),
+                _ => builder.size_in_bytes(character),
+            };
+            let end =
+                builder.emit_int(Op::Arithmetic(Arithmetic::Add), Interval::EXACT, &[offset, size]);
+            let end = builder.raw(end);
+            let mark = builder.emit(Op::Select, Type::Word, &[is_ascii, mark, end]);
+            builder.set(iteration.state + 2, mark);
+            let cursor = builder.next_cursor(position);
+            builder.take_item(iteration, body, [cursor, position, character]);
+        });
+        Some(())
     }
 
-    /// The character whose first byte is `byte`. If it is not ASCII, `other` ends the path.
-    fn ascii_character(&mut self, byte: Value, other: impl FnOnce(&mut Self)) -> Option<Value> {
+    pub fn size_in_bytes(&mut self, string: Value) -> Value {
+        let size = self.load_bits(string, text::SIZE);
+        self.half(size, false)
+    }
+
+    /// Ends each path with the character at an offset in bytes. An ASCII one needs no allocation.
+    fn character_at(&mut self, string: Value, offset: Value, finish: Finish<Self>) {
+        let storage = self.emit(Op::Storage, Type::Object, &[string]);
+        let byte = self.emit_int(Op::Byte(text::BYTES, Area::Fixed), BYTE, &[storage, offset]);
+        let wide = |builder: &mut Self| {
+            let character = builder.new_text(Op::WideCharacter, &[string, offset]);
+            finish(builder, character);
+        };
+        if let Some(character) = self.ascii_character(byte, wide) {
+            finish(self, character);
+        }
+    }
+
+    /// The ASCII character whose code is `code`. If there is none, `other` ends the path.
+    fn ascii_character(&mut self, code: Value, other: impl FnOnce(&mut Self)) -> Option<Value> {
         let end = self.int(0x80);
-        let is_ascii = self.compare_unboxed(Comparison::Less, byte, end);
+        let is_ascii = self.compare_unboxed(Comparison::Less, code, end);
         self.when(is_ascii, false, other)?;
-        let character = self.emit(Op::AssumeIndex, Type::Char, &[byte]);
+        let character = self.emit(Op::AssumeIndex, Type::Char, &[code]);
         Some(self.made_character(character))
     }
 }

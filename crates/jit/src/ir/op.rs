@@ -208,8 +208,8 @@ pub enum Op {
     /// Reads one of the bytes that start at a word.
     Byte(WordIndex, Area),
     SetByte(WordIndex),
-    /// The first byte of the character at a position of any string.
-    FirstByte,
+    /// The offset in bytes of the character at a position of any string.
+    Offset,
     /// The object that has a string's bytes.
     Storage,
     Global(u32),
@@ -224,6 +224,8 @@ pub enum Op {
     Join,
     /// Slices a string between two integers, and guards that it is ASCII and that the result is short.
     Slice,
+    /// Makes a string of the character at an offset in bytes, and guards that it is not ASCII.
+    WideCharacter,
     /// Concatenates two strings. It gives `ABSENT` if that costs fuel.
     Append,
     /// Looks up a key in a map, and gives the third argument if it is missing. It tries the
@@ -275,7 +277,7 @@ impl Op {
             Op::Global(handle) => Area::Global(handle),
             Op::GetEntry(_) | Op::SkipRemoved => Area::Maps,
             // Only the runtime changes the tables that `Lookup` and `Takes` read.
-            Op::Storage | Op::FirstByte | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
+            Op::Storage | Op::Offset | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
             _ => return None,
         })
     }
@@ -322,6 +324,7 @@ impl Op {
                 | Op::GetEntry(_)
                 | Op::Join
                 | Op::Slice
+                | Op::WideCharacter
                 | Op::Append
         );
         checks || self.has_effect()
@@ -343,6 +346,7 @@ impl Op {
                 | Op::NewTable(_)
                 | Op::Join
                 | Op::Slice
+                | Op::WideCharacter
                 | Op::Append
                 | Op::AssumeObject
                 | Op::AssumeIndex

@@ -164,7 +164,9 @@ impl Lowering<'_> {
             Op::Check(set) => self.object_with(args[0], &self.graph[set], Reason::WrongHeader),
             Op::Index { wraps } => {
                 let (mut index, length) = (self.get(args[0]), self.get(args[1]));
-                if wraps && self.graph.interval(args[0]).low < 0 {
+                if wraps && self.graph.interval(args[0]).high < 0 {
+                    index = self.out.ins().iadd(index, length);
+                } else if wraps && self.graph.interval(args[0]).low < 0 {
                     let sign = self.out.ins().sshr_imm_u(index, 63);
                     let extra = self.out.ins().band(sign, length);
                     index = self.out.ins().iadd(index, extra);

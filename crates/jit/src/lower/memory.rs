@@ -180,8 +180,12 @@ impl Lowering<'_> {
             let args = [self.machine, self.word(args[0]), self.word(args[1])];
             self.call_helper(helpers.join, &args)[0]
         } else {
-            let args = [self.machine, self.address(args[0]), self.get(args[1]), self.get(args[2])];
-            self.call_helper(helpers.slice, &args)[0]
+            let mut given = vec![self.machine, self.address(args[0])];
+            given.extend(args[1..].iter().map(|&position| self.get(position)));
+            self.call_helper(
+                if op == Op::Slice { helpers.slice } else { helpers.wide_character },
+                &given,
+            )[0]
         };
         self.guard(text, Reason::Unusual);
         self.free = None;

@@ -190,11 +190,19 @@ impl Lowering<'_> {
             BitOperator::Or => self.out.ins().bor(x, y),
             BitOperator::Xor => self.out.ins().bxor(x, y),
             BitOperator::Multiply => self.out.ins().imul(x, y),
-            BitOperator::ShiftLeft => self.out.ins().ishl(x, y),
-            BitOperator::ShiftRight => self.out.ins().ushr(x, y),
+            // A shift is done in 64 bits, since its distance may be 32.
+            BitOperator::ShiftLeft => {
+                let wide = self.out.ins().uextend(I64, x);
+                let shifted = self.out.ins().ishl(wide, y);
+                self.out.ins().ireduce(I32, shifted)
+            }
+            BitOperator::ShiftRight => {
+                let wide = self.out.ins().uextend(I64, x);
+                return self.out.ins().ushr(wide, y);
+            }
             BitOperator::ShiftRightSigned => {
-                let shifted = self.out.ins().sshr(x, y);
-                return self.out.ins().sextend(I64, shifted);
+                let wide = self.out.ins().sextend(I64, x);
+                return self.out.ins().sshr(wide, y);
             }
         };
         self.out.ins().uextend(I64, result)

@@ -38,7 +38,9 @@ pub fn run(graph: &mut Graph, flow: &Flow, options: Options) {
                     let writes = options.has_replicas || (options.has_nursery && routine.edits);
                     reservation = Reservation { writes, ..Reservation::default() };
                 }
-                Op::Join | Op::Slice => reservation.bytes += text::MAX_SHORT_ALLOCATION as u32,
+                Op::Join | Op::Slice | Op::WideCharacter => {
+                    reservation.bytes += text::MAX_SHORT_ALLOCATION as u32
+                }
                 Op::Append => {
                     reservation.bytes += text::MAX_SHORT_ALLOCATION as u32;
                     reservation.writes |= options.has_replicas;

@@ -33,7 +33,11 @@ use crate::runtime::{Cause, Fault, Result, Slot};
 /// interpreter continues the innermost frame. So the native stack never bounds a recursion.
 const NATIVE_STACK: usize = 32 << 10;
 /// Entering a unit and returning takes as long as interpreting this much fuel.
-const ENTRY_COST: u64 = 6;
+const ENTRY_COST: u64 = 4;
+/// Deoptimising instead of returning adds this much.
+const EXIT_COST: u64 = 4;
+/// The hotness that an entry adds to its caller.
+const ENTRY_HOTNESS: u64 = 24;
 
 /// The state of the machine code that is on the native stack.
 #[derive(Default)]
@@ -56,6 +60,8 @@ pub(super) struct Running {
     pub has_just_exited: bool,
     /// Whether the last operation that needed its slow path was a `yield`.
     pub has_yielded: bool,
+    /// The fuel that the interpreter has used on behalf of machine code.
+    interpreted_fuel: u64,
     /// How many throws have been caught while machine code was running.
     catches: u32,
     /// How often machine code has called a function that has no unit.
@@ -93,6 +99,7 @@ impl Machine {
     /// Runs a unit that starts at the current operation. At a loop head, this is on-stack replacement.
     pub(super) fn enter_unit(&mut self, number: u32, state: &mut dyn Any) -> Result<Control> {
         self.assert_position();
+        let fuel = self.fuel_in_machine_code();
         let (marker, stack) = (0_u8, &self.runtime.realm.stack);
         let (here, running) = ((&raw const marker).addr(), &mut self.runtime.tiering.running);
         if running.is_active() && here < running.native_end {
@@ -101,7 +108,7 @@ impl Machine {
         }
         let depth = stack.calls.len();
         let base = stack.base;
-        let fuel = self.runtime.fuel.used() as u64;
+
         let outer_state = running.state.replace(NonNull::from(state));
         let outer_lowest = running.lowest;
         if outer_lowest.is_none() {
@@ -143,7 +150,7 @@ impl Machine {
         if matches!(running.stopped, None | Some(Ok(Control::Continue))) && running.panic.is_none()
         {
             self.find_top();
-            let used = (self.fuel.used() as u64).wrapping_sub(fuel);
+            let used = self.fuel_in_machine_code().wrapping_sub(fuel);
             self.account_for_entry(site, number, used, value != DEOPTIMISED);
         }
         if outer_lowest.is_none() {
@@ -154,6 +161,12 @@ impl Machine {
             resume_unwind(panic);
         }
         self.tiering.running.stopped.take().unwrap_or(Ok(Control::Continue))
+    }
+
+    /// A count, which wraps, of the fuel used by all but the callees that units have had interpreted.
+    #[inline(always)]
+    fn fuel_in_machine_code(&self) -> u64 {
+        (self.fuel.used() as u64).wrapping_sub(self.tiering.running.interpreted_fuel)
     }
 
     /// Entering a unit from the interpreter is slow. So some entries raise the caller's hotness, to
@@ -167,14 +180,15 @@ impl Machine {
         if unit.entries == period {
             unit.entries = 0;
         }
-        unit.overhead = (unit.overhead + ENTRY_COST).saturating_sub(fuel);
+        let cost = if has_returned { ENTRY_COST } else { ENTRY_COST + EXIT_COST };
+        unit.overhead = (unit.overhead + cost).saturating_sub(fuel);
         if unit.overhead > schedule.max_overhead && !unit.is_dropped {
             let ip = unit.ip;
             units.starts.remove(&ip.address());
         }
         if is_sampled {
             self.install_finished();
-            self.add_hotness_to_frames(u64::from(period) * ENTRY_COST * 4);
+            self.add_hotness_to_frames(u64::from(period) * ENTRY_HOTNESS);
         }
     }
 
@@ -229,6 +243,7 @@ impl Machine {
     #[inline(never)]
     pub(super) fn interpret_down_to(&mut self, depth: usize) {
         let outer_floor = std::mem::replace(&mut self.realm.stack.floor, depth + 1);
+        let fuel = self.fuel_in_machine_code();
         while self.realm.stack.calls.len() > depth && !self.tiering.running.is_unwinding {
             self.run_for_code(|machine, state| {
                 if machine.is_safepoint_due() {
@@ -255,6 +270,7 @@ impl Machine {
             });
         }
         self.realm.stack.floor = outer_floor;
+        self.tiering.running.interpreted_fuel = (self.fuel.used() as u64).wrapping_sub(fuel);
     }
 
     #[inline]

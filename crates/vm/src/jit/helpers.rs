@@ -15,7 +15,7 @@ use crate::machine::Machine;
 use crate::runtime::Arguments;
 use crate::runtime::code::Ip;
 use crate::runtime::native::LibraryFunction;
-use crate::runtime::object::short_text::{join_short, slice_short};
+use crate::runtime::object::short_text::{self, join_short, slice_short};
 use crate::runtime::object::text_join::append_in_place;
 use crate::runtime::object::{kind, list, map, text};
 use crate::runtime::value::{self, Bits};
@@ -171,7 +171,7 @@ unsafe fn interpret(
     // SAFETY: this is called as a unit is, so `frame` holds the arguments of `function`.
     unsafe {
         machine.cross(registers, Position::Entry(function), |machine, _| {
-            machine.start_interpreting(function);
+            machine.start_interpreting();
             Resume::Interpreter
         })
     }
@@ -235,16 +235,17 @@ unsafe fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize) {
 }
 
 #[inline(always)]
-unsafe fn first_byte(string: Object, position: usize) -> u64 {
+unsafe fn offset_of(string: Object, position: usize) -> usize {
     // SAFETY: the unit has checked that it is a string, and that it has a character there.
     unsafe {
-        let offset = if text::size(string).is_ascii() {
-            position
-        } else {
-            text::offset_of(string, position)
-        };
-        (*text::bytes(string).get_unchecked(offset)).into()
+        if text::size(string).is_ascii() { position } else { text::offset_of(string, position) }
     }
+}
+
+#[inline(always)]
+unsafe fn wide_character(machine: OpaqueMachine, string: Object, offset: usize) -> MaybeObject {
+    // SAFETY: the unit has checked that `string` is a string, and a leaf helper never collects.
+    unsafe { short_text::wide_character(machine.heap().0, string, offset).into() }
 }
 
 /// The two objects, if both values are strings.

@@ -75,7 +75,9 @@ fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
     Some(match intrinsic {
         Intrinsic::Length => Compiled::Length,
         Intrinsic::Push => Compiled::Push,
+        Intrinsic::PushByte => Compiled::PushByte,
         Intrinsic::Pop => Compiled::Pop,
+        Intrinsic::Chr => Compiled::Chr,
         Intrinsic::Has => Compiled::Has,
         Intrinsic::Get => Compiled::Get,
         Intrinsic::Ord => Compiled::Ord,
@@ -99,10 +101,6 @@ fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
         Intrinsic::ShiftRight => Compiled::Bits(BitOperator::ShiftRight),
         Intrinsic::ShiftSigned => Compiled::Bits(BitOperator::ShiftRightSigned),
         Intrinsic::Slice if count == 2 => Compiled::Slice,
-        Intrinsic::Slice
-        | Intrinsic::PushByte
-        | Intrinsic::Round
-        | Intrinsic::Resume
-        | Intrinsic::Yield => return None,
+        Intrinsic::Slice | Intrinsic::Round | Intrinsic::Resume | Intrinsic::Yield => return None,
     })
 }

@@ -28,6 +28,8 @@ use crate::runtime::{Result, Val, View};
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
 const MAX_OPERATIONS: usize = 16_384;
 const MAX_SLOTS: u32 = 512;
+/// This bounds the memory that the feedback for one operation takes, outside loop heads.
+const MAX_SLOTS_AT_JOIN: u32 = 32;
 const MAX_LOOP_DEPTH: usize = 16;
 /// The entries of a map that are searched for a key, to see whether the map serves as a record.
 const MAX_ENTRIES: usize = 32;
@@ -151,9 +153,11 @@ impl Machine {
     fn profile_step(&mut self, site: Site, state: &mut dyn Any) -> Result<Control> {
         let profile = self.tiering.profile_mut(site).expect("it is being profiled");
         let rounds = profile.rounds.min(profile.thresholds.rounds);
-        let is_head = profile.function.flow.is_head(site.index.0);
+        let Function { code, flow, .. } = &profile.function;
+        let records_slots = flow.is_head(site.index.0)
+            || (flow.is_join(site.index.0) && code.site(site.index).depth <= MAX_SLOTS_AT_JOIN);
         let mut feedback = std::mem::take(&mut profile.operations[site.index.get()].feedback);
-        let (has_changed, header) = self.record_feedback(&mut feedback, is_head);
+        let (has_changed, header) = self.record_feedback(&mut feedback, records_slots);
         let jobs = self.tiering.jobs;
         let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
         let profiled = &mut profile.operations[site.index.get()];
@@ -193,7 +197,11 @@ impl Machine {
     }
 
     /// Returns whether the feedback changed, and the header that the operation dispatches on.
-    fn record_feedback(&self, feedback: &mut Feedback, is_head: bool) -> (bool, Option<Header>) {
+    fn record_feedback(
+        &self,
+        feedback: &mut Feedback,
+        records_slots: bool,
+    ) -> (bool, Option<Header>) {
         let (here, mut has_changed) = (self.here(), false);
         let operands = here.operation().operands().take(8);
         let values: Vec<Val> = operands.map(|operand| self.value_of(here, operand)).collect();
@@ -222,7 +230,7 @@ impl Machine {
         }
         let entry = entry_of(&values);
         feedback.entry = entry.filter(|_| feedback.runs == 0 || feedback.entry == entry);
-        if is_head {
+        if records_slots {
             if feedback.slots.is_empty() {
                 feedback.slots = vec![Kinds::default(); here.site().depth as usize].into();
             }

@@ -31,10 +31,9 @@ pub(super) fn of_work(work: Work) -> Routine {
             |machine, parts| (machine.library().concat)(machine, parts.this() + 1, parts.count())
         }
         Work::Join => |machine, operands| machine.join_texts(operands.at(0), operands.at(1)),
-        // Only a host's object would look at the state, and machine code passes none.
-        Work::GetIndex => {
-            |machine, operands| machine.get_index(operands.at(0), operands.at(1), &mut ())
-        }
+        Work::GetEntry => |machine, operands| {
+            Ok(machine.map_get(operands.at(0), operands.at(1))?.unwrap_or_else(|| machine.nil()))
+        },
         Work::SetEntry => |machine, operands| {
             machine.map_set(operands.at(0), operands.at(1), operands.at(2)).map(|()| operands.at(2))
         },

@@ -3,12 +3,14 @@
 //! interpreter.
 
 use cheney_gc::Collection;
-use cheney_gc::raw::Descriptor;
+
 use cheney_jit::{CallPoint, Request, Reservation, Safepoint, Site};
 use cheney_slots::OperationIndex;
 
+use super::Tiering;
 use super::crossing::{Point, Resume, UnitFrame};
 use super::enter::PinnedState;
+use super::profiling::site_of;
 use super::units::Call;
 use crate::machine::Machine;
 use crate::runtime::code::{Family, Ip};
@@ -33,6 +35,9 @@ impl Machine {
             self.run_for_code(Machine::outlined_slow_path);
         }
         self.count_runtime_call(point.unit(), lookup != 0);
+        if self.realm.stack.calls.len() == depth + 1 && self.tiering.running.stopped.is_none() {
+            self.count_interpreted_call();
+        }
         self.resume_after(point, depth, pinned)
             .map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))
     }
@@ -142,17 +147,34 @@ impl Machine {
     }
 
     /// Hands the interpreter a frame that machine code has made for a function with no unit.
-    pub(super) fn start_interpreting(&mut self, function: Descriptor) {
-        let period = self.tiering.schedule.calls_per_sample;
-        let (pinned, running) = (self.pinned_state(), &mut self.tiering.running);
-        running.interpreted_calls = running.interpreted_calls.wrapping_add(1);
-        if self.tiering.schedule.samples_call(self.tiering.running.interpreted_calls) {
-            self.install_finished();
-            let site = Site { function, index: OperationIndex(0) };
-            self.add_hotness(site, CALL_HOTNESS * u64::from(period));
-        }
+    pub(super) fn start_interpreting(&mut self) {
+        let pinned = self.pinned_state();
+        self.count_interpreted_call();
         self.make_room_for_frame(0);
         self.prepare_to_resume(pinned);
+    }
+
+    /// Now and then, raises the hotness of the running function, which machine code has called.
+    #[inline(always)]
+    fn count_interpreted_call(&mut self) {
+        let Tiering { running, schedule, .. } = &mut self.tiering;
+        running.interpreted_calls = running.interpreted_calls.wrapping_add(1);
+        if schedule.samples_call(running.interpreted_calls) {
+            self.sample_interpreted_call();
+        }
+    }
+
+    #[cold]
+    fn sample_interpreted_call(&mut self) {
+        let located = self.realm.descriptors.locate(self.realm.stack.ip);
+        if let Some(site) = located.map(site_of).filter(|site| site.index.0 == 0) {
+            self.find_top();
+            self.install_finished();
+            self.add_hotness(
+                site,
+                CALL_HOTNESS * u64::from(self.tiering.schedule.calls_per_sample),
+            );
+        }
     }
 
     /// Makes room for the running frame, which has not started. Returns whether there is also room

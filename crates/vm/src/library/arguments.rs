@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::number_text;
 use crate::machine::Machine;
+use crate::runtime::descriptors::Entry;
 use crate::runtime::{Arguments, Fault, Result, Slot, Text, View};
 
 impl Machine {
@@ -120,7 +121,8 @@ impl Machine {
 
     pub(super) fn is_callable(&self, value: Slot) -> bool {
         let value = self.get(value);
-        matches!(value.view(), View::Function(_) | View::Native(_) | View::Class(_))
+        matches!(value.entry(), Some(Entry::Function(_) | Entry::Native(_) | Entry::Class(_)))
+            || value.as_bound().is_some()
             || value.host_arities().next().is_some()
     }
 

@@ -3,7 +3,8 @@
 use super::scratch::with_scratch;
 use super::show::write_value;
 use crate::machine::Machine;
-use crate::runtime::{Result, Slot, TextSize};
+use crate::runtime::value::whole;
+use crate::runtime::{Result, Slot, TextSize, Val};
 
 /// A first part of this many bytes may be a string that a loop keeps appending to. It is extended
 /// with `join_texts`, so that the loop takes linear time.
@@ -28,6 +29,39 @@ pub(crate) fn concat(machine: &mut Machine, first: Slot, count: usize) -> Result
 
 #[inline]
 fn concat_afresh(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
+    let add = |size, part| Some(size + plain_size(machine.get(first + part))?);
+    let Some(size) = (0..count).try_fold(TextSize::default(), add) else {
+        return concat_shown(machine, first, count);
+    };
+    machine.build_text(size, |machine, writer| {
+        for part in (0..count).map(|part| machine.get(first + part)) {
+            match part.as_text() {
+                Some(text) => writer.push(text.as_str()),
+                None => writer.push(itoa::Buffer::new().format(natural(part).unwrap_or(0))),
+            }
+        }
+    })
+}
+
+/// The size of a string, or of the digits of a small whole number. Most parts are one of those.
+#[inline(always)]
+fn plain_size(part: Val) -> Option<TextSize> {
+    if let Some(text) = part.as_text() {
+        return Some(text.size());
+    }
+    let digits = 1 + natural(part)?.checked_ilog10().unwrap_or(0) as usize;
+    Some(TextSize { bytes: digits, characters: digits })
+}
+
+#[inline(always)]
+fn natural(value: Val) -> Option<u32> {
+    let number = value.as_number().filter(|number| number.is_sign_positive())?;
+    whole(number)?.try_into().ok()
+}
+
+/// Like [`concat_afresh`], for values of any type.
+#[inline(never)]
+fn concat_shown(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
     let texts = (0..count).filter_map(|part| machine.get(first + part).as_text());
     if texts.fold(TextSize::default(), |size, text| size + text.size()).bytes <= MOST_BUFFERED {
         return concat_buffered(machine, first, count);

@@ -9,7 +9,7 @@ use crate::runtime::{Arguments, Result, Slot, TextSize};
 builtins! {
     pub(super) static GLOBALS {
         /// Gives the string of one code point.
-        chr(code) -> String, Pure = Native(chr);
+        chr(code) -> String, Pure, Chr = Native(chr);
         /// Gives the code point of a string of one character.
         ord(character) -> Number, Pure, Ord = Native(ord);
     }

@@ -9,12 +9,15 @@ use crate::machine::Machine;
 use crate::runtime::{Arguments, Result, Slot, TextSize};
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// A shorter text is searched in a plain loop, since vector instructions take longer to start.
+const SHORTEST_VECTOR: usize = 16;
 
 /// The offset of the first occurrence of `part` from `start` on.
 #[inline]
 fn find(text: &str, part: &str, start: usize) -> Option<usize> {
     let rest = &text.as_bytes()[start..];
     let found = match part.as_bytes() {
+        &[byte] if rest.len() < SHORTEST_VECTOR => rest.iter().position(|&other| other == byte),
         &[byte] => memchr(byte, rest),
         part if part.len() > rest.len() => None,
         part => memmem::find(rest, part),
@@ -169,10 +172,10 @@ pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slo
     }
     machine.spend_on_bytes(size.bytes)?;
     let text = machine.text_at(arguments.this()).as_str();
-    let count = occurrences(text, machine.text_at(arguments.at(0)).as_str()).count();
-    if count == 0 {
-        return Ok(arguments.this());
-    }
+    let part = machine.text_at(arguments.at(0)).as_str();
+    // Most calls replace nothing, and one search needs less preparing than a count does.
+    let Some(first) = find(text, part, 0) else { return Ok(arguments.this()) };
+    let count = occurrences(&text[first..], part).count();
     machine.spend_on_values(count)?;
     let lost = repeated(old, count);
     let kept =

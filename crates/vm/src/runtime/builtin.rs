@@ -121,6 +121,7 @@ pub(crate) enum Intrinsic {
     Get,
     Slice,
     Ord,
+    Chr,
     Range,
     ExpectFunction,
     Type,

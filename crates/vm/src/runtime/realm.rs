@@ -75,12 +75,13 @@ impl Realm {
     /// Empties the dead slots of the frames that have run since the last collection. An old value
     /// in a dead slot is safe to trace, but would be kept alive for no reason.
     pub fn clear_dead_slots(&self) {
-        self.clear_dead_slots_from(self.stack.clean_calls);
+        self.clear_dead_slots_from(self.stack.clean_calls, false);
     }
 
     /// Empties the dead slots of the frames that have at least `depth` return addresses below them.
-    pub(super) fn clear_dead_slots_from(&self, depth: usize) {
-        let mut boundaries = None;
+    /// `is_at_call` says that the running frame is at a call, which saves finding its function.
+    pub(super) fn clear_dead_slots_from(&self, depth: usize, is_at_call: bool) {
+        let mut boundaries = is_at_call.then_some(self.stack.boundaries.len());
         for frame in self.stack.frames().take_while(|frame| frame.depth >= depth) {
             // A frame that called the one above it is at a call, which lists its own dead slots.
             if boundaries.replace(frame.boundaries) == Some(frame.boundaries) {

@@ -5,10 +5,10 @@ use cheney_gc::raw::{Object, RootHandle, Word, WordIndex};
 use super::variables::{copy_words, fill_words};
 use super::*;
 use crate::machine::Machine;
-use crate::runtime::TextSize;
+
 use crate::runtime::code::Source;
 use crate::runtime::object::array::{FIRST, follow};
-use crate::runtime::object::{kind, list, map, text};
+use crate::runtime::object::{kind, list, map, short_text, text};
 use crate::runtime::value::{ABSENT, Bits, NIL, whole};
 
 /// The right operand as an index below `length`. A negative index counts from the end.
@@ -63,18 +63,10 @@ pub(super) unsafe fn wide_character(
     string: Object,
     offset: usize,
 ) -> Option<(Word, usize)> {
-    // SAFETY: the caller has checked that it is a string. The new one has room for a word of bytes.
+    // SAFETY: the caller has checked that it is a string, and the new one is one too.
     unsafe {
-        let character = text::as_str(string).get(offset..)?.chars().next()?;
-        let mut bytes = [0; size_of::<Word>()];
-        let size = TextSize { bytes: character.encode_utf8(&mut bytes).len(), characters: 1 };
-        require(!size.is_ascii())?;
-        let layout = text::layout(kind::TEXT, TextSize { bytes: bytes.len(), characters: 1 })?;
-        let fresh = registers.heap().bump(layout.bytes())?;
-        fresh.write_header(layout);
-        fresh.set(text::SIZE, size.word());
-        fresh.set(text::BYTES, Word(u64::from_ne_bytes(bytes)));
-        Some((fresh.reference(), size.bytes))
+        let character = short_text::wide_character(registers.heap(), string, offset)?;
+        Some((Word::reference(character), text::size(character).bytes))
     }
 }
 

@@ -14,7 +14,9 @@ impl Machine {
     /// from the end. `of` names the sequence's type in errors.
     pub fn position(&self, index: Slot, length: usize, of: &str) -> Result<usize> {
         let index = self.get(index);
-        let Some(number) = index.as_number().filter(|number| number.fract() == 0.0) else {
+        let Some(number) =
+            index.as_number().filter(|&number| whole(number).is_some() || number.fract() == 0.0)
+        else {
             let got =
                 index.as_number().map_or_else(|| index.described(), self.library().number_text);
             return Err(Fault::runtime(format!("{of} index must be a whole number, not {got}.")));

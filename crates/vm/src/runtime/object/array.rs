@@ -31,7 +31,7 @@ pub unsafe fn follow(holder: Object, index: WordIndex) -> Object {
 
 impl Runtime {
     /// Pushes a new object whose slots are `nil`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_object(&mut self, layout: Option<Layout>) -> Result<Slot> {
         let fresh = self.allocate_sized(layout)?;
         // SAFETY: the object was just made.
@@ -42,7 +42,7 @@ impl Runtime {
     ///
     /// # Safety
     /// The values are those that the layout for `header` calls for.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn push_record(&mut self, header: Header, parts: &[Slot]) -> Result<Slot> {
         assert_eq!(header.short_slots(), parts.len());
         let layout = Layout::short(header);

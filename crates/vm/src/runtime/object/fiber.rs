@@ -14,7 +14,7 @@ use cheney_slots::OperationIndex;
 use super::array::{FIRST, follow};
 use super::kind;
 use crate::runtime::code::Ip;
-use crate::runtime::stack::Boundary;
+use crate::runtime::stack::{Boundary, Starter};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
@@ -180,7 +180,7 @@ impl Runtime {
         // SAFETY: a fiber that is not done has a frames object.
         let room = unsafe { follow(self.fiber_at(fiber).object, FRAMES).long_layout() };
         if slots > room.slots() || calls * WORD > room.raw() {
-            let (slots, calls) = (slots + slots / 2, calls + calls / 2);
+            let (slots, calls) = (slots + slots / 2, calls + calls / 2 + 1);
             let frames =
                 self.push_object(Layout::long(kind::FRAMES.descriptor(), slots, calls * WORD))?;
             let fiber = self.fiber_at(fiber).object;
@@ -196,7 +196,8 @@ impl Runtime {
     #[inline]
     pub(crate) fn save_frames(&mut self, top: Slot, state: State) {
         let boundary = self.realm.stack.innermost_boundary();
-        self.realm.clear_dead_slots_from(boundary.depth);
+        let has_yielded = state == State::Waiting && boundary.starter == Starter::Fiber;
+        self.realm.clear_dead_slots_from(boundary.depth, has_yielded);
         let fiber = self.fiber_at(Slot(boundary.base.0 - 1)).object;
         let stack = &mut self.realm.stack;
         let (slots, calls) = (top.0 - boundary.base.0, stack.calls.len() - boundary.depth);

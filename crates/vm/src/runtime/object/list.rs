@@ -64,6 +64,7 @@ impl Runtime {
     }
 
     /// Pushes an empty list with room for `capacity` items.
+    #[inline]
     pub fn list(&mut self, capacity: usize) -> Result<Slot> {
         let array = self.push_object(array::layout(capacity))?;
         let length = self.immediate(Word::from_count(0));

@@ -1,14 +1,15 @@
-//! Making short ASCII strings for machine code, with no collection and no fuel.
+//! Making short strings for handlers and machine code, with no collection and no fuel.
 
 use cheney_gc::raw::{Object, RawHeap, RootHandle, WORD, Word};
 
 use super::kind;
-use super::text::{BYTES, SHORT, SIZE, TextSize, bytes, layout, size};
+use super::text::{BYTES, SHORT, SIZE, TextSize, as_str, bytes, layout, size};
 
 /// Joins two ASCII strings, if the result is short and can be allocated without collecting.
 ///
 /// # Safety
 /// Both values are current.
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
 #[inline(always)]
 pub unsafe fn join_short(heap: &mut RawHeap, left: Word, right: Word) -> Option<Object> {
     // SAFETY: both are checked to be texts, whose bytes are padded to a whole word with zeros. The
@@ -44,6 +45,7 @@ pub unsafe fn join_short(heap: &mut RawHeap, left: Word, right: Word) -> Option<
 ///
 /// # Safety
 /// The object is a current string.
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
 #[inline(always)]
 pub unsafe fn slice_short(
     heap: &mut RawHeap,
@@ -74,6 +76,27 @@ pub unsafe fn slice_short(
             let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
             fresh.set(BYTES + word, Word(bits));
         }
+        Some(fresh.object())
+    }
+}
+
+/// A new string of the character at an offset in bytes, if it is not ASCII and can be allocated
+/// without collecting.
+///
+/// # Safety
+/// The object is a current string.
+#[inline(always)]
+pub unsafe fn wide_character(heap: &mut RawHeap, string: Object, offset: usize) -> Option<Object> {
+    // SAFETY: the string is current, and the new one has room for a word of bytes.
+    unsafe {
+        let character = as_str(string).get(offset..)?.chars().next().filter(|it| !it.is_ascii())?;
+        let mut bytes = [0; WORD];
+        let size = TextSize { bytes: character.encode_utf8(&mut bytes).len(), characters: 1 };
+        let layout = layout(kind::TEXT, TextSize { bytes: WORD, characters: 1 })?;
+        let fresh = heap.bump(layout.bytes())?;
+        fresh.write_header(layout);
+        fresh.set(SIZE, size.word());
+        fresh.set(BYTES, Word(u64::from_ne_bytes(bytes)));
         Some(fresh.object())
     }
 }

@@ -74,6 +74,7 @@ impl Runtime {
         self.fiber_at(fiber).state()
     }
 
+    #[inline]
     pub fn is_fiber_done(&mut self, fiber: Slot) -> bool {
         self.fiber_state(fiber) == State::Done
     }

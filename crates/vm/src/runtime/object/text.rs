@@ -3,7 +3,7 @@
 use std::ops;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Header, Layout, Object, RawHeap, RootHandle, WORD, Word, WordIndex};
+use cheney_gc::raw::{Fresh, Header, Layout, Object, RawHeap, RootHandle, WORD, Word, WordIndex};
 pub use cheney_layout::text::*;
 
 use super::array::follow;
@@ -296,10 +296,30 @@ pub(crate) struct TextWriter<'a> {
 }
 
 impl TextWriter<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
         let filled = self.room.split_off_mut(..text.len()).expect("the size was given wrongly");
-        filled.copy_from_slice(text.as_bytes());
+        copy_bytes(text.as_bytes(), filled);
+    }
+}
+
+/// Copies bytes. Most parts of strings are so short that a call of `memcpy` would cost more than the
+/// copying, so those are copied as two pieces that may overlap.
+#[inline(always)]
+fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..]);
+    }
+    match from.len() {
+        0 => {}
+        1 => to[0] = from[0],
+        2..4 => copy_ends::<2>(from, to),
+        4..8 => copy_ends::<4>(from, to),
+        8..=16 => copy_ends::<8>(from, to),
+        _ => to.copy_from_slice(from),
     }
 }
 
@@ -319,41 +339,32 @@ impl Runtime {
     pub fn text(&mut self, text: &str) -> Result<Slot> {
         match text.as_bytes() {
             &[character] => self.character(character),
-            bytes if bytes.len() <= MAX_BUMPED_BYTES && bytes.is_ascii() => {
-                // SAFETY: the guard has checked that the bytes are ASCII and few enough.
-                match unsafe { self.try_bump_ascii(bytes) } {
-                    Some(made) => Ok(made),
-                    None => self.any_text(text),
-                }
-            }
-            _ => self.any_text(text),
+            _ => self.copy_of(text),
         }
     }
 
     #[inline(never)]
-    fn any_text(&mut self, text: &str) -> Result<Slot> {
+    fn copy_of(&mut self, text: &str) -> Result<Slot> {
         self.build_text(TextSize::of(text), |_, writer| writer.push(text))
     }
 
-    /// Pushes a string and pays for it, if that needs neither a collection nor a new slice of fuel.
-    ///
-    /// # Safety
-    /// The bytes can be read, are ASCII, and are no more than [`MAX_BUMPED_BYTES`].
+    /// Starts a text of ASCII and pays for it, if that needs neither a collection nor a new slice of
+    /// fuel. All but its bytes are filled.
     #[inline(always)]
-    unsafe fn try_bump_ascii(&mut self, bytes: *const [u8]) -> Option<Slot> {
-        let size = TextSize { bytes: bytes.len(), characters: bytes.len() };
-        let (layout, cost) = (layout(kind::TEXT, size)?, (size.bytes / SHORT) as i64);
-        (cost <= self.fuel.slice).then_some(())?;
-        // SAFETY: the object is small, and all its words are filled. The one that is cleared is its
-        // last, which pads the bytes or, if there are none, is their size.
+    fn try_bump_ascii(&mut self, size: TextSize) -> Option<Fresh> {
+        let cost = (size.bytes / SHORT) as i64;
+        (size.is_ascii() && size.bytes <= MAX_BUMPED_BYTES && cost <= self.fuel.slice)
+            .then_some(())?;
+        let layout = layout(kind::TEXT, size)?;
+        // SAFETY: the object is small, and has no slots. The word that is cleared is its last,
+        // which pads the bytes or, if there are none, is their size.
         unsafe {
             let fresh = self.heap.bump(layout.bytes())?;
             self.fuel.slice -= cost;
             fresh.write_header(layout);
             fresh.set(SIZE + size.bytes.div_ceil(WORD), Word(0));
             fresh.set(SIZE, size.word());
-            fresh.word(BYTES).cast::<u8>().copy_from_nonoverlapping(bytes.cast(), size.bytes);
-            Some(self.realm.stack.push(fresh.reference()))
+            Some(fresh)
         }
     }
 
@@ -377,20 +388,6 @@ impl Runtime {
     #[inline]
     pub fn substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
         let whole = self.text_at(text);
-        let part: *const [u8] = &whole.as_str().as_bytes()[range.clone()];
-        if whole.size().is_ascii()
-            && (2..=MAX_BUMPED_BYTES).contains(&part.len())
-            // SAFETY: the part is ASCII and short enough, and nothing collects while it is copied.
-            && let Some(made) = unsafe { self.try_bump_ascii(part) }
-        {
-            return Ok(made);
-        }
-        self.any_substring(text, range)
-    }
-
-    #[inline(never)]
-    fn any_substring(&mut self, text: Slot, range: ops::Range<usize>) -> Result<Slot> {
-        let whole = self.text_at(text);
         let part = &whole.as_str()[range.clone()];
         let size = match part.as_bytes() {
             &[character] => return self.character(character),
@@ -411,6 +408,14 @@ impl Runtime {
         self.build_as_text(kind::TEXT, size, fill)
     }
 
+    /// Pays for an object that has room for a string of this size, and makes it.
+    #[inline(never)]
+    fn allocate_text(&mut self, header: Header, size: TextSize) -> Result<Fresh> {
+        let layout = layout(header, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
+        self.spend_on_bytes(size.bytes)?;
+        self.allocate(layout)
+    }
+
     /// Like [`Runtime::build_text`], for a text or a bigint, as `header` says.
     #[inline(always)]
     pub(super) fn build_as_text(
@@ -420,9 +425,8 @@ impl Runtime {
         fill: impl FnOnce(&Runtime, &mut TextWriter),
     ) -> Result<Slot> {
         assert!(matches!(header, kind::TEXT | kind::BIGINT));
-        let layout = layout(header, size).ok_or_else(|| self.halt(OutOfMemory::TooLarge))?;
-        self.spend_on_bytes(size.bytes)?;
-        let fresh = self.allocate(layout)?;
+        let bumped = if header == kind::TEXT { self.try_bump_ascii(size) } else { None };
+        let fresh = bumped.map_or_else(|| self.allocate_text(header, size), Ok)?;
         let object = fresh.object();
         // SAFETY: the object was just made with room for `size`. Nothing else refers to it, and
         // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
@@ -431,7 +435,9 @@ impl Runtime {
             let mut writer = TextWriter { room };
             fill(self, &mut writer);
             assert!(writer.room.is_empty(), "the size was given wrongly");
-            set_size(&mut self.heap, object, size);
+            if bumped.is_none() {
+                set_size(&mut self.heap, object, size);
+            }
             debug_assert_eq!(size, TextSize::of(str::from_utf8_unchecked(bytes(object))));
             Ok(self.realm.stack.push(Word::reference(object)))
         }
