@@ -49,6 +49,8 @@ const NUMBER: Kind = Kind {
         "apply(fun ($x) => $x:number$class($x, $number).x, $number)",
         "apply(fun ($x) => Tagged($x).value + Blank().count, $number)",
         "$list.map(fun ($x) => Tagged($x))[$index].value", "(num(str($number)) or 0)",
+        "$list.sum()", "$list.max()", "($truth ? $list[$index] : $number + 1)", "pick($whole)",
+        "guarded($function, $number)", "relay($number)", "$class($number, 1).moved(2).x",
     ],
     families: &[
         &["0", "1", "2", "3", "5", "10", "100"],
@@ -77,6 +79,8 @@ const WHOLE: Kind = Kind {
         "$list.len()", "$text.len()", "$map.len()", "ord(($text + \"z\")[0])", "octets[$index]",
         "$list.indexOf($number)", "$map.keys().len()", "$text.split($text).len()",
         "($=whole += $whole)", "($truth ? $whole : $whole)",
+        "($text.indexOf($text) or -1)", "$text.count($text)", "bits.shr($whole, $whole)", "bits.sar($whole, $whole)",
+        "bits.shl($whole, 30 + $index)", "huge.count($text)", "octets.len()", "ord(wide[$whole % 70])",
     ],
     families: &[
         &["1", "2", "3", "12", "40"],
@@ -105,6 +109,8 @@ const TRUTH: Kind = Kind {
         "($text == $text)", "($text[0] >= \"b\")", "($any == $any)", "($any != nil)", "!$any",
         "($object == $object)", "!$truth", "($truth and $truth)", "($truth or $truth)",
         "$map.has($any)", "isInstance($any, $class)",
+        "isInstance($object, $class)", "isInstance($object, classOf($object))", "(type($any) == \"number\")",
+        "(type($any) != \"string\")", "$text.startsWith($text)", "$list.contains($any)", "equal($any, $any)",
     ],
     families: &[&["true"], &["false"], &["true", "false"], &["nil", "0", "\"\""]],
 };
@@ -120,6 +126,8 @@ const TEXT: Kind = Kind {
         "$text.slice(0, 2)", "($truth ? $text : $text)", "type($any)",
         "$text.upper()", "$text.trim()", "$text.replace(\"a\", $text)", "$list.join($text)",
         "json.stringify($list)",
+        "chr($whole % 300)", "wide[$whole % 70]", "($text + wide)[$index]", "`${$any}`", "`${$tree}${$number}`",
+        "$number.toFixed(1)", "$text.padStart(5)", "$text.repeat($index + 1)", "type($function)",
     ],
     families: &[
         &["\"a\"", "\"b\"", "\"c\""],
@@ -284,6 +292,16 @@ pub const STATEMENTS: &[&str] = &[
     "for (var $x in Fiber(fun () { for (var $y in range(3)) { $fiber yield($y); } })) seen.push($x);",
     "seen.push(ticker.resume($number));",
     "$number;", "$whole;", "$range;", "$text;", "bits.bor($whole % $whole, 1);",
+    "{ var $x = $list.slice(); $x.insert($index, $any); seen.push($x.remove(0)); $x.reverse(); seen.push($x); }",
+    "{ var $x = $list; $x.insert(0, $number); seen.push($x[0] + $x.len()); $x.remove(0); seen.push($x[0]); }",
+    "{ var $x = Bytes(); for (var $y in range(20)) $x.push($whole % 257); seen.push($x); }",
+    "{ var $x = List.filled(70, $any); $x.clear(); seen.push($x); }", "seen.push(huge.split($text).len());",
+    "{ var $x = #{}; for (var $y in range(9)) $x[`${$y}${$text}`] = $any; seen.push($x); }",
+    "{ var $x = packed(32, 0); for (var $y in range($whole % 30)) $x.remove($y + 1); for (var $y in $x) kept = C0($y, 1); }",
+    "for (var $y, $x in $text + wide) if ($y % 16 == 0) seen.push($x);",
+    "{ math.seed($index); seen.push(math.random()); }",
+    "{ var $x = Fiber(fun () { while (true) seen.push(relay($number)); }); $x.resume(); $x.resume($any); $x.resume(1); }",
+    "seen.push(pump.resume($number));",
     "spill($any);", "spill([$number]);", "wall[$whole % 64] = $object;", "kept = $object;",
     "{ var $x = $map; for (var $y, $z in $x) { $y:any spill([$z]); $x[$y] = $any; seen.push($y); } }",
     "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",
@@ -321,7 +339,7 @@ class Tagged { init(value) { this.value = value; this.tag = 777; this.mark = nil
 class Blank { init() { this.count = 0; this.isNew = true; } }
 class Leaf { init(n) { this.n = n; this.size = 1; } weigh(f) { return f(this.n); } }
 class Branch { init(a, b) { this.a = a; this.b = b; } weigh(f) { return this.a.weigh(f) - this.b.weigh(f); } }
-class Wrapper { init(a) { this.a = a; } weigh(f) { return this.a.weigh(fun (n) => f(n) + Blank().count); } }
+class Wrapper { init(a) { this.a = a; } toString() { return `<${this.a}>`; } weigh(f) { return this.a.weigh(fun (n) => f(n) + Blank().count); } }
 fun apply(f, n) { return f(n); }
 fun total(f, items) { var sum = 0; for (var item in items) sum += f(item); return sum; }
 fun ping(f, n, depth) { return depth > 0 and depth < 6 ? pong(f, n + 1, depth - 1) + 1 : f(n); }
@@ -339,6 +357,17 @@ var wall = List.filled(512, nil);
 var spilt = 0;
 fun spill(it) { wall[spilt] = it; wall[spilt + 1] = it; wall[spilt + 2] = it; spilt = (spilt + 4) % 512; }
 var ticker = Fiber(fun (n) { var sum = 0; while (true) { sum += 1; n = yield([sum, n]); } });
+// These go on in the middle of a loop, after a throw or a yield from a deeper call.
+fun relay(n) { var sum = 0; for (var i in range(2)) sum += (yield(n + i) or 0) * i; return sum; }
+var pump = Fiber(fun (n) { while (true) { try { n = relay(n) + 1; } catch { n = 0; } } });
+fun guarded(f, n) {
+  for (var i = 0; i < 3; i += 1) { try { n += apply(i == 1 ? refuse : f, n); } catch (e) { n -= i; } }
+  return n;
+}
+fun refuse(n) { throw n; }
+fun pick(n) { return n == 0 ? 5 : n == 1 ? 0.5 : n == 2 ? -1 : n == 3 ? 7 : n == 12 ? 1 : n; }
+var wide = "a".repeat(20) + "é" + "b".repeat(45) + "😀cde";
+var huge = "key a b hello ".repeat(40);
 "#;
 
 /// The ways to write `init`, which give different shapes.
