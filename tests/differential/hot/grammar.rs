@@ -198,7 +198,7 @@ const FUNCTION: Kind = Kind {
     leaves: &["math.abs", "twice"],
     patterns: &[
         "(fun ($x) => $x:number$number)", "(fun ($x) => $x:number$number)", "adder($number)",
-        "$object.a", "($truth ? $function : $function)",
+        "$object.a", "$object.b", "($truth ? $function : $function)",
     ],
     families: &[
         &["twice"],

@@ -16,7 +16,7 @@
 /// | `(a, b [, c, d])` | The parameters. Those in brackets are optional, and `...more` takes any number |
 /// | `as "list.join"` | For a private builtin, the name that its errors use |
 /// | `Position \| Nil` | Each [`Type`](crate::runtime::Type) that the result may have |
-/// | `Pure` | The [`Effects`](crate::runtime::Effects) of a call |
+/// | `Pure` | The [`Effects`](crate::runtime::Effects) of a call, which decide whether machine code may call the body directly |
 /// | `Sqrt` | The [`Intrinsic`](crate::runtime::Intrinsic), if there is one |
 /// | `Native(index_of)` | The body, a [`Builtin`](crate::runtime::Builtin). Machine code calls a `Numeric` one directly, so it needs no intrinsic |
 ///

@@ -84,8 +84,8 @@ pub(crate) enum Effects {
     Validates,
     /// It changes nothing that a script can see, but fills a cache, which costs fuel only once.
     Caches,
-    /// It changes a list, a map or bytes, or the sequence of random numbers. It does so last, after it has
-    /// checked its arguments, paid its fuel and allocated, so if it fails it has changed nothing.
+    /// It changes a list, a map, bytes or the sequence of random numbers. It does so last, after it
+    /// has checked its arguments, paid its fuel and allocated, so if it fails it has changed nothing.
     Edits,
     /// It changes its receiver, an argument or the library's state, and may fail halfway.
     Mutates,
