@@ -33,13 +33,34 @@ fn code_that_is_always_outdated_is_not_compiled_without_end() {
 #[test]
 fn guards_that_keep_failing_are_not_compiled_without_end() {
     let mut vm = eager();
-    let branches: String = (0..30).map(|n| format!("if (n == {n}) return {n};")).collect();
-    run(&mut vm, &format!("fun hot(n) {{ {branches} return n; }}"));
+    let classes: String = (0..30)
+        .map(|n| format!("class C{n} {{ get() {{ return {n}; }} }} all.push(C{n}());"))
+        .collect();
+    run(&mut vm, &format!("var all = []; {classes} fun hot(n) {{ return all[n].get(); }}"));
     for n in (0..30).flat_map(|n| [f64::from(n); 6]) {
         assert_eq!(hot(&mut vm, n).unwrap(), n);
     }
+    // Each method is compiled once too.
     let compiled = vm.jit_stats().compiled();
-    assert!((3..15).contains(&compiled), "it was compiled {compiled} times");
+    assert!((3..45).contains(&compiled), "there were {compiled} compilations");
+}
+
+#[test]
+fn a_function_that_meets_its_branches_late_is_compiled_whole() {
+    let mut vm = eager();
+    let branches: String = (0..20).map(|n| format!("if (n == {n}) return {n};")).collect();
+    run(&mut vm, &format!("fun hot(n) {{ {branches} return n; }}"));
+    let exits = |vm: &Vm| vm.jit_stats().exits().map(|(_, count)| count).sum::<u64>();
+    let mut failures_in_a_pass = || {
+        let before = exits(&vm);
+        for n in (0..20).flat_map(|n| [f64::from(n); 6]) {
+            assert_eq!(hot(&mut vm, n).unwrap(), n);
+        }
+        exits(&vm) - before
+    };
+    assert!(failures_in_a_pass() > 12);
+    assert_eq!(failures_in_a_pass(), 0);
+    assert_eq!(vm.jit_stats().compiled() - vm.jit_stats().dropped(), 1);
 }
 
 /// The time that compiling takes goes by the code that it makes, which unlike time can be tested.
@@ -114,11 +135,10 @@ fn code_outlives_the_instances_that_it_made() {
 }
 
 #[test]
-fn code_that_only_calls_handlers_is_given_back_to_the_interpreter() {
+fn code_that_only_makes_runtime_calls_is_given_back_to_the_interpreter() {
     let (sender, events) = mpsc::channel();
     let builder = Vm::builder().on_jit_event(move |it| sender.send(it.to_string()).unwrap());
-    let source =
-        "fun hot(n) { var s = `añb`; for (var i in range(n)) { s[0]; s[2]; s[0]; } return n; }";
+    let source = "fun hot(n) { for (var i in range(n)) { gc.stats(); gc.stats(); } return n; }";
     let mut vm = heated(Jit::On, builder, source);
     assert_eq!(hot(&mut vm, 50_000.0).unwrap(), 50_000.0);
     let log: Vec<_> = events.try_iter().collect();

@@ -15,6 +15,7 @@ const LEFT_OUT: &[&str] = &[
     "io.writeFile",
     "io.writeBytes",
     "io.appendFile",
+    "time.sleep",
 ];
 
 /// A value of each type that has methods.
