@@ -4,6 +4,7 @@ mod bytecode;
 mod checking;
 #[cfg(unix)]
 mod cleanup;
+mod collections;
 mod debugging;
 mod declarations;
 mod errors;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use cheney_vm::{CollectionReport, Stage};
+use cheney_vm::{CollectionCause, CollectionReport, Stage};
 
 use crate::files;
 
@@ -58,7 +58,7 @@ impl GcLog {
         // program's output can't land inside one.
         let line = format!(
             "{{\"collection\":{},\"kind\":\"{kind}\",\"time_ns\":{},\"pause_ns\":{},\"before\":{},\
-             \"after\":{},\"copied\":{},\"promoted\":{},\"footprint\":{}{note}}}\n",
+             \"after\":{},\"copied\":{},\"promoted\":{},\"footprint\":{},\"cause\":\"{}\"{note}}}\n",
             state.collections,
             self.started.elapsed().as_nanos(),
             report.pause().as_nanos(),
@@ -67,6 +67,7 @@ impl GcLog {
             report.copied(),
             report.promoted(),
             report.footprint(),
+            cause_name(report.cause()),
         );
         state.failure = state.file.write_all(line.as_bytes()).err();
     }
@@ -80,5 +81,22 @@ impl GcLog {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The word for a cause in the log.
+pub fn cause_name(cause: CollectionCause) -> &'static str {
+    match cause {
+        CollectionCause::NurseryFull => "nursery-full",
+        CollectionCause::HalfFull => "half-full",
+        CollectionCause::Limit => "limit",
+        CollectionCause::Outside => "outside",
+        CollectionCause::Writes => "writes",
+        CollectionCause::Turnover => "turnover",
+        CollectionCause::Pacing => "pacing",
+        CollectionCause::Idle => "idle",
+        CollectionCause::Request => "request",
+        CollectionCause::Stress => "stress",
+        _ => "other",
     }
 }

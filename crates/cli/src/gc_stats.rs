@@ -17,11 +17,18 @@ pub fn print(stats: &GcStats, elapsed: Duration) {
     if steps > 0 || forced > 0 {
         kinds += &format!(", {steps} steps");
     }
+    let peak_live = match major {
+        0 => "unknown, as no major collection measured it".to_owned(),
+        _ => format!("{} at a major collection", size::show(stats.peak_live() as u64)),
+    };
     let rows = [
         ("collections", format!("{} ({kinds})", minor + major + steps)),
         ("allocated", size::show(stats.allocated())),
         ("copied", size::show(stats.copied())),
         ("promoted", size::show(stats.promoted())),
+        ("peak live data", peak_live),
+        ("peak heap", format!("{} with garbage", size::show(stats.peak_in_use() as u64))),
+        ("peak footprint", size::show(stats.peak_footprint() as u64)),
         ("collector time", format!("{total} of {} ({share:.1}%)", milliseconds(elapsed))),
         ("median pause", milliseconds(stats.pause_quantile(0.5))),
         ("p99 pause", milliseconds(stats.pause_quantile(0.99))),

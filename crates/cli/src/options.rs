@@ -15,6 +15,8 @@ use crate::jit::JitOptions;
 use crate::report::Usage;
 use crate::{gc_stats, run, size, streams};
 
+const MIN_NURSERY: usize = 16 << 10;
+
 /// The choice that `--gc` makes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Gc {
@@ -60,6 +62,10 @@ pub struct RunOptions {
     /// Use the semispace collector, with two fixed halves of SIZE/2
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     pub heap: Option<usize>,
+
+    /// Use a nursery of SIZE, from 16K to a quarter of the memory limit [default: up to 1MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    pub nursery: Option<usize>,
 
     /// Limit all of the VM's memory to SIZE, such as 4096, 64K, 16MiB or 1.5g
     #[arg(long, value_name = "SIZE", value_parser = size::parse, default_value = "4GiB")]
@@ -118,6 +124,7 @@ impl RunOptions {
     /// file.
     pub fn validate(&self) -> Result<()> {
         self.collector()?;
+        self.nursery()?;
         self.gc_log.iter().try_for_each(|log| files::check_output(log, Product::Report))
     }
 
@@ -157,6 +164,26 @@ impl RunOptions {
         })
     }
 
+    /// The size of nursery that the options ask for. The library would adjust one that is out of
+    /// range, which would mislead whoever is comparing sizes.
+    fn nursery(&self) -> Result<Option<usize>> {
+        let Some(bytes) = self.nursery else { return Ok(None) };
+        if self.gc == Some(Gc::Semispace) || self.heap.is_some() {
+            bail!(Usage::new("the semispace collector has no --nursery; choose another with --gc"));
+        }
+        if bytes < MIN_NURSERY {
+            bail!(Usage::new("a --nursery must be at least 16K"));
+        }
+        if bytes > self.max_memory / 4 {
+            bail!(Usage::new(format!(
+                "a --nursery of {} is over a quarter of the --max-memory of {}; raise that too",
+                size::show(bytes as u64),
+                size::show(self.max_memory as u64),
+            )));
+        }
+        Ok(Some(bytes))
+    }
+
     /// Returns a builder with these options. Call [`RunOptions::finish`] when its VM has run.
     pub fn builder(&self) -> Result<Builder> {
         let mut builder = self
@@ -172,6 +199,9 @@ impl RunOptions {
             .host_objects(false);
         if let Some(pause) = self.max_pause {
             builder = builder.max_pause(pause);
+        }
+        if let Some(bytes) = self.nursery()? {
+            builder = builder.nursery(bytes);
         }
         if let Some(interval) = self.gc_stress {
             builder = builder.gc_stress(interval);

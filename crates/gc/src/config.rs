@@ -40,6 +40,10 @@ pub struct Config {
     /// A cap in bytes on both halves, the nursery, large objects and all tables together. The
     /// default is 4 GiB, or 2 GiB on a 32-bit machine.
     pub max_memory: usize,
+    /// The nursery's size in bytes, from 16 KiB up to a quarter of `max_memory`. By default it grows
+    /// to 1 MiB, or to a sixteenth of `max_memory` if that is less. An incremental heap uses
+    /// only as much of it as `max_pause` allows.
+    pub nursery: Option<usize>,
     /// Collect at every Nth allocation. Zero turns this off.
     pub stress: u32,
     /// Check the whole heap before and after each collection, and panic if it is damaged.
@@ -57,6 +61,7 @@ impl Default for Config {
         Config {
             collector: Collector::default(),
             max_memory: usize::try_from(4u64 << 30).unwrap_or(2 << 30),
+            nursery: None,
             stress: 0,
             verify: false,
             order: CopyOrder::default(),

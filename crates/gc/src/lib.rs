@@ -44,7 +44,7 @@ mod timer;
 pub use config::{Collector, Config, CopyOrder, OutOfMemory};
 pub use observer::{Event, Observer};
 pub use safe::{Error, Heap, Root, Value, View};
-pub use stats::{Collection, Report, Stage, Stats};
+pub use stats::{Cause, Collection, Report, Stage, Stats};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

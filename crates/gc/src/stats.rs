@@ -31,12 +31,40 @@ pub enum Stage {
     Sweep,
 }
 
+/// Why a collection happened. A step that starts a cycle has the cause of that cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// An allocation found the nursery full.
+    NurseryFull,
+    /// The half in use, which is the old space if there is a nursery, was full or soon would be.
+    HalfFull,
+    /// Memory was short, under the heap's limit or the system's.
+    Limit,
+    /// Large objects and the client's tables had grown enough to look for dead ones.
+    Outside,
+    /// Writes to old objects had filled the remembered set or the write log.
+    Writes,
+    /// So much had been allocated since the last major collection that old objects may have died.
+    Turnover,
+    /// An incremental heap collected early, to keep its cycle moving or its next pause short.
+    Pacing,
+    /// The host gave the collector idle time.
+    Idle,
+    /// The script, the host or a tool asked for it.
+    Request,
+    /// A testing aid provoked it, such as [`Config::stress`](crate::Config::stress).
+    Stress,
+}
+
 /// The figures of one collection. Sizes are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
     /// The kind of collection.
     pub kind: Collection,
+    /// Why it happened.
+    pub cause: Cause,
     /// The size of all objects, alive or dead, before the collection.
     pub before: usize,
     /// The size of all objects after the collection.
@@ -78,6 +106,13 @@ pub struct Stats {
     pub in_use: usize,
     /// The bytes that now count against the memory limit.
     pub footprint: usize,
+    /// The most that a major collection has found alive, or zero if there has been none. More may
+    /// have been alive between two of them.
+    pub peak_live: usize,
+    /// The most that `in_use` has been.
+    pub peak_in_use: usize,
+    /// The most that `footprint` has been.
+    pub peak_footprint: usize,
     /// The time spent collecting.
     pub total_pause: Duration,
     /// The longest pause.
@@ -109,8 +144,13 @@ impl Stats {
         match report.kind {
             Collection::Minor => self.minor_collections += 1,
             Collection::Step if report.stage != Some(Stage::Flip) => self.steps += 1,
-            Collection::Major | Collection::Step => self.major_collections += 1,
+            Collection::Major | Collection::Step => {
+                self.major_collections += 1;
+                self.peak_live = self.peak_live.max(report.after);
+            }
         }
+        self.peak_in_use = self.peak_in_use.max(report.before);
+        self.peak_footprint = self.peak_footprint.max(report.footprint);
         self.forced_collections += u64::from(report.is_forced);
         self.copied += report.copied as u64;
         self.promoted += report.promoted as u64;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Client, RawHeap};
-use crate::{Collection, Report};
+use crate::{Cause, Collection, Report};
 
 /// What a collection is to make room for.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,12 @@ impl Request {
 impl RawHeap {
     /// Collects now. A minor collection or a step becomes a major one if it would not be enough.
     pub fn collect(&mut self, kind: Collection, client: &mut dyn Client) {
+        let wanted = self.cause_of_wanted().filter(|_| kind == Collection::Minor);
+        self.collect_because(kind, wanted.unwrap_or(Cause::Request), client);
+    }
+
+    /// Like [`RawHeap::collect`], with the cause to report.
+    pub fn collect_because(&mut self, kind: Collection, cause: Cause, client: &mut dyn Client) {
         // A program may fill the remembered set every time, and so never fill the nursery.
         let asked = self.wants_collection();
         if asked {
@@ -37,7 +43,7 @@ impl RawHeap {
         }
         let request = if kind == Collection::Major { Request::Explicit } else { Request::NONE };
         let kind = if self.minor_suffices() { kind } else { Collection::Major };
-        self.collect_for(kind, request, client);
+        self.collect_for(kind, request, cause, client);
         if asked && kind == Collection::Major {
             self.fail_soon_if_full();
         }
@@ -49,7 +55,7 @@ impl RawHeap {
         if bytes > self.sizing.max_nursery && !self.is_incremental() && self.fixed_half().is_none()
         {
             self.sizing.raise_nursery_target(bytes);
-            self.collect_for(Collection::Major, Request::Halves(bytes), client);
+            self.collect_for(Collection::Major, Request::Halves(bytes), Cause::HalfFull, client);
             self.sizing.outside_trigger =
                 self.sizing.outside_trigger.saturating_add(bytes.saturating_mul(4));
         }
@@ -60,18 +66,20 @@ impl RawHeap {
         &mut self,
         kind: Collection,
         request: Request,
+        cause: Cause,
         client: &mut dyn Client,
     ) {
         let kind = if kind == Collection::Major { kind } else { self.minor_or_step(kind) };
         // An observer sees the minor collection and the step as two pauses.
         if kind == Collection::Step && self.observer.is_some() && !self.is_nursery_empty() {
-            self.pause(Collection::Minor, request, client);
+            self.pause(Collection::Minor, request, cause, client);
         }
-        self.pause(kind, request, client);
+        let cause = if kind == Collection::Step { self.cause_of_step(cause) } else { cause };
+        self.pause(kind, request, cause, client);
     }
 
     /// Stops the program for one collection, and reports it.
-    fn pause(&mut self, kind: Collection, request: Request, client: &mut dyn Client) {
+    fn pause(&mut self, kind: Collection, request: Request, cause: Cause, client: &mut dyn Client) {
         self.verify_if_asked(client);
         let started = (self.timer)();
         client.prepare(kind);
@@ -104,6 +112,7 @@ impl RawHeap {
         client.finish();
         let report = Report {
             kind,
+            cause,
             before,
             after: self.survived,
             copied,

@@ -14,7 +14,7 @@ use super::stress::Aids;
 use super::weak::WeakList;
 use super::{Client, Fresh, Layout, Marks, Object, RootTable, WORD, Word, os};
 use crate::timer::{Timer, system_timer};
-use crate::{Collection, Collector, Config, Observer, OutOfMemory, Stats};
+use crate::{Cause, Collection, Collector, Config, Observer, OutOfMemory, Stats};
 
 /// A garbage-collected heap that hands out bare addresses. Its users must keep them current.
 pub struct RawHeap {
@@ -84,6 +84,7 @@ impl RawHeap {
         };
         heap.map_first_spaces(live)?;
         heap.resume_allocation();
+        heap.note_peak_footprint();
         Ok(heap)
     }
 
@@ -191,8 +192,11 @@ impl RawHeap {
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
         self.apply_test_aids(client)?;
-        if self.wants_collection() || self.outgrows_small_start(bytes) {
+        if self.wants_collection() {
             self.collect(Collection::Minor, client);
+        } else if self.outgrows_small_start(bytes) {
+            let cause = if self.is_generational() { Cause::NurseryFull } else { Cause::HalfFull };
+            self.collect_because(Collection::Minor, cause, client);
         }
         if self.is_large(layout) {
             return self.allocate_large(layout, client);
@@ -220,12 +224,12 @@ impl RawHeap {
         // Empty the nursery, so that the new object can't be filled with young references. No minor
         // collection then has to scan it whole, which could exceed the pause target.
         if is_incremental && layout.slots() > 0 && !self.is_nursery_empty() {
-            self.collect(Collection::Minor, client);
+            self.collect_because(Collection::Minor, Cause::Pacing, client);
         }
         self.make_room_outside(LargeSpace::cost(bytes), client)?;
         let mut allocation = self.large.allocate(bytes, !is_incremental);
         if allocation.is_none() {
-            self.collect_for_outside(LargeSpace::cost(bytes), client)?;
+            self.collect_for_outside(LargeSpace::cost(bytes), Cause::Limit, client)?;
             self.large.trim_dead_to(0);
             allocation = match os::IS_LINEAR {
                 true => self.allocate_between_halves(bytes, client),
@@ -235,6 +239,7 @@ impl RawHeap {
         if is_incremental {
             self.large.clear_fresh();
         }
+        self.note_peak_footprint();
         allocation.ok_or_else(block_failure)
     }
 
@@ -246,6 +251,7 @@ impl RawHeap {
             self.make_room_in_allocator(bytes, client)?;
         }
         self.sizing.add_charge(bytes);
+        self.note_peak_footprint();
         Ok(())
     }
 
@@ -257,6 +263,7 @@ impl RawHeap {
             && (!os::IS_LINEAR || self.claim_charge(bytes).is_ok());
         if fits {
             self.sizing.add_charge(bytes);
+            self.note_peak_footprint();
         }
         fits
     }
@@ -348,6 +355,7 @@ impl RawHeap {
         stats.in_use = self.in_use();
         stats.allocated = self.allocated();
         stats.footprint = self.footprint();
+        stats.peak_in_use = stats.peak_in_use.max(stats.in_use);
         stats
     }
 }

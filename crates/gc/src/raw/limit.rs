@@ -14,7 +14,7 @@ use super::collect::Request;
 use super::linear::block_failure;
 use super::os::{self, HUGE_PAGE};
 use super::{Client, RawHeap, WORD};
-use crate::{Collection, OutOfMemory};
+use crate::{Cause, Collection, OutOfMemory};
 
 /// A major collection fails if it leaves under 1/32 of the limit free, as the heap would thrash.
 const MIN_FREE_DIVISOR: usize = 32;
@@ -33,6 +33,11 @@ impl RawHeap {
             + RememberedSet::cost(nursery)
             + self.outside()
             + self.large.dead_footprint()
+    }
+
+    /// Follows whatever may have raised the footprint, other than a collection.
+    pub(super) fn note_peak_footprint(&mut self) {
+        self.stats.peak_footprint = self.stats.peak_footprint.max(self.footprint());
     }
 
     /// The bytes outside the halves: large objects and charges.
@@ -66,7 +71,7 @@ impl RawHeap {
     pub fn end_overdraft(&mut self, client: &mut dyn Client) -> Result<(), OutOfMemory> {
         let overdraft = self.sizing.overdraft;
         if !self.fit_outside(overdraft) {
-            self.collect_for(Collection::Major, Request::Outside, client);
+            self.collect_for(Collection::Major, Request::Outside, Cause::Limit, client);
         }
         if !self.fit_outside(overdraft) {
             return Err(OutOfMemory::Limit);
@@ -128,14 +133,15 @@ impl RawHeap {
     ) -> Result<(), OutOfMemory> {
         self.sizing.raise_nursery_target(bytes);
         if self.minor_suffices() && !self.major_is_due() {
-            self.collect_for(Collection::Minor, Request::Halves(bytes), client);
+            self.collect_for(Collection::Minor, Request::Halves(bytes), Cause::NurseryFull, client);
             if bytes <= self.end - self.free {
                 return Ok(());
             }
         }
-        self.collect_for(Collection::Major, Request::Halves(bytes), client);
+        let cause = self.cause_of_major();
+        self.collect_for(Collection::Major, Request::Halves(bytes), cause, client);
         if os::IS_LINEAR && self.is_growth_blocked(bytes) {
-            self.collect_for(Collection::Major, Request::Halves(bytes), client);
+            self.collect_for(Collection::Major, Request::Halves(bytes), cause, client);
         }
         let live = self.movable();
         let fits = bytes <= self.end - self.free;
@@ -165,16 +171,17 @@ impl RawHeap {
         if !due && self.fit_outside(bytes) && self.system_allows(bytes) {
             return Ok(());
         }
-        self.collect_for_outside(bytes, client)
+        self.collect_for_outside(bytes, if due { Cause::Outside } else { Cause::Limit }, client)
     }
 
     /// Makes a major collection, so that `bytes` can be taken outside the halves.
     pub(super) fn collect_for_outside(
         &mut self,
         bytes: usize,
+        cause: Cause,
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
-        self.collect_for(Collection::Major, Request::Outside, client);
+        self.collect_for(Collection::Major, Request::Outside, cause, client);
         if !self.is_under_limit(self.movable(), bytes) || !self.fit_outside(bytes) {
             return Err(self.refuse(OutOfMemory::Limit));
         }
@@ -228,6 +235,7 @@ impl RawHeap {
             self.pause_allocation();
             self.resize_halves(self.active.used(), 0);
             self.resume_allocation();
+            self.note_peak_footprint();
         }
         cause
     }

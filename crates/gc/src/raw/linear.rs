@@ -11,7 +11,7 @@ use super::os;
 use super::pool::Share;
 use super::space::Space;
 use super::{Client, Object, RawHeap, WORD};
-use crate::{Collection, OutOfMemory};
+use crate::{Cause, Collection, OutOfMemory};
 
 /// Holes may add the limit divided by this.
 const HOLES_DIVISOR: usize = 8;
@@ -109,7 +109,7 @@ impl RawHeap {
     ) -> Option<(Object, bool)> {
         for collections in 0..3 {
             if collections > 0 {
-                self.collect_for(Collection::Major, Request::Outside, client);
+                self.collect_for(Collection::Major, Request::Outside, Cause::Limit, client);
                 self.large.trim_dead_to(0);
             }
             let mut allocation = self.large.allocate(bytes, false);
@@ -147,7 +147,7 @@ impl RawHeap {
         if self.claim_charge(bytes).is_ok() {
             return Ok(());
         }
-        self.collect_for_outside(bytes, client)?;
+        self.collect_for_outside(bytes, Cause::Limit, client)?;
         let answer = self.claim_charge(bytes);
         if let Some(claim) = &mut self.sizing.claim {
             claim.reserve_is_open |= answer.is_err();

@@ -11,6 +11,7 @@
 
 mod barrier;
 mod buffer;
+mod cause;
 mod cheney;
 mod client;
 mod collect;

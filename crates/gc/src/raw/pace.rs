@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::cycle::Phase;
 use super::{Client, RawHeap, WORD};
-use crate::{Collection, Config};
+use crate::{Cause, Collection, Config};
 
 /// The bytes that a step copies for each millisecond of the pause target. The figure is low, to
 /// leave time for the minor collection before the step, for page faults, and for cache misses.
@@ -124,7 +124,7 @@ impl RawHeap {
         } else if self.is_in_cycle() {
             self.pace.owed() >= 0 || self.log.spans.is_nearly_full()
         } else {
-            self.cycle_is_due()
+            self.due_cycle().is_some()
         };
         if is_due || self.takes_tiny_steps() { Collection::Step } else { Collection::Minor }
     }
@@ -134,15 +134,21 @@ impl RawHeap {
         self.config.stress > 0 || self.is_still_small()
     }
 
-    fn cycle_is_due(&self) -> bool {
+    /// Why a cycle is due, if one is.
+    pub(super) fn due_cycle(&self) -> Option<Cause> {
         let room = self.room_to_grow();
         // Near the limit, start while there is room to finish, unless nothing has changed.
         let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.max_nursery
             && room < self.sizing.room_at_major / 4 * 3;
-        self.movable() >= self.pace.trigger
-            || self.outside() > self.sizing.outside_trigger
-            || self.has_turned_over()
-            || is_tight
+        if self.movable() >= self.pace.trigger {
+            Some(Cause::HalfFull)
+        } else if self.outside() > self.sizing.outside_trigger {
+            Some(Cause::Outside)
+        } else if self.has_turned_over() {
+            Some(Cause::Turnover)
+        } else {
+            is_tight.then_some(Cause::Limit)
+        }
     }
 
     /// The bytes by which the old space can still grow under the limit.
@@ -204,7 +210,7 @@ impl RawHeap {
     pub(super) fn pace_outside(&mut self, bytes: usize, client: &mut dyn Client) {
         if !self.is_in_cycle() {
             if self.outside().saturating_add(bytes) > self.sizing.outside_trigger {
-                self.collect(Collection::Step, client);
+                self.collect_because(Collection::Step, Cause::Outside, client);
             }
             if !self.is_in_cycle() {
                 return;
@@ -215,7 +221,7 @@ impl RawHeap {
         pace.deferred = bytes.max(pace.deferred).min(self.config.max_memory);
         pace.taken_outside = pace.taken_outside.saturating_add(bytes);
         if pace.taken_outside >= pace.step / 2 {
-            self.collect(Collection::Minor, client);
+            self.collect_because(Collection::Minor, Cause::Pacing, client);
         }
     }
 
@@ -243,13 +249,13 @@ impl RawHeap {
         let least = (planned / 16).max(Duration::from_micros(1));
         *idle = IdleTime { left: idle.left - least, counted_to: now + least };
         self.pace.asked = Some(step_for(planned));
-        self.collect(Collection::Step, client);
+        self.collect_because(Collection::Step, Cause::Idle, client);
         self.pace.asked = None;
         true
     }
 
     pub fn has_idle_work(&self) -> bool {
         let is_near = self.movable() >= self.pace.trigger / 8 * 7;
-        self.is_in_cycle() || self.takes_steps() && (is_near || self.cycle_is_due())
+        self.is_in_cycle() || self.takes_steps() && (is_near || self.due_cycle().is_some())
     }
 }

@@ -35,7 +35,8 @@ pub(super) struct Sizing {
     /// The size from which an object is large.
     pub(super) large_threshold: usize,
     /// The size that the nursery aims for, and in any heap the least allocation between
-    /// collections. It starts small, and grows to `max_nursery` as the program allocates.
+    /// collections. Unless the client chose it, it starts small, and grows to `max_nursery` as the
+    /// program allocates.
     nursery_target: usize,
     pub(super) max_nursery: usize,
     /// The large and charged bytes at which a major collection is due.
@@ -61,15 +62,19 @@ pub(super) struct Sizing {
 
 impl Sizing {
     pub(super) fn new(config: &Config, charged: usize) -> Sizing {
-        let max_nursery = (config.max_memory / 16).clamp(MIN_NURSERY, FULL_NURSERY) / WORD * WORD;
         let incremental = config.collector == Collector::Incremental;
         let generational = incremental || config.collector == Collector::Generational;
+        let usual_nursery = (config.max_memory / 16).min(FULL_NURSERY);
+        let chosen = config.nursery.filter(|_| generational);
+        let chosen = chosen.map(|bytes| bytes.max(FIRST_NURSERY).min(config.max_memory / 4));
+        let max_nursery = chosen.unwrap_or(usual_nursery).max(MIN_NURSERY) / WORD * WORD;
+        let large_threshold = max_nursery.min(FULL_NURSERY) / 4;
         Sizing {
             half: 0,
             charged,
             peak_charged: charged,
-            large_threshold: if generational { max_nursery / 4 } else { usize::MAX },
-            nursery_target: FIRST_NURSERY.min(max_nursery),
+            large_threshold: if generational { large_threshold } else { usize::MAX },
+            nursery_target: max_nursery.min(chosen.map_or(FIRST_NURSERY, |_| usize::MAX)),
             max_nursery,
             outside_trigger: charged.saturating_add(max_nursery).saturating_mul(2),
             checked_outside: charged.saturating_add(UNCHECKED),

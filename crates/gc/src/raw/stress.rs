@@ -1,7 +1,7 @@
 //! Aids for tests and tools, which make a heap collect or fail sooner than it would.
 
 use super::{Client, RawHeap, os};
-use crate::{Collection, OutOfMemory};
+use crate::{Cause, Collection, OutOfMemory};
 
 /// Under stress, a generational heap makes one collection in this many a major one.
 const STRESS_MAJOR_INTERVAL: u64 = 8;
@@ -91,7 +91,8 @@ impl RawHeap {
                 true => STRESS_ABANDON_INTERVAL,
                 false => STRESS_MAJOR_INTERVAL,
             });
-            self.collect(if major { Collection::Major } else { Collection::Minor }, client);
+            let kind = if major { Collection::Major } else { Collection::Minor };
+            self.collect_because(kind, Cause::Stress, client);
         }
         Ok(())
     }

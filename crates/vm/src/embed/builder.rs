@@ -79,6 +79,16 @@ impl Builder {
         self.configure(|options| options.heap.max_pause = pause)
     }
 
+    /// Sets the nursery's size in bytes, which is kept between 16 KiB and a quarter of the memory
+    /// limit. A larger nursery gives objects longer to die, but makes minor pauses longer. By
+    /// default it starts small, and grows to 1 MiB or a sixteenth of the limit, whichever is less.
+    ///
+    /// [`Collector::Incremental`] uses only as much of it as its pauses allow, and the semispace
+    /// collectors have none.
+    pub fn nursery(self, bytes: usize) -> Builder {
+        self.configure(|options| options.heap.nursery = Some(bytes))
+    }
+
     /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The
     /// default is 4 GiB, or 2 GiB on a 32-bit machine.
     pub fn max_memory(self, bytes: usize) -> Builder {

@@ -55,7 +55,7 @@ pub use bytes::Bytes;
 pub use callback::Call;
 #[cfg(feature = "compiler")]
 pub use check::Checker;
-pub use cheney_gc::Stage;
+pub use cheney_gc::{Cause as CollectionCause, Stage};
 #[cfg(feature = "compiler")]
 pub use compile::{ModuleLoader, decode_source};
 pub use context::Context;

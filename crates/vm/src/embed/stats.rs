@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use cheney_gc::{Collection, Report, Stage, Stats};
 
+use super::CollectionCause;
+
 /// The collector's totals over a VM's life. Sizes are in bytes.
 #[derive(Clone, Debug)]
 pub struct GcStats(pub(super) Stats);
@@ -55,6 +57,22 @@ impl GcStats {
         self.0.footprint
     }
 
+    /// The most bytes that a major collection has found alive, or zero if there has been none. More
+    /// may have been alive between two of them, but never more than [`GcStats::peak_in_use`].
+    pub fn peak_live(&self) -> usize {
+        self.0.peak_live
+    }
+
+    /// The most bytes that objects have taken, alive or dead.
+    pub fn peak_in_use(&self) -> usize {
+        self.0.peak_in_use
+    }
+
+    /// The most bytes that have counted against the memory limit.
+    pub fn peak_footprint(&self) -> usize {
+        self.0.peak_footprint
+    }
+
     /// The time spent collecting.
     pub fn total_pause(&self) -> Duration {
         self.0.total_pause
@@ -81,6 +99,11 @@ impl CollectionReport {
     /// cycle, only the step that flips counts as major.
     pub fn is_major(&self) -> bool {
         self.0.kind == Collection::Major || self.0.stage == Some(Stage::Flip)
+    }
+
+    /// Why the collection happened.
+    pub fn cause(&self) -> CollectionCause {
+        self.0.cause
     }
 
     /// The stage of the cycle, if this was a step of the incremental collector.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cheney_gc::raw::{Fresh, Layout, RawHeap, RootHandle};
-use cheney_gc::{Collection, OutOfMemory, Report, Stats};
+use cheney_gc::{Cause, Collection, OutOfMemory, Report, Stats};
 
 use super::client::HeapClient;
 use super::value::{ABSENT, NIL};
@@ -99,6 +99,14 @@ impl Runtime {
     pub fn collect(&mut self, kind: Collection) {
         self.listeners.notify(|listener| listener.requested());
         self.with_heap(|heap, client| heap.collect(kind, client));
+    }
+
+    /// Makes a minor collection now, because the next one would otherwise be too long.
+    pub(super) fn collect_early(&mut self) {
+        self.listeners.notify(|listener| listener.requested());
+        self.with_heap(|heap, client| {
+            heap.collect_because(Collection::Minor, Cause::Pacing, client)
+        });
     }
 
     /// Makes room for about `bytes` of new objects that will all survive.

@@ -542,7 +542,7 @@ impl Runtime {
         // The verifier scans the whole stack at each collection, so an extra one would only slow
         // it.
         if self.realm.stack.is_too_much_for_one_step() && !self.options.heap.verify {
-            self.collect(Collection::Minor);
+            self.collect_early();
         }
         let stack = &mut self.realm.stack;
         let slot_capacity = grown(stack.slots.get_mut().capacity(), slots);
