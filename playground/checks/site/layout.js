@@ -1,7 +1,7 @@
 // How the site looks, and how it is used with the keyboard.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { frame, LAPTOP, open, page, press, showTrace, visit } from "../browser.js";
+import { append, frame, LAPTOP, open, page, press, showTrace, visit } from "../browser.js";
 
 /** The ratio of contrast between a node's text and the nearest background behind it. */
 function contrastOf(node) {
@@ -48,10 +48,19 @@ test("it fits a phone", async (t) => {
   t.after(() => page.setViewportSize(LAPTOP));
   await page.setViewportSize({ width: 360, height: 700 });
   await visit();
+  const box = (selector) => page.locator(selector).boundingBox();
+  assert.equal((await box("#share")).y, (await box("#examples")).y);
   await press("#run");
   assert.ok(await page.evaluate("document.documentElement.scrollHeight <= innerHeight"));
   await showTrace();
   assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= 360);
   const next = await frame().locator("#next").boundingBox();
   assert.ok(next.y + next.height <= 700);
+
+  await append("[1].s");
+  await page.keyboard.type("o");
+  await page.waitForSelector(".cm-completionInfo[class*=narrow]");
+  const [names, help] = [await box(".cm-tooltip-autocomplete ul"), await box(".cm-completionInfo")];
+  assert.ok(help.x >= 0 && help.x + help.width <= 360);
+  assert.ok(help.y >= names.y + names.height - 1 || help.y + help.height <= names.y + 1);
 });
