@@ -14,6 +14,7 @@ const PATIENCE = 120_000;
 export class Editor extends DebugClient {
   folder = realpathSync(mkdtempSync(join(tmpdir(), "cheney-dap-")));
   printed = { stdout: "", stderr: "", console: "" };
+  defaultTimeout = PATIENCE;
 
   constructor() {
     super(process.env.VM, "dap", "lox");

@@ -13,6 +13,8 @@ const browser = isFirefox
   ? await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })
   : await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
 export const context = await browser.newContext({ viewport: LAPTOP });
+// Only a page that hangs comes near this many milliseconds, however busy the machine is.
+context.setDefaultTimeout(120_000);
 export const page = await context.newPage();
 
 const problems = [];
@@ -37,10 +39,11 @@ after(async () => {
   server.closeAllConnections();
 });
 
-/** Loads the site afresh. */
+let visits = 0;
+
+/** Loads the site afresh. Without a new query, a browser would only change the fragment. */
 export async function visit(address = origin) {
-  await page.goto("about:blank");
-  await page.goto(address);
+  await page.goto(Object.assign(new URL(address), { search: `visit=${++visits}` }).href);
   await page.waitForSelector(".cm-line");
 }
 

@@ -10,10 +10,12 @@ const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 export const overrides = new Map();
 
 export const server = createServer(async (request, response) => {
-  const name = request.url.slice(1) || "index.html";
+  const name = new URL(request.url, origin).pathname.slice(1) || "index.html";
   const bytes = await readFile(new URL(name, SITE)).catch(() => undefined);
   if (!bytes) return response.writeHead(404).end();
   response.setHeader("content-type", TYPES[extname(name)] ?? "application/octet-stream");
+  // Otherwise the browser would store the VM again at each visit, and keep old pages alive for Back.
+  response.setHeader("cache-control", "no-store");
   if (overrides.has(name)) overrides.get(name)(response, bytes);
   else response.end(bytes);
 });

@@ -56,7 +56,8 @@ test("Stop ends an endless loop, even one that floods the output, and the next r
 test("Stop leaves the last lines in view, whether the program was still printing or had gone quiet", async () => {
   const isAtEnd = (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 2;
   for (const [program, end] of [
-    ["for (var i = 0; true; i += 1) print i;", /\n\d{5,}\n$/],
+    // Stop may come between a number and its line's end.
+    ["for (var i = 0; true; i += 1) print i;", /\n\d{5,}\n?$/],
     ['for (var i in range(30000)) print i; print "last"; while (true) {}', /\n29999\nlast\n$/],
   ]) {
     await open(program);

@@ -16,6 +16,8 @@ before(async () => {
     ? await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })
     : await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
   page = await browser.newPage({ offline: !process.env.FIREFOX });
+  // Only a page that hangs comes near this many milliseconds, however busy the machine is.
+  page.setDefaultTimeout(120_000);
   page.on("pageerror", (error) => problems.push(error.message));
   page.on(
     "request",
