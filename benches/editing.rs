@@ -1,8 +1,11 @@
 //! How soon after an edit `vm lsp` gives diagnostics and completions, in a file of 10,000 lines.
 //!
-//! The times are a client's: from writing the edit to the server's pipe, until the answer is parsed.
+//! The times are a client's: from writing the edit to the server's pipe, until the last byte of the
+//! answers is read. So they don't depend on how this client was built, and `CHENEY_VM` can name the
+//! `vm` to measure.
 
-use std::io::{BufReader, Write};
+use std::env;
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -50,18 +53,32 @@ fn large_program() -> String {
     program
 }
 
+fn encode(messages: &[Message]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    messages.iter().for_each(|message| message.write(&mut bytes).unwrap());
+    bytes
+}
+
+/// The body of the next message, unparsed.
+fn receive(output: &mut impl BufRead) -> Vec<u8> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        assert!(output.read_line(&mut header).unwrap() > 0, "the server has ended");
+    }
+    let length = header.trim_start_matches("Content-Length:").trim().parse().unwrap();
+    let mut body = vec![0; length];
+    output.read_exact(&mut body).unwrap();
+    body
+}
+
 fn main() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_vm"));
+    let mut command =
+        Command::new(env::var_os("CHENEY_VM").unwrap_or(env!("CARGO_BIN_EXE_vm").into()));
     let mut server =
         command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-    let mut send = |messages: &[Message]| {
-        let mut bytes = Vec::new();
-        messages.iter().for_each(|message| message.write(&mut bytes).unwrap());
-        input.write_all(&bytes).unwrap();
-    };
-    let mut receive = || Message::read(&mut output).unwrap().expect("the server answers");
+    let mut input = server.stdin.take().unwrap();
+    let mut output = BufReader::new(server.stdout.take().unwrap());
+    let mut send = |bytes: Vec<u8>| input.write_all(&bytes).unwrap();
     let notification =
         |method: &str, parameters: Value| Notification::new(method.into(), parameters).into();
     let request =
@@ -70,13 +87,13 @@ fn main() {
     let program = large_program();
     let line = program.lines().count();
     let document = json!({ "uri": URI, "languageId": "lox", "version": 0, "text": program });
-    send(&[
+    send(encode(&[
         request("initialize", json!({ "capabilities": {} })),
         notification("initialized", json!({})),
-    ]);
-    receive();
-    send(&[notification("textDocument/didOpen", json!({ "textDocument": document }))]);
-    receive();
+    ]));
+    receive(&mut output);
+    send(encode(&[notification("textDocument/didOpen", json!({ "textDocument": document }))]));
+    receive(&mut output);
     println!("{line} lines, {} bytes. Milliseconds until both have come:", program.len());
     println!("{:<24} {:>8} {:>8}", "Last line", "median", "worst");
 
@@ -89,23 +106,21 @@ fn main() {
                 "contentChanges": [{ "text": format!("{program}{typed}{}", " ".repeat(version)) }],
             });
             let place = json!({ "textDocument": { "uri": URI }, "position": { "line": line, "character": column } });
-            let messages = [
+            let messages = encode(&[
                 notification("textDocument/didChange", change),
                 request("textDocument/completion", place),
-            ];
+            ]);
             let start = Instant::now();
-            send(&messages);
-            let answers = [receive(), receive()];
+            send(messages);
+            let answers = [receive(&mut output), receive(&mut output)];
             times.push(start.elapsed().as_secs_f64() * 1000.0);
-            assert!(
-                answers
-                    .iter()
-                    .any(|it| matches!(it, Message::Response(it) if it.response_result.is_ok()))
-            );
+            let answers = answers.map(|body| serde_json::from_slice::<Value>(&body).unwrap());
+            assert!(answers.iter().any(|answer| answer["result"][0]["label"].is_string()));
+            assert!(answers.iter().any(|answer| answer["params"]["version"] == version));
         }
         times.sort_by(f64::total_cmp);
         println!("{typed:<24} {:>8.1} {:>8.1}", times[EDITS / 2], times[EDITS - 1]);
     }
-    send(&[request("shutdown", Value::Null), notification("exit", Value::Null)]);
+    send(encode(&[request("shutdown", Value::Null), notification("exit", Value::Null)]));
     assert!(server.wait().unwrap().success());
 }
