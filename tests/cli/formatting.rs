@@ -9,11 +9,11 @@ const TIDY: &str = "print [1, 2]; // Two.\n";
 fn the_files_in_a_folder_are_rewritten() {
     let sandbox = Sandbox::new();
     let untouched = ["notes.txt", ".hidden/a.lox"];
-    for name in ["a.lox", "b/c.lox"].iter().chain(&untouched) {
+    for name in ["a.lox", "b/C.LOX"].iter().chain(&untouched) {
         sandbox.write(name, UNTIDY);
     }
     sandbox.vm("fmt").prints("");
-    assert_eq!([sandbox.read("a.lox"), sandbox.read("b/c.lox")], [TIDY.as_bytes(); 2]);
+    assert_eq!([sandbox.read("a.lox"), sandbox.read("b/C.LOX")], [TIDY.as_bytes(); 2]);
     assert_eq!(untouched.map(|name| sandbox.read(name)), [UNTIDY.as_bytes(); 2]);
     sandbox.vm("fmt notes.txt").prints("");
     assert_eq!(sandbox.read("notes.txt"), TIDY.as_bytes());

@@ -51,7 +51,7 @@ fn members_follow_the_class_of_the_receiver() {
     ] {
         assert_eq!(offers(&format!("{TILL}{text}"), Rank::Keyword), "add items total", "{text}");
     }
-    assert!(offers(&format!("{TILL}class B < Till {{ f() {{ super.‸"), Rank::Own).contains("init"));
+    assert_eq!(offers(&format!("{TILL}class B < Till {{ f() {{ super.‸"), Rank::Own), "add init");
     assert!(offers(&format!("{TILL}Till(1).items.‸"), Rank::Declared).starts_with("all any clear"));
     assert_eq!(offers("json.‸", Rank::Keyword), "parse stringify");
     assert_eq!(offers("try {} catch (e) { e.‸ }", Rank::Keyword), "message trace");

@@ -84,8 +84,10 @@ impl<'a> Cursor<'a> {
         let is_member = matches!(node.kind(), NodeKind::Property | NodeKind::Super);
         let known = is_member.then(|| program.members(program.receiver(site).of)).flatten();
         let mut members = known.unwrap_or_else(|| program.all_members().collect());
-        members
-            .retain(|&member| node.kind() == NodeKind::Super || program.name_of(member) != "init");
+        members.retain(|&member| match node.kind() {
+            NodeKind::Super => !matches!(member, Target::Field(_)),
+            _ => program.name_of(member) != "init",
+        });
         members
     }
 

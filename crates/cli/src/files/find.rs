@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use walkdir::{DirEntry, WalkDir};
 
 /// Lists the files among `paths`, and the files beneath the folders among them whose names end in
-/// `suffix`, each once. Hidden files, hidden folders and links to folders are skipped.
+/// `suffix` in any case, each once. Hidden files, hidden folders and links to folders are skipped.
 pub fn beneath(paths: &[PathBuf], suffix: &str) -> impl Iterator<Item = Result<PathBuf>> {
     let mut seen = HashSet::new();
     let mut is_new =
@@ -19,7 +19,8 @@ pub fn beneath(paths: &[PathBuf], suffix: &str) -> impl Iterator<Item = Result<P
             Err(error) => return Some(Err(error)),
         };
         let file = entry.path().strip_prefix(".").unwrap_or(entry.path());
-        let is_wanted = entry.depth() == 0 || name(&entry).ends_with(suffix.as_bytes());
+        let is_wanted =
+            entry.depth() == 0 || name(&entry).to_ascii_lowercase().ends_with(suffix.as_bytes());
         (is_wanted && !entry.path().is_dir() && is_new(file)).then(|| Ok(file.to_owned()))
     })
 }
