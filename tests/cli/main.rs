@@ -1,5 +1,6 @@
 //! Tests of the `vm` binary, as its users meet it.
 
+mod benchmarking;
 mod bytecode;
 mod checking;
 #[cfg(unix)]

@@ -85,7 +85,7 @@ impl GcLog {
 }
 
 /// The word for a cause in the log.
-pub fn cause_name(cause: CollectionCause) -> &'static str {
+fn cause_name(cause: CollectionCause) -> &'static str {
     match cause {
         CollectionCause::NurseryFull => "nursery-full",
         CollectionCause::HalfFull => "half-full",

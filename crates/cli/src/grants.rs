@@ -27,12 +27,21 @@ pub struct Grants {
     /// Use the sandbox, and allow reading, importing and writing in DIR. May be repeated
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     allow_write: Vec<PathBuf>,
+
+    #[arg(skip)]
+    writes_only_where_granted: bool,
 }
 
 impl Grants {
+    /// Takes away writing even outside the sandbox, except in the folders of `--allow-write`.
+    pub fn write_only_where_granted(&mut self) {
+        self.writes_only_where_granted = true;
+    }
+
     /// Granting a folder implies `--sandbox`, since the grant would otherwise restrict nothing.
     fn is_sandbox(&self) -> bool {
-        self.sandbox || !self.allow_read.is_empty() || !self.allow_write.is_empty()
+        let limits_writing = !self.allow_write.is_empty() && !self.writes_only_where_granted;
+        self.sandbox || !self.allow_read.is_empty() || limits_writing
     }
 
     /// A builder with these grants, whose `clock` counts from `started`.
@@ -41,15 +50,18 @@ impl Grants {
             .output(streams::output())
             .error_output(ErrorStream)
             .input(BufReader::new(io::stdin()));
+        let builder = self.folders()?.into_iter().fold(builder, Builder::allow_folder);
         if self.is_sandbox() {
-            let folders = self.folders()?.into_iter();
-            return Ok(folders.fold(builder, Builder::allow_folder));
+            return Ok(builder);
         }
+        let builder = match self.writes_only_where_granted {
+            true => builder.allow_reading_files(),
+            false => builder.allow_files(),
+        };
         Ok(builder
             .clock(move || started.elapsed().as_secs_f64())
             .time_of_day(|| UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs_f64()))
             .arguments(Vec::new())
-            .allow_files()
             .allow_environment())
     }
 

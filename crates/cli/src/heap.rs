@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cheney_inspect::{HeapReport, Path};
 use cheney_vm::inspect;
-use clap::{Arg, Args};
+use clap::{Arg, Args, ValueEnum};
 
 use crate::files::{self, Input, Product, StateFile};
+use crate::options::RunOptions;
+use crate::report::Usage;
 use crate::run::{Script, conclude};
 use crate::saving;
 use crate::streams::ErrorStream;
@@ -15,10 +17,22 @@ use crate::streams::ErrorStream;
 /// How many paths `--why` shows.
 const MAX_PATHS: usize = 5;
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Moment {
+    /// When the program ends or runs out of memory
+    End,
+    /// When most is alive, to within an eighth. This is slower
+    Peak,
+}
+
 /// A program whose live objects are to be reported.
 #[derive(Args)]
 #[command(mut_arg("max_memory", lower_default))]
 pub struct Heap {
+    /// The moment to report on
+    #[arg(long, value_name = "MOMENT", default_value = "end")]
+    at: Moment,
+
     /// Also print the paths that hold the most objects of CLASS, such as list. May be repeated
     #[arg(long, value_name = "CLASS")]
     why: Vec<String>,
@@ -31,15 +45,21 @@ pub struct Heap {
     script: Script,
 }
 
+/// Changes the help of `--max-memory`, for a command that calls [`limit_for_inspection`].
+pub fn lower_default(max_memory: Arg) -> Arg {
+    max_memory.help("Limit the VM's memory to SIZE [default: 256MiB, or less in a container]")
+}
+
 /// Lowers the default of `--max-memory`. Inspecting a heap takes several times its size, so a
 /// runaway program must be stopped sooner than usual.
-pub fn lower_default(max_memory: Arg) -> Arg {
-    max_memory.default_value("256MiB")
+pub fn limit_for_inspection(options: &mut RunOptions) {
+    options.max_memory.get_or_insert_with(|| (inspect::default_max_memory() / 8).min(256 << 20));
 }
 
 impl Heap {
     /// Runs the program, and reports on it even if it fails.
-    pub fn run(&self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        limit_for_inspection(&mut self.script.options);
         self.snapshot.iter().try_for_each(|path| files::check_output(path, Product::Report))?;
         let loaded = match self.script.open()? {
             Input::Program(loaded) => loaded,
@@ -52,7 +72,10 @@ impl Heap {
             builder = builder.output(ErrorStream);
         }
         let mut vm = self.script.start(builder)?;
-        let (outcome, report) = HeapReport::at_end_of(&mut vm, |vm| vm.run(&loaded.program));
+        let (outcome, report) = match self.at {
+            Moment::End => HeapReport::at_end_of(&mut vm, |vm| vm.run(&loaded.program)),
+            Moment::Peak => HeapReport::at_peak_of(&mut vm, |vm| vm.run(&loaded.program)),
+        };
         let finished = self.script.options.finish(&mut vm);
         drop(vm);
         let [written, shown] = self.deliver(&report);
@@ -61,6 +84,9 @@ impl Heap {
 
     /// Reports on a saved state, and runs none of it.
     fn report_on(&self, mut state: StateFile) -> Result<()> {
+        if self.at == Moment::Peak {
+            bail!(Usage::new("a saved state is of one moment, so it has no peak; leave out --at"));
+        }
         let file = &self.script.file;
         self.snapshot.iter().try_for_each(|snapshot| files::protect(file, snapshot))?;
         let restored = inspect::restore(self.script.builder()?, &mut state);

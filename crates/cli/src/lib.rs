@@ -3,6 +3,7 @@
 
 #![deny(unsafe_code)]
 
+mod bench;
 mod check;
 mod completions;
 mod dap;
@@ -96,10 +97,12 @@ enum Command {
     Asm(tools::Asm),
     /// Run a program, and record its garbage collections step by step
     Trace(trace::Trace),
-    /// Report what is alive, and why, at the end of a program or in a saved state
+    /// Report what is alive, and why, at a program's end or peak, or in a saved state
     Heap(heap::Heap),
     /// Run a program, and show where it spends its time and allocates
     Profile(profile::Profile),
+    /// Run programs under each collector and several memory limits, and compare them
+    Bench(bench::Bench),
     /// Run a program under the debugger, with breakpoints and steps
     Debug(debug::Debug),
     /// Serve an editor's debugger, by the Debug Adapter Protocol on the standard streams
@@ -183,6 +186,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Trace(trace) => trace.run(),
         Command::Profile(profile) => profile.run(),
         Command::Heap(heap) => heap.run(),
+        Command::Bench(bench) => bench.run(error_format),
         Command::Debug(debug) => debug.run(),
         Command::Dap => dap::serve(error_format),
         Command::Lsp(lsp) => lsp.run(),

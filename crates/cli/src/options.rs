@@ -1,12 +1,14 @@
 //! The options of every command that runs a program.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use cheney_vm::{Builder, Collector, Vm};
+use cheney_vm::{Builder, Collector, Vm, inspect};
 use clap::{Args, ValueEnum, value_parser};
+use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Loaded, Product};
 use crate::gc_log::GcLog;
@@ -18,14 +20,31 @@ use crate::{gc_stats, run, size, streams};
 const MIN_NURSERY: usize = 16 << 10;
 
 /// The choice that `--gc` makes.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, ValueEnum, Deserialize, Serialize)]
 pub enum Gc {
     /// A nursery, and an old space of two halves
+    #[default]
     Generational,
     /// Cheney's two halves, with no nursery
     Semispace,
     /// Generational, with major collections done in small steps
     Incremental,
+}
+
+impl Gc {
+    fn has_nursery(self) -> bool {
+        self != Gc::Semispace
+    }
+
+    fn has_pause_goal(self) -> bool {
+        self == Gc::Incremental
+    }
+}
+
+impl fmt::Display for Gc {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| formatter.write_str(value.get_name()))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -67,10 +86,10 @@ pub struct RunOptions {
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     pub nursery: Option<usize>,
 
-    /// Limit all of the VM's memory to SIZE, such as 4096, 64K, 16MiB or 1.5g
-    #[arg(long, value_name = "SIZE", value_parser = size::parse, default_value = "4GiB")]
-    #[cfg_attr(target_pointer_width = "32", arg(default_value = "2GiB"))]
-    pub max_memory: usize,
+    /// Limit all of the VM's memory to SIZE, such as 64K or 1.5g [default: 4GiB, or less in a
+    /// container or on a 32-bit machine]
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    pub max_memory: Option<usize>,
 
     /// Limit the depth of calls to N
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -119,6 +138,11 @@ pub struct RunOptions {
     log: OnceLock<GcLog>,
 }
 
+/// Whether the option with this `id` asks for one of [`RunOptions::reports`].
+pub fn is_report(id: &str) -> bool {
+    matches!(id, "gc_stats" | "gc_log" | "jit_stats" | "jit_log" | "jit_dump" | "jit_perf_map")
+}
+
 impl RunOptions {
     /// Refuses options that don't go together, and a `--gc-log` that would overwrite a protected
     /// file.
@@ -126,6 +150,30 @@ impl RunOptions {
         self.collector()?;
         self.nursery()?;
         self.gc_log.iter().try_for_each(|log| files::check_output(log, Product::Report))
+    }
+
+    /// Like [`RunOptions::validate`], for a command that tries each collector unless it is told one.
+    pub fn validate_for_each_collector(&self) -> Result<()> {
+        self.grants.builder(self.started()).map(drop)?;
+        if self.gc.is_some() { self.validate() } else { self.nursery().map(drop) }
+    }
+
+    /// Sets the collector and the memory limit, and drops the options that are for other collectors.
+    pub fn choose(&mut self, gc: Gc, max_memory: usize) {
+        self.gc = Some(gc);
+        self.max_memory = Some(max_memory);
+        self.nursery = self.nursery.filter(|_| gc.has_nursery());
+        self.max_pause = self.max_pause.filter(|_| gc.has_pause_goal());
+    }
+
+    /// The lowest memory limit that [`RunOptions::choose`] may be given with `gc`.
+    pub fn least_memory(&self, gc: Gc) -> usize {
+        self.nursery.filter(|_| gc.has_nursery()).map_or(0, |bytes| 4 * bytes)
+    }
+
+    /// The memory limit.
+    pub fn max_memory(&self) -> usize {
+        self.max_memory.unwrap_or_else(inspect::default_max_memory)
     }
 
     /// Whether any report on a VM has been asked for.
@@ -140,7 +188,7 @@ impl RunOptions {
 
     /// The collector that the options ask for.
     fn collector(&self) -> Result<Collector> {
-        if self.max_pause.is_some() && self.gc != Some(Gc::Incremental) {
+        if self.max_pause.is_some() && !self.gc.unwrap_or_default().has_pause_goal() {
             bail!(Usage::new("only --gc incremental can keep to a --max-pause; add that too"));
         }
         Ok(match (self.gc, self.heap) {
@@ -153,10 +201,10 @@ impl RunOptions {
                 "--heap fixes the halves of the semispace collector, so it can't be used with \
                  --gc generational; use --max-memory to cap either collector"
             )),
-            (_, Some(bytes)) if bytes >= self.max_memory => bail!(Usage::new(format!(
+            (_, Some(bytes)) if bytes >= self.max_memory() => bail!(Usage::new(format!(
                 "a --heap of {} leaves no room under the --max-memory of {}; raise that too",
                 size::show(bytes as u64),
-                size::show(self.max_memory as u64),
+                size::show(self.max_memory() as u64),
             ))),
             (_, Some(bytes)) => Collector::Fixed(bytes),
             (Some(Gc::Semispace), None) => Collector::Semispace,
@@ -168,17 +216,17 @@ impl RunOptions {
     /// range, which would mislead whoever is comparing sizes.
     fn nursery(&self) -> Result<Option<usize>> {
         let Some(bytes) = self.nursery else { return Ok(None) };
-        if self.gc == Some(Gc::Semispace) || self.heap.is_some() {
+        if !self.gc.unwrap_or_default().has_nursery() || self.heap.is_some() {
             bail!(Usage::new("the semispace collector has no --nursery; choose another with --gc"));
         }
         if bytes < MIN_NURSERY {
             bail!(Usage::new("a --nursery must be at least 16K"));
         }
-        if bytes > self.max_memory / 4 {
+        if bytes > self.max_memory() / 4 {
             bail!(Usage::new(format!(
                 "a --nursery of {} is over a quarter of the --max-memory of {}; raise that too",
                 size::show(bytes as u64),
-                size::show(self.max_memory as u64),
+                size::show(self.max_memory() as u64),
             )));
         }
         Ok(Some(bytes))
@@ -189,7 +237,7 @@ impl RunOptions {
         let mut builder = self
             .builder_for_fork()?
             .collector(self.collector()?)
-            .max_memory(self.max_memory)
+            .max_memory(self.max_memory())
             .max_depth(self.max_depth as usize)
             .gc_verify(self.gc_verify)
             .cancel_on_stop(true)

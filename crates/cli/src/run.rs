@@ -164,7 +164,8 @@ pub fn conclude(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
     results.into_iter().filter_map(Result::err).min_by_key(rank).map_or(Ok(()), Err)
 }
 
-fn text_of(argument: &OsString) -> Result<String, Usage> {
+/// An argument for a program, as text.
+pub fn text_of(argument: &OsString) -> Result<String, Usage> {
     let text = argument.to_str().map(str::to_owned);
     text.ok_or_else(|| Usage::new(format!("the argument {argument:?} is not valid Unicode")))
 }

@@ -33,9 +33,19 @@ pub fn show(bytes: u64) -> String {
     }
 }
 
+/// Formats a size so that [`parse`] gives it back.
+pub fn exact(bytes: usize) -> String {
+    let units = [("G", 1 << 30), ("M", 1 << 20), ("K", 1 << 10)];
+    let suits = |&(_, size): &(&str, usize)| bytes >= size && bytes.is_multiple_of(size / 4);
+    let unit = units.into_iter().find(suits);
+    unit.map_or(bytes.to_string(), |(letter, size)| {
+        format!("{}{letter}", bytes as f64 / size as f64)
+    })
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{parse, show};
+    use super::{exact, parse, show};
 
     #[test]
     fn units_are_powers_of_1024_in_any_case() {
@@ -47,6 +57,13 @@ mod tests {
     fn other_text_is_refused() {
         for text in ["", "K", "0", "-1", "1e3", "1.2.3", "12 parsecs", "99999999999T", "٣"] {
             assert!(parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_exact_size_reads_back() {
+        for text in ["1001", "68K", "1088K", "4.25M", "512M", "1.5G"] {
+            assert_eq!(exact(parse(text).unwrap()), text);
         }
     }
 

@@ -62,6 +62,7 @@ impl Trace {
     /// Runs the program, and writes its trace even if it fails.
     pub fn run(mut self) -> Result<()> {
         self.script.options.gc.get_or_insert(Gc::Semispace);
+        heap::limit_for_inspection(&mut self.script.options);
         let format = self.format();
         let options = &self.script.options;
         let default = Path::new(if format == Format::Html { "trace.html" } else { "-" });

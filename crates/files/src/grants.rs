@@ -12,6 +12,8 @@ use crate::root::Root;
 pub struct Grants {
     /// Whether scripts may read and write any file that the process can.
     pub anywhere: bool,
+    /// Whether scripts may read any file that the process can.
+    pub reads_anywhere: bool,
     /// The folders that scripts may use.
     #[cfg(folders)]
     pub folders: Vec<Folder>,
@@ -31,7 +33,6 @@ pub enum Access {
 }
 
 impl Access {
-    #[cfg(folders)]
     pub(crate) fn is_change(self) -> bool {
         matches!(self, Access::Write | Access::WriteEntry)
     }
@@ -49,13 +50,12 @@ impl Grants {
         if !self.folders.is_empty() {
             return true;
         }
-        self.anywhere
+        self.anywhere || self.reads_anywhere
     }
 
     /// Gives the root in which to look up a script's path, and the path within that root.
-    #[cfg_attr(not(folders), allow(unused_variables))]
     pub fn reach(&self, path: &Path, access: Access) -> io::Result<(Root, PathBuf)> {
-        if self.anywhere {
+        if self.anywhere || self.reads_anywhere && !access.is_change() {
             return Ok((Root::Whole, path.to_owned()));
         }
         #[cfg(folders)]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Lints the trace page's script, steps through real traces in Chromium and Firefox, and reads a heap
-# snapshot with an independent parser. Run it from the repository's root.
+# Lints the pages' scripts, opens real traces and a benchmark's report in Chromium and Firefox, and reads
+# a heap snapshot with an independent parser. Run it from the repository's root.
 #
 #   VM        the binary to check (default: target/release/vm)
 #   CHROMIUM  a browser (default: chromium on PATH, installed from Debian if it is missing)

@@ -9,7 +9,7 @@ export default [
   { rules: { eqeqeq: "error", "no-eval": "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ["*.js"],
+    files: ["*.js", "bench/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       "no-restricted-properties": ["error", ...markupSinks.map((property) => ({ property, message }))],

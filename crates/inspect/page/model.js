@@ -1,5 +1,5 @@
 // The recorded trace, and the state of the heap after any of its steps. Nothing here touches the page.
-/* exported replay, staysPut, isStale, slotKey, rootKey, formatBytes, count */
+/* exported replay, staysPut, isStale, slotKey, rootKey */
 
 /**
  * @typedef {{name: string, text: string, target: number | null}} Slot
@@ -215,23 +215,4 @@ function copyFields(state, original, indexes) {
   }
   state.copies.set(original.id, { ...original, fields });
   state.hearts.add(original.id);
-}
-
-/**
- * @param {number} bytes
- * @returns {string}
- */
-function formatBytes(bytes) {
-  if (bytes < 1024) return `${bytes} B`;
-  if (bytes < 1024 * 1024) return `${(bytes / 1024).toFixed(1)} KiB`;
-  return `${(bytes / 1024 / 1024).toFixed(1)} MiB`;
-}
-
-/**
- * @param {number} number
- * @param {string} noun
- * @returns {string}
- */
-function count(number, noun) {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }

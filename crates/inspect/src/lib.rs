@@ -20,8 +20,11 @@
 
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod bench;
 mod heap;
 mod names;
+mod page;
 mod profile;
 mod trace;
 mod wording;

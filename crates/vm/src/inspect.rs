@@ -11,6 +11,7 @@ pub use crate::census::{
     Space, Value,
 };
 use crate::census::{Probe, collect_and_take_census};
+pub use crate::embed::container::default_max_memory;
 pub use crate::interpreter::samples::{Cost, Place, Samples};
 
 /// From now on, notes the line that allocates each object. Allocation is then slower.

@@ -129,6 +129,11 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     is_output && failures.any(|failure| failure.kind() == io::ErrorKind::BrokenPipe)
 }
 
+/// Replaces each character that is not [`printable`].
+pub fn sanitize(text: &str) -> String {
+    text.chars().map(printable).collect()
+}
+
 /// Writes a line on standard error. If that fails, there is nowhere left to say so.
 pub fn to_stderr(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{text}");

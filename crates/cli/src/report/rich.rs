@@ -5,7 +5,8 @@ use std::env;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use cheney_vm::{Diagnostic, Error, Location, Trace};
 
-use super::excerpt::{Excerpt, printable};
+use super::excerpt::Excerpt;
+use super::sanitize;
 
 /// Wider than any excerpt, so that the renderer never cuts one again.
 const WIDTH: usize = 1000;
@@ -117,10 +118,6 @@ fn shorten(message: &str) -> String {
         (whole, "") => sanitize(whole),
         (start, rest) => format!("{}... ({} more bytes)", sanitize(start), rest.len()),
     }
-}
-
-fn sanitize(text: &str) -> String {
-    text.chars().map(printable).collect()
 }
 
 fn renderer(is_for_terminal: bool) -> Renderer {

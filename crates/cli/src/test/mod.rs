@@ -12,7 +12,7 @@ use clap::{Arg, Args};
 
 use self::capture::Capture;
 use self::functions::Tests;
-use crate::options::RunOptions;
+use crate::options::{self, RunOptions};
 use crate::report::{self, ErrorFormat, Reported, Usage};
 use crate::{files, run, signals};
 
@@ -43,9 +43,7 @@ const NO_TEST: &str = "No test was found. A test is a function test...() in a *_
 /// Hides the reports that [`Test::run`] refuses, and says that fuel is for each test.
 fn adapt_help(argument: Arg) -> Arg {
     match argument.get_id().as_str() {
-        "gc_stats" | "gc_log" | "jit_stats" | "jit_log" | "jit_dump" | "jit_perf_map" => {
-            argument.hide(true)
-        }
+        id if options::is_report(id) => argument.hide(true),
         "fuel" => argument.help("Limit each test's work to N units of fuel [default: unlimited]"),
         _ => argument,
     }

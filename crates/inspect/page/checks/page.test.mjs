@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+// Importing those tests lets them share this browser.
+import "./bench.mjs";
 import { expectStep, open, page, shown, visit } from "./browser.mjs";
 import { program, sample, watching } from "./vm.mjs";
 

@@ -1,6 +1,7 @@
 //! Reports on what is alive, and why.
 
 mod path;
+mod peak;
 mod report;
 mod routes;
 mod search;

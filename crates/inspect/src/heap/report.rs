@@ -6,8 +6,9 @@ use std::{fmt, io};
 
 use cheney_gc::Report;
 use cheney_vm::Vm;
-use cheney_vm::inspect::{self, Census, Listener, Moment, Reason};
+use cheney_vm::inspect::{self, Census, Listener, Moment, Reason, Running};
 
+use super::peak::{AtPeak, Fullest};
 use super::search::Search;
 use super::{Path, Usage, path, routes, snapshot, usage};
 use crate::names;
@@ -16,13 +17,16 @@ use crate::wording::count;
 /// The most rows in a printed table.
 const MAX_ROWS: usize = 20;
 
+const OUT_OF_MEMORY: &str = " when memory ran out";
+
 /// The live objects of a VM at one moment. It prints as two tables, by class and by line.
 ///
 /// It is kept outside the VM's memory limit, and is several times the size of the live data.
 #[derive(Clone)]
 pub struct HeapReport {
     census: Census,
-    is_out_of_memory: bool,
+    /// The words that follow "Alive", if the moment is worth naming.
+    when: String,
 }
 
 impl HeapReport {
@@ -34,7 +38,7 @@ impl HeapReport {
 
     /// Collects, and reports what is left.
     pub fn now(vm: &mut Vm) -> HeapReport {
-        HeapReport { census: names::tidy(inspect::census(vm)), is_out_of_memory: false }
+        HeapReport { census: names::tidy(inspect::census(vm)), when: String::new() }
     }
 
     /// Reports what is alive just as the first call that `run` makes into the VM returns or fails,
@@ -46,6 +50,33 @@ impl HeapReport {
         let outcome = run(vm);
         inspect::listen(vm, None);
         (outcome, receiver.try_recv().unwrap_or_else(|_| HeapReport::now(vm)))
+    }
+
+    /// Reports on the fullest moment of the first call that `run` makes into the VM, to within an
+    /// eighth or 64 KiB. Finding it takes extra collections, and a report each time that the heap
+    /// has grown. Lines are tracked, as by [`HeapReport::track_lines`].
+    pub fn at_peak_of<R>(vm: &mut Vm, run: impl FnOnce(&mut Vm) -> R) -> (R, HeapReport) {
+        let fullest = Fullest::default();
+        inspect::listen(vm, Some(Box::new(AtPeak::new(fullest.clone()))));
+        let outcome = run(vm);
+        inspect::listen(vm, None);
+        (outcome, fullest.replace(None).unwrap_or_else(|| HeapReport::now(vm)))
+    }
+
+    pub(super) fn of_peak(moment: &Moment) -> HeapReport {
+        let detail = match (moment.reason, moment.running()) {
+            (Reason::OutOfMemory, _) => format!(",{OUT_OF_MEMORY}"),
+            (Reason::Ending, _) => ", which was the end".to_owned(),
+            (_, Some(Running { line, .. })) => {
+                format!(", at {}:{}", names::one_line(&line.file, usize::MAX), line.number)
+            }
+            (_, None) => String::new(),
+        };
+        HeapReport::of(moment, format!(" at the peak{detail}"))
+    }
+
+    fn of(moment: &Moment, when: String) -> HeapReport {
+        HeapReport { census: names::tidy(moment.census(0)), when }
     }
 
     /// The objects of each class or built-in type, those with the most bytes first. The storage of
@@ -90,13 +121,13 @@ struct AtEnding(Sender<HeapReport>);
 
 impl Listener for AtEnding {
     fn after(&mut self, _: &Report, moment: &Moment) {
-        let is_out_of_memory = match moment.reason {
+        let when = match moment.reason {
             Reason::Allocation | Reason::Request => return,
-            Reason::Ending => false,
-            Reason::OutOfMemory => true,
+            Reason::Ending => "",
+            Reason::OutOfMemory => OUT_OF_MEMORY,
         };
         // The receiver is gone only if the host panicked, and then nobody wants the report.
-        let _ = self.0.send(HeapReport { census: names::tidy(moment.census(0)), is_out_of_memory });
+        let _ = self.0.send(HeapReport::of(moment, when.to_owned()));
     }
 }
 
@@ -104,7 +135,7 @@ impl fmt::Display for HeapReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let classes = self.by_class();
         let Usage { objects, bytes, .. } = Usage::total(&classes);
-        let when = if self.is_out_of_memory { " when memory ran out" } else { "" };
+        let when = &self.when;
         writeln!(out, "Alive{when}: {}, {}", count(objects, "object"), count(bytes, "byte"))?;
         write_table(out, "Class", &classes)?;
         write_table(out, "Allocated at", &self.by_line())

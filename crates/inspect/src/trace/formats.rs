@@ -3,10 +3,12 @@
 use std::fmt;
 
 use super::data::{Collection, Field, Object, Place, Replica, Trace};
+use crate::page;
 
 const PAGE: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
 const SCRIPT: &str = concat!(
+    include_str!("../../page/wording.js"),
     include_str!("../../page/model.js"),
     include_str!("../../page/pseudocode.js"),
     include_str!("../../page/nodes.js"),
@@ -39,11 +41,7 @@ impl Trace {
 
     /// A web page that draws the steps, and needs no other file.
     pub fn to_html(&self) -> String {
-        // With no `<` in it, the data can't end its element. It goes in last, so that a marker
-        // among the program's strings is not replaced.
-        let data = self.serialize().replace('<', "\\u003c");
-        let page = PAGE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
-        page.replacen("/*DATA*/", &data, 1)
+        page::assemble(PAGE, STYLE, SCRIPT, &self.serialize())
     }
 
     /// Whether a file starts as the page of [`to_html`](Self::to_html) does.

@@ -69,6 +69,12 @@ impl Moment<'_> {
 
 /// Follows each collection. It must not panic in `observe`.
 pub trait Listener: Send {
+    /// Whether to make a major collection once the current operation is over, given that all
+    /// objects now take `in_use` bytes.
+    fn wants_major(&self, _in_use: usize) -> bool {
+        false
+    }
+
     /// A collection is about to start.
     fn before(&mut self, _: Collection, _: &Moment) {}
 
@@ -146,6 +152,10 @@ impl Observer for Probe {
 impl HeapListener for Probe {
     fn allocated(&mut self, object: Object, realm: &Realm) {
         self.state().births.allocated(object.address(), realm);
+    }
+
+    fn wants_major(&self, in_use: usize) -> bool {
+        self.state().listener.as_ref().is_some_and(|listener| listener.wants_major(in_use))
     }
 
     fn requested(&mut self) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use cheney_gc::CopyOrder;
 
+use super::container::default_max_memory;
 use super::guard::{Guarded, catch_panic};
 use super::{CollectionReport, Result, Vm};
 use crate::library::{Grants, Random, World};
@@ -90,7 +91,9 @@ impl Builder {
     }
 
     /// Caps the bytes of the heap, its copy reserve, the stack and the loaded code together. The
-    /// default is 4 GiB, or 2 GiB on a 32-bit machine.
+    /// default is 4 GiB, or 2 GiB on a 32-bit machine, or a little under the memory limit of the
+    /// process's Linux container if that is lower. That default allows for no other VM, and for
+    /// little of the host's own.
     pub fn max_memory(self, bytes: usize) -> Builder {
         Builder { max_memory: Some(bytes), ..self }
     }
@@ -194,6 +197,12 @@ impl Builder {
         self.configure(|options| options.host_objects = are_allowed)
     }
 
+    /// For the `vm` command: lets `io` and `fs` read any file that the process can.
+    #[doc(hidden)]
+    pub fn allow_reading_files(self) -> Builder {
+        self.grant(|grants| grants.files.reads_anywhere = true)
+    }
+
     /// For the `vm` command: uses the `match` back end.
     #[doc(hidden)]
     pub fn match_dispatch(self, is_on: bool) -> Builder {
@@ -228,7 +237,8 @@ impl Builder {
 
     /// Makes the VM. It fails if the memory limit is too small for an empty one.
     pub fn build(self) -> Result<Vm> {
-        let options = self.with_own_settings(self.options.unwrap_or_default());
+        let mut options = self.with_own_settings(self.options.unwrap_or_default());
+        options.heap.max_memory = self.max_memory.unwrap_or_else(default_max_memory);
         self.finish(|world| Ok(Machine::new(options, &crate::library::LIBRARY, world)?))
     }
 

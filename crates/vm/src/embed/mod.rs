@@ -10,6 +10,7 @@ mod check;
 mod collections;
 #[cfg(feature = "compiler")]
 mod compile;
+pub(crate) mod container;
 mod context;
 mod convert;
 #[cfg(feature = "debugger")]

@@ -59,6 +59,7 @@ impl GcStats {
 
     /// The most bytes that a major collection has found alive, or zero if there has been none. More
     /// may have been alive between two of them, but never more than [`GcStats::peak_in_use`].
+    /// An incremental cycle also counts some of what died during it.
     pub fn peak_live(&self) -> usize {
         self.0.peak_live
     }

@@ -212,6 +212,7 @@ impl Machine {
             || self.heap.wants_collection()
             || self.fuel.is_interrupted()
             || self.fuel.is_sample_due()
+            || self.listeners.is_major_due
     }
 
     /// Runs only the current operation, whether or not it is trapped. The top of the stack must be
@@ -269,7 +270,9 @@ impl Machine {
         if self.fuel.slice < 0 {
             return self.stop_task(self.top(), Outcome::Paused);
         }
-        if self.heap.wants_collection() {
+        if std::mem::take(&mut self.listeners.is_major_due) {
+            self.collect(Collection::Major);
+        } else if self.heap.wants_collection() {
             self.collect(Collection::Minor);
         }
         Ok(Control::Continue)

@@ -27,14 +27,18 @@ builtins! {
     }
 }
 
-/// The fuel for `gc.collect()`. It is fixed, since a program's fuel must not depend on the
-/// collector.
+/// The least fuel for `gc.collect()`.
 const COLLECTION_FUEL: usize = 1000;
 
+/// Pays for the objects and the stack that survive, which are known only afterwards. The bytes that
+/// were copied would be a closer measure, but they depend on the collector, and fuel must not.
 fn collect(machine: &mut Machine, _: Arguments) -> Result<Slot> {
     machine.spend(COLLECTION_FUEL)?;
     machine.poll_interrupt()?;
     machine.collect(Collection::Major);
+    let (live, slots) = (machine.heap.in_use(), machine.top().0);
+    machine.spend_on_bytes(live)?;
+    machine.spend_on_values(slots)?;
     Ok(machine.nil())
 }
 

@@ -12,6 +12,12 @@ pub(crate) trait HeapListener: Send {
     /// observer, most allocations skip this call.
     fn allocated(&mut self, _: Object, _: &Realm) {}
 
+    /// Whether to make a major collection soon, now that an allocation has brought the size of all
+    /// objects to `in_use`.
+    fn wants_major(&self, _in_use: usize) -> bool {
+        false
+    }
+
     /// Called before a collection that a script or the host asked for.
     fn requested(&mut self) {}
 
@@ -35,11 +41,20 @@ pub(crate) struct Listeners {
     /// Whether a listener needs every object and slot. That rules out machine code, which optimises
     /// some away.
     pub see_every_object: bool,
+    /// Whether a listener is waiting for a major collection at the next safepoint.
+    pub is_major_due: bool,
 }
 
 impl Listeners {
     pub fn add(&mut self, listener: impl HeapListener + 'static) {
         self.all.push(Box::new(listener));
+    }
+
+    /// Tells of an object that has been allocated, and has yet to be filled.
+    #[inline(always)]
+    pub fn allocated(&mut self, object: Object, realm: &Realm, heap: &RawHeap) {
+        self.notify(|listener| listener.allocated(object, realm));
+        self.is_major_due |= self.all.iter().any(|listener| listener.wants_major(heap.in_use()));
     }
 
     #[inline(always)]

@@ -65,7 +65,7 @@ impl Runtime {
     fn allocate_slowly(&mut self, layout: Layout) -> Result<Fresh> {
         let fresh = self.request(|heap, client| heap.allocate(layout, NIL, client));
         let fresh = fresh.map_err(|why| self.halt(why))?;
-        self.listeners.notify(|listener| listener.allocated(fresh.object(), &self.realm));
+        self.listeners.allocated(fresh.object(), &self.realm, &self.heap);
         Ok(fresh)
     }
 
