@@ -101,7 +101,7 @@ fn asm_turns_every_programs_disassembly_into_the_same_bytes() {
 fn the_manuals_assembly_runs() {
     let manual = fs::read_to_string(project("docs/bytecode.md")).unwrap();
     let blocks = manual.split("```asm").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let [counter, classes, clean_up] = blocks.collect::<Vec<_>>()[..] else {
+    let [counter, defaults, classes, clean_up] = blocks.collect::<Vec<_>>()[..] else {
         panic!("each of the manual's examples needs a check here");
     };
     let run = |text: &str| {
@@ -110,8 +110,10 @@ fn the_manuals_assembly_runs() {
         sandbox.vm("example.bc")
     };
     run(counter).prints("1: one\n2: two\ndone\n");
-    // This one returns its result, so it is made to print it first.
-    run(&classes.replacen("return ", "print\nnil\nreturn ", 1)).prints("a square!\n");
+    // These return their results, so they are made to print them first.
+    for (example, result) in [(defaults, "hello\n"), (classes, "a square!\n")] {
+        run(&example.replacen("return ", "print\nnil\nreturn ", 1)).prints(result);
+    }
     // `work` is undefined, so control reaches the handler, which fails in its turn.
     run(&format!(".script{clean_up}")).ends(70, &["Undefined variable 'clean_up'."]);
 }

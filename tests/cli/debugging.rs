@@ -208,3 +208,33 @@ for (var name in [\"first\", \"second\"]) try {
     let outcome = sandbox.wait(child);
     assert_eq!((outcome.status, &*outcome.stdout), (None, "first\nsecond\n"));
 }
+
+#[test]
+fn a_method_with_defaults_stops_however_many_are_passed() {
+    let source = "class A {\n  m(a = 1, b = [a, 2]) {\n    var [x, y] = b;\n    print x + y;\n  }\n}\n\
+                  A().m();\nA().m(3);\nA().m(4, [5, 6]);\n";
+    let commands = format!("break 4\n{}continue\n", "continue\nprint [a, x, y]\n".repeat(3));
+    let said = answers(&Sandbox::with(source), &commands, "3\n5\n11\n");
+    for expected in ["A.m", "[1, 1, 2]", "[3, 3, 2]", "[4, 5, 6]"] {
+        assert!(said.contains(expected), "{said}");
+    }
+}
+
+#[test]
+fn an_error_that_no_clause_takes_stops_where_it_is_raised() {
+    let source = "class Mine < Error {}
+fun guard(Local, work) {
+  try { work(); } catch (e: Mine) { print 1; } catch (e: Local) { print 2; }
+}
+guard(Mine, fun () { throw Mine(\"a\"); });
+guard(ParseError, fun () => json.parse(\"\"));
+guard(IoError, fun () {
+  var secret = 42;
+  RAISE;
+});";
+    for raise in ["throw Error(\"b\")", "secret.size"] {
+        let sandbox = Sandbox::with(source.replace("RAISE", raise));
+        let outcome = sandbox.input("c\np secret + 1\nc").vm("debug main.lox");
+        outcome.ends(70, &["Uncaught error: ", "<fn> at main.lox:9:", "\n43\n"]).shows("1\n2\n");
+    }
+}

@@ -378,3 +378,31 @@ fn long_chains_need_no_stack_and_warnings_have_a_limit() {
     assert_eq!(warnings.len(), 101);
     assert!(warnings[100].to_string().contains("Warning: Too many warnings"));
 }
+
+#[test]
+fn defaults_patterns_and_the_classes_of_clauses_are_followed() {
+    warns(&[
+        ("fun f(a, b = 1) {} f();", "takes 1 or 2 arguments, but is given 0"),
+        ("fun f(a = a) {} f();", "Nothing defines 'a'"),
+        ("var [a, ...b] = [1, 2]; b.append(a);", "no method 'append'"),
+        ("[nope] = [1];", "Nothing defines 'nope'"),
+        ("try { print 1; } catch (e: Missing) { print e; }", "Nothing defines 'Missing'"),
+        ("class A { m() {} } try { throw A(); } catch (e: A) { e.m(1); }", "but is given 1"),
+        ("var [a, b] = [1];", "The list has 1 item, but the pattern needs 2."),
+        ("var a; [a, ...a] = [];", "0 items, but the pattern needs at least 1."),
+        ("var [a, b] = #{};", "A map can't be unpacked"),
+        ("class A < IoError {} try {} catch (e: Error) {} catch (e: A) {}", "can't be reached"),
+        ("class A {} class B < A {} try {} catch (e: A) {} catch (e: B) {}", "can't be reached"),
+    ]);
+    allows(&[
+        "fun f(a, b = a) { return b.len(); } print f([]) + f(1, \"b\");",
+        "fun f(a = 1) { return a.upper(); } print f(\"a\");",
+        "var a = 1; var b = 2; [a, ...b] = [\"x\"]; print a.upper() + str(b.len());",
+        "class A { init() { [this.x, [this.y]] = [1, [2]]; } } print A().x + A().y;",
+        "class A { init() { this.x = 1; } } var a = A(); [a.x] = [\"s\"]; print a.x.upper();",
+        "for (var [k, v] in [[1, 2]]) print k + v;",
+        "var [str, ...rest] = [str(1), 2, 3]; var [a, b] = str.split(\",\");",
+        "class A < Error {} try {} catch (e: A) {} catch (e: IoError) { print e.kind; } catch (e: Error) {}",
+        "class A < IoError {} try {} catch (e: IoError) { print e.more; } print A(\"\").kind;",
+    ]);
+}

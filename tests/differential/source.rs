@@ -1,6 +1,6 @@
 //! Writes a tree as source text: one statement to a line, and no more parentheses than it needs.
 
-use crate::tree::{Action, Class, Expression, Function, Name, Place, Statement, Word};
+use crate::tree::{Action, Class, Expression, Function, Pattern, Place, Statement, Target, Word};
 
 /// Prints an error's message and line, or any other thrown value as it is.
 const REPORT_CAUGHT: &str =
@@ -51,6 +51,9 @@ impl Writer {
             Action::Evaluate(value) => self.emit(&format!("{};", text(value))),
             Action::Print(value) => self.emit(&format!("print {};", text(value))),
             Action::Var(name, value) => self.emit(&format!("var {name} = {};", text(value))),
+            Action::VarPattern(names, value) => {
+                self.emit(&format!("var {} = {};", pattern(names, line), text(value)));
+            }
             Action::Fun(name, function) => self.function(&format!("fun {name}"), function),
             Action::Class(class) => self.class(class),
             Action::Block(body) => self.block("", body),
@@ -82,6 +85,11 @@ impl Writer {
                 }
                 self.emit("}");
             }
+            Action::CatchError(body, catch) => {
+                self.indented("try {", body);
+                self.indented(&format!("}} catch (e: Error) {{ {REPORT_CAUGHT}"), catch);
+                self.emit("}");
+            }
             Action::Break => self.emit("break;"),
             Action::Continue => self.emit("continue;"),
             Action::Return(None) => self.emit("return;"),
@@ -91,7 +99,7 @@ impl Writer {
     }
 
     fn function(&mut self, header: &str, function: &Function) {
-        self.block(&format!("{header}({})", parameters(function)), &function.body);
+        self.block(&format!("{header}({})", parameters(function, self.line)), &function.body);
     }
 
     fn class(&mut self, class: &Class) {
@@ -106,8 +114,22 @@ impl Writer {
     }
 }
 
-fn parameters(function: &Function) -> String {
-    Vec::from_iter(function.parameters.iter().map(Name::to_string)).join(", ")
+fn parameters(function: &Function, line: u32) -> String {
+    function.line.set(line);
+    let mut texts = Vec::from_iter(function.parameters.iter().map(|name| name.to_string()));
+    for (text, default) in texts.iter_mut().rev().zip(function.defaults.iter().rev()) {
+        *text += &format!(" = {}", operand(default, ASSIGNMENT, line));
+    }
+    texts.join(", ")
+}
+
+fn pattern(whole: &Pattern, line: u32) -> String {
+    let targets = whole.targets.iter().map(|target| match target {
+        Target::Place(target) => place(target, line),
+        Target::Pattern(inner) => pattern(inner, line),
+    });
+    let rest = whole.rest.iter().map(|rest| format!("...{}", place(rest, line)));
+    format!("[{}]", Vec::from_iter(targets.chain(rest)).join(", "))
 }
 
 fn binary_precedence(operator: Word) -> u8 {
@@ -124,7 +146,7 @@ fn binary_precedence(operator: Word) -> u8 {
 /// The text of an expression on `line`, in a position that binds at least as tightly as `minimum`.
 fn operand(expression: &Expression, minimum: u8, line: u32) -> String {
     let precedence = match expression {
-        Expression::Assign(..) | Expression::Arrow(_) => ASSIGNMENT,
+        Expression::Assign(..) | Expression::Unpack(..) | Expression::Arrow(_) => ASSIGNMENT,
         Expression::Conditional(_) => CONDITIONAL,
         Expression::Binary(_, operator, _) => binary_precedence(operator),
         Expression::Unary(..) => UNARY,
@@ -166,11 +188,14 @@ fn bare(expression: &Expression, precedence: u8, line: u32) -> String {
                 unreachable!("an arrow function's body is one return");
             };
             function.body[0].line.set(line);
-            format!("fun ({}) => {}", parameters(function), loose(result))
+            format!("fun ({}) => {}", parameters(function, line), loose(result))
         }
         Expression::Read(target) => place(target, line),
         Expression::Assign(target, operator, value) => {
             format!("{} {}= {}", place(target, line), operator.unwrap_or(""), loose(value))
+        }
+        Expression::Unpack(targets, value) => {
+            format!("{} = {}", pattern(targets, line), loose(value))
         }
         Expression::Unary(operator, value) => format!("{operator}{}", same(value)),
         Expression::Binary(left, operator, right) => {

@@ -41,6 +41,7 @@ pub enum Expression {
     Read(Place),
     /// With an operator, a compound assignment.
     Assign(Place, Option<Word>, Box<Expression>),
+    Unpack(Rc<Pattern>, Box<Expression>),
     Unary(Word, Box<Expression>),
     Binary(Box<Expression>, Word, Box<Expression>),
     Conditional(Box<[Expression; 3]>),
@@ -58,8 +59,23 @@ pub enum Place {
     Item(Box<Expression>, Box<Expression>),
 }
 
+pub struct Pattern {
+    pub targets: Vec<Target>,
+    pub rest: Option<Place>,
+}
+
+pub enum Target {
+    Place(Place),
+    Pattern(Pattern),
+}
+
+#[derive(Default)]
 pub struct Function {
+    /// The line of its heading, which is set when the program is written out as source.
+    pub line: Cell<u32>,
     pub parameters: Vec<Name>,
+    /// For the last of the parameters.
+    pub defaults: Vec<Expression>,
     pub body: Vec<Statement>,
 }
 
@@ -79,6 +95,8 @@ pub enum Action {
     Evaluate(Expression),
     Print(Expression),
     Var(Name, Expression),
+    /// The pattern's places are all new variables.
+    VarPattern(Pattern, Expression),
     Fun(Name, Rc<Function>),
     Class(Rc<Class>),
     Block(Vec<Statement>),
@@ -89,6 +107,8 @@ pub enum Action {
     ForIn(Option<Name>, Name, Expression, Vec<Statement>),
     /// The body, `catch` and `finally`. A `catch` first prints what it caught.
     Try(Vec<Statement>, Option<Vec<Statement>>, Option<Vec<Statement>>),
+    /// A `try` with one clause, which takes only an `Error`.
+    CatchError(Vec<Statement>, Vec<Statement>),
     Break,
     Continue,
     Return(Option<Expression>),
@@ -140,7 +160,7 @@ impl Expression {
 
     pub fn arrow(parameters: Vec<Name>, result: Self) -> Self {
         let body = vec![Action::Return(Some(result)).into()];
-        Self::Arrow(Rc::new(Function { parameters, body }))
+        Self::Arrow(Rc::new(Function { parameters, body, ..Function::default() }))
     }
 }
 

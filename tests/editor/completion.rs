@@ -33,6 +33,9 @@ fn variables_that_are_in_scope_come_nearest_first() {
         ("[].map(fun (item) => ‸);", "item"),
         ("var a; fun f(a) { try {} catch (e) { print `${e‸}`; } }", "a e f"),
         ("‸ var a;", "a"),
+        ("fun f(a, b = ‸, c = 1) {}", "a f"),
+        ("fun f(p) { var [a, [b], ...c] = p; [a, ‸] = p; }", "a b c p f"),
+        ("class A {} fun f() { try {} catch (e: ‸) {} }", "A"),
     ] {
         assert_eq!(offers(text, Rank::Own), expected, "{text}");
     }
@@ -55,6 +58,9 @@ fn members_follow_the_class_of_the_receiver() {
     assert!(offers(&format!("{TILL}Till(1).items.‸"), Rank::Declared).starts_with("all any clear"));
     assert_eq!(offers("json.‸", Rank::Keyword), "parse stringify");
     assert_eq!(offers("try {} catch (e) { e.‸ }", Rank::Keyword), "message trace");
+    assert_eq!(offers("try {} catch (e: IoError) { e.‸ }", Rank::Keyword), "kind message trace");
+    let caught = format!("{TILL}try {{}} catch (e: Till) {{ e.‸ }}");
+    assert_eq!(offers(&caught, Rank::Keyword), "add items total");
     assert_eq!(offers("Regex(`a`).find(`a`).‸", Rank::Keyword), "end group groups start text");
     let module = "import \"a.lox\" as a; a.‸\n--- a.lox\nvar _own; fun f() {} class C {";
     assert_eq!(offers(module, Rank::Keyword), "C f");
@@ -73,6 +79,8 @@ fn nothing_is_offered_in_text_or_for_a_new_name() {
         "1.‸",
         "var ‸",
         "fun f(a‸) {}",
+        "var [a, ‸",
+        "for (var [a, ...‸] in []) {}",
     ] {
         assert_eq!(offers(text, Rank::Keyword), "", "{text}");
     }
@@ -87,6 +95,8 @@ fn hover_shows_a_signature_or_a_type_and_the_help() {
         ("class B < Till { f() { th‸is; } }", "class B(start) < Till", ""),
         ("// Not this.\n\nvar ‸till; till = Till(1);", "var till: Till | nil", ""),
         ("var a; // Of a.\nvar b‸ = 1;", "var b: number", ""),
+        ("var [a, ...b‸] = [1]; // Of both.", "var b: list", "Of both."),
+        ("fun ‸f(a=1, b = [\n2]) {}", "fun f(a = 1, b = …)", ""),
         ("var ‸root = math.sqrt;", "var root(x) -> number", ""),
         ("math.sq‸rt", "math.sqrt(x) -> number", "Gives the square root."),
         ("[].pu‸sh(", "list.push(item)", "Adds an item to the end."),
@@ -110,6 +120,7 @@ fn a_signature_marks_the_parameter_that_is_being_written() {
         ("math.max(1, 2, 3, 4‸", "math.max(x, y, «...more») -> number"),
         ("`é`.padEnd(1, ‸);", "string.padEnd(width, «fill?») -> string"),
         ("(fun (é) {})(‸", "fun («é»)"),
+        ("fun f(a, b = [1, 2]) {} f(1, ‸", "fun f(a, «b = [1, 2]»)"),
         ("Till(1)‸", ""),
         ("[].map(fun (x) { ‸ });", ""),
     ] {

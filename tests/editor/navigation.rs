@@ -18,6 +18,8 @@ fn definitions() {
         "import \"lib/a.lox\" as a; a.b.‸f();\n--- lib/a.lox\nimport \"../b.lox\" as b;\n--- b.lox\nfun «f»() {}",
         "import \"a.‸lox\" as a;\n--- a.lox\n«»var x;",
         "var old = ‸clock; fun clock() {}",
+        "var [clock, old] = [1, ‸clock];",
+        "var «a»; fun f(a = ‸a) {}",
     ] {
         finds(text, |cursor| cursor.definitions());
     }
@@ -50,6 +52,12 @@ fn symbols() {
     assert_eq!(
         outline(&fixture.workspace.symbols("main.lox").unwrap()),
         "Variable a()Function f()Class Cart(Method init()Field n()Method addItem())Function g()"
+    );
+    let mut patterns =
+        Fixture::new("var [a, ...b] = []; class C { init(p) { [this.x] = this.y; } }");
+    assert_eq!(
+        outline(&patterns.workspace.symbols("main.lox").unwrap()),
+        "Variable a()Variable b()Class C(Method init()Field x())"
     );
     let found = fixture.workspace.search(&["main.lox".to_owned()], "ADi");
     let found: Vec<_> = found.iter().map(|it| (&*it.name, it.container.as_deref())).collect();

@@ -10,6 +10,10 @@ fn what_is_sure_is_changed() {
         "fun f() { var new; return new; } fun g(«‸a») { { var new; } return «a»; }",
         "import \"a.lox\" as a; class B < a.«‸A» {} fun f(it) { it.A; }\n--- a.lox\nclass «A» {}",
         "class A { «‸m»() {} } class B < A { «m»() { super.«m»(); } } class C { m() { this.m(); } }",
+        "var a; fun f(«‸a» = a, b = «a») { [«a», ...b] = [b, «a»]; }",
+        "var [a, [«b»]] = x; for (var [b] in «‸b») print b;",
+        "class «A» {} try {} catch (A: «‸A») { print A; }",
+        "class A { init() { [this.«‸x»] = [1]; } } A().«x»;",
         // No other member has the name, so any receiver that works has this one.
         "class A { init() { this.«size» = 1; } } var size; fun f(it) { it.«‸size» += 1; }",
     ] {
@@ -46,6 +50,8 @@ fn a_name_that_would_change_the_program_is_refused() {
         ("var ‸a; fun f(b) { return a; }", "b", "clash"),
         ("var b; fun f(‸a) { return b; }", "b", "clash"),
         ("fun f(‸a, b) {}", "b", "clash"),
+        ("var b; fun f(‸a, c = b) {}", "b", "clash"),
+        ("var [‸a, b] = x;", "b", "clash"),
         ("import \"a.lox\" as a; a.‸f;\n--- a.lox\nvar f;", "_f", "private"),
         ("class A { ‸m() {} } class B < A { f() { this.n = 1; } }", "n", "clash"),
         ("class A { ‸m() {} }", "init", "already has a meaning"),

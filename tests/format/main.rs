@@ -1,4 +1,4 @@
-//! Runs the stored `.bc` files of format 1, which every release must run as the first one did.
+//! Runs the stored `.bc` files, which every release must run as the first one with their format did.
 //!
 //! When one of these tests fails, mend the VM. Never change or replace a stored file.
 
@@ -74,6 +74,14 @@ fn the_files_are_as_they_were_released() {
 #[test]
 fn each_file_runs_as_it_did_in_every_configuration() {
     FILES.iter().for_each(|(name, _)| check(&stored(name)));
+}
+
+#[test]
+fn the_file_of_format_2_is_as_it_was_released_and_runs_as_it_did() {
+    let folder = folder().with_file_name("2");
+    let file = folder.join("additions.bc");
+    assert_eq!(checksums(&folder, "bc"), [(file.clone(), 0x7b0c_46c7)].into());
+    check(&file);
 }
 
 #[test]

@@ -87,6 +87,15 @@ fn every_program_of_the_project() {
 }
 
 #[test]
+fn the_folder_of_programs_is_formatted() {
+    let programs = sources(&Path::new(PROJECT).join("programs"));
+    assert!(!programs.is_empty());
+    for (path, source) in programs {
+        assert!(format(&source).as_ref() == Ok(&source), "run `vm fmt {}`", path.display());
+    }
+}
+
+#[test]
 fn the_lox_suite() {
     let suite = Path::new(PROJECT).join("../shared/lox-suite");
     // The language tests fail if it should be there and is not.

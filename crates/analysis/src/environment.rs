@@ -226,7 +226,7 @@ impl Builder {
             ("nil", _) => Value::NIL,
             ("position", None) => Value::certain(Type::Position),
             // An error is an instance, so it may have fields that are not declared.
-            ("Error", Some(&id)) => Value::certain(Type::Object(id)).as_guess(),
+            ("Error" | "IoError", Some(&id)) => Value::certain(Type::Object(id)).as_guess(),
             (_, Some(&id)) => Value::certain(Type::Object(id)),
             (_, None) => Value::UNKNOWN,
         }

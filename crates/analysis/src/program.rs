@@ -161,7 +161,9 @@ impl<'a> Function<'a> {
     /// How many arguments it takes.
     pub(crate) fn arity(&self) -> Arity {
         let count = self.parts.parameters.parts().count();
-        Arity { least: count, most: Some(count) }
+        let has_default = |it: &Node| matches!(it.view(), View::Parameter { default: Some(_), .. });
+        let defaults = self.parts.parameters.parts().filter(has_default).count();
+        Arity { least: count - defaults, most: Some(count) }
     }
 
     /// The name of each parameter.

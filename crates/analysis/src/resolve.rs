@@ -175,8 +175,11 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn add_local(&mut self, name: Node<'a>, scope: Node<'a>) -> VariableId {
-        let start = match scope.view() {
-            View::ForIn { sequence, .. } => sequence.end(),
+        let parameter = name.parent().filter(|parent| parent.kind() == NodeKind::Parameter);
+        let start = match (scope.view(), parameter.map(Node::view)) {
+            (View::ForIn { sequence, .. }, _) => sequence.end(),
+            (View::Catch { class: Some(class), .. }, _) => class.end(),
+            (_, Some(View::Parameter { default: Some(default), .. })) => default.end(),
             _ => name.token(),
         };
         let variable = self.add_variable(name);
@@ -256,9 +259,12 @@ impl<'a> Resolver<'_, 'a> {
     }
 }
 
-/// The operator and the value, if a node is the target of an assignment.
+/// The operator and the value, if a node is the target of an assignment. The pattern stands for the
+/// value of a target that is in one.
 pub(crate) fn assignment_to(node: Node<'_>) -> Option<(TokenKind, Node<'_>)> {
-    match node.parent().filter(|parent| parent.kind() == NodeKind::Assign)?.view() {
+    let parent = node.parent()?;
+    match parent.view() {
+        View::Pattern(_) | View::Rest(_) => Some((TokenKind::Equal, parent)),
         View::Assign { target, operator, value } if target == node => Some((operator, value)),
         _ => None,
     }

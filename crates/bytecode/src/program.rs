@@ -41,6 +41,21 @@ pub struct Module {
     pub classes: Vec<Class>,
 }
 
+impl Module {
+    /// The index of a function, and those of its [shorter](Function::shorter) ones in order.
+    pub fn with_shorter(&self, function: usize) -> impl Iterator<Item = usize> {
+        let shorter = |&index: &usize| Some(self.functions.get(index)?.shorter? as usize);
+        std::iter::successors(Some(function), shorter).take(1 + usize::from(u8::MAX))
+    }
+
+    /// The class that has `function` as a method, or as one of a method's shorter functions.
+    pub fn class_of(&self, function: usize) -> Option<&Class> {
+        let is_it =
+            |&method: &u32| self.with_shorter(method as usize).any(|index| index == function);
+        self.classes.iter().find(|class| class.methods.iter().any(is_it))
+    }
+}
+
 /// How a function is entered, and so what slot 0 of its frame holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -64,6 +79,9 @@ pub struct Function {
     pub kind: FunctionKind,
     /// The number of parameters.
     pub arity: u8,
+    /// The index of the function that runs in its place for a call with fewer arguments. That has
+    /// the same kind and captures, and one parameter less.
+    pub shorter: Option<u32>,
     /// The number of captures. For a method, that of its class.
     pub captures: u32,
     /// The instructions. Jumps and ranges name them by index.
@@ -97,6 +115,9 @@ pub enum TryKind {
     Catch,
     /// The thrown value and its trace, wrapped for [`Instruction::Rethrow`].
     Finally,
+    /// The same, for a handler that may catch the value. Unlike a `Finally`, it doesn't run when a
+    /// fiber is closed or a program is cancelled.
+    Match,
 }
 
 /// Instructions whose errors go to a handler.

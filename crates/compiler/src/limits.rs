@@ -9,3 +9,6 @@ pub const MAX_MODULES: usize = 10_000;
 ///
 /// Every function between a variable and its use captures it, so one name can cost hundreds.
 pub(crate) const MAX_CAPTURES_IN_FILE: usize = 4_000_000;
+
+/// The most instructions in one file's copies of functions, of which each default parameter makes one.
+pub(crate) const MAX_COPIED_INSTRUCTIONS: usize = 4_000_000;

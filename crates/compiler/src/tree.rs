@@ -19,7 +19,9 @@ pub struct Tree {
     pub statement_lists: Arena<StatementId>,
     pub functions: Arena<Function>,
     pub function_lists: Arena<FunctionId>,
+    pub parameters: Arena<Parameter>,
     pub classes: Arena<Class>,
+    pub clauses: Arena<Clause>,
     pub locals: Arena<Local>,
     /// The path of each `import`.
     pub imports: Vec<TokenId>,
@@ -76,7 +78,7 @@ pub enum Expression {
         then: ExpressionId,
         otherwise: ExpressionId,
     },
-    /// The target is a `Variable`, a `Property` or an `Index`.
+    /// The target is a `Variable`, a `Property`, an `Index` or a `Pattern`.
     Assign {
         target: ExpressionId,
         operator: Option<Instruction>,
@@ -92,6 +94,11 @@ pub enum Expression {
     },
     Function(FunctionId),
     List(List<ExpressionId>),
+    /// The targets that take a list's items. With `has_rest`, the last takes a list of the rest.
+    Pattern {
+        targets: List<ExpressionId>,
+        has_rest: bool,
+    },
     /// Keys and values, in turn.
     Map(List<ExpressionId>),
     /// Strings and holes.
@@ -110,6 +117,8 @@ pub enum Statement {
     Print(ExpressionId),
     /// A `var` or `fun` declaration.
     Define(Variable, ExpressionId),
+    /// A `var` with a pattern, and its value.
+    DefinePattern(ExpressionId, ExpressionId),
     Class(ClassId),
     /// An index into the tree's imports, and the global that it defines.
     Import(u32, Symbol),
@@ -120,9 +129,9 @@ pub enum Statement {
         otherwise: Option<StatementId>,
     },
     Loop(Loop),
-    /// There are one or two variables.
+    /// There are one or two targets, each a `Variable` or a `Pattern` of them.
     ForIn {
-        variables: List<Local>,
+        targets: List<ExpressionId>,
         iterable: ExpressionId,
         body: StatementId,
     },
@@ -132,13 +141,26 @@ pub enum Statement {
     Throw(ExpressionId),
     Catch {
         body: StatementId,
-        variable: Option<LocalId>,
-        handler: StatementId,
+        clauses: List<Clause>,
     },
     Finally {
         body: StatementId,
         cleanup: StatementId,
     },
+}
+
+/// A `catch` clause. One with no class takes everything, and is the last.
+#[derive(Clone, Copy)]
+pub struct Clause {
+    pub class: Option<ExpressionId>,
+    pub variable: Option<LocalId>,
+    pub handler: StatementId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub local: LocalId,
+    pub default: Option<ExpressionId>,
 }
 
 /// A `while` loop, or a `for` loop without its initialiser.
@@ -162,8 +184,10 @@ pub enum Role {
 pub struct Function {
     pub name: Symbol,
     pub role: Role,
-    /// A method's first is `this`.
-    pub parameters: List<Local>,
+    /// A method's `this`.
+    pub this: Option<LocalId>,
+    /// Those with defaults come last.
+    pub parameters: List<Parameter>,
     pub body: List<StatementId>,
     /// Its last token.
     pub end: TokenId,

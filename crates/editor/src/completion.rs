@@ -45,6 +45,14 @@ impl<'a> Cursor<'a> {
             Some((dot, TokenKind::Dot)) => self.offer(self.members_after(dot)),
             Some((_, TokenKind::Var | TokenKind::Fun | TokenKind::Class)) => Vec::new(),
             _ if word.is_some_and(|word| self.owner(word).kind() == NodeKind::Name) => Vec::new(),
+            Some((token, _)) if self.is_in_declared_pattern(token) => Vec::new(),
+            Some((colon, TokenKind::Colon)) if self.owner(colon).kind() == NodeKind::Catch => {
+                let mut names = self.names_at(colon);
+                names.retain(|it| {
+                    matches!(it.item.kind, Kind::Class | Kind::Module | Kind::Variable)
+                });
+                names
+            }
             // The scope that a `;` or a `}` ends is left behind.
             Some((end, TokenKind::Semicolon | TokenKind::RightBrace)) => self.names_at(end.next()),
             _ => self.names_at(word.or(previous).unwrap_or(TokenId::new(0))),
@@ -72,6 +80,14 @@ impl<'a> Cursor<'a> {
                     _ => false,
                 },
             )
+    }
+
+    /// Whether a token is the `[`, `,` or `...` before a name that a pattern declares.
+    fn is_in_declared_pattern(&self, token: TokenId) -> bool {
+        let owner = self.owner(token);
+        matches!(owner.kind(), NodeKind::Pattern | NodeKind::Rest)
+            && self.tokens()[token].kind != TokenKind::RightBracket
+            && owner.holder().is_some_and(|holder| holder.kind() != NodeKind::Assign)
     }
 
     fn members_after(&self, dot: TokenId) -> Vec<Target<'a>> {

@@ -150,7 +150,7 @@ impl<'a> Cursor<'a> {
     /// Whether a global is surely used before its file has defined it, if the file ever does.
     pub(crate) fn is_before_definition(&self, Site { file, node }: Site<'a>) -> bool {
         let Some(variable) = self.program[file].variable(node) else { return false };
-        let Some(first) = self.program[variable].definitions.first().and_then(|name| name.parent())
+        let Some(first) = self.program[variable].definitions.first().and_then(|name| name.holder())
         else {
             return true;
         };

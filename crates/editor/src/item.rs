@@ -6,10 +6,13 @@ use cheney_analysis::{
     Certainty, ClassId, DeclarationKind, DeclaredId, FunctionId, Site, Target, Type, Value,
     VariableId,
 };
-use cheney_syntax::{Node, NodeKind, View};
+use cheney_syntax::{Node, View};
 
 use crate::comments::help_for;
 use crate::cursor::Cursor;
+
+/// The most bytes of a parameter's default that a label shows.
+const LONGEST_DEFAULT: usize = 40;
 
 /// What sort of thing a name stands for, which editors show as an icon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +47,11 @@ impl Item {
         Item { name: name.to_owned(), kind, label, parameters: None, help }
     }
 
-    fn add_parameters<'a>(&mut self, parameters: impl Iterator<Item = &'a str>) {
+    fn add_parameters(&mut self, parameters: impl Iterator<Item = impl AsRef<str>>) {
         let mut ranges = Vec::new();
         self.label.push('(');
         for parameter in parameters {
+            let parameter = parameter.as_ref();
             if !ranges.is_empty() {
                 self.label.push_str(", ");
             }
@@ -90,7 +94,7 @@ impl<'a> Cursor<'a> {
             }
             Target::Field(store) => {
                 let label = member(program.receiver(store).of.instance_class());
-                let statement = store.node.parent().and_then(Node::parent);
+                let statement = store.node.holder().and_then(Node::parent);
                 let help = statement.map(|node| self.help(Site { node, ..store }));
                 let mut item = Item::new(name, Kind::Field, label, help.unwrap_or_default());
                 self.add_value(&mut item, program[store.file].value(store.node));
@@ -106,7 +110,7 @@ impl<'a> Cursor<'a> {
     fn variable(&self, id: VariableId) -> Item {
         let variable = &self.program[id];
         let (name, value) = (variable.name, self.program.value_of(id));
-        let declaration = variable.definitions.last().and_then(|name| name.parent());
+        let declaration = variable.definitions.last().and_then(|name| name.holder());
         let help = || {
             declaration
                 .map_or_else(String::new, |node| self.help(Site { file: variable.file, node }))
@@ -159,7 +163,7 @@ impl<'a> Cursor<'a> {
     fn add_declared(&self, item: &mut Item, id: DeclaredId) {
         let declaration = &self.program.environment[id].declaration;
         if let Some(parameters) = &declaration.parameters {
-            item.add_parameters(parameters.iter().map(String::as_str));
+            item.add_parameters(parameters.iter());
         }
         if item.kind != Kind::Class && !declaration.gives.is_empty() && declaration.gives != ["nil"]
         {
@@ -180,7 +184,7 @@ impl<'a> Cursor<'a> {
                 Some(Type::Function(init)) => self.add_parameters_of(item, init),
                 Some(Type::Declared(base)) => self.add_declared(item, base),
                 Some(_) => {}
-                None => item.add_parameters(std::iter::empty()),
+                None => item.add_parameters(std::iter::empty::<&str>()),
             },
             Type::Declared(declared) => self.add_declared(item, declared),
             _ => item.add_type(self.type_name(value)),
@@ -189,9 +193,7 @@ impl<'a> Cursor<'a> {
 
     fn add_parameters_of(&self, item: &mut Item, function: FunctionId) {
         let parameters = self.program[function].parts.parameters.parts();
-        item.add_parameters(
-            parameters.filter(|it| it.kind() == NodeKind::Parameter).map(Node::text),
-        );
+        item.add_parameters(parameters.filter_map(parameter_label));
     }
 
     fn type_name(&self, value: Value) -> Option<String> {
@@ -210,4 +212,16 @@ impl<'a> Cursor<'a> {
             Certainty::Likely => format!("probably {name}"),
         })
     }
+}
+
+/// A parameter as a label shows it, on one line.
+fn parameter_label(parameter: Node) -> Option<String> {
+    let View::Parameter { name, default } = parameter.view() else { return None };
+    Some(match default.map(Node::text) {
+        None => name.text().to_owned(),
+        Some(text) if text.len() > LONGEST_DEFAULT || text.contains('\n') => {
+            format!("{} = …", name.text())
+        }
+        Some(text) => format!("{} = {text}", name.text()),
+    })
 }

@@ -76,7 +76,23 @@ fn has_letters(name: &str, query: &str) -> bool {
 }
 
 fn outline(document: &Document) -> Vec<Symbol> {
-    let symbols = document.tree().root().parts().filter_map(|node| match node.view() {
+    let mut symbols = Vec::new();
+    for node in document.tree().root().parts() {
+        match node.view() {
+            View::Var { name, .. } if name.kind() == NodeKind::Pattern => {
+                let names = name.descendants().filter(|part| part.kind() == NodeKind::Name);
+                symbols
+                    .extend(names.filter_map(|name| symbol(document, node, name, Kind::Variable)));
+            }
+            _ => symbols.extend(declared_by(document, node)),
+        }
+    }
+    symbols
+}
+
+/// The symbol of a statement that declares one name.
+fn declared_by(document: &Document, node: Node) -> Option<Symbol> {
+    match node.view() {
         View::Var { name, value } if value.is_some_and(|it| it.kind() == NodeKind::Lambda) => {
             symbol(document, node, name, Kind::Function)
         }
@@ -88,8 +104,7 @@ fn outline(document: &Document) -> Vec<Symbol> {
             Some(Symbol { children: members(document, methods), ..class })
         }
         _ => None,
-    });
-    symbols.collect()
+    }
 }
 
 fn members(document: &Document, methods: Node) -> Vec<Symbol> {
@@ -99,12 +114,13 @@ fn members(document: &Document, methods: Node) -> Vec<Symbol> {
         let Some(name) = method.as_function().and_then(|function| function.name) else { continue };
         members.extend(symbol(document, method, name, Kind::Method));
         for node in method.descendants().take_while(|_| name.text() == "init") {
-            if let View::Assign { target, .. } = node.view()
-                && let View::Property { object, name: Some(field) } = target.view()
+            if let View::Property { object, name: Some(field) } = node.view()
                 && object.kind() == NodeKind::This
+                && let Some(assignment) = node.holder()
+                && matches!(assignment.view(), View::Assign { value, .. } if value != node)
                 && seen.insert(document.tree().tokens()[field].symbol)
             {
-                members.extend(symbol(document, node, target, Kind::Field));
+                members.extend(symbol(document, assignment, node, Kind::Field));
             }
         }
     }

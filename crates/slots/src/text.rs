@@ -68,7 +68,11 @@ impl Display for Text<'_> {
             writeln!(out, "{:4}  {operation:36} ; {}", index.0, self.site(self.code.site(index)))?;
         }
         for catch in self.code.catches() {
-            let kind = if catch.kind == TryKind::Catch { "catch" } else { "finally" };
+            let kind = match catch.kind {
+                TryKind::Catch => "catch",
+                TryKind::Finally => "finally",
+                TryKind::Match => "match",
+            };
             let (first, last) = (catch.covers.start.0, catch.covers.end.0 - 1);
             writeln!(out, "      {kind} {first}-{last} in {} at {}", catch.slot, catch.to.0)?;
         }

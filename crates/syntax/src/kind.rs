@@ -17,13 +17,17 @@ pub enum NodeKind {
 
     /// A name that is being declared. Its parent says as what.
     Name,
-    /// `var name = value;`
+    /// `[a, [b, c], ...rest]`, where `var` declares names or `=` assigns targets.
+    Pattern,
+    /// `...rest`, at the end of a pattern.
+    Rest,
+    /// `var name = value;`. A pattern may stand for the name, as for those of a `for`-`in`.
     Var,
     /// `fun name(a) { ... }`
     Function,
     /// `(a, b)` in a function's heading.
     Parameters,
-    /// One of those.
+    /// One of those: `name` or `name = default`.
     Parameter,
     /// `class Name < Superclass { ... }`
     Class,
@@ -58,7 +62,7 @@ pub enum NodeKind {
     ForIn,
     /// `try { ... }`, with its clauses.
     Try,
-    /// `catch (name) { ... }`
+    /// `catch (name: Class) { ... }`
     Catch,
     /// `finally { ... }`
     Finally,

@@ -92,6 +92,12 @@ impl<'tree> Node<'tree> {
         std::iter::successors(Some(self), |node| node.parent())
     }
 
+    /// Its parent, or for a target in a pattern, the parent of the whole pattern.
+    pub fn holder(self) -> Option<Self> {
+        let is_of_pattern = |node: &Self| matches!(node.kind(), NodeKind::Pattern | NodeKind::Rest);
+        self.ancestors().skip(1).find(|node| !is_of_pattern(node))
+    }
+
     /// Its parent's next child.
     #[inline]
     pub fn next_sibling(self) -> Option<Self> {

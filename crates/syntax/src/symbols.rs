@@ -27,6 +27,7 @@ known_symbols! {
     BREAK = "break", CONTINUE = "continue", THROW = "throw",
     TRY = "try", CATCH = "catch", FINALLY = "finally",
     IMPORT = "import", AS = "as", IN = "in",
+    SLICE = "slice", LENGTH = "<length>", MISMATCH = "<mismatch>", CATCHES = "<catches>",
 }
 
 impl Symbol {

@@ -18,10 +18,12 @@ pub enum View<'tree> {
     Error,
 
     Name,
+    Pattern(Parts<'tree>),
+    Rest(Node<'tree>),
     Var { name: Node<'tree>, value: Option<Node<'tree>> },
     Function(FunctionView<'tree>),
     Parameters(Parts<'tree>),
-    Parameter { name: Node<'tree> },
+    Parameter { name: Node<'tree>, default: Option<Node<'tree>> },
     Class { name: Node<'tree>, superclass: Option<Node<'tree>>, methods: Node<'tree> },
     Methods(Parts<'tree>),
     Method(FunctionView<'tree>),
@@ -46,7 +48,7 @@ pub enum View<'tree> {
     ForIn { first: Node<'tree>, second: Option<Node<'tree>>, sequence: Node<'tree>, body: Node<'tree> },
     /// The clauses are `Catch` and `Finally` nodes.
     Try { body: Node<'tree>, clauses: Parts<'tree> },
-    Catch { name: Option<Node<'tree>>, body: Node<'tree> },
+    Catch { name: Option<Node<'tree>>, class: Option<Node<'tree>>, body: Node<'tree> },
     Finally(Node<'tree>),
 
     Literal(TokenKind),
@@ -100,10 +102,12 @@ impl<'tree> Node<'tree> {
             Kind::Error => View::Error,
 
             Kind::Name => View::Name,
+            Kind::Pattern => View::Pattern(parts),
+            Kind::Rest => View::Rest(parts.required()),
             Kind::Var => View::Var { name: parts.required(), value: parts.next() },
             Kind::Function => View::Function(parts.function(true)),
             Kind::Parameters => View::Parameters(parts),
-            Kind::Parameter => View::Parameter { name: parts.required() },
+            Kind::Parameter => View::Parameter { name: parts.required(), default: parts.next() },
             Kind::Class => View::Class {
                 name: parts.required(),
                 superclass: parts.optional_before(1),
@@ -137,7 +141,11 @@ impl<'tree> Node<'tree> {
                 body: parts.required(),
             },
             Kind::Try => View::Try { body: parts.required(), clauses: parts },
-            Kind::Catch => View::Catch { name: parts.optional_before(1), body: parts.required() },
+            Kind::Catch => View::Catch {
+                name: parts.optional_before(1),
+                class: parts.optional_before(1),
+                body: parts.required(),
+            },
             Kind::Finally => View::Finally(parts.required()),
 
             Kind::Literal => View::Literal(token),

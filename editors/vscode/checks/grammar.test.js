@@ -47,6 +47,13 @@ test("words that aren't reserved are keywords only in their places", async () =>
   assert.deepEqual(await piecesIn("keyword.control", "var in = try + as; task.catch(import); iffy;"), []);
 });
 
+test("patterns and typed clauses", async () => {
+  const source = "for (var [a, ...rest] in xs) try {} catch (e: IoError) {}";
+  assert.deepEqual(await piecesIn("keyword", source), ["for", "...", "in", "try", "catch"]);
+  assert.deepEqual(await piecesIn("variable.other.lox", source), ["a", "rest", "xs", "e"]);
+  assert.deepEqual(await piecesIn("entity.name.type", source), ["IoError"]);
+});
+
 test("declarations and calls are named", async () => {
   const source = "class Café < Base { brew() { return this.cups.len() + größe(x); } } fun main() {}";
   assert.deepEqual(await piecesIn("entity.name.type", source), ["Café", "Base"]);

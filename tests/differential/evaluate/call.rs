@@ -40,23 +40,32 @@ impl Scope {
     }
 
     async fn enter(&self, closure: &Closure, arguments: Vec<Value>) -> Flow {
-        let Function { parameters, body } = &*closure.function;
-        if parameters.len() != arguments.len() {
-            let (expected, given) = (parameters.len(), arguments.len());
+        let Function { line, parameters, defaults, body } = &*closure.function;
+        let (most, given) = (parameters.len(), arguments.len());
+        let least = most - defaults.len();
+        if !(least..=most).contains(&given) {
+            let expected = match defaults.len() {
+                0 => most.to_string(),
+                1 => format!("{least} or {most}"),
+                _ => format!("{least} to {most}"),
+            };
             let callee = match closure.name.as_str() {
                 "" => "The function".to_owned(),
                 name => format!("{name}()"),
             };
-            let plural = if expected == 1 { "" } else { "s" };
+            let plural = if most == 1 { "" } else { "s" };
             return self.fail_unlike_book(
                 format!("{callee} takes {expected} argument{plural} but got {given}."),
                 &format!("Expected {expected} arguments but got {given}."),
             );
         }
         require(self.depth < DEPTH_LIMIT)?;
-        let mut scope = Self { depth: self.depth + 1, ..closure.scope.clone() };
+        let mut scope = Self { depth: self.depth + 1, line: line.get(), ..closure.scope.clone() };
         for (name, value) in parameters.iter().zip(arguments) {
             scope.declare(*name, value);
+        }
+        for (name, default) in parameters[given..].iter().zip(&defaults[given - least..]) {
+            scope.declare(*name, scope.evaluate(default).await?);
         }
         match scope.block(body).await {
             Ok(()) => Ok(Value::Nil),

@@ -50,6 +50,13 @@ impl Scope {
             Expression::Assign(place, operator, value) => {
                 self.assign(place, *operator, value).await
             }
+            Expression::Unpack(pattern, value) => {
+                let value = self.evaluate(value).await?;
+                for (place, part) in self.unpack(pattern, &value)? {
+                    self.store(self.address(place).await?, part)?;
+                }
+                Ok(value)
+            }
             Expression::Unary(operator, operand) => {
                 self.unary(operator, &self.evaluate(operand).await?)
             }
@@ -119,6 +126,10 @@ impl Scope {
             }
             None => self.evaluate(value).await?,
         };
+        self.store(address, value)
+    }
+
+    fn store(&self, address: Address, value: Value) -> Flow {
         match address {
             Address::Variable(name) => *self.variable(name)?.borrow_mut() = value.clone(),
             Address::Property(Value::Instance(instance), name) => {

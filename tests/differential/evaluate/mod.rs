@@ -8,6 +8,7 @@ mod expression;
 mod fiber;
 mod library;
 mod operator;
+mod pattern;
 mod statement;
 mod value;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::operator::describe;
 use super::value::{Class, Value};
 use super::{Exit, Flow, Scope, require};
-use crate::tree::{self, Action, Expression, Name, Statement};
+use crate::tree::{self, Action, Expression, Name, Place, Statement};
 
 impl Scope {
     pub fn block<'a>(
@@ -36,6 +36,13 @@ impl Scope {
                 let value = self.evaluate(expression).await?;
                 self.declare(*name, value);
             }
+            Action::VarPattern(pattern, value) => {
+                let value = self.evaluate(value).await?;
+                for (place, part) in self.unpack(pattern, &value)? {
+                    let Place::Variable(name) = place else { unreachable!("it declares names") };
+                    self.declare(*name, part);
+                }
+            }
             Action::Fun(name, function) => {
                 self.declare(*name, Value::Nil);
                 self.variable(*name)?.replace(self.close_over(name.to_string(), function));
@@ -62,6 +69,13 @@ impl Scope {
             Action::Try(body, catch, finally) => {
                 self.attempt(body, catch.as_deref(), finally.as_deref()).await?
             }
+            Action::CatchError(body, catch) => match self.block(body).await {
+                Err(Exit::Error { message, line, .. }) => {
+                    self.print(format!("[line {line}] {message}"));
+                    self.block(catch).await?;
+                }
+                outcome => outcome?,
+            },
             Action::Break => return Err(Exit::Break),
             Action::Continue => return Err(Exit::Continue),
             Action::Return(None) => return Err(Exit::Return(Value::Nil)),

@@ -24,9 +24,25 @@ impl Generator<'_> {
         build: impl FnOnce(&mut Self, &[Name]) -> Vec<Action>,
     ) -> Rc<Function> {
         self.within(context, |generator| {
-            let parameters = Vec::from_iter(kinds.iter().map(|kind| generator.declare(*kind)));
-            let body = build(generator, &parameters).into_iter().map(Statement::from).collect();
-            Rc::new(Function { parameters, body })
+            let (mut parameters, mut defaults) = (Vec::new(), Vec::new());
+            // Some have a default that calls pass over, and more parameters that calls leave out.
+            let extra = [Kind::Number].repeat(generator.pick(&[0, 0, 0, 0, 1, 2]));
+            let required = kinds.len() - usize::from(generator.one_in(5));
+            for (index, &kind) in kinds.iter().chain(&extra).enumerate() {
+                if index >= required {
+                    let depth = generator.pick(&[0, 0, 1]);
+                    defaults.push(match kind {
+                        Kind::Number if generator.readable(Kind::Object).is_some() => {
+                            generator.bounded_number(depth)
+                        }
+                        _ => 1.into(),
+                    });
+                }
+                parameters.push(generator.declare(kind));
+            }
+            let body = build(generator, &parameters[..kinds.len()]);
+            let body = body.into_iter().map(Statement::from).collect();
+            Rc::new(Function { parameters, defaults, body, ..Function::default() })
         })
     }
 
@@ -167,7 +183,7 @@ impl Generator<'_> {
             let parts =
                 vec![self.text_literal(), Expression::from(Name::THIS).property("y").read()];
             let body = vec![Action::Return(Some(Expression::Template(parts))).into()];
-            methods.push(("toString", Rc::new(Function { parameters: Vec::new(), body })));
+            methods.push(("toString", Rc::new(Function { body, ..Function::default() })));
         }
         let name = self.declare(Kind::Class);
         Action::Class(Rc::new(Class { name, superclass, methods }))

@@ -6,6 +6,7 @@
 mod declaration;
 mod expression;
 mod number;
+mod pattern;
 mod statement;
 
 use fastrand::Rng;

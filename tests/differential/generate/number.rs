@@ -75,7 +75,7 @@ impl Generator<'_> {
         }
     }
 
-    fn number_place(&mut self, depth: u32) -> Place {
+    pub fn number_place(&mut self, depth: u32) -> Place {
         if self.one_in(self.fault_odds) {
             return match self.random.u32(..4) {
                 0 => Place::Variable(self.fresh_name()),

@@ -47,7 +47,7 @@ impl Generator<'_> {
     fn simple_statement(&mut self) -> Action {
         let kind = self.pick(&VARIABLE_KINDS);
         let depth = self.random.u32(1..4);
-        let effect = match self.random.u32(..26) {
+        let effect = match self.random.u32(..28) {
             0..=5 => return self.variable_of(kind, depth),
             6..=8 => return Action::Print(self.anything(depth)),
             9..=11 => return Action::If(self.condition(1), vec![self.jump().into()], Vec::new()),
@@ -62,6 +62,8 @@ impl Generator<'_> {
             17 => Some(self.rare_effect()),
             18 => self.call(depth),
             19 | 20 => self.fiber_switch(depth),
+            21 => return self.pattern_declaration(),
+            22 => return self.pattern_assignment(),
             _ => None,
         };
         Action::Evaluate(effect.unwrap_or_else(|| self.number_assignment(depth)))
@@ -110,6 +112,9 @@ impl Generator<'_> {
             actions.push(generator.simple_statement());
             actions
         });
+        if catches && self.one_in(4) {
+            return Action::CatchError(body, self.block(self.context, 2));
+        }
         let catch = catches.then(|| self.block(self.context, 2));
         let finally = (!catches || self.one_in(2)).then(|| self.block(self.context, 2));
         Action::Try(body, catch, finally)

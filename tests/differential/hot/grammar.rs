@@ -47,6 +47,8 @@ const NUMBER: Kind = Kind {
         "apply($function, $number)", "apply($function, $number)", "total($function, $list)",
         "ping($function, $number, $index + 2)", "$tree.weigh($function)", "Tagged($number).value",
         "apply(fun ($x) => $x:number$class($x, $number).x, $number)",
+        "scaled($number)", "scaled($number, $number)", "scaled($number, 2, $number)",
+        "Span($number).width()", "Span($number, $number).width($number)", "Wide($number).width()",
         "apply(fun ($x) => Tagged($x).value + Blank().count, $number)",
         "$list.map(fun ($x) => Tagged($x))[$index].value", "(num(str($number)) or 0)",
         "$list.sum()", "$list.max()", "($truth ? $list[$index] : $number + 1)", "pick($whole)",
@@ -198,6 +200,7 @@ const FUNCTION: Kind = Kind {
     leaves: &["math.abs", "twice"],
     patterns: &[
         "(fun ($x) => $x:number$number)", "(fun ($x) => $x:number$number)", "adder($number)",
+        "(fun ($x, $y = $x:number$number) => $y:number$number)", "scaled",
         "$object.a", "$object.b", "($truth ? $function : $function)",
     ],
     families: &[
@@ -287,6 +290,12 @@ pub const STATEMENTS: &[&str] = &[
     "for (var $y, $x in $text) { if ($y > 3) break; $x:text$loop }",
     "for (var $x, $y in $map) { seen.push($y); $x:any$loop }",
     "try { $block } catch ($x) { seen.push(told($x)); }",
+    "try { $block } catch ($x: Error) { seen.push(told($x)); }",
+    "try { $block } catch ($x: $class) { seen.push($x.x); } catch ($y) { $block }",
+    "[$=number, $=number] = [$number, $number];", "[$object.x, $list[$index]] = [$number, $number];",
+    "[$=number, ...$=any] = $list;", "[$=number, $=number, $=number] = $list;",
+    "{ var [$x, $y, ...$z] = $list; $x:number$y:number$block seen.push([$x, $y, $z]); }",
+    "for (var [$x, [$y]] in [[$number, [$any]], [1, [2]]]) { seen.push($y); $x:number$loop }",
     "try { $block } finally { seen.push($number); }",
     "try { $block } catch ($x) { $block } finally { $block }",
     "for (var $x in Fiber(fun () { for (var $y in range(3)) { $fiber yield($y); } })) seen.push($x);",
@@ -340,6 +349,9 @@ class Blank { init() { this.count = 0; this.isNew = true; } }
 class Leaf { init(n) { this.n = n; this.size = 1; } weigh(f) { return f(this.n); } }
 class Branch { init(a, b) { this.a = a; this.b = b; } weigh(f) { return this.a.weigh(f) - this.b.weigh(f); } }
 class Wrapper { init(a) { this.a = a; } toString() { return `<${this.a}>`; } weigh(f) { return this.a.weigh(fun (n) => f(n) + Blank().count); } }
+fun scaled(n, by = 2, plus = n > 5 ? by : 0) { return n * by + plus; }
+class Span { init(low, high = 9) { this.low = low; this.high = high; } width(extra = this.low) { return this.high - this.low + extra; } }
+class Wide < Span { width(extra = super.width()) { return super.width(extra) * 2; } }
 fun apply(f, n) { return f(n); }
 fun total(f, items) { var sum = 0; for (var item in items) sum += f(item); return sum; }
 fun ping(f, n, depth) { return depth > 0 and depth < 6 ? pong(f, n + 1, depth - 1) + 1 : f(n); }

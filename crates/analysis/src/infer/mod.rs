@@ -158,8 +158,23 @@ impl<'a> Round<'_, 'a> {
                 let number = Value::certain(types.number).at_most(usable(sequence));
                 self.set(first, if is_range { number } else { self.item(sequence) });
             }
-            View::Catch { name: Some(name), .. } => {
-                self.set(name, Value::certain(types.error).as_guess());
+            View::Pattern(targets) => {
+                for target in targets.filter(|target| target.kind() != NodeKind::Name) {
+                    self.assign(target, TokenKind::Equal, node);
+                }
+            }
+            View::Rest(target) => {
+                self.set(node, Value::certain(types.list));
+                match target.kind() {
+                    NodeKind::Name => self.set(target, self.value(node)),
+                    _ => _ = self.assign(target, TokenKind::Equal, node),
+                }
+            }
+            View::Parameter { name, default: Some(default) } => {
+                self.set(name, self.value(default).as_guess());
+            }
+            View::Catch { name: Some(name), class, .. } => {
+                self.set(name, self.caught(class.map_or(Value::UNKNOWN, |it| self.value(it))));
             }
             View::Return(value) => {
                 self.give(node, value.map_or(Value::NIL, |value| self.value(value)));
@@ -171,6 +186,17 @@ impl<'a> Round<'_, 'a> {
             _ => return Outcome::Settled,
         }
         Outcome::MayChange
+    }
+
+    /// What a `catch` clause takes, given the value of its class.
+    fn caught(&self, class: Value) -> Value {
+        let environment = self.program.environment;
+        match class.of {
+            Type::Class(id) => this(id).at_most(usable(class)),
+            // A subclass may have more members.
+            Type::Declared(id) => environment[id].gives.as_guess(),
+            _ => Value::certain(environment.types.error).as_guess(),
+        }
     }
 
     fn end_function(&mut self, body: Node<'a>) {
@@ -215,7 +241,7 @@ impl<'a> Round<'_, 'a> {
         let value = self.program.value_of(id);
         // Code that stands after a global's last definition can't run before it.
         let is_redefined = variable.definitions.len() + usize::from(variable.outer.is_some()) > 1;
-        match variable.definitions.last().and_then(|name| name.parent()) {
+        match variable.definitions.last().and_then(|name| name.holder()) {
             Some(last) if is_redefined && name.token() < last.end() => value.as_guess(),
             _ => value,
         }

@@ -2,12 +2,14 @@
 //!
 //! A false alarm is worse than a miss, so a rule warns only when it is certain.
 
+mod clauses;
 mod conditions;
 mod duplicates;
 mod flow;
 mod instances;
 mod names;
 mod operators;
+mod patterns;
 mod results;
 mod strings;
 
@@ -88,8 +90,11 @@ impl<'a> Check<'_, 'a> {
             }
             View::Binary { left, operator, right } => self.operands(node, left, operator, right),
             View::Assign { target, operator, value } => {
-                self.operands(node, target, operator, value)
+                self.operands(node, target, operator, value);
+                self.unpacking(target, value);
             }
+            View::Var { name, value: Some(value) } => self.unpacking(name, value),
+            View::Try { clauses, .. } => self.catch_clauses(clauses),
             View::Map(entries) => self.duplicate_keys(entries),
             View::Methods(methods) => self.duplicate_methods(methods),
             View::Print(value) => self.output(value),

@@ -130,8 +130,8 @@ impl<'a> Check<'_, 'a> {
         arities().find(|arity| arity.allows(count)).or_else(|| arities().next())
     }
 
-    /// Skips parameters and the variables of `for ... in` and `catch`, which are often declared
-    /// only because the syntax needs them.
+    /// Skips parameters and the variables of patterns, `for ... in` and `catch`, which are often
+    /// declared only because the syntax needs them.
     pub(super) fn unused_locals(&mut self) {
         for variable in
             self.file.variables.clone().map(|index| &self.program[VariableId::new(index)])

@@ -2,7 +2,8 @@
 
 use super::reader::Reader;
 use super::{
-    FUNCTION_KINDS, MODULE_SECTION, NAMES_SECTION, POSITIONS_SECTION, SKIPPABLE, TRY_KINDS, header,
+    FUNCTION_KINDS, MODULE_SECTION, NAMES_SECTION, POSITIONS_SECTION, SHORTER_SECTION, SKIPPABLE,
+    TRY_KINDS, header, version_for,
 };
 use crate::definition::{Definition, Operand, Operands};
 use crate::{
@@ -16,7 +17,8 @@ use crate::{
 ///
 /// If the file is not bytecode, is damaged, has a newer format, or fails [`verify()`].
 pub fn decode(bytes: &[u8]) -> Result<Verified, Error> {
-    let mut file = Reader::new(bytes, header::check(bytes)?);
+    let (version, start) = header::check(bytes)?;
+    let mut file = Reader::new(bytes, start);
     let mut modules = Vec::new();
     // The tags of the sections that have described the latest module.
     let mut seen = Vec::new();
@@ -28,12 +30,15 @@ pub fn decode(bytes: &[u8]) -> Result<Verified, Error> {
                 modules.push(module(&mut section)?);
                 seen.clear();
             }
-            POSITIONS_SECTION | NAMES_SECTION => {
+            SHORTER_SECTION if version == 1 => {
+                return Err(section.error("section 0x02 is unknown in format 1"));
+            }
+            SHORTER_SECTION | POSITIONS_SECTION | NAMES_SECTION => {
                 let Some(module) = modules.last_mut().filter(|_| !seen.contains(&tag)) else {
                     return Err(section.error(format_args!("section {tag:#04x} is out of place")));
                 };
                 seen.push(tag);
-                debug_tables(&mut section, tag, module)?;
+                function_tables(&mut section, tag, module)?;
             }
             SKIPPABLE.. => continue,
             _ => return Err(section.error(format_args!("section {tag:#04x} is unknown"))),
@@ -42,7 +47,14 @@ pub fn decode(bytes: &[u8]) -> Result<Verified, Error> {
             return Err(section.error("a section's contents stop short of its length"));
         }
     }
-    verify(Program { modules })
+    let program = Program { modules };
+    // The checksum doesn't cover the version, so this is what notices damage to it.
+    let needed = version_for(&program);
+    if version != needed {
+        let cause = format_args!("its format version is {version}, but its contents need {needed}");
+        return Err(file.error(cause));
+    }
+    verify(program)
 }
 
 fn module(reader: &mut Reader) -> Result<Module, Error> {
@@ -100,9 +112,11 @@ fn class(reader: &mut Reader) -> Result<Class, Error> {
     })
 }
 
-fn debug_tables(reader: &mut Reader, tag: u8, module: &mut Module) -> Result<(), Error> {
+fn function_tables(reader: &mut Reader, tag: u8, module: &mut Module) -> Result<(), Error> {
     for function in &mut module.functions {
-        if tag == POSITIONS_SECTION {
+        if tag == SHORTER_SECTION {
+            function.shorter = Some(reader.integer()?).filter(|&index| index != 0);
+        } else if tag == POSITIONS_SECTION {
             function.positions = reader.list(position)?;
         } else {
             function.variables = reader.list(variable)?;

@@ -1,15 +1,24 @@
 //! From a verified program to bytes.
 
-use super::{FUNCTION_KINDS, MODULE_SECTION, NAMES_SECTION, POSITIONS_SECTION, TRY_KINDS, header};
+use super::{
+    FUNCTION_KINDS, MODULE_SECTION, NAMES_SECTION, POSITIONS_SECTION, SHORTER_SECTION, TRY_KINDS,
+    header, version_for,
+};
 use crate::definition::Operand;
 use crate::{Function, Instruction, Module, Verified};
 
-/// Writes a `.bc` file. The same program always gives the same bytes. Source text is left out.
+/// Writes a `.bc` file, in the earliest format that can hold the program. The same program always
+/// gives the same bytes. Source text is left out.
 pub fn encode(program: &Verified) -> Vec<u8> {
     let mut file = Writer::default();
     for module in &program.program().modules {
         let functions = &module.functions;
         file.section(MODULE_SECTION, [module], Writer::module);
+        if functions.iter().any(|function| function.shorter.is_some()) {
+            file.section(SHORTER_SECTION, functions, |out, function| {
+                out.integer(function.shorter.unwrap_or(0));
+            });
+        }
         if (functions.iter()).any(|function| !function.positions.is_empty()) {
             file.section(POSITIONS_SECTION, functions, Writer::positions);
         }
@@ -19,7 +28,7 @@ pub fn encode(program: &Verified) -> Vec<u8> {
             file.section(NAMES_SECTION, functions, Writer::names);
         }
     }
-    header::wrap(&file.bytes)
+    header::wrap(version_for(program.program()), &file.bytes)
 }
 
 #[derive(Default)]

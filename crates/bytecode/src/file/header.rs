@@ -7,8 +7,8 @@ use crate::Error;
 /// The first bytes of a `.bc` file. No UTF-8 text, and no byte order mark, starts with them.
 pub const MAGIC: [u8; 4] = *b"\x89Lox";
 
-/// The format that `encode` writes, and the newest that `decode` reads.
-const FORMAT_VERSION: u32 = 1;
+/// The newest format that `decode` reads.
+const FORMAT_VERSION: u32 = 2;
 
 /// Whether `bytes` are meant as a `.bc` file rather than as source: they start with [`MAGIC`], or
 /// were cut off within it.
@@ -17,10 +17,10 @@ pub fn is_bytecode(bytes: &[u8]) -> bool {
 }
 
 /// Makes a file of its sections.
-pub(super) fn wrap(sections: &[u8]) -> Vec<u8> {
+pub(super) fn wrap(version: u32, sections: &[u8]) -> Vec<u8> {
     [
         &MAGIC[..],
-        &FORMAT_VERSION.to_le_bytes(),
+        &version.to_le_bytes(),
         &(sections.len() as u64).to_le_bytes(),
         &crc32fast::hash(sections).to_le_bytes(),
         sections,
@@ -28,8 +28,8 @@ pub(super) fn wrap(sections: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-/// Checks a file's header, and returns the offset of its sections.
-pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
+/// Checks a file's header, and returns its version and the offset of its sections.
+pub(super) fn check(file: &[u8]) -> Result<(u32, usize), Error> {
     if !is_bytecode(file) {
         return Err(Error::new(
             "This is not a bytecode file: it doesn't start with the magic number.",
@@ -38,10 +38,11 @@ pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
     let mut rest = file;
     field::<{ MAGIC.len() }>(&mut rest)?;
     // The version comes first, since a later format may lay out the rest differently.
-    match u32::from_le_bytes(field(&mut rest)?) {
-        FORMAT_VERSION => {}
+    let version = u32::from_le_bytes(field(&mut rest)?);
+    match version {
+        1..=FORMAT_VERSION => {}
         0 => return Err(damaged("there is no format version 0")),
-        version => {
+        _ => {
             return Err(Error::new(format!(
                 "The bytecode file has format version {version}, which is newer than this \
                  release reads (version {FORMAT_VERSION}). Upgrade, or compile the program again."
@@ -55,7 +56,7 @@ pub(super) fn check(file: &[u8]) -> Result<usize, Error> {
         return Err(damaged("it is longer than its header says"));
     }
     match (present == length, crc32fast::hash(rest) == checksum) {
-        (true, true) => Ok(file.len() - rest.len()),
+        (true, true) => Ok((version, file.len() - rest.len())),
         (true, false) => Err(damaged("its checksum doesn't match")),
         // A matching checksum shows that the contents are whole, unless there are none.
         (false, true) if present > 0 => Err(damaged("the length in its header is wrong")),

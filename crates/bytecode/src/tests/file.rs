@@ -66,7 +66,26 @@ fn every_altered_byte_is_noticed() {
 
 #[test]
 fn a_newer_version_is_named_whatever_follows_it() {
-    assert_refused(decode(b"\x89Lox\x02\0\0\0"), "format version 2");
+    assert_refused(decode(b"\x89Lox\x03\0\0\0"), "format version 3");
+}
+
+#[test]
+fn only_a_program_that_needs_format_2_has_it() {
+    assert_eq!(sample()[4], 1);
+    for (text, cause) in [
+        (
+            "nil|return|.function f arity 1 shorter g|return|.function g|nil|return",
+            "0x02 is unknown",
+        ),
+        (".try from a to b depth 1 match b|a: nil|return|b: rethrow", "its contents need 2"),
+    ] {
+        let program = assemble_lines(text).unwrap();
+        assert_round_trips(&program);
+        let mut file = encode(&program);
+        assert_eq!(file[4], 2);
+        file[4] = 1;
+        assert_refused(decode(&file), cause);
+    }
 }
 
 #[test]

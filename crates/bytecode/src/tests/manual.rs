@@ -41,7 +41,7 @@ fn the_table_lists_every_instruction() {
 #[test]
 fn the_examples_assemble() {
     let examples = blocks("asm");
-    assert_eq!(examples.len(), 3);
+    assert_eq!(examples.len(), 4);
     for example in examples {
         assert_round_trips(&assemble(example).unwrap());
     }

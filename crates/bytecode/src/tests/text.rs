@@ -97,7 +97,7 @@ fn mistakes_get_a_cause_and_a_place() {
         ("string \"\\u{d800}\"", 1, 8, "Invalid escape"),
         ("nil @3", 1, 5, "a position such as"),
         ("a: nil|.try a", 2, 6, "Expected 'from'"),
-        ("a: nil|.try from a to a depth 1 a", 2, 26, "'catch' or"),
+        ("a: nil|.try from a to a depth 1 a", 2, 26, "'finally' or"),
         ("a: nil|.try from a to a depth 1 catch a", 2, 6, "is empty"),
         ("nil|return|.class C name #7", 3, 1, "string 7 is out"),
         ("nil|return|.module \"b\"|nil|a: add", 5, 4, "underflow"),

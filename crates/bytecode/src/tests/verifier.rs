@@ -176,6 +176,33 @@ fn paths_agree_and_end() {
 }
 
 #[test]
+fn a_shorter_function_differs_only_by_one_parameter() {
+    let program = |declarations: &[&str]| {
+        let functions = declarations.iter().map(|it| format!("|{it}|nil|return"));
+        format!(".class C captures 1 methods m|nil|return{}", String::from_iter(functions))
+    };
+    assemble_lines(&program(&[".method m arity 1 shorter n", ".method n"])).unwrap();
+    for (declarations, cause) in [
+        (&[".method m arity 2 shorter n", ".method n"][..], "one parameter less"),
+        (&[".method m shorter m"], "one parameter less"),
+        (&[".method m arity 1 shorter f", ".function f"], "the same kind"),
+        (&[".method m", ".function f arity 1 shorter g", ".function g captures 1"], "and captures"),
+        (
+            &[
+                ".method m",
+                ".function f arity 1 shorter h",
+                ".function g arity 1 shorter h",
+                ".function h",
+            ],
+            "already belongs",
+        ),
+    ] {
+        refuses(&program(declarations), cause);
+    }
+    refuses_change("function 9 is out", |module| module.functions[1].shorter = Some(9));
+}
+
+#[test]
 fn closures_and_classes_match_their_declarations() {
     let rest = "|return|.function f captures 1|nil|return|.method m|nil|return";
     for (start, cause) in [

@@ -53,6 +53,7 @@ struct Assembler<'a> {
 struct Attributes {
     name: u32,
     arity: u8,
+    shorter: Option<u32>,
     captures: u32,
     methods: Vec<u32>,
 }
@@ -101,14 +102,15 @@ impl<'a> Assembler<'a> {
     fn declare_function(&mut self, text: &FunctionText) -> Result<(), Error> {
         let allowed: &[&str] = match text.kind {
             FunctionKind::Script => &["name"],
-            FunctionKind::Function => &["name", "arity", "captures"],
-            FunctionKind::Method => &["name", "arity"],
+            FunctionKind::Function => &["name", "arity", "captures", "shorter"],
+            FunctionKind::Method => &["name", "arity", "shorter"],
         };
         let attributes = self.attributes(&text.declaration, allowed)?;
         self.functions.push(Function {
             name: attributes.name,
             kind: text.kind,
             arity: attributes.arity,
+            shorter: attributes.shorter,
             captures: attributes.captures,
             ..Function::default()
         });
@@ -118,7 +120,13 @@ impl<'a> Assembler<'a> {
     fn declare_class(&mut self, declaration: &Declaration) -> Result<(), Error> {
         let attributes = self.attributes(declaration, &["name", "captures", "methods"])?;
         for &method in &attributes.methods {
-            self.functions[method as usize].captures = attributes.captures;
+            // The verifier will refuse a chain that is longer than any count of parameters.
+            let mut next = Some(method);
+            for _ in 0..=u8::MAX {
+                let Some(index) = next else { break };
+                self.functions[index as usize].captures = attributes.captures;
+                next = self.functions[index as usize].shorter;
+            }
         }
         self.classes.push(Class {
             name: attributes.name,
@@ -147,6 +155,10 @@ impl<'a> Assembler<'a> {
             match key.text {
                 "name" => attributes.name = self.name(line.expect("a name")?)?,
                 "arity" => attributes.arity = line.integer(u8::MAX.into())? as u8,
+                "shorter" => {
+                    attributes.shorter =
+                        Some(self.text.function_indexes.read("function", &mut line)?);
+                }
                 "captures" => attributes.captures = line.integer(u32::MAX)?,
                 _ => {
                     while !line.is_empty() {
@@ -263,9 +275,9 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// `.try from LABEL to LABEL depth DEPTH catch|finally LABEL`
+/// `.try from LABEL to LABEL depth DEPTH catch|finally|match LABEL`
 fn try_range(mut line: Line, text: &FunctionText) -> Result<TryRange, Error> {
-    const KINDS: &str = "'catch' or 'finally'";
+    const KINDS: &str = "'catch', 'finally' or 'match'";
     let (start, end) = span(&mut line, text)?;
     line.keyword("depth")?;
     let depth = line.integer(u32::MAX)?;
@@ -273,6 +285,7 @@ fn try_range(mut line: Line, text: &FunctionText) -> Result<TryRange, Error> {
     let kind = match word.text {
         "catch" => TryKind::Catch,
         "finally" => TryKind::Finally,
+        "match" => TryKind::Match,
         _ => return Err(word.unexpected(KINDS)),
     };
     let handler = text.labels.read("label", &mut line)?;

@@ -105,9 +105,12 @@ impl Listing<'_> {
             FunctionKind::Function => (".function", function.captures),
             FunctionKind::Method => (".method", 0),
         };
-        let line = self.declaration(directive, identifier, function.name)
+        let mut line = self.declaration(directive, identifier, function.name)
             + &attribute("arity", function.arity.into())
             + &attribute("captures", captures);
+        if let Some(shorter) = function.shorter {
+            line += &format!(" shorter {}", self.references.functions[shorter as usize]);
+        }
         self.line(&line);
         self.tables(function);
         self.code(function);
@@ -126,6 +129,7 @@ impl Listing<'_> {
             let kind = match range.kind {
                 TryKind::Catch => "catch",
                 TryKind::Finally => "finally",
+                TryKind::Match => "match",
             };
             let (span, handler) = (span(range.start, range.end), label(range.handler));
             let depth = range.depth;

@@ -16,6 +16,10 @@ pub(super) fn check(module: &Module) -> Result<(), Fault> {
             .map_err(|cause| Part::Class(index).blame(cause))?;
     }
     for (index, function) in module.functions.iter().enumerate() {
+        check_shorter(module, function, &mut has_class)
+            .map_err(|cause| Part::Whole.blame(cause).in_function(index))?;
+    }
+    for (index, function) in module.functions.iter().enumerate() {
         let blame = |part: Part, cause| part.blame(cause).in_function(index);
         check_kind(function, index, has_class[index])
             .and_then(|()| check_function(module, function))
@@ -45,6 +49,27 @@ fn check_class(module: &Module, class: &Class, has_class: &mut [bool]) -> Result
             "function {index} is already listed as a method"
         );
     }
+    Ok(())
+}
+
+/// A shorter method belongs to the class of the longer one, and so counts as listed.
+fn check_shorter(
+    module: &Module,
+    function: &Function,
+    is_listed: &mut [bool],
+) -> Result<(), String> {
+    let Some(index) = function.shorter else { return Ok(()) };
+    in_range("function", index, module.functions.len())?;
+    let shorter = &module.functions[index as usize];
+    require!(
+        (shorter.kind, shorter.captures) == (function.kind, function.captures)
+            && function.arity.checked_sub(1) == Some(shorter.arity),
+        "its shorter function, {index}, must have the same kind and captures, and one parameter less"
+    );
+    require!(
+        !std::mem::replace(&mut is_listed[index as usize], true),
+        "its shorter function, {index}, already belongs to a class or to another function"
+    );
     Ok(())
 }
 

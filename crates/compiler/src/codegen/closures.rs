@@ -11,7 +11,7 @@ use super::expressions::CHUNK;
 use super::frame::Frame;
 use super::{Action, Generator};
 use crate::limits::MAX_CAPTURES_IN_FILE;
-use crate::tree::{ClassId, FunctionId, LocalId, Role};
+use crate::tree::{ClassId, FunctionId, LocalId, Parameter, Role};
 
 /// The most captures. They must all fit in one frame, beside the few slots of an unpacker.
 const CAPTURE_LIMIT: usize = MAX_STACK as usize - 4;
@@ -79,19 +79,26 @@ impl Generator<'_> {
 
     pub(super) fn begin_function(&mut self, id: FunctionId) {
         let function = self.tree.functions[id];
-        // A method's first parameter is `this`, and its captures are its class's.
-        let first_slot = match function.role {
-            Role::Function => {
-                self.captures.push(Captures::default());
-                1
-            }
-            Role::Method | Role::Initializer => 0,
-        };
-        self.enter_frame(function.role, first_slot + function.parameters.len() as u32);
-        for (slot, parameter) in (first_slot..).zip(function.parameters.ids()) {
-            self.bind_slot(parameter, slot);
+        // A method's captures are its class's.
+        if function.role == Role::Function {
+            self.captures.push(Captures::default());
+        }
+        let tree = self.tree;
+        let parameters = || function.parameters.ids().map(|id| tree.parameters[id]);
+        let required = || parameters().filter(|parameter| parameter.default.is_none());
+        self.enter_frame(function.role, 1 + required().count() as u32);
+        if let Some(this) = function.this {
+            self.bind_slot(this, 0);
+        }
+        for (slot, parameter) in (1..).zip(required()) {
+            self.bind_slot(parameter.local, slot);
         }
         self.schedule([Action::Statements(function.body), Action::EndFunction(id)]);
+        for Parameter { local, default } in parameters().rev() {
+            let Some(default) = default else { break };
+            self.schedule([Action::Value(default), Action::EndDefault(local)]);
+            self.frame.parameters = required().map(|parameter| parameter.local).collect();
+        }
     }
 
     pub(super) fn end_function(&mut self, id: FunctionId) {
@@ -99,7 +106,9 @@ impl Generator<'_> {
         let index = module_index(id);
         self.mark_end(index, function.end);
         self.return_nothing(function.end);
-        self.module.functions[index] = self.leave_inner_frame(function.name);
+        let entries = mem::take(&mut self.frame.entries);
+        let shortest = self.leave_inner_frame(function.name);
+        self.module.functions[index] = self.add_shorter(index, shortest, &entries);
         if function.role == Role::Function {
             let locals = self.end_captures([index].into_iter());
             self.enclose(&locals, Instruction::Closure(index as u32, locals.len() as u32));
@@ -151,7 +160,9 @@ impl Generator<'_> {
         }
         let names = locals.iter().map(|&local| self.tree.locals[local].name);
         let names: SmallVec<[u32; 4]> = names.map(|name| self.constants.string(name)).collect();
-        for (count, index) in functions.enumerate() {
+        let functions: SmallVec<[usize; 4]> =
+            functions.flat_map(|index| self.module.with_shorter(index)).collect();
+        for (count, index) in functions.into_iter().enumerate() {
             let function = &mut self.module.functions[index];
             function.captures = names.len() as u32;
             // A copy for every method would grow as the square of a huge class's size.

@@ -7,11 +7,12 @@
 //! or rethrow, and a *completion* code, which is `nil` if the body ended normally.
 
 use cheney_bytecode::{Instruction, TryKind, TryRange};
-use cheney_syntax::TokenId;
+use cheney_syntax::{Symbol, TokenId};
 
 use super::frame::Label;
 use super::{Action, Generator};
-use crate::tree::{Role, Statement, StatementId};
+use crate::arena::List;
+use crate::tree::{Clause, Role, Statement, StatementId, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -137,13 +138,7 @@ impl Generator<'_> {
         self.emit_landing_pads(&open_try, after);
         self.begin_handler(&open_try, end);
         match self.tree.statements[statement].kind {
-            Statement::Catch { variable, handler, .. } => {
-                if let Some(variable) = variable {
-                    self.bind_slot(variable, open_try.depth);
-                }
-                let leave = Action::EndScope(open_try.depth);
-                self.schedule([Action::Statement(handler), leave, Action::Bind(after)]);
-            }
+            Statement::Catch { clauses, .. } => self.catch_clauses(clauses, after),
             Statement::Finally { cleanup, .. } => {
                 self.store(open_try.depth - HIDDEN_SLOTS);
                 self.set_completion(THROWN);
@@ -155,13 +150,45 @@ impl Generator<'_> {
         }
     }
 
+    /// Tries `clauses` in turn on what has been caught. If none takes it, it is thrown again.
+    pub(super) fn catch_clauses(&mut self, clauses: List<Clause>, end: Label) {
+        use Action::{Bind, Emit, EmitAt};
+        let Some((first, rest)) = clauses.split_first() else {
+            return self.schedule([Emit(Instruction::Rethrow), Bind(end)]);
+        };
+        let Clause { class, variable, handler } = self.tree.clauses[first];
+        let caught = self.frame.depth - 1;
+        let run_handler = [Action::Statement(handler), Action::EndScope(caught)];
+        let Some((class, variable)) = class.zip(variable) else {
+            if let Some(variable) = variable {
+                self.bind_slot(variable, caught);
+            }
+            self.schedule([Bind(end)]);
+            return self.schedule(run_handler);
+        };
+        let other = self.frame.label(1);
+        let next = Action::Clauses(rest, end);
+        self.schedule([Emit(Instruction::Jump(end)), Bind(other), Emit(Instruction::Pop), next]);
+        self.schedule(run_handler);
+        // This method gives the thrown value if it is an instance of the class, and otherwise `nil`.
+        let catches = Instruction::Invoke(self.constants.string(Symbol::CATCHES), 1);
+        self.schedule([
+            Action::Value(class),
+            Emit(Instruction::GetLocal(caught)),
+            EmitAt(catches, self.tree.expressions[class].token),
+            Emit(Instruction::Dup),
+            Emit(Instruction::JumpIfFalse(other)),
+            Action::Define(Variable::Local(variable), self.tree.locals[variable].token),
+        ]);
+    }
+
     fn emit_landing_pads(&mut self, open_try: &OpenTry, cleanup: Label) {
         for exit in EXITS {
             let Some(landing) = open_try.landings[exit as usize] else {
                 continue;
             };
             self.frame.bind(landing);
-            if open_try.kind == TryKind::Catch {
+            if open_try.kind != TryKind::Finally {
                 self.exit(exit);
             } else {
                 self.set_completion(exit as u8);

@@ -5,6 +5,7 @@ use cheney_syntax::{Symbol, TokenId};
 
 use super::Action::{Bind, Branch, Emit, EmitAt, Value, Values};
 use super::frame::Label;
+use super::patterns::Purpose;
 use super::{Action, Generator};
 use crate::arena::List;
 use crate::tree::{Expression, ExpressionId, Node};
@@ -69,9 +70,14 @@ impl Generator<'_> {
             Expression::Conditional { test, then, otherwise } => {
                 self.choose(test, Value(then), Value(otherwise), 1);
             }
-            Expression::Assign { target, operator, value } => {
-                self.assign(target, operator.map(at), value);
+            Expression::Assign { target, value, .. } if self.parts_of(target).is_some() => {
+                let unpack = Action::Unpack(target, Purpose::Assign);
+                self.schedule([Value(value), Emit(Instruction::Dup), unpack]);
             }
+            Expression::Assign { target, operator, value } => {
+                self.assign(target, operator.map(at), Value(value));
+            }
+            Expression::Pattern { .. } => unreachable!("a pattern is only ever a target"),
             Expression::Property(object, name) => {
                 let name = self.constants.string(name);
                 self.schedule([Value(object), at(Instruction::GetProperty(name))]);
@@ -158,7 +164,7 @@ impl Generator<'_> {
         }
     }
 
-    fn assign(&mut self, target: ExpressionId, operator: Option<Action>, value: ExpressionId) {
+    pub(super) fn assign(&mut self, target: ExpressionId, operator: Option<Action>, value: Action) {
         let Node { kind, token } = self.tree.expressions[target];
         self.token = token;
         let (read, write) = match kind {
@@ -168,8 +174,8 @@ impl Generator<'_> {
         };
         self.schedule([EmitAt(write, token)]);
         match operator {
-            Some(operator) => self.schedule([EmitAt(read, token), Value(value), operator]),
-            None => self.schedule([Value(value)]),
+            Some(operator) => self.schedule([EmitAt(read, token), value, operator]),
+            None => self.schedule([value]),
         }
         let keep = |copy| operator.map(|_| Emit(copy));
         match kind {

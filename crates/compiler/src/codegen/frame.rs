@@ -7,7 +7,7 @@ use cheney_bytecode::{Function, Instruction, Position, Variable};
 use smallvec::SmallVec;
 
 use super::exits::Control;
-use crate::tree::Role;
+use crate::tree::{LocalId, Role};
 
 /// A place in the code. Until the function is finished, a jump's operand is a label.
 pub type Label = u32;
@@ -32,6 +32,10 @@ pub struct Frame {
     pub reachable: bool,
     /// The loops and `try` bodies that are open, innermost last.
     pub controls: Vec<Control>,
+    /// In a function with defaults, the parameters that have values so far.
+    pub parameters: Vec<LocalId>,
+    /// For each default so far, the instruction at which a call that passes that argument starts.
+    pub entries: Vec<u32>,
     labels: SmallVec<[Target; 8]>,
     /// The indexes of the instructions that jump.
     jumps: SmallVec<[u32; 8]>,
@@ -47,6 +51,8 @@ impl Frame {
             depth,
             reachable: true,
             controls: Vec::new(),
+            parameters: Vec::new(),
+            entries: Vec::new(),
             labels: SmallVec::new(),
             jumps: SmallVec::new(),
             named: Vec::new(),

@@ -5,9 +5,11 @@
 
 mod closures;
 mod constants;
+mod defaults;
 mod exits;
 mod expressions;
 mod frame;
+mod patterns;
 mod starts;
 mod statements;
 mod variables;
@@ -16,12 +18,15 @@ use cheney_bytecode::{Instruction, MAX_STACK, Module, StatementStart};
 use cheney_syntax::{Problem, TokenId, Tokens};
 
 use crate::arena::List;
-use crate::tree::{ClassId, ExpressionId, FunctionId, StatementId, Tree, Variable};
+use crate::tree::{
+    ClassId, Clause, ExpressionId, FunctionId, LocalId, StatementId, Tree, Variable,
+};
 use closures::Captures;
 use constants::Constants;
 use exits::Completions;
 use expressions::Literal;
 use frame::{Buffers, Frame, Label};
+use patterns::Purpose;
 use starts::Starts;
 use variables::Home;
 
@@ -51,6 +56,7 @@ fn run<'a>(tokens: &'a Tokens<'a>, tree: &'a Tree, starts: Option<Starts>) -> Ge
         spare_buffers: Vec::new(),
         captures: Vec::new(),
         captures_in_file: 0,
+        copied_instructions: 0,
         homes: vec![Home::default(); tree.locals.len()],
         token: TokenId::new(0),
         problem: None,
@@ -70,6 +76,14 @@ enum Action {
     BindBody(Label, Label),
     Value(ExpressionId),
     Values(List<ExpressionId>),
+    /// Evaluates an expression, and leaves nothing.
+    Effect(ExpressionId),
+    /// Gives the top of the stack to a pattern.
+    Unpack(ExpressionId, Purpose),
+    /// Gives the values at the top of the stack to these targets, one each.
+    Targets(List<ExpressionId>, Purpose),
+    /// Assigns the value in a slot to a target.
+    Store(ExpressionId, u32),
     /// Jumps to the label if the expression's truthiness equals the flag.
     Branch(ExpressionId, bool, Label),
     /// Adds the remaining items to a literal.
@@ -82,12 +96,14 @@ enum Action {
     Define(Variable, TokenId),
     /// Pops down to this depth.
     EndScope(u32),
-    /// Names the items that a `for`-`in` loop has pushed.
-    LoopVariables(StatementId),
     EndLoop,
     Return(TokenId),
     EndTry(StatementId),
+    /// Tries these `catch` clauses on the top of the stack, and ends at the label.
+    Clauses(List<Clause>, Label),
     EndFinally(Completions),
+    /// Makes the top of the stack the value of a parameter.
+    EndDefault(LocalId),
     Method(FunctionId),
     EndFunction(FunctionId),
     Class(ClassId),
@@ -108,6 +124,8 @@ struct Generator<'a> {
     captures: Vec<Captures>,
     /// The total captures of the functions and classes that have been closed.
     captures_in_file: usize,
+    /// How many instructions have been copied for default parameters.
+    copied_instructions: usize,
     /// Where each of the tree's locals is kept.
     homes: Vec<Home>,
     /// The token whose position new instructions take.
@@ -149,6 +167,10 @@ impl Generator<'_> {
             Action::BindBody(body, test) => self.frame.bind_body(body, test),
             Action::Value(expression) => self.value(expression),
             Action::Values(list) => self.values(list),
+            Action::Effect(expression) => self.effect(expression),
+            Action::Unpack(pattern, purpose) => self.give(&[pattern], purpose),
+            Action::Targets(targets, purpose) => self.give(&self.items_of(targets), purpose),
+            Action::Store(target, slot) => self.store_target(target, slot),
             Action::Branch(test, when, target) => self.branch(test, when, target),
             Action::Append(literal, items, token) => self.append(literal, items, token),
             Action::MarkClause(clause) => self.mark_clause(clause),
@@ -156,10 +178,11 @@ impl Generator<'_> {
             Action::Statements(list) => self.statements(list),
             Action::Define(variable, token) => self.define(variable, token),
             Action::EndScope(depth) => self.end_scope(depth),
-            Action::LoopVariables(statement) => self.loop_variables(statement),
             Action::EndLoop => self.end_loop(),
             Action::Return(token) => self.return_value(token),
             Action::EndTry(statement) => self.end_try(statement),
+            Action::Clauses(clauses, end) => self.catch_clauses(clauses, end),
+            Action::EndDefault(parameter) => self.end_default(parameter),
             Action::EndFinally(completions) => self.end_finally(completions),
             Action::Method(function) => self.begin_function(function),
             Action::EndFunction(function) => self.end_function(function),

@@ -79,6 +79,19 @@ impl Generator<'_> {
         }
     }
 
+    /// Gives the starts of the function `index`, which has just ended, to the function `shorter`. Its
+    /// own code is about to lose its first `count` instructions.
+    pub(super) fn copy_starts(&mut self, index: usize, shorter: usize, count: u32) {
+        let Some(Starts { ended, .. }) = &mut self.starts else { return };
+        let Some((_, starts)) = ended.pop() else { return };
+        let moved = |start: &StatementStart| StatementStart {
+            instruction: start.instruction - count,
+            ..*start
+        };
+        let own = starts.iter().map(moved).collect();
+        ended.extend([(shorter, starts), (index, own)]);
+    }
+
     /// Notes that the next instruction starts the code for `token`.
     fn mark(&mut self, token: TokenId) {
         let Some(starts) = self.starts.as_mut().filter(|_| self.frame.reachable) else { return };

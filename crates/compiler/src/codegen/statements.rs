@@ -5,10 +5,11 @@ use cheney_syntax::TokenId;
 
 use super::Action::{Bind, BindBody, Branch, Emit, EmitAt, MarkClause, Value};
 use super::exits::Exit;
+use super::patterns::Purpose;
 use super::{Action, Generator};
 use crate::arena::List;
 use crate::tree::{
-    ClassId, Expression, ExpressionId, Local, Loop, Node, Statement, StatementId, Variable,
+    ClassId, Expression, ExpressionId, Loop, Node, Statement, StatementId, Variable,
 };
 
 /// The slots that `IterStart` fills.
@@ -28,7 +29,7 @@ impl Generator<'_> {
         self.token = token;
         self.mark_statement(statement);
         match kind {
-            Statement::Expression(value) => self.schedule([Value(value), Emit(Instruction::Pop)]),
+            Statement::Expression(value) => self.effect(value),
             Statement::Print(value) => self.schedule([Value(value), at(Instruction::Print)]),
             Statement::Throw(value) => self.schedule([Value(value), at(Instruction::Throw)]),
             Statement::Define(variable, value) => {
@@ -37,6 +38,7 @@ impl Generator<'_> {
                 self.prepare(variable, is_function);
                 self.schedule([Value(value), Action::Define(variable, token)]);
             }
+            Statement::DefinePattern(pattern, value) => self.define_pattern(pattern, value),
             Statement::Class(class) => self.class(class, token),
             Statement::Import(import, name) => {
                 self.emit(Instruction::Import(import));
@@ -47,14 +49,19 @@ impl Generator<'_> {
             }
             Statement::If { test, then, otherwise } => self.if_statement(test, then, otherwise),
             Statement::Loop(parts) => self.test_loop(parts),
-            Statement::ForIn { variables, iterable, body } => {
-                self.for_in(statement, variables, iterable, body);
+            Statement::ForIn { targets, iterable, body } => {
+                self.for_in(token, targets, iterable, body);
             }
             Statement::Break => self.exit(Exit::Break),
             Statement::Continue => self.exit(Exit::Continue),
             Statement::Return(Some(value)) => self.schedule([Value(value), Action::Return(token)]),
             Statement::Return(None) => self.return_nothing(token),
-            Statement::Catch { body, .. } => self.begin_try(TryKind::Catch, statement, body),
+            Statement::Catch { body, clauses } => {
+                let takes_all =
+                    clauses.ids().any(|clause| self.tree.clauses[clause].class.is_none());
+                let kind = if takes_all { TryKind::Catch } else { TryKind::Match };
+                self.begin_try(kind, statement, body);
+            }
             Statement::Finally { body, .. } => self.begin_try(TryKind::Finally, statement, body),
         }
     }
@@ -96,7 +103,7 @@ impl Generator<'_> {
             Bind(end),
         ]);
         if let Some(increment) = parts.increment {
-            self.schedule([MarkClause(increment), Value(increment), Emit(Instruction::Pop)]);
+            self.schedule([MarkClause(increment), Action::Effect(increment)]);
         }
         self.schedule([Action::Statement(parts.body), Action::EndLoop, Bind(next)]);
         if parts.repeat_test {
@@ -108,16 +115,15 @@ impl Generator<'_> {
 
     fn for_in(
         &mut self,
-        statement: StatementId,
-        variables: List<Local>,
+        token: TokenId,
+        targets: List<ExpressionId>,
         iterable: ExpressionId,
         body: StatementId,
     ) {
         let outside = self.frame.depth;
-        let token = self.tree.statements[statement].token;
-        let top = self.frame.label(ITERATOR_SLOTS + variables.len() as u32);
+        let top = self.frame.label(ITERATOR_SLOTS + targets.len() as u32);
         let [test, end] = [ITERATOR_SLOTS; 2].map(|extra| self.frame.label(extra));
-        let next = match variables.len() {
+        let next = match targets.len() {
             1 => Instruction::IterNext(top),
             _ => Instruction::IterNextPair(top),
         };
@@ -127,7 +133,7 @@ impl Generator<'_> {
             EmitAt(Instruction::IterStart, token),
             Emit(Instruction::Jump(test)),
             BindBody(top, test),
-            Action::LoopVariables(statement),
+            Action::Targets(targets, Purpose::Define),
             Action::Statement(body),
             Action::EndScope(outside + ITERATOR_SLOTS),
             Action::EndLoop,
@@ -137,15 +143,5 @@ impl Generator<'_> {
             Bind(end),
             Action::EndScope(outside),
         ]);
-    }
-
-    pub(super) fn loop_variables(&mut self, statement: StatementId) {
-        self.check_depth();
-        if let Statement::ForIn { variables, .. } = self.tree.statements[statement].kind {
-            let first = self.frame.depth - variables.len() as u32;
-            for (slot, variable) in (first..).zip(variables.ids()) {
-                self.bind_slot(variable, slot);
-            }
-        }
     }
 }

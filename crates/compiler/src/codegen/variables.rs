@@ -7,7 +7,7 @@ use cheney_bytecode::Instruction;
 use cheney_syntax::TokenId;
 
 use super::Generator;
-use crate::tree::{LocalId, Variable};
+use crate::tree::{Expression, ExpressionId, LocalId, Variable};
 
 #[derive(Clone, Copy, Default)]
 pub struct Home {
@@ -38,6 +38,16 @@ impl Generator<'_> {
         } else {
             Instruction::GetCapture(self.capture(local))
         }
+    }
+
+    /// The slot of the local that `expression` names, if the value is in that slot of this frame.
+    pub(super) fn own_slot(&self, expression: ExpressionId) -> Option<u32> {
+        let Expression::Variable(Variable::Local(local)) = self.tree.expressions[expression].kind
+        else {
+            return None;
+        };
+        let home = self.homes[local.index()];
+        (home.level == self.enclosing.len() && !home.in_cell).then_some(home.slot)
     }
 
     pub(super) fn write(&mut self, variable: Variable) -> Instruction {
@@ -92,11 +102,31 @@ impl Generator<'_> {
         if in_cell && slot == self.frame.depth - 1 {
             self.emit_at(Instruction::NewCell, uses.token);
         } else if in_cell {
-            self.emit_at(Instruction::GetLocal(slot), uses.token);
-            self.emit(Instruction::NewCell);
-            self.store(slot);
+            self.token = uses.token;
+            self.move_into_cell(slot);
         }
         self.set_home(local, slot, in_cell);
+    }
+
+    /// Like [`Self::define`], for a local whose first value is in `slot`.
+    pub(super) fn define_from_slot(&mut self, local: LocalId, slot: u32) {
+        if self.slot_of_cell(local).is_none() {
+            return self.bind_slot(local, slot);
+        }
+        self.emit(Instruction::GetLocal(slot));
+        self.define(Variable::Local(local), self.tree.locals[local].token);
+    }
+
+    /// The slot of a local's cell, if it has been given one.
+    pub(super) fn slot_of_cell(&self, local: LocalId) -> Option<u32> {
+        let home = self.homes[local.index()];
+        home.in_cell.then_some(home.slot)
+    }
+
+    pub(super) fn move_into_cell(&mut self, slot: u32) {
+        self.emit(Instruction::GetLocal(slot));
+        self.emit(Instruction::NewCell);
+        self.store(slot);
     }
 
     fn set_home(&mut self, local: LocalId, slot: u32, in_cell: bool) {

@@ -5,20 +5,20 @@ use cheney_syntax::{FunctionView, Node, NodeKind, Symbol, TokenId, View};
 use super::{Lowerer, Outcome, Scope};
 use crate::arena::List;
 use crate::tree::{
-    Class, Expression, ExpressionId, Function, FunctionId, LocalId, Role, Statement, StatementId,
-    Variable,
+    Class, Expression, ExpressionId, Function, FunctionId, LocalId, Parameter, Role, Statement,
+    StatementId, Variable,
 };
 
 impl Lowerer<'_> {
     /// Declares the name of a variable, a function or a class, which has no value yet.
     pub(super) fn declare_first_part(&mut self, declaration: Node) {
         if let Some(name) = declaration.parts().next() {
-            self.declare(name);
+            self.declare_target(name);
         }
     }
 
-    fn declare(&mut self, name: Node) {
-        if name.kind() == NodeKind::Missing {
+    pub(super) fn declare(&mut self, name: Node) {
+        if name.kind() != NodeKind::Name {
             return;
         }
         let symbol = self.symbol(name);
@@ -50,7 +50,12 @@ impl Lowerer<'_> {
             Some(value) => self.expression(value),
             None => self.add_expression(name.token(), Expression::Nil),
         };
-        self.define(name, value)
+        if name.kind() != NodeKind::Pattern {
+            return self.define(name, value);
+        }
+        self.resolver.initialize();
+        let pattern = self.declared_target(name);
+        self.add_statement(name.start().previous(), Statement::DefinePattern(pattern, value))
     }
 
     fn define(&mut self, name: Node, value: ExpressionId) -> StatementId {
@@ -75,19 +80,12 @@ impl Lowerer<'_> {
             self.declare_first_part(node);
         }
         self.resolver.begin(Scope::Function(role));
-        let first_local = self.resolver.locals.len();
-        if role != Role::Function {
-            self.bind_keyword(Symbol::THIS, start);
-        }
-        for parameter in parts.parameters.parts() {
-            if let View::Parameter { name } = parameter.view() {
-                self.bind(name);
-            }
-        }
+        let this = (role != Role::Function).then(|| self.bind_keyword(Symbol::THIS, start));
         let function = self.tree.functions.add(Function {
             name,
             role,
-            parameters: self.resolver.locals.since(first_local),
+            this,
+            parameters: List::default(),
             body: List::default(),
             end: node.end().previous(),
         });
@@ -113,8 +111,25 @@ impl Lowerer<'_> {
             self.tree.statement_lists.add_all(&mut self.statements)
         };
         let function = self.function(node);
+        self.tree.functions[function].parameters = self.parameters(parts.parameters);
         self.tree.functions[function].body = body;
         function
+    }
+
+    fn parameters(&mut self, list: Node) -> List<Parameter> {
+        let first = self.tree.parameters.len();
+        let mut follows_default = false;
+        for parameter in list.parts() {
+            let View::Parameter { name, default } = parameter.view() else { continue };
+            if follows_default && default.is_none() {
+                self.report(name.token(), "A parameter needs a default if an earlier one has one.");
+            }
+            follows_default = default.is_some();
+            let local = self.local(name).expect("a parameter is a local");
+            let default = default.map(|default| self.expression(default));
+            self.tree.parameters.add(Parameter { local, default });
+        }
+        self.tree.parameters.since(first)
     }
 
     pub(super) fn leave_function_declaration(

@@ -1,7 +1,7 @@
 //! Lowers expressions.
 
 use cheney_bytecode::Instruction;
-use cheney_syntax::{Node, NodeKind, Parts, Symbol, TokenId, TokenKind, View};
+use cheney_syntax::{Node, Parts, Symbol, TokenId, TokenKind, View};
 
 use super::Lowerer;
 use crate::arena::List;
@@ -72,6 +72,7 @@ impl Lowerer<'_> {
             }
             View::Lambda(parts) => Expression::Function(self.leave_function(node, parts)),
             View::List(items) => Expression::List(self.expression_list(items)),
+            View::Pattern(_) => self.pattern(node),
             View::Map(entries) => {
                 Expression::Map(self.expression_list(entries.flat_map(Node::parts)))
             }
@@ -135,16 +136,6 @@ impl Lowerer<'_> {
             Some(instruction) => Expression::Binary(instruction, left, right),
             None => Expression::Logical { decider: operator == TokenKind::Or, left, right },
         }
-    }
-
-    fn target(&mut self, node: Node) -> ExpressionId {
-        let target = self.expression(node);
-        if node.kind() == NodeKind::Variable
-            && let Expression::Variable(Variable::Local(local)) = self.tree.expressions[target].kind
-        {
-            self.resolver.locals[local].assigned = true;
-        }
-        target
     }
 
     fn template(&mut self, opening: TokenId, holes: Parts) -> Expression {

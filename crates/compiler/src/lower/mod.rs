@@ -10,6 +10,7 @@
 
 mod declarations;
 mod expressions;
+mod patterns;
 mod resolver;
 mod statements;
 
@@ -21,8 +22,8 @@ use self::resolver::{Resolver, Scope};
 use crate::arena::List;
 use crate::linker::Mode;
 use crate::tree::{
-    self, ClassId, Expression, ExpressionId, FunctionId, Local, LocalId, Statement, StatementId,
-    Tree, Variable,
+    self, ClassId, Expression, ExpressionId, FunctionId, LocalId, Statement, StatementId, Tree,
+    Variable,
 };
 
 /// A file that has been parsed and lowered. The tree is complete only if there are no problems.
@@ -75,8 +76,6 @@ enum Outcome {
     Statement(StatementId),
     /// What a name declares.
     Variable(Variable),
-    /// The variables of a `for`-`in`, until the loop is left.
-    Locals(List<Local>),
     Function(FunctionId),
     Class(ClassId),
 }
@@ -111,15 +110,16 @@ impl<'a> Lowerer<'a> {
 
     fn enter(&mut self, node: Node) {
         if node.next_sibling().is_none()
-            && let Some(parent) = node.parent().filter(|parent| parent.kind() == NodeKind::ForIn)
+            && let Some(parent) = node.parent()
+            && matches!(parent.kind(), NodeKind::ForIn | NodeKind::Catch)
         {
-            self.bind_loop_variables(parent);
+            self.bind_before_body(parent);
         }
         match node.kind() {
             NodeKind::Error => self.resolver.begin(Scope::Unknown),
             NodeKind::Block if !is_function_body(node) => self.resolver.begin(Scope::Block),
             NodeKind::While | NodeKind::For | NodeKind::ForIn => self.resolver.begin(Scope::Loop),
-            NodeKind::Catch => self.enter_catch(node),
+            NodeKind::Catch => self.resolver.begin(Scope::Block),
             NodeKind::Var => self.declare_first_part(node),
             NodeKind::Function | NodeKind::Method | NodeKind::Lambda => self.enter_function(node),
             NodeKind::Class => self.enter_class(node),
@@ -138,9 +138,10 @@ impl<'a> Lowerer<'a> {
             View::Block(_) if is_function_body(node) => {}
             View::Error | View::Methods(_) | View::Catch { .. } => self.resolver.end(),
             View::Method(parts) => _ = self.leave_function(node, parts),
+            View::Parameter { name, .. } => self.bind(name),
             // Their parents look inside these.
             View::Missing | View::Empty | View::Name | View::Finally(_) | View::Entry { .. } => {}
-            View::Parameters(_) | View::Parameter { .. } | View::Arguments(_) => {}
+            View::Parameters(_) | View::Arguments(_) | View::Rest(_) => {}
             _ if node.kind().is_statement() => {
                 return Outcome::Statement(self.lower_statement(node, view));
             }

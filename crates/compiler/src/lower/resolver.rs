@@ -124,9 +124,11 @@ impl Resolver {
         local
     }
 
-    /// Notes that the latest variable in scope now has its value.
+    /// Notes that the variables of the innermost scope's latest declaration now have their values.
     pub fn initialize(&mut self) {
-        if let Some(declaration) = self.declarations.last_mut() {
+        let outside = self.scopes.last().map_or(0, |&(outside, _)| outside);
+        let latest = self.declarations[outside..].iter_mut().rev();
+        for declaration in latest.take_while(|declaration| !declaration.initialized) {
             declaration.initialized = true;
         }
     }

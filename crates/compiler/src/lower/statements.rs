@@ -2,9 +2,9 @@
 
 use cheney_syntax::{Node, NodeKind, Parts, TokenId, TokenKind, View};
 
-use super::{Lowerer, Outcome, Scope};
+use super::Lowerer;
 use crate::arena::List;
-use crate::tree::{Expression, Loop, Role, Statement, StatementId};
+use crate::tree::{Clause, Expression, Loop, Role, Statement, StatementId};
 
 /// The most tokens in a test whose code is written twice, with those of the heading around it.
 const SHORT_TEST: usize = 32;
@@ -51,8 +51,8 @@ impl Lowerer<'_> {
                 let repetition = self.for_loop(token, test, increment, body);
                 return self.loop_block(node, initializer, repetition);
             }
-            View::ForIn { sequence, body, .. } => {
-                let repetition = self.for_in(node, sequence, body);
+            View::ForIn { first, second, sequence, body } => {
+                let repetition = self.for_in(token, [Some(first), second], sequence, body);
                 return self.loop_block(node, None, repetition);
             }
             View::Try { body, clauses } => return self.try_statement(token, body, clauses),
@@ -117,25 +117,30 @@ impl Lowerer<'_> {
         self.add_statement(keyword, Statement::Loop(parts))
     }
 
-    /// Declares the variables of a `for`-`in`. They are in scope only after its sequence.
-    pub(super) fn bind_loop_variables(&mut self, node: Node) {
-        let start = self.resolver.locals.len();
-        for name in node.parts().filter(|part| part.kind() == NodeKind::Name) {
-            self.bind(name);
+    /// Declares the variables of a `for`-`in` or a `catch`, which are in scope only in its body.
+    pub(super) fn bind_before_body(&mut self, node: Node) {
+        let is_target = |part: &Node| matches!(part.kind(), NodeKind::Name | NodeKind::Pattern);
+        for target in node.parts().take_while(is_target) {
+            self.declare_target(target);
         }
-        self.set_outcome(node, Outcome::Locals(self.resolver.locals.since(start)));
+        self.resolver.initialize();
     }
 
-    fn for_in(&mut self, node: Node, sequence: Node, body: Node) -> StatementId {
-        let Outcome::Locals(variables) = self.outcome(node) else {
-            unreachable!("they were bound before its last child");
-        };
+    fn for_in(
+        &mut self,
+        keyword: TokenId,
+        targets: [Option<Node>; 2],
+        sequence: Node,
+        body: Node,
+    ) -> StatementId {
+        let targets = targets.map(|target| Some(self.declared_target(target?)));
+        self.expressions.extend(targets.into_iter().flatten());
         let kind = Statement::ForIn {
-            variables,
+            targets: self.tree.expression_lists.add_all(&mut self.expressions),
             iterable: self.expression(sequence),
             body: self.statement(body),
         };
-        self.add_statement(node.token(), kind)
+        self.add_statement(keyword, kind)
     }
 
     /// Ends a `for` of either kind, as a block that holds any initialiser and then the loop.
@@ -153,29 +158,29 @@ impl Lowerer<'_> {
         self.add_statement(node.start(), Statement::Block(statements))
     }
 
-    pub(super) fn enter_catch(&mut self, node: Node) {
-        self.resolver.begin(Scope::Block);
-        if let View::Catch { name: Some(name), .. } = node.view() {
-            self.bind(name);
-        }
-    }
-
-    /// Each clause wraps all that is before it.
-    fn try_statement(&mut self, keyword: TokenId, body: Node, clauses: Parts) -> StatementId {
+    /// A `finally` wraps the body with all its `catch` clauses.
+    fn try_statement(&mut self, keyword: TokenId, body: Node, parts: Parts) -> StatementId {
         let mut body = self.statement(body);
-        for clause in clauses {
-            body = match clause.view() {
-                View::Catch { name, body: handler } => {
-                    let variable = name.and_then(|name| self.local(name));
-                    let handler = self.statement(handler);
-                    self.add_statement(keyword, Statement::Catch { body, variable, handler })
-                }
-                View::Finally(cleanup) => {
-                    let cleanup = self.statement(cleanup);
-                    self.add_statement(clause.token(), Statement::Finally { body, cleanup })
-                }
-                _ => unreachable!("{clause:?} is no clause"),
-            };
+        let first = self.tree.clauses.len();
+        for part in parts.clone() {
+            if let View::Catch { name, class, body: handler } = part.view() {
+                let clause = Clause {
+                    class: class.map(|class| self.expression(class)),
+                    variable: name.and_then(|name| self.local(name)),
+                    handler: self.statement(handler),
+                };
+                self.tree.clauses.add(clause);
+            }
+        }
+        let clauses = self.tree.clauses.since(first);
+        if !clauses.is_empty() {
+            body = self.add_statement(keyword, Statement::Catch { body, clauses });
+        }
+        if let Some(last) = parts.last()
+            && let View::Finally(cleanup) = last.view()
+        {
+            let cleanup = self.statement(cleanup);
+            body = self.add_statement(last.token(), Statement::Finally { body, cleanup });
         }
         body
     }

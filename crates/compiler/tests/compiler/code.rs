@@ -179,3 +179,11 @@ fn functions_variables_and_captures_have_names() {
     assert_eq!(variables, [("this", 0, 0), ("a", 1, 0), ("b", 2, 2)]);
     assert_eq!(text(module.functions[2].capture_names[0]), "this");
 }
+
+#[test]
+fn a_swap_makes_no_list() {
+    let module =
+        crate::module("[a, b.c] = [b.c, a]; for (;; [a, [b]] = [b, a]) {} var [c, d] = [a, b];");
+    let is_list = |instruction| matches!(instruction, &cheney_bytecode::Instruction::NewList(_));
+    assert!(!module.functions[0].code.iter().any(is_list));
+}

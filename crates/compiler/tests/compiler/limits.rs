@@ -36,6 +36,9 @@ const NESTINGS: &[[&str; 4]] = &[
     ["while (a) {", "", "}", ""],
     ["try {", "a;", "} finally { b; }", ""],
     ["try { a; } catch (e) {", "", "}", ""],
+    ["try { a; } catch (e: A) {", "", "} catch (e: B) {}", ""],
+    ["[", "a", "]", "= b;"],
+    ["fun (a = ", "1", ") {}", ";"],
     ["fun f() {", "", "}", ""],
     ["var a = fun () {", "", "};", ""],
     ["a = fun () {", "", "};", ""],
@@ -133,6 +136,27 @@ fn exits_past_many_variables_share_their_pops() {
     let module = module(&format!("while (a) {{ try {{ {body} }} finally {{}} {body} }}"));
     let code = &module.functions[0].code;
     assert!(code.iter().filter(|&&instruction| instruction == Instruction::Pop).count() < 10_000);
+}
+
+#[test]
+fn a_pattern_has_limits() {
+    let names = |count| numbered(count, |index| format!("a{index},"));
+    module(&format!("var [{}] = b;", names(255)));
+    let error = only_error(&format!("var [a, [{}]] = b;", names(255)));
+    assert_eq!(error.message(), "Can't have more than 255 targets in a pattern.");
+    on_small_stack(|| {
+        let nest = |depth| format!("var {}a{} = b;", "[".repeat(depth), "]".repeat(depth));
+        module(&nest(MAX_NESTING));
+        assert!(only_error(&nest(MAX_NESTING + 1)).message().starts_with("Too much nesting"));
+    });
+}
+
+#[test]
+fn defaults_do_not_copy_code_without_end() {
+    let parameters = numbered(255, |index| format!("a{index} = {index},"));
+    assert_eq!(module(&format!("fun f({parameters}) {{}}")).functions.len(), 257);
+    let error = only_error(&format!("fun f({parameters}) {{ {} }}", "b;".repeat(8000)));
+    assert_eq!(error.message(), "Too much code in functions with default parameters.");
 }
 
 #[test]

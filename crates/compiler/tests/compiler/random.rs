@@ -20,6 +20,11 @@ const STATEMENTS: &[&str] = &[
     "try { S } catch (x) { S }",
     "try { S } finally { S }",
     "try { S } catch { S } finally { S }",
+    "try { S } catch (x: D) { S } catch (v: D) { S }",
+    "try { S } catch (x: D) { S } catch { S } finally { S }",
+    "{ var [p, [q], ...r] = [E, fun () => q = p, E]; S S }",
+    "for (var [k], [v, w] in E) L",
+    "[V, V.a] = [E, E];",
     "{ class C < D { m(w) { super.m(this, C, E); } } S }",
 ];
 const EXPRESSIONS: &[&str] = &[
@@ -35,6 +40,8 @@ const EXPRESSIONS: &[&str] = &[
     "(E < E)",
     "V.m(E)",
     "(fun (i) => E)",
+    "(fun (i = E, k = E) => E)",
+    "([V, ...V] = E)",
     "`${E}${E}`",
     "#{[E]: E}",
 ];

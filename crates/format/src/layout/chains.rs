@@ -16,7 +16,7 @@ impl Layout<'_> {
         let (receiver, links) = flatten_links(node);
         let first_break = self.first_break(receiver, &links);
         let group = self.begin();
-        self.expression(receiver);
+        self.receiver(receiver);
         let mut hugged = None;
         for (index, &link) in links.iter().enumerate() {
             if first_break == Some(index) {
@@ -33,6 +33,18 @@ impl Layout<'_> {
             self.dedent(group);
         }
         self.document.end(group, hugged.map_or(Overflow::Break, Overflow::Hug));
+    }
+
+    /// Operators in parentheses break onto lines of their own, so that the links have room after them.
+    fn receiver(&mut self, node: Node) {
+        match node.view() {
+            View::Group(inner)
+                if matches!(inner.kind(), NodeKind::Binary | NodeKind::Conditional) =>
+            {
+                self.parenthesised(inner);
+            }
+            _ => self.expression(node),
+        }
     }
 
     /// The index of the first link that may start a line, if any may.

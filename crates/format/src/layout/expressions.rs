@@ -17,7 +17,9 @@ impl Layout<'_> {
             Assign => self.assignment(node),
             Call | Index | Property => self.chain(node),
             Lambda => self.function(node),
-            List | Map => self.list(node),
+            Rest => self.rest(node),
+            Parameter => self.parameter(node),
+            List | Map | Pattern => self.list(node),
             Entry => self.entry(node),
             Template => self.template(node),
             _ => self.tokens_until(node.end()),
@@ -29,6 +31,19 @@ impl Layout<'_> {
         self.token();
         self.expression(node.parts().last().expect("brackets hold an expression"));
         self.token();
+    }
+
+    fn rest(&mut self, node: Node) {
+        self.token();
+        node.parts().for_each(|target| self.expression(target));
+    }
+
+    fn parameter(&mut self, node: Node) {
+        self.token();
+        if let View::Parameter { default: Some(default), .. } = node.view() {
+            self.infix();
+            self.expression(default);
+        }
     }
 
     fn entry(&mut self, node: Node) {

@@ -1,4 +1,4 @@
-//! Whatever has commas between brackets: arguments, parameters, lists and maps.
+//! Whatever has commas between brackets: arguments, parameters, lists, patterns and maps.
 //!
 //! A list that must break has an item on each line, and a trailing comma. But short constants and
 //! names fill their lines, and a call's parentheses may hug one argument that breaks by itself.

@@ -30,7 +30,7 @@ impl Layout<'_> {
             View::If { .. } => self.if_chain(node),
             View::While { test, body } => {
                 self.word();
-                self.loop_test(|layout| layout.condition(test));
+                self.loop_test(|layout| layout.parenthesised(test));
                 self.body(body);
             }
             View::For { initializer, test, increment, body } => {
@@ -126,7 +126,7 @@ impl Layout<'_> {
     fn if_chain(&mut self, mut link: Node) {
         while let View::If { test, then, otherwise } = link.view() {
             self.word();
-            self.condition(test);
+            self.parenthesised(test);
             self.body(then);
             let Some(otherwise) = otherwise else { return };
             let has_braces = then.kind() == NodeKind::Block;
@@ -137,10 +137,11 @@ impl Layout<'_> {
         self.body(link);
     }
 
-    fn condition(&mut self, test: Node) {
+    /// An expression in parentheses, which get lines of their own if it must break.
+    pub(super) fn parenthesised(&mut self, inner: Node) {
         let (group, _) = self.open_bracket();
         self.separate(Element::SoftLine(group));
-        self.indented_expression(test);
+        self.indented_expression(inner);
         self.close_bracket(group, Element::SoftLine(group));
         self.end(group);
     }
@@ -195,7 +196,11 @@ impl Layout<'_> {
     fn try_clause(&mut self, clause: Node) {
         self.infix();
         let body = clause.parts().last().expect("a clause ends in its block");
-        if self.at(TokenKind::LeftParen) {
+        if let View::Catch { class: Some(class), .. } = clause.view() {
+            self.tokens_until(class.start());
+            self.space();
+        }
+        if self.next_token < body.start() {
             self.tokens_until(body.start());
             self.space();
         }

@@ -33,6 +33,7 @@ pub enum TokenKind {
     #[token("#{")] HashBrace,
     #[token(",")] Comma,
     #[token(".")] Dot,
+    #[token("...")] Ellipsis,
     #[token(";")] Semicolon,
     #[token(":")] Colon,
     #[token("?")] Question,

@@ -35,6 +35,22 @@ impl Builder {
         self.nodes.last().expect("a rule has just added a node")
     }
 
+    pub fn latest_id(&self) -> NodeId {
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    pub fn node(&self, id: NodeId) -> &NodeData {
+        &self.nodes[id.index()]
+    }
+
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(self.node(id).first_child, |&child| self.node(child).next_sibling)
+    }
+
+    pub fn change_kind(&mut self, id: NodeId, kind: NodeKind) {
+        self.nodes[id.index()].kind = kind;
+    }
+
     /// A mark for a node whose first child is the latest node.
     pub fn mark_latest(&self) -> Mark {
         Mark { token: self.latest().start, waiting: self.waiting.len() as u32 - 1 }

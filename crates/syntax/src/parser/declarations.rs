@@ -42,14 +42,17 @@ impl<'a> Parser<'a> {
 
     fn variable_declaration(&mut self) {
         let mark = self.open();
-        self.new_name("Expect variable name.");
+        self.new_target();
         self.initial_value();
         self.finish(mark, NodeKind::Var, UNFINISHED_VARIABLE);
     }
 
     pub(super) fn initial_value(&mut self) {
+        let is_pattern = self.builder.latest().kind == NodeKind::Pattern;
         if self.take(TokenKind::Equal) {
             self.expression();
+        } else if is_pattern {
+            self.missing(Expected::Other, "Expect '=' after pattern.");
         }
     }
 
@@ -87,6 +90,9 @@ impl<'a> Parser<'a> {
         }
         let mark = self.mark();
         self.new_name(NO_NAME);
+        if self.take(TokenKind::Equal) {
+            self.nested_expression();
+        }
         self.close(mark, NodeKind::Parameter);
     }
 

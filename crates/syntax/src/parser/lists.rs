@@ -1,4 +1,4 @@
-//! Whatever has commas between brackets: arguments, parameters, lists and maps.
+//! Whatever has commas between brackets: arguments, parameters, lists, patterns and maps.
 
 use super::recovery::Until;
 use super::{Expected, Parser};
@@ -37,9 +37,17 @@ pub const PARAMETERS: ListRule = ListRule {
 
 pub const ITEMS: ListRule = ListRule {
     kind: NodeKind::List,
-    item: |parser| parser.nested_expression(),
+    item: |parser| parser.list_item(),
     closer: TokenKind::RightBracket,
     unclosed: "Expect ']' after list items.",
+    too_long: None,
+};
+
+pub const PATTERN: ListRule = ListRule {
+    kind: NodeKind::Pattern,
+    item: |parser| parser.declared_item(),
+    closer: TokenKind::RightBracket,
+    unclosed: "Expect ']' after pattern.",
     too_long: None,
 };
 

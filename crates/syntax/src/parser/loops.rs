@@ -49,7 +49,7 @@ impl Parser<'_> {
     fn for_initializer(&mut self) -> bool {
         let mark = self.mark();
         let (kind, unfinished) = if self.take(TokenKind::Var) {
-            self.new_name("Expect variable name.");
+            self.new_target();
             self.initial_value();
             (NodeKind::Var, UNFINISHED_VARIABLE)
         } else if self.at_expression() {
@@ -77,16 +77,22 @@ impl Parser<'_> {
     }
 
     fn at_for_in(&self) -> bool {
-        let is_in = |distance| self.peek(distance).is_word(Symbol::IN);
-        self.at(TokenKind::Var) && (is_in(2) || (self.peek(2).kind == TokenKind::Comma && is_in(4)))
+        if !self.at(TokenKind::Var) {
+            return false;
+        }
+        let mut distance = self.after_target(1);
+        if self.peek(distance).kind == TokenKind::Comma {
+            distance = self.after_target(distance + 1);
+        }
+        self.peek(distance).is_word(Symbol::IN)
     }
 
     /// Returns the `in`, or after an error, the token before where it should be.
     fn for_in_clauses(&mut self) -> TokenId {
         self.advance();
-        self.new_name("Expect variable name.");
+        self.new_target();
         if self.take(TokenKind::Comma) {
-            self.new_name("Expect variable name.");
+            self.new_target();
         }
         let has_keyword = self.take_word(Symbol::IN);
         let keyword = self.here().previous();

@@ -15,6 +15,7 @@ mod lists;
 mod loops;
 mod operands;
 mod operators;
+mod patterns;
 mod recovery;
 mod statements;
 
@@ -25,7 +26,7 @@ use crate::kind::NodeKind;
 use crate::lexer::{Token, TokenId, TokenKind, Tokens, lex};
 use crate::problem::Problem;
 use crate::symbols::Symbol;
-use crate::tree::SyntaxTree;
+use crate::tree::{NodeId, SyntaxTree};
 
 /// Parses a file.
 ///
@@ -74,6 +75,8 @@ struct Parser<'a> {
     declared_words: Vec<Symbol>,
     /// The operators that are waiting for their right operands.
     operators: Vec<operators::PendingOperator>,
+    /// Each `...`, to be checked once it is known which lists are patterns.
+    rests: Vec<NodeId>,
     problems: Vec<Problem>,
     /// This statement has had an error. Any more in it would probably follow from that one.
     muted: bool,
@@ -94,6 +97,7 @@ impl<'a> Parser<'a> {
             builder: Builder::with_capacity(tokens.list.len()),
             declared_words,
             operators: Vec::new(),
+            rests: Vec::new(),
             problems: Vec::new(),
             muted: false,
             last_failure: None,
@@ -107,6 +111,7 @@ impl<'a> Parser<'a> {
             self.declaration();
         }
         self.close(mark, NodeKind::File);
+        self.check_rests();
     }
 
     fn here(&self) -> TokenId {

@@ -125,13 +125,6 @@ impl Parser<'_> {
         has_colon
     }
 
-    fn check_target(&mut self) {
-        let target = self.builder.latest().kind;
-        if !matches!(target, NodeKind::Variable | NodeKind::Property | NodeKind::Index) {
-            self.report(self.here(), "Invalid assignment target.");
-        }
-    }
-
     /// Completes the waiting operators that bind more tightly than the next one.
     ///
     /// `and` and `or` associate to the right. The result is the same, and the operand that

@@ -166,7 +166,7 @@ impl<'a> Parser<'a> {
         let mark = self.open();
         self.block();
         if self.current().is_word(Symbol::CATCH) {
-            self.catch_clause();
+            self.catch_clauses();
         } else if !self.at_finally() {
             self.fail(Expected::Other, "Expect 'catch' or 'finally' after try block.");
             self.skip_statement();
@@ -182,15 +182,48 @@ impl<'a> Parser<'a> {
             && matches!(self.peek(1).kind, TokenKind::LeftBrace | TokenKind::End)
     }
 
-    fn catch_clause(&mut self) {
-        let mark = self.open();
-        if !self.at(TokenKind::LeftBrace) {
-            self.expect(TokenKind::LeftParen, "Expect '(' after 'catch'.");
-            self.new_name("Expect variable name.");
-            self.close_heading("Expect ')' after catch variable.");
+    fn catch_clauses(&mut self) {
+        loop {
+            let has_class = self.catch_clause();
+            // After a clause that takes everything, `catch` may be an ordinary name.
+            if !self.current().is_word(Symbol::CATCH) || !(has_class || self.at_catch_heading()) {
+                return;
+            }
+            if !has_class {
+                self.report(self.here(), "Can't have a 'catch' after one with no class.");
+            }
         }
+    }
+
+    /// Whether the tokens after a `catch` can only be a clause's, and not an expression's.
+    fn at_catch_heading(&self) -> bool {
+        use TokenKind::*;
+        matches!(
+            [1, 2, 3, 4].map(|distance| self.peek(distance).kind),
+            [LeftBrace, ..]
+                | [LeftParen, Identifier, Colon, _]
+                | [LeftParen, Identifier, RightParen, LeftBrace]
+        )
+    }
+
+    /// Returns whether the clause names a class.
+    fn catch_clause(&mut self) -> bool {
+        let mark = self.open();
+        let has_class = !self.at(TokenKind::LeftBrace) && self.catch_heading();
         self.required_block("Expect '{' before block.");
         self.close_after_braces(mark, NodeKind::Catch);
+        has_class
+    }
+
+    fn catch_heading(&mut self) -> bool {
+        self.expect(TokenKind::LeftParen, "Expect '(' after 'catch'.");
+        self.new_name("Expect variable name.");
+        let has_class = self.take(TokenKind::Colon);
+        if has_class {
+            self.class_path("Expect class name after ':'.");
+        }
+        self.close_heading("Expect ')' after catch variable.");
+        has_class
     }
 
     fn finally_clause(&mut self) {

@@ -7,7 +7,9 @@ import "a.lox" as a; // Imports.
 class Point < a.Shape {
   init(x, y,) { super.init(); this.x = -x; /* and y */ }
 }
-fun f(g) {
+fun f(g, h = [g]) {
+  var [i, [j], ...k] = [g.a, [h], ...h] = h;
+  for (var [i], [j] in g) try {} catch (e: a.B) {} catch {}
   for (var i = 0; i < 0xf; i += 1.5) if (i) continue; else if (!g) break; else { return; }
   for (var k, v in #{if: 1, -2: [nil, true], ["é"]: `a${g(`${k}`)}\n${v[0]}`}) print k ? v : (k or v);
   try { throw fun (e) => e; } catch (e) { while (e) e = fun () {}; } finally {}

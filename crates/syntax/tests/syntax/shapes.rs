@@ -35,6 +35,11 @@ const WHOLE: &[(&str, &str)] = &[
     ("for (var k, v in m) {}", "ForIn(k v m {})"),
     ("try {} catch (e) {} finally {}", "Try({} Catch(e {}) Finally({}))"),
     ("import \"a\" as a; throw a;", "Import(\"a\" a) Throw(a)"),
+    ("var [a, [b], ...c] = d;", "Var(Pattern(a Pattern(b) Rest(c)) d)"),
+    ("[a.b, [c], ...d] = [e];", "Do(Assign(Pattern(Property(a) Pattern(c) Rest(d)) List(e)))"),
+    ("for (var k, [v] in m) {}", "ForIn(k Pattern(v) m {})"),
+    ("fun f(a = b) {}", "Function(f Parameters(Parameter(a b)) {})"),
+    ("try {} catch (e: m.A) {} catch {}", "Try({} Catch(e Property(m) {}) Catch({}))"),
     ("throw (a); var throw;", "Do(Call(throw Arguments(a))) Var(throw)"),
 ];
 

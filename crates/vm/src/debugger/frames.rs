@@ -22,7 +22,7 @@ pub(crate) struct Activation {
 }
 
 impl Activation {
-    fn on_stack(frame: Frame) -> Activation {
+    pub(super) fn on_stack(frame: Frame) -> Activation {
         Activation { ip: frame.ip, base: frame.base.0, saved_in: None }
     }
 

@@ -12,6 +12,7 @@
 
 mod attach;
 mod breakpoint;
+mod catching;
 mod control;
 mod evaluate;
 mod fibers;

@@ -134,11 +134,10 @@ fn is_named(module: &Module, function: usize, name: &str) -> bool {
 pub(crate) fn function_name(module: &Module, index: usize) -> String {
     let function = &module.functions[index];
     let name = &*module.strings[function.name as usize];
-    let class = || module.classes.iter().find(|class| class.methods.contains(&(index as u32)));
     match function.kind {
         FunctionKind::Script => "script".to_owned(),
         FunctionKind::Method => {
-            let class = class().expect("every method is in a class");
+            let class = module.class_of(index).expect("every method is in a class");
             format!("{}.{name}", module.strings[class.name as usize])
         }
         _ if name.is_empty() => "<fn>".to_owned(),

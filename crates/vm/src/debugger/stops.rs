@@ -4,9 +4,9 @@ use std::any::Any;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use cheney_bytecode::TryKind;
 use cheney_slots::Operation;
 
+use super::catching::Thrown;
 use super::{BreakpointId, ErrorStops, Event, Resume};
 use crate::library;
 use crate::machine::Machine;
@@ -66,9 +66,11 @@ impl Machine {
 
     /// Stops before a `throw` if the settings ask for that. After it, the frames may be gone.
     pub(super) fn reach_throw(&mut self, state: &mut dyn Any) -> Result<()> {
-        let Some(is_caught) = self.wants_error(Cause::Runtime) else { return Ok(()) };
         let Operation::Throw { value } = self.here().operation() else { return Ok(()) };
         let value = self.local(value);
+        let Some(is_caught) = self.wants_error(Cause::Runtime, Thrown::Value(value), state) else {
+            return Ok(());
+        };
         let fault = self.with_program_aside(|machine| machine.uncaught(value, None));
         self.stop_for_debugger(
             Event::Error { fault: fault.unwrap_or_else(|limit| limit), is_caught },
@@ -85,34 +87,26 @@ impl Machine {
         if is_thrown || fault.trace.is_some() {
             return Ok(());
         }
-        let Some(is_caught) = self.wants_error(fault.cause) else { return Ok(()) };
+        let Some(is_caught) = self.wants_error(fault.cause, Thrown::Error(fault.class), state)
+        else {
+            return Ok(());
+        };
         self.stop_for_debugger(Event::Error { fault: fault.clone(), is_caught }, state)
     }
 
     /// If an error here is to stop the program, tells whether a script will catch it.
-    fn wants_error(&self, cause: Cause) -> Option<bool> {
+    fn wants_error(&mut self, cause: Cause, thrown: Thrown, state: &mut dyn Any) -> Option<bool> {
         let errors = self.session().settings.errors;
         if errors == ErrorStops::Never || self.session().is_program_aside {
             return None;
         }
         self.script_frames().next()?;
         let is_caught = match cause {
-            Cause::Runtime => self.has_catch(),
+            Cause::Runtime => self.will_be_caught(thrown, state),
             Cause::StackOverflow | Cause::OutOfFuel | Cause::OutOfMemory => false,
             _ => return None,
         };
         (!is_caught || errors == ErrorStops::All).then_some(is_caught)
-    }
-
-    /// Whether any frame is in a `try` that has a `catch`. A `finally` on the way doesn't count, and
-    /// a native function is expected to pass an error on.
-    fn has_catch(&self) -> bool {
-        let frames = self.realm.stack.frames();
-        frames.filter_map(|frame| self.realm.descriptors.locate(frame.ip)).any(|at| {
-            let mut catches = at.source().tries.iter().filter(|range| range.kind == TryKind::Catch);
-            at.module.host_catcher != Some(at.function.index)
-                && catches.any(|range| (range.start..range.end).contains(&at.site().offset))
-        })
     }
 
     /// Calls the frontend, and then does as it says.
@@ -147,7 +141,7 @@ impl Machine {
 
     /// Runs the debugger's own `work` with fuel and limits of its own, so that the program can't tell
     /// that it has happened. It pops whatever `work` has pushed.
-    fn with_program_aside<T>(&mut self, work: impl FnOnce(&mut Machine) -> T) -> T {
+    pub(super) fn with_program_aside<T>(&mut self, work: impl FnOnce(&mut Machine) -> T) -> T {
         let fuel = mem::take(&mut self.fuel);
         let (halted, cancellation) = (self.halted.take(), self.cancellation.take());
         let (top, max_depth) = (self.top(), self.options.max_depth);

@@ -139,7 +139,7 @@ impl HeapListener for Recorder {
 
 fn place(frame: &TraceFrame) -> Place {
     let (module, (_, index, _)) = (frame.module(), frame.identity());
-    let class = module.classes.iter().find(|class| class.methods.contains(&(index as u32)));
+    let class = module.class_of(index);
     let function = match (frame.function(), class) {
         (None, _) => "script".to_owned(),
         (Some(""), _) => "<fn>()".to_owned(),

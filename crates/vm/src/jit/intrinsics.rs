@@ -29,7 +29,9 @@ pub(super) fn method(
     name: &str,
     count: u8,
 ) -> Option<cheney_jit::Builtin> {
-    let definition = (machine.library().methods)(receiver).iter().find(|it| it.name == name)?;
+    let library = machine.library();
+    let listed = (library.methods)(receiver).iter().find(|it| it.name == name);
+    let definition = listed.or_else(|| (library.reserved_method)(receiver, name))?;
     let made = machine.realm.roots.builtins.made.get(&Key::of(definition));
     let native = made.and_then(|&root| machine.root_value(root).descriptor());
     compiled(machine, definition, native, count, true)
@@ -73,7 +75,7 @@ fn compiled(
 
 fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
     Some(match intrinsic {
-        Intrinsic::Length => Compiled::Length,
+        Intrinsic::Length | Intrinsic::ListLength => Compiled::Length,
         Intrinsic::Push => Compiled::Push,
         Intrinsic::PushByte => Compiled::PushByte,
         Intrinsic::Pop => Compiled::Pop,

@@ -96,9 +96,10 @@ impl ProgramView<'_> {
         owner: Option<Descriptor>,
         count: u8,
     ) -> Option<Target> {
+        self.assumptions.descriptors.insert(function);
+        let function = self.machine.realm.descriptors.function_for_count(function, count)?;
         let record = self.machine.realm.descriptors.function(function);
-        let wants_class =
-            record.code.as_ref().filter(|_| record.arity == count)?.slots.class_slot().is_some();
+        let wants_class = record.code.as_ref()?.slots.class_slot().is_some();
         self.assumptions.descriptors.extend([function].into_iter().chain(owner));
         let class = match wants_class {
             true => Some(self.known(self.machine.realm.descriptors.class(owner?).object)),
@@ -122,9 +123,7 @@ impl ProgramView<'_> {
         let new = machine.class_header(class, class::NEW_HEADER)?;
         let built = machine.class_header(class, class::BUILT_HEADER)?;
         let init = info.methods.get("init");
-        let arity = init.map_or(0, |init| machine.realm.descriptors.function(init.function).arity);
-        (arity == count).then_some(())?;
-        let Some(plan) = &info.initializer.plan else {
+        let Some(plan) = info.initializer.plan(count) else {
             self.assumptions.descriptors.insert(new.descriptor());
             let init = self.target(init?.function, Some(init?.owner), count)?;
             return Some(Construction::Call(new, init));
@@ -141,9 +140,12 @@ impl ProgramView<'_> {
     /// Whether a class has a function as a method of its own, and so has that method's captures.
     fn defines(&self, class: Descriptor, function: Descriptor) -> bool {
         let here = self.locate(Site { function, index: OperationIndex(0) });
-        let methods = &self.machine.realm.descriptors.class(class).methods;
-        let method = methods.get(here.module.string(here.source().name));
-        method == Some(Method { function: here.descriptor, owner: class })
+        let descriptors = &self.machine.realm.descriptors;
+        let method = descriptors.class(class).methods.get(here.module.string(here.source().name));
+        method.is_some_and(|method| {
+            let runs = descriptors.function_for_count(method.function, here.function.arity);
+            method.owner == class && runs == Some(function)
+        })
     }
 
     /// The method that `super.name` means in a method of a class, whatever `this` is.

@@ -103,11 +103,11 @@ impl Machine {
                 Operation::GetProperty { .. } | Operation::SetProperty { .. },
             ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.0 as u64,
             (Member::Method(method), Operation::Invoke { call, .. }) => {
-                let function = descriptors.function(method.function);
+                let function = descriptors.function_for_count(method.function, call.count)?;
                 let class = descriptors.class(method.owner).object;
-                (function.arity == call.count && function.code.is_some()).then_some(())?;
-                self.list_function(method.function, None).then_some(())?;
-                u64::from(class.0) << 32 | u64::from(method.function.0)
+                descriptors.function(function).code.as_ref()?;
+                self.list_function(function, None).then_some(())?;
+                u64::from(class.0) << 32 | u64::from(function.0)
             }
             _ => return None,
         };

@@ -8,7 +8,7 @@ use cheney_bytecode::Verified;
 use super::regex;
 use super::{
     bigint, bits, bytes, concat, equal, failure, fs, gc, general, inspect, io, json, lines, list,
-    map, math, number, os, output, reflect, show, sort, sort_lists, string,
+    map, math, number, os, output, reflect, reserved, show, sort, sort_lists, string,
 };
 use crate::runtime::{Definition, Library, Type};
 
@@ -46,6 +46,8 @@ pub(crate) static LIBRARY: Library = Library {
         regex::PRIVATE,
     ],
     methods,
+    reserved_method: reserved::method,
+    reserved_misuse: reserved::misuse,
     prelude,
     call_numeric: math::call_numeric,
     print: output::print,

@@ -60,16 +60,28 @@ fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     }
 }
 
+impl Machine {
+    /// Whether `value` is an instance of a script's class or a host's, if `class` is either.
+    pub(crate) fn is_instance_of_any_class(
+        &mut self,
+        value: Slot,
+        class: Slot,
+    ) -> Result<Option<bool>> {
+        if let Some(class) = self.get(class).as_host_class() {
+            return Ok(Some(self.get(value).as_host().is_some_and(|host| host.key == class.key)));
+        }
+        if self.get(class).as_class().is_none() {
+            return Ok(None);
+        }
+        self.is_instance(value, class).map(Some)
+    }
+}
+
 fn is_instance(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    if let Some(class) = machine.get(arguments.at(1)).as_host_class() {
-        let host = machine.get(arguments.at(0)).as_host();
-        return Ok(machine.boolean(host.is_some_and(|host| host.key == class.key)));
+    match machine.is_instance_of_any_class(arguments.at(0), arguments.at(1))? {
+        Some(is_instance) => Ok(machine.boolean(is_instance)),
+        None => Err(machine.wrong_type(arguments, "a class", arguments.at(1))),
     }
-    if machine.get(arguments.at(1)).as_class().is_none() {
-        return Err(machine.wrong_type(arguments, "a class", arguments.at(1)));
-    }
-    let is_instance = machine.is_instance(arguments.at(0), arguments.at(1))?;
-    Ok(machine.boolean(is_instance))
 }
 
 fn range(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

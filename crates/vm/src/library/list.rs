@@ -152,7 +152,7 @@ fn filled(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.list_filled(count, arguments.at(1))
 }
 
-fn len(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+pub(super) fn len(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     Ok(machine.number(length(machine, arguments) as f64))
 }
 

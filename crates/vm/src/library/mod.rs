@@ -35,6 +35,7 @@ mod reflect;
 #[cfg(feature = "regex")]
 mod regex;
 mod remaker;
+mod reserved;
 mod scratch;
 mod show;
 mod sort;

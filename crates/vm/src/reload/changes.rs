@@ -74,8 +74,11 @@ fn have_same_code([before, after]: [&Module; 2], old: Item, new: Item) -> bool {
                 pending.extend(
                     old.code.iter().filter_map(inner).zip(new.code.iter().filter_map(inner)),
                 );
+                let shorter = |index: u32| Item::Function(index as usize);
+                pending.extend(old.shorter.map(shorter).zip(new.shorter.map(shorter)));
                 let old_code = old.code.iter().map(|&it| split(before, it));
-                (old.arity, &old.tries) == (new.arity, &new.tries)
+                (old.arity, old.shorter.is_some(), &old.tries)
+                    == (new.arity, new.shorter.is_some(), &new.tries)
                     && old_code.eq(new.code.iter().map(|&it| split(after, it)))
             }
             (Item::Class(old), Item::Class(new)) => {

@@ -71,12 +71,13 @@ impl Item {
         } as usize]
     }
 
-    /// The function itself, or the methods of the class.
+    /// The function itself, or the methods of the class, each with its shorter functions.
     fn functions(self, module: &Module) -> Vec<usize> {
         match self {
-            Item::Function(index) => vec![index],
+            Item::Function(index) => module.with_shorter(index).collect(),
             Item::Class(index) => {
-                module.classes[index].methods.iter().map(|&it| it as usize).collect()
+                let methods = module.classes[index].methods.iter();
+                methods.flat_map(|&method| module.with_shorter(method as usize)).collect()
             }
         }
     }

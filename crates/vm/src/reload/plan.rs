@@ -49,7 +49,7 @@ pub(super) struct Action {
 }
 
 /// Where an action's value comes from: the index of a function to call, or of a module to import.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
     Function(u32),
     Import(usize),
@@ -100,7 +100,14 @@ pub(super) fn plan(runtime: &Runtime, entry: Home, program: &Verified) -> Result
             defines |= classes.is_empty();
             let source = match declaration.kind {
                 Kind::Import(imported) => Source::Import(imported),
-                _ => Source::Function(declaration.extract(&mut extended.modules[index])),
+                _ => match actions.last() {
+                    Some(Action { declaration: last, source, .. })
+                        if last.shares_code_with(declaration) =>
+                    {
+                        *source
+                    }
+                    _ => Source::Function(declaration.extract(&mut extended.modules[index])),
+                },
             };
             actions.push(Action {
                 declaration: declaration.clone(),

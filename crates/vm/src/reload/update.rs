@@ -12,7 +12,7 @@ use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{Definition, Journal, Mutability};
 use crate::runtime::program::Module;
-use crate::runtime::{Fault, Name, Result, Runtime, Slot, Val};
+use crate::runtime::{Fault, Handle, Name, Result, Runtime, Slot, Val};
 
 pub(super) struct Update<'p> {
     plan: &'p Plan,
@@ -30,6 +30,8 @@ pub(super) struct Update<'p> {
     deferred: HashMap<Descriptor, Definition>,
     /// The classes that were made to hold the captures of others.
     holders: Vec<Descriptor>,
+    /// The values of the latest pattern, and the code that made them.
+    unpacked: Option<((Descriptor, Source), Handle)>,
 }
 
 impl<'p> Update<'p> {
@@ -43,6 +45,7 @@ impl<'p> Update<'p> {
             classes: Vec::new(),
             deferred: HashMap::default(),
             holders: Vec::new(),
+            unpacked: None,
         }
     }
 
@@ -157,7 +160,7 @@ impl<'p> Update<'p> {
         if action.has_effects {
             self.change_classes(machine);
         }
-        let mut value = evaluate(machine, module, action.source, state)?;
+        let mut value = self.value_of(machine, module, action, state)?;
         if let Some(made) = machine.get(value).as_class().filter(|_| !action.classes.is_empty()) {
             let definition = made.info.definition();
             machine.realm.roots.pinned.push(definition.owner);
@@ -172,6 +175,29 @@ impl<'p> Update<'p> {
             machine.declare(Some(module), &action.declaration.name, value)?;
         }
         Ok(())
+    }
+
+    /// Pushes an action's value. The code of a pattern runs once for all of its names.
+    fn value_of(
+        &mut self,
+        machine: &mut Machine,
+        module: Descriptor,
+        action: &Action,
+        state: &mut dyn Any,
+    ) -> Result<Slot> {
+        let Some(position) = action.declaration.position() else {
+            return evaluate(machine, module, action.source, state);
+        };
+        let code = (module, action.source);
+        let earlier = self.unpacked.as_ref().filter(|(made_by, _)| *made_by == code);
+        let values = match earlier.and_then(|(_, values)| machine.held(values)) {
+            Some(values) => values.push(),
+            None => evaluate(machine, module, action.source, state)?,
+        };
+        self.unpacked = Some((code, machine.hold(values)?));
+        // Only hand-written code returns before it has made the list.
+        let value = machine.get(values).as_list().and_then(|values| values.get(position));
+        Ok(value.map_or_else(|| machine.nil(), Val::push))
     }
 
     fn refuse_cycle(

@@ -114,6 +114,8 @@ impl Effects {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intrinsic {
     Length,
+    /// The length of a list and of nothing else, for a pattern.
+    ListLength,
     Push,
     PushByte,
     Pop,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 
-use super::{Definition, HostSignature, Result, Runtime, Slot, Type, Val};
+use super::{Definition, Fault, HostSignature, Result, Runtime, Slot, Type, Val};
 use crate::machine::Machine;
 
 /// A function of the library. It gives the slot of its result.
@@ -126,6 +126,10 @@ pub(crate) struct Library {
     pub private: &'static [&'static [Definition]],
     /// The methods of a built-in type.
     pub methods: fn(Type) -> &'static [Definition],
+    /// A method that only the compiler's own code invokes.
+    pub reserved_method: fn(Type, &str) -> Option<&'static Definition>,
+    /// The error for invoking such a method of a value that lacks it, if the name is that of one.
+    pub reserved_misuse: fn(&Machine, Slot, &str) -> Option<Fault>,
     /// The part of the library that is written in Lox.
     pub prelude: fn() -> &'static Arc<Verified>,
     /// Checks the arguments of a [`Body::Numeric`], and calls it.

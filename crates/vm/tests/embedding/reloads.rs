@@ -491,3 +491,26 @@ fn many_reloads_run_in_flat_memory() {
     }
     assert!(peaks[1].0 <= peaks[0].0 + 1024 && peaks[1].1 <= peaks[0].1 + 64, "{peaks:?}");
 }
+
+#[test]
+fn the_new_names_of_a_pattern_come_from_one_run_of_its_value() {
+    let make = "fun make() { runs += 1; return [runs, [runs * 10, 3], 4]; }";
+    let mut vm = running(&format!("var runs = 0; {make} var [old] = [7];"));
+    let source = format!("var runs = 0; {make} var [first, [second, old], ...rest] = make();");
+    assert_eq!(reload(&mut vm, &source), ["first, second, rest", "", ""]);
+    assert_eq!(shown(&mut vm, "[runs, first, second, old, rest]"), "[1, 1, 10, 7, [4]]");
+}
+
+#[test]
+fn a_default_can_be_added_and_changed() {
+    let source = |default: &str| {
+        format!(
+            "fun f(a{default}) {{ return a; }} class A {{ m(a{default}) {{ return a; }} }} var m = A().m;"
+        )
+    };
+    let mut vm = running(&source(""));
+    for (default, expected) in [(" = 1", "[1, 1, 5]"), (" = 2", "[2, 2, 5]")] {
+        assert_eq!(reload(&mut vm, &source(default)), ["", "f, A.m", ""]);
+        assert_eq!(shown(&mut vm, "[f(), m(), f(5)]"), expected);
+    }
+}

@@ -225,6 +225,10 @@ fn structs_can_arrive_as_records() {
         crate::fixture::shown(&mut vm, source),
         r#"[Parcel instance, "9007199254740993", nil, #{"a": 1}, 3]"#
     );
+    assert_eq!(
+        vm.eval::<String>("json.stringify(parcel.parts)").unwrap(),
+        r#"[{"id":"18446744073709551615","parts":[],"tags":{},"by":null}]"#
+    );
     assert_eq!(vm.eval::<()>("parcel.prats").unwrap_err().hint(), Some("Did you mean 'parts'?"));
 
     parcel.by = Some(Delivery::Post { days: 3 });

@@ -22,6 +22,7 @@ const RECEIVERS: [Type; 12] = [
 ];
 
 const ERROR: &str = "Error";
+const IO_ERROR: &str = "IoError";
 
 /// The library's builtins, and the methods of its types.
 pub(in crate::embed) fn library_declarations() -> Declarations {
@@ -37,8 +38,10 @@ pub(in crate::embed) fn library_declarations() -> Declarations {
         ("trace", "The calls that were active when it was first thrown, a line for each."),
     ];
     let field = |help: &str| Declaration { help: help.to_owned(), ..Declaration::default() };
-    let fields = fields.map(|(name, help)| (name.to_owned(), field(help)));
-    types.insert(ERROR.to_owned(), with_members(fields.into()));
+    let mut fields = Names::from(fields.map(|(name, help)| (name.to_owned(), field(help))));
+    types.insert(ERROR.to_owned(), with_members(fields.clone()));
+    fields.insert("kind".to_owned(), field("The cause, such as \"notFound\" or \"denied\"."));
+    types.insert(IO_ERROR.to_owned(), with_members(fields));
     Declarations { builtins: names(LIBRARY.globals(false)), globals: Names::new(), types }
 }
 
@@ -60,6 +63,8 @@ pub(super) fn declaration(definition: &Definition) -> Declaration {
     if definition.result == [Type::Instance] {
         declaration.kind = DeclarationKind::Class;
     }
+    let name_of =
+        |result| if definition.name == IO_ERROR { Some(IO_ERROR) } else { name_of(result) };
     let gives = definition.result.iter().map(|&result| name_of(result).map(str::to_owned));
     Declaration {
         gives: gives.collect::<Option<_>>().unwrap_or_default(),

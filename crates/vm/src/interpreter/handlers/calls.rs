@@ -84,9 +84,26 @@ unsafe fn call_any(registers: &mut Registers, value: Word) -> Option<Flow> {
             return enter(registers, room_to_call(registers)?, value, callee.entry);
         }
         std::hint::cold_path();
-        require(callee.signature == Callee::CLASS + count)?;
-        construct(registers, object(value)?, callee.entry)
+        let entry = match callee.signature == Callee::CLASS + count {
+            true => callee.entry,
+            false => shorter_entry(registers, callee, count)?,
+        };
+        if callee.is_class() {
+            return construct(registers, object(value)?, entry);
+        }
+        enter(registers, room_to_call(registers)?, value, entry)
     }
+}
+
+/// The entry for a call of `callee` that leaves arguments to their defaults, and passes `count`.
+#[inline(always)]
+unsafe fn shorter_entry(registers: &Registers, mut callee: Callee, count: u32) -> Option<Ip> {
+    while callee.signature != count {
+        require(callee.next != Callee::NO_NEXT)?;
+        // SAFETY: the registers are valid, and there is a `Callee` for every descriptor.
+        callee = unsafe { *registers.callees().get_unchecked(callee.next.index()) };
+    }
+    Some(callee.entry)
 }
 
 /// Checks the depth and the fuel, since building an instance without running `init` still counts as

@@ -132,6 +132,11 @@ handlers! {
         answer(r, count(length))
     }
 
+    fn ListLength(r) {
+        let list = object_with(r.left::<F>(), kind::LIST)?;
+        answer(r, count((*list.word(list::LENGTH)).count()))
+    }
+
     fn Push(r) {
         let list = object_with(r.left::<F>(), kind::LIST)?;
         let (array, length) = (follow(list, list::ARRAY), (*list.word(list::LENGTH)).count());

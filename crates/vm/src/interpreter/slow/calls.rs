@@ -13,6 +13,7 @@ use crate::runtime::code::{Cache, Callee, Family, Ip, Thunks};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::bound::Bound;
 use crate::runtime::object::{Method, class};
+use crate::runtime::program::Function;
 use crate::runtime::{Fault, Result, Slot};
 
 impl Machine {
@@ -25,35 +26,65 @@ impl Machine {
         Ok(Control::Continue)
     }
 
-    /// The entry of a reachable function, if it takes `count` arguments. `class` is the class of a
-    /// method, for the error to name.
+    /// What runs when a reachable function is given `count` arguments, if it takes so many. `class`
+    /// is the class of a method, for the error to name.
     #[inline]
-    fn checked_entry(
+    fn checked_function(
         &mut self,
         function: Descriptor,
         class: Option<Descriptor>,
         count: u8,
-    ) -> Result<Ip> {
-        if self.realm.descriptors.function(function).arity != count {
-            return Err(self.wrong_count(function, class, count));
+    ) -> Result<Descriptor> {
+        if self.realm.descriptors.function(function).arity == count {
+            return Ok(function);
         }
+        self.shorter_function(function, count)?
+            .ok_or_else(|| self.wrong_count(function, class, count))
+    }
+
+    /// The shorter function of `function` that takes `count` arguments. This chains the callees on
+    /// the way to it, so that handlers can find it too.
+    #[cold]
+    fn shorter_function(
+        &mut self,
+        mut function: Descriptor,
+        count: u8,
+    ) -> Result<Option<Descriptor>> {
+        loop {
+            let descriptors = &self.realm.descriptors;
+            let &Function { module, index, arity, .. } = descriptors.function(function);
+            let shorter = descriptors.module(module).source().functions[index].shorter;
+            let Some(shorter) = shorter.filter(|_| arity > count) else {
+                return Ok((arity == count).then_some(function));
+            };
+            let shorter = self.link_function(module, shorter)?;
+            self.realm.descriptors.callees[function.index()].next = shorter;
+            function = shorter;
+        }
+    }
+
+    /// The entry for calling a reachable closure's function with `count` arguments.
+    #[inline]
+    fn checked_entry(&mut self, function: Descriptor, count: u8) -> Result<Ip> {
+        let function = self.checked_function(function, None, count)?;
         self.entry_of(function)
     }
 
     /// The entry that a cache should hold for calling `method` with `count` arguments. If the
     /// method uses captures, that is a thunk.
     pub(super) fn cached_entry(&mut self, method: Method, count: u8) -> Result<Ip> {
-        let entry = self.checked_entry(method.function, Some(method.owner), count)?;
+        let function = self.checked_function(method.function, Some(method.owner), count)?;
+        let entry = self.entry_of(function)?;
         let descriptors = &self.realm.descriptors;
         let (code, class) =
-            (descriptors.function(method.function).code(), descriptors.class(method.owner));
+            (descriptors.function(function).code(), descriptors.class(method.owner));
         let Some(slot) = code.slots.class_slot() else { return Ok(entry) };
-        if let Some(thunk) = class.thunks.get(method.function) {
+        if let Some(thunk) = class.thunks.get(function) {
             return Ok(thunk);
         }
         let thunk = code.thunk(class.object, slot);
         self.charge_to(method.owner, Thunks::COST)?;
-        Ok(self.realm.descriptors.class_mut(method.owner).thunks.insert(method.function, thunk))
+        Ok(self.realm.descriptors.class_mut(method.owner).thunks.insert(function, thunk))
     }
 
     pub(super) fn enter_method(
@@ -62,10 +93,11 @@ impl Machine {
         method: Method,
         count: u8,
     ) -> Result<Control> {
-        let entry = self.checked_entry(method.function, Some(method.owner), count)?;
+        let function = self.checked_function(method.function, Some(method.owner), count)?;
+        let entry = self.entry_of(function)?;
         self.enter(base, entry)?;
         let descriptors = &self.realm.descriptors;
-        if let Some(slot) = descriptors.function(method.function).code().slots.class_slot() {
+        if let Some(slot) = descriptors.function(function).code().slots.class_slot() {
             self.root_value(descriptors.class(method.owner).object).store(self.local(slot));
         }
         Ok(Control::Continue)
@@ -99,7 +131,7 @@ impl Machine {
         let callee = self.get(base);
         match callee.descriptor().zip(callee.entry()) {
             Some((function, Entry::Function(_))) => {
-                let entry = self.checked_entry(function, None, count)?;
+                let entry = self.checked_entry(function, count)?;
                 self.enter(base, entry)
             }
             Some((native, Entry::Native(_))) => self.call_native(native, base, count, state),
@@ -136,13 +168,17 @@ impl Machine {
         self.deliver(base)
     }
 
-    /// Whether `callee` can be called with one argument.
-    pub(super) fn takes_one_argument(&self, callee: Slot) -> bool {
+    /// Whether a fiber's first `resume` passes its value to `callee`. If it was given none, that is
+    /// `nil`, unless the parameter has a default.
+    pub(super) fn takes_first_value(&self, callee: Slot, is_given: bool) -> bool {
         let (callee, descriptors) = (self.get(callee), &self.realm.descriptors);
-        let takes_one = |function| descriptors.function(function).arity == 1;
         let allows_one = |(least, most)| (least..=most).contains(&1);
+        let takes_one = |function| match descriptors.arities(function) {
+            (0, _) if !is_given => false,
+            arities => allows_one(arities),
+        };
         match (callee.entry(), callee.as_bound()) {
-            (Some(Entry::Function(function)), _) => function.arity == 1,
+            (Some(Entry::Function(_)), _) => callee.descriptor().is_some_and(takes_one),
             (Some(Entry::Class(class)), _) => {
                 class.methods.get("init").is_some_and(|init| takes_one(init.function))
             }
@@ -170,7 +206,7 @@ impl Machine {
     fn cache_call(&mut self, base: Slot, key: Header, count: u8) -> Result<()> {
         let callee = key.descriptor();
         let cache = match self.get(base).entry() {
-            Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, None, count)?)),
+            Some(Entry::Function(_)) => Some(Cache::Call(self.checked_entry(callee, count)?)),
             Some(Entry::Class(_)) => self.construction(callee, count)?,
             Some(Entry::Native(native)) => {
                 Some(Cache::CallNative(native.intrinsic_family(Family::Call, count)))
@@ -190,7 +226,12 @@ impl Machine {
         let entry = match self.realm.descriptors.class(class).methods.get("init") {
             Some(init) => {
                 let entry = self.cached_entry(init, count)?;
-                self.realm.descriptors.callees[class.index()] = Callee::class(entry, count);
+                let mut callee = Callee::class(entry, count);
+                // Other counts can go by the callees of `init`, unless they would need a thunk.
+                if self.realm.descriptors.function(init.function).captures == 0 {
+                    callee.next = init.function;
+                }
+                self.realm.descriptors.callees[class.index()] = callee;
                 Some(entry)
             }
             None if count == 0 => None,
@@ -198,7 +239,7 @@ impl Machine {
         };
         let initializer = &self.realm.descriptors.class(class).initializer;
         // A debugger must be able to stop in `init`.
-        let Some(plan) = initializer.plan.as_ref().filter(|_| !self.debugging.is_on()) else {
+        let Some(plan) = initializer.plan(count).filter(|_| !self.debugging.is_on()) else {
             return Ok(entry.map(Cache::Construct));
         };
         let header =

@@ -127,8 +127,7 @@ impl Machine {
         let value = match fault.thrown.as_ref().and_then(|thrown| self.held(thrown)) {
             Some(thrown) => thrown.push(),
             None => {
-                let class = self.prelude_item(fault.class.name())?;
-                let error = self.runtime.push_instance(self.superclass_in(class)?)?;
+                let error = self.push_blank_error(fault.class)?;
                 let message = self.text(&fault.message)?;
                 self.set_field(error, &"message".into(), message)?;
                 if let ErrorClass::Io { kind } = fault.class {
@@ -140,6 +139,12 @@ impl Machine {
         };
         let origin = self.push_origin(fault.clone())?;
         self.throw(value, Some(origin))
+    }
+
+    /// Pushes an instance of one of the library's classes of error, with no fields.
+    pub(crate) fn push_blank_error(&mut self, class: ErrorClass) -> Result<Slot> {
+        let class = self.prelude_item(class.name())?;
+        self.runtime.push_instance(self.superclass_in(class)?)
     }
 
     /// Whether a value is an instance of `Error`.
@@ -161,7 +166,7 @@ impl Machine {
         let Some(catcher) = self.find_catcher() else { return Err(self.uncaught(value, origin)?) };
         let caught = match catcher.kind {
             TryKind::Catch => value,
-            TryKind::Finally => {
+            TryKind::Finally | TryKind::Match => {
                 let origin = origin.map_or_else(|| self.origin_here(), Ok)?;
                 self.push_pending(value, origin)?
             }

@@ -32,21 +32,28 @@ impl Machine {
     pub(super) fn resume_fiber(
         &mut self,
         fiber: Slot,
-        value: Slot,
+        given: Option<Slot>,
         state: &mut dyn Any,
     ) -> Result<Control> {
+        let value = given.unwrap_or_else(|| self.nil());
         match self.fiber_state(fiber) {
             State::Waiting => {
                 let value = self.enter_fiber(fiber, Some(value))?;
                 self.deliver(value)
             }
-            State::New => self.start_fiber(fiber, value, state),
+            State::New => self.start_fiber(fiber, value, given.is_some(), state),
             State::Done => Err(Fault::runtime("Can't resume a finished fiber.")),
             _ => Err(Fault::runtime("Can't resume a running fiber.")),
         }
     }
 
-    fn start_fiber(&mut self, fiber: Slot, value: Slot, state: &mut dyn Any) -> Result<Control> {
+    fn start_fiber(
+        &mut self,
+        fiber: Slot,
+        value: Slot,
+        is_given: bool,
+        state: &mut dyn Any,
+    ) -> Result<Control> {
         // A chain of fibers that each start with the next one's `resume` would recurse on the
         // native stack.
         if let Some(Bound::Native(native)) = self.fiber_at(fiber).slot(0).as_bound()
@@ -58,7 +65,7 @@ impl Machine {
         }
         let value = self.enter_fiber(fiber, Some(value))?;
         self.get(value).push();
-        self.call_value(fiber + 1, self.takes_one_argument(fiber + 1).into(), state)
+        self.call_value(fiber + 1, self.takes_first_value(fiber + 1, is_given).into(), state)
     }
 
     #[inline]

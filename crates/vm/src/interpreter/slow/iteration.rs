@@ -129,7 +129,7 @@ impl Machine {
             return self.advance();
         }
         self.spend(1)?;
-        self.resume_fiber(base, self.nil(), state)
+        self.resume_fiber(base, None, state)
     }
 
     /// The handler bails out only when it has an item, and lacks the fuel to jump.

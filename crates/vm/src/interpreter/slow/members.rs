@@ -4,7 +4,7 @@ use super::messages::{Access, missing_super_method};
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::{Member, Method};
-use crate::runtime::{Builtin, Fault, Operator, Result, Slot};
+use crate::runtime::{Builtin, Fault, Operator, Result, Slot, Type};
 
 impl Machine {
     pub(super) fn find_member(
@@ -13,8 +13,22 @@ impl Machine {
         name: &str,
         access: Access,
     ) -> Result<Member> {
-        self.optional_member(receiver, name)?
-            .ok_or_else(|| self.missing_member(receiver, name, access))
+        match self.optional_member(receiver, name)? {
+            // A host's object may answer to any name, but not to a reserved one.
+            found @ (None | Some(Member::Unknown(_))) if access == Access::Call => {
+                self.find_reserved_method(receiver, name)?.or(found)
+            }
+            found => found,
+        }
+        .ok_or_else(|| self.missing_member(receiver, name, access))
+    }
+
+    /// Fails if `name` is reserved for the methods of another type.
+    fn find_reserved_method(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {
+        match (self.library().reserved_method)(Type::of(self.get(receiver)), name) {
+            Some(method) => Ok(Some(Member::Native(self.defined(None, method)?))),
+            None => (self.library().reserved_misuse)(self, receiver, name).map_or(Ok(None), Err),
+        }
     }
 
     pub(super) fn optional_member(&mut self, receiver: Slot, name: &str) -> Result<Option<Member>> {

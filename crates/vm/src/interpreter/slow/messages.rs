@@ -107,6 +107,7 @@ impl Machine {
         class: Option<Descriptor>,
         count: u8,
     ) -> Fault {
+        let arities = self.realm.descriptors.arities(function);
         let function = self.realm.descriptors.function(function);
         let module = self.realm.descriptors.module(function.module);
         let name = module.string(module.source().functions[function.index].name);
@@ -114,7 +115,7 @@ impl Machine {
             Some(class) => format!("{}.{name}", self.realm.descriptors.class(class).name),
             None => name.to_string(),
         };
-        wrong_arity(&name, (function.arity, function.arity), count)
+        wrong_arity(&name, arities, count)
     }
 
     /// The error for an operand that only hand-written bytecode can get wrong.

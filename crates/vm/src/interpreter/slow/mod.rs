@@ -45,9 +45,11 @@ impl Machine {
         use Family::*;
         let family = self.operation().family();
         match family {
-            InvokeNative | Length | Push | PushByte | Pop | Has | Get | Resume | Sqrt | Floor
-            | Ceil | Round | Trunc | Abs | Min | Max | BitAnd | BitOr | BitXor | BitNot
-            | BitMultiply | ShiftLeft | ShiftSigned | ShiftRight => self.invoke_native(state),
+            InvokeNative | Length | ListLength | Push | PushByte | Pop | Has | Get | Resume
+            | Sqrt | Floor | Ceil | Round | Trunc | Abs | Min | Max | BitAnd | BitOr | BitXor
+            | BitNot | BitMultiply | ShiftLeft | ShiftSigned | ShiftRight => {
+                self.invoke_native(state)
+            }
             Invoke | InvokeAny | InvokeField => self.invoke_member(state),
             InvokeMember => self.invoke_global(state),
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield | Build | Build1

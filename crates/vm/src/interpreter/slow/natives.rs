@@ -53,11 +53,11 @@ impl Machine {
         Fault::check_arity(&function.name, function.arity, count)
             .map_err(|fault| fault.hinting(function.usage()))?;
         self.spend(1)?;
-        let argument = |machine: &Machine| if count == 0 { machine.nil() } else { base + 1 };
+        let argument = (count > 0).then(|| base + 1);
         match self.realm.descriptors.native(native).body {
             Body::Close => self.close_fiber(base),
-            Body::Resume => self.resume_fiber(base, argument(self), state),
-            Body::Yield => self.yield_fiber(base, argument(self)),
+            Body::Resume => self.resume_fiber(base, argument, state),
+            Body::Yield => self.yield_fiber(base, argument.unwrap_or_else(|| self.nil())),
             _ => {
                 let outcome = self.run_native(native, base, count, state);
                 self.finish_native(outcome, base, state)

@@ -12,18 +12,27 @@ pub(crate) struct Callee {
     pub entry: Ip,
     /// The number of parameters, plus [`Callee::CLASS`] for a class.
     pub signature: u32,
+    /// The callee to try next if the signature doesn't match: that of a function's shorter one, or
+    /// of a class's `init`. Descriptor 0 is a fixed kind, and stands for none.
+    pub next: Descriptor,
 }
 
 impl Callee {
-    pub const NONE: Callee = Callee { entry: Ip::idle(), signature: u32::MAX };
+    pub const NONE: Callee =
+        Callee { entry: Ip::idle(), signature: u32::MAX, next: Callee::NO_NEXT };
     pub const CLASS: u32 = 256;
+    pub const NO_NEXT: Descriptor = Descriptor(0);
 
     pub fn function(entry: Ip, arity: u8) -> Callee {
-        Callee { entry, signature: arity.into() }
+        Callee { entry, signature: arity.into(), ..Callee::NONE }
     }
 
     pub fn class(initializer: Ip, arity: u8) -> Callee {
-        Callee { entry: initializer, signature: Callee::CLASS + u32::from(arity) }
+        Callee { entry: initializer, signature: Callee::CLASS + u32::from(arity), ..Callee::NONE }
+    }
+
+    pub fn is_class(self) -> bool {
+        (Callee::CLASS..2 * Callee::CLASS).contains(&self.signature)
     }
 }
 

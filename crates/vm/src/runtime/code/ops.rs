@@ -47,7 +47,7 @@ macro_rules! with_ops {
         [Call CallAny CallNative Construct Build Build1 Build2 Build3 Build4 Build5 Build6] [S G]
         [Ord NewRange Yield] [S G]
         [Invoke InvokeAny InvokeField InvokeMember InvokeNative] [S G]
-        [Length Push PushByte Pop Has Get Resume] [S G]
+        [Length ListLength Push PushByte Pop Has Get Resume] [S G]
         [Sqrt Floor Ceil Round Trunc Abs Min Max] [S G]
         [BitAnd BitOr BitXor BitNot BitMultiply ShiftLeft ShiftSigned ShiftRight] [S G]
         [InvokeSuper InvokeSuperOfAny] [S]
@@ -196,6 +196,7 @@ impl Family {
     pub fn for_intrinsic(intrinsic: Intrinsic, count: u8) -> Option<Family> {
         Some(match intrinsic {
             Intrinsic::Length => Family::Length,
+            Intrinsic::ListLength => Family::ListLength,
             Intrinsic::Push => Family::Push,
             Intrinsic::PushByte => Family::PushByte,
             Intrinsic::Pop => Family::Pop,

@@ -216,7 +216,7 @@ impl Runtime {
         let new = self.root_shape(class, info.capacity)?;
         let mut built = new;
         self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
-        for key in initializer.fields.iter().filter(|_| initializer.plan.is_some()) {
+        for key in initializer.fields.iter().filter(|_| initializer.has_plan()) {
             built = self.shape_with(built, key)?;
             self.realm.descriptors.class_mut(class).shapes = Some([new, built]);
         }

@@ -22,20 +22,36 @@ const STORE_LENGTH: usize = 4;
 pub(crate) struct Initializer {
     /// The fields that this `init` and those of the superclasses store, in order.
     pub fields: Vec<FieldKey>,
-    /// If `init` only stores, how to build an instance: the number of fields, and then a word for
-    /// each. The word is a constant, or a reference whose "address" is the slot of an argument.
-    pub plan: Option<Box<[Word]>>,
+    /// If `init` only stores, the plan for a call with every argument. Then comes one for each
+    /// argument fewer, for as long as the defaults are constants or earlier parameters.
+    plans: Vec<Box<Plan>>,
+    /// The number of parameters of `init`.
+    arity: u8,
 }
+
+/// How to build an instance: the number of fields, and then a word for each. The word is a constant,
+/// or a reference whose "address" is the slot of an argument.
+type Plan = [Word];
 
 impl Initializer {
     pub fn bytes(&self) -> usize {
-        size_of::<Initializer>() + self.fields.len() * (size_of::<FieldKey>() + size_of::<Word>())
+        let of_plans = self.plans.iter().map(|plan| size_of_val(plan) + size_of_val(&**plan));
+        size_of::<Initializer>() + size_of_val(&self.fields[..]) + of_plans.sum::<usize>()
+    }
+
+    pub fn has_plan(&self) -> bool {
+        !self.plans.is_empty()
+    }
+
+    /// The plan for a call with `count` arguments.
+    pub fn plan(&self, count: u8) -> Option<&Plan> {
+        Some(self.plans.get(usize::from(self.arity.checked_sub(count)?))?)
     }
 
     /// Whether the fields are exactly the `count` arguments, in order.
     pub fn only_stores_arguments(&self, count: u8) -> bool {
         let arguments = (1..=count.into()).map(argument);
-        self.plan.as_ref().is_some_and(|plan| plan[1..].iter().copied().eq(arguments))
+        self.plan(count).is_some_and(|plan| plan[1..].iter().copied().eq(arguments))
     }
 }
 
@@ -60,25 +76,55 @@ fn stored_fields<'a>(code: &'a [Instruction], depths: &'a [u16]) -> impl Iterato
     })
 }
 
+/// The word for what `instruction` pushes in `function`, if that is an argument or a constant.
+fn planned(
+    instruction: Instruction,
+    function: &bytecode::Function,
+    numbers: &[f64],
+) -> Option<Word> {
+    use Instruction::*;
+    Some(match instruction {
+        GetLocal(slot) if (1..=function.arity.into()).contains(&slot) => argument(slot as usize),
+        Number(index) => Word::number(numbers[index as usize]),
+        Nil => NIL,
+        True => TRUE,
+        False => FALSE,
+        _ => return None,
+    })
+}
+
 /// The value of each store, if code is nothing but `this.field = argument or constant;`.
 fn stored_values(function: &bytecode::Function, numbers: &[f64]) -> Option<Vec<Word>> {
     use Instruction::*;
     let (mut code, mut values) = (&function.code[..], Vec::new());
     while let [GetLocal(0), value, SetProperty(_), Pop, rest @ ..] = code {
-        values.push(match *value {
-            _ if values.len() == Header::MAX_SLOTS => return None,
-            GetLocal(slot) if (1..=function.arity.into()).contains(&slot) => {
-                argument(slot as usize)
-            }
-            Number(index) => Word::number(numbers[index as usize]),
-            Nil => NIL,
-            True => TRUE,
-            False => FALSE,
-            _ => return None,
-        });
+        if values.len() == Header::MAX_SLOTS {
+            return None;
+        }
+        values.push(planned(*value, function, numbers)?);
         code = rest;
     }
     matches!(code, [GetLocal(0), Return, ..]).then_some(values)
+}
+
+/// The plans of the function `init` and of its shorter ones, given the `values` that it stores.
+fn plans(module: &bytecode::Module, init: usize, values: Vec<Word>) -> Vec<Box<Plan>> {
+    // The stores, and the two instructions that return `this`.
+    let mut length = STORE_LENGTH * values.len() + 2;
+    let whole: Box<Plan> = [Word::from_count(values.len())].into_iter().chain(values).collect();
+    let mut longer = &module.functions[init];
+    let mut shorten = |plan: &Plan| {
+        let shorter = &module.functions[longer.shorter? as usize];
+        let (&first, rest) = shorter.code.split_first()?;
+        rest.starts_with(&longer.code[..length]).then_some(())?;
+        let (left_out, default) =
+            (argument(longer.arity.into()), planned(first, shorter, &module.numbers)?);
+        longer = shorter;
+        length += 1;
+        let values = plan[1..].iter().map(|&word| if word == left_out { default } else { word });
+        Some([plan[0]].into_iter().chain(values).collect())
+    };
+    std::iter::successors(Some(whole), |plan| shorten(plan)).collect()
 }
 
 impl Descriptors {
@@ -90,7 +136,8 @@ impl Descriptors {
     ) -> Arc<Initializer> {
         let inherited = superclass.map(|class| &self.class(class).initializer);
         let Some(&(_, init)) = methods.iter().rfind(|(name, _)| &**name == "init") else {
-            let empty = || Initializer { fields: Vec::new(), plan: Some([Word(0)].into()) };
+            let empty =
+                || Initializer { fields: Vec::new(), plans: vec![[Word(0)].into()], arity: 0 };
             return inherited.cloned().unwrap_or_else(|| Arc::new(empty()));
         };
         let function = self.function(init);
@@ -110,9 +157,9 @@ impl Descriptors {
                 fields.push(key);
             }
         }
-        let plan = values.filter(|values| values.len() == fields.len());
-        let plan =
-            plan.map(|values| [Word::from_count(values.len())].into_iter().chain(values).collect());
-        Arc::new(Initializer { fields, plan })
+        let values = values.filter(|values| values.len() == fields.len());
+        let plans =
+            values.map_or_else(Vec::new, |values| plans(module.source(), function.index, values));
+        Arc::new(Initializer { fields, plans, arity: function.arity })
     }
 }

@@ -92,9 +92,7 @@ impl Runtime {
         let before = std::mem::replace(&mut info.initializer, initializer.clone());
         info.methods = methods;
         info.depth = depth;
-        if before.fields != initializer.fields
-            || before.plan.is_some() != initializer.plan.is_some()
-        {
+        if before.fields != initializer.fields || before.has_plan() != initializer.has_plan() {
             info.capacity = info.capacity.max(initializer.fields.len());
             self.set_class_headers(class, [NIL; 2]);
         }

@@ -1,7 +1,8 @@
 //! The declarations at a module's top level, read from its bytecode.
 //!
 //! A statement ends wherever the frame is empty and no jump passes over. One that ends by defining
-//! a global is a declaration.
+//! a global is a declaration. One that ends by defining several in a row, as a pattern does, is a
+//! declaration of each.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -28,6 +29,9 @@ pub(crate) struct Declaration {
     pub kind: Kind,
     /// The instructions that make the value.
     code: Range<usize>,
+    /// How many values that code makes, and which of them is this one.
+    values: u8,
+    position: u8,
 }
 
 pub(crate) fn declarations(program: &Verified, module: usize) -> Vec<Declaration> {
@@ -38,20 +42,29 @@ pub(crate) fn declarations(program: &Verified, module: usize) -> Vec<Declaration
             start = index;
         }
         furthest_target = furthest_target.max(instruction.target().unwrap_or(0) as usize);
-        if let Instruction::DefineGlobal(name_index) = instruction
-            && depths[index] == 2
-        {
-            let (name, code) = (source.strings[name_index as usize].clone(), start..index);
-            found.push(Declaration {
-                kind: kind_of(source, &name, code.clone()),
-                name,
-                name_index,
-                code,
-            });
+        if matches!(instruction, Instruction::DefineGlobal(_)) && depths[index] == 2 {
+            found.extend(declarations_in(source, start..index + 1));
             start = index + 1;
         }
     }
     found
+}
+
+/// The declarations of a statement that ends by defining globals. The last takes the first value.
+fn declarations_in(module: &Module, statement: Range<usize>) -> impl Iterator<Item = Declaration> {
+    let defined = |instruction: &Instruction| match *instruction {
+        Instruction::DefineGlobal(name) => Some(name),
+        _ => None,
+    };
+    let instructions = module.functions[0].code[statement.clone()].iter().rev();
+    let names = instructions.map_while(defined).take(u8::MAX.into());
+    let values = names.clone().count();
+    let code = statement.start..statement.end - values;
+    names.zip(0..u8::MAX).map(move |(name_index, position)| {
+        let name = module.strings[name_index as usize].clone();
+        let kind = if values == 1 { kind_of(module, &name, code.clone()) } else { Kind::Variable };
+        Declaration { name, name_index, kind, code: code.clone(), values: values as u8, position }
+    })
 }
 
 fn kind_of(module: &Module, name: &Name, code: Range<usize>) -> Kind {
@@ -112,8 +125,9 @@ impl Declaration {
                     }
                     _ => continue,
                 };
-                for &index in inner.iter().filter(|&&index| seen.insert(index)) {
-                    let function = &module.functions[index as usize];
+                let inner = inner.iter().flat_map(|&index| module.with_shorter(index as usize));
+                for index in inner.filter(|&index| seen.insert(index)) {
+                    let function = &module.functions[index];
                     checksum.write_u8(function.arity);
                     pending.push((&function.code, 0));
                 }
@@ -147,8 +161,17 @@ impl Declaration {
         })
     }
 
-    /// Adds to `module` a function that computes the declared value and returns it. Returns the
-    /// function's index.
+    /// If its code makes several values, which of them it takes.
+    pub fn position(&self) -> Option<usize> {
+        (self.values > 1).then_some(self.position.into())
+    }
+
+    pub fn shares_code_with(&self, other: &Declaration) -> bool {
+        self.code == other.code
+    }
+
+    /// Adds to `module` a function that computes the declared value and returns it, or a list of the
+    /// values if its code makes several. Returns the function's index.
     pub fn extract(&self, module: &mut Module) -> u32 {
         let start = self.code.start as u32;
         // Only hand-written code jumps out of a declaration, and the verifier then refuses this.
@@ -156,8 +179,11 @@ impl Declaration {
         let mut function = Function::default();
         function.kind = FunctionKind::Function;
         function.code = self.instructions(module).iter().map(moved).collect();
+        function.code.extend(self.position().map(|_| Instruction::NewList(self.values)));
         function.code.push(Instruction::Return);
-        let positions = module.functions[0].positions.get(self.code.start..=self.code.end);
+        let positions = module.functions[0]
+            .positions
+            .get(self.code.start..self.code.start + function.code.len());
         function.positions = positions.unwrap_or_default().to_vec();
         function.name = module.strings.len() as u32;
         module.strings.push("<reload>".into());

@@ -7,6 +7,7 @@ use cheney_slots::{self as slots, OperationIndex};
 use super::Module;
 use crate::runtime::Name;
 use crate::runtime::code::{Callee, Code};
+use crate::runtime::descriptors::Descriptors;
 
 #[derive(Clone)]
 pub(crate) struct Function {
@@ -40,6 +41,24 @@ impl Function {
 
     pub fn callee(&self) -> Callee {
         Callee::function(self.code().entry(), self.arity)
+    }
+}
+
+impl Descriptors {
+    /// The fewest and the most arguments that a function takes.
+    pub(crate) fn arities(&self, function: Descriptor) -> (u8, u8) {
+        let &Function { module, index, arity, .. } = self.function(function);
+        let defaults = self.module(module).source().with_shorter(index).count() - 1;
+        (arity - defaults as u8, arity)
+    }
+
+    /// What runs when `function` is given `count` arguments, if its descriptor has been made. That is
+    /// the function itself, or one of its shorter ones.
+    #[cfg(feature = "jit")]
+    pub(crate) fn function_for_count(&self, function: Descriptor, count: u8) -> Option<Descriptor> {
+        let &Function { module, index, arity, .. } = self.function(function);
+        let (module, left_out) = (self.module(module), arity.checked_sub(count)?);
+        module.functions[module.source().with_shorter(index).nth(left_out.into())?]
     }
 }
 

@@ -84,6 +84,9 @@ impl<'m> Search<'m> {
             let program = &self.runtime.realm.descriptors.module(id.entry).program;
             let source = &program.program().modules[id.module];
             let function = &source.functions[id.function];
+            if let Some(shorter) = function.shorter.filter(|_| offset == 0) {
+                self.pending.push((FunctionId { function: shorter as usize, ..id }, 0));
+            }
             let reached =
                 self.reached.entry(id).or_insert_with(|| vec![false; function.code.len()]);
             let found = reach(function, offset, reached);
