@@ -30,7 +30,7 @@ fn each_collector_is_measured_from_the_least_limit_that_works() {
     assert_eq!(program["outputs_differ"], false);
     assert!(sandbox.read("page.html").starts_with(b"<!doctype html>"));
 
-    for collector in ["generational", "semispace", "incremental"] {
+    for collector in ["adaptive", "generational", "semispace", "incremental"] {
         let own: Vec<_> = settings.iter().filter(|it| it["collector"] == collector).collect();
         let limits: Vec<_> = own.iter().map(|setting| number(&setting["max_memory"])).collect();
         assert!(

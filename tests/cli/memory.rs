@@ -62,7 +62,7 @@ fn nothing_takes_the_process_past_the_cap() {
          while (true) { var x = make(1); x.a(); x.b(); x.d(); x.e(); x.next = list; list = x; }",
         "while (true) { list = Node(list); list.x = Fiber(fun () => yield()); list.x.resume(); }",
     ] {
-        for collector in ["generational", "semispace"] {
+        for collector in ["adaptive", "generational", "semispace"] {
             let options = format!("--max-memory 64M --max-depth 1000000000 --gc {collector}");
             let (outcome, peak) = measure(source, &options);
             assert!(peak <= limit, "{peak} under {collector} for {source}");
@@ -87,7 +87,7 @@ fn twenty_mebibytes_of_live_data_fit_under_a_cap_of_64() {
     let source = "for (var i = 0; i < 20 * 1024 * 1024 / 24; i += 1) list = Node(list);
         for (var i = 0; i < 3000000; i += 1) Node(nil);
         gc.collect();";
-    for collector in ["generational", "semispace"] {
+    for collector in ["adaptive", "generational", "semispace"] {
         measure(source, &format!("--max-memory 64M --gc {collector}")).0.prints("");
     }
 }

@@ -52,6 +52,8 @@ fn ways(seed: u64) -> [String; 5] {
         "--gc-stress 1 --gc incremental",
         "--gc-stress 5 --gc incremental",
         "--heap 256K",
+        &format!("--gc-stress 1 --gc-steps-after {}", random.u32(..300)),
+        &format!("--gc-stress 5 --gc-steps-after {}", random.u32(..100)),
     ];
     let [one, other] = [(); 2].map(|()| collectors[random.usize(..collectors.len())]);
     let interval = if random.bool() { random.u32(1..12) } else { random.u32(12..200) };

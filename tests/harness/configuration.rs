@@ -2,6 +2,9 @@
 
 use super::Inputs;
 
+/// Under stress, most test programs make more collections than this.
+const LATEST_CHANGE_TO_STEPS: u64 = 100;
+
 /// One way to run a program.
 #[derive(Clone, Copy)]
 pub struct Configuration {
@@ -77,10 +80,10 @@ pub const CONFIGURATIONS: [Configuration; 15] = [
     },
     Configuration { name: "seeded", seeded: true, ..DEFAULT },
     Configuration {
-        name: "seeded_stress_generational",
+        name: "seeded_stress_adaptive",
         stressed: true,
         seeded: true,
-        collector: Some("generational"),
+        collector: Some("adaptive"),
         ..DEFAULT
     },
     Configuration {
@@ -116,6 +119,10 @@ impl Configuration {
         let chooses_collector = own_flags.iter().any(|flag| flag == "--gc" || flag == "--heap");
         if let Some(collector) = self.collector.filter(|_| !chooses_collector) {
             options.extend(["--gc".into(), collector.into()]);
+            if collector == "adaptive" {
+                let collections = fastrand::Rng::with_seed(*jit_seed).u64(..LATEST_CHANGE_TO_STEPS);
+                options.extend(["--gc-steps-after".into(), collections.to_string()]);
+            }
         }
         if self.stressed {
             options.retain(|option| option != "--gc-verify");

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use crate::subject::setting;
 
-const COLLECTORS: [&str; 3] = ["generational", "semispace", "incremental"];
+const COLLECTORS: [&str; 4] =
+    ["adaptive --gc-steps-after 9", "generational", "semispace", "incremental"];
 
 /// Runs a program, checks what it prints, and gives its standard error.
 fn run(program: &str, options: &str, expected: &str) -> String {
@@ -38,10 +39,10 @@ fn run_seeded(program: &str, expected: &str, usual_count: u64, first_collector: 
 /// Runs a program with no options, under each other collector, and under a seed with each collector.
 fn check(program: &str, expected: &str) {
     run(program, "", expected);
-    for options in ["", "--gc semispace", "--gc incremental"] {
+    for options in ["--gc generational", "--gc semispace", "--gc incremental"] {
         run_compiled(program, options, expected);
     }
-    run_seeded(program, expected, 3, 0);
+    run_seeded(program, expected, 4, 0);
 }
 
 /// The path and the expected output of each program in a folder of `programs`, in order of name.

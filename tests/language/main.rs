@@ -69,7 +69,9 @@ fn configured(case: Case) -> impl Iterator<Item = Trial> {
         let is_slow = is_heavy || configuration.seeded && configuration.stressed;
         let is_skipped = is_debug_build && is_slow && configuration.name != DEFAULT.name;
         // Verifying a huge heap at each of many steps takes minutes. `--include-ignored` does it.
-        let is_too_slow = configuration.name.ends_with("stress_incremental")
+        let is_too_slow = ["stress_incremental", "stress_adaptive"]
+            .iter()
+            .any(|ending| configuration.name.ends_with(ending))
             && case.source.lines().any(asks_for_rare_stress);
         Trial::ignorable_test(name, move || case.check(&configuration))
             .with_ignored_flag(is_skipped || is_too_slow)

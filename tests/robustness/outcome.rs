@@ -13,12 +13,13 @@ const MAX_DEPTH: usize = 100;
 type Configuration = (&'static str, fn(Builder) -> Builder);
 
 /// The ways to run a program, other than the default.
-const CONFIGURATIONS: [Configuration; 7] = [
+const CONFIGURATIONS: [Configuration; 8] = [
     ("no fusion or caches", |it| it.fusion(false).caches(false)),
     ("match dispatch", |it| it.match_dispatch(true)),
     ("generational stress", |it| it.gc_stress(1).gc_verify(true)),
     ("semispace stress", |it| it.collector(Collector::Semispace).gc_stress(1).gc_verify(true)),
     ("incremental stress", |it| it.collector(Collector::Incremental).gc_stress(1).gc_verify(true)),
+    ("a change to steps", |it| it.gc_steps_after(5).gc_stress(1).gc_verify(true)),
     ("occasional stress", |it| it.gc_stress(7).gc_verify(true)),
     ("a tiny heap", |it| it.collector(Collector::Fixed(64 << 10)).gc_verify(true)),
 ];

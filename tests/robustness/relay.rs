@@ -13,16 +13,17 @@ const MOST_STRESSED_FUEL: u64 = 200;
 
 /// The settings of each leg in turn, and how often it collects if it is light enough. Each leg
 /// that has a seed gets one of its own.
-const LEGS: [(Collector, Jit, u32); 9] = [
+const LEGS: [(Collector, Jit, u32); 10] = [
     (Collector::Generational, Jit::Off, 0),
     (Collector::Semispace, Jit::Eager, 0),
     (Collector::Incremental, Jit::Off, 1),
-    (Collector::Generational, Jit::Seeded(0), 0),
+    (Collector::Adaptive, Jit::Seeded(0), 0),
     (Collector::Generational, Jit::Off, 1),
     (Collector::Incremental, Jit::On, 0),
     (Collector::Generational, Jit::Seeded(0), 2),
     (Collector::Semispace, Jit::Off, 3),
     (Collector::Incremental, Jit::Seeded(0), 0),
+    (Collector::Adaptive, Jit::Seeded(0), 1),
 ];
 
 #[derive(Clone, Default)]
@@ -71,7 +72,7 @@ fn run(program: &Program, stride: u64, most_fuel: u64, first_leg: usize) -> Run 
         let is_light = state.len() <= MOST_STRESSED_BYTES && stride <= MOST_STRESSED_FUEL;
         let stress = if is_light { stress } else { 0 };
         let builder = builder(&output, fuel).collector(collector).jit(jit);
-        builder.gc_stress(stress).gc_verify(stress > 0)
+        builder.gc_steps_after(number as u64 % 13).gc_stress(stress).gc_verify(stress > 0)
     };
     let mut vm = leg(0, most_fuel, &[]).build().unwrap();
     let script = vm.load(program).unwrap();

@@ -22,8 +22,10 @@ const MIN_NURSERY: usize = 16 << 10;
 /// The choice that `--gc` makes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, ValueEnum, Deserialize, Serialize)]
 pub enum Gc {
-    /// A nursery, and an old space of two halves
+    /// Generational, and in steps once the heap is large
     #[default]
+    Adaptive,
+    /// A nursery, and an old space of two halves
     Generational,
     /// Cheney's two halves, with no nursery
     Semispace,
@@ -70,7 +72,7 @@ fn parse_pause(text: &str) -> Result<Duration, String> {
 #[derive(Args)]
 #[command(next_help_heading = "Run options")]
 pub struct RunOptions {
-    /// The garbage collector [default: generational]
+    /// The garbage collector [default: adaptive]
     #[arg(long, value_name = "COLLECTOR")]
     pub gc: Option<Gc>,
 
@@ -111,6 +113,10 @@ pub struct RunOptions {
     /// Collect at every Nth allocation, to test the VM
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub gc_stress: Option<u32>,
+
+    /// Make the default collector change to steps after N collections, to test the VM
+    #[arg(long, value_name = "N")]
+    gc_steps_after: Option<u64>,
 
     /// Check the heap before and after each collection, to test the VM
     #[arg(long)]
@@ -192,15 +198,10 @@ impl RunOptions {
             bail!(Usage::new("only --gc incremental can keep to a --max-pause; add that too"));
         }
         Ok(match (self.gc, self.heap) {
-            (Some(Gc::Incremental), Some(_)) => bail!(Usage::new(
+            (Some(gc), Some(_)) if gc != Gc::Semispace => bail!(Usage::new(format!(
                 "--heap fixes the halves of the semispace collector, so it can't be used with \
-                 --gc incremental; use --max-memory to cap any collector"
-            )),
-            (Some(Gc::Incremental), None) => Collector::Incremental,
-            (Some(Gc::Generational), Some(_)) => bail!(Usage::new(
-                "--heap fixes the halves of the semispace collector, so it can't be used with \
-                 --gc generational; use --max-memory to cap either collector"
-            )),
+                 --gc {gc}; use --max-memory to cap any collector"
+            ))),
             (_, Some(bytes)) if bytes >= self.max_memory() => bail!(Usage::new(format!(
                 "a --heap of {} leaves no room under the --max-memory of {}; raise that too",
                 size::show(bytes as u64),
@@ -208,7 +209,9 @@ impl RunOptions {
             ))),
             (_, Some(bytes)) => Collector::Fixed(bytes),
             (Some(Gc::Semispace), None) => Collector::Semispace,
-            (Some(Gc::Generational) | None, None) => Collector::Generational,
+            (Some(Gc::Generational), None) => Collector::Generational,
+            (Some(Gc::Incremental), None) => Collector::Incremental,
+            (Some(Gc::Adaptive) | None, None) => Collector::Adaptive,
         })
     }
 
@@ -250,6 +253,9 @@ impl RunOptions {
         }
         if let Some(bytes) = self.nursery()? {
             builder = builder.nursery(bytes);
+        }
+        if let Some(collections) = self.gc_steps_after {
+            builder = builder.gc_steps_after(collections);
         }
         if let Some(interval) = self.gc_stress {
             builder = builder.gc_stress(interval);

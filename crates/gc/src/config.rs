@@ -7,8 +7,11 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Collector {
-    /// A nursery that empties into an old space of two halves. Large objects never move.
+    /// [`Collector::Generational`] while its major collections are short. Once the heap is large,
+    /// they are done in steps of a few milliseconds at most.
     #[default]
+    Adaptive,
+    /// A nursery that empties into an old space of two halves. Large objects never move.
     Generational,
     /// Two halves that grow and shrink with the live data.
     Semispace,
@@ -17,6 +20,13 @@ pub enum Collector {
     /// The generational collector, with its major collections done in small steps. See
     /// [`Config::max_pause`].
     Incremental,
+}
+
+impl Collector {
+    /// Whether new objects start in a nursery.
+    pub fn has_nursery(self) -> bool {
+        !matches!(self, Collector::Semispace | Collector::Fixed(_))
+    }
 }
 
 /// The order in which a collection copies objects.
@@ -46,6 +56,9 @@ pub struct Config {
     pub nursery: Option<usize>,
     /// Collect at every Nth allocation. Zero turns this off.
     pub stress: u32,
+    /// For tests: makes [`Collector::Adaptive`] change to steps after this many collections,
+    /// however small the heap is. It also makes the heap pretenure at random.
+    pub steps_after: Option<u64>,
     /// Check the whole heap before and after each collection, and panic if it is damaged.
     pub verify: bool,
     /// The order of copying. Incremental steps always copy breadth-first.
@@ -63,6 +76,7 @@ impl Default for Config {
             max_memory: usize::try_from(4u64 << 30).unwrap_or(2 << 30),
             nursery: None,
             stress: 0,
+            steps_after: None,
             verify: false,
             order: CopyOrder::default(),
             max_pause: Duration::from_millis(1),

@@ -38,8 +38,12 @@ fn fill(heap: &mut Heap, bytes: usize, total: usize) -> (Value<Root>, Option<Err
 
 fn resident_memory_stays_under_the_limit(collector: Collector, baseline: usize) {
     let mut heap = heap(collector, 64 * MIB);
-    // An incremental heap can hold all twelve of the largest objects.
-    let total = if collector == Collector::Incremental { 128 * MIB } else { 64 * MIB };
+    // A heap that takes steps can hold all twelve of the largest objects.
+    let total = if matches!(collector, Collector::Adaptive | Collector::Incremental) {
+        128 * MIB
+    } else {
+        64 * MIB
+    };
     for bytes in [1000, MIB, 1000, 5 * MIB, 100_000] {
         assert_eq!(fill(&mut heap, bytes, total).1, Some(OutOfMemory::Limit.into()));
     }
@@ -63,7 +67,7 @@ fn resident_memory_shrinks_with_the_live_data(collector: Collector) {
 
 fn ten_thousand_idle_heaps_are_small() {
     let before = status("VmRSS");
-    let mut heaps = Vec::from_iter((0..10_000).map(|_| heap(Collector::Generational, 1024 * MIB)));
+    let mut heaps = Vec::from_iter((0..10_000).map(|_| heap(Collector::default(), 1024 * MIB)));
     heaps.iter_mut().for_each(|heap| drop(fill(heap, 100, 1000)));
     assert!(status("VmRSS") < before + 10_000 * (32 << 10));
 }
@@ -92,7 +96,12 @@ fn a_refusal_by_the_system_is_an_error(collector: Collector) {
 
 #[test]
 fn memory_as_the_system_sees_it() {
-    let collectors = [Collector::Generational, Collector::Semispace, Collector::Incremental];
+    let collectors = [
+        Collector::Generational,
+        Collector::Semispace,
+        Collector::Incremental,
+        Collector::Adaptive,
+    ];
     // Without `mmap`, pages that a half no longer needs stay resident until it is replaced.
     if !cfg!(feature = "portable") {
         let baseline = status("VmRSS");

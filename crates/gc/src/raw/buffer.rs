@@ -54,6 +54,10 @@ impl<T: Copy> Buffer<T> {
         true
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.block.bytes()
+    }
+
     pub(super) fn room(&self) -> usize {
         (self.block.start() + self.block.bytes() - self.next) / size_of::<T>()
     }

@@ -13,9 +13,27 @@ pub unsafe trait Client {
     /// slots unchanged since the last collection. A step needs only root handles and descriptors.
     fn trace_roots(&mut self, kind: Collection, tracer: &mut dyn Tracer);
 
-    /// Traces what a descriptor keeps alive. A major collection calls this once for each marked
-    /// descriptor, and a cycle calls it again before the flip.
+    /// Called when a major collection or a cycle begins, and no descriptor is marked.
+    fn start_marking(&mut self) {}
+
+    /// Traces what a descriptor keeps alive. It is called for each descriptor that is marked.
     fn trace_descriptor(&mut self, _: Descriptor, _: &mut dyn Tracer) {}
+
+    /// During a cycle, gives a descriptor that may keep more alive than when it was last traced.
+    fn take_changed_descriptor(&mut self) -> Option<Descriptor> {
+        None
+    }
+
+    /// Called once if [`RawHeap::logs_writes`] becomes true. The client must never again run code
+    /// that writes without logging. Returns the charged bytes that this released.
+    fn start_logging(&mut self) -> usize {
+        0
+    }
+
+    /// The memory that replicas of all the root slots would take. The heap charges for it.
+    fn root_replica_bytes(&mut self) -> usize {
+        0
+    }
 
     /// During a cycle, copies a few more root slots into replicas that the client keeps, and traces
     /// those replicas. Returns how many of the slots were unchanged since the last collection, or
@@ -27,12 +45,18 @@ pub unsafe trait Client {
     /// At a cycle's flip: puts the replicas in place of the root slots.
     fn adopt_replicas(&mut self) {}
 
-    /// Drops the replicas of the root slots.
+    /// Drops the replicas of the root slots, and frees their memory.
     fn forget_replicas(&mut self) {}
 
-    /// Frees what unmarked descriptors held. Returns the charged bytes that this released.
+    /// Once marking is over, stops using the unmarked descriptors. What they held may be freed now,
+    /// or be left to [`Client::free_dead`]. Returns the charged bytes that this released.
     fn sweep(&mut self, _: &Marks, _: &mut RootTable) -> usize {
         0
+    }
+
+    /// Frees what the last sweep left, for about as long as it takes to copy `budget` bytes.
+    fn free_dead(&mut self, _: &mut RootTable, _budget: usize) -> Freed {
+        Freed { released: 0, is_all: true }
     }
 
     /// Called when the object that was registered for finalisation with this token has died.
@@ -54,6 +78,15 @@ pub unsafe trait Client {
 
     /// Lets the client inspect the heap after a collection.
     fn after_collection(&mut self, _: &Report, _: &RawHeap) {}
+}
+
+/// The outcome of [`Client::free_dead`].
+#[derive(Clone, Copy, Debug)]
+pub struct Freed {
+    /// The charged bytes that were released.
+    pub released: usize,
+    /// Whether nothing is left to free.
+    pub is_all: bool,
 }
 
 /// The visitor to which a client passes its roots.
@@ -100,8 +133,8 @@ impl Marks {
         self.first_untraced = None;
     }
 
-    pub(super) fn declared(&self) -> u32 {
-        self.links.len() as u32
+    pub(super) fn marked(&self) -> impl Iterator<Item = Descriptor> {
+        (0..self.links.len() as u32).map(Descriptor).filter(|&it| self.is_marked(it))
     }
 
     pub(super) fn declare(&mut self, count: usize) -> Option<()> {

@@ -19,7 +19,7 @@ pub(super) enum Request {
 impl Request {
     pub(super) const NONE: Request = Request::Halves(0);
 
-    fn in_halves(self) -> usize {
+    pub(super) fn in_halves(self) -> usize {
         match self {
             Request::Halves(bytes) => bytes,
             Request::Outside | Request::Explicit => 0,
@@ -42,6 +42,9 @@ impl RawHeap {
             self.sizing.raise_nursery_target(0);
         }
         let request = if kind == Collection::Major { Request::Explicit } else { Request::NONE };
+        if kind != Collection::Major && !self.minor_suffices() {
+            self.change_to_steps_if_large(0);
+        }
         let kind = if self.minor_suffices() { kind } else { Collection::Major };
         self.collect_for(kind, request, cause, client);
         if asked && kind == Collection::Major {
@@ -52,8 +55,11 @@ impl RawHeap {
     /// Grows the halves, as far as the limit allows, for about `bytes` of new objects that will all
     /// survive. Growing by doubling would copy those objects twice over, to fresh pages each time.
     pub fn expect_survivors(&mut self, bytes: usize, client: &mut dyn Client) {
-        if bytes > self.sizing.max_nursery && !self.is_incremental() && self.fixed_half().is_none()
-        {
+        if bytes <= self.sizing.max_nursery || self.fixed_half().is_some() {
+            return;
+        }
+        self.change_to_steps_if_large(0);
+        if !self.is_incremental() {
             self.sizing.raise_nursery_target(bytes);
             self.collect_for(Collection::Major, Request::Halves(bytes), Cause::HalfFull, client);
             self.sizing.outside_trigger =
@@ -69,6 +75,7 @@ impl RawHeap {
         cause: Cause,
         client: &mut dyn Client,
     ) {
+        self.change_to_steps_for_test();
         let kind = if kind == Collection::Major { kind } else { self.minor_or_step(kind) };
         // An observer sees the minor collection and the step as two pauses.
         if kind == Collection::Step && self.observer.is_some() && !self.is_nursery_empty() {
@@ -93,8 +100,10 @@ impl RawHeap {
         self.pause_allocation();
 
         let old = self.active.used();
+        let pretenured = self.close_window();
         let is_major = kind == Collection::Major;
-        let mut copied = if is_major { self.major(request, client) } else { self.minor(client) };
+        let mut copied =
+            if is_major { self.major(request, client) } else { self.minor(pretenured, client) };
         let gained = self.active.used().saturating_sub(old);
         let mut stage = None;
         if kind == Collection::Step {
@@ -105,7 +114,9 @@ impl RawHeap {
         }
         if self.is_incremental() {
             self.make_room_for_steps(request.in_halves());
+            self.active.prefault(self.nursery.capacity().min(self.sizing.nursery_in_use));
         }
+        self.open_window();
         self.resume_allocation();
 
         self.survived = self.in_use();
@@ -140,16 +151,14 @@ impl RawHeap {
     }
 
     /// Copies what lives in the nursery to the end of the active half.
-    fn minor(&mut self, client: &mut dyn Client) -> usize {
+    fn minor(&mut self, pretenured: usize, client: &mut dyn Client) -> usize {
         let allocated = self.nursery.used();
-        if self.is_incremental() {
-            self.active.prefault(allocated);
-        }
         let is_needless = allocated == 0 && self.is_incremental();
         let copied = if is_needless { 0 } else { self.evacuate(Collection::Minor, client) };
+        self.note_survival(allocated, copied);
         self.empty_nursery();
         if self.is_incremental() {
-            self.pace_after_minor(allocated, copied);
+            self.pace_after_minor(allocated + pretenured, copied + pretenured);
         }
         copied
     }
@@ -157,21 +166,26 @@ impl RawHeap {
     /// Flips the halves, and copies all that lives.
     fn major(&mut self, request: Request, client: &mut dyn Client) -> usize {
         self.abandon_cycle(client);
+        if matches!(request, Request::Explicit) {
+            self.pretenuring.stop();
+        }
         self.pace.is_step_due = false;
         self.large.trim_dead_to(0);
         self.large.clear_fresh();
         self.prepare_to_space(request.in_halves());
         self.marks.clear();
+        client.start_marking();
         let copied = self.evacuate(Collection::Major, client);
 
         self.large.sweep();
         self.root_table.clear_untraced();
         self.sizing.charged -= client.sweep(&self.marks, &mut self.root_table);
+        self.sizing.charged -= client.free_dead(&mut self.root_table, usize::MAX).released;
         let poison = self.poisons();
         // SAFETY: every reference to from-space that will be used again has been forwarded.
         unsafe { self.spare.clear(poison) };
         self.empty_nursery();
-        self.resize_halves(self.active.used(), request.in_halves());
+        self.resize_halves(self.active.used(), request);
         // A program that makes large objects is likely to make more, so keep dead blocks to reuse.
         let expected = match request {
             Request::Outside => 2 * (self.sizing.outside_trigger - self.outside()),

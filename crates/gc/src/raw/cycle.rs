@@ -8,18 +8,20 @@
 //! 2. **The flip.** When `scan` has met `free` and nothing is left to replay, the roots are pointed
 //!    at the replicas, and the halves are swapped.
 //! 3. **Sweeping.** From-space still records which objects survived. Weak references are updated
-//!    from it, dead objects are finalised, and then its pages are released.
+//!    from it, dead objects are finalised, and dead descriptors are freed. Then its pages are
+//!    moved to where the next cycle needs them, or released.
 //!
 //! Until the flip the program uses only from-space, so a cycle can be abandoned at any time.
 
 use super::buffer::Buffer;
 use super::cheney::Copier;
+use super::collect::Request;
 use super::log::{Log, Span};
 use super::replica::{Budget, LARGEST_TO_SPACE, Originals, Replicas};
 use super::sizing::GENEROUS_ROOM;
-use super::step::Step;
-use super::{Client, RawHeap, RootHandle, os};
-use crate::{Event, Observer, Stage};
+use super::step::{Step, TracedRoots};
+use super::{Client, RawHeap, os};
+use crate::{Collector, Event, Observer, Stage};
 
 /// The budget that sweeping one entry of the weak list uses, assuming a cheap destructor.
 const WEAK_ENTRY_COST: usize = 256;
@@ -39,7 +41,9 @@ pub(super) enum Phase {
     Copying,
     /// Sweeping the weak list.
     Sweeping,
-    /// Releasing memory to the system.
+    /// Freeing what dead descriptors held.
+    Freeing,
+    /// Recycling memory, or releasing it to the system.
     Releasing,
 }
 
@@ -51,7 +55,7 @@ pub(super) struct Cycle {
     scan: usize,
     /// Spans yet to be copied to replicas: logged writes, and the unfilled parts of large objects.
     dirty: Vec<Span>,
-    grey_roots: Vec<RootHandle>,
+    traced: TracedRoots,
     /// The bytes in the active half when the cycle began.
     used_at_start: usize,
     /// After the flip, an estimate of the live bytes. It leaves out what was promoted during the
@@ -79,7 +83,7 @@ impl RawHeap {
             return (Stage::Sweep, 0);
         }
         self.drain_log();
-        self.log.overflowed |= !self.takes_steps();
+        self.log.overflowed |= !self.takes_steps() || !self.charge_for_root_replicas(client);
         if self.log.overflowed {
             return (Stage::Copy, 0);
         }
@@ -97,6 +101,7 @@ impl RawHeap {
             self.flip_to_replicas(client);
             return (Stage::Flip, copied);
         }
+        self.start_logging(client);
         (if is_first { Stage::Start } else { Stage::Copy }, copied)
     }
 
@@ -105,7 +110,10 @@ impl RawHeap {
         let spans = Buffer::new(soft_limit, capacity);
         self.log = Log { overflowed: spans.is_none(), spans: spans.unwrap_or_default() };
         self.marks.clear();
-        client.forget_replicas();
+        client.start_marking();
+        if self.config.collector == Collector::Adaptive {
+            self.prepare_to_space(0);
+        }
         let start = self.spare.start();
         self.cycle = Cycle {
             phase: Phase::Copying,
@@ -115,6 +123,17 @@ impl RawHeap {
             ..Cycle::default()
         };
         self.set_ratio();
+    }
+
+    /// Brings the charge for the client's replicas up to date. Returns whether the limit allows it.
+    fn charge_for_root_replicas(&mut self, client: &mut dyn Client) -> bool {
+        let (bytes, paid) = (client.root_replica_bytes(), self.sizing.root_replicas);
+        if bytes > paid && !self.try_charge(bytes - paid) {
+            return false;
+        }
+        self.sizing.charged -= paid.saturating_sub(bytes);
+        self.sizing.root_replicas = bytes;
+        true
     }
 
     /// Moves the write log's entries to the list of dirty spans.
@@ -176,6 +195,7 @@ impl RawHeap {
         let position = (scan - start + (free - start)) as isize;
         let goal = position.saturating_add_unsigned(progress.saturating_mul(2));
         let (replica_bytes, allowance) = (self.large.replica_bytes(), self.room_for_replicas());
+        let huge_pages = self.allows_huge_pages();
         let from = Originals {
             to_space: self.spare.region(),
             replicas: &mut self.cycle.replicas,
@@ -183,6 +203,7 @@ impl RawHeap {
             large: &mut self.large,
             large_threshold: self.sizing.large_threshold,
             allowance,
+            huge_pages,
             budget: Budget { cost: cost as isize, goal },
             has_failed: false,
         };
@@ -190,7 +211,7 @@ impl RawHeap {
             copier: Copier { scan, free, from, observer },
             marks: &mut self.marks,
             root_table: &mut self.root_table,
-            grey_roots: &mut self.cycle.grey_roots,
+            traced: &mut self.cycle.traced,
             has_retraced_roots: false,
         };
         // SAFETY: the nursery is empty, and the room in to-space has been checked.
@@ -217,7 +238,7 @@ impl RawHeap {
     /// Ends the copying phase. The root handles already point to the replicas.
     fn flip_to_replicas(&mut self, client: &mut dyn Client) {
         if self.config.verify {
-            self.cycle.fault = self.compare_replicas().err();
+            self.cycle.fault = self.compare_replicas().and(self.check_marks(client)).err();
         }
         client.adopt_replicas();
         let promoted = self.active.used() - self.cycle.used_at_start;
@@ -234,11 +255,12 @@ impl RawHeap {
         self.pace.clear_debt();
     }
 
-    /// Takes a step after the flip: sweeps part of the weak list, or releases some memory.
+    /// Takes a step after the flip, in which the phases follow each other while the budget lasts.
     fn sweep_step(&mut self, client: &mut dyn Client) {
         let (cost, progress) = self.plan_step();
         let cost = cost.min(progress.saturating_mul(2));
         self.pace.pay(cost / 2);
+        os::merge_freed_blocks();
         if self.cycle.phase == Phase::Sweeping {
             let mut left = cost;
             self.sweep_weak_list(client, || {
@@ -250,10 +272,17 @@ impl RawHeap {
                 return;
             }
         }
+        if self.cycle.phase == Phase::Freeing {
+            let freed = client.free_dead(&mut self.root_table, cost);
+            self.sizing.charged -= freed.released;
+            if freed.is_all {
+                self.cycle.phase = Phase::Releasing;
+            }
+        }
         if self.cycle.phase == Phase::Releasing
             && self.release(cost.saturating_mul(RELEASED_PER_COST))
         {
-            self.resize_halves(self.cycle.live, 0);
+            self.resize_halves(self.cycle.live, Request::NONE);
             self.large.trim_dead_to(self.slack(0));
             self.end_cycle();
         }
@@ -266,17 +295,20 @@ impl RawHeap {
             // SAFETY: only the weak list still referred to from-space, and it has been swept.
             unsafe { self.spare.clear(poison) };
             self.large.hold_dead(false);
-            self.cycle.phase = Phase::Releasing;
+            self.cycle.phase = Phase::Freeing;
         }
     }
 
-    /// Releases about `bytes` of pages that won't soon be needed. Returns true if none were left.
+    /// Recycles or releases about `bytes` of pages that are not needed where they are. Returns true
+    /// if none were left.
     fn release(&mut self, bytes: usize) -> bool {
         let bytes = bytes.max(os::MIN_RELEASE);
-        let surplus = self.large.dead_footprint().saturating_sub(GENEROUS_ROOM.min(self.slack(0)));
+        let kept = GENEROUS_ROOM.min(self.slack(0));
+        let surplus = self.large.dead_footprint().saturating_sub(kept);
         self.large.release_dead(surplus.min(bytes));
         let [active, spare] = self.pages_to_keep(self.half_for(self.cycle.live, 0));
         surplus == 0
+            && !self.spare.give_pages(spare, &mut self.active, active, bytes.saturating_mul(4))
             && !self.spare.release_some(spare, bytes)
             && !self.active.release_some(active, bytes)
     }
@@ -289,19 +321,20 @@ impl RawHeap {
 
     /// Ends the cycle under way, if any, so that a full major collection can run.
     pub(super) fn abandon_cycle(&mut self, client: &mut dyn Client) {
+        client.forget_replicas();
+        self.sizing.charged -= std::mem::take(&mut self.sizing.root_replicas);
         match self.cycle.phase {
             Phase::Idle => return,
             Phase::Copying => {
                 self.unlink_replicas();
                 self.large.forget_reached();
                 self.root_table.forget_traced();
-                client.forget_replicas();
                 let poison = self.poisons();
                 // SAFETY: only other replicas refer to replicas.
                 unsafe { self.spare.clear(poison) };
             }
             Phase::Sweeping => self.sweep_weak_list(client, || true),
-            Phase::Releasing => {}
+            Phase::Freeing | Phase::Releasing => {}
         }
         self.end_cycle();
     }

@@ -2,23 +2,25 @@
 
 use std::time::Duration;
 
+use super::adaptive::{MAX_WORK_AT_ONCE, Mode};
 use super::barrier::RememberedSet;
 use super::cycle::Cycle;
 use super::large::LargeSpace;
 use super::linear::block_failure;
 use super::log::Log;
 use super::pace::Pacer;
+use super::pretenure::Pretenuring;
 use super::sizing::Sizing;
 use super::space::{Space, objects_between};
 use super::stress::Aids;
 use super::weak::WeakList;
 use super::{Client, Fresh, Layout, Marks, Object, RootTable, WORD, Word, os};
 use crate::timer::{Timer, system_timer};
-use crate::{Cause, Collection, Collector, Config, Observer, OutOfMemory, Stats};
+use crate::{Cause, Collection, Config, Observer, OutOfMemory, Stats};
 
 /// A garbage-collected heap that hands out bare addresses. Its users must keep them current.
 pub struct RawHeap {
-    /// Where the next object goes: in the nursery if there is one, and otherwise in `active`.
+    /// Where the next object goes: in the nursery as a rule, and otherwise at the end of `active`.
     pub(super) free: usize,
     /// How far [`RawHeap::bump`] may go. Zero if every allocation must take the slow path.
     pub(super) limit: usize,
@@ -37,6 +39,8 @@ pub struct RawHeap {
     pub(super) weak_list: WeakList,
     pub(super) marks: Marks,
     pub(super) sizing: Sizing,
+    pub(super) mode: Mode,
+    pub(super) pretenuring: Pretenuring,
     pub(super) cycle: Cycle,
     pub(super) pace: Pacer,
     pub(super) config: Config,
@@ -73,6 +77,8 @@ impl RawHeap {
             weak_list: WeakList::default(),
             marks: Marks::default(),
             sizing: Sizing::new(&config, charged),
+            mode: Mode::first(&config),
+            pretenuring: Pretenuring::default(),
             cycle: Cycle::default(),
             pace: Pacer::new(&config),
             config,
@@ -93,13 +99,7 @@ impl RawHeap {
     }
 
     pub(super) fn is_generational(&self) -> bool {
-        matches!(self.config.collector, Collector::Generational | Collector::Incremental)
-    }
-
-    /// Whether objects may have replicas, so that writes must be logged.
-    #[inline]
-    pub fn is_incremental(&self) -> bool {
-        self.config.collector == Collector::Incremental
+        self.config.collector.has_nursery()
     }
 
     /// Sets the observer of all collections. While there is one, [`RawHeap::bump`] always fails, so
@@ -107,7 +107,9 @@ impl RawHeap {
     pub fn set_observer(&mut self, observer: Option<Box<dyn Observer + Send>>) {
         // The old observer is dropped last, in case its destructor panics.
         let _old = std::mem::replace(&mut self.observer, observer);
-        self.set_limit();
+        self.pause_allocation();
+        self.close_window();
+        self.resume_allocation();
     }
 
     /// Sets the clock that measures pauses. `timer` returns the time since some fixed moment.
@@ -220,24 +222,30 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(Object, bool), OutOfMemory> {
         let bytes = layout.bytes();
-        let is_incremental = self.is_incremental();
+        if layout.slots() > MAX_WORK_AT_ONCE / 2 {
+            self.change_to_steps_if_large(layout.slots());
+        }
+        let (is_incremental, huge_pages) = (self.is_incremental(), self.allows_huge_pages());
         // Empty the nursery, so that the new object can't be filled with young references. No minor
         // collection then has to scan it whole, which could exceed the pause target.
         if is_incremental && layout.slots() > 0 && !self.is_nursery_empty() {
             self.collect_because(Collection::Minor, Cause::Pacing, client);
         }
         self.make_room_outside(LargeSpace::cost(bytes), client)?;
-        let mut allocation = self.large.allocate(bytes, !is_incremental);
+        let mut allocation = self.large.allocate(bytes, huge_pages);
         if allocation.is_none() {
             self.collect_for_outside(LargeSpace::cost(bytes), Cause::Limit, client)?;
             self.large.trim_dead_to(0);
             allocation = match os::IS_LINEAR {
                 true => self.allocate_between_halves(bytes, client),
-                false => self.large.allocate(bytes, !is_incremental),
+                false => self.large.allocate(bytes, huge_pages),
             };
         }
         if is_incremental {
             self.large.clear_fresh();
+        }
+        if allocation.is_some() && layout.slots() > 0 {
+            self.large.add_slots(bytes);
         }
         self.note_peak_footprint();
         allocation.ok_or_else(block_failure)
@@ -276,8 +284,13 @@ impl RawHeap {
 
     /// Writes `free` back to the space that is being allocated in.
     pub(super) fn pause_allocation(&mut self) {
-        let space = if self.is_generational() { &mut self.nursery } else { &mut self.active };
-        space.free = self.free;
+        if self.pretenuring.is_on {
+            self.pretenuring.used = self.free - self.active.free;
+        } else if self.is_generational() {
+            self.nursery.free = self.free;
+        } else {
+            self.active.free = self.free;
+        }
     }
 
     /// Sets `free` and `end` so that allocation stops while all objects still fit in one half.
@@ -285,7 +298,8 @@ impl RawHeap {
         let room = (self.sizing.half - self.active.used()) / WORD * WORD;
         (self.free, self.end) = if self.is_generational() {
             let length = room.min(self.nursery.capacity()).min(self.sizing.nursery_in_use);
-            (self.nursery.free, self.nursery.start() + length)
+            let used = self.nursery.used() + self.pretenuring.used;
+            (self.start_of_new() + used, self.start_of_new() + length)
         } else {
             (self.active.free, self.active.free + room)
         };
@@ -302,10 +316,16 @@ impl RawHeap {
         }
     }
 
-    /// The addresses of the objects in the nursery, and of those in the active half.
+    /// Where the objects made since the last collection start, in a heap that has a nursery.
+    fn start_of_new(&self) -> usize {
+        if self.pretenuring.is_on { self.active.free } else { self.nursery.start() }
+    }
+
+    /// The addresses of the objects in the nursery or the window that stands in for it, and of the
+    /// others in the active half.
     pub fn ranges(&self) -> [std::ops::Range<usize>; 2] {
         if self.is_generational() {
-            [self.nursery.start()..self.free, self.active.start()..self.active.free]
+            [self.start_of_new()..self.free, self.active.start()..self.active.free]
         } else {
             [0..0, self.active.start()..self.free]
         }

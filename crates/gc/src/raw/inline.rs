@@ -20,7 +20,7 @@
 //!
 //! # Writing to an object
 //!
-//! In an incremental heap only, this barrier comes before *every* write: of a reference, a number,
+//! While [`RawHeap::logs_writes`], this barrier comes before *every* write: of a reference, a number,
 //! raw bytes, or the header's lower half (word 0). One entry covers `count` words from word
 //! `first`.
 //!

@@ -47,6 +47,9 @@ pub(super) struct LargeSpace {
     fresh: usize,
     bytes: usize,
     reached_bytes: usize,
+    /// The part of each of those sums that is in objects with slots. The first omits replicas.
+    with_slots: usize,
+    reached_with_slots: usize,
     /// Which of `reached` are replicas, which the program can't see, and the sum of their sizes.
     is_replica: Vec<bool>,
     replica_bytes: usize,
@@ -66,6 +69,16 @@ impl LargeSpace {
     /// The sum of the objects' sizes, without the replicas.
     pub(super) fn bytes(&self) -> usize {
         self.bytes - self.replica_bytes
+    }
+
+    /// The sum of the sizes of the objects that have slots, and so would need replicas.
+    pub(super) fn bytes_with_slots(&self) -> usize {
+        self.with_slots
+    }
+
+    /// Counts an object with slots that has just been allocated.
+    pub(super) fn add_slots(&mut self, bytes: usize) {
+        self.with_slots += bytes;
     }
 
     pub(super) fn replica_bytes(&self) -> usize {
@@ -105,14 +118,16 @@ impl LargeSpace {
     }
 
     /// Takes room for a replica, which counts as reached.
-    pub(super) fn allocate_replica(&mut self, bytes: usize) -> Option<Object> {
+    pub(super) fn allocate_replica(&mut self, bytes: usize, huge_pages: bool) -> Option<Object> {
         self.reserve()?;
-        let block = Block::new(bytes + WORD, false)?;
+        // Resizing or releasing a dead block could take longer than a step.
+        let block = Block::new(bytes + WORD, huge_pages)?;
         let replica = object_in(&block);
         push(&mut self.reached, block);
         self.is_replica.push(true);
         self.bytes += bytes;
         self.reached_bytes += bytes;
+        self.reached_with_slots += bytes;
         self.replica_bytes += bytes;
         Some(replica)
     }
@@ -120,21 +135,24 @@ impl LargeSpace {
     /// Takes room for an object. Also returns whether that memory is already zeroed.
     pub(super) fn allocate(&mut self, bytes: usize, huge_pages: bool) -> Option<(Object, bool)> {
         self.reserve()?;
-        let (block, is_zeroed) = match self.reuse(bytes + WORD) {
-            Some(block) => (block, false),
-            None => {
-                // Release dead blocks that did not fit, so that they don't add to the peak.
-                self.release_dead(bytes);
-                let block = Block::new(bytes + WORD, huge_pages)?;
-                let is_zeroed = block.starts_zeroed();
-                (block, is_zeroed)
-            }
-        };
+        let (block, is_zeroed) = self.take_block(bytes, huge_pages)?;
         let object = object_in(&block);
         push(&mut self.unreached, block);
         self.bytes += bytes;
         self.fresh += 1;
         Some((object, is_zeroed))
+    }
+
+    /// A block for an object of `bytes`, and whether it is zeroed.
+    fn take_block(&mut self, bytes: usize, huge_pages: bool) -> Option<(Block, bool)> {
+        if let Some(block) = self.reuse(bytes + WORD) {
+            return Some((block, false));
+        }
+        // Release dead blocks that did not fit, so that they don't add to the peak.
+        self.release_dead(bytes);
+        let block = Block::new(bytes + WORD, huge_pages)?;
+        let is_zeroed = block.starts_zeroed();
+        Some((block, is_zeroed))
     }
 
     /// Takes a dead block of about `bytes`, and resizes it to fit.
@@ -201,6 +219,10 @@ impl LargeSpace {
             unsafe { index_word(object_in(moved)).write(Word(index as u64)) };
         }
         self.reached_bytes += block.bytes() - WORD;
+        // SAFETY: a large object is never overwritten by a broken heart.
+        if unsafe { object.layout() }.slots() > 0 {
+            self.reached_with_slots += block.bytes() - WORD;
+        }
         push(&mut self.reached, block);
         self.is_replica.push(false);
     }
@@ -220,6 +242,7 @@ impl LargeSpace {
         }
         self.bytes -= self.replica_bytes;
         self.reached_bytes = 0;
+        self.reached_with_slots = 0;
         self.replica_bytes = 0;
         self.taken = 0;
     }
@@ -237,6 +260,7 @@ impl LargeSpace {
         self.dead.append(&mut self.unreached);
         std::mem::swap(&mut self.unreached, &mut self.reached);
         self.bytes = std::mem::take(&mut self.reached_bytes);
+        self.with_slots = std::mem::take(&mut self.reached_with_slots);
         self.replica_bytes = 0;
         self.taken = 0;
         self.fresh = 0;

@@ -132,6 +132,9 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
         self.sizing.raise_nursery_target(bytes);
+        if !self.minor_suffices() || self.major_is_due() {
+            self.change_to_steps_if_large(0);
+        }
         if self.minor_suffices() && !self.major_is_due() {
             self.collect_for(Collection::Minor, Request::Halves(bytes), Cause::NurseryFull, client);
             if bytes <= self.end - self.free {
@@ -164,6 +167,9 @@ impl RawHeap {
         client: &mut dyn Client,
     ) -> Result<(), OutOfMemory> {
         let mut due = self.outside().saturating_add(bytes) > self.sizing.outside_trigger;
+        if due {
+            self.change_to_steps_if_large(0);
+        }
         if self.takes_steps() {
             self.pace_outside(bytes, client);
             due = false;
@@ -233,7 +239,7 @@ impl RawHeap {
         if !self.sizing.reserve_is_open && self.is_crowded(self.movable()) {
             self.sizing.reserve_is_open = true;
             self.pause_allocation();
-            self.resize_halves(self.active.used(), 0);
+            self.resize_halves(self.active.used(), Request::Explicit);
             self.resume_allocation();
             self.note_peak_footprint();
         }

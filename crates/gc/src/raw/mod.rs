@@ -9,6 +9,7 @@
 //! - The *client* is the runtime that owns the heap's roots. See [`Client`].
 //! - A *charge* counts memory that the client holds outside the heap against the heap's limit.
 
+mod adaptive;
 mod barrier;
 mod buffer;
 mod cause;
@@ -31,6 +32,7 @@ mod object;
 mod os;
 mod pace;
 mod pool;
+mod pretenure;
 mod replica;
 mod root_table;
 mod sizing;
@@ -43,7 +45,7 @@ mod word;
 mod write;
 
 pub use cheney_layout::object::{Descriptor, Header, SlotIndex, WORD, WordIndex};
-pub use client::{Client, Marks, Tracer};
+pub use client::{Client, Freed, Marks, Tracer};
 pub use heap::RawHeap;
 pub use image::Image;
 pub use object::{Layout, Object};

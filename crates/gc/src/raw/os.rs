@@ -17,6 +17,10 @@ pub(super) const HUGE_PAGE: usize = 2 << 20;
 /// The granularity at which steps release pages. It is a multiple of every page size.
 pub(super) const MIN_RELEASE: usize = 64 << 10;
 
+/// The unit in which pages move between blocks. The system can only move a range that lies in one
+/// of its mappings, and each move splits those, so every move is of one aligned chunk.
+pub(super) const CHUNK: usize = 2 * HUGE_PAGE;
+
 /// Whether memory costs nothing until it is touched.
 pub(super) const HAS_MAPPINGS: bool = pages::AVAILABLE;
 
@@ -42,7 +46,7 @@ impl Block {
         let start = if IS_LINEAR {
             pool().take(layout.pad_to_align().size())?
         } else if mapped {
-            pages::map(bytes, huge_pages && bytes >= 2 * HUGE_PAGE)?
+            pages::map(bytes, huge_pages)?
         } else {
             // SAFETY: the layout's size is not zero.
             ptr::NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr().expose_provenance()
@@ -109,6 +113,19 @@ impl Block {
         }
     }
 
+    /// Moves the pages of the chunk at `from` to the chunk at `to` in `other`, and returns whether
+    /// it could. Both chunks stay usable. Afterwards neither block can be resized.
+    ///
+    /// # Safety
+    /// Nothing in either chunk is still needed.
+    pub(super) unsafe fn move_chunk(&mut self, from: usize, other: &mut Block, to: usize) -> bool {
+        assert!(from + CHUNK <= self.bytes && to + CHUNK <= other.bytes);
+        // SAFETY: each chunk lies in its block's mapping, and the caller is done with both.
+        self.mapped
+            && other.mapped
+            && unsafe { pages::move_chunk(self.start + from, other.start + to) }
+    }
+
     /// Releases the pages between two offsets, where that can be done. They stay usable.
     ///
     /// # Safety
@@ -141,9 +158,11 @@ impl Drop for Block {
 
 #[cfg(all(any(target_os = "linux", target_os = "android"), not(feature = "portable"), not(miri)))]
 mod pages {
-    use super::{HUGE_PAGE, ptr};
+    use super::{CHUNK, HUGE_PAGE, ptr};
 
     pub const AVAILABLE: bool = true;
+    const PROTECTION: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
+    const ANONYMOUS: libc::c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 
     fn page_size() -> usize {
         // SAFETY: `sysconf` has no preconditions, and always knows the page size.
@@ -152,16 +171,16 @@ mod pages {
 
     pub fn map(bytes: usize, huge_pages: bool) -> Option<usize> {
         let bytes = bytes.checked_next_multiple_of(page_size())?;
-        let padded = bytes.checked_add(if huge_pages { HUGE_PAGE } else { 0 })?;
-        let protection = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // Aligned pages can be huge, and can be moved a whole page table at a time.
+        let is_aligned = bytes >= CHUNK;
+        let padded = bytes.checked_add(if is_aligned { HUGE_PAGE } else { 0 })?;
         // SAFETY: an anonymous mapping at an address of the system's choice disturbs nothing.
-        let mapping = unsafe { libc::mmap(ptr::null_mut(), padded, protection, flags, -1, 0) };
+        let mapping = unsafe { libc::mmap(ptr::null_mut(), padded, PROTECTION, ANONYMOUS, -1, 0) };
         if mapping == libc::MAP_FAILED {
             return None;
         }
         let first = mapping.expose_provenance();
-        if !huge_pages {
+        if !is_aligned {
             return Some(first);
         }
         let start = first.next_multiple_of(HUGE_PAGE);
@@ -170,7 +189,9 @@ mod pages {
         unsafe {
             unmap(first, start - first);
             unmap(start + bytes, first + padded - (start + bytes));
-            libc::madvise(ptr::with_exposed_provenance_mut(start), bytes, libc::MADV_HUGEPAGE);
+            if huge_pages {
+                libc::madvise(ptr::with_exposed_provenance_mut(start), bytes, libc::MADV_HUGEPAGE);
+            }
         }
         Some(start)
     }
@@ -183,6 +204,29 @@ mod pages {
         // SAFETY: the caller owns the mapping, and takes the new one in its place.
         let new = unsafe { libc::mremap(old, before, after, libc::MREMAP_MAYMOVE) };
         (new != libc::MAP_FAILED).then(|| new.expose_provenance())
+    }
+
+    pub unsafe fn move_chunk(from: usize, to: usize) -> bool {
+        /// `MREMAP_DONTUNMAP`, which Linux has had since 5.7. An older system refuses it at once.
+        const KEEP_MAPPED: libc::c_int = 4;
+        let [from, to] = [from, to].map(ptr::with_exposed_provenance_mut::<libc::c_void>);
+        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED | KEEP_MAPPED;
+        // SAFETY: the caller owns both chunks, and is done with their contents.
+        if unsafe { libc::mremap(from, CHUNK, CHUNK, flags, to) } != libc::MAP_FAILED {
+            return true;
+        }
+        if std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM) {
+            return false;
+        }
+        // A system that is out of memory can fail after it has unmapped the target, which `msync`
+        // detects. A heap with a hole in it could not go on.
+        // SAFETY: neither call disturbs a mapping, as the address is only a hint to `mmap`.
+        let is_mapped = unsafe {
+            libc::msync(to, CHUNK, libc::MS_ASYNC) == 0
+                || libc::mmap(to, CHUNK, PROTECTION, ANONYMOUS, -1, 0) == to
+        };
+        assert!(is_mapped, "the system has taken back a part of the heap");
+        false
     }
 
     pub unsafe fn unmap(start: usize, bytes: usize) {
@@ -229,6 +273,10 @@ mod pages {
 
     pub unsafe fn remap(_: usize, _: usize, _: usize) -> Option<usize> {
         None
+    }
+
+    pub unsafe fn move_chunk(_: usize, _: usize) -> bool {
+        false
     }
 
     pub unsafe fn unmap(_: usize, _: usize) {}
@@ -298,6 +346,14 @@ pub(super) fn trim_allocator() {
     unsafe {
         libc::malloc_trim(0);
     }
+}
+
+/// Has the C library's allocator merge the small blocks that have been freed. It puts that off until
+/// a larger request, and then takes tens of milliseconds if a million have built up.
+pub(super) fn merge_freed_blocks() {
+    let mut request = Vec::<u8>::new();
+    let _ = request.try_reserve(4096);
+    std::hint::black_box(request);
 }
 
 /// Asks the processor to start loading an address, which need not be valid.

@@ -6,19 +6,24 @@
 
 use std::time::Duration;
 
+use super::adaptive::{MAX_WORK_AT_ONCE, Mode};
 use super::cycle::Phase;
 use super::{Client, RawHeap, WORD};
-use crate::{Cause, Collection, Config};
+use crate::{Cause, Collection, Collector, Config};
 
 /// The bytes that a step copies for each millisecond of the pause target. The figure is low, to
 /// leave time for the minor collection before the step, for page faults, and for cache misses.
 const BYTES_PER_MILLISECOND: u128 = 128 << 10;
+/// The step of an adaptive heap, whose pauses may be ten times as long as the usual target.
+const ADAPTIVE_STEP: usize = 1536 << 10;
 const MIN_STEP: usize = 4 << 10;
 const MAX_STEP: usize = 1 << 26;
 /// The collector must copy faster than the program fills the old space. So for each byte that is
 /// promoted, steps copy at least this many. At 5 the old space grows by a quarter during a cycle.
 /// Near the memory limit the ratio is raised.
 const MIN_RATIO: usize = 5;
+/// An adaptive heap's cycles are briefer, so it replays fewer writes and copies less garbage.
+const ADAPTIVE_RATIO: usize = 16;
 const MAX_RATIO: usize = 32;
 /// Steps also copy 1 byte for every 4 allocated, so a cycle ends even if nothing is promoted.
 const ALLOCATED_PER_COPIED: usize = 4;
@@ -64,7 +69,8 @@ fn step_for(pause: Duration) -> usize {
 
 impl Pacer {
     pub(super) fn new(config: &Config) -> Pacer {
-        let step = step_for(config.max_pause);
+        let is_adaptive = config.collector == Collector::Adaptive;
+        let step = if is_adaptive { ADAPTIVE_STEP } else { step_for(config.max_pause) };
         Pacer {
             step,
             ratio: MIN_RATIO,
@@ -119,7 +125,9 @@ impl RawHeap {
             return Collection::Minor;
         }
         let is_due = if asked == Collection::Step {
-            self.pace.asked.get_or_insert(self.pace.step);
+            if self.mode == Mode::Logged {
+                self.pace.asked.get_or_insert(self.pace.step);
+            }
             true
         } else if self.is_in_cycle() {
             self.pace.owed() >= 0 || self.log.spans.is_nearly_full()
@@ -136,7 +144,7 @@ impl RawHeap {
 
     /// Why a cycle is due, if one is.
     pub(super) fn due_cycle(&self) -> Option<Cause> {
-        let room = self.room_to_grow();
+        let room = self.room_for_cycle();
         // Near the limit, start while there is room to finish, unless nothing has changed.
         let is_tight = room < self.in_use() / 5 * 2 + 2 * self.sizing.max_nursery
             && room < self.sizing.room_at_major / 4 * 3;
@@ -156,19 +164,29 @@ impl RawHeap {
         self.max_half(0).unwrap_or(0).saturating_sub(self.movable())
     }
 
+    /// How far the old space can grow during the next cycle, whose large replicas take room too.
+    pub(super) fn room_for_cycle(&self) -> usize {
+        let replicas = self.large.bytes_with_slots();
+        self.max_half(replicas).unwrap_or(0).saturating_sub(self.movable())
+    }
+
     /// At the start of a cycle, chooses a ratio that ends the cycle before the old space is full.
     pub(super) fn set_ratio(&mut self) {
-        let needed = self.in_use().div_ceil((self.room_to_grow() / 5 * 4).max(1)).saturating_add(1);
-        self.pace.ratio = needed.clamp(MIN_RATIO, MAX_RATIO);
+        let needed =
+            self.in_use().div_ceil((self.room_for_cycle() / 5 * 4).max(1)).saturating_add(1);
+        let is_adaptive = self.config.collector == Collector::Adaptive;
+        self.pace.ratio =
+            needed.clamp(if is_adaptive { ADAPTIVE_RATIO } else { MIN_RATIO }, MAX_RATIO);
     }
 
     /// Returns the next step's budget, and the bytes that it should copy.
     pub(super) fn plan_step(&mut self) -> (usize, usize) {
         let held = self.in_use();
         let tiny = self.takes_tiny_steps();
+        let may_finish = self.mode == Mode::Unlogged && self.cycle.phase == Phase::Copying;
         let pace = &mut self.pace;
         let debt = pace.debt.max(0) as usize;
-        let asked = pace.asked.take();
+        let asked = pace.asked.take().or(may_finish.then_some(MAX_WORK_AT_ONCE));
         let bytes = if self.config.stress > 0 {
             (held / 16).max(debt).max(64)
         } else if tiny {

@@ -28,7 +28,14 @@ const BLOCK_COST: usize = 8 << 10;
 pub(super) struct Replicas {
     /// The start of to-space.
     pub(super) start: usize,
-    large: Vec<Object>,
+    large: Vec<LargeReplica>,
+}
+
+#[derive(Debug)]
+struct LargeReplica {
+    object: Object,
+    /// How many words at its start have been copied.
+    filled: usize,
 }
 
 impl Replicas {
@@ -45,8 +52,16 @@ impl Replicas {
         if number.wrapping_sub(1) < FIRST_LARGE - 1 {
             Some(Object::at(self.start + (number as usize - 1) * WORD))
         } else {
-            self.large.get(number.wrapping_sub(FIRST_LARGE) as usize).copied()
+            self.large.get(number.wrapping_sub(FIRST_LARGE) as usize).map(|large| large.object)
         }
+    }
+
+    /// How many words of a current object's replica have been filled, if that is a large one.
+    #[inline(always)]
+    pub(super) unsafe fn filled(&mut self, object: Object) -> Option<&mut usize> {
+        // SAFETY: the object is current.
+        let number = unsafe { *object.upper_half() };
+        self.large.get_mut(number.checked_sub(FIRST_LARGE)? as usize).map(|large| &mut large.filled)
     }
 }
 
@@ -77,6 +92,7 @@ pub(super) struct Originals<'a> {
     pub(super) large_threshold: usize,
     /// The bytes that the limit leaves for large replicas.
     pub(super) allowance: usize,
+    pub(super) huge_pages: bool,
     pub(super) budget: Budget,
     /// An allocation failed, so the cycle can't be finished.
     pub(super) has_failed: bool,
@@ -91,14 +107,14 @@ impl Originals<'_> {
             u32::try_from(self.replicas.large.len()).ok().filter(|&count| count < 1 << 24)?;
         self.allowance = self.allowance.checked_sub(LargeSpace::cost(layout.bytes()))?;
         self.replicas.large.try_reserve(1).and_then(|()| self.dirty.try_reserve(1)).ok()?;
-        let replica = self.large.allocate_replica(layout.bytes())?;
+        let replica = self.large.allocate_replica(layout.bytes(), self.huge_pages)?;
         // SAFETY: the block is as large as the original. The rest is filled before the flip.
         unsafe {
             replica.write_header(layout);
             replica.set_large(true);
             *replica.upper_half() = object.upper_half().replace(FIRST_LARGE + number);
         }
-        self.replicas.large.push(replica);
+        self.replicas.large.push(LargeReplica { object: replica, filled: 0 });
         self.dirty.push(Span::new(object, WordIndex::HEADER, layout.words()));
         self.budget.spend(BLOCK_COST);
         Some(replica)

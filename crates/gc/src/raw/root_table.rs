@@ -68,8 +68,12 @@ impl RootTable {
         !std::mem::replace(&mut self.states[root.0 as usize].is_traced, true)
     }
 
-    pub(super) fn is_traced(&self, index: usize) -> bool {
-        self.states[index].is_traced
+    pub(super) fn is_traced(&self, root: RootHandle) -> bool {
+        self.states[root.0 as usize].is_traced
+    }
+
+    pub(super) fn is_writable(&self, root: RootHandle) -> bool {
+        self.states[root.0 as usize].is_writable
     }
 
     pub(super) fn forget_traced(&mut self) {

@@ -1,6 +1,8 @@
 //! How large the spaces are. `limit.rs` says how large they may be.
 
+use super::adaptive::MAX_WORK_AT_ONCE;
 use super::barrier::RememberedSet;
+use super::collect::Request;
 use super::headroom::UNCHECKED;
 use super::limit::HALF_RESERVE;
 use super::linear::Claim;
@@ -30,6 +32,8 @@ pub(super) struct Sizing {
     pub(super) half: usize,
     /// The bytes that the client has charged.
     pub(super) charged: usize,
+    /// The part of `charged` that is for the client's replicas of its root slots.
+    pub(super) root_replicas: usize,
     /// The peak of `charged` since the allocator was last trimmed.
     pub(super) peak_charged: usize,
     /// The size from which an object is large.
@@ -63,7 +67,7 @@ pub(super) struct Sizing {
 impl Sizing {
     pub(super) fn new(config: &Config, charged: usize) -> Sizing {
         let incremental = config.collector == Collector::Incremental;
-        let generational = incremental || config.collector == Collector::Generational;
+        let generational = config.collector.has_nursery();
         let usual_nursery = (config.max_memory / 16).min(FULL_NURSERY);
         let chosen = config.nursery.filter(|_| generational);
         let chosen = chosen.map(|bytes| bytes.max(FIRST_NURSERY).min(config.max_memory / 4));
@@ -72,6 +76,7 @@ impl Sizing {
         Sizing {
             half: 0,
             charged,
+            root_replicas: 0,
             peak_charged: charged,
             large_threshold: if generational { large_threshold } else { usize::MAX },
             nursery_target: max_nursery.min(chosen.map_or(FIRST_NURSERY, |_| usize::MAX)),
@@ -81,7 +86,6 @@ impl Sizing {
             allocated_at_major: 0,
             room_at_major: usize::MAX,
             nursery_in_use: usize::MAX,
-            // The first touch of a huge page can take longer than a whole step.
             huge_pages: !incremental && config.max_memory >= MIN_LIMIT_FOR_HUGE_PAGES,
             reserve_is_open: false,
             failure_is_due: false,
@@ -121,6 +125,22 @@ impl RawHeap {
         let wanted =
             live.saturating_add(room).saturating_add(nurseries * self.sizing.nursery_target);
         self.fixed_half().unwrap_or(wanted.min(self.present_limit() / 2) / WORD * WORD)
+    }
+
+    /// The first touch of a huge page can take longer than the incremental collector's whole step.
+    pub(super) fn allows_huge_pages(&self) -> bool {
+        self.config.collector != Collector::Incremental
+    }
+
+    /// The size at which to map a half of `wanted` bytes. The old space grows during a cycle, when
+    /// it can't be remapped, so a heap that may take steps maps more if the system can spare it.
+    fn mapping_for(&self, wanted: usize) -> usize {
+        let has_spare = || self.leaves_headroom(wanted.saturating_mul(6));
+        if self.is_incremental() || self.may_change_to_steps() && has_spare() {
+            wanted.saturating_mul(2).min(self.present_limit() / 2).max(wanted)
+        } else {
+            wanted
+        }
     }
 
     fn map_half(&self, half: usize) -> Option<Space> {
@@ -169,7 +189,9 @@ impl RawHeap {
         if half < live {
             return Err(OutOfMemory::HalfFull);
         }
-        let capacity = half.max(self.reservation());
+        let will_change = self.may_change_to_steps() && live > MAX_WORK_AT_ONCE / 2;
+        let for_steps = if will_change { self.mapping_for(self.wanted_half(live)) } else { 0 };
+        let capacity = half.max(self.reservation()).max(for_steps);
         self.active = self.map_half(capacity).ok_or(OutOfMemory::System)?;
         self.spare = self.map_half(capacity).ok_or(OutOfMemory::System)?;
         self.pace.trigger = self.wanted_half(live) / 4 * 3 + 2 * self.sizing.max_nursery;
@@ -192,9 +214,10 @@ impl RawHeap {
         // Ask for more: address space is cheap, and a mapping that is kept has its pages ready.
         let mut growth = wanted.saturating_add(wanted / 2) - capacity;
         while growth > capacity / 16 {
-            if let Some(space) = self.map_half(capacity + growth)
+            if let Some(mut space) = self.map_half(capacity + growth)
                 && (space.capacity() < UNCHECKED || self.leaves_headroom(0))
             {
+                self.spare.give_pages(0, &mut space, usize::MAX, usize::MAX);
                 self.spare = space;
                 return;
             }
@@ -206,7 +229,11 @@ impl RawHeap {
     pub(super) fn prepare_to_space(&mut self, request: usize) {
         let request = if self.is_under_limit(request, 0) { request } else { 0 };
         let wanted = self.wanted_half(self.movable().saturating_add(request));
-        if os::IS_LINEAR { self.grow_halves_in_place(wanted) } else { self.grow_spare(wanted) }
+        if os::IS_LINEAR {
+            self.grow_halves_in_place(wanted);
+        } else {
+            self.grow_spare(self.mapping_for(wanted));
+        }
     }
 
     /// The size of half that suits `live` bytes of live data and a waiting `request`.
@@ -233,18 +260,20 @@ impl RawHeap {
     }
 
     /// After a flip: fits the spaces to the live data and a request that is waiting.
-    pub(super) fn resize_halves(&mut self, live: usize, request: usize) {
-        let used = self.active.used();
+    pub(super) fn resize_halves(&mut self, live: usize, request: Request) {
+        let is_filling = matches!(request, Request::Halves(_));
+        let (used, request) = (self.active.used(), request.in_halves());
         if self.fixed_half().is_none() {
-            let wanted = self.suitable_half(live, request);
-            // Without mappings, an incremental heap must have the room for its next cycle now.
-            let wanted = if self.is_incremental() { wanted.saturating_mul(2) } else { wanted };
+            let wanted = self.mapping_for(self.suitable_half(live, request));
             let half = wanted.min(self.affordable_half(0, true).unwrap_or(0)).max(used);
             if os::IS_LINEAR { self.fit_halves(half) } else { self.remap_spare(half) }
         }
         self.sizing.reserve_is_open &= self.is_crowded(used);
         self.sizing.half = self.half_for(live, request);
         let [active, spare] = self.pages_to_keep(self.sizing.half);
+        if is_filling {
+            self.spare.give_pages(spare, &mut self.active, active, usize::MAX);
+        }
         self.active.release_beyond(active);
         self.spare.release_beyond(spare);
 
@@ -256,9 +285,18 @@ impl RawHeap {
         self.sizing.room_at_major = self.sizing.half - used;
         self.sizing.failure_is_due = false;
         if self.is_incremental() {
-            self.sizing.room_at_major = self.max_half(0).unwrap_or(0).saturating_sub(used);
+            self.sizing.room_at_major = self.room_for_cycle();
             let least = used + used / 8 + self.sizing.max_nursery;
-            self.pace.trigger = (self.wanted_half(live) / 8 * 7).max(least);
+            self.pace.trigger = self.trigger_for(self.wanted_half(live)).max(least);
+        }
+    }
+
+    /// The size of the old space at which to start a cycle, so that it ends near `half`. An adaptive
+    /// heap also allows for its large replicas, so that steps don't raise its peak.
+    fn trigger_for(&self, half: usize) -> usize {
+        match self.config.collector {
+            Collector::Adaptive => (half / 16 * 15).saturating_sub(self.large.bytes_with_slots()),
+            _ => half / 8 * 7,
         }
     }
 
@@ -272,15 +310,17 @@ impl RawHeap {
         }
     }
 
-    /// Grows the empty nursery to its target size, for which the limit always leaves room.
+    /// Grows the empty nursery to its target size, for which the limit always leaves room, and fits
+    /// the remembered set to it.
     pub(super) fn resize_nursery(&mut self) {
         let size = self.sizing.nursery_target;
         let (bytes, max_soft_limit) = match self.is_incremental() {
             true => (RememberedSet::cost(size) / 2, 2 * self.pace.max_writes()),
             false => (RememberedSet::cost(size), usize::MAX),
         };
+        // A change to steps makes the set smaller, to leave room for the log.
         if self.is_generational()
-            && size > self.nursery.capacity()
+            && (size > self.nursery.capacity() || bytes < self.remembered.slots.bytes())
             && let Some(nursery) = Space::new(size, false)
             && let Some(remembered) =
                 RememberedSet::new(nursery.region(), bytes, self.buffer_soft_limit(max_soft_limit))

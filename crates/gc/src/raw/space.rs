@@ -1,6 +1,6 @@
 //! A space: a block that fills with objects from its start.
 
-use super::os::{self, Block};
+use super::os::{self, Block, CHUNK};
 use super::{Object, WORD, Word};
 
 /// A range of addresses. `first` is tagged as a reference, so one comparison tells both that a word
@@ -93,6 +93,34 @@ impl Space {
             self.touched = to.min(self.capacity());
             self.block.populate(from..to);
         }
+    }
+
+    /// Moves about `most` bytes of the resident pages that lie beyond the objects and the first
+    /// `keep` bytes to `other`, as far as its first `wanted` bytes lack them. That is many times
+    /// quicker than releasing pages here and faulting them in there. Returns whether any moved.
+    pub(super) fn give_pages(
+        &mut self,
+        keep: usize,
+        other: &mut Space,
+        wanted: usize,
+        most: usize,
+    ) -> bool {
+        let mut moved = 0;
+        while moved < most
+            && let Some(from) = (self.touched / CHUNK * CHUNK).checked_sub(CHUNK)
+            && from >= keep.max(self.used())
+            && let to = other.touched.max(other.used()).next_multiple_of(CHUNK)
+            && to + CHUNK <= wanted.min(other.capacity())
+            // SAFETY: in both spaces, the chunk lies beyond every object.
+            && unsafe { self.block.move_chunk(from, &mut other.block, to) }
+        {
+            // SAFETY: every object lies below the chunk.
+            unsafe { self.block.release(from + CHUNK..self.touched) };
+            self.touched = from;
+            other.touched = to + CHUNK;
+            moved += CHUNK;
+        }
+        moved > 0
     }
 
     /// Releases the resident pages beyond the objects and the first `keep` bytes.

@@ -14,6 +14,22 @@ const SPAN_COST: usize = 3 * REFERENCE_COST;
 /// How many spans ahead to start loading.
 const SPANS_AHEAD: usize = 8;
 
+/// The root handles that a cycle has traced. None is freed before the flip.
+#[derive(Debug, Default)]
+pub(super) struct TracedRoots {
+    /// Those whose objects may have no replicas yet.
+    grey: Vec<RootHandle>,
+    /// Those that the program may change, which must be looked at again.
+    writable: Vec<RootHandle>,
+    /// Those that it can't, each with the word that it will hold after the flip.
+    sealed: Vec<(RootHandle, Word)>,
+}
+
+/// Pushes `item` and returns true, unless the system has no memory for it.
+fn try_push<T>(list: &mut Vec<T>, item: T) -> bool {
+    list.try_reserve(1).map(|()| list.push(item)).is_ok()
+}
+
 /// A [`Copier`] that makes replicas, and the tables that lead it to more objects.
 ///
 /// Its unsafe methods have the same requirement as [`Copier`]'s, and the nursery must be empty.
@@ -21,9 +37,8 @@ pub(super) struct Step<'a, O: ?Sized> {
     pub(super) copier: Copier<'a, Originals<'a>, O>,
     pub(super) marks: &'a mut Marks,
     pub(super) root_table: &'a mut RootTable,
-    /// The traced root handles whose objects may have no replicas yet.
-    pub(super) grey_roots: &'a mut Vec<RootHandle>,
-    /// Whether this step has traced all root handles and descriptors again, to end the cycle.
+    pub(super) traced: &'a mut TracedRoots,
+    /// Whether this step has traced all the roots that can change again, to end the cycle.
     pub(super) has_retraced_roots: bool,
 }
 
@@ -66,6 +81,13 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         unsafe { self.prefetch_spans() };
         let from = &mut self.copier.from;
         from.budget.spend(SPAN_COST);
+        // The filling of a large replica will get to these words. Writing them now could fault in
+        // pages all over it.
+        // SAFETY: every dirty span is of a current object.
+        if unsafe { from.replicas.filled(object) }.is_some_and(|filled| words.start > *filled) {
+            from.budget.goal -= 2 * Span::work(words.len()) as isize;
+            return;
+        }
         // SAFETY: a span is of an original that has a replica, and lies within both.
         let reached = unsafe {
             let replica = from.replicas.of(object).expect("only objects with replicas are logged");
@@ -79,9 +101,13 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         };
         let from = &mut self.copier.from;
         from.budget.goal -= 2 * Span::work(reached.min(words.end) - words.start) as isize;
+        // SAFETY: the object is still current.
+        if let Some(filled) = unsafe { from.replicas.filled(object) } {
+            *filled = reached.max(*filled);
+        }
         if reached < words.end {
             let rest = Span { first: reached as u32, count: (words.end - reached) as u32, object };
-            from.has_failed |= from.dirty.try_reserve(1).map(|()| from.dirty.push(rest)).is_err();
+            from.has_failed |= !try_push(from.dirty, rest);
         }
     }
 
@@ -157,10 +183,15 @@ impl<O: Observer + ?Sized> Step<'_, O> {
             // SAFETY: a grey large object is current, or is a replica whose header is written.
             self.marks.mark(unsafe { object.header() }.descriptor());
             self.copier.from.budget.spend(REFERENCE_COST);
-        } else if let Some(root) = self.grey_roots.pop() {
+        } else if let Some(root) = self.traced.grey.pop() {
+            let mut word = self.root_table.get(root);
             // SAFETY: every root handle holds a current word. This forwards a copy of that word, as
             // the handle itself changes only at the flip.
-            unsafe { self.copier.forward(&mut self.root_table.get(root)) };
+            unsafe { self.copier.forward(&mut word) };
+            self.copier.from.has_failed |= !match self.root_table.is_writable(root) {
+                true => try_push(&mut self.traced.writable, root),
+                false => try_push(&mut self.traced.sealed, (root, word)),
+            };
         } else {
             return false;
         }
@@ -177,19 +208,21 @@ impl<O: Observer + ?Sized> Step<'_, O> {
             budget.goal -= (2 * slots * WORD) as isize;
             return true;
         }
+        if let Some(descriptor) = client.take_changed_descriptor() {
+            self.copier.from.budget.spend(DESCRIPTOR_COST);
+            if self.marks.is_marked(descriptor) {
+                client.trace_descriptor(descriptor, self);
+            }
+            return true;
+        }
         if std::mem::replace(&mut self.has_retraced_roots, true) {
             return false;
         }
         // Copying may be about to end, so drop the goal and let the step use its whole budget.
         self.copier.from.budget.goal = isize::MAX;
-        for index in 0..self.root_table.words.len() {
-            if self.root_table.is_traced(index) && !self.must_stop() {
-                self.slots(&mut [self.root_table.words[index]]);
-            }
-        }
-        for descriptor in (0..self.marks.declared()).map(Descriptor) {
-            if self.marks.is_marked(descriptor) {
-                client.trace_descriptor(descriptor, self);
+        for index in 0..self.traced.writable.len() {
+            if !self.must_stop() {
+                self.slots(&mut [self.root_table.get(self.traced.writable[index])]);
             }
         }
         client.trace_roots(Collection::Step, self);
@@ -198,11 +231,12 @@ impl<O: Observer + ?Sized> Step<'_, O> {
 
     /// Once [`Step::run`] has returned true, points the traced root handles at the replicas.
     pub(super) unsafe fn forward_roots(&mut self) {
-        for index in 0..self.root_table.words.len() {
-            if self.root_table.is_traced(index) {
-                // SAFETY: `run` gave each traced handle's object a replica, so nothing is copied.
-                unsafe { self.copier.forward(self.root_table.slot(RootHandle(index as u32))) }
-            }
+        for &root in &self.traced.writable {
+            // SAFETY: `run` gave each traced handle's object a replica, so nothing is copied.
+            unsafe { self.copier.forward(self.root_table.slot(root)) }
+        }
+        for &(root, word) in &self.traced.sealed {
+            self.root_table.words[root.0 as usize] = word;
         }
     }
 }
@@ -227,8 +261,7 @@ impl<O: Observer + ?Sized> Tracer for Step<'_, O> {
 
     fn root_handle(&mut self, root: RootHandle) {
         if self.root_table.mark_traced(root) {
-            let grey = &mut *self.grey_roots;
-            self.copier.from.has_failed |= grey.try_reserve(1).map(|()| grey.push(root)).is_err();
+            self.copier.from.has_failed |= !try_push(&mut self.traced.grey, root);
         }
     }
 

@@ -27,6 +27,11 @@ pub(super) struct Aids {
     failure_countdown: Option<u64>,
 }
 
+/// Hashes a count, to make a choice that no loop falls into step with.
+fn scramble(count: u64) -> u64 {
+    count.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
 impl RawHeap {
     /// Makes a heap that has an observer collect as if it had started with room for a few objects
     /// and grew slowly, so that even a small program has collections to show.
@@ -57,6 +62,23 @@ impl RawHeap {
     /// Whether every allocation must take the slow path, for an observer or an injected failure.
     pub(super) fn intercepts_allocations(&self) -> bool {
         self.observer.is_some() || self.aids.failure_countdown.is_some()
+    }
+
+    fn collections(&self) -> u64 {
+        self.stats.minor_collections + self.stats.major_collections + self.stats.steps
+    }
+
+    /// Before a collection, obeys [`Config::steps_after`](crate::Config::steps_after).
+    pub(super) fn change_to_steps_for_test(&mut self) {
+        let is_due = self.config.steps_after.is_some_and(|count| self.collections() >= count);
+        if is_due && self.may_change_to_steps() {
+            self.change_to_steps();
+        }
+    }
+
+    /// With that setting, one collection in four is followed by pretenuring.
+    pub(super) fn pretenures_for_test(&self) -> bool {
+        self.config.steps_after.is_some() && scramble(self.collections()) >> 62 == 1
     }
 
     /// The soft limit of a barrier's buffer. Under stress it is very low, so that buffers often
@@ -98,9 +120,9 @@ impl RawHeap {
     }
 
     /// Under stress, lets the next few allocations be bumped half of the time, so that the fast
-    /// path is tested too. A hash makes the choice, so that no loop falls into step with it.
+    /// path is tested too.
     pub(super) fn open_stress_window(&mut self) {
-        let is_chosen = self.aids.allocations.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 63 == 1;
+        let is_chosen = scramble(self.aids.allocations) >> 63 == 1;
         if is_chosen && !self.intercepts_allocations() && self.end - self.free >= STRESS_WINDOW {
             self.limit = self.free + STRESS_WINDOW;
             os::asan_unpoison(self.free, STRESS_WINDOW);

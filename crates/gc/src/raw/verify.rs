@@ -44,6 +44,19 @@ impl RawHeap {
         Ok(())
     }
 
+    /// At a flip, checks that all that a marked descriptor keeps alive has been traced, to find
+    /// changes that the client did not report.
+    pub(super) fn check_marks(&self, client: &mut dyn Client) -> Result<(), String> {
+        for descriptor in self.marks.marked() {
+            let mut check = MarkCheck { heap: self, is_traced: true };
+            client.trace_descriptor(descriptor, &mut check);
+            if !check.is_traced {
+                return Err(format!("a change to descriptor {} was not reported", descriptor.0));
+            }
+        }
+        Ok(())
+    }
+
     /// Checks that the spaces hold whole objects, that every reference names one, and that the
     /// remembered set has every old slot that refers to a young object.
     pub fn verify(&self, client: &mut dyn Client) -> Result<(), String> {
@@ -68,6 +81,23 @@ impl RawHeap {
         }
         client.trace_roots(Collection::Major, &mut verifier);
         verifier.root_fault.map_or(Ok(()), Err)
+    }
+}
+
+struct MarkCheck<'a> {
+    heap: &'a RawHeap,
+    is_traced: bool,
+}
+
+impl Tracer for MarkCheck<'_> {
+    fn slots(&mut self, _: &mut [Word]) {}
+
+    fn root_handle(&mut self, root: RootHandle) {
+        self.is_traced &= self.heap.root_table.is_traced(root);
+    }
+
+    fn descriptor(&mut self, descriptor: Descriptor) {
+        self.is_traced &= self.heap.marks.is_marked(descriptor);
     }
 }
 

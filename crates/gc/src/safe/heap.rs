@@ -82,12 +82,11 @@ impl Heap {
     /// # Ok::<(), cheney_gc::Error>(())
     /// ```
     pub fn new(config: Config) -> Result<Heap, Error> {
+        let may_take_steps =
+            matches!(config.collector, Collector::Adaptive | Collector::Incremental);
         Ok(Heap {
             raw: RawHeap::new(config)?,
-            client: SafeClient {
-                roots: Roots::new(config.collector == Collector::Incremental),
-                hosts: Hosts::default(),
-            },
+            client: SafeClient { roots: Roots::new(may_take_steps), hosts: Hosts::default() },
             observer_panics: None,
             last_serial: Cell::new(0),
         })

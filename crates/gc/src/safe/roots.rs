@@ -52,12 +52,12 @@ pub(super) struct Roots {
     current: usize,
     /// How many of `old` have replicas.
     replicated: usize,
-    /// In an incremental heap, the index at which the search for dropped roots resumes.
+    /// In a heap that may take steps, the index at which the search for dropped roots resumes.
     search: Option<usize>,
 }
 
 impl Roots {
-    pub(super) fn new(is_incremental: bool) -> Roots {
+    pub(super) fn new(may_take_steps: bool) -> Roots {
         static NEXT_OWNER: AtomicU64 = AtomicU64::new(0);
         let owner = NEXT_OWNER.fetch_add(1, Ordering::Relaxed);
         Roots {
@@ -66,7 +66,7 @@ impl Roots {
             old: Vec::new(),
             current: 0,
             replicated: 0,
-            search: is_incremental.then_some(0),
+            search: may_take_steps.then_some(0),
         }
     }
 

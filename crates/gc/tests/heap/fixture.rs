@@ -9,9 +9,10 @@ use cheney_gc::{Collection, Collector, Config, Event, Heap, OutOfMemory, Root, V
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
-pub const GROWING: [Collector; 3] =
-    [Collector::Generational, Collector::Semispace, Collector::Incremental];
-pub const COLLECTORS: [Collector; 4] = [
+pub const GROWING: [Collector; 4] =
+    [Collector::Adaptive, Collector::Generational, Collector::Semispace, Collector::Incremental];
+pub const COLLECTORS: [Collector; 5] = [
+    Collector::Adaptive,
     Collector::Generational,
     Collector::Semispace,
     Collector::Fixed(4 * MIB),

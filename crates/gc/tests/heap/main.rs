@@ -1,5 +1,6 @@
 //! Tests of the collector alone. Run them with `--features portable` too.
 
+mod adaptive;
 mod copying;
 mod fixture;
 mod generations;

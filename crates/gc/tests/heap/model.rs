@@ -216,11 +216,12 @@ proptest! {
 
     #[test]
     fn every_kind_of_heap_agrees_with_the_model(program in prop::collection::vec(operations(), 0..250)) {
-        for collector in [Collector::Generational, Collector::Semispace, Collector::Fixed(3 * MIB), Collector::Incremental] {
+        for collector in [Collector::Adaptive, Collector::Generational, Collector::Semispace, Collector::Fixed(3 * MIB), Collector::Incremental] {
             for order in [CopyOrder::BreadthFirst, CopyOrder::DepthFirst] {
                 for (stress, verify) in [(0, false), (0, true), (1, false), (3, true)] {
                     let mut config = limited(collector, 4 * MIB);
                     (config.order, config.stress, config.verify) = (order, stress, verify);
+                    config.steps_after = (collector == Collector::Adaptive).then_some(program.len() as u64 % 16);
                     config.max_pause = std::time::Duration::ZERO;
                     let mut twins = Twins::new(config);
                     program.iter().for_each(|operation| twins.run(operation.clone()));

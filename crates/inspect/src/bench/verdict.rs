@@ -60,8 +60,9 @@ impl Verdict {
     /// `samples` has a figure from each run of each setting. The `default` setting wins a dead heat.
     fn of(samples: &[Vec<u64>], default: Option<usize>) -> Option<Verdict> {
         let logarithms = |runs: &Vec<u64>| runs.iter().map(|&run| (run as f64).ln_1p()).collect();
+        let middle = |runs: &Vec<u64>| median(runs.iter().map(|&run| run as f64).collect()).ln_1p();
+        let medians: Vec<f64> = samples.iter().map(middle).collect();
         let samples: Vec<Vec<f64>> = samples.iter().map(logarithms).collect();
-        let medians: Vec<f64> = samples.iter().cloned().map(median).collect();
         let candidates = default.into_iter().chain(0..samples.len());
         let best = candidates.min_by(|&one, &other| medians[one].total_cmp(&medians[other]))?;
 
@@ -126,6 +127,11 @@ mod tests {
     fn judge(samples: &[&[u64]], default: Option<usize>) -> Verdict {
         let samples: Vec<_> = samples.iter().map(|runs| runs.to_vec()).collect();
         Verdict::of(&samples, default).unwrap()
+    }
+
+    #[test]
+    fn the_best_has_the_least_median_as_the_table_shows_it() {
+        assert_eq!(Verdict::of(&[vec![10, 100], vec![50, 52]], None).unwrap().best, 1);
     }
 
     #[test]

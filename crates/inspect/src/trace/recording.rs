@@ -225,7 +225,7 @@ impl Recording {
         Trace {
             program: title.into(),
             collector: match config.collector {
-                Collector::Generational => "generational",
+                Collector::Adaptive | Collector::Generational => "generational",
                 Collector::Incremental => "incremental",
                 _ => "semispace",
             },

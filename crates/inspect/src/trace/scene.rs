@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use cheney_gc::{Collection, Collector, Config, Stage};
+use cheney_gc::{Collection, Config, Stage};
 use cheney_vm::inspect::{Group, Label, Space, Value};
 
 use super::data::{self, Act, Cycle, Field, Object, Place, Replica, ReplicaField, Root, ShownAct};
@@ -238,14 +238,7 @@ impl<'a> Scene<'a> {
         let object = &census.objects[index];
         let space = match object.space {
             Space::Nursery => "nursery",
-            Space::Half
-                if matches!(
-                    self.config.collector,
-                    Collector::Generational | Collector::Incremental
-                ) =>
-            {
-                "old"
-            }
+            Space::Half if self.config.collector.has_nursery() => "old",
             Space::Half => "from",
             Space::Large => "large",
         };

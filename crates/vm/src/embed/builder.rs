@@ -17,8 +17,12 @@ use crate::runtime::Options;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Collector {
-    /// A nursery that empties into an old space of two halves.
+    /// [`Collector::Generational`] while its major collections are short. Once the heap is large,
+    /// they are done in steps of a few milliseconds at most.
     #[default]
+    Adaptive,
+    /// A nursery that empties into an old space of two halves. It always stops the script for a
+    /// whole major collection.
     Generational,
     /// Two halves that grow and shrink with the live data.
     Semispace,
@@ -65,6 +69,7 @@ impl Builder {
     pub fn collector(self, collector: Collector) -> Builder {
         self.configure(|options| {
             options.heap.collector = match collector {
+                Collector::Adaptive => cheney_gc::Collector::Adaptive,
                 Collector::Generational => cheney_gc::Collector::Generational,
                 Collector::Semispace => cheney_gc::Collector::Semispace,
                 Collector::Incremental => cheney_gc::Collector::Incremental,
@@ -123,6 +128,12 @@ impl Builder {
     /// Collects at every Nth allocation, which finds bugs and is very slow. Zero turns it off.
     pub fn gc_stress(self, interval: u32) -> Builder {
         self.configure(|options| options.heap.stress = interval)
+    }
+
+    /// For tests: makes [`Collector::Adaptive`] change to steps after this many collections, however
+    /// small the heap is. It also makes the heap allocate in the old space at random.
+    pub fn gc_steps_after(self, collections: u64) -> Builder {
+        self.configure(|options| options.heap.steps_after = Some(collections))
     }
 
     /// Checks the whole heap around each collection, and panics if it is damaged.

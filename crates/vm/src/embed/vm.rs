@@ -118,9 +118,9 @@ impl Vm {
         self.machine.collect(Collection::Major);
     }
 
-    /// Lets [`Collector::Incremental`](super::Collector::Incremental) work for up to about `time`,
-    /// as at the end of a frame, so that later pauses have less to do. It returns early if there is
-    /// nothing to do, and tells whether work remains. With any other collector it does nothing.
+    /// Lets the collector take steps for up to about `time`, as at the end of a frame, so that later
+    /// pauses have less to do. It returns early if there is nothing to do, and tells whether work
+    /// remains. A [`Collector`](super::Collector) that is not taking steps does nothing.
     pub fn collect_while_idle(&mut self, time: std::time::Duration) -> bool {
         self.machine.collect_while_idle(time)
     }

@@ -27,6 +27,10 @@ impl Tiering {
         0
     }
 
+    pub fn note_logging(&mut self) -> usize {
+        0
+    }
+
     pub fn forget(&mut self, _why: &str) -> usize {
         0
     }

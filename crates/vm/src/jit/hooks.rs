@@ -53,6 +53,12 @@ impl Tiering {
         self.take_released()
     }
 
+    /// Drops all units, as they write to objects without the log that the heap now needs.
+    pub fn note_logging(&mut self) -> usize {
+        self.drop_units("the heap is now collected in steps", |_| true);
+        self.take_released()
+    }
+
     /// Drops all machine code and all profiles.
     pub fn forget(&mut self, why: &str) -> usize {
         self.drop_units(why, |_| true);

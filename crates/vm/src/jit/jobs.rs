@@ -4,8 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cheney_gc::Collector;
-
 use cheney_jit::{CallPoint, Compiled, Job, Options, Reason, Site};
 use cheney_slots::OperationIndex;
 
@@ -86,8 +84,10 @@ impl Machine {
         jit.jobs += 1;
         jit.units.constants.extend(&assumptions.handles);
         for &descriptor in &assumptions.descriptors {
-            if let Some(Entry::Shape(shape)) = self.runtime.realm.descriptors.get(descriptor) {
+            let descriptors = &mut self.runtime.realm.descriptors;
+            if let Some(Entry::Shape(shape)) = descriptors.get(descriptor) {
                 jit.units.shapes.entry(shape.class).or_default().insert(descriptor);
+                descriptors.note_change(shape.class);
             }
         }
         let number = jit.units.add(Unit {
@@ -107,11 +107,8 @@ impl Machine {
             is_dropped: false,
         });
         let options = Options {
-            has_nursery: !matches!(
-                heap.config().collector,
-                Collector::Semispace | Collector::Fixed(_)
-            ),
-            has_replicas: self.runtime.heap.is_incremental(),
+            has_nursery: heap.config().collector.has_nursery(),
+            has_replicas: heap.logs_writes(),
             forces_exits: jit.options.exit_interval > 0,
             shows_passes: jit.options.shows_passes,
         };

@@ -159,10 +159,8 @@ impl ProgramView<'_> {
     /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
     fn added(&mut self, header: Header, name: &str) -> Option<Member> {
         let descriptors = &self.machine.realm.descriptors;
-        let child = *descriptors
-            .shape(header.descriptor())
-            .transitions
-            .get(&FieldKey::Named(name.into()))?;
+        let parent = descriptors.shape(header.descriptor());
+        let child = parent.child(&FieldKey::Named(name.into()), descriptors)?;
         let shape = descriptors.shape(child);
         let field = field_of(shape, shape.find(name, descriptors)?)?;
         self.assumptions.descriptors.insert(child);

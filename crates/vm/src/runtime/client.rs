@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cheney_gc::raw::{Client, Descriptor, Marks, RawHeap, RootTable, Tracer};
+use cheney_gc::raw::{Client, Descriptor, Freed, Marks, RawHeap, RootTable, Tracer};
 use cheney_gc::{Collection, Report};
 
 use super::listeners::Listeners;
@@ -28,9 +28,25 @@ unsafe impl Client for HeapClient<'_> {
         self.realm.trace_roots(kind, tracer);
     }
 
+    fn start_marking(&mut self) {
+        self.realm.descriptors.start_marking();
+    }
+
     fn trace_descriptor(&mut self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
         self.realm.descriptors.trace(descriptor, tracer);
         self.tiering.trace(descriptor, tracer);
+    }
+
+    fn take_changed_descriptor(&mut self) -> Option<Descriptor> {
+        self.realm.descriptors.take_changed()
+    }
+
+    fn start_logging(&mut self) -> usize {
+        self.tiering.note_logging()
+    }
+
+    fn root_replica_bytes(&mut self) -> usize {
+        self.realm.stack.replica_bytes()
     }
 
     fn replicate_roots(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
@@ -47,11 +63,15 @@ unsafe impl Client for HeapClient<'_> {
 
     fn sweep(&mut self, marks: &Marks, root_table: &mut RootTable) -> usize {
         let realm = &mut *self.realm;
-        let released =
-            realm.descriptors.sweep(marks, root_table, &mut realm.roots.globals, self.dead)
-                + realm.roots.handles.sweep(root_table)
-                + realm.stack.shrink();
+        let released = realm.descriptors.sweep()
+            + realm.roots.handles.sweep(root_table)
+            + realm.stack.shrink();
         released + self.tiering.sweep(marks)
+    }
+
+    fn free_dead(&mut self, root_table: &mut RootTable, budget: usize) -> Freed {
+        let Realm { descriptors, roots, .. } = &mut *self.realm;
+        descriptors.free_dead(budget, root_table, &mut roots.globals, self.dead)
     }
 
     fn finalise(&mut self, token: u32) {

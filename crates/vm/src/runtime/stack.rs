@@ -115,9 +115,9 @@ pub(crate) struct Stack {
     /// to it. It is zero if there is none.
     pub floor: usize,
     /// During an incremental cycle, a copy of the lowest slots that refers to the objects'
-    /// replicas. The flip swaps it for `slots`, so that no pause has to scan a deep stack. It is
-    /// `None` for other collectors.
-    replica: Option<Vec<Word>>,
+    /// replicas. The flip swaps it for `slots`, so that no pause has to scan a deep stack. The
+    /// collector charges for it.
+    replica: Vec<Word>,
     pub charged: usize,
     is_growing: bool,
     /// While an attempt is under way, the slots must not move.
@@ -138,7 +138,7 @@ impl Default for Stack {
             clean_slots: Cell::new(0),
             return_stop: 0,
             floor: 0,
-            replica: None,
+            replica: Vec::new(),
             charged: 0,
             is_growing: false,
             attempt: Attempt::None,
@@ -362,28 +362,27 @@ impl Stack {
         tracer.slots(&mut self.slots.get_mut()[first..top]);
     }
 
-    /// Makes the stack keep a replica during each cycle of an incremental heap.
-    pub(super) fn allow_replica(&mut self) {
-        self.replica = Some(Vec::new());
+    /// The memory that a whole replica takes.
+    pub(super) fn replica_bytes(&mut self) -> usize {
+        self.slots.get_mut().capacity() * WORD
     }
 
     /// Whether too many slots have changed for one incremental step to scan. The watermark moves
     /// only past whole frames, so a collection would not help with a few huge ones.
     fn is_too_much_for_one_step(&self) -> bool {
-        self.replica.is_some()
-            && self.top.get() > self.clean_slots.get() + MAX_CHANGED_SLOTS
+        self.top.get() > self.clean_slots.get() + MAX_CHANGED_SLOTS
             && self.calls.len() > self.clean_calls + 2 * WATERMARK_DISTANCE
     }
 
     /// Before a collection: drops the replicas of the slots that may have changed.
     pub(super) fn trim_replica(&mut self) {
         let unchanged = self.clean_slots.get().min(self.top.get());
-        self.replica.iter_mut().for_each(|replica| replica.truncate(unchanged));
+        self.replica.truncate(unchanged);
     }
 
     /// See [`cheney_gc::raw::Client::replicate_roots`].
     pub(super) fn replicate_some(&mut self, tracer: &mut dyn Tracer) -> Option<usize> {
-        let (slots, replica) = (self.slots.get_mut(), self.replica.as_mut()?);
+        let (slots, replica) = (self.slots.get_mut(), &mut self.replica);
         let (first, top) = (replica.len(), self.top.get().min(slots.len()));
         let more =
             slots.get(first..top.min(first + SLOTS_PER_BATCH)).filter(|it| !it.is_empty())?;
@@ -394,7 +393,7 @@ impl Stack {
     }
 
     pub(super) fn adopt_replica(&mut self) {
-        let (slots, Some(replica)) = (self.slots.get_mut(), &mut self.replica) else { return };
+        let (slots, replica) = (self.slots.get_mut(), &mut self.replica);
         let is_alike = |(a, b): (&Word, &Word)| a == b || a.object().and(b.object()).is_some();
         debug_assert!(replica.iter().zip(&*slots).all(is_alike), "a slot changed unnoticed");
         replica.reserve_exact(slots.capacity() - replica.len());
@@ -404,7 +403,7 @@ impl Stack {
     }
 
     pub(super) fn forget_replica(&mut self) {
-        self.replica.iter_mut().for_each(Vec::clear);
+        self.replica = Vec::new();
     }
 
     /// Clears the slots above the top. It first drops all but a few of them, so that clearing stays
@@ -418,13 +417,12 @@ impl Stack {
     /// Frees the capacity that a deep recursion left unused, and returns the bytes to refund.
     pub fn shrink(&mut self) -> usize {
         let slots = self.slots.get_mut();
-        let copies = if self.replica.is_some() { 2 } else { 1 };
-        let needed = cost(copies * 2 * slots.len(), 2 * self.calls.len() + SLACK);
+        let needed = cost(2 * slots.len(), 2 * self.calls.len() + SLACK);
         if self.is_growing || self.charged <= 2 * needed {
             return 0;
         }
         slots.shrink_to(2 * slots.len());
-        self.replica.iter_mut().for_each(|replica| replica.shrink_to(2 * slots.len()));
+        self.replica.shrink_to(2 * slots.len());
         self.calls.shrink_to(2 * self.calls.len() + SLACK);
         self.boundaries.shrink_to(self.calls.len() + SLACK);
         std::mem::replace(&mut self.charged, needed) - needed
@@ -541,15 +539,14 @@ impl Runtime {
         }
         // The verifier scans the whole stack at each collection, so an extra one would only slow
         // it.
-        if self.realm.stack.is_too_much_for_one_step() && !self.options.heap.verify {
+        let is_deep = self.heap.is_incremental() && self.realm.stack.is_too_much_for_one_step();
+        if is_deep && !self.options.heap.verify {
             self.collect_early();
         }
         let stack = &mut self.realm.stack;
         let slot_capacity = grown(stack.slots.get_mut().capacity(), slots);
         let call_capacity = grown(stack.calls.capacity(), calls);
-        let copies = if stack.replica.is_some() { 2 } else { 1 };
-        let unpaid =
-            cost(slot_capacity.saturating_mul(copies), call_capacity).saturating_sub(stack.charged);
+        let unpaid = cost(slot_capacity, call_capacity).saturating_sub(stack.charged);
         if unpaid > 0 {
             stack.is_growing = true;
             let charged = self.charge(unpaid);

@@ -63,14 +63,11 @@ impl Runtime {
 
     pub fn from_parts(
         mut heap: RawHeap,
-        mut realm: Realm,
+        realm: Realm,
         hasher: Hasher,
         options: Options,
         dispatch: &'static Dispatch,
     ) -> Runtime {
-        if heap.is_incremental() {
-            realm.stack.allow_replica();
-        }
         if let Some(timer) = options.timer {
             heap.set_timer(timer);
         }

@@ -3,19 +3,24 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use cheney_vm::{
-    Builder, Collector, Error, FromValue, IntoValue, Program, Step, Task, TaskState, Value, Vm,
-};
+use cheney_vm::{Builder, Error, FromValue, IntoValue, Program, Step, Task, TaskState, Value, Vm};
 
 /// Makes `a` a small list that stands for 2⁶⁰ empty ones.
 pub const VAST: &str = "var a = []; for (var i in range(60)) a = [a, a];";
 
-/// A VM that moves everything at every allocation, and checks its heap each time. With
-/// `CHENEY_INCREMENTAL` set, it takes a step of the incremental collector each time instead.
+/// Settings that move everything at every allocation, and check the heap each time. With
+/// `CHENEY_STEPS_AFTER=N`, the collector changes to steps after N collections, and N seeds the JIT.
+pub fn stress() -> Builder {
+    let builder = Vm::builder().gc_stress(1).gc_verify(true);
+    let Ok(count) = std::env::var("CHENEY_STEPS_AFTER") else { return builder };
+    let count = count.parse().unwrap();
+    #[cfg(feature = "jit")]
+    let builder = builder.jit(cheney_vm::Jit::Seeded(count));
+    builder.gc_steps_after(count)
+}
+
 pub fn stressed() -> Vm {
-    let is_incremental = std::env::var_os("CHENEY_INCREMENTAL").is_some();
-    let collector = if is_incremental { Collector::Incremental } else { Collector::Generational };
-    Vm::builder().collector(collector).gc_stress(1).gc_verify(true).build().unwrap()
+    stress().build().unwrap()
 }
 
 pub fn program(source: &str) -> Program {

@@ -2,7 +2,9 @@
 
 use cheney_vm::{Collector, Error, ErrorKind, HostError, Program, Step, Suspend, Task, Value, Vm};
 
-use crate::fixture::{assert_works, eval, failure, finish, go_on, program, shown, spawn, stressed};
+use crate::fixture::{
+    assert_works, eval, failure, finish, go_on, program, shown, spawn, stress, stressed,
+};
 
 pub fn state_of(vm: &mut Vm) -> Vec<u8> {
     let mut state = Vec::new();
@@ -12,10 +14,7 @@ pub fn state_of(vm: &mut Vm) -> Vec<u8> {
 
 /// Saves a VM, and restores it in one that moves everything at every allocation.
 pub fn again(vm: &mut Vm, prepare: impl FnOnce(&mut Vm) -> Result<(), Error>) -> Vm {
-    let is_incremental = std::env::var_os("CHENEY_INCREMENTAL").is_some();
-    let collector = if is_incremental { Collector::Incremental } else { Collector::Generational };
-    let builder = Vm::builder().collector(collector).gc_stress(1).gc_verify(true);
-    builder.restore(&state_of(vm)[..], prepare).unwrap()
+    stress().restore(&state_of(vm)[..], prepare).unwrap()
 }
 
 /// A VM that has run some source, and has then been saved and restored twice.

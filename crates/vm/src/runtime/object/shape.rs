@@ -5,7 +5,7 @@
 //! The shapes along one line of descent share a table of keys, and each uses as much of the table as
 //! it has fields.
 
-use cheney_gc::raw::{Descriptor, Header, Marks, Tracer, WordIndex};
+use cheney_gc::raw::{Descriptor, Header, Tracer, WordIndex};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -31,7 +31,7 @@ pub(crate) struct Shape {
     pub fields: usize,
     /// The shape before the last field was added, and that field's key.
     pub parent: Option<(Descriptor, FieldKey)>,
-    pub transitions: HashMap<FieldKey, Descriptor>,
+    transitions: HashMap<FieldKey, Descriptor>,
     /// The shape whose `keys` this one uses: itself, or an ancestor.
     keys_owner: Descriptor,
     keys: Keys,
@@ -93,9 +93,14 @@ impl Shape {
         (field < self.fields).then(|| self.place(field))
     }
 
+    /// The child that adds `key`, unless there is none or it is waiting to be freed.
+    pub fn child(&self, key: &FieldKey, all: &Descriptors) -> Option<Descriptor> {
+        self.transitions.get(key).copied().filter(|&child| all.find(child).is_some())
+    }
+
     /// Whether adding `key` would need a new shape, in a tree that already has too many branches.
     pub(super) fn is_crowded_for(&self, key: &FieldKey, all: &Descriptors) -> bool {
-        all.shape(self.root).branches >= MAX_BRANCHES && !self.transitions.contains_key(key)
+        all.shape(self.root).branches >= MAX_BRANCHES && self.child(key, all).is_none()
     }
 
     /// In dictionary mode, the place of the dictionary, which is the last field.
@@ -141,7 +146,7 @@ impl Runtime {
     pub(super) fn shape_with(&mut self, parent: Descriptor, key: &FieldKey) -> Result<Descriptor> {
         let descriptors = &self.realm.descriptors;
         let before = descriptors.shape(parent);
-        if let Some(&child) = before.transitions.get(key) {
+        if let Some(child) = before.child(key, descriptors) {
             return Ok(child);
         }
         let &Shape { keys_owner, fields, root, .. } = before;
@@ -194,13 +199,15 @@ impl Runtime {
 
 impl Descriptors {
     /// Removes a dead shape from what is still alive of its tree.
-    pub(crate) fn forget_shape(&mut self, dead: &Shape, marks: &Marks) {
+    pub(crate) fn forget_shape(&mut self, descriptor: Descriptor, dead: &Shape) {
+        // The parent may have a new child for the same key by now.
         if let Some((parent, key)) = &dead.parent
-            && marks.is_marked(*parent)
+            && self.find(*parent).is_some()
+            && self.shape(*parent).transitions.get(key) == Some(&descriptor)
         {
             self.shape_mut(*parent).transitions.remove(key);
         }
-        if dead.is_branch && marks.is_marked(dead.root) {
+        if dead.is_branch && self.find(dead.root).is_some() {
             self.shape_mut(dead.root).branches -= 1;
         }
     }

@@ -2,18 +2,20 @@
 //!
 //! The first few descriptors name the fixed kinds. The rest are made as a program runs, one for
 //! each function, class, shape, module, native function and host type. A major collection marks the
-//! descriptors that live objects use. The others are freed here, with all that they own.
+//! descriptors that live objects use. `lifetimes.rs` frees the others, with all that they own.
 
-use std::any::Any;
+mod lifetimes;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Descriptor, Marks, RootTable, Tracer};
+use cheney_gc::raw::Descriptor;
 
+use self::lifetimes::{Lifetimes, Stamp};
 use super::code::{Callee, Ip};
 use super::object::{ClassInfo, HostType, Shape, kind};
-use super::program::{Function, Globals, Located, Module, Namespace};
+use super::program::{Function, Located, Module, Namespace};
 use super::{Cause, Fault, Native, Result, Runtime};
 
 /// The bytes that every entry is charged, allowing for the tables' spare capacity.
@@ -42,6 +44,7 @@ struct Record {
     entry: Entry,
     /// The bytes that have been charged for the entry. They are refunded when it is freed.
     cost: usize,
+    stamp: Stamp,
 }
 
 pub(crate) struct Descriptors {
@@ -49,6 +52,7 @@ pub(crate) struct Descriptors {
     /// For each descriptor, what handlers need in order to call an object that has it.
     pub callees: Vec<Callee>,
     free: Vec<Descriptor>,
+    lifetimes: Lifetimes,
     /// The translated functions, by the address of their code.
     by_address: BTreeMap<usize, Descriptor>,
     /// The number of operations in the longest function that has been translated.
@@ -82,6 +86,7 @@ impl Descriptors {
             records: vec![None; kind::COUNT],
             callees: vec![Callee::NONE; kind::COUNT],
             free: Vec::new(),
+            lifetimes: Lifetimes::default(),
             by_address: BTreeMap::new(),
             longest_code: 0,
             table_bytes: 0,
@@ -96,20 +101,21 @@ impl Descriptors {
 
     /// Like [`Descriptors::get`], for a descriptor that may be long dead, or another machine's.
     pub fn find(&self, descriptor: Descriptor) -> Option<&Entry> {
-        self.records.get(descriptor.index())?.as_ref().map(|record| &record.entry)
+        let record = self.records.get(descriptor.index())?.as_ref()?;
+        self.lifetimes.is_alive(record.stamp).then_some(&record.entry)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.records.iter().flatten().map(|record| &record.entry)
+        self.all().filter_map(|descriptor| self.get(descriptor))
     }
 
-    /// Every descriptor that has an entry.
+    /// Every descriptor that has an entry, and has not been found dead.
     pub fn all(&self) -> impl Iterator<Item = Descriptor> {
-        let made = (0..).zip(&self.records).filter(|(_, record)| record.is_some());
-        made.map(|(index, _)| Descriptor(index))
+        (0..self.records.len() as u32).map(Descriptor).filter(|&it| self.find(it).is_some())
     }
 
     fn record_mut(&mut self, descriptor: Descriptor) -> &mut Record {
+        self.note_change(descriptor);
         self.records[descriptor.index()].as_mut().expect("a dead descriptor was used")
     }
 
@@ -146,7 +152,7 @@ impl Descriptors {
     /// The functions that have been translated.
     #[cfg(feature = "debugger")]
     pub fn translated(&self) -> Vec<Descriptor> {
-        self.by_address.values().copied().collect()
+        self.by_address.values().copied().filter(|&it| self.find(it).is_some()).collect()
     }
 
     /// Undoes [`Descriptors::add_code`] and frees the code, which no frame or cache may point into.
@@ -166,54 +172,6 @@ impl Descriptors {
         let function = self.function(descriptor);
         let index = function.code().index_of(ip)?;
         Some(Located { descriptor, function, module: self.module(function.module), index })
-    }
-
-    pub fn trace(&self, descriptor: Descriptor, tracer: &mut dyn Tracer) {
-        match self.get(descriptor) {
-            Some(Entry::Function(function)) => tracer.descriptor(function.module),
-            Some(Entry::Class(class)) => class.trace(tracer),
-            Some(Entry::Shape(shape)) => shape.trace(tracer),
-            Some(Entry::Module(module)) => module.trace(tracer),
-            Some(Entry::Namespace(_) | Entry::Native(_) | Entry::Host(_)) | None => {}
-        }
-    }
-
-    /// Frees the unmarked descriptors, and returns the bytes to refund.
-    pub fn sweep(
-        &mut self,
-        marks: &Marks,
-        root_table: &mut RootTable,
-        globals: &mut Globals,
-        dead: &mut Vec<Box<dyn Any + Send>>,
-    ) -> usize {
-        let mut released = 0;
-        for index in (kind::COUNT..self.records.len()).rev() {
-            let descriptor = Descriptor(index as u32);
-            let Some(record) = self.records[index].take_if(|_| !marks.is_marked(descriptor)) else {
-                continue;
-            };
-            released += record.cost;
-            self.callees[index] = Callee::NONE;
-            self.free.push(descriptor);
-            match record.entry {
-                Entry::Function(function) => {
-                    if let Some(code) = &function.code {
-                        self.by_address.remove(&code.entry().address());
-                        released += code.table_bytes();
-                    }
-                }
-                Entry::Class(class) => root_table.free(class.object),
-                Entry::Shape(shape) => self.forget_shape(&shape, marks),
-                Entry::Module(module) => {
-                    module.root_handles().for_each(|root| root_table.free(root));
-                    released += globals.release(&module.awaited, root_table);
-                }
-                Entry::Native(native) => dead.push(Box::new(native)),
-                Entry::Host(host) => dead.push(Box::new(host)),
-                Entry::Namespace(_) => {}
-            }
-        }
-        if released > 0 { released + self.clear_caches() } else { 0 }
     }
 
     /// Empties every inline cache, because a freed descriptor may be reused with another meaning.
@@ -237,6 +195,7 @@ impl Descriptors {
             records: self.records.clone(),
             callees: vec![Callee::NONE; self.callees.len()],
             free: self.free.clone(),
+            lifetimes: self.lifetimes.clone(),
             by_address: BTreeMap::new(),
             longest_code: 0,
             table_bytes: 0,
@@ -253,7 +212,7 @@ impl Runtime {
         let descriptors = &mut self.realm.descriptors;
         let mut released = descriptors.clear_caches();
         for (record, callee) in descriptors.records.iter_mut().zip(&mut descriptors.callees) {
-            if let Some(Record { entry: Entry::Class(class), cost }) = record {
+            if let Some(Record { entry: Entry::Class(class), cost, .. }) = record {
                 let thunks = std::mem::take(&mut class.thunks).bytes();
                 *callee = Callee::NONE;
                 *cost -= thunks;
@@ -277,7 +236,8 @@ impl Runtime {
         let (descriptor, entry) = made.inspect_err(|_| self.refund(cost))?;
         let descriptors = &mut self.realm.descriptors;
         descriptors.free.pop();
-        descriptors.records[descriptor.index()] = Some(Record { entry, cost });
+        let stamp = descriptors.lifetimes.add();
+        descriptors.records[descriptor.index()] = Some(Record { entry, cost, stamp });
         Ok(descriptor)
     }
 
