@@ -80,6 +80,8 @@ enum Action {
     Effect(ExpressionId),
     /// Gives the top of the stack to a pattern.
     Unpack(ExpressionId, Purpose),
+    /// Gives the values at the top of the stack to the targets that a pattern pairs with a literal's items.
+    Paired(ExpressionId, ExpressionId, Purpose),
     /// Gives the values at the top of the stack to these targets, one each.
     Targets(List<ExpressionId>, Purpose),
     /// Assigns the value in a slot to a target.
@@ -170,6 +172,9 @@ impl Generator<'_> {
             Action::Effect(expression) => self.effect(expression),
             Action::Unpack(pattern, purpose) => self.give(&[pattern], purpose),
             Action::Targets(targets, purpose) => self.give(&self.items_of(targets), purpose),
+            Action::Paired(pattern, literal, purpose) => {
+                self.give_paired(pattern, literal, purpose)
+            }
             Action::Store(target, slot) => self.store_target(target, slot),
             Action::Branch(test, when, target) => self.branch(test, when, target),
             Action::Append(literal, items, token) => self.append(literal, items, token),

@@ -8,7 +8,7 @@ use cheney_bytecode::Instruction;
 use cheney_syntax::Symbol;
 use smallvec::SmallVec;
 
-use super::Action::{Emit, EmitAt, Value, Values};
+use super::Action::{Emit, EmitAt, Value};
 use super::{Action, Generator};
 use crate::arena::List;
 use crate::tree::{Expression, ExpressionId, Node, Variable};
@@ -27,6 +27,9 @@ pub enum Purpose {
 
 /// Targets, each with the slot of its value.
 type Targets = SmallVec<[(ExpressionId, u32); 4]>;
+
+/// Targets, each with the expression for its value.
+type Pairs = SmallVec<[(ExpressionId, ExpressionId); 4]>;
 
 impl Generator<'_> {
     /// Evaluates an expression for its effects alone.
@@ -52,19 +55,52 @@ impl Generator<'_> {
     }
 
     fn unpack(&mut self, pattern: ExpressionId, value: ExpressionId, purpose: Purpose) {
-        let (targets, has_rest) = self.parts_of(pattern).expect("only a pattern unpacks");
-        if let Expression::List(items) = self.tree.expressions[value].kind
-            && items.len() == targets.len()
-            && !has_rest
-        {
-            // The list is never made, so a swap allocates nothing.
-            self.schedule([Values(items), Action::Targets(targets, purpose)]);
+        let (targets, _) = self.parts_of(pattern).expect("only a pattern unpacks");
+        if self.pair_once(pattern, value).is_some() {
+            // The lists are never made, so a swap allocates nothing.
+            self.schedule([Action::Paired(pattern, value, purpose)]);
+            let pairs = self.pair(pattern, value);
+            self.actions.extend(pairs.into_iter().rev().map(|(_, item)| Value(item)));
         } else if let Some(list) = self.own_slot(value) {
             self.push_items(pattern, list, 0..targets.len());
             self.schedule([Action::Targets(targets, purpose)]);
         } else {
             self.schedule([Value(value), Action::Unpack(pattern, purpose)]);
         }
+    }
+
+    /// Pairs a pattern's targets with the items of `value`, if that is a literal of the same length.
+    fn pair_once(&self, target: ExpressionId, mut value: ExpressionId) -> Option<Pairs> {
+        let (targets, has_rest) = self.parts_of(target)?;
+        while let Expression::Group(inner) = self.tree.expressions[value].kind {
+            value = inner;
+        }
+        let Expression::List(items) = self.tree.expressions[value].kind else { return None };
+        let fits = items.len() == targets.len() && !has_rest;
+        fits.then(|| self.items_of(targets).into_iter().zip(self.items_of(items)).collect())
+    }
+
+    /// Like [`Generator::pair_once`], but goes on into the patterns and literals inside.
+    fn pair(&self, pattern: ExpressionId, literal: ExpressionId) -> Pairs {
+        let (mut pairs, mut unvisited) = (Pairs::new(), vec![(pattern, literal)]);
+        while let Some((target, value)) = unvisited.pop() {
+            match self.pair_once(target, value) {
+                Some(inner) => unvisited.extend(inner.into_iter().rev()),
+                None => pairs.push((target, value)),
+            }
+        }
+        pairs
+    }
+
+    pub(super) fn give_paired(
+        &mut self,
+        pattern: ExpressionId,
+        literal: ExpressionId,
+        purpose: Purpose,
+    ) {
+        let targets: Vec<_> =
+            self.pair(pattern, literal).iter().map(|&(target, _)| target).collect();
+        self.give(&targets, purpose);
     }
 
     /// The targets of a pattern, and whether the last takes the rest.

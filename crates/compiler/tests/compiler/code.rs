@@ -182,8 +182,9 @@ fn functions_variables_and_captures_have_names() {
 
 #[test]
 fn a_swap_makes_no_list() {
-    let module =
-        crate::module("[a, b.c] = [b.c, a]; for (;; [a, [b]] = [b, a]) {} var [c, d] = [a, b];");
+    let module = crate::module(
+        "[a, b.c] = [b.c, a]; for (;; [a, [b]] = [b, a]) {} var [c, [d]] = ([a, [b]]);",
+    );
     let is_list = |instruction| matches!(instruction, &cheney_bytecode::Instruction::NewList(_));
     assert!(!module.functions[0].code.iter().any(is_list));
 }
