@@ -42,9 +42,21 @@ builtins! {
         _apply(call) -> Any, Calls = Native(|machine, arguments| machine.apply(arguments));
         /// Tells whether a value has a member named iterator.
         _hasIterator(value) -> Bool, Pure = Native(has_iterator);
+        /// Raises the error of assertThrows unless a value can be called with no arguments.
+        _expectAction(value) -> Nil, Validates = Native(expect_action);
         /// Unwinds a suspended fiber.
         _close(fiber) -> Any, Calls = Close;
     }
+}
+
+fn expect_action(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
+    let action = arguments.at(0);
+    if machine.takes_count(action, 0) {
+        return Ok(machine.nil());
+    }
+    let described = machine.get(action).described();
+    let got = if machine.is_callable(action) { "one that needs arguments" } else { &described };
+    Err(Fault::runtime(format!("assertThrows() expects a function, not {got}.")))
 }
 
 fn type_of(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {

@@ -168,28 +168,34 @@ impl Machine {
         self.deliver(base)
     }
 
-    /// Whether a fiber's first `resume` passes its value to `callee`. If it was given none, that is
-    /// `nil`, unless the parameter has a default.
-    pub(super) fn takes_first_value(&self, callee: Slot, is_given: bool) -> bool {
+    /// Whether `callee` can be called with `count` arguments.
+    pub(crate) fn takes_count(&self, callee: Slot, count: u8) -> bool {
         let (callee, descriptors) = (self.get(callee), &self.realm.descriptors);
-        let allows_one = |(least, most)| (least..=most).contains(&1);
-        let takes_one = |function| match descriptors.arities(function) {
-            (0, _) if !is_given => false,
-            arities => allows_one(arities),
-        };
+        let allows = |(least, most)| (least..=most).contains(&count);
+        let takes = |function| allows(descriptors.arities(function));
         match (callee.entry(), callee.as_bound()) {
-            (Some(Entry::Function(_)), _) => callee.descriptor().is_some_and(takes_one),
+            (Some(Entry::Function(_)), _) => callee.descriptor().is_some_and(takes),
             (Some(Entry::Class(class)), _) => {
-                class.methods.get("init").is_some_and(|init| takes_one(init.function))
+                class.methods.get("init").map_or(count == 0, |init| takes(init.function))
             }
-            (Some(Entry::Native(native)), _) => allows_one(native.arity),
-            (_, Some(Bound::Method(method))) => takes_one(method.function),
+            (Some(Entry::Native(native)), _) => allows(native.arity),
+            (_, Some(Bound::Method(method))) => takes(method.function),
             (_, Some(Bound::Native(native))) => {
-                matches!(native.entry(), Some(Entry::Native(it)) if allows_one(it.arity))
+                matches!(native.entry(), Some(Entry::Native(it)) if allows(it.arity))
             }
-            (_, Some(Bound::Prelude(it))) => allows_one(it.arity),
-            _ => callee.host_arities().any(allows_one),
+            (_, Some(Bound::Prelude(it))) => allows(it.arity),
+            _ => callee.host_arities().any(allows),
         }
+    }
+
+    /// Whether a fiber's first `resume` passes its value to `callee`. If it was given none, that is
+    /// `nil`, unless a script's parameter has a default.
+    pub(super) fn takes_first_value(&self, callee: Slot, is_given: bool) -> bool {
+        let value = self.get(callee);
+        let is_scripted = matches!(value.entry(), Some(Entry::Function(_) | Entry::Class(_)))
+            || matches!(value.as_bound(), Some(Bound::Method(_)));
+        let has_default = is_scripted && self.takes_count(callee, 0);
+        self.takes_count(callee, 1) && (is_given || !has_default)
     }
 
     #[inline]
