@@ -19,7 +19,7 @@ pub fn print(stats: &GcStats, elapsed: Duration) {
     }
     let peak_live = match major {
         0 => "unknown, as no major collection measured it".to_owned(),
-        _ => format!("{} at a major collection", size::show(stats.peak_live() as u64)),
+        _ => format!("{} or more, up to the peak heap", size::show(stats.peak_live() as u64)),
     };
     let rows = [
         ("collections", format!("{} ({kinds})", minor + major + steps)),
