@@ -46,7 +46,7 @@ fn the_peaks_outlast_the_data() {
     let source = format!("{HOARD} gc.collect(); all = nil; gc.collect();");
     let outcome = Sandbox::with(source).vm("run main.lox --gc-stats --max-memory 12M").ends(0, &[]);
     let mebibytes = |name| {
-        let (_, rest) = outcome.stderr.split_once(name).unwrap();
+        let (_, rest) = outcome.stderr.split_once(&format!("gc: {name}")).unwrap();
         rest.split_once(" MiB").unwrap().0.trim().parse::<f64>().unwrap()
     };
     let live = mebibytes("peak live data");

@@ -95,7 +95,7 @@ builtins! {
     }
 
     pub(super) static PRIVATE {
-        /// Raises the error of a list's method unless a value can be called.
+        /// Raises the error of a list's method, or of any named with its (), unless a value can be called.
         _expectFunction(value, method) as "list.expectFunction" -> Nil, Validates, ExpectFunction =
             Native(expect_function);
         /// Joins a list, or gives nil if an item has a toString(), which only the prelude can call.
@@ -322,7 +322,8 @@ fn expect_function(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
     }
     let method = machine.text_argument(arguments, 1)?.as_str();
     let got = machine.get(arguments.at(0)).described();
-    Err(Fault::runtime(format!("list.{method}() expects a function, not {got}.")))
+    let callee = if method.ends_with("()") { method } else { &format!("list.{method}()") };
+    Err(Fault::runtime(format!("{callee} expects a function, not {got}.")))
 }
 
 fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
