@@ -1,4 +1,4 @@
-//! Hosts that call back, fail, panic, change globals and fork, around machine code.
+//! Hosts that call back, fail, panic and change globals, around machine code.
 
 use std::thread;
 
@@ -81,32 +81,6 @@ fn a_listener_that_panics_stops_nothing() {
         let builder = Vm::builder().on_jit_event(|_| panic!("the listener gives up"));
         let mut vm = heated(jit, builder, SUM);
         assert_eq!(hot(&mut vm, 200.5).unwrap(), 201.0);
-    }
-}
-
-#[test]
-fn a_fork_has_code_and_constants_of_its_own() {
-    let mut vm = heated(Jit::On, Vm::builder(), SUM);
-    let snapshot = vm.snapshot().unwrap();
-    let [mut changed, mut same] = [(); 2].map(|()| snapshot.fork().unwrap());
-    heat(&mut changed, Jit::On);
-    changed.set_global("step", 3).unwrap();
-    assert_eq!(hot(&mut changed, 100.0).unwrap(), 300.0);
-    assert_eq!(hot(&mut vm, 100.0).unwrap(), 100.0);
-    drop((vm, changed, snapshot));
-    heat(&mut same, Jit::On);
-    assert_eq!(hot(&mut same, 100.0).unwrap(), 100.0);
-}
-
-#[test]
-fn a_fork_knows_which_globals_are_assigned() {
-    for jit in MODES {
-        let mut vm = Vm::builder().jit(jit).build().unwrap();
-        run(&mut vm, &format!("{SUM} fun change(to) {{ step = to; }} change(1);"));
-        let mut fork = vm.snapshot().unwrap().fork().unwrap();
-        heat(&mut fork, jit);
-        run(&mut fork, "change(5);");
-        assert_eq!(hot(&mut fork, 100.0).unwrap(), 500.0);
     }
 }
 

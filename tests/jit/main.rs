@@ -7,6 +7,8 @@ mod bounds;
 #[path = "../robustness/generate/mod.rs"]
 mod bytecode;
 mod command;
+mod direct_calls;
+mod forks;
 mod generated;
 mod guards;
 mod hosts;

@@ -62,6 +62,6 @@ fn a_fork_chooses_its_own_setting() {
     for (builder, compiles) in [(Vm::builder(), true), (Vm::builder().jit(Jit::Off), false)] {
         let mut fork = builder.fork(&snapshot).unwrap();
         assert_eq!(fork.eval::<u32>("work();").unwrap(), 120000);
-        assert_eq!(fork.jit_stats().compiled() > 0, compiles);
+        assert_eq!(fork.jit_stats().inherited() > 0, compiles);
     }
 }

@@ -42,13 +42,16 @@ impl Lookup {
 
 /// How machine code calls the function that has some descriptor.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[repr(C, align(32))]
 pub struct Entry {
     /// The address of the function's unit, or of the `interpret` helper if it has none.
     pub code: usize,
     /// The function's [`Entry::signature`], if any closure of it, or any bound method, may be called
     /// through this entry.
     pub signature: u64,
+    /// The address of the function's first operation, once it has been profiled. Code computes
+    /// return addresses from it, and so can be shared by forks.
+    pub operations: u64,
 }
 
 impl Entry {
@@ -63,12 +66,13 @@ impl Entry {
 #[allow(missing_docs, reason = "each type explains itself")]
 pub struct Abi {
     pub machine: MachineOffsets,
-
+    /// The distance between the return addresses of two neighbouring operations.
+    pub operation_bytes: usize,
     pub helpers: Helpers,
 }
 
 /// What differs from one VM to another.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// Whether a store of a reference needs the generational barrier.
     pub has_nursery: bool,

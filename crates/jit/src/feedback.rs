@@ -143,7 +143,7 @@ pub struct Feedback {
     pub headers: SeenHeaders,
     /// The headers of the closures that it called through a field or a module's member.
     pub closures: SeenHeaders,
-    /// The headers of the first argument, if the operation called a function of the library.
+    /// The headers of the second operand, if the first was a native function or either was the host's.
     pub argument_headers: SeenHeaders,
     /// Whether the operation's map had entries that were removed.
     pub has_removed: bool,

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use cheney_layout::object::{Descriptor, Header, WordIndex};
+pub use cheney_layout::value::Tag;
 use cheney_slots::{Code, FunctionIndex, OperationIndex, StringIndex};
 
 use crate::{Feedback, Flow};
@@ -137,11 +138,13 @@ pub enum BitOperator {
 /// A function of the VM that machine code calls directly, with its arguments in consecutive slots.
 ///
 /// The call is first made as an *attempt*, during which nothing may collect or fail. If the attempt
-/// is declined, it has changed nothing, and a safepoint makes the call again.
+/// is declined, a safepoint makes the call again, or finishes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Routine {
     /// The function's address.
     pub body: usize,
+    /// For a closure of the host's, the address of its own version of the `attempt` helper.
+    pub attempt: Option<usize>,
     /// The descriptor of the builtin, which its errors name.
     pub native: Descriptor,
     /// Whether its first argument is a receiver.
@@ -173,14 +176,11 @@ pub struct Builtin {
     pub routine: Option<Routine>,
 }
 
-/// As much of a value's type as machine code can test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum Tag {
-    Number,
-    Nil,
-    Boolean,
-    Object(Header),
+impl Builtin {
+    /// A function that has only a routine.
+    pub fn of(routine: Routine) -> Builtin {
+        Builtin { intrinsic: None, routine: Some(routine) }
+    }
 }
 
 /// What calling an object does.
@@ -190,7 +190,7 @@ pub enum Callee {
     Script(Target),
     /// It makes an instance.
     Class(Construction),
-    /// It is a function of the library.
+    /// It is a function of the library or the host.
     Builtin(Builtin),
     /// It is a bound method, whose slots say what to call.
     Bound,
@@ -205,6 +205,8 @@ pub enum Member {
     Global(Global),
     /// A method, which takes as many arguments as the operation has.
     Method(Callee),
+    /// A property of a host object, which this routine reads or assigns.
+    Accessor(Routine),
     /// A method that the operation reads without calling it.
     Unbound {
         /// The method's descriptor.
@@ -221,9 +223,6 @@ pub trait Program {
 
     /// The feedback for an operation of a profiled function.
     fn feedback(&self, site: Site) -> &Feedback;
-
-    /// The return address of a call.
-    fn address(&self, site: Site) -> u64;
 
     /// A global that a function names, if it is defined.
     fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global>;
@@ -248,6 +247,9 @@ pub trait Program {
     fn bound(&mut self, function: Descriptor, owner: Descriptor, count: u8) -> Option<Target>;
     /// The method that an operation calls if its receiver is a number.
     fn number_method(&mut self, site: Site) -> Option<Builtin>;
+    /// The host's function for an operator or a construction whose operands have these tags, where
+    /// they are known.
+    fn overload(&mut self, site: Site, tags: &[Option<Tag>]) -> Option<Routine>;
     /// The routine for some work.
     fn routine(&self, work: Work) -> Option<Routine>;
     /// The string that `type()` gives for a value with this tag.

@@ -14,6 +14,18 @@
 //!
 //! A slot may also hold a *count*, such as a list's length, as a plain integer. Scripts never see one.
 
+use crate::object::Header;
+
+/// As much of a value's type as its bits and its object's header tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Tag {
+    Number,
+    Nil,
+    Boolean,
+    Object(Header),
+}
+
 /// `nil`.
 pub const NIL: u64 = u64::MAX;
 /// `false`.

@@ -31,7 +31,7 @@
 //! The `serde` feature adds `Serde`, which converts any data that serde can. The `jit` feature adds
 //! `Builder::jit`, which compiles hot code to machine code. The `declarations` feature adds
 //! `Vm::declarations`, which tells editors of the host's names. The `debugger` feature adds the `debug`
-//! module, and `Vm::attach_debugger`.
+//! module, and `Vm::attach_debugger`. The `derive` feature adds macros that write a host type's glue.
 //!
 //! Hidden items are for Cheney's own crates, and may change.
 

@@ -7,7 +7,7 @@ use cheney_gc::raw::Image;
 
 use crate::debugger::Debugging;
 use crate::interpreter::dispatch_for;
-use crate::jit::{ProgramFacts, Tiering};
+use crate::jit::{Inheritance, Tiering};
 use crate::runtime::object::Hasher;
 use crate::runtime::realm::Realm;
 use crate::runtime::{Options, Result, Runtime};
@@ -18,7 +18,7 @@ pub(crate) struct Snapshot {
     /// The host's values need not be `Sync`, so one thread at a time clones them.
     realm: Mutex<Realm>,
     hasher: Hasher,
-    program_facts: ProgramFacts,
+    inheritance: Inheritance,
     options: Options,
 }
 
@@ -26,19 +26,21 @@ impl Snapshot {
     /// Collects, and copies what survives. No script may be running.
     pub fn take(runtime: &mut Runtime) -> Result<Snapshot> {
         runtime.collect(Collection::Major);
-        runtime.forget_machine_code("a snapshot is being taken");
+        Tiering::finish_jobs(runtime);
         Debugging::lift_traps(runtime);
         runtime.make_fibers_portable();
         let released = runtime.realm.descriptors.clear_caches();
         runtime.refund(released);
-        let image = runtime.with_heap(|heap, client| heap.image(client))?;
+        let mut image = runtime.with_heap(|heap, client| heap.image(client))?;
+        let (inheritance, charged_to_jit) = Tiering::bequeath(runtime);
+        image.refund(charged_to_jit);
         let realm = Mutex::new(runtime.realm.fork()?);
         Ok(Snapshot {
             image,
             realm,
             hasher: runtime.hasher.clone(),
             options: runtime.options,
-            program_facts: Tiering::program_facts(runtime),
+            inheritance,
         })
     }
 
@@ -58,7 +60,7 @@ impl Snapshot {
         let heap = self.image.start_within(options.heap.max_memory)?;
         let mut runtime =
             Runtime::from_parts(heap, realm, self.hasher.clone(), options, dispatch_for(&options));
-        runtime.tiering.set_program_facts(&self.program_facts);
+        Tiering::inherit(&mut runtime, &self.inheritance);
         Ok(runtime)
     }
 }

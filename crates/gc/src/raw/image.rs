@@ -103,6 +103,11 @@ impl Image {
         self.words.len() * WORD
     }
 
+    /// Undoes a charge for memory that the new heaps will not have.
+    pub fn refund(&mut self, bytes: usize) {
+        self.charged -= bytes;
+    }
+
     /// Makes a heap with the same objects, root handles, settings and charges.
     pub fn start(&self) -> Result<RawHeap, OutOfMemory> {
         self.start_within(self.config.max_memory)

@@ -30,7 +30,9 @@ impl Builder<'_> {
             self.join(operands, &finish);
             return Some(());
         }
-        kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)).then_some(())?;
+        if !kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)) {
+            return self.overloaded(&operands).map(|result| finish(self, result));
+        }
         if self.divert_non_numbers(&operands).is_some() {
             let [left, right] = [0, 1].map(|at| self.number(operands[at], kinds[at]));
             let result = self.compute(operator, left, right, self.feedback().result);
@@ -97,7 +99,9 @@ impl Builder<'_> {
         if let Some(number) = self.graph.as_number(value) {
             return Some(self.float(-number));
         }
-        self.expects(&[value], Kinds::NUMBER).then_some(())?;
+        if !self.expects(&[value], Kinds::NUMBER) {
+            return self.overloaded(&[value]);
+        }
         let number = self.number(value, self.kinds(value, 0));
         let result = self.emit(Op::Negate, Type::Float, &[number]);
         self.graph[result].interval = self.feedback().interval(self.feedback().result);

@@ -26,6 +26,11 @@ const MAX_UNROLLED: usize = 1;
 impl Builder<'_> {
     pub fn call(&mut self, call: Call, callee: Operand) -> Option<()> {
         let callee = self.operand(callee)?;
+        let operands: Values = [callee].into_iter().chain(self.row(call.arguments())).collect();
+        if let Some(result) = self.overloaded(&operands) {
+            self.produce(call.target, result);
+            return Some(());
+        }
         let cases =
             self.cases(callee, |builder, header| builder.program.callee(header, call.count));
         let headers = self.feedback().headers.clone();
@@ -129,7 +134,9 @@ impl Builder<'_> {
                 let callee = builder.read_global(global);
                 builder.call_member(call, callee);
             }
-            Member::Unbound { .. } => unreachable!("a call binds no method"),
+            Member::Unbound { .. } | Member::Accessor(_) => {
+                unreachable!("only a property has these")
+            }
         };
         let mut other = |builder: &mut Self, object, header| {
             if let Some(found) = builder.look_up(header) {

@@ -154,6 +154,10 @@ impl Builder<'_> {
 
     pub fn get_index(&mut self, target: Slot, collection: Operand, index: Operand) -> Option<()> {
         let (collection, index) = (self.operand(collection)?, self.operand(index)?);
+        if let Some(result) = self.overloaded(&[collection, index]) {
+            self.produce(target, result);
+            return Some(());
+        }
         let cases = self.cases(collection, |builder, header| builder.indexable(header, index));
         let known = |builder: &mut Self, object, kind| {
             let result = if kind == Collection::WideText {
@@ -184,6 +188,10 @@ impl Builder<'_> {
         let collection = self.operand(collection)?;
         let index = self.operand(index)?;
         let value = self.get(value);
+        if self.overloaded(&[collection, index, value]).is_some() {
+            self.advance();
+            return Some(());
+        }
         let cases = self.cases(collection, |builder, header| {
             builder
                 .indexable(header, index)

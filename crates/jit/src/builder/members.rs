@@ -25,6 +25,14 @@ impl Builder<'_> {
         self.load(holder, word, self.field_area())
     }
 
+    fn write_field(&mut self, instance: Value, field: Field, value: Value) {
+        let (holder, word) = self.place_of(instance, field);
+        self.store(holder, word, self.field_area(), value);
+        if let Some(header) = field.next_header {
+            self.set_header(instance, header);
+        }
+    }
+
     /// Probes the lookup cache for a header. A miss makes a runtime call, which fills the cache.
     pub fn look_up(&mut self, header: Value) -> Option<Value> {
         let Some(key) = self.program.lookup_key(self.site()) else {
@@ -50,6 +58,7 @@ impl Builder<'_> {
             let result = match member {
                 Member::Field(field) => builder.read_field(object, field),
                 Member::Global(global) => builder.read_global(global),
+                Member::Accessor(getter) => builder.call_above(getter, &[object]),
                 Member::Unbound { function, owner } => {
                     let count = |descriptor: Descriptor| Constant::Word(descriptor.0.into());
                     let [function, owner] =
@@ -75,20 +84,19 @@ impl Builder<'_> {
         let receiver = self.operand(object)?;
         let site = self.site();
         let area = self.field_area();
-        let cases =
-            self.cases(receiver, |builder, header| match builder.program.member(site, header)? {
-                Member::Field(field) => Some(field),
-                _ => None,
-            });
+        let cases = self.cases(receiver, |builder, header| {
+            let member = builder.program.member(site, header);
+            member.filter(|member| matches!(member, Member::Field(_) | Member::Accessor(_)))
+        });
         let value = match self.is_virtual(receiver) {
             true => self.get(value),
             false => self.storable(self.get(value), 1),
         };
-        let known = |builder: &mut Self, instance, field: Field| {
-            let (holder, word) = builder.place_of(instance, field);
-            builder.store(holder, word, area, value);
-            if let Some(header) = field.next_header {
-                builder.set_header(instance, header);
+        let known = |builder: &mut Self, object, member| {
+            match member {
+                Member::Field(field) => builder.write_field(object, field, value),
+                Member::Accessor(setter) => _ = builder.call_above(setter, &[object, value]),
+                _ => unreachable!("nothing else can be assigned"),
             }
             builder.advance();
         };

@@ -9,6 +9,7 @@ mod arithmetic;
 mod calls;
 mod comparisons;
 mod dispatch;
+mod hosts;
 mod indexes;
 mod intrinsics;
 mod iteration;

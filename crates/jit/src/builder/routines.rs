@@ -53,6 +53,13 @@ impl Builder<'_> {
         Some(self.call_routine(routine, first, operands))
     }
 
+    /// Calls a function of the host's, with operands that it copies to the slots above those in use.
+    pub fn call_above(&mut self, routine: Routine, operands: &[Value]) -> Value {
+        let depth = self.frame().function.code.site(self.frame().at).depth;
+        self.state.owed += 1;
+        self.call_routine(routine, Slot(depth), operands)
+    }
+
     fn call_routine(&mut self, routine: Routine, first: Slot, values: &[Value]) -> Value {
         let values: Values = values.iter().map(|&value| self.materialise(value)).collect();
         let first = self.frame().base + first.0;

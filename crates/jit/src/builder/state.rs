@@ -90,8 +90,7 @@ impl Builder<'_> {
     pub fn take_snapshot(&mut self, at: OperationIndex) {
         let frames = self.activations.iter().enumerate().map(|(depth, frame)| {
             let index = if depth + 1 == self.activations.len() { at } else { frame.at };
-            let site = Site { function: frame.id, index };
-            Frame { site, address: self.program.address(site), base: frame.base }
+            Frame { site: Site { function: frame.id, index }, base: frame.base }
         });
         let slots = (0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?)));
         let (frames, slots) = (frames.collect(), slots.collect());

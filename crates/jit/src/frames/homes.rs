@@ -3,15 +3,15 @@
 use foldhash::HashMap;
 
 use super::{Plan, exits};
-use crate::Flow;
 use crate::ir::{BlockId, Graph, Op, Snapshot, Value};
+use crate::{Flow, Site};
 
 #[derive(Clone, Default, PartialEq)]
 struct Stacks {
     /// The origin of what each slot is sure to hold.
     slots: Vec<Option<Value>>,
     /// The return addresses that are sure to be above the unit's own.
-    addresses: Vec<u64>,
+    addresses: Vec<Site>,
 }
 
 pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
@@ -147,10 +147,10 @@ impl Stacks {
 
     fn write_addresses(&mut self, snapshot: &Snapshot, count: usize, plan: &mut Plan) {
         for (depth, frame) in snapshot.frames[..count].iter().enumerate() {
-            if self.addresses.get(depth) != Some(&frame.address) {
+            if self.addresses.get(depth) != Some(&frame.site) {
                 self.addresses.truncate(depth);
-                self.addresses.push(frame.address);
-                plan.addresses.push((depth as u32, frame.address));
+                self.addresses.push(frame.site);
+                plan.addresses.push((depth as u32, frame.site));
             }
         }
     }

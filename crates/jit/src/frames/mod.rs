@@ -12,7 +12,7 @@ mod liveness;
 use foldhash::HashMap;
 
 use crate::ir::{Graph, Value};
-use crate::{Exit, Flow};
+use crate::{Exit, Flow, Site};
 
 /// Where a value can be reloaded from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub struct Plan {
     /// The slots to write first.
     pub writes: Vec<(u32, Value)>,
     /// The return addresses to write first, each with its place above the unit's own.
-    pub addresses: Vec<(u32, u64)>,
+    pub addresses: Vec<(u32, Site)>,
     pub exit: Exit,
     /// The values to save just above the unit's extent, for the side exit or the safepoint.
     pub saved: Vec<Value>,

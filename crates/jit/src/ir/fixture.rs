@@ -28,7 +28,7 @@ impl Fixture {
 
     /// Gives later instructions a snapshot with these slots.
     pub fn snapshot(&mut self, slots: &[Value], owed: u32) {
-        let frames = [Frame { site: Site::NOWHERE, address: 8, base: 0 }][..].into();
+        let frames = [Frame { site: Site::NOWHERE, base: 0 }][..].into();
         let slots = (0..).zip(slots.iter().copied()).collect();
         self.graph.snapshots.push(Snapshot { frames, slots, virtuals: Vec::new(), owed });
     }

@@ -64,8 +64,6 @@ pub struct Snapshot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub site: Site,
-    /// The return address that stands for `site`.
-    pub address: u64,
     pub base: u32,
 }
 

@@ -99,17 +99,23 @@ impl Lowering<'_> {
         self.pay(self.graph.snapshot_used_by(self.current).map_or(0, |snapshot| snapshot.owed))
     }
 
-    /// Writes the slots and return addresses that the current instruction needs.
-    pub fn write_frames(&mut self) {
+    /// Writes the slots and return addresses that the current instruction needs. Gives the address
+    /// of the table of entries, if it had to load that.
+    pub fn write_frames(&mut self) -> Option<clif::Value> {
         let plan = &self.input.plans.of[&self.current];
         for &(slot, value) in &plan.writes {
             let boxed = self.boxed(value);
             self.out.ins().store(TRUSTED, boxed, self.frame, offset(slot));
         }
-        for &(depth, address) in &plan.addresses {
-            let address = self.int(address as i64);
+        let entries = (!plan.addresses.is_empty()).then(|| self.field(self.abi.machine.entries))?;
+        for &(depth, site) in &plan.addresses {
+            let entry = site.function.index() * size_of::<Entry>();
+            let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
+            let distance = site.index.get() * self.abi.operation_bytes;
+            let address = self.out.ins().iadd_imm_u(first, distance as i64);
             self.out.ins().store(TRUSTED, address, self.calls, offset(depth));
         }
+        Some(entries)
     }
 
     /// Records the current instruction as a call, and returns the record with its index.
@@ -149,13 +155,13 @@ impl Lowering<'_> {
     }
 
     pub fn call_unit(&mut self, base: u32, function: Value) -> clif::Value {
-        self.write_frames();
+        let entries = self.write_frames();
         let fuel = self.pay_what_is_owed();
         let (index, point) = self.call_point(0);
         let descriptor = self.get(function);
         let code = match self.graph.as_number(function) {
             Some(known) => {
-                let entries = self.field(self.abi.machine.entries);
+                let entries = entries.unwrap_or_else(|| self.field(self.abi.machine.entries));
                 let entry = known as usize * size_of::<Entry>();
                 self.load(entries, (entry + offset_of!(Entry, code)) as i32)
             }

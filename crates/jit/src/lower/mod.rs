@@ -264,7 +264,7 @@ impl Lowering<'_> {
             }
             Op::Poll { is_entry } => self.poll(is_entry),
             Op::Keep => {}
-            Op::BeforeLoop => self.write_frames(),
+            Op::BeforeLoop => _ = self.write_frames(),
             Op::Grow => self.grow(args[0]),
             Op::SetEntry(entry) => self.set_entry(entry, args),
             _ => self.write(op, args),

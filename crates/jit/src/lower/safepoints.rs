@@ -121,7 +121,9 @@ impl Lowering<'_> {
             self.int(routine.native.0.into()),
             self.int(count.into()),
         ];
-        let results = self.call_helper(self.abi.helpers.attempt, &args);
+        let mut attempt = self.abi.helpers.attempt;
+        attempt.address = routine.attempt.unwrap_or(attempt.address);
+        let results = self.call_helper(attempt, &args);
         let (slow, done) = (self.cold_block(), self.out.create_block());
         self.unless_deoptimised(&results, slow);
         self.check_reservation(self.graph.reservations[&self.current], slow);

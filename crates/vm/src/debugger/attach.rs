@@ -39,10 +39,10 @@ impl Runtime {
     }
 
     fn turn_off_jit(&mut self) {
-        let facts = Tiering::program_facts(self);
+        let (inheritance, _) = Tiering::bequeath(self);
         self.options.jit = JitOptions::default();
         self.tiering = Tiering::new(self.options.jit, &mut self.fuel);
-        self.tiering.set_program_facts(&facts);
+        Tiering::inherit(self, &inheritance);
         self.fuel.plan_sample(u64::MAX);
     }
 

@@ -3,7 +3,7 @@
 use super::Context;
 use super::context::Place;
 use super::convert::{BLOCK_BYTES, expected, from_value, into_value};
-use crate::runtime::{Slot, Wanted};
+use crate::runtime::{Slot, Val, Wanted};
 
 /// Binary data, which a script sees as its own `Bytes` type and not as a list. It is copied in both
 /// directions.
@@ -22,6 +22,11 @@ use crate::runtime::{Slot, Wanted};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bytes(pub Vec<u8>);
 
+#[inline]
+pub(super) fn bytes_of(value: Val<'_>) -> super::Result<&[u8]> {
+    value.as_bytes().ok_or_else(|| expected("bytes", value))
+}
+
 impl Context<'_> {
     pub(super) fn push_bytes(&mut self, data: &[u8]) -> super::Result<Slot> {
         self.machine.spend_on_bytes(data.len())?;
@@ -34,8 +39,7 @@ impl Context<'_> {
 into_value!([] Bytes as "bytes", |Bytes(data), context| context.push_bytes(&data)?);
 into_value!([] &Bytes as "bytes", |Bytes(data), context| context.push_bytes(data)?);
 from_value!([] Bytes, Wanted::Bytes, |context, slot| {
-    let found = context.machine.get(slot);
-    let length = found.as_bytes().ok_or_else(|| expected("bytes", found))?.len();
+    let length = bytes_of(context.machine.get(slot))?.len();
     context.pay_to_copy(BLOCK_BYTES + length)?;
     Ok(Bytes(context.machine.bytes_at(slot).to_vec()))
 });

@@ -18,6 +18,16 @@ impl Context<'_> {
         Ok(list)
     }
 
+    /// Pushes a list of an iterator's items. Each costs fuel, since there may be no end to them.
+    pub(super) fn push_items(&mut self, items: impl Iterator<Item: IntoValue>) -> Result<Slot> {
+        let list = self.machine.list(0)?;
+        for (index, item) in items.enumerate() {
+            self.machine.spend(1)?;
+            self.append(list, index, item)?;
+        }
+        Ok(list)
+    }
+
     fn append(&mut self, list: Slot, index: usize, item: impl IntoValue) -> Result<()> {
         let item = self.push(item).map_err(|error| error.at_index(index))?;
         self.machine.list_push(list, item)?;

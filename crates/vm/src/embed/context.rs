@@ -86,7 +86,7 @@ impl<'a> Context<'a> {
         Ok(value.push_value(self)?.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read<T: FromValue>(&mut self, slot: Slot) -> Result<T> {
         T::read_value(self, Place(slot))
     }

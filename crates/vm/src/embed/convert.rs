@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 
+use cheney_layout::value::Tag;
+
 use super::callback::Continuation;
 use super::context::Place;
+use super::direct::{Direct, Erased, erase};
 use super::{Context, Error, HostError, Result, Value};
 use crate::library::leaf_text;
-use crate::runtime::{Cause, Fault, Gives, Slot, Val, View, Wanted};
+use crate::runtime::{Cause, Fault, Gives, Slot, Val, Wanted};
 
 /// How deeply data may nest. Conversions recurse, and this is what stops a cycle.
 pub(super) const MAX_NESTING: usize = 128;
@@ -89,6 +92,22 @@ pub trait IntoValue: Sized {
     fn push_result(self, context: &mut Context) -> Result<Returned> {
         self.push_value(context).map(Returned::Value)
     }
+
+    /// Whether machine code can take it as a result. Only such a type has the next two functions.
+    /// They take no `self`, which would hide a host type's own methods of the same names.
+    #[doc(hidden)]
+    const DIRECT: Direct = Direct(false);
+
+    /// Pushes it, unless that would collect or fail.
+    #[doc(hidden)]
+    fn try_push(this: Self, _: &mut Context) -> Result<Place, Self> {
+        Err(this)
+    }
+
+    #[doc(hidden)]
+    fn erase(_: Self) -> Erased {
+        unreachable!("only a direct result is deferred")
+    }
 }
 
 /// What a native function has returned. Hosts can't name it.
@@ -102,15 +121,16 @@ pub enum Returned {
 
 /// A Rust value that can be made from a script's.
 ///
-/// It reverses [`IntoValue`] for the types that own their data, and coerces nothing: a number with
-/// a fraction is no integer, and `nil` is no `bool`. `()` accepts anything.
+/// It reverses [`IntoValue`] for the types that own their data, and for a host object that is `Copy`.
+/// It coerces nothing: a number with a fraction is no integer, and `nil` is no `bool`. `()` accepts
+/// anything.
 ///
 /// An implementation should read the parts of a value through the context's methods. Those stop
 /// with an error 128 levels down, so that a recursive type is safe from a script's cyclic data.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be made from a script's value",
     note = "implement `FromValue` for it, or wrap it in `Serde`",
-    note = "a host object is taken as a `Value`, and read by `Vm::object`"
+    note = "a host object that is not `Copy` is taken as a `Value`, and read by `Vm::object`"
 )]
 pub trait FromValue: Sized {
     /// Makes the Rust value.
@@ -123,6 +143,10 @@ pub trait FromValue: Sized {
     /// The operands for which an operator's function with this parameter is chosen.
     #[doc(hidden)]
     const WANTED: Wanted = Wanted::Any;
+
+    /// Whether reading it runs none of the host's code, and changes nothing in the VM.
+    #[doc(hidden)]
+    const DIRECT: Direct = Direct(false);
 
     #[doc(hidden)]
     #[inline]
@@ -144,7 +168,7 @@ macro_rules! into_value {
                 context.value(self)
             }
 
-            #[inline]
+            #[cfg_attr(optimised, inline(always))]
             fn push_value(self, $context: &mut $crate::Context) -> $crate::Result<Place> {
                 let $value = self;
                 Ok(Place($push))
@@ -157,7 +181,7 @@ macro_rules! into_value {
 
 /// Implements [`FromValue`] by an expression that reads a slot.
 macro_rules! from_value {
-    ([$($generics:tt)*] $type:ty, $wanted:expr, |$context:ident, $slot:ident| $read:expr $(, $more:item)?) => {
+    ([$($generics:tt)*] $type:ty, $wanted:expr, |$context:ident, $slot:ident| $read:expr $(, $more:item)*) => {
         impl<$($generics)*> $crate::FromValue for $type {
             const WANTED: $crate::runtime::Wanted = $wanted;
 
@@ -168,7 +192,7 @@ macro_rules! from_value {
                 context.convert(value)
             }
 
-            #[inline]
+            #[cfg_attr(optimised, inline(always))]
             fn read_value(
                 $context: &mut $crate::Context,
                 Place($slot): Place,
@@ -176,8 +200,40 @@ macro_rules! from_value {
                 $read
             }
 
-            $($more)?
+            $($more)*
         }
+    };
+}
+
+/// Makes a type one that machine code can take as a result. `$push` pushes a borrowed value.
+macro_rules! direct_result {
+    (|$value:pat_param, $machine:ident| $push:expr) => {
+        const DIRECT: Direct = Direct(true);
+
+        #[inline(always)]
+        fn try_push(this: Self, context: &mut Context) -> Result<Place, Self> {
+            let ($value, $machine) = (&this, &mut *context.machine);
+            let pushed: Option<Slot> = $push;
+            pushed.map(Place).ok_or(this)
+        }
+
+        fn erase(this: Self) -> Erased {
+            erase(this)
+        }
+    };
+}
+
+/// Implements [`IntoValue`] for a type whose values need no memory.
+macro_rules! immediate {
+    ($type:ty as $name:literal, |$value:pat_param, $machine:ident| $push:expr) => {
+        into_value!(
+            [] $type as $name,
+            |$value, context| {
+                let $machine = &context.machine;
+                $push
+            },
+            direct_result! { |&$value, $machine| Some($push) }
+        );
     };
 }
 pub(super) use {from_value, into_value};
@@ -242,13 +298,17 @@ impl Context<'_> {
 
 into_value!([] Value, |value, context| value.push_on(context.machine)?);
 into_value!([] & Value, |value, context| value.push_on(context.machine)?);
-into_value!([] () as "nil", |(), context| context.machine.nil());
-into_value!([] bool as "bool", |value, context| context.machine.boolean(value));
-into_value!([] f64 as "number", |number, context| context.machine.number(number));
-into_value!([] f32 as "number", |number, context| context.machine.number(number.into()));
+immediate!(() as "nil", |(), machine| machine.nil());
+immediate!(bool as "bool", |value, machine| machine.boolean(value));
+immediate!(f64 as "number", |number, machine| machine.number(number));
+immediate!(f32 as "number", |number, machine| machine.number(number.into()));
 into_value!([] &str as "string", |text, context| context.push_text(text)?);
 into_value!([] &String as "string", |text, context| context.push_text(text)?);
-into_value!([] String as "string", |text, context| context.push_text(&text)?);
+into_value!(
+    [] String as "string",
+    |text, context| context.push_text(&text)?,
+    direct_result! { |text, machine| machine.attempt(|machine| machine.text(text)) }
+);
 into_value!([] Cow<'_, str> as "string", |text, context| context.push_text(&text)?);
 into_value!([] char as "string", |letter, context| context.push_text(letter.encode_utf8(&mut [0; 4]))?);
 into_value!(
@@ -264,6 +324,17 @@ into_value!(
             Some(result) => result.push_result(context),
             None => ().push_result(context),
         }
+    },
+    const DIRECT: Direct = T::DIRECT;,
+    #[inline(always)]
+    fn try_push(this: Self, context: &mut Context) -> Result<Place, Self> {
+        match this {
+            Some(value) => T::try_push(value, context).map_err(Some),
+            None => Ok(Place(context.machine.nil())),
+        }
+    },
+    fn erase(this: Self) -> Erased {
+        this.map_or_else(|| erase(()), T::erase)
     }
 );
 into_value!(
@@ -273,25 +344,49 @@ into_value!(
     #[inline]
     fn push_result(self, context: &mut Context) -> Result<Returned> {
         self.map_err(Error::host)?.push_result(context)
+    },
+    const DIRECT: Direct = T::DIRECT;,
+    #[inline(always)]
+    fn try_push(this: Self, context: &mut Context) -> Result<Place, Self> {
+        T::try_push(this.map_err(Err)?, context).map_err(Ok)
+    },
+    fn erase(this: Self) -> Erased {
+        this.map_or_else(|error| erase(Err::<(), HostError>(error.into())), T::erase)
     }
 );
 
 from_value!([] Value, Wanted::Any, |context, slot| Value::hold(context.machine, slot));
 from_value!([](), Wanted::Any, |_context, _slot| Ok(()));
-from_value!([] f64, Wanted::Number, |context, slot| number_of(context.machine.get(slot)));
-from_value!([] f32, Wanted::Number, |context, slot| Ok(number_of(context.machine.get(slot))? as f32));
-from_value!([] bool, Wanted::Bool, |context, slot| match context.machine.get(slot).view() {
-    View::Bool(value) => Ok(value),
-    _ => Err(expected("a bool", context.machine.get(slot))),
+
+/// Implements [`FromValue`] by an expression that only looks at a value.
+macro_rules! direct_parameter {
+    ([$($generics:tt)*] $type:ty, $wanted:expr, |$value:ident| $read:expr) => {
+        from_value!(
+            [$($generics)*] $type,
+            $wanted,
+            |context, slot| {
+                let $value = context.machine.get(slot);
+                $read
+            },
+            const DIRECT: Direct = Direct(true);
+        );
+    };
+}
+pub(super) use direct_parameter;
+
+direct_parameter!([] f64, Wanted::Number, |value| number_of(value));
+direct_parameter!([] f32, Wanted::Number, |value| Ok(number_of(value)? as f32));
+direct_parameter!([] bool, Wanted::Bool, |value| match value.tag() {
+    Tag::Boolean => Ok(value.is_truthy()),
+    _ => Err(expected("a bool", value)),
 });
 from_value!([] String, Wanted::Text, |context, slot| {
     let text = text_of(context.machine.get(slot))?.to_owned();
     context.pay_to_copy(BLOCK_BYTES + text.len())?;
     Ok(text)
 });
-from_value!([] char, Wanted::Text, |context, slot| {
-    let text = text_of(context.machine.get(slot))?;
-    text.parse().map_err(|_| Error::runtime("Expected a string of one character."))
+direct_parameter!([] char, Wanted::Text, |value| {
+    text_of(value)?.parse().map_err(|_| Error::runtime("Expected a string of one character."))
 });
 from_value!(
     [T: FromValue] Option<T>,
@@ -300,7 +395,8 @@ from_value!(
         true => Ok(None),
         false => context.read(slot).map(Some),
     },
-    const OPTIONAL: bool = true;
+    const OPTIONAL: bool = true;,
+    const DIRECT: Direct = T::DIRECT;
 );
 
 #[cold]
@@ -313,9 +409,12 @@ pub(super) fn out_of_range(value: Val, of: &str) -> Error {
 
 macro_rules! integers {
     ($($type:ident)*) => {$(
-        into_value!([] $type as "number", |integer, context| context.machine.integer(integer)?);
-        from_value!([] $type, Wanted::Number, |context, slot| {
-            let value = context.machine.get(slot);
+        into_value!(
+            [] $type as "number",
+            |integer, context| context.machine.integer(integer)?,
+            direct_result! { |&integer, machine| machine.plain_integer(integer) }
+        );
+        direct_parameter!([] $type, Wanted::Number, |value| {
             value.as_integer().ok_or_else(|| out_of_range(value, stringify!($type)))
         });
     )*};

@@ -256,7 +256,7 @@ impl From<Fault> for Error {
     fn from(mut fault: Fault) -> Error {
         fault.finish_hint();
         let kind = match fault.cause {
-            Cause::Runtime | Cause::Suspend => ErrorKind::Runtime,
+            Cause::Runtime | Cause::Suspend | Cause::Closed => ErrorKind::Runtime,
             Cause::OutOfMemory => ErrorKind::OutOfMemory,
             Cause::OutOfFuel => ErrorKind::OutOfFuel,
             Cause::StackOverflow => ErrorKind::StackOverflow,

@@ -7,34 +7,39 @@ use super::context::on_vm_and_context;
 use super::guard::{Guarded, catch_panic};
 use super::parameter::Inputs;
 use super::signature::Signature;
-use super::{Context, IntoValue, Result, Value};
+use super::{Context, IntoValue, Result, Value, direct};
+use crate::jit::HostRoutine;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Body, Cause, Fault, HostSignature, Native, Slot};
+use crate::runtime::{self, Arguments, Body, Cause, Fault, HostSignature, Native, Slot};
 use crate::saving::register_data;
 
-/// A closure or function that scripts can call. It has one of four forms:
+/// A closure or function that scripts can call. It has one of these forms:
 ///
 /// | Parameters | For |
 /// | --- | --- |
 /// | `(arguments...)` | Plain work |
-/// | `(&mut Context, arguments...)` | Lent state, objects, and calls back into script |
+/// | `(&mut Context, arguments...)` | Lent state, slots, and calls back into script |
+/// | `(&T, &mut Context, arguments...)` | The same in a method |
 /// | `(&mut T, arguments...)` | Changing a [`HostObject`](super::HostObject) |
 /// | `(&mut T, &mut Context, arguments...)` | Both |
 ///
-/// There may be up to eight arguments. Each is a [`FromValue`](super::FromValue) or a `&str`, and
-/// the last may be a [`Rest`](super::Rest). Scripts may leave out last arguments that are
-/// `Option`s. Without a context nothing can move, so a `&str` is no copy, and an argument may also
-/// be a `&T` of a host object. The result is any [`IntoValue`], which includes a `Result`,
-/// a [`Call`](super::Call) and a [`Suspend`](super::Suspend).
+/// There may be up to eight arguments. Each is a [`FromValue`](super::FromValue), a `&str`, a `&[u8]`
+/// of bytes, a `&T` of a host object, or an `Option` of one of those. The last may be a
+/// [`Rest`](super::Rest). Scripts may leave out last arguments that are `Option`s. Without a context
+/// nothing can move, so a reference is no copy.
+///
+/// The result is any [`IntoValue`], which includes a `Result`, a [`Call`](super::Call) and a
+/// [`Suspend`](super::Suspend). An iterator becomes a list, and a future is awaited as by
+/// [`Suspend::until`](super::Suspend::until).
 ///
 /// Forks share their functions, so these are `Fn + Send + Sync`. What changes belongs in state
 /// that is [lent](super::Vm::lend) to the call. `Form` is always inferred, and the trait can't be
 /// implemented outside this crate.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be a native function",
-    note = "its parameters are `&mut T`, `&mut Context` and arguments, in that order, and each needs its type written",
-    note = "an argument is a `FromValue`, `&str`, `Rest` or, if there is no context, `&T`",
-    note = "its result is an `IntoValue` that borrows nothing from its parameters"
+    note = "its parameters are the object, `&mut Context` and arguments, in that order, and each needs its type written",
+    note = "an argument is a `FromValue`, `&str`, `&[u8]`, `&T`, an `Option` of one, or `Rest`",
+    note = "its result is an `IntoValue`, an iterator or a future, and borrows nothing from its parameters"
 )]
 pub trait NativeFunction<Form>: Signature<Form> + Send + Sync + 'static {}
 
@@ -45,18 +50,20 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
     name: String,
     function: F,
 ) -> Arc<Native> {
-    let function = Guarded::new(function);
+    let function = Arc::new(Guarded::new(function));
+    let mut routine = None;
+    if const { F::IS_DIRECT && F::Output::DIRECT.0 } {
+        let function = function.clone();
+        routine = HostRoutine::new(move |machine, arguments| {
+            direct::attempt(&**function, machine, Inputs { arguments, is_method: IS_METHOD })
+        });
+    }
     let body = move |machine: &mut Machine, state: &mut dyn Any, arguments: Arguments| {
-        let mut context = Context::new(machine, state);
-        context.this = IS_METHOD.then(|| arguments.this());
-        let inputs = Inputs { arguments, is_method: IS_METHOD };
-        let invoke =
-            || F::invoke(&function, &mut context, inputs)?.deliver(&mut context, arguments.this());
-        match catch_panic(invoke) {
-            Ok(Ok(result)) => Ok(result),
-            Ok(Err(error)) => Err(error.into_fault()),
-            Err(message) => Err(panicked(machine, arguments, &message)),
-        }
+        guarded(machine, state, arguments, |context| {
+            context.this = IS_METHOD.then(|| arguments.this());
+            let result = F::invoke(&function, context, Inputs { arguments, is_method: IS_METHOD })?;
+            result.push_result(context)?.deliver(context, arguments.this())
+        })
     };
     // `u8::MAX` means any number of arguments, and taking away the receiver doesn't change that.
     let [least, most] = F::ARITY
@@ -66,12 +73,28 @@ pub(super) fn native<Form, F: NativeFunction<Form>, const IS_METHOD: bool>(
         arity: (least, most),
         body: Body::Host(Box::new(body)),
         definition: None,
-        signature: Some(const { &HostSignature { wanted: F::WANTED, gives: F::GIVES } }),
+        signature: Some(const { &HostSignature { wanted: F::WANTED, gives: F::Output::GIVES } }),
+        routine,
     })
 }
 
+/// Does the host's part of a call, and turns its error or its panic into a fault.
+#[inline(always)]
+pub(super) fn guarded(
+    machine: &mut Machine,
+    state: &mut dyn Any,
+    arguments: Arguments,
+    work: impl FnOnce(&mut Context) -> Result<Slot>,
+) -> runtime::Result<Slot> {
+    match catch_panic(|| work(&mut Context::new(machine, state))) {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(error)) => Err(error.into_fault()),
+        Err(message) => Err(panicked(machine, arguments, &message)),
+    }
+}
+
 #[cold]
-fn panicked(machine: &mut Machine, arguments: Arguments, message: &str) -> Fault {
+pub(super) fn panicked(machine: &mut Machine, arguments: Arguments, message: &str) -> Fault {
     let message = format!("{}() panicked: {message}", machine.native_name(arguments));
     machine.halt(Fault::new(Cause::Panic, message))
 }

@@ -5,16 +5,13 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Poll;
 
-use super::context::Place;
+use super::direct::Erased;
 use super::guard::{Guarded, catch_panic};
 use super::{Context, Error, FromValue, IntoValue, Result, Step, Suspend, Task, TaskState, Vm};
 use crate::runtime::{Cause, Fault};
 
-/// An answer of any type, ready to be pushed.
-type Answer = Box<dyn FnOnce(&mut Context) -> Result<Place> + Send>;
-
 /// The request that [`Vm::drive`] knows how to answer.
-struct Awaited(Guarded<Pin<Box<dyn Future<Output = Answer> + Send>>>);
+struct Awaited(Guarded<Pin<Box<dyn Future<Output = Erased> + Send>>>);
 
 impl Suspend {
     /// Asks [`Vm::drive`] to await a future, and to answer with its output.
@@ -25,14 +22,14 @@ impl Suspend {
             let output = future.await;
             Box::new(|context: &mut Context| {
                 catch_panic(|| output.push_value(context)).map_err(panicked)?
-            }) as Answer
+            }) as Erased
         }))))
     }
 }
 
 impl Vm {
     /// Waits for the answer to a request, or for an interrupt.
-    async fn wait(&mut self, request: Suspend) -> Result<Answer> {
+    async fn wait(&mut self, request: Suspend) -> Result<Erased> {
         let Awaited(mut future) = match request.downcast().map_err(Guarded::new) {
             Ok(awaited) => awaited,
             Err(_) => return Ok(refusal("The host can't answer this request.")),
@@ -89,7 +86,7 @@ fn panicked(message: String) -> Error {
     Fault::new(Cause::Panic, format!("A native function's future panicked: {message}")).into()
 }
 
-fn refusal(message: &'static str) -> Answer {
+fn refusal(message: &'static str) -> Erased {
     Box::new(move |_| Err(Error::runtime(message)))
 }
 

@@ -11,7 +11,7 @@ use super::guard::catch_panic;
 use super::object::{object_in, push_as};
 use super::{Context, Error, HostError, HostObject, NativeFunction, Operator, Result};
 use crate::runtime::{
-    self, Cause, Description, Fault, HostType, HostTypeId, Native, Saving, Use, Val, Wanted,
+    self, Cause, Description, Fault, HostType, HostTypeId, Inline, Native, Saving, Use, Val, Wanted,
 };
 
 /// The methods, properties and operators of a [`HostObject`].
@@ -19,8 +19,8 @@ use crate::runtime::{
 /// Each is a [`NativeFunction`] whose first argument is the object, as `&T`, `&mut T` or a
 /// [`Value`](super::Value).
 pub struct Members<T> {
-    host: HostType,
-    overloads: Vec<(Use, &'static [Wanted], Arc<Native>)>,
+    pub(super) host: HostType,
+    pub(super) overloads: Vec<(Use, &'static [Wanted], Arc<Native>)>,
     _of: PhantomData<fn(T)>,
 }
 
@@ -90,6 +90,20 @@ impl<T: HostObject> Members<T> {
     pub fn constructor<Form, F: NativeFunction<Form>>(&mut self, function: F) -> &mut Self {
         let native = native::<_, _, false>(T::NAME.to_owned(), function);
         self.overloads.push((Use::Construction, F::WANTED, native));
+        self
+    }
+
+    /// Keeps each value in the heap itself, which makes objects several times cheaper to create.
+    ///
+    /// It suits a small type, such as a vector. Forks then copy objects without
+    /// [`HostObject::duplicate`], and [`HostObject::owned_bytes`] is not charged. The type may have no
+    /// [slots](HostObject::SLOTS), and an alignment of at most 8.
+    pub fn inline(&mut self) -> &mut Self
+    where
+        T: Copy,
+    {
+        const { assert!(T::SLOTS == 0, "an inline type can't have slots") };
+        self.host.inline = Some(Inline::of::<Option<T>>());
         self
     }
 

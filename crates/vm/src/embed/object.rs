@@ -1,16 +1,23 @@
 //! Rust types as a script's objects.
 
+use std::any::TypeId;
+use std::rc::Rc;
+
 use super::context::{Place, on_vm_and_context};
-use super::convert::{expected, into_value};
+use super::convert::{direct_parameter, expected, from_value, into_value};
+use super::direct::{Direct, Erased, erase};
 use super::guard::{catch_panic, discard};
 use super::parameter::Input;
 use super::{Context, Error, FromValue, IntoValue, Members, Result, Value};
-use crate::runtime::{self, Cause, Fault, Gives, HostData, HostTypeId, Runtime, Slot, Val};
+use crate::runtime::{
+    self, Cause, Fault, Gives, HostData, HostTypeId, HostValue, Runtime, Slot, Val, Wanted,
+};
 
 /// A Rust type whose values scripts can hold, with methods, properties and operators.
 ///
 /// Giving one to a script moves it into the heap. It is dropped once, by the collection after it
-/// dies or else with the VM. A panic in its `Drop` goes no further than the panic hook.
+/// dies or else with the VM. A panic in its `Drop` goes no further than the panic hook. The `derive`
+/// feature can write this trait's implementation.
 ///
 /// ```
 /// use cheney_vm::{HostObject, Members, Vm};
@@ -57,8 +64,8 @@ pub trait HostObject: Sized + Send + 'static {
     }
 }
 
-/// Where an object's Rust value lives.
-struct Home<T> {
+/// Where an object's Rust value lives in the side table. An inline object has just the `Option`.
+pub struct Home<T> {
     /// It is empty while a [`Loan`] has the value.
     value: Option<T>,
 }
@@ -70,10 +77,10 @@ impl<T> Drop for Home<T> {
 }
 
 impl<T: HostObject> HostData for Home<T> {
-    fn duplicate(&self) -> runtime::Result<Box<dyn HostData>> {
+    fn duplicate(&self) -> runtime::Result<HostValue> {
         let name = T::NAME;
         match catch_panic(|| self.value.as_ref().and_then(T::duplicate)) {
-            Ok(Some(copy)) => Ok(Box::new(Home { value: Some(copy) })),
+            Ok(Some(copy)) => Ok(HostValue::new(Home { value: Some(copy) })),
             Ok(None) => Err(Fault::runtime(format!(
                 "Can't copy the VM, since it holds an object of type {name}, which can't be cloned."
             ))),
@@ -86,17 +93,67 @@ impl<T: HostObject> HostData for Home<T> {
     }
 }
 
-#[inline]
+/// Where a host object of type `T` keeps its value.
+#[inline(always)]
+fn place_in<T: HostObject>(object: Val<'_>) -> Option<&Option<T>> {
+    object.inline_data().or_else(|| Some(&object.host_data::<Home<T>>()?.value))
+}
+
+/// Like [`place_in`], to change the value. There is none while the value is [`Shared`].
+#[inline(always)]
+fn place_at<T: HostObject>(machine: &mut Runtime, object: Slot) -> Option<&mut Option<T>> {
+    match machine.get(object).inline_data::<Option<T>>() {
+        Some(_) => machine.inline_data_mut(object),
+        None => Some(&mut machine.host_data_mut::<Home<T>>(object)?.value),
+    }
+}
+
+#[inline(always)]
+pub(super) fn value_in<T: HostObject>(object: Val<'_>) -> Option<&T> {
+    place_in(object)?.as_ref()
+}
+
+#[inline(always)]
 pub(super) fn object_in<T: HostObject>(value: Val<'_>) -> Result<&T> {
-    let object = value.host_data::<Home<T>>().and_then(|home| home.value.as_ref());
-    object.ok_or_else(|| unavailable::<T>(value))
+    value_in(value).ok_or_else(|| unavailable::<T>(value))
 }
 
 #[cold]
 fn unavailable<T: HostObject>(value: Val) -> Error {
-    match value.host_data::<Home<T>>() {
-        Some(_) => Error::runtime(format!("This {} is already mutably borrowed.", T::NAME)),
+    match place_in::<T>(value) {
+        Some(Some(_)) => borrowed::<T>(),
+        Some(None) => Error::runtime(format!("This {} is already mutably borrowed.", T::NAME)),
         None => expected(&format!("an object of type {}", T::NAME), value),
+    }
+}
+
+#[cold]
+fn borrowed<T: HostObject>() -> Error {
+    Error::runtime(format!("Can't change this {} while it is borrowed.", T::NAME))
+}
+
+/// An object's value, for a function that reads it while it also has the VM.
+pub enum Shared<T> {
+    /// An inline object may move, so its value is copied.
+    Copied(Option<T>),
+    /// The value can't be changed or dropped meanwhile.
+    Counted(Rc<Home<T>>),
+}
+
+impl<T: HostObject> Shared<T> {
+    pub(super) fn of(object: Val) -> Result<Shared<T>> {
+        object_in::<T>(object)?;
+        let copy = object.inline_copy().map(Shared::Copied);
+        let shared = copy.or_else(|| object.share_host_data().map(Shared::Counted));
+        Ok(shared.expect("the value was there just now"))
+    }
+
+    pub(super) fn get(&self) -> &T {
+        let place = match self {
+            Shared::Copied(copy) => copy,
+            Shared::Counted(home) => &home.value,
+        };
+        place.as_ref().expect("a value that is lent can't be shared")
     }
 }
 
@@ -112,7 +169,7 @@ pub(super) struct Loan<'a, 'vm, T: HostObject> {
 }
 
 impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of<R>(
         context: &'a mut Context<'vm>,
         input: Input,
@@ -120,26 +177,55 @@ impl<'a, 'vm, T: HostObject> Loan<'a, 'vm, T> {
     ) -> Result<R> {
         let object = input.slot(context);
         context.machine.admit_host_change()?;
-        let home = context.machine.host_data_mut::<Home<T>>(object);
-        let Some(value) = home.and_then(|home| home.value.take()) else {
+        let Some(value) = place_at::<T>(context.machine, object).and_then(Option::take) else {
             return Err(input.blame(context, unavailable::<T>(context.machine.get(object))));
         };
-        let mut loan = Loan { context, object, value: None, has_changed: true };
-        let value = loan.value.insert(value);
-        let owned = value.owned_bytes();
-        let result = work(value, loan.context);
-        loan.has_changed = value.owned_bytes() != owned;
-        drop(loan);
+        let result = {
+            let mut loan = Loan { context, object, value: None, has_changed: true };
+            let value = loan.value.insert(value);
+            let owned = value.owned_bytes();
+            let result = work(value, loan.context);
+            loan.has_changed = value.owned_bytes() != owned;
+            result
+        };
         context.machine.flush_host_charges()?;
         result
+    }
+
+    /// Like [`Loan::of`], for work that can't reach the VM, so that the value need not move.
+    #[inline(always)]
+    pub(super) fn in_place<R>(
+        context: &'a mut Context<'vm>,
+        input: Input,
+        work: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
+        let object = input.slot(context);
+        context.machine.admit_host_change()?;
+        let result = {
+            let mut loan = Loan::<T> { context, object, value: None, has_changed: false };
+            let Some(Some(value)) = place_at::<T>(loan.context.machine, object) else {
+                return Err(
+                    input.blame(loan.context, unavailable::<T>(loan.context.machine.get(object)))
+                );
+            };
+            loan.has_changed = true;
+            let owned = value.owned_bytes();
+            let result = work(value);
+            loan.has_changed = value.owned_bytes() != owned;
+            result
+        };
+        context.machine.flush_host_charges()?;
+        Ok(result)
     }
 }
 
 impl<T: HostObject> Drop for Loan<'_, '_, T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if let Some(home) = self.context.machine.host_data_mut::<Home<T>>(self.object) {
-            home.value = self.value.take();
+        if self.value.is_some()
+            && let Some(place) = place_at(self.context.machine, self.object)
+        {
+            *place = self.value.take();
         }
         if self.has_changed {
             self.context.machine.note_host_change(self.object);
@@ -150,9 +236,10 @@ impl<T: HostObject> Drop for Loan<'_, '_, T> {
 impl Context<'_> {
     /// The Rust value of the host object in a slot, for a change that leaves its size as it is.
     pub(super) fn object_at<T: HostObject>(&mut self, object: Slot) -> Option<&mut T> {
-        self.machine.host_data_mut::<Home<T>>(object)?.value.as_mut()
+        place_at(self.machine, object)?.as_mut()
     }
 
+    #[inline]
     fn push_object<T: HostObject>(&mut self, value: T) -> Result<Slot> {
         let known = self.host_type::<T>()?;
         Ok(push_as(self.machine, known, value)?)
@@ -160,21 +247,39 @@ impl Context<'_> {
 }
 
 /// Pushes an object of a type that the machine knows.
-#[inline]
+#[inline(always)]
 pub(super) fn push_as<T: HostObject>(
     machine: &mut Runtime,
     known: HostTypeId,
     value: T,
 ) -> runtime::Result<Slot> {
+    if machine.is_inline::<Option<T>>(known) {
+        return machine.push_inline(known, Some(value));
+    }
     let owned = value.owned_bytes();
-    machine.push_host(known, Box::new(Home { value: Some(value) }), size_of::<Home<T>>(), owned)
+    let home = HostValue::new(Home { value: Some(value) });
+    machine.push_host(known, home, size_of::<Home<T>>(), owned)
 }
 
 into_value!(
     [T: HostObject] T,
     |value, context| context.push_object(value)?,
-    const GIVES: Gives = Gives::object(T::NAME, Members::<T>::outline);
+    const GIVES: Gives = Gives::object(T::NAME, TypeId::of::<T>(), Members::<T>::outline);,
+    const DIRECT: Direct = Direct(!std::mem::needs_drop::<T>());,
+    #[inline(always)]
+    fn try_push(this: Self, context: &mut Context) -> Result<Place, T> {
+        let Some(known) = context.machine.host_type(TypeId::of::<T>()) else { return Err(this) };
+        let pushed = context.machine.try_push_inline(known, Some(this));
+        pushed.map(Place).map_err(|refused| refused.expect("it is given back as it was"))
+    },
+    fn erase(this: Self) -> Erased {
+        erase(this)
+    }
 );
+
+direct_parameter!([T: HostObject + Copy] T, Wanted::Host(TypeId::of::<T>()), |value| {
+    object_in(value).copied()
+});
 
 #[cold]
 fn no_slot(object: Val, index: usize) -> Error {
@@ -202,8 +307,7 @@ on_vm_and_context! {
             self.machine.note_host_change(slot);
             self.machine.pop_to(slot);
             // Nothing has been pushed since, so the slot still holds the object.
-            let home = self.machine.host_data_mut::<Home<T>>(slot);
-            Ok(home.and_then(|home| home.value.as_mut()).expect("it was there just now"))
+            place_at(&mut self.machine, slot).and_then(Option::as_mut).ok_or_else(borrowed::<T>)
         }
 
         /// The value in one of a host object's [traced slots](HostObject::SLOTS).

@@ -1,10 +1,7 @@
 //! How each type of parameter gets its argument. Nothing here can be named by a host.
 
-use std::any::TypeId;
-
-use super::convert::text_of;
-use super::object::object_in;
-use super::{Context, Error, FromValue, HostObject, Rest, Result};
+use super::{Context, Error, FromValue, Rest, Result};
+use crate::machine::Machine;
 use crate::runtime::{Arguments, Slot, Wanted};
 
 /// The slots from which a closure's parameters come.
@@ -40,22 +37,24 @@ impl Input {
         }
     }
 
-    #[cold]
+    /// It passes on no reference to the context, so that the context can stay in registers.
+    #[inline(always)]
     pub(super) fn blame(self, context: &Context, error: Error) -> Error {
-        let Some(index) = self.index else { return error };
-        let name = context.machine.native_name(self.arguments);
-        error.within(format_args!("Argument {} of {name}()", index + 1))
+        match self.index {
+            Some(index) => blame_argument(context.machine, self.arguments, index, error),
+            None => error,
+        }
     }
 
     #[inline(always)]
-    fn read<T: FromValue>(self, context: &mut Context) -> Result<T> {
+    pub(super) fn read<T: FromValue>(self, context: &mut Context) -> Result<T> {
         context.read(self.slot(context)).map_err(|error| self.blame(context, error))
     }
+}
 
-    #[inline]
-    fn text<'a>(self, context: &'a Context) -> Result<&'a str> {
-        text_of(context.machine.get(self.slot(context))).map_err(|error| self.blame(context, error))
-    }
+#[cold]
+fn blame_argument(machine: &Machine, arguments: Arguments, index: usize, error: Error) -> Error {
+    error.within(format_args!("Argument {} of {}()", index + 1, machine.native_name(arguments)))
 }
 
 /// How many arguments a parameter takes.
@@ -83,14 +82,27 @@ pub(super) const fn arity(needs: &[Need]) -> [u8; 2] {
 
 /// A parameter's type. Making an owned value may move objects, so all are prepared before any is
 /// borrowed. `Kind` keeps the implementations from overlapping.
+#[diagnostic::on_unimplemented(
+    message = "a native function can't take `{Self}`",
+    note = "it takes a `FromValue`, a `Rest`, or a reference to a `str`, a `[u8]` or a `HostObject`"
+)]
 pub trait Parameter<Kind> {
     const NEED: Need = Need::One;
     const WANTED: Wanted;
+    /// Whether machine code can pass it.
+    const IS_DIRECT: bool;
     type Prepared;
     type Passed<'a>;
 
     fn prepare(context: &mut Context, input: Input) -> Result<Self::Prepared>;
     fn pass<'a>(context: &'a Context, prepared: Self::Prepared) -> Result<Self::Passed<'a>>;
+
+    /// Whether it borrows nothing from the heap, so that it has [`Parameter::pass_owned`].
+    const IS_OWNED: bool = false;
+
+    fn pass_owned<'a>(_: Self::Prepared) -> Self::Passed<'a> {
+        unreachable!("a reference needs the context")
+    }
 
     /// Runs after the function has returned.
     #[inline(always)]
@@ -99,19 +111,20 @@ pub trait Parameter<Kind> {
     }
 }
 
-/// A parameter that need not borrow the heap, and so can be passed beside a context.
+/// How a parameter is passed beside a context, where it can't borrow the heap.
 pub trait Detached<Kind>: Parameter<Kind> {
-    fn detach<'a>(
-        context: &mut Context,
-        input: Input,
-        buffer: &'a mut String,
-    ) -> Result<Self::Passed<'a>>;
+    /// What the call keeps while the function runs.
+    type Held;
+
+    fn hold(context: &mut Context, input: Input) -> Result<Self::Held>;
+    fn lend(held: &mut Self::Held) -> Self::Passed<'_>;
 }
 
 /// A parameter that owns its data.
 pub trait Own<Kind>: Sized {
     const NEED: Need;
     const WANTED: Wanted;
+    const IS_DIRECT: bool = false;
 
     fn take(context: &mut Context, input: Input) -> Result<Self>;
 }
@@ -119,11 +132,11 @@ pub trait Own<Kind>: Sized {
 pub struct Owned<Kind>(Kind);
 pub struct Single;
 pub struct Variadic;
-pub struct Borrowed;
 
 impl<T: FromValue> Own<Single> for T {
     const NEED: Need = if T::OPTIONAL { Need::Optional } else { Need::One };
     const WANTED: Wanted = T::WANTED;
+    const IS_DIRECT: bool = T::DIRECT.0;
 
     #[inline(always)]
     fn take(context: &mut Context, input: Input) -> Result<T> {
@@ -145,6 +158,7 @@ impl<T: FromValue> Own<Variadic> for Rest<T> {
 impl<Kind, T: Own<Kind>> Parameter<Owned<Kind>> for T {
     const NEED: Need = T::NEED;
     const WANTED: Wanted = T::WANTED;
+    const IS_DIRECT: bool = T::IS_DIRECT;
     type Prepared = T;
     type Passed<'a> = T;
 
@@ -157,70 +171,25 @@ impl<Kind, T: Own<Kind>> Parameter<Owned<Kind>> for T {
     fn pass(_: &Context, prepared: T) -> Result<T> {
         Ok(prepared)
     }
+
+    const IS_OWNED: bool = true;
+
+    #[inline(always)]
+    fn pass_owned<'a>(prepared: T) -> Self::Passed<'a> {
+        prepared
+    }
 }
 
 impl<Kind, T: Own<Kind>> Detached<Owned<Kind>> for T {
-    #[inline(always)]
-    fn detach(context: &mut Context, input: Input, _: &mut String) -> Result<T> {
-        T::take(context, input)
-    }
-}
-
-impl Parameter<Borrowed> for &str {
-    const WANTED: Wanted = Wanted::Text;
-    type Prepared = Input;
-    type Passed<'a> = &'a str;
-
-    /// The function will presumably read the text, so it is paid for as if it were copied.
-    #[inline]
-    fn prepare(context: &mut Context, input: Input) -> Result<Input> {
-        let bytes = input.text(context)?.len();
-        context.machine.spend_on_bytes(bytes)?;
-        Ok(input)
-    }
-
-    #[inline]
-    fn pass<'a>(context: &'a Context, input: Input) -> Result<&'a str> {
-        input.text(context)
-    }
-}
-
-impl Detached<Borrowed> for &str {
-    #[inline]
-    fn detach<'a>(context: &mut Context, input: Input, buffer: &'a mut String) -> Result<&'a str> {
-        *buffer = input.read(context)?;
-        Ok(buffer)
-    }
-}
-
-impl<T: HostObject> Parameter<Borrowed> for &T {
-    const WANTED: Wanted = Wanted::Host(TypeId::of::<T>());
-    type Prepared = Input;
-    type Passed<'a> = &'a T;
+    type Held = Option<T>;
 
     #[inline(always)]
-    fn prepare(_: &mut Context, input: Input) -> Result<Input> {
-        Ok(input)
+    fn hold(context: &mut Context, input: Input) -> Result<Option<T>> {
+        T::take(context, input).map(Some)
     }
 
     #[inline(always)]
-    fn pass<'a>(context: &'a Context, input: Input) -> Result<&'a T> {
-        let value = context.machine.get(input.slot(context));
-        object_in(value).map_err(|error| input.blame(context, error))
-    }
-
-    /// Charges for any growth of the object through a `RefCell` or a lock. A value that owns no
-    /// memory is skipped, and a type with no destructor can own none.
-    #[inline(always)]
-    fn finish(context: &mut Context, input: Input) -> Result<()> {
-        if !std::mem::needs_drop::<T>() {
-            return Ok(());
-        }
-        let object = input.slot(context);
-        if context.object_at::<T>(object).is_some_and(|value| value.owned_bytes() > 0) {
-            context.machine.note_host_change(object);
-            context.machine.flush_host_charges()?;
-        }
-        Ok(())
+    fn lend(held: &mut Option<T>) -> T {
+        held.take().expect("a parameter is passed once")
     }
 }

@@ -145,13 +145,23 @@ on_vm_and_context! {
         /// Ends a task where it stands, with the fibers that it was in the middle of. It fails if
         /// the task is running.
         ///
-        /// No more of the task runs, not even its `finally` blocks. That differs from the `vm`
-        /// command, which runs them when a signal stops a program. To let a suspended task clean
-        /// up, [`answer`](Self::answer) it with an `Err`, which is thrown inside it.
+        /// No more of the task runs, not even its `finally` blocks. [`close`](Self::close) runs those.
         pub fn cancel(&mut self, task: &Task) -> Result<()> {
             self.enter(|context| {
                 let task = context.push(&task.0)?;
                 Ok(context.machine.cancel_task(task)?)
+            })
+        }
+
+        /// Ends a task after running its `finally` blocks, innermost first, on a budget of `fuel`.
+        ///
+        /// No `catch` around them runs, they can't suspend, and a `return` in one doesn't keep the
+        /// task going. It fails with the last error that escaped a block, or with
+        /// [`ErrorKind::OutOfFuel`], and the task has ended then too.
+        pub fn close(&mut self, task: &Task, fuel: u64) -> Result<()> {
+            self.with_fuel(fuel, |context| {
+                let task = context.push(&task.0)?;
+                Ok(context.machine.close_task(task, context.state)?)
             })
         }
     }

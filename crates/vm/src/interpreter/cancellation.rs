@@ -5,12 +5,12 @@
 
 use std::any::Any;
 
-use super::driver::Control;
+use super::driver::{Control, Outcome};
 use crate::machine::Machine;
 use crate::runtime::cleanup::{Block, Cancellation};
 use crate::runtime::code::Family;
 use crate::runtime::stack::Frame;
-use crate::runtime::{Cause, Fault, Result};
+use crate::runtime::{Cause, Fault, Result, Slot, TaskState};
 
 /// How control left a `finally` block.
 enum Exit {
@@ -23,6 +23,25 @@ enum Exit {
 }
 
 impl Machine {
+    /// Ends a task that is not running, after its `finally` blocks.
+    pub fn close_task(&mut self, task: Slot, state: &mut dyn Any) -> Result<()> {
+        let stopped = self.task_state(self.get(task))?;
+        if !matches!(stopped, TaskState::Paused | TaskState::Suspended) {
+            return self.cancel_task(task);
+        }
+        let mut ending = Fault::new(Cause::Closed, "");
+        self.run_in_task(task, None, state, |machine, task, state| {
+            machine.restore_task(task)?;
+            // A block that was paused is finished first. One that waits for an answer can't go on.
+            if stopped == TaskState::Paused {
+                machine.cancellation = Some(Cancellation::new(ending.clone()));
+            }
+            ending = machine.cancel(ending.clone(), state);
+            Ok(Control::Stop(Outcome::Paused))
+        })?;
+        if ending.cause == Cause::Closed { Ok(()) } else { Err(ending) }
+    }
+
     /// Runs the `finally` blocks of the host's innermost call or task, whose frames must be on the
     /// stack, and drops those frames. Returns the fault that ends the call: a limit that a block
     /// reached, or else the last error that escaped a block, or else `fault`.

@@ -7,6 +7,7 @@ use cheney_gc::Collection;
 
 use super::dispatch::launch;
 use crate::machine::Machine;
+use crate::runtime::code::Op;
 use crate::runtime::fuel::Count;
 use crate::runtime::stack::Starter;
 use crate::runtime::{Cause, Fault, Result, Slot, TaskState};
@@ -97,20 +98,39 @@ impl Machine {
             TaskState::Running => return Err(Fault::runtime("Can't resume a running task.")),
             _ => {}
         }
+        let answer = answer.unwrap_or_else(|| Ok(self.nil()));
+        let outcome = self.run_in_task(task, fuel, state, |machine, task, state| {
+            machine.continue_task(task, answer, state)
+        });
+        let request = self.interpreter.request.take();
+        Ok((outcome?, request))
+    }
+
+    /// Makes a segment for a task that has stopped, and runs from what `start` does with it.
+    pub(super) fn run_in_task(
+        &mut self,
+        task: Slot,
+        fuel: Option<u64>,
+        state: &mut dyn Any,
+        start: impl FnOnce(&mut Machine, Slot, &mut dyn Any) -> Result<Control>,
+    ) -> Result<Outcome> {
         let saved = self.fiber_at(task);
         let (slots, calls) = (saved.saved_slots(), saved.saved_calls());
-        let answer = answer.unwrap_or_else(|| Ok(self.nil()));
         let task = self.get(task).push();
         // The first of a task's return addresses is that of its launch.
         let calls = calls.saturating_sub(1);
         self.admit_host(task + 1 + slots, calls).inspect_err(|_| self.pop_to(task))?;
         self.realm.stack.enter_segment(Starter::Task, task + 1, launch());
         let pause = fuel.map(|fuel| self.fuel.after(fuel));
-        let outcome = self.run_for_host(pause, state, |machine, state| {
-            machine.continue_task(task, answer, state)
-        });
-        let request = self.interpreter.request.take();
-        Ok((outcome?, request))
+        // A task is no part of the cancellation of whatever runs it.
+        let outer_cancellation = self.cancellation.take();
+        let was_due = std::mem::take(&mut self.fuel.is_cancellation_due);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            self.run_for_host(pause, state, |machine, state| start(machine, task, state))
+        }));
+        self.cancellation = outer_cancellation;
+        self.fuel.is_cancellation_due = was_due;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Checks that the host may start a segment with its top frame at `base`, and reserves stack
@@ -143,8 +163,14 @@ impl Machine {
         // The host's code can panic where nothing expects it, as in the destructor of an error. A
         // host that catches that must not find frames whose slots are no longer roots.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let first = start(self, state);
-            self.drive(first, state)
+            let mut first = start(self, state);
+            if let Ok(Control::Continue) = first {
+                first = self.run_to_first_slow_path(state);
+            }
+            match first {
+                Ok(Control::Stop(outcome)) => Ok(outcome),
+                _ => self.drive(first, state),
+            }
         }));
         self.interpreter.host_calls -= 1;
         if !was_cancelling {
@@ -160,6 +186,22 @@ impl Machine {
             self.abandon_segments_from(boundaries - 1);
             resume_unwind(panic)
         })
+    }
+
+    /// Does the first turn of [`Machine::drive`]'s loop. Many callbacks need no slow path but the
+    /// one that ends them, and so need not set up that function's large frame.
+    #[inline(always)]
+    fn run_to_first_slow_path(&mut self, state: &mut dyn Any) -> Result<Control> {
+        if self.debugging.is_on() || self.is_safepoint_due() {
+            return Ok(Control::Continue);
+        }
+        self.run_handlers();
+        self.find_top();
+        match self.operation() {
+            operation if operation.is_trapped() => self.trap(state),
+            operation if operation.op() == Op::FinishS => self.finish_segment(),
+            _ => self.outlined_slow_path(state),
+        }
     }
 
     /// Runs until the innermost segment that the host started returns, stops or fails.

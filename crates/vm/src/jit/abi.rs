@@ -7,9 +7,14 @@ use cheney_jit::abi::{Abi, MachineOffsets};
 
 use super::helpers;
 use crate::machine::Machine;
+use crate::runtime::code::Operation;
 
 pub(super) fn abi() -> Abi {
-    Abi { machine: machine(), helpers: helpers::addresses() }
+    Abi {
+        machine: machine(),
+        operation_bytes: size_of::<Operation>(),
+        helpers: helpers::addresses(),
+    }
 }
 
 fn machine() -> MachineOffsets {

@@ -1,4 +1,4 @@
-//! Stands in for the JIT when the `jit` feature is off. Each hook of `hooks.rs` does nothing.
+//! Stands in for the JIT when the `jit` feature is off. Each hook of `hooks.rs` and `inheritance.rs` does nothing.
 
 use std::any::Any;
 
@@ -7,14 +7,22 @@ use cheney_gc::raw::{Descriptor, Marks, RootHandle, Tracer};
 use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::fuel::Fuel;
-use crate::runtime::{Result, Runtime};
+use crate::runtime::{Arguments, Attempted, Result, Runtime};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct JitOptions {}
 
 pub(crate) struct Tiering;
 
-pub(crate) struct ProgramFacts;
+pub(crate) struct Inheritance;
+
+pub(crate) enum HostRoutine {}
+
+impl HostRoutine {
+    pub fn new(_: impl Fn(&mut Machine, Arguments) -> Attempted) -> Option<HostRoutine> {
+        None
+    }
+}
 
 impl Tiering {
     pub fn new(_: JitOptions, _: &mut Fuel) -> Tiering {
@@ -41,11 +49,13 @@ impl Tiering {
 
     pub fn note_translation(_: &mut Runtime, _function: Descriptor) {}
 
-    pub fn program_facts(_: &Runtime) -> ProgramFacts {
-        ProgramFacts
+    pub fn finish_jobs(_: &mut Runtime) {}
+
+    pub fn bequeath(_: &Runtime) -> (Inheritance, usize) {
+        (Inheritance, 0)
     }
 
-    pub fn set_program_facts(&mut self, _: &ProgramFacts) {}
+    pub fn inherit(_: &mut Runtime, _: &Inheritance) {}
 }
 
 impl Machine {

@@ -13,10 +13,10 @@ use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::{Compiled, Exit, Representation, Request};
 
 use crate::machine::Machine;
+use crate::runtime::Slot;
 use crate::runtime::code::Ip;
-use crate::runtime::object::{Hasher, kind};
+use crate::runtime::object::Hasher;
 use crate::runtime::value::Bits;
-use crate::runtime::{Result, Slot};
 
 /// The machine, as machine code passes it to a helper.
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ impl OpaqueMachine {
         unsafe { (&mut (*self.0).runtime.heap, &mut (*self.0).runtime.hasher) }
     }
 
-    /// Attempts a routine whose arguments are in the slots above `base`. An attempt uses only the
+    /// Runs `routine`, which makes an attempt with the arguments in the slots above `base`. An attempt uses only the
     /// top of the stack and the fuel, so only those are brought up to date.
     ///
     /// # Safety
@@ -114,7 +114,7 @@ impl OpaqueMachine {
         base: *mut Word,
         count: u8,
         fuel: i64,
-        routine: impl FnOnce(&mut Machine, Slot) -> Result<Slot>,
+        routine: impl FnOnce(&mut Machine, Slot) -> Option<Slot>,
     ) -> Reply {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         let machine = unsafe { &mut *self.0 };
@@ -122,12 +122,9 @@ impl OpaqueMachine {
         let base = Slot(unsafe { base.offset_from_unsigned(machine.realm.stack.first_slot()) });
         machine.realm.stack.set_top(base + 1 + count.into());
         machine.fuel.slice = fuel;
-        let reply = match machine.attempt(|machine| routine(machine, base)) {
-            Some(result) => Reply { value: machine.word(result).0, fuel: machine.fuel.slice },
-            None => Reply { value: DECLINED, fuel },
-        };
+        let value = routine(machine, base).map_or(DECLINED, |result| machine.word(result).0);
         machine.realm.stack.poison_position();
-        reply
+        Reply { value, fuel: machine.fuel.slice }
     }
 
     /// Brings the machine up to date with a unit, and runs `work` on it. A panic is caught, because
@@ -322,8 +319,7 @@ impl Machine {
         assert!(caller.base <= stack.base, "the frames are out of order");
         for slot in (caller.base.0..top.0.min(ready)).map(Slot) {
             let descriptors = &self.realm.descriptors;
-            let is_known =
-                |id: Descriptor| id.index() < kind::COUNT || descriptors.find(id).is_some();
+            let is_known = |id| descriptors.is_in_use(id);
             assert!(self.get(slot).descriptor().is_none_or(is_known), "{slot:?} holds no value");
         }
     }

@@ -8,16 +8,18 @@ use super::report::event;
 use crate::machine::Machine;
 use crate::runtime::code::Ip;
 use crate::runtime::object::array;
-use crate::runtime::{Result, Slot};
+use crate::runtime::{Result, Runtime, Slot};
 
 /// A side exit takes as long as interpreting this much fuel.
 const EXIT_HOTNESS: u64 = 32;
 
-impl Machine {
+impl Runtime {
     pub(super) fn ip_of(&self, site: Site) -> Ip {
         self.realm.descriptors.function(site.function).code().at(site.index)
     }
+}
 
+impl Machine {
     /// Counts a guard's failure, and takes its exit. The crossing has already boxed the saved values.
     pub(super) fn fail_guard(&mut self, point: Point, frame: UnitFrame) {
         let (number, index) = (point.unit(), point.index());
@@ -54,7 +56,7 @@ impl Machine {
         // One change in behaviour seldom comes alone. So every function in the unit is profiled
         // again, to let one recompilation cover all the changes.
         if count == self.tiering.schedule.exits_per_sample {
-            for function in self.tiering.units[number].assumptions.descriptors.clone() {
+            for function in self.tiering.units[number].source.assumptions.descriptors.clone() {
                 if let Some(profile) = self.tiering.profiles.get(&function) {
                     self.runtime.profile_function(function, profile.rounds.saturating_add(1));
                 }
@@ -62,7 +64,7 @@ impl Machine {
         }
         if count == 1 {
             let place = self.tiering.place(&self.realm.descriptors, site);
-            let unit = self.tiering.units[number].place.clone();
+            let unit = self.tiering.units[number].source.place.clone();
             self.tiering.report(|| event(place, format!("deoptimised {unit}: {reason}")));
         }
     }
@@ -100,7 +102,7 @@ impl Machine {
                 .realm
                 .roots
                 .running
-                .extend(&self.runtime.tiering.units[number].assumptions.descriptors);
+                .extend(&self.runtime.tiering.units[number].source.assumptions.descriptors);
         }
         let result = work(self);
         self.realm.roots.running.truncate(before);

@@ -26,6 +26,7 @@ use super::helpers::UnitFunction;
 use super::profiling::site_of;
 use crate::interpreter::Control;
 use crate::machine::Machine;
+use crate::runtime::attempt::Deferred;
 use crate::runtime::code::Family;
 use crate::runtime::{Cause, Fault, Result, Slot};
 
@@ -54,6 +55,8 @@ pub(super) struct Running {
     pub is_unwinding: bool,
     /// The error or the step that the driver must then handle.
     pub stopped: Option<Result<Control>>,
+    /// The rest of a call of the host's, between its attempt and the safepoint that follows.
+    pub deferred: Option<Deferred>,
     pub panic: Option<Box<dyn Any + Send>>,
     /// Whether the next trap must interpret its operation, and not enter a unit. Otherwise a unit
     /// that exits at its very start could be entered for ever.

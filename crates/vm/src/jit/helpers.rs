@@ -12,13 +12,13 @@ use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
 use crate::machine::Machine;
-use crate::runtime::Arguments;
 use crate::runtime::code::Ip;
 use crate::runtime::native::LibraryFunction;
 use crate::runtime::object::short_text::{self, join_short, slice_short};
 use crate::runtime::object::text_join::append_in_place;
 use crate::runtime::object::{kind, list, map, text};
 use crate::runtime::value::{self, Bits};
+use crate::runtime::{Arguments, Attempted};
 
 type FramePointer = *mut Word;
 type CallsPointer = *mut Ip;
@@ -52,6 +52,27 @@ macro_rules! define_functions {
     (@abi $abi:literal $($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ident),*) $(-> $result:ident)?;)+) => {
         pub(super) type UnitFunction =
             unsafe extern $abi fn(OpaqueMachine, FramePointer, CallsPointer, i64, u64) -> Reply;
+
+        /// The `attempt` helper for one closure of the host's, which is inlined in it.
+        ///
+        /// # Safety
+        /// As for any helper. `closure` is the `body` of the routine.
+        pub(super) unsafe extern $abi fn attempt_closure<F: Fn(&mut Machine, Arguments) -> Attempted>(
+            machine: OpaqueMachine,
+            base: SlotPointer,
+            fuel: i64,
+            closure: &F,
+            native: u64,
+            count: u64,
+        ) -> Reply {
+            let (native, count) = (Descriptor(native as u32), count as u8);
+            let routine = |machine: &mut Machine, base| {
+                let attempted = closure(machine, Arguments::new(base, count, native));
+                machine.settle_attempt(attempted)
+            };
+            // SAFETY: the unit has written the arguments, and the slots above them are dead.
+            unsafe { machine.attempt(base, count, fuel, routine) }
+        }
 
         mod wrappers {
             use super::*;
@@ -187,7 +208,9 @@ unsafe fn attempt(
     count: u64,
 ) -> Reply {
     let (native, count) = (Descriptor(native as u32), count as u8);
-    let routine = |machine: &mut Machine, base| body(machine, Arguments::new(base, count, native));
+    let routine = |machine: &mut Machine, base| {
+        machine.attempt(|machine| body(machine, Arguments::new(base, count, native)))
+    };
     // SAFETY: the unit has written the arguments, and the slots above them are dead.
     unsafe { machine.attempt(base, count, fuel, routine) }
 }

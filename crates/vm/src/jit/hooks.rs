@@ -5,7 +5,6 @@
 
 use cheney_gc::raw::{Descriptor, Marks, RootHandle, Tracer};
 use cheney_slots::{Operation, Place};
-use foldhash::HashSet;
 
 use super::schedule::Schedule;
 use super::units::Unit;
@@ -13,12 +12,6 @@ use super::{IS_SUPPORTED, JitMode, JitOptions, Tiering};
 use crate::runtime::Runtime;
 use crate::runtime::descriptors::{Descriptors, Entry};
 use crate::runtime::fuel::Fuel;
-
-/// The facts that a fork inherits, because it does not translate the functions that showed them.
-pub(crate) struct ProgramFacts {
-    assigned: HashSet<RootHandle>,
-    allocations_are_visible: bool,
-}
 
 impl Tiering {
     pub fn new(options: JitOptions, fuel: &mut Fuel) -> Tiering {
@@ -43,7 +36,7 @@ impl Tiering {
     pub fn sweep(&mut self, marks: &Marks) -> usize {
         let is_dead = |descriptor: Descriptor| !marks.is_marked(descriptor);
         let rests_on_the_dead =
-            |unit: &Unit| unit.assumptions.descriptors.iter().copied().any(is_dead);
+            |unit: &Unit| unit.source.assumptions.descriptors.iter().copied().any(is_dead);
         self.drop_units("something that it used has been collected", rests_on_the_dead);
         self.drop_profiles(is_dead);
         self.units.shapes.retain(|&class, shapes| {
@@ -82,7 +75,7 @@ impl Tiering {
     fn note_assignment(&mut self, handle: RootHandle) {
         if self.assigned.insert(handle) && self.units.constants.remove(&handle) {
             let why = "a global that it took to be constant has changed";
-            self.drop_units(why, |unit| unit.assumptions.handles.contains(&handle));
+            self.drop_units(why, |unit| unit.source.assumptions.handles.contains(&handle));
         }
     }
 
@@ -104,25 +97,10 @@ impl Tiering {
         }
         runtime.count_samples(function, 0);
     }
-
-    /// Collects what a fork's JIT must know, whether or not this one is on.
-    pub fn program_facts(runtime: &Runtime) -> ProgramFacts {
-        let (tiering, descriptors) = (&runtime.tiering, &runtime.realm.descriptors);
-        let mut assigned = tiering.assigned.clone();
-        for function in descriptors.all() {
-            assigned.extend(assigned_globals(descriptors, function));
-        }
-        ProgramFacts { assigned, allocations_are_visible: tiering.allocations_are_visible }
-    }
-
-    pub fn set_program_facts(&mut self, facts: &ProgramFacts) {
-        self.assigned = facts.assigned.clone();
-        self.allocations_are_visible = facts.allocations_are_visible;
-    }
 }
 
 /// The globals that a descriptor's code assigns, if it is a function that has been translated.
-fn assigned_globals(
+pub(super) fn assigned_globals(
     descriptors: &Descriptors,
     function: Descriptor,
 ) -> impl Iterator<Item = RootHandle> {

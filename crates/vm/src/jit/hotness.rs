@@ -152,8 +152,8 @@ impl Machine {
         let (used, unit) = (self.fuel.used(), &self.runtime.tiering.units[number]);
         let RuntimeCallCost(lost, since) =
             std::mem::replace(&mut self.runtime.tiering.runtime_calls, RuntimeCallCost(0, used));
-        let operations =
-            (used - since) * (unit.size.operations / unit.size.charges.max(1)) as Count;
+        let operations = (used - since)
+            * (unit.source.size.operations / unit.source.size.charges.max(1)) as Count;
         if operations < lost.into() && !unit.is_dropped {
             if let Some(start) = self.runtime.tiering.entry_point_mut(unit.start) {
                 start.is_refused = true;

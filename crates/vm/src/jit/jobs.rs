@@ -12,11 +12,13 @@ use super::program_view::ProgramView;
 
 use super::report::{JitEvent, event};
 use super::schedule::Installation;
-use super::units::{Assumptions, Call, Unit};
+use super::units::{Assumptions, Call, Source, Unit};
 use super::worker::{self, Failure, Progress, Rejection, Submission, Ticket};
 use crate::machine::Machine;
+use crate::runtime::Runtime;
 use crate::runtime::code::Ip;
 use crate::runtime::descriptors::Entry;
+use crate::runtime::fuel::Count;
 
 /// No entry point is compiled more often than this, apart from its extensions.
 const MAX_COMPILES: u8 = 12;
@@ -33,6 +35,14 @@ pub(super) struct Waiting {
     unit: u32,
     ticket: Ticket,
     installation: Installation,
+}
+
+/// A unit's code and side tables, with the memory that they are charged.
+#[derive(Clone)]
+pub(super) struct Installed {
+    pub code: Arc<Executable>,
+    pub maps: Arc<Compiled>,
+    pub charged: usize,
 }
 
 impl Machine {
@@ -80,7 +90,8 @@ impl Machine {
 
     fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions, is_extension: bool) {
         let ip = self.ip_of(start);
-        let (jit, heap) = (&mut self.runtime.tiering, &self.runtime.heap);
+        let options = self.compiler_options();
+        let jit = &mut self.runtime.tiering;
         jit.jobs += 1;
         jit.units.constants.extend(&assumptions.handles);
         for &descriptor in &assumptions.descriptors {
@@ -90,28 +101,9 @@ impl Machine {
                 descriptors.note_change(shape.class);
             }
         }
-        let number = jit.units.add(Unit {
-            start,
-            ip,
-            place: jit.place(&self.runtime.realm.descriptors, start),
-            assumptions,
-            job: jit.jobs,
-            size: job.size(),
-            code: None,
-            maps: Arc::default(),
-            calls: Vec::new(),
-            failures: Vec::new(),
-            entries: 0,
-            overhead: 0,
-            charged: 0,
-            is_dropped: false,
-        });
-        let options = Options {
-            has_nursery: heap.config().collector.has_nursery(),
-            has_replicas: heap.logs_writes(),
-            forces_exits: jit.options.exit_interval > 0,
-            shows_passes: jit.options.shows_passes,
-        };
+        let place = jit.place(&self.runtime.realm.descriptors, start);
+        let source = Source { place, assumptions, job: jit.jobs, size: job.size() };
+        let number = jit.units.add(Unit::new(start, ip, Arc::new(source)));
         let installation = jit.schedule.installation(jit.jobs, self.runtime.fuel.used());
         match worker::submit(Submission { job, number, options }, installation.is_awaited()) {
             Ok(ticket) => {
@@ -138,13 +130,13 @@ impl Machine {
     /// operations speculate less in the next compilation.
     fn relax_speculation(&mut self, number: u32) {
         let unit = &self.tiering.units[number];
-        let (job, most) = (unit.job, unit.failures.iter().copied().max().unwrap_or(0));
+        let (job, most) = (unit.source.job, unit.failures.iter().copied().max().unwrap_or(0));
         let guards = unit.maps.guards.iter().zip(&unit.failures);
         let failed: Vec<_> =
             guards.filter(|&(_, &count)| count > most / 8).map(|(&guard, _)| guard).collect();
         for guard in failed {
             let Some(profile) = self.tiering.profile_mut(guard.site) else { continue };
-            let profiled = &mut profile.operations[guard.site.index.get()];
+            let profiled = profile.operation_mut(guard.site.index);
             if profiled.changed_at_job >= job {
                 continue;
             }
@@ -163,6 +155,23 @@ impl Machine {
         }
     }
 
+    /// Installs the code that is ready and due. It never collects.
+    pub(super) fn install_finished(&mut self) {
+        self.assert_position();
+        self.runtime.install_due(self.runtime.fuel.used());
+    }
+}
+
+impl Runtime {
+    pub(super) fn compiler_options(&self) -> Options {
+        Options {
+            has_nursery: self.heap.config().collector.has_nursery(),
+            has_replicas: self.heap.logs_writes(),
+            forces_exits: self.tiering.options.exit_interval > 0,
+            shows_passes: self.tiering.options.shows_passes,
+        }
+    }
+
     fn refuse(&mut self, site: Site, why: &Failure) {
         debug_assert!(
             cfg!(test) || !matches!(why, Failure::Compiler(_)),
@@ -177,10 +186,8 @@ impl Machine {
         self.tiering.report(|| event(place, format!("left to the interpreter: {why}")));
     }
 
-    /// Installs the code that is ready and due. It never collects.
-    pub(super) fn install_finished(&mut self) {
-        self.assert_position();
-        let used = self.fuel.used();
+    /// Installs the code that is due once this much fuel has been used.
+    pub(super) fn install_due(&mut self, used: Count) {
         while let Some(Waiting { unit, ticket, installation }) = self.tiering.units.waiting.front()
             && used >= installation.earliest
         {
@@ -227,16 +234,11 @@ impl Machine {
         if let Some(older) = self.tiering.entry_point_mut(site).and_then(|start| start.unit) {
             self.tiering.drop_unit(older, "it has been compiled again");
         }
-        let stack = &mut self.realm.stack;
-        stack.margin = stack.margin.max(maps.slots as usize);
-        let calls = maps.calls.iter().map(|&point| self.call_at(point)).collect();
         let passes = std::mem::take(&mut maps.passes);
-        let unit = &mut self.tiering.units[number];
-        unit.code = Some(code);
-        unit.calls = calls;
-        unit.charged = charged;
-        (unit.failures, unit.maps) = (vec![0; maps.guards.len()], Arc::new(maps));
-        let (place, operations, ip) = (unit.place.clone(), unit.size.operations, unit.ip);
+        self.give_code(number, Installed { code: Arc::new(code), maps: Arc::new(maps), charged });
+        let unit = &self.tiering.units[number];
+        let (place, operations, ip) =
+            (unit.source.place.clone(), unit.source.size.operations, unit.ip);
 
         let profile = self.tiering.profile_mut(site).expect("a unit is dropped with its profile");
         // Hotness that built up while this code was compiling is no reason to compile more.
@@ -249,7 +251,7 @@ impl Machine {
         let start = profile.entry_points.entry(site.index).or_default();
         start.unit = Some(number);
         start.is_compiling = false;
-        self.runtime.tiering.units.starts.insert(ip.address(), number);
+        self.tiering.units.starts.insert(ip.address(), number);
         self.set_trap(site, true);
         if site.index.0 == 0 {
             self.tiering.units.tables.set_code(site.function, Some(addresses.start));
@@ -263,6 +265,19 @@ impl Machine {
             JitEvent { place, what, code: Some(addresses), passes }
         });
         Ok(())
+    }
+
+    /// Makes a unit able to run in this machine.
+    pub(super) fn give_code(&mut self, number: u32, Installed { code, maps, charged }: Installed) {
+        let stack = &mut self.realm.stack;
+        stack.margin = stack.margin.max(maps.slots as usize);
+        let calls = maps.calls.iter().map(|&point| self.call_at(point)).collect();
+        let unit = &mut self.tiering.units[number];
+        unit.code = Some(code);
+        unit.calls = calls;
+        unit.charged = charged;
+        unit.failures = vec![0; maps.guards.len()];
+        unit.maps = maps;
     }
 
     fn call_at(&self, point: CallPoint) -> Call {

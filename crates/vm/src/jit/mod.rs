@@ -17,7 +17,9 @@ mod executable;
 #[allow(unsafe_code)]
 mod helpers;
 mod hooks;
+mod hosts;
 mod hotness;
+mod inheritance;
 mod intrinsics;
 mod jobs;
 mod profile;
@@ -36,10 +38,11 @@ use cheney_gc::raw::{Descriptor, RootHandle};
 use foldhash::{HashMap, HashSet};
 
 use self::enter::Running;
-pub(crate) use self::hooks::ProgramFacts;
+pub(crate) use self::inheritance::Inheritance;
 use self::profile::Profile;
 pub(crate) use self::report::JitListener;
 pub use self::report::{JitEvent, JitStats};
+pub(crate) use self::routines::HostRoutine;
 use self::schedule::Schedule;
 use self::units::Units;
 use crate::runtime::fuel::Fuel;

@@ -1,5 +1,7 @@
 //! The profile of a function: its feedback, its hotness and its entry points.
 
+use std::sync::Arc;
+
 use cheney_gc::raw::{Descriptor, Header};
 use cheney_jit::{Feedback, Flow, Function, Site};
 use cheney_slots::OperationIndex;
@@ -8,9 +10,11 @@ use foldhash::HashMap;
 use super::Tiering;
 use super::schedule::Thresholds;
 
+#[derive(Clone)]
 pub(super) struct Profile {
     pub function: Function,
-    pub operations: Box<[OperationProfile]>,
+    /// Forks share these with their snapshot, until they change one.
+    pub operations: Arc<[OperationProfile]>,
     pub thresholds: Thresholds,
     /// The first operation's key in the lookup cache, unless the keys have run out.
     pub first_lookup_key: Option<u32>,
@@ -54,6 +58,10 @@ impl Profile {
     /// The memory that is charged for the profile of a function with this number of operations.
     pub fn cost(operations: usize) -> usize {
         512 + operations * (size_of::<OperationProfile>() + Flow::BYTES_PER_NODE + 16)
+    }
+
+    pub fn operation_mut(&mut self, index: OperationIndex) -> &mut OperationProfile {
+        &mut Arc::make_mut(&mut self.operations)[index.get()]
     }
 
     pub fn entry_point(&self, index: OperationIndex) -> EntryPoint {

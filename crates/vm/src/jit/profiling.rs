@@ -48,7 +48,7 @@ impl Runtime {
     pub(super) fn profile_operation(&mut self, site: Site) {
         let runs = self.tiering.schedule.profiled_runs;
         if let Some(profile) = self.tiering.profile_mut(site) {
-            profile.operations[site.index.get()].runs_to_profile = runs;
+            profile.operation_mut(site.index).runs_to_profile = runs;
             self.set_trap(site, true);
         }
     }
@@ -93,6 +93,8 @@ impl Runtime {
         // paid for.
         (self.list_function(descriptor, None) && self.charge_for_jit(Profile::cost(count)))
             .then(|| self.list_function(descriptor, signature))?;
+        let first = self.realm.descriptors.function(descriptor).code().entry();
+        self.tiering.units.tables.set_operations(descriptor, first);
         let keys_before = self.tiering.lookup_keys;
         self.tiering.lookup_keys = keys_before.saturating_add(count as u32);
         let profile = Profile {
@@ -156,11 +158,11 @@ impl Machine {
         let Function { code, flow, .. } = &profile.function;
         let records_slots = flow.is_head(site.index.0)
             || (flow.is_join(site.index.0) && code.site(site.index).depth <= MAX_SLOTS_AT_JOIN);
-        let mut feedback = std::mem::take(&mut profile.operations[site.index.get()].feedback);
+        let mut feedback = std::mem::take(&mut profile.operation_mut(site.index).feedback);
         let (has_changed, header) = self.record_feedback(&mut feedback, records_slots);
         let jobs = self.tiering.jobs;
         let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
-        let profiled = &mut profile.operations[site.index.get()];
+        let profiled = profile.operation_mut(site.index);
         profiled.feedback = feedback;
         profiled.runs_to_profile -= 1;
         if has_changed {
@@ -179,7 +181,7 @@ impl Machine {
         let function = callee.map(|(function, _)| function);
         let closure = first.filter(|first| first.descriptor() == function).and_then(Val::header);
         if let Some(profile) = self.tiering.profile_mut(site) {
-            let profiled = &mut profile.operations[site.index.get()];
+            let profiled = profile.operation_mut(site.index);
             profiled.switches |= before.1 != after.1;
             if closure.is_some_and(|closure| profiled.feedback.closures.add(closure)) {
                 profiled.changed_at_job = jobs;
@@ -211,10 +213,14 @@ impl Machine {
         let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
         let header = values.get(subject).and_then(|subject| subject.header());
         has_changed |= header.is_some_and(|header| feedback.headers.add(header));
-        let calls_builtin =
-            values.first().is_some_and(|callee| matches!(callee.view(), View::Native(_)));
-        let argument =
-            values.get(1).filter(|_| calls_builtin).and_then(|argument| argument.header());
+        let goes_by_argument = match values[..] {
+            [first, second, ..] => {
+                matches!(first.view(), View::Native(_) | View::Host(_))
+                    || first.as_host_class().or(second.as_host()).is_some()
+            }
+            _ => false,
+        };
+        let argument = goes_by_argument.then(|| values[1].header()).flatten();
         has_changed |= argument.is_some_and(|header| feedback.argument_headers.add(header));
         if matches!(here.operation(), Operation::Next { .. })
             && values[0].as_map().is_some_and(|map| map.len() < map.positions().len())

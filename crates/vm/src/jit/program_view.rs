@@ -29,7 +29,7 @@ pub(super) struct ProgramView<'m> {
     pub assumptions: Assumptions,
 }
 
-impl ProgramView<'_> {
+impl<'m> ProgramView<'m> {
     fn locate(&self, site: Site) -> Located<'_> {
         let descriptors = &self.machine.realm.descriptors;
         let function = descriptors.function(site.function);
@@ -49,7 +49,7 @@ impl ProgramView<'_> {
     /// What a header's descriptor stands for now. The descriptor may have been reused since
     /// profiling saw it, so that no object has this header. That is harmless except for a shape, so
     /// those are checked.
-    fn entry(&mut self, header: Header) -> Option<&Entry> {
+    fn entry(&mut self, header: Header) -> Option<&'m Entry> {
         let descriptor = header.descriptor();
         let entry = self.machine.realm.descriptors.find(descriptor)?;
         self.assumptions.descriptors.insert(descriptor);
@@ -199,10 +199,6 @@ impl Program for ProgramView<'_> {
         &self.profiled(site).feedback
     }
 
-    fn address(&self, site: Site) -> u64 {
-        self.locate(site).function.code().at(site.index).word().0
-    }
-
     fn global(&mut self, function: Descriptor, name: StringIndex) -> Option<Global> {
         self.global_in(self.module(function).global_root(name)?)
     }
@@ -247,6 +243,7 @@ impl Program for ProgramView<'_> {
                 self.method(self.inherited(descriptor, capture.get(), &name)?, count)
             }
             (_, Operation::InvokeSuper { .. }) => None,
+            (Entry::Host(host), _) => self.host_member(host, &name, operation),
             (&Entry::Namespace(namespace), _) => {
                 let definition = namespace.members.iter().find(|member| member.name == &*name)?;
                 let handle = *self.machine.realm.roots.builtins.made.get(&Key::of(definition))?;
@@ -277,6 +274,9 @@ impl Program for ProgramView<'_> {
         match self.entry(header)? {
             Entry::Function(_) => self.target(descriptor, None, count).map(Callee::Script),
             Entry::Class(_) => self.construction(descriptor, count).map(Callee::Class),
+            Entry::Native(native) if native.definition.is_none() => {
+                self.host_routine(descriptor, count, false).map(Builtin::of).map(Callee::Builtin)
+            }
             Entry::Native(_) => {
                 intrinsics::function(self.machine, descriptor, count).map(Callee::Builtin)
             }
@@ -291,6 +291,10 @@ impl Program for ProgramView<'_> {
     fn number_method(&mut self, site: Site) -> Option<Builtin> {
         let at = self.locate(site);
         intrinsics::method(self.machine, Type::Number, at.name(), at.operation().call()?.count)
+    }
+
+    fn overload(&mut self, site: Site, tags: &[Option<Tag>]) -> Option<Routine> {
+        self.host_overload(self.locate(site).operation(), tags)
     }
 
     fn routine(&self, work: Work) -> Option<Routine> {

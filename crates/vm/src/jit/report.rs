@@ -17,6 +17,7 @@ use crate::runtime::descriptors::Descriptors;
 #[derive(Clone, Debug, Default)]
 pub struct JitStats {
     pub(super) compiled: u64,
+    pub(super) inherited: u64,
     pub(super) dropped: u64,
     pub(super) failed: u64,
     pub(super) code_bytes: u64,
@@ -30,7 +31,12 @@ impl JitStats {
         self.compiled
     }
 
-    /// How many of those have been dropped: replaced, outdated, dead, or in the way of the program.
+    /// How many compiled functions and loops a fork got from its snapshot.
+    pub fn inherited(&self) -> u64 {
+        self.inherited
+    }
+
+    /// How many of either have been dropped: replaced, outdated, dead, or in the way of the program.
     pub fn dropped(&self) -> u64 {
         self.dropped
     }

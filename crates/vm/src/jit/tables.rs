@@ -9,6 +9,7 @@ use super::program_view::field_of;
 use super::units::Assumptions;
 use crate::machine::Machine;
 use crate::runtime::Runtime;
+use crate::runtime::code::Ip;
 use crate::runtime::descriptors;
 use crate::runtime::object::Member;
 
@@ -24,10 +25,34 @@ pub(super) struct Tables {
 
 /// The entry of a function that has no machine code, and whose closures are not known.
 fn unlisted() -> Entry {
-    Entry { code: helpers::interpreted(), signature: u64::MAX }
+    Entry { code: helpers::interpreted(), signature: u64::MAX, operations: 0 }
+}
+
+impl Clone for Tables {
+    fn clone(&self) -> Tables {
+        let mut copy = Tables {
+            entry_list: self.entry_list.clone(),
+            lookup_list: self.lookup_list.clone(),
+            ..Tables::default()
+        };
+        copy.publish();
+        copy
+    }
 }
 
 impl Tables {
+    /// Tells machine code where the vectors are now.
+    fn publish(&mut self) {
+        self.entries = self.entry_list.as_ptr().expose_provenance();
+        self.entry_count = self.entry_list.len();
+        self.lookups = self.lookup_list.as_ptr().expose_provenance();
+    }
+
+    /// Says where a listed function's operations are in this machine.
+    pub fn set_operations(&mut self, function: Descriptor, first: Ip) {
+        self.entry_list[function.index()].operations = first.word().0;
+    }
+
     /// Directs calls of a function to `code`, or else to the interpreter.
     pub fn set_code(&mut self, function: Descriptor, code: Option<usize>) {
         self.entry_list[function.index()].code = code.unwrap_or(unlisted().code);
@@ -59,8 +84,7 @@ impl Runtime {
             }
             let tables = &mut self.tiering.units.tables;
             tables.entry_list.resize(wanted, unlisted());
-            tables.entries = tables.entry_list.as_ptr().expose_provenance();
-            tables.entry_count = wanted;
+            tables.publish();
         }
         if let Some(signature) = signature {
             self.tiering.units.tables.entry_list[function.index()].signature = signature.into();
@@ -78,14 +102,14 @@ impl Machine {
 
     /// Allocates the lookup cache if there is none, and returns whether there is one.
     fn make_lookups(&mut self) -> bool {
-        if self.tiering.units.tables.lookups == 0
+        if self.tiering.units.tables.lookup_list.is_empty()
             && self.charge_for_jit(LOOKUPS * size_of::<Lookup>())
         {
             let tables = &mut self.tiering.units.tables;
             tables.lookup_list = vec![Lookup::default(); LOOKUPS];
-            tables.lookups = tables.lookup_list.as_ptr().expose_provenance();
+            tables.publish();
         }
-        self.tiering.units.tables.lookups != 0
+        !self.tiering.units.tables.lookup_list.is_empty()
     }
 
     /// Caches what the current operation's name means for its receiver, if that is an inline field

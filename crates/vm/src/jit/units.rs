@@ -43,16 +43,21 @@ pub(super) struct Call {
     pub yields: u32,
 }
 
-pub(super) struct Unit {
-    pub start: Site,
-    pub ip: Ip,
+/// What a unit was built from. It never changes, so forks share it.
+pub(super) struct Source {
     pub place: String,
     pub assumptions: Assumptions,
     /// The number of jobs that had been started, including this unit's.
     pub job: u32,
     pub size: Size,
+}
+
+pub(super) struct Unit {
+    pub start: Site,
+    pub ip: Ip,
+    pub source: Arc<Source>,
     /// There is no code while the unit is being compiled.
-    pub code: Option<Executable>,
+    pub code: Option<Arc<Executable>>,
     pub maps: Arc<Compiled>,
     pub calls: Vec<Call>,
     /// How often each guard has failed in a way that recompiling could avoid.
@@ -66,6 +71,23 @@ pub(super) struct Unit {
 }
 
 impl Unit {
+    /// A unit that has no code yet.
+    pub fn new(start: Site, ip: Ip, source: Arc<Source>) -> Unit {
+        Unit {
+            start,
+            ip,
+            source,
+            code: None,
+            maps: Arc::default(),
+            calls: Vec::new(),
+            failures: Vec::new(),
+            entries: 0,
+            overhead: 0,
+            charged: 0,
+            is_dropped: false,
+        }
+    }
+
     /// Whether a guard has failed again, after its first failure had its operation profiled.
     pub fn has_failing_guards(&self) -> bool {
         self.failures.iter().any(|&count| count > 1)
@@ -95,18 +117,25 @@ pub(super) struct Units {
     pub epoch: u64,
     has_dropped: bool,
     /// The memory that the JIT has been charged, and how much of that it has freed but not refunded.
-    charged: usize,
+    pub charged: usize,
     pub released: usize,
 }
 
 impl Units {
     pub fn add(&mut self, unit: Unit) -> u32 {
-        let number = self.list.iter().position(Option::is_none).unwrap_or_else(|| {
-            self.list.push(None);
-            self.list.len() - 1
-        });
-        self.list[number] = Some(Box::new(unit));
-        number as u32
+        let number = self.list.iter().position(Option::is_none).unwrap_or(self.list.len()) as u32;
+        self.put(number, unit);
+        number
+    }
+
+    pub fn put(&mut self, number: u32, unit: Unit) {
+        self.list.resize_with(self.list.len().max(number as usize + 1), || None);
+        self.list[number as usize] = Some(Box::new(unit));
+    }
+
+    /// Each unit, with its number.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &Unit)> {
+        (0..).zip(&self.list).filter_map(|(number, unit)| Some((number, unit.as_deref()?)))
     }
 
     #[inline(always)]
@@ -150,7 +179,7 @@ impl Tiering {
         let unit = &mut self.units[number];
         unit.is_dropped = true;
         let (site, ip) = (unit.start, unit.ip);
-        let place = unit.place.clone();
+        let place = unit.source.place.clone();
         let has_code = unit.code.is_some();
         self.units.released += std::mem::take(&mut self.units[number].charged);
         if let Some(start) = self.entry_point_mut(site) {

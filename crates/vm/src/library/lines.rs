@@ -15,7 +15,7 @@ use super::path::{PATH_FUEL, Place};
 use super::reader::{Pausing, Reader, read_failure};
 use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Fault, HostData, OpaqueKind, Result, Slot, Val};
+use crate::runtime::{Arguments, Fault, HostData, HostValue, OpaqueKind, Result, Slot, Val};
 use crate::saving::Lacking;
 
 builtins! {
@@ -83,9 +83,9 @@ impl State {
 }
 
 impl HostData for OpenFile {
-    fn duplicate(&self) -> Result<Box<dyn HostData>> {
+    fn duplicate(&self) -> Result<HostValue> {
         let state = self.state.bookmark().map_or(State::Closed, State::Copied);
-        Ok(Box::new(OpenFile { names: self.names.clone(), state }))
+        Ok(HostValue::new(OpenFile { names: self.names.clone(), state }))
     }
 
     fn owned_bytes(&self) -> Option<usize> {
@@ -115,7 +115,7 @@ pub(super) fn open(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
 
 fn push_file(machine: &mut Machine, file: OpenFile) -> Result<Slot> {
     let owned = file.owned_bytes().unwrap_or(0);
-    let data = machine.data(Box::new(file), owned)?;
+    let data = machine.data(HostValue::new(file), owned)?;
     machine.opaque(OpaqueKind::OpenFile, &[data], iter::empty())
 }
 

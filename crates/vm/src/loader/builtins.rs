@@ -100,6 +100,7 @@ impl Runtime {
                 body,
                 definition: Some(definition),
                 signature: None,
+                routine: None,
             }))
         };
         self.made(Key::of(definition), |runtime| match definition.builtin {

@@ -69,7 +69,9 @@ impl<'p> Update<'p> {
         self.save_globals(machine)?;
         let has_effects = self.plan.has_effects;
         self.journal = Some(machine.open_journal(|object: Val| {
-            has_effects && object.description().mutability != Mutability::Immutable
+            // The Rust values of host objects are never rolled back, wherever they are kept.
+            let is_inline = object.as_host().is_some_and(|host| host.inline.is_some());
+            has_effects && !is_inline && object.description().mutability != Mutability::Immutable
                 || object.descriptor().is_some_and(|it| replacements.contains_key(&it))
         })?);
         machine.replace_functions(|old| replacements.get(&old).copied());

@@ -8,7 +8,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Cause, Fault, Result, Runtime, Slot};
+use super::{Arguments, Cause, Fault, Result, Runtime, Slot};
 use crate::machine::Machine;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -23,28 +23,62 @@ pub(crate) enum Attempt {
     Refused,
 }
 
+/// What came of an attempt at a function of the host's, which must not be called twice.
+pub(crate) enum Attempted {
+    /// The function has not run, and nothing has changed.
+    Declined,
+    Done(Slot),
+    /// The function has run, and the rest of the call must wait until the heap may collect.
+    Deferred(Deferred),
+}
+
+pub(crate) type Deferred = Box<dyn FnOnce(&mut Machine, Arguments) -> Result<Slot> + Send>;
+
 impl Machine {
-    /// Runs `work`, and gives its result unless it failed or was refused something. The caller
-    /// must then restore the slice of fuel.
-    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
+    /// Runs `work`, and gives its result unless it failed or was refused something. In that case
+    /// it has spent no fuel.
     #[inline(always)]
     pub(crate) fn attempt(
         &mut self,
         work: impl FnOnce(&mut Machine) -> Result<Slot>,
     ) -> Option<Slot> {
+        let whole = |machine: &mut Machine| {
+            // A panic comes again in the second call, from where it can be resumed.
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(machine).ok()));
+            let is_refused = machine.realm.stack.attempt == Attempt::Refused;
+            outcome.ok().flatten().filter(|_| !is_refused).ok_or(())
+        };
+        self.attempt_once(whole).ok()
+    }
+
+    /// Like [`Machine::attempt`], for work that fails only before it has had any effect. If it
+    /// panics, the caller must [abandon](Runtime::abandon_attempt) the attempt.
+    #[inline(always)]
+    pub(crate) fn attempt_once<T, E>(
+        &mut self,
+        work: impl FnOnce(&mut Machine) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let slice = self.fuel.slice;
         self.realm.stack.attempt = Attempt::Running;
-        // A panic comes again in the second call, from where it can be resumed.
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self).ok()));
-        let result = outcome.ok().flatten();
+        let outcome = work(self);
         match std::mem::take(&mut self.realm.stack.attempt) {
-            Attempt::Running => result,
-            Attempt::Overdrawn(units) => result.inspect(|_| self.fuel.pay_overdraft(units)),
-            Attempt::Refused | Attempt::None => None,
+            _ if outcome.is_err() => self.fuel.slice = slice,
+            Attempt::Overdrawn(units) => self.fuel.pay_overdraft(units),
+            _ => {}
         }
+        outcome
     }
 }
 
 impl Runtime {
+    /// Ends an attempt that a panic has cut short. What it has spent stays spent.
+    #[cold]
+    pub(crate) fn abandon_attempt(&mut self) {
+        if let Attempt::Overdrawn(units) = std::mem::take(&mut self.realm.stack.attempt) {
+            self.fuel.pay_overdraft(units);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn is_attempting(&self) -> bool {
         self.realm.stack.attempt != Attempt::None

@@ -10,8 +10,15 @@ use super::listeners::Listeners;
 use super::realm::Realm;
 use crate::jit::Tiering;
 
-/// The host's values that died in this collection. Their destructors run once it is over.
+/// The host's functions and types that died in this collection. They are dropped once it is over.
 pub(crate) type Dead = Vec<Box<dyn Any + Send>>;
+
+fn drop_each<T>(values: Vec<T>) {
+    for value in values {
+        // The panic hook has already reported a destructor's panic, and no caller could handle it.
+        let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
+    }
+}
 
 /// The parts of the runtime that a collection reads or changes.
 pub(crate) struct HeapClient<'a> {
@@ -75,7 +82,7 @@ unsafe impl Client for HeapClient<'_> {
     }
 
     fn finalise(&mut self, token: u32) {
-        self.dead.extend(self.realm.hosts.remove(token));
+        self.realm.hosts.remove(token);
     }
 
     fn take_released(&mut self) -> usize {
@@ -90,11 +97,8 @@ unsafe impl Client for HeapClient<'_> {
 
     fn finish(&mut self) {
         self.realm.stack.raise_watermark();
-        for value in std::mem::take(self.dead) {
-            // The panic hook has already reported a destructor's panic, and no caller could handle
-            // it.
-            let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
-        }
+        drop_each(std::mem::take(self.dead));
+        drop_each(self.realm.hosts.take_dead());
     }
 
     fn before_collection(&mut self, kind: Collection, heap: &RawHeap) {

@@ -27,6 +27,8 @@ pub(crate) enum Cause {
     Panic,
     /// A native function asks for its task to be suspended. It never leaves the interpreter.
     Suspend,
+    /// The host has closed the task. It never leaves the interpreter either.
+    Closed,
 }
 
 /// The class of the instance that a script gets when it catches a fault.
@@ -170,7 +172,7 @@ impl Runtime {
     #[cold]
     pub fn halt(&mut self, fault: impl Into<Fault>) -> Fault {
         let fault = fault.into();
-        let is_fatal = !matches!(fault.cause, Cause::Runtime | Cause::Suspend);
+        let is_fatal = !matches!(fault.cause, Cause::Runtime | Cause::Suspend | Cause::Closed);
         if is_fatal && self.is_running() && !self.is_attempting() {
             self.halted = Some(fault.clone());
         }

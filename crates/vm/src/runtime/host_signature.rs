@@ -1,6 +1,8 @@
-//! What the checker and editors are told of a host's functions. Running a script uses none of it.
+//! What the checker, editors and the JIT are told of a host's functions.
 
 #![cfg_attr(not(feature = "declarations"), allow(dead_code))]
+
+use std::any::TypeId;
 
 use super::{HostType, Wanted};
 
@@ -18,18 +20,25 @@ pub struct Gives {
     pub(crate) name: Option<&'static str>,
     /// Lists the members of a host type, which the VM may not have met yet.
     pub(crate) outline: Option<fn() -> HostType>,
+    /// The key of that host type.
+    pub(crate) host: Option<TypeId>,
     pub(crate) may_be_nil: bool,
 }
 
 impl Gives {
-    pub(crate) const ANY: Gives = Gives { name: None, outline: None, may_be_nil: false };
+    pub(crate) const ANY: Gives =
+        Gives { name: None, outline: None, host: None, may_be_nil: false };
 
     pub(crate) const fn named(name: &'static str) -> Gives {
         Gives { name: Some(name), ..Gives::ANY }
     }
 
-    pub(crate) const fn object(name: &'static str, outline: fn() -> HostType) -> Gives {
-        Gives { outline: Some(outline), ..Gives::named(name) }
+    pub(crate) const fn object(
+        name: &'static str,
+        host: TypeId,
+        outline: fn() -> HostType,
+    ) -> Gives {
+        Gives { outline: Some(outline), host: Some(host), ..Gives::named(name) }
     }
 
     pub(crate) const fn or_nil(self) -> Gives {

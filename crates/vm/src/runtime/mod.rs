@@ -5,7 +5,7 @@
 //! a place on the operand stack, which is a root, so it keeps a value across one. `docs/objects.md`
 //! describes the whole object model.
 
-mod attempt;
+pub mod attempt;
 mod builtin;
 pub mod cleanup;
 #[allow(unsafe_code)]
@@ -35,6 +35,7 @@ pub mod trace;
 #[allow(unsafe_code)]
 pub mod value;
 
+pub(crate) use attempt::Attempted;
 pub(crate) use builtin::{Builtin, Definition, Effects, Intrinsic, Type};
 pub(crate) use fault::{Cause, ErrorClass, Fault, Result};
 pub(crate) use fuel::{BYTES_PER_UNIT, Budget};
@@ -43,8 +44,8 @@ pub use host_signature::Gives;
 pub(crate) use host_signature::{Description, HostSignature};
 pub(crate) use native::{Arguments, Body, Library, Native, NumericFunction};
 pub(crate) use object::{
-    HostData, HostType, HostTypeId, Instance, MAX_TEXT, Opaque, OpaqueKind, Range, Saving, Text,
-    TextSize, Use,
+    HostData, HostType, HostTypeId, HostValue, Inline, Instance, MAX_TEXT, Opaque, OpaqueKind,
+    Range, Saving, Text, TextSize, Use,
 };
 pub use object::{Operator, TaskState, Wanted};
 pub(crate) use options::Options;

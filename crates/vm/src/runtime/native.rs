@@ -8,6 +8,7 @@ use cheney_bytecode::Verified;
 use cheney_gc::raw::Descriptor;
 
 use super::{Definition, Fault, HostSignature, Result, Runtime, Slot, Type, Val};
+use crate::jit::HostRoutine;
 use crate::machine::Machine;
 
 /// A function of the library. It gives the slot of its result.
@@ -29,8 +30,9 @@ pub(crate) struct Native {
     /// The row that it was made from, if it is the library's.
     pub definition: Option<&'static Definition>,
     /// What its Rust types say, if it is the host's.
-    #[cfg_attr(not(feature = "compiler"), expect(dead_code, reason = "only the checker reads it"))]
     pub signature: Option<&'static HostSignature>,
+    /// How machine code calls it, if it is the host's and machine code can.
+    pub routine: Option<HostRoutine>,
 }
 
 impl Native {

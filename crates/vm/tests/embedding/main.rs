@@ -5,13 +5,17 @@ mod arguments;
 mod callbacks;
 mod cancelling;
 mod careless;
+mod closing;
 mod conversions;
+#[cfg(feature = "derive")]
+mod derives;
 mod errors;
 mod fixture;
 mod forks;
 mod functions;
 #[cfg(all(feature = "folders", feature = "time", unix))]
 mod grants;
+mod inline;
 mod json;
 mod limits;
 mod memory;
@@ -20,6 +24,7 @@ mod objects;
 mod operators;
 mod order;
 mod panics;
+mod parameters;
 #[cfg(feature = "regex")]
 mod patterns;
 mod random;

@@ -36,11 +36,11 @@ use crate::runtime::Wanted;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Serde<T>(pub T);
 
-/// Like [`Serde`] on the way to a script, but each struct is a record that reads with a dot.
+/// Like [`Serde`], but each struct that goes to a script is a record that reads with a dot.
 ///
 /// A record is an instance of a class that has the struct's name and no methods. Maps stay maps,
 /// and so does a struct with a flattened field.
-/// [`Serde`] reads records back.
+/// Both this and [`Serde`] read a struct from a record or a map.
 ///
 /// ```
 /// use cheney_vm::{Record, Vm};
@@ -67,6 +67,9 @@ into_value!([T: Serialize] Serde<T>, |Serde(data), context| {
 });
 from_value!([T: DeserializeOwned] Serde<T>, Wanted::Any, |context, slot| {
     deserializer::read(context, slot).map(Serde)
+});
+from_value!([T: DeserializeOwned] Record<T>, Wanted::Any, |context, slot| {
+    deserializer::read(context, slot).map(Record)
 });
 
 impl<T: Display> Serialize for Id<T> {

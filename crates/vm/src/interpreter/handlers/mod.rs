@@ -60,5 +60,6 @@ pub(super) use {
     BailOut as AppendList, BailOut as AppendMap, BailOut as CallNative, BailOut as Concat,
     BailOut as DefineGlobal, BailOut as Finish, BailOut as GetModule, BailOut as GetSuper,
     BailOut as InvokeAnySuper, BailOut as InvokeNative, BailOut as NewClass, BailOut as NewMap,
-    BailOut as Print, BailOut as Rethrow, BailOut as RunModule, BailOut as Throw, BailOut as Trap,
+    BailOut as Print, BailOut as Getter, BailOut as Setter, BailOut as Rethrow,
+    BailOut as RunModule, BailOut as Throw, BailOut as Trap,
 };

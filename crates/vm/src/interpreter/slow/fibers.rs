@@ -128,7 +128,8 @@ impl Machine {
     }
 
     /// Ends the innermost segment, whose bottom frame has returned.
-    pub(super) fn finish_segment(&mut self) -> Result<Control> {
+    #[inline]
+    pub(in crate::interpreter) fn finish_segment(&mut self) -> Result<Control> {
         let Boundary { starter, base, .. } = self.realm.stack.innermost_boundary();
         if starter != Starter::Host {
             self.finish_fiber(Slot(base.0 - 1));
@@ -188,13 +189,9 @@ impl Machine {
         Ok(Control::Stop(outcome))
     }
 
-    /// Undoes [`Machine::stop_task`], once the task's own boundary has been made.
-    pub(in crate::interpreter) fn continue_task(
-        &mut self,
-        task: Slot,
-        answer: Result<Slot>,
-        state: &mut dyn Any,
-    ) -> Result<Control> {
+    /// Undoes [`Machine::stop_task`], once the task's own boundary has been made. Returns the state
+    /// that its innermost segment had.
+    pub(in crate::interpreter) fn restore_task(&mut self, task: Slot) -> Result<State> {
         let mut stopped = self.fiber_at(task).state();
         self.restore_frames(task);
         while matches!(stopped, State::Resuming | State::HeldResuming) {
@@ -202,7 +199,17 @@ impl Machine {
             stopped = self.fiber_at(fiber).state();
             self.enter_fiber(fiber, None)?;
         }
-        match stopped {
+        Ok(stopped)
+    }
+
+    /// Restores a task, and goes on from where it stopped.
+    pub(in crate::interpreter) fn continue_task(
+        &mut self,
+        task: Slot,
+        answer: Result<Slot>,
+        state: &mut dyn Any,
+    ) -> Result<Control> {
+        match self.restore_task(task)? {
             State::New => self.call_value(task + 1, (self.top().0 - task.0 - 2) as u8, state),
             State::Waiting | State::HeldWaiting => self.deliver(answer?),
             _ => Ok(Control::Continue),

@@ -27,6 +27,7 @@ impl Machine {
             Member::Global(root) | Member::Constant(root) => {
                 self.remember(key, Cache::GetMember(root))
             }
+            Member::Getter(root) => self.remember(key, Cache::Getter(self.native_in(root))),
             _ => {}
         }
         let value = self.push_member(receiver, member, state)?;
@@ -37,6 +38,9 @@ impl Machine {
         let (receiver, value) = (self.left_operand(), self.right_operand());
         let name = self.here().name().clone();
         if self.get(receiver).as_instance().is_none() {
+            if let Some(setter) = self.setter(receiver, &name)? {
+                self.remember(self.cache_key(receiver), Cache::Setter(setter));
+            }
             self.set_property(receiver, &name, value, state)?;
             return self.advance();
         }
@@ -56,6 +60,26 @@ impl Machine {
         if let Some(field) = field {
             self.remember(before, Cache::SetField(field));
         }
+        self.advance()
+    }
+
+    /// Reads a property at a site that has cached its getter.
+    pub(super) fn call_getter(&mut self, state: &mut dyn Any) -> Result<Control> {
+        let (receiver, operation) = (self.left_operand(), self.operation());
+        if self.cache_key(receiver) != operation.key() {
+            return self.get_member(state);
+        }
+        let value = self.run_accessor(operation.found().native(), receiver, None, state)?;
+        self.deliver(value)
+    }
+
+    /// Assigns a property at a site that has cached its setter.
+    pub(super) fn call_setter(&mut self, state: &mut dyn Any) -> Result<Control> {
+        let (receiver, operation) = (self.left_operand(), self.operation());
+        if self.cache_key(receiver) != operation.key() {
+            return self.set_member(state);
+        }
+        self.run_accessor(operation.found().native(), receiver, Some(self.right_operand()), state)?;
         self.advance()
     }
 

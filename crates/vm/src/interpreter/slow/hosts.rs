@@ -11,8 +11,7 @@ use crate::runtime::{Cause, Fault, HostType, Operator, Result, Slot, Use, Val};
 impl<'m> Val<'m> {
     /// The host type whose overloads a call of this value chooses among, and which set of them.
     fn as_host_callee(self) -> Option<(&'m HostType, Use)> {
-        let object = self.as_host().map(|host| (host, Use::Operator(Operator::Call)));
-        object.or_else(|| Some((self.as_host_class()?, Use::Construction)))
+        self.realm().descriptors.host_callee(self.tag())
     }
 
     /// The arities of the functions that calling a host object or a host type may run.
@@ -30,15 +29,18 @@ impl Machine {
         operands: [Slot; 2],
         state: &mut dyn Any,
     ) -> Result<Option<Slot>> {
-        let (base, used_for) = (self.nil(), Use::Operator(operator));
-        let hosts = operands.map(|operand| self.get(self.get(operand).push()).as_host());
-        let mut hosts = hosts.iter().flatten();
-        match hosts.clone().find_map(|host| self.suitable_overload(host, used_for, base, 2)) {
-            Some(native) => self.run_in_place("An operator", native, base, 2, state).map(Some),
-            None => match hosts.find_map(|host| host.overloads(used_for).next()) {
-                Some(any) => Err(self.no_suitable_overload(any.native, base, 2)),
-                None => Ok(None),
-            },
+        let base = self.nil();
+        let [left, right] = operands.map(|operand| self.get(operand));
+        left.push();
+        right.push();
+        let descriptors = &self.realm.descriptors;
+        if let Some(native) = descriptors.arithmetic_overload(operator, [left.tag(), right.tag()]) {
+            return self.run_in_place("An operator", native, base, 2, state).map(Some);
+        }
+        let mut hosts = left.as_host().into_iter().chain(right.as_host());
+        match hosts.find_map(|host| host.overloads(Use::Operator(operator)).next()) {
+            Some(any) => Err(self.no_suitable_overload(any.native, base, 2)),
+            None => Ok(None),
         }
     }
 
@@ -79,8 +81,7 @@ impl Machine {
         }
     }
 
-    /// Chooses the overload that suits the arguments. A lone overload is chosen regardless, since
-    /// its own error about them is more exact.
+    /// Chooses the overload for the arguments above `base`, unless the type has none for this use.
     fn choose_overload(
         &self,
         host: &HostType,
@@ -88,14 +89,11 @@ impl Machine {
         base: Slot,
         count: u8,
     ) -> Result<Option<Descriptor>> {
-        let mut all = host.overloads(used_for).map(|overload| overload.native);
-        match (all.next(), all.next()) {
-            (Some(first), Some(_)) => {
-                let suitable = self.suitable_overload(host, used_for, base, count);
-                suitable.map(Some).ok_or_else(|| self.no_suitable_overload(first, base, count))
-            }
-            (only, _) => Ok(only),
-        }
+        let Some(first) = host.overloads(used_for).next() else { return Ok(None) };
+        let tags = (0..count.into()).map(|index: usize| self.get(base + 1 + index).tag());
+        let suitable = || self.realm.descriptors.suitable_overload(host, used_for, tags);
+        let chosen = host.lone_overload(used_for).or_else(suitable);
+        chosen.map(Some).ok_or_else(|| self.no_suitable_overload(first.native, base, count))
     }
 
     #[cold]
@@ -108,7 +106,7 @@ impl Machine {
 
     /// Runs a native function for an operation that is not a call, and so can't be suspended part
     /// way. `role` names the function in errors.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn run_in_place(
         &mut self,
         role: &str,

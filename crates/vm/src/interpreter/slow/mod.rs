@@ -85,6 +85,8 @@ impl Machine {
 
             GetField | GetOverflow | GetMember | GetAnyField => self.get_member(state),
             SetField | SetOverflow | AddField | SetAnyField => self.set_member(state),
+            Getter => self.call_getter(state),
+            Setter => self.call_setter(state),
             GetSuper => self.get_super(),
             GetItem | GetEntry | GetCharacter | GetWideCharacter | GetByte | GetAnyIndex => {
                 self.get_indexed(state)

@@ -87,7 +87,7 @@ impl Machine {
     /// Runs a function of the library or the host, whose arity has been checked.
     #[allow(unsafe_code)]
     #[cfg_attr(optimised, inline(always))]
-    pub(super) fn run_native(
+    pub(crate) fn run_native(
         &mut self,
         native: Descriptor,
         base: Slot,

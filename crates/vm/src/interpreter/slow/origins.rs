@@ -7,12 +7,12 @@ use crate::loader::program_bytes;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
 use crate::runtime::object::FieldKey;
-use crate::runtime::{Fault, HostData, Result, Slot, Trace};
+use crate::runtime::{Fault, HostData, HostValue, Result, Slot, Trace};
 
 /// What an origin object holds: the trace and hint, and the host's own error if there is one.
 impl HostData for Fault {
-    fn duplicate(&self) -> Result<Box<dyn HostData>> {
-        Ok(Box::new(self.clone()))
+    fn duplicate(&self) -> Result<HostValue> {
+        Ok(HostValue::new(self.clone()))
     }
 }
 
@@ -41,7 +41,7 @@ impl Machine {
                 list
             }
         };
-        let origin = self.push_origin_object(Box::new(fault), bytes, modules)?;
+        let origin = self.push_origin_object(HostValue::new(fault), bytes, modules)?;
         Ok(self.collapse(first, origin))
     }
 

@@ -31,7 +31,7 @@ impl Machine {
                 self.runtime.bind_native(receiver, self.root_value(root).push())
             }
             Member::Prelude(index) => self.bind_prelude(receiver, index),
-            Member::Getter(root) => self.run_accessor(root, receiver, None, state),
+            Member::Getter(root) => self.run_accessor(self.native_in(root), receiver, None, state),
             Member::Unknown(name) => {
                 let value = self.host_operator(Operator::Property, &[receiver, name], state)?;
                 Ok(value.expect("the type has a fallback"))
@@ -40,16 +40,24 @@ impl Machine {
     }
 
     /// Runs a host type's getter or setter.
-    fn run_accessor(
+    #[inline]
+    pub(super) fn run_accessor(
         &mut self,
-        root: RootHandle,
+        native: Descriptor,
         receiver: Slot,
         value: Option<Slot>,
         state: &mut dyn Any,
     ) -> Result<Slot> {
         let base = self.get(receiver).push();
         let count = value.map(|value| self.get(value).push()).map_or(0, |_| 1);
-        self.run_in_place("A property", self.native_in(root), base, count, state)
+        self.run_in_place("A property", native, base, count, state)
+    }
+
+    /// The function that assigns `receiver.name`, if that is a property of a host object.
+    pub(super) fn setter(&mut self, receiver: Slot, name: &str) -> Result<Option<Descriptor>> {
+        let setter = self.get(receiver).as_host().and_then(|host| host.setters.get(name)).cloned();
+        let root = setter.map(|setter| self.host_member(setter)).transpose()?;
+        Ok(root.map(|root| self.native_in(root)))
     }
 
     pub(super) fn native_in(&self, root: RootHandle) -> Descriptor {
@@ -88,11 +96,13 @@ impl Machine {
         value: Slot,
         state: &mut dyn Any,
     ) -> Result<()> {
+        if let Some(setter) = self.setter(receiver, name)? {
+            return self.run_accessor(setter, receiver, Some(value), state).map(drop);
+        }
         match self.get(receiver).entry() {
             Some(Entry::Shape(_)) => self.set_field(receiver, name, value).map(drop),
             Some(Entry::Host(host))
                 if host.has(Operator::SetProperty)
-                    && !host.setters.contains_key(name)
                     && !host.getters.contains_key(name)
                     && !host.methods.contains_key(name) =>
             {
@@ -100,15 +110,9 @@ impl Machine {
                 self.host_operator(Operator::SetProperty, &[receiver, name, value], state).map(drop)
             }
             Some(Entry::Host(host)) => {
-                let Some(setter) = host.setters.get(name) else {
-                    let fault = Fault::runtime(format!(
-                        "Can't set '{name}' on {}.",
-                        self.get(receiver).described()
-                    ));
-                    return Err(fault.suggesting(name, host.setters.keys().map(|name| &**name)));
-                };
-                let root = self.runtime.host_member(setter.clone())?;
-                self.run_accessor(root, receiver, Some(value), state).map(drop)
+                let object = self.get(receiver).described();
+                let fault = Fault::runtime(format!("Can't set '{name}' on {object}."));
+                Err(fault.suggesting(name, host.setters.keys().map(|name| &**name)))
             }
             _ => Err(self.has_no_fields(receiver, name)),
         }

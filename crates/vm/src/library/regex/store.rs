@@ -10,7 +10,7 @@ use super::COMPILED;
 use crate::library::scratch::{Scratch, with_scratch};
 use crate::machine::Machine;
 use crate::runtime::program::Key;
-use crate::runtime::{Fault, HostData, Opaque, Result, Slot, Val};
+use crate::runtime::{Fault, HostData, HostValue, Opaque, Result, Slot, Val};
 
 /// The latest patterns are kept, so that `Regex(...)` in a loop compiles once. The cache is
 /// emptied when it has more patterns, or more bytes, than these.
@@ -29,8 +29,8 @@ pub(super) struct Compiled {
 /// The data is in a `RefCell` because a search changes it while the text, and so the machine, is
 /// borrowed.
 impl HostData for RefCell<Compiled> {
-    fn duplicate(&self) -> Result<Box<dyn HostData>> {
-        Ok(Box::new(self.clone()))
+    fn duplicate(&self) -> Result<HostValue> {
+        Ok(HostValue::new(self.clone()))
     }
 
     fn owned_bytes(&self) -> Option<usize> {
@@ -120,7 +120,8 @@ pub(super) fn compiled_for(machine: &mut Machine, pattern: Slot) -> Result<Slot>
     }
     let mut matcher = compile(machine, pattern)?;
     let (offsets, bytes) = (vec![UNSET; matcher.offset_count()], matcher.bytes());
-    let data = machine.data(Box::new(RefCell::new(Compiled { matcher, offsets, bytes })), bytes)?;
+    let data =
+        machine.data(HostValue::new(RefCell::new(Compiled { matcher, offsets, bytes })), bytes)?;
     machine.map_set(kept, pattern, data)?;
     limit_kept(machine)?;
     Ok(data)

@@ -25,6 +25,9 @@ pub(crate) enum Cache {
     SetField(Field),
     /// A member of a module or of a part of the library.
     GetMember(RootHandle),
+    /// The native function that reads a property.
+    Getter(Descriptor),
+    Setter(Descriptor),
 
     /// A closure, whose code starts here.
     Call(Ip),
@@ -65,6 +68,8 @@ impl Cache {
             Cache::SetField(Field::Overflow { .. }) => SetOverflow,
             Cache::SetField(Field::Added { .. }) => AddField,
             Cache::GetMember(_) => GetMember,
+            Cache::Getter(_) => Getter,
+            Cache::Setter(_) => Setter,
             Cache::Call(_) => Call,
             Cache::Construct(_) => Construct,
             Cache::Build(_) => Build,
@@ -111,7 +116,9 @@ impl Cache {
             Cache::Build(plan) => plan.expose_provenance() as u64,
             Cache::BuildFromArguments(header) => header.0.into(),
             Cache::CallNative(_) => 0,
-            Cache::InvokeNative(native, _) => native.0.into(),
+            Cache::InvokeNative(native, _) | Cache::Getter(native) | Cache::Setter(native) => {
+                native.0.into()
+            }
         })
     }
 }

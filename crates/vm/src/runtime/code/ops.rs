@@ -37,8 +37,8 @@ macro_rules! with_ops {
         [NextIsFiber NextInFiber TakeYielded] [S]
         [Iterable ToString] [S G]
 
-        [GetField GetOverflow GetMember GetAnyField] [S G]
-        [SetField SetOverflow AddField SetAnyField] [S G]
+        [GetField GetOverflow GetMember GetAnyField Getter] [S G]
+        [SetField SetOverflow AddField SetAnyField Setter] [S G]
         [GetItem GetEntry GetCharacter GetWideCharacter GetByte GetAnyIndex]
             [SS SK SA SG GS GK GA GG]
         [SetItem SetEntry SetByte SetAnyIndex]
@@ -129,7 +129,8 @@ impl Family {
     /// Whether the handler is known to bail out always, so that running it can be skipped. Only the
     /// busiest such families are listed.
     pub fn has_no_handler(self) -> bool {
-        matches!(self, Family::InvokeNative | Family::CallNative | Family::Concat | Family::NewMap)
+        use Family::*;
+        matches!(self, InvokeNative | CallNative | Getter | Setter | Concat | NewMap)
     }
 
     /// The backward version of a jump, which costs fuel.
@@ -176,8 +177,8 @@ impl Family {
     pub fn uncached(self) -> Option<Family> {
         use Family::*;
         Some(match self {
-            GetField | GetOverflow | GetMember | GetAnyField => GetField,
-            SetField | SetOverflow | AddField | SetAnyField => SetField,
+            GetField | GetOverflow | GetMember | GetAnyField | Getter => GetField,
+            SetField | SetOverflow | AddField | SetAnyField | Setter => SetField,
             Call | CallAny | CallNative | Construct | Ord | NewRange | Yield => Call,
             Build | Build1 | Build2 | Build3 | Build4 | Build5 | Build6 => Call,
             Invoke | InvokeAny | InvokeField | InvokeMember => Invoke,

@@ -105,6 +105,11 @@ impl Descriptors {
         self.lifetimes.is_alive(record.stamp).then_some(&record.entry)
     }
 
+    /// Whether an object may have this descriptor now.
+    pub fn is_in_use(&self, descriptor: Descriptor) -> bool {
+        descriptor.index() < kind::COUNT || self.find(descriptor).is_some()
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.all().filter_map(|descriptor| self.get(descriptor))
     }

@@ -150,6 +150,7 @@ impl Fuel {
     }
 
     /// Sets the count past which the task pauses, and returns the previous one.
+    #[inline]
     pub fn replace_pause(&mut self, pause: Option<Count>) -> Option<Count> {
         let previous = self.deadlines[Deadline::Pause];
         self.is_pause_requested = false;

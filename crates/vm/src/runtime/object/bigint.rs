@@ -147,9 +147,16 @@ impl Runtime {
     /// [`Val::as_integer`] gives it back.
     #[inline]
     pub fn integer(&mut self, integer: impl TryInto<i64> + Display + Copy) -> Result<Slot> {
-        match integer.try_into() {
-            Ok(plain) if plain.unsigned_abs() <= MAX_PLAIN as u64 => Ok(self.number(plain as f64)),
-            _ => self.integer_from_digits(&integer.to_string()),
+        match self.plain_integer(integer) {
+            Some(number) => Ok(number),
+            None => self.integer_from_digits(&integer.to_string()),
         }
+    }
+
+    /// Pushes an integer as a number, unless it is so large that it may need a bigint.
+    #[inline]
+    pub fn plain_integer(&self, integer: impl TryInto<i64>) -> Option<Slot> {
+        let plain = integer.try_into().ok()?;
+        (plain.unsigned_abs() <= MAX_PLAIN as u64).then(|| self.number(plain as f64))
     }
 }

@@ -1,4 +1,5 @@
-//! The host's objects, and the side table that holds their Rust values.
+//! The host's objects, and the side table that holds their Rust values. `inline.rs` has the objects
+//! that hold their own.
 //!
 //! ```text
 //! header | index in the side table | traced slots...
@@ -6,15 +7,15 @@
 
 use std::any::{Any, TypeId};
 use std::cmp::Ordering;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cheney_gc::OutOfMemory;
-use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word, WordIndex};
+use cheney_gc::raw::{Descriptor, Layout, SlotIndex, Word};
 use foldhash::HashMap;
 
-use super::array::FIRST;
 use super::owned::{Owned, PendingCharges};
-use super::{Overload, kind};
+use super::{Inline, Overload, kind};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::value::Bits;
 use crate::runtime::{Description, Fault, Name, Native, Result, Runtime, Slot, Val};
@@ -22,11 +23,44 @@ use crate::runtime::{Description, Fault, Name, Native, Result, Runtime, Slot, Va
 /// A Rust value that an object owns. It is dropped once, after the object has died.
 pub(crate) trait HostData: Any + Send {
     /// A copy for a fork, or an error that says why there can be none.
-    fn duplicate(&self) -> Result<Box<dyn HostData>>;
+    fn duplicate(&self) -> Result<HostValue>;
 
     /// The bytes that the value owns now, if that can change and the value can tell.
     fn owned_bytes(&self) -> Option<usize> {
         None
+    }
+}
+
+/// An object's Rust value. It is counted, so that a native function can borrow it beside the VM.
+pub(crate) struct HostValue {
+    pub(super) data: Rc<dyn HostData>,
+    /// The data's type and address, which save each access a virtual call.
+    key: TypeId,
+    address: *const (),
+}
+
+// SAFETY: the data is `Send`. The count is shared only by `Val::share_host_data`, for the length of a
+// native function's call, and that call borrows the machine on one thread.
+unsafe impl Send for HostValue {}
+
+impl HostValue {
+    #[inline]
+    pub fn new<T: HostData>(data: T) -> HostValue {
+        let data = Rc::new(data);
+        HostValue { key: TypeId::of::<T>(), address: Rc::as_ptr(&data).cast(), data }
+    }
+
+    #[inline(always)]
+    fn get<T: HostData>(&self) -> Option<&T> {
+        // SAFETY: `address` is that of the data, whose type is `key`.
+        (self.key == TypeId::of::<T>()).then(|| unsafe { &*self.address.cast() })
+    }
+
+    #[inline(always)]
+    fn get_mut<T: HostData>(&mut self) -> Option<&mut T> {
+        let is_own = self.key == TypeId::of::<T>() && Rc::strong_count(&self.data) == 1;
+        // SAFETY: as in `get`. No other count exists, and no weak one is ever made.
+        is_own.then(|| unsafe { &mut *self.address.cast_mut().cast() })
     }
 }
 
@@ -36,6 +70,8 @@ pub(crate) struct HostType {
     pub name: String,
     /// The number of traced slots in each object.
     pub slots: usize,
+    /// Set if each object holds its Rust value itself.
+    pub inline: Option<Inline>,
     pub methods: HashMap<Name, Arc<Native>>,
     /// Called with the object as the receiver.
     pub getters: HashMap<Name, Arc<Native>>,
@@ -67,6 +103,7 @@ impl HostType {
             key,
             name: name.to_owned(),
             slots,
+            inline: None,
             methods: HashMap::default(),
             getters: HashMap::default(),
             setters: HashMap::default(),
@@ -85,7 +122,7 @@ impl HostType {
 }
 
 pub(super) struct Record {
-    pub data: Box<dyn HostData>,
+    pub value: HostValue,
     /// The bytes that the record is charged, besides those in `owned`.
     cost: usize,
     pub owned: Owned,
@@ -97,19 +134,26 @@ pub(crate) struct HostTable {
     free: Vec<u32>,
     /// The bytes that dead records were charged, and that have not yet been refunded.
     released: usize,
+    /// The values of dead records, which are dropped once the collection is over.
+    dead: Vec<HostValue>,
     pub(super) pending: PendingCharges,
 }
 
 impl HostTable {
+    #[inline(always)]
     pub(super) fn record_mut(&mut self, token: usize) -> Option<&mut Record> {
         self.records[token].as_mut()
     }
 
-    pub fn remove(&mut self, token: u32) -> Option<Box<dyn Any + Send>> {
-        let record = self.records[token as usize].take()?;
+    pub fn remove(&mut self, token: u32) {
+        let Some(record) = self.records[token as usize].take() else { return };
         self.free.push(token);
         self.released += record.cost + record.owned.charged;
-        Some(record.data)
+        self.dead.push(record.value);
+    }
+
+    pub fn take_dead(&mut self) -> Vec<HostValue> {
+        std::mem::take(&mut self.dead)
     }
 
     pub fn take_released(&mut self) -> usize {
@@ -117,13 +161,15 @@ impl HostTable {
     }
 
     pub fn fork(&self) -> Result<HostTable> {
-        let copy = |record: &Record| Ok(Record { data: record.data.duplicate()?, ..*record });
+        let copy =
+            |record: &Record| Ok(Record { value: record.value.data.duplicate()?, ..*record });
         let records = self.records.iter().map(|record| record.as_ref().map(copy).transpose());
         let records = records.collect::<Result<_>>()?;
         Ok(HostTable {
             records,
             free: self.free.clone(),
             released: self.released,
+            dead: Vec::new(),
             pending: self.pending.clone(),
         })
     }
@@ -143,19 +189,32 @@ impl<'m> Val<'m> {
     #[inline(always)]
     pub(super) fn token(self) -> Option<usize> {
         let (object, header) = (self.word().object()?, self.header()?);
-        let has_data = matches!(header, kind::ORIGIN | kind::DATA)
-            || matches!(self.entry(), Some(Entry::Host(_)));
-        let first = if header.is_long() { FIRST } else { WordIndex(1) };
+        let has_data = match self.entry() {
+            Some(entry) => matches!(entry, Entry::Host(host) if host.inline.is_none()),
+            None => matches!(header, kind::ORIGIN | kind::DATA),
+        };
+        let first = header.first_slot();
         // SAFETY: a `Val` is current, and every object that has data keeps its index in its first
         // slot.
         has_data.then(|| unsafe { object.get(first) }.count())
     }
 
     /// The Rust value of a host object, if its type is `T`.
-    #[inline]
+    #[inline(always)]
     pub fn host_data<T: HostData>(self) -> Option<&'m T> {
-        let data: &dyn Any = &*self.realm().hosts.records[self.token()?].as_ref()?.data;
-        data.downcast_ref()
+        self.record()?.value.get()
+    }
+
+    /// Like [`Val::host_data`], but the runtime need not stay borrowed. The value can't be changed
+    /// until the result is dropped, which must be before the running native function returns.
+    pub fn share_host_data<T: HostData>(self) -> Option<Rc<T>> {
+        let data: Rc<dyn Any> = self.record()?.value.data.clone();
+        data.downcast().ok()
+    }
+
+    #[inline(always)]
+    fn record(self) -> Option<&'m Record> {
+        self.realm().hosts.records.get(self.token()?)?.as_ref()
     }
 
     /// Traced slot `index` of a host object, if it has that slot.
@@ -192,7 +251,7 @@ impl Runtime {
     }
 
     /// The host type that was defined under `key`.
-    #[inline]
+    #[inline(always)]
     pub fn host_type(&self, key: TypeId) -> Option<HostTypeId> {
         self.realm.roots.builtins.host_types.get(&key).map(|&descriptor| HostTypeId(descriptor))
     }
@@ -201,13 +260,14 @@ impl Runtime {
     pub fn push_host(
         &mut self,
         of: HostTypeId,
-        data: Box<dyn HostData>,
+        data: HostValue,
         size: usize,
         owned: usize,
     ) -> Result<Slot> {
         let Some(Entry::Host(host)) = self.realm.descriptors.get(of.0) else {
             return Err(Fault::runtime("This type belongs to another VM."));
         };
+        assert!(host.inline.is_none(), "an inline object has no entry in the side table");
         // `==` looks further than the addresses only if both objects have the same long header.
         let layout = if host.equality.is_some() { Layout::long } else { Layout::new };
         let layout = layout(of.0, host.slots.saturating_add(1), 0);
@@ -218,7 +278,7 @@ impl Runtime {
     pub(super) fn push_owner(
         &mut self,
         layout: Option<Layout>,
-        data: Box<dyn HostData>,
+        data: HostValue,
         size: usize,
         owned: usize,
     ) -> Result<Slot> {
@@ -236,10 +296,10 @@ impl Runtime {
     fn push_with_data(
         &mut self,
         layout: Option<Layout>,
-        data: Box<dyn HostData>,
+        data: HostValue,
         bytes: usize,
     ) -> Result<Slot> {
-        let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 24);
+        let cost = bytes.saturating_add(2 * size_of::<Option<Record>>() + 40);
         self.charge(cost)?;
         self.reserve_weak_entry().inspect_err(|_| self.refund(cost))?;
         let made = self.allocate_sized(layout).and_then(|fresh| {
@@ -252,7 +312,7 @@ impl Runtime {
         })?;
         self.realm.hosts.free.pop();
         self.realm.hosts.records[token as usize] =
-            Some(Record { data, cost, owned: Owned::default() });
+            Some(Record { value: data, cost, owned: Owned::default() });
         // SAFETY: the object was just made, and every layout given here has a slot.
         unsafe {
             fresh.set(fresh.object().layout().first_slot(), Word::from_count(token as usize));
@@ -264,7 +324,7 @@ impl Runtime {
     /// Pushes an origin, which owns a Rust value and keeps another value alive.
     pub(crate) fn push_origin_object(
         &mut self,
-        data: Box<dyn HostData>,
+        data: HostValue,
         bytes: usize,
         kept: Slot,
     ) -> Result<Slot> {
@@ -274,12 +334,11 @@ impl Runtime {
         Ok(origin)
     }
 
-    /// The Rust value of a host object, if its type is `T`.
-    #[inline]
+    /// The Rust value of a host object, if its type is `T` and it is not shared.
+    #[inline(always)]
     pub fn host_data_mut<T: HostData>(&mut self, object: Slot) -> Option<&mut T> {
         let token = self.get(object).token()?;
-        let data: &mut dyn Any = &mut *self.realm.hosts.records[token].as_mut()?.data;
-        data.downcast_mut()
+        self.realm.hosts.record_mut(token)?.value.get_mut()
     }
 
     /// Stores to traced slot `index` of a host object. Returns false if it has no such slot.

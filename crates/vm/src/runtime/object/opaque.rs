@@ -10,7 +10,7 @@
 use cheney_gc::raw::{Header, Layout, Object, Word};
 
 use super::array::FIRST;
-use super::{HostData, kind};
+use super::{HostValue, kind};
 use crate::runtime::realm::Realm;
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Result, Runtime, Slot, Val};
@@ -103,9 +103,9 @@ impl Runtime {
         }
     }
 
-    /// Pushes a data object for `data`, which owns `owned` bytes.
-    pub fn data(&mut self, data: Box<dyn HostData>, owned: usize) -> Result<Slot> {
-        let size = size_of_val(&*data);
-        self.push_owner(Some(Layout::short(kind::DATA)), data, size, owned)
+    /// Pushes a data object for `value`, which owns `owned` bytes.
+    pub fn data(&mut self, value: HostValue, owned: usize) -> Result<Slot> {
+        let size = size_of_val(&*value.data);
+        self.push_owner(Some(Layout::short(kind::DATA)), value, size, owned)
     }
 }

@@ -4,10 +4,11 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 
 use cheney_gc::raw::Descriptor;
+use cheney_layout::value::Tag;
 
-use super::HostType;
-use crate::runtime::descriptors::Entry;
-use crate::runtime::{Result, Runtime, Slot, Val, View};
+use super::{HostType, kind};
+use crate::runtime::descriptors::{Descriptors, Entry};
+use crate::runtime::{Result, Val};
 
 /// What a script can write that a [host type](crate::Members::operator) may give a meaning to.
 ///
@@ -73,6 +74,13 @@ pub(crate) enum Use {
     Construction,
 }
 
+impl Use {
+    /// Whether its functions get the object as their receiver.
+    pub(crate) fn is_method(self) -> bool {
+        matches!(self, Use::Operator(operator) if !operator.is_binary_arithmetic())
+    }
+}
+
 /// The type of value that a parameter takes, as far as that is known without converting it.
 #[derive(Clone, Copy, Debug)]
 pub enum Wanted {
@@ -90,16 +98,16 @@ pub enum Wanted {
 
 impl Wanted {
     #[inline(always)]
-    fn accepts(self, value: Val) -> bool {
+    fn accepts(self, tag: Tag, descriptors: &Descriptors) -> bool {
         match self {
             Wanted::Any => true,
-            Wanted::Bool => matches!(value.view(), View::Bool(_)),
-            Wanted::Number => value.as_number().is_some() || value.as_bigint().is_some(),
-            Wanted::Text => value.as_text().is_some(),
-            Wanted::List => value.as_list().is_some() || value.as_bytes().is_some(),
-            Wanted::Bytes => value.as_bytes().is_some(),
-            Wanted::Map => value.as_map().is_some(),
-            Wanted::Host(key) => value.as_host().is_some_and(|host| host.key == key),
+            Wanted::Bool => tag == Tag::Boolean,
+            Wanted::Number => matches!(tag, Tag::Number | Tag::Object(kind::BIGINT)),
+            Wanted::Text => matches!(tag, Tag::Object(kind::TEXT | kind::PREFIX)),
+            Wanted::List => matches!(tag, Tag::Object(kind::LIST | kind::BYTES)),
+            Wanted::Bytes => tag == Tag::Object(kind::BYTES),
+            Wanted::Map => tag == Tag::Object(kind::MAP),
+            Wanted::Host(key) => descriptors.host(tag).is_some_and(|host| host.key == key),
         }
     }
 }
@@ -117,19 +125,13 @@ pub(crate) struct Overload {
 impl<'m> Val<'m> {
     #[inline]
     pub fn as_host(self) -> Option<&'m HostType> {
-        match self.entry()? {
-            Entry::Host(host) => Some(host),
-            _ => None,
-        }
+        self.realm().descriptors.host(self.tag())
     }
 
     /// The host type that this is the class of.
     pub fn as_host_class(self) -> Option<&'m HostType> {
-        let Entry::Module(module) = self.entry()? else { return None };
-        match self.realm().descriptors.get(module.host_type?)? {
-            Entry::Host(host) => Some(host),
-            _ => None,
-        }
+        let (host, used_for) = self.realm().descriptors.host_callee(self.tag())?;
+        (used_for == Use::Construction).then_some(host)
     }
 
     /// The type of two host objects, if they have the same.
@@ -157,31 +159,76 @@ impl HostType {
     pub(crate) fn overloads(&self, used_for: Use) -> impl Iterator<Item = &Overload> {
         self.overloads.iter().filter(move |overload| overload.used_for == used_for)
     }
+
+    /// The only function for a use, if there is exactly one. It is called whatever the arguments
+    /// are, since its own error about them is more exact.
+    pub(crate) fn lone_overload(&self, used_for: Use) -> Option<Descriptor> {
+        let mut all = self.overloads(used_for);
+        all.next().filter(|_| all.next().is_none()).map(|overload| overload.native)
+    }
 }
 
-impl Runtime {
-    /// The first of `host`'s functions that accepts the `count` arguments above `base`. A method's
-    /// object is in `base` itself.
-    #[inline]
+impl Descriptors {
+    /// The type of the values with a tag, if they are host objects.
+    #[inline(always)]
+    pub(crate) fn host(&self, tag: Tag) -> Option<&HostType> {
+        let Tag::Object(header) = tag else { return None };
+        match self.get(header.descriptor())? {
+            Entry::Host(host) => Some(host),
+            _ => None,
+        }
+    }
+
+    /// The host type whose overloads a call of a value with this tag chooses among, and which set of
+    /// them.
+    pub(crate) fn host_callee(&self, tag: Tag) -> Option<(&HostType, Use)> {
+        let Tag::Object(header) = tag else { return None };
+        match self.get(header.descriptor())? {
+            Entry::Host(host) => Some((host, Use::Operator(Operator::Call))),
+            Entry::Module(module) => match self.get(module.host_type?)? {
+                Entry::Host(host) => Some((host, Use::Construction)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The first of `host`'s functions that accepts arguments with these tags. A method's object is
+    /// not among them.
+    #[inline(always)]
     pub(crate) fn suitable_overload(
         &self,
         host: &HostType,
         used_for: Use,
-        base: Slot,
-        count: u8,
+        tags: impl ExactSizeIterator<Item = Tag> + Clone,
     ) -> Option<Descriptor> {
-        let is_method = matches!(used_for, Use::Operator(it) if !it.is_binary_arithmetic());
         'overloads: for Overload { wanted, arity, native, .. } in host.overloads(used_for) {
-            if !(arity.0..=arity.1).contains(&count) {
+            if !(arity.0.into()..=arity.1.into()).contains(&tags.len()) {
                 continue;
             }
-            let wanted = wanted.get(is_method.into()..).unwrap_or_default();
-            for (index, wanted) in (0..count.into()).zip(wanted) {
-                if !wanted.accepts(self.get(base + 1 + index)) {
+            let wanted = wanted.get(used_for.is_method().into()..).unwrap_or_default();
+            for (wanted, tag) in wanted.iter().zip(tags.clone()) {
+                if !wanted.accepts(tag, self) {
                     continue 'overloads;
                 }
             }
             return Some(*native);
+        }
+        None
+    }
+
+    /// The function for a binary operator, which is the left operand's if that has a suitable one.
+    #[inline]
+    pub(crate) fn arithmetic_overload(
+        &self,
+        operator: Operator,
+        tags: [Tag; 2],
+    ) -> Option<Descriptor> {
+        for host in tags.iter().filter_map(|&tag| self.host(tag)) {
+            let found = self.suitable_overload(host, Use::Operator(operator), tags.iter().copied());
+            if found.is_some() {
+                return found;
+            }
         }
         None
     }

@@ -45,13 +45,27 @@ impl Runtime {
         self.realm.hosts.pending.changed.extend(token);
     }
 
-    /// Charges or refunds the host objects that have changed.
+    /// Like [`Runtime::note_host_change`], unless `owned` is what the object last reported.
+    pub fn note_host_size(&mut self, object: Slot, owned: usize) {
+        let token = self.get(object).token();
+        let record = token.and_then(|token| self.realm.hosts.record_mut(token));
+        if record.is_some_and(|record| record.owned.reported != owned) {
+            self.note_host_change(object);
+        }
+    }
+
+    #[inline]
+    pub fn has_host_charges(&self) -> bool {
+        !self.realm.hosts.pending.changed.is_empty()
+    }
+
+    /// Charges or refunds the host objects that have changed. That may collect, so during an attempt
+    /// it is left to the caller.
     #[inline]
     pub fn flush_host_charges(&mut self) -> Result<()> {
-        if self.realm.hosts.pending.changed.is_empty() {
-            Ok(())
-        } else {
-            self.charge_changed_hosts()
+        match self.has_host_charges() && !self.is_attempting() {
+            true => self.charge_changed_hosts(),
+            false => Ok(()),
         }
     }
 
@@ -68,7 +82,7 @@ impl Runtime {
     fn charge_changed_hosts(&mut self) -> Result<()> {
         while let Some(token) = self.realm.hosts.pending.changed.pop() {
             let Some(record) = self.realm.hosts.record_mut(token) else { continue };
-            let Some(now) = record.data.owned_bytes() else { continue };
+            let Some(now) = record.value.data.owned_bytes() else { continue };
             let Owned { reported, charged } = record.owned;
             record.owned = Owned { reported: now, charged: charged.min(now) };
             self.refund(charged.saturating_sub(now));

@@ -1,6 +1,7 @@
 //! A borrowed value, which can't outlive the next collection.
 
 use cheney_gc::raw::{Descriptor, Header, Object, SlotIndex, Word, WordIndex};
+use cheney_layout::value::Tag;
 
 use super::{ABSENT, Bits, FALSE, TRUE};
 use crate::runtime::descriptors::Entry;
@@ -90,6 +91,16 @@ impl<'m> Val<'m> {
     #[inline(always)]
     pub(crate) fn entry(self) -> Option<&'m Entry> {
         self.realm.descriptors.get(self.descriptor()?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn tag(self) -> Tag {
+        match self.header() {
+            Some(header) => Tag::Object(header),
+            None if self.word.is_number() => Tag::Number,
+            None if matches!(self.word, TRUE | FALSE) => Tag::Boolean,
+            None => Tag::Nil,
+        }
     }
 
     /// The value's object, if its header is `header`.

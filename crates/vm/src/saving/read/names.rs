@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::{Lacking, Reader, Refusal};
 use crate::runtime::descriptors::Entry;
 use crate::runtime::{
-    Body, Builtin, Fault, HostData, HostType, HostTypeId, Native, Result, Runtime, Slot,
+    Body, Builtin, Fault, HostData, HostType, HostTypeId, HostValue, Native, Result, Runtime, Slot,
 };
 use crate::saving::format::NameKind;
 use crate::saving::kept::all_kept;
@@ -29,8 +29,8 @@ pub(super) enum Found {
 struct Unread;
 
 impl HostData for Unread {
-    fn duplicate(&self) -> Result<Box<dyn HostData>> {
-        Ok(Box::new(Unread))
+    fn duplicate(&self) -> Result<HostValue> {
+        Ok(HostValue::new(Unread))
     }
 }
 
@@ -83,6 +83,7 @@ pub(super) fn push_placeholder(runtime: &mut Runtime, name: String) -> Result<Sl
         body,
         definition: None,
         signature: None,
+        routine: None,
     }))
 }
 
@@ -176,7 +177,10 @@ impl<'f> Reader<'_, 'f> {
             (named, Found::Type(of)) => (named.name, of),
             (Named { kind: NameKind::Type, name, .. }, _) => {
                 let of = self.placeholder_type(number, name, slots)?;
-                return Ok((self.machine.push_host(of, Box::new(Unread), 0, data.len())?, slots));
+                return Ok((
+                    self.machine.push_host(of, HostValue::new(Unread), 0, data.len())?,
+                    slots,
+                ));
             }
             _ => return Err(self.input.error("a name is not that of a type")),
         };
