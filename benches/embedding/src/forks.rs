@@ -7,7 +7,7 @@ use cheney_vm::{Program, Vm};
 
 use crate::Result;
 
-const MEBIBYTE: usize = 1 << 20;
+pub const MEBIBYTE: usize = 1 << 20;
 const COPIES: usize = 101;
 const IDLE_VMS: usize = 10_000;
 
@@ -48,14 +48,17 @@ pub fn fork_and_copy() -> Result<String> {
     ))
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+pub fn resident() -> Result<usize> {
+    Ok(memory_stats::memory_stats().ok_or("no figures")?.physical_mem)
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
     times.sort_unstable();
     times[times.len() / 2]
 }
 
 /// A table row for the resident memory of many VMs, each of which has run a small script.
 pub fn idle_vms() -> Result<String> {
-    let resident = || memory_stats::memory_stats().map(|it| it.physical_mem).ok_or("no figures");
     let program = Program::compile("idle.lox", "fun f(n) { return [n, `${n}`]; } var x = f(1);")?;
     let before = resident()?;
     let mut vms = Vec::new();

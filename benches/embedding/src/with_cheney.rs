@@ -2,46 +2,38 @@
 
 use std::collections::HashMap;
 
-use cheney_vm::{Call, Context, HostObject, Members, Operator, Value, Vm};
+use cheney_vm::{Call, Context, Jit, Value, Vm};
 
 use crate::{
-    CALLS, EVENTS, HANDLERS, Item, Result, Round, STEPS, Vec2, count_in_place, creating, keys,
+    CALLS, EVENTS, HANDLERS, Item, Meter, Result, Round, Vec2, count_in_place, creating, keys,
 };
-
-impl HostObject for Item {
-    const NAME: &str = "Item";
-}
-
-impl HostObject for Vec2 {
-    const NAME: &str = "Vec2";
-
-    fn define(members: &mut Members<Self>) {
-        members.constructor(Vec2).getter("x", |vector: &Vec2| vector.0);
-        members.operator(Operator::Add, |a: &Vec2, b: &Vec2| a.plus(*b));
-        members.operator(Operator::Multiply, |vector: &Vec2, factor: f64| vector.times(factor));
-    }
-}
 
 /// For each event's name, a list of its handlers.
 type Bus = HashMap<String, Value>;
 
-pub fn call_in() -> Result<Round> {
-    let mut vm = Vm::new()?;
+pub fn call_in(jit: Jit) -> Result<Round> {
+    let mut vm = Vm::builder().jit(jit).build()?;
     let add: Value = vm.eval("fun (a, b) => a + b")?;
     Ok(Box::new(move || Ok((0..CALLS).try_fold(0.0, |sum, _| vm.call(&add, (sum, 1.0)))?)))
 }
 
-pub fn call_out() -> Result<Round> {
-    let mut vm = Vm::new()?;
+pub fn repeat(jit: Jit, body: &str, result: &str) -> Result<Round> {
+    let mut vm = Vm::builder().jit(jit).build()?;
     vm.register("add", |a: f64, b: f64| a + b)?;
-    let run: Value = vm.eval(
-        "fun (n) { var sum = 0; for (var i = 0; i < n; i += 1) sum = add(sum, 1); return sum; }",
-    )?;
+    vm.register_type::<Meter>()?;
+    vm.register_type::<Vec2>()?;
+    let run: Value = vm.eval(&format!(
+        "fun (n) {{
+            var [sum, m, p, v] = [0, Meter(1), Vec2(0, 0), Vec2(1, 2)];
+            for (var i = 0; i < n; i += 1) {{ {body}; }}
+            return {result};
+        }}"
+    ))?;
     Ok(Box::new(move || Ok(vm.call(&run, (CALLS,))?)))
 }
 
-pub fn sort() -> Result<Round> {
-    let mut vm = Vm::new()?;
+pub fn sort(jit: Jit) -> Result<Round> {
+    let mut vm = Vm::builder().jit(jit).build()?;
     vm.register("item", Item)?;
     vm.register("less", |a: &Item, b: &Item| a.0 < b.0)?;
     vm.register("key", |item: &Item| item.0)?;
@@ -52,22 +44,8 @@ pub fn sort() -> Result<Round> {
     Ok(Box::new(move || Ok(count_in_place(vm.call::<Vec<u32>>(&run, (&keys,))?))))
 }
 
-pub fn vectors() -> Result<Round> {
-    let mut vm = Vm::new()?;
-    vm.register_type::<Vec2>()?;
-    let run: Value = vm.eval(
-        "fun (n) {
-            var p = Vec2(0, 0);
-            var v = Vec2(1, 2);
-            for (var i = 0; i < n; i += 1) p = p + v * 2;
-            return p.x;
-        }",
-    )?;
-    Ok(Box::new(move || Ok(vm.call(&run, (STEPS,))?)))
-}
-
-pub fn events() -> Result<Round> {
-    let (mut vm, mut bus) = (Vm::new()?, Bus::new());
+pub fn events(jit: Jit) -> Result<Round> {
+    let (mut vm, mut bus) = (Vm::builder().jit(jit).build()?, Bus::new());
     vm.register("on", |context: &mut Context, name: String, handler: Value| {
         let empty = context.value(Vec::<Value>::new())?;
         let handlers = context.state::<Bus>()?.entry(name).or_insert(empty).clone();
@@ -97,6 +75,6 @@ pub fn continuations() -> Result<Round> {
     Ok(Box::new(move || Ok(vm.call(&run, (CALLS,))?)))
 }
 
-pub fn create() -> Result<Round> {
-    Ok(creating(|| Ok(Vm::new()?)))
+pub fn create(jit: Jit) -> Result<Round> {
+    Ok(creating(move || Ok(Vm::builder().jit(jit).build()?)))
 }

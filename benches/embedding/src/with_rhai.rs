@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rhai::{Array, CallFnOptions, Dynamic, Engine, FnPtr, NativeCallContext, Scope};
 
 use crate::{
-    CALLS, EVENTS, HANDLERS, Item, Result, Round, STEPS, Vec2, count_in_place, creating, keys,
+    CALLS, EVENTS, HANDLERS, Item, Meter, Result, Round, Vec2, count_in_place, creating, keys,
 };
 
 pub fn call_in() -> Result<Round> {
@@ -22,11 +22,22 @@ pub fn call_in() -> Result<Round> {
     }))
 }
 
-pub fn call_out() -> Result<Round> {
+pub fn repeat(body: &str, result: &str) -> Result<Round> {
     let mut engine = Engine::new();
     engine.register_fn("add", |a: f64, b: f64| a + b);
-    let script = engine
-        .compile("fn run(n) { let sum = 0.0; for i in 0..n { sum = add(sum, 1.0); } sum }")?;
+    engine.register_fn("Meter", Meter::new).register_fn("read", |meter: &mut Meter| meter.read());
+    let set_level = |meter: &mut Meter, level: f64| meter.level = level;
+    engine.register_get_set("level", |meter: &mut Meter| meter.level, set_level);
+    engine.register_fn("Vec2", |x: f64, y: f64| Vec2 { x, y });
+    engine.register_get("x", |vector: &mut Vec2| vector.x);
+    engine.register_fn("+", Vec2::plus).register_fn("*", Vec2::times);
+    let script = engine.compile(format!(
+        "fn run(n) {{
+            let sum = 0.0; let m = Meter(1.0); let p = Vec2(0.0, 0.0); let v = Vec2(1.0, 2.0);
+            for i in 0..n {{ {body}; }}
+            {result}
+        }}"
+    ))?;
     Ok(Box::new(move || {
         Ok(engine.call_fn(&mut Scope::new(), &script, "run", (i64::from(CALLS),))?)
     }))
@@ -48,23 +59,6 @@ pub fn sort() -> Result<Round> {
     Ok(Box::new(move || {
         let sorted: Array = engine.call_fn(&mut Scope::new(), &script, "run", (keys.clone(),))?;
         Ok(count_in_place(sorted.into_iter().map(|key| key.cast::<i64>() as u32)))
-    }))
-}
-
-pub fn vectors() -> Result<Round> {
-    let mut engine = Engine::new();
-    engine.register_fn("Vec2", Vec2).register_get("x", |vector: &mut Vec2| vector.0);
-    engine.register_fn("+", Vec2::plus).register_fn("*", Vec2::times);
-    let script = engine.compile(
-        "fn run(n) {
-            let p = Vec2(0.0, 0.0);
-            let v = Vec2(1.0, 2.0);
-            for i in 0..n { p = p + v * 2.0; }
-            p.x
-        }",
-    )?;
-    Ok(Box::new(move || {
-        Ok(engine.call_fn(&mut Scope::new(), &script, "run", (i64::from(STEPS),))?)
     }))
 }
 
