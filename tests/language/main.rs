@@ -67,7 +67,8 @@ fn configured(case: Case) -> impl Iterator<Item = Trial> {
         let name = format!("{}::{}", configuration.name, case.name);
         // A build with debug assertions is slow, and the release build runs everything.
         let is_slow = is_heavy || configuration.seeded && configuration.stressed;
-        let is_skipped = is_debug_build && is_slow && configuration.name != DEFAULT.name;
+        let is_sampled = !is_slow && crc32fast::hash(name.as_bytes()).is_multiple_of(3);
+        let is_skipped = is_debug_build && !is_sampled && configuration.name != DEFAULT.name;
         // Verifying a huge heap at each of many steps takes minutes. `--include-ignored` does it.
         let is_too_slow = ["stress_incremental", "stress_adaptive"]
             .iter()
