@@ -78,8 +78,9 @@ fn configured(case: Case) -> impl Iterator<Item = Trial> {
             .with_ignored_flag(is_skipped || is_too_slow)
     });
     let stepped = stepped(Arc::clone(&case), is_heavy, is_debug_build);
-    // The figures of a heap start again in each VM.
-    let is_skipped = cfg!(debug_assertions) && is_heavy || case.source.contains("gc.stats");
+    // The figures of a heap start again in each VM, and a sleep would take minutes to use up the fuel.
+    let is_unsuited = ["gc.stats", "time.sleep"].iter().any(|name| case.source.contains(name));
+    let is_skipped = cfg!(debug_assertions) && is_heavy || is_unsuited;
     let saved = Trial::test(format!("saved::{}", case.name), move || case.check_saving());
     configured.into_iter().chain([stepped, saved.with_ignored_flag(is_skipped)])
 }
