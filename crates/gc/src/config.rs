@@ -8,7 +8,7 @@ use std::time::Duration;
 #[non_exhaustive]
 pub enum Collector {
     /// [`Collector::Generational`] while its major collections are short. Once the heap is large,
-    /// they are done in steps of a few milliseconds at most.
+    /// they are done in steps of a few milliseconds.
     #[default]
     Adaptive,
     /// A nursery that empties into an old space of two halves. Large objects never move.

@@ -18,7 +18,7 @@ use crate::runtime::Options;
 #[non_exhaustive]
 pub enum Collector {
     /// [`Collector::Generational`] while its major collections are short. Once the heap is large,
-    /// they are done in steps of a few milliseconds at most.
+    /// they are done in steps of a few milliseconds.
     #[default]
     Adaptive,
     /// A nursery that empties into an old space of two halves. It always stops the script for a
