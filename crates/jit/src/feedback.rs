@@ -4,6 +4,7 @@
 use cheney_layout::object::Header;
 use smallvec::SmallVec;
 
+use crate::Site;
 use crate::ir::Interval;
 
 /// A set of kinds of value.
@@ -130,6 +131,42 @@ impl std::ops::Deref for SeenHeaders {
     }
 }
 
+/// Where the fibers that a site has resumed were waiting.
+#[derive(Clone, Debug, Default)]
+pub struct SeenSuspensions {
+    /// For each place, the call that each frame was at, outermost first.
+    first: Vec<Box<[Site]>>,
+    /// Whether the site has met a fiber that was not waiting.
+    pub(crate) has_others: bool,
+    /// Whether it has met too many places, or too deep a fiber.
+    is_megamorphic: bool,
+}
+
+impl SeenSuspensions {
+    const MAX: usize = 3;
+    /// A fiber with more frames is never inlined.
+    pub const MAX_FRAMES: usize = 3;
+
+    /// Records where a fiber was waiting, if it was, and tells whether that changed anything.
+    pub fn add(&mut self, sites: Option<&[Site]>) -> bool {
+        let Some(sites) = sites.filter(|sites| !sites.is_empty()) else {
+            return !std::mem::replace(&mut self.has_others, true);
+        };
+        if self.is_megamorphic || self.first.iter().any(|seen| **seen == *sites) {
+            return false;
+        }
+        self.is_megamorphic =
+            self.first.len() == SeenSuspensions::MAX || sites.len() > SeenSuspensions::MAX_FRAMES;
+        self.first.push(sites.into());
+        true
+    }
+
+    /// All the places, unless the site is megamorphic.
+    pub(crate) fn all(&self) -> Option<&[Box<[Site]>]> {
+        (!self.is_megamorphic).then_some(&self.first)
+    }
+}
+
 /// What one operation did while it was profiled, and which speculations about it have failed.
 #[derive(Clone, Debug, Default)]
 pub struct Feedback {
@@ -145,6 +182,8 @@ pub struct Feedback {
     pub closures: SeenHeaders,
     /// The headers of the second operand, if the first was a native function or either was the host's.
     pub argument_headers: SeenHeaders,
+    /// Where the fibers that it resumed were waiting.
+    pub suspensions: SeenSuspensions,
     /// Whether the operation's map had entries that were removed.
     pub has_removed: bool,
     /// The map entry that held the operation's key, if the key was the identical object each time.

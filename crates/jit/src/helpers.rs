@@ -22,6 +22,10 @@ macro_rules! with_helpers {
             fn safepoint(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, safepoint: Point);
             /// Has the interpreter run one operation, and gives the index of the next.
             fn run_operation(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point) -> Reply;
+            /// Like `run_operation`, for a `resume` whose fiber and value are in its first two slots.
+            fn resume(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point) -> Reply;
+            /// Runs a `yield` whose value is in its second slot. The unit must then return.
+            fn suspend(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point);
             /// Finishes a call whose callee went on in the interpreter, or after which the caller
             /// lacks fuel or memory. Gives the call's result.
             fn finish_call(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point, returned: u64) -> Reply;

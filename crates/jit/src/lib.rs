@@ -25,7 +25,7 @@ mod program;
 pub use abi::{Abi, Options};
 pub use builder::{MAX_INLINED, Size};
 pub use compiler::{Compiler, Job};
-pub use feedback::{Feedback, Kinds, SeenHeaders};
+pub use feedback::{Feedback, Kinds, SeenHeaders, SeenSuspensions};
 pub use flow::Flow;
 pub use output::{
     CallPoint, Compiled, Exit, Guard, Reason, Representation, Request, Reservation, Safepoint,
@@ -35,3 +35,4 @@ pub use program::{
     BitOperator, Builtin, Callee, Construction, Field, Function, Global, Intrinsic, Known, Member,
     Program, Routine, Site, Stored, Tag, Target, Work,
 };
+#[allow(missing_docs)] pub fn tune(name: &str, d: usize) -> usize { std::env::var(name).map_or(d, |v| v.parse().unwrap()) } // TUNE

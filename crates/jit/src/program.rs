@@ -109,6 +109,8 @@ pub enum Intrinsic {
     ExpectFunction,
     Type,
     IsInstance,
+    Resume,
+    Yield,
     Sqrt,
     Floor,
     Ceil,
@@ -256,8 +258,9 @@ pub trait Program {
     fn type_name(&mut self, tag: Tag) -> Option<Known>;
     /// Whether a value with this tag is an instance of the class whose header is `class`.
     fn is_instance(&mut self, tag: Tag, class: Header) -> Option<bool>;
-    /// The buckets of a new map that has these keys in this order, unless two keys are equal.
-    fn buckets(&self, keys: &[String]) -> Option<Vec<u64>>;
+    /// The capacity and the raw words of a new map's table that has these keys in this order, unless
+    /// two keys are equal or there are too many.
+    fn table_for(&self, keys: &[String]) -> Option<(usize, [u64; 2])>;
 
     /// Whether objects with this header are closures.
     fn is_closure(&mut self, header: Header) -> bool;
@@ -268,10 +271,14 @@ pub trait Program {
     /// The key of an operation in the lookup cache. It is never zero.
     fn lookup_key(&mut self, site: Site) -> Option<u32>;
 
+    /// The fuel that it costs to copy `count` values.
+    fn fuel_for_values(&self, count: usize) -> u32;
     /// Whether the program could notice a missing allocation, so that no object may be virtual.
     fn allocations_are_visible(&self) -> bool;
 }
 
 impl Site {
+    /// In a side exit, the frame that starts an inlined fiber. The fiber is in the slot below it.
+    pub const LAUNCH: Site = Site { function: Descriptor(0), index: OperationIndex(1) };
     pub(crate) const NOWHERE: Site = Site { function: Descriptor(0), index: OperationIndex(0) };
 }

@@ -8,7 +8,7 @@
 //! The VM hands out the others while a program runs, one for each function, class and shape.
 //!
 //! The remaining modules draw each kind that machine code reads or writes, and name its words. A kind
-//! that only the runtime touches, such as a fiber, is drawn in its own file in `cheney-vm`.
+//! that only the runtime touches, such as a weak reference, is drawn in its own file in `cheney-vm`.
 //!
 //! This crate is a part of `cheney-vm`, and its items may change in any release.
 
@@ -23,5 +23,5 @@ pub mod value;
 mod words;
 
 pub use words::{
-    array, bound, bytes, closure, instance, list, map, range, table, text, variable_box,
+    array, bound, bytes, closure, fiber, instance, list, map, range, table, text, variable_box,
 };

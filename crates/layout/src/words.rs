@@ -104,11 +104,12 @@ pub mod map {
 /// The hash table behind a map.
 ///
 /// ```text
-/// header | extent | key value key value ... | buckets
+/// header | extent | key value key value ... | tags or buckets
 /// ```
 ///
-/// The entries are in the order in which they were added, and a removed one has an absent key. The
-/// buckets are raw bytes, one word of them for each entry that the table has room for.
+/// The entries are in the order in which they were added, and a removed one has an absent key. A
+/// table with room for up to 16 entries has two raw words of tags. A larger one has a raw word of
+/// buckets for each entry.
 pub mod table {
     use crate::object::WordIndex;
 
@@ -138,6 +139,29 @@ pub mod range {
     pub const END: WordIndex = WordIndex(2);
     pub const STEP: WordIndex = WordIndex(3);
     pub const LENGTH: WordIndex = WordIndex(4);
+}
+
+/// Fibers, and the host's tasks, which have the same layout.
+///
+/// ```text
+/// fiber:   header | state | saved frames | slots | return addresses | base of the top frame
+/// frames:  header | extent | slots... | return addresses...
+/// ```
+///
+/// A fiber that is not done has a frames object, whose slots are `nil` beyond those that are saved.
+pub mod fiber {
+    use crate::object::WordIndex;
+
+    pub const STATE: WordIndex = WordIndex(1);
+    pub const FRAMES: WordIndex = WordIndex(2);
+    pub const SLOTS: WordIndex = WordIndex(3);
+    pub const CALLS: WordIndex = WordIndex(4);
+    pub const BASE: WordIndex = WordIndex(5);
+
+    // The states that machine code knows.
+    pub const WAITING: u64 = 1;
+    pub const RUNNING: u64 = 2;
+    pub const DONE: u64 = 3;
 }
 
 /// Closures, and the objects that stand for native functions.

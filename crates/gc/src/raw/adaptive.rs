@@ -40,6 +40,18 @@ impl RawHeap {
         self.mode == Mode::Logged
     }
 
+    /// Whether [`RawHeap::logs_writes`] is true, or the heap has gone much of the way to that.
+    pub fn may_soon_log_writes(&self) -> bool {
+        self.is_incremental()
+            || (self.may_change_to_steps() && self.work_at_once() > MAX_WORK_AT_ONCE / 4)
+    }
+
+    /// The most work that a major collection could take now, in bytes of copying.
+    fn work_at_once(&self) -> usize {
+        // Scanning a slot in place takes about as long as copying a byte.
+        self.movable() + self.large.bytes_with_slots() / WORD + self.sizing.charged / 2
+    }
+
     /// WebAssembly's memory never shrinks, so an adaptive heap there spends none on steps. An
     /// observer takes far longer than any pause, and sees one kind of collector throughout.
     pub(super) fn may_change_to_steps(&self) -> bool {
@@ -49,12 +61,7 @@ impl RawHeap {
 
     /// Changes to steps if a major collection might be too long, with `more_slots` in a new object.
     pub(super) fn change_to_steps_if_large(&mut self, more_slots: usize) {
-        if !self.may_change_to_steps() {
-            return;
-        }
-        // Scanning a slot in place takes about as long as copying a byte.
-        let slots = self.large.bytes_with_slots() / WORD + more_slots;
-        if self.movable() + slots + self.sizing.charged / 2 > MAX_WORK_AT_ONCE {
+        if self.may_change_to_steps() && self.work_at_once() + more_slots > MAX_WORK_AT_ONCE {
             self.change_to_steps();
         }
     }

@@ -7,6 +7,7 @@ use cheney_slots::{Call, Operand, OperationIndex, Slot};
 
 use super::Builder;
 use super::dispatch::Cases;
+use super::state::State;
 use crate::abi::Entry;
 use crate::ir::{Area, Constant, Interval, Op, Preserved, Type, Value, Values};
 use crate::{Builtin, Callee, Construction, Function, Kinds, Member, Site, Stored, Target};
@@ -194,7 +195,7 @@ impl Builder<'_> {
     /// A call costs a unit of fuel and counts towards the depth, however it is made.
     fn count_call(&mut self) {
         self.state.owed += 1;
-        self.graph.depth = self.graph.depth.max(self.activations.len() as u32);
+        self.graph.depth = self.graph.depth.max(self.frame_count());
     }
 
     pub fn call_script(&mut self, call: Call, first: Value, target: Target, is_monomorphic: bool) {
@@ -210,11 +211,29 @@ impl Builder<'_> {
         let start = Site { function: target.function, index: OperationIndex(0) };
         let base = self.frame().base + call.base.0;
         self.activate(start, function, base);
-        for (path, result) in self.run() {
+        let results = self.run();
+        self.return_to(call, results);
+    }
+
+    /// Ends each path after the current operation, a call, with that path's result.
+    pub fn return_to(&mut self, call: Call, results: Vec<(State, Value)>) {
+        for (path, result) in results {
             self.state = path;
-            self.state.slots.truncate(base as usize);
+            self.state.slots.truncate((self.frame().base + call.base.0) as usize);
             self.produce(call.target, result);
         }
+    }
+
+    /// How many of a function's operations have run.
+    pub fn operations_run(&self, id: Descriptor, function: &Function) -> usize {
+        let has_run = |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
+        function.code.iter().filter(has_run).count()
+    }
+
+    /// Whether to inline a fiber of `depth` frames and `size` operations. A switch costs far more
+    /// than a call, so it may take a unit further past being full.
+    pub fn has_room_for_fiber(&self, depth: usize, size: usize) -> bool {
+        self.activations.len() + depth <= MAX_DEPTH && self.size.operations + size <= 2 * FULL
     }
 
     fn should_inline(
@@ -231,7 +250,7 @@ impl Builder<'_> {
         let has_run =
             |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
         let run = || function.code.iter().filter(has_run).map(|(index, _)| index.0);
-        let size = run().count();
+        let size = self.operations_run(id, function);
         let has_loop = run().any(|index| function.flow.is_head(index));
         let nested = self.activations.iter().filter(|frame| frame.id == id).count();
         // A newly allocated argument may stay virtual, or be a closure that can be inlined too.
@@ -245,8 +264,8 @@ impl Builder<'_> {
         });
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
-            _ if self.feedback().is_rare() || self.size.operations + size > FULL => TINY,
-            0 if is_monomorphic && (has_new_argument || !has_loop) => MAX_INLINED,
+            _ if self.feedback().is_rare() || self.size.operations + size > crate::tune("FULL", FULL) => TINY,
+            0 if is_monomorphic && (has_new_argument || !has_loop) => crate::tune("INL", MAX_INLINED),
             0 => SMALL,
             _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,
             _ => 0,
@@ -265,6 +284,7 @@ impl Builder<'_> {
 
     /// Calls the function whose descriptor is `function`, through the table of entries.
     fn call_unit(&mut self, call: Call, first: Value, function: Value, class: Option<Value>) {
+        self.note_real_call();
         self.start_frame(call, first, class);
         self.materialise_all();
         self.take_snapshot(self.frame().at);

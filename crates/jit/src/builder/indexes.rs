@@ -21,6 +21,7 @@ pub enum Collection {
     /// Any string.
     WideText,
     Range,
+    Fiber,
 }
 
 impl Builder<'_> {
@@ -32,6 +33,7 @@ impl Builder<'_> {
             kind::BYTES => Some(Collection::Bytes),
             kind::MAP => Some(Collection::Map),
             kind::RANGE => Some(Collection::Range),
+            kind::FIBER => Some(Collection::Fiber),
             kind::TEXT | kind::PREFIX if is_ascii => Some(Collection::Text),
             kind::TEXT | kind::PREFIX => Some(Collection::WideText),
             _ => None,
@@ -133,7 +135,7 @@ impl Builder<'_> {
         self.collection(header).filter(|kind| match kind {
             Collection::Map => true,
             _ if self.feedback().avoids_exits => false,
-            Collection::Range => false,
+            Collection::Range | Collection::Fiber => false,
             _ => kinds.has_any(Kinds::NUMBER),
         })
     }

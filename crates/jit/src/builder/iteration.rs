@@ -42,11 +42,12 @@ impl Builder<'_> {
         let source = self.get(iteration.state);
         let cases = self.cases(source, |builder, header| {
             let kind = builder.collection(header)?;
-            (kind == Collection::Map || !builder.feedback().avoids_exits).then_some(kind)
+            (matches!(kind, Collection::Map | Collection::Fiber) || !builder.feedback().avoids_exits).then_some(kind)
         });
         let known = |builder: &mut Self, object, kind| {
             let found = match kind {
                 Collection::Range => builder.next_in_range(iteration, object),
+                Collection::Fiber => return builder.advance(),
                 Collection::Map => builder.next_in_map(iteration, object),
                 Collection::WideText => {
                     builder.next_in_wide_text(iteration, body, object);

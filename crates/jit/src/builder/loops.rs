@@ -24,9 +24,21 @@ pub struct Corrections {
     changed: HashSet<(Site, u32)>,
     /// The head of a loop, and the allocation site of an object that must be materialised before it.
     escaped: HashSet<(Site, Site)>,
+    /// The operations whose fibers make calls, and so can't be inlined.
+    calling_fibers: HashSet<Site>,
 }
 
 impl Corrections {
+    /// Whether the fiber that an operation resumes may be inlined.
+    pub fn allows_fiber(&self, resume: Site) -> bool {
+        self.attempts < MAX_ATTEMPTS && !self.calling_fibers.contains(&resume)
+    }
+
+    pub fn refuse_fiber(&mut self, resume: Site) {
+        self.calling_fibers.insert(resume);
+        self.has_changed = true;
+    }
+
     /// Ends an attempt, and tells whether another is needed.
     pub fn needs_another_attempt(&mut self) -> bool {
         self.attempts += 1;
@@ -107,9 +119,9 @@ impl Builder<'_> {
     fn phi_type(&self, slot: Slot, first: Value) -> (Type, Kinds) {
         let seen = self.feedback();
         let kinds = seen.slots.get(slot.0 as usize).copied().unwrap_or_default();
-        // Only a range's cursor is a number. The rest of a loop's state is raw counts.
+        // Only a range's or a fiber's cursor is a number. The rest of a loop's state is raw counts.
         let is_raw = matches!(self.operation(), Operation::Next { iteration, .. } if slot == iteration.state + 2
-            || (slot == iteration.state + 1 && seen.headers[..] != [kind::RANGE]));
+            || (slot == iteration.state + 1 && !matches!(seen.headers[..], [kind::RANGE | kind::FIBER])));
         let of_type = match self.graph[self.refined(first)].of_type {
             _ if is_raw || seen.avoids_exits => Type::Word,
             Type::Word | Type::Float | Type::Int if kinds.is_only(Kinds::NUMBER) => Type::Float,

@@ -5,7 +5,7 @@ use cheney_layout::object::{Descriptor, WordIndex};
 use cheney_slots::{Comparison, Operand, Slot};
 
 use super::Builder;
-use crate::ir::{Area, Constant, Interval, Op, Type, Value};
+use crate::ir::{Area, Constant, Interval, Op, Service, Type, Value};
 use crate::{Field, Member};
 
 impl Builder<'_> {
@@ -42,7 +42,7 @@ impl Builder<'_> {
         let found = self.emit(Op::Lookup(key), Type::Int, &[header]);
         let nothing = self.int(0);
         let is_missing = self.emit(Op::Compare(Comparison::Equal), Type::Bool, &[found, nothing]);
-        self.when(is_missing, true, |builder| builder.call_runtime_caching(key))?;
+        self.when(is_missing, true, |builder| builder.call_runtime_for(Service::Lookup(key)))?;
         Some(self.emit_int(Op::AssumeIndex, Interval::EXACT, &[found]))
     }
 

@@ -9,6 +9,7 @@ mod arithmetic;
 mod calls;
 mod comparisons;
 mod dispatch;
+mod fibers;
 mod hosts;
 mod indexes;
 mod intrinsics;
@@ -33,6 +34,7 @@ use cheney_slots::{Constant as Literal, Operand, Operation, OperationIndex};
 use foldhash::HashMap;
 
 pub use self::calls::MAX_INLINED;
+use self::fibers::InlinedFiber;
 use self::loops::{Corrections, Loop};
 use self::state::State;
 use crate::ir::{Graph, Op, Type, Value};
@@ -61,9 +63,17 @@ struct Activation {
     loops: HashMap<OperationIndex, Loop>,
     /// The paths that have returned, with their results.
     returns: Vec<(State, Value)>,
+    /// The inlined fiber whose bottom frame this is.
+    fiber: Option<InlinedFiber>,
 }
 
 impl Activation {
+    /// Notes that building starts inside whatever loops the current operation is in.
+    fn start_in_the_middle(&mut self) {
+        self.unopened.extend(self.function.flow.loops_around(self.at.0));
+        self.unopened.reverse();
+    }
+
     /// Takes the paths that wait at the next operation to build, with that operation's rank.
     fn take_next(&mut self) -> Option<(u32, Vec<State>)> {
         let flow = &self.function.flow;
@@ -137,8 +147,7 @@ impl Builder<'_> {
         if function.flow.is_head(first) {
             frame.region = (first != 0).then_some(first);
         } else {
-            frame.unopened.extend(function.flow.loops_around(first));
-            frame.unopened.reverse();
+            frame.start_in_the_middle();
         }
         self.take_snapshot(start.index);
         self.emit(Op::Poll { is_entry: true }, Type::None, &[]);
@@ -164,12 +173,18 @@ impl Builder<'_> {
             waiting: BTreeMap::new(),
             loops: HashMap::default(),
             returns: Vec::new(),
+            fiber: None,
         });
     }
 
     /// Builds the innermost activation, from the current state. Gives the paths that return.
     fn run(&mut self) -> Vec<(State, Value)> {
         self.wait_at(self.frame().at);
+        self.build_waiting_paths().returns
+    }
+
+    /// Builds the rest of the innermost activation, and removes it.
+    fn build_waiting_paths(&mut self) -> Activation {
         while let Some((rank, paths)) = self.frame_mut().take_next() {
             let at = OperationIndex(self.frame().function.flow.order()[rank as usize]);
             self.frame_mut().at = at;
@@ -188,7 +203,7 @@ impl Builder<'_> {
             }
             self.build_operation();
         }
-        self.activations.pop().expect("it was activated").returns
+        self.activations.pop().expect("it was activated")
     }
 
     fn build_operation(&mut self) {
@@ -213,6 +228,11 @@ impl Builder<'_> {
 
     fn frame_mut(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("something is being built")
+    }
+
+    /// How many frames the interpreter would have. A fiber has one more, for its launch.
+    fn frame_count(&self) -> u32 {
+        self.activations.iter().map(|frame| 1 + u32::from(frame.fiber.is_some())).sum()
     }
 
     fn site(&self) -> Site {

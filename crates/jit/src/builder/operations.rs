@@ -60,6 +60,8 @@ impl Builder<'_> {
             O::Iterable { call, subject } => self.iterable(call.target, subject)?,
             O::StartIteration { state } => self.start_iteration(state),
             O::Next { iteration, body } => self.next(iteration, body),
+            O::ResumeFiber { iteration } => self.resume_for_loop(operation, iteration)?,
+            O::TakeYielded { iteration, body } => self.take_yielded(iteration, body)?,
             _ => {
                 let result = self.result_of(operation)?;
                 self.produce(operation.target()?, result);
@@ -161,15 +163,14 @@ impl Builder<'_> {
     fn map(&mut self, mut entries: Values) -> Option<Value> {
         let keys: Option<Vec<String>> =
             entries.iter().step_by(table::ENTRY_SLOTS).map(|&key| self.short_text(key)).collect();
-        let (keys, nil) = (keys.filter(|_| entries.len() <= MAX_ITEMS as usize)?, self.nil());
+        let (keys, nil) = (keys?, self.nil());
         let table = if keys.is_empty() {
             nil
         } else {
-            // A table has a word of buckets for each entry that it has room for.
-            let buckets = self.program.buckets(&keys)?;
-            entries.resize(table::ENTRY_SLOTS * buckets.len(), nil);
-            entries.extend(buckets.iter().map(|&word| self.graph.constant(Constant::Word(word))));
-            self.emit(Op::NewTable(buckets.len() as u32), Type::Object, &entries)
+            let (capacity, tags) = self.program.table_for(&keys)?;
+            entries.resize(table::ENTRY_SLOTS * capacity, nil);
+            entries.extend(tags.map(|word| self.graph.constant(Constant::Word(word))));
+            self.emit(Op::NewTable(tags.len() as u32), Type::Object, &entries)
         };
         let count = self.graph.constant(Constant::Word(keys.len() as u64));
         let mut parts = [count; kind::MAP.short_slots()];

@@ -14,6 +14,14 @@ impl Builder<'_> {
                 return self.test_type(test, call, builtin.routine);
             }
             Some(Intrinsic::PushByte) => return self.push_byte(call, this, builtin.routine),
+            Some(switch @ (Intrinsic::Resume | Intrinsic::Yield)) => {
+                let value = self.row(call.arguments()).first().copied().unwrap_or(self.nil());
+                match switch {
+                    Intrinsic::Resume => self.resume(call, this, value),
+                    _ => self.suspend(call, value),
+                };
+                return;
+            }
             Some(Intrinsic::Chr) => return self.chr(call, builtin.routine),
             Some(intrinsic) => self.intrinsic(intrinsic, this, call),
             None => None,

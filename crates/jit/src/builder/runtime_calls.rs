@@ -4,18 +4,16 @@ use cheney_slots::{Comparison, Jump, Operation, OperationIndex, Slot};
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::ir::{Interval, Op, Preserved, Type};
+use crate::ir::{Interval, Op, Preserved, Service, Type};
 use crate::{Kinds, Reason};
 
 impl Builder<'_> {
     /// Has the runtime execute the current operation, and continues at each of its successors.
     pub fn call_runtime(&mut self) {
-        self.call_runtime_caching(0);
+        self.call_runtime_for(Service::Operation);
     }
 
-    /// Like [`Builder::call_runtime`], but the runtime also fills the lookup cache for the key
-    /// `lookup`.
-    pub fn call_runtime_caching(&mut self, lookup: u32) {
+    pub fn call_runtime_for(&mut self, service: Service) {
         let at = self.frame().at;
         let code = self.frame().function.code.clone();
         let operation = self.operation();
@@ -23,6 +21,7 @@ impl Builder<'_> {
         if successors.is_empty() {
             return self.exit(Reason::Throw);
         }
+        self.note_real_call();
         self.materialise_all();
         self.take_snapshot(at);
 
@@ -40,7 +39,10 @@ impl Builder<'_> {
         let base = self.frame().base;
         let preserved =
             Preserved { below: base + first.0, target: target.map(|target| base + target.0) };
-        let next = self.emit_int(Op::RuntimeCall { preserved, lookup }, Interval::UNSIGNED, &[]);
+        let next = self.emit_int(Op::RuntimeCall { preserved, service }, Interval::UNSIGNED, &[]);
+        if service == Service::Yield {
+            return;
+        }
         self.after_call(preserved);
 
         let arrive = |builder: &mut Self, to: OperationIndex| {

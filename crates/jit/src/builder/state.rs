@@ -88,9 +88,11 @@ impl Builder<'_> {
 
     /// Snapshots the current state, so that later guards deoptimise to the operation `at`.
     pub fn take_snapshot(&mut self, at: OperationIndex) {
-        let frames = self.activations.iter().enumerate().map(|(depth, frame)| {
+        let frames = self.activations.iter().enumerate().flat_map(|(depth, frame)| {
             let index = if depth + 1 == self.activations.len() { at } else { frame.at };
-            Frame { site: Site { function: frame.id, index }, base: frame.base }
+            let launch = frame.fiber.as_ref().map(|_| Site::LAUNCH);
+            let sites = launch.into_iter().chain([Site { function: frame.id, index }]);
+            sites.map(|site| Frame { site, base: frame.base })
         });
         let slots = (0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?)));
         let (frames, slots) = (frames.collect(), slots.collect());

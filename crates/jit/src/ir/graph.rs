@@ -100,7 +100,7 @@ pub enum End {
         value: Value,
         paid: u32,
     },
-    /// The block's last instruction is an unconditional side exit.
+    /// The block's last instruction is an unconditional side exit, or a `yield`.
     #[default]
     Exit,
 }
@@ -265,7 +265,7 @@ impl Graph {
     /// Whether a write needs the generational barrier.
     pub fn may_be_reference(&self, value: Value) -> bool {
         match self[value].op {
-            Op::Raw | Op::Constant(Constant::Word(_)) => false,
+            Op::Raw | Op::ReturnAddress(_) | Op::Constant(Constant::Word(_)) => false,
             _ => matches!(self[value].of_type, Type::Word | Type::Object | Type::Char),
         }
     }

@@ -13,5 +13,5 @@ pub use graph::{
     Virtual,
 };
 pub use interval::Interval;
-pub use op::{Area, Constant, Headers, Op, Preserved, Rounding, Type};
+pub use op::{Area, Constant, Headers, Op, Preserved, Rounding, Service, Type};
 pub use verify::verify;

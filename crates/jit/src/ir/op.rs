@@ -4,7 +4,7 @@ use cheney_layout::object::{Header, WordIndex};
 use cheney_slots::{Arithmetic, Comparison};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{BitOperator, Reason, Routine};
+use crate::{BitOperator, Reason, Routine, Site};
 
 /// A value's representation. Wherever the VM's own word is needed, lowering *boxes* the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +73,8 @@ pub enum Area {
     Bytes,
     Boxes,
     Maps,
+    /// Fibers, and their saved frames.
+    Fibers,
     Global(u32),
 }
 
@@ -89,6 +91,18 @@ pub struct Headers {
 pub struct Preserved {
     pub below: u32,
     pub target: Option<u32>,
+}
+
+/// What a runtime call asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    /// Any operation.
+    Operation,
+    /// An operation, and that what it looks up be cached under this key.
+    Lookup(u32),
+    Resume,
+    /// It ends its block, since the unit must then return.
+    Yield,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -216,6 +230,8 @@ pub enum Op {
     SetGlobal(u32),
     /// Reads the constant root handle whose number is the argument.
     Handle,
+    /// The address by which a saved frame names an operation.
+    ReturnAddress(Site),
     /// Makes an object with this header, whose slots are the arguments.
     New(Header),
     /// Allocates a map's table. The payload counts the trailing arguments that are raw words.
@@ -261,10 +277,9 @@ pub enum Op {
         preserved: Preserved,
     },
     /// Has the runtime execute the snapshot's operation, and gives the index of the next operation.
-    /// Unless `lookup` is zero, the runtime caches under that key what the operation looks up.
     RuntimeCall {
         preserved: Preserved,
-        lookup: u32,
+        service: Service,
     },
 }
 

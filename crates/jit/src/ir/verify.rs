@@ -1,6 +1,6 @@
 //! Checks that a graph is well formed. Builds with debug assertions do so after each pass.
 
-use super::{BlockId, End, Graph, Op, Snapshot, Type, Value};
+use super::{BlockId, End, Graph, Op, Service, Snapshot, Type, Value};
 
 /// Reports the first fault in the graph.
 pub fn verify(graph: &Graph) -> Result<(), String> {
@@ -43,7 +43,8 @@ fn ends_well(graph: &Graph, block: BlockId) -> bool {
         End::Branch { condition, .. } => graph[*condition].of_type == Type::Bool,
         End::Return { .. } => true,
         End::Exit => {
-            graph[block].body.last().is_some_and(|&last| matches!(graph[last].op, Op::Exit(_)))
+            let last = graph[block].body.last().map(|&last| graph[last].op);
+            matches!(last, Some(Op::Exit(_) | Op::RuntimeCall { service: Service::Yield, .. }))
         }
     }
 }

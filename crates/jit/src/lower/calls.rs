@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 
 use super::values::{TRUSTED, offset};
 use super::{Lowering, Stub};
-use crate::CallPoint;
 use crate::abi::{DEOPTIMISED, Entry};
 use crate::helpers::Helper;
-use crate::ir::Value;
+use crate::ir::{Service, Value};
+use crate::{CallPoint, Site};
 
 /// The calling convention of units and of helpers, on every system.
 pub const CONVENTION: CallConv = CallConv::SystemV;
@@ -109,13 +109,18 @@ impl Lowering<'_> {
         }
         let entries = (!plan.addresses.is_empty()).then(|| self.field(self.abi.machine.entries))?;
         for &(depth, site) in &plan.addresses {
-            let entry = site.function.index() * size_of::<Entry>();
-            let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
-            let distance = site.index.get() * self.abi.operation_bytes;
-            let address = self.out.ins().iadd_imm_u(first, distance as i64);
+            let address = self.return_address(entries, site);
             self.out.ins().store(TRUSTED, address, self.calls, offset(depth));
         }
         Some(entries)
+    }
+
+    /// The address of an operation, given the address of the table of entries.
+    pub fn return_address(&mut self, entries: clif::Value, site: Site) -> clif::Value {
+            let entry = site.function.index() * size_of::<Entry>();
+            let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
+            let distance = site.index.get() * self.abi.operation_bytes;
+            self.out.ins().iadd_imm_u(first, distance as i64)
     }
 
     /// Records the current instruction as a call, and returns the record with its index.
@@ -142,16 +147,27 @@ impl Lowering<'_> {
         self.continue_if(has_deoptimised, false, other);
     }
 
-    pub fn call_runtime(&mut self, lookup: u32) -> clif::Value {
+    pub fn call_runtime(&mut self, service: Service) -> Option<clif::Value> {
         self.write_frames();
         self.pay_what_is_owed();
+        let helpers = &self.abi.helpers;
+        let (helper, lookup) = match service {
+            Service::Operation => (helpers.run_operation, 0),
+            Service::Lookup(key) => (helpers.run_operation, key),
+            Service::Resume => (helpers.resume, 0),
+            Service::Yield => (helpers.suspend, 0),
+        };
         let (index, _) = self.call_point(lookup);
         let point = self.point(index);
         let (args, bailout) = (self.helper_args(point), self.bailout_block());
-        let results = self.call_helper(self.abi.helpers.run_operation, &args);
+        let results = self.call_helper(helper, &args);
+        if service == Service::Yield {
+            self.out.ins().jump(bailout, &[]);
+            return None;
+        }
         self.unless_deoptimised(&results, bailout);
         self.reload();
-        results[0]
+        Some(results[0])
     }
 
     pub fn call_unit(&mut self, base: u32, function: Value) -> clif::Value {

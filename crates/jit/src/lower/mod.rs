@@ -244,7 +244,11 @@ impl Lowering<'_> {
             Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
-            Op::RuntimeCall { lookup, .. } => self.call_runtime(lookup),
+            Op::RuntimeCall { service, .. } => return self.call_runtime(service),
+            Op::ReturnAddress(site) => {
+                let entries = self.field(self.abi.machine.entries);
+                self.return_address(entries, site)
+            }
             _ => {
                 self.effect(op, args);
                 return None;

@@ -18,11 +18,16 @@ mod registers;
 mod sampler;
 pub mod samples;
 mod slow;
+#[cfg(feature = "jit")]
+#[allow(unsafe_code)]
+mod switch;
 
 pub(crate) use dispatch::{dispatch_for, launch, uses_sibling_calls};
 pub(crate) use driver::{Control, Outcome, Request};
 #[cfg(feature = "compiler")]
 pub(crate) use slow::messages::method_for;
+#[cfg(feature = "jit")]
+pub(crate) use switch::Switch;
 
 /// The interpreter's private state.
 #[derive(Default)]

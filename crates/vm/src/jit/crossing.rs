@@ -12,6 +12,7 @@ use cheney_gc::raw::{Descriptor, Object, RawHeap, RootHandle, Word};
 use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::{Compiled, Exit, Representation, Request};
 
+use crate::interpreter::Switch;
 use crate::machine::Machine;
 use crate::runtime::Slot;
 use crate::runtime::code::Ip;
@@ -56,6 +57,8 @@ pub(super) enum Position {
     Entry(Descriptor),
     /// At a call, with all its frames written to the operand stack.
     Call(Point),
+    /// At an operation that has not started, with all its frames on the operand stack.
+    At(Ip),
     /// At a guard that has failed, with its live values saved.
     Guard(Point),
     /// At a safepoint, with its live values saved.
@@ -100,6 +103,33 @@ impl OpaqueMachine {
     pub unsafe fn heap<'a>(self) -> (&'a mut RawHeap, &'a mut Hasher) {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         unsafe { (&mut (*self.0).runtime.heap, &mut (*self.0).runtime.hasher) }
+    }
+
+    /// The interpreter's registers at a call.
+    ///
+    /// # Safety
+    /// The caller is a helper. Its unit has flushed its frames for that call, and passed `registers`.
+    #[inline(always)]
+    pub unsafe fn switch_at(self, registers: Registers, point: Point) -> Switch {
+        // SAFETY: the unit waits for the helper. The call's frame and its return addresses are
+        // within the unit's own, and the unit has kept the bounds current.
+        unsafe {
+            let call = (*self.0).call_at_point(point);
+            let frame = registers.frame.add(call.point.base as usize);
+            let calls = registers.calls.add(call.point.depth as usize);
+            Switch::new(self.0, call.ip, (frame, calls, registers.fuel))
+        }
+    }
+
+    /// The address of the unit that starts at an operation, and its function.
+    ///
+    /// # Safety
+    /// The caller is a helper that a unit has called.
+    #[inline(always)]
+    pub unsafe fn code_at(self, ip: Ip) -> Option<(usize, Descriptor)> {
+        // SAFETY: the unit has the only use of the machine, and waits for the helper.
+        let start = unsafe { &(*self.0).runtime.tiering.units }.starts.get(&ip.address())?;
+        Some((start.code, start.function))
     }
 
     /// Runs `routine`, which makes an attempt with the arguments in the slots above `base`. An attempt uses only the
@@ -170,12 +200,17 @@ impl OpaqueMachine {
     ) -> Reply {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
         let machine = unsafe { &mut *self.0 };
+        let gone = Reply { value: DEOPTIMISED, fuel: registers.fuel };
         if machine.tiering.running.is_unwinding {
-            return Reply { value: DEOPTIMISED, fuel: registers.fuel };
+            return gone;
+        }
+        // SAFETY: the registers still point into the stacks, since moving one sets `is_unwinding`.
+        let frame = unsafe { locate(machine, registers) };
+        // A throw or a `yield` may have left the unit's own frame.
+        if machine.realm.stack.calls.len() < frame.depth {
+            return gone;
         }
         run(machine, |machine| {
-            // SAFETY: the registers still point into the stacks, since moving one sets `is_unwinding`.
-            let frame = unsafe { locate(machine, registers) };
             machine.assert_position();
             work(machine, frame)
         })
@@ -242,6 +277,7 @@ unsafe fn go_to(machine: &mut Machine, position: Position, frame: UnitFrame) {
     let units = &machine.runtime.tiering.units;
     let ip = match position {
         Position::Entry(function) => machine.realm.descriptors.function(function).code().entry(),
+        Position::At(ip) => ip,
         Position::Call(point) => {
             let call = &units[point.unit()].calls[point.index()];
             let stack = &mut machine.runtime.realm.stack;

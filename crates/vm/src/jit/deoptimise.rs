@@ -5,9 +5,11 @@ use cheney_jit::{Exit, Reason, Site, Source};
 
 use super::crossing::{Point, UnitFrame};
 use super::report::event;
+use crate::interpreter::launch;
 use crate::machine::Machine;
 use crate::runtime::code::Ip;
 use crate::runtime::object::array;
+use crate::runtime::stack::Starter;
 use crate::runtime::{Result, Runtime, Slot};
 
 /// A side exit takes as long as interpreting this much fuel.
@@ -135,7 +137,13 @@ impl Machine {
         }
         self.realm.stack.ip = self.ip_of(exit.frames[0].0);
         for &(site, base) in &exit.frames[1..] {
-            self.runtime.realm.stack.enter(frame.base + base as usize, self.ip_of(site));
+            let base = frame.base + base as usize;
+            if site == Site::LAUNCH {
+                self.runtime.realm.stack.enter_segment(Starter::Fiber, base, launch());
+                self.empty_frames(Slot(base.0 - 1));
+            } else {
+                self.runtime.realm.stack.enter(base, self.ip_of(site));
+            }
         }
         self.fuel.slice -= i64::from(exit.owed);
         self.tiering.running.has_just_exited = self.operation().is_trapped();

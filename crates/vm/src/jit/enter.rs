@@ -61,12 +61,10 @@ pub(super) struct Running {
     /// Whether the next trap must interpret its operation, and not enter a unit. Otherwise a unit
     /// that exits at its very start could be entered for ever.
     pub has_just_exited: bool,
-    /// Whether the last operation that needed its slow path was a `yield`.
-    pub has_yielded: bool,
     /// The fuel that the interpreter has used on behalf of machine code.
     interpreted_fuel: u64,
-    /// How many throws have been caught while machine code was running.
-    catches: u32,
+    /// How often a `catch` or a fiber has gone on in the interpreter, beneath machine code.
+    resumptions: u32,
     /// How often machine code has called a function that has no unit.
     pub interpreted_calls: u32,
 }
@@ -187,7 +185,8 @@ impl Machine {
         unit.overhead = (unit.overhead + cost).saturating_sub(fuel);
         if unit.overhead > schedule.max_overhead && !unit.is_dropped {
             let ip = unit.ip;
-            units.starts.remove(&ip.address());
+            let start = units.starts.get_mut(&ip.address());
+            start.expect("a unit is listed until it is dropped").is_entered = false;
         }
         if is_sampled {
             self.install_finished();
@@ -206,19 +205,19 @@ impl Machine {
     #[cold]
     pub(super) fn raise(&mut self, fault: Fault) {
         match self.catch(fault) {
-            Ok(()) => self.note_catch(),
+            Ok(()) => self.count_resumption(),
             Err(fault) => self.stop(Err(fault)),
         }
     }
 
-    /// Now and then, raises the hotness of the `catch` at which a throw has just landed.
-    fn note_catch(&mut self) {
+    /// Now and then, raises the hotness of the current operation, which a throw or a `resume` has
+    /// just reached.
+    pub(super) fn count_resumption(&mut self) {
         self.find_top();
         let running = &mut self.tiering.running;
-        running.has_yielded = false;
         running.has_just_exited = false;
-        running.catches = running.catches.wrapping_add(1);
-        if self.tiering.schedule.samples_call(self.tiering.running.catches)
+        running.resumptions = running.resumptions.wrapping_add(1);
+        if self.tiering.schedule.samples_call(self.tiering.running.resumptions)
             && let Some(located) = self.realm.descriptors.locate(self.realm.stack.ip)
         {
             self.add_hotness_to_resumption(site_of(located));
@@ -250,7 +249,6 @@ impl Machine {
         while self.realm.stack.calls.len() > depth && !self.tiering.running.is_unwinding {
             self.run_for_code(|machine, state| {
                 if machine.is_safepoint_due() {
-                    machine.tiering.running.has_yielded = false;
                     return machine.safepoint();
                 }
                 if !machine.operation().is_trapped() {
@@ -258,7 +256,6 @@ impl Machine {
                 }
                 machine.find_top();
                 let family = machine.operation().family();
-                machine.tiering.running.has_yielded = family == Family::Yield;
                 if machine.operation().is_trapped() {
                     return machine.run_trapped(state);
                 }
@@ -266,7 +263,7 @@ impl Machine {
                     // These may have bailed out only because of the floor.
                     Family::Return | Family::Yield => machine.run_one_operation(state),
                     Family::Throw | Family::Rethrow => {
-                        machine.outlined_slow_path(state).inspect(|_| machine.note_catch())
+                        machine.outlined_slow_path(state).inspect(|_| machine.count_resumption())
                     }
                     _ => machine.outlined_slow_path(state),
                 }

@@ -11,6 +11,7 @@ use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::helpers::{Equality, Helpers, Insertion, Order};
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
+use super::fibers;
 use crate::machine::Machine;
 use crate::runtime::code::Ip;
 use crate::runtime::native::LibraryFunction;
@@ -151,6 +152,40 @@ unsafe fn run_operation(
     // SAFETY: a unit calls this with its own registers, once it has flushed its frames.
     unsafe {
         machine.cross(registers, Position::Call(call), |machine, _| machine.run_operation(call))
+    }
+}
+
+#[inline(always)]
+unsafe fn resume(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    call: Point,
+) -> Reply {
+    // SAFETY: a unit calls this as it would `run_operation`, once it has also written the fiber and
+    // the value.
+    unsafe {
+        let reply = fibers::resume(machine, Registers { frame, calls, fuel }, call);
+        reply.unwrap_or_else(|| wrappers::run_operation(machine, frame, calls, fuel, call))
+    }
+}
+
+#[inline(always)]
+unsafe fn suspend(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    call: Point,
+) {
+    // SAFETY: a unit calls this as it would `run_operation`, once it has also written the value. A
+    // `yield` never goes on to the next operation, so the machine is left for the interpreter.
+    unsafe {
+        if fibers::suspend(machine, Registers { frame, calls, fuel }, call).is_none() {
+            let reply = wrappers::run_operation(machine, frame, calls, fuel, call);
+            debug_assert_eq!(reply.value, DEOPTIMISED);
+        }
     }
 }
 

@@ -46,9 +46,9 @@ impl Tiering {
         self.take_released()
     }
 
-    /// Drops all units, as they write to objects without the log that the heap now needs.
+    /// Drops the units that write to objects without the log that the heap now needs.
     pub fn note_logging(&mut self) -> usize {
-        self.drop_units("the heap is now collected in steps", |_| true);
+        self.drop_units("the heap is now collected in steps", |unit| !unit.source.logs_writes);
         self.take_released()
     }
 

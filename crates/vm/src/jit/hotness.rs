@@ -20,7 +20,7 @@ const MAX_CLIMBED: usize = 5;
 /// The operations that a typical unit of fuel pays for. Hotness is counted in such units.
 const OPERATIONS_PER_UNIT: usize = 6;
 /// The hotness that a resumption gains each time that the interpreter has to run it.
-const RESUMPTION_HOTNESS: u64 = 16;
+const RESUMPTION_HOTNESS: u64 = 48;
 /// A runtime call loses what compiling this many operations gains. One that
 /// misses the lookup cache loses more.
 const RUNTIME_CALL_COST: u64 = 16;
@@ -176,7 +176,6 @@ impl Machine {
             entries > 1
                 && !start.is_refused
                 && !has_good_code
-                && is_worth_it(profile, index, self.tiering.schedule.operations_per_switch)
         })
     }
 }
@@ -185,15 +184,4 @@ impl Machine {
 fn is_in_a_loop(code: &cheney_slots::Code, index: OperationIndex) -> bool {
     let later = code.operations()[index.get()..].iter();
     later.filter_map(|operation| operation.jump()).any(|jump| jump.to <= index)
-}
-
-/// Each switch of fiber deoptimises and re-enters, which the region's other work must pay for.
-fn is_worth_it(profile: &Profile, start: OperationIndex, operations_per_switch: usize) -> bool {
-    let run = profile.region(start).map(|index| &profile.operations[index as usize]);
-    let (mut operations, mut switches) = (0, 0);
-    for profiled in run.filter(|profiled| profiled.feedback.runs > 1) {
-        operations += 1;
-        switches += usize::from(profiled.switches);
-    }
-    operations >= switches * operations_per_switch
 }

@@ -114,9 +114,7 @@ impl Tiering {
             let ip = runtime.ip_of(*start);
             runtime.tiering.units.put(*number, Unit::new(*start, ip, source.clone()));
             runtime.give_code(*number, installed.clone());
-            if *is_entered {
-                runtime.tiering.units.starts.insert(ip.address(), *number);
-            }
+            runtime.tiering.units.list_start(*number, *is_entered);
         }
         runtime.tiering.stats.inherited = from.units.len() as u64;
     }

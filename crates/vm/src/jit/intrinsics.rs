@@ -103,6 +103,8 @@ fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
         Intrinsic::ShiftRight => Compiled::Bits(BitOperator::ShiftRight),
         Intrinsic::ShiftSigned => Compiled::Bits(BitOperator::ShiftRightSigned),
         Intrinsic::Slice if count == 2 => Compiled::Slice,
-        Intrinsic::Slice | Intrinsic::Round | Intrinsic::Resume | Intrinsic::Yield => return None,
+        Intrinsic::Resume => Compiled::Resume,
+        Intrinsic::Yield => Compiled::Yield,
+        Intrinsic::Slice | Intrinsic::Round => return None,
     })
 }

@@ -90,7 +90,9 @@ impl Machine {
 
     fn submit(&mut self, start: Site, job: Job, assumptions: Assumptions, is_extension: bool) {
         let ip = self.ip_of(start);
-        let options = self.compiler_options();
+        // Code that lacks the log is dropped once the heap needs one, so it gets one ahead of time.
+        let has_replicas = self.heap.may_soon_log_writes();
+        let options = Options { has_replicas, ..self.compiler_options() };
         let jit = &mut self.runtime.tiering;
         jit.jobs += 1;
         jit.units.constants.extend(&assumptions.handles);
@@ -102,7 +104,7 @@ impl Machine {
             }
         }
         let place = jit.place(&self.runtime.realm.descriptors, start);
-        let source = Source { place, assumptions, job: jit.jobs, size: job.size() };
+        let source = Source { place, assumptions, job: jit.jobs, size: job.size(), logs_writes: options.has_replicas };
         let number = jit.units.add(Unit::new(start, ip, Arc::new(source)));
         let installation = jit.schedule.installation(jit.jobs, self.runtime.fuel.used());
         match worker::submit(Submission { job, number, options }, installation.is_awaited()) {
@@ -237,8 +239,7 @@ impl Runtime {
         let passes = std::mem::take(&mut maps.passes);
         self.give_code(number, Installed { code: Arc::new(code), maps: Arc::new(maps), charged });
         let unit = &self.tiering.units[number];
-        let (place, operations, ip) =
-            (unit.source.place.clone(), unit.source.size.operations, unit.ip);
+        let (place, operations) = (unit.source.place.clone(), unit.source.size.operations);
 
         let profile = self.tiering.profile_mut(site).expect("a unit is dropped with its profile");
         // Hotness that built up while this code was compiling is no reason to compile more.
@@ -251,7 +252,7 @@ impl Runtime {
         let start = profile.entry_points.entry(site.index).or_default();
         start.unit = Some(number);
         start.is_compiling = false;
-        self.tiering.units.starts.insert(ip.address(), number);
+        self.tiering.units.list_start(number, true);
         self.set_trap(site, true);
         if site.index.0 == 0 {
             self.tiering.units.tables.set_code(site.function, Some(addresses.start));
@@ -292,6 +293,6 @@ impl Runtime {
             next.into_iter().chain(operation.jumps_from(index)).filter(|&to| Some(to) != catch);
         let successors =
             std::array::from_fn(|_| ways.next().map_or((Ip::idle(), 0), |to| (code.at(to), to.0)));
-        Call { point, ip: code.at(index), target: operation.target(), successors, yields: 0 }
+        Call { point, ip: code.at(index), target: operation.target(), successors }
     }
 }

@@ -15,6 +15,8 @@ mod enter;
 #[allow(unsafe_code)]
 mod executable;
 #[allow(unsafe_code)]
+mod fibers;
+#[allow(unsafe_code)]
 mod helpers;
 mod hooks;
 mod hosts;

@@ -33,8 +33,6 @@ pub(super) struct OperationProfile {
     pub feedback: Feedback,
     /// The operation stays trapped until this is zero.
     pub runs_to_profile: u8,
-    /// Whether the operation has switched fibers.
-    pub switches: bool,
     /// The number of jobs that had been started when the feedback last changed.
     pub changed_at_job: u32,
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use cheney_bytecode::FunctionKind;
 use cheney_gc::raw::{Descriptor, Header};
 use cheney_jit::abi::Entry;
-use cheney_jit::{Feedback, Flow, Function, Kinds, Site};
+use cheney_jit::{Feedback, Flow, Function, Kinds, SeenSuspensions, Site};
 use cheney_slots::{Arithmetic, Operand, Operation, OperationIndex, Slot};
 use foldhash::HashMap;
 
@@ -19,6 +19,7 @@ use crate::interpreter::Control;
 use crate::machine::Machine;
 use crate::runtime::Runtime;
 use crate::runtime::code::word_of;
+use crate::runtime::object::fiber::{Fiber, State};
 use crate::runtime::object::{class, closure, kind, text};
 use crate::runtime::program::Located;
 use crate::runtime::stack::Stack;
@@ -160,6 +161,9 @@ impl Machine {
             || (flow.is_join(site.index.0) && code.site(site.index).depth <= MAX_SLOTS_AT_JOIN);
         let mut feedback = std::mem::take(&mut profile.operation_mut(site.index).feedback);
         let (has_changed, header) = self.record_feedback(&mut feedback, records_slots);
+        let resumed = self.resumed_fiber().map(|fiber| self.suspension_of(fiber));
+        let has_changed =
+            has_changed | resumed.as_ref().is_some_and(|at| feedback.suspensions.add(at.as_deref()));
         let jobs = self.tiering.jobs;
         let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
         let profiled = profile.operation_mut(site.index);
@@ -182,7 +186,6 @@ impl Machine {
         let closure = first.filter(|first| first.descriptor() == function).and_then(Val::header);
         if let Some(profile) = self.tiering.profile_mut(site) {
             let profiled = profile.operation_mut(site.index);
-            profiled.switches |= before.1 != after.1;
             if closure.is_some_and(|closure| profiled.feedback.closures.add(closure)) {
                 profiled.changed_at_job = jobs;
             }
@@ -192,10 +195,27 @@ impl Machine {
                 profile.prelude_methods.insert((site.index, header), method);
             }
         }
-        if let Some((callee, _)) = callee {
-            self.profile_function(callee, rounds);
-        }
+        let waiting = resumed.into_iter().flatten().flatten().map(|site| site.function);
+        waiting.chain(function).for_each(|function| self.profile_function(function, rounds));
         Ok(step)
+    }
+
+    /// The fiber that the current operation is about to resume.
+    fn resumed_fiber(&self) -> Option<Fiber<'_>> {
+        let here = self.here();
+        let operand = match here.operation() {
+            Operation::ResumeFiber { iteration } => Operand::Slot(iteration.state),
+            Operation::Invoke { receiver, .. } if &**here.name() == "resume" => receiver,
+            _ => return None,
+        };
+        self.value_of(here, operand).as_fiber()
+    }
+
+    /// The calls that a waiting fiber's frames are at, outermost first, or the first few of them.
+    fn suspension_of(&self, fiber: Fiber) -> Option<Vec<Site>> {
+        let addresses = (fiber.state() == State::Waiting).then(|| self.return_addresses_of(fiber))?;
+        let addresses = addresses.into_iter().skip(1).take(SeenSuspensions::MAX_FRAMES + 1);
+        addresses.map(|ip| self.realm.descriptors.locate(ip).map(site_of)).collect()
     }
 
     /// Returns whether the feedback changed, and the header that the operation dispatches on.

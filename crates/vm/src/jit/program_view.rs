@@ -337,10 +337,10 @@ impl Program for ProgramView<'_> {
         (own.distance_to(class) < VALUES_PER_UNIT).then(|| own.inherits(class))
     }
 
-    fn buckets(&self, keys: &[String]) -> Option<Vec<u64>> {
+    fn table_for(&self, keys: &[String]) -> Option<(usize, [u64; 2])> {
         let are_distinct = keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key));
         let hashes = keys.iter().map(|key| self.machine.hasher.bytes(key.as_bytes()));
-        are_distinct.then(|| table::buckets(hashes, map::capacity_for(keys.len())?))?
+        map::capacity_for(keys.len()).zip(table::tags(hashes)).filter(|_| are_distinct)
     }
 
     fn is_closure(&mut self, header: Header) -> bool {
@@ -355,6 +355,10 @@ impl Program for ProgramView<'_> {
         let first = self.machine.tiering.profiles[&site.function].first_lookup_key?;
         self.assumptions.has_lookups = true;
         Some(first + site.index.0)
+    }
+
+    fn fuel_for_values(&self, count: usize) -> u32 {
+        (count / VALUES_PER_UNIT) as u32
     }
 
     fn allocations_are_visible(&self) -> bool {

@@ -4,8 +4,7 @@
 
 use cheney_gc::Collection;
 
-use cheney_jit::{CallPoint, Request, Reservation, Safepoint, Site};
-use cheney_slots::OperationIndex;
+use cheney_jit::{CallPoint, Request, Reservation, Safepoint};
 
 use super::Tiering;
 use super::crossing::{Point, Resume, UnitFrame};
@@ -13,7 +12,7 @@ use super::enter::PinnedState;
 use super::profiling::site_of;
 use super::units::Call;
 use crate::machine::Machine;
-use crate::runtime::code::{Family, Ip};
+use crate::runtime::code::Ip;
 use crate::runtime::{Result, Slot};
 
 /// The hotness that a call from machine code to the interpreter adds to its callee. It is more than
@@ -30,7 +29,6 @@ impl Machine {
         if lookup != 0 {
             self.cache_lookup(lookup);
         }
-        self.tiering.running.has_yielded = self.operation().family() == Family::Yield;
         if !self.run_one_handler() {
             self.run_for_code(Machine::outlined_slow_path);
         }
@@ -43,7 +41,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn call_at_point(&self, point: Point) -> &Call {
+    pub(super) fn call_at_point(&self, point: Point) -> &Call {
         &self.tiering.units[point.unit()].calls[point.index()]
     }
 
@@ -55,6 +53,32 @@ impl Machine {
             Some(_) => Resume::Unit(self.word(self.local(target.expect("it is a call"))).0),
             None => Resume::Interpreter,
         }
+    }
+
+    /// Serves a `resume` whose fiber is no longer in machine code. Mostly it has yielded already.
+    #[inline(always)]
+    pub(super) fn finish_resume(&mut self, point: Point, frame: UnitFrame) -> Resume {
+        let (call, stack) = (self.call_at_point(point), &self.realm.stack);
+        let ((next, index), depth) = (call.successors[0], frame.depth + call.point.depth as usize);
+        let is_back = stack.ip == next && stack.calls.len() == depth;
+        if is_back && self.is_reserved(call.point.reservation) && !self.heap.wants_collection() {
+            return Resume::Unit(index.into());
+        }
+        self.finish_resume_slowly(point, depth)
+    }
+
+    #[inline(never)]
+    fn finish_resume_slowly(&mut self, point: Point, depth: usize) -> Resume {
+        let pinned = self.pinned_state();
+        let next = self.resume_after(point, depth, pinned);
+        next.map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))
+    }
+
+    /// Now and then, raises the hotness of the operation at which a fiber goes on with no unit.
+    pub(super) fn count_interpreted_resumption(&mut self) {
+        let pinned = self.pinned_state();
+        self.count_resumption();
+        self.prepare_to_resume(pinned);
     }
 
     /// Finishes a call whose callee has returned, when the caller's reservation is not available.
@@ -79,9 +103,6 @@ impl Machine {
             return None;
         }
         self.find_top();
-        if self.realm.stack.calls.len() < depth && self.tiering.running.has_yielded {
-            self.note_yield(point);
-        }
         let (stack, call) = (&self.realm.stack, self.call_at_point(point));
         let is_back = stack.calls.len() == depth && !self.tiering.running.is_unwinding;
         let next = call.successors.iter().find(|way| is_back && way.0 == stack.ip).map(|way| way.1);
@@ -90,20 +111,6 @@ impl Machine {
         let next = self.prepare_to_resume(pinned).then_some(next?);
         debug_assert!(next.is_none() || self.is_reserved(reservation));
         next
-    }
-
-    /// Notes that a call has yielded, so that its fiber will go on after it in the interpreter.
-    fn note_yield(&mut self, point: Point) {
-        let unit = &mut self.runtime.tiering.units[point.unit()];
-        let call = &mut unit.calls[point.index()];
-        call.yields = call.yields.wrapping_add(1);
-        let (site, yields) = (call.point.site, call.yields);
-        if !unit.is_dropped && self.tiering.schedule.samples_call(yields) {
-            self.add_hotness_to_resumption(Site {
-                index: OperationIndex(site.index.0 + 1),
-                ..site
-            });
-        }
     }
 
     /// Makes a reservation available, and returns whether it could.

@@ -13,6 +13,10 @@ use crate::runtime::fuel::{Count, LONGEST_SLICE};
 
 /// No program reaches this much fuel or hotness.
 const NEVER: u64 = 1 << 56;
+/// The most fuel between samples. It is prime, so samples don't keep to one point of a short cycle.
+const LONGEST_INTERVAL: u64 = 16_381;
+const _: () = assert!(LONGEST_INTERVAL <= LONGEST_SLICE as u64);
+
 /// The interval between samples grows by one each time that this much fuel has been used. Otherwise
 /// a seed's short intervals would make long programs very slow.
 const FUEL_PER_LONGER_INTERVAL: Count = 64;
@@ -26,7 +30,6 @@ struct Choices {
     profiled_runs: &'static [u8],
     max_overhead: &'static [u64],
     cost_per_review: &'static [u64],
-    operations_per_switch: &'static [usize],
     warmup_samples: &'static [u8],
     rounds: &'static [u8],
     /// The hotness that any unit needs, and how much more each of its operations adds.
@@ -37,14 +40,13 @@ struct Choices {
 
 /// `on`. A unit is compiled once it has cost about as much as compiling it will.
 const TUNED: Choices = Choices {
-    sample_interval: &[LONGEST_SLICE as u64],
+    sample_interval: &[LONGEST_INTERVAL],
     calls_per_sample: &[16],
     entries_per_sample: &[512],
     exits_per_sample: &[64],
     profiled_runs: &[8],
     max_overhead: &[20_000],
     cost_per_review: &[200_000],
-    operations_per_switch: &[40],
     warmup_samples: &[2],
     rounds: &[2],
     costs: &[(40_000, 1_200)],
@@ -58,7 +60,6 @@ const LEAST: Choices = Choices {
     exits_per_sample: &[2],
     max_overhead: &[NEVER],
     cost_per_review: &[NEVER],
-    operations_per_switch: &[0],
     warmup_samples: &[0],
     rounds: &[1],
     costs: &[(0, 0)],
@@ -76,7 +77,6 @@ const MIXED: Choices = Choices {
     profiled_runs: &[2, 3, 8, 8],
     max_overhead: &[30, 1_000, NEVER, NEVER],
     cost_per_review: &[500, 20_000, NEVER, NEVER],
-    operations_per_switch: &[0, 0, 0, 40],
     warmup_samples: &[0, 0, 0, 1, 2],
     rounds: &[1, 1, 1, 2],
     costs: &[(0, 0), (0, 0), (0, 0), (0, 0), (4, 0), (30, 1), (150, 4), (1_000, 30), (NEVER, 0)],
@@ -99,8 +99,6 @@ pub(super) struct Schedule {
     pub max_overhead: u64,
     /// Runtime calls are reviewed each time that they have cost this much.
     pub cost_per_review: u64,
-    /// Code is not compiled unless it runs this many operations for each switch of fiber.
-    pub operations_per_switch: usize,
 }
 
 /// The numbers for one function.
@@ -163,10 +161,9 @@ impl Schedule {
             calls_per_sample: draw(&hasher, choices.calls_per_sample, "calls", 0),
             entries_per_sample: draw(&hasher, choices.entries_per_sample, "entries", 0),
             exits_per_sample: draw(&hasher, choices.exits_per_sample, "exits", 0),
-            profiled_runs: draw(&hasher, choices.profiled_runs, "runs", 0),
+            profiled_runs: cheney_jit::tune("RUNS", draw(&hasher, choices.profiled_runs, "runs", 0).into()) as u8,
             max_overhead: draw(&hasher, choices.max_overhead, "debt", 0),
             cost_per_review: draw(&hasher, choices.cost_per_review, "weighing", 0),
-            operations_per_switch: draw(&hasher, choices.operations_per_switch, "switches", 0),
             choices,
             hasher,
         }
@@ -175,7 +172,7 @@ impl Schedule {
     /// The fuel until the next sample, when `used` has been used so far.
     pub fn sample_interval(&self, used: Count) -> u64 {
         let drawn = draw(&self.hasher, self.choices.sample_interval, "interval", used as u64);
-        (Count::from(drawn) + used / FUEL_PER_LONGER_INTERVAL).min(LONGEST_SLICE.into()) as u64
+        (Count::from(drawn) + used / FUEL_PER_LONGER_INTERVAL).min(LONGEST_INTERVAL.into()) as u64
     }
 
     /// Whether the event with this number is among the one in `calls_per_sample` that raise hotness.
@@ -191,9 +188,9 @@ impl Schedule {
         let (least_cost, operation_cost) = draw(hasher, self.choices.costs, "cost", key);
         Thresholds {
             warmup_samples: draw(hasher, self.choices.warmup_samples, "sightings", key),
-            rounds: draw(hasher, self.choices.rounds, "rounds", key),
-            least_cost,
-            operation_cost,
+            rounds: cheney_jit::tune("ROUNDS", draw(hasher, self.choices.rounds, "rounds", key).into()) as u8,
+            least_cost: cheney_jit::tune("LEAST", least_cost as usize) as u64,
+            operation_cost: cheney_jit::tune("COST", operation_cost as usize) as u64,
         }
     }
 

@@ -39,8 +39,16 @@ pub(super) struct Call {
     pub target: Option<Slot>,
     /// The operations at which the unit can resume, each with its index.
     pub successors: [(Ip, u32); 3],
-    /// How often the unit could not resume here, because its fiber had yielded.
-    pub yields: u32,
+}
+
+/// A unit that has code, as it is listed under the operation at which it starts.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub unit: u32,
+    pub function: Descriptor,
+    pub code: usize,
+    /// Whether the interpreter enters it. Machine code always does.
+    pub is_entered: bool,
 }
 
 /// What a unit was built from. It never changes, so forks share it.
@@ -50,6 +58,8 @@ pub(super) struct Source {
     /// The number of jobs that had been started, including this unit's.
     pub job: u32,
     pub size: Size,
+    /// Whether the code logs its writes.
+    pub logs_writes: bool,
 }
 
 pub(super) struct Unit {
@@ -104,8 +114,8 @@ impl Unit {
 pub(super) struct Units {
     /// The units, indexed by number.
     list: Vec<Option<Box<Unit>>>,
-    /// The units that the interpreter enters, by the address of the operation at which each starts.
-    pub starts: HashMap<usize, u32>,
+    /// The units that have code, by the address of the operation at which each starts.
+    pub starts: HashMap<usize, Start>,
     pub tables: Tables,
     /// The units that are being compiled, oldest first.
     pub waiting: VecDeque<Waiting>,
@@ -138,9 +148,17 @@ impl Units {
         (0..).zip(&self.list).filter_map(|(number, unit)| Some((number, unit.as_deref()?)))
     }
 
+    /// Lets a unit that has code be entered.
+    pub fn list_start(&mut self, unit: u32, is_entered: bool) {
+        let Unit { start, ip, code, .. } = &self[unit];
+        let code = code.as_ref().expect("it is installed").addresses().start;
+        self.starts.insert(ip.address(), Start { unit, function: start.function, code, is_entered });
+    }
+
+    /// The unit that the interpreter enters at an operation.
     #[inline(always)]
     pub fn starting_at(&self, ip: Ip) -> Option<u32> {
-        self.starts.get(&ip.address()).copied()
+        self.starts.get(&ip.address()).filter(|start| start.is_entered).map(|start| start.unit)
     }
 
     /// Forgets a unit that never had code.

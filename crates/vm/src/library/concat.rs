@@ -36,7 +36,7 @@ fn concat_afresh(machine: &mut Machine, first: Slot, count: usize) -> Result<Slo
     machine.build_text(size, |machine, writer| {
         for part in (0..count).map(|part| machine.get(first + part)) {
             match part.as_text() {
-                Some(text) => writer.push(text.as_str()),
+                Some(text) => writer.push_text(text),
                 None => writer.push(itoa::Buffer::new().format(natural(part).unwrap_or(0))),
             }
         }

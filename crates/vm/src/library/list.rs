@@ -337,13 +337,13 @@ fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     drop(items);
     let Some(size) = size else { return join_shown(machine, list, separator) };
     machine.build_text(size + repeated(gap, count.saturating_sub(1)), |machine, writer| {
-        let separator = machine.text_at(separator).as_str();
+        let separator = machine.text_at(separator);
         let texts = machine.list_at(list).iter().filter_map(|item| item.as_text());
         for (index, text) in texts.enumerate() {
-            if index > 0 && !separator.is_empty() {
-                writer.push(separator);
+            if index > 0 && gap.bytes > 0 {
+                writer.push_text(separator);
             }
-            writer.push(text.as_str());
+            writer.push_text(text);
         }
     })
 }

@@ -115,6 +115,19 @@ unsafe fn room_to_build(registers: &Registers) -> Option<()> {
     registers.require_fuel()
 }
 
+/// Goes back to the caller, and gives it `result`.
+#[inline(always)]
+pub(in crate::interpreter) unsafe fn return_with(registers: &mut Registers, result: Word) {
+    // SAFETY: every frame has a return address. It points at the call, whose base is the distance
+    // back to the caller's frame.
+    unsafe {
+        registers.calls = registers.calls.sub(1);
+        registers.ip = *registers.calls;
+        registers.frame = registers.frame.sub(registers.operation().base().0 as usize);
+        registers.give(result);
+    }
+}
+
 handlers! {
     fn Call(r) {
         r.cached::<F>()?;
@@ -213,15 +226,9 @@ handlers! {
         r.give(value)
     }
 
-    /// The return address points at the call, whose base is the distance back to the caller's
-    /// frame.
     fn Return(r) {
-        let result = r.left::<F>();
         require(r.calls != r.bounds().watermark)?;
-        r.calls = r.calls.sub(1);
-        r.ip = *r.calls;
-        r.frame = r.frame.sub(r.operation().base().0 as usize);
-        r.give(result);
+        return_with(r, r.left::<F>());
         Some(Flow::Returned)
     }
 }

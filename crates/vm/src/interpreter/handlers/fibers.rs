@@ -17,7 +17,7 @@ use crate::runtime::value::{Bits, NIL};
 
 /// Copies a fiber's frames above the operation's base, and returns `value` from its `yield`.
 #[inline(always)]
-unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Option<Flow> {
+pub(in crate::interpreter) unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Option<Flow> {
     // SAFETY: the caller has checked that it is a fiber. A waiting fiber has a frames object with
     // the counts that it records, and at least one return address. The room for slots, return
     // addresses and boundaries is checked before anything is written.
@@ -79,6 +79,56 @@ unsafe fn clear_dead_slots(registers: &Registers, first_call: *mut Ip) {
     }
 }
 
+/// Saves the running fiber's frames, and gives `value` to its resumer.
+#[inline(always)]
+pub(in crate::interpreter) unsafe fn suspend(registers: &mut Registers, value: Word) -> Option<Flow> {
+    // SAFETY: the fiber is in the slot just below its boundary's base, and the resumer's return
+    // address is just below the boundary's depth. The room in its frames object is checked.
+    unsafe {
+        let (bounds, boundaries) = (registers.bounds(), registers.boundaries());
+        let boundary = *boundaries.last()?;
+        require(boundary.starter == Starter::Fiber)?;
+        let base = bounds.first_slot.add(boundary.base.0);
+        let first_call = bounds.first_call.add(boundary.depth);
+        require(first_call > bounds.watermark)?;
+
+        let fiber = object(*base.sub(1))?;
+        let frames = follow(fiber, fiber::FRAMES);
+        let slots = registers.base().offset_from_unsigned(base);
+        let calls = registers.calls.offset_from_unsigned(first_call);
+        let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
+        require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
+        require(cost <= registers.fuel)?;
+        let saved = fiber::return_addresses(frames);
+        let counts = registers.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
+        let values = registers.heap().try_edit(frames, FIRST, slots)?;
+        let addresses = registers.heap().try_edit(frames, saved, calls + 1)?;
+        clear_dead_slots(registers, first_call);
+        for index in 0..slots {
+            // Nothing reads the saved slots while the fiber runs, so it is harmless to bail out
+            // half way.
+            require(registers.heap().try_store_in(values, FIRST + index, *base.add(index)))?;
+        }
+        for index in 0..calls {
+            addresses.set(saved + index, (*first_call.add(index)).word());
+            keep_branch();
+        }
+        addresses.set(saved + calls, registers.ip.word());
+        counts.set(fiber::STATE, State::Waiting.word());
+        counts.set(fiber::SLOTS, Word::from_count(slots));
+        counts.set(fiber::CALLS, Word::from_count(calls + 1));
+        counts.set(fiber::BASE, Word::from_count(registers.frame.offset_from_unsigned(base)));
+
+        boundaries.pop();
+        registers.fuel -= cost;
+        registers.calls = first_call.sub(1);
+        registers.ip = *registers.calls;
+        registers.frame = bounds.first_slot.add(boundary.outer.0);
+        registers.give(value);
+    }
+    Some(Flow::Returned)
+}
+
 handlers! {
     fn Resume(r) {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, optional_argument(r, 0))
@@ -93,52 +143,8 @@ handlers! {
         resume(r, object_with(r.left::<F>(), kind::FIBER)?, NIL)
     }
 
-    /// Saves the running fiber's frames, and returns to its resumer. The fiber is in the slot just
-    /// below its boundary's base, and the resumer's return address is just below the boundary's
-    /// depth.
     fn Yield(r) {
         r.cached::<F>()?;
-        let (bounds, boundaries) = (r.bounds(), r.boundaries());
-        let boundary = *boundaries.last()?;
-        require(boundary.starter == Starter::Fiber)?;
-        let base = bounds.first_slot.add(boundary.base.0);
-        let first_call = bounds.first_call.add(boundary.depth);
-        require(first_call > bounds.watermark)?;
-
-        let fiber = object(*base.sub(1))?;
-        let frames = follow(fiber, fiber::FRAMES);
-        let slots = r.base().offset_from_unsigned(base);
-        let calls = r.calls.offset_from_unsigned(first_call);
-        let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
-        require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
-        require(cost <= r.fuel)?;
-        let saved = fiber::return_addresses(frames);
-        let counts = r.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;
-        let values = r.heap().try_edit(frames, FIRST, slots)?;
-        let addresses = r.heap().try_edit(frames, saved, calls + 1)?;
-        clear_dead_slots(r, first_call);
-        for index in 0..slots {
-            // Nothing reads the saved slots while the fiber runs, so it is harmless to bail out
-            // half way.
-            require(r.heap().try_store_in(values, FIRST + index, *base.add(index)))?;
-        }
-        for index in 0..calls {
-            addresses.set(saved + index, (*first_call.add(index)).word());
-            keep_branch();
-        }
-        addresses.set(saved + calls, r.ip.word());
-        counts.set(fiber::STATE, State::Waiting.word());
-        counts.set(fiber::SLOTS, Word::from_count(slots));
-        counts.set(fiber::CALLS, Word::from_count(calls + 1));
-        counts.set(fiber::BASE, Word::from_count(r.frame.offset_from_unsigned(base)));
-
-        let value = optional_argument(r, 0);
-        boundaries.pop();
-        r.fuel -= cost;
-        r.calls = first_call.sub(1);
-        r.ip = *r.calls;
-        r.frame = bounds.first_slot.add(boundary.outer.0);
-        r.give(value);
-        Some(Flow::Returned)
+        suspend(r, optional_argument(r, 0))
     }
 }

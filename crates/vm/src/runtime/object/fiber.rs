@@ -1,14 +1,10 @@
-//! Fibers, and the host's tasks, which have the same layout.
-//!
-//! ```text
-//! fiber:   header | state | saved frames | slots | return addresses | base of the top frame
-//! frames:  header | extent | slots... | return addresses...
-//! ```
+//! Fibers, and the host's tasks. [`cheney_layout::fiber`] draws their layout.
 //!
 //! A running fiber's frames are on the one operand stack. Suspending the fiber copies them into an
 //! ordinary heap object, so a fiber needs no destructor and no stack of its own.
 
 use cheney_gc::raw::{Descriptor, Header, Layout, Object, SlotIndex, WORD, Word, WordIndex};
+pub use cheney_layout::fiber::*;
 use cheney_slots::OperationIndex;
 
 use super::array::{FIRST, follow};
@@ -18,11 +14,6 @@ use crate::runtime::stack::{Boundary, Starter};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
-pub const STATE: WordIndex = WordIndex(1);
-pub const FRAMES: WordIndex = WordIndex(2);
-pub const SLOTS: WordIndex = WordIndex(3);
-pub const CALLS: WordIndex = WordIndex(4);
-pub const BASE: WordIndex = WordIndex(5);
 /// The number of words from `STATE` on.
 pub const WORDS: usize = 5;
 
@@ -31,10 +22,10 @@ pub(crate) enum State {
     /// The fiber has not started. Its slots are a callee and its arguments.
     New,
     /// The fiber stopped in a call, which waits for a result.
-    Waiting,
+    Waiting = WAITING as isize,
     /// The fiber's frames are on the stack.
-    Running,
-    Done,
+    Running = RUNNING as isize,
+    Done = DONE as isize,
     /// A task that stopped between two operations.
     Paused,
     /// A task that stopped while it was resuming the fiber in its last slot.
@@ -236,19 +227,31 @@ impl Runtime {
             for index in 0..slots {
                 self.realm.stack.write(first + index, frames.get(FIRST + index));
             }
-            // A copy left behind would keep its object alive for as long as the fiber runs.
-            self.heap.fill_slots(frames, FIRST, slots, NIL);
             for index in 0..calls {
                 let ip = self.return_address(frames.get(return_addresses(frames) + index));
                 let stack = &mut self.realm.stack;
                 if index + 1 < calls { stack.calls.push(ip) } else { stack.ip = ip }
             }
+        }
+        self.empty_frames(slot);
+        self.realm.stack.base = first + base;
+        self.realm.stack.set_top(first + slots);
+    }
+
+    /// Marks the fiber in `slot` as running, once its frames are on the stack.
+    #[inline]
+    pub(crate) fn empty_frames(&mut self, slot: Slot) {
+        let (slots, fiber) = (self.fiber_at(slot).saved_slots(), self.fiber_at(slot).object);
+        assert_ne!(self.fiber_at(slot).state(), State::Done);
+        // SAFETY: a fiber that is not done has a frames object with that many slots, and nothing
+        // stored here is a reference.
+        unsafe {
+            // A copy left behind would keep its object alive for as long as the fiber runs.
+            self.heap.fill_slots(follow(fiber, FRAMES), FIRST, slots, NIL);
             let fiber = self.heap.edit(fiber, STATE, WORDS);
             fiber.set(STATE, State::Running.word());
             fiber.set(CALLS, Word::from_count(0));
         }
-        self.realm.stack.base = first + base;
-        self.realm.stack.set_top(first + slots);
     }
 
     /// # Safety

@@ -35,7 +35,7 @@ impl Hasher {
         fold(once, 0xD6E8_FEB8_6659_FD93) as u32 | PRESENT
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn bytes(&self, bytes: &[u8]) -> u32 {
         let mut hasher = FixedState::with_seed(self.seed).build_hasher();
         hasher.write(bytes);

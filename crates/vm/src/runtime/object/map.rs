@@ -134,7 +134,12 @@ unsafe fn adopt_table(map: Object, new: Fresh, hasher: &mut Hasher, heap: &mut R
     unsafe {
         let positions = map.get(FIRST_LIVE).count()..map.get(USED).count();
         let (table, mut used) = (Table::new(new.object()), 0);
-        if let Some(old) = table_of(map) {
+        let has_gaps = map.get(LENGTH) != map.get(USED);
+        if let Some(old) = table_of(map).filter(|old| old.is_small() && table.is_small() && !has_gaps) {
+            used = positions.end;
+            new.word(word_of_key(0)).copy_from_nonoverlapping(old.key(0), used * table::ENTRY_SLOTS);
+            new.word(table.first_raw_word()).cast::<[Word; 2]>().write(old.tag_words());
+        } else if let Some(old) = table_of(map) {
             for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
                 table.index(heap, used, hasher.assign(heap, *key));
                 new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);

@@ -1,9 +1,11 @@
 //! Making short strings for handlers and machine code, with no collection and no fuel.
 
+use std::ops::Range;
+
 use cheney_gc::raw::{Object, RawHeap, RootHandle, WORD, Word};
 
 use super::kind;
-use super::text::{BYTES, SHORT, SIZE, TextSize, as_str, bytes, layout, size};
+use super::text::{BYTES, SHORT, SIZE, TextSize, as_str, bytes, layout, size, storage};
 
 /// Joins two ASCII strings, if the result is short and can be allocated without collecting.
 ///
@@ -53,29 +55,49 @@ pub unsafe fn slice_short(
     start: i64,
     end: i64,
 ) -> Option<Object> {
-    // SAFETY: the part is within the string, and a short string is a text. The new one has a word
-    // for each that is written, and its last is padded with zeros.
+    // SAFETY: the string is current and ASCII, and the part is short and within it.
     unsafe {
         let whole = size(string).is_ascii().then(|| bytes(string))?;
         let length = whole.len() as i64;
         let [start, end] =
             [start, end].map(|at| if at < 0 { at + length } else { at }.clamp(0, length) as usize);
-        let part = &whole[start..end.max(start)];
-        match *part {
-            _ if part.len() >= SHORT => return None,
-            _ if part.len() == whole.len() => return Some(string),
-            [code] => return heap.root_value(RootHandle(code.into())).object(),
-            _ => {}
+        match end.saturating_sub(start) {
+            SHORT.. => None,
+            length if length == whole.len() => Some(string),
+            1 => heap.root_value(RootHandle(whole[start].into())).object(),
+            length => copy_part(heap, string, start..start + length),
         }
-        let size = TextSize { bytes: part.len(), characters: part.len() };
-        let layout = layout(kind::TEXT, size)?;
+    }
+}
+
+/// Copies some bytes of a string to a new one, if that can be allocated without collecting.
+///
+/// # Safety
+/// The object is a current string. The range is within it, and its bytes are few and all ASCII.
+#[inline(always)]
+pub(super) unsafe fn copy_part(
+    heap: &mut RawHeap,
+    string: Object,
+    part: Range<usize>,
+) -> Option<Object> {
+    let length = part.end - part.start;
+    let size = TextSize { bytes: length, characters: length };
+    let layout = layout(kind::TEXT, size)?;
+    // SAFETY: the new string has a word for each that is written. The last word is read backwards
+    // from the part's end, and so takes in at most the size word that comes before any bytes.
+    unsafe {
         let fresh = heap.bump(layout.bytes())?;
         fresh.write_header(layout);
-        fresh.set(SIZE, size.word());
-        for (word, chunk) in part.chunks(WORD).enumerate() {
-            let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            fresh.set(BYTES + word, Word(bits));
+        let first = storage(string).word(BYTES).byte_add(part.start);
+        let whole_words = length.saturating_sub(1) / WORD;
+        for word in 0..whole_words {
+            fresh.set(BYTES + word, first.add(word).read_unaligned());
         }
+        let last = u64::from_le(first.byte_add(length).sub(1).read_unaligned().0);
+        let padding = length.wrapping_neg() % WORD;
+        // An empty string has no bytes, so this writes to its size word, which is set last.
+        fresh.set(SIZE + length.div_ceil(WORD), Word((last >> (8 * padding)).to_le()));
+        fresh.set(SIZE, size.word());
         Some(fresh.object())
     }
 }

@@ -1,6 +1,9 @@
 //! The hash table behind a map. [`cheney_layout::table`] draws its layout.
 //!
-//! There are twice as many buckets as entries, probed linearly. A full bucket holds an entry's
+//! A small table has a *tag* for each entry: the top byte of its key's hash. All the tags are
+//! compared at once, and growing the table copies them with no hashing.
+//!
+//! A larger one has twice as many buckets as entries, probed linearly. A full bucket holds an entry's
 //! index in its low bits, and the top bits of the key's hash above that, so a probe seldom reads
 //! a key that is not the one it wants.
 
@@ -10,6 +13,11 @@ pub use cheney_layout::table::*;
 use super::array::FIRST;
 use super::{Hasher, kind, text};
 use crate::runtime::value::{ABSENT, NIL};
+
+/// The tags of a small table, with the first entry's in the lowest byte. An unused one is zero.
+type Tags = u128;
+const MAX_SMALL: usize = size_of::<Tags>();
+const ONE_IN_EACH_TAG: Tags = Tags::MAX / 0xFF;
 
 const BUCKET: usize = size_of::<u32>();
 const EMPTY: u32 = 0;
@@ -21,19 +29,21 @@ pub fn layout(capacity: usize) -> Option<Layout> {
     Layout::long(
         kind::TABLE.descriptor(),
         capacity.checked_mul(ENTRY_SLOTS)?,
-        capacity.checked_mul(WORD)?,
+        if capacity <= MAX_SMALL { size_of::<Tags>() } else { capacity.checked_mul(WORD)? },
     )
 }
 
-/// The raw words of a new table whose entries have these hashes, as [`Table::index`] would leave them.
-pub fn buckets(hashes: impl Iterator<Item = u32>, capacity: usize) -> Option<Vec<u64>> {
-    let (mut buckets, mask) = (vec![EMPTY; 2 * capacity], u32::try_from(2 * capacity - 1).ok()?);
-    for (entry, hash) in (0..).zip(hashes) {
-        let mut positions = (0..=mask).map(|step| (hash.wrapping_add(step) & mask) as usize);
-        let free = positions.find(|&position| buckets[position] == EMPTY)?;
-        buckets[free] = hash & !mask | entry;
-    }
-    Some(buckets.chunks(2).map(|pair| u64::from(pair[1]) << 32 | u64::from(pair[0])).collect())
+#[inline(always)]
+fn tag_of(hash: u32) -> u8 {
+    hash.to_be_bytes()[0]
+}
+
+/// The raw words of a new small table whose entries have these hashes.
+#[cfg(feature = "jit")]
+pub fn tags(hashes: impl DoubleEndedIterator<Item = u32> + ExactSizeIterator) -> Option<[u64; 2]> {
+    let is_small = hashes.len() <= MAX_SMALL;
+    let tags = hashes.rfold(0, |tags: Tags, hash| tags << 8 | Tags::from(tag_of(hash)));
+    is_small.then_some([tags as u64, (tags >> 64) as u64])
 }
 
 /// A table. Its methods need it to be current.
@@ -48,6 +58,7 @@ pub struct Table {
 #[derive(Clone, Copy)]
 pub struct Found {
     table: Table,
+    /// The position of the bucket, or in a small table the hash.
     position: u32,
     entry: usize,
 }
@@ -69,7 +80,10 @@ impl Found {
         let key = word_of_key(self.entry);
         // SAFETY: the bucket and the entry are the table's, and neither value is a reference.
         unsafe {
-            self.table.set_bucket(heap, self.position, REMOVED);
+            match self.table.is_small() {
+                true => self.table.flip_tag(heap, self.entry, tag_of(self.position)),
+                false => self.table.set_bucket(heap, self.position, REMOVED),
+            }
             let edit = heap.edit(self.table.object, key, 2);
             edit.set(key, ABSENT);
             edit.set(key + 1, NIL);
@@ -102,10 +116,64 @@ impl Table {
         self.object.word(word_of_key(entry))
     }
 
+    #[inline(always)]
+    pub fn is_small(self) -> bool {
+        (self.mask as usize) < ENTRY_SLOTS * MAX_SMALL
+    }
+
+    /// The first of the raw words, which are the tags or the buckets.
+    #[inline(always)]
+    pub fn first_raw_word(self) -> WordIndex {
+        FIRST + self.mask as usize + 1
+    }
+
+    /// # Safety
+    /// The table is current and small.
+    #[inline(always)]
+    pub unsafe fn tag_words(self) -> [Word; 2] {
+        // SAFETY: a small table has two raw words.
+        [0, 1].map(|word| unsafe { self.object.get(self.first_raw_word() + word) })
+    }
+
+    /// Sets an entry's tag if it is unused, or clears it if it is `tag`. It writes a whole word,
+    /// because the processor can't forward a narrower store to the next search's load.
+    #[inline(always)]
+    unsafe fn flip_tag(self, heap: &mut RawHeap, entry: usize, tag: u8) {
+        let word = self.first_raw_word() + entry / WORD;
+        // SAFETY: the caller's table is current and small, and has that entry.
+        unsafe {
+            let flipped = self.object.get(word).0 ^ u64::from(tag) << (entry % WORD * 8);
+            heap.store_plain(self.object, word, Word(flipped));
+        }
+    }
+
+    /// # Safety
+    /// The table is current and small.
+    #[inline(always)]
+    unsafe fn search_tags(self, hash: u32, matches: impl Fn(Word) -> bool) -> Option<Found> {
+        // SAFETY: the caller's table is current and small.
+        let [Word(low), Word(high)] = unsafe { self.tag_words() };
+        let wanted = ONE_IN_EACH_TAG * Tags::from(tag_of(hash));
+        let differences = (Tags::from(high) << 64 | Tags::from(low)) ^ wanted;
+        // This marks each byte that is zero, and now and then the one after it. It never marks an
+        // unused tag, which differs from any hash in its top bit.
+        let mut marks =
+            differences.wrapping_sub(ONE_IN_EACH_TAG) & !differences & ONE_IN_EACH_TAG << 7;
+        while marks != 0 {
+            let entry = marks.trailing_zeros() as usize / 8;
+            // SAFETY: only the table's own entries have tags that are used.
+            if matches(unsafe { *self.key(entry) }) {
+                return Some(Found { table: self, position: hash, entry });
+            }
+            marks &= marks - 1;
+        }
+        None
+    }
+
     /// Where a bucket is, in bytes from the table's start.
     #[inline(always)]
     fn offset_of_bucket(self, position: u32) -> usize {
-        (FIRST.0 + self.mask as usize + 1) * WORD + (position & self.mask) as usize * BUCKET
+        self.first_raw_word().0 * WORD + (position & self.mask) as usize * BUCKET
     }
 
     #[inline(always)]
@@ -124,9 +192,9 @@ impl Table {
     }
 
     /// # Safety
-    /// The table is current.
+    /// The table is current, and not small.
     #[inline(always)]
-    pub unsafe fn probe(self, hash: u32, matches: impl Fn(Word) -> bool) -> Option<Found> {
+    unsafe fn probe(self, hash: u32, matches: impl Fn(Word) -> bool) -> Option<Found> {
         let mut position = hash;
         // SAFETY: a full bucket names an entry of this table. At least half the buckets are
         // empty, so the loop ends.
@@ -154,8 +222,10 @@ impl Table {
     pub unsafe fn find(self, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
         // SAFETY: the table and the key are current.
         unsafe {
-            let hash =
-                key.object().map_or_else(|| hasher.immediate(key), |it| hasher.known(heap, it));
+            let hash = match key.object() {
+                Some(object) => hasher.known(heap, object),
+                None => hasher.immediate(key),
+            };
             (hash != 0).then(|| self.find_hashed(key, hash))?
         }
     }
@@ -175,21 +245,25 @@ impl Table {
                     && kind::is_text(object.header()) == kind::is_text(other.header())
                     && text::are_equal(object, other)
             };
-            self.probe(hash, |other| {
+            let matches = |other: Word| {
                 other == key || key.object().zip(other.object()).is_some_and(same_bytes)
-            })
+            };
+            if self.is_small() { self.search_tags(hash, matches) } else { self.probe(hash, matches) }
         }
     }
 
-    /// Gives an entry a bucket.
+    /// Gives an entry a tag or a bucket.
     ///
     /// # Safety
-    /// The table is current, and the entry is within its capacity and has never had a bucket.
+    /// The table is current, and the entry is within its capacity and has never had either.
     #[inline(always)]
     pub unsafe fn index(self, heap: &mut RawHeap, entry: usize, hash: u32) {
         let mut position = hash;
         // SAFETY: each entry fills one bucket at most, so at least half of them are empty.
         unsafe {
+            if self.is_small() {
+                return self.flip_tag(heap, entry, tag_of(hash));
+            }
             while self.bucket(position) > REMOVED {
                 position = position.wrapping_add(1);
             }

@@ -8,6 +8,7 @@ pub use cheney_layout::text::*;
 
 use super::array::follow;
 use super::kind;
+use super::short_text::copy_part;
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// The most bytes in a string. No size is then mistaken for a reference.
@@ -292,6 +293,7 @@ impl<'m> Val<'m> {
 
 /// Fills a new string.
 pub(crate) struct TextWriter<'a> {
+    /// The rest of the string's bytes, and then any that may be overwritten with zeros.
     room: &'a mut [u8],
 }
 
@@ -300,6 +302,27 @@ impl TextWriter<'_> {
     pub fn push(&mut self, text: &str) {
         let filled = self.room.split_off_mut(..text.len()).expect("the size was given wrongly");
         copy_bytes(text.as_bytes(), filled);
+    }
+
+    /// Like [`TextWriter::push`], but it copies a short string as whole words. That takes no branch
+    /// on the string's length, which a processor can seldom predict.
+    #[inline(always)]
+    pub fn push_text(&mut self, text: Text) {
+        const WORDS: usize = 4;
+        let length = text.as_str().len();
+        let last = length.wrapping_sub(1) / WORD;
+        if last >= WORDS || (last + 1) * WORD > self.room.len() {
+            return self.push(text.as_str());
+        }
+        for word in (0..WORDS).map(|word| word.min(last)) {
+            // SAFETY: so short a string is a text, which is padded to a whole word with zeros. The
+            // room for its last word has been checked.
+            unsafe {
+                let place = self.room.as_mut_ptr().cast::<Word>().add(word);
+                place.write_unaligned(text.object.get(BYTES + word));
+            }
+        }
+        self.room = &mut std::mem::take(&mut self.room)[length..];
     }
 }
 
@@ -349,13 +372,14 @@ impl Runtime {
     }
 
     /// Starts a text of ASCII and pays for it, if that needs neither a collection nor a new slice of
-    /// fuel. All but its bytes are filled.
+    /// fuel. All but its bytes are filled, and the word after it is free.
     #[inline(always)]
     fn try_bump_ascii(&mut self, size: TextSize) -> Option<Fresh> {
         let cost = (size.bytes / SHORT) as i64;
         (size.is_ascii() && size.bytes <= MAX_BUMPED_BYTES && cost <= self.fuel.slice)
             .then_some(())?;
         let layout = layout(kind::TEXT, size)?;
+        self.heap.has_room_to_bump(layout.bytes() + WORD).then_some(())?;
         // SAFETY: the object is small, and has no slots. The word that is cleared is its last,
         // which pads the bytes or, if there are none, is their size.
         unsafe {
@@ -394,6 +418,14 @@ impl Runtime {
             _ if whole.size().is_ascii() => TextSize { bytes: part.len(), characters: part.len() },
             _ => TextSize::of(part),
         };
+        if size.is_ascii() && size.bytes < SHORT {
+            let (string, part) = (whole.object, range.clone());
+            // SAFETY: the string comes from a root, and indexing it has checked the range.
+            if let Some(made) = unsafe { copy_part(&mut self.heap, string, part) } {
+                // SAFETY: the string was just made.
+                return Ok(unsafe { self.realm.stack.push(Word::reference(made)) });
+            }
+        }
         self.build_text(size, |runtime, writer| writer.push(&runtime.text_at(text).as_str()[range]))
     }
 
@@ -428,13 +460,15 @@ impl Runtime {
         let bumped = if header == kind::TEXT { self.try_bump_ascii(size) } else { None };
         let fresh = bumped.map_or_else(|| self.allocate_text(header, size), Ok)?;
         let object = fresh.object();
-        // SAFETY: the object was just made with room for `size`. Nothing else refers to it, and
+        // SAFETY: the object was just made with room for `size`, and a bumped one has a free word after
+        // that. Nothing else refers to it, and
         // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
         unsafe {
-            let room = std::slice::from_raw_parts_mut(fresh.word(BYTES).cast(), size.bytes);
+            let spare = if bumped.is_some() { WORD } else { 0 };
+            let room = std::slice::from_raw_parts_mut(fresh.word(BYTES).cast(), size.bytes + spare);
             let mut writer = TextWriter { room };
             fill(self, &mut writer);
-            assert!(writer.room.is_empty(), "the size was given wrongly");
+            assert!(writer.room.len() == spare, "the size was given wrongly");
             if bumped.is_none() {
                 set_size(&mut self.heap, object, size);
             }

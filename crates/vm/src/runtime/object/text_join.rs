@@ -67,8 +67,8 @@ impl Runtime {
         let size = first + second;
         if first.bytes < SHORTEST_PREFIX || first.bytes <= second.bytes || size.bytes > MAX_TEXT {
             return self.build_text(size, |runtime, writer| {
-                writer.push(runtime.text_at(left).as_str());
-                writer.push(runtime.text_at(right).as_str());
+                writer.push_text(runtime.text_at(left));
+                writer.push_text(runtime.text_at(right));
             });
         }
         self.extend_text(left, right, size)
