@@ -49,10 +49,12 @@ impl Replicas {
     pub(super) unsafe fn of(&self, object: Object) -> Option<Object> {
         // SAFETY: the object's header is still mapped, whether or not the flip has happened.
         let number = unsafe { *object.upper_half() };
-        if number.wrapping_sub(1) < FIRST_LARGE - 1 {
+        if number as i32 <= 0 {
+            None
+        } else if number < FIRST_LARGE {
             Some(Object::at(self.start + (number as usize - 1) * WORD))
         } else {
-            self.large.get(number.wrapping_sub(FIRST_LARGE) as usize).map(|large| large.object)
+            self.large.get((number - FIRST_LARGE) as usize).map(|large| large.object)
         }
     }
 

@@ -1,5 +1,7 @@
 //! One step of a cycle's copying: Cheney's loop, until the budget is spent.
 
+use std::ops::Range;
+
 use super::cheney::{Copier, PREFETCH_DISTANCE};
 use super::from_space::FromSpace;
 use super::log::Span;
@@ -140,7 +142,7 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         &mut self,
         object: Object,
         replica: Object,
-        words: std::ops::Range<usize>,
+        words: Range<usize>,
     ) -> usize {
         // SAFETY: `words` lies within both objects. The original's slots are current, and refer
         // only to old or large objects, as the nursery is empty.
@@ -152,16 +154,8 @@ impl<O: Observer + ?Sized> Step<'_, O> {
             }
             let mut index = words.start.max(layout.first_slot().0);
             let slots_end = words.end.min(layout.first_raw().0);
-            while index < slots_end {
-                if index + PREFETCH_DISTANCE < slots_end
-                    && let Some(ahead) = (*object.place(index + PREFETCH_DISTANCE)).object()
-                {
-                    os::prefetch(ahead.address());
-                }
-                *replica.place(index) = *object.place(index);
-                self.copier.forward(replica.place(index));
-                index += 1;
-                self.copier.from.budget.spend(WORD + 2);
+            if index < slots_end {
+                index = self.copier.replicate_slots(object, replica, index..slots_end);
                 if self.copier.from.is_spent() {
                     return index;
                 }
@@ -238,6 +232,31 @@ impl<O: Observer + ?Sized> Step<'_, O> {
         for &(root, word) in &self.traced.sealed {
             self.root_table.words[root.0 as usize] = word;
         }
+    }
+}
+
+impl<O: Observer + ?Sized> Copier<'_, Originals<'_>, O> {
+    /// Copies slots to an object's replica and forwards them there, until the budget is spent.
+    /// Returns the index of the first that it has not copied.
+    #[inline(never)]
+    unsafe fn replicate_slots(&mut self, object: Object, replica: Object, slots: Range<usize>) -> usize {
+        for index in slots.clone() {
+            // SAFETY: both objects have these slots, and the original's are current.
+            unsafe {
+                if index + PREFETCH_DISTANCE < slots.end
+                    && let Some(ahead) = (*object.place(index + PREFETCH_DISTANCE)).object()
+                {
+                    os::prefetch(ahead.address());
+                }
+                *replica.place(index) = *object.place(index);
+                self.forward(replica.place(index));
+            }
+            self.from.budget.spend(WORD + 2);
+            if self.from.is_spent() {
+                return index + 1;
+            }
+        }
+        slots.end
     }
 }
 

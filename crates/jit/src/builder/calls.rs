@@ -262,10 +262,13 @@ impl Builder<'_> {
             let headers = &self.program.feedback(Site { function: id, index }).headers;
             function.code.operation(index).call().is_some() && headers.len() > 1
         });
+        let is_in_a_loop =
+            self.activations.iter().any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
+        let full = if is_in_a_loop || has_new_argument { crate::tune("FULL2", 200) } else { crate::tune("FULL", 120) };
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
-            _ if self.feedback().is_rare() || self.size.operations + size > crate::tune("FULL", FULL) => TINY,
-            0 if is_monomorphic && (has_new_argument || !has_loop) => crate::tune("INL", MAX_INLINED),
+            _ if self.feedback().is_rare() || self.size.operations + size > full => TINY,
+            0 if is_monomorphic && (has_new_argument || !has_loop) => crate::tune("INL", 80),
             0 => SMALL,
             _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,
             _ => 0,

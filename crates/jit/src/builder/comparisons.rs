@@ -133,6 +133,10 @@ impl Builder<'_> {
             finish(self, truth);
             return Some(());
         }
+        if self.expects(&[left, right], Kinds::CHEAP_TEXT) {
+            self.equal_texts([left, right], finish);
+            return Some(());
+        }
         let seen = self.feedback();
         let is_costly = seen.operands[..2].iter().all(|kinds| kinds.has_any(Kinds::LONG_TEXT));
         (!is_costly && !seen.avoids_exits).then(|| {
@@ -163,6 +167,32 @@ impl Builder<'_> {
         let (_, header) = self.object_and_header(left);
         let is_plain = self.emit(Op::IsPlain, Type::Bool, &[header]);
         self.when(is_plain, true, |builder| finish(builder, is_same))?;
+        self.compare_by_helper(left, right, finish)
+    }
+
+    /// Compares two strings by their sizes and their first words, which mostly settles it.
+    fn equal_texts(&mut self, texts: [Value; 2], finish: Finish<Self>) -> Option<()> {
+        let [one, word] = [1, WORD as u32].map(|number| self.int(number));
+        let texts = texts.map(|text| self.object(text, &[kind::TEXT]));
+        let sizes = texts.map(|text| self.load_bits(text, text::SIZE));
+        let bytes = sizes.map(|size| self.half(size, false));
+        let starts = [0, 1].map(|side| {
+            // An empty string has no word of bytes, so its size is read again.
+            let index = self.emit_int(Op::Min, Interval::NATURAL, &[bytes[side], one]);
+            self.emit(Op::Item(text::SIZE, Area::Fixed), Type::Int, &[texts[side], index])
+        });
+        let equal = Op::Compare(Comparison::Equal);
+        let tests = [sizes, starts].map(|pair| self.emit(equal, Type::Bool, &pair));
+        let may_be_equal = self.emit(Op::Both, Type::Bool, &tests);
+        self.when(may_be_equal, false, |builder| builder.finish_with(false, finish))?;
+        let is_whole = self.compare_unboxed(Comparison::LessEqual, bytes[0], word);
+        self.when(is_whole, true, |builder| builder.finish_with(true, finish))?;
+        self.compare_by_helper(texts[0], texts[1], finish)
+    }
+
+    /// Compares an object with any value.
+    fn compare_by_helper(&mut self, left: Value, right: Value, finish: Finish<Self>) -> Option<()> {
+        let is_same = self.same(left, right);
         self.when(is_same, true, |builder| builder.finish_with(true, finish))?;
         let [sign, zero] = [self.compare_objects(false, left, right), self.int(0)];
         let is_equal = self.compare_unboxed(Comparison::Equal, sign, zero);

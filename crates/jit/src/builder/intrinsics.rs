@@ -47,14 +47,8 @@ impl Builder<'_> {
                 let character = self.character(text);
                 self.emit_int(Op::Ordinal, Interval { low: 0, high: 127 }, &[character])
             }
-            (I::ExpectFunction, &[function, _]) => {
-                let headers = self.known_headers(function)?;
-                let is_function =
-                    |&header: &_| header == kind::BOUND || self.program.is_closure(header);
-                headers.iter().all(is_function).then(|| self.nil())?
-            }
             (I::Length | I::Push | I::Pop | I::Has | I::Get, _) => return None,
-            (I::Slice | I::Ord | I::ExpectFunction, _) => return None,
+            (I::Slice | I::Ord, _) => return None,
             _ => self.on_numbers(intrinsic, &arguments)?,
         })
     }

@@ -22,6 +22,10 @@ impl Builder<'_> {
                 };
                 return;
             }
+            Some(Intrinsic::ExpectFunction) => {
+                self.expect_function(call, builtin.routine);
+                return;
+            }
             Some(Intrinsic::Chr) => return self.chr(call, builtin.routine),
             Some(intrinsic) => self.intrinsic(intrinsic, this, call),
             None => None,

@@ -1,11 +1,13 @@
 //! `type(x)` and `isInstance(x, Class)`. Each branches on the tags that `x` has been seen to have,
 //! and has a constant answer on each path. A test of that answer then folds away.
 
+use cheney_layout::kind;
 use cheney_layout::object::Header;
 use cheney_slots::Call;
 
 use super::Builder;
-use crate::ir::{Op, Type, Value};
+use crate::abi::Entry;
+use crate::ir::{Interval, Op, Type, Value};
 use crate::{Intrinsic, Kinds, Reason, Routine, Tag};
 
 impl Builder<'_> {
@@ -18,6 +20,29 @@ impl Builder<'_> {
             _ => None,
         };
         self.branch_on_tag(call, class, routine);
+    }
+
+    /// Ends the path with the prelude's check that its argument can be called.
+    pub fn expect_function(&mut self, call: Call, routine: Option<Routine>) -> Option<()> {
+        let (function, nil) = (self.get(call.base + 1), self.nil());
+        let by_body = |builder: &mut Self| builder.call_body(call, None, routine);
+        let is_function = match self.known_headers(function) {
+            Some(headers) => {
+                let is_function = |&it: &Header| it == kind::BOUND || self.program.is_closure(it);
+                let are_functions = headers.iter().all(is_function);
+                self.boolean(are_functions)
+            }
+            None => {
+                let is_object = self.is_object(function);
+                self.guard(is_object, true, Reason::WrongHeader);
+                let (_, header) = self.object_and_header(function);
+                let descriptor = self.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
+                self.emit(Op::Takes(Entry::signature(1, false)), Type::Bool, &[descriptor])
+            }
+        };
+        self.when(is_function, false, by_body)?;
+        self.answer(call, nil);
+        Some(())
     }
 
     /// The answer of `isInstance` if there is a `class`, and otherwise of `type`.

@@ -84,7 +84,8 @@ impl Lowering<'_> {
             {
                 Some(self.out.ins().fcmp(cond.complement(), x, y))
             }
-            _ => None,
+            InstructionData::FloatCompare { .. } => None,
+            _ => Some(self.out.ins().icmp_imm_u(IntCC::Equal, condition, 0)),
         }
     }
 

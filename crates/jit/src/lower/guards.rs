@@ -1,14 +1,14 @@
 //! Guards, and the exits that they lead to.
 
-use cheney_layout::object::{Header, TAG};
+use cheney_layout::object::{Header, TAG, WORD};
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind};
 
 use super::Lowering;
-use super::values::{TRUSTED, offset, word_offset};
+use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
 use crate::abi::DEOPTIMISED;
 use crate::ir::{Hoisting, Interval, Op, Type, Value};
 use crate::{Guard, Reason};
@@ -120,15 +120,23 @@ impl Lowering<'_> {
             self.out.ins().jump(code, &[BlockArg::Value(point)]);
         }
         if !exits.is_empty() {
+            // The fuel goes by way of memory. As a parameter of the common block, it would be one
+            // value for the whole unit, which the register allocator spills in every loop.
+            let word = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD_SHIFT as u8);
+            let spare = self.out.create_sized_stack_slot(word);
             let common = self.cold_block();
             let point = self.out.append_block_param(common, I64);
             for (((_, saved), (_, code)), guard) in exits.into_iter().zip(guards) {
                 self.enter(code);
                 self.out.set_cold_block(code);
                 self.save(saved);
+                let fuel = self.out.use_var(self.fuel);
+                self.out.ins().stack_store(I64, fuel, spare, 0);
                 self.out.ins().jump(common, &[BlockArg::Value(guard)]);
             }
             self.enter(common);
+            let fuel = self.out.ins().stack_load(I64, I64, spare, 0);
+            self.out.def_var(self.fuel, fuel);
             let (args, bailout) = (self.helper_args(point), self.bailout_block());
             self.call_helper(self.abi.helpers.deoptimise, &args);
             self.out.ins().jump(bailout, &[]);
@@ -198,7 +206,11 @@ impl Lowering<'_> {
     fn integer(&mut self, value: Value, wanted: Interval) -> clif::Value {
         let (double, word) = (self.double(value), self.word(value));
         let is_narrow = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED].contains(&wanted);
-        let whole = if is_narrow {
+        let is_in_word = self.register(value) == I64 && crate::tune("DECODE", 1) == 1;
+        let whole = if is_narrow && is_in_word && wanted.low == 0 {
+            let whole = self.decode_natural(word);
+            self.out.ins().band_imm_u(whole, wanted.high)
+        } else if is_narrow {
             let aligner = self.out.ins().f64const(ALIGNER);
             let sum = self.out.ins().fadd(double, aligner);
             let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), sum);
@@ -220,6 +232,20 @@ impl Lowering<'_> {
             self.guard_within(whole, any, wanted, Reason::NotInteger);
         }
         whole
+    }
+
+    /// The value of a double that is whole and not negative, from its bits. That is quicker than
+    /// moving them to a floating-point register and back.
+    fn decode_natural(&mut self, bits: clif::Value) -> clif::Value {
+        let fraction = i64::from(f64::MANTISSA_DIGITS - 1);
+        let (hidden_bit, one) = (self.int(i64::MIN), self.int(i64::from(f64::MAX_EXP - 1) + 63));
+        let exponent = self.out.ins().ushr_imm_u(bits, fraction);
+        let distance = self.out.ins().isub(one, exponent);
+        let mantissa = self.out.ins().ishl_imm_u(bits, 63 - fraction);
+        let mantissa = self.out.ins().bor(mantissa, hidden_bit);
+        let whole = self.out.ins().ushr(mantissa, distance);
+        // Zero has no hidden bit.
+        self.out.ins().select(bits, whole, bits)
     }
 
     fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> clif::Value {

@@ -49,6 +49,8 @@ struct Lowering<'a> {
     out: FunctionBuilder<'a>,
     compiled: Compiled,
     blocks: Vec<clif::Block>,
+    /// For each loop head, the block through which it is entered, and resumed after a safepoint.
+    entrances: HashMap<BlockId, clif::Block>,
     bindings: Vec<Binding>,
     /// The words that are only ever checked to be numbers, and so are loaded as doubles.
     is_double: Vec<bool>,
@@ -62,6 +64,7 @@ struct Lowering<'a> {
     free: Option<clif::Value>,
     /// The instruction that is being lowered.
     current: Value,
+    block: BlockId,
     /// Each guard's failure block, with the block of its side exit. Both are filled last.
     failures: Vec<(clif::Block, clif::Block)>,
     exits: HashMap<(&'a Exit, &'a [Value]), (u32, clif::Block)>,
@@ -98,6 +101,7 @@ pub fn lower<'a>(
         out,
         compiled,
         blocks,
+        entrances: HashMap::default(),
         bindings: vec![Binding::Undefined; graph.instructions.len()],
         is_double: doubles(graph),
         machine,
@@ -107,6 +111,7 @@ pub fn lower<'a>(
         handles: None,
         free: None,
         current: Value(0),
+        block: BlockId(0),
         failures: Vec::new(),
         exits: HashMap::default(),
         bailout: None,
@@ -121,7 +126,7 @@ fn doubles(graph: &Graph) -> Vec<bool> {
     for block in &graph.blocks {
         block.end.args().iter().for_each(|arg| is_double[arg.0 as usize] = Some(false));
         for user in block.body.iter().map(|&value| &graph[value]) {
-            let is_check = user.op == Op::Number { allows_nan: false };
+            let is_check = user.op == Op::Number { allows_nan: false } || (user.op == Op::Integer && crate::tune("DECODE", 1) == 2);
             for arg in &user.args {
                 *is_double[arg.0 as usize].get_or_insert(true) &= is_check;
             }
@@ -148,6 +153,13 @@ impl Lowering<'_> {
                 self.out.append_block_param(self.blocks[index], self.register(phi));
             }
         }
+        for head in flow.order().iter().copied().filter(|&id| flow.is_head(id) && crate::tune("OUTER", 1) == 1).map(BlockId) {
+            let entrance = self.out.create_block();
+            for &phi in &graph[head].phis {
+                self.out.append_block_param(entrance, self.register(phi));
+            }
+            self.entrances.insert(head, entrance);
+        }
         let ops =
             || graph.blocks.iter().flat_map(|block| &block.body).map(|&value| graph[value].op);
         if !ops().any(Op::flushes_frames)
@@ -165,7 +177,14 @@ impl Lowering<'_> {
 
     fn block(&mut self, id: BlockId) {
         let (block, own) = (&self.graph[id], self.blocks[id.0 as usize]);
+        if let Some(&entrance) = self.entrances.get(&id) {
+            self.out.switch_to_block(entrance);
+            let args = self.out.block_params(entrance).iter().map(|&param| BlockArg::Value(param));
+            let args: Vec<BlockArg> = args.collect();
+            self.out.ins().jump(own, &args);
+        }
         self.out.switch_to_block(own);
+        self.block = id;
         if !self.input.flow.is_head(id.0) {
             self.out.seal_block(own);
         }
@@ -279,15 +298,9 @@ impl Lowering<'_> {
         match *end {
             End::Jump { to, ref args, paid } => {
                 self.pay(paid);
-                let given = self.graph[to].phis.iter().zip(args).map(|(&phi, &arg)| {
-                    BlockArg::Value(match self.graph[phi].of_type {
-                        Type::Word => self.word(arg),
-                        Type::Float => self.double(arg),
-                        _ => self.get(arg),
-                    })
-                });
-                let given: Vec<BlockArg> = given.collect();
-                self.out.ins().jump(self.blocks[to.0 as usize], &given);
+                let is_back_edge = self.input.flow.is_within(self.block.0, to.0);
+                let entrance = self.entrances.get(&to).filter(|_| !is_back_edge);
+                self.jump(*entrance.unwrap_or(&self.blocks[to.0 as usize]), to, args);
             }
             End::Branch { condition, yes, no } => {
                 let depth = |block: BlockId| self.input.flow.loops_around(block.0).count();
@@ -309,6 +322,19 @@ impl Lowering<'_> {
         }
     }
 
+    /// Jumps to `target`, which has a parameter for each phi of the block `to`.
+    fn jump(&mut self, target: clif::Block, to: BlockId, args: &[Value]) {
+        let given = self.graph[to].phis.iter().zip(args).map(|(&phi, &arg)| {
+            BlockArg::Value(match self.graph[phi].of_type {
+                Type::Word => self.word(arg),
+                Type::Float => self.double(arg),
+                _ => self.get(arg),
+            })
+        });
+        let given: Vec<BlockArg> = given.collect();
+        self.out.ins().jump(target, &given);
+    }
+
     /// The kind of register that holds a value.
     fn register(&self, value: Value) -> clif::Type {
         match self.graph[value].of_type {
@@ -322,7 +348,11 @@ impl Lowering<'_> {
     /// Continues in a new block if `condition` equals `expected`, and otherwise branches to `other`.
     fn continue_if(&mut self, condition: clif::Value, expected: bool, other: clif::Block) {
         let next = self.out.create_block();
-        let (yes, no) = if expected { (next, other) } else { (other, next) };
+        // Cranelift orders the first successor last. Its register allocator takes any block that
+        // comes before a back edge to be in the loop, and would keep registers for its sake.
+        let opposite = (expected && crate::tune("ORDER", 1) == 1).then(|| self.opposite(condition)).flatten();
+        let (yes, no) = if expected && opposite.is_none() { (next, other) } else { (other, next) };
+        let condition = opposite.unwrap_or(condition);
         let is_cold =
             self.out.current_block().is_some_and(|block| self.out.func.layout.is_cold(block));
         self.out.ins().brif(condition, yes, &[], no, &[]);

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
 use super::Lowering;
 use super::values::{TRUSTED, offset, word_offset};
-use crate::ir::Value;
+use crate::ir::{End, Value};
 use crate::{Representation, Request, Reservation, Routine, Safepoint};
 
 /// The slots above a unit's frames that are kept ready for a routine's own use.
@@ -71,7 +71,17 @@ impl Lowering<'_> {
         if !self.out.is_unreachable() {
             self.request_safepoint(if is_entry { Request::Enter } else { Request::Poll });
         }
-        self.out.ins().jump(done, &[]);
+        // By way of the loop's entrance, the request is no part of the loop, and has no say in
+        // which values get its registers.
+        let block = &self.graph[self.block];
+        match block.end {
+            End::Jump { to, ref args, paid: 0 }
+                if block.body.last() == Some(&self.current) && self.entrances.contains_key(&to) =>
+            {
+                self.jump(self.entrances[&to], to, args)
+            }
+            _ => drop(self.out.ins().jump(done, &[])),
+        }
         self.enter(done);
     }
 

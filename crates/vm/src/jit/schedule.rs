@@ -48,7 +48,7 @@ const TUNED: Choices = Choices {
     max_overhead: &[20_000],
     cost_per_review: &[200_000],
     warmup_samples: &[2],
-    rounds: &[2],
+    rounds: &[3],
     costs: &[(40_000, 1_200)],
     delays: &[(0, NEVER)],
 };

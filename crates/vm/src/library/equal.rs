@@ -10,7 +10,7 @@ use super::inspect::inspected_within;
 use super::scratch::{Scratch, refused, with_scratch};
 use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Fault, Result, Slot, Val, View};
+use crate::runtime::{Arguments, BYTES_PER_UNIT, Fault, Result, Slot, Val, View};
 
 builtins! {
     pub(super) static GLOBALS {
@@ -24,6 +24,8 @@ builtins! {
 /// The most that a joined pair takes in a hash table.
 const PAIR_BYTES: usize = 5 * size_of::<usize>();
 
+/// The most items that are compared between checks of the fuel and the interrupt.
+const MOST_SKIPPED: usize = 1024;
 /// About how many bytes a failure shows of each value, and how many parts at each end of a path.
 const SHOWN_BYTES: usize = 500;
 const SHOWN_PARTS: usize = 10;
@@ -171,8 +173,23 @@ impl Comparison<'_> {
         address
     }
 
+    /// If the containers at a depth are lists, steps over their next items for as long as those are
+    /// equal numbers or equal short strings.
+    fn skip_equal_items(&mut self, depth: usize) -> Result<()> {
+        let list = |side: usize| self.machine.get(self.base + (2 * depth + side)).as_list();
+        let Some((first, second)) = list(0).zip(list(1)) else { return Ok(()) };
+        let is_cheap = |item: Val| {
+            item.as_number().is_some() || item.compared_bytes().is_some_and(|it| it < BYTES_PER_UNIT)
+        };
+        let pairs = (self.levels[depth].next..).map_while(|at| first.get(at).zip(second.get(at)));
+        let count = pairs.take(MOST_SKIPPED).take_while(|&(a, b)| is_cheap(a) && a.equals(b)).count();
+        self.levels[depth].next += count;
+        self.machine.spend(count)
+    }
+
     /// Pushes the next parts of the containers at a depth.
     fn next_pair(&mut self, depth: usize) -> Result<Option<Pair>> {
+        self.skip_equal_items(depth)?;
         let Level { next, side } = self.levels[depth];
         let [own, other] = [side, 1 - side].map(|side| self.base + (2 * depth + side));
         let mut position = next;

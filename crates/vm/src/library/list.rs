@@ -237,9 +237,9 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
     let piece = (PIECE / weight).max(1);
     for first in (start..length).step_by(piece) {
         let (list, wanted) = (machine.list_at(arguments.this()), machine.get(wanted));
-        let mut rest = first..length.min(first + piece);
-        let found = rest.find(|&index| list.get(index).is_some_and(|item| wanted.equals(item)));
-        machine.spend_on_values((rest.start - first) * weight)?;
+        let end = length.min(first + piece);
+        let found = list.find(wanted, first..end);
+        machine.spend_on_values((found.map_or(end, |index| index + 1) - first) * weight)?;
         if found.is_some() {
             return Ok(found);
         }

@@ -6,19 +6,35 @@ use memchr::{memchr, memchr2, memmem};
 
 use super::string::repeated;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Result, Slot, TextSize};
+use crate::runtime::{Arguments, Result, Runtime, Slot, TextSize};
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
-/// A shorter text is searched in a plain loop, since vector instructions take longer to start.
-const SHORTEST_VECTOR: usize = 16;
+/// A list of more parts than this grows as they are paid for.
+const MOST_EXPECTED_PARTS: usize = 4096;
+
+/// The offset of the first `byte`. A short text is searched a word at a time, in four words that
+/// may overlap, since `memchr` takes longer than that to start.
+#[inline(always)]
+fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    match text.len() {
+        0..8 => text.iter().position(|&other| other == byte),
+        8..=32 => [0, 8, 16, 24].into_iter().find_map(|start: usize| {
+            let start = start.min(text.len() - 8);
+            let differences = u64::from_le_bytes(*text[start..].first_chunk()?) ^ (ONES * u64::from(byte));
+            let marks = differences.wrapping_sub(ONES) & !differences & ONES << 7;
+            (marks != 0).then(|| start + marks.trailing_zeros() as usize / 8)
+        }),
+        _ => memchr(byte, text),
+    }
+}
 
 /// The offset of the first occurrence of `part` from `start` on.
 #[inline]
 fn find(text: &str, part: &str, start: usize) -> Option<usize> {
     let rest = &text.as_bytes()[start..];
     let found = match part.as_bytes() {
-        &[byte] if rest.len() < SHORTEST_VECTOR => rest.iter().position(|&other| other == byte),
-        &[byte] => memchr(byte, rest),
+        &[byte] => find_byte(byte, rest),
         part if part.len() > rest.len() => None,
         part => memmem::find(rest, part),
     };
@@ -82,58 +98,66 @@ pub(super) fn count(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
 }
 
 pub(super) fn starts_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    test_end(machine, arguments, |text, part| text.starts_with(part))
+    test_end(machine, arguments, |text, part| text.get(..part.len()))
 }
 
 pub(super) fn ends_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    test_end(machine, arguments, |text, part| text.ends_with(part))
+    test_end(machine, arguments, |text, part| text.get(text.len().checked_sub(part.len())?..))
 }
 
+/// Tells whether the first argument is the piece of the receiver that `end` picks out.
+#[inline(always)]
 fn test_end(
     machine: &mut Machine,
     arguments: Arguments,
-    test: impl FnOnce(&str, &str) -> bool,
+    end: impl for<'t> FnOnce(&'t [u8], &[u8]) -> Option<&'t [u8]>,
 ) -> Result<Slot> {
-    let part = machine.text_argument(arguments, 0)?.as_str();
-    let holds = test(machine.text_at(arguments.this()).as_str(), part);
+    let part = machine.text_argument(arguments, 0)?.as_str().as_bytes();
+    let end = end(machine.text_at(arguments.this()).as_str().as_bytes(), part);
+    // Mostly the first bytes differ, which saves a call of `memcmp`.
+    let holds = end.is_some_and(|end| end.first() == part.first() && end == part);
     machine.runtime.spend_on_bytes(part.len())?;
     Ok(machine.boolean(holds))
 }
 
-/// Pushes a list of parts of a string. Given the offset that it has reached, `cut` gives the next
-/// part and the offset to go on from.
-#[inline]
+/// Pushes a list of the parts of a string that `cut` gives, as [`Runtime::push_parts`] describes.
+/// If they are all parted by one `byte`, the list is made with just the room that it needs.
+#[inline(always)]
 fn cut_up(
     machine: &mut Machine,
     text: Slot,
-    cut: impl Fn(&Machine, &str, usize) -> Option<(Range<usize>, usize)>,
+    byte: Option<u8>,
+    cut: impl Fn(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
 ) -> Result<Slot> {
-    let (parts, mut start) = (machine.list(4)?, 0);
     machine.runtime.spend_on_bytes(machine.text_at(text).size().bytes)?;
-    while let Some((part, next)) = cut(machine, machine.text_at(text).as_str(), start) {
-        machine.spend(1)?;
-        let part = machine.substring(text, part)?;
-        machine.move_to_list(parts, part)?;
-        start = next;
-    }
-    Ok(parts)
+    let whole = machine.text_at(text).as_str().as_bytes();
+    let count = byte.map_or(4, |byte| 1 + memchr::memchr_iter(byte, whole).count());
+    let parts = machine.list(count.min(MOST_EXPECTED_PARTS))?;
+    machine.push_parts(parts, text, cut).map(|()| parts)
 }
 
 pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if arguments.count() == 0 {
-        return cut_up(machine, arguments.this(), |_, text, start| {
+        return cut_up(machine, arguments.this(), None, |_, text, start| {
             let start = start + text[start..].find(|it: char| !it.is_whitespace())?;
             let end = text[start..].find(char::is_whitespace).map_or(text.len(), |at| start + at);
             Some((start..end, end))
         });
     }
     if machine.text_argument(arguments, 0)?.as_str().is_empty() {
-        return cut_up(machine, arguments.this(), |_, text, start| {
+        return cut_up(machine, arguments.this(), None, |_, text, start| {
             let end = start + text[start..].chars().next()?.len_utf8();
             Some((start..end, end))
         });
     }
-    cut_up(machine, arguments.this(), |machine, text, start| {
+    if let &[byte] = machine.text_at(arguments.at(0)).as_str().as_bytes() {
+        return cut_up(machine, arguments.this(), Some(byte), |_, text, start| {
+            let rest = text.as_bytes().get(start..)?;
+            let end = start + find_byte(byte, rest).unwrap_or(rest.len());
+            Some((start..end, end + 1))
+        });
+    }
+    cut_up(machine, arguments.this(), None, |machine, text, start| {
         (start <= text.len()).then(|| {
             let separator = machine.text_at(arguments.at(0)).as_str();
             let end = find(text, separator, start).unwrap_or(text.len());
@@ -143,7 +167,7 @@ pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
 }
 
 pub(super) fn lines(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    cut_up(machine, arguments.this(), |_, text, start| {
+    cut_up(machine, arguments.this(), Some(b'\n'), |_, text, start| {
         let has_mark = start == 0 && text.starts_with(BYTE_ORDER_MARK);
         let start = if has_mark { BYTE_ORDER_MARK.len() } else { start };
         let end = line_end(&text[start..]).map_or(text.len(), |length| start + length);

@@ -9,7 +9,7 @@ use crate::runtime::{Result, Slot, Val};
 /// The most that a level of nesting takes: its `Level`, and its share of a hash table.
 const LEVEL_BYTES: usize = size_of::<Level>() + 3 * size_of::<usize>();
 
-/// Up to this depth, finding the addresses again is quicker than checking whether a collection ran.
+/// This many levels are searched for a cycle one by one. The addresses of deeper ones are hashed.
 const FEW_LEVELS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -149,12 +149,14 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         };
         self.pay_for_gaps(value)?;
         self.make_room()?;
-        self.refresh_addresses();
-        if !self.addresses.insert(self.address(value)) {
+        let (depth, address) = (self.levels.len(), self.address(value));
+        let mut outermost = (0..depth.min(FEW_LEVELS)).map(|level| self.address(self.base + level));
+        if outermost.any(|outer| outer == address)
+            || (depth >= FEW_LEVELS && !self.deep_addresses().insert(address))
+        {
             self.machine.pop_to(value);
             return self.emit(Event::Cycle(container));
         }
-        let depth = self.levels.len();
         self.levels.push(Level { container, position: 0, is_empty: true, is_at_value: false });
         self.emit(Event::Open { container, depth })
     }
@@ -177,27 +179,23 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         self.scratch.take(self.machine, more * LEVEL_BYTES)?;
         self.machine.reserve_slots(more)?;
         let has_room =
-            self.levels.try_reserve_exact(more).is_ok() && self.addresses.try_reserve(more).is_ok();
+            self.levels.try_reserve_exact(more).is_ok() && (more < FEW_LEVELS || self.addresses.try_reserve(more).is_ok());
         if has_room { Ok(()) } else { Err(refused(self.machine)) }
     }
 
-    /// Finds the containers' addresses again if the scratch has grown, which may have moved them.
-    /// The scratch grows geometrically, so this is rare.
-    fn refresh_addresses(&mut self) {
-        if self.addresses_as_of == self.scratch.taken() {
-            return;
-        }
-        self.addresses_as_of = self.scratch.taken();
-        if self.levels.len() > FEW_LEVELS {
+    /// The addresses of the containers past [`FEW_LEVELS`]. They are found again if the scratch has
+    /// grown and moved them. The scratch grows geometrically, so that is rare.
+    fn deep_addresses(&mut self) -> &mut HashSet<usize> {
+        if std::mem::replace(&mut self.addresses_as_of, self.scratch.taken()) != self.addresses_as_of {
             let stats = self.machine.gc_stats();
             let collections = Some(stats.minor_collections + stats.major_collections);
-            if std::mem::replace(&mut self.collections, collections) == collections {
-                return;
+            if std::mem::replace(&mut self.collections, collections) != collections {
+                self.addresses.clear();
+                let address = |depth| self.machine.get(self.base + depth).address();
+                self.addresses.extend((FEW_LEVELS..self.levels.len()).filter_map(address));
             }
         }
-        self.addresses.clear();
-        let address = |depth| self.machine.get(self.base + depth).address();
-        self.addresses.extend((0..self.levels.len()).filter_map(address));
+        &mut self.addresses
     }
 
     /// Goes on to what is next in the innermost container.
@@ -221,8 +219,10 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
     }
 
     fn leave(&mut self, slot: Slot) -> Result<()> {
-        self.refresh_addresses();
-        self.addresses.remove(&self.address(slot));
+        if self.levels.len() > FEW_LEVELS {
+            let address = self.address(slot);
+            self.deep_addresses().remove(&address);
+        }
         self.machine.pop_to(slot);
         let Level { container, is_empty, .. } = self.levels.pop().expect("the walk is inside it");
         self.emit(Event::Close { container, is_empty, depth: self.levels.len() })

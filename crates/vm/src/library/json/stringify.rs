@@ -47,7 +47,8 @@ fn indent(machine: &Machine, arguments: Arguments) -> Result<String> {
 /// The number which, as a key, is written just as this string is.
 fn number_written_as(key: &str) -> Option<f64> {
     const LONGEST_NUMBER: usize = 32;
-    let may_be_number = key.len() <= LONGEST_NUMBER && key != "-0" && key != "nan";
+    let starts_well = matches!(key.as_bytes(), [b'0'..=b'9' | b'-', ..] | b"inf");
+    let may_be_number = starts_well && key.len() <= LONGEST_NUMBER && key != "-0";
     let number = may_be_number.then(|| key.parse().ok()).flatten()?;
     (Digits::new().of(number) == key).then_some(number)
 }

@@ -39,9 +39,53 @@ impl<'m> List<'m> {
     }
 
     #[inline(always)]
+    pub(super) fn room(self) -> Room {
+        Room { list: self.object, array: self.array, positions: self.length..self.capacity() }
+    }
+
+    /// The first of `positions` whose item is `wanted`, by the language's `==` on built-in types.
+    #[inline]
+    pub fn find(self, wanted: Val, positions: Range<usize>) -> Option<usize> {
+        let mut items = positions.map_while(|index| Some((index, self.get(index)?)));
+        let found = match (wanted.as_number(), wanted.compared_bytes()) {
+            (Some(number), _) => items.find(|(_, item)| item.word().float() == number),
+            (_, Some(_)) => items.find(|&(_, item)| wanted.equals(item)),
+            _ => items.find(|(_, item)| item.word() == wanted.word()),
+        };
+        found.map(|(index, _)| index)
+    }
+
+    #[inline(always)]
     fn capacity(self) -> usize {
         // SAFETY: the array of a current list is current.
         unsafe { self.array.long_layout().slots() }
+    }
+}
+
+/// The spare capacity of a list. It is good until the next collection, or change to the list.
+pub(super) struct Room {
+    list: Object,
+    array: Object,
+    positions: Range<usize>,
+}
+
+impl Room {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.positions.is_empty()
+    }
+
+    /// # Safety
+    /// The room is still good and is not empty, and the item is current.
+    #[inline(always)]
+    pub unsafe fn push(&mut self, heap: &mut RawHeap, item: Word) {
+        let position = self.positions.start;
+        self.positions.start += 1;
+        // SAFETY: the list and its array are current, and the array has that slot.
+        unsafe {
+            heap.store(self.array, FIRST + position, item);
+            heap.store_plain(self.list, LENGTH, Word::from_count(position + 1));
+        }
     }
 }
 
@@ -119,8 +163,13 @@ impl Runtime {
     }
 
     /// Makes sure that an item can be added.
+    #[inline(never)]
     pub(crate) fn list_make_room(&mut self, list: Slot) -> Result<()> {
-        self.lengthen(list, 1).map(|(_, length)| self.list_truncate(list, length))
+        let before = self.list_at(list);
+        if before.room().is_empty() {
+            self.move_items(list, before.length, next_capacity(before.length))?;
+        }
+        Ok(())
     }
 
     /// Appends `more` `nil`s to a list, and returns its array and its previous length.
@@ -139,9 +188,14 @@ impl Runtime {
 
     #[inline]
     pub fn list_push(&mut self, list: Slot, item: Slot) -> Result<()> {
-        let (array, index) = self.lengthen(list, 1)?;
-        // SAFETY: the array is current and has that slot, and the item comes from a root.
-        unsafe { self.heap.store(array, FIRST + index, self.word(item)) };
+        let mut room = self.list_at(list).room();
+        if room.is_empty() {
+            self.list_make_room(list)?;
+            room = self.list_at(list).room();
+        }
+        let item = self.word(item);
+        // SAFETY: the room has just been found or made, and the item comes from a root.
+        unsafe { room.push(&mut self.heap, item) };
         Ok(())
     }
 

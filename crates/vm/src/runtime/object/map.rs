@@ -212,7 +212,8 @@ pub(crate) struct Map<'m> {
 impl<'m> Map<'m> {
     #[inline(always)]
     fn count(self, word: WordIndex) -> usize {
-        self.val.part_at(word).word().count()
+        // SAFETY: a `Map` is current, and each caller names one of its words.
+        unsafe { self.object.get(word) }.count()
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Making short strings for handlers and machine code, with no collection and no fuel.
+//! Making short strings quickly, with no collection and no fuel.
 
 use std::ops::Range;
 
@@ -6,6 +6,7 @@ use cheney_gc::raw::{Object, RawHeap, RootHandle, WORD, Word};
 
 use super::kind;
 use super::text::{BYTES, SHORT, SIZE, TextSize, as_str, bytes, layout, size, storage};
+use crate::runtime::{Result, Runtime, Slot};
 
 /// Joins two ASCII strings, if the result is short and can be allocated without collecting.
 ///
@@ -64,35 +65,46 @@ pub unsafe fn slice_short(
         match end.saturating_sub(start) {
             SHORT.. => None,
             length if length == whole.len() => Some(string),
-            1 => heap.root_value(RootHandle(whole[start].into())).object(),
-            length => copy_part(heap, string, start..start + length),
+            length => short_part(heap, string, start..start + length),
         }
     }
 }
 
-/// Copies some bytes of a string to a new one, if that can be allocated without collecting.
+/// A string of some bytes of another, if that needs no collection.
 ///
 /// # Safety
 /// The object is a current string. The range is within it, and its bytes are few and all ASCII.
 #[inline(always)]
-pub(super) unsafe fn copy_part(
+pub(super) unsafe fn short_part(
     heap: &mut RawHeap,
     string: Object,
     part: Range<usize>,
 ) -> Option<Object> {
     let length = part.end - part.start;
+    if length == 1 {
+        // SAFETY: the string is current, and has that byte.
+        let code = unsafe { *bytes(string).get_unchecked(part.start) };
+        return heap.root_value(RootHandle(code.into())).object();
+    }
+    const { assert!(SHORT == 8 * WORD) };
     let size = TextSize { bytes: length, characters: length };
     let layout = layout(kind::TEXT, size)?;
-    // SAFETY: the new string has a word for each that is written. The last word is read backwards
-    // from the part's end, and so takes in at most the size word that comes before any bytes.
+    // SAFETY: both strings have a size word just before their bytes. Each word that is read or
+    // written ends within the bytes or their padding, and so starts no earlier than that word.
     unsafe {
         let fresh = heap.bump(layout.bytes())?;
         fresh.write_header(layout);
         let first = storage(string).word(BYTES).byte_add(part.start);
-        let whole_words = length.saturating_sub(1) / WORD;
-        for word in 0..whole_words {
-            fresh.set(BYTES + word, first.add(word).read_unaligned());
+        // Copying some bytes twice costs less than a loop whose length can't be predicted.
+        let copy = |word: usize| {
+            let end = length.min((word + 1) * WORD);
+            let bytes = first.byte_add(end).sub(1).read_unaligned();
+            fresh.word(BYTES).byte_add(end).sub(1).write_unaligned(bytes);
+        };
+        if length > SHORT / 2 {
+            [6, 5, 4, 3].into_iter().for_each(copy);
         }
+        [2, 1, 0].into_iter().for_each(copy);
         let last = u64::from_le(first.byte_add(length).sub(1).read_unaligned().0);
         let padding = length.wrapping_neg() % WORD;
         // An empty string has no bytes, so this writes to its size word, which is set last.
@@ -120,5 +132,47 @@ pub unsafe fn wide_character(heap: &mut RawHeap, string: Object, offset: usize) 
         fresh.set(SIZE, size.word());
         fresh.set(BYTES, Word(u64::from_ne_bytes(bytes)));
         Some(fresh.object())
+    }
+}
+
+impl Runtime {
+    /// Adds parts of a string to a list, for a unit of fuel each. Given the offset that it has
+    /// reached, `cut` gives the next part and the offset to go on from.
+    #[inline(always)]
+    pub fn push_parts(
+        &mut self,
+        list: Slot,
+        text: Slot,
+        cut: impl Fn(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
+    ) -> Result<()> {
+        let mut start = 0;
+        loop {
+            let (string, whole) = (self.text_at(text).object, self.text_at(text).size());
+            let (mut room, is_ascii) = (self.list_at(list).room(), whole.is_ascii());
+            // Until something needs a collection, the string and the list stay where they are.
+            let part = loop {
+                // SAFETY: the string came from a root, and nothing has collected since.
+                let whole = unsafe { as_str(string) };
+                let Some((part, next)) = cut(self, whole, start) else { return Ok(()) };
+                start = next;
+                let bytes = &whole.as_bytes()[part.clone()];
+                let is_plain = bytes.len() < SHORT && (is_ascii || bytes.is_ascii());
+                if !is_plain || room.is_empty() || self.fuel.slice <= 0 {
+                    break part;
+                }
+                // SAFETY: the part has been checked, and the string and the list are still current.
+                unsafe {
+                    let Some(made) = short_part(&mut self.heap, string, part.clone()) else {
+                        break part;
+                    };
+                    room.push(&mut self.heap, Word::reference(made));
+                }
+                self.fuel.slice -= 1;
+            };
+            self.spend(1)?;
+            let part = self.substring(text, part)?;
+            self.list_push(list, part)?;
+            self.pop_to(part);
+        }
     }
 }

@@ -226,7 +226,7 @@ impl Table {
                 Some(object) => hasher.known(heap, object),
                 None => hasher.immediate(key),
             };
-            (hash != 0).then(|| self.find_hashed(key, hash))?
+            if hash == 0 { None } else { self.find_hashed(key, hash) }
         }
     }
 

@@ -8,7 +8,7 @@ pub use cheney_layout::text::*;
 
 use super::array::follow;
 use super::kind;
-use super::short_text::copy_part;
+use super::short_text::short_part;
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// The most bytes in a string. No size is then mistaken for a reference.
@@ -247,6 +247,13 @@ impl<'m> Text<'m> {
         unsafe { size(self.object) }
     }
 
+    /// Whether it has the same characters as another. For a short string it makes no call.
+    #[inline(always)]
+    pub fn equals(self, other: Text) -> bool {
+        // SAFETY: a `Text` is a current string.
+        unsafe { are_equal(self.object, other.object) }
+    }
+
     /// The offset in bytes of a character, or of the end if there are not that many.
     #[inline]
     pub fn offset(self, character: usize) -> usize {
@@ -421,8 +428,8 @@ impl Runtime {
         if size.is_ascii() && size.bytes < SHORT {
             let (string, part) = (whole.object, range.clone());
             // SAFETY: the string comes from a root, and indexing it has checked the range.
-            if let Some(made) = unsafe { copy_part(&mut self.heap, string, part) } {
-                // SAFETY: the string was just made.
+            if let Some(made) = unsafe { short_part(&mut self.heap, string, part) } {
+                // SAFETY: the string is new, or comes from a root handle.
                 return Ok(unsafe { self.realm.stack.push(Word::reference(made)) });
             }
         }

@@ -165,10 +165,11 @@ impl<'m> Val<'m> {
             return number == other.word.float();
         }
         self.word == other.word
-            || self.as_text().zip(other.as_text()).is_some_and(|(a, b)| a.as_str() == b.as_str())
+            || self.as_text().zip(other.as_text()).is_some_and(|(a, b)| a.equals(b))
             || self.as_bigint().is_some_and(|bigint| Some(bigint) == other.as_bigint())
     }
 
+    #[inline]
     pub fn view(self) -> View<'m> {
         let Some(header) = self.header() else {
             return match self.word {
@@ -176,6 +177,10 @@ impl<'m> Val<'m> {
                 _ => self.as_number().map_or(View::Nil, View::Number),
             };
         };
+        self.as_text().map_or_else(|| self.view_object(header), View::Text)
+    }
+
+    fn view_object(self, header: Header) -> View<'m> {
         let descriptors = &self.realm.descriptors;
         match descriptors.get(header.descriptor()) {
             Some(Entry::Shape(shape)) => View::Instance(Instance::new(self, shape)),
@@ -191,7 +196,6 @@ impl<'m> Val<'m> {
 
     fn view_fixed_kind(self, header: Header) -> View<'m> {
         let view = match header {
-            kind::TEXT | kind::PREFIX => self.as_text().map(View::Text),
             kind::BIGINT => self.as_bigint().map(View::BigInt),
             kind::LIST => self.as_list().map(View::List),
             kind::MAP => self.as_map().map(View::Map),
