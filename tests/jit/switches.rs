@@ -15,6 +15,19 @@ const WALK: &str = "
       return sum;
     }";
 
+/// The same sum, from two fibers that are inlined. The second yields from two depths.
+const PIPELINE: &str = "
+    var count = 0;
+    fun give(x) { count += 1; yield(x); }
+    fun hot(n) {
+      var sum = 0;
+      count = 0;
+      var numbers = Fiber(fun () { for (var i in range(n)) yield([i]); });
+      var sums = Fiber(fun () { for (var x in numbers) { yield(x[0]); give(2); } });
+      for (var x in sums) sum += x;
+      return sum;
+    }";
+
 /// Forces an exit now and then, by which a test can tell that machine code is running.
 fn gauged() -> Builder {
     Vm::builder().jit_stress(101)
@@ -34,8 +47,8 @@ fn finish(vm: &mut Vm, task: &Task) -> f64 {
 
 #[test]
 fn a_task_pauses_at_the_same_steps() {
-    let pauses = |jit| {
-        let mut vm = heated(jit, Vm::builder(), WALK);
+    let pauses = |jit, source| {
+        let mut vm = heated(jit, Vm::builder(), source);
         let (task, before, mut pauses) = (spawn(&mut vm, 400), vm.fuel_used(), Vec::new());
         for fuel in (1..24).cycle() {
             if let Step::Done(sum) = vm.resume::<f64>(&task, fuel).unwrap() {
@@ -47,8 +60,10 @@ fn a_task_pauses_at_the_same_steps() {
         }
         pauses
     };
-    let expected = pauses(Jit::Off);
-    MODES.into_iter().for_each(|jit| assert_eq!(pauses(jit), expected, "{jit:?}"));
+    for source in [WALK, PIPELINE] {
+        let expected = pauses(Jit::Off, source);
+        MODES.into_iter().for_each(|jit| assert_eq!(pauses(jit, source), expected, "{jit:?}"));
+    }
 }
 
 #[test]
@@ -126,5 +141,28 @@ fn a_fiber_gets_back_into_machine_code() {
             assert!(forced_exits(&vm) > before, "{jit:?}");
             vm.collect_garbage();
         }
+    }
+}
+
+/// Two such lists don't fit, and the fiber's saved slots have the old one while it makes the new.
+#[test]
+fn an_inlined_fiber_keeps_nothing_that_it_has_let_go() {
+    let source = "
+        var fiber = Fiber(fun (size) {
+          var list;
+          while (true) {
+            list = nil;
+            list = List.filled(size, 0);
+            size = yield(list.len());
+          }
+        });
+        fun hot(n) { return fiber.resume(n); }";
+    for jit in MODES {
+        let mut vm = heated(jit, Vm::builder().max_memory(16 << 20), source);
+        let dropped = vm.jit_stats().dropped();
+        for _ in 0..4 {
+            assert_eq!(hot(&mut vm, 1.2e6).unwrap(), 1.2e6, "{jit:?}");
+        }
+        assert_eq!(vm.jit_stats().dropped(), dropped, "{jit:?}");
     }
 }

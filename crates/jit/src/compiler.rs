@@ -22,8 +22,8 @@ pub struct Job {
 impl Job {
     /// Builds the graph of the loop whose head is `start`, or else of all that follows `start` in its
     /// function. Building is much quicker than compiling.
-    pub fn new(program: &mut dyn Program, start: Site) -> Option<Job> {
-        builder::build(program, start).map(|(graph, size)| Job { graph, size })
+    pub fn new(program: &mut dyn Program, start: Site, is_loop: bool) -> Option<Job> {
+        builder::build(program, start, is_loop).map(|(graph, size)| Job { graph, size })
     }
 
     /// The size of the unit.

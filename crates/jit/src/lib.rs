@@ -35,4 +35,3 @@ pub use program::{
     BitOperator, Builtin, Callee, Construction, Field, Function, Global, Intrinsic, Known, Member,
     Program, Routine, Site, Stored, Tag, Target, Work,
 };
-#[allow(missing_docs)] pub fn tune(name: &str, d: usize) -> usize { std::env::var(name).map_or(d, |v| v.parse().unwrap()) } // TUNE

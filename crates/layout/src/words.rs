@@ -64,6 +64,9 @@ pub mod text {
     pub const SIZE: WordIndex = WordIndex(2);
     pub const BYTES: WordIndex = WordIndex(3);
 
+    /// The characters from one milestone to the next.
+    pub const MILESTONE_INTERVAL: usize = 32;
+
     /// A string with fewer bytes than this is *short*. It is never a prefix, and work on it costs no
     /// fuel, so handlers and machine code may do that work themselves.
     pub const SHORT: usize = 64;

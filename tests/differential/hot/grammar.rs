@@ -127,14 +127,15 @@ const TEXT: Kind = Kind {
         "$text.slice($index, $whole)", "\"a line of some length\".slice($whole, $whole)",
         "$text.slice(0, 2)", "($truth ? $text : $text)", "type($any)",
         "$text.upper()", "$text.trim()", "$text.replace(\"a\", $text)", "$list.join($text)",
-        "json.stringify($list)",
-        "chr($whole % 300)", "wide[$whole % 70]", "($text + wide)[$index]", "`${$any}`", "`${$tree}${$number}`",
+        "json.stringify($list)", "huge.slice($whole % 9, $whole % 80)", "huge.split($text)[$index]",
+        "chr($whole % 300)", "wide[$whole % 70]", "(wide + huge)[$whole % 700]", "(huge + wide + $text)[$whole % 640]", "($text + wide)[$index]", "`${$any}`", "`${$tree}${$number}`",
         "$number.toFixed(1)", "$text.padStart(5)", "$text.repeat($index + 1)", "type($function)",
     ],
     families: &[
         &["\"a\"", "\"b\"", "\"c\""],
         &["\"key\"", "\"ab\"", "\"hello\"", "\"k\" + \"ey\"", "\"Q~\""],
         &["\"\"", "\"a\""],
+        &["\"eight ch\"", "\"eight cH\"", "\"eight ch1\"", "\"eight ch2\"", "\"eight \" + \"ch1\""],
         &["\"é\"", "\"aé😀\"", "\"b\""],
         &["\"long \".repeat(7)", "\"long \".repeat(60)", "\"long \".repeat(60) + \"tail\""],
     ],
@@ -311,6 +312,14 @@ pub const STATEMENTS: &[&str] = &[
     "{ math.seed($index); seen.push(math.random()); }",
     "{ var $x = Fiber(fun () { while (true) seen.push(relay($number)); }); $x.resume(); $x.resume($any); $x.resume(1); }",
     "seen.push(pump.resume($number));",
+    "for (var $x in stepped(counting($index + 4), $number)) { $x:number$loop }",
+    "for (var $x, $y in odd(stepped(counting(9), 3))) seen.push($x + $y);",
+    "for (var $x in Fiber(fun () { for (var $y in range(7)) { $y:whole if ($truth) yield($number); } })) seen.push($x);",
+    "for (var $x in Fiber(fun () { for (var $y in range(5)) { var $z = $any; yield($text); yield([$z, $y]); } return $any; })) seen.push($x);",
+    "{ var $x = Fiber(fun ($y) { while ($y != 5) { var $z = Tagged($y); $y = yield($number) + relay($z.value); } return $number; }); for (var $y in range(12)) if (!$x.done()) seen.push($x.resume($y % 7)); }",
+    "{ var $x; $x = Fiber(fun () { for (var $y in range(6)) yield($y == $index + 2 ? $x.resume() : $x.done()); }); for (var $y in $x) seen.push($y); }",
+    "for (var $x in ring) seen.push($x.resume($number));", "seen.push(keeper.resume($any));", "seen.push(keeper.resume([$number]));",
+    "{ var $x = packed(14, $index); for (var $y in range(5)) { $x[$any] = $y; $x.remove($whole); seen.push($x.has($y)); } seen.push($x); }",
     "spill($any);", "spill([$number]);", "wall[$whole % 64] = $object;", "kept = $object;",
     "{ var $x = $map; for (var $y, $z in $x) { $y:any spill([$z]); $x[$y] = $any; seen.push($y); } }",
     "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",
@@ -372,6 +381,22 @@ var ticker = Fiber(fun (n) { var sum = 0; while (true) { sum += 1; n = yield([su
 // These go on in the middle of a loop, after a throw or a yield from a deeper call.
 fun relay(n) { var sum = 0; for (var i in range(2)) sum += (yield(n + i) or 0) * i; return sum; }
 var pump = Fiber(fun (n) { while (true) { try { n = relay(n) + 1; } catch { n = 0; } } });
+// These make no calls, so whatever resumes them may inline them.
+fun counting(count) { return Fiber(fun () { for (var i in range(count)) yield(i); }); }
+fun stepped(source, by) { return Fiber(fun () { for (var n in source) yield(n * by); }); }
+fun odd(source) { return Fiber(fun () { for (var n in source) if (n % 2 == 1) yield(n); }); }
+var ring = [1, 2, 3].map(fun (step) => Fiber(fun (n) { while (true) n = yield(step == 3 ? [n] : n + step); }));
+var keeper = Fiber(fun (it) {
+  var older; var oldest;
+  while (true) {
+    var next = yield([oldest, older]);
+    var held = it;
+    it = nil;
+    oldest = `${older}`.len() > 9 ? nil : older;
+    older = held;
+    it = next == nil ? held : next;
+  }
+});
 fun guarded(f, n) {
   for (var i = 0; i < 3; i += 1) { try { n += apply(i == 1 ? refuse : f, n); } catch (e) { n -= i; } }
   return n;

@@ -179,6 +179,16 @@ impl Object {
         self.half(true)
     }
 
+    /// The object's hash, unless it has none yet or its replica has it.
+    ///
+    /// # Safety
+    /// The object is current.
+    #[inline(always)]
+    pub unsafe fn own_hash(self) -> Option<u32> {
+        // SAFETY: every object has a header.
+        Some(unsafe { *self.upper_half() }).filter(|&half| (half as i32) < 0)
+    }
+
     #[inline(always)]
     pub(super) unsafe fn has_replica(self) -> bool {
         // SAFETY: the caller's object is current, and every object has a header.

@@ -19,7 +19,7 @@ const FULL_NURSERY: usize = 1 << 20;
 /// Enough for the largest short object to be a small one.
 const MIN_NURSERY: usize = 4 << 10;
 /// A small heap gets up to this much room beyond twice its live data, as that is cheap.
-pub(super) const GENEROUS_ROOM: usize = 16 << 20;
+pub(super) const GENEROUS_ROOM: usize = 8 << 20;
 /// Under a lower limit, rounding up to huge pages would waste too much of it.
 const MIN_LIMIT_FOR_HUGE_PAGES: usize = 32 << 20;
 /// Minor collections never notice that old data has died. So a major collection is due once the

@@ -138,12 +138,7 @@ impl<O: Observer + ?Sized> Step<'_, O> {
     }
 
     /// Copies at least one of `words`, and returns the index of the first word not copied.
-    unsafe fn copy_words(
-        &mut self,
-        object: Object,
-        replica: Object,
-        words: Range<usize>,
-    ) -> usize {
+    unsafe fn copy_words(&mut self, object: Object, replica: Object, words: Range<usize>) -> usize {
         // SAFETY: `words` lies within both objects. The original's slots are current, and refer
         // only to old or large objects, as the nursery is empty.
         unsafe {
@@ -239,7 +234,12 @@ impl<O: Observer + ?Sized> Copier<'_, Originals<'_>, O> {
     /// Copies slots to an object's replica and forwards them there, until the budget is spent.
     /// Returns the index of the first that it has not copied.
     #[inline(never)]
-    unsafe fn replicate_slots(&mut self, object: Object, replica: Object, slots: Range<usize>) -> usize {
+    unsafe fn replicate_slots(
+        &mut self,
+        object: Object,
+        replica: Object,
+        slots: Range<usize>,
+    ) -> usize {
         for index in slots.clone() {
             // SAFETY: both objects have these slots, and the original's are current.
             unsafe {

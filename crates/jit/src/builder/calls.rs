@@ -17,9 +17,11 @@ const TINY: usize = 8;
 /// The largest callee to inline at a polymorphic site, or if it has a loop.
 const SMALL: usize = 32;
 /// The most operations that a function may have run, and still be inlined.
-pub const MAX_INLINED: usize = 120;
+pub const MAX_INLINED: usize = 80;
 /// A unit of this size inlines only tiny callees.
-const FULL: usize = 240;
+const FULL: usize = 120;
+/// The same, for a call that gains more: one in a loop, or one with a newly allocated argument.
+const FULL_FOR_LOOPS: usize = 200;
 const MAX_DEPTH: usize = 7;
 /// How often a function may be inlined within itself, if it is small and the unit still is.
 const MAX_UNROLLED: usize = 1;
@@ -226,14 +228,16 @@ impl Builder<'_> {
 
     /// How many of a function's operations have run.
     pub fn operations_run(&self, id: Descriptor, function: &Function) -> usize {
-        let has_run = |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
+        let has_run =
+            |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
         function.code.iter().filter(has_run).count()
     }
 
     /// Whether to inline a fiber of `depth` frames and `size` operations. A switch costs far more
     /// than a call, so it may take a unit further past being full.
     pub fn has_room_for_fiber(&self, depth: usize, size: usize) -> bool {
-        self.activations.len() + depth <= MAX_DEPTH && self.size.operations + size <= 2 * FULL
+        self.activations.len() + depth <= MAX_DEPTH
+            && self.size.operations + size <= 2 * FULL_FOR_LOOPS
     }
 
     fn should_inline(
@@ -262,13 +266,15 @@ impl Builder<'_> {
             let headers = &self.program.feedback(Site { function: id, index }).headers;
             function.code.operation(index).call().is_some() && headers.len() > 1
         });
-        let is_in_a_loop =
-            self.activations.iter().any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
-        let full = if is_in_a_loop || has_new_argument { crate::tune("FULL2", 200) } else { crate::tune("FULL", 120) };
+        let is_in_a_loop = self
+            .activations
+            .iter()
+            .any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
+        let full = if is_in_a_loop || has_new_argument { FULL_FOR_LOOPS } else { FULL };
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
             _ if self.feedback().is_rare() || self.size.operations + size > full => TINY,
-            0 if is_monomorphic && (has_new_argument || !has_loop) => crate::tune("INL", 80),
+            0 if is_monomorphic && (has_new_argument || !has_loop) => MAX_INLINED,
             0 => SMALL,
             _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,
             _ => 0,

@@ -112,9 +112,8 @@ impl Builder<'_> {
     fn inlinable_suspensions(&mut self) -> Option<Vec<Vec<SavedFrame>>> {
         let seen = self.feedback().suspensions.all()?.to_vec();
         // A stale copy of a slot could keep alive what a script expects to be collected.
-        let is_allowed = !self.graph.allocations_are_visible
-            && !self.feedback().is_rare()
-            && self.corrections.allows_fiber(self.site());
+        let is_allowed =
+            !self.graph.allocations_are_visible && self.corrections.allows_fiber(self.site());
         let cases: Vec<Vec<SavedFrame>> = is_allowed
             .then(|| seen.iter().map(|sites| self.saved_frames(sites)).collect::<Option<_>>())??;
         let depth = cases.iter().map(Vec::len).max().unwrap_or(0);
@@ -175,7 +174,8 @@ impl Builder<'_> {
             let number = self.emit_int(Op::Min, Interval::EXACT, &[number, last]);
             let add = Op::Arithmetic(Arithmetic::Add);
             let word = self.emit_int(add, Interval::EXACT, &[first, number]);
-            let found = self.emit(Op::Item(array::FIRST, Area::Fibers), Type::Word, &[frames, word]);
+            let found =
+                self.emit(Op::Item(array::FIRST, Area::Fibers), Type::Word, &[frames, word]);
             let expected = self.emit(Op::ReturnAddress(site), Type::Word, &[]);
             tests.push(self.emit(Op::Same, Type::Bool, &[found, expected]));
         }
@@ -242,7 +242,13 @@ impl Builder<'_> {
         self.state.slots.extend(&slots);
         let block = self.state.block;
         let position = self.graph[block].body.len();
-        Restored { slots, frames, block, position, first_instruction: self.graph.instructions.len() }
+        Restored {
+            slots,
+            frames,
+            block,
+            position,
+            first_instruction: self.graph.instructions.len(),
+        }
     }
 
     /// Clears, just after they are loaded, the saved slots that a collection might find to be out
@@ -286,9 +292,15 @@ impl Builder<'_> {
         for (number, &site) in (1..).zip(&at.sites) {
             let word = self.offset(first, number);
             let address = self.emit(Op::ReturnAddress(site), Type::Word, &[]);
-            self.emit(Op::SetItem(array::FIRST, Area::Fibers), Type::None, &[frames, word, address]);
+            self.emit(
+                Op::SetItem(array::FIRST, Area::Fibers),
+                Type::None,
+                &[frames, word, address],
+            );
         }
-        at.counts().into_iter().for_each(|(word, count)| self.set_word_of_fiber(fiber, word, count));
+        at.counts()
+            .into_iter()
+            .for_each(|(word, count)| self.set_word_of_fiber(fiber, word, count));
     }
 
     fn finish_fiber(&mut self, fiber: Value) {
@@ -330,7 +342,8 @@ impl Builder<'_> {
         let frames = self.frames_of(fiber);
         let extent = self.load_bits(frames, WordIndex::EXTENT);
         let rooms = [self.room_for_slots(frames), self.half(extent, false)];
-        for (room, needed) in rooms.into_iter().zip([at.slots as usize, (at.sites.len() + 1) * WORD])
+        for (room, needed) in
+            rooms.into_iter().zip([at.slots as usize, (at.sites.len() + 1) * WORD])
         {
             let needed = self.int(needed as u32);
             let fits = self.compare_unboxed(Comparison::LessEqual, needed, room);

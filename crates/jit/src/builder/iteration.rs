@@ -42,7 +42,9 @@ impl Builder<'_> {
         let source = self.get(iteration.state);
         let cases = self.cases(source, |builder, header| {
             let kind = builder.collection(header)?;
-            (matches!(kind, Collection::Map | Collection::Fiber) || !builder.feedback().avoids_exits).then_some(kind)
+            (matches!(kind, Collection::Map | Collection::Fiber)
+                || !builder.feedback().avoids_exits)
+                .then_some(kind)
         });
         let known = |builder: &mut Self, object, kind| {
             let found = match kind {

@@ -116,7 +116,7 @@ pub struct Size {
 }
 
 /// Builds the loop whose head is `start`, or else all that follows `start` in its function.
-pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
+pub fn build(program: &mut dyn Program, start: Site, is_loop: bool) -> Option<(Graph, Size)> {
     let mut corrections = Corrections::default();
     loop {
         let function = program.function(start.function)?;
@@ -130,7 +130,7 @@ pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
             allocation_sites: HashMap::default(),
             size: Size::default(),
         };
-        builder.build_unit(start, function);
+        builder.build_unit(start, function, is_loop);
         let built = (builder.graph, builder.size);
         if !corrections.needs_another_attempt() {
             return Some(built);
@@ -139,15 +139,13 @@ pub fn build(program: &mut dyn Program, start: Site) -> Option<(Graph, Size)> {
 }
 
 impl Builder<'_> {
-    fn build_unit(&mut self, start: Site, function: Function) {
+    fn build_unit(&mut self, start: Site, function: Function, is_loop: bool) {
         self.graph.allocations_are_visible = self.program.allocations_are_visible();
         self.state.block = self.graph.add_block();
         self.activate(start, function.clone(), 0);
-        let (frame, first) = (self.frame_mut(), start.index.0);
-        if function.flow.is_head(first) {
-            frame.region = (first != 0).then_some(first);
-        } else {
-            frame.start_in_the_middle();
+        match is_loop {
+            true => self.frame_mut().region = Some(start.index.0),
+            false => self.frame_mut().start_in_the_middle(),
         }
         self.take_snapshot(start.index);
         self.emit(Op::Poll { is_entry: true }, Type::None, &[]);

@@ -55,8 +55,7 @@ impl Builder<'_> {
 
     /// Does some work on operands that it copies to the slots above those in use.
     pub fn work_on(&mut self, work: Work, operands: &[Value]) -> Option<Value> {
-        let depth = self.frame().function.code.site(self.frame().at).depth;
-        self.work_in(work, Slot(depth), operands)
+        self.work_in(work, self.first_free_slot(), operands)
     }
 
     /// Does some work on operands that go in the slots from `first` on, which then die.
@@ -67,9 +66,12 @@ impl Builder<'_> {
 
     /// Calls a function of the host's, with operands that it copies to the slots above those in use.
     pub fn call_above(&mut self, routine: Routine, operands: &[Value]) -> Value {
-        let depth = self.frame().function.code.site(self.frame().at).depth;
         self.state.owed += 1;
-        self.call_routine(routine, Slot(depth), operands)
+        self.call_routine(routine, self.first_free_slot(), operands)
+    }
+
+    fn first_free_slot(&self) -> Slot {
+        Slot(self.frame().function.code.site(self.frame().at).depth)
     }
 
     fn call_routine(&mut self, routine: Routine, first: Slot, values: &[Value]) -> Value {

@@ -104,7 +104,8 @@ impl Builder<'_> {
     pub fn index_wide_text(&mut self, target: Slot, string: Value, index: Value) {
         let length = self.characters(string);
         let position = self.position(index, length);
-        let offset = self.emit_int(Op::Offset, Interval::NATURAL, &[string, position]);
+        let storage = self.emit(Op::Storage, Type::Object, &[string]);
+        let offset = self.emit_int(Op::Offset, Interval::NATURAL, &[string, position, storage]);
         self.character_at(string, offset, &|builder, character| builder.produce(target, character));
     }
 

@@ -65,8 +65,10 @@ mod tests {
     use crate::ir::fixture::Fixture;
     use crate::ir::{Area, Op, Preserved, Type};
 
-    const RUNTIME_CALL: Op =
-        Op::RuntimeCall { preserved: Preserved { below: 2, target: None }, service: crate::ir::Service::Operation };
+    const RUNTIME_CALL: Op = Op::RuntimeCall {
+        preserved: Preserved { below: 2, target: None },
+        service: crate::ir::Service::Operation,
+    };
 
     #[test]
     fn a_slot_is_written_once_and_its_reference_is_read_again_after_each_call() {

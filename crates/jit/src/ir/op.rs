@@ -222,7 +222,7 @@ pub enum Op {
     /// Reads one of the bytes that start at a word.
     Byte(WordIndex, Area),
     SetByte(WordIndex),
-    /// The offset in bytes of the character at a position of any string.
+    /// The offset in bytes of the character at a position of any string, given its storage too.
     Offset,
     /// The object that has a string's bytes.
     Storage,

@@ -117,10 +117,10 @@ impl Lowering<'_> {
 
     /// The address of an operation, given the address of the table of entries.
     pub fn return_address(&mut self, entries: clif::Value, site: Site) -> clif::Value {
-            let entry = site.function.index() * size_of::<Entry>();
-            let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
-            let distance = site.index.get() * self.abi.operation_bytes;
-            self.out.ins().iadd_imm_u(first, distance as i64)
+        let entry = site.function.index() * size_of::<Entry>();
+        let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
+        let distance = site.index.get() * self.abi.operation_bytes;
+        self.out.ins().iadd_imm_u(first, distance as i64)
     }
 
     /// Records the current instruction as a call, and returns the record with its index.

@@ -5,7 +5,9 @@ use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind};
+use cranelift_codegen::ir::{
+    self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind,
+};
 
 use super::Lowering;
 use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
@@ -122,7 +124,8 @@ impl Lowering<'_> {
         if !exits.is_empty() {
             // The fuel goes by way of memory. As a parameter of the common block, it would be one
             // value for the whole unit, which the register allocator spills in every loop.
-            let word = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD_SHIFT as u8);
+            let word =
+                StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD_SHIFT as u8);
             let spare = self.out.create_sized_stack_slot(word);
             let common = self.cold_block();
             let point = self.out.append_block_param(common, I64);
@@ -206,11 +209,7 @@ impl Lowering<'_> {
     fn integer(&mut self, value: Value, wanted: Interval) -> clif::Value {
         let (double, word) = (self.double(value), self.word(value));
         let is_narrow = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED].contains(&wanted);
-        let is_in_word = self.register(value) == I64 && crate::tune("DECODE", 1) == 1;
-        let whole = if is_narrow && is_in_word && wanted.low == 0 {
-            let whole = self.decode_natural(word);
-            self.out.ins().band_imm_u(whole, wanted.high)
-        } else if is_narrow {
+        let whole = if is_narrow {
             let aligner = self.out.ins().f64const(ALIGNER);
             let sum = self.out.ins().fadd(double, aligner);
             let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), sum);
@@ -232,20 +231,6 @@ impl Lowering<'_> {
             self.guard_within(whole, any, wanted, Reason::NotInteger);
         }
         whole
-    }
-
-    /// The value of a double that is whole and not negative, from its bits. That is quicker than
-    /// moving them to a floating-point register and back.
-    fn decode_natural(&mut self, bits: clif::Value) -> clif::Value {
-        let fraction = i64::from(f64::MANTISSA_DIGITS - 1);
-        let (hidden_bit, one) = (self.int(i64::MIN), self.int(i64::from(f64::MAX_EXP - 1) + 63));
-        let exponent = self.out.ins().ushr_imm_u(bits, fraction);
-        let distance = self.out.ins().isub(one, exponent);
-        let mantissa = self.out.ins().ishl_imm_u(bits, 63 - fraction);
-        let mantissa = self.out.ins().bor(mantissa, hidden_bit);
-        let whole = self.out.ins().ushr(mantissa, distance);
-        // Zero has no hidden bit.
-        self.out.ins().select(bits, whole, bits)
     }
 
     fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> clif::Value {

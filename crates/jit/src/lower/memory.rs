@@ -10,7 +10,6 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Lowering;
 use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
-use crate::Reason;
 use crate::abi::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
 use crate::ir::{Op, Value};
 
@@ -172,30 +171,6 @@ impl Lowering<'_> {
         self.out.ins().jump(done, &[]);
         self.enter(done);
         self.out.ins().store(TRUSTED, word, base, offset);
-    }
-
-    pub fn new_text(&mut self, op: Op, args: &[Value]) -> clif::Value {
-        let helpers = &self.abi.helpers;
-        let text = if op == Op::Join {
-            let args = [self.machine, self.word(args[0]), self.word(args[1])];
-            self.call_helper(helpers.join, &args)[0]
-        } else {
-            let mut given = vec![self.machine, self.address(args[0])];
-            given.extend(args[1..].iter().map(|&position| self.get(position)));
-            self.call_helper(
-                if op == Op::Slice { helpers.slice } else { helpers.wide_character },
-                &given,
-            )[0]
-        };
-        self.guard(text, Reason::Unusual);
-        self.free = None;
-        text
-    }
-
-    pub fn append(&mut self, args: &[Value]) -> clif::Value {
-        let args = [self.machine, self.word(args[0]), self.word(args[1])];
-        self.free = None;
-        self.call_helper(self.abi.helpers.append, &args)[0]
     }
 
     /// Allocates without a check, since the last poll or call reserved the room. The last `raw` of

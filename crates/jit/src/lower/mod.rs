@@ -7,6 +7,7 @@ mod maps;
 mod memory;
 mod numbers;
 mod safepoints;
+mod strings;
 mod stubs;
 mod values;
 
@@ -126,7 +127,7 @@ fn doubles(graph: &Graph) -> Vec<bool> {
     for block in &graph.blocks {
         block.end.args().iter().for_each(|arg| is_double[arg.0 as usize] = Some(false));
         for user in block.body.iter().map(|&value| &graph[value]) {
-            let is_check = user.op == Op::Number { allows_nan: false } || (user.op == Op::Integer && crate::tune("DECODE", 1) == 2);
+            let is_check = user.op == Op::Number { allows_nan: false };
             for arg in &user.args {
                 *is_double[arg.0 as usize].get_or_insert(true) &= is_check;
             }
@@ -153,7 +154,7 @@ impl Lowering<'_> {
                 self.out.append_block_param(self.blocks[index], self.register(phi));
             }
         }
-        for head in flow.order().iter().copied().filter(|&id| flow.is_head(id) && crate::tune("OUTER", 1) == 1).map(BlockId) {
+        for head in flow.order().iter().copied().filter(|&id| flow.is_head(id)).map(BlockId) {
             let entrance = self.out.create_block();
             for &phi in &graph[head].phis {
                 self.out.append_block_param(entrance, self.register(phi));
@@ -258,7 +259,7 @@ impl Lowering<'_> {
             Op::NewTable(raw) => self.new_object(kind::TABLE, args, raw),
             Op::Join | Op::Slice | Op::WideCharacter => self.new_text(op, args),
             Op::Append => self.append(args),
-            Op::Offset => self.call_on_position(self.abi.helpers.offset_of, args),
+            Op::Offset => self.offset_in_text(args),
             Op::SkipRemoved => self.call_on_position(self.abi.helpers.skip_removed, args),
             Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
@@ -350,7 +351,7 @@ impl Lowering<'_> {
         let next = self.out.create_block();
         // Cranelift orders the first successor last. Its register allocator takes any block that
         // comes before a back edge to be in the loop, and would keep registers for its sake.
-        let opposite = (expected && crate::tune("ORDER", 1) == 1).then(|| self.opposite(condition)).flatten();
+        let opposite = expected.then(|| self.opposite(condition)).flatten();
         let (yes, no) = if expected && opposite.is_none() { (next, other) } else { (other, next) };
         let condition = opposite.unwrap_or(condition);
         let is_cold =

@@ -185,7 +185,10 @@ mod tests {
         let list = unit.list(first);
         unit.add(Op::Load(WordIndex(1), Area::Fixed), Type::Word, &[list]);
         unit.add(
-            Op::RuntimeCall { preserved: Preserved { below: 2, target: None }, service: crate::ir::Service::Operation },
+            Op::RuntimeCall {
+                preserved: Preserved { below: 2, target: None },
+                service: crate::ir::Service::Operation,
+            },
             Type::None,
             &[],
         );

@@ -252,11 +252,11 @@ unsafe fn attempt(
 
 #[inline(always)]
 unsafe fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word) -> MaybeWord {
-    // SAFETY: the map and the key are current, and `cheap_key` makes the key canonical.
+    const { assert!(DECLINED == value::ABSENT.0) };
+    // SAFETY: the map and the key are current.
     unsafe {
         let (heap, hasher) = machine.heap();
-        let get = |key| map::find(map, key, hasher, heap).map_or(missing, |found| found.value());
-        map::cheap_key(key).map(get).into()
+        MaybeWord(map::get(map, [key, missing], hasher, heap).0)
     }
 }
 

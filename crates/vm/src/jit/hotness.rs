@@ -77,7 +77,9 @@ impl Machine {
 
     /// Makes `site` an entry point, if its function has been profiled, and adds a sample's hotness.
     pub(super) fn add_hotness_to_resumption(&mut self, site: Site) {
-        if self.tiering.entry_point_mut(site).is_some_and(|start| start.unit.is_none()) {
+        if let Some(start) = self.tiering.entry_point_mut(site).filter(|start| start.unit.is_none())
+        {
+            start.is_resumption = true;
             self.install_finished();
             let period = self.tiering.schedule.calls_per_sample;
             self.add_hotness(site, RESUMPTION_HOTNESS * u64::from(period));
@@ -173,9 +175,7 @@ impl Machine {
             let has_good_code =
                 start.unit.is_some_and(|unit| !self.tiering.units[unit].has_failing_guards());
             let entries = profile.runs(index.0).saturating_add((index == at).into());
-            entries > 1
-                && !start.is_refused
-                && !has_good_code
+            entries > 1 && !start.is_refused && !has_good_code
         })
     }
 }

@@ -60,7 +60,7 @@ impl Machine {
             self.relax_speculation(unit);
         }
         let started = Instant::now();
-        let built = self.build_job(site);
+        let built = self.build_job(site, site.index.0 != 0 && !start.is_resumption);
         self.tiering.stats.compile_time += started.elapsed();
         let Some((job, assumptions)) = built else {
             return self.refuse(site, &Failure::Compiler("it could not be built".to_owned()));
@@ -82,9 +82,9 @@ impl Machine {
         self.install_finished();
     }
 
-    fn build_job(&self, site: Site) -> Option<(Job, Assumptions)> {
+    fn build_job(&self, site: Site, is_loop: bool) -> Option<(Job, Assumptions)> {
         let mut view = ProgramView { machine: self, assumptions: Assumptions::default() };
-        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut view, site)));
+        let job = catch_unwind(AssertUnwindSafe(|| Job::new(&mut view, site, is_loop)));
         Some((job.ok()??, view.assumptions))
     }
 
@@ -104,7 +104,13 @@ impl Machine {
             }
         }
         let place = jit.place(&self.runtime.realm.descriptors, start);
-        let source = Source { place, assumptions, job: jit.jobs, size: job.size(), logs_writes: options.has_replicas };
+        let source = Source {
+            place,
+            assumptions,
+            job: jit.jobs,
+            size: job.size(),
+            logs_writes: options.has_replicas,
+        };
         let number = jit.units.add(Unit::new(start, ip, Arc::new(source)));
         let installation = jit.schedule.installation(jit.jobs, self.runtime.fuel.used());
         match worker::submit(Submission { job, number, options }, installation.is_awaited()) {

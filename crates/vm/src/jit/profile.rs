@@ -50,6 +50,9 @@ pub(super) struct EntryPoint {
     pub is_refused: bool,
     /// How often it has been compiled again only to add paths that had not run.
     pub extensions: u8,
+    /// Whether a throw or a fiber goes on here. Its unit then has the rest of the function, even if
+    /// this is the head of a loop.
+    pub is_resumption: bool,
 }
 
 impl Profile {
@@ -71,15 +74,13 @@ impl Profile {
     }
 
     pub fn is_resumption(&self, index: OperationIndex) -> bool {
-        index.0 != 0
-            && !self.function.flow.is_head(index.0)
-            && self.entry_points.contains_key(&index)
+        self.entry_point(index).is_resumption
     }
 
     /// The operations that an entry point may cover: a loop's, or else the whole function's.
     pub fn region(&self, start: OperationIndex) -> impl Iterator<Item = u32> {
         let flow = &self.function.flow;
-        let is_loop = start.0 != 0 && flow.is_head(start.0);
+        let is_loop = start.0 != 0 && !self.is_resumption(start);
         (0..self.operations.len() as u32)
             .filter(move |&index| !is_loop || flow.is_within(index, start.0))
     }

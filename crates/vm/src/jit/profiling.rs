@@ -162,8 +162,8 @@ impl Machine {
         let mut feedback = std::mem::take(&mut profile.operation_mut(site.index).feedback);
         let (has_changed, header) = self.record_feedback(&mut feedback, records_slots);
         let resumed = self.resumed_fiber().map(|fiber| self.suspension_of(fiber));
-        let has_changed =
-            has_changed | resumed.as_ref().is_some_and(|at| feedback.suspensions.add(at.as_deref()));
+        let has_changed = has_changed
+            | resumed.as_ref().is_some_and(|at| feedback.suspensions.add(at.as_deref()));
         let jobs = self.tiering.jobs;
         let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
         let profiled = profile.operation_mut(site.index);
@@ -213,7 +213,8 @@ impl Machine {
 
     /// The calls that a waiting fiber's frames are at, outermost first, or the first few of them.
     fn suspension_of(&self, fiber: Fiber) -> Option<Vec<Site>> {
-        let addresses = (fiber.state() == State::Waiting).then(|| self.return_addresses_of(fiber))?;
+        let addresses =
+            (fiber.state() == State::Waiting).then(|| self.return_addresses_of(fiber))?;
         let addresses = addresses.into_iter().skip(1).take(SeenSuspensions::MAX_FRAMES + 1);
         addresses.map(|ip| self.realm.descriptors.locate(ip).map(site_of)).collect()
     }

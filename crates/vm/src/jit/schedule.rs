@@ -161,7 +161,7 @@ impl Schedule {
             calls_per_sample: draw(&hasher, choices.calls_per_sample, "calls", 0),
             entries_per_sample: draw(&hasher, choices.entries_per_sample, "entries", 0),
             exits_per_sample: draw(&hasher, choices.exits_per_sample, "exits", 0),
-            profiled_runs: cheney_jit::tune("RUNS", draw(&hasher, choices.profiled_runs, "runs", 0).into()) as u8,
+            profiled_runs: draw(&hasher, choices.profiled_runs, "runs", 0),
             max_overhead: draw(&hasher, choices.max_overhead, "debt", 0),
             cost_per_review: draw(&hasher, choices.cost_per_review, "weighing", 0),
             choices,
@@ -188,9 +188,9 @@ impl Schedule {
         let (least_cost, operation_cost) = draw(hasher, self.choices.costs, "cost", key);
         Thresholds {
             warmup_samples: draw(hasher, self.choices.warmup_samples, "sightings", key),
-            rounds: cheney_jit::tune("ROUNDS", draw(hasher, self.choices.rounds, "rounds", key).into()) as u8,
-            least_cost: cheney_jit::tune("LEAST", least_cost as usize) as u64,
-            operation_cost: cheney_jit::tune("COST", operation_cost as usize) as u64,
+            rounds: draw(hasher, self.choices.rounds, "rounds", key),
+            least_cost,
+            operation_cost,
         }
     }
 

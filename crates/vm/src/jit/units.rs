@@ -152,7 +152,8 @@ impl Units {
     pub fn list_start(&mut self, unit: u32, is_entered: bool) {
         let Unit { start, ip, code, .. } = &self[unit];
         let code = code.as_ref().expect("it is installed").addresses().start;
-        self.starts.insert(ip.address(), Start { unit, function: start.function, code, is_entered });
+        self.starts
+            .insert(ip.address(), Start { unit, function: start.function, code, is_entered });
     }
 
     /// The unit that the interpreter enters at an operation.

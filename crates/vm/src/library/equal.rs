@@ -179,10 +179,12 @@ impl Comparison<'_> {
         let list = |side: usize| self.machine.get(self.base + (2 * depth + side)).as_list();
         let Some((first, second)) = list(0).zip(list(1)) else { return Ok(()) };
         let is_cheap = |item: Val| {
-            item.as_number().is_some() || item.compared_bytes().is_some_and(|it| it < BYTES_PER_UNIT)
+            item.as_number().is_some()
+                || item.compared_bytes().is_some_and(|it| it < BYTES_PER_UNIT)
         };
         let pairs = (self.levels[depth].next..).map_while(|at| first.get(at).zip(second.get(at)));
-        let count = pairs.take(MOST_SKIPPED).take_while(|&(a, b)| is_cheap(a) && a.equals(b)).count();
+        let count =
+            pairs.take(MOST_SKIPPED).take_while(|&(a, b)| is_cheap(a) && a.equals(b)).count();
         self.levels[depth].next += count;
         self.machine.spend(count)
     }

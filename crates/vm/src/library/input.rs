@@ -120,7 +120,7 @@ impl World {
             [b'\r', b'\n', ..] => length + 2,
             _ => return None,
         };
-        let line = runtime.text(str::from_utf8(&bytes[..length]).ok()?);
+        let line = runtime.text_from_utf8(&bytes[..length])?;
         if line.is_ok() {
             feed.consume(taken);
             decoding.skip_line(taken);

@@ -7,6 +7,7 @@ mod arguments;
 mod bigint;
 mod bits;
 mod bookmark;
+mod byte_search;
 mod bytes;
 mod bytes_number;
 mod concat;

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr2, memmem};
 
+use super::byte_search::{Separators, find_byte};
 use super::string::repeated;
 use crate::machine::Machine;
 use crate::runtime::{Arguments, Result, Runtime, Slot, TextSize};
@@ -11,23 +12,6 @@ use crate::runtime::{Arguments, Result, Runtime, Slot, TextSize};
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A list of more parts than this grows as they are paid for.
 const MOST_EXPECTED_PARTS: usize = 4096;
-
-/// The offset of the first `byte`. A short text is searched a word at a time, in four words that
-/// may overlap, since `memchr` takes longer than that to start.
-#[inline(always)]
-fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    match text.len() {
-        0..8 => text.iter().position(|&other| other == byte),
-        8..=32 => [0, 8, 16, 24].into_iter().find_map(|start: usize| {
-            let start = start.min(text.len() - 8);
-            let differences = u64::from_le_bytes(*text[start..].first_chunk()?) ^ (ONES * u64::from(byte));
-            let marks = differences.wrapping_sub(ONES) & !differences & ONES << 7;
-            (marks != 0).then(|| start + marks.trailing_zeros() as usize / 8)
-        }),
-        _ => memchr(byte, text),
-    }
-}
 
 /// The offset of the first occurrence of `part` from `start` on.
 #[inline]
@@ -127,7 +111,7 @@ fn cut_up(
     machine: &mut Machine,
     text: Slot,
     byte: Option<u8>,
-    cut: impl Fn(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
+    cut: impl FnMut(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
 ) -> Result<Slot> {
     machine.runtime.spend_on_bytes(machine.text_at(text).size().bytes)?;
     let whole = machine.text_at(text).as_str().as_bytes();
@@ -151,10 +135,10 @@ pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
         });
     }
     if let &[byte] = machine.text_at(arguments.at(0)).as_str().as_bytes() {
+        let mut separators = Separators::new(byte);
         return cut_up(machine, arguments.this(), Some(byte), |_, text, start| {
-            let rest = text.as_bytes().get(start..)?;
-            let end = start + find_byte(byte, rest).unwrap_or(rest.len());
-            Some((start..end, end + 1))
+            let end = separators.next(text.as_bytes()).unwrap_or(text.len());
+            (start <= end).then_some((start..end, end + 1))
         });
     }
     cut_up(machine, arguments.this(), None, |machine, text, start| {

@@ -178,15 +178,17 @@ impl<F: FnMut(&mut Machine, &mut Scratch, Event) -> Result<()>> Walk<'_, F> {
         let more = self.levels.len().max(8);
         self.scratch.take(self.machine, more * LEVEL_BYTES)?;
         self.machine.reserve_slots(more)?;
-        let has_room =
-            self.levels.try_reserve_exact(more).is_ok() && (more < FEW_LEVELS || self.addresses.try_reserve(more).is_ok());
+        let has_room = self.levels.try_reserve_exact(more).is_ok()
+            && (more < FEW_LEVELS || self.addresses.try_reserve(more).is_ok());
         if has_room { Ok(()) } else { Err(refused(self.machine)) }
     }
 
     /// The addresses of the containers past [`FEW_LEVELS`]. They are found again if the scratch has
     /// grown and moved them. The scratch grows geometrically, so that is rare.
     fn deep_addresses(&mut self) -> &mut HashSet<usize> {
-        if std::mem::replace(&mut self.addresses_as_of, self.scratch.taken()) != self.addresses_as_of {
+        if std::mem::replace(&mut self.addresses_as_of, self.scratch.taken())
+            != self.addresses_as_of
+        {
             let stats = self.machine.gc_stats();
             let collections = Some(stats.minor_collections + stats.major_collections);
             if std::mem::replace(&mut self.collections, collections) != collections {

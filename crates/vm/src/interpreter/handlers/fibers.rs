@@ -17,7 +17,11 @@ use crate::runtime::value::{Bits, NIL};
 
 /// Copies a fiber's frames above the operation's base, and returns `value` from its `yield`.
 #[inline(always)]
-pub(in crate::interpreter) unsafe fn resume(registers: &mut Registers, fiber: Object, value: Word) -> Option<Flow> {
+pub(in crate::interpreter) unsafe fn resume(
+    registers: &mut Registers,
+    fiber: Object,
+    value: Word,
+) -> Option<Flow> {
     // SAFETY: the caller has checked that it is a fiber. A waiting fiber has a frames object with
     // the counts that it records, and at least one return address. The room for slots, return
     // addresses and boundaries is checked before anything is written.
@@ -81,7 +85,10 @@ unsafe fn clear_dead_slots(registers: &Registers, first_call: *mut Ip) {
 
 /// Saves the running fiber's frames, and gives `value` to its resumer.
 #[inline(always)]
-pub(in crate::interpreter) unsafe fn suspend(registers: &mut Registers, value: Word) -> Option<Flow> {
+pub(in crate::interpreter) unsafe fn suspend(
+    registers: &mut Registers,
+    value: Word,
+) -> Option<Flow> {
     // SAFETY: the fiber is in the slot just below its boundary's base, and the resumer's return
     // address is just below the boundary's depth. The room in its frames object is checked.
     unsafe {
@@ -97,7 +104,9 @@ pub(in crate::interpreter) unsafe fn suspend(registers: &mut Registers, value: W
         let slots = registers.base().offset_from_unsigned(base);
         let calls = registers.calls.offset_from_unsigned(first_call);
         let cost = 1 + ((slots + calls) / VALUES_PER_UNIT) as i64;
-        require(slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw())?;
+        require(
+            slots <= frames.long_layout().slots() && calls * WORD < frames.long_layout().raw(),
+        )?;
         require(cost <= registers.fuel)?;
         let saved = fiber::return_addresses(frames);
         let counts = registers.heap().try_edit(fiber, fiber::STATE, fiber::WORDS)?;

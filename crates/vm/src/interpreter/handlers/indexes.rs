@@ -99,11 +99,7 @@ pub(super) unsafe fn get_entry(
 ) -> Word {
     // SAFETY: the caller has checked that it is a map. The key is current, and the machine's hasher
     // and heap are only read.
-    unsafe {
-        let Some(key) = map::cheap_key(key) else { return ABSENT };
-        map::find(map, key, &(*machine).runtime.hasher, &(*machine).runtime.heap)
-            .map_or(missing, |found| found.value())
-    }
+    unsafe { map::get(map, [key, missing], &(*machine).runtime.hasher, &(*machine).runtime.heap) }
 }
 
 /// Stores an entry, and returns whether it could. If not, the slow path collects or grows the map.

@@ -3,7 +3,7 @@
 
 use std::hash::{BuildHasher, Hasher as _};
 
-use cheney_gc::raw::{Object, RawHeap, Word};
+use cheney_gc::raw::{RawHeap, Word};
 use foldhash::fast::{FixedState, RandomState};
 
 use super::{kind, text};
@@ -35,26 +35,45 @@ impl Hasher {
         fold(once, 0xD6E8_FEB8_6659_FD93) as u32 | PRESENT
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn bytes(&self, bytes: &[u8]) -> u32 {
         let mut hasher = FixedState::with_seed(self.seed).build_hasher();
         hasher.write(bytes);
         hasher.finish() as u32 | PRESENT
     }
 
-    /// The object's hash, or zero if it has no identity yet, and so can't be a key of any map.
+    /// The hash of a key, if that takes no work.
     ///
     /// # Safety
-    /// The object is current.
+    /// The key is current.
     #[inline(always)]
-    pub unsafe fn known(&self, heap: &RawHeap, object: Object) -> u32 {
-        // SAFETY: the object is current, and its bytes are read only if its header says that it has
+    pub unsafe fn at_hand(&self, key: Word) -> Option<u32> {
+        match key.object() {
+            // SAFETY: the key is current.
+            Some(object) => unsafe { object.own_hash() },
+            None => Some(self.immediate(key)),
+        }
+    }
+
+    /// The hash of a key, unless it has no identity yet, and so can't be a key of any map.
+    ///
+    /// # Safety
+    /// The key is current.
+    #[inline(always)]
+    pub unsafe fn known(&self, heap: &RawHeap, key: Word) -> Option<u32> {
+        // SAFETY: the key is current, and its bytes are read only if its header says that it has
         // some.
         unsafe {
-            if heap.hash(object) == 0 && kind::is_compared_by_bytes(object.header()) {
-                heap.set_hash(object, self.bytes(text::bytes(object)));
+            if let Some(hash) = self.at_hand(key) {
+                return Some(hash);
             }
-            heap.hash(object)
+            let object = key.object()?;
+            let mut hash = heap.hash(object);
+            if hash == 0 && kind::is_compared_by_bytes(object.header()) {
+                hash = self.bytes(text::bytes(object));
+                heap.set_hash(object, hash);
+            }
+            (hash != 0).then_some(hash)
         }
     }
 
@@ -64,14 +83,15 @@ impl Hasher {
     /// The key is current.
     #[inline(always)]
     pub unsafe fn assign(&mut self, heap: &RawHeap, key: Word) -> u32 {
-        let Some(object) = key.object() else { return self.immediate(key) };
-        // SAFETY: the key is current, so its header word can be read and given a hash.
+        // SAFETY: the key is current, and only an object can lack a hash.
         unsafe {
-            if self.known(heap, object) == 0 {
-                self.identities += 1;
-                heap.set_hash(object, self.immediate(Word(self.identities)));
+            if let Some(hash) = self.known(heap, key) {
+                return hash;
             }
-            heap.hash(object)
+            self.identities += 1;
+            let hash = self.immediate(Word(self.identities));
+            heap.set_hash(key.object().unwrap_unchecked(), hash);
+            hash
         }
     }
 }

@@ -55,9 +55,54 @@ pub unsafe fn table_of(map: Object) -> Option<Table> {
 /// # Safety
 /// The object is a current map, and the key is current and canonical.
 #[inline(always)]
-pub unsafe fn find(map: Object, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
+pub(super) unsafe fn find(
+    map: Object,
+    key: Word,
+    hasher: &Hasher,
+    heap: &RawHeap,
+) -> Option<Found> {
     // SAFETY: the table of a current map is current, and so is the key.
-    unsafe { table_of(map)?.find(key, hasher, heap) }
+    unsafe { table_of(map)?.find(key, hasher.known(heap, key)?) }
+}
+
+/// The value for a key, or `missing` if the map lacks it. It gives `ABSENT` if the key is not
+/// [cheap](cheap_key).
+///
+/// # Safety
+/// The object is a current map, and the key is current.
+#[inline(always)]
+pub unsafe fn get(map: Object, [key, missing]: [Word; 2], hasher: &Hasher, heap: &RawHeap) -> Word {
+    // SAFETY: the table of a current map is current, and so is the key.
+    unsafe {
+        let Some(key) = cheap_key(key) else { return ABSENT };
+        let Some(table) = table_of(map) else { return missing };
+        // Mostly the key is the very one that was stored. That case needs few registers, so the
+        // rest is a function of its own.
+        if let Some(hash) = hasher.at_hand(key) {
+            match table.search(hash, |_| true) {
+                None => return missing,
+                Some(found) if found.key() == key => return found.value(),
+                Some(_) => {}
+            }
+        }
+        get_by_comparing(map, key, missing, hasher, heap)
+    }
+}
+
+/// It is `extern` so that it can't unwind, which lets a helper end by jumping to it.
+///
+/// # Safety
+/// As for [`find`].
+#[inline(never)]
+unsafe extern "C" fn get_by_comparing(
+    map: Object,
+    key: Word,
+    missing: Word,
+    hasher: &Hasher,
+    heap: &RawHeap,
+) -> Word {
+    // SAFETY: the map and the key are current, and so is the entry that is found.
+    unsafe { find(map, key, hasher, heap).map_or(missing, |found| found.value()) }
 }
 
 /// A key is new, and making room for it would take a collection.
@@ -79,7 +124,9 @@ pub unsafe fn put(
     // table.
     unsafe {
         let hash = hasher.assign(heap, key);
-        if let Some(found) = table_of(map).and_then(|table| table.find_hashed(key, hash)) {
+        if let Some(table) = table_of(map)
+            && let Some(found) = table.find(key, hash)
+        {
             let (table, index) = found.place_of_value();
             heap.store(table, index, value);
             return Ok(());
@@ -135,9 +182,12 @@ unsafe fn adopt_table(map: Object, new: Fresh, hasher: &mut Hasher, heap: &mut R
         let positions = map.get(FIRST_LIVE).count()..map.get(USED).count();
         let (table, mut used) = (Table::new(new.object()), 0);
         let has_gaps = map.get(LENGTH) != map.get(USED);
-        if let Some(old) = table_of(map).filter(|old| old.is_small() && table.is_small() && !has_gaps) {
+        if let Some(old) =
+            table_of(map).filter(|old| old.is_small() && table.is_small() && !has_gaps)
+        {
             used = positions.end;
-            new.word(word_of_key(0)).copy_from_nonoverlapping(old.key(0), used * table::ENTRY_SLOTS);
+            new.word(word_of_key(0))
+                .copy_from_nonoverlapping(old.key(0), used * table::ENTRY_SLOTS);
             new.word(table.first_raw_word()).cast::<[Word; 2]>().write(old.tag_words());
         } else if let Some(old) = table_of(map) {
             for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {

@@ -143,7 +143,7 @@ impl Runtime {
         &mut self,
         list: Slot,
         text: Slot,
-        cut: impl Fn(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
+        mut cut: impl FnMut(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
     ) -> Result<()> {
         let mut start = 0;
         loop {

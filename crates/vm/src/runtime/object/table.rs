@@ -11,7 +11,7 @@ use cheney_gc::raw::{Layout, Object, RawHeap, WORD, Word, WordIndex};
 pub use cheney_layout::table::*;
 
 use super::array::FIRST;
-use super::{Hasher, kind, text};
+use super::{kind, text};
 use crate::runtime::value::{ABSENT, NIL};
 
 /// The tags of a small table, with the first entry's in the lowest byte. An unused one is zero.
@@ -64,6 +64,12 @@ pub struct Found {
 }
 
 impl Found {
+    #[inline(always)]
+    pub unsafe fn key(self) -> Word {
+        // SAFETY: the entry is one of the table's.
+        unsafe { *self.table.key(self.entry) }
+    }
+
     #[inline(always)]
     pub unsafe fn value(self) -> Word {
         // SAFETY: the entry is one of the table's.
@@ -214,28 +220,28 @@ impl Table {
         }
     }
 
-    /// Looks for a key, which must not be `-0`.
+    /// The first entry that may have this hash, and whose key `matches`.
     ///
     /// # Safety
-    /// The table and the key are current.
+    /// The table is current.
     #[inline(always)]
-    pub unsafe fn find(self, key: Word, hasher: &Hasher, heap: &RawHeap) -> Option<Found> {
-        // SAFETY: the table and the key are current.
+    pub unsafe fn search(self, hash: u32, matches: impl Fn(Word) -> bool) -> Option<Found> {
+        // SAFETY: the table is current, and each way is taken for its own size of table.
         unsafe {
-            let hash = match key.object() {
-                Some(object) => hasher.known(heap, object),
-                None => hasher.immediate(key),
-            };
-            if hash == 0 { None } else { self.find_hashed(key, hash) }
+            if self.is_small() {
+                self.search_tags(hash, matches)
+            } else {
+                self.probe(hash, matches)
+            }
         }
     }
 
-    /// Like [`Table::find`], given the key's hash.
+    /// Looks for a key that has this hash. The key must not be `-0`.
     ///
     /// # Safety
     /// The table and the key are current.
     #[inline(always)]
-    pub unsafe fn find_hashed(self, key: Word, hash: u32) -> Option<Found> {
+    pub unsafe fn find(self, key: Word, hash: u32) -> Option<Found> {
         // SAFETY: the table and the key are current, and so are the table's keys. Bytes are
         // compared only if both headers say that the objects have some.
         unsafe {
@@ -245,10 +251,9 @@ impl Table {
                     && kind::is_text(object.header()) == kind::is_text(other.header())
                     && text::are_equal(object, other)
             };
-            let matches = |other: Word| {
+            self.search(hash, |other| {
                 other == key || key.object().zip(other.object()).is_some_and(same_bytes)
-            };
-            if self.is_small() { self.search_tags(hash, matches) } else { self.probe(hash, matches) }
+            })
         }
     }
 

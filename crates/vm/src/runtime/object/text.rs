@@ -18,7 +18,6 @@ pub(crate) const MAX_TEXT: usize = 2_000_000_000;
 /// object.
 const MAX_BUMPED_BYTES: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
 
-const MILESTONE_INTERVAL: usize = 32;
 const ASCII: u32 = 128;
 
 /// The root handles of the strings of one ASCII character, which are made once. They are a VM's
@@ -371,6 +370,19 @@ impl Runtime {
             &[character] => self.character(character),
             _ => self.copy_of(text),
         }
+    }
+
+    /// Pushes a string of some bytes, if they are UTF-8. Mostly they are ASCII, which is far quicker
+    /// to check.
+    #[inline]
+    pub fn text_from_utf8(&mut self, bytes: &[u8]) -> Option<Result<Slot>> {
+        if bytes.len() == 1 || !bytes.is_ascii() {
+            return str::from_utf8(bytes).ok().map(|text| self.text(text));
+        }
+        // SAFETY: ASCII is UTF-8.
+        let text = unsafe { str::from_utf8_unchecked(bytes) };
+        let size = TextSize { bytes: text.len(), characters: text.len() };
+        Some(self.build_text(size, |_, writer| writer.push(text)))
     }
 
     #[inline(never)]
