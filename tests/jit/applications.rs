@@ -8,6 +8,8 @@ use crate::subject::setting;
 
 const COLLECTORS: [&str; 4] =
     ["adaptive --gc-steps-after 9", "generational", "semispace", "incremental"];
+const CHECKED_IN_FULL: [&str; 6] =
+    ["hamt", "markdown", "query", "sheet", "simulation", "typeinfer"];
 
 /// Runs a program, checks what it prints, and gives its standard error.
 fn run(program: &str, options: &str, expected: &str) -> String {
@@ -60,10 +62,16 @@ fn programs_in(folder: &str) -> Vec<(String, String)> {
     programs
 }
 
+fn is_checked_in_full((program, _): &(String, String)) -> bool {
+    CHECKED_IN_FULL.iter().any(|name| *program == format!("programs/apps/{name}.lox"))
+}
+
 #[test]
 #[cfg_attr(debug_assertions, ignore = "it takes minutes without --release")]
-fn the_applications() {
-    for (program, expected) in programs_in("apps") {
+fn six_applications() {
+    let programs = Vec::from_iter(programs_in("apps").into_iter().filter(is_checked_in_full));
+    assert_eq!(programs.len(), CHECKED_IN_FULL.len());
+    for (program, expected) in programs {
         check(&program, &expected);
     }
 }
@@ -71,12 +79,11 @@ fn the_applications() {
 /// To save time, these share the collectors out between them, and have one seed each.
 #[test]
 #[cfg_attr(debug_assertions, ignore = "it takes minutes without --release")]
-fn the_held_out_programs() {
-    for folder in ["held_out/apps", "held_out/kernels"] {
-        for (index, (program, expected)) in programs_in(folder).iter().enumerate() {
-            run_compiled(program, "", expected);
-            run_seeded(program, expected, 1, index);
-        }
+fn the_other_applications_and_the_held_out_programs() {
+    let programs = ["apps", "held_out/apps", "held_out/kernels"].into_iter().flat_map(programs_in);
+    for (index, (program, expected)) in programs.filter(|it| !is_checked_in_full(it)).enumerate() {
+        run_compiled(&program, "", &expected);
+        run_seeded(&program, &expected, 1, index);
     }
 }
 

@@ -57,6 +57,48 @@ fn fuel_runs_out_at_the_same_step() {
 }
 
 #[test]
+fn long_strings_cost_the_same_fuel_in_code_that_has_met_only_short_ones() {
+    let expressions = [
+        "a == b",
+        "a != b",
+        "a < b",
+        "a + b",
+        "`${a}${b}`",
+        "a[i % 2]",
+        "a.slice(1)",
+        "a.split(b)",
+        "a.split(\",\")",
+        "a.startsWith(b)",
+        "a.contains(b)",
+        "a.indexOf(\"z\")",
+        "equal([a], [b])",
+        "[a].contains(b)",
+        "#{a: 1}.has(b)",
+        "#{\"k\": 1}.get(a, 2)",
+    ];
+    let long = ["\"a\".repeat(640)", "\"b\".repeat(640)", "\"é\".repeat(320)", "\"ab\""];
+    for expression in expressions {
+        let source = format!(
+            "var pair = [\"ab\", \"cd\"]; var last;
+             fun hot(n) {{
+               for (var i = 0; i < n; i += 1) {{ var [a, b] = pair; last = {expression}; }}
+               return n;
+             }}"
+        );
+        for [a, b] in [[0, 1], [0, 0], [2, 0], [3, 0], [0, 3]].map(|pair| pair.map(|it| long[it])) {
+            let fuel_left = |jit| {
+                let mut vm = heated(jit, Vm::builder(), &source);
+                run(&mut vm, &format!("pair = [{a}, {b}];"));
+                vm.set_fuel(Some(100_000));
+                hot(&mut vm, 20.0).unwrap();
+                vm.fuel_left()
+            };
+            assert_eq!(fuel_left(Jit::Eager), fuel_left(Jit::Off), "{expression}, of {a} and {b}");
+        }
+    }
+}
+
+#[test]
 fn inlined_calls_count_towards_the_depth() {
     let source = "
         var count = 0;

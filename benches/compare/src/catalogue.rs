@@ -24,13 +24,26 @@ const GROUPS: &[Group] = &[
         name: "tuned-apps",
         family: APPS,
         folder: "apps",
-        members: &["hamt", "markdown", "query", "sheet", "simulation", "typeinfer"],
+        members: &[
+            "chess",
+            "hamt",
+            "ledger",
+            "markdown",
+            "merge",
+            "query",
+            "render",
+            "search",
+            "sheet",
+            "simulation",
+            "templates",
+            "typeinfer",
+        ],
     },
     Group {
         name: "held-out-apps",
         family: APPS,
         folder: "held_out/apps",
-        members: &["chess", "ledger", "merge", "render", "search", "templates"],
+        members: &["compiler", "exchange", "logistics", "packages", "store", "widgets"],
     },
     Group {
         name: "held-out-kernels",
@@ -86,7 +99,7 @@ const GROUPS: &[Group] = &[
 const PLAIN_LOX: &[&str] = &["allocating", "computing", "large-heap", "beginner"];
 
 /// The applications that have no Lua twin.
-const WITHOUT_LUA: &[&str] = &["query", "sheet", "ledger", "templates"];
+const WITHOUT_LUA: &[&str] = &["query", "sheet", "ledger", "templates", "held-out-apps"];
 
 #[derive(Clone, Copy)]
 pub struct Program {

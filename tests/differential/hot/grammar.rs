@@ -137,7 +137,7 @@ const TEXT: Kind = Kind {
         &["\"\"", "\"a\""],
         &["\"eight ch\"", "\"eight cH\"", "\"eight ch1\"", "\"eight ch2\"", "\"eight \" + \"ch1\""],
         &["\"é\"", "\"aé😀\"", "\"b\""],
-        &["\"long \".repeat(7)", "\"long \".repeat(60)", "\"long \".repeat(60) + \"tail\""],
+        &["\"long \".repeat(7)", "\"long \".repeat(60)", "\"LONG \".repeat(60)", "\"long \".repeat(60) + \"tail\""],
     ],
 };
 

@@ -226,11 +226,14 @@ impl Builder<'_> {
         }
     }
 
-    /// How many of a function's operations have run.
-    pub fn operations_run(&self, id: Descriptor, function: &Function) -> usize {
-        let has_run =
-            |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
-        function.code.iter().filter(has_run).count()
+    /// Those of a function's operations that have run.
+    pub fn operations_run(
+        &self,
+        id: Descriptor,
+        function: &Function,
+    ) -> impl Iterator<Item = OperationIndex> {
+        let indexes = function.code.iter().map(|(index, _)| index);
+        indexes.filter(move |&index| self.program.feedback(Site { function: id, index }).runs > 0)
     }
 
     /// Whether to inline a fiber of `depth` frames and `size` operations. A switch costs far more
@@ -251,18 +254,16 @@ impl Builder<'_> {
         {
             return false;
         }
-        let has_run =
-            |&(index, _): &_| self.program.feedback(Site { function: id, index }).runs > 0;
-        let run = || function.code.iter().filter(has_run).map(|(index, _)| index.0);
-        let size = self.operations_run(id, function);
-        let has_loop = run().any(|index| function.flow.is_head(index));
+        let run = || self.operations_run(id, function);
+        let size = run().count();
+        let has_loop = run().any(|index| function.flow.is_head(index.0));
         let nested = self.activations.iter().filter(|frame| frame.id == id).count();
         // A newly allocated argument may stay virtual, or be a closure that can be inlined too.
         let has_new_argument = self.row(call.arguments()).iter().any(|&argument| {
             self.is_virtual(argument) || matches!(self.graph[argument].op, Op::New(_))
         });
         // Inlining one polymorphic site into another would multiply their cases.
-        let has_cases = run().map(OperationIndex).any(|index| {
+        let has_cases = run().any(|index| {
             let headers = &self.program.feedback(Site { function: id, index }).headers;
             function.code.operation(index).call().is_some() && headers.len() > 1
         });

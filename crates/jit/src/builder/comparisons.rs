@@ -170,12 +170,15 @@ impl Builder<'_> {
         self.compare_by_helper(left, right, finish)
     }
 
-    /// Compares two strings by their sizes and their first words, which mostly settles it.
+    /// Compares two short strings by their sizes and their first words, which mostly settles it.
     fn equal_texts(&mut self, texts: [Value; 2], finish: Finish<Self>) -> Option<()> {
-        let [one, word] = [1, WORD as u32].map(|number| self.int(number));
+        let [one, word, short] = [1, WORD, text::SHORT].map(|number| self.int(number as u32));
         let texts = texts.map(|text| self.object(text, &[kind::TEXT]));
         let sizes = texts.map(|text| self.load_bits(text, text::SIZE));
         let bytes = sizes.map(|size| self.half(size, false));
+        // Comparing longer ones costs fuel, even if they differ at once.
+        let is_short = self.compare_unboxed(Comparison::Less, bytes[0], short);
+        self.guard(is_short, true, Reason::Unusual);
         let starts = [0, 1].map(|side| {
             // An empty string has no word of bytes, so its size is read again.
             let index = self.emit_int(Op::Min, Interval::NATURAL, &[bytes[side], one]);

@@ -117,7 +117,8 @@ impl Builder<'_> {
         let cases: Vec<Vec<SavedFrame>> = is_allowed
             .then(|| seen.iter().map(|sites| self.saved_frames(sites)).collect::<Option<_>>())??;
         let depth = cases.iter().map(Vec::len).max().unwrap_or(0);
-        let size = |frame: &SavedFrame| self.operations_run(frame.site.function, &frame.function);
+        let size =
+            |frame: &SavedFrame| self.operations_run(frame.site.function, &frame.function).count();
         self.has_room_for_fiber(depth, cases.iter().flatten().map(size).sum()).then_some(cases)
     }
 

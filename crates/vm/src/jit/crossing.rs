@@ -161,7 +161,8 @@ impl OpaqueMachine {
     /// it can't unwind through machine code, and `enter_unit` resumes it.
     ///
     /// # Safety
-    /// The caller is a helper. The unit that called it is at `position`, and passed `registers`.
+    /// The caller is a helper. `registers` and `position` are those of the innermost frame: as the
+    /// unit passed them, or as a switch of fiber has since left them.
     #[inline(always)]
     pub unsafe fn cross(
         self,
@@ -187,11 +188,12 @@ impl OpaqueMachine {
         })
     }
 
-    /// Like [`OpaqueMachine::cross`], for a unit whose callee has returned [`DEOPTIMISED`]. That callee's
-    /// own crossing has brought the machine up to date, and the unit's fuel is out of date.
+    /// Like [`OpaqueMachine::cross`], for a unit whose callee has gone on in the interpreter. The
+    /// callee's own crossing has brought the machine up to date, and the unit's fuel is out of date.
     ///
     /// # Safety
-    /// The caller is a helper. The unit that called it has just had that result, and passed `registers`.
+    /// The caller is a helper, whose unit passed `registers`. No machine code has run since that
+    /// crossing, but to return [`DEOPTIMISED`].
     #[inline(always)]
     pub unsafe fn follow_callee(
         self,

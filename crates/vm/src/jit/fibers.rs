@@ -69,7 +69,7 @@ pub(super) unsafe fn suspend(
 /// Leaves the machine ready to interpret from where `switch` is, and then runs `work`.
 ///
 /// # Safety
-/// The switch's registers are valid, and no unit is running in its frame.
+/// The switch's registers are valid, and any unit of its frames has flushed them.
 #[inline(always)]
 unsafe fn hand_over(machine: OpaqueMachine, switch: &Switch, work: impl FnOnce(&mut Machine)) {
     let (frame, calls, fuel) = switch.position();
