@@ -12,8 +12,8 @@ use super::{Descriptor, Header, SlotIndex, WORD, Word, WordIndex};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     header: Header,
-    slots: u32,
-    raw: u32,
+    /// A short object has one here too. As two scalars, a layout is passed in registers.
+    extent: Extent,
 }
 
 impl Layout {
@@ -21,7 +21,7 @@ impl Layout {
     #[inline(always)]
     pub const fn short(header: Header) -> Layout {
         debug_assert!(!header.is_long());
-        Layout { header, slots: header.short_slots() as u32, raw: 0 }
+        Layout { header, extent: Extent::new(header.short_slots() as u32, 0) }
     }
 
     /// A long object, unless it is too large to describe.
@@ -30,7 +30,7 @@ impl Layout {
         let slots = i32::try_from(slots).ok()? as u32;
         let raw = u32::try_from(raw).ok()?;
         isize::try_from((u64::from(slots) + 3) * WORD as u64 + u64::from(raw)).ok()?;
-        Some(Layout { header: Header::long(descriptor), slots, raw })
+        Some(Layout { header: Header::long(descriptor), extent: Extent::new(slots, raw) })
     }
 
     /// A short object if one will do, and otherwise a long one.
@@ -50,13 +50,13 @@ impl Layout {
 
     #[inline(always)]
     pub fn slots(self) -> usize {
-        self.slots as usize
+        self.extent.slots() as usize
     }
 
     /// The number of raw bytes.
     #[inline(always)]
     pub fn raw(self) -> usize {
-        self.raw as usize
+        self.extent.raw_bytes() as usize
     }
 
     /// The word that holds the first slot.
@@ -147,7 +147,7 @@ impl Object {
         unsafe {
             self.place(0).write(Word(layout.header.0.into()));
             if layout.header.is_long() {
-                self.place(1).write(Word(Extent::new(layout.slots, layout.raw).0));
+                self.place(1).write(Word(layout.extent.0));
             }
         }
     }
@@ -214,7 +214,7 @@ impl Object {
         let (header, extent) = unsafe { (self.header(), Extent((*self.place(1)).0)) };
         debug_assert!(header.is_long());
         let header = Header::long(header.descriptor());
-        Layout { header, slots: extent.slots(), raw: extent.raw_bytes() }
+        Layout { header, extent: Extent::new(extent.slots(), extent.raw_bytes()) }
     }
 
     /// The addresses of the slots.
