@@ -316,6 +316,10 @@ impl RawHeap {
         let size = self.sizing.nursery_target;
         let (bytes, max_soft_limit) = match self.is_incremental() {
             true => (RememberedSet::cost(size) / 2, 2 * self.pace.max_writes()),
+            // Until the first collection only root handles are old, and many heaps never collect.
+            false if size == FIRST_NURSERY && size < self.sizing.max_nursery => {
+                (RememberedSet::cost(size) / 2, usize::MAX)
+            }
             false => (RememberedSet::cost(size), usize::MAX),
         };
         // A change to steps makes the set smaller, to leave room for the log.
