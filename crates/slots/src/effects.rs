@@ -75,6 +75,7 @@ impl Operation {
     }
 
     /// Every value that it reads, in the order in which the source has them.
+    #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
         use Operation as O;
         let (slot, none) = (Operand::Slot, Row { first: Slot(0), count: 0 });

@@ -8,6 +8,8 @@ mod lifetimes;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cheney_gc::OutOfMemory;
 use cheney_gc::raw::Descriptor;
@@ -55,6 +57,8 @@ pub(crate) struct Descriptors {
     lifetimes: Lifetimes,
     /// The translated functions, by the address of their code.
     by_address: BTreeMap<usize, Descriptor>,
+    /// The descriptor that [`Descriptors::locate`] last found, which it tries first.
+    last_located: AtomicU32,
     /// The number of operations in the longest function that has been translated.
     pub longest_code: usize,
     /// The bytes charged for polymorphic inline caches since the caches were last cleared.
@@ -88,6 +92,7 @@ impl Descriptors {
             free: Vec::new(),
             lifetimes: Lifetimes::default(),
             by_address: BTreeMap::new(),
+            last_located: AtomicU32::new(0),
             longest_code: 0,
             table_bytes: 0,
         }
@@ -173,9 +178,18 @@ impl Descriptors {
 
     /// Finds the function that contains the operation at `ip`, if there is one.
     pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
-        let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
-        let function = self.function(descriptor);
-        let index = function.code().index_of(ip)?;
+        self.locate_in(Descriptor(self.last_located.load(Relaxed)), ip).or_else(|| {
+            let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
+            self.last_located.store(descriptor.0, Relaxed);
+            self.locate_in(descriptor, ip)
+        })
+    }
+
+    #[inline]
+    fn locate_in(&self, descriptor: Descriptor, ip: Ip) -> Option<Located<'_>> {
+        let record = self.records.get(descriptor.index())?.as_ref()?;
+        let Entry::Function(function) = &record.entry else { return None };
+        let index = function.code.as_ref()?.index_of(ip)?;
         Some(Located { descriptor, function, module: self.module(function.module), index })
     }
 
@@ -202,6 +216,7 @@ impl Descriptors {
             free: self.free.clone(),
             lifetimes: self.lifetimes.clone(),
             by_address: BTreeMap::new(),
+            last_located: AtomicU32::new(0),
             longest_code: 0,
             table_bytes: 0,
         };
