@@ -101,7 +101,7 @@ builtins! {
         /// Joins a list, or gives nil if an item has a toString(), which only the prelude can call.
         _join(list, separator) as "list.join" -> String | Nil, Pure = Native(join);
         /// Adds items to the end of a list, or gives false if they are not a list themselves.
-        _extend(list, items) as "list.extend" -> Bool, Mutates = Native(extend);
+        _extend(list, items) as "list.extend" -> Bool, Edits = Native(extend);
         /// Gives the first item whose key is least, for a sign of 1, or greatest, for -1.
         _extremeBy(items, key, sign, method) -> Any, Calls = Prelude;
     }
@@ -128,9 +128,7 @@ impl Machine {
     /// Pushes a new list of some of a list's items, and pays for them.
     pub(super) fn copy_items(&mut self, list: Slot, items: Range<usize>) -> Result<Slot> {
         self.spend_on_values(items.len())?;
-        let copy = self.list(items.len())?;
-        self.list_extend(copy, list, items)?;
-        Ok(copy)
+        self.list_part(list, items)
     }
 
     /// The length of an argument that is a list.

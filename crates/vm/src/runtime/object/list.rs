@@ -139,6 +139,22 @@ impl Runtime {
         Ok(self.collapse(array, list))
     }
 
+    /// Pushes a list of some items of `source`.
+    pub fn list_part(&mut self, source: Slot, items: Range<usize>) -> Result<Slot> {
+        assert!(items.start <= items.end && items.end <= self.list_at(source).length);
+        let fresh = self.allocate_sized(array::layout(items.len()))?;
+        let first = self.list_at(source).array.word(FIRST + items.start);
+        // SAFETY: both arrays have those slots, and the one that was just made needs no barrier.
+        let array = unsafe {
+            fresh.word(FIRST).copy_from_nonoverlapping(first, items.len());
+            self.realm.stack.push(fresh.reference())
+        };
+        let length = self.immediate(Word::from_count(items.len()));
+        // SAFETY: the parts are an array, and a length that it has room for.
+        let list = unsafe { self.push_record(kind::LIST, &[array, length]) }?;
+        Ok(self.collapse(array, list))
+    }
+
     /// Pushes a list of `length` copies of `item`.
     pub fn list_filled(&mut self, length: usize, item: Slot) -> Result<Slot> {
         let list = self.list(0)?;
