@@ -89,7 +89,8 @@ pub unsafe fn get(map: Object, [key, missing]: [Word; 2], hasher: &Hasher, heap:
     }
 }
 
-/// It is `extern` so that it can't unwind, which lets a helper end by jumping to it.
+/// The rest of [`get`], for a key that may equal another object. The function is `extern` so that it
+/// can't unwind, which lets a helper end by jumping to it.
 ///
 /// # Safety
 /// As for [`find`].

@@ -147,8 +147,9 @@ impl Runtime {
     ) -> Result<()> {
         let mut start = 0;
         loop {
-            let (string, whole) = (self.text_at(text).object, self.text_at(text).size());
-            let (mut room, is_ascii) = (self.list_at(list).room(), whole.is_ascii());
+            let string = self.text_at(text).object;
+            let is_ascii = self.text_at(text).size().is_ascii();
+            let mut room = self.list_at(list).room();
             // Until something needs a collection, the string and the list stay where they are.
             let part = loop {
                 // SAFETY: the string came from a root, and nothing has collected since.
