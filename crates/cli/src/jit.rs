@@ -52,7 +52,7 @@ pub struct JitOptions {
     jit_stress: Option<u32>,
 }
 
-const PASSES: [&str; 12] = [
+const PASSES: [&str; 13] = [
     "all",
     "build",
     "phis",
@@ -62,6 +62,7 @@ const PASSES: [&str; 12] = [
     "integers",
     "intervals",
     "dead",
+    "nans",
     "needs",
     "lower",
     "cranelift",

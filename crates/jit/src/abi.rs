@@ -17,13 +17,17 @@ pub const DEOPTIMISED: u64 = ABSENT;
 /// What a helper returns in place of a value, when the interpreter must do the operation.
 pub const DECLINED: u64 = ABSENT;
 
+/// The most arguments that a stub takes.
+pub const STUB_ARGUMENTS: usize = 5;
+
 /// The number of entries in the VM's lookup cache.
 pub const LOOKUPS: usize = 1 << LOOKUP_BITS;
 pub(crate) const LOOKUP_BITS: u32 = 11;
 pub(crate) const LOOKUP_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// An entry of the lookup cache, which serves megamorphic sites. It holds a field's word, or else a
-/// method's descriptor with its class's root handle in the upper half.
+/// An entry of the lookup cache, which serves megamorphic sites. Its lower and upper halves hold a
+/// field's word and any header that a store gives the instance, or else a method's descriptor and its
+/// class's root handle.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Lookup {
@@ -111,4 +115,6 @@ pub struct MachineOffsets {
     /// The fuel after a safepoint request. It is negative if the unit must return [`DEOPTIMISED`].
     pub safepoint_fuel: i32,
     pub countdown: i32,
+    /// The first of [`STUB_ARGUMENTS`] words.
+    pub stub_arguments: i32,
 }

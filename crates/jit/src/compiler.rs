@@ -63,7 +63,7 @@ impl Compiler {
     }
 
     fn stub(&mut self, stub: Stub, preserving: usize) -> Result<Vec<u8>, String> {
-        self.start(stub.signature());
+        self.start(Stub::signature());
         let mut out = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
         stub.build(&mut out, &self.abi, preserving);
         out.finalize(self.isa.frontend_config());
@@ -121,6 +121,7 @@ fn isa() -> Result<OwnedTargetIsa, String> {
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
         ("unwind_info", "false"),
+        ("enable_pinned_reg", "true"),
     ];
     for (name, value) in choices {
         flags.set(name, value).map_err(|error| error.to_string())?;

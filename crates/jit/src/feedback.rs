@@ -18,8 +18,10 @@ impl Kinds {
     const LARGE: Kinds = Kinds(1 << 2);
     const SMALL_NEGATIVE: Kinds = Kinds(1 << 3);
     const LARGE_NEGATIVE: Kinds = Kinds(1 << 4);
-    /// Any other number but NaN, which includes `-0` and whatever is past 2⁵³.
+    /// Any other positive number, which includes whatever is past 2⁵³.
     const FRACTION: Kinds = Kinds(1 << 5);
+    /// Any other negative number, which includes `-0`.
+    const NEGATIVE_FRACTION: Kinds = Kinds(1 << 14);
     pub(crate) const NAN: Kinds = Kinds(1 << 6);
     /// `nil`.
     pub const NIL: Kinds = Kinds(1 << 7);
@@ -38,7 +40,9 @@ impl Kinds {
 
     pub(crate) const NEGATIVE: Kinds = Kinds::SMALL_NEGATIVE.or(Kinds::LARGE_NEGATIVE);
     const WHOLE: Kinds = Kinds::SMALL.or(Kinds::UNSIGNED).or(Kinds::LARGE).or(Kinds::NEGATIVE);
-    pub(crate) const NUMBER: Kinds = Kinds::WHOLE.or(Kinds::FRACTION).or(Kinds::NAN);
+    pub(crate) const NUMBER: Kinds =
+        Kinds::WHOLE.or(Kinds::FRACTION).or(Kinds::NEGATIVE_FRACTION).or(Kinds::NAN);
+    pub(crate) const SIGNED: Kinds = Kinds::NEGATIVE.or(Kinds::NEGATIVE_FRACTION);
     pub(crate) const CHEAP_TEXT: Kinds =
         Kinds::CHARACTER.or(Kinds::SHORT_TEXT).or(Kinds::NOT_ASCII);
     pub(crate) const TEXT: Kinds = Kinds::CHEAP_TEXT.or(Kinds::LONG_TEXT);
@@ -48,6 +52,7 @@ impl Kinds {
     pub fn of_number(number: f64) -> Kinds {
         match Interval::of_number(number).map(|whole| whole.low) {
             None if number.is_nan() => Kinds::NAN,
+            None if number.is_sign_negative() => Kinds::NEGATIVE_FRACTION,
             None => Kinds::FRACTION,
             Some(0..0x100_0000) => Kinds::SMALL,
             Some(0x100_0000..0x1_0000_0000) => Kinds::UNSIGNED,
@@ -115,6 +120,11 @@ impl SeenHeaders {
             self.first.push(header);
         }
         true
+    }
+
+    /// The headers that were recorded, as if there had been no others.
+    pub(crate) fn first_few(&self) -> SeenHeaders {
+        SeenHeaders { first: self.first.clone(), is_megamorphic: false }
     }
 
     /// All the headers, unless the site is megamorphic.

@@ -44,7 +44,7 @@ macro_rules! with_helpers {
             fn skip_removed(map: Object, position: usize) -> usize;
             /// Grows a full list, unless that would leave fewer than `reserved` bytes to allocate.
             fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize);
-            /// The offset in bytes of the character at a position of a string.
+            /// The offset in bytes of the character at a position of a string that is not ASCII.
             fn offset_of(string: Object, position: usize) -> usize;
             /// A new string of the character at an offset in bytes, if it is not ASCII.
             fn wide_character(machine: OpaqueMachine, string: Object, offset: usize) -> MaybeObject;

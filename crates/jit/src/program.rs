@@ -109,6 +109,7 @@ pub enum Intrinsic {
     ExpectFunction,
     Type,
     IsInstance,
+    HasField,
     Resume,
     Yield,
     Sqrt,
@@ -207,7 +208,7 @@ pub enum Member {
     Global(Global),
     /// A method, which takes as many arguments as the operation has.
     Method(Callee),
-    /// A property of a host object, which this routine reads or assigns.
+    /// A property of a host object or of a match, which this routine reads or assigns.
     Accessor(Routine),
     /// A method that the operation reads without calling it.
     Unbound {
@@ -258,6 +259,9 @@ pub trait Program {
     fn type_name(&mut self, tag: Tag) -> Option<Known>;
     /// Whether a value with this tag is an instance of the class whose header is `class`.
     fn is_instance(&mut self, tag: Tag, class: Header) -> Option<bool>;
+    /// Whether an instance with this header has a field, if its shape tells.
+    fn has_field(&mut self, header: Header, name: &str) -> Option<bool>;
+
     /// The capacity and the raw words of a new map's table that has these keys in this order, unless
     /// two keys are equal or there are too many.
     fn table_for(&self, keys: &[String]) -> Option<(usize, [u64; 2])>;

@@ -55,8 +55,9 @@ pub mod bytes {
 /// ```
 ///
 /// A *milestone* is the offset of every 32nd character, which makes indexing take constant time.
-/// Milestones run backwards from the object's end, and a text that is all ASCII has none. A *prefix*
-/// is the start of a buffer that it shares, which makes appending cheap.
+/// Milestones run backwards from the object's end, starting with character 0's. A text that is all
+/// ASCII, or has fewer than 32 characters, has none. A *prefix* is the start of a buffer that it
+/// shares, which makes appending cheap.
 pub mod text {
     use crate::object::{WORD, WordIndex};
 

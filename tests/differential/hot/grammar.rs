@@ -20,8 +20,10 @@ pub struct Kind {
     pub families: &'static [&'static [&'static str]],
 }
 
-pub const KINDS: [&Kind; 12] =
-    [&NUMBER, &WHOLE, &INDEX, &TRUTH, &TEXT, &LIST, &MAP, &OBJECT, &FUNCTION, &RANGE, &TREE, &ANY];
+pub const KINDS: [&Kind; 13] = [
+    &NUMBER, &WHOLE, &INDEX, &BOUND, &TRUTH, &TEXT, &LIST, &MAP, &OBJECT, &FUNCTION, &RANGE, &TREE,
+    &ANY,
+];
 
 #[rustfmt::skip]
 const NUMBER: Kind = Kind {
@@ -31,6 +33,8 @@ const NUMBER: Kind = Kind {
         "($number + $number)", "($number - $number)", "($number * $number)", "($number / $number)",
         "($number + 1)", "($number - 1)", "($number * 2)", "($number * -3)", "($number / 4)",
         "($number % $number)", "($number % 8)", "($number % 1000003)", "($number % -3)",
+        "($object.x * $object.y + $list[$index] * $number)", "($number * $list[0] - $list[1] / $any)",
+        "($object.x - $list[$index] + $list.len() * $object.y)", "math.max($list[0] * $list[1], $list[2])",
         "(-($number))", "$whole", "$whole", "$whole", "$index",
         "math.floor($number / $number)", "math.floor($number)", "math.ceil($number / 2)",
         "math.trunc($number)", "math.round($number)", "math.abs($number)", "math.sqrt($number)",
@@ -101,6 +105,15 @@ const INDEX: Kind = Kind {
     families: &[&["0", "1", "2"], &["-1", "-2", "-3", "0"], &["1", "3", "-4", "-0", "0.5"]],
 };
 
+/// A constant to compare with.
+#[rustfmt::skip]
+const BOUND: Kind = Kind {
+    name: "bound",
+    leaves: &["0", "-0", "0", "1", "2", "-1", "-2", "0.5", "-0.5", "math.inf", "-math.inf", "(0 / 0)"],
+    patterns: &["0", "3", "-7"],
+    families: &[&["0", "1"]],
+};
+
 #[rustfmt::skip]
 const TRUTH: Kind = Kind {
     name: "truth",
@@ -108,6 +121,13 @@ const TRUTH: Kind = Kind {
     patterns: &[
         "($number < $number)", "($number >= $number)", "($number == $number)", "($whole > $whole)",
         "($whole <= $number)", "($whole != $whole)", "($whole % 2 == 0)", "($text < $text)",
+        "($list[$index] < $list[$index])", "($object.x >= $object.y)", "($list[0] == $object.x)",
+        "($list[$index] < $bound)", "($object.x <= $bound)", "($object.y > $bound)", "($bound <= $list[1])",
+        "($number >= $bound)", "($number != $bound)", "($any == $bound)", "($bound > $number)",
+        "(huge + $text == huge + $text)", "($text + wide < $text + wide)",
+        "hasField($object, \"p\")", "hasField($object, \"a\")", "hasField($any, \"x\")", "hasField(stamped($object), \"stamp\")",
+        "before($number, $number)", "before($text, $text)", "(before($text, $text) == before($whole, $whole))",
+        "(wide[$whole % 70] == \"b\")",
         "($text == $text)", "($text[0] >= \"b\")", "($any == $any)", "($any != nil)", "!$any",
         "($object == $object)", "!$truth", "($truth and $truth)", "($truth or $truth)",
         "$map.has($any)", "isInstance($any, $class)",
@@ -122,6 +142,9 @@ const TEXT: Kind = Kind {
     name: "text",
     leaves: &["\"a\"", "\"b\"", "\"key\"", "\"hello\""],
     patterns: &[
+        "(letters.find($text) or letters.find(wide)).text", "letters.find($text + wide).text()",
+        "shown($any)", "crowd.map(shown)[$whole % 12]",
+        "plus($text, str(plus($number, $whole)))",
         "($text + $text)", "($text + \"b\")", "$text[0]", "$text[-1]", "($text + \"xyz\")[$index]",
         "\"lookup\"[$index]", "chr(97 + $whole % 26)", "str($number)", "`${$whole}:${$text}`",
         "$text.slice($index, $whole)", "\"a line of some length\".slice($whole, $whole)",
@@ -286,6 +309,12 @@ pub const STATEMENTS: &[&str] = &[
     "if ($whole % 5 == 0) throw $any;",
     "for (var $x = 0; $x < 3; $x += 1) { var $y = $x; $y:index$loop }",
     "for (var $x = 2; $x >= -2; $x -= 2) { var $y = $x; $y:whole$loop }",
+    "{ var $x = $list; for (var $y = $index; $y < $x.len(); $y += 1) { seen.push($x[$y]); if ($truth) $x.pop(); } }",
+    "{ var $x = $list; for (var $y = 0; $y <= $x.len() - $index; $y += 2) seen.push($x[$y]); }",
+    "{ var $x = $list; for (var $y in range($x.len())) { seen.push($x[$y]); if ($truth) $x.pop(); } }",
+    "{ var $x = $list; var $y = 0; var $z = $x.len() - 1; while ($y < $z) { [$x[$y], $x[$z]] = [$x[$z], $x[$y]]; $y += 1; $z -= 1; } }",
+    "{ var $x = bits.bor($whole, 3); for (var $y = $x - 3; $y <= $x; $y += 2) seen.push(($y + 1) * $y % 7); }",
+    "{ var $x = bits.sar($whole, 0); for (var $y = $x + 2; !($y < $x); $y -= 1) seen.push(bits.shr($y - 1, 1)); }",
     "for (var $y, $x in $range) { if ($y > 3) break; seen.push($x); $x:number$loop }",
     "for (var $y, $x in $list) { if ($y > 3) break; $x:number$loop }",
     "for (var $y, $x in $text) { if ($y > 3) break; $x:text$loop }",
@@ -320,6 +349,8 @@ pub const STATEMENTS: &[&str] = &[
     "{ var $x; $x = Fiber(fun () { for (var $y in range(6)) yield($y == $index + 2 ? $x.resume() : $x.done()); }); for (var $y in $x) seen.push($y); }",
     "for (var $x in ring) seen.push($x.resume($number));", "seen.push(keeper.resume($any));", "seen.push(keeper.resume([$number]));",
     "{ var $x = packed(14, $index); for (var $y in range(5)) { $x[$any] = $y; $x.remove($whole); seen.push($x.has($y)); } seen.push($x); }",
+    "for (var $x in crowd) seen.push(fields(stamped(classOf($x)($any))));", "seen.push(fields(stamped($object)).len());",
+    "{ var $x = $list; $x = $x.slice($index); $x.extend($x); $x.extend($truth ? $text : [$any]); seen.push($x); }",
     "spill($any);", "spill([$number]);", "wall[$whole % 64] = $object;", "kept = $object;",
     "{ var $x = $map; for (var $y, $z in $x) { $y:any spill([$z]); $x[$y] = $any; seen.push($y); } }",
     "{ var $x = $map; for (var $y in $x) { $y:any$loop $x[$y] = $number; } seen.push($x); }",
@@ -361,6 +392,14 @@ class Wrapper { init(a) { this.a = a; } toString() { return `<${this.a}>`; } wei
 fun scaled(n, by = 2, plus = n > 5 ? by : 0) { return n * by + plus; }
 class Span { init(low, high = 9) { this.low = low; this.high = high; } width(extra = this.low) { return this.high - this.low + extra; } }
 class Wide < Span { width(extra = super.width()) { return super.width(extra) * 2; } }
+// Each meets both numbers and strings.
+fun before(a, b) { return a < b; }
+fun plus(a, b) { return a + b; }
+// These meet too many shapes to tell apart, so they use the lookup cache.
+fun kin(n) { class Kin < Tagged { toString() { return `${n}${this.tag}`; } } return Kin(n); }
+var crowd = List.from(range(11)).map(kin).concat([Tagged(1)]);
+fun stamped(it) { it.stamp = 1; return it; }
+fun shown(it) { return `<${it}>`; }
 fun apply(f, n) { return f(n); }
 fun total(f, items) { var sum = 0; for (var item in items) sum += f(item); return sum; }
 fun ping(f, n, depth) { return depth > 0 and depth < 6 ? pong(f, n + 1, depth - 1) + 1 : f(n); }
@@ -404,6 +443,7 @@ fun guarded(f, n) {
 fun refuse(n) { throw n; }
 fun pick(n) { return n == 0 ? 5 : n == 1 ? 0.5 : n == 2 ? -1 : n == 3 ? 7 : n == 12 ? 1 : n; }
 var wide = "a".repeat(20) + "é" + "b".repeat(45) + "😀cde";
+var letters = Regex("[a-z]+");
 var huge = "key a b hello ".repeat(40);
 "#;
 

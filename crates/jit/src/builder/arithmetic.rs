@@ -4,7 +4,7 @@ use cheney_slots::{Arithmetic, Operand, Place};
 
 use super::Builder;
 use crate::Kinds;
-use crate::ir::{Interval, Op, Type, Value};
+use crate::ir::{Hoisting, Interval, Op, Type, Value};
 
 impl Builder<'_> {
     pub fn arithmetic(
@@ -33,7 +33,13 @@ impl Builder<'_> {
         if !kinds.iter().all(|kinds| kinds.has_any(Kinds::NUMBER)) {
             return self.overloaded(&operands).map(|result| finish(self, result));
         }
-        if self.divert_non_numbers(&operands).is_some() {
+        let joins =
+            operator == Arithmetic::Add && kinds.iter().all(|kinds| kinds.has_any(Kinds::TEXT));
+        let others = |builder: &mut Self| match joins {
+            true => builder.join(operands, &finish),
+            false => builder.call_runtime(),
+        };
+        if self.divert_non_numbers(&operands, others).is_some() {
             let [left, right] = [0, 1].map(|at| self.number(operands[at], kinds[at]));
             let result = self.compute(operator, left, right, self.feedback().result);
             finish(self, result);
@@ -41,9 +47,13 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// If feedback shows operands that are not numbers, branches to a runtime call for those.
+    /// If feedback shows operands that are not numbers, branches to `others` for those.
     #[must_use]
-    pub fn divert_non_numbers(&mut self, operands: &[Value]) -> Option<()> {
+    pub fn divert_non_numbers(
+        &mut self,
+        operands: &[Value],
+        others: impl FnOnce(&mut Self),
+    ) -> Option<()> {
         if !self.expects(operands, Kinds::NUMBER) {
             let mut all = None;
             for &operand in operands {
@@ -54,7 +64,7 @@ impl Builder<'_> {
                 }
             }
             if let Some(all) = all {
-                self.when(all, false, Builder::call_runtime)?;
+                self.when(all, false, others)?;
             }
         }
         Some(())
@@ -92,6 +102,10 @@ impl Builder<'_> {
         let result = self.emit(Op::Arithmetic(operator), Type::Float, &[left, right]);
         self.graph[result].interval = interval;
         self.graph[result].expects_negative = was_negative;
+        if seen.has_any(Kinds::NAN) {
+            // Otherwise the `nans` pass could guard against that.
+            self.graph[result].hoisting = Hoisting::Refused;
+        }
         result
     }
 

@@ -19,9 +19,10 @@ const SMALL: usize = 32;
 /// The most operations that a function may have run, and still be inlined.
 pub const MAX_INLINED: usize = 80;
 /// A unit of this size inlines only tiny callees.
-const FULL: usize = 120;
-/// The same, for a call that gains more: one in a loop, or one with a newly allocated argument.
-const FULL_FOR_LOOPS: usize = 200;
+const FULL: usize = 60;
+/// The same, for calls that gain more: one in a loop, and one with a newly allocated argument.
+const FULL_FOR_LOOPS: usize = 120;
+const FULL_FOR_NEW_ARGUMENTS: usize = 200;
 const MAX_DEPTH: usize = 7;
 /// How often a function may be inlined within itself, if it is small and the unit still is.
 const MAX_UNROLLED: usize = 1;
@@ -141,15 +142,19 @@ impl Builder<'_> {
                 unreachable!("only a property has these")
             }
         };
-        let mut other = |builder: &mut Self, object, header| {
-            if let Some(found) = builder.look_up(header) {
-                let [function, handle] = [false, true].map(|is_high| builder.half(found, is_high));
-                let class = builder.emit(Op::Handle, Type::Word, &[handle]);
-                builder.call_unit(call, object, function, Some(class));
-            }
-        };
+        let mut other =
+            |builder: &mut Self, object, header| builder.call_looked_up(call, object, header);
         self.dispatch(receiver, cases, known, self.meets_instances().then_some(&mut other));
         Some(())
+    }
+
+    /// Calls the method that the lookup cache has for a header.
+    pub fn call_looked_up(&mut self, call: Call, object: Value, header: Value) {
+        if let Some(found) = self.look_up(header) {
+            let [function, handle] = [false, true].map(|is_high| self.half(found, is_high));
+            let class = self.emit(Op::Handle, Type::Word, &[handle]);
+            self.call_unit(call, object, function, Some(class));
+        }
     }
 
     pub fn invoke_super(&mut self, call: Call, owner: Slot) {
@@ -240,7 +245,7 @@ impl Builder<'_> {
     /// than a call, so it may take a unit further past being full.
     pub fn has_room_for_fiber(&self, depth: usize, size: usize) -> bool {
         self.activations.len() + depth <= MAX_DEPTH
-            && self.size.operations + size <= 2 * FULL_FOR_LOOPS
+            && self.size.operations + size <= 2 * FULL_FOR_NEW_ARGUMENTS
     }
 
     fn should_inline(
@@ -271,7 +276,11 @@ impl Builder<'_> {
             .activations
             .iter()
             .any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
-        let full = if is_in_a_loop || has_new_argument { FULL_FOR_LOOPS } else { FULL };
+        let full = match (has_new_argument, is_in_a_loop) {
+            (true, _) => FULL_FOR_NEW_ARGUMENTS,
+            (false, true) => FULL_FOR_LOOPS,
+            (false, false) => FULL,
+        };
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
             _ if self.feedback().is_rare() || self.size.operations + size > full => TINY,

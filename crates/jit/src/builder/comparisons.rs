@@ -6,6 +6,7 @@ use cheney_layout::{kind, text};
 use cheney_slots::{Comparison, Operand};
 
 use super::Builder;
+use crate::helpers::{Equality, Order};
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
 use crate::{Kinds, Known, Reason};
 
@@ -78,7 +79,17 @@ impl Builder<'_> {
         let is_order = !matches!(operator, Comparison::Equal | Comparison::NotEqual);
         let mixes_numbers = is_order && kinds.iter().all(|kind| kind.has_any(Kinds::NUMBER));
         let [left, right] = if self.expects(&both, Kinds::NUMBER) || mixes_numbers {
-            if self.divert_non_numbers(&both).is_none() {
+            let others = |builder: &mut Self| {
+                let is_text =
+                    |kinds: &Kinds| kinds.has_any(Kinds::TEXT) && !kinds.has_any(Kinds::NAN);
+                let are_texts = builder.feedback().operands[..2].iter().all(is_text);
+                if are_texts && builder.expects(&both, Kinds::NUMBER.or(Kinds::TEXT)) {
+                    builder.compare_objects(operator, both, finish);
+                } else {
+                    builder.call_runtime();
+                }
+            };
+            if self.divert_non_numbers(&both, others).is_none() {
                 return Some(());
             }
             [0, 1].map(|at| self.number(both[at], kinds[at]))
@@ -90,8 +101,9 @@ impl Builder<'_> {
                     if operator == Comparison::Equal { is_equal } else { builder.not(is_equal) };
                 finish(builder, truth);
             });
-        } else if self.expects(&both, Kinds::CHEAP_TEXT) {
-            [self.compare_objects(true, left, right), self.int(0)]
+        } else if self.expects(&both, Kinds::TEXT) {
+            self.compare_objects(operator, both, finish);
+            return Some(());
         } else {
             return None;
         };
@@ -100,8 +112,28 @@ impl Builder<'_> {
         Some(())
     }
 
-    fn compare_objects(&mut self, is_order: bool, left: Value, right: Value) -> Value {
-        self.emit_int(Op::CompareObjects { is_order }, Interval::SIGNED, &[left, right])
+    /// Compares by a helper. That declines if the comparison costs fuel, so a site that has seen
+    /// two long strings then makes a runtime call, and any other takes a side exit.
+    fn compare_objects(
+        &mut self,
+        operator: Comparison,
+        operands: [Value; 2],
+        finish: Finish<Self>,
+    ) -> Option<()> {
+        let is_order = operator != Comparison::Equal;
+        let sign = self.emit_int(Op::CompareObjects { is_order }, Interval::SIGNED, &operands);
+        let declined =
+            self.int(if is_order { Order::Declined as i64 } else { Equality::Declined as i64 });
+        let is_declined = self.compare_unboxed(Comparison::Equal, sign, declined);
+        if self.feedback().operands[..2].iter().all(|kinds| kinds.has_any(Kinds::LONG_TEXT)) {
+            self.when(is_declined, true, Builder::call_runtime)?;
+        } else {
+            self.guard(is_declined, false, Reason::Unusual);
+        }
+        let zero = self.int(0);
+        let truth = self.compare_unboxed(operator, sign, zero);
+        finish(self, truth);
+        Some(())
     }
 
     /// The text of a constant that is a short string.
@@ -137,9 +169,7 @@ impl Builder<'_> {
             self.equal_texts([left, right], finish);
             return Some(());
         }
-        let seen = self.feedback();
-        let is_costly = seen.operands[..2].iter().all(|kinds| kinds.has_any(Kinds::LONG_TEXT));
-        (!is_costly && !seen.avoids_exits).then(|| {
+        (!self.feedback().avoids_exits).then(|| {
             self.equals_anything(left, right, finish);
         })
     }
@@ -176,7 +206,7 @@ impl Builder<'_> {
         let texts = texts.map(|text| self.object(text, &[kind::TEXT]));
         let sizes = texts.map(|text| self.load_bits(text, text::SIZE));
         let bytes = sizes.map(|size| self.half(size, false));
-        // Comparing longer ones costs fuel, even if they differ at once.
+        // Comparing longer ones of one size costs fuel, even if they differ at once.
         let is_short = self.compare_unboxed(Comparison::Less, bytes[0], short);
         self.guard(is_short, true, Reason::Unusual);
         let starts = [0, 1].map(|side| {
@@ -197,10 +227,7 @@ impl Builder<'_> {
     fn compare_by_helper(&mut self, left: Value, right: Value, finish: Finish<Self>) -> Option<()> {
         let is_same = self.same(left, right);
         self.when(is_same, true, |builder| builder.finish_with(true, finish))?;
-        let [sign, zero] = [self.compare_objects(false, left, right), self.int(0)];
-        let is_equal = self.compare_unboxed(Comparison::Equal, sign, zero);
-        finish(self, is_equal);
-        Some(())
+        self.compare_objects(Comparison::Equal, [left, right], finish)
     }
 
     /// Compares a value with a constant short string: first its size, and then each word. That

@@ -76,15 +76,16 @@ impl Builder<'_> {
         self.cases_among(value, &seen, saw_non_object, classify)
     }
 
-    /// Like [`Builder::cases`], for any value with the feedback `seen`.
+    /// Like [`Builder::cases`], for any value with the feedback `seen`. If it `saw_others`, the
+    /// cases are open.
     pub fn cases_among<T: PartialEq>(
         &mut self,
         value: Value,
         seen: &SeenHeaders,
-        saw_non_object: bool,
+        saw_others: bool,
         classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
-        let is_open = seen.all().is_none() || self.feedback().avoids_exits || saw_non_object;
+        let is_open = seen.all().is_none() || self.feedback().avoids_exits || saw_others;
         let Some(known) = self.known_headers(value) else {
             return self.group_headers(seen.all().unwrap_or_default().into(), is_open, classify);
         };
@@ -154,8 +155,17 @@ impl Builder<'_> {
             match (is_open, other) {
                 (true, Some(other)) => other(self, object, header),
                 (true, None) => self.call_runtime(),
-                (false, _) => {}
+                (false, _) => {
+                    let (case, headers) = last?;
+                    let set = self.header_set(&headers);
+                    let is_in = self.emit(Op::IsIn(set), Type::Bool, &[header]);
+                    self.guard(is_in, true, Reason::WrongHeader);
+                    let object = self.emit(Op::AssumeObject, Type::Object, &[object]);
+                    self.record_fact(object, Some(set));
+                    build(self, object, case);
+                }
             }
+            return Some(());
         }
         let (case, headers) = last?;
         let object = self.object(value, &headers);

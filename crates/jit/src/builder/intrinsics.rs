@@ -43,12 +43,8 @@ impl Builder<'_> {
                 self.entry(this, key, missing)
             }
             (I::Slice, &[start, end]) if may_exit => self.slice(this, [start, end])?,
-            (I::Ord, &[text]) if may_exit && self.kinds(text, 1) == Kinds::CHARACTER => {
-                let character = self.character(text);
-                self.emit_int(Op::Ordinal, Interval { low: 0, high: 127 }, &[character])
-            }
             (I::Length | I::Push | I::Pop | I::Has | I::Get, _) => return None,
-            (I::Slice | I::Ord, _) => return None,
+            (I::Slice, _) => return None,
             _ => self.on_numbers(intrinsic, &arguments)?,
         })
     }

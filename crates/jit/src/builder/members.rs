@@ -33,6 +33,23 @@ impl Builder<'_> {
         }
     }
 
+    /// Ends the path with a store to the field that the lookup cache has found, which may be new.
+    fn write_looked_up(&mut self, instance: Value, found: Value, value: Value) {
+        let (word, none) = (self.half(found, false), self.int(0));
+        let next_header = self.emit_int(Op::Half { is_high: true }, Interval::UNSIGNED, &[found]);
+        self.emit(
+            Op::SetItem(WordIndex::HEADER, self.field_area()),
+            Type::None,
+            &[instance, word, value],
+        );
+        let is_new = self.compare_unboxed(Comparison::NotEqual, next_header, none);
+        if self.when(is_new, false, Builder::advance).is_some() {
+            self.emit(Op::SetHeader, Type::None, &[instance, next_header]);
+            self.state.forget_shapes();
+            self.advance();
+        }
+    }
+
     /// Probes the lookup cache for a header. A miss makes a runtime call, which fills the cache.
     pub fn look_up(&mut self, header: Value) -> Option<Value> {
         let Some(key) = self.program.lookup_key(self.site()) else {
@@ -83,7 +100,6 @@ impl Builder<'_> {
     pub fn set_property(&mut self, object: Operand, value: Slot) -> Option<()> {
         let receiver = self.operand(object)?;
         let site = self.site();
-        let area = self.field_area();
         let cases = self.cases(receiver, |builder, header| {
             let member = builder.program.member(site, header);
             member.filter(|member| matches!(member, Member::Field(_) | Member::Accessor(_)))
@@ -101,10 +117,8 @@ impl Builder<'_> {
             builder.advance();
         };
         let mut other = |builder: &mut Self, object, header| {
-            if let Some(word) = builder.look_up(header) {
-                let store = Op::SetItem(WordIndex::HEADER, area);
-                builder.emit(store, Type::None, &[object, word, value]);
-                builder.advance();
+            if let Some(found) = builder.look_up(header) {
+                builder.write_looked_up(object, found, value);
             }
         };
         self.dispatch(receiver, cases, known, self.meets_instances().then_some(&mut other));

@@ -5,7 +5,7 @@ use std::mem::{swap, take};
 use cheney_layout::object::Header;
 
 use super::Builder;
-use super::state::State;
+use super::state::{Fact, State};
 use crate::Kinds;
 use crate::ir::{BlockId, End, Headers, Op, Type, Value};
 
@@ -39,6 +39,9 @@ impl Builder<'_> {
                 *held = self.join_values(&values.collect::<Vec<_>>(), &paths, &mut join);
             }
         }
+        let mut held_values: Vec<Value> = merged.slots.iter().flatten().copied().collect();
+        held_values.sort_unstable();
+        held_values.dedup();
         merged.facts.retain(|fact| paths.iter().all(|path| path.facts.contains(fact)));
         merged.owed = paths.iter().map(|path| path.owed).min().unwrap_or(0);
         let agrees = |path: &State| (path.snapshot, path.owed) == (merged.snapshot, merged.owed);
@@ -52,6 +55,32 @@ impl Builder<'_> {
         for (phi, headers) in join.objects {
             self.record_fact(phi, Some(headers));
         }
+        for value in held_values {
+            self.keep_headers(value, &paths);
+        }
+    }
+
+    /// If each of `paths` has checked the header of an object in its own way, as the cases of a
+    /// polymorphic site do, records that the object has one of all their headers.
+    fn keep_headers(&mut self, value: Value, paths: &[State]) {
+        if self.fact_in(&self.state, value).is_none()
+            && let Some(headers) =
+                self.any_header_of(paths.iter().map(|path| self.fact_in(path, value)).collect())
+        {
+            let object = self.emit(Op::AssumeObject, Type::Object, &[value]);
+            self.record_fact(object, Some(headers));
+        }
+    }
+
+    /// The union of the headers in some facts, if each has any.
+    fn any_header_of(&mut self, facts: Vec<Option<Fact>>) -> Option<Headers> {
+        let sets: Vec<Headers> =
+            facts.into_iter().map(|fact| fact?.headers).collect::<Option<_>>()?;
+        let mut headers: Vec<Header> =
+            sets.iter().flat_map(|&set| &self.graph[set]).copied().collect();
+        headers.sort_unstable();
+        headers.dedup();
+        Some(self.header_set(&headers))
     }
 
     /// If some paths have a slot's number unboxed, and the slot has held only numbers here, guards
@@ -145,14 +174,7 @@ impl Builder<'_> {
         self.graph[join.block].phis.push(phi);
         let given = if of_type == Type::Word { values } else { &refined };
         join.args.iter_mut().zip(given).for_each(|(args, &value)| args.push(value));
-        let sets: Option<Vec<Headers>> = facts.iter().map(|&fact| fact?.headers).collect();
-        if let Some(sets) = sets {
-            let mut headers: Vec<Header> =
-                sets.iter().flat_map(|&set| &self.graph[set]).copied().collect();
-            headers.sort_unstable();
-            headers.dedup();
-            join.objects.push((phi, self.header_set(&headers)));
-        }
+        join.objects.extend(self.any_header_of(facts).map(|headers| (phi, headers)));
         phi
     }
 }

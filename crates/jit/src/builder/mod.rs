@@ -260,7 +260,11 @@ impl Builder<'_> {
                 let held = paths
                     .iter()
                     .filter_map(|path| path.slots[(self.frame().base + slot.0) as usize]);
-                held.filter(|&value| self.graph.as_constant(value).is_none()).count() <= 1
+                let is_plain = |value: Value| {
+                    self.graph.as_constant(value).is_some()
+                        || self.graph[value].of_type == Type::Char
+                };
+                held.filter(|&value| !is_plain(value)).count() <= 1
             }
             _ => false,
         }

@@ -31,7 +31,8 @@ impl Builder<'_> {
         self.drop_dead_slots(to);
         let flow = &self.frame().function.flow;
         if let Some(reason) = self.exit_reason(to) {
-            if self.state.snapshot.is_none() {
+            // Repeating a loop's test would have the interpreter stop at the loop's trap again.
+            if self.state.snapshot.is_none() || reason == Reason::LoopEnded {
                 self.take_snapshot(to);
             }
             self.exit(reason);
@@ -146,7 +147,9 @@ impl Builder<'_> {
     #[must_use]
     pub fn continue_or_jump(&mut self, condition: Value, expected: bool, jump: Jump) -> Option<()> {
         match self.exit_reason(jump.to) {
-            Some(reason) if self.graph.as_constant(condition).is_none() => {
+            Some(reason)
+                if reason != Reason::LoopEnded && self.graph.as_constant(condition).is_none() =>
+            {
                 self.guard(condition, expected, reason);
                 Some(())
             }

@@ -10,7 +10,7 @@ impl Builder<'_> {
     /// Ends the path with a call of a builtin, in the quickest way that suits its arguments.
     pub fn call_builtin(&mut self, call: Call, this: Value, builtin: Builtin) {
         let inline = match builtin.intrinsic {
-            Some(test @ (Intrinsic::Type | Intrinsic::IsInstance)) => {
+            Some(test @ (Intrinsic::Type | Intrinsic::IsInstance | Intrinsic::HasField)) => {
                 return self.test_type(test, call, builtin.routine);
             }
             Some(Intrinsic::PushByte) => return self.push_byte(call, this, builtin.routine),
@@ -24,6 +24,10 @@ impl Builder<'_> {
             }
             Some(Intrinsic::ExpectFunction) => {
                 self.expect_function(call, builtin.routine);
+                return;
+            }
+            Some(Intrinsic::Ord) => {
+                self.ord(call, builtin.routine);
                 return;
             }
             Some(Intrinsic::Chr) => return self.chr(call, builtin.routine),

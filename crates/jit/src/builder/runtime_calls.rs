@@ -19,6 +19,7 @@ impl Builder<'_> {
         let operation = self.operation();
         let successors = self.successors(operation);
         if successors.is_empty() {
+            self.take_snapshot(at);
             return self.exit(Reason::Throw);
         }
         self.note_real_call();

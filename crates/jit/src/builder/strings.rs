@@ -1,6 +1,6 @@
 //! Making strings, and reading the characters of those that are not all ASCII.
 
-use cheney_layout::object::Header;
+use cheney_layout::object::{Header, WORD, WordIndex};
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
 use cheney_slots::{Arithmetic, Call, Comparison, Iteration, Jump, Operand, Slot};
@@ -8,7 +8,7 @@ use cheney_slots::{Arithmetic, Call, Comparison, Iteration, Jump, Operand, Slot}
 use super::Builder;
 use super::indexes::BYTE;
 use crate::ir::{Area, Constant, Interval, Op, Type, Value};
-use crate::{Callee, Kinds, Member, Reason, Routine, Work};
+use crate::{BitOperator, Callee, Kinds, Member, Reason, Routine, Work};
 
 const STRINGS: [Header; 2] = [kind::TEXT, kind::PREFIX];
 
@@ -79,7 +79,15 @@ impl Builder<'_> {
                 Some(target) => builder.call_script(call, object, target, is_monomorphic),
                 None => builder.produce(call.target, object),
             };
-            self.dispatch(value, cases, known, None);
+            let mut other = |builder: &mut Self, object, header| {
+                let descriptor = builder.emit_int(Op::Descriptor, Interval::NATURAL, &[header]);
+                let kinds = builder.int(kind::COUNT as u32);
+                let is_built_in = builder.compare_unboxed(Comparison::Less, descriptor, kinds);
+                if builder.when(is_built_in, true, pass).is_some() {
+                    builder.call_looked_up(call, object, header);
+                }
+            };
+            self.dispatch(value, cases, known, self.meets_instances().then_some(&mut other));
         }
         Some(())
     }
@@ -100,13 +108,53 @@ impl Builder<'_> {
         }
     }
 
+    /// Ends the path with `ord(text)`. Unless that is ASCII, it calls the builtin's body.
+    pub fn ord(&mut self, call: Call, routine: Option<Routine>) -> Option<()> {
+        let by_body = |builder: &mut Self| builder.call_body(call, None, routine);
+        let mut text = self.get(call.base + 1);
+        let kinds = self.kinds(text, 1);
+        if !kinds.has_any(Kinds::CHARACTER)
+            || !kinds.is_only(Kinds::CHEAP_TEXT)
+            || self.feedback().avoids_exits
+        {
+            by_body(self);
+            return None;
+        }
+        if kinds != Kinds::CHARACTER {
+            text = self.object(text, &[kind::TEXT]);
+            let (bytes, one) = (self.size_in_bytes(text), self.int(1));
+            let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, one);
+            self.when(is_ascii, false, by_body)?;
+            text = self.emit(Op::AssumeObject, Type::Object, &[text]);
+        }
+        let character = self.character(text);
+        let code = self.emit_int(Op::Ordinal, Interval { low: 0, high: 127 }, &[character]);
+        self.answer(call, code);
+        Some(())
+    }
+
     /// Indexes a string that need not be all ASCII.
     pub fn index_wide_text(&mut self, target: Slot, string: Value, index: Value) {
         let length = self.characters(string);
         let position = self.position(index, length);
         let storage = self.emit(Op::Storage, Type::Object, &[string]);
-        let offset = self.emit_int(Op::Offset, Interval::NATURAL, &[string, position, storage]);
+        let bytes = self.size_in_bytes(string);
+        let is_ascii = self.compare_unboxed(Comparison::Equal, bytes, length);
+        let extent = self.load_bits(storage, WordIndex::EXTENT);
+        let raw_bytes = self.emit_int(Op::Half { is_high: false }, Interval::UNSIGNED, &[extent]);
+        let padded =
+            self.offset(raw_bytes, (WordIndex::FIRST_LONG_SLOT.0 * WORD + WORD - 1) as i32);
+        let storage_bytes = self.round_down(padded, WORD);
+        let last_milestone = self.round_down(length, text::MILESTONE_INTERVAL);
+        let args = [string, position, is_ascii, storage, storage_bytes, last_milestone];
+        let offset = self.emit_int(Op::Offset, Interval::NATURAL, &args);
         self.character_at(string, offset, &|builder, character| builder.produce(target, character));
+    }
+
+    /// Rounds a size down to a multiple of a power of two.
+    fn round_down(&mut self, size: Value, unit: usize) -> Value {
+        let mask = self.int(!(unit as u32 - 1));
+        self.emit_int(Op::Bits(BitOperator::And), Interval::UNSIGNED, &[size, mask])
     }
 
     /// Takes the next character of a string that need not be all ASCII. If it is not, the loop's

@@ -1,5 +1,6 @@
-//! `type(x)` and `isInstance(x, Class)`. Each branches on the tags that `x` has been seen to have,
-//! and has a constant answer on each path. A test of that answer then folds away.
+//! `type(x)`, `isInstance(x, Class)` and `hasField(x, "name")`. Each branches on the tags that `x` has
+//! been seen to have, and has a constant answer on each path. A test of that answer then
+//! folds away.
 
 use cheney_layout::kind;
 use cheney_layout::object::Header;
@@ -10,16 +11,26 @@ use crate::abi::Entry;
 use crate::ir::{Interval, Op, Type, Value};
 use crate::{Intrinsic, Kinds, Reason, Routine, Tag};
 
+enum Question {
+    Type,
+    IsInstance(Header),
+    HasField(String),
+}
+
 impl Builder<'_> {
     pub fn test_type(&mut self, test: Intrinsic, call: Call, routine: Option<Routine>) {
-        let class = match test {
+        let question = match test {
             Intrinsic::IsInstance => match self.known_headers(self.get(call.base + 2)).as_deref() {
-                Some(&[class]) => Some(class),
-                _ => return self.call_body(call, None, routine),
+                Some(&[class]) => Some(Question::IsInstance(class)),
+                _ => None,
             },
-            _ => None,
+            Intrinsic::HasField => self.short_text(self.get(call.base + 2)).map(Question::HasField),
+            _ => Some(Question::Type),
         };
-        self.branch_on_tag(call, class, routine);
+        match question {
+            Some(question) => _ = self.branch_on_tag(call, &question, routine),
+            None => self.call_body(call, None, routine),
+        }
     }
 
     /// Ends the path with the prelude's check that its argument can be called.
@@ -45,18 +56,22 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// The answer of `isInstance` if there is a `class`, and otherwise of `type`.
-    fn answer_for(&mut self, tag: Tag, class: Option<Header>) -> Option<Value> {
-        match class {
-            Some(class) => self.program.is_instance(tag, class).map(|truth| self.boolean(truth)),
-            None => self.program.type_name(tag).map(|name| self.known(name)),
-        }
+    fn answer_for(&mut self, tag: Tag, question: &Question) -> Option<Value> {
+        let truth = match (question, tag) {
+            (Question::Type, _) => return self.program.type_name(tag).map(|name| self.known(name)),
+            (&Question::IsInstance(class), _) => self.program.is_instance(tag, class)?,
+            (Question::HasField(name), Tag::Object(header)) => {
+                self.program.has_field(header, name)?
+            }
+            (Question::HasField(_), _) => return None,
+        };
+        Some(self.boolean(truth))
     }
 
     fn branch_on_tag(
         &mut self,
         call: Call,
-        class: Option<Header>,
+        question: &Question,
         routine: Option<Routine>,
     ) -> Option<()> {
         let value = self.get(call.base + 1);
@@ -64,7 +79,7 @@ impl Builder<'_> {
         let tags =
             [(Kinds::NUMBER, Tag::Number), (Kinds::NIL, Tag::Nil), (Kinds::BOOLEAN, Tag::Boolean)];
         for (_, tag) in tags.into_iter().filter(|&(wanted, _)| kinds.has_any(wanted)) {
-            if let Some(result) = self.answer_for(tag, class) {
+            if let Some(result) = self.answer_for(tag, question) {
                 let has_tag = self.has_tag(value, tag);
                 self.when(has_tag, true, |builder| builder.answer(call, result))?;
             }
@@ -76,8 +91,8 @@ impl Builder<'_> {
             self.exit(Reason::WrongHeader);
         } else {
             let classify =
-                |builder: &mut Self, header| builder.answer_for(Tag::Object(header), class);
-            let cases = self.cases_among(value, &seen, false, classify);
+                |builder: &mut Self, header| builder.answer_for(Tag::Object(header), question);
+            let cases = self.cases_among(value, &seen.first_few(), seen.all().is_none(), classify);
             let mut other = |builder: &mut Self, _, _| builder.call_body(call, None, routine);
             let known = |builder: &mut Self, _, result| builder.answer(call, result);
             self.dispatch(value, cases, known, Some(&mut other));

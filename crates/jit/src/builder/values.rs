@@ -104,6 +104,9 @@ impl Builder<'_> {
         let number = Op::Number { allows_nan: kinds.has_any(Kinds::NAN) };
         let number = self.emit(number, Type::Float, &[refined]);
         self.graph[number].interval = self.feedback().interval(kinds);
+        self.graph[number].expects_negative = kinds.has_any(Kinds::SIGNED)
+            || self.feedback().avoids_integers
+            || self.feedback().avoids_exits;
         if self.graph[refined].of_type == Type::Word {
             self.record_fact(number, None)
         } else {

@@ -128,7 +128,8 @@ impl Builder<'_> {
         if self.is_virtual(instance) {
             self.state.virtual_mut(instance).header = header;
         } else {
-            self.emit(Op::SetHeader(header), Type::None, &[instance]);
+            let bits = self.int(header.0);
+            self.emit(Op::SetHeader, Type::None, &[instance, bits]);
             self.state.forget_shapes();
             let headers = self.header_set(&[header]);
             self.record_fact(instance, Some(headers));

@@ -140,7 +140,9 @@ impl Stacks {
     fn write(&mut self, graph: &Graph, slots: impl Iterator<Item = (u32, Value)>, plan: &mut Plan) {
         for (slot, value) in slots {
             if self.slots[slot as usize].replace(graph.origin(value)) != Some(graph.origin(value)) {
-                plan.writes.push((slot, value));
+                // A constant is read from its root handle again, and so needs no register.
+                let is_constant = matches!(graph[graph.origin(value)].op, Op::Constant(_));
+                plan.writes.push((slot, if is_constant { graph.origin(value) } else { value }));
             }
         }
     }

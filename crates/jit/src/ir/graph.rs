@@ -30,7 +30,7 @@ pub struct Instruction {
     /// The range of an integer. For a double, the range that feedback predicts, if it predicts
     /// integers.
     pub interval: Option<Interval>,
-    /// Whether feedback shows a negative operand. If not, arithmetic may guard against one.
+    /// Whether feedback shows a negative operand. If not, the code may guard against one.
     pub expects_negative: bool,
     /// The operation that the instruction was built for.
     pub site: Site,
@@ -240,7 +240,7 @@ impl Graph {
                 instruction.of_type == Type::Int && !self.is_exact(value)
             }
             Op::Quotient => instruction.of_type == Type::Int,
-            Op::SetHeader(_) | Op::Store(..) | Op::SetItem(..) => false,
+            Op::SetHeader | Op::Store(..) | Op::SetItem(..) => false,
             Op::SetByte(_) | Op::SetGlobal(_) | Op::Keep => false,
             op => op.is_required(),
         };

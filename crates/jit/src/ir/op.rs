@@ -150,6 +150,8 @@ pub enum Op {
     Address,
     /// The address in a word that is a reference because of the branches that lead here.
     AssumeObject,
+    /// The double in a word. It is NaN for any other value, which a later guard rejects.
+    AssumeNumber,
     /// A count that the branches leading here have shown to be in bounds.
     AssumeIndex,
     /// Unboxes a count, such as a length, which the VM stores as a plain integer.
@@ -171,6 +173,8 @@ pub enum Op {
 
     /// On integers it guards that its result is within the instruction's interval and is not `-0`.
     Arithmetic(Arithmetic),
+    /// Adds a constant to an integer that the comparisons leading here keep from overflowing.
+    Step,
     /// A quotient, rounded down. On integers it guards that doubles would give the same.
     Quotient,
     Negate,
@@ -204,15 +208,15 @@ pub enum Op {
     IsIn(Headers),
     /// Whether a header is that of objects which are equal only to themselves.
     IsPlain,
-    /// Gives zero if two values are equal. For an order, the sign tells which is less. It guards
-    /// that the comparison costs no fuel and runs no code, and for an order that both values are
-    /// strings.
+    /// Gives zero if two values are equal. For an order, the sign tells which is less. It
+    /// declines if that would cost fuel or run code, and for an order unless both are strings.
     CompareObjects {
         is_order: bool,
     },
 
     Header,
-    SetHeader(Header),
+    /// Gives an instance the header that is the second argument.
+    SetHeader,
     /// Reads a word of an object.
     Load(WordIndex, Area),
     Store(WordIndex, Area),
@@ -222,7 +226,8 @@ pub enum Op {
     /// Reads one of the bytes that start at a word.
     Byte(WordIndex, Area),
     SetByte(WordIndex),
-    /// The offset in bytes of the character at a position of any string, given its storage too.
+    /// The offset in bytes of the character at a position of any string. The other arguments can be
+    /// hoisted: whether it is ASCII, its storage, the storage's size and its last milestone's position.
     Offset,
     /// The object that has a string's bytes.
     Storage,
@@ -300,7 +305,7 @@ impl Op {
     /// The memory that the instruction changes. One that [calls](Op::flushes_frames) may change any.
     pub fn writes(self) -> SmallVec<[Area; 4]> {
         match self {
-            Op::SetHeader(_) => smallvec![Area::Shapes],
+            Op::SetHeader => smallvec![Area::Shapes],
             Op::Store(_, area) | Op::SetItem(_, area) => smallvec![area],
             Op::SetByte(_) => smallvec![Area::Bytes],
             Op::SetGlobal(handle) => smallvec![Area::Global(handle)],
@@ -335,7 +340,6 @@ impl Op {
                 | Op::Check(_)
                 | Op::Guard(..)
                 | Op::Index { .. }
-                | Op::CompareObjects { .. }
                 | Op::GetEntry(_)
                 | Op::Join
                 | Op::Slice
@@ -364,7 +368,9 @@ impl Op {
                 | Op::WideCharacter
                 | Op::Append
                 | Op::AssumeObject
+                | Op::AssumeNumber
                 | Op::AssumeIndex
+                | Op::Step
         );
         is_of_its_place || self.has_effect()
     }
@@ -379,6 +385,7 @@ impl Op {
                 | Op::Check(_)
                 | Op::Address
                 | Op::AssumeObject
+                | Op::AssumeNumber
                 | Op::ToFloat
         )
     }

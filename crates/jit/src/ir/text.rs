@@ -55,7 +55,6 @@ impl Graph {
             Op::Check(set) => write!(out, "Check{:x?}", numbers(&self[set]))?,
             Op::IsIn(set) => write!(out, "IsIn{:x?}", numbers(&self[set]))?,
             Op::New(header) => write!(out, "New({:x})", header.0)?,
-            Op::SetHeader(header) => write!(out, "SetHeader({:x})", header.0)?,
             Op::Load(word, area) => write!(out, "Load({}, {area:?})", word.0)?,
             Op::Store(word, area) => write!(out, "Store({}, {area:?})", word.0)?,
             Op::Item(word, area) => write!(out, "Item({}, {area:?})", word.0)?,

@@ -8,8 +8,8 @@ use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, Signa
 use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
-use super::values::{TRUSTED, offset};
-use super::{Lowering, Stub};
+use super::values::offset;
+use super::{Lowering, Pointer, stubs};
 use crate::abi::{DEOPTIMISED, Entry};
 use crate::helpers::Helper;
 use crate::ir::{Service, Value};
@@ -47,6 +47,7 @@ impl Lowering<'_> {
         let imported = self.signatures.entry(signature);
         let signature = *imported.or_insert_with_key(|key| self.out.import_signature(key.clone()));
         let call = self.out.ins().call_indirect(signature, code, args);
+        self.pointers.forget();
         self.out.inst_results(call).into()
     }
 
@@ -66,15 +67,17 @@ impl Lowering<'_> {
     /// Calls a helper that has no result, by way of the stub that preserves every register.
     pub fn call_preserving(&mut self, helper: Helper, args: &[clif::Value]) {
         assert_eq!(args.len(), helper.parameters.len(), "a helper was called wrongly");
-        let mut args = args.to_vec();
-        args.resize(Stub::PRESERVING_PARAMETERS, self.int(helper.address as i64));
-        self.call_stub(self.input.stubs.preserving, &args);
+        let address = self.int(helper.address as i64);
+        self.call_stub(self.input.stubs.preserving, &[&[address], &args[1..]].concat());
     }
 
-    /// Calls a stub. Stubs preserve every register, so the code around the call spills nothing.
+    /// Calls a stub. Stubs preserve every register and take their arguments in the machine, so the
+    /// code around the call need not move or spill anything.
     pub fn call_stub(&mut self, stub: usize, args: &[clif::Value]) {
+        let machine = self.pointer(Pointer::Machine);
+        stubs::store_arguments(&mut self.out, self.abi, machine, args);
         let code = self.int(stub as i64);
-        self.call(CallConv::PreserveAll, code, args, &[]);
+        self.call(CallConv::PreserveAll, code, &[machine], &[]);
     }
 
     pub fn point(&mut self, index: usize) -> clif::Value {
@@ -82,7 +85,13 @@ impl Lowering<'_> {
     }
 
     pub fn helper_args(&mut self, point: clif::Value) -> [clif::Value; 5] {
-        [self.machine, self.frame, self.calls, self.out.use_var(self.fuel), point]
+        [
+            self.pointer(Pointer::Machine),
+            self.pointer(Pointer::Frame),
+            self.pointer(Pointer::Calls),
+            self.out.use_var(self.fuel),
+            point,
+        ]
     }
 
     /// Subtracts `units` from the fuel, and returns the remainder.
@@ -105,12 +114,12 @@ impl Lowering<'_> {
         let plan = &self.input.plans.of[&self.current];
         for &(slot, value) in &plan.writes {
             let boxed = self.boxed(value);
-            self.out.ins().store(TRUSTED, boxed, self.frame, offset(slot));
+            self.store_at(Pointer::Frame, offset(slot), boxed);
         }
         let entries = (!plan.addresses.is_empty()).then(|| self.field(self.abi.machine.entries))?;
         for &(depth, site) in &plan.addresses {
             let address = self.return_address(entries, site);
-            self.out.ins().store(TRUSTED, address, self.calls, offset(depth));
+            self.store_at(Pointer::Calls, offset(depth), address);
         }
         Some(entries)
     }
@@ -120,7 +129,7 @@ impl Lowering<'_> {
         let entry = site.function.index() * size_of::<Entry>();
         let first = self.load(entries, (entry + offset_of!(Entry, operations)) as i32);
         let distance = site.index.get() * self.abi.operation_bytes;
-        self.out.ins().iadd_imm_u(first, distance as i64)
+        self.plus(first, distance as i64)
     }
 
     /// Records the current instruction as a call, and returns the record with its index.
@@ -186,10 +195,11 @@ impl Lowering<'_> {
                 self.load(entry, offset_of!(Entry, code) as i32)
             }
         };
-        let frame = self.out.ins().iadd_imm_s(self.frame, i64::from(offset(base)));
-        let calls = self.out.ins().iadd_imm_s(self.calls, i64::from(offset(point.depth + 1)));
+        let frame = self.word_from(Pointer::Frame, base);
+        let calls = self.word_from(Pointer::Calls, point.depth + 1);
+        let machine = self.pointer(Pointer::Machine);
         let results =
-            self.call(CONVENTION, code, &[self.machine, frame, calls, fuel, descriptor], &[I64; 2]);
+            self.call(CONVENTION, code, &[machine, frame, calls, fuel, descriptor], &[I64; 2]);
 
         // The VM finishes the call if the callee deoptimised, or if the next reservation is not
         // available.

@@ -8,10 +8,10 @@ use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData};
 
-use super::Lowering;
-use crate::Reason;
-use crate::helpers::{Equality, Order};
+use super::{Lowering, Register};
 use crate::ir::{Op, Type, Value};
+
+pub const INFINITY: i64 = f64::INFINITY.to_bits() as i64;
 
 impl Lowering<'_> {
     pub fn test(&mut self, op: Op, args: &[Value]) -> clif::Value {
@@ -32,8 +32,8 @@ impl Lowering<'_> {
             Op::IsObject => self.word_is(first, IntCC::SignedGreaterThanOrEqual, TAG),
             Op::IsImmediate => self.word_is(first, IntCC::UnsignedGreaterThan, ABSENT),
             Op::IsNumber => {
-                let double = self.double(first);
-                self.out.ins().fcmp(FloatCC::Ordered, double, double)
+                let word = self.word(first);
+                self.is_number(word)
             }
             Op::Not => {
                 let truth = self.get(first);
@@ -58,14 +58,10 @@ impl Lowering<'_> {
                 self.out.ins().band(is_short, is_no_text)
             }
             Op::CompareObjects { is_order } => {
-                let (helper, declined) = match is_order {
-                    true => (self.abi.helpers.order, Order::Declined as i64),
-                    false => (self.abi.helpers.equality, Equality::Declined as i64),
-                };
+                let helper =
+                    if is_order { self.abi.helpers.order } else { self.abi.helpers.equality };
                 let args = [self.word(first), self.word(last)];
-                let sign = self.call_helper(helper, &args)[0];
-                self.guard_compared(IntCC::NotEqual, sign, declined, Reason::Unusual);
-                sign
+                self.call_helper(helper, &args)[0]
             }
             _ => unreachable!("another rule lowers this instruction"),
         }
@@ -87,6 +83,12 @@ impl Lowering<'_> {
             InstructionData::FloatCompare { .. } => None,
             _ => Some(self.out.ins().icmp_imm_u(IntCC::Equal, condition, 0)),
         }
+    }
+
+    /// Whether a word is a number other than NaN. Without its sign, any other is above infinity.
+    pub fn is_number(&mut self, word: clif::Value) -> clif::Value {
+        let unsigned = self.out.ins().iadd(word, word);
+        self.out.ins().icmp_imm_s(IntCC::UnsignedLessThanOrEqual, unsigned, INFINITY << 1)
     }
 
     fn word_is(&mut self, value: Value, order: IntCC, other: u64) -> clif::Value {
@@ -111,8 +113,46 @@ impl Lowering<'_> {
             let (x, y) = (self.get(left), self.get(right));
             return self.out.ins().icmp(of_integers, x, y);
         }
-        let (x, y) = (self.double(left), self.double(right));
-        self.out.ins().fcmp(of_doubles, x, y)
+        if [left, right].iter().all(|side| self.registers[side.0 as usize] == Register::Magnitude) {
+            let (x, y) = (self.get(left), self.get(right));
+            return self.out.ins().icmp(of_integers, x, y);
+        }
+        let by_bits = self.compare_with_constant(of_integers, left, right);
+        by_bits
+            .or_else(|| self.compare_with_constant(of_integers.swap_args(), right, left))
+            .unwrap_or_else(|| {
+                let (x, y) = (self.double(left), self.double(right));
+                self.out.ins().fcmp(of_doubles, x, y)
+            })
+    }
+
+    /// Compares a value with a constant number by their bits, if it is in a general register.
+    fn compare_with_constant(
+        &mut self,
+        order: IntCC,
+        value: Value,
+        constant: Value,
+    ) -> Option<clif::Value> {
+        let number = self.graph.as_number(constant).filter(|number| !number.is_nan())?;
+        let is_equality = matches!(order, IntCC::Equal | IntCC::NotEqual);
+        let is_suitable = match self.registers[value.0 as usize] {
+            Register::Bits | Register::Magnitude => true,
+            _ => is_equality && self.graph[value].of_type == Type::Word,
+        };
+        let word = is_suitable.then(|| self.word(value))?;
+        if is_equality && number == 0.0 {
+            let unsigned = self.out.ins().iadd(word, word);
+            return Some(self.out.ins().icmp_imm_u(order, unsigned, 0));
+        }
+        // The two zeros are equal, so the bound is the one that puts both on the same side of it.
+        let bound = match order {
+            _ if number != 0.0 => number,
+            IntCC::SignedLessThan | IntCC::SignedGreaterThanOrEqual => -0.0,
+            _ => 0.0,
+        };
+        // The bits of negative doubles run backwards, and as unsigned are above all the others.
+        let order = if bound.is_sign_negative() { order.unsigned().swap_args() } else { order };
+        Some(self.out.ins().icmp_imm_s(order, word, bound.to_bits() as i64))
     }
 
     /// Tests, without branching, whether a 32-bit header is one of `headers`, which are sorted.

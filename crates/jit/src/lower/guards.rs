@@ -1,16 +1,16 @@
 //! Guards, and the exits that they lead to.
 
-use cheney_layout::object::{Header, TAG, WORD};
+use cheney_layout::object::{Header, TAG};
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
-use cranelift_codegen::ir::{
-    self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind,
-};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
 
-use super::Lowering;
-use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
+use super::conditions::INFINITY;
+use super::pointers::native_slot;
+use super::values::{TRUSTED, offset, word_offset};
+use super::{Lowering, Pointer, Register};
 use crate::abi::DEOPTIMISED;
 use crate::ir::{Hoisting, Interval, Op, Type, Value};
 use crate::{Guard, Reason};
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         if self.input.options.forces_exits && has_exit && !is_for_safepoint {
             let before = self.field(self.abi.machine.countdown);
             let after = self.out.ins().iadd_imm_s(before, -1);
-            self.out.ins().store(TRUSTED, after, self.machine, self.abi.machine.countdown);
+            self.store_at(Pointer::Machine, self.abi.machine.countdown, after);
             self.guard_compared(IntCC::NotEqual, after, 0, Reason::Forced);
         }
     }
@@ -98,7 +98,7 @@ impl Lowering<'_> {
             let held = self.get(value);
             let held =
                 if self.register(value) == I8 { self.out.ins().uextend(I64, held) } else { held };
-            self.out.ins().store(TRUSTED, held, self.frame, offset(slot));
+            self.store_at(Pointer::Frame, offset(slot), held);
             self.compiled.slots = self.compiled.slots.max(slot + 1);
         }
     }
@@ -124,9 +124,7 @@ impl Lowering<'_> {
         if !exits.is_empty() {
             // The fuel goes by way of memory. As a parameter of the common block, it would be one
             // value for the whole unit, which the register allocator spills in every loop.
-            let word =
-                StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD_SHIFT as u8);
-            let spare = self.out.create_sized_stack_slot(word);
+            let spare = native_slot(&mut self.out);
             let common = self.cold_block();
             let point = self.out.append_block_param(common, I64);
             for (((_, saved), (_, code)), guard) in exits.into_iter().zip(guards) {
@@ -147,7 +145,7 @@ impl Lowering<'_> {
         if let Some(bailout) = self.bailout {
             self.enter(bailout);
             let nothing = self.int(DEOPTIMISED as i64);
-            self.out.ins().return_(&[nothing, nothing]);
+            self.return_with([nothing, nothing]);
         }
     }
 
@@ -191,6 +189,25 @@ impl Lowering<'_> {
     }
 
     fn number(&mut self, value: Value, allows_nan: bool) -> clif::Value {
+        match self.registers[self.current.0 as usize] {
+            Register::Bits => {
+                let word = self.word(value);
+                let is_number = self.is_number(word);
+                self.guard(is_number, Reason::NotNumber);
+                return word;
+            }
+            Register::Magnitude => {
+                let word = self.word(value);
+                self.guard_compared(
+                    IntCC::UnsignedLessThanOrEqual,
+                    word,
+                    INFINITY,
+                    Reason::NotNumber,
+                );
+                return word;
+            }
+            Register::Usual | Register::Double => {}
+        }
         let double = self.double(value);
         if allows_nan {
             let word = self.word(value);

@@ -2,13 +2,14 @@
 //! tries the entry that profiling saw. Otherwise a helper hashes the key.
 
 use cheney_layout::object::WordIndex;
+use cheney_layout::value::ABSENT;
 use cheney_layout::{map, table};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
-use super::Lowering;
 use super::values::{TRUSTED, word_offset};
+use super::{Lowering, Pointer};
 use crate::abi::DECLINED;
 use crate::helpers::{Helper, Insertion};
 use crate::ir::Value;
@@ -38,8 +39,36 @@ impl Lowering<'_> {
     }
 
     fn call_on_map(&mut self, helper: Helper, args: &[Value], more: &[clif::Value]) -> clif::Value {
-        let args = [self.machine, self.address(args[0]), self.word(args[1]), self.word(args[2])];
+        let args = [
+            self.pointer(Pointer::Machine),
+            self.address(args[0]),
+            self.word(args[1]),
+            self.word(args[2]),
+        ];
         self.call_helper(helper, &[&args, more].concat())[0]
+    }
+
+    /// Calls the helper only if the cursor is at an entry that has been removed.
+    pub fn skip_removed(&mut self, args: &[Value]) -> clif::Value {
+        let (map, cursor) = (self.address(args[0]), self.word(args[1]));
+        let (unmoved, done) = (self.out.create_block(), self.out.create_block());
+        let used = self.load(map, word_offset(map::USED));
+        let is_used = self.out.ins().icmp(IntCC::UnsignedLessThan, cursor, used);
+        self.continue_if(is_used, true, unmoved);
+        let table = self.load(map, word_offset(map::TABLE));
+        let table = self.untagged(table);
+        let slots = self.out.ins().ishl_imm_u(cursor, i64::from(table::ENTRY_SLOTS.ilog2()));
+        let entry = self.word_at(table, slots);
+        let key = self.load(entry, word_offset(table::word_of_key(0)));
+        let is_removed = self.out.ins().icmp_imm_s(IntCC::Equal, key, ABSENT as i64);
+        self.continue_if(is_removed, true, unmoved);
+        let moved = self.call_on_position(self.abi.helpers.skip_removed, args);
+        self.out.ins().jump(done, &[BlockArg::Value(moved)]);
+        self.enter(unmoved);
+        self.out.ins().jump(done, &[BlockArg::Value(cursor)]);
+        let cursor = self.out.append_block_param(done, I64);
+        self.enter(done);
+        cursor
     }
 
     pub fn get_entry(&mut self, entry: Option<u8>, args: &[Value]) -> clif::Value {

@@ -8,8 +8,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
-use super::Lowering;
 use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
+use super::{Lowering, Pointer};
 use crate::abi::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
 use crate::ir::{Op, Value};
 
@@ -17,7 +17,7 @@ impl Lowering<'_> {
     pub fn read(&mut self, op: Op, args: &[Value]) -> clif::Value {
         let (register, fields) = (self.register(self.current), &self.abi.machine);
         let (base, offset) = match op {
-            Op::Slot(slot) => (self.frame, offset(slot)),
+            Op::Slot(slot) => (self.pointer(Pointer::Frame), offset(slot)),
             Op::Global(handle) => (self.handles(), offset(handle)),
             Op::Load(word, _) => (self.address(args[0]), word_offset(word)),
             Op::Item(word, _) => (self.indexed(args), word_offset(word)),
@@ -82,10 +82,8 @@ impl Lowering<'_> {
     /// The address of an object, plus as many words as an index says.
     fn indexed(&mut self, args: &[Value]) -> clif::Value {
         let object = self.address(args[0]);
-        match self.graph.as_number(args[1]) {
-            Some(index) => {
-                self.out.ins().iadd_imm_s(object, (index as i64).wrapping_mul(WORD as i64))
-            }
+        match self.graph[args[1]].interval.filter(|known| known.low == known.high) {
+            Some(index) => self.plus(object, index.low.wrapping_mul(WORD as i64)),
             None => {
                 let index = self.get(args[1]);
                 self.word_at(object, index)
@@ -122,11 +120,11 @@ impl Lowering<'_> {
                 let place = self.out.ins().iadd(object, index);
                 self.out.ins().istore8(TRUSTED, byte, place, word_offset(word));
             }
-            Op::SetHeader(header) => {
+            Op::SetHeader => {
                 let object = self.address(args[0]);
-                let header = self.out.ins().iconst(I32, i64::from(header.0));
+                let header = self.get(value);
                 self.log(object, |this| this.int(0));
-                self.out.ins().store(TRUSTED, header, object, 0);
+                self.out.ins().istore32(TRUSTED, header, object, 0);
             }
             _ => unreachable!("another rule lowers this instruction"),
         }
@@ -142,7 +140,7 @@ impl Lowering<'_> {
         let has_replica = self.out.ins().icmp_imm_s(IntCC::SignedGreaterThan, half, 0);
         self.out.ins().brif(has_replica, logging, &[], done, &[]);
         self.enter(logging);
-        let args = [self.machine, object, word(self)];
+        let args = [object, word(self)];
         self.call_stub(self.input.stubs.log, &args);
         self.out.ins().jump(done, &[]);
         self.enter(done);
@@ -167,7 +165,10 @@ impl Lowering<'_> {
         let distance = self.out.ins().isub(tagged, first);
         let is_in_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
         self.continue_if(is_in_young, false, done);
-        self.call_stub(self.input.stubs.remember, &[self.machine, slot]);
+        if let Some(remembering) = self.out.current_block() {
+            self.out.set_cold_block(remembering);
+        }
+        self.call_stub(self.input.stubs.remember, &[slot]);
         self.out.ins().jump(done, &[]);
         self.enter(done);
         self.out.ins().store(TRUSTED, word, base, offset);
@@ -190,7 +191,7 @@ impl Lowering<'_> {
             self.out.ins().store(TRUSTED, boxed, object, offset(index));
         }
         let free = self.out.ins().iadd_imm_s(object, i64::from(end));
-        self.out.ins().store(TRUSTED, free, self.machine, self.abi.machine.free);
+        self.store_at(Pointer::Machine, self.abi.machine.free, free);
         self.free = Some(free);
         object
     }

@@ -6,6 +6,8 @@ mod guards;
 mod maps;
 mod memory;
 mod numbers;
+mod pointers;
+mod registers;
 mod safepoints;
 mod strings;
 mod stubs;
@@ -18,6 +20,8 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::HashMap;
 
 pub use self::calls::signature;
+use self::pointers::{Pointer, Pointers};
+use self::registers::Register;
 pub use self::stubs::{Stub, Stubs};
 use crate::frames::Plans;
 use crate::ir::{BlockId, End, Graph, Op, Type, Value};
@@ -53,11 +57,8 @@ struct Lowering<'a> {
     /// For each loop head, the block through which it is entered, and resumed after a safepoint.
     entrances: HashMap<BlockId, clif::Block>,
     bindings: Vec<Binding>,
-    /// The words that are only ever checked to be numbers, and so are loaded as doubles.
-    is_double: Vec<bool>,
-    machine: clif::Value,
-    frame: clif::Value,
-    calls: clif::Value,
+    registers: Vec<Register>,
+    pointers: Pointers,
     fuel: Variable,
     /// The address of the root handles, if it can't change while the unit runs.
     handles: Option<clif::Value>,
@@ -87,6 +88,7 @@ pub fn lower<'a>(
     let &[machine, frame, calls, given, _] = out.block_params(start) else {
         unreachable!("a unit has five parameters");
     };
+    let pointers = Pointers::new(&mut out, [machine, frame, calls]);
     let fuel = out.declare_var(I64);
     out.def_var(fuel, given);
     let compiled = Compiled {
@@ -104,10 +106,8 @@ pub fn lower<'a>(
         blocks,
         entrances: HashMap::default(),
         bindings: vec![Binding::Undefined; graph.instructions.len()],
-        is_double: doubles(graph),
-        machine,
-        frame,
-        calls,
+        registers: registers::choose(graph),
+        pointers,
         fuel,
         handles: None,
         free: None,
@@ -120,24 +120,6 @@ pub fn lower<'a>(
     };
     lowering.unit();
     (lowering.out, lowering.compiled)
-}
-
-fn doubles(graph: &Graph) -> Vec<bool> {
-    let mut is_double: Vec<Option<bool>> = vec![None; graph.instructions.len()];
-    for block in &graph.blocks {
-        block.end.args().iter().for_each(|arg| is_double[arg.0 as usize] = Some(false));
-        for user in block.body.iter().map(|&value| &graph[value]) {
-            let is_check = user.op == Op::Number { allows_nan: false };
-            for arg in &user.args {
-                *is_double[arg.0 as usize].get_or_insert(true) &= is_check;
-            }
-        }
-    }
-    let is_load = |op| matches!(op, Op::Slot(_) | Op::Load(..) | Op::Item(..) | Op::Global(_));
-    let found = is_double.into_iter().zip(&graph.instructions);
-    found
-        .map(|(flag, def)| flag == Some(true) && is_load(def.op) && def.of_type == Type::Word)
-        .collect()
 }
 
 impl Lowering<'_> {
@@ -169,6 +151,7 @@ impl Lowering<'_> {
             self.handles = Some(self.field(self.abi.machine.handles));
         }
         self.out.ins().jump(self.blocks[0], &[]);
+        self.pointers.carry(self.out.current_block(), self.blocks[0]);
         for &id in flow.order() {
             self.block(BlockId(id));
         }
@@ -217,7 +200,11 @@ impl Lowering<'_> {
             | Op::Index { .. } => self.checked(op, args),
             Op::Address | Op::AssumeObject => self.address(args[0]),
             Op::AssumeIndex | Op::Count | Op::Raw | Op::Ordinal => self.bits(args[0]),
-            Op::ToFloat => self.double(args[0]),
+            Op::ToFloat | Op::AssumeNumber => self.double(args[0]),
+            Op::Step => {
+                let (integer, step) = (self.get(args[0]), self.get(args[1]));
+                self.out.ins().iadd(integer, step)
+            }
             Op::Select => {
                 let [condition, yes, no] =
                     [self.get(args[0]), self.word(args[1]), self.word(args[2])];
@@ -260,7 +247,7 @@ impl Lowering<'_> {
             Op::Join | Op::Slice | Op::WideCharacter => self.new_text(op, args),
             Op::Append => self.append(args),
             Op::Offset => self.offset_in_text(args),
-            Op::SkipRemoved => self.call_on_position(self.abi.helpers.skip_removed, args),
+            Op::SkipRemoved => self.skip_removed(args),
             Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
@@ -317,7 +304,7 @@ impl Lowering<'_> {
             }
             End::Return { value, paid } => {
                 let results = [self.word(value), self.pay(paid)];
-                self.out.ins().return_(&results);
+                self.return_with(results);
             }
             End::Exit => {}
         }
@@ -338,10 +325,9 @@ impl Lowering<'_> {
 
     /// The kind of register that holds a value.
     fn register(&self, value: Value) -> clif::Type {
-        match self.graph[value].of_type {
-            Type::Float => F64,
-            Type::Bool => clif::types::I8,
-            _ if self.is_double[value.0 as usize] => F64,
+        match (self.graph[value].of_type, self.registers[value.0 as usize]) {
+            (Type::Float, Register::Usual) | (_, Register::Double) => F64,
+            (Type::Bool, _) => clif::types::I8,
             _ => I64,
         }
     }
@@ -357,6 +343,7 @@ impl Lowering<'_> {
         let is_cold =
             self.out.current_block().is_some_and(|block| self.out.func.layout.is_cold(block));
         self.out.ins().brif(condition, yes, &[], no, &[]);
+        self.pointers.carry(self.out.current_block(), next);
         self.enter(next);
         if is_cold {
             self.out.set_cold_block(next);

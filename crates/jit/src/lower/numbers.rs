@@ -42,6 +42,10 @@ impl Lowering<'_> {
                 let (low, high) = if op == Op::Min { (y, x) } else { (x, y) };
                 let wins = self.out.ins().fcmp(FloatCC::LessThan, low, high);
                 let best = self.out.ins().select(wins, y, x);
+                let is_checked = self.graph[last].op == Op::Number { allows_nan: false };
+                if is_checked || self.graph.as_number(last).is_some_and(|number| !number.is_nan()) {
+                    return best;
+                }
                 let is_nan = self.out.ins().fcmp(FloatCC::Unordered, y, y);
                 self.out.ins().select(is_nan, y, best)
             }

@@ -6,8 +6,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
-use super::Lowering;
 use super::values::{TRUSTED, offset, word_offset};
+use super::{Lowering, Pointer};
 use crate::ir::{End, Value};
 use crate::{Representation, Request, Reservation, Routine, Safepoint};
 
@@ -24,21 +24,13 @@ impl Lowering<'_> {
 
     /// Branches to `other` unless all that a reservation covers is available.
     pub fn check_reservation(&mut self, reservation: Reservation, other: clif::Block) {
-        let (fields, options) = (&self.abi.machine, self.input.options);
-        if reservation.bytes > 0 {
+        let fields = &self.abi.machine;
+        // The heap lowers its limit to zero when it wants a collection, as it does once a barrier's
+        // buffer is nearly full.
+        if reservation.may_collect() {
             let free = self.field(fields.free);
-            let end = self.out.ins().iadd_imm_u(free, i64::from(reservation.bytes));
+            let end = self.plus(free, reservation.bytes.into());
             self.check_against(end, IntCC::UnsignedLessThanOrEqual, fields.limit, other);
-        }
-        let buffers = [
-            (options.has_nursery, fields.remembered_next, fields.remembered_end),
-            (options.has_replicas, fields.log_next, fields.log_end),
-        ];
-        for (_, next, end) in
-            buffers.into_iter().filter(|&(is_used, ..)| is_used && reservation.writes)
-        {
-            let next = self.field(next);
-            self.check_against(next, IntCC::UnsignedLessThan, end, other);
         }
         if reservation.fuel > 0 {
             let fuel = self.out.use_var(self.fuel);
@@ -54,10 +46,10 @@ impl Lowering<'_> {
         let fields = &self.abi.machine;
         self.pay_what_is_owed();
         if is_entry {
-            self.check_against(self.frame, IntCC::UnsignedLessThan, fields.frames_end, slow);
+            let frame = self.pointer(Pointer::Frame);
+            self.check_against(frame, IntCC::UnsignedLessThan, fields.frames_end, slow);
             if self.graph.depth > 0 {
-                let end =
-                    self.out.ins().iadd_imm_s(self.calls, i64::from(offset(self.graph.depth)));
+                let end = self.word_from(Pointer::Calls, self.graph.depth);
                 self.check_against(end, IntCC::UnsignedLessThanOrEqual, fields.calls_end, slow);
             }
             if self.graph.reservations.keys().any(|&value| self.graph[value].op.flushes_frames()) {
@@ -92,7 +84,7 @@ impl Lowering<'_> {
         self.out.ins().brif(has_room, done, &[], full, &[]);
 
         self.enter(full);
-        let args = [self.machine, object, self.reserved_bytes()];
+        let args = [self.pointer(Pointer::Machine), object, self.reserved_bytes()];
         self.call_preserving(self.abi.helpers.grow_list, &args);
         let has_room = self.has_room(object);
         self.continue_if(has_room, false, done);
@@ -124,8 +116,8 @@ impl Lowering<'_> {
         let count = u8::try_from(count).expect("no routine has more arguments than a call");
         self.write_frames();
         let args = [
-            self.machine,
-            self.out.ins().iadd_imm_s(self.frame, i64::from(offset(base))),
+            self.pointer(Pointer::Machine),
+            self.word_from(Pointer::Frame, base),
             self.pay_what_is_owed(),
             self.int(routine.body as i64),
             self.int(routine.native.0.into()),
@@ -142,9 +134,10 @@ impl Lowering<'_> {
         self.enter(slow);
         let slot = self.graph.extent + self.input.plans.of[&self.current].saved.len() as u32;
         self.compiled.slots = self.compiled.slots.max(slot + ROUTINE_SLOTS);
-        self.out.ins().store(TRUSTED, results[0], self.frame, offset(slot));
+        self.store_at(Pointer::Frame, offset(slot), results[0]);
         self.request_safepoint(Request::Routine { routine, base, count });
-        let result = self.load(self.frame, offset(slot));
+        let frame = self.pointer(Pointer::Frame);
+        let result = self.load(frame, offset(slot));
         self.out.ins().jump(done, &[BlockArg::Value(result)]);
 
         let result = self.out.append_block_param(done, I64);

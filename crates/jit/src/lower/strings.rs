@@ -1,13 +1,12 @@
 //! Making strings, and finding a character in one that is not all ASCII.
 
-use cheney_layout::object::{WORD, WordIndex};
-use cheney_layout::text::{self, MILESTONE_INTERVAL};
+use cheney_layout::text::MILESTONE_INTERVAL;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
-use super::Lowering;
-use super::values::{TRUSTED, word_offset};
+use super::values::TRUSTED;
+use super::{Lowering, Pointer};
 use crate::Reason;
 use crate::ir::{Op, Value};
 
@@ -17,10 +16,10 @@ impl Lowering<'_> {
     pub fn new_text(&mut self, op: Op, args: &[Value]) -> clif::Value {
         let helpers = &self.abi.helpers;
         let text = if op == Op::Join {
-            let args = [self.machine, self.word(args[0]), self.word(args[1])];
+            let args = [self.pointer(Pointer::Machine), self.word(args[0]), self.word(args[1])];
             self.call_helper(helpers.join, &args)[0]
         } else {
-            let mut given = vec![self.machine, self.address(args[0])];
+            let mut given = vec![self.pointer(Pointer::Machine), self.address(args[0])];
             given.extend(args[1..].iter().map(|&position| self.get(position)));
             self.call_helper(
                 if op == Op::Slice { helpers.slice } else { helpers.wide_character },
@@ -33,7 +32,7 @@ impl Lowering<'_> {
     }
 
     pub fn append(&mut self, args: &[Value]) -> clif::Value {
-        let args = [self.machine, self.word(args[0]), self.word(args[1])];
+        let args = [self.pointer(Pointer::Machine), self.word(args[0]), self.word(args[1])];
         self.free = None;
         self.call_helper(self.abi.helpers.append, &args)[0]
     }
@@ -41,22 +40,29 @@ impl Lowering<'_> {
     /// The offset in bytes of a character. If all is ASCII between the milestones on each side of
     /// it, those tell the offset. Otherwise a helper counts.
     pub fn offset_in_text(&mut self, args: &[Value]) -> clif::Value {
-        let (counting, done) = (self.out.create_block(), self.out.create_block());
-        let (string, position) = (self.address(args[0]), self.bits(args[1]));
-        let interval = MILESTONE_INTERVAL as i64;
-        let size = self.load(string, word_offset(text::SIZE));
-        let (bytes, characters) = (self.low_half(size), self.out.ins().ushr_imm_u(size, 32));
-        let has_milestones = self.out.ins().icmp(IntCC::NotEqual, bytes, characters);
-        self.continue_if(has_milestones, true, counting);
-        let last_before_next = self.out.ins().bor_imm_u(position, interval - 1);
-        let has_next = self.out.ins().icmp(IntCC::UnsignedLessThan, last_before_next, characters);
+        let &[_, position, is_ascii, storage, storage_bytes, last_milestone] = args else {
+            unreachable!("the builder gives these six");
+        };
+        let (counting, done) = (self.cold_block(), self.out.create_block());
+        let (position, is_ascii) = (self.bits(position), self.get(is_ascii));
+        let wide = self.out.create_block();
+        self.out.ins().brif(is_ascii, done, &[BlockArg::Value(position)], wide, &[]);
+        self.enter(wide);
+        let last_milestone = self.get(last_milestone);
+        let has_next = self.out.ins().icmp(IntCC::UnsignedLessThan, position, last_milestone);
         self.continue_if(has_next, true, counting);
 
+        let interval = MILESTONE_INTERVAL as i64;
+        let (storage, storage_bytes) = (self.address(storage), self.get(storage_bytes));
         let number = self.out.ins().ushr_imm_u(position, i64::from(interval.ilog2()));
-        let [start, next] = self.milestones(args[2], number);
-        let distance = self.out.ins().isub(next, start);
-        let is_ascii = self.out.ins().icmp_imm_u(IntCC::Equal, distance, interval);
-        self.continue_if(is_ascii, true, counting);
+        let back = self.out.ins().ishl_imm_u(number, i64::from(MILESTONE_BYTES.ilog2()));
+        let distance = self.out.ins().isub(storage_bytes, back);
+        let place = self.out.ins().iadd(storage, distance);
+        let start = self.out.ins().uload32(TRUSTED, place, -MILESTONE_BYTES);
+        let next = self.out.ins().uload32(TRUSTED, place, -2 * MILESTONE_BYTES);
+        let length = self.out.ins().isub(next, start);
+        let is_plain = self.out.ins().icmp_imm_u(IntCC::Equal, length, interval);
+        self.continue_if(is_plain, true, counting);
         let rest = self.out.ins().band_imm_u(position, interval - 1);
         let offset = self.out.ins().iadd(start, rest);
         self.out.ins().jump(done, &[BlockArg::Value(offset)]);
@@ -67,22 +73,5 @@ impl Lowering<'_> {
         let offset = self.out.append_block_param(done, I64);
         self.enter(done);
         offset
-    }
-
-    /// The milestone with this number, and the next. Number 0 is the start, and is not stored.
-    fn milestones(&mut self, storage: Value, number: clif::Value) -> [clif::Value; 2] {
-        let storage = self.address(storage);
-        let raw = self.out.ins().uload32(TRUSTED, storage, word_offset(WordIndex::EXTENT));
-        let before_raw = WordIndex::FIRST_LONG_SLOT.0 * WORD;
-        let size = self.out.ins().iadd_imm_u(raw, (before_raw + WORD - 1) as i64);
-        let size = self.out.ins().band_imm_s(size, -(WORD as i64));
-        let end = self.out.ins().iadd(storage, size);
-        let back = self.out.ins().ishl_imm_u(number, i64::from(MILESTONE_BYTES.ilog2()));
-        let place = self.out.ins().isub(end, back);
-        let next = self.out.ins().uload32(TRUSTED, place, -MILESTONE_BYTES);
-        // For number 0 that place is past the object's end, so the object's header is read instead.
-        let place = self.out.ins().select(number, place, storage);
-        let stored = self.out.ins().uload32(TRUSTED, place, 0);
-        [self.out.ins().select(number, stored, number), next]
     }
 }

@@ -7,7 +7,7 @@ use cheney_layout::value::FALSE;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 
-use super::{Binding, Lowering};
+use super::{Binding, Lowering, Pointer};
 use crate::frames::Home;
 use crate::ir::{Constant, Type, Value};
 
@@ -31,13 +31,29 @@ impl Lowering<'_> {
         self.out.ins().iconst(I64, number)
     }
 
+    pub fn plus(&mut self, value: clif::Value, constant: i64) -> clif::Value {
+        if constant == 0 { value } else { self.out.ins().iadd_imm_s(value, constant) }
+    }
+
     pub fn load(&mut self, address: clif::Value, offset: i32) -> clif::Value {
         self.out.ins().load(I64, TRUSTED, address, offset)
     }
 
     /// Reads a word of the machine.
     pub fn field(&mut self, offset: i32) -> clif::Value {
-        self.load(self.machine, offset)
+        let machine = self.pointer(Pointer::Machine);
+        self.load(machine, offset)
+    }
+
+    pub fn store_at(&mut self, base: Pointer, offset: i32, value: clif::Value) {
+        let base = self.pointer(base);
+        self.out.ins().store(TRUSTED, value, base, offset);
+    }
+
+    /// The address of the word that is `index` words past a pointer.
+    pub fn word_from(&mut self, base: Pointer, index: u32) -> clif::Value {
+        let base = self.pointer(base);
+        self.plus(base, offset(index).into())
     }
 
     pub fn handles(&mut self) -> clif::Value {
@@ -149,7 +165,7 @@ impl Lowering<'_> {
         self.free = None;
         for &(value, home) in &self.input.plans.of[&self.current].reloads {
             let (base, index) = match home {
-                Home::Slot(slot) => (self.frame, slot),
+                Home::Slot(slot) => (self.pointer(Pointer::Frame), slot),
                 Home::Handle(handle) => (self.handles(), handle),
             };
             let register = self.register(value);

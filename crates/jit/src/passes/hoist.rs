@@ -6,8 +6,8 @@
 //! Nothing is hoisted out of a loop that calls, since it would have to be saved around each call.
 
 use super::{loop_writes, preheader};
-use crate::ir::{BlockId, Graph, Hoisting, Op, Value};
-use crate::{Flow, Options, Reason};
+use crate::ir::{BlockId, Graph, Hoisting, Value};
+use crate::{Flow, Options};
 
 pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
@@ -37,8 +37,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
 
 fn may_move(graph: &Graph, value: Value) -> bool {
     let instruction = &graph[value];
-    let ends_a_loop = matches!(instruction.op, Op::Guard(_, Reason::LoopEnded));
-    !instruction.op.is_pinned() && instruction.hoisting != Hoisting::Refused && !ends_a_loop
+    !instruction.op.is_pinned() && instruction.hoisting != Hoisting::Refused
 }
 
 #[cfg(test)]
@@ -47,7 +46,7 @@ mod tests {
 
     use super::*;
     use crate::ir::fixture::Fixture;
-    use crate::ir::{Area, Type};
+    use crate::ir::{Area, Op, Type};
 
     #[test]
     fn what_is_the_same_on_every_pass_moves_and_exits_to_the_start() {

@@ -10,9 +10,6 @@ use cheney_slots::Arithmetic;
 use crate::ir::{BlockId, Constant, End, Graph, Interval, Op, Replacements, Type, Value, Values};
 use crate::{Flow, Options};
 
-/// A number that is compared with this many constants, as in a chain of `if`, is worth converting.
-const MANY_COMPARISONS: usize = 4;
-
 struct Choice<'a> {
     graph: &'a Graph,
     inputs: Vec<Values>,
@@ -37,18 +34,10 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let mut choice =
         Choice { graph, inputs, depth, can: vec![false; count], chosen: vec![false; count] };
     choice.can = greatest_set(&placed, count, |value, can| choice.could_be(value, can));
-    let mut comparisons = vec![0; count];
     for &value in &placed {
         match graph[value].op {
             Op::Integer | Op::Low32 => choice.choose(graph[value].args[0]),
             Op::Arithmetic(Arithmetic::Modulo) => choice.choose(value),
-            Op::Compare(_) if choice.can[value.0 as usize] => {
-                let (left, right) = (graph[value].args[0], graph[value].args[1]);
-                comparisons[left.0 as usize] += usize::from(graph.as_constant(right).is_some());
-                if comparisons[left.0 as usize] == MANY_COMPARISONS {
-                    choice.choose(left);
-                }
-            }
             _ => {}
         }
     }

@@ -1,10 +1,12 @@
 //! The passes, each of which rewrites the graph in one way.
 
+mod bounds;
 mod dead;
 mod globals;
 mod hoist;
 mod integers;
 mod intervals;
+mod nan_checks;
 mod phis;
 mod redundancy;
 mod reservations;
@@ -20,7 +22,7 @@ pub type Pass = fn(&mut Graph, &Flow, Options);
 
 /// The passes in order, with their names for `--jit-dump`. Loads are forwarded and hoisted before
 /// integers are chosen, since that choice follows values from their definitions to their uses.
-pub const PASSES: [(&str, Pass); 12] = [
+pub const PASSES: [(&str, Pass); 13] = [
     ("phis", phis::run),
     ("redundancy", redundancy::run),
     ("globals", globals::run),
@@ -32,6 +34,7 @@ pub const PASSES: [(&str, Pass); 12] = [
     ("redundancy", redundancy::run),
     ("intervals", intervals::run),
     ("dead", dead::run),
+    ("nans", nan_checks::run),
     ("needs", reservations::run),
 ];
 

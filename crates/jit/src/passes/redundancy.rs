@@ -132,6 +132,19 @@ fn simplify(graph: &Graph, value: Value) -> Option<Value> {
         {
             Some(other)
         }
+        (Op::Arithmetic(Arithmetic::Subtract), Type::Int, &[_, zero])
+            if instruction.of_type == Type::Int && is_int(zero, 0) =>
+        {
+            Some(first)
+        }
+        // A range over a list's positions has the list's length.
+        (Op::Max, Type::Int, &[_, zero])
+            if instruction.of_type == Type::Int
+                && graph[first].op == Op::Count
+                && is_int(zero, 0) =>
+        {
+            Some(first)
+        }
         _ => None,
     }
 }

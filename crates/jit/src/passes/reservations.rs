@@ -68,7 +68,7 @@ fn meets_a_barrier(graph: &Graph, value: Value, options: Options) -> bool {
         Op::Store(..) | Op::SetItem(..) | Op::SetEntry(_) => {
             options.has_replicas || (options.has_nursery && stores_a_reference)
         }
-        Op::SetHeader(_) | Op::SetByte(_) => options.has_replicas,
+        Op::SetHeader | Op::SetByte(_) => options.has_replicas,
         _ => false,
     }
 }

@@ -34,6 +34,7 @@ fn machine() -> MachineOffsets {
         native_end: offset_of!(Machine, runtime.tiering.running.native_end) as i32,
         safepoint_fuel: offset_of!(Machine, runtime.tiering.running.safepoint_fuel) as i32,
         countdown: offset_of!(Machine, runtime.tiering.running.countdown) as i32,
+        stub_arguments: offset_of!(Machine, runtime.tiering.running.stub_arguments) as i32,
         entries: offset_of!(Machine, runtime.tiering.units.tables.entries) as i32,
         entry_count: offset_of!(Machine, runtime.tiering.units.tables.entry_count) as i32,
         lookups: offset_of!(Machine, runtime.tiering.units.tables.lookups) as i32,

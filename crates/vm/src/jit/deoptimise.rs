@@ -1,6 +1,6 @@
 //! Deoptimisation: rebuilds the interpreter's frames from the values that a side exit has saved.
 
-use cheney_gc::raw::{Header, Layout, RootHandle, Word};
+use cheney_gc::raw::{Header, Layout, RootHandle, WORD, Word};
 use cheney_jit::{Exit, Reason, Site, Source};
 
 use super::crossing::{Point, UnitFrame};
@@ -49,7 +49,9 @@ impl Machine {
     /// Counts a failure that recompiling could avoid, and profiles the guard's operation again
     /// whenever the count is a power of two.
     fn count_failure(&mut self, number: u32, guard: usize, site: Site, reason: Reason) {
-        let count = &mut self.tiering.units[number].failures[guard];
+        let unit = &mut self.tiering.units[number];
+        let is_first_to_repeat = unit.failures[guard] == 1 && !unit.has_failing_guards();
+        let count = &mut unit.failures[guard];
         *count = count.saturating_add(1);
         let count = *count;
         if count.is_power_of_two() {
@@ -57,7 +59,7 @@ impl Machine {
         }
         // One change in behaviour seldom comes alone. So every function in the unit is profiled
         // again, to let one recompilation cover all the changes.
-        if count == self.tiering.schedule.exits_per_sample {
+        if is_first_to_repeat || count == self.tiering.schedule.exits_per_sample {
             for function in self.tiering.units[number].source.assumptions.descriptors.clone() {
                 if let Some(profile) = self.tiering.profiles.get(&function) {
                     self.runtime.profile_function(function, profile.rounds.saturating_add(1));
@@ -115,7 +117,10 @@ impl Machine {
     /// has already boxed the saved values.
     pub(super) fn take_exit(&mut self, number: u32, exit: &Exit, frame: UnitFrame) {
         let objects = self.top();
-        let made = self.keeping_assumptions(number, !exit.objects.is_empty(), |machine| {
+        let words =
+            exit.objects.iter().map(|(_, slots)| array::FIRST.0 + slots.len()).sum::<usize>();
+        let may_collect = words > 0 && !self.heap.has_room_to_bump(words * WORD);
+        let made = self.keeping_assumptions(number, may_collect, |machine| {
             for (header, slots) in &exit.objects {
                 machine.materialise(*header, slots, frame, objects)?;
             }

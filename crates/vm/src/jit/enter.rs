@@ -18,7 +18,7 @@ use std::ptr::NonNull;
 
 use cheney_gc::raw::Word;
 use cheney_jit::Site;
-use cheney_jit::abi::DEOPTIMISED;
+use cheney_jit::abi::{DEOPTIMISED, STUB_ARGUMENTS};
 
 use super::Tiering;
 use super::crossing::{OpaqueMachine, Reply};
@@ -43,10 +43,11 @@ const ENTRY_HOTNESS: u64 = 24;
 /// The state of the machine code that is on the native stack.
 #[derive(Default)]
 pub(super) struct Running {
-    /// Machine code uses these three fields, which [`cheney_jit::abi::MachineOffsets`] describes.
+    /// Machine code uses these four fields, which [`cheney_jit::abi::MachineOffsets`] describes.
     pub native_end: usize,
     pub safepoint_fuel: i64,
     pub countdown: u64,
+    pub stub_arguments: [u64; STUB_ARGUMENTS],
     /// The depth and the base of the lowest frame that is in machine code.
     lowest: Option<(usize, Slot)>,
     /// The state that the host has lent to the innermost call.

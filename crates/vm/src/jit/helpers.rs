@@ -294,10 +294,9 @@ unsafe fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize) {
 
 #[inline(always)]
 unsafe fn offset_of(string: Object, position: usize) -> usize {
-    // SAFETY: the unit has checked that it is a string, and that it has a character there.
-    unsafe {
-        if text::size(string).is_ascii() { position } else { text::offset_of(string, position) }
-    }
+    // SAFETY: the unit has checked that it is a string that is not ASCII, and that it has a
+    // character there.
+    unsafe { text::offset_of(string, position) }
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! How machine code does each builtin, as its definition says.
 
 use cheney_gc::raw::{Descriptor, Header};
-use cheney_jit::{BitOperator, Intrinsic as Compiled};
+use cheney_jit::{BitOperator, Intrinsic as Compiled, Routine};
 
 use super::routines;
 use crate::machine::Machine;
@@ -35,6 +35,14 @@ pub(super) fn method(
     let made = machine.realm.roots.builtins.made.get(&Key::of(definition));
     let native = made.and_then(|&root| machine.root_value(root).descriptor());
     compiled(machine, definition, native, count, true)
+}
+
+/// The routine that reads a property of a built-in type.
+pub(super) fn getter(machine: &Machine, receiver: Type, name: &str) -> Option<Routine> {
+    let definition = (machine.library().methods)(receiver).iter().find(|it| it.name == name)?;
+    matches!(definition.builtin, Builtin::Getter(_))
+        .then(|| method(machine, receiver, name, 0))??
+        .routine
 }
 
 /// What machine code does for a native function, called with `count` arguments.
@@ -87,6 +95,7 @@ fn inline(intrinsic: Intrinsic, count: u8) -> Option<Compiled> {
         Intrinsic::ExpectFunction => Compiled::ExpectFunction,
         Intrinsic::Type => Compiled::Type,
         Intrinsic::IsInstance => Compiled::IsInstance,
+        Intrinsic::HasField => Compiled::HasField,
         Intrinsic::Sqrt => Compiled::Sqrt,
         Intrinsic::Floor => Compiled::Floor,
         Intrinsic::Ceil => Compiled::Ceil,

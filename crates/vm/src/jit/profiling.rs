@@ -23,7 +23,7 @@ use crate::runtime::object::fiber::{Fiber, State};
 use crate::runtime::object::{class, closure, kind, text};
 use crate::runtime::program::Located;
 use crate::runtime::stack::Stack;
-use crate::runtime::value::modulo;
+use crate::runtime::value::{NIL, modulo};
 use crate::runtime::{Result, Val, View};
 
 /// A larger function stays in the interpreter. That bounds the time and memory that compiling takes.
@@ -32,8 +32,13 @@ const MAX_SLOTS: u32 = 512;
 /// This bounds the memory that the feedback for one operation takes, outside loop heads.
 const MAX_SLOTS_AT_JOIN: u32 = 32;
 const MAX_LOOP_DEPTH: usize = 16;
+/// Any further operands of an operation are not profiled.
+const MAX_OPERANDS: usize = 8;
 /// The entries of a map that are searched for a key, to see whether the map serves as a record.
 const MAX_ENTRIES: usize = 32;
+
+/// How much longer a polymorphic site is profiled. Each header that it misses costs a recompilation.
+const POLYMORPHIC_FACTOR: u8 = 16;
 
 pub(super) fn site_of(located: Located) -> Site {
     Site { function: located.descriptor, index: located.index }
@@ -49,7 +54,8 @@ impl Runtime {
     pub(super) fn profile_operation(&mut self, site: Site) {
         let runs = self.tiering.schedule.profiled_runs;
         if let Some(profile) = self.tiering.profile_mut(site) {
-            profile.operation_mut(site.index).runs_to_profile = runs;
+            let left = &mut profile.operation_mut(site.index).runs_to_profile;
+            *left = runs.max(*left);
             self.set_trap(site, true);
         }
     }
@@ -165,12 +171,16 @@ impl Machine {
         let has_changed = has_changed
             | resumed.as_ref().is_some_and(|at| feedback.suspensions.add(at.as_deref()));
         let jobs = self.tiering.jobs;
+        let polymorphic_runs = POLYMORPHIC_FACTOR * self.tiering.schedule.profiled_runs;
         let profile = self.tiering.profile_mut(site).expect("recording drops no profile");
         let profiled = profile.operation_mut(site.index);
         profiled.feedback = feedback;
         profiled.runs_to_profile -= 1;
         if has_changed {
             profiled.changed_at_job = jobs;
+            if profiled.feedback.headers.len() > 1 {
+                profiled.runs_to_profile = polymorphic_runs;
+            }
         }
 
         let depths = |stack: &Stack| (stack.calls.len(), stack.boundaries.len());
@@ -226,15 +236,19 @@ impl Machine {
         records_slots: bool,
     ) -> (bool, Option<Header>) {
         let (here, mut has_changed) = (self.here(), false);
-        let operands = here.operation().operands().take(8);
-        let values: Vec<Val> = operands.map(|operand| self.value_of(here, operand)).collect();
+        let (mut values, mut count) = ([self.realm.immediate(NIL); MAX_OPERANDS], 0);
+        here.operation().operands().take(MAX_OPERANDS).for_each(|operand| {
+            values[count] = self.value_of(here, operand);
+            count += 1;
+        });
+        let values = &values[..count];
         for (index, &value) in values.iter().enumerate() {
             has_changed |= feedback.operands[index.min(2)].add(kinds_of(value));
         }
         let subject = usize::from(matches!(here.operation(), Operation::InvokeSuper { .. }));
         let header = values.get(subject).and_then(|subject| subject.header());
         has_changed |= header.is_some_and(|header| feedback.headers.add(header));
-        let goes_by_argument = match values[..] {
+        let goes_by_argument = match *values {
             [first, second, ..] => {
                 matches!(first.view(), View::Native(_) | View::Host(_))
                     || first.as_host_class().or(second.as_host()).is_some()
@@ -248,14 +262,14 @@ impl Machine {
         {
             has_changed |= !std::mem::replace(&mut feedback.has_removed, true);
         }
-        for number in results_of(here.operation(), &values) {
+        for number in results_of(here.operation(), values) {
             has_changed |= feedback.result.add(Kinds::of_number(number));
         }
-        if let Some(is_short) = makes_short_text(here.operation(), &values) {
+        if let Some(is_short) = makes_short_text(here.operation(), values) {
             has_changed |=
                 feedback.result.add(if is_short { Kinds::SHORT_TEXT } else { Kinds::LONG_TEXT });
         }
-        let entry = entry_of(&values);
+        let entry = entry_of(values);
         feedback.entry = entry.filter(|_| feedback.runs == 0 || feedback.entry == entry);
         if records_slots {
             if feedback.slots.is_empty() {

@@ -14,14 +14,14 @@ use super::profile::OperationProfile;
 use super::units::Assumptions;
 use super::{intrinsics, routines};
 use crate::machine::Machine;
-use crate::runtime::descriptors::Entry;
+use crate::runtime::descriptors::{Descriptors, Entry};
 use crate::runtime::fuel::VALUES_PER_UNIT;
 use crate::runtime::object::class::Class;
 use crate::runtime::object::{
     self, FieldKey, Method, Shape, class, closure, kind, map, table, text,
 };
 use crate::runtime::program::{Key, Located, Module};
-use crate::runtime::{Type, Val, View, code};
+use crate::runtime::{Name, Type, Val, View, code};
 
 /// The view only reads the machine, so building a graph can't disturb the running program.
 pub(super) struct ProgramView<'m> {
@@ -155,18 +155,22 @@ impl<'m> ProgramView<'m> {
         let superclass = object.part_at(class::CAPTURES + capture).as_class()?;
         class.inherits(superclass).then(|| superclass.method(name))?
     }
+}
 
-    /// Where a store puts a field that an instance lacks, if that takes no more than a new header.
-    fn added(&mut self, header: Header, name: &str) -> Option<Member> {
-        let descriptors = &self.machine.realm.descriptors;
-        let parent = descriptors.shape(header.descriptor());
-        let child = parent.child(&FieldKey::Named(name.into()), descriptors)?;
-        let shape = descriptors.shape(child);
-        let field = field_of(shape, shape.find(name, descriptors)?)?;
-        self.assumptions.descriptors.insert(child);
-        let field = Field { next_header: Some(shape.header), ..field };
-        field.overflow.is_none().then_some(Member::Field(field))
+/// The name that an operation looks up.
+pub(super) fn member_name(at: Located) -> Name {
+    match at.operation() {
+        Operation::ToString { .. } => "toString".into(),
+        _ => at.name().clone(),
     }
+}
+
+/// Where a store puts a field that an instance lacks, if that takes no more than a new header.
+pub(super) fn added_field(descriptors: &Descriptors, header: Header, name: &str) -> Option<Field> {
+    let parent = descriptors.shape(header.descriptor());
+    let shape = descriptors.shape(parent.child(&FieldKey::Named(name.into()), descriptors)?);
+    let field = field_of(shape, shape.find(name, descriptors)?)?;
+    field.overflow.is_none().then_some(Field { next_header: Some(shape.header), ..field })
 }
 
 fn immediate(value: Val) -> Known {
@@ -220,13 +224,14 @@ impl Program for ProgramView<'_> {
 
     fn member(&mut self, site: Site, header: Header) -> Option<Member> {
         let operation = self.locate(site).operation();
-        let name = match operation {
-            Operation::ToString { .. } => "toString".into(),
-            _ => self.locate(site).name().clone(),
-        };
+        let name = member_name(self.locate(site));
         let descriptor = header.descriptor();
         let count = operation.call().map(|call| call.count);
         if descriptor.index() < kind::COUNT {
+            if let Operation::GetProperty { .. } = operation {
+                let receiver = intrinsics::receiver_type(header)?;
+                return intrinsics::getter(self.machine, receiver, &name).map(Member::Accessor);
+            }
             let profile = &self.machine.tiering.profiles[&site.function];
             let callee = match profile.prelude_method(site.index, header) {
                 Some(method) => Callee::Script(self.target(method, None, count?)?),
@@ -255,7 +260,12 @@ impl Program for ProgramView<'_> {
                         .map(Member::Field)
                 }
                 (_, Operation::SetProperty { .. }) => {
-                    self.is_shape(header).then(|| self.added(header, &name))?
+                    let descriptors = &self.machine.realm.descriptors;
+                    let field = self
+                        .is_shape(header)
+                        .then(|| added_field(descriptors, header, &name))??;
+                    self.assumptions.descriptors.extend(field.next_header.map(Header::descriptor));
+                    Some(Member::Field(field))
                 }
                 (Some(object::Member::Method(method)), _) => self.method(method, count),
                 (Some(object::Member::Global(handle)), _) => {
@@ -335,6 +345,12 @@ impl Program for ProgramView<'_> {
         let class = class_named(class.descriptor());
         // The search of a longer line of ancestors costs fuel.
         (own.distance_to(class) < VALUES_PER_UNIT).then(|| own.inherits(class))
+    }
+
+    fn has_field(&mut self, header: Header, name: &str) -> Option<bool> {
+        let Entry::Shape(shape) = self.entry(header)? else { return None };
+        let has_it = shape.find(name, &self.machine.realm.descriptors).is_some();
+        (has_it || shape.dictionary_keys.is_none()).then_some(has_it)
     }
 
     fn table_for(&self, keys: &[String]) -> Option<(usize, [u64; 2])> {

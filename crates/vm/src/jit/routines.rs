@@ -19,7 +19,7 @@ pub(super) fn of_builtin(
     native: Descriptor,
     is_method: bool,
 ) -> Option<Routine> {
-    let Builtin::Native(body) = definition.builtin else { return None };
+    let (Builtin::Native(body) | Builtin::Getter(body)) = definition.builtin else { return None };
     definition.effects.allows_attempt().then_some(Routine {
         body: (body as *const ()).expose_provenance(),
         attempt: None,

@@ -2,8 +2,6 @@
 //! safepoint requests. If the unit must deoptimise instead, the machine is left ready for the
 //! interpreter.
 
-use cheney_gc::Collection;
-
 use cheney_jit::{CallPoint, Request, Reservation, Safepoint};
 
 use super::Tiering;
@@ -126,7 +124,7 @@ impl Machine {
             return false;
         }
         let lacks_room =
-            reservation.bytes > 0 && !self.heap.has_room_to_bump(reservation.bytes as usize);
+            reservation.may_collect() && !self.heap.has_room_to_bump(reservation.bytes as usize);
         !may_collect || !(lacks_room || self.heap.wants_collection()) || self.make_room(reservation)
     }
 
@@ -143,12 +141,7 @@ impl Machine {
     fn make_room(&mut self, reservation: Reservation) -> bool {
         self.realm.clear_before_operation();
         let bytes = reservation.bytes as usize;
-        let has_room = if bytes == 0 {
-            self.collect(Collection::Minor);
-            true
-        } else {
-            self.with_heap(|heap, client| heap.make_room_to_bump(bytes, client))
-        };
+        let has_room = self.with_heap(|heap, client| heap.make_room_to_bump(bytes, client));
         self.aim_at_next_allocation(reservation.bytes);
         has_room
     }

@@ -5,7 +5,7 @@ use cheney_jit::abi::{Entry, LOOKUPS, Lookup};
 use cheney_slots::Operation;
 
 use super::helpers;
-use super::program_view::field_of;
+use super::program_view::{added_field, field_of, member_name};
 use super::units::Assumptions;
 use crate::machine::Machine;
 use crate::runtime::Runtime;
@@ -112,21 +112,28 @@ impl Machine {
         !self.tiering.units.tables.lookup_list.is_empty()
     }
 
-    /// Caches what the current operation's name means for its receiver, if that is an inline field
-    /// or a method that machine code can call.
+    /// Caches what the current operation's name means for its receiver, if that is an inline field,
+    /// which a store may add, or a method that machine code can call.
     pub(super) fn cache_lookup(&mut self, key: u32) -> Option<()> {
         let (here, descriptors) = (self.here(), &self.realm.descriptors);
         let header: Header = self.value_of(here, here.operation().operands().next()?).header()?;
         let descriptors::Entry::Shape(shape) = descriptors.get(header.descriptor())? else {
             return None;
         };
-        let found = match (descriptors.member(header.descriptor(), here.name())?, here.operation())
-        {
+        let name = member_name(here);
+        let found = match (descriptors.member(header.descriptor(), &name), here.operation()) {
             (
-                Member::Field(place),
+                Some(Member::Field(place)),
                 Operation::GetProperty { .. } | Operation::SetProperty { .. },
             ) => field_of(shape, place).filter(|field| field.overflow.is_none())?.word.0 as u64,
-            (Member::Method(method), Operation::Invoke { call, .. }) => {
+            (_, Operation::SetProperty { .. }) => {
+                let field = added_field(descriptors, header, &name)?;
+                u64::from(field.next_header?.0) << 32 | field.word.0 as u64
+            }
+            (
+                Some(Member::Method(method)),
+                Operation::Invoke { call, .. } | Operation::ToString { call, .. },
+            ) => {
                 let function = descriptors.function_for_count(method.function, call.count)?;
                 let class = descriptors.class(method.owner).object;
                 descriptors.function(function).code.as_ref()?;

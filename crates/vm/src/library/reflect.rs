@@ -9,7 +9,7 @@ builtins! {
         /// Gives a new map of an instance's fields, in the order in which they were added.
         fields(instance) -> Map, Pure = Native(fields);
         /// Tells whether an instance has a field.
-        hasField(instance, name) -> Bool, Pure = Native(has_field);
+        hasField(instance, name) -> Bool, Pure, HasField = Native(has_field);
         /// Gives an instance's class.
         classOf(instance) -> Class, Pure = Native(class_of);
         /// Gives an error's trace as a list of maps, innermost call first.

@@ -128,6 +128,7 @@ pub(crate) enum Intrinsic {
     ExpectFunction,
     Type,
     IsInstance,
+    HasField,
     Resume,
     Yield,
     Sqrt,

@@ -224,7 +224,9 @@ impl Family {
             Intrinsic::ShiftSigned => Family::ShiftSigned,
             Intrinsic::Range if count <= 2 => Family::NewRange,
             Intrinsic::Range | Intrinsic::Slice | Intrinsic::ExpectFunction => return None,
-            Intrinsic::Chr | Intrinsic::Type | Intrinsic::IsInstance => return None,
+            Intrinsic::Chr | Intrinsic::Type | Intrinsic::IsInstance | Intrinsic::HasField => {
+                return None;
+            }
         })
     }
 }

@@ -111,14 +111,9 @@ pub unsafe fn offset_of(string: Object, character: usize) -> usize {
     // and each is the offset of a character.
     unsafe {
         let storage = storage(string);
-        let offset_at = |number| match number {
-            0 => 0,
-            _ => *storage
-                .word(WordIndex::HEADER)
-                .cast::<u32>()
-                .byte_add(milestone(storage, number).start) as usize,
-        };
-        let start = offset_at(number);
+        let milestones = storage.word(WordIndex::HEADER).cast::<u32>();
+        let offset_at = |number| *milestones.byte_add(milestone(storage, number).start) as usize;
+        let start = if number == 0 { 0 } else { offset_at(number) };
         // Mostly, all the characters up to the next milestone, or to the end, are ASCII.
         let (whole, passed) = (size(string), character - rest);
         let is_ascii = match whole.characters - passed {
@@ -132,21 +127,28 @@ pub unsafe fn offset_of(string: Object, character: usize) -> usize {
     }
 }
 
+/// How many milestones a string of this size has, if it has any. The start alone would tell nothing.
+#[inline(always)]
+fn milestone_count(size: TextSize) -> usize {
+    let last = size.characters / MILESTONE_INTERVAL;
+    last + last.min(1)
+}
+
 /// The layout of a text or buffer that can hold a string of size `room`.
 #[inline(always)]
 pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
     let has_milestones = header == kind::BUFFER || !room.is_ascii();
-    let milestones = if has_milestones { room.characters / MILESTONE_INTERVAL } else { 0 };
+    let milestones = if has_milestones { milestone_count(room) } else { 0 };
     let raw =
         (room.bytes <= MAX_TEXT).then(|| WORD + room.bytes.next_multiple_of(WORD) + 4 * milestones);
     Layout::long(header.descriptor(), 0, raw?)
 }
 
 /// The bytes of `storage` that hold milestone `number`, which is for character `number *
-/// MILESTONE_INTERVAL`. The first is number 1.
+/// MILESTONE_INTERVAL`.
 unsafe fn milestone(storage: Object, number: usize) -> ops::Range<usize> {
     // SAFETY: the caller's object is current and long.
-    let start = unsafe { storage.long_layout().bytes() } - number * size_of::<u32>();
+    let start = unsafe { storage.long_layout().bytes() } - (number + 1) * size_of::<u32>();
     start..start + size_of::<u32>()
 }
 
@@ -163,9 +165,7 @@ pub(super) unsafe fn set_size(heap: &mut RawHeap, storage: Object, after: TextSi
         heap.store_plain(storage, SIZE, after.word());
         // A buffer has room for milestones, but needs none while it is all ASCII.
         let marked = if before.is_ascii() { TextSize::default() } else { before };
-        if !after.is_ascii()
-            && marked.characters / MILESTONE_INTERVAL < after.characters / MILESTONE_INTERVAL
-        {
+        if !after.is_ascii() && milestone_count(marked) < milestone_count(after) {
             set_milestones(heap, storage, marked, after);
         }
     }
@@ -183,18 +183,17 @@ pub(super) unsafe fn copy_into(heap: &mut RawHeap, buffer: Object, string: Objec
         let room = BYTES.0 * WORD..BYTES.0 * WORD + size.bytes;
         heap.bytes_mut(buffer, room).copy_from_slice(bytes(string));
         heap.store_plain(buffer, SIZE, size.word());
-        let count = if size.is_ascii() { 0 } else { size.characters / MILESTONE_INTERVAL };
-        let (from, to) = (milestone(storage(string), count).start, milestone(buffer, count).start);
+        let count = if size.is_ascii() { 0 } else { milestone_count(size) };
         let length = count * size_of::<u32>();
+        let [from, to] = [storage(string), buffer].map(|holder| milestone(holder, 0).end - length);
         let from = storage(string).word(WordIndex::HEADER).cast::<u8>().add(from);
         heap.bytes_mut(buffer, to..to + length).as_mut_ptr().copy_from_nonoverlapping(from, length);
     }
 }
 
 unsafe fn set_milestones(heap: &mut RawHeap, storage: Object, before: TextSize, after: TextSize) {
-    let numbers =
-        before.characters / MILESTONE_INTERVAL + 1..=after.characters / MILESTONE_INTERVAL;
-    let mut reached = before;
+    let numbers = milestone_count(before)..milestone_count(after);
+    let mut reached = if numbers.start == 0 { TextSize::default() } else { before };
     // SAFETY: the layout has room for every milestone of `after`, and the bytes are UTF-8.
     unsafe {
         let text = str::from_utf8_unchecked(bytes(storage));
@@ -215,10 +214,13 @@ fn skip(text: &str, characters: usize) -> usize {
     let (mut offset, mut left) = (0, characters);
     // Counts the bytes that start a character, which are all but `10xxxxxx`, eight at a time.
     for chunk in text.as_bytes().as_chunks::<8>().0 {
-        let word = u64::from_ne_bytes(*chunk);
-        let starts = (((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS) >> 56) as usize;
+        let word = u64::from_le_bytes(*chunk);
+        // Each byte of this counts the starts up to and including its own.
+        let totals = ((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS);
+        let starts = (totals >> 56) as usize;
         if starts > left {
-            break;
+            let past = (totals + (0x7F - left as u64) * LOW_BITS) & LOW_BITS << 7;
+            return offset + past.trailing_zeros() as usize / 8;
         }
         offset += 8;
         left -= starts;

@@ -16,8 +16,8 @@ use crate::runtime::{Result, Runtime, Slot};
 /// A shorter string is copied whole. So every short string is a plain text.
 const SHORTEST_PREFIX: usize = 192;
 
-/// How many bytes `buffer` can hold. Its raw part is a size word, those bytes, and a 4-byte
-/// milestone for every 32 of them.
+/// How many bytes `buffer` can hold. Its raw part is a size word, those bytes, a 4-byte
+/// milestone for every 32 of them, and one for the start.
 unsafe fn capacity(buffer: Object) -> usize {
     // SAFETY: the caller's buffer is current.
     (unsafe { buffer.long_layout().raw() } - WORD) / 36 * 32
