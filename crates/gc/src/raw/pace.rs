@@ -14,8 +14,9 @@ use crate::{Cause, Collection, Collector, Config};
 /// The bytes that a step copies for each millisecond of the pause target. The figure is low, to
 /// leave time for the minor collection before the step, for page faults, and for cache misses.
 const BYTES_PER_MILLISECOND: u128 = 128 << 10;
-/// The step of an adaptive heap, whose pauses may be ten times as long as the usual target.
-const ADAPTIVE_STEP: usize = 1536 << 10;
+/// The step of an adaptive heap, whose pauses may be ten times as long as the usual target. A
+/// step fills up to twice this much of a large replica, and so touches at most one new huge page there.
+const ADAPTIVE_STEP: usize = 1 << 20;
 const MIN_STEP: usize = 4 << 10;
 const MAX_STEP: usize = 1 << 26;
 /// The collector must copy faster than the program fills the old space. So for each byte that is
