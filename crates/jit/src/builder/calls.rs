@@ -20,9 +20,10 @@ const SMALL: usize = 32;
 pub const MAX_INLINED: usize = 80;
 /// A unit of this size inlines only tiny callees.
 const FULL: usize = 60;
-/// The same, for calls that gain more: one in a loop, and one with a newly allocated argument.
+/// The same, for a call in a loop.
 const FULL_FOR_LOOPS: usize = 120;
-const FULL_FOR_NEW_ARGUMENTS: usize = 200;
+/// The same, for a call with a newly allocated argument, or of a very small function in a loop.
+const FULL_FOR_BEST: usize = 200;
 const MAX_DEPTH: usize = 7;
 /// How often a function may be inlined within itself, if it is small and the unit still is.
 const MAX_UNROLLED: usize = 1;
@@ -245,7 +246,7 @@ impl Builder<'_> {
     /// than a call, so it may take a unit further past being full.
     pub fn has_room_for_fiber(&self, depth: usize, size: usize) -> bool {
         self.activations.len() + depth <= MAX_DEPTH
-            && self.size.operations + size <= 2 * FULL_FOR_NEW_ARGUMENTS
+            && self.size.operations + size <= 2 * FULL_FOR_BEST
     }
 
     fn should_inline(
@@ -276,10 +277,11 @@ impl Builder<'_> {
             .activations
             .iter()
             .any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
-        let full = match (has_new_argument, is_in_a_loop) {
-            (true, _) => FULL_FOR_NEW_ARGUMENTS,
-            (false, true) => FULL_FOR_LOOPS,
-            (false, false) => FULL,
+        let full = match is_in_a_loop {
+            _ if has_new_argument => FULL_FOR_BEST,
+            true if size <= 2 * TINY => FULL_FOR_BEST,
+            true => FULL_FOR_LOOPS,
+            false => FULL,
         };
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
