@@ -49,7 +49,7 @@ impl Fixture {
     }
 
     pub fn number(&mut self, value: Value) -> Value {
-        self.whole(Op::Number { allows_nan: false }, Type::Float, &[value])
+        self.whole(Op::NUMBER_NOT_NAN, Type::Float, &[value])
     }
 
     pub fn sum(&mut self, of_type: Type, left: Value, right: Value) -> Value {

@@ -289,6 +289,9 @@ pub enum Op {
 }
 
 impl Op {
+    /// The guard that a value is a number other than NaN.
+    pub const NUMBER_NOT_NAN: Op = Op::Number { allows_nan: false };
+
     /// The memory that the result depends on.
     pub fn reads(self) -> Option<Area> {
         Some(match self {

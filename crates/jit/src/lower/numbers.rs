@@ -42,7 +42,7 @@ impl Lowering<'_> {
                 let (low, high) = if op == Op::Min { (y, x) } else { (x, y) };
                 let wins = self.out.ins().fcmp(FloatCC::LessThan, low, high);
                 let best = self.out.ins().select(wins, y, x);
-                let is_checked = self.graph[last].op == Op::Number { allows_nan: false };
+                let is_checked = self.graph[last].op == Op::NUMBER_NOT_NAN;
                 if is_checked || self.graph.as_number(last).is_some_and(|number| !number.is_nan()) {
                     return best;
                 }

@@ -19,8 +19,6 @@ pub enum Register {
     Magnitude,
 }
 
-const CHECK: Op = Op::Number { allows_nan: false };
-
 /// The register for each value.
 pub fn choose(graph: &Graph) -> Vec<Register> {
     let mut registers = vec![Register::Usual; graph.instructions.len()];
@@ -63,7 +61,7 @@ fn choose_for_numbers(graph: &Graph, registers: &mut [Register]) {
 
 /// Finds the words that are loaded straight into floating-point registers.
 fn choose_for_loads(graph: &Graph, registers: &mut [Register]) {
-    let is_number = |value: Value| matches!(graph[value].op, CHECK | Op::AssumeNumber);
+    let is_number = |value: Value| matches!(graph[value].op, Op::NUMBER_NOT_NAN | Op::AssumeNumber);
     let mut needs_word = passed_on(graph);
     for user in placed(graph) {
         let gives_double = is_number(user) && registers[user.0 as usize] == Register::Usual;
@@ -80,7 +78,7 @@ fn choose_for_loads(graph: &Graph, registers: &mut [Register]) {
 
 /// Whether a value is a word that has been checked to be a number.
 fn is_unboxed(graph: &Graph, value: Value) -> bool {
-    graph[value].op == CHECK && graph[graph[value].args[0]].of_type == Type::Word
+    graph[value].op == Op::NUMBER_NOT_NAN && graph[graph[value].args[0]].of_type == Type::Word
 }
 
 /// The register that the operands of a comparison need, for their bits to be compared if they can be.

@@ -111,7 +111,7 @@ fn load(out: &mut FunctionBuilder, address: clif::Value, offset: i32) -> clif::V
     out.ins().load(I64, TRUSTED, address, offset)
 }
 
-/// What the stub that is being built has to work with.
+/// The inputs and the return block of the stub that is being built.
 #[derive(Clone, Copy)]
 struct Body<'a> {
     abi: &'a Abi,

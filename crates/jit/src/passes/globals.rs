@@ -9,8 +9,6 @@ use crate::{Flow, Options, Site};
 
 /// More would not fit in the processor's registers.
 const MAX_PER_LOOP: usize = 8;
-const CHECK: Op = Op::Number { allows_nan: false };
-
 pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
     let heads = flow.order().iter().copied().filter(|&block| flow.is_head(block));
@@ -21,7 +19,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
         for (handle, check) in worth_keeping(graph, &blocks, &writes[head as usize].areas) {
             let (site, seen) = (graph[check].site, graph[check].interval);
             let read = graph.add(Op::Global(handle), Type::Word, &[], site);
-            let first = graph.add(CHECK, Type::Float, &[read], site);
+            let first = graph.add(Op::NUMBER_NOT_NAN, Type::Float, &[read], site);
             graph[first].interval = seen.map(|seen| match Interval::SIGNED.contains(seen) {
                 true => Interval::SIGNED,
                 false => Interval::EXACT,
@@ -80,10 +78,14 @@ fn worth_keeping(
                 (Op::SetGlobal(handle), _) if !first.of_type.is_number() => {
                     _ = refused.insert(handle)
                 }
-                (CHECK, Op::Global(handle)) if graph[value].hoisting == Hoisting::Refused => {
+                (Op::NUMBER_NOT_NAN, Op::Global(handle))
+                    if graph[value].hoisting == Hoisting::Refused =>
+                {
                     refused.insert(handle);
                 }
-                (CHECK, Op::Global(handle)) if !graph[block].is_cold => found.push((handle, value)),
+                (Op::NUMBER_NOT_NAN, Op::Global(handle)) if !graph[block].is_cold => {
+                    found.push((handle, value))
+                }
                 _ => {}
             }
         }

@@ -10,8 +10,6 @@ use cheney_slots::Arithmetic;
 use crate::ir::{BlockId, Graph, Hoisting, Op, Type, Value, Values};
 use crate::{Flow, Options};
 
-const CHECK: Op = Op::Number { allows_nan: false };
-
 /// A result that is NaN if any of some guards fails.
 struct Expression {
     result: Value,
@@ -27,7 +25,7 @@ pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
                     open.drain(..).filter_map(|expression| merge_guards(graph, expression)),
                 );
             }
-            if graph[value].op == CHECK {
+            if graph[value].op == Op::NUMBER_NOT_NAN {
                 open.push(Expression { result: value, guards: [value][..].into() });
             } else if propagates_nan(graph, value) {
                 let operands =
@@ -71,7 +69,7 @@ fn may_pass(graph: &Graph, guard: Value, value: Value) -> bool {
 fn merge_guards(graph: &mut Graph, Expression { result, guards }: Expression) -> Option<Value> {
     let snapshot = graph[*guards.get(1)?].snapshot;
     guards.into_iter().for_each(|guard| graph[guard].op = Op::AssumeNumber);
-    let check = graph.add(CHECK, Type::Float, &[result], graph[result].site);
+    let check = graph.add(Op::NUMBER_NOT_NAN, Type::Float, &[result], graph[result].site);
     graph[check].snapshot = snapshot;
     graph[check].hoisting = Hoisting::Done;
     Some(check)
