@@ -9,6 +9,7 @@ use crate::{Flow, Options, Site};
 
 /// More would not fit in the processor's registers.
 const MAX_PER_LOOP: usize = 8;
+
 pub fn run(graph: &mut Graph, flow: &Flow, _: Options) {
     let (writes, predecessors) = (loop_writes(graph, flow), graph.predecessors());
     let heads = flow.order().iter().copied().filter(|&block| flow.is_head(block));
