@@ -65,7 +65,7 @@ const PASSES: [&str; 13] = [
     "nans",
     "needs",
     "lower",
-    "cranelift",
+    "registers",
 ];
 
 impl JitOptions {

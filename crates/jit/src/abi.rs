@@ -2,10 +2,11 @@
 //!
 //! # Calling a unit
 //!
-//! A *unit* is the machine code for one function or one loop. Its signature is `(machine, frame,
-//! calls, fuel, descriptor) -> (result, fuel)`, by the System V convention on x86-64 and the
-//! standard one on AArch64. `frame` is the address of slot 0, and `calls` is where the next return
-//! address goes.
+//! A *unit* is the machine code for one function or one loop. Three registers always have the
+//! machine, the address of the unit's slot 0, and the fuel. A unit's arguments are where its first
+//! return address goes, and its function's descriptor. It preserves no other register, so Rust
+//! calls it through [`Gateways::enter`]. Helpers have the System V convention on x86-64, and the
+//! standard one on AArch64.
 
 use cheney_layout::object::Header;
 use cheney_layout::value::ABSENT;
@@ -18,7 +19,17 @@ pub const DEOPTIMISED: u64 = ABSENT;
 pub const DECLINED: u64 = ABSENT;
 
 /// The most arguments that a stub takes.
-pub const STUB_ARGUMENTS: usize = 5;
+pub const STUB_ARGUMENTS: usize = 3;
+
+/// The addresses of the stubs that translate between the two calling conventions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gateways {
+    /// Calls a unit. Its signature is `(machine, frame, calls, fuel, code) -> (result, fuel)`, by
+    /// the convention of helpers.
+    pub enter: usize,
+    /// Is called in place of a unit, and calls the `interpret` helper.
+    pub interpret: usize,
+}
 
 /// The number of entries in the VM's lookup cache.
 pub const LOOKUPS: usize = 1 << LOOKUP_BITS;
@@ -48,7 +59,7 @@ impl Lookup {
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
 pub struct Entry {
-    /// The address of the function's unit, or of the `interpret` helper if it has none.
+    /// The address of the function's unit, or [`Gateways::interpret`] if it has none.
     pub code: usize,
     /// The function's [`Entry::signature`], if any closure of it, or any bound method, may be called
     /// through this entry.
@@ -112,8 +123,6 @@ pub struct MachineOffsets {
     pub entry_count: i32,
     /// The address of the lookup cache.
     pub lookups: i32,
-    /// The fuel after a safepoint request. It is negative if the unit must return [`DEOPTIMISED`].
-    pub safepoint_fuel: i32,
     pub countdown: i32,
     /// The first of [`STUB_ARGUMENTS`] words.
     pub stub_arguments: i32,

@@ -103,6 +103,18 @@ impl Flow {
         &self.order
     }
 
+    /// The same order, but with the nodes of each loop next to each other.
+    pub(crate) fn order_by_loops(&self) -> Vec<u32> {
+        let mut order = self.order.clone();
+        order.sort_by_cached_key(|&node| {
+            let around = std::iter::once(node).chain(self.loops_around(node));
+            let mut ranks: SmallVec<[u32; 4]> = around.map(|node| self.rank(node)).collect();
+            ranks.reverse();
+            ranks
+        });
+        order
+    }
+
     /// A node's place in the order.
     pub(crate) fn rank(&self, node: u32) -> u32 {
         self.rank[node as usize]

@@ -1,10 +1,9 @@
 //! The table of helpers: the VM's functions that machine code calls.
 //!
 //! To add a helper, add a row here and write its body in the VM's `helpers.rs`. From the row, the VM
-//! makes the function and takes its address, and this crate makes its Cranelift signature.
+//! makes the function and takes its address, and this crate learns how to call it.
 
-use cranelift_codegen::ir::Type;
-use cranelift_codegen::ir::types::{F64, I64};
+use crate::backend::Class;
 
 /// Passes the table to a macro. The VM defines the types that the rows name.
 ///
@@ -17,9 +16,8 @@ macro_rules! with_helpers {
         $define! {
             /// Rebuilds the interpreter's frames after a guard has failed.
             fn deoptimise(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, guard: Point);
-            /// Serves a safepoint request. It is called through a stub that preserves every
-            /// register, so it stores its result in the machine.
-            fn safepoint(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, safepoint: Point);
+            /// Serves a safepoint request. Gives the fuel, or a negative number if the unit must return.
+            fn safepoint(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, safepoint: Point) -> i64;
             /// Has the interpreter run one operation, and gives the index of the next.
             fn run_operation(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point) -> Reply;
             /// Like `run_operation`, for a `resume` whose fiber and value are in its first two slots.
@@ -109,22 +107,22 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Helper {
     pub(crate) address: usize,
-    pub(crate) parameters: &'static [Type],
-    pub(crate) results: &'static [Type],
+    pub(crate) parameters: &'static [Class],
+    pub(crate) results: &'static [Class],
 }
 
 macro_rules! register {
     (f64) => {
-        F64
+        Class::Float
     };
     ($other:ident) => {
-        I64
+        Class::General
     };
 }
 
 macro_rules! results {
     (Reply) => {
-        &[I64, I64]
+        &[Class::General, Class::General]
     };
     ($($single:ident)?) => {
         &[$(register!($single))?]

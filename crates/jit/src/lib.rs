@@ -3,13 +3,14 @@
 //! A [`Program`] tells it about the running program, and an [`Abi`] tells it where the VM keeps its
 //! state. It returns machine code and side tables, and never runs anything.
 //!
-//! The stages are `builder`, `passes`, `frames` and `lower`, in that order.
+//! The stages are `builder`, `passes`, `frames`, `lower` and `backend`, in that order.
 //!
 //! This crate is a part of `cheney-vm`, and its items may change in any release.
 
 #![forbid(unsafe_code)]
 
 pub mod abi;
+mod backend;
 mod builder;
 mod compiler;
 mod feedback;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use cheney_layout::object::Header;
 
+use crate::abi::Gateways;
 use crate::{Routine, Site};
 
 /// A unit: one function or one loop, with all that is inlined in it.
@@ -11,6 +12,8 @@ use crate::{Routine, Site};
 pub struct Compiled {
     /// The machine code, which is position-independent.
     pub code: Vec<u8>,
+    /// The stubs that it is entered by, and that it calls for a function with no unit.
+    pub gateways: Gateways,
     /// The guards.
     pub guards: Vec<Guard>,
     /// The side exits that the guards lead to.

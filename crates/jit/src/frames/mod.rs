@@ -9,6 +9,8 @@ mod exits;
 mod homes;
 mod liveness;
 
+use std::ops::Index;
+
 use foldhash::HashMap;
 
 use crate::ir::{Graph, Value};
@@ -45,9 +47,27 @@ impl Plan {
 }
 
 pub struct Plans {
-    pub of: HashMap<Value, Plan>,
+    of: HashMap<Value, Plan>,
     /// The slots whose values are used only from their homes, and so need not be loaded.
     pub unread: Vec<bool>,
+}
+
+impl Plans {
+    pub fn get(&self, value: Value) -> Option<&Plan> {
+        self.of.get(&value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Plan> {
+        self.of.values()
+    }
+}
+
+impl Index<Value> for Plans {
+    type Output = Plan;
+
+    fn index(&self, value: Value) -> &Plan {
+        self.get(value).expect("an instruction that has a snapshot has a plan")
+    }
 }
 
 /// Fails if a reference is live across a call but has no home, which would be a bug in a pass.

@@ -1,221 +1,163 @@
 //! Guards, and the exits that they lead to.
 
-use cheney_layout::object::{Header, TAG};
+use cheney_layout::object::Header;
 use cheney_layout::value::ABSENT;
 use cheney_layout::{kind, text};
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I8, I32, I64};
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData};
+use smallvec::SmallVec;
 
-use super::conditions::INFINITY;
-use super::pointers::native_slot;
-use super::values::{TRUSTED, offset, word_offset};
-use super::{Lowering, Pointer, Register};
+use super::calls::call_helper;
+use super::conditions::{INFINITY, is_object};
+use super::values::{slot, word_offset};
+use super::{Form, Lowering};
 use crate::abi::DEOPTIMISED;
+use crate::backend::Relation::{Above, Below, Equal, FloatEqual, Greater, Less, Unordered};
+use crate::backend::{Class, Condition, IntegerOp, MACHINE, Operand, Register, SideExit, UnaryOp};
 use crate::ir::{Hoisting, Interval, Op, Type, Value};
 use crate::{Guard, Reason};
 
-/// Adding this to a small whole double leaves that integer in the low bits of the sum.
-const ALIGNER: f64 = (3_u64 << 51) as f64;
-
 impl Lowering<'_> {
-    /// Records a guard of the current instruction, and returns the block to branch to when it fails.
-    pub fn failure(&mut self, reason: Reason) -> clif::Block {
+    /// Records a guard of the current instruction, and returns its number.
+    fn add_guard(&mut self, reason: Reason) -> u32 {
         let instruction = &self.graph[self.current];
-        let plan = &self.input.plans.of[&self.current];
-        let (exit, code) = *self.exits.entry((&plan.exit, &plan.saved)).or_insert_with(|| {
+        let plan = &self.input.plans[self.current];
+        let exit = *self.exits.entry(&plan.exit).or_insert_with(|| {
             self.compiled.exits.push(plan.exit.clone());
-            (self.compiled.exits.len() as u32 - 1, self.out.create_block())
+            self.compiled.exits.len() as u32 - 1
         });
         let is_hoisted = instruction.hoisting == Hoisting::Done;
         self.compiled.guards.push(Guard { site: instruction.site, reason, is_hoisted, exit });
-        let failure = self.cold_block();
-        self.failures.push((failure, code));
-        failure
+        self.compiled.guards.len() as u32 - 1
     }
 
-    pub fn guard_that(&mut self, condition: clif::Value, expected: bool, reason: Reason) {
-        let failure = self.failure(reason);
-        self.continue_if(condition, expected, failure);
+    /// The values that the current instruction saves just above the unit's frames, unboxed.
+    pub fn saved(&mut self) -> SmallVec<[Operand; 8]> {
+        let saved = &self.input.plans[self.current].saved;
+        self.compiled.slots = self.compiled.slots.max(self.graph.extent + saved.len() as u32);
+        saved.iter().map(|&value| self.get(value)).collect()
     }
 
-    pub fn guard(&mut self, condition: clif::Value, reason: Reason) {
-        self.guard_that(condition, true, reason);
+    pub fn guard(&mut self, condition: Condition, reason: Reason) {
+        let (number, saved) = (self.add_guard(reason), self.saved());
+        self.out.guard(condition, number, &saved);
     }
 
-    pub fn guard_compared(&mut self, order: IntCC, value: clif::Value, with: i64, reason: Reason) {
-        let condition = self.out.ins().icmp_imm_s(order, value, with);
-        self.guard(condition, reason);
+    pub fn exit(&mut self, reason: Reason) {
+        let (number, saved) = (self.add_guard(reason), self.saved());
+        self.out.exit(number, &saved);
     }
 
     /// Guards that an integer in the range `known` is also in the range `wanted`.
     pub fn guard_within(
         &mut self,
-        value: clif::Value,
+        value: Operand,
         known: Interval,
         wanted: Interval,
         reason: Reason,
     ) {
-        match (known.low < wanted.low, known.high > wanted.high) {
-            (false, false) => {}
-            (true, false) => {
-                self.guard_compared(IntCC::SignedGreaterThanOrEqual, value, wanted.low, reason)
-            }
-            (false, true) => {
-                self.guard_compared(IntCC::SignedLessThanOrEqual, value, wanted.high, reason)
-            }
+        let fits = match (known.low < wanted.low, known.high > wanted.high) {
+            (false, false) => return,
+            (true, false) => !Less.of(value, wanted.low),
+            (false, true) => !Greater.of(value, wanted.high),
             (true, true) if wanted == Interval::SIGNED => {
-                let low = self.out.ins().ireduce(I32, value);
-                let widened = self.out.ins().sextend(I64, low);
-                let fits = self.out.ins().icmp(IntCC::Equal, widened, value);
-                self.guard(fits, reason);
+                Equal.of(self.out.unary(UnaryOp::SignExtend, value), value)
             }
-            (true, true) => {
-                let above = self.out.ins().iadd_imm_s(value, -wanted.low);
-                let width = wanted.high - wanted.low;
-                self.guard_compared(IntCC::UnsignedLessThanOrEqual, above, width, reason);
-            }
-        }
+            (true, true) if wanted.low == 0 => !Above.of(value, wanted.high),
+            (true, true) => !Above.of(self.out.add(value, -wanted.low), wanted.high - wanted.low),
+        };
+        self.guard(fits, reason);
     }
 
     /// For tests: takes the current instruction's side exit, if it has one, when the countdown ends.
     pub fn force_exit(&mut self) {
-        let has_exit =
-            self.input.plans.of.get(&self.current).is_some_and(|plan| !plan.exit.frames.is_empty());
         let op = self.graph[self.current].op;
         let is_for_safepoint = matches!(op, Op::Poll { is_entry: true } | Op::Routine { .. });
-        if self.input.options.forces_exits && has_exit && !is_for_safepoint {
-            let before = self.field(self.abi.machine.countdown);
-            let after = self.out.ins().iadd_imm_s(before, -1);
-            self.store_at(Pointer::Machine, self.abi.machine.countdown, after);
-            self.guard_compared(IntCC::NotEqual, after, 0, Reason::Forced);
+        if self.input.options.forces_exits
+            && !is_for_safepoint
+            && self.input.plans.get(self.current).is_some_and(|plan| !plan.exit.frames.is_empty())
+        {
+            let countdown = MACHINE.at(self.abi.machine.countdown);
+            let left = self.out.add(countdown, -1);
+            self.out.store(countdown, left);
+            self.guard(!Equal.of(left, 0), Reason::Forced);
         }
     }
 
-    /// Saves values just above the unit's frames, without boxing them.
-    pub fn save(&mut self, values: &[Value]) {
-        for (slot, &value) in (self.graph.extent..).zip(values) {
-            let held = self.get(value);
-            let held =
-                if self.register(value) == I8 { self.out.ins().uextend(I64, held) } else { held };
-            self.store_at(Pointer::Frame, offset(slot), held);
-            self.compiled.slots = self.compiled.slots.max(slot + 1);
-        }
-    }
-
-    /// The block that returns [`DEOPTIMISED`].
-    pub fn bailout_block(&mut self) -> clif::Block {
-        let bailout = self.bailout.unwrap_or_else(|| self.cold_block());
-        *self.bailout.insert(bailout)
-    }
-
-    /// Emits the side exits. A failed guard passes its number to its exit, which saves the live
-    /// values. All exits then share one call of the `deoptimise` helper.
-    pub fn finish_exits(&mut self) {
-        let mut exits: Vec<_> = std::mem::take(&mut self.exits).into_iter().collect();
-        exits.sort_unstable_by_key(|&(_, (index, _))| index);
-        let guards: Vec<_> =
-            exits.iter().map(|&(_, (_, code))| self.out.append_block_param(code, I64)).collect();
-        for (guard, (failure, code)) in std::mem::take(&mut self.failures).into_iter().enumerate() {
-            self.enter(failure);
-            let point = self.point(guard);
-            self.out.ins().jump(code, &[BlockArg::Value(point)]);
-        }
-        if !exits.is_empty() {
-            // The fuel goes by way of memory. As a parameter of the common block, it would be one
-            // value for the whole unit, which the register allocator spills in every loop.
-            let spare = native_slot(&mut self.out);
-            let common = self.cold_block();
-            let point = self.out.append_block_param(common, I64);
-            for (((_, saved), (_, code)), guard) in exits.into_iter().zip(guards) {
-                self.enter(code);
-                self.out.set_cold_block(code);
-                self.save(saved);
-                let fuel = self.out.use_var(self.fuel);
-                self.out.ins().stack_store(I64, fuel, spare, 0);
-                self.out.ins().jump(common, &[BlockArg::Value(guard)]);
-            }
-            self.enter(common);
-            let fuel = self.out.ins().stack_load(I64, I64, spare, 0);
-            self.out.def_var(self.fuel, fuel);
-            let (args, bailout) = (self.helper_args(point), self.bailout_block());
-            self.call_helper(self.abi.helpers.deoptimise, &args);
-            self.out.ins().jump(bailout, &[]);
-        }
-        if let Some(bailout) = self.bailout {
-            self.enter(bailout);
-            let nothing = self.int(DEOPTIMISED as i64);
-            self.return_with([nothing, nothing]);
-        }
+    /// Emits the one call of the `deoptimise` helper that all guards share, and the bailout.
+    pub fn finish_exits(&mut self) -> Option<SideExit> {
+        let side_exit = (!self.compiled.guards.is_empty()).then(|| {
+            let (block, number) = (self.out.cold_block(), self.out.frame_word());
+            self.out.enter(block);
+            let guard = self.out.unary(UnaryOp::ZeroExtend, number);
+            let point = self.out.add(guard, self.point(0));
+            let args = self.helper_args(point);
+            call_helper(&mut self.out, self.abi.helpers.deoptimise, &args);
+            self.out.jump(self.bailout, &[]);
+            SideExit { block, number, saved: slot(self.graph.extent) }
+        });
+        self.out.enter(self.bailout);
+        self.out.return_with(&[(DEOPTIMISED as i64).into()]);
+        side_exit
     }
 
     /// Lowers the guards that check a value and give it in another representation.
-    pub fn checked(&mut self, op: Op, args: &[Value]) -> clif::Value {
+    pub fn checked(&mut self, op: Op, value: Value) -> Register {
         match op {
-            Op::Number { allows_nan } => self.number(args[0], allows_nan),
-            Op::Integer => self.integer(args[0], self.graph.interval(self.current)),
+            Op::Integer => self.integer(value, self.graph.interval(self.current)),
             Op::Low32 => {
-                let double = self.double(args[0]);
-                let whole = self.out.ins().fcvt_to_sint_sat(I64, double);
-                let back = self.out.ins().fcvt_from_sint(F64, whole);
-                let is_whole = self.out.ins().fcmp(FloatCC::Equal, back, double);
-                self.guard(is_whole, Reason::Unusual);
-                self.guard_compared(IntCC::NotEqual, whole, i64::MAX, Reason::Unusual);
-                self.low_half(whole)
+                let double = self.double(value);
+                let whole = self.out.unary(UnaryOp::ToInteger, double);
+                let back = self.out.unary(UnaryOp::ToFloat, whole);
+                self.guard(FloatEqual.of(back, double), Reason::Unusual);
+                self.guard(!Equal.of(whole, i64::MAX), Reason::Unusual);
+                self.out.unary(UnaryOp::ZeroExtend, whole)
             }
             Op::Character => {
-                let text = self.object_with(args[0], &[kind::TEXT], Reason::NotCharacter);
-                let size = self.load(text, word_offset(text::SIZE));
-                let one_byte = text::size_word(1, 1) as i64;
-                self.guard_compared(IntCC::Equal, size, one_byte, Reason::NotCharacter);
-                self.out.ins().uload8(I64, TRUSTED, text, word_offset(text::BYTES))
+                let text = self.object_with(value, &[kind::TEXT], Reason::NotCharacter);
+                let (size, one_byte) = (text.at(word_offset(text::SIZE)), text::size_word(1, 1));
+                self.guard(Equal.of(size, one_byte as i64), Reason::NotCharacter);
+                self.out.unary(UnaryOp::LoadByte, text.at(word_offset(text::BYTES)))
             }
-            Op::Check(set) => self.object_with(args[0], &self.graph[set], Reason::WrongHeader),
+            Op::Check(set) => self.object_with(value, &self.graph[set], Reason::WrongHeader),
+            _ => unreachable!("another rule lowers this instruction"),
+        }
+    }
+
+    /// Lowers the guards that mostly give their operand as it is.
+    pub fn checked_number(&mut self, op: Op, args: &[Value]) -> Operand {
+        match op {
+            Op::Number { allows_nan } => self.number(args[0], allows_nan),
             Op::Index { wraps } => {
                 let (mut index, length) = (self.get(args[0]), self.get(args[1]));
-                if wraps && self.graph.interval(args[0]).high < 0 {
-                    index = self.out.ins().iadd(index, length);
-                } else if wraps && self.graph.interval(args[0]).low < 0 {
-                    let sign = self.out.ins().sshr_imm_u(index, 63);
-                    let extra = self.out.ins().band(sign, length);
-                    index = self.out.ins().iadd(index, extra);
+                if wraps && self.graph.interval(args[0]).low < 0 {
+                    let from_end = self.out.add(index, length);
+                    index = match self.graph.interval(args[0]).high {
+                        ..0 => from_end.into(),
+                        _ => self.out.select(Less.of(index, 0), from_end, index).into(),
+                    };
                 }
-                let is_below = self.out.ins().icmp(IntCC::UnsignedLessThan, index, length);
-                self.guard(is_below, Reason::OutOfRange);
+                self.guard(Below.of(index, length), Reason::OutOfRange);
                 index
             }
             _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
-    fn number(&mut self, value: Value, allows_nan: bool) -> clif::Value {
-        match self.registers[self.current.0 as usize] {
-            Register::Bits => {
-                let word = self.word(value);
-                let is_number = self.is_number(word);
-                self.guard(is_number, Reason::NotNumber);
-                return word;
-            }
-            Register::Magnitude => {
-                let word = self.word(value);
-                self.guard_compared(
-                    IntCC::UnsignedLessThanOrEqual,
-                    word,
-                    INFINITY,
-                    Reason::NotNumber,
-                );
-                return word;
-            }
-            Register::Usual | Register::Double => {}
+    fn number(&mut self, value: Value, allows_nan: bool) -> Operand {
+        let form = self.forms[self.current.0 as usize];
+        if let Form::Bits | Form::Magnitude = form {
+            let word = self.word(value);
+            let is_number =
+                if form == Form::Bits { self.is_number(word) } else { !Above.of(word, INFINITY) };
+            self.guard(is_number, Reason::NotNumber);
+            return word;
         }
         let double = self.double(value);
         if allows_nan {
             let word = self.word(value);
-            self.guard_compared(IntCC::SignedLessThan, word, TAG as i64, Reason::NotNumber);
-            self.guard_compared(IntCC::UnsignedLessThan, word, ABSENT as i64, Reason::NotNumber);
+            self.guard(!is_object(word), Reason::NotNumber);
+            self.guard(Below.of(word, ABSENT as i64), Reason::NotNumber);
         } else {
-            let is_number = self.out.ins().fcmp(FloatCC::Ordered, double, double);
-            self.guard(is_number, Reason::NotNumber);
+            self.guard(!Unordered.of(double, double), Reason::NotNumber);
         }
         double
     }
@@ -223,44 +165,34 @@ impl Lowering<'_> {
     /// Converts a double to an integer and back, and compares the bits. That one test rejects
     /// fractions, `-0` and non-numbers. If only the low bits were converted, it rejects values out
     /// of range too.
-    fn integer(&mut self, value: Value, wanted: Interval) -> clif::Value {
+    fn integer(&mut self, value: Value, wanted: Interval) -> Register {
         let (double, word) = (self.double(value), self.word(value));
-        let is_narrow = [Interval::NATURAL, Interval::UNSIGNED, Interval::SIGNED].contains(&wanted);
-        let whole = if is_narrow {
-            let aligner = self.out.ins().f64const(ALIGNER);
-            let sum = self.out.ins().fadd(double, aligner);
-            let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), sum);
-            let low = self.out.ins().ireduce(I32, bits);
-            match wanted {
-                Interval::SIGNED => self.out.ins().sextend(I64, low),
-                Interval::UNSIGNED => self.out.ins().uextend(I64, low),
-                _ => self.out.ins().band_imm_u(bits, wanted.high),
-            }
-        } else {
-            self.out.ins().fcvt_to_sint_sat(I64, double)
+        let wide = self.out.unary(UnaryOp::ToInteger, double);
+        let whole = match wanted {
+            Interval::SIGNED => self.out.unary(UnaryOp::SignExtend, wide),
+            Interval::UNSIGNED => self.out.unary(UnaryOp::ZeroExtend, wide),
+            Interval::NATURAL => self.out.integer(IntegerOp::And, wide, wanted.high),
+            _ => wide,
         };
-        let back = self.out.ins().fcvt_from_sint(F64, whole);
-        let back = self.out.ins().bitcast(I64, MemFlagsData::new(), back);
-        let is_same = self.out.ins().icmp(IntCC::Equal, back, word);
-        self.guard(is_same, Reason::NotInteger);
-        if !is_narrow {
+        let back = self.out.unary(UnaryOp::ToFloat, whole);
+        let back = self.out.copy(Class::General, back);
+        self.guard(Equal.of(back, word), Reason::NotInteger);
+        if whole == wide {
             let any = Interval { low: i64::MIN, high: i64::MAX };
-            self.guard_within(whole, any, wanted, Reason::NotInteger);
+            self.guard_within(whole.into(), any, wanted, Reason::NotInteger);
         }
         whole
     }
 
-    fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> clif::Value {
+    fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> Register {
         let object = if self.graph[value].of_type == Type::Object {
-            self.get(value)
+            self.address(value)
         } else {
-            let (word, tag) = (self.word(value), self.int(TAG as i64));
-            let is_object = self.out.ins().icmp(IntCC::SignedGreaterThanOrEqual, word, tag);
-            self.guard(is_object, reason);
-            self.out.ins().isub(word, tag)
+            let word = self.word(value);
+            self.guard(is_object(word), reason);
+            self.untagged(word)
         };
-        let header = self.out.ins().load(I32, TRUSTED, object, 0);
-        let is_in = self.is_in(header, headers);
+        let is_in = self.is_in(object.at(0).into(), headers);
         self.guard(is_in, reason);
         object
     }

@@ -2,93 +2,79 @@
 
 use std::mem::offset_of;
 
-use cheney_layout::object::{Extent, Header, TAG, WORD};
+use cheney_layout::object::{Extent, Header, WORD, WordIndex};
 use cheney_layout::{kind, text};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder};
 
-use super::values::{TRUSTED, WORD_SHIFT, offset, word_offset};
-use super::{Lowering, Pointer};
-use crate::abi::{Entry, LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
+use super::Lowering;
+use super::values::{REFERENCE_TAG, WORD_SHIFT, offset, slot, word_offset};
+use crate::abi::{LOOKUP_BITS, LOOKUP_MULTIPLIER, Lookup};
+use crate::backend::Relation::{Below, Equal, Greater};
+use crate::backend::{Address, Condition, IntegerOp, MACHINE, Operand, Register, UnaryOp, Width};
 use crate::ir::{Op, Value};
 
 impl Lowering<'_> {
-    pub fn read(&mut self, op: Op, args: &[Value]) -> clif::Value {
-        let (register, fields) = (self.register(self.current), &self.abi.machine);
-        let (base, offset) = match op {
-            Op::Slot(slot) => (self.pointer(Pointer::Frame), offset(slot)),
-            Op::Global(handle) => (self.handles(), offset(handle)),
-            Op::Load(word, _) => (self.address(args[0]), word_offset(word)),
-            Op::Item(word, _) => (self.indexed(args), word_offset(word)),
+    pub fn read(&mut self, op: Op, args: &[Value]) -> Register {
+        let address = match op {
+            Op::Slot(index) => slot(index),
+            Op::Global(handle) => self.handles().at(offset(handle)),
+            Op::Load(word, _) => self.address(args[0]).at(word_offset(word)),
+            Op::Item(word, _) => self.element(args, word, WORD_SHIFT),
             Op::Handle => {
                 let (handles, handle) = (self.handles(), self.get(args[0]));
-                (self.word_at(handles, handle), 0)
+                self.indexed(handles.at(0), handle, WORD_SHIFT)
             }
             Op::Header => {
                 let object = self.address(args[0]);
-                return self.out.ins().uload32(TRUSTED, object, 0);
+                return self.out.unary(UnaryOp::ZeroExtend, object.at(0));
             }
             Op::Byte(word, _) => {
-                let (object, index) = (self.address(args[0]), self.get(args[1]));
-                let byte = self.out.ins().iadd(object, index);
-                return self.out.ins().uload8(I64, TRUSTED, byte, word_offset(word));
+                let byte = self.element(args, word, 0);
+                return self.out.unary(UnaryOp::LoadByte, byte);
             }
             Op::Storage => {
                 // A text has an extent where a prefix has its buffer, so both have a word to read.
                 let text = self.address(args[0]);
-                let header = self.out.ins().load(I32, TRUSTED, text, 0);
-                let buffer = self.load(text, word_offset(text::BUFFER));
-                let is_prefix = self.is_in(header, &[kind::PREFIX]);
-                let buffer = self.untagged(buffer);
-                return self.out.ins().select(is_prefix, buffer, text);
+                let buffer = self.untagged(text.at(word_offset(text::BUFFER)));
+                let is_prefix = self.is_in(text.at(0).into(), &[kind::PREFIX]);
+                return self.out.select(is_prefix, buffer, text);
             }
-            Op::Lookup(key) => {
-                let header = self.get(args[0]);
-                let tag = self.out.ins().bor_imm_u(header, i64::from(key) << 32);
-                let mixed = self.out.ins().imul_imm_s(tag, LOOKUP_MULTIPLIER as i64);
-                let place = self.out.ins().ushr_imm_u(mixed, i64::from(u64::BITS - LOOKUP_BITS));
-                let lookup = self.table_entry::<Lookup>(fields.lookups, place);
-                let own = self.load(lookup, offset_of!(Lookup, tag) as i32);
-                let found = self.load(lookup, offset_of!(Lookup, found) as i32);
-                let nothing = self.int(0);
-                let is_it = self.out.ins().icmp(IntCC::Equal, own, tag);
-                return self.out.ins().select(is_it, found, nothing);
-            }
-            Op::Takes(wanted) => {
-                // Descriptor 0 is never a function's, so it replaces any that is past the table's end.
-                let function = self.get(args[0]);
-                let end = self.field(fields.entry_count);
-                let none = self.int(0);
-                let is_listed = self.out.ins().icmp(IntCC::UnsignedLessThan, function, end);
-                let function = self.out.ins().select(is_listed, function, none);
-                let entry = self.table_entry::<Entry>(fields.entries, function);
-                let signature = self.load(entry, offset_of!(Entry, signature) as i32);
-                return self.out.ins().icmp_imm_u(IntCC::Equal, signature, i64::from(wanted));
-            }
+            Op::Lookup(key) => return self.look_up(key, args[0]),
             _ => unreachable!("another rule lowers this instruction"),
         };
-        self.out.ins().load(register, TRUSTED, base, offset)
+        self.out.copy(self.class(self.current), address)
     }
 
-    /// The address of an entry in a table of `T`, which the machine's field `table` points at.
-    pub fn table_entry<T>(&mut self, table: i32, index: clif::Value) -> clif::Value {
+    fn look_up(&mut self, key: u32, header: Value) -> Register {
+        let header = self.get(header);
+        let tag = self.out.integer(IntegerOp::Or, header, i64::from(key) << 32);
+        let mixed = self.out.integer(IntegerOp::Multiply, tag, LOOKUP_MULTIPLIER as i64);
+        let unused_bits = i64::from(u64::BITS - LOOKUP_BITS);
+        let place = self.out.integer(IntegerOp::ShiftRight, mixed, unused_bits);
+        let lookups = self.field(self.abi.machine.lookups);
+        let lookup = self.table_entry::<Lookup>(lookups, place.into());
+        let found = self.out.load(lookup.plus(offset_of!(Lookup, found) as i32));
+        self.out.select(Equal.of(tag, lookup.plus(offset_of!(Lookup, tag) as i32)), found, 0)
+    }
+
+    /// The address of an entry in a table of `T`.
+    pub fn table_entry<T>(&mut self, table: Register, index: Operand) -> Address {
         const { assert!(size_of::<T>().is_power_of_two()) };
-        let table = self.field(table);
-        let distance = self.out.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
-        self.out.ins().iadd(table, distance)
+        if let Operand::Constant(index) = index {
+            return table.at((index as usize * size_of::<T>()) as i32);
+        }
+        let shift = i64::from(size_of::<T>().ilog2());
+        let distance = self.out.integer(IntegerOp::ShiftLeft, index, shift);
+        self.indexed(table.at(0), distance, 0)
     }
 
-    /// The address of an object, plus as many words as an index says.
-    fn indexed(&mut self, args: &[Value]) -> clif::Value {
+    /// The address of an element in the row that starts at a word, given an object and an index.
+    fn element(&mut self, args: &[Value], first: WordIndex, shift: u8) -> Address {
         let object = self.address(args[0]);
-        match self.graph[args[1]].interval.filter(|known| known.low == known.high) {
-            Some(index) => self.plus(object, index.low.wrapping_mul(WORD as i64)),
-            None => {
-                let index = self.get(args[1]);
-                self.word_at(object, index)
-            }
-        }
+        let index = match self.graph[args[1]].interval.filter(|known| known.low == known.high) {
+            Some(index) => index.low.into(),
+            None => self.get(args[1]),
+        };
+        self.indexed(object.at(word_offset(first)), index, shift)
     }
 
     pub fn write(&mut self, op: Op, args: &[Value]) {
@@ -96,102 +82,89 @@ impl Lowering<'_> {
         match op {
             Op::SetGlobal(handle) => {
                 let handles = self.handles();
-                self.store(handles, offset(handle), value);
+                self.store(handles.at(offset(handle)), value);
             }
             Op::Store(word, _) => {
-                let object = self.address(args[0]);
-                self.log(object, |this| this.int(word.0 as i64));
-                self.store(object, word_offset(word), value);
+                let place = self.address(args[0]).at(word_offset(word));
+                self.log(place);
+                self.store(place, value);
             }
             Op::SetItem(word, _) => {
-                let (object, index) = (self.address(args[0]), self.get(args[1]));
-                self.log(object, |this| this.out.ins().iadd_imm_u(index, word.0 as i64));
-                let item = self.indexed(args);
-                self.store(item, word_offset(word), value);
+                let place = self.element(args, word, WORD_SHIFT);
+                self.log(place);
+                self.store(place, value);
             }
             Op::SetByte(word) => {
-                let object = self.address(args[0]);
-                let index = self.get(args[1]);
-                let byte = self.get(value);
-                self.log(object, |this| {
-                    let whole_words = this.out.ins().ushr_imm_u(index, WORD_SHIFT);
-                    this.out.ins().iadd_imm_u(whole_words, word.0 as i64)
-                });
-                let place = self.out.ins().iadd(object, index);
-                self.out.ins().istore8(TRUSTED, byte, place, word_offset(word));
+                let (place, byte) = (self.element(args, word, 0), self.get(value));
+                self.log(place);
+                self.out.store_of(Width::Byte, place, byte);
             }
             Op::SetHeader => {
-                let object = self.address(args[0]);
-                let header = self.get(value);
-                self.log(object, |this| this.int(0));
-                self.out.ins().istore32(TRUSTED, header, object, 0);
+                let (place, header) = (self.address(args[0]).at(0), self.get(value));
+                self.log(place);
+                self.out.store_of(Width::Half, place, header);
             }
             _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
-    /// Logs a write to a word of an object, if that has a replica.
-    pub fn log(&mut self, object: clif::Value, word: impl FnOnce(&mut Self) -> clif::Value) {
+    /// Logs a write to a place in the object that is its base, if that has a replica.
+    pub fn log(&mut self, place: Address) {
         if !self.input.options.has_replicas {
             return;
         }
-        let (logging, done) = (self.cold_block(), self.out.create_block());
-        let half = self.out.ins().load(I32, TRUSTED, object, Header::UPPER_HALF_OFFSET as i32);
-        let has_replica = self.out.ins().icmp_imm_s(IntCC::SignedGreaterThan, half, 0);
-        self.out.ins().brif(has_replica, logging, &[], done, &[]);
-        self.enter(logging);
-        let args = [object, word(self)];
-        self.call_stub(self.input.stubs.log, &args);
-        self.out.ins().jump(done, &[]);
-        self.enter(done);
+        let (logging, done) = (self.out.cold_block(), self.out.block());
+        let upper_half = place.base.at(Header::UPPER_HALF_OFFSET as i32);
+        self.out.branch(Greater.of(upper_half, 0).on_halves(), logging, done);
+        self.out.enter(logging);
+        let address = self.out.unary(UnaryOp::AddressOf, place);
+        self.call_stub(self.input.stubs.log, &[place.base.into(), address.into()]);
+        self.rejoin(done);
     }
 
     /// Writes a slot or a root handle, through the generational barrier.
-    pub fn store(&mut self, base: clif::Value, offset: i32, value: Value) {
+    pub fn store(&mut self, place: Address, value: Value) {
         if !self.input.options.has_nursery || !self.graph.may_be_reference(value) {
             let boxed = self.boxed(value);
-            self.out.ins().store(TRUSTED, boxed, base, offset);
-            return;
+            return self.out.store(place, boxed);
         }
         let word = self.word(value);
+        let (remembering, done) = (self.out.cold_block(), self.out.block());
+        let is_young = self.is_young(word);
+        self.out.continue_if(is_young, done);
+        // A place is young if the object that is its base is.
+        let holder = self.out.add(place.base, REFERENCE_TAG);
+        let is_in_young = self.is_young(holder.into());
+        self.out.branch(is_in_young, done, remembering);
+        self.out.enter(remembering);
+        let address = self.out.unary(UnaryOp::AddressOf, place);
+        self.call_stub(self.input.stubs.remember, &[address.into()]);
+        self.rejoin(done);
+        self.out.store(place, word);
+    }
+
+    /// Whether a word refers to the nursery.
+    fn is_young(&mut self, word: Operand) -> Condition {
         let fields = &self.abi.machine;
-        let done = self.out.create_block();
-        let (first, bytes) = (self.field(fields.young_first), self.field(fields.young_bytes));
-        let distance = self.out.ins().isub(word, first);
-        let is_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
-        self.continue_if(is_young, true, done);
-        let slot = self.out.ins().iadd_imm_s(base, i64::from(offset));
-        let tagged = self.out.ins().iadd_imm_s(slot, TAG as i64);
-        let distance = self.out.ins().isub(tagged, first);
-        let is_in_young = self.out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
-        self.continue_if(is_in_young, false, done);
-        if let Some(remembering) = self.out.current_block() {
-            self.out.set_cold_block(remembering);
-        }
-        self.call_stub(self.input.stubs.remember, &[slot]);
-        self.out.ins().jump(done, &[]);
-        self.enter(done);
-        self.out.ins().store(TRUSTED, word, base, offset);
+        let distance = self.out.subtract(word, MACHINE.at(fields.young_first));
+        Below.of(distance, MACHINE.at(fields.young_bytes))
     }
 
     /// Allocates without a check, since the last poll or call reserved the room. The last `raw` of
     /// `slots` are raw words. Stores to a new object need no barrier.
-    pub fn new_object(&mut self, header: Header, slots: &[Value], raw: u32) -> clif::Value {
+    pub fn new_object(&mut self, header: Header, slots: &[Value], raw: u32) -> Register {
         let object = self.free.unwrap_or_else(|| self.field(self.abi.machine.free));
-        let extent = Extent::new(slots.len() as u32 - raw, raw * WORD as u32);
-        let extent = header.is_long().then(|| self.int(extent.0 as i64));
-        let mut words = vec![self.int(header.0.into())];
-        words.extend(extent);
-        let end = offset((words.len() + slots.len()) as u32);
-        for (index, &word) in (0..).zip(&words) {
-            self.out.ins().store(TRUSTED, word, object, offset(index));
+        self.out.store(object.at(0), i64::from(header.0));
+        if header.is_long() {
+            let extent = Extent::new(slots.len() as u32 - raw, raw * WORD as u32);
+            self.out.store(object.at(word_offset(WordIndex::EXTENT)), extent.0 as i64);
         }
-        for (index, &slot) in (words.len() as u32..).zip(slots) {
-            let boxed = self.boxed(slot);
-            self.out.ins().store(TRUSTED, boxed, object, offset(index));
+        for (index, &value) in slots.iter().enumerate() {
+            let boxed = self.boxed(value);
+            self.out.store(object.at(word_offset(header.first_slot() + index)), boxed);
         }
-        let free = self.out.ins().iadd_imm_s(object, i64::from(end));
-        self.store_at(Pointer::Machine, self.abi.machine.free, free);
+        let free = self.out.add(object, i64::from(word_offset(header.first_slot() + slots.len())));
+        self.out.store(MACHINE.at(self.abi.machine.free), free);
         self.free = Some(free);
         object
     }

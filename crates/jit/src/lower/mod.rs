@@ -1,4 +1,4 @@
-//! Lowers the IR to Cranelift's, with one rule for each instruction.
+//! Lowers the IR to the backend's low-level code, with one rule for each instruction.
 
 mod calls;
 mod conditions;
@@ -6,7 +6,6 @@ mod guards;
 mod maps;
 mod memory;
 mod numbers;
-mod pointers;
 mod registers;
 mod safepoints;
 mod strings;
@@ -14,15 +13,14 @@ mod stubs;
 mod values;
 
 use cheney_layout::kind;
-use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
-use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
-pub use self::calls::signature;
-use self::pointers::{Pointer, Pointers};
-use self::registers::Register;
+use self::registers::Form;
 pub use self::stubs::{Stub, Stubs};
+use crate::backend::{
+    Address, Class, Code, Condition, Convention, Label, Operand, Register, Writer,
+};
 use crate::frames::Plans;
 use crate::ir::{BlockId, End, Graph, Op, Type, Value};
 use crate::{Abi, Compiled, Exit, Flow, Options};
@@ -38,146 +36,100 @@ pub struct Input<'a> {
     pub number: u32,
 }
 
-/// Where the Cranelift value for one of ours is.
-#[derive(Clone, Copy)]
-enum Binding {
-    Undefined,
-    Fixed(clif::Value),
-    /// The value is reloaded after a collection, so it has several definitions.
-    Reloaded(Variable),
-}
-
 struct Lowering<'a> {
     input: &'a Input<'a>,
     graph: &'a Graph,
     abi: &'a Abi,
-    out: FunctionBuilder<'a>,
+    out: Writer,
     compiled: Compiled,
-    blocks: Vec<clif::Block>,
-    /// For each loop head, the block through which it is entered, and resumed after a safepoint.
-    entrances: HashMap<BlockId, clif::Block>,
-    bindings: Vec<Binding>,
-    registers: Vec<Register>,
-    pointers: Pointers,
-    fuel: Variable,
-    /// The address of the root handles, if it can't change while the unit runs.
-    handles: Option<clif::Value>,
+    labels: Vec<Label>,
+    /// The virtual register of each value.
+    bindings: Vec<Option<Register>>,
+    /// Whether each value is reloaded after a collection, and so needs a register of its own.
+    is_reloaded: Vec<bool>,
+    forms: Vec<Form>,
+    /// The word of the native frame that says where the unit's first return address goes.
+    calls: Address,
+    /// The address of the root handles, if it is worth keeping while the unit runs.
+    handles: Option<Register>,
     /// Where the next object goes, if this block has just made one.
-    free: Option<clif::Value>,
+    free: Option<Register>,
+    /// The truth values that this block has just computed, which a branch can test directly.
+    conditions: Vec<(Value, Condition)>,
     /// The instruction that is being lowered.
     current: Value,
-    block: BlockId,
-    /// Each guard's failure block, with the block of its side exit. Both are filled last.
-    failures: Vec<(clif::Block, clif::Block)>,
-    exits: HashMap<(&'a Exit, &'a [Value]), (u32, clif::Block)>,
-    bailout: Option<clif::Block>,
-    signatures: HashMap<clif::Signature, clif::SigRef>,
+    exits: HashMap<&'a Exit, u32>,
+    /// The block that returns [`DEOPTIMISED`](crate::abi::DEOPTIMISED).
+    bailout: Label,
 }
 
-/// Fills a function that has the [`signature`] of a unit, and returns the unit's side tables.
-pub fn lower<'a>(
-    input: &'a Input<'a>,
-    mut out: FunctionBuilder<'a>,
-) -> (FunctionBuilder<'a>, Compiled) {
+/// Returns a unit's code and its side tables.
+pub fn lower<'a>(input: &'a Input<'a>) -> (Code, Compiled) {
     let graph = input.graph;
-    let blocks: Vec<clif::Block> = graph.blocks.iter().map(|_| out.create_block()).collect();
-    let start = out.create_block();
-    out.append_block_params_for_function_params(start);
-    out.switch_to_block(start);
-    out.seal_block(start);
-    let &[machine, frame, calls, given, _] = out.block_params(start) else {
-        unreachable!("a unit has five parameters");
-    };
-    let pointers = Pointers::new(&mut out, [machine, frame, calls]);
-    let fuel = out.declare_var(I64);
-    out.def_var(fuel, given);
+    let mut out = Writer::new(Convention::Unit);
+    let labels = graph.blocks.iter().map(|block| out.block_with(block.is_cold)).collect();
+    let mut is_reloaded = vec![false; graph.instructions.len()];
+    for &(value, _) in input.plans.iter().flat_map(|plan| &plan.reloads) {
+        is_reloaded[value.0 as usize] = true;
+    }
     let compiled = Compiled {
         extent: graph.extent,
         slots: graph.extent,
         depth: graph.depth,
+        gateways: input.stubs.gateways,
         ..Compiled::default()
     };
     let mut lowering = Lowering {
         input,
         graph,
         abi: input.abi,
-        out,
         compiled,
-        blocks,
-        entrances: HashMap::default(),
-        bindings: vec![Binding::Undefined; graph.instructions.len()],
-        registers: registers::choose(graph),
-        pointers,
-        fuel,
+        labels,
+        bindings: vec![None; graph.instructions.len()],
+        is_reloaded,
+        forms: registers::choose(graph),
+        calls: out.frame_word(),
         handles: None,
         free: None,
+        conditions: Vec::new(),
         current: Value(0),
-        block: BlockId(0),
-        failures: Vec::new(),
         exits: HashMap::default(),
-        bailout: None,
-        signatures: HashMap::default(),
+        bailout: out.cold_block(),
+        out,
     };
     lowering.unit();
-    (lowering.out, lowering.compiled)
+    let side_exit = lowering.finish_exits();
+    (lowering.out.finish(side_exit), lowering.compiled)
 }
 
 impl Lowering<'_> {
     fn unit(&mut self) {
-        let (graph, flow) = (self.graph, self.input.flow);
-        for &(value, _) in self.input.plans.of.values().flat_map(|plan| &plan.reloads) {
-            if let Binding::Undefined = self.bindings[value.0 as usize] {
-                self.bindings[value.0 as usize] =
-                    Binding::Reloaded(self.out.declare_var(self.register(value)));
-            }
-        }
-        for (index, block) in graph.blocks.iter().enumerate() {
-            for &phi in &block.phis {
-                self.out.append_block_param(self.blocks[index], self.register(phi));
-            }
-        }
-        for head in flow.order().iter().copied().filter(|&id| flow.is_head(id)).map(BlockId) {
-            let entrance = self.out.create_block();
-            for &phi in &graph[head].phis {
-                self.out.append_block_param(entrance, self.register(phi));
-            }
-            self.entrances.insert(head, entrance);
-        }
+        let graph = self.graph;
+        let start = self.out.block();
+        let calls = self.out.param(start, Class::General);
+        self.out.enter(start);
+        self.out.store(self.calls, calls);
         let ops =
             || graph.blocks.iter().flat_map(|block| &block.body).map(|&value| graph[value].op);
         if !ops().any(Op::flushes_frames)
             && ops().filter(|op| matches!(op, Op::Global(_))).count() > 2
         {
-            self.handles = Some(self.field(self.abi.machine.handles));
+            self.handles = Some(self.handles());
         }
-        self.out.ins().jump(self.blocks[0], &[]);
-        self.pointers.carry(self.out.current_block(), self.blocks[0]);
-        for &id in flow.order() {
+        self.out.jump(self.labels[0], &[]);
+        for id in self.input.flow.order_by_loops() {
             self.block(BlockId(id));
         }
-        self.finish_exits();
-        self.out.seal_all_blocks();
     }
 
     fn block(&mut self, id: BlockId) {
-        let (block, own) = (&self.graph[id], self.blocks[id.0 as usize]);
-        if let Some(&entrance) = self.entrances.get(&id) {
-            self.out.switch_to_block(entrance);
-            let args = self.out.block_params(entrance).iter().map(|&param| BlockArg::Value(param));
-            let args: Vec<BlockArg> = args.collect();
-            self.out.ins().jump(own, &args);
-        }
-        self.out.switch_to_block(own);
-        self.block = id;
-        if !self.input.flow.is_head(id.0) {
-            self.out.seal_block(own);
-        }
-        if block.is_cold && id.0 != 0 {
-            self.out.set_cold_block(own);
-        }
+        let (block, label) = (&self.graph[id], self.label(id));
+        self.out.enter(label);
         self.free = None;
-        for (index, &phi) in block.phis.iter().enumerate() {
-            self.bind(phi, self.out.block_params(own)[index]);
+        self.conditions.clear();
+        for &phi in &block.phis {
+            let param = self.out.param(label, self.class(phi));
+            self.bindings[phi.0 as usize] = Some(param);
         }
         for &value in block.body.iter().filter(|value| !self.input.plans.unread[value.0 as usize]) {
             self.current = value;
@@ -189,28 +141,28 @@ impl Lowering<'_> {
         self.end(&block.end);
     }
 
-    fn instruction(&mut self, op: Op, args: &[Value]) -> Option<clif::Value> {
-        Some(match op {
+    fn label(&self, block: BlockId) -> Label {
+        self.labels[block.0 as usize]
+    }
+
+    fn instruction(&mut self, op: Op, args: &[Value]) -> Option<Operand> {
+        let result = match op {
             Op::Constant(_) | Op::Virtual | Op::Phi => unreachable!("it is in no block's body"),
-            Op::Number { .. }
-            | Op::Integer
-            | Op::Low32
-            | Op::Character
-            | Op::Check(_)
-            | Op::Index { .. } => self.checked(op, args),
+            Op::Number { .. } | Op::Index { .. } => return Some(self.checked_number(op, args)),
+            Op::AssumeIndex | Op::Count | Op::Raw | Op::Ordinal => return Some(self.bits(args[0])),
+            Op::ToFloat | Op::AssumeNumber => return Some(self.double(args[0])),
+            Op::Integer | Op::Low32 | Op::Character | Op::Check(_) => self.checked(op, args[0]),
             Op::Address | Op::AssumeObject => self.address(args[0]),
-            Op::AssumeIndex | Op::Count | Op::Raw | Op::Ordinal => self.bits(args[0]),
-            Op::ToFloat | Op::AssumeNumber => self.double(args[0]),
             Op::Step => {
                 let (integer, step) = (self.get(args[0]), self.get(args[1]));
-                self.out.ins().iadd(integer, step)
+                self.out.add(integer, step)
             }
             Op::Select => {
-                let [condition, yes, no] =
-                    [self.get(args[0]), self.word(args[1]), self.word(args[2])];
-                self.out.ins().select(condition, yes, no)
+                let (yes, no) = (self.word(args[1]), self.word(args[2]));
+                let condition = self.condition(args[0]);
+                self.out.select(condition, yes, no)
             }
-            Op::Half { .. } | Op::Descriptor | Op::Bits(_) => self.on_bits(op, args),
+            Op::Half { .. } | Op::Descriptor | Op::Bits(_) | Op::Both => self.on_bits(op, args),
             Op::Arithmetic(_)
             | Op::Quotient
             | Op::Negate
@@ -225,13 +177,13 @@ impl Lowering<'_> {
             | Op::Below
             | Op::Truthy
             | Op::Not
-            | Op::Both
             | Op::IsNumber
             | Op::IsObject
             | Op::IsImmediate
             | Op::IsIn(_)
             | Op::IsPlain
-            | Op::CompareObjects { .. } => self.test(op, args),
+            | Op::Takes(_) => self.truth(op, args),
+            Op::CompareObjects { is_order } => self.compare_objects(is_order, args),
             Op::Slot(_)
             | Op::Header
             | Op::Load(..)
@@ -240,8 +192,7 @@ impl Lowering<'_> {
             | Op::Storage
             | Op::Global(_)
             | Op::Handle
-            | Op::Lookup(_)
-            | Op::Takes(_) => self.read(op, args),
+            | Op::Lookup(_) => self.read(op, args),
             Op::New(header) => self.new_object(header, args, 0),
             Op::NewTable(raw) => self.new_object(kind::TABLE, args, raw),
             Op::Join | Op::Slice | Op::WideCharacter => self.new_text(op, args),
@@ -251,7 +202,7 @@ impl Lowering<'_> {
             Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),
-            Op::RuntimeCall { service, .. } => return self.call_runtime(service),
+            Op::RuntimeCall { service, .. } => self.call_runtime(service)?,
             Op::ReturnAddress(site) => {
                 let entries = self.field(self.abi.machine.entries);
                 self.return_address(entries, site)
@@ -260,19 +211,17 @@ impl Lowering<'_> {
                 self.effect(op, args);
                 return None;
             }
-        })
+        };
+        Some(result.into())
     }
 
     fn effect(&mut self, op: Op, args: &[Value]) {
         match op {
             Op::Guard(expected, reason) => {
-                let condition = self.get(args[0]);
-                self.guard_that(condition, expected, reason);
+                let condition = self.condition(args[0]);
+                self.guard(condition.is(expected), reason);
             }
-            Op::Exit(reason) => {
-                let failure = self.failure(reason);
-                self.out.ins().jump(failure, &[]);
-            }
+            Op::Exit(reason) => self.exit(reason),
             Op::Poll { is_entry } => self.poll(is_entry),
             Op::Keep => {}
             Op::BeforeLoop => _ = self.write_frames(),
@@ -286,79 +235,50 @@ impl Lowering<'_> {
         match *end {
             End::Jump { to, ref args, paid } => {
                 self.pay(paid);
-                let is_back_edge = self.input.flow.is_within(self.block.0, to.0);
-                let entrance = self.entrances.get(&to).filter(|_| !is_back_edge);
-                self.jump(*entrance.unwrap_or(&self.blocks[to.0 as usize]), to, args);
+                let phis = self.graph[to].phis.iter().zip(args);
+                let given = phis.map(|(&phi, &arg)| match self.graph[phi].of_type {
+                    Type::Word => self.word(arg),
+                    Type::Float => self.double(arg),
+                    _ => self.get(arg),
+                });
+                let given: SmallVec<[Operand; 8]> = given.collect();
+                self.out.jump(self.label(to), &given);
             }
             End::Branch { condition, yes, no } => {
-                let depth = |block: BlockId| self.input.flow.loops_around(block.0).count();
-                let stays_if_true = depth(yes) > depth(no);
-                let [yes, no] = [yes, no].map(|block| self.blocks[block.0 as usize]);
-                let condition = self.get(condition);
-                // Cranelift lays out the second successor first, and a loop's blocks should be
-                // contiguous.
-                match stays_if_true.then(|| self.opposite(condition)).flatten() {
-                    Some(opposite) => self.out.ins().brif(opposite, no, &[], yes, &[]),
-                    None => self.out.ins().brif(condition, yes, &[], no, &[]),
-                };
+                let condition = self.condition(condition);
+                self.out.branch(condition, self.label(yes), self.label(no));
             }
             End::Return { value, paid } => {
-                let results = [self.word(value), self.pay(paid)];
-                self.return_with(results);
+                let result = self.boxed(value);
+                self.pay(paid);
+                self.out.return_with(&[result]);
             }
             End::Exit => {}
         }
     }
 
-    /// Jumps to `target`, which has a parameter for each phi of the block `to`.
-    fn jump(&mut self, target: clif::Block, to: BlockId, args: &[Value]) {
-        let given = self.graph[to].phis.iter().zip(args).map(|(&phi, &arg)| {
-            BlockArg::Value(match self.graph[phi].of_type {
-                Type::Word => self.word(arg),
-                Type::Float => self.double(arg),
-                _ => self.get(arg),
-            })
-        });
-        let given: Vec<BlockArg> = given.collect();
-        self.out.ins().jump(target, &given);
-    }
-
-    /// The kind of register that holds a value.
-    fn register(&self, value: Value) -> clif::Type {
-        match (self.graph[value].of_type, self.registers[value.0 as usize]) {
-            (Type::Float, Register::Usual) | (_, Register::Double) => F64,
-            (Type::Bool, _) => clif::types::I8,
-            _ => I64,
+    /// The class of register that holds a value.
+    fn class(&self, value: Value) -> Class {
+        match (self.graph[value].of_type, self.forms[value.0 as usize]) {
+            (Type::Float, Form::Usual) | (_, Form::Double) => Class::Float,
+            _ => Class::General,
         }
     }
 
-    /// Continues in a new block if `condition` equals `expected`, and otherwise branches to `other`.
-    fn continue_if(&mut self, condition: clif::Value, expected: bool, other: clif::Block) {
-        let next = self.out.create_block();
-        // Cranelift orders the first successor last. Its register allocator takes any block that
-        // comes before a back edge to be in the loop, and would keep registers for its sake.
-        let opposite = expected.then(|| self.opposite(condition)).flatten();
-        let (yes, no) = if expected && opposite.is_none() { (next, other) } else { (other, next) };
-        let condition = opposite.unwrap_or(condition);
-        let is_cold =
-            self.out.current_block().is_some_and(|block| self.out.func.layout.is_cold(block));
-        self.out.ins().brif(condition, yes, &[], no, &[]);
-        self.pointers.carry(self.out.current_block(), next);
-        self.enter(next);
-        if is_cold {
-            self.out.set_cold_block(next);
-        }
+    /// Ends one of the paths that meet at `done`, with a result for its parameter.
+    fn give(&mut self, done: Label, result: impl Into<Operand>) {
+        self.out.jump(done, &[result.into()]);
     }
 
-    /// Switches to a block whose predecessors are all known, and seals it.
-    fn enter(&mut self, block: clif::Block) {
-        self.out.switch_to_block(block);
-        self.out.seal_block(block);
+    /// Continues at `done`, and returns the result that each path has given it.
+    fn receive(&mut self, done: Label, class: Class) -> Register {
+        self.out.enter(done);
+        self.out.param(done, class)
     }
 
-    fn cold_block(&mut self) -> clif::Block {
-        let block = self.out.create_block();
-        self.out.set_cold_block(block);
-        block
+    /// Ends the last of the paths that meet at `done`, and continues there.
+    fn rejoin(&mut self, done: Label) {
+        self.out.jump(done, &[]);
+        self.out.enter(done);
     }
 }

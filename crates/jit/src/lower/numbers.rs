@@ -2,213 +2,236 @@
 
 use cheney_layout::object::Header;
 use cheney_slots::Arithmetic;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Lowering;
+use crate::backend::IntegerOp::{
+    Add, And, Divide, Multiply, MultiplyHigh, Or, Remainder, ShiftLeft, ShiftRight,
+    ShiftRightSigned, Subtract, Xor,
+};
+use crate::backend::Relation::{Equal, Less, ProductOverflows, Unordered};
+use crate::backend::{Class, FloatOp, Operand, Register, UnaryOp, Width};
 use crate::ir::{Interval, Op, Rounding, Type, Value};
 use crate::{BitOperator, Reason};
 
+/// An integer, with its range.
+#[derive(Clone, Copy)]
+struct Ranged {
+    held: Operand,
+    range: Interval,
+}
+
 impl Lowering<'_> {
-    pub fn on_numbers(&mut self, op: Op, args: &[Value]) -> clif::Value {
+    pub fn on_numbers(&mut self, op: Op, args: &[Value]) -> Register {
         let (first, last) = (args[0], args[args.len() - 1]);
         if self.graph[self.current].of_type == Type::Int {
-            return self.on_integers(op, first, last);
+            let [left, right] = [first, last]
+                .map(|value| Ranged { held: self.get(value), range: self.graph.interval(value) });
+            return self.on_integers(op, left, right);
         }
         let x = self.double(first);
         let y = if first == last { x } else { self.double(last) };
         match op {
-            Op::Arithmetic(Arithmetic::Add) => self.out.ins().fadd(x, y),
-            Op::Arithmetic(Arithmetic::Subtract) => self.out.ins().fsub(x, y),
-            Op::Arithmetic(Arithmetic::Multiply) => self.out.ins().fmul(x, y),
-            Op::Arithmetic(Arithmetic::Divide) => self.out.ins().fdiv(x, y),
-            Op::Arithmetic(Arithmetic::Modulo) => {
-                self.call_helper(self.abi.helpers.modulo, &[x, y])[0]
+            Op::Arithmetic(Arithmetic::Add) => self.out.float(FloatOp::Add, x, y),
+            Op::Arithmetic(Arithmetic::Subtract) => self.out.float(FloatOp::Subtract, x, y),
+            Op::Arithmetic(Arithmetic::Multiply) => self.out.float(FloatOp::Multiply, x, y),
+            Op::Arithmetic(Arithmetic::Divide) => self.out.float(FloatOp::Divide, x, y),
+            Op::Arithmetic(Arithmetic::Modulo) => self.ask(self.abi.helpers.modulo, &[x, y]),
+            Op::Numeric(function) => {
+                self.ask(self.abi.helpers.numeric, &[x, y, (function as i64).into()])
             }
-            Op::Numeric(function) => self.numeric(function, x, y),
             Op::Quotient => {
-                let quotient = self.out.ins().fdiv(x, y);
-                self.out.ins().floor(quotient)
+                let quotient = self.out.float(FloatOp::Divide, x, y);
+                self.out.unary(UnaryOp::Floor, quotient)
             }
-            Op::Negate => self.out.ins().fneg(x),
-            Op::Abs => self.out.ins().fabs(x),
-            Op::Sqrt => self.out.ins().sqrt(x),
-            Op::Round(Rounding::Floor) => self.out.ins().floor(x),
-            Op::Round(Rounding::Ceil) => self.out.ins().ceil(x),
-            Op::Round(Rounding::Trunc) => self.out.ins().trunc(x),
+            Op::Negate => self.out.unary(UnaryOp::Negate, x),
+            Op::Abs => self.out.unary(UnaryOp::Abs, x),
+            Op::Sqrt => self.out.unary(UnaryOp::Sqrt, x),
+            Op::Round(Rounding::Floor) => self.out.unary(UnaryOp::Floor, x),
+            Op::Round(Rounding::Ceil) => self.out.unary(UnaryOp::Ceil, x),
+            Op::Round(Rounding::Trunc) => self.out.unary(UnaryOp::Trunc, x),
             // As in the library, the first operand wins a tie of `0` and `-0`, and NaN wins over all.
             Op::Min | Op::Max => {
-                let (low, high) = if op == Op::Min { (y, x) } else { (x, y) };
-                let wins = self.out.ins().fcmp(FloatCC::LessThan, low, high);
-                let best = self.out.ins().select(wins, y, x);
+                let best =
+                    self.out.float(if op == Op::Min { FloatOp::Min } else { FloatOp::Max }, y, x);
                 let is_checked = self.graph[last].op == Op::NUMBER_NOT_NAN;
                 if is_checked || self.graph.as_number(last).is_some_and(|number| !number.is_nan()) {
                     return best;
                 }
-                let is_nan = self.out.ins().fcmp(FloatCC::Unordered, y, y);
-                self.out.ins().select(is_nan, y, best)
+                let (nan, done) = (self.out.cold_block(), self.out.block());
+                self.out.continue_if(!Unordered.of(y, y), nan);
+                self.give(done, best);
+                self.out.enter(nan);
+                self.give(done, y);
+                self.receive(done, Class::Float)
             }
             _ => unreachable!("another rule lowers this instruction"),
         }
     }
 
-    fn numeric(&mut self, function: usize, x: clif::Value, y: clif::Value) -> clif::Value {
-        let function = self.int(function as i64);
-        self.call_helper(self.abi.helpers.numeric, &[x, y, function])[0]
-    }
-
-    fn on_integers(&mut self, op: Op, first: Value, last: Value) -> clif::Value {
-        let (x, y) = (self.get(first), self.get(last));
-        let (left, right) = (self.graph.interval(first), self.graph.interval(last));
+    fn on_integers(&mut self, op: Op, left: Ranged, right: Ranged) -> Register {
+        let (x, y) = (left.held, right.held);
         let operator = match op {
-            Op::Arithmetic(Arithmetic::Modulo) => return self.modulo(x, left, y, right),
+            Op::Arithmetic(Arithmetic::Modulo) => return self.modulo(left, right),
             Op::Arithmetic(operator) => operator,
-            Op::Quotient => return self.rounded_down(x, left, y, right),
-            Op::Abs => return self.out.ins().iabs(x),
-            Op::Min => return self.out.ins().smin(x, y),
-            Op::Max => return self.out.ins().smax(x, y),
+            Op::Quotient => return self.rounded_down(left, right),
+            Op::Abs => {
+                let negated = self.out.subtract(0, x);
+                return self.out.select(Less.of(x, 0), negated, x);
+            }
+            Op::Min => return self.out.select(Less.of(x, y), x, y),
+            Op::Max => return self.out.select(Less.of(x, y), y, x),
             _ => {
-                if left.contains(Interval::of(0)) {
-                    self.guard_compared(IntCC::NotEqual, x, 0, Reason::NotInteger);
+                if left.range.contains(Interval::of(0)) {
+                    self.guard(!Equal.of(x, 0), Reason::NotInteger);
                 }
-                return self.out.ins().ineg(x);
+                return self.out.subtract(0, x);
             }
         };
-        let natural = left.apply(operator, right);
-        let result = match operator {
-            Arithmetic::Add => self.out.ins().iadd(x, y),
-            Arithmetic::Subtract => self.out.ins().isub(x, y),
-            _ if natural.low > i64::MIN && natural.high < i64::MAX => self.out.ins().imul(x, y),
-            _ => {
-                let (product, overflowed) = self.out.ins().smul_overflow(x, y);
-                self.guard_that(overflowed, false, Reason::Overflow);
-                product
-            }
+        let natural = left.range.apply(operator, right.range);
+        let op = match operator {
+            Arithmetic::Add => Add,
+            Arithmetic::Subtract => Subtract,
+            _ => Multiply,
         };
-        self.guard_within(result, natural, self.graph.interval(self.current), Reason::Overflow);
-        if operator == Arithmetic::Multiply && left.may_make_negative_zero(right) {
-            let mut signs = self.out.ins().bor(x, y);
+        if op == Multiply && (natural.low == i64::MIN || natural.high == i64::MAX) {
+            self.guard(!ProductOverflows.of(x, y), Reason::Overflow);
+        }
+        let result = self.out.integer(op, x, y);
+        let wanted = self.graph.interval(self.current);
+        self.guard_within(result.into(), natural, wanted, Reason::Overflow);
+        if op == Multiply && left.range.may_make_negative_zero(right.range) {
+            let mut signs = self.out.integer(Or, x, y);
             if self.graph[self.current].expects_negative {
-                let harmless = self.int(0);
-                signs = self.out.ins().select(result, harmless, signs);
+                signs = self.out.select(Equal.of(result, 0), signs, 0);
             }
-            self.guard_compared(IntCC::SignedGreaterThanOrEqual, signs, 0, Reason::NotInteger);
+            self.guard(!Less.of(signs, 0), Reason::NotInteger);
         }
         result
     }
 
-    /// The remainder by a positive divisor, which is never negative.
-    fn modulo(
-        &mut self,
-        x: clif::Value,
-        left: Interval,
-        y: clif::Value,
-        right: Interval,
-    ) -> clif::Value {
-        self.guard_within(y, right, Interval { low: 1, high: i64::MAX }, Reason::NotInteger);
-        if right.low == right.high && right.low.count_ones() == 1 {
-            return self.out.ins().band_imm_u(x, right.low - 1);
-        }
-        if left.low >= 0 || !self.graph[self.current].expects_negative {
-            self.guard_within(x, left, Interval { low: 0, high: i64::MAX }, Reason::NotInteger);
-            return self.remainder(x, y, right);
-        }
-        // For a negative x, the answer is y - 1 - (-x - 1) % y.
-        let sign = self.out.ins().sshr_imm_u(x, 63);
-        let positive = self.out.ins().bxor(x, sign);
-        let remainder = self.remainder(positive, y, right);
-        let flipped = self.out.ins().bxor(remainder, sign);
-        let extra = self.out.ins().band(y, sign);
-        self.out.ins().iadd(flipped, extra)
+    /// For a negative `x`, gives -1 and `-x - 1`. For any other, gives 0 and `x`.
+    fn without_sign(&mut self, x: Ranged) -> (Register, Ranged) {
+        let sign = self.out.integer(ShiftRightSigned, x.held, 63);
+        let range = Interval { low: 0, high: x.range.high.max(!x.range.low) };
+        (sign, Ranged { held: self.out.integer(Xor, x.held, sign).into(), range })
     }
 
-    fn remainder(&mut self, x: clif::Value, y: clif::Value, divisor: Interval) -> clif::Value {
-        if divisor.low != divisor.high {
-            return self.out.ins().urem(x, y);
+    /// The remainder by a positive divisor, which is never negative.
+    fn modulo(&mut self, x: Ranged, y: Ranged) -> Register {
+        self.guard_within(y.held, y.range, Interval { low: 1, high: i64::MAX }, Reason::NotInteger);
+        if y.range.low == y.range.high && y.range.low.count_ones() == 1 {
+            return self.out.integer(And, x.held, y.range.low - 1);
         }
-        let quotient = self.quotient(x, y, divisor);
-        let multiple = self.out.ins().imul(quotient, y);
-        self.out.ins().isub(x, multiple)
+        if x.range.low >= 0 || !self.graph[self.current].expects_negative {
+            self.guard_within(
+                x.held,
+                x.range,
+                Interval { low: 0, high: i64::MAX },
+                Reason::NotInteger,
+            );
+            return self.remainder(x, y);
+        }
+        // For a negative x, the answer is y - 1 - (-x - 1) % y.
+        let (sign, positive) = self.without_sign(x);
+        let remainder = self.remainder(positive, y);
+        let flipped = self.out.integer(Xor, remainder, sign);
+        let extra = self.out.integer(And, y.held, sign);
+        self.out.add(flipped, extra)
+    }
+
+    fn remainder(&mut self, x: Ranged, y: Ranged) -> Register {
+        if y.range.low != y.range.high {
+            return self.out.integer_of(width_for(x, y), Remainder, x.held, y.held);
+        }
+        let quotient = self.quotient(x, y);
+        let multiple = self.out.integer(Multiply, quotient, y.held);
+        self.out.subtract(x.held, multiple)
     }
 
     /// Floor division. It matches flooring a quotient of doubles because, below 2⁵², such a
     /// quotient is never rounded up to a whole number.
-    fn rounded_down(
-        &mut self,
-        x: clif::Value,
-        left: Interval,
-        y: clif::Value,
-        right: Interval,
-    ) -> clif::Value {
+    fn rounded_down(&mut self, x: Ranged, y: Ranged) -> Register {
         const MAX: i64 = 1 << 52;
-        self.guard_within(x, left, Interval { low: -MAX, high: MAX }, Reason::Overflow);
-        self.guard_within(y, right, Interval { low: 1, high: MAX }, Reason::NotInteger);
-        if left.low >= 0 {
-            return self.quotient(x, y, right);
+        self.guard_within(x.held, x.range, Interval { low: -MAX, high: MAX }, Reason::Overflow);
+        self.guard_within(y.held, y.range, Interval { low: 1, high: MAX }, Reason::NotInteger);
+        if x.range.low >= 0 {
+            return self.quotient(x, y);
         }
-        let sign = self.out.ins().sshr_imm_u(x, 63);
-        let positive = self.out.ins().bxor(x, sign);
-        let quotient = self.quotient(positive, y, right);
-        self.out.ins().bxor(quotient, sign)
+        let (sign, positive) = self.without_sign(x);
+        let quotient = self.quotient(positive, y);
+        self.out.integer(Xor, quotient, sign)
     }
 
     /// Divides numbers that are not negative. For a constant divisor it multiplies by the
     /// reciprocal, which Granlund and Montgomery showed to be exact.
-    fn quotient(&mut self, x: clif::Value, y: clif::Value, divisor: Interval) -> clif::Value {
-        if divisor.low != divisor.high || divisor.low < 1 {
-            return self.out.ins().udiv(x, y);
+    fn quotient(&mut self, x: Ranged, y: Ranged) -> Register {
+        let divisor = y.range.low;
+        if divisor != y.range.high || divisor < 1 {
+            return self.out.integer_of(width_for(x, y), Divide, x.held, y.held);
         }
-        let bits = divisor.low.ilog2();
-        if divisor.low.count_ones() == 1 {
-            return self.out.ins().ushr_imm_u(x, i64::from(bits));
+        let bits = i64::from(divisor.ilog2());
+        if divisor.count_ones() == 1 {
+            return self.out.integer(ShiftRight, x.held, bits);
         }
-        let reciprocal = self.int(((1_u128 << (64 + bits)) / divisor.low as u128 + 1) as i64);
-        let high = self.out.ins().umulhi(x, reciprocal);
-        self.out.ins().ushr_imm_u(high, i64::from(bits))
+        let reciprocal = ((1_u128 << (64 + bits)) / divisor as u128 + 1) as i64;
+        let high = self.out.integer(MultiplyHigh, x.held, reciprocal);
+        self.out.integer(ShiftRight, high, bits)
     }
 
-    pub fn low_half(&mut self, bits: clif::Value) -> clif::Value {
-        let low = self.out.ins().ireduce(I32, bits);
-        self.out.ins().uextend(I64, low)
-    }
-
-    pub fn on_bits(&mut self, op: Op, args: &[Value]) -> clif::Value {
+    pub fn on_bits(&mut self, op: Op, args: &[Value]) -> Register {
         let x = self.get(args[0]);
         let operator = match op {
-            Op::Half { is_high: true } => return self.out.ins().ushr_imm_u(x, 32),
-            Op::Half { is_high: false } => return self.low_half(x),
+            Op::Half { is_high: true } => return self.out.integer(ShiftRight, x, 32),
+            Op::Half { is_high: false } => return self.out.unary(UnaryOp::ZeroExtend, x),
+            Op::Descriptor => {
+                return self.out.integer(ShiftRight, x, i64::from(Header::DESCRIPTOR_SHIFT));
+            }
+            Op::Both => BitOperator::And,
             Op::Bits(operator) => operator,
-            _ => return self.out.ins().ushr_imm_u(x, i64::from(Header::DESCRIPTOR_SHIFT)),
+            _ => unreachable!("another rule lowers this instruction"),
         };
-        let x = self.out.ins().ireduce(I32, x);
-        let y = match self.graph.as_number(args[1]) {
-            Some(number) => self.out.ins().iconst(I32, i64::from(number as i64 as u32)),
-            None => {
-                let y = self.get(args[1]);
-                self.out.ins().ireduce(I32, y)
-            }
+        let y = self.get(args[1]);
+        let op = match operator {
+            BitOperator::And => And,
+            BitOperator::Or => Or,
+            BitOperator::Xor => Xor,
+            BitOperator::Multiply => Multiply,
+            _ => return self.shift(operator, args[0], y),
         };
-        let result = match operator {
-            BitOperator::And => self.out.ins().band(x, y),
-            BitOperator::Or => self.out.ins().bor(x, y),
-            BitOperator::Xor => self.out.ins().bxor(x, y),
-            BitOperator::Multiply => self.out.ins().imul(x, y),
-            // A shift is done in 64 bits, since its distance may be 32.
-            BitOperator::ShiftLeft => {
-                let wide = self.out.ins().uextend(I64, x);
-                let shifted = self.out.ins().ishl(wide, y);
-                self.out.ins().ireduce(I32, shifted)
+        self.out.integer_of(Width::Half, op, x, y)
+    }
+
+    /// A shift is done in 64 bits, unless its distance is known not to be 32.
+    fn shift(&mut self, operator: BitOperator, value: Value, distance: Operand) -> Register {
+        let x = self.get(value);
+        match (operator, distance) {
+            (BitOperator::ShiftRightSigned, _) => {
+                let wide = self.out.unary(UnaryOp::SignExtend, x);
+                self.out.integer(ShiftRightSigned, wide, distance)
             }
-            BitOperator::ShiftRight => {
-                let wide = self.out.ins().uextend(I64, x);
-                return self.out.ins().ushr(wide, y);
+            (BitOperator::ShiftLeft, Operand::Constant(1..32)) => {
+                self.out.integer_of(Width::Half, ShiftLeft, x, distance)
             }
-            BitOperator::ShiftRightSigned => {
-                let wide = self.out.ins().sextend(I64, x);
-                return self.out.ins().sshr(wide, y);
+            (BitOperator::ShiftLeft, _) => {
+                let shifted = self.out.integer(ShiftLeft, x, distance);
+                self.out.unary(UnaryOp::ZeroExtend, shifted)
             }
-        };
-        self.out.ins().uextend(I64, result)
+            (_, Operand::Constant(1..32)) => {
+                self.out.integer_of(Width::Half, ShiftRight, x, distance)
+            }
+            _ => {
+                let wide = self.out.unary(UnaryOp::ZeroExtend, x);
+                self.out.integer(ShiftRight, wide, distance)
+            }
+        }
+    }
+}
+
+/// The width in which to divide two numbers that are not negative. Fewer bits take less time.
+fn width_for(x: Ranged, y: Ranged) -> Width {
+    if x.range.high.max(y.range.high) <= Interval::UNSIGNED.high {
+        Width::Half
+    } else {
+        Width::Word
     }
 }

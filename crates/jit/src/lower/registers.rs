@@ -7,8 +7,9 @@
 
 use crate::ir::{Graph, Op, Type, Value};
 
+/// How a value is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Register {
+pub enum Form {
     /// Whichever kind suits the value's type.
     Usual,
     /// A word that is only checked to be a number for arithmetic, and so is loaded as a double.
@@ -19,12 +20,13 @@ pub enum Register {
     Magnitude,
 }
 
-/// The register for each value.
-pub fn choose(graph: &Graph) -> Vec<Register> {
-    let mut registers = vec![Register::Usual; graph.instructions.len()];
-    choose_for_numbers(graph, &mut registers);
-    choose_for_loads(graph, &mut registers);
-    registers
+/// The form of each value.
+pub fn choose(graph: &Graph) -> Vec<Form> {
+    let mut forms = vec![Form::Usual; graph.instructions.len()];
+    let is_passed = passed_on(graph);
+    choose_for_numbers(graph, is_passed.clone(), &mut forms);
+    choose_for_loads(graph, is_passed, &mut forms);
+    forms
 }
 
 fn placed(graph: &Graph) -> impl Iterator<Item = Value> {
@@ -41,37 +43,35 @@ fn passed_on(graph: &Graph) -> Vec<bool> {
 }
 
 /// Finds the numbers that stay in general registers.
-fn choose_for_numbers(graph: &Graph, registers: &mut [Register]) {
-    let mut is_used_as_number = passed_on(graph);
+fn choose_for_numbers(graph: &Graph, mut is_used_as_number: Vec<bool>, forms: &mut [Form]) {
     for user in placed(graph).map(|value| &graph[value]) {
         let is_comparison = matches!(user.op, Op::Compare(_));
-        let wanted = if is_comparison { for_comparing(graph, &user.args) } else { Register::Usual };
+        let wanted = if is_comparison { for_comparing(graph, &user.args) } else { Form::Usual };
         for &arg in user.args.iter().filter(|&&arg| is_unboxed(graph, arg)) {
             let at = arg.0 as usize;
-            registers[at] = registers[at].max(wanted);
+            forms[at] = forms[at].max(wanted);
             is_used_as_number[at] |= is_comparison || user.of_type.is_number();
         }
     }
     for value in placed(graph).filter(|&value| is_unboxed(graph, value)) {
         if !is_used_as_number[value.0 as usize] {
-            registers[value.0 as usize] = Register::Bits;
+            forms[value.0 as usize] = Form::Bits;
         }
     }
 }
 
 /// Finds the words that are loaded straight into floating-point registers.
-fn choose_for_loads(graph: &Graph, registers: &mut [Register]) {
+fn choose_for_loads(graph: &Graph, mut needs_word: Vec<bool>, forms: &mut [Form]) {
     let is_number = |value: Value| matches!(graph[value].op, Op::NUMBER_NOT_NAN | Op::AssumeNumber);
-    let mut needs_word = passed_on(graph);
     for user in placed(graph) {
-        let gives_double = is_number(user) && registers[user.0 as usize] == Register::Usual;
+        let gives_double = is_number(user) && forms[user.0 as usize] == Form::Usual;
         graph[user].args.iter().for_each(|arg| needs_word[arg.0 as usize] |= !gives_double);
     }
     for word in placed(graph).filter(|&value| is_number(value)).map(|value| graph[value].args[0]) {
         let is_load =
             matches!(graph[word].op, Op::Slot(_) | Op::Load(..) | Op::Item(..) | Op::Global(_));
         if is_load && graph[word].of_type == Type::Word && !needs_word[word.0 as usize] {
-            registers[word.0 as usize] = Register::Double;
+            forms[word.0 as usize] = Form::Double;
         }
     }
 }
@@ -81,15 +81,15 @@ fn is_unboxed(graph: &Graph, value: Value) -> bool {
     graph[value].op == Op::NUMBER_NOT_NAN && graph[graph[value].args[0]].of_type == Type::Word
 }
 
-/// The register that the operands of a comparison need, for their bits to be compared if they can be.
-fn for_comparing(graph: &Graph, operands: &[Value]) -> Register {
+/// The form that the operands of a comparison need, for their bits to be compared if they can be.
+fn for_comparing(graph: &Graph, operands: &[Value]) -> Form {
     let lacks_sign =
         |&operand: &Value| is_unboxed(graph, operand) && !graph[operand].expects_negative;
     if operands.iter().any(|&operand| graph.as_number(operand).is_some()) {
-        Register::Bits
+        Form::Bits
     } else if operands.iter().all(lacks_sign) {
-        Register::Magnitude
+        Form::Magnitude
     } else {
-        Register::Usual
+        Form::Usual
     }
 }

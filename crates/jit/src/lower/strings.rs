@@ -1,77 +1,73 @@
 //! Making strings, and finding a character in one that is not all ASCII.
 
 use cheney_layout::text::MILESTONE_INTERVAL;
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 
-use super::values::TRUSTED;
-use super::{Lowering, Pointer};
+use super::Lowering;
 use crate::Reason;
+use crate::backend::Relation::{Below, Equal};
+use crate::backend::{Class, IntegerOp, MACHINE, Register, UnaryOp};
+use crate::helpers::Helper;
 use crate::ir::{Op, Value};
 
 const MILESTONE_BYTES: i32 = size_of::<u32>() as i32;
 
 impl Lowering<'_> {
-    pub fn new_text(&mut self, op: Op, args: &[Value]) -> clif::Value {
+    pub fn new_text(&mut self, op: Op, args: &[Value]) -> Register {
         let helpers = &self.abi.helpers;
         let text = if op == Op::Join {
-            let args = [self.pointer(Pointer::Machine), self.word(args[0]), self.word(args[1])];
-            self.call_helper(helpers.join, &args)[0]
+            self.concatenate(helpers.join, args)
         } else {
-            let mut given = vec![self.pointer(Pointer::Machine), self.address(args[0])];
+            let mut given = vec![MACHINE.into(), self.address(args[0]).into()];
             given.extend(args[1..].iter().map(|&position| self.get(position)));
-            self.call_helper(
-                if op == Op::Slice { helpers.slice } else { helpers.wide_character },
-                &given,
-            )[0]
+            self.free = None;
+            self.ask(if op == Op::Slice { helpers.slice } else { helpers.wide_character }, &given)
         };
-        self.guard(text, Reason::Unusual);
-        self.free = None;
+        self.guard(!Equal.of(text, 0), Reason::Unusual);
         text
     }
 
-    pub fn append(&mut self, args: &[Value]) -> clif::Value {
-        let args = [self.pointer(Pointer::Machine), self.word(args[0]), self.word(args[1])];
+    pub fn append(&mut self, args: &[Value]) -> Register {
+        self.concatenate(self.abi.helpers.append, args)
+    }
+
+    fn concatenate(&mut self, helper: Helper, args: &[Value]) -> Register {
+        let args = [MACHINE.into(), self.word(args[0]), self.word(args[1])];
         self.free = None;
-        self.call_helper(self.abi.helpers.append, &args)[0]
+        self.ask(helper, &args)
     }
 
     /// The offset in bytes of a character. If all is ASCII between the milestones on each side of
     /// it, those tell the offset. Otherwise a helper counts.
-    pub fn offset_in_text(&mut self, args: &[Value]) -> clif::Value {
+    pub fn offset_in_text(&mut self, args: &[Value]) -> Register {
         let &[_, position, is_ascii, storage, storage_bytes, last_milestone] = args else {
             unreachable!("the builder gives these six");
         };
-        let (counting, done) = (self.cold_block(), self.out.create_block());
-        let (position, is_ascii) = (self.bits(position), self.get(is_ascii));
-        let wide = self.out.create_block();
-        self.out.ins().brif(is_ascii, done, &[BlockArg::Value(position)], wide, &[]);
-        self.enter(wide);
+        let (ascii, counting, done) = (self.out.block(), self.out.cold_block(), self.out.block());
+        let (position, is_ascii) = (self.bits(position), self.condition(is_ascii));
+        self.out.continue_if(!is_ascii, ascii);
         let last_milestone = self.get(last_milestone);
-        let has_next = self.out.ins().icmp(IntCC::UnsignedLessThan, position, last_milestone);
-        self.continue_if(has_next, true, counting);
+        self.out.continue_if(Below.of(position, last_milestone), counting);
 
         let interval = MILESTONE_INTERVAL as i64;
         let (storage, storage_bytes) = (self.address(storage), self.get(storage_bytes));
-        let number = self.out.ins().ushr_imm_u(position, i64::from(interval.ilog2()));
-        let back = self.out.ins().ishl_imm_u(number, i64::from(MILESTONE_BYTES.ilog2()));
-        let distance = self.out.ins().isub(storage_bytes, back);
-        let place = self.out.ins().iadd(storage, distance);
-        let start = self.out.ins().uload32(TRUSTED, place, -MILESTONE_BYTES);
-        let next = self.out.ins().uload32(TRUSTED, place, -2 * MILESTONE_BYTES);
-        let length = self.out.ins().isub(next, start);
-        let is_plain = self.out.ins().icmp_imm_u(IntCC::Equal, length, interval);
-        self.continue_if(is_plain, true, counting);
-        let rest = self.out.ins().band_imm_u(position, interval - 1);
-        let offset = self.out.ins().iadd(start, rest);
-        self.out.ins().jump(done, &[BlockArg::Value(offset)]);
+        let number = self.out.integer(IntegerOp::ShiftRight, position, i64::from(interval.ilog2()));
+        let back =
+            self.out.integer(IntegerOp::ShiftLeft, number, i64::from(MILESTONE_BYTES.ilog2()));
+        let distance = self.out.subtract(storage_bytes, back);
+        let place = self.indexed(storage.at(0), distance, 0);
+        let start = self.out.unary(UnaryOp::ZeroExtend, place.plus(-MILESTONE_BYTES));
+        let plain_end = self.out.add(start, interval);
+        let is_plain = Equal.of(plain_end, place.plus(-2 * MILESTONE_BYTES)).on_halves();
+        self.out.continue_if(is_plain, counting);
+        let rest = self.out.integer(IntegerOp::And, position, interval - 1);
+        let offset = self.out.add(start, rest);
+        self.give(done, offset);
 
-        self.enter(counting);
+        self.out.enter(ascii);
+        self.give(done, position);
+        self.out.enter(counting);
         let offset = self.call_on_position(self.abi.helpers.offset_of, args);
-        self.out.ins().jump(done, &[BlockArg::Value(offset)]);
-        let offset = self.out.append_block_param(done, I64);
-        self.enter(done);
-        offset
+        self.give(done, offset);
+        self.receive(done, Class::General)
     }
 }

@@ -1,155 +1,190 @@
-//! Stubs: the small pieces of machine code that all units share. Each preserves every register.
+//! Stubs: the small pieces of machine code that all units share.
+//!
+//! Those that units call preserve every register and take their arguments in the machine, so the
+//! code around such a call need not move or spill anything.
 
 use cheney_layout::object::WORD;
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder, Signature};
-use cranelift_codegen::isa::CallConv;
-use cranelift_frontend::FunctionBuilder;
 
-use super::calls::{CONVENTION, signature_of};
-use super::values::{TRUSTED, offset};
+use super::calls::call_helper;
+use super::values::{WORD_SHIFT, offset};
 use crate::Abi;
-use crate::abi::STUB_ARGUMENTS;
+use crate::abi::{Gateways, STUB_ARGUMENTS};
+use crate::backend::Relation::Below;
+use crate::backend::{
+    Address, Class, Code, Convention, FRAME, FUEL, IntegerOp, Label, MACHINE, Op, Operand,
+    Register, Width, Writer,
+};
 use crate::helpers::Helper;
 
 // An entry of the collector's write log is `object: u64, first: u32, count: u32`.
 const LOG_ENTRY_FIRST: i32 = 8;
 const LOG_ENTRY_COUNT: i32 = 12;
-const LOG_ENTRY_BYTES: i32 = 16;
+const LOG_ENTRY_BYTES: usize = 16;
 
-/// The addresses of the stubs.
-#[derive(Clone, Copy, Debug, Default)]
+/// The addresses of the stubs that units need.
+#[derive(Clone, Copy, Debug)]
 pub struct Stubs {
-    pub preserving: usize,
+    pub gateways: Gateways,
+    pub safepoint: usize,
     pub remember: usize,
     pub log: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Stub {
-    /// Calls its first argument, a helper, with the machine and the other arguments.
+    /// See [`Gateways::enter`].
+    Enter,
+    /// See [`Gateways::interpret`].
+    Interpret,
+    /// `(calls, point)`: makes a safepoint request, and puts its result in the fuel's register.
+    Safepoint,
+    /// `(first, second, helper)`: calls a helper with the machine and up to two arguments.
     Preserving,
-    /// `(slot)`: the rest of the generational barrier, for an old slot and a young value.
-    Remember,
-    /// `(object, word)`: logs a write to an object that has a replica.
-    Log,
+    /// `(slot)`: the rest of the generational barrier, for an old slot and a young value. This and
+    /// the next have the address of [`Stub::Preserving`].
+    Remember(usize),
+    /// `(object, place)`: logs a write to an object that has a replica.
+    Log(usize),
+}
+
+fn argument(abi: &Abi, index: usize) -> Address {
+    assert!(index < STUB_ARGUMENTS);
+    MACHINE.at(abi.machine.stub_arguments + offset(index as u32))
+}
+
+/// Calls a stub that preserves every register, with its arguments from the one numbered `first` on.
+pub fn call(out: &mut Writer, abi: &Abi, stub: usize, first: usize, args: &[Operand]) {
+    for (index, &arg) in (first..).zip(args) {
+        out.store(argument(abi, index), arg);
+    }
+    out.call(Convention::Preserving, &[(stub as i64).into()], &[]);
 }
 
 impl Stub {
-    /// A stub's one parameter is the machine, which holds the other arguments.
-    pub fn signature() -> Signature {
-        signature_of(CallConv::PreserveAll, [I64], &[])
-    }
-
-    /// Fills a function that has the stub's signature. `preserving` is the address of the first stub.
-    pub fn build(self, out: &mut FunctionBuilder, abi: &Abi, preserving: usize) {
-        let start = out.create_block();
-        let done = out.create_block();
-        let fields = &abi.machine;
-        out.append_block_params_for_function_params(start);
-        out.switch_to_block(start);
-        let machine = out.block_params(start)[0];
-        let count = match self {
-            Stub::Preserving => STUB_ARGUMENTS,
-            Stub::Remember => 1,
-            Stub::Log => 2,
-        };
-        let argument = |index| load(out, machine, fields.stub_arguments + offset(index));
-        let args: Vec<clif::Value> = (0..count as u32).map(argument).collect();
-        let body = Body { abi, preserving, machine, args: &args, done };
+    pub fn code(self, abi: &Abi) -> Code {
+        let mut out = Writer::new(match self {
+            Stub::Enter => Convention::System,
+            Stub::Interpret => Convention::Unit,
+            _ => Convention::Preserving,
+        });
+        let start = out.block();
+        out.enter(start);
+        let mut body = Body { abi, done: out.block(), out };
         match self {
-            Stub::Preserving => {
-                let helper =
-                    out.import_signature(signature_of(CONVENTION, [I64; STUB_ARGUMENTS], &[]));
-                out.ins().call_indirect(helper, args[0], &[&[machine], &args[1..]].concat());
-            }
-            Stub::Remember => {
-                // A slot that holds a young reference is in the set already.
-                let before = load(out, args[0], 0);
-                let first = load(out, machine, fields.young_first);
-                let distance = out.ins().isub(before, first);
-                let bytes = load(out, machine, fields.young_bytes);
-                let is_known = out.ins().icmp(IntCC::UnsignedLessThan, distance, bytes);
-                let unknown = out.create_block();
-                out.ins().brif(is_known, done, &[], unknown, &[]);
-                out.switch_to_block(unknown);
-                let buffer = (fields.remembered_next, fields.remembered_end, WORD as i32);
-                let entry = body.push(out, buffer, abi.helpers.remember);
-                out.ins().store(TRUSTED, args[0], entry, 0);
-            }
-            Stub::Log => {
-                let buffer = (fields.log_next, fields.log_end, LOG_ENTRY_BYTES);
-                let entry = body.push(out, buffer, abi.helpers.log);
-                let count = out.ins().iconst(I32, 1);
-                out.ins().store(TRUSTED, args[0], entry, 0);
-                out.ins().istore32(TRUSTED, args[1], entry, LOG_ENTRY_FIRST);
-                out.ins().store(TRUSTED, count, entry, LOG_ENTRY_COUNT);
-            }
+            Stub::Enter => body.enter(start),
+            Stub::Interpret => body.interpret(start),
+            Stub::Safepoint => body.safepoint(),
+            Stub::Preserving => body.preserving(),
+            Stub::Remember(preserving) => body.remember(preserving),
+            Stub::Log(preserving) => body.log(preserving),
         }
-        out.ins().jump(done, &[]);
-        out.switch_to_block(done);
-        out.ins().return_(&[]);
-        out.seal_all_blocks();
+        body.out.finish(None)
     }
 }
 
-/// Puts a stub's arguments in the machine.
-pub fn store_arguments(
-    out: &mut FunctionBuilder,
-    abi: &Abi,
-    machine: clif::Value,
-    args: &[clif::Value],
-) {
-    assert!(args.len() <= STUB_ARGUMENTS);
-    for (index, &arg) in (0..).zip(args) {
-        out.ins().store(TRUSTED, arg, machine, abi.machine.stub_arguments + offset(index));
-    }
-}
-
-fn load(out: &mut FunctionBuilder, address: clif::Value, offset: i32) -> clif::Value {
-    out.ins().load(I64, TRUSTED, address, offset)
-}
-
-/// The inputs and the return block of the stub that is being built.
-#[derive(Clone, Copy)]
+/// The stub that is being built.
 struct Body<'a> {
     abi: &'a Abi,
-    /// The address of [`Stub::Preserving`].
-    preserving: usize,
-    machine: clif::Value,
-    args: &'a [clif::Value],
-    /// The block that returns.
-    done: clif::Block,
+    out: Writer,
+    /// The block that returns, if the stub has no result.
+    done: Label,
 }
 
 impl Body<'_> {
-    /// Claims the next entry of a buffer. If that is nearly full, calls `helper` and returns instead.
+    fn params<const COUNT: usize>(&mut self, start: Label) -> [Operand; COUNT] {
+        std::array::from_fn(|_| self.out.param(start, Class::General).into())
+    }
+
+    fn finish(&mut self) {
+        self.out.jump(self.done, &[]);
+        self.out.enter(self.done);
+        self.out.return_with(&[]);
+    }
+
+    fn enter(&mut self, start: Label) {
+        let [machine, frame, calls, fuel, code] = self.params(start);
+        for (register, value) in [(MACHINE, machine), (FRAME, frame), (FUEL, fuel)] {
+            self.out.assign(register, Op::MOVE, &[value]);
+        }
+        let result = self.out.call(Convention::Unit, &[code, calls], &[Class::General]);
+        self.out.return_with(&[result.expect("a unit has a result").into(), FUEL.into()]);
+    }
+
+    fn interpret(&mut self, start: Label) {
+        let [calls, function] = self.params(start);
+        let result = self.cross(self.abi.helpers.interpret, calls, function);
+        self.out.return_with(&[result]);
+    }
+
+    fn safepoint(&mut self) {
+        let [calls, point] = [0, 1].map(|index| argument(self.abi, index).into());
+        let fuel = self.cross(self.abi.helpers.safepoint, calls, point);
+        self.out.assign(FUEL, Op::MOVE, &[fuel]);
+        self.finish();
+    }
+
+    /// Calls a helper that crosses into the runtime.
+    fn cross(&mut self, helper: Helper, calls: Operand, last: Operand) -> Operand {
+        let args = [MACHINE.into(), FRAME.into(), calls, FUEL.into(), last];
+        call_helper(&mut self.out, helper, &args).expect("the helper has a result").into()
+    }
+
+    fn preserving(&mut self) {
+        let [first, second, helper] =
+            [0, 1, 2].map(|index| self.out.load(argument(self.abi, index)));
+        self.out.call(
+            Convention::System,
+            &[helper, MACHINE, first, second].map(Operand::from),
+            &[],
+        );
+        self.finish();
+    }
+
+    fn remember(&mut self, preserving: usize) {
+        let fields = &self.abi.machine;
+        let slot = self.out.load(argument(self.abi, 0));
+        // A slot that holds a young reference is in the set already.
+        let distance = self.out.subtract(slot.at(0), MACHINE.at(fields.young_first));
+        self.out.continue_if(!Below.of(distance, MACHINE.at(fields.young_bytes)), self.done);
+        let buffer = (fields.remembered_next, fields.remembered_end, WORD);
+        let entry = self.push(buffer, self.abi.helpers.remember, preserving);
+        self.out.store(entry.at(0), slot);
+        self.finish();
+    }
+
+    fn log(&mut self, preserving: usize) {
+        let fields = &self.abi.machine;
+        let [object, place] = [0, 1].map(|index| argument(self.abi, index));
+        let bytes = self.out.subtract(place, object);
+        let word = self.out.integer(IntegerOp::ShiftRight, bytes, i64::from(WORD_SHIFT));
+        self.out.store(place, word);
+        let buffer = (fields.log_next, fields.log_end, LOG_ENTRY_BYTES);
+        let entry = self.push(buffer, self.abi.helpers.log, preserving);
+        self.out.store(entry.at(0), object);
+        self.out.store_of(Width::Half, entry.at(LOG_ENTRY_FIRST), word.into());
+        self.out.store_of(Width::Half, entry.at(LOG_ENTRY_COUNT), 1.into());
+        self.finish();
+    }
+
+    /// Claims the next entry of a buffer. If that is nearly full, passes the stub's arguments on to
+    /// `helper` and returns instead.
     fn push(
-        self,
-        out: &mut FunctionBuilder,
-        (next, end, bytes): (i32, i32, i32),
+        &mut self,
+        (next, end, bytes): (i32, i32, usize),
         helper: Helper,
-    ) -> clif::Value {
-        let Body { abi, preserving, machine, args, done } = self;
-        let roomy = out.create_block();
-        let full = out.create_block();
-        let (entry, end) = (load(out, machine, next), load(out, machine, end));
-        let has_room = out.ins().icmp(IntCC::UnsignedLessThan, entry, end);
-        out.ins().brif(has_room, roomy, &[], full, &[]);
+        preserving: usize,
+    ) -> Register {
+        let (roomy, full) = (self.out.block(), self.out.cold_block());
+        let entry = self.out.load(MACHINE.at(next));
+        self.out.branch(Below.of(entry, MACHINE.at(end)), roomy, full);
 
-        out.switch_to_block(full);
-        out.set_cold_block(full);
-        let [helper, preserving] =
-            [helper.address, preserving].map(|address| out.ins().iconst(I64, address as i64));
-        store_arguments(out, abi, machine, &[&[helper], args].concat());
-        let signature = out.import_signature(Stub::signature());
-        out.ins().call_indirect(signature, preserving, &[machine]);
-        out.ins().jump(done, &[]);
+        self.out.enter(full);
+        call(&mut self.out, self.abi, preserving, 2, &[(helper.address as i64).into()]);
+        self.out.jump(self.done, &[]);
 
-        out.switch_to_block(roomy);
-        let after = out.ins().iadd_imm_s(entry, i64::from(bytes));
-        out.ins().store(TRUSTED, after, machine, next);
+        self.out.enter(roomy);
+        let after = self.out.add(entry, bytes as i64);
+        self.out.store(MACHINE.at(next), after);
         entry
     }
 }

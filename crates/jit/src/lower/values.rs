@@ -4,17 +4,17 @@
 use cheney_layout::object::{TAG, WORD, WordIndex};
 use cheney_layout::value;
 use cheney_layout::value::FALSE;
-use cranelift_codegen::ir::types::{F64, I8, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 
-use super::{Binding, Lowering, Pointer};
+use super::Lowering;
+use crate::backend::{
+    Address, Class, FRAME, IntegerOp, MACHINE, Op, Operand, Register, UnaryOp, Width,
+};
 use crate::frames::Home;
 use crate::ir::{Constant, Type, Value};
 
 /// Shifts a number of words to a number of bytes.
-pub const WORD_SHIFT: i64 = WORD.ilog2() as i64;
-/// Every access is aligned, and can't trap.
-pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+pub const WORD_SHIFT: u8 = WORD.ilog2() as u8;
+pub const REFERENCE_TAG: i64 = TAG as i64;
 
 /// The byte offset of an element in a row of words, such as a frame's slots.
 pub fn offset(index: u32) -> i32 {
@@ -26,121 +26,100 @@ pub fn word_offset(word: WordIndex) -> i32 {
     i32::try_from(word.0 * WORD).expect("no frame or short object comes near 2 GiB")
 }
 
+/// The address of one of the unit's slots.
+pub fn slot(index: u32) -> Address {
+    FRAME.at(offset(index))
+}
+
 impl Lowering<'_> {
-    pub fn int(&mut self, number: i64) -> clif::Value {
-        self.out.ins().iconst(I64, number)
-    }
-
-    pub fn plus(&mut self, value: clif::Value, constant: i64) -> clif::Value {
-        if constant == 0 { value } else { self.out.ins().iadd_imm_s(value, constant) }
-    }
-
-    pub fn load(&mut self, address: clif::Value, offset: i32) -> clif::Value {
-        self.out.ins().load(I64, TRUSTED, address, offset)
-    }
-
     /// Reads a word of the machine.
-    pub fn field(&mut self, offset: i32) -> clif::Value {
-        let machine = self.pointer(Pointer::Machine);
-        self.load(machine, offset)
+    pub fn field(&mut self, offset: i32) -> Register {
+        self.out.load(MACHINE.at(offset))
     }
 
-    pub fn store_at(&mut self, base: Pointer, offset: i32, value: clif::Value) {
-        let base = self.pointer(base);
-        self.out.ins().store(TRUSTED, value, base, offset);
-    }
-
-    /// The address of the word that is `index` words past a pointer.
-    pub fn word_from(&mut self, base: Pointer, index: u32) -> clif::Value {
-        let base = self.pointer(base);
-        self.plus(base, offset(index).into())
-    }
-
-    pub fn handles(&mut self) -> clif::Value {
+    pub fn handles(&mut self) -> Register {
         self.handles.unwrap_or_else(|| self.field(self.abi.machine.handles))
     }
 
-    /// The address of the word `index` words past `first`.
-    pub fn word_at(&mut self, first: clif::Value, index: clif::Value) -> clif::Value {
-        let distance = self.out.ins().ishl_imm_u(index, WORD_SHIFT);
-        self.out.ins().iadd(first, distance)
-    }
-
-    pub fn bind(&mut self, value: Value, made: clif::Value) {
-        match self.bindings[value.0 as usize] {
-            Binding::Reloaded(variable) => self.out.def_var(variable, made),
-            _ => self.bindings[value.0 as usize] = Binding::Fixed(made),
+    /// The address that is `index << shift` bytes past `first`.
+    pub fn indexed(&mut self, first: Address, index: impl Into<Operand>, shift: u8) -> Address {
+        let index = index.into();
+        if let Operand::Constant(index) = index
+            && let Ok(index) = i16::try_from(index)
+        {
+            return first.plus(i32::from(index) << shift);
         }
+        Address { index: Some(self.out.in_register(Class::General, index)), shift, ..first }
     }
 
-    /// A value in its own representation.
-    pub fn get(&mut self, value: Value) -> clif::Value {
-        match (self.graph.as_constant(value), self.bindings[value.0 as usize]) {
-            (Some(Constant::Word(bits)), _) => self.int(bits as i64),
-            (Some(Constant::Float(bits)), _) => self.out.ins().f64const(f64::from_bits(bits)),
-            (Some(Constant::Int(number)), _) => self.int(number),
-            (Some(Constant::Bool(truth)), _) => self.out.ins().iconst(I8, i64::from(truth)),
-            (Some(Constant::Char(code)), _) => self.int(code.into()),
-            (Some(Constant::Handle(handle)), _) => {
+    pub fn bind(&mut self, value: Value, made: Operand) {
+        let class = self.class(value);
+        let is_shared =
+            |&arg: &Value| self.bindings[arg.0 as usize].map(Operand::from) == Some(made);
+        let needs_copy =
+            self.is_reloaded[value.0 as usize] && self.graph[value].args.iter().any(is_shared);
+        let register =
+            if needs_copy { self.out.copy(class, made) } else { self.out.in_register(class, made) };
+        self.bindings[value.0 as usize] = Some(register);
+    }
+
+    /// A value in its own representation, as a register or a constant.
+    pub fn get(&mut self, value: Value) -> Operand {
+        match self.graph.as_constant(value) {
+            Some(Constant::Word(bits) | Constant::Float(bits)) => (bits as i64).into(),
+            Some(Constant::Int(number)) => number.into(),
+            Some(Constant::Bool(truth)) => i64::from(truth).into(),
+            Some(Constant::Char(code)) => i64::from(code).into(),
+            Some(Constant::Handle(handle)) => {
                 let handles = self.handles();
-                self.load(handles, offset(handle))
+                self.out.load(handles.at(offset(handle))).into()
             }
-            (None, Binding::Fixed(made)) => made,
-            (None, Binding::Reloaded(variable)) => self.out.use_var(variable),
-            (None, Binding::Undefined) => unreachable!("v{} is used before it is made", value.0),
+            None => self.bindings[value.0 as usize].expect("a value is made before its use").into(),
         }
     }
 
-    /// A boxed value, in an integer or a floating-point register, whichever saves a move.
-    pub fn boxed(&mut self, value: Value) -> clif::Value {
+    /// A boxed value, in a register of whichever class saves a move.
+    pub fn boxed(&mut self, value: Value) -> Operand {
         if let Some(number) = self.graph.as_number(value) {
-            return self.int(number.to_bits() as i64);
+            return (number.to_bits() as i64).into();
         }
         if let Some(Constant::Bool(truth)) = self.graph.as_constant(value) {
-            return self.int(value::boolean(truth) as i64);
+            return (value::boolean(truth) as i64).into();
         }
         let held = self.get(value);
-        match self.graph[value].of_type {
-            Type::Object => self.out.ins().iadd_imm_s(held, TAG as i64),
-            Type::Int => self.out.ins().fcvt_from_sint(F64, held),
-            Type::Bool => {
-                let bit = self.out.ins().uextend(I64, held);
-                let falsity = self.int(FALSE as i64);
-                self.out.ins().isub(falsity, bit)
-            }
+        let boxed = match self.graph[value].of_type {
+            Type::Object => self.out.add(held, REFERENCE_TAG),
+            Type::Int => self.out.unary(UnaryOp::ToFloat, held),
+            Type::Bool => self.out.subtract(FALSE as i64, held),
             // A character's code is the number of its string's root handle.
             Type::Char => {
                 let handles = self.handles();
-                let handle = self.word_at(handles, held);
-                self.load(handle, 0)
+                let handle = self.indexed(handles.at(0), held, WORD_SHIFT);
+                self.out.load(handle)
             }
-            Type::Word | Type::Float | Type::None => held,
+            Type::Word | Type::Float | Type::None => return held,
+        };
+        boxed.into()
+    }
+
+    fn boxed_in(&mut self, class: Class, value: Value) -> Operand {
+        match self.boxed(value) {
+            Operand::Constant(bits) => bits.into(),
+            held => self.out.in_register(class, held).into(),
         }
     }
 
-    fn in_register(&mut self, held: clif::Value, wanted: clif::Type) -> clif::Value {
-        match self.out.func.dfg.value_type(held) == wanted {
-            true => held,
-            false => self.out.ins().bitcast(wanted, MemFlagsData::new(), held),
-        }
-    }
-
-    pub fn word(&mut self, value: Value) -> clif::Value {
-        let boxed = self.boxed(value);
-        self.in_register(boxed, I64)
+    pub fn word(&mut self, value: Value) -> Operand {
+        self.boxed_in(Class::General, value)
     }
 
     /// A value's word as a double, which is a NaN unless it is a number.
-    pub fn double(&mut self, value: Value) -> clif::Value {
-        if let Some(number) = self.graph.as_number(value) {
-            return self.out.ins().f64const(number);
-        }
-        let boxed = self.boxed(value);
-        self.in_register(boxed, F64)
+    pub fn double(&mut self, value: Value) -> Operand {
+        self.boxed_in(Class::Float, value)
     }
 
     /// An unboxed integer or character, or else the bits of a word.
-    pub fn bits(&mut self, value: Value) -> clif::Value {
+    pub fn bits(&mut self, value: Value) -> Operand {
         match self.graph[value].of_type {
             Type::Int | Type::Char => self.get(value),
             _ => self.word(value),
@@ -148,31 +127,37 @@ impl Lowering<'_> {
     }
 
     /// The address of a value that is an object.
-    pub fn address(&mut self, value: Value) -> clif::Value {
+    pub fn address(&mut self, value: Value) -> Register {
         if self.graph[value].of_type == Type::Object {
-            return self.get(value);
+            let object = self.get(value);
+            return self.out.in_register(Class::General, object);
         }
         let word = self.word(value);
         self.untagged(word)
     }
 
-    pub fn untagged(&mut self, reference: clif::Value) -> clif::Value {
-        self.out.ins().iadd_imm_s(reference, (TAG as i64).wrapping_neg())
+    pub fn untagged(&mut self, reference: impl Into<Operand>) -> Register {
+        self.out.subtract(reference, REFERENCE_TAG)
     }
 
     /// Reloads the values that a collection may have moved.
     pub fn reload(&mut self) {
         self.free = None;
-        for &(value, home) in &self.input.plans.of[&self.current].reloads {
-            let (base, index) = match home {
-                Home::Slot(slot) => (self.pointer(Pointer::Frame), slot),
-                Home::Handle(handle) => (self.handles(), handle),
+        self.conditions.clear();
+        for &(value, home) in &self.input.plans[self.current].reloads {
+            let home = match home {
+                Home::Slot(index) => slot(index),
+                Home::Handle(handle) => self.handles().at(offset(handle)),
             };
-            let register = self.register(value);
-            let word = self.out.ins().load(register, TRUSTED, base, offset(index));
-            let held =
-                if self.graph[value].of_type == Type::Object { self.untagged(word) } else { word };
-            self.bind(value, held);
+            let class = self.class(value);
+            let register =
+                *self.bindings[value.0 as usize].get_or_insert_with(|| self.out.register(class));
+            if self.graph[value].of_type == Type::Object {
+                let untag = Op::Integer(IntegerOp::Subtract, Width::Word);
+                self.out.assign(register, untag, &[home.into(), REFERENCE_TAG.into()]);
+            } else {
+                self.out.assign(register, Op::MOVE, &[home.into()]);
+            }
         }
     }
 }

@@ -32,7 +32,6 @@ fn machine() -> MachineOffsets {
         frames_end: Machine::FRAMES_END as i32,
         calls_end: Machine::CALLS_END as i32,
         native_end: offset_of!(Machine, runtime.tiering.running.native_end) as i32,
-        safepoint_fuel: offset_of!(Machine, runtime.tiering.running.safepoint_fuel) as i32,
         countdown: offset_of!(Machine, runtime.tiering.running.countdown) as i32,
         stub_arguments: offset_of!(Machine, runtime.tiering.running.stub_arguments) as i32,
         entries: offset_of!(Machine, runtime.tiering.units.tables.entries) as i32,

@@ -12,6 +12,7 @@ use cheney_gc::raw::{Descriptor, Object, RawHeap, RootHandle, Word};
 use cheney_jit::abi::{DECLINED, DEOPTIMISED};
 use cheney_jit::{Compiled, Exit, Representation, Request};
 
+use super::helpers::Gateway;
 use crate::interpreter::Switch;
 use crate::machine::Machine;
 use crate::runtime::Slot;
@@ -121,15 +122,30 @@ impl OpaqueMachine {
         }
     }
 
-    /// The address of the unit that starts at an operation, and its function.
+    /// The address of the unit that starts at an operation.
     ///
     /// # Safety
     /// The caller is a helper that a unit has called.
     #[inline(always)]
-    pub unsafe fn code_at(self, ip: Ip) -> Option<(usize, Descriptor)> {
+    pub unsafe fn code_at(self, ip: Ip) -> Option<usize> {
         // SAFETY: the unit has the only use of the machine, and waits for the helper.
-        let start = unsafe { &(*self.0).runtime.tiering.units }.starts.get(&ip.address())?;
-        Some((start.code, start.function))
+        Some(unsafe { &(*self.0).runtime.tiering.units }.starts.get(&ip.address())?.code)
+    }
+
+    /// Runs the unit whose address is `code`.
+    ///
+    /// # Safety
+    /// The unit is installed in this machine, and the contract in `enter.rs` holds. `registers` are
+    /// those of a frame that is at the unit's first operation.
+    #[inline(always)]
+    pub unsafe fn run_unit(self, code: usize, registers: Registers) -> Reply {
+        // SAFETY: installing a unit gave the tables the address of the stub, which has this type.
+        unsafe {
+            let enter = (*self.0).runtime.tiering.units.tables.gateways.enter;
+            let enter = std::ptr::with_exposed_provenance(enter);
+            let enter = std::mem::transmute::<*const (), Gateway>(enter);
+            enter(self, registers.frame, registers.calls, registers.fuel, code)
+        }
     }
 
     /// Runs `routine`, which makes an attempt with the arguments in the slots above `base`. An attempt uses only the
@@ -216,17 +232,6 @@ impl OpaqueMachine {
             machine.assert_position();
             work(machine, frame)
         })
-    }
-
-    /// Stores a safepoint's reply in the machine, since its stub restores every register.
-    ///
-    /// # Safety
-    /// The caller is a helper that a unit has called.
-    pub unsafe fn store_reply(self, reply: Reply) {
-        debug_assert!(reply.value == DEOPTIMISED || reply.fuel >= 0);
-        let fuel = if reply.value == DEOPTIMISED { -1 } else { reply.fuel };
-        // SAFETY: the unit has the only use of the machine, and waits for the helper.
-        unsafe { (*self.0).runtime.tiering.running.safepoint_fuel = fuel }
     }
 }
 

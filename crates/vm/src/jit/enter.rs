@@ -21,8 +21,7 @@ use cheney_jit::Site;
 use cheney_jit::abi::{DEOPTIMISED, STUB_ARGUMENTS};
 
 use super::Tiering;
-use super::crossing::{OpaqueMachine, Reply};
-use super::helpers::UnitFunction;
+use super::crossing::{OpaqueMachine, Registers, Reply};
 use super::profiling::site_of;
 use crate::interpreter::Control;
 use crate::machine::Machine;
@@ -43,9 +42,8 @@ const ENTRY_HOTNESS: u64 = 24;
 /// The state of the machine code that is on the native stack.
 #[derive(Default)]
 pub(super) struct Running {
-    /// Machine code uses these four fields, which [`cheney_jit::abi::MachineOffsets`] describes.
+    /// Machine code uses these three fields, which [`cheney_jit::abi::MachineOffsets`] describes.
     pub native_end: usize,
-    pub safepoint_fuel: i64,
     pub countdown: u64,
     pub stub_arguments: [u64; STUB_ARGUMENTS],
     /// The depth and the base of the lowest frame that is in machine code.
@@ -126,14 +124,11 @@ impl Machine {
             (unit.start, unit.code.as_ref().expect("it is installed").addresses().start);
         let frame = self.realm.stack.first_slot().wrapping_add(base.0);
         let calls = self.realm.stack.calls.as_mut_ptr().wrapping_add(depth);
-        let slice = self.fuel.slice;
+        let registers = Registers { frame, calls, fuel: self.fuel.slice };
         // SAFETY: the code is a unit that starts at this operation, and the contract holds. It is
         // not freed while `lowest` is set. Only it and its helpers use the machine until it returns.
-        let Reply { value, fuel: left } = unsafe {
-            let code = std::ptr::with_exposed_provenance(code);
-            let unit = std::mem::transmute::<*const (), UnitFunction>(code);
-            unit(OpaqueMachine::new(self), frame, calls, slice, site.function.0.into())
-        };
+        let Reply { value, fuel: left } =
+            unsafe { OpaqueMachine::new(self).run_unit(code, registers) };
         self.tiering.running.state = outer_state;
         self.tiering.running.lowest = outer_lowest;
         if value != DEOPTIMISED {

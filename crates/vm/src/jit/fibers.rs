@@ -8,7 +8,6 @@ use cheney_gc::raw::Word;
 use cheney_jit::abi::DEOPTIMISED;
 
 use super::crossing::{OpaqueMachine, Point, Position, Registers, Reply, Resume};
-use super::helpers::UnitFunction;
 use crate::interpreter::Switch;
 use crate::machine::Machine;
 
@@ -29,14 +28,12 @@ pub(super) unsafe fn resume(
         let mut switch = machine.switch_at(registers, point);
         switch.resume()?;
         loop {
-            let Some((code, function)) = machine.code_at(switch.ip()) else {
+            let Some(code) = machine.code_at(switch.ip()) else {
                 hand_over(machine, &switch, Machine::count_interpreted_resumption);
                 break;
             };
-            let code = std::ptr::with_exposed_provenance(code);
-            let unit = std::mem::transmute::<*const (), UnitFunction>(code);
             let (frame, calls, fuel) = switch.position();
-            let Reply { value, fuel } = unit(machine, frame, calls, fuel, function.0.into());
+            let Reply { value, fuel } = machine.run_unit(code, Registers { frame, calls, fuel });
             if value == DEOPTIMISED {
                 break;
             }

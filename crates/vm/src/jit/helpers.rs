@@ -51,8 +51,8 @@ impl From<Option<Object>> for MaybeObject {
 /// Wraps each body in a function with the calling convention that machine code uses on every system.
 macro_rules! define_functions {
     (@abi $abi:literal $($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ident),*) $(-> $result:ident)?;)+) => {
-        pub(super) type UnitFunction =
-            unsafe extern $abi fn(OpaqueMachine, FramePointer, CallsPointer, i64, u64) -> Reply;
+        pub(super) type Gateway =
+            unsafe extern $abi fn(OpaqueMachine, FramePointer, CallsPointer, i64, usize) -> Reply;
 
         /// The `attempt` helper for one closure of the host's, which is inlined in it.
         ///
@@ -100,11 +100,6 @@ macro_rules! define_functions {
 
 cheney_jit::with_helpers!(define_functions);
 
-/// The address that is called in place of a unit, for a function that has no machine code.
-pub(super) fn interpreted() -> usize {
-    (wrappers::interpret as UnitFunction as *const ()).expose_provenance()
-}
-
 #[inline(always)]
 unsafe fn deoptimise(
     machine: OpaqueMachine,
@@ -130,14 +125,14 @@ unsafe fn safepoint(
     calls: CallsPointer,
     fuel: i64,
     point: Point,
-) {
+) -> i64 {
     let registers = Registers { frame, calls, fuel };
     let position = Position::Safepoint(point);
     let serve = |machine: &mut Machine, frame| machine.serve_safepoint(point, frame);
     // SAFETY: a safepoint calls this with the unit's registers, once it has saved its live values.
-    unsafe {
-        machine.store_reply(machine.cross(registers, position, serve));
-    }
+    let reply = unsafe { machine.cross(registers, position, serve) };
+    debug_assert!(reply.value == DEOPTIMISED || reply.fuel >= 0);
+    if reply.value == DEOPTIMISED { -1 } else { reply.fuel }
 }
 
 #[inline(always)]

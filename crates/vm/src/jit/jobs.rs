@@ -276,6 +276,7 @@ impl Runtime {
 
     /// Makes a unit able to run in this machine.
     pub(super) fn give_code(&mut self, number: u32, Installed { code, maps, charged }: Installed) {
+        self.tiering.units.tables.adopt(maps.gateways);
         let stack = &mut self.realm.stack;
         stack.margin = stack.margin.max(maps.slots as usize);
         let calls = maps.calls.iter().map(|&point| self.call_at(point)).collect();

@@ -1,10 +1,9 @@
 //! The two tables that machine code reads: each function's entry, and the lookup cache.
 
 use cheney_gc::raw::{Descriptor, Header};
-use cheney_jit::abi::{Entry, LOOKUPS, Lookup};
+use cheney_jit::abi::{Entry, Gateways, LOOKUPS, Lookup};
 use cheney_slots::Operation;
 
-use super::helpers;
 use super::program_view::{added_field, field_of, member_name};
 use super::units::Assumptions;
 use crate::machine::Machine;
@@ -19,18 +18,16 @@ pub(super) struct Tables {
     pub entries: usize,
     pub entry_count: usize,
     pub lookups: usize,
+    /// These are zero until the first unit is installed.
+    pub gateways: Gateways,
     entry_list: Vec<Entry>,
     lookup_list: Vec<Lookup>,
-}
-
-/// The entry of a function that has no machine code, and whose closures are not known.
-fn unlisted() -> Entry {
-    Entry { code: helpers::interpreted(), signature: u64::MAX, operations: 0 }
 }
 
 impl Clone for Tables {
     fn clone(&self) -> Tables {
         let mut copy = Tables {
+            gateways: self.gateways,
             entry_list: self.entry_list.clone(),
             lookup_list: self.lookup_list.clone(),
             ..Tables::default()
@@ -41,6 +38,19 @@ impl Clone for Tables {
 }
 
 impl Tables {
+    /// The entry of a function that has no machine code, and whose closures are not known.
+    fn unlisted(&self) -> Entry {
+        Entry { code: self.gateways.interpret, signature: u64::MAX, operations: 0 }
+    }
+
+    /// Takes the stubs of the first unit to be installed, until which no function has code.
+    pub fn adopt(&mut self, gateways: Gateways) {
+        if self.gateways.enter == 0 {
+            self.gateways = gateways;
+            self.entry_list.iter_mut().for_each(|entry| entry.code = gateways.interpret);
+        }
+    }
+
     /// Tells machine code where the vectors are now.
     fn publish(&mut self) {
         self.entries = self.entry_list.as_ptr().expose_provenance();
@@ -55,11 +65,11 @@ impl Tables {
 
     /// Directs calls of a function to `code`, or else to the interpreter.
     pub fn set_code(&mut self, function: Descriptor, code: Option<usize>) {
-        self.entry_list[function.index()].code = code.unwrap_or(unlisted().code);
+        self.entry_list[function.index()].code = code.unwrap_or(self.gateways.interpret);
     }
 
     pub fn unlist(&mut self, function: Descriptor) {
-        self.entry_list[function.index()] = unlisted();
+        self.entry_list[function.index()] = self.unlisted();
     }
 
     pub fn clear_lookups(&mut self) {
@@ -83,7 +93,7 @@ impl Runtime {
                 return false;
             }
             let tables = &mut self.tiering.units.tables;
-            tables.entry_list.resize(wanted, unlisted());
+            tables.entry_list.resize(wanted, tables.unlisted());
             tables.publish();
         }
         if let Some(signature) = signature {

@@ -45,7 +45,6 @@ pub(super) struct Call {
 #[derive(Clone, Copy)]
 pub(super) struct Start {
     pub unit: u32,
-    pub function: Descriptor,
     pub code: usize,
     /// Whether the interpreter enters it. Machine code always does.
     pub is_entered: bool,
@@ -150,10 +149,9 @@ impl Units {
 
     /// Lets a unit that has code be entered.
     pub fn list_start(&mut self, unit: u32, is_entered: bool) {
-        let Unit { start, ip, code, .. } = &self[unit];
+        let Unit { ip, code, .. } = &self[unit];
         let code = code.as_ref().expect("it is installed").addresses().start;
-        self.starts
-            .insert(ip.address(), Start { unit, function: start.function, code, is_entered });
+        self.starts.insert(ip.address(), Start { unit, code, is_entered });
     }
 
     /// The unit that the interpreter enters at an operation.

@@ -1,5 +1,4 @@
-//! The one thread of the process that compiles. It keeps Cranelift's time, and its deep recursion,
-//! away from the host's threads.
+//! The one thread of the process that compiles. It keeps that time away from the host's threads.
 //!
 //! A VM owns each of its jobs through a [`Ticket`], and the queue holds only weak references. So the
 //! jobs of a VM that is dropped are freed with it, and are never compiled.
@@ -35,7 +34,7 @@ pub(super) struct Finished {
 /// Why some code is left to the interpreter for good.
 #[derive(Debug)]
 pub(super) enum Failure {
-    /// The JIT or Cranelift is at fault, or the processor lacks an instruction.
+    /// The JIT is at fault, or the processor lacks an instruction.
     Compiler(String),
     NoExecutableMemory(io::Error),
     NoThread,
@@ -148,13 +147,11 @@ fn work(queued: &Receiver<Weak<SharedJob>>) {
         let Submission { job, number, options } =
             lock(&shared.submission).take().expect("it is queued once");
         let started = Instant::now();
-        // A compiler that has panicked is dropped, and the next job gets a new one.
         let result = catch_unwind(AssertUnwindSafe(|| {
-            let mut own = compiler.take().map_or_else(new_compiler, Ok)?;
-            let compiled = own.compile(job, number, options);
+            let own = compiler.take().map_or_else(new_compiler, Ok)?;
+            let compiled = compiler.insert(own).compile(job, number, options);
             #[cfg(test)]
             let compiled = tests::spoil(compiled);
-            compiler = Some(own);
             let mut compiled = compiled.map_err(Failure::Compiler)?;
             Ok((map(&std::mem::take(&mut compiled.code))?, compiled))
         }));
@@ -187,7 +184,7 @@ mod tests {
     use super::*;
     use crate::{Jit, Program, Vm};
 
-    /// No input is known that makes Cranelift fail, so the first job is refused and the second panics.
+    /// No input is known that makes the compiler fail, so the first job is refused and the second panics.
     pub fn spoil(compiled: Result<Compiled, String>) -> Result<Compiled, String> {
         static JOBS: AtomicUsize = AtomicUsize::new(0);
         match JOBS.fetch_add(1, Ordering::Relaxed) {
