@@ -2,7 +2,6 @@
 //! the compiled code guards whatever it relies on.
 
 use cheney_layout::object::Header;
-use smallvec::SmallVec;
 
 use crate::Site;
 use crate::ir::Interval;
@@ -101,10 +100,17 @@ impl Kinds {
 }
 
 /// The headers that a site has seen. A site that sees too many is *megamorphic*.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct SeenHeaders {
-    first: SmallVec<[Header; 4]>,
+    first: [Header; SeenHeaders::MAX],
+    count: u8,
     is_megamorphic: bool,
+}
+
+impl Default for SeenHeaders {
+    fn default() -> SeenHeaders {
+        SeenHeaders { first: [Header(0); SeenHeaders::MAX], count: 0, is_megamorphic: false }
+    }
 }
 
 impl SeenHeaders {
@@ -112,24 +118,25 @@ impl SeenHeaders {
 
     /// Records a header, and tells whether that changed anything.
     pub fn add(&mut self, header: Header) -> bool {
-        if self.is_megamorphic || self.first.contains(&header) {
+        if self.is_megamorphic || self.contains(&header) {
             return false;
         }
-        self.is_megamorphic = self.first.len() == SeenHeaders::MAX;
+        self.is_megamorphic = self.len() == SeenHeaders::MAX;
         if !self.is_megamorphic {
-            self.first.push(header);
+            self.first[usize::from(self.count)] = header;
+            self.count += 1;
         }
         true
     }
 
     /// The headers that were recorded, as if there had been no others.
     pub(crate) fn first_few(&self) -> SeenHeaders {
-        SeenHeaders { first: self.first.clone(), is_megamorphic: false }
+        SeenHeaders { is_megamorphic: false, ..*self }
     }
 
     /// All the headers, unless the site is megamorphic.
     pub(crate) fn all(&self) -> Option<&[Header]> {
-        (!self.is_megamorphic).then_some(&self.first)
+        (!self.is_megamorphic).then_some(self)
     }
 }
 
@@ -137,7 +144,7 @@ impl std::ops::Deref for SeenHeaders {
     type Target = [Header];
 
     fn deref(&self) -> &[Header] {
-        &self.first
+        &self.first[..self.count.into()]
     }
 }
 

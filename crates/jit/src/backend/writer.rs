@@ -8,6 +8,9 @@ use super::{
     STACK, SideExit, UnaryOp, Width,
 };
 
+/// How many instructions are searched for the load of a register.
+const RECENT: usize = 12;
+
 /// The code so far. Each block must be ended before the next is entered.
 pub struct Writer {
     pub(super) code: Code,
@@ -105,8 +108,29 @@ impl Writer {
     pub fn in_register(&mut self, class: Class, operand: impl Into<Operand>) -> Register {
         match operand.into() {
             Operand::Register(register) if register.class() == class => register,
+            Operand::Register(register) => {
+                // A second load is quicker than a move between the classes.
+                let source = self.just_loaded(register).map_or(register.into(), Operand::from);
+                self.copy(class, source)
+            }
             other => self.copy(class, other),
         }
+    }
+
+    /// Where a register has just been loaded from, if that address is sure to have the same word still.
+    fn just_loaded(&self, register: Register) -> Option<Address> {
+        let body = self.code.body(*self.code.written.last()?);
+        let recent = &body[body.len().saturating_sub(RECENT)..];
+        let place = recent.iter().rposition(|instruction| instruction.result == Some(register))?;
+        let (Op::MOVE, &[Operand::Memory(from)]) = (recent[place].op, &recent[place].operands[..])
+        else {
+            return None;
+        };
+        let is_harmless = |later: &Instruction| {
+            !matches!(later.op, Op::Store(_) | Op::Call { .. })
+                && later.result.is_none_or(|result| !Operand::Memory(from).reads(result))
+        };
+        recent[place..].iter().all(is_harmless).then_some(from)
     }
 
     pub fn unary(&mut self, op: UnaryOp, operand: impl Into<Operand>) -> Register {
@@ -196,7 +220,8 @@ impl Writer {
 
     /// Takes the side exit unless a condition holds.
     pub fn guard(&mut self, condition: Condition, number: u32, saved: &[Operand]) {
-        let operands = condition.operands.iter().chain(saved).copied().collect();
+        let mut operands = Operands::from_buf(condition.operands);
+        operands.extend_from_slice(saved);
         self.push(Op::Guard(condition.test, number), None, operands);
     }
 

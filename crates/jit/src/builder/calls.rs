@@ -13,7 +13,7 @@ use crate::ir::{Area, Constant, Interval, Op, Preserved, Type, Value, Values};
 use crate::{Builtin, Callee, Construction, Function, Kinds, Member, Site, Stored, Target};
 
 /// The sizes here count operations that have run. A callee this small costs less inlined than called.
-const TINY: usize = 8;
+const TINY: usize = 14;
 /// The largest callee to inline at a polymorphic site, or if it has a loop.
 const SMALL: usize = 32;
 /// The most operations that a function may have run, and still be inlined.
@@ -24,6 +24,8 @@ const FULL: usize = 60;
 const FULL_FOR_LOOPS: usize = 120;
 /// The same, for a call with a newly allocated argument, or of a very small function in a loop.
 const FULL_FOR_BEST: usize = 200;
+/// A site that has called this many functions is likely to call more, as the one in `map` does.
+const MANY_CLOSURES: usize = 3;
 const MAX_DEPTH: usize = 7;
 /// How often a function may be inlined within itself, if it is small and the unit still is.
 const MAX_UNROLLED: usize = 1;
@@ -38,7 +40,7 @@ impl Builder<'_> {
         }
         let cases =
             self.cases(callee, |builder, header| builder.program.callee(header, call.count));
-        let headers = self.feedback().headers.clone();
+        let headers = self.feedback().headers;
         let meets_closures = headers.iter().any(|&header| self.program.is_closure(header));
         self.call_by_header(call, callee, cases, meets_closures);
         Some(())
@@ -46,7 +48,7 @@ impl Builder<'_> {
 
     /// Calls what a field or a module's member holds.
     fn call_member(&mut self, call: Call, callee: Value) {
-        let seen = self.feedback().closures.clone();
+        let seen = self.feedback().closures;
         let cases = self.cases_among(callee, &seen, false, |builder, header| {
             builder.program.callee(header, call.count)
         });
@@ -58,9 +60,12 @@ impl Builder<'_> {
         &mut self,
         call: Call,
         callee: Value,
-        cases: Cases<Callee>,
+        mut cases: Cases<Callee>,
         meets_closures: bool,
     ) {
+        if meets_closures && cases.len() >= MANY_CLOSURES {
+            cases.open();
+        }
         let is_monomorphic = cases.len() == 1;
         let known = |builder: &mut Self, object, case| {
             builder.call_known(call, object, case, is_monomorphic)

@@ -9,9 +9,9 @@ use crate::ir::{Headers, Interval, Op, Type, Value};
 use crate::{Kinds, Known, Reason, SeenHeaders};
 
 /// An operation with more cases than this is treated as megamorphic.
-const MAX_CASES: usize = 4;
+const MAX_CASES: usize = 8;
 
-type HeaderList = SmallVec<[Header; 4]>;
+type HeaderList = SmallVec<[Header; MAX_CASES]>;
 
 /// Builds the fallback for an unexpected object, given its address and its header.
 type Other<'f, B> = &'f mut dyn FnMut(&mut B, Value, Value);
@@ -28,6 +28,11 @@ impl<T> Cases<T> {
     pub fn len(&self) -> usize {
         self.groups.len()
     }
+
+    /// Expects other values too.
+    pub fn open(&mut self) {
+        self.is_open = true;
+    }
 }
 
 impl Builder<'_> {
@@ -43,7 +48,7 @@ impl Builder<'_> {
             return Some(smallvec![self.state.virtual_named(value).header]);
         }
         if let Some(set) = self.fact_in(&self.state, value).and_then(|fact| fact.headers) {
-            return Some(self.graph[set].into());
+            return Some(HeaderList::from_slice(&self.graph[set]));
         }
         let header = match (self.graph[value].op, self.known_object(value)) {
             (Op::New(header), _) if !self.program.is_shape(header) => header,
@@ -71,7 +76,7 @@ impl Builder<'_> {
         value: Value,
         classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
-        let seen = self.feedback().headers.clone();
+        let seen = self.feedback().headers;
         let saw_non_object = !self.feedback().operands[0].is_only(Kinds::REFERENCE);
         self.cases_among(value, &seen, saw_non_object, classify)
     }
@@ -87,22 +92,22 @@ impl Builder<'_> {
     ) -> Cases<T> {
         let is_open = seen.all().is_none() || self.feedback().avoids_exits || saw_others;
         let Some(known) = self.known_headers(value) else {
-            return self.group_headers(seen.all().unwrap_or_default().into(), is_open, classify);
+            return self.group_headers(seen.all().unwrap_or_default(), is_open, classify);
         };
-        let mut likely = known.clone();
+        let mut likely = HeaderList::from_slice(&known);
         likely.retain(|header| seen.contains(header));
         let expected = if likely.is_empty() || is_open { known } else { likely };
-        self.group_headers(expected, false, classify)
+        self.group_headers(&expected, false, classify)
     }
 
     fn group_headers<T: PartialEq>(
         &mut self,
-        headers: HeaderList,
+        headers: &[Header],
         is_open: bool,
         mut classify: impl FnMut(&mut Self, Header) -> Option<T>,
     ) -> Cases<T> {
         let mut cases = Cases { groups: Vec::new(), is_open };
-        for header in headers {
+        for &header in headers {
             let Some(case) = classify(self, header) else {
                 cases.is_open = true;
                 continue;

@@ -5,7 +5,7 @@ use cheney_slots::{OperationIndex, Slot};
 use super::Builder;
 use crate::Site;
 use crate::ir::{
-    BlockId, Frame, Headers, Hoisting, Op, Snapshot, SnapshotId, Type, Value, Virtual,
+    BlockId, Frame, Headers, Hoisting, Op, Snapshot, SnapshotId, Type, Value, Values, Virtual,
 };
 
 /// Older facts are forgotten, so that looking one up stays quick.
@@ -72,7 +72,8 @@ impl Builder<'_> {
 
     /// Adds an instruction to the current block, after materialising any virtual argument.
     pub fn emit(&mut self, op: Op, of_type: Type, args: &[Value]) -> Value {
-        let args: crate::ir::Values = args.iter().map(|&arg| self.materialise(arg)).collect();
+        let mut args = Values::from_slice(args);
+        args.iter_mut().for_each(|arg| *arg = self.materialise(*arg));
         let value = self.graph.add(op, of_type, &args, self.site());
         self.graph[value].snapshot = self.state.snapshot;
         if self.feedback().avoids_hoisting {
@@ -94,8 +95,9 @@ impl Builder<'_> {
             let sites = launch.into_iter().chain([Site { function: frame.id, index }]);
             sites.map(|site| Frame { site, base: frame.base })
         });
-        let slots = (0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?)));
-        let (frames, slots) = (frames.collect(), slots.collect());
+        let frames = frames.collect();
+        let mut slots = Vec::with_capacity(self.state.slots.len());
+        slots.extend((0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?))));
         self.state.virtuals = self.reachable_virtuals(&self.state);
         let (virtuals, owed) = (self.state.virtuals.clone(), self.state.owed);
         self.state.snapshot = Some(SnapshotId(self.graph.snapshots.len() as u32));

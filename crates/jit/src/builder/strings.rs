@@ -60,7 +60,7 @@ impl Builder<'_> {
                     return Some(());
                 }
             }
-            let seen = self.feedback().headers.clone();
+            let seen = self.feedback().headers;
             let cases = self.cases_among(value, &seen, false, |builder, header| {
                 if header.descriptor().index() < kind::COUNT {
                     return Some(None);

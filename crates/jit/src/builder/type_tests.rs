@@ -84,7 +84,7 @@ impl Builder<'_> {
                 self.when(has_tag, true, |builder| builder.answer(call, result))?;
             }
         }
-        let seen = self.feedback().argument_headers.clone();
+        let seen = self.feedback().argument_headers;
         if self.feedback().avoids_exits {
             self.call_body(call, None, routine);
         } else if seen.is_empty() && self.known_headers(value).is_none() {

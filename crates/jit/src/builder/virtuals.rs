@@ -25,7 +25,7 @@ impl State {
 
 impl Builder<'_> {
     pub fn is_virtual(&self, value: Value) -> bool {
-        self.graph[value].op == Op::Virtual
+        matches!(self.graph[value].op, Op::Virtual)
     }
 
     /// Allocates an object, which starts out virtual if it can.

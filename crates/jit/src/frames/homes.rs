@@ -1,9 +1,7 @@
 //! A forward data-flow analysis of what each operand stack slot holds, to avoid redundant stores.
 
-use foldhash::HashMap;
-
-use super::{Plan, exits};
-use crate::ir::{BlockId, Graph, Op, Snapshot, Value};
+use super::{Plan, PlanId, Plans, exits};
+use crate::ir::{BlockId, Graph, Op, Snapshot, SnapshotId, Value};
 use crate::{Flow, Site};
 
 #[derive(Clone, Default, PartialEq)]
@@ -12,12 +10,13 @@ struct Stacks {
     slots: Vec<Option<Value>>,
     /// The return addresses that are sure to be above the unit's own.
     addresses: Vec<Site>,
+    /// The latest guard's snapshot and plan, unless a slot has changed since.
+    latest: Option<(SnapshotId, PlanId)>,
 }
 
-pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
+pub fn plan(graph: &Graph, flow: &Flow, plans: &mut Plans) {
     let predecessors = graph.predecessors();
     let mut at_end: Vec<Option<Stacks>> = vec![None; graph.blocks.len()];
-    let mut plans = HashMap::default();
     // The first round assumes that loops write no slots. Plans are made in one more round at the
     // fixpoint.
     let mut has_converged = false;
@@ -27,51 +26,78 @@ pub fn plan(graph: &Graph, flow: &Flow) -> HashMap<Value, Plan> {
         has_converged = true;
         for &block in flow.order() {
             let before = predecessors[block as usize].iter();
-            let before = before.filter_map(|from| at_end[from.0 as usize].clone());
-            let empty =
-                || Stacks { slots: vec![None; graph.extent as usize], addresses: Vec::new() };
-            let mut stacks = before.reduce(Stacks::meet).unwrap_or_else(empty);
+            let mut before = before.filter_map(|from| at_end[from.0 as usize].as_ref());
+            let empty = || Stacks { slots: vec![None; graph.extent as usize], ..Stacks::default() };
+            let mut stacks = before.next().map_or_else(empty, Stacks::clone);
+            before.for_each(|other| stacks.meet(other));
             for &value in &graph[BlockId(block)].body {
-                let plan = stacks.step(graph, flow, BlockId(block), value, is_last);
-                plans.extend(plan.filter(|_| is_last).map(|plan| (value, plan)));
+                stacks.step(graph, flow, BlockId(block), value, is_last.then_some(plans));
             }
             // Meeting with the previous round means that facts only shrink, so the iteration ends.
             if !is_last && let Some(previous) = &at_end[block as usize] {
-                stacks = stacks.meet(previous.clone());
+                stacks.meet(previous);
             }
             has_converged &= at_end[block as usize].as_ref() == Some(&stacks);
             at_end[block as usize] = Some(stacks);
         }
         if is_last {
-            return plans;
+            return;
         }
     }
 }
 
 impl Stacks {
-    fn meet(mut self, other: Stacks) -> Stacks {
-        for (own, other) in self.slots.iter_mut().zip(other.slots) {
+    fn meet(&mut self, other: &Stacks) {
+        for (own, &other) in self.slots.iter_mut().zip(&other.slots) {
             *own = own.filter(|_| *own == other);
         }
         let common =
-            self.addresses.iter().zip(other.addresses).take_while(|(own, other)| *own == other);
+            self.addresses.iter().zip(&other.addresses).take_while(|(own, other)| own == other);
         self.addresses.truncate(common.count());
-        self
+        self.latest = None;
     }
 
+    /// Follows an instruction, and adds its plan to `plans`, if they are given.
     fn step(
         &mut self,
         graph: &Graph,
         flow: &Flow,
         block: BlockId,
         value: Value,
-        wants_exit: bool,
-    ) -> Option<Plan> {
-        let (op, mut plan) = (graph[value].op, Plan::default());
+        plans: Option<&mut Plans>,
+    ) {
+        let op = graph[value].op;
         if let Op::Slot(slot) = op {
             self.slots[slot as usize] = Some(value);
+            self.latest = None;
         }
-        let snapshot = graph.snapshot_used_by(value)?;
+        let is_guard = !(op.flushes_frames() || op.is_safepoint() || matches!(op, Op::BeforeLoop));
+        let Some(snapshot) = graph.snapshot_used_by(value).filter(|_| !is_guard || plans.is_some())
+        else {
+            return;
+        };
+        let shared = self.latest.filter(|&(id, _)| is_guard && Some(id) == graph[value].snapshot);
+        let plan = match shared {
+            Some(_) => None,
+            None => Some(self.plan_for(graph, flow, block, value, snapshot, plans.is_some())),
+        };
+        let Some(plans) = plans else { return };
+        let id = shared.map_or(plans.list.len() as PlanId, |(_, id)| id);
+        plans.list.extend(plan);
+        plans.ids[value.0 as usize] = Some(id);
+        self.latest = graph[value].snapshot.filter(|_| is_guard).map(|snapshot| (snapshot, id));
+    }
+
+    fn plan_for(
+        &mut self,
+        graph: &Graph,
+        flow: &Flow,
+        block: BlockId,
+        value: Value,
+        snapshot: &Snapshot,
+        wants_exit: bool,
+    ) -> Plan {
+        let (op, mut plan) = (graph[value].op, Plan::default());
         let inlined = snapshot.frames.len() - 1;
         match op {
             Op::BeforeLoop => self.before_loop(graph, flow, block, snapshot, &mut plan),
@@ -100,7 +126,7 @@ impl Stacks {
         if op.flushes_frames() || op.is_safepoint() {
             plan.homes = self.slots.clone();
         }
-        Some(plan)
+        plan
     }
 
     /// Writes in the preheader the slots that a loop would otherwise write in each iteration, or

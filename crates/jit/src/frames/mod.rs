@@ -11,8 +11,6 @@ mod liveness;
 
 use std::ops::Index;
 
-use foldhash::HashMap;
-
 use crate::ir::{Graph, Value};
 use crate::{Exit, Flow, Site};
 
@@ -46,19 +44,24 @@ impl Plan {
     }
 }
 
+/// The number of a plan. Guards share one if they have the same side exit.
+pub type PlanId = u32;
+
 pub struct Plans {
-    of: HashMap<Value, Plan>,
+    list: Vec<Plan>,
+    /// The plan of each instruction that has one.
+    ids: Vec<Option<PlanId>>,
     /// The slots whose values are used only from their homes, and so need not be loaded.
     pub unread: Vec<bool>,
 }
 
 impl Plans {
-    pub fn get(&self, value: Value) -> Option<&Plan> {
-        self.of.get(&value)
+    pub fn id(&self, value: Value) -> Option<PlanId> {
+        self.ids[value.0 as usize]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Plan> {
-        self.of.values()
+    pub fn all(&self) -> &[Plan] {
+        &self.list
     }
 }
 
@@ -66,15 +69,17 @@ impl Index<Value> for Plans {
     type Output = Plan;
 
     fn index(&self, value: Value) -> &Plan {
-        self.get(value).expect("an instruction that has a snapshot has a plan")
+        &self.list[self.id(value).expect("an instruction that has a snapshot has a plan") as usize]
     }
 }
 
 /// Fails if a reference is live across a call but has no home, which would be a bug in a pass.
 pub fn plan(graph: &Graph, flow: &Flow) -> Result<Plans, String> {
-    let mut of = homes::plan(graph, flow);
-    let unread = liveness::add_reloads(graph, flow, &mut of)?;
-    Ok(Plans { of, unread })
+    let count = graph.instructions.len();
+    let mut plans = Plans { list: Vec::new(), ids: vec![None; count], unread: vec![false; count] };
+    homes::plan(graph, flow, &mut plans);
+    liveness::add_reloads(graph, flow, &mut plans)?;
+    Ok(plans)
 }
 
 #[cfg(test)]
@@ -99,9 +104,9 @@ mod tests {
         let calls = [(); 2].map(|()| unit.add(RUNTIME_CALL, Type::None, &[]));
         unit.finish(list);
         let plans = plan(&unit.graph, &unit.graph.flow()).unwrap();
-        assert_eq!(calls.map(|call| plans.of[&call].writes.clone()), [vec![(1, item)], vec![]]);
+        assert_eq!(calls.map(|call| plans[call].writes.clone()), [vec![(1, item)], vec![]]);
         assert_eq!(
-            calls.map(|call| plans.of[&call].reloads.clone()),
+            calls.map(|call| plans[call].reloads.clone()),
             [vec![], vec![(list, Home::Slot(0))]]
         );
     }

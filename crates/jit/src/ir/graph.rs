@@ -165,7 +165,7 @@ impl Graph {
     pub fn add(&mut self, op: Op, of_type: Type, args: &[Value], site: Site) -> Value {
         self.instructions.push(Instruction {
             op,
-            args: args.into(),
+            args: Values::from_slice(args),
             of_type,
             interval: None,
             expects_negative: true,
@@ -215,10 +215,10 @@ impl Graph {
 
     /// Interns a set of headers.
     pub fn set(&mut self, headers: &[Header], may_change: bool) -> Headers {
-        let mut headers = headers.to_vec();
+        let mut headers = SmallVec::<[Header; 8]>::from_slice(headers);
         headers.sort_unstable();
-        let index = self.sets.iter().position(|set| *set == headers).unwrap_or_else(|| {
-            self.sets.push(headers);
+        let index = self.sets.iter().position(|set| set[..] == headers[..]).unwrap_or_else(|| {
+            self.sets.push(headers.into_vec());
             self.sets.len() - 1
         });
         Headers { index: index as u32, may_change }

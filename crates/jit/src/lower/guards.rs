@@ -19,9 +19,10 @@ impl Lowering<'_> {
     /// Records a guard of the current instruction, and returns its number.
     fn add_guard(&mut self, reason: Reason) -> u32 {
         let instruction = &self.graph[self.current];
-        let plan = &self.input.plans[self.current];
-        let exit = *self.exits.entry(&plan.exit).or_insert_with(|| {
-            self.compiled.exits.push(plan.exit.clone());
+        let plans = self.input.plans;
+        let id = plans.id(self.current).expect("a guard has a plan");
+        let exit = *self.exits[id as usize].get_or_insert_with(|| {
+            self.compiled.exits.push(plans[self.current].exit.clone());
             self.compiled.exits.len() as u32 - 1
         });
         let is_hoisted = instruction.hoisting == Hoisting::Done;
@@ -73,7 +74,8 @@ impl Lowering<'_> {
         let is_for_safepoint = matches!(op, Op::Poll { is_entry: true } | Op::Routine { .. });
         if self.input.options.forces_exits
             && !is_for_safepoint
-            && self.input.plans.get(self.current).is_some_and(|plan| !plan.exit.frames.is_empty())
+            && self.input.plans.id(self.current).is_some()
+            && !self.input.plans[self.current].exit.frames.is_empty()
         {
             let countdown = MACHINE.at(self.abi.machine.countdown);
             let left = self.out.add(countdown, -1);

@@ -41,7 +41,7 @@ impl Lowering<'_> {
             Op::Lookup(key) => return self.look_up(key, args[0]),
             _ => unreachable!("another rule lowers this instruction"),
         };
-        self.out.copy(self.class(self.current), address)
+        self.out.load(address)
     }
 
     fn look_up(&mut self, key: u32, header: Value) -> Register {

@@ -13,7 +13,6 @@ mod stubs;
 mod values;
 
 use cheney_layout::kind;
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use self::registers::Form;
@@ -23,7 +22,7 @@ use crate::backend::{
 };
 use crate::frames::Plans;
 use crate::ir::{BlockId, End, Graph, Op, Type, Value};
-use crate::{Abi, Compiled, Exit, Flow, Options};
+use crate::{Abi, Compiled, Flow, Options};
 
 /// All that lowering reads.
 pub struct Input<'a> {
@@ -58,7 +57,8 @@ struct Lowering<'a> {
     conditions: Vec<(Value, Condition)>,
     /// The instruction that is being lowered.
     current: Value,
-    exits: HashMap<&'a Exit, u32>,
+    /// For each plan, the index of its side exit, once a guard has needed that.
+    exits: Vec<Option<u32>>,
     /// The block that returns [`DEOPTIMISED`](crate::abi::DEOPTIMISED).
     bailout: Label,
 }
@@ -69,7 +69,7 @@ pub fn lower<'a>(input: &'a Input<'a>) -> (Code, Compiled) {
     let mut out = Writer::new(Convention::Unit);
     let labels = graph.blocks.iter().map(|block| out.block_with(block.is_cold)).collect();
     let mut is_reloaded = vec![false; graph.instructions.len()];
-    for &(value, _) in input.plans.iter().flat_map(|plan| &plan.reloads) {
+    for &(value, _) in input.plans.all().iter().flat_map(|plan| &plan.reloads) {
         is_reloaded[value.0 as usize] = true;
     }
     let compiled = Compiled {
@@ -93,7 +93,7 @@ pub fn lower<'a>(input: &'a Input<'a>) -> (Code, Compiled) {
         free: None,
         conditions: Vec::new(),
         current: Value(0),
-        exits: HashMap::default(),
+        exits: vec![None; input.plans.all().len()],
         bailout: out.cold_block(),
         out,
     };
@@ -260,7 +260,7 @@ impl Lowering<'_> {
     /// The class of register that holds a value.
     fn class(&self, value: Value) -> Class {
         match (self.graph[value].of_type, self.forms[value.0 as usize]) {
-            (Type::Float, Form::Usual) | (_, Form::Double) => Class::Float,
+            (Type::Float, Form::Usual) => Class::Float,
             _ => Class::General,
         }
     }

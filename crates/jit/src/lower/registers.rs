@@ -12,21 +12,10 @@ use crate::ir::{Graph, Op, Type, Value};
 pub enum Form {
     /// Whichever kind suits the value's type.
     Usual,
-    /// A word that is only checked to be a number for arithmetic, and so is loaded as a double.
-    Double,
     /// A double other than NaN, in a general register.
     Bits,
     /// The same, and guarded to have no sign. Such doubles are in the same order as their bits.
     Magnitude,
-}
-
-/// The form of each value.
-pub fn choose(graph: &Graph) -> Vec<Form> {
-    let mut forms = vec![Form::Usual; graph.instructions.len()];
-    let is_passed = passed_on(graph);
-    choose_for_numbers(graph, is_passed.clone(), &mut forms);
-    choose_for_loads(graph, is_passed, &mut forms);
-    forms
 }
 
 fn placed(graph: &Graph) -> impl Iterator<Item = Value> {
@@ -42,8 +31,10 @@ fn passed_on(graph: &Graph) -> Vec<bool> {
     is_passed
 }
 
-/// Finds the numbers that stay in general registers.
-fn choose_for_numbers(graph: &Graph, mut is_used_as_number: Vec<bool>, forms: &mut [Form]) {
+/// The form of each value.
+pub fn choose(graph: &Graph) -> Vec<Form> {
+    let mut forms = vec![Form::Usual; graph.instructions.len()];
+    let mut is_used_as_number = passed_on(graph);
     for user in placed(graph).map(|value| &graph[value]) {
         let is_comparison = matches!(user.op, Op::Compare(_));
         let wanted = if is_comparison { for_comparing(graph, &user.args) } else { Form::Usual };
@@ -58,22 +49,7 @@ fn choose_for_numbers(graph: &Graph, mut is_used_as_number: Vec<bool>, forms: &m
             forms[value.0 as usize] = Form::Bits;
         }
     }
-}
-
-/// Finds the words that are loaded straight into floating-point registers.
-fn choose_for_loads(graph: &Graph, mut needs_word: Vec<bool>, forms: &mut [Form]) {
-    let is_number = |value: Value| matches!(graph[value].op, Op::NUMBER_NOT_NAN | Op::AssumeNumber);
-    for user in placed(graph) {
-        let gives_double = is_number(user) && forms[user.0 as usize] == Form::Usual;
-        graph[user].args.iter().for_each(|arg| needs_word[arg.0 as usize] |= !gives_double);
-    }
-    for word in placed(graph).filter(|&value| is_number(value)).map(|value| graph[value].args[0]) {
-        let is_load =
-            matches!(graph[word].op, Op::Slot(_) | Op::Load(..) | Op::Item(..) | Op::Global(_));
-        if is_load && graph[word].of_type == Type::Word && !needs_word[word.0 as usize] {
-            forms[word.0 as usize] = Form::Double;
-        }
-    }
+    forms
 }
 
 /// Whether a value is a word that has been checked to be a number.

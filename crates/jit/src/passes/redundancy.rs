@@ -101,7 +101,7 @@ fn key_of(graph: &Graph, value: Value, versions: &Versions) -> Key {
     let area = op.reads().or(lasts_until_a_call.then_some(Area::Fixed));
     let checked = instruction.interval.filter(|_| op == Op::Integer);
     let version = area.map_or(0, |area| versions.of(area));
-    Key(op, instruction.of_type, instruction.args.clone(), checked, version)
+    Key(op, instruction.of_type, Values::from_slice(&instruction.args), checked, version)
 }
 
 /// The load that would find what a store has just stored, and that value.

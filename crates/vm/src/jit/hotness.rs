@@ -132,8 +132,8 @@ impl Machine {
         let Some(index) = self.best_entry_point(profile, site.index) else { return false };
         let start = profile.entry_point(index);
         let size = profile.region(index).filter(|&at| profile.runs(at) > 0).count();
-        let due = profile.thresholds.cost(size, start.compiles).max(start.min_hotness);
-        if profile.rounds >= profile.thresholds.rounds && profile.hotness >= due {
+        let due = profile.thresholds.cost(size, start.compiles);
+        if profile.may_be_hot() && profile.hotness >= due {
             self.compile(Site { index, ..site });
         }
         true

@@ -46,7 +46,7 @@ pub(super) struct Installed {
 }
 
 impl Machine {
-    /// Starts to compile the unit that begins at `site`, if that is allowed and is worth its cost.
+    /// Starts to compile the unit that begins at `site`, if that is allowed.
     pub(super) fn compile(&mut self, site: Site) {
         let Some(&mut start) = self.tiering.entry_point_mut(site) else { return };
         let is_busy =
@@ -66,15 +66,7 @@ impl Machine {
             return self.refuse(site, &Failure::Compiler("it could not be built".to_owned()));
         };
 
-        let profile = self.tiering.profile_mut(site).expect("building drops nothing");
-        let due = profile.thresholds.cost(job.size().operations, start.compiles);
-        let start = profile.entry_points.entry(site.index).or_default();
-        if profile.hotness < due {
-            start.min_hotness = due;
-            return;
-        }
-        start.min_hotness = 0;
-        profile.hotness = 0;
+        self.tiering.profile_mut(site).expect("building drops nothing").hotness = 0;
         if !self.make_tables_for(&assumptions) {
             return self.refuse(site, &Failure::OverMemoryLimit);
         }
@@ -113,7 +105,13 @@ impl Machine {
         };
         let number = jit.units.add(Unit::new(start, ip, Arc::new(source)));
         let installation = jit.schedule.installation(jit.jobs, self.runtime.fuel.used());
-        match worker::submit(Submission { job, number, options }, installation.is_awaited()) {
+        jit.operations_built = jit.operations_built.saturating_add(job.size().operations);
+        let submission = Submission { job, number, options };
+        let submitted = match jit.operations_built <= jit.schedule.own_operations {
+            true => Ok(worker::compile_here(submission)),
+            false => worker::submit(submission, installation.is_awaited()),
+        };
+        match submitted {
             Ok(ticket) => {
                 jit.units.waiting.push_back(Waiting { unit: number, ticket, installation });
                 let start = jit.entry_point_mut(start).expect("its job was just built");

@@ -24,6 +24,7 @@ mod hotness;
 mod inheritance;
 mod intrinsics;
 mod jobs;
+mod observation;
 mod profile;
 mod profiling;
 mod program_view;
@@ -91,6 +92,8 @@ pub(crate) struct Tiering {
     allocations_are_visible: bool,
     /// How many jobs have been started. It serves as the clock for changes of feedback.
     jobs: u32,
+    /// How many operations those jobs have had in all.
+    operations_built: usize,
     /// How many keys of the lookup cache have been given to profiles.
     lookup_keys: u32,
     /// The fuel that the next sample stands for.

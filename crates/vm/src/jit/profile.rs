@@ -44,8 +44,6 @@ pub(super) struct EntryPoint {
     pub unit: Option<u32>,
     pub is_compiling: bool,
     pub compiles: u8,
-    /// The hotness to wait for, if inlining made the unit larger than its own operations suggest.
-    pub min_hotness: u64,
     /// Whether it is never to be compiled.
     pub is_refused: bool,
     /// How often it has been compiled again only to add paths that had not run.
@@ -67,6 +65,11 @@ impl Profile {
 
     pub fn entry_point(&self, index: OperationIndex) -> EntryPoint {
         self.entry_points.get(&index).copied().unwrap_or_default()
+    }
+
+    /// Whether the function has the feedback and the hotness for even the smallest unit.
+    pub fn may_be_hot(&self) -> bool {
+        self.rounds >= self.thresholds.rounds && self.hotness >= self.thresholds.cost(0, 0)
     }
 
     pub fn runs(&self, index: u32) -> u8 {

@@ -30,6 +30,7 @@ struct Choices {
     profiled_runs: &'static [u8],
     max_overhead: &'static [u64],
     cost_per_review: &'static [u64],
+    own_operations: &'static [usize],
     warmup_samples: &'static [u8],
     rounds: &'static [u8],
     /// The hotness that any unit needs, and how much more each of its operations adds.
@@ -47,9 +48,10 @@ const TUNED: Choices = Choices {
     profiled_runs: &[8],
     max_overhead: &[20_000],
     cost_per_review: &[200_000],
-    warmup_samples: &[2],
+    own_operations: &[400],
+    warmup_samples: &[1],
     rounds: &[3],
-    costs: &[(40_000, 1_200)],
+    costs: &[(8_000, 250)],
     delays: &[(0, NEVER)],
 };
 
@@ -77,6 +79,7 @@ const MIXED: Choices = Choices {
     profiled_runs: &[2, 3, 8, 8],
     max_overhead: &[30, 1_000, NEVER, NEVER],
     cost_per_review: &[500, 20_000, NEVER, NEVER],
+    own_operations: &[0, 0, 40, 400],
     warmup_samples: &[0, 0, 0, 1, 2],
     rounds: &[1, 1, 1, 2],
     costs: &[(0, 0), (0, 0), (0, 0), (0, 0), (4, 0), (30, 1), (150, 4), (1_000, 30), (NEVER, 0)],
@@ -99,6 +102,9 @@ pub(super) struct Schedule {
     pub max_overhead: u64,
     /// Runtime calls are reviewed each time that they have cost this much.
     pub cost_per_review: u64,
+    /// The VM compiles this many operations itself before it turns to the compiler's thread. A short
+    /// script would lose more by starting that thread and waiting for it than it would gain.
+    pub own_operations: usize,
 }
 
 /// The numbers for one function.
@@ -164,6 +170,7 @@ impl Schedule {
             profiled_runs: draw(&hasher, choices.profiled_runs, "runs", 0),
             max_overhead: draw(&hasher, choices.max_overhead, "debt", 0),
             cost_per_review: draw(&hasher, choices.cost_per_review, "weighing", 0),
+            own_operations: draw(&hasher, choices.own_operations, "own", 0),
             choices,
             hasher,
         }

@@ -100,8 +100,14 @@ pub(super) enum Rejection {
 
 /// Queues a job. If the queue is full and `waits`, it waits for room.
 pub(super) fn submit(submission: Submission, waits: bool) -> Result<Ticket, Rejection> {
-    let shared = SharedJob { submission: Mutex::new(Some(submission)), ..SharedJob::default() };
-    Worker::of_this_process().submit(shared, waits)
+    Worker::of_this_process().submit(SharedJob::new(submission), waits)
+}
+
+/// Compiles a job on this thread.
+pub(super) fn compile_here(submission: Submission) -> Ticket {
+    let shared = Arc::new(SharedJob::new(submission));
+    shared.run();
+    Ticket { shared, process: process::id() }
 }
 
 struct Worker {
@@ -142,14 +148,20 @@ impl Worker {
 }
 
 fn work(queued: &Receiver<Weak<SharedJob>>) {
-    let mut compiler = None;
-    for shared in queued.iter().filter_map(|shared| shared.upgrade()) {
+    queued.iter().filter_map(|shared| shared.upgrade()).for_each(|shared| shared.run());
+}
+
+impl SharedJob {
+    fn new(submission: Submission) -> SharedJob {
+        SharedJob { submission: Mutex::new(Some(submission)), ..SharedJob::default() }
+    }
+
+    fn run(&self) {
         let Submission { job, number, options } =
-            lock(&shared.submission).take().expect("it is queued once");
+            lock(&self.submission).take().expect("it is run once");
         let started = Instant::now();
         let result = catch_unwind(AssertUnwindSafe(|| {
-            let own = compiler.take().map_or_else(new_compiler, Ok)?;
-            let compiled = compiler.insert(own).compile(job, number, options);
+            let compiled = compiler()?.compile(job, number, options);
             #[cfg(test)]
             let compiled = tests::spoil(compiled);
             let mut compiled = compiled.map_err(Failure::Compiler)?;
@@ -157,8 +169,8 @@ fn work(queued: &Receiver<Weak<SharedJob>>) {
         }));
         let result =
             result.unwrap_or_else(|_| Err(Failure::Compiler("the compiler panicked".to_owned())));
-        *lock(&shared.finished) = Some(Finished { result, time: started.elapsed() });
-        shared.has_finished.notify_one();
+        *lock(&self.finished) = Some(Finished { result, time: started.elapsed() });
+        self.has_finished.notify_one();
     }
 }
 
@@ -166,9 +178,11 @@ fn map(code: &[u8]) -> Result<Executable, Failure> {
     Executable::new(code).map_err(Failure::NoExecutableMemory)
 }
 
-fn new_compiler() -> Result<Compiler, Failure> {
+fn compiler() -> Result<&'static Compiler, Failure> {
+    static COMPILER: OnceBox<Compiler> = OnceBox::new();
     // Any unit of any machine may call the stubs, so they are never unmapped.
-    Compiler::new(abi(), |code| Ok(ManuallyDrop::new(map(code)?).addresses().start))
+    let install = |code: &[u8]| Ok(ManuallyDrop::new(map(code)?).addresses().start);
+    COMPILER.get_or_try_init(|| Compiler::new(abi(), install).map(Box::new))
 }
 
 impl From<String> for Failure {

@@ -66,7 +66,7 @@ impl Allocator<'_> {
                 self.state.hold(register, value, is_dirty);
             }
         }
-        best.args.clone()
+        SmallVec::from_slice(&best.args)
     }
 
     fn hold_if_room(&mut self, value: Register, is_dirty: bool) {

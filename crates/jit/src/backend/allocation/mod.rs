@@ -136,7 +136,7 @@ impl Allocator<'_> {
 
     /// An instruction's operands, in terms of the processor's registers and of spill slots.
     fn locate_operands(&mut self, instruction: &Instruction) -> Operands {
-        let mut operands = instruction.operands.clone();
+        let mut operands = Operands::from_slice(&instruction.operands);
         for operand in &mut operands {
             if let Operand::Memory(Address { base, index, .. }) = operand {
                 *base = self.in_register(*base);
