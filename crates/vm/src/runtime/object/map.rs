@@ -4,7 +4,7 @@ use cheney_gc::raw::{Fresh, Layout, Object, RawHeap, Word, WordIndex};
 pub use cheney_layout::map::*;
 
 use super::table::{self, Found, Table, word_of_key};
-use super::{Hasher, array, kind, text};
+use super::{Hasher, Vector, array, kind, text};
 use crate::runtime::fuel::VALUES_PER_UNIT;
 use crate::runtime::value::{ABSENT, Bits, NIL};
 use crate::runtime::{Fault, Result, Runtime, Slot, Val};
@@ -15,6 +15,7 @@ const COUNTS: usize = 4;
 const MIN_CAPACITY: usize = 4;
 
 /// The capacity of a table that can hold `room` entries.
+#[inline(always)]
 pub fn capacity_for(room: usize) -> Option<usize> {
     room.max(MIN_CAPACITY).checked_next_power_of_two()
 }
@@ -42,6 +43,16 @@ pub unsafe fn cheap_key(key: Word) -> Option<Word> {
         },
         None => canonical(key),
     }
+}
+
+/// Whether `other` is the same key as `key`. It makes no call.
+///
+/// # Safety
+/// Both are current and canonical, and `key` is [cheap](cheap_key).
+#[inline(always)]
+unsafe fn is_same_cheap_key(key: Word, other: Word) -> bool {
+    // SAFETY: both are current, and a cheap key that has bytes is short.
+    other == key || unsafe { text::have_same_few_bytes(key, other) }
 }
 
 /// # Safety
@@ -76,12 +87,12 @@ pub unsafe fn get(map: Object, [key, missing]: [Word; 2], hasher: &Hasher, heap:
     unsafe {
         let Some(key) = cheap_key(key) else { return ABSENT };
         let Some(table) = table_of(map) else { return missing };
-        // Mostly the key is the very one that was stored. That case needs few registers, so the
-        // rest is a function of its own.
+        // Mostly the first entry that has the key's hash is the right one. That case needs few
+        // registers, so the rest is a function of its own.
         if let Some(hash) = hasher.at_hand(key) {
             match table.search(hash, |_| true) {
                 None => return missing,
-                Some(found) if found.key() == key => return found.value(),
+                Some(found) if is_same_cheap_key(key, found.key()) => return found.value(),
                 Some(_) => {}
             }
         }
@@ -89,8 +100,8 @@ pub unsafe fn get(map: Object, [key, missing]: [Word; 2], hasher: &Hasher, heap:
     }
 }
 
-/// The rest of [`get`], for a key that may equal another object. The function is `extern` so that it
-/// can't unwind, which lets a helper end by jumping to it.
+/// The rest of [`get`], for a key whose hash is unknown or is shared. The function is `extern` so
+/// that it can't unwind, which lets a helper end by jumping to it.
 ///
 /// # Safety
 /// As for [`find`].
@@ -121,6 +132,42 @@ pub unsafe fn put(
     heap: &mut RawHeap,
     reserved: usize,
 ) -> std::result::Result<(), Full> {
+    // SAFETY: the map, the key and the value are current, `found` is an entry of the map's table,
+    // and a key whose hash no entry has is new.
+    unsafe {
+        // As in `get`, the cases that need few registers come first.
+        if let Some(table) = table_of(map)
+            && let Some(hash) = hasher.at_hand(key)
+        {
+            match table.search(hash, |_| true) {
+                None if !is_full(map) => {
+                    add(map, [key, value], hash, heap);
+                    return Ok(());
+                }
+                Some(found) if found.key() == key => {
+                    found.set_value(heap, value);
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+        put_by_comparing(map, key, value, hasher, heap, reserved)
+    }
+}
+
+/// The rest of [`put`].
+///
+/// # Safety
+/// As for [`put`].
+#[inline(never)]
+unsafe fn put_by_comparing(
+    map: Object,
+    key: Word,
+    value: Word,
+    hasher: &mut Hasher,
+    heap: &mut RawHeap,
+    reserved: usize,
+) -> std::result::Result<(), Full> {
     // SAFETY: the map, the key and the value are current, and `found` is an entry of the map's
     // table.
     unsafe {
@@ -128,8 +175,7 @@ pub unsafe fn put(
         if let Some(table) = table_of(map)
             && let Some(found) = table.find(key, hash)
         {
-            let (table, index) = found.place_of_value();
-            heap.store(table, index, value);
+            found.set_value(heap, value);
             return Ok(());
         }
         if is_full(map) {
@@ -151,23 +197,56 @@ pub(super) unsafe fn is_full(map: Object) -> bool {
 }
 
 /// The layout of the table to which a full map of `length` entries moves.
+#[inline(always)]
 fn grown_layout(length: usize) -> Option<Layout> {
     table::layout(capacity_for(length + length / 2 + 1)?)
 }
 
 /// # Safety
-/// The object is a current map.
-#[inline(never)]
+/// The object is a current map that is full.
+#[inline(always)]
 unsafe fn try_grow(
     map: Object,
     hasher: &mut Hasher,
     heap: &mut RawHeap,
     reserved: usize,
 ) -> Option<()> {
-    // SAFETY: the map is current, and the new table has room for all its entries.
+    // SAFETY: the map is current and full, so one that has used `length` entries has no gaps.
     unsafe {
-        let new = array::try_allocate(heap, grown_layout(map.get(LENGTH).count())?, reserved)?;
-        adopt_table(map, new, hasher, heap);
+        // With a constant size, filling and copying a table take no loop and no call.
+        match (map.get(LENGTH).count(), map.get(USED).count()) {
+            (0, 0) => try_grow_small::<0>(map, heap, reserved),
+            (4, 4) => try_grow_small::<4>(map, heap, reserved),
+            (8, 8) => try_grow_small::<8>(map, heap, reserved),
+            (length, _) => {
+                let new = array::try_allocate(heap, grown_layout(length)?, reserved)?;
+                adopt_table(map, new, hasher, heap);
+                Some(())
+            }
+        }
+    }
+}
+
+/// Moves a map's entries and their tags to a larger table that is still small.
+///
+/// # Safety
+/// The object is a current map that has used `ENTRIES` entries, and removed none.
+#[inline(always)]
+unsafe fn try_grow_small<const ENTRIES: usize>(
+    map: Object,
+    heap: &mut RawHeap,
+    reserved: usize,
+) -> Option<()> {
+    let layout = grown_layout(ENTRIES)?;
+    let new = array::try_allocate(heap, layout, reserved)?;
+    // SAFETY: both tables are small and have those entries, and the new one needs no barrier.
+    unsafe {
+        if let Some(old) = table_of(map) {
+            let slots = ENTRIES * table::ENTRY_SLOTS;
+            new.word(word_of_key(0)).copy_from_nonoverlapping(old.key(0), slots);
+            new.word(layout.first_raw()).cast::<Vector>().write_unaligned(old.tags());
+        }
+        heap.store(map, TABLE, new.reference());
     }
     Some(())
 }
@@ -176,21 +255,13 @@ unsafe fn try_grow(
 ///
 /// # Safety
 /// The map is current, and the table has just been made with room for those entries.
-#[inline(always)]
+#[inline(never)]
 unsafe fn adopt_table(map: Object, new: Fresh, hasher: &mut Hasher, heap: &mut RawHeap) {
     // SAFETY: the old table has the entries that are used, and the new one needs no barrier.
     unsafe {
         let positions = map.get(FIRST_LIVE).count()..map.get(USED).count();
         let (table, mut used) = (Table::new(new.object()), 0);
-        let has_gaps = map.get(LENGTH) != map.get(USED);
-        if let Some(old) =
-            table_of(map).filter(|old| old.is_small() && table.is_small() && !has_gaps)
-        {
-            used = positions.end;
-            new.word(word_of_key(0))
-                .copy_from_nonoverlapping(old.key(0), used * table::ENTRY_SLOTS);
-            new.word(table.first_raw_word()).cast::<[Word; 2]>().write(old.tag_words());
-        } else if let Some(old) = table_of(map) {
+        if let Some(old) = table_of(map) {
             for key in positions.map(|entry| old.key(entry)).filter(|&key| *key != ABSENT) {
                 table.index(heap, used, hasher.assign(heap, *key));
                 new.word(word_of_key(used)).copy_from_nonoverlapping(key, table::ENTRY_SLOTS);

@@ -39,6 +39,7 @@ pub(crate) mod table;
 mod task;
 pub(crate) mod text;
 pub(crate) mod text_join;
+mod vector;
 mod weak;
 
 pub(crate) use bigint::BigInt;
@@ -63,3 +64,4 @@ pub(crate) use redefinition::Definition;
 pub(crate) use shape::{Place, Shape};
 pub use task::TaskState;
 pub(crate) use text::{MAX_TEXT, Text, TextSize, character_roots};
+pub(crate) use vector::{LANES, Vector};

@@ -11,13 +11,11 @@ use cheney_gc::raw::{Layout, Object, RawHeap, WORD, Word, WordIndex};
 pub use cheney_layout::table::*;
 
 use super::array::FIRST;
-use super::{kind, text};
+use super::{LANES, Vector, kind, text};
 use crate::runtime::value::{ABSENT, NIL};
 
-/// The tags of a small table, with the first entry's in the lowest byte. An unused one is zero.
-type Tags = u128;
-const MAX_SMALL: usize = size_of::<Tags>();
-const ONE_IN_EACH_TAG: Tags = Tags::MAX / 0xFF;
+/// A small table's tags are one vector, in which an unused tag is zero.
+const MAX_SMALL: usize = LANES;
 
 const BUCKET: usize = size_of::<u32>();
 const EMPTY: u32 = 0;
@@ -25,11 +23,12 @@ const EMPTY: u32 = 0;
 const REMOVED: u32 = 1;
 
 /// The layout for a capacity, which is a power of two.
+#[inline(always)]
 pub fn layout(capacity: usize) -> Option<Layout> {
     Layout::long(
         kind::TABLE.descriptor(),
         capacity.checked_mul(ENTRY_SLOTS)?,
-        if capacity <= MAX_SMALL { size_of::<Tags>() } else { capacity.checked_mul(WORD)? },
+        if capacity <= MAX_SMALL { LANES } else { capacity.checked_mul(WORD)? },
     )
 }
 
@@ -42,7 +41,7 @@ fn tag_of(hash: u32) -> u8 {
 #[cfg(feature = "jit")]
 pub fn tags(hashes: impl DoubleEndedIterator<Item = u32> + ExactSizeIterator) -> Option<[u64; 2]> {
     let is_small = hashes.len() <= MAX_SMALL;
-    let tags = hashes.rfold(0, |tags: Tags, hash| tags << 8 | Tags::from(tag_of(hash)));
+    let tags = hashes.rfold(0, |tags, hash| tags << 8 | u128::from(tag_of(hash)));
     is_small.then_some([tags as u64, (tags >> 64) as u64])
 }
 
@@ -76,10 +75,11 @@ impl Found {
         unsafe { *self.table.key(self.entry).add(1) }
     }
 
-    /// The object and the word that hold the value.
+    /// The value must be current too.
     #[inline(always)]
-    pub(super) fn place_of_value(self) -> (Object, WordIndex) {
-        (self.table.object, word_of_value(self.entry))
+    pub unsafe fn set_value(self, heap: &mut RawHeap, value: Word) {
+        // SAFETY: the entry is one of the table's.
+        unsafe { heap.store(self.table.object, word_of_value(self.entry), value) }
     }
 
     pub unsafe fn remove(self, heap: &mut RawHeap) {
@@ -113,7 +113,7 @@ impl Table {
 
     #[inline(always)]
     pub fn capacity(self) -> usize {
-        (self.mask as usize).div_ceil(2)
+        self.mask as usize / 2 + 1
     }
 
     /// The address of an entry's key. The value's is the next.
@@ -136,20 +136,21 @@ impl Table {
     /// # Safety
     /// The table is current and small.
     #[inline(always)]
-    pub unsafe fn tag_words(self) -> [Word; 2] {
+    pub unsafe fn tags(self) -> Vector {
         // SAFETY: a small table has two raw words.
-        [0, 1].map(|word| unsafe { self.object.get(self.first_raw_word() + word) })
+        unsafe { self.object.word(self.first_raw_word()).cast::<Vector>().read_unaligned() }
     }
 
-    /// Sets an entry's tag if it is unused, or clears it if it is `tag`. It writes a whole word,
+    /// Sets an entry's tag if it is unused, or clears it if it is `tag`. It writes all the tags,
     /// because the processor can't forward a narrower store to the next search's load.
     #[inline(always)]
     unsafe fn flip_tag(self, heap: &mut RawHeap, entry: usize, tag: u8) {
-        let word = self.first_raw_word() + entry / WORD;
-        // SAFETY: the caller's table is current and small, and has that entry.
+        let first = self.first_raw_word();
+        // SAFETY: the caller's table is current and small, so it has two raw words.
         unsafe {
-            let flipped = self.object.get(word).0 ^ u64::from(tag) << (entry % WORD * 8);
-            heap.store_plain(self.object, word, Word(flipped));
+            let flipped = self.tags().xor(Vector::in_lane(entry, tag));
+            let edit = heap.edit(self.object, first, LANES / WORD);
+            edit.word(first).cast::<Vector>().write_unaligned(flipped);
         }
     }
 
@@ -158,16 +159,10 @@ impl Table {
     #[inline(always)]
     unsafe fn search_tags(self, hash: u32, matches: impl Fn(Word) -> bool) -> Option<Found> {
         // SAFETY: the caller's table is current and small.
-        let [Word(low), Word(high)] = unsafe { self.tag_words() };
-        let wanted = ONE_IN_EACH_TAG * Tags::from(tag_of(hash));
-        let differences = (Tags::from(high) << 64 | Tags::from(low)) ^ wanted;
-        // This marks each byte that is zero, and now and then the one after it. It never marks an
-        // unused tag, which differs from any hash in its top bit.
-        let mut marks =
-            differences.wrapping_sub(ONE_IN_EACH_TAG) & !differences & ONE_IN_EACH_TAG << 7;
+        let mut marks = unsafe { self.tags() }.places_of(tag_of(hash));
         while marks != 0 {
-            let entry = marks.trailing_zeros() as usize / 8;
-            // SAFETY: only the table's own entries have tags that are used.
+            let entry = marks.trailing_zeros() as usize;
+            // SAFETY: a hash has its top bit set, so its tag matches only the table's own entries.
             if matches(unsafe { *self.key(entry) }) {
                 return Some(Found { table: self, position: hash, entry });
             }
@@ -242,19 +237,8 @@ impl Table {
     /// The table and the key are current.
     #[inline(always)]
     pub unsafe fn find(self, key: Word, hash: u32) -> Option<Found> {
-        // SAFETY: the table and the key are current, and so are the table's keys. Bytes are
-        // compared only if both headers say that the objects have some.
-        unsafe {
-            let same_bytes = |(object, other): (Object, Object)| {
-                kind::is_compared_by_bytes(object.header())
-                    && kind::is_compared_by_bytes(other.header())
-                    && kind::is_text(object.header()) == kind::is_text(other.header())
-                    && text::are_equal(object, other)
-            };
-            self.search(hash, |other| {
-                other == key || key.object().zip(other.object()).is_some_and(same_bytes)
-            })
-        }
+        // SAFETY: the table and the key are current, and so are the table's keys.
+        unsafe { self.search(hash, |other| other == key || text::have_same_bytes(key, other)) }
     }
 
     /// Gives an entry a tag or a bucket.

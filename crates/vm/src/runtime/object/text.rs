@@ -499,6 +499,47 @@ impl Runtime {
     }
 }
 
+/// The two objects, if they are both strings or both bigints.
+///
+/// # Safety
+/// Both values are current.
+#[inline(always)]
+unsafe fn compared_by_bytes(left: Word, right: Word) -> Option<(Object, Object)> {
+    let (left, right) = (left.object()?, right.object()?);
+    // SAFETY: both objects are current.
+    let (first, second) = unsafe { (left.header(), right.header()) };
+    let are_alike = if kind::is_text(first) {
+        kind::is_text(second)
+    } else {
+        first == kind::BIGINT && second == kind::BIGINT
+    };
+    if are_alike { Some((left, right)) } else { None }
+}
+
+/// Whether two values are equal strings, or equal bigints.
+///
+/// # Safety
+/// Both are current.
+#[inline(always)]
+pub(super) unsafe fn have_same_bytes(left: Word, right: Word) -> bool {
+    // SAFETY: both are current, and have bytes if their headers say so.
+    unsafe { compared_by_bytes(left, right).is_some_and(|(left, right)| are_equal(left, right)) }
+}
+
+/// Like [`have_same_bytes`], but it never makes a call.
+///
+/// # Safety
+/// Both are current. If `left` is a string or a bigint, it is short.
+#[inline(always)]
+pub(super) unsafe fn have_same_few_bytes(left: Word, right: Word) -> bool {
+    // SAFETY: both are current, and have bytes if their headers say so. Their sizes are checked to
+    // be the same, so both are short.
+    unsafe {
+        let Some((left, right)) = compared_by_bytes(left, right) else { return false };
+        left.get(SIZE) == right.get(SIZE) && are_equal_and_short(left, right)
+    }
+}
+
 /// Whether two strings have the same bytes. For short strings it makes no call.
 ///
 /// # Safety
