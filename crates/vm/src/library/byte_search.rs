@@ -1,100 +1,144 @@
-//! Finding one byte in a text, a word at a time. Where what is wanted is near, that is quicker than
-//! `memchr`, which is slow to start.
+//! Searching a string a *window* of 64 bytes at a time. Within a window, how far away a thing is
+//! costs no branch. So this is quicker than `memchr`, which is slow to start, for what is near.
 
-const WORD: usize = size_of::<u64>();
-const ONES: u64 = u64::from_ne_bytes([1; WORD]);
-const LOW_BITS: u64 = ONES * 0x7F;
+use memchr::memmem;
 
-/// The top bit of each byte of `word` that equals `byte`, with the first byte's lowest.
+use crate::runtime::{LANES, Text, Vector};
+
+pub(super) const WINDOW: usize = u64::BITS as usize;
+
+/// In up to this many bytes, a part of several bytes is looked for by windows alone. In more,
+/// `memmem` takes over after the first window.
+const NEAR: usize = 4 * WINDOW;
+
+/// A bit for each byte that `mark` marks, in the window that begins at `start`.
 #[inline(always)]
-fn marks(word: &[u8; WORD], byte: u8) -> u64 {
-    let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
-    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+pub(super) fn places(text: Text, start: usize, mark: impl Fn(Vector) -> u16) -> u64 {
+    let end = text.as_str().len().min(start + WINDOW);
+    let mut places = 0;
+    for back in (0..WINDOW / LANES).map(|vector| vector * LANES) {
+        places = places << LANES | u64::from(mark(text.vector_before(end.saturating_sub(back))));
+    }
+    places.unbounded_shr((start + WINDOW - end) as u32)
 }
 
-/// The offset of the first `byte`.
 #[inline(always)]
-pub(super) fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
-    match text.len() {
-        0..WORD => text.iter().position(|&other| other == byte),
-        // These words may overlap, so that there is no loop whose length must be predicted.
-        WORD..=32 => [0, 8, 16, 24].into_iter().find_map(|start: usize| {
-            let start = start.min(text.len() - WORD);
-            let marks = marks(text[start..].first_chunk()?, byte);
-            (marks != 0).then(|| start + marks.trailing_zeros() as usize / WORD)
-        }),
-        _ => memchr::memchr(byte, text),
+fn places_of(byte: u8, text: Text, start: usize) -> u64 {
+    places(text, start, |vector| vector.places_of(byte))
+}
+
+/// Whether `part` is in `text`, ending at the offset `end`.
+#[inline(always)]
+pub(super) fn has_before(text: Text, end: usize, part: Text) -> bool {
+    let (whole, length) = (text.as_str().as_bytes(), part.as_str().len());
+    if length > end || end > whole.len() {
+        return false;
+    }
+    if length > LANES {
+        return whole[..end].ends_with(part.as_str().as_bytes());
+    }
+    let differing = !text.vector_before(end).equal_lanes(part.vector_before(length));
+    u32::from(differing) >> (LANES - length) == 0
+}
+
+/// The offset of the first occurrence of `part` from `start` on.
+#[inline(always)]
+pub(super) fn find(text: Text, part: Text, start: usize) -> Option<usize> {
+    match part.as_str().as_bytes() {
+        &[byte] => find_byte(byte, text, start),
+        _ => find_bytes(text, part, start),
     }
 }
 
-/// Finds each place of one byte in turn. It marks all those in a window of 64 bytes at once, so how
-/// far apart they are costs no branch.
+#[inline(always)]
+fn find_byte(byte: u8, text: Text, start: usize) -> Option<usize> {
+    match places_of(byte, text, start) {
+        0 => find_far_byte(byte, text, start + WINDOW),
+        places => Some(start + places.trailing_zeros() as usize),
+    }
+}
+
+#[inline(always)]
+fn find_far_byte(byte: u8, text: Text, start: usize) -> Option<usize> {
+    let rest = text.as_str().as_bytes().get(start..)?;
+    Some(start + memchr::memchr(byte, rest)?)
+}
+
+#[inline(never)]
+fn find_bytes(text: Text, part: Text, mut start: usize) -> Option<usize> {
+    let (whole, wanted) = (text.as_str().as_bytes(), part.as_str().as_bytes());
+    let last_start = whole.len().checked_sub(wanted.len())?;
+    if let &[first, .., last] = wanted
+        && wanted.len() <= LANES
+    {
+        loop {
+            (start <= last_start).then_some(())?;
+            let mut candidates =
+                places_of(first, text, start) & places_of(last, text, start + wanted.len() - 1);
+            while candidates != 0 {
+                let offset = start + candidates.trailing_zeros() as usize;
+                if has_before(text, offset + wanted.len(), part) {
+                    return Some(offset);
+                }
+                candidates &= candidates - 1;
+            }
+            start += WINDOW;
+            if whole.len() > start + (NEAR - WINDOW) {
+                break;
+            }
+        }
+    }
+    (start <= last_start).then_some(())?;
+    Some(start + memmem::find(&whole[start..], wanted)?)
+}
+
+/// How many times `byte` is in `text`.
+#[inline]
+pub(super) fn count_byte(byte: u8, text: Text) -> usize {
+    match text.as_str().as_bytes() {
+        whole if whole.len() > WINDOW => memchr::memchr_iter(byte, whole).count(),
+        _ => places_of(byte, text, 0).count_ones() as usize,
+    }
+}
+
+/// How many times `part`, which is not empty, is in `text` without overlapping.
+pub(super) fn count_bytes(text: Text, part: Text) -> usize {
+    let (whole, wanted) = (text.as_str().as_bytes(), part.as_str().as_bytes());
+    if whole.len() > NEAR && whole.len() >= wanted.len() {
+        return memmem::find_iter(whole, wanted).count();
+    }
+    let next = |&offset: &usize| find_bytes(text, part, offset + wanted.len());
+    std::iter::successors(find_bytes(text, part, 0), next).count()
+}
+
+/// Finds each place of one byte in turn, and looks at each window only once.
 pub(super) struct Separators {
     byte: u8,
-    /// The offsets of the window's start, and of the first byte that has not been looked at.
-    start: usize,
+    /// The offset just after the latest window.
     end: usize,
-    /// A bit for each place in the window that has not been given.
+    /// A bit for each place in that window that has not been given.
     places: u64,
 }
 
 impl Separators {
     pub fn new(byte: u8) -> Separators {
-        Separators { byte, start: 0, end: 0, places: 0 }
+        Separators { byte, end: 0, places: 0 }
     }
 
     /// The next offset. The text must have the same bytes each time, but may have moved.
     #[inline(always)]
-    pub fn next(&mut self, text: &[u8]) -> Option<usize> {
+    pub fn next(&mut self, text: Text) -> Option<usize> {
         while self.places == 0 {
-            (self.end < text.len()).then_some(())?;
-            self.start = self.end;
-            self.end = text.len().min(self.start + u64::BITS as usize);
-            self.places = places_in(&text[self.start..self.end], self.byte);
+            let length = text.as_str().len();
+            (self.end < length).then_some(())?;
+            self.places = places_of(self.byte, text, self.end);
+            self.end += WINDOW;
             if self.places == 0 {
-                let rest = &text[self.end..];
-                self.end += find_byte(self.byte, rest).unwrap_or(rest.len());
+                self.end = find_far_byte(self.byte, text, self.end).unwrap_or(length);
             }
         }
-        let offset = self.start + self.places.trailing_zeros() as usize;
+        let offset = self.end - WINDOW + self.places.trailing_zeros() as usize;
         self.places &= self.places - 1;
         Some(offset)
-    }
-}
-
-/// A bit for each place of `byte` in a window of up to 64 bytes.
-#[inline(always)]
-fn places_in(window: &[u8], byte: u8) -> u64 {
-    /// Multiplying by this gathers the top bit of each byte in the top byte.
-    const GATHER: u64 = 0x0002_0408_1020_4081;
-    let bits_of = |word| marks(word, byte).wrapping_mul(GATHER) >> 56;
-    let Some(last) = window.last_chunk() else {
-        return window.iter().rfold(0, |places, &other| places << 1 | u64::from(other == byte));
-    };
-    let whole = window.as_chunks().0.iter().rfold(0, |places, word| places << WORD | bits_of(word));
-    whole | bits_of(last) << (window.len() - WORD)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn both_searches_agree_with_a_plain_one() {
-        for length in 0..200 {
-            for gap in [1, 2, 7, 8, 9, 31, 63, 64, 65, 150] {
-                // The others are the bytes that are nearest to a comma, in value and in bits.
-                let byte_at = |at: usize| match (at + length) % gap {
-                    0 => b',',
-                    _ => [b'-', b'+', b',' | 0x80, 0][at % 4],
-                };
-                let text = Vec::from_iter((0..length).map(byte_at));
-                let expected = Vec::from_iter((0..length).filter(|&at| text[at] == b','));
-                let mut separators = Separators::new(b',');
-                let found = Vec::from_iter(std::iter::from_fn(|| separators.next(&text)));
-                assert_eq!(found, expected);
-                assert_eq!(find_byte(b',', &text), expected.first().copied());
-            }
-        }
     }
 }

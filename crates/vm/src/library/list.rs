@@ -7,10 +7,9 @@ use super::arguments::is_whole;
 use super::scratch::with_scratch;
 use super::show::write_value;
 use super::sort::Keys;
-use super::string::repeated;
 use super::table::builtins;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Fault, Result, Slot, TextSize};
+use crate::runtime::{Arguments, Fault, Result, Slot};
 
 builtins! {
     pub(super) static GLOBALS {
@@ -233,7 +232,8 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
     let bytes = machine.get(wanted).compared_bytes().unwrap_or(0);
     let weight = 1 + bytes / 16;
     let piece = (PIECE / weight).max(1);
-    for first in (start..length).step_by(piece) {
+    let mut first = start;
+    while first < length {
         let (list, wanted) = (machine.list_at(arguments.this()), machine.get(wanted));
         let end = length.min(first + piece);
         let found = list.find(wanted, first..end);
@@ -241,6 +241,7 @@ fn find(machine: &mut Machine, arguments: Arguments) -> Result<Option<usize>> {
         if found.is_some() {
             return Ok(found);
         }
+        first = end;
     }
     Ok(None)
 }
@@ -327,25 +328,12 @@ fn expect_function(machine: &mut Machine, arguments: Arguments) -> Result<Slot> 
 fn join(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let (list, separator) = (arguments.at(0), arguments.at(1));
     let count = machine.list_argument(arguments, 0)?;
-    let gap = machine.text_argument(arguments, 1)?.size();
+    machine.text_argument(arguments, 1)?;
     machine.spend_on_values(count)?;
-    let mut items = machine.list_at(list).iter();
-    let size =
-        items.try_fold(TextSize::default(), |size, item| Some(size + item.as_text()?.size()));
-    drop(items);
-    let Some(size) = size else { return join_shown(machine, list, separator) };
-    machine.build_text(size + repeated(gap, count.saturating_sub(1)), |machine, writer| {
-        let separator = machine.text_at(separator);
-        let texts = machine.list_at(list).iter().filter_map(|item| item.as_text());
-        for (index, text) in texts.enumerate() {
-            if index > 0 && gap.bytes > 0 {
-                writer.push_text(separator);
-            }
-            writer.push_text(text);
-        }
-    })
+    machine.join_list(list, separator).unwrap_or_else(|| join_shown(machine, list, separator))
 }
 
+#[inline(never)]
 fn join_shown(machine: &mut Machine, list: Slot, separator: Slot) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {
         for index in 0..machine.list_at(list).len() {

@@ -75,14 +75,6 @@ enum Side {
     End,
 }
 
-/// The size of a string that is repeated `times` times.
-pub(super) fn repeated(size: TextSize, times: usize) -> TextSize {
-    TextSize {
-        bytes: size.bytes.saturating_mul(times),
-        characters: size.characters.saturating_mul(times),
-    }
-}
-
 fn chr(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let wanted = "a code point that is not a surrogate";
     let code = machine.bounded_argument(arguments, 0, wanted, char::MAX.into())?;
@@ -137,14 +129,14 @@ fn trim(
 
 fn repeat(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     let times = machine.count_argument(arguments, 0)?;
-    let size = repeated(machine.text_at(arguments.this()).size(), times);
+    let size = machine.text_at(arguments.this()).size().repeated(times);
     machine.build_text(size, |machine, writer| {
         cycle(machine.text_at(arguments.this()).as_str(), size.bytes, |part| writer.push(part));
     })
 }
 
 /// Writes `text` repeatedly, up to a length of `bytes`, which must end on a whole character.
-fn cycle(text: &str, bytes: usize, mut write: impl FnMut(&str)) {
+fn cycle(text: &str, mut bytes: usize, mut write: impl FnMut(&str)) {
     const BLOCK_BYTES: usize = 256;
     if bytes == 0 {
         return;
@@ -153,8 +145,11 @@ fn cycle(text: &str, bytes: usize, mut write: impl FnMut(&str)) {
     let block = (bytes > 4 * BLOCK_BYTES && text.len() < BLOCK_BYTES / 2)
         .then(|| text.repeat(BLOCK_BYTES / text.len()));
     let text = block.as_deref().unwrap_or(text);
-    (0..bytes / text.len()).for_each(|_| write(text));
-    write(&text[..bytes % text.len()]);
+    while bytes >= text.len() {
+        write(text);
+        bytes -= text.len();
+    }
+    write(&text[..bytes]);
 }
 
 fn pad(machine: &mut Machine, arguments: Arguments, side: Side) -> Result<Slot> {
@@ -173,7 +168,7 @@ fn pad(machine: &mut Machine, arguments: Arguments, side: Side) -> Result<Slot> 
     }
     let characters = missing % unit.characters;
     let part = TextSize { bytes: fill.offset(characters), characters };
-    let padding = repeated(unit, missing / unit.characters) + part;
+    let padding = unit.repeated(missing / unit.characters) + part;
     machine.build_text(size + padding, |machine, writer| {
         let text = machine.text_at(arguments.this()).as_str();
         let (before, after) = if side == Side::Start { ("", text) } else { (text, "") };

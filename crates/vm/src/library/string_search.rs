@@ -4,36 +4,21 @@ use std::ops::Range;
 
 use memchr::{memchr2, memmem};
 
-use super::byte_search::{Separators, find_byte};
-use super::string::repeated;
+use super::byte_search::{Separators, count_byte, count_bytes, find, has_before};
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Result, Runtime, Slot, TextSize};
+use crate::runtime::{Arguments, Result, Runtime, Slot, Text, TextSize};
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A list of more parts than this grows as they are paid for.
 const MOST_EXPECTED_PARTS: usize = 4096;
 
-/// The offset of the first occurrence of `part` from `start` on.
-#[inline]
-fn find(text: &str, part: &str, start: usize) -> Option<usize> {
-    let rest = &text.as_bytes()[start..];
-    let found = match part.as_bytes() {
-        &[byte] => find_byte(byte, rest),
-        part if part.len() > rest.len() => None,
-        part => memmem::find(rest, part),
-    };
-    found.map(|offset| start + offset)
-}
-
 /// Finds the first argument in the receiver, and pays for the bytes that it looked at.
 #[inline]
 fn search(machine: &mut Machine, arguments: Arguments, start: usize) -> Result<Option<usize>> {
-    let text = machine.text_at(arguments.this()).as_str();
-    let part = machine.text_argument(arguments, 0)?.as_str();
+    let (text, part) = (machine.text_at(arguments.this()), machine.text_argument(arguments, 0)?);
     let found = find(text, part, start);
-    machine
-        .runtime
-        .spend_on_bytes(found.map_or(text.len(), |offset| offset + part.len()) - start)?;
+    let end = found.map_or(text.size().bytes, |offset| offset + part.size().bytes);
+    machine.spend_on_bytes(end - start)?;
     Ok(found)
 }
 
@@ -68,39 +53,41 @@ pub(super) fn last_index_of(machine: &mut Machine, arguments: Arguments) -> Resu
     Ok(machine.count_or_nil(position))
 }
 
+/// How many times `part` occurs, without overlapping.
+#[inline]
+fn count_of(text: Text, part: Text) -> usize {
+    match part.as_str().as_bytes() {
+        [] => text.size().characters + 1,
+        &[byte] => count_byte(byte, text),
+        _ => count_bytes(text, part),
+    }
+}
+
 pub(super) fn count(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.runtime.spend_on_bytes(machine.text_at(arguments.this()).size().bytes)?;
-    let text = machine.text_at(arguments.this());
-    let count = match machine.text_argument(arguments, 0)?.as_str().as_bytes() {
-        [] => text.size().characters + 1,
-        part if part.len() > text.size().bytes => 0,
-        &[byte] => memchr::memchr_iter(byte, text.as_str().as_bytes()).count(),
-        part => memmem::find_iter(text.as_str().as_bytes(), part).count(),
-    };
+    let count = count_of(machine.text_at(arguments.this()), machine.text_argument(arguments, 0)?);
     machine.spend_on_values(count)?;
     Ok(machine.number(count as f64))
 }
 
 pub(super) fn starts_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    test_end(machine, arguments, |text, part| text.get(..part.len()))
+    test_end(machine, arguments, |_, part| part.size().bytes)
 }
 
 pub(super) fn ends_with(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    test_end(machine, arguments, |text, part| text.get(text.len().checked_sub(part.len())?..))
+    test_end(machine, arguments, |text, _| text.size().bytes)
 }
 
-/// Tells whether the first argument is the piece of the receiver that `end` picks out.
+/// Tells whether the first argument is in the receiver, ending at the offset that `end` gives.
 #[inline(always)]
 fn test_end(
     machine: &mut Machine,
     arguments: Arguments,
-    end: impl for<'t> FnOnce(&'t [u8], &[u8]) -> Option<&'t [u8]>,
+    end: impl FnOnce(Text, Text) -> usize,
 ) -> Result<Slot> {
-    let part = machine.text_argument(arguments, 0)?.as_str().as_bytes();
-    let end = end(machine.text_at(arguments.this()).as_str().as_bytes(), part);
-    // Mostly the first bytes differ, which saves a call of `memcmp`.
-    let holds = end.is_some_and(|end| end.first() == part.first() && end == part);
-    machine.runtime.spend_on_bytes(part.len())?;
+    let (text, part) = (machine.text_at(arguments.this()), machine.text_argument(arguments, 0)?);
+    let holds = has_before(text, end(text, part), part);
+    machine.runtime.spend_on_bytes(part.size().bytes)?;
     Ok(machine.boolean(holds))
 }
 
@@ -111,11 +98,10 @@ fn cut_up(
     machine: &mut Machine,
     text: Slot,
     byte: Option<u8>,
-    cut: impl FnMut(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
+    cut: impl FnMut(&Runtime, Text, usize) -> Option<(Range<usize>, usize)>,
 ) -> Result<Slot> {
     machine.runtime.spend_on_bytes(machine.text_at(text).size().bytes)?;
-    let whole = machine.text_at(text).as_str().as_bytes();
-    let count = byte.map_or(4, |byte| 1 + memchr::memchr_iter(byte, whole).count());
+    let count = byte.map_or(4, |byte| 1 + count_byte(byte, machine.text_at(text)));
     let parts = machine.list(count.min(MOST_EXPECTED_PARTS))?;
     machine.push_parts(parts, text, cut).map(|()| parts)
 }
@@ -123,6 +109,7 @@ fn cut_up(
 pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     if arguments.count() == 0 {
         return cut_up(machine, arguments.this(), None, |_, text, start| {
+            let text = text.as_str();
             let start = start + text[start..].find(|it: char| !it.is_whitespace())?;
             let end = text[start..].find(char::is_whitespace).map_or(text.len(), |at| start + at);
             Some((start..end, end))
@@ -130,28 +117,29 @@ pub(super) fn split(machine: &mut Machine, arguments: Arguments) -> Result<Slot>
     }
     if machine.text_argument(arguments, 0)?.as_str().is_empty() {
         return cut_up(machine, arguments.this(), None, |_, text, start| {
-            let end = start + text[start..].chars().next()?.len_utf8();
+            let end = start + text.as_str()[start..].chars().next()?.len_utf8();
             Some((start..end, end))
         });
     }
     if let &[byte] = machine.text_at(arguments.at(0)).as_str().as_bytes() {
         let mut separators = Separators::new(byte);
         return cut_up(machine, arguments.this(), Some(byte), |_, text, start| {
-            let end = separators.next(text.as_bytes()).unwrap_or(text.len());
+            let end = separators.next(text).unwrap_or(text.as_str().len());
             (start <= end).then_some((start..end, end + 1))
         });
     }
     cut_up(machine, arguments.this(), None, |machine, text, start| {
-        (start <= text.len()).then(|| {
-            let separator = machine.text_at(arguments.at(0)).as_str();
-            let end = find(text, separator, start).unwrap_or(text.len());
-            (start..end, end + separator.len())
+        (start <= text.size().bytes).then(|| {
+            let separator = machine.text_at(arguments.at(0));
+            let end = find(text, separator, start).unwrap_or(text.size().bytes);
+            (start..end, end + separator.size().bytes)
         })
     })
 }
 
 pub(super) fn lines(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     cut_up(machine, arguments.this(), Some(b'\n'), |_, text, start| {
+        let text = text.as_str();
         let has_mark = start == 0 && text.starts_with(BYTE_ORDER_MARK);
         let start = if has_mark { BYTE_ORDER_MARK.len() } else { start };
         let end = line_end(&text[start..]).map_or(text.len(), |length| start + length);
@@ -165,38 +153,50 @@ pub(super) fn line_end(text: &str) -> Option<usize> {
     memchr2(b'\n', b'\r', text.as_bytes())
 }
 
-/// The offsets at which `part` occurs, without overlapping. An empty part occurs around each
-/// character.
-fn occurrences<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
-    memmem::find_iter(text.as_bytes(), part).filter(|&offset| text.is_char_boundary(offset))
+/// The occurrence of `part` that follows the one at `offset`, without overlapping it. An empty part
+/// occurs around each character.
+#[inline(always)]
+fn next_occurrence(text: Text, part: Text, offset: usize) -> Option<usize> {
+    match part.as_str().len() {
+        0 => Some(offset + text.as_str()[offset..].chars().next()?.len_utf8()),
+        length => find(text, part, offset + length),
+    }
 }
 
 pub(super) fn replace(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
-    let size = machine.text_at(arguments.this()).size();
-    let old = machine.text_argument(arguments, 0)?.size();
-    let new = machine.text_argument(arguments, 1)?.size();
-    if old.bytes > size.bytes {
+    let (text, old) = (machine.text_at(arguments.this()), machine.text_argument(arguments, 0)?);
+    machine.text_argument(arguments, 1)?;
+    let length = text.as_str().len();
+    if old.as_str().len() > length {
         return Ok(arguments.this());
     }
-    machine.spend_on_bytes(size.bytes)?;
-    let text = machine.text_at(arguments.this()).as_str();
-    let part = machine.text_at(arguments.at(0)).as_str();
-    // Most calls replace nothing, and one search needs less preparing than a count does.
-    let Some(first) = find(text, part, 0) else { return Ok(arguments.this()) };
-    let count = occurrences(&text[first..], part).count();
-    machine.spend_on_values(count)?;
-    let lost = repeated(old, count);
+    let first = find(text, old, 0);
+    machine.spend_on_bytes(length)?;
+    first.map_or(Ok(arguments.this()), |first| replace_from(machine, arguments, first))
+}
+
+/// Does `replace`, given the offset of the first occurrence. Most calls find none.
+#[inline(never)]
+fn replace_from(machine: &mut Machine, arguments: Arguments, first: usize) -> Result<Slot> {
+    let slots = [arguments.this(), arguments.at(0), arguments.at(1)];
+    let [text, old, new] = slots.map(|slot| machine.text_at(slot));
+    let count = count_of(text, old);
+    let (size, lost) = (text.size(), old.size().repeated(count));
     let kept =
         TextSize { bytes: size.bytes - lost.bytes, characters: size.characters - lost.characters };
-    machine.build_text(kept + repeated(new, count), |machine, writer| {
-        let [text, old, new] = [arguments.this(), arguments.at(0), arguments.at(1)]
-            .map(|slot| machine.text_at(slot).as_str());
-        let mut start = 0;
-        for offset in occurrences(text, old) {
-            writer.push(&text[start..offset]);
-            writer.push(new);
-            start = offset + old.len();
+    let size = kept + new.size().repeated(count);
+    machine.spend_on_values(count)?;
+    machine.build_text(size, |machine, writer| {
+        let [text, old, new] = slots.map(|slot| machine.text_at(slot));
+        let (mut start, mut offset) = (0, first);
+        for left in (0..count).rev() {
+            writer.push(&text.as_str()[start..offset]);
+            writer.push_text(new);
+            start = offset + old.as_str().len();
+            if left > 0 {
+                offset = next_occurrence(text, old, offset).expect("they have been counted");
+            }
         }
-        writer.push(&text[start..]);
+        writer.push(&text.as_str()[start..]);
     })
 }

@@ -44,8 +44,8 @@ pub use host_signature::Gives;
 pub(crate) use host_signature::{Description, HostSignature};
 pub(crate) use native::{Arguments, Body, Library, Native, NumericFunction};
 pub(crate) use object::{
-    HostData, HostType, HostTypeId, HostValue, Inline, Instance, MAX_TEXT, Opaque, OpaqueKind,
-    Range, Saving, Text, TextSize, Use,
+    HostData, HostType, HostTypeId, HostValue, Inline, Instance, LANES, MAX_TEXT, Opaque,
+    OpaqueKind, Range, Saving, Text, TextSize, Use, Vector,
 };
 pub use object::{Operator, TaskState, Wanted};
 pub(crate) use options::Options;

@@ -6,7 +6,7 @@ use cheney_gc::raw::{Fresh, Layout, Object, RawHeap, Word};
 pub use cheney_layout::list::*;
 
 use super::array::{self, FIRST, follow};
-use super::kind;
+use super::{kind, text};
 use crate::runtime::value::{Bits, NIL};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
@@ -34,8 +34,10 @@ impl<'m> List<'m> {
             .then(|| unsafe { self.val.realm().val(*self.array.word(FIRST + index)) })
     }
 
+    #[inline(always)]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Val<'m>> {
-        (0..self.length).filter_map(move |index| self.get(index))
+        // SAFETY: the items of a current list are current.
+        self.words().iter().map(move |&word| unsafe { self.val.realm().val(word) })
     }
 
     #[inline(always)]
@@ -46,13 +48,24 @@ impl<'m> List<'m> {
     /// The first of `positions` whose item is `wanted`, by the language's `==` on built-in types.
     #[inline]
     pub fn find(self, wanted: Val, positions: Range<usize>) -> Option<usize> {
-        let mut items = positions.map_while(|index| Some((index, self.get(index)?)));
+        let first = positions.start;
+        let mut items = self.words().get(first..positions.end.min(self.length))?.iter();
+        let word = wanted.word();
         let found = match (wanted.as_number(), wanted.compared_bytes()) {
-            (Some(number), _) => items.find(|(_, item)| item.word().float() == number),
-            (_, Some(_)) => items.find(|&(_, item)| wanted.equals(item)),
-            _ => items.find(|(_, item)| item.word() == wanted.word()),
+            (Some(number), _) => items.position(|item| item.float() == number),
+            (_, Some(_)) => items.position(|&item| {
+                // SAFETY: a `Val` is current, and so are the items of a `List`.
+                item == word || unsafe { text::have_same_bytes(word, item) }
+            }),
+            _ => items.position(|&item| item == word),
         };
-        found.map(|(index, _)| index)
+        Some(first + found?)
+    }
+
+    #[inline(always)]
+    fn words(self) -> &'m [Word] {
+        // SAFETY: the array has at least `length` slots, which can't change while it is borrowed.
+        unsafe { std::slice::from_raw_parts(self.array.word(FIRST), self.length) }
     }
 
     #[inline(always)]
@@ -75,12 +88,29 @@ impl Room {
         self.positions.is_empty()
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// # Safety
+    /// The room is still good and is enough for the items, which are current.
+    #[inline(always)]
+    pub unsafe fn extend(self, heap: &mut RawHeap, items: &[Word]) {
+        let first = self.positions.start;
+        // SAFETY: the list and its array are current, and the array has those slots.
+        unsafe {
+            let copy = |slots: &mut [Word]| slots.copy_from_slice(items);
+            heap.write_slots(self.array, FIRST + first, items.len(), copy);
+            heap.store_plain(self.list, LENGTH, Word::from_count(first + items.len()));
+        }
+    }
+
     /// # Safety
     /// The room is still good and is not empty, and the item is current.
     #[inline(always)]
-    pub unsafe fn push(&mut self, heap: &mut RawHeap, item: Word) {
+    pub unsafe fn push(self, heap: &mut RawHeap, item: Word) {
         let position = self.positions.start;
-        self.positions.start += 1;
         // SAFETY: the list and its array are current, and the array has that slot.
         unsafe {
             heap.store(self.array, FIRST + position, item);

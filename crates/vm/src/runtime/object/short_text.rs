@@ -5,7 +5,8 @@ use std::ops::Range;
 use cheney_gc::raw::{Object, RawHeap, RootHandle, WORD, Word};
 
 use super::kind;
-use super::text::{BYTES, SHORT, SIZE, TextSize, as_str, bytes, layout, size, storage};
+use super::text::{BYTES, SHORT, SIZE, Text, TextSize, as_str, layout, padded, size};
+use crate::runtime::value::NIL;
 use crate::runtime::{Result, Runtime, Slot};
 
 /// Joins two ASCII strings, if the result is short and can be allocated without collecting.
@@ -58,14 +59,14 @@ pub unsafe fn slice_short(
 ) -> Option<Object> {
     // SAFETY: the string is current and ASCII, and the part is short and within it.
     unsafe {
-        let whole = size(string).is_ascii().then(|| bytes(string))?;
-        let length = whole.len() as i64;
+        let whole = size(string).is_ascii().then(|| Text::new(string))?;
+        let length = whole.as_str().len() as i64;
         let [start, end] =
             [start, end].map(|at| if at < 0 { at + length } else { at }.clamp(0, length) as usize);
         match end.saturating_sub(start) {
             SHORT.. => None,
-            length if length == whole.len() => Some(string),
-            length => short_part(heap, string, start..start + length),
+            length if length == whole.as_str().len() => Some(string),
+            length => short_part(heap, whole, start..start + length),
         }
     }
 }
@@ -73,42 +74,32 @@ pub unsafe fn slice_short(
 /// A string of some bytes of another, if that needs no collection.
 ///
 /// # Safety
-/// The object is a current string. The range is within it, and its bytes are few and all ASCII.
+/// The range is within the string, and its bytes are few and all ASCII.
 #[inline(always)]
 pub(super) unsafe fn short_part(
     heap: &mut RawHeap,
-    string: Object,
+    string: Text,
     part: Range<usize>,
 ) -> Option<Object> {
     let length = part.end - part.start;
     if length == 1 {
-        // SAFETY: the string is current, and has that byte.
-        let code = unsafe { *bytes(string).get_unchecked(part.start) };
+        // SAFETY: the string has that byte.
+        let code = unsafe { *string.as_str().as_bytes().get_unchecked(part.start) };
         return heap.root_value(RootHandle(code.into())).object();
     }
-    const { assert!(SHORT == 8 * WORD) };
     let size = TextSize { bytes: length, characters: length };
     let layout = layout(kind::TEXT, size)?;
-    // SAFETY: both strings have a size word just before their bytes. Each word that is read or
-    // written ends within the bytes or their padding, and so starts no earlier than that word.
+    // SAFETY: the new string has room for the bytes and their padding. What the copy spoils before
+    // them is the extent and the size, which are written afterwards.
     unsafe {
         let fresh = heap.bump(layout.bytes())?;
+        // Each word is written whole, so that the processor can forward it to a load.
+        let whole_words = part.start..part.end - length % WORD;
+        string.copy_short::<SHORT>(whole_words, fresh.word(BYTES).cast());
+        let last = string.word_before(part.end) >> (8 * (padded(length) - length));
+        // An empty string has no bytes, so this writes to its size word.
+        fresh.set(SIZE + padded(length) / WORD, Word(last.to_le()));
         fresh.write_header(layout);
-        let first = storage(string).word(BYTES).byte_add(part.start);
-        // Copying some bytes twice costs less than a loop whose length can't be predicted.
-        let copy = |word: usize| {
-            let end = length.min((word + 1) * WORD);
-            let bytes = first.byte_add(end).sub(1).read_unaligned();
-            fresh.word(BYTES).byte_add(end).sub(1).write_unaligned(bytes);
-        };
-        if length > SHORT / 2 {
-            [6, 5, 4, 3].into_iter().for_each(copy);
-        }
-        [2, 1, 0].into_iter().for_each(copy);
-        let last = u64::from_le(first.byte_add(length).sub(1).read_unaligned().0);
-        let padding = length.wrapping_neg() % WORD;
-        // An empty string has no bytes, so this writes to its size word, which is set last.
-        fresh.set(SIZE + length.div_ceil(WORD), Word((last >> (8 * padding)).to_le()));
         fresh.set(SIZE, size.word());
         Some(fresh.object())
     }
@@ -143,33 +134,39 @@ impl Runtime {
         &mut self,
         list: Slot,
         text: Slot,
-        mut cut: impl FnMut(&Runtime, &str, usize) -> Option<(Range<usize>, usize)>,
+        mut cut: impl FnMut(&Runtime, Text, usize) -> Option<(Range<usize>, usize)>,
     ) -> Result<()> {
+        // Short parts are gathered here, and pass the list's write barrier together.
+        let mut batch = [NIL; 64];
         let mut start = 0;
         loop {
-            let string = self.text_at(text).object;
-            let is_ascii = self.text_at(text).size().is_ascii();
-            let mut room = self.list_at(list).room();
-            // Until something needs a collection, the string and the list stay where they are.
-            let part = loop {
-                // SAFETY: the string came from a root, and nothing has collected since.
-                let whole = unsafe { as_str(string) };
-                let Some((part, next)) = cut(self, whole, start) else { return Ok(()) };
+            // SAFETY: the string comes from a root, and is not used after anything that may
+            // collect.
+            let whole = unsafe { Text::new(self.text_at(text).object) };
+            let is_ascii = whole.size().is_ascii();
+            let room = self.list_at(list).room();
+            let affordable = self.fuel.slice.clamp(0, batch.len() as i64) as usize;
+            let (most, mut count) = (affordable.min(room.len()), 0);
+            let unmade = loop {
+                let Some((part, next)) = cut(self, whole, start) else { break None };
                 start = next;
-                let bytes = &whole.as_bytes()[part.clone()];
-                let is_plain = bytes.len() < SHORT && (is_ascii || bytes.is_ascii());
-                if !is_plain || room.is_empty() || self.fuel.slice <= 0 {
-                    break part;
+                let bytes = &whole.as_str().as_bytes()[part.clone()];
+                if count >= most || bytes.len() >= SHORT || !(is_ascii || bytes.is_ascii()) {
+                    break Some(part);
                 }
-                // SAFETY: the part has been checked, and the string and the list are still current.
-                unsafe {
-                    let Some(made) = short_part(&mut self.heap, string, part.clone()) else {
-                        break part;
-                    };
-                    room.push(&mut self.heap, Word::reference(made));
+                // SAFETY: the part has been checked.
+                match unsafe { short_part(&mut self.heap, whole, part.clone()) } {
+                    Some(made) => batch[count] = Word::reference(made),
+                    None => break Some(part),
                 }
-                self.fuel.slice -= 1;
+                count += 1;
             };
+            if count > 0 {
+                // SAFETY: nothing has collected since the room was found and the parts were made.
+                unsafe { room.extend(&mut self.heap, &batch[..count]) };
+                self.fuel.slice -= count as i64;
+            }
+            let Some(part) = unmade else { return Ok(()) };
             self.spend(1)?;
             let part = self.substring(text, part)?;
             self.list_push(list, part)?;

@@ -1,5 +1,6 @@
 //! Strings. [`cheney_layout::text`] draws their layout.
 
+use std::marker::PhantomData;
 use std::ops;
 
 use cheney_gc::OutOfMemory;
@@ -7,8 +8,8 @@ use cheney_gc::raw::{Fresh, Header, Layout, Object, RawHeap, RootHandle, WORD, W
 pub use cheney_layout::text::*;
 
 use super::array::follow;
-use super::kind;
 use super::short_text::short_part;
+use super::{LANES, Vector, kind};
 use crate::runtime::{Result, Runtime, Slot, Val};
 
 /// The most bytes in a string. No size is then mistaken for a reference.
@@ -16,7 +17,7 @@ pub(crate) const MAX_TEXT: usize = 2_000_000_000;
 
 /// The most bytes in a string that is allocated by a bump alone. Such a string is never a large
 /// object.
-const MAX_BUMPED_BYTES: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
+pub(super) const MAX_BUMPED_BYTES: usize = 8 * super::list::MAX_INLINE_ITEMS - WORD;
 
 const ASCII: u32 = 128;
 
@@ -43,6 +44,15 @@ impl TextSize {
     #[inline(always)]
     pub fn is_ascii(self) -> bool {
         self.bytes == self.characters
+    }
+
+    /// The size of the string when it is repeated `times` times.
+    #[inline]
+    pub fn repeated(self, times: usize) -> TextSize {
+        TextSize {
+            bytes: self.bytes.saturating_mul(times),
+            characters: self.characters.saturating_mul(times),
+        }
     }
 
     #[inline(always)]
@@ -134,13 +144,18 @@ fn milestone_count(size: TextSize) -> usize {
     last + last.min(1)
 }
 
+/// The room that `bytes` bytes of a string take, with the zeros that fill their last word.
+#[inline(always)]
+pub(super) fn padded(bytes: usize) -> usize {
+    (bytes + (WORD - 1)) & !(WORD - 1)
+}
+
 /// The layout of a text or buffer that can hold a string of size `room`.
 #[inline(always)]
 pub fn layout(header: Header, room: TextSize) -> Option<Layout> {
     let has_milestones = header == kind::BUFFER || !room.is_ascii();
     let milestones = if has_milestones { milestone_count(room) } else { 0 };
-    let raw =
-        (room.bytes <= MAX_TEXT).then(|| WORD + room.bytes.next_multiple_of(WORD) + 4 * milestones);
+    let raw = (room.bytes <= MAX_TEXT).then(|| WORD + padded(room.bytes) + 4 * milestones);
     Layout::long(header.descriptor(), 0, raw?)
 }
 
@@ -232,14 +247,65 @@ fn skip(text: &str, characters: usize) -> usize {
 /// A string.
 #[derive(Clone, Copy)]
 pub(crate) struct Text<'m> {
-    text: &'m str,
     pub(super) object: Object,
+    /// The address of the first byte. It is not a `&str`, because the words before it are read too.
+    start: *const u8,
+    length: usize,
+    borrow: PhantomData<&'m str>,
 }
 
 impl<'m> Text<'m> {
+    /// # Safety
+    /// The object is a string, and is current for all of `'m`.
+    #[inline(always)]
+    pub(super) unsafe fn new(object: Object) -> Text<'m> {
+        // SAFETY: the object is a current string.
+        let (storage, size) = unsafe { (storage(object), size(object)) };
+        Text { object, start: storage.word(BYTES).cast(), length: size.bytes, borrow: PhantomData }
+    }
+
     #[inline(always)]
     pub fn as_str(self) -> &'m str {
-        self.text
+        // SAFETY: the bytes are current and never change, and strings are made only from `str`s.
+        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(self.start, self.length)) }
+    }
+
+    /// The 16 bytes just before the offset `end`, of which any before the start mean nothing. So
+    /// even the shortest string can be read with no branch on its length.
+    #[inline(always)]
+    pub fn vector_before(self, end: usize) -> Vector {
+        const { assert!(LANES <= BYTES.0 * WORD) };
+        assert!(end <= self.length);
+        // SAFETY: the storage has the bytes up to `end`, and more than 16 before the first.
+        unsafe { self.start.add(end).sub(LANES).cast::<Vector>().read_unaligned() }
+    }
+
+    /// Copies `part`, of up to `MOST` bytes, with no branch on its length.
+    ///
+    /// # Safety
+    /// The part is within the string. There is room for it at `to`, and the 16 bytes before that
+    /// may be overwritten.
+    #[inline(always)]
+    pub(super) unsafe fn copy_short<const MOST: usize>(self, part: ops::Range<usize>, to: *mut u8) {
+        for back in (0..MOST / LANES).map(|vector| vector * LANES) {
+            let end = (part.end - part.start).saturating_sub(back);
+            // SAFETY: each vector ends within the part, or at its start. The storage has more than
+            // 16 bytes before its first.
+            unsafe {
+                let from = self.start.add(part.start + end).cast::<Vector>().sub(1);
+                to.add(end).cast::<Vector>().sub(1).write_unaligned(from.read_unaligned());
+            }
+        }
+    }
+
+    /// Like [`Text::vector_before`], for 8 bytes, with the first in the lowest bits.
+    ///
+    /// # Safety
+    /// `end` is within the string.
+    #[inline(always)]
+    pub(super) unsafe fn word_before(self, end: usize) -> u64 {
+        // SAFETY: the storage has the bytes up to `end`, and more than 8 before the first.
+        u64::from_le(unsafe { self.start.add(end).cast::<u64>().sub(1).read_unaligned() })
     }
 
     #[inline(always)]
@@ -278,16 +344,16 @@ impl<'m> Text<'m> {
             (low, high) = if is_before { (middle, high) } else { (low, middle - 1) };
         }
         let passed = low * MILESTONE_INTERVAL;
-        passed + self.text[self.offset(passed)..offset].chars().count()
+        passed + self.as_str()[self.offset(passed)..offset].chars().count()
     }
 }
 
 impl<'m> Val<'m> {
     #[inline(always)]
     pub fn as_text(self) -> Option<Text<'m>> {
-        let object = self.word().object().filter(|_| self.header().is_some_and(kind::is_text))?;
-        // SAFETY: the header says that it is a string, and strings are made only from `str`s.
-        Some(Text { text: unsafe { as_str(object) }, object })
+        let object = self.word().object()?;
+        // SAFETY: a `Val` is current, and the header says that it is a string.
+        unsafe { if kind::is_text(object.header()) { Some(Text::new(object)) } else { None } }
     }
 
     /// How many bytes must be read to hash or compare the value, if it is a string or a bigint.
@@ -302,7 +368,7 @@ impl<'m> Val<'m> {
 /// Fills a new string.
 pub(crate) struct TextWriter<'a> {
     /// The rest of the string's bytes, and then any that may be overwritten with zeros.
-    room: &'a mut [u8],
+    pub(super) room: &'a mut [u8],
 }
 
 impl TextWriter<'_> {
@@ -407,7 +473,7 @@ impl Runtime {
             let fresh = self.heap.bump(layout.bytes())?;
             self.fuel.slice -= cost;
             fresh.write_header(layout);
-            fresh.set(SIZE + size.bytes.div_ceil(WORD), Word(0));
+            fresh.set(SIZE + padded(size.bytes) / WORD, Word(0));
             fresh.set(SIZE, size.word());
             Some(fresh)
         }
@@ -442,7 +508,7 @@ impl Runtime {
         if size.is_ascii() && size.bytes < SHORT {
             let (string, part) = (whole.object, range.clone());
             // SAFETY: the string comes from a root, and indexing it has checked the range.
-            if let Some(made) = unsafe { short_part(&mut self.heap, string, part) } {
+            if let Some(made) = unsafe { short_part(&mut self.heap, Text::new(string), part) } {
                 // SAFETY: the string is new, or comes from a root handle.
                 return Ok(unsafe { self.realm.stack.push(Word::reference(made)) });
             }
@@ -477,19 +543,36 @@ impl Runtime {
         size: TextSize,
         fill: impl FnOnce(&Runtime, &mut TextWriter),
     ) -> Result<Slot> {
+        let write = |runtime: &Runtime, start: *mut u8, spare: usize| {
+            // SAFETY: the new object has this room, and nothing else refers to it.
+            let room = unsafe { std::slice::from_raw_parts_mut(start, size.bytes + spare) };
+            let mut writer = TextWriter { room };
+            fill(runtime, &mut writer);
+            assert!(writer.room.len() == spare, "the size was given wrongly");
+        };
+        // SAFETY: the writer takes only whole `str`s, and is checked to be full.
+        unsafe { self.write_text(header, size, write) }
+    }
+
+    /// Pushes a text or a bigint, and pays for its bytes. `write` is given their address, and how
+    /// many more after them it may overwrite with zeros.
+    ///
+    /// # Safety
+    /// `write` puts a `str` of that size there, and leaves the rest of the object as it was.
+    #[inline(always)]
+    pub(super) unsafe fn write_text(
+        &mut self,
+        header: Header,
+        size: TextSize,
+        write: impl FnOnce(&Runtime, *mut u8, usize),
+    ) -> Result<Slot> {
         assert!(matches!(header, kind::TEXT | kind::BIGINT));
         let bumped = if header == kind::TEXT { self.try_bump_ascii(size) } else { None };
         let fresh = bumped.map_or_else(|| self.allocate_text(header, size), Ok)?;
         let object = fresh.object();
-        // SAFETY: the object was just made with room for `size`, and a bumped one has a free word after
-        // that. Nothing else refers to it, and
-        // `fill` can't collect. The writer takes only whole `str`s, and is checked to be full.
+        write(self, fresh.word(BYTES).cast(), if bumped.is_some() { WORD } else { 0 });
+        // SAFETY: the object was just made with room for `size`, and `write` can't collect.
         unsafe {
-            let spare = if bumped.is_some() { WORD } else { 0 };
-            let room = std::slice::from_raw_parts_mut(fresh.word(BYTES).cast(), size.bytes + spare);
-            let mut writer = TextWriter { room };
-            fill(self, &mut writer);
-            assert!(writer.room.len() == spare, "the size was given wrongly");
             if bumped.is_none() {
                 set_size(&mut self.heap, object, size);
             }

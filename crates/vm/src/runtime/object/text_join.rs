@@ -9,8 +9,8 @@
 
 use cheney_gc::raw::{Layout, Object, WORD, Word};
 
-use super::kind;
-use super::text::{self, BUFFER, BYTES, MAX_TEXT, SIZE, TextSize};
+use super::text::{self, BUFFER, BYTES, MAX_TEXT, SIZE, Text, TextSize};
+use super::{LANES, kind};
 use crate::runtime::{Result, Runtime, Slot};
 
 /// A shorter string is copied whole. So every short string is a plain text.
@@ -56,6 +56,27 @@ pub unsafe fn append_in_place(
     }
 }
 
+/// Copies a string so that it ends at `end`, and gives where it starts. It is quickest for up to
+/// `USUAL` bytes.
+///
+/// # Safety
+/// There is room for the string, and the 16 bytes before that may be overwritten.
+#[inline(always)]
+unsafe fn copy_before<const USUAL: usize>(text: Text, end: *mut u8) -> *mut u8 {
+    let length = text.as_str().len();
+    // SAFETY: the room is the caller's, and is no part of the string.
+    unsafe {
+        let start = end.sub(length);
+        if length <= USUAL {
+            text.copy_short::<USUAL>(0..length, start);
+        } else {
+            std::hint::cold_path();
+            start.copy_from_nonoverlapping(text.as_str().as_ptr(), length);
+        }
+        start
+    }
+}
+
 impl Runtime {
     /// Pushes one string followed by another, and pays for the bytes copied.
     #[inline]
@@ -72,6 +93,40 @@ impl Runtime {
             });
         }
         self.extend_text(left, right, size)
+    }
+
+    /// Pushes a list's items with `separator` between them, if they are all strings, and pays for
+    /// the bytes.
+    #[inline]
+    pub fn join_list(&mut self, list: Slot, separator: Slot) -> Option<Result<Slot>> {
+        let items = self.list_at(list);
+        let mut size = self.text_at(separator).size().repeated(items.len().saturating_sub(1));
+        for item in items.iter() {
+            size = size + item.as_text()?.size();
+        }
+        let write = |runtime: &Runtime, start: *mut u8, _| {
+            let separator = runtime.text_at(separator);
+            let mut texts = runtime.list_at(list).iter().rev().filter_map(|item| item.as_text());
+            // SAFETY: the pieces fill the room, as they have been measured. Each spoils only the 16
+            // bytes before it, which are those of an earlier piece, or the two words that are
+            // saved.
+            unsafe {
+                // As two loads, these can be forwarded from the stores that have just made them.
+                let saved = [1, 2].map(|back| start.cast::<Word>().sub(back).read_volatile());
+                let mut end = start.add(size.bytes);
+                if let Some(last) = texts.next() {
+                    end = copy_before::<{ text::SHORT }>(last, end);
+                }
+                for text in texts {
+                    end = copy_before::<LANES>(separator, end);
+                    end = copy_before::<{ text::SHORT }>(text, end);
+                }
+                start.cast::<Word>().sub(1).write_volatile(saved[0]);
+                start.cast::<Word>().sub(2).write_volatile(saved[1]);
+            }
+        };
+        // SAFETY: whole strings are written, whose sizes add up to `size`.
+        Some(unsafe { self.write_text(kind::TEXT, size, write) })
     }
 
     fn extend_text(&mut self, left: Slot, right: Slot, size: TextSize) -> Result<Slot> {

@@ -106,7 +106,8 @@ impl<'m> Val<'m> {
     /// The value's object, if its header is `header`.
     #[inline(always)]
     pub(crate) fn object_with(self, header: Header) -> Option<Object> {
-        self.word.object().filter(|_| self.header() == Some(header))
+        let object = self.word.object()?;
+        if self.header()? == header { Some(object) } else { None }
     }
 
     /// The value in a slot of the object.
