@@ -1,9 +1,10 @@
 //! Making one string of several values, for templates and `str`.
 
+use super::number::Digits;
 use super::scratch::with_scratch;
 use super::show::write_value;
 use crate::machine::Machine;
-use crate::runtime::value::whole;
+use crate::runtime::value::{Bits, whole};
 use crate::runtime::{Result, Slot, TextSize, Val};
 
 /// A first part of this many bytes may be a string that a loop keeps appending to. It is extended
@@ -29,6 +30,24 @@ pub(crate) fn concat(machine: &mut Machine, first: Slot, count: usize) -> Result
 
 #[inline]
 fn concat_afresh(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
+    let drafted = machine.try_draft(|machine, draft| {
+        for part in (0..count).map(|part| machine.get(first + part)) {
+            if let Some(text) = part.as_text() {
+                draft.push_text(text)?;
+            } else if let Some(number) = natural(part) {
+                draft.push_digits(number)?;
+            } else {
+                draft.push(Digits::new().of(part.as_number()?))?;
+            }
+        }
+        Some(())
+    });
+    drafted.map_or_else(|| concat_measured(machine, first, count), Ok)
+}
+
+/// Like [`concat_afresh`], for a result of any length.
+#[inline(never)]
+fn concat_measured(machine: &mut Machine, first: Slot, count: usize) -> Result<Slot> {
     let add = |size, part| Some(size + plain_size(machine.get(first + part))?);
     let Some(size) = (0..count).try_fold(TextSize::default(), add) else {
         return concat_shown(machine, first, count);
@@ -55,8 +74,9 @@ fn plain_size(part: Val) -> Option<TextSize> {
 
 #[inline(always)]
 fn natural(value: Val) -> Option<u32> {
-    let number = value.as_number().filter(|number| number.is_sign_positive())?;
-    whole(number)?.try_into().ok()
+    // Whatever is not a number reads as NaN, which is not whole.
+    let number = value.word().float();
+    if number.is_sign_positive() { whole(number)?.try_into().ok() } else { None }
 }
 
 /// Like [`concat_afresh`], for values of any type.

@@ -38,6 +38,7 @@ pub(crate) mod short_text;
 pub(crate) mod table;
 mod task;
 pub(crate) mod text;
+mod text_draft;
 pub(crate) mod text_join;
 mod vector;
 mod weak;
