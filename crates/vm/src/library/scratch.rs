@@ -109,7 +109,12 @@ impl Scratch {
     #[inline]
     pub fn write(&mut self, machine: &mut Machine, text: &str) -> Result<()> {
         self.reserve_text(machine, text.len())?;
-        self.text.push_str(text);
+        // Punctuation is the commonest text, and is too short to be worth a call of `memcpy`.
+        match *text.as_bytes() {
+            [] => {}
+            [byte @ ..0x80] => self.text.push(byte.into()),
+            _ => self.text.push_str(text),
+        }
         Ok(())
     }
 

@@ -1,10 +1,11 @@
 //! The text of values, as `print` shows them.
 
+use super::byte_search::{WINDOW, places};
 use super::number::{Digits, number_text};
 use super::scratch::{Scratch, with_scratch};
 use super::walk::{Container, Event, Instances, walk};
 use crate::machine::Machine;
-use crate::runtime::{Range, Result, Slot, Val, View};
+use crate::runtime::{Range, Result, Slot, Val, Vector, View};
 
 const MOST_MESSAGE_BYTES: usize = 1 << 20;
 
@@ -145,6 +146,13 @@ pub(super) const LONGEST_ESCAPE: usize = 6;
 
 pub(super) const SHOWN_ESCAPES: Escapes = Escapes { before: "\\u{", after: "}" };
 
+/// A bit for each byte that must be escaped between quotes.
+#[inline(always)]
+pub(super) fn places_to_escape(bytes: Vector) -> u16 {
+    let controls = bytes.and(Vector::filled(!0x1F)).places_of(0);
+    controls | bytes.places_of(b'"') | bytes.places_of(b'\\')
+}
+
 /// Adds the string in a slot to the scratch text, in quotes and with escapes.
 pub(super) fn write_quoted(
     machine: &mut Machine,
@@ -154,8 +162,15 @@ pub(super) fn write_quoted(
 ) -> Result<()> {
     const PIECE_BYTES: usize = 256;
 
-    scratch.write(machine, "\"")?;
     let (mut start, length) = (0, machine.text_at(text).size().bytes);
+    if length <= WINDOW && places(machine.text_at(text), 0, places_to_escape) == 0 {
+        scratch.reserve_text(machine, length + 2)?;
+        scratch.text.push('"');
+        scratch.text.push_str(machine.text_at(text).as_str());
+        scratch.text.push('"');
+        return Ok(());
+    }
+    scratch.write(machine, "\"")?;
     while start < length {
         let end = machine.text_at(text).as_str().ceil_char_boundary(start + PIECE_BYTES);
         scratch.reserve_text(machine, (end - start) * LONGEST_ESCAPE)?;

@@ -3,10 +3,14 @@
 //! It reads the text itself. A JSON crate would round large integers before the VM saw them, or
 //! change its results with the features that some other crate in the host's build turns on.
 
+use std::ops::Range;
+
+use crate::library::byte_search::{WINDOW, has_before, places};
 use crate::library::scratch::{Scratch, refused, with_scratch};
+use crate::library::show::places_to_escape;
 use crate::library::string_search::BYTE_ORDER_MARK;
 use crate::machine::Machine;
-use crate::runtime::{Arguments, Fault, Result, Slot};
+use crate::runtime::{Arguments, BYTES_PER_UNIT, Fault, Result, Slot, Vector};
 
 /// How deep arrays and objects may nest. The parser recurses, so this bounds the native stack:
 /// an unoptimised build takes up to 1 KiB for each level, and must fit in 256 KiB.
@@ -15,21 +19,31 @@ pub(super) const MAX_DEPTH: usize = 128;
 /// An integer of up to this many digits is below 2^53, and so is exact as a number.
 const MOST_PLAIN_DIGITS: usize = 15;
 
+/// The same few keys mostly recur, so the parser keeps this many to use again. That saves making
+/// and hashing them, and the memory for each copy.
+const KEPT_KEYS: usize = 64;
+
+/// A shorter text has too few keys for that to be worth while.
+const SHORTEST_WITH_KEPT_KEYS: usize = 512;
+
 pub(super) fn parse(machine: &mut Machine, arguments: Arguments) -> Result<Slot> {
     machine.text_argument(arguments, 0)?;
     parse_json(machine, arguments.at(0))
 }
 
 /// Pushes the value of the JSON in the string that a slot holds.
-pub(crate) fn parse_json(machine: &mut Machine, text: Slot) -> Result<Slot> {
+pub(crate) fn parse_json(machine: &mut Machine, source: Slot) -> Result<Slot> {
     with_scratch(machine, |machine, scratch| {
         // The string may move while values are made, so the parser reads a copy.
-        scratch.copy(machine, text)?;
+        scratch.copy(machine, source)?;
         machine.spend_on_bytes(scratch.text.len())?;
         let copy = std::mem::take(&mut scratch.text);
         let text = copy.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&copy);
         let unescaped = String::new();
-        let value = Parser { machine, scratch, text, at: 0, depth: 0, unescaped }.document();
+        let (skipped, keys) = (copy.len() - text.len(), None);
+        let mut parser =
+            Parser { machine, scratch, source, skipped, text, at: 0, depth: 0, keys, unescaped };
+        let value = parser.document();
         scratch.text = copy;
         value
     })
@@ -39,19 +53,30 @@ pub(crate) fn parse_json(machine: &mut Machine, text: Slot) -> Result<Slot> {
 struct Parser<'a> {
     machine: &'a mut Machine,
     scratch: &'a mut Scratch,
+    /// The string, and how many of its first bytes `text` leaves out.
+    source: Slot,
+    skipped: usize,
     text: &'a str,
     /// The offset of the next byte.
     at: usize,
     depth: usize,
+    /// The first of the slots that hold the kept keys, or `nil`.
+    keys: Option<Slot>,
     /// Room for a string that has escapes.
     unescaped: String,
 }
 
 impl Parser<'_> {
     fn document(&mut self) -> Result<Slot> {
+        let base = self.machine.top();
+        if self.text.len() >= SHORTEST_WITH_KEPT_KEYS {
+            self.machine.reserve_slots(KEPT_KEYS)?;
+            (0..KEPT_KEYS).for_each(|_| _ = self.machine.nil());
+            self.keys = Some(base);
+        }
         let value = self.value()?;
         match self.skip_space() {
-            None => Ok(value),
+            None => Ok(self.machine.collapse(base, value)),
             Some(_) => Err(self.invalid("trailing characters")),
         }
     }
@@ -83,7 +108,7 @@ impl Parser<'_> {
     fn value(&mut self) -> Result<Slot> {
         self.machine.spend(1)?;
         match self.skip_space() {
-            Some(b'"') => self.string(),
+            Some(b'"') => self.string(Self::plain_string),
             Some(b'-' | b'0'..=b'9') => self.number(),
             Some(b'[') => self.array(),
             Some(b'{') => self.object(),
@@ -165,7 +190,7 @@ impl Parser<'_> {
             return Err(self.invalid("key must be a string"));
         }
         self.machine.spend(1)?;
-        let key = self.string()?;
+        let key = self.string(Self::plain_key)?;
         self.skip_space();
         if self.skip(b':') { Ok(key) } else { Err(self.invalid("expected `:`")) }
     }
@@ -230,30 +255,65 @@ impl Parser<'_> {
         if self.at > start { Ok(()) } else { Err(self.invalid("invalid number")) }
     }
 
-    fn string(&mut self) -> Result<Slot> {
+    /// Reads a string. If it has no escapes, `plain` makes it from its place in the source.
+    #[inline]
+    fn string(&mut self, plain: impl Fn(&mut Self, Range<usize>) -> Result<Slot>) -> Result<Slot> {
         self.at += 1;
         let start = self.at;
         self.plain_characters()?;
         if self.skip(b'"') {
-            return self.machine.text(&self.text[start..self.at - 1]);
+            return plain(self, self.skipped + start..self.skipped + self.at - 1);
         }
         self.escaped_string(start)
+    }
+
+    fn plain_string(&mut self, place: Range<usize>) -> Result<Slot> {
+        self.machine.substring(self.source, place)
+    }
+
+    fn plain_key(&mut self, place: Range<usize>) -> Result<Slot> {
+        let source = self.machine.text_at(self.source);
+        let key = &source.as_str().as_bytes()[place.clone()];
+        // A long key is never kept, because making it costs fuel.
+        let (Some(keys), &[first, .., last], ..BYTES_PER_UNIT) = (self.keys, key, key.len()) else {
+            return self.plain_string(place);
+        };
+        let slot = keys + (9 * usize::from(first) + 5 * usize::from(last) + key.len()) % KEPT_KEYS;
+        if let Some(kept) = self.machine.get(slot).as_text()
+            && kept.as_str().len() == key.len()
+            && has_before(source, place.end, kept)
+        {
+            return Ok(self.machine.get(slot).push());
+        }
+        self.plain_string(place).inspect(|&key| self.machine.get(key).store(slot))
     }
 
     /// Steps over the characters of a string that stand for themselves, to a quote or a backslash.
     #[inline]
     fn plain_characters(&mut self) -> Result<()> {
-        let rest = &self.text.as_bytes()[self.at..];
-        let length = memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
-        // Taking the least byte has no early exit, so the compiler can do many bytes at a time.
-        if length < rest.len()
-            && rest[..length].iter().fold(b' ', |least, &it| least.min(it)) == b' '
-        {
-            self.at += length;
+        // Most strings end within one vector.
+        let first = self.text.as_bytes()[self.at..].first_chunk();
+        self.at = match first.map_or(0, |&bytes| places_to_escape(Vector::new(bytes))) {
+            0 => self.end_of_plain_characters(),
+            places => self.at + places.trailing_zeros() as usize,
+        };
+        if let Some(b'"' | b'\\') = self.peek() {
             return Ok(());
         }
-        self.at += rest.iter().position(|&byte| byte < b' ').unwrap_or(rest.len());
         Err(self.invalid("control character (\\u0000-\\u001F) found while parsing a string"))
+    }
+
+    /// The offset of the next byte that must be escaped, or of the end.
+    #[inline(never)]
+    fn end_of_plain_characters(&self) -> usize {
+        let source = self.machine.text_at(self.source);
+        for start in (self.at..self.text.len()).step_by(WINDOW) {
+            let places = places(source, self.skipped + start, places_to_escape);
+            if places != 0 {
+                return start + places.trailing_zeros() as usize;
+            }
+        }
+        self.text.len()
     }
 
     /// Goes on from the first backslash of the string whose characters began at `start`.
