@@ -49,8 +49,9 @@ pub(crate) struct Automaton {
 #[derive(Clone, Default)]
 struct Taken {
     classes: IndexMap<LazyStateID, ByteSet, RandomState>,
-    /// The index of the state that was last looked up.
-    latest: usize,
+    /// For each class of bytes, the two states that were last looked up with it. Most patterns have
+    /// so few match states that this answers with no hashing.
+    latest: Vec<[LazyStateID; 2]>,
     /// How often the cache had been emptied, which gives the states' numbers new meanings.
     clearings: usize,
 }
@@ -72,7 +73,8 @@ impl Automaton {
     /// The bytes that its states take. Their tables grow by doubling.
     pub fn cached_bytes(&mut self) -> usize {
         self.most_cached = self.most_cached.max(self.cache.memory_usage());
-        2 * self.most_cached + self.taken.classes.capacity() * 2 * size_of::<ByteSet>()
+        let taken = self.taken.classes.capacity() * 2 * size_of::<ByteSet>();
+        2 * self.most_cached + taken + size_of_val(&*self.taken.latest)
     }
 
     pub fn forget_states(&mut self) {
@@ -176,17 +178,26 @@ impl Automaton {
     }
 
     /// Tells whether a match state has been left by this byte before, and notes that it now has.
-    #[inline]
+    #[inline(always)]
     fn has_left(&mut self, state: LazyStateID, byte: u8) -> bool {
+        let class = self.dfa.byte_classes().get(byte);
+        let latest = self.taken.latest.get(usize::from(class));
+        let is_latest = latest.is_some_and(|&[first, second]| (first == state) | (second == state));
+        is_latest && self.taken.clearings == self.cache.clear_count() || self.look_up(state, class)
+    }
+
+    /// The rest of [`Automaton::has_left`].
+    #[cold]
+    fn look_up(&mut self, state: LazyStateID, class: u8) -> bool {
         let taken = &mut self.taken;
         if std::mem::replace(&mut taken.clearings, self.cache.clear_count()) != taken.clearings {
             taken.classes.clear();
+            taken.latest.clear();
         }
-        if taken.classes.get_index(taken.latest).is_none_or(|(&latest, _)| latest != state) {
-            let entry = taken.classes.entry(state);
-            taken.latest = entry.index();
-            entry.or_default();
-        }
-        !taken.classes[taken.latest].insert(self.dfa.byte_classes().get(byte))
+        // The default state is not a match state, so it stands for none.
+        taken.latest.resize(self.dfa.byte_classes().alphabet_len(), Default::default());
+        let latest = &mut taken.latest[usize::from(class)];
+        *latest = [state, latest[0]];
+        !taken.classes.entry(state).or_default().insert(class)
     }
 }
