@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::number_text;
 use crate::machine::Machine;
 use crate::runtime::descriptors::Entry;
+use crate::runtime::value::{Bits, whole};
 use crate::runtime::{Arguments, Fault, Result, Slot, Text, View};
 
 impl Machine {
@@ -101,10 +102,17 @@ impl Machine {
         if index >= arguments.count() {
             return Ok(None);
         }
-        let is_valid = |number: f64| is_whole(number) || number.is_infinite();
-        let number = self.number_where(arguments, index, "a whole number", is_valid)? as i64;
+        let number = whole(self.get(arguments.at(index)).word().float());
+        let number = number.map_or_else(|| self.huge_argument(arguments, index), Ok)?;
         let position = if number < 0 { number + length as i64 } else { number };
         Ok(Some(position.clamp(0, length as i64) as usize))
+    }
+
+    /// The nearest integer to an argument that is whole or infinite.
+    #[cold]
+    fn huge_argument(&self, arguments: Arguments, index: usize) -> Result<i64> {
+        let is_valid = |number: f64| is_whole(number) || number.is_infinite();
+        Ok(self.number_where(arguments, index, "a whole number", is_valid)? as i64)
     }
 
     /// The positions that the arguments of `slice` name.
@@ -133,8 +141,9 @@ impl Machine {
     }
 }
 
-/// Whether a number is an integer. The cast decides the usual case, since `fract` may need a call.
+/// Whether a number is an integer. A conversion decides the usual case, since `fract` may need a
+/// call.
 #[inline]
 pub(super) fn is_whole(number: f64) -> bool {
-    number as i64 as f64 == number || number.fract() == 0.0
+    whole(number).is_some() || number.fract() == 0.0
 }
