@@ -15,13 +15,16 @@ use cheney_gc::OutOfMemory;
 use cheney_gc::raw::Descriptor;
 
 use self::lifetimes::{Lifetimes, Stamp};
-use super::code::{Callee, Ip};
+use super::code::{Callee, Ip, Operation};
 use super::object::{ClassInfo, HostType, Shape, kind};
 use super::program::{Function, Located, Module, Namespace};
 use super::{Cause, Fault, Native, Result, Runtime};
 
 /// The bytes that every entry is charged, allowing for the tables' spare capacity.
 const ENTRY_COST: usize = 2 * (size_of::<Option<Record>>() + size_of::<Callee>() + 8) + 32;
+
+/// The size of the cache of functions that have been located.
+const LOCATED: usize = 64;
 
 #[derive(Clone)]
 pub(crate) enum Entry {
@@ -57,8 +60,8 @@ pub(crate) struct Descriptors {
     lifetimes: Lifetimes,
     /// The translated functions, by the address of their code.
     by_address: BTreeMap<usize, Descriptor>,
-    /// The descriptor that [`Descriptors::locate`] last found, which it tries first.
-    last_located: AtomicU32,
+    /// The descriptors that [`Descriptors::locate`] tries first, by a few bits of the address.
+    located: [AtomicU32; LOCATED],
     /// The number of operations in the longest function that has been translated.
     pub longest_code: usize,
     /// The bytes charged for polymorphic inline caches since the caches were last cleared.
@@ -92,7 +95,7 @@ impl Descriptors {
             free: Vec::new(),
             lifetimes: Lifetimes::default(),
             by_address: BTreeMap::new(),
-            last_located: AtomicU32::new(0),
+            located: [const { AtomicU32::new(0) }; LOCATED],
             longest_code: 0,
             table_bytes: 0,
         }
@@ -178,9 +181,10 @@ impl Descriptors {
 
     /// Finds the function that contains the operation at `ip`, if there is one.
     pub fn locate(&self, ip: Ip) -> Option<Located<'_>> {
-        self.locate_in(Descriptor(self.last_located.load(Relaxed)), ip).or_else(|| {
+        let cached = &self.located[ip.address() / size_of::<Operation>() % LOCATED];
+        self.locate_in(Descriptor(cached.load(Relaxed)), ip).or_else(|| {
             let (_, &descriptor) = self.by_address.range(..=ip.address()).next_back()?;
-            self.last_located.store(descriptor.0, Relaxed);
+            cached.store(descriptor.0, Relaxed);
             self.locate_in(descriptor, ip)
         })
     }
@@ -216,7 +220,7 @@ impl Descriptors {
             free: self.free.clone(),
             lifetimes: self.lifetimes.clone(),
             by_address: BTreeMap::new(),
-            last_located: AtomicU32::new(0),
+            located: [const { AtomicU32::new(0) }; LOCATED],
             longest_code: 0,
             table_bytes: 0,
         };
