@@ -28,15 +28,19 @@ pub use code::{
 pub use target::{FRAME, FUEL, MACHINE, STACK};
 pub use writer::Writer;
 
-use target::HOST;
+use target::{HOST, Target};
 
 /// Makes position-independent code for this processor. `show` is given the code once it has its
 /// registers.
-pub fn compile(mut code: Code, show: impl FnOnce(&Code)) -> Result<Vec<u8>, String> {
+pub fn compile(code: Code, show: impl FnOnce(&Code)) -> Result<Vec<u8>, String> {
+    let allocated = allocated_for(HOST, code)?;
+    show(&allocated);
+    (HOST.emit)(&allocated)
+}
+
+fn allocated_for(target: &Target, mut code: Code) -> Result<Code, String> {
     order::remove_unused(&mut code);
     let order = order::Order::of(&code);
     let liveness = liveness::Liveness::of(&code, &order)?;
-    let allocated = allocation::allocate(&code, &order, &liveness, HOST);
-    show(&allocated);
-    (HOST.emit)(&allocated)
+    Ok(allocation::allocate(&code, &order, &liveness, target))
 }

@@ -21,9 +21,11 @@ pub const MAX_INLINED: usize = 80;
 /// A unit of this size inlines only tiny callees.
 const FULL: usize = 60;
 /// The same, for a call in a loop.
-const FULL_FOR_LOOPS: usize = 120;
+const FULL_FOR_LOOPS: usize = 180;
 /// The same, for a call with a newly allocated argument, or of a very small function in a loop.
-const FULL_FOR_BEST: usize = 200;
+const FULL_FOR_BEST: usize = 300;
+/// The same, for a fiber. A switch costs far more than a call.
+const FULL_FOR_FIBERS: usize = 400;
 /// A site that has called this many functions is likely to call more, as the one in `map` does.
 const MANY_CLOSURES: usize = 3;
 const MAX_DEPTH: usize = 7;
@@ -247,11 +249,10 @@ impl Builder<'_> {
         indexes.filter(move |&index| self.program.feedback(Site { function: id, index }).runs > 0)
     }
 
-    /// Whether to inline a fiber of `depth` frames and `size` operations. A switch costs far more
-    /// than a call, so it may take a unit further past being full.
+    /// Whether to inline a fiber of `depth` frames and `size` operations.
     pub fn has_room_for_fiber(&self, depth: usize, size: usize) -> bool {
         self.activations.len() + depth <= MAX_DEPTH
-            && self.size.operations + size <= 2 * FULL_FOR_BEST
+            && self.size.operations + size <= FULL_FOR_FIBERS
     }
 
     fn should_inline(

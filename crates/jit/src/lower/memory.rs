@@ -132,10 +132,15 @@ impl Lowering<'_> {
         let (remembering, done) = (self.out.cold_block(), self.out.block());
         let is_young = self.is_young(word);
         self.out.continue_if(is_young, done);
-        // A place is young if the object that is its base is.
-        let holder = self.out.add(place.base, REFERENCE_TAG);
-        let is_in_young = self.is_young(holder.into());
-        self.out.branch(is_in_young, done, remembering);
+        if !matches!(self.graph[self.current].op, Op::SetGlobal(_)) {
+            let (holder, old) = (self.out.add(place.base, REFERENCE_TAG), self.out.cold_block());
+            let is_in_young = self.is_young(holder.into());
+            self.out.branch(is_in_young, done, old);
+            self.out.enter(old);
+        }
+        // A slot that holds a young reference is in the remembered set already.
+        let is_remembered = self.is_young(place.into());
+        self.out.branch(is_remembered, done, remembering);
         self.out.enter(remembering);
         let address = self.out.unary(UnaryOp::AddressOf, place);
         self.call_stub(self.input.stubs.remember, &[address.into()]);

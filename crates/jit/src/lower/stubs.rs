@@ -40,7 +40,7 @@ pub enum Stub {
     Safepoint,
     /// `(first, second, helper)`: calls a helper with the machine and up to two arguments.
     Preserving,
-    /// `(slot)`: the rest of the generational barrier, for an old slot and a young value. This and
+    /// `(slot)`: adds a slot to the remembered set. This and
     /// the next have the address of [`Stub::Preserving`].
     Remember(usize),
     /// `(object, place)`: logs a write to an object that has a replica.
@@ -142,13 +142,9 @@ impl Body<'_> {
 
     fn remember(&mut self, preserving: usize) {
         let fields = &self.abi.machine;
-        let slot = self.out.load(argument(self.abi, 0));
-        // A slot that holds a young reference is in the set already.
-        let distance = self.out.subtract(slot.at(0), MACHINE.at(fields.young_first));
-        self.out.continue_if(!Below.of(distance, MACHINE.at(fields.young_bytes)), self.done);
         let buffer = (fields.remembered_next, fields.remembered_end, WORD);
         let entry = self.push(buffer, self.abi.helpers.remember, preserving);
-        self.out.store(entry.at(0), slot);
+        self.out.store(entry.at(0), argument(self.abi, 0));
         self.finish();
     }
 

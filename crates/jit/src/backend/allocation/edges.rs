@@ -84,7 +84,7 @@ impl Allocator<'_> {
         if moves.is_empty() {
             return None;
         }
-        let between = self.out.block();
+        let between = self.out.block_with(rank >= self.order.hot_blocks);
         self.out.enter(between);
         self.move_in_parallel(moves);
         self.out.jump(to, &[]);

@@ -73,7 +73,7 @@ pub fn allocate(code: &Code, order: &Order, liveness: &Liveness, target: &Target
         position: 0,
         loops: Vec::new(),
         values: vec![ValueInfo::default(); code.registers],
-        slots: Slots::new(code),
+        slots: Slots::new(code, target.stack),
         entries: Vec::with_capacity(order.labels.len()),
         edges: Vec::with_capacity(order.labels.len()),
         failures: Vec::new(),

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use cheney_layout::object::WORD;
 
-use crate::backend::{Address, Code, Register, STACK};
+use crate::backend::{Address, Code, Register};
 
 /// Values share a slot if they are never live in the same block. That keeps frames small, so that
 /// a deep recursion stays in machine code.
 pub struct Slots {
+    stack: Register,
     first_word: u32,
     /// The slot of each value that has needed one.
     chosen: Vec<Option<u32>>,
@@ -17,9 +18,9 @@ pub struct Slots {
 }
 
 impl Slots {
-    pub fn new(code: &Code) -> Slots {
+    pub fn new(code: &Code, stack: Register) -> Slots {
         let chosen = vec![None; code.registers];
-        Slots { first_word: code.frame_words, chosen, tenants: Vec::new() }
+        Slots { stack, first_word: code.frame_words, chosen, tenants: Vec::new() }
     }
 
     /// The slot of a value that lives within `span`.
@@ -32,7 +33,7 @@ impl Slots {
             self.tenants[slot].push(span.clone());
             slot as u32
         });
-        STACK.at((self.first_word + slot) as i32 * WORD as i32)
+        self.stack.at((self.first_word + slot) as i32 * WORD as i32)
     }
 
     pub fn frame_words(&self) -> u32 {
