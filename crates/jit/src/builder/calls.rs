@@ -26,6 +26,8 @@ const FULL_FOR_LOOPS: usize = 180;
 const FULL_FOR_BEST: usize = 300;
 /// The same, for a fiber. A switch costs far more than a call.
 const FULL_FOR_FIBERS: usize = 400;
+/// What comes before a loop does not count against its budget, up to this size.
+const MAX_BEFORE_LOOP: usize = 400;
 /// A site that has called this many functions is likely to call more, as the one in `map` does.
 const MANY_CLOSURES: usize = 3;
 const MAX_DEPTH: usize = 7;
@@ -255,6 +257,15 @@ impl Builder<'_> {
             && self.size.operations + size <= FULL_FOR_FIBERS
     }
 
+    /// If the current operation is in a loop of any activation, the size of the unit before the
+    /// innermost loop of the outermost such activation.
+    fn operations_before_loop(&self) -> Option<usize> {
+        self.activations.iter().find_map(|frame| {
+            let head = OperationIndex(frame.function.flow.loops_around(frame.at.0).next()?);
+            Some(frame.loops.get(&head).map_or(0, |open| open.operations_before))
+        })
+    }
+
     fn should_inline(
         &self,
         call: Call,
@@ -279,11 +290,10 @@ impl Builder<'_> {
             let headers = &self.program.feedback(Site { function: id, index }).headers;
             function.code.operation(index).call().is_some() && headers.len() > 1
         });
-        let is_in_a_loop = self
-            .activations
-            .iter()
-            .any(|it| it.function.flow.loops_around(it.at.0).next().is_some());
-        let full = match is_in_a_loop {
+        let before_loop = self.operations_before_loop();
+        // Each loop has its own budget, or the first would leave calls in all the others.
+        let spent = self.size.operations - before_loop.unwrap_or(0).min(MAX_BEFORE_LOOP);
+        let full = match before_loop.is_some() {
             _ if has_new_argument => FULL_FOR_BEST,
             true if size <= 2 * TINY => FULL_FOR_BEST,
             true => FULL_FOR_LOOPS,
@@ -291,7 +301,7 @@ impl Builder<'_> {
         };
         let largest = match nested {
             _ if has_cases && !is_monomorphic => 0,
-            _ if self.feedback().is_rare() || self.size.operations + size > full => TINY,
+            _ if self.feedback().is_rare() || spent + size > full => TINY,
             0 if is_monomorphic && (has_new_argument || !has_loop) => MAX_INLINED,
             0 => SMALL,
             _ if self.size.operations <= 2 * SMALL && !has_loop => SMALL / 2,

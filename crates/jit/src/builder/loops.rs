@@ -52,6 +52,8 @@ pub struct Loop {
     head: State,
     /// The slot that each phi is for, and the kinds that it was seen to hold.
     carried: Vec<(usize, Kinds)>,
+    /// The size of the unit before the loop.
+    pub operations_before: usize,
 }
 
 impl Builder<'_> {
@@ -94,7 +96,8 @@ impl Builder<'_> {
         self.state.owed = 0;
         self.state.forget_shapes();
         let head = self.state.clone();
-        self.frame_mut().loops.insert(site.index, Loop { head, carried });
+        let operations_before = self.size.operations;
+        self.frame_mut().loops.insert(site.index, Loop { head, carried, operations_before });
     }
 
     /// For each slot of the state, whether an operation of the loop has been seen to write it.

@@ -125,7 +125,8 @@ impl Machine {
         }
         let lacks_room =
             reservation.may_collect() && !self.heap.has_room_to_bump(reservation.bytes as usize);
-        !may_collect || !(lacks_room || self.heap.wants_collection()) || self.make_room(reservation)
+        // Code that can't survive a collection leaves one that is due to the interpreter.
+        !(lacks_room || self.heap.wants_collection()) || may_collect && self.make_room(reservation)
     }
 
     #[cold]
