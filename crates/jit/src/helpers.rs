@@ -24,6 +24,8 @@ macro_rules! with_helpers {
             fn resume(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point) -> Reply;
             /// Runs a `yield` whose value is in its second slot. The unit must then return.
             fn suspend(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point);
+            /// Runs a `throw`. The unit must then return.
+            fn throw(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point);
             /// Finishes a call whose callee went on in the interpreter, or after which the caller
             /// lacks fuel or memory. Gives the call's result.
             fn finish_call(machine: OpaqueMachine, frame: FramePointer, calls: CallsPointer, fuel: i64, call: Point, returned: u64) -> Reply;
@@ -37,9 +39,6 @@ macro_rules! with_helpers {
             fn map_get(machine: OpaqueMachine, map: Object, key: Word, missing: Word) -> MaybeWord;
             /// Adds or replaces an entry. It may grow the map, but leaves `reserved` bytes to allocate.
             fn map_set(machine: OpaqueMachine, map: Object, key: Word, value: Word, reserved: usize) -> Insertion;
-            /// The position of a map's first entry from `position` on that has not been removed,
-            /// or of its end. If finding that would cost fuel, it gives `position`.
-            fn skip_removed(map: Object, position: usize) -> usize;
             /// Grows a full list, unless that would leave fewer than `reserved` bytes to allocate.
             fn grow_list(machine: OpaqueMachine, list: Object, reserved: usize);
             /// The offset in bytes of the character at a position of a string that is not ASCII.

@@ -130,7 +130,9 @@ impl Builder<'_> {
         let used = self.count(used);
         let mut cursor = self.get(iteration.state + 1);
         if self.feedback().has_removed {
-            cursor = self.emit(Op::SkipRemoved, Type::Word, &[map, cursor]);
+            let is_free = |&skipped: &u8| self.program.fuel_for_values(usize::from(skipped)) == 0;
+            let most = (0..u8::MAX).take_while(is_free).last().unwrap_or(0);
+            cursor = self.emit(Op::SkipRemoved(most), Type::Word, &[map, cursor]);
         }
         let position = self.position_below(cursor, used)?;
         // A map that has used an entry has a table.

@@ -18,10 +18,14 @@ impl Builder<'_> {
         let code = self.frame().function.code.clone();
         let operation = self.operation();
         let successors = self.successors(operation);
-        if successors.is_empty() {
+        // A call would rule out inlining a fiber, which a side exit does not.
+        let throws = matches!(operation, Operation::Throw { .. } | Operation::Rethrow { .. })
+            && self.activations.iter().all(|frame| frame.fiber.is_none());
+        if successors.is_empty() && !throws {
             self.take_snapshot(at);
             return self.exit(Reason::Throw);
         }
+        let service = if throws { Service::Throw } else { service };
         self.note_real_call();
         self.materialise_all();
         self.take_snapshot(at);
@@ -41,7 +45,7 @@ impl Builder<'_> {
         let preserved =
             Preserved { below: base + first.0, target: target.map(|target| base + target.0) };
         let next = self.emit_int(Op::RuntimeCall { preserved, service }, Interval::UNSIGNED, &[]);
-        if service == Service::Yield {
+        if matches!(service, Service::Yield | Service::Throw) {
             return;
         }
         self.after_call(preserved);

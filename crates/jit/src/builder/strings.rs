@@ -145,8 +145,16 @@ impl Builder<'_> {
         let padded =
             self.offset(raw_bytes, (WordIndex::FIRST_LONG_SLOT.0 * WORD + WORD - 1) as i32);
         let storage_bytes = self.round_down(padded, WORD);
+        let shift = self.int(size_of::<u32>().ilog2());
+        let to_milestones = Op::Bits(BitOperator::ShiftRight);
+        let storage_end = self.emit_int(to_milestones, Interval::UNSIGNED, &[storage_bytes, shift]);
+        // An ASCII string has no milestones.
         let last_milestone = self.round_down(length, text::MILESTONE_INTERVAL);
-        let args = [string, position, is_ascii, storage, storage_bytes, last_milestone];
+        let (none, last_milestone) = (self.int(0), self.raw(last_milestone));
+        let none = self.raw(none);
+        let last_milestone = self.emit(Op::Select, Type::Word, &[is_ascii, none, last_milestone]);
+        let last_milestone = self.count(last_milestone);
+        let args = [string, position, is_ascii, storage, storage_end, last_milestone];
         let offset = self.emit_int(Op::Offset, Interval::NATURAL, &args);
         self.character_at(string, offset, &|builder, character| builder.produce(target, character));
     }
@@ -200,6 +208,8 @@ impl Builder<'_> {
         let storage = self.emit(Op::Storage, Type::Object, &[string]);
         let byte = self.emit_int(Op::Byte(text::BYTES, Area::Fixed), BYTE, &[storage, offset]);
         let wide = |builder: &mut Self| {
+            // Most text is mostly ASCII, and beside the cost of a call a jump is nothing.
+            builder.graph[builder.state.block].is_cold = true;
             let character = builder.new_text(Op::WideCharacter, &[string, offset]);
             finish(builder, character);
         };

@@ -101,8 +101,9 @@ pub enum Service {
     /// An operation, and that what it looks up be cached under this key.
     Lookup(u32),
     Resume,
-    /// It ends its block, since the unit must then return.
+    /// This and the next end their block, since the unit must then return.
     Yield,
+    Throw,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -227,7 +228,8 @@ pub enum Op {
     Byte(WordIndex, Area),
     SetByte(WordIndex),
     /// The offset in bytes of the character at a position of any string. The other arguments can be
-    /// hoisted: whether it is ASCII, its storage, the storage's size and its last milestone's position.
+    /// hoisted: whether it is ASCII, its storage, the storage's size in milestones, and its last
+    /// milestone's position.
     Offset,
     /// The object that has a string's bytes.
     Storage,
@@ -254,8 +256,8 @@ pub enum Op {
     GetEntry(Option<u8>),
     /// Stores in a map, with the same prediction and guard. It may collect, to grow the map.
     SetEntry(Option<u8>),
-    /// Moves a cursor over a map past a few removed entries.
-    SkipRemoved,
+    /// Moves a cursor over a map past removed entries, if there are no more than this.
+    SkipRemoved(u8),
     /// Makes room in a list for one more item. It may collect.
     Grow,
     /// Probes the lookup cache with this key and a header. It gives zero on a miss.
@@ -298,7 +300,7 @@ impl Op {
             Op::Check(Headers { may_change: true, .. }) | Op::Header => Area::Shapes,
             Op::Load(_, area) | Op::Item(_, area) | Op::Byte(_, area) => area,
             Op::Global(handle) => Area::Global(handle),
-            Op::GetEntry(_) | Op::SkipRemoved => Area::Maps,
+            Op::GetEntry(_) | Op::SkipRemoved(_) => Area::Maps,
             // Only the runtime changes the tables that `Lookup` and `Takes` read.
             Op::Storage | Op::Offset | Op::Handle | Op::Lookup(_) | Op::Takes(_) => Area::Fixed,
             _ => return None,

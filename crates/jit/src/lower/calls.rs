@@ -31,12 +31,6 @@ impl Lowering<'_> {
         call_helper(&mut self.out, helper, args).expect("the helper has a result")
     }
 
-    /// Calls a helper that takes an object and a position in it.
-    pub fn call_on_position(&mut self, helper: Helper, args: &[Value]) -> Register {
-        let args = [self.address(args[0]).into(), self.bits(args[1])];
-        self.ask(helper, &args)
-    }
-
     pub fn call_stub(&mut self, stub: usize, args: &[Operand]) {
         stubs::call(&mut self.out, self.abi, stub, 0, args);
     }
@@ -118,6 +112,7 @@ impl Lowering<'_> {
             Service::Lookup(key) => (helpers.run_operation, key),
             Service::Resume => (helpers.resume, 0),
             Service::Yield => (helpers.suspend, 0),
+            Service::Throw => (helpers.throw, 0),
         };
         let (index, _) = self.call_point(lookup);
         let args = self.helper_args(self.point(index));

@@ -30,19 +30,27 @@ impl Lowering<'_> {
         [MACHINE.into(), self.address(args[0]).into(), self.word(args[1]), self.word(args[2])]
     }
 
-    /// Calls the helper only if the cursor is at an entry that has been removed.
-    pub fn skip_removed(&mut self, args: &[Value]) -> Register {
-        let (map, cursor) = (self.address(args[0]), self.word(args[1]));
-        let (unmoved, done) = (self.out.block(), self.out.block());
-        self.out.continue_if(Below.of(cursor, map.at(word_offset(map::USED))), unmoved);
+    /// Moves a cursor to the first entry that has not been removed, or to the end. If that is more
+    /// than `most` entries on, the cursor stays.
+    pub fn skip_removed(&mut self, most: u8, args: &[Value]) -> Register {
+        let (map, start) = (self.address(args[0]), self.word(args[1]));
+        let [head, found, done] = [(); 3].map(|()| self.out.block());
+        let too_far = self.out.cold_block();
+        let last = self.out.add(start, i64::from(most));
+        self.give(head, start);
+        let cursor = self.receive(head, Class::General);
+        self.out.continue_if(Below.of(cursor, map.at(word_offset(map::USED))), found);
         let table = self.untagged(map.at(word_offset(map::TABLE)));
         let shift = i64::from(table::ENTRY_SLOTS.ilog2());
         let slots = self.out.integer(IntegerOp::ShiftLeft, cursor, shift);
         let key = self.indexed(table.at(word_offset(table::word_of_key(0))), slots, WORD_SHIFT);
-        self.out.continue_if(Equal.of(key, ABSENT as i64), unmoved);
-        let moved = self.call_on_position(self.abi.helpers.skip_removed, args);
-        self.give(done, moved);
-        self.out.enter(unmoved);
+        self.out.continue_if(Equal.of(key, ABSENT as i64), found);
+        self.out.continue_if(Below.of(cursor, last), too_far);
+        let next = self.out.add(cursor, 1);
+        self.give(head, next);
+        self.out.enter(too_far);
+        self.give(done, start);
+        self.out.enter(found);
         self.give(done, cursor);
         self.receive(done, Class::General)
     }

@@ -198,7 +198,7 @@ impl Lowering<'_> {
             Op::Join | Op::Slice | Op::WideCharacter => self.new_text(op, args),
             Op::Append => self.append(args),
             Op::Offset => self.offset_in_text(args),
-            Op::SkipRemoved => self.skip_removed(args),
+            Op::SkipRemoved(most) => self.skip_removed(most, args),
             Op::Routine { routine, first } => self.call_routine(routine, first, args.len()),
             Op::GetEntry(entry) => self.get_entry(entry, args),
             Op::Call { base, .. } => self.call_unit(base, args[0]),

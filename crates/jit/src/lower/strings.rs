@@ -39,35 +39,35 @@ impl Lowering<'_> {
     /// The offset in bytes of a character. If all is ASCII between the milestones on each side of
     /// it, those tell the offset. Otherwise a helper counts.
     pub fn offset_in_text(&mut self, args: &[Value]) -> Register {
-        let &[_, position, is_ascii, storage, storage_bytes, last_milestone] = args else {
+        let &[string, position, is_ascii, storage, storage_end, last_milestone] = args else {
             unreachable!("the builder gives these six");
         };
-        let (ascii, counting, done) = (self.out.block(), self.out.cold_block(), self.out.block());
-        let (position, is_ascii) = (self.bits(position), self.condition(is_ascii));
-        self.out.continue_if(!is_ascii, ascii);
-        let last_milestone = self.get(last_milestone);
-        self.out.continue_if(Below.of(position, last_milestone), counting);
+        let [other, ascii] = [(); 2].map(|()| self.out.cold_block());
+        let done = self.out.block();
+        let (position, last_milestone) = (self.bits(position), self.get(last_milestone));
+        self.out.continue_if(Below.of(position, last_milestone), other);
 
         let interval = MILESTONE_INTERVAL as i64;
-        let (storage, storage_bytes) = (self.address(storage), self.get(storage_bytes));
+        let (storage, storage_end) = (self.address(storage), self.get(storage_end));
         let number = self.out.integer(IntegerOp::ShiftRight, position, i64::from(interval.ilog2()));
-        let back =
-            self.out.integer(IntegerOp::ShiftLeft, number, i64::from(MILESTONE_BYTES.ilog2()));
-        let distance = self.out.subtract(storage_bytes, back);
-        let place = self.indexed(storage.at(0), distance, 0);
+        let index = self.out.subtract(storage_end, number);
+        let place = self.indexed(storage.at(0), index, MILESTONE_BYTES.ilog2() as u8);
         let start = self.out.unary(UnaryOp::ZeroExtend, place.plus(-MILESTONE_BYTES));
         let plain_end = self.out.add(start, interval);
         let is_plain = Equal.of(plain_end, place.plus(-2 * MILESTONE_BYTES)).on_halves();
-        self.out.continue_if(is_plain, counting);
+        self.out.continue_if(is_plain, other);
         let rest = self.out.integer(IntegerOp::And, position, interval - 1);
         let offset = self.out.add(start, rest);
         self.give(done, offset);
 
+        self.out.enter(other);
+        let is_ascii = self.condition(is_ascii);
+        self.out.continue_if(!is_ascii, ascii);
+        let args = [self.address(string).into(), position];
+        let offset = self.ask(self.abi.helpers.offset_of, &args);
+        self.give(done, offset);
         self.out.enter(ascii);
         self.give(done, position);
-        self.out.enter(counting);
-        let offset = self.call_on_position(self.abi.helpers.offset_of, args);
-        self.give(done, offset);
         self.receive(done, Class::General)
     }
 }

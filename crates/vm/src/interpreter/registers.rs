@@ -216,7 +216,7 @@ impl Registers {
     }
 
     #[inline(always)]
-    unsafe fn read(&self, location: Location) -> Word {
+    pub unsafe fn read(&self, location: Location) -> Word {
         // SAFETY: the location is an operand of the current operation, so it is a slot of the frame
         // or a root handle that is in use.
         unsafe {

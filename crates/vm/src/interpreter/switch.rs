@@ -3,9 +3,9 @@
 use cheney_gc::raw::Word;
 
 use super::handlers::{resume, return_with, suspend};
-use super::registers::{Registers, object};
+use super::registers::{Registers, object, require};
 use crate::machine::Machine;
-use crate::runtime::code::Ip;
+use crate::runtime::code::{Family, Ip};
 
 /// Valid [`Registers`]. Each method that succeeds leaves them at the next operation to run.
 pub(crate) struct Switch(Registers);
@@ -55,6 +55,21 @@ impl Switch {
             let value = *self.0.base().add(1);
             suspend(&mut self.0, value)?;
             self.0.ip = self.0.ip.add(1);
+        }
+        Some(())
+    }
+
+    /// Runs the operation if it is a plain return, as it often is after a call that yields.
+    ///
+    /// # Safety
+    /// The running frame's caller is above the watermark.
+    #[inline(always)]
+    pub unsafe fn try_return(&mut self) -> Option<()> {
+        // SAFETY: the operand is decoded by the operation's own form, and is current.
+        unsafe {
+            let operation = self.0.operation();
+            require(operation.family() == Family::Return && !operation.is_trapped())?;
+            self.return_with(self.0.read(operation.left(operation.op().form())), self.0.fuel);
         }
         Some(())
     }

@@ -2,7 +2,9 @@
 
 use cheney_gc::raw::{Header, Layout, RootHandle, WORD, Word};
 use cheney_jit::{Exit, Reason, Site, Source};
+use cheney_slots::OperationIndex;
 
+use super::Tiering;
 use super::crossing::{Point, UnitFrame};
 use super::report::event;
 use crate::interpreter::launch;
@@ -35,7 +37,8 @@ impl Machine {
             Reason::Forced => {
                 self.tiering.running.countdown = self.tiering.options.exit_interval.into()
             }
-            Reason::LoopEnded | Reason::Throw | Reason::TooLarge | Reason::IrreducibleLoop => {}
+            Reason::LoopEnded => self.count_loop_end(number),
+            Reason::Throw | Reason::TooLarge | Reason::IrreducibleLoop => {}
             // The interpreter makes each character's string once, so these exits soon stop by
             // themselves.
             Reason::NewCharacter if *count <= u8::MAX.into() => {}
@@ -44,6 +47,26 @@ impl Machine {
         self.take_exit(number, exit, frame);
         self.add_hotness_for_failures(number, index);
         self.prepare_to_resume(pinned);
+    }
+
+    /// A fiber may wait at the head of a loop, and then the loop's unit ends each time that the loop
+    /// does. If that keeps happening, the unit makes way for one that has the rest of the function.
+    fn count_loop_end(&mut self, number: u32) {
+        if self.realm.stack.innermost_boundary().starter != Starter::Fiber {
+            return;
+        }
+        let Tiering { units, schedule, .. } = &mut self.tiering;
+        let unit = &mut units[number];
+        unit.ends_in_fibers = unit.ends_in_fibers.saturating_add(1);
+        let site = unit.start;
+        if unit.ends_in_fibers != schedule.entries_per_sample || unit.is_dropped {
+            return;
+        }
+        let code = &self.realm.descriptors.function(site.function).code().slots;
+        if code.operation(OperationIndex(site.index.0 - 1)).call().is_some() {
+            self.tiering.drop_unit(number, "fibers go on at its start");
+            self.tiering.entry_point_mut(site).into_iter().for_each(|it| it.is_resumption = true);
+        }
     }
 
     /// Counts a failure that recompiling could avoid, and profiles the guard's operation again

@@ -220,6 +220,10 @@ impl Machine {
         }
     }
 
+    pub(super) fn throw_for_code(&mut self, state: &mut dyn Any) -> Result<Control> {
+        self.outlined_slow_path(state).inspect(|_| self.count_resumption())
+    }
+
     /// Runs one step of the interpreter on behalf of machine code.
     #[inline(always)]
     pub(super) fn run_for_code(
@@ -258,9 +262,7 @@ impl Machine {
                 match family {
                     // These may have bailed out only because of the floor.
                     Family::Return | Family::Yield => machine.run_one_operation(state),
-                    Family::Throw | Family::Rethrow => {
-                        machine.outlined_slow_path(state).inspect(|_| machine.count_resumption())
-                    }
+                    Family::Throw | Family::Rethrow => machine.throw_for_code(state),
                     _ => machine.outlined_slow_path(state),
                 }
             });

@@ -28,6 +28,7 @@ pub(super) unsafe fn resume(
         let mut switch = machine.switch_at(registers, point);
         switch.resume()?;
         loop {
+            while switch.try_return().is_some() {}
             let Some(code) = machine.code_at(switch.ip()) else {
                 hand_over(machine, &switch, Machine::count_interpreted_resumption);
                 break;

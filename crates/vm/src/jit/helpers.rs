@@ -185,6 +185,19 @@ unsafe fn suspend(
 }
 
 #[inline(always)]
+unsafe fn throw(
+    machine: OpaqueMachine,
+    frame: FramePointer,
+    calls: CallsPointer,
+    fuel: i64,
+    call: Point,
+) {
+    let registers = Registers { frame, calls, fuel };
+    // SAFETY: a unit calls this with its own registers, once it has flushed its frames.
+    unsafe { machine.cross(registers, Position::Call(call), |machine, _| machine.run_throw()) };
+}
+
+#[inline(always)]
 unsafe fn finish_call(
     machine: OpaqueMachine,
     frame: FramePointer,
@@ -273,12 +286,6 @@ unsafe fn map_set(
             Err(map::Full) => Insertion::Full,
         }
     }
-}
-
-#[inline(always)]
-unsafe fn skip_removed(map: Object, position: usize) -> usize {
-    // SAFETY: the unit has checked that it is a map.
-    unsafe { map::skip_removed(map, position) }
 }
 
 #[inline(always)]

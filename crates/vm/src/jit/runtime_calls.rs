@@ -38,6 +38,14 @@ impl Machine {
             .map_or(Resume::Interpreter, |next| Resume::Unit(next.into()))
     }
 
+    /// Runs the current operation, which throws, and leaves the machine at the `catch`.
+    pub(super) fn run_throw(&mut self) -> Resume {
+        let pinned = self.pinned_state();
+        self.run_for_code(Machine::throw_for_code);
+        self.prepare_to_resume(pinned);
+        Resume::Interpreter
+    }
+
     #[inline(always)]
     pub(super) fn call_at_point(&self, point: Point) -> &Call {
         &self.tiering.units[point.unit()].calls[point.index()]

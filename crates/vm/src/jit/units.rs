@@ -72,6 +72,8 @@ pub(super) struct Unit {
     /// How often each guard has failed in a way that recompiling could avoid.
     pub failures: Vec<u32>,
     pub entries: u32,
+    /// How often its loop has ended while a fiber was running.
+    pub ends_in_fibers: u32,
     /// What entries from the interpreter have cost beyond what they gained, in units of fuel.
     pub overhead: u64,
     pub charged: usize,
@@ -91,6 +93,7 @@ impl Unit {
             calls: Vec::new(),
             failures: Vec::new(),
             entries: 0,
+            ends_in_fibers: 0,
             overhead: 0,
             charged: 0,
             is_dropped: false,

@@ -5,7 +5,6 @@ pub use cheney_layout::map::*;
 
 use super::table::{self, Found, Table, word_of_key};
 use super::{Hasher, Vector, array, kind, text};
-use crate::runtime::fuel::VALUES_PER_UNIT;
 use crate::runtime::value::{ABSENT, Bits, NIL};
 use crate::runtime::{Fault, Result, Runtime, Slot, Val};
 
@@ -275,22 +274,6 @@ unsafe fn adopt_table(map: Object, new: Fresh, hasher: &mut Hasher, heap: &mut R
             counts.set(FIRST_LIVE, Word::from_count(0));
             counts.set(ADDITIONS, next_count(map));
         }
-    }
-}
-
-/// The first position from `start` on whose entry has not been removed, or else the map's end. If
-/// skipping that far would cost fuel, this gives `start`.
-///
-/// # Safety
-/// The object is a current map.
-#[cfg_attr(not(feature = "jit"), allow(dead_code))]
-#[inline(always)]
-pub unsafe fn skip_removed(map: Object, start: usize) -> usize {
-    // SAFETY: the map is current, and only the entries that are used are read.
-    unsafe {
-        let (Some(table), used) = (table_of(map), map.get(USED).count()) else { return start };
-        let mut near = (start..=used).take(VALUES_PER_UNIT);
-        near.find(|&position| position == used || *table.key(position) != ABSENT).unwrap_or(start)
     }
 }
 

@@ -114,7 +114,7 @@ pub unsafe fn as_str<'a>(object: Object) -> &'a str {
 ///
 /// # Safety
 /// As for [`size`]. The string is not all ASCII.
-#[inline]
+#[inline(always)]
 pub unsafe fn offset_of(string: Object, character: usize) -> usize {
     let (number, rest) = (character / MILESTONE_INTERVAL, character % MILESTONE_INTERVAL);
     // SAFETY: a string that is not ASCII has a milestone for every `MILESTONE_INTERVAL` characters,
