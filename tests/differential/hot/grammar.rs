@@ -358,6 +358,9 @@ pub const STATEMENTS: &[&str] = &[
     "{ var $x = packed(8, $index + 1); for (var $y in $x) { spill([$y]); $x[$y] = $any; } seen.push($x); }",
     "{ var $x = packed(4, 1); for (var $y in $x) if ($y == 2) { $x[$any] = 1; break; } seen.push($x); }",
     "{ var $x = $list; spill([1]); $x.push($any); spill($x); seen.push($x.len()); $x.pop(); }",
+    "seen.push(crowded($number, $whole, $object, $function));", "seen.push(deep.resume($any));",
+    "for (var $x in crowd.slice($index + 4, 9)) seen.push([$x.value, shown($x)]);",
+    "{ var $x = Tagged($number); try { insist($truth, [$x, $any]); } catch ($y) { seen.push([$x.value, $y[0] == $x]); } }",
     "for (var $x in callbacks) seen.push(apply($x, $number));",
     "for (var $x in [$function, $function, $function]) seen.push(total($x, $list));",
 ];
@@ -439,6 +442,22 @@ var keeper = Fiber(fun (it) {
 fun guarded(f, n) {
   for (var i = 0; i < 3; i += 1) { try { n += apply(i == 1 ? refuse : f, n); } catch (e) { n -= i; } }
   return n;
+}
+fun insist(truth, it) { if (!truth) throw it; }
+// It waits at the head of a loop, under frames that only return.
+fun descend(depth, it) { if (depth == 0) return yield(it); return descend(depth - 1, it); }
+var deep = Fiber(fun (it) { while (true) [it, 2].forEach(fun (item) { descend(3, item); }); });
+// More values are live than there are registers, and they change places on each pass.
+fun crowded(n, whole, it, f) {
+  var [a, b, c, d, e, g, h] = [n, n + 1, n * 2, n - 3, n / 4, n * n, -n];
+  var [j, k, l, m, o, p, q] = [whole % 7, whole % 11 + 1, 3, 5, [n], it, [it]];
+  for (var i in range(3)) {
+    [a, b, c, d, e, g, h] = [b, c + a, d, e * g, g, h, a + p.x];
+    [j, k, l, m] = [bits.shl(k, l % 8) % (m + 1), l + j, m % (k + 1), j];
+    if (j == 2) a = f(b) + o[0];
+    [o, q] = [[q.len()], o];
+  }
+  return [a, b, c, d, e, g, h, j, k, l, m, o, q];
 }
 fun refuse(n) { throw n; }
 fun pick(n) { return n == 0 ? 5 : n == 1 ? 0.5 : n == 2 ? -1 : n == 3 ? 7 : n == 12 ? 1 : n; }
