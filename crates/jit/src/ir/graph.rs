@@ -100,7 +100,7 @@ pub enum End {
         value: Value,
         paid: u32,
     },
-    /// The block's last instruction is an unconditional side exit, or a `yield`.
+    /// The block's last instruction is an unconditional side exit, a `yield` or a `throw`.
     #[default]
     Exit,
 }

@@ -44,7 +44,12 @@ fn ends_well(graph: &Graph, block: BlockId) -> bool {
         End::Return { .. } => true,
         End::Exit => {
             let last = graph[block].body.last().map(|&last| graph[last].op);
-            matches!(last, Some(Op::Exit(_) | Op::RuntimeCall { service: Service::Yield, .. }))
+            matches!(
+                last,
+                Some(
+                    Op::Exit(_) | Op::RuntimeCall { service: Service::Yield | Service::Throw, .. }
+                )
+            )
         }
     }
 }
