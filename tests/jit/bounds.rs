@@ -144,3 +144,16 @@ fn code_that_only_makes_runtime_calls_is_given_back_to_the_interpreter() {
     let log: Vec<_> = events.try_iter().collect();
     assert!(log.iter().any(|it| it.contains("the interpreter does most of its work")), "{log:?}");
 }
+
+#[test]
+fn many_live_values_at_many_safepoints_are_compiled_within_bounds() {
+    let locals: String = (0..240).map(|n| format!("var v{n} = all[{}];", n % 2)).collect();
+    let pushes: String = (0..600).map(|n| format!("all.push(v{});", n % 240)).collect();
+    let uses: String = (0..240).map(|n| format!("all.push(v{n});")).collect();
+    let body = format!("var all = [[n], [n]].slice(); {locals} {pushes} {uses} return all.len();");
+    let mut vm = eager();
+    run(&mut vm, &format!("fun hot(n) {{ {body} }}"));
+    (0..3).for_each(|_| assert_eq!(hot(&mut vm, 1.0).unwrap(), 842.0));
+    let stats = vm.jit_stats();
+    assert!(stats.compiled() > 0 && stats.code_bytes() < 1 << 20, "{stats:?}");
+}

@@ -117,7 +117,7 @@ pub enum Width {
     Word,
 }
 
-/// Division and the high product are unsigned. A shift's distance is below the width.
+/// Division and the high product are unsigned. A shift's distance is taken modulo the width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IntegerOp {
     Add,
@@ -246,7 +246,7 @@ pub enum Convention {
     System,
     /// It preserves only the registers for the machine and the frame.
     Unit,
-    /// It preserves every register, and takes no arguments.
+    /// It preserves every register that holds a value, and takes no arguments.
     Preserving,
 }
 

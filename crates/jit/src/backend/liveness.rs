@@ -155,7 +155,8 @@ impl Liveness {
     fn trace(&mut self, register: Register, order: &Order, marks: &mut Marks) {
         let indexes = self.indexes(register);
         let occurrences = &mut self.occurrences[indexes];
-        let mut span = NEVER..0;
+        let first = order.written_at[occurrences[0].rank as usize];
+        let mut span = first..first;
         let mut include = |rank: usize| {
             span.start = span.start.min(order.written_at[rank]);
             span.end = span.end.max(order.written_at[rank] + 1);

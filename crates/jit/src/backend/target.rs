@@ -28,7 +28,8 @@ pub struct Target {
     pub results: [&'static [Register]; 2],
     /// Holds the address that a call goes to. It holds no argument.
     pub callee: Register,
-    /// These hold no value between instructions. Only a move to memory changes the general one.
+    /// These hold no value between instructions. Of the moves, only one to memory changes the general
+    /// one, and none changes the other.
     pub scratch: [Register; 2],
     pub machine: Register,
     pub frame: Register,

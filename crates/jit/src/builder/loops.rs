@@ -4,6 +4,8 @@
 //! and which virtual objects it lets escape. The back edge checks the guesses. If one was wrong,
 //! the builder records a correction and builds the unit again.
 
+use std::mem::take;
+
 use cheney_layout::kind;
 use cheney_slots::{Operation, OperationIndex, Slot};
 use foldhash::HashSet;
@@ -43,7 +45,7 @@ impl Corrections {
     pub fn needs_another_attempt(&mut self) -> bool {
         self.attempts += 1;
         assert!(self.attempts <= MAX_ATTEMPTS + 1, "a guess was made after the last attempt");
-        std::mem::take(&mut self.has_changed)
+        take(&mut self.has_changed)
     }
 }
 
@@ -52,6 +54,8 @@ pub struct Loop {
     head: State,
     /// The slot that each phi is for, and the kinds that it was seen to hold.
     carried: Vec<(usize, Kinds)>,
+    /// The paths that have come back to the head.
+    closing: Vec<State>,
     /// The size of the unit before the loop.
     pub operations_before: usize,
 }
@@ -59,6 +63,8 @@ pub struct Loop {
 impl Builder<'_> {
     /// Starts the loop whose head is the current operation.
     pub fn open_loop(&mut self) {
+        // A unit that starts in the middle of an outer loop builds the inner ones twice.
+        self.close_loop();
         let (site, base) = (self.site(), self.frame().base as usize);
         let is_last_attempt = self.corrections.attempts == MAX_ATTEMPTS;
         let mut changes = self.assigned_slots();
@@ -97,7 +103,9 @@ impl Builder<'_> {
         self.state.forget_shapes();
         let head = self.state.clone();
         let operations_before = self.size.operations;
-        self.frame_mut().loops.insert(site.index, Loop { head, carried, operations_before });
+        self.frame_mut()
+            .loops
+            .insert(site.index, Loop { head, carried, closing: Vec::new(), operations_before });
     }
 
     /// For each slot of the state, whether an operation of the loop has been seen to write it.
@@ -143,19 +151,26 @@ impl Builder<'_> {
     }
 
     /// Ends the path by going back to the head of a loop that it is in.
-    pub fn close_loop(&mut self, to: OperationIndex) {
-        // The back edge's guards and poll deoptimise to the head, so they use the head's feedback.
-        let (at, site) = (self.frame().at, self.site_of(to));
-        let seen = self.program.feedback(site).clone();
-        let seen = std::mem::replace(&mut self.frame_mut().feedback, seen);
-        self.frame_mut().at = to;
-        let found = self.frame_mut().loops.remove(&to).expect("a head comes before its body");
+    pub fn go_back(&mut self, to: OperationIndex) {
+        let path = take(&mut self.state);
+        let found = self.frame_mut().loops.get_mut(&to).expect("a head comes before its body");
+        found.closing.push(path);
+    }
 
+    /// Ends the loop whose head is the current operation, if it has been started. All its paths share
+    /// one back edge, whose guards and poll deoptimise to the head.
+    pub fn close_loop(&mut self) {
+        let site = self.site();
+        let found = self.frame_mut().loops.remove(&site.index);
+        let Some(mut found) = found.filter(|found| !found.closing.is_empty()) else { return };
+        let waiting = take(&mut self.state);
+        self.merge(take(&mut found.closing));
+        self.state.materialised.clear();
         for &(slot, _) in &found.carried {
             self.materialise(self.state.slots[slot].expect("it is live at the head"));
         }
         self.check_guesses(site, &found);
-        self.take_snapshot(to);
+        self.take_snapshot(site.index);
         let (block, mut args) = (found.head.block, Vec::new());
         for (index, &(slot, kinds)) in found.carried.iter().enumerate() {
             let value = self.state.slots[slot].expect("it is live at the head");
@@ -164,11 +179,7 @@ impl Builder<'_> {
         }
         self.emit(Op::Poll { is_entry: false }, Type::None, &[]);
         self.graph[self.state.block].end = End::Jump { to: block, args, paid: 0 };
-
-        let frame = self.frame_mut();
-        frame.at = at;
-        frame.feedback = seen;
-        frame.loops.insert(to, found);
+        self.state = waiting;
     }
 
     fn check_guesses(&mut self, head: Site, found: &Loop) {

@@ -42,6 +42,10 @@ use crate::{Feedback, Function, Known, Program, Reason, Site};
 
 /// No unit has more operations than this. Any others become side exits.
 const MAX_OPERATIONS: usize = 2000;
+/// Nor do its snapshots have more slots in all, since the code for each may save every one.
+const MAX_SNAPSHOT_SLOTS: usize = 24_000;
+/// Saving this many slots takes as long to compile as a typical operation does.
+const SLOTS_PER_OPERATION: usize = 8;
 /// Up to this many paths each get their own copy of a simple test, which a path can often fold.
 const MAX_COPIES: usize = 4;
 
@@ -60,7 +64,8 @@ struct Activation {
     unopened: Vec<u32>,
     /// The paths that have reached later operations, keyed by each operation's rank.
     waiting: BTreeMap<u32, Vec<State>>,
-    loops: HashMap<OperationIndex, Loop>,
+    /// The loops that have been started, by their heads.
+    loops: BTreeMap<OperationIndex, Loop>,
     /// The paths that have returned, with their results.
     returns: Vec<(State, Value)>,
     /// The inlined fiber whose bottom frame this is.
@@ -113,6 +118,19 @@ pub struct Size {
     pub operations: usize,
     /// How many of those operations cost fuel.
     pub charges: usize,
+    /// The slots of all its snapshots.
+    slots: usize,
+}
+
+impl Size {
+    /// How many typical operations take as long to compile.
+    pub fn effort(self) -> usize {
+        self.operations.max(self.slots / SLOTS_PER_OPERATION)
+    }
+
+    fn is_too_large(self) -> bool {
+        self.operations > MAX_OPERATIONS || self.slots > MAX_SNAPSHOT_SLOTS
+    }
 }
 
 /// Builds the loop whose head is `start`, or else all that follows `start` in its function.
@@ -169,7 +187,7 @@ impl Builder<'_> {
             region: None,
             unopened: Vec::new(),
             waiting: BTreeMap::new(),
-            loops: HashMap::default(),
+            loops: BTreeMap::new(),
             returns: Vec::new(),
             fiber: None,
         });
@@ -185,8 +203,7 @@ impl Builder<'_> {
     fn build_waiting_paths(&mut self) -> Activation {
         while let Some((rank, paths)) = self.frame_mut().take_next() {
             let at = OperationIndex(self.frame().function.flow.order()[rank as usize]);
-            self.frame_mut().at = at;
-            self.frame_mut().feedback = self.program.feedback(self.site()).clone();
+            self.move_to(at);
             let is_head = self.frame().function.flow.is_head(at.0);
             if !is_head && paths.len() <= MAX_COPIES && self.is_simple_test(&paths) {
                 for path in paths {
@@ -201,7 +218,16 @@ impl Builder<'_> {
             }
             self.build_operation();
         }
+        while let Some(&head) = self.frame().loops.keys().next() {
+            self.move_to(head);
+            self.close_loop();
+        }
         self.activations.pop().expect("it was activated")
+    }
+
+    fn move_to(&mut self, at: OperationIndex) {
+        self.frame_mut().at = at;
+        self.frame_mut().feedback = self.program.feedback(self.site()).clone();
     }
 
     fn build_operation(&mut self) {
@@ -215,7 +241,7 @@ impl Builder<'_> {
         }
         match self.feedback().runs {
             0 => self.exit(Reason::NeverRan),
-            _ if self.size.operations > MAX_OPERATIONS => self.exit(Reason::TooLarge),
+            _ if self.size.is_too_large() => self.exit(Reason::TooLarge),
             _ => self.operation_rule(),
         }
     }

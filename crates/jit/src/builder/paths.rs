@@ -41,7 +41,7 @@ impl Builder<'_> {
         {
             self.wait_at(to);
         } else {
-            self.close_loop(to);
+            self.go_back(to);
         }
     }
 

@@ -98,6 +98,7 @@ impl Builder<'_> {
         let frames = frames.collect();
         let mut slots = Vec::with_capacity(self.state.slots.len());
         slots.extend((0..).zip(&self.state.slots).filter_map(|(slot, &held)| Some((slot, held?))));
+        self.size.slots += slots.len();
         self.state.virtuals = self.reachable_virtuals(&self.state);
         let (virtuals, owed) = (self.state.virtuals.clone(), self.state.owed);
         self.state.snapshot = Some(SnapshotId(self.graph.snapshots.len() as u32));

@@ -53,7 +53,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// It reads no memory, since it may be computed later.
+    /// The condition has no operand in memory, since it may be computed after a store.
     fn test(&mut self, op: Op, first: Value, last: Value) -> Condition {
         match op {
             Op::Compare(comparison) => self.compare(comparison, first, last),
@@ -175,7 +175,7 @@ impl Lowering<'_> {
         // Each descriptor has one header, and related shapes usually have nearby descriptors. So a
         // set can often be a range, or else a bit mask.
         let distance_of = |header: Header| header.descriptor().0 - first.descriptor().0;
-        if distance_of(last) as usize == others.len() {
+        if (0..).zip(headers).all(|(place, &header)| distance_of(header) == place) {
             let distance = self.out.add(header, -i64::from(first.0));
             return !Above.of(distance, i64::from(last.0 - first.0));
         }

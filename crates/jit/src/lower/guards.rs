@@ -168,6 +168,9 @@ impl Lowering<'_> {
     /// fractions, `-0` and non-numbers. If only the low bits were converted, it rejects values out
     /// of range too.
     fn integer(&mut self, value: Value, wanted: Interval) -> Register {
+        if self.forms[self.current.0 as usize] == Form::Shifted {
+            return self.integer_by_shifts(value, wanted);
+        }
         let (double, word) = (self.double(value), self.word(value));
         let wide = self.out.unary(UnaryOp::ToInteger, double);
         let whole = match wanted {
@@ -176,14 +179,36 @@ impl Lowering<'_> {
             Interval::NATURAL => self.out.integer(IntegerOp::And, wide, wanted.high),
             _ => wide,
         };
-        let back = self.out.unary(UnaryOp::ToFloat, whole);
-        let back = self.out.copy(Class::General, back);
-        self.guard(Equal.of(back, word), Reason::NotInteger);
+        self.guard_boxes_to(whole, word);
         if whole == wide {
             let any = Interval { low: i64::MIN, high: i64::MAX };
             self.guard_within(whole.into(), any, wanted, Reason::NotInteger);
         }
         whole
+    }
+
+    /// The same for a natural number, whose significand is shifted by its exponent.
+    fn integer_by_shifts(&mut self, value: Value, wanted: Interval) -> Register {
+        const FRACTION_BITS: i64 = f64::MANTISSA_DIGITS as i64 - 1;
+        const BIAS: i64 = f64::MAX_EXP as i64 - 1;
+        let word = self.word(value);
+        let fraction = self.out.integer(IntegerOp::ShiftLeft, word, 63 - FRACTION_BITS);
+        // Every number but zero has a one before its fraction.
+        let negated = self.out.subtract(0, word);
+        let one = self.out.integer(IntegerOp::And, negated, i64::MIN);
+        let significand = self.out.integer(IntegerOp::Or, fraction, one);
+        let exponent = self.out.integer(IntegerOp::ShiftRight, word, FRACTION_BITS);
+        let distance = self.out.subtract(BIAS + 63, exponent);
+        let whole = self.out.integer(IntegerOp::ShiftRight, significand, distance);
+        self.guard(!Above.of(whole, wanted.high), Reason::NotInteger);
+        self.guard_boxes_to(whole, word);
+        whole
+    }
+
+    fn guard_boxes_to(&mut self, whole: Register, word: Operand) {
+        let back = self.out.unary(UnaryOp::ToFloat, whole);
+        let back = self.out.copy(Class::General, back);
+        self.guard(Equal.of(back, word), Reason::NotInteger);
     }
 
     fn object_with(&mut self, value: Value, headers: &[Header], reason: Reason) -> Register {

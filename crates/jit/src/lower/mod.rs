@@ -8,6 +8,7 @@ mod memory;
 mod numbers;
 mod registers;
 mod safepoints;
+mod selects;
 mod strings;
 mod stubs;
 mod values;
@@ -47,6 +48,8 @@ struct Lowering<'a> {
     /// Whether each value is reloaded after a collection, and so needs a register of its own.
     is_reloaded: Vec<bool>,
     forms: Vec<Form>,
+    /// Whether each block has been lowered as part of the branch to it.
+    is_lowered: Vec<bool>,
     /// The word of the native frame that says where the unit's first return address goes.
     calls: Address,
     /// The address of the root handles, if it is worth keeping while the unit runs.
@@ -88,6 +91,7 @@ pub fn lower<'a>(input: &'a Input<'a>) -> (Code, Compiled) {
         bindings: vec![None; graph.instructions.len()],
         is_reloaded,
         forms: registers::choose(graph),
+        is_lowered: vec![false; graph.blocks.len()],
         calls: out.frame_word(),
         handles: None,
         free: None,
@@ -118,7 +122,9 @@ impl Lowering<'_> {
         }
         self.out.jump(self.labels[0], &[]);
         for id in self.input.flow.order_by_loops() {
-            self.block(BlockId(id));
+            if !self.is_lowered[id as usize] {
+                self.block(BlockId(id));
+            }
         }
     }
 
@@ -131,14 +137,19 @@ impl Lowering<'_> {
             let param = self.out.param(label, self.class(phi));
             self.bindings[phi.0 as usize] = Some(param);
         }
-        for &value in block.body.iter().filter(|value| !self.input.plans.unread[value.0 as usize]) {
+        self.body(id);
+        self.end(&block.end);
+    }
+
+    fn body(&mut self, id: BlockId) {
+        let body = self.graph[id].body.iter();
+        for &value in body.filter(|value| !self.input.plans.unread[value.0 as usize]) {
             self.current = value;
             self.force_exit();
             if let Some(result) = self.instruction(self.graph[value].op, &self.graph[value].args) {
                 self.bind(value, result);
             }
         }
-        self.end(&block.end);
     }
 
     fn label(&self, block: BlockId) -> Label {
@@ -236,17 +247,15 @@ impl Lowering<'_> {
             End::Jump { to, ref args, paid } => {
                 self.pay(paid);
                 let phis = self.graph[to].phis.iter().zip(args);
-                let given = phis.map(|(&phi, &arg)| match self.graph[phi].of_type {
-                    Type::Word => self.word(arg),
-                    Type::Float => self.double(arg),
-                    _ => self.get(arg),
-                });
+                let given = phis.map(|(&phi, &arg)| self.argument_for(phi, arg));
                 let given: SmallVec<[Operand; 8]> = given.collect();
                 self.out.jump(self.label(to), &given);
             }
             End::Branch { condition, yes, no } => {
-                let condition = self.condition(condition);
-                self.out.branch(condition, self.label(yes), self.label(no));
+                if self.select_between(condition, [yes, no]).is_none() {
+                    let condition = self.condition(condition);
+                    self.out.branch(condition, self.label(yes), self.label(no));
+                }
             }
             End::Return { value, paid } => {
                 let result = self.boxed(value);
@@ -254,6 +263,15 @@ impl Lowering<'_> {
                 self.out.return_with(&[result]);
             }
             End::Exit => {}
+        }
+    }
+
+    /// A value in the representation of the phi that it is given to.
+    fn argument_for(&mut self, phi: Value, arg: Value) -> Operand {
+        match self.graph[phi].of_type {
+            Type::Word => self.word(arg),
+            Type::Float => self.double(arg),
+            _ => self.get(arg),
         }
     }
 

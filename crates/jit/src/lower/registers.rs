@@ -5,7 +5,7 @@
 //! both. So a number from memory stays in a general register if it is only moved, or if it can be
 //! compared by its bits.
 
-use crate::ir::{Graph, Op, Type, Value};
+use crate::ir::{Area, Graph, Op, Type, Value};
 
 /// How a value is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +16,9 @@ pub enum Form {
     Bits,
     /// The same, and guarded to have no sign. Such doubles are in the same order as their bits.
     Magnitude,
+    /// A natural number from a list, which is unboxed by shifts. That takes more instructions than a
+    /// conversion does, but half the time, so it suits a number that goes round a loop or into a hash.
+    Shifted,
 }
 
 fn placed(graph: &Graph) -> impl Iterator<Item = Value> {
@@ -49,7 +52,22 @@ pub fn choose(graph: &Graph) -> Vec<Form> {
             forms[value.0 as usize] = Form::Bits;
         }
     }
+    let on_bits = placed(graph).filter(|&user| matches!(graph[user].op, Op::Bits(_)));
+    let carried = graph.blocks.iter().flat_map(|block| block.end.args());
+    for &value in on_bits.flat_map(|user| &graph[user].args).chain(carried) {
+        if is_natural_item(graph, value) {
+            forms[value.0 as usize] = Form::Shifted;
+        }
+    }
     forms
+}
+
+/// Whether a value is an item of a list that is checked to be a natural number.
+fn is_natural_item(graph: &Graph, value: Value) -> bool {
+    let is_item = |word: Value| matches!(graph[word].op, Op::Item(_, Area::Items));
+    graph[value].op == Op::Integer
+        && graph.interval(value).low == 0
+        && is_item(graph[value].args[0])
 }
 
 /// Whether a value is a word that has been checked to be a number.

@@ -1,6 +1,6 @@
 //! Stubs: the small pieces of machine code that all units share.
 //!
-//! Those that units call preserve every register and take their arguments in the machine, so the
+//! Those that units call preserve every allocated register and take their arguments in the machine, so the
 //! code around such a call need not move or spill anything.
 
 use cheney_layout::object::WORD;
@@ -52,7 +52,7 @@ fn argument(abi: &Abi, index: usize) -> Address {
     MACHINE.at(abi.machine.stub_arguments + offset(index as u32))
 }
 
-/// Calls a stub that preserves every register, with its arguments from the one numbered `first` on.
+/// Calls a stub that preserves the registers, with its arguments from the one numbered `first` on.
 pub fn call(out: &mut Writer, abi: &Abi, stub: usize, first: usize, args: &[Operand]) {
     for (index, &arg) in (first..).zip(args) {
         out.store(argument(abi, index), arg);

@@ -105,7 +105,7 @@ impl Machine {
         };
         let number = jit.units.add(Unit::new(start, ip, Arc::new(source)));
         let installation = jit.schedule.installation(jit.jobs, self.runtime.fuel.used());
-        jit.operations_built = jit.operations_built.saturating_add(job.size().operations);
+        jit.operations_built = jit.operations_built.saturating_add(job.size().effort());
         let submission = Submission { job, number, options };
         let submitted = match jit.operations_built <= jit.schedule.own_operations {
             true => Ok(worker::compile_here(submission)),

@@ -92,7 +92,7 @@ pub(crate) struct Tiering {
     allocations_are_visible: bool,
     /// How many jobs have been started. It serves as the clock for changes of feedback.
     jobs: u32,
-    /// How many operations those jobs have had in all.
+    /// The effort of all those jobs, in typical operations.
     operations_built: usize,
     /// How many keys of the lookup cache have been given to profiles.
     lookup_keys: u32,

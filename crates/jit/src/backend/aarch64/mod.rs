@@ -104,7 +104,7 @@ impl Encoder for Arm {
 fn adding(constant: i64) -> Option<u32> {
     let opcode = if constant > 0 { ADD_CONSTANT } else { SUBTRACT_CONSTANT };
     let size = constant.unsigned_abs();
-    (size < 1 << 12).then(|| opcode | (size as u32) << 10)
+    (size < 1 << 12).then_some(opcode | (size as u32) << 10)
 }
 
 impl Arm {

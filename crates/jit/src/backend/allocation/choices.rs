@@ -1,4 +1,4 @@
-//! Which register a value should get, and which value should lose one. These choices affect only speed.
+//! Which register a value should get, and which value should lose one.
 
 use super::{Allocator, class_of};
 use crate::backend::liveness::NEVER;
@@ -77,7 +77,8 @@ impl Allocator<'_> {
         after.flatten().is_some_and(|it| (call + 1..hot_end).contains(&it.position))
     }
 
-    /// How far it is to the next read of a value, which may be in the next pass of a loop.
+    /// How far it is to the next read of a value, which may be in the next pass of a loop. It is
+    /// zero for the operands of the current instruction, which keeps them from being evicted.
     pub fn distance(&self, value: Register) -> u64 {
         let next = self.ahead(value).first().map_or(NEVER, |occurrence| occurrence.next_read);
         let mut left_loops = 0;
