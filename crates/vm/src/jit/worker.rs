@@ -1,4 +1,5 @@
-//! The one thread of the process that compiles. It keeps that time away from the host's threads.
+//! The compiler's thread, which all the VMs of a process share. It keeps the time that compiling
+//! takes away from the host's threads, once a VM has done its first few jobs itself.
 //!
 //! A VM owns each of its jobs through a [`Ticket`], and the queue holds only weak references. So the
 //! jobs of a VM that is dropped are freed with it, and are never compiled.
