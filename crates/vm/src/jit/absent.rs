@@ -45,6 +45,8 @@ impl Tiering {
 
     pub fn note_definition(&mut self, _: RootHandle) {}
 
+    pub fn note_outgrown(&mut self, _class: Descriptor, _shapes: [Descriptor; 2]) {}
+
     pub fn note_visible_allocations(&mut self) {}
 
     pub fn note_translation(_: &mut Runtime, _function: Descriptor) {}

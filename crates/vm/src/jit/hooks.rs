@@ -79,6 +79,16 @@ impl Tiering {
         }
     }
 
+    /// Drops the units that may make a class's instances in shapes that the interpreter has stopped
+    /// using. The size of the heap shows in fuel, so it must be the same in every tier.
+    pub fn note_outgrown(&mut self, class: Descriptor, shapes: [Descriptor; 2]) {
+        if self.units.shapes.contains_key(&class) {
+            self.drop_units("a class's instances have grown", |unit| {
+                shapes.iter().any(|shape| unit.source.assumptions.descriptors.contains(shape))
+            });
+        }
+    }
+
     /// Notes that the program can notice a missing allocation, and drops the units that may omit one.
     pub fn note_visible_allocations(&mut self) {
         if !std::mem::replace(&mut self.allocations_are_visible, true) {

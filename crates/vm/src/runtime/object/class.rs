@@ -240,6 +240,9 @@ impl Runtime {
         let info = self.realm.descriptors.class_mut(class);
         if fields > info.capacity && fields <= MAX_LEARNED_SLOTS {
             info.capacity = fields;
+            if let Some(shapes) = info.shapes {
+                self.tiering.note_outgrown(class, shapes);
+            }
             self.set_class_headers(class, [NIL; 2]);
         }
     }
